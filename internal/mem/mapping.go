@@ -1,0 +1,73 @@
+package mem
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+
+	"golang.org/x/sys/unix"
+)
+
+// PageSize is the unit in which memory is mapped and protected.
+const PageSize = 4096
+
+const (
+	anonymous = unix.MAP_PRIVATE | unix.MAP_ANONYMOUS | unix.MAP_NORESERVE
+	readWrite = unix.PROT_READ | unix.PROT_WRITE
+)
+
+// Region is a range of mapped pages.
+type Region struct {
+	Start Addr
+	Size  int
+}
+
+// End is the first address past r.
+func (r Region) End() Addr { return r.Start + Addr(r.Size) }
+
+// Contains reports whether a lies in r.
+func (r Region) Contains(a Addr) bool { return a-r.Start < Addr(r.Size) }
+
+// Map returns size bytes of zeros. Pages cost nothing until they are touched.
+func Map(size int) (Region, error) { return mmap(0, size, readWrite, anonymous) }
+
+// ReserveAligned returns size inaccessible bytes at a multiple of alignment.
+// It asks for such an address outright, so that no more than size is ever reserved.
+func ReserveAligned(size int, alignment Addr) (Region, error) {
+	const lowest, highest, attempts = 1 << 41, 1 << 46, 64
+	var err error
+	for range attempts {
+		var r Region
+		at := (lowest + rand.N[Addr](highest-lowest)) &^ (alignment - 1)
+		if r, err = mmap(at, size, unix.PROT_NONE, anonymous|unix.MAP_FIXED_NOREPLACE); !errors.Is(err, unix.EEXIST) {
+			return r, err
+		}
+	}
+	return Region{}, err
+}
+
+func mmap(at Addr, size, prot, flags int) (Region, error) {
+	size = AlignUp(size, PageSize)
+	start, _, errno := unix.RawSyscall6(unix.SYS_MMAP, uintptr(at), uintptr(size), uintptr(prot), uintptr(flags), ^uintptr(0), 0)
+	if errno != 0 {
+		return Region{}, fmt.Errorf("map %d bytes: %w", size, errno)
+	}
+	return Region{Addr(start), size}, nil
+}
+
+// Commit makes r readable and writable.
+func (r Region) Commit() error { return unix.Mprotect(r.Start.Bytes(r.Size), readWrite) }
+
+// Guard makes every access to r fault.
+func (r Region) Guard() error { return unix.Mprotect(r.Start.Bytes(r.Size), unix.PROT_NONE) }
+
+// Discard gives r's pages back to the system. They read as zeros afterwards.
+func (r Region) Discard() error { return unix.Madvise(r.Start.Bytes(r.Size), unix.MADV_DONTNEED) }
+
+// Unmap frees r.
+func (r Region) Unmap() error {
+	if _, _, errno := unix.Syscall(unix.SYS_MUNMAP, uintptr(r.Start), uintptr(r.Size), 0); errno != 0 {
+		return errno
+	}
+	return nil
+}
