@@ -1,0 +1,96 @@
+// Package classfile parses class files (JVMS chapter 4) and checks their format.
+//
+// A parsed class is the original bytes plus a few pointer-free tables of offsets
+// into them. Nothing is decoded until it is asked for, and every string is a view
+// of the bytes, in modified UTF-8. So neither the bytes nor anything that an
+// accessor returns may be changed, and a File is safe for concurrent use.
+//
+// Given a constant pool index of the wrong kind, an accessor returns zero values.
+package classfile
+
+import "fmt"
+
+// Access flags of classes, fields and methods. Some bits have two meanings.
+const (
+	AccPublic       = 0x0001
+	AccPrivate      = 0x0002
+	AccProtected    = 0x0004
+	AccStatic       = 0x0008
+	AccFinal        = 0x0010
+	AccSuper        = 0x0020
+	AccSynchronized = 0x0020
+	AccVolatile     = 0x0040
+	AccBridge       = 0x0040
+	AccTransient    = 0x0080
+	AccVarargs      = 0x0080
+	AccNative       = 0x0100
+	AccInterface    = 0x0200
+	AccAbstract     = 0x0400
+	AccStrict       = 0x0800
+	AccSynthetic    = 0x1000
+	AccAnnotation   = 0x2000
+	AccEnum         = 0x4000
+	AccModule       = 0x8000
+)
+
+// The major versions at which the rules changed.
+const (
+	Java1  = 45
+	Java4  = 48
+	Java5  = 49
+	Java6  = 50
+	Java7  = 51
+	Java8  = 52
+	Java9  = 53
+	Java11 = 55
+	Java12 = 56
+	Java16 = 60
+	Java17 = 61
+	Java25 = 69
+)
+
+// File is a parsed class.
+type File struct {
+	Bytes        []byte
+	Major, Minor uint16
+	Flags        uint16
+	This, Super  uint16   // constant pool indexes; Super is 0 if there is none
+	Interfaces   []uint16 // constant pool indexes
+	Fields       []Member
+	Methods      []Member
+
+	pool       []uint32 // offset of each constant's tag, 0 for an unusable slot
+	bootstraps []uint32 // offset of each BootstrapMethods entry
+	attributes uint32   // offset of the class's attribute table
+}
+
+// Member is a field, a method or a record component.
+type Member struct {
+	Flags            uint16
+	Name, Descriptor uint16 // constant pool indexes
+
+	attributes uint32 // offset of the attribute table
+}
+
+// Name returns the internal name of the class, such as "java/lang/String".
+func (f *File) Name() string { return f.ClassName(f.This) }
+
+// SuperName returns the internal name of the superclass, or "" if there is none.
+func (f *File) SuperName() string { return f.ClassName(f.Super) }
+
+// The Java errors that an Error can stand for.
+const (
+	ClassFormatError             = "java/lang/ClassFormatError"
+	UnsupportedClassVersionError = "java/lang/UnsupportedClassVersionError"
+	NoClassDefFoundError         = "java/lang/NoClassDefFoundError"
+	VerifyError                  = "java/lang/VerifyError"
+)
+
+// Error is a fault in a class file, described as the Java error to throw for it.
+type Error struct {
+	Class   string // internal name of the error's class
+	Message string
+}
+
+// Error returns the class and the message.
+func (e *Error) Error() string { return fmt.Sprintf("%s: %s", e.Class, e.Message) }
