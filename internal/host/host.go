@@ -1,0 +1,59 @@
+// Package host reports how much of the machine this process may use.
+//
+// A control group's limits count, in version 1 or 2, so that defaults fit a
+// container. They are read once, when first asked for.
+package host
+
+import (
+	"math"
+	"os"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+var (
+	group          = sync.OnceValue(func() cgroup { return findCgroup("/proc/self/cgroup", cgroupMount) })
+	memoryLimit    = sync.OnceValue(func() int64 { return group().memoryLimit() })
+	processorLimit = sync.OnceValue(func() int64 { return group().processorLimit() })
+	taskLimit      = sync.OnceValue(func() int64 { return group().taskLimit() })
+)
+
+// PhysicalMemory returns the bytes of memory in the machine, whatever the limits.
+func PhysicalMemory() int64 {
+	var info unix.Sysinfo_t
+	if err := unix.Sysinfo(&info); err != nil {
+		return 1 << 30 // only a sandbox refuses this call; assume little
+	}
+	return int64(info.Totalram) * int64(info.Unit)
+}
+
+// Memory returns the bytes of memory that this process may use.
+func Memory() int64 {
+	return min(PhysicalMemory(), memoryLimit())
+}
+
+// Processors returns how many processors this process can keep busy: those in
+// its affinity mask, or its CPU quota rounded up if that is fewer.
+func Processors() int {
+	return int(min(int64(runtime.NumCPU()), processorLimit()))
+}
+
+// Containerized reports whether this process seems to be in a container: its
+// memory or processors are limited, or it may not change its own control group.
+func Containerized() bool {
+	return memoryLimit() < PhysicalMemory() || processorLimit() != unlimited || group().readOnly()
+}
+
+// ThreadLimit returns the most threads that RLIMIT_NPROC and pids.max allow,
+// or math.MaxInt32 if neither is set. Both limits are shared with other
+// processes, so this one may get fewer.
+func ThreadLimit() int {
+	limit := uint64(min(taskLimit(), math.MaxInt32))
+	var nproc unix.Rlimit
+	if os.Getuid() != 0 && unix.Getrlimit(unix.RLIMIT_NPROC, &nproc) == nil { // root is exempt
+		limit = min(limit, nproc.Cur)
+	}
+	return int(limit)
+}

@@ -1,0 +1,75 @@
+package options
+
+import "strings"
+
+// Help is a text that the launcher prints instead of running a program.
+type Help uint8
+
+// The help texts.
+const (
+	HelpNone      Help = iota
+	HelpStandard       // --help
+	HelpExtra          // --help-extra
+	HelpNoProgram      // the command line names nothing to run, which is a failure
+)
+
+const usage = `Usage: troupe [options] <main class> [arguments]
+       troupe [options] -jar <file> [arguments]
+       troupe [options] -m <module>[/<main class>] [arguments]
+       troupe [options] <source file>.java [arguments]
+`
+
+const (
+	helpWidth  = 80
+	helpIndent = 28
+)
+
+// Text returns the help text, ending in a newline.
+func (h Help) Text() string {
+	var b strings.Builder
+	switch h {
+	case HelpNone:
+		return ""
+	case HelpNoProgram:
+		return usage + "\nRun troupe --help for the options.\n"
+	case HelpStandard:
+		b.WriteString(usage + "\nTroupe is a Java 25 virtual machine, and takes the options of java.\n")
+		b.WriteString("An option written @<file> stands for the words in that file.\n")
+	case HelpExtra:
+		b.WriteString("Many more HotSpot and OpenJ9 tuning options are accepted, and change nothing.\n")
+	}
+	for _, section := range sections() {
+		if section.listedBy != h {
+			continue
+		}
+		b.WriteString("\n" + section.title + ":\n")
+		for _, f := range section.flags {
+			writeFlagHelp(&b, f)
+		}
+	}
+	return b.String()
+}
+
+// writeFlagHelp puts the description beside the syntax if it fits, and otherwise below.
+func writeFlagHelp(b *strings.Builder, f flag) {
+	syntax := wrap(strings.SplitAfter(strings.ReplaceAll(f.syntax, "±", "[+-]"), ", "), 2)
+	description := wrap(strings.SplitAfter(f.help, " "), helpIndent)
+	if len(syntax) < helpIndent-1 {
+		b.WriteString(syntax + description[len(syntax):] + "\n")
+	} else {
+		b.WriteString(syntax + "\n" + description + "\n")
+	}
+}
+
+// wrap fills indented lines with pieces, which carry their own trailing spaces.
+func wrap(pieces []string, indent int) string {
+	margin := strings.Repeat(" ", indent)
+	text, line := "", margin
+	for _, piece := range pieces {
+		if line != margin && len(line)+len(piece) > helpWidth {
+			text, line = text+strings.TrimRight(line, " ")+"\n", margin
+		}
+		line += piece
+	}
+	return text + line
+}

@@ -1,0 +1,103 @@
+package options
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// JIT says what is compiled, and when.
+type JIT struct {
+	Disabled bool
+	Count    int  // calls before a method is compiled; -1 leaves it to the compiler
+	Verbose  bool // list each method that is compiled
+
+	Limit   Patterns // if there are any, compile only these
+	Exclude Patterns // never compile these
+	Dump    Patterns // print the machine code of these
+
+	// First and Last bound the ordinals of the compilations that go ahead, so
+	// that a miscompiled method can be found by bisection. Last is -1 for no end.
+	First, Last int
+}
+
+// Patterns select methods. Each is written like "java/lang/String.length()I",
+// where * stands for any text. A pattern with no descriptor selects every overload.
+type Patterns []string
+
+// Match reports whether a pattern selects method, so no patterns match nothing.
+func (p Patterns) Match(method string) bool {
+	withoutDescriptor, _, _ := strings.Cut(method, "(")
+	for _, pattern := range p {
+		if glob(pattern, method) || glob(pattern, withoutDescriptor) {
+			return true
+		}
+	}
+	return false
+}
+
+func glob(pattern, text string) bool {
+	head, pattern, wild := strings.Cut(pattern, "*")
+	if !wild {
+		return text == head
+	}
+	text, ok := strings.CutPrefix(text, head)
+	for ok {
+		var piece string
+		if piece, pattern, wild = strings.Cut(pattern, "*"); !wild {
+			return strings.HasSuffix(text, piece)
+		}
+		_, text, ok = strings.Cut(text, piece)
+	}
+	return false
+}
+
+// add takes "{pattern|pattern}". Commas separate as well.
+func (p *Patterns) add(value string) error {
+	if len(value) < 3 || value[0] != '{' || value[len(value)-1] != '}' {
+		return errors.New("want methods in braces, such as {java/lang/String.*}")
+	}
+	*p = append(*p, strings.FieldsFunc(value[1:len(value)-1], func(r rune) bool { return r == '|' || r == ',' })...)
+	return nil
+}
+
+// configureJIT handles -Xjit. With settings it leaves an earlier -Xint in force,
+// so that a script's tuning does not undo a user's switch.
+func (o *Options) configureJIT(settings string) error {
+	if settings == "" {
+		o.JIT.Disabled = false
+		return nil
+	}
+	for _, setting := range splitOutside(settings, ',', '{', '}') {
+		if err := o.JIT.set(setting); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *JIT) set(setting string) (err error) {
+	name, value, _ := strings.Cut(setting, "=")
+	switch name {
+	case "count":
+		j.Count, err = parseInt(value, 0)
+	case "first":
+		j.First, err = parseInt(value, 0)
+	case "last":
+		j.Last, err = parseInt(value, -1)
+	case "verbose":
+		j.Verbose = true
+	case "limit":
+		err = j.Limit.add(value)
+	case "exclude":
+		err = j.Exclude.add(value)
+	case "dump":
+		err = j.Dump.add(value)
+	default:
+		return unknownWord(name, []string{"count", "verbose", "limit", "exclude", "dump", "first", "last"})
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}

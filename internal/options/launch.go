@@ -1,0 +1,239 @@
+package options
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+)
+
+// A Mode is the kind of thing that the launcher runs. The numbers are those of
+// sun.launcher.LauncherHelper.
+type Mode int32
+
+// The modes.
+const (
+	ModeNone Mode = iota // there is nothing to run, only questions to answer
+	ModeClass
+	ModeJar
+	ModeModule
+	ModeSource
+)
+
+// sourceLauncher compiles and runs the file that its first argument names.
+const sourceLauncher = "jdk.compiler/com.sun.tools.javac.launcher.SourceLauncher"
+
+// A Launch is what one command line asks for.
+type Launch struct {
+	Options *Options // finished
+
+	Mode Mode
+	What string   // the last argument of LauncherHelper.checkAndLoadMain
+	Args []string // the argument of main
+
+	ShowVersion      bool
+	ExitAfterVersion bool
+	FullVersion      bool // print the JDK's version on one line, with no VM
+	VersionToStdout  bool
+
+	DryRun          bool // load the main class, but do not run it
+	ListModules     bool
+	ValidateModules bool
+	DescribeModule  string
+	ShowSettings    string // the whole flag, as LauncherHelper.showSettings takes it
+
+	Help         Help
+	HelpToStdout bool
+
+	// Warnings are lines for standard error: the environment variables that
+	// were picked up, then Options.Warnings.
+	Warnings []string
+}
+
+// NeedsVM reports whether there is anything that only a booted VM can do.
+func (l *Launch) NeedsVM() bool {
+	return l.Mode != ModeNone || l.ShowVersion || l.ShowSettings != "" || l.asksAboutModules()
+}
+
+func (l *Launch) asksAboutModules() bool {
+	return l.ListModules || l.ValidateModules || l.DescribeModule != ""
+}
+
+// A commandLine is a Launch being parsed.
+type commandLine struct {
+	Launch
+	table  table
+	words  wordReader
+	vmArgs []argument // applied at the end, between those of the VM's two variables
+	ended  bool       // a flag has made the remaining words no concern of the launcher's
+}
+
+// ParseCommandLine reads the arguments of the java command, with the @argfiles
+// and environment variables that add to them. A later flag overrides an earlier
+// one, in the order JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS, args, _JAVA_OPTIONS.
+func ParseCommandLine(args []string, getenv func(string) string) (*Launch, error) {
+	c := &commandLine{Launch: Launch{Options: Default()}, table: newTable()}
+	if path := getenv("CLASSPATH"); path != "" {
+		c.pass("--class-path=" + path)
+	}
+	if err := c.readLauncherVariable(getenv("JDK_JAVA_OPTIONS")); err != nil {
+		return nil, fmt.Errorf("in JDK_JAVA_OPTIONS: %w", err)
+	}
+	c.words.raw = args
+	if err := c.readFlags(); err != nil {
+		return nil, err
+	}
+	if err := c.chooseProgram(); err != nil {
+		return nil, err
+	}
+
+	first, err := c.readVMVariable("JAVA_TOOL_OPTIONS", getenv)
+	if err != nil {
+		return nil, err
+	}
+	last, err := c.readVMVariable("_JAVA_OPTIONS", getenv)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.Options.apply(slices.Concat(first, c.vmArgs, last)); err != nil {
+		return nil, err
+	}
+	if err := c.Options.Finish(); err != nil {
+		return nil, err
+	}
+	c.Warnings = append(c.Warnings, c.Options.Warnings...)
+	launch := c.Launch
+	return &launch, nil
+}
+
+// pass hands the VM a flag that the launcher implies.
+func (c *commandLine) pass(flag string) {
+	c.vmArgs = append(c.vmArgs, c.table.lookup(flag))
+}
+
+// readFlags reads up to and including the word that names the program.
+func (c *commandLine) readFlags() error {
+	for !c.ended {
+		word, err := c.words.next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if !strings.HasPrefix(word, "-") {
+			c.What, c.ended = word, true
+			return nil
+		}
+		arg, err := c.table.parse(word, &c.words)
+		if err != nil {
+			return err
+		}
+		if arg.flag == nil || arg.flag.launch == nil {
+			c.vmArgs = append(c.vmArgs, arg)
+		} else if err := arg.flag.launch(c, arg.value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readLauncherVariable reads JDK_JAVA_OPTIONS. Every java command sees it, so
+// it may not choose the program or keep it from running.
+func (c *commandLine) readLauncherVariable(text string) (err error) {
+	if text == "" {
+		return nil
+	}
+	c.Warnings = append(c.Warnings, "NOTE: Picked up JDK_JAVA_OPTIONS: "+text)
+	if c.words.raw, err = splitVariable(text); err != nil {
+		return err
+	}
+	if err := c.readFlags(); err != nil {
+		return err
+	}
+	if c.ended || c.Mode == ModeJar || c.DryRun {
+		return errors.New("a main class is not allowed, nor is -jar, -m or an option that exits, such as -version")
+	}
+	return nil
+}
+
+func (c *commandLine) readVMVariable(name string, getenv func(string) string) ([]argument, error) {
+	text := getenv(name)
+	if text == "" {
+		return nil, nil
+	}
+	c.Warnings = append(c.Warnings, "Picked up "+name+": "+text)
+	words, err := splitVariable(text)
+	if err != nil {
+		return nil, fmt.Errorf("in %s: %w", name, err)
+	}
+	args, err := c.table.parseAll(words)
+	if err != nil {
+		return nil, fmt.Errorf("in %s: %w", name, err)
+	}
+	return args, nil
+}
+
+// chooseProgram settles Mode, What and Args, and the properties that go with them.
+func (c *commandLine) chooseProgram() error {
+	c.pass("-Dsun.java.launcher=SUN_STANDARD")
+	if c.What == "" {
+		return c.runNothing()
+	}
+	c.Args = c.words.rest()
+	if c.Mode == ModeNone {
+		c.Mode = ModeClass
+		if strings.HasSuffix(c.What, ".java") && exists(c.What) {
+			c.Mode = ModeSource
+		}
+	}
+
+	switch c.Mode {
+	case ModeJar:
+		if !exists(c.What) {
+			return fmt.Errorf("unable to access jarfile %s", c.What)
+		}
+		c.pass("-D" + classPathKey + "=" + c.What)
+	case ModeModule:
+		module, _, _ := strings.Cut(c.What, "/")
+		c.pass("-Djdk.module.main=" + module)
+	case ModeSource:
+		c.What, c.Args = sourceLauncher, slices.Insert(c.Args, 0, c.What)
+		c.pass("--add-modules=ALL-DEFAULT")
+		c.pass("-Dsun.java.launcher.mode=source")
+		fallthrough
+	default:
+		// First, so that any class path that the user gave overrides it.
+		c.vmArgs = slices.Insert(c.vmArgs, 0, c.table.lookup("--class-path=."))
+	}
+	c.pass("-Dsun.java.command=" + strings.Join(slices.Concat([]string{c.What}, c.Args), " "))
+	return nil
+}
+
+// runNothing handles a command line that names no program.
+func (c *commandLine) runNothing() error {
+	answersQuestion := c.Help != HelpNone || c.ExitAfterVersion || c.FullVersion || c.asksAboutModules()
+	if !answersQuestion {
+		if c.Mode == ModeJar {
+			return errors.New("-jar must be followed by <file>")
+		}
+		c.Help = HelpNoProgram
+	}
+	c.Mode = ModeNone
+	return nil
+}
+
+// setMode refuses to mix source-file mode with another.
+func (c *commandLine) setMode(mode Mode) error {
+	if c.Mode != ModeNone && (c.Mode == ModeSource) != (mode == ModeSource) {
+		return errors.New("--source cannot be used with -jar or -m")
+	}
+	c.Mode = mode
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

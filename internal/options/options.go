@@ -1,0 +1,169 @@
+// Package options turns a java command line into the settings of one VM.
+//
+// Every flag is a row of one table, in table.go, from which the parser, the
+// help text and docs/options.md all come. As in the JDK, a flag belongs either
+// to the launcher, and says what to run ([Launch]), or to the VM ([Options]).
+// The launcher calls [ParseCommandLine]. An embedder calls [Default], then
+// [Options.Apply], then [Options.Finish].
+package options
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Options are the settings of one VM. Sizes are in bytes.
+type Options struct {
+	// JavaHome is the JDK to run. No flag sets it: whoever starts the VM does.
+	JavaHome string
+	// Properties holds every -D, and every property that another flag
+	// implies, in order. The last value of a key wins.
+	Properties []Property
+	// VMArguments are the flags as RuntimeMXBean reports them.
+	VMArguments []string
+	// Warnings are lines for standard error about flags that were not honoured.
+	Warnings []string
+
+	MaxHeap      int64 // final after Finish, and at most LargestHeap
+	InitialHeap  int64 // 0 if not given
+	NurserySize  int64 // 0 if not given
+	StackSize    int64 // of a Java thread that asks for no other size
+	MaxMetaspace int64 // 0 if not given
+
+	Processors       int  // what availableProcessors returns; final after Finish
+	ContainerSupport bool // control group limits count
+
+	GCStress          int // collect at every Nth allocation; 0 is off
+	DisableExplicitGC bool
+	ExitOnOutOfMemory bool
+	Finalization      bool
+
+	EnablePreview bool
+	NoVerify      bool
+	BootClassPath []string            // searched after the JDK's image
+	PatchModules  map[string][]string // for each module, searched before its own classes
+	Assertions    Assertions
+
+	CheckJNI                  bool
+	ReduceSignals             bool // leave INT, TERM, HUP and QUIT alone
+	PropagateUpcallExceptions bool // an exception that escapes an upcall does not end the VM
+
+	HelpfulNullMessages bool
+	ShowHiddenFrames    bool
+	MaxTraceDepth       int // the most frames in a stack trace; always positive
+
+	JIT JIT
+	Log Log
+
+	ram           ramShares
+	ignoreUnknown bool
+}
+
+// A Property is one system property.
+type Property struct {
+	Key, Value string
+}
+
+// Default returns the options of a VM that is given no flags.
+// Those that depend on the machine are zero until [Options.Finish].
+func Default() *Options {
+	return &Options{
+		StackSize:           defaultStack,
+		ContainerSupport:    true,
+		Finalization:        true,
+		HelpfulNullMessages: true,
+		MaxTraceDepth:       1024,
+		JIT:                 JIT{Count: -1, Last: -1},
+		ram:                 ramShares{maxPercent: 25, smallPercent: 50},
+	}
+}
+
+// Apply takes VM flags, one word to a string, as they are written on a command
+// line. It reads no environment variable and expands no argument file.
+func (o *Options) Apply(flags ...string) error {
+	args, err := newTable().parseAll(flags)
+	if err != nil {
+		return err
+	}
+	return o.apply(args)
+}
+
+// apply judges unknown flags last, since -XX:+IgnoreUnrecognizedVMOptions may follow them.
+func (o *Options) apply(args []argument) error {
+	for _, arg := range args {
+		if err := o.applyOne(arg); err != nil {
+			return err
+		}
+	}
+	for _, arg := range args {
+		if arg.flag == nil && !o.ignoreUnknown {
+			return newTable().unknownFlag(arg.text)
+		}
+	}
+	return nil
+}
+
+func (o *Options) applyOne(arg argument) error {
+	switch f := arg.flag; {
+	case f == nil:
+	case f.launch != nil:
+		return fmt.Errorf("%s is an option of the launcher, and belongs on its command line", arg.text)
+	case f.treatment == refused:
+		return fmt.Errorf("%s is not supported: %s", arg.text, f.help)
+	case f.treatment == warned && !arg.switchesOff():
+		o.warn("%s has no effect: %s", arg.text, f.help)
+	case f.set != nil:
+		if err := f.set(o, arg.value); err != nil {
+			return fmt.Errorf("%s: %w", arg.text, err)
+		}
+	}
+	if arg.reported() {
+		o.VMArguments = append(o.VMArguments, arg.text)
+	}
+	return nil
+}
+
+// Finish derives what no flag gave from the machine's memory and processors,
+// and checks the settings against each other. Calling it again changes nothing.
+func (o *Options) Finish() error {
+	if _, ok := o.Property(classPathKey); !ok {
+		o.define(classPathKey, "")
+	}
+	if o.Processors <= 0 {
+		o.Processors = o.machineProcessors()
+	}
+	if err := o.finishStack(); err != nil {
+		return err
+	}
+	return o.finishHeap()
+}
+
+// Property returns the value that a system property starts with.
+func (o *Options) Property(key string) (string, bool) {
+	for _, p := range slices.Backward(o.Properties) {
+		if p.Key == key {
+			return p.Value, true
+		}
+	}
+	return "", false
+}
+
+func (o *Options) define(key, value string) {
+	o.Properties = append(o.Properties, Property{key, value})
+}
+
+// defineFromFlag handles -Dkey=value.
+func (o *Options) defineFromFlag(definition string) error {
+	key, value, _ := strings.Cut(definition, "=")
+	if isModuleFlagProperty(key) {
+		o.warn("-D%s is ignored: that property is reserved for the module options", key)
+		return nil
+	}
+	o.define(key, value)
+	return nil
+}
+
+func (o *Options) warn(format string, args ...any) {
+	o.Warnings = append(o.Warnings, "Warning: "+fmt.Sprintf(format, args...))
+}

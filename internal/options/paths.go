@@ -1,0 +1,115 @@
+package options
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	classPathKey  = "java.class.path"
+	pathSeparator = ":"
+)
+
+func (o *Options) setClassPath(path string) error {
+	o.define(classPathKey, expandWildcards(path))
+	return nil
+}
+
+// expandWildcards replaces each entry "*" or "dir/*" with the jars in that
+// directory. An entry that finds none is left as it is.
+func expandWildcards(path string) string {
+	var entries []string
+	for entry := range strings.SplitSeq(path, pathSeparator) {
+		if jars := jarsFor(entry); jars != nil {
+			entries = append(entries, jars...)
+		} else {
+			entries = append(entries, entry)
+		}
+	}
+	return strings.Join(entries, pathSeparator)
+}
+
+func jarsFor(entry string) []string {
+	if entry != "*" && !strings.HasSuffix(entry, "/*") {
+		return nil
+	}
+	if _, err := os.Stat(entry); err == nil {
+		return nil // a file is really named "*"
+	}
+	prefix := strings.TrimSuffix(entry, "*")
+	dir, err := os.Open(prefix + ".")
+	if err != nil {
+		return nil
+	}
+	defer dir.Close()
+	// Unsorted, as java has them: where two jars hold one class, the same jar wins.
+	names, _ := dir.Readdirnames(0)
+	var jars []string
+	for _, name := range names {
+		isJar := strings.HasSuffix(name, ".jar") || strings.HasSuffix(name, ".JAR")
+		if isJar && !strings.Contains(name, pathSeparator) {
+			jars = append(jars, prefix+name)
+		}
+	}
+	return jars
+}
+
+func (o *Options) appendBootClassPath(path string) error {
+	o.BootClassPath = append(o.BootClassPath, splitPath(path)...)
+	o.define("jdk.boot.class.path.append", strings.Join(o.BootClassPath, pathSeparator))
+	return nil
+}
+
+func (o *Options) patchModule(patch string) error {
+	module, path, ok := strings.Cut(patch, "=")
+	if !ok || module == "" {
+		return errors.New("want <module>=<path>")
+	}
+	if _, ok := o.PatchModules[module]; ok {
+		return fmt.Errorf("%s is patched more than once", module)
+	}
+	if o.PatchModules == nil {
+		o.PatchModules = map[string][]string{}
+	}
+	o.PatchModules[module] = splitPath(path)
+	return numbered("jdk.module.patch")(o, patch)
+}
+
+func splitPath(path string) []string {
+	return slices.DeleteFunc(strings.Split(path, pathSeparator), func(entry string) bool { return entry == "" })
+}
+
+// property makes the setter of a flag that the class library reads as a property.
+func property(key string) setter {
+	return func(o *Options, value string) error {
+		o.define(key, value)
+		return nil
+	}
+}
+
+// numbered is like property for a flag that may repeat: its uses become key.0, key.1 and so on.
+func numbered(key string) setter {
+	return func(o *Options, value string) error {
+		prefix, uses := key+".", 0
+		for _, p := range o.Properties {
+			if strings.HasPrefix(p.Key, prefix) {
+				uses++
+			}
+		}
+		o.define(prefix+strconv.Itoa(uses), value)
+		return nil
+	}
+}
+
+// isModuleFlagProperty reports whether only a module option may set key.
+func isModuleFlagProperty(key string) bool {
+	name, ok := strings.CutPrefix(key, "jdk.module.")
+	return ok && slices.ContainsFunc([]string{
+		"addexports", "addmods", "addopens", "addreads", "enable.native.access",
+		"illegal.native.access", "limitmods", "patch", "path", "upgrade.path",
+	}, func(reserved string) bool { return name == reserved || strings.HasPrefix(name, reserved+".") })
+}

@@ -1,0 +1,103 @@
+package options
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+
+	"github.com/troupe-vm/troupe/internal/host"
+)
+
+// LargestHeap is as much heap as 32-bit compressed references can reach, less
+// room for what else they point to.
+const LargestHeap = 30 << 30
+
+// These are HotSpot's figures, so that a command line that works there works here.
+const (
+	smallestHeap  = 2 << 20
+	modestHeap    = 126 << 20 // the default is less only when memory is short
+	smallestStack = 136 << 10
+	defaultStack  = 1 << 20
+	largestStack  = 1 << 30
+)
+
+// ramShares size the heap when no flag gives it in bytes.
+type ramShares struct {
+	total          int64   // the memory to take shares of; 0 asks the machine
+	maxPercent     float64 // for the largest heap
+	smallPercent   float64 // the same, when this share is less than modestHeap
+	initialPercent float64
+}
+
+func (o *Options) machineProcessors() int {
+	if o.ContainerSupport {
+		return host.Processors()
+	}
+	return runtime.NumCPU()
+}
+
+// shareOfMemory returns a percentage of the usable memory, in whole MiB.
+func (o *Options) shareOfMemory(percent float64) int64 {
+	total := o.ram.total
+	if total == 0 && o.ContainerSupport {
+		total = host.Memory()
+	} else if total == 0 {
+		total = host.PhysicalMemory()
+	}
+	return int64(min(float64(total)*percent/100, LargestHeap)) &^ (1<<20 - 1)
+}
+
+func (o *Options) defaultMaxHeap() int64 {
+	if small := o.shareOfMemory(o.ram.smallPercent); small < modestHeap {
+		return max(small, smallestHeap)
+	}
+	return max(o.shareOfMemory(o.ram.maxPercent), modestHeap)
+}
+
+func (o *Options) finishHeap() error {
+	if o.MaxHeap == 0 {
+		o.MaxHeap = max(o.defaultMaxHeap(), o.InitialHeap)
+	}
+	if o.MaxHeap < smallestHeap {
+		return fmt.Errorf("the maximum heap size is too small: give at least -Xmx%dm", smallestHeap>>20)
+	}
+	if o.InitialHeap > o.MaxHeap {
+		return errors.New("the initial heap size (-Xms) is larger than the maximum (-Xmx)")
+	}
+	if o.MaxHeap > LargestHeap {
+		o.warn("the heap is limited to %d GiB, the most that Troupe supports", LargestHeap>>30)
+		o.MaxHeap = LargestHeap
+	}
+	if o.InitialHeap == 0 && o.ram.initialPercent > 0 {
+		o.InitialHeap = o.shareOfMemory(o.ram.initialPercent)
+	}
+	o.InitialHeap = min(o.InitialHeap, o.MaxHeap)
+	if o.NurserySize >= o.MaxHeap {
+		o.warn("the nursery (-Xmn) would fill the heap, and gets half of it instead")
+		o.NurserySize = o.MaxHeap / 2
+	}
+	return nil
+}
+
+func (o *Options) finishStack() error {
+	o.StackSize = cmp.Or(o.StackSize, defaultStack)
+	if o.StackSize < smallestStack || o.StackSize > largestStack {
+		return fmt.Errorf("the thread stack size must be from -Xss%dk to -Xss%dg", smallestStack>>10, largestStack>>30)
+	}
+	return nil
+}
+
+// setMaxHeap refuses 0, which would otherwise pass for "not given".
+func (o *Options) setMaxHeap(value string) (err error) {
+	if o.MaxHeap, err = parseSize(value); err == nil && o.MaxHeap == 0 {
+		return errors.New("the heap cannot be empty")
+	}
+	return err
+}
+
+func (o *Options) setStackKilobytes(value string) error {
+	kilobytes, err := parseSize(value)
+	o.StackSize = min(kilobytes, largestStack) << 10 // too large either way, but without overflow
+	return err
+}

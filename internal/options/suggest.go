@@ -1,0 +1,91 @@
+package options
+
+import (
+	"fmt"
+	"strings"
+)
+
+// unknownFlag refuses word, and names the flag that was most likely meant.
+func (t table) unknownFlag(word string) error {
+	typed := comparablePart(word)
+	best, bestDistance := "", tolerance(typed)+1
+	for _, s := range t {
+		shown := s.shown(word)
+		if d := editDistance(typed, comparablePart(shown)); d < bestDistance {
+			best, bestDistance = shown, d
+		}
+	}
+	if best == "" {
+		return fmt.Errorf("unrecognized option %s; --help lists the options", word)
+	}
+	return fmt.Errorf("unrecognized option %s; did you mean %s?", word, best)
+}
+
+// shown writes the spelling for a suggestion, with the sign that the user typed.
+func (s spelling) shown(typed string) string {
+	switch {
+	case s.form == toggle && strings.HasPrefix(typed, "-XX:-"):
+		return "-XX:-" + s.name
+	case s.form == toggle:
+		return "-XX:+" + s.name
+	case s.form == attached:
+		_, rest, _ := strings.Cut(s.flag.syntax, s.name+"<")
+		placeholder, _, _ := strings.Cut(rest, ", ")
+		return s.name + "<" + placeholder
+	}
+	return s.name
+}
+
+// comparablePart returns a flag's name without its value, its sign or capitals.
+func comparablePart(word string) string {
+	if name, ok := strings.CutPrefix(word, "-XX:"); ok {
+		word = "-XX:" + strings.TrimLeft(name, "+-")
+	} else if end := strings.IndexAny(word, ":0123456789"); end >= 0 {
+		word = word[:end]
+	}
+	if end := strings.IndexAny(word, "=<"); end >= 0 {
+		word = word[:end]
+	}
+	return strings.ToLower(word)
+}
+
+// unknownWord refuses a word inside a flag's value, and names the nearest known one.
+func unknownWord(word string, known []string) error {
+	best, bestDistance := "", tolerance(word)+1
+	for _, candidate := range known {
+		if d := editDistance(word, candidate); d < bestDistance {
+			best, bestDistance = candidate, d
+		}
+	}
+	if best == "" {
+		return fmt.Errorf("%q is not one of %s", word, strings.Join(known, ", "))
+	}
+	return fmt.Errorf("%q is unknown; did you mean %s?", word, best)
+}
+
+// tolerance is the most edits that still make a slip and not another word.
+func tolerance(word string) int { return max(1, len(word)/4) }
+
+// editDistance counts the insertions, deletions, replacements and swaps of
+// neighbours that turn a into b.
+func editDistance(a, b string) int {
+	before, above, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	for j := range above {
+		above[j] = j
+	}
+	for i := range len(a) {
+		row[0] = i + 1
+		for j := range len(b) {
+			replace := above[j]
+			if a[i] != b[j] {
+				replace++
+			}
+			row[j+1] = min(replace, above[j+1]+1, row[j]+1)
+			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
+				row[j+1] = min(row[j+1], before[j-1]+1)
+			}
+		}
+		before, above, row = above, row, before
+	}
+	return above[len(b)]
+}

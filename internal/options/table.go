@@ -1,0 +1,236 @@
+package options
+
+import (
+	"cmp"
+	"math"
+	"strconv"
+)
+
+// sections is the table of flags. It is built on each call, in microseconds,
+// so that a host that never starts a VM pays nothing for it.
+func sections() []section {
+	return []section{
+		{"What to run", HelpStandard, honoured, programFlags()},
+		{"Modules", HelpStandard, honoured, moduleFlags()},
+		{"Assertions", HelpStandard, honoured, assertionFlags()},
+		{"Information", HelpStandard, honoured, informationFlags()},
+		{"Memory and processors", HelpExtra, honoured, resourceFlags()},
+		{"Compiler", HelpExtra, honoured, compilerFlags()},
+		{"Behaviour", HelpExtra, honoured, behaviourFlags()},
+		{"Logs and checks", HelpExtra, honoured, diagnosticFlags()},
+		{"Accepted without effect", HelpNone, accepted, acceptedFlags()},
+		{"Accepted with a warning", HelpNone, warned, warnedFlags()},
+		{"Refused", HelpNone, refused, refusedFlags()},
+	}
+}
+
+func vmFlag(syntax, help string, set setter) flag {
+	return flag{syntax: syntax, help: help, set: set}
+}
+
+func launcherFlag(syntax, help string, action func(c *commandLine, value string)) flag {
+	return flag{syntax: syntax, help: help, launch: func(c *commandLine, value string) error {
+		action(c, value)
+		return nil
+	}}
+}
+
+func programFlags() []flag {
+	return []flag{
+		vmFlag("-cp <path>, -classpath <path>, --class-path <path>",
+			"directories and jars to load classes from, separated by colons; dir/* is every jar in dir. The default is CLASSPATH, or else the current directory",
+			(*Options).setClassPath),
+		{syntax: "-jar", help: "run the jar that is named after the options, as its manifest says",
+			launch: func(c *commandLine, _ string) error { return c.setMode(ModeJar) }},
+		{syntax: "-m <module>[/<class>], --module <module>[/<class>]", help: "run a module's main class",
+			launch: func(c *commandLine, what string) error {
+				c.What, c.ended = what, true
+				return c.setMode(ModeModule)
+			}},
+		{syntax: "--source <release>", help: "compile and run a source file of any name, as that Java release",
+			launch: func(c *commandLine, release string) error {
+				c.pass("-Djdk.internal.javac.source=" + release)
+				return c.setMode(ModeSource)
+			}},
+		vmFlag("-D<name>=<value>", "set a system property", (*Options).defineFromFlag),
+		vmFlag("--enable-preview", "allow classes that use Java 25's preview features",
+			switchOf(func(o *Options) *bool { return &o.EnablePreview })),
+		launcherFlag("--dry-run", "load the main class, but do not run it",
+			func(c *commandLine, _ string) { c.DryRun = true }),
+		launcherFlag("--disable-@files", "expand no more argument files",
+			func(c *commandLine, _ string) { c.words.noFiles = true }),
+	}
+}
+
+func moduleFlags() []flag {
+	return []flag{
+		vmFlag("-p <path>, --module-path <path>", "modules, and directories of them, separated by colons", property("jdk.module.path")),
+		vmFlag("--upgrade-module-path <path>", "modules that replace the JDK's upgradeable ones", property("jdk.module.upgrade.path")),
+		vmFlag("--add-modules <modules>", "resolve these too: names, ALL-DEFAULT, ALL-SYSTEM or ALL-MODULE-PATH", numbered("jdk.module.addmods")),
+		vmFlag("--limit-modules <modules>", "see only these modules and what they require", property("jdk.module.limitmods")),
+		vmFlag("--add-reads <module>=<modules>", "let a module read others", numbered("jdk.module.addreads")),
+		vmFlag("--add-exports <module>/<package>=<modules>", "export a package; ALL-UNNAMED is the class path", numbered("jdk.module.addexports")),
+		vmFlag("--add-opens <module>/<package>=<modules>", "open a package to deep reflection", numbered("jdk.module.addopens")),
+		vmFlag("--patch-module <module>=<path>", "look for a module's classes and resources here first", (*Options).patchModule),
+		vmFlag("--enable-native-access <modules>", "let these modules call native code", numbered("jdk.module.enable.native.access")),
+		vmFlag("--illegal-native-access=<action>", "allow, warn (the default) or deny when another module does",
+			choice(func(o *Options, action string) { o.define("jdk.module.illegal.native.access", action) }, "allow", "warn", "deny")),
+		launcherFlag("--list-modules", "list the observable modules and exit",
+			func(c *commandLine, _ string) { c.ListModules = true }),
+		launcherFlag("-d <module>, --describe-module <module>", "describe a module and exit",
+			func(c *commandLine, module string) { c.DescribeModule = module }),
+		launcherFlag("--validate-modules", "check the module path for conflicts and exit", func(c *commandLine, _ string) {
+			c.ValidateModules = true
+			c.pass("-Djdk.module.validation=true")
+		}),
+		launcherFlag("--show-module-resolution", "print how modules are resolved at start",
+			func(c *commandLine, _ string) { c.pass("-Djdk.module.showModuleResolution=true") }),
+	}
+}
+
+func assertionFlags() []flag {
+	return []flag{
+		vmFlag("-ea[:<scope>], -enableassertions[:<scope>]",
+			"run assertions outside the boot loader, or in one class, or in a package written name...", assertions(true)),
+		vmFlag("-da[:<scope>], -disableassertions[:<scope>]", "skip them", assertions(false)),
+		vmFlag("-esa, -enablesystemassertions", "run the assertions of the boot loader's classes",
+			do(func(o *Options) { o.Assertions.System = true })),
+		vmFlag("-dsa, -disablesystemassertions", "skip them", do(func(o *Options) { o.Assertions.System = false })),
+	}
+}
+
+func informationFlags() []flag {
+	const stdout, stderr = true, false
+	showVersion := func(toStdout bool) func(*commandLine, string) {
+		return func(c *commandLine, _ string) { c.ShowVersion, c.VersionToStdout = true, toStdout }
+	}
+	version := func(toStdout bool) func(*commandLine, string) {
+		return func(c *commandLine, _ string) {
+			c.ShowVersion, c.VersionToStdout, c.ExitAfterVersion, c.ended = true, toStdout, true, true
+		}
+	}
+	fullVersion := func(toStdout bool) func(*commandLine, string) {
+		return func(c *commandLine, _ string) { c.FullVersion, c.VersionToStdout, c.ended = true, toStdout, true }
+	}
+	help := func(text Help, toStdout bool) func(*commandLine, string) {
+		return func(c *commandLine, _ string) { c.Help, c.HelpToStdout, c.ended = text, toStdout, true }
+	}
+	return []flag{
+		launcherFlag("--version, -Xinternalversion", "print the version and exit", version(stdout)),
+		launcherFlag("-version", "the same, to standard error", version(stderr)),
+		launcherFlag("--show-version", "print the version and go on", showVersion(stdout)),
+		launcherFlag("-showversion", "the same, to standard error", showVersion(stderr)),
+		launcherFlag("--full-version", "print the JDK's version on one line and exit", fullVersion(stdout)),
+		launcherFlag("-fullversion", "the same, to standard error", fullVersion(stderr)),
+		launcherFlag("-XshowSettings[:<part>]", "print settings and go on: all, vm, properties, locale, security or system",
+			func(c *commandLine, part string) {
+				if c.ShowSettings = "-XshowSettings"; part != "" {
+					c.ShowSettings += ":" + part
+				}
+			}),
+		launcherFlag("--help", "print the standard options and exit", help(HelpStandard, stdout)),
+		launcherFlag("-help, -h, -?", "the same, to standard error", help(HelpStandard, stderr)),
+		launcherFlag("--help-extra", "print the options for memory, the compiler and logs, and exit", help(HelpExtra, stdout)),
+		launcherFlag("-X", "the same, to standard error", help(HelpExtra, stderr)),
+	}
+}
+
+func resourceFlags() []flag {
+	return []flag{
+		vmFlag("-Xmx<size>, -XX:MaxHeapSize=<size>", "the largest heap, up to 30g; by default a quarter of memory", (*Options).setMaxHeap),
+		vmFlag("-Xms<size>, -XX:InitialHeapSize=<size>", "the heap to start with",
+			sizeOf(func(o *Options) *int64 { return &o.InitialHeap })),
+		vmFlag("-Xmn<size>, -Xmns<size>, -Xmnx<size>, -XX:NewSize=<size>, -XX:MaxNewSize=<size>", "the size of the nursery",
+			sizeOf(func(o *Options) *int64 { return &o.NurserySize })),
+		vmFlag("-XX:MaxRAM=<size>", "size the heap as if there were this much memory",
+			sizeOf(func(o *Options) *int64 { return &o.ram.total })),
+		vmFlag("-XX:MaxRAMPercentage=<percent>", "the largest heap, as a share of memory (25)",
+			percentOf(func(o *Options) *float64 { return &o.ram.maxPercent })),
+		vmFlag("-XX:MinRAMPercentage=<percent>", "the share that is used instead if it comes to less than 126m (50)",
+			percentOf(func(o *Options) *float64 { return &o.ram.smallPercent })),
+		vmFlag("-XX:InitialRAMPercentage=<percent>", "the heap to start with, as a share of memory",
+			percentOf(func(o *Options) *float64 { return &o.ram.initialPercent })),
+		vmFlag("-Xss<size>", "the stack of each thread (1m)", sizeOf(func(o *Options) *int64 { return &o.StackSize })),
+		vmFlag("-XX:ThreadStackSize=<kilobytes>", "the same, in KiB", (*Options).setStackKilobytes),
+		vmFlag("-XX:MaxMetaspaceSize=<size>", "the most memory for loaded classes",
+			sizeOf(func(o *Options) *int64 { return &o.MaxMetaspace })),
+		vmFlag("-XX:MaxDirectMemorySize=<size>", "the most memory for direct buffers; by default as much as the heap",
+			func(o *Options, value string) error {
+				size, err := parseSize(value)
+				o.define("sun.nio.MaxDirectMemorySize", strconv.FormatInt(size, 10))
+				return err
+			}),
+		vmFlag("-XX:ActiveProcessorCount=<n>", "behave as if there were n processors", func(o *Options, value string) (err error) {
+			o.Processors, err = parseInt(value, -1)
+			return err
+		}),
+		vmFlag("-XX:±UseContainerSupport", "take memory and processors from control group limits (on)",
+			switchOf(func(o *Options) *bool { return &o.ContainerSupport })),
+		vmFlag("-XX:±DisableExplicitGC, -Xdisableexplicitgc", "make System.gc do nothing",
+			switchOf(func(o *Options) *bool { return &o.DisableExplicitGC })),
+		vmFlag("-XX:±ExitOnOutOfMemoryError", "exit at the first OutOfMemoryError",
+			switchOf(func(o *Options) *bool { return &o.ExitOnOutOfMemory })),
+	}
+}
+
+func compilerFlags() []flag {
+	return []flag{
+		vmFlag("-Xint, -Xnojit", "only interpret", do(func(o *Options) { o.JIT.Disabled = true })),
+		vmFlag("-Xmixed", "compile the methods that run often (the default)", do(func(o *Options) { o.JIT.Disabled, o.JIT.Count = false, -1 })),
+		vmFlag("-Xcomp", "compile each method at its first call", do(func(o *Options) { o.JIT.Disabled, o.JIT.Count = false, 0 })),
+		vmFlag("-Xjit[:<settings>]",
+			"tune the compiler with count=<calls>, verbose, limit={<methods>}, exclude={<methods>}, dump={<methods>}, first=<n> and last=<n>, separated by commas",
+			(*Options).configureJIT),
+		vmFlag("-XX:TieredStopAtLevel=<level>", "0 is -Xint; other levels change nothing", func(o *Options, value string) error {
+			level, err := parseInt(value, 0)
+			o.JIT.Disabled = o.JIT.Disabled || level == 0
+			return err
+		}),
+		vmFlag("-XX:±PrintCompilation", "the same as -Xjit:verbose", switchOf(func(o *Options) *bool { return &o.JIT.Verbose })),
+	}
+}
+
+func behaviourFlags() []flag {
+	return []flag{
+		vmFlag("-Xbootclasspath/a:<path>", "let the boot loader search here after the JDK", (*Options).appendBootClassPath),
+		vmFlag("-Xverify[:<which>]", "none skips the bytecode verifier; all and remote are the default",
+			choice(func(o *Options, which string) { o.NoVerify = which == "none" }, "", "all", "remote", "none")),
+		vmFlag("-noverify", "the same as -Xverify:none", switchOf(func(o *Options) *bool { return &o.NoVerify })),
+		vmFlag("-Xrs, -XX:±ReduceSignalUsage", "leave the signals INT, TERM, HUP and QUIT alone",
+			switchOf(func(o *Options) *bool { return &o.ReduceSignals })),
+		vmFlag("--finalization=<state>", "enabled (the default) or disabled: whether finalize methods run",
+			choice(func(o *Options, state string) { o.Finalization = state == "enabled" }, "enabled", "disabled")),
+		vmFlag("--sun-misc-unsafe-memory-access=<action>", "allow, warn (the default), debug or deny when sun.misc.Unsafe touches memory",
+			choice(func(o *Options, action string) { o.define("sun.misc.unsafe.memory.access", action) }, "allow", "warn", "debug", "deny")),
+		vmFlag("-XX:UpcallExceptions=<action>", "when an exception escapes a foreign upcall: abort (the default), or propagate it to the Java caller",
+			choice(func(o *Options, action string) { o.PropagateUpcallExceptions = action == "propagate" }, "abort", "propagate")),
+		vmFlag("-XX:AutoBoxCacheMax=<n>", "the largest Integer that boxing shares", property("java.lang.Integer.IntegerCache.high")),
+		vmFlag("-XX:±IgnoreUnrecognizedVMOptions", "pass over unknown options", switchOf(func(o *Options) *bool { return &o.ignoreUnknown })),
+	}
+}
+
+func diagnosticFlags() []flag {
+	return []flag{
+		vmFlag("-Xlog[:<logs>[:<output>]]",
+			"write the logs actors, class+load, class+init, gc or bytecodes to stdout (the default), stderr or file=<path>", (*Options).configureLog),
+		vmFlag("-verbose[:<subject>]", "class is -Xlog:class+load, and gc is -Xlog:gc", (*Options).setVerbose),
+		vmFlag("-verbosegc, -XX:±PrintGC, -XX:±PrintGCDetails", "the same as -Xlog:gc", logSwitch("gc")),
+		vmFlag("-Xloggc:<path>, -Xverbosegclog:<path>", "the same as -Xlog:gc:file=<path>", (*Options).logGCTo),
+		launcherFlag("-Xdiag", "show stack traces for the launcher's errors",
+			func(c *commandLine, _ string) { c.pass("-Dsun.java.launcher.diag=true") }),
+		vmFlag("-Xcheck:jni, -XX:±CheckJNICalls", "check how native code uses JNI", switchOf(func(o *Options) *bool { return &o.CheckJNI })),
+		vmFlag("-XX:GCStress=<n>", "collect at every nth allocation, and check the heap", func(o *Options, value string) (err error) {
+			o.GCStress, err = parseInt(value, 0)
+			return err
+		}),
+		vmFlag("-XX:±ShowCodeDetailsInExceptionMessages", "say what was null in a NullPointerException (on)",
+			switchOf(func(o *Options) *bool { return &o.HelpfulNullMessages })),
+		vmFlag("-XX:±ShowHiddenFrames", "keep the frames of lambdas and method handles in stack traces",
+			switchOf(func(o *Options) *bool { return &o.ShowHiddenFrames })),
+		vmFlag("-XX:MaxJavaStackTraceDepth=<n>", "the most frames in a stack trace (1024); 0 is no limit", func(o *Options, value string) error {
+			depth, err := parseInt(value, 0)
+			o.MaxTraceDepth = cmp.Or(depth, math.MaxInt32)
+			return err
+		}),
+	}
+}
