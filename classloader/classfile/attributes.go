@@ -106,13 +106,9 @@ func (f *File) InnerClasses() []InnerClass {
 	if !ok {
 		return nil
 	}
-	return readInnerClasses(&r)
-}
-
-func readInnerClasses(r *reader) []InnerClass {
 	classes := make([]InnerClass, r.count(8))
 	for i := range classes {
-		classes[i] = InnerClass{r.u2(), r.u2(), r.u2(), r.u2()}
+		classes[i] = InnerClass{r.u2(), r.u2(), r.u2(), f.effectiveClassFlags(r.u2() & innerClassFlags)}
 	}
 	return classes
 }

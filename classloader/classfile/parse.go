@@ -25,6 +25,9 @@ type Options struct {
 
 // Parse indexes a class file. The result refers to data, which must not change
 // afterwards. Every error is an *Error.
+//
+// Flags in the result are those that take effect: undefined bits are clear, every
+// interface is abstract, and <clinit> is static whatever the file says.
 func Parse(data []byte, o Options) (*File, error) {
 	if o.Name == "" {
 		o.Name = "<Unknown>"
@@ -40,6 +43,11 @@ func Parse(data []byte, o Options) (*File, error) {
 	if err := f.indexPool(&r, o.Name); err != nil {
 		return nil, err
 	}
+	if !o.Trusted {
+		if err := checkFormat(f, r, o.Name); err != nil {
+			return nil, err
+		}
+	}
 	f.Flags, f.This, f.Super = r.u2(), r.u2(), r.u2()
 	f.Interfaces = r.indexes()
 	f.Fields = readMembers(&r)
@@ -47,6 +55,9 @@ func Parse(data []byte, o Options) (*File, error) {
 	f.attributes = r.skipAttributes()
 	if r.truncated {
 		return nil, errTruncated()
+	}
+	if !o.Trusted || f.Major < Java7 {
+		f.normalizeFlags()
 	}
 	f.indexBootstraps()
 	return f, nil

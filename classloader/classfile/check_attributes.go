@@ -1,0 +1,163 @@
+package classfile
+
+// places is a set of the structures that have an attribute table.
+type places uint8
+
+const (
+	inClass places = 1 << iota
+	inField
+	inMethod
+	inCode
+	inComponent
+
+	inDeclaration = inClass | inField | inMethod
+)
+
+// singular returns where an attribute must not be repeated.
+func singular(attribute string) places {
+	switch attribute {
+	case "Signature", "RuntimeVisibleAnnotations", "RuntimeInvisibleAnnotations",
+		"RuntimeVisibleTypeAnnotations", "RuntimeInvisibleTypeAnnotations":
+		return inDeclaration | inComponent
+	case "SourceFile", "SourceDebugExtension", "InnerClasses", "EnclosingMethod", "BootstrapMethods",
+		"NestHost", "NestMembers", "Record", "PermittedSubclasses":
+		return inClass
+	case "Code", "MethodParameters", "AnnotationDefault",
+		"RuntimeVisibleParameterAnnotations", "RuntimeInvisibleParameterAnnotations":
+		return inMethod
+	case "StackMapTable":
+		return inCode
+	}
+	return 0
+}
+
+// checkAttributes checks an attribute table. It calls check with the reader at
+// the body of each attribute that is not common to several places; check either
+// reads the whole body or returns false to have it skipped.
+func (c *checker) checkAttributes(place places, check func(attribute string) bool) {
+	seen := map[string]bool{}
+	for range c.reader.count(6) {
+		name := c.Utf8(c.constant(TagUtf8, "Attribute name has bad constant pool index %d"))
+		length := int(c.reader.u4())
+		end := c.reader.at + length
+		if !c.defines(name) {
+			c.reader.skip(length)
+			continue
+		}
+		if seen[name] {
+			c.fail("Multiple '%s' attributes", name)
+		}
+		switch {
+		case name == "Signature" && place != inCode:
+			c.constant(TagUtf8, "Invalid constant pool index %d in Signature attribute")
+		case (name == "Synthetic" || name == "Deprecated") && place&inDeclaration != 0:
+		case !check(name):
+			c.reader.skip(length)
+			if singular(name)&place == 0 {
+				continue
+			}
+		}
+		// Old compilers wrote InnerClasses with the wrong length.
+		if name == "InnerClasses" && c.Major < Java5 && end <= len(c.Bytes) {
+			c.reader.at = end
+		}
+		if c.reader.at != end {
+			c.wrongLength(name, length)
+		}
+		if singular(name)&place != 0 || name == "ConstantValue" {
+			seen[name] = true
+		}
+	}
+}
+
+func (c *checker) wrongLength(attribute string, length int) {
+	if attribute == "Code" {
+		c.fail("Code segment has wrong length")
+	}
+	c.fail("Wrong %s attribute length %d", attribute, length)
+}
+
+func (c *checker) checkClassAttributes() {
+	bootstraps, nestAttributes := -1, 0
+	c.checkAttributes(inClass, func(attribute string) bool {
+		switch attribute {
+		case "SourceFile":
+			c.constant(TagUtf8, "Invalid SourceFile attribute at constant pool index %d")
+		case "InnerClasses":
+			c.checkInnerClasses()
+		case "EnclosingMethod":
+			c.constant(TagClass, "Invalid or out-of-range class index %d in EnclosingMethod attribute")
+			c.optional(TagNameAndType, "Invalid or out-of-range method index %d in EnclosingMethod attribute")
+		case "BootstrapMethods":
+			bootstraps = c.checkBootstraps()
+		case "NestHost":
+			nestAttributes++
+			c.constant(TagClass, "Nest-host class_info_index %d has bad constant type")
+		case "NestMembers":
+			nestAttributes++
+			c.checkClassList("Nest member class_info_index %d has bad constant type")
+		case "PermittedSubclasses":
+			if c.flags&AccFinal != 0 {
+				c.fail("PermittedSubclasses attribute in final class")
+			}
+			c.checkClassList("Permitted subclass class_info_index %d has bad constant type")
+		case "Record":
+			c.checkRecord()
+		default:
+			return false
+		}
+		return true
+	})
+	switch {
+	case nestAttributes > 1:
+		c.fail("Conflicting NestHost and NestMembers attributes")
+	case c.bootstrapsNeeded > 0 && bootstraps < 0:
+		c.fail("Missing BootstrapMethods attribute")
+	case c.bootstrapsNeeded > max(bootstraps, 0):
+		c.fail("Short length on BootstrapMethods")
+	}
+}
+
+func (c *checker) checkInnerClasses() {
+	count := c.reader.count(8)
+	seen := make(map[InnerClass]bool, count)
+	for range count {
+		entry := InnerClass{
+			Inner: c.constant(TagClass, "inner_class_info_index %d has bad constant type"),
+			Outer: c.optional(TagClass, "outer_class_info_index %d has bad constant type"),
+			Name:  c.optional(TagUtf8, "inner_name_index %d has bad constant type"),
+			Flags: c.checkClassFlags(c.reader.u2()),
+		}
+		switch {
+		case entry.Outer != 0 && c.ClassName(entry.Outer)[0] == '[':
+			c.fail("Outer class is an array class in InnerClasses attribute")
+		case entry.Inner == entry.Outer:
+			c.fail("Class is both outer and inner class")
+		case seen[entry] && c.Major >= Java5:
+			c.fail("Duplicate entry in InnerClasses attribute")
+		}
+		seen[entry] = true
+	}
+}
+
+func (c *checker) checkBootstraps() (count int) {
+	count = c.reader.count(4)
+	for range count {
+		c.constant(TagMethodHandle, "bootstrap_method_index %d has bad constant type")
+		for range c.reader.count(2) {
+			if i := c.reader.u2(); !c.Tag(i).loadable() {
+				c.fail("argument_index %d has bad constant type", i)
+			}
+		}
+	}
+	return count
+}
+
+func (c *checker) checkRecord() {
+	for range c.reader.count(6) {
+		name := c.constant(TagUtf8, "Invalid constant pool index %d for name in Record attribute")
+		c.checkFieldName(name)
+		c.checkFieldDescriptor(name, c.constant(TagUtf8, "Invalid constant pool index %d for descriptor in Record attribute"))
+		c.checkAttributes(inComponent, func(string) bool { return false })
+	}
+}
