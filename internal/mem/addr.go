@@ -63,3 +63,9 @@ func (a Addr) CString() string {
 func AlignUp[T ~int | ~int32 | ~int64 | ~uint32 | ~uint64 | ~uintptr](n, unit T) T {
 	return (n + unit - 1) &^ (unit - 1)
 }
+
+// Fence orders the stores before it with the loads after it.
+func Fence() {
+	var word atomic.Uint32
+	word.Add(1)
+}

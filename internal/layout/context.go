@@ -1,0 +1,87 @@
+package layout
+
+import (
+	"sync/atomic"
+	"unsafe"
+)
+
+// Context is the part of a thread that generated code reads and writes.
+type Context struct {
+	// Limit is the lowest address a frame may reach. Raising it to PollLimit
+	// fails the next check, at a method entry or a loop, so one compare serves
+	// for stack overflow and for safepoints.
+	Limit atomic.Uint64
+
+	// The allocation buffer: zeroed memory, by absolute address.
+	AllocTop, AllocEnd uint64
+
+	Base     uint64 // of the space
+	ID       uint32 // names the thread as owner of monitors and class initializers
+	ThinLock uint32 // the lock word of an object that the thread holds once
+
+	// References that the collector updates.
+	Thread, Carrier, ScopedValueCache, Exception uint32
+
+	Access atomic.Uint32 // 1 while the thread may touch the heap
+	Halt   atomic.Uint32 // 1 while the supervisor denies it access
+
+	// The top frame, valid whenever the thread is in the runtime or in C. PC is
+	// the address of an instruction in the space, or of compiled code.
+	FP, PC uint64
+
+	// Local handles are 8-byte slots that hold an object's address.
+	HandleTop, HandleEnd uint64
+
+	// To enter compiled code, Go sets these and runs the entry stub, which
+	// loads Value into the result register. The exit stub fills Exit, FP and Value.
+	ResumeSP, ResumePC uint64
+	Value              uint64
+	Exit               Exit
+	SystemSP           uint64 // the OS thread's stack pointer at the innermost entry
+}
+
+// PollLimit is the Limit of a thread that must come to a safepoint.
+const PollLimit = ^uint64(0)
+
+// Exit is why compiled code returned to Go.
+type Exit uint64
+
+// The reasons.
+const (
+	// ExitReturn: the frame at FP returned Value to an interpreted caller or a call-in.
+	ExitReturn Exit = iota
+	// ExitCall: the Method at Offset Value is to be interpreted. FP is its return word.
+	ExitCall
+	// ExitInterpret: the frame at FP needs the runtime. It goes on in the
+	// interpreter, at the instruction whose index is the low half of Value, in
+	// the body whose ID is the high half.
+	ExitInterpret
+	// ExitStale is ExitInterpret at a site that was unresolved when it was compiled.
+	ExitStale
+)
+
+// Offsets of Context's fields.
+const (
+	ContextLimit            = int32(unsafe.Offsetof(Context{}.Limit))
+	ContextAllocTop         = int32(unsafe.Offsetof(Context{}.AllocTop))
+	ContextAllocEnd         = int32(unsafe.Offsetof(Context{}.AllocEnd))
+	ContextBase             = int32(unsafe.Offsetof(Context{}.Base))
+	ContextID               = int32(unsafe.Offsetof(Context{}.ID))
+	ContextThinLock         = int32(unsafe.Offsetof(Context{}.ThinLock))
+	ContextThread           = int32(unsafe.Offsetof(Context{}.Thread))
+	ContextCarrier          = int32(unsafe.Offsetof(Context{}.Carrier))
+	ContextScopedValueCache = int32(unsafe.Offsetof(Context{}.ScopedValueCache))
+	ContextException        = int32(unsafe.Offsetof(Context{}.Exception))
+	ContextAccess           = int32(unsafe.Offsetof(Context{}.Access))
+	ContextHalt             = int32(unsafe.Offsetof(Context{}.Halt))
+	ContextFP               = int32(unsafe.Offsetof(Context{}.FP))
+	ContextPC               = int32(unsafe.Offsetof(Context{}.PC))
+	ContextHandleTop        = int32(unsafe.Offsetof(Context{}.HandleTop))
+	ContextHandleEnd        = int32(unsafe.Offsetof(Context{}.HandleEnd))
+	ContextResumeSP         = int32(unsafe.Offsetof(Context{}.ResumeSP))
+	ContextResumePC         = int32(unsafe.Offsetof(Context{}.ResumePC))
+	ContextValue            = int32(unsafe.Offsetof(Context{}.Value))
+	ContextExit             = int32(unsafe.Offsetof(Context{}.Exit))
+	ContextSystemSP         = int32(unsafe.Offsetof(Context{}.SystemSP))
+	ContextSize             = int32(unsafe.Sizeof(Context{}))
+)

@@ -1,0 +1,136 @@
+package layout
+
+import (
+	"sync/atomic"
+	"unsafe"
+)
+
+// Shape tells the collector how to size and scan an object.
+type Shape uint8
+
+// The shapes. The four kinds of java.lang.ref.Reference come last.
+const (
+	ShapeInstance Shape = iota
+	ShapePrimitiveArray
+	ShapeRefArray
+	ShapeMirror
+	ShapeSoft
+	ShapeWeak
+	ShapeFinal
+	ShapePhantom
+)
+
+// DisplaySize is how many levels of superclass are checked with one load.
+const DisplaySize = 8
+
+// NoInitializer is Class.Initializer while no thread runs the initializer and
+// none has finished it.
+const NoInitializer = ^uint32(0)
+
+// Class is the part of a class that generated code and the collector read. The
+// virtual table follows it: one Method Offset for each entry.
+//
+// S is a subtype of T when they are equal, or else:
+//   - T.DisplayAt is not zero: the Offset at that place in S's record is T;
+//   - T is an array of references: so is S, and their Elements are subtypes;
+//   - otherwise: T is among S's Secondaries.
+type Class struct {
+	ID           uint32 // index of the Go side of the class
+	Mirror       uint32 // reference to the java.lang.Class object
+	Size         int32  // bytes in an instance
+	Shape        Shape
+	ElementShift uint8
+	ElementKind  Kind
+	Flags        uint8
+	Initializer  atomic.Uint32 // 0 once initialized, else the initializing thread's Context.ID
+	Element      Offset
+	Array        Offset // the class of arrays of this one; 0 until it is needed
+	Secondaries  Offset // Secondary records, ending with a zero Class
+	RefOffsets   Offset // RefCount int32s: where an instance holds references
+	RefCount     int32
+	DisplayAt    int32
+	Display      [DisplaySize]Offset
+}
+
+// Bits of Class.Flags.
+const (
+	ClassIsInterface = 1 << iota
+	ClassIsCloneable
+)
+
+// Secondary is an interface of a class, or a superclass too deep for its display.
+type Secondary struct {
+	Class Offset
+	// Table holds the Method Offset selected for each of the interface's
+	// methods. An entry is zero until the interpreter has made that call.
+	Table Offset
+}
+
+// Dispatch says how a call on a receiver finds its target.
+type Dispatch uint32
+
+// The kinds of dispatch.
+const (
+	Direct    Dispatch = iota // the method itself
+	Virtual                   // the Offset at Method.TableAt in the receiver's Class record
+	Interface                 // the Offset at Method.TableAt in the Secondary.Table for Method.Holder
+)
+
+// Method is the part of a method that calls go through. It outlives any one body.
+type Method struct {
+	// Entry is the machine code to call, with the Method's Offset in the result
+	// register. Until the method is compiled it leads to the interpreter.
+	Entry atomic.Uint64
+	// Interpreted is the Offset of the first instruction while the interpreter
+	// is the best way to run the method, and otherwise zero.
+	Interpreted atomic.Uint32
+	ID          uint32
+	Holder      Offset
+	Dispatch    Dispatch
+	TableAt     int32
+	_           uint32
+}
+
+// Monitor is an inflated lock.
+type Monitor struct {
+	State  atomic.Uint32 // 0, or owner<<1 with MonitorContended
+	Extra  uint32        // holds beyond the first; the owner's alone to touch
+	Hash   atomic.Uint32 // the identity hash that the lock word had no room for
+	Object uint32
+	ID     uint32
+	Users  atomic.Int32 // threads that are blocked or waiting here
+}
+
+// MonitorContended is set in Monitor.State when the owner must wake a thread as it leaves.
+const MonitorContended = 1
+
+// Offsets of fields in the records above.
+const (
+	ClassMirror       = int32(unsafe.Offsetof(Class{}.Mirror))
+	ClassSize         = int32(unsafe.Offsetof(Class{}.Size))
+	ClassShape        = int32(unsafe.Offsetof(Class{}.Shape))
+	ClassElementShift = int32(unsafe.Offsetof(Class{}.ElementShift))
+	ClassElementKind  = int32(unsafe.Offsetof(Class{}.ElementKind))
+	ClassFlags        = int32(unsafe.Offsetof(Class{}.Flags))
+	ClassInitializer  = int32(unsafe.Offsetof(Class{}.Initializer))
+	ClassElement      = int32(unsafe.Offsetof(Class{}.Element))
+	ClassArray        = int32(unsafe.Offsetof(Class{}.Array))
+	ClassSecondaries  = int32(unsafe.Offsetof(Class{}.Secondaries))
+	ClassDisplayAt    = int32(unsafe.Offsetof(Class{}.DisplayAt))
+	ClassDisplay      = int32(unsafe.Offsetof(Class{}.Display))
+	ClassVirtualTable = int32(unsafe.Sizeof(Class{}))
+
+	SecondaryTable = int32(unsafe.Offsetof(Secondary{}.Table))
+	SecondarySize  = int32(unsafe.Sizeof(Secondary{}))
+
+	MethodEntry    = int32(unsafe.Offsetof(Method{}.Entry))
+	MethodHolder   = int32(unsafe.Offsetof(Method{}.Holder))
+	MethodDispatch = int32(unsafe.Offsetof(Method{}.Dispatch))
+	MethodTableAt  = int32(unsafe.Offsetof(Method{}.TableAt))
+	MethodSize     = int32(unsafe.Sizeof(Method{}))
+
+	MonitorState = int32(unsafe.Offsetof(Monitor{}.State))
+	MonitorExtra = int32(unsafe.Offsetof(Monitor{}.Extra))
+	MonitorHash  = int32(unsafe.Offsetof(Monitor{}.Hash))
+	MonitorSize  = int32(unsafe.Sizeof(Monitor{}))
+)

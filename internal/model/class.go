@@ -1,0 +1,271 @@
+package model
+
+import (
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+)
+
+// State is how far a class has come (JVMS 5.5).
+type State uint32
+
+// The states, in order.
+const (
+	Loaded State = iota
+	Linked
+	Initializing
+	Failed
+	Initialized
+)
+
+// Class is a class, interface, array class or primitive type of one VM.
+type Class struct {
+	Record *layout.Class
+	// Name is the internal name: "java/lang/String", "[I", or "int". A hidden
+	// class has a suffix that begins with '+'.
+	Name       string
+	File       *classfile.File // nil for arrays and primitives
+	Flags      uint16
+	Loader     *Loader
+	Package    *Package
+	Super      *Class
+	Interfaces []*Class // the direct ones
+	// AllInterfaces holds each superinterface once, direct or not.
+	AllInterfaces []*Class
+	Depth         int // of superclasses
+
+	Fields  []Field
+	Methods []Method
+	// Virtuals mirrors the virtual table. An interface numbers its own methods here.
+	Virtuals  []*Method
+	FieldsEnd int32 // where a subclass's fields may start
+
+	Element   *Class      // of an array
+	Primitive layout.Kind // zero for other classes
+	Array     atomic.Pointer[Class]
+
+	Hidden     bool
+	Trusted    bool // from the JDK's image, or made by it: not verified
+	Privileged bool // the JDK's internal annotations count
+	Finalizes  bool
+	NestHost   atomic.Pointer[Class] // nil until it is asked for
+
+	// Constants holds what each pool entry resolved to. It is made at link time.
+	Constants []atomic.Pointer[Constant]
+
+	state atomic.Uint32
+	Init  InitLock
+}
+
+// InitLock is the lock of JVMS 5.5, which is not the class's monitor.
+type InitLock struct {
+	sync.Mutex
+	Waiters []interface{ Signal() }
+	Failure Root // an ExceptionInInitializerError that describes why the class is Failed
+}
+
+// Constant is the outcome of resolving a pool entry or a call site.
+type Constant struct {
+	Class  *Class
+	Field  *Field
+	Method *Method
+	Object Root // a constant's value, or a call site's appendix
+	Bits   Value
+	// Failure is the LinkageError that every later attempt must throw too.
+	Failure Root
+}
+
+// State returns how far c has come.
+func (c *Class) State() State { return State(c.state.Load()) }
+
+// SetState records progress. The caller holds c.Init, or has not published c.
+func (c *Class) SetState(s State) { c.state.Store(uint32(s)) }
+
+// Offset names c's record.
+func (c *Class) Offset() layout.Offset { return layout.Offset(mem.Of(c.Record)) }
+
+// Mirror returns c's java.lang.Class object, which also holds its static fields.
+func (c *Class) Mirror() Ref { return c.MirrorRoot().Get() }
+
+// MirrorRoot is where c's record keeps its mirror.
+func (c *Class) MirrorRoot() Root { return Root(mem.Of(&c.Record.Mirror)) }
+
+// IsInterface reports whether c is an interface.
+func (c *Class) IsInterface() bool { return c.Flags&classfile.AccInterface != 0 }
+
+// IsArray reports whether c is an array class.
+func (c *Class) IsArray() bool { return c.Element != nil }
+
+// Is reports whether c has any of the access flags.
+func (c *Class) Is(flags uint16) bool { return c.Flags&flags != 0 }
+
+// Kind is the kind of a variable of type c.
+func (c *Class) Kind() layout.Kind {
+	if c.Primitive != 0 {
+		return c.Primitive
+	}
+	return layout.Ref
+}
+
+// Innermost returns the element type of an array's last dimension, or else c.
+func (c *Class) Innermost() *Class {
+	for c.IsArray() {
+		c = c.Element
+	}
+	return c
+}
+
+// Module returns the module that c belongs to.
+func (c *Class) Module() *Module { return c.Package.Module() }
+
+// Descriptor returns the field descriptor of c.
+func (c *Class) Descriptor() string {
+	switch {
+	case c.Primitive != 0:
+		return string(rune(c.Primitive))
+	case c.IsArray():
+		return c.Name
+	}
+	return "L" + c.Name + ";"
+}
+
+// String returns the name that Class.getName gives.
+func (c *Class) String() string {
+	name := Dotted(c.Name)
+	if c.Innermost().Hidden {
+		suffix := strings.LastIndexByte(name, '+')
+		return name[:suffix] + "/" + name[suffix+1:]
+	}
+	return name
+}
+
+// IsSubtypeOf reports whether a c can be assigned to a variable of type super.
+func (c *Class) IsSubtypeOf(super *Class) bool {
+	return IsSubtype(BaseOf(mem.Of(c.Record)), c.Offset(), super.Offset())
+}
+
+// IsInstance reports whether object, which may be null, is an instance of c.
+func (c *Class) IsInstance(object Ref) bool {
+	return object != Null && IsSubtype(BaseOf(mem.Addr(object)), object.ClassOffset(), c.Offset())
+}
+
+// IsSubtype is the subtype test that layout.Class describes.
+func IsSubtype(base mem.Addr, sub, super layout.Offset) bool {
+	for sub != super {
+		s, t := mem.At[layout.Class](base+mem.Addr(sub)), mem.At[layout.Class](base+mem.Addr(super))
+		switch {
+		case t.DisplayAt != 0:
+			return layout.Offset(*mem.Of(s).Plus(t.DisplayAt).U32()) == super
+		case t.Shape != layout.ShapeRefArray:
+			return FindSecondary(base, s, super) != nil
+		case s.Shape != layout.ShapeRefArray:
+			return false
+		}
+		sub, super = s.Element, t.Element
+	}
+	return true
+}
+
+// FindSecondary returns class's entry for super, or nil.
+func FindSecondary(base mem.Addr, class *layout.Class, super layout.Offset) *layout.Secondary {
+	for at := base + mem.Addr(class.Secondaries); *at.U32() != 0; at += mem.Addr(layout.SecondarySize) {
+		if layout.Offset(*at.U32()) == super {
+			return mem.At[layout.Secondary](at)
+		}
+	}
+	return nil
+}
+
+// DeclaredMethod returns c's own method of that name and descriptor, or nil.
+func (c *Class) DeclaredMethod(name, descriptor string) *Method {
+	for i := range c.Methods {
+		if m := &c.Methods[i]; m.Name == name && m.Descriptor == descriptor {
+			return m
+		}
+	}
+	return nil
+}
+
+// InheritedMethod is DeclaredMethod for c and then its superclasses.
+func (c *Class) InheritedMethod(name, descriptor string) *Method {
+	for ; c != nil; c = c.Super {
+		if m := c.DeclaredMethod(name, descriptor); m != nil {
+			return m
+		}
+	}
+	return nil
+}
+
+// Method returns a method that the JDK is known to have.
+func (c *Class) Method(name, descriptor string) *Method {
+	m := c.InheritedMethod(name, descriptor)
+	if m == nil {
+		panic("this JDK has no method " + c.Name + "." + name + descriptor)
+	}
+	return m
+}
+
+// Field returns a field of c or a superclass that the JDK is known to have.
+func (c *Class) Field(name string) *Field {
+	for holder := c; holder != nil; holder = holder.Super {
+		for i := range holder.Fields {
+			if f := &holder.Fields[i]; f.Name == name {
+				return f
+			}
+		}
+	}
+	panic("this JDK has no field " + c.Name + "." + name)
+}
+
+// Field is a field of a class. A static one lies in its class's mirror.
+type Field struct {
+	Class            *Class
+	Name, Descriptor string
+	Offset           int32
+	Flags            uint16
+	Index            uint16 // in Class.Fields
+}
+
+// Kind is the kind of f's type.
+func (f *Field) Kind() layout.Kind { return layout.KindOf(f.Descriptor) }
+
+// Is reports whether f has any of the access flags.
+func (f *Field) Is(flags uint16) bool { return f.Flags&flags != 0 }
+
+// IsStatic reports whether f is static.
+func (f *Field) IsStatic() bool { return f.Is(classfile.AccStatic) }
+
+// Member returns f's entry in its class file.
+func (f *Field) Member() *classfile.Member { return &f.Class.File.Fields[f.Index] }
+
+// At is f's address in object, which a static field ignores.
+func (f *Field) At(object Ref) mem.Addr {
+	if f.IsStatic() {
+		object = f.Class.Mirror()
+	}
+	return object.At(f.Offset)
+}
+
+// Get reads f from object, which a static field ignores.
+func (f *Field) Get(object Ref) Value { return Load(f.At(object), f.Kind()) }
+
+// Set writes f in object, which a static field ignores.
+func (f *Field) Set(object Ref, v Value) { Store(f.At(object), f.Kind(), v) }
+
+// TrustedFinal reports whether not even reflection may change f.
+func (f *Field) TrustedFinal() bool {
+	return f.Is(classfile.AccFinal) && (f.IsStatic() || f.Class.Hidden || f.Class.IsRecord())
+}
+
+// IsRecord reports whether c is a record class.
+func (c *Class) IsRecord() bool {
+	if c.File == nil || c.Super == nil || c.Super.Name != "java/lang/Record" || !c.Is(classfile.AccFinal) {
+		return false
+	}
+	_, ok := c.File.RecordComponents()
+	return ok
+}

@@ -1,0 +1,74 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/troupe-vm/troupe/internal/mem"
+)
+
+// Compiled is the machine code of one body. Its frames are laid out as the interpreter's.
+type Compiled struct {
+	Body *Body
+	Code mem.Region // calls enter at its start
+	// Returns holds each return address that a stack can show, in address order.
+	Returns []CodePoint
+	// Loops holds where an interpreted frame can enter, in index order.
+	Loops []CodePoint
+}
+
+// CodePoint pairs a place in machine code with an instruction of the body.
+type CodePoint struct {
+	Offset int32
+	Index  int32
+}
+
+// IndexAt returns the instruction that pc, a return address, belongs to.
+func (c *Compiled) IndexAt(pc mem.Addr) int32 {
+	i, found := slices.BinarySearchFunc(c.Returns, int32(pc-c.Code.Start), func(p CodePoint, offset int32) int {
+		return cmp.Compare(p.Offset, offset)
+	})
+	if !found {
+		panic("BUG: unknown return address in " + c.Body.Method.String())
+	}
+	return c.Returns[i].Index
+}
+
+// LoopEntry returns the machine code for the Loop at index, or 0 if there is none.
+func (c *Compiled) LoopEntry(index int32) mem.Addr {
+	i, found := slices.BinarySearchFunc(c.Loops, index, func(p CodePoint, index int32) int { return cmp.Compare(p.Index, index) })
+	if !found {
+		return 0
+	}
+	return c.Code.Start.Plus(c.Loops[i].Offset)
+}
+
+// CodeIndex maps any PC to its compiled method.
+type CodeIndex struct {
+	mu      sync.RWMutex
+	ordered []*Compiled
+}
+
+// after returns the position of the first method that starts above pc.
+func (x *CodeIndex) after(pc mem.Addr) int {
+	i, _ := slices.BinarySearchFunc(x.ordered, pc+1, func(c *Compiled, pc mem.Addr) int { return cmp.Compare(c.Code.Start, pc) })
+	return i
+}
+
+// Add must come before c can run.
+func (x *CodeIndex) Add(c *Compiled) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.ordered = slices.Insert(x.ordered, x.after(c.Code.Start), c)
+}
+
+// Find returns the method that contains pc, or nil.
+func (x *CodeIndex) Find(pc mem.Addr) *Compiled {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	if i := x.after(pc); i > 0 && x.ordered[i-1].Code.Contains(pc) {
+		return x.ordered[i-1]
+	}
+	return nil
+}

@@ -1,0 +1,113 @@
+package model
+
+import (
+	"sync"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+)
+
+// Handle is the address of a slot that holds a Ref, and that the collector keeps
+// up to date. It is also a JNI reference. The zero Handle stands for null.
+type Handle mem.Addr
+
+// HandleSize is the size of a Handle's slot.
+const HandleSize = 8
+
+// Get returns the object. The caller has VM access.
+func (h Handle) Get() Ref {
+	if h == 0 {
+		return Null
+	}
+	return *mem.At[Ref](mem.Addr(h))
+}
+
+// Set makes h stand for another object.
+func (h Handle) Set(r Ref) { *mem.At[Ref](mem.Addr(h)) = r }
+
+// Value is the object as an argument.
+func (h Handle) Value() Value { return h.Get().Value() }
+
+// Visitor is given the address of each stored reference of a root set, and may
+// change it. The reference may be null.
+type Visitor func(slot *uint32)
+
+// Visit shows h's object to visit.
+func (h Handle) Visit(visit Visitor, scratch *uint32) {
+	if r := h.Get(); r != Null {
+		*scratch = r.Narrow()
+		visit(scratch)
+		h.Set(Widen(BaseOf(mem.Addr(r)), *scratch))
+	}
+}
+
+// HandlePool holds handles that live until they are deleted.
+type HandlePool struct {
+	mu     sync.Mutex
+	region mem.Region
+	next   mem.Addr
+	free   []Handle
+}
+
+// MaxPooledHandles is how many handles a pool can hold at once.
+const MaxPooledHandles = 1 << 25
+
+func (p *HandlePool) open() (err error) {
+	p.region, err = mem.Map(MaxPooledHandles * HandleSize)
+	p.next = p.region.Start
+	return err
+}
+
+// New returns a handle for r, which may be null.
+func (p *HandlePool) New(r Ref) (Handle, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	h := Handle(p.next)
+	switch {
+	case len(p.free) > 0:
+		h, p.free = p.free[len(p.free)-1], p.free[:len(p.free)-1]
+	case p.next == p.region.End():
+		return 0, OutOfMemoryError.With("more than %d global references", MaxPooledHandles)
+	default:
+		p.next += HandleSize
+	}
+	h.Set(r)
+	return h, nil
+}
+
+// Delete frees h. The caller has VM access.
+func (p *HandlePool) Delete(h Handle) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	h.Set(Null)
+	p.free = append(p.free, h)
+}
+
+// Owns reports whether h came from p.
+func (p *HandlePool) Owns(h Handle) bool { return p.region.Contains(mem.Addr(h)) }
+
+// Visit shows every object in the pool to visit. The world is stopped.
+func (p *HandlePool) Visit(visit Visitor) {
+	var scratch uint32
+	for at := p.region.Start; at < p.next; at += HandleSize {
+		Handle(at).Visit(visit, &scratch)
+	}
+}
+
+// Root is the address of a stored reference in a space's metadata. Code loads
+// constants from roots, so the collector never has to patch it. The zero Root is null.
+type Root mem.Addr
+
+// Get returns the object. The caller has VM access.
+func (r Root) Get() Ref {
+	if r == 0 {
+		return Null
+	}
+	return LoadRef(mem.Addr(r))
+}
+
+// Set makes r stand for another object.
+func (r Root) Set(object Ref) { *mem.Addr(r).U32() = object.Narrow() }
+
+// Offset is where r lies in its space.
+func (r Root) Offset() layout.Offset { return layout.Offset(r) }

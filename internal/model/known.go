@@ -1,0 +1,40 @@
+package model
+
+import (
+	"strings"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+)
+
+// Known holds the classes and field offsets that the VM uses often.
+type Known struct {
+	Object, Class, String, Throwable, Error, LinkageError *Class
+	Cloneable, Serializable                               *Class
+	Thread, ClassLoader, Reference                        *Class
+	Primitives                                            [len(PrimitiveKinds)]*Class
+
+	StringValue, StringCoder int32
+
+	ThrowableMessage, ThrowableCause, ThrowableBacktrace, ThrowableDepth, ThrowableStackTrace int32
+
+	ThreadEETop, ThreadInterrupted, ThreadHolder, HolderStatus int32
+
+	Referent, Discovered, ReferenceNext int32
+	SoftTimestamp                       int32
+	SoftClock                           *Field
+
+	HandleForm, FormEntry int32 // MethodHandle.form and LambdaForm.vmentry
+}
+
+// Primitive returns the class of a primitive kind, or of void.
+func (k *Known) Primitive(kind layout.Kind) *Class {
+	return k.Primitives[strings.IndexByte(PrimitiveKinds, byte(kind))]
+}
+
+// ArrayOf returns the class of arrays of a primitive kind, or of Object.
+func (k *Known) ArrayOf(kind layout.Kind) *Class {
+	if kind == layout.Ref {
+		return k.Object.Array.Load()
+	}
+	return k.Primitive(kind).Array.Load()
+}

@@ -1,0 +1,225 @@
+package model
+
+import (
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/internal/mem"
+)
+
+// Loader is a class loader, with all the metadata and roots that its classes own.
+type Loader struct {
+	ID uint32
+	// Object is the java.lang.ClassLoader. It is zero for the boot loader.
+	Object  Root
+	Arena   *Arena
+	Unnamed *Module
+	// Name is how error messages show the loader.
+	Name string
+	// Privileged is set for the boot and platform loaders.
+	Privileged bool
+
+	mu       sync.RWMutex
+	named    map[string]*Class // those it defined or initiated
+	defined  []*Class
+	packages map[string]*Package
+	roots    [][]uint32
+}
+
+// NewLoader returns a loader with no classes. Object is null for the boot loader.
+func (s *Space) NewLoader(object Ref, name string) (l *Loader, err error) {
+	l = &Loader{Arena: s.NewArena(), Name: name, named: map[string]*Class{}, packages: map[string]*Package{}}
+	l.Unnamed = &Module{Loader: l}
+	if object != Null {
+		if l.Object, err = l.NewRoot(object); err != nil {
+			return nil, err
+		}
+	}
+	l.ID = s.Loaders.Add(l)
+	return l, nil
+}
+
+// IsBoot reports whether l is the boot loader.
+func (l *Loader) IsBoot() bool { return l.Object == 0 }
+
+// Find returns the class that l has loaded under name, or nil.
+func (l *Loader) Find(name string) *Class {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.named[name]
+}
+
+// Record notes that l has loaded c, unless it has a class of that name already.
+// It returns the class that l now has.
+func (l *Loader) Record(c *Class) *Class {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if earlier := l.named[c.Name]; earlier != nil {
+		return earlier
+	}
+	l.named[c.Name] = c
+	return c
+}
+
+// Own makes l answerable for c's mirror.
+func (l *Loader) Own(c *Class) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.defined = append(l.defined, c)
+}
+
+// NewRoot returns a root that holds object for as long as l lives.
+func (l *Loader) NewRoot(object Ref) (Root, error) {
+	const firstBlock, doublings = 16, 6
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if n := len(l.roots); n == 0 || len(l.roots[n-1]) == cap(l.roots[n-1]) {
+		slots := firstBlock << min(n, doublings)
+		block, err := l.Arena.Allocate(slots * 4)
+		if err != nil {
+			return 0, err
+		}
+		l.roots = append(l.roots, mem.Slice[uint32](block, slots)[:0])
+	}
+	block := &l.roots[len(l.roots)-1]
+	*block = append(*block, object.Narrow())
+	return Root(mem.Of(&(*block)[len(*block)-1])), nil
+}
+
+// VisitRoots shows visit the mirrors and constants of l's classes. The world is stopped.
+func (l *Loader) VisitRoots(visit Visitor) {
+	for _, c := range l.defined {
+		visit(&c.Record.Mirror)
+	}
+	for _, block := range l.roots {
+		for i := range block {
+			visit(&block[i])
+		}
+	}
+}
+
+// Package returns l's run-time package of that internal name, making it if need be.
+func (l *Loader) Package(name string) *Package {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	p := l.packages[name]
+	if p == nil {
+		p = &Package{Name: name}
+		p.module.Store(l.Unnamed)
+		l.packages[name] = p
+	}
+	return p
+}
+
+// FindPackage returns l's package of that internal name, or nil.
+func (l *Loader) FindPackage(name string) *Package {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.packages[name]
+}
+
+// Packages returns all of l's packages.
+func (l *Loader) Packages() []*Package {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	all := make([]*Package, 0, len(l.packages))
+	for _, p := range l.packages {
+		all = append(all, p)
+	}
+	return all
+}
+
+// PackageName returns the package part of an internal class name.
+func PackageName(class string) string { return class[:max(strings.LastIndexByte(class, '/'), 0)] }
+
+// Package is a run-time package. Two classes are in the same one if the pointers are equal.
+type Package struct {
+	Name string
+	// Location is where the boot loader first found a class of the package.
+	Location atomic.Pointer[string]
+
+	module atomic.Pointer[Module]
+	// The module's lock guards these.
+	exported, exportedToUnnamed bool
+	exportedTo                  map[*Module]bool
+}
+
+// Module returns the module that p belongs to.
+func (p *Package) Module() *Module { return p.module.Load() }
+
+// Module is a run-time module.
+type Module struct {
+	Name, Version, Location string // Name is empty for an unnamed module
+	Loader                  *Loader
+	Object                  Root
+	Open                    bool
+
+	mu           sync.RWMutex
+	reads        map[*Module]bool
+	readsUnnamed bool
+}
+
+// IsNamed reports whether m has a name.
+func (m *Module) IsNamed() bool { return m.Name != "" }
+
+// Include moves p into m.
+func (m *Module) Include(p *Package) { p.module.Store(m) }
+
+// AddReads lets m read other, or every unnamed module if other is nil.
+func (m *Module) AddReads(other *Module) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if other == nil {
+		m.readsUnnamed = true
+		return
+	}
+	if m.reads == nil {
+		m.reads = map[*Module]bool{}
+	}
+	m.reads[other] = true
+}
+
+// Reads reports whether m reads other.
+func (m *Module) Reads(other *Module) bool {
+	if m == other || !m.IsNamed() || other.Name == "java.base" {
+		return true
+	}
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.reads[other] || m.readsUnnamed && !other.IsNamed()
+}
+
+func (p *Package) update(change func()) {
+	m := p.Module()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	change()
+}
+
+// ExportToAll exports p with no qualification.
+func (p *Package) ExportToAll() { p.update(func() { p.exported = true }) }
+
+// ExportToUnnamed exports p to every unnamed module.
+func (p *Package) ExportToUnnamed() { p.update(func() { p.exportedToUnnamed = true }) }
+
+// ExportTo exports p to one module.
+func (p *Package) ExportTo(reader *Module) {
+	p.update(func() {
+		if p.exportedTo == nil {
+			p.exportedTo = map[*Module]bool{}
+		}
+		p.exportedTo[reader] = true
+	})
+}
+
+// IsExportedTo reports whether code in reader may use p's public classes.
+func (p *Package) IsExportedTo(reader *Module) bool {
+	m := p.Module()
+	if m == reader || m.Open || !m.IsNamed() {
+		return true
+	}
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return p.exported || p.exportedTo[reader] || p.exportedToUnnamed && !reader.IsNamed()
+}

@@ -1,0 +1,241 @@
+package model
+
+import (
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+)
+
+// Method is a method's identity. Dispatch tables, reflection and JNI point to it;
+// frames point to a Body.
+type Method struct {
+	Class            *Class
+	Record           *layout.Method
+	Name, Descriptor string
+	Body             atomic.Pointer[Body] // nil until the first call
+	Flags            uint16
+	Index            uint16 // in Class.Methods
+	// Linker is what an instance of invokeBasic or a linkTo method does. Such a
+	// method is in no class file.
+	Linker ir.Op
+	traits atomic.Uint32
+}
+
+// Offset names m's record.
+func (m *Method) Offset() layout.Offset { return layout.Offset(mem.Of(m.Record)) }
+
+// Is reports whether m has any of the access flags.
+func (m *Method) Is(flags uint16) bool { return m.Flags&flags != 0 }
+
+// IsStatic reports whether m is static.
+func (m *Method) IsStatic() bool { return m.Is(classfile.AccStatic) }
+
+// IsNative reports whether m is native.
+func (m *Method) IsNative() bool { return m.Is(classfile.AccNative) }
+
+// IsAbstract reports whether m is abstract.
+func (m *Method) IsAbstract() bool { return m.Is(classfile.AccAbstract) }
+
+// IsConstructor reports whether m is an instance initializer.
+func (m *Method) IsConstructor() bool { return m.Name == "<init>" }
+
+// Member returns m's entry in its class file.
+func (m *Method) Member() *classfile.Member { return &m.Class.File.Methods[m.Index] }
+
+// Result is the kind of m's result.
+func (m *Method) Result() layout.Kind { return layout.KindOf(classfile.Result(m.Descriptor)) }
+
+// Signature describes m for lowering.
+func (m *Method) Signature() ir.Signature {
+	return ir.Signature{Descriptor: m.Descriptor, Static: m.IsStatic(), Synchronized: m.Is(classfile.AccSynchronized)}
+}
+
+// String returns a name such as java/lang/String.length()I.
+func (m *Method) String() string { return m.Class.Name + "." + m.Name + m.Descriptor }
+
+// External returns m as error messages show it: int java.lang.String.length().
+func (m *Method) External() string { return ExternalMethod(m.Class.String()+"."+m.Name, m.Descriptor) }
+
+// ExternalMethod writes a descriptor around name, as Java source would.
+func ExternalMethod(name, descriptor string) string {
+	return ExternalType(classfile.Result(descriptor)) + " " + name + ExternalParameters(descriptor)
+}
+
+// ExternalParameters writes a descriptor's parameter list as Java source would.
+func ExternalParameters(descriptor string) string {
+	var types []string
+	for parameter := range classfile.Parameters(descriptor) {
+		types = append(types, ExternalType(parameter))
+	}
+	return "(" + strings.Join(types, ", ") + ")"
+}
+
+// ExternalType writes a field descriptor as Java source would.
+func ExternalType(descriptor string) string {
+	element := strings.TrimLeft(descriptor, "[")
+	brackets := strings.Repeat("[]", len(descriptor)-len(element))
+	if element[0] == 'L' {
+		return Dotted(element[1:len(element)-1]) + brackets
+	}
+	return PrimitiveNames[strings.IndexByte(PrimitiveKinds, element[0])] + brackets
+}
+
+// PrimitiveKinds lists the primitive types and void, in the order of PrimitiveNames.
+const PrimitiveKinds = "ZBCSIJFDV"
+
+// PrimitiveNames holds the keyword for each of PrimitiveKinds.
+var PrimitiveNames = [...]string{"boolean", "byte", "char", "short", "int", "long", "float", "double", "void"}
+
+// Trait is something that one of the JDK's internal annotations says of a method.
+type Trait uint32
+
+// The traits.
+const (
+	traitsRead Trait = 1 << iota
+	CallerSensitive
+	Hidden
+	LambdaForm
+	Scoped
+	ReservedStack
+	ForceInline
+	DontInline
+	ChangesCurrentThread
+)
+
+var traitAnnotations = [...]struct {
+	descriptor string
+	trait      Trait
+}{
+	{"Ljdk/internal/reflect/CallerSensitive;", CallerSensitive},
+	{"Ljdk/internal/vm/annotation/Hidden;", Hidden},
+	{"Ljava/lang/invoke/LambdaForm$Compiled;", LambdaForm},
+	{"Ljdk/internal/misc/ScopedMemoryAccess$Scoped;", Scoped},
+	{"Ljdk/internal/vm/annotation/ReservedStackAccess;", ReservedStack},
+	{"Ljdk/internal/vm/annotation/ForceInline;", ForceInline},
+	{"Ljdk/internal/vm/annotation/DontInline;", DontInline},
+	{"Ljdk/internal/vm/annotation/ChangesCurrentThread;", ChangesCurrentThread},
+}
+
+// Has reports whether m has any of the traits.
+func (m *Method) Has(traits Trait) bool {
+	known := Trait(m.traits.Load())
+	if known == 0 {
+		known = m.readTraits()
+		m.traits.Store(uint32(known))
+	}
+	return known&traits != 0
+}
+
+func (m *Method) readTraits() Trait {
+	traits := traitsRead
+	if m.Linker != 0 {
+		return traits | Hidden | LambdaForm
+	}
+	// An abstract method has a frame only while it throws AbstractMethodError.
+	if m.Class.Hidden || m.IsAbstract() {
+		traits |= Hidden
+	}
+	if m.Class.Privileged {
+		for descriptor := range m.Class.File.Annotations(m.Member()) {
+			for _, a := range traitAnnotations {
+				if a.descriptor == descriptor {
+					traits |= a.trait
+				}
+			}
+		}
+	}
+	return traits
+}
+
+// Body is the code of a method, ready to run.
+type Body struct {
+	Method   *Method
+	ID       uint32
+	Program  *ir.Program
+	Bytecode classfile.Code // empty unless the method has some
+	// Start is the interpreter's copy of Program.Code, which it rewrites as it resolves.
+	Start mem.Addr
+	// Compiled is the newest machine code, if any.
+	Compiled atomic.Pointer[Compiled]
+	// Native is the number of the function that a CallNative runs, once it is bound.
+	Native atomic.Uint32
+
+	mu      sync.Mutex
+	sites   map[int32]*Constant
+	refMaps *ir.RefMaps
+	refs    map[refMapKey][]int32
+}
+
+type refMapKey struct {
+	index  int32
+	inCall bool
+}
+
+// InstrAt is the address of the interpreter's instruction at index.
+func (b *Body) InstrAt(index int32) mem.Addr { return b.Start + mem.Addr(index)*ir.InstrSize }
+
+// IndexOf is the inverse of InstrAt.
+func (b *Body) IndexOf(pc mem.Addr) int32 { return int32((pc - b.Start) / ir.InstrSize) }
+
+// Descriptors describes the calls that b makes.
+func (b *Body) Descriptors() ir.Descriptors {
+	return ir.DescriptorsOf(b.Method.Class.File, b.Method.Descriptor)
+}
+
+// Site returns how the invokedynamic whose LoadAppendix is at index was linked, or nil.
+func (b *Body) Site(index int32) *Constant {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.sites[index]
+}
+
+// SetSite records how a site was linked, unless another thread has. It returns the winner.
+func (b *Body) SetSite(index int32, site *Constant) *Constant {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.sites == nil {
+		b.sites = map[int32]*Constant{}
+	}
+	if b.sites[index] == nil {
+		b.sites[index] = site
+	}
+	return b.sites[index]
+}
+
+// RefSlots is ir.RefMaps.At, computed on first use.
+func (b *Body) RefSlots(index int32, inCall bool) []int32 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	key := refMapKey{index, inCall}
+	slots, ok := b.refs[key]
+	if !ok {
+		if b.refMaps == nil {
+			b.refMaps, b.refs = ir.NewRefMaps(b.Program, b.Descriptors()), map[refMapKey][]int32{}
+		}
+		slots = b.refMaps.At(index, inCall)
+		b.refs[key] = slots
+	}
+	return slots
+}
+
+// The line numbers of frames that have none, as StackTraceElement spells them.
+const (
+	UnknownLine = -1
+	NativeLine  = -2
+)
+
+// Line returns the source line of the bytecode at bci.
+func (b *Body) Line(bci int32) int32 {
+	switch {
+	case b.Method.IsNative():
+		return NativeLine
+	case b.Bytecode.Bytecode == nil:
+		return UnknownLine
+	}
+	return int32(b.Method.Class.File.LineNumber(&b.Bytecode, int(bci)))
+}

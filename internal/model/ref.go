@@ -1,0 +1,225 @@
+// Package model is the object and class model that all of a VM's packages share.
+//
+// Objects and what generated code reads of classes lie in the VM's Space, laid
+// out as package layout says. The rest of a class is ordinary Go data, reached
+// from an object through the index in its class record.
+package model
+
+import (
+	"math"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+)
+
+// Ref is the address of an object. It is good only until the next safepoint: any
+// allocation, call into Java, class load or wait may move the object. To keep an
+// object across one, hold a Handle.
+type Ref mem.Addr
+
+// Null is the null reference.
+const Null Ref = 0
+
+// BaseOf returns the base of the space that contains a.
+func BaseOf(a mem.Addr) mem.Addr { return a &^ (layout.SpaceSize - 1) }
+
+// Widen turns a stored reference into a Ref.
+func Widen(base mem.Addr, stored uint32) Ref {
+	if stored == 0 {
+		return Null
+	}
+	return Ref(base + mem.Addr(stored)<<layout.RefShift)
+}
+
+// Narrow returns r as it is stored.
+func (r Ref) Narrow() uint32 { return uint32(r >> layout.RefShift) }
+
+// At is the address at an offset in the object.
+func (r Ref) At(offset int32) mem.Addr { return mem.Addr(r).Plus(offset) }
+
+// ClassOffset names the object's class record.
+func (r Ref) ClassOffset() layout.Offset { return layout.Offset(*r.At(layout.ObjectClass).U32()) }
+
+// Record returns the object's class record.
+func (r Ref) Record() *layout.Class {
+	return mem.At[layout.Class](BaseOf(mem.Addr(r)) + mem.Addr(r.ClassOffset()))
+}
+
+// Size is the bytes that the object takes in the heap.
+func (r Ref) Size() int {
+	switch record := r.Record(); record.Shape {
+	case layout.ShapePrimitiveArray, layout.ShapeRefArray:
+		return ArraySize(r.Len(), record.ElementShift)
+	case layout.ShapeMirror:
+		return int(r.Int(layout.MirrorSize))
+	default:
+		return int(record.Size)
+	}
+}
+
+// ArraySize is the bytes that an array takes in the heap.
+func ArraySize(length int32, elementShift uint8) int {
+	return mem.AlignUp(layout.ArrayData+int(length)<<elementShift, layout.ObjectAlign)
+}
+
+// Bool reads a boolean field.
+func (r Ref) Bool(offset int32) bool { return *r.At(offset).U8() != 0 }
+
+// Int reads an int field.
+func (r Ref) Int(offset int32) int32 { return int32(*r.At(offset).U32()) }
+
+// SetInt writes an int field.
+func (r Ref) SetInt(offset, value int32) { *r.At(offset).U32() = uint32(value) }
+
+// Long reads a long field.
+func (r Ref) Long(offset int32) int64 { return int64(*r.At(offset).U64()) }
+
+// SetLong writes a long field.
+func (r Ref) SetLong(offset int32, value int64) { *r.At(offset).U64() = uint64(value) }
+
+// Ref reads a reference field.
+func (r Ref) Ref(offset int32) Ref { return LoadRef(r.At(offset)) }
+
+// SetRef writes a reference field.
+func (r Ref) SetRef(offset int32, value Ref) { StoreRef(r.At(offset), value) }
+
+// Len is the length of an array.
+func (r Ref) Len() int32 { return r.Int(layout.ArrayLength) }
+
+// ElementAt is the address of an element of an array whose elements take 1<<shift bytes.
+func (r Ref) ElementAt(index int32, shift uint8) mem.Addr {
+	return r.At(layout.ArrayData) + mem.Addr(index)<<shift
+}
+
+// Element reads from an array of references.
+func (r Ref) Element(index int32) Ref { return LoadRef(r.ElementAt(index, 2)) }
+
+// SetElement writes to an array of references, with no check of the value's type.
+func (r Ref) SetElement(index int32, value Ref) { StoreRef(r.ElementAt(index, 2), value) }
+
+// Elements views a primitive array. The slice dies with the Ref.
+func Elements[T byte | uint16 | int32 | int64](array Ref) []T {
+	return mem.Slice[T](array.At(layout.ArrayData), int(array.Len()))
+}
+
+// LoadRef reads the reference stored at an address in a space.
+func LoadRef(slot mem.Addr) Ref { return Widen(BaseOf(slot), *slot.U32()) }
+
+// StoreRef writes a reference into an object.
+func StoreRef(slot mem.Addr, value Ref) {
+	*slot.U32() = value.Narrow()
+	MarkCard(slot)
+}
+
+// MarkCard is the write barrier. It follows each store of a reference into an object.
+func MarkCard(slot mem.Addr) { *cardOf(slot).U8() = layout.CardDirty }
+
+// MarkCards is the write barrier for size bytes of an object.
+func MarkCards(start mem.Addr, size int) {
+	if size > 0 {
+		for card, last := cardOf(start), cardOf(start+mem.Addr(size-1)); card <= last; card++ {
+			*card.U8() = layout.CardDirty
+		}
+	}
+}
+
+func cardOf(slot mem.Addr) mem.Addr {
+	return BaseOf(slot) + layout.CardTable + slot&(layout.SpaceSize-1)>>layout.CardShift
+}
+
+// Value is an argument or a result of any kind. A reference is a Ref, and dies as one does.
+type Value uint64
+
+// Int makes a Value of an int, or of any smaller integer.
+func Int(i int32) Value { return Value(uint32(i)) }
+
+// Long makes a Value of a long.
+func Long(i int64) Value { return Value(i) }
+
+// Bool makes a Value of a boolean.
+func Bool(b bool) Value {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// Float makes a Value of a float.
+func Float(f float32) Value { return Value(math.Float32bits(f)) }
+
+// Double makes a Value of a double.
+func Double(f float64) Value { return Value(math.Float64bits(f)) }
+
+// Value makes a Value of r.
+func (r Ref) Value() Value { return Value(r) }
+
+// Int reads v as an int.
+func (v Value) Int() int32 { return int32(v) }
+
+// Long reads v as a long.
+func (v Value) Long() int64 { return int64(v) }
+
+// Bool reads v as a boolean.
+func (v Value) Bool() bool { return uint8(v) != 0 }
+
+// Float reads v as a float.
+func (v Value) Float() float32 { return math.Float32frombits(uint32(v)) }
+
+// Double reads v as a double.
+func (v Value) Double() float64 { return math.Float64frombits(uint64(v)) }
+
+// Ref reads v as a reference.
+func (v Value) Ref() Ref { return Ref(v) }
+
+// Slot returns v as a frame holds it.
+func (v Value) Slot(kind layout.Kind) uint64 {
+	if kind == layout.Ref {
+		return uint64(v.Ref().Narrow())
+	}
+	return uint64(v)
+}
+
+// FromSlot is the inverse of Value.Slot.
+func FromSlot(base mem.Addr, slot uint64, kind layout.Kind) Value {
+	if kind == layout.Ref {
+		return Widen(base, uint32(slot)).Value()
+	}
+	return Value(slot)
+}
+
+// Load reads a field or element. Aligned loads are single, ordered accesses on amd64.
+func Load(at mem.Addr, kind layout.Kind) Value {
+	switch kind {
+	case layout.Boolean:
+		return Value(*at.U8())
+	case layout.Byte:
+		return Int(int32(int8(*at.U8())))
+	case layout.Char:
+		return Value(*at.U16())
+	case layout.Short:
+		return Int(int32(int16(*at.U16())))
+	case layout.Long, layout.Double:
+		return Value(*at.U64())
+	case layout.Ref:
+		return LoadRef(at).Value()
+	}
+	return Value(*at.U32())
+}
+
+// Store writes a field or element.
+func Store(at mem.Addr, kind layout.Kind, v Value) {
+	switch kind {
+	case layout.Boolean:
+		*at.U8() = uint8(v & 1)
+	case layout.Byte:
+		*at.U8() = uint8(v)
+	case layout.Char, layout.Short:
+		*at.U16() = uint16(v)
+	case layout.Long, layout.Double:
+		*at.U64() = uint64(v)
+	case layout.Ref:
+		StoreRef(at, v.Ref())
+	default:
+		*at.U32() = uint32(v)
+	}
+}

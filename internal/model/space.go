@@ -1,0 +1,147 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+)
+
+// Space is one VM's address range, and the tables that lead from it to Go values.
+type Space struct {
+	Base mem.Addr
+	// Heap is the part reserved for objects. The collector commits what it uses.
+	Heap mem.Region
+
+	Classes Table[Class]
+	Methods Table[Method]
+	Bodies  Table[Body]
+	Loaders Table[Loader]
+	Code    CodeIndex
+
+	// Globals are strong roots. The collector clears Weak handles whose objects die.
+	Globals, Weak HandlePool
+
+	// Known is filled in as the VM boots.
+	Known Known
+
+	// CallInterpreter is the Entry of every method that is not compiled, and
+	// ReturnToInterpreter the return address that interpreted callers give
+	// compiled code. Both are zero in a VM with no compiler.
+	CallInterpreter, ReturnToInterpreter mem.Addr
+
+	region mem.Region
+
+	mu            sync.Mutex
+	metadataTop   layout.Offset
+	metadataLimit layout.Offset
+}
+
+// MaxHeapReserve is the most that a space has room for.
+const MaxHeapReserve = layout.SpaceSize - layout.Heap
+
+// NewSpace reserves a space with heapReserve bytes for objects. Metadata may take
+// maxMetadata bytes, or as much as there is room for if that is zero.
+func NewSpace(heapReserve, maxMetadata int64) (*Space, error) {
+	if heapReserve > MaxHeapReserve {
+		return nil, fmt.Errorf("a heap of %d MiB is above the limit of %d MiB", heapReserve>>20, MaxHeapReserve>>20)
+	}
+	region, err := mem.ReserveAligned(layout.Heap+int(heapReserve), layout.SpaceSize)
+	if err != nil {
+		return nil, fmt.Errorf("could not reserve enough space for the object heap: %w", err)
+	}
+	s := &Space{Base: region.Start, region: region, metadataTop: layout.Metadata, metadataLimit: layout.Heap}
+	s.Heap = mem.Region{Start: s.Base + layout.Heap, Size: region.Size - layout.Heap}
+	if maxMetadata > 0 {
+		s.metadataLimit = layout.Offset(min(layout.Heap, layout.Metadata+maxMetadata))
+	}
+	tables := mem.Region{Start: s.Base + layout.CardTable, Size: layout.Heap - layout.CardTable}
+	if err := errors.Join(tables.Commit(), s.Globals.open(), s.Weak.open()); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Close unmaps the space. No thread may use it any more.
+func (s *Space) Close() error {
+	return errors.Join(s.region.Unmap(), s.Globals.region.Unmap(), s.Weak.region.Unmap())
+}
+
+// At is the address of a piece of metadata.
+func (s *Space) At(offset layout.Offset) mem.Addr { return s.Base + mem.Addr(offset) }
+
+// Contains reports whether a lies in the space.
+func (s *Space) Contains(a mem.Addr) bool { return s.region.Contains(a) }
+
+// ClassAt returns the class whose record is at offset.
+func (s *Space) ClassAt(offset layout.Offset) *Class {
+	return s.Classes.Get(mem.At[layout.Class](s.At(offset)).ID)
+}
+
+// MethodAt returns the method whose record is at offset.
+func (s *Space) MethodAt(offset layout.Offset) *Method {
+	return s.Methods.Get(mem.At[layout.Method](s.At(offset)).ID)
+}
+
+// ClassOf returns an object's class.
+func (s *Space) ClassOf(object Ref) *Class { return s.Classes.Get(object.Record().ID) }
+
+// Mirrored returns the class that a java.lang.Class object stands for.
+func (s *Space) Mirrored(mirror Ref) *Class {
+	return s.ClassAt(layout.Offset(mirror.Int(layout.MirrorClass)))
+}
+
+// MetadataUsed is the bytes of metadata that arenas have taken.
+func (s *Space) MetadataUsed() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return int64(s.metadataTop - layout.Metadata)
+}
+
+func (s *Space) takeMetadata(size int) (mem.Region, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if size > int(s.metadataLimit-s.metadataTop) {
+		return mem.Region{}, OutOfMemoryError.With("Metaspace")
+	}
+	chunk := mem.Region{Start: s.At(s.metadataTop), Size: size}
+	s.metadataTop += layout.Offset(size)
+	return chunk, nil
+}
+
+// Arena hands out zeroed metadata that lives as long as its owner.
+type Arena struct {
+	space    *Space
+	mu       sync.Mutex
+	top, end mem.Addr
+	chunks   []mem.Region
+}
+
+// NewArena returns an empty arena.
+func (s *Space) NewArena() *Arena { return &Arena{space: s} }
+
+// Chunks start small, since most class loaders define few classes.
+const (
+	firstChunk    = 1 << 10
+	chunkDoubling = 6
+	metadataAlign = 16
+)
+
+// Allocate returns size bytes.
+func (a *Arena) Allocate(size int) (mem.Addr, error) {
+	size = mem.AlignUp(size, metadataAlign)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if size > int(a.end-a.top) {
+		chunk, err := a.space.takeMetadata(mem.AlignUp(size, firstChunk<<min(len(a.chunks), chunkDoubling)))
+		if err != nil {
+			return 0, err
+		}
+		a.chunks, a.top, a.end = append(a.chunks, chunk), chunk.Start, chunk.End()
+	}
+	start := a.top
+	a.top += mem.Addr(size)
+	return start, nil
+}

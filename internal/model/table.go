@@ -1,0 +1,72 @@
+package model
+
+import (
+	"iter"
+	"sync"
+	"sync/atomic"
+)
+
+const tablePage = 1024
+
+// Table gives Go values small numbers, so that off-heap records can name them.
+// Lookups take no lock. Number 0 is never given out.
+type Table[T any] struct {
+	mu    sync.Mutex
+	pages atomic.Pointer[[]*[tablePage]atomic.Pointer[T]]
+	last  uint32
+	free  []uint32
+}
+
+// Add stores value and returns its number.
+func (t *Table[T]) Add(value *T) uint32 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var id uint32
+	if n := len(t.free); n > 0 {
+		id, t.free = t.free[n-1], t.free[:n-1]
+	} else {
+		t.last++
+		id = t.last
+		if pages := t.allPages(); int(id/tablePage) == len(pages) {
+			pages = append(pages, new([tablePage]atomic.Pointer[T]))
+			t.pages.Store(&pages)
+		}
+	}
+	t.entry(id).Store(value)
+	return id
+}
+
+// Get returns the value that Add numbered id, or nil if it has been removed.
+func (t *Table[T]) Get(id uint32) *T { return t.entry(id).Load() }
+
+// Remove frees id for another value.
+func (t *Table[T]) Remove(id uint32) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.entry(id).Store(nil)
+	t.free = append(t.free, id)
+}
+
+// All yields every value.
+func (t *Table[T]) All() iter.Seq[*T] {
+	return func(yield func(*T) bool) {
+		for _, page := range t.allPages() {
+			for i := range page {
+				if value := page[i].Load(); value != nil && !yield(value) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (t *Table[T]) entry(id uint32) *atomic.Pointer[T] {
+	return &(*t.pages.Load())[id/tablePage][id%tablePage]
+}
+
+func (t *Table[T]) allPages() []*[tablePage]atomic.Pointer[T] {
+	if pages := t.pages.Load(); pages != nil {
+		return *pages
+	}
+	return nil
+}
