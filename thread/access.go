@@ -1,0 +1,105 @@
+package thread
+
+import "github.com/troupe-vm/troupe/internal/layout"
+
+// VM access is the right to touch the heap. Two words of the context carry the
+// protocol: the thread writes Access and the supervisor writes Halt. Each writes
+// its own and then reads the other's, so at least one of them notices.
+//
+// To stop the world, the supervisor sets Halt in every thread. Those that show
+// Access are sent a message that raises their poll; the rest count as stopped,
+// and stop for real if they try to take access. A thread that finds Halt set as
+// it gives up access tells the supervisor, which may be waiting for just that.
+
+// Supervisor is what a thread asks of its supervisor. Each call posts a message
+// and returns; answers come through Signal and Grant.
+type Supervisor interface {
+	// Halted says that t found Halt set, and has no access. If waiting, t must
+	// be signalled when it may try again.
+	Halted(t *Thread, waiting bool)
+	RequestExclusive(t *Thread)
+	ReleaseExclusive(t *Thread)
+}
+
+// AcquireAccess waits until the world runs. Objects may have moved.
+func (t *Thread) AcquireAccess() {
+	c := t.Context
+	for {
+		c.Access.Store(1)
+		if c.Halt.Load() == 0 {
+			return
+		}
+		c.Access.Store(0)
+		t.Group.supervisor.Halted(t, true)
+		t.signal.wait(Forever)
+	}
+}
+
+// ReleaseAccess lets the world stop without waiting for t. It must come before
+// any wait, and any call into C.
+func (t *Thread) ReleaseAccess() {
+	t.Context.Access.Store(0)
+	if t.Context.Halt.Load() != 0 {
+		t.Group.supervisor.Halted(t, false)
+	}
+}
+
+// HasAccess reports whether t holds VM access. Any goroutine may ask.
+func (t *Thread) HasAccess() bool { return t.Context.Access.Load() != 0 }
+
+// Blocking runs f, which must not touch the heap, without VM access.
+func (t *Thread) Blocking(f func()) {
+	t.ReleaseAccess()
+	f()
+	t.AcquireAccess()
+}
+
+// Await waits, without access, until done. Whoever makes done true calls Signal.
+func (t *Thread) Await(done func() bool) {
+	if done() {
+		return
+	}
+	t.ReleaseAccess()
+	for !done() {
+		t.signal.wait(Forever)
+	}
+	t.AcquireAccess()
+}
+
+// Signal makes t look again at what it waits for. Any goroutine may call it.
+func (t *Thread) Signal() { t.signal.set() }
+
+// RaisePoll brings t to a safepoint at its next call or loop. Any goroutine may call it.
+func (t *Thread) RaisePoll() { t.Context.Limit.Store(layout.PollLimit) }
+
+// Poll is a safepoint.
+func (t *Thread) Poll() {
+	t.Context.Limit.Store(uint64(t.limit))
+	if t.Context.Halt.Load() != 0 {
+		t.AcquireAccess()
+	}
+}
+
+// Exclusively runs f while every other thread is stopped. Other requests may be
+// granted first, so objects may move before f starts. f must not run Java code.
+func (t *Thread) Exclusively(f func()) {
+	if t.exclusive == 0 {
+		t.ReleaseAccess()
+		t.Group.supervisor.RequestExclusive(t)
+		for !t.granted.Swap(false) {
+			t.signal.wait(Forever)
+		}
+		t.Context.Access.Store(1)
+	}
+	t.exclusive++
+	f()
+	if t.exclusive--; t.exclusive == 0 {
+		t.Group.supervisor.ReleaseExclusive(t)
+	}
+}
+
+// Grant answers t's request for exclusive access. Any goroutine may call it.
+func (t *Thread) Grant() {
+	t.granted.Store(true)
+	t.Signal()
+}

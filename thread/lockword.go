@@ -1,0 +1,103 @@
+package thread
+
+import (
+	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/internal/futex"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+// A lock stays in the object's lock word until it is contended, waited on, held
+// too many times or needed beside an identity hash. It is then inflated to a
+// monitor, until a collection finds that idle.
+
+func lockWord(object model.Ref) *atomic.Uint32 { return object.At(layout.ObjectLock).Atomic32() }
+
+func (t *Thread) ownsThin(word uint32) bool { return word&^layout.LockHoldMask == t.Context.ThinLock }
+
+var errNotOwner = model.IllegalMonitorStateException.With("current thread is not owner")
+
+// Lock enters object's monitor. It is a safepoint if it has to wait.
+func (t *Thread) Lock(object model.Ref) error {
+	at := lockWord(object)
+	for spin := 0; ; spin++ {
+		switch word := at.Load(); {
+		case word == 0:
+			if at.CompareAndSwap(0, t.Context.ThinLock) {
+				return nil
+			}
+		case t.ownsThin(word) && word&layout.LockHoldMask != layout.LockHoldMask:
+			if at.CompareAndSwap(word, word+layout.LockHold) {
+				return nil
+			}
+		case word&layout.LockTagMask == layout.LockThin && spin < spins:
+			futex.Pause()
+		default:
+			m, err := t.Group.inflate(object)
+			if err == nil {
+				m.enter(t)
+			}
+			return err
+		}
+	}
+}
+
+// Unlock leaves object's monitor.
+func (t *Thread) Unlock(object model.Ref) error {
+	for at := lockWord(object); ; {
+		word := at.Load()
+		if !t.ownsThin(word) {
+			if m := t.Group.monitorOf(word); m != nil && m.ownedBy(t) {
+				m.exit()
+				return nil
+			}
+			return errNotOwner
+		}
+		next := word - layout.LockHold
+		if word == t.Context.ThinLock {
+			next = 0
+		}
+		if at.CompareAndSwap(word, next) {
+			return nil
+		}
+	}
+}
+
+// Holds reports whether t owns object's monitor.
+func (t *Thread) Holds(object model.Ref) bool {
+	word := lockWord(object).Load()
+	m := t.Group.monitorOf(word)
+	return t.ownsThin(word) || m != nil && m.ownedBy(t)
+}
+
+// IdentityHash is System.identityHashCode of an object. It is no safepoint.
+func (t *Thread) IdentityHash(object model.Ref) (int32, error) {
+	at := lockWord(object)
+	if at.Load() == 0 {
+		at.CompareAndSwap(0, t.newHash()<<layout.LockHashShift|layout.LockHashed)
+	}
+	if word := at.Load(); word&layout.LockTagMask == layout.LockHashed {
+		return int32(word >> layout.LockHashShift), nil
+	}
+	m, err := t.Group.inflate(object)
+	if err != nil {
+		return 0, err
+	}
+	if m.Hash.Load() == 0 {
+		m.Hash.CompareAndSwap(0, t.newHash())
+	}
+	return int32(m.Hash.Load()), nil
+}
+
+// newHash draws 30 bits, not all zero, from a xorshift generator.
+func (t *Thread) newHash() uint32 {
+	for {
+		t.hashSeed ^= t.hashSeed << 13
+		t.hashSeed ^= t.hashSeed >> 17
+		t.hashSeed ^= t.hashSeed << 5
+		if hash := t.hashSeed >> layout.LockHashShift; hash != 0 {
+			return hash
+		}
+	}
+}

@@ -1,0 +1,124 @@
+package thread
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/troupe-vm/troupe/internal/futex"
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+// Forever is a timeout that never passes.
+const Forever time.Duration = -1
+
+// spins is how long a thread watches a word before it sleeps in the kernel,
+// which costs some microseconds each way.
+const spins = 100
+
+// event is a flag that one thread waits for and any may set.
+type event struct{ state atomic.Uint32 }
+
+const (
+	eventClear = iota
+	eventSet
+	eventAwaited
+)
+
+func (e *event) set() {
+	if e.state.Swap(eventSet) == eventAwaited {
+		futex.Wake(&e.state, 1)
+	}
+}
+
+// wait clears the flag, once it is set or the timeout has passed. It may return early.
+func (e *event) wait(timeout time.Duration) (wasSet bool) {
+	for i := 0; i < spins && e.state.Load() == eventClear; i++ {
+		futex.Pause()
+	}
+	if e.state.CompareAndSwap(eventClear, eventAwaited) {
+		futex.Wait(&e.state, eventAwaited, timeout)
+	}
+	return e.state.Swap(eventClear) == eventSet
+}
+
+// Interrupted reports whether the current java.lang.Thread is interrupted.
+func (t *Thread) Interrupted() bool { return t.Object().Bool(t.Space.Known.ThreadInterrupted) }
+
+func (t *Thread) takeInterrupt() bool {
+	if !t.Interrupted() {
+		return false
+	}
+	*t.Object().At(t.Space.Known.ThreadInterrupted).U8() = 0
+	return true
+}
+
+// Interrupt wakes t, whose interrupt flag Java has set. Any goroutine may call it.
+func (t *Thread) Interrupt() {
+	t.signal.set()
+	t.permit.set()
+}
+
+// Unpark gives t its permit. Any goroutine may call it.
+func (t *Thread) Unpark() { t.permit.set() }
+
+// Park is Unsafe.park. A timeout of zero only takes the permit.
+func (t *Thread) Park(timeout time.Duration) {
+	if t.permit.state.Swap(eventClear) == eventSet || timeout == 0 || t.Interrupted() {
+		return
+	}
+	t.SetStatus(timed(timeout, Parked, TimedParked))
+	deadline := newDeadline(timeout)
+	t.ReleaseAccess()
+	for left := timeout; left != 0 && !t.permit.wait(left); {
+		left = deadline.left()
+	}
+	t.AcquireAccess()
+	t.SetStatus(Runnable)
+}
+
+// Sleep is Thread.sleep.
+func (t *Thread) Sleep(duration time.Duration) error {
+	t.SetStatus(Sleeping)
+	t.waitInterruptibly(duration, func() bool { return false })
+	t.SetStatus(Runnable)
+	if t.takeInterrupt() {
+		return model.InterruptedException.With("sleep interrupted")
+	}
+	return nil
+}
+
+// waitInterruptibly waits until done, an interrupt or the timeout.
+func (t *Thread) waitInterruptibly(timeout time.Duration, done func() bool) {
+	for deadline := newDeadline(timeout); !done() && !t.Interrupted() && deadline.left() != 0; {
+		t.ReleaseAccess()
+		t.signal.wait(deadline.left())
+		t.AcquireAccess()
+	}
+}
+
+func timed(timeout time.Duration, without, with Status) Status {
+	if timeout == Forever {
+		return without
+	}
+	return with
+}
+
+type deadline struct {
+	start   time.Time
+	timeout time.Duration
+}
+
+func newDeadline(timeout time.Duration) deadline {
+	if timeout == Forever {
+		return deadline{timeout: Forever}
+	}
+	return deadline{time.Now(), timeout}
+}
+
+// left is Forever, or the time that remains, down to zero.
+func (d deadline) left() time.Duration {
+	if d.timeout == Forever {
+		return Forever
+	}
+	return max(d.timeout-time.Since(d.start), 0)
+}

@@ -1,0 +1,126 @@
+package thread
+
+import (
+	"iter"
+
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+// Frame is a view of one activation on a Java stack.
+type Frame struct {
+	Body  *model.Body // nil past the last frame
+	FP    mem.Addr
+	Index int32 // of the instruction that it is at
+	// InCall says that the frame below is this instruction's callee. Otherwise
+	// the instruction is in the runtime, and has not taken effect yet.
+	InCall bool
+}
+
+// Method returns the method that f runs.
+func (f Frame) Method() *model.Method { return f.Body.Method }
+
+// Instr returns the instruction that f is at, as it was lowered.
+func (f Frame) Instr() *ir.Instr { return &f.Body.Program.Code[f.Index] }
+
+// BCI returns the bytecode index that f is at.
+func (f Frame) BCI() int32 { return max(f.Body.Program.BCI[f.Index], 0) }
+
+// Slot points to one of f's slots.
+func (f Frame) Slot(slot int32) *uint64 { return f.FP.Plus(slot).U64() }
+
+// Top returns t's newest frame. For another thread, the world must be stopped.
+func (t *Thread) Top() Frame { return t.frameAt(mem.Addr(t.Context.FP), mem.Addr(t.Context.PC)) }
+
+// SetTop makes f, interpreted, the newest frame.
+func (t *Thread) SetTop(f Frame) {
+	*f.FP.Plus(layout.FrameBody).U32() = f.Body.ID
+	t.Context.FP, t.Context.PC = uint64(f.FP), uint64(f.Body.InstrAt(f.Index))
+}
+
+func (t *Thread) frameAt(fp, pc mem.Addr) Frame {
+	switch {
+	case fp == 0:
+		return Frame{}
+	case t.Space.Contains(pc):
+		body := t.Space.Bodies.Get(*fp.Plus(layout.FrameBody).U32())
+		return Frame{Body: body, FP: fp, Index: body.IndexOf(pc)}
+	}
+	code := t.Space.Code.Find(pc)
+	return Frame{Body: code.Body, FP: fp, Index: code.IndexAt(pc)}
+}
+
+// Caller returns the frame above f. If it is not InCall, f was called in: from
+// the runtime or from C.
+func (t *Thread) Caller(f Frame) Frame {
+	var caller Frame
+	returnTo := mem.Addr(*f.Slot(layout.FrameReturn))
+	if returnTo != 0 && returnTo != t.Space.ReturnToInterpreter {
+		code := t.Space.Code.Find(returnTo)
+		caller = Frame{Body: code.Body, Index: code.IndexAt(returnTo)}
+		caller.FP = f.FP.Plus(-caller.Instr().B)
+	} else if call := *f.FP.Plus(layout.FrameCaller).U32(); call != 0 {
+		pc := t.Space.At(layout.Offset(call))
+		caller = t.frameAt(f.FP.Plus(-mem.At[ir.Instr](pc).B), pc)
+	} else {
+		return t.frameAt(readCallIn(f.FP.Plus((f.Body.Program.ArgSlots + 1) * layout.SlotSize)))
+	}
+	caller.InCall = true
+	return caller
+}
+
+func readCallIn(at mem.Addr) (fp, pc mem.Addr) {
+	record := mem.At[layout.CallIn](at)
+	if record.Distance == 0 {
+		return 0, 0
+	}
+	return at + mem.Addr(record.Distance), mem.Addr(record.PC)
+}
+
+// Frames yields t's frames, newest first. For another thread, the world must be stopped.
+func (t *Thread) Frames() iter.Seq[Frame] {
+	return func(yield func(Frame) bool) {
+		for f := t.Top(); f.Body != nil && yield(f); {
+			f = t.Caller(f)
+		}
+	}
+}
+
+// PushCallIn starts a new run of frames. It returns the frame pointer for a callee
+// with that many argument slots, or false if there is no room for them.
+func (t *Thread) PushCallIn(argSlots int32) (fp mem.Addr, ok bool) {
+	at, record := t.memory.End()-layout.CallInSize, layout.CallIn{}
+	if top := t.Top(); top.Body != nil {
+		used := top.Body.Program.FrameSize
+		if top.Index == 0 {
+			used = layout.FrameHeader // the rest may not fit
+		}
+		at = top.FP.Plus(-used - layout.CallInSize)
+		record = layout.CallIn{Distance: uint64(top.FP - at), PC: t.Context.PC}
+	}
+	fp = at.Plus(-(argSlots + 1) * layout.SlotSize)
+	if fp < t.limit-reservedZone {
+		return 0, false
+	}
+	*mem.At[layout.CallIn](at) = record
+	*fp.Plus(layout.FrameReturn).U64(), *fp.Plus(layout.FrameCaller).U64() = 0, 0
+	return fp, true
+}
+
+// Fits reports whether the stack has room for the top frame. Methods that must
+// not overflow halfway, such as those that take a lock, may go a little deeper.
+func (t *Thread) Fits(top Frame) bool {
+	const reach = 16 // how many calls below such a method the allowance holds
+	bottom := top.FP.Plus(-top.Body.Program.FrameSize)
+	if bottom >= t.limit {
+		return true
+	}
+	for f, n := t.Caller(top), 0; f.Body != nil && n < reach; f, n = t.Caller(f), n+1 {
+		if f.Method().Has(model.ReservedStack) {
+			return bottom >= t.limit-reservedZone
+		}
+	}
+	return false
+}

@@ -1,0 +1,196 @@
+// Package thread is the state that a thread actor owns: its Java stack and
+// handles, its access to the heap, and the monitors and events it waits on.
+//
+// A Thread's methods are for its own goroutine, holding VM access, unless they
+// say otherwise.
+package thread
+
+import (
+	"iter"
+	"math/rand/v2"
+	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+// Group is all the threads of one VM, and the monitors that they share.
+type Group struct {
+	Space      *model.Space
+	supervisor Supervisor
+	threads    model.Table[Thread]
+	monitors   monitorTable
+}
+
+// NewGroup returns a group with no threads.
+func NewGroup(space *model.Space, supervisor Supervisor) *Group {
+	g := &Group{Space: space, supervisor: supervisor}
+	g.monitors.arena = space.NewArena()
+	return g
+}
+
+// All yields every thread. The set is stable only while the world is stopped.
+func (g *Group) All() iter.Seq[*Thread] { return g.threads.All() }
+
+// ByID returns the thread whose Context.ID is id, or nil if it has ended.
+func (g *Group) ByID(id uint32) *Thread { return g.threads.Get(id) }
+
+// Of returns the thread that runs a java.lang.Thread, or nil if it is not alive.
+// The result is good until the caller's next safepoint.
+func (g *Group) Of(object model.Ref) *Thread {
+	if id := object.At(g.Space.Known.ThreadEETop).Atomic64().Load(); id != 0 {
+		return g.ByID(uint32(id))
+	}
+	return nil
+}
+
+// VisitRoots shows visit every reference that threads and monitors hold. The world is stopped.
+func (g *Group) VisitRoots(visit model.Visitor) {
+	for t := range g.All() {
+		t.VisitRoots(visit)
+	}
+	g.monitors.visitRoots(visit)
+}
+
+// Thread is a platform thread or an attached native thread.
+type Thread struct {
+	Context *layout.Context
+	Group   *Group
+	Space   *model.Space
+	// Env is the thread's JNIEnv, once it has needed one.
+	Env mem.Addr
+	// CallIns counts the calls into Java that are in progress.
+	CallIns int
+	// Allocated is the bytes of heap that the thread has taken, with its current buffer.
+	Allocated atomic.Int64
+
+	memory  mem.Region
+	handles mem.Addr
+	limit   mem.Addr // of the stack, for ordinary frames
+
+	signal    event // replies, notifications and interrupts
+	permit    event // LockSupport's
+	granted   atomic.Bool
+	exclusive int // nested holds of exclusive access
+	hashSeed  uint32
+}
+
+// One mapping holds, in rising order: the context, the handles, room for signal
+// frames, the zone for @ReservedStackAccess methods, and the stack.
+const (
+	contextSize  = mem.PageSize / 4
+	handleSpace  = 32 << 20
+	signalZone   = 16 << 10
+	reservedZone = 16 << 10
+
+	// MinStackSize is what a smaller request is raised to.
+	MinStackSize = 64 << 10
+	// MaxStackSize is what a larger request is lowered to.
+	MaxStackSize = 1 << 30
+)
+
+// NewThread returns a thread that is denied access until the supervisor admits it.
+// Any goroutine may call it.
+func (g *Group) NewThread(stackSize int64) (*Thread, error) {
+	stack := int(min(max(stackSize, MinStackSize), MaxStackSize))
+	memory, err := mem.Map(handleSpace + signalZone + reservedZone + stack)
+	if err != nil {
+		return nil, err
+	}
+	t := &Thread{
+		Context: mem.At[layout.Context](memory.Start), Group: g, Space: g.Space,
+		memory: memory, handles: memory.Start + contextSize,
+		limit:    memory.Start + handleSpace + signalZone + reservedZone,
+		hashSeed: rand.Uint32() | 1,
+	}
+	c := t.Context
+	c.Base = uint64(g.Space.Base)
+	c.HandleTop, c.HandleEnd = uint64(t.handles), uint64(memory.Start+handleSpace)
+	c.Limit.Store(uint64(t.limit))
+	c.Halt.Store(1)
+	c.ID = g.threads.Add(t)
+	c.ThinLock = c.ID<<layout.LockOwnerShift | layout.LockThin
+	return t, nil
+}
+
+// Retire takes t out of its group, so that collections no longer see it.
+func (t *Thread) Retire() { t.Group.threads.Remove(t.Context.ID) }
+
+// Free unmaps a retired thread, once the supervisor has let go of it.
+func (t *Thread) Free() error { return t.memory.Unmap() }
+
+// Object returns the java.lang.Thread that Thread.currentThread gives.
+func (t *Thread) Object() model.Ref { return t.Widen(t.Context.Thread) }
+
+// Carrier returns the platform java.lang.Thread. It is null early in a thread's life.
+func (t *Thread) Carrier() model.Ref { return t.Widen(t.Context.Carrier) }
+
+// Bind makes object the live java.lang.Thread of t. Any thread with access may
+// call it before t starts.
+func (t *Thread) Bind(object model.Ref) {
+	t.Context.Thread, t.Context.Carrier = object.Narrow(), object.Narrow()
+	object.At(t.Space.Known.ThreadEETop).Atomic64().Store(uint64(t.Context.ID))
+}
+
+// Widen turns a stored reference into a Ref.
+func (t *Thread) Widen(stored uint32) model.Ref { return model.Widen(t.Space.Base, stored) }
+
+// Throw makes exception pending, and returns model.ErrPending.
+func (t *Thread) Throw(exception model.Ref) error {
+	t.Context.Exception = exception.Narrow()
+	return model.ErrPending
+}
+
+// Pending returns the pending exception, or null.
+func (t *Thread) Pending() model.Ref { return t.Widen(t.Context.Exception) }
+
+// Catch returns the pending exception and clears it.
+func (t *Thread) Catch() model.Ref {
+	exception := t.Pending()
+	t.Context.Exception = 0
+	return exception
+}
+
+// Status is a value of Thread.FieldHolder.threadStatus, made of JVMTI's state bits.
+type Status int32
+
+// The statuses.
+const (
+	Terminated   Status = 0x002
+	Runnable     Status = 0x005
+	Sleeping     Status = 0x0e1
+	Waiting      Status = 0x191
+	TimedWaiting Status = 0x1a1
+	Parked       Status = 0x291
+	TimedParked  Status = 0x2a1
+	Blocked      Status = 0x401
+)
+
+// SetStatus sets what Thread.getState reports. Any thread with access may call it.
+func (t *Thread) SetStatus(status Status) {
+	if carrier := t.Carrier(); carrier != model.Null {
+		known := &t.Space.Known
+		if holder := carrier.Ref(known.ThreadHolder); holder != model.Null {
+			holder.SetInt(known.HolderStatus, int32(status))
+		}
+	}
+}
+
+// VisitRoots shows visit every reference that t holds. The world is stopped.
+func (t *Thread) VisitRoots(visit model.Visitor) {
+	c := t.Context
+	visit(&c.Thread)
+	visit(&c.Carrier)
+	visit(&c.ScopedValueCache)
+	visit(&c.Exception)
+	var scratch uint32
+	for at := t.handles; at < mem.Addr(c.HandleTop); at += model.HandleSize {
+		model.Handle(at).Visit(visit, &scratch)
+	}
+	for f := range t.Frames() {
+		for _, slot := range f.Body.RefSlots(f.Index, f.InCall) {
+			visit(f.FP.Plus(slot).U32())
+		}
+	}
+}
