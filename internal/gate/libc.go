@@ -1,0 +1,60 @@
+package gate
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/ebitengine/purego"
+
+	"github.com/troupe-vm/troupe/internal/mem"
+)
+
+type libcFunctions struct{ malloc, realloc, free, dlsym mem.Addr }
+
+var libc = sync.OnceValue(func() *libcFunctions {
+	find := func(name string) mem.Addr {
+		fn, err := purego.Dlsym(purego.RTLD_DEFAULT, name)
+		if err != nil {
+			panic("gate: the C library lacks " + name + ": " + err.Error())
+		}
+		return mem.Addr(fn)
+	}
+	return &libcFunctions{find("malloc"), find("realloc"), find("free"), find("dlsym")}
+})
+
+// Malloc is C's malloc. It returns 0 if there is no memory.
+func Malloc(n int) mem.Addr { return mem.Addr(Call(libc().malloc, uintptr(n))) }
+
+// Realloc is C's realloc. If there is no memory it returns 0 and leaves p as it was.
+func Realloc(p mem.Addr, n int) mem.Addr {
+	return mem.Addr(Call(libc().realloc, uintptr(p), uintptr(n)))
+}
+
+// Free is C's free.
+func Free(p mem.Addr) { Call(libc().free, uintptr(p)) }
+
+// CString copies s, and a NUL, into memory from Malloc. It returns 0 if there is no memory.
+func CString(s string) mem.Addr {
+	p := Malloc(len(s) + 1)
+	if p != 0 {
+		text := p.Bytes(len(s) + 1)
+		text[copy(text, s)] = 0
+	}
+	return p
+}
+
+// Symbol finds name among the process's global symbols, or returns 0.
+func Symbol(name string) mem.Addr { return SymbolIn(purego.RTLD_DEFAULT, name) }
+
+// SymbolIn finds name in a library from dlopen, or in its dependencies, or returns 0.
+func SymbolIn(handle mem.Addr, name string) mem.Addr {
+	if strings.IndexByte(name, 0) >= 0 {
+		return 0
+	}
+	text := CString(name)
+	if text == 0 {
+		return 0
+	}
+	defer Free(text)
+	return mem.Addr(Call(libc().dlsym, uintptr(handle), uintptr(text)))
+}
