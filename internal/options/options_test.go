@@ -1,0 +1,214 @@
+package options
+
+import (
+	"bytes"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+func finished(flags string) (*Options, error) {
+	o := Default()
+	if err := o.Apply(strings.Fields(flags)...); err != nil {
+		return nil, err
+	}
+	return o, o.Finish()
+}
+
+func mustFinish(t *testing.T, flags string) *Options {
+	t.Helper()
+	o, err := finished(flags)
+	if err != nil {
+		t.Fatalf("%s: %v", flags, err)
+	}
+	return o
+}
+
+func expect[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
+	}
+}
+
+func TestEachFlagChangesOnlyItsSetting(t *testing.T) {
+	for flags, change := range map[string]func(o *Options){
+		"-Xmx1G -Xms16m -Xmn4096k":                  func(o *Options) { o.MaxHeap, o.InitialHeap, o.NurserySize = 1<<30, 16<<20, 4<<20 },
+		"-Xmx1g -XX:MaxHeapSize=0x4000000":          func(o *Options) { o.MaxHeap = 64 << 20 },
+		"-Xss2m":                                    func(o *Options) { o.StackSize = 2 << 20 },
+		"-XX:ThreadStackSize=512":                   func(o *Options) { o.StackSize = 512 << 10 },
+		"-XX:MaxMetaspaceSize=256m":                 func(o *Options) { o.MaxMetaspace = 256 << 20 },
+		"-XX:ActiveProcessorCount=77":               func(o *Options) { o.Processors = 77 },
+		"-XX:GCStress=9":                            func(o *Options) { o.GCStress = 9 },
+		"-Xdisableexplicitgc":                       func(o *Options) { o.DisableExplicitGC = true },
+		"-XX:+ExitOnOutOfMemoryError":               func(o *Options) { o.ExitOnOutOfMemory = true },
+		"--enable-preview -Xcheck:jni -Xrs":         func(o *Options) { o.EnablePreview, o.CheckJNI, o.ReduceSignals = true, true, true },
+		"-Xverify:none --finalization=disabled":     func(o *Options) { o.NoVerify, o.Finalization = true, false },
+		"-XX:-ShowCodeDetailsInExceptionMessages":   func(o *Options) { o.HelpfulNullMessages = false },
+		"-XX:+ShowHiddenFrames":                     func(o *Options) { o.ShowHiddenFrames = true },
+		"-XX:MaxJavaStackTraceDepth=0":              func(o *Options) { o.MaxTraceDepth = math.MaxInt32 },
+		"-XX:UpcallExceptions=propagate":            func(o *Options) { o.PropagateUpcallExceptions = true },
+		"-Xnojit -Xjit:count=0":                     func(o *Options) { o.JIT.Disabled, o.JIT.Count = true, 0 },
+		"-Xjit:verbose,first=3,last=8":              func(o *Options) { o.JIT.Verbose, o.JIT.First, o.JIT.Last = true, 3, 8 },
+		"-Xjit:limit={a.*|b.*,c.*},exclude={a.x}":   func(o *Options) { o.JIT.Limit, o.JIT.Exclude = Patterns{"a.*", "b.*", "c.*"}, Patterns{"a.x"} },
+		"-Xint -Xmixed -Xss0 -noverify -Xverify":    func(*Options) {},
+		"-server -XX:+UseG1GC -Xmso1m -XX:G1Size=1": func(*Options) {},
+		"-XX:-HeapDumpOnOutOfMemoryError":           func(*Options) {},
+	} {
+		want := mustFinish(t, "")
+		change(want)
+		want.VMArguments = strings.Fields(flags)
+		expect(t, flags, mustFinish(t, flags), want)
+	}
+}
+
+func TestHeapSizing(t *testing.T) {
+	for flags, megabytes := range map[string]int64{
+		"-XX:MaxRAM=8g":   2048,
+		"-XX:MaxRAM=400m": 126,
+		"-XX:MaxRAM=100m": 50,
+		"-XX:MaxRAM=1t":   30 << 10,
+		"-Xmx64g -Xms64g": 30 << 10,
+		"-XX:MaxRAM=1g -XX:MaxRAMPercentage=75.0":      768,
+		"-XX:MaxRAM=1g -XX:MaxRAMPercentage=75 -Xmx9m": 9,
+		"-XX:MaxRAM=1g -Xms512m":                       512,
+	} {
+		o := mustFinish(t, flags)
+		expect(t, flags, o.MaxHeap>>20, megabytes)
+		again := *o
+		expect(t, "second Finish", again.Finish(), nil)
+		expect(t, "after a second Finish", &again, o)
+	}
+}
+
+func TestBadFlagsAreExplained(t *testing.T) {
+	for flags, want := range map[string]string{
+		"-Xmx12q":                  "-Xmx12q: want a size",
+		"-Xmx-1":                   "want a size",
+		"-Xmx9999999999t":          "too large",
+		"-Xmx0":                    "cannot be empty",
+		"-Xmx1k":                   "too small",
+		"-Xms64m -Xmx32m":          "larger than the maximum",
+		"-Xss1k":                   "from -Xss136k",
+		"-XX:ThreadStackSize=9t":   "to -Xss1g",
+		"-XX:MaxRAMPercentage=101": "percentage",
+		"-XX:GCStress=-1":          "whole number from 0",
+		"-cp":                      "-cp must be followed by <path>",
+		"--add-opens -ea":          "--add-opens must be followed by",
+		"--patch-module x":         "want <module>=<path>",
+		"--finalization=off":       `"off" is not one of enabled, disabled`,
+		"-Xjit:cuont=1":            "did you mean count?",
+		"-Xjit:limit=a":            "in braces",
+		"-Xlog:gc=loud":            "is not one of trace",
+		"-jar":                     "option of the launcher",
+		"-javaagent:a.jar":         "-javaagent:a.jar is not supported",
+		"-agentlib:jdwp=help":      "cannot load agents",
+		"-agentpath:/a.so":         "cannot load agents",
+		"--classpath":              "did you mean -classpath?",
+		"--add-open=a/b=c":         "did you mean --add-opens?",
+		"-xmx1g":                   "did you mean -Xmx<size>?",
+		"-XX:-UseG1Gc":             "did you mean -XX:-UseG1GC?",
+		"-XX:MaxHeapSzie=1g":       "did you mean -XX:MaxHeapSize=<size>?",
+		"-XX:UseSerialGC":          "did you mean -XX:+UseSerialGC?",
+		"--no-such-option":         "--help lists the options",
+	} {
+		if _, err := finished(flags); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: error %v, want %q", flags, err, want)
+		}
+	}
+	mustFinish(t, "-XX:+NoSuchOption -XX:+IgnoreUnrecognizedVMOptions")
+}
+
+func TestLimitsAndOutputsAreNeverSilentlyIgnored(t *testing.T) {
+	for _, flags := range []string{
+		"-XX:+HeapDumpOnOutOfMemoryError", "-XX:OnError=x", "-XX:ReservedCodeCacheSize=9m", "-Xmx31g", "-Xmx8m -Xmn8m",
+		"-Xlog:safepoint", "-Xlog:gc:gc.log::filecount=5,filesize=1m", "-verbose:jni", "-Djdk.module.addmods.0=x",
+	} {
+		expect(t, "warnings for "+flags, len(mustFinish(t, flags).Warnings), 1)
+	}
+}
+
+func TestImpliedProperties(t *testing.T) {
+	o := mustFinish(t, "-Da=1 -Db -Da=x=y -cp c -p m --add-modules a --add-modules=b --patch-module m=p:q "+
+		"-Xbootclasspath/a:x:y -Xbootclasspath/a:z -XX:MaxDirectMemorySize=1m --enable-native-access=m")
+	for key, want := range map[string]string{
+		"a": "x=y", "b": "", "java.class.path": "c", "jdk.module.path": "m",
+		"jdk.module.addmods.0": "a", "jdk.module.addmods.1": "b", "jdk.module.patch.0": "m=p:q",
+		"jdk.boot.class.path.append": "x:y:z", "sun.nio.MaxDirectMemorySize": "1048576", "jdk.module.enable.native.access.0": "m",
+	} {
+		if got, ok := o.Property(key); !ok || got != want {
+			t.Errorf("%s is %q (%t), want %q", key, got, ok, want)
+		}
+	}
+	expect(t, "patches", o.PatchModules, map[string][]string{"m": {"p", "q"}})
+	expect(t, "boot class path", o.BootClassPath, []string{"x", "y", "z"})
+	expect(t, "arguments", o.VMArguments[2:5], []string{"-Da=x=y", "--module-path=m", "--add-modules=a"})
+}
+
+func TestAssertions(t *testing.T) {
+	for _, c := range []struct {
+		flags, class string
+		boot, want   bool
+	}{
+		{"", "A", false, false},
+		{"-ea", "A", false, true},
+		{"-ea", "java.lang.String", true, false},
+		{"-esa", "java.lang.String", true, true},
+		{"-ea:java...", "java/lang/String", true, true},
+		{"-ea:...", "A", false, true},
+		{"-ea:...", "p.A", false, false},
+		{"-ea:p...", "pq.A", false, false},
+		{"-da:p.q... -ea:p...", "p.q.r.A", false, false},
+		{"-ea:p.A -da:p...", "p.A", false, true},
+		{"-ea:p.A -da:p.A", "p.A", false, false},
+	} {
+		expect(t, c.flags+" on "+c.class, mustFinish(t, c.flags).Assertions.Enabled(c.class, c.boot), c.want)
+	}
+}
+
+func TestPatterns(t *testing.T) {
+	for pattern, want := range map[string]bool{
+		"*": true, "java/lang/String.length()I": true, "java/lang/String.length": true, "*String.*": true, "java/*.l*()I": true,
+		"": false, "String.length": false, "*.len": false, "*()J": false, "*length*length*": false,
+	} {
+		expect(t, pattern, Patterns{pattern}.Match("java/lang/String.length()I"), want)
+	}
+	expect(t, "no patterns", Patterns(nil).Match("A.b()V"), false)
+}
+
+func TestLogDestinations(t *testing.T) {
+	// Each log writes its own letter: actors, load, init, gc, bytecodes.
+	for flags, want := range map[string][3]string{ // stdout, stderr, the file
+		"":                                      {"", "", ""},
+		"-Xlog":                                 {"alig", "", ""},
+		"-verbose -verbose:gc -Xlog:gc":         {"lg", "", ""},
+		"-Xlog:class*,bytecodes:stderr":         {"", "lib", ""},
+		"-Xlog:all,load+class=off":              {"aig", "", ""},
+		"-Xlog -Xlog:disable -Xlog:all=warning": {"", "", ""},
+		"-Xlog:gc -Xloggc:a:b.log":              {"g", "", "g"},
+		`-Xlog:actors:"a:b.log" -Xlog:gc*=debug:file="a:b.log":uptime`: {"", "", "ag"},
+	} {
+		t.Chdir(t.TempDir())
+		var stdout, stderr bytes.Buffer
+		sinks, err := mustFinish(t, flags).Log.Open(&stdout, &stderr)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, w := range []io.Writer{sinks.Actors, sinks.ClassLoad, sinks.ClassInit, sinks.GC, sinks.Bytecode} {
+			if w != nil {
+				_, err := w.Write([]byte{"aligb"[i]})
+				expect(t, "Write", err, nil)
+			}
+		}
+		expect(t, "Close", sinks.Close(), nil)
+		file, _ := os.ReadFile("a:b.log")
+		expect(t, flags, [3]string{stdout.String(), stderr.String(), string(file)}, want)
+	}
+
+	_, err := mustFinish(t, "-Xloggc:"+filepath.Join("absent", "gc.log")).Log.Open(io.Discard, io.Discard)
+	expect(t, "an unwritable log fails", err != nil, true)
+}
