@@ -6,7 +6,9 @@ import (
 	"github.com/troupe-vm/troupe/internal/mem"
 )
 
-// The assembly's bindM reads these.
+// What bindM needs.
+//
+//nolint:unused // the assembly reads them
 var (
 	boundMKey          uint32
 	pthreadSetSpecific mem.Addr

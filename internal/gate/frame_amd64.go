@@ -15,7 +15,7 @@ type Frame struct {
 
 	token  uint64
 	result uint64
-	link   [2]uint64 // the caller's RBP and the return address
+	link   [2]uint64 //nolint:unused // the assembly's: the caller's RBP and the return address
 }
 
 // Offsets in a register save area.
