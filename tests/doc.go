@@ -1,0 +1,27 @@
+// Package tests runs bin/troupe from the outside, beside the JDK's own java,
+// and checks that standard output and exit status are the same.
+//
+// # Adding a test
+//
+// Put Name.java, with the main class Name, in a directory of programs/. It runs
+// in an empty directory, once in each mode: by default, interpreted, compiled
+// at first call, and under GC stress. It must print something, and only what
+// Java specifies: no addresses, timings or identity hashes. A directory's
+// programs are compiled together, so their top-level classes need distinct names.
+//
+// The comment lines that open the file may hold directives:
+//
+//	// flags: -Xmx32m       VM flags, for both VMs
+//	// javac: -parameters   compiler flags
+//	// exit: 3              the exit status, if it is not 0
+//	// stress: 5000         allocations between collections under GC stress, if 100 is too slow
+//
+// # Running some of them
+//
+//	go test ./tests -run Programs/core/Hello
+//	go test ./tests -run 'Programs/threads/.*/interpreted'
+//	go test ./tests -run Launcher
+//
+// TROUPE_TEST_LAUNCHER names a command to test in place of bin/troupe. Naming
+// the JDK's java checks the tests themselves.
+package tests

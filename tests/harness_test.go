@@ -1,0 +1,195 @@
+package tests
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
+)
+
+// timeout is for one run of a VM, on a machine that is busy with other tests.
+const timeout = 90 * time.Second
+
+// A vm is the path of a command that behaves as java does.
+type vm string
+
+// hotspot returns the reference.
+func hotspot(t *testing.T) vm {
+	t.Helper()
+	return vm(jdktest.Home(t).Tool("java"))
+}
+
+// subject returns the VM under test.
+func subject(t *testing.T) vm {
+	t.Helper()
+	name := os.Getenv("TROUPE_TEST_LAUNCHER")
+	if name == "" {
+		return troupe(t)
+	}
+	path, err := exec.LookPath(name)
+	check(t, err)
+	path, err = filepath.EvalSymlinks(absolute(t, path))
+	check(t, err)
+	return vm(path)
+}
+
+// troupe returns bin/troupe, built from the sources as they are now.
+func troupe(t *testing.T) vm {
+	t.Helper()
+	check(t, buildTroupe())
+	return vm(absolute(t, "../bin/troupe"))
+}
+
+var buildTroupe = sync.OnceValue(func() error {
+	build := exec.Command("go", "build", "-o", "bin/", "./cmd/troupe")
+	build.Dir = ".."
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("go build: %w\n%s", err, out)
+	}
+	// go test reuses a result until something that the test read changes. It does not
+	// see what the build read, so list the source directories where it can see that.
+	return filepath.WalkDir("..", func(path string, _ fs.DirEntry, err error) error {
+		if slices.Contains([]string{"../.git", "../bin", "../build", "../dist"}, path) && isDir(path) {
+			return fs.SkipDir
+		}
+		return err
+	})
+})
+
+// An invocation is one command line, and the surroundings to run it in.
+type invocation struct {
+	args  []string
+	env   []string // additions, as NAME=value
+	dir   string   // "" for a new, empty one
+	stdin string
+}
+
+// A result is what a user sees of a run.
+type result struct {
+	stdout, stderr string
+	status         int // as a shell reports it: 128+n for signal n
+}
+
+// run fails the test only if the VM does not start, or does not end.
+func (v vm) run(t *testing.T, in invocation) result {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), timeout)
+	defer cancel()
+
+	var stdout, stderr strings.Builder
+	cmd := exec.CommandContext(ctx, string(v), in.args...)
+	if cmd.Dir = in.dir; in.dir == "" {
+		cmd.Dir = t.TempDir()
+	}
+	cmd.Env = append(cleanEnvironment(t), in.env...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(in.stdin), &stdout, &stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // a hung VM must not outlive the tests
+	cmd.WaitDelay = 5 * time.Second                                    // its children may hold the pipes open
+
+	err := cmd.Run()
+	if ctx.Err() != nil {
+		t.Fatalf("%s %q did not end in %v\nstdout ends:\n%s\nstderr:\n%s", v, in.args, timeout, tail(stdout.String()), head(stderr.String()))
+	}
+	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
+		check(t, err)
+	}
+	status := cmd.ProcessState.ExitCode()
+	if wait := cmd.ProcessState.Sys().(syscall.WaitStatus); wait.Signaled() {
+		status = 128 + int(wait.Signal())
+	}
+	return result{stdout.String(), stderr.String(), status}
+}
+
+// cleanEnvironment gives both VMs the same JDK, locale and zone, and none of the user's options.
+func cleanEnvironment(t *testing.T) []string {
+	t.Helper()
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains([]string{"CLASSPATH", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"}, name)
+	})
+	return append(env, "TROUPE_JAVA_HOME="+jdktest.Home(t).Dir, "LC_ALL=C.UTF-8", "TZ=UTC")
+}
+
+// reference runs HotSpot, and makes sure that the test shows what its author meant it to.
+func reference(t *testing.T, in invocation, status int) result {
+	t.Helper()
+	r := hotspot(t).run(t, in)
+	if r.status != status || r.stdout == "" {
+		t.Fatalf("the test is broken: HotSpot printed %d bytes and exited with %d, not %d\n%s", len(r.stdout), r.status, status, head(r.stderr))
+	}
+	return r
+}
+
+// mismatch describes how r differs from HotSpot's result, or returns "".
+func (r result) mismatch(want result) string {
+	var report string
+	if r.stdout != want.stdout {
+		const end = "(end of output)"
+		got, wanted := slices.Collect(strings.Lines(r.stdout)), slices.Collect(strings.Lines(want.stdout))
+		got, wanted = append(got, end), append(wanted, end)
+		line := 0
+		for line < min(len(got), len(wanted))-1 && got[line] == wanted[line] {
+			line++
+		}
+		report += fmt.Sprintf("line %d of stdout differs\n got %.300q\nwant %.300q\n", line+1, got[line], wanted[line])
+	}
+	if r.status != want.status {
+		report += fmt.Sprintf("exit status %d, want %d\n", r.status, want.status)
+	}
+	if report != "" && r.stderr != "" {
+		report += "stderr:\n" + head(r.stderr)
+	}
+	return report
+}
+
+func TestMismatch(t *testing.T) {
+	want := result{stdout: "a\nb\n"}
+	for report, got := range map[string]result{
+		"": {stdout: "a\nb\n", stderr: "ignored"},
+		"line 2 of stdout differs\n got \"b\"\nwant \"b\\n\"\n":               {stdout: "a\nb"},
+		"line 1 of stdout differs\n got \"(end of output)\"\nwant \"a\\n\"\n": {},
+		"line 3 of stdout differs\n got \"c\\n\"\nwant \"(end of output)\"\n": {stdout: "a\nb\nc\n"},
+		"exit status 1, want 0\nstderr:\nwhy":                                 {stdout: "a\nb\n", stderr: "why", status: 1},
+	} {
+		if got.mismatch(want) != report {
+			t.Errorf("%+v is reported as %q, want %q", got, got.mismatch(want), report)
+		}
+	}
+}
+
+// excerpt is how much of a stream a failure shows.
+const excerpt = 3000
+
+func head(text string) string { return text[:min(len(text), excerpt)] }
+func tail(text string) string { return text[max(len(text)-excerpt, 0):] }
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func absolute(t *testing.T, path string) string {
+	t.Helper()
+	path, err := filepath.Abs(path)
+	check(t, err)
+	return path
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

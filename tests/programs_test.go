@@ -1,0 +1,127 @@
+package tests
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
+)
+
+// A mode is one way for the VM to run a program. All must give the same output.
+type mode struct {
+	name  string
+	flags []string
+}
+
+func (p *program) modes() []mode {
+	return []mode{
+		{"default", nil},
+		{"interpreted", []string{"-Xint"}},
+		{"compiled", []string{"-Xjit:count=0"}},
+		{"gcstress", []string{"-XX:GCStress=" + strconv.Itoa(p.stress)}},
+	}
+}
+
+// A program is one file of programs/, and the directives in its header.
+type program struct {
+	name, source string
+	flags, javac []string
+	exit, stress int
+	classes      func() (dir string, err error)
+}
+
+func TestPrograms(t *testing.T) {
+	t.Parallel()
+	groups, err := os.ReadDir("programs")
+	check(t, err)
+	for _, group := range groups {
+		t.Run(group.Name(), func(t *testing.T) {
+			t.Parallel()
+			for _, p := range loadGroup(t, filepath.Join("programs", group.Name())) {
+				t.Run(p.name, p.test)
+			}
+		})
+	}
+}
+
+func (p *program) test(t *testing.T) {
+	t.Parallel()
+	vm := subject(t)
+	classes, err := p.classes()
+	check(t, err)
+	args := slices.Concat(p.flags, []string{"-cp", classes, p.name})
+	want := reference(t, invocation{args: args}, p.exit)
+	if vm == hotspot(t) {
+		args = slices.Insert(args, 0, "-XX:+IgnoreUnrecognizedVMOptions") // it lacks some modes
+	}
+
+	for _, m := range p.modes() {
+		t.Run(m.name, func(t *testing.T) {
+			t.Parallel()
+			if report := vm.run(t, invocation{args: slices.Concat(m.flags, args)}).mismatch(want); report != "" {
+				t.Errorf("%s with %q: %s", p.source, slices.Concat(m.flags, p.flags), report)
+			}
+		})
+	}
+}
+
+// loadGroup reads a directory of programs. Starting javac costs more than most
+// tests, so programs with the same javac flags share one run, made on first use.
+func loadGroup(t *testing.T, dir string) []*program {
+	t.Helper()
+	sources, err := filepath.Glob(filepath.Join(dir, "*.java"))
+	check(t, err)
+	if len(sources) == 0 {
+		t.Fatalf("%s holds no programs", dir)
+	}
+	var programs []*program
+	batches := map[string][]*program{}
+	for _, source := range sources {
+		p := loadProgram(t, source)
+		key := strings.Join(p.javac, " ")
+		programs, batches[key] = append(programs, p), append(batches[key], p)
+	}
+
+	home := jdktest.Home(t)
+	for _, batch := range batches {
+		out := t.TempDir()
+		args := slices.Concat(batch[0].javac, []string{"-g", "-nowarn", "-d", out})
+		compile := sync.OnceValues(func() (string, error) { return out, jdktest.Javac(home, args...) })
+		for _, p := range batch {
+			args, p.classes = append(args, p.source), compile
+		}
+	}
+	return programs
+}
+
+func loadProgram(t *testing.T, source string) *program {
+	t.Helper()
+	text, err := os.ReadFile(source)
+	check(t, err)
+	p := &program{name: strings.TrimSuffix(filepath.Base(source), ".java"), source: source, stress: 100}
+	for line := range strings.Lines(string(text)) {
+		comment, inHeader := strings.CutPrefix(line, "//")
+		if !inHeader {
+			break
+		}
+		switch directive, value, _ := strings.Cut(strings.TrimSpace(comment), ": "); directive {
+		case "flags":
+			p.flags = strings.Fields(value)
+		case "javac":
+			p.javac = strings.Fields(value)
+		case "exit":
+			p.exit, err = strconv.Atoi(value)
+		case "stress":
+			p.stress, err = strconv.Atoi(value)
+		}
+		if err != nil {
+			t.Fatalf("%s: %v", source, err)
+		}
+	}
+	return p
+}

@@ -1,0 +1,4 @@
+package java.util;
+
+/** Is not in the JDK. */
+public class Patched {}

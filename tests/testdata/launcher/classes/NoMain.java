@@ -1,0 +1,2 @@
+/** Cannot be launched. */
+public class NoMain {}
