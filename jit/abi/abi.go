@@ -1,0 +1,20 @@
+// Package abi is what all generated Java code agrees on: the use of registers,
+// the stubs that it shares, and the sequences that touch the VM's data structures.
+package abi
+
+// Stub names shared code that compiled methods jump to or call.
+type Stub uint8
+
+// The stubs. Their registers are described beside the register conventions.
+const (
+	ExitInterpret Stub = iota
+	ExitStale
+	IsSubtype
+	Lock
+	Unlock
+	CopyBytes
+	CopyArray
+	Mismatch
+
+	StubCount
+)

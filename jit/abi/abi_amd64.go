@@ -1,0 +1,65 @@
+package abi
+
+import (
+	. "github.com/troupe-vm/troupe/internal/amd64"
+	"github.com/troupe-vm/troupe/internal/layout"
+)
+
+// Only Base and Context survive a Java call. The caller points RSP just above the
+// callee's return word, puts the Method's Offset in Result, and calls its Entry.
+// Results of all kinds come back in Result, as a slot holds them.
+//
+// The stubs take their operands as follows. Those that can fail set Equal on
+// success, and otherwise have had no effect.
+//
+//	ExitInterpret, ExitStale  jumped to: EAX the index, EDX the body's ID, Frame
+//	IsSubtype     EAX and ECX the Offsets of a class and its supposed supertype
+//	Lock, Unlock  RDX the address of a lock word that is not simply free, or
+//	              simply held once; EAX the word
+//	CopyBytes     RCX bytes from RSI to RDI, which may overlap
+//	CopyArray     System.arraycopy(ESI, R8D, EDI, R9D, R10D)
+//	Mismatch      RCX bytes at RSI and RDI; RAX is the first that differs, or -1
+//
+// IsSubtype, Lock and Unlock change only RAX, RCX and RDX. The others keep only
+// Base, Context and Frame. None is a safepoint.
+const (
+	Base    = R14 // of the space
+	Context = R15
+	Frame   = RBP // the frame pointer; a caller works it out again from RSP
+	Result  = RAX
+)
+
+// InContext is a field of the thread's layout.Context.
+func InContext(offset int32) Mem { return At(Context, offset) }
+
+// InObject is a field of the object whose stored reference is in ref.
+func InObject(ref Reg, offset int32) Mem { return Indexed(Base, ref, 1<<layout.RefShift, offset) }
+
+// InRecord is a field of the metadata whose Offset is in record.
+func InRecord(record Reg, offset int32) Mem { return Indexed(Base, record, 1, offset) }
+
+// MarkCard emits the write barrier for the slot whose offset in the space is in
+// slot, which it overwrites.
+func MarkCard(a *Assembler, slot Reg) {
+	a.Shr(S64, slot, Imm(layout.CardShift))
+	a.Mov(S8, InRecord(slot, layout.CardTable), Imm(layout.CardDirty))
+}
+
+// Fence emits a full fence. It changes the flags.
+func Fence(a *Assembler) { a.LockAdd(S32, At(RSP, -64), Imm(0)) }
+
+// FindSecondary emits a search of the class whose Offset is in EAX for the
+// supertype in ECX. It falls through with the Offset of the layout.Secondary in
+// EAX and Equal set, or else jumps to absent.
+func FindSecondary(a *Assembler, absent Label) {
+	test := a.NewLabel()
+	a.Mov(S32, RAX, InRecord(RAX, layout.ClassSecondaries))
+	a.JmpShort(test)
+	next := a.Here()
+	a.Cmp(S32, InRecord(RAX, 0), Imm(0))
+	a.Jcc(Equal, absent)
+	a.Add(S32, RAX, Imm(layout.SecondarySize))
+	a.Bind(test)
+	a.Cmp(S32, RCX, InRecord(RAX, 0))
+	a.Jcc(NotEqual, next)
+}

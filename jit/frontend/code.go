@@ -1,0 +1,60 @@
+package frontend
+
+import "github.com/troupe-vm/troupe/internal/layout"
+
+// Code is what a compiler makes of a body. Calls enter at its first byte.
+type Code struct {
+	Bytes       []byte
+	Relocations []Relocation
+	Assumptions []Assumption
+	Returns     []Point // each return address that a stack can show, in address order
+	Loops       []Point // where an interpreted frame can enter, in index order
+}
+
+// Point pairs a place in the code with an instruction of the body.
+type Point struct {
+	Offset int32
+	Index  int32
+}
+
+// Relocation is a 32-bit field of the code that depends on the VM it runs in.
+type Relocation struct {
+	At     int32
+	Kind   RelocationKind
+	Symbol uint32
+}
+
+// RelocationKind says what a relocation's Symbol names.
+type RelocationKind uint8
+
+// The kinds. A stub's field becomes the distance to it. To each of the others,
+// the installer adds the symbol's value.
+const (
+	ClassOffset RelocationKind = iota
+	MethodOffset
+	RootOffset
+	BodyID
+	StubDistance // Symbol is an abi.Stub
+)
+
+// Assumption is a fact without which the code is wrong. It is checked as the code is installed.
+type Assumption struct {
+	Kind   AssumptionKind
+	Record layout.Offset // the class or method that it is about
+	Field  int32
+	Type   layout.Kind
+	Value  uint64
+}
+
+// AssumptionKind says what an assumption claims.
+type AssumptionKind uint8
+
+// The kinds.
+const (
+	// Initialized: the class is.
+	Initialized AssumptionKind = iota
+	// StaticValue: the class's static of Type at offset Field holds Value.
+	StaticValue
+	// Inlined: the method's body is the one whose ID is Value.
+	Inlined
+)

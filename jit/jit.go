@@ -1,0 +1,146 @@
+// Package jit is the VM's side of compilation. It decides what is compiled,
+// answers the compilers' questions, installs their code, and owns the code cache
+// and the stubs that lead into and out of it.
+package jit
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/troupe-vm/troupe/internal/codecache"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/jit/baseline"
+	"github.com/troupe-vm/troupe/jit/frontend"
+)
+
+const (
+	cacheSize = 256 << 20
+
+	defaultCalls      = 50
+	iterationsPerCall = 10
+
+	// A body is compiled again after staleExits exits at sites that have been
+	// resolved since. Each time doubles the number, up to maxBackOff times.
+	staleExits = 16
+	maxBackOff = 12
+)
+
+// Resolver tells what an instruction refers to, without loading or blocking.
+type Resolver interface {
+	// Peek reports false if the site is unresolved, or would throw.
+	Peek(body *model.Body, index int32) (model.Constant, bool)
+}
+
+// Compiler compiles the methods of one VM. Its methods are safe from any goroutine.
+type Compiler struct {
+	vm      view
+	options options.JIT
+	log     io.Writer
+	cache   *codecache.Cache
+	stubs   stubs
+
+	mu       sync.Mutex // never held across a safepoint
+	baseline baseline.Compiler
+	ordinal  int
+	stale    map[*model.Body]staleness
+}
+
+type staleness struct{ exits, recompilations int }
+
+// New returns a compiler for space, and gives the space its stubs.
+func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
+	cache, err := codecache.New(cacheSize)
+	if err != nil {
+		return nil, err
+	}
+	c := &Compiler{vm: view{space: space, exclude: o.Exclude}, options: o, log: log, cache: cache, stale: map[*model.Body]staleness{}}
+	if c.stubs, err = installStubs(cache); err != nil {
+		return nil, errors.Join(err, cache.Close())
+	}
+	space.CallInterpreter, space.ReturnToInterpreter = c.stubs.callInterpreter, c.stubs.returnToInterpreter
+	return c, nil
+}
+
+// Close frees all compiled code. No thread may run it any more.
+func (c *Compiler) Close() error { return c.cache.Close() }
+
+// UseResolver must come before the first Compile.
+func (c *Compiler) UseResolver(r Resolver) { c.vm.resolver = r }
+
+// EntryStub is the C function that takes a layout.Context and runs compiled code
+// from its ResumePC until the next exit.
+func (c *Compiler) EntryStub() mem.Addr { return c.stubs.entry }
+
+// Thresholds returns how many calls of a method, or turns of one of its loops,
+// are interpreted before it is compiled.
+func (c *Compiler) Thresholds() (calls, iterations int32) {
+	const most = 1 << 27 // keeps the product in range
+	calls = defaultCalls
+	if c.options.Count >= 0 {
+		calls = int32(min(c.options.Count, most))
+	}
+	return calls, calls * iterationsPerCall
+}
+
+// Compile gives body machine code, unless it has some or cannot have any. The
+// caller holds VM access, and meets no safepoint.
+func (c *Compiler) Compile(body *model.Body) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if body.Compiled.Load() == nil && c.selected(body.Method) {
+		c.compile(body)
+	}
+}
+
+// Stale notes that body's code has left at a site that was unresolved when it was compiled.
+func (c *Compiler) Stale(body *model.Body, index int32) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s := c.stale[body]
+	if s.exits++; s.exits >= staleExits<<min(s.recompilations, maxBackOff) {
+		s.exits = 0
+		if _, resolved := c.vm.resolver.Peek(body, index); resolved {
+			s.recompilations++
+			c.compile(body)
+		}
+	}
+	c.stale[body] = s
+}
+
+func (c *Compiler) selected(m *model.Method) bool {
+	return (len(c.options.Limit) == 0 || matches(c.options.Limit, m)) && !matches(c.options.Exclude, m)
+}
+
+func matches(patterns options.Patterns, m *model.Method) bool {
+	return len(patterns) > 0 && patterns.Match(m.String())
+}
+
+func (c *Compiler) compile(body *model.Body) {
+	request := frontend.Request{Body: describeBody(body), Target: c.vm.target()}
+	if !baseline.Accepts(&request) {
+		return
+	}
+	ordinal := c.ordinal
+	c.ordinal++
+	if ordinal < c.options.First || c.options.Last >= 0 && ordinal > c.options.Last {
+		return
+	}
+	start := time.Now()
+	compiled, err := c.install(body, c.baseline.Compile(&c.vm, &request))
+	switch {
+	case !c.options.Verbose:
+	case err != nil:
+		fmt.Fprintf(c.log, "jit: %d %s: %v\n", ordinal, body.Method, err)
+	default:
+		fmt.Fprintf(c.log, "jit: %d %s: %d bytes at %#x in %d us\n",
+			ordinal, body.Method, compiled.Code.Size, compiled.Code.Start, time.Since(start).Microseconds())
+	}
+	if err == nil && matches(c.options.Dump, body.Method) {
+		fmt.Fprintf(c.log, "%s\n%s%s", body.Method, body.Program, disassemble(compiled.Code))
+	}
+}

@@ -1,0 +1,215 @@
+package jit
+
+import (
+	"slices"
+
+	. "github.com/troupe-vm/troupe/internal/amd64"
+	"github.com/troupe-vm/troupe/internal/codecache"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/jit/abi"
+)
+
+// stubs holds the addresses of the code that all compiled methods share.
+type stubs struct {
+	entry, callInterpreter, returnToInterpreter mem.Addr
+	shared                                      [abi.StubCount]mem.Addr
+}
+
+// stubWriter assembles the stubs.
+type stubWriter struct {
+	Assembler
+	shared [abi.StubCount]Label
+}
+
+func installStubs(cache *codecache.Cache) (stubs, error) {
+	var w stubWriter
+	for i := range w.shared {
+		w.shared[i] = w.NewLabel()
+	}
+	entry := w.entry()
+	call, back := w.exits()
+	w.isSubtype()
+	w.lock()
+	w.unlock()
+	w.copyArray()
+	w.copyBytes()
+	w.mismatch()
+
+	start, err := cache.Install(w.Finish())
+	address := func(l Label) mem.Addr { return start + mem.Addr(w.Offset(l)) }
+	s := stubs{entry: address(entry), callInterpreter: address(call), returnToInterpreter: address(back)}
+	for i, l := range w.shared {
+		s.shared[i] = address(l)
+	}
+	return s, err
+}
+
+func (w *stubWriter) begin(stub abi.Stub) {
+	w.Align(codecache.Alignment)
+	w.Bind(w.shared[stub])
+}
+
+// calleeSaved are the registers that a C function must keep.
+var calleeSaved = [...]Reg{RBP, RBX, R12, R13, R14, R15}
+
+// entry is the C function void(Context *). Its seven pushes leave SystemSP aligned for a C call.
+func (w *stubWriter) entry() Label {
+	start := w.Here()
+	for _, r := range calleeSaved {
+		w.Push(r)
+	}
+	w.Mov(S64, abi.Context, RDI)
+	w.Push(abi.InContext(layout.ContextSystemSP))
+	w.Mov(S64, abi.InContext(layout.ContextSystemSP), RSP)
+	w.Mov(S64, abi.Base, abi.InContext(layout.ContextBase))
+	w.Mov(S64, abi.Result, abi.InContext(layout.ContextValue))
+	w.Mov(S64, RSP, abi.InContext(layout.ContextResumeSP))
+	w.Jmp(abi.InContext(layout.ContextResumePC))
+	return start
+}
+
+// exits writes the ways back to Go, which all end by returning from the entry stub.
+func (w *stubWriter) exits() (callInterpreter, returnToInterpreter Label) {
+	leave := w.NewLabel()
+	because := func(reason layout.Exit) {
+		w.Mov(S32, RCX, Imm(reason))
+		w.Jmp(leave)
+	}
+	atInstruction := func(stub abi.Stub, reason layout.Exit) {
+		w.begin(stub)
+		w.Shl(S64, RDX, Imm(32))
+		w.Or(S64, RAX, RDX)
+		because(reason)
+	}
+	atInstruction(abi.ExitInterpret, layout.ExitInterpret)
+	atInstruction(abi.ExitStale, layout.ExitStale)
+
+	callInterpreter = w.Here()
+	w.Mov(S64, abi.Frame, RSP)
+	because(layout.ExitCall)
+
+	returnToInterpreter = w.Here()
+	w.Lea(S64, abi.Frame, At(RSP, -layout.SlotSize))
+	because(layout.ExitReturn)
+
+	w.Bind(leave)
+	w.Mov(S64, RSP, abi.InContext(layout.ContextSystemSP))
+	w.Mov(S64, abi.InContext(layout.ContextExit), RCX)
+	w.Mov(S64, abi.InContext(layout.ContextFP), abi.Frame)
+	w.Mov(S64, abi.InContext(layout.ContextValue), RAX)
+	w.Pop(abi.InContext(layout.ContextSystemSP))
+	for _, r := range slices.Backward(calleeSaved[:]) {
+		w.Pop(r)
+	}
+	w.Ret()
+	return callInterpreter, returnToInterpreter
+}
+
+// refuse ends a stub that has failed.
+func (w *stubWriter) refuse(at Label) {
+	w.Bind(at)
+	w.Test(S64, RSP, RSP)
+	w.Ret()
+}
+
+// succeed ends a stub that has done its work.
+func (w *stubWriter) succeed() {
+	w.Cmp(S32, RAX, RAX)
+	w.Ret()
+}
+
+// isSubtype is the test that layout.Class describes.
+func (w *stubWriter) isSubtype() {
+	done, noDisplay, secondary, no := w.NewLabel(), w.NewLabel(), w.NewLabel(), w.NewLabel()
+	w.begin(abi.IsSubtype)
+	w.Cmp(S32, RAX, RCX)
+	w.JccShort(Equal, done)
+	w.Mov(S32, RDX, abi.InRecord(RCX, layout.ClassDisplayAt))
+	w.Test(S32, RDX, RDX)
+	w.JccShort(Zero, noDisplay)
+	w.Add(S32, RDX, RAX)
+	w.Cmp(S32, RCX, abi.InRecord(RDX, 0))
+	w.Bind(done)
+	w.Ret()
+
+	w.Bind(noDisplay)
+	w.Cmp(S8, abi.InRecord(RCX, layout.ClassShape), Imm(layout.ShapeRefArray))
+	w.JccShort(NotEqual, secondary)
+	w.Cmp(S8, abi.InRecord(RAX, layout.ClassShape), Imm(layout.ShapeRefArray))
+	w.Jcc(NotEqual, done)
+	w.Mov(S32, RAX, abi.InRecord(RAX, layout.ClassElement))
+	w.Mov(S32, RCX, abi.InRecord(RCX, layout.ClassElement))
+	w.Jmp(w.shared[abi.IsSubtype])
+
+	w.Bind(secondary)
+	abi.FindSecondary(&w.Assembler, no)
+	w.Ret()
+	w.refuse(no)
+}
+
+// unlessThinOwner jumps to other unless the lock word in EAX is a thin lock of this thread.
+func (w *stubWriter) unlessThinOwner(other Label) {
+	w.Mov(S32, RCX, RAX)
+	w.And(S32, RCX, Imm(^layout.LockHoldMask))
+	w.Cmp(S32, RCX, abi.InContext(layout.ContextThinLock))
+	w.Jcc(NotEqual, other)
+}
+
+// findMonitor turns an inflated lock word in EAX into the monitor's address in RDX.
+// It leaves the state that means "this thread" in ECX, and sets Equal if the thread is the owner.
+func (w *stubWriter) findMonitor(notInflated Label) {
+	w.Sub(S32, RAX, Imm(layout.LockInflated))
+	w.Test(S8, RAX, Imm(layout.LockTagMask))
+	w.Jcc(NotZero, notInflated)
+	w.Lea(S64, RDX, abi.InRecord(RAX, 0))
+	w.Mov(S32, RCX, abi.InContext(layout.ContextID))
+	w.Add(S32, RCX, RCX)
+	w.Mov(S32, RAX, At(RDX, layout.MonitorState))
+	w.And(S32, RAX, Imm(^layout.MonitorContended))
+	w.Cmp(S32, RAX, RCX)
+}
+
+func (w *stubWriter) lock() {
+	notThin, notOwner, no := w.NewLabel(), w.NewLabel(), w.NewLabel()
+	w.begin(abi.Lock)
+	w.unlessThinOwner(notThin)
+	w.Lea(S32, RCX, At(RAX, layout.LockHold))
+	w.Test(S32, RCX, Imm(layout.LockHoldMask))
+	w.Jcc(Zero, no) // the count is full
+	w.LockCmpxchg(S32, At(RDX, 0), RCX)
+	w.Ret()
+
+	w.Bind(notThin)
+	w.findMonitor(no)
+	w.JccShort(NotEqual, notOwner)
+	w.Inc(S32, At(RDX, layout.MonitorExtra))
+	w.succeed()
+	w.Bind(notOwner)
+	w.Xor(S32, RAX, RAX)
+	w.LockCmpxchg(S32, At(RDX, layout.MonitorState), RCX)
+	w.Ret()
+	w.refuse(no)
+}
+
+func (w *stubWriter) unlock() {
+	notThin, last, no := w.NewLabel(), w.NewLabel(), w.NewLabel()
+	w.begin(abi.Unlock)
+	w.unlessThinOwner(notThin)
+	w.Lea(S32, RCX, At(RAX, -layout.LockHold))
+	w.LockCmpxchg(S32, At(RDX, 0), RCX)
+	w.Ret()
+
+	w.Bind(notThin)
+	w.findMonitor(no)
+	w.Jcc(NotEqual, no)
+	w.Cmp(S32, At(RDX, layout.MonitorExtra), Imm(0))
+	w.JccShort(Equal, last)
+	w.Dec(S32, At(RDX, layout.MonitorExtra))
+	w.succeed()
+	w.Bind(last) // fails if a thread has to be woken
+	w.Xor(S32, RCX, RCX)
+	w.LockCmpxchg(S32, At(RDX, layout.MonitorState), RCX)
+	w.Ret()
+	w.refuse(no)
+}

@@ -1,0 +1,26 @@
+package jit
+
+import (
+	"golang.org/x/sys/cpu"
+
+	"github.com/troupe-vm/troupe/internal/amd64"
+	"github.com/troupe-vm/troupe/internal/amd64/disasm"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/jit/frontend"
+)
+
+// processor describes the machine that the VM runs on.
+func processor() frontend.Target {
+	return frontend.Target{Popcnt: cpu.X86.HasPOPCNT, Rounding: cpu.X86.HasSSE41, FMA: cpu.X86.HasFMA && cpu.X86.HasAVX}
+}
+
+// aim points the branch whose distance is at offset in code, which runs at start, at target.
+func aim(code []byte, offset int32, start, target mem.Addr) {
+	if !amd64.PatchRel32(code, int(offset), start, target) {
+		panic("BUG: jit: the code cache is wider than a branch reaches")
+	}
+}
+
+func disassemble(code mem.Region) string {
+	return disasm.Disassemble(code.Start.Bytes(code.Size), uint64(code.Start))
+}

@@ -1,0 +1,103 @@
+package jit
+
+import (
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/jit/frontend"
+)
+
+// view is the frontend.VM of a compiler that runs in the VM's own process.
+type view struct {
+	space    *model.Space
+	resolver Resolver
+	exclude  options.Patterns
+
+	classModifiers int32
+}
+
+func (v *view) target() frontend.Target {
+	known, t := &v.space.Known, processor()
+	if v.classModifiers == 0 && known.Class != nil {
+		v.classModifiers = known.Class.Field("modifiers").Offset
+	}
+	t.HandleForm, t.FormEntry, t.Referent, t.ClassModifiers = known.HandleForm, known.FormEntry, known.Referent, v.classModifiers
+	return t
+}
+
+func (v *view) Site(body uint32, index int32) (site frontend.Site, ok bool) {
+	constant, ok := v.resolver.Peek(v.space.Bodies.Get(body), index)
+	if !ok {
+		return site, false
+	}
+	if constant.Class != nil {
+		site.Class = describeClass(constant.Class)
+	}
+	if constant.Field != nil {
+		site.Field = describeField(constant.Field)
+	}
+	if constant.Method != nil {
+		site.Method = describeMethod(constant.Method)
+	}
+	site.Root, site.Bits = constant.Object.Offset(), uint64(constant.Bits)
+	return site, true
+}
+
+func (v *view) Body(method layout.Offset) (frontend.Body, bool) {
+	m := v.space.MethodAt(method)
+	body := m.Body.Load()
+	if body == nil || m.IsAbstract() || matches(v.exclude, m) {
+		return frontend.Body{}, false
+	}
+	return describeBody(body), true
+}
+
+// holds reports whether an assumption is true.
+func (v *view) holds(a frontend.Assumption) bool {
+	switch a.Kind {
+	case frontend.Initialized:
+		return v.space.ClassAt(a.Record).State() == model.Initialized
+	case frontend.StaticValue:
+		return uint64(model.Load(v.space.ClassAt(a.Record).Mirror().At(a.Field), a.Type)) == a.Value
+	case frontend.Inlined:
+		return uint64(v.space.MethodAt(a.Record).Body.Load().ID) == a.Value
+	}
+	return false
+}
+
+func describeBody(b *model.Body) frontend.Body {
+	return frontend.Body{ID: b.ID, Method: describeMethod(b.Method), Program: b.Program}
+}
+
+func describeClass(c *model.Class) frontend.Class {
+	r := c.Record
+	return frontend.Class{
+		Offset: c.Offset(), Size: r.Size, DisplayAt: r.DisplayAt, Shape: r.Shape, ElementShift: r.ElementShift,
+		Interface: c.IsInterface(), Initialized: c.State() == model.Initialized,
+	}
+}
+
+func describeField(f *model.Field) frontend.Field {
+	field := frontend.Field{Holder: describeClass(f.Class), Offset: f.Offset, Volatile: f.Is(classfile.AccVolatile)}
+	if f.IsStatic() && f.Is(classfile.AccFinal) && f.Kind() != layout.Ref && field.Holder.Initialized && keepsFinals(f.Class) {
+		field.Constant, field.Bits = true, uint64(f.Get(model.Null))
+	}
+	return field
+}
+
+// keepsFinals reports whether only c's initializer can write its static finals.
+// Before Java 9 any of a class's methods could.
+func keepsFinals(c *model.Class) bool {
+	const java9 = 53
+	return c.File != nil && c.File.Major >= java9
+}
+
+func describeMethod(m *model.Method) frontend.Method {
+	return frontend.Method{
+		Offset: m.Offset(), Holder: describeClass(m.Class),
+		ClassName: m.Class.Name, Name: m.Name, Descriptor: m.Descriptor,
+		Dispatch: m.Record.Dispatch, TableAt: m.Record.TableAt,
+		Static: m.IsStatic(), Native: m.IsNative() && m.Linker == 0, Boot: m.Class.Loader.IsBoot(),
+	}
+}
