@@ -22,7 +22,7 @@ func singular(attribute string) places {
 	case "SourceFile", "SourceDebugExtension", "InnerClasses", "EnclosingMethod", "BootstrapMethods",
 		"NestHost", "NestMembers", "Record", "PermittedSubclasses":
 		return inClass
-	case "Code", "MethodParameters", "AnnotationDefault",
+	case "Code", "Exceptions", "MethodParameters", "AnnotationDefault",
 		"RuntimeVisibleParameterAnnotations", "RuntimeInvisibleParameterAnnotations":
 		return inMethod
 	case "StackMapTable":
@@ -86,8 +86,8 @@ func (c *checker) checkClassAttributes() {
 		case "InnerClasses":
 			c.checkInnerClasses()
 		case "EnclosingMethod":
-			c.constant(TagClass, "Invalid or out-of-range class index %d in EnclosingMethod attribute")
-			c.optional(TagNameAndType, "Invalid or out-of-range method index %d in EnclosingMethod attribute")
+			c.constant(TagClass, "Invalid or out-of-bounds class index %d in EnclosingMethod attribute")
+			c.optional(TagNameAndType, "Invalid or out-of-bounds method index %d in EnclosingMethod attribute")
 		case "BootstrapMethods":
 			bootstraps = c.checkBootstraps()
 		case "NestHost":

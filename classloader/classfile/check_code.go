@@ -69,7 +69,7 @@ func (c *checker) checkVariables(list []variable, table string, codeLength, maxL
 		v.slot = c.reader.u2()
 		switch {
 		case int(v.start) >= codeLength:
-			c.fail("Invalid pc %d in %s", v.start, table)
+			c.fail("Invalid start_pc %d in %s", v.start, table)
 		case int(v.start)+int(v.length) > codeLength:
 			c.fail("Invalid length %d in %s", v.length, table)
 		case c.Tag(v.name) != TagUtf8:
@@ -99,7 +99,7 @@ func (c *checker) matchVariables(variables, generics []variable) {
 	hasSignature := make(map[variable]bool, len(variables))
 	for _, v := range variables {
 		if _, listed := hasSignature[v]; listed {
-			c.fail("Duplicated LocalVariableTable attribute entry '%s'", c.Utf8(v.name))
+			c.fail("Duplicated LocalVariableTable attribute entry for '%s'", c.Utf8(v.name))
 		}
 		hasSignature[v] = false
 	}
@@ -108,7 +108,7 @@ func (c *checker) matchVariables(variables, generics []variable) {
 		case !listed:
 			c.fail("LVTT entry for '%s' does not match any LVT entry", c.Utf8(v.name))
 		case has:
-			c.fail("Duplicated LocalVariableTypeTable attribute entry '%s'", c.Utf8(v.name))
+			c.fail("Duplicated LocalVariableTypeTable attribute entry for '%s'", c.Utf8(v.name))
 		}
 		hasSignature[v] = true
 	}

@@ -89,7 +89,7 @@ const (
 // Error is a fault in a class file, described as the Java error to throw for it.
 type Error struct {
 	Class   string // internal name of the error's class
-	Message string
+	Message string // in modified UTF-8, like the names that it quotes
 }
 
 // Error returns the class and the message.
