@@ -1,0 +1,152 @@
+package gc
+
+import (
+	"math"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// ErrHeapFull is what an allocation returns when no collection can make room,
+// even with soft references cleared.
+var ErrHeapFull = &model.Throw{Class: model.OutOfMemoryError, Message: "Java heap space"}
+
+const (
+	// A thread's buffers grow with what it has allocated. The largest is still in
+	// the processor's cache, from being cleared, when the thread fills it.
+	minBufferSize = 2 << 10
+	maxBufferSize = 32 << 10
+	// An object above this size does not cost the thread the rest of its buffer.
+	maxBufferedObject = maxBufferSize / 8
+
+	// An object is large, and starts out old, if it takes more than one part in this many of eden.
+	largeObjectPart = 4
+
+	maxArrayLength = math.MaxInt32 - 2 // HotSpot's
+)
+
+// New returns an instance of c with every field zero.
+func (h *Heap) New(t *thread.Thread, c *model.Class) (model.Ref, error) {
+	return h.allocate(t, c.Offset(), int(c.Record.Size))
+}
+
+// NewArray returns an array of zeros.
+func (h *Heap) NewArray(t *thread.Thread, arrayClass *model.Class, length int32) (model.Ref, error) {
+	if length < 0 {
+		return model.Null, model.NegativeArraySizeException.With("%d", length)
+	}
+	if length > maxArrayLength {
+		return model.Null, model.OutOfMemoryError.With("Requested array size exceeds VM limit")
+	}
+	array, err := h.allocate(t, arrayClass.Offset(), model.ArraySize(length, arrayClass.Record.ElementShift))
+	if err == nil {
+		array.SetInt(layout.ArrayLength, length)
+	}
+	return array, err
+}
+
+// NewMirror returns a java.lang.Class object of size bytes, in which staticRefs
+// references follow the instance fields.
+func (h *Heap) NewMirror(t *thread.Thread, classClass *model.Class, size, staticRefs int32) (model.Ref, error) {
+	size = mem.AlignUp(size, wordSize)
+	mirror, err := h.allocate(t, classClass.Offset(), int(size))
+	if err == nil {
+		mirror.SetInt(layout.MirrorSize, size)
+		mirror.SetInt(layout.MirrorStaticRefs, staticRefs)
+	}
+	return mirror, err
+}
+
+// Clone returns a shallow copy of an object, neither locked nor hashed.
+func (h *Heap) Clone(t *thread.Thread, original model.Handle) (model.Ref, error) {
+	size := original.Get().Size()
+	clone, err := h.allocate(t, original.Get().ClassOffset(), size)
+	if err != nil {
+		return model.Null, err
+	}
+	body := clone.At(layout.HeaderSize)
+	Copy(body, original.Get().At(layout.HeaderSize), size-layout.HeaderSize, layout.Long.Shift())
+	if body < h.youngStart && clone.Record().Shape != layout.ShapePrimitiveArray {
+		model.MarkCards(body, size-layout.HeaderSize)
+	}
+	return clone, nil
+}
+
+// Retire gives up t's allocation buffer.
+func (h *Heap) Retire(t *thread.Thread) {
+	c := t.Context
+	t.Allocated.Add(-int64(c.AllocEnd - c.AllocTop))
+	c.AllocTop, c.AllocEnd = 0, 0
+}
+
+// allocate returns size bytes that are zero but for the class word.
+func (h *Heap) allocate(t *thread.Thread, class layout.Offset, size int) (model.Ref, error) {
+	c := t.Context
+	object := mem.Addr(c.AllocTop)
+	if top := c.AllocTop + uint64(size); top <= c.AllocEnd {
+		c.AllocTop = top
+	} else if object = h.allocateSlowly(t, size); object == 0 {
+		return model.Null, ErrHeapFull
+	}
+	*object.U32() = uint32(class)
+	return model.Ref(object), nil
+}
+
+// grant is memory for an object, and perhaps for a buffer after it.
+type grant struct {
+	mem.Region
+	stale int // how many of its bytes need clearing
+}
+
+func (h *Heap) allocateSlowly(t *thread.Thread, size int) mem.Addr {
+	buffer := 0
+	if h.stressEvery > 0 {
+		h.stress(t)
+	} else if size <= maxBufferedObject {
+		buffer = min(max(int(t.Allocated.Load()/8), minBufferSize), maxBufferSize) &^ (wordSize - 1)
+	}
+	h.mu.Lock()
+	g := h.take(size, buffer)
+	h.mu.Unlock()
+	if g.Size == 0 {
+		if g = h.collectAndTake(t, size, buffer); g.Size == 0 {
+			return 0
+		}
+	}
+	clear(g.Start.Bytes(g.stale))
+	t.Allocated.Add(int64(g.Size))
+	if g.Size > size {
+		h.Retire(t)
+		t.Context.AllocTop, t.Context.AllocEnd = uint64(g.Start)+uint64(size), uint64(g.End())
+	}
+	return g.Start
+}
+
+func (h *Heap) isLarge(size int) bool {
+	return size > max(h.eden.committed()/largeObjectPart, maxBufferedObject)
+}
+
+// take finds room for an object, and for as much of a buffer as there is.
+// The grant is empty if a collection is due.
+func (h *Heap) take(size, buffer int) grant {
+	if h.isLarge(size) {
+		return h.takeOld(size)
+	}
+	return takeFrom(&h.eden, max(size, min(buffer, h.eden.free())))
+}
+
+func (h *Heap) takeOld(size int) grant {
+	g := takeFrom(&h.old, size)
+	h.tables.noteStart(g.Start, g.End())
+	return g
+}
+
+func takeFrom(a *area, size int) grant {
+	stale := min(int(a.touched-a.top), size)
+	if start := a.take(size); start != 0 {
+		return grant{mem.Region{Start: start, Size: size}, stale}
+	}
+	return grant{}
+}

@@ -1,0 +1,67 @@
+package gc
+
+import (
+	"golang.org/x/sys/unix"
+
+	"github.com/troupe-vm/troupe/internal/mem"
+)
+
+const hugePage = 2 << 20
+
+// area is one of the heap's spaces. It fills from the bottom, and takes memory
+// from the system only as its pages are touched.
+type area struct {
+	reserved mem.Region
+	// Objects lie from start to top, and may be added up to end.
+	start, top, end mem.Addr
+	// touched is the highest that top has been. The memory above is all zeros.
+	touched mem.Addr
+}
+
+func newArea(start mem.Addr, size int) area {
+	// A short program stays in the first small pages, and pays for no more than it uses.
+	adviseHugePages(mem.Region{Start: start + hugePage, Size: size - hugePage})
+	return area{reserved: mem.Region{Start: start, Size: size}, start: start, top: start, end: start, touched: start}
+}
+
+func (a *area) used() int { return int(a.top - a.start) }
+
+func (a *area) free() int { return int(a.end) - int(a.top) }
+
+func (a *area) holds(at mem.Addr) bool { return a.start <= at && at < a.top }
+
+// committed is the bytes that the area has in use or at its disposal.
+func (a *area) committed() int { return int(max(a.top, a.end) - a.start) }
+
+// take returns size bytes, not cleared, or 0 if the area is too full.
+func (a *area) take(size int) mem.Addr {
+	if size > a.free() {
+		return 0
+	}
+	at := a.top
+	a.setTop(at + mem.Addr(size))
+	return at
+}
+
+func (a *area) setTop(top mem.Addr) { a.top, a.touched = top, max(a.touched, top) }
+
+// releaseAbove gives the system back the free pages above keep. It splits no huge page.
+func (a *area) releaseAbove(keep mem.Addr) {
+	if keep = mem.AlignUp(max(keep, a.top), hugePage); keep < a.touched {
+		zeroPages(mem.Region{Start: keep, Size: int(a.touched - keep)})
+		a.touched = keep
+	}
+}
+
+// zeroPages clears r, which starts a page, by giving it back to the system.
+func zeroPages(r mem.Region) {
+	if r.Size > 0 && r.Discard() != nil { // the pages may be locked
+		clear(r.Start.Bytes(r.Size))
+	}
+}
+
+func adviseHugePages(r mem.Region) {
+	if r.Size > 0 {
+		_ = unix.Madvise(r.Start.Bytes(r.Size), unix.MADV_HUGEPAGE) // a kernel without them refuses
+	}
+}

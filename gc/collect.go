@@ -1,0 +1,116 @@
+package gc
+
+import (
+	"time"
+
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// kind is a kind of collection.
+type kind uint8
+
+const (
+	young kind = iota
+	full
+	lastResort // a full collection that clears soft references
+)
+
+// pause is one stop of the world.
+type pause struct {
+	cause    string
+	stopping time.Duration // from the request until every thread had stopped
+	// request is the size of the allocation that waits, for which sizing leaves room.
+	request int
+}
+
+// Collect runs a full collection.
+func (h *Heap) Collect(t *thread.Thread, cause string) {
+	h.stopWorld(t, cause, func(p *pause) { h.collect(full, p) })
+}
+
+func (h *Heap) stopWorld(t *thread.Thread, cause string, f func(*pause)) {
+	asked := time.Now()
+	t.Exclusively(func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		f(&pause{cause: cause, stopping: time.Since(asked)})
+	})
+}
+
+// collectAndTake tries ever more thorough collections. It takes the memory before
+// the world goes on, so that no other thread can get there first.
+func (h *Heap) collectAndTake(t *thread.Thread, size, buffer int) (g grant) {
+	h.stopWorld(t, "Allocation Failure", func(p *pause) {
+		if g = h.take(size, buffer); g.Size > 0 {
+			return // another thread has collected meanwhile
+		}
+		if h.isLarge(size) {
+			p.cause = "Large Allocation"
+		} else if h.old.free() > 0 {
+			h.collect(young, p)
+			if g = h.take(size, buffer); g.Size > 0 {
+				return
+			}
+		}
+		p.request = size
+		for k := full; k <= lastResort; k++ {
+			if h.collect(k, p); h.hasRoomFor(size) {
+				if g = h.take(size, buffer); g.Size == 0 {
+					g = h.takeOld(size)
+				}
+				return
+			}
+		}
+	})
+	return g
+}
+
+// hasRoomFor reports, after a full collection, whether the heap can take an object.
+func (h *Heap) hasRoomFor(size int) bool {
+	return h.old.used()+size <= h.sizing.max-h.sizing.max/leastFreePart
+}
+
+// collect runs one collection. The world is stopped.
+func (h *Heap) collect(k kind, p *pause) {
+	start := time.Now()
+	for t := range h.threads.All() {
+		h.Retire(t)
+	}
+	h.threads.DeflateMonitors()
+	h.notePeaks()
+	before := h.occupancy()
+	if h.stressEvery > 0 {
+		h.verify("before")
+	}
+	if k == young {
+		h.scavenge()
+		h.sizing.afterYoung(start, time.Now())
+	} else {
+		h.mark(k == lastResort)
+		h.compact()
+		live := h.old.used()
+		if h.hasRoomFor(p.request) {
+			live += p.request
+		}
+		h.sizing.afterFull(live, start, time.Now())
+	}
+	h.applySizes()
+	if h.stressEvery > 0 {
+		h.verify("after")
+	}
+	h.advanceSoftClock()
+	h.pending.announce()
+	h.watchForIdleness()
+	h.record(k, p, before, time.Since(start))
+	p.stopping = 0
+}
+
+// emptyNursery frees eden and the survivor space that a collection has copied from.
+func (h *Heap) emptyNursery() {
+	if h.stressEvery > 0 {
+		poison(h.from.start, h.from.top)
+		poison(h.eden.start, h.eden.top)
+		h.eden.start = h.eden.top // a stale reference goes on pointing at poison
+	}
+	h.eden.top, h.from.top = h.eden.start, h.from.start
+}

@@ -1,0 +1,304 @@
+package gc
+
+import (
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+)
+
+const (
+	copyBufferSize = 32 << 10
+	// An object above this size gets memory of its own, which bounds the gap at a buffer's end.
+	maxBufferedCopy = copyBufferSize / 16
+)
+
+// copyBuffer is memory that one copier fills. It never fills the last word, so
+// that copying by pairs of words may overshoot.
+type copyBuffer struct{ top, end mem.Addr }
+
+// copier is a worker of a young collection. Its tasks are slots that refer to
+// objects in the spaces being emptied.
+type copier struct {
+	heap   *Heap
+	shared *scavenge
+	base   mem.Addr
+	tables sideTables
+	// The references to objects that must move are the condemnedSpan from condemned.
+	condemned, condemnedSpan uint32
+	youngStart               mem.Addr
+	// rootSlot stands in for a root, which may be in Go's memory.
+	rootSlot mem.Addr
+
+	routes    [ageCount]*copyBuffer // where objects of each age go
+	survivors [ageCount]copyBuffer  // by the age that objects come with
+	promoted  copyBuffer
+	survived  byAge
+	found     discovered
+
+	workStack
+}
+
+func newCopier(h *Heap) *copier {
+	nurseryEnd := max(h.from.reserved.End(), h.to.reserved.End())
+	return &copier{heap: h, base: h.base, tables: h.tables, youngStart: h.youngStart, rootSlot: nurseryEnd}
+}
+
+func (c *copier) begin(shared *scavenge) {
+	h := c.heap
+	c.shared = shared
+	c.condemned = narrow(min(h.from.start, h.eden.start))
+	c.condemnedSpan = narrow(max(h.from.top, h.eden.top)) - c.condemned
+	for age := range c.routes {
+		c.routes[age] = &c.promoted
+		if age < int(h.tenuring.age) {
+			c.routes[age] = &c.survivors[age]
+		}
+	}
+}
+
+// end gives up c's buffers, and adds what it has copied to survived.
+func (c *copier) end(survived *byAge) {
+	c.retire(&c.promoted)
+	for age, b := range c.survivors {
+		survived[age] += c.survived[age]
+		if b.end != 0 {
+			c.shared.resident[age+1] -= int(b.end - b.top)
+		}
+	}
+	c.survivors, c.survived = [ageCount]copyBuffer{}, byAge{}
+}
+
+func (c *copier) isCondemned(ref uint32) bool { return ref-c.condemned < c.condemnedSpan }
+
+func (c *copier) visitRoot(root *uint32) {
+	if c.isCondemned(*root) {
+		*c.rootSlot.U32() = *root
+		c.push(task(c.rootSlot))
+		c.drain()
+		*root = *c.rootSlot.U32()
+	}
+}
+
+func (c *copier) drain() {
+	for c.copySmallObjects(); c.n > 0; c.copySmallObjects() {
+		c.n--
+		if t := c.tasks[c.n]; t < 0 {
+			c.scanRun(c.nextSlice(c.base, t))
+		} else {
+			c.update(mem.Addr(t), c.copyObject(*mem.Addr(t).U32()))
+		}
+		if c.n > stackSize-stackMargin {
+			c.spill()
+		}
+	}
+}
+
+// copySmallObjects is copyObject for the common cases, as a loop that makes no
+// calls. It stops at the first task that needs more.
+func (c *copier) copySmallObjects() {
+	n, base := c.n, c.base
+	for n-1 < stackSize-stackMargin {
+		t := c.tasks[n-1]
+		if t < 0 {
+			break
+		}
+		slot := mem.Addr(t)
+		ref := *slot.U32()
+		object := widen(base, ref)
+		header := *object.U64()
+		if header&forwarded != 0 {
+			c.update(slot, uint32(header>>32))
+			n--
+			continue
+		}
+		record := mem.At[layout.Class](base + mem.Addr(uint32(header)))
+		size, age := sizeOf(object, record), *c.tables.age(ref)%ageCount
+		buffer := c.routes[age]
+		to := buffer.top
+		if record.Shape > layout.ShapeRefArray || size > smallObject || to+size >= buffer.end {
+			break
+		}
+		for i := mem.Addr(0); i < size; i += 2 * wordSize {
+			*mem.At[[2]uint64](to + i) = *mem.At[[2]uint64](object + i)
+		}
+		if forward := uint64(narrow(to))<<32 | forwarded; !c.pool.parallel {
+			*object.U64() = forward
+		} else if !object.Atomic64().CompareAndSwap(header, forward) {
+			continue
+		}
+		n--
+		buffer.top = to + size
+		c.survived[age] += int(size)
+		c.update(slot, narrow(to))
+		if to < c.youngStart {
+			c.tables.noteStart(to, to+size)
+		}
+		// The first slot is pushed last, so that objects come to lie in the order of their fields.
+		switch record.Shape {
+		case layout.ShapeInstance:
+			offsets := base + mem.Addr(record.RefOffsets)
+			for i := mem.Addr(record.RefCount); i > 0; i-- {
+				if field := to + mem.Addr(*(offsets + i*4 - 4).U32()); c.isCondemned(*field.U32()) {
+					c.tasks[n%stackSize] = task(field)
+					n++
+				}
+			}
+		case layout.ShapeRefArray: // any padding is null
+			for element := to + size - refSize; element >= to+layout.ArrayData; element -= refSize {
+				if c.isCondemned(*element.U32()) {
+					c.tasks[n%stackSize] = task(element)
+					n++
+				}
+			}
+		}
+	}
+	c.n = n
+}
+
+// update stores an object's new reference, and remembers it if it leads from old to young.
+func (c *copier) update(slot mem.Addr, ref uint32) {
+	*slot.U32() = ref
+	if slot < c.youngStart && ref >= narrow(c.youngStart) {
+		*cardAt(c.base, slot).U8() = layout.CardDirty
+	}
+}
+
+// copyObject returns the new reference of a condemned object, copying it if nobody has.
+func (c *copier) copyObject(ref uint32) uint32 {
+	object := widen(c.base, ref)
+	header := object.Atomic64().Load()
+	if header&forwarded != 0 {
+		return uint32(header >> 32)
+	}
+	record := mem.At[layout.Class](c.base + mem.Addr(uint32(header)))
+	size, age := sizeOf(object, record), *c.tables.age(ref)
+	to := c.allocate(size, age)
+	copy(to.Bytes(int(size)), object.Bytes(int(size)))
+	if !object.Atomic64().CompareAndSwap(header, uint64(narrow(to))<<32|forwarded) {
+		if to < c.youngStart {
+			c.heap.fill(to, to+size)
+		}
+		return uint32(object.Atomic64().Load() >> 32)
+	}
+	c.survived[age] += int(size)
+	if to < c.youngStart {
+		c.tables.noteStart(to, to+size)
+	}
+	if record.Shape == layout.ShapeRefArray {
+		c.push(arrayTask(to, 0))
+	} else {
+		c.scanWithin(to, record, to, to+size)
+	}
+	return narrow(to)
+}
+
+// scanWithin pushes those of an object's slots that lie from start to end.
+func (c *copier) scanWithin(object mem.Addr, record *layout.Class, start, end mem.Addr) {
+	s := slotsOf(c.base, object, record)
+	for _, offset := range s.fields {
+		if slot := object.Plus(offset); slot-start < end-start && c.isCondemned(*slot.U32()) {
+			c.push(task(slot))
+		}
+	}
+	c.scanRun(max(s.run, start), min(s.runEnd, end))
+	if !isReference(record) {
+		return
+	}
+	if slot := c.heap.referentSlot(object); slot-start < end-start && c.isCondemned(*slot.U32()) {
+		// Only a full collection knows whether memory is short enough to clear soft references.
+		if record.Shape == layout.ShapeSoft || !c.heap.discover(&c.found, object, record.Shape) {
+			c.push(task(slot))
+		}
+	}
+}
+
+func (c *copier) scanRun(start, end mem.Addr) {
+	for ; end > start; end -= refSize {
+		if slot := end - refSize; c.isCondemned(*slot.U32()) {
+			c.push(task(slot))
+		}
+	}
+}
+
+// allocate returns memory for the copy of an object of that age.
+func (c *copier) allocate(size mem.Addr, age uint8) mem.Addr {
+	buffer := c.routes[age]
+	if buffer.top+size >= buffer.end {
+		c.share()
+		if size > maxBufferedCopy {
+			return c.take(size, age)
+		}
+		if buffer == &c.promoted {
+			c.retire(buffer)
+		}
+		start := c.takeSurvivor(copyBufferSize, age)
+		if start == 0 && buffer != &c.promoted {
+			c.routes[age] = &c.promoted
+			return c.allocate(size, age)
+		} else if start == 0 {
+			start = c.takeOld(copyBufferSize)
+		}
+		*buffer = copyBuffer{start, start + copyBufferSize}
+	}
+	buffer.top += size
+	return buffer.top - size
+}
+
+func (c *copier) take(size mem.Addr, age uint8) mem.Addr {
+	if start := c.takeSurvivor(mem.AlignUp(size, cardSize), age); start != 0 {
+		return start
+	}
+	return c.takeOld(size)
+}
+
+// takeSurvivor returns whole cards of the survivor space for objects that come
+// with that age, or 0 if they must be promoted.
+func (c *copier) takeSurvivor(size mem.Addr, age uint8) mem.Addr {
+	if c.routes[age] == &c.promoted {
+		return 0
+	}
+	c.shared.mu.Lock()
+	defer c.shared.mu.Unlock()
+	start := c.heap.to.take(int(size))
+	if start != 0 {
+		c.tables.setAge(start, start+size, age+1)
+		c.shared.resident[age+1] += int(size)
+	}
+	return start
+}
+
+func (c *copier) takeOld(size mem.Addr) mem.Addr {
+	c.shared.mu.Lock()
+	defer c.shared.mu.Unlock()
+	start := c.heap.old.take(int(size))
+	if start == 0 {
+		panic("BUG: the old space has no room for what the nursery holds")
+	}
+	return start
+}
+
+// retire gives back the rest of a buffer in the old space, or else makes it a gap.
+func (c *copier) retire(b *copyBuffer) {
+	c.shared.mu.Lock()
+	defer c.shared.mu.Unlock()
+	if old := &c.heap.old; b.end == old.top {
+		old.top = b.top
+	} else {
+		c.heap.fill(b.top, b.end)
+	}
+	*b = copyBuffer{}
+}
+
+func (c *copier) survivor(ref uint32) uint32 {
+	if !c.isCondemned(ref) {
+		return ref
+	}
+	if header := *widen(c.base, ref).U64(); header&forwarded != 0 {
+		return uint32(header >> 32)
+	}
+	return 0
+}
+
+func (c *copier) revive(slot mem.Addr) {
+	c.push(task(slot))
+	c.pool.finish(c)
+}

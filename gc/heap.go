@@ -1,0 +1,132 @@
+// Package gc allocates and collects the objects of one VM.
+//
+// The heap has two generations, in this order of address:
+//
+//	| old space ...     | survivor space | eden | survivor space |
+//
+// Threads allocate from buffers cut out of eden, and put large objects straight
+// into the old space. A young collection copies what is live in eden and in one
+// survivor space to the other, or to the old space once it is old enough. It
+// finds references from old objects through the card table. A full collection
+// marks both generations and slides all that is live to the bottom of the old space.
+//
+// The old space has addresses for the whole of -Xmx, and eden is never larger
+// than what the other spaces leave of that. So neither collection can run out of
+// room halfway, and live data can fill nearly all of the heap.
+//
+// Both collections stop the world. No object is ever pinned.
+package gc
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Heap is the objects of one VM. A method that takes a thread is a safepoint, and
+// runs on that thread's goroutine with VM access.
+type Heap struct {
+	space   *model.Space
+	threads *thread.Group
+	base    mem.Addr
+	log     io.Writer
+	started time.Time
+
+	// mu guards what follows. A collection holds it throughout; nobody holds it
+	// across a safepoint.
+	mu         sync.Mutex
+	old, eden  area
+	from, to   *area // the survivor spaces; to is empty between collections
+	youngStart mem.Addr
+	sizing     sizing
+	tenuring   tenuring
+	stats      Stats
+	idle       *time.Timer
+	closed     bool
+
+	tables  sideTables
+	workers int
+	copiers []*copier
+	markers []*marker
+
+	pending  pendingList
+	interned internTable
+
+	stressEvery int64
+	allocations atomic.Int64 // counted only under stress
+}
+
+// Reserve returns the bytes that model.NewSpace must reserve for a heap.
+func Reserve(o *options.Options) int64 { return int64(newGeometry(o).total()) }
+
+// New returns an empty heap in the space of threads. It writes a line for each
+// collection to log, unless that is nil.
+func New(threads *thread.Group, o *options.Options, log io.Writer) (*Heap, error) {
+	space, g := threads.Space, newGeometry(o)
+	if space.Heap.Size < g.total() {
+		return nil, fmt.Errorf("the heap needs %d bytes of addresses, and has %d", g.total(), space.Heap.Size)
+	}
+	if err := space.Heap.Commit(); err != nil {
+		return nil, fmt.Errorf("could not reserve enough space for the object heap: %w", err)
+	}
+	h := &Heap{
+		space: space, threads: threads, base: space.Base, log: log, started: time.Now(),
+		sizing: newSizing(o, g), tenuring: newTenuring(),
+		workers: min(max(o.Processors, 1), maxWorkers), stressEvery: int64(o.GCStress),
+	}
+	h.old = newArea(space.Heap.Start, g.old)
+	h.youngStart = h.old.reserved.End()
+	from := newArea(h.youngStart, g.survivor)
+	h.eden = newArea(from.reserved.End(), g.eden)
+	to := newArea(h.eden.reserved.End(), g.survivor)
+	h.from, h.to = &from, &to
+	h.sizing.lastYoung, h.sizing.lastFull = h.started, h.started
+	h.applySizes()
+	if err := h.tables.open(space.Heap); err != nil {
+		return nil, fmt.Errorf("could not map the collector's tables: %w", err)
+	}
+	return h, nil
+}
+
+// Close frees what the heap holds outside its space, and must come before the
+// space is closed. No thread may use the heap any more.
+func (h *Heap) Close() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.closed {
+		return errors.New("the heap is already closed")
+	}
+	h.closed = true
+	if h.idle != nil {
+		h.idle.Stop()
+	}
+	return h.tables.region.Unmap()
+}
+
+// inUse returns the spaces that hold objects between collections, in order of address.
+func (h *Heap) inUse() [3]*area {
+	if h.from.start < h.eden.start {
+		return [...]*area{&h.old, h.from, &h.eden}
+	}
+	return [...]*area{&h.old, &h.eden, h.from}
+}
+
+func (h *Heap) used() int { return h.old.used() + h.from.used() + h.eden.used() }
+
+// visitRoots shows visit every strong root.
+func (h *Heap) visitRoots(visit model.Visitor) {
+	h.threads.VisitRoots(visit)
+	for loader := range h.space.Loaders.All() {
+		loader.VisitRoots(visit)
+	}
+	h.space.Globals.Visit(visit)
+	visit(&h.pending.head)
+}

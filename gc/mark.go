@@ -1,0 +1,178 @@
+package gc
+
+import (
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+)
+
+const (
+	// A marker offers to share its work after every markBatch objects, and the
+	// first recruits others after markPatience batches.
+	markBatch    = 1024
+	markPatience = 16
+)
+
+// marker is a worker of a full collection. Its tasks are references to objects
+// that were not marked when it saw them.
+type marker struct {
+	heap   *Heap
+	base   mem.Addr
+	tables sideTables
+	soft   softPolicy
+	batch  int // objects left until it offers to share
+	found  discovered
+
+	workStack
+}
+
+// mark sets the mark bits of all that is live, and processes references.
+func (h *Heap) mark(clearSoft bool) {
+	for len(h.markers) < h.workers {
+		h.markers = append(h.markers, &marker{heap: h, base: h.base, tables: h.tables})
+	}
+	soft := h.softPolicy(clearSoft)
+	for _, m := range h.markers {
+		m.soft, m.batch = soft, markBatch
+	}
+	first, pool := h.markers[0], newWorkPool(h.markers, markPatience)
+	h.visitRoots(func(root *uint32) { first.visit(*root) })
+	pool.finish(first)
+	for _, m := range h.markers[1:] {
+		first.found.takeAll(&m.found)
+	}
+	h.processReferences(first, &first.found)
+}
+
+func (m *marker) visit(ref uint32) {
+	if ref != 0 && !m.tables.isMarked(ref) {
+		m.push(task(ref))
+	}
+}
+
+func (m *marker) drain() {
+	for m.markSmallObjects(); m.n > 0; m.markSmallObjects() {
+		m.n--
+		if t := m.tasks[m.n]; t < 0 {
+			m.scanRun(m.nextSlice(m.base, t))
+		} else {
+			m.markObject(uint32(t))
+		}
+		if m.n > stackSize-stackMargin {
+			m.spill()
+		}
+		if m.batch--; m.batch <= 0 {
+			m.batch = markBatch
+			m.share()
+		}
+	}
+}
+
+// markSmallObjects is markObject for the common cases, as a loop that makes no
+// calls. It stops at the first task that needs more.
+func (m *marker) markSmallObjects() {
+	n, base, batch := m.n, m.base, m.batch
+	for ; n-1 < stackSize-stackMargin && batch > 0; batch-- {
+		t := m.tasks[n-1]
+		if t < 0 {
+			break
+		}
+		ref := uint32(t)
+		object := widen(base, ref)
+		record := recordOf(base, object)
+		size := sizeOf(object, record)
+		if record.Shape > layout.ShapeRefArray || size >= cardSize {
+			break
+		}
+		n--
+		at, shift := m.tables.marksAt(ref), ref%cardWords
+		marks, mask := *at.U64(), uint64(1)<<(size/wordSize%cardWords)-1
+		if marks>>shift&1 != 0 {
+			continue
+		}
+		if !m.pool.parallel {
+			*at.U64() = marks | mask<<shift
+		} else if !at.Atomic64().CompareAndSwap(marks, marks|mask<<shift) {
+			n++
+			continue
+		}
+		if rest := mask >> 1 >> (cardWords - 1 - shift); rest != 0 {
+			(at + 8).Atomic64().Or(rest)
+		}
+		switch record.Shape {
+		case layout.ShapeInstance:
+			offsets := base + mem.Addr(record.RefOffsets)
+			for i := mem.Addr(record.RefCount); i > 0; i-- {
+				if child := *(object + mem.Addr(*(offsets + i*4 - 4).U32())).U32(); child != 0 && !m.tables.isMarked(child) {
+					m.tasks[n%stackSize] = task(child)
+					n++
+				}
+			}
+		case layout.ShapeRefArray: // any padding is null
+			for element := object + size - refSize; element >= object+layout.ArrayData; element -= refSize {
+				if child := *element.U32(); child != 0 && !m.tables.isMarked(child) {
+					m.tasks[n%stackSize] = task(child)
+					n++
+				}
+			}
+		}
+	}
+	m.n, m.batch = n, batch
+}
+
+func (m *marker) markObject(ref uint32) {
+	if first := uint64(1) << (ref % cardWords); m.tables.marksAt(ref).Atomic64().Or(first)&first != 0 {
+		return
+	}
+	object := widen(m.base, ref)
+	record := recordOf(m.base, object)
+	m.markWords(ref, ref+uint32(sizeOf(object, record)/wordSize)-1)
+	if record.Shape == layout.ShapeRefArray {
+		m.push(arrayTask(object, 0))
+		return
+	}
+	s := slotsOf(m.base, object, record)
+	for _, offset := range s.fields {
+		m.visit(*object.Plus(offset).U32())
+	}
+	m.scanRun(s.run, s.runEnd)
+	if !isReference(record) {
+		return
+	}
+	if referent := *m.heap.referentSlot(object).U32(); referent != 0 && !m.tables.isMarked(referent) {
+		if record.Shape == layout.ShapeSoft && m.soft.keeps(object) || !m.heap.discover(&m.found, object, record.Shape) {
+			m.push(task(referent))
+		}
+	}
+}
+
+// markWords marks from first to last. Only the cards at the ends hold other objects.
+func (m *marker) markWords(first, last uint32) {
+	const all = ^uint64(0)
+	at, end := m.tables.marksAt(first), m.tables.marksAt(last)
+	mask := all << (first % cardWords)
+	if at < end {
+		at.Atomic64().Or(mask)
+		for at, mask = at+8, all; at < end; at += 8 {
+			*at.U64() = all
+		}
+	}
+	at.Atomic64().Or(mask & (all >> (cardWords - 1 - last%cardWords)))
+}
+
+func (m *marker) scanRun(start, end mem.Addr) {
+	for ; end > start; end -= refSize {
+		m.visit(*(end - refSize).U32())
+	}
+}
+
+func (m *marker) survivor(ref uint32) uint32 {
+	if ref != 0 && m.tables.isMarked(ref) {
+		return ref
+	}
+	return 0
+}
+
+func (m *marker) revive(slot mem.Addr) {
+	m.visit(*slot.U32())
+	m.pool.finish(m)
+}

@@ -1,0 +1,98 @@
+package gc
+
+import (
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+const (
+	wordSize = layout.ObjectAlign
+	refSize  = 4
+)
+
+// Class records are aligned, so two small values of the class word can mean
+// something else. The lock word then holds what goes with them.
+const (
+	// forwarded marks an object that a young collection has copied, with the copy's reference.
+	forwarded = 1
+	// filler marks a gap in the old space, with its length in words.
+	filler = 2
+)
+
+func narrow(at mem.Addr) uint32 { return uint32(at >> layout.RefShift) }
+
+// widen is model.Widen for a reference that is not null.
+func widen(base mem.Addr, ref uint32) mem.Addr { return base + mem.Addr(ref)<<layout.RefShift }
+
+func recordOf(base, object mem.Addr) *layout.Class {
+	return mem.At[layout.Class](base + mem.Addr(*object.U32()))
+}
+
+// sizeOf is model.Ref.Size in a form that inlines.
+func sizeOf(object mem.Addr, record *layout.Class) mem.Addr {
+	if record.Shape-layout.ShapePrimitiveArray <= layout.ShapeRefArray-layout.ShapePrimitiveArray {
+		length := mem.Addr(*(object + layout.ArrayLength).U32())
+		return (length<<(record.ElementShift&3) + layout.ArrayData + wordSize - 1) &^ (wordSize - 1)
+	}
+	if record.Shape == layout.ShapeMirror {
+		return mem.Addr(*(object + layout.MirrorSize).U32())
+	}
+	return mem.Addr(record.Size)
+}
+
+func isReference(record *layout.Class) bool { return record.Shape >= layout.ShapeSoft }
+
+// slots is where an object holds references, apart from a Reference's referent:
+// in fields, and in a run of array elements or static fields.
+type slots struct {
+	fields      []int32
+	run, runEnd mem.Addr
+}
+
+func slotsOf(base, object mem.Addr, record *layout.Class) (s slots) {
+	switch record.Shape {
+	case layout.ShapePrimitiveArray:
+		return s
+	case layout.ShapeRefArray:
+		s.run = object + layout.ArrayData
+		s.runEnd = s.run + mem.Addr(model.Ref(object).Len())*refSize
+		return s
+	case layout.ShapeMirror:
+		s.run = object.Plus(record.Size)
+		s.runEnd = s.run + mem.Addr(model.Ref(object).Int(layout.MirrorStaticRefs))*refSize
+	}
+	s.fields = mem.Slice[int32](base+mem.Addr(record.RefOffsets), int(record.RefCount))
+	return s
+}
+
+// eachSlot shows visit every slot of an object, its referent too.
+func (h *Heap) eachSlot(object mem.Addr, visit func(slot mem.Addr)) {
+	record := recordOf(h.base, object)
+	s := slotsOf(h.base, object, record)
+	for _, offset := range s.fields {
+		visit(object.Plus(offset))
+	}
+	for slot := s.run; slot < s.runEnd; slot += refSize {
+		visit(slot)
+	}
+	if isReference(record) {
+		visit(h.referentSlot(object))
+	}
+}
+
+// fill makes a gap in the old space that a walk can step over.
+func (h *Heap) fill(start, end mem.Addr) {
+	if start < end {
+		*start.U64() = uint64(end-start)/wordSize<<32 | filler
+		h.tables.noteStart(start, end)
+	}
+}
+
+// fillerSize returns the size of the gap at an address, or 0 if an object is there.
+func fillerSize(at mem.Addr) mem.Addr {
+	if header := *at.U64(); uint32(header) == filler {
+		return mem.Addr(header>>32) * wordSize
+	}
+	return 0
+}

@@ -1,0 +1,152 @@
+package gc
+
+import (
+	"time"
+
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
+)
+
+const (
+	firstEden     = 4 << 20
+	ampleEden     = 256 << 20 // only a very large heap, or -Xmn, gives more
+	survivorRatio = 4         // of eden to each survivor space
+	leastHeadroom = 48 << 20  // how far the old space may always grow between full collections
+
+	// Eden doubles or halves to keep young pauses between these shares of the time.
+	busyShare, calmShare = 0.02, 0.002
+	// The old space gets twice the headroom while full pauses take more than this share.
+	busyFullShare = 0.05
+
+	// The heap counts as full when a collection cannot free one part in this
+	// many. Going on would mean collecting all the time.
+	leastFreePart = 64
+
+	idleAfter = 5 * time.Second
+)
+
+func nurserySize(eden int) int { return eden + 2*eden/survivorRatio }
+
+func edenSize(nursery int) int { return nursery / (survivorRatio + 2) * survivorRatio }
+
+// geometry is the bytes of addresses that each space has.
+type geometry struct{ old, eden, survivor int }
+
+func newGeometry(o *options.Options) geometry {
+	heap := int(o.MaxHeap)
+	eden := max(min(heap/4, ampleEden), heap/16)
+	if o.NurserySize > 0 {
+		eden = edenSize(int(o.NurserySize))
+	}
+	// All that follows takes less than twice eden, beyond the heap itself and some rounding.
+	eden = max(min(eden, (model.MaxHeapReserve-heap)/2-8*hugePage), hugePage)
+	// Promotion leaves gaps at the ends of its buffers.
+	gaps := nurserySize(eden)/8 + maxWorkers*copyBufferSize
+	return geometry{
+		old:      mem.AlignUp(heap+gaps, hugePage),
+		eden:     mem.AlignUp(eden, hugePage),
+		survivor: mem.AlignUp(eden/survivorRatio, hugePage),
+	}
+}
+
+// total includes a last page, for the copiers' root slots.
+func (g geometry) total() int { return g.old + g.eden + 2*g.survivor + mem.PageSize }
+
+// sizing decides how large eden is, and how far the old space grows before it is collected.
+type sizing struct {
+	max, initial        int
+	leastEden, mostEden int
+	fixedNursery        bool
+
+	eden     int // what young pauses call for
+	live     int // after the last full collection
+	headroom int
+
+	youngShare          float64 // a moving average
+	lastYoung, lastFull time.Time
+}
+
+func newSizing(o *options.Options, g geometry) sizing {
+	s := sizing{max: int(o.MaxHeap), initial: int(o.InitialHeap), mostEden: g.eden, headroom: leastHeadroom}
+	s.leastEden = min(max(firstEden, s.initial/8), g.eden)
+	if o.NurserySize > 0 {
+		s.leastEden = min(max(edenSize(int(o.NurserySize)), maxBufferSize), g.eden)
+		s.mostEden, s.fixedNursery = s.leastEden, true
+	}
+	s.eden = s.leastEden
+	return s
+}
+
+// edenNow is the eden that the live data leaves room for.
+func (s *sizing) edenNow() int {
+	room := max(s.max-s.live, 0)
+	if s.fixedNursery {
+		return min(s.eden, edenSize(room-room/8))
+	}
+	return min(s.eden, room/4)
+}
+
+// oldLimit is the size beyond which the old space is due for collection.
+func (s *sizing) oldLimit() int {
+	nursery := nurserySize(s.edenNow())
+	return min(max(s.live+s.headroom, s.initial-nursery), s.max-nursery)
+}
+
+func (s *sizing) afterYoung(start, end time.Time) {
+	share := float64(end.Sub(start)) / float64(end.Sub(s.lastYoung)+1)
+	s.youngShare, s.lastYoung = (s.youngShare+share)/2, end
+	switch {
+	case min(share, s.youngShare) > busyShare:
+		s.eden = min(max(s.edenNow()*2, s.eden), s.mostEden)
+	case s.youngShare < calmShare:
+		s.eden = max(s.eden/2, s.leastEden)
+		s.youngShare *= 2
+	}
+}
+
+func (s *sizing) afterFull(live int, start, end time.Time) {
+	s.live, s.headroom = live, max(live, leastHeadroom)
+	if float64(end.Sub(start)) > busyFullShare*float64(end.Sub(s.lastFull)) {
+		s.headroom = max(2*live, leastHeadroom)
+	}
+	s.lastYoung, s.lastFull = end, end
+}
+
+// applySizes sets the limits of the spaces while eden is empty, and gives back
+// the memory beyond them.
+func (h *Heap) applySizes() {
+	s := &h.sizing
+	eden := max(min(s.edenNow(), s.max-h.old.used()-h.from.used()), 0) &^ (wordSize - 1)
+	if h.eden.start+mem.Addr(eden) > h.eden.reserved.End() {
+		h.eden.start, h.eden.top = h.eden.reserved.Start, h.eden.reserved.Start
+	}
+	h.eden.end = h.eden.start + mem.Addr(eden)
+	h.from.end = h.from.start + mem.Addr(eden/survivorRatio)
+	h.to.end = h.to.start + mem.Addr(eden/survivorRatio)
+	h.old.end = h.old.start + mem.Addr(min(s.oldLimit(), s.max-eden-h.from.used()))
+	for _, a := range h.areas() {
+		a.releaseAbove(a.end)
+	}
+}
+
+func (h *Heap) areas() [4]*area { return [...]*area{&h.old, &h.eden, h.from, h.to} }
+
+// watchForIdleness arranges to give back all free pages unless a collection comes soon.
+func (h *Heap) watchForIdleness() {
+	if h.idle == nil {
+		h.idle = time.AfterFunc(idleAfter, h.releaseFreePages)
+	} else {
+		h.idle.Reset(idleAfter)
+	}
+}
+
+func (h *Heap) releaseFreePages() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if !h.closed {
+		for _, a := range h.areas() {
+			a.releaseAbove(a.top)
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package gc
+
+import (
+	"fmt"
+	"time"
+)
+
+// Stats describes a heap at one moment. Sizes are in bytes.
+type Stats struct {
+	// Max, Committed and Used are Runtime's maxMemory, its totalMemory, and
+	// that less its freeMemory. Allocation buffers count as used.
+	Max, Committed, Used int64
+
+	Eden, Survivor, Old Pool
+	Young, Full         Collections
+}
+
+// Pool describes one space.
+type Pool struct {
+	Committed, Used, PeakCommitted, PeakUsed int64
+	// UsedAfterCollection is Used as the last collection of the space left it.
+	UsedAfterCollection int64
+}
+
+// Collections sums up the collections of one kind.
+type Collections struct {
+	Count         int64
+	Time, Longest time.Duration
+	// LastEnd is when the latest one ended, or zero.
+	LastEnd time.Time
+}
+
+// Stats returns the heap's figures. Any goroutine may call it.
+func (h *Heap) Stats() Stats {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.notePeaks()
+	return h.stats
+}
+
+// notePeaks brings the sizes in h.stats up to date.
+func (h *Heap) notePeaks() {
+	s := &h.stats
+	s.Eden.note(&h.eden)
+	s.Survivor.note(h.from)
+	s.Old.note(&h.old)
+	s.Max = int64(h.sizing.max)
+	s.Committed = min(s.Eden.Committed+s.Survivor.Committed+s.Old.Committed, s.Max)
+	s.Used = min(int64(h.used()), s.Committed)
+}
+
+func (p *Pool) note(a *area) {
+	p.Committed, p.Used = int64(a.committed()), int64(a.used())
+	p.PeakCommitted, p.PeakUsed = max(p.PeakCommitted, p.Committed), max(p.PeakUsed, p.Used)
+}
+
+// occupancy is the bytes in each generation.
+type occupancy struct{ young, old int }
+
+func (h *Heap) occupancy() occupancy { return occupancy{h.eden.used() + h.from.used(), h.old.used()} }
+
+// record counts and logs a collection.
+func (h *Heap) record(k kind, p *pause, before occupancy, took time.Duration) {
+	h.notePeaks()
+	s := &h.stats
+	s.Survivor.UsedAfterCollection = s.Survivor.Used
+	number, counts, name, cause := s.Young.Count+s.Full.Count, &s.Young, "Young", p.cause
+	if k != young {
+		counts, name, s.Old.UsedAfterCollection = &s.Full, "Full", s.Old.Used
+	}
+	if k == lastResort {
+		cause += ", Clearing Soft References"
+	}
+	*counts = Collections{counts.Count + 1, counts.Time + took, max(counts.Longest, took), time.Now()}
+	if h.log == nil {
+		return
+	}
+	after := h.occupancy()
+	fmt.Fprintf(h.log, "[%.3fs][info][gc] GC(%d) Pause %s (%s) young %dK->%dK(%dK) old %dK->%dK(%dK) tenure %d stop %.3fms %dM->%dM(%dM) %.3fms\n",
+		time.Since(h.started).Seconds(), number, name, cause,
+		before.young>>10, after.young>>10, (s.Eden.Committed+s.Survivor.Committed)>>10,
+		before.old>>10, after.old>>10, s.Old.Committed>>10, h.tenuring.age, p.stopping.Seconds()*1e3,
+		(before.young+before.old)>>20, s.Used>>20, s.Committed>>20, took.Seconds()*1e3)
+}

@@ -1,0 +1,165 @@
+package gc
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/mutf8"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Values of String.coder. Each is also the log2 of the bytes in a character.
+const (
+	latin1 = 0
+	utf16  = 1
+)
+
+// NewString returns a java.lang.String with text, which is in modified UTF-8.
+func (h *Heap) NewString(t *thread.Thread, text string) (model.Ref, error) {
+	if !mutf8.IsASCII(text) {
+		return h.NewStringUTF16(t, mutf8.Decode(text))
+	}
+	s, value, err := h.newString(t, len(text), latin1)
+	copy(value, text)
+	return s, err
+}
+
+// NewStringUTF16 returns a java.lang.String with units, which must not lie in the heap.
+func (h *Heap) NewStringUTF16(t *thread.Thread, units []uint16) (model.Ref, error) {
+	if slices.ContainsFunc(units, func(unit uint16) bool { return unit > 0xff }) {
+		s, value, err := h.newString(t, len(units), utf16)
+		if err == nil {
+			copy(mem.Slice[uint16](mem.Of(&value[0]), len(units)), units)
+		}
+		return s, err
+	}
+	s, value, err := h.newString(t, len(units), latin1)
+	for i := range value {
+		value[i] = byte(units[i])
+	}
+	return s, err
+}
+
+// newString returns a string of length characters, and its bytes for the caller to fill.
+func (h *Heap) newString(t *thread.Thread, length int, coder uint8) (model.Ref, []byte, error) {
+	known := &h.space.Known
+	value, err := h.NewArray(t, known.ArrayOf(layout.Byte), int32(min(length<<coder, maxArrayLength+1)))
+	if err != nil {
+		return model.Null, nil, err
+	}
+	defer t.Leave(t.Scope())
+	held := t.Hold(value)
+	s, err := h.New(t, known.String)
+	if err != nil {
+		return model.Null, nil, err
+	}
+	s.SetRef(known.StringValue, held.Get())
+	*s.At(known.StringCoder).U8() = coder
+	return s, model.Elements[byte](held.Get()), nil
+}
+
+// contents returns a string's bytes and coder. Null, and a string that is still
+// being constructed, are empty.
+func (h *Heap) contents(s model.Ref) ([]byte, uint8) {
+	known := &h.space.Known
+	if s == model.Null || s.Ref(known.StringValue) == model.Null {
+		return nil, latin1
+	}
+	return model.Elements[byte](s.Ref(known.StringValue)), *s.At(known.StringCoder).U8()
+}
+
+// Text returns a java.lang.String in modified UTF-8, or "" for null. The caller has VM access.
+func (h *Heap) Text(s model.Ref) string {
+	if value, coder := h.contents(s); coder == latin1 {
+		if text := string(value); mutf8.IsASCII(text) && strings.IndexByte(text, 0) < 0 {
+			return text
+		}
+	}
+	return mutf8.Encode(h.UTF16(s))
+}
+
+// UTF16 returns a copy of a java.lang.String's characters. The caller has VM access.
+func (h *Heap) UTF16(s model.Ref) []uint16 {
+	value, coder := h.contents(s)
+	units := make([]uint16, len(value)>>coder)
+	if coder == latin1 {
+		for i, c := range value {
+			units[i] = uint16(c)
+		}
+	} else if len(units) > 0 {
+		copy(units, mem.Slice[uint16](mem.Of(&value[0]), len(units)))
+	}
+	return units
+}
+
+// leastSweep is the size below which the intern table is not worth sweeping.
+const leastSweep = 1 << 14
+
+// internTable holds interned strings by their text, through weak handles.
+type internTable struct {
+	mu      sync.Mutex
+	byText  map[string]model.Handle
+	sweepAt int // the size at which to drop the entries of dead strings
+}
+
+// Intern returns the one interned string with text, which is in modified UTF-8.
+func (h *Heap) Intern(t *thread.Thread, text string) (model.Ref, error) {
+	if s := h.interned.find(text); s != model.Null {
+		return s, nil
+	}
+	s, err := h.NewString(t, text)
+	if err != nil {
+		return model.Null, err
+	}
+	// The string's own text is the key, since old class files can spell a character in several ways.
+	return h.interned.add(&h.space.Weak, h.Text(s), s)
+}
+
+// InternString is String.intern.
+func (h *Heap) InternString(_ *thread.Thread, s model.Handle) (model.Ref, error) {
+	return h.interned.add(&h.space.Weak, h.Text(s.Get()), s.Get())
+}
+
+func (table *internTable) find(text string) model.Ref {
+	table.mu.Lock()
+	defer table.mu.Unlock()
+	return table.byText[text].Get()
+}
+
+// add returns the live string with text, which is s if there was none.
+func (table *internTable) add(weak *model.HandlePool, text string, s model.Ref) (model.Ref, error) {
+	table.mu.Lock()
+	defer table.mu.Unlock()
+	if handle, ok := table.byText[text]; ok {
+		if handle.Get() == model.Null {
+			handle.Set(s)
+		}
+		return handle.Get(), nil
+	}
+	if len(table.byText) >= table.sweepAt {
+		table.sweep(weak)
+	}
+	handle, err := weak.New(s)
+	if err != nil {
+		return model.Null, err
+	}
+	table.byText[text] = handle
+	return s, nil
+}
+
+func (table *internTable) sweep(weak *model.HandlePool) {
+	if table.byText == nil {
+		table.byText = map[string]model.Handle{}
+	}
+	for text, handle := range table.byText {
+		if handle.Get() == model.Null {
+			weak.Delete(handle)
+			delete(table.byText, text)
+		}
+	}
+	table.sweepAt = max(2*len(table.byText), leastSweep)
+}

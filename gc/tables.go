@@ -1,0 +1,94 @@
+package gc
+
+import (
+	"math/bits"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+)
+
+// A card is 64 words, so its mark bits are one word too.
+const (
+	cardSize     = 1 << layout.CardShift
+	cardRefShift = layout.CardShift - layout.RefShift
+	cardWords    = 1 << cardRefShift
+)
+
+// sideTables hold what the collector knows of each card. Each field is the
+// address of the entry for card 0, so that a reference finds its own by a shift.
+type sideTables struct {
+	region mem.Region
+	// marks has a bit for each word of each live object, during a full collection.
+	marks mem.Addr
+	// targets has the reference to which a full collection moves a card's first live word.
+	targets mem.Addr
+	// starts has the object or filler that covers the first word of an old card.
+	starts mem.Addr
+	// ages has how many collections the objects on a young card have survived.
+	ages mem.Addr
+}
+
+func (t *sideTables) open(heap mem.Region) (err error) {
+	first := mem.Addr(narrow(heap.Start) >> cardRefShift)
+	cards := mem.AlignUp(mem.Addr(heap.Size/cardSize), mem.PageSize)
+	if t.region, err = mem.Map(int(cards) * (8 + 4 + 4 + 1)); err != nil {
+		return err
+	}
+	next := t.region.Start
+	table := func(entrySize mem.Addr) mem.Addr {
+		start := next
+		next += cards * entrySize
+		return start - first*entrySize
+	}
+	t.marks, t.targets, t.starts, t.ages = table(8), table(4), table(4), table(1)
+	return nil
+}
+
+func (t *sideTables) marksAt(ref uint32) mem.Addr { return t.marks + mem.Addr(ref>>cardRefShift)*8 }
+
+func (t *sideTables) targetAt(ref uint32) mem.Addr { return t.targets + mem.Addr(ref>>cardRefShift)*4 }
+
+func (t *sideTables) start(ref uint32) *uint32 {
+	return (t.starts + mem.Addr(ref>>cardRefShift)*4).U32()
+}
+
+func (t *sideTables) age(ref uint32) *uint8 { return (t.ages + mem.Addr(ref>>cardRefShift)).U8() }
+
+// noteStart records an old object or filler with each card that begins in it.
+func (t *sideTables) noteStart(object, end mem.Addr) {
+	for card := (object + cardSize - 1) &^ (cardSize - 1); card < end; card += cardSize {
+		*t.start(narrow(card)) = narrow(object)
+	}
+}
+
+func (t *sideTables) setAge(start, end mem.Addr, age uint8) {
+	for ; start < end; start += cardSize {
+		*t.age(narrow(start)) = age
+	}
+}
+
+func (t *sideTables) isMarked(ref uint32) bool { return *t.marksAt(ref).U64()>>(ref%cardWords)&1 != 0 }
+
+// nextMark returns the first word from at whose mark is as wanted, or else end.
+func (t *sideTables) nextMark(at, end mem.Addr, marked bool) mem.Addr {
+	var flip uint64
+	if !marked {
+		flip = ^flip
+	}
+	for ; at < end; at = at&^(cardSize-1) + cardSize {
+		if found := (*t.marksAt(narrow(at)).U64() ^ flip) >> (narrow(at) % cardWords); found != 0 {
+			return min(at+mem.Addr(bits.TrailingZeros64(found))*wordSize, end)
+		}
+	}
+	return end
+}
+
+// clearMarks clears the marks and targets of an area, and frees their memory.
+func (t *sideTables) clearMarks(a *area) {
+	first, last := narrow(a.reserved.Start), narrow(mem.AlignUp(a.top, hugePage))
+	zeroPages(mem.Region{Start: t.marksAt(first), Size: int(t.marksAt(last) - t.marksAt(first))})
+	zeroPages(mem.Region{Start: t.targetAt(first), Size: int(t.targetAt(last) - t.targetAt(first))})
+}
+
+// cardAt is the address of the card table's entry for an address in the heap.
+func cardAt(base, at mem.Addr) mem.Addr { return base + layout.CardTable + (at-base)>>layout.CardShift }

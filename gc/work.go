@@ -1,0 +1,206 @@
+package gc
+
+import (
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/internal/futex"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+// Both collections trace depth first, from a small stack that spills into a pool.
+// The thread that stopped the world starts alone. Only when a trace turns out to
+// be long does it recruit other workers, which live on what it puts in the pool.
+// So a short pause pays neither for waking them nor for atomic instructions.
+
+const (
+	maxWorkers = 16
+	stackSize  = 2048
+	// smallObject is the largest size that the workers' inner loops deal with,
+	// and stackMargin is room for the slots of such an object.
+	smallObject = 1024
+	stackMargin = smallObject / refSize
+	// sliceLength is how many elements of a long array are scanned at a time.
+	sliceLength = 256
+	// idleSpins is how long a worker watches the pool before it sleeps.
+	idleSpins = 2000
+)
+
+// task is a slot's address to a copier and a reference to a marker. If negative,
+// it is the rest of an array of references.
+type task int64
+
+func arrayTask(array mem.Addr, index int32) task {
+	return math.MinInt64 | task(index)<<32 | task(narrow(array))
+}
+
+// workStack is one worker's tasks.
+type workStack struct {
+	pool  *workPool
+	n     uint
+	tasks [stackSize]task
+}
+
+func (s *workStack) push(t task) {
+	if s.n == stackSize {
+		s.spill()
+	}
+	s.tasks[s.n] = t
+	s.n++
+}
+
+// spill moves the older half of the tasks, which lead to the most work, to the pool.
+func (s *workStack) spill() {
+	half := s.n / 2
+	s.pool.put(slices.Clone(s.tasks[:half]))
+	s.n = uint(copy(s.tasks[:], s.tasks[half:s.n]))
+}
+
+// share is called now and then, with no object half done, to keep other workers busy.
+func (s *workStack) share() {
+	if s.n > 1 && s.pool.wantsWork() {
+		s.spill()
+	}
+}
+
+// nextSlice returns the slots to scan for an array task, and pushes the rest.
+func (s *workStack) nextSlice(base mem.Addr, t task) (start, end mem.Addr) {
+	array, index := model.Ref(widen(base, uint32(t))), int32(t>>32)&math.MaxInt32
+	limit := array.Len()
+	if limit-index > sliceLength {
+		limit = index + sliceLength
+		s.push(arrayTask(mem.Addr(array), limit))
+	}
+	return array.ElementAt(index, layout.Ref.Shift()), array.ElementAt(limit, layout.Ref.Shift())
+}
+
+// worker is a copier or a marker.
+type worker interface {
+	stack() *workStack
+	// drain does the tasks on the stack, and those that they lead to.
+	drain()
+}
+
+func (s *workStack) stack() *workStack { return s }
+
+// workPool is the tasks of one trace that no worker holds.
+type workPool struct {
+	// parallel is set, by the first worker, before there is a second.
+	parallel bool
+	helpers  []worker // not yet recruited
+	patience int      // calls of wantsWork until they are
+
+	mu      sync.Mutex
+	packets [][]task
+	busy    int // workers that hold tasks
+	done    bool
+
+	backlog atomic.Int32  // len(packets)
+	waiting atomic.Int32  // workers with nothing to do
+	changes atomic.Uint32 // what they watch
+}
+
+// newWorkPool gives the workers a pool. The caller runs the first of them.
+func newWorkPool[W worker](workers []W, patience int) *workPool {
+	p := &workPool{busy: 1, patience: patience}
+	for i, w := range workers {
+		w.stack().pool = p
+		if i > 0 {
+			p.helpers = append(p.helpers, w)
+		}
+	}
+	return p
+}
+
+func (p *workPool) wantsWork() bool {
+	if p.parallel {
+		return p.waiting.Load() > p.backlog.Load()
+	}
+	if p.patience--; p.patience > 0 || len(p.helpers) == 0 {
+		return false
+	}
+	p.parallel = true
+	for _, w := range p.helpers {
+		go p.help(w)
+	}
+	return true
+}
+
+// help is a recruit's life. Nobody waits for one that comes too late to get a task.
+func (p *workPool) help(w worker) {
+	for packet := p.take(false); packet != nil; packet = p.take(true) {
+		run(w, packet)
+	}
+}
+
+// finish returns once all tasks are done. The first worker calls it, and is alone
+// afterwards: it may add tasks and call finish again.
+func (p *workPool) finish(first worker) {
+	first.drain()
+	for packet := p.take(true); packet != nil; packet = p.take(true) {
+		run(first, packet)
+	}
+	first.stack().pool = &workPool{busy: 1}
+}
+
+func run(w worker, packet []task) {
+	s := w.stack()
+	s.n = uint(copy(s.tasks[:], packet))
+	w.drain()
+}
+
+func (p *workPool) put(packet []task) {
+	p.mu.Lock()
+	p.packets = append(p.packets, packet)
+	p.backlog.Add(1)
+	p.mu.Unlock()
+	p.wake(1)
+}
+
+func (p *workPool) wake(n int) {
+	if p.changes.Add(1); p.waiting.Load() > 0 {
+		futex.Wake(&p.changes, n)
+	}
+}
+
+// take waits for a packet. It returns nil when no worker has any tasks left.
+func (p *workPool) take(wasBusy bool) []task {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if wasBusy {
+		p.busy--
+	}
+	for len(p.packets) == 0 {
+		if p.done {
+			return nil
+		}
+		if p.busy == 0 {
+			p.done = true
+			p.wake(maxWorkers)
+			return nil
+		}
+		p.awaitChange()
+	}
+	last := len(p.packets) - 1
+	packet := p.packets[last]
+	p.packets[last], p.packets = nil, p.packets[:last]
+	p.backlog.Add(-1)
+	p.busy++
+	return packet
+}
+
+func (p *workPool) awaitChange() {
+	seen := p.changes.Load()
+	p.waiting.Add(1)
+	p.mu.Unlock()
+	for i := 0; i < idleSpins && p.changes.Load() == seen; i++ {
+		futex.Pause()
+	}
+	futex.Wait(&p.changes, seen, -1)
+	p.mu.Lock()
+	p.waiting.Add(-1)
+}
