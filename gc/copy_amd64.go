@@ -29,6 +29,9 @@ func Copy(to, from mem.Addr, size int, elementShift uint8) {
 	}
 }
 
+// copyWhole stays a call because Go 1.26 fails to compile a copy of constant size between Addrs.
+//
+//go:noinline
 func copyWhole(to, from mem.Addr, size int) {
 	if size == 2 { // memmove takes these a byte at a time
 		*to.U16() = *from.U16()
