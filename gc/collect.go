@@ -110,7 +110,10 @@ func (h *Heap) emptyNursery() {
 	if h.stressEvery > 0 {
 		poison(h.from.start, h.from.top)
 		poison(h.eden.start, h.eden.top)
-		h.eden.start = h.eden.top // a stale reference goes on pointing at poison
+		// Eden moves on, so that a stale reference points at poison for a while.
+		if h.eden.start = h.eden.top; h.eden.start > h.eden.reserved.Start+hugePage/2 {
+			h.eden.start = h.eden.reserved.Start
+		}
 	}
 	h.eden.top, h.from.top = h.eden.start, h.from.start
 }

@@ -118,10 +118,7 @@ func (s *sizing) afterFull(live int, start, end time.Time) {
 func (h *Heap) applySizes() {
 	s := &h.sizing
 	eden := max(min(s.edenNow(), s.max-h.old.used()-h.from.used()), 0) &^ (wordSize - 1)
-	if h.eden.start+mem.Addr(eden) > h.eden.reserved.End() {
-		h.eden.start, h.eden.top = h.eden.reserved.Start, h.eden.reserved.Start
-	}
-	h.eden.end = h.eden.start + mem.Addr(eden)
+	h.eden.end = min(h.eden.start+mem.Addr(eden), h.eden.reserved.End())
 	h.from.end = h.from.start + mem.Addr(eden/survivorRatio)
 	h.to.end = h.to.start + mem.Addr(eden/survivorRatio)
 	h.old.end = h.old.start + mem.Addr(min(s.oldLimit(), s.max-eden-h.from.used()))

@@ -1,0 +1,68 @@
+package gc
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+const treeDepth, treeSize, treeNodes = 7, treeNodes * nodeSize, 255
+
+// newForest returns an array of trees that take that many bytes in the old space.
+func (vm *fakeVM) newForest(size int) model.Handle {
+	forest := vm.main.Hold(must(vm.NewArray(vm.main, vm.objects, int32(size/treeSize))))
+	for i := range forest.Get().Len() {
+		tree := vm.newTree(vm.main, treeDepth)
+		forest.Get().SetElement(i, tree)
+	}
+	vm.Collect(vm.main, "Benchmark")
+	return forest
+}
+
+func (vm *fakeVM) replant(forest model.Handle, trees int) {
+	for range trees {
+		tree := vm.newTree(vm.main, treeDepth)
+		forest.Get().SetElement(rand.Int32N(forest.Get().Len()), tree)
+	}
+}
+
+// medianPause reports the median time of a collection, with prepare run before each.
+func (vm *fakeVM) medianPause(b *testing.B, k kind, prepare func()) {
+	var pauses []time.Duration
+	for b.Loop() {
+		prepare()
+		start := time.Now()
+		vm.stopWorld(vm.main, "Benchmark", func(p *pause) { vm.collect(k, p) })
+		pauses = append(pauses, time.Since(start))
+	}
+	slices.Sort(pauses)
+	b.ReportMetric(float64(pauses[len(pauses)/2]), "ns/op")
+}
+
+func BenchmarkYoungPause(b *testing.B) {
+	for _, megabytes := range []int{200, 2000} {
+		for _, trees := range []int{0, 16, 1024} {
+			b.Run(fmt.Sprintf("old=%dM/survivors=%dK", megabytes, trees*treeSize>>10), func(b *testing.B) {
+				vm := newVM(b, nil, "-Xmx4g", "-Xmn96m")
+				forest := vm.newForest(megabytes << 20)
+				vm.medianPause(b, young, func() { vm.replant(forest, trees) })
+			})
+		}
+	}
+}
+
+func BenchmarkPauseByWorkers(b *testing.B) {
+	for k, name := range []string{young: "young", full: "full"} {
+		for _, workers := range []int{1, 2} {
+			b.Run(fmt.Sprintf("%s/workers=%d", name, workers), func(b *testing.B) {
+				vm := newVM(b, nil, "-Xmx1g", "-Xmn96m", fmt.Sprint("-XX:ActiveProcessorCount=", workers))
+				forest := vm.newForest(100 << 20)
+				vm.medianPause(b, kind(k), func() { vm.replant(forest, 1024) })
+			})
+		}
+	}
+}

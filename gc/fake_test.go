@@ -1,0 +1,168 @@
+package gc
+
+import (
+	"io"
+	"sync"
+	"testing"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Offsets in the fake classes.
+const (
+	nodeID, nodeLeft, nodeRight, nodeSize = 8, 12, 20, 32
+
+	referent, discoveredField, next, timestamp, referenceSize = 12, 16, 20, 24, 32
+
+	mirrorField, mirrorSize = 20, 24
+)
+
+// supervisor stops the world for a fake VM.
+type supervisor struct {
+	threads   *thread.Group
+	exclusive sync.Mutex
+}
+
+func (s *supervisor) Halted(*thread.Thread, bool) {}
+
+func (s *supervisor) RequestExclusive(t *thread.Thread) {
+	s.exclusive.Lock()
+	for other := range s.threads.All() {
+		if other != t {
+			other.Context.Halt.Store(1)
+			for other.HasAccess() {
+				other.RaisePoll()
+			}
+		}
+	}
+	t.Grant()
+}
+
+func (s *supervisor) ReleaseExclusive(*thread.Thread) {
+	for t := range s.threads.All() {
+		t.Context.Halt.Store(0)
+		t.Signal()
+	}
+	s.exclusive.Unlock()
+}
+
+// fakeVM is a heap with class records but no class files.
+type fakeVM struct {
+	*Heap
+	tb     testing.TB
+	main   *thread.Thread
+	loader *model.Loader
+
+	node, bytes, objects, class *model.Class
+	references                  map[layout.Shape]*model.Class
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func newVM(tb testing.TB, log io.Writer, flags ...string) *fakeVM {
+	o := options.Default()
+	if err := o.Apply(flags...); err != nil {
+		tb.Fatal(err)
+	}
+	if err := o.Finish(); err != nil {
+		tb.Fatal(err)
+	}
+	space, s := must(model.NewSpace(Reserve(o), 0)), &supervisor{}
+	s.threads = thread.NewGroup(space, s)
+	vm := &fakeVM{Heap: must(New(s.threads, o, log)), tb: tb, loader: must(space.NewLoader(model.Null, "boot"))}
+	tb.Cleanup(func() {
+		if err := vm.Close(); err != nil {
+			tb.Error(err)
+		}
+		if err := space.Close(); err != nil {
+			tb.Error(err)
+		}
+	})
+	vm.main = vm.newThread()
+	vm.main.AcquireAccess()
+	vm.defineClasses()
+	return vm
+}
+
+func (vm *fakeVM) newThread() *thread.Thread {
+	t := must(vm.threads.NewThread(0))
+	t.Context.Halt.Store(0)
+	return t
+}
+
+func (vm *fakeVM) defineClasses() {
+	vm.node = vm.define("Node", layout.ShapeInstance, nodeSize, nodeLeft, nodeRight)
+	vm.bytes = vm.define("[B", layout.ShapePrimitiveArray, 0)
+	vm.objects = vm.define("[Ljava/lang/Object;", layout.ShapeRefArray, 0)
+	vm.objects.Record.ElementShift = layout.Ref.Shift()
+	vm.class = vm.define("java/lang/Class", layout.ShapeMirror, mirrorSize, mirrorField)
+	vm.references = map[layout.Shape]*model.Class{}
+	for shape := layout.ShapeSoft; shape <= layout.ShapePhantom; shape++ {
+		vm.references[shape] = vm.define("Reference", shape, referenceSize, discoveredField, next)
+	}
+
+	known := &vm.space.Known
+	known.Referent, known.Discovered, known.ReferenceNext, known.SoftTimestamp = referent, discoveredField, next, timestamp
+	known.String, known.StringValue, known.StringCoder = vm.define("java/lang/String", layout.ShapeInstance, 16, 8), 8, 12
+	for i := range known.Primitives {
+		known.Primitives[i] = &model.Class{}
+	}
+	known.Primitive(layout.Byte).Array.Store(vm.bytes)
+}
+
+func (vm *fakeVM) define(name string, shape layout.Shape, size int32, refs ...int32) *model.Class {
+	at := must(vm.loader.Arena.Allocate(int(layout.ClassVirtualTable) + 4*len(refs)))
+	c := &model.Class{Name: name, Record: mem.At[layout.Class](at)}
+	offsets := at.Plus(layout.ClassVirtualTable)
+	copy(mem.Slice[int32](offsets, len(refs)), refs)
+	r := c.Record
+	r.ID, r.Shape, r.Size = vm.space.Classes.Add(c), shape, size
+	r.RefOffsets, r.RefCount = layout.Offset(offsets), int32(len(refs))
+	vm.loader.Own(c)
+	return c
+}
+
+func (vm *fakeVM) newNode(id int32) model.Handle {
+	node := must(vm.New(vm.main, vm.node))
+	node.SetInt(nodeID, id)
+	return vm.main.Hold(node)
+}
+
+func (vm *fakeVM) run(k kind) {
+	vm.stopWorld(vm.main, "Test", func(p *pause) {
+		vm.collect(k, p)
+		vm.verify("after")
+	})
+}
+
+func (vm *fakeVM) isYoung(object model.Ref) bool { return mem.Addr(object) >= vm.youngStart }
+
+// newTree returns a complete binary tree.
+func (vm *fakeVM) newTree(t *thread.Thread, depth int32) model.Ref {
+	defer t.Leave(t.Scope())
+	node := t.Hold(must(vm.New(t, vm.node)))
+	node.Get().SetInt(nodeID, depth)
+	if depth > 0 {
+		left := vm.newTree(t, depth-1)
+		node.Get().SetRef(nodeLeft, left)
+		right := vm.newTree(t, depth-1)
+		node.Get().SetRef(nodeRight, right)
+	}
+	return node.Get()
+}
+
+func isTree(node model.Ref, depth int32) bool {
+	if depth < 0 {
+		return node == model.Null
+	}
+	return node != model.Null && node.Int(nodeID) == depth && isTree(node.Ref(nodeLeft), depth-1) && isTree(node.Ref(nodeRight), depth-1)
+}
