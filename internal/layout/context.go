@@ -38,6 +38,8 @@ type Context struct {
 	Value              uint64
 	Exit               Exit
 	SystemSP           uint64 // the OS thread's stack pointer at the innermost entry
+
+	Native Native
 }
 
 // PollLimit is the Limit of a thread that must come to a safepoint.

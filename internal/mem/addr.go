@@ -26,6 +26,12 @@ func Slice[T any](a Addr, n int) []T {
 // Of is the inverse of At. The value must lie outside Go's heap and stacks.
 func Of[T any](p *T) Addr { return Addr(unsafe.Pointer(p)) }
 
+// SizeOf is the bytes that a T takes.
+func SizeOf[T any]() int {
+	var value T
+	return int(unsafe.Sizeof(value))
+}
+
 // Plus returns the address n bytes above a; n may be negative.
 func (a Addr) Plus(n int32) Addr { return a + Addr(n) }
 

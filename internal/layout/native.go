@@ -1,0 +1,41 @@
+package layout
+
+import "unsafe"
+
+// Native is the part of a Context that calls to and from C use. A JNIEnv* points to it.
+type Native struct {
+	Functions uint64 // the JNIEnv table
+	// LocalFrame is where the current frame of JNI local references starts.
+	LocalFrame uint64
+	// JavaSP is, while the thread is in C, the address below which its Java stack
+	// is free for a call-in. Otherwise it is one of the marks below.
+	JavaSP uint64
+	// Below CallLimit the OS thread's stack has no room for a call to C, and below
+	// CallInLimit none for a call from C. Until the stack has been measured, the
+	// first is zero and the second is above every address.
+	CallLimit, CallInLimit uint64
+
+	Env       uint32 // index of the Go side
+	Critical  uint32 // how many JNI critical regions the thread is in
+	Delivered uint32 // not zero while another thread's exception waits for a downcall to return
+}
+
+// The values of Native.JavaSP that are no address.
+const (
+	NotInC = iota
+	// InCriticalC is a downcall that has kept VM access.
+	InCriticalC
+	// InC leaves it to Go to find where the Java stack ends.
+	InC
+)
+
+// Offsets of Native's fields in a Context.
+const (
+	ContextNative      = int32(unsafe.Offsetof(Context{}.Native))
+	ContextLocalFrame  = ContextNative + int32(unsafe.Offsetof(Native{}.LocalFrame))
+	ContextJavaSP      = ContextNative + int32(unsafe.Offsetof(Native{}.JavaSP))
+	ContextCallLimit   = ContextNative + int32(unsafe.Offsetof(Native{}.CallLimit))
+	ContextCallInLimit = ContextNative + int32(unsafe.Offsetof(Native{}.CallInLimit))
+	ContextCritical    = ContextNative + int32(unsafe.Offsetof(Native{}.Critical))
+	ContextDelivered   = ContextNative + int32(unsafe.Offsetof(Native{}.Delivered))
+)
