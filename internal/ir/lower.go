@@ -7,6 +7,7 @@ import (
 
 	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/bytecode"
+	"github.com/troupe-vm/troupe/internal/layout"
 )
 
 // Source is a verified method, free of subroutines.
@@ -61,7 +62,7 @@ func Native(s Signature) *Program {
 	var b builder
 	b.start(s, 0, 2)
 	b.bci = 0
-	b.produce(Instr{Op: CallNative}, resultSlots(s.Descriptor))
+	b.produce(Instr{Op: CallNative, Aux: uint8(layout.KindOf(classfile.Result(s.Descriptor)))}, resultSlots(s.Descriptor))
 	b.leave()
 	return b.finish(1)
 }

@@ -82,26 +82,30 @@ func (l *lowerer) constant(op bytecode.Op, operands []byte) {
 	}
 }
 
-func (l *lowerer) poolConstant(index uint16) {
-	kind := layout.Ref
-	switch l.File.Tag(index) {
+// ConstantKind returns the kind of a loadable pool entry.
+func ConstantKind(file *classfile.File, index uint16) layout.Kind {
+	switch file.Tag(index) {
 	case classfile.TagInteger:
-		kind = layout.Int
+		return layout.Int
 	case classfile.TagFloat:
-		kind = layout.Float
+		return layout.Float
 	case classfile.TagLong:
-		kind = layout.Long
+		return layout.Long
 	case classfile.TagDouble:
-		kind = layout.Double
+		return layout.Double
 	case classfile.TagDynamic:
-		_, _, descriptor := l.File.Dynamic(index)
-		kind = layout.KindOf(descriptor)
-		fallthrough
-	default:
-		l.produce(Instr{Op: LoadConstant, Aux: uint8(kind), Pool: index}, kind.Slots())
-		return
+		_, _, descriptor := file.Dynamic(index)
+		return layout.KindOf(descriptor)
 	}
-	l.pushConstant(kind, l.File.Bits(index))
+	return layout.Ref
+}
+
+func (l *lowerer) poolConstant(index uint16) {
+	if kind := ConstantKind(l.File, index); kind == layout.Ref || l.File.Tag(index) == classfile.TagDynamic {
+		l.produce(Instr{Op: LoadConstant, Aux: uint8(kind), Pool: index}, kind.Slots())
+	} else {
+		l.pushConstant(kind, l.File.Bits(index))
+	}
 }
 
 // local lowers iload to aload, and istore to astore.

@@ -48,7 +48,8 @@ const (
 	MirrorFields     = 20
 
 	// MemberTarget is a hidden field of MemberName and ResolvedMethodName: the
-	// Offset of a Method record, or a field's offset in its object.
+	// Offset of a Method record, or a field's offset in its object. ClassLoader and
+	// Module have one too, for the number of their Go side.
 	MemberTarget = 8
 	MemberFields = 12
 )

@@ -57,6 +57,9 @@ type Class struct {
 	// Constants holds what each pool entry resolved to. It is made at link time.
 	Constants []atomic.Pointer[Constant]
 
+	methodIndex memberIndex[Method]
+	fieldIndex  memberIndex[Field]
+
 	state atomic.Uint32
 	Init  InitLock
 }
@@ -77,6 +80,7 @@ type Constant struct {
 	Bits   Value
 	// Failure is the LinkageError that every later attempt must throw too.
 	Failure Root
+	Thrown  *atomic.Bool // whether Failure itself has been
 }
 
 // State returns how far c has come.
@@ -182,12 +186,48 @@ func FindSecondary(base mem.Addr, class *layout.Class, super layout.Offset) *lay
 
 // DeclaredMethod returns c's own method of that name and descriptor, or nil.
 func (c *Class) DeclaredMethod(name, descriptor string) *Method {
+	if len(c.Methods) > maxScanned {
+		return c.methodIndex.find(c.Methods, memberKey{name, descriptor}, func(m *Method) memberKey { return memberKey{m.Name, m.Descriptor} })
+	}
 	for i := range c.Methods {
 		if m := &c.Methods[i]; m.Name == name && m.Descriptor == descriptor {
 			return m
 		}
 	}
 	return nil
+}
+
+// DeclaredField returns c's own field of that name and descriptor, or nil.
+func (c *Class) DeclaredField(name, descriptor string) *Field {
+	if len(c.Fields) > maxScanned {
+		return c.fieldIndex.find(c.Fields, memberKey{name, descriptor}, func(f *Field) memberKey { return memberKey{f.Name, f.Descriptor} })
+	}
+	for i := range c.Fields {
+		if f := &c.Fields[i]; f.Name == name && f.Descriptor == descriptor {
+			return f
+		}
+	}
+	return nil
+}
+
+// maxScanned is how many members are quicker to scan than to index.
+const maxScanned = 400
+
+type memberKey struct{ name, descriptor string }
+
+type memberIndex[M Method | Field] struct {
+	once    sync.Once
+	members map[memberKey]*M
+}
+
+func (x *memberIndex[M]) find(members []M, key memberKey, keyOf func(*M) memberKey) *M {
+	x.once.Do(func() {
+		x.members = make(map[memberKey]*M, len(members))
+		for i := range members {
+			x.members[keyOf(&members[i])] = &members[i]
+		}
+	})
+	return x.members[key]
 }
 
 // InheritedMethod is DeclaredMethod for c and then its superclasses.

@@ -106,6 +106,9 @@ func (r Root) Get() Ref {
 	return LoadRef(mem.Addr(r))
 }
 
+// Value is the object as an argument.
+func (r Root) Value() Value { return r.Get().Value() }
+
 // Set makes r stand for another object.
 func (r Root) Set(object Ref) { *mem.Addr(r).U32() = object.Narrow() }
 

@@ -162,6 +162,8 @@ type Body struct {
 	Start mem.Addr
 	// Compiled is the newest machine code, if any.
 	Compiled atomic.Pointer[Compiled]
+	// Offered says that the compiler has been asked for it.
+	Offered atomic.Bool
 	// Native is the number of the function that a CallNative runs, once it is bound.
 	Native atomic.Uint32
 

@@ -153,6 +153,9 @@ func Double(f float64) Value { return Value(math.Float64bits(f)) }
 // Value makes a Value of r.
 func (r Ref) Value() Value { return Value(r) }
 
+// Value returns v, so that values and handles can be passed side by side.
+func (v Value) Value() Value { return v }
+
 // Int reads v as an int.
 func (v Value) Int() int32 { return int32(v) }
 

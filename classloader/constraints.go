@@ -1,0 +1,130 @@
+package classloader
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+// constraintTable holds the loading constraints of JVMS 5.3.4.
+type constraintTable struct {
+	mu     sync.Mutex
+	groups map[constraintKey]*constraintGroup
+}
+
+type constraintKey struct {
+	loader *model.Loader
+	name   string
+}
+
+// constraintGroup is a set of loaders that must agree on a name, as a union-find node.
+type constraintGroup struct {
+	parent *constraintGroup
+	class  *model.Class // nil until one of them has loaded it
+}
+
+func (g *constraintGroup) root() *constraintGroup {
+	for g.parent != nil {
+		if g.parent.parent != nil {
+			g.parent = g.parent.parent
+		}
+		g = g.parent
+	}
+	return g
+}
+
+// record makes loader an initiating loader of c, and returns the class it now has by that name.
+func (table *constraintTable) record(loader *model.Loader, c *model.Class) (*model.Class, error) {
+	table.mu.Lock()
+	defer table.mu.Unlock()
+	if g := table.groups[constraintKey{loader, c.Name}]; g != nil && loader.Find(c.Name) == nil {
+		if g = g.root(); g.class != nil && g.class != c {
+			return nil, model.LinkageError.With(
+				"loader constraint violation: loader %s wants to load %s %s. A different %s with the same name was previously loaded by %s. (%s)",
+				loader.Name, kindOf(c), c, kindOf(g.class), g.class.Loader.Name, Whereabouts(g.class))
+		}
+		g.class = c
+	}
+	return loader.Record(c), nil
+}
+
+// impose makes two loaders agree on every class in a descriptor. It returns the
+// name of one on which they already differ.
+func (table *constraintTable) impose(a, b *model.Loader, descriptor string) (conflict string) {
+	for a != b {
+		_, rest, found := strings.Cut(descriptor, "L")
+		if !found {
+			break
+		}
+		var name string
+		if name, descriptor, _ = strings.Cut(rest, ";"); !table.unite(a, b, name) {
+			return model.Dotted(name)
+		}
+	}
+	return ""
+}
+
+func (table *constraintTable) unite(a, b *model.Loader, name string) bool {
+	if strings.HasPrefix(name, "java/") {
+		return true // only the JDK's loaders define these, and they never share a package
+	}
+	table.mu.Lock()
+	defer table.mu.Unlock()
+	x, y := table.group(a, name), table.group(b, name)
+	switch {
+	case x == y:
+	case x.class != nil && y.class != nil && x.class != y.class:
+		return false
+	case x.class == nil:
+		x.parent = y
+	default:
+		y.parent = x
+	}
+	return true
+}
+
+func (table *constraintTable) group(loader *model.Loader, name string) *constraintGroup {
+	key := constraintKey{loader, name}
+	if table.groups == nil {
+		table.groups = map[constraintKey]*constraintGroup{}
+	}
+	if table.groups[key] == nil {
+		table.groups[key] = &constraintGroup{class: loader.Find(name)}
+	}
+	return table.groups[key].root()
+}
+
+// constrain is impose for a member of holder that from uses, or overrides.
+func (r *Registry) constrain(from, holder *model.Class, action, member, descriptor string) error {
+	conflict := r.constraints.impose(from.Loader, holder.Loader, descriptor)
+	if conflict == "" {
+		return nil
+	}
+	return model.LinkageError.With(
+		"loader constraint violation: when %s %s.%s, the class loader %s of %s and the class loader %s of %s have different Class objects for the type %s (%s)",
+		action, holder, member, from.Loader.Name, from, holder.Loader.Name, holder, conflict, JointWhereabouts(from, holder))
+}
+
+// constrainOverrides imposes the constraints of preparation (JVMS 5.4.2).
+func (r *Registry) constrainOverrides(c *model.Class) error {
+	if c.IsInterface() || c.Loader.IsBoot() {
+		return nil
+	}
+	for slot, inherited := range c.Super.Virtuals {
+		if err := r.constrain(c.Virtuals[slot].Class, inherited.Class, "overriding", inherited.Name, inherited.Descriptor); err != nil {
+			return err
+		}
+	}
+	for _, super := range c.AllInterfaces {
+		for _, declared := range super.Virtuals {
+			// A method that cannot be selected fails when it is called.
+			if m, err := selectForInterface(c, declared); err == nil {
+				if err := r.constrain(m.Class, super, "implementing", m.Name, m.Descriptor); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}

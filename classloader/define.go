@@ -1,0 +1,209 @@
+package classloader
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Definition is a request to derive a class from a class file (JVMS 5.3.5).
+type Definition struct {
+	Loader *model.Loader
+	Name   string // what the class must be called; empty to take the file's word
+	Bytes  []byte // kept by the class
+	Source string // for the log
+
+	Trusted    bool // from the JDK's image
+	Privileged bool // may use the JDK's internal annotations, whatever its loader
+	Hidden     bool
+	NestHost   *model.Class // of a hidden class that joins a nest
+
+	ProtectionDomain, ClassData model.Handle
+}
+
+// Define makes a new class in d.Loader.
+func (r *Registry) Define(t *thread.Thread, d Definition) (*model.Class, error) {
+	return r.define(t, d, false)
+}
+
+// define takes a class that another thread has just defined as its own result, if orFind.
+func (r *Registry) define(t *thread.Thread, d Definition, orFind bool) (*model.Class, error) {
+	file, err := r.parse(d)
+	if err != nil {
+		return nil, err
+	}
+	if d.Hidden {
+		return r.derive(t, d, file)
+	}
+	name := file.Name()
+	if !r.Claims.Claim(t, d.Loader, name) {
+		return nil, model.ClassCircularityError.With("%s", name)
+	}
+	defer r.Claims.Release(d.Loader, name)
+	if earlier := d.Loader.Find(name); earlier != nil {
+		if orFind {
+			return earlier, nil
+		}
+		return nil, duplicate(d.Loader, earlier)
+	}
+	c, err := r.derive(t, d, file)
+	if err != nil {
+		return nil, err
+	}
+	if recorded, err := r.constraints.record(d.Loader, c); err != nil {
+		return nil, err
+	} else if recorded != c {
+		return nil, duplicate(d.Loader, recorded)
+	}
+	if !d.Loader.IsBoot() {
+		addClass := r.known.ClassLoader.Method("addClass", "(Ljava/lang/Class;)V")
+		if _, err := r.Java.Call(t, addClass, d.Loader.Object.Value(), c.Mirror().Value()); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func duplicate(loader *model.Loader, c *model.Class) error {
+	return model.LinkageError.With("loader %s attempted duplicate %s definition for %s. (%s)", loader.Name, kindOf(c), c, Whereabouts(c))
+}
+
+func (r *Registry) parse(d Definition) (*classfile.File, error) {
+	file, err := classfile.Parse(d.Bytes, classfile.Options{Trusted: d.Trusted, Preview: r.Options.EnablePreview, Name: d.Name})
+	switch {
+	case err != nil:
+		return nil, asThrow(err)
+	case d.Name != "" && d.Name != file.Name() && !d.Hidden:
+		return nil, model.NoClassDefFoundError.With("%s (wrong name: %s)", d.Name, file.Name())
+	case !d.Loader.Privileged && strings.HasPrefix(file.Name(), "java/"):
+		return nil, model.SecurityException.With("Prohibited package name: %s", model.Dotted(model.PackageName(file.Name())))
+	}
+	return file, nil
+}
+
+// asThrow turns the parser's and the verifier's errors into exceptions.
+func asThrow(err error) error {
+	if bad, ok := errors.AsType[*classfile.Error](err); ok {
+		return model.Throwable(bad.Class).With("%s", bad.Message)
+	}
+	return err
+}
+
+func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File) (*model.Class, error) {
+	c := &model.Class{
+		Name: file.Name(), File: file, Flags: file.Flags, Loader: d.Loader,
+		Hidden: d.Hidden, Trusted: d.Trusted, Privileged: d.Privileged || d.Loader.Privileged,
+	}
+	if d.Hidden {
+		c.Name = fmt.Sprintf("%s+0x%016x", d.Name, r.hiddenCount.Add(1))
+		c.NestHost.Store(c)
+		if d.NestHost != nil {
+			c.NestHost.Store(d.NestHost)
+		}
+	}
+	c.Package = d.Loader.Package(model.PackageName(c.Name))
+	if err := r.loadSupertypes(t, c); err != nil {
+		return nil, err
+	}
+	if err := r.makeMethods(c); err != nil {
+		return nil, err
+	}
+	if err := r.makeRecord(c, layOutFields(c)); err != nil {
+		return nil, err
+	}
+	if r.known.Class != nil {
+		if err := r.makeMirror(t, c, d); err != nil {
+			return nil, err
+		}
+	}
+	if r.LoadLog != nil {
+		_, _ = fmt.Fprintf(r.LoadLog, "[info][class,load] %s source: %s\n", c, d.Source)
+	}
+	return c, nil
+}
+
+func (r *Registry) loadSupertypes(t *thread.Thread, c *model.Class) error {
+	for _, index := range c.File.Interfaces {
+		super, err := r.Load(t, c.Loader, c.File.ClassName(index))
+		if err != nil {
+			return err
+		}
+		if !super.IsInterface() {
+			return model.IncompatibleClassChangeError.With("class %s can not implement %s, because it is not an interface (%s)", c, super, Whereabouts(super))
+		}
+		c.Interfaces = append(c.Interfaces, super)
+	}
+	if name := c.File.SuperName(); name != "" {
+		super, err := r.Load(t, c.Loader, name)
+		switch {
+		case err != nil:
+			return err
+		case super.IsInterface():
+			return model.IncompatibleClassChangeError.With("class %s has interface %s as super class", c, super)
+		case super.Is(classfile.AccFinal):
+			return model.IncompatibleClassChangeError.With("class %s cannot inherit from final class %s", c, super)
+		}
+		c.Super, c.Depth = super, super.Depth+1
+	}
+	collectInterfaces(c)
+	if c.Trusted {
+		return nil
+	}
+	for _, super := range append(slices.Clip(c.Interfaces), c.Super) {
+		if err := checkSupertype(c, super); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// collectInterfaces lists a class's own interfaces first, as calls are likeliest to name them.
+func collectInterfaces(c *model.Class) {
+	if len(c.Interfaces) == 0 {
+		if c.Super != nil {
+			c.AllInterfaces = c.Super.AllInterfaces
+		}
+		return
+	}
+	seen := map[*model.Class]bool{}
+	add := func(interfaces []*model.Class) {
+		for _, i := range interfaces {
+			if !seen[i] {
+				seen[i], c.AllInterfaces = true, append(c.AllInterfaces, i)
+			}
+		}
+	}
+	add(c.Interfaces)
+	for _, i := range c.Interfaces {
+		add(i.AllInterfaces)
+	}
+	add(c.Super.AllInterfaces)
+}
+
+func checkSupertype(c, super *model.Class) error {
+	if super == nil {
+		return nil
+	}
+	relation, verb := "superclass", "inherit from sealed class"
+	if super.IsInterface() {
+		relation, verb = "superinterface", "implement sealed interface"
+	}
+	if permitted := super.File.PermittedSubclasses(); permitted != nil {
+		named := slices.ContainsFunc(permitted, func(index uint16) bool { return super.File.ClassName(index) == c.Name })
+		if !named || c.Module() != super.Module() || !c.Is(classfile.AccPublic) && c.Package != super.Package {
+			return model.IncompatibleClassChangeError.With("class %s cannot %s %s", c, verb, super)
+		}
+	}
+	if reason := moduleDenial(c, super); reason != "" {
+		return model.IllegalAccessError.With("%s access check failed: %s", relation, reason)
+	}
+	if !CanAccess(c, super) {
+		return model.IllegalAccessError.With("class %s cannot access its %s %s (%s)", c, relation, super, JointWhereabouts(c, super))
+	}
+	return nil
+}

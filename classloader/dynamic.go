@@ -1,0 +1,220 @@
+package classloader
+
+import (
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// The JDK's java.lang.invoke does the work of method handles, dynamic constants
+// and call sites. The VM only gathers the arguments for these upcalls.
+const (
+	handleNatives = "java/lang/invoke/MethodHandleNatives"
+
+	objectType     = "Ljava/lang/Object;"
+	classType      = "Ljava/lang/Class;"
+	memberNameType = "Ljava/lang/invoke/MemberName;"
+	bootstrapTypes = objectType + objectType + objectType + objectType + objectType  // caller, method, name, type, arguments
+	memberTypes    = classType + "I" + classType + "Ljava/lang/String;" + objectType // caller, kind, holder, name, type
+)
+
+// MaxCallIns bounds how deep the runtime and Java code may call each other, and so Go's stack.
+const MaxCallIns = 10_000
+
+// linkage gathers objects for one upcall. After a failure it does nothing more.
+type linkage struct {
+	*Registry
+	t      *thread.Thread
+	caller *model.Class
+	err    error
+}
+
+func (l *linkage) hold(create func() (model.Ref, error)) model.Handle {
+	var object model.Ref
+	if l.err == nil {
+		object, l.err = create()
+	}
+	return l.t.Hold(object)
+}
+
+func (l *linkage) upcall(name, descriptor string, args ...Argument) model.Handle {
+	return l.hold(func() (model.Ref, error) {
+		result, err := l.CallStatic(l.t, handleNatives, name, descriptor, args...)
+		return result.Ref(), err
+	})
+}
+
+func (l *linkage) text(s string) model.Handle {
+	return l.hold(func() (model.Ref, error) { return l.Heap.Intern(l.t, s) })
+}
+
+func (l *linkage) array(length int) model.Handle {
+	return l.hold(func() (model.Ref, error) { return l.Heap.NewArray(l.t, l.known.ArrayOf(layout.Ref), int32(length)) })
+}
+
+// constant returns a loadable pool entry as an object, boxed if need be.
+func (l *linkage) constant(index uint16) model.Handle {
+	return l.hold(func() (model.Ref, error) {
+		file := l.caller.File
+		kind := ir.ConstantKind(file, index)
+		if kind != layout.Ref && file.Tag(index) != classfile.TagDynamic {
+			return l.Java.Box(l.t, kind, model.Value(file.Bits(index)))
+		}
+		// A dynamic constant may be its own argument.
+		if l.t.CallIns >= MaxCallIns {
+			return model.Null, model.StackOverflowError.New()
+		}
+		l.t.CallIns++
+		constant, err := l.Resolve(l.t, l.caller, index)
+		l.t.CallIns--
+		switch {
+		case err != nil:
+			return model.Null, err
+		case kind != layout.Ref:
+			return l.Java.Box(l.t, kind, constant.Bits)
+		}
+		return constant.Object.Get(), nil
+	})
+}
+
+// typeOf returns the Class of a field descriptor, or the MethodType of a method's.
+func (l *linkage) typeOf(descriptor string) model.Handle {
+	if descriptor[0] != '(' {
+		return l.hold(func() (model.Ref, error) {
+			c, err := l.LoadType(l.t, l.caller.Loader, descriptor)
+			if err != nil {
+				return model.Null, err
+			}
+			return c.Mirror(), nil
+		})
+	}
+	var result model.Root
+	parameters := l.hold(func() (model.Ref, error) {
+		types, resultType, err := l.LoadSignature(l.t, l.caller.Loader, descriptor)
+		if err != nil {
+			return model.Null, err
+		}
+		for _, c := range append(types, resultType) {
+			if err := CheckAccess(l.caller, c); err != nil {
+				return model.Null, err
+			}
+		}
+		result = resultType.MirrorRoot()
+		return l.MirrorArray(l.t, types)
+	})
+	return l.upcall("findMethodHandleType", "("+classType+"["+classType+")Ljava/lang/invoke/MethodType;", result, parameters)
+}
+
+func (l *linkage) memberArguments(kind uint8, index uint16) []Argument {
+	holder, name, descriptor := l.caller.File.MemberRef(index)
+	return []Argument{l.caller.MirrorRoot(), model.Value(kind), l.constant(holder), l.text(name), l.typeOf(descriptor)}
+}
+
+func (l *linkage) bootstrapArguments(index uint16) []Argument {
+	number, name, descriptor := l.caller.File.Dynamic(index)
+	handle, indexes := l.caller.File.Bootstrap(number)
+	args := []Argument{l.caller.MirrorRoot(), l.constant(handle), l.text(name), l.typeOf(descriptor)}
+	if len(indexes) == 0 {
+		return append(args, model.Null.Value())
+	}
+	static := l.array(len(indexes))
+	for i, index := range indexes {
+		if argument := l.constant(index); l.err == nil {
+			static.Get().SetElement(int32(i), argument.Get())
+		}
+	}
+	return append(args, static)
+}
+
+func (l *linkage) result(object model.Ref, target *model.Method) (*model.Constant, error) {
+	root, err := l.caller.Loader.NewRoot(object)
+	return &model.Constant{Object: root, Method: target}, err
+}
+
+// resolveValue resolves a string, method type, method handle or dynamic constant.
+func (r *Registry) resolveValue(t *thread.Thread, c *model.Class, index uint16) (*model.Constant, error) {
+	l := &linkage{Registry: r, t: t, caller: c}
+	var value model.Handle
+	switch c.File.Tag(index) {
+	case classfile.TagString:
+		value = l.text(c.File.StringValue(index))
+	case classfile.TagMethodType:
+		value = l.typeOf(c.File.MethodType(index))
+	case classfile.TagMethodHandle:
+		args := l.memberArguments(c.File.MethodHandle(index))
+		value = l.upcall("linkMethodHandleConstant", "("+memberTypes+")Ljava/lang/invoke/MethodHandle;", args...)
+	default:
+		value = l.upcall("linkDynamicConstant", "("+bootstrapTypes+")"+objectType, l.bootstrapArguments(index)...)
+	}
+	if l.err != nil {
+		return nil, l.err
+	}
+	if ir.ConstantKind(c.File, index) != layout.Ref {
+		return &model.Constant{Bits: r.Space.ClassOf(value.Get()).Field("value").Get(value.Get())}, nil
+	}
+	return l.result(value.Get(), nil)
+}
+
+// LinkSite links the invokedynamic, or the call of a signature-polymorphic method,
+// whose LoadAppendix is at index. The site calls Method, with Object as a last argument.
+func (r *Registry) LinkSite(t *thread.Thread, body *model.Body, index int32) (*model.Constant, error) {
+	site := body.Site(index)
+	if site == nil {
+		c := body.Method.Class
+		linked, err := r.linkSite(t, c, body.Program.Code[index].Pool)
+		if linked, err = r.remember(t, c, linked, err); err != nil {
+			return nil, err
+		}
+		site = body.SetSite(index, linked)
+	}
+	return r.replay(t, site)
+}
+
+func (r *Registry) linkSite(t *thread.Thread, c *model.Class, index uint16) (*model.Constant, error) {
+	l := &linkage{Registry: r, t: t, caller: c}
+	appendix, dynamic := l.array(1), c.File.Tag(index) == classfile.TagInvokeDynamic
+	var adapter model.Handle
+	if dynamic {
+		adapter = l.upcall("linkCallSite", "("+bootstrapTypes+"["+objectType+")"+memberNameType, append(l.bootstrapArguments(index), appendix)...)
+	} else {
+		args := l.memberArguments(classfile.RefInvokeVirtual, index)
+		adapter = l.upcall("linkMethod", "("+memberTypes+"["+objectType+")"+memberNameType, append(args, appendix)...)
+	}
+	if l.err != nil {
+		return nil, l.err
+	}
+	site, err := l.result(appendix.Get().Element(0), r.Space.MethodAt(layout.Offset(adapter.Get().Int(layout.MemberTarget))))
+	if err == nil {
+		err = r.Initialize(t, site.Method.Class)
+	}
+	return site, err
+}
+
+type linkerKey struct{ name, descriptor string }
+
+// Linker returns the instance of invokeBasic or of a linkTo method for an erased descriptor.
+func (r *Registry) Linker(holder *model.Class, op ir.Op, name, descriptor string) (*model.Method, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	key := linkerKey{name, descriptor}
+	if m := r.linkers[key]; m != nil {
+		return m, nil
+	}
+	record, err := r.Boot.Arena.Allocate(int(layout.MethodSize))
+	if err != nil {
+		return nil, err
+	}
+	m := &model.Method{Class: holder, Name: name, Descriptor: descriptor, Linker: op, Flags: classfile.AccFinal | classfile.AccSynthetic}
+	if op != ir.InvokeBasic {
+		m.Flags |= classfile.AccStatic
+	}
+	r.register(m, record)
+	m.Record.Holder = holder.Offset()
+	if r.linkers == nil {
+		r.linkers = map[linkerKey]*model.Method{}
+	}
+	r.linkers[key] = m
+	return m, nil
+}

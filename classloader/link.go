@@ -1,0 +1,44 @@
+package classloader
+
+import (
+	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Link verifies and prepares c and its supertypes (JVMS 5.4). Verifying can run
+// class loaders, so it holds no lock; two threads may both do it, and one commits.
+func (r *Registry) Link(t *thread.Thread, c *model.Class) error {
+	if c.State() != model.Loaded {
+		return nil
+	}
+	if c.Super != nil {
+		if err := r.Link(t, c.Super); err != nil {
+			return err
+		}
+	}
+	for _, super := range c.Interfaces {
+		if err := r.Link(t, super); err != nil {
+			return err
+		}
+	}
+	file, err := r.verified(t, c)
+	if err != nil {
+		return asThrow(err)
+	}
+	if err := r.constrainOverrides(c); err != nil {
+		return err
+	}
+	c.Init.Lock()
+	defer c.Init.Unlock()
+	if c.State() == model.Loaded {
+		if file != c.File {
+			c.File = file
+		}
+		c.Constants = make([]atomic.Pointer[model.Constant], file.PoolSize())
+		c.Constants[file.This].Store(classConstant(c)) // a hidden class has no name to be found by
+		c.SetState(model.Linked)
+	}
+	return nil
+}

@@ -1,0 +1,152 @@
+package classloader
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Load returns the class or array class of that internal name, as loader sees it.
+// One that is missing is a NoClassDefFoundError.
+func (r *Registry) Load(t *thread.Thread, loader *model.Loader, name string) (*model.Class, error) {
+	c, err := r.Find(t, loader, name)
+	switch {
+	case c != nil:
+		return c, nil
+	case err == nil:
+		return nil, model.NoClassDefFoundError.With("%s", name)
+	case errors.Is(err, model.ErrPending) && r.Throws(t, err, model.ClassNotFoundException):
+		return nil, model.NoClassDefFoundError.With("%s", name).CausedBy(t.Hold(t.Catch()))
+	}
+	return nil, err
+}
+
+// Find is Load for Class.forName. If the class is missing, it returns the loader's
+// own exception, or else nil and no error.
+func (r *Registry) Find(t *thread.Thread, loader *model.Loader, name string) (*model.Class, error) {
+	if c := loader.Find(name); c != nil {
+		return c, nil
+	}
+	switch {
+	case name == "":
+		return nil, nil
+	case name[0] == '[':
+		return r.findArray(t, loader, name)
+	case loader.IsBoot():
+		return r.findBoot(t, name)
+	}
+	return r.askLoader(t, loader, name)
+}
+
+// LoadType returns the class of a field descriptor, or of "V".
+func (r *Registry) LoadType(t *thread.Thread, loader *model.Loader, descriptor string) (*model.Class, error) {
+	switch descriptor[0] {
+	case 'L':
+		return r.Load(t, loader, descriptor[1:len(descriptor)-1])
+	case '[':
+		return r.Load(t, loader, descriptor)
+	}
+	return r.known.Primitive(layout.Kind(descriptor[0])), nil
+}
+
+func (r *Registry) findArray(t *thread.Thread, loader *model.Loader, name string) (c *model.Class, err error) {
+	element := strings.TrimLeft(name, "[")
+	dimensions := len(name) - len(element)
+	switch {
+	case dimensions > classfile.MaxDimensions:
+	case len(element) == 1 && element != "V" && strings.Contains(model.PrimitiveKinds, element):
+		c = r.known.Primitive(layout.Kind(element[0]))
+	case len(element) > 2 && element[0] == 'L' && element[1] != '[' && element[len(element)-1] == ';':
+		c, err = r.Find(t, loader, element[1:len(element)-1])
+	}
+	for ; c != nil && dimensions > 0; dimensions-- {
+		c, err = r.ArrayOf(t, c)
+	}
+	return c, err
+}
+
+// ArrayOf returns the class of arrays of element.
+func (r *Registry) ArrayOf(t *thread.Thread, element *model.Class) (*model.Class, error) {
+	if c := element.Array.Load(); c != nil {
+		return c, nil
+	}
+	name := "[" + element.Descriptor()
+	r.Claims.Claim(t, element.Loader, name) // it cannot be circular: nothing is loaded under it
+	defer r.Claims.Release(element.Loader, name)
+	if c := element.Array.Load(); c != nil {
+		return c, nil
+	}
+	interfaces := []*model.Class{r.known.Cloneable, r.known.Serializable}
+	c := &model.Class{
+		Name: name, Element: element, Loader: element.Loader, Package: element.Package,
+		Flags: element.Flags&classfile.AccPublic | classfile.AccFinal | classfile.AccAbstract,
+		Super: r.known.Object, Interfaces: interfaces, AllInterfaces: interfaces, Depth: 1, Virtuals: r.known.Object.Virtuals,
+	}
+	if err := r.completeSynthetic(t, c); err != nil {
+		return nil, err
+	}
+	element.Array.Store(c)
+	element.Record.Array = c.Offset()
+	return c, nil
+}
+
+// completeSynthetic finishes an array or primitive class, which has nothing to initialize.
+func (r *Registry) completeSynthetic(t *thread.Thread, c *model.Class) error {
+	if err := r.makeRecord(c, nil); err != nil {
+		return err
+	}
+	c.SetState(model.Initialized)
+	c.Record.Initializer.Store(0)
+	return r.makeMirror(t, c, Definition{})
+}
+
+func (r *Registry) findBoot(t *thread.Thread, name string) (*model.Class, error) {
+	module := "java.base" // all that there is, until the module system has started
+	if r.javaBase.Load() != nil {
+		module = ""
+		if p := r.Boot.FindPackage(model.PackageName(name)); p != nil {
+			module = p.Module().Name
+		}
+	}
+	d := Definition{Loader: r.Boot, Name: name}
+	if found, err := r.bootPath.find(module, &d); err != nil {
+		return nil, model.ClassFormatError.With("%s: %v", name, err)
+	} else if !found {
+		return nil, nil
+	}
+	c, err := r.define(t, d, true)
+	if err == nil && c.Package.Location.Load() == nil {
+		c.Package.Location.Store(&d.Source)
+	}
+	return c, err
+}
+
+// askLoader calls loadClass. No claim is held meanwhile, as the loader has locks of its own.
+func (r *Registry) askLoader(t *thread.Thread, loader *model.Loader, name string) (c *model.Class, err error) {
+	if r.known.ClassLoader.Field("parallelLockMap").Get(loader.Object.Get()) == 0 {
+		if err := t.Lock(loader.Object.Get()); err != nil {
+			return nil, err
+		}
+		defer func() { _ = t.Unlock(loader.Object.Get()) }() // fails only if the loader unlocked itself
+		if c := loader.Find(name); c != nil {
+			return c, nil
+		}
+	}
+	dotted, err := r.Heap.NewString(t, model.Dotted(name))
+	if err != nil {
+		return nil, err
+	}
+	loadClass := r.known.ClassLoader.Method("loadClass", "(Ljava/lang/String;)Ljava/lang/Class;")
+	mirror, err := r.Java.CallVirtual(t, loadClass, loader.Object.Value(), dotted.Value())
+	if err != nil || mirror.Ref() == model.Null {
+		return nil, err
+	}
+	if c = r.Space.Mirrored(mirror.Ref()); c.Name != name || c.File == nil || c.Hidden {
+		return nil, nil
+	}
+	return r.constraints.record(loader, c)
+}

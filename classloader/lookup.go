@@ -1,0 +1,144 @@
+package classloader
+
+import (
+	"slices"
+
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+// FindField is field lookup (JVMS 5.4.3.2). It returns nil if there is none.
+func FindField(c *model.Class, name, descriptor string) *model.Field {
+	for ; c != nil; c = c.Super {
+		if f := c.DeclaredField(name, descriptor); f != nil {
+			return f
+		}
+		for _, direct := range c.Interfaces {
+			if f := direct.DeclaredField(name, descriptor); f != nil {
+				return f
+			}
+			for _, super := range direct.AllInterfaces {
+				if f := super.DeclaredField(name, descriptor); f != nil {
+					return f
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// FindMethod is method lookup in a class or an interface (JVMS 5.4.3.3 and 5.4.3.4).
+// It returns nil if there is none.
+func FindMethod(c *model.Class, name, descriptor string) *model.Method {
+	if name == "" || name[0] == '<' {
+		return c.DeclaredMethod(name, descriptor)
+	}
+	m := c.InheritedMethod(name, descriptor)
+	if m != nil && (m.Class == c || !c.IsInterface() || m.Is(classfile.AccPublic) && !m.IsStatic()) {
+		return m
+	}
+	candidates := maximallySpecific(c, name, descriptor)
+	if defaults := concrete(candidates); len(defaults) == 1 {
+		return defaults[0]
+	}
+	if len(candidates) > 0 {
+		return candidates[0]
+	}
+	return nil
+}
+
+func maximallySpecific(c *model.Class, name, descriptor string) []*model.Method {
+	var all []*model.Method
+	for _, super := range c.AllInterfaces {
+		if m := super.DeclaredMethod(name, descriptor); isVirtual(m) {
+			all = append(all, m)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(m *model.Method) bool {
+		return slices.ContainsFunc(all, func(other *model.Method) bool { return other != m && other.Class.IsSubtypeOf(m.Class) })
+	})
+}
+
+func concrete(methods []*model.Method) []*model.Method {
+	return slices.DeleteFunc(slices.Clone(methods), (*model.Method).IsAbstract)
+}
+
+// Select returns the method that a call of resolved runs on an instance of
+// receiver (JVMS 5.4.6). It fills in interface tables as it goes.
+func Select(receiver *model.Class, resolved *model.Method) (*model.Method, error) {
+	m := resolved
+	switch record := resolved.Record; record.Dispatch {
+	case layout.Direct:
+	case layout.Virtual:
+		m = receiver.Virtuals[(record.TableAt-layout.ClassVirtualTable)/tableEntrySize]
+	case layout.Interface:
+		base := model.BaseOf(mem.Of(record))
+		entry := model.FindSecondary(base, receiver.Record, record.Holder)
+		if entry == nil {
+			return nil, NotImplemented(receiver, resolved.Class)
+		}
+		var err error
+		if m, err = selectForInterface(receiver, resolved); err != nil {
+			return nil, err
+		}
+		if !m.IsAbstract() && (receiver.IsArray() || !receiver.Is(classfile.AccAbstract|classfile.AccInterface)) {
+			(base + mem.Addr(entry.Table)).Plus(record.TableAt).Atomic32().Store(uint32(m.Offset()))
+		}
+	}
+	if m.IsAbstract() {
+		return nil, model.AbstractMethodError.With(
+			"Receiver class %s does not define or inherit an implementation of the resolved method 'abstract %s' of %s %s.",
+			receiver, model.ExternalMethod(resolved.Name, resolved.Descriptor), kindOf(resolved.Class), resolved.Class)
+	}
+	return m, nil
+}
+
+// NotImplemented is the error for an interface call on an object of the wrong class.
+func NotImplemented(receiver, wanted *model.Class) error {
+	return model.IncompatibleClassChangeError.With("Class %s does not implement the requested interface %s", receiver, wanted)
+}
+
+func selectForInterface(receiver *model.Class, resolved *model.Method) (*model.Method, error) {
+	for c := receiver; c != nil; c = c.Super {
+		if m := c.DeclaredMethod(resolved.Name, resolved.Descriptor); isVirtual(m) {
+			if !m.Is(classfile.AccPublic) {
+				return nil, model.IllegalAccessError.With("'%s' is not public, and cannot implement a method of %s", m.External(), resolved.Class)
+			}
+			return m, nil
+		}
+	}
+	return selectDefault(receiver, resolved)
+}
+
+// selectDefault returns an abstract method if no default applies.
+func selectDefault(c *model.Class, resolved *model.Method) (*model.Method, error) {
+	candidates := maximallySpecific(c, resolved.Name, resolved.Descriptor)
+	switch defaults := concrete(candidates); len(defaults) {
+	case 0:
+		return candidates[0], nil
+	case 1:
+		return defaults[0], nil
+	default:
+		return nil, model.IncompatibleClassChangeError.With("Conflicting default methods: %s.%s %s.%s",
+			defaults[0].Class.Name, resolved.Name, defaults[1].Class.Name, resolved.Name)
+	}
+}
+
+// SelectSpecial returns the method that an invokespecial in caller runs, given the
+// class that it names and the method that it resolved to.
+func SelectSpecial(caller, named *model.Class, m *model.Method) (*model.Method, error) {
+	if !m.IsConstructor() && !named.IsInterface() && caller != named && caller.IsSubtypeOf(named) {
+		named = caller.Super
+		for c := named; c != nil && c != m.Class; c = c.Super {
+			if nearer := c.DeclaredMethod(m.Name, m.Descriptor); nearer != nil && !nearer.IsStatic() {
+				return nearer, nil
+			}
+		}
+	}
+	if m.Class.IsInterface() && m.Class != named {
+		return selectDefault(named, m)
+	}
+	return m, nil
+}

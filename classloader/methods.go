@@ -1,0 +1,129 @@
+package classloader
+
+import (
+	"slices"
+
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/bytecode"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+const (
+	tableEntrySize = 4
+	visibleOutside = classfile.AccPublic | classfile.AccProtected
+)
+
+// makeMethods makes c's methods, and decides how each is dispatched.
+func (r *Registry) makeMethods(c *model.Class) error {
+	c.Methods = make([]model.Method, len(c.File.Methods))
+	records, err := c.Loader.Arena.Allocate(len(c.Methods) * int(layout.MethodSize))
+	if err != nil {
+		return err
+	}
+	for i := range c.Methods {
+		m, member := &c.Methods[i], &c.File.Methods[i]
+		m.Class, m.Index, m.Flags = c, uint16(i), member.Flags
+		m.Name, m.Descriptor = c.File.Utf8(member.Name), c.File.Utf8(member.Descriptor)
+		if m.Name == "<clinit>" {
+			m.Flags = classfile.AccStatic // its other flags are ignored
+		}
+		r.register(m, records.Plus(int32(i)*layout.MethodSize))
+	}
+	if c.IsInterface() {
+		numberInterfaceMethods(c)
+		return nil
+	}
+	if err := checkFinalMethods(c); err != nil {
+		return err
+	}
+	makeVirtualTable(c)
+	c.Finalizes = r.Options.Finalization && finalizes(c)
+	return nil
+}
+
+func (r *Registry) register(m *model.Method, record mem.Addr) {
+	m.Record = mem.At[layout.Method](record)
+	m.Record.ID = r.Space.Methods.Add(m)
+	*record.Plus(layout.MethodEntry).U64() = uint64(r.Space.CallInterpreter)
+}
+
+// isVirtual reports whether m can override or be overridden.
+func isVirtual(m *model.Method) bool {
+	return m != nil && !m.Is(classfile.AccStatic|classfile.AccPrivate) && m.Name[0] != '<'
+}
+
+func canOverride(c *model.Class, m *model.Method) bool {
+	return m.Is(visibleOutside) || m.Class.Package == c.Package
+}
+
+func numberInterfaceMethods(c *model.Class) {
+	for i := range c.Methods {
+		if m := &c.Methods[i]; isVirtual(m) {
+			m.Record.Dispatch, m.Record.TableAt = layout.Interface, int32(len(c.Virtuals))*tableEntrySize
+			c.Virtuals = append(c.Virtuals, m)
+		}
+	}
+}
+
+// makeVirtualTable has entries only for methods of classes. A call that resolves to
+// an interface's method goes through that interface's table, whatever its opcode.
+func makeVirtualTable(c *model.Class) {
+	assign := func(m *model.Method, slot int) {
+		if !m.Is(classfile.AccFinal) && !c.Is(classfile.AccFinal) {
+			m.Record.Dispatch, m.Record.TableAt = layout.Virtual, layout.ClassVirtualTable+int32(slot)*tableEntrySize
+			if slot == len(c.Virtuals) {
+				c.Virtuals = append(c.Virtuals, m)
+			}
+		}
+	}
+	if c.Super != nil {
+		c.Virtuals = slices.Clone(c.Super.Virtuals)
+	}
+	for slot, inherited := range c.Virtuals {
+		if m := c.DeclaredMethod(inherited.Name, inherited.Descriptor); isVirtual(m) && overridesSlot(c, slot) {
+			c.Virtuals[slot] = m
+			// A package-private method cannot share a slot that other packages may take over.
+			if m.Is(visibleOutside) || !inherited.Is(visibleOutside) {
+				assign(m, slot)
+			}
+		}
+	}
+	for i := range c.Methods {
+		if m := &c.Methods[i]; isVirtual(m) && m.Record.Dispatch == layout.Direct {
+			assign(m, len(c.Virtuals))
+		}
+	}
+}
+
+// overridesSlot reports whether c can override any method that has held slot (JVMS 5.4.5).
+func overridesSlot(c *model.Class, slot int) bool {
+	for super := c.Super; super != nil && slot < len(super.Virtuals); super = super.Super {
+		if canOverride(c, super.Virtuals[slot]) {
+			return true
+		}
+	}
+	return false
+}
+
+func checkFinalMethods(c *model.Class) error {
+	for super := c.Super; super != nil && !c.Trusted; super = super.Super {
+		for i := range super.Methods {
+			final := &super.Methods[i]
+			if final.Is(classfile.AccFinal) && isVirtual(final) && canOverride(c, final) && isVirtual(c.DeclaredMethod(final.Name, final.Descriptor)) {
+				return model.IncompatibleClassChangeError.With("class %s overrides final method %s.%s%s", c, super, final.Name, final.Descriptor)
+			}
+		}
+	}
+	return nil
+}
+
+func finalizes(c *model.Class) bool {
+	m := c.DeclaredMethod("finalize", "()V")
+	if !isVirtual(m) {
+		return c.Super != nil && c.Super.Finalizes
+	}
+	code, _ := c.File.Code(m.Member())
+	return !slices.Equal(code.Bytecode, []byte{byte(bytecode.Return)})
+}

@@ -1,0 +1,173 @@
+// Package classloader loads, links and initializes classes, and resolves their
+// constant pools, as chapter 5 of the JVM specification has it.
+//
+// Each function that takes a thread is a safepoint, and may run Java code. Its
+// errors are Java exceptions, as package model describes.
+package classloader
+
+import (
+	"errors"
+	"io"
+	"sync"
+	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Java runs Java code for the loader.
+type Java interface {
+	Call(t *thread.Thread, m *model.Method, args ...model.Value) (model.Value, error)
+	CallVirtual(t *thread.Thread, m *model.Method, args ...model.Value) (model.Value, error)
+	// Raise makes err the pending exception.
+	Raise(t *thread.Thread, err error)
+	Box(t *thread.Thread, kind layout.Kind, v model.Value) (model.Ref, error)
+}
+
+// Claims lets one thread at a time define a name in a loader.
+type Claims interface {
+	// Claim waits for t's turn. It reports false if that would never come,
+	// because the class needs itself.
+	Claim(t *thread.Thread, loader *model.Loader, name string) bool
+	Release(loader *model.Loader, name string)
+}
+
+// Config is what a Registry is made from.
+type Config struct {
+	Space            *model.Space
+	Heap             *gc.Heap
+	Claims           Claims
+	Options          *options.Options
+	LoadLog, InitLog io.Writer // nil when off
+}
+
+// Registry holds the classes, loaders and modules of one VM.
+type Registry struct {
+	Config
+	// Java must be set before any class is initialized.
+	Java Java
+	Boot *model.Loader
+
+	known       *model.Known
+	bootPath    *bootPath
+	mirror      mirrorFields
+	system      atomic.Pointer[model.Loader]
+	javaBase    atomic.Pointer[model.Module]
+	modules     model.Table[model.Module]
+	constraints constraintTable
+	hiddenCount atomic.Uint64
+
+	mu      sync.Mutex // for linkers, and for making loaders and modules
+	linkers map[linkerKey]*model.Method
+}
+
+// New opens the JDK's image.
+func New(config Config) (*Registry, error) {
+	boot, err := config.Space.NewLoader(model.Null, "'bootstrap'")
+	if err != nil {
+		return nil, err
+	}
+	boot.Privileged = true
+	path, err := openBootPath(config.Options)
+	if err != nil {
+		return nil, err
+	}
+	return &Registry{Config: config, Boot: boot, known: &config.Space.Known, bootPath: path}, nil
+}
+
+// Close unmaps the image, and with it the names and code of the JDK's classes.
+func (r *Registry) Close() error { return r.bootPath.close() }
+
+// Image returns the mapped lib/modules file.
+func (r *Registry) Image() []byte { return r.bootPath.image.Mapping() }
+
+// LoaderOf returns the Go side of a java.lang.ClassLoader, or of null. It is no safepoint.
+func (r *Registry) LoaderOf(object model.Ref) (*model.Loader, error) {
+	if object == model.Null {
+		return r.Boot, nil
+	}
+	id := object.At(layout.MemberTarget).Atomic32()
+	if id.Load() == 0 {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+	}
+	if id.Load() != 0 {
+		return r.Space.Loaders.Get(id.Load()), nil
+	}
+	field := func(name string) model.Ref { return r.known.ClassLoader.Field(name).Get(object).Ref() }
+	loader, err := r.Space.NewLoader(object, r.Heap.Text(field("nameAndId")))
+	if err != nil {
+		return nil, err
+	}
+	class := r.Space.ClassOf(object)
+	loader.Privileged = class.Loader == r.Boot && class.Name == "jdk/internal/loader/ClassLoaders$PlatformClassLoader"
+	if loader.Unnamed.Object, err = loader.NewRoot(field("unnamedModule")); err != nil {
+		return nil, err
+	}
+	id.Store(loader.ID)
+	return loader, nil
+}
+
+// SystemLoader returns the system class loader, or the boot loader until there is one.
+func (r *Registry) SystemLoader() *model.Loader {
+	if loader := r.system.Load(); loader != nil {
+		return loader
+	}
+	return r.Boot
+}
+
+// SetSystemLoader records what ClassLoader.getSystemClassLoader returns.
+func (r *Registry) SetSystemLoader(loader *model.Loader) { r.system.Store(loader) }
+
+// CallStatic initializes a class of the boot loader, and calls one of its methods.
+// The arguments are read after that, so they can come from handles.
+func (r *Registry) CallStatic(t *thread.Thread, class, name, descriptor string, args ...Argument) (model.Value, error) {
+	c, err := r.Require(t, class)
+	if err != nil {
+		return 0, err
+	}
+	return r.Java.Call(t, c.Method(name, descriptor), Values(args)...)
+}
+
+// Argument gives a value at the last moment, when no safepoint can spoil it.
+// Handles are Arguments, and so are values other than references.
+type Argument interface{ Value() model.Value }
+
+// Values reads arguments.
+func Values(args []Argument) []model.Value {
+	values := make([]model.Value, len(args))
+	for i, arg := range args {
+		values[i] = arg.Value()
+	}
+	return values
+}
+
+// Require returns an initialized class of the boot loader.
+func (r *Registry) Require(t *thread.Thread, name string) (*model.Class, error) {
+	c, err := r.Load(t, r.Boot, name)
+	if err != nil {
+		return nil, err
+	}
+	return c, r.Initialize(t, c)
+}
+
+// Catch takes the exception that err stands for, as an object.
+func (r *Registry) Catch(t *thread.Thread, err error) model.Handle {
+	r.Java.Raise(t, err)
+	return t.Hold(t.Catch())
+}
+
+// Throws reports whether err is an instance of class. It may load classes.
+func (r *Registry) Throws(t *thread.Thread, err error, class model.Throwable) bool {
+	var thrown *model.Class
+	if described, ok := errors.AsType[*model.Throw](err); !ok {
+		thrown = r.Space.ClassOf(t.Pending())
+	} else if thrown, err = r.Load(t, r.Boot, string(described.Class)); err != nil {
+		return false
+	}
+	wanted := r.Boot.Find(string(class))
+	return wanted != nil && thrown.IsSubtypeOf(wanted)
+}

@@ -1,0 +1,152 @@
+package classloader
+
+import (
+	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Resolve resolves an entry of a linked class's constant pool (JVMS 5.4.3). For a
+// field or method, the result's Class is the one that the entry names.
+func (r *Registry) Resolve(t *thread.Thread, c *model.Class, index uint16) (*model.Constant, error) {
+	entry := &c.Constants[index]
+	if entry.Load() == nil {
+		constant, err := r.resolve(t, c, index)
+		if constant, err = r.remember(t, c, constant, err); err != nil {
+			return nil, err
+		}
+		entry.CompareAndSwap(nil, constant)
+	}
+	return r.replay(t, entry.Load())
+}
+
+// remember turns a LinkageError into an outcome, since resolution must fail alike each time.
+func (r *Registry) remember(t *thread.Thread, c *model.Class, constant *model.Constant, err error) (*model.Constant, error) {
+	if err == nil {
+		return constant, nil
+	}
+	if r.Java.Raise(t, err); !r.known.LinkageError.IsInstance(t.Pending()) {
+		return nil, model.ErrPending
+	}
+	failure, err := c.Loader.NewRoot(t.Catch())
+	return &model.Constant{Failure: failure, Thrown: new(atomic.Bool)}, err
+}
+
+func (r *Registry) replay(t *thread.Thread, constant *model.Constant) (*model.Constant, error) {
+	if constant.Failure == 0 {
+		return constant, nil
+	}
+	first := constant.Failure.Get()
+	class := r.Space.ClassOf(first)
+	if !constant.Thrown.Swap(true) || !class.Loader.IsBoot() {
+		return nil, t.Throw(first)
+	}
+	// A copy has the trace of this attempt.
+	again := model.Throwable(class.Name).With("%s", r.Heap.Text(first.Ref(r.known.ThrowableMessage)))
+	if cause := first.Ref(r.known.ThrowableCause); cause != first {
+		again.Cause = t.Hold(cause)
+	}
+	return nil, again
+}
+
+func (r *Registry) resolve(t *thread.Thread, c *model.Class, index uint16) (*model.Constant, error) {
+	switch tag := c.File.Tag(index); tag {
+	case classfile.TagClass:
+		named, err := r.Load(t, c.Loader, c.File.ClassName(index))
+		if err != nil {
+			return nil, err
+		}
+		return classConstant(named), CheckAccess(c, named)
+	case classfile.TagFieldref, classfile.TagMethodref, classfile.TagInterfaceMethodref:
+		return r.resolveMember(t, c, index, tag)
+	}
+	return r.resolveValue(t, c, index)
+}
+
+func classConstant(c *model.Class) *model.Constant {
+	return &model.Constant{Class: c, Object: c.MirrorRoot()}
+}
+
+func (r *Registry) resolveMember(t *thread.Thread, c *model.Class, index uint16, tag classfile.Tag) (*model.Constant, error) {
+	classIndex, name, descriptor := c.File.MemberRef(index)
+	class, err := r.Resolve(t, c, classIndex)
+	if err != nil {
+		return nil, err
+	}
+	constant := &model.Constant{Class: class.Class}
+	if tag == classfile.TagFieldref {
+		constant.Field, err = r.ResolveField(t, c, class.Class, name, descriptor)
+	} else if err = CheckMethodHolder(class.Class, tag == classfile.TagInterfaceMethodref); err == nil {
+		constant.Method, err = r.ResolveMethod(t, c, class.Class, name, descriptor)
+	}
+	return constant, err
+}
+
+// CheckMethodHolder checks that a method reference names the sort of type that it says.
+func CheckMethodHolder(named *model.Class, wantInterface bool) error {
+	switch {
+	case named.IsInterface() == wantInterface:
+		return nil
+	case wantInterface:
+		return model.IncompatibleClassChangeError.With("Found class %s, but interface was expected", named)
+	}
+	return model.IncompatibleClassChangeError.With("Found interface %s, but class was expected", named)
+}
+
+// ResolveField looks a field up in named, for the use of from. With from nil, nothing is checked.
+func (r *Registry) ResolveField(t *thread.Thread, from, named *model.Class, name, descriptor string) (*model.Field, error) {
+	f := FindField(named, name, descriptor)
+	if f == nil {
+		return nil, model.NoSuchFieldError.With("Class %s does not have member field '%s %s'", named, model.ExternalType(descriptor), name)
+	}
+	if from == nil {
+		return f, nil
+	}
+	if ok, err := r.canAccessMember(t, from, named, f.Class, f.Flags); err != nil {
+		return nil, err
+	} else if !ok {
+		return nil, model.IllegalAccessError.With("class %s tried to access %sfield %s.%s (%s)",
+			from, accessWord(f.Flags), f.Class, name, JointWhereabouts(from, f.Class))
+	}
+	return f, r.constrain(from, f.Class, "resolving field", name, descriptor)
+}
+
+// ResolveMethod looks a method up in named, for the use of from. With from nil, nothing is checked.
+func (r *Registry) ResolveMethod(t *thread.Thread, from, named *model.Class, name, descriptor string) (*model.Method, error) {
+	m := FindMethod(named, name, descriptor)
+	if m == nil {
+		return nil, model.NoSuchMethodError.With("'%s'", model.ExternalMethod(named.String()+"."+name, descriptor))
+	}
+	if from == nil || named.IsArray() && name == "clone" {
+		return m, nil
+	}
+	if ok, err := r.canAccessMember(t, from, named, m.Class, m.Flags); err != nil {
+		return nil, err
+	} else if !ok {
+		return nil, model.IllegalAccessError.With("class %s tried to access %smethod '%s' (%s)",
+			from, accessWord(m.Flags), m.External(), JointWhereabouts(from, m.Class))
+	}
+	return m, r.constrain(from, m.Class, "resolving method", name, descriptor)
+}
+
+// CheckStatic checks that a method is static exactly if its use needs it to be.
+func CheckStatic(m *model.Method, wantStatic bool) error {
+	switch {
+	case m.IsStatic() == wantStatic:
+		return nil
+	case wantStatic:
+		return model.IncompatibleClassChangeError.With("Expected static method '%s'", m.External())
+	}
+	return model.IncompatibleClassChangeError.With("Expecting non-static method '%s'", m.External())
+}
+
+// ClassAt returns the class that an entry of c's pool names, for reflection. It
+// does not need c to be linked, and checks no access.
+func (r *Registry) ClassAt(t *thread.Thread, c *model.Class, index uint16) (*model.Class, error) {
+	if index == c.File.This {
+		return c, nil
+	}
+	return r.Load(t, c.Loader, c.File.ClassName(index))
+}

@@ -1,0 +1,209 @@
+package interp
+
+import (
+	"fmt"
+
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// activation runs the frames of one call-in.
+type activation struct {
+	*Engine
+	t    *thread.Thread
+	next tier
+
+	result uint64
+	err    error
+}
+
+// tier is who runs next.
+type tier uint8
+
+const (
+	interpreter tier = iota // at the context's FP and PC
+	compiled                // at its ResumeSP and ResumePC
+	nobody                  // the call-in has returned or thrown
+)
+
+func (a *activation) run() {
+	ctx, known := a.t.Context, &a.Space.Known
+	for a.next != nobody {
+		switch {
+		case a.next == compiled:
+			gate.Run(a.Compiler.EntryStub(), mem.Of(ctx))
+			a.takeExit()
+		case a.Trace != nil:
+			f := a.t.Top()
+			_, _ = fmt.Fprintf(a.Trace, "[%d] %s @%d %s\n", ctx.ID, f.Method(), f.BCI(), f.Body.Program.Format(int(f.Index)))
+			a.serve(interpret[stepping](ctx, known))
+		default:
+			a.serve(interpret[running](ctx, known))
+		}
+	}
+}
+
+// serve does what interpret could not.
+func (a *activation) serve(request layout.Offset) {
+	if request == stepped {
+		return
+	}
+	var err error
+	scope := a.t.Scope()
+	if f := a.t.Top(); request == needsRuntime {
+		err = a.step(f, f.Instr())
+	} else {
+		err = a.call(f, a.Space.MethodAt(request))
+	}
+	if err != nil {
+		a.unwind(err)
+	}
+	a.t.Leave(scope)
+}
+
+func (a *activation) takeExit() {
+	ctx := a.t.Context
+	fp := mem.Addr(ctx.FP)
+	switch ctx.Exit {
+	case layout.ExitReturn:
+		a.leave(fp, ctx.Value)
+	case layout.ExitCall:
+		body, err := a.Prepare(a.Space.MethodAt(layout.Offset(ctx.Value)))
+		if err == nil {
+			a.enter(body, fp)
+			return
+		}
+		defer a.t.Leave(a.t.Scope())
+		a.t.SetTop(a.t.Caller(thread.Frame{FP: fp}))
+		frame(fp).set(layout.FrameReturn, 0) // it may have been a MemberName, which is live again
+		a.unwind(err)
+	case layout.ExitInterpret, layout.ExitStale:
+		f := thread.Frame{Body: a.Space.Bodies.Get(uint32(ctx.Value >> 32)), FP: fp, Index: int32(ctx.Value)}
+		a.t.SetTop(f)
+		if a.next = interpreter; ctx.Exit == layout.ExitStale {
+			a.Compiler.Stale(f.Body, f.Index)
+		}
+	}
+}
+
+// call makes the call that f is at.
+func (a *activation) call(f thread.Frame, m *model.Method) error {
+	body, err := a.Prepare(m)
+	if err != nil {
+		return err
+	}
+	fp := f.FP.Plus(f.Instr().B)
+	frame(fp).set(layout.FrameReturn, 0)
+	frame(fp).set(layout.FrameCaller, uint64(uint32(f.Body.InstrAt(f.Index))))
+	a.enter(body, fp)
+	return nil
+}
+
+// enter starts a frame whose arguments and links are in place.
+func (a *activation) enter(body *model.Body, fp mem.Addr) {
+	if code := body.Compiled.Load(); code != nil {
+		a.jump(fp, code.Code.Start)
+		return
+	}
+	a.t.SetTop(thread.Frame{Body: body, FP: fp})
+	a.next = interpreter
+}
+
+// jump hands the frame at fp to compiled code.
+func (a *activation) jump(fp, code mem.Addr) {
+	if frame(fp).bits(layout.FrameReturn) == 0 {
+		frame(fp).set(layout.FrameReturn, uint64(a.Space.ReturnToInterpreter))
+	}
+	a.t.Context.ResumeSP, a.t.Context.ResumePC, a.next = uint64(fp), uint64(code), compiled
+}
+
+// leave returns from the frame at fp.
+func (a *activation) leave(fp mem.Addr, result uint64) {
+	ctx := a.t.Context
+	switch to, call := frame(fp).bits(layout.FrameReturn), frame(fp).word(layout.FrameCaller); {
+	case to != 0 && to != uint64(a.Space.ReturnToInterpreter):
+		ctx.ResumeSP, ctx.ResumePC, ctx.Value, a.next = uint64(fp+layout.SlotSize), to, result, compiled
+	case call != 0:
+		pc := a.Space.At(layout.Offset(call))
+		fp = fp.Plus(-instrAt(pc).B)
+		frame(fp).set(instrAt(pc).A, result)
+		ctx.FP, ctx.PC, a.next = uint64(fp), uint64(pc+ir.InstrSize), interpreter
+	default:
+		a.result, a.next = result, nobody
+	}
+}
+
+// check is the slow path of Enter and of Loop.
+func (a *activation) check(f thread.Frame) error {
+	a.t.Poll()
+	if f.Index == 0 && !a.t.Fits(f) {
+		return model.StackOverflowError.New()
+	}
+	if in := instrAt(f.Body.InstrAt(f.Index)); in.Aux == counting && in.B < 0 {
+		in.B = 0
+		// Compiled code would come straight back from a frame in the reserved zone.
+		fits := uint64(f.FP.Plus(-f.Body.Program.FrameSize)) >= a.t.Context.Limit.Load()
+		if code := a.compile(f.Body); code != nil && fits {
+			entry := code.Code.Start
+			if f.Index != 0 {
+				entry = code.LoopEntry(f.Index)
+			}
+			if entry != 0 {
+				a.jump(f.FP, entry)
+				return nil
+			}
+		}
+	}
+	return a.advance()
+}
+
+// advance goes on to the top frame's next instruction.
+func (a *activation) advance() error {
+	a.t.Context.PC += ir.InstrSize
+	return nil
+}
+
+// unwind finds the handler for an exception at the top frame (JVMS 2.10).
+func (a *activation) unwind(err error) {
+	t := a.t
+	a.Raise(t, err)
+	exception := t.Hold(t.Catch())
+	for f := t.Top(); ; {
+		if target, ok := a.findHandler(f, exception); ok {
+			*f.Slot(f.Body.Program.Stack) = uint64(exception.Get().Narrow())
+			t.SetTop(thread.Frame{Body: f.Body, FP: f.FP, Index: target})
+			t.Poll() // a handler can close a cycle that has no Loop
+			a.next = interpreter
+			return
+		}
+		if f = t.Caller(f); !f.InCall {
+			a.err, a.next = t.Throw(exception.Get()), nobody
+			return
+		}
+	}
+}
+
+// findHandler replaces the exception if a catch type fails to resolve.
+func (a *activation) findHandler(f thread.Frame, exception model.Handle) (target int32, ok bool) {
+	program := f.Body.Program
+	for _, h := range program.Handlers {
+		if !h.Covers(program.BCI[f.Index]) {
+			continue
+		}
+		if h.CatchType == 0 {
+			return h.Target, true
+		}
+		// The frames below stay on the stack meanwhile, so that it can be walked.
+		caught, err := a.Classes.Resolve(a.t, f.Method().Class, h.CatchType)
+		if err != nil {
+			exception.Set(a.Classes.Catch(a.t, err).Get())
+		} else if caught.Class.IsInstance(exception.Get()) {
+			return h.Target, true
+		}
+	}
+	return 0, false
+}

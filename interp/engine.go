@@ -1,0 +1,144 @@
+// Package interp runs Java methods: it interprets them, hands them to compiled code
+// and takes them back, and dispatches exceptions.
+//
+// All frames are on the thread's Java stack, so a Java call is no Go call. The
+// work is split three ways:
+//
+//   - interpret, in loop.go, is the fast path of each instruction;
+//   - activation.step is the whole meaning of those that can need the runtime.
+//     It resolves, allocates, blocks and throws, and quickens what it resolved;
+//   - activation.run moves between those two and compiled code.
+//
+// Compiled code has no slow paths of its own. It leaves its frame to the
+// interpreter, at the instruction that needs one.
+package interp
+
+import (
+	"io"
+	"sync"
+
+	"github.com/troupe-vm/troupe/classloader"
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Compiler is the tier above the interpreter.
+type Compiler interface {
+	// Thresholds says how many calls, or turns of one loop, make a method hot.
+	Thresholds() (calls, iterations int32)
+	// Compile sets body.Compiled, unless it refuses. It is no safepoint.
+	Compile(body *model.Body)
+	// Stale reports that compiled code left at a site that it found unresolved.
+	Stale(body *model.Body, index int32)
+	// EntryStub is the C function that resumes compiled code, given a context.
+	EntryStub() mem.Addr
+}
+
+// Engine runs the methods of one VM. Its exported fields are set before it first does.
+type Engine struct {
+	Space    *model.Space
+	Heap     *gc.Heap
+	Classes  *classloader.Registry
+	Options  *options.Options
+	Compiler Compiler  // nil to only interpret
+	Trace    io.Writer // each instruction, if not nil
+
+	// Bind finds the implementation of a native method.
+	Bind func(t *thread.Thread, m *model.Method) (thread.Native, error)
+	// Downcall calls the C function of a NativeEntryPoint.
+	Downcall func(t *thread.Thread, entryPoint model.Ref, args thread.Args) (model.Value, error)
+	// OutOfMemory, if not nil, hears of each time that the heap is full.
+	OutOfMemory func(t *thread.Thread)
+
+	natives   model.Table[thread.Native]
+	preparing sync.Mutex
+	reserve   errorReserve
+}
+
+// Call runs exactly m, whose class must be initialized, with one Value for the
+// receiver and for each parameter. Any error is an exception.
+func (e *Engine) Call(t *thread.Thread, m *model.Method, args ...model.Value) (model.Value, error) {
+	body, err := e.Prepare(m)
+	if err != nil {
+		return 0, err
+	}
+	argSlots := body.Program.ArgSlots
+	fp, ok := t.PushCallIn(argSlots)
+	if !ok || t.CallIns >= classloader.MaxCallIns {
+		return 0, model.StackOverflowError.New()
+	}
+	slot := argSlots * layout.SlotSize
+	push := func(kind layout.Kind) {
+		frame(fp).set(slot, args[0].Slot(kind))
+		args, slot = args[1:], slot-int32(kind.Slots())*layout.SlotSize
+	}
+	if !m.IsStatic() {
+		push(layout.Ref)
+	}
+	for parameter := range classfile.Parameters(m.Descriptor) {
+		push(layout.KindOf(parameter))
+	}
+
+	ctx := t.Context
+	outerFP, outerPC := ctx.FP, ctx.PC
+	t.CallIns++
+	a := activation{Engine: e, t: t}
+	a.enter(body, fp)
+	a.run()
+	t.CallIns--
+	ctx.FP, ctx.PC = outerFP, outerPC
+	return model.FromSlot(e.Space.Base, a.result, m.Result()), a.err
+}
+
+// CallVirtual is Call of the method that m selects on the receiver.
+func (e *Engine) CallVirtual(t *thread.Thread, m *model.Method, args ...model.Value) (model.Value, error) {
+	if args[0].Ref() == model.Null {
+		return 0, model.NullPointerException.New()
+	}
+	m, err := classloader.Select(e.Space.ClassOf(args[0].Ref()), m)
+	if err != nil {
+		return 0, err
+	}
+	return e.Call(t, m, args...)
+}
+
+// Allocate initializes c, and returns an instance on which no constructor has run.
+func (e *Engine) Allocate(t *thread.Thread, c *model.Class) (model.Ref, error) {
+	switch {
+	case c.Is(classfile.AccAbstract | classfile.AccInterface):
+		return model.Null, model.InstantiationException.With("%s", c)
+	case c == e.Space.Known.Class:
+		return model.Null, model.IllegalAccessException.With("%s", c)
+	}
+	if err := e.Classes.Initialize(t, c); err != nil {
+		return model.Null, err
+	}
+	return e.Heap.New(t, c)
+}
+
+// Construct returns a new instance of a class of the boot loader.
+func (e *Engine) Construct(t *thread.Thread, class, descriptor string, args ...classloader.Argument) (model.Handle, error) {
+	c, err := e.Classes.Require(t, class)
+	if err != nil {
+		return 0, err
+	}
+	object, err := e.Heap.New(t, c)
+	if err != nil {
+		return 0, err
+	}
+	held := t.Hold(object)
+	_, err = e.Call(t, c.Method("<init>", descriptor), append([]model.Value{object.Value()}, classloader.Values(args)...)...)
+	return held, err
+}
+
+// Unbind makes the next call of a native method ask Bind again.
+func (e *Engine) Unbind(m *model.Method) {
+	if body := m.Body.Load(); body != nil {
+		body.Native.Store(0)
+	}
+}

@@ -1,0 +1,115 @@
+package interp
+
+import (
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+// In the interpreter's copy of an Enter or a Loop, Aux says whether B counts down
+// to compilation. An Enter's A is the body's ID.
+const counting = 1
+
+// Prepare returns m's body, which it makes on first use. It is no safepoint.
+func (e *Engine) Prepare(m *model.Method) (*model.Body, error) {
+	if body := m.Body.Load(); body != nil {
+		return body, nil
+	}
+	if m.Class.State() == model.Loaded {
+		return nil, model.InternalError.With("%s is called before its class is linked", m.External())
+	}
+	body := lower(m)
+	e.preparing.Lock()
+	defer e.preparing.Unlock()
+	if rival := m.Body.Load(); rival != nil {
+		return rival, nil
+	}
+	if err := e.install(body); err != nil {
+		return nil, err
+	}
+	m.Record.Interpreted.Store(uint32(body.Start))
+	m.Body.Store(body)
+	return body, nil
+}
+
+func lower(m *model.Method) *model.Body {
+	body := &model.Body{Method: m}
+	switch {
+	case m.Linker != 0:
+		body.Program = ir.Linker(m.Linker, m.Signature())
+	case m.IsNative() || m.IsAbstract():
+		body.Program = ir.Native(m.Signature())
+	default:
+		body.Bytecode, _ = m.Class.File.Code(m.Member())
+		body.Program = ir.Lower(ir.Source{Signature: m.Signature(), File: m.Class.File, Method: &body.Bytecode, Privileged: mayLink(m.Class)})
+	}
+	return body
+}
+
+func mayLink(c *model.Class) bool { return c.Loader.IsBoot() && c.Package.Name == "java/lang/invoke" }
+
+// install makes the interpreter's copy of a body's code.
+func (e *Engine) install(body *model.Body) (err error) {
+	program, arena := body.Program, body.Method.Class.Loader.Arena
+	if body.Start, err = arena.Allocate(len(program.Code) * ir.InstrSize); err != nil {
+		return err
+	}
+	code := mem.Slice[ir.Instr](body.Start, len(program.Code))
+	copy(code, program.Code)
+	for i := range code {
+		switch in := &code[i]; {
+		case in.Op == ir.Switch:
+			err = installSwitch(arena, in, int32(i), &program.Switches[in.C])
+		case in.Op == ir.Enter && e.Compiler != nil:
+			in.Aux = counting
+			in.B, _ = e.Compiler.Thresholds()
+		case in.Op == ir.Loop && e.Compiler != nil:
+			in.Aux = counting
+			_, in.B = e.Compiler.Thresholds()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	body.ID = e.Space.Bodies.Add(body)
+	code[0].A = int32(body.ID)
+	return nil
+}
+
+func installSwitch(arena *model.Arena, in *ir.Instr, index int32, table *ir.SwitchTable) error {
+	keys := table.Keys
+	if in.Op = ir.SwitchSparse; table.Dense() {
+		in.Op, keys = ir.SwitchDense, keys[:1]
+	}
+	size := len(keys) + len(table.Targets) + 1
+	at, err := arena.Allocate(size * 4)
+	if err != nil {
+		return err
+	}
+	words := append(mem.Slice[int32](at, size)[:0], keys...)
+	for _, target := range table.Targets {
+		words = append(words, (target-index)*ir.InstrSize)
+	}
+	words[:size][size-1] = (table.Default - index) * ir.InstrSize
+	in.B, in.C = int32(len(table.Targets)), int32(layout.Offset(at))
+	return nil
+}
+
+// compile asks for machine code, once for each body.
+func (e *Engine) compile(body *model.Body) *model.Compiled {
+	code := mem.Slice[ir.Instr](body.Start, len(body.Program.Code))
+	if !body.Offered.Swap(true) {
+		code[0].Aux = 0
+		e.Compiler.Compile(body)
+		// Frames in the interpreter now leave at their next loop, or else stop counting.
+		for i := range code {
+			if in := &code[i]; in.Op == ir.Loop {
+				if in.B = 0; body.Compiled.Load() == nil {
+					in.Aux = 0
+				}
+			}
+		}
+	}
+	return body.Compiled.Load()
+}
