@@ -46,7 +46,8 @@ func inflate(data []byte, size uint64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	plain := make([]byte, size)
-	_, err = io.ReadFull(r, plain)
-	return plain, err
+	// Reading on to the end of the stream is what checks its checksum.
+	plain := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err = plain.ReadFrom(io.LimitReader(r, int64(size)+1))
+	return plain.Bytes(), err
 }

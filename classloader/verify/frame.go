@@ -41,7 +41,7 @@ func (f *frame) set(other *frame) {
 // enter makes a copy of f the current frame.
 func (m *method) enter(f *frame) {
 	m.spend(f.size())
-	m.frame.set(f)
+	m.set(f)
 	m.handlersStale, m.depthBefore = true, 0
 }
 

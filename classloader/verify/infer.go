@@ -30,7 +30,13 @@ type inference struct {
 
 // infer verifies the method by type inference (JVMS 4.10.2).
 func (m *method) infer() *inference {
-	m.prepare()
+	m.findInstructions()
+	for range m.instructions(0, len(m.code.Bytecode)) {
+		m.checkOperands()
+	}
+	m.bci = nowhere
+	m.prepareHandlers()
+	m.prepareFrame()
 	in := &inference{method: m}
 	in.findBlocks()
 	in.flow(&m.frame, 0)
@@ -47,7 +53,6 @@ func (m *method) infer() *inference {
 	return in
 }
 
-// findBlocks also checks the operands of every instruction.
 func (in *inference) findBlocks() {
 	size := len(in.code.Bytecode)
 	var leaders bitset
@@ -56,7 +61,6 @@ func (in *inference) findBlocks() {
 	}
 	ended := true
 	for op := range in.instructions(0, size) {
-		in.checkOperands()
 		if ended || isJsr(op) || in.isRet() || in.startsRegion(in.bci) {
 			leaders.add(in.bci)
 		}
@@ -120,10 +124,21 @@ func (in *inference) flow(f *frame, target int) {
 		return
 	}
 	in.spend(f.size() + b.entry.size())
-	stack, locals, subroutines := in.mergeStack(b, f), in.mergeLocals(b.entry, f), in.mergeSubroutines(b.entry, f)
+	stack, locals, subroutines := in.mergeStack(b, f), in.mergeLocals(b, f), in.mergeSubroutines(b.entry, f)
 	if stack || locals || subroutines {
 		in.pending.add(b.index)
 	}
+}
+
+// widen joins two types on entry to b.
+func (in *inference) widen(b *block, old, t vtype) vtype {
+	joined := in.join(old, t)
+	if b.last > b.start && !in.pending.has(b.index) {
+		// HotSpot keeps a frame for every instruction. On running b again it
+		// compares these two at the second one, which can load a class.
+		in.assignable(joined, old)
+	}
+	return joined
 }
 
 func (in *inference) mergeStack(b *block, f *frame) (changed bool) {
@@ -133,7 +148,7 @@ func (in *inference) mergeStack(b *block, f *frame) (changed bool) {
 		in.raise(classfile.VerifyError, problem, b.entry)
 	}
 	for i, old := range stack {
-		t := in.join(old, f.stack[i])
+		t := in.widen(b, old, f.stack[i])
 		if t == topType && (old != topType || f.stack[i].isWide()) {
 			problem := fmt.Sprintf("Mismatched stack types at %d: expected %s in stack slot %d, found %s",
 				b.start, in.describe(old), i, in.describe(f.stack[i]))
@@ -144,10 +159,11 @@ func (in *inference) mergeStack(b *block, f *frame) (changed bool) {
 	return changed
 }
 
-func (in *inference) mergeLocals(into, f *frame) (changed bool) {
+func (in *inference) mergeLocals(b *block, f *frame) (changed bool) {
+	into := b.entry
 	for i, old := range into.locals {
 		if t := f.local(i); t != old {
-			into.locals[i] = in.join(old, t)
+			into.locals[i] = in.widen(b, old, t)
 			changed = changed || into.locals[i] != old
 		}
 	}

@@ -46,8 +46,7 @@ func (m *method) u2(offset int) uint16 {
 	return binary.BigEndian.Uint16(m.code.Bytecode[m.bci+offset:])
 }
 
-// prepare does what both verifiers need first, and leaves the entry frame current.
-func (m *method) prepare() {
+func (m *method) findInstructions() {
 	code := m.code.Bytecode
 	m.starts = make(bitset, len(code)/64+1)
 	for m.bci = 0; m.bci < len(code); {
@@ -59,8 +58,6 @@ func (m *method) prepare() {
 		m.bci += length
 	}
 	m.bci = nowhere
-	m.prepareHandlers()
-	m.prepareFrame()
 }
 
 // instructions moves to each instruction in [start, end) in turn.
@@ -94,6 +91,7 @@ func (m *method) targets() iter.Seq[int] {
 // isBoundary reports whether a range of code can end at bci.
 func (m *method) isBoundary(bci int) bool { return m.starts.has(bci) || bci == len(m.code.Bytecode) }
 
+// prepareFrame makes the frame on entry to the method current.
 func (m *method) prepareFrame() {
 	if m.info.Flags&classfile.AccStatic == 0 {
 		m.thisUninitialized = m.name() == "<init>" && m.file.Super != 0

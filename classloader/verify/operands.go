@@ -208,7 +208,8 @@ func (m *method) checkSpecialOwner(r *member) {
 	} else {
 		m.spend(len(m.file.Interfaces))
 		legal = slices.ContainsFunc(m.file.Interfaces, func(i uint16) bool { return m.constantType(i) == r.owner }) ||
-			m.assignable(m.current, r.owner) && m.file.Tag(m.constantIndex()) == classfile.TagMethodref
+			m.assignable(m.current, r.owner) && !isInterface(m.load(r.owner.name())) &&
+				m.file.Tag(m.constantIndex()) == classfile.TagMethodref
 	}
 	if !legal {
 		m.mismatch("Bad invokespecial instruction", "the current class, a superclass or a direct superinterface", r.owner)

@@ -121,6 +121,12 @@ func (r *stackMapReader) types(s *stackMap, prefix []vtype, count, limit int) []
 		s.thisUninitialized = s.thisUninitialized || t == thisType
 		slots = appendSlots(slots, t)
 	}
+	for _, t := range slots[len(prefix):] {
+		bci := int(t.data)
+		if t.kind == uninitialized && (!r.starts.has(bci) || bytecode.Op(r.code.Bytecode[bci]) != bytecode.New) {
+			r.malformed(badStackMap + "bad offset for Uninitialized")
+		}
+	}
 	if len(slots) > limit {
 		r.malformed(badStackMap + "bad type array size")
 	}
@@ -141,11 +147,7 @@ func (r *stackMapReader) verificationType() vtype {
 		}
 		return r.constantType(i)
 	case tag == uninitializedTag:
-		bci := r.next(2)
-		if !r.starts.has(bci) || bytecode.Op(r.code.Bytecode[bci]) != bytecode.New {
-			r.malformed(badStackMap + "bad offset for Uninitialized")
-		}
-		return vtype{kind: uninitialized, data: uint32(bci)}
+		return vtype{kind: uninitialized, data: uint32(r.next(2))}
 	case tag > uninitializedTag:
 		r.bad("bad verification type")
 	}

@@ -108,6 +108,9 @@ func (in *inference) flowOutOfSubroutine(ret *block) {
 	touched := in.subroutines[depth].touched
 	after := frame{stack: in.stack, thisUninitialized: in.thisUninitialized, subroutines: in.subroutines[:depth]}
 	for _, jsr := range subroutine.callers {
+		if jsr.end == len(in.blockAt) { // even if the call is unreachable
+			in.fail(fallsOff)
+		}
 		if in.spend(1); jsr.entry == nil {
 			continue
 		}

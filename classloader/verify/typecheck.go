@@ -11,7 +11,9 @@ const fallsOff = "Control flow falls through code end"
 
 // typeCheck verifies the method against its StackMapTable (JVMS 4.10.1).
 func (m *method) typeCheck() {
-	m.prepare()
+	m.findInstructions()
+	m.prepareHandlers()
+	m.prepareFrame()
 	m.checkVariableRanges()
 	maps := m.readStackMaps()
 	jump := func(f *frame, target int) {
