@@ -6,7 +6,12 @@ import (
 	"github.com/troupe-vm/troupe/internal/mem"
 )
 
-const hugePage = 2 << 20
+const (
+	hugePage = 2 << 20
+	// smallPaged is how much of each space keeps to small pages. A short program
+	// stays within it, and pays for no more memory than it uses.
+	smallPaged = 2 * hugePage
+)
 
 // area is one of the heap's spaces. It fills from the bottom, and takes memory
 // from the system only as its pages are touched.
@@ -16,11 +21,12 @@ type area struct {
 	start, top, end mem.Addr
 	// touched is the highest that top has been. The memory above is all zeros.
 	touched mem.Addr
+	// prefaulted is how far pages have been mapped ahead of use.
+	prefaulted mem.Addr
 }
 
 func newArea(start mem.Addr, size int) area {
-	// A short program stays in the first small pages, and pays for no more than it uses.
-	adviseHugePages(mem.Region{Start: start + hugePage, Size: size - hugePage})
+	adviseHugePages(mem.Region{Start: start + smallPaged, Size: size - smallPaged})
 	return area{reserved: mem.Region{Start: start, Size: size}, start: start, top: start, end: start, touched: start}
 }
 
@@ -47,10 +53,23 @@ func (a *area) setTop(top mem.Addr) { a.top, a.touched = top, max(a.touched, top
 
 // releaseAbove gives the system back the free pages above keep. It splits no huge page.
 func (a *area) releaseAbove(keep mem.Addr) {
-	if keep = mem.AlignUp(max(keep, a.top), hugePage); keep < a.touched {
-		zeroPages(mem.Region{Start: keep, Size: int(a.touched - keep)})
-		a.touched = keep
+	if keep = mem.AlignUp(max(keep, a.top), hugePage); keep < a.mapped() {
+		zeroPages(mem.Region{Start: keep, Size: int(a.mapped() - keep)})
+		a.touched, a.prefaulted = min(a.touched, keep), keep
 	}
+}
+
+func (a *area) mapped() mem.Addr { return max(a.touched, a.prefaulted) }
+
+// unmappedBelow returns the whole huge pages below limit that nobody has touched,
+// and takes it that the caller will.
+func (a *area) unmappedBelow(limit mem.Addr) mem.Region {
+	start, end := mem.AlignUp(a.mapped(), hugePage), limit&^(hugePage-1)
+	if end <= start {
+		return mem.Region{}
+	}
+	a.prefaulted = end
+	return mem.Region{Start: start, Size: int(end - start)}
 }
 
 // zeroPages clears r, which starts a page, by giving it back to the system.

@@ -66,3 +66,32 @@ func BenchmarkPauseByWorkers(b *testing.B) {
 		}
 	}
 }
+
+// newScatteredTree returns a binary tree of that many bytes, whose links ignore the order of its nodes.
+func (vm *fakeVM) newScatteredTree(size int) model.Ref {
+	defer vm.main.Leave(vm.main.Scope())
+	order := rand.Perm(size / nodeSize)
+	nodes := vm.main.Hold(must(vm.NewArray(vm.main, vm.objects, int32(len(order)))))
+	for _, i := range order {
+		node := must(vm.New(vm.main, vm.node))
+		nodes.Get().SetElement(int32(i), node)
+	}
+	all := nodes.Get()
+	for i := all.Len() - 1; i > 0; i-- {
+		all.Element((i-1)/2).SetRef(nodeLeft+i%2*(nodeRight-nodeLeft), all.Element(i))
+	}
+	return all.Element(0)
+}
+
+func BenchmarkScattered(b *testing.B) {
+	b.Run("young", func(b *testing.B) {
+		vm := newVM(b, nil, "-Xmx2g", "-Xmn384m", "-XX:ActiveProcessorCount=1")
+		root := vm.main.Hold(model.Null)
+		vm.medianPause(b, young, func() { root.Set(vm.newScatteredTree(32 << 20)) })
+	})
+	b.Run("full", func(b *testing.B) {
+		vm := newVM(b, nil, "-Xmx2g", "-Xmn384m", "-XX:ActiveProcessorCount=1")
+		vm.main.Hold(vm.newScatteredTree(100 << 20))
+		vm.medianPause(b, full, func() {})
+	})
+}

@@ -95,6 +95,9 @@ func (h *Heap) collect(k kind, p *pause) {
 		h.sizing.afterFull(live, start, time.Now())
 	}
 	h.applySizes()
+	if k == young {
+		h.prefault(h.old.used() - before.old)
+	}
 	if h.stressEvery > 0 {
 		h.verify("after")
 	}

@@ -78,16 +78,26 @@ func (c *copier) visitRoot(root *uint32) {
 	}
 }
 
+// queue pushes a slot whose object is condemned.
+func (c *copier) queue(slot mem.Addr) {
+	c.touch(widen(c.base, *slot.U32()))
+	c.push(task(slot))
+}
+
 func (c *copier) drain() {
-	for c.copySmallObjects(); c.n > 0; c.copySmallObjects() {
-		c.n--
-		if t := c.tasks[c.n]; t < 0 {
-			c.scanRun(c.nextSlice(c.base, t))
-		} else {
-			c.update(mem.Addr(t), c.copyObject(*mem.Addr(t).U32()))
-		}
-		if c.n > stackSize-stackMargin {
+	for c.copySmallObjects(); c.n+c.farCount > 0; c.copySmallObjects() {
+		switch {
+		case c.n > stackSize-stackMargin:
 			c.spill()
+		case c.n == 0 || c.farCount >= farGroup:
+			for _, t := range c.takeFar() {
+				c.queue(mem.Addr(t))
+			}
+		case c.tasks[c.n-1] < 0:
+			c.scanRun(c.nextSlice(c.base, c.pop()))
+		default:
+			slot := mem.Addr(c.pop())
+			c.update(slot, c.copyObject(*slot.U32()))
 		}
 	}
 }
@@ -96,7 +106,7 @@ func (c *copier) drain() {
 // calls. It stops at the first task that needs more.
 func (c *copier) copySmallObjects() {
 	n, base := c.n, c.base
-	for n-1 < stackSize-stackMargin {
+	for c.isSteady(n) {
 		t := c.tasks[n-1]
 		if t < 0 {
 			break
@@ -138,15 +148,13 @@ func (c *copier) copySmallObjects() {
 			offsets := base + mem.Addr(record.RefOffsets)
 			for i := mem.Addr(record.RefCount); i > 0; i-- {
 				if field := to + mem.Addr(*(offsets + i*4 - 4).U32()); c.isCondemned(*field.U32()) {
-					c.tasks[n%stackSize] = task(field)
-					n++
+					n = c.follow(n, task(field), ref, *field.U32())
 				}
 			}
 		case layout.ShapeRefArray: // any padding is null
 			for element := to + size - refSize; element >= to+layout.ArrayData; element -= refSize {
 				if c.isCondemned(*element.U32()) {
-					c.tasks[n%stackSize] = task(element)
-					n++
+					n = c.follow(n, task(element), ref, *element.U32())
 				}
 			}
 		}
@@ -196,7 +204,7 @@ func (c *copier) scanWithin(object mem.Addr, record *layout.Class, start, end me
 	s := slotsOf(c.base, object, record)
 	for _, offset := range s.fields {
 		if slot := object.Plus(offset); slot-start < end-start && c.isCondemned(*slot.U32()) {
-			c.push(task(slot))
+			c.queue(slot)
 		}
 	}
 	c.scanRun(max(s.run, start), min(s.runEnd, end))
@@ -214,7 +222,7 @@ func (c *copier) scanWithin(object mem.Addr, record *layout.Class, start, end me
 func (c *copier) scanRun(start, end mem.Addr) {
 	for ; end > start; end -= refSize {
 		if slot := end - refSize; c.isCondemned(*slot.U32()) {
-			c.push(task(slot))
+			c.queue(slot)
 		}
 	}
 }

@@ -52,10 +52,11 @@ type Heap struct {
 	idle       *time.Timer
 	closed     bool
 
-	tables  sideTables
-	workers int
-	copiers []*copier
-	markers []*marker
+	tables     sideTables
+	prefaulter prefaulter
+	workers    int
+	copiers    []*copier
+	markers    []*marker
 
 	pending  pendingList
 	interned internTable
@@ -105,6 +106,7 @@ func (h *Heap) Close() error {
 		return errors.New("the heap is already closed")
 	}
 	h.closed = true
+	h.prefaulter.close()
 	if h.idle != nil {
 		h.idle.Stop()
 	}

@@ -12,8 +12,7 @@ const (
 	markPatience = 16
 )
 
-// marker is a worker of a full collection. Its tasks are references to objects
-// that were not marked when it saw them.
+// marker is a worker of a full collection. Its tasks are references to live objects.
 type marker struct {
 	heap   *Heap
 	base   mem.Addr
@@ -45,24 +44,27 @@ func (h *Heap) mark(clearSoft bool) {
 
 func (m *marker) visit(ref uint32) {
 	if ref != 0 && !m.tables.isMarked(ref) {
+		m.touch(widen(m.base, ref))
 		m.push(task(ref))
 	}
 }
 
 func (m *marker) drain() {
-	for m.markSmallObjects(); m.n > 0; m.markSmallObjects() {
-		m.n--
-		if t := m.tasks[m.n]; t < 0 {
-			m.scanRun(m.nextSlice(m.base, t))
-		} else {
-			m.markObject(uint32(t))
-		}
-		if m.n > stackSize-stackMargin {
+	for m.markSmallObjects(); m.n+m.farCount > 0; m.markSmallObjects() {
+		switch {
+		case m.n > stackSize-stackMargin:
 			m.spill()
-		}
-		if m.batch--; m.batch <= 0 {
+		case m.n == 0 || m.farCount >= farGroup:
+			for _, t := range m.takeFar() {
+				m.visit(uint32(t))
+			}
+		case m.batch == 0:
 			m.batch = markBatch
 			m.share()
+		case m.tasks[m.n-1] < 0:
+			m.scanRun(m.nextSlice(m.base, m.pop()))
+		default:
+			m.markObject(uint32(m.pop()))
 		}
 	}
 }
@@ -71,7 +73,7 @@ func (m *marker) drain() {
 // calls. It stops at the first task that needs more.
 func (m *marker) markSmallObjects() {
 	n, base, batch := m.n, m.base, m.batch
-	for ; n-1 < stackSize-stackMargin && batch > 0; batch-- {
+	for ; m.isSteady(n) && batch > 0; batch-- {
 		t := m.tasks[n-1]
 		if t < 0 {
 			break
@@ -102,16 +104,14 @@ func (m *marker) markSmallObjects() {
 		case layout.ShapeInstance:
 			offsets := base + mem.Addr(record.RefOffsets)
 			for i := mem.Addr(record.RefCount); i > 0; i-- {
-				if child := *(object + mem.Addr(*(offsets + i*4 - 4).U32())).U32(); child != 0 && !m.tables.isMarked(child) {
-					m.tasks[n%stackSize] = task(child)
-					n++
+				if child := *(object + mem.Addr(*(offsets + i*4 - 4).U32())).U32(); child != 0 {
+					n = m.follow(n, task(child), ref, child)
 				}
 			}
 		case layout.ShapeRefArray: // any padding is null
 			for element := object + size - refSize; element >= object+layout.ArrayData; element -= refSize {
-				if child := *element.U32(); child != 0 && !m.tables.isMarked(child) {
-					m.tasks[n%stackSize] = task(child)
-					n++
+				if child := *element.U32(); child != 0 {
+					n = m.follow(n, task(child), ref, child)
 				}
 			}
 		}
@@ -161,7 +161,9 @@ func (m *marker) markWords(first, last uint32) {
 
 func (m *marker) scanRun(start, end mem.Addr) {
 	for ; end > start; end -= refSize {
-		m.visit(*(end - refSize).U32())
+		if ref := *(end - refSize).U32(); ref != 0 {
+			m.visit(ref)
+		}
 	}
 }
 

@@ -145,5 +145,6 @@ func (h *Heap) releaseFreePages() {
 		for _, a := range h.areas() {
 			a.releaseAbove(a.top)
 		}
+		h.tables.releaseMarks()
 	}
 }

@@ -68,8 +68,7 @@ func (h *Heap) verify(when string) {
 		h.eachSlot(object, checkSlot)
 	}
 	for _, a := range h.inUse() {
-		first, last := h.tables.marksAt(narrow(a.start)), h.tables.marksAt(narrow(a.top))
-		clear(first.Bytes(int(last-first) + 8))
+		h.tables.clearMarks(a)
 	}
 }
 

@@ -28,10 +28,13 @@ type sideTables struct {
 	ages mem.Addr
 }
 
+// entrySizes is the bytes that a card has in all the tables together.
+const entrySizes = 8 + 4 + 4 + 1
+
 func (t *sideTables) open(heap mem.Region) (err error) {
 	first := mem.Addr(narrow(heap.Start) >> cardRefShift)
 	cards := mem.AlignUp(mem.Addr(heap.Size/cardSize), mem.PageSize)
-	if t.region, err = mem.Map(int(cards) * (8 + 4 + 4 + 1)); err != nil {
+	if t.region, err = mem.Map(int(cards) * entrySizes); err != nil {
 		return err
 	}
 	next := t.region.Start
@@ -83,11 +86,14 @@ func (t *sideTables) nextMark(at, end mem.Addr, marked bool) mem.Addr {
 	return end
 }
 
-// clearMarks clears the marks and targets of an area, and frees their memory.
 func (t *sideTables) clearMarks(a *area) {
-	first, last := narrow(a.reserved.Start), narrow(mem.AlignUp(a.top, hugePage))
-	zeroPages(mem.Region{Start: t.marksAt(first), Size: int(t.marksAt(last) - t.marksAt(first))})
-	zeroPages(mem.Region{Start: t.targetAt(first), Size: int(t.targetAt(last) - t.targetAt(first))})
+	first, last := t.marksAt(narrow(a.start)), t.marksAt(narrow(a.top))
+	clear(first.Bytes(int(last-first) + 8))
+}
+
+// releaseMarks frees the memory of the tables that only full collections use.
+func (t *sideTables) releaseMarks() {
+	zeroPages(mem.Region{Start: t.region.Start, Size: t.region.Size / entrySizes * (8 + 4)})
 }
 
 // cardAt is the address of the card table's entry for an address in the heap.

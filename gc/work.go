@@ -26,6 +26,10 @@ const (
 	stackMargin = smallObject / refSize
 	// sliceLength is how many elements of a long array are scanned at a time.
 	sliceLength = 256
+	// An object more than nearWords from the one that refers to it is unlikely to be in
+	// the processor's cache. Its task waits until there are farGroup of them to fetch.
+	nearWords = 1024
+	farGroup  = 16
 	// idleSpins is how long a worker watches the pool before it sleeps.
 	idleSpins = 2000
 )
@@ -40,9 +44,40 @@ func arrayTask(array mem.Addr, index int32) task {
 
 // workStack is one worker's tasks.
 type workStack struct {
-	pool  *workPool
-	n     uint
-	tasks [stackSize]task
+	pool     *workPool
+	n        uint
+	farCount uint
+	touched  uint32 // keeps the compiler from dropping reads
+	tasks    [stackSize]task
+	far      [2 * stackMargin]task
+}
+
+// touch starts to bring an object into the cache. Go has no prefetch instruction,
+// but the misses of several reads in a row overlap just as well.
+func (s *workStack) touch(object mem.Addr) { s.touched += *object.U32() }
+
+// follow adds the task for a child of parent to a stack of n tasks, with room
+// to spare, or else to the far ones. It returns the new n.
+func (s *workStack) follow(n uint, t task, parent, child uint32) uint {
+	if child-parent+nearWords < 2*nearWords {
+		s.tasks[n%stackSize] = t
+		return n + 1
+	}
+	s.far[s.farCount%uint(len(s.far))] = t
+	s.farCount++
+	return n
+}
+
+// takeFar returns the far tasks, for the caller to touch and push.
+func (s *workStack) takeFar() []task {
+	far := s.far[:s.farCount]
+	s.farCount = 0
+	return far
+}
+
+// isSteady reports whether an inner loop may go on with a stack of n tasks.
+func (s *workStack) isSteady(n uint) bool {
+	return n-1 < stackSize-stackMargin && s.farCount < farGroup
 }
 
 func (s *workStack) push(t task) {
@@ -51,6 +86,11 @@ func (s *workStack) push(t task) {
 	}
 	s.tasks[s.n] = t
 	s.n++
+}
+
+func (s *workStack) pop() task {
+	s.n--
+	return s.tasks[s.n]
 }
 
 // spill moves the older half of the tasks, which lead to the most work, to the pool.

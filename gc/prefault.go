@@ -1,0 +1,56 @@
+package gc
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/troupe-vm/troupe/internal/mem"
+)
+
+// prefaulter has another processor take the page faults of a growing heap. In a
+// virtual machine, the first touch of a page can cost several times as much as
+// copying objects into it.
+type prefaulter struct {
+	running sync.Mutex
+	closing atomic.Bool
+}
+
+// prefault starts to map what eden and the next young collection are likely to
+// need, given the bytes that the last one promoted.
+func (h *Heap) prefault(promoted int) {
+	if h.workers == 1 || !h.prefaulter.running.TryLock() {
+		return
+	}
+	regions := [...]mem.Region{
+		h.old.unmappedBelow(min(h.old.top+mem.Addr(promoted+promoted/2), h.old.end)),
+		h.to.unmappedBelow(h.to.start + mem.Addr(h.from.used())),
+		h.eden.unmappedBelow(h.eden.end),
+	}
+	if regions[0].Size+regions[1].Size+regions[2].Size == 0 {
+		h.prefaulter.running.Unlock()
+		return
+	}
+	go func() {
+		defer h.prefaulter.running.Unlock()
+		for _, r := range regions {
+			h.prefaulter.populate(r)
+		}
+	}()
+}
+
+// populate leaves the contents as they are. It goes down, to meet the threads
+// that are filling r only once, and in steps, since it holds up changes to mappings.
+func (p *prefaulter) populate(r mem.Region) {
+	for page := r.End() - hugePage; r.Contains(page) && !p.closing.Load(); page -= hugePage {
+		if unix.Madvise(page.Bytes(hugePage), unix.MADV_POPULATE_WRITE) != nil {
+			return // the kernel is too old, or short of memory
+		}
+	}
+}
+
+func (p *prefaulter) close() {
+	p.closing.Store(true)
+	p.running.Lock()
+}
