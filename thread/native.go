@@ -20,6 +20,9 @@ type Args struct {
 // ArgsAt returns the arguments of which the first is in the given slot.
 func (t *Thread) ArgsAt(first mem.Addr) Args { return Args{first, t.Space.Base} }
 
+// First is the address of the first argument's slot.
+func (a Args) First() mem.Addr { return a.first }
+
 // Slot returns argument n as the frame holds it.
 func (a Args) Slot(n int) uint64 { return *(a.first - mem.Addr(n)*layout.SlotSize).U64() }
 
