@@ -1,0 +1,130 @@
+package jni
+
+import (
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+// The slots of the JavaVM table.
+const (
+	destroyJavaVM = iota + 3
+	attachCurrentThread
+	detachCurrentThread
+	getEnv
+	attachCurrentThreadAsDaemon
+)
+
+// The versions of JNI.
+const (
+	version1_1    = 0x00010001
+	latestVersion = 0x00180000
+)
+
+func isSupported(version int32) bool {
+	switch version {
+	case version1_1, 0x00010002, 0x00010004, 0x00010006, 0x00010008,
+		0x00090000, 0x000a0000, 0x00130000, 0x00140000, 0x00150000, latestVersion:
+		return true
+	}
+	return false
+}
+
+func (e *Env) getVersion(arguments) (model.Value, error) { return latestVersion, nil }
+
+func (e *Env) getJavaVM(args arguments) (model.Value, error) {
+	*mem.At[mem.Addr](args.addr(1)) = mem.Of(&e.b.tables.javaVM)
+	return statusOK, nil
+}
+
+// attachArguments is JavaVMAttachArgs.
+type attachArguments struct {
+	version int32
+	name    mem.Addr
+	group   model.Handle
+}
+
+func (b *Bridge) serveInvocation(slot int, f *gate.Frame) int32 {
+	e, args := b.current(), arguments{f}
+	switch slot {
+	case destroyJavaVM:
+		return statusError // whoever made the VM ends it, and that is never C
+	case detachCurrentThread:
+		return b.detachCurrent(e)
+	}
+	result := mem.At[mem.Addr](args.addr(1))
+	*result = 0
+	switch {
+	case slot == getEnv && e == nil:
+		return statusDetached
+	case slot == getEnv && !isSupported(args.int(2)):
+		return statusBadVersion
+	case e == nil && b.exiting.Load():
+		return statusError
+	case e == nil:
+		var wanted attachArguments
+		if given := mem.At[attachArguments](args.addr(2)); given != nil && isSupported(given.version) {
+			wanted = *given
+		}
+		var err error
+		if e, err = b.attach(attachedByJNI, wanted, slot == attachCurrentThreadAsDaemon); err != nil {
+			return statusError
+		}
+		e.JavaSP = layout.InC
+		e.leave()
+	}
+	*result = e.t.Env
+	return statusOK
+}
+
+// attach makes the calling OS thread a Java thread, and returns with VM access.
+func (b *Bridge) attach(how origin, wanted attachArguments, daemon bool) (*Env, error) {
+	t, err := b.vm.Life.Attach()
+	if err != nil {
+		return nil, err
+	}
+	e := b.envOf(t)
+	e.origin = how
+	if err := b.vm.Life.Introduce(t, wanted.name.CString(), wanted.group, daemon); err != nil {
+		t.Catch()
+		e.detach()
+		return nil, err
+	}
+	return e, nil
+}
+
+func (b *Bridge) detachCurrent(e *Env) int32 {
+	switch {
+	case e == nil || b.exiting.Load():
+		return statusOK
+	case e.origin == started || e.t.Context.FP != 0:
+		return statusError
+	}
+	e.enter()
+	e.detach()
+	return statusOK
+}
+
+// detach ends an attached thread, which holds VM access.
+func (e *Env) detach() {
+	id := e.Env
+	e.Critical, e.JavaSP = 0, layout.NotInC
+	e.releaseMonitors()
+	e.b.vm.Life.Detach(e.t)
+	e.b.forget(e.t, id)
+}
+
+// threadExits is the destructor of the thread's key. Libraries detach, and call
+// Java, in destructors of their own, so one that attached through JNI gets a round for that.
+func (b *Bridge) threadExits(e *Env) {
+	if b.exiting.Load() {
+		return
+	}
+	b.key.set(e.t.Env)
+	if e.origin == attachedByJNI && !e.lingered {
+		e.lingered = true
+	} else if b.detachCurrent(e) != statusOK {
+		b.key.set(0)
+	}
+}

@@ -1,0 +1,146 @@
+// Package jni is the Java Native Interface: it calls native methods that are
+// written in C, and serves the JNIEnv and JavaVM tables and libjvm.so's exports.
+//
+// A jobject is a model.Handle. A jmethodID is the address of the method's record.
+// A jfieldID holds the field's offset and its class. So generated code can use
+// all three with no help from Go.
+//
+// C runs without VM access. Each JNI function takes access and gives it up again,
+// except that a thread keeps it throughout a critical region.
+package jni
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/nativebridge"
+	"github.com/troupe-vm/troupe/nativebridge/crossing"
+	"github.com/troupe-vm/troupe/nativebridge/nativelib"
+)
+
+// Bridge is the JNI of one VM.
+type Bridge struct {
+	vm        *nativebridge.VM
+	libraries *nativelib.Set
+	libjava   mem.Addr
+
+	functions []function // by slot of the JNIEnv table
+	entries   *gate.Table
+	tables    *tables
+	key       threadKey
+	envs      model.Table[Env]
+	exiting   atomic.Bool
+	exiter    atomic.Int32 // the OS thread that runs C's exit handlers
+
+	rawMonitors model.Table[sync.Mutex]
+
+	mu         sync.Mutex
+	registered map[*model.Method]mem.Addr
+	stubs      *crossing.Stubs
+}
+
+// tables is what C sees of a Bridge.
+type tables struct {
+	javaVM     mem.Addr // a JavaVM* points here
+	invocation [invocationSlots]mem.Addr
+	env        [envSlots]mem.Addr
+}
+
+// The gate's entries: the JNIEnv table, the JavaVM table, and the key's destructor.
+const (
+	envSlots        = 236
+	invocationSlots = 8
+	destructorSlot  = envSlots + invocationSlots
+)
+
+// New loads libjava.so against a generated libjvm.so. It touches no Java class.
+func New(vm *nativebridge.VM) (*Bridge, error) {
+	b := &Bridge{vm: vm, functions: envFunctions(), registered: map[*model.Method]mem.Addr{}}
+	if err := b.open(); err != nil {
+		return nil, errors.Join(fmt.Errorf("start JNI: %w", err), b.Close())
+	}
+	return b, nil
+}
+
+func (b *Bridge) open() (err error) {
+	if b.entries, err = gate.NewTable(destructorSlot+1, b.serve, b.vm.Life.Fail); err != nil {
+		return err
+	}
+	if err = b.key.create(b.entries.Entry(destructorSlot)); err != nil {
+		return err
+	}
+	if b.tables = allocate[tables](); b.tables == nil {
+		return errNoMemory
+	}
+	b.tables.javaVM = mem.Of(&b.tables.invocation)
+	for slot := range b.tables.env {
+		if b.functions[slot].run != nil {
+			b.tables.env[slot] = b.entries.Entry(slot)
+		}
+	}
+	for slot := destroyJavaVM; slot < invocationSlots; slot++ {
+		b.tables.invocation[slot] = b.entries.Entry(envSlots + slot)
+	}
+	home := b.vm.Options.JavaHome
+	if b.libraries, err = nativelib.Open(home, b.serveExport, b.vm.Life.Fail); err != nil {
+		return err
+	}
+	b.libjava, err = b.libraries.Load(filepath.Join(home, "lib", "libjava.so"))
+	return err
+}
+
+func (b *Bridge) serve(slot int, f *gate.Frame) {
+	switch {
+	case slot < envSlots:
+		b.serveEnv(&b.functions[slot], f)
+	case slot < destructorSlot:
+		f.Return(uint64(b.serveInvocation(slot-envSlots, f)))
+	default:
+		b.threadExits(b.envAt(mem.Addr(f.Arg(0))))
+	}
+}
+
+// Stubs returns the home of the VM's generated calls to and from C, which it makes on first use.
+func (b *Bridge) Stubs() (_ *crossing.Stubs, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.stubs == nil {
+		b.stubs, err = crossing.Open(b.vm)
+	}
+	return b.stubs, err
+}
+
+// Exit ends the process as C does: it runs the exit handlers and flushes the streams.
+func (b *Bridge) Exit(status int) {
+	runtime.LockOSThread()
+	b.exiting.Store(true)
+	b.exiter.Store(int32(unix.Gettid()))
+	b.key.set(0)
+	gate.Call(gate.Symbol("exit"), uintptr(status))
+}
+
+// Close unloads the VM's libraries. No thread may be in one, or return to one later.
+func (b *Bridge) Close() (err error) {
+	b.exiting.Store(true)
+	if b.libraries != nil {
+		err = b.libraries.Close()
+	}
+	b.key.delete()
+	gate.Free(mem.Of(b.tables))
+	if b.stubs != nil {
+		err = errors.Join(err, b.stubs.Close())
+	}
+	if b.entries != nil {
+		err = errors.Join(err, b.entries.Close())
+	}
+	return err
+}

@@ -1,0 +1,193 @@
+package jni
+
+import (
+	"fmt"
+
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Env is one thread's JNIEnv.
+type Env struct {
+	*layout.Native
+	b *Bridge
+	t *thread.Thread
+
+	origin   origin
+	lingered bool // through one round of its pthread's destructors
+	locals   localRefs
+	monitors []model.Handle // that an attached thread entered through JNI, as global references
+	systemSP mem.Addr       // of the innermost call from C
+}
+
+// origin is how a thread came to the VM.
+type origin uint8
+
+const (
+	started origin = iota
+	attachedByJNI
+	attachedByUpcall
+)
+
+// ThreadStarted gives t its JNIEnv. It runs on t's own OS thread.
+func (b *Bridge) ThreadStarted(t *thread.Thread) { b.envOf(t) }
+
+// ThreadEnding takes t's JNIEnv away. It runs on t's own OS thread, after t's last Java code.
+func (b *Bridge) ThreadEnding(t *thread.Thread) {
+	if t.Env != 0 && b.envAt(t.Env).origin == started {
+		b.forget(t, t.Context.Native.Env)
+	}
+}
+
+func (b *Bridge) forget(t *thread.Thread, id uint32) {
+	b.key.set(0)
+	b.envs.Remove(id)
+	t.Env = 0
+}
+
+func (b *Bridge) envOf(t *thread.Thread) *Env {
+	if t.Env != 0 {
+		return b.envAt(t.Env)
+	}
+	e := &Env{Native: &t.Context.Native, b: b, t: t}
+	*e.Native = layout.Native{
+		Functions: uint64(mem.Of(&b.tables.env)), LocalFrame: t.Context.HandleTop, CallInLimit: unmeasured, Env: b.envs.Add(e),
+	}
+	t.Env = mem.Of(e.Native)
+	b.key.set(t.Env)
+	return e
+}
+
+func (b *Bridge) envAt(env mem.Addr) *Env { return b.envs.Get(mem.At[layout.Native](env).Env) }
+
+// current returns the calling OS thread's Env, or nil if it is not attached.
+func (b *Bridge) current() *Env {
+	if env := b.key.get(); env != 0 {
+		return b.envAt(env)
+	}
+	return nil
+}
+
+// enter takes VM access as control comes from C.
+func (e *Env) enter() {
+	if e.Critical == 0 {
+		e.t.AcquireAccess()
+	}
+}
+
+// leave gives it up as control goes to C.
+func (e *Env) leave() {
+	if e.Critical == 0 {
+		e.t.ReleaseAccess()
+	}
+}
+
+func (b *Bridge) serveEnv(fn *function, f *gate.Frame) {
+	f.Return(uint64(b.envAt(mem.Addr(f.Arg(0))).serve(fn, arguments{f})))
+}
+
+// serve runs fn for C.
+func (e *Env) serve(fn *function, args arguments) model.Value {
+	e.enter()
+	outerSP, javaSP := e.systemSP, e.JavaSP
+	e.systemSP, e.JavaSP = mem.Of(args.Frame), layout.NotInC
+	var result model.Value
+	if fn.traits&direct != 0 {
+		result, _ = fn.run(e, args)
+	} else {
+		result = e.runScoped(fn, args)
+	}
+	if fn.traits&returnsRef != 0 {
+		result = model.Value(e.newLocal(result.Ref()))
+	}
+	e.systemSP, e.JavaSP = outerSP, javaSP
+	e.leave()
+	return result
+}
+
+// runScoped runs a function that may throw or run Java code. An exception that
+// was pending stays so, unless the function throws another.
+func (e *Env) runScoped(fn *function, args arguments) model.Value {
+	t := e.t
+	scope, critical := t.Scope(), e.Critical
+	e.Critical = 0 // for the native methods that Java code calls
+	var earlier model.Handle
+	if t.Pending() != model.Null {
+		earlier = t.Hold(t.Catch())
+	}
+	result, err := fn.run(e, args)
+	if err != nil {
+		e.b.vm.Engine.Raise(t, err)
+		result = 0
+		if fn.traits&returnsStatus != 0 {
+			result = model.Int(statusError)
+		}
+	} else if earlier != 0 && t.Pending() == model.Null {
+		_ = t.Throw(earlier.Get())
+	}
+	t.Leave(scope)
+	e.Critical = critical
+	return result
+}
+
+const (
+	unmeasured     = ^uint64(0)
+	leastForCallIn = 12 << 10
+)
+
+func (e *Env) measureStack() {
+	if e.CallInLimit == unmeasured {
+		e.setLimits(systemStack())
+	}
+}
+
+// setLimits leaves a quarter of a small stack below CallLimit: for C, and for reporting the overflow.
+func (e *Env) setLimits(stack mem.Region) {
+	const mostReserved = 128 << 10
+	e.CallInLimit = uint64(stack.Start) + leastForCallIn
+	e.CallLimit = e.CallInLimit + uint64(min(stack.Size/4, mostReserved))
+}
+
+// nativeCallGrace is how far below CallLimit a native method may still be called.
+// An upcall prints an overflow with native methods, at the depth where it happened.
+const nativeCallGrace = 4 << 10
+
+// checkSystemStack keeps recursion through C from running off the OS thread's stack.
+func (e *Env) checkSystemStack() error {
+	if e.systemSP == 0 {
+		return nil
+	}
+	if e.measureStack(); uint64(e.systemSP)+nativeCallGrace < e.CallLimit {
+		return model.StackOverflowError.New()
+	}
+	return nil
+}
+
+// fatal reports native code's mistake with the Java stack, and ends the VM.
+func (e *Env) fatal(format string, args ...any) {
+	e.report("FATAL ERROR in native method: " + fmt.Sprintf(format, args...))
+	e.b.vm.Life.Halt(e.t, MisuseStatus)
+}
+
+// report prints a message and the Java stack, on standard output as HotSpot does.
+func (e *Env) report(message string) {
+	fmt.Fprint(e.b.vm.Stdout, message+"\n"+stackTrace(e.t))
+}
+
+func stackTrace(t *thread.Thread) (text string) {
+	for f := range t.Frames() {
+		m := f.Method()
+		if m.Has(model.Hidden) {
+			continue
+		}
+		place := "Native Method"
+		if !m.IsNative() {
+			place = fmt.Sprintf("%s:%d", m.Class.File.SourceFile(), f.Body.Line(f.BCI()))
+		}
+		text += fmt.Sprintf("\tat %s.%s(%s)\n", m.Class, m.Name, place)
+	}
+	return text
+}

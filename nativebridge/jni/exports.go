@@ -1,0 +1,115 @@
+package jni
+
+import (
+	"fmt"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/mutf8"
+)
+
+// serveExport serves libjvm.so. Only the functions that C code calls are here:
+// a native method that libjava merely forwards to the VM is bound in Go.
+// C has no VM access as it calls them, and many take no JNIEnv.
+func (b *Bridge) serveExport(symbol int, f *gate.Frame) {
+	f.Return(uint64(b.export(b.libraries.Symbols()[symbol], arguments{f})))
+}
+
+func (b *Bridge) export(name string, args arguments) model.Value {
+	switch name {
+	case "JNI_GetCreatedJavaVMs":
+		return b.getCreatedJavaVMs(args)
+	case "JNI_CreateJavaVM":
+		return model.Int(statusExists)
+	case "JNI_GetDefaultJavaVMInitArgs":
+		if version := int32(*args.addr(0).U32()); version == version1_1 || !isSupported(version) {
+			return model.Int(statusError)
+		}
+		return statusOK
+	case "JVM_IsSupportedJNIVersion":
+		return model.Bool(isSupported(args.int(0)))
+
+	case "JVM_LoadLibrary":
+		return b.loadLibrary(args)
+	case "JVM_LoadZipLibrary":
+		handle, _ := b.libraries.Load(filepath.Join(b.vm.Options.JavaHome, "lib", "libzip.so"))
+		return model.Value(handle)
+	case "JVM_UnloadLibrary":
+		b.libraries.Unload(args.addr(0))
+		return 0
+	case "JVM_FindLibraryEntry":
+		return model.Value(b.libraries.Lookup(args.addr(0), args.text(1)))
+	case "JVM_IsStaticallyLinked":
+		return model.Bool(false)
+
+	case "JVM_RawMonitorCreate":
+		return model.Value(b.rawMonitors.Add(new(sync.Mutex)))
+	case "JVM_RawMonitorDestroy":
+		b.rawMonitors.Remove(uint32(args.Arg(0)))
+		return 0
+	case "JVM_RawMonitorEnter":
+		b.rawMonitors.Get(uint32(args.Arg(0))).Lock()
+		return statusOK
+	case "JVM_RawMonitorExit":
+		b.rawMonitors.Get(uint32(args.Arg(0))).Unlock()
+		return 0
+
+	case "JVM_NativePath":
+		return model.Value(args.Arg(0))
+	case "JVM_NanoTime":
+		var now unix.Timespec
+		_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // every kernel has this clock
+		return model.Long(now.Nano())
+	case "JVM_CurrentTimeMillis":
+		return model.Long(time.Now().UnixMilli())
+	case "JVM_ActiveProcessorCount":
+		return model.Int(int32(b.vm.Options.Processors))
+	case "JVM_IsUseContainerSupport":
+		return model.Bool(b.vm.Options.ContainerSupport)
+	case "JVM_GetTemporaryDirectory":
+		return b.withEnv(name, args, returnsRef, func(e *Env, _ arguments) (model.Value, error) {
+			directory, err := b.vm.Heap.NewString(e.t, "/tmp")
+			return directory.Value(), err
+		})
+	}
+	return b.withEnv(name, args, 0, func(*Env, arguments) (model.Value, error) {
+		return 0, model.UnsatisfiedLinkError.With("Troupe's libjvm.so does not implement %s", name)
+	})
+}
+
+// withEnv runs the part of an export that needs the heap, as a JNI function of the calling thread.
+func (b *Bridge) withEnv(name string, args arguments, traits trait, run body) model.Value {
+	e := b.current()
+	if e == nil {
+		fmt.Fprintf(b.vm.Stderr, "%s was called on a thread that is not attached\n", name)
+		return 0
+	}
+	return e.serve(&function{name: name, traits: traits, run: run}, args)
+}
+
+func (b *Bridge) getCreatedJavaVMs(args arguments) model.Value {
+	if args.int(1) > 0 {
+		*mem.At[mem.Addr](args.addr(0)) = mem.Of(&b.tables.javaVM)
+	}
+	if count := args.addr(2); count != 0 {
+		*count.U32() = 1
+	}
+	return statusOK
+}
+
+func (b *Bridge) loadLibrary(args arguments) model.Value {
+	path, throws := args.text(0), uint8(args.Arg(1)) != 0
+	handle, err := b.libraries.Load(path)
+	if err == nil || !throws {
+		return model.Value(handle)
+	}
+	return b.withEnv("JVM_LoadLibrary", args, 0, func(*Env, arguments) (model.Value, error) {
+		return 0, model.UnsatisfiedLinkError.With("%s", mutf8.FromGo(path+": "+err.Error()))
+	})
+}

@@ -1,0 +1,42 @@
+package jni
+
+import (
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+func (e *Env) monitorEnter(args arguments) (model.Value, error) {
+	if args.ref(1) == model.Null {
+		return 0, model.NullPointerException.New()
+	}
+	if err := e.t.Lock(args.ref(1)); err != nil || e.origin == started {
+		return statusOK, err
+	}
+	held, err := e.t.Space.Globals.New(args.ref(1))
+	if err == nil {
+		e.monitors = append(e.monitors, held)
+	}
+	return statusOK, err
+}
+
+func (e *Env) monitorExit(args arguments) (model.Value, error) {
+	object := args.ref(1)
+	if object == model.Null {
+		return 0, model.NullPointerException.New()
+	}
+	if i := slices.IndexFunc(e.monitors, func(h model.Handle) bool { return h.Get() == object }); i >= 0 {
+		e.t.Space.Globals.Delete(e.monitors[i])
+		e.monitors = slices.Delete(e.monitors, i, i+1)
+	}
+	return statusOK, e.t.Unlock(object)
+}
+
+// releaseMonitors leaves the monitors that a detaching thread still holds.
+func (e *Env) releaseMonitors() {
+	for _, held := range e.monitors {
+		_ = e.t.Unlock(held.Get()) // Java code may have left it already
+		e.t.Space.Globals.Delete(held)
+	}
+	e.monitors = nil
+}

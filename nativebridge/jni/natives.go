@@ -1,0 +1,235 @@
+package jni
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/troupe-vm/troupe/classloader"
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/mutf8"
+	"github.com/troupe-vm/troupe/nativebridge"
+	"github.com/troupe-vm/troupe/nativebridge/nativelib"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Bind returns the C implementation of a native method.
+func (b *Bridge) Bind(t *thread.Thread, m *model.Method) (thread.Native, error) {
+	code, err := b.find(t, m)
+	if err != nil {
+		return nil, err
+	}
+	n := &nativeMethod{b: b, method: m, code: code, result: m.Result()}
+	for parameter := range classfile.Parameters(m.Descriptor) {
+		n.parameters = append(n.parameters, layout.KindOf(parameter))
+	}
+	return n.call, nil
+}
+
+// Natives returns what stands in for the JDK's natives that would disturb the process's signals.
+func (b *Bridge) Natives() nativebridge.Natives {
+	return nativebridge.Natives{
+		"sun/nio/ch/NativeThread.init": func(*thread.Thread, thread.Args) (model.Value, error) {
+			nativelib.InstallWakeupHandler()
+			return 0, nil
+		},
+		"java/lang/ProcessImpl.init": func(t *thread.Thread, args thread.Args) (result model.Value, err error) {
+			original, err := b.Bind(t, t.Top().Method())
+			if err == nil {
+				t.Blocking(func() {
+					nativelib.KeepingSIGCHLD(func() {
+						t.AcquireAccess()
+						result, err = original(t, args)
+						t.ReleaseAccess()
+					})
+				})
+			}
+			return result, err
+		},
+	}
+}
+
+// find returns the C function for m.
+func (b *Bridge) find(t *thread.Thread, m *model.Method) (mem.Addr, error) {
+	b.mu.Lock()
+	code := b.registered[m]
+	b.mu.Unlock()
+	if code != 0 {
+		return code, nil
+	}
+	for _, symbol := range symbolsOf(m.Class.Name, m.Name, m.Descriptor) {
+		if m.Class.Loader.IsBoot() {
+			if code = b.libraries.Lookup(b.libjava, symbol); code != 0 {
+				return code, nil
+			}
+		}
+		if code, err := b.askLoader(t, m, symbol); code != 0 || err != nil {
+			return code, err
+		}
+	}
+	return 0, model.UnsatisfiedLinkError.With("'%s'", m.External())
+}
+
+// askLoader searches the libraries that m's class loader has loaded.
+func (b *Bridge) askLoader(t *thread.Thread, m *model.Method, symbol string) (mem.Addr, error) {
+	defer t.Leave(t.Scope())
+	args := []classloader.Argument{m.Class.Loader.Object, m.Class.MirrorRoot()}
+	for _, text := range [...]string{symbol, m.Name} {
+		name, err := b.vm.Heap.NewString(t, text)
+		if err != nil {
+			return 0, err
+		}
+		args = append(args, t.Hold(name))
+	}
+	code, err := b.vm.Classes.CallStatic(t, "java/lang/ClassLoader", "findNative",
+		"(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J", args...)
+	return mem.Addr(code), err
+}
+
+// symbolsOf returns a native method's short name and then its long one, leaving out any that cannot be spelled.
+func symbolsOf(class, name, descriptor string) []string {
+	class, classOK := mangle(class)
+	name, nameOK := mangle(name)
+	if !classOK || !nameOK {
+		return nil
+	}
+	short := "Java_" + class + "_" + name
+	if parameters, ok := mangle(descriptor[1 : len(descriptor)-len(classfile.Result(descriptor))-1]); ok {
+		return []string{short, short + "__" + parameters}
+	}
+	return []string{short}
+}
+
+// mangle escapes a name. It fails where a digit after a separator would read as an escape.
+func mangle(name string) (mangled string, ok bool) {
+	var out strings.Builder
+	separated := true
+	for _, c := range mutf8.Decode(name) {
+		switch {
+		case separated && '0' <= c && c <= '3':
+			return "", false
+		case 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z', '0' <= c && c <= '9':
+			out.WriteByte(byte(c))
+		case c == '/':
+			out.WriteByte('_')
+		case c == '_':
+			out.WriteString("_1")
+		case c == ';':
+			out.WriteString("_2")
+		case c == '[':
+			out.WriteString("_3")
+		default:
+			fmt.Fprintf(&out, "_0%04x", c)
+		}
+		separated = c == '/'
+	}
+	return out.String(), true
+}
+
+// nativeMethod is a method that is bound to a C function.
+type nativeMethod struct {
+	b          *Bridge
+	method     *model.Method
+	code       mem.Addr
+	parameters []layout.Kind
+	result     layout.Kind
+}
+
+func (n *nativeMethod) call(t *thread.Thread, args thread.Args) (model.Value, error) {
+	e := n.b.envOf(t)
+	if err := e.checkSystemStack(); err != nil {
+		return 0, err
+	}
+	outerFrame := e.LocalFrame
+	e.LocalFrame, e.JavaSP = uint64(t.Scope()), layout.InC
+	var call gate.Invocation
+	n.marshal(&call, t, args)
+	t.ReleaseAccess()
+	word, floatWord := call.Call(n.code)
+	e.enter()
+	e.LocalFrame, e.Critical, e.JavaSP = outerFrame, 0, layout.NotInC
+	if t.Pending() != model.Null {
+		return 0, model.ErrPending
+	}
+	if n.result == layout.Float || n.result == layout.Double {
+		word = floatWord
+	}
+	return narrow(word, n.result), nil
+}
+
+func (n *nativeMethod) marshal(call *gate.Invocation, t *thread.Thread, args thread.Args) {
+	call.Int(uint64(t.Env))
+	slot := 0
+	if n.method.IsStatic() {
+		call.Int(uint64(t.Hold(n.method.Class.Mirror())))
+	} else {
+		call.Int(uint64(t.Hold(args.Ref(0))))
+		slot++
+	}
+	for _, kind := range n.parameters {
+		switch {
+		case kind == layout.Float || kind == layout.Double:
+			call.Float(args.Slot(slot))
+		case kind == layout.Ref && args.Ref(slot) != model.Null:
+			call.Int(uint64(t.Hold(args.Ref(slot))))
+		default:
+			call.Int(args.Slot(slot))
+		}
+		slot += kind.Slots()
+	}
+}
+
+// registration is JNINativeMethod.
+type registration struct{ name, descriptor, code mem.Addr }
+
+func (e *Env) registerNatives(args arguments) (model.Value, error) {
+	class := e.class(args, 1)
+	for _, r := range mem.Slice[registration](args.addr(2), int(max(args.int(3), 0))) {
+		name, descriptor := r.name.CString(), r.descriptor.CString()
+		switch m := class.InheritedMethod(name, descriptor); {
+		case m == nil:
+			return 0, model.NoSuchMethodError.With("Method '%s' name or signature does not match", describe(class, name, descriptor))
+		case !m.IsNative():
+			return 0, model.NoSuchMethodError.With("Method '%s' is not declared as native", describe(class, name, descriptor))
+		default:
+			e.b.register(m, r.code)
+		}
+	}
+	return statusOK, nil
+}
+
+var methodDescriptor = sync.OnceValue(func() *regexp.Regexp {
+	const field = `\[*([BCDFIJSZ]|L[^;]+;)`
+	return regexp.MustCompile(`^\((` + field + `)*\)(V|` + field + `)$`)
+})
+
+// describe writes a method whose descriptor came from C, and may be malformed.
+func describe(class *model.Class, name, descriptor string) string {
+	if !methodDescriptor().MatchString(descriptor) {
+		return class.String() + "." + name + descriptor
+	}
+	return model.ExternalMethod(class.String()+"."+name, descriptor)
+}
+
+func (e *Env) unregisterNatives(args arguments) (model.Value, error) {
+	methods := e.class(args, 1).Methods
+	for i := range methods {
+		if m := &methods[i]; m.IsNative() {
+			e.b.register(m, 0)
+		}
+	}
+	return statusOK, nil
+}
+
+// register binds m to code, or if that is 0 to whatever its name finds.
+func (b *Bridge) register(m *model.Method, code mem.Addr) {
+	b.mu.Lock()
+	b.registered[m] = code
+	b.mu.Unlock()
+	b.vm.Engine.Unbind(m)
+}

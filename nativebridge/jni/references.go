@@ -1,0 +1,181 @@
+package jni
+
+import (
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Local references lie on the thread's stack of handles, and a deleted one holds
+// null. A native call changes only LocalFrame and the top of that stack. So what
+// localRefs holds may be out of date, and is checked against those two before use.
+type localRefs struct {
+	deleted []model.Handle // slots that may be free to use again
+	pushed  []localFrame
+}
+
+// localFrame is a frame that PushLocalFrame made.
+type localFrame struct{ frame, outer uint64 }
+
+// pushedFrame is set in LocalFrame if PushLocalFrame made the frame.
+const pushedFrame = 1
+
+// maxLocalCapacity is the most that one request may ask for, as on HotSpot.
+const maxLocalCapacity = 1 << 16
+
+// localsReserve is how many handles C must leave for the VM's own use.
+const localsReserve = 1 << 12
+
+func (e *Env) frameStart() model.Handle { return model.Handle(e.LocalFrame &^ pushedFrame) }
+
+func (e *Env) isDeleted(h model.Handle) bool { return e.t.IsLocal(h) && h.Get() == model.Null }
+
+func (e *Env) hasRoomFor(locals int32) bool {
+	c := e.t.Context
+	return c.HandleEnd-c.HandleTop >= (uint64(locals)+localsReserve)*model.HandleSize
+}
+
+// newLocal returns a local reference to object, which is 0 for null.
+func (e *Env) newLocal(object model.Ref) model.Handle {
+	if object == model.Null {
+		return 0
+	}
+	for deleted := &e.locals.deleted; len(*deleted) > 0; {
+		last := len(*deleted) - 1
+		h := (*deleted)[last]
+		free := e.isDeleted(h)
+		if free && h < e.frameStart() {
+			break
+		}
+		if *deleted = (*deleted)[:last]; free {
+			h.Set(object)
+			return h
+		}
+	}
+	if !e.hasRoomFor(1) {
+		e.fatal("out of local references: native code must delete those that it no longer needs")
+	}
+	return e.t.Hold(object)
+}
+
+func (e *Env) newLocalRef(args arguments) (model.Value, error) { return args.ref(1).Value(), nil }
+
+func (e *Env) deleteLocalRef(args arguments) (model.Value, error) {
+	h, t := args.handle(1), e.t
+	if !t.IsLocal(h) {
+		return 0, nil
+	}
+	h.Set(model.Null)
+	if h >= e.frameStart() && thread.Scope(h+model.HandleSize) == t.Scope() {
+		t.Leave(thread.Scope(h))
+		return 0, nil
+	}
+	deleted := e.locals.deleted
+	if len(deleted) == cap(deleted) {
+		slices.Sort(deleted)
+		deleted = slices.DeleteFunc(slices.Compact(deleted), func(h model.Handle) bool { return !e.isDeleted(h) })
+		deleted = slices.Grow(deleted, len(deleted)+16)
+	}
+	e.locals.deleted = append(deleted, h)
+	return 0, nil
+}
+
+func (e *Env) ensureLocalCapacity(args arguments) (model.Value, error) {
+	if capacity := args.int(1); capacity < 0 || capacity > maxLocalCapacity || !e.hasRoomFor(capacity) {
+		return model.Int(statusError), nil
+	}
+	return statusOK, nil
+}
+
+func (e *Env) pushLocalFrame(args arguments) (model.Value, error) {
+	if status, _ := e.ensureLocalCapacity(args); status != statusOK {
+		return status, nil
+	}
+	e.t.Hold(model.Null) // so that no two frames start at one place
+	frame := uint64(e.t.Scope()) | pushedFrame
+	e.forgetFrames(frame)
+	e.locals.pushed = append(e.locals.pushed, localFrame{frame, e.LocalFrame})
+	e.LocalFrame = frame
+	return statusOK, nil
+}
+
+// forgetFrames drops the pushed frames at or above frame, and returns the last that it drops.
+func (e *Env) forgetFrames(frame uint64) (dropped localFrame) {
+	pushed := e.locals.pushed
+	for len(pushed) > 0 && pushed[len(pushed)-1].frame >= frame {
+		dropped, pushed = pushed[len(pushed)-1], pushed[:len(pushed)-1]
+	}
+	e.locals.pushed = pushed
+	return dropped
+}
+
+func (e *Env) popLocalFrame(args arguments) (model.Value, error) {
+	result := args.ref(1)
+	if e.LocalFrame&pushedFrame != 0 {
+		e.t.Leave(thread.Scope(e.frameStart() - model.HandleSize))
+		e.LocalFrame = e.forgetFrames(e.LocalFrame).outer
+	}
+	return result.Value(), nil
+}
+
+func newPooled(pool *model.HandlePool, object model.Ref) (model.Value, error) {
+	if object == model.Null {
+		return 0, nil
+	}
+	h, err := pool.New(object)
+	return model.Value(h), err
+}
+
+func (e *Env) newGlobalRef(args arguments) (model.Value, error) {
+	return newPooled(&e.t.Space.Globals, args.ref(1))
+}
+
+func (e *Env) newWeakGlobalRef(args arguments) (model.Value, error) {
+	return newPooled(&e.t.Space.Weak, args.ref(1))
+}
+
+func (e *Env) deleteGlobalRef(args arguments) (model.Value, error) {
+	// A live global reference never holds null, so deleting one twice does no harm.
+	if h, pool := args.handle(1), &e.t.Space.Globals; pool.Owns(h) && h.Get() != model.Null {
+		pool.Delete(h)
+	}
+	return 0, nil
+}
+
+func (e *Env) deleteWeakGlobalRef(args arguments) (model.Value, error) {
+	if h, pool := args.handle(1), &e.t.Space.Weak; pool.Owns(h) {
+		pool.Delete(h)
+	}
+	return 0, nil
+}
+
+func (e *Env) isSameObject(args arguments) (model.Value, error) {
+	return model.Bool(args.ref(1) == args.ref(2)), nil
+}
+
+// refType is jobjectRefType.
+type refType int32
+
+const (
+	invalidRef refType = iota
+	localRef
+	globalRef
+	weakRef
+)
+
+func (e *Env) refTypeOf(h model.Handle) refType {
+	switch space := e.t.Space; {
+	case space.Weak.Owns(h):
+		return weakRef
+	case space.Globals.Owns(h) && h.Get() != model.Null:
+		return globalRef
+	case e.t.IsLocal(h) && h.Get() != model.Null:
+		return localRef
+	}
+	return invalidRef
+}
+
+func (e *Env) getObjectRefType(args arguments) (model.Value, error) {
+	return model.Value(e.refTypeOf(args.handle(1))), nil
+}

@@ -1,0 +1,89 @@
+package jni
+
+import (
+	"fmt"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// How native code's misuse of an upcall stub is reported. The status is that of C's abort.
+const (
+	MisusePrefix = "FATAL ERROR in upcall: "
+	MisuseStatus = 134
+)
+
+// ThreadKey is the pthread key whose value is the calling thread's JNIEnv*, if it is attached.
+func (b *Bridge) ThreadKey() uint32 { return b.key.id }
+
+// Upcall runs call, with VM access, for C code whose stack has reached sp. A thread
+// that is not attached becomes a daemon until it exits. In C's exit handlers, where
+// Java has ended, call does not run.
+func (b *Bridge) Upcall(sp mem.Addr, call func(t *thread.Thread)) {
+	e := b.current()
+	if e == nil {
+		if e = b.attachForUpcall(sp); e == nil {
+			return
+		}
+	} else if e.JavaSP == layout.InCriticalC {
+		b.Misuse(e.t, "native code made an upcall inside a critical downcall")
+	} else {
+		e.enter()
+	}
+	if e.measureStack(); uint64(sp) < e.CallInLimit {
+		b.Misuse(e.t, tooLittleStack(sp, mem.Addr(e.CallInLimit)-leastForCallIn))
+	}
+	outerSP, javaSP, critical := e.systemSP, e.findJavaSP(), e.Critical
+	e.systemSP, e.JavaSP, e.Critical = sp, layout.NotInC, 0
+	call(e.t)
+	e.systemSP, e.JavaSP, e.Critical = outerSP, javaSP, critical
+	e.leave()
+}
+
+// findJavaSP returns what lets the thread's later call-ins do without Go.
+func (e *Env) findJavaSP() uint64 {
+	if e.JavaSP > layout.InC {
+		return e.JavaSP
+	}
+	if fp, ok := e.t.PushCallIn(0); ok {
+		return uint64(fp + layout.SlotSize + layout.CallInSize)
+	}
+	return layout.InC
+}
+
+func tooLittleStack(sp, bottom mem.Addr) string {
+	return fmt.Sprintf("a native thread has too little stack: %d bytes are left, and a call into Java needs %d", sp-bottom, leastForCallIn)
+}
+
+// attachForUpcall returns with VM access, or returns nil in an exit handler.
+func (b *Bridge) attachForUpcall(sp mem.Addr) *Env {
+	if exiter := b.exiter.Load(); exiter != 0 && int(exiter) == unix.Gettid() {
+		return nil
+	}
+	stack := systemStack()
+	if sp-stack.Start < leastForCallIn {
+		b.abort(tooLittleStack(sp, stack.Start))
+	}
+	e, err := b.attach(attachedByUpcall, attachArguments{}, true)
+	if err != nil {
+		b.abort("a native thread cannot be attached: " + err.Error())
+	}
+	e.setLimits(stack)
+	return e
+}
+
+// Misuse reports a mistake in native code, with the Java stack, and ends the VM.
+func (b *Bridge) Misuse(t *thread.Thread, mistake string) {
+	fmt.Fprint(b.vm.Stderr, MisusePrefix+mistake+"\n"+stackTrace(t))
+	b.vm.Life.Halt(t, MisuseStatus)
+}
+
+// abort is Misuse for a thread that is not the VM's, and so can neither halt it nor go on.
+func (b *Bridge) abort(mistake string) {
+	fmt.Fprintln(b.vm.Stderr, MisusePrefix+mistake)
+	gate.Call(gate.Symbol("_exit"), MisuseStatus)
+}
