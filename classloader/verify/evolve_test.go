@@ -68,6 +68,7 @@ func TestEvolvedMethodsAgreeWithHotSpot(t *testing.T) {
 			data := c.Bytes()
 			err := w.link(data)
 			switch want, detail := h.ask(linkBytes, data); {
+			case !isOurs(want): // it passed the verifier, but HotSpot could not compute its reference maps
 			case err == nil && want != accepted:
 				t.Errorf("%s %s: accepted, but HotSpot says %s %s", name, source, want, detail)
 			case err == nil:
