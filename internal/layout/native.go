@@ -10,13 +10,14 @@ type Native struct {
 	// JavaSP is, while the thread is in C, the address below which its Java stack
 	// is free for a call-in. Otherwise it is one of the marks below.
 	JavaSP uint64
-	// Below CallLimit the OS thread's stack has no room for a call to C, and below
-	// CallInLimit none for a call from C. Until the stack has been measured, the
-	// first is zero and the second is above every address.
-	CallLimit, CallInLimit uint64
+	// Below these the OS thread's stack has no room for a downcall, for a native
+	// method, and for a call from C. Until the stack has been measured, the first
+	// two are zero and the last is above every address.
+	DowncallLimit, NativeLimit, CallInLimit uint64
 
 	Env       uint32 // index of the Go side
 	Critical  uint32 // how many JNI critical regions the thread is in
+	Deleted   uint32 // not zero while a deleted local reference may have left a slot to use again
 	Delivered uint32 // not zero while another thread's exception waits for a downcall to return
 }
 
@@ -31,11 +32,13 @@ const (
 
 // Offsets of Native's fields in a Context.
 const (
-	ContextNative      = int32(unsafe.Offsetof(Context{}.Native))
-	ContextLocalFrame  = ContextNative + int32(unsafe.Offsetof(Native{}.LocalFrame))
-	ContextJavaSP      = ContextNative + int32(unsafe.Offsetof(Native{}.JavaSP))
-	ContextCallLimit   = ContextNative + int32(unsafe.Offsetof(Native{}.CallLimit))
-	ContextCallInLimit = ContextNative + int32(unsafe.Offsetof(Native{}.CallInLimit))
-	ContextCritical    = ContextNative + int32(unsafe.Offsetof(Native{}.Critical))
-	ContextDelivered   = ContextNative + int32(unsafe.Offsetof(Native{}.Delivered))
+	ContextNative        = int32(unsafe.Offsetof(Context{}.Native))
+	ContextLocalFrame    = ContextNative + int32(unsafe.Offsetof(Native{}.LocalFrame))
+	ContextJavaSP        = ContextNative + int32(unsafe.Offsetof(Native{}.JavaSP))
+	ContextDowncallLimit = ContextNative + int32(unsafe.Offsetof(Native{}.DowncallLimit))
+	ContextNativeLimit   = ContextNative + int32(unsafe.Offsetof(Native{}.NativeLimit))
+	ContextDeleted       = ContextNative + int32(unsafe.Offsetof(Native{}.Deleted))
+	ContextCallInLimit   = ContextNative + int32(unsafe.Offsetof(Native{}.CallInLimit))
+	ContextCritical      = ContextNative + int32(unsafe.Offsetof(Native{}.Critical))
+	ContextDelivered     = ContextNative + int32(unsafe.Offsetof(Native{}.Delivered))
 )

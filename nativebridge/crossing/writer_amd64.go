@@ -102,10 +102,9 @@ func (w *Writer) setAccess(held Imm) {
 }
 
 // CheckStack throws StackOverflowError, and jumps to thrown, if the OS thread's
-// stack is more than grace bytes below the limit for a call to C.
-func (w *Writer) CheckStack(grace int32, thrown Label) {
-	w.Lea(S64, RAX, At(RSP, grace))
-	w.Cmp(S64, RAX, abi.InContext(layout.ContextCallLimit))
+// stack is below the limit at that offset in the context.
+func (w *Writer) CheckStack(limit int32, thrown Label) {
+	w.Cmp(S64, RSP, abi.InContext(limit))
 	w.Jcc(Below, w.Later(func() {
 		w.CallGo(w.stubs.services, overflowService)
 		w.Jmp(thrown)

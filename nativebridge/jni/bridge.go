@@ -1,7 +1,7 @@
 // Package jni is the Java Native Interface: it calls native methods that are
 // written in C, and serves the JNIEnv and JavaVM tables and libjvm.so's exports.
 //
-// A jobject is a model.Handle. A jmethodID is the address of the method's record.
+// A jobject is a model.Handle. A jmethodID points to the method's record and signature.
 // A jfieldID holds the field's offset and its class. So generated code can use
 // all three with no help from Go.
 //
@@ -41,6 +41,9 @@ type Bridge struct {
 	exiting   atomic.Bool
 	exiter    atomic.Int32 // the OS thread that runs C's exit handlers
 
+	ids         *idTable
+	deleted     quarantine
+	generating  sync.Once
 	rawMonitors model.Table[sync.Mutex]
 
 	mu         sync.Mutex
@@ -55,16 +58,20 @@ type tables struct {
 	env        [envSlots]mem.Addr
 }
 
-// The gate's entries: the JNIEnv table, the JavaVM table, and the key's destructor.
+// The gate's entries: the JNIEnv table, the JavaVM table, the key's destructor,
+// and what generated functions ask of Go.
 const (
 	envSlots        = 236
 	invocationSlots = 8
 	destructorSlot  = envSlots + invocationSlots
+	resumeSlot      = destructorSlot + 1
+	newLocalSlot    = destructorSlot + 2
+	slotCount       = destructorSlot + 3
 )
 
 // New loads libjava.so against a generated libjvm.so. It touches no Java class.
 func New(vm *nativebridge.VM) (*Bridge, error) {
-	b := &Bridge{vm: vm, functions: envFunctions(), registered: map[*model.Method]mem.Addr{}}
+	b := &Bridge{vm: vm, functions: envFunctions(), ids: newIDTable(), registered: map[*model.Method]mem.Addr{}}
 	if err := b.open(); err != nil {
 		return nil, errors.Join(fmt.Errorf("start JNI: %w", err), b.Close())
 	}
@@ -72,7 +79,7 @@ func New(vm *nativebridge.VM) (*Bridge, error) {
 }
 
 func (b *Bridge) open() (err error) {
-	if b.entries, err = gate.NewTable(destructorSlot+1, b.serve, b.vm.Life.Fail); err != nil {
+	if b.entries, err = gate.NewTable(slotCount, b.serve, b.vm.Life.Fail); err != nil {
 		return err
 	}
 	if err = b.key.create(b.entries.Entry(destructorSlot)); err != nil {
@@ -104,8 +111,12 @@ func (b *Bridge) serve(slot int, f *gate.Frame) {
 		b.serveEnv(&b.functions[slot], f)
 	case slot < destructorSlot:
 		f.Return(uint64(b.serveInvocation(slot-envSlots, f)))
-	default:
+	case slot == destructorSlot:
 		b.threadExits(b.envAt(mem.Addr(f.Arg(0))))
+	case slot == resumeSlot:
+		b.serveResume(f)
+	default:
+		b.serveNewLocal(f)
 	}
 }
 

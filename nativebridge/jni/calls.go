@@ -40,10 +40,8 @@ var formSuffixes = [...]string{variadicForm: "", vaListForm: "V", arrayForm: "A"
 // jvalueSize is the size of the union jvalue.
 const jvalueSize = 8
 
-func methodID(m *model.Method) model.Value { return model.Value(mem.Of(m.Record)) }
-
 func (e *Env) method(args arguments, i int) *model.Method {
-	return e.t.Space.MethodAt(layout.Offset(args.Arg(i)))
+	return e.t.Space.MethodAt(mem.At[methodID](args.addr(i)).method)
 }
 
 // narrow makes a Value of a word from C, of which only kind's own bits are defined.
@@ -110,8 +108,8 @@ func (e *Env) invoke(m *model.Method, how dispatch, receiver model.Ref, from jav
 	for parameter := range classfile.Parameters(m.Descriptor) {
 		kind := layout.KindOf(parameter)
 		word := from.next(kind)
-		if kind == layout.Ref && e.b.vm.Options.CheckJNI {
-			e.checkReference(model.Handle(word))
+		if kind == layout.Ref && e.checker != nil {
+			e.checker.checkValue(model.Handle(word), m.Class, parameter)
 		}
 		values = append(values, narrow(word, kind))
 	}
@@ -121,21 +119,26 @@ func (e *Env) invoke(m *model.Method, how dispatch, receiver model.Ref, from jav
 	return e.b.vm.Engine.Call(e.t, m, values...)
 }
 
-func callMethod(how dispatch, form argumentForm) body {
-	at := how.methodAt()
-	return func(e *Env, args arguments) (model.Value, error) {
-		m := e.method(args, at)
-		if m.IsStatic() && m.Class.State() != model.Initialized {
-			if err := e.b.vm.Classes.Initialize(e.t, m.Class); err != nil {
-				return 0, err
-			}
+// callShape is what tells the Call functions apart.
+type callShape struct {
+	how        dispatch
+	form       argumentForm
+	returnsRef bool
+}
+
+func (s *callShape) run(e *Env, args arguments) (model.Value, error) {
+	at := s.how.methodAt()
+	m := e.method(args, at)
+	if m.IsStatic() && m.Class.State() != model.Initialized {
+		if err := e.b.vm.Classes.Initialize(e.t, m.Class); err != nil {
+			return 0, err
 		}
-		var receiver model.Ref
-		if how != staticCall {
-			receiver = args.ref(1)
-		}
-		return e.invoke(m, how, receiver, args.javaArguments(form, at+1))
 	}
+	var receiver model.Ref
+	if s.how != staticCall {
+		receiver = args.ref(1)
+	}
+	return e.invoke(m, s.how, receiver, args.javaArguments(s.form, at+1))
 }
 
 func (e *Env) allocObject(args arguments) (model.Value, error) {
@@ -172,7 +175,7 @@ func getMethodID(static bool) body {
 			m = classloader.FindMethod(class, name, descriptor)
 		}
 		if m != nil && m.IsStatic() == static {
-			return methodID(m), nil
+			return e.b.ids.forMethod(m)
 		}
 		modifier := ""
 		if static {

@@ -7,6 +7,9 @@ import (
 	"github.com/troupe-vm/troupe/internal/model"
 )
 
+// nativeLibraries is the class whose native method calls JNI_OnLoad.
+const nativeLibraries = "jdk/internal/loader/NativeLibraries"
+
 // initialize accepts arrays and primitive types too.
 func (e *Env) initialize(c *model.Class) error {
 	if c.File == nil {
@@ -65,7 +68,7 @@ func (e *Env) callersLoader() (*model.Loader, error) {
 			continue
 		}
 		caller := f.Method().Class
-		if caller.Name != "jdk/internal/loader/NativeLibraries" || !caller.Loader.IsBoot() {
+		if caller.Name != nativeLibraries || !caller.Loader.IsBoot() {
 			return caller.Loader, nil
 		}
 		from, err := e.b.vm.Engine.Call(e.t, caller.Method("getFromClass", "()Ljava/lang/Class;"))
@@ -82,12 +85,15 @@ func (e *Env) callersLoader() (*model.Loader, error) {
 
 func (e *Env) fromReflectedMethod(args arguments) (model.Value, error) {
 	m := e.b.vm.MethodOf(args.ref(1))
-	return methodID(m), e.initialize(m.Class)
+	if err := e.initialize(m.Class); err != nil {
+		return 0, err
+	}
+	return e.b.ids.forMethod(m)
 }
 
 func (e *Env) fromReflectedField(args arguments) (model.Value, error) {
 	f := e.b.vm.FieldOf(args.ref(1))
-	return model.Value(idOf(f)), e.initialize(f.Class)
+	return e.b.ids.forField(f), e.initialize(f.Class)
 }
 
 func (e *Env) toReflectedMethod(args arguments) (model.Value, error) {
@@ -96,7 +102,7 @@ func (e *Env) toReflectedMethod(args arguments) (model.Value, error) {
 }
 
 func (e *Env) toReflectedField(args arguments) (model.Value, error) {
-	field, err := e.b.vm.ReflectField(e.t, fieldID(args.Arg(2)).field(e.t.Space))
+	field, err := e.b.vm.ReflectField(e.t, e.b.ids.field(fieldID(args.Arg(2))))
 	return field.Value(), err
 }
 

@@ -20,6 +20,8 @@ type Env struct {
 	lingered bool // through one round of its pthread's destructors
 	locals   localRefs
 	monitors []model.Handle // that an attached thread entered through JNI, as global references
+	checker  *checker       // nil without -Xcheck:jni
+	served   uint32         // calls of JNIEnv functions that have come to Go
 	systemSP mem.Addr       // of the innermost call from C
 }
 
@@ -56,6 +58,9 @@ func (b *Bridge) envOf(t *thread.Thread) *Env {
 	*e.Native = layout.Native{
 		Functions: uint64(mem.Of(&b.tables.env)), LocalFrame: t.Context.HandleTop, CallInLimit: unmeasured, Env: b.envs.Add(e),
 	}
+	if b.vm.Options.CheckJNI {
+		e.checker = &checker{Env: e}
+	}
 	t.Env = mem.Of(e.Native)
 	b.key.set(t.Env)
 	return e
@@ -86,13 +91,25 @@ func (e *Env) leave() {
 }
 
 func (b *Bridge) serveEnv(fn *function, f *gate.Frame) {
-	f.Return(uint64(b.envAt(mem.Addr(f.Arg(0))).serve(fn, arguments{f})))
+	if b.vm.Options.CheckJNI {
+		f.Return(uint64(b.serveChecked(fn, arguments{f})))
+		return
+	}
+	e := b.envAt(mem.Addr(f.Arg(0)))
+	if e.served++; e.served == hotEnvCalls && b.generates() {
+		b.generating.Do(b.generateFunctions)
+	}
+	f.Return(uint64(e.serve(fn, arguments{f})))
 }
 
 // serve runs fn for C.
 func (e *Env) serve(fn *function, args arguments) model.Value {
 	e.enter()
 	outerSP, javaSP := e.systemSP, e.JavaSP
+	if outerSP != 0 || fn.call != nil { // a recursion may be under way
+		e.measureStack()
+		javaSP = e.findJavaSP()
+	}
 	e.systemSP, e.JavaSP = mem.Of(args.Frame), layout.NotInC
 	var result model.Value
 	if fn.traits&direct != 0 {
@@ -144,31 +161,31 @@ func (e *Env) measureStack() {
 	}
 }
 
-// setLimits leaves a quarter of a small stack below CallLimit: for C, and for reporting the overflow.
+// setLimits keeps back a quarter of a small stack, for C's own frames. Native
+// methods may use half of that, since an upcall needs them to print an overflow.
 func (e *Env) setLimits(stack mem.Region) {
 	const mostReserved = 128 << 10
+	reserved := uint64(min(stack.Size/4, mostReserved))
 	e.CallInLimit = uint64(stack.Start) + leastForCallIn
-	e.CallLimit = e.CallInLimit + uint64(min(stack.Size/4, mostReserved))
+	e.NativeLimit, e.DowncallLimit = e.CallInLimit+reserved/2, e.CallInLimit+reserved
 }
-
-// nativeCallGrace is how far below CallLimit a native method may still be called.
-// An upcall prints an overflow with native methods, at the depth where it happened.
-const nativeCallGrace = 4 << 10
 
 // checkSystemStack keeps recursion through C from running off the OS thread's stack.
 func (e *Env) checkSystemStack() error {
 	if e.systemSP == 0 {
 		return nil
 	}
-	if e.measureStack(); uint64(e.systemSP)+nativeCallGrace < e.CallLimit {
+	if e.measureStack(); uint64(e.systemSP) < e.NativeLimit {
 		return model.StackOverflowError.New()
 	}
 	return nil
 }
 
+const fatalPrefix = "FATAL ERROR in native method: "
+
 // fatal reports native code's mistake with the Java stack, and ends the VM.
 func (e *Env) fatal(format string, args ...any) {
-	e.report("FATAL ERROR in native method: " + fmt.Sprintf(format, args...))
+	e.report(fatalPrefix + fmt.Sprintf(format, args...))
 	e.b.vm.Life.Halt(e.t, MisuseStatus)
 }
 

@@ -2,55 +2,17 @@ package jni
 
 import (
 	"github.com/troupe-vm/troupe/classloader"
-	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 )
-
-// fieldID is a jfieldID: the Offset of the field's class in the high half, and
-// in the low half the field's own offset above two flags.
-type fieldID uint64
-
-const (
-	fieldIsStatic    = 1
-	fieldIsVolatile  = 2
-	fieldOffsetShift = 2
-	fieldClassShift  = 32
-)
-
-func idOf(f *model.Field) fieldID {
-	id := fieldID(f.Class.Offset())<<fieldClassShift | fieldID(f.Offset)<<fieldOffsetShift
-	if f.IsStatic() {
-		id |= fieldIsStatic
-	}
-	if f.Is(classfile.AccVolatile) {
-		id |= fieldIsVolatile
-	}
-	return id
-}
-
-func (id fieldID) class(space *model.Space) *model.Class {
-	return space.ClassAt(layout.Offset(id >> fieldClassShift))
-}
-
-// field returns the field that id names, or nil.
-func (id fieldID) field(space *model.Space) *model.Field {
-	fields := id.class(space).Fields
-	for i := range fields {
-		if idOf(&fields[i]) == id {
-			return &fields[i]
-		}
-	}
-	return nil
-}
 
 // fieldAt is the address of the field that a Get or Set function names.
 func (e *Env) fieldAt(args arguments) mem.Addr {
 	id := fieldID(args.Arg(2))
 	offset := int32(uint32(id) >> fieldOffsetShift)
 	if id&fieldIsStatic != 0 {
-		return id.class(e.t.Space).Mirror().At(offset)
+		return e.t.Space.ClassAt(layout.Offset(id >> fieldClassShift)).Mirror().At(offset)
 	}
 	return args.ref(1).At(offset)
 }
@@ -84,7 +46,7 @@ func getFieldID(static bool) body {
 		}
 		switch f := classloader.FindField(class, name, descriptor); {
 		case f != nil && f.IsStatic() == static:
-			return model.Value(idOf(f)), nil
+			return e.b.ids.forField(f), nil
 		case static:
 			return 0, model.NoSuchFieldError.With("%s", name)
 		}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/classloader/classfile"
@@ -20,13 +21,22 @@ import (
 
 // Bind returns the C implementation of a native method.
 func (b *Bridge) Bind(t *thread.Thread, m *model.Method) (thread.Native, error) {
-	code, err := b.find(t, m)
-	if err != nil {
-		return nil, err
+	if t.Pending() != model.Null { // m's stub has made the call, which has unbound m and thrown
+		return nil, model.ErrPending
 	}
-	n := &nativeMethod{b: b, method: m, code: code, result: m.Result()}
-	for parameter := range classfile.Parameters(m.Descriptor) {
-		n.parameters = append(n.parameters, layout.KindOf(parameter))
+	b.mu.Lock()
+	registered := b.registered[m]
+	b.mu.Unlock()
+	n := &nativeMethod{b: b, method: m, code: registered, registered: registered, parameters: parameterKinds(m), result: m.Result()}
+	if n.code == 0 {
+		var err error
+		if n.code, err = b.find(t, m); err != nil {
+			return nil, err
+		}
+	}
+	if b.generates() && !m.Is(classfile.AccSynchronized) {
+		calls, _ := b.vm.Engine.Compiler.Thresholds()
+		n.countdown.Store(calls + 1)
 	}
 	return n.call, nil
 }
@@ -54,17 +64,11 @@ func (b *Bridge) Natives() nativebridge.Natives {
 	}
 }
 
-// find returns the C function for m.
+// find looks for the C function of m by name.
 func (b *Bridge) find(t *thread.Thread, m *model.Method) (mem.Addr, error) {
-	b.mu.Lock()
-	code := b.registered[m]
-	b.mu.Unlock()
-	if code != 0 {
-		return code, nil
-	}
 	for _, symbol := range symbolsOf(m.Class.Name, m.Name, m.Descriptor) {
 		if m.Class.Loader.IsBoot() {
-			if code = b.libraries.Lookup(b.libjava, symbol); code != 0 {
+			if code := b.libraries.Lookup(b.libjava, symbol); code != 0 {
 				return code, nil
 			}
 		}
@@ -138,12 +142,21 @@ type nativeMethod struct {
 	code       mem.Addr
 	parameters []layout.Kind
 	result     layout.Kind
+	registered mem.Addr     // what RegisterNatives had said when the method was bound
+	countdown  atomic.Int32 // of calls, until it gets a stub
 }
 
 func (n *nativeMethod) call(t *thread.Thread, args thread.Args) (model.Value, error) {
+	if t.Pending() != model.Null { // the stub has made the call, and leaves the throw to the interpreter
+		return 0, model.ErrPending
+	}
+	n.countCall()
 	e := n.b.envOf(t)
 	if err := e.checkSystemStack(); err != nil {
 		return 0, err
+	}
+	if e.checker != nil {
+		e.checker.beginNativeCall()
 	}
 	outerFrame := e.LocalFrame
 	e.LocalFrame, e.JavaSP = uint64(t.Scope()), layout.InC
@@ -152,6 +165,9 @@ func (n *nativeMethod) call(t *thread.Thread, args thread.Args) (model.Value, er
 	t.ReleaseAccess()
 	word, floatWord := call.Call(n.code)
 	e.enter()
+	if e.checker != nil {
+		e.checker.endNativeCall(n.method, model.Handle(word))
+	}
 	e.LocalFrame, e.Critical, e.JavaSP = outerFrame, 0, layout.NotInC
 	if t.Pending() != model.Null {
 		return 0, model.ErrPending
@@ -230,6 +246,7 @@ func (e *Env) unregisterNatives(args arguments) (model.Value, error) {
 func (b *Bridge) register(m *model.Method, code mem.Addr) {
 	b.mu.Lock()
 	b.registered[m] = code
+	b.discardStub(m)
 	b.mu.Unlock()
 	b.vm.Engine.Unbind(m)
 }

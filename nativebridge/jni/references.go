@@ -3,6 +3,7 @@ package jni
 import (
 	"slices"
 
+	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -41,6 +42,9 @@ func (e *Env) newLocal(object model.Ref) model.Handle {
 	if object == model.Null {
 		return 0
 	}
+	if e.checker != nil {
+		e.checker.countLocal()
+	}
 	for deleted := &e.locals.deleted; len(*deleted) > 0; {
 		last := len(*deleted) - 1
 		h := (*deleted)[last]
@@ -53,6 +57,7 @@ func (e *Env) newLocal(object model.Ref) model.Handle {
 			return h
 		}
 	}
+	e.Deleted = uint32(len(e.locals.deleted))
 	if !e.hasRoomFor(1) {
 		e.fatal("out of local references: native code must delete those that it no longer needs")
 	}
@@ -67,6 +72,12 @@ func (e *Env) deleteLocalRef(args arguments) (model.Value, error) {
 		return 0, nil
 	}
 	h.Set(model.Null)
+	if e.checker != nil {
+		e.checker.budget().live--
+	}
+	if e.keepsSlots() {
+		return 0, nil
+	}
 	if h >= e.frameStart() && thread.Scope(h+model.HandleSize) == t.Scope() {
 		t.Leave(thread.Scope(h))
 		return 0, nil
@@ -77,13 +88,16 @@ func (e *Env) deleteLocalRef(args arguments) (model.Value, error) {
 		deleted = slices.DeleteFunc(slices.Compact(deleted), func(h model.Handle) bool { return !e.isDeleted(h) })
 		deleted = slices.Grow(deleted, len(deleted)+16)
 	}
-	e.locals.deleted = append(deleted, h)
+	e.locals.deleted, e.Deleted = append(deleted, h), 1
 	return 0, nil
 }
 
 func (e *Env) ensureLocalCapacity(args arguments) (model.Value, error) {
 	if capacity := args.int(1); capacity < 0 || capacity > maxLocalCapacity || !e.hasRoomFor(capacity) {
 		return model.Int(statusError), nil
+	}
+	if e.checker != nil {
+		e.checker.allowLocals(args.int(1))
 	}
 	return statusOK, nil
 }
@@ -97,6 +111,9 @@ func (e *Env) pushLocalFrame(args arguments) (model.Value, error) {
 	e.forgetFrames(frame)
 	e.locals.pushed = append(e.locals.pushed, localFrame{frame, e.LocalFrame})
 	e.LocalFrame = frame
+	if e.checker != nil {
+		e.checker.allowLocals(args.int(1))
+	}
 	return statusOK, nil
 }
 
@@ -112,9 +129,15 @@ func (e *Env) forgetFrames(frame uint64) (dropped localFrame) {
 
 func (e *Env) popLocalFrame(args arguments) (model.Value, error) {
 	result := args.ref(1)
-	if e.LocalFrame&pushedFrame != 0 {
-		e.t.Leave(thread.Scope(e.frameStart() - model.HandleSize))
-		e.LocalFrame = e.forgetFrames(e.LocalFrame).outer
+	if e.LocalFrame&pushedFrame == 0 {
+		return result.Value(), nil
+	}
+	start := e.frameStart()
+	e.LocalFrame = e.forgetFrames(e.LocalFrame).outer
+	if e.keepsSlots() {
+		clear(mem.Addr(start).Bytes(int(model.Handle(e.t.Scope()) - start)))
+	} else {
+		e.t.Leave(thread.Scope(start - model.HandleSize))
 	}
 	return result.Value(), nil
 }
@@ -138,16 +161,24 @@ func (e *Env) newWeakGlobalRef(args arguments) (model.Value, error) {
 func (e *Env) deleteGlobalRef(args arguments) (model.Value, error) {
 	// A live global reference never holds null, so deleting one twice does no harm.
 	if h, pool := args.handle(1), &e.t.Space.Globals; pool.Owns(h) && h.Get() != model.Null {
-		pool.Delete(h)
+		e.deletePooled(pool, h)
 	}
 	return 0, nil
 }
 
 func (e *Env) deleteWeakGlobalRef(args arguments) (model.Value, error) {
 	if h, pool := args.handle(1), &e.t.Space.Weak; pool.Owns(h) {
-		pool.Delete(h)
+		e.deletePooled(pool, h)
 	}
 	return 0, nil
+}
+
+func (e *Env) deletePooled(pool *model.HandlePool, h model.Handle) {
+	if e.checker != nil {
+		e.b.deleted.add(pool, h)
+	} else {
+		pool.Delete(h)
+	}
 }
 
 func (e *Env) isSameObject(args arguments) (model.Value, error) {
@@ -166,7 +197,7 @@ const (
 
 func (e *Env) refTypeOf(h model.Handle) refType {
 	switch space := e.t.Space; {
-	case space.Weak.Owns(h):
+	case space.Weak.Owns(h) && (e.checker == nil || !e.b.deleted.holds(h)):
 		return weakRef
 	case space.Globals.Owns(h) && h.Get() != model.Null:
 		return globalRef

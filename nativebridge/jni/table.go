@@ -16,6 +16,7 @@ type function struct {
 	run        body
 	// kind is the type in the function's name, if there is one.
 	kind layout.Kind
+	call *callShape // of a Call function
 }
 
 type body func(e *Env, args arguments) (model.Value, error)
@@ -91,7 +92,7 @@ var typeNames = [...]typeName{
 type tableBuilder []function
 
 func (t *tableBuilder) add(name, parameters string, traits trait, run body) {
-	*t = append(*t, function{name, parameters, traits, run, layout.Ref})
+	*t = append(*t, function{name, parameters, traits, run, layout.Ref, nil})
 }
 
 // typed adds a function for each of types. Only that for Object keeps returnsRef.
@@ -101,17 +102,20 @@ func (t *tableBuilder) typed(types []typeName, prefix, suffix, parameters string
 		if typ.kind != layout.Ref {
 			own &^= returnsRef
 		}
-		*t = append(*t, function{prefix + typ.name + suffix, parameters, own, run(typ.kind), typ.kind})
+		*t = append(*t, function{prefix + typ.name + suffix, parameters, own, run(typ.kind), typ.kind, nil})
 	}
 }
 
 // calls adds the three forms of a call for each type of result.
 func (t *tableBuilder) calls(prefix, parameters string, how dispatch) {
-	for i := range typeNames {
+	for _, typ := range typeNames {
 		for form, suffix := range formSuffixes {
-			t.typed(typeNames[i:i+1], prefix, "Method"+suffix, parameters, returnsRef, func(layout.Kind) body {
-				return callMethod(how, argumentForm(form))
-			})
+			shape := &callShape{how, argumentForm(form), typ.kind == layout.Ref}
+			fn := function{prefix + typ.name + "Method" + suffix, parameters, 0, shape.run, typ.kind, shape}
+			if shape.returnsRef {
+				fn.traits = returnsRef
+			}
+			*t = append(*t, fn)
 		}
 	}
 }

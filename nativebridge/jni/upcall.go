@@ -46,7 +46,7 @@ func (b *Bridge) Upcall(sp mem.Addr, call func(t *thread.Thread)) {
 
 // findJavaSP returns what lets the thread's later call-ins do without Go.
 func (e *Env) findJavaSP() uint64 {
-	if e.JavaSP > layout.InC {
+	if e.JavaSP > layout.InC || e.JavaSP == layout.InCriticalC {
 		return e.JavaSP
 	}
 	if fp, ok := e.t.PushCallIn(0); ok {
@@ -66,11 +66,11 @@ func (b *Bridge) attachForUpcall(sp mem.Addr) *Env {
 	}
 	stack := systemStack()
 	if sp-stack.Start < leastForCallIn {
-		b.abort(tooLittleStack(sp, stack.Start))
+		b.abort(MisusePrefix + tooLittleStack(sp, stack.Start))
 	}
 	e, err := b.attach(attachedByUpcall, attachArguments{}, true)
 	if err != nil {
-		b.abort("a native thread cannot be attached: " + err.Error())
+		b.abort(MisusePrefix + "a native thread cannot be attached: " + err.Error())
 	}
 	e.setLimits(stack)
 	return e
@@ -83,7 +83,7 @@ func (b *Bridge) Misuse(t *thread.Thread, mistake string) {
 }
 
 // abort is Misuse for a thread that is not the VM's, and so can neither halt it nor go on.
-func (b *Bridge) abort(mistake string) {
-	fmt.Fprintln(b.vm.Stderr, MisusePrefix+mistake)
+func (b *Bridge) abort(message string) {
+	fmt.Fprintln(b.vm.Stderr, message)
 	gate.Call(gate.Symbol("_exit"), MisuseStatus)
 }

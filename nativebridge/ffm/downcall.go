@@ -1,0 +1,69 @@
+package ffm
+
+import (
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// downcall is what a downcall stub is made from.
+type downcall struct {
+	signature
+	capturesErrno bool
+	// critical calls keep VM access, so they can pass addresses in the heap.
+	critical bool
+}
+
+// errnoMask is errno's bit among the JDK's kinds of captured state.
+const errnoMask = 4
+
+// makeDowncallStub returns 0 if there is no room, which the JDK reports.
+func (l *Linker) makeDowncallStub(_ *thread.Thread, args thread.Args) (model.Value, error) {
+	s, err := l.readSignature(args.Ref(0), args.Ref(2), args.Ref(3), args.Bool(4))
+	if err == nil {
+		err = l.open()
+	}
+	if err != nil {
+		return 0, err
+	}
+	stub, err := l.installDowncall(&downcall{s, args.Int(5)&errnoMask != 0, !args.Bool(6)})
+	if err != nil {
+		return 0, nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.downcalls[stub.Start] = stub
+	return model.Value(stub.Start), nil
+}
+
+// freeDowncallStub comes once the NativeEntryPoint is unreachable, so no frame is in the stub.
+func (l *Linker) freeDowncallStub(_ *thread.Thread, args thread.Args) (model.Value, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	stub, ok := l.downcalls[mem.Addr(args.Long(0))]
+	if ok {
+		delete(l.downcalls, stub.Start)
+		l.stubs.Cache.Free(stub.Start, stub.Size)
+	}
+	return model.Bool(ok), nil
+}
+
+// Downcall calls the C function of a NativeEntryPoint for the interpreter.
+func (l *Linker) Downcall(t *thread.Thread, entryPoint model.Ref, args thread.Args) (model.Value, error) {
+	if t.Pending() != model.Null { // compiled code has made the call, and leaves the throw to the interpreter
+		return 0, model.ErrPending
+	}
+	offset := l.entryPointStub.Load()
+	if offset == 0 {
+		offset = t.Space.ClassOf(entryPoint).Field("downcallStubAddress").Offset
+		l.entryPointStub.Store(offset)
+	}
+	c := t.Context
+	c.ResumePC, c.ResumeSP = uint64(entryPoint.Long(offset)), uint64(args.First())
+	gate.Run(l.fromGo, mem.Of(c))
+	if t.Pending() != model.Null {
+		return 0, model.ErrPending
+	}
+	return model.Value(c.Value), nil
+}

@@ -1,0 +1,141 @@
+package ffm
+
+import (
+	"slices"
+
+	. "github.com/troupe-vm/troupe/internal/amd64"
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/jit/abi"
+	"github.com/troupe-vm/troupe/nativebridge/crossing"
+)
+
+// A downcall stub is called as a C function would be, with VM access, the context's
+// FP and PC set, crossing.JavaSP, and firstArgument. It returns the result in RAX as
+// a slot holds it, unless an exception is pending.
+const firstArgument = RBX // the address of that slot
+
+// installFromGo makes the C function void(Context *), which calls the stub at
+// ResumePC with the arguments at ResumeSP, and leaves the result in Value.
+func (l *Linker) installFromGo() (mem.Addr, error) {
+	w, saved := l.stubs.NewWriter(), []Reg{RBP, firstArgument, crossing.JavaSP, abi.Base, abi.Context}
+	for _, r := range saved {
+		w.Push(r)
+	}
+	w.Mov(S64, abi.Context, RDI)
+	w.Mov(S64, abi.Base, abi.InContext(layout.ContextBase))
+	w.Mov(S64, firstArgument, abi.InContext(layout.ContextResumeSP))
+	w.Mov(S32, crossing.JavaSP, Imm(layout.InC))
+	w.Call(abi.InContext(layout.ContextResumePC))
+	w.Mov(S64, abi.InContext(layout.ContextValue), RAX)
+	for _, r := range slices.Backward(saved) {
+		w.Pop(r)
+	}
+	w.Ret()
+	code, err := w.Install()
+	return code.Start, err
+}
+
+// downcallWriter assembles a downcall stub. Its frame holds, in rising order, C's
+// stack arguments, the placeholders, the result and the outer frame of local references.
+type downcallWriter struct {
+	*crossing.Writer
+	*downcall
+	stackArguments int32 // bytes
+}
+
+func (w *downcallWriter) placeholder(index int32) Mem { return At(RSP, w.stackArguments+8*index) }
+func (w *downcallWriter) savedResult() Mem            { return w.placeholder(placeholderCount) }
+func (w *downcallWriter) localFrame() Mem             { return w.savedResult().Plus(8) }
+
+func (l *Linker) installDowncall(d *downcall) (mem.Region, error) {
+	w := downcallWriter{Writer: l.stubs.NewWriter(), downcall: d}
+	for _, at := range d.arguments {
+		if at.class == stackWord {
+			w.stackArguments = max(w.stackArguments, at.index+8)
+		}
+	}
+	frameSize := Imm(mem.AlignUp(w.stackArguments+8*placeholderCount+8+crossing.LocalFrameSize, 16) + 8)
+	done := w.NewLabel()
+	w.Sub(S64, RSP, frameSize)
+	w.CheckStack(layout.ContextDowncallLimit, done)
+	if d.critical {
+		w.Mov(S64, abi.InContext(layout.ContextJavaSP), Imm(layout.InCriticalC))
+	} else {
+		w.OpenLocalFrame(w.localFrame())
+		w.Release()
+		w.Mov(S64, abi.InContext(layout.ContextJavaSP), crossing.JavaSP)
+	}
+	w.loadArguments()
+	w.Call(w.placeholder(targetAddress))
+	w.Mov(S64, abi.InContext(layout.ContextJavaSP), Imm(layout.NotInC))
+	w.saveResults()
+	if d.capturesErrno {
+		w.CallC(gate.Symbol("__errno_location"))
+		w.Mov(S32, RAX, At(RAX, 0))
+		w.Mov(S64, RCX, w.placeholder(capturedState))
+		w.Mov(S32, At(RCX, 0), RAX)
+	}
+	if !d.critical {
+		w.Acquire()
+		w.CloseLocalFrame(w.localFrame())
+	}
+	if l.vm.Options.PropagateUpcallExceptions {
+		w.Cmp(S32, abi.InContext(layout.ContextDelivered), Imm(0))
+		w.Detour(NotEqual, func() { w.CallGo(l.services, deliveryService) })
+	}
+	w.Mov(S64, RAX, w.savedResult())
+	w.Bind(done)
+	w.Add(S64, RSP, frameSize)
+	w.Ret()
+	return w.Install()
+}
+
+func (w *downcallWriter) loadArguments() {
+	const scratch = R11
+	slot := At(firstArgument, 0)
+	for i, at := range w.arguments {
+		kind, value := w.parameters[i], slot
+		slot = slot.Plus(-int32(kind.Slots()) * layout.SlotSize)
+		if at.class == withPrevious {
+			continue
+		}
+		w.Mov(S64, scratch, value)
+		if kind == layout.Ref {
+			w.Widen(scratch)
+			w.Add(S64, scratch, slot)
+		}
+		switch at.class {
+		case integerRegister:
+			w.Mov(S64, Reg(at.index), scratch)
+		case vectorRegister:
+			w.Movd(S64, XMM(at.index), scratch)
+		case stackWord:
+			w.Mov(S64, At(RSP, at.index), scratch)
+		case placeholder:
+			w.Mov(S64, w.placeholder(at.index), scratch)
+		}
+	}
+}
+
+func (w *downcallWriter) saveResults() {
+	if w.buffered {
+		w.Mov(S64, RCX, w.placeholder(returnBuffer))
+		to := At(RCX, 0)
+		for _, at := range w.results {
+			if at.class == vectorRegister {
+				w.Movups(to, XMM(at.index))
+			} else {
+				w.Mov(S64, to, Reg(at.index))
+			}
+			to = to.Plus(at.bufferSize())
+		}
+	} else if len(w.results) > 0 {
+		if w.results[0].class == vectorRegister {
+			w.Movd(S64, RAX, X0)
+		}
+		w.ToSlot(RAX, w.result)
+	}
+	w.Mov(S64, w.savedResult(), RAX)
+}

@@ -1,0 +1,116 @@
+// Package ffm is the VM's side of java.lang.foreign: the stubs through which Java
+// calls a C function, and the C function pointers that lead to a method handle.
+//
+// The JDK classifies arguments and says which register or stack word each goes to.
+// The VM only moves them. A downcall stub is generated for each such list of moves.
+// All upcall stubs share one routine, which reads their moves from a table.
+package ffm
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/nativebridge"
+	"github.com/troupe-vm/troupe/nativebridge/crossing"
+	"github.com/troupe-vm/troupe/nativebridge/jni"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Linker makes the foreign stubs of one VM.
+type Linker struct {
+	vm     *nativebridge.VM
+	bridge *jni.Bridge
+
+	// The first stub sets these.
+	open     func() error
+	stubs    *crossing.Stubs
+	services *gate.Table
+	fromGo   mem.Addr // calls a downcall stub for the interpreter
+	upcalls  upcallPool
+
+	entryPointStub atomic.Int32 // the offset of NativeEntryPoint.downcallStubAddress
+	propagating    atomic.Bool  // the JDK's handler for escaping exceptions has been set aside
+
+	mu        sync.Mutex // never held across a safepoint
+	downcalls map[mem.Addr]mem.Region
+	moves     map[string]mem.Addr // each upcallMoves, by its signature
+	delivered map[*thread.Thread][]delivery
+}
+
+// The services that stubs ask of Go.
+const (
+	upcallService = iota
+	resumeService
+	deliveryService
+	serviceCount
+)
+
+// New returns a Linker. It does nothing until a program makes a stub.
+func New(vm *nativebridge.VM, bridge *jni.Bridge) (*Linker, error) {
+	l := &Linker{vm: vm, bridge: bridge}
+	l.open = sync.OnceValue(l.generate)
+	return l, nil
+}
+
+func (l *Linker) generate() (err error) {
+	l.downcalls, l.moves, l.delivered = map[mem.Addr]mem.Region{}, map[string]mem.Addr{}, map[*thread.Thread][]delivery{}
+	if l.stubs, err = l.bridge.Stubs(); err != nil {
+		return err
+	}
+	if l.services, err = gate.NewTable(serviceCount, l.serve, l.vm.Life.Fail); err != nil {
+		return err
+	}
+	if l.fromGo, err = l.installFromGo(); err != nil {
+		return err
+	}
+	routine, err := l.installUpcallRoutine()
+	if err != nil {
+		return err
+	}
+	return l.upcalls.open(l.stubs, routine)
+}
+
+// Close comes before the Bridge's. No thread may be in a stub, or call one later.
+func (l *Linker) Close() (err error) {
+	if l.services != nil {
+		err = l.services.Close()
+	}
+	return errors.Join(err, l.upcalls.close())
+}
+
+func (l *Linker) serve(service int, f *gate.Frame) {
+	switch service {
+	case upcallService:
+		l.upcall(mem.At[upcallFrame](mem.Addr(f.Arg(1))))
+	case resumeService:
+		t := l.stubs.Thread(f)
+		result, err := l.stubs.Resume(t, f)
+		f.Return(l.finishUpcall(t, mem.At[upcallFrame](mem.Addr(f.Arg(1))), result, err))
+	case deliveryService:
+		l.receive(l.stubs.Thread(f))
+	}
+}
+
+const abiPackage = "jdk/internal/foreign/abi/"
+
+// Natives returns the native methods of the JDK's linker.
+func (l *Linker) Natives() nativebridge.Natives {
+	nothing := func(*thread.Thread, thread.Args) (model.Value, error) { return 0, nil }
+	return nativebridge.Natives{
+		"jdk/internal/vm/ForeignLinkerSupport.isSupported0": func(*thread.Thread, thread.Args) (model.Value, error) {
+			return model.Bool(true), nil
+		},
+		abiPackage + "NativeEntryPoint.registerNatives":   nothing,
+		abiPackage + "NativeEntryPoint.makeDowncallStub":  l.makeDowncallStub,
+		abiPackage + "NativeEntryPoint.freeDowncallStub0": l.freeDowncallStub,
+		abiPackage + "UpcallLinker.registerNatives":       nothing,
+		abiPackage + "UpcallLinker.makeUpcallStub":        l.makeUpcallStub,
+		abiPackage + "UpcallStubs.registerNatives":        nothing,
+		abiPackage + "UpcallStubs.freeUpcallStub0":        l.freeUpcallStub,
+		uncaughtClass + "." + uncaughtName:                rethrow,
+	}
+}

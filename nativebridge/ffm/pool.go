@@ -1,0 +1,95 @@
+package ffm
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/nativebridge/crossing"
+)
+
+const (
+	// maxUpcallStubs is how many can be live at once.
+	maxUpcallStubs = 1 << 18
+	// quarantined is how many freed stubs are kept from use, so that a call to one is recognized.
+	quarantined = 4096
+
+	poolSize = maxUpcallStubs + quarantined
+)
+
+// upcallStub is what a stub's code gives the shared routine. It lies outside Go's heap.
+type upcallStub struct {
+	target atomic.Uintptr // the Handle of a MethodHandle; 0 once the stub is freed
+	moves  mem.Addr       // an upcallMoves
+	maker  int64          // the ID of the Java thread that made it
+}
+
+// upcallPool holds the upcall stubs. Stub i is the i-th thunk of code and the i-th of records.
+type upcallPool struct {
+	stubs   *crossing.Stubs
+	routine mem.Addr
+	code    mem.Addr
+	records mem.Region
+
+	mu    sync.Mutex
+	made  int
+	freed []int // the oldest first
+}
+
+func (p *upcallPool) open(stubs *crossing.Stubs, routine mem.Addr) (err error) {
+	p.stubs, p.routine = stubs, routine
+	if p.code, _, err = stubs.Cache.Reserve(poolSize * thunkSize); err == nil {
+		p.records, err = mem.Map(poolSize * mem.SizeOf[upcallStub]())
+	}
+	return err
+}
+
+func (p *upcallPool) close() error {
+	if p.records.Size == 0 {
+		return nil
+	}
+	return p.records.Unmap()
+}
+
+func (p *upcallPool) all() []upcallStub { return mem.Slice[upcallStub](p.records.Start, poolSize) }
+
+// addressOf returns the function pointer that leads to stub.
+func (p *upcallPool) addressOf(stub *upcallStub) mem.Addr {
+	return p.code + (mem.Of(stub)-p.records.Start)/mem.Addr(mem.SizeOf[upcallStub]())*thunkSize
+}
+
+// take returns a stub that is not in use, or nil.
+func (p *upcallPool) take() *upcallStub {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case len(p.freed) > quarantined:
+		stub := &p.all()[p.freed[0]]
+		p.freed = p.freed[1:]
+		return stub
+	case p.made-len(p.freed) == maxUpcallStubs:
+		return nil
+	}
+	stub := &p.all()[p.made]
+	p.made++
+	at := p.addressOf(stub)
+	writeThunk(p.stubs.Cache.Writable(at, thunkSize), at, stub, p.routine)
+	return stub
+}
+
+// free retires the stub at address and returns its target, or 0 if no live stub is there.
+func (p *upcallPool) free(address mem.Addr) model.Handle {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	offset := address - p.code
+	if offset%thunkSize != 0 || offset/thunkSize >= mem.Addr(p.made) {
+		return 0
+	}
+	index := int(offset / thunkSize)
+	target := model.Handle(p.all()[index].target.Swap(0))
+	if target != 0 {
+		p.freed = append(p.freed, index)
+	}
+	return target
+}

@@ -1,0 +1,148 @@
+package ffm
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// upcallMoves says where an upcall's values are in its upcallFrame. It lies in
+// metadata, with one argumentMove after it for each parameter. Stubs of one signature share it.
+type upcallMoves struct {
+	argumentBytes int32 // in the Java frame, with the method handle
+	count         int32
+	buffered      int32
+	results       [len(resultRegisters)]int32 // each register's offset in upcallFrame.results
+}
+
+// argumentMove is one parameter.
+type argumentMove struct {
+	from  int32 // an offset from the upcallFrame
+	slots int32
+}
+
+func (m *upcallMoves) arguments() []argumentMove {
+	return mem.Slice[argumentMove](mem.Of(m)+mem.Addr(mem.SizeOf[upcallMoves]()), int(m.count))
+}
+
+// movesFor returns the upcallMoves of a signature.
+func (l *Linker) movesFor(s *signature) (mem.Addr, error) {
+	key := fmt.Sprint(*s)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if at := l.moves[key]; at != 0 {
+		return at, nil
+	}
+	at, err := l.vm.Classes.Boot.Arena.Allocate(mem.SizeOf[upcallMoves]() + len(s.arguments)*mem.SizeOf[argumentMove]())
+	if err != nil {
+		return 0, err
+	}
+	moves := mem.At[upcallMoves](at)
+	moves.argumentBytes, moves.count = layout.SlotSize, int32(len(s.arguments))
+	for i, from := range s.arguments {
+		slots := int32(s.parameters[i].Slots())
+		moves.arguments()[i] = argumentMove{from.inUpcallFrame(), slots}
+		moves.argumentBytes += slots * layout.SlotSize
+	}
+	if s.buffered {
+		moves.buffered = 1
+		offset := int32(0)
+		for _, register := range s.results {
+			moves.results[slices.Index(resultRegisters[:], register)] = offset
+			offset += register.bufferSize()
+		}
+	}
+	l.moves[key] = at
+	return at, nil
+}
+
+func (l *Linker) makeUpcallStub(t *thread.Thread, args thread.Args) (model.Value, error) {
+	vm := l.vm
+	if err := l.open(); err != nil {
+		return 0, err
+	}
+	if err := l.preparePropagation(t); err != nil {
+		return 0, err
+	}
+	handle, registers := args.Ref(0), args.Ref(2)
+	s, err := l.readSignature(vm.Get(handle, "type").Ref(), vm.Get(registers, "argRegs").Ref(), vm.Get(registers, "retRegs").Ref(), args.Bool(3))
+	if err != nil {
+		return 0, err
+	}
+	moves, err := l.movesFor(&s)
+	if err != nil {
+		return 0, err
+	}
+	target, err := vm.Space.Globals.New(handle)
+	if err != nil {
+		return 0, err
+	}
+	stub := l.upcalls.take()
+	if stub == nil {
+		vm.Space.Globals.Delete(target)
+		return 0, model.OutOfMemoryError.With("Failed to allocate upcall stub: all %d are in use", maxUpcallStubs)
+	}
+	stub.moves, stub.maker = moves, l.threadID(t)
+	stub.target.Store(uintptr(target))
+	return model.Value(l.upcalls.addressOf(stub)), nil
+}
+
+func (l *Linker) freeUpcallStub(t *thread.Thread, args thread.Args) (model.Value, error) {
+	target := l.upcalls.free(mem.Addr(args.Long(0)))
+	if target != 0 {
+		t.Space.Globals.Delete(target)
+	}
+	return model.Bool(target != 0), nil
+}
+
+// upcall makes the calls that the shared routine does not: a thread's first, and any that is unusual.
+func (l *Linker) upcall(frame *upcallFrame) {
+	l.bridge.Upcall(mem.Of(frame), func(t *thread.Thread) {
+		if t.Pending() != model.Null && l.vm.Options.PropagateUpcallExceptions && t.Top().Body != nil {
+			return
+		}
+		defer t.Leave(t.Scope())
+		earlier := t.Hold(t.Catch()) // which C has left pending with JNI
+		result, err := l.callTarget(t, frame)
+		if result = l.finishUpcall(t, frame, result, err); frame.moves().buffered == 0 {
+			frame.results[0] = result
+		}
+		if t.Pending() == model.Null {
+			_ = t.Throw(earlier.Get())
+		}
+	})
+}
+
+func (l *Linker) callTarget(t *thread.Thread, frame *upcallFrame) (uint64, error) {
+	stub, known := mem.At[upcallStub](frame.stub), &t.Space.Known
+	handle := model.Handle(stub.target.Load()).Get()
+	if handle == model.Null {
+		l.bridge.Misuse(t, fmt.Sprintf("native code called the upcall stub at %#x, which was freed when its arena was closed", l.upcalls.addressOf(stub)))
+	}
+	values := append(make([]model.Value, 0, 16), handle.Value())
+	for _, move := range frame.moves().arguments() {
+		word := *mem.Of(frame).Plus(move.from).U64()
+		if move.slots == 1 {
+			word = uint64(uint32(word))
+		}
+		values = append(values, model.Value(word))
+	}
+	entry := handle.Ref(known.HandleForm).Ref(known.FormEntry)
+	result, err := l.vm.Engine.Call(t, t.Space.MethodAt(layout.Offset(entry.Int(layout.MemberTarget))), values...)
+	return uint64(result), err
+}
+
+// finishUpcall returns what C gets of a call's outcome.
+func (l *Linker) finishUpcall(t *thread.Thread, frame *upcallFrame, result uint64, err error) uint64 {
+	if err == nil {
+		return result
+	}
+	clear(frame.results[:])
+	defer t.Leave(t.Scope())
+	l.escaped(t, l.vm.Classes.Catch(t, err), frame.maker)
+	return 0
+}

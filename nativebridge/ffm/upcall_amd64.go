@@ -1,0 +1,237 @@
+package ffm
+
+import (
+	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	. "github.com/troupe-vm/troupe/internal/amd64"
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/jit/abi"
+	"github.com/troupe-vm/troupe/nativebridge/crossing"
+	"github.com/troupe-vm/troupe/nativebridge/jni"
+)
+
+// upcallFrame is the shared routine's frame. C's stack arguments follow it.
+type upcallFrame struct {
+	results [4]uint64 // the return buffer, or else the result
+	ints    [len(crossing.IntArguments)]uint64
+	floats  [crossing.FloatArguments]uint64
+	buffer  mem.Addr // the address of results, as an argument
+
+	// The stub may be freed, and even used again, while its target runs.
+	stub      mem.Addr
+	movesAt   mem.Addr
+	maker     int64
+	_         uint64
+	saved     [len(crossing.CalleeSaved)]uint64
+	returnsTo mem.Addr
+}
+
+func (f *upcallFrame) moves() *upcallMoves { return mem.At[upcallMoves](f.movesAt) }
+
+const (
+	frameResults = int32(unsafe.Offsetof(upcallFrame{}.results))
+	frameInts    = int32(unsafe.Offsetof(upcallFrame{}.ints))
+	frameFloats  = int32(unsafe.Offsetof(upcallFrame{}.floats))
+	frameBuffer  = int32(unsafe.Offsetof(upcallFrame{}.buffer))
+	frameStub    = int32(unsafe.Offsetof(upcallFrame{}.stub))
+	frameMoves   = int32(unsafe.Offsetof(upcallFrame{}.movesAt))
+	frameMaker   = int32(unsafe.Offsetof(upcallFrame{}.maker))
+	frameSaved   = int32(unsafe.Offsetof(upcallFrame{}.saved))
+	frameEnd     = int32(unsafe.Sizeof(upcallFrame{}))
+
+	stubTarget = int32(unsafe.Offsetof(upcallStub{}.target))
+	stubMoves  = int32(unsafe.Offsetof(upcallStub{}.moves))
+	stubMaker  = int32(unsafe.Offsetof(upcallStub{}.maker))
+
+	movesArgumentBytes = int32(unsafe.Offsetof(upcallMoves{}.argumentBytes))
+	movesCount         = int32(unsafe.Offsetof(upcallMoves{}.count))
+	movesBuffered      = int32(unsafe.Offsetof(upcallMoves{}.buffered))
+	movesResults       = int32(unsafe.Offsetof(upcallMoves{}.results))
+	movesArguments     = int32(unsafe.Sizeof(upcallMoves{}))
+
+	moveFrom  = int32(unsafe.Offsetof(argumentMove{}.from))
+	moveSlots = int32(unsafe.Offsetof(argumentMove{}.slots))
+	moveSize  = int32(unsafe.Sizeof(argumentMove{}))
+)
+
+// inUpcallFrame is the offset at which the shared routine finds an argument.
+func (s storage) inUpcallFrame() int32 {
+	switch s.class {
+	case integerRegister:
+		return frameInts + 8*int32(slices.Index(crossing.IntArguments[:], Reg(s.index)))
+	case vectorRegister:
+		return frameFloats + 8*s.index
+	case stackWord:
+		return frameEnd + s.index
+	}
+	return frameBuffer
+}
+
+const (
+	thunkSize    = 16
+	stubRegister = R11 // in which a thunk passes its upcallStub
+)
+
+// writeThunk fills code, which runs at the given address, with a stub's entry.
+func writeThunk(code []byte, at mem.Addr, stub *upcallStub, routine mem.Addr) {
+	var a Assembler
+	a.Mov(S64, stubRegister, Imm64(mem.Of(stub)))
+	a.Jmp(Rel32(0))
+	distance := a.ImmOffset()
+	copy(code, a.Finish())
+	PatchRel32(code, distance, at, routine)
+}
+
+// The shared routine keeps these across its calls.
+const (
+	frameRegister = RBX
+	movesRegister = R12
+)
+
+type upcallWriter struct {
+	*crossing.Writer
+	l *Linker
+}
+
+// installUpcallRoutine makes the code that every upcall stub jumps to.
+func (l *Linker) installUpcallRoutine() (mem.Addr, error) {
+	w := upcallWriter{l.stubs.NewWriter(), l}
+	inHandler, done := w.Later(w.diagnoseSignalHandler), w.NewLabel()
+	slow := w.Later(func() {
+		w.Mov(S64, RSI, frameRegister)
+		w.CallGo(l.services, upcallService)
+		w.Jmp(done)
+	})
+
+	// A signal handler returns to the C library's "mov rax, SYS_rt_sigreturn; syscall".
+	w.Mov(S64, RAX, At(RSP, 0))
+	w.Mov(S64, R10, Imm64(0x0f<<56|unix.SYS_RT_SIGRETURN<<24|0xc0c748))
+	w.Cmp(S64, R10, At(RAX, 0))
+	w.Jcc(Equal, inHandler)
+
+	w.buildFrame()
+	w.Mov(S32, RDI, Imm(l.bridge.ThreadKey()))
+	w.CallC(gate.Symbol("pthread_getspecific"))
+	w.Test(S64, RAX, RAX)
+	w.Jcc(Zero, slow)
+	w.Lea(S64, abi.Context, At(RAX, -layout.ContextNative))
+	w.Cmp(S64, abi.InContext(layout.ContextJavaSP), Imm(layout.NotInC))
+	w.Jcc(Equal, inHandler) // nothing else can make a thread that runs Java or Go call C
+	if !l.stubs.CanCallJava() {
+		w.Jmp(slow)
+	} else {
+		w.callTarget(slow)
+	}
+	w.Bind(done)
+	w.returnResults()
+	code, err := w.Install()
+	return code.Start, err
+}
+
+func (w upcallWriter) buildFrame() {
+	for _, r := range crossing.CalleeSaved {
+		w.Push(r)
+	}
+	w.Sub(S64, RSP, Imm(frameSaved))
+	w.Mov(S64, frameRegister, RSP)
+	for i, r := range crossing.IntArguments {
+		w.Mov(S64, At(RSP, frameInts+8*int32(i)), r)
+	}
+	for i := range int32(crossing.FloatArguments) {
+		w.Movs(S64, At(RSP, frameFloats+8*i), XMM(i))
+	}
+	w.Xorps(X0, X0)
+	w.Movups(At(RSP, frameResults), X0)
+	w.Movups(At(RSP, frameResults+16), X0)
+	w.Lea(S64, RAX, At(RSP, frameResults))
+	w.Mov(S64, At(RSP, frameBuffer), RAX)
+	w.Mov(S64, At(RSP, frameStub), stubRegister)
+	w.Mov(S64, movesRegister, At(stubRegister, stubMoves))
+	w.Mov(S64, At(RSP, frameMoves), movesRegister)
+	w.Mov(S64, RAX, At(stubRegister, stubMaker))
+	w.Mov(S64, At(RSP, frameMaker), RAX)
+}
+
+// callTarget is MethodHandle.invokeBasic on the stub's target.
+func (w upcallWriter) callTarget(slow Label) {
+	const handle, slot, move, left = RAX, RSI, R8, R9
+	known := &w.l.vm.Space.Known
+	w.Mov(S32, RCX, At(movesRegister, movesArgumentBytes))
+	w.TryEnterJava(slow)
+	w.Mov(S64, handle, At(RSP, frameStub))
+	w.Mov(S64, handle, At(handle, stubTarget))
+	w.Unwrap(handle)
+	w.Test(S32, handle, handle)
+	w.Jcc(Zero, slow)
+	w.Lea(S64, slot, Indexed(RDI, RCX, 1, -layout.SlotSize))
+	w.Mov(S64, At(slot, layout.SlotSize), handle)
+
+	test := w.NewLabel()
+	w.Lea(S64, move, At(movesRegister, movesArguments))
+	w.Mov(S32, left, At(movesRegister, movesCount))
+	w.JmpShort(test)
+	next := w.Here()
+	w.Mov(S32, RDX, At(move, moveFrom))
+	w.Mov(S64, RDX, Indexed(frameRegister, RDX, 1, 0))
+	w.Mov(S32, RCX, At(move, moveSlots))
+	w.Mov(S32, R10, RDX)
+	w.Cmp(S32, RCX, Imm(1))
+	w.Cmov(Equal, S64, RDX, R10)
+	w.Mov(S64, At(slot, 0), RDX)
+	w.Neg(S64, RCX)
+	w.Lea(S64, slot, Indexed(slot, RCX, layout.SlotSize, 0))
+	w.Add(S64, move, Imm(moveSize))
+	w.Bind(test)
+	w.Dec(S32, left)
+	w.JccShort(NoSign, next)
+
+	w.Mov(S32, RAX, abi.InObject(handle, known.HandleForm))
+	w.Mov(S32, RAX, abi.InObject(RAX, known.FormEntry))
+	w.Mov(S32, RAX, abi.InObject(RAX, layout.MemberTarget))
+	w.CallJava(w.l.services, resumeService)
+	w.ReturnToC()
+
+	buffered := w.NewLabel()
+	w.Cmp(S32, At(movesRegister, movesBuffered), Imm(0))
+	w.JccShort(NotEqual, buffered)
+	w.Mov(S64, At(RSP, frameResults), RAX)
+	w.Bind(buffered)
+}
+
+func (w upcallWriter) returnResults() {
+	for i, register := range resultRegisters {
+		w.Mov(S32, RCX, At(movesRegister, movesResults+4*int32(i)))
+		if from := Indexed(RSP, RCX, 1, frameResults); register.class == vectorRegister {
+			w.Movs(S64, XMM(register.index), from)
+		} else {
+			w.Mov(S64, Reg(register.index), from)
+		}
+	}
+	w.Add(S64, RSP, Imm(frameSaved))
+	for _, r := range slices.Backward(crossing.CalleeSaved[:]) {
+		w.Pop(r)
+	}
+	w.Ret()
+}
+
+// diagnoseSignalHandler ends the process with system calls alone, since the
+// signal may have interrupted Go, the collector or malloc.
+func (w upcallWriter) diagnoseSignalHandler() {
+	const message = jni.MisusePrefix + "an upcall stub was called as, or from, a signal handler, where Java code cannot run\n"
+	text, syscall := w.NewLabel(), []byte{0x0f, 0x05}
+	w.Mov(S32, RAX, Imm(unix.SYS_WRITE))
+	w.Mov(S32, RDI, Imm(unix.Stderr))
+	w.Lea(S64, RSI, AtLabel(text))
+	w.Mov(S32, RDX, Imm(len(message)))
+	w.Bytes(syscall...)
+	w.Mov(S32, RAX, Imm(unix.SYS_EXIT_GROUP))
+	w.Mov(S32, RDI, Imm(jni.MisuseStatus))
+	w.Bytes(syscall...)
+	w.Bind(text)
+	w.Bytes([]byte(message)...)
+}

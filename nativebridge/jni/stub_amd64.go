@@ -1,0 +1,153 @@
+package jni
+
+import (
+	. "github.com/troupe-vm/troupe/internal/amd64"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/jit/abi"
+	"github.com/troupe-vm/troupe/nativebridge/crossing"
+)
+
+// The stub of a native method keeps these across its calls.
+const (
+	firstHandle = RBX
+	savedResult = R12
+)
+
+// cArgument is one argument of a native method's C function, after the JNIEnv.
+type cArgument struct {
+	kind   layout.Kind
+	slot   int32 // in the Java frame; 0 for the class of a static method
+	handle int32 // an offset from firstHandle, if it is a reference
+	// register is nil for an argument that goes on the stack, at that offset.
+	register Operand
+	stack    int32
+}
+
+// placeArguments applies the System V ABI.
+func (n *nativeMethod) placeArguments(body *model.Body) (args []cArgument, stackBytes, handleBytes int32) {
+	ints, floats, local := crossing.IntArguments[1:], XMM(0), int32(0)
+	for i, kind := range append([]layout.Kind{layout.Ref}, n.parameters...) {
+		arg := cArgument{kind: kind, handle: handleBytes, stack: stackBytes}
+		if i > 0 || !n.method.IsStatic() {
+			arg.slot = body.Program.Local(local)
+			local += int32(kind.Slots())
+		}
+		if kind == layout.Ref {
+			handleBytes += model.HandleSize
+		}
+		switch isFloat := kind == layout.Float || kind == layout.Double; {
+		case isFloat && floats < crossing.FloatArguments:
+			arg.register = floats
+			floats++
+		case !isFloat && len(ints) > 0:
+			arg.register, ints = ints[0], ints[1:]
+		default:
+			stackBytes += 8
+		}
+		args = append(args, arg)
+	}
+	return args, stackBytes, handleBytes
+}
+
+// installStub makes the code that compiled callers of n enter. While C runs, the
+// frame looks like an interpreted one. To throw, the stub starts the method again
+// in the interpreter, where nativeMethod.call finds the exception pending.
+func (n *nativeMethod) installStub(stubs *crossing.Stubs) (mem.Region, error) {
+	const callNativeIndex = 1
+	w, body := stubs.NewWriter(), n.method.Body.Load()
+	args, stackBytes, handleBytes := n.placeArguments(body)
+	localFrame := At(RSP, stackBytes)
+	interpret := w.Later(func() {
+		w.Mov(S64, RSP, abi.Frame)
+		w.Mov(S32, RAX, Imm(n.method.Offset()))
+		w.Mov(S64, RCX, Imm64(n.b.vm.Space.CallInterpreter))
+		w.Jmp(RCX)
+	})
+
+	w.Mov(S64, abi.Frame, RSP)
+	w.Lea(S64, crossing.JavaSP, At(abi.Frame, -body.Program.FrameSize))
+	w.Cmp(S64, crossing.JavaSP, abi.InContext(layout.ContextLimit))
+	w.Jcc(Below, interpret)
+	w.Mov(S64, firstHandle, abi.InContext(layout.ContextHandleTop))
+	w.Lea(S64, savedResult, At(firstHandle, handleBytes))
+	w.Cmp(S64, savedResult, abi.InContext(layout.ContextHandleEnd))
+	w.Jcc(Above, interpret)
+	w.Mov(S32, At(abi.Frame, layout.FrameBody), Imm(body.ID))
+	w.Mov(S64, abi.InContext(layout.ContextFP), abi.Frame)
+	w.Lea(S64, RAX, At(abi.Base, int32(layout.Offset(body.InstrAt(callNativeIndex)))))
+	w.Mov(S64, abi.InContext(layout.ContextPC), RAX)
+	w.Mov(S64, RSP, abi.InContext(layout.ContextSystemSP))
+	w.Sub(S64, RSP, Imm(mem.AlignUp(stackBytes+crossing.LocalFrameSize, 16)))
+	w.CheckStack(layout.ContextNativeLimit, interpret)
+
+	w.OpenLocalFrame(localFrame)
+	w.Mov(S64, abi.InContext(layout.ContextHandleTop), savedResult)
+	n.makeHandles(w, args)
+	w.Release()
+	w.Mov(S64, abi.InContext(layout.ContextJavaSP), crossing.JavaSP)
+	loadArguments(w, args)
+	w.CallC(n.code)
+	w.Mov(S64, abi.InContext(layout.ContextJavaSP), Imm(layout.NotInC))
+	if n.result == layout.Float || n.result == layout.Double {
+		w.Movd(S64, savedResult, X0)
+	} else {
+		w.Mov(S64, savedResult, RAX)
+	}
+	w.Acquire()
+	w.CloseLocalFrame(localFrame)
+	w.Cmp(S32, abi.InContext(layout.ContextException), Imm(0))
+	w.Jcc(NotEqual, interpret)
+	w.Mov(S64, abi.Result, savedResult)
+	if n.result == layout.Ref {
+		w.Unwrap(abi.Result)
+	}
+	w.ToSlot(abi.Result, n.result)
+	w.Mov(S64, RSP, abi.Frame)
+	w.Ret()
+	return w.Install()
+}
+
+func (n *nativeMethod) makeHandles(w *crossing.Writer, args []cArgument) {
+	for _, arg := range args {
+		if arg.kind != layout.Ref {
+			continue
+		}
+		if arg.slot == 0 {
+			w.Mov(S32, RAX, At(abi.Base, int32(n.method.Class.MirrorRoot().Offset())))
+		} else {
+			w.Mov(S32, RAX, At(abi.Frame, arg.slot))
+		}
+		w.Widen(RAX)
+		w.Mov(S64, At(firstHandle, arg.handle), RAX)
+	}
+}
+
+// loadArguments runs without access. A collection may change a reference, but never to or from null.
+func loadArguments(w *crossing.Writer, args []cArgument) {
+	w.Lea(S64, RDI, abi.InContext(layout.ContextNative))
+	for _, arg := range args {
+		if float, ok := arg.register.(XMM); ok {
+			w.Movs(S64, float, At(abi.Frame, arg.slot))
+			continue
+		}
+		to, inRegister := arg.register.(Reg)
+		if !inRegister {
+			to = RAX
+		}
+		if arg.slot == 0 {
+			w.Mov(S64, to, firstHandle)
+		} else {
+			w.Mov(S64, to, At(abi.Frame, arg.slot))
+		}
+		if arg.kind == layout.Ref && arg.slot != 0 {
+			w.Lea(S64, R10, At(firstHandle, arg.handle))
+			w.Test(S32, to, to)
+			w.Cmov(NotZero, S64, to, R10)
+		}
+		if !inRegister {
+			w.Mov(S64, At(RSP, arg.stack), to)
+		}
+	}
+}
