@@ -65,6 +65,7 @@ type Thread struct {
 	// Allocated is the bytes of heap that the thread has taken, with its current buffer.
 	Allocated atomic.Int64
 
+	id      uint32
 	memory  mem.Region
 	handles mem.Addr
 	limit   mem.Addr // of the stack, for ordinary frames
@@ -109,10 +110,14 @@ func (g *Group) NewThread(stackSize int64) (*Thread, error) {
 	c.HandleTop, c.HandleEnd = uint64(t.handles), uint64(memory.Start+handleSpace)
 	c.Limit.Store(uint64(t.limit))
 	c.Halt.Store(1)
-	c.ID = g.threads.Add(t)
+	t.id = g.threads.Add(t)
+	c.ID = t.id
 	c.ThinLock = c.ID<<layout.LockOwnerShift | layout.LockThin
 	return t, nil
 }
+
+// ID is Context.ID. It can still be read after the thread is freed.
+func (t *Thread) ID() uint32 { return t.id }
 
 // Retire takes t out of its group, so that collections no longer see it.
 func (t *Thread) Retire() { t.Group.threads.Remove(t.Context.ID) }

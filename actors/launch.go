@@ -1,0 +1,148 @@
+package actors
+
+import (
+	"errors"
+	"os"
+	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/classloader"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/mutf8"
+	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/nativebridge"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+const launcherHelper = "sun/launcher/LauncherHelper"
+
+// Launch is the java command: it boots a VM that owns the process, and runs what
+// the command line names. It is for this module's commands, and is not part of the
+// supported API. It returns only if there is an error, or no program to run.
+func Launch(launch *options.Launch) (status int, err error) {
+	logs, err := launch.Options.Log.Open(os.Stdout, os.Stderr)
+	if err != nil {
+		return 0, err
+	}
+	vm, err := assemble(launch.Options, logs, os.Stdout, os.Stderr)
+	if err != nil {
+		return 0, err
+	}
+	t, err := vm.newThread(launch.Options.StackSize)
+	if err != nil {
+		return 0, err
+	}
+	go vm.onOwnThread(t, func() { vm.runMain(t, launch) })
+	<-vm.ended
+	if err := errors.Join(vm.failure, logs.Close()); err != nil || launch.Mode == options.ModeNone {
+		return vm.status, err
+	}
+	vm.bridge.Exit(vm.status)
+	return vm.status, nil
+}
+
+// runMain is the life of the main thread.
+func (vm *machine) runMain(t *thread.Thread, launch *options.Launch) {
+	if err := vm.boot(t); errors.Is(err, errReported) {
+		vm.Halt(t, 1)
+	} else if err != nil {
+		vm.finish(1, bootFailure(vm.describe(t, err)))
+	}
+	status := 0
+	run, err := vm.answerQuestions(t, launch)
+	if run && err == nil {
+		err = vm.callMain(t, launch)
+	}
+	if err != nil {
+		status = 1
+	}
+	vm.endOwnThread(t, err)
+	vm.destroy(status)
+}
+
+// destroy waits for the last thread that is no daemon, and then runs the shutdown hooks.
+func (vm *machine) destroy(status int) {
+	t, err := vm.Attach()
+	if err != nil {
+		vm.finish(status, err)
+	}
+	vm.bridge.ThreadStarted(t)
+	var done atomic.Bool
+	vm.post.root.Send(vm.post.supervisor, awaitLastThread{from{t}, &done})
+	t.Await(done.Load)
+	// With no heap left the hooks cannot run, and the status stands.
+	if vm.Introduce(t, "DestroyJavaVM", 0, false) == nil {
+		_, _ = vm.Classes.CallStatic(t, "java/lang/Shutdown", "shutdown", "()V")
+	}
+	vm.Halt(t, status)
+}
+
+// answerQuestions serves options such as -version, and reports whether a program is to run.
+func (vm *machine) answerQuestions(t *thread.Thread, launch *options.Launch) (run bool, err error) {
+	ask := func(wanted bool, class, name, descriptor string, args ...classloader.Argument) {
+		if wanted && err == nil {
+			_, err = vm.Classes.CallStatic(t, class, name, descriptor, args...)
+		}
+	}
+	b, o := vm.Build(t), launch.Options
+	settings, module := b.Name(mutf8.FromGo(launch.ShowSettings)), b.Name(mutf8.FromGo(launch.DescribeModule))
+	_, err = b.Result(0)
+	ask(settings != 0, launcherHelper, "showSettings", "(ZLjava/lang/String;JJJ)V",
+		model.Bool(true), settings, model.Long(o.InitialHeap), model.Long(o.MaxHeap), model.Long(o.StackSize))
+	ask(launch.ListModules, launcherHelper, "listModules", "()V")
+	ask(module != 0, launcherHelper, "describeModule", "(Ljava/lang/String;)V", module)
+	ask(launch.ShowVersion, "java/lang/VersionProps", "print", "(Z)V", model.Bool(!launch.VersionToStdout))
+	answered := launch.ListModules || module != 0 || launch.ValidateModules || launch.ExitAfterVersion
+	return !answered && launch.Mode != options.ModeNone, err
+}
+
+func (vm *machine) callMain(t *thread.Thread, launch *options.Launch) error {
+	b := vm.Build(t)
+	what := vm.platformString(b, t, launch.What)
+	args := b.Array("java/lang/String", len(launch.Args), func(i int) model.Handle { return vm.platformString(b, t, launch.Args[i]) })
+	if _, err := b.Result(args); err != nil {
+		return err
+	}
+	mirror, err := vm.Classes.CallStatic(t, launcherHelper, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;",
+		model.Bool(true), model.Value(launch.Mode), what)
+	if err != nil || launch.DryRun {
+		return err
+	}
+	class, helper := vm.Space.Mirrored(mirror.Ref()), vm.Classes.Boot.Find(launcherHelper)
+	if err := vm.Classes.Initialize(t, class); err != nil {
+		return err
+	}
+	descriptor, values := "([Ljava/lang/String;)V", []classloader.Argument{args}
+	if helper.Field("noArgMain").Get(model.Null).Bool() {
+		descriptor, values = "()V", nil
+	}
+	main := classloader.FindMethod(class, "main", descriptor)
+	if !main.IsStatic() {
+		instance, err := vm.instantiate(t, class)
+		if err != nil {
+			return err
+		}
+		values = append([]classloader.Argument{instance}, values...)
+	}
+	_, err = vm.Engine.Call(t, main, classloader.Values(values)...)
+	return err
+}
+
+// instantiate runs the constructor that LauncherHelper has checked for.
+func (vm *machine) instantiate(t *thread.Thread, class *model.Class) (model.Handle, error) {
+	object, err := vm.Engine.Allocate(t, class)
+	if err != nil {
+		return 0, err
+	}
+	instance := t.Hold(object)
+	_, err = vm.Engine.Call(t, class.Method("<init>", "()V"), object.Value())
+	return instance, err
+}
+
+// platformString decodes a command-line word in the locale's encoding.
+func (vm *machine) platformString(b *nativebridge.Builder, t *thread.Thread, word string) model.Handle {
+	bytes := b.Bytes(append([]byte{}, word...))
+	return b.Make(func() (model.Ref, error) {
+		text, err := vm.Classes.CallStatic(t, launcherHelper, "makePlatformString", "(Z[B)Ljava/lang/String;", model.Bool(true), bytes)
+		return text.Ref(), err
+	})
+}

@@ -1,0 +1,59 @@
+package actors
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"runtime/debug"
+	"strings"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"github.com/rs/zerolog"
+)
+
+// troupe makes the actors of one VM.
+type troupe struct {
+	log  *zerolog.Logger // nil unless messages are traced
+	fail func(reason any, stack []byte)
+}
+
+// start spawns the supervisor, which spawns the loader actor.
+func start(trace io.Writer, fail func(reason any, stack []byte)) *post {
+	company := &troupe{fail: fail}
+	if trace != nil {
+		log := zerolog.New(trace).With().Timestamp().Logger()
+		company.log = &log
+	}
+	system := actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }))
+	s := newSupervisor(company)
+	pid, err := system.Root.SpawnNamed(company.props(s), "supervisor")
+	if err != nil {
+		panic("BUG: a new actor system already has a supervisor")
+	}
+	return &post{root: system.Root, supervisor: pid, loader: s.loader}
+}
+
+func (company *troupe) props(a actor.Actor) *actor.Props {
+	const throughput = 1 << 30 // there is nobody to yield to
+	return actor.PropsFromFunc(func(ctx actor.Context) {
+		// No actor restarts: one that came back with empty state would hang its VM.
+		defer func() {
+			if reason := recover(); reason != nil {
+				company.fail(reason, debug.Stack())
+			}
+		}()
+		if company.log != nil {
+			company.trace(ctx)
+		}
+		a.Receive(ctx)
+	}, actor.WithDispatcher(actor.NewSynchronizedDispatcher(throughput)))
+}
+
+func (company *troupe) trace(ctx actor.Context) {
+	kind := fmt.Sprintf("%T", ctx.Message())
+	event := company.log.Info().Str("to", ctx.Self().Id)
+	if about, ok := ctx.Message().(fmt.Stringer); ok && about.String() != "" {
+		event = event.Stringer("about", about)
+	}
+	event.Msg(kind[strings.IndexByte(kind, '.')+1:])
+}

@@ -1,0 +1,98 @@
+package jvm
+
+import (
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// The mode bits of StackStreamFactory.
+const (
+	walkClassesOnly = 0x02
+	walkHidden      = 0x20
+	walkLocals      = 0x100
+)
+
+// stackWalk is a StackWalker's place. The frames stay put, as the walk runs below them.
+type stackWalk struct {
+	next thread.Frame
+	mode int32
+}
+
+func (n *Natives) stackWalker() methods {
+	return methods{
+		"checkStackWalkModes": always(model.Bool(true)),
+		"callStackWalk":       n.callStackWalk,
+		"fetchStackFrames": func(t *thread.Thread, a args) (value, error) {
+			count, err := n.fillFrames(t, n.walks.Get(uint32(a.Long(2))), t.Hold(a.Ref(7)), a.Int(6), a.Int(5))
+			return model.Int(count), err
+		},
+		"expandStackFrameInfo": func(t *thread.Thread, a args) (value, error) {
+			b, m := n.Build(t), n.methodOfFrame(a.Ref(0))
+			described := fields{"name": b.Name(m.Name)}
+			if n.Get(a.Ref(0), "type") == null {
+				described["type"] = b.Name(m.Descriptor)
+			}
+			n.SetFields(a.Ref(0), described)
+			return b.Result(0)
+		},
+	}
+}
+
+func (n *Natives) callStackWalk(t *thread.Thread, a args) (value, error) {
+	walk, skip, size, start := &stackWalk{next: t.Top(), mode: a.Int(1)}, a.Int(2), a.Int(5), a.Int(6)
+	if walk.mode&walkLocals != 0 {
+		return null, model.UnsupportedOperationException.With("LiveStackFrame is not supported")
+	}
+	walker := walk.next.Method().Class
+	for ; walk.next.Body != nil; walk.next = t.Caller(walk.next) {
+		if c := walk.next.Method().Class; !c.IsSubtypeOf(walker) && c.Name != "java/lang/StackWalker" {
+			break
+		}
+	}
+	for i := int32(0); i < skip && walk.next.Body != nil; i++ {
+		walk.next = t.Caller(walk.next)
+	}
+	count, err := n.fillFrames(t, walk, t.Hold(a.Ref(7)), start, size)
+	if err != nil {
+		return null, err
+	}
+	anchor := n.walks.Add(walk)
+	defer n.walks.Remove(anchor)
+	return n.Engine.Call(t, walker.Method("doStackWalk", "(JIIII)Ljava/lang/Object;"),
+		a.Ref(0).Value(), value(anchor), model.Int(skip), model.Int(count), model.Int(start), model.Int(start+count))
+}
+
+func (n *Natives) fillFrames(t *thread.Thread, walk *stackWalk, infos model.Handle, start, end int32) (count int32, err error) {
+	for ; walk.next.Body != nil && start+count < end; walk.next = t.Caller(walk.next) {
+		m := walk.next.Method()
+		if m.Linker != 0 || m.Has(model.Hidden) && walk.mode&walkHidden == 0 && !n.Options.ShowHiddenFrames {
+			continue
+		}
+		subject := m.Class.MirrorRoot().Value()
+		if walk.mode&walkClassesOnly == 0 {
+			if subject, err = n.resolvedName(t, m); err != nil {
+				return 0, err
+			}
+			n.SetFields(infos.Get().Element(start+count), fields{"bci": model.Int(walk.next.BCI())})
+		}
+		const javaBits = ^value(1<<24 - 1)
+		info := infos.Get().Element(start + count)
+		n.SetFields(info, fields{"classOrMemberName": subject, "flags": n.Get(info, "flags")&javaBits | value(methodFlags(m))})
+		count++
+	}
+	return count, nil
+}
+
+func (n *Natives) resolvedName(t *thread.Thread, m *model.Method) (value, error) {
+	b := n.Build(t)
+	name, err := b.Result(b.Object("java/lang/invoke/ResolvedMethodName", fields{"vmholder": m.Class.MirrorRoot()}))
+	if err == nil {
+		name.Ref().SetInt(layout.MemberTarget, int32(m.Offset()))
+	}
+	return name, err
+}
+
+func (n *Natives) methodOfFrame(info model.Ref) *model.Method {
+	return n.Space.MethodAt(layout.Offset(n.Get(info, "classOrMemberName").Ref().Int(layout.MemberTarget)))
+}

@@ -1,0 +1,183 @@
+package jvm
+
+import (
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/troupe-vm/troupe/internal/futex"
+	"github.com/troupe-vm/troupe/internal/host"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/mutf8"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Version is the VM's own version, as java.vm.version shows it.
+const Version = "0.1"
+
+func (n *Natives) system() methods {
+	setStream := func(name string) thread.Native {
+		return func(t *thread.Thread, a args) (value, error) {
+			t.Top().Method().Class.Field(name).Set(model.Null, a.Ref(0).Value())
+			return 0, nil
+		}
+	}
+	return methods{
+		"registerNatives": nothing, "arraycopy": n.arraycopy, "identityHashCode": identityHash, "nanoTime": nanoTime,
+		"setIn0": setStream("in"), "setOut0": setStream("out"), "setErr0": setStream("err"),
+		"currentTimeMillis": func(*thread.Thread, args) (value, error) { return model.Long(time.Now().UnixMilli()), nil },
+	}
+}
+
+func nanoTime(*thread.Thread, args) (value, error) { return model.Long(futex.Now()), nil }
+
+func (n *Natives) runtime() methods {
+	return methods{
+		"availableProcessors": always(value(n.Options.Processors)),
+		"maxMemory":           func(*thread.Thread, args) (value, error) { return model.Long(n.Heap.Stats().Max), nil },
+		"totalMemory":         func(*thread.Thread, args) (value, error) { return model.Long(n.Heap.Stats().Committed), nil },
+		"freeMemory": func(*thread.Thread, args) (value, error) {
+			stats := n.Heap.Stats()
+			return model.Long(stats.Committed - stats.Used), nil
+		},
+		"gc": func(t *thread.Thread, _ args) (value, error) {
+			if !n.Options.DisableExplicitGC {
+				n.Heap.Collect(t, "System.gc()")
+			}
+			return 0, nil
+		},
+	}
+}
+
+func (n *Natives) shutdown() methods {
+	return methods{
+		"beforeHalt": nothing,
+		"halt0": func(t *thread.Thread, a args) (value, error) {
+			n.Life.Halt(t, int(a.Int(0)))
+			return 0, nil
+		},
+	}
+}
+
+func (n *Natives) properties(t *thread.Thread, _ args) (value, error) {
+	o, mode := n.Options, "mixed mode"
+	if o.JIT.Disabled {
+		mode = "interpreted mode"
+	}
+	pairs := []string{
+		"java.home", o.JavaHome,
+		"sun.boot.library.path", filepath.Join(o.JavaHome, "lib"),
+		"java.library.path", libraryPath(),
+		"java.class.path", "",
+		"java.vm.name", "Troupe 64-Bit VM",
+		"java.vm.vendor", "The Troupe project",
+		"java.vm.version", Version,
+		"java.vm.info", mode,
+		"java.vm.specification.name", "Java Virtual Machine Specification",
+		"java.vm.specification.vendor", "Oracle Corporation",
+		"java.vm.specification.version", "25",
+		"jdk.debug", "release",
+	}
+	if !o.JIT.Disabled {
+		pairs = append(pairs, "sun.management.compiler", "Troupe JIT")
+	}
+	if len(o.BootClassPath) > 0 {
+		pairs = append(pairs, "jdk.boot.class.path.append", strings.Join(o.BootClassPath, ":"))
+	}
+	for _, p := range o.Properties {
+		pairs = append(pairs, p.Key, p.Value)
+	}
+	return n.goStrings(t, pairs)
+}
+
+func libraryPath() string {
+	const system = "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib"
+	if path, ok := syscall.Getenv("LD_LIBRARY_PATH"); ok {
+		return path + ":" + system
+	}
+	return system
+}
+
+// goStrings returns a String[] of UTF-8 texts.
+func (n *Natives) goStrings(t *thread.Thread, texts []string) (value, error) {
+	modified := make([]string, len(texts))
+	for i, text := range texts {
+		modified[i] = mutf8.FromGo(text)
+	}
+	return n.strings(t, modified)
+}
+
+func (n *Natives) miscVM() methods {
+	return methods{
+		"initialize":               nothing,
+		"latestUserDefinedLoader0": n.latestUserLoader,
+		"getRuntimeArguments":      func(t *thread.Thread, _ args) (value, error) { return n.goStrings(t, n.Options.VMArguments) },
+		"getNanoTimeAdjustment": func(_ *thread.Thread, a args) (value, error) {
+			const farthest = 1 << 32 // seconds; past it, the caller must take a nearer offset
+			now := time.Now()
+			if seconds := now.Unix() - a.Long(0); seconds > -farthest && seconds < farthest {
+				return model.Long(seconds*int64(time.Second) + int64(now.Nanosecond())), nil
+			}
+			return model.Long(-1), nil
+		},
+	}
+}
+
+func (n *Natives) latestUserLoader(t *thread.Thread, _ args) (value, error) {
+	for f := range t.Frames() {
+		if loader := f.Method().Class.Loader; !loader.Privileged {
+			return loader.Object.Value(), nil
+		}
+	}
+	return null, nil
+}
+
+// noArchive answers for HotSpot's class data sharing, which is off.
+func noArchive() methods {
+	return methods{
+		"getCDSConfigStatus": always(0), "getRandomSeedForDumping": always(0),
+		"needsClassInitBarrier0": always(model.Bool(false)), "initializeFromArchive": nothing,
+	}
+}
+
+func (n *Natives) signal() methods {
+	return methods{
+		"findSignal0": func(_ *thread.Thread, a args) (value, error) {
+			if number := unix.SignalNum("SIG" + n.Heap.Text(a.Ref(0))); number != 0 {
+				return value(number), nil
+			}
+			return model.Int(-1), nil
+		},
+		"handle0": func(_ *thread.Thread, a args) (value, error) {
+			return model.Long(n.Life.HandleSignal(a.Int(0), a.Long(1))), nil
+		},
+		"raise0": func(_ *thread.Thread, a args) (value, error) {
+			return 0, unix.Kill(unix.Getpid(), unix.Signal(a.Int(0)))
+		},
+	}
+}
+
+// perf keeps the JDK's counters in private memory, as no tool reads them.
+func (n *Natives) perf() methods {
+	return methods{
+		"registerNatives": nothing, "highResCounter": nanoTime, "highResFrequency": always(value(time.Second)),
+		"createLong": func(t *thread.Thread, a args) (value, error) {
+			counter, err := n.Classes.Boot.Arena.Allocate(8)
+			if err != nil {
+				return null, err
+			}
+			*counter.U64() = a.Slot(4)
+			return n.directBuffer(t, counter, 8)
+		},
+	}
+}
+
+func (n *Natives) containers() methods {
+	return methods{
+		"isUseContainerSupport": always(model.Bool(n.Options.ContainerSupport)),
+		"isContainerized0":      func(*thread.Thread, args) (value, error) { return model.Bool(host.Containerized()), nil },
+	}
+}
