@@ -92,7 +92,7 @@ func (h *Heap) collect(k kind, p *pause) {
 		if h.hasRoomFor(p.request) {
 			live += p.request
 		}
-		h.sizing.afterFull(live, start, time.Now())
+		h.sizing.afterFull(live, p.request, start, time.Now())
 	}
 	h.applySizes()
 	if k == young {

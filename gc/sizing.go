@@ -105,10 +105,15 @@ func (s *sizing) afterYoung(start, end time.Time) {
 	}
 }
 
-func (s *sizing) afterFull(live int, start, end time.Time) {
+// afterFull takes the live bytes, and the size of the allocation that brought the collection about.
+func (s *sizing) afterFull(live, request int, start, end time.Time) {
 	s.live, s.headroom = live, max(live, leastHeadroom)
 	if float64(end.Sub(start)) > busyFullShare*float64(end.Sub(s.lastFull)) {
 		s.headroom = max(2*live, leastHeadroom)
+		// Large objects that come this often may well die young, given an eden that takes them.
+		if eden := mem.AlignUp(2*largeObjectPart*request, hugePage); eden <= s.mostEden {
+			s.eden = max(s.eden, eden)
+		}
 	}
 	s.lastYoung, s.lastFull = end, end
 }
