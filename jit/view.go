@@ -47,7 +47,7 @@ func (v *view) Site(body uint32, index int32) (site frontend.Site, ok bool) {
 func (v *view) Body(method layout.Offset) (frontend.Body, bool) {
 	m := v.space.MethodAt(method)
 	body := m.Body.Load()
-	if body == nil || m.IsAbstract() || matches(v.exclude, m) {
+	if body == nil || matches(v.exclude, m) {
 		return frontend.Body{}, false
 	}
 	return describeBody(body), true
@@ -98,6 +98,6 @@ func describeMethod(m *model.Method) frontend.Method {
 		Offset: m.Offset(), Holder: describeClass(m.Class),
 		ClassName: m.Class.Name, Name: m.Name, Descriptor: m.Descriptor,
 		Dispatch: m.Record.Dispatch, TableAt: m.Record.TableAt,
-		Static: m.IsStatic(), Native: m.IsNative() && m.Linker == 0, Boot: m.Class.Loader.IsBoot(),
+		Static: m.IsStatic(), Native: m.IsNative() && m.Linker == 0, Abstract: m.IsAbstract(), Boot: m.Class.Loader.IsBoot(),
 	}
 }

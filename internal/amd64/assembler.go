@@ -47,6 +47,14 @@ func (a *Assembler) Reset() {
 	*a = Assembler{code: a.code[:0], labels: a.labels[:0], fixups: a.fixups[:0]}
 }
 
+// Rewind discards the code from offset on. Labels that were bound there must not be used again.
+func (a *Assembler) Rewind(offset int) {
+	a.code = a.code[:offset]
+	for n := len(a.fixups); n > 0 && int(a.fixups[n-1].at) >= offset; n-- {
+		a.fixups = a.fixups[:n-1]
+	}
+}
+
 // Len is the offset of the next instruction. Offsets never change afterwards.
 func (a *Assembler) Len() int { return len(a.code) }
 

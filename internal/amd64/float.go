@@ -48,6 +48,13 @@ func (a *Assembler) Divs(s Size, dst XMM, src Operand) { a.Float(DIVS, s, dst, s
 // Sqrts puts the square root of src in dst.
 func (a *Assembler) Sqrts(s Size, dst XMM, src Operand) { a.Float(SQRTS, s, dst, src) }
 
+// Fmadd231s emits dst += x * y, rounded once. It needs FMA.
+func (a *Assembler) Fmadd231s(s Size, dst, x, y XMM) {
+	const vex3, map0F38, notX, implied66 = 0xc4, 2, 0x40, 1
+	require(s >= S32)
+	a.Bytes(vex3, byte(^dst&8<<4|^y&8<<2)|notX|map0F38, byte(s/S64)<<7|byte(^x&15<<3)|implied66, 0xb9, 0xc0|byte(dst&7<<3|y&7))
+}
+
 // Rounding is a direction for Rounds.
 type Rounding uint8
 

@@ -78,6 +78,6 @@ type Method struct {
 	ClassName, Name, Descriptor string
 	Dispatch                    layout.Dispatch
 	TableAt                     int32
-	Static, Native              bool
+	Static, Native, Abstract    bool
 	Boot                        bool // the boot loader defined it, so its name says what it does
 }

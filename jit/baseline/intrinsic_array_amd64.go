@@ -1,0 +1,119 @@
+package baseline
+
+import (
+	. "github.com/troupe-vm/troupe/internal/amd64"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/abi"
+)
+
+// useArray is useObject for what must be an array. It leaves the class in EAX.
+func (c *Compiler) useArray(slot int32) Reg {
+	a, array := &c.asm, c.useObject(slot)
+	a.Mov(S32, RAX, abi.InObject(array, layout.ObjectClass))
+	a.Movzx(S8, RCX, abi.InRecord(RAX, layout.ClassShape))
+	a.Sub(S32, RCX, Imm(layout.ShapePrimitiveArray))
+	a.Cmp(S32, RCX, Imm(layout.ShapeRefArray-layout.ShapePrimitiveArray))
+	c.slowIf(Above)
+	return array
+}
+
+func (c *Compiler) lengthOf(k call) {
+	c.load(k.result, layout.Int, abi.InObject(c.useArray(k.arg(0)), layout.ArrayLength))
+}
+
+// allocateArray is allocate for an array of the class in EAX.
+func (c *Compiler) allocateArray(length Reg) Reg {
+	a := &c.asm
+	a.Movzx(S8, RCX, abi.InRecord(RAX, layout.ClassElementShift))
+	a.Mov(S32, RDX, length)
+	a.Shl(S64, RDX, RCX)
+	a.Add(S64, RDX, Imm(layout.ArrayData+layout.ObjectAlign-1))
+	a.And(S64, RDX, Imm(-layout.ObjectAlign))
+	array := c.allocate(RAX)
+	a.Mov(S32, At(array, layout.ArrayLength), length)
+	return array
+}
+
+func (c *Compiler) newArrayOf(k call) {
+	a, mirror, length := &c.asm, c.useObject(k.arg(0)), c.useLength(k.arg(1))
+	a.Mov(S32, RAX, abi.InObject(mirror, layout.MirrorClass))
+	a.Mov(S32, RAX, abi.InRecord(RAX, layout.ClassArray))
+	a.Test(S32, RAX, RAX)
+	c.slowIf(Zero)
+	c.defineAllocated(k.result, c.allocateArray(length))
+}
+
+// callBulkStub calls a stub that keeps no copies of slots.
+func (c *Compiler) callBulkStub(stub abi.Stub) {
+	c.state.forgetRegisters()
+	c.callStub(stub)
+}
+
+// cloneArray leaves other objects to the runtime, which registers finalizers.
+func (c *Compiler) cloneArray(k call) {
+	a, original, length := &c.asm, c.useArray(k.arg(0)), c.fresh()
+	a.Mov(S32, length, abi.InObject(original, layout.ArrayLength))
+	clone := c.allocateArray(length)
+	a.Mov(S32, RAX, length)
+	a.Mov(S32, RCX, original)
+	c.defineAllocated(k.result, clone)
+	a.Mov(S32, RDI, clone)
+	a.Mov(S32, RSI, RCX)
+	a.Mov(S32, R10, RAX)
+	a.Xor(S32, R8, R8)
+	a.Xor(S32, R9, R9)
+	c.callBulkStub(abi.CopyArray)
+}
+
+func (c *Compiler) arraycopy(k call) {
+	for n, r := range [...]Reg{RSI, R8, RDI, R9, R10} {
+		c.asm.Mov(S64, r, inFrame(k.arg(int32(n))))
+	}
+	c.callBulkStub(abi.CopyArray)
+	c.slowIf(NotEqual)
+	c.state.effected = true
+}
+
+func (c *Compiler) equalBytes(k call) {
+	a, x, y := &c.asm, c.useObject(k.arg(0)), c.useObject(k.arg(1))
+	done := a.NewLabel()
+	a.Mov(S32, RCX, abi.InObject(x, layout.ArrayLength))
+	a.Cmp(S32, RCX, abi.InObject(y, layout.ArrayLength))
+	a.JccShort(NotEqual, done)
+	a.Lea(S64, RAX, abi.InObject(x, layout.ArrayData))
+	a.Lea(S64, RDI, abi.InObject(y, layout.ArrayData))
+	a.Mov(S64, RSI, RAX)
+	c.callBulkStub(abi.Mismatch)
+	a.Cmp(S64, RAX, Imm(-1))
+	a.Bind(done)
+	c.defineIf(k.result, Equal)
+}
+
+// mismatch is ArraysSupport.vectorizedMismatch. It compares to the end, so -1 says that nothing remains.
+func (c *Compiler) mismatch(k call) {
+	a, length, shift := &c.asm, inFrame(k.arg(6)), inFrame(k.arg(7))
+	c.useLength(k.arg(6))
+	c.addressPair(k.arg(0), k.arg(3))
+	a.Mov(S32, RAX, length)
+	a.Mov(S32, RCX, shift)
+	a.Shl(S64, RAX, RCX)
+	a.Mov(S64, RCX, RAX)
+	c.callBulkStub(abi.Mismatch)
+	a.Mov(S32, RCX, shift)
+	a.Sar(S64, RAX, RCX)
+	a.Mov(S32, RAX, RAX)
+	c.defineFrom(k.result, RAX)
+}
+
+// charAt returns where a byte array holds the char at an index.
+func (c *Compiler) charAt(k call) Mem {
+	array, index := c.useObject(k.arg(0)), c.use(k.arg(1))
+	c.asm.Mov(S32, RAX, abi.InObject(array, layout.ArrayLength))
+	c.asm.Shr(S32, RAX, Imm(1))
+	c.asm.Cmp(S32, index, RAX)
+	c.slowIf(AboveEqual)
+	return c.element(array, index, layout.Char)
+}
+
+func (c *Compiler) getChar(k call) { c.load(k.result, layout.Char, c.charAt(k)) }
+func (c *Compiler) putChar(k call) { c.store(c.charAt(k), layout.Char, k.arg(2)) }

@@ -1,0 +1,207 @@
+package jit
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
+)
+
+func TestLoopLeavesAtAPollAndIsEnteredAgain(t *testing.T) {
+	m := newMachine(t)
+	sum := m.compiled(
+		ir.Instr{Op: ir.Const, A: local},
+		ir.Instr{Op: ir.Loop},
+		ir.Instr{Op: ir.IAdd, A: local, B: local, C: first},
+		ir.Instr{Op: ir.IAddImm, A: first, B: first, C: -1},
+		ir.Instr{Op: ir.IfGtImm, A: first, C: -3 * ir.InstrSize},
+		returnLocal)
+	m.expect(returned(5050), sum, 100)
+
+	limit := m.context.Limit.Swap(layout.PollLimit)
+	m.expect(leftAt(sum, 0), sum, 4)
+	*m.fp().Plus(local).U64() = 1000
+	entry := sum.Compiled.Load().LoopEntry(2)
+	if got := m.resume(m.fp(), entry, 0); got != leftAt(sum, 2) || mem.Addr(m.context.FP) != m.fp() {
+		t.Fatalf("one turn ended with %#x", got)
+	}
+	m.context.Limit.Store(limit)
+	if got := m.resume(m.fp(), entry, 0); got != returned(1010) {
+		t.Fatalf("the rest ended with %#x", got)
+	}
+}
+
+func TestSwitches(t *testing.T) {
+	m := newMachine(t)
+	for _, keys := range [][]int32{{-2, -1, 0, 1, 2}, {-1 << 31, -9, 0, 5, 1<<31 - 1}, {-1 << 31, -1<<31 + 1, -1<<31 + 2, -1<<31 + 3, -1<<31 + 4}} {
+		throw := ir.Instr{Op: ir.Throw}
+		body := m.body(ir.Instr{Op: ir.Switch, A: first}, throw, throw, throw, throw, throw, throw)
+		body.Program.Switches = []ir.SwitchTable{{Keys: keys, Targets: []int32{2, 3, 4, 5, 6}, Default: 7}}
+		m.Compile(body)
+		for i, key := range keys {
+			m.expect(leftAt(body, 2+i), body, intSlot(key))
+		}
+		m.expect(leftAt(body, 7), body, 3)
+	}
+}
+
+// caller passes its arguments to the method at pool index 1, and adds its first to the result.
+func (m *machine) caller(op ir.Op) *model.Body {
+	return m.compiled(
+		ir.Instr{Op: ir.Move, A: stack0, B: first},
+		ir.Instr{Op: ir.Move, A: stack1, B: second},
+		ir.Instr{Op: op, Aux: 2, Pool: 1, A: stack0, B: stack2},
+		ir.Instr{Op: ir.IAdd, A: local, B: stack0, C: first},
+		returnLocal)
+}
+
+// finishCall plays the interpreter for a call of callee, which returns result.
+func (m *machine) finishCall(got outcome, callee *model.Body, result uint64) outcome {
+	m.Helper()
+	fp := mem.Addr(m.context.FP)
+	if got != (outcome{layout.ExitCall, uint64(callee.Method.Offset())}) || fp != m.fp().Plus(stack2) {
+		m.Fatalf("got %#x, want a call of %s", got, callee.Method)
+	}
+	pc := mem.Addr(*fp.U64())
+	if index := m.space.Code.Find(pc).IndexAt(pc); index != 3 {
+		m.Fatalf("the return address belongs to instruction %d", index)
+	}
+	return m.resume(fp+layout.SlotSize, pc, result)
+}
+
+func TestInlinedCalleeFallsBackToTheRealCall(t *testing.T) {
+	m := newMachine(t)
+	divide := m.body(ir.Instr{Op: ir.IDiv, A: local, B: first, C: second}, returnLocal)
+	m.pool[1] = model.Constant{Method: divide.Method}
+	caller := m.caller(ir.InvokeStatic)
+	m.expect(returned(24), caller, 20, 5)
+	if got := m.finishCall(m.call(caller, 20, 0), divide, 100); got != returned(120) {
+		t.Fatalf("got %#x", got)
+	}
+}
+
+func TestCalleeWithACheckAfterAnEffectIsNotInlined(t *testing.T) {
+	m := newMachine(t)
+	m.pool[2] = model.Constant{Field: &model.Field{Class: m.object, Descriptor: "I", Offset: 8}}
+	callee := m.body(
+		ir.Instr{Op: ir.PutField, Aux: 'I', Pool: 2, A: second, B: first},
+		ir.Instr{Op: ir.IDiv, A: local, B: second, C: second},
+		returnLocal)
+	m.pool[1] = model.Constant{Method: callee.Method}
+	object := m.instance(m.object)
+	m.finishCall(m.call(m.caller(ir.InvokeStatic), slotOf(object), 5), callee, 0)
+	if object.Int(8) != 0 {
+		t.Fatal("the store came before the call")
+	}
+}
+
+func TestOverrideOfAnInlinedMethodIsCalled(t *testing.T) {
+	m := newMachine(t)
+	base, derived := m.class("Base", m.object), m.class("Derived", m.object)
+	method := func(c *model.Class) *model.Body {
+		body := m.body(ir.Instr{Op: ir.Return, A: first})
+		body.Method.Flags, body.Method.Class = 0, c
+		body.Method.Record.Dispatch, body.Method.Record.TableAt = layout.Virtual, layout.ClassVirtualTable
+		*mem.Of(c.Record).Plus(layout.ClassVirtualTable).U32() = uint32(body.Method.Offset())
+		return body
+	}
+	m.pool[1] = model.Constant{Method: method(base).Method}
+	override, caller := method(derived), m.caller(ir.InvokeVirtual)
+
+	receiver := slotOf(m.instance(base))
+	m.expect(returned(2*receiver), caller, receiver)
+	m.expect(leftAt(caller, 3), caller, 0)
+	receiver = slotOf(m.instance(derived))
+	if got := m.finishCall(m.call(caller, receiver), override, 1); got != returned(receiver+1) {
+		t.Fatalf("got %#x", got)
+	}
+}
+
+func TestInterfaceCallNeedsAFilledEntry(t *testing.T) {
+	m := newMachine(t)
+	face, class := m.class("Face", m.object), m.class("Class", m.object)
+	abstract, target := m.body().Method, m.body()
+	abstract.Class, abstract.Record.Dispatch, abstract.Record.TableAt = face, layout.Interface, 4
+	table := record[[2]layout.Offset](m)
+	secondaries := mem.Slice[layout.Secondary](m.space.At(class.Record.Secondaries), 2)
+	secondaries[0].Class, secondaries[1] = m.object.Offset(), layout.Secondary{Class: face.Offset(), Table: layout.Offset(mem.Of(table))}
+	m.pool[1] = model.Constant{Method: abstract}
+	caller := m.caller(ir.InvokeInterface)
+
+	m.expect(leftAt(caller, 3), caller, slotOf(m.instance(m.object)))
+	m.expect(leftAt(caller, 3), caller, slotOf(m.instance(class)))
+	table[1] = target.Method.Offset()
+	m.finishCall(m.call(caller, slotOf(m.instance(class))), target, 0)
+}
+
+func TestStaleCodeIsReplacedOnceItsSiteResolves(t *testing.T) {
+	m := newMachine(t)
+	body := m.compiled(ir.Instr{Op: ir.LoadConstant, Aux: 'I', Pool: 1, A: local}, returnLocal)
+	stale, old := outcome{layout.ExitStale, leftAt(body, 1).value}, body.Compiled.Load()
+	for range staleExits {
+		m.expect(stale, body)
+		m.Stale(body, 1)
+	}
+	if body.Compiled.Load() != old {
+		t.Fatal("compiled again with nothing to gain")
+	}
+	m.pool[1] = model.Constant{Bits: 42}
+	for range staleExits {
+		m.Stale(body, 1)
+	}
+	m.expect(returned(42), body)
+}
+
+func TestOnlyTheInitializerUsesAnUnfinishedClass(t *testing.T) {
+	m := newMachine(t)
+	class := m.class("Slow", m.object)
+	class.SetState(model.Initializing)
+	m.pool[1] = model.Constant{Class: class}
+	body := m.compiled(ir.Instr{Op: ir.New, Pool: 1, A: local}, returnLocal)
+	for initializer, proceeds := range map[uint32]bool{layout.NoInitializer: false, threadID + 1: false, threadID: true, 0: true} {
+		class.Record.Initializer.Store(initializer)
+		want := leftAt(body, 1)
+		if proceeds {
+			want = returned(slotOf(model.Ref(m.context.AllocTop)))
+		}
+		m.expect(want, body)
+	}
+}
+
+func TestOptionsSelectAndDescribe(t *testing.T) {
+	m := newMachineWith(t, options.JIT{Verbose: true, First: 1, Last: 1, Exclude: options.Patterns{"*.sqrt"}, Dump: options.Patterns{"*.test"}})
+	for _, method := range []string{"java/lang/Math.sqrt(D)D", "java/lang/System.nanoTime()J"} {
+		if m.native(method).Compiled.Load() != nil {
+			t.Errorf("%s was compiled", method)
+		}
+	}
+	for ordinal := range 3 {
+		if compiled := m.compiled(ir.Instr{Op: ir.ReturnVoid}).Compiled.Load() != nil; compiled != (ordinal == 1) {
+			t.Errorf("ordinal %d: compiled is %v", ordinal, compiled)
+		}
+	}
+	for _, want := range []string{"jit: 1 java/lang/Object.test(II)I: ", "ReturnVoid", "ret"} {
+		if !strings.Contains(m.log.String(), want) {
+			t.Errorf("no %q in:\n%s", want, &m.log)
+		}
+	}
+}
+
+func TestStaticFinalsOfInitializedClassesAreFolded(t *testing.T) {
+	m := newMachine(t)
+	class, mirror := m.class("Holder", m.object), m.instance(m.object)
+	class.File = &classfile.File{Major: 69}
+	class.MirrorRoot().Set(mirror)
+	for flags, want := range map[uint16]uint64{classfile.AccFinal: 1, 0: 2} {
+		m.pool[1] = model.Constant{Field: &model.Field{Class: class, Descriptor: "I", Offset: 16, Flags: classfile.AccStatic | flags}}
+		mirror.SetInt(16, 1)
+		body := m.compiled(ir.Instr{Op: ir.GetStatic, Aux: 'I', Pool: 1, A: local}, returnLocal)
+		mirror.SetInt(16, 2)
+		m.expect(returned(want), body)
+	}
+}

@@ -1,0 +1,177 @@
+package jit
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
+)
+
+// machine is as much of a VM as compiled code needs: a space, one thread, and no interpreter.
+type machine struct {
+	*testing.T
+	*Compiler
+	space   *model.Space
+	loader  *model.Loader
+	context *layout.Context
+	stack   mem.Region
+	log     bytes.Buffer
+	pool    map[uint16]model.Constant // shared by all bodies
+	object  *model.Class
+}
+
+const threadID = 7
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func newMachine(t *testing.T) *machine { return newMachineWith(t, options.JIT{Count: -1, Last: -1}) }
+
+func newMachineWith(t *testing.T, o options.JIT) *machine {
+	m := &machine{T: t, space: must(model.NewSpace(1<<20, 0)), stack: must(mem.Map(1 << 20)), pool: map[uint16]model.Constant{}}
+	if err := m.space.Heap.Commit(); err != nil {
+		t.Fatal(err)
+	}
+	m.Compiler = must(New(m.space, o, &m.log))
+	m.UseResolver(m)
+	t.Cleanup(func() { _, _, _ = m.Close(), m.space.Close(), m.stack.Unmap() })
+	m.loader = must(m.space.NewLoader(model.Null, "boot"))
+	m.context = mem.At[layout.Context](m.stack.Start)
+	m.context.Limit.Store(uint64(m.stack.Start + 64<<10))
+	m.context.Base, m.context.ID = uint64(m.space.Base), threadID
+	m.context.ThinLock = threadID<<layout.LockOwnerShift | layout.LockThin
+	m.context.AllocTop, m.context.AllocEnd = uint64(m.space.Heap.Start), uint64(m.space.Heap.End())
+	m.object = m.class("java/lang/Object", nil)
+	return m
+}
+
+func (m *machine) Peek(body *model.Body, index int32) (model.Constant, bool) {
+	constant, ok := m.pool[body.Program.Code[index].Pool]
+	return constant, ok
+}
+
+func record[T any](m *machine) *T { return mem.At[T](must(m.loader.Arena.Allocate(256))) }
+
+// class makes an initialized class whose instances have 24 bytes.
+func (m *machine) class(name string, super *model.Class) *model.Class {
+	c := &model.Class{Name: name, Loader: m.loader, Record: record[layout.Class](m)}
+	if super != nil {
+		c.Depth, c.Record.Display = super.Depth+1, super.Record.Display
+	}
+	c.Record.ID, c.Record.Size = m.space.Classes.Add(c), 24
+	c.Record.Display[c.Depth], c.Record.DisplayAt = c.Offset(), layout.ClassDisplay+4*int32(c.Depth)
+	c.Record.Secondaries = layout.Offset(mem.Of(record[layout.Secondary](m)))
+	c.SetState(model.Initialized)
+	return c
+}
+
+func (m *machine) arrayClass(kind layout.Kind, element *model.Class) *model.Class {
+	c := m.class("["+string(kind), m.object)
+	r := c.Record
+	r.Shape, r.ElementKind, r.ElementShift = layout.ShapePrimitiveArray, kind, kind.Shift()
+	if element != nil {
+		r.Shape, r.Element, r.DisplayAt = layout.ShapeRefArray, element.Offset(), 0
+	}
+	return c
+}
+
+func (m *machine) allocate(c *model.Class, size int) model.Ref {
+	object := model.Ref(m.context.AllocTop)
+	m.context.AllocTop += uint64(size)
+	object.SetInt(layout.ObjectClass, int32(c.Offset()))
+	return object
+}
+
+func (m *machine) instance(c *model.Class) model.Ref { return m.allocate(c, int(c.Record.Size)) }
+
+func (m *machine) array(c *model.Class, length int32) model.Ref {
+	array := m.allocate(c, model.ArraySize(length, c.Record.ElementShift))
+	array.SetInt(layout.ArrayLength, length)
+	return array
+}
+
+func slotOf(object model.Ref) uint64 { return uint64(object.Narrow()) }
+
+// The slots of a method with two argument slots, as all that the tests write by hand have.
+const first, second, local, stack0, stack1, stack2 = 16, 8, -16, -24, -32, -40
+
+func (m *machine) declare(c *model.Class, name, descriptor string, flags uint16, p *ir.Program) *model.Body {
+	method := &model.Method{Class: c, Name: name, Descriptor: descriptor, Flags: flags, Record: record[layout.Method](m)}
+	method.Record.ID = m.space.Methods.Add(method)
+	method.Record.Entry.Store(uint64(m.space.CallInterpreter))
+	body := &model.Body{Method: method, Program: p}
+	body.ID = m.space.Bodies.Add(body)
+	method.Body.Store(body)
+	return body
+}
+
+// body makes a static method of code, which follows an Enter.
+func (m *machine) body(code ...ir.Instr) *model.Body {
+	p := &ir.Program{Code: append([]ir.Instr{{Op: ir.Enter}}, code...), ArgSlots: 2, MaxLocals: 3, Locals: local, Stack: stack0, FrameSize: 64}
+	for i := range p.Code {
+		p.BCI = append(p.BCI, int32(i))
+	}
+	return m.declare(m.object, "test", "(II)I", classfile.AccStatic, p)
+}
+
+func (m *machine) compiled(code ...ir.Instr) *model.Body {
+	body := m.body(code...)
+	m.Compile(body)
+	return body
+}
+
+// native compiles a static native method, written as "class.name(descriptor)".
+func (m *machine) native(method string) *model.Body {
+	class, rest, _ := strings.Cut(method, ".")
+	name, descriptor := rest[:strings.Index(rest, "(")], rest[strings.Index(rest, "("):]
+	program := ir.Native(ir.Signature{Descriptor: descriptor, Static: true})
+	body := m.declare(m.class(class, m.object), name, descriptor, classfile.AccStatic|classfile.AccNative, program)
+	m.Compile(body)
+	return body
+}
+
+func (m *machine) fp() mem.Addr { return m.stack.End() - 256 }
+
+// outcome is how compiled code came back.
+type outcome struct {
+	exit  layout.Exit
+	value uint64
+}
+
+func returned(value uint64) outcome { return outcome{layout.ExitReturn, value} }
+
+func leftAt(body *model.Body, index int) outcome {
+	return outcome{layout.ExitInterpret, uint64(body.ID)<<32 | uint64(index)}
+}
+
+func (m *machine) resume(sp, pc mem.Addr, value uint64) outcome {
+	m.context.ResumeSP, m.context.ResumePC, m.context.Value = uint64(sp), uint64(pc), value
+	gate.Run(m.EntryStub(), m.stack.Start)
+	return outcome{m.context.Exit, m.context.Value}
+}
+
+func (m *machine) call(body *model.Body, slots ...uint64) outcome {
+	for i, slot := range slots {
+		*m.fp().Plus(body.Program.Local(int32(i))).U64() = slot
+	}
+	*m.fp().U64() = uint64(m.space.ReturnToInterpreter)
+	return m.resume(m.fp(), mem.Addr(body.Method.Record.Entry.Load()), uint64(body.Method.Offset()))
+}
+
+func (m *machine) expect(want outcome, body *model.Body, slots ...uint64) {
+	m.Helper()
+	if got := m.call(body, slots...); got != want {
+		m.Fatalf("with %#x: got %#x, want %#x, in\n%s", slots, got, want, body.Program)
+	}
+}
