@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"sync"
 
 	"github.com/troupe-vm/troupe/classloader"
@@ -13,6 +14,7 @@ import (
 	"github.com/troupe-vm/troupe/interp"
 	"github.com/troupe-vm/troupe/jit"
 	"github.com/troupe-vm/troupe/nativebridge"
+	"github.com/troupe-vm/troupe/nativebridge/ffm"
 	"github.com/troupe-vm/troupe/nativebridge/jni"
 	"github.com/troupe-vm/troupe/nativebridge/jvm"
 	"github.com/troupe-vm/troupe/thread"
@@ -69,6 +71,9 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 		return nil, err
 	}
 	vm.builtIn, vm.replaced = jvm.New(&vm.VM), vm.bridge.Natives()
+	linker := ffm.New(&vm.VM, vm.bridge)
+	vm.Engine.Downcall = linker.Downcall
+	maps.Copy(vm.replaced, linker.Natives())
 	return vm, nil
 }
 

@@ -50,10 +50,10 @@ const (
 )
 
 // New returns a Linker. It does nothing until a program makes a stub.
-func New(vm *nativebridge.VM, bridge *jni.Bridge) (*Linker, error) {
+func New(vm *nativebridge.VM, bridge *jni.Bridge) *Linker {
 	l := &Linker{vm: vm, bridge: bridge}
 	l.open = sync.OnceValue(l.generate)
-	return l, nil
+	return l
 }
 
 func (l *Linker) generate() (err error) {
