@@ -64,8 +64,8 @@ func (b *Bridge) serveInvocation(slot int, f *gate.Frame) int32 {
 		return statusError
 	case e == nil:
 		var wanted attachArguments
-		if given := mem.At[attachArguments](args.addr(2)); given != nil && isSupported(given.version) {
-			wanted = *given
+		if given := args.addr(2); given != 0 && isSupported(mem.At[attachArguments](given).version) {
+			wanted = *mem.At[attachArguments](given)
 		}
 		var err error
 		if e, err = b.attach(attachedByJNI, wanted, slot == attachCurrentThreadAsDaemon); err != nil {

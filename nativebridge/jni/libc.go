@@ -14,12 +14,12 @@ var errNoMemory = model.OutOfMemoryError.With("C heap space")
 
 // allocate returns a zeroed T on C's heap, or nil.
 func allocate[T any]() *T {
-	p := mem.At[T](gate.Malloc(mem.SizeOf[T]()))
-	if p != nil {
-		var zero T
-		*p = zero
+	p := gate.Malloc(mem.SizeOf[T]())
+	if p == 0 {
+		return nil
 	}
-	return p
+	clear(p.Bytes(mem.SizeOf[T]()))
+	return mem.At[T](p)
 }
 
 type pthreadFunctions struct {
