@@ -4,8 +4,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/troupe-vm/troupe/internal/mem"
 )
 
@@ -40,13 +38,12 @@ func (h *Heap) prefault(promoted int) {
 	}()
 }
 
-// populate leaves the contents as they are. It goes down, to meet the threads
-// that are filling r only once, and in steps, since it holds up changes to mappings.
+// populate writes to each page, in a way that changes nothing. It goes down, to meet
+// the threads that are filling r only once. MADV_POPULATE_WRITE would do the same,
+// but holds up every mmap in the process meanwhile.
 func (p *prefaulter) populate(r mem.Region) {
-	for page := r.End() - hugePage; r.Contains(page) && !p.closing.Load(); page -= hugePage {
-		if unix.Madvise(page.Bytes(hugePage), unix.MADV_POPULATE_WRITE) != nil {
-			return // the kernel is too old, or short of memory
-		}
+	for page := r.End() - mem.PageSize; r.Contains(page) && !p.closing.Load(); page -= mem.PageSize {
+		page.Atomic32().Add(0)
 	}
 }
 

@@ -16,6 +16,8 @@ const (
 
 	// Eden doubles or halves to keep young pauses between these shares of the time.
 	busyShare, calmShare = 0.02, 0.002
+	// From this size on it outgrows the processor's cache, and takes a higher share to double.
+	cachedEden, busyShareUncached = 16 << 20, 0.05
 	// The old space gets twice the headroom while full pauses take more than this share.
 	busyFullShare = 0.05
 
@@ -96,8 +98,12 @@ func (s *sizing) oldLimit() int {
 func (s *sizing) afterYoung(start, end time.Time) {
 	share := float64(end.Sub(start)) / float64(end.Sub(s.lastYoung)+1)
 	s.youngShare, s.lastYoung = (s.youngShare+share)/2, end
+	busy := busyShare
+	if s.eden >= cachedEden {
+		busy = busyShareUncached
+	}
 	switch {
-	case min(share, s.youngShare) > busyShare:
+	case min(share, s.youngShare) > busy:
 		s.eden = min(max(s.edenNow()*2, s.eden), s.mostEden)
 	case s.youngShare < calmShare:
 		s.eden = max(s.eden/2, s.leastEden)
