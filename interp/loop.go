@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"math"
+
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
@@ -31,6 +33,8 @@ func interpret[P pace](ctx *layout.Context, known *model.Known) layout.Offset {
 		in     *ir.Instr
 		at     mem.Addr
 		callee uint32
+
+		subject, super uint32
 	)
 	base, fp, pc := space(ctx.Base), frame(ctx.FP), mem.Addr(ctx.PC)
 	goto first
@@ -369,11 +373,11 @@ first:
 		if base.outside(array, index) {
 			goto slow
 		}
-		value := fp.word(in.A)
-		if value != 0 && !base.plainlyExtends(base.classOf(value), uint32(base.class(base.classOf(array)).Element)) {
-			goto slow
+		if at, subject = base.element(array, index, 2), fp.word(in.A); subject != 0 {
+			super = uint32(base.class(base.classOf(array)).Element)
+			goto subtype
 		}
-		base.storeRef(base.element(array, index, 2), value)
+		*at.U32() = 0
 	case ir.ArrayLength:
 		object := fp.word(in.B)
 		if object == 0 {
@@ -452,19 +456,14 @@ first:
 		*mem.Addr(object).U32(), *mem.Addr(object + layout.ArrayLength).U32() = uint32(in.C), length
 		fp.set(in.A, uint64(uint32(object>>layout.RefShift)))
 	case ir.CheckCastQuick:
-		if object := fp.word(in.B); object != 0 && !base.plainlyExtends(base.classOf(object), uint32(in.C)) {
-			goto slow
+		if at, subject, super = 0, fp.word(in.B), uint32(in.C); subject != 0 {
+			goto subtype
 		}
 	case ir.InstanceOfQuick:
-		var is uint64
-		if object := fp.word(in.B); object != 0 {
-			if base.plainlyExtends(base.classOf(object), uint32(in.C)) {
-				is = 1
-			} else if base.class(uint32(in.C)).Shape == layout.ShapeRefArray {
-				goto slow
-			}
+		if at, subject, super = 0, fp.word(in.B), uint32(in.C); subject != 0 {
+			goto subtype
 		}
-		fp.set(in.A, is)
+		fp.set(in.A, 0)
 	case ir.MonitorEnter:
 		if object := fp.word(in.A); object == 0 || !(base.object(object)+layout.ObjectLock).Atomic32().CompareAndSwap(0, ctx.ThinLock) {
 			goto slow
@@ -474,6 +473,8 @@ first:
 			goto slow
 		}
 
+	case ir.Sqrt:
+		fp.setD(in.A, math.Sqrt(fp.d(in.Receiver())))
 	case ir.CallStatic:
 		callee = uint32(in.C)
 		goto call
@@ -523,6 +524,24 @@ count:
 		if in.B--; in.B < 0 {
 			goto slow
 		}
+	}
+	pc += ir.InstrSize
+	goto next
+
+subtype:
+	if sub, wanted := base.classOf(subject), base.class(super); sub == super ||
+		wanted.DisplayAt != 0 && *base.at(sub).Plus(wanted.DisplayAt).U32() == super ||
+		wanted.DisplayAt == 0 && base.secondary(sub, super) != 0 {
+		switch in.Op {
+		case ir.StoreRef:
+			base.storeRef(at, subject)
+		case ir.InstanceOfQuick:
+			fp.set(in.A, 1)
+		}
+	} else if in.Op == ir.InstanceOfQuick && wanted.Shape != layout.ShapeRefArray {
+		fp.set(in.A, 0)
+	} else {
+		goto slow // to throw, or because arrays are covariant
 	}
 	pc += ir.InstrSize
 	goto next

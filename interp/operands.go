@@ -107,11 +107,3 @@ func (s space) secondary(class, super uint32) mem.Addr {
 	}
 	return 0
 }
-
-// plainlyExtends is the subtype test, but for one array type that is covariant with another.
-func (s space) plainlyExtends(sub, super uint32) bool {
-	if at := s.class(super).DisplayAt; at != 0 {
-		return *s.at(sub).Plus(at).U32() == super
-	}
-	return sub == super || s.secondary(sub, super) != 0
-}

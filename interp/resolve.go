@@ -188,6 +188,8 @@ func fieldOp(op ir.Op, f *model.Field) ir.Op {
 
 func callOp(op ir.Op, m *model.Method) (ir.Op, int32) {
 	switch {
+	case m.Name == "sqrt" && (m.Class.Name == "java/lang/Math" || m.Class.Name == "java/lang/StrictMath"):
+		return ir.Sqrt, 0
 	case m.IsStatic():
 		return ir.CallStatic, int32(m.Offset())
 	case op == ir.InvokeSpecial || m.Record.Dispatch == layout.Direct:

@@ -211,6 +211,7 @@ const (
 	CallDirect
 	CallInterface
 	CallVirtual // C is Method.TableAt
+	Sqrt        // a call of Math.sqrt, whose Java body takes a hundred times as long
 )
 
 // forms gives each operation's name, and the Role of A, B and C.
@@ -261,4 +262,5 @@ var forms = [...]struct{ name, roles string }{
 	PutStaticPlain: {"PutStaticPlain", "vii"}, PutStaticVolatile: {"PutStaticVolatile", "vii"}, NewQuick: {"NewQuick", "dii"}, NewArrayQuick: {"NewArrayQuick", "dvi"},
 	CheckCastQuick: {"CheckCastQuick", "-ri"}, InstanceOfQuick: {"InstanceOfQuick", "dri"}, SwitchDense: {"SwitchDense", "vii"}, SwitchSparse: {"SwitchSparse", "vii"},
 	CallStatic: {"CallStatic", "dii"}, CallDirect: {"CallDirect", "dii"}, CallInterface: {"CallInterface", "dii"}, CallVirtual: {"CallVirtual", "dii"},
+	Sqrt: {"Sqrt", "di-"},
 }
