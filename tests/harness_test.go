@@ -74,6 +74,8 @@ type invocation struct {
 	env   []string // additions, as NAME=value
 	dir   string   // "" for a new, empty one
 	stdin string
+	// longer is added to the timeout.
+	longer time.Duration
 }
 
 // A result is what a user sees of a run.
@@ -85,7 +87,7 @@ type result struct {
 // run fails the test only if the VM does not start, or does not end.
 func (v vm) run(t *testing.T, in invocation) result {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), timeout)
+	ctx, cancel := context.WithTimeout(t.Context(), timeout+in.longer)
 	defer cancel()
 
 	var stdout, stderr strings.Builder
@@ -100,7 +102,7 @@ func (v vm) run(t *testing.T, in invocation) result {
 
 	err := cmd.Run()
 	if ctx.Err() != nil {
-		t.Fatalf("%s %q did not end in %v\nstdout ends:\n%s\nstderr:\n%s", v, in.args, timeout, tail(stdout.String()), head(stderr.String()))
+		t.Fatalf("%s %q did not end in %v\nstdout ends:\n%s\nstderr:\n%s", v, in.args, timeout+in.longer, tail(stdout.String()), head(stderr.String()))
 	}
 	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
 		check(t, err)

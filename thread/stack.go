@@ -109,6 +109,9 @@ func (t *Thread) PushCallIn(argSlots int32) (fp mem.Addr, ok bool) {
 	return fp, true
 }
 
+// StackLimit is the lowest address that an ordinary frame may reach.
+func (t *Thread) StackLimit() mem.Addr { return t.limit }
+
 // Fits reports whether the stack has room for the top frame. Methods that must
 // not overflow halfway, such as those that take a lock, may go a little deeper.
 func (t *Thread) Fits(top Frame) bool {

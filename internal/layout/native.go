@@ -14,6 +14,8 @@ type Native struct {
 	// method, and for a call from C. Until the stack has been measured, the first
 	// two are zero and the last is above every address.
 	DowncallLimit, NativeLimit, CallInLimit uint64
+	// FrameLimit is the lowest Java frame that may make a downcall.
+	FrameLimit uint64
 
 	Env       uint32 // index of the Go side
 	Critical  uint32 // how many JNI critical regions the thread is in
@@ -39,6 +41,7 @@ const (
 	ContextNativeLimit   = ContextNative + int32(unsafe.Offsetof(Native{}.NativeLimit))
 	ContextDeleted       = ContextNative + int32(unsafe.Offsetof(Native{}.Deleted))
 	ContextCallInLimit   = ContextNative + int32(unsafe.Offsetof(Native{}.CallInLimit))
+	ContextFrameLimit    = ContextNative + int32(unsafe.Offsetof(Native{}.FrameLimit))
 	ContextCritical      = ContextNative + int32(unsafe.Offsetof(Native{}.Critical))
 	ContextDelivered     = ContextNative + int32(unsafe.Offsetof(Native{}.Delivered))
 )

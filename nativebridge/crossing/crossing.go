@@ -55,7 +55,7 @@ func (s *Stubs) Close() error { return errors.Join(s.services.Close(), s.Cache.C
 
 // Thread returns the thread that has called Go with Writer.CallGo.
 func (s *Stubs) Thread(f *gate.Frame) *thread.Thread {
-	return s.vm.Threads.ByID(mem.At[layout.Context](mem.Addr(f.Arg(0))).ID)
+	return s.vm.Threads.ByID(mem.At[layout.Context](mem.Addr(f.Arg(0))).Actor)
 }
 
 func (s *Stubs) serve(service int, f *gate.Frame) {

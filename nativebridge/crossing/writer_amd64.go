@@ -101,10 +101,10 @@ func (w *Writer) setAccess(held Imm) {
 	w.Cmp(S32, abi.InContext(layout.ContextHalt), Imm(0))
 }
 
-// CheckStack throws StackOverflowError, and jumps to thrown, if the OS thread's
-// stack is below the limit at that offset in the context.
-func (w *Writer) CheckStack(limit int32, thrown Label) {
-	w.Cmp(S64, RSP, abi.InContext(limit))
+// CheckStack throws StackOverflowError, and jumps to thrown, if the address
+// in pointer is below the limit at that offset in the context.
+func (w *Writer) CheckStack(pointer Reg, limit int32, thrown Label) {
+	w.Cmp(S64, pointer, abi.InContext(limit))
 	w.Jcc(Below, w.Later(func() {
 		w.CallGo(w.stubs.services, overflowService)
 		w.Jmp(thrown)

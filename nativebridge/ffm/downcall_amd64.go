@@ -59,7 +59,8 @@ func (l *Linker) installDowncall(d *downcall) (mem.Region, error) {
 	frameSize := Imm(mem.AlignUp(w.stackArguments+8*placeholderCount+8+crossing.LocalFrameSize, 16) + 8)
 	done := w.NewLabel()
 	w.Sub(S64, RSP, frameSize)
-	w.CheckStack(layout.ContextDowncallLimit, done)
+	w.CheckStack(RSP, layout.ContextDowncallLimit, done)
+	w.CheckStack(firstArgument, layout.ContextFrameLimit, done)
 	if d.critical {
 		w.Mov(S64, abi.InContext(layout.ContextJavaSP), Imm(layout.InCriticalC))
 	} else {

@@ -56,7 +56,8 @@ func (b *Bridge) envOf(t *thread.Thread) *Env {
 	}
 	e := &Env{Native: &t.Context.Native, b: b, t: t}
 	*e.Native = layout.Native{
-		Functions: uint64(mem.Of(&b.tables.env)), LocalFrame: t.Context.HandleTop, CallInLimit: unmeasured, Env: b.envs.Add(e),
+		Functions: uint64(mem.Of(&b.tables.env)), LocalFrame: t.Context.HandleTop,
+		CallInLimit: unmeasured, FrameLimit: uint64(t.StackLimit() + upcallHeadroom), Env: b.envs.Add(e),
 	}
 	if b.vm.Options.CheckJNI {
 		e.checker = &checker{Env: e}
@@ -153,6 +154,9 @@ func (e *Env) runScoped(fn *function, args arguments) model.Value {
 const (
 	unmeasured     = ^uint64(0)
 	leastForCallIn = 12 << 10
+	// upcallHeadroom is the Java stack that a downcall leaves free, so that an overflow
+	// comes where Java can catch it, and an upcall has room to print what escapes it.
+	upcallHeadroom = 24 << 10
 )
 
 func (e *Env) measureStack() {

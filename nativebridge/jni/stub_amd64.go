@@ -80,7 +80,7 @@ func (n *nativeMethod) installStub(stubs *crossing.Stubs) (mem.Region, error) {
 	w.Mov(S64, abi.InContext(layout.ContextPC), RAX)
 	w.Mov(S64, RSP, abi.InContext(layout.ContextSystemSP))
 	w.Sub(S64, RSP, Imm(mem.AlignUp(stackBytes+crossing.LocalFrameSize, 16)))
-	w.CheckStack(layout.ContextNativeLimit, interpret)
+	w.CheckStack(RSP, layout.ContextNativeLimit, interpret)
 
 	w.OpenLocalFrame(localFrame)
 	w.Mov(S64, abi.InContext(layout.ContextHandleTop), savedResult)
