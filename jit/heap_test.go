@@ -67,7 +67,7 @@ func TestMonitors(t *testing.T) {
 		}
 		m.expect(leftAt(exit, 1), exit, slot)
 	}
-	nest(256)
+	nest(layout.LockHoldMask/layout.LockHold + 1)
 	for _, *word = range []uint32{m.context.ThinLock | layout.LockHoldMask, m.context.ThinLock + 1<<layout.LockOwnerShift, 4 | layout.LockHashed} {
 		m.expect(leftAt(enter, 1), enter, slot)
 	}

@@ -157,6 +157,21 @@ func TestStaleCodeIsReplacedOnceItsSiteResolves(t *testing.T) {
 	m.expect(returned(42), body)
 }
 
+func TestNullPassesAnUnresolvedCast(t *testing.T) {
+	m := newMachine(t)
+	body := m.compiled(ir.Instr{Op: ir.CheckCast, Pool: 1, B: first}, returnFirst)
+	m.expect(returned(0), body, 0)
+	m.expect(outcome{layout.ExitStale, leftAt(body, 1).value}, body, slotOf(m.instance(m.object)))
+}
+
+func TestAbstractMethodsStayInterpreted(t *testing.T) {
+	m := newMachine(t)
+	body := m.declare(m.object, "run", "()V", classfile.AccAbstract, ir.Native(ir.Signature{Descriptor: "()V"}))
+	if m.Compile(body); body.Compiled.Load() != nil {
+		t.Fatal("it was compiled")
+	}
+}
+
 func TestOnlyTheInitializerUsesAnUnfinishedClass(t *testing.T) {
 	m := newMachine(t)
 	class := m.class("Slow", m.object)

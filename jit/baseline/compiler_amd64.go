@@ -1,6 +1,8 @@
 package baseline
 
 import (
+	"slices"
+
 	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
@@ -55,7 +57,8 @@ type exit struct {
 
 // Accepts reports whether the body can be compiled. Most native methods cannot.
 func Accepts(r *frontend.Request) bool {
-	return !r.Body.Method.Native || intrinsicFor(&r.Body.Method, &r.Target) != nil
+	native := slices.ContainsFunc(r.Body.Program.Code, func(in ir.Instr) bool { return in.Op == ir.CallNative })
+	return !native || intrinsicFor(&r.Body.Method, &r.Target) != nil
 }
 
 // Compile translates a body that Accepts accepts. The result is good until the next call.
@@ -157,16 +160,19 @@ func (c *Compiler) instruction(in *ir.Instr) {
 // site resolves the current instruction. If it cannot, control leaves here.
 func (c *Compiler) site() (frontend.Site, bool) {
 	site, ok := c.vm.Site(c.scope.body.ID, int32(c.scope.index))
-	switch {
-	case ok:
-	case c.inline.active:
-		c.giveUp()
-	default:
-		c.exits = append(c.exits, exit{c.asm.NewLabel(), c.scope.index, true})
-		c.asm.Jmp(c.exits[len(c.exits)-1].label)
-		c.state.reachable = false
+	if !ok {
+		c.jump(c.unresolved())
 	}
 	return site, ok
+}
+
+// unresolved is the slow path of an instruction that the interpreter must resolve.
+func (c *Compiler) unresolved() Label {
+	if c.inline.active {
+		return c.bailOut()
+	}
+	c.exits = append(c.exits, exit{c.asm.NewLabel(), c.scope.index, true})
+	return c.exits[len(c.exits)-1].label
 }
 
 // slow returns where to jump if the current instruction cannot finish. It must have had no effect.
@@ -184,10 +190,7 @@ func (c *Compiler) slow() Label {
 func (c *Compiler) slowIf(cond Cond) { c.asm.Jcc(cond, c.slow()) }
 
 // giveUp always takes the slow path.
-func (c *Compiler) giveUp() {
-	c.asm.Jmp(c.slow())
-	c.state.reachable = false
-}
+func (c *Compiler) giveUp() { c.jump(c.slow()) }
 
 // later returns the label of code that emit will write, out of the way.
 func (c *Compiler) later(emit func()) Label {

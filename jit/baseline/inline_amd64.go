@@ -87,7 +87,7 @@ func inlineSize(p *ir.Program) (size int, ok bool) {
 			return 0, false
 		case throws:
 			continue
-		case in.Op == ir.MonitorEnter, in.Op == ir.MonitorExit, in.Op == ir.InvokeInterface, in.Op >= ir.InvokeLinked:
+		case in.Op == ir.MonitorEnter, in.Op == ir.MonitorExit, in.Op == ir.CallNative, in.Op == ir.InvokeInterface, in.Op >= ir.InvokeLinked:
 			return 0, false
 		case in.A > 0 && in.Op.Defines(): // the real call would need the argument
 			return 0, false

@@ -52,6 +52,7 @@ var intrinsics = [...]struct {
 	{"java/lang/System", "arraycopy", "", (*Compiler).arraycopy},
 	{"java/lang/Class", "isInstance", "", (*Compiler).isInstance},
 	{"java/lang/Class", "isAssignableFrom", "", (*Compiler).isAssignableFrom},
+	{"java/lang/Class", "getSuperclass", "", (*Compiler).getSuperclass},
 	{"java/lang/Thread", "currentThread", "", (*Compiler).currentThread},
 	{"java/lang/Thread", "currentCarrierThread", "", (*Compiler).currentCarrierThread},
 	{"java/lang/Thread", "scopedValueCache", "", (*Compiler).scopedValueCache},
@@ -141,6 +142,24 @@ func (c *Compiler) isAssignableFrom(k call) {
 	c.asm.Mov(S32, RCX, abi.InObject(super, layout.MirrorClass))
 	c.callStub(abi.IsSubtype)
 	c.defineIf(k.result, Equal)
+}
+
+// getSuperclass serves the classes that have a place in the display, just after their superclass's.
+func (c *Compiler) getSuperclass(k call) {
+	const entrySize = 4
+	a, mirror, r := &c.asm, c.use(k.arg(0)), c.fresh()
+	done := a.NewLabel()
+	a.Xor(S32, r, r)
+	a.Mov(S32, RAX, abi.InObject(mirror, layout.MirrorClass))
+	a.Mov(S32, RCX, abi.InRecord(RAX, layout.ClassDisplayAt))
+	a.Cmp(S32, RCX, Imm(layout.ClassDisplay))
+	c.slowIf(Below)
+	a.JccShort(Equal, done)
+	a.Add(S32, RAX, RCX)
+	a.Mov(S32, RAX, abi.InRecord(RAX, -entrySize))
+	a.Mov(S32, r, abi.InRecord(RAX, layout.ClassMirror))
+	a.Bind(done)
+	c.define(k.result, r)
 }
 
 func (c *Compiler) refersTo(k call) {

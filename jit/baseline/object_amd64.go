@@ -23,43 +23,60 @@ func (c *Compiler) object(in *ir.Instr) {
 		intrinsicFor(&body.Method, &c.target)(c, call{first: body.Program.Local(0), result: in.A})
 	case ir.NewMultiArray:
 		c.giveUp()
+	case ir.CheckCast, ir.InstanceOf:
+		c.testType(in)
 	default:
 		if site, ok := c.site(); ok {
-			c.withClass(in, &site.Class)
+			c.create(in, &site.Class)
 		}
 	}
 }
 
-func (c *Compiler) withClass(in *ir.Instr, class *frontend.Class) {
+// create is New and NewArray.
+func (c *Compiler) create(in *ir.Instr, class *frontend.Class) {
 	a := &c.asm
-	switch in.Op {
-	case ir.New:
+	if in.Op == ir.New {
 		c.checkInitialized(class)
 		a.Mov(S32, RDX, Imm(class.Size))
 		c.loadOffset(RCX, frontend.ClassOffset, class.Offset)
 		c.defineAllocated(in.A, c.allocate(RCX))
-	case ir.NewArray:
-		length := c.useLength(in.B)
-		a.Lea(S64, RDX, Scaled(length, 1<<class.ElementShift, layout.ArrayData+layout.ObjectAlign-1))
-		a.And(S64, RDX, Imm(-layout.ObjectAlign))
-		c.loadOffset(RCX, frontend.ClassOffset, class.Offset)
-		array := c.allocate(RCX)
-		a.Mov(S32, At(array, layout.ArrayLength), length)
-		c.defineAllocated(in.A, array)
-	case ir.CheckCast:
-		object, done := c.use(in.B), a.NewLabel()
-		c.skipNull(in.B, object, done)
-		c.unlessInstance(object, class, c.slow())
-		a.Bind(done)
-	default:
-		object, r, done := c.use(in.B), c.fresh(), a.NewLabel()
-		a.Xor(S32, r, r)
-		c.skipNull(in.B, object, done)
-		c.unlessInstance(object, class, done)
-		a.Inc(S32, r)
-		a.Bind(done)
-		c.define(in.A, r)
+		return
 	}
+	length := c.useLength(in.B)
+	a.Lea(S64, RDX, Scaled(length, 1<<class.ElementShift, layout.ArrayData+layout.ObjectAlign-1))
+	a.And(S64, RDX, Imm(-layout.ObjectAlign))
+	c.loadOffset(RCX, frontend.ClassOffset, class.Offset)
+	array := c.allocate(RCX)
+	a.Mov(S32, At(array, layout.ArrayLength), length)
+	c.defineAllocated(in.A, array)
+}
+
+// testType is CheckCast and InstanceOf.
+func (c *Compiler) testType(in *ir.Instr) {
+	a, object := &c.asm, c.use(in.B)
+	site, resolved := c.vm.Site(c.scope.body.ID, int32(c.scope.index))
+	if !resolved { // as it stays for as long as only null comes by
+		a.Test(S32, object, object)
+		a.Jcc(NotZero, c.unresolved())
+		if in.Op == ir.InstanceOf {
+			c.defineConstant(in.A, 0)
+		}
+		return
+	}
+	done := a.NewLabel()
+	if in.Op == ir.CheckCast {
+		c.skipNull(in.B, object, done)
+		c.unlessInstance(object, &site.Class, c.slow())
+		a.Bind(done)
+		return
+	}
+	r := c.fresh()
+	a.Xor(S32, r, r)
+	c.skipNull(in.B, object, done)
+	c.unlessInstance(object, &site.Class, done)
+	a.Inc(S32, r)
+	a.Bind(done)
+	c.define(in.A, r)
 }
 
 func (c *Compiler) skipNull(slot int32, object Reg, to Label) {
