@@ -150,8 +150,18 @@ var (
 
 func TestNativeSoak(t *testing.T) {
 	args := slices.Concat([]string{"-Xmx64m"}, nativeProgram(t, "Soak"), []string{fmt.Sprint(soakTime.Seconds()), fmt.Sprint(*soakLives)})
-	got := troupe(t).run(t, invocation{args: args, longer: *soakTime + time.Duration(*soakLives)*time.Millisecond})
+	listGoroutines := fmt.Sprintf("GODEBUG=scheddetail=1,schedtrace=%d", soakTime.Milliseconds()/10)
+	got := troupe(t).run(t, invocation{args: args, env: []string{listGoroutines}, longer: 2*(*soakTime) + time.Duration(*soakLives)*5*time.Millisecond})
 	got.expect(t, 0)
+	// Go lists dead goroutines too, and uses them again, so the count is the most that ever ran at once.
+	const mostGoroutines = 2 * 256
+	goroutines := 0
+	for listing := range strings.SplitSeq(got.stderr, "SCHED ") {
+		goroutines = max(goroutines, strings.Count(listing, "\n  G"))
+	}
+	if t.Logf("at most %d goroutines", goroutines); goroutines == 0 || goroutines > mostGoroutines {
+		t.Errorf("%d goroutines", goroutines)
+	}
 	t.Logf("wrong, resident KiB, mappings and OS threads after each round:\n%s", got.stdout)
 
 	var rounds [][4]int

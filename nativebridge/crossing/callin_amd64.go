@@ -1,7 +1,7 @@
 package crossing
 
 import (
-	. "github.com/troupe-vm/troupe/internal/amd64"
+	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/abi"

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	. "github.com/troupe-vm/troupe/internal/amd64"
+	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
@@ -23,12 +23,12 @@ type upcallFrame struct {
 	buffer  mem.Addr // the address of results, as an argument
 
 	// The stub may be freed, and even used again, while its target runs.
-	stub      mem.Addr
-	movesAt   mem.Addr
-	maker     int64
-	_         uint64
-	saved     [len(crossing.CalleeSaved)]uint64
-	returnsTo mem.Addr
+	stub    mem.Addr
+	movesAt mem.Addr
+	maker   int64
+	_       uint64
+	saved   [len(crossing.CalleeSaved)]uint64
+	_       mem.Addr // the return address
 }
 
 func (f *upcallFrame) moves() *upcallMoves { return mem.At[upcallMoves](f.movesAt) }

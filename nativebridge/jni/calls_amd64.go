@@ -4,7 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
-	. "github.com/troupe-vm/troupe/internal/amd64"
+	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/abi"
 	"github.com/troupe-vm/troupe/nativebridge/crossing"
@@ -12,13 +12,13 @@ import (
 
 // callFrame is the frame of a generated Call function. C's stack arguments follow it.
 type callFrame struct {
-	// These two form the register save area of a va_list.
-	ints   [len(crossing.IntArguments)]uint64
+	// The integer arguments and these form the register save area of a va_list.
+	_      [len(crossing.IntArguments)]uint64
 	floats [crossing.FloatArguments][2]uint64
 
-	inGo      uint64 // the function's entry to the gate
-	saved     [len(crossing.CalleeSaved)]uint64
-	returnsTo uint64
+	inGo  uint64 // the function's entry to the gate
+	saved [len(crossing.CalleeSaved)]uint64
+	_     uint64 // the return address
 }
 
 const (

@@ -26,6 +26,7 @@ func (b *Bridge) serveChecked(fn *function, args arguments) model.Value {
 	e := b.current()
 	if e == nil {
 		b.abort(fatalPrefix + "Using JNIEnv in non-Java thread, in " + fn.name)
+		return 0
 	}
 	c := e.checker
 	outer := c.function

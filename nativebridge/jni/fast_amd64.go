@@ -3,7 +3,7 @@ package jni
 import (
 	"strings"
 
-	. "github.com/troupe-vm/troupe/internal/amd64"
+	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"

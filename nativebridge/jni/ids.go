@@ -58,7 +58,7 @@ func (t *idTable) forMethod(m *model.Method) (model.Value, error) {
 	if err != nil {
 		return 0, err
 	}
-	*mem.At[methodID](id) = methodID{m.Offset(), int32(m.Signature().ArgSlots()) * layout.SlotSize, m.IsStatic()}
+	*mem.At[methodID](id) = methodID{m.Offset(), m.Signature().ArgSlots() * layout.SlotSize, m.IsStatic()}
 	copy(mem.Slice[layout.Kind](id+mem.Addr(header), len(kinds)), kinds)
 	t.ofMethod[m], t.methods[id] = id, m
 	return model.Value(id), nil

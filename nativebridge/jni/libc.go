@@ -73,7 +73,7 @@ func systemStack() mem.Region {
 	if q == nil {
 		return mem.Region{}
 	}
-	attributes := uintptr(mem.Of(q))
+	attributes := uintptr(mem.Of(&q.attributes))
 	defer gate.Free(mem.Of(q))
 	if int32(gate.Call(p.getAttributes, gate.Call(p.self), attributes)) != 0 {
 		return mem.Region{}

@@ -1,7 +1,7 @@
 package jni
 
 import (
-	. "github.com/troupe-vm/troupe/internal/amd64"
+	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
