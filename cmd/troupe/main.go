@@ -6,11 +6,15 @@
 //	troupe [options] -jar <file> [arguments]
 //	troupe [options] -m <module>[/<main class>] [arguments]
 //	troupe [options] <source file>.java [arguments]
+//	troupe jdk <directory>
+//
+// The last form makes a Java home whose java, javac and other commands run on Troupe.
 //
 // It needs an installed JDK 25 for the class library. Run troupe --help for the options.
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -31,18 +35,56 @@ func main() {
 }
 
 func run(args []string) (status int, err error) {
-	launch, err := options.ParseCommandLine(args, os.Getenv)
+	executable, _ := os.Executable() // with no /proc, this is plain troupe
+	overlay, tool := jdk.OverlayOf(executable)
+	findHome := jdk.Find
+	if overlay != "" {
+		findHome = func() (jdk.Home, error) { return jdk.At(overlay) }
+	}
+	var launch *options.Launch
+	switch {
+	case tool != nil:
+		launch, err = options.ParseToolCommandLine(tool, overlay, args, os.Getenv)
+	case overlay == "" && len(args) > 0 && args[0] == "jdk":
+		return 0, makeHome(args[1:], executable)
+	default:
+		launch, err = options.ParseCommandLine(args, os.Getenv)
+	}
 	if err != nil {
 		return 0, err
 	}
+	return carryOut(launch, findHome)
+}
+
+// makeHome is troupe jdk.
+func makeHome(args []string, executable string) error {
+	if len(args) != 1 || args[0] == "" || args[0][0] == '-' {
+		return errors.New("write troupe jdk <directory>, to make a Java home there whose commands run on Troupe")
+	}
+	home, err := jdk.Find()
+	if err != nil {
+		return err
+	}
+	if err := jdk.MakeOverlay(args[0], home, executable); err != nil {
+		return fmt.Errorf("cannot make the Java home: %w", err)
+	}
+	return nil
+}
+
+func carryOut(launch *options.Launch, findHome func() (jdk.Home, error)) (status int, err error) {
 	for _, line := range launch.Warnings {
 		fmt.Fprintln(os.Stderr, line)
 	}
-	if launch.FullVersion {
-		return 0, printFullVersion(launch.VersionToStdout)
-	}
-	if launch.NeedsVM() {
-		if status, err = runVM(launch); err != nil {
+	if launch.FullVersion || launch.NeedsVM() {
+		home, err := findHome()
+		if err != nil {
+			return 0, err
+		}
+		if launch.FullVersion {
+			printFullVersion(home, launch.VersionToStdout)
+			return 0, nil
+		}
+		if status, err = runVM(launch, home); err != nil {
 			return 0, err
 		}
 	}
@@ -58,28 +100,19 @@ func run(args []string) (status int, err error) {
 	return status, nil
 }
 
-func runVM(launch *options.Launch) (status int, err error) {
-	home, err := jdk.Find()
-	if err != nil {
-		return 0, err
-	}
+func runVM(launch *options.Launch, home jdk.Home) (status int, err error) {
 	launch.Options.JavaHome = home.Dir
 	raiseGoLimits(launch.Options.Processors)
 	return actors.Launch(launch)
 }
 
 // printFullVersion uses java's two layouts, which scripts parse.
-func printFullVersion(toStdout bool) error {
-	home, err := jdk.Find()
-	if err != nil {
-		return err
-	}
+func printFullVersion(home jdk.Home, toStdout bool) {
 	if toStdout {
 		fmt.Println("openjdk", home.RuntimeVersion)
 	} else {
 		fmt.Fprintf(os.Stderr, "openjdk full version %q\n", home.RuntimeVersion)
 	}
-	return nil
 }
 
 // raiseGoLimits changes settings of the whole process, which only a launcher may do.

@@ -17,6 +17,7 @@ const usage = `Usage: troupe [options] <main class> [arguments]
        troupe [options] -jar <file> [arguments]
        troupe [options] -m <module>[/<main class>] [arguments]
        troupe [options] <source file>.java [arguments]
+       troupe jdk <directory>   (make a Java home whose commands run on Troupe)
 `
 
 const (

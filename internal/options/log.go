@@ -38,6 +38,12 @@ func (s *Sinks) writers() [len(topicTags)]*io.Writer {
 	return [...]*io.Writer{&s.Actors, &s.ClassLoad, &s.ClassInit, &s.GC, &s.Bytecode}
 }
 
+// Has reports whether the log with those tags, such as "class+load", is on.
+func (l Log) Has(tags string) bool {
+	topic := slices.Index(topicTags[:], tags)
+	return slices.ContainsFunc(l.outputs, func(output logOutput) bool { return output.topics[topic] })
+}
+
 // Open creates the log files, and returns a writer for each log that is on.
 func (l Log) Open(stdout, stderr io.Writer) (Sinks, error) {
 	var sinks Sinks
