@@ -11,7 +11,7 @@ const vectorSize = 16
 // copyArray refuses whatever throws, and copies that must check each element.
 func (w *stubWriter) copyArray() {
 	const source, sourceAt, target, targetAt, length, class = RSI, R8, RDI, R9, R10, R11
-	no, compatible, done := w.NewLabel(), w.NewLabel(), w.NewLabel()
+	no, compatible, done, copyBytes := w.NewLabel(), w.NewLabel(), w.NewLabel(), w.NewLabel()
 	w.begin(abi.CopyArray)
 	for _, array := range [...]Reg{source, target} {
 		w.Test(S32, array, array)
@@ -45,7 +45,7 @@ func (w *stubWriter) copyArray() {
 	w.Jcc(Zero, done)
 	w.Shl(S64, length, RCX)
 	w.Mov(S64, RCX, length)
-	w.Call(w.shared[abi.CopyBytes])
+	w.Call(copyBytes)
 	w.Cmp(S8, abi.InRecord(class, layout.ClassShape), Imm(layout.ShapeRefArray))
 	w.JccShort(NotEqual, done)
 
@@ -61,14 +61,30 @@ func (w *stubWriter) copyArray() {
 	w.Bind(done)
 	w.succeed()
 	w.refuse(no)
+
+	w.Bind(copyBytes)
+	w.copyBytes(func() *Assembler { return &w.Assembler })
+}
+
+func (w *stubWriter) copyMemory() {
+	no := w.NewLabel()
+	w.begin(abi.CopyMemory)
+	w.copyBytes(func() *Assembler { return w.guarded(no) })
+	w.refuse(no)
+}
+
+// guarded returns the assembler, for one instruction that goes to no on a bus error.
+func (w *stubWriter) guarded(no Label) *Assembler {
+	abi.Guard(&w.Assembler, no)
+	return &w.Assembler
 }
 
 // copyBytes changes only RAX, RCX, RDX and vector registers. Every move starts a
-// whole number of elements from one end, so that none is torn.
-func (w *stubWriter) copyBytes() {
+// whole number of elements from one end, so that none is torn. Access gives the
+// assembler for each instruction that touches memory.
+func (w *stubWriter) copyBytes(access func() *Assembler) {
 	const step = 2 * vectorSize
 	long, backward := w.NewLabel(), w.NewLabel()
-	w.begin(abi.CopyBytes)
 	w.Cmp(S64, RCX, Imm(step))
 	w.Jcc(Above, long)
 
@@ -78,29 +94,29 @@ func (w *stubWriter) copyBytes() {
 		w.Cmp(S32, RCX, Imm(size))
 		w.JccShort(Below, shorter)
 		if size == vectorSize {
-			w.Movups(X0, At(RSI, 0))
-			w.Movups(X1, Indexed(RSI, RCX, 1, -size))
-			w.Movups(At(RDI, 0), X0)
-			w.Movups(Indexed(RDI, RCX, 1, -size), X1)
+			access().Movups(X0, At(RSI, 0))
+			access().Movups(X1, Indexed(RSI, RCX, 1, -size))
+			access().Movups(At(RDI, 0), X0)
+			access().Movups(Indexed(RDI, RCX, 1, -size), X1)
 		} else {
-			w.Movzx(Size(size), RAX, At(RSI, 0))
-			w.Movzx(Size(size), RDX, Indexed(RSI, RCX, 1, -size))
-			w.Mov(Size(size), At(RDI, 0), RAX)
-			w.Mov(Size(size), Indexed(RDI, RCX, 1, -size), RDX)
+			access().Movzx(Size(size), RAX, At(RSI, 0))
+			access().Movzx(Size(size), RDX, Indexed(RSI, RCX, 1, -size))
+			access().Mov(Size(size), At(RDI, 0), RAX)
+			access().Mov(Size(size), Indexed(RDI, RCX, 1, -size), RDX)
 		}
-		w.Ret()
+		w.succeed()
 		w.Bind(shorter)
 	}
-	w.Ret()
+	w.succeed()
 
 	// A long one holds the far end in registers while a loop moves the rest.
 	load := func(low, high XMM, at Mem) {
-		w.Movups(low, at)
-		w.Movups(high, at.Plus(vectorSize))
+		access().Movups(low, at)
+		access().Movups(high, at.Plus(vectorSize))
 	}
 	store := func(at Mem, low, high XMM) {
-		w.Movups(at, low)
-		w.Movups(at.Plus(vectorSize), high)
+		access().Movups(at, low)
+		access().Movups(at.Plus(vectorSize), high)
 	}
 	w.Bind(long)
 	w.Mov(S64, RAX, RDI)
@@ -117,7 +133,7 @@ func (w *stubWriter) copyBytes() {
 	w.Cmp(S64, RAX, RCX)
 	w.Jcc(Below, up)
 	store(Indexed(RDI, RCX, 1, 0), X2, X3)
-	w.Ret()
+	w.succeed()
 
 	w.Bind(backward)
 	load(X2, X3, At(RSI, 0))
@@ -127,12 +143,12 @@ func (w *stubWriter) copyBytes() {
 	w.Sub(S64, RCX, Imm(step))
 	w.Jcc(Above, down)
 	store(At(RDI, 0), X2, X3)
-	w.Ret()
+	w.succeed()
 }
 
 func (w *stubWriter) mismatch() {
 	const word = 8
-	tail, same := w.NewLabel(), w.NewLabel()
+	tail, same, no := w.NewLabel(), w.NewLabel(), w.NewLabel()
 	w.begin(abi.Mismatch)
 	w.Mov(S64, RAX, Imm(-word))
 	words := w.Here()
@@ -140,24 +156,25 @@ func (w *stubWriter) mismatch() {
 	w.Lea(S64, RDX, At(RAX, word))
 	w.Cmp(S64, RDX, RCX)
 	w.JccShort(Above, tail)
-	w.Mov(S64, RDX, Indexed(RSI, RAX, 1, 0))
-	w.Xor(S64, RDX, Indexed(RDI, RAX, 1, 0))
+	w.guarded(no).Mov(S64, RDX, Indexed(RSI, RAX, 1, 0))
+	w.guarded(no).Xor(S64, RDX, Indexed(RDI, RAX, 1, 0))
 	w.Jcc(Zero, words)
 	w.Bsf(S64, RDX, RDX)
 	w.Shr(S32, RDX, Imm(3))
 	w.Add(S64, RAX, RDX)
-	w.Ret()
+	w.succeed()
 
 	next := w.Here()
 	w.Inc(S64, RAX)
 	w.Bind(tail)
 	w.Cmp(S64, RAX, RCX)
 	w.JccShort(AboveEqual, same)
-	w.Movzx(S8, RDX, Indexed(RSI, RAX, 1, 0))
-	w.Cmp(S8, RDX, Indexed(RDI, RAX, 1, 0))
+	w.guarded(no).Movzx(S8, RDX, Indexed(RSI, RAX, 1, 0))
+	w.guarded(no).Cmp(S8, RDX, Indexed(RDI, RAX, 1, 0))
 	w.Jcc(Equal, next)
-	w.Ret()
+	w.succeed()
 	w.Bind(same)
 	w.Mov(S64, RAX, Imm(-1))
-	w.Ret()
+	w.succeed()
+	w.refuse(no)
 }

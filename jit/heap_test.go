@@ -2,7 +2,11 @@ package jit
 
 import (
 	"bytes"
+	"os"
+	"path/filepath"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/ir"
@@ -129,6 +133,26 @@ func TestMismatch(t *testing.T) {
 			m.expect(returned(intSlot(want)), body, slotOf(x), layout.ArrayData, 0, 0, uint64(y.At(layout.ArrayData)), 0, uint64(length), 1)
 		}
 		model.Elements[uint16](y)[at] = 0
+	}
+}
+
+func TestBusErrorsTakeTheSlowPath(t *testing.T) {
+	m := newMachine(t)
+	empty := must(os.Create(filepath.Join(t.TempDir(), "empty")))
+	defer empty.Close()
+	mapping := must(unix.Mmap(int(empty.Fd()), 0, mem.PageSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED))
+	defer func() { _ = unix.Munmap(mapping) }()
+	bad, good := uint64(mem.Of(&mapping[0])), uint64(m.space.Heap.Start)
+
+	// Only the number of argument slots matters. The first stands for the receiver.
+	for _, name := range []string{"getInt", "getDouble", "getBoolean", "putByte", "compareAndSetLong", "getAndAddInt", "getAndSetLong"} {
+		body := m.native("jdk/internal/misc/Unsafe." + name + "(Ljava/lang/Object;JJJI)J")
+		m.expect(leftAt(body, 1), body, 0, 0, bad)
+	}
+	body := m.native("jdk/internal/misc/Unsafe.copyMemory0(IIJIJJ)V")
+	for _, size := range []uint64{1, 20, 100} {
+		m.expect(leftAt(body, 1), body, 0, 0, bad, 0, 0, good, 0, size)
+		m.expect(leftAt(body, 1), body, 0, 0, good, 0, 0, bad, 0, size)
 	}
 }
 

@@ -54,6 +54,9 @@ type staleness struct{ exits, recompilations int }
 
 // New returns a compiler for space, and gives the space its stubs.
 func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
+	if err := catchBusErrors(); err != nil {
+		return nil, err
+	}
 	cache, err := codecache.New(cacheSize)
 	if err != nil {
 		return nil, err

@@ -33,7 +33,7 @@ func installStubs(cache *codecache.Cache) (stubs, error) {
 	w.lock()
 	w.unlock()
 	w.copyArray()
-	w.copyBytes()
+	w.copyMemory()
 	w.mismatch()
 
 	start, err := cache.Install(w.Finish())

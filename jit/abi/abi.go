@@ -12,7 +12,7 @@ const (
 	IsSubtype
 	Lock
 	Unlock
-	CopyBytes
+	CopyMemory
 	CopyArray
 	Mismatch
 

@@ -10,15 +10,16 @@ import (
 // Results of all kinds come back in Result, as a slot holds them.
 //
 // The stubs take their operands as follows. Those that can fail set Equal on
-// success, and otherwise have had no effect.
+// success, and otherwise have had no effect, except as noted.
 //
 //	ExitInterpret, ExitStale  jumped to: EAX the index, EDX the body's ID, Frame
 //	IsSubtype     EAX and ECX the Offsets of a class and its supposed supertype
 //	Lock, Unlock  RDX the address of a lock word that is not simply free, or
 //	              simply held once; EAX the word
-//	CopyBytes     RCX bytes from RSI to RDI, which may overlap
+//	CopyMemory    RCX bytes from RSI to RDI, which may overlap; fails, partway, on a bus error
 //	CopyArray     System.arraycopy(ESI, R8D, EDI, R9D, R10D)
-//	Mismatch      RCX bytes at RSI and RDI; RAX is the first that differs, or -1
+//	Mismatch      RCX bytes at RSI and RDI; RAX is the first that differs, or -1;
+//	              fails on a bus error
 //
 // IsSubtype, Lock and Unlock change only RAX, RCX and RDX. The others keep only
 // Base, Context and Frame. None is a safepoint.
@@ -47,6 +48,18 @@ func MarkCard(a *Assembler, slot Reg) {
 
 // Fence emits a full fence. It changes the flags.
 func Fence(a *Assembler) { a.LockAdd(S32, At(RSP, -64), Imm(0)) }
+
+// GuardSignature is how a guard starts: an eight-byte no-op, in a form that no compiler uses.
+const GuardSignature = 0x37841f0f
+
+// Guard marks the next instruction as one that may touch a mapped file. If that
+// raises a bus error, the code goes on at slow with its registers as they were.
+func Guard(a *Assembler, slow Label) {
+	access := a.NewLabel()
+	a.Word32(GuardSignature)
+	a.TableEntry(slow, access)
+	a.Bind(access)
+}
 
 // FindSecondary emits a search of the class whose Offset is in EAX for the
 // supertype in ECX. It falls through with the Offset of the layout.Secondary in

@@ -99,6 +99,7 @@ func (c *Compiler) mismatch(k call) {
 	a.Shl(S64, RAX, RCX)
 	a.Mov(S64, RCX, RAX)
 	c.callBulkStub(abi.Mismatch)
+	c.slowIf(NotEqual)
 	a.Mov(S32, RCX, shift)
 	a.Sar(S64, RAX, RCX)
 	a.Mov(S32, RAX, RAX)

@@ -104,6 +104,13 @@ func (c *Compiler) accessed(x access) Mem {
 	return At(RDX, 0)
 }
 
+// guard must come just before the instruction that touches the memory.
+func (c *Compiler) guard(x access) {
+	if !c.state.about(x.arg(baseArg)).nonNull {
+		abi.Guard(&c.asm, c.slow())
+	}
+}
+
 // stored follows a store. It changes the flags.
 func (c *Compiler) stored(x access, at Mem) {
 	c.state.effected = true
@@ -113,7 +120,8 @@ func (c *Compiler) stored(x access, at Mem) {
 }
 
 func (c *Compiler) get(x access) {
-	if at := c.accessed(x); x.kind == layout.Boolean {
+	at := c.accessed(x)
+	if c.guard(x); x.kind == layout.Boolean {
 		c.asm.Cmp(S8, at, Imm(0))
 		c.defineIf(x.result, NotEqual)
 	} else {
@@ -123,7 +131,11 @@ func (c *Compiler) get(x access) {
 
 func (c *Compiler) put(x access) {
 	at := c.accessed(x)
-	c.store(at, x.kind, x.arg(valueArg))
+	if c.useIn(RAX, x.arg(valueArg)); x.kind == layout.Boolean {
+		c.asm.And(S32, RAX, Imm(1))
+	}
+	c.guard(x)
+	c.asm.Mov(sizeOf(x.kind), at, RAX)
 	c.stored(x, at)
 	if x.mode == "Volatile" {
 		abi.Fence(&c.asm)
@@ -134,6 +146,7 @@ func (c *Compiler) put(x access) {
 func (c *Compiler) exchange(x access) Mem {
 	at, value := c.accessed(x), c.use(x.arg(valueArg+int32(x.kind.Slots())))
 	c.useIn(RAX, x.arg(valueArg))
+	c.guard(x)
 	c.asm.LockCmpxchg(sizeOf(x.kind), at, value)
 	return at
 }
@@ -152,6 +165,7 @@ func (c *Compiler) compareAndExchange(x access) {
 func (c *Compiler) getAndAdd(x access) {
 	at := c.accessed(x)
 	c.useIn(RAX, x.arg(valueArg))
+	c.guard(x)
 	c.asm.LockXadd(sizeOf(x.kind), at, RAX)
 	c.stored(x, at)
 	c.defineFrom(x.result, RAX)
@@ -160,6 +174,7 @@ func (c *Compiler) getAndAdd(x access) {
 func (c *Compiler) getAndSet(x access) {
 	at := c.accessed(x)
 	c.useIn(RAX, x.arg(valueArg))
+	c.guard(x)
 	c.asm.Xchg(sizeOf(x.kind), at, RAX)
 	c.stored(x, at)
 	c.defineFrom(x.result, RAX)
@@ -169,7 +184,8 @@ func (c *Compiler) getAndSet(x access) {
 func (c *Compiler) copyMemory(k call) {
 	c.addressPair(k.arg(1), k.arg(4))
 	c.asm.Mov(S64, RCX, inFrame(k.arg(7)))
-	c.callBulkStub(abi.CopyBytes)
+	c.callBulkStub(abi.CopyMemory)
+	c.slowIf(NotEqual)
 	c.state.effected = true
 }
 
