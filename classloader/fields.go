@@ -6,6 +6,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/model"
 )
 
+const stackChunk = "jdk/internal/vm/StackChunk"
+
 // firstField is where c's own fields start: after its superclass's, and after any
 // that the VM hides in it.
 func firstField(c *model.Class) int32 {
@@ -18,6 +20,8 @@ func firstField(c *model.Class) int32 {
 			return layout.MirrorFields
 		case "java/lang/invoke/MemberName", "java/lang/invoke/ResolvedMethodName", "java/lang/ClassLoader", "java/lang/Module":
 			return layout.MemberFields
+		case stackChunk:
+			return layout.ChunkFields
 		}
 	}
 	return c.Super.FieldsEnd
@@ -34,6 +38,9 @@ func layOutFields(c *model.Class) (refs []int32) {
 		}
 	}
 	c.FieldsEnd, _ = place(c.Fields, false, firstField(c))
+	if c.Name == stackChunk && c.Loader.IsBoot() {
+		refs = []int32{layout.ChunkWords, layout.ChunkRefs}
+	}
 	for i := range c.Fields {
 		f := &c.Fields[i]
 		isReferent := f.Name == "referent" && c.Name == "java/lang/ref/Reference"

@@ -27,7 +27,7 @@ type tier uint8
 const (
 	interpreter tier = iota // at the context's FP and PC
 	compiled                // at its ResumeSP and ResumePC
-	nobody                  // the call-in has returned or thrown
+	nobody                  // the call-in has returned, thrown or been suspended
 )
 
 func (a *activation) run() {
@@ -59,7 +59,9 @@ func (a *activation) serve(request layout.Offset) {
 	} else {
 		err = a.call(f, a.Space.MethodAt(request))
 	}
-	if err != nil {
+	if err == thread.ErrSuspend { //nolint:errorlint // it is never wrapped
+		a.suspend()
+	} else if err != nil {
 		a.unwind(err)
 	}
 	a.t.Leave(scope)

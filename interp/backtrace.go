@@ -22,12 +22,13 @@ func (e *Engine) Entry(entry int64) TraceEntry {
 	return TraceEntry{e.Space.Bodies.Get(uint32(entry >> 32)), int32(uint16(entry)), entry&belowHidden != 0}
 }
 
-// Backtrace appends at most limit of t's frames to trace. If it is for an exception,
-// it leaves out the frames that are making that exception.
-func (e *Engine) Backtrace(trace []int64, t *thread.Thread, exception *model.Class, limit int) []int64 {
+// Backtrace appends to trace at most limit frames of a Java thread that t runs: its
+// current one, or else its carrier. If the trace is for an exception, it leaves out
+// the frames that are making that exception.
+func (e *Engine) Backtrace(trace []int64, t *thread.Thread, current bool, exception *model.Class, limit int) []int64 {
 	var flags int64
 	making := exception != nil
-	for f := range t.Frames() {
+	for f := t.TopOf(current); f.Body != nil && !(current && t.IsCarriers(f)); f = t.Caller(f) {
 		m := f.Method()
 		making = making && (m.Name == "fillInStackTrace" || m.IsConstructor()) && exception.IsSubtypeOf(m.Class)
 		switch {
@@ -46,7 +47,7 @@ func (e *Engine) Backtrace(trace []int64, t *thread.Thread, exception *model.Cla
 // FillInStackTrace records t's frames in an exception.
 func (e *Engine) FillInStackTrace(t *thread.Thread, exception model.Handle) error {
 	var buffer [64]int64
-	trace := e.Backtrace(buffer[:0], t, e.Space.ClassOf(exception.Get()), e.Options.MaxTraceDepth)
+	trace := e.Backtrace(buffer[:0], t, true, e.Space.ClassOf(exception.Get()), e.Options.MaxTraceDepth)
 	array, err := e.Heap.NewArray(t, e.Space.Known.ArrayOf(layout.Long), int32(len(trace)))
 	if err != nil {
 		return err

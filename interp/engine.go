@@ -16,6 +16,7 @@ package interp
 import (
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/classloader/classfile"
@@ -58,6 +59,7 @@ type Engine struct {
 	natives   model.Table[thread.Native]
 	preparing sync.Mutex
 	reserve   errorReserve
+	chunks    atomic.Pointer[chunkFields]
 }
 
 // Call runs exactly m, whose class must be initialized, with one Value for the

@@ -129,7 +129,7 @@ func (e *Engine) heapFull(t *thread.Thread) model.Ref {
 		if n := int(e.reserve.used.Add(1)); n <= len(traced) {
 			exception, known := traced[n-1].Get(), &e.Space.Known
 			trace := model.Elements[int64](exception.Ref(known.ThrowableBacktrace))
-			exception.SetInt(known.ThrowableDepth, int32(len(e.Backtrace(trace[:0], t, nil, len(trace)))))
+			exception.SetInt(known.ThrowableDepth, int32(len(e.Backtrace(trace[:0], t, true, nil, len(trace)))))
 			return exception
 		}
 	}

@@ -106,7 +106,7 @@ func (a *activation) useObject(op ir.Op, object model.Ref) (err error) {
 	case op == ir.Throw:
 		return a.t.Throw(object)
 	case op == ir.MonitorEnter:
-		err = a.t.Lock(object)
+		err = a.t.Enter(object, a.Engine)
 	default:
 		err = a.t.Unlock(object)
 	}

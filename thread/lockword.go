@@ -18,8 +18,16 @@ func (t *Thread) ownsThin(word uint32) bool { return word&^layout.LockHoldMask =
 
 var errNotOwner = model.IllegalMonitorStateException.With("current thread is not owner")
 
-// Lock enters object's monitor. It is a safepoint if it has to wait.
-func (t *Thread) Lock(object model.Ref) error {
+// Lock enters object's monitor. It is a safepoint if it has to wait, and a virtual
+// thread then keeps its carrier.
+func (t *Thread) Lock(object model.Ref) error { return t.Enter(object, nil) }
+
+// Enter is Lock for the monitorenter instruction. If a virtual thread must wait and
+// can unmount, it returns ErrSuspend, and calls Enter again when it is resumed.
+func (t *Thread) Enter(object model.Ref, s Suspender) error {
+	if w := t.resumedWaiter(); w != nil {
+		return t.reenter(w, s)
+	}
 	at := lockWord(object)
 	for spin := 0; ; spin++ {
 		switch word := at.Load(); {
@@ -31,16 +39,48 @@ func (t *Thread) Lock(object model.Ref) error {
 			if at.CompareAndSwap(word, word+layout.LockHold) {
 				return nil
 			}
-		case word&layout.LockTagMask == layout.LockThin && spin < spins:
+		case word&layout.LockTagMask == layout.LockThin && spin < thinSpins:
 			futex.Pause()
 		default:
 			m, err := t.Group.inflate(object)
-			if err == nil {
-				m.enter(t)
+			if err != nil {
+				return err
 			}
-			return err
+			return t.enterMonitor(m, s)
 		}
 	}
+}
+
+// thinSpins is how long a contender waits for a thin lock before it inflates it.
+const thinSpins = 16
+
+func (t *Thread) enterMonitor(m *monitor, s Suspender) error {
+	if m.ownedBy(t) {
+		m.Extra++
+		return nil
+	}
+	if m.spinToEnter(t) {
+		return nil
+	}
+	m.Users.Add(1)
+	return t.reenter(&waiter{monitor: m, thread: t}, s)
+}
+
+// reenter takes the monitor that w is a user of, with the holds that w gave up.
+func (t *Thread) reenter(w *waiter, s Suspender) error {
+	m := w.monitor
+	// A thread that was woken is likely to get in, so it tries before it packs.
+	if w.thread != nil || !m.enterOrQueue(t, w) {
+		if !t.readyToUnmount(w, s) {
+			m.block(t, w)
+		} else if !m.enterOrQueue(t, w) {
+			return t.unmount(w, virtualBlocking)
+		}
+	}
+	t.remount(w)
+	m.Extra = w.extra
+	m.Users.Add(-1)
+	return nil
 }
 
 // Unlock leaves object's monitor.
@@ -49,7 +89,7 @@ func (t *Thread) Unlock(object model.Ref) error {
 		word := at.Load()
 		if !t.ownsThin(word) {
 			if m := t.Group.monitorOf(word); m != nil && m.ownedBy(t) {
-				m.exit()
+				m.exit(t)
 				return nil
 			}
 			return errNotOwner

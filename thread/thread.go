@@ -13,14 +13,19 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
 )
 
 // Group is all the threads of one VM, and the monitors that they share.
 type Group struct {
-	Space      *model.Space
+	Space *model.Space
+	// Spinning is set before any thread runs.
+	Spinning options.Spinning
+
 	supervisor Supervisor
 	threads    model.Table[Thread]
 	monitors   monitorTable
+	virtuals   virtualThreads
 }
 
 // NewGroup returns a group with no threads.
@@ -33,14 +38,14 @@ func NewGroup(space *model.Space, supervisor Supervisor) *Group {
 // All yields every thread. The set is stable only while the world is stopped.
 func (g *Group) All() iter.Seq[*Thread] { return g.threads.All() }
 
-// ByID returns the thread whose Context.ID is id, or nil if it has ended.
+// ByID returns the thread whose Context.Actor is id, or nil if it has ended.
 func (g *Group) ByID(id uint32) *Thread { return g.threads.Get(id) }
 
 // Of returns the thread that runs a java.lang.Thread, or nil if it is not alive.
 // The result is good until the caller's next safepoint.
 func (g *Group) Of(object model.Ref) *Thread {
-	if id := object.At(g.Space.Known.ThreadEETop).Atomic64().Load(); id != 0 {
-		return g.ByID(uint32(id))
+	if id := object.At(g.Space.Known.ThreadEETop).Atomic32().Load(); id != 0 {
+		return g.ByID(id)
 	}
 	return nil
 }
@@ -51,6 +56,7 @@ func (g *Group) VisitRoots(visit model.Visitor) {
 		t.VisitRoots(visit)
 	}
 	g.monitors.visitRoots(visit)
+	visit(&g.virtuals.unblocked)
 }
 
 // Thread is a platform thread or an attached native thread.
@@ -60,6 +66,10 @@ type Thread struct {
 	Space   *model.Space
 	// Env is the thread's JNIEnv, once it has needed one.
 	Env mem.Addr
+	// Mount is the innermost continuation that is running, if any.
+	Mount *Mount
+	// Extent is what MeasureContinuation found.
+	Extent Extent
 	// CallIns counts the calls into Java that are in progress.
 	CallIns int
 	// Allocated is the bytes of heap that the thread has taken, with its current buffer.
@@ -75,6 +85,7 @@ type Thread struct {
 	granted   atomic.Bool
 	exclusive int // nested holds of exclusive access
 	hashSeed  uint32
+	virtual   *virtualThread // the one that is current, if any
 }
 
 // One mapping holds, in rising order: the context, the handles, room for signal
@@ -111,16 +122,20 @@ func (g *Group) NewThread(stackSize int64) (*Thread, error) {
 	c.Limit.Store(uint64(t.limit))
 	c.Halt.Store(1)
 	t.id = g.threads.Add(t)
-	c.ID = t.id
-	c.ThinLock = c.ID<<layout.LockOwnerShift | layout.LockThin
+	c.Actor = t.id
+	t.setOwner(t.id)
 	return t, nil
 }
 
-// ID is Context.ID. It can still be read after the thread is freed.
+func (t *Thread) setOwner(id uint32) {
+	t.Context.ID, t.Context.ThinLock = id, id<<layout.LockOwnerShift|layout.LockThin
+}
+
+// ID is Context.Actor. It can still be read after the thread is freed.
 func (t *Thread) ID() uint32 { return t.id }
 
 // Retire takes t out of its group, so that collections no longer see it.
-func (t *Thread) Retire() { t.Group.threads.Remove(t.Context.ID) }
+func (t *Thread) Retire() { t.Group.threads.Remove(t.id) }
 
 // Free unmaps a retired thread, once the supervisor has let go of it.
 func (t *Thread) Free() error { return t.memory.Unmap() }
@@ -135,7 +150,7 @@ func (t *Thread) Carrier() model.Ref { return t.Widen(t.Context.Carrier) }
 // call it before t starts.
 func (t *Thread) Bind(object model.Ref) {
 	t.Context.Thread, t.Context.Carrier = object.Narrow(), object.Narrow()
-	object.At(t.Space.Known.ThreadEETop).Atomic64().Store(uint64(t.Context.ID))
+	object.At(t.Space.Known.ThreadEETop).Atomic64().Store(uint64(t.id))
 }
 
 // Widen turns a stored reference into a Ref.

@@ -16,7 +16,8 @@ type Context struct {
 	AllocTop, AllocEnd uint64
 
 	Base     uint64 // of the space
-	ID       uint32 // names the thread as owner of monitors and class initializers
+	Actor    uint32 // names the platform thread
+	ID       uint32 // names the Java thread, which may be virtual, as owner of monitors and class initializers
 	ThinLock uint32 // the lock word of an object that the thread holds once
 
 	// References that the collector updates.

@@ -52,6 +52,11 @@ const (
 	// Module have one too, for the number of their Go side.
 	MemberTarget = 8
 	MemberFields = 12
+
+	// A StackChunk hides the frames of a continuation that is not running.
+	ChunkWords  = 8  // a long[]: a copy of the stack
+	ChunkRefs   = 12 // an Object[]: the references that were in it
+	ChunkFields = 16
 )
 
 // The low two bits of a lock word say what the rest holds. Zero is an object
@@ -65,7 +70,7 @@ const (
 
 	LockHold       = 1 << 2
 	LockHoldMask   = 1<<LockOwnerShift - LockHold
-	LockOwnerShift = 10
+	LockOwnerShift = 7
 	LockHashShift  = 2
 )
 

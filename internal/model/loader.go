@@ -19,6 +19,8 @@ type Loader struct {
 	Name string
 	// Privileged is set for the boot and platform loaders.
 	Privileged bool
+	// Mortal is set if its classes can be unloaded.
+	Mortal bool
 
 	mu       sync.RWMutex
 	named    map[string]*Class // those it defined or initiated

@@ -53,8 +53,9 @@ type Options struct {
 	ShowHiddenFrames    bool
 	MaxTraceDepth       int // the most frames in a stack trace; always positive
 
-	JIT JIT
-	Log Log
+	Spinning Spinning
+	JIT      JIT
+	Log      Log
 
 	ram           ramShares
 	ignoreUnknown bool
@@ -69,6 +70,7 @@ type Property struct {
 // Those that depend on the machine are zero until [Options.Finish].
 func Default() *Options {
 	return &Options{
+		Spinning:            defaultSpinning(),
 		StackSize:           defaultStack,
 		ContainerSupport:    true,
 		Finalization:        true,

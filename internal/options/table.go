@@ -192,6 +192,9 @@ func compilerFlags() []flag {
 
 func behaviourFlags() []flag {
 	return []flag{
+		vmFlag("-Xthr:<settings>",
+			"tune spinning on contended monitors with spin1=<pauses>, spin2=<tries>, yield=<rounds>, adaptSpin, noAdaptSpin and customSpinOptions=<class>:<spin1>:<spin2>:<yield>, separated by commas",
+			(*Options).configureSpinning),
 		vmFlag("-Xbootclasspath/a:<path>", "let the boot loader search here after the JDK", (*Options).appendBootClassPath),
 		vmFlag("-Xverify[:<which>]", "none skips the bytecode verifier; all and remote are the default",
 			choice(func(o *Options, which string) { o.NoVerify = which == "none" }, "", "all", "remote", "none")),

@@ -78,8 +78,10 @@ func (n *Natives) methodsOf(class string) methods {
 		return n.shutdown()
 	case "java/lang/Thread":
 		return n.thread()
-	case "java/lang/VirtualThread", "jdk/internal/vm/Continuation", "jdk/internal/vm/ContinuationSupport":
-		return n.continuations()
+	case "java/lang/VirtualThread":
+		return virtualThread()
+	case "jdk/internal/vm/Continuation", "jdk/internal/vm/ContinuationSupport":
+		return n.continuation()
 	case "java/lang/String":
 		return methods{"intern": n.intern}
 	case "java/lang/Float", "java/lang/Double":

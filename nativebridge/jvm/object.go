@@ -16,7 +16,7 @@ func (n *Natives) object() methods {
 		"clone":     n.clone,
 		"notify":    func(t *thread.Thread, a args) (value, error) { return 0, t.Notify(a.Ref(0), false) },
 		"notifyAll": func(t *thread.Thread, a args) (value, error) { return 0, t.Notify(a.Ref(0), true) },
-		"wait0":     wait,
+		"wait0":     n.wait,
 	}
 }
 
@@ -42,14 +42,14 @@ func (n *Natives) clone(t *thread.Thread, a args) (value, error) {
 	return held.Value(), err
 }
 
-func wait(t *thread.Thread, a args) (value, error) {
+func (n *Natives) wait(t *thread.Thread, a args) (value, error) {
 	timeout := thread.Forever
 	if millis := a.Long(1); millis < 0 {
 		return 0, model.IllegalArgumentException.With("timeout value is negative")
 	} else if millis > 0 {
 		timeout = milliseconds(millis)
 	}
-	return 0, t.Wait(a.Ref(0), timeout)
+	return 0, t.Wait(a.Ref(0), timeout, n.Engine)
 }
 
 // milliseconds saturates, at 292 years.

@@ -17,11 +17,28 @@ const (
 type stackWalk struct {
 	next thread.Frame
 	mode int32
+	// frozen holds the frames after next, if they are of a continuation that is not running.
+	frozen []thread.Frame
+	live   bool
+}
+
+func (w *stackWalk) advance(t *thread.Thread) {
+	switch {
+	case w.live:
+		if w.next = t.Caller(w.next); t.IsCarriers(w.next) {
+			w.next = thread.Frame{}
+		}
+	case len(w.frozen) > 0:
+		w.next, w.frozen = w.frozen[0], w.frozen[1:]
+	default:
+		w.next = thread.Frame{}
+	}
 }
 
 func (n *Natives) stackWalker() methods {
 	return methods{
 		"checkStackWalkModes": always(model.Bool(true)),
+		"setContinuation":     n.walkContinuation,
 		"callStackWalk":       n.callStackWalk,
 		"fetchStackFrames": func(t *thread.Thread, a args) (value, error) {
 			count, err := n.fillFrames(t, n.walks.Get(uint32(a.Long(2))), t.Hold(a.Ref(7)), a.Int(6), a.Int(5))
@@ -40,18 +57,26 @@ func (n *Natives) stackWalker() methods {
 }
 
 func (n *Natives) callStackWalk(t *thread.Thread, a args) (value, error) {
-	walk, skip, size, start := &stackWalk{next: t.Top(), mode: a.Int(1)}, a.Int(2), a.Int(5), a.Int(6)
+	walk, skip, size, start := &stackWalk{next: t.Top(), mode: a.Int(1), live: true}, a.Int(2), a.Int(5), a.Int(6)
 	if walk.mode&walkLocals != 0 {
 		return null, model.UnsupportedOperationException.With("LiveStackFrame is not supported")
 	}
 	walker := walk.next.Method().Class
-	for ; walk.next.Body != nil; walk.next = t.Caller(walk.next) {
+	if a.Ref(4) != model.Null {
+		frames, err := n.Engine.FrozenFrames(t, a.Ref(4))
+		if err != nil {
+			return null, err
+		}
+		walk.frozen, walk.live = frames, false
+		walk.advance(t)
+	}
+	for ; walk.next.Body != nil; walk.advance(t) {
 		if c := walk.next.Method().Class; !c.IsSubtypeOf(walker) && c.Name != "java/lang/StackWalker" {
 			break
 		}
 	}
 	for i := int32(0); i < skip && walk.next.Body != nil; i++ {
-		walk.next = t.Caller(walk.next)
+		walk.advance(t)
 	}
 	count, err := n.fillFrames(t, walk, t.Hold(a.Ref(7)), start, size)
 	if err != nil {
@@ -63,8 +88,17 @@ func (n *Natives) callStackWalk(t *thread.Thread, a args) (value, error) {
 		a.Ref(0).Value(), value(anchor), model.Int(skip), model.Int(count), model.Int(start), model.Int(start+count))
 }
 
+// walkContinuation moves a walk on to the parent of a continuation that is not running.
+func (n *Natives) walkContinuation(t *thread.Thread, a args) (_ value, err error) {
+	if walk := n.walks.Get(uint32(a.Long(1))); !walk.live && a.Ref(4) != model.Null {
+		walk.frozen, err = n.Engine.FrozenFrames(t, a.Ref(4))
+		walk.advance(t)
+	}
+	return 0, err
+}
+
 func (n *Natives) fillFrames(t *thread.Thread, walk *stackWalk, infos model.Handle, start, end int32) (count int32, err error) {
-	for ; walk.next.Body != nil && start+count < end; walk.next = t.Caller(walk.next) {
+	for ; walk.next.Body != nil && start+count < end; walk.advance(t) {
 		m := walk.next.Method()
 		if m.Linker != 0 || m.Has(model.Hidden) && walk.mode&walkHidden == 0 && !n.Options.ShowHiddenFrames {
 			continue

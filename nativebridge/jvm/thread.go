@@ -4,8 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/troupe-vm/troupe/internal/futex"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -22,10 +21,14 @@ func (n *Natives) thread() methods {
 			t.Context.ScopedValueCache = a.Ref(0).Narrow()
 			return 0, nil
 		},
+		"setCurrentThread": func(t *thread.Thread, a args) (value, error) {
+			t.SetCurrent(a.Ref(1))
+			return 0, nil
+		},
 		"start0":      func(t *thread.Thread, a args) (value, error) { return 0, n.Life.Start(t, t.Hold(a.Ref(0))) },
 		"sleepNanos0": func(t *thread.Thread, a args) (value, error) { return 0, t.Sleep(time.Duration(max(a.Long(0), 0))) },
 		"yield0": func(t *thread.Thread, _ args) (value, error) {
-			t.Blocking(yield)
+			t.Blocking(futex.Yield)
 			return 0, nil
 		},
 		"interrupt0": func(_ *thread.Thread, a args) (value, error) {
@@ -46,13 +49,6 @@ func (n *Natives) thread() methods {
 		"getStackTrace0":          n.threadTrace,
 		"dumpThreads":             n.dumpThreads,
 	}
-}
-
-func yield() { _, _, _ = unix.Syscall(unix.SYS_SCHED_YIELD, 0, 0, 0) }
-
-// continuations are not supported, so the JDK gives each virtual thread a platform thread.
-func (n *Natives) continuations() methods {
-	return methods{"isSupported0": always(model.Bool(false)), "registerNatives": nothing, "pin": nothing, "unpin": nothing}
 }
 
 // findScopedValueBindings returns the first parameter of the nearest runWith, which
@@ -86,8 +82,7 @@ func (n *Natives) allThreads(t *thread.Thread, _ args) (value, error) {
 		for other := range n.Threads.All() {
 			// A thread that is still attaching has an object, but no holder yet.
 			object := other.Carrier()
-			if object != model.Null && n.Threads.Of(object) != nil && object.Ref(n.known.ThreadHolder) != model.Null &&
-				n.Space.ClassOf(object).Name != "java/lang/ThreadBuilders$BoundVirtualThread" {
+			if object != model.Null && n.Threads.Of(object) != nil && object.Ref(n.known.ThreadHolder) != model.Null {
 				live = append(live, t.Hold(object))
 			}
 		}
@@ -97,11 +92,18 @@ func (n *Natives) allThreads(t *thread.Thread, _ args) (value, error) {
 }
 
 // backtraceOf needs the world stopped.
-func (n *Natives) backtraceOf(object model.Ref) (trace []int64, alive bool) {
-	if other := n.Threads.Of(object); other != nil {
-		return n.Engine.Backtrace(nil, other, nil, n.Options.MaxTraceDepth), true
+func (n *Natives) backtraceOf(object model.Ref) (trace []int64, mounted bool) {
+	carrier := object
+	if n.Space.ClassOf(object).Name == "java/lang/VirtualThread" {
+		if carrier = n.Get(object, "carrierThread").Ref(); carrier == model.Null {
+			return nil, false
+		}
 	}
-	return nil, false
+	other := n.Threads.Of(carrier)
+	if other == nil || object != carrier && (other.Object() != object || other.Mount == nil) {
+		return nil, false
+	}
+	return n.Engine.Backtrace(nil, other, object != carrier, nil, n.Options.MaxTraceDepth), true
 }
 
 func (n *Natives) threadTrace(t *thread.Thread, a args) (value, error) {
@@ -136,7 +138,7 @@ func (n *Natives) closeScope(t *thread.Thread, a args) (value, error) {
 			}
 		})
 		if busy {
-			t.Blocking(yield)
+			t.Blocking(futex.Yield)
 		}
 	}
 	return 0, nil

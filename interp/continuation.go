@@ -1,0 +1,184 @@
+package interp
+
+import (
+	"github.com/troupe-vm/troupe/classloader"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// A suspended continuation is two ordinary arrays in its StackChunk, so the
+// collector needs to know nothing of it. One holds its references. The other holds:
+//
+//	header | the frames | for each reference, 32 bits: where in the frames it goes
+type frozenHeader struct {
+	words, refs uint32
+	fp          uint32 // of the top frame, from the start of the frames
+	pc          layout.Offset
+}
+
+const headerWords = 2
+
+// chunkFields are the fields of Continuation and StackChunk that the VM keeps.
+type chunkFields struct {
+	chunk      *model.Class
+	enter      *model.Method
+	tail, done int32
+	bottom     int32 // the chunk is empty when this is zero
+}
+
+// frozen views the long[] of a chunk. It dies with a Ref.
+type frozen struct {
+	*frozenHeader
+	frames mem.Addr
+}
+
+func frozenIn(chunk model.Ref) frozen {
+	start := chunk.Ref(layout.ChunkWords).At(layout.ArrayData)
+	return frozen{mem.At[frozenHeader](start), start + headerWords*layout.SlotSize}
+}
+
+func (f frozen) bytes() []byte { return f.frames.Bytes(int(f.words) * layout.SlotSize) }
+
+func (f frozen) refOffsets() []uint32 {
+	return mem.Slice[uint32](f.frames+mem.Addr(f.words)*layout.SlotSize, int(f.refs))
+}
+
+// UseContinuations comes before any continuation runs.
+func (e *Engine) UseContinuations(t *thread.Thread, continuation *model.Class) error {
+	chunk, err := e.Classes.Require(t, "jdk/internal/vm/StackChunk")
+	if err == nil {
+		e.chunks.Store(&chunkFields{
+			chunk: chunk, enter: continuation.Method("enter", "(Ljdk/internal/vm/Continuation;Z)V"),
+			tail: continuation.Field("tail").Offset, done: continuation.Field("done").Offset, bottom: chunk.Field("bottom").Offset,
+		})
+	}
+	return err
+}
+
+// RunContinuation starts or resumes a continuation, and returns when it ends or is suspended.
+func (e *Engine) RunContinuation(t *thread.Thread, continuation model.Ref, resume, virtual bool) (err error) {
+	fields := e.chunks.Load()
+	mount := &thread.Mount{Outer: t.Mount, Continuation: t.Hold(continuation), Entry: t.Top(), CallIns: t.CallIns + 1, Virtual: virtual}
+	t.Mount = mount
+	if resume {
+		err = e.resume(t, continuation.Ref(fields.tail))
+	} else {
+		_, err = e.Call(t, fields.enter, continuation.Value(), model.Bool(false))
+	}
+	if t.Mount = mount.Outer; virtual && mount.Continuation.Get().Bool(fields.done) {
+		t.EndVirtual()
+	}
+	return err
+}
+
+func (e *Engine) resume(t *thread.Thread, chunk model.Ref) error {
+	saved := frozenIn(chunk)
+	low, ok := t.PushContinuation(int(saved.words))
+	if !ok || t.CallIns >= classloader.MaxCallIns {
+		return model.StackOverflowError.New()
+	}
+	copy(low.Bytes(len(saved.bytes())), saved.bytes())
+	refs := mem.Slice[uint32](chunk.Ref(layout.ChunkRefs).At(layout.ArrayData), int(chunk.Ref(layout.ChunkRefs).Len()))
+	for i, offset := range saved.refOffsets() {
+		*(low + mem.Addr(offset)).U32() = refs[i]
+	}
+	clear(refs)
+	chunk.SetInt(e.chunks.Load().bottom, 0)
+
+	ctx := t.Context
+	outerFP, outerPC := ctx.FP, ctx.PC
+	ctx.FP, ctx.PC = uint64(low)+uint64(saved.fp), uint64(e.Space.At(saved.pc))
+	t.CallIns++
+	a := activation{Engine: e, t: t}
+	a.run()
+	t.CallIns--
+	ctx.FP, ctx.PC = outerFP, outerPC
+	return a.err
+}
+
+// PrepareSuspend implements thread.Suspender. It leaves a chunk that is large enough.
+func (e *Engine) PrepareSuspend(t *thread.Thread) thread.Pinning {
+	if pinning := t.Pinning(); pinning != thread.NotPinned {
+		return pinning
+	}
+	if !t.MeasureContinuation() {
+		return thread.PinnedNative
+	}
+	fields, extent, continuation := e.chunks.Load(), &t.Extent, t.Mount.Continuation
+	if continuation.Get().Ref(fields.tail) == model.Null {
+		chunk, err := e.Heap.New(t, fields.chunk)
+		if err != nil {
+			return thread.PinnedException
+		}
+		continuation.Get().SetRef(fields.tail, chunk)
+	}
+	fit := func(field int32, kind layout.Kind, length int) bool {
+		const mostSlack = 4
+		if old := continuation.Get().Ref(fields.tail).Ref(field); old != model.Null && length <= int(old.Len()) && int(old.Len()) <= mostSlack*length {
+			return true
+		}
+		array, err := e.Heap.NewArray(t, e.Space.Known.ArrayOf(kind), int32(length))
+		if err == nil {
+			continuation.Get().Ref(fields.tail).SetRef(field, array)
+		}
+		return err == nil
+	}
+	if !fit(layout.ChunkWords, layout.Long, headerWords+extent.Words()+(len(extent.Refs)+1)/2) ||
+		!fit(layout.ChunkRefs, layout.Ref, len(extent.Refs)+len(extent.Classes)) {
+		return thread.PinnedException
+	}
+	return thread.NotPinned
+}
+
+// Yield is Continuation.doYield: it returns a Pinning, at once or when it is resumed.
+func (e *Engine) Yield(t *thread.Thread) (model.Value, error) {
+	if pinning := e.PrepareSuspend(t); pinning != thread.NotPinned {
+		return model.Value(pinning), nil
+	}
+	a := activation{Engine: e, t: t}
+	if err := a.produce(t.Top(), layout.Int, model.Value(thread.NotPinned), nil); err != nil {
+		return 0, err
+	}
+	return 0, thread.ErrSuspend
+}
+
+// suspend moves the frames that PrepareSuspend measured to the heap.
+func (a *activation) suspend() {
+	t, fields := a.t, a.chunks.Load()
+	extent, chunk := &t.Extent, t.Mount.Continuation.Get().Ref(fields.tail)
+	saved, refs := frozenIn(chunk), chunk.Ref(layout.ChunkRefs)
+	*saved.frozenHeader = frozenHeader{
+		words: uint32(extent.Words()), refs: uint32(len(extent.Refs)),
+		fp: uint32(mem.Addr(t.Context.FP) - extent.Low), pc: layout.Offset(t.Context.PC),
+	}
+	copy(saved.bytes(), extent.Low.Bytes(len(saved.bytes())))
+	copy(saved.refOffsets(), extent.Refs)
+	for i, offset := range extent.Refs {
+		refs.SetElement(int32(i), t.Widen(*(extent.Low + mem.Addr(offset)).U32()))
+	}
+	for i, c := range extent.Classes {
+		refs.SetElement(int32(len(extent.Refs)+i), c.Mirror())
+	}
+	chunk.SetInt(fields.bottom, 1)
+	a.next = nobody
+}
+
+// FrozenFrames returns the frames of a continuation that is not running, newest
+// first. They say where each method is, and have no slots.
+func (e *Engine) FrozenFrames(t *thread.Thread, continuation model.Ref) ([]thread.Frame, error) {
+	fields := e.chunks.Load()
+	chunk := continuation.Ref(fields.tail)
+	if chunk == model.Null || chunk.Int(fields.bottom) == 0 {
+		return nil, nil
+	}
+	// The copy is followed by zeros, which read as a call-in with nothing above it.
+	saved := frozenIn(chunk)
+	stack, err := mem.Map(len(saved.bytes()) + layout.CallInSize)
+	if err != nil {
+		return nil, model.OutOfMemoryError.With("%v", err)
+	}
+	copy(stack.Start.Bytes(stack.Size), saved.bytes())
+	return t.FramesFrom(stack.Start+mem.Addr(saved.fp), e.Space.At(saved.pc)), stack.Unmap()
+}

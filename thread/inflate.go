@@ -1,0 +1,105 @@
+package thread
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
+)
+
+// monitorTable holds a VM's monitors.
+type monitorTable struct {
+	byID       model.Table[monitor]
+	arena      *model.Arena
+	mu         sync.Mutex
+	used, free []*monitor
+}
+
+// monitorOf returns the monitor that a lock word names, or nil if it is not inflated.
+func (g *Group) monitorOf(word uint32) *monitor {
+	if word&layout.LockTagMask != layout.LockInflated {
+		return nil
+	}
+	return g.monitors.byID.Get(mem.At[layout.Monitor](g.Space.At(layout.Offset(word &^ layout.LockTagMask))).ID)
+}
+
+// inflate returns object's monitor, which takes over whatever the lock word held.
+func (g *Group) inflate(object model.Ref) (*monitor, error) {
+	at, table := lockWord(object), &g.monitors
+	if m := g.monitorOf(at.Load()); m != nil {
+		return m, nil
+	}
+	table.mu.Lock()
+	defer table.mu.Unlock()
+	if len(table.free) == 0 {
+		record, err := table.arena.Allocate(int(layout.MonitorSize))
+		if err != nil {
+			return nil, err
+		}
+		m := &monitor{Monitor: mem.At[layout.Monitor](record)}
+		m.ID = table.byID.Add(m)
+		table.free = append(table.free, m)
+	}
+	m := table.free[len(table.free)-1]
+	m.spin = g.spinFor(object)
+	m.tries.Store(int32(m.spin.Tries))
+	for {
+		word := at.Load()
+		if rival := g.monitorOf(word); rival != nil {
+			return rival, nil
+		}
+		m.adopt(object, word)
+		if at.CompareAndSwap(word, uint32(mem.Of(m.Monitor))|layout.LockInflated) {
+			table.free, table.used = table.free[:len(table.free)-1], append(table.used, m)
+			return m, nil
+		}
+	}
+}
+
+func (g *Group) spinFor(object model.Ref) options.Spin {
+	if len(g.Spinning.Classes) > 0 {
+		if spin, ok := g.Spinning.Classes[g.Space.ClassOf(object).Name]; ok {
+			return spin
+		}
+	}
+	return g.Spinning.Spin
+}
+
+func (m *monitor) adopt(object model.Ref, word uint32) {
+	var state, extra, hash uint32
+	if word&layout.LockTagMask == layout.LockThin {
+		state, extra = word>>layout.LockOwnerShift<<1, word&layout.LockHoldMask/layout.LockHold
+	} else {
+		hash = word >> layout.LockHashShift
+	}
+	m.Object, m.Extra = object.Narrow(), extra
+	m.State.Store(state)
+	m.Hash.Store(hash)
+}
+
+// DeflateMonitors gives idle monitors' objects their lock words back. A collection
+// begins with this, since the monitors that remain are roots. The world is stopped.
+func (g *Group) DeflateMonitors() {
+	table := &g.monitors
+	table.used = slices.DeleteFunc(table.used, func(m *monitor) bool {
+		if m.Users.Load() != 0 || m.State.Load() != 0 {
+			return false
+		}
+		var word uint32
+		if hash := m.Hash.Load(); hash != 0 {
+			word = hash<<layout.LockHashShift | layout.LockHashed
+		}
+		lockWord(model.Widen(g.Space.Base, m.Object)).Store(word)
+		table.free = append(table.free, m)
+		return true
+	})
+}
+
+func (table *monitorTable) visitRoots(visit model.Visitor) {
+	for _, m := range table.used {
+		visit(&m.Object)
+	}
+}

@@ -1,0 +1,171 @@
+package thread
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+// A virtual thread is the JDK's own, and parks by yielding its continuation. To
+// unmount at a monitor, the VM plays that part: it sets VirtualThread.state and
+// suspends the continuation. When the monitor is free, it puts the thread on a list
+// from which a thread of the JDK's schedules it again.
+
+// Values of VirtualThread.state.
+const (
+	virtualBlocking     = 12
+	virtualBlocked      = 13
+	virtualWaiting      = 15
+	virtualWait         = 16
+	virtualTimedWaiting = 17
+	virtualTimedWait    = 18
+)
+
+// firstVirtualOwner is above the number of any platform thread. A lock word has
+// room for more owners than the largest heap has for threads.
+const firstVirtualOwner = 1 << 20
+
+// virtualThread is the VM's side of a virtual thread that has started and not ended.
+type virtualThread struct {
+	waiter *waiter // while it is unmounted at a monitor
+	ended  bool
+}
+
+type virtualThreads struct {
+	table  model.Table[virtualThread]
+	fields atomic.Pointer[virtualFields]
+
+	mu        sync.Mutex
+	unblocked uint32 // the list, linked through VirtualThread.next
+	unblocker *Thread
+}
+
+type virtualFields struct{ state, next, onList, notified, timeout int32 }
+
+// ownerNumber is where a virtual thread keeps its number: the half of eetop that
+// platform threads leave alone.
+func (t *Thread) ownerNumber(virtual model.Ref) *uint32 {
+	return virtual.At(t.Space.Known.ThreadEETop + 4).U32()
+}
+
+// SetCurrent is Thread.setCurrentThread. Monitors belong to the thread that is current.
+func (t *Thread) SetCurrent(object model.Ref) {
+	virtuals := &t.Group.virtuals
+	if t.virtual != nil && t.virtual.ended {
+		virtuals.table.Remove(*t.ownerNumber(t.Object()))
+	}
+	if t.Context.Thread = object.Narrow(); object == t.Carrier() {
+		t.virtual = nil
+		t.setOwner(t.id)
+		return
+	}
+	if virtuals.fields.Load() == nil {
+		at := func(name string) int32 { return t.Space.ClassOf(object).Field(name).Offset }
+		virtuals.fields.Store(&virtualFields{at("state"), at("next"), at("onWaitingList"), at("notified"), at("timeout")})
+	}
+	number := t.ownerNumber(object)
+	if *number == 0 {
+		*number = virtuals.table.Add(new(virtualThread))
+	}
+	t.virtual = virtuals.table.Get(*number)
+	t.setOwner(firstVirtualOwner + *number)
+}
+
+// EndVirtual says that the current virtual thread has run its last code.
+func (t *Thread) EndVirtual() { t.virtual.ended = true }
+
+// resumedWaiter returns the place at a monitor that t was resumed for, if any.
+func (t *Thread) resumedWaiter() (w *waiter) {
+	if t.virtual != nil && t.Mount != nil {
+		w, t.virtual.waiter = t.virtual.waiter, nil
+	}
+	return w
+}
+
+// readyToUnmount decides how w is to be woken: as a virtual thread, if t can unmount,
+// and otherwise as t. It is a safepoint.
+func (t *Thread) readyToUnmount(w *waiter, s Suspender) bool {
+	ready := s != nil && t.virtual != nil && t.Mount != nil && t.Mount.Virtual && s.PrepareSuspend(t) == NotPinned
+	handle := w.virtual
+	if ready && handle == 0 {
+		var err error
+		handle, err = t.Space.Globals.New(t.Object())
+		ready = err == nil
+	}
+	w.monitor.mu.Lock()
+	defer w.monitor.mu.Unlock()
+	if w.thread, w.virtual = t, handle; ready {
+		w.thread = nil
+	}
+	return ready
+}
+
+func (t *Thread) unmount(w *waiter, state uint32) error {
+	t.virtual.waiter = w
+	t.Object().At(t.Group.virtuals.fields.Load().state).Atomic32().Store(state)
+	return ErrSuspend
+}
+
+func (t *Thread) unmountWaiting(w *waiter, timeout time.Duration) error {
+	state, fields := uint32(virtualWaiting), t.Group.virtuals.fields.Load()
+	if timeout != Forever {
+		state = virtualTimedWaiting
+		t.Object().SetLong(fields.timeout, timeout.Milliseconds())
+	}
+	*t.Object().At(fields.notified).U8() = 0
+	w.monitor.exit(t)
+	return t.unmount(w, state)
+}
+
+// remount frees what readyToUnmount took.
+func (t *Thread) remount(w *waiter) {
+	if w.virtual != 0 {
+		t.Space.Globals.Delete(w.virtual)
+	}
+}
+
+// notifyVirtual moves a thread from waiting to blocked. One that is still unmounting
+// sees the flag, and moves itself.
+func (g *Group) notifyVirtual(virtual model.Ref) {
+	fields := g.virtuals.fields.Load()
+	*virtual.At(fields.notified).U8() = 1
+	mem.Fence()
+	if state := virtual.At(fields.state).Atomic32(); !state.CompareAndSwap(virtualWait, virtualBlocked) {
+		state.CompareAndSwap(virtualTimedWait, virtualBlocked)
+	}
+}
+
+func (g *Group) unblock(virtual model.Ref) {
+	v, fields := &g.virtuals, g.virtuals.fields.Load()
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if virtual.Bool(fields.onList) {
+		return
+	}
+	*virtual.At(fields.onList).U8() = 1
+	virtual.SetRef(fields.next, model.Widen(g.Space.Base, v.unblocked))
+	if v.unblocked = virtual.Narrow(); v.unblocker != nil {
+		v.unblocker.Signal()
+	}
+}
+
+// TakeUnblocked waits for virtual threads whose monitors are free, and returns the list.
+func (t *Thread) TakeUnblocked() model.Ref {
+	v := &t.Group.virtuals
+	for {
+		v.mu.Lock()
+		list := v.unblocked
+		v.unblocked, v.unblocker = 0, t
+		v.mu.Unlock()
+		if list != 0 {
+			return t.Widen(list)
+		}
+		t.ReleaseAccess()
+		t.signal.wait(Forever)
+		// Taking access may swallow a signal, so the list is looked at after it.
+		t.AcquireAccess()
+	}
+}
