@@ -1,10 +1,14 @@
 package jni
 
 import (
+	"runtime/debug"
+	"time"
+
 	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
 )
 
 // The slots of the JavaVM table.
@@ -84,6 +88,7 @@ func (b *Bridge) attach(how origin, wanted attachArguments, daemon bool) (*Env, 
 	if err != nil {
 		return nil, err
 	}
+	debug.SetPanicOnFault(true) // as on the VM's own threads
 	e := b.envOf(t)
 	e.origin = how
 	if err := b.vm.Life.Introduce(t, wanted.name.CString(), wanted.group, daemon); err != nil {
@@ -95,6 +100,8 @@ func (b *Bridge) attach(how origin, wanted attachArguments, daemon bool) (*Env, 
 }
 
 func (b *Bridge) detachCurrent(e *Env) int32 {
+	b.detaching.Add(1)
+	defer b.detaching.Add(-1)
 	switch {
 	case e == nil || b.exiting.Load():
 		return statusOK
@@ -104,6 +111,21 @@ func (b *Bridge) detachCurrent(e *Env) int32 {
 	e.enter()
 	e.detach()
 	return statusOK
+}
+
+// PrepareHalt comes before t stops the world for good. Threads that end later do not
+// detach, and those that have begun get a moment to finish, so that an exit handler
+// can join any of them. The moment is short, as a detach can wait for a monitor.
+func (b *Bridge) PrepareHalt(t *thread.Thread) {
+	const patience, interval = time.Second, 100 * time.Microsecond
+	if b.exiting.Store(true); b.detaching.Load() == 0 {
+		return
+	}
+	t.Blocking(func() {
+		for start := time.Now(); b.detaching.Load() > 0 && time.Since(start) < patience; {
+			time.Sleep(interval)
+		}
+	})
 }
 
 // detach ends an attached thread, which holds VM access.
