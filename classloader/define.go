@@ -40,6 +40,12 @@ func (r *Registry) define(t *thread.Thread, d Definition, orFind bool) (*model.C
 	if d.Hidden {
 		return r.derive(t, d, file)
 	}
+	// Loading the supertypes takes this monitor, and its owner may be waiting for the claim.
+	unlock, err := r.lockSerial(t, d.Loader)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	name := file.Name()
 	if !r.Claims.Claim(t, d.Loader, name) {
 		return nil, model.ClassCircularityError.With("%s", name)
@@ -121,6 +127,9 @@ func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File) 
 			return nil, err
 		}
 	}
+	if r.Defined != nil {
+		r.Defined(c, d.Source)
+	}
 	if r.LoadLog != nil {
 		_, _ = fmt.Fprintf(r.LoadLog, "[info][class,load] %s source: %s\n", c, d.Source)
 	}
@@ -193,11 +202,8 @@ func checkSupertype(c, super *model.Class) error {
 	if super.IsInterface() {
 		relation, verb = "superinterface", "implement sealed interface"
 	}
-	if permitted := super.File.PermittedSubclasses(); permitted != nil {
-		named := slices.ContainsFunc(permitted, func(index uint16) bool { return super.File.ClassName(index) == c.Name })
-		if !named || c.Module() != super.Module() || !c.Is(classfile.AccPublic) && c.Package != super.Package {
-			return model.IncompatibleClassChangeError.With("class %s cannot %s %s", c, verb, super)
-		}
+	if reason := sealingDenial(c, super); reason != "" {
+		return model.IncompatibleClassChangeError.With("class %s cannot %s %s: %s", c, verb, super, reason)
 	}
 	if reason := moduleDenial(c, super); reason != "" {
 		return model.IllegalAccessError.With("%s access check failed: %s", relation, reason)
@@ -206,4 +212,20 @@ func checkSupertype(c, super *model.Class) error {
 		return model.IllegalAccessError.With("class %s cannot access its %s %s (%s)", c, relation, super, JointWhereabouts(c, super))
 	}
 	return nil
+}
+
+// sealingDenial says why super does not permit c as a direct subtype, if it does not.
+func sealingDenial(c, super *model.Class) string {
+	permitted := super.File.PermittedSubclasses()
+	switch {
+	case permitted == nil:
+		return ""
+	case c.Module() != super.Module():
+		return JointWhereabouts(c, super)
+	case !c.Is(classfile.AccPublic) && c.Package != super.Package:
+		return "it is not public, and is in another package"
+	case !slices.ContainsFunc(permitted, func(index uint16) bool { return super.File.ClassName(index) == c.Name }):
+		return "it is not a permitted subclass"
+	}
+	return ""
 }

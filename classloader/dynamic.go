@@ -143,7 +143,9 @@ func (r *Registry) resolveValue(t *thread.Thread, c *model.Class, index uint16) 
 	case classfile.TagMethodType:
 		value = l.typeOf(c.File.MethodType(index))
 	case classfile.TagMethodHandle:
-		args := l.memberArguments(c.File.MethodHandle(index))
+		kind, member := c.File.MethodHandle(index)
+		l.err = r.resolveHandleTarget(t, c, kind, member)
+		args := l.memberArguments(kind, member)
 		value = l.upcall("linkMethodHandleConstant", "("+memberTypes+")Ljava/lang/invoke/MethodHandle;", args...)
 	default:
 		value = l.upcall("linkDynamicConstant", "("+bootstrapTypes+")"+objectType, l.bootstrapArguments(index)...)
@@ -155,6 +157,20 @@ func (r *Registry) resolveValue(t *thread.Thread, c *model.Class, index uint16) 
 		return &model.Constant{Bits: r.Space.ClassOf(value.Get()).Field("value").Get(value.Get())}, nil
 	}
 	return l.result(value.Get(), nil)
+}
+
+// resolveHandleTarget resolves a method handle's member as an instruction would
+// (JVMS 5.4.3.5). Left to the JDK, most failures would become IllegalAccessError.
+func (r *Registry) resolveHandleTarget(t *thread.Thread, c *model.Class, kind uint8, index uint16) error {
+	holder, name, _ := c.File.MemberRef(index)
+	if _, polymorphic := ir.Polymorphic(c.File.ClassName(holder), name); polymorphic {
+		return nil
+	}
+	target, err := r.Resolve(t, c, index)
+	if err != nil || target.Method == nil {
+		return err
+	}
+	return CheckStatic(target.Method, kind == classfile.RefInvokeStatic)
 }
 
 // LinkSite links the invokedynamic, or the call of a signature-polymorphic method,

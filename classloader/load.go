@@ -125,16 +125,24 @@ func (r *Registry) findBoot(t *thread.Thread, name string) (*model.Class, error)
 	return c, err
 }
 
+// lockSerial takes the monitor of a loader that is not parallel capable.
+func (r *Registry) lockSerial(t *thread.Thread, loader *model.Loader) (unlock func(), err error) {
+	if loader.IsBoot() || r.known.ClassLoader.Field("parallelLockMap").Get(loader.Object.Get()) != 0 {
+		return func() {}, nil
+	}
+	// Unlocking fails only if the loader has unlocked itself.
+	return func() { _ = t.Unlock(loader.Object.Get()) }, t.Lock(loader.Object.Get())
+}
+
 // askLoader calls loadClass. No claim is held meanwhile, as the loader has locks of its own.
 func (r *Registry) askLoader(t *thread.Thread, loader *model.Loader, name string) (c *model.Class, err error) {
-	if r.known.ClassLoader.Field("parallelLockMap").Get(loader.Object.Get()) == 0 {
-		if err := t.Lock(loader.Object.Get()); err != nil {
-			return nil, err
-		}
-		defer func() { _ = t.Unlock(loader.Object.Get()) }() // fails only if the loader unlocked itself
-		if c := loader.Find(name); c != nil {
-			return c, nil
-		}
+	unlock, err := r.lockSerial(t, loader)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if c := loader.Find(name); c != nil {
+		return c, nil
 	}
 	dotted, err := r.Heap.NewString(t, model.Dotted(name))
 	if err != nil {

@@ -88,11 +88,21 @@ func Select(receiver *model.Class, resolved *model.Method) (*model.Method, error
 		}
 	}
 	if m.IsAbstract() {
-		return nil, model.AbstractMethodError.With(
-			"Receiver class %s does not define or inherit an implementation of the resolved method 'abstract %s' of %s %s.",
-			receiver, model.ExternalMethod(resolved.Name, resolved.Descriptor), kindOf(resolved.Class), resolved.Class)
+		return nil, notDefined(receiver, resolved, m)
 	}
 	return m, nil
+}
+
+func notDefined(receiver *model.Class, resolved, selected *model.Method) error {
+	var modifier, selection string
+	if resolved.IsAbstract() {
+		modifier = "abstract "
+	}
+	if selected != resolved {
+		selection = " Selected method is 'abstract " + selected.External() + "'."
+	}
+	return model.AbstractMethodError.With("Receiver class %s does not define or inherit an implementation of the resolved method '%s%s' of %s %s.%s",
+		receiver, modifier, model.ExternalMethod(resolved.Name, resolved.Descriptor), kindOf(resolved.Class), resolved.Class, selection)
 }
 
 // NotImplemented is the error for an interface call on an object of the wrong class.

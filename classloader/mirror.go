@@ -28,7 +28,9 @@ func (r *Registry) makeMirror(t *thread.Thread, c *model.Class, d Definition) er
 	mirror.SetInt(layout.MirrorClass, int32(c.Offset()))
 	f := &r.mirror
 	f.loader.Set(mirror, c.Loader.Object.Value())
-	f.module.Set(mirror, c.Module().Object.Value())
+	if r.javaBase.Load() != nil { // until then the field is null, and the JDK relies on that
+		f.module.Set(mirror, c.Module().Object.Value())
+	}
 	f.modifiers.Set(mirror, model.Value(modifiers(c)))
 	f.primitive.Set(mirror, model.Bool(c.Primitive != 0))
 	f.protectionDomain.Set(mirror, d.ProtectionDomain.Value())

@@ -29,6 +29,7 @@ var launches = []struct {
 	{"patched java.base", 0, invocation{args: words("--patch-module", "java.base=base patch", "-cp", "classes", "FindsPatch")}},
 	{"properties", 0, invocation{args: words("-Dt.a=two words", "-Dt.b", "-Dt.c=x=y", "-Dt.é=日本😀", "-Dt.e=1", "-Dt.e=2", "-cp", "classes", "Show")}},
 	{"assertions", 0, invocation{args: words("-ea", "-cp", "classes", "Show")}},
+	{"system assertions", 0, invocation{args: words("-esa", "-cp", "classes", "Show")}},
 	{"argument file", 0, invocation{args: words("@dos args", "@dos args")}},
 	{"options from the environment", 0, invocation{args: words("-Dt.c=line", "Show"),
 		env: words("JAVA_TOOL_OPTIONS=-Dt.a=tool -Dt.b=tool", `JDK_JAVA_OPTIONS=-cp classes "-Dt.b=x y" -Dt.c=jdk`)}},
