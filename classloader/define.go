@@ -21,6 +21,7 @@ type Definition struct {
 	Trusted    bool // from the JDK's image
 	Privileged bool // may use the JDK's internal annotations, whatever its loader
 	Hidden     bool
+	Weak       bool         // a hidden class that may be unloaded before its loader
 	NestHost   *model.Class // of a hidden class that joins a nest
 
 	ProtectionDomain, ClassData model.Handle
@@ -37,8 +38,9 @@ func (r *Registry) define(t *thread.Thread, d Definition, orFind bool) (*model.C
 	if err != nil {
 		return nil, err
 	}
+	r.makeRoom(t, d)
 	if d.Hidden {
-		return r.derive(t, d, file)
+		return r.defineHidden(t, d, file)
 	}
 	// Loading the supertypes takes this monitor, and its owner may be waiting for the claim.
 	unlock, err := r.lockSerial(t, d.Loader)
@@ -57,7 +59,7 @@ func (r *Registry) define(t *thread.Thread, d Definition, orFind bool) (*model.C
 		}
 		return nil, duplicate(d.Loader, earlier)
 	}
-	c, err := r.derive(t, d, file)
+	c, err := r.derive(t, d, file, d.Loader.Estate)
 	if err != nil {
 		return nil, err
 	}
@@ -100,20 +102,42 @@ func asThrow(err error) error {
 	return err
 }
 
-func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File) (*model.Class, error) {
+func (r *Registry) defineHidden(t *thread.Thread, d Definition, file *classfile.File) (*model.Class, error) {
+	if !d.Weak {
+		return r.derive(t, d, file, d.Loader.Estate)
+	}
+	estate := r.Space.NewEstate(true)
+	c, err := r.derive(t, d, file, estate)
+	if err != nil {
+		estate.Abandon()
+		return nil, err
+	}
+	t.Hold(c.Mirror())
+	estate.DependOn(c.MirrorRoot())
+	return c, nil
+}
+
+func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, estate *model.Estate) (*model.Class, error) {
 	c := &model.Class{
 		Name: file.Name(), File: file, Flags: file.Flags, Loader: d.Loader,
 		Hidden: d.Hidden, Trusted: d.Trusted, Privileged: d.Privileged || d.Loader.Privileged,
 	}
+	estate.Own(c)
 	if d.Hidden {
 		c.Name = fmt.Sprintf("%s+0x%016x", d.Name, r.hiddenCount.Add(1))
 		c.NestHost.Store(c)
 		if d.NestHost != nil {
 			c.NestHost.Store(d.NestHost)
+			if err := estate.Keep(d.NestHost); err != nil {
+				return nil, err
+			}
 		}
 	}
 	c.Package = d.Loader.Package(model.PackageName(c.Name))
 	if err := r.loadSupertypes(t, c); err != nil {
+		return nil, err
+	}
+	if err := r.chargeClassFile(c); err != nil {
 		return nil, err
 	}
 	if err := r.makeMethods(c); err != nil {
@@ -122,6 +146,7 @@ func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File) 
 	if err := r.makeRecord(c, layOutFields(c)); err != nil {
 		return nil, err
 	}
+	r.loadedCount.Add(1)
 	if r.known.Class != nil {
 		if err := r.makeMirror(t, c, d); err != nil {
 			return nil, err

@@ -129,7 +129,7 @@ func (l *linkage) bootstrapArguments(index uint16) []Argument {
 }
 
 func (l *linkage) result(object model.Ref, target *model.Method) (*model.Constant, error) {
-	root, err := l.caller.Loader.NewRoot(object)
+	root, err := l.caller.Estate.NewRoot(object)
 	return &model.Constant{Object: root, Method: target}, err
 }
 
@@ -202,6 +202,9 @@ func (r *Registry) linkSite(t *thread.Thread, c *model.Class, index uint16) (*mo
 		return nil, l.err
 	}
 	site, err := l.result(appendix.Get().Element(0), r.Space.MethodAt(layout.Offset(adapter.Get().Int(layout.MemberTarget))))
+	if err == nil {
+		err = c.Estate.Keep(site.Method.Class)
+	}
 	if err == nil {
 		err = r.Initialize(t, site.Method.Class)
 	}

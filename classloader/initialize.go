@@ -161,6 +161,6 @@ func (r *Registry) describeFailure(t *thread.Thread, c *model.Class, cause model
 	}
 	summary.SetRef(k.ThrowableBacktrace, cause.Get().Ref(k.ThrowableBacktrace))
 	summary.SetInt(k.ThrowableDepth, cause.Get().Int(k.ThrowableDepth))
-	root, _ := c.Loader.NewRoot(summary) // with no root, later errors only lack a cause
+	root, _ := c.Estate.NewRoot(summary) // with no root, later errors only lack a cause
 	return root
 }

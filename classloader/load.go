@@ -96,6 +96,11 @@ func (r *Registry) ArrayOf(t *thread.Thread, element *model.Class) (*model.Class
 
 // completeSynthetic finishes an array or primitive class, which has nothing to initialize.
 func (r *Registry) completeSynthetic(t *thread.Thread, c *model.Class) error {
+	if c.IsArray() {
+		c.Element.Estate.Own(c)
+	} else {
+		r.Boot.Own(c)
+	}
 	if err := r.makeRecord(c, nil); err != nil {
 		return err
 	}
@@ -155,6 +160,9 @@ func (r *Registry) askLoader(t *thread.Thread, loader *model.Loader, name string
 	}
 	if c = r.Space.Mirrored(mirror.Ref()); c.Name != name || c.File == nil || c.Hidden {
 		return nil, nil
+	}
+	if err := loader.Keep(c); err != nil {
+		return nil, err
 	}
 	return r.constraints.record(loader, c)
 }

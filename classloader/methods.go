@@ -18,7 +18,7 @@ const (
 // makeMethods makes c's methods, and decides how each is dispatched.
 func (r *Registry) makeMethods(c *model.Class) error {
 	c.Methods = make([]model.Method, len(c.File.Methods))
-	records, err := c.Loader.Arena.Allocate(len(c.Methods) * int(layout.MethodSize))
+	records, err := c.Estate.Arena.Allocate(len(c.Methods) * int(layout.MethodSize))
 	if err != nil {
 		return err
 	}

@@ -40,7 +40,6 @@ func (r *Registry) makeMirror(t *thread.Thread, c *model.Class, d Definition) er
 		f.protectionDomain.Set(mirror, f.protectionDomain.Get(c.Element.Mirror()))
 	}
 	c.MirrorRoot().Set(mirror)
-	c.Loader.Own(c)
 	return nil
 }
 

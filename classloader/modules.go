@@ -47,7 +47,8 @@ func (r *Registry) DefineModule(object model.Ref, m *model.Module, packages []st
 	for _, name := range packages {
 		m.Include(m.Loader.Package(name))
 	}
-	object.At(layout.MemberTarget).Atomic32().Store(r.modules.Add(m))
+	m.ID = r.modules.Add(m)
+	object.At(layout.MemberTarget).Atomic32().Store(m.ID)
 	if first {
 		r.adoptEarlyClasses(m)
 	}

@@ -33,7 +33,7 @@ func (r *Registry) makeRecord(c *model.Class, ownRefs []int32) error {
 	for _, super := range secondaries {
 		size += int(tableSize(super))
 	}
-	at, err := c.Loader.Arena.Allocate(size)
+	at, err := c.Estate.Arena.Allocate(size)
 	if err != nil {
 		return err
 	}
@@ -82,6 +82,9 @@ func (r *Registry) describeInstances(c *model.Class) {
 	record := c.Record
 	if c.IsInterface() {
 		record.Flags |= layout.ClassIsInterface
+	}
+	if c.Estate.Mortal() {
+		record.Flags |= layout.ClassIsMortal
 	}
 	if slices.Contains(c.AllInterfaces, r.known.Cloneable) {
 		record.Flags |= layout.ClassIsCloneable

@@ -8,6 +8,7 @@ package classloader
 import (
 	"errors"
 	"io"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -50,6 +51,8 @@ type Registry struct {
 	// Java must be set before any class is initialized.
 	Java Java
 	Boot *model.Loader
+	// Defined, if not nil, hears of each class that is derived from a class file.
+	Defined func(c *model.Class, source string)
 
 	known       *model.Known
 	bootPath    *bootPath
@@ -59,6 +62,8 @@ type Registry struct {
 	modules     model.Table[model.Module]
 	constraints constraintTable
 	hiddenCount atomic.Uint64
+	loadedCount atomic.Int64
+	mortal      mortalClasses
 
 	mu      sync.Mutex // for linkers, and for making loaders and modules
 	linkers map[linkerKey]*model.Method
@@ -75,7 +80,9 @@ func New(config Config) (*Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Registry{Config: config, Boot: boot, known: &config.Space.Known, bootPath: path}, nil
+	r := &Registry{Config: config, Boot: boot, known: &config.Space.Known, bootPath: path}
+	config.Space.OnUnload(r.forget)
+	return r, nil
 }
 
 // Close unmaps the image, and with it the names and code of the JDK's classes.
@@ -104,6 +111,9 @@ func (r *Registry) LoaderOf(object model.Ref) (*model.Loader, error) {
 	}
 	class := r.Space.ClassOf(object)
 	loader.Privileged = class.Loader == r.Boot && class.Name == "jdk/internal/loader/ClassLoaders$PlatformClassLoader"
+	if class.Loader == r.Boot && strings.HasPrefix(class.Name, "jdk/internal/loader/ClassLoaders$") {
+		loader.Immortalize()
+	}
 	if loader.Unnamed.Object, err = loader.NewRoot(field("unnamedModule")); err != nil {
 		return nil, err
 	}

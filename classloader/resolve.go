@@ -30,7 +30,7 @@ func (r *Registry) remember(t *thread.Thread, c *model.Class, constant *model.Co
 	if r.Java.Raise(t, err); !r.known.LinkageError.IsInstance(t.Pending()) {
 		return nil, model.ErrPending
 	}
-	failure, err := c.Loader.NewRoot(t.Catch())
+	failure, err := c.Estate.NewRoot(t.Catch())
 	return &model.Constant{Failure: failure, Thrown: new(atomic.Bool)}, err
 }
 

@@ -306,6 +306,9 @@ func (c *copier) survivor(ref uint32) uint32 {
 	return 0
 }
 
+// markClasses has nothing to do, as a young collection takes every class for a root.
+func (c *copier) markClasses() {}
+
 func (c *copier) revive(slot mem.Addr) {
 	c.push(task(slot))
 	c.pool.finish(c)

@@ -34,6 +34,9 @@ import (
 // Heap is the objects of one VM. A method that takes a thread is a safepoint, and
 // runs on that thread's goroutine with VM access.
 type Heap struct {
+	// Observer, if not nil, is set before the first collection.
+	Observer Observer
+
 	space   *model.Space
 	threads *thread.Group
 	base    mem.Addr
@@ -63,6 +66,14 @@ type Heap struct {
 
 	stressEvery int64
 	allocations atomic.Int64 // counted only under stress
+}
+
+// Observer hears of collections, while the world is stopped. It may not call the Heap.
+type Observer interface {
+	// Collecting may let go of roots. After the last resort comes OutOfMemoryError.
+	Collecting(full, lastResort bool)
+	// Collected is given the bytes that were in use before, and that are now.
+	Collected(full bool, cause string, before, after int64, took time.Duration)
 }
 
 // Reserve returns the bytes that model.NewSpace must reserve for a heap.
@@ -125,10 +136,13 @@ func (h *Heap) used() int { return h.old.used() + h.from.used() + h.eden.used() 
 
 // visitRoots shows visit every strong root.
 func (h *Heap) visitRoots(visit model.Visitor) {
+	h.space.VisitRoots(visit)
+	h.visitUserRoots(visit)
+}
+
+// visitUserRoots is visitRoots, but for the roots of classes.
+func (h *Heap) visitUserRoots(visit model.Visitor) {
 	h.threads.VisitRoots(visit)
-	for loader := range h.space.Loaders.All() {
-		loader.VisitRoots(visit)
-	}
 	h.space.Globals.Visit(visit)
 	visit(&h.pending.head)
 }

@@ -3,6 +3,7 @@ package gc
 import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
 )
 
 const (
@@ -20,6 +21,7 @@ type marker struct {
 	soft   softPolicy
 	batch  int // objects left until it offers to share
 	found  discovered
+	census *model.Census // the first marker's
 
 	workStack
 }
@@ -34,12 +36,27 @@ func (h *Heap) mark(clearSoft bool) {
 		m.soft, m.batch = soft, markBatch
 	}
 	first, pool := h.markers[0], newWorkPool(h.markers, markPatience)
-	h.visitRoots(func(root *uint32) { first.visit(*root) })
+	h.visitUserRoots(first.visitRoot)
+	for c := range h.threads.RunningClasses {
+		first.visit(c.Record.Mirror)
+	}
+	first.census = h.space.StartCensus(first.visitRoot)
 	pool.finish(first)
+	first.markClasses()
 	for _, m := range h.markers[1:] {
 		first.found.takeAll(&m.found)
 	}
 	h.processReferences(first, &first.found)
+	first.census.Unload()
+}
+
+func (m *marker) visitRoot(root *uint32) { m.visit(*root) }
+
+// markClasses marks from the roots of the classes that have turned out to be needed.
+func (m *marker) markClasses() {
+	for m.census.Advance(m.tables.isMarked, m.visitRoot) {
+		m.pool.finish(m)
+	}
 }
 
 func (m *marker) visit(ref uint32) {
@@ -82,7 +99,7 @@ func (m *marker) markSmallObjects() {
 		object := widen(base, ref)
 		record := recordOf(base, object)
 		size := sizeOf(object, record)
-		if record.Shape > layout.ShapeRefArray || size >= cardSize {
+		if record.Shape > layout.ShapeRefArray || size >= cardSize || record.Flags&layout.ClassIsMortal != 0 {
 			break
 		}
 		n--
@@ -126,6 +143,9 @@ func (m *marker) markObject(ref uint32) {
 	object := widen(m.base, ref)
 	record := recordOf(m.base, object)
 	m.markWords(ref, ref+uint32(sizeOf(object, record)/wordSize)-1)
+	if record.Flags&layout.ClassIsMortal != 0 {
+		m.visit(record.Mirror)
+	}
 	if record.Shape == layout.ShapeRefArray {
 		m.push(arrayTask(object, 0))
 		return

@@ -19,6 +19,8 @@ type tracer interface {
 	survivor(ref uint32) uint32
 	// revive keeps the object in a slot, and all that it leads to.
 	revive(slot mem.Addr)
+	// markClasses keeps what the classes of the objects kept so far lead to.
+	markClasses()
 }
 
 // discovered holds the Reference objects whose referents a trace has passed over.
@@ -65,6 +67,7 @@ func (h *Heap) processReferences(t tracer, d *discovered) {
 			reference.SetRef(h.space.Known.ReferenceNext, reference)
 			h.makePending(reference)
 		}
+		t.markClasses()
 	}
 	h.clearDead(t, d.phantom)
 	d.phantom = nil

@@ -48,7 +48,7 @@ type verifier struct {
 // verify panics unless the old space is well formed and every reachable reference
 // leads to an object. It runs before or after a collection.
 func (h *Heap) verify(when string) {
-	v := &verifier{Heap: h, when: when, metadata: layout.Metadata + mem.Addr(h.space.MetadataUsed())}
+	v := &verifier{Heap: h, when: when, metadata: mem.Addr(h.space.MetadataEnd())}
 	v.checkOldSpace()
 	checkRoot := func(root *uint32) {
 		if fault := v.reach(*root); fault != "" {

@@ -1,13 +1,16 @@
 package interp
 
 import (
+	"slices"
+
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
 )
 
 // A backtrace is a long[]. Each entry has a body's ID in its high half, and a
-// bytecode index in its low 16 bits.
+// bytecode index in its low 16 bits. If classes in it could be unloaded, an
+// exception holds an Object[] instead: the long[], and then their mirrors.
 const belowHidden = 1 << 16 // the frame called one that is left out
 
 // TraceEntry is one frame of a backtrace.
@@ -44,6 +47,31 @@ func (e *Engine) Backtrace(trace []int64, t *thread.Thread, current bool, except
 	return trace
 }
 
+// Entries returns the entries of Throwable.backtrace. The slice dies with the Ref.
+func Entries(backtrace model.Ref) []int64 {
+	if backtrace.Record().ElementKind == layout.Ref {
+		backtrace = backtrace.Element(0)
+	}
+	return model.Elements[int64](backtrace)
+}
+
+func (e *Engine) mortalClasses(trace []int64) (classes []*model.Class) {
+	for _, entry := range trace {
+		if c := e.Entry(entry).Body.Method.Class; c.Estate.Mortal() {
+			classes = append(classes, c)
+		}
+	}
+	return slices.Compact(classes)
+}
+
+// HoldClasses keeps the classes in another thread's backtrace until t leaves its scope.
+func (e *Engine) HoldClasses(t *thread.Thread, trace []int64) []int64 {
+	for _, c := range e.mortalClasses(trace) {
+		t.Hold(c.Mirror())
+	}
+	return trace
+}
+
 // FillInStackTrace records t's frames in an exception.
 func (e *Engine) FillInStackTrace(t *thread.Thread, exception model.Handle) error {
 	var buffer [64]int64
@@ -53,6 +81,16 @@ func (e *Engine) FillInStackTrace(t *thread.Thread, exception model.Handle) erro
 		return err
 	}
 	copy(model.Elements[int64](array), trace)
+	if classes := e.mortalClasses(trace); len(classes) > 0 {
+		entries := t.Hold(array)
+		if array, err = e.Heap.NewArray(t, e.Space.Known.ArrayOf(layout.Ref), int32(1+len(classes))); err != nil {
+			return err
+		}
+		array.SetElement(0, entries.Get())
+		for i, c := range classes {
+			array.SetElement(int32(1+i), c.Mirror())
+		}
+	}
 	known, object := &e.Space.Known, exception.Get()
 	object.SetRef(known.ThrowableBacktrace, array)
 	object.SetInt(known.ThrowableDepth, int32(len(trace)))

@@ -138,6 +138,17 @@ func (e *Engine) Construct(t *thread.Thread, class, descriptor string, args ...c
 	return held, err
 }
 
+// Forget drops the bound natives of classes that are being unloaded.
+func (e *Engine) Forget(dead model.Unloading) {
+	for _, c := range dead.Classes {
+		for i := range c.Methods {
+			if body := c.Methods[i].Body.Load(); body != nil && body.Native.Load() != 0 {
+				e.natives.Remove(body.Native.Load())
+			}
+		}
+	}
+}
+
 // Unbind makes the next call of a native method ask Bind again.
 func (e *Engine) Unbind(m *model.Method) {
 	if body := m.Body.Load(); body != nil {

@@ -51,7 +51,7 @@ func mayLink(c *model.Class) bool { return c.Loader.IsBoot() && c.Package.Name =
 
 // install makes the interpreter's copy of a body's code.
 func (e *Engine) install(body *model.Body) (err error) {
-	program, arena := body.Program, body.Method.Class.Loader.Arena
+	program, arena := body.Program, body.Method.Class.Estate.Arena
 	if body.Start, err = arena.Allocate(len(program.Code) * ir.InstrSize); err != nil {
 		return err
 	}

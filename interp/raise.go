@@ -2,6 +2,7 @@ package interp
 
 import (
 	"errors"
+	"slices"
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/gc"
@@ -129,7 +130,12 @@ func (e *Engine) heapFull(t *thread.Thread) model.Ref {
 		if n := int(e.reserve.used.Add(1)); n <= len(traced) {
 			exception, known := traced[n-1].Get(), &e.Space.Known
 			trace := model.Elements[int64](exception.Ref(known.ThrowableBacktrace))
-			exception.SetInt(known.ThrowableDepth, int32(len(e.Backtrace(trace[:0], t, true, nil, len(trace)))))
+			trace = e.Backtrace(trace[:0], t, true, nil, len(trace))
+			// With no room to hold mirrors, the trace ends at the first class that could go.
+			if i := slices.IndexFunc(trace, func(entry int64) bool { return e.Entry(entry).Body.Method.Class.Estate.Mortal() }); i >= 0 {
+				trace = trace[:i]
+			}
+			exception.SetInt(known.ThrowableDepth, int32(len(trace)))
 			return exception
 		}
 	}

@@ -21,7 +21,7 @@ import (
 const (
 	cacheSize = 256 << 20
 
-	defaultCalls      = 50
+	defaultCalls      = 100
 	iterationsPerCall = 10
 
 	// A body is compiled again after staleExits exits at sites that have been
@@ -66,7 +66,18 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 		return nil, errors.Join(err, cache.Close())
 	}
 	space.CallInterpreter, space.ReturnToInterpreter = c.stubs.callInterpreter, c.stubs.returnToInterpreter
+	space.OnUnload(c.forget)
 	return c, nil
+}
+
+// forget frees the code of classes that are being unloaded.
+func (c *Compiler) forget(model.Unloading) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, code := range c.vm.space.Code.RemoveUnloaded() {
+		delete(c.stale, code.Body)
+		c.cache.Free(code.Code.Start, code.Code.Size)
+	}
 }
 
 // Close frees all compiled code. No thread may run it any more.

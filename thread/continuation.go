@@ -74,7 +74,7 @@ func (t *Thread) MeasureContinuation() bool {
 		for _, slot := range f.Body.RefSlots(f.Index, f.InCall) {
 			e.Refs = append(e.Refs, uint32(f.FP.Plus(slot)-e.Low))
 		}
-		if c := f.Method().Class; c.Loader.Mortal {
+		if c := f.Method().Class; c.Estate.Mortal() {
 			e.Classes = append(e.Classes, c)
 		}
 		caller := t.Caller(f)

@@ -25,6 +25,7 @@ type Group struct {
 	supervisor Supervisor
 	threads    model.Table[Thread]
 	monitors   monitorTable
+	closed     atomic.Bool
 	virtuals   virtualThreads
 }
 
@@ -59,6 +60,17 @@ func (g *Group) VisitRoots(visit model.Visitor) {
 	visit(&g.virtuals.unblocked)
 }
 
+// RunningClasses yields the class of each frame that could be unloaded. The world is stopped.
+func (g *Group) RunningClasses(yield func(*model.Class) bool) {
+	for t := range g.All() {
+		for f := range t.Frames() {
+			if c := f.Method().Class; c.Estate.Mortal() && !yield(c) {
+				return
+			}
+		}
+	}
+}
+
 // Thread is a platform thread or an attached native thread.
 type Thread struct {
 	Context *layout.Context
@@ -74,6 +86,7 @@ type Thread struct {
 	CallIns int
 	// Allocated is the bytes of heap that the thread has taken, with its current buffer.
 	Allocated atomic.Int64
+	Stalls    Stalls
 
 	id      uint32
 	memory  mem.Region
@@ -192,6 +205,7 @@ func (t *Thread) SetStatus(status Status) {
 	if carrier := t.Carrier(); carrier != model.Null {
 		known := &t.Space.Known
 		if holder := carrier.Ref(known.ThreadHolder); holder != model.Null {
+			t.Stalls.note(Status(holder.Int(known.HolderStatus)), status)
 			holder.SetInt(known.HolderStatus, int32(status))
 		}
 	}

@@ -56,6 +56,7 @@ type Class struct {
 const (
 	ClassIsInterface = 1 << iota
 	ClassIsCloneable
+	ClassIsMortal // an instance keeps the mirror alive, and so the class
 )
 
 // Secondary is an interface of a class, or a superclass too deep for its display.

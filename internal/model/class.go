@@ -31,6 +31,7 @@ type Class struct {
 	File       *classfile.File // nil for arrays and primitives
 	Flags      uint16
 	Loader     *Loader
+	Estate     *Estate // its loader's, unless it can be unloaded sooner
 	Package    *Package
 	Super      *Class
 	Interfaces []*Class // the direct ones

@@ -63,6 +63,20 @@ func (x *CodeIndex) Add(c *Compiled) {
 	x.ordered = slices.Insert(x.ordered, x.after(c.Code.Start), c)
 }
 
+// RemoveUnloaded takes out the code of classes that are being unloaded, and returns it.
+func (x *CodeIndex) RemoveUnloaded() (dead []*Compiled) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.ordered = slices.DeleteFunc(x.ordered, func(c *Compiled) bool {
+		dies := c.Body.Method.Class.Estate.Dies()
+		if dies {
+			dead = append(dead, c)
+		}
+		return dies
+	})
+	return dead
+}
+
 // Find returns the method that contains pc, or nil.
 func (x *CodeIndex) Find(pc mem.Addr) *Compiled {
 	x.mu.RLock()

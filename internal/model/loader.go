@@ -4,41 +4,37 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-
-	"github.com/troupe-vm/troupe/internal/mem"
 )
 
-// Loader is a class loader, with all the metadata and roots that its classes own.
+// Loader is a class loader. Its Estate is mortal unless it is the boot loader.
 type Loader struct {
+	*Estate
 	ID uint32
 	// Object is the java.lang.ClassLoader. It is zero for the boot loader.
 	Object  Root
-	Arena   *Arena
 	Unnamed *Module
 	// Name is how error messages show the loader.
 	Name string
 	// Privileged is set for the boot and platform loaders.
 	Privileged bool
-	// Mortal is set if its classes can be unloaded.
-	Mortal bool
 
 	mu       sync.RWMutex
 	named    map[string]*Class // those it defined or initiated
-	defined  []*Class
 	packages map[string]*Package
-	roots    [][]uint32
 }
 
 // NewLoader returns a loader with no classes. Object is null for the boot loader.
 func (s *Space) NewLoader(object Ref, name string) (l *Loader, err error) {
-	l = &Loader{Arena: s.NewArena(), Name: name, named: map[string]*Class{}, packages: map[string]*Package{}}
+	l = &Loader{Estate: s.NewEstate(object != Null), Name: name, named: map[string]*Class{}, packages: map[string]*Package{}}
 	l.Unnamed = &Module{Loader: l}
 	if object != Null {
 		if l.Object, err = l.NewRoot(object); err != nil {
+			l.Abandon()
 			return nil, err
 		}
+		l.DependOn(l.Object)
 	}
-	l.ID = s.Loaders.Add(l)
+	l.ID, l.loader = s.Loaders.Add(l), l
 	return l, nil
 }
 
@@ -62,43 +58,6 @@ func (l *Loader) Record(c *Class) *Class {
 	}
 	l.named[c.Name] = c
 	return c
-}
-
-// Own makes l answerable for c's mirror.
-func (l *Loader) Own(c *Class) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.defined = append(l.defined, c)
-}
-
-// NewRoot returns a root that holds object for as long as l lives.
-func (l *Loader) NewRoot(object Ref) (Root, error) {
-	const firstBlock, doublings = 16, 6
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if n := len(l.roots); n == 0 || len(l.roots[n-1]) == cap(l.roots[n-1]) {
-		slots := firstBlock << min(n, doublings)
-		block, err := l.Arena.Allocate(slots * 4)
-		if err != nil {
-			return 0, err
-		}
-		l.roots = append(l.roots, mem.Slice[uint32](block, slots)[:0])
-	}
-	block := &l.roots[len(l.roots)-1]
-	*block = append(*block, object.Narrow())
-	return Root(mem.Of(&(*block)[len(*block)-1])), nil
-}
-
-// VisitRoots shows visit the mirrors and constants of l's classes. The world is stopped.
-func (l *Loader) VisitRoots(visit Visitor) {
-	for _, c := range l.defined {
-		visit(&c.Record.Mirror)
-	}
-	for _, block := range l.roots {
-		for i := range block {
-			visit(&block[i])
-		}
-	}
 }
 
 // Package returns l's run-time package of that internal name, making it if need be.
@@ -152,6 +111,7 @@ func (p *Package) Module() *Module { return p.module.Load() }
 
 // Module is a run-time module.
 type Module struct {
+	ID                      uint32
 	Name, Version, Location string // Name is empty for an unnamed module
 	Loader                  *Loader
 	Object                  Root

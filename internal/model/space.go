@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
@@ -19,10 +20,14 @@ type Space struct {
 	Methods Table[Method]
 	Bodies  Table[Body]
 	Loaders Table[Loader]
+	estates Table[Estate]
 	Code    CodeIndex
 
 	// Globals are strong roots. The collector clears Weak handles whose objects die.
 	Globals, Weak HandlePool
+
+	// Unloaded counts the classes that have been.
+	Unloaded atomic.Int64
 
 	// Known is filled in as the VM boots.
 	Known Known
@@ -37,6 +42,10 @@ type Space struct {
 	mu            sync.Mutex
 	metadataTop   layout.Offset
 	metadataLimit layout.Offset
+	metadataUsed  int64
+	free          []mem.Region // in address order
+	onUnload      []func(Unloading)
+	null          *uint32 // a root that is always null
 }
 
 // MaxHeapReserve is the most that a space has room for.
@@ -53,6 +62,7 @@ func NewSpace(heapReserve, maxMetadata int64) (*Space, error) {
 		return nil, fmt.Errorf("could not reserve enough space for the object heap: %w", err)
 	}
 	s := &Space{Base: region.Start, region: region, metadataTop: layout.Metadata, metadataLimit: layout.Heap}
+	s.null = s.At(layout.CardTable).U32() // the card of the unmapped first page
 	s.Heap = mem.Region{Start: s.Base + layout.Heap, Size: region.Size - layout.Heap}
 	if maxMetadata > 0 {
 		s.metadataLimit = layout.Offset(min(layout.Heap, layout.Metadata+maxMetadata))
@@ -91,57 +101,4 @@ func (s *Space) ClassOf(object Ref) *Class { return s.Classes.Get(object.Record(
 // Mirrored returns the class that a java.lang.Class object stands for.
 func (s *Space) Mirrored(mirror Ref) *Class {
 	return s.ClassAt(layout.Offset(mirror.Int(layout.MirrorClass)))
-}
-
-// MetadataUsed is the bytes of metadata that arenas have taken.
-func (s *Space) MetadataUsed() int64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return int64(s.metadataTop - layout.Metadata)
-}
-
-func (s *Space) takeMetadata(size int) (mem.Region, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if size > int(s.metadataLimit-s.metadataTop) {
-		return mem.Region{}, OutOfMemoryError.With("Metaspace")
-	}
-	chunk := mem.Region{Start: s.At(s.metadataTop), Size: size}
-	s.metadataTop += layout.Offset(size)
-	return chunk, nil
-}
-
-// Arena hands out zeroed metadata that lives as long as its owner.
-type Arena struct {
-	space    *Space
-	mu       sync.Mutex
-	top, end mem.Addr
-	chunks   []mem.Region
-}
-
-// NewArena returns an empty arena.
-func (s *Space) NewArena() *Arena { return &Arena{space: s} }
-
-// Chunks start small, since most class loaders define few classes.
-const (
-	firstChunk    = 1 << 10
-	chunkDoubling = 6
-	metadataAlign = 16
-)
-
-// Allocate returns size bytes.
-func (a *Arena) Allocate(size int) (mem.Addr, error) {
-	size = mem.AlignUp(size, metadataAlign)
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if size > int(a.end-a.top) {
-		chunk, err := a.space.takeMetadata(mem.AlignUp(size, firstChunk<<min(len(a.chunks), chunkDoubling)))
-		if err != nil {
-			return 0, err
-		}
-		a.chunks, a.top, a.end = append(a.chunks, chunk), chunk.Start, chunk.End()
-	}
-	start := a.top
-	a.top += mem.Addr(size)
-	return start, nil
 }

@@ -12,6 +12,7 @@ package jni
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -50,6 +51,7 @@ type Bridge struct {
 	mu         sync.Mutex
 	registered map[*model.Method]mem.Addr
 	stubs      *crossing.Stubs
+	generated  map[mem.Region]*model.Method
 }
 
 // tables is what C sees of a Bridge.
@@ -72,11 +74,26 @@ const (
 
 // New loads libjava.so against a generated libjvm.so. It touches no Java class.
 func New(vm *nativebridge.VM) (*Bridge, error) {
-	b := &Bridge{vm: vm, functions: envFunctions(), ids: newIDTable(), registered: map[*model.Method]mem.Addr{}}
+	b := &Bridge{vm: vm, functions: envFunctions(), ids: newIDTable(), registered: map[*model.Method]mem.Addr{}, generated: map[mem.Region]*model.Method{}}
 	if err := b.open(); err != nil {
 		return nil, errors.Join(fmt.Errorf("start JNI: %w", err), b.Close())
 	}
+	vm.Space.OnUnload(b.forgetClasses)
 	return b, nil
+}
+
+// forgetClasses drops the IDs, bindings and stubs of classes that are being unloaded.
+func (b *Bridge) forgetClasses(model.Unloading) {
+	b.ids.forget()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	maps.DeleteFunc(b.registered, func(m *model.Method, _ mem.Addr) bool { return m.Class.Estate.Dies() })
+	maps.DeleteFunc(b.generated, func(code mem.Region, m *model.Method) bool {
+		if m.Class.Estate.Dies() {
+			b.stubs.Cache.Free(code.Start, code.Size)
+		}
+		return m.Class.Estate.Dies()
+	})
 }
 
 func (b *Bridge) open() (err error) {
@@ -147,7 +164,7 @@ func (b *Bridge) Close() (err error) {
 		err = b.libraries.Close()
 	}
 	b.key.delete()
-	gate.Free(mem.Of(b.tables))
+	b.releaseTables()
 	if b.stubs != nil {
 		err = errors.Join(err, b.stubs.Close())
 	}

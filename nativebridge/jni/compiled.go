@@ -34,6 +34,7 @@ func (n *nativeMethod) compile() {
 		return // it has been bound again
 	}
 	if code, err := n.installStub(stubs); err == nil {
+		b.generated[code] = n.method
 		record.Entry.CompareAndSwap(uint64(b.vm.Space.CallInterpreter), uint64(code.Start))
 	}
 }

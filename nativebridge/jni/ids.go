@@ -1,6 +1,7 @@
 package jni
 
 import (
+	"maps"
 	"sync"
 
 	"github.com/troupe-vm/troupe/classloader/classfile"
@@ -54,7 +55,7 @@ func (t *idTable) forMethod(m *model.Method) (model.Value, error) {
 		return model.Value(id), nil
 	}
 	kinds, header := parameterKinds(m), mem.SizeOf[methodID]()
-	id, err := m.Class.Loader.Arena.Allocate(header + len(kinds) + 1)
+	id, err := m.Class.Estate.Arena.Allocate(header + len(kinds) + 1)
 	if err != nil {
 		return 0, err
 	}
@@ -90,4 +91,13 @@ func (t *idTable) field(id fieldID) *model.Field {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.fields[id]
+}
+
+// forget drops the IDs of classes that are being unloaded.
+func (t *idTable) forget() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	maps.DeleteFunc(t.ofMethod, func(m *model.Method, _ mem.Addr) bool { return m.Class.Estate.Dies() })
+	maps.DeleteFunc(t.methods, func(_ mem.Addr, m *model.Method) bool { return m.Class.Estate.Dies() })
+	maps.DeleteFunc(t.fields, func(_ fieldID, f *model.Field) bool { return f.Class.Estate.Dies() })
 }

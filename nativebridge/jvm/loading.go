@@ -87,6 +87,7 @@ func (n *Natives) imageBuffer(t *thread.Thread, a args) (value, error) {
 const (
 	defineNestMate    = 1
 	defineHidden      = 2
+	defineStrong      = 4
 	defineAnnotations = 8
 )
 
@@ -98,6 +99,7 @@ func (n *Natives) defineForLookup(t *thread.Thread, a args) (value, error) {
 	lookup, flags := n.Space.Mirrored(a.Ref(1)), a.Int(8)
 	d.Source, d.ClassData = lookup.String(), t.Hold(a.Ref(9))
 	d.Hidden, d.Privileged = flags&defineHidden != 0, flags&defineAnnotations != 0
+	d.Weak = d.Hidden && flags&defineStrong == 0
 	// Only the JDK can hold a lookup on its own classes, and it spins many while it starts.
 	d.Trusted = d.Hidden && d.Privileged && d.Loader.IsBoot()
 	if flags&defineNestMate != 0 {

@@ -92,7 +92,7 @@ func (n *Natives) allThreads(t *thread.Thread, _ args) (value, error) {
 }
 
 // backtraceOf needs the world stopped.
-func (n *Natives) backtraceOf(object model.Ref) (trace []int64, mounted bool) {
+func (n *Natives) backtraceOf(t *thread.Thread, object model.Ref) (trace []int64, mounted bool) {
 	carrier := object
 	if n.Space.ClassOf(object).Name == "java/lang/VirtualThread" {
 		if carrier = n.Get(object, "carrierThread").Ref(); carrier == model.Null {
@@ -103,28 +103,28 @@ func (n *Natives) backtraceOf(object model.Ref) (trace []int64, mounted bool) {
 	if other == nil || object != carrier && (other.Object() != object || other.Mount == nil) {
 		return nil, false
 	}
-	return n.Engine.Backtrace(nil, other, object != carrier, nil, n.Options.MaxTraceDepth), true
+	return n.Engine.HoldClasses(t, n.Engine.Backtrace(nil, other, object != carrier, nil, n.Options.MaxTraceDepth)), true
 }
 
 func (n *Natives) threadTrace(t *thread.Thread, a args) (value, error) {
 	var trace []int64
 	var alive bool
-	if t.Exclusively(func() { trace, alive = n.backtraceOf(a.Ref(0)) }); !alive {
+	if t.Exclusively(func() { trace, alive = n.backtraceOf(t, a.Ref(0)) }); !alive {
 		return null, nil
 	}
 	b := n.Build(t)
-	return b.Result(n.traceElements(b, trace))
+	return b.Result(b.StackTrace(trace))
 }
 
 func (n *Natives) dumpThreads(t *thread.Thread, a args) (value, error) {
 	traces := make([][]int64, a.Ref(0).Len())
 	t.Exclusively(func() {
 		for i := range traces {
-			traces[i], _ = n.backtraceOf(a.Ref(0).Element(int32(i)))
+			traces[i], _ = n.backtraceOf(t, a.Ref(0).Element(int32(i)))
 		}
 	})
 	b := n.Build(t)
-	return b.Result(b.Array("[Ljava/lang/StackTraceElement;", len(traces), func(i int) model.Handle { return n.traceElements(b, traces[i]) }))
+	return b.Result(b.Array("[Ljava/lang/StackTraceElement;", len(traces), func(i int) model.Handle { return b.StackTrace(traces[i]) }))
 }
 
 // closeScope returns once no thread is in the middle of an access to a closed

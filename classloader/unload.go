@@ -1,0 +1,80 @@
+package classloader
+
+import (
+	"fmt"
+	"maps"
+	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Only a full collection unloads classes, and a program can make classes without
+// end while its heap stays small. So making them also leads to collections.
+
+// mortalClasses weighs the classes that could be unloaded, in rough bytes.
+type mortalClasses struct {
+	weight    atomic.Int64
+	collectAt atomic.Int64 // beyond leastWeight
+	// metadata is what was in use after the last collection that was made for its sake.
+	metadata atomic.Int64
+}
+
+const (
+	classOverhead = 4 << 10
+	leastWeight   = 16 << 20
+)
+
+func weigh(bytes []byte) int64 { return 4*int64(len(bytes)) + classOverhead }
+
+// makeRoom collects each time that the weight has doubled, or that metadata has
+// come halfway to its limit.
+func (r *Registry) makeRoom(t *thread.Thread, d Definition) {
+	if !d.Weak && !d.Loader.Mortal() {
+		return
+	}
+	const leastStep = 64 << 10
+	m := &r.mortal
+	heavy := m.weight.Add(weigh(d.Bytes)) > leastWeight+m.collectAt.Load()
+	last := m.metadata.Load()
+	if !heavy && r.Space.MetadataUsed()-last < max((r.Space.MetadataLimit()-last)/2, leastStep) &&
+		r.Space.MetadataLimit()-r.Space.MetadataUsed() > leastStep {
+		return
+	}
+	m.collectAt.Store(2 * m.weight.Load()) // so that other threads do not collect too
+	r.Heap.Collect(t, "Metadata GC Threshold")
+	m.collectAt.Store(2 * m.weight.Load())
+	m.metadata.Store(r.Space.MetadataUsed())
+}
+
+// forget drops what the registry knows of classes and loaders that are being unloaded.
+func (r *Registry) forget(dead model.Unloading) {
+	for _, c := range dead.Classes {
+		if c.File == nil {
+			continue
+		}
+		r.mortal.weight.Add(-weigh(c.File.Bytes))
+		if r.LoadLog != nil {
+			_, _ = fmt.Fprintf(r.LoadLog, "[info][class,unload] unloading class %s\n", c)
+		}
+	}
+	if len(dead.Loaders) == 0 {
+		return
+	}
+	for m := range r.modules.All() {
+		if m.Loader.Dies() {
+			r.modules.Remove(m.ID)
+		}
+	}
+	r.constraints.forgetUnloaded()
+}
+
+func (table *constraintTable) forgetUnloaded() {
+	maps.DeleteFunc(table.groups, func(key constraintKey, _ *constraintGroup) bool { return key.loader.Dies() })
+	for key, g := range table.groups {
+		g = g.root()
+		if table.groups[key] = g; g.class != nil && g.class.Estate.Dies() {
+			g.class = nil
+		}
+	}
+}

@@ -1,0 +1,114 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+)
+
+// Arena hands out zeroed metadata that lives as long as its owner.
+type Arena struct {
+	space    *Space
+	mu       sync.Mutex
+	top, end mem.Addr
+	chunks   []mem.Region
+}
+
+// NewArena returns an empty arena.
+func (s *Space) NewArena() *Arena { return &Arena{space: s} }
+
+// Chunks start small, since most class loaders define few classes.
+const (
+	firstChunk    = 1 << 10
+	chunkDoubling = 6
+	metadataAlign = 16
+)
+
+// Allocate returns size bytes.
+func (a *Arena) Allocate(size int) (mem.Addr, error) {
+	size = mem.AlignUp(size, metadataAlign)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if size > int(a.end-a.top) {
+		chunk, err := a.space.takeMetadata(mem.AlignUp(size, firstChunk<<min(len(a.chunks), chunkDoubling)))
+		if err != nil {
+			return 0, err
+		}
+		a.chunks, a.top, a.end = append(a.chunks, chunk), chunk.Start, chunk.End()
+	}
+	start := a.top
+	a.top += mem.Addr(size)
+	return start, nil
+}
+
+// ErrMetadataFull is the error of an arena that cannot grow.
+var ErrMetadataFull = OutOfMemoryError.With("Metaspace")
+
+// MetadataUsed is the bytes of metadata that arenas hold.
+func (s *Space) MetadataUsed() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.metadataUsed
+}
+
+// MetadataLimit is the most that they can hold.
+func (s *Space) MetadataLimit() int64 { return int64(s.metadataLimit - layout.Metadata) }
+
+// MetadataEnd is the end of all the metadata that has ever been in use.
+func (s *Space) MetadataEnd() layout.Offset {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.metadataTop
+}
+
+func (s *Space) takeMetadata(size int) (mem.Region, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	chunk := mem.Region{Start: s.At(s.metadataTop), Size: size}
+	if i := s.findFree(size); i >= 0 {
+		hole := &s.free[i]
+		hole.Size -= size
+		if chunk.Start = hole.End(); hole.Size == 0 {
+			s.free = slices.Delete(s.free, i, i+1)
+		}
+		clear(chunk.Start.Bytes(size))
+	} else if size <= int(s.metadataLimit-s.metadataTop) {
+		s.metadataTop += layout.Offset(size)
+	} else {
+		return mem.Region{}, ErrMetadataFull
+	}
+	s.metadataUsed += int64(size)
+	return chunk, nil
+}
+
+// findFree looks from the end, where removing a hole costs least.
+func (s *Space) findFree(size int) int {
+	i := len(s.free) - 1
+	for i >= 0 && s.free[i].Size < size {
+		i--
+	}
+	return i
+}
+
+func (s *Space) freeMetadata(arenas []*Arena) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	holes := s.free
+	for _, a := range arenas {
+		for _, chunk := range a.chunks {
+			holes, s.metadataUsed = append(holes, chunk), s.metadataUsed-int64(chunk.Size)
+		}
+	}
+	slices.SortFunc(holes, func(a, b mem.Region) int { return cmp.Compare(a.Start, b.Start) })
+	s.free = holes[:0]
+	for _, hole := range holes {
+		if n := len(s.free); n > 0 && s.free[n-1].End() == hole.Start {
+			s.free[n-1].Size += hole.Size
+		} else {
+			s.free = append(s.free, hole)
+		}
+	}
+}

@@ -1,0 +1,95 @@
+package model
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/internal/mem"
+)
+
+// Estate holds the metadata and roots of classes that are unloaded together: those
+// of one loader, or one hidden class that its loader does not keep.
+//
+// A mortal estate lives while its key object does, and its roots count only then.
+// Whatever needs one of its classes must therefore lead to the key: an instance or
+// a frame leads to the class's mirror, and a mirror to its loader.
+type Estate struct {
+	Arena *Arena
+	space *Space
+	id    uint32
+
+	key    Root // zero while there is none yet, and the estate lives
+	mortal atomic.Bool
+	live   bool // during a collection
+
+	mu      sync.Mutex
+	classes []*Class
+	roots   [][]uint32
+	loader  *Loader // whose estate it is, if any
+}
+
+// NewEstate returns an empty estate, which lives until DependOn.
+func (s *Space) NewEstate(mortal bool) *Estate {
+	estate := &Estate{Arena: s.NewArena(), space: s}
+	estate.mortal.Store(mortal)
+	estate.id = s.estates.Add(estate)
+	return estate
+}
+
+// DependOn makes a mortal estate live only as long as the object in key.
+func (e *Estate) DependOn(key Root) { e.key = key }
+
+// Abandon lets the next collection free an estate whose class could not be defined.
+func (e *Estate) Abandon() { e.key = Root(mem.Of(e.space.null)) }
+
+// Mortal reports whether the estate's classes can be unloaded.
+func (e *Estate) Mortal() bool { return e.mortal.Load() }
+
+// Immortalize keeps the estate for the life of the VM.
+func (e *Estate) Immortalize() { e.mortal.Store(false) }
+
+// Own makes e answerable for c, which may not be complete yet.
+func (e *Estate) Own(c *Class) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	c.Estate, e.classes = e, append(e.classes, c)
+}
+
+// NewRoot returns a root that holds object for as long as e lives.
+func (e *Estate) NewRoot(object Ref) (Root, error) {
+	const firstBlock, doublings = 16, 6
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if n := len(e.roots); n == 0 || len(e.roots[n-1]) == cap(e.roots[n-1]) {
+		slots := firstBlock << min(n, doublings)
+		block, err := e.Arena.Allocate(slots * 4)
+		if err != nil {
+			return 0, err
+		}
+		e.roots = append(e.roots, mem.Slice[uint32](block, slots)[:0])
+	}
+	block := &e.roots[len(e.roots)-1]
+	*block = append(*block, object.Narrow())
+	return Root(mem.Of(&(*block)[len(*block)-1])), nil
+}
+
+// Keep makes c live as long as e does.
+func (e *Estate) Keep(c *Class) (err error) {
+	if c.Estate != e && c.Estate.Mortal() {
+		_, err = e.NewRoot(c.Mirror())
+	}
+	return err
+}
+
+func (e *Estate) visitRoots(visit Visitor) {
+	for _, c := range e.classes {
+		if c.Record != nil {
+			visit(&c.Record.Mirror)
+		}
+	}
+	for _, block := range e.roots {
+		for i := range block {
+			visit(&block[i])
+		}
+	}
+}

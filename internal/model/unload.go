@@ -1,0 +1,126 @@
+package model
+
+import (
+	"maps"
+	"slices"
+)
+
+// The functions of this file are for the collector, with the world stopped.
+
+// VisitRoots shows visit the mirrors and constants of every class.
+func (s *Space) VisitRoots(visit Visitor) {
+	for estate := range s.estates.All() {
+		estate.visitRoots(visit)
+	}
+}
+
+// Census finds, during a full collection, which estates are still needed.
+type Census struct {
+	space     *Space
+	undecided []*Estate
+}
+
+// StartCensus shows visit the roots of the estates that cannot die.
+func (s *Space) StartCensus(visit Visitor) *Census {
+	c := &Census{space: s}
+	for estate := range s.estates.All() {
+		if estate.live = !estate.Mortal() || estate.key == 0; estate.live {
+			estate.visitRoots(visit)
+		} else {
+			c.undecided = append(c.undecided, estate)
+		}
+	}
+	return c
+}
+
+// Advance shows visit the roots of the estates whose keys have been marked since
+// the last call. It reports whether there were any.
+func (c *Census) Advance(isMarked func(stored uint32) bool, visit Visitor) bool {
+	before := len(c.undecided)
+	c.undecided = slices.DeleteFunc(c.undecided, func(estate *Estate) bool {
+		if key := estate.key.Get(); key != Null && isMarked(key.Narrow()) {
+			estate.live = true
+			estate.visitRoots(visit)
+		}
+		return estate.live
+	})
+	return len(c.undecided) < before
+}
+
+// Unloading is a set of classes, and of loaders, that are about to be freed.
+type Unloading struct {
+	Classes []*Class
+	Loaders []*Loader
+}
+
+// Dies reports whether the estate's classes are being unloaded. It is for those
+// who are told of an Unloading.
+func (e *Estate) Dies() bool { return !e.live }
+
+// OnUnload adds to those who must forget classes as they are unloaded. They are
+// told with the world stopped, and must not touch the heap.
+func (s *Space) OnUnload(forget func(Unloading)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.onUnload = append(s.onUnload, forget)
+}
+
+// Unload frees the estates that were not found to be needed. No dead object may be
+// looked at afterwards.
+func (c *Census) Unload() {
+	if len(c.undecided) == 0 {
+		return
+	}
+	s, dead := c.space, Unloading{}
+	arenas := make([]*Arena, len(c.undecided))
+	for i, estate := range c.undecided {
+		arenas[i], dead.Classes = estate.Arena, append(dead.Classes, estate.classes...)
+		if estate.loader != nil {
+			dead.Loaders = append(dead.Loaders, estate.loader)
+		}
+		s.estates.Remove(estate.id)
+	}
+	for _, forget := range s.onUnload {
+		forget(dead)
+	}
+	for _, class := range dead.Classes {
+		s.forgetClass(class)
+	}
+	for _, loader := range dead.Loaders {
+		s.Loaders.Remove(loader.ID)
+	}
+	for loader := range s.Loaders.All() {
+		if len(dead.Loaders) > 0 {
+			loader.forgetDeadModules()
+		}
+	}
+	s.freeMetadata(arenas)
+	s.Unloaded.Add(int64(len(dead.Classes)))
+}
+
+func (s *Space) forgetClass(c *Class) {
+	for i := range c.Methods {
+		m := &c.Methods[i]
+		if body := m.Body.Load(); body != nil {
+			s.Bodies.Remove(body.ID)
+		}
+		if m.Record != nil {
+			s.Methods.Remove(m.Record.ID)
+		}
+	}
+	if c.Record != nil {
+		s.Classes.Remove(c.Record.ID)
+	}
+}
+
+func (l *Loader) forgetDeadModules() {
+	isDead := func(m *Module, _ bool) bool { return m.Loader.Dies() }
+	var last *Module
+	for _, p := range l.packages {
+		maps.DeleteFunc(p.exportedTo, isDead)
+		if m := p.Module(); m != last {
+			maps.DeleteFunc(m.reads, isDead)
+			last = m
+		}
+	}
+}
