@@ -101,6 +101,20 @@ func TestFloatComparisonsWithAndWithoutABranch(t *testing.T) {
 	}
 }
 
+func TestFloatRemainder(t *testing.T) {
+	m := newMachine(t)
+	body := m.compiled(ir.Instr{Op: ir.DRem, A: first, B: first, C: second}, returnFirst)
+	values := append([]float64{math.MaxFloat64, 3 * math.SmallestNonzeroFloat64, 0.1}, floatEdges...)
+	for _, x := range values {
+		for _, y := range values {
+			got, want := m.call(body, math.Float64bits(x), math.Float64bits(y)).value, math.Mod(x, y)
+			if got != math.Float64bits(want) && (!math.IsNaN(want) || !math.IsNaN(math.Float64frombits(got))) {
+				t.Errorf("%v %% %v: got %v, want %v", x, y, math.Float64frombits(got), want)
+			}
+		}
+	}
+}
+
 func TestTruncationSaturates(t *testing.T) {
 	m := newMachine(t)
 	toInt := m.compiled(ir.Instr{Op: ir.D2I, A: local, B: first}, returnLocal)

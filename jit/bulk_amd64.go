@@ -8,62 +8,104 @@ import (
 
 const vectorSize = 16
 
-// copyArray refuses whatever throws, and copies that must check each element.
+// The registers of CopyArray and CopyFields.
+const source, sourceAt, target, targetAt, length, targetClass = RSI, R8, RDI, R9, R10, R11
+
+// copyArray refuses whatever throws.
 func (w *stubWriter) copyArray() {
-	const source, sourceAt, target, targetAt, length, class = RSI, R8, RDI, R9, R10, R11
-	no, compatible, done, copyBytes := w.NewLabel(), w.NewLabel(), w.NewLabel(), w.NewLabel()
+	no, compatible, checked, done, copyBytes := w.NewLabel(), w.NewLabel(), w.NewLabel(), w.NewLabel(), w.NewLabel()
 	w.begin(abi.CopyArray)
 	for _, array := range [...]Reg{source, target} {
 		w.Test(S32, array, array)
 		w.Jcc(Zero, no)
 	}
-	w.Mov(S32, class, abi.InObject(target, layout.ObjectClass))
-	w.Movzx(S8, RAX, abi.InRecord(class, layout.ClassShape))
+	w.Mov(S32, targetClass, abi.InObject(target, layout.ObjectClass))
+	w.Movzx(S8, RAX, abi.InRecord(targetClass, layout.ClassShape))
 	w.Sub(S32, RAX, Imm(layout.ShapePrimitiveArray))
 	w.Cmp(S32, RAX, Imm(layout.ShapeRefArray-layout.ShapePrimitiveArray))
 	w.Jcc(Above, no)
 	w.Mov(S32, RAX, abi.InObject(source, layout.ObjectClass))
-	w.Cmp(S32, RAX, class)
+	w.Cmp(S32, RAX, targetClass)
 	w.JccShort(Equal, compatible)
-	w.Mov(S32, RCX, class)
+	w.Mov(S32, RCX, targetClass)
 	w.Call(w.shared[abi.IsSubtype])
-	w.Jcc(NotEqual, no)
+	w.Jcc(NotEqual, checked)
 
 	w.Bind(compatible)
-	w.Movzx(S8, RCX, abi.InRecord(class, layout.ClassElementShift))
+	w.locateRanges(no)
+	w.Cmp(S8, abi.InRecord(targetClass, layout.ClassShape), Imm(layout.ShapeRefArray))
+	w.Mov(S64, RCX, length)
+	w.Jcc(NotEqual, copyBytes)
+	w.Bind(w.shared[abi.CopyFields])
+	w.markCards(done)
+	w.Mov(S64, RCX, length)
+	w.Bind(copyBytes)
+	w.copyBytes(func() *Assembler { return &w.Assembler })
+
+	w.Bind(checked)
+	w.copyEachElement(no, done)
+	w.Bind(done)
+	w.succeed()
+	w.refuse(no)
+}
+
+// locateRanges turns the two arrays into the addresses of their ranges, and the length into bytes.
+func (w *stubWriter) locateRanges(outOfBounds Label) {
+	w.Movzx(S8, RCX, abi.InRecord(targetClass, layout.ClassElementShift))
 	for _, side := range [...]struct{ array, at Reg }{{source, sourceAt}, {target, targetAt}} {
 		// A negative operand is zero-extended, so the sum is above any length.
 		w.Lea(S64, RAX, Indexed(side.at, length, 1, 0))
 		w.Mov(S32, RDX, abi.InObject(side.array, layout.ArrayLength))
 		w.Cmp(S64, RAX, RDX)
-		w.Jcc(Above, no)
+		w.Jcc(Above, outOfBounds)
 		w.Shl(S64, side.at, RCX)
 		w.Lea(S64, side.array, abi.InObject(side.array, layout.ArrayData))
 		w.Add(S64, side.array, side.at)
 	}
-	w.Test(S32, length, length)
-	w.Jcc(Zero, done)
 	w.Shl(S64, length, RCX)
-	w.Mov(S64, RCX, length)
-	w.Call(copyBytes)
-	w.Cmp(S8, abi.InRecord(class, layout.ClassShape), Imm(layout.ShapeRefArray))
-	w.JccShort(NotEqual, done)
+}
 
-	w.Sub(S64, target, abi.Base)
-	w.Lea(S64, RAX, Indexed(target, length, 1, -1))
-	w.Shr(S64, target, Imm(layout.CardShift))
+// markCards covers the target range. It may come before the stores, as no collection can come between.
+func (w *stubWriter) markCards(empty Label) {
+	w.Test(S64, length, length)
+	w.Jcc(Zero, empty)
+	w.Mov(S64, RDX, target)
+	w.Sub(S64, RDX, abi.Base)
+	w.Lea(S64, RAX, Indexed(RDX, length, 1, -1))
+	w.Shr(S64, RDX, Imm(layout.CardShift))
 	w.Shr(S64, RAX, Imm(layout.CardShift))
 	card := w.Here()
-	w.Mov(S8, abi.InRecord(target, layout.CardTable), Imm(layout.CardDirty))
-	w.Inc(S64, target)
-	w.Cmp(S64, target, RAX)
+	w.Mov(S8, abi.InRecord(RDX, layout.CardTable), Imm(layout.CardDirty))
+	w.Inc(S64, RDX)
+	w.Cmp(S64, RDX, RAX)
 	w.Jcc(BelowEqual, card)
-	w.Bind(done)
-	w.succeed()
-	w.refuse(no)
+}
 
-	w.Bind(copyBytes)
-	w.copyBytes(func() *Assembler { return &w.Assembler })
+// copyEachElement checks the type of each reference. The arrays differ, so if one
+// does not fit, the runtime can copy the same elements again before it throws.
+func (w *stubWriter) copyEachElement(no, empty Label) {
+	const at, element, referenceSize = sourceAt, targetAt, 4
+	w.Mov(S32, RAX, abi.InObject(source, layout.ObjectClass))
+	for _, class := range [...]Reg{RAX, targetClass} {
+		w.Cmp(S8, abi.InRecord(class, layout.ClassShape), Imm(layout.ShapeRefArray))
+		w.Jcc(NotEqual, no)
+	}
+	w.locateRanges(no)
+	w.markCards(empty)
+	w.Xor(S32, at, at)
+	next, fits := w.Here(), w.NewLabel()
+	w.Mov(S32, element, Indexed(source, at, 1, 0))
+	w.Test(S32, element, element)
+	w.JccShort(Zero, fits)
+	w.Mov(S32, RAX, abi.InObject(element, layout.ObjectClass))
+	w.Mov(S32, RCX, abi.InRecord(targetClass, layout.ClassElement))
+	w.Call(w.shared[abi.IsSubtype])
+	w.Jcc(NotEqual, no)
+	w.Bind(fits)
+	w.Mov(S32, Indexed(target, at, 1, 0), element)
+	w.Add(S64, at, Imm(referenceSize))
+	w.Cmp(S64, at, length)
+	w.Jcc(Below, next)
 }
 
 func (w *stubWriter) copyMemory() {

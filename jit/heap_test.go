@@ -107,8 +107,14 @@ func TestArraycopyOfReferences(t *testing.T) {
 	body, element := m.native(arraycopy), m.class("Element", m.object)
 	narrow, wide := m.array(m.arrayClass(layout.Ref, element), 400), m.array(m.arrayClass(layout.Ref, m.object), 400)
 	n, w, ints, plain := slotOf(narrow), slotOf(wide), slotOf(m.array(m.arrayClass(layout.Int, nil), 9)), slotOf(m.instance(element))
+	wide.SetElement(1, m.instance(element))
+	wide.SetElement(2, m.instance(m.object))
+	if o := m.call(body, w, 0, n, 5, 2); o.exit != layout.ExitReturn || narrow.Element(6) != wide.Element(1) || !m.takeCard(narrow.ElementAt(6, 2)) {
+		t.Errorf("a copy with checks: %#x, or the element is missing, or its card is clean", o)
+	}
+	m.takeCard(wide.ElementAt(0, 2))
 	for _, slots := range [][]uint64{
-		{w, 0, n, 0, 1}, {ints, 0, w, 0, 1}, {plain, 0, plain, 0, 0}, {0, 0, w, 0, 0},
+		{w, 0, n, 0, 3}, {w, 0, n, 399, 2}, {ints, 0, w, 0, 1}, {plain, 0, plain, 0, 0}, {0, 0, w, 0, 0},
 		{n, 1, w, 0, 400}, {n, 0, w, intSlot(-1), 1}, {n, 0, w, 0, intSlot(-1)},
 	} {
 		m.expect(leftAt(body, 1), body, slots...)

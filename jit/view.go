@@ -15,14 +15,18 @@ type view struct {
 	exclude  options.Patterns
 
 	classModifiers int32
+	finalize       frontend.Method
 }
 
+// target reads what the VM knows each time, since that grows as it boots.
 func (v *view) target() frontend.Target {
 	known, t := &v.space.Known, processor()
 	if v.classModifiers == 0 && known.Class != nil {
 		v.classModifiers = known.Class.Field("modifiers").Offset
+		v.finalize = describeMethod(known.Object.Method("finalize", "()V"))
 	}
-	t.HandleForm, t.FormEntry, t.Referent, t.ClassModifiers = known.HandleForm, known.FormEntry, known.Referent, v.classModifiers
+	t.HandleForm, t.FormEntry, t.Referent = known.HandleForm, known.FormEntry, known.Referent
+	t.ClassModifiers, t.Finalize = v.classModifiers, v.finalize
 	return t
 }
 

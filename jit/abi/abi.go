@@ -14,6 +14,7 @@ const (
 	Unlock
 	CopyMemory
 	CopyArray
+	CopyFields
 	Mismatch
 
 	StubCount

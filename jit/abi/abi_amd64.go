@@ -17,7 +17,9 @@ import (
 //	Lock, Unlock  RDX the address of a lock word that is not simply free, or
 //	              simply held once; EAX the word
 //	CopyMemory    RCX bytes from RSI to RDI, which may overlap; fails, partway, on a bus error
-//	CopyArray     System.arraycopy(ESI, R8D, EDI, R9D, R10D)
+//	CopyArray     System.arraycopy(ESI, R8D, EDI, R9D, R10D); fails, partway, at an
+//	              element of the wrong type
+//	CopyFields    R10 bytes from RSI to RDI, in the heap, with the write barrier
 //	Mismatch      RCX bytes at RSI and RDI; RAX is the first that differs, or -1;
 //	              fails on a bus error
 //

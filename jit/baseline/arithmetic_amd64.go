@@ -145,12 +145,27 @@ func (c *Compiler) floatArithmetic(in *ir.Instr) {
 		op, size = op-ir.DAdd+ir.FAdd, S64
 	}
 	if op == ir.FRem {
-		c.giveUp()
+		c.floatRemainder(size, in)
 		return
 	}
 	right := c.useVector(in.C)
 	x := c.updateVector(in.A, in.B)
 	c.asm.Float(floatOps[op-ir.FAdd], size, x, right)
+	c.defineVector(in.A, x)
+}
+
+func (c *Compiler) floatRemainder(size Size, in *ir.Instr) {
+	a, result, x := &c.asm, inFrame(in.A), c.freshVector()
+	a.Fld(size, inFrame(in.C))
+	a.Fld(size, inFrame(in.B))
+	step := a.Here()
+	a.Fprem()
+	a.Fnstsw()
+	a.Test(S32, RAX, Imm(PartialRemainder))
+	a.Jcc(NotZero, step)
+	a.Fstp(size, result)
+	a.Fpop()
+	a.Movs(size, x, result)
 	c.defineVector(in.A, x)
 }
 

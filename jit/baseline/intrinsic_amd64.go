@@ -47,7 +47,7 @@ var intrinsics = [...]struct {
 }{
 	{"java/lang/Object", "getClass", "", (*Compiler).getClass},
 	{"java/lang/Object", "hashCode", "", (*Compiler).identityHash},
-	{"java/lang/Object", "clone", "", (*Compiler).cloneArray},
+	{"java/lang/Object", "clone", "", (*Compiler).clone},
 	{"java/lang/System", "identityHashCode", "", (*Compiler).identityHash},
 	{"java/lang/System", "arraycopy", "", (*Compiler).arraycopy},
 	{"java/lang/Class", "isInstance", "", (*Compiler).isInstance},
@@ -60,6 +60,8 @@ var intrinsics = [...]struct {
 	{"java/lang/Thread", "onSpinWait", "", (*Compiler).onSpinWait},
 	{"java/lang/ref/Reference", "refersTo0", "", (*Compiler).refersTo},
 	{"java/lang/ref/PhantomReference", "refersTo0", "", (*Compiler).refersTo},
+	{"java/lang/ref/Reference", "clear0", "", (*Compiler).clearReferent},
+	{"java/lang/ref/PhantomReference", "clear0", "", (*Compiler).clearReferent},
 	{"java/lang/reflect/Array", "newArray", "", (*Compiler).newArrayOf},
 	{"java/lang/reflect/Array", "getLength", "", (*Compiler).lengthOf},
 	{"java/lang/Float", "floatToRawIntBits", "", (*Compiler).sameBits},
@@ -165,6 +167,11 @@ func (c *Compiler) getSuperclass(k call) {
 func (c *Compiler) refersTo(k call) {
 	c.asm.Cmp(S32, c.use(k.arg(1)), abi.InObject(c.use(k.arg(0)), c.target.Referent))
 	c.defineIf(k.result, Equal)
+}
+
+func (c *Compiler) clearReferent(k call) {
+	c.asm.Mov(S32, abi.InObject(c.use(k.arg(0)), c.target.Referent), Imm(0))
+	c.state.effected = true
 }
 
 // indexInRange takes the slow path unless 0 <= index < length.

@@ -4,34 +4,26 @@ import (
 	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/abi"
+	"github.com/troupe-vm/troupe/jit/frontend"
 )
 
-// useArray is useObject for what must be an array. It leaves the class in EAX.
-func (c *Compiler) useArray(slot int32) Reg {
-	a, array := &c.asm, c.useObject(slot)
-	a.Mov(S32, RAX, abi.InObject(array, layout.ObjectClass))
-	a.Movzx(S8, RCX, abi.InRecord(RAX, layout.ClassShape))
-	a.Sub(S32, RCX, Imm(layout.ShapePrimitiveArray))
-	a.Cmp(S32, RCX, Imm(layout.ShapeRefArray-layout.ShapePrimitiveArray))
-	c.slowIf(Above)
-	return array
-}
-
 func (c *Compiler) lengthOf(k call) {
-	c.load(k.result, layout.Int, abi.InObject(c.useArray(k.arg(0)), layout.ArrayLength))
+	a, array := &c.asm, c.useObject(k.arg(0))
+	a.Mov(S32, RAX, abi.InObject(array, layout.ObjectClass))
+	a.Movzx(S8, RAX, abi.InRecord(RAX, layout.ClassShape))
+	a.Sub(S32, RAX, Imm(layout.ShapePrimitiveArray))
+	a.Cmp(S32, RAX, Imm(layout.ShapeRefArray-layout.ShapePrimitiveArray))
+	c.slowIf(Above)
+	c.load(k.result, layout.Int, abi.InObject(array, layout.ArrayLength))
 }
 
-// allocateArray is allocate for an array of the class in EAX.
-func (c *Compiler) allocateArray(length Reg) Reg {
+// sizeArray puts in RDX the size of an array of the class in EAX, whose length is in EDX.
+func (c *Compiler) sizeArray() {
 	a := &c.asm
 	a.Movzx(S8, RCX, abi.InRecord(RAX, layout.ClassElementShift))
-	a.Mov(S32, RDX, length)
 	a.Shl(S64, RDX, RCX)
 	a.Add(S64, RDX, Imm(layout.ArrayData+layout.ObjectAlign-1))
 	a.And(S64, RDX, Imm(-layout.ObjectAlign))
-	array := c.allocate(RAX)
-	a.Mov(S32, At(array, layout.ArrayLength), length)
-	return array
 }
 
 func (c *Compiler) newArrayOf(k call) {
@@ -40,7 +32,11 @@ func (c *Compiler) newArrayOf(k call) {
 	a.Mov(S32, RAX, abi.InRecord(RAX, layout.ClassArray))
 	a.Test(S32, RAX, RAX)
 	c.slowIf(Zero)
-	c.defineAllocated(k.result, c.allocateArray(length))
+	a.Mov(S32, RDX, length)
+	c.sizeArray()
+	array := c.allocate(RAX)
+	a.Mov(S32, At(array, layout.ArrayLength), length)
+	c.defineAllocated(k.result, array)
 }
 
 // callBulkStub calls a stub that keeps no copies of slots.
@@ -49,20 +45,34 @@ func (c *Compiler) callBulkStub(stub abi.Stub) {
 	c.callStub(stub)
 }
 
-// cloneArray leaves other objects to the runtime, which registers finalizers.
-func (c *Compiler) cloneArray(k call) {
-	a, original, length := &c.asm, c.useArray(k.arg(0)), c.fresh()
-	a.Mov(S32, length, abi.InObject(original, layout.ArrayLength))
-	clone := c.allocateArray(length)
-	a.Mov(S32, RAX, length)
-	a.Mov(S32, RCX, original)
+// clone leaves objects that may need finalizing to the runtime, which registers them.
+func (c *Compiler) clone(k call) {
+	a, original, finalize := &c.asm, c.use(k.arg(0)), &c.target.Finalize
+	array, sized := a.NewLabel(), a.NewLabel()
+	a.Mov(S32, RAX, abi.InObject(original, layout.ObjectClass))
+	a.Test(S8, abi.InRecord(RAX, layout.ClassFlags), Imm(layout.ClassIsCloneable))
+	c.slowIf(Zero)
+	a.Cmp(S8, abi.InRecord(RAX, layout.ClassShape), Imm(layout.ShapeInstance))
+	a.JccShort(NotEqual, array)
+	c.compareOffset(abi.InRecord(RAX, finalize.TableAt), frontend.MethodOffset, finalize.Offset)
+	c.slowIf(NotEqual)
+	a.Mov(S32, RDX, abi.InRecord(RAX, layout.ClassSize))
+	a.JmpShort(sized)
+	a.Bind(array)
+	a.Cmp(S8, abi.InRecord(RAX, layout.ClassShape), Imm(layout.ShapeRefArray))
+	c.slowIf(Above)
+	a.Mov(S32, RDX, abi.InObject(original, layout.ArrayLength))
+	c.sizeArray()
+	a.Bind(sized)
+	a.Lea(S64, RCX, At(RDX, -layout.HeaderSize))
+	clone := c.allocate(RAX)
+	a.Lea(S64, RAX, abi.InObject(original, layout.HeaderSize))
+	a.Lea(S64, RDX, At(clone, layout.HeaderSize))
 	c.defineAllocated(k.result, clone)
-	a.Mov(S32, RDI, clone)
-	a.Mov(S32, RSI, RCX)
-	a.Mov(S32, R10, RAX)
-	a.Xor(S32, R8, R8)
-	a.Xor(S32, R9, R9)
-	c.callBulkStub(abi.CopyArray)
+	a.Mov(S64, RSI, RAX)
+	a.Mov(S64, RDI, RDX)
+	a.Mov(S64, R10, RCX)
+	c.callBulkStub(abi.CopyFields)
 }
 
 func (c *Compiler) arraycopy(k call) {

@@ -32,6 +32,8 @@ type Target struct {
 
 	// Offsets of fields of the JDK's classes.
 	HandleForm, FormEntry, Referent, ClassModifiers int32
+
+	Finalize Method // Object's
 }
 
 // Body is the code of a method.
