@@ -1,0 +1,123 @@
+// Package launcher is the java command, for the commands of this module that
+// run a VM as the whole of their process.
+package launcher
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/troupe-vm/troupe/actors"
+	"github.com/troupe-vm/troupe/internal/jdk"
+	"github.com/troupe-vm/troupe/internal/options"
+)
+
+// Run does what the arguments of the java command ask for. It returns the
+// exit status, unless the program ends the process first.
+func Run(args []string) int {
+	status, err := run(args)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", err)
+		return 1
+	}
+	return status
+}
+
+func run(args []string) (status int, err error) {
+	executable, _ := os.Executable() // with no /proc, this is plain troupe
+	overlay, tool := jdk.OverlayOf(executable)
+	findHome := jdk.Find
+	if overlay != "" {
+		findHome = func() (jdk.Home, error) { return jdk.At(overlay) }
+	}
+	var launch *options.Launch
+	switch {
+	case tool != nil:
+		launch, err = options.ParseToolCommandLine(tool, overlay, args, os.Getenv)
+	case overlay == "" && len(args) > 0 && args[0] == "jdk":
+		return 0, makeHome(args[1:], executable)
+	default:
+		launch, err = options.ParseCommandLine(args, os.Getenv)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return carryOut(launch, findHome)
+}
+
+// makeHome is troupe jdk.
+func makeHome(args []string, executable string) error {
+	if len(args) != 1 || args[0] == "" || args[0][0] == '-' {
+		return errors.New("write troupe jdk <directory>, to make a Java home there whose commands run on Troupe")
+	}
+	home, err := jdk.Find()
+	if err != nil {
+		return err
+	}
+	if err := jdk.MakeOverlay(args[0], home, executable); err != nil {
+		return fmt.Errorf("cannot make the Java home: %w", err)
+	}
+	return nil
+}
+
+func carryOut(launch *options.Launch, findHome func() (jdk.Home, error)) (status int, err error) {
+	for _, line := range launch.Warnings {
+		fmt.Fprintln(os.Stderr, line)
+	}
+	if launch.FullVersion || launch.NeedsVM() {
+		home, err := findHome()
+		if err != nil {
+			return 0, err
+		}
+		if launch.FullVersion {
+			printFullVersion(home, launch.VersionToStdout)
+			return 0, nil
+		}
+		if status, err = runVM(launch, home); err != nil {
+			return 0, err
+		}
+	}
+
+	if launch.HelpToStdout {
+		fmt.Print(launch.Help.Text())
+	} else if launch.Help != options.HelpNone {
+		fmt.Fprint(os.Stderr, launch.Help.Text())
+	}
+	if launch.Help == options.HelpNoProgram {
+		status = 1
+	}
+	return status, nil
+}
+
+func runVM(launch *options.Launch, home jdk.Home) (status int, err error) {
+	launch.Options.JavaHome = home.Dir
+	raiseGoLimits(launch.Options.Processors)
+	return actors.Launch(launch)
+}
+
+// printFullVersion uses java's two layouts, which scripts parse.
+func printFullVersion(home jdk.Home, toStdout bool) {
+	if toStdout {
+		fmt.Println("openjdk", home.RuntimeVersion)
+	} else {
+		fmt.Fprintf(os.Stderr, "openjdk full version %q\n", home.RuntimeVersion)
+	}
+}
+
+// raiseGoLimits changes settings of the whole process, which only a launcher may do.
+func raiseGoLimits(processors int) {
+	const (
+		// With every processor busy interpreting, a thread that wakes would
+		// otherwise wait out a Go time slice before it could run.
+		spareProcs = 2
+		mostProcs  = 1024
+		// Each platform thread is an OS thread. This is Linux's own ceiling.
+		mostThreads = 1 << 22
+	)
+	if procs := min(processors, mostProcs) + spareProcs; procs > runtime.GOMAXPROCS(0) {
+		runtime.GOMAXPROCS(procs)
+	}
+	debug.SetMaxThreads(mostThreads)
+}
