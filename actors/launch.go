@@ -47,6 +47,7 @@ func (vm *machine) runMain(t *thread.Thread, launch *options.Launch) {
 	} else if err != nil {
 		vm.finish(1, bootFailure(vm.describe(t, err)))
 	}
+	vm.answerQuit()
 	status := 0
 	run, err := vm.answerQuestions(t, launch)
 	if run && err == nil {

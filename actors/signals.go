@@ -6,7 +6,9 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/troupe-vm/troupe/internal/host"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
 )
 
 // The handlers that jdk.internal.misc.Signal can ask for, and the refusal.
@@ -55,6 +57,26 @@ func (vm *machine) HandleSignal(number int32, handler int64) int64 {
 		signal.Notify(s.arrived, sig)
 	}
 	return previous
+}
+
+// answerQuit makes SIGQUIT print the threads' stacks, where Go would print its own and exit.
+func (vm *machine) answerQuit() {
+	if vm.Options.ReduceSignals {
+		host.DefaultAction(syscall.SIGQUIT)
+		return
+	}
+	quit := make(chan os.Signal, 1)
+	signal.Notify(quit, syscall.SIGQUIT)
+	go func() {
+		for range quit {
+			if t, err := vm.newThread(thread.MinStackSize); err == nil {
+				vm.onOwnThread(t, func() {
+					vm.beans.DumpThreads(t, vm.Stdout)
+					vm.endOwnThread(t, nil)
+				})
+			}
+		}
+	}()
 }
 
 // dispatchSignals is a Java thread only while it has a signal to deliver.

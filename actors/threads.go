@@ -60,6 +60,7 @@ func (vm *machine) Start(_ *thread.Thread, object model.Handle) error {
 	vm.enlist(t)
 	go vm.onOwnThread(t, func() {
 		defer platformThreads.Add(-1)
+		vm.beans.ThreadRuns(t)
 		_, err := vm.Engine.CallVirtual(t, vm.Space.Known.Thread.Method("run", "()V"), t.Object().Value())
 		vm.endOwnThread(t, err)
 	})
@@ -69,7 +70,8 @@ func (vm *machine) Start(_ *thread.Thread, object model.Handle) error {
 // enlist marks a thread whose object is complete as running.
 func (vm *machine) enlist(t *thread.Thread) {
 	t.SetStatus(thread.Runnable)
-	if !vm.Get(t.Carrier().Ref(vm.Space.Known.ThreadHolder), "daemon").Bool() {
+	daemon := vm.Get(t.Carrier().Ref(vm.Space.Known.ThreadHolder), "daemon").Bool()
+	if vm.beans.ThreadStarted(t, daemon); !daemon {
 		vm.post.root.Send(vm.post.supervisor, keepAlive{from{t}})
 	}
 }
@@ -142,6 +144,7 @@ func (vm *machine) Introduce(t *thread.Thread, name string, group model.Handle, 
 	holder := t.Object().Ref(vm.Space.Known.ThreadHolder)
 	vm.Space.ClassOf(holder).Field("daemon").Set(holder, model.Bool(daemon))
 	vm.enlist(t)
+	vm.beans.ThreadRuns(t)
 	return nil
 }
 
@@ -164,6 +167,7 @@ func (vm *machine) exitThread(t *thread.Thread) {
 		t.Catch()
 	}
 	locked := t.Lock(t.Carrier()) == nil
+	vm.beans.ThreadEnded(t)
 	t.SetStatus(thread.Terminated)
 	t.Carrier().At(known.ThreadEETop).Atomic64().Store(0)
 	if locked {

@@ -17,6 +17,7 @@ import (
 	"github.com/troupe-vm/troupe/nativebridge/ffm"
 	"github.com/troupe-vm/troupe/nativebridge/jni"
 	"github.com/troupe-vm/troupe/nativebridge/jvm"
+	"github.com/troupe-vm/troupe/nativebridge/management"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -25,6 +26,7 @@ type machine struct {
 	nativebridge.VM
 	post      *post
 	builtIn   *jvm.Natives
+	beans     *management.Beans
 	bridge    *jni.Bridge
 	replaced  nativebridge.Natives
 	signals   signals
@@ -40,6 +42,8 @@ type machine struct {
 func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) (vm *machine, err error) {
 	vm = &machine{ended: make(chan struct{})}
 	vm.Options, vm.Life, vm.Stdout, vm.Stderr = o, vm, stdout, stderr
+	vm.beans = management.New(&vm.VM)
+	vm.Management = vm.beans.Interface
 	if vm.Space, err = model.NewSpace(gc.Reserve(o), o.MaxMetaspace); err != nil {
 		return nil, err
 	}
@@ -79,6 +83,9 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 
 func (vm *machine) bind(t *thread.Thread, m *model.Method) (thread.Native, error) {
 	if native := vm.builtIn.Find(m); native != nil {
+		return native, nil
+	}
+	if native := vm.beans.Find(m); native != nil {
 		return native, nil
 	}
 	if native := vm.replaced.Find(m); native != nil && m.Class.Loader.IsBoot() {

@@ -38,6 +38,15 @@ func (h *Heap) Stats() Stats {
 	return h.stats
 }
 
+// ResetPeak makes the peak figures of the pool that choose picks start again from its present ones.
+func (h *Heap) ResetPeak(choose func(*Stats) *Pool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	pool := choose(&h.stats)
+	pool.PeakCommitted, pool.PeakUsed = 0, 0
+	h.notePeaks()
+}
+
 // notePeaks brings the sizes in h.stats up to date.
 func (h *Heap) notePeaks() {
 	s := &h.stats

@@ -8,6 +8,7 @@ import (
 
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/interp"
@@ -24,6 +25,8 @@ type VM struct {
 	Options        *options.Options
 	Life           Lifecycle
 	Stdout, Stderr io.Writer
+	// Management is JVM_GetManagement.
+	Management func(version int32) mem.Addr
 }
 
 // Lifecycle is how native code starts and ends threads, and the VM.

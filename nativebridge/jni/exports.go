@@ -70,6 +70,8 @@ func (b *Bridge) export(name string, args arguments) model.Value {
 		return model.Long(time.Now().UnixMilli())
 	case "JVM_ActiveProcessorCount":
 		return model.Int(int32(b.vm.Options.Processors))
+	case "JVM_GetManagement":
+		return model.Value(b.vm.Management(args.int(0)))
 	case "JVM_IsUseContainerSupport":
 		return model.Bool(b.vm.Options.ContainerSupport)
 	case "JVM_GetTemporaryDirectory":

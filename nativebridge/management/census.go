@@ -1,0 +1,151 @@
+package management
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// census knows the platform threads that are alive. Nobody reaches a safepoint while holding its lock.
+type census struct {
+	mu   sync.Mutex
+	live map[int64]*member // by Thread.threadId
+	tally
+	allocatedByEnded int64
+
+	hideCPUTime, hideAllocation atomic.Bool
+}
+
+type tally struct{ started, running, daemons, peak int64 }
+
+// member is a live thread. Go reuses OS threads, so their clocks do not start at zero.
+type member struct {
+	thread   *thread.Thread
+	daemon   bool
+	osThread int // 0 until it runs
+	atStart  [2]int64
+}
+
+// A clock is one of the two that Linux keeps for each thread.
+type clock int
+
+const (
+	userTime clock = iota
+	totalTime
+)
+
+// read returns nanoseconds. Linux encodes the thread and the kind of clock in the clock's ID.
+func (c clock) read(osThread int) int64 {
+	const virtualClock, perThread = 1, 4
+	var now unix.Timespec
+	_ = unix.ClockGettime(int32(^osThread<<3|perThread|virtualClock+int(c)), &now) // the thread is alive
+	return now.Nano()
+}
+
+func (b *Beans) idOf(t *thread.Thread) int64 {
+	return b.Space.Known.Thread.Field("tid").Get(t.Carrier()).Long()
+}
+
+// ThreadStarted counts t, whose java.lang.Thread is complete. Any thread with access may call it.
+func (b *Beans) ThreadStarted(t *thread.Thread, daemon bool) {
+	c := &b.census
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.live[b.idOf(t)] = &member{thread: t, daemon: daemon}
+	c.started++
+	c.running++
+	c.peak = max(c.peak, c.running)
+	if daemon {
+		c.daemons++
+	}
+}
+
+// ThreadRuns starts t's clocks. It comes after ThreadStarted, on t's own OS thread.
+func (b *Beans) ThreadRuns(t *thread.Thread) {
+	id := unix.Gettid()
+	atStart := [...]int64{userTime.read(id), totalTime.read(id)}
+	b.census.mu.Lock()
+	defer b.census.mu.Unlock()
+	m := b.census.live[b.idOf(t)]
+	m.osThread, m.atStart = id, atStart
+}
+
+// ThreadEnded forgets t, if it was ever counted. It comes before anyone can see that t has ended.
+func (b *Beans) ThreadEnded(t *thread.Thread) {
+	c, id := &b.census, b.idOf(t)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if m := c.live[id]; m != nil {
+		delete(c.live, id)
+		c.allocatedByEnded += m.allocated()
+		if c.running--; m.daemon {
+			c.daemons--
+		}
+	}
+}
+
+func (c *census) read() tally {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.tally
+}
+
+// threads returns the live threads, oldest first. They are good until the next safepoint, if the world is stopped.
+func (c *census) threads() []*thread.Thread {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	threads := make([]*thread.Thread, 0, len(c.live))
+	for _, id := range slices.Sorted(maps.Keys(c.live)) {
+		threads = append(threads, c.live[id].thread)
+	}
+	return threads
+}
+
+// find returns the live thread with an ID, or nil. The world is stopped.
+func (c *census) find(id int64) *thread.Thread {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if m := c.live[id]; m != nil {
+		return m.thread
+	}
+	return nil
+}
+
+// measure returns a figure of the thread with an ID, or -1 if that is not alive.
+func (c *census) measure(id int64, figure func(*member) int64) value {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if m := c.live[id]; m != nil {
+		return model.Long(figure(m))
+	}
+	return model.Long(undefined)
+}
+
+func (c clock) of(m *member) int64 {
+	if m.osThread == 0 {
+		return 0
+	}
+	return c.read(m.osThread) - m.atStart[c]
+}
+
+// allocated leaves out what remains of the thread's buffer, which it may be replacing just now.
+func (m *member) allocated() int64 {
+	taken, context := m.thread.Allocated.Load(), m.thread.Context
+	return taken - min(max(int64(context.AllocEnd-context.AllocTop), 0), taken)
+}
+
+func (c *census) allocatedByAll() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	total := c.allocatedByEnded
+	for _, m := range c.live {
+		total += m.allocated()
+	}
+	return total
+}
