@@ -111,6 +111,7 @@ func (vm *machine) finish(status int, failure error) {
 
 // Halt stops the world and never resumes it.
 func (vm *machine) Halt(t *thread.Thread, status int) {
+	vm.bridge.PrepareHalt(t)
 	t.Exclusively(func() { vm.finish(status, nil) })
 }
 

@@ -70,20 +70,13 @@ func (s *Stubs) serve(service int, f *gate.Frame) {
 	}
 }
 
-type resumer interface {
-	Resume(t *thread.Thread) (uint64, error)
-}
-
 // CanCallJava reports whether the VM has compiled code for Writer.CallJava to call.
-func (s *Stubs) CanCallJava() bool {
-	_, ok := any(s.vm.Engine).(resumer)
-	return ok && s.vm.Engine.Compiler != nil
-}
+func (s *Stubs) CanCallJava() bool { return s.vm.Engine.Compiler != nil }
 
 // Resume finishes, in the interpreter, the call that Writer.CallJava has begun.
 // It returns the result as a slot holds it. Any error is pending.
 func (s *Stubs) Resume(t *thread.Thread, f *gate.Frame) (uint64, error) {
-	result, err := any(s.vm.Engine).(resumer).Resume(t)
+	result, err := s.vm.Engine.Resume(t)
 	t.Context.FP, t.Context.PC = f.Arg(2), f.Arg(3)
 	return result, err
 }
