@@ -15,7 +15,7 @@ import (
 // code, so ours comes first. It sends an access that abi.Guard has marked down
 // its slow path, where the runtime repeats it and throws.
 
-// Shared with the assembly.
+//nolint:unused // only the assembly reads these
 const (
 	guardSignature = abi.GuardSignature
 	siginfoCode    = 8   // where a siginfo_t says who raised the signal
@@ -24,7 +24,7 @@ const (
 
 // A signal's handler belongs to the process, and so to no VM.
 var (
-	nextBusHandler mem.Addr
+	nextBusHandler mem.Addr //nolint:unused // only the assembly reads it
 	catchBusErrors = sync.OnceValue(installBusHandler)
 )
 
@@ -32,8 +32,8 @@ func busHandlerAddress() mem.Addr
 
 // sigaction is the kernel's.
 type sigaction struct {
-	handler               mem.Addr
-	flags, restorer, mask uint64
+	handler mem.Addr
+	_       [3]uint64 // flags, restorer and mask
 }
 
 func installBusHandler() error {
