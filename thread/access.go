@@ -1,6 +1,10 @@
 package thread
 
-import "github.com/troupe-vm/troupe/internal/layout"
+import (
+	"errors"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+)
 
 // VM access is the right to touch the heap. Two words of the context carry the
 // protocol: the thread writes Access and the supervisor writes Halt. Each writes
@@ -31,7 +35,7 @@ func (t *Thread) AcquireAccess() {
 		}
 		c.Access.Store(0)
 		t.Group.supervisor.Halted(t, true)
-		t.signal.wait(Forever)
+		t.awaitSignal()
 	}
 }
 
@@ -61,9 +65,27 @@ func (t *Thread) Await(done func() bool) {
 	}
 	t.ReleaseAccess()
 	for !done() {
-		t.signal.wait(Forever)
+		t.awaitSignal()
 	}
 	t.AcquireAccess()
+}
+
+// ErrStopped is the panic that takes a thread out of a VM that has ended.
+var ErrStopped = errors.New("the VM has ended")
+
+// Close makes each thread panic with ErrStopped where it would wait for access or
+// for a signal. The supervisor then sets every Halt for good, and interrupts every thread.
+func (g *Group) Close() { g.closed.Store(true) }
+
+// Closed reports whether Close has been called. Any goroutine may ask.
+func (g *Group) Closed() bool { return g.closed.Load() }
+
+// awaitSignal sleeps, without access, and may return early.
+func (t *Thread) awaitSignal() {
+	if t.Group.Closed() {
+		panic(ErrStopped)
+	}
+	t.signal.wait(Forever)
 }
 
 // Signal makes t look again at what it waits for. Any goroutine may call it.
@@ -87,7 +109,7 @@ func (t *Thread) Exclusively(f func()) {
 		t.ReleaseAccess()
 		t.Group.supervisor.RequestExclusive(t)
 		for !t.granted.Swap(false) {
-			t.signal.wait(Forever)
+			t.awaitSignal()
 		}
 		t.Context.Access.Store(1)
 	}
