@@ -72,6 +72,9 @@ func (h *Heap) hasRoomFor(size int) bool {
 
 // collect runs one collection. The world is stopped.
 func (h *Heap) collect(k kind, p *pause) {
+	if h.Observer != nil {
+		h.Observer.Collecting(k != young, k == lastResort)
+	}
 	start := time.Now()
 	for t := range h.threads.All() {
 		h.Retire(t)
@@ -105,6 +108,9 @@ func (h *Heap) collect(k kind, p *pause) {
 	h.pending.announce()
 	h.watchForIdleness()
 	h.record(k, p, before, time.Since(start))
+	if h.Observer != nil {
+		h.Observer.Collected(k != young, p.cause, int64(before.young+before.old), int64(h.used()), time.Since(start))
+	}
 	p.stopping = 0
 }
 
