@@ -58,3 +58,6 @@ func SymbolIn(handle mem.Addr, name string) mem.Addr {
 	defer Free(text)
 	return mem.Addr(Call(libc().dlsym, uintptr(handle), uintptr(text)))
 }
+
+// Self is pthread_self, without the cost of a call to C. The goroutine must be locked to its thread.
+func Self() mem.Addr

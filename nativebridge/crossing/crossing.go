@@ -25,7 +25,10 @@ const cacheSize = 64 << 20
 
 // Stubs holds the crossing code of one VM.
 type Stubs struct {
-	Cache    *codecache.Cache
+	Cache *codecache.Cache
+	// Kept makes Close leave the cache mapped, because C may still have pointers into it.
+	Kept bool
+
 	vm       *nativebridge.VM
 	services *gate.Table
 }
@@ -51,7 +54,12 @@ func Open(vm *nativebridge.VM) (s *Stubs, err error) {
 }
 
 // Close frees all the code. No thread may be in it, or return to it later.
-func (s *Stubs) Close() error { return errors.Join(s.services.Close(), s.Cache.Close()) }
+func (s *Stubs) Close() error {
+	if s.Kept {
+		return s.services.Close()
+	}
+	return errors.Join(s.services.Close(), s.Cache.Close())
+}
 
 // Thread returns the thread that has called Go with Writer.CallGo.
 func (s *Stubs) Thread(f *gate.Frame) *thread.Thread {

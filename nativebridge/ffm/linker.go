@@ -36,6 +36,7 @@ type Linker struct {
 	propagating    atomic.Bool  // the JDK's handler for escaping exceptions has been set aside
 
 	mu        sync.Mutex // never held across a safepoint
+	used      bool
 	downcalls map[mem.Addr]mem.Region
 	moves     map[string]mem.Addr // each upcallMoves, by its signature
 	delivered map[*thread.Thread][]delivery
@@ -57,11 +58,14 @@ func New(vm *nativebridge.VM, bridge *jni.Bridge) *Linker {
 }
 
 func (l *Linker) generate() (err error) {
+	l.mu.Lock()
+	l.used = true
+	l.mu.Unlock()
 	l.downcalls, l.moves, l.delivered = map[mem.Addr]mem.Region{}, map[string]mem.Addr{}, map[*thread.Thread][]delivery{}
 	if l.stubs, err = l.bridge.Stubs(); err != nil {
 		return err
 	}
-	if l.services, err = gate.NewTable(serviceCount, l.serve, l.vm.Life.Fail); err != nil {
+	if l.services, err = gate.NewTable(serviceCount, l.serve, l.recovered); err != nil {
 		return err
 	}
 	if l.fromGo, err = l.installFromGo(); err != nil {
@@ -74,8 +78,11 @@ func (l *Linker) generate() (err error) {
 	return l.upcalls.open(l.stubs, routine)
 }
 
-// Close comes before the Bridge's. No thread may be in a stub, or call one later.
+// Close comes before the Bridge's. No thread may be in a stub. Upcall stubs stay, disarmed.
 func (l *Linker) Close() (err error) {
+	if l.Disarm() {
+		l.stubs.Kept = true
+	}
 	if l.services != nil {
 		err = l.services.Close()
 	}

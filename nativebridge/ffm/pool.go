@@ -32,9 +32,10 @@ type upcallPool struct {
 	code    mem.Addr
 	records mem.Region
 
-	mu    sync.Mutex
-	made  int
-	freed []int // the oldest first
+	mu       sync.Mutex
+	made     int
+	disarmed int
+	freed    []int // the oldest first
 }
 
 func (p *upcallPool) open(stubs *crossing.Stubs, routine mem.Addr) (err error) {

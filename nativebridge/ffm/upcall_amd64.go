@@ -1,6 +1,7 @@
 package ffm
 
 import (
+	"encoding/binary"
 	"slices"
 	"unsafe"
 
@@ -85,6 +86,16 @@ func writeThunk(code []byte, at mem.Addr, stub *upcallStub, routine mem.Addr) {
 	distance := a.ImmOffset()
 	copy(code, a.Finish())
 	PatchRel32(code, distance, at, routine)
+}
+
+// disarmThunk replaces a thunk's first instruction, in one store, as C may be running it.
+func disarmThunk(code []byte) {
+	var a Assembler
+	a.Xor(S32, RAX, RAX)
+	a.Xor(S32, RDX, RDX)
+	a.Xorps(X0, X0)
+	a.Ret()
+	mem.Of(&code[0]).Atomic64().Store(binary.LittleEndian.Uint64(a.Finish()))
 }
 
 // The shared routine keeps these across its calls.

@@ -23,6 +23,8 @@ type Env struct {
 	checker  *checker       // nil without -Xcheck:jni
 	served   uint32         // calls of JNIEnv functions that have come to Go
 	systemSP mem.Addr       // of the innermost call from C
+	measured mem.Addr       // the pthread that stack belongs to
+	stack    mem.Region
 }
 
 // origin is how a thread came to the VM.
@@ -161,7 +163,10 @@ const (
 
 func (e *Env) measureStack() {
 	if e.CallInLimit == unmeasured {
-		e.setLimits(systemStack())
+		if self := gate.Self(); self != e.measured {
+			e.measured, e.stack = self, systemStack()
+		}
+		e.setLimits(e.stack)
 	}
 }
 

@@ -1,6 +1,7 @@
 package jni
 
 import (
+	"errors"
 	"fmt"
 
 	"golang.org/x/sys/unix"
@@ -59,7 +60,7 @@ func tooLittleStack(sp, bottom mem.Addr) string {
 	return fmt.Sprintf("a native thread has too little stack: %d bytes are left, and a call into Java needs %d", sp-bottom, leastForCallIn)
 }
 
-// attachForUpcall returns with VM access, or returns nil in an exit handler.
+// attachForUpcall returns with VM access, or returns nil in an exit handler or a VM that has ended.
 func (b *Bridge) attachForUpcall(sp mem.Addr) *Env {
 	if exiter := b.exiter.Load(); exiter != 0 && int(exiter) == unix.Gettid() {
 		return nil
@@ -69,7 +70,9 @@ func (b *Bridge) attachForUpcall(sp mem.Addr) *Env {
 		b.abort(MisusePrefix + tooLittleStack(sp, stack.Start))
 	}
 	e, err := b.attach(attachedByUpcall, attachArguments{}, true)
-	if err != nil {
+	if errors.Is(err, thread.ErrStopped) {
+		return nil
+	} else if err != nil {
 		b.abort(MisusePrefix + "a native thread cannot be attached: " + err.Error())
 	}
 	e.setLimits(stack)

@@ -50,37 +50,45 @@ func claimTag(loadJVM func(tag) error) error {
 	return errors.New("too many VMs in one process")
 }
 
-// loadCopy loads a renamed copy of one of the JDK's libraries, after those that it needs.
+// loadCopy loads a renamed copy of one of the JDK's libraries.
 func (s *Set) loadCopy(name string) (mem.Addr, error) {
-	path := filepath.Join(s.dir, name)
+	image, err := s.privateImage(filepath.Join(s.dir, name))
+	if err != nil {
+		return 0, err
+	}
+	return openImage(s.tag.rename(name), image)
+}
+
+// privateImage loads what a library needs, and returns a copy that names those of s.
+func (s *Set) privateImage(path string) ([]byte, error) {
 	image, err := os.ReadFile(path)
 	if err != nil {
-		return 0, fmt.Errorf("%s: cannot open shared object file: %w", path, errors.Unwrap(err))
+		return nil, fmt.Errorf("%s: cannot open shared object file: %w", path, errors.Unwrap(err))
 	}
 	links, err := readLinks(image)
 	if err != nil {
-		return 0, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	for _, needed := range links.needed {
 		dependency := string(needed)
-		if dependency == jvmName || exists(filepath.Join(s.dir, dependency)) {
+		if s.isJDKLibrary(dependency) {
 			_, err = s.loadFromJDK(dependency)
 			copy(needed, s.tag.rename(dependency)) // the version requirements share this string
 		} else {
-			err = s.loadBundled(dependency, links.searchPath)
+			err = s.loadBundled(dependency, filepath.Dir(path), links.searchPath)
 		}
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
 	}
 	copy(links.soname, s.tag.rename(string(links.soname)))
-	return openImage(s.tag.rename(name), image)
+	return image, nil
 }
 
 // loadBundled loads, shared, a dependency that the original would find through
 // $ORIGIN. A copy has no directory, and would get the system's version or none.
-func (s *Set) loadBundled(name string, searchPath []string) error {
-	origin := strings.NewReplacer("$ORIGIN", s.dir, "${ORIGIN}", s.dir)
+func (s *Set) loadBundled(name, home string, searchPath []string) error {
+	origin := strings.NewReplacer("$ORIGIN", home, "${ORIGIN}", home)
 	for _, dir := range searchPath {
 		if path := origin.Replace(dir) + "/" + name; exists(path) && !isLoaded(name) {
 			handle, err := dlopen(path)

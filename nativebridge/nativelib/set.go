@@ -35,6 +35,10 @@ type Set struct {
 	jdk     map[string]mem.Addr // handles by real file name; nil once closed
 	pinned  []mem.Addr          // the JDK's libraries and what they need, in order of loading
 	foreign []mem.Addr          // other libraries, once for each Load
+
+	copies     map[fileID]mem.Addr // of other libraries
+	ranForeign bool
+	wrapper    func(library, function string) mem.Addr // nil until Redirect
 }
 
 // Open loads a generated libjvm.so, and nothing else, for the JDK at javaHome.
@@ -59,7 +63,7 @@ func Open(javaHome string, handler func(symbol int, f *gate.Frame), recovered fu
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{dir: dir, symbols: symbols, table: table}
+	s := &Set{dir: dir, symbols: symbols, table: table, copies: map[fileID]mem.Addr{}}
 	if err := s.loadJVM(); err != nil {
 		return nil, errors.Join(fmt.Errorf("load the generated %s: %w", jvmName, err), table.Close())
 	}
@@ -97,8 +101,8 @@ func (s *Set) SymbolAt(addr mem.Addr) (symbol int, ok bool) {
 	return int(offset / gate.EntrySize), true
 }
 
-// InPlace reports whether s uses the JDK's own files and names. Only then can a
-// library from outside the JDK link against libjvm.so or libjava.so and reach this VM.
+// InPlace reports whether s uses the JDK's own files and names. If it does not,
+// a library from outside the JDK that links against libjvm.so or libjava.so is copied too.
 func (s *Set) InPlace() bool { return s.tag == realNames }
 
 // Load opens the library at path and returns its dlopen handle. Any libjvm.so
@@ -113,15 +117,7 @@ func (s *Set) Load(path string) (mem.Addr, error) {
 		}
 		return s.loadFromJDK(name)
 	}
-	handle, err := dlopen(path) // with no lock held: its constructors may call back
-	if err != nil {
-		return 0, err
-	}
-	if !s.adopt(handle) {
-		dlclose(handle)
-		return 0, ErrClosed
-	}
-	return handle, nil
+	return s.loadForeign(path)
 }
 
 func (s *Set) isJDKDir(dir string) bool {
@@ -145,20 +141,11 @@ func (s *Set) loadFromJDK(name string) (handle mem.Addr, err error) {
 	} else {
 		handle, err = s.loadCopy(name)
 	}
-	if err == nil {
-		s.jdk[name], s.pinned = handle, append(s.pinned, handle)
+	if err != nil {
+		return 0, err
 	}
-	return handle, err
-}
-
-func (s *Set) adopt(handle mem.Addr) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.jdk == nil {
-		return false
-	}
-	s.foreign = append(s.foreign, handle)
-	return true
+	s.jdk[name], s.pinned = handle, append(s.pinned, handle)
+	return handle, s.redirect(name, handle)
 }
 
 // Lookup finds symbol in a library or its dependencies, or returns 0. Handle 0 is RTLD_DEFAULT.
@@ -187,5 +174,6 @@ func (s *Set) Close() error {
 	for _, handle := range slices.Backward(handles) {
 		dlclose(handle)
 	}
+	s.Disown()
 	return s.table.Close()
 }

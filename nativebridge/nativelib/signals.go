@@ -64,3 +64,11 @@ func sigaction(signal unix.Signal, next *signalAction) signalAction {
 	}
 	return actions[0]
 }
+
+// Wake ends with EINTR any system call that a live pthread is blocked in.
+func Wake(pthread mem.Addr) {
+	InstallWakeupHandler()
+	gate.Call(pthreadKill(), uintptr(pthread), uintptr(wakeupSignal))
+}
+
+var pthreadKill = sync.OnceValue(func() mem.Addr { return gate.Symbol("pthread_kill") })

@@ -1,0 +1,61 @@
+package jni
+
+import (
+	"sync"
+
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/nativebridge/nativelib"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Libraries returns the VM's native libraries.
+func (b *Bridge) Libraries() *nativelib.Set { return b.libraries }
+
+// Occupy is ThreadStarted for a thread that borrows another OS thread for each call.
+func (b *Bridge) Occupy(t *thread.Thread) {
+	if t.Env == 0 {
+		b.envOf(t)
+		return
+	}
+	n := &t.Context.Native
+	n.CallInLimit, n.NativeLimit, n.DowncallLimit = unmeasured, 0, 0
+	b.key.set(t.Env)
+}
+
+// Vacate leaves the calling OS thread with no JNIEnv. It touches nothing of the thread that was on it.
+func (b *Bridge) Vacate() { b.key.set(0) }
+
+// OnOwnThread reports whether the VM, and not C, has put a thread on the calling OS thread.
+func (b *Bridge) OnOwnThread() bool {
+	e := b.current()
+	return e != nil && e.origin == started
+}
+
+// End refuses threads that would attach, and lets those that are attached leave with no ceremony.
+func (b *Bridge) End() {
+	b.exiting.Store(true)
+	b.libraries.Disown()
+}
+
+// releaseTables frees the JavaVM, unless a library that outlives the VM may have kept its address.
+func (b *Bridge) releaseTables() {
+	if b.libraries == nil || !b.libraries.HasRunForeign() {
+		gate.Free(mem.Of(b.tables))
+	} else if refusals, err := endedJavaVM(); err == nil {
+		for slot := destroyJavaVM; slot < invocationSlots; slot++ {
+			b.tables.invocation[slot] = refusals.Entry(slot)
+		}
+	}
+}
+
+// endedJavaVM holds the JavaVM functions of every VM that has been closed.
+var endedJavaVM = sync.OnceValues(func() (*gate.Table, error) {
+	return gate.NewTable(invocationSlots, func(slot int, f *gate.Frame) {
+		status := int32(statusError)
+		if slot == getEnv {
+			*mem.At[mem.Addr](mem.Addr(f.Arg(1))), status = 0, statusDetached
+		}
+		f.Return(uint64(status))
+	}, func(any, []byte) {})
+})
