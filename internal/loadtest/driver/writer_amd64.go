@@ -1,0 +1,241 @@
+package driver
+
+import (
+	"debug/elf"
+	"maps"
+	"slices"
+	"unsafe"
+
+	. "github.com/troupe-vm/troupe/internal/amd64"
+	"github.com/troupe-vm/troupe/internal/loadtest/board"
+	"github.com/troupe-vm/troupe/internal/mem"
+)
+
+const (
+	machine          = elf.EM_X86_64
+	importRelocation = uint32(elf.R_X86_64_GLOB_DAT)
+)
+
+// globals are the library's variables. One worker for each thread follows them.
+type globals struct {
+	board     mem.Addr
+	javaVM    mem.Addr
+	workerKey uint64 // a pthread key, whose value is the thread's worker
+	hasThrown uint64
+	barrier   [4]uint64
+	callbacks [2]callback // the target and its check
+}
+
+// callback is the two ways to a Java method.
+type callback struct{ class, method, stub, _ mem.Addr }
+
+// worker is the state of one thread. Short-lived pthreads hand it on.
+type worker struct {
+	number   int64
+	record   mem.Addr
+	pthread  uint64
+	sequence uint64
+	random   uint64
+	threw    uint64 // in this call
+	done     uint64
+	digest   uint64
+
+	// values is an array of jvalue: the arguments, and then the results.
+	values  [MaxParameters + 4]uint64
+	buffers [MaxParameters]mem.Addr
+	objects [MaxParameters]mem.Addr
+	_       [12]uint64 // keeps neighbours off this one's cache lines
+}
+
+// Offsets in the structures above, and in the board's.
+const (
+	globalBoard     = int32(unsafe.Offsetof(globals{}.board))
+	globalJavaVM    = int32(unsafe.Offsetof(globals{}.javaVM))
+	globalWorkerKey = int32(unsafe.Offsetof(globals{}.workerKey))
+	globalHasThrown = int32(unsafe.Offsetof(globals{}.hasThrown))
+	globalBarrier   = int32(unsafe.Offsetof(globals{}.barrier))
+	globalTarget    = int32(unsafe.Offsetof(globals{}.callbacks))
+	globalCheck     = globalTarget + callbackSize
+	globalWorkers   = int32(unsafe.Sizeof(globals{}))
+
+	callbackClass  = int32(unsafe.Offsetof(callback{}.class))
+	callbackMethod = int32(unsafe.Offsetof(callback{}.method))
+	callbackStub   = int32(unsafe.Offsetof(callback{}.stub))
+	callbackSize   = int32(unsafe.Sizeof(callback{}))
+
+	workerNumber   = int32(unsafe.Offsetof(worker{}.number))
+	workerRecord   = int32(unsafe.Offsetof(worker{}.record))
+	workerPthread  = int32(unsafe.Offsetof(worker{}.pthread))
+	workerSequence = int32(unsafe.Offsetof(worker{}.sequence))
+	workerRandom   = int32(unsafe.Offsetof(worker{}.random))
+	workerThrew    = int32(unsafe.Offsetof(worker{}.threw))
+	workerDone     = int32(unsafe.Offsetof(worker{}.done))
+	workerDigest   = int32(unsafe.Offsetof(worker{}.digest))
+	workerValues   = int32(unsafe.Offsetof(worker{}.values))
+	workerBuffers  = int32(unsafe.Offsetof(worker{}.buffers))
+	workerObjects  = int32(unsafe.Offsetof(worker{}.objects))
+	workerSize     = int32(unsafe.Sizeof(worker{}))
+
+	boardWarmup     = int32(unsafe.Offsetof(board.Header{}.Warmup))
+	boardMeasured   = int32(unsafe.Offsetof(board.Header{}.Measured))
+	boardClockCost  = int32(unsafe.Offsetof(board.Header{}.ClockCost))
+	boardSliceShift = int32(unsafe.Offsetof(board.Header{}.SliceShift))
+	boardTimeline   = int32(unsafe.Offsetof(board.Header{}.Timeline))
+	boardRecords    = int32(unsafe.Sizeof(board.Header{}))
+
+	phaseStart = int32(unsafe.Offsetof(board.Phase{}.Start))
+	phaseEnd   = int32(unsafe.Offsetof(board.Phase{}.End))
+
+	recordWarmup   = int32(unsafe.Offsetof(board.Record{}.Warmup))
+	recordMeasured = int32(unsafe.Offsetof(board.Record{}.Measured))
+	recordSize     = int32(unsafe.Sizeof(board.Record{}))
+
+	tallyCalls      = int32(unsafe.Offsetof(board.Tally{}.Calls))
+	tallyWrong      = int32(unsafe.Offsetof(board.Tally{}.Wrong))
+	tallyLost       = int32(unsafe.Offsetof(board.Tally{}.Lost))
+	tallyExceptions = int32(unsafe.Offsetof(board.Tally{}.Exceptions))
+	tallyAttaches   = int32(unsafe.Offsetof(board.Tally{}.Attaches))
+	tallyLastEnd    = int32(unsafe.Offsetof(board.Tally{}.LastEnd))
+	tallyLongest    = int32(unsafe.Offsetof(board.Tally{}.Longest))
+	tallyHistogram  = int32(unsafe.Offsetof(board.Tally{}.Histogram))
+)
+
+// The registers that last across calls.
+const (
+	self      = RBX // the worker
+	shared    = R12 // the board
+	startedAt = R13 // when the call's latency began
+	env       = R14 // the JNIEnv; 0 on a thread that is not attached
+	tally     = R15 // of the phase that the call began in
+	remaining = RBP // counts a loop down
+)
+
+var (
+	calleeSaved  = [...]Reg{RBP, RBX, R12, R13, R14, R15}
+	intArguments = [...]Reg{RDI, RSI, RDX, RCX, R8, R9}
+)
+
+// A function's frame has room for the stack arguments of any callback, and then its scratch words.
+const (
+	scratchAt = 8 * (MaxParameters + 2)
+	frameSize = scratchAt + 3*8
+)
+
+func scratch(i int32) Mem { return At(RSP, scratchAt+8*i) }
+
+type writer struct {
+	Assembler
+	*Spec
+	data    Label
+	clock   Label // a function that returns the time
+	imports map[string]Label
+	exports []symbol
+}
+
+// Generate returns the shared library for a run.
+func Generate(spec *Spec) []byte {
+	w := &writer{Spec: spec, imports: map[string]Label{}}
+	w.data = w.NewLabel()
+	w.clock = w.readClock()
+	w.natives(w.threadMain(w.callLoop()))
+
+	w.Align(mem.PageSize)
+	o := object{data: w.Len(), zeroed: int(globalWorkers) + spec.Threads*int(workerSize), exports: w.exports}
+	for _, name := range slices.Sorted(maps.Keys(w.imports)) {
+		o.imports = append(o.imports, symbol{name, w.Len()})
+		w.Bind(w.imports[name])
+		w.Word64(0)
+	}
+	w.Align(64)
+	w.Bind(w.data)
+	o.contents = w.Finish()
+	return o.sharedLibrary()
+}
+
+func (w *writer) global(offset int32) Mem { return AtLabel(w.data).Plus(offset) }
+
+// function writes a C function. Its body may use every register, and leaves any result in RAX.
+func (w *writer) function(body func()) Label {
+	w.Align(16)
+	start := w.Here()
+	for _, r := range calleeSaved {
+		w.Push(r)
+	}
+	w.Sub(S64, RSP, Imm(frameSize))
+	body()
+	w.Add(S64, RSP, Imm(frameSize))
+	for _, r := range slices.Backward(calleeSaved[:]) {
+		w.Pop(r)
+	}
+	w.Ret()
+	return start
+}
+
+// when writes code that runs only if the flags meet cond.
+func (w *writer) when(cond Cond, body func()) {
+	skip := w.NewLabel()
+	w.Jcc(cond.Not(), skip)
+	body()
+	w.Bind(skip)
+}
+
+// addressOf makes an argument of a place, where a plain Mem passes what the place holds.
+type addressOf struct{ Mem }
+
+// pass loads a C function's arguments, in order.
+func (w *writer) pass(args ...Operand) {
+	for i, arg := range args {
+		if place, ok := arg.(addressOf); ok {
+			w.Lea(S64, intArguments[i], place.Mem)
+		} else {
+			w.Mov(S64, intArguments[i], arg)
+		}
+	}
+}
+
+// libc calls a function of the C library.
+func (w *writer) libc(name string, args ...Operand) {
+	if w.imports[name] == 0 {
+		w.imports[name] = w.NewLabel()
+	}
+	w.pass(args...)
+	w.Xor(S32, RAX, RAX) // no vector registers, in case it is variadic
+	w.Call(AtLabel(w.imports[name]))
+}
+
+// jni calls a function in the table of a JNIEnv or a JavaVM, which is the first argument.
+func (w *writer) jni(slot int32, args ...Operand) {
+	w.pass(args...)
+	w.Mov(S64, RAX, At(RDI, 0))
+	w.Call(At(RAX, 8*slot))
+}
+
+// Slots of the JavaVM table.
+const (
+	detachCurrentThread         = 5
+	attachCurrentThreadAsDaemon = 7
+)
+
+// Slots of the JNIEnv table.
+const (
+	fromReflectedMethod    = 7
+	exceptionDescribe      = 16
+	exceptionClear         = 17
+	newGlobalRef           = 21
+	deleteLocalRef         = 23
+	isSameObject           = 24
+	callStaticObjectMethod = 116 // the A form; each type of result is three slots after the last
+	getJavaVM              = 219
+	exceptionCheck         = 228
+	getDirectBufferAddress = 230
+)
+
+// callStaticMethod returns the slot of the CallStatic<Type>MethodA for a result.
+func callStaticMethod(results []Kind) int32 {
+	order := []Kind{Pointer, Boolean, Byte, Char, Short, Int, Long, Float, Double}
+	position := len(order) // void
+	if len(results) > 0 {
+		position = slices.Index(order, results[0])
+	}
+	return callStaticObjectMethod + 3*int32(position)
+}
