@@ -18,7 +18,8 @@ const launcherHelper = "sun/launcher/LauncherHelper"
 // Launch is the java command: it boots a VM that owns the process, and runs what
 // the command line names. It is for this module's commands, and is not part of the
 // supported API. It returns only if there is an error, or no program to run.
-func Launch(launch *options.Launch) (status int, err error) {
+// The observer may be nil.
+func Launch(launch *options.Launch, observer nativebridge.Observer) (status int, err error) {
 	logs, err := launch.Options.Log.Open(os.Stdout, os.Stderr)
 	if err != nil {
 		return 0, err
@@ -27,6 +28,7 @@ func Launch(launch *options.Launch) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
+	vm.Observer = observer
 	t, err := vm.newThread(launch.Options.StackSize)
 	if err != nil {
 		return 0, err

@@ -25,6 +25,8 @@ type VM struct {
 	Options        *options.Options
 	Life           Lifecycle
 	Stdout, Stderr io.Writer
+	// Observer is nil, or is set before any Java code runs.
+	Observer Observer
 	// Management is JVM_GetManagement.
 	Management func(version int32) mem.Addr
 }

@@ -23,6 +23,7 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/launcher"
 	"github.com/troupe-vm/troupe/internal/loadtest"
+	"github.com/troupe-vm/troupe/internal/loadtest/observer"
 	"github.com/troupe-vm/troupe/internal/loadtest/report"
 )
 
@@ -37,8 +38,19 @@ func main() {
 	switch {
 	case len(args) > 0 && args[0] == asTroupe:
 		os.Exit(launcher.Run(args[1:]))
+	case len(args) > 0 && args[0] == asObserved:
+		os.Exit(runObserved(args[1:]))
 	}
 	os.Exit(int(run(args)))
+}
+
+func runObserved(args []string) int {
+	o, err := observer.New()
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "troupe-load: %s is only for its own use: %v\n", asObserved, err)
+		return int(report.StatusUsage)
+	}
+	return launcher.RunObserved(args, o)
 }
 
 func run(args []string) report.Status {

@@ -12,12 +12,16 @@ import (
 	"github.com/troupe-vm/troupe/actors"
 	"github.com/troupe-vm/troupe/internal/jdk"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/nativebridge"
 )
 
 // Run does what the arguments of the java command ask for. It returns the
 // exit status, unless the program ends the process first.
-func Run(args []string) int {
-	status, err := run(args)
+func Run(args []string) int { return RunObserved(args, nil) }
+
+// RunObserved is Run for a VM that reports its calls from C to observer.
+func RunObserved(args []string, observer nativebridge.Observer) int {
+	status, err := run(args, observer)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)
 		return 1
@@ -25,7 +29,7 @@ func Run(args []string) int {
 	return status
 }
 
-func run(args []string) (status int, err error) {
+func run(args []string, observer nativebridge.Observer) (status int, err error) {
 	executable, _ := os.Executable() // with no /proc, this is plain troupe
 	overlay, tool := jdk.OverlayOf(executable)
 	findHome := jdk.Find
@@ -44,7 +48,7 @@ func run(args []string) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	return carryOut(launch, findHome)
+	return carryOut(launch, findHome, observer)
 }
 
 // makeHome is troupe jdk.
@@ -62,7 +66,7 @@ func makeHome(args []string, executable string) error {
 	return nil
 }
 
-func carryOut(launch *options.Launch, findHome func() (jdk.Home, error)) (status int, err error) {
+func carryOut(launch *options.Launch, findHome func() (jdk.Home, error), observer nativebridge.Observer) (status int, err error) {
 	for _, line := range launch.Warnings {
 		fmt.Fprintln(os.Stderr, line)
 	}
@@ -75,7 +79,7 @@ func carryOut(launch *options.Launch, findHome func() (jdk.Home, error)) (status
 			printFullVersion(home, launch.VersionToStdout)
 			return 0, nil
 		}
-		if status, err = runVM(launch, home); err != nil {
+		if status, err = runVM(launch, home, observer); err != nil {
 			return 0, err
 		}
 	}
@@ -91,10 +95,10 @@ func carryOut(launch *options.Launch, findHome func() (jdk.Home, error)) (status
 	return status, nil
 }
 
-func runVM(launch *options.Launch, home jdk.Home) (status int, err error) {
+func runVM(launch *options.Launch, home jdk.Home, observer nativebridge.Observer) (status int, err error) {
 	launch.Options.JavaHome = home.Dir
 	raiseGoLimits(launch.Options.Processors)
-	return actors.Launch(launch)
+	return actors.Launch(launch, observer)
 }
 
 // printFullVersion uses java's two layouts, which scripts parse.

@@ -72,7 +72,7 @@ func (s *session) observeProgram(ctx context.Context) error {
 		s.report.Fail(end.outcome.Status(), "the VM "+end.how)
 	case end.status != 0:
 		s.report.Fail(report.StatusFailed, "the program "+end.how)
-	case len(s.report.Runs) == 0 && len(callbacks) > 0:
+	case len(s.report.Runs) == 0 && b.Measured.Start.Load() != 0:
 		s.report.Fail(report.StatusFailed, "no call from native code began after the warm-up and returned")
 	case len(s.report.Runs) == 0:
 		s.report.Fail(report.StatusFailed, "the program had no calls from native code")

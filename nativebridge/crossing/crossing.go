@@ -78,8 +78,9 @@ func (s *Stubs) serve(service int, f *gate.Frame) {
 	}
 }
 
-// CanCallJava reports whether the VM has compiled code for Writer.CallJava to call.
-func (s *Stubs) CanCallJava() bool { return s.vm.Engine.Compiler != nil }
+// CanCallJava reports whether the VM has compiled code for Writer.CallJava to call,
+// and no observer that would miss the call.
+func (s *Stubs) CanCallJava() bool { return s.vm.Engine.Compiler != nil && s.vm.Observer == nil }
 
 // Resume finishes, in the interpreter, the call that Writer.CallJava has begun.
 // It returns the result as a slot holds it. Any error is pending.

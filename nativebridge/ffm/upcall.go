@@ -87,6 +87,9 @@ func (l *Linker) makeUpcallStub(t *thread.Thread, args thread.Args) (model.Value
 		return 0, model.OutOfMemoryError.With("Failed to allocate upcall stub: all %d are in use", maxUpcallStubs)
 	}
 	stub.moves, stub.maker = moves, l.threadID(t)
+	if vm.Observer != nil {
+		stub.number = vm.Observer.NewStub(vm, target.Get())
+	}
 	stub.target.Store(uintptr(target))
 	return model.Value(l.upcalls.addressOf(stub)), nil
 }
@@ -117,7 +120,7 @@ func (l *Linker) upcall(frame *upcallFrame) {
 	})
 }
 
-func (l *Linker) callTarget(t *thread.Thread, frame *upcallFrame) (uint64, error) {
+func (l *Linker) callTarget(t *thread.Thread, frame *upcallFrame) (_ uint64, err error) {
 	stub, known := mem.At[upcallStub](frame.stub), &t.Space.Known
 	handle := model.Handle(stub.target.Load()).Get()
 	if handle == model.Null {
@@ -130,6 +133,10 @@ func (l *Linker) callTarget(t *thread.Thread, frame *upcallFrame) (uint64, error
 			word = uint64(uint32(word))
 		}
 		values = append(values, model.Value(word))
+	}
+	if o := l.vm.Observer; o != nil {
+		o.BeginUpcall(t, stub.number)
+		defer func() { o.End(t, err != nil) }()
 	}
 	entry := handle.Ref(known.HandleForm).Ref(known.FormEntry)
 	result, err := l.vm.Engine.Call(t, t.Space.MethodAt(layout.Offset(entry.Int(layout.MemberTarget))), values...)

@@ -91,6 +91,9 @@ func (b *Bridge) attach(how origin, wanted attachArguments, daemon bool) (*Env, 
 	debug.SetPanicOnFault(true) // as on the VM's own threads
 	e := b.envOf(t)
 	e.origin = how
+	if b.vm.Observer != nil {
+		b.vm.Observer.Attached(t)
+	}
 	if err := b.vm.Life.Introduce(t, wanted.name.CString(), wanted.group, daemon); err != nil {
 		t.Catch()
 		e.detach()
@@ -118,6 +121,9 @@ func (b *Bridge) detachCurrent(e *Env) int32 {
 // can join any of them. The moment is short, as a detach can wait for a monitor.
 func (b *Bridge) PrepareHalt(t *thread.Thread) {
 	const patience, interval = time.Second, 100 * time.Microsecond
+	if b.vm.Observer != nil {
+		b.vm.Observer.Halting(t)
+	}
 	if b.exiting.Store(true); b.detaching.Load() == 0 {
 		return
 	}

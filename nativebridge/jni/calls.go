@@ -126,7 +126,7 @@ type callShape struct {
 	returnsRef bool
 }
 
-func (s *callShape) run(e *Env, args arguments) (model.Value, error) {
+func (s *callShape) run(e *Env, args arguments) (_ model.Value, err error) {
 	at := s.how.methodAt()
 	m := e.method(args, at)
 	if m.IsStatic() && m.Class.State() != model.Initialized {
@@ -137,6 +137,10 @@ func (s *callShape) run(e *Env, args arguments) (model.Value, error) {
 	var receiver model.Ref
 	if s.how != staticCall {
 		receiver = args.ref(1)
+	}
+	if o := e.b.vm.Observer; o != nil {
+		o.BeginJNI(e.t, m, receiver, s.how == virtualCall)
+		defer func() { o.End(e.t, err != nil) }()
 	}
 	return e.invoke(m, s.how, receiver, args.javaArguments(s.form, at+1))
 }

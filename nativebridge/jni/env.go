@@ -47,6 +47,9 @@ func (b *Bridge) ThreadEnding(t *thread.Thread) {
 }
 
 func (b *Bridge) forget(t *thread.Thread, id uint32) {
+	if b.vm.Observer != nil {
+		b.vm.Observer.Ended(t)
+	}
 	b.key.set(0)
 	b.envs.Remove(id)
 	t.Env = 0

@@ -1,0 +1,186 @@
+// Package observer counts a program's callbacks from inside Troupe, on a board
+// that has one record for each. A record's name is "ffm" or "jni", a space, and the method.
+package observer
+
+import (
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/troupe-vm/troupe/classloader"
+	"github.com/troupe-vm/troupe/internal/loadtest/board"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/nativebridge"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Observer is a nativebridge.Observer.
+type Observer struct {
+	board *board.Board
+	// Go reads the clock without a system call only relative to a Time.
+	origin   time.Time
+	originAt int64
+	begin    sync.Once
+
+	callers sync.Map // of *caller, by *thread.Thread
+	methods sync.Map // of record numbers, by *model.Method
+
+	mu      sync.Mutex
+	records map[string]int // by name
+}
+
+// caller is what only its own thread touches.
+type caller struct {
+	justAttached bool
+	open         []call         // the innermost last
+	countedIn    []*board.Tally // as one of their Threads
+}
+
+// call is a call that has begun. Its tally is nil if it is of no interest.
+type call struct {
+	tally    *board.Tally
+	start    int64
+	measured bool
+}
+
+// New returns an observer for the board that this process has inherited. Until the
+// first call, the end of the board's warm-up is its length.
+func New() (*Observer, error) {
+	file := os.NewFile(board.Descriptor, "board")
+	b, err := board.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	o := &Observer{board: b, origin: time.Now(), originAt: board.Now(), records: map[string]int{}}
+	o.measureClock()
+	return o, file.Close() // the program's children have no use for it
+}
+
+func (o *Observer) now() int64 { return o.originAt + int64(time.Since(o.origin)) }
+
+// measureClock takes the best of several rounds, since any one may be interrupted.
+func (o *Observer) measureClock() {
+	const readings = 256
+	var rounds [16]int64
+	for i := range rounds {
+		start := o.now()
+		for range readings {
+			rounds[i] = o.now() - start
+		}
+	}
+	o.board.ClockCost.Store(slices.Min(rounds[:]) / readings)
+}
+
+// recordFor returns the number of a callback's record. The last serves all that have no room.
+func (o *Observer) recordFor(name string) int {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if _, known := o.records[name]; !known && len(o.records) >= len(o.board.Records)-1 {
+		name = "any (other callbacks)"
+	}
+	number, known := o.records[name]
+	if !known {
+		number = len(o.records)
+		o.records[name] = number
+		o.board.Records[number].SetName(name)
+	}
+	return number
+}
+
+func (o *Observer) callerOf(t *thread.Thread) *caller {
+	c, known := o.callers.Load(t)
+	if !known {
+		c = new(caller)
+		o.callers.Store(t, c)
+	}
+	return c.(*caller)
+}
+
+// Attached leaves the attachment to be counted for t's first callback.
+func (o *Observer) Attached(t *thread.Thread) { o.callerOf(t).justAttached = true }
+
+// Ended forgets t.
+func (o *Observer) Ended(t *thread.Thread) { o.callers.Delete(t) }
+
+// NewStub gives all the stubs of one method the same record.
+func (o *Observer) NewStub(vm *nativebridge.VM, handle model.Ref) int {
+	return o.recordFor("ffm " + nameOfHandle(vm, handle))
+}
+
+// BeginUpcall starts the clock.
+func (o *Observer) BeginUpcall(t *thread.Thread, stub int) { o.open(o.callerOf(t), stub) }
+
+// BeginJNI starts the clock, unless the method is the JDK's. Its own libraries call many of those.
+func (o *Observer) BeginJNI(t *thread.Thread, m *model.Method, receiver model.Ref, virtual bool) {
+	if virtual && receiver != model.Null && !m.IsStatic() {
+		if selected, err := classloader.Select(t.Space.ClassOf(receiver), m); err == nil {
+			m = selected
+		}
+	}
+	c := o.callerOf(t)
+	if m.Class.Loader.Privileged {
+		c.open = append(c.open, call{})
+		return
+	}
+	number, known := o.methods.Load(m)
+	if !known {
+		number = o.recordFor("jni " + nameOf(m.Class, m.Name))
+		o.methods.Store(m, number)
+	}
+	o.open(c, number.(int))
+}
+
+func (o *Observer) open(c *caller, number int) {
+	b := o.board
+	o.begin.Do(func() {
+		now := o.now()
+		b.Warmup.Start.Store(now)
+		b.Measured.Start.Store(b.Warmup.End.Add(now))
+	})
+	next := call{tally: &b.Records[number].Warmup}
+	if o.now() >= b.Measured.Start.Load() {
+		next = call{tally: &b.Records[number].Measured, measured: true}
+	}
+	if c.justAttached {
+		c.justAttached = false
+		next.tally.Attaches.Add(1)
+	}
+	if !slices.Contains(c.countedIn, next.tally) {
+		c.countedIn = append(c.countedIn, next.tally)
+		next.tally.Threads.Add(1)
+	}
+	c.open = append(c.open, next)
+	c.open[len(c.open)-1].start = o.now() // last, to leave the work above out
+}
+
+// End stops the clock.
+func (o *Observer) End(t *thread.Thread, threw bool) {
+	end, c := o.now(), o.callerOf(t)
+	last := c.open[len(c.open)-1]
+	if c.open = c.open[:len(c.open)-1]; last.tally == nil {
+		return
+	}
+	if threw {
+		last.tally.Exceptions.Add(1)
+	}
+	last.tally.Count(last.start, end)
+	if last.measured {
+		o.board.Plot(end, end-last.start)
+	}
+}
+
+// Halting counts the exception that is ending the VM, if one is. The JDK's handler
+// for it exits from within the upcall, which therefore has no End.
+func (o *Observer) Halting(t *thread.Thread) {
+	o.board.Halted.Store(1)
+	if len(o.callerOf(t).open) == 0 {
+		return
+	}
+	for f := range t.Frames() {
+		if m := f.Body.Method; m.Name == "handleUncaughtException" && m.Class.Name == "jdk/internal/foreign/abi/SharedUtils" {
+			o.End(t, true)
+			return
+		}
+	}
+}
