@@ -94,9 +94,9 @@ func (vm *machine) bind(t *thread.Thread, m *model.Method) (thread.Native, error
 	return vm.bridge.Bind(t, m)
 }
 
-func (vm *machine) exitForMemory(t *thread.Thread) {
+func (vm *machine) exitForMemory(t *thread.Thread, cause *model.Throw) {
 	const status = 3 // HotSpot's
-	_, _ = fmt.Fprintln(vm.Stdout, "Terminating due to", gc.ErrHeapFull)
+	_, _ = fmt.Fprintln(vm.Stdout, "Terminating due to", cause)
 	vm.Halt(t, status)
 }
 

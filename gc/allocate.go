@@ -38,7 +38,7 @@ func (h *Heap) NewArray(t *thread.Thread, arrayClass *model.Class, length int32)
 		return model.Null, model.NegativeArraySizeException.With("%d", length)
 	}
 	if length > maxArrayLength {
-		return model.Null, model.OutOfMemoryError.With("Requested array size exceeds VM limit")
+		return model.Null, ErrArrayTooLong
 	}
 	array, err := h.allocate(t, arrayClass.Offset(), model.ArraySize(length, arrayClass.Record.ElementShift))
 	if err == nil {
@@ -73,6 +73,9 @@ func (h *Heap) Clone(t *thread.Thread, original model.Handle) (model.Ref, error)
 	}
 	return clone, nil
 }
+
+// ErrArrayTooLong is the error for an array that no heap could hold.
+var ErrArrayTooLong = model.OutOfMemoryError.With("Requested array size exceeds VM limit")
 
 // Retire gives up t's allocation buffer.
 func (h *Heap) Retire(t *thread.Thread) {

@@ -53,8 +53,8 @@ type Engine struct {
 	Bind func(t *thread.Thread, m *model.Method) (thread.Native, error)
 	// Downcall calls the C function of a NativeEntryPoint.
 	Downcall func(t *thread.Thread, entryPoint model.Ref, args thread.Args) (model.Value, error)
-	// OutOfMemory, if not nil, hears of each time that the heap is full.
-	OutOfMemory func(t *thread.Thread)
+	// OutOfMemory, if not nil, hears of each time that the heap or metadata runs out.
+	OutOfMemory func(t *thread.Thread, cause *model.Throw)
 
 	natives   model.Table[thread.Native]
 	preparing sync.Mutex

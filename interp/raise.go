@@ -22,6 +22,9 @@ func (e *Engine) Raise(t *thread.Thread, err error) {
 		if e.reserve.plain == 0 {
 			panic(BootError{described})
 		}
+		if e.OutOfMemory != nil && (described == gc.ErrHeapFull || described == gc.ErrArrayTooLong || described == model.ErrMetadataFull) {
+			e.OutOfMemory(t, described)
+		}
 		var exception model.Ref
 		if errors.Is(err, gc.ErrHeapFull) || attempts > maxAttempts {
 			exception = e.heapFull(t)
