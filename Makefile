@@ -6,24 +6,33 @@ with_jdk = TROUPE_JAVA_HOME=$$(scripts/jdk-home) && export TROUPE_JAVA_HOME &&
 # For example: make test PACKAGES=./tests TESTFLAGS='-run Programs/core'
 PACKAGES ?= ./...
 TESTFLAGS ?=
+DIST ?= dist
 
-.PHONY: build run test lint clean
+.PHONY: build run test test-slow lint dist clean
 
 # Puts every command in bin/.
 build:
 	go build -o bin/ ./cmd/...
 
-# Runs the example program.
+# Runs the example program, in which C threads call Java.
+run: example = bin/troupe --enable-native-access=ALL-UNNAMED examples/upcalls/Upcalls.java
 run: build
-	@$(with_jdk) "$$TROUPE_JAVA_HOME/bin/javac" -d build/hello examples/hello/Hello.java && \
-		echo 'bin/troupe -cp build/hello Hello' && bin/troupe -cp build/hello Hello
+	@$(with_jdk) echo '$(example)' && $(example)
 
 test:
 	$(with_jdk) go test $(TESTFLAGS) $(PACKAGES)
 
+# Maven, Debian's Java programs, go install and loading times. docs/compatibility.md lists the packages.
+test-slow:
+	$(with_jdk) go test -tags slow -timeout 60m -run Slow -v $(TESTFLAGS) ./tests
+
 lint:
 	go vet $(PACKAGES)
 	scripts/golangci-lint run $(PACKAGES)
+
+# Packs the commands and the manual into one archive in $(DIST).
+dist:
+	scripts/dist '$(DIST)'
 
 clean:
 	rm -rf bin build dist
