@@ -43,14 +43,13 @@ func (s *session) drive(ctx context.Context, label, vm string, w workload, threa
 	}
 	p := s.process(label, s.harnessCommand(vm, &w.java, s.settings(w, library, &run)...))
 	p.board, p.progress = b, func() { s.console.show(label + ": " + progressOf(b)) }
-	launched := board.Now()
 	word, details, end := s.askHarness(ctx, p)
 	if word == "misuse" {
 		return usageError(details)
 	}
 
 	measureDriven(&run, b, spec, w.Check != driver.Unchecked || w.java.Check != "")
-	run.LongestCalls, run.Collections = timelineOf(b), s.collections(b, launched)
+	run.LongestCalls, run.Collections = timelineOf(b), s.collections(b)
 	run.Outcome = end.outcome
 	switch {
 	case word == "wrong":

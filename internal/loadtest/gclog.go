@@ -18,30 +18,40 @@ func (s *session) collectionLogOption() string {
 }
 
 // collections returns the collector's pauses in the measured time, and forgets the log.
-func (s *session) collections(b *board.Board, launched int64) []report.Pause {
+func (s *session) collections(b *board.Board) []report.Pause {
+	defer os.Remove(s.collectionLog())
 	log, _ := os.ReadFile(s.collectionLog()) // a VM that dies early leaves none
-	_ = os.Remove(s.collectionLog())
-	return parseCollections(string(log), launched, b.Measured.Start.Load(), b.Measured.End.Load())
+	written := board.Now()
+	if info, err := os.Stat(s.collectionLog()); err == nil {
+		written -= int64(time.Since(info.ModTime()))
+	}
+	return parseCollections(string(log), written, b.Measured.Start.Load(), b.Measured.End.Load())
 }
 
 // parseCollections reads lines such as "[1.5s] GC(3) Pause Young (cause) 9M->1M(64M) 0.5ms".
-func parseCollections(log string, launched, start, end int64) []report.Pause {
+// Stamps in seconds are put on the board's clock by when the last line was written.
+func parseCollections(log string, written, start, end int64) []report.Pause {
 	pauses := []report.Pause{}
-	for line := range strings.Lines(log) {
-		stamp, rest, _ := strings.Cut(strings.TrimPrefix(line, "["), "]")
-		if !strings.Contains(rest, " Pause ") {
+	lines := strings.Split(strings.TrimSpace(log), "\n")
+	var origin int64
+	if last, onBoardClock := stampOf(lines[len(lines)-1]); !onBoardClock {
+		origin = written - last
+	}
+	for _, line := range lines {
+		if !strings.Contains(line, " Pause ") {
 			continue
 		}
-		words := strings.Fields(rest)
-		when, badStamp := time.ParseDuration(stamp)
-		length, badLength := time.ParseDuration(words[len(words)-1])
-		at := int64(when)
-		if !strings.HasSuffix(stamp, "ns") {
-			at += launched
-		}
-		if badStamp == nil && badLength == nil && start <= at && at <= end {
+		stamp, _ := stampOf(line)
+		length, err := time.ParseDuration(line[strings.LastIndexByte(line, ' ')+1:])
+		if at := origin + stamp; err == nil && start <= at && at <= end {
 			pauses = append(pauses, report.Pause{At: time.Duration(at - start).Seconds(), Length: int64(length)})
 		}
 	}
 	return pauses
+}
+
+func stampOf(line string) (nanos int64, onBoardClock bool) {
+	text, _, _ := strings.Cut(strings.TrimPrefix(line, "["), "]")
+	stamp, _ := time.ParseDuration(text) // without one, the line falls outside the run
+	return int64(stamp), strings.HasSuffix(text, "ns")
 }

@@ -41,7 +41,6 @@ func (s *session) observeProgram(ctx context.Context) error {
 		s.console.show(fmt.Sprintf("%s, %s calls, %s",
 			report.Plural(int64(len(callbacksOf(b))), "callback"), report.Count(float64(calls)), report.Plural(faults, "exception")))
 	}
-	launched := board.Now()
 	end := p.run(ctx)
 	if end.outcome == report.Completed && end.status != 0 && (b.Halted.Load() == 0 || end.status >= signalStatus) {
 		end.outcome = report.Crashed
@@ -50,7 +49,7 @@ func (s *session) observeProgram(ctx context.Context) error {
 	if b.Measured.Start.Load() != 0 {
 		b.Measured.End.Store(board.Now())
 	}
-	timeline, collections, callbacks := timelineOf(b), s.collections(b, launched), callbacksOf(b)
+	timeline, collections, callbacks := timelineOf(b), s.collections(b), callbacksOf(b)
 	for i := range callbacks {
 		record := &callbacks[i]
 		if record.Measured.Calls.Load()+record.Warmup.Exceptions.Load() == 0 {

@@ -74,7 +74,7 @@ func (s *session) run(ctx context.Context) (err error) {
 			for _, vm := range s.VMs {
 				done++
 				label := fmt.Sprintf("[%d/%d] %s, %s, %s", done, total, vm, w.name, report.Plural(int64(threads), "thread"))
-				if err := s.drive(ctx, label, vm, w, threads); err != nil || ctx.Err() != nil {
+				if err := s.drive(ctx, label, vm, w, threads); err != nil || s.report.Status == report.StatusInterrupted {
 					return err
 				}
 			}

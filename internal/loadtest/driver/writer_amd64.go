@@ -6,7 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
-	. "github.com/troupe-vm/troupe/internal/amd64"
+	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/loadtest/board"
 	"github.com/troupe-vm/troupe/internal/mem"
 )
