@@ -2,7 +2,6 @@ package ir
 
 import (
 	"encoding/binary"
-	"slices"
 	"sync"
 
 	"github.com/troupe-vm/troupe/classloader/classfile"
@@ -34,8 +33,8 @@ type lowerer struct {
 	bytes   []byte
 	labels  []label
 	cursor  int
-	skipped []int               // blocks behind the cursor that only a backward jump reaches
-	dormant []classfile.Handler // those that guard no lowered code yet
+	skipped []int  // blocks behind the cursor that only a backward jump reaches
+	dormant guards // those that guard no lowered code yet
 }
 
 var lowerers = sync.Pool{New: func() any { return new(lowerer) }}
@@ -75,7 +74,7 @@ func Linker(op Op, s Signature) *Program {
 	for n := range b.ArgSlots {
 		b.push(operand{slot: b.Local(n)}, 1)
 	}
-	b.call(op, 0, int(b.ArgSlots), s.Descriptor)
+	b.call(Instr{Op: op}, int(b.ArgSlots), s.Descriptor)
 	b.leave()
 	return b.finish(0)
 }
@@ -112,7 +111,10 @@ func (l *lowerer) branchTarget(bci int) int {
 // lowerBlocks lowers in bytecode order, except that a block waits until some
 // jump has shown how deep its stack is.
 func (l *lowerer) lowerBlocks() {
-	l.dormant = slices.Clone(l.Method.Handlers)
+	for _, h := range l.Method.Handlers {
+		l.dormant = append(l.dormant, guard{start: int32(h.Start), end: int32(h.End), target: int32(h.Target)})
+	}
+	l.dormant = l.dormant.sorted()
 	l.labels[0].reached = true
 	for ; l.cursor < len(l.bytes); l.cursor++ {
 		if l.labels[l.cursor].reached {
@@ -153,13 +155,7 @@ func (l *lowerer) lowerFrom(start int) {
 		l.bci = int32(bci)
 		falls = l.translate(bci)
 	}
-	l.dormant = slices.DeleteFunc(l.dormant, func(h classfile.Handler) bool {
-		overlaps := int(h.Start) < bci && start < int(h.End)
-		if overlaps {
-			l.reach(int(h.Target), 1)
-		}
-		return overlaps
-	})
+	l.dormant.take(int32(start), int32(bci), func(target int32) { l.reach(int(target), 1) })
 }
 
 func (l *lowerer) reach(bci, depth int) {

@@ -28,12 +28,13 @@ func (p *Program) Arguments(in *Instr, descriptors Descriptors, visit func(slot 
 	descriptor := descriptors(in.Pool)
 	declared := parameterSlots(descriptor)
 	slot, last := in.Receiver(), in.B+layout.SlotSize
+	appendix := in.Op == InvokeLinked && in.C != noAppendix
 	switch {
 	case in.Op == CallNative:
 		slot, last = p.ArgSlots*layout.SlotSize, layout.SlotSize
 	case in.Op >= LinkToStatic:
 		last = in.B
-	case in.Op == InvokeLinked:
+	case appendix:
 		declared++
 	}
 	if slot-last >= declared*layout.SlotSize {
@@ -45,7 +46,7 @@ func (p *Program) Arguments(in *Instr, descriptors Descriptors, visit func(slot 
 		visit(slot, kind)
 		slot -= int32(kind.Slots()) * layout.SlotSize
 	}
-	if in.Op == InvokeLinked {
+	if appendix {
 		visit(slot, layout.Ref)
 	}
 }
@@ -61,6 +62,7 @@ type RefMaps struct {
 	descriptors Descriptors
 	starts      []int32 // of blocks, then len(Code)
 	liveIn      []slotSet
+	guards      guards
 }
 
 // slotSet has a bit for each slot, counting down from the first argument. It is
@@ -98,6 +100,10 @@ func (s *slotSet) union(other slotSet) (grew bool) {
 func NewRefMaps(p *Program, descriptors Descriptors) *RefMaps {
 	m := &RefMaps{program: p, descriptors: descriptors, starts: p.BlockStarts()}
 	m.liveIn = make([]slotSet, len(m.starts)-1)
+	for _, h := range p.Handlers {
+		m.guards = append(m.guards, guard{start: h.Start, end: h.End, target: h.Target})
+	}
+	m.guards = m.guards.sorted()
 	for changed := true; changed; {
 		changed = false
 		for block := len(m.liveIn) - 1; block >= 0; block-- {
@@ -143,11 +149,7 @@ func (m *RefMaps) replay(block int, index int32, inCall bool) slotSet {
 	var live, caught slotSet
 	last := m.starts[block+1] - 1
 	p.Successors(int(last), func(next int) { live.union(m.liveIn[m.blockOf(int32(next))]) })
-	for _, h := range p.Handlers {
-		if h.Covers(p.BCI[last]) {
-			caught.union(m.liveIn[m.blockOf(h.Target)])
-		}
-	}
+	m.guards.overlapping(p.BCI[last], p.BCI[last]+1, func(target int32) { caught.union(m.liveIn[m.blockOf(target)]) })
 	caught.remove(m.bit(p.Stack))
 	for i := last; i >= index; i-- {
 		in := &p.Code[i]
