@@ -27,10 +27,6 @@ func (w *writer) readClock() Label {
 func (w *writer) threadMain(callLoop Label) Label {
 	return w.function(func() {
 		w.Mov(S64, self, RDI)
-		if w.Rate > 0 {
-			// By default a sleep may last 50 µs too long, which would count against the VM.
-			w.libc("prctl", Imm(unix.PR_SET_TIMERSLACK), Imm(1))
-		}
 		w.libc("pthread_barrier_wait", addressOf{w.global(globalBarrier)})
 		if w.CallsPerThread == 0 {
 			w.pass(self)
@@ -126,14 +122,19 @@ func (w *writer) awaitTurn(finished Label) {
 	})
 }
 
+// sleepUntil does without the kernel's usual 50 µs of slack, which would count against the
+// VM. It then restores the slack, lest the VM's own short sleeps on this thread become spins.
 func (w *writer) sleepUntil(moment Reg) {
+	const leastSlack, usualSlack = 1, 0
 	w.Mov(S64, RAX, moment)
 	w.Xor(S32, RDX, RDX)
 	w.Mov(S32, RCX, Imm(time.Second))
 	w.Div(S64, RCX)
 	w.Mov(S64, scratch(0), RAX)
 	w.Mov(S64, scratch(1), RDX)
+	w.libc("prctl", Imm(unix.PR_SET_TIMERSLACK), Imm(leastSlack))
 	w.libc("clock_nanosleep", Imm(unix.CLOCK_MONOTONIC), Imm(unix.TIMER_ABSTIME), addressOf{scratch(0)}, Imm(0))
+	w.libc("prctl", Imm(unix.PR_SET_TIMERSLACK), Imm(usualSlack))
 }
 
 // attach is on the clock, because an upcall stub attaches its thread within the first call.
