@@ -199,7 +199,10 @@ func (a *activation) findHandler(f thread.Frame, exception model.Handle) (target
 		if h.CatchType == 0 {
 			return h.Target, true
 		}
-		// The frames below stay on the stack meanwhile, so that it can be walked.
+		// Resolving can run a class loader, and the frames below may have filled the stack.
+		if f.InCall && f.Method().Class.Constants[h.CatchType].Load() == nil {
+			f = a.t.PopTo(f)
+		}
 		caught, err := a.Classes.Resolve(a.t, f.Method().Class, h.CatchType)
 		if err != nil {
 			exception.Set(a.Classes.Catch(a.t, err).Get())

@@ -2,6 +2,7 @@ package thread
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
@@ -38,6 +39,20 @@ func (t *Thread) Top() Frame { return t.frameAt(mem.Addr(t.Context.FP), mem.Addr
 func (t *Thread) SetTop(f Frame) {
 	*f.FP.Plus(layout.FrameBody).U32() = f.Body.ID
 	t.Context.FP, t.Context.PC = uint64(f.FP), uint64(f.Body.InstrAt(f.Index))
+}
+
+// PopTo drops the frames below f, whose call has failed, and returns f as the newest.
+// The arguments were the callee's to keep current, so they become null.
+func (t *Thread) PopTo(f Frame) Frame {
+	kept := f.Body.RefSlots(f.Index, true)
+	for _, slot := range f.Body.RefSlots(f.Index, false) {
+		if !slices.Contains(kept, slot) {
+			*f.Slot(slot) = 0
+		}
+	}
+	f.InCall = false
+	t.SetTop(f)
+	return f
 }
 
 func (t *Thread) frameAt(fp, pc mem.Addr) Frame {
