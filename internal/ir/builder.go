@@ -228,14 +228,14 @@ func (b *builder) copyEntry(to, from int) {
 }
 
 // call emits a call whose arguments are the top slots entries.
-func (b *builder) call(op Op, pool uint16, slots int, descriptor string) {
+func (b *builder) call(in Instr, slots int, descriptor string) {
 	b.settleTop(slots)
 	passed := slots
-	if op >= LinkToStatic {
+	if in.Op >= LinkToStatic {
 		passed-- // the callee's return word takes the MemberName's place
 	}
 	b.drop(slots)
-	in := Instr{Op: op, Aux: uint8(passed), Pool: pool, B: b.home(len(b.stack) + passed)}
+	in.Aux, in.B = uint8(passed), b.home(len(b.stack)+passed)
 	b.produce(in, resultSlots(descriptor))
 }
 

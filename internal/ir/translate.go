@@ -320,13 +320,23 @@ func (l *lowerer) invoke(op bytecode.Op, pool uint16) {
 		slots++
 	}
 	call := l.callOp(op, pool)
-	if call == InvokeLinked {
-		l.settleAll() // so that nothing comes between the two instructions
-		l.produce(Instr{Op: LoadAppendix, Pool: pool}, 1)
-		slots++
+	if call != InvokeLinked {
+		l.call(Instr{Op: call, Pool: pool}, slots, descriptor)
+		return
 	}
-	l.call(call, pool, slots, descriptor)
+	l.settleAll() // so that nothing comes between the two instructions
+	l.produce(Instr{Op: LoadAppendix, Pool: pool}, 1)
+	if slots < maxArgSlots {
+		l.call(Instr{Op: call, Pool: pool}, slots+1, descriptor)
+	} else {
+		l.drop(1)
+		l.call(Instr{Op: call, Pool: pool, C: noAppendix}, slots, descriptor)
+	}
 }
+
+// A method takes at most maxArgSlots. For a site that fills them by itself, the JDK
+// makes an adapter that needs no appendix, and the InvokeLinked has noAppendix as its C.
+const maxArgSlots, noAppendix = 255, 1
 
 func callDescriptor(file *classfile.File, pool uint16) (descriptor string) {
 	if file.Tag(pool) == classfile.TagInvokeDynamic {
