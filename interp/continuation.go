@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"math"
+
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
@@ -107,6 +109,9 @@ func (e *Engine) PrepareSuspend(t *thread.Thread) thread.Pinning {
 		return thread.PinnedNative
 	}
 	fields, extent, continuation := e.chunks.Load(), &t.Extent, t.Mount.Continuation
+	if extent.High-extent.Low > math.MaxUint32 {
+		return thread.PinnedException // offsets in a chunk have 32 bits
+	}
 	if continuation.Get().Ref(fields.tail) == model.Null {
 		chunk, err := e.Heap.New(t, fields.chunk)
 		if err != nil {

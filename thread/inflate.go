@@ -3,6 +3,7 @@ package thread
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
@@ -16,7 +17,13 @@ type monitorTable struct {
 	arena      *model.Arena
 	mu         sync.Mutex
 	used, free []*monitor
+	// growth is how many more have been inflated than the last deflation left.
+	growth atomic.Int64
 }
+
+// mostGrowth bounds the idle monitors of a program that locks much and allocates
+// little, so that no collection comes to deflate them.
+const mostGrowth = 16 << 10
 
 // monitorOf returns the monitor that a lock word names, or nil if it is not inflated.
 func (g *Group) monitorOf(word uint32) *monitor {
@@ -26,12 +33,24 @@ func (g *Group) monitorOf(word uint32) *monitor {
 	return g.monitors.byID.Get(mem.At[layout.Monitor](g.Space.At(layout.Offset(word &^ layout.LockTagMask))).ID)
 }
 
-// inflate returns object's monitor, which takes over whatever the lock word held.
-func (g *Group) inflate(object model.Ref) (*monitor, error) {
-	at, table := lockWord(object), &g.monitors
-	if m := g.monitorOf(at.Load()); m != nil {
+// inflate returns object's monitor. It is a safepoint, and the result is good until the next.
+func (t *Thread) inflate(object model.Ref) (*monitor, error) {
+	g := t.Group
+	if m := g.monitorOf(lockWord(object).Load()); m != nil {
 		return m, nil
 	}
+	if g.monitors.growth.Add(1) == mostGrowth {
+		defer t.Leave(t.Scope())
+		held := t.Hold(object)
+		t.Exclusively(g.DeflateMonitors)
+		object = held.Get()
+	}
+	return g.newMonitor(object)
+}
+
+// newMonitor gives object a monitor, which takes over whatever the lock word held.
+func (g *Group) newMonitor(object model.Ref) (*monitor, error) {
+	at, table := lockWord(object), &g.monitors
 	table.mu.Lock()
 	defer table.mu.Unlock()
 	if len(table.free) == 0 {
@@ -96,6 +115,7 @@ func (g *Group) DeflateMonitors() {
 		table.free = append(table.free, m)
 		return true
 	})
+	table.growth.Store(-int64(len(table.used)))
 }
 
 func (table *monitorTable) visitRoots(visit model.Visitor) {

@@ -10,7 +10,7 @@ import (
 
 // A lock stays in the object's lock word until it is contended, waited on, held
 // too many times or needed beside an identity hash. It is then inflated to a
-// monitor, until a collection finds that idle.
+// monitor, until that is found idle while the world is stopped.
 
 func lockWord(object model.Ref) *atomic.Uint32 { return object.At(layout.ObjectLock).Atomic32() }
 
@@ -18,8 +18,8 @@ func (t *Thread) ownsThin(word uint32) bool { return word&^layout.LockHoldMask =
 
 var errNotOwner = model.IllegalMonitorStateException.With("current thread is not owner")
 
-// Lock enters object's monitor. It is a safepoint if it has to wait, and a virtual
-// thread then keeps its carrier.
+// Lock enters object's monitor. It is a safepoint, and a virtual thread that has to
+// wait keeps its carrier.
 func (t *Thread) Lock(object model.Ref) error { return t.Enter(object, nil) }
 
 // Enter is Lock for the monitorenter instruction. If a virtual thread must wait and
@@ -42,7 +42,7 @@ func (t *Thread) Enter(object model.Ref, s Suspender) error {
 		case word&layout.LockTagMask == layout.LockThin && spin < thinSpins:
 			futex.Pause()
 		default:
-			m, err := t.Group.inflate(object)
+			m, err := t.inflate(object)
 			if err != nil {
 				return err
 			}
@@ -111,7 +111,7 @@ func (t *Thread) Holds(object model.Ref) bool {
 	return t.ownsThin(word) || m != nil && m.ownedBy(t)
 }
 
-// IdentityHash is System.identityHashCode of an object. It is no safepoint.
+// IdentityHash is System.identityHashCode of an object. It is a safepoint.
 func (t *Thread) IdentityHash(object model.Ref) (int32, error) {
 	at := lockWord(object)
 	if at.Load() == 0 {
@@ -120,7 +120,7 @@ func (t *Thread) IdentityHash(object model.Ref) (int32, error) {
 	if word := at.Load(); word&layout.LockTagMask == layout.LockHashed {
 		return int32(word >> layout.LockHashShift), nil
 	}
-	m, err := t.Group.inflate(object)
+	m, err := t.inflate(object)
 	if err != nil {
 		return 0, err
 	}

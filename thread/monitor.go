@@ -17,14 +17,17 @@ import (
 // of them, and clears the bit. It is then that thread's duty to set the bit again,
 // when it either takes the monitor or goes back to the queue. So only one thread is
 // awake at a time, and meanwhile the owner runs as if there were no contention.
+//
+// Unmounted virtual threads have a queue of their own, and the first of each queue
+// is woken. One of them may never get a carrier until a pinned thread has had its turn.
 type monitor struct {
 	*layout.Monitor
 	spin  options.Spin
 	tries atomic.Int32 // in a round of spinning, as adapted
 
-	mu       sync.Mutex // never held across a safepoint
-	entering queue
-	waiting  queue
+	mu                  sync.Mutex // never held across a safepoint
+	entering, unmounted queue
+	waiting             queue
 }
 
 // waiter is a thread's place at a monitor.
@@ -71,6 +74,28 @@ func (w *waiter) dequeue() {
 	}
 }
 
+// wakeFirst takes the first waiter, if any, to try again.
+func (q *queue) wakeFirst() (platform *Thread, virtual model.Ref) {
+	w := q.first
+	if w == nil {
+		return nil, model.Null
+	}
+	w.dequeue()
+	w.woken.Store(true)
+	if w.thread != nil {
+		return w.thread, model.Null
+	}
+	return nil, w.virtual.Get()
+}
+
+// entryQueue is where w waits to enter.
+func (m *monitor) entryQueue(w *waiter) *queue {
+	if w.thread == nil {
+		return &m.unmounted
+	}
+	return &m.entering
+}
+
 func (m *monitor) ownedBy(t *Thread) bool { return m.State.Load()>>1 == t.Context.ID }
 
 // spinToEnter tries for the monitor without blocking.
@@ -104,21 +129,22 @@ func (m *monitor) enterOrQueue(t *Thread, w *waiter) (entered bool) {
 	entered = m.spinToEnter(t)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	hadTurn := w.woken.Swap(false) || w.queue == &m.entering
+	q := m.entryQueue(w)
+	hadTurn := w.woken.Swap(false) || w.queue == q
 	w.dequeue()
 	for !entered {
 		if state := m.State.Load(); state == 0 {
 			entered = m.State.CompareAndSwap(0, t.Context.ID<<1)
 		} else if m.State.CompareAndSwap(state, state|layout.MonitorContended) {
 			if hadTurn {
-				m.entering.insert(w, nil, m.entering.first)
+				q.insert(w, nil, q.first)
 			} else {
-				m.entering.insert(w, m.entering.last, nil)
+				q.insert(w, q.last, nil)
 			}
 			return false
 		}
 	}
-	if m.entering.first != nil {
+	if m.entering.first != nil || m.unmounted.first != nil {
 		m.State.Or(layout.MonitorContended)
 	}
 	return true
@@ -141,19 +167,14 @@ func (m *monitor) exit(t *Thread) {
 	if m.State.Swap(0)&layout.MonitorContended == 0 {
 		return
 	}
-	m.mu.Lock()
-	w := m.entering.first
-	if w == nil {
+	for _, q := range [...]*queue{&m.entering, &m.unmounted} {
+		m.mu.Lock()
+		platform, virtual := q.wakeFirst()
 		m.mu.Unlock()
-		return
-	}
-	w.dequeue()
-	w.woken.Store(true)
-	platform, virtual := w.thread, w.virtual.Get()
-	m.mu.Unlock()
-	if platform != nil {
-		platform.Signal()
-	} else {
-		t.Group.unblock(virtual)
+		if platform != nil {
+			platform.Signal()
+		} else if virtual != model.Null {
+			t.Group.unblock(virtual)
+		}
 	}
 }

@@ -111,15 +111,15 @@ const (
 
 	// MinStackSize is what a smaller request is raised to.
 	MinStackSize = 64 << 10
-	// MaxStackSize is what a larger request is lowered to.
-	MaxStackSize = 1 << 30
+	// beyondAnyStack keeps the sum from overflowing.
+	beyondAnyStack = 1 << 60
 )
 
 // NewThread returns a thread that is denied access until the supervisor admits it.
 // Any goroutine may call it.
 func (g *Group) NewThread(stackSize int64) (*Thread, error) {
-	stack := int(min(max(stackSize, MinStackSize), MaxStackSize))
-	memory, err := mem.Map(handleSpace + signalZone + reservedZone + stack)
+	stack := int(min(max(stackSize, MinStackSize), beyondAnyStack))
+	memory, err := mem.MapStack(handleSpace + signalZone + reservedZone + stack)
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ func (t *Thread) startWaiting(object model.Ref, s Suspender) (*waiter, error) {
 	if t.takeInterrupt() {
 		return nil, model.InterruptedException.New()
 	}
-	m, err := t.Group.inflate(object)
+	m, err := t.inflate(object)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,8 @@ func (t *Thread) Notify(object model.Ref, all bool) error {
 		w := m.waiting.first
 		w.dequeue()
 		w.notified = true
-		m.entering.insert(w, m.entering.last, nil)
+		q := m.entryQueue(w)
+		q.insert(w, q.last, nil)
 		m.State.Or(layout.MonitorContended)
 		if w.thread != nil {
 			w.thread.SetStatus(Blocked)

@@ -31,6 +31,12 @@ func (r Region) Contains(a Addr) bool { return a-r.Start < Addr(r.Size) }
 // Map returns size bytes of zeros. Pages cost nothing until they are touched.
 func Map(size int) (Region, error) { return mmap(0, size, readWrite, anonymous) }
 
+// MapStack is Map for a thread. The kernel refuses a size that it could never back,
+// and keeps huge pages out, each of which would cost more than most threads use in all.
+func MapStack(size int) (Region, error) {
+	return mmap(0, size, readWrite, anonymous&^unix.MAP_NORESERVE|unix.MAP_STACK)
+}
+
 // ReserveAligned returns size inaccessible bytes at a multiple of alignment.
 // It asks for such an address outright, so that no more than size is ever reserved.
 func ReserveAligned(size int, alignment Addr) (Region, error) {
