@@ -38,7 +38,9 @@ func (r *Registry) define(t *thread.Thread, d Definition, orFind bool) (*model.C
 	if err != nil {
 		return nil, err
 	}
-	r.makeRoom(t, d)
+	if err := r.makeRoom(t, d); err != nil {
+		return nil, err
+	}
 	if d.Hidden {
 		return r.defineHidden(t, d, file)
 	}

@@ -16,8 +16,6 @@ import (
 type mortalClasses struct {
 	weight    atomic.Int64
 	collectAt atomic.Int64 // beyond leastWeight
-	// metadata is what was in use after the last collection that was made for its sake.
-	metadata atomic.Int64
 }
 
 const (
@@ -28,23 +26,25 @@ const (
 func weigh(bytes []byte) int64 { return 4*int64(len(bytes)) + classOverhead }
 
 // makeRoom collects each time that the weight has doubled, or that metadata has
-// come halfway to its limit.
-func (r *Registry) makeRoom(t *thread.Thread, d Definition) {
-	if !d.Weak && !d.Loader.Mortal() {
-		return
+// reached its limit. The image's classes always get in: they are only so many, and
+// the program may need them to report that there is no room for others.
+func (r *Registry) makeRoom(t *thread.Thread, d Definition) error {
+	if d.Trusted && !d.Hidden {
+		return nil
 	}
-	const leastStep = 64 << 10
+	full := func() bool { return r.Space.MetadataUsed()+int64(len(d.Bytes)) > r.Space.MetadataLimit() }
 	m := &r.mortal
-	heavy := m.weight.Add(weigh(d.Bytes)) > leastWeight+m.collectAt.Load()
-	last := m.metadata.Load()
-	if !heavy && r.Space.MetadataUsed()-last < max((r.Space.MetadataLimit()-last)/2, leastStep) &&
-		r.Space.MetadataLimit()-r.Space.MetadataUsed() > leastStep {
-		return
+	heavy := (d.Weak || d.Loader.Mortal()) && m.weight.Add(weigh(d.Bytes)) > leastWeight+m.collectAt.Load()
+	if !heavy && !full() {
+		return nil
 	}
 	m.collectAt.Store(2 * m.weight.Load()) // so that other threads do not collect too
 	r.Heap.Collect(t, "Metadata GC Threshold")
 	m.collectAt.Store(2 * m.weight.Load())
-	m.metadata.Store(r.Space.MetadataUsed())
+	if full() {
+		return model.ErrMetadataFull
+	}
+	return nil
 }
 
 // forget drops what the registry knows of classes and loaders that are being unloaded.

@@ -44,7 +44,7 @@ func (a *Arena) Allocate(size int) (mem.Addr, error) {
 	return start, nil
 }
 
-// ErrMetadataFull is the error of an arena that cannot grow.
+// ErrMetadataFull is the error of a class that would pass the limit, or of an arena that cannot grow.
 var ErrMetadataFull = OutOfMemoryError.With("Metaspace")
 
 // MetadataUsed is the bytes of metadata that arenas hold.
@@ -54,8 +54,12 @@ func (s *Space) MetadataUsed() int64 {
 	return s.metadataUsed
 }
 
-// MetadataLimit is the most that they can hold.
-func (s *Space) MetadataLimit() int64 { return int64(s.metadataLimit - layout.Metadata) }
+// MetadataLimit is the use beyond which no class is defined. Arenas can go further, as
+// a first call or a contended lock has no chance to collect, and must not fail.
+func (s *Space) MetadataLimit() int64 { return s.metadataLimit }
+
+// mostMetadata leaves arenas that room when no limit is set.
+const mostMetadata = (layout.Heap - layout.Metadata) * 7 / 8
 
 // MetadataEnd is the end of all the metadata that has ever been in use.
 func (s *Space) MetadataEnd() layout.Offset {
@@ -75,7 +79,7 @@ func (s *Space) takeMetadata(size int) (mem.Region, error) {
 			s.free = slices.Delete(s.free, i, i+1)
 		}
 		clear(chunk.Start.Bytes(size))
-	} else if size <= int(s.metadataLimit-s.metadataTop) {
+	} else if size <= int(layout.Heap-s.metadataTop) {
 		s.metadataTop += layout.Offset(size)
 	} else {
 		return mem.Region{}, ErrMetadataFull

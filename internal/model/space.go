@@ -41,7 +41,7 @@ type Space struct {
 
 	mu            sync.Mutex
 	metadataTop   layout.Offset
-	metadataLimit layout.Offset
+	metadataLimit int64
 	metadataUsed  int64
 	free          []mem.Region // in address order
 	onUnload      []func(Unloading)
@@ -61,11 +61,11 @@ func NewSpace(heapReserve, maxMetadata int64) (*Space, error) {
 	if err != nil {
 		return nil, fmt.Errorf("could not reserve enough space for the object heap: %w", err)
 	}
-	s := &Space{Base: region.Start, region: region, metadataTop: layout.Metadata, metadataLimit: layout.Heap}
+	s := &Space{Base: region.Start, region: region, metadataTop: layout.Metadata, metadataLimit: mostMetadata}
 	s.null = s.At(layout.CardTable).U32() // the card of the unmapped first page
 	s.Heap = mem.Region{Start: s.Base + layout.Heap, Size: region.Size - layout.Heap}
 	if maxMetadata > 0 {
-		s.metadataLimit = layout.Offset(min(layout.Heap, layout.Metadata+maxMetadata))
+		s.metadataLimit = min(maxMetadata, mostMetadata)
 	}
 	tables := mem.Region{Start: s.Base + layout.CardTable, Size: layout.Heap - layout.CardTable}
 	if err := errors.Join(tables.Commit(), s.Globals.open(), s.Weak.open()); err != nil {

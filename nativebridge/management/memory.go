@@ -119,7 +119,10 @@ func (b *Beans) pool(name string) (pool gc.Pool, limit int64) {
 		defer b.mu.Unlock()
 		used := b.Space.MetadataUsed()
 		b.metaspacePeak = max(b.metaspacePeak, used)
-		return gc.Pool{Used: used, Committed: used, PeakUsed: b.metaspacePeak, PeakCommitted: b.metaspacePeak}, cmp.Or(b.Options.MaxMetaspace, undefined)
+		if limit = undefined; b.Options.MaxMetaspace > 0 {
+			limit = max(b.Options.MaxMetaspace, b.metaspacePeak) // code that is prepared late can pass it
+		}
+		return gc.Pool{Used: used, Committed: used, PeakUsed: b.metaspacePeak, PeakCommitted: b.metaspacePeak}, limit
 	}
 	stats := b.Heap.Stats()
 	if limit = undefined; name == old {
