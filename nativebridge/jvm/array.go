@@ -1,6 +1,7 @@
 package jvm
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/troupe-vm/troupe/classloader/classfile"
@@ -28,6 +29,8 @@ func (n *Natives) array() methods {
 			case ok:
 				model.Store(e.at, e.kind, v)
 				return 0, nil
+			case a.Ref(2) == model.Null:
+				return 0, model.IllegalArgumentException.New()
 			case e.kind == layout.Ref:
 				return 0, model.IllegalArgumentException.With("array element type mismatch")
 			}
@@ -44,10 +47,10 @@ func (n *Natives) array() methods {
 		}),
 	}
 	for name, kind := range primitiveAccessors {
-		table["get"+name] = onElement(func(_ *thread.Thread, e element, _ args) (value, error) {
+		table["get"+name] = onPrimitiveElement(func(_ *thread.Thread, e element, _ args) (value, error) {
 			return widen(model.Load(e.at, e.kind), e.kind, kind)
 		})
-		table["set"+name] = onElement(func(_ *thread.Thread, e element, a args) (value, error) {
+		table["set"+name] = onPrimitiveElement(func(_ *thread.Thread, e element, a args) (value, error) {
 			v, err := widen(a.Value(2, kind), kind, e.kind)
 			if err == nil {
 				model.Store(e.at, e.kind, v)
@@ -103,10 +106,24 @@ func onElement(f func(t *thread.Thread, e element, a args) (value, error)) threa
 	}
 }
 
+// onPrimitiveElement is onElement for an array of primitives.
+func onPrimitiveElement(f func(t *thread.Thread, e element, a args) (value, error)) thread.Native {
+	native := onElement(f)
+	return func(t *thread.Thread, a args) (value, error) {
+		if array := a.Ref(0); array != model.Null && array.Record().Shape == layout.ShapeRefArray {
+			return 0, model.IllegalArgumentException.With("Argument is not an array of primitive type")
+		}
+		return native(t, a)
+	}
+}
+
 func (n *Natives) newArray(t *thread.Thread, c *model.Class, lengths []int32) (_ value, err error) {
 	dimensions := len(lengths) + len(c.Name) - len(strings.TrimLeft(c.Name, "["))
 	if len(lengths) == 0 || len(lengths) > classfile.MaxDimensions {
-		return null, model.IllegalArgumentException.With("Wrong number of dimensions")
+		return null, model.IllegalArgumentException.New()
+	}
+	if i := slices.IndexFunc(lengths, func(length int32) bool { return length < 0 }); i >= 0 {
+		return null, model.NegativeArraySizeException.With("%d", lengths[i])
 	}
 	if c.Primitive == layout.Void || dimensions > classfile.MaxDimensions {
 		return null, model.IllegalArgumentException.New()

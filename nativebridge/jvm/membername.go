@@ -165,6 +165,9 @@ func (n *Natives) resolve(t *thread.Thread, member model.Handle, caller *model.C
 	named, name, flags := n.Space.Mirrored(get("clazz").Ref()), n.Heap.Text(get("name").Ref()), get("flags").Int()
 	kind := flags >> kindShift & kindMask
 	op, polymorphic := ir.Polymorphic(named.Name, name)
+	if polymorphic && op != ir.InvokeLinked {
+		polymorphic = named.InheritedMethod(name, "([Ljava/lang/Object;)Ljava/lang/Object;") != nil
+	}
 	descriptor := n.descriptorOf(get("type").Ref(), polymorphic)
 	if err := n.Classes.Link(t, named); err != nil {
 		return err
