@@ -147,6 +147,14 @@ func (f *File) MemberRef(i uint16) (class uint16, name, descriptor string) {
 	return f.first(i), name, descriptor
 }
 
+// NameAndTypeOf returns the NameAndType constant of a member reference or a dynamic constant.
+func (f *File) NameAndTypeOf(i uint16) uint16 {
+	if t := f.Tag(i); t >= TagFieldref && t <= TagInterfaceMethodref || t == TagDynamic || t == TagInvokeDynamic {
+		return f.second(i)
+	}
+	return 0
+}
+
 // NameAndType returns the parts of a NameAndType constant.
 func (f *File) NameAndType(i uint16) (name, descriptor string) {
 	if f.Tag(i) != TagNameAndType {

@@ -162,6 +162,9 @@ func (o *Options) defineFromFlag(definition string) error {
 		o.warn("-D%s is ignored: that property is reserved for the module options", key)
 		return nil
 	}
+	if key == "com.sun.management.jmxremote" || key == "com.sun.management.jmxremote.port" || key == "com.sun.management.config.file" {
+		o.warn("-D%s has no effect: Troupe does not start the JMX agent", key)
+	}
 	o.define(key, value)
 	return nil
 }

@@ -127,6 +127,7 @@ func TestLimitsAndOutputsAreNeverSilentlyIgnored(t *testing.T) {
 	for _, flags := range []string{
 		"-XX:+HeapDumpOnOutOfMemoryError", "-XX:OnError=x", "-XX:ReservedCodeCacheSize=9m", "-Xmx31g", "-Xmx8m -Xmn8m",
 		"-Xlog:safepoint", "-Xlog:gc:gc.log::filecount=5,filesize=1m", "-verbose:jni", "-Djdk.module.addmods.0=x",
+		"-Dcom.sun.management.jmxremote.port=1",
 	} {
 		expect(t, "warnings for "+flags, len(mustFinish(t, flags).Warnings), 1)
 	}

@@ -3,6 +3,7 @@ package jvm
 import (
 	"slices"
 
+	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
@@ -44,6 +45,20 @@ func (n *Natives) constantPool() methods {
 		"getClassAt0": entry(func(t *thread.Thread, c *model.Class, i uint16) (value, error) {
 			return mirror(n.Classes.ClassAt(t, c, i))
 		}, classfile.TagClass),
+		"getClassAtIfLoaded0": entry(func(_ *thread.Thread, c *model.Class, i uint16) (value, error) {
+			return mirror(loadedAt(c, i), nil)
+		}, classfile.TagClass),
+		"getFieldAt0":          entry(n.memberAt, members[:1]...),
+		"getMethodAt0":         entry(n.memberAt, members[1:]...),
+		"getFieldAtIfLoaded0":  entry(n.memberIfLoaded, members[:1]...),
+		"getMethodAtIfLoaded0": entry(n.memberIfLoaded, members[1:]...),
+		"getClassRefIndexAt0": entry(func(_ *thread.Thread, c *model.Class, i uint16) (value, error) {
+			class, _, _ := c.File.MemberRef(i)
+			return value(class), nil
+		}, members...),
+		"getNameAndTypeRefIndexAt0": entry(func(_ *thread.Thread, c *model.Class, i uint16) (value, error) {
+			return value(c.File.NameAndTypeOf(i)), nil
+		}, append(slices.Clip(members), classfile.TagInvokeDynamic)...),
 		"getMemberRefInfoAt0": entry(func(t *thread.Thread, c *model.Class, i uint16) (value, error) {
 			class, name, descriptor := c.File.MemberRef(i)
 			return n.strings(t, []string{c.File.ClassName(class), name, descriptor})
@@ -53,4 +68,39 @@ func (n *Natives) constantPool() methods {
 			return n.strings(t, []string{name, descriptor})
 		}, classfile.TagNameAndType),
 	}
+}
+
+// loadedAt returns the class that an entry of c's pool names, or nil if that would need loading.
+func loadedAt(c *model.Class, index uint16) *model.Class {
+	if index == c.File.This {
+		return c
+	}
+	return c.Loader.Find(c.File.ClassName(index))
+}
+
+func (n *Natives) memberIfLoaded(t *thread.Thread, c *model.Class, index uint16) (value, error) {
+	if class, _, _ := c.File.MemberRef(index); loadedAt(c, class) == nil {
+		return null, nil
+	}
+	return n.memberAt(t, c, index)
+}
+
+// memberAt reflects a field or method reference. Libraries find what a lambda calls this way.
+func (n *Natives) memberAt(t *thread.Thread, c *model.Class, index uint16) (value, error) {
+	const failure model.Throwable = "java/lang/RuntimeException"
+	class, name, descriptor := c.File.MemberRef(index)
+	named, err := n.Classes.ClassAt(t, c, class)
+	if err != nil {
+		return null, err
+	}
+	if c.File.Tag(index) == classfile.TagFieldref {
+		if f := classloader.FindField(named, name, descriptor); f != nil {
+			return reference(n.ReflectField(t, f))
+		}
+		return null, failure.With("Unable to look up field in target class")
+	}
+	if m := classloader.FindMethod(named, name, descriptor); m != nil {
+		return reference(n.ReflectMethod(t, m))
+	}
+	return null, failure.With("Unable to look up method in target class")
 }

@@ -6,6 +6,7 @@ package jvm
 
 import (
 	"sync"
+	"time"
 
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
@@ -30,7 +31,8 @@ var errNull = model.NullPointerException.New()
 // Natives is one VM's built-in native methods.
 type Natives struct {
 	*nativebridge.VM
-	known *model.Known
+	known   *model.Known
+	started time.Time
 
 	mu      sync.Mutex
 	byClass map[string]methods
@@ -41,7 +43,7 @@ type Natives struct {
 
 // New returns the natives of vm.
 func New(vm *nativebridge.VM) *Natives {
-	return &Natives{VM: vm, known: &vm.Space.Known, byClass: map[string]methods{}}
+	return &Natives{VM: vm, known: &vm.Space.Known, started: time.Now(), byClass: map[string]methods{}}
 }
 
 // Find returns the implementation of m, or nil if it is not built in.
@@ -128,6 +130,10 @@ func (n *Natives) methodsOf(class string) methods {
 		return n.perf()
 	case "jdk/internal/platform/CgroupMetrics":
 		return n.containers()
+	case "jdk/internal/vm/vector/VectorSupport":
+		return n.scalarVectors()
+	case "sun/rmi/transport/GC":
+		return methods{"maxObjectInspectionAge": n.sinceFullCollection}
 	case "jdk/internal/util/SystemProps$Raw":
 		return methods{"vmProperties": n.properties}
 	}

@@ -52,6 +52,23 @@ func (n *Natives) runtime() methods {
 	}
 }
 
+// sinceFullCollection tells RMI's distributed collector how many milliseconds garbage may have lain unnoticed.
+func (n *Natives) sinceFullCollection(*thread.Thread, args) (value, error) {
+	last := n.Heap.Stats().Full.LastEnd
+	if last.IsZero() {
+		last = n.started
+	}
+	return model.Long(time.Since(last).Milliseconds()), nil
+}
+
+// scalarVectors tells the Vector API that no compiler maps it to vector registers, so it runs its own Java code.
+func (n *Natives) scalarVectors() methods {
+	return methods{
+		"registerNatives": nothing, "getMaxLaneCount": always(model.Int(-1)),
+		"getCPUFeatures": func(t *thread.Thread, _ args) (value, error) { return reference(n.Heap.Intern(t, "")) },
+	}
+}
+
 func (n *Natives) shutdown() methods {
 	return methods{
 		"beforeHalt": nothing,
