@@ -22,6 +22,9 @@
 //	go test ./tests -run 'Programs/threads/.*/interpreted'
 //	go test ./tests -run Launcher
 //
+// The tests behind the build tag slow need Debian packages, or minutes. Run them
+// with make test-slow.
+//
 // TROUPE_TEST_LAUNCHER names a command to test in place of bin/troupe. Naming
 // the JDK's java checks the tests themselves.
 package tests
