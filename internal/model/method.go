@@ -170,12 +170,8 @@ type Body struct {
 	mu      sync.Mutex
 	sites   map[int32]*Constant
 	refMaps *ir.RefMaps
-	refs    map[refMapKey][]int32
-}
-
-type refMapKey struct {
-	index  int32
-	inCall bool
+	// refs has two entries for each instruction: before it, and in its call.
+	refs atomic.Pointer[[]atomic.Pointer[[]int32]]
 }
 
 // InstrAt is the address of the interpreter's instruction at index.
@@ -209,19 +205,26 @@ func (b *Body) SetSite(index int32, site *Constant) *Constant {
 	return b.sites[index]
 }
 
-// RefSlots is ir.RefMaps.At, computed on first use.
+// RefSlots is ir.RefMaps.At, computed on first use. Later uses take no lock, as
+// every carrier asks about the same few methods each time that a thread unmounts.
 func (b *Body) RefSlots(index int32, inCall bool) []int32 {
+	entry := 2 * index
+	if inCall {
+		entry++
+	}
+	if refs := b.refs.Load(); refs != nil {
+		if slots := (*refs)[entry].Load(); slots != nil {
+			return *slots
+		}
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	key := refMapKey{index, inCall}
-	slots, ok := b.refs[key]
-	if !ok {
-		if b.refMaps == nil {
-			b.refMaps, b.refs = ir.NewRefMaps(b.Program, b.Descriptors()), map[refMapKey][]int32{}
-		}
-		slots = b.refMaps.At(index, inCall)
-		b.refs[key] = slots
+	if b.refMaps == nil {
+		b.refMaps = ir.NewRefMaps(b.Program, b.Descriptors())
+		b.refs.Store(new(make([]atomic.Pointer[[]int32], 2*len(b.Program.Code))))
 	}
+	slots := b.refMaps.At(index, inCall)
+	(*b.refs.Load())[entry].Store(&slots)
 	return slots
 }
 
