@@ -125,9 +125,6 @@ func (e *Engine) PrepareExceptions(t *thread.Thread) error {
 }
 
 func (e *Engine) heapFull(t *thread.Thread) model.Ref {
-	if e.OutOfMemory != nil {
-		e.OutOfMemory(t)
-	}
 	traced := &e.reserve.traced
 	if int(e.reserve.used.Load()) < len(traced) {
 		if n := int(e.reserve.used.Add(1)); n <= len(traced) {
