@@ -124,7 +124,6 @@ func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, 
 		Name: file.Name(), File: file, Flags: file.Flags, Loader: d.Loader,
 		Hidden: d.Hidden, Trusted: d.Trusted, Privileged: d.Privileged || d.Loader.Privileged,
 	}
-	estate.Own(c)
 	if d.Hidden {
 		c.Name = fmt.Sprintf("%s+0x%016x", d.Name, r.hiddenCount.Add(1))
 		c.NestHost.Store(c)
@@ -139,6 +138,7 @@ func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, 
 	if err := r.loadSupertypes(t, c); err != nil {
 		return nil, err
 	}
+	estate.Own(c) // not sooner: a program may ask again and again for a class that lacks a supertype
 	if err := r.chargeClassFile(c); err != nil {
 		return nil, err
 	}
