@@ -66,6 +66,7 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 		return nil, errors.Join(err, cache.Close())
 	}
 	space.CallInterpreter, space.ReturnToInterpreter = c.stubs.callInterpreter, c.stubs.returnToInterpreter
+	space.CallMethod = c.stubs.callMethod
 	space.OnUnload(c.forget)
 	return c, nil
 }

@@ -12,8 +12,8 @@ import (
 
 // stubs holds the addresses of the code that all compiled methods share.
 type stubs struct {
-	entry, callInterpreter, returnToInterpreter mem.Addr
-	shared                                      [abi.StubCount]mem.Addr
+	entry, callInterpreter, callMethod, returnToInterpreter mem.Addr
+	shared                                                  [abi.StubCount]mem.Addr
 }
 
 // stubWriter assembles the stubs.
@@ -28,17 +28,18 @@ func installStubs(cache *codecache.Cache) (stubs, error) {
 		w.shared[i] = w.NewLabel()
 	}
 	entry := w.entry()
-	call, back := w.exits()
+	call, method, back := w.exits()
 	w.isSubtype()
 	w.lock()
 	w.unlock()
 	w.copyArray()
 	w.copyMemory()
 	w.mismatch()
+	w.downcall()
 
 	start, err := cache.Install(w.Finish())
 	address := func(l Label) mem.Addr { return start + mem.Addr(w.Offset(l)) }
-	s := stubs{entry: address(entry), callInterpreter: address(call), returnToInterpreter: address(back)}
+	s := stubs{entry: address(entry), callInterpreter: address(call), callMethod: address(method), returnToInterpreter: address(back)}
 	for i, l := range w.shared {
 		s.shared[i] = address(l)
 	}
@@ -70,7 +71,7 @@ func (w *stubWriter) entry() Label {
 }
 
 // exits writes the ways back to Go, which all end by returning from the entry stub.
-func (w *stubWriter) exits() (callInterpreter, returnToInterpreter Label) {
+func (w *stubWriter) exits() (callInterpreter, callMethod, returnToInterpreter Label) {
 	leave := w.NewLabel()
 	because := func(reason layout.Exit) {
 		w.Mov(S32, RCX, Imm(reason))
@@ -89,6 +90,8 @@ func (w *stubWriter) exits() (callInterpreter, returnToInterpreter Label) {
 	w.Mov(S64, abi.Frame, RSP)
 	because(layout.ExitCall)
 
+	callMethod = w.Here()
+	w.Call(abi.InRecord(RAX, layout.MethodEntry))
 	returnToInterpreter = w.Here()
 	w.Lea(S64, abi.Frame, At(RSP, -layout.SlotSize))
 	because(layout.ExitReturn)
@@ -103,7 +106,22 @@ func (w *stubWriter) exits() (callInterpreter, returnToInterpreter Label) {
 		w.Pop(r)
 	}
 	w.Ret()
-	return callInterpreter, returnToInterpreter
+	return callInterpreter, callMethod, returnToInterpreter
+}
+
+// downcall keeps its return address in a register, as a call-in may overwrite all below the frame.
+func (w *stubWriter) downcall() {
+	w.begin(abi.Downcall)
+	w.Pop(R12)
+	w.Mov(S64, abi.InContext(layout.ContextPC), R12)
+	w.Mov(S64, abi.InContext(layout.ContextFP), abi.Frame)
+	w.Mov(S64, abi.JavaSP, RSP)
+	w.Mov(S64, RSP, abi.InContext(layout.ContextSystemSP))
+	w.Call(RAX)
+	w.Mov(S64, RSP, abi.JavaSP)
+	w.Push(R12)
+	w.Cmp(S32, abi.InContext(layout.ContextException), Imm(0))
+	w.Ret()
 }
 
 // refuse ends a stub that has failed.

@@ -23,6 +23,9 @@ type Native struct {
 	Delivered uint32 // not zero while another thread's exception waits for a downcall to return
 }
 
+// EntryPointStub is the offset of NativeEntryPoint.downcallStubAddress, which follows one reference.
+const EntryPointStub = HeaderSize + 8
+
 // The values of Native.JavaSP that are no address.
 const (
 	NotInC = iota

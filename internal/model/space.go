@@ -36,6 +36,9 @@ type Space struct {
 	// ReturnToInterpreter the return address that interpreted callers give
 	// compiled code. Both are zero in a VM with no compiler.
 	CallInterpreter, ReturnToInterpreter mem.Addr
+	// CallMethod calls the Method in the result register so that it returns to
+	// ReturnToInterpreter. Unlike a jump, it lets the processor predict that return.
+	CallMethod mem.Addr
 
 	region mem.Region
 

@@ -16,6 +16,7 @@ const (
 	CopyArray
 	CopyFields
 	Mismatch
+	Downcall
 
 	StubCount
 )

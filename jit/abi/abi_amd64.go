@@ -32,6 +32,17 @@ const (
 	Result  = RAX
 )
 
+// The Downcall stub calls the JDK's downcall stub whose address is in RAX, for the
+// frame in Frame. It is a safepoint, at which the arguments are still the frame's.
+// Unless it sets Equal, the call has been made and has left an exception pending,
+// which the interpreter throws when it comes to the instruction.
+const (
+	FirstArgument = RBX // the address of that slot
+	// JavaSP is the value of layout.Native.JavaSP: for code that calls C the one to
+	// set, and for code that C calls the one to restore.
+	JavaSP = R13
+)
+
 // InContext is a field of the thread's layout.Context.
 func InContext(offset int32) Mem { return At(Context, offset) }
 

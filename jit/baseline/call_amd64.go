@@ -90,7 +90,7 @@ func (c *Compiler) callThroughHandle(in *ir.Instr) {
 	a := &c.asm
 	switch in.Op {
 	case ir.LinkToNative:
-		c.giveUp()
+		c.downcall(in)
 		return
 	case ir.InvokeBasic:
 		a.Mov(S32, RAX, abi.InObject(c.useObject(in.Receiver()), c.target.HandleForm))
@@ -108,6 +108,22 @@ func (c *Compiler) callThroughHandle(in *ir.Instr) {
 		}
 	}
 	c.enterCallee(in, true)
+}
+
+func (c *Compiler) downcall(in *ir.Instr) {
+	if c.inline.active {
+		c.giveUp()
+		return
+	}
+	a := &c.asm
+	a.Mov(S64, RAX, abi.InObject(c.useObject(in.B), layout.EntryPointStub))
+	a.Lea(S64, abi.FirstArgument, inFrame(in.Receiver()))
+	c.callStub(abi.Downcall)
+	c.code.Returns = append(c.code.Returns, frontend.Point{Offset: int32(a.Len()), Index: int32(c.scope.index)})
+	c.slowIf(NotEqual)
+	c.state.forgetRegisters()
+	c.state.forgetFrom(in.Receiver(), 0)
+	c.defineFrom(in.A, abi.Result)
 }
 
 // dispatch turns the Method in EAX into the one that receiver selects for it.

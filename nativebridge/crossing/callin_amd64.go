@@ -7,20 +7,16 @@ import (
 	"github.com/troupe-vm/troupe/jit/abi"
 )
 
-// JavaSP is the register that keeps Native.JavaSP: for a stub that calls C, the
-// value to set, and for one that C calls, the value to restore.
-const JavaSP = R13
-
 // TryEnterJava takes VM access for a call-in, and leaves in RDI the callee's frame
 // pointer, for arguments that take the bytes in ECX. In any unusual state it jumps
 // to slow, where Go must make the call. Besides RDI it changes only JavaSP and Base.
 func (w *Writer) TryEnterJava(slow Label) {
-	w.Mov(S64, JavaSP, abi.InContext(layout.ContextJavaSP))
-	w.Cmp(S64, JavaSP, Imm(layout.InC))
+	w.Mov(S64, abi.JavaSP, abi.InContext(layout.ContextJavaSP))
+	w.Cmp(S64, abi.JavaSP, Imm(layout.InC))
 	w.Jcc(BelowEqual, slow)
 	w.Cmp(S64, RSP, abi.InContext(layout.ContextCallInLimit))
 	w.Jcc(Below, slow)
-	w.Lea(S64, RDI, At(JavaSP, -layout.CallInSize-layout.SlotSize))
+	w.Lea(S64, RDI, At(abi.JavaSP, -layout.CallInSize-layout.SlotSize))
 	w.Sub(S64, RDI, RCX)
 	w.Cmp(S64, RDI, abi.InContext(layout.ContextLimit))
 	w.Jcc(Below, slow)
@@ -43,7 +39,7 @@ func (w *Writer) CallJava(table *gate.Table, resume int) {
 	w.Push(abi.InContext(layout.ContextPC))
 
 	// The layout.CallIn.
-	w.Lea(S64, RDX, At(JavaSP, -layout.CallInSize))
+	w.Lea(S64, RDX, At(abi.JavaSP, -layout.CallInSize))
 	w.Mov(S64, RCX, abi.InContext(layout.ContextFP))
 	w.Test(S64, RCX, RCX)
 	w.JccShort(Zero, bottom)
@@ -54,11 +50,10 @@ func (w *Writer) CallJava(table *gate.Table, resume int) {
 	w.Mov(S64, At(RDX, 8), RCX)
 
 	w.Mov(S64, At(RDI, layout.FrameCaller), Imm(0))
-	w.Mov(S64, RCX, Imm64(vm.Space.ReturnToInterpreter))
-	w.Mov(S64, At(RDI, layout.FrameReturn), RCX)
+	w.Add(S64, RDI, Imm(layout.SlotSize))
 	w.Mov(S64, abi.InContext(layout.ContextResumeSP), RDI)
 	w.Mov(S64, abi.InContext(layout.ContextValue), RAX)
-	w.Mov(S64, RAX, abi.InRecord(RAX, layout.MethodEntry))
+	w.Mov(S64, RAX, Imm64(vm.Space.CallMethod))
 	w.Mov(S64, abi.InContext(layout.ContextResumePC), RAX)
 	w.Mov(S64, RDI, abi.Context)
 	w.CallC(vm.Engine.Compiler.EntryStub())
@@ -76,6 +71,6 @@ func (w *Writer) CallJava(table *gate.Table, resume int) {
 
 // ReturnToC undoes TryEnterJava. It keeps RAX.
 func (w *Writer) ReturnToC() {
-	w.Mov(S64, abi.InContext(layout.ContextJavaSP), JavaSP)
+	w.Mov(S64, abi.InContext(layout.ContextJavaSP), abi.JavaSP)
 	w.Release()
 }

@@ -2,6 +2,7 @@ package ffm
 
 import (
 	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
@@ -19,7 +20,10 @@ type downcall struct {
 const errnoMask = 4
 
 // makeDowncallStub returns 0 if there is no room, which the JDK reports.
-func (l *Linker) makeDowncallStub(_ *thread.Thread, args thread.Args) (model.Value, error) {
+func (l *Linker) makeDowncallStub(t *thread.Thread, args thread.Args) (model.Value, error) {
+	if t.Top().Method().Class.Field("downcallStubAddress").Offset != layout.EntryPointStub {
+		return 0, model.InternalError.With("this JDK's NativeEntryPoint is not laid out as compiled code expects")
+	}
 	s, err := l.readSignature(args.Ref(0), args.Ref(2), args.Ref(3), args.Bool(4))
 	if err == nil {
 		err = l.open()
@@ -54,13 +58,8 @@ func (l *Linker) Downcall(t *thread.Thread, entryPoint model.Ref, args thread.Ar
 	if t.Pending() != model.Null { // compiled code has made the call, and leaves the throw to the interpreter
 		return 0, model.ErrPending
 	}
-	offset := l.entryPointStub.Load()
-	if offset == 0 {
-		offset = t.Space.ClassOf(entryPoint).Field("downcallStubAddress").Offset
-		l.entryPointStub.Store(offset)
-	}
 	c := t.Context
-	c.ResumePC, c.ResumeSP = uint64(entryPoint.Long(offset)), uint64(args.First())
+	c.ResumePC, c.ResumeSP = uint64(entryPoint.Long(layout.EntryPointStub)), uint64(args.First())
 	gate.Run(l.fromGo, mem.Of(c))
 	if t.Pending() != model.Null {
 		return 0, model.ErrPending

@@ -12,21 +12,20 @@ import (
 )
 
 // A downcall stub is called as a C function would be, with VM access, the context's
-// FP and PC set, crossing.JavaSP, and firstArgument. It returns the result in RAX as
+// FP and PC set, abi.JavaSP and abi.FirstArgument. It returns the result in RAX as
 // a slot holds it, unless an exception is pending.
-const firstArgument = RBX // the address of that slot
 
 // installFromGo makes the C function void(Context *), which calls the stub at
 // ResumePC with the arguments at ResumeSP, and leaves the result in Value.
 func (l *Linker) installFromGo() (mem.Addr, error) {
-	w, saved := l.stubs.NewWriter(), []Reg{RBP, firstArgument, crossing.JavaSP, abi.Base, abi.Context}
+	w, saved := l.stubs.NewWriter(), []Reg{RBP, abi.FirstArgument, abi.JavaSP, abi.Base, abi.Context}
 	for _, r := range saved {
 		w.Push(r)
 	}
 	w.Mov(S64, abi.Context, RDI)
 	w.Mov(S64, abi.Base, abi.InContext(layout.ContextBase))
-	w.Mov(S64, firstArgument, abi.InContext(layout.ContextResumeSP))
-	w.Mov(S32, crossing.JavaSP, Imm(layout.InC))
+	w.Mov(S64, abi.FirstArgument, abi.InContext(layout.ContextResumeSP))
+	w.Mov(S32, abi.JavaSP, Imm(layout.InC))
 	w.Call(abi.InContext(layout.ContextResumePC))
 	w.Mov(S64, abi.InContext(layout.ContextValue), RAX)
 	for _, r := range slices.Backward(saved) {
@@ -60,13 +59,13 @@ func (l *Linker) installDowncall(d *downcall) (mem.Region, error) {
 	done := w.NewLabel()
 	w.Sub(S64, RSP, frameSize)
 	w.CheckStack(RSP, layout.ContextDowncallLimit, done)
-	w.CheckStack(firstArgument, layout.ContextFrameLimit, done)
+	w.CheckStack(abi.FirstArgument, layout.ContextFrameLimit, done)
 	if d.critical {
 		w.Mov(S64, abi.InContext(layout.ContextJavaSP), Imm(layout.InCriticalC))
 	} else {
 		w.OpenLocalFrame(w.localFrame())
 		w.Release()
-		w.Mov(S64, abi.InContext(layout.ContextJavaSP), crossing.JavaSP)
+		w.Mov(S64, abi.InContext(layout.ContextJavaSP), abi.JavaSP)
 	}
 	w.loadArguments()
 	w.Call(w.placeholder(targetAddress))
@@ -95,7 +94,7 @@ func (l *Linker) installDowncall(d *downcall) (mem.Region, error) {
 
 func (w *downcallWriter) loadArguments() {
 	const scratch = R11
-	slot := At(firstArgument, 0)
+	slot := At(abi.FirstArgument, 0)
 	for i, at := range w.arguments {
 		kind, value := w.parameters[i], slot
 		slot = slot.Plus(-int32(kind.Slots()) * layout.SlotSize)

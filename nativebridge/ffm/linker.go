@@ -32,8 +32,7 @@ type Linker struct {
 	fromGo   mem.Addr // calls a downcall stub for the interpreter
 	upcalls  upcallPool
 
-	entryPointStub atomic.Int32 // the offset of NativeEntryPoint.downcallStubAddress
-	propagating    atomic.Bool  // the JDK's handler for escaping exceptions has been set aside
+	propagating atomic.Bool // the JDK's handler for escaping exceptions has been set aside
 
 	mu        sync.Mutex // never held across a safepoint
 	used      bool
