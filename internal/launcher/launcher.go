@@ -9,7 +9,7 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"github.com/troupe-vm/troupe/actors"
+	"github.com/troupe-vm/troupe/actors/machine"
 	"github.com/troupe-vm/troupe/internal/jdk"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/nativebridge"
@@ -98,7 +98,7 @@ func carryOut(launch *options.Launch, findHome func() (jdk.Home, error), observe
 func runVM(launch *options.Launch, home jdk.Home, observer nativebridge.Observer) (status int, err error) {
 	launch.Options.JavaHome = home.Dir
 	raiseGoLimits(launch.Options.Processors)
-	return actors.Launch(launch, observer)
+	return machine.Launch(launch, observer)
 }
 
 // printFullVersion uses java's two layouts, which scripts parse.

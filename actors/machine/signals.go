@@ -1,4 +1,4 @@
-package actors
+package machine
 
 import (
 	"os"
@@ -28,6 +28,9 @@ type signals struct {
 
 // HandleSignal implements nativebridge.Lifecycle.
 func (vm *machine) HandleSignal(number int32, handler int64) int64 {
+	if vm.embedded != nil {
+		return refused // signals are the host's
+	}
 	s, sig := &vm.signals, syscall.Signal(number)
 	switch sig {
 	case syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM:

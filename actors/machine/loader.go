@@ -1,4 +1,4 @@
-package actors
+package machine
 
 import (
 	"github.com/asynkron/protoactor-go/actor"

@@ -1,4 +1,4 @@
-package actors
+package machine
 
 import (
 	"errors"
@@ -38,6 +38,7 @@ func (vm *machine) boot(t *thread.Thread) error {
 		initialize("java/lang/Module"),
 		vm.Engine.PrepareExceptions,
 		initialize("java/lang/reflect/Method", "java/lang/ref/Finalizer"),
+		vm.divertStreams,
 		phase("initPhase1"),
 		// These would overflow the stack again if they were first needed after an overflow.
 		initialize(string(model.NullPointerException), string(model.ExceptionInInitializerError), string(model.NoClassDefFoundError)),

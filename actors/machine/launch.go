@@ -1,4 +1,4 @@
-package actors
+package machine
 
 import (
 	"errors"
@@ -16,8 +16,7 @@ import (
 const launcherHelper = "sun/launcher/LauncherHelper"
 
 // Launch is the java command: it boots a VM that owns the process, and runs what
-// the command line names. It is for this module's commands, and is not part of the
-// supported API. It returns only if there is an error, or no program to run.
+// the command line names. It returns only if there is an error, or no program to run.
 // The observer may be nil.
 func Launch(launch *options.Launch, observer nativebridge.Observer) (status int, err error) {
 	logs, err := launch.Options.Log.Open(os.Stdout, os.Stderr)

@@ -1,4 +1,4 @@
-package actors
+package machine
 
 import (
 	"fmt"
@@ -29,6 +29,7 @@ type supervisor struct {
 
 	keeping map[*thread.Thread]bool
 	ending  *awaitLastThread
+	closed  bool
 }
 
 func newSupervisor(company *troupe) *supervisor {
@@ -39,13 +40,24 @@ func newSupervisor(company *troupe) *supervisor {
 }
 
 func (s *supervisor) Receive(ctx actor.Context) {
+	switch ctx.Message().(type) {
+	case attach, detach:
+	default:
+		if s.closed {
+			return // nobody is granted or resumed again
+		}
+	}
 	switch m := ctx.Message().(type) {
+	case closeDown:
+		if m.atOnce || len(s.requests) == 0 || len(s.running) > 0 {
+			s.closeDown(m.group)
+		}
 	case *actor.Started:
 		s.loader = s.spawn(ctx, newLoader(), "loader")
 	case attach:
 		s.spawned++
 		s.threads[m.thread] = s.spawn(ctx, threadActor{m.thread}, fmt.Sprintf("%s.%d", m, s.spawned))
-		if len(s.requests) == 0 {
+		if len(s.requests) == 0 && !s.closed {
 			m.thread.Context.Halt.Store(0)
 		}
 	case detach:
@@ -137,6 +149,20 @@ func (s *supervisor) resumeWorld(ctx actor.Context) {
 		}
 	}
 	s.stopped = s.stopped[:0]
+}
+
+func (s *supervisor) closeDown(group *thread.Group) {
+	s.closed = true
+	clear(s.running)
+	group.Close()
+	for t := range s.threads {
+		t.Context.Halt.Store(1)
+	}
+	futex.Barrier()
+	for t := range s.threads {
+		t.RaisePoll()
+		t.Interrupt()
+	}
 }
 
 func (s *supervisor) endIfIdle(ctx actor.Context) {

@@ -1,4 +1,4 @@
-package actors
+package machine
 
 import (
 	"errors"
@@ -47,23 +47,31 @@ func (vm *machine) Start(_ *thread.Thread, object model.Handle) error {
 	if stackSize <= 0 {
 		stackSize = vm.Options.StackSize
 	}
-	if count := platformThreads.Add(1); count > fewThreads && count > threadLimit() {
+	if count := platformThreads.Add(1); count > fewThreads && count > threadLimit() || !vm.embedded.admitPlatformThread(count) {
 		platformThreads.Add(-1)
 		return errNoThread
 	}
 	t, err := vm.newThread(stackSize)
 	if err != nil {
 		platformThreads.Add(-1)
+		vm.embedded.forgetPlatformThread()
 		return err
 	}
 	t.Bind(object.Get())
 	vm.enlist(t)
-	go vm.onOwnThread(t, func() {
-		defer platformThreads.Add(-1)
+	run := func() {
 		vm.beans.ThreadRuns(t)
 		_, err := vm.Engine.CallVirtual(t, vm.Space.Known.Thread.Method("run", "()V"), t.Object().Value())
 		vm.endOwnThread(t, err)
-	})
+	}
+	if vm.embedded != nil {
+		vm.embedded.startOwn(t, run)
+		return nil
+	}
+	go func() {
+		defer platformThreads.Add(-1)
+		vm.onOwnThread(t, run)
+	}()
 	return nil
 }
 
@@ -74,6 +82,7 @@ func (vm *machine) enlist(t *thread.Thread) {
 	if vm.beans.ThreadStarted(t, daemon); !daemon {
 		vm.post.root.Send(vm.post.supervisor, keepAlive{from{t}})
 	}
+	vm.embedded.announce(t, true)
 }
 
 // onOwnThread is the goroutine of a platform thread. C code sees one OS thread throughout.
@@ -112,8 +121,12 @@ func javaStack(t *thread.Thread) (text []byte) {
 }
 
 // Attach implements nativebridge.Lifecycle.
-func (vm *machine) Attach() (*thread.Thread, error) {
-	t, err := vm.newThread(vm.Options.StackSize)
+func (vm *machine) Attach() (t *thread.Thread, err error) {
+	if vm.embedded != nil {
+		t, err = vm.embedded.attach()
+	} else {
+		t, err = vm.newThread(vm.Options.StackSize)
+	}
 	if err == nil {
 		t.AcquireAccess()
 	}
@@ -169,6 +182,7 @@ func (vm *machine) exitThread(t *thread.Thread) {
 	locked := t.Lock(t.Carrier()) == nil
 	vm.beans.ThreadEnded(t)
 	t.SetStatus(thread.Terminated)
+	vm.embedded.announce(t, false)
 	t.Carrier().At(known.ThreadEETop).Atomic64().Store(0)
 	if locked {
 		_ = errors.Join(t.Notify(t.Carrier(), true), t.Unlock(t.Carrier())) // neither fails for the owner
@@ -191,6 +205,7 @@ func (vm *machine) retire(t *thread.Thread) {
 	vm.Heap.Retire(t)
 	t.Retire()
 	t.ReleaseAccess()
+	vm.embedded.strikeOff(t)
 	vm.post.root.Send(vm.post.supervisor, detach{from{t}})
 }
 

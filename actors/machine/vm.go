@@ -1,4 +1,4 @@
-package actors
+package machine
 
 import (
 	"errors"
@@ -28,6 +28,9 @@ type machine struct {
 	builtIn   *jvm.Natives
 	beans     *management.Beans
 	bridge    *jni.Bridge
+	linker    *ffm.Linker
+	compiler  *jit.Compiler // nil to only interpret
+	embedded  *Embedded     // nil if the VM owns the process
 	replaced  nativebridge.Natives
 	signals   signals
 	mainGroup model.Root
@@ -39,16 +42,22 @@ type machine struct {
 }
 
 // assemble makes the parts of a VM. It runs no Java code.
-func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) (vm *machine, err error) {
-	vm = &machine{ended: make(chan struct{})}
+func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) (_ *machine, err error) {
+	vm := &machine{ended: make(chan struct{})}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, vm.disassemble())
+		}
+	}()
 	vm.Options, vm.Life, vm.Stdout, vm.Stderr = o, vm, stdout, stderr
 	vm.beans = management.New(&vm.VM)
 	vm.Management = vm.beans.Interface
 	if vm.Space, err = model.NewSpace(gc.Reserve(o), o.MaxMetaspace); err != nil {
 		return nil, err
 	}
-	vm.post = start(logs.Actors, vm.Fail)
+	vm.post = start(logs.Actors, vm.fail)
 	vm.Threads = thread.NewGroup(vm.Space, vm.post)
+	vm.Threads.Spinning = o.Spinning
 	if vm.Heap, err = gc.New(vm.Threads, o, logs.GC); err != nil {
 		return nil, err
 	}
@@ -60,6 +69,7 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 	}
 	vm.Engine = &interp.Engine{Space: vm.Space, Heap: vm.Heap, Classes: vm.Classes, Options: o, Trace: logs.Bytecode, Bind: vm.bind}
 	vm.Classes.Java = vm.Engine
+	vm.Space.OnUnload(vm.Engine.Forget)
 	if o.ExitOnOutOfMemory {
 		vm.Engine.OutOfMemory = vm.exitForMemory
 	}
@@ -69,19 +79,43 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 			return nil, err
 		}
 		compiler.UseResolver(vm.Engine)
-		vm.Engine.Compiler = compiler
+		vm.Engine.Compiler, vm.compiler = compiler, compiler
+		vm.startCompiler(compiler)
 	}
 	if vm.bridge, err = jni.New(&vm.VM); err != nil {
 		return nil, err
 	}
 	vm.builtIn, vm.replaced = jvm.New(&vm.VM), vm.bridge.Natives()
-	linker := ffm.New(&vm.VM, vm.bridge)
-	vm.Engine.Downcall = linker.Downcall
-	maps.Copy(vm.replaced, linker.Natives())
+	vm.linker = ffm.New(&vm.VM, vm.bridge)
+	vm.Engine.Downcall = vm.linker.Downcall
+	maps.Copy(vm.replaced, vm.linker.Natives())
 	return vm, nil
 }
 
+// disassemble frees the parts that have been made, last first. No thread may use them any more.
+func (vm *machine) disassemble() error {
+	return errors.Join(
+		closePart(vm.linker), closePart(vm.bridge), closePart(vm.compiler), closePart(vm.beans),
+		closePart(vm.Heap), closePart(vm.Classes), closePart(vm.Space),
+	)
+}
+
+func closePart[T any, P interface {
+	*T
+	io.Closer
+}](part P) error {
+	if part == nil {
+		return nil
+	}
+	return part.Close()
+}
+
 func (vm *machine) bind(t *thread.Thread, m *model.Method) (thread.Native, error) {
+	if vm.embedded != nil {
+		if native, err := vm.embedded.bind(t, m); native != nil || err != nil {
+			return native, err
+		}
+	}
 	if native := vm.builtIn.Find(m); native != nil {
 		return native, nil
 	}
@@ -100,12 +134,21 @@ func (vm *machine) exitForMemory(t *thread.Thread, cause *model.Throw) {
 	vm.Halt(t, status)
 }
 
-// finish records how the VM ended, unless it already has, and stops the caller for good.
-func (vm *machine) finish(status int, failure error) {
+// conclude records how the VM ended, unless it already has.
+func (vm *machine) conclude(status int, failure error) {
 	vm.end.Do(func() {
-		vm.status, vm.failure = status, failure
+		if vm.status, vm.failure = status, failure; vm.embedded != nil {
+			vm.embedded.end()
+		}
 		close(vm.ended)
 	})
+}
+
+// finish is conclude for one of the VM's threads, which it stops for good.
+func (vm *machine) finish(status int, failure error) {
+	if vm.conclude(status, failure); vm.embedded != nil {
+		panic(thread.ErrStopped)
+	}
 	select {}
 }
 
@@ -115,12 +158,20 @@ func (vm *machine) Halt(t *thread.Thread, status int) {
 	t.Exclusively(func() { vm.finish(status, nil) })
 }
 
-// Fail ends the VM without waiting for its threads, whose state is in doubt.
+// Fail implements nativebridge.Lifecycle. It also gets thread.ErrStopped, on its way out through C.
 func (vm *machine) Fail(reason any, stack []byte) {
-	if early, ok := reason.(interp.BootError); ok {
-		vm.finish(1, bootFailure(early))
+	if vm.fail(reason, stack); vm.embedded != nil {
+		vm.embedded.stopInC()
 	}
-	vm.finish(1, fmt.Errorf("internal error in the VM: %v\n\n%s", reason, stack))
+	select {}
+}
+
+// fail ends the VM without waiting for its threads, whose state is in doubt.
+func (vm *machine) fail(reason any, stack []byte) {
+	if early, ok := reason.(interp.BootError); ok {
+		vm.conclude(1, bootFailure(early))
+	}
+	vm.conclude(1, fmt.Errorf("internal error in the VM: %v\n\n%s", reason, stack))
 }
 
 func bootFailure(cause error) error {

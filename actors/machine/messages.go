@@ -1,8 +1,8 @@
-// Package actors runs a VM as a tree of actors, and boots and ends it.
+// Package machine runs a VM as a tree of actors, and boots and ends it.
 //
 //	supervisor
 //	├── loader      who may define which class
-//	└── thread-N    one for each platform thread and attached native thread
+//	└── thread-N    one for each platform thread, attached native thread and thread of the host's pool
 //
 // Messages are the control plane: threads coming and going, stopping the world,
 // and contended class loading. Nothing that happens for each bytecode, call,
@@ -13,7 +13,9 @@
 // hand-off to another goroutine would cost a locked thread tens of microseconds.
 // A handler therefore never blocks and never runs Java. A thread actor's Java code
 // runs on its own goroutine, between its messages.
-package actors
+//
+// A VM either owns its process (Launch), or lives in a Go program (Embed).
+package machine
 
 import (
 	"fmt"
@@ -46,6 +48,13 @@ type (
 	requestExclusive struct{ from }
 	releaseExclusive struct{ from }
 )
+
+// closeDown tells the supervisor of a VM that has ended to stop every thread for good.
+// Unless atOnce, it does nothing while a thread has exclusive access, and must be sent again.
+type closeDown struct {
+	group  *thread.Group
+	atOnce bool
+}
 
 // From threads to the loader actor.
 type (

@@ -1,0 +1,6 @@
+// Package actors holds the messages that a host exchanges with a VM that
+// [github.com/troupe-vm/troupe.Props] has made an actor, and the events that a VM publishes.
+// Each request gets exactly one reply, a *[Result].
+//
+// A VM's own actors are in the subpackage machine, which is not supported API.
+package actors

@@ -1,0 +1,74 @@
+package actors
+
+import (
+	"fmt"
+	"time"
+)
+
+// Event is something that has happened in a VM: a *[ThreadStarted], *[ThreadEnded],
+// *[ThreadAttached], *[ThreadDetached], *[ClassLoaded] or *[Collected]. Later versions
+// may add more. Subscribers share each one, and must not change it.
+type Event interface{ event() }
+
+type (
+	// ThreadStarted says that Java code has started a platform thread.
+	ThreadStarted struct{ Thread Thread }
+	// ThreadEnded says that such a thread has ended.
+	ThreadEnded struct{ Thread Thread }
+	// ThreadAttached says that a thread has come from outside: from C, or to serve the host's calls.
+	ThreadAttached struct{ Thread Thread }
+	// ThreadDetached says that such a thread has left.
+	ThreadDetached struct{ Thread Thread }
+)
+
+// ClassLoaded says that a class or an interface has been defined.
+type ClassLoaded struct {
+	Name   string // as Class.getName gives it
+	Source string // where its bytes came from, if that is known
+}
+
+// Collected says that the Java heap has been collected.
+type Collected struct {
+	Full          bool // or else only young objects were
+	Cause         string
+	Before, After int64 // the bytes in use
+	Pause         time.Duration
+}
+
+func (*ThreadStarted) event()  {}
+func (*ThreadEnded) event()    {}
+func (*ThreadAttached) event() {}
+func (*ThreadDetached) event() {}
+func (*ClassLoaded) event()    {}
+func (*Collected) event()      {}
+
+// Thread describes a platform thread at one moment.
+type Thread struct {
+	ID     int64 // as Thread.threadId gives it
+	Name   string
+	Daemon bool
+	State  string  // the name of a java.lang.Thread.State, such as "RUNNABLE"
+	Stack  []Frame // the newest first; nil in an event
+}
+
+// Frame is one line of a Java stack trace.
+type Frame struct {
+	Class, Method string
+	File          string // empty if it is unknown
+	Line          int    // -1 if it is unknown, and -2 in a native method
+}
+
+// String writes f as Java's stack traces do.
+func (f Frame) String() string {
+	const nativeLine = -2
+	place := f.File
+	switch {
+	case f.Line == nativeLine:
+		place = "Native Method"
+	case f.File == "":
+		place = "Unknown Source"
+	case f.Line >= 0:
+		place = fmt.Sprintf("%s:%d", f.File, f.Line)
+	}
+	return f.Class + "." + f.Method + "(" + place + ")"
+}

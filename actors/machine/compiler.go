@@ -1,0 +1,33 @@
+package machine
+
+import (
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/troupe-vm/troupe/jit"
+)
+
+// compilerActor optimizes one method at a time, in the background. Unlike the
+// other actors it has a goroutine of its own, since its work takes milliseconds.
+type compilerActor struct {
+	vm       *machine
+	compiler *jit.Compiler
+}
+
+func (vm *machine) startCompiler(compiler *jit.Compiler) {
+	pid := vm.post.root.Spawn(actor.PropsFromProducer(func() actor.Actor { return compilerActor{vm, compiler} }))
+	compiler.UseQueue(func(task jit.Task) { vm.post.root.Send(pid, task) })
+}
+
+// Receive is a thread of the VM only for the length of a task, so an idle compiler holds nothing.
+func (a compilerActor) Receive(ctx actor.Context) {
+	task, ok := ctx.Message().(jit.Task)
+	if !ok || a.vm.Threads.Closed() {
+		return
+	}
+	if t, err := a.vm.newThread(0); err == nil {
+		a.vm.onOwnThread(t, func() {
+			a.compiler.Optimize(t, task)
+			a.vm.endOwnThread(t, nil)
+		})
+	}
+}

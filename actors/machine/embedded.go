@@ -1,0 +1,171 @@
+package machine
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/nativebridge"
+	"github.com/troupe-vm/troupe/nativebridge/ledger"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// The reasons for which a call is refused or cut short.
+var (
+	ErrClosed   = errors.New("the VM is closed")
+	ErrBusy     = errors.New("the VM is busy")
+	ErrUnpinned = errors.New("the pinned thread has been released")
+	// ErrEnded stands for whatever Embedded.Outcome reports.
+	ErrEnded = thread.ErrStopped
+)
+
+// Config is what an Embedded is made from.
+type Config struct {
+	Options        *options.Options
+	Stdin          io.Reader // nil for none
+	Stdout, Stderr io.Writer
+	// PoolSize is how many calls run at once, and MaxAbandoned how many may run on after being cancelled.
+	PoolSize, MaxAbandoned int
+	// Interrupt says whether a cancelled call's thread is interrupted.
+	Interrupt bool
+
+	// Bind returns the host's implementation of a native method, or nil.
+	Bind func(t *thread.Thread, m *model.Method) (thread.Native, error)
+	// Collecting may drop the host's roots, as gc.Observer has it.
+	Collecting func(full, lastResort bool)
+}
+
+// Embedded is a VM inside a Go program, which calls it and outlives it.
+//
+// The host's goroutines come in through a pool of seats (pool.go, seat.go). When
+// the VM ends, its threads are unwound and its memory is freed (teardown.go).
+type Embedded struct {
+	vm      *machine
+	config  Config
+	logs    options.Sinks
+	ledger  *ledger.Ledger
+	streams [3]int // the descriptors that stand for 0, 1 and 2
+	seating seating
+	natives nativebridge.Natives
+
+	// life ends with the VM.
+	life   context.Context
+	expire context.CancelFunc
+	// closing is closed when Close begins.
+	closing chan struct{}
+	// settled is closed once teardown has done all that it can do promptly.
+	settled    chan struct{}
+	freeError  error // readable once settled
+	maxThreads int64 // of all VMs together
+
+	parallel    bool // spinning can pay
+	subscribers atomic.Int32
+
+	// Each call holds a place in one of these.
+	calls, nested, services places
+
+	mu        sync.Mutex
+	occupants map[*thread.Thread]*occupant
+	callbacks map[mem.Addr]*callback // the innermost on each pthread
+	seats     map[*seat]bool
+	idle      []*seat
+	inside    int // goroutines that may touch the VM's memory
+	platform  int // threads that Java code has started
+	running   int // calls that Close waits for
+	abandoned int
+	drained   places // not nil once Close has begun; gets a token when no call is running
+	over      bool   // the VM has ended
+}
+
+// Embed makes the parts of a VM. It runs no Java code until Boot, and must be closed in any case.
+func Embed(config Config) (e *Embedded, err error) {
+	const mostNested, mostServices = 256, 4
+	e = &Embedded{
+		config: config, closing: make(chan struct{}), settled: make(chan struct{}), maxThreads: goThreadLimit() * 3 / 4,
+		parallel: min(runtime.GOMAXPROCS(0), runtime.NumCPU()) > 1,
+		calls:    make(places, config.PoolSize), nested: make(places, mostNested), services: make(places, mostServices),
+		occupants: map[*thread.Thread]*occupant{}, callbacks: map[mem.Addr]*callback{}, seats: map[*seat]bool{},
+	}
+	stdout, stderr := guardWriters(config.Stdout, config.Stderr)
+	if e.logs, err = config.Options.Log.Open(stdout, stderr); err != nil {
+		return nil, err
+	}
+	if e.vm, err = assemble(config.Options, e.logs, stdout, stderr); err != nil {
+		return nil, errors.Join(err, e.logs.Close())
+	}
+	e.vm.embedded, e.natives = e, e.processNatives()
+	e.vm.Heap.Observer, e.vm.Classes.Defined = observer{e}, e.classDefined
+	if err := e.openLedger(config.Stdin, stdout, stderr); err != nil {
+		return nil, errors.Join(err, e.free())
+	}
+	e.life, e.expire = context.WithCancel(context.Background())
+	return e, nil
+}
+
+// goThreadLimit reads the number of threads past which Go aborts. The runtime tells
+// it only in exchange for another, so it is put straight back.
+func goThreadLimit() int64 {
+	readingGoLimit.Lock()
+	defer readingGoLimit.Unlock()
+	limit := debug.SetMaxThreads(math.MaxInt32)
+	debug.SetMaxThreads(limit)
+	return int64(limit)
+}
+
+var readingGoLimit sync.Mutex
+
+// Parts returns the VM's parts, which only a thread of a Turn may use.
+func (e *Embedded) Parts() *nativebridge.VM { return &e.vm.VM }
+
+// Boot brings the class library up, on what becomes the first thread of the pool.
+func (e *Embedded) Boot(ctx context.Context) error {
+	turn, err := e.Admit(ctx)
+	if err != nil {
+		return err
+	}
+	turn.seat.first = true
+	err = turn.HandOff(ctx, func(*thread.Thread) error { return nil })
+	if _, failure := e.Outcome(); errors.Is(err, ErrEnded) && failure != nil {
+		return failure
+	}
+	return err
+}
+
+// Done is closed when the VM has ended.
+func (e *Embedded) Done() <-chan struct{} { return e.vm.ended }
+
+// Outcome says how the VM has ended: with a status from Java code, with ErrClosed, or
+// with a failure. Before it has, both are zero.
+func (e *Embedded) Outcome() (status int, failure error) {
+	select {
+	case <-e.vm.ended:
+		return e.vm.status, e.vm.failure
+	default:
+		return 0, nil
+	}
+}
+
+// Abandoned returns how many cancelled calls are still running.
+func (e *Embedded) Abandoned() int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.abandoned
+}
+
+// bind finds the natives that only an embedded VM has, or has otherwise.
+func (e *Embedded) bind(t *thread.Thread, m *model.Method) (thread.Native, error) {
+	if m.Class.Loader.IsBoot() {
+		if native := e.natives.Find(m); native != nil {
+			return native, nil
+		}
+	}
+	return e.config.Bind(t, m)
+}

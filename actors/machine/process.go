@@ -1,0 +1,102 @@
+package machine
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/nativebridge"
+	"github.com/troupe-vm/troupe/nativebridge/ledger"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// This file keeps an embedded VM from treating the process as its own.
+
+func (e *Embedded) openLedger(stdin io.Reader, stdout, stderr io.Writer) (err error) {
+	if e.ledger, err = ledger.Open(e.vm.Fail); err != nil {
+		return err
+	}
+	var failures [len(e.streams)]error
+	e.streams[0], failures[0] = e.ledger.Input(stdin)
+	e.streams[1], failures[1] = e.ledger.Output(stdout)
+	e.streams[2], failures[2] = e.ledger.Output(stderr)
+	if err := errors.Join(failures[:]...); err != nil {
+		return fmt.Errorf("open the standard streams: %w", err)
+	}
+	return e.vm.bridge.Libraries().Redirect(e.ledger.Wrapper)
+}
+
+// divertStreams gives FileDescriptor.in, out and err the VM's own descriptors, before anything uses them.
+func (vm *machine) divertStreams(t *thread.Thread) error {
+	if vm.embedded == nil {
+		return nil
+	}
+	c, err := vm.Classes.Require(t, "java/io/FileDescriptor")
+	if err != nil {
+		return err
+	}
+	for i, name := range [...]string{"in", "out", "err"} {
+		c.Field("fd").Set(c.Field(name).Get(model.Null).Ref(), model.Value(vm.embedded.streams[i]))
+	}
+	return nil
+}
+
+// guardedWriter is one of the host's writers, as Java's threads call it.
+type guardedWriter struct {
+	mu *sync.Mutex // shared, since both streams may lead to one writer
+	to io.Writer
+}
+
+func guardWriters(stdout, stderr io.Writer) (io.Writer, io.Writer) {
+	mu := new(sync.Mutex)
+	guard := func(w io.Writer) io.Writer {
+		if file, ok := w.(*os.File); ok {
+			return file
+		}
+		return guardedWriter{mu, w}
+	}
+	return guard(stdout), guard(stderr)
+}
+
+func (w guardedWriter) Write(bytes []byte) (n int, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	defer func() {
+		if reason := recover(); reason != nil {
+			err = fmt.Errorf("panic in a writer: %v", reason)
+		}
+	}()
+	return w.to.Write(bytes)
+}
+
+// settingLocale orders the calls of setlocale, whose result another call frees.
+var settingLocale sync.Mutex
+
+func (e *Embedded) processNatives() nativebridge.Natives {
+	const unsafe = "jdk/internal/misc/Unsafe."
+	return nativebridge.Natives{
+		unsafe + "allocateMemory0": func(_ *thread.Thread, a thread.Args) (model.Value, error) {
+			return model.Value(e.ledger.Realloc(ledger.Program, 0, int(a.Long(1)))), nil
+		},
+		unsafe + "reallocateMemory0": func(_ *thread.Thread, a thread.Args) (model.Value, error) {
+			return model.Value(e.ledger.Realloc(ledger.Program, mem.Addr(a.Long(1)), int(a.Long(3)))), nil
+		},
+		unsafe + "freeMemory0": func(_ *thread.Thread, a thread.Args) (model.Value, error) {
+			e.ledger.Free(mem.Addr(a.Long(1)))
+			return 0, nil
+		},
+		"jdk/internal/util/SystemProps$Raw.platformProperties": func(t *thread.Thread, a thread.Args) (model.Value, error) {
+			original, err := e.vm.bridge.Bind(t, t.Top().Method())
+			if err != nil {
+				return 0, err
+			}
+			settingLocale.Lock() // with access, as this VM has no other thread yet
+			defer settingLocale.Unlock()
+			return original(t, a)
+		},
+	}
+}

@@ -1,0 +1,97 @@
+package machine
+
+import (
+	"runtime"
+	"runtime/debug"
+
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// This file keeps track of the threads that are not seats. Under the launcher,
+// where the Embedded is nil, there is no need to.
+
+// admitPlatformThread counts a thread that Java code is about to start. A VM may take
+// half of what the others have left, so that one that runs wild leaves room for them.
+func (e *Embedded) admitPlatformThread(inAllVMs int64) bool {
+	if e == nil {
+		return true
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if inAllVMs > fewThreads && int64(e.platform) >= min(e.maxThreads, threadLimit())-inAllVMs {
+		return false
+	}
+	e.platform++
+	return true
+}
+
+// forgetPlatformThread undoes admitPlatformThread.
+func (e *Embedded) forgetPlatformThread() {
+	if e != nil {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.platform--
+	}
+}
+
+// startOwn runs a platform thread, on behalf of one that is inside the VM.
+func (e *Embedded) startOwn(t *thread.Thread, body func()) {
+	o := &occupant{origin: fromJava}
+	e.mu.Lock()
+	e.occupants[t] = o
+	e.inside++
+	e.mu.Unlock()
+	go e.runOwn(t, o, body)
+}
+
+func (e *Embedded) runOwn(t *thread.Thread, o *occupant, body func()) {
+	// Go keeps its idle OS threads for good, but ends one whose goroutine exits while it is locked.
+	const worthKeeping = 64
+	runtime.LockOSThread()
+	o.moveTo(gate.Self())
+	defer func() {
+		e.vm.bridge.Vacate()
+		o.moveTo(0)
+		if platformThreads.Add(-1) < worthKeeping {
+			runtime.UnlockOSThread()
+		}
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.platform--
+		e.inside--
+	}()
+	var stopped error
+	defer e.recoverThread(t, &stopped)
+	debug.SetPanicOnFault(true)
+	t.AcquireAccess()
+	e.vm.bridge.ThreadStarted(t)
+	body()
+}
+
+// attach makes a thread for the OS thread that C has called in on.
+func (e *Embedded) attach() (*thread.Thread, error) {
+	e.mu.Lock()
+	if e.over {
+		e.mu.Unlock()
+		return nil, thread.ErrStopped
+	}
+	e.inside++
+	e.mu.Unlock()
+	t, err := e.vm.newThread(e.vm.Options.StackSize)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.inside--; err == nil {
+		e.occupants[t] = &occupant{origin: fromC, pthread: gate.Self()}
+	}
+	return t, err
+}
+
+// strikeOff forgets a thread that is about to be freed.
+func (e *Embedded) strikeOff(t *thread.Thread) {
+	if e != nil {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		delete(e.occupants, t)
+	}
+}

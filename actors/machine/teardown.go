@@ -1,0 +1,272 @@
+package machine
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime/metrics"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/nativebridge/nativelib"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// A VM that has ended is taken down in these steps:
+//
+//  1. The supervisor halts every thread for good. Each panics with thread.ErrStopped
+//     at its next safepoint or wait, and unwinds to where its goroutine came in.
+//  2. The VM's descriptors are severed, and threads that are in C get a signal, so
+//     that blocked calls return to a safepoint.
+//  3. When no thread is left, everything is unmapped.
+//
+// A thread can stay in C, or in the host's own code, for as long as it likes, and C
+// can have threads that the VM has never seen. In those cases only the pages of the
+// heap go back to the system, and the rest follows if it ever becomes safe.
+
+// grace is how long Close waits for threads to stop.
+const grace = time.Second
+
+// Close ends the VM in good order, or abruptly once ctx has ended.
+func (e *Embedded) Close(ctx context.Context) (err error) {
+	e.mu.Lock()
+	first, within := e.drained == nil, e.callbacks[gate.Self()] != nil
+	if first {
+		e.drained = make(places, 1)
+		close(e.closing)
+		if e.running == 0 || within { // a callback cannot wait for its own call
+			e.drained.tryTake()
+		}
+	}
+	e.mu.Unlock()
+
+	if first {
+		err = e.shutDown(ctx)
+	} else if !within {
+		err = e.await(ctx, nil)
+	}
+	if e.vm.conclude(0, ErrClosed); within {
+		return err
+	}
+	if <-e.settled; first {
+		err = errors.Join(err, e.freeError)
+	}
+	return err
+}
+
+// Abort ends a VM that has failed to boot.
+func (e *Embedded) Abort() {
+	e.vm.conclude(0, ErrClosed)
+	<-e.settled
+}
+
+// await returns an error only if ctx ends before both the event and the VM's end.
+func (e *Embedded) await(ctx context.Context, event <-chan struct{}) error {
+	select {
+	case <-event:
+	case <-e.vm.ended:
+	case <-ctx.Done():
+		if e.life.Err() == nil {
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// shutDown waits for the calls that are running, and then for the shutdown hooks.
+func (e *Embedded) shutDown(ctx context.Context) error {
+	if err := e.await(ctx, e.drained); err != nil {
+		return err
+	}
+	err := e.urgently(ctx, func(t *thread.Thread) error {
+		// With no heap left the hooks cannot run.
+		_, _ = e.vm.Classes.CallStatic(t, "java/lang/Shutdown", "shutdown", "()V")
+		t.Catch()
+		return nil
+	})
+	if errors.Is(err, ErrEnded) || errors.Is(err, ErrNoThread) {
+		return nil
+	}
+	return err
+}
+
+// end shuts the doors. It runs once, before Done is closed.
+func (e *Embedded) end() {
+	e.mu.Lock()
+	e.over = true
+	e.mu.Unlock()
+	e.vm.bridge.End()
+	e.expire()
+	go e.tearDown()
+}
+
+func (e *Embedded) tearDown() {
+	vm, start := e.vm, time.Now()
+	failure := vm.failure
+	settle := func(err error) {
+		select {
+		case <-e.settled:
+		default:
+			e.freeError = err
+			close(e.settled)
+		}
+	}
+	var left census
+	for pause := 50 * time.Microsecond; ; pause = min(pause*3/2, grace) {
+		late := time.Since(start) > grace
+		if !vm.Threads.Closed() {
+			// A collection is let finish, unless its thread may be the one that ended the VM.
+			vm.post.root.Send(vm.post.supervisor, closeDown{vm.Threads, late || !errors.Is(failure, ErrClosed)})
+		}
+		if left = e.takeCensus(); left.inside == 0 && vm.Threads.Closed() {
+			break
+		}
+		if vm.Threads.Closed() && (!left.running || late) {
+			vm.linker.Disarm()
+			e.ledger.Sever()
+			e.wakeAll()
+		}
+		if late {
+			settle(e.discardHeap(left))
+		}
+		time.Sleep(pause)
+	}
+	for s := range e.seats {
+		s.worker.stop()
+	}
+	vm.linker.Disarm()
+	if e.ledger.Sever(); left.stranded || e.hasRunForeign() && !onlyGoThreads() {
+		settle(e.discardHeap(e.takeCensus()))
+	} else {
+		settle(e.free())
+	}
+}
+
+// census says who is still in a VM that has ended.
+type census struct {
+	inside   int  // goroutines that are yet to leave
+	running  bool // a thread holds VM access
+	stranded bool // a thread never will leave
+}
+
+func (e *Embedded) takeCensus() census {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	c := census{inside: e.inside}
+	for t, o := range e.occupants {
+		c.running = c.running || t.HasAccess()
+		c.stranded = c.stranded || o.origin == fromC
+	}
+	return c
+}
+
+func (e *Embedded) wakeAll() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, o := range e.occupants {
+		if o.mu.Lock(); o.pthread != 0 && o.origin != fromC && e.callbacks[o.pthread] == nil {
+			nativelib.Wake(o.pthread)
+		}
+		o.mu.Unlock()
+	}
+}
+
+func (e *Embedded) discardHeap(left census) error {
+	if left.running || !e.vm.Threads.Closed() {
+		return nil
+	}
+	return e.vm.Space.Heap.Discard()
+}
+
+// hasRunForeign reports whether the VM has called C code that is not the JDK's.
+func (e *Embedded) hasRunForeign() bool {
+	return e.vm.bridge.Libraries().HasRunForeign() || e.vm.linker.Used()
+}
+
+// free unmaps a VM that no thread is in.
+func (e *Embedded) free() (err error) {
+	foreign := e.hasRunForeign()
+	e.mu.Lock()
+	for t := range e.occupants {
+		err = errors.Join(err, t.Free())
+	}
+	e.occupants, e.seats, e.idle = nil, nil, nil
+	e.mu.Unlock()
+	err = errors.Join(err, e.vm.disassemble(), e.logs.Close())
+	if e.ledger != nil {
+		err = errors.Join(err, e.ledger.Close(foreign))
+	}
+	return err
+}
+
+// stopInC deals with a thread that must stop, and that C has called back into Go.
+//
+// Go can unwind through the frames of C, on a thread that Go has started. That is
+// harmless in the JDK's libraries, which go with the VM. Another library's threads
+// may point into the frames, so such a thread stays where it is for ever, as all do
+// when HotSpot exits. Only a goroutine of the host's has to be given back.
+func (e *Embedded) stopInC() {
+	self := gate.Self()
+	e.mu.Lock()
+	for t, o := range e.occupants {
+		o.mu.Lock()
+		here := o.pthread == self
+		o.mu.Unlock()
+		if !here {
+			continue
+		}
+		if o.origin == fromHost || e.callbacks[self] != nil || o.origin == fromJava && !isInForeignCode(t) {
+			e.mu.Unlock()
+			panic(thread.ErrStopped)
+		}
+		t.Context.Access.Store(0)
+		if o.origin == fromJava {
+			o.origin = fromC
+			e.inside--
+		}
+	}
+	e.mu.Unlock()
+	select {}
+}
+
+func isInForeignCode(t *thread.Thread) (foreign bool) {
+	defer func() { foreign = recover() != nil || foreign }() // after a failure, the stack is in doubt
+	for f := range t.Frames() {
+		if m := f.Method(); m.IsNative() && !m.Class.Loader.Privileged || f.Instr().Op == ir.LinkToNative {
+			return true
+		}
+	}
+	return false
+}
+
+// onlyGoThreads reports whether every thread of the process is Go's. The two counts
+// cannot be read at one instant, so they must agree several times running.
+func onlyGoThreads() bool {
+	const needed, looks, interval = 3, 100, 500 * time.Microsecond
+	sample := []metrics.Sample{{Name: "/sched/threads/total:threads"}}
+	for look, agreed := 0, 0; look < looks; look++ {
+		metrics.Read(sample)
+		if agreed++; processThreads() != int(sample[0].Value.Uint64()) {
+			agreed = 0
+		} else if agreed == needed {
+			return true
+		}
+		time.Sleep(interval)
+	}
+	return false
+}
+
+// processThreads returns 0 if the kernel does not say.
+func processThreads() int {
+	status, _ := os.ReadFile("/proc/self/status")
+	words := strings.Fields(string(status))
+	if i := slices.Index(words, "Threads:"); i >= 0 {
+		count, _ := strconv.Atoi(words[i+1])
+		return count
+	}
+	return 0
+}
