@@ -1,0 +1,324 @@
+//go:build linux && amd64
+
+package troupe
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"reflect"
+	"strings"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/mutf8"
+	"github.com/troupe-vm/troupe/internal/overload"
+	"github.com/troupe-vm/troupe/interp"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// maxNesting bounds slices and arrays within one another, which may contain themselves.
+const maxNesting = 32
+
+var (
+	anyType    = reflect.TypeFor[any]()
+	objectType = reflect.TypeFor[*Object]()
+	stringType = reflect.TypeFor[string]()
+	intType    = reflect.TypeFor[int]()
+	byteType   = reflect.TypeFor[byte]()
+	readerType = reflect.TypeFor[io.Reader]()
+	writerType = reflect.TypeFor[io.Writer]()
+)
+
+// primitive ties one of Java's primitive types to Go's, and to its box.
+type primitive struct {
+	kind  layout.Kind
+	inGo  reflect.Type
+	boxed string
+}
+
+var primitives = [...]primitive{
+	{layout.Int, reflect.TypeFor[int32](), "java/lang/Integer"},
+	{layout.Long, reflect.TypeFor[int64](), "java/lang/Long"},
+	{layout.Double, reflect.TypeFor[float64](), "java/lang/Double"},
+	{layout.Boolean, reflect.TypeFor[bool](), "java/lang/Boolean"},
+	{layout.Byte, reflect.TypeFor[int8](), "java/lang/Byte"},
+	{layout.Char, reflect.TypeFor[uint16](), "java/lang/Character"},
+	{layout.Short, reflect.TypeFor[int16](), "java/lang/Short"},
+	{layout.Float, reflect.TypeFor[float32](), "java/lang/Float"},
+}
+
+func primitiveOf(kind layout.Kind) *primitive {
+	for i := range primitives {
+		if primitives[i].kind == kind {
+			return &primitives[i]
+		}
+	}
+	return nil
+}
+
+// kindOfType returns the primitive kind that holds every value of a Go type, or 0.
+func kindOfType(typ reflect.Type) layout.Kind {
+	switch typ {
+	case intType:
+		return layout.Long
+	case byteType:
+		return layout.Byte
+	}
+	for _, p := range primitives {
+		if p.inGo == typ {
+			return p.kind
+		}
+	}
+	return 0
+}
+
+// boxedKind returns the kind that c is the box of, or 0.
+func boxedKind(c *model.Class) layout.Kind {
+	if strings.HasPrefix(c.Name, "java/lang/") {
+		for _, p := range primitives {
+			if p.boxed == c.Name {
+				return p.kind
+			}
+		}
+	}
+	return 0
+}
+
+// classOfType returns the Java type that a Go type stands for. A Go int is taken for an int.
+func (g *guest) classOfType(t *thread.Thread, typ reflect.Type) (*model.Class, error) {
+	known := &g.Space.Known
+	switch kind := kindOfType(typ); {
+	case typ == intType:
+		return known.Primitive(layout.Int), nil
+	case kind != 0:
+		return known.Primitive(kind), nil
+	case typ == stringType:
+		return known.String, nil
+	case typ == objectType || typ == anyType:
+		return known.Object, nil
+	case typ.Implements(readerType):
+		return g.Classes.Load(t, g.Classes.Boot, inputStream)
+	case typ.Implements(writerType):
+		return g.Classes.Load(t, g.Classes.Boot, outputStream)
+	case typ.Kind() == reflect.Slice && dimensions(typ) <= maxNesting:
+		element, err := g.classOfType(t, typ.Elem())
+		if err != nil {
+			return nil, err
+		}
+		return g.Classes.ArrayOf(t, element)
+	}
+	return nil, fmt.Errorf("Java has no counterpart of a Go %v", typ) //nolint:staticcheck // Java is a name
+}
+
+func dimensions(typ reflect.Type) (n int) {
+	for ; typ.Kind() == reflect.Slice && n <= maxNesting; typ = typ.Elem() {
+		n++
+	}
+	return n
+}
+
+// argumentOf describes, for the choice of an overload, a value of Go type typ that is a c in Java.
+func (g *guest) argumentOf(t *thread.Thread, c *model.Class, typ reflect.Type) (arg overload.Argument, err error) {
+	arg.Class = c
+	switch kind := boxedKind(c); {
+	case c.Primitive != 0:
+		arg.Converted, err = g.Classes.Load(t, g.Classes.Boot, primitiveOf(c.Primitive).boxed)
+	case kind != 0:
+		arg.Converted = g.Space.Known.Primitive(kind)
+	case c.Name == inputStream && typ.Implements(writerType):
+		arg.Converted, err = g.Classes.Load(t, g.Classes.Boot, outputStream)
+	}
+	return arg, err
+}
+
+func (g *guest) typeOfValue(t *thread.Thread, value any) (overload.Argument, error) {
+	var c *model.Class
+	var err error
+	switch v := value.(type) {
+	case nil:
+		return overload.Argument{}, nil
+	case *Object:
+		held, err := g.hold(t, v)
+		if held == 0 {
+			return overload.Argument{}, err
+		}
+		c = g.Space.ClassOf(held.Get())
+	case int:
+		c = g.Space.Known.Primitive(kindOfInt(int64(v)))
+	default:
+		if c, err = g.classOfType(t, reflect.TypeOf(value)); err != nil {
+			return overload.Argument{}, err
+		}
+	}
+	return g.argumentOf(t, c, reflect.TypeOf(value))
+}
+
+func kindOfInt(i int64) layout.Kind {
+	if i == int64(int32(i)) {
+		return layout.Int
+	}
+	return layout.Long
+}
+
+// javaValue is a primitive, or a reference that is safe across safepoints.
+type javaValue struct {
+	bits model.Value
+	held model.Handle
+}
+
+func (v javaValue) get() model.Value { return v.bits | v.held.Value() }
+
+// toJava converts a Go value for a variable of type to.
+func (g *guest) toJava(t *thread.Thread, value any, to *model.Class, depth int) (v javaValue, err error) {
+	switch value := value.(type) {
+	case nil:
+	case *Object:
+		v.held, err = g.hold(t, value)
+	case string:
+		var text model.Ref
+		text, err = g.Heap.NewString(t, mutf8.FromGo(value))
+		v.held = t.Hold(text)
+	default:
+		if typ := reflect.TypeOf(value); kindOfType(typ) != 0 {
+			return g.primitiveToJava(t, bitsOf(reflect.ValueOf(value)), kindOfType(typ), typ == intType, to)
+		}
+		v.held, err = g.compositeToJava(t, value, to, depth)
+	}
+	switch object := v.held.Get(); {
+	case err != nil:
+		return javaValue{}, err
+	case to.Primitive != 0:
+		if bits, ok := g.Engine.Unbox(object, to.Primitive); ok {
+			return javaValue{bits: bits}, nil
+		}
+		return javaValue{}, g.mismatch(object, typeName(to))
+	case object != model.Null && !to.IsInstance(object):
+		return javaValue{}, g.mismatch(object, typeName(to))
+	}
+	return v, nil
+}
+
+func (g *guest) mismatch(object model.Ref, wanted string) error {
+	found := "null"
+	if object != model.Null {
+		found = typeName(g.Space.ClassOf(object))
+	}
+	return fmt.Errorf("cannot use %s as %s", found, wanted)
+}
+
+// bitsOf is pack for a primitive whose type is known only at run time.
+func bitsOf(v reflect.Value) uint64 {
+	switch v.Kind() {
+	case reflect.Bool:
+		return uint64(model.Bool(v.Bool()))
+	case reflect.Uint8:
+		return uint64(int8(v.Uint()))
+	case reflect.Uint16:
+		return v.Uint()
+	case reflect.Float32:
+		return uint64(math.Float32bits(float32(v.Float())))
+	case reflect.Float64:
+		return math.Float64bits(v.Float())
+	}
+	return uint64(v.Int())
+}
+
+// primitiveToJava widens or boxes the bits of a word. A Go int is flexible: it becomes any integer that it fits.
+func (g *guest) primitiveToJava(t *thread.Thread, bits uint64, kind layout.Kind, flexible bool, to *model.Class) (javaValue, error) {
+	wanted := to.Primitive
+	if flexible {
+		if wanted == 0 {
+			wanted = boxedKind(to)
+		}
+		if kind = kindOfInt(int64(bits)); fitsInteger(int64(bits), wanted) {
+			kind = wanted
+		}
+	}
+	value := model.Value(bits)
+	if kind.Slots() == 1 {
+		value = model.Value(uint32(bits))
+	}
+	if to.Primitive != 0 {
+		if widened, ok := interp.Widen(value, kind, to.Primitive); ok {
+			return javaValue{bits: widened}, nil
+		}
+	} else {
+		box := primitiveOf(kind).boxed
+		object, err := g.Classes.CallStatic(t, box, "valueOf", "("+string(rune(kind))+")L"+box+";", value)
+		if err != nil || to.IsInstance(object.Ref()) {
+			return javaValue{held: t.Hold(object.Ref())}, err
+		}
+	}
+	if flexible {
+		return javaValue{}, fmt.Errorf("cannot use %d as %s", int64(bits), typeName(to))
+	}
+	return javaValue{}, fmt.Errorf("cannot use %s as %s", typeName(g.Space.Known.Primitive(kind)), typeName(to))
+}
+
+func fitsInteger(i int64, kind layout.Kind) bool {
+	switch kind {
+	case layout.Byte:
+		return i == int64(int8(i))
+	case layout.Char:
+		return i == int64(uint16(i))
+	case layout.Short:
+		return i == int64(int16(i))
+	}
+	return kind == layout.Long
+}
+
+// compositeToJava makes a stream or an array.
+func (g *guest) compositeToJava(t *thread.Thread, value any, to *model.Class, depth int) (model.Handle, error) {
+	if w, ok := value.(io.Writer); ok && to.Name == outputStream {
+		return g.newOutputStream(t, w)
+	}
+	switch stream := value.(type) {
+	case io.Reader:
+		return g.newInputStream(t, stream)
+	case io.Writer:
+		return g.newOutputStream(t, stream)
+	}
+	slice := reflect.ValueOf(value)
+	natural, err := g.classOfType(t, slice.Type())
+	switch {
+	case err != nil:
+		return 0, err
+	case slice.IsNil():
+		return 0, nil
+	case depth > maxNesting:
+		return 0, errors.New("slices are nested too deeply")
+	case slice.Len() > math.MaxInt32:
+		return 0, errors.New("a slice is too long for an array")
+	}
+	// A slice of primitives is no Object[], but its elements may be of another primitive type if they are Go's int.
+	flexible := slice.Type().Elem() == intType
+	if !to.IsArray() || natural.Element.Primitive != 0 && (!flexible || to.Element.Primitive == 0) || natural.IsSubtypeOf(to) {
+		to = natural
+	}
+	object, err := g.Heap.NewArray(t, to, int32(slice.Len()))
+	if err != nil {
+		return 0, err
+	}
+	if natural.Element.Primitive != 0 && !flexible {
+		reflect.Copy(elementsOf(object, slice.Type().Elem()), slice)
+		return t.Hold(object), nil
+	}
+	array, kind := t.Hold(object), to.Element.Kind()
+	for i := range slice.Len() {
+		scope := t.Scope()
+		element, err := g.toJava(t, slice.Index(i).Interface(), to.Element, depth+1)
+		if err != nil {
+			return 0, err
+		}
+		model.Store(array.Get().ElementAt(int32(i), kind.Shift()), kind, element.get())
+		t.Leave(scope)
+	}
+	return array, nil
+}
+
+// elementsOf views a primitive array as a slice, which dies with the Ref.
+func elementsOf(array model.Ref, element reflect.Type) reflect.Value {
+	return reflect.SliceAt(element, reflect.ValueOf(array.At(layout.ArrayData).U8()).UnsafePointer(), int(array.Len()))
+}

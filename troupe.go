@@ -1,0 +1,207 @@
+// Package troupe runs Java inside a Go program, with no cgo and no other JVM.
+//
+//	vm, err := troupe.New(ctx, troupe.WithClassPath("app.jar"))
+//	if err != nil { ... }
+//	defer vm.Close(ctx)
+//	greeting, err := vm.CallStatic(ctx, "com.example.App", "greet", "Go")
+//
+// A process may have many VMs, at once or in turn, and any goroutine may call any
+// of them. The class library is that of an installed JDK 25. A VM is no sandbox:
+// Java code can do whatever the process can.
+//
+// # Names
+//
+// A class is named as Class.getName would: "java.util.Map$Entry". A method is named
+// plainly, and chosen among its overloads as javac would, or with its descriptor,
+// as in "max(JJ)J". Only public members are found.
+//
+// # Values
+//
+//	Go              to Java                     from Java
+//	bool            boolean                     boolean, Boolean
+//	int8            byte                        byte, Byte
+//	byte            byte
+//	uint16          char                        char, Character
+//	int16           short                       short, Short
+//	int32           int                         int, Integer
+//	int64           long                        long, Long
+//	int             int if it fits, else long
+//	float32         float                       float, Float
+//	float64         double                      double, Double
+//	string          String                      String
+//	nil             null                        null, void
+//	[]byte          byte[]                      byte[]
+//	[]int32, ...    int[], ...                  int[], ...
+//	[]string        String[]                    String[], with "" for null
+//	[]any           Object[]                    any other array
+//	io.Reader       InputStream
+//	io.Writer       OutputStream
+//	*Object         the object                  any other object
+//
+// Primitives are widened, boxed and gathered into varargs as in Java. Strings and
+// slices are copied. To share one instead, see [VM.NewValue] and [Func1].
+//
+// This package and the messages of [actors] are the module's only supported API.
+package troupe
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/actors"
+)
+
+// VM is one Java virtual machine. Its methods are safe from any goroutine.
+//
+// A call returns its context's error as soon as that context ends, whatever the Java
+// code is doing. The code itself runs on: see [WithInterrupt] and [WithMaxAbandoned].
+// A call whose context cannot end is the quickest, as it stays on the caller's goroutine.
+type VM struct {
+	// open is nil after Close, so that what a host keeps of a closed VM is small.
+	open    atomic.Pointer[backend]
+	done    <-chan struct{}
+	outcome error // set before open is cleared
+	closing sync.Once
+}
+
+// New boots a VM. The context limits only the boot. The caller must Close the VM.
+func New(ctx context.Context, options ...Option) (*VM, error) {
+	vm := new(VM)
+	b, err := boot(ctx, vm, newConfig(options))
+	if err != nil {
+		return nil, err
+	}
+	vm.done = b.done()
+	vm.open.Store(&b)
+	return vm, nil
+}
+
+// CallStatic calls a static method, and returns its result.
+func (vm *VM) CallStatic(ctx context.Context, class, method string, args ...any) (any, error) {
+	return vm.do(ctx, request{action: callStatic, class: class, member: method, args: args})
+}
+
+// NewObject calls a constructor. To choose one by descriptor, add that to the class's
+// name, as in "java.lang.StringBuilder(I)V".
+func (vm *VM) NewObject(ctx context.Context, class string, args ...any) (*Object, error) {
+	return asObject(vm.do(ctx, request{action: construct, class: class, args: args}))
+}
+
+// NewValue copies a Go value into the VM, and returns a handle to the string, array,
+// box or stream that it has become. For nil, the handle is nil.
+func (vm *VM) NewValue(ctx context.Context, value any) (*Object, error) {
+	return asObject(vm.do(ctx, request{action: copyIn, args: []any{value}}))
+}
+
+// GetStatic reads a static field.
+func (vm *VM) GetStatic(ctx context.Context, class, field string) (any, error) {
+	return vm.do(ctx, request{action: getField, class: class, member: field})
+}
+
+// SetStatic writes a static field that is not final.
+func (vm *VM) SetStatic(ctx context.Context, class, field string, value any) error {
+	_, err := vm.do(ctx, request{action: setField, class: class, member: field, args: []any{value}})
+	return err
+}
+
+// RunMain runs a class's main method, in any form that the java command accepts.
+// It returns when that method does, and leaves the VM and its other threads running.
+func (vm *VM) RunMain(ctx context.Context, class string, args ...string) error {
+	_, err := vm.do(ctx, request{action: runMain, class: class, args: []any{append([]string{}, args...)}})
+	return err
+}
+
+// Methods maps the names of methods to the Go functions that implement them. A name
+// with no descriptor stands for each overload that the function fits.
+// [WithNative] says what the functions look like.
+type Methods map[string]any
+
+// Implement returns a new object that implements a Java interface. Each abstract
+// method needs a function. Default methods, toString, equals and hashCode may have one.
+func (vm *VM) Implement(ctx context.Context, iface string, methods Methods) (*Object, error) {
+	return asObject(vm.do(ctx, request{action: implement, class: iface, methods: maps.Clone(methods)}))
+}
+
+// Pin returns a context whose calls to vm all run on one Java thread and one OS thread,
+// one at a time, so that they share thread-locals and locks. That thread is outside
+// the pool, and ends when release is called.
+func (vm *VM) Pin(ctx context.Context) (pinned context.Context, release func()) {
+	b, err := vm.backend()
+	if err != nil {
+		return ctx, func() {}
+	}
+	return b.pin(ctx)
+}
+
+// Abandoned returns how many cancelled calls are still running Java code.
+func (vm *VM) Abandoned() int {
+	b, err := vm.backend()
+	if err != nil {
+		return 0
+	}
+	return b.abandoned()
+}
+
+// Threads describes the VM's platform threads at one moment.
+// Like DumpThreads and Collect, it works even when the pool is full.
+func (vm *VM) Threads(ctx context.Context) ([]actors.Thread, error) {
+	result, err := vm.do(ctx, request{action: listThreads})
+	threads, _ := result.([]actors.Thread)
+	return threads, err
+}
+
+// DumpThreads returns the thread dump that SIGQUIT makes the launcher print.
+func (vm *VM) DumpThreads(ctx context.Context) (string, error) {
+	result, err := vm.do(ctx, request{action: dumpThreads})
+	dump, _ := result.(string)
+	return dump, err
+}
+
+// Collect runs a full collection of the Java heap.
+func (vm *VM) Collect(ctx context.Context) error {
+	_, err := vm.do(ctx, request{action: collect})
+	return err
+}
+
+// Subscribe sends the VM's events to a channel until cancel returns. As with
+// signal.Notify, an event that finds the channel full is dropped.
+func (vm *VM) Subscribe(events chan<- actors.Event) (cancel func()) {
+	b, err := vm.backend()
+	if err != nil {
+		return func() {}
+	}
+	return b.subscribe(events)
+}
+
+// Done returns a channel that is closed when the VM has ended.
+func (vm *VM) Done() <-chan struct{} { return vm.done }
+
+// Err returns nil until Done is closed, and then why the VM has ended: an
+// [*ExitError], an [*InternalError] or [ErrClosed].
+func (vm *VM) Err() error {
+	b, err := vm.backend()
+	if err != nil {
+		return vm.outcome
+	}
+	return b.err()
+}
+
+// Close ends the VM and frees what it holds. It refuses new calls, waits for running
+// ones, and runs the shutdown hooks. Then it stops every thread, daemon or not.
+//
+// If ctx ends first, Close stops the threads there and then, and returns the
+// context's error. The VM is closed all the same. Closing it again does nothing.
+func (vm *VM) Close(ctx context.Context) error {
+	b, err := vm.backend()
+	if err != nil {
+		return nil
+	}
+	err = b.close(ctx)
+	vm.closing.Do(func() {
+		vm.outcome = b.err()
+		vm.open.Store(nil)
+	})
+	return err
+}

@@ -1,0 +1,7 @@
+//go:build !linux || !amd64
+
+package troupe
+
+import "context"
+
+func boot(context.Context, *VM, *config) (backend, error) { return nil, ErrUnsupported }
