@@ -11,12 +11,16 @@ import (
 // Forever is a timeout that never passes.
 const Forever time.Duration = -1
 
-// spins is how long a thread watches a word before it sleeps in the kernel,
-// which costs some microseconds each way.
-const spins = 100
+// spins is how long a thread watches a word before it sleeps in the kernel, which
+// costs some microseconds each way. On a busy machine that only keeps the waker from
+// running, so after patience misses in a row it watches just one time in retryEvery.
+const spins, patience, retryEvery = 100, 4, 16
 
 // event is a flag that one thread waits for and any may set.
-type event struct{ state atomic.Uint32 }
+type event struct {
+	state  atomic.Uint32
+	misses uint32 // waits in a row that ended in the kernel
+}
 
 const (
 	eventClear = iota
@@ -32,11 +36,16 @@ func (e *event) set() {
 
 // wait clears the flag, once it is set or the timeout has passed. It may return early.
 func (e *event) wait(timeout time.Duration) (wasSet bool) {
-	for i := 0; i < spins && e.state.Load() == eventClear; i++ {
-		futex.Pause()
+	if e.misses < patience || e.misses%retryEvery == 0 {
+		for i := 0; i < spins && e.state.Load() == eventClear; i++ {
+			futex.Pause()
+		}
 	}
 	if e.state.CompareAndSwap(eventClear, eventAwaited) {
+		e.misses++
 		futex.Wait(&e.state, eventAwaited, timeout)
+	} else {
+		e.misses = 0
 	}
 	return e.state.Swap(eventClear) == eventSet
 }
