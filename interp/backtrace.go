@@ -31,7 +31,7 @@ func (e *Engine) Entry(entry int64) TraceEntry {
 func (e *Engine) Backtrace(trace []int64, t *thread.Thread, current bool, exception *model.Class, limit int) []int64 {
 	var flags int64
 	making := exception != nil
-	for f := t.TopOf(current); f.Body != nil && !(current && t.IsCarriers(f)); f = t.Caller(f) {
+	for f := t.TopOf(current); f.Body != nil && (!current || !t.IsCarriers(f)); f = t.Caller(f) {
 		m := f.Method()
 		making = making && (m.Name == "fillInStackTrace" || m.IsConstructor()) && exception.IsSubtypeOf(m.Class)
 		switch {
