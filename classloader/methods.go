@@ -84,6 +84,7 @@ func makeVirtualTable(c *model.Class) {
 	for slot, inherited := range c.Virtuals {
 		if m := c.DeclaredMethod(inherited.Name, inherited.Descriptor); isVirtual(m) && overridesSlot(c, slot) {
 			c.Virtuals[slot] = m
+			inherited.Overridden.Store(true)
 			// A package-private method cannot share a slot that other packages may take over.
 			if m.Is(visibleOutside) || !inherited.Is(visibleOutside) {
 				assign(m, slot)

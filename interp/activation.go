@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/troupe-vm/troupe/internal/gate"
@@ -80,14 +81,17 @@ func (a *activation) takeExit() {
 			return
 		}
 		defer a.t.Leave(a.t.Scope())
-		a.t.SetTop(a.t.Caller(thread.Frame{FP: fp}))
-		frame(fp).set(layout.FrameReturn, 0) // it may have been a MemberName, which is live again
-		a.unwind(err)
-	case layout.ExitInterpret, layout.ExitStale:
+		_, worse := a.popTo(a.t.Caller(thread.Frame{FP: fp}))
+		a.unwind(cmp.Or(worse, err))
+	case layout.ExitPoint:
+		a.servePoint(fp, mem.Addr(ctx.Value))
+	case layout.ExitInterpret, layout.ExitStale, layout.ExitHot:
 		f := thread.Frame{Body: a.Space.Bodies.Get(uint32(ctx.Value >> 32)), FP: fp, Index: int32(ctx.Value)}
 		a.t.SetTop(f)
 		if a.next = interpreter; ctx.Exit == layout.ExitStale {
 			a.Compiler.Stale(f.Body, f.Index)
+		} else if ctx.Exit == layout.ExitHot {
+			a.promote(f)
 		}
 	}
 }
@@ -107,7 +111,7 @@ func (a *activation) call(f thread.Frame, m *model.Method) error {
 
 // enter starts a frame whose arguments and links are in place.
 func (a *activation) enter(body *model.Body, fp mem.Addr) {
-	if code := body.Compiled.Load(); code != nil {
+	if code := cmp.Or(body.Optimized.Load(), body.Compiled.Load()); code != nil {
 		a.jump(fp, code.Code.Start)
 		return
 	}
@@ -175,7 +179,7 @@ func (a *activation) unwind(err error) {
 	a.Raise(t, err)
 	exception := t.Hold(t.Catch())
 	for f := t.Top(); ; {
-		if target, ok := a.findHandler(f, exception); ok {
+		if target, ok := a.findHandler(&f, exception); ok {
 			*f.Slot(f.Body.Program.Stack) = uint64(exception.Get().Narrow())
 			t.SetTop(thread.Frame{Body: f.Body, FP: f.FP, Index: target})
 			t.Poll() // a handler can close a cycle that has no Loop
@@ -189,26 +193,36 @@ func (a *activation) unwind(err error) {
 	}
 }
 
-// findHandler replaces the exception if a catch type fails to resolve.
-func (a *activation) findHandler(f thread.Frame, exception model.Handle) (target int32, ok bool) {
+// findHandler replaces the exception if a catch type fails to resolve. If it finds
+// a handler, f has been given its own slots.
+func (a *activation) findHandler(f *thread.Frame, exception model.Handle) (target int32, ok bool) {
 	program := f.Body.Program
 	for _, h := range program.Handlers {
 		if !h.Covers(program.BCI[f.Index]) {
 			continue
 		}
-		if h.CatchType == 0 {
-			return h.Target, true
+		if h.CatchType != 0 {
+			// Resolving can run a class loader, and the frames below may have filled the stack.
+			if f.InCall && f.Method().Class.Constants[h.CatchType].Load() == nil && !a.popForHandler(f, exception) {
+				return 0, false
+			}
+			caught, err := a.Classes.Resolve(a.t, f.Method().Class, h.CatchType)
+			if err != nil {
+				exception.Set(a.Classes.Catch(a.t, err).Get())
+			}
+			if err != nil || !caught.Class.IsInstance(exception.Get()) {
+				continue
+			}
 		}
-		// Resolving can run a class loader, and the frames below may have filled the stack.
-		if f.InCall && f.Method().Class.Constants[h.CatchType].Load() == nil {
-			f = a.t.PopTo(f)
-		}
-		caught, err := a.Classes.Resolve(a.t, f.Method().Class, h.CatchType)
-		if err != nil {
-			exception.Set(a.Classes.Catch(a.t, err).Get())
-		} else if caught.Class.IsInstance(exception.Get()) {
-			return h.Target, true
-		}
+		return h.Target, f.Point == nil || a.popForHandler(f, exception)
 	}
 	return 0, false
+}
+
+func (a *activation) popForHandler(f *thread.Frame, exception model.Handle) bool {
+	var err error
+	if *f, err = a.popTo(*f); err != nil {
+		exception.Set(a.Classes.Catch(a.t, err).Get())
+	}
+	return err == nil
 }

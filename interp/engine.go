@@ -21,6 +21,7 @@ import (
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -36,6 +37,13 @@ type Compiler interface {
 	Compile(body *model.Body)
 	// Stale reports that compiled code left at a site that it found unresolved.
 	Stale(body *model.Body, index int32)
+	// Hot reports that baseline code has run an Enter or a Loop many times. It returns
+	// optimized code that can take the frame over there, or nil. It is a safepoint.
+	Hot(t *thread.Thread, body *model.Body, index int32) *model.Compiled
+	// Misguessed reports that optimized code has failed a guard.
+	Misguessed(code *model.Compiled, blamed framemap.Place)
+	// ResumeStub is where to go on from a framemap.Point.
+	ResumeStub() mem.Addr
 	// EntryStub is the C function that resumes compiled code, given a context.
 	EntryStub() mem.Addr
 }

@@ -1,23 +1,24 @@
 package jit
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 
+	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/jit/frontend"
 )
 
-var errOutdated = errors.New("an assumption no longer holds")
+var (
+	errOutdated = errors.New("an assumption no longer holds")
+	errFull     = errors.New("there is no room for code")
+)
 
 // install makes code the way to run body. Earlier code stays, for the frames that are in it.
 func (c *Compiler) install(body *model.Body, code *frontend.Code) (*model.Compiled, error) {
-	for _, a := range code.Assumptions {
-		if !c.vm.holds(a) {
-			return nil, errOutdated
-		}
-	}
 	region, err := c.place(code)
 	if err != nil {
 		return nil, err
@@ -25,16 +26,76 @@ func (c *Compiler) install(body *model.Body, code *frontend.Code) (*model.Compil
 	compiled := &model.Compiled{Body: body, Code: region, Returns: codePoints(code.Returns), Loops: codePoints(code.Loops)}
 	c.vm.space.Code.Add(compiled)
 	body.Compiled.Store(compiled)
-	body.Method.Record.Entry.Store(uint64(region.Start))
+	body.Method.Record.Entry.Store(uint64(cmp.Or(body.Optimized.Load(), compiled).Code.Start))
 	body.Method.Record.Interpreted.Store(0)
 	return compiled, nil
 }
 
-// place copies code into the cache and relocates it.
+// installOptimized gives the code's objects roots, and keeps alive the classes that it relies on.
+func (c *Compiler) installOptimized(o *oracle, task Task, code *frontend.Code) (*model.Compiled, error) {
+	var failed error
+	roots, scopes := map[uint32]layout.Offset{}, map[*framemap.Scope]bool{}
+	rootFor := func(id uint32) uint32 {
+		offset, err := o.rootFor(id, roots)
+		failed = cmp.Or(failed, err)
+		return uint32(offset)
+	}
+	bind := func(s *framemap.Source) {
+		if s.Where == framemap.InRoot {
+			s.N = int32(rootFor(uint32(s.N)))
+		}
+	}
+	bindAll := func(values []framemap.Value) {
+		for i := range values {
+			bind(&values[i].Source)
+		}
+	}
+	for i := range code.Relocations {
+		if r := &code.Relocations[i]; r.Kind == frontend.ObjectRoot {
+			r.Kind, r.Symbol = frontend.RootOffset, rootFor(r.Symbol)
+		}
+	}
+	for _, p := range code.Frames.Points {
+		for s := p.Scope; s != nil && !scopes[s]; s = s.Outer {
+			scopes[s] = true
+			bindAll(s.Values)
+		}
+		for i := range p.Operands {
+			bind(&p.Operands[i])
+		}
+		for _, object := range p.Objects {
+			bindAll(object.Fields)
+		}
+	}
+	for class := range o.held {
+		failed = cmp.Or(failed, task.body.Method.Class.Estate.Keep(class))
+	}
+	if failed != nil {
+		return nil, errFull
+	}
+	region, err := c.place(code)
+	if err != nil {
+		return nil, err
+	}
+	compiled := &model.Compiled{Body: task.body, Code: region, Frames: code.Frames}
+	c.vm.space.Code.Add(compiled)
+	if task.entry == 0 {
+		task.body.Optimized.Store(compiled)
+		task.body.Method.Record.Entry.Store(uint64(region.Start))
+	}
+	return compiled, nil
+}
+
+// place checks code's assumptions, copies it into the cache and relocates it.
 func (c *Compiler) place(code *frontend.Code) (mem.Region, error) {
+	for _, a := range code.Assumptions {
+		if !c.vm.holds(a) {
+			return mem.Region{}, errOutdated
+		}
+	}
 	start, bytes, err := c.cache.Reserve(len(code.Bytes))
 	if err != nil {
-		return mem.Region{}, err
+		return mem.Region{}, errFull
 	}
 	copy(bytes, code.Bytes)
 	for _, r := range code.Relocations {

@@ -48,6 +48,9 @@ type Compiler struct {
 	baseline baseline.Compiler
 	ordinal  int
 	stale    map[*model.Body]staleness
+
+	submit    func(Task)
+	histories map[*model.Body]*history
 }
 
 type staleness struct{ exits, recompilations int }
@@ -61,7 +64,7 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Compiler{vm: view{space: space, exclude: o.Exclude}, options: o, log: log, cache: cache, stale: map[*model.Body]staleness{}}
+	c := &Compiler{vm: view{space: space, exclude: o.Exclude}, options: o, log: log, cache: cache, stale: map[*model.Body]staleness{}, histories: map[*model.Body]*history{}}
 	if c.stubs, err = installStubs(cache); err != nil {
 		return nil, errors.Join(err, cache.Close())
 	}
@@ -75,8 +78,10 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 func (c *Compiler) forget(model.Unloading) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.forgetReceivers()
 	for _, code := range c.vm.space.Code.RemoveUnloaded() {
 		delete(c.stale, code.Body)
+		delete(c.histories, code.Body)
 		c.cache.Free(code.Code.Start, code.Code.Size)
 	}
 }
@@ -90,6 +95,9 @@ func (c *Compiler) UseResolver(r Resolver) { c.vm.resolver = r }
 // EntryStub is the C function that takes a layout.Context and runs compiled code
 // from its ResumePC until the next exit.
 func (c *Compiler) EntryStub() mem.Addr { return c.stubs.entry }
+
+// ResumeStub is where optimized code goes on from, after the runtime has served it.
+func (c *Compiler) ResumeStub() mem.Addr { return c.stubs.resume }
 
 // Thresholds returns how many calls of a method, or turns of one of its loops,
 // are interpreted before it is compiled.
@@ -135,14 +143,20 @@ func matches(patterns options.Patterns, m *model.Method) bool {
 	return len(patterns) > 0 && patterns.Match(m.String())
 }
 
+// nextOrdinal numbers a compilation, and reports whether bisection lets it go ahead.
+func (c *Compiler) nextOrdinal() (int, bool) {
+	ordinal := c.ordinal
+	c.ordinal++
+	return ordinal, ordinal >= c.options.First && (c.options.Last < 0 || ordinal <= c.options.Last)
+}
+
 func (c *Compiler) compile(body *model.Body) {
-	request := frontend.Request{Body: describeBody(body), Target: c.vm.target()}
+	request := frontend.Request{Body: c.vm.describeBody(body), Target: c.vm.target(), ReportMask: c.reportMask()}
 	if !baseline.Accepts(&request) {
 		return
 	}
-	ordinal := c.ordinal
-	c.ordinal++
-	if ordinal < c.options.First || c.options.Last >= 0 && ordinal > c.options.Last {
+	ordinal, selected := c.nextOrdinal()
+	if !selected {
 		return
 	}
 	start := time.Now()

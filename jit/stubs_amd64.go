@@ -5,6 +5,7 @@ import (
 
 	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/codecache"
+	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/jit/abi"
@@ -12,8 +13,8 @@ import (
 
 // stubs holds the addresses of the code that all compiled methods share.
 type stubs struct {
-	entry, callInterpreter, callMethod, returnToInterpreter mem.Addr
-	shared                                                  [abi.StubCount]mem.Addr
+	entry, resume, callInterpreter, callMethod, returnToInterpreter mem.Addr
+	shared                                                          [abi.StubCount]mem.Addr
 }
 
 // stubWriter assembles the stubs.
@@ -29,6 +30,7 @@ func installStubs(cache *codecache.Cache) (stubs, error) {
 	}
 	entry := w.entry()
 	call, method, back := w.exits()
+	resume := w.resume()
 	w.isSubtype()
 	w.lock()
 	w.unlock()
@@ -39,7 +41,7 @@ func installStubs(cache *codecache.Cache) (stubs, error) {
 
 	start, err := cache.Install(w.Finish())
 	address := func(l Label) mem.Addr { return start + mem.Addr(w.Offset(l)) }
-	s := stubs{entry: address(entry), callInterpreter: address(call), callMethod: address(method), returnToInterpreter: address(back)}
+	s := stubs{entry: address(entry), resume: address(resume), callInterpreter: address(call), callMethod: address(method), returnToInterpreter: address(back)}
 	for i, l := range w.shared {
 		s.shared[i] = address(l)
 	}
@@ -85,6 +87,14 @@ func (w *stubWriter) exits() (callInterpreter, callMethod, returnToInterpreter L
 	}
 	atInstruction(abi.ExitInterpret, layout.ExitInterpret)
 	atInstruction(abi.ExitStale, layout.ExitStale)
+	atInstruction(abi.ExitHot, layout.ExitHot)
+
+	w.begin(abi.Runtime)
+	w.Sub(S64, RSP, Imm(savedRegisters))
+	eachSaved(func(r Reg, at Mem) { w.Mov(S64, at, r) }, func(x XMM, at Mem) { w.Movs(S64, at, x) })
+	w.Mov(S64, RAX, At(RSP, savedRegisters))
+	w.Mov(S64, abi.Frame, RSP)
+	because(layout.ExitPoint)
 
 	callInterpreter = w.Here()
 	w.Mov(S64, abi.Frame, RSP)
@@ -122,6 +132,28 @@ func (w *stubWriter) downcall() {
 	w.Push(R12)
 	w.Cmp(S32, abi.InContext(layout.ContextException), Imm(0))
 	w.Ret()
+}
+
+const savedRegisters = framemap.Registers * layout.SlotSize
+
+// eachSaved visits the registers that optimized code keeps values in, with their places in the save area.
+func eachSaved(general func(Reg, Mem), vector func(XMM, Mem)) {
+	const each = framemap.Registers / 2
+	for n := range int32(each) {
+		if r := Reg(n); r != RSP && r != abi.Base && r != abi.Context {
+			general(r, At(RSP, n*layout.SlotSize))
+		}
+		vector(XMM(n), At(RSP, (each+n)*layout.SlotSize))
+	}
+}
+
+// resume returns from the Runtime stub. It is entered with RSP at the save area.
+func (w *stubWriter) resume() Label {
+	start := w.Here()
+	eachSaved(func(r Reg, at Mem) { w.Mov(S64, r, at) }, func(x XMM, at Mem) { w.Movs(S64, x, at) })
+	w.Add(S64, RSP, Imm(savedRegisters))
+	w.Ret()
+	return start
 }
 
 // refuse ends a stub that has failed.

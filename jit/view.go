@@ -13,6 +13,7 @@ type view struct {
 	space    *model.Space
 	resolver Resolver
 	exclude  options.Patterns
+	profiles bool // baseline code keeps them
 
 	classModifiers int32
 	finalize       frontend.Method
@@ -27,6 +28,9 @@ func (v *view) target() frontend.Target {
 	}
 	t.HandleForm, t.FormEntry, t.Referent = known.HandleForm, known.FormEntry, known.Referent
 	t.ClassModifiers, t.Finalize = v.classModifiers, v.finalize
+	if booleans := known.Primitive(layout.Boolean); booleans != nil {
+		t.BooleanArray = booleans.Record.Array
+	}
 	return t
 }
 
@@ -54,7 +58,7 @@ func (v *view) Body(method layout.Offset) (frontend.Body, bool) {
 	if body == nil || matches(v.exclude, m) {
 		return frontend.Body{}, false
 	}
-	return describeBody(body), true
+	return v.describeBody(body), true
 }
 
 // holds reports whether an assumption is true.
@@ -70,8 +74,8 @@ func (v *view) holds(a frontend.Assumption) bool {
 	return false
 }
 
-func describeBody(b *model.Body) frontend.Body {
-	return frontend.Body{ID: b.ID, Method: describeMethod(b.Method), Program: b.Program}
+func (v *view) describeBody(b *model.Body) frontend.Body {
+	return frontend.Body{ID: b.ID, Method: describeMethod(b.Method), Program: b.Program, Profile: v.profileOf(b)}
 }
 
 func describeClass(c *model.Class) frontend.Class {
@@ -102,6 +106,7 @@ func describeMethod(m *model.Method) frontend.Method {
 		Offset: m.Offset(), Holder: describeClass(m.Class),
 		ClassName: m.Class.Name, Name: m.Name, Descriptor: m.Descriptor,
 		Dispatch: m.Record.Dispatch, TableAt: m.Record.TableAt,
-		Static: m.IsStatic(), Native: m.IsNative() && m.Linker == 0, Abstract: m.IsAbstract(), Boot: m.Class.Loader.IsBoot(),
+		Static: m.IsStatic(), Native: m.IsNative() && m.Linker == 0, Abstract: m.IsAbstract(), Sole: !m.Overridden.Load(),
+		Boot: m.Class.Loader.IsBoot(),
 	}
 }

@@ -71,7 +71,7 @@ func (t *Thread) MeasureContinuation() bool {
 	e, f := &t.Extent, t.Top()
 	e.Low, e.Refs, e.Classes = f.FP.Plus(-f.Body.Program.FrameSize), e.Refs[:0], e.Classes[:0]
 	for {
-		for _, slot := range f.Body.RefSlots(f.Index, f.InCall) {
+		for _, slot := range f.RefSlots() {
 			e.Refs = append(e.Refs, uint32(f.FP.Plus(slot)-e.Low))
 		}
 		if c := f.Method().Class; c.Estate.Mortal() {

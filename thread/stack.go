@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
@@ -18,6 +19,33 @@ type Frame struct {
 	// InCall says that the frame below is this instruction's callee. Otherwise
 	// the instruction is in the runtime, and has not taken effect yet.
 	InCall bool
+
+	// In optimized code one real frame stands for many, which share its FP and have no slots of their own.
+	Point *framemap.Point
+	Scope *framemap.Scope
+}
+
+// RefSlots returns the places in the real frame that f answers for, and that hold references.
+func (f Frame) RefSlots() []int32 {
+	switch {
+	case f.Point == nil:
+		return f.Body.RefSlots(f.Index, f.InCall)
+	case f.Scope == f.Point.Scope:
+		return f.Point.Refs
+	}
+	return nil
+}
+
+func (t *Thread) inScope(fp mem.Addr, point *framemap.Point, scope *framemap.Scope) Frame {
+	return Frame{Body: t.Space.Bodies.Get(scope.Body), FP: fp, Index: scope.Index, Point: point, Scope: scope}
+}
+
+func (t *Thread) compiledFrame(code *model.Compiled, fp, pc mem.Addr) Frame {
+	if code.Frames == nil {
+		return Frame{Body: code.Body, FP: fp, Index: code.IndexAt(pc)}
+	}
+	point := code.Frames.At(int32(pc - code.Code.Start))
+	return t.inScope(fp, point, point.Scope)
 }
 
 // Method returns the method that f runs.
@@ -63,8 +91,7 @@ func (t *Thread) frameAt(fp, pc mem.Addr) Frame {
 		body := t.Space.Bodies.Get(*fp.Plus(layout.FrameBody).U32())
 		return Frame{Body: body, FP: fp, Index: body.IndexOf(pc)}
 	}
-	code := t.Space.Code.Find(pc)
-	return Frame{Body: code.Body, FP: fp, Index: code.IndexAt(pc)}
+	return t.compiledFrame(t.Space.Code.Find(pc), fp, pc)
 }
 
 // Caller returns the frame above f. If it is not InCall, f was called in: from
@@ -72,10 +99,15 @@ func (t *Thread) frameAt(fp, pc mem.Addr) Frame {
 func (t *Thread) Caller(f Frame) Frame {
 	var caller Frame
 	returnTo := mem.Addr(*f.Slot(layout.FrameReturn))
-	if returnTo != 0 && returnTo != t.Space.ReturnToInterpreter {
+	if f.Scope != nil && f.Scope.Outer != nil {
+		caller = t.inScope(f.FP, f.Point, f.Scope.Outer)
+	} else if returnTo != 0 && returnTo != t.Space.ReturnToInterpreter {
 		code := t.Space.Code.Find(returnTo)
-		caller = Frame{Body: code.Body, Index: code.IndexAt(returnTo)}
-		caller.FP = f.FP.Plus(-caller.Instr().B)
+		if caller = t.compiledFrame(code, 0, returnTo); code.Frames != nil {
+			caller.FP = f.FP.Plus(layout.SlotSize + code.Frames.FrameSize)
+		} else {
+			caller.FP = f.FP.Plus(-caller.Instr().B)
+		}
 	} else if call := *f.FP.Plus(layout.FrameCaller).U32(); call != 0 {
 		pc := t.Space.At(layout.Offset(call))
 		caller = t.frameAt(f.FP.Plus(-mem.At[ir.Instr](pc).B), pc)

@@ -84,6 +84,9 @@ type Thread struct {
 	Extent Extent
 	// CallIns counts the calls into Java that are in progress.
 	CallIns int
+	// Doubt makes optimized code that has stopped at a safepoint go on in the
+	// interpreter, since what it read before may have changed.
+	Doubt atomic.Bool
 	// Allocated is the bytes of heap that the thread has taken, with its current buffer.
 	Allocated atomic.Int64
 	Stalls    Stalls
@@ -223,7 +226,7 @@ func (t *Thread) VisitRoots(visit model.Visitor) {
 		model.Handle(at).Visit(visit, &scratch)
 	}
 	for f := range t.Frames() {
-		for _, slot := range f.Body.RefSlots(f.Index, f.InCall) {
+		for _, slot := range f.RefSlots() {
 			visit(f.FP.Plus(slot).U32())
 		}
 	}

@@ -61,6 +61,10 @@ const (
 	ExitInterpret
 	// ExitStale is ExitInterpret at a site that was unresolved when it was compiled.
 	ExitStale
+	// ExitHot is ExitInterpret at an Enter or a Loop that has run many times.
+	ExitHot
+	// ExitPoint: optimized code is at the return address Value, with its registers saved at FP.
+	ExitPoint
 )
 
 // Offsets of Context's fields.

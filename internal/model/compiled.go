@@ -5,13 +5,17 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/mem"
 )
 
-// Compiled is the machine code of one body. Its frames are laid out as the interpreter's.
+// Compiled is the machine code of one body.
 type Compiled struct {
 	Body *Body
 	Code mem.Region // calls enter at its start
+	// Frames describes the frames of optimized code. Without it, they are laid out as
+	// the interpreter's, and the next two apply.
+	Frames *framemap.Map
 	// Returns holds each return address that a stack can show, in address order.
 	Returns []CodePoint
 	// Loops holds where an interpreted frame can enter, in index order.

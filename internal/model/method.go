@@ -23,7 +23,9 @@ type Method struct {
 	// Linker is what an instance of invokeBasic or a linkTo method does. Such a
 	// method is in no class file.
 	Linker ir.Op
-	traits atomic.Uint32
+	// Overridden is a hint to the optimizer, which checks what it makes of it.
+	Overridden atomic.Bool
+	traits     atomic.Uint32
 }
 
 // Offset names m's record.
@@ -160,8 +162,10 @@ type Body struct {
 	Bytecode classfile.Code // empty unless the method has some
 	// Start is the interpreter's copy of Program.Code, which it rewrites as it resolves.
 	Start mem.Addr
-	// Compiled is the newest machine code, if any.
-	Compiled atomic.Pointer[Compiled]
+	// Compiled is the newest baseline code, and Optimized what calls go to instead, if any.
+	Compiled, Optimized atomic.Pointer[Compiled]
+	// Profile is the address of the layout.Counters, or 0.
+	Profile atomic.Uint64
 	// Offered says that the compiler has been asked for it.
 	Offered atomic.Bool
 	// Native is the number of the function that a CallNative runs, once it is bound.
@@ -179,6 +183,24 @@ func (b *Body) InstrAt(index int32) mem.Addr { return b.Start + mem.Addr(index)*
 
 // IndexOf is the inverse of InstrAt.
 func (b *Body) IndexOf(pc mem.Addr) int32 { return int32((pc - b.Start) / ir.InstrSize) }
+
+// Counters returns the profile, which running code keeps changing, or nil.
+func (b *Body) Counters() []layout.Counters {
+	if at := b.Profile.Load(); at != 0 {
+		return mem.Slice[layout.Counters](mem.Addr(at), len(b.Program.Code))
+	}
+	return nil
+}
+
+// Activity is the calls and loop turns that the profile has counted.
+func (b *Body) Activity() (sum uint32) {
+	for i, counters := range b.Counters() {
+		if i == 0 || b.Program.Code[i].Op == ir.Loop {
+			sum += counters.Count
+		}
+	}
+	return sum
+}
 
 // Descriptors describes the calls that b makes.
 func (b *Body) Descriptors() ir.Descriptors {

@@ -3,6 +3,7 @@ package options
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -10,7 +11,10 @@ import (
 type JIT struct {
 	Disabled bool
 	Count    int  // calls before a method is compiled; -1 leaves it to the compiler
-	Verbose  bool // list each method that is compiled
+	Verbose  bool // list each method that is compiled, and each wrong guess
+	Inlining bool // list what the optimizer inlines, and why not
+	Check    bool // verify the optimizer's graph after each pass
+	Level    Level
 
 	Limit   Patterns // if there are any, compile only these
 	Exclude Patterns // never compile these
@@ -20,6 +24,16 @@ type JIT struct {
 	// that a miscompiled method can be found by bisection. Last is -1 for no end.
 	First, Last int
 }
+
+// Level says which compilers run.
+type Level uint8
+
+// The levels.
+const (
+	Warm Level = iota // the optimizer takes hot methods, in the background
+	Cold              // only the baseline compiler
+	Hot               // the optimizer takes every method early, and its caller waits
+)
 
 // Patterns select methods. Each is written like "java/lang/String.length()I",
 // where * stands for any text. A pattern with no descriptor selects every overload.
@@ -87,6 +101,15 @@ func (j *JIT) set(setting string) (err error) {
 		j.Last, err = parseInt(value, -1)
 	case "verbose":
 		j.Verbose = true
+		j.Inlining = value == "inlining"
+	case "check":
+		j.Check = true
+	case "optlevel":
+		levels := []string{"warm", "cold", "hot"}
+		level := slices.Index(levels, value)
+		if j.Level = Level(level); level < 0 {
+			err = unknownWord(value, levels)
+		}
 	case "limit":
 		err = j.Limit.add(value)
 	case "exclude":
@@ -94,7 +117,7 @@ func (j *JIT) set(setting string) (err error) {
 	case "dump":
 		err = j.Dump.add(value)
 	default:
-		return unknownWord(name, []string{"count", "verbose", "limit", "exclude", "dump", "first", "last"})
+		return unknownWord(name, []string{"count", "optlevel", "verbose", "check", "limit", "exclude", "dump", "first", "last"})
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)

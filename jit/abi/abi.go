@@ -9,6 +9,8 @@ type Stub uint8
 const (
 	ExitInterpret Stub = iota
 	ExitStale
+	ExitHot
+	Runtime
 	IsSubtype
 	Lock
 	Unlock

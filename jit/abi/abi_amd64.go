@@ -12,7 +12,8 @@ import (
 // The stubs take their operands as follows. Those that can fail set Equal on
 // success, and otherwise have had no effect, except as noted.
 //
-//	ExitInterpret, ExitStale  jumped to: EAX the index, EDX the body's ID, Frame
+//	ExitInterpret, ExitStale, ExitHot  jumped to: EAX the index, EDX the body's ID, Frame
+//	Runtime       called at a framemap.Point; keeps every register, if it returns
 //	IsSubtype     EAX and ECX the Offsets of a class and its supposed supertype
 //	Lock, Unlock  RDX the address of a lock word that is not simply free, or
 //	              simply held once; EAX the word

@@ -32,6 +32,9 @@ func (c *Compiler) call(in *ir.Instr) {
 	default:
 		c.checkNotNull(in.Receiver())
 	}
+	if m.Dispatch != layout.Direct {
+		c.recordReceiver(in.Receiver())
+	}
 	switch {
 	case c.inline.active:
 		c.expandNested(in, &m)

@@ -12,10 +12,11 @@ import (
 
 // Compiler compiles one body at a time, and reuses its buffers. The zero value is ready.
 type Compiler struct {
-	asm    Assembler
-	vm     frontend.VM
-	target frontend.Target
-	code   frontend.Code
+	asm        Assembler
+	vm         frontend.VM
+	target     frontend.Target
+	reportMask uint32
+	code       frontend.Code
 
 	frameSize int32 // from the frame pointer down to RSP
 	scope     *scope
@@ -33,7 +34,8 @@ type Compiler struct {
 type scope struct {
 	body   *frontend.Body
 	index  int
-	joinAt []int32 // for each instruction, its place in Compiler.joins, or 0
+	cases  map[int32]bool // the instructions that a Switch leads to
+	joinAt []int32        // for each instruction, its place in Compiler.joins, or 0
 
 	// These are zero unless the body is inlined.
 	depth  int
@@ -52,7 +54,7 @@ type coldPath struct {
 type exit struct {
 	label Label
 	index int
-	stale bool
+	stub  abi.Stub
 }
 
 // Accepts reports whether the body can be compiled. Most native methods cannot.
@@ -65,7 +67,7 @@ func Accepts(r *frontend.Request) bool {
 func (c *Compiler) Compile(vm frontend.VM, r *frontend.Request) *frontend.Code {
 	c.asm.Reset()
 	*c = Compiler{
-		asm: c.asm, vm: vm, target: r.Target,
+		asm: c.asm, vm: vm, target: r.Target, reportMask: r.ReportMask,
 		code: frontend.Code{
 			Relocations: c.code.Relocations[:0], Assumptions: c.code.Assumptions[:0],
 			Returns: c.code.Returns[:0], Loops: c.code.Loops[:0],
@@ -74,7 +76,11 @@ func (c *Compiler) Compile(vm frontend.VM, r *frontend.Request) *frontend.Code {
 		joins:     append(c.joins[:0], join{}), joinAt: c.joinAt[:0], cold: c.cold[:0], exits: c.exits[:0],
 	}
 	c.scope = c.newScope(&r.Body)
-	c.instructions(c.findLoops())
+	if IsRoutine(&r.Body.Method) {
+		c.routine()
+	} else {
+		c.instructions(c.findLoops())
+	}
 	for _, path := range c.cold {
 		c.asm.Bind(path.label)
 		path.emit()
@@ -87,7 +93,7 @@ func (c *Compiler) Compile(vm frontend.VM, r *frontend.Request) *frontend.Code {
 func (c *Compiler) newScope(body *frontend.Body) *scope {
 	start := len(c.joinAt)
 	c.joinAt = append(c.joinAt, make([]int32, len(body.Program.Code))...)
-	return &scope{body: body, joinAt: c.joinAt[start:]}
+	return &scope{body: body, joinAt: c.joinAt[start:], cases: casesOf(body.Program)}
 }
 
 // instructions compiles the current scope, leaving out what cannot be reached.
@@ -103,11 +109,12 @@ func (c *Compiler) instructions(entry state) {
 			continue
 		}
 		c.registers.pinned = 0
-		if s.depth > 0 && throwsFrom(code[s.index:]) {
+		if c.countArrival(); s.depth > 0 && throwsFrom(code[s.index:]) {
 			c.giveUp()
 		} else {
 			in := s.instruction(s.index)
 			c.instruction(&in)
+			c.countFallThrough()
 		}
 	}
 }
@@ -171,7 +178,7 @@ func (c *Compiler) unresolved() Label {
 	if c.inline.active {
 		return c.bailOut()
 	}
-	c.exits = append(c.exits, exit{c.asm.NewLabel(), c.scope.index, true})
+	c.exits = append(c.exits, exit{c.asm.NewLabel(), c.scope.index, abi.ExitStale})
 	return c.exits[len(c.exits)-1].label
 }
 
@@ -180,8 +187,8 @@ func (c *Compiler) slow() Label {
 	if c.inline.active {
 		return c.bailOut()
 	}
-	if n := len(c.exits); n == 0 || c.exits[n-1].index != c.scope.index {
-		c.exits = append(c.exits, exit{label: c.asm.NewLabel(), index: c.scope.index})
+	if n := len(c.exits); n == 0 || c.exits[n-1].index != c.scope.index || c.exits[n-1].stub == abi.ExitHot {
+		c.exits = append(c.exits, exit{c.asm.NewLabel(), c.scope.index, abi.ExitInterpret})
 	}
 	return c.exits[len(c.exits)-1].label
 }
@@ -212,10 +219,10 @@ func (c *Compiler) detour(cond Cond, emit func()) {
 
 func (c *Compiler) emitExits() {
 	a := &c.asm
-	for _, stub := range [...]abi.Stub{abi.ExitInterpret, abi.ExitStale} {
+	for _, stub := range [...]abi.Stub{abi.ExitInterpret, abi.ExitStale, abi.ExitHot} {
 		var shared Label
 		for _, e := range c.exits {
-			if e.stale != (stub == abi.ExitStale) {
+			if e.stub != stub {
 				continue
 			}
 			a.Bind(e.label)

@@ -97,6 +97,7 @@ func (c *Compiler) control(in *ir.Instr) {
 	case ir.Enter:
 		if !c.inline.active {
 			c.enter()
+			c.countAndReport()
 		}
 	case ir.Loop:
 		c.loop()
@@ -136,6 +137,7 @@ func (c *Compiler) poll(bottom Reg) {
 func (c *Compiler) loop() {
 	a, index := &c.asm, int32(c.scope.index)
 	c.poll(RSP)
+	c.countAndReport()
 	body := a.Here()
 	c.later(func() {
 		c.code.Loops = append(c.code.Loops, frontend.Point{Offset: int32(a.Len()), Index: index})
@@ -296,6 +298,11 @@ func (c *Compiler) takeTest(in *ir.Instr) (cond Cond, target int, ok bool) {
 		return 0, 0, false
 	}
 	s.index = at
+	if k := c.counterAt(at, layout.CountersCount); k.profile != 0 { // without changing the flags
+		c.touch(k, func(m Mem) { c.asm.Mov(S32, RAX, m) })
+		c.asm.Lea(S32, RAX, At(RAX, 1))
+		c.touch(k, func(m Mem) { c.asm.Mov(S32, m, RAX) })
+	}
 	return conditions[next.Op-ir.IfEqImm], next.Target(at), true
 }
 

@@ -1,6 +1,9 @@
 package frontend
 
-import "github.com/troupe-vm/troupe/internal/layout"
+import (
+	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/layout"
+)
 
 // Code is what a compiler makes of a body. Calls enter at its first byte.
 type Code struct {
@@ -9,6 +12,8 @@ type Code struct {
 	Assumptions []Assumption
 	Returns     []Point // each return address that a stack can show, in address order
 	Loops       []Point // where an interpreted frame can enter, in index order
+	// Frames stands in for those two in optimized code. Its InRoot sources hold ObjectIDs.
+	Frames *framemap.Map
 }
 
 // Point pairs a place in the code with an instruction of the body.
@@ -34,6 +39,8 @@ const (
 	MethodOffset
 	RootOffset
 	BodyID
+	ProfileOffset
+	ObjectRoot   // Symbol is an ObjectID
 	StubDistance // Symbol is an abi.Stub
 )
 

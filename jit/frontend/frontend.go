@@ -24,6 +24,8 @@ type VM interface {
 type Request struct {
 	Body   Body
 	Target Target
+	// ReportMask is the low bits of a count that are zero when baseline code reports it.
+	ReportMask uint32
 }
 
 // Target describes the machine and the JDK that the code is for.
@@ -33,7 +35,8 @@ type Target struct {
 	// Offsets of fields of the JDK's classes.
 	HandleForm, FormEntry, Referent, ClassModifiers int32
 
-	Finalize Method // Object's
+	Finalize     Method // Object's
+	BooleanArray layout.Offset
 }
 
 // Body is the code of a method.
@@ -41,6 +44,7 @@ type Body struct {
 	ID      uint32
 	Method  Method
 	Program *ir.Program
+	Profile layout.Offset // of its layout.Counters; 0 if it has none
 }
 
 // Site is a resolved instruction. Its operation says which part counts.
@@ -81,5 +85,6 @@ type Method struct {
 	Dispatch                    layout.Dispatch
 	TableAt                     int32
 	Static, Native, Abstract    bool
+	Sole                        bool // no class overrides it so far
 	Boot                        bool // the boot loader defined it, so its name says what it does
 }

@@ -57,7 +57,7 @@ func findScopedValueBindings(t *thread.Thread, _ args) (value, error) {
 	for f := range t.Frames() {
 		m, slot := f.Method(), f.Body.Program.Local(1)
 		if m.Name == "runWith" && (m.Class.Name == "java/lang/Thread" || m.Class.Name == "java/lang/ScopedValue$Carrier") &&
-			slices.Contains(f.Body.RefSlots(f.Index, f.InCall), slot) {
+			f.Point == nil && slices.Contains(f.RefSlots(), slot) {
 			return t.Widen(uint32(*f.Slot(slot))).Value(), nil
 		}
 	}
@@ -134,6 +134,7 @@ func (n *Natives) closeScope(t *thread.Thread, a args) (value, error) {
 		t.Exclusively(func() {
 			busy = false
 			for other := range n.Threads.All() {
+				other.Doubt.Store(other.Top().Point != nil) // it may have checked the session before a loop
 				busy = busy || other != t && usesSession(other, a.Ref(1))
 			}
 		})
@@ -147,9 +148,9 @@ func (n *Natives) closeScope(t *thread.Thread, a args) (value, error) {
 func usesSession(t *thread.Thread, session model.Ref) bool {
 	const deepest = 10 // a @Scoped method makes few calls
 	for f, depth := t.Top(), 0; f.Body != nil && depth < deepest; f, depth = t.Caller(f), depth+1 {
-		if f.Method().Has(model.Scoped) && slices.ContainsFunc(f.Body.RefSlots(f.Index, f.InCall), func(slot int32) bool {
+		if f.Method().Has(model.Scoped) && (f.Point != nil || slices.ContainsFunc(f.RefSlots(), func(slot int32) bool {
 			return uint32(*f.Slot(slot)) == session.Narrow()
-		}) {
+		})) {
 			return true
 		}
 	}

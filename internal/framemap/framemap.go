@@ -1,0 +1,124 @@
+// Package framemap describes the frames of optimized code, as plain data.
+//
+// An optimized frame has the common return and caller words, and below them
+// whatever its compiler chose. At each point where the runtime can see it, a map
+// says where the references are, and how to rebuild the interpreter's frames for
+// the method and for those that were inlined into it.
+package framemap
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+)
+
+// Map describes one piece of optimized code.
+type Map struct {
+	FrameSize int32 // from the frame pointer down to the stack pointer
+	// Room is the stack that the code needs below its frame pointer, rebuilt or not.
+	Room int32
+	// Entry is the index of the Loop at which the code takes over a frame, or 0 if it is called.
+	Entry  int32
+	Points []Point // in address order
+}
+
+// SaveArea is the bytes below a frame that hold a return address and then the
+// registers, while the runtime serves any Action but Call. So a register, too, is
+// a place in the frame.
+const SaveArea = layout.SlotSize + Registers*layout.SlotSize
+
+// Registers is how many are saved.
+const Registers = 32
+
+// SavedAt is where a register is saved, from the frame pointer.
+func (m *Map) SavedAt(register int) int32 {
+	return -m.FrameSize - SaveArea + int32(register)*layout.SlotSize
+}
+
+// At returns the point whose return address is at offset, or nil.
+func (m *Map) At(offset int32) *Point {
+	i, found := slices.BinarySearchFunc(m.Points, offset, func(p Point, offset int32) int { return cmp.Compare(p.Offset, offset) })
+	if !found {
+		return nil
+	}
+	return &m.Points[i]
+}
+
+// Action is what optimized code wants at a point.
+type Action uint8
+
+// The actions. After those from Poll on, the code resumes.
+const (
+	// Call: a callee is running, and answers for its arguments.
+	Call Action = iota
+	// Leave: the interpreter is to go on, as for an exception. The code is still good.
+	Leave
+	// Misguess: the same, because a guess about the Blamed instruction was wrong.
+	Misguess
+	Poll
+	// Allocate: make an instance of the class in the first operand, or an array with
+	// the lengths in the others, and put it in Result.
+	Allocate
+	Lock
+	Unlock
+)
+
+// Point is a return address in optimized code.
+type Point struct {
+	Offset int32
+	Action Action
+	Result int32
+	Blamed Place
+	Scope  *Scope // the innermost
+
+	Refs     []int32 // the places that hold references
+	Operands []Source
+	Objects  []Object
+}
+
+// Place is an instruction of a body.
+type Place struct {
+	Body  uint32
+	Index int32
+}
+
+// Scope is one interpreter frame. Every scope but the innermost is in its call.
+type Scope struct {
+	Place
+	Values []Value
+	Outer  *Scope
+}
+
+// Value is what a slot of a frame, or a field of an object, must hold.
+type Value struct {
+	At int32
+	Source
+}
+
+// Source says where a value is.
+type Source struct {
+	Where Where
+	Kind  layout.Kind
+	N     int32
+	High  int32 // the rest of a constant
+}
+
+// Where is the meaning of Source.N.
+type Where uint8
+
+// The places.
+const (
+	InFrame  Where = iota // at that offset from the frame pointer
+	Constant              // the value's low half
+	InRoot                // the Offset of a root
+	Removed               // an index in Point.Objects
+)
+
+// Object is one that the code did without.
+type Object struct {
+	Class  layout.Offset
+	Length int32 // of an array
+	Locks  int32
+	Fields []Value
+}

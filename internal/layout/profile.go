@@ -1,0 +1,28 @@
+package layout
+
+import "unsafe"
+
+// Counters is what baseline code records at one instruction, for the optimizer. A
+// body's profile has one for each instruction. Threads update them with no locks,
+// so they are only estimates.
+type Counters struct {
+	// Count is how often control came to an Enter, a Loop, a conditional branch, a
+	// call or a case of a Switch.
+	Count uint32
+	// Second is how often a branch fell through, or a call's receiver was of Classes[1].
+	Second uint32
+	// Others is how often a call's receiver was of neither class.
+	Others  uint32
+	Classes [2]Offset
+	// Misguesses is how often optimized code has been wrong about this instruction.
+	Misguesses uint32
+}
+
+// Offsets of Counters' fields.
+const (
+	CountersCount   = int32(unsafe.Offsetof(Counters{}.Count))
+	CountersSecond  = int32(unsafe.Offsetof(Counters{}.Second))
+	CountersOthers  = int32(unsafe.Offsetof(Counters{}.Others))
+	CountersClasses = int32(unsafe.Offsetof(Counters{}.Classes))
+	CountersSize    = int32(unsafe.Sizeof(Counters{}))
+)

@@ -1,0 +1,203 @@
+package interp
+
+import (
+	"slices"
+
+	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// promote serves baseline code that has found itself hot, at an Enter or a Loop.
+func (a *activation) promote(f thread.Frame) {
+	code := a.Compiler.Hot(a.t, f.Body, f.Index)
+	if code != nil && uint64(f.FP.Plus(-code.Frames.Room)) >= a.t.Context.Limit.Load() {
+		a.jump(f.FP, code.Code.Start)
+	}
+}
+
+// servePoint does what optimized code asks. Its registers are saved at saved.
+func (a *activation) servePoint(saved, pc mem.Addr) {
+	t, code := a.t, a.Space.Code.Find(pc)
+	t.Context.FP, t.Context.PC = uint64(saved.Plus(framemap.SaveArea+code.Frames.FrameSize)), uint64(pc)
+	defer t.Leave(t.Scope())
+	f := t.Top()
+	if f.Point.Action == framemap.Misguess {
+		a.Compiler.Misguessed(code, f.Point.Blamed)
+	}
+	if a.serveInPlace(f) {
+		t.Context.ResumeSP, t.Context.ResumePC, a.next = uint64(saved), uint64(a.Compiler.ResumeStub()), compiled
+	} else if _, err := a.rebuild(f); err != nil {
+		a.unwind(err)
+	} else {
+		a.next = interpreter
+	}
+}
+
+// serveInPlace reports false, having had no effect, if the interpreter must take over.
+func (a *activation) serveInPlace(f thread.Frame) bool {
+	t, p := a.t, f.Point
+	operand := func(i int) model.Value { return a.read(f.FP, p.Operands[i]) }
+	switch p.Action {
+	case framemap.Poll:
+		t.Poll()
+	case framemap.Allocate:
+		lengths := make([]int32, len(p.Operands)-1)
+		for i := range lengths {
+			lengths[i] = operand(1 + i).Int()
+		}
+		object, err := a.allocate(a.Space.ClassAt(layout.Offset(operand(0))), lengths...)
+		if err != nil {
+			return false
+		}
+		if len(lengths) == 0 { // it may be old, and the code takes it for young
+			model.MarkCards(mem.Addr(object), object.Size())
+		}
+		*f.Slot(p.Result) = uint64(object.Narrow())
+	case framemap.Lock:
+		return t.Mount == nil && t.Lock(operand(0).Ref()) == nil // only the interpreter can unmount
+	case framemap.Unlock:
+		return t.Unlock(operand(0).Ref()) == nil
+	default:
+		return false
+	}
+	return !t.Doubt.Swap(false)
+}
+
+func (a *activation) allocate(c *model.Class, lengths ...int32) (model.Ref, error) {
+	if c.IsArray() {
+		return a.NewMultiArray(a.t, c, lengths)
+	}
+	return a.Heap.New(a.t, c)
+}
+
+func (a *activation) read(fp mem.Addr, s framemap.Source) model.Value {
+	bits := uint64(uint32(s.N)) | uint64(s.High)<<32
+	switch s.Where {
+	case framemap.InRoot:
+		return model.Root(a.Space.At(layout.Offset(s.N))).Value()
+	case framemap.InFrame:
+		bits = frame(fp).bits(s.N)
+	case framemap.Removed:
+		return model.Null.Value()
+	}
+	if s.Kind.Slots() == 1 {
+		bits = uint64(uint32(bits))
+	}
+	return model.FromSlot(a.Space.Base, bits, s.Kind)
+}
+
+// rebuild replaces an optimized frame with the interpreter's, from its outermost scope
+// down to f, which becomes the top. If there is no heap for the objects that the
+// code did without, only an empty outermost frame is left, to throw from.
+func (a *activation) rebuild(f thread.Frame) (top thread.Frame, err error) {
+	var scopes []*framemap.Scope
+	var values []model.Value
+	for s := f.Scope; s != nil; s = s.Outer {
+		scopes = append(scopes, s)
+	}
+	slices.Reverse(scopes)
+	for _, s := range scopes {
+		for _, v := range s.Values {
+			values = append(values, a.read(f.FP, v.Source))
+		}
+	}
+	revival := a.planRevival(f)
+
+	var outermost thread.Frame
+	for i, s := range scopes {
+		next := thread.Frame{Body: a.Space.Bodies.Get(s.Body), FP: f.FP, Index: s.Index}
+		if i == 0 {
+			outermost = next
+		} else {
+			next.FP = top.FP.Plus(top.Instr().B)
+			*next.Slot(layout.FrameReturn), *next.Slot(layout.FrameCaller) = 0, uint64(uint32(top.Body.InstrAt(top.Index)))
+		}
+		top = next
+		clearSlots(top)
+		for _, v := range s.Values {
+			if *top.Slot(v.At), values = values[0].Slot(v.Kind), values[1:]; v.Where == framemap.Removed {
+				revival.slots = append(revival.slots, revivedSlot{top.Slot(v.At), v.N})
+			}
+		}
+		a.t.SetTop(top)
+	}
+	if !a.revive(f.Point.Objects, revival) {
+		clearSlots(outermost)
+		outermost.Index = 0
+		a.t.SetTop(outermost)
+		return outermost, gc.ErrHeapFull
+	}
+	return top, nil
+}
+
+func clearSlots(f thread.Frame) {
+	p := f.Body.Program
+	clear(f.FP.Plus(layout.SlotSize).Bytes(int(p.ArgSlots) * layout.SlotSize))
+	clear(f.FP.Plus(-p.FrameSize).Bytes(int(p.FrameSize) - layout.FrameHeader))
+}
+
+// revival is what is needed to allocate removed objects, once the frames can be walked again.
+type revival struct {
+	fields [][]interface{ Value() model.Value }
+	slots  []revivedSlot
+}
+
+type revivedSlot struct {
+	slot   *uint64
+	object int32
+}
+
+func (a *activation) planRevival(f thread.Frame) (r revival) {
+	r.fields = make([][]interface{ Value() model.Value }, len(f.Point.Objects))
+	for i, object := range f.Point.Objects {
+		for _, field := range object.Fields {
+			if v := a.read(f.FP, field.Source); field.Kind == layout.Ref {
+				r.fields[i] = append(r.fields[i], a.t.Hold(v.Ref()))
+			} else {
+				r.fields[i] = append(r.fields[i], v)
+			}
+		}
+	}
+	return r
+}
+
+func (a *activation) revive(objects []framemap.Object, r revival) bool {
+	held := make([]model.Handle, len(objects))
+	for i, o := range objects {
+		object, err := a.allocate(a.Space.ClassAt(o.Class), o.Length)
+		if err != nil {
+			return false
+		}
+		held[i] = a.t.Hold(object)
+	}
+	for i, o := range objects {
+		for n, field := range o.Fields {
+			v := r.fields[i][n].Value()
+			if field.Where == framemap.Removed {
+				v = held[field.N].Value()
+			}
+			model.Store(held[i].Get().At(field.At), field.Kind, v)
+		}
+		for range o.Locks {
+			if a.t.Lock(held[i].Get()) != nil {
+				return false
+			}
+		}
+	}
+	for _, s := range r.slots {
+		*s.slot = uint64(held[s.object].Get().Narrow())
+	}
+	return true
+}
+
+// popTo makes f the top frame, interpreted, and about to make its call again.
+func (a *activation) popTo(f thread.Frame) (thread.Frame, error) {
+	if f.Point != nil {
+		return a.rebuild(f)
+	}
+	return a.t.PopTo(f), nil
+}

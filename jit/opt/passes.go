@@ -1,0 +1,94 @@
+package opt
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/frontend"
+)
+
+// Request asks for optimized code.
+type Request struct {
+	frontend.Request
+	// Entry is the index of the Loop at which the code takes over a running frame,
+	// or 0 for code that is called.
+	Entry int32
+	// Check verifies the graph after each pass.
+	Check bool
+	// Decisions, if not nil, is told what is inlined and why not. Dump gets the graph after each pass.
+	Decisions, Dump io.Writer
+}
+
+// pass is one step from the built graph to the one that is emitted.
+type pass struct {
+	name string
+	run  func(*graph)
+}
+
+var passes = [...]pass{
+	{"simplify", (*graph).simplify},
+	{"remove allocations", (*graph).removeAllocations},
+	{"hoist invariants", (*graph).hoistInvariants},
+	{"remove range checks", (*graph).removeRangeChecks},
+	{"drop loop entries", (*graph).dropLoopEntries},
+	{"simplify again", (*graph).simplify},
+	{"make selects", (*graph).makeSelects},
+}
+
+// ErrDeclined says that a method is not for this compiler. Any other error is a fault in it.
+var ErrDeclined = errors.New("declined")
+
+type declined string
+
+func giveUp(why string) { panic(declined(why)) }
+
+// MaxInstructions is the size of the largest body that is optimized.
+const MaxInstructions = 6000
+
+// Compile optimizes one body. Whatever goes wrong, it returns an error that names the pass.
+func Compile(oracle frontend.Oracle, r *Request) (code *frontend.Code, err error) {
+	stage := "build"
+	defer func() {
+		switch reason := recover().(type) {
+		case nil:
+		case declined:
+			err = fmt.Errorf("%w: %s", ErrDeclined, reason)
+		default:
+			err = fmt.Errorf("in pass %q: %v\n%s", stage, reason, debug.Stack())
+		}
+	}()
+	const mostSlots = 1000
+	if p := r.Body.Program; len(p.Code) > MaxInstructions || p.FrameSize > mostSlots*layout.SlotSize {
+		giveUp("it is too large")
+	}
+	g := &graph{
+		oracle: oracle, target: r.Target, root: r.Body, entry: r.Entry,
+		constants: map[constantKey]*value{}, classes: map[layout.Offset]*frontend.ClassDetails{},
+	}
+	var log func(string, ...any)
+	if r.Decisions != nil {
+		log = func(format string, args ...any) { _, _ = fmt.Fprintf(r.Decisions, format+"\n", args...) }
+	}
+	g.build(log)
+	g.order()
+	for _, p := range passes {
+		r.inspect(g, stage)
+		stage = p.name
+		p.run(g)
+	}
+	r.inspect(g, stage)
+	stage = "emit"
+	return g.emit(), nil
+}
+
+func (r *Request) inspect(g *graph, stage string) {
+	if r.Dump != nil {
+		_, _ = fmt.Fprintf(r.Dump, "after %s:\n%s", stage, g)
+	}
+	if r.Check {
+		g.check()
+	}
+}

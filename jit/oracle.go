@@ -1,0 +1,226 @@
+package jit
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/troupe-vm/troupe/classloader"
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/jit/baseline"
+	"github.com/troupe-vm/troupe/jit/frontend"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// oracle answers the optimizer during one compilation. Each answer takes VM access
+// for itself, and holds on to the objects and classes that it names.
+type oracle struct {
+	*view
+	t       *thread.Thread
+	root    *model.Body
+	objects []model.Handle // by ID, less one
+	held    map[*model.Class]bool
+}
+
+func newOracle(c *Compiler, t *thread.Thread, root *model.Body) *oracle {
+	return &oracle{view: &c.vm, t: t, root: root, held: map[*model.Class]bool{}}
+}
+
+// access begins an answer, with "defer o.access()()".
+func (o *oracle) access() (release func()) {
+	o.t.AcquireAccess()
+	return o.t.ReleaseAccess
+}
+
+func (o *oracle) hold(c *model.Class) {
+	if c.Estate.Mortal() && !o.held[c] {
+		o.held[c] = true
+		o.t.Hold(c.Mirror())
+	}
+}
+
+// mayRelyOn keeps code that lives for ever from holding on to a class loader that it has merely met.
+func (o *oracle) mayRelyOn(c *model.Class) bool {
+	return !c.Loader.Mortal() || o.root.Method.Class.Loader == c.Loader || o.held[c]
+}
+
+func (o *oracle) Site(body uint32, index int32) (frontend.Site, bool) {
+	defer o.access()()
+	if constant, ok := o.resolver.Peek(o.space.Bodies.Get(body), index); ok && constant.Class != nil {
+		o.hold(constant.Class)
+	}
+	return o.view.Site(body, index)
+}
+
+func (o *oracle) Body(method layout.Offset) (frontend.Body, bool) {
+	defer o.access()()
+	o.hold(o.space.MethodAt(method).Class)
+	return o.view.Body(method)
+}
+
+func (o *oracle) Details(id uint32) frontend.Details {
+	defer o.access()()
+	body := o.space.Bodies.Get(id)
+	m, descriptorOf := body.Method, body.Descriptors()
+	described := describeMethod(m)
+	d := frontend.Details{
+		Descriptors: map[uint16]string{0: m.Descriptor}, Profile: slices.Clone(body.Counters()),
+		ForceInline: m.Has(model.ForceInline), LambdaForm: m.Has(model.LambdaForm),
+		DontInline: m.Has(model.DontInline) || baseline.IsRoutine(&described),
+	}
+	if code := body.Optimized.Load(); code != nil {
+		d.OptimizedSize = code.Code.Size
+	}
+	for i, in := range body.Program.Code {
+		if in.Op.Calls() {
+			d.Descriptors[in.Pool] = descriptorOf(in.Pool)
+		}
+		if in.Op.Calls() && d.Profile != nil {
+			o.screen(&d.Profile[i])
+		}
+	}
+	return d
+}
+
+func (o *oracle) screen(counters *layout.Counters) {
+	for n, offset := range counters.Classes {
+		if offset == 0 {
+			continue
+		}
+		if c := o.space.ClassAt(offset); o.mayRelyOn(c) {
+			o.hold(c)
+		} else {
+			counters.Classes[n], counters.Others = 0, max(counters.Others, counters.Count/2)
+		}
+	}
+}
+
+func (o *oracle) Class(offset layout.Offset) (frontend.ClassDetails, bool) {
+	defer o.access()()
+	c := o.space.ClassAt(offset)
+	o.hold(c)
+	innermost := c.Innermost()
+	return frontend.ClassDetails{
+		Class: describeClass(c), Leaf: innermost.Is(classfile.AccFinal), Root: c == o.space.Known.Object,
+		Abstract: c.Is(classfile.AccAbstract | classfile.AccInterface), Kind: c.Kind(),
+		Element: c.Record.Element, ElementKind: c.Record.ElementKind, Array: c.Record.Array,
+	}, true
+}
+
+func (o *oracle) IsSubtype(sub, super layout.Offset) bool {
+	defer o.access()()
+	return model.IsSubtype(o.space.Base, sub, super)
+}
+
+func (o *oracle) Select(class, method layout.Offset) (frontend.Method, bool) {
+	defer o.access()()
+	receiver, m := o.space.ClassAt(class), o.space.MethodAt(method)
+	if !receiver.IsSubtypeOf(m.Class) || receiver.IsInterface() {
+		return frontend.Method{}, false
+	}
+	selected, err := classloader.Select(receiver, m)
+	if err != nil {
+		return frontend.Method{}, false
+	}
+	return describeMethod(selected), true
+}
+
+// trustedPackages never change their final fields behind the compiler's back.
+var trustedPackages = []string{
+	"java/lang", "java/lang/invoke", "java/lang/foreign", "sun/invoke", "sun/invoke/util",
+	"jdk/internal/foreign", "jdk/internal/foreign/layout", "jdk/internal/reflect",
+}
+
+func (o *oracle) Trust(body uint32, index int32) (trust frontend.Trust) {
+	defer o.access()()
+	constant, _ := o.resolver.Peek(o.space.Bodies.Get(body), index)
+	f := constant.Field
+	c := f.Class
+	switch {
+	case c.Name == "java/lang/invoke/CallSite" && f.Name == "target", c.Name == "java/lang/System" && f.IsStatic() && f.Is(classfile.AccFinal):
+		return frontend.Trust{Steady: true} // the VM changes these, final as they are
+	case f.IsStatic():
+		trust.Final = f.Is(classfile.AccFinal) && keepsFinals(c) && c.State() == model.Initialized
+	default:
+		trust.Final = f.TrustedFinal() || f.Is(classfile.AccFinal) && c.Loader.IsBoot() &&
+			(slices.Contains(trustedPackages, c.Package.Name) || strings.Contains(c.Name, "FieldUpdater"))
+	}
+	if c.Privileged && slices.Contains(slices.Collect(c.File.Annotations(f.Member())), "Ljdk/internal/vm/annotation/Stable;") {
+		trust.Stable = uint8(1 + len(f.Descriptor) - len(strings.TrimLeft(f.Descriptor, "[")))
+	}
+	return trust
+}
+
+func (o *oracle) describe(object model.Ref) frontend.Object {
+	if object == model.Null {
+		return frontend.Object{}
+	}
+	i := slices.IndexFunc(o.objects, func(h model.Handle) bool { return h.Get() == object })
+	if i < 0 {
+		i, o.objects = len(o.objects), append(o.objects, o.t.Hold(object))
+	}
+	described := frontend.Object{ID: frontend.ObjectID(i + 1), Class: object.ClassOffset()}
+	switch object.Record().Shape {
+	case layout.ShapePrimitiveArray, layout.ShapeRefArray:
+		described.Length = object.Len()
+	case layout.ShapeMirror:
+		described.Mirrored = layout.Offset(object.Int(layout.MirrorClass))
+	}
+	return described
+}
+
+func (o *oracle) ObjectIn(root layout.Offset) frontend.Object {
+	defer o.access()()
+	return o.describe(model.Root(o.space.At(root)).Get())
+}
+
+func (o *oracle) MirrorOf(class layout.Offset) frontend.Object {
+	defer o.access()()
+	return o.describe(o.space.ClassAt(class).Mirror())
+}
+
+// Read can be asked about a path that never runs, where the object is of another
+// class. It then gives zero rather than read what is not there.
+func (o *oracle) Read(id frontend.ObjectID, offset int32, kind layout.Kind) (uint64, frontend.Object) {
+	defer o.access()()
+	object := o.objects[id-1].Get()
+	if int(offset) >= object.Size() || kind == layout.Ref && !o.holdsRefAt(object, offset) {
+		return 0, frontend.Object{}
+	}
+	v := model.Load(object.At(offset), kind)
+	if kind == layout.Ref {
+		return 0, o.describe(v.Ref())
+	}
+	return uint64(v), frontend.Object{}
+}
+
+func (o *oracle) holdsRefAt(object model.Ref, offset int32) bool {
+	record := object.Record()
+	statics := offset - record.Size
+	return record.Shape == layout.ShapeRefArray || record.Shape == layout.ShapeMirror && statics >= 0 && statics < 4*object.Int(layout.MirrorStaticRefs) ||
+		slices.Contains(mem.Slice[int32](o.space.At(record.RefOffsets), int(record.RefCount)), offset)
+}
+
+func (o *oracle) TargetOf(id frontend.ObjectID) (frontend.Method, bool) {
+	defer o.access()()
+	member := o.objects[id-1].Get()
+	target := layout.Offset(member.Int(layout.MemberTarget))
+	if o.space.ClassOf(member).Name != "java/lang/invoke/MemberName" || target < layout.Metadata {
+		return frontend.Method{}, false
+	}
+	m := o.space.MethodAt(target)
+	o.hold(m.Class)
+	return describeMethod(m), true
+}
+
+// rootFor returns a root that holds a known object for as long as the code lives.
+func (o *oracle) rootFor(id uint32, made map[uint32]layout.Offset) (layout.Offset, error) {
+	if offset, ok := made[id]; ok {
+		return offset, nil
+	}
+	root, err := o.root.Method.Class.Estate.NewRoot(o.objects[id-1].Get())
+	made[id] = root.Offset()
+	return root.Offset(), err
+}

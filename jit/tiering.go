@@ -1,0 +1,232 @@
+package jit
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/jit/frontend"
+	"github.com/troupe-vm/troupe/jit/opt"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+const (
+	// Baseline code reports each time that a count reaches a multiple of this.
+	reportPeriod = 1 << 10
+	// A body is optimized after hotCalls calls, or after warmCalls if one of its loops
+	// has made hotTurns turns. A loop gets code of its own after longTurns.
+	hotCalls  = 5 * reportPeriod
+	warmCalls = 20
+	hotTurns  = 16 * reportPeriod
+	longTurns = 48 * reportPeriod
+
+	// After this many wrong guesses a body stays in baseline code.
+	maxRecompilations = 40
+)
+
+// history is what has happened to a body in the top tier.
+type history struct {
+	entries   map[int32]*attempt // by the index where the code is entered
+	discarded int
+	declined  bool // for good, so its baseline code needs no counters
+}
+
+// attempt is the optimized code for one entry.
+type attempt struct {
+	queued bool
+	code   *model.Compiled
+	// notBefore is the count at the entry that the next compilation waits for, so
+	// that the profile can catch up with a wrong guess.
+	notBefore uint32
+}
+
+// Task is a compilation that is waiting for the compiler actor.
+type Task struct {
+	body  *model.Body
+	entry int32
+	class model.Handle // a global one, so that the body is not unloaded meanwhile
+	done  func()
+}
+
+func (t Task) String() string { return fmt.Sprintf("%s@%d", t.body.Method, t.entry) }
+
+// UseQueue gives the compiler a way to send tasks to whoever calls Optimize. Without
+// one there is no top tier. It must come before the first Compile.
+func (c *Compiler) UseQueue(submit func(Task)) {
+	if c.options.Level != options.Cold {
+		c.submit, c.vm.profiles = submit, true
+	}
+}
+
+func (c *Compiler) reportMask() uint32 {
+	if c.options.Level == options.Hot {
+		return 1<<4 - 1
+	}
+	return reportPeriod - 1
+}
+
+func (c *Compiler) attemptAt(body *model.Body, entry int32) (*history, *attempt) {
+	h := c.histories[body]
+	if h == nil {
+		h = &history{entries: map[int32]*attempt{}}
+		c.histories[body] = h
+	}
+	if h.entries[entry] == nil {
+		h.entries[entry] = &attempt{}
+	}
+	return h, h.entries[entry]
+}
+
+// Hot hears that baseline code has run the Enter or Loop at index many times. It returns
+// optimized code that can take the frame over there, if there is some. It is a safepoint.
+func (c *Compiler) Hot(t *thread.Thread, body *model.Body, index int32) *model.Compiled {
+	profile, eager := body.Counters(), c.options.Level == options.Hot
+	calls, turns := profile[0].Count, profile[index].Count
+	if index != 0 && (turns >= longTurns || eager) {
+		c.request(t, body, index)
+	}
+	if eager || calls >= hotCalls || index != 0 && calls >= warmCalls && turns >= hotTurns || index != 0 && calls > 1 && turns >= longTurns {
+		c.request(t, body, 0)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, a := c.attemptAt(body, index)
+	return a.code
+}
+
+func (c *Compiler) request(t *thread.Thread, body *model.Body, entry int32) {
+	c.mu.Lock()
+	h, a := c.attemptAt(body, entry)
+	wanted := !h.declined && !a.queued && a.code == nil && body.Activity() >= a.notBefore
+	a.queued = a.queued || wanted
+	c.mu.Unlock()
+	if !wanted {
+		return
+	}
+	class, err := c.vm.space.Globals.New(body.Method.Class.Mirror())
+	if err != nil {
+		return // it stays as it is
+	}
+	task := Task{body: body, entry: entry, class: class, done: func() {}}
+	if c.options.Level != options.Hot {
+		c.submit(task)
+		return
+	}
+	var done atomic.Bool
+	task.done = func() { done.Store(true); t.Signal() }
+	c.submit(task)
+	t.Await(done.Load)
+}
+
+// Optimize carries a task out on t, which holds VM access only while it answers questions.
+func (c *Compiler) Optimize(t *thread.Thread, task Task) {
+	defer task.done()
+	defer c.vm.space.Globals.Delete(task.class)
+	c.mu.Lock()
+	ordinal, selected := c.nextOrdinal()
+	request := opt.Request{Request: frontend.Request{Body: c.vm.describeBody(task.body), Target: c.vm.target()}, Entry: task.entry, Check: c.options.Check}
+	c.mu.Unlock()
+	if !selected {
+		return
+	}
+	if matches(c.options.Dump, task.body.Method) {
+		request.Dump = c.log
+	}
+	if request.Dump != nil || c.options.Inlining {
+		request.Decisions = c.log
+	}
+	start, o := time.Now(), newOracle(c, t, task.body)
+	var code *frontend.Code
+	var err error
+	t.Blocking(func() { code, err = opt.Compile(o, &request) })
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var compiled *model.Compiled
+	if err == nil {
+		compiled, err = c.installOptimized(o, task, code)
+	}
+	h, a := c.attemptAt(task.body, task.entry)
+	if a.queued, a.code = false, compiled; err != nil {
+		c.retryLater(task.body, h, a)
+	}
+	switch {
+	case err != nil && (c.options.Verbose || !errors.Is(err, opt.ErrDeclined) && !errors.Is(err, errOutdated) && !errors.Is(err, errFull)):
+		fmt.Fprintf(c.log, "jit: %d %s is not optimized: %v\n", ordinal, task, err)
+	case c.options.Verbose:
+		fmt.Fprintf(c.log, "jit: %d %s optimized: %d bytes at %#x in %d us\n", ordinal, task, compiled.Code.Size, compiled.Code.Start, time.Since(start).Microseconds())
+	}
+	if err == nil && request.Dump != nil {
+		fmt.Fprint(c.log, disassemble(compiled.Code))
+	}
+}
+
+// retryLater doubles the wait each time, and in the end gives up.
+func (c *Compiler) retryLater(body *model.Body, h *history, a *attempt) {
+	const mostDoublings = 10
+	a.notBefore = body.Activity() + c.reportMask()<<min(h.discarded/2, mostDoublings)
+	if h.discarded++; h.discarded == maxRecompilations {
+		h.declined = true
+	}
+}
+
+// Misguessed discards code that has failed a guard, and notes what not to guess again.
+// Frames that are in the code go on, as its other guards still protect them.
+func (c *Compiler) Misguessed(code *model.Compiled, blamed framemap.Place) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	body := code.Body
+	h, a := c.attemptAt(body, code.Frames.Entry)
+	if a.code != code {
+		return
+	}
+	a.code = nil
+	c.retryLater(body, h, a)
+	culprit := c.vm.space.Bodies.Get(blamed.Body)
+	if profile := culprit.Counters(); profile != nil {
+		profile[blamed.Index].Misguesses++
+	} else {
+		h.declined = true // there was no room to remember it
+	}
+	if body.Optimized.CompareAndSwap(code, nil) {
+		body.Method.Record.Entry.Store(uint64(body.Compiled.Load().Code.Start))
+	}
+	if c.options.Verbose {
+		fmt.Fprintf(c.log, "jit: %s@%d is discarded: a wrong guess at %s, bytecode %d: %s\n", body.Method, code.Frames.Entry,
+			culprit.Method, culprit.Program.BCI[blamed.Index], culprit.Program.Format(int(blamed.Index)))
+	}
+}
+
+// forgetReceivers clears from every profile the classes that are being unloaded.
+func (c *Compiler) forgetReceivers() {
+	for body := range c.vm.space.Bodies.All() {
+		profile := body.Counters()
+		for i := range profile {
+			for n, class := range profile[i].Classes {
+				if class != 0 && c.vm.space.ClassAt(class).Estate.Dies() {
+					profile[i].Classes[n], profile[i].Others = 0, profile[i].Others+1
+				}
+			}
+		}
+	}
+}
+
+// profileOf returns the Offset of a body's counters, or 0 if it is to have none.
+func (v *view) profileOf(body *model.Body) layout.Offset {
+	size := len(body.Program.Code)
+	if !v.profiles || size > opt.MaxInstructions || body.Method.IsNative() || body.Method.IsAbstract() {
+		return 0
+	}
+	if body.Profile.Load() == 0 {
+		if at, err := body.Method.Class.Estate.Arena.Allocate(size * mem.SizeOf[layout.Counters]()); err == nil {
+			body.Profile.CompareAndSwap(0, uint64(at))
+		}
+	}
+	return layout.Offset(body.Profile.Load())
+}
