@@ -97,9 +97,15 @@ func (b *Bridge) forgetClasses(model.Unloading) {
 }
 
 func (b *Bridge) open() (err error) {
+	// Destructors run in the order of their keys, and the gate's gives the thread's M
+	// back to Go. Holding a lower key meanwhile spares ours from borrowing another.
+	if err = b.key.create(0); err != nil {
+		return err
+	}
 	if b.entries, err = gate.NewTable(slotCount, b.serve, b.vm.Life.Fail); err != nil {
 		return err
 	}
+	b.key.delete()
 	if err = b.key.create(b.entries.Entry(destructorSlot)); err != nil {
 		return err
 	}
