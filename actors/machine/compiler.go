@@ -4,6 +4,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/troupe-vm/troupe/jit"
+	"github.com/troupe-vm/troupe/thread"
 )
 
 // compilerActor optimizes one method at a time, in the background. Unlike the
@@ -24,10 +25,5 @@ func (a compilerActor) Receive(ctx actor.Context) {
 	if !ok || a.vm.Threads.Closed() {
 		return
 	}
-	if t, err := a.vm.newThread(0); err == nil {
-		a.vm.onOwnThread(t, func() {
-			a.compiler.Optimize(t, task)
-			a.vm.endOwnThread(t, nil)
-		})
-	}
+	a.vm.runErrand(0, func(t *thread.Thread) { a.compiler.Optimize(t, task) })
 }

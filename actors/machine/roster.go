@@ -42,25 +42,28 @@ func (e *Embedded) startOwn(t *thread.Thread, body func()) {
 	e.occupants[t] = o
 	e.inside++
 	e.mu.Unlock()
-	go e.runOwn(t, o, body)
+	go func() {
+		// Go keeps its idle OS threads for good, but ends one whose goroutine exits while it is locked.
+		const worthKeeping = 64
+		runtime.LockOSThread()
+		defer func() {
+			if platformThreads.Add(-1) < worthKeeping {
+				runtime.UnlockOSThread()
+			}
+			e.forgetPlatformThread()
+			e.leave()
+		}()
+		e.runOwn(t, o, body)
+	}()
 }
 
+// runOwn is machine.onOwnThread for a thread that can be stopped.
 func (e *Embedded) runOwn(t *thread.Thread, o *occupant, body func()) {
-	// Go keeps its idle OS threads for good, but ends one whose goroutine exits while it is locked.
-	const worthKeeping = 64
 	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	o.moveTo(gate.Self())
-	defer func() {
-		e.vm.bridge.Vacate()
-		o.moveTo(0)
-		if platformThreads.Add(-1) < worthKeeping {
-			runtime.UnlockOSThread()
-		}
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		e.platform--
-		e.inside--
-	}()
+	defer o.moveTo(0)
+	defer e.vm.bridge.Vacate()
 	var stopped error
 	defer e.recoverThread(t, &stopped)
 	debug.SetPanicOnFault(true)
@@ -69,8 +72,8 @@ func (e *Embedded) runOwn(t *thread.Thread, o *occupant, body func()) {
 	body()
 }
 
-// attach makes a thread for the OS thread that C has called in on.
-func (e *Embedded) attach() (*thread.Thread, error) {
+// enter makes a thread for a goroutine from outside, which must leave unless there is an error.
+func (e *Embedded) enter(stackSize int64, o *occupant) (*thread.Thread, error) {
 	e.mu.Lock()
 	if e.over {
 		e.mu.Unlock()
@@ -78,11 +81,29 @@ func (e *Embedded) attach() (*thread.Thread, error) {
 	}
 	e.inside++
 	e.mu.Unlock()
-	t, err := e.vm.newThread(e.vm.Options.StackSize)
+	t, err := e.vm.newThread(stackSize)
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.inside--; err == nil {
-		e.occupants[t] = &occupant{origin: fromC, pthread: gate.Self()}
+	if err != nil {
+		e.inside--
+		return nil, err
+	}
+	e.occupants[t] = o
+	return t, nil
+}
+
+func (e *Embedded) leave() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.inside--
+}
+
+// attach makes a thread for the OS thread that C has called in on. Teardown does not
+// wait for it, since it is C's to end.
+func (e *Embedded) attach() (*thread.Thread, error) {
+	t, err := e.enter(e.vm.Options.StackSize, &occupant{origin: fromC, pthread: gate.Self()})
+	if err == nil {
+		e.leave()
 	}
 	return t, err
 }

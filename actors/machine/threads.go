@@ -100,6 +100,20 @@ func (vm *machine) onOwnThread(t *thread.Thread, body func()) {
 	body()
 }
 
+// runErrand makes a goroutine from outside the VM one of its threads, for as long as
+// work takes. It does nothing if there is no memory for that, or if the VM has ended.
+func (vm *machine) runErrand(stackSize int64, work func(t *thread.Thread)) {
+	if e := vm.embedded; e != nil {
+		o := &occupant{origin: fromJava}
+		if t, err := e.enter(stackSize, o); err == nil {
+			defer e.leave()
+			e.runOwn(t, o, func() { work(t); vm.endOwnThread(t, nil) })
+		}
+	} else if t, err := vm.newThread(stackSize); err == nil {
+		vm.onOwnThread(t, func() { work(t); vm.endOwnThread(t, nil) })
+	}
+}
+
 // endOwnThread ends a platform thread, whose work ended with err.
 func (vm *machine) endOwnThread(t *thread.Thread, err error) {
 	if err != nil {
