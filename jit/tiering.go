@@ -131,6 +131,7 @@ func (c *Compiler) Optimize(t *thread.Thread, task Task) {
 	c.mu.Lock()
 	ordinal, selected := c.nextOrdinal()
 	request := opt.Request{Request: frontend.Request{Body: c.vm.describeBody(task.body), Target: c.vm.target()}, Entry: task.entry, Check: c.options.Check}
+	request.DeoptPeriod = c.options.Deopt
 	c.mu.Unlock()
 	if !selected {
 		return

@@ -14,6 +14,8 @@ type JIT struct {
 	Verbose  bool // list each method that is compiled, and each wrong guess
 	Inlining bool // list what the optimizer inlines, and why not
 	Check    bool // verify the optimizer's graph after each pass
+	Deopt    int  // optimized code leaves for no reason at about one instruction in so many; 0 for none
+	PerfMap  bool // name compiled code for Linux perf
 	Level    Level
 
 	Limit   Patterns // if there are any, compile only these
@@ -104,6 +106,8 @@ func (j *JIT) set(setting string) (err error) {
 		j.Inlining = value == "inlining"
 	case "check":
 		j.Check = true
+	case "deopt":
+		j.Deopt, err = parseInt(value, 0)
 	case "optlevel":
 		levels := []string{"warm", "cold", "hot"}
 		level := slices.Index(levels, value)
@@ -117,7 +121,7 @@ func (j *JIT) set(setting string) (err error) {
 	case "dump":
 		err = j.Dump.add(value)
 	default:
-		return unknownWord(name, []string{"count", "optlevel", "verbose", "check", "limit", "exclude", "dump", "first", "last"})
+		return unknownWord(name, []string{"count", "optlevel", "verbose", "check", "deopt", "limit", "exclude", "dump", "first", "last"})
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)

@@ -179,13 +179,14 @@ func compilerFlags() []flag {
 		vmFlag("-Xmixed", "compile the methods that run often (the default)", do(func(o *Options) { o.JIT.Disabled, o.JIT.Count = false, -1 })),
 		vmFlag("-Xcomp", "compile each method at its first call", do(func(o *Options) { o.JIT.Disabled, o.JIT.Count = false, 0 })),
 		vmFlag("-Xjit[:<settings>]",
-			"tune the compiler with count=<calls>, optlevel=cold, warm or hot, verbose, verbose=inlining, check, limit={<methods>}, exclude={<methods>}, dump={<methods>}, first=<n> and last=<n>, separated by commas",
+			"tune the compiler with count=<calls>, optlevel=cold, warm or hot, verbose, verbose=inlining, check, deopt=<period>, limit={<methods>}, exclude={<methods>}, dump={<methods>}, first=<n> and last=<n>, separated by commas",
 			(*Options).configureJIT),
 		vmFlag("-XX:TieredStopAtLevel=<level>", "0 is -Xint; other levels change nothing", func(o *Options, value string) error {
 			level, err := parseInt(value, 0)
 			o.JIT.Disabled = o.JIT.Disabled || level == 0
 			return err
 		}),
+		vmFlag("-XX:±PerfMap", "name compiled code in /tmp/perf-<pid>.map, for Linux perf", switchOf(func(o *Options) *bool { return &o.JIT.PerfMap })),
 		vmFlag("-XX:±PrintCompilation", "the same as -Xjit:verbose", switchOf(func(o *Options) *bool { return &o.JIT.Verbose })),
 	}
 }

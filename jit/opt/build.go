@@ -105,6 +105,7 @@ func (b *builder) run() {
 		if b.values > maxValues {
 			giveUp("it is too large")
 		}
+		b.maybeDeoptimize(&s.Program.Code[b.index])
 		if b.instruction(&s.Program.Code[b.index]); b.block == nil {
 			return
 		}

@@ -84,7 +84,8 @@ const (
 	opPoll
 	opLock
 	opUnlock
-	opCall      // of method 0; aux is the argument slots
+	opCall // of method 0; aux is the argument slots
+	opVectorLoop
 	opKeepAlive // a use
 	opLoopEntry // holds the state before a loop, for guards that are moved out of it
 
@@ -126,6 +127,7 @@ type value struct {
 	removed []removedObject // what state needs of objects that are not allocated
 	blamed  framemap.Place
 
+	kernel      *kernel
 	cases       []switchCase
 	replacement *value
 }
@@ -225,6 +227,8 @@ type graph struct {
 	target frontend.Target
 	root   frontend.Body
 	entry  int32 // the Loop at which a running frame is taken over, or 0
+
+	deoptPeriod int // as in Request
 
 	blocks      []*block // in reverse postorder, once ordered
 	loops       []*loop  // inner ones first

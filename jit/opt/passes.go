@@ -18,6 +18,8 @@ type Request struct {
 	Entry int32
 	// Check verifies the graph after each pass.
 	Check bool
+	// DeoptPeriod, if not 0, makes about one instruction in so many leave the code now and then.
+	DeoptPeriod int
 	// Decisions, if not nil, is told what is inlined and why not. Dump gets the graph after each pass.
 	Decisions, Dump io.Writer
 }
@@ -36,6 +38,7 @@ var passes = [...]pass{
 	{"drop loop entries", (*graph).dropLoopEntries},
 	{"simplify again", (*graph).simplify},
 	{"make selects", (*graph).makeSelects},
+	{"vectorize", (*graph).vectorize},
 }
 
 // ErrDeclined says that a method is not for this compiler. Any other error is a fault in it.
@@ -65,7 +68,7 @@ func Compile(oracle frontend.Oracle, r *Request) (code *frontend.Code, err error
 		giveUp("it is too large")
 	}
 	g := &graph{
-		oracle: oracle, target: r.Target, root: r.Body, entry: r.Entry,
+		oracle: oracle, target: r.Target, root: r.Body, entry: r.Entry, deoptPeriod: r.DeoptPeriod,
 		constants: map[constantKey]*value{}, classes: map[layout.Offset]*frontend.ClassDetails{},
 	}
 	var log func(string, ...any)
