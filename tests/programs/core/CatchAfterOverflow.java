@@ -1,4 +1,5 @@
 // A catch type that is first resolved while the stack is full must still catch.
+// stress: 2000
 import java.io.InputStream;
 
 public class CatchAfterOverflow {

@@ -1,4 +1,5 @@
 // What java.lang.reflect.Array and a method lookup throw for each wrong argument.
+// stress: 2000
 import java.lang.invoke.*;
 import java.lang.reflect.Array;
 

@@ -1,4 +1,5 @@
 // Direct memory runs out with a catchable error, and dropped buffers give it back.
+// stress: 2000
 // flags: -XX:MaxDirectMemorySize=4m
 import java.nio.ByteBuffer;
 import java.util.*;

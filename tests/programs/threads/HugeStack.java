@@ -1,4 +1,5 @@
 // A thread that cannot be made is a catchable error, and others can be started afterwards.
+// stress: 2000
 // flags: -Xlog:disable
 public class HugeStack {
     static void start(long stackSize) throws InterruptedException {

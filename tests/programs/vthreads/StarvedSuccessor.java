@@ -1,4 +1,5 @@
 // A free monitor must not wait for an unmounted thread while the only carrier waits for the monitor.
+// stress: 2000
 // flags: -Djdk.virtualThreadScheduler.parallelism=1 -Djdk.virtualThreadScheduler.maxPoolSize=1
 public class StarvedSuccessor {
     static final Object lock = new Object();
