@@ -30,7 +30,8 @@ func (t *Thread) AcquireAccess() {
 	c := t.Context
 	for {
 		c.Access.Store(1)
-		if c.Halt.Load() == 0 {
+		halted := c.Halt.Load() != 0
+		if t.Group.order(); !halted {
 			return
 		}
 		c.Access.Store(0)
@@ -42,6 +43,7 @@ func (t *Thread) AcquireAccess() {
 // ReleaseAccess lets the world stop without waiting for t. It must come before
 // any wait, and any call into C.
 func (t *Thread) ReleaseAccess() {
+	t.Group.order()
 	t.Context.Access.Store(0)
 	if t.Context.Halt.Load() != 0 {
 		t.Group.supervisor.Halted(t, false)
@@ -112,10 +114,12 @@ func (t *Thread) Exclusively(f func()) {
 			t.awaitSignal()
 		}
 		t.Context.Access.Store(1)
+		t.Group.order()
 	}
 	t.exclusive++
 	f()
 	if t.exclusive--; t.exclusive == 0 {
+		t.Group.order()
 		t.Group.supervisor.ReleaseExclusive(t)
 	}
 }

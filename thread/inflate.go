@@ -30,6 +30,7 @@ func (g *Group) monitorOf(word uint32) *monitor {
 	if word&layout.LockTagMask != layout.LockInflated {
 		return nil
 	}
+	g.order()
 	return g.monitors.byID.Get(mem.At[layout.Monitor](g.Space.At(layout.Offset(word &^ layout.LockTagMask))).ID)
 }
 
@@ -71,6 +72,7 @@ func (g *Group) newMonitor(object model.Ref) (*monitor, error) {
 			return rival, nil
 		}
 		m.adopt(object, word)
+		g.order()
 		if at.CompareAndSwap(word, uint32(mem.Of(m.Monitor))|layout.LockInflated) {
 			table.free, table.used = table.free[:len(table.free)-1], append(table.used, m)
 			return m, nil

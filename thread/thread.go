@@ -27,6 +27,7 @@ type Group struct {
 	monitors   monitorTable
 	closed     atomic.Bool
 	virtuals   virtualThreads
+	handshakes atomic.Uint32 //nolint:unused // only a build with the race detector uses it
 }
 
 // NewGroup returns a group with no threads.
