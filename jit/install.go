@@ -25,6 +25,7 @@ func (c *Compiler) install(body *model.Body, code *frontend.Code) (*model.Compil
 	}
 	compiled := &model.Compiled{Body: body, Code: region, Returns: codePoints(code.Returns), Loops: codePoints(code.Loops)}
 	c.vm.space.Code.Add(compiled)
+	c.name(region, "baseline", body.Method)
 	body.Compiled.Store(compiled)
 	body.Method.Record.Entry.Store(uint64(cmp.Or(body.Optimized.Load(), compiled).Code.Start))
 	body.Method.Record.Interpreted.Store(0)
@@ -79,7 +80,7 @@ func (c *Compiler) installOptimized(o *oracle, task Task, code *frontend.Code) (
 	}
 	compiled := &model.Compiled{Body: task.body, Code: region, Frames: code.Frames}
 	c.vm.space.Code.Add(compiled)
-	if task.entry == 0 {
+	if c.name(region, "optimized", task); task.entry == 0 {
 		task.body.Optimized.Store(compiled)
 		task.body.Method.Record.Entry.Store(uint64(region.Start))
 	}

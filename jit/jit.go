@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"sync"
 	"time"
 
@@ -43,6 +44,7 @@ type Compiler struct {
 	log     io.Writer
 	cache   *codecache.Cache
 	stubs   stubs
+	perfMap *os.File // nil unless it is asked for
 
 	mu       sync.Mutex // never held across a safepoint
 	baseline baseline.Compiler
@@ -68,6 +70,11 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 	if c.stubs, err = installStubs(cache); err != nil {
 		return nil, errors.Join(err, cache.Close())
 	}
+	if o.PerfMap {
+		if c.perfMap, err = openPerfMap(); err != nil {
+			return nil, errors.Join(err, cache.Close())
+		}
+	}
 	space.CallInterpreter, space.ReturnToInterpreter = c.stubs.callInterpreter, c.stubs.returnToInterpreter
 	space.CallMethod = c.stubs.callMethod
 	space.OnUnload(c.forget)
@@ -87,7 +94,12 @@ func (c *Compiler) forget(model.Unloading) {
 }
 
 // Close frees all compiled code. No thread may run it any more.
-func (c *Compiler) Close() error { return c.cache.Close() }
+func (c *Compiler) Close() error {
+	if c.perfMap != nil {
+		return errors.Join(c.perfMap.Close(), c.cache.Close())
+	}
+	return c.cache.Close()
+}
 
 // UseResolver must come before the first Compile.
 func (c *Compiler) UseResolver(r Resolver) { c.vm.resolver = r }

@@ -11,7 +11,7 @@ import (
 
 // processor describes the machine that the VM runs on.
 func processor() frontend.Target {
-	return frontend.Target{Popcnt: cpu.X86.HasPOPCNT, Rounding: cpu.X86.HasSSE41, FMA: cpu.X86.HasFMA && cpu.X86.HasAVX}
+	return frontend.Target{Popcnt: cpu.X86.HasPOPCNT, Rounding: cpu.X86.HasSSE41, FMA: cpu.X86.HasFMA && cpu.X86.HasAVX, AVX2: cpu.X86.HasAVX2}
 }
 
 // aim points the branch whose distance is at offset in code, which runs at start, at target.

@@ -124,4 +124,8 @@ func raiseGoLimits(processors int) {
 		runtime.GOMAXPROCS(procs)
 	}
 	debug.SetMaxThreads(mostThreads)
+	// Go's heap holds only classes and the compilers' work, so it is small beside Java's.
+	if _, set := os.LookupEnv("GOGC"); !set {
+		debug.SetGCPercent(200)
+	}
 }

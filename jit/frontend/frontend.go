@@ -30,7 +30,7 @@ type Request struct {
 
 // Target describes the machine and the JDK that the code is for.
 type Target struct {
-	Popcnt, Rounding, FMA bool // what the processor can do
+	Popcnt, Rounding, FMA, AVX2 bool // what the processor can do
 
 	// Offsets of fields of the JDK's classes.
 	HandleForm, FormEntry, Referent, ClassModifiers int32

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/abi"
 )
 
 // The first edge to reach a block decides where its values are. Later edges move
@@ -166,6 +168,37 @@ func (e *emitter) branch(v *value) {
 	}
 	e.asm.Jcc(cond, yes)
 	e.jump(no)
+	if b := e.block; b.isHeader() && len(b.values) == 1 && b.values[0].op == opPoll {
+		e.rotate(v.condition(), cond, yes, no)
+	}
+}
+
+// rotate lets a loop that begins with a plain test repeat it at its end, and so save a jump.
+func (e *emitter) rotate(c condition, cond Cond, yes, no Label) {
+	b, a, poll := e.block, &e.asm, e.lastPoll
+	entry := e.entries[b.id]
+	x, y := entry.register(c.x), entry.best(c.y)
+	unchanged := !slices.ContainsFunc(e.live.in[b.id], func(v liveValue) bool {
+		p, q := e.at.register(v.value), e.at.slot(v.value)
+		return p != nowhere && entry.at(p) != v.value || q != nowhere && entry.at(q) != v.value
+	})
+	if !unchanged || c.x.isFloat() || x == nowhere || y == nowhere && !fitsImmediate(c.y) {
+		return
+	}
+	var limit Operand = Imm(c.y.aux)
+	if y != nowhere {
+		limit = e.operand(y)
+	}
+	if no == e.following() {
+		cond, yes, no = cond.Not(), no, yes
+	}
+	e.retests[b] = func() {
+		a.Cmp(S64, RSP, abi.InContext(layout.ContextLimit))
+		a.Jcc(Below, poll)
+		a.Cmp(sizeOf(c.x.kind), x.reg(), limit)
+		a.Jcc(cond, yes)
+		e.jump(no)
+	}
 }
 
 func (e *emitter) switchOn(v *value) {

@@ -20,6 +20,7 @@ type emitter struct {
 	code      frontend.Code
 	frames    framemap.Map
 	frameSize int32
+	measuring bool  // this run only finds the frame's size
 	deepest   int32 // the lowest slot in use
 
 	live    *liveness
@@ -34,11 +35,13 @@ type emitter struct {
 	position int32
 	uses     []uses
 	at       places
+	lastPoll Label // its slow path
 	pinned   uint32
 	newest   *value // an object that was allocated since the last safepoint
 
 	cold     []func()
 	literals map[uint64]Label
+	retests  map[*block]func() // for a loop's header, writes its code again
 	scopes   map[*state]*framemap.Scope
 }
 
@@ -58,15 +61,15 @@ func (g *graph) emit() *frontend.Code {
 		}
 	}
 	// Slots are addressed from the stack pointer, so a first run finds how many there are.
-	for frameSize := layout.FrameHeader + arguments; ; {
+	for frameSize, measuring := layout.FrameHeader+arguments, true; ; measuring = false {
 		e := &emitter{
-			graph: g, frameSize: frameSize, deepest: layout.FrameHeader, live: live, feeds: feeds,
+			graph: g, measuring: measuring, retests: map[*block]func(){}, frameSize: frameSize, deepest: layout.FrameHeader, live: live, feeds: feeds,
 			entries: make([]places, len(g.blocks)), skipped: make([]bool, len(g.blocks)),
 			homes: make([]place, g.values+1), uses: make([]uses, g.values+1),
 			literals: map[uint64]Label{}, scopes: map[*state]*framemap.Scope{},
 		}
 		e.frames = framemap.Map{FrameSize: frameSize, Room: max(g.room, frameSize+framemap.SaveArea), Entry: g.entry}
-		if e.method(); e.deepest+arguments <= frameSize {
+		if e.method(); !measuring {
 			e.code.Frames, e.code.Assumptions = &e.frames, g.assumptions
 			return &e.code
 		}
@@ -150,7 +153,11 @@ func (e *emitter) instruction(v *value) {
 	case opGoto:
 		next := e.block.succs[0]
 		e.emitTransfers(e.transfers(e.block, next))
-		e.jump(e.labels[next.id])
+		if retest := e.retests[next]; retest != nil {
+			retest()
+		} else {
+			e.jump(e.labels[next.id])
+		}
 	case opIf:
 		e.branch(v)
 	case opSwitch:
@@ -169,10 +176,13 @@ func (e *emitter) instruction(v *value) {
 	case opPoll:
 		a.Cmp(S64, RSP, abi.InContext(layout.ContextLimit))
 		back := a.NewLabel()
-		a.Jcc(Below, e.service(e.point(v, framemap.Poll), back))
+		e.lastPoll = e.service(e.point(v, framemap.Poll), back)
+		a.Jcc(Below, e.lastPoll)
 		a.Bind(back)
 	case opCall:
 		e.call(v)
+	case opVectorLoop:
+		e.vectorLoop(v)
 	case opKeepAlive:
 	default:
 		if v.op >= opIsSubtype {

@@ -52,14 +52,31 @@ func (g *graph) findLocalObjects() map[*value][]field {
 				case !ok, v.op == opLock, v.op == opUnlock, v.op == opKeepAlive:
 				case i > 0 || v.op != opLoad && v.op != opStore:
 					delete(local, arg)
-				case !slices.Contains(fields, f):
+				case slices.Contains(fields, f):
+				case g.hasRoomFor(arg, f) && !slices.ContainsFunc(fields, f.overlaps):
 					local[arg] = append(fields, f)
+				default:
+					delete(local, arg)
 				}
 			}
 		}
 	}
 	return local
 }
+
+// hasRoomFor reports whether f lies within a new object. Behind a cast or a range check that
+// always fails it may not, and bringing the object back there would write outside it.
+func (g *graph) hasRoomFor(allocation *value, f field) bool {
+	class := g.class(allocation.typ.class)
+	if allocation.op == opNew {
+		return f.end() <= class.Size
+	}
+	return f.offset >= layout.ArrayData && f.end() <= layout.ArrayData+int32(allocation.args[1].aux)<<class.ElementShift
+}
+
+func (f field) end() int32 { return f.offset + 1<<f.kind.Shift() }
+
+func (f field) overlaps(other field) bool { return f.offset < other.end() && other.offset < f.end() }
 
 // contents holds, for each removed object, its fields' values and then its lock count.
 type contents map[*value][]*value

@@ -21,6 +21,12 @@ func (b *builder) intrinsic(m *frontend.Method, args []*value) bool {
 		result = b.bitwise(m.Name, args)
 	case "java/lang/Class":
 		return b.onClass(m.Name, args)
+	case "java/lang/Object", "java/lang/System":
+		if m.Name == "hashCode" || m.Name == "identityHashCode" {
+			b.identityHash(m, args[0])
+			return true
+		}
+		result = b.other(m.ClassName+"."+m.Name, args)
 	case "jdk/internal/misc/Unsafe":
 		result = b.unsafe(m, args)
 	case "java/lang/StringUTF16":
@@ -141,6 +147,17 @@ func (b *builder) instanceOfOrNull(v *value, class layout.Offset) {
 	b.fork(when(v, equal, b.null()), rarelyNull, no, func() {
 		b.fork(b.isInstance(v, class), b.chanceOfTrue(), func() { b.yield(b.integer(1)) }, no)
 	})
+}
+
+// identityHash reads a hash that is in the lock word, and otherwise makes the call.
+func (b *builder) identityHash(m *frontend.Method, object *value) {
+	const usually = 0.95
+	call := func() { b.call(&b.scope.Program.Code[b.index], b.record(opMethod, m.Offset)) }
+	b.fork(when(object, notEqual, b.null()), usually, func() {
+		word := b.rawAccess(opLoadRaw, layout.Int, object, b.constant(layout.Long, layout.ObjectLock))
+		hashed := when(b.compute(opAnd, layout.Int, word, b.integer(layout.LockTagMask)), equal, b.integer(layout.LockHashed))
+		b.fork(hashed, usually, func() { b.yield(b.compute(opUshr, layout.Int, word, b.integer(layout.LockHashShift))) }, call)
+	}, call)
 }
 
 // utf16 reads and writes the characters of a byte[]. The callers have checked the index.

@@ -24,6 +24,8 @@ type hoister struct {
 	tested map[*value]bool
 	// guarded says that some test of invariants has stayed, which may be an element's range check.
 	guarded bool
+	// blind says that some test has stayed which folding has cut off from the reference that it was about.
+	blind bool
 }
 
 // usualShare is the share of a loop's turns in which a guard must run, to be moved.
@@ -93,9 +95,9 @@ func (h *hoister) canHoist(v *value) bool {
 	case opDiv, opRem:
 		return v.isFloat()
 	case opClassOf, opLength, opRecord:
-		return !h.tested[subject(v)]
+		return !h.blind && !h.tested[subject(v)]
 	case opLoad, opLoadElement:
-		return !h.tested[v.args[0]] && !(v.element && h.guarded) && !v.ordered && (v.fixed || !h.clobbers) && !h.written[addressOf(v).aliasClass()]
+		return !h.blind && !h.tested[v.args[0]] && !(v.element && h.guarded) && !v.ordered && (v.fixed || !h.clobbers) && !h.written[addressOf(v).aliasClass()]
 	}
 	return v.op.isPure()
 }
@@ -111,6 +113,7 @@ func subject(v *value) *value {
 func (h *hoister) noteTest(v *value) {
 	if v.op == opGuard || v.op == opIf {
 		h.tested[subject(v.args[0])], h.tested[subject(v.args[1])] = true, true
+		h.blind = h.blind || subject(v.args[0]).op.isConstant() && subject(v.args[1]).op.isConstant()
 		h.guarded = h.guarded || !slices.ContainsFunc(v.args, h.varies)
 	}
 }

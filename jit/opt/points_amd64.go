@@ -11,6 +11,12 @@ import (
 
 // point describes the frame as it is now, for v's state.
 func (e *emitter) point(v *value, action framemap.Action) framemap.Point {
+	if action != framemap.Leave && action != framemap.Misguess {
+		e.newest = nil
+	}
+	if e.measuring {
+		return framemap.Point{}
+	}
 	p := framemap.Point{Action: action, Blamed: v.blamed, Scope: e.scope(v, v.state)}
 	for _, object := range v.removed {
 		p.Objects = append(p.Objects, e.object(v, object))
@@ -18,7 +24,6 @@ func (e *emitter) point(v *value, action framemap.Action) framemap.Point {
 	if action == framemap.Leave || action == framemap.Misguess {
 		return p // the frame is gone before the next safepoint
 	}
-	e.newest = nil
 	for at, held := range e.at {
 		if held != nil && held.kind == layout.Ref {
 			p.Refs = append(p.Refs, e.frameOffset(place(at)))

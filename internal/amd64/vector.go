@@ -1,0 +1,93 @@
+package amd64
+
+// VectorOp is an AVX or AVX2 instruction: its opcode, opcode map and implied prefix.
+type VectorOp uint16
+
+const (
+	in0F      VectorOp = 1 << 8
+	in0F38    VectorOp = 2 << 8
+	in0F3A    VectorOp = 3 << 8
+	with66    VectorOp = 1 << 10
+	withW     VectorOp = 1 << 12
+	only128   VectorOp = 1 << 13
+	integer            = in0F | with66
+	integer38          = in0F38 | with66
+)
+
+// The instructions. They work on 256 bits, except as noted. A store has its source in dst.
+const (
+	VLOAD        = in0F | 0x10
+	VSTORE       = in0F | 0x11
+	VSTOREQ      = integer | only128 | 0xd6
+	VMOVDFromGPR = integer | only128 | withW | 0x6e
+	VMOVDToGPR   = integer | only128 | withW | 0x7e
+	VPBROADCASTD = integer38 | 0x58
+	VPBROADCASTQ = integer38 | 0x59
+	VPMOVSXBD    = integer38 | 0x21
+	VPMOVSXWD    = integer38 | 0x23
+	VPMOVZXWD    = integer38 | 0x33
+	VEXTRACTI128 = in0F3A | with66 | 0x39 // takes an immediate, and has its source in dst
+	VPSHUFD      = integer | 0x70         // takes an immediate
+	VPACKUSDW    = integer38 | 0x2b
+	VPACKUSWB    = integer | 0x67
+	VPADDD       = integer | 0xfe
+	VPADDQ       = integer | 0xd4
+	VPSUBD       = integer | 0xfa
+	VPSUBQ       = integer | 0xfb
+	VPMULLD      = integer38 | 0x40
+	VPMINSD      = integer38 | 0x39
+	VPMAXSD      = integer38 | 0x3d
+	VPAND        = integer | 0xdb
+	VPOR         = integer | 0xeb
+	VPXOR        = integer | 0xef
+	VPSLLVD      = integer38 | 0x47
+	VPSRLVD      = integer38 | 0x45
+	VPSRAVD      = integer38 | 0x46
+	VPSLLVQ      = VPSLLVD | withW
+	VPSRLVQ      = VPSRLVD | withW
+	VCVTDQ2PS    = in0F | 0x5b
+)
+
+// Packed returns the form of a scalar operation that works on a vector of floats or doubles.
+func (op FloatOp) Packed(s Size) VectorOp {
+	if s == S64 {
+		return in0F | with66 | VectorOp(op)
+	}
+	return in0F | VectorOp(op)
+}
+
+// Half returns op for the low 128 bits.
+func (op VectorOp) Half() VectorOp { return op | only128 }
+
+// Vector emits dst = op(x, y). An instruction with one source takes it in y, and X0 for x.
+func (a *Assembler) Vector(op VectorOp, dst, x XMM, y Operand, imm ...uint8) {
+	const vex3 = 0xc4
+	var base, index Reg
+	switch y := y.(type) {
+	case Mem:
+		base, index = y.base, y.index
+	case XMM:
+		base = Reg(y)
+	default:
+		base = as[Reg](y)
+	}
+	wide := byte(4)
+	if op&only128 != 0 {
+		wide = 0
+	}
+	a.Bytes(vex3, byte(^dst&8<<4)|byte(^index&8<<3|^base&8<<2)|byte(op>>8&3), byte(op&withW>>5)|byte(^x&15<<3)|wide|byte(op>>10&3), byte(op))
+	if m, ok := y.(Mem); ok {
+		a.address(byte(dst&7<<3), m, Size(len(imm)))
+	} else {
+		a.Bytes(0xc0 | byte(dst&7<<3) | byte(base&7))
+	}
+	a.Bytes(imm...)
+}
+
+// Vzeroupper must follow the use of 256-bit registers, or scalar instructions become slow.
+func (a *Assembler) Vzeroupper() { a.Bytes(0xc5, 0xf8, 0x77) }
+
+// ShiftLanes shifts each 32 bits of x, into dst. op is SHL, SHR or SAR.
+func (a *Assembler) ShiftLanes(op ShiftOp, dst, x XMM, count uint8) {
+	a.Vector(integer|0x72, [...]XMM{SHL: 6, SHR: 2, SAR: 4}[op], dst, x, count)
+}
