@@ -42,23 +42,19 @@ func New(size int) (*Cache, error) {
 	return c, nil
 }
 
+// mapTwice uses anonymous memory, and no file, as only there does perf take names from a map.
 func mapTwice(size int) (*Cache, error) {
-	fd, err := unix.MemfdCreate("troupe-code", unix.MFD_CLOEXEC)
+	const flags = unix.MAP_SHARED | unix.MAP_ANONYMOUS | unix.MAP_NORESERVE
+	first, err := unix.MmapPtr(-1, 0, nil, uintptr(size), unix.PROT_READ|unix.PROT_WRITE, flags)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = unix.Close(fd) }() // the mappings keep the file alive
-	if err := unix.Ftruncate(fd, int64(size)); err != nil {
-		return nil, err
-	}
-	executable, err := mapView(fd, size, unix.PROT_READ|unix.PROT_EXEC)
+	// Remapping none of a shared mapping makes a second view of it.
+	second, err := unix.MremapPtr(first, 0, nil, uintptr(size), unix.MREMAP_MAYMOVE)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, unix.MunmapPtr(first, uintptr(size)))
 	}
-	writable, err := mapView(fd, size, unix.PROT_READ|unix.PROT_WRITE)
-	if err != nil {
-		return nil, errors.Join(err, unix.Munmap(executable))
-	}
+	writable, executable := mem.Addr(first).Bytes(size), mem.Addr(second).Bytes(size)
 	// The mapping is shared, so a forked child could otherwise write to our code.
 	// It keeps the executable view, to return into code that called fork.
 	c := &Cache{
@@ -67,15 +63,13 @@ func mapTwice(size int) (*Cache, error) {
 		writable:   writable,
 		free:       freeList{{0, size}},
 	}
-	if err := unix.Madvise(writable, unix.MADV_DONTFORK); err != nil {
+	if err := errors.Join(unix.Mprotect(executable, unix.PROT_READ|unix.PROT_EXEC), unix.Madvise(writable, unix.MADV_DONTFORK)); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
 }
 
-func mapView(fd, size, prot int) ([]byte, error) {
-	return unix.Mmap(fd, 0, size, prot, unix.MAP_SHARED)
-}
+func unmap(view []byte) error { return mem.Region{Start: mem.Of(&view[0]), Size: len(view)}.Unmap() }
 
 // Install copies code into the cache and returns the address at which it runs.
 func (c *Cache) Install(code []byte) (mem.Addr, error) {
@@ -148,5 +142,5 @@ func (c *Cache) Close() error {
 		return nil
 	}
 	c.closed = true
-	return errors.Join(unix.Munmap(c.executable), unix.Munmap(c.writable))
+	return errors.Join(unmap(c.executable), unmap(c.writable))
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -31,7 +30,7 @@ func permissions(t *testing.T) (found []string) {
 		t.Fatal(err)
 	}
 	for line := range strings.Lines(string(maps)) {
-		if strings.Contains(line, "troupe-code") {
+		if strings.Contains(line, "/dev/zero") {
 			found = append(found, strings.Fields(line)[1])
 		}
 	}
@@ -39,16 +38,10 @@ func permissions(t *testing.T) (found []string) {
 	return found
 }
 
-func TestTwoViewsAndNoDescriptor(t *testing.T) {
+func TestTwoViews(t *testing.T) {
 	c := newCache(t, 1<<20)
 	if got := permissions(t); !slices.Equal(got, []string{"r-xs", "rw-s"}) {
 		t.Errorf("mappings are %v", got)
-	}
-	descriptors, _ := filepath.Glob("/proc/self/fd/*")
-	for _, fd := range descriptors {
-		if target, _ := os.Readlink(fd); strings.Contains(target, "troupe-code") {
-			t.Errorf("%s is still open", fd)
-		}
 	}
 	if err := c.Close(); err != nil || permissions(t) != nil {
 		t.Errorf("Close: %v, leaving %v", err, permissions(t))
