@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 var (
@@ -36,7 +37,7 @@ func TestNativeSignatures(t *testing.T) {
 	for _, m := range (&program{stress: 5000}).modes() {
 		t.Run(m.name, func(t *testing.T) {
 			t.Parallel()
-			if report := vm.run(t, invocation{args: slices.Concat(m.flags, args)}).mismatch(want); report != "" {
+			if report := vm.run(t, invocation{args: slices.Concat(m.flags, args), longer: time.Duration(*signatureCount) * time.Second}).mismatch(want); report != "" {
 				t.Errorf("seed %d: %s", *signatureSeed, report)
 			}
 		})

@@ -56,6 +56,14 @@ func TestNativeHotJNI(t *testing.T) {
 	got.expect(t, 0, "walked 2500000", "overflow through C", "overflow, holding the lock: false")
 }
 
+func TestNativeInvocationAPI(t *testing.T) {
+	t.Parallel()
+	in := invocation{args: nativeProgram(t, "Invocation")}
+	if report := troupe(t).run(t, in).mismatch(reference(t, in, 0)); report != "" {
+		t.Error(report)
+	}
+}
+
 // expect checks the status, and that each text is on one of the two streams.
 func (r result) expect(t *testing.T, status int, texts ...string) {
 	t.Helper()

@@ -27,6 +27,9 @@ func Launch(launch *options.Launch, observer nativebridge.Observer) (status int,
 	if err != nil {
 		return 0, err
 	}
+	if err := vm.bridge.Libraries().Publish(); err != nil {
+		return 0, err
+	}
 	vm.Observer = observer
 	t, err := vm.newThread(launch.Options.StackSize)
 	if err != nil {

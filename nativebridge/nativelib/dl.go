@@ -20,6 +20,7 @@ import (
 const (
 	rtldLazy   = 1
 	rtldNoLoad = 4
+	rtldGlobal = 0x100
 )
 
 type loaderFunctions struct{ open, close, lastError mem.Addr }

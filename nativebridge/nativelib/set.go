@@ -4,7 +4,7 @@
 // JDK's libraries keep class and field IDs in C statics, so VMs cannot share
 // them. One VM at a time uses the real names and the files in place. Every other
 // loads copies in which a tag replaces the "lib" of each name: 001java.so needs
-// 001jvm.so. Nothing is loaded RTLD_GLOBAL, where it would capture other VMs' calls.
+// 001jvm.so. Only Publish uses RTLD_GLOBAL, which would capture other VMs' calls.
 package nativelib
 
 import (
@@ -104,6 +104,16 @@ func (s *Set) SymbolAt(addr mem.Addr) (symbol int, ok bool) {
 // InPlace reports whether s uses the JDK's own files and names. If it does not,
 // a library from outside the JDK that links against libjvm.so or libjava.so is copied too.
 func (s *Set) InPlace() bool { return s.tag == realNames }
+
+// Publish makes libjvm.so's exports global, as the java command does, so that a library
+// can call JNI_GetCreatedJavaVMs without linking against it. The process must have no other VM.
+func (s *Set) Publish() error {
+	handle, err := dlopenMode(s.tag.rename(jvmName), rtldLazy|rtldNoLoad|rtldGlobal)
+	if err == nil {
+		dlclose(handle)
+	}
+	return err
+}
 
 // Load opens the library at path and returns its dlopen handle. Any libjvm.so
 // means the generated one. When the loader refuses, the error's text is dlerror's.
