@@ -82,7 +82,7 @@ func TestActorStaysResponsive(t *testing.T) {
 	blocked := request(&actors.CallStatic{Context: ctx, Class: "App", Method: "block"})
 	eventually(t, "the call shows among the threads", func() bool {
 		return slices.ContainsFunc(replyOf(request(&actors.ListThreads{})).value.([]actors.Thread), func(thread actors.Thread) bool {
-			return thread.Name == "main" && thread.State == "WAITING"
+			return thread.State == "WAITING" && slices.ContainsFunc(thread.Stack, func(f actors.Frame) bool { return f.Method == "block" })
 		})
 	})
 	if dump := replyOf(request(&actors.DumpThreads{})); dump.err != nil || dump.value == "" {

@@ -74,5 +74,9 @@ func (l *Ledger) releaseMemory(shared bool) (err error) {
 		err = errors.Join(err, mem.Region{Start: start, Size: size}.Unmap())
 	}
 	l.blocks, l.mappings = nil, nil
+	// Each OS thread that has run Java may have an arena of its own, which keeps what it frees.
+	if trim := gate.Symbol("malloc_trim"); trim != 0 {
+		gate.Call(trim, 0)
+	}
 	return err
 }

@@ -1,0 +1,72 @@
+package troupe_test
+
+import (
+	"context"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+var long = flag.Bool("long", false, "start 200 VMs in each kind of host, and threads up to Go's default limit")
+
+func goCommand(t *testing.T, env []string, args ...string) string {
+	t.Helper()
+	cmd := exec.Command("go", args...)
+	cmd.Env = append(os.Environ(), env...)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("go %v: %v\n%s", args, err, out)
+	}
+	return string(out)
+}
+
+// TestHost runs testdata/host, which watches what VMs do to a process, in each way that a host can be built.
+func TestHost(t *testing.T) {
+	for _, build := range []struct{ name, cgo, race, vms string }{
+		{"pure", "0", "false", "20"},
+		{"cgo", "1", "false", "12"},
+		{"race", "1", "true", "2"}, // where a boot takes seconds
+	} {
+		t.Run(build.name, func(t *testing.T) {
+			t.Parallel()
+			host := filepath.Join(t.TempDir(), "host")
+			goCommand(t, []string{"CGO_ENABLED=" + build.cgo}, "build", "-race="+build.race, "-o", host, "./testdata/host")
+			limit := 3 * time.Minute
+			if *long {
+				build.vms, limit = "200", time.Hour
+			}
+			scenarios := []string{"turns", "together", "goroutines", "sqlite", "threads", "signals"}
+			if build.name == "pure" {
+				scenarios = append(scenarios, "idle") // which only reports
+			}
+			for _, scenario := range scenarios {
+				t.Run(scenario, func(t *testing.T) {
+					ctx, cancel := context.WithTimeout(t.Context(), limit)
+					defer cancel()
+					out, err := exec.CommandContext(ctx, host, "-vms", build.vms, classes, scenario).CombinedOutput()
+					if t.Logf("%s", out); err != nil {
+						t.Error(err)
+					}
+				})
+			}
+		})
+	}
+}
+
+// TestCompilesElsewhere builds only in the long form, as the standard library takes minutes.
+func TestCompilesElsewhere(t *testing.T) {
+	elsewhere := []string{"CGO_ENABLED=0", "GOOS=windows", "GOARCH=arm64"}
+	const module = "github.com/troupe-vm/troupe"
+	for path := range strings.FieldsSeq(goCommand(t, elsewhere, "list", "-deps", ".")) {
+		if strings.HasPrefix(path, module+"/") && path != module+"/actors" {
+			t.Errorf("the API needs %s on every system", path)
+		}
+	}
+	if *long {
+		goCommand(t, elsewhere, "build", ".")
+	}
+}
