@@ -39,7 +39,7 @@ func (g *graph) findLocalObjects() map[*value][]field {
 			if v.op != opNew && (v.op != opNewArray || !v.isSmallArray()) {
 				continue
 			}
-			if class := g.class(v.typ.class); class != nil && class.Shape <= layout.ShapeRefArray {
+			if g.class(v.typ.class).Shape <= layout.ShapeRefArray {
 				local[v] = nil
 			}
 		}
