@@ -5,18 +5,21 @@ import (
 
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// promote serves baseline code that has found itself hot, at an Enter or a Loop.
-func (a *activation) promote(f thread.Frame) {
+// promote hands a hot frame, at an Enter or a Loop, to optimized code if there is some.
+func (a *activation) promote(f thread.Frame) bool {
 	code := a.Compiler.Hot(a.t, f.Body, f.Index)
-	if code != nil && uint64(f.FP.Plus(-code.Frames.Room)) >= a.t.Context.Limit.Load() {
-		a.jump(f.FP, code.Code.Start)
+	if code == nil || uint64(f.FP.Plus(-code.Frames.Room)) < a.t.Context.Limit.Load() {
+		return false
 	}
+	a.jump(f.FP, code.Code.Start)
+	return true
 }
 
 // servePoint does what optimized code asks. Its registers are saved at saved.
@@ -126,12 +129,39 @@ func (a *activation) rebuild(f thread.Frame) (top thread.Frame, err error) {
 		a.t.SetTop(top)
 	}
 	if !a.revive(f.Point.Objects, revival) {
+		for f := top; ; f = a.t.Caller(f) {
+			if a.releaseLocks(f); f.FP == outermost.FP {
+				break
+			}
+		}
 		clearSlots(outermost)
 		outermost.Index = 0
 		a.t.SetTop(outermost)
 		return outermost, gc.ErrHeapFull
 	}
 	return top, nil
+}
+
+// releaseLocks does for a frame that is dropped what its handlers would: each synchronized
+// block or method has one that catches everything, and starts by unlocking.
+func (a *activation) releaseLocks(f thread.Frame) {
+	p := f.Body.Program
+	for _, h := range p.Handlers {
+		if h.CatchType != 0 || !h.Covers(p.BCI[f.Index]) {
+			continue
+		}
+		first := h.Target
+		stored := p.Code[first]
+		if stored.Op == ir.Move { // of the exception, to a variable
+			first++
+		}
+		if in := &p.Code[first]; in.Op == ir.MonitorExit && in.A != p.Stack && (stored.Op != ir.Move || in.A != stored.A) {
+			// The slot of a removed object is null. Hand-written bytecode may not own the lock.
+			if object := model.FromSlot(a.Space.Base, *f.Slot(in.A), layout.Ref).Ref(); object != model.Null {
+				_ = a.t.Unlock(object)
+			}
+		}
+	}
 }
 
 func clearSlots(f thread.Frame) {
