@@ -151,6 +151,9 @@ func (a *activation) check(f thread.Frame) error {
 	}
 	if in := instrAt(f.Body.InstrAt(f.Index)); in.Aux == counting && in.B < 0 {
 		in.B = 0
+		if f.Index != 0 && f.Body.OptimizedLoops.Load() && a.promote(f) {
+			return nil
+		}
 		// Compiled code would come straight back from a frame in the reserved zone.
 		fits := uint64(f.FP.Plus(-f.Body.Program.FrameSize)) >= a.t.Context.Limit.Load()
 		if code := a.compile(f.Body); code != nil && fits {

@@ -83,6 +83,8 @@ func (c *Compiler) installOptimized(o *oracle, task Task, code *frontend.Code) (
 	if c.name(region, "optimized", task); task.entry == 0 {
 		task.body.Optimized.Store(compiled)
 		task.body.Method.Record.Entry.Store(uint64(region.Start))
+	} else {
+		task.body.OptimizedLoops.Store(true)
 	}
 	return compiled, nil
 }

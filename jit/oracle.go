@@ -97,7 +97,7 @@ func (o *oracle) screen(counters *layout.Counters) {
 	}
 }
 
-func (o *oracle) Class(offset layout.Offset) (frontend.ClassDetails, bool) {
+func (o *oracle) Class(offset layout.Offset) frontend.ClassDetails {
 	defer o.access()()
 	c := o.space.ClassAt(offset)
 	o.hold(c)
@@ -105,8 +105,8 @@ func (o *oracle) Class(offset layout.Offset) (frontend.ClassDetails, bool) {
 	return frontend.ClassDetails{
 		Class: describeClass(c), Leaf: innermost.Is(classfile.AccFinal), Root: c == o.space.Known.Object,
 		Abstract: c.Is(classfile.AccAbstract | classfile.AccInterface), Kind: c.Kind(),
-		Element: c.Record.Element, ElementKind: c.Record.ElementKind, Array: c.Record.Array,
-	}, true
+		Element: c.Record.Element, Array: c.Record.Array,
+	}
 }
 
 func (o *oracle) IsSubtype(sub, super layout.Offset) bool {

@@ -156,6 +156,7 @@ func (c *Compiler) Optimize(t *thread.Thread, task Task) {
 	h, a := c.attemptAt(task.body, task.entry)
 	if a.queued, a.code = false, compiled; err != nil {
 		c.retryLater(task.body, h, a)
+		h.declined = h.declined || errors.Is(err, opt.ErrTooCostly)
 	}
 	switch {
 	case err != nil && (c.options.Verbose || !errors.Is(err, opt.ErrDeclined) && !errors.Is(err, errOutdated) && !errors.Is(err, errFull)):

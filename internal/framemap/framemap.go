@@ -7,8 +7,7 @@
 package framemap
 
 import (
-	"cmp"
-	"slices"
+	"sort"
 
 	"github.com/troupe-vm/troupe/internal/layout"
 )
@@ -36,13 +35,9 @@ func (m *Map) SavedAt(register int) int32 {
 	return -m.FrameSize - SaveArea + int32(register)*layout.SlotSize
 }
 
-// At returns the point whose return address is at offset, or nil.
+// At returns the point whose return address is at offset.
 func (m *Map) At(offset int32) *Point {
-	i, found := slices.BinarySearchFunc(m.Points, offset, func(p Point, offset int32) int { return cmp.Compare(p.Offset, offset) })
-	if !found {
-		return nil
-	}
-	return &m.Points[i]
+	return &m.Points[sort.Search(len(m.Points), func(i int) bool { return m.Points[i].Offset >= offset })]
 }
 
 // Action is what optimized code wants at a point.

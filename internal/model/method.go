@@ -164,6 +164,8 @@ type Body struct {
 	Start mem.Addr
 	// Compiled is the newest baseline code, and Optimized what calls go to instead, if any.
 	Compiled, Optimized atomic.Pointer[Compiled]
+	// OptimizedLoops says that some Loop has had optimized code of its own.
+	OptimizedLoops atomic.Bool
 	// Profile is the address of the layout.Counters, or 0.
 	Profile atomic.Uint64
 	// Offered says that the compiler has been asked for it.

@@ -57,6 +57,12 @@ var intrinsics = [...]struct {
 	{"java/lang/Thread", "currentCarrierThread", "", (*Compiler).currentCarrierThread},
 	{"java/lang/Thread", "scopedValueCache", "", (*Compiler).scopedValueCache},
 	{"java/lang/Thread", "ensureMaterializedForStackWalk", "", (*Compiler).nothing},
+	{"java/lang/Thread", "setScopedValueCache", "", (*Compiler).setScopedValueCache},
+	{"java/lang/VirtualThread", "notifyJvmtiStart", "", (*Compiler).nothing},
+	{"java/lang/VirtualThread", "notifyJvmtiEnd", "", (*Compiler).nothing},
+	{"java/lang/VirtualThread", "notifyJvmtiMount", "", (*Compiler).nothing},
+	{"java/lang/VirtualThread", "notifyJvmtiUnmount", "", (*Compiler).nothing},
+	{"java/lang/VirtualThread", "notifyJvmtiDisableSuspend", "", (*Compiler).nothing},
 	{"java/lang/Thread", "onSpinWait", "", (*Compiler).onSpinWait},
 	{"java/lang/ref/Reference", "refersTo0", "", (*Compiler).refersTo},
 	{"java/lang/ref/PhantomReference", "refersTo0", "", (*Compiler).refersTo},
@@ -90,6 +96,11 @@ func (c *Compiler) currentCarrierThread(k call) {
 
 func (c *Compiler) scopedValueCache(k call) {
 	c.load(k.result, layout.Ref, abi.InContext(layout.ContextScopedValueCache))
+}
+
+func (c *Compiler) setScopedValueCache(k call) {
+	c.asm.Mov(S32, abi.InContext(layout.ContextScopedValueCache), c.use(k.arg(0)))
+	c.state.effected = true
 }
 
 // defineIf defines slot as the boolean cond.

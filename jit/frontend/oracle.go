@@ -7,8 +7,7 @@ type Oracle interface {
 	VM
 	// Details describes a body that VM.Body, or the request, gave.
 	Details(body uint32) Details
-	// Class reports false if code must not rely on the class, which may be unloaded before it.
-	Class(class layout.Offset) (ClassDetails, bool)
+	Class(class layout.Offset) ClassDetails
 	IsSubtype(sub, super layout.Offset) bool
 	// Select returns what a call of method runs on an instance of class. It reports
 	// false if that would throw.
@@ -37,13 +36,12 @@ type Details struct {
 // ClassDetails is Class, with what only the optimizer asks.
 type ClassDetails struct {
 	Class
-	Leaf        bool // it has no subtypes
-	Root        bool // it is java.lang.Object
-	Abstract    bool
-	Kind        layout.Kind // of a variable of this type
-	Element     layout.Offset
-	ElementKind layout.Kind
-	Array       layout.Offset // the class of arrays of it, if there is one yet
+	Leaf     bool // it has no subtypes
+	Root     bool // it is java.lang.Object
+	Abstract bool
+	Kind     layout.Kind // of a variable of this type
+	Element  layout.Offset
+	Array    layout.Offset // the class of arrays of it, if there is one yet
 }
 
 // Trust says when a field's value will not change.

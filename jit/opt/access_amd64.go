@@ -202,7 +202,7 @@ func (e *emitter) findMethod(v *value) {
 
 func (e *emitter) allocate(v *value) {
 	a, back := &e.asm, e.asm.NewLabel()
-	class, _ := e.oracle.Class(v.typ.class)
+	class := e.class(v.typ.class)
 	var length Reg
 	if len(v.args) == 2 {
 		length = e.reg(v.args[1])

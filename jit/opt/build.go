@@ -86,6 +86,7 @@ func (b *builder) walk(entry int32) {
 		if len(paths) == 0 {
 			continue
 		}
+		b.checkTime()
 		b.scope = s
 		b.moveTo(start)
 		b.merge(paths)

@@ -83,9 +83,10 @@ func (b *builder) receivers(m frontend.Method) (seen []receiver, complete bool) 
 	complete = counts.Others == 0 && b.mayGuess()
 	var sum float64
 	for i, class := range counts.Classes {
-		if b.class(class) == nil {
-			complete = complete && class == 0
-		} else if selected, ok := b.oracle.Select(class, m.Offset); ok {
+		if class == 0 {
+			continue
+		}
+		if selected, ok := b.oracle.Select(class, m.Offset); ok {
 			seen, sum = append(seen, receiver{class, shares[i], selected}), sum+shares[i]
 		} else {
 			complete = false

@@ -89,6 +89,7 @@ func (g *graph) replaceObjects(fields map[*value][]field) {
 	}
 	var pending []pendingPhi
 	for _, b := range g.blocks {
+		g.checkTime()
 		now := contents{}
 		if len(b.preds) == 1 {
 			now = maps.Clone(atEnd[b.preds[0].id])

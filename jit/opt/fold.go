@@ -16,7 +16,7 @@ func (g *graph) fold(v *value) *value {
 	}
 	switch x := v.args[0]; v.op {
 	case opClassOf:
-		if x.typ.exact && g.class(x.typ.class) != nil {
+		if x.typ.exact {
 			return g.record(opClass, x.typ.class)
 		}
 	case opLength:

@@ -2,6 +2,7 @@ package opt
 
 import (
 	"slices"
+	"time"
 
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/layout"
@@ -229,6 +230,7 @@ type graph struct {
 	entry  int32 // the Loop at which a running frame is taken over, or 0
 
 	deoptPeriod int // as in Request
+	deadline    time.Time
 
 	blocks      []*block // in reverse postorder, once ordered
 	loops       []*loop  // inner ones first
@@ -296,13 +298,11 @@ func (g *graph) known(object frontend.Object, stable uint8) *value {
 	return v
 }
 
-// class returns nil if the code must not rely on the class.
+// class returns nil for 0.
 func (g *graph) class(offset layout.Offset) *frontend.ClassDetails {
 	details, asked := g.classes[offset]
 	if !asked && offset != 0 {
-		if answer, ok := g.oracle.Class(offset); ok {
-			details = &answer
-		}
+		details = new(g.oracle.Class(offset))
 		g.classes[offset] = details
 	}
 	return details

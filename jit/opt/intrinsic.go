@@ -197,6 +197,9 @@ func (b *builder) other(name string, args []*value) *value {
 		return context(layout.ContextCarrier)
 	case "java/lang/Thread.scopedValueCache":
 		return context(layout.ContextScopedValueCache)
+	case "java/lang/VirtualThread.notifyJvmtiMount", "java/lang/VirtualThread.notifyJvmtiUnmount", "java/lang/VirtualThread.notifyJvmtiDisableSuspend",
+		"java/lang/Thread.ensureMaterializedForStackWalk":
+		return b.integer(0)
 	case "java/lang/ref/Reference.reachabilityFence":
 		return b.add(b.newValue(opKeepAlive, layout.Void, 0, args[0]))
 	case "java/lang/ref/Reference.refersTo0", "java/lang/ref/PhantomReference.refersTo0":

@@ -34,6 +34,7 @@ func (g *graph) findLiveness() *liveness {
 	for changed := true; changed; {
 		changed = false
 		for _, b := range inOrder {
+			g.checkTime()
 			live := l.liveIn(b)
 			changed = changed || len(live) != len(l.in[b.id]) || sumOfDistances(live) != sumOfDistances(l.in[b.id])
 			l.in[b.id] = live

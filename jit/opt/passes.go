@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"time"
 
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/frontend"
@@ -46,6 +47,21 @@ var ErrDeclined = errors.New("declined")
 
 type declined string
 
+// ErrTooCostly is an ErrDeclined that another attempt would only repeat.
+var ErrTooCostly = fmt.Errorf("%w: it takes too long to compile", ErrDeclined)
+
+// timeBudget is far above what a usual method takes on a busy machine. Work that grows
+// faster than the graph checks it, so that one method cannot hold up all the others.
+const timeBudget = 5 * time.Second
+
+func (g *graph) checkTime() {
+	if time.Now().After(g.deadline) {
+		panic(outOfTime{})
+	}
+}
+
+type outOfTime struct{}
+
 func giveUp(why string) { panic(declined(why)) }
 
 // MaxInstructions is the size of the largest body that is optimized.
@@ -57,6 +73,8 @@ func Compile(oracle frontend.Oracle, r *Request) (code *frontend.Code, err error
 	defer func() {
 		switch reason := recover().(type) {
 		case nil:
+		case outOfTime:
+			err = fmt.Errorf("%w, in pass %q", ErrTooCostly, stage)
 		case declined:
 			err = fmt.Errorf("%w: %s", ErrDeclined, reason)
 		default:
@@ -68,7 +86,7 @@ func Compile(oracle frontend.Oracle, r *Request) (code *frontend.Code, err error
 		giveUp("it is too large")
 	}
 	g := &graph{
-		oracle: oracle, target: r.Target, root: r.Body, entry: r.Entry, deoptPeriod: r.DeoptPeriod,
+		oracle: oracle, target: r.Target, root: r.Body, entry: r.Entry, deoptPeriod: r.DeoptPeriod, deadline: time.Now().Add(timeBudget),
 		constants: map[constantKey]*value{}, classes: map[layout.Offset]*frontend.ClassDetails{},
 	}
 	var log func(string, ...any)
@@ -81,6 +99,7 @@ func Compile(oracle frontend.Oracle, r *Request) (code *frontend.Code, err error
 		r.inspect(g, stage)
 		stage = p.name
 		p.run(g)
+		g.checkTime()
 	}
 	r.inspect(g, stage)
 	stage = "emit"

@@ -17,6 +17,7 @@ func (e *emitter) point(v *value, action framemap.Action) framemap.Point {
 	if e.measuring {
 		return framemap.Point{}
 	}
+	e.checkTime()
 	p := framemap.Point{Action: action, Blamed: v.blamed, Scope: e.scope(v, v.state)}
 	for _, object := range v.removed {
 		p.Objects = append(p.Objects, e.object(v, object))

@@ -37,7 +37,7 @@ func (b *builder) typeOf(v *value) refType {
 // not hold variables to interfaces.
 func (b *builder) typeFor(class frontend.Class) refType {
 	details := b.class(class.Offset)
-	if details == nil || details.Interface {
+	if details.Interface {
 		return refType{}
 	}
 	return refType{class: class.Offset, exact: details.Leaf}
@@ -50,7 +50,7 @@ func (b *builder) notNull(v *value) *value {
 
 // classOf returns the class of an object that is not null.
 func (b *builder) classOf(v *value) *value {
-	if t := b.typeOf(v); t.exact && b.class(t.class) != nil {
+	if t := b.typeOf(v); t.exact {
 		return b.record(opClass, t.class)
 	}
 	return b.compute(opClassOf, layout.Int, v)
@@ -63,7 +63,7 @@ func (b *builder) recordField(record *value, offset int32) *value {
 // surelyInstance reports whether v is null or an instance of class.
 func (b *builder) surelyInstance(v *value, class layout.Offset) bool {
 	t, details := b.typeOf(v), b.class(class)
-	return v.is(0) || details != nil && details.Root || t.class != 0 && b.oracle.IsSubtype(t.class, class)
+	return v.is(0) || details.Root || t.class != 0 && b.oracle.IsSubtype(t.class, class)
 }
 
 // isInstance tests an object that is not null.
@@ -73,9 +73,9 @@ func (b *builder) isInstance(v *value, class layout.Offset) condition {
 		return when(b.boolean(sure), notEqual, b.integer(0))
 	}
 	switch actual := b.classOf(v); {
-	case details != nil && details.Leaf:
+	case details.Leaf:
 		return when(actual, equal, wanted)
-	case details != nil && details.DisplayAt != 0:
+	case details.DisplayAt != 0:
 		return when(b.recordField(actual, details.DisplayAt), equal, wanted)
 	default:
 		return when(b.compute(opIsSubtype, layout.Int, actual, wanted), notEqual, b.integer(0))
@@ -118,9 +118,7 @@ func (b *builder) checkCast(v *value, class layout.Offset) {
 		return
 	}
 	b.unlessNullThenJoin(v, func() { b.check(b.isInstance(v, class)) })
-	if details := b.class(class); details != nil {
-		b.learn(v, refType{class: class, exact: details.Leaf})
-	}
+	b.learn(v, refType{class: class, exact: b.class(class).Leaf})
 }
 
 // unlessNullThenJoin builds a check that null passes.
