@@ -5,9 +5,9 @@
 //
 // Put Name.java, with the main class Name, in a directory of programs/. It runs
 // in an empty directory, once in each mode: by default, interpreted, compiled
-// at first call, and under GC stress. It must print something, and only what
-// Java specifies: no addresses, timings or identity hashes. A directory's
-// programs are compiled together, so their top-level classes need distinct names.
+// at first call, under GC stress and, in some directories, optimized early. It must print
+// something, and only what Java specifies: no addresses, timings or identity hashes. A
+// directory's programs are compiled together, so their top-level classes need distinct names.
 //
 // The comment lines that open the file may hold directives:
 //
@@ -21,6 +21,7 @@
 //	go test ./tests -run Programs/core/Hello
 //	go test ./tests -run 'Programs/threads/.*/interpreted'
 //	go test ./tests -run Launcher
+//	go test ./tests -run RandomPrograms -timeout 0 -random.seed 1000 -random.count 20000
 //
 // The tests behind the build tag slow need Debian packages, or minutes. Run them
 // with make test-slow.

@@ -27,6 +27,9 @@ func (p *program) modes() []mode {
 	}
 }
 
+// optimizedGroups also run with every method optimized early. The others load too much of the JDK for that to be quick.
+var optimizedGroups = []string{"core", "gc", "jit"}
+
 // A program is one file of programs/, and the directives in its header.
 type program struct {
 	name, source string
@@ -60,7 +63,11 @@ func (p *program) test(t *testing.T) {
 		args = slices.Insert(args, 0, "-XX:+IgnoreUnrecognizedVMOptions") // it lacks some modes
 	}
 
-	for _, m := range p.modes() {
+	modes := p.modes()
+	if slices.Contains(optimizedGroups, filepath.Base(filepath.Dir(p.source))) {
+		modes = append(modes, mode{"optimized", []string{"-Xjit:count=2,optlevel=hot,check"}})
+	}
+	for _, m := range modes {
 		t.Run(m.name, func(t *testing.T) {
 			t.Parallel()
 			if report := vm.run(t, invocation{args: slices.Concat(m.flags, args)}).mismatch(want); report != "" {

@@ -20,7 +20,8 @@ var javaGrammar = map[string]rule{
 	"used": {leaves: `i0 + 3L * i1 + 5L * i2 ¦ 7L * i3 + 11L * i4 + 13L * i5 ¦ l0 + 3 * l1 + 5 * l2 ¦ Float.hashCode(f0) + 3L * Float.hashCode(f1)
 		Double.hashCode(d0) + 3L * Double.hashCode(d1) + 5L * Double.hashCode(d2) ¦ hash(n1) ¦ n1.i + n1.l ¦ hash(o0) + hash(a1) ¦ i0 + i1 + i2 + i3 + i4 + i5 + l0 + l1 + l2`},
 	"top": {leaves: `try { $loop } catch (RuntimeException e#) { h += code(e#); } ¦ try { $block } catch (RuntimeException e#) { h += code(e#) + $i; }
-		try { $local } catch (RuntimeException e#) { h += code(e#); } ¦ $loop ¦ $block`},
+		try { $local } catch (RuntimeException e#) { h += code(e#); } ¦ $loop ¦ $block
+		try { $vectorLoop } catch (RuntimeException e#) { h += code(e#); }`},
 
 	"i":     {leaves: `i0 ¦ i1 ¦ i2 ¦ i3 ¦ i4 ¦ i5`},
 	"l":     {leaves: `l0 ¦ l1 ¦ l2`},
@@ -108,6 +109,17 @@ var javaGrammar = map[string]rule{
 		{ Box t# = new Box(null, $small); t#.held = new long[] {$long}; $statement int[] u# = new int[t#.n]; u#[$small] = $int; h += u#[0] + ((long[]) t#.held)[0]; }
 		{ Object[] t# = {$fresh, $object}; $statement h += ((Node) t#[0]).i; if (late && $bool) h += hash(t#[1]) + hash(t#[0]); }`},
 
+	// Loops that do the same to each element.
+	"vectorLoop": {leaves: `for (int k# = $small / 4, m# = 13 + ($i & 1); k# < m#; k#++) { $lanes } ¦ for (int k# = 0, m# = a0.length - 3; k# <= m#; k#++) { $lanes }`},
+	"vectorStep": {leaves: `$laneArray[$lane] = $intLane; ¦ $laneArray[$lane] $op= $intLane; ¦ ba[$lane] = (byte) $intLane; ¦ ca[$lane] += $intLane; ¦ sa[$lane] = (short) $intLane;
+		i2 += $intLane; ¦ ib[$lane] = $intLane; i3 += $intLane; ¦ ia[$lane] = $intLane; a1[$lane] = $intLane; ¦ la[$lane] = $longLane; ¦ l1 += $longLane;
+		fa[$lane] = fa[$lane] $floatOp (float) $intLane + f0; ¦ da[$lane] = Math.sqrt(da[$lane]) $floatOp d0; ¦ za[$lane] = za[$lane] ^ late;`},
+	"lane":      {leaves: `$k ¦ $k ¦ $k ¦ $k + 1 ¦ $k + (i0 & 1)`},
+	"laneArray": {leaves: `a0 ¦ a1 ¦ ia ¦ ib`},
+	"intLane": {`$laneArray[$lane] ¦ $laneArray[$lane] ¦ ba[$lane] ¦ ca[$lane] ¦ sa[$lane] ¦ i0 ¦ $intConstant`,
+		`($intLane $op $intLane) ¦ ($intLane $shift $intConstant) ¦ Math.min($intLane, $intLane) ¦ Math.max($intLane, i1) ¦ (byte) $intLane ¦ (char) $intLane ¦ $laneArray[$lane]`},
+	"longLane": {`la[$lane] ¦ la[$lane] ¦ l0 ¦ $longConstant`, `($longLane $op $longLane) ¦ ($longLane $shift $intConstant) ¦ la[$lane]`},
+
 	"limit": {leaves: `$small ¦ 12 ¦ 16 ¦ a0.length ¦ ia.length ¦ a1.length - 1 ¦ ($i & 15) ¦ Math.min(i0, 17)`},
 	"start": {leaves: `0 ¦ 0 ¦ 0 ¦ 1 ¦ 2 ¦ -1 ¦ ($i & 3)`},
 	"step":  {leaves: `1 ¦ 1 ¦ 1 ¦ 2 ¦ 3 ¦ 7`},
@@ -151,10 +163,10 @@ func (w *javaWriter) expand(symbol string, depth int, id string) string {
 	switch symbol {
 	case "k":
 		r.leaves = strings.Join(append([]string{"i1"}[:1-min(len(w.counters), 1)], w.counters...), "\n")
-	case "body":
+	case "body", "lanes":
 		w.counters = append(w.counters, "k"+id)
 		defer func() { w.counters = w.counters[:len(w.counters)-1] }()
-		r.leaves = "$block"
+		r.leaves = map[string]string{"body": "$block", "lanes": "$vectorStep"}[symbol]
 	case "jump":
 		if r.leaves = "return h;\nthrow new Oops($i);"; len(w.counters) > 0 {
 			r.leaves += "\nbreak;\ncontinue;\ncontinue;"
