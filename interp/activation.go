@@ -86,7 +86,7 @@ func (a *activation) takeExit() {
 	case layout.ExitPoint:
 		a.servePoint(fp, mem.Addr(ctx.Value))
 	case layout.ExitInterpret, layout.ExitStale, layout.ExitHot:
-		f := thread.Frame{Body: a.Space.Bodies.Get(uint32(ctx.Value >> 32)), FP: fp, Index: int32(ctx.Value)}
+		f := thread.FrameAt(a.Space.Bodies.Get(uint32(ctx.Value >> 32)), fp, int32(ctx.Value))
 		a.t.SetTop(f)
 		if a.next = interpreter; ctx.Exit == layout.ExitStale {
 			a.Compiler.Stale(f.Body, f.Index)
@@ -184,7 +184,7 @@ func (a *activation) unwind(err error) {
 	for f := t.Top(); ; {
 		if target, ok := a.findHandler(&f, exception); ok {
 			*f.Slot(f.Body.Program.Stack) = uint64(exception.Get().Narrow())
-			t.SetTop(thread.Frame{Body: f.Body, FP: f.FP, Index: target})
+			t.SetTop(thread.FrameAt(f.Body, f.FP, target))
 			t.Poll() // a handler can close a cycle that has no Loop
 			a.next = interpreter
 			return

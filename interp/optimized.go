@@ -99,7 +99,7 @@ func (a *activation) read(fp mem.Addr, s framemap.Source) model.Value {
 func (a *activation) rebuild(f thread.Frame) (top thread.Frame, err error) {
 	var scopes []*framemap.Scope
 	var values []model.Value
-	for s := f.Scope; s != nil; s = s.Outer {
+	for s := f.Scope(); s != nil; s = s.Outer {
 		scopes = append(scopes, s)
 	}
 	slices.Reverse(scopes)
@@ -112,7 +112,7 @@ func (a *activation) rebuild(f thread.Frame) (top thread.Frame, err error) {
 
 	var outermost thread.Frame
 	for i, s := range scopes {
-		next := thread.Frame{Body: a.Space.Bodies.Get(s.Body), FP: f.FP, Index: s.Index}
+		next := thread.FrameAt(a.Space.Bodies.Get(s.Body), f.FP, s.Index)
 		if i == 0 {
 			outermost = next
 		} else {

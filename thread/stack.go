@@ -11,18 +11,40 @@ import (
 	"github.com/troupe-vm/troupe/internal/model"
 )
 
-// Frame is a view of one activation on a Java stack.
+// Frame is a view of one activation on a Java stack. It has four fields and four
+// words, the most that Go keeps in registers; a larger one made every walk stall.
 type Frame struct {
-	Body  *model.Body // nil past the last frame
-	FP    mem.Addr
-	Index int32 // of the instruction that it is at
+	Body *model.Body // nil past the last frame
+	FP   mem.Addr
+	// Point is set in optimized code. One real frame then stands for many, which
+	// share its FP and have no slots of their own.
+	Point *framemap.Point
+	position
+}
+
+type position struct {
+	Index int32 // of the instruction that the frame is at
 	// InCall says that the frame below is this instruction's callee. Otherwise
 	// the instruction is in the runtime, and has not taken effect yet.
 	InCall bool
+	depth  uint16 // how many scopes out from the Point's innermost
+}
 
-	// In optimized code one real frame stands for many, which share its FP and have no slots of their own.
-	Point *framemap.Point
-	Scope *framemap.Scope
+// FrameAt returns a frame that is laid out as the interpreter's.
+func FrameAt(body *model.Body, fp mem.Addr, index int32) Frame {
+	return Frame{Body: body, FP: fp, position: position{Index: index}}
+}
+
+// Scope returns what f stands for in its Point, or nil.
+func (f Frame) Scope() *framemap.Scope {
+	if f.Point == nil {
+		return nil
+	}
+	scope := f.Point.Scope
+	for range f.depth {
+		scope = scope.Outer
+	}
+	return scope
 }
 
 // RefSlots returns the places in the real frame that f answers for, and that hold references.
@@ -30,22 +52,22 @@ func (f Frame) RefSlots() []int32 {
 	switch {
 	case f.Point == nil:
 		return f.Body.RefSlots(f.Index, f.InCall)
-	case f.Scope == f.Point.Scope:
+	case f.depth == 0:
 		return f.Point.Refs
 	}
 	return nil
 }
 
-func (t *Thread) inScope(fp mem.Addr, point *framemap.Point, scope *framemap.Scope) Frame {
-	return Frame{Body: t.Space.Bodies.Get(scope.Body), FP: fp, Index: scope.Index, Point: point, Scope: scope}
+func (t *Thread) inScope(fp mem.Addr, point *framemap.Point, scope *framemap.Scope, depth uint16) Frame {
+	return Frame{t.Space.Bodies.Get(scope.Body), fp, point, position{Index: scope.Index, depth: depth}}
 }
 
 func (t *Thread) compiledFrame(code *model.Compiled, fp, pc mem.Addr) Frame {
 	if code.Frames == nil {
-		return Frame{Body: code.Body, FP: fp, Index: code.IndexAt(pc)}
+		return FrameAt(code.Body, fp, code.IndexAt(pc))
 	}
 	point := code.Frames.At(int32(pc - code.Code.Start))
-	return t.inScope(fp, point, point.Scope)
+	return t.inScope(fp, point, point.Scope, 0)
 }
 
 // Method returns the method that f runs.
@@ -89,7 +111,7 @@ func (t *Thread) frameAt(fp, pc mem.Addr) Frame {
 		return Frame{}
 	case t.Space.Contains(pc):
 		body := t.Space.Bodies.Get(*fp.Plus(layout.FrameBody).U32())
-		return Frame{Body: body, FP: fp, Index: body.IndexOf(pc)}
+		return FrameAt(body, fp, body.IndexOf(pc))
 	}
 	return t.compiledFrame(t.Space.Code.Find(pc), fp, pc)
 }
@@ -99,8 +121,8 @@ func (t *Thread) frameAt(fp, pc mem.Addr) Frame {
 func (t *Thread) Caller(f Frame) Frame {
 	var caller Frame
 	returnTo := mem.Addr(*f.Slot(layout.FrameReturn))
-	if f.Scope != nil && f.Scope.Outer != nil {
-		caller = t.inScope(f.FP, f.Point, f.Scope.Outer)
+	if scope := f.Scope(); scope != nil && scope.Outer != nil {
+		caller = t.inScope(f.FP, f.Point, scope.Outer, f.depth+1)
 	} else if returnTo != 0 && returnTo != t.Space.ReturnToInterpreter {
 		code := t.Space.Code.Find(returnTo)
 		if caller = t.compiledFrame(code, 0, returnTo); code.Frames != nil {

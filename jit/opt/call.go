@@ -59,7 +59,7 @@ func (b *builder) dispatch(in *ir.Instr, m frontend.Method, receiver *value) {
 		}
 	}
 	seen, complete := b.receivers(m)
-	if m.Dispatch == layout.Virtual && b.mayGuess() && !(complete && len(seen) == 1) && m.Sole && !m.Abstract {
+	if m.Dispatch == layout.Virtual && b.mayGuess() && (!complete || len(seen) != 1) && m.Sole && !m.Abstract {
 		b.guess(when(b.recordField(b.classOf(receiver), m.TableAt), equal, b.record(opMethod, m.Offset)))
 		b.callDirect(in, m)
 		return

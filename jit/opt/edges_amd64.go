@@ -127,8 +127,8 @@ func (e *emitter) emitTransfers(moves []transfer) {
 func (e *emitter) labelFor(side *block) Label {
 	if len(side.values) == 0 && side.end.op == opGoto {
 		next := side.succs[0]
-		undecided := e.entries[next.id] == nil
-		if !(undecided && (next.isHeader() || side.cold)) && len(e.transfers(side, next)) == 0 {
+		mayDecide := !next.isHeader() && !side.cold
+		if (mayDecide || e.entries[next.id] != nil) && len(e.transfers(side, next)) == 0 {
 			e.skipped[side.id] = true
 			return e.labels[next.id]
 		}

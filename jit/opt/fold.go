@@ -20,9 +20,10 @@ func (g *graph) fold(v *value) *value {
 			return g.record(opClass, x.typ.class)
 		}
 	case opLength:
-		if x.op == opObject {
+		switch x.op {
+		case opObject:
 			return g.integer(int64(x.object.Length))
-		} else if x.op == opNewArray {
+		case opNewArray:
 			return x.args[1]
 		}
 	case opIsSubtype:
@@ -38,9 +39,10 @@ func (g *graph) fold(v *value) *value {
 		}
 		v.test, v.args[0], v.args[1] = c.test, c.x, c.y
 	case opBits:
-		if x.op == opConst {
+		switch x.op {
+		case opConst:
 			return g.constant(v.kind, x.aux)
-		} else if x.op == opBits {
+		case opBits:
 			return x.args[0]
 		}
 	case opConvert:

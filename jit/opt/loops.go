@@ -97,7 +97,7 @@ func (h *hoister) canHoist(v *value) bool {
 	case opClassOf, opLength, opRecord:
 		return !h.blind && !h.tested[subject(v)]
 	case opLoad, opLoadElement:
-		return !h.blind && !h.tested[v.args[0]] && !(v.element && h.guarded) && !v.ordered && (v.fixed || !h.clobbers) && !h.written[addressOf(v).aliasClass()]
+		return !h.blind && !h.tested[v.args[0]] && (!v.element || !h.guarded) && !v.ordered && (v.fixed || !h.clobbers) && !h.written[addressOf(v).aliasClass()]
 	}
 	return v.op.isPure()
 }
