@@ -23,7 +23,8 @@ func TestNatives(t *testing.T) {
 			case "error":
 				return 0, io.ErrUnexpectedEOF
 			case "panic":
-				return *(*int)(nil), nil //nolint:govet // the fault is what is tested
+				var nowhere *int
+				return *nowhere, nil
 			case "exception":
 				_, err := vm.CallStatic(ctx, "App", "fail")
 				return 0, err

@@ -194,13 +194,13 @@ func TestExceptions(t *testing.T) {
 	vm, ctx := newVM(t), background
 	got(vm.CallStatic(ctx, "App", "overflow")).throws(t, "java.lang.StackOverflowError")
 	got(vm.CallStatic(ctx, "App", "exhaust")).throws(t, "java.lang.OutOfMemoryError")
-	e := got(vm.CallStatic(ctx, "App", "fail")).throws(t, "java.lang.RuntimeException")
+	e := got(vm.CallStatic(ctx, "App", "fail")).exception(t, "java.lang.RuntimeException")
 	got(e.Throwable().Call(ctx, "getMessage")).is(t, "outer")
-	jdk := got(vm.CallStatic(ctx, "java.lang.Integer", "parseInt", "x")).throws(t, "java.io.Serializable")
+	jdk := got(vm.CallStatic(ctx, "java.lang.Integer", "parseInt", "x")).exception(t, "java.io.Serializable")
 	got(0, vm.Close(ctx)).is(t, 0)
 
 	got(e.Error(), nil).is(t, "java.lang.IllegalStateException: outer")
-	got(got(0, e.Unwrap()).throws(t, "java.io.IOException").Message, nil).is(t, "inner")
+	got(got(0, e.Unwrap()).exception(t, "java.io.IOException").Message, nil).is(t, "inner")
 	got(e.InstanceOf("java.lang.Error"), nil).is(t, false)
 	got(e.Throwable().Call(ctx, "getMessage")).failsWith(t, troupe.ErrClosed)
 	got(0, fmt.Errorf("%s", fmt.Sprintf("%+v %+v", e, jdk))).fails(t,

@@ -175,7 +175,7 @@ func TestClose(t *testing.T) {
 	})
 	t.Run("at any point of a boot", func(t *testing.T) {
 		for limit := time.Millisecond; ; limit = limit * 3 / 2 {
-			vm, err := troupe.New(within(t, limit))
+			vm, err := troupe.New(within(t, limit), troupe.WithInterrupt())
 			if err == nil {
 				got(0, vm.Close(background)).is(t, 0)
 				break

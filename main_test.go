@@ -103,7 +103,12 @@ func (o outcome) failsWith(t testing.TB, want error) {
 	}
 }
 
-func (o outcome) throws(t testing.TB, class string) *troupe.Exception {
+func (o outcome) throws(t testing.TB, class string) {
+	t.Helper()
+	_ = o.exception(t, class)
+}
+
+func (o outcome) exception(t testing.TB, class string) *troupe.Exception {
 	t.Helper()
 	exception, ok := errors.AsType[*troupe.Exception](o.err)
 	if !ok || !exception.InstanceOf(class) {

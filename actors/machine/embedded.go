@@ -131,8 +131,10 @@ func (e *Embedded) Boot(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	turn.seat.first = true
-	err = turn.HandOff(ctx, func(*thread.Thread) error { return nil })
+	turn.seat.booting = true
+	if err = turn.HandOff(ctx, func(*thread.Thread) error { return nil }); err == nil {
+		turn.seat.booting = false
+	}
 	if _, failure := e.Outcome(); errors.Is(err, ErrEnded) && failure != nil {
 		return failure
 	}

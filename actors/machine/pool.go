@@ -225,7 +225,7 @@ func (turn Turn) abandon(j *job) bool {
 	j.abandoned.Store(true)
 	e.abandoned++
 	turn.leavePool()
-	if e.config.Interrupt {
+	if e.config.Interrupt && !turn.seat.booting {
 		j.interrupted = make(chan struct{})
 		go e.interrupt(turn.seat, j)
 	}
@@ -243,15 +243,31 @@ func (e *Embedded) Pin(ctx context.Context) (context.Context, func()) {
 	return context.WithValue(ctx, e, origin{pinned: s}), func() { e.unpin(s) }
 }
 
-// unpin ends a pinned thread, or leaves that to the call that it is running.
+// unpin ends a pinned thread, as soon as it has no call.
 func (e *Embedded) unpin(s *seat) {
 	e.mu.Lock()
-	idle := !s.unpinned && !e.over && s.place.tryTake()
-	if s.unpinned = true; !idle {
+	s.unpinned = true
+	e.mu.Unlock()
+	end := func() {
+		e.mu.Lock()
+		if e.over || !e.seats[s] {
+			<-s.place
+			e.mu.Unlock()
+			return
+		}
+		turn := e.seat(Turn{e: e, seat: s})
 		e.mu.Unlock()
+		_ = turn.HandOff(context.Background(), nil) // the thread is gone either way
+	}
+	if s.place.tryTake() {
+		end()
 		return
 	}
-	turn := e.seat(Turn{e: e, seat: s})
-	e.mu.Unlock()
-	_ = turn.HandOff(context.Background(), nil) // the thread is gone either way
+	go func() {
+		select {
+		case s.place <- struct{}{}:
+			end()
+		case <-e.vm.ended:
+		}
+	}()
 }

@@ -25,10 +25,10 @@ var ErrNoThread = errors.New("unable to create a thread for the call")
 // the caller's, or its worker if the caller must stay free to give up.
 type seat struct {
 	occupant
-	t      *thread.Thread // nil until the first call; written under Embedded.mu
-	first  bool           // it boots the VM
-	ready  bool           // it has a java.lang.Thread
-	worker *worker        // nil until a call is handed off
+	t       *thread.Thread // nil until the first call; written under Embedded.mu
+	booting bool           // its call is the one that boots the VM
+	ready   bool           // it has a java.lang.Thread
+	worker  *worker        // nil until a call is handed off
 
 	place    places // of a pinned thread, which takes one call at a time
 	unpinned bool
@@ -158,7 +158,7 @@ func (e *Embedded) refresh(s *seat) {
 // furnish gives a new seat its java.lang.Thread and its bottom frame.
 func (e *Embedded) furnish(s *seat) error {
 	vm, t := e.vm, s.t
-	if s.first {
+	if s.booting {
 		if err := e.bootOn(t); err != nil {
 			vm.finish(1, bootFailure(vm.describe(t, err)))
 		}

@@ -65,8 +65,10 @@ func (l *Ledger) munmap(r mem.Region) int {
 func (l *Ledger) releaseMemory(shared bool) (err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	sizeOf := gate.Symbol("malloc_usable_size")
 	for block, owner := range l.blocks {
 		if owner == Library || !shared {
+			err = errors.Join(err, discard(block, int(gate.Call(sizeOf, uintptr(block)))))
 			gate.Free(block)
 		}
 	}
@@ -74,9 +76,15 @@ func (l *Ledger) releaseMemory(shared bool) (err error) {
 		err = errors.Join(err, mem.Region{Start: start, Size: size}.Unmap())
 	}
 	l.blocks, l.mappings = nil, nil
-	// Each OS thread that has run Java may have an arena of its own, which keeps what it frees.
-	if trim := gate.Symbol("malloc_trim"); trim != 0 {
-		gate.Call(trim, 0)
-	}
 	return err
+}
+
+// discard gives a block's whole pages back to the system. After free, they would stay in
+// the arena of whichever OS thread had allocated them.
+func discard(block mem.Addr, size int) error {
+	start, end := mem.AlignUp(block, mem.PageSize), (block+mem.Addr(size))&^(mem.PageSize-1)
+	if start >= end {
+		return nil
+	}
+	return mem.Region{Start: start, Size: int(end - start)}.Discard()
 }

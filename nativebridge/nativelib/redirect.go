@@ -23,7 +23,7 @@ func (s *Set) Redirect(wrapper func(library, function string) mem.Addr) error {
 }
 
 // linkMap is the public start of what a dlopen handle points to.
-type linkMap struct{ base, name, dynamic mem.Addr }
+type linkMap struct{ base, _, dynamic mem.Addr }
 
 type dynamicEntry struct{ tag, value mem.Addr }
 

@@ -146,6 +146,10 @@ func (s *Set) loadFromJDK(name string) (handle mem.Addr, err error) {
 	if handle, ok := s.jdk[name]; ok {
 		return handle, nil
 	}
+	// The VM itself serves libjimage's one native method, and each load leaks its C++ runtime's 72 KiB.
+	if name == "libjimage.so" && s.wrapper != nil {
+		return s.jvm, nil
+	}
 	if s.InPlace() {
 		handle, err = dlopen(filepath.Join(s.dir, name))
 	} else {
