@@ -10,7 +10,8 @@ import (
 // maybeDeoptimize puts a needless guard before about one instruction in deoptPeriod, to test
 // how frames are rebuilt. It fails for an eighth of the values of some live int, so runs repeat.
 func (b *builder) maybeDeoptimize(in *ir.Instr) {
-	if b.deoptPeriod == 0 || in.Op == ir.Enter {
+	// At an Enter or a Loop, the interpreter could hand the frame straight back.
+	if b.deoptPeriod == 0 || in.Op == ir.Enter || in.Op == ir.Loop {
 		return
 	}
 	dice := rand.New(rand.NewPCG(uint64(b.values), uint64(b.index)))
