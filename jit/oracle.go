@@ -68,6 +68,7 @@ func (o *oracle) Details(id uint32) frontend.Details {
 	d := frontend.Details{
 		Descriptors: map[uint16]string{0: m.Descriptor}, Profile: slices.Clone(body.Counters()),
 		ForceInline: m.Has(model.ForceInline), LambdaForm: m.Has(model.LambdaForm),
+		CallerSensitive: m.Has(model.CallerSensitive), Forwards: m.OnlyForwards(),
 		DontInline: m.Has(model.DontInline) || baseline.IsRoutine(&described),
 	}
 	if code := body.Optimized.Load(); code != nil {

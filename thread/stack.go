@@ -163,7 +163,9 @@ func (t *Thread) PushCallIn(argSlots int32) (fp mem.Addr, ok bool) {
 	at, record := t.memory.End()-layout.CallInSize, layout.CallIn{}
 	if top := t.Top(); top.Body != nil {
 		used := top.Body.Program.FrameSize
-		if top.Index == 0 {
+		if top.Point != nil {
+			used = t.Space.Code.Find(mem.Addr(t.Context.PC)).Frames.FrameSize
+		} else if top.Index == 0 {
 			used = layout.FrameHeader // the rest may not fit
 		}
 		at = top.FP.Plus(-used - layout.CallInSize)

@@ -133,6 +133,13 @@ func (m *Method) Has(traits Trait) bool {
 	return known&traits != 0
 }
 
+// OnlyForwards reports whether m is part of a reflective or method handle call.
+func (m *Method) OnlyForwards() bool {
+	c := m.Class
+	return m.Has(LambdaForm) || c.Name == "java/lang/reflect/Method" && m.Name == "invoke" ||
+		c.Super != nil && c.Super.Name == "jdk/internal/reflect/MethodAccessorImpl" && c.Super.Loader.IsBoot()
+}
+
 func (m *Method) readTraits() Trait {
 	traits := traitsRead
 	if m.Linker != 0 {

@@ -29,6 +29,8 @@ type Details struct {
 	Profile     []layout.Counters // for each instruction; nil if there is none
 
 	ForceInline, DontInline, LambdaForm bool
+	// A CallerSensitive method asks who called it, and one that Forwards does not count.
+	CallerSensitive, Forwards bool
 	// OptimizedSize is the bytes of the body's own optimized code, or 0.
 	OptimizedSize int
 }

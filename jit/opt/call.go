@@ -148,20 +148,24 @@ func (b *builder) callDirect(in *ir.Instr, m frontend.Method) {
 }
 
 // call makes a real call.
-func (b *builder) call(in *ir.Instr, method *value) {
-	v := b.newValue(opCall, b.scope.resultKind(in), int64(in.Aux), method)
+func (b *builder) call(in *ir.Instr, method *value) { b.transfer(opCall, in, method, b.callState()) }
+
+func (b *builder) transfer(o op, in *ir.Instr, target *value, during *state) {
+	v := b.newValue(o, b.scope.resultKind(in), int64(in.Aux), target)
 	for _, arg := range b.arguments(in) {
 		if arg != nil {
 			v.args = append(v.args, arg)
 		}
 	}
-	v.state, b.memory = b.callState(), b.memory.fixedOnly()
+	v.state, b.memory = during, b.memory.fixedOnly()
 	b.yield(b.add(v))
 }
 
 func (b *builder) callThroughHandle(in *ir.Instr) {
 	if in.Op == ir.LinkToNative {
-		giveUp("it makes a foreign call")
+		stub := address{object: b.notNull(b.get(in.B)), offset: layout.EntryPointStub, kind: layout.Long}
+		b.transfer(opDowncall, in, b.load(stub, true), b.currentState())
+		return
 	}
 	var first, member *value
 	if in.Op != ir.LinkToStatic {

@@ -145,14 +145,32 @@ func (b *builder) branch(in *ir.Instr) {
 	counts := b.scope.counters(b.index)
 	fell := min(counts.Second, counts.Count)
 	if counts.Count >= matureCount && b.mayGuess() && (fell == 0 || fell == counts.Count) {
+		unseen := next
 		if fell != 0 {
-			c, target = c.negated(), next
+			c, target, unseen = c.negated(), next, target
 		}
+		b.spareOperand(in, c, unseen)
 		b.guess(c)
+		b.saved = nil
 		b.jump(target)
 		return
 	}
 	b.fork(c, (float64(counts.Count-fell)+0.5)/(float64(counts.Count)+1), func() { b.jump(target) }, func() { b.jump(next) })
+}
+
+// spareOperand keeps a guard from holding on to the int that its branch tests, if
+// nothing else reads it. Any value that fails the guard will do for the interpreter.
+func (b *builder) spareOperand(in *ir.Instr, c condition, unseen int32) {
+	if in.Op < ir.IfEqImm || in.Op > ir.IfLeImm || in.B != 0 || b.scope.live[unseen].has(b.scope.number(in.A)) || len(b.scope.Program.Handlers) > 0 && in.A > b.scope.Program.Stack {
+		return
+	}
+	failing := int64(-1)
+	for c.relation.holds(failing, 0) {
+		failing++
+	}
+	b.set(in.A, b.integer(failing))
+	b.saved = b.stateOf(b.scope.live[b.index])
+	b.set(in.A, c.x)
 }
 
 func (b *builder) switchOn(key *value, table *ir.SwitchTable) {

@@ -74,7 +74,7 @@ func (e *emitter) planLoop(l *loop, live []liveValue, entry *places) func(liveVa
 	const temporaries = 3
 	var calls float64
 	for _, b := range l.blocks {
-		if slices.ContainsFunc(b.values, func(v *value) bool { return v.op == opCall }) {
+		if slices.ContainsFunc(b.values, func(v *value) bool { return v.op.calls() }) {
 			calls += b.frequency / l.header.frequency
 		}
 	}

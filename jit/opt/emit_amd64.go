@@ -55,7 +55,7 @@ func (g *graph) emit() *frontend.Code {
 					feeds[arg] = v
 				}
 			}
-			if v.op == opCall {
+			if v.op.calls() {
 				arguments = max(arguments, int32(v.aux)*layout.SlotSize)
 			}
 		}
@@ -179,7 +179,7 @@ func (e *emitter) instruction(v *value) {
 		e.lastPoll = e.service(e.point(v, framemap.Poll), back)
 		a.Jcc(Below, e.lastPoll)
 		a.Bind(back)
-	case opCall:
+	case opCall, opDowncall:
 		e.call(v)
 	case opVectorLoop:
 		e.vectorLoop(v)
@@ -225,13 +225,20 @@ func (e *emitter) call(v *value) {
 	for p := range firstSlot {
 		e.evict(p)
 	}
-	if method.op == opMethod {
+	switch {
+	case v.op == opDowncall:
+		a.Lea(S64, abi.FirstArgument, At(RSP, int32(v.aux-1)*layout.SlotSize))
+		a.Lea(S64, abi.Frame, At(RSP, e.frameSize))
+		e.callStub(abi.Downcall)
+	case method.op == opMethod:
 		a.Call(At(abi.Base, layout.MethodEntry).Wide())
 		e.relocateRecord(a.DispOffset(), method)
-	} else {
+	default:
 		a.Call(abi.InRecord(RAX, layout.MethodEntry))
 	}
-	e.addPoint(e.point(v, framemap.Call))
+	if e.addPoint(e.point(v, framemap.Call)); v.op == opDowncall {
+		a.Jcc(NotEqual, e.exit(v, framemap.Leave))
+	}
 	switch {
 	case e.dies(v):
 	case v.isFloat():

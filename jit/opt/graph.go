@@ -85,7 +85,8 @@ const (
 	opPoll
 	opLock
 	opUnlock
-	opCall // of method 0; aux is the argument slots
+	opCall     // of method 0; aux is the argument slots
+	opDowncall // the same, of the C stub at address 0
 	opVectorLoop
 	opKeepAlive // a use
 	opLoopEntry // holds the state before a loop, for guards that are moved out of it
@@ -102,6 +103,7 @@ const (
 func (o op) isConstant() bool    { return o <= opRemoved }
 func (o op) isPure() bool        { return o <= opRecord }
 func (o op) isCommutative() bool { return o >= opAdd && o <= opMulHigh }
+func (o op) calls() bool         { return o == opCall || o == opDowncall }
 func (o op) isRemovable() bool   { return o <= opNewArray }
 
 // value is an instruction, and its result.

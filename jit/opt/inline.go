@@ -73,8 +73,6 @@ func (b *builder) flowOf(m *frontend.Method) (f *flow, refusal string) {
 	case b.flows[body.ID] != nil:
 	case len(body.Program.Code) > 4*hotSize:
 		return nil, "is huge"
-	case slices.ContainsFunc(body.Program.Code, func(in ir.Instr) bool { return in.Op == ir.LinkToNative }):
-		return nil, "makes a foreign call"
 	default:
 		b.flows[body.ID] = newFlow(body, b.oracle.Details(body.ID), 0)
 	}

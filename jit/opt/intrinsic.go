@@ -200,6 +200,10 @@ func (b *builder) other(name string, args []*value) *value {
 	case "java/lang/VirtualThread.notifyJvmtiMount", "java/lang/VirtualThread.notifyJvmtiUnmount", "java/lang/VirtualThread.notifyJvmtiDisableSuspend",
 		"java/lang/Thread.ensureMaterializedForStackWalk":
 		return b.integer(0)
+	case "jdk/internal/reflect/Reflection.getCallerClass":
+		if caller := b.scope.caller; caller != nil && b.scope.CallerSensitive && !caller.Forwards {
+			return b.known(b.oracle.MirrorOf(caller.Method.Holder.Offset), 0)
+		}
 	case "java/lang/ref/Reference.reachabilityFence":
 		return b.add(b.newValue(opKeepAlive, layout.Void, 0, args[0]))
 	case "java/lang/ref/Reference.refersTo0", "java/lang/ref/PhantomReference.refersTo0":
@@ -290,7 +294,7 @@ func (b *builder) rawAccess(o op, kind layout.Kind, args ...*value) *value {
 	v.access, v.ordered = kind, true
 	if o == opLoadRaw {
 		v.kind = stackKind(kind)
-	} else {
+	} else if o == opExchange || !args[0].is(0) { // a plain store off the heap changes no field
 		b.memory = b.memory.fixedOnly()
 	}
 	if v.inHeap = b.typeOf(args[0]).nonNull; !v.inHeap {

@@ -18,6 +18,7 @@ type hoister struct {
 	entry *value // nil if guards must stay
 
 	clobbers bool // the loop may write any memory
+	calls    bool
 	written  map[aliasClass]bool
 	// tested holds the references that a test in the loop has been about so far.
 	// What is read through them may only be safe after that test.
@@ -76,8 +77,12 @@ func (h *hoister) findEffects() {
 			switch v.op {
 			case opStore, opStoreElement:
 				h.written[addressOf(v).aliasClass()] = true
-			case opStoreRaw, opExchange, opFence, opLock, opCall:
+			case opStoreRaw:
+				h.clobbers = h.clobbers || !v.args[0].is(0)
+			case opExchange, opFence, opLock:
 				h.clobbers = true
+			case opCall, opDowncall:
+				h.clobbers, h.calls = true, true
 			case opLoad:
 				h.clobbers = h.clobbers || v.ordered
 			}
@@ -92,6 +97,8 @@ func (h *hoister) canHoist(v *value) bool {
 	switch v.op {
 	case opGuard:
 		return h.entry != nil
+	case opContext:
+		return !h.calls
 	case opDiv, opRem:
 		return v.isFloat()
 	case opClassOf, opLength, opRecord:

@@ -40,6 +40,7 @@ var passes = [...]pass{
 	{"simplify again", (*graph).simplify},
 	{"make selects", (*graph).makeSelects},
 	{"vectorize", (*graph).vectorize},
+	{"remove dead code", (*graph).removeDead},
 }
 
 // ErrDeclined says that a method is not for this compiler. Any other error is a fault in it.

@@ -24,18 +24,11 @@ func callerClass(t *thread.Thread, _ args) (value, error) {
 		return null, model.InternalError.With("CallerSensitive annotation expected at frame 1")
 	}
 	for f = t.Caller(f); f.Body != nil; f = t.Caller(f) {
-		if !onlyForwards(f.Method()) {
+		if !f.Method().OnlyForwards() {
 			return mirror(f.Method().Class, nil)
 		}
 	}
 	return null, nil
-}
-
-// onlyForwards reports whether m is part of a reflective or method handle call.
-func onlyForwards(m *model.Method) bool {
-	c := m.Class
-	return m.Has(model.LambdaForm) || c.Name == "java/lang/reflect/Method" && m.Name == "invoke" ||
-		c.Super != nil && c.Super.Name == "jdk/internal/reflect/MethodAccessorImpl" && c.Super.Loader.IsBoot()
 }
 
 func (n *Natives) executable() methods {
