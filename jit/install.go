@@ -79,6 +79,9 @@ func (c *Compiler) installOptimized(o *oracle, task Task, code *frontend.Code) (
 		return nil, err
 	}
 	compiled := &model.Compiled{Body: task.body, Code: region, Frames: code.Frames}
+	for _, offset := range roots {
+		compiled.Roots = append(compiled.Roots, model.Root(c.vm.space.At(offset)))
+	}
 	c.vm.space.Code.Add(compiled)
 	if c.name(region, "optimized", task); task.entry == 0 {
 		task.body.Optimized.Store(compiled)

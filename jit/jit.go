@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -52,6 +53,7 @@ type Compiler struct {
 	stale    map[*model.Body]staleness
 
 	submit    func(Task)
+	discarded graveyard
 	histories map[*model.Body]*history
 }
 
@@ -86,6 +88,7 @@ func (c *Compiler) forget(model.Unloading) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.forgetReceivers()
+	c.discarded.code = slices.DeleteFunc(c.discarded.code, func(code *model.Compiled) bool { return code.Body.Method.Class.Estate.Dies() })
 	for _, code := range c.vm.space.Code.RemoveUnloaded() {
 		delete(c.stale, code.Body)
 		delete(c.histories, code.Body)

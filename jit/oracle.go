@@ -41,9 +41,11 @@ func (o *oracle) hold(c *model.Class) {
 	}
 }
 
-// mayRelyOn keeps code that lives for ever from holding on to a class loader that it has merely met.
+// mayRelyOn keeps code that lives for ever from holding on to a class that it has merely
+// met. A hidden class can have an estate of its own, and so be unloaded before its loader.
 func (o *oracle) mayRelyOn(c *model.Class) bool {
-	return !c.Loader.Mortal() || o.root.Method.Class.Loader == c.Loader || o.held[c]
+	own := o.root.Method.Class
+	return !c.Estate.Mortal() || c.Estate == own.Estate || c.Estate == own.Loader.Estate || o.held[c]
 }
 
 func (o *oracle) Site(body uint32, index int32) (frontend.Site, bool) {

@@ -56,6 +56,9 @@ type Task struct {
 
 func (t Task) String() string { return fmt.Sprintf("%s@%d", t.body.Method, t.entry) }
 
+// Abandon releases whoever waits for a task that cannot be run. Its body stays in baseline code.
+func (t Task) Abandon() { t.done() }
+
 // UseQueue gives the compiler a way to send tasks to whoever calls Optimize. Without
 // one there is no top tier. It must come before the first Compile.
 func (c *Compiler) UseQueue(submit func(Task)) {
@@ -128,6 +131,7 @@ func (c *Compiler) request(t *thread.Thread, body *model.Body, entry int32) {
 func (c *Compiler) Optimize(t *thread.Thread, task Task) {
 	defer task.done()
 	defer c.vm.space.Globals.Delete(task.class)
+	c.reclaim(t)
 	c.mu.Lock()
 	ordinal, selected := c.nextOrdinal()
 	request := opt.Request{Request: frontend.Request{Body: c.vm.describeBody(task.body), Target: c.vm.target()}, Entry: task.entry, Check: c.options.Check}
@@ -189,6 +193,7 @@ func (c *Compiler) Misguessed(code *model.Compiled, blamed framemap.Place) {
 		return
 	}
 	a.code = nil
+	c.discarded.bury(code)
 	c.retryLater(body, h, a)
 	culprit := c.vm.space.Bodies.Get(blamed.Body)
 	if profile := culprit.Counters(); profile != nil {

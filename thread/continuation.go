@@ -77,6 +77,9 @@ func (t *Thread) MeasureContinuation() bool {
 		if c := f.Method().Class; c.Estate.Mortal() {
 			e.Classes = append(e.Classes, c)
 		}
+		if f.Point != nil && !f.Body.Suspended.Load() {
+			f.Body.Suspended.Store(true)
+		}
 		caller := t.Caller(f)
 		if !caller.InCall {
 			e.High = f.FP.Plus((f.Body.Program.ArgSlots + 1) * layout.SlotSize)

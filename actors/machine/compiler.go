@@ -25,5 +25,12 @@ func (a compilerActor) Receive(ctx actor.Context) {
 	if !ok || a.vm.Threads.Closed() {
 		return
 	}
-	a.vm.runErrand(0, func(t *thread.Thread) { a.compiler.Optimize(t, task) })
+	started := false
+	a.vm.runErrand(0, func(t *thread.Thread) {
+		started = true
+		a.compiler.Optimize(t, task)
+	})
+	if !started {
+		task.Abandon()
+	}
 }

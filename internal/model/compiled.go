@@ -16,6 +16,7 @@ type Compiled struct {
 	// Frames describes the frames of optimized code. Without it, they are laid out as
 	// the interpreter's, and the next two apply.
 	Frames *framemap.Map
+	Roots  []Root // of the objects that only this code refers to
 	// Returns holds each return address that a stack can show, in address order.
 	Returns []CodePoint
 	// Loops holds where an interpreted frame can enter, in index order.
@@ -65,6 +66,14 @@ func (x *CodeIndex) Add(c *Compiled) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.ordered = slices.Insert(x.ordered, x.after(c.Code.Start), c)
+}
+
+// Remove takes out code that will never run again.
+func (x *CodeIndex) Remove(c *Compiled) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	i := x.after(c.Code.Start)
+	x.ordered = slices.Delete(x.ordered, i-1, i)
 }
 
 // RemoveUnloaded takes out the code of classes that are being unloaded, and returns it.

@@ -171,6 +171,8 @@ type Body struct {
 	Start mem.Addr
 	// Compiled is the newest baseline code, and Optimized what calls go to instead, if any.
 	Compiled, Optimized atomic.Pointer[Compiled]
+	// Suspended says that a continuation may hold a frame of its optimized code.
+	Suspended atomic.Bool
 	// OptimizedLoops says that some Loop has had optimized code of its own.
 	OptimizedLoops atomic.Bool
 	// Profile is the address of the layout.Counters, or 0.
