@@ -86,7 +86,7 @@ func (a *activation) takeExit() {
 	case layout.ExitPoint:
 		a.servePoint(fp, mem.Addr(ctx.Value))
 	case layout.ExitInterpret, layout.ExitStale, layout.ExitHot:
-		f := thread.FrameAt(a.Space.Bodies.Get(uint32(ctx.Value >> 32)), fp, int32(ctx.Value))
+		f := thread.FrameAt(a.Space.Bodies.Get(uint32(ctx.Value>>32)), fp, int32(ctx.Value))
 		a.t.SetTop(f)
 		if a.next = interpreter; ctx.Exit == layout.ExitStale {
 			a.Compiler.Stale(f.Body, f.Index)
