@@ -30,6 +30,9 @@ func (r *Registry) Link(t *thread.Thread, c *model.Class) error {
 	if err := r.constrainOverrides(c); err != nil {
 		return err
 	}
+	if r.Space.Outdated.Load() { // c may override what compiled code calls directly
+		r.Java.Revalidate(t)
+	}
 	c.Init.Lock()
 	defer c.Init.Unlock()
 	if c.State() == model.Loaded {

@@ -38,7 +38,7 @@ func (r *Registry) makeMethods(c *model.Class) error {
 	if err := checkFinalMethods(c); err != nil {
 		return err
 	}
-	makeVirtualTable(c)
+	r.makeVirtualTable(c)
 	c.Finalizes = r.Options.Finalization && finalizes(c)
 	return nil
 }
@@ -69,7 +69,7 @@ func numberInterfaceMethods(c *model.Class) {
 
 // makeVirtualTable has entries only for methods of classes. A call that resolves to
 // an interface's method goes through that interface's table, whatever its opcode.
-func makeVirtualTable(c *model.Class) {
+func (r *Registry) makeVirtualTable(c *model.Class) {
 	assign := func(m *model.Method, slot int) {
 		if !m.Is(classfile.AccFinal) && !c.Is(classfile.AccFinal) {
 			m.Record.Dispatch, m.Record.TableAt = layout.Virtual, layout.ClassVirtualTable+int32(slot)*tableEntrySize
@@ -84,7 +84,9 @@ func makeVirtualTable(c *model.Class) {
 	for slot, inherited := range c.Virtuals {
 		if m := c.DeclaredMethod(inherited.Name, inherited.Descriptor); isVirtual(m) && overridesSlot(c, slot) {
 			c.Virtuals[slot] = m
-			inherited.Overridden.Store(true)
+			if inherited.Sole.Break() {
+				r.Space.Outdated.Store(true)
+			}
 			// A package-private method cannot share a slot that other packages may take over.
 			if m.Is(visibleOutside) || !inherited.Is(visibleOutside) {
 				assign(m, slot)

@@ -26,6 +26,8 @@ type Java interface {
 	// Raise makes err the pending exception.
 	Raise(t *thread.Thread, err error)
 	Box(t *thread.Thread, kind layout.Kind, v model.Value) (model.Ref, error)
+	// Revalidate invalidates the compiled code that has relied on a broken model.Belief.
+	Revalidate(t *thread.Thread)
 }
 
 // Claims lets one thread at a time define a name in a loader.

@@ -83,6 +83,8 @@ func (a *activation) takeExit() {
 		defer a.t.Leave(a.t.Scope())
 		_, worse := a.popTo(a.t.Caller(thread.Frame{FP: fp}))
 		a.unwind(cmp.Or(worse, err))
+	case layout.ExitInvalid:
+		a.returnToInvalid(fp, mem.Addr(ctx.ResumeSP), mem.Addr(ctx.ResumePC), ctx.Value)
 	case layout.ExitPoint:
 		a.servePoint(fp, mem.Addr(ctx.Value))
 	case layout.ExitInterpret, layout.ExitStale, layout.ExitHot:

@@ -42,6 +42,8 @@ type Compiler interface {
 	Hot(t *thread.Thread, body *model.Body, index int32) *model.Compiled
 	// Misguessed reports that optimized code has failed a guard.
 	Misguessed(code *model.Compiled, blamed framemap.Place)
+	// Revalidate invalidates the code that has relied on a broken model.Belief. It is a safepoint.
+	Revalidate(t *thread.Thread)
 	// ResumeStub is where to go on from a framemap.Point.
 	ResumeStub() mem.Addr
 	// EntryStub is the C function that resumes compiled code, given a context.
@@ -163,3 +165,6 @@ func (e *Engine) Unbind(m *model.Method) {
 		body.Native.Store(0)
 	}
 }
+
+// Revalidate must follow the breaking of a model.Belief that was relied on. It is a safepoint.
+func (e *Engine) Revalidate(t *thread.Thread) { e.Compiler.Revalidate(t) }

@@ -3,6 +3,7 @@ package interp
 import (
 	"slices"
 
+	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/ir"
@@ -31,13 +32,44 @@ func (a *activation) servePoint(saved, pc mem.Addr) {
 	if f.Point.Action == framemap.Misguess {
 		a.Compiler.Misguessed(code, f.Point.Blamed)
 	}
-	if a.serveInPlace(f) {
+	served := a.serveInPlace(f)
+	if doubted := t.Doubt.Swap(false); served && !doubted && !code.Invalid.Load() {
 		t.Context.ResumeSP, t.Context.ResumePC, a.next = uint64(saved), uint64(a.Compiler.ResumeStub()), compiled
 	} else if _, err := a.rebuild(f); err != nil {
 		a.unwind(err)
-	} else {
-		a.next = interpreter
+	} else if a.next = interpreter; served && (f.Point.Action == framemap.Lock || f.Point.Action == framemap.Unlock) {
+		_ = a.advance() // unlike a poll or an allocation, it must not be done again
 	}
+}
+
+// returnToInvalid has the interpreter take the result of a call that invalid code made.
+func (a *activation) returnToInvalid(fp, sp, pc mem.Addr, result uint64) {
+	t, code := a.t, a.Space.Code.Find(pc)
+	defer t.Leave(t.Scope())
+	if code.Frames != nil {
+		fp = sp.Plus(code.Frames.FrameSize)
+	} else if in := &code.Body.Program.Code[code.IndexAt(pc)]; in.Op != ir.LinkToNative { // C keeps the frame register
+		fp = sp.Plus(-in.B - layout.SlotSize)
+	}
+	t.Context.FP, t.Context.PC = uint64(fp), uint64(pc)
+	f := t.Top()
+	var object model.Handle
+	if layout.KindOf(classfile.Result(f.Body.Descriptors()(f.Instr().Pool))) == layout.Ref {
+		object = t.Hold(t.Widen(uint32(result)))
+	}
+	f, err := a.popTo(f)
+	if object != 0 {
+		result = uint64(object.Get().Narrow())
+	}
+	if t.Context.Exception != 0 { // from an upcall, under a downcall
+		err = model.ErrPending
+	}
+	if a.next = interpreter; err != nil {
+		a.unwind(err)
+		return
+	}
+	*f.Slot(f.Instr().A) = result
+	_ = a.advance()
 }
 
 // serveInPlace reports false, having had no effect, if the interpreter must take over.
@@ -67,7 +99,7 @@ func (a *activation) serveInPlace(f thread.Frame) bool {
 	default:
 		return false
 	}
-	return !t.Doubt.Swap(false)
+	return true
 }
 
 func (a *activation) allocate(c *model.Class, lengths ...int32) (model.Ref, error) {

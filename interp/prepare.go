@@ -58,19 +58,14 @@ func (e *Engine) install(body *model.Body) (err error) {
 	code := mem.Slice[ir.Instr](body.Start, len(program.Code))
 	copy(code, program.Code)
 	for i := range code {
-		switch in := &code[i]; {
-		case in.Op == ir.Switch:
-			err = installSwitch(arena, in, int32(i), &program.Switches[in.C])
-		case in.Op == ir.Enter && e.Compiler != nil:
-			in.Aux = counting
-			in.B, _ = e.Compiler.Thresholds()
-		case in.Op == ir.Loop && e.Compiler != nil:
-			in.Aux = counting
-			_, in.B = e.Compiler.Thresholds()
+		if in := &code[i]; in.Op == ir.Switch {
+			if err = installSwitch(arena, in, int32(i), &program.Switches[in.C]); err != nil {
+				return err
+			}
 		}
-		if err != nil {
-			return err
-		}
+	}
+	if e.Compiler != nil {
+		e.startCounting(code)
 	}
 	body.ID = e.Space.Bodies.Add(body)
 	code[0].A = int32(body.ID)
@@ -112,4 +107,22 @@ func (e *Engine) compile(body *model.Body) *model.Compiled {
 		}
 	}
 	return body.Compiled.Load()
+}
+
+// CountAgain undoes compile, for a body whose code has been invalidated. The world must be stopped.
+func (e *Engine) CountAgain(body *model.Body) {
+	e.startCounting(mem.Slice[ir.Instr](body.Start, len(body.Program.Code)))
+	body.Offered.Store(false)
+}
+
+func (e *Engine) startCounting(code []ir.Instr) {
+	calls, turns := e.Compiler.Thresholds()
+	for i := range code {
+		switch in := &code[i]; in.Op {
+		case ir.Enter:
+			in.Aux, in.B = counting, calls
+		case ir.Loop:
+			in.Aux, in.B = counting, turns
+		}
+	}
 }

@@ -24,11 +24,12 @@ func (c *Compiler) install(body *model.Body, code *frontend.Code) (*model.Compil
 		return nil, err
 	}
 	compiled := &model.Compiled{Body: body, Code: region, Returns: codePoints(code.Returns), Loops: codePoints(code.Loops)}
-	c.vm.space.Code.Add(compiled)
+	c.register(compiled, code.Assumptions)
 	c.name(region, "baseline", body.Method)
-	body.Compiled.Store(compiled)
-	body.Method.Record.Entry.Store(uint64(cmp.Or(body.Optimized.Load(), compiled).Code.Start))
-	body.Method.Record.Interpreted.Store(0)
+	if earlier := body.Compiled.Swap(compiled); earlier != nil {
+		c.discarded.bury(earlier)
+	}
+	c.route(body)
 	return compiled, nil
 }
 
@@ -82,10 +83,10 @@ func (c *Compiler) installOptimized(o *oracle, task Task, code *frontend.Code) (
 	for _, offset := range roots {
 		compiled.Roots = append(compiled.Roots, model.Root(c.vm.space.At(offset)))
 	}
-	c.vm.space.Code.Add(compiled)
+	c.register(compiled, code.Assumptions)
 	if c.name(region, "optimized", task); task.entry == 0 {
 		task.body.Optimized.Store(compiled)
-		task.body.Method.Record.Entry.Store(uint64(region.Start))
+		c.route(task.body)
 	} else {
 		task.body.OptimizedLoops.Store(true)
 	}

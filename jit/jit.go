@@ -32,10 +32,12 @@ const (
 	maxBackOff = 12
 )
 
-// Resolver tells what an instruction refers to, without loading or blocking.
+// Resolver is the tier below. It answers without loading or blocking.
 type Resolver interface {
-	// Peek reports false if the site is unresolved, or would throw.
+	// Peek tells what an instruction refers to. It reports false if the site is unresolved, or would throw.
 	Peek(body *model.Body, index int32) (model.Constant, bool)
+	// CountAgain has a body that has lost its code offered to Compile when it is next hot.
+	CountAgain(body *model.Body)
 }
 
 // Compiler compiles the methods of one VM. Its methods are safe from any goroutine.
@@ -51,6 +53,9 @@ type Compiler struct {
 	baseline baseline.Compiler
 	ordinal  int
 	stale    map[*model.Body]staleness
+
+	valid         map[*model.Compiled][]frontend.Assumption // with those that may cease to hold
+	invalidations int                                       // changed only with the world stopped
 
 	submit    func(Task)
 	discarded graveyard
@@ -68,7 +73,10 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Compiler{vm: view{space: space, exclude: o.Exclude}, options: o, log: log, cache: cache, stale: map[*model.Body]staleness{}, histories: map[*model.Body]*history{}}
+	c := &Compiler{
+		vm: view{space: space, exclude: o.Exclude}, options: o, log: log, cache: cache,
+		stale: map[*model.Body]staleness{}, histories: map[*model.Body]*history{}, valid: map[*model.Compiled][]frontend.Assumption{},
+	}
 	if c.stubs, err = installStubs(cache); err != nil {
 		return nil, errors.Join(err, cache.Close())
 	}
@@ -90,6 +98,7 @@ func (c *Compiler) forget(model.Unloading) {
 	c.forgetReceivers()
 	c.discarded.code = slices.DeleteFunc(c.discarded.code, func(code *model.Compiled) bool { return code.Body.Method.Class.Estate.Dies() })
 	for _, code := range c.vm.space.Code.RemoveUnloaded() {
+		delete(c.valid, code)
 		delete(c.stale, code.Body)
 		delete(c.histories, code.Body)
 		c.cache.Free(code.Code.Start, code.Code.Size)

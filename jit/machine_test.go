@@ -175,3 +175,5 @@ func (m *machine) expect(want outcome, body *model.Body, slots ...uint64) {
 		m.Fatalf("with %#x: got %#x, want %#x, in\n%s", slots, got, want, body.Program)
 	}
 }
+
+func (m *machine) CountAgain(*model.Body) {}

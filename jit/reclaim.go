@@ -9,7 +9,7 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// reclaimAfter is how many bytes of optimized code are discarded between looks at the stacks.
+// reclaimAfter is how many bytes of code are discarded between looks at the stacks.
 const reclaimAfter = 256 << 10
 
 // graveyard holds discarded code, which frames may still be running.
@@ -31,10 +31,10 @@ func (c *Compiler) reclaim(t *thread.Thread) {
 		return
 	}
 	t.Exclusively(func() {
-		running := map[*framemap.Point]bool{}
+		running := inUse{map[*framemap.Point]bool{}, map[*model.Body]bool{}}
 		for other := range t.Group.All() {
 			for f := range other.Frames() {
-				running[f.Point] = true
+				running.points[f.Point], running.bodies[f.Body] = true, true
 			}
 		}
 		c.mu.Lock()
@@ -47,15 +47,29 @@ func (c *Compiler) reclaim(t *thread.Thread) {
 	})
 }
 
-func (c *Compiler) free(code *model.Compiled, running map[*framemap.Point]bool) bool {
+// inUse is what the frames of all threads show.
+type inUse struct {
+	points map[*framemap.Point]bool
+	bodies map[*model.Body]bool
+}
+
+func (u inUse) mayRun(code *model.Compiled) bool {
+	if code.Frames == nil {
+		return u.bodies[code.Body]
+	}
 	for i := range code.Frames.Points {
-		if running[&code.Frames.Points[i]] {
-			return false
+		if u.points[&code.Frames.Points[i]] {
+			return true
 		}
 	}
-	if code.Body.Suspended.Load() {
-		return false // parked stacks are not searched
+	return false
+}
+
+func (c *Compiler) free(code *model.Compiled, running inUse) bool {
+	if running.mayRun(code) || code.Body.Suspended.Load() { // parked stacks are not searched
+		return false
 	}
+	delete(c.valid, code)
 	for _, root := range code.Roots {
 		root.Set(model.Null)
 	}

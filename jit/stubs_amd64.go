@@ -13,8 +13,8 @@ import (
 
 // stubs holds the addresses of the code that all compiled methods share.
 type stubs struct {
-	entry, resume, callInterpreter, callMethod, returnToInterpreter mem.Addr
-	shared                                                          [abi.StubCount]mem.Addr
+	entry, resume, callInterpreter, callMethod, returnToInterpreter, returned mem.Addr
+	shared                                                                    [abi.StubCount]mem.Addr
 }
 
 // stubWriter assembles the stubs.
@@ -29,7 +29,7 @@ func installStubs(cache *codecache.Cache) (stubs, error) {
 		w.shared[i] = w.NewLabel()
 	}
 	entry := w.entry()
-	call, method, back := w.exits()
+	call, method, back, returned := w.exits()
 	resume := w.resume()
 	w.isSubtype()
 	w.lock()
@@ -41,7 +41,10 @@ func installStubs(cache *codecache.Cache) (stubs, error) {
 
 	start, err := cache.Install(w.Finish())
 	address := func(l Label) mem.Addr { return start + mem.Addr(w.Offset(l)) }
-	s := stubs{entry: address(entry), resume: address(resume), callInterpreter: address(call), callMethod: address(method), returnToInterpreter: address(back)}
+	s := stubs{
+		entry: address(entry), resume: address(resume), returned: address(returned),
+		callInterpreter: address(call), callMethod: address(method), returnToInterpreter: address(back),
+	}
 	for i, l := range w.shared {
 		s.shared[i] = address(l)
 	}
@@ -73,7 +76,7 @@ func (w *stubWriter) entry() Label {
 }
 
 // exits writes the ways back to Go, which all end by returning from the entry stub.
-func (w *stubWriter) exits() (callInterpreter, callMethod, returnToInterpreter Label) {
+func (w *stubWriter) exits() (callInterpreter, callMethod, returnToInterpreter, returned Label) {
 	leave := w.NewLabel()
 	because := func(reason layout.Exit) {
 		w.Mov(S32, RCX, Imm(reason))
@@ -96,6 +99,13 @@ func (w *stubWriter) exits() (callInterpreter, callMethod, returnToInterpreter L
 	w.Mov(S64, abi.Frame, RSP)
 	because(layout.ExitPoint)
 
+	returned = w.Here() // see divertReturn
+	w.Pop(RCX)
+	w.Sub(S64, RCX, Imm(callSize))
+	w.Mov(S64, abi.InContext(layout.ContextResumePC), RCX)
+	w.Mov(S64, abi.InContext(layout.ContextResumeSP), RSP)
+	because(layout.ExitInvalid)
+
 	callInterpreter = w.Here()
 	w.Mov(S64, abi.Frame, RSP)
 	because(layout.ExitCall)
@@ -116,7 +126,7 @@ func (w *stubWriter) exits() (callInterpreter, callMethod, returnToInterpreter L
 		w.Pop(r)
 	}
 	w.Ret()
-	return callInterpreter, callMethod, returnToInterpreter
+	return callInterpreter, callMethod, returnToInterpreter, returned
 }
 
 // downcall keeps its return address in a register, as a call-in may overwrite all below the frame.

@@ -24,3 +24,12 @@ func aim(code []byte, offset int32, start, target mem.Addr) {
 func disassemble(code mem.Region) string {
 	return disasm.Disassemble(code.Start.Bytes(code.Size), uint64(code.Start))
 }
+
+const callOpcode, callSize = 0xe8, 5
+
+// divertReturn overwrites the instruction at offset, to which a call returns, with a call of stub.
+// There is always room: the next return address is at least a call further on.
+func divertReturn(code []byte, offset int32, start, stub mem.Addr) {
+	code[offset] = callOpcode
+	aim(code, offset+1, start, stub)
+}

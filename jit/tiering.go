@@ -136,6 +136,7 @@ func (c *Compiler) Optimize(t *thread.Thread, task Task) {
 	ordinal, selected := c.nextOrdinal()
 	request := opt.Request{Request: frontend.Request{Body: c.vm.describeBody(task.body), Target: c.vm.target()}, Entry: task.entry, Check: c.options.Check}
 	request.DeoptPeriod = c.options.Deopt
+	invalidations := c.invalidations
 	c.mu.Unlock()
 	if !selected {
 		return
@@ -154,6 +155,9 @@ func (c *Compiler) Optimize(t *thread.Thread, task Task) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var compiled *model.Compiled
+	if err == nil && invalidations != c.invalidations {
+		err = errOutdated
+	}
 	if err == nil {
 		compiled, err = c.installOptimized(o, task, code)
 	}
@@ -192,17 +196,13 @@ func (c *Compiler) Misguessed(code *model.Compiled, blamed framemap.Place) {
 	if a.code != code {
 		return
 	}
-	a.code = nil
-	c.discarded.bury(code)
+	c.withdraw(code)
 	c.retryLater(body, h, a)
 	culprit := c.vm.space.Bodies.Get(blamed.Body)
 	if profile := culprit.Counters(); profile != nil {
 		profile[blamed.Index].Misguesses++
 	} else {
 		h.declined = true // there was no room to remember it
-	}
-	if body.Optimized.CompareAndSwap(code, nil) {
-		body.Method.Record.Entry.Store(uint64(body.Compiled.Load().Code.Start))
 	}
 	if c.options.Verbose {
 		fmt.Fprintf(c.log, "jit: %s@%d is discarded: a wrong guess at %s, bytecode %d: %s\n", body.Method, code.Frames.Entry,

@@ -63,15 +63,30 @@ func (v *view) Body(method layout.Offset) (frontend.Body, bool) {
 
 // holds reports whether an assumption is true.
 func (v *view) holds(a frontend.Assumption) bool {
+	if belief := v.beliefOf(a); belief != nil && !belief.Rely() {
+		return false
+	}
 	switch a.Kind {
 	case frontend.Initialized:
 		return v.space.ClassAt(a.Record).State() == model.Initialized
 	case frontend.StaticValue:
 		return uint64(model.Load(v.space.ClassAt(a.Record).Mirror().At(a.Field), a.Type)) == a.Value
 	case frontend.Inlined:
-		return uint64(v.space.MethodAt(a.Record).Body.Load().ID) == a.Value
+		body := v.space.MethodAt(a.Record).Body.Load()
+		return body != nil && uint64(body.ID) == a.Value
 	}
-	return false
+	return true
+}
+
+// beliefOf returns what an assumption rests on, or nil.
+func (v *view) beliefOf(a frontend.Assumption) *model.Belief {
+	switch a.Kind {
+	case frontend.StaticValue, frontend.FinalsKept:
+		return &v.space.ClassAt(a.Record).FinalsKept
+	case frontend.Sole:
+		return &v.space.MethodAt(a.Record).Sole
+	}
+	return nil
 }
 
 func (v *view) describeBody(b *model.Body) frontend.Body {
@@ -95,10 +110,10 @@ func describeField(f *model.Field) frontend.Field {
 }
 
 // keepsFinals reports whether only c's initializer can write its static finals.
-// Before Java 9 any of a class's methods could.
+// Before Java 9 any of a class's methods could, and native code always can.
 func keepsFinals(c *model.Class) bool {
 	const java9 = 53
-	return c.File != nil && c.File.Major >= java9
+	return c.File != nil && c.File.Major >= java9 && c.FinalsKept.Holds()
 }
 
 func describeMethod(m *model.Method) frontend.Method {
@@ -106,7 +121,7 @@ func describeMethod(m *model.Method) frontend.Method {
 		Offset: m.Offset(), Holder: describeClass(m.Class),
 		ClassName: m.Class.Name, Name: m.Name, Descriptor: m.Descriptor,
 		Dispatch: m.Record.Dispatch, TableAt: m.Record.TableAt,
-		Static: m.IsStatic(), Native: m.IsNative() && m.Linker == 0, Abstract: m.IsAbstract(), Sole: !m.Overridden.Load(),
+		Static: m.IsStatic(), Native: m.IsNative() && m.Linker == 0, Abstract: m.IsAbstract(), Sole: m.Sole.Holds(),
 		Boot: m.Class.Loader.IsBoot(),
 	}
 }

@@ -64,6 +64,15 @@ func TestNativeInvocationAPI(t *testing.T) {
 	}
 }
 
+// HotSpot's compiled code keeps the old values, so it is no reference here.
+func TestNativeWrittenFinals(t *testing.T) {
+	t.Parallel()
+	args := nativeProgram(t, "WrittenFinals")
+	for _, flag := range words("-Xint", "-Xjit:optlevel=cold", "-Xjit:optlevel=hot,limit={WrittenFinals*}") {
+		troupe(t).run(t, invocation{args: append(words(flag), args...)}).expect(t, 0, "6051 51051\n51053 53053\n")
+	}
+}
+
 // expect checks the status, and that each text is on one of the two streams.
 func (r result) expect(t *testing.T, status int, texts ...string) {
 	t.Helper()

@@ -77,7 +77,7 @@ func (t *Thread) MeasureContinuation() bool {
 		if c := f.Method().Class; c.Estate.Mortal() {
 			e.Classes = append(e.Classes, c)
 		}
-		if f.Point != nil && !f.Body.Suspended.Load() {
+		if !f.Body.Suspended.Load() {
 			f.Body.Suspended.Store(true)
 		}
 		caller := t.Caller(f)

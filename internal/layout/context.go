@@ -65,6 +65,9 @@ const (
 	ExitHot
 	// ExitPoint: optimized code is at the return address Value, with its registers saved at FP.
 	ExitPoint
+	// ExitInvalid: a call has returned Value to invalid code at ResumePC. ResumeSP and FP
+	// are the stack and frame registers.
+	ExitInvalid
 )
 
 // Offsets of Context's fields.

@@ -54,6 +54,8 @@ type Class struct {
 	Privileged bool // the JDK's internal annotations count
 	Finalizes  bool
 	NestHost   atomic.Pointer[Class] // nil until it is asked for
+	// FinalsKept holds until native code writes one of the static finals.
+	FinalsKept Belief
 
 	// Constants holds what each pool entry resolved to. It is made at link time.
 	Constants []atomic.Pointer[Constant]

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/mem"
@@ -21,6 +22,22 @@ type Compiled struct {
 	Returns []CodePoint
 	// Loops holds where an interpreted frame can enter, in index order.
 	Loops []CodePoint
+	// Invalid says that no frame may go on in it.
+	Invalid atomic.Bool
+}
+
+// CallReturns yields the offset of the instruction after each call that can reach a safepoint.
+func (c *Compiled) CallReturns(yield func(int32) bool) {
+	for _, p := range c.Returns {
+		if !yield(p.Offset) {
+			return
+		}
+	}
+	for i := 0; c.Frames != nil && i < len(c.Frames.Points); i++ {
+		if p := &c.Frames.Points[i]; p.Action == framemap.Call && !yield(p.Offset) {
+			return
+		}
+	}
 }
 
 // CodePoint pairs a place in machine code with an instruction of the body.

@@ -23,9 +23,9 @@ type Method struct {
 	// Linker is what an instance of invokeBasic or a linkTo method does. Such a
 	// method is in no class file.
 	Linker ir.Op
-	// Overridden is a hint to the optimizer, which checks what it makes of it.
-	Overridden atomic.Bool
-	traits     atomic.Uint32
+	// Sole holds while no class overrides the method.
+	Sole   Belief
+	traits atomic.Uint32
 }
 
 // Offset names m's record.
@@ -171,7 +171,7 @@ type Body struct {
 	Start mem.Addr
 	// Compiled is the newest baseline code, and Optimized what calls go to instead, if any.
 	Compiled, Optimized atomic.Pointer[Compiled]
-	// Suspended says that a continuation may hold a frame of its optimized code.
+	// Suspended says that a continuation may hold a frame of it.
 	Suspended atomic.Bool
 	// OptimizedLoops says that some Loop has had optimized code of its own.
 	OptimizedLoops atomic.Bool

@@ -29,6 +29,9 @@ type Space struct {
 	// Unloaded counts the classes that have been.
 	Unloaded atomic.Int64
 
+	// Outdated says that a new class has broken a Belief, and that code is yet to be invalidated.
+	Outdated atomic.Bool
+
 	// Known is filled in as the VM boots.
 	Known Known
 

@@ -44,7 +44,8 @@ const (
 	StubDistance // Symbol is an abi.Stub
 )
 
-// Assumption is a fact without which the code is wrong. It is checked as the code is installed.
+// Assumption is a fact without which the code is wrong. It is checked as the code is
+// installed, and the code is invalidated if it ceases to hold.
 type Assumption struct {
 	Kind   AssumptionKind
 	Record layout.Offset // the class or method that it is about
@@ -64,4 +65,8 @@ const (
 	StaticValue
 	// Inlined: the method's body is the one whose ID is Value.
 	Inlined
+	// FinalsKept: native code has not written the class's static finals.
+	FinalsKept
+	// Sole: no class overrides the method.
+	Sole
 )

@@ -58,12 +58,12 @@ func (b *builder) dispatch(in *ir.Instr, m frontend.Method, receiver *value) {
 			return
 		}
 	}
-	seen, complete := b.receivers(m)
-	if m.Dispatch == layout.Virtual && b.mayGuess() && (!complete || len(seen) != 1) && m.Sole && !m.Abstract {
-		b.guess(when(b.recordField(b.classOf(receiver), m.TableAt), equal, b.record(opMethod, m.Offset)))
+	if m.Dispatch == layout.Virtual && m.Sole && !m.Abstract {
+		b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.Sole, Record: m.Offset})
 		b.callDirect(in, m)
 		return
 	}
+	seen, complete := b.receivers(m)
 	b.callByClass(in, m, receiver, seen, complete)
 }
 

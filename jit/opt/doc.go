@@ -8,6 +8,6 @@
 //
 // Optimized code has no exception handlers and no rare paths. Whatever the profile
 // has not seen is a guard: a test that, if it fails, has the runtime rebuild the
-// interpreter's frames from a State and go on there. Every guess is checked by
-// such a guard, so no change in the VM can make running code wrong.
+// interpreter's frames from a State and go on there. What it takes from the
+// class hierarchy and from static finals it lists as assumptions instead.
 package opt

@@ -143,6 +143,9 @@ func (b *builder) field(in *ir.Instr, f *frontend.Field) {
 	v := b.readKnown(a, trust)
 	switch {
 	case v != nil && !trust.Steady:
+		if in.Op == ir.GetStatic && trust.Final {
+			b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.FinalsKept, Record: f.Holder.Offset})
+		}
 	case f.Volatile || trust.Steady || a.offset == b.target.Referent && b.scope.Method.ClassName == "java/lang/ref/Reference":
 		expected := v
 		if v = b.acquire(b.accessAt(a, opLoad, stackKind(a.kind))); expected != nil && b.mayGuess() {

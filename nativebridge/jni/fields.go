@@ -2,6 +2,7 @@ package jni
 
 import (
 	"github.com/troupe-vm/troupe/classloader"
+	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -34,7 +35,17 @@ func setField(kind layout.Kind) body {
 		if args.Arg(2)&fieldIsVolatile != 0 {
 			mem.Fence()
 		}
+		if id := fieldID(args.Arg(2)); id&fieldIsStatic != 0 {
+			e.noteStaticWrite(e.b.ids.field(id))
+		}
 		return 0, nil
+	}
+}
+
+// noteStaticWrite invalidates the code that has taken a final for a constant.
+func (e *Env) noteStaticWrite(f *model.Field) {
+	if f.Is(classfile.AccFinal) && f.Class.State() == model.Initialized && f.Class.FinalsKept.Break() {
+		e.b.vm.Engine.Revalidate(e.t)
 	}
 }
 
