@@ -185,8 +185,8 @@ func (g *guest) findField(class *model.Class, name string, static bool) (*model.
 	wanted, reachable := mutf8.FromGo(name), false
 	for _, holder := range overload.Supertypes(class) {
 		reachable = reachable && !holder.IsInterface() || overload.CanName(g.machine.Caller(), holder)
-		for i := range holder.Fields {
-			switch f := &holder.Fields[i]; {
+		for _, f := range holder.Fields {
+			switch {
 			case !f.Is(classfile.AccPublic) || static && !f.IsStatic() || !reachable && !static:
 			case f.Name == wanted:
 				return f, nil

@@ -148,8 +148,8 @@ func (g *guest) candidate(t *thread.Thread, m *model.Method) (*overload.Candidat
 
 func methodNames(c *model.Class, static bool) (names []string) {
 	for _, holder := range overload.Supertypes(c) {
-		for i := range holder.Methods {
-			if m := &holder.Methods[i]; m.Is(classfile.AccPublic) && m.IsStatic() == static && m.Name[0] != '<' {
+		for _, m := range holder.Methods {
+			if m.Is(classfile.AccPublic) && m.IsStatic() == static && m.Name[0] != '<' {
 				names = append(names, machine.HostText(m.Name))
 			}
 		}

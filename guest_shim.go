@@ -132,8 +132,8 @@ func (g *guest) implement(t *thread.Thread, iface *model.Class, methods Methods)
 func fitAll(iface *model.Class, methods Methods) (implementation, error) {
 	var all []*model.Method
 	for _, holder := range overload.Supertypes(iface) {
-		for i := range holder.Methods {
-			if m := &holder.Methods[i]; m.Is(classfile.AccPublic) && !m.Is(classfile.AccStatic|classfile.AccFinal) && !m.IsConstructor() {
+		for _, m := range holder.Methods {
+			if m.Is(classfile.AccPublic) && !m.Is(classfile.AccStatic|classfile.AccFinal) && !m.IsConstructor() {
 				all = append(all, classloader.FindMethod(iface, m.Name, m.Descriptor))
 			}
 		}

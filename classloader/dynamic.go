@@ -26,9 +26,9 @@ const MaxCallIns = 10_000
 // linkage gathers objects for one upcall. After a failure it does nothing more.
 type linkage struct {
 	*Registry
-	t      *thread.Thread
-	caller *model.Class
-	err    error
+	t    *thread.Thread
+	pool *model.Pool // the caller's
+	err  error
 }
 
 func (l *linkage) hold(create func() (model.Ref, error)) model.Handle {
@@ -57,7 +57,7 @@ func (l *linkage) array(length int) model.Handle {
 // constant returns a loadable pool entry as an object, boxed if need be.
 func (l *linkage) constant(index uint16) model.Handle {
 	return l.hold(func() (model.Ref, error) {
-		file := l.caller.File
+		file := l.pool.File
 		kind := ir.ConstantKind(file, index)
 		if kind != layout.Ref && file.Tag(index) != classfile.TagDynamic {
 			return l.Java.Box(l.t, kind, model.Value(file.Bits(index)))
@@ -67,7 +67,7 @@ func (l *linkage) constant(index uint16) model.Handle {
 			return model.Null, model.StackOverflowError.New()
 		}
 		l.t.CallIns++
-		constant, err := l.Resolve(l.t, l.caller, index)
+		constant, err := l.Resolve(l.t, l.pool, index)
 		l.t.CallIns--
 		switch {
 		case err != nil:
@@ -83,7 +83,7 @@ func (l *linkage) constant(index uint16) model.Handle {
 func (l *linkage) typeOf(descriptor string) model.Handle {
 	if descriptor[0] != '(' {
 		return l.hold(func() (model.Ref, error) {
-			c, err := l.LoadType(l.t, l.caller.Loader, descriptor)
+			c, err := l.LoadType(l.t, l.pool.Class.Loader, descriptor)
 			if err != nil {
 				return model.Null, err
 			}
@@ -92,12 +92,12 @@ func (l *linkage) typeOf(descriptor string) model.Handle {
 	}
 	var result model.Root
 	parameters := l.hold(func() (model.Ref, error) {
-		types, resultType, err := l.LoadSignature(l.t, l.caller.Loader, descriptor)
+		types, resultType, err := l.LoadSignature(l.t, l.pool.Class.Loader, descriptor)
 		if err != nil {
 			return model.Null, err
 		}
 		for _, c := range append(types, resultType) {
-			if err := CheckAccess(l.caller, c); err != nil {
+			if err := CheckAccess(l.pool.Class, c); err != nil {
 				return model.Null, err
 			}
 		}
@@ -108,14 +108,14 @@ func (l *linkage) typeOf(descriptor string) model.Handle {
 }
 
 func (l *linkage) memberArguments(kind uint8, index uint16) []Argument {
-	holder, name, descriptor := l.caller.File.MemberRef(index)
-	return []Argument{l.caller.MirrorRoot(), model.Value(kind), l.constant(holder), l.text(name), l.typeOf(descriptor)}
+	holder, name, descriptor := l.pool.File.MemberRef(index)
+	return []Argument{l.pool.Class.MirrorRoot(), model.Value(kind), l.constant(holder), l.text(name), l.typeOf(descriptor)}
 }
 
 func (l *linkage) bootstrapArguments(index uint16) []Argument {
-	number, name, descriptor := l.caller.File.Dynamic(index)
-	handle, indexes := l.caller.File.Bootstrap(number)
-	args := []Argument{l.caller.MirrorRoot(), l.constant(handle), l.text(name), l.typeOf(descriptor)}
+	number, name, descriptor := l.pool.File.Dynamic(index)
+	handle, indexes := l.pool.File.Bootstrap(number)
+	args := []Argument{l.pool.Class.MirrorRoot(), l.constant(handle), l.text(name), l.typeOf(descriptor)}
 	if len(indexes) == 0 {
 		return append(args, model.Null.Value())
 	}
@@ -129,22 +129,22 @@ func (l *linkage) bootstrapArguments(index uint16) []Argument {
 }
 
 func (l *linkage) result(object model.Ref, target *model.Method) (*model.Constant, error) {
-	root, err := l.caller.Estate.NewRoot(object)
+	root, err := l.pool.NewRoot(object)
 	return &model.Constant{Object: root, Method: target}, err
 }
 
 // resolveValue resolves a string, method type, method handle or dynamic constant.
-func (r *Registry) resolveValue(t *thread.Thread, c *model.Class, index uint16) (*model.Constant, error) {
-	l := &linkage{Registry: r, t: t, caller: c}
+func (r *Registry) resolveValue(t *thread.Thread, p *model.Pool, index uint16) (*model.Constant, error) {
+	l := &linkage{Registry: r, t: t, pool: p}
 	var value model.Handle
-	switch c.File.Tag(index) {
+	switch p.File.Tag(index) {
 	case classfile.TagString:
-		value = l.text(c.File.StringValue(index))
+		value = l.text(p.File.StringValue(index))
 	case classfile.TagMethodType:
-		value = l.typeOf(c.File.MethodType(index))
+		value = l.typeOf(p.File.MethodType(index))
 	case classfile.TagMethodHandle:
-		kind, member := c.File.MethodHandle(index)
-		l.err = r.resolveHandleTarget(t, c, kind, member)
+		kind, member := p.File.MethodHandle(index)
+		l.err = r.resolveHandleTarget(t, p, kind, member)
 		args := l.memberArguments(kind, member)
 		value = l.upcall("linkMethodHandleConstant", "("+memberTypes+")Ljava/lang/invoke/MethodHandle;", args...)
 	default:
@@ -153,7 +153,7 @@ func (r *Registry) resolveValue(t *thread.Thread, c *model.Class, index uint16) 
 	if l.err != nil {
 		return nil, l.err
 	}
-	if ir.ConstantKind(c.File, index) != layout.Ref {
+	if ir.ConstantKind(p.File, index) != layout.Ref {
 		return &model.Constant{Bits: r.Space.ClassOf(value.Get()).Field("value").Get(value.Get())}, nil
 	}
 	return l.result(value.Get(), nil)
@@ -161,12 +161,12 @@ func (r *Registry) resolveValue(t *thread.Thread, c *model.Class, index uint16) 
 
 // resolveHandleTarget resolves a method handle's member as an instruction would
 // (JVMS 5.4.3.5). Left to the JDK, most failures would become IllegalAccessError.
-func (r *Registry) resolveHandleTarget(t *thread.Thread, c *model.Class, kind uint8, index uint16) error {
-	holder, name, _ := c.File.MemberRef(index)
-	if _, polymorphic := ir.Polymorphic(c.File.ClassName(holder), name); polymorphic {
+func (r *Registry) resolveHandleTarget(t *thread.Thread, p *model.Pool, kind uint8, index uint16) error {
+	holder, name, _ := p.File.MemberRef(index)
+	if _, polymorphic := ir.Polymorphic(p.File.ClassName(holder), name); polymorphic {
 		return nil
 	}
-	target, err := r.Resolve(t, c, index)
+	target, err := r.Resolve(t, p, index)
 	if err != nil || target.Method == nil {
 		return err
 	}
@@ -178,9 +178,9 @@ func (r *Registry) resolveHandleTarget(t *thread.Thread, c *model.Class, kind ui
 func (r *Registry) LinkSite(t *thread.Thread, body *model.Body, index int32) (*model.Constant, error) {
 	site := body.Site(index)
 	if site == nil {
-		c := body.Method.Class
-		linked, err := r.linkSite(t, c, body.Program.Code[index].Pool)
-		if linked, err = r.remember(t, c, linked, err); err != nil {
+		p := body.Pool
+		linked, err := r.linkSite(t, p, body.Program.Code[index].Pool)
+		if linked, err = r.remember(t, p, linked, err); err != nil {
 			return nil, err
 		}
 		site = body.SetSite(index, linked)
@@ -188,9 +188,9 @@ func (r *Registry) LinkSite(t *thread.Thread, body *model.Body, index int32) (*m
 	return r.replay(t, site)
 }
 
-func (r *Registry) linkSite(t *thread.Thread, c *model.Class, index uint16) (*model.Constant, error) {
-	l := &linkage{Registry: r, t: t, caller: c}
-	appendix, dynamic := l.array(1), c.File.Tag(index) == classfile.TagInvokeDynamic
+func (r *Registry) linkSite(t *thread.Thread, p *model.Pool, index uint16) (*model.Constant, error) {
+	l := &linkage{Registry: r, t: t, pool: p}
+	appendix, dynamic := l.array(1), p.File.Tag(index) == classfile.TagInvokeDynamic
 	var adapter model.Handle
 	if dynamic {
 		adapter = l.upcall("linkCallSite", "("+bootstrapTypes+"["+objectType+")"+memberNameType, append(l.bootstrapArguments(index), appendix)...)
@@ -203,7 +203,7 @@ func (r *Registry) linkSite(t *thread.Thread, c *model.Class, index uint16) (*mo
 	}
 	site, err := l.result(appendix.Get().Element(0), r.Space.MethodAt(layout.Offset(adapter.Get().Int(layout.MemberTarget))))
 	if err == nil {
-		err = c.Estate.Keep(site.Method.Class)
+		err = p.Keep(site.Method.Class)
 	}
 	if err == nil {
 		err = r.Initialize(t, site.Method.Class)

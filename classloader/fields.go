@@ -18,8 +18,10 @@ func firstField(c *model.Class) int32 {
 		switch c.Name {
 		case "java/lang/Class":
 			return layout.MirrorFields
-		case "java/lang/invoke/MemberName", "java/lang/invoke/ResolvedMethodName", "java/lang/ClassLoader", "java/lang/Module":
+		case "java/lang/invoke/MemberName", "java/lang/ClassLoader", "java/lang/Module":
 			return layout.MemberFields
+		case "java/lang/invoke/ResolvedMethodName":
+			return layout.ResolvedFields
 		case stackChunk:
 			return layout.ChunkFields
 		}
@@ -30,19 +32,21 @@ func firstField(c *model.Class) int32 {
 // layOutFields places c's instance fields. It returns the offsets of those that
 // the collector follows, inherited ones aside.
 func layOutFields(c *model.Class) (refs []int32) {
-	c.Fields = make([]model.Field, len(c.File.Fields))
-	for i := range c.Fields {
+	fields := make([]model.Field, len(c.File.Fields))
+	c.Fields = make([]*model.Field, len(fields))
+	for i := range fields {
 		member := &c.File.Fields[i]
-		c.Fields[i] = model.Field{
-			Class: c, Name: c.File.Utf8(member.Name), Descriptor: c.File.Utf8(member.Descriptor), Flags: member.Flags, Index: uint16(i),
+		c.Fields[i] = &fields[i]
+		fields[i] = model.Field{
+			Class: c, Name: c.File.Utf8(member.Name), Descriptor: c.File.Utf8(member.Descriptor), Flags: member.Flags,
+			Index: uint16(i), Slot: uint32(i),
 		}
 	}
 	c.FieldsEnd, _ = place(c.Fields, false, firstField(c))
 	if c.Name == stackChunk && c.Loader.IsBoot() {
 		refs = []int32{layout.ChunkWords, layout.ChunkRefs}
 	}
-	for i := range c.Fields {
-		f := &c.Fields[i]
+	for _, f := range c.Fields {
 		isReferent := f.Name == "referent" && c.Name == "java/lang/ref/Reference"
 		if f.Kind() == layout.Ref && !f.IsStatic() && !isReferent {
 			refs = append(refs, f.Offset)
@@ -53,11 +57,11 @@ func layOutFields(c *model.Class) (refs []int32) {
 
 // place gives offsets from start to the static fields, or to the others. References
 // come first and together; the rest follow by falling size, so that little is padding.
-func place(fields []model.Field, static bool, start int32) (end, refs int32) {
+func place(fields []*model.Field, static bool, start int32) (end, refs int32) {
 	end = start
 	put := func(matches func(layout.Kind) bool, limit int32) (count int32) {
 		for i := 0; i < len(fields) && count != limit; i++ {
-			if f := &fields[i]; f.Offset == 0 && f.IsStatic() == static && matches(f.Kind()) {
+			if f := fields[i]; f.Offset == 0 && f.IsStatic() == static && matches(f.Kind()) {
 				size := int32(1) << f.Kind().Shift()
 				f.Offset = mem.AlignUp(end, size)
 				end, count = f.Offset+size, count+1

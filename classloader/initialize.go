@@ -110,8 +110,7 @@ func hasInstanceCode(c *model.Class) bool {
 }
 
 func (r *Registry) setConstantValues(t *thread.Thread, c *model.Class) error {
-	for i := range c.Fields {
-		f := &c.Fields[i]
+	for _, f := range c.Fields {
 		if !f.IsStatic() {
 			continue
 		}

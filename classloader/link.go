@@ -1,8 +1,6 @@
 package classloader
 
 import (
-	"sync/atomic"
-
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -23,6 +21,7 @@ func (r *Registry) Link(t *thread.Thread, c *model.Class) error {
 			return err
 		}
 	}
+	written := c.File
 	file, err := r.verified(t, c)
 	if err != nil {
 		return asThrow(err)
@@ -36,11 +35,10 @@ func (r *Registry) Link(t *thread.Thread, c *model.Class) error {
 	c.Init.Lock()
 	defer c.Init.Unlock()
 	if c.State() == model.Loaded {
-		if file != c.File {
+		if file != written && c.File == written { // a redefinition meanwhile has been verified too
 			c.File = file
 		}
-		c.Constants = make([]atomic.Pointer[model.Constant], file.PoolSize())
-		c.Constants[file.This].Store(classConstant(c)) // a hidden class has no name to be found by
+		c.Pool = model.NewPool(c, c.File)
 		c.SetState(model.Linked)
 	}
 	return nil

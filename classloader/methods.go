@@ -17,14 +17,15 @@ const (
 
 // makeMethods makes c's methods, and decides how each is dispatched.
 func (r *Registry) makeMethods(c *model.Class) error {
-	c.Methods = make([]model.Method, len(c.File.Methods))
-	records, err := c.Estate.Arena.Allocate(len(c.Methods) * int(layout.MethodSize))
+	methods := make([]model.Method, len(c.File.Methods))
+	records, err := c.Estate.Arena.Allocate(len(methods) * int(layout.MethodSize))
 	if err != nil {
 		return err
 	}
-	for i := range c.Methods {
-		m, member := &c.Methods[i], &c.File.Methods[i]
-		m.Class, m.Index, m.Flags = c, uint16(i), member.Flags
+	c.Methods = make([]*model.Method, len(methods))
+	for i := range methods {
+		m, member := &methods[i], &c.File.Methods[i]
+		c.Methods[i], m.Class, m.Index, m.Slot, m.Flags = m, c, uint16(i), uint32(i), member.Flags
 		m.Name, m.Descriptor = c.File.Utf8(member.Name), c.File.Utf8(member.Descriptor)
 		if m.Name == "<clinit>" {
 			m.Flags = classfile.AccStatic // its other flags are ignored
@@ -59,8 +60,8 @@ func canOverride(c *model.Class, m *model.Method) bool {
 }
 
 func numberInterfaceMethods(c *model.Class) {
-	for i := range c.Methods {
-		if m := &c.Methods[i]; isVirtual(m) {
+	for _, m := range c.Methods {
+		if isVirtual(m) {
 			m.Record.Dispatch, m.Record.TableAt = layout.Interface, int32(len(c.Virtuals))*tableEntrySize
 			c.Virtuals = append(c.Virtuals, m)
 		}
@@ -93,8 +94,8 @@ func (r *Registry) makeVirtualTable(c *model.Class) {
 			}
 		}
 	}
-	for i := range c.Methods {
-		if m := &c.Methods[i]; isVirtual(m) && m.Record.Dispatch == layout.Direct {
+	for _, m := range c.Methods {
+		if isVirtual(m) && m.Record.Dispatch == layout.Direct {
 			assign(m, len(c.Virtuals))
 		}
 	}
@@ -112,8 +113,7 @@ func overridesSlot(c *model.Class, slot int) bool {
 
 func checkFinalMethods(c *model.Class) error {
 	for super := c.Super; super != nil && !c.Trusted; super = super.Super {
-		for i := range super.Methods {
-			final := &super.Methods[i]
+		for _, final := range super.Methods {
 			if final.Is(classfile.AccFinal) && isVirtual(final) && canOverride(c, final) && isVirtual(c.DeclaredMethod(final.Name, final.Descriptor)) {
 				return model.IncompatibleClassChangeError.With("class %s overrides final method %s.%s%s", c, super, final.Name, final.Descriptor)
 			}

@@ -43,8 +43,8 @@ func (r *Registry) makeRecord(c *model.Class, ownRefs []int32) error {
 	c.Record.Initializer.Store(layout.NoInitializer)
 	r.describeInstances(c)
 	fillDisplay(c)
-	for i := range c.Methods {
-		c.Methods[i].Record.Holder = c.Offset()
+	for _, m := range c.Methods {
+		m.Record.Holder = c.Offset()
 	}
 	for i, m := range virtuals {
 		*at.Plus(layout.ClassVirtualTable + int32(i)*tableEntrySize).U32() = uint32(m.Offset())

@@ -8,13 +8,13 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// Resolve resolves an entry of a linked class's constant pool (JVMS 5.4.3). For a
+// Resolve resolves an entry of a constant pool (JVMS 5.4.3). For a
 // field or method, the result's Class is the one that the entry names.
-func (r *Registry) Resolve(t *thread.Thread, c *model.Class, index uint16) (*model.Constant, error) {
-	entry := &c.Constants[index]
+func (r *Registry) Resolve(t *thread.Thread, p *model.Pool, index uint16) (*model.Constant, error) {
+	entry := &p.Constants[index]
 	if entry.Load() == nil {
-		constant, err := r.resolve(t, c, index)
-		if constant, err = r.remember(t, c, constant, err); err != nil {
+		constant, err := r.resolve(t, p, index)
+		if constant, err = r.remember(t, p, constant, err); err != nil {
 			return nil, err
 		}
 		entry.CompareAndSwap(nil, constant)
@@ -23,14 +23,14 @@ func (r *Registry) Resolve(t *thread.Thread, c *model.Class, index uint16) (*mod
 }
 
 // remember turns a LinkageError into an outcome, since resolution must fail alike each time.
-func (r *Registry) remember(t *thread.Thread, c *model.Class, constant *model.Constant, err error) (*model.Constant, error) {
+func (r *Registry) remember(t *thread.Thread, p *model.Pool, constant *model.Constant, err error) (*model.Constant, error) {
 	if err == nil {
 		return constant, nil
 	}
 	if r.Java.Raise(t, err); !r.known.LinkageError.IsInstance(t.Pending()) {
 		return nil, model.ErrPending
 	}
-	failure, err := c.Estate.NewRoot(t.Catch())
+	failure, err := p.NewRoot(t.Catch())
 	return &model.Constant{Failure: failure, Thrown: new(atomic.Bool)}, err
 }
 
@@ -51,35 +51,31 @@ func (r *Registry) replay(t *thread.Thread, constant *model.Constant) (*model.Co
 	return nil, again
 }
 
-func (r *Registry) resolve(t *thread.Thread, c *model.Class, index uint16) (*model.Constant, error) {
-	switch tag := c.File.Tag(index); tag {
+func (r *Registry) resolve(t *thread.Thread, p *model.Pool, index uint16) (*model.Constant, error) {
+	switch tag := p.File.Tag(index); tag {
 	case classfile.TagClass:
-		named, err := r.Load(t, c.Loader, c.File.ClassName(index))
+		named, err := r.Load(t, p.Class.Loader, p.File.ClassName(index))
 		if err != nil {
 			return nil, err
 		}
-		return classConstant(named), CheckAccess(c, named)
+		return &model.Constant{Class: named, Object: named.MirrorRoot()}, CheckAccess(p.Class, named)
 	case classfile.TagFieldref, classfile.TagMethodref, classfile.TagInterfaceMethodref:
-		return r.resolveMember(t, c, index, tag)
+		return r.resolveMember(t, p, index, tag)
 	}
-	return r.resolveValue(t, c, index)
+	return r.resolveValue(t, p, index)
 }
 
-func classConstant(c *model.Class) *model.Constant {
-	return &model.Constant{Class: c, Object: c.MirrorRoot()}
-}
-
-func (r *Registry) resolveMember(t *thread.Thread, c *model.Class, index uint16, tag classfile.Tag) (*model.Constant, error) {
-	classIndex, name, descriptor := c.File.MemberRef(index)
-	class, err := r.Resolve(t, c, classIndex)
+func (r *Registry) resolveMember(t *thread.Thread, p *model.Pool, index uint16, tag classfile.Tag) (*model.Constant, error) {
+	classIndex, name, descriptor := p.File.MemberRef(index)
+	class, err := r.Resolve(t, p, classIndex)
 	if err != nil {
 		return nil, err
 	}
 	constant := &model.Constant{Class: class.Class}
 	if tag == classfile.TagFieldref {
-		constant.Field, err = r.ResolveField(t, c, class.Class, name, descriptor)
+		constant.Field, err = r.ResolveField(t, p.Class, class.Class, name, descriptor)
 	} else if err = CheckMethodHolder(class.Class, tag == classfile.TagInterfaceMethodref); err == nil {
-		constant.Method, err = r.ResolveMethod(t, c, class.Class, name, descriptor)
+		constant.Method, err = r.ResolveMethod(t, p.Class, class.Class, name, descriptor)
 	}
 	return constant, err
 }

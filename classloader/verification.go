@@ -1,6 +1,8 @@
 package classloader
 
 import (
+	"cmp"
+
 	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/classloader/verify"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -9,16 +11,27 @@ import (
 
 // verified returns the class file that c runs from: its own, with no subroutines.
 func (r *Registry) verified(t *thread.Thread, c *model.Class) (*classfile.File, error) {
-	file := c.File
 	if c.Trusted {
-		return file, nil
+		return c.File, nil
 	}
+	return r.Verify(t, c, Versions{c: c.File})
+}
+
+// Versions gives some classes other files than their own.
+type Versions map[*model.Class]*classfile.File
+
+// Of returns the file that c is to have.
+func (v Versions) Of(c *model.Class) *classfile.File { return cmp.Or(v[c], c.File) }
+
+// Verify verifies c as it would be if all the versions were in force, and returns
+// its file with no subroutines.
+func (r *Registry) Verify(t *thread.Thread, c *model.Class, versions Versions) (*classfile.File, error) {
 	if !r.Options.NoVerify {
-		if err := verify.Verify(file, verification{r, t, c}); err != nil {
+		if err := verify.Verify(versions[c], &verification{r, t, c, versions}); err != nil {
 			return nil, err
 		}
 	}
-	return verify.InlineSubroutines(file)
+	return verify.InlineSubroutines(versions[c])
 }
 
 // verification answers the verifier's questions about one class.
@@ -26,28 +39,32 @@ type verification struct {
 	registry *Registry
 	thread   *thread.Thread
 	class    *model.Class
+	versions Versions
 }
 
-func (v verification) Current() verify.Class { return verifiedClass{v.class} }
+func (v *verification) Current() verify.Class { return verifiedClass{v.class, v} }
 
-func (v verification) Load(name string) (verify.Class, error) {
+func (v *verification) Load(name string) (verify.Class, error) {
 	c, err := v.registry.Load(v.thread, v.class.Loader, name)
-	return verifiedClass{c}, err
+	return verifiedClass{c, v}, err
 }
 
-func (v verification) SamePackage(c verify.Class) bool {
+func (v *verification) SamePackage(c verify.Class) bool {
 	other, ok := c.(verifiedClass)
 	return ok && other.class.Package == v.class.Package
 }
 
-type verifiedClass struct{ class *model.Class }
+type verifiedClass struct {
+	class *model.Class
+	in    *verification
+}
 
 func (c verifiedClass) Name() string          { return c.class.Name }
-func (c verifiedClass) File() *classfile.File { return c.class.File }
+func (c verifiedClass) File() *classfile.File { return c.in.versions.Of(c.class) }
 
 func (c verifiedClass) Super() verify.Class {
 	if c.class.Super == nil {
 		return nil
 	}
-	return verifiedClass{c.class.Super}
+	return verifiedClass{c.class.Super, c.in}
 }

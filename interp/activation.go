@@ -208,10 +208,10 @@ func (a *activation) findHandler(f *thread.Frame, exception model.Handle) (targe
 		}
 		if h.CatchType != 0 {
 			// Resolving can run a class loader, and the frames below may have filled the stack.
-			if f.InCall && f.Method().Class.Constants[h.CatchType].Load() == nil && !a.popForHandler(f, exception) {
+			if f.InCall && f.Body.Pool.Constants[h.CatchType].Load() == nil && !a.popForHandler(f, exception) {
 				return 0, false
 			}
-			caught, err := a.Classes.Resolve(a.t, f.Method().Class, h.CatchType)
+			caught, err := a.Classes.Resolve(a.t, f.Body.Pool, h.CatchType)
 			if err != nil {
 				exception.Set(a.Classes.Catch(a.t, err).Get())
 			}

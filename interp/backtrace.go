@@ -8,10 +8,13 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// A backtrace is a long[]. Each entry has a body's ID in its high half, and a
-// bytecode index in its low 16 bits. If classes in it could be unloaded, an
-// exception holds an Object[] instead: the long[], and then their mirrors.
-const belowHidden = 1 << 16 // the frame called one that is left out
+// A backtrace is a long[]. Each entry has a method's ID in its high half, then the
+// version of its body, a flag, and 16 bits of bytecode index. If classes in it could be
+// unloaded, an exception holds an Object[] instead: the long[], and then their mirrors.
+const (
+	belowHidden  = 1 << 16 // the frame called one that is left out
+	versionShift = 17
+)
 
 // TraceEntry is one frame of a backtrace.
 type TraceEntry struct {
@@ -22,7 +25,8 @@ type TraceEntry struct {
 
 // Entry decodes an element of a backtrace.
 func (e *Engine) Entry(entry int64) TraceEntry {
-	return TraceEntry{e.Space.Bodies.Get(uint32(entry >> 32)), int32(uint16(entry)), entry&belowHidden != 0}
+	body := e.Space.Methods.Get(uint32(entry >> 32)).BodyOf(uint16(uint32(entry) >> versionShift))
+	return TraceEntry{body, int32(uint16(entry)), entry&belowHidden != 0}
 }
 
 // Backtrace appends to trace at most limit frames of a Java thread that t runs: its
@@ -41,7 +45,7 @@ func (e *Engine) Backtrace(trace []int64, t *thread.Thread, current bool, except
 		case m.Has(model.Hidden) && (!e.Options.ShowHiddenFrames || m.Linker != 0):
 			flags = belowHidden
 		default:
-			trace, flags = append(trace, int64(f.Body.ID)<<32|flags|int64(f.BCI())), 0
+			trace, flags = append(trace, int64(m.Record.ID)<<32|int64(f.Body.Version)<<versionShift|flags|int64(f.BCI())), 0
 		}
 	}
 	return trace

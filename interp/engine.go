@@ -151,8 +151,8 @@ func (e *Engine) Construct(t *thread.Thread, class, descriptor string, args ...c
 // Forget drops the bound natives of classes that are being unloaded.
 func (e *Engine) Forget(dead model.Unloading) {
 	for _, c := range dead.Classes {
-		for i := range c.Methods {
-			if body := c.Methods[i].Body.Load(); body != nil && body.Native.Load() != 0 {
+		for body := range c.Bodies {
+			if body.Native.Load() != 0 {
 				e.natives.Remove(body.Native.Load())
 			}
 		}

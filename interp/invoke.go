@@ -2,6 +2,7 @@ package interp
 
 import (
 	"github.com/troupe-vm/troupe/classloader"
+	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -76,7 +77,7 @@ func (a *activation) link(f thread.Frame, in *ir.Instr) error {
 func (a *activation) callNative(f thread.Frame) error {
 	m := f.Method()
 	if f.Body.Native.Load() == 0 {
-		if m.IsAbstract() {
+		if f.Body.Flags&classfile.AccAbstract != 0 {
 			return a.abstractMethod(f)
 		}
 		native, err := a.Bind(a.t, m)

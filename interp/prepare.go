@@ -34,15 +34,17 @@ func (e *Engine) Prepare(m *model.Method) (*model.Body, error) {
 }
 
 func lower(m *model.Method) *model.Body {
-	body := &model.Body{Method: m}
+	body := &model.Body{Method: m, Version: m.Version, Flags: m.Flags, Pool: m.Class.Pool}
+	if m.Linker == 0 {
+		body.ReadSource()
+	}
 	switch {
 	case m.Linker != 0:
 		body.Program = ir.Linker(m.Linker, m.Signature())
 	case m.IsNative() || m.IsAbstract():
 		body.Program = ir.Native(m.Signature())
 	default:
-		body.Bytecode, _ = m.Class.File.Code(m.Member())
-		body.Program = ir.Lower(ir.Source{Signature: m.Signature(), File: m.Class.File, Method: &body.Bytecode, Privileged: mayLink(m.Class)})
+		body.Program = ir.Lower(ir.Source{Signature: m.Signature(), File: body.File, Method: &body.Bytecode, Privileged: mayLink(m.Class)})
 	}
 	return body
 }

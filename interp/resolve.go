@@ -40,7 +40,7 @@ func (a *activation) resolveReference(f thread.Frame, in *ir.Instr) error {
 	if in.Pool == 0 || in.Op == ir.InvokeLinked {
 		return nil
 	}
-	constant, err := a.Classes.Resolve(a.t, f.Method().Class, in.Pool)
+	constant, err := a.Classes.Resolve(a.t, f.Body.Pool, in.Pool)
 	if err == nil && in.Op == ir.NewArray {
 		_, err = a.Classes.ArrayOf(a.t, constant.Class)
 	}
@@ -86,7 +86,7 @@ func (e *Engine) site(body *model.Body, index int32) (model.Constant, error) {
 	case in.Op == ir.InvokeLinked:
 		resolved = body.Site(index - 1)
 	default:
-		resolved = c.Constants[in.Pool].Load()
+		resolved = body.Pool.Constants[in.Pool].Load()
 	}
 	if resolved == nil || resolved.Failure != 0 {
 		return model.Constant{}, errUnresolved
@@ -188,7 +188,7 @@ func fieldOp(op ir.Op, f *model.Field) ir.Op {
 
 func callOp(op ir.Op, m *model.Method) (ir.Op, int32) {
 	switch {
-	case m.Name == "sqrt" && (m.Class.Name == "java/lang/Math" || m.Class.Name == "java/lang/StrictMath"):
+	case m.Name == "sqrt" && (m.Class.Name == "java/lang/Math" || m.Class.Name == "java/lang/StrictMath") && m.Original.Holds():
 		return ir.Sqrt, 0
 	case m.IsStatic():
 		return ir.CallStatic, int32(m.Offset())
@@ -198,4 +198,15 @@ func callOp(op ir.Op, m *model.Method) (ir.Op, int32) {
 		return ir.CallVirtual, m.Record.TableAt
 	}
 	return ir.CallInterface, int32(m.Offset())
+}
+
+// Unquicken makes the chosen instructions of a body resolve again. It reports whether
+// it chose any. The world must be stopped.
+func (e *Engine) Unquicken(body *model.Body, chosen func(*ir.Instr) bool) (found bool) {
+	for i := range body.Program.Code {
+		if in := &body.Program.Code[i]; in.Pool != 0 && chosen(in) {
+			*instrAt(body.InstrAt(int32(i))), found = *in, true
+		}
+	}
+	return found
 }

@@ -20,20 +20,22 @@ func (c *Compiler) Revalidate(t *thread.Thread) {
 	t.Exclusively(func() {
 		c.vm.space.Outdated.Store(false)
 		c.invalidate(errOutdated.Error(), func(_ *model.Compiled, assumed []frontend.Assumption) bool {
-			return slices.ContainsFunc(assumed, func(a frontend.Assumption) bool {
-				belief := c.vm.beliefOf(a)
-				return belief != nil && !belief.Holds()
-			})
+			return slices.ContainsFunc(assumed, c.disbelieved)
 		})
 	})
 }
 
-// InvalidateBodies invalidates the code that compiled or inlined any of the bodies.
-// The world must be stopped.
+func (c *Compiler) disbelieved(a frontend.Assumption) bool {
+	belief := c.vm.beliefOf(a)
+	return belief != nil && !belief.Holds()
+}
+
+// InvalidateBodies invalidates the code that compiled or inlined any of the bodies, or
+// that has relied on a broken model.Belief. The world must be stopped.
 func (c *Compiler) InvalidateBodies(why string, chosen func(*model.Body) bool) {
 	c.Invalidate(why, func(code *model.Compiled, assumed []frontend.Assumption) bool {
 		return chosen(code.Body) || slices.ContainsFunc(assumed, func(a frontend.Assumption) bool {
-			return a.Kind == frontend.Inlined && chosen(c.vm.space.Bodies.Get(uint32(a.Value)))
+			return a.Kind == frontend.Inlined && chosen(c.vm.space.Bodies.Get(uint32(a.Value))) || c.disbelieved(a)
 		})
 	})
 }

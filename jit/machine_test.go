@@ -110,7 +110,7 @@ func (m *machine) declare(c *model.Class, name, descriptor string, flags uint16,
 	method := &model.Method{Class: c, Name: name, Descriptor: descriptor, Flags: flags, Record: record[layout.Method](m)}
 	method.Record.ID = m.space.Methods.Add(method)
 	method.Record.Entry.Store(uint64(m.space.CallInterpreter))
-	body := &model.Body{Method: method, Program: p}
+	body := &model.Body{Method: method, Program: p, Pool: &model.Pool{Class: c}}
 	body.ID = m.space.Bodies.Add(body)
 	method.Body.Store(body)
 	return body

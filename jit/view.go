@@ -85,6 +85,8 @@ func (v *view) beliefOf(a frontend.Assumption) *model.Belief {
 		return &v.space.ClassAt(a.Record).FinalsKept
 	case frontend.Sole:
 		return &v.space.MethodAt(a.Record).Sole
+	case frontend.Original:
+		return &v.space.MethodAt(a.Record).Original
 	}
 	return nil
 }
@@ -122,6 +124,6 @@ func describeMethod(m *model.Method) frontend.Method {
 		ClassName: m.Class.Name, Name: m.Name, Descriptor: m.Descriptor,
 		Dispatch: m.Record.Dispatch, TableAt: m.Record.TableAt,
 		Static: m.IsStatic(), Native: m.IsNative() && m.Linker == 0, Abstract: m.IsAbstract(), Sole: m.Sole.Holds(),
-		Boot: m.Class.Loader.IsBoot(),
+		Boot: m.Class.Loader.IsBoot() && m.Original.Holds(),
 	}
 }

@@ -18,7 +18,7 @@ const (
 func (b *Builder) Field(f *model.Field) model.Handle {
 	file, member := f.Class.File, f.Member()
 	return b.Object("java/lang/reflect/Field", Fields{
-		"clazz": f.Class.MirrorRoot(), "slot": model.Value(f.Index), "name": b.Name(f.Name), "type": b.Type(f.Class, f.Descriptor),
+		"clazz": f.Class.MirrorRoot(), "slot": model.Value(f.Slot), "name": b.Name(f.Name), "type": b.Type(f.Class, f.Descriptor),
 		"modifiers": model.Value(f.Flags & fieldModifiers), "trustedFinal": model.Bool(f.TrustedFinal()),
 		"signature":   b.Name(file.MemberSignature(member)),
 		"annotations": b.Bytes(file.MemberAttribute(member, "RuntimeVisibleAnnotations")),
@@ -30,7 +30,7 @@ func (b *Builder) Method(m *model.Method) model.Handle {
 	file, member := m.Class.File, m.Member()
 	parameters := slices.Collect(classfile.Parameters(m.Descriptor))
 	fields := Fields{
-		"clazz": m.Class.MirrorRoot(), "slot": model.Value(m.Index), "modifiers": model.Value(m.Flags & methodModifiers),
+		"clazz": m.Class.MirrorRoot(), "slot": model.Value(m.Slot), "modifiers": model.Value(m.Flags & methodModifiers),
 		"parameterTypes":       b.Array("java/lang/Class", len(parameters), func(i int) model.Handle { return b.Type(m.Class, parameters[i]) }),
 		"exceptionTypes":       b.Classes(m.Class, file.Exceptions(member)),
 		"signature":            b.Name(file.MemberSignature(member)),
@@ -61,10 +61,10 @@ func (vm *VM) ReflectMethod(t *thread.Thread, m *model.Method) (model.Ref, error
 
 // FieldOf returns the field that a java.lang.reflect.Field stands for.
 func (vm *VM) FieldOf(field model.Ref) *model.Field {
-	return &vm.Space.Mirrored(vm.Get(field, "clazz").Ref()).Fields[vm.Get(field, "slot").Int()]
+	return vm.Space.Mirrored(vm.Get(field, "clazz").Ref()).FieldSlots()[vm.Get(field, "slot").Int()]
 }
 
 // MethodOf returns the method that a java.lang.reflect.Executable stands for.
 func (vm *VM) MethodOf(executable model.Ref) *model.Method {
-	return &vm.Space.Mirrored(vm.Get(executable, "clazz").Ref()).Methods[vm.Get(executable, "slot").Int()]
+	return vm.Space.Mirrored(vm.Get(executable, "clazz").Ref()).MethodSlots()[vm.Get(executable, "slot").Int()]
 }

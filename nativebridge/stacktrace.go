@@ -7,7 +7,7 @@ func (b *Builder) FrameFields(body *model.Body, bci int32) Fields {
 	c := body.Method.Class
 	described := Fields{
 		"declaringClassObject": c.MirrorRoot(), "declaringClass": b.Name(c.String()), "methodName": b.Name(body.Method.Name),
-		"fileName": b.Name(c.File.SourceFile()), "lineNumber": model.Int(body.Line(bci)),
+		"fileName": b.Name(body.SourceFile()), "lineNumber": model.Int(body.Line(bci)),
 		"moduleName": b.Name(c.Module().Name), "moduleVersion": b.Name(c.Module().Version),
 	}
 	if !c.Loader.IsBoot() {

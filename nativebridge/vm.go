@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/troupe-vm/troupe/classloader"
+	"github.com/troupe-vm/troupe/classloader/redefine"
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -22,6 +23,7 @@ type VM struct {
 	Heap           *gc.Heap
 	Classes        *classloader.Registry
 	Engine         *interp.Engine
+	Redefiner      *redefine.Redefiner
 	Options        *options.Options
 	Life           Lifecycle
 	Stdout, Stderr io.Writer

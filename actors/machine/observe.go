@@ -118,7 +118,7 @@ func (e *Embedded) Threads(t *thread.Thread) (all []actors.Thread) {
 				m := entry.Body.Method
 				described.Stack = append(described.Stack, actors.Frame{
 					Class: HostText(m.Class.String()), Method: HostText(m.Name),
-					File: HostText(m.Class.File.SourceFile()), Line: int(entry.Body.Line(entry.BCI)),
+					File: HostText(entry.Body.SourceFile()), Line: int(entry.Body.Line(entry.BCI)),
 				})
 			}
 			all = append(all, described)

@@ -186,7 +186,7 @@ func (e *Embedded) bootOn(t *thread.Thread) error {
 	}
 	if err == nil {
 		e.seating.contextLoader = vm.Space.Known.Thread.Field("contextClassLoader").Offset
-		e.seating.caller, err = vm.Engine.Prepare(&class.Methods[0])
+		e.seating.caller, err = vm.Engine.Prepare(class.Methods[0])
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/troupe-vm/troupe/classloader"
+	"github.com/troupe-vm/troupe/classloader/redefine"
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
@@ -70,6 +71,7 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 	vm.Engine = &interp.Engine{Space: vm.Space, Heap: vm.Heap, Classes: vm.Classes, Options: o, Trace: logs.Bytecode, Bind: vm.bind}
 	vm.Classes.Java = vm.Engine
 	vm.Space.OnUnload(vm.Engine.Forget)
+	vm.Redefiner = redefine.New(vm.Classes, vm.Engine)
 	if o.ExitOnOutOfMemory {
 		vm.Engine.OutOfMemory = vm.exitForMemory
 	}
@@ -79,7 +81,7 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 			return nil, err
 		}
 		compiler.UseResolver(vm.Engine)
-		vm.Engine.Compiler, vm.compiler = compiler, compiler
+		vm.Engine.Compiler, vm.Redefiner.Compiler, vm.compiler = compiler, compiler, compiler
 		vm.startCompiler(compiler)
 	}
 	if vm.bridge, err = jni.New(&vm.VM); err != nil {

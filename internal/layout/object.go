@@ -52,6 +52,9 @@ const (
 	// Module have one too, for the number of their Go side.
 	MemberTarget = 8
 	MemberFields = 12
+	// A ResolvedMethodName stands for a frame, and so hides the version of its body too.
+	ResolvedVersion = 12
+	ResolvedFields  = 16
 
 	// A StackChunk hides the frames of a continuation that is not running.
 	ChunkWords  = 8  // a long[]: a copy of the stack

@@ -39,8 +39,9 @@ type Class struct {
 	AllInterfaces []*Class
 	Depth         int // of superclasses
 
-	Fields  []Field
-	Methods []Method
+	// Fields and Methods are in the order of File's.
+	Fields  []*Field
+	Methods []*Method
 	// Virtuals mirrors the virtual table. An interface numbers its own methods here.
 	Virtuals  []*Method
 	FieldsEnd int32 // where a subclass's fields may start
@@ -57,8 +58,8 @@ type Class struct {
 	// FinalsKept holds until native code writes one of the static finals.
 	FinalsKept Belief
 
-	// Constants holds what each pool entry resolved to. It is made at link time.
-	Constants []atomic.Pointer[Constant]
+	Pool    *Pool    // made at link time
+	History *History // nil until the class is redefined
 
 	methodIndex memberIndex[Method]
 	fieldIndex  memberIndex[Field]
@@ -72,18 +73,6 @@ type InitLock struct {
 	sync.Mutex
 	Waiters []interface{ Signal() }
 	Failure Root // an ExceptionInInitializerError that describes why the class is Failed
-}
-
-// Constant is the outcome of resolving a pool entry or a call site.
-type Constant struct {
-	Class  *Class
-	Field  *Field
-	Method *Method
-	Object Root // a constant's value, or a call site's appendix
-	Bits   Value
-	// Failure is the LinkageError that every later attempt must throw too.
-	Failure Root
-	Thrown  *atomic.Bool // whether Failure itself has been
 }
 
 // State returns how far c has come.
@@ -192,8 +181,8 @@ func (c *Class) DeclaredMethod(name, descriptor string) *Method {
 	if len(c.Methods) > maxScanned {
 		return c.methodIndex.find(c.Methods, memberKey{name, descriptor}, func(m *Method) memberKey { return memberKey{m.Name, m.Descriptor} })
 	}
-	for i := range c.Methods {
-		if m := &c.Methods[i]; m.Name == name && m.Descriptor == descriptor {
+	for _, m := range c.Methods {
+		if m.Name == name && m.Descriptor == descriptor {
 			return m
 		}
 	}
@@ -205,8 +194,8 @@ func (c *Class) DeclaredField(name, descriptor string) *Field {
 	if len(c.Fields) > maxScanned {
 		return c.fieldIndex.find(c.Fields, memberKey{name, descriptor}, func(f *Field) memberKey { return memberKey{f.Name, f.Descriptor} })
 	}
-	for i := range c.Fields {
-		if f := &c.Fields[i]; f.Name == name && f.Descriptor == descriptor {
+	for _, f := range c.Fields {
+		if f.Name == name && f.Descriptor == descriptor {
 			return f
 		}
 	}
@@ -223,11 +212,11 @@ type memberIndex[M Method | Field] struct {
 	members map[memberKey]*M
 }
 
-func (x *memberIndex[M]) find(members []M, key memberKey, keyOf func(*M) memberKey) *M {
+func (x *memberIndex[M]) find(members []*M, key memberKey, keyOf func(*M) memberKey) *M {
 	x.once.Do(func() {
 		x.members = make(map[memberKey]*M, len(members))
-		for i := range members {
-			x.members[keyOf(&members[i])] = &members[i]
+		for _, member := range members {
+			x.members[keyOf(member)] = member
 		}
 	})
 	return x.members[key]
@@ -255,8 +244,8 @@ func (c *Class) Method(name, descriptor string) *Method {
 // Field returns a field of c or a superclass that the JDK is known to have.
 func (c *Class) Field(name string) *Field {
 	for holder := c; holder != nil; holder = holder.Super {
-		for i := range holder.Fields {
-			if f := &holder.Fields[i]; f.Name == name {
+		for _, f := range holder.Fields {
+			if f.Name == name {
 				return f
 			}
 		}
@@ -271,6 +260,7 @@ type Field struct {
 	Offset           int32
 	Flags            uint16
 	Index            uint16 // in Class.Fields
+	Slot             uint32 // how reflection names it, whatever becomes of its class
 }
 
 // Kind is the kind of f's type.

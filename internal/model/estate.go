@@ -25,6 +25,7 @@ type Estate struct {
 	mu      sync.Mutex
 	classes []*Class
 	roots   [][]uint32
+	spare   []Root  // that have been freed
 	loader  *Loader // whose estate it is, if any
 }
 
@@ -60,6 +61,12 @@ func (e *Estate) NewRoot(object Ref) (Root, error) {
 	const firstBlock, doublings = 16, 6
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	if n := len(e.spare); n > 0 {
+		root := e.spare[n-1]
+		e.spare = e.spare[:n-1]
+		root.Set(object)
+		return root, nil
+	}
 	if n := len(e.roots); n == 0 || len(e.roots[n-1]) == cap(e.roots[n-1]) {
 		slots := firstBlock << min(n, doublings)
 		block, err := e.Arena.Allocate(slots * 4)
@@ -71,6 +78,16 @@ func (e *Estate) NewRoot(object Ref) (Root, error) {
 	block := &e.roots[len(e.roots)-1]
 	*block = append(*block, object.Narrow())
 	return Root(mem.Of(&(*block)[len(*block)-1])), nil
+}
+
+// FreeRoots takes back roots that nothing reads any more.
+func (e *Estate) FreeRoots(roots []Root) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, root := range roots {
+		root.Set(Null)
+	}
+	e.spare = append(e.spare, roots...)
 }
 
 // Keep makes c live as long as e does.

@@ -20,12 +20,16 @@ type Method struct {
 	Body             atomic.Pointer[Body] // nil until the first call
 	Flags            uint16
 	Index            uint16 // in Class.Methods
+	Slot             uint32 // how reflection names it, whatever becomes of its class
+	Version          uint16 // of its current body
 	// Linker is what an instance of invokeBasic or a linkTo method does. Such a
 	// method is in no class file.
 	Linker ir.Op
 	// Sole holds while no class overrides the method.
-	Sole   Belief
-	traits atomic.Uint32
+	Sole Belief
+	// Original holds while the method has the code that its class was defined with.
+	Original Belief
+	traits   atomic.Uint32
 }
 
 // Offset names m's record.
@@ -163,10 +167,17 @@ func (m *Method) readTraits() Trait {
 
 // Body is the code of a method, ready to run.
 type Body struct {
-	Method   *Method
-	ID       uint32
-	Program  *ir.Program
-	Bytecode classfile.Code // empty unless the method has some
+	Method  *Method
+	ID      uint32
+	Version uint16
+	Flags   uint16 // the method's, when the body was made
+	Program *ir.Program
+	Pool    *Pool // what Program's indexes refer to
+	// File declares the method as Member, with Bytecode, which is empty unless it has some.
+	// It is later than Pool's if a redefinition has left the code equivalent.
+	File     *classfile.File
+	Member   *classfile.Member
+	Bytecode classfile.Code
 	// Start is the interpreter's copy of Program.Code, which it rewrites as it resolves.
 	Start mem.Addr
 	// Compiled is the newest baseline code, and Optimized what calls go to instead, if any.
@@ -187,6 +198,23 @@ type Body struct {
 	refMaps *ir.RefMaps
 	// refs has two entries for each instruction: before it, and in its call.
 	refs atomic.Pointer[[]atomic.Pointer[[]int32]]
+}
+
+// Obsolete reports whether a redefinition has given b's method other code.
+func (b *Body) Obsolete() bool { return b.Method.Body.Load() != b }
+
+// ReadSource takes b's bytecode and debugging information from the current version of its class.
+func (b *Body) ReadSource() {
+	b.File, b.Member = b.Method.Class.File, b.Method.Member()
+	b.Bytecode, _ = b.File.Code(b.Member)
+}
+
+// SourceFile returns the name of the file that b was compiled from, or "".
+func (b *Body) SourceFile() string {
+	if b.File == nil {
+		return ""
+	}
+	return b.File.SourceFile()
 }
 
 // InstrAt is the address of the interpreter's instruction at index.
@@ -215,7 +243,7 @@ func (b *Body) Activity() (sum uint32) {
 
 // Descriptors describes the calls that b makes.
 func (b *Body) Descriptors() ir.Descriptors {
-	return ir.DescriptorsOf(b.Method.Class.File, b.Method.Descriptor)
+	return ir.DescriptorsOf(b.Pool.File, b.Method.Descriptor)
 }
 
 // Site returns how the invokedynamic whose LoadAppendix is at index was linked, or nil.
@@ -270,10 +298,10 @@ const (
 // Line returns the source line of the bytecode at bci.
 func (b *Body) Line(bci int32) int32 {
 	switch {
-	case b.Method.IsNative():
+	case b.Flags&classfile.AccNative != 0:
 		return NativeLine
 	case b.Bytecode.Bytecode == nil:
 		return UnknownLine
 	}
-	return int32(b.Method.Class.File.LineNumber(&b.Bytecode, int(bci)))
+	return int32(b.File.LineNumber(&b.Bytecode, int(bci)))
 }

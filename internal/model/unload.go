@@ -99,11 +99,10 @@ func (c *Census) Unload() {
 }
 
 func (s *Space) forgetClass(c *Class) {
-	for i := range c.Methods {
-		m := &c.Methods[i]
-		if body := m.Body.Load(); body != nil {
-			s.Bodies.Remove(body.ID)
-		}
+	for body := range c.Bodies {
+		s.Bodies.Remove(body.ID)
+	}
+	for _, m := range c.MethodSlots() {
 		if m.Record != nil {
 			s.Methods.Remove(m.Record.ID)
 		}

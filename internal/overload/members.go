@@ -57,8 +57,7 @@ func Virtuals(caller, c *model.Class, name string) (found []*model.Method) {
 
 // collect adds the methods that holder declares, unless they are overridden or hidden.
 func collect(found []*model.Method, holder *model.Class, name string, static bool) []*model.Method {
-	for i := range holder.Methods {
-		m := &holder.Methods[i]
+	for _, m := range holder.Methods {
 		if m.Name != name || m.IsStatic() != static || !m.Is(classfile.AccPublic) {
 			continue
 		}

@@ -162,6 +162,7 @@ func (c *Compiler) expand(in *ir.Instr, m *frontend.Method, e *expansion) {
 		c.slowIf(NotEqual)
 	}
 	if e.intrinsic != nil {
+		c.assume(frontend.Assumption{Kind: frontend.Original, Record: m.Offset})
 		e.intrinsic(c, call{first: in.Receiver(), result: in.A})
 	} else {
 		c.expandBody(in, e.body)

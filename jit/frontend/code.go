@@ -69,4 +69,6 @@ const (
 	FinalsKept
 	// Sole: no class overrides the method.
 	Sole
+	// Original: the method has not been redefined, so an intrinsic does what it would.
+	Original
 )

@@ -86,5 +86,5 @@ type Method struct {
 	TableAt                     int32
 	Static, Native, Abstract    bool
 	Sole                        bool // no class overrides it so far
-	Boot                        bool // the boot loader defined it, so its name says what it does
+	Boot                        bool // it is as the boot loader defined it, so its name says what it does
 }

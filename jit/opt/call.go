@@ -142,7 +142,9 @@ func (b *builder) callDirect(in *ir.Instr, m frontend.Method) {
 		return
 	}
 	args := b.arguments(in)
-	if !b.intrinsic(&m, slices.DeleteFunc(slices.Clone(args), func(v *value) bool { return v == nil })) && !b.inline(in, &m, args) {
+	if b.intrinsic(&m, slices.DeleteFunc(slices.Clone(args), func(v *value) bool { return v == nil })) {
+		b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.Original, Record: m.Offset})
+	} else if !b.inline(in, &m, args) {
 		b.call(in, b.record(opMethod, m.Offset))
 	}
 }

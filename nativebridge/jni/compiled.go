@@ -30,8 +30,8 @@ func (n *nativeMethod) compile() {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.registered[n.method] != n.registered {
-		return // it has been bound again
+	if body := n.method.Body.Load(); b.registered[n.method] != n.registered || body == nil || body.Native.Load() == 0 {
+		return // it has been bound again, or redefined
 	}
 	if code, err := n.installStub(stubs); err == nil {
 		b.generated[code] = n.method

@@ -214,7 +214,7 @@ func stackTrace(t *thread.Thread) (text string) {
 		}
 		place := "Native Method"
 		if !m.IsNative() {
-			place = fmt.Sprintf("%s:%d", m.Class.File.SourceFile(), f.Body.Line(f.BCI()))
+			place = fmt.Sprintf("%s:%d", f.Body.SourceFile(), f.Body.Line(f.BCI()))
 		}
 		text += fmt.Sprintf("\tat %s.%s(%s)\n", m.Class, m.Name, place)
 	}

@@ -233,9 +233,8 @@ func describe(class *model.Class, name, descriptor string) string {
 }
 
 func (e *Env) unregisterNatives(args arguments) (model.Value, error) {
-	methods := e.class(args, 1).Methods
-	for i := range methods {
-		if m := &methods[i]; m.IsNative() {
+	for _, m := range e.class(args, 1).Methods {
+		if m.IsNative() {
 			e.b.register(m, 0)
 		}
 	}

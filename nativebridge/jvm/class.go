@@ -147,8 +147,8 @@ func (n *Natives) declaredFields(t *thread.Thread, c *model.Class, a args) (valu
 		return null, err
 	}
 	var wanted []*model.Field
-	for i := range c.Fields {
-		if f := &c.Fields[i]; !a.Bool(1) || f.Is(classfile.AccPublic) {
+	for _, f := range c.Fields {
+		if !a.Bool(1) || f.Is(classfile.AccPublic) {
 			wanted = append(wanted, f)
 		}
 	}
@@ -162,8 +162,8 @@ func (n *Natives) declaredMethods(class string, matches func(*model.Method) bool
 			return null, err
 		}
 		var wanted []*model.Method
-		for i := range c.Methods {
-			if m := &c.Methods[i]; matches(m) && (!a.Bool(1) || m.Is(classfile.AccPublic)) {
+		for _, m := range c.Methods {
+			if matches(m) && (!a.Bool(1) || m.Is(classfile.AccPublic)) {
 				wanted = append(wanted, m)
 			}
 		}

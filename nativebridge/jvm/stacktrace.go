@@ -36,7 +36,7 @@ func (n *Natives) initElements(t *thread.Thread, a args) (value, error) {
 
 func (n *Natives) initElementFromFrame(t *thread.Thread, a args) (value, error) {
 	b := n.Build(t)
-	described := b.FrameFields(n.methodOfFrame(a.Ref(1)).Body.Load(), n.Get(a.Ref(1), "bci").Int())
+	described := b.FrameFields(n.bodyOfFrame(a.Ref(1)), n.Get(a.Ref(1), "bci").Int())
 	n.SetFields(a.Ref(0), described)
 	return b.Result(0)
 }
@@ -47,9 +47,8 @@ func (n *Natives) explainNull(t *thread.Thread, a args) (value, error) {
 		return null, nil
 	}
 	top := n.Engine.Entry(interp.Entries(backtrace)[0])
-	if top.BelowHidden || top.Body.Method.IsNative() {
+	if top.BelowHidden || int(top.BCI) >= len(top.Body.Bytecode.Bytecode) {
 		return null, nil
 	}
-	m := top.Body.Method
-	return n.name(t, nullmessage.Explain(m.Class.File, m.Member(), int(top.BCI)))
+	return n.name(t, nullmessage.Explain(top.Body.File, top.Body.Member, int(top.BCI)))
 }

@@ -45,7 +45,7 @@ func (n *Natives) stackWalker() methods {
 			return model.Int(count), err
 		},
 		"expandStackFrameInfo": func(t *thread.Thread, a args) (value, error) {
-			b, m := n.Build(t), n.methodOfFrame(a.Ref(0))
+			b, m := n.Build(t), n.bodyOfFrame(a.Ref(0)).Method
 			described := fields{"name": b.Name(m.Name)}
 			if n.Get(a.Ref(0), "type") == null {
 				described["type"] = b.Name(m.Descriptor)
@@ -105,7 +105,7 @@ func (n *Natives) fillFrames(t *thread.Thread, walk *stackWalk, infos model.Hand
 		}
 		subject := m.Class.MirrorRoot().Value()
 		if walk.mode&walkClassesOnly == 0 {
-			if subject, err = n.resolvedName(t, m); err != nil {
+			if subject, err = n.resolvedName(t, walk.next.Body); err != nil {
 				return 0, err
 			}
 			n.SetFields(infos.Get().Element(start+count), fields{"bci": model.Int(walk.next.BCI())})
@@ -118,15 +118,17 @@ func (n *Natives) fillFrames(t *thread.Thread, walk *stackWalk, infos model.Hand
 	return count, nil
 }
 
-func (n *Natives) resolvedName(t *thread.Thread, m *model.Method) (value, error) {
-	b := n.Build(t)
+func (n *Natives) resolvedName(t *thread.Thread, body *model.Body) (value, error) {
+	b, m := n.Build(t), body.Method
 	name, err := b.Result(b.Object("java/lang/invoke/ResolvedMethodName", fields{"vmholder": m.Class.MirrorRoot()}))
 	if err == nil {
 		name.Ref().SetInt(layout.MemberTarget, int32(m.Offset()))
+		name.Ref().SetInt(layout.ResolvedVersion, int32(body.Version))
 	}
 	return name, err
 }
 
-func (n *Natives) methodOfFrame(info model.Ref) *model.Method {
-	return n.Space.MethodAt(layout.Offset(n.Get(info, "classOrMemberName").Ref().Int(layout.MemberTarget)))
+func (n *Natives) bodyOfFrame(info model.Ref) *model.Body {
+	name := n.Get(info, "classOrMemberName").Ref()
+	return n.Space.MethodAt(layout.Offset(name.Int(layout.MemberTarget))).BodyOf(uint16(name.Int(layout.ResolvedVersion)))
 }

@@ -80,9 +80,9 @@ func (n *Natives) unsafe() methods {
 
 func (n *Natives) offsetByName(_ *thread.Thread, a args) (value, error) {
 	c, name := n.Space.Mirrored(a.Ref(1)), n.Heap.Text(a.Ref(2))
-	for i := range c.Fields {
-		if c.Fields[i].Name == name {
-			return value(c.Fields[i].Offset), nil
+	for _, f := range c.Fields {
+		if f.Name == name {
+			return value(f.Offset), nil
 		}
 	}
 	return 0, model.InternalError.With("%s", name)

@@ -53,7 +53,7 @@ func (b *Beans) dumpThread(text *strings.Builder, s *snapshot) {
 
 func describeFrame(body *model.Body, bci int32) string {
 	c := body.Method.Class
-	place := c.File.SourceFile()
+	place := body.SourceFile()
 	switch line := body.Line(bci); {
 	case line == model.NativeLine:
 		place = "Native Method"

@@ -49,8 +49,8 @@ func nameOfHandle(vm *nativebridge.VM, handle model.Ref) string {
 // partsOf returns the handles in an adapter's fields. Those that base declares are only caches.
 func partsOf(class *model.Class, adapter model.Ref, base *model.Class) (parts []model.Ref) {
 	for ; class != base; class = class.Super {
-		for i := range class.Fields {
-			if f := &class.Fields[i]; !f.IsStatic() && f.Kind() == layout.Ref {
+		for _, f := range class.Fields {
+			if !f.IsStatic() && f.Kind() == layout.Ref {
 				if part := f.Get(adapter).Ref(); part != model.Null && base.IsInstance(part) {
 					parts = append(parts, part)
 				}

@@ -1,0 +1,107 @@
+package redefine
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+// compare refuses a file that differs from c's in more than it may. The checks are in HotSpot's order.
+func compare(c *model.Class, file *classfile.File) error {
+	for _, check := range []func(*model.Class, *classfile.File) error{sameIdentity, sameAttributes, sameFields, sameMethods} {
+		if err := check(c, file); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func classNames(file *classfile.File, indexes []uint16) []string {
+	names := make([]string, len(indexes))
+	for i, index := range indexes {
+		names[i] = model.Dotted(file.ClassName(index))
+	}
+	return names
+}
+
+// sameIdentity checks what no replacement may change.
+func sameIdentity(c *model.Class, file *classfile.File) error {
+	const classModifiers = 0x7631
+	old := c.File
+	if old.SuperName() != file.SuperName() {
+		return refuse(HierarchyChanged, c, "the superclass changed from %s to %s", model.Dotted(old.SuperName()), model.Dotted(file.SuperName()))
+	}
+	if before, after := classNames(old, old.Interfaces), classNames(file, file.Interfaces); !slices.Equal(before, after) {
+		return refuse(HierarchyChanged, c, "the interfaces changed from [%s] to [%s]", strings.Join(before, ", "), strings.Join(after, ", "))
+	}
+	if (old.Flags^file.Flags)&classModifiers != 0 {
+		return refuse(ClassModifiersChanged, c, "the modifiers of the class changed")
+	}
+	if old.ClassName(old.NestHost()) != file.ClassName(file.NestHost()) {
+		return refuse(ClassAttributeChanged, c, "the nest host changed")
+	}
+	return nil
+}
+
+func sameAttributes(c *model.Class, file *classfile.File) error {
+	sameSet := func(list func(*classfile.File) []uint16) bool {
+		before, after := classNames(c.File, list(c.File)), classNames(file, list(file))
+		slices.Sort(before)
+		slices.Sort(after)
+		return slices.Equal(before, after)
+	}
+	before, was := c.File.RecordComponents()
+	after, is := file.RecordComponents()
+	switch {
+	case !sameSet((*classfile.File).NestMembers):
+		return refuse(ClassAttributeChanged, c, "the members of the nest changed")
+	case was != is || !slices.EqualFunc(before, after, func(a, b classfile.Member) bool {
+		return nameOf(c.File, &a) == nameOf(file, &b) && c.File.MemberSignature(&a) == file.MemberSignature(&b)
+	}):
+		return refuse(ClassAttributeChanged, c, "the record components changed")
+	case !sameSet((*classfile.File).PermittedSubclasses):
+		return refuse(ClassAttributeChanged, c, "the permitted subclasses changed")
+	}
+	return nil
+}
+
+// memberName is what tells the members of a class apart.
+type memberName struct{ name, descriptor string }
+
+func nameOf(file *classfile.File, member *classfile.Member) memberName {
+	return memberName{file.Utf8(member.Name), file.Utf8(member.Descriptor)}
+}
+
+func sameFields(c *model.Class, file *classfile.File) error {
+	for i, f := range c.Fields {
+		if i == len(file.Fields) || nameOf(file, &file.Fields[i]) != (memberName{f.Name, f.Descriptor}) || file.Fields[i].Flags != f.Flags {
+			return refuse(SchemaChanged, c, "the field %s was removed, moved or changed", f.Name)
+		}
+	}
+	if len(file.Fields) > len(c.Fields) {
+		return refuse(SchemaChanged, c, "the field %s was added", file.Utf8(file.Fields[len(c.Fields)].Name))
+	}
+	return nil
+}
+
+func sameMethods(c *model.Class, file *classfile.File) error {
+	kept := make([]bool, len(c.Methods))
+	for i := range file.Methods {
+		member := &file.Methods[i]
+		name := nameOf(file, member)
+		m := c.DeclaredMethod(name.name, name.descriptor)
+		switch {
+		case m == nil:
+			return refuse(MethodAdded, c, "the method %s was added", model.ExternalMethod(name.name, name.descriptor))
+		case (m.Member().Flags^member.Flags)&^classfile.AccNative != 0: // an agent may wrap a native method
+			return refuse(MethodModifiersChanged, c, "the modifiers of %s changed", m.External())
+		}
+		kept[m.Index] = true
+	}
+	if i := slices.Index(kept, false); i >= 0 {
+		return refuse(MethodDeleted, c, "the method %s was removed", c.Methods[i].External())
+	}
+	return nil
+}

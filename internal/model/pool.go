@@ -1,0 +1,64 @@
+package model
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/classloader/classfile"
+)
+
+// Pool is the run-time constant pool of one version of a class. It outlives
+// that version for as long as a body uses it.
+type Pool struct {
+	Class     *Class
+	File      *classfile.File
+	Constants []atomic.Pointer[Constant] // what each entry has resolved to
+
+	mu    sync.Mutex
+	roots []Root
+}
+
+// Constant is the outcome of resolving a pool entry or a call site.
+type Constant struct {
+	Class  *Class
+	Field  *Field
+	Method *Method
+	Object Root // a constant's value, or a call site's appendix
+	Bits   Value
+	// Failure is the LinkageError that every later attempt must throw too.
+	Failure Root
+	Thrown  *atomic.Bool // whether Failure itself has been
+}
+
+// NewPool returns a pool for a version of c, in which only c itself is resolved:
+// a hidden class has no name to be found by.
+func NewPool(c *Class, file *classfile.File) *Pool {
+	p := &Pool{Class: c, File: file, Constants: make([]atomic.Pointer[Constant], file.PoolSize())}
+	p.Constants[file.This].Store(&Constant{Class: c, Object: c.MirrorRoot()})
+	return p
+}
+
+// NewRoot returns a root that holds object until p is freed.
+func (p *Pool) NewRoot(object Ref) (Root, error) {
+	root, err := p.Class.Estate.NewRoot(object)
+	if err == nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.roots = append(p.roots, root)
+	}
+	return root, err
+}
+
+// Keep makes c live until p is freed.
+func (p *Pool) Keep(c *Class) (err error) {
+	if c.Estate != p.Class.Estate && c.Estate.Mortal() {
+		_, err = p.NewRoot(c.Mirror())
+	}
+	return err
+}
+
+// Free lets go of the objects of a pool that no body uses. The world is stopped.
+func (p *Pool) Free() {
+	p.Class.Estate.FreeRoots(p.roots)
+	p.roots = nil
+}
