@@ -34,6 +34,25 @@ func (r *Registry) Define(t *thread.Thread, d Definition) (*model.Class, error) 
 
 // define takes a class that another thread has just defined as its own result, if orFind.
 func (r *Registry) define(t *thread.Thread, d Definition, orFind bool) (*model.Class, error) {
+	agents := r.Agents
+	var original []byte
+	if agents != nil && !d.Hidden {
+		d, original = agents.Transform(t, d)
+	}
+	c, err := r.defineAsGiven(t, d, orFind)
+	if err == errRival { //nolint:errorlint // it is never wrapped
+		return c, nil
+	}
+	if err == nil && agents != nil {
+		agents.Loaded(t, c, original)
+	}
+	return c, err
+}
+
+// errRival comes with the class that another thread has defined.
+var errRival = errors.New("the class has been defined meanwhile")
+
+func (r *Registry) defineAsGiven(t *thread.Thread, d Definition, orFind bool) (*model.Class, error) {
 	file, err := r.parse(d)
 	if err != nil {
 		return nil, err
@@ -57,7 +76,7 @@ func (r *Registry) define(t *thread.Thread, d Definition, orFind bool) (*model.C
 	defer r.Claims.Release(d.Loader, name)
 	if earlier := d.Loader.Find(name); earlier != nil {
 		if orFind {
-			return earlier, nil
+			return earlier, errRival
 		}
 		return nil, duplicate(d.Loader, earlier)
 	}

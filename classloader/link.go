@@ -33,13 +33,17 @@ func (r *Registry) Link(t *thread.Thread, c *model.Class) error {
 		r.Java.Revalidate(t)
 	}
 	c.Init.Lock()
-	defer c.Init.Unlock()
-	if c.State() == model.Loaded {
+	first := c.State() == model.Loaded
+	if first {
 		if file != written && c.File == written { // a redefinition meanwhile has been verified too
 			c.File = file
 		}
 		c.Pool = model.NewPool(c, c.File)
 		c.SetState(model.Linked)
+	}
+	c.Init.Unlock()
+	if first && r.Agents != nil {
+		r.Agents.Prepared(t, c)
 	}
 	return nil
 }

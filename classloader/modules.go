@@ -1,6 +1,7 @@
 package classloader
 
 import (
+	"iter"
 	"strings"
 
 	"github.com/troupe-vm/troupe/internal/layout"
@@ -64,3 +65,6 @@ func (r *Registry) adoptEarlyClasses(javaBase *model.Module) {
 		}
 	}
 }
+
+// Modules yields the named modules.
+func (r *Registry) Modules() iter.Seq[*model.Module] { return r.modules.All() }

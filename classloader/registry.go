@@ -38,6 +38,16 @@ type Claims interface {
 	Release(loader *model.Loader, name string)
 }
 
+// Agents hears of classes for the tool interface. Each method is a safepoint, and may run Java code.
+type Agents interface {
+	// Transform may change the bytes of a class that is about to be defined.
+	// The original, if it gives one, is passed on to Loaded.
+	Transform(t *thread.Thread, d Definition) (_ Definition, original []byte)
+	Loaded(t *thread.Thread, c *model.Class, original []byte)
+	// Prepared says that c is linked, and that none of its code has run on t.
+	Prepared(t *thread.Thread, c *model.Class)
+}
+
 // Config is what a Registry is made from.
 type Config struct {
 	Space            *model.Space
@@ -55,6 +65,8 @@ type Registry struct {
 	Boot *model.Loader
 	// Defined, if not nil, hears of each class that is derived from a class file.
 	Defined func(c *model.Class, source string)
+	// Agents is nil until it is set, with the world stopped.
+	Agents Agents
 
 	known       *model.Known
 	bootPath    *bootPath
@@ -89,6 +101,11 @@ func New(config Config) (*Registry, error) {
 
 // Close unmaps the image, and with it the names and code of the JDK's classes.
 func (r *Registry) Close() error { return r.bootPath.close() }
+
+// AppendBootPath lets the boot loader search one more directory or jar. The world is stopped.
+func (r *Registry) AppendBootPath(path string) {
+	r.bootPath.appended = append(r.bootPath.appended, r.bootPath.open([]string{path})...)
+}
 
 // Image returns the mapped lib/modules file.
 func (r *Registry) Image() []byte { return r.bootPath.image.Mapping() }

@@ -44,6 +44,8 @@ type Lifecycle interface {
 	Introduce(t *thread.Thread, name string, group model.Handle, daemon bool) error
 	// Detach ends t, which holds access.
 	Detach(t *thread.Thread)
+	// Exit is Halt for a VM that ends in good order, which agents hear of.
+	Exit(t *thread.Thread, status int)
 	// Halt ends the VM with an exit status. It never returns.
 	Halt(t *thread.Thread, status int)
 	// Fail ends the VM for a fault of its own. It never returns.

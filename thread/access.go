@@ -129,3 +129,6 @@ func (t *Thread) Grant() {
 	t.granted.Store(true)
 	t.Signal()
 }
+
+// StopsWorld reports whether t is inside Exclusively.
+func (t *Thread) StopsWorld() bool { return t.exclusive > 0 }

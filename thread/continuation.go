@@ -106,6 +106,9 @@ func (t *Thread) virtualMount() *Mount {
 	return m
 }
 
+// CarriesVirtual reports whether the newest frames on t's stack are a virtual thread's.
+func (t *Thread) CarriesVirtual() bool { return t.virtualMount() != nil }
+
 // TopOf returns the newest frame of t's current Java thread, or else of its carrier.
 func (t *Thread) TopOf(current bool) Frame {
 	if m := t.virtualMount(); m != nil && !current {

@@ -51,7 +51,9 @@ func (e *event) wait(timeout time.Duration) (wasSet bool) {
 }
 
 // Interrupted reports whether the current java.lang.Thread is interrupted.
-func (t *Thread) Interrupted() bool { return t.Object().Bool(t.Space.Known.ThreadInterrupted) }
+func (t *Thread) Interrupted() bool {
+	return t.Context.Thread != 0 && t.Object().Bool(t.Space.Known.ThreadInterrupted)
+}
 
 func (t *Thread) takeInterrupt() bool {
 	if !t.Interrupted() {
@@ -94,6 +96,13 @@ func (t *Thread) Sleep(duration time.Duration) error {
 		return model.InterruptedException.With("sleep interrupted")
 	}
 	return nil
+}
+
+// Pause waits until done, an interrupt or the timeout, and leaves the thread's status alone.
+// Whoever makes done true calls Signal. It reports an interrupt, which it clears.
+func (t *Thread) Pause(timeout time.Duration, done func() bool) (interrupted bool) {
+	t.waitInterruptibly(timeout, done)
+	return !done() && t.takeInterrupt()
 }
 
 // waitInterruptibly waits until done, an interrupt or the timeout.

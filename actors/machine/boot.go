@@ -31,6 +31,7 @@ func (vm *machine) boot(t *thread.Thread) error {
 		}
 	}
 	for _, step := range []func(*thread.Thread) error{
+		vm.agents.Load,
 		vm.Classes.Bootstrap,
 		initialize("java/lang/String", "java/lang/System", "java/lang/Class"),
 		vm.describeProcessor,
@@ -44,8 +45,10 @@ func (vm *machine) boot(t *thread.Thread) error {
 		initialize(string(model.NullPointerException), string(model.ExceptionInInitializerError), string(model.NoClassDefFoundError)),
 		initialize("java/lang/invoke/MethodHandle", "java/lang/invoke/MemberName", "java/lang/invoke/MethodHandleNatives"),
 		vm.startModules,
+		vm.agents.Start,
 		phase("initPhase3"),
 		vm.findSystemLoader,
+		vm.agents.Live,
 	} {
 		if err := step(t); err != nil {
 			return err

@@ -78,7 +78,7 @@ func (vm *machine) destroy(status int) {
 	if vm.Introduce(t, "DestroyJavaVM", 0, false) == nil {
 		_, _ = vm.Classes.CallStatic(t, "java/lang/Shutdown", "shutdown", "()V")
 	}
-	vm.Halt(t, status)
+	vm.Exit(t, status)
 }
 
 // answerQuestions serves options such as -version, and reports whether a program is to run.

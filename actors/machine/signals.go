@@ -75,6 +75,7 @@ func (vm *machine) answerQuit() {
 			if t, err := vm.newThread(thread.MinStackSize); err == nil {
 				vm.onOwnThread(t, func() {
 					vm.beans.DumpThreads(t, vm.Stdout)
+					vm.agents.RequestDump(t)
 					vm.endOwnThread(t, nil)
 				})
 			}

@@ -42,6 +42,14 @@ func (vm *machine) newThread(stackSize int64) (*thread.Thread, error) {
 
 // Start implements Thread.start0.
 func (vm *machine) Start(_ *thread.Thread, object model.Handle) error {
+	return vm.startThread(object, func(t *thread.Thread) error {
+		_, err := vm.Engine.CallVirtual(t, vm.Space.Known.Thread.Method("run", "()V"), t.Object().Value())
+		return err
+	})
+}
+
+// startThread has a new thread actor do work as a java.lang.Thread.
+func (vm *machine) startThread(object model.Handle, work func(*thread.Thread) error) error {
 	holder := object.Get().Ref(vm.Space.Known.ThreadHolder)
 	stackSize := vm.Get(holder, "stackSize").Long()
 	if stackSize <= 0 {
@@ -61,8 +69,8 @@ func (vm *machine) Start(_ *thread.Thread, object model.Handle) error {
 	vm.enlist(t)
 	run := func() {
 		vm.beans.ThreadRuns(t)
-		_, err := vm.Engine.CallVirtual(t, vm.Space.Known.Thread.Method("run", "()V"), t.Object().Value())
-		vm.endOwnThread(t, err)
+		vm.agents.ThreadStarted(t)
+		vm.endOwnThread(t, work(t))
 	}
 	if vm.embedded != nil {
 		vm.embedded.startOwn(t, run)
@@ -172,6 +180,7 @@ func (vm *machine) Introduce(t *thread.Thread, name string, group model.Handle, 
 	vm.Space.ClassOf(holder).Field("daemon").Set(holder, model.Bool(daemon))
 	vm.enlist(t)
 	vm.beans.ThreadRuns(t)
+	vm.agents.ThreadStarted(t)
 	return nil
 }
 
@@ -184,6 +193,7 @@ func (vm *machine) Detach(t *thread.Thread) {
 // exitThread reports any pending exception, and ends t's java.lang.Thread.
 func (vm *machine) exitThread(t *thread.Thread) {
 	known := &vm.Space.Known
+	defer vm.agents.ThreadEnded(t)
 	if t.Carrier() == model.Null {
 		return
 	}
@@ -192,6 +202,7 @@ func (vm *machine) exitThread(t *thread.Thread) {
 		// As on HotSpot, a failure here has nowhere to go.
 		_, _ = vm.Engine.Call(t, known.Thread.Method("exit", "()V"), t.Carrier().Value())
 		t.Catch()
+		vm.agents.ThreadEnding(t)
 	}
 	locked := t.Lock(t.Carrier()) == nil
 	vm.beans.ThreadEnded(t)

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,7 @@ import (
 	"github.com/troupe-vm/troupe/nativebridge/ffm"
 	"github.com/troupe-vm/troupe/nativebridge/jni"
 	"github.com/troupe-vm/troupe/nativebridge/jvm"
+	"github.com/troupe-vm/troupe/nativebridge/jvmti"
 	"github.com/troupe-vm/troupe/nativebridge/management"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -30,6 +32,7 @@ type machine struct {
 	beans     *management.Beans
 	bridge    *jni.Bridge
 	linker    *ffm.Linker
+	agents    *jvmti.Agents
 	compiler  *jit.Compiler // nil to only interpret
 	embedded  *Embedded     // nil if the VM owns the process
 	replaced  nativebridge.Natives
@@ -87,6 +90,10 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 	if vm.bridge, err = jni.New(&vm.VM); err != nil {
 		return nil, err
 	}
+	vm.agents = jvmti.New(jvmti.Config{
+		VM: &vm.VM, JNI: vm.bridge, Compiler: vm.compiler, CPUTime: vm.beans.CPUTime, StartThread: vm.startThread,
+		Errand: func(work func(*thread.Thread)) { vm.runErrand(o.StackSize, work) },
+	})
 	vm.builtIn, vm.replaced = jvm.New(&vm.VM), vm.bridge.Natives()
 	vm.linker = ffm.New(&vm.VM, vm.bridge)
 	vm.Engine.Downcall = vm.linker.Downcall
@@ -97,7 +104,7 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 // disassemble frees the parts that have been made, last first. No thread may use them any more.
 func (vm *machine) disassemble() error {
 	return errors.Join(
-		closePart(vm.linker), closePart(vm.bridge), closePart(vm.compiler), closePart(vm.beans),
+		closePart(vm.linker), closePart(vm.bridge), closePart(vm.agents), closePart(vm.compiler), closePart(vm.beans),
 		closePart(vm.Heap), closePart(vm.Classes), closePart(vm.Space),
 	)
 }
@@ -118,13 +125,14 @@ func (vm *machine) bind(t *thread.Thread, m *model.Method) (thread.Native, error
 			return native, err
 		}
 	}
-	if native := vm.builtIn.Find(m); native != nil {
+	named := cmp.Or(vm.bridge.Wrapper(m), m)
+	if native := vm.builtIn.Find(named); native != nil {
 		return native, nil
 	}
-	if native := vm.beans.Find(m); native != nil {
+	if native := vm.beans.Find(named); native != nil {
 		return native, nil
 	}
-	if native := vm.replaced.Find(m); native != nil && m.Class.Loader.IsBoot() {
+	if native := vm.replaced.Find(named); native != nil && m.Class.Loader.IsBoot() {
 		return native, nil
 	}
 	return vm.bridge.Bind(t, m)
@@ -152,6 +160,12 @@ func (vm *machine) finish(status int, failure error) {
 		panic(thread.ErrStopped)
 	}
 	select {}
+}
+
+// Exit implements nativebridge.Lifecycle.
+func (vm *machine) Exit(t *thread.Thread, status int) {
+	vm.agents.Exit(t)
+	vm.Halt(t, status)
 }
 
 // Halt stops the world and never resumes it.

@@ -61,7 +61,8 @@ type File struct {
 
 	pool       []uint32 // offset of each constant's tag, 0 for an unusable slot
 	bootstraps []uint32 // offset of each BootstrapMethods entry
-	attributes uint32   // offset of the class's attribute table
+	poolEnd    uint32
+	attributes uint32 // offset of the class's attribute table
 }
 
 // Member is a field, a method or a record component.

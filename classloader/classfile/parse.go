@@ -48,6 +48,7 @@ func Parse(data []byte, o Options) (*File, error) {
 			return nil, err
 		}
 	}
+	f.poolEnd = uint32(r.at)
 	f.Flags, f.This, f.Super = r.u2(), r.u2(), r.u2()
 	f.Interfaces = r.indexes()
 	f.Fields = readMembers(&r)

@@ -189,3 +189,9 @@ func (f *File) Bootstrap(n uint16) (handle uint16, args []uint16) {
 	r := f.readerAt(f.bootstraps[n])
 	return r.u2(), r.indexes()
 }
+
+// PoolBytes returns the constants as the file holds them.
+func (f *File) PoolBytes() []byte {
+	const header = 10 // the magic number, the version and the count
+	return f.Bytes[header:f.poolEnd]
+}

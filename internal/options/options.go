@@ -44,6 +44,7 @@ type Options struct {
 	BootClassPath []string            // searched after the JDK's image
 	PatchModules  map[string][]string // for each module, searched before its own classes
 	Assertions    Assertions
+	Agents        []Agent // in the order that they start
 
 	CheckJNI                  bool
 	ReduceSignals             bool // leave INT, TERM, HUP and QUIT alone

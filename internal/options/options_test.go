@@ -105,9 +105,8 @@ func TestBadFlagsAreExplained(t *testing.T) {
 		"-Xjit:limit=a":            "in braces",
 		"-Xlog:gc=loud":            "is not one of trace",
 		"-jar":                     "option of the launcher",
-		"-javaagent:a.jar":         "-javaagent:a.jar is not supported",
-		"-agentlib:jdwp=help":      "cannot load agents",
-		"-agentpath:/a.so":         "cannot load agents",
+		"-Xshare:dump":             "-Xshare:dump is not supported",
+		"-agentlib:=help":          "want the name of a library",
 		"--classpath":              "did you mean -classpath?",
 		"--add-open=a/b=c":         "did you mean --add-opens?",
 		"-xmx1g":                   "did you mean -Xmx<size>?",
@@ -148,6 +147,15 @@ func TestImpliedProperties(t *testing.T) {
 	expect(t, "patches", o.PatchModules, map[string][]string{"m": {"p", "q"}})
 	expect(t, "boot class path", o.BootClassPath, []string{"x", "y", "z"})
 	expect(t, "arguments", o.VMArguments[2:5], []string{"-Da=x=y", "--module-path=m", "--add-modules=a"})
+}
+
+func TestAgents(t *testing.T) {
+	o := mustFinish(t, "-javaagent:a.jar=b=c -agentlib:d -agentpath:/e.so= -Xrunjdwp:f=g,h")
+	expect(t, "agents", o.Agents, []Agent{
+		{"instrument", false, "a.jar=b=c", true}, {"d", false, "", false}, {"/e.so", true, "", true}, {"jdwp", false, "f=g,h", true},
+	})
+	module, _ := o.Property("jdk.module.addmods.0")
+	expect(t, "added module", module, "java.instrument")
 }
 
 func TestAssertions(t *testing.T) {

@@ -58,10 +58,10 @@ func jarsFor(entry string) []string {
 	return jars
 }
 
-func (o *Options) appendBootClassPath(path string) error {
+// AppendBootClassPath is -Xbootclasspath/a.
+func (o *Options) AppendBootClassPath(path string) {
 	o.BootClassPath = append(o.BootClassPath, splitPath(path)...)
 	o.define("jdk.boot.class.path.append", strings.Join(o.BootClassPath, pathSeparator))
-	return nil
 }
 
 func (o *Options) patchModule(patch string) error {

@@ -13,6 +13,7 @@ func sections() []section {
 		{"What to run", HelpStandard, honoured, programFlags()},
 		{"Modules", HelpStandard, honoured, moduleFlags()},
 		{"Assertions", HelpStandard, honoured, assertionFlags()},
+		{"Agents", HelpStandard, honoured, agentFlags()},
 		{"Information", HelpStandard, honoured, informationFlags()},
 		{"Memory and processors", HelpExtra, honoured, resourceFlags()},
 		{"Compiler", HelpExtra, honoured, compilerFlags()},
@@ -196,7 +197,10 @@ func behaviourFlags() []flag {
 		vmFlag("-Xthr:<settings>",
 			"tune spinning on contended monitors with spin1=<pauses>, spin2=<tries>, yield=<rounds>, adaptSpin, noAdaptSpin and customSpinOptions=<class>:<spin1>:<spin2>:<yield>, separated by commas",
 			(*Options).configureSpinning),
-		vmFlag("-Xbootclasspath/a:<path>", "let the boot loader search here after the JDK", (*Options).appendBootClassPath),
+		vmFlag("-Xbootclasspath/a:<path>", "let the boot loader search here after the JDK", func(o *Options, path string) error {
+			o.AppendBootClassPath(path)
+			return nil
+		}),
 		vmFlag("-Xverify[:<which>]", "none skips the bytecode verifier; all and remote are the default",
 			choice(func(o *Options, which string) { o.NoVerify = which == "none" }, "", "all", "remote", "none")),
 		vmFlag("-noverify", "the same as -Xverify:none", switchOf(func(o *Options) *bool { return &o.NoVerify })),

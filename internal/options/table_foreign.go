@@ -71,7 +71,6 @@ func warnedFlags() []flag {
 
 func refusedFlags() []flag {
 	return []flag{
-		foreign("Troupe cannot load agents", "-javaagent:<jar>", "-agentlib:<name>", "-agentpath:<path>", "-Xrun<name>"),
 		foreign("use -Xbootclasspath/a or --patch-module", "-Xbootclasspath:<path>", "-Xbootclasspath/p:<path>"),
 		foreign("put the options in an @argfile", "-XX:Flags=<path>", "-XX:VMOptionsFile=<path>", "-Xoptionsfile=<path>"),
 		foreign("Troupe does not use HotSpot's class archives", "-Xshare:dump"),

@@ -50,7 +50,7 @@ type attachArguments struct {
 }
 
 func (b *Bridge) serveInvocation(slot int, f *gate.Frame) int32 {
-	e, args := b.current(), arguments{f}
+	e, args := b.Current(), arguments{f}
 	switch slot {
 	case destroyJavaVM:
 		return statusError // whoever made the VM ends it, and that is never C
@@ -62,6 +62,8 @@ func (b *Bridge) serveInvocation(slot int, f *gate.Frame) int32 {
 	switch {
 	case slot == getEnv && e == nil:
 		return statusDetached
+	case slot == getEnv && isToolVersion(args.int(2)):
+		return e.getToolEnv(f, args.int(2), result)
 	case slot == getEnv && !isSupported(args.int(2)):
 		return statusBadVersion
 	case e == nil && b.exiting.Load():

@@ -30,6 +30,9 @@ import (
 
 // Bridge is the JNI of one VM.
 type Bridge struct {
+	// Tools is set before any thread runs.
+	Tools Tools
+
 	vm        *nativebridge.VM
 	libraries *nativelib.Set
 	libjava   mem.Addr

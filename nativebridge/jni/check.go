@@ -23,7 +23,7 @@ type checker struct {
 
 // serveChecked stands in front of every JNIEnv function.
 func (b *Bridge) serveChecked(fn *function, args arguments) model.Value {
-	e := b.current()
+	e := b.Current()
 	if e == nil {
 		b.abort(fatalPrefix + "Using JNIEnv in non-Java thread, in " + fn.name)
 		return 0

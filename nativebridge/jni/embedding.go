@@ -28,7 +28,7 @@ func (b *Bridge) Vacate() { b.key.set(0) }
 
 // OnOwnThread reports whether the VM, and not C, has put a thread on the calling OS thread.
 func (b *Bridge) OnOwnThread() bool {
-	e := b.current()
+	e := b.Current()
 	return e != nil && e.origin == started
 }
 

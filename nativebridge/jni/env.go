@@ -74,8 +74,8 @@ func (b *Bridge) envOf(t *thread.Thread) *Env {
 
 func (b *Bridge) envAt(env mem.Addr) *Env { return b.envs.Get(mem.At[layout.Native](env).Env) }
 
-// current returns the calling OS thread's Env, or nil if it is not attached.
-func (b *Bridge) current() *Env {
+// Current returns the calling OS thread's Env, or nil if it is not attached.
+func (b *Bridge) Current() *Env {
 	if env := b.key.get(); env != 0 {
 		return b.envAt(env)
 	}

@@ -45,7 +45,7 @@ func (b *Bridge) export(name string, args arguments) model.Value {
 		return 0
 	case "JVM_FindLibraryEntry":
 		return model.Value(b.libraries.Lookup(args.addr(0), args.text(1)))
-	case "JVM_IsStaticallyLinked":
+	case "JVM_IsStaticallyLinked", "JVM_PrintWarningAtDynamicAgentLoad":
 		return model.Bool(false)
 
 	case "JVM_RawMonitorCreate":
@@ -87,7 +87,7 @@ func (b *Bridge) export(name string, args arguments) model.Value {
 
 // withEnv runs the part of an export that needs the heap, as a JNI function of the calling thread.
 func (b *Bridge) withEnv(name string, args arguments, traits trait, run body) model.Value {
-	e := b.current()
+	e := b.Current()
 	if e == nil {
 		fmt.Fprintf(b.vm.Stderr, "%s was called on a thread that is not attached\n", name)
 		return 0

@@ -33,6 +33,7 @@ func (b *Bridge) Bind(t *thread.Thread, m *model.Method) (thread.Native, error) 
 		if n.code, err = b.find(t, m); err != nil {
 			return nil, err
 		}
+		n.code = b.Tools.Binding(t, m, n.code)
 	}
 	if b.generates() && !m.Is(classfile.AccSynchronized) {
 		calls, _ := b.vm.Engine.Compiler.Thresholds()
@@ -75,6 +76,9 @@ func (b *Bridge) find(t *thread.Thread, m *model.Method) (mem.Addr, error) {
 		if code, err := b.askLoader(t, m, symbol); code != 0 || err != nil {
 			return code, err
 		}
+	}
+	if wrapper := b.Wrapper(m); wrapper != nil {
+		return b.find(t, wrapper)
 	}
 	return 0, model.UnsatisfiedLinkError.With("'%s'", m.External())
 }
@@ -207,13 +211,13 @@ func (e *Env) registerNatives(args arguments) (model.Value, error) {
 	class := e.class(args, 1)
 	for _, r := range mem.Slice[registration](args.addr(2), int(max(args.int(3), 0))) {
 		name, descriptor := r.name.CString(), r.descriptor.CString()
-		switch m := class.InheritedMethod(name, descriptor); {
+		switch m := e.b.wrapped(class.InheritedMethod(name, descriptor)); {
 		case m == nil:
 			return 0, model.NoSuchMethodError.With("Method '%s' name or signature does not match", describe(class, name, descriptor))
 		case !m.IsNative():
 			return 0, model.NoSuchMethodError.With("Method '%s' is not declared as native", describe(class, name, descriptor))
 		default:
-			e.b.register(m, r.code)
+			e.b.register(m, e.b.Tools.Binding(e.t, m, r.code))
 		}
 	}
 	return statusOK, nil

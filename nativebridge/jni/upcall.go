@@ -25,7 +25,7 @@ func (b *Bridge) ThreadKey() uint32 { return b.key.id }
 // that is not attached becomes a daemon until it exits. In C's exit handlers, where
 // Java has ended, call does not run.
 func (b *Bridge) Upcall(sp mem.Addr, call func(t *thread.Thread)) {
-	e := b.current()
+	e := b.Current()
 	if e == nil {
 		if e = b.attachForUpcall(sp); e == nil {
 			return

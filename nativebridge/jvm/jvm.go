@@ -130,6 +130,8 @@ func (n *Natives) methodsOf(class string) methods {
 		return n.perf()
 	case "jdk/internal/platform/CgroupMetrics":
 		return n.containers()
+	case "jdk/internal/vm/VMSupport":
+		return methods{"initAgentProperties": n.agentProperties}
 	case "jdk/internal/vm/vector/VectorSupport":
 		return n.scalarVectors()
 	case "sun/rmi/transport/GC":

@@ -2,6 +2,7 @@ package jvm
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/host"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
+	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -73,14 +75,23 @@ func (n *Natives) shutdown() methods {
 	return methods{
 		"beforeHalt": nothing,
 		"halt0": func(t *thread.Thread, a args) (value, error) {
-			n.Life.Halt(t, int(a.Int(0)))
+			n.Life.Exit(t, int(a.Int(0)))
 			return 0, nil
 		},
 	}
 }
 
 func (n *Natives) properties(t *thread.Thread, _ args) (value, error) {
-	o, mode := n.Options, "mixed mode"
+	var pairs []string
+	for _, p := range Properties(n.Options) {
+		pairs = append(pairs, p.Key, p.Value)
+	}
+	return n.goStrings(t, pairs)
+}
+
+// Properties returns the system properties that the VM gives the class library. The last value of a key wins.
+func Properties(o *options.Options) []options.Property {
+	mode := "mixed mode"
 	if o.JIT.Disabled {
 		mode = "interpreted mode"
 	}
@@ -104,10 +115,29 @@ func (n *Natives) properties(t *thread.Thread, _ args) (value, error) {
 	if len(o.BootClassPath) > 0 {
 		pairs = append(pairs, "jdk.boot.class.path.append", strings.Join(o.BootClassPath, ":"))
 	}
-	for _, p := range o.Properties {
-		pairs = append(pairs, p.Key, p.Value)
+	var own []options.Property
+	for pair := range slices.Chunk(pairs, 2) {
+		own = append(own, options.Property{Key: pair[0], Value: pair[1]})
 	}
-	return n.goStrings(t, pairs)
+	return append(own, o.Properties...)
+}
+
+// agentProperties fills in what the debugger's agent publishes about the VM.
+func (n *Natives) agentProperties(t *thread.Thread, a args) (value, error) {
+	command, _ := n.Options.Property("sun.java.command")
+	for _, p := range [...][2]string{{"sun.java.command", command}, {"sun.jvm.flags", ""}, {"sun.jvm.args", strings.Join(n.Options.VMArguments, " ")}} {
+		b := n.Build(t)
+		key, text := b.Name(p[0]), b.String(mutf8.FromGo(p[1]))
+		_, err := b.Result(text)
+		if err == nil {
+			put := n.Space.ClassOf(a.Ref(0)).Method("put", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;")
+			_, err = n.Engine.Call(t, put, a.Ref(0).Value(), key.Value(), text.Value())
+		}
+		if err != nil {
+			return null, err
+		}
+	}
+	return a.Ref(0).Value(), nil
 }
 
 func libraryPath() string {

@@ -149,3 +149,6 @@ func (c *census) allocatedByAll() int64 {
 	}
 	return total
 }
+
+// CPUTime returns the nanoseconds that the thread with an ID has run, or -1 if it is not alive.
+func (b *Beans) CPUTime(id int64) int64 { return b.census.measure(id, totalTime.of).Long() }

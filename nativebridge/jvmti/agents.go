@@ -1,0 +1,177 @@
+// Package jvmti is the JVM Tool Interface: it loads agents, serves their function
+// table and sends them events. The JDK's libinstrument and libjdwp are two such agents.
+//
+// An agent's function runs like a JNI function, on the calling thread and with VM
+// access. To look at another thread it stops the world. An event's callback runs like a
+// native method, without access, on the thread that the event concerns. The few events
+// that arise where no C can run are queued for a service thread.
+//
+// Nothing here exists until an agent asks for an environment. Only then are the
+// hooks of the loader, the heap and the compiler set, and those of the interpreter
+// only if an agent takes a capability that needs them.
+package jvmti
+
+import (
+	"fmt"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/jit"
+	"github.com/troupe-vm/troupe/nativebridge"
+	"github.com/troupe-vm/troupe/nativebridge/jni"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Config is what the tool interface needs of its VM.
+type Config struct {
+	*nativebridge.VM
+	JNI      *jni.Bridge
+	Compiler *jit.Compiler // nil if there is none
+	// Errand runs work on the calling goroutine, as a thread that has no java.lang.Thread.
+	Errand func(work func(t *thread.Thread))
+	// StartThread has a new thread do work as a java.lang.Thread.
+	StartThread func(object model.Handle, work func(*thread.Thread) error) error
+	// CPUTime returns the nanoseconds that a platform thread has run, or -1 if it is not alive.
+	CPUTime func(threadID int64) int64
+}
+
+// Agents is the tool interface of one VM.
+type Agents struct {
+	Config
+	phase     atomic.Uint32
+	libraries []mem.Addr // of the agents on the command line
+
+	opening   sync.Mutex
+	functions []function
+	entries   *gate.Table
+	table     mem.Addr
+	envs      atomic.Pointer[[]*env] // in order of creation; replaced, never changed
+
+	// wanted has the events that any environment has enabled, for any thread.
+	wanted atomic.Uint64
+
+	mu          sync.Mutex // never held across a safepoint or a call of C
+	acquired    capabilities
+	threads     map[int64]*javaThread
+	originals   map[*model.Class][]byte // where a retransformation starts, if not from the class's own file
+	replacing   map[replacement][]byte  // what those are about to be
+	standIns    map[*model.Body]*model.Method
+	transformed map[*model.Module]bool
+
+	rawMonitors sync.Map // from each one's ID
+	redefining  sync.Map // from a thread in letReadAgents to the class that it redefines
+
+}
+
+// phase is a jvmtiPhase.
+type phase uint32
+
+const (
+	onLoad     phase = 1
+	primordial phase = 2
+	start      phase = 6
+	live       phase = 4
+	dead       phase = 8
+)
+
+func (a *Agents) now() phase { return phase(a.phase.Load()) }
+
+// New returns an interface that has no agents yet.
+func New(config Config) *Agents {
+	a := &Agents{Config: config}
+	a.phase.Store(uint32(onLoad))
+	a.JNI.Tools = a
+	return a
+}
+
+// Close frees what C was given. No thread may use it any more.
+func (a *Agents) Close() error {
+	if a.entries == nil {
+		return nil
+	}
+	gate.Free(a.table)
+	return a.entries.Close()
+}
+
+// Load starts the agents of the command line, on the thread that is about to boot the VM.
+func (a *Agents) Load(t *thread.Thread) error {
+	for _, agent := range a.Options.Agents {
+		if err := a.load(t, agent); err != nil {
+			return err
+		}
+	}
+	a.phase.Store(uint32(primordial))
+	return nil
+}
+
+func (a *Agents) load(t *thread.Thread, agent options.Agent) error {
+	library, err := a.findLibrary(agent)
+	if err != nil {
+		return fmt.Errorf("could not load the agent library %s: %w", agent.Library, err)
+	}
+	entry := a.JNI.Libraries().Lookup(library, "Agent_OnLoad")
+	if entry == 0 {
+		return fmt.Errorf("the agent library %s has no function Agent_OnLoad", agent.Library)
+	}
+	var text mem.Addr // never freed, as agents keep it
+	if agent.HasOptions {
+		text = gate.CString(agent.Options)
+	}
+	a.libraries = append(a.libraries, library)
+	if status := int32(a.JNI.CallOut(t, entry, func() []uintptr {
+		return []uintptr{uintptr(a.JNI.JavaVM()), uintptr(text), 0}
+	})); status != 0 {
+		return fmt.Errorf("the agent library %s failed to start: Agent_OnLoad returned %d", agent.Library, status)
+	}
+	return nil
+}
+
+// findLibrary looks for a name among the JDK's libraries, and then where dlopen does.
+func (a *Agents) findLibrary(agent options.Agent) (mem.Addr, error) {
+	libraries := a.JNI.Libraries()
+	if agent.IsPath {
+		return libraries.Load(agent.Library)
+	}
+	file := "lib" + agent.Library + ".so"
+	if library, err := libraries.Load(filepath.Join(a.Options.JavaHome, "lib", file)); err == nil {
+		return library, nil
+	}
+	return libraries.Load(file)
+}
+
+// Start begins the start phase, once the module system is up.
+func (a *Agents) Start(t *thread.Thread) error {
+	a.phase.Store(uint32(start))
+	a.post(t, vmStart)
+	return nil
+}
+
+// Live begins the live phase, just before the program runs.
+func (a *Agents) Live(t *thread.Thread) error {
+	a.phase.Store(uint32(live))
+	a.post(t, vmInit)
+	a.ThreadStarted(t)
+	return nil
+}
+
+// Exit tells agents that t is about to end the VM.
+func (a *Agents) Exit(t *thread.Thread) {
+	if a.now() != live || a.envs.Load() == nil && a.libraries == nil {
+		return
+	}
+	a.post(t, threadEnd)
+	a.post(t, vmDeath)
+	if !a.phase.CompareAndSwap(uint32(live), uint32(dead)) {
+		return
+	}
+	for _, library := range a.libraries {
+		if entry := a.JNI.Libraries().Lookup(library, "Agent_OnUnload"); entry != 0 {
+			a.JNI.CallOut(t, entry, func() []uintptr { return []uintptr{uintptr(a.JNI.JavaVM())} })
+		}
+	}
+}

@@ -1,0 +1,148 @@
+package jvmti
+
+import (
+	"maps"
+	"slices"
+	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// env is one jvmtiEnv.
+type env struct {
+	address   mem.Addr // C's pointer, which leads to that of the function table
+	version   int32
+	disposed  atomic.Bool
+	possessed atomic.Uint64 // capabilities
+	enabled   atomic.Uint64 // the events that it wants of every thread
+	callbacks [eventCount]atomic.Uint64
+	storage   atomic.Uint64
+	// retransforms says when its load hook is called. It outlasts the capability.
+	retransforms atomic.Bool
+
+	prefixes []string // of native methods; Agents.mu guards them
+}
+
+func (e *env) has(c capabilities) bool { return capabilities(e.possessed.Load())&c == c }
+
+// The parts of a version number.
+const (
+	versionInterface = 0x30000000
+	majorShift       = 16
+	minorShift       = 8
+	latestMajor      = 25
+)
+
+func isSupported(version int32) bool {
+	switch major, minor := version>>majorShift&0xfff, version>>minorShift&0xff; major {
+	case 1:
+		return minor <= 2
+	case 9, 11:
+		return minor == 0
+	default:
+		return major >= 13 && major <= latestMajor
+	}
+}
+
+// NewEnv implements jni.Tools.
+func (a *Agents) NewEnv(t *thread.Thread, version int32) mem.Addr {
+	if now := a.now(); !isSupported(version) || now != onLoad && now != live {
+		return 0
+	}
+	e := &env{address: allocate(mem.SizeOf[mem.Addr]()), version: version}
+	var err error
+	t.Exclusively(func() {
+		if a.entries == nil {
+			if err = a.open(); err != nil {
+				return
+			}
+		}
+		*mem.At[mem.Addr](e.address) = a.table
+		a.envs.Store(new(append(slices.Clip(a.environments()), e)))
+	})
+	if err != nil {
+		return 0
+	}
+	return e.address
+}
+
+// open makes the function table and sets the VM's hooks. The world is stopped.
+func (a *Agents) open() (err error) {
+	a.functions = functions()
+	if a.entries, err = gate.NewTable(len(a.functions), a.serve, a.Life.Fail); err != nil {
+		return err
+	}
+	table := mem.Slice[mem.Addr](allocate(len(a.functions)*mem.SizeOf[mem.Addr]()), len(a.functions)-1)
+	for i := range table {
+		if number := i + 1; a.functions[number].run != nil {
+			table[i] = a.entries.Entry(number)
+		}
+	}
+	a.table = mem.Of(&table[0])
+	a.threads, a.originals, a.transformed = map[int64]*javaThread{}, map[*model.Class][]byte{}, map[*model.Module]bool{}
+	a.replacing, a.standIns = map[replacement][]byte{}, map[*model.Body]*model.Method{}
+	a.Classes.Agents, a.Redefiner.Replaced = a, a.replaced
+	a.Space.OnUnload(a.forget)
+	return nil
+}
+
+// forget drops what is known of classes that are being unloaded.
+func (a *Agents) forget(dead model.Unloading) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, c := range dead.Classes {
+		delete(a.originals, c)
+	}
+	maps.DeleteFunc(a.transformed, func(m *model.Module, _ bool) bool { return m.Loader.Dies() })
+	maps.DeleteFunc(a.standIns, func(_ *model.Body, m *model.Method) bool { return m.Class.Estate.Dies() })
+}
+
+// environments includes those that have been disposed of, which want no events.
+func (a *Agents) environments() []*env {
+	if envs := a.envs.Load(); envs != nil {
+		return *envs
+	}
+	return nil
+}
+
+func (a *Agents) envAt(address mem.Addr) *env {
+	for _, e := range a.environments() {
+		if e.address == address && !e.disposed.Load() {
+			return e
+		}
+	}
+	return nil
+}
+
+func (c *call) disposeEnvironment() status {
+	e := c.env
+	c.t.Exclusively(func() {
+		c.mu.Lock()
+		e.disposed.Store(true)
+		e.enabled.Store(0)
+		e.prefixes = nil
+		for _, j := range c.threads {
+			delete(j.views, e)
+		}
+		c.mu.Unlock()
+		c.relinquish(capabilities(e.possessed.Load()))
+	})
+	c.eventsChanged(c.t)
+	return ok
+}
+
+func (c *call) getEnvironmentLocalStorage() status { return put(c, 1, c.env.storage.Load()) }
+
+func (c *call) setEnvironmentLocalStorage() status {
+	c.env.storage.Store(c.frame.Arg(1))
+	return ok
+}
+
+func (c *call) getVersionNumber() status {
+	return put[int32](c, 1, versionInterface|latestMajor<<majorShift)
+}
+
+func (c *call) getPhase() status { return put(c, 1, c.now()) }

@@ -1,0 +1,207 @@
+package jvmti
+
+import (
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// rawMonitor is an agent's lock, which any OS thread may use at any time.
+//
+// A Java thread tries for one only while it holds VM access. So a thread that is
+// suspended, or stopped for a collection, never comes to own one meanwhile.
+// An exit wakes every contender, as any one of them may be held up in that way.
+type rawMonitor struct {
+	mu                sync.Mutex
+	owner             mem.Addr // a pthread
+	holds             int
+	entering, waiting []*sleeper
+}
+
+// sleeper is one wait of one thread.
+type sleeper struct {
+	thread *thread.Thread // nil for one that waits on the channel
+	woken  atomic.Bool
+	awake  chan struct{}
+}
+
+func newSleeper(t *thread.Thread) *sleeper {
+	if t == nil {
+		return &sleeper{awake: make(chan struct{})}
+	}
+	return &sleeper{thread: t}
+}
+
+func wake(sleepers []*sleeper) {
+	for _, s := range sleepers {
+		if s.woken.Store(true); s.thread != nil {
+			s.thread.Signal()
+		} else {
+			close(s.awake)
+		}
+	}
+}
+
+func (c *call) rawMonitor(i int) *rawMonitor {
+	value, _ := c.rawMonitors.Load(c.addr(i))
+	m, _ := value.(*rawMonitor)
+	return m
+}
+
+// createRawMonitor takes the address of the name for an ID.
+func (c *call) createRawMonitor() status {
+	id := newText(c.text(1))
+	c.rawMonitors.Store(id, new(rawMonitor))
+	return put(c, 2, id)
+}
+
+func (c *call) destroyRawMonitor() status {
+	m := c.rawMonitor(1)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.owner != 0 && m.owner != gate.Self() {
+		return notMonitorOwner
+	}
+	m.release()
+	if _, first := c.rawMonitors.LoadAndDelete(c.addr(1)); first {
+		gate.Free(c.addr(1))
+	}
+	return ok
+}
+
+// asJavaThread runs f with VM access. If the caller is no Java thread, or has
+// access already and must keep it, f gets nil.
+func (c *call) asJavaThread(f func(t *thread.Thread)) {
+	caller := c.JNI.Current()
+	if caller == nil || caller.Thread().HasAccess() || c.now() == onLoad || c.now() == dead {
+		f(nil)
+		return
+	}
+	t := caller.Thread()
+	t.AcquireAccess()
+	f(t)
+	t.ReleaseAccess()
+}
+
+func (c *call) rawMonitorEnter() status {
+	m := c.rawMonitor(1)
+	if !m.reenter() {
+		c.asJavaThread(func(t *thread.Thread) { m.enter(t, 1) })
+	}
+	return ok
+}
+
+func (m *rawMonitor) reenter() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.owner == gate.Self() {
+		m.holds++
+	}
+	return m.owner == gate.Self()
+}
+
+func (m *rawMonitor) enter(t *thread.Thread, holds int) {
+	for {
+		m.mu.Lock()
+		if m.owner == 0 {
+			m.owner, m.holds = gate.Self(), holds
+			m.mu.Unlock()
+			return
+		}
+		s := newSleeper(t)
+		m.entering = append(m.entering, s)
+		m.mu.Unlock()
+		if t != nil {
+			t.Await(s.woken.Load)
+		} else {
+			<-s.awake
+		}
+	}
+}
+
+func (m *rawMonitor) release() {
+	wake(m.entering)
+	m.owner, m.holds, m.entering = 0, 0, nil
+}
+
+// asOwner runs f under the mutex, if the caller owns the monitor.
+func (m *rawMonitor) asOwner(f func()) status {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.owner != gate.Self() {
+		return notMonitorOwner
+	}
+	f()
+	return ok
+}
+
+func (c *call) rawMonitorExit() status {
+	m := c.rawMonitor(1)
+	return m.asOwner(func() {
+		if m.holds--; m.holds == 0 {
+			m.release()
+		}
+	})
+}
+
+func (c *call) rawMonitorWait() status {
+	m, timeout := c.rawMonitor(1), thread.Forever
+	if millis := c.long(2); millis > 0 && millis < math.MaxInt64/int64(time.Millisecond) {
+		timeout = time.Duration(millis) * time.Millisecond
+	}
+	// The monitor is given up before access is asked for, which a suspended thread would wait for.
+	s, holds := newSleeper(nil), 0
+	if caller := c.JNI.Current(); caller != nil && !caller.Thread().HasAccess() && started.allows(c.now()) {
+		s = newSleeper(caller.Thread())
+	}
+	result := m.asOwner(func() {
+		holds, m.waiting = m.holds, append(m.waiting, s)
+		m.release()
+	})
+	if result != ok {
+		return result
+	}
+	t := s.thread
+	if t == nil {
+		s.sleep(timeout)
+	} else {
+		t.AcquireAccess()
+		defer t.ReleaseAccess()
+		if t.Pause(timeout, s.woken.Load) {
+			result = interrupt
+		}
+	}
+	m.mu.Lock()
+	m.waiting = slices.DeleteFunc(m.waiting, func(other *sleeper) bool { return other == s })
+	m.mu.Unlock()
+	m.enter(t, holds)
+	return result
+}
+
+func (s *sleeper) sleep(timeout time.Duration) {
+	var expired <-chan time.Time
+	if timeout != thread.Forever {
+		expired = time.After(timeout)
+	}
+	select {
+	case <-s.awake:
+	case <-expired:
+	}
+}
+
+func (m *rawMonitor) notify(most int) status {
+	return m.asOwner(func() {
+		n := min(most, len(m.waiting))
+		wake(m.waiting[:n])
+		m.waiting = slices.Delete(m.waiting, 0, n)
+	})
+}
+
+func (c *call) rawMonitorNotify() status    { return c.rawMonitor(1).notify(1) }
+func (c *call) rawMonitorNotifyAll() status { return c.rawMonitor(1).notify(math.MaxInt) }

@@ -1,0 +1,136 @@
+package jvmti
+
+import (
+	"errors"
+
+	"github.com/troupe-vm/troupe/classloader/redefine"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// replacement is a class that a thread is about to replace.
+type replacement struct {
+	t     *thread.Thread
+	class *model.Class
+}
+
+func (c *call) redefineClasses() status {
+	type definition struct {
+		class  model.Handle
+		length int32
+		bytes  mem.Addr
+	}
+	var changes []redefine.Change
+	for _, d := range list[definition](c, 2) {
+		class, s := c.modifiable(d.class)
+		if s != ok {
+			return s
+		}
+		if d.bytes == 0 {
+			return nullPointer
+		}
+		changes = append(changes, redefine.Change{Class: class, Bytes: append([]byte{}, d.bytes.Bytes(int(max(d.length, 0)))...)})
+	}
+	return c.replace(changes, false)
+}
+
+func (c *call) retransformClasses() status {
+	var changes []redefine.Change
+	for _, mirror := range list[model.Handle](c, 2) {
+		class, s := c.modifiable(mirror)
+		if s != ok {
+			return s
+		}
+		c.mu.Lock()
+		bytes := c.originals[class]
+		c.mu.Unlock()
+		if bytes == nil {
+			bytes = class.File.Bytes
+		}
+		changes = append(changes, redefine.Change{Class: class, Bytes: bytes})
+	}
+	return c.replace(changes, true)
+}
+
+func (c *call) modifiable(mirror model.Handle) (*model.Class, status) {
+	if !c.Space.Known.Class.IsInstance(mirror.Get()) {
+		return nil, invalidClass
+	}
+	class := c.Space.Mirrored(mirror.Get())
+	if !redefine.Modifiable(class) {
+		return nil, unmodifiableClass
+	}
+	return class, ok
+}
+
+// replace passes the new files through the load hooks, and puts them in force.
+func (c *call) replace(changes []redefine.Change, retransforming bool) status {
+	originals := make([][]byte, len(changes))
+	for i := range changes {
+		class := changes[i].Class
+		h := hooked{name: class.Name, loader: class.Loader, bytes: changes[i].Bytes, redefined: c.t.Hold(class.Mirror())}
+		h.domain = c.t.Hold(c.Get(class.Mirror(), "protectionDomain").Ref())
+		if c.wants(classFileLoadHook) {
+			c.letReadAgents(c.t, class.Module(), h.redefined)
+		}
+		c.runHooks(c.t, &h, retransforming)
+		changes[i].Bytes, originals[i] = h.bytes, h.beforeRetransformables
+	}
+	c.mu.Lock()
+	for i, change := range changes {
+		c.replacing[replacement{c.t, change.Class}] = originals[i]
+	}
+	c.mu.Unlock()
+	err := c.Redefiner.Replace(c.t, changes)
+	c.mu.Lock()
+	for _, change := range changes {
+		delete(c.replacing, replacement{c.t, change.Class})
+	}
+	c.mu.Unlock()
+	if refusal, refused := errors.AsType[*redefine.Refusal](err); refused {
+		return status(refusal.Kind)
+	}
+	return c.failure(err)
+}
+
+// replaced hears of each class that has a new file, whoever gave it one. The world is stopped.
+func (a *Agents) replaced(t *thread.Thread, class *model.Class) {
+	a.mu.Lock()
+	original := a.replacing[replacement{t, class}]
+	a.mu.Unlock()
+	a.keepOriginal(class, original)
+}
+
+// keepOriginal notes where a retransformation of a class starts. With nil, that is its own file.
+func (a *Agents) keepOriginal(class *model.Class, bytes []byte) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if bytes == nil {
+		delete(a.originals, class)
+	} else {
+		a.originals[class] = bytes
+	}
+}
+
+// methodOf returns what agents know a body's method as. An obsolete body has a jmethodID
+// of its own, and so a stand-in for a method, which is in no class and keeps that body.
+func (a *Agents) methodOf(body *model.Body) *model.Method {
+	if !body.Obsolete() {
+		return body.Method
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if m := body.Method; a.standIns[body] == nil {
+		a.standIns[body] = &model.Method{Class: m.Class, Record: m.Record, Name: m.Name, Descriptor: m.Descriptor, Flags: body.Flags}
+		a.standIns[body].Body.Store(body)
+	}
+	return a.standIns[body]
+}
+
+func isStandIn(m *model.Method) bool {
+	body := m.Body.Load()
+	return body != nil && body.Method != m
+}
+
+func (c *call) isMethodObsolete() status { return put(c, 2, isStandIn(c.method(1))) }
