@@ -168,3 +168,6 @@ func (e *Engine) Unbind(m *model.Method) {
 
 // Revalidate must follow the breaking of a model.Belief that was relied on. It is a safepoint.
 func (e *Engine) Revalidate(t *thread.Thread) { e.Compiler.Revalidate(t) }
+
+// BootClass returns nil unless the boot loader has the class.
+func (e *Engine) BootClass(name string) *model.Class { return e.Classes.Boot.Find(name) }

@@ -187,36 +187,3 @@ func (w *stubWriter) copyBytes(access func() *Assembler) {
 	store(At(RDI, 0), X2, X3)
 	w.succeed()
 }
-
-func (w *stubWriter) mismatch() {
-	const word = 8
-	tail, same, no := w.NewLabel(), w.NewLabel(), w.NewLabel()
-	w.begin(abi.Mismatch)
-	w.Mov(S64, RAX, Imm(-word))
-	words := w.Here()
-	w.Add(S64, RAX, Imm(word))
-	w.Lea(S64, RDX, At(RAX, word))
-	w.Cmp(S64, RDX, RCX)
-	w.JccShort(Above, tail)
-	w.guarded(no).Mov(S64, RDX, Indexed(RSI, RAX, 1, 0))
-	w.guarded(no).Xor(S64, RDX, Indexed(RDI, RAX, 1, 0))
-	w.Jcc(Zero, words)
-	w.Bsf(S64, RDX, RDX)
-	w.Shr(S32, RDX, Imm(3))
-	w.Add(S64, RAX, RDX)
-	w.succeed()
-
-	next := w.Here()
-	w.Inc(S64, RAX)
-	w.Bind(tail)
-	w.Cmp(S64, RAX, RCX)
-	w.JccShort(AboveEqual, same)
-	w.guarded(no).Movzx(S8, RDX, Indexed(RSI, RAX, 1, 0))
-	w.guarded(no).Cmp(S8, RDX, Indexed(RDI, RAX, 1, 0))
-	w.Jcc(Equal, next)
-	w.succeed()
-	w.Bind(same)
-	w.Mov(S64, RAX, Imm(-1))
-	w.succeed()
-	w.refuse(no)
-}

@@ -124,24 +124,6 @@ func TestArraycopyOfReferences(t *testing.T) {
 	}
 }
 
-func TestMismatch(t *testing.T) {
-	m := newMachine(t)
-	body := m.native("jdk/internal/util/ArraysSupport.vectorizedMismatch(Ljava/lang/Object;JLjava/lang/Object;JII)I")
-	chars := m.arrayClass(layout.Char, nil)
-	x, y := m.array(chars, 40), m.array(chars, 40)
-	for at := range 40 {
-		model.Elements[uint16](y)[at] = 0x100
-		for length := range 41 {
-			want := at
-			if length <= at {
-				want = -1
-			}
-			m.expect(returned(intSlot(want)), body, slotOf(x), layout.ArrayData, 0, 0, uint64(y.At(layout.ArrayData)), 0, uint64(length), 1)
-		}
-		model.Elements[uint16](y)[at] = 0
-	}
-}
-
 func TestBusErrorsTakeTheSlowPath(t *testing.T) {
 	m := newMachine(t)
 	empty := must(os.Create(filepath.Join(t.TempDir(), "empty")))

@@ -36,6 +36,8 @@ const (
 type Resolver interface {
 	// Peek tells what an instruction refers to. It reports false if the site is unresolved, or would throw.
 	Peek(body *model.Body, index int32) (model.Constant, bool)
+	// BootClass returns nil unless the boot loader has the class.
+	BootClass(name string) *model.Class
 	// CountAgain has a body that has lost its code offered to Compile when it is next hot.
 	CountAgain(body *model.Body)
 }

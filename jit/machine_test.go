@@ -177,3 +177,5 @@ func (m *machine) expect(want outcome, body *model.Body, slots ...uint64) {
 }
 
 func (m *machine) CountAgain(*model.Body) {}
+
+func (m *machine) BootClass(string) *model.Class { return nil }

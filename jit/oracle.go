@@ -9,7 +9,6 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/jit/baseline"
 	"github.com/troupe-vm/troupe/jit/frontend"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -66,12 +65,11 @@ func (o *oracle) Details(id uint32) frontend.Details {
 	defer o.access()()
 	body := o.space.Bodies.Get(id)
 	m, descriptorOf := body.Method, body.Descriptors()
-	described := describeMethod(m)
 	d := frontend.Details{
 		Descriptors: map[uint16]string{0: m.Descriptor}, Profile: slices.Clone(body.Counters()),
 		ForceInline: m.Has(model.ForceInline), LambdaForm: m.Has(model.LambdaForm),
 		CallerSensitive: m.Has(model.CallerSensitive), Forwards: m.OnlyForwards(),
-		DontInline: m.Has(model.DontInline) || baseline.IsRoutine(&described),
+		DontInline: m.Has(model.DontInline),
 	}
 	if code := body.Optimized.Load(); code != nil {
 		d.OptimizedSize = code.Code.Size

@@ -2,10 +2,12 @@ package jit
 
 import (
 	"slices"
+	"time"
 
 	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/codecache"
 	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/jit/abi"
@@ -36,7 +38,7 @@ func installStubs(cache *codecache.Cache) (stubs, error) {
 	w.unlock()
 	w.copyArray()
 	w.copyMemory()
-	w.mismatch()
+	w.clock()
 	w.downcall()
 
 	start, err := cache.Install(w.Finish())
@@ -272,4 +274,20 @@ func (w *stubWriter) unlock() {
 	w.LockCmpxchg(S32, At(RDX, layout.MonitorState), RCX)
 	w.Ret()
 	w.refuse(no)
+}
+
+// clock calls C on the Java stack. The function is a leaf that seldom enters the kernel.
+func (w *stubWriter) clock() {
+	const timespecSize, nanoseconds = 16, 8
+	w.begin(abi.Clock)
+	w.Mov(S64, RBX, RSP)
+	w.Sub(S64, RSP, Imm(timespecSize))
+	w.And(S64, RSP, Imm(-timespecSize))
+	w.Mov(S64, RSI, RSP)
+	w.Mov(S64, RAX, Imm64(gate.Symbol("clock_gettime")))
+	w.Call(RAX)
+	w.Imul3(S64, RAX, At(RSP, 0), Imm(time.Second))
+	w.Add(S64, RAX, At(RSP, nanoseconds))
+	w.Mov(S64, RSP, RBX)
+	w.Ret()
 }

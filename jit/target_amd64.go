@@ -1,6 +1,8 @@
 package jit
 
 import (
+	"sync"
+
 	"golang.org/x/sys/cpu"
 
 	"github.com/troupe-vm/troupe/internal/amd64"
@@ -11,8 +13,18 @@ import (
 
 // processor describes the machine that the VM runs on.
 func processor() frontend.Target {
-	return frontend.Target{Popcnt: cpu.X86.HasPOPCNT, Rounding: cpu.X86.HasSSE41, FMA: cpu.X86.HasFMA && cpu.X86.HasAVX, AVX2: cpu.X86.HasAVX2}
+	x := &cpu.X86
+	return frontend.Target{
+		Popcnt: x.HasPOPCNT, Rounding: x.HasSSE41, FMA: x.HasFMA && x.HasAVX, AVX2: x.HasAVX2,
+		AES: x.HasAES && x.HasPCLMULQDQ, SHA: x.HasAVX2 && hasSHA(),
+	}
 }
+
+// hasSHA is what package cpu does not tell. Asking is slow under a hypervisor, so it is done once.
+var hasSHA = sync.OnceValue(func() bool { return extendedFeatures()&(1<<29) != 0 })
+
+// extendedFeatures returns EBX of CPUID's leaf 7, which every processor with AVX2 has.
+func extendedFeatures() uint32
 
 // aim points the branch whose distance is at offset in code, which runs at start, at target.
 func aim(code []byte, offset int32, start, target mem.Addr) {

@@ -61,6 +61,17 @@ func (v *view) Body(method layout.Offset) (frontend.Body, bool) {
 	return v.describeBody(body), true
 }
 
+func (v *view) BootField(class, name, descriptor string) (int32, bool) {
+	if c := v.resolver.BootClass(class); c != nil {
+		for _, f := range c.Fields {
+			if f.Name == name && f.Descriptor == descriptor && !f.IsStatic() {
+				return f.Offset, true
+			}
+		}
+	}
+	return 0, false
+}
+
 // holds reports whether an assumption is true.
 func (v *view) holds(a frontend.Assumption) bool {
 	if belief := v.beliefOf(a); belief != nil && !belief.Rely() {

@@ -130,13 +130,13 @@ func (t *Thread) IdentityHash(object model.Ref) (int32, error) {
 	return int32(m.Hash.Load()), nil
 }
 
-// newHash draws 30 bits, not all zero, from a xorshift generator.
+// newHash draws 30 bits, not all zero, from a xorshift generator. Compiled code does the same.
 func (t *Thread) newHash() uint32 {
-	for {
-		t.hashSeed ^= t.hashSeed << 13
-		t.hashSeed ^= t.hashSeed >> 17
-		t.hashSeed ^= t.hashSeed << 5
-		if hash := t.hashSeed >> layout.LockHashShift; hash != 0 {
+	for seed := &t.Context.HashSeed; ; {
+		*seed ^= *seed << 13
+		*seed ^= *seed >> 17
+		*seed ^= *seed << 5
+		if hash := *seed >> layout.LockHashShift; hash != 0 {
 			return hash
 		}
 	}

@@ -100,8 +100,7 @@ type Thread struct {
 	signal    event // replies, notifications and interrupts
 	permit    event // LockSupport's
 	granted   atomic.Bool
-	exclusive int // nested holds of exclusive access
-	hashSeed  uint32
+	exclusive int            // nested holds of exclusive access
 	virtual   *virtualThread // the one that is current, if any
 }
 
@@ -130,11 +129,10 @@ func (g *Group) NewThread(stackSize int64) (*Thread, error) {
 	t := &Thread{
 		Context: mem.At[layout.Context](memory.Start), Group: g, Space: g.Space,
 		memory: memory, handles: memory.Start + contextSize,
-		limit:    memory.Start + handleSpace + signalZone + reservedZone,
-		hashSeed: rand.Uint32() | 1,
+		limit: memory.Start + handleSpace + signalZone + reservedZone,
 	}
 	c := t.Context
-	c.Base = uint64(g.Space.Base)
+	c.Base, c.HashSeed = uint64(g.Space.Base), rand.Uint32()|1
 	c.HandleTop, c.HandleEnd = uint64(t.handles), uint64(memory.Start+handleSpace)
 	c.Limit.Store(uint64(t.limit))
 	c.Halt.Store(1)

@@ -7,6 +7,7 @@ type opcode uint32
 const (
 	escape0F   opcode = 1 << 8
 	escape0F3A opcode = escape0F | 1<<9
+	escape0F38 opcode = escape0F | 1<<17
 
 	prefix66 opcode = 1 << 10 // also the operand-size prefix
 	prefixF2 opcode = 1 << 11
@@ -89,6 +90,8 @@ func (a *Assembler) head(op opcode, rexBits byte) {
 	}
 	if op&escape0F3A == escape0F3A {
 		code = append(code, 0x3a)
+	} else if op&escape0F38 == escape0F38 {
+		code = append(code, 0x38)
 	}
 	code = append(code, byte(op))
 	a.code = code

@@ -46,6 +46,34 @@ const (
 	VPSLLVQ      = VPSLLVD | withW
 	VPSRLVQ      = VPSRLVD | withW
 	VCVTDQ2PS    = in0F | 0x5b
+	VPADDB       = integer | 0xfc
+	VPADDW       = integer | 0xfd
+	VPSUBB       = integer | 0xf8
+	VPSUBW       = integer | 0xf9
+	VPBROADCASTB = integer38 | 0x78
+	VPBROADCASTW = integer38 | 0x79
+	VPMOVZXBW    = integer38 | 0x30
+	VPMOVZXBD    = integer38 | 0x31
+	VPCMPEQB     = integer | 0x74
+	VPCMPEQW     = integer | 0x75
+	VPTEST       = integer38 | 0x17
+	VPSHUFB      = integer38 | 0x00
+	VPALIGNR     = in0F3A | with66 | 0x0f // takes an immediate
+	VPUNPCKLQDQ  = integer | 0x6c
+	VPUNPCKHQDQ  = integer | 0x6d
+	VPCLMULQDQ   = in0F3A | with66 | only128 | 0x44 // takes an immediate
+	VAESENC      = integer38 | only128 | 0xdc
+	VAESENCLAST  = integer38 | only128 | 0xdd
+	VAESDEC      = integer38 | only128 | 0xde
+	VAESDECLAST  = integer38 | only128 | 0xdf
+)
+
+// The immediates of VPCLMULQDQ: which half of x is multiplied by which of y.
+const (
+	LowByLow   = 0x00
+	HighByLow  = 0x01
+	LowByHigh  = 0x10
+	HighByHigh = 0x11
 )
 
 // Packed returns the form of a scalar operation that works on a vector of floats or doubles.
@@ -90,4 +118,30 @@ func (a *Assembler) Vzeroupper() { a.Bytes(0xc5, 0xf8, 0x77) }
 // ShiftLanes shifts each 32 bits of x, into dst. op is SHL, SHR or SAR.
 func (a *Assembler) ShiftLanes(op ShiftOp, dst, x XMM, count uint8) {
 	a.Vector(integer|0x72, [...]XMM{SHL: 6, SHR: 2, SAR: 4}[op], dst, x, count)
+}
+
+// MoveMask gathers the top bits of the low 16 bytes of x.
+func (a *Assembler) MoveMask(dst Reg, x XMM) { a.Vector(integer|only128|0xd7, XMM(dst), X0, x) }
+
+// SHAOp is an instruction of the SHA extensions.
+type SHAOp uint8
+
+// The instructions, by their encodings. SHA256RNDS2 also reads X0.
+const (
+	SHA1NEXTE SHAOp = 0xc8 + iota
+	SHA1MSG1
+	SHA1MSG2
+	SHA256RNDS2
+	SHA256MSG1
+	SHA256MSG2
+)
+
+// SHA emits dst = op(dst, src).
+func (a *Assembler) SHA(op SHAOp, dst, src XMM) {
+	a.modRM(escape0F38|vectorRM|opcode(op), Reg(dst), src)
+}
+
+// SHA1Rounds emits four rounds of one of SHA-1's four stages.
+func (a *Assembler) SHA1Rounds(dst, src XMM, stage uint8) {
+	a.modRMImm(escape0F3A|vectorRM|0xcc, Reg(dst), src, imm8(stage))
 }

@@ -19,6 +19,7 @@ type Context struct {
 	Actor    uint32 // names the platform thread
 	ID       uint32 // names the Java thread, which may be virtual, as owner of monitors and class initializers
 	ThinLock uint32 // the lock word of an object that the thread holds once
+	HashSeed uint32 // the state of the generator of identity hashes
 
 	// References that the collector updates.
 	Thread, Carrier, ScopedValueCache, Exception uint32
@@ -78,6 +79,7 @@ const (
 	ContextBase             = int32(unsafe.Offsetof(Context{}.Base))
 	ContextID               = int32(unsafe.Offsetof(Context{}.ID))
 	ContextThinLock         = int32(unsafe.Offsetof(Context{}.ThinLock))
+	ContextHashSeed         = int32(unsafe.Offsetof(Context{}.HashSeed))
 	ContextThread           = int32(unsafe.Offsetof(Context{}.Thread))
 	ContextCarrier          = int32(unsafe.Offsetof(Context{}.Carrier))
 	ContextScopedValueCache = int32(unsafe.Offsetof(Context{}.ScopedValueCache))

@@ -17,7 +17,7 @@ const (
 	CopyMemory
 	CopyArray
 	CopyFields
-	Mismatch
+	Clock
 	Downcall
 
 	StubCount

@@ -21,8 +21,7 @@ import (
 //	CopyArray     System.arraycopy(ESI, R8D, EDI, R9D, R10D); fails, partway, at an
 //	              element of the wrong type
 //	CopyFields    R10 bytes from RSI to RDI, in the heap, with the write barrier
-//	Mismatch      RCX bytes at RSI and RDI; RAX is the first that differs, or -1;
-//	              fails on a bus error
+//	Clock         EDI a C clock's ID; RAX is its time, in nanoseconds
 //
 // IsSubtype, Lock and Unlock change only RAX, RCX and RDX. The others keep only
 // Base, Context and Frame. None is a safepoint.
@@ -89,4 +88,19 @@ func FindSecondary(a *Assembler, absent Label) {
 	a.Bind(test)
 	a.Cmp(S32, RCX, InRecord(RAX, 0))
 	a.Jcc(NotEqual, next)
+}
+
+// DrawHash emits one step of the thread's xorshift generator, using RAX. It falls
+// through with a hashed lock word in dst, or else jumps to again.
+func DrawHash(a *Assembler, dst Reg, again Label) {
+	a.Mov(S32, dst, InContext(layout.ContextHashSeed))
+	for i, count := range [...]Imm{13, 17, 5} {
+		a.Mov(S32, RAX, dst)
+		a.Shift([...]ShiftOp{SHL, SHR}[i%2], S32, RAX, count)
+		a.Xor(S32, dst, RAX)
+	}
+	a.Mov(S32, InContext(layout.ContextHashSeed), dst)
+	a.And(S32, dst, Imm(^layout.LockTagMask))
+	a.Jcc(Zero, again)
+	a.Or(S32, dst, Imm(layout.LockHashed))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/abi"
 	"github.com/troupe-vm/troupe/jit/frontend"
+	"github.com/troupe-vm/troupe/jit/routine"
 )
 
 // Compiler compiles one body at a time, and reuses its buffers. The zero value is ready.
@@ -60,7 +61,7 @@ type exit struct {
 // Accepts reports whether the body can be compiled. Most native methods cannot.
 func Accepts(r *frontend.Request) bool {
 	native := slices.ContainsFunc(r.Body.Program.Code, func(in ir.Instr) bool { return in.Op == ir.CallNative })
-	return !native || intrinsicFor(&r.Body.Method, &r.Target) != nil
+	return !native || intrinsicFor(&r.Body.Method, &r.Target) != nil || routine.Exists(&r.Body.Method, &r.Target)
 }
 
 // Compile translates a body that Accepts accepts. The result is good until the next call.
@@ -76,11 +77,8 @@ func (c *Compiler) Compile(vm frontend.VM, r *frontend.Request) *frontend.Code {
 		joins:     append(c.joins[:0], join{}), joinAt: c.joinAt[:0], cold: c.cold[:0], exits: c.exits[:0],
 	}
 	c.scope = c.newScope(&r.Body)
-	if IsRoutine(&r.Body.Method) {
-		c.routine()
-	} else {
-		c.instructions(c.findLoops())
-	}
+	routine.Write(&c.asm, vm, &r.Body, &c.target)
+	c.instructions(c.findLoops())
 	for _, path := range c.cold {
 		c.asm.Bind(path.label)
 		path.emit()

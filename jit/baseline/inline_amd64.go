@@ -8,6 +8,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/abi"
 	"github.com/troupe-vm/troupe/jit/frontend"
+	"github.com/troupe-vm/troupe/jit/routine"
 )
 
 const (
@@ -59,7 +60,7 @@ func (c *Compiler) expansionOf(in *ir.Instr, m *frontend.Method) (e expansion, v
 	if e.intrinsic = intrinsicFor(m, &c.target); e.intrinsic != nil {
 		return e, expandable
 	}
-	if m.Native || c.asm.Len() > maxCode {
+	if m.Native || c.asm.Len() > maxCode || routine.Exists(m, &c.target) {
 		return e, refused
 	}
 	var ok bool

@@ -1,6 +1,8 @@
 package baseline
 
 import (
+	"time"
+
 	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/abi"
@@ -50,6 +52,8 @@ var intrinsics = [...]struct {
 	{"java/lang/Object", "clone", "", (*Compiler).clone},
 	{"java/lang/System", "identityHashCode", "", (*Compiler).identityHash},
 	{"java/lang/System", "arraycopy", "", (*Compiler).arraycopy},
+	{"java/lang/System", "nanoTime", "", (*Compiler).nanoTime},
+	{"java/lang/System", "currentTimeMillis", "", (*Compiler).currentTimeMillis},
 	{"java/lang/Class", "isInstance", "", (*Compiler).isInstance},
 	{"java/lang/Class", "isAssignableFrom", "", (*Compiler).isAssignableFrom},
 	{"java/lang/Class", "getSuperclass", "", (*Compiler).getSuperclass},
@@ -74,12 +78,10 @@ var intrinsics = [...]struct {
 	{"java/lang/Float", "intBitsToFloat", "", (*Compiler).sameBits},
 	{"java/lang/Double", "doubleToRawLongBits", "", (*Compiler).sameBits},
 	{"java/lang/Double", "longBitsToDouble", "", (*Compiler).sameBits},
-	{"java/lang/StringLatin1", "equals", "", (*Compiler).equalBytes},
 	{"java/lang/StringUTF16", "getChar", "", (*Compiler).getChar},
 	{"java/lang/StringUTF16", "putChar", "", (*Compiler).putChar},
 	{"java/lang/String", "checkIndex", "", (*Compiler).indexInRange},
 	{"jdk/internal/util/Preconditions", "checkIndex", "(IILjava/util/function/BiFunction;)I", (*Compiler).checkedIndex},
-	{"jdk/internal/util/ArraysSupport", "vectorizedMismatch", "", (*Compiler).mismatch},
 }
 
 func (c *Compiler) nothing(call)    {}
@@ -103,6 +105,28 @@ func (c *Compiler) setScopedValueCache(k call) {
 	c.state.effected = true
 }
 
+// The clocks, as Linux numbers them.
+const realTime, monotonic = 0, 1
+
+func (c *Compiler) readClock(id Imm) {
+	c.state.forgetRegisters()
+	c.asm.Mov(S32, RDI, id)
+	c.callStub(abi.Clock)
+}
+
+func (c *Compiler) nanoTime(k call) {
+	c.readClock(monotonic)
+	c.defineFrom(k.result, RAX)
+}
+
+func (c *Compiler) currentTimeMillis(k call) {
+	c.readClock(realTime)
+	c.asm.Mov(S32, RCX, Imm(time.Millisecond))
+	c.asm.Cdq(S64)
+	c.asm.Idiv(S64, RCX)
+	c.defineFrom(k.result, RAX)
+}
+
 // defineIf defines slot as the boolean cond.
 func (c *Compiler) defineIf(slot int32, cond Cond) {
 	r := c.fresh()
@@ -118,15 +142,24 @@ func (c *Compiler) getClass(k call) {
 	c.defineObject(k.result, r)
 }
 
-// identityHash leaves it to the runtime to draw an object's hash.
+// identityHash leaves it to the runtime to draw the hash of an object that is locked.
 func (c *Compiler) identityHash(k call) {
 	a, object, r := &c.asm, c.useObject(k.arg(0)), c.fresh()
-	slow := c.slow()
-	a.Mov(S32, r, abi.InObject(object, layout.ObjectLock))
+	slow, word := c.slow(), abi.InObject(object, layout.ObjectLock)
+	again := a.Here()
+	a.Mov(S32, r, word)
 	a.Lea(S32, RAX, At(r, -layout.LockHashed))
 	a.Shr(S32, r, Imm(layout.LockHashShift))
 	a.Test(S8, RAX, Imm(layout.LockTagMask))
 	c.detour(NotZero, func() {
+		taken := a.NewLabel()
+		a.Cmp(S32, RAX, Imm(-layout.LockHashed))
+		a.JccShort(NotEqual, taken)
+		abi.DrawHash(a, r, again)
+		a.Xor(S32, RAX, RAX)
+		a.LockCmpxchg(S32, word, r)
+		a.Jmp(again)
+		a.Bind(taken)
 		a.Sub(S32, RAX, Imm(layout.LockInflated-layout.LockHashed))
 		a.Test(S8, RAX, Imm(layout.LockTagMask))
 		a.Jcc(NotZero, slow)

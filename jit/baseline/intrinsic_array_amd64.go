@@ -84,38 +84,6 @@ func (c *Compiler) arraycopy(k call) {
 	c.state.effected = true
 }
 
-func (c *Compiler) equalBytes(k call) {
-	a, x, y := &c.asm, c.useObject(k.arg(0)), c.useObject(k.arg(1))
-	done := a.NewLabel()
-	a.Mov(S32, RCX, abi.InObject(x, layout.ArrayLength))
-	a.Cmp(S32, RCX, abi.InObject(y, layout.ArrayLength))
-	a.JccShort(NotEqual, done)
-	a.Lea(S64, RAX, abi.InObject(x, layout.ArrayData))
-	a.Lea(S64, RDI, abi.InObject(y, layout.ArrayData))
-	a.Mov(S64, RSI, RAX)
-	c.callBulkStub(abi.Mismatch)
-	a.Cmp(S64, RAX, Imm(-1))
-	a.Bind(done)
-	c.defineIf(k.result, Equal)
-}
-
-// mismatch is ArraysSupport.vectorizedMismatch. It compares to the end, so -1 says that nothing remains.
-func (c *Compiler) mismatch(k call) {
-	a, length, shift := &c.asm, inFrame(k.arg(6)), inFrame(k.arg(7))
-	c.useLength(k.arg(6))
-	c.addressPair(k.arg(0), k.arg(3))
-	a.Mov(S32, RAX, length)
-	a.Mov(S32, RCX, shift)
-	a.Shl(S64, RAX, RCX)
-	a.Mov(S64, RCX, RAX)
-	c.callBulkStub(abi.Mismatch)
-	c.slowIf(NotEqual)
-	a.Mov(S32, RCX, shift)
-	a.Sar(S64, RAX, RCX)
-	a.Mov(S32, RAX, RAX)
-	c.defineFrom(k.result, RAX)
-}
-
 // charAt returns where a byte array holds the char at an index.
 func (c *Compiler) charAt(k call) Mem {
 	array, index := c.useObject(k.arg(0)), c.use(k.arg(1))

@@ -20,7 +20,11 @@ func (c *Compiler) object(in *ir.Instr) {
 		c.loadConstant(in.A, layout.Ref)
 	case ir.CallNative:
 		body := c.scope.body
-		intrinsicFor(&body.Method, &c.target)(c, call{first: body.Program.Local(0), result: in.A})
+		if emit := intrinsicFor(&body.Method, &c.target); emit != nil {
+			emit(c, call{first: body.Program.Local(0), result: in.A})
+		} else {
+			c.giveUp() // its routine has refused
+		}
 	case ir.NewMultiArray:
 		c.giveUp()
 	case ir.CheckCast, ir.InstanceOf:

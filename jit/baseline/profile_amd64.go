@@ -108,18 +108,3 @@ func casesOf(p *ir.Program) (cases map[int32]bool) {
 	}
 	return cases
 }
-
-// IsRoutine reports whether m has bytecode, but is best run as its intrinsic, wherever it is called from.
-func IsRoutine(m *frontend.Method) bool {
-	return m.Boot && (m.Name == "vectorizedMismatch" && m.ClassName == "jdk/internal/util/ArraysSupport" ||
-		m.Name == "equals" && m.ClassName == "java/lang/StringLatin1")
-}
-
-// routine compiles such a method. The interpreter runs its bytecode if the intrinsic cannot finish.
-func (c *Compiler) routine() {
-	body := c.scope.body
-	c.state = state{reachable: true}
-	c.enter()
-	intrinsicFor(&body.Method, &c.target)(c, call{first: body.Program.Local(0), result: body.Program.Stack})
-	c.leave(&ir.Instr{Op: ir.Return, A: body.Program.Stack})
-}

@@ -18,6 +18,8 @@ type VM interface {
 	// Body returns a method's current body. It reports false if the method has
 	// never run, or must not be inlined.
 	Body(method layout.Offset) (Body, bool)
+	// BootField returns the offset of an instance field, if the boot loader has its class.
+	BootField(class, name, descriptor string) (int32, bool)
 }
 
 // Request asks for one body to be compiled.
@@ -30,7 +32,7 @@ type Request struct {
 
 // Target describes the machine and the JDK that the code is for.
 type Target struct {
-	Popcnt, Rounding, FMA, AVX2 bool // what the processor can do
+	Popcnt, Rounding, FMA, AVX2, AES, SHA bool // what the processor can do
 
 	// Offsets of fields of the JDK's classes.
 	HandleForm, FormEntry, Referent, ClassModifiers int32

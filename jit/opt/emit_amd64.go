@@ -10,6 +10,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/abi"
 	"github.com/troupe-vm/troupe/jit/frontend"
+	"github.com/troupe-vm/troupe/jit/routine"
 )
 
 // emitter writes a graph's machine code. The stack pointer stays put: below the
@@ -127,6 +128,7 @@ func (e *emitter) prologue() {
 		a.Sub(S64, RSP, Imm(e.frameSize))
 		return
 	}
+	routine.Write(a, e.oracle, &e.root, &e.target)
 	small, full := e.frames.Room <= overshoot, a.NewLabel()
 	if small {
 		a.Cmp(S64, RSP, abi.InContext(layout.ContextLimit))

@@ -6,6 +6,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/frontend"
+	"github.com/troupe-vm/troupe/jit/routine"
 )
 
 // Limits of inlining. Sizes of bodies are in instructions.
@@ -65,6 +66,9 @@ func (b *builder) inline(in *ir.Instr, m *frontend.Method, args []*value) bool {
 func (b *builder) flowOf(m *frontend.Method) (f *flow, refusal string) {
 	if m.Native || m.Abstract {
 		return nil, "has no bytecode"
+	}
+	if routine.Exists(m, &b.target) {
+		return nil, "has a routine"
 	}
 	body, ok := b.oracle.Body(m.Offset)
 	switch {

@@ -1,0 +1,115 @@
+// stress: 50000
+import static java.nio.charset.StandardCharsets.*;
+
+import java.math.BigInteger;
+import java.nio.*;
+import java.security.MessageDigest;
+import java.util.*;
+import java.util.zip.*;
+import javax.crypto.Cipher;
+import javax.crypto.spec.*;
+
+/** The library's bulk methods, which have machine code of their own, at every length around a vector's. */
+public class Routines {
+    static final Random random = new Random(7);
+    static long hash;
+
+    static void note(long value) { hash = hash * 1_000_003 + value; }
+    static void note(byte[] bytes) { for (byte b : bytes) note(b); }
+    static void report(String what) { System.out.println(what + " " + hash); hash = 0; }
+    static byte[] bytes(int n) { byte[] b = new byte[n]; random.nextBytes(b); return b; }
+
+    static String text(int n, String alphabet, char rare) {
+        char[] chars = new char[n];
+        for (int i = 0; i < n; i++) chars[i] = random.nextInt(40) == 0 ? rare : alphabet.charAt(random.nextInt(alphabet.length()));
+        return new String(chars);
+    }
+
+    static void strings(int n) throws Exception {
+        for (char rare : "c\u00e9\u0161\u6100".toCharArray()) {
+            String s = text(n, "ab", rare), t = text(random.nextInt(7), "ab", rare), tail = s.substring(random.nextInt(n + 1));
+            int from = random.nextInt(n + 3) - 1;
+            for (int at : new int[] {s.indexOf(rare), s.indexOf(rare, from), s.indexOf(t), s.indexOf(t, from), s.indexOf(tail), s.indexOf(tail + "a")}) note(at);
+            note(new StringBuilder(s).append("ab").delete(n, n + 2).indexOf("ab", from));
+            String twin = new String(s.toCharArray()), near = s.substring(0, n - tail.length()) + tail.replace('a', 'b');
+            note(s.hashCode() + s.compareTo(near) + 7 * s.compareTo(t) + (s.equals(twin) ? 1 : 0) + (s.equals(near) ? 2 : 0));
+            note((s + '\u2603').hashCode());
+            for (var charset : List.of(UTF_8, ISO_8859_1, US_ASCII)) {
+                byte[] coded = s.getBytes(charset);
+                note(coded);
+                note(new String(coded, charset).hashCode());
+                note(charset.encode(CharBuffer.wrap(s.toCharArray())).hashCode());
+            }
+        }
+    }
+
+    static void arrays(int n) {
+        byte[] b = bytes(4 * n);
+        int[] ints = new int[n];
+        short[] shorts = new short[n];
+        char[] chars = new char[n];
+        ByteBuffer.wrap(b).asIntBuffer().get(ints);
+        ByteBuffer.wrap(b).asShortBuffer().get(shorts);
+        ByteBuffer.wrap(b).asCharBuffer().get(chars);
+        note(Arrays.hashCode(b) + Arrays.hashCode(ints) + Arrays.hashCode(shorts) + Arrays.hashCode(chars));
+        char[] other = chars.clone();
+        if (n % 5 != 0) other[random.nextInt(n)] ^= 0x100;
+        note(Arrays.mismatch(chars, other));
+        note(ByteBuffer.allocateDirect(b.length + 1).put(b).flip().mismatch(ByteBuffer.wrap(b)));
+    }
+
+    static void checksums(int n) throws Exception {
+        byte[] b = bytes(3 * n + 5);
+        for (Checksum sum : List.of(new CRC32(), new CRC32C())) {
+            sum.update(n);
+            sum.update(b, 5, 3 * n);
+            sum.update(ByteBuffer.allocateDirect(b.length).put(b).position(2));
+            note(sum.getValue());
+        }
+        for (String name : List.of("SHA-1", "SHA-224", "SHA-256", "SHA-512")) {
+            MessageDigest digest = MessageDigest.getInstance(name);
+            digest.update(b, 3, 2 * n);
+            note(digest.digest(b));
+        }
+    }
+
+    static void cipher(String name, int n) throws Exception {
+        boolean aes = name.startsWith("AES");
+        byte[] plain = bytes(n), start = bytes(aes ? 16 : 8);
+        if (n % 2 == 0) Arrays.fill(start, 3, start.length, (byte) -1); // so that a counter carries
+        var key = new SecretKeySpec(bytes(aes ? 16 + n % 3 * 8 : 8), name.substring(0, 3));
+        var parameters = name.contains("GCM") ? new GCMParameterSpec(128, start) : name.contains("ECB") ? null : new IvParameterSpec(start);
+        Cipher cipher = Cipher.getInstance(name);
+        cipher.init(Cipher.ENCRYPT_MODE, key, parameters);
+        byte[] secret = new byte[cipher.getOutputSize(n)];
+        int part = random.nextInt(n + 1), written = cipher.update(plain, 0, part, secret, 0);
+        cipher.doFinal(plain, part, n - part, secret, written);
+        note(secret);
+        cipher.init(Cipher.DECRYPT_MODE, key, parameters);
+        if (cipher.doFinal(secret, 0, secret.length, secret, 0) != n || !Arrays.equals(secret, 0, n, plain, 0, n)) throw new AssertionError(name + " " + n);
+    }
+
+    static void numbers(int n) {
+        BigInteger ones = BigInteger.ONE.shiftLeft(8 * n + 32).subtract(BigInteger.ONE);
+        BigInteger x = new BigInteger(1, bytes(n + 1)), y = new BigInteger(1, bytes(random.nextInt(90) + 1));
+        for (BigInteger z : List.of(x.multiply(y), x.multiply(x), ones.multiply(ones), ones.multiply(y), x.pow(3), ones.subtract(y).modPow(BigInteger.valueOf(n), ones), y.modPow(BigInteger.valueOf(77), x.setBit(0))))
+            note(z.hashCode());
+    }
+
+    public static void main(String[] args) throws Exception {
+        int longest = 140;
+        for (int n = 0; n < longest; n++) strings(n);
+        report("strings");
+        for (int n = 0; n < longest; n++) arrays(n);
+        report("arrays");
+        for (int n = 0; n < longest; n++) checksums(n);
+        report("checksums");
+        for (String name : List.of("AES/ECB/PKCS5Padding", "AES/CBC/PKCS5Padding", "AES/CTR/NoPadding", "AES/GCM/NoPadding", "DES/CBC/PKCS5Padding", "DES/CTR/NoPadding")) {
+            for (int n = 0; n < longest; n += 5) cipher(name, n);
+            report(name);
+        }
+        for (int n = 0; n < longest; n++) numbers(n);
+        numbers(2044);
+        report("numbers");
+    }
+}
