@@ -186,6 +186,9 @@ func (a *activation) unwind(err error) {
 	for f := t.Top(); ; {
 		if target, ok := a.findHandler(&f, exception); ok {
 			*f.Slot(f.Body.Program.Stack) = uint64(exception.Get().Narrow())
+			if profile := f.Body.Counters(); profile != nil {
+				profile[target].Count++
+			}
 			t.SetTop(thread.FrameAt(f.Body, f.FP, target))
 			t.Poll() // a handler can close a cycle that has no Loop
 			a.next = interpreter

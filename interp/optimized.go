@@ -230,6 +230,17 @@ func (a *activation) planRevival(f thread.Frame) (r revival) {
 func (a *activation) revive(objects []framemap.Object, r revival) bool {
 	held := make([]model.Handle, len(objects))
 	for i, o := range objects {
+		if o.Cache.Where == framemap.InRoot {
+			cache, value := a.read(0, o.Cache).Ref(), r.fields[i][0].Value()
+			index := value.Long() - layout.LeastCachedBox
+			if o.Fields[0].Kind == layout.Int {
+				index = int64(value.Int()) - layout.LeastCachedBox
+			}
+			if uint64(index) < uint64(cache.Len()) {
+				held[i] = a.t.Hold(cache.Element(int32(index))) // its value is stored again, unchanged
+				continue
+			}
+		}
 		object, err := a.allocate(a.Space.ClassAt(o.Class), o.Length)
 		if err != nil {
 			return false

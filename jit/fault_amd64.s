@@ -16,8 +16,37 @@ other:
 	MOVQ ·nextBusHandler(SB), AX
 	JMP  AX
 
-// func busHandlerAddress() mem.Addr
-TEXT ·busHandlerAddress(SB), NOSPLIT, $0-8
+// nullHandler is another.
+TEXT nullHandler<>(SB), NOSPLIT|NOFRAME, $0
+	CMPL  const_siginfoCode(SI), $0
+	JLE   other
+	MOVQ  const_ucontextR14(DX), R8
+	MOVQ  $const_spaceMask, AX
+	TESTQ R8, R8
+	JZ    other
+	TESTQ AX, R8
+	JNZ   other
+	MOVQ  const_siginfoAddress(SI), AX
+	SUBQ  R8, AX
+	CMPQ  AX, $const_unmapped
+	JAE   other
+	SUBQ  $8, const_ucontextRSP(DX)     // into the red zone, which the signal's frame spares
+	MOVQ  const_ucontextRSP(DX), CX
+	MOVQ  const_ucontextRIP(DX), AX
+	ADDQ  $const_trapSize, AX
+	MOVQ  AX, (CX)
+	MOVQ  const_nullTrap(R8), AX
+	MOVQ  AX, const_ucontextRIP(DX)
+	RET
+
+other:
+	MOVQ ·nextNullHandler(SB), AX
+	JMP  AX
+
+// func handlerAddresses() (bus, null mem.Addr)
+TEXT ·handlerAddresses(SB), NOSPLIT, $0-16
 	LEAQ busHandler<>(SB), AX
-	MOVQ AX, ret+0(FP)
+	MOVQ AX, bus+0(FP)
+	LEAQ nullHandler<>(SB), AX
+	MOVQ AX, null+8(FP)
 	RET

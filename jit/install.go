@@ -65,8 +65,9 @@ func (c *Compiler) installOptimized(o *oracle, task Task, code *frontend.Code) (
 		for i := range p.Operands {
 			bind(&p.Operands[i])
 		}
-		for _, object := range p.Objects {
-			bindAll(object.Fields)
+		for i := range p.Objects {
+			bind(&p.Objects[i].Cache)
+			bindAll(p.Objects[i].Fields)
 		}
 	}
 	for class := range o.held {

@@ -13,9 +13,11 @@ import (
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/codecache"
+	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/jit/abi"
 	"github.com/troupe-vm/troupe/jit/baseline"
 	"github.com/troupe-vm/troupe/jit/frontend"
 )
@@ -68,7 +70,7 @@ type staleness struct{ exits, recompilations int }
 
 // New returns a compiler for space, and gives the space its stubs.
 func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
-	if err := catchBusErrors(); err != nil {
+	if err := catchFaults(); err != nil {
 		return nil, err
 	}
 	cache, err := codecache.New(cacheSize)
@@ -89,6 +91,7 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 	}
 	space.CallInterpreter, space.ReturnToInterpreter = c.stubs.callInterpreter, c.stubs.returnToInterpreter
 	space.CallMethod = c.stubs.callMethod
+	*mem.At[mem.Addr](space.At(layout.NullTrap)) = c.stubs.shared[abi.Runtime]
 	space.OnUnload(c.forget)
 	return c, nil
 }

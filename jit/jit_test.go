@@ -190,7 +190,7 @@ func TestOnlyTheInitializerUsesAnUnfinishedClass(t *testing.T) {
 
 func TestOptionsSelectAndDescribe(t *testing.T) {
 	m := newMachineWith(t, options.JIT{Verbose: true, First: 1, Last: 1, Exclude: options.Patterns{"*.sqrt"}, Dump: options.Patterns{"*.test"}})
-	for _, method := range []string{"java/lang/Math.sqrt(D)D", "java/lang/System.nanoTime()J"} {
+	for _, method := range []string{"java/lang/Math.sqrt(D)D", "java/lang/Runtime.freeMemory()J"} {
 		if m.native(method).Compiled.Load() != nil {
 			t.Errorf("%s was compiled", method)
 		}

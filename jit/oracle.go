@@ -74,6 +74,14 @@ func (o *oracle) Details(id uint32) frontend.Details {
 	if code := body.Optimized.Load(); code != nil {
 		d.OptimizedSize = code.Code.Size
 	}
+	for _, h := range body.Program.Handlers {
+		var class layout.Offset
+		if caught := body.Pool.Constants[h.CatchType].Load(); h.CatchType != 0 && caught != nil && caught.Class != nil {
+			o.hold(caught.Class)
+			class = caught.Class.Offset()
+		}
+		d.Catches = append(d.Catches, class)
+	}
 	for i, in := range body.Program.Code {
 		if in.Op.Calls() {
 			d.Descriptors[in.Pool] = descriptorOf(in.Pool)
@@ -108,6 +116,30 @@ func (o *oracle) Class(offset layout.Offset) frontend.ClassDetails {
 		Abstract: c.Is(classfile.AccAbstract | classfile.AccInterface), Kind: c.Kind(),
 		Element: c.Record.Element, Array: c.Record.Array,
 	}
+}
+
+func (o *oracle) Declared(holder layout.Offset, descriptor string) layout.Offset {
+	defer o.access()()
+	element := strings.TrimLeft(descriptor, "[")
+	name := strings.TrimSuffix(element[1:], ";")
+	var c *model.Class
+	switch {
+	case name == "":
+		c = o.space.Known.Primitive(layout.KindOf(element))
+	case strings.HasPrefix(name, "java/"): // no other loader may define one that the boot loader has
+		c = o.resolver.BootClass(name)
+	default:
+		c = o.space.ClassAt(holder).Loader.Find(name)
+	}
+	if c == nil || c.IsInterface() || c.Is(classfile.AccAbstract) && name != "" && element != descriptor {
+		return 0 // the verifier does not see to interfaces, and few arrays are exactly of an abstract class
+	}
+	o.hold(c)
+	class := c.Offset()
+	for n := len(descriptor) - len(element); n > 0 && class != 0; n-- {
+		class = o.space.ClassAt(class).Record.Array
+	}
+	return class
 }
 
 func (o *oracle) IsSubtype(sub, super layout.Offset) bool {

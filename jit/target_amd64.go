@@ -16,7 +16,7 @@ func processor() frontend.Target {
 	x := &cpu.X86
 	return frontend.Target{
 		Popcnt: x.HasPOPCNT, Rounding: x.HasSSE41, FMA: x.HasFMA && x.HasAVX, AVX2: x.HasAVX2,
-		AES: x.HasAES && x.HasPCLMULQDQ, SHA: x.HasAVX2 && hasSHA(),
+		AES: x.HasAES && x.HasPCLMULQDQ, SHA: x.HasAVX2 && hasSHA(), NullTraps: nextNullHandler != 0,
 	}
 }
 

@@ -115,7 +115,7 @@ func describeClass(c *model.Class) frontend.Class {
 }
 
 func describeField(f *model.Field) frontend.Field {
-	field := frontend.Field{Holder: describeClass(f.Class), Offset: f.Offset, Volatile: f.Is(classfile.AccVolatile)}
+	field := frontend.Field{Holder: describeClass(f.Class), Descriptor: f.Descriptor, Offset: f.Offset, Volatile: f.Is(classfile.AccVolatile)}
 	if f.IsStatic() && f.Is(classfile.AccFinal) && f.Kind() != layout.Ref && field.Holder.Initialized && keepsFinals(f.Class) {
 		field.Constant, field.Bits = true, uint64(f.Get(model.Null))
 	}

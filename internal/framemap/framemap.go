@@ -116,4 +116,6 @@ type Object struct {
 	Length int32 // of an array
 	Locks  int32
 	Fields []Value
+	// Cache is InRoot for a box. It is the array of those that are shared.
+	Cache Source
 }

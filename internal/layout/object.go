@@ -20,6 +20,13 @@ const (
 	SpaceSize = 1 << (32 + RefShift)
 )
 
+// NullTrap is where a space keeps the address of the stub for a fault on null. It lies
+// among the cards of the unmapped start.
+const NullTrap = CardTable + 8
+
+// LeastCachedBox is the value of the first Integer, or Long, that valueOf shares.
+const LeastCachedBox = -128
+
 // RefShift turns a stored reference into an offset in the space.
 const RefShift = 3
 

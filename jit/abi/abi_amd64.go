@@ -74,6 +74,9 @@ func Guard(a *Assembler, slow Label) {
 	a.Bind(access)
 }
 
+// TrapSize is how long an access that faults on null seems to be, as a call of Runtime.
+const TrapSize = 1
+
 // FindSecondary emits a search of the class whose Offset is in EAX for the
 // supertype in ECX. It falls through with the Offset of the layout.Secondary in
 // EAX and Equal set, or else jumps to absent.

@@ -33,6 +33,8 @@ type Request struct {
 // Target describes the machine and the JDK that the code is for.
 type Target struct {
 	Popcnt, Rounding, FMA, AVX2, AES, SHA bool // what the processor can do
+	// NullTraps says that an access through null is a call of the Runtime stub.
+	NullTraps bool
 
 	// Offsets of fields of the JDK's classes.
 	HandleForm, FormEntry, Referent, ClassModifiers int32
@@ -71,9 +73,10 @@ type Class struct {
 
 // Field describes a field.
 type Field struct {
-	Holder   Class
-	Offset   int32
-	Volatile bool
+	Holder     Class
+	Descriptor string
+	Offset     int32
+	Volatile   bool
 	// Constant marks a static final primitive of an initialized class. It holds Bits.
 	Constant bool
 	Bits     uint64

@@ -8,6 +8,8 @@ type Oracle interface {
 	// Details describes a body that VM.Body, or the request, gave.
 	Details(body uint32) Details
 	Class(class layout.Offset) ClassDetails
+	// Declared returns the class that a descriptor names in holder, or 0 if its loader has not loaded that.
+	Declared(holder layout.Offset, descriptor string) layout.Offset
 	IsSubtype(sub, super layout.Offset) bool
 	// Select returns what a call of method runs on an instance of class. It reports
 	// false if that would throw.
@@ -27,6 +29,8 @@ type Oracle interface {
 type Details struct {
 	Descriptors map[uint16]string // of its calls, by pool index; its own is at 0
 	Profile     []layout.Counters // for each instruction; nil if there is none
+	// Catches has the class of each handler, or 0. It is nil if every exception must go through the runtime.
+	Catches []layout.Offset
 
 	ForceInline, DontInline, LambdaForm bool
 	// A CallerSensitive method asks who called it, and one that Forwards does not count.

@@ -22,7 +22,9 @@ func (e *emitter) access(v *value) {
 		e.load(v, v.access, e.address(v))
 	case opStore, opStoreElement:
 		stored := e.storable(v.last(), v.access)
-		e.store(v, e.address(v), stored)
+		to := e.address(v)
+		e.trap(v)()
+		e.store(v, to, stored)
 	case opLoadRaw, opStoreRaw, opExchange:
 		e.raw(v)
 	case opFence:
@@ -33,6 +35,10 @@ func (e *emitter) access(v *value) {
 		e.isSubtype(v)
 	case opFindInterface, opSelectMethod:
 		e.findMethod(v)
+	case opMismatch:
+		e.mismatch(v)
+	case opBox:
+		e.box(v)
 	case opNew, opNewArray:
 		e.allocate(v)
 	case opLock, opUnlock:
@@ -54,7 +60,67 @@ func (e *emitter) address(v *value) Mem {
 	return Indexed(RAX, index, 1<<a.kind.Shift(), a.offset)
 }
 
-func (e *emitter) load(v *value, kind layout.Kind, from Mem) { e.loadInto(e.result(v), kind, from) }
+func (e *emitter) load(v *value, kind layout.Kind, from Mem) {
+	mark, to := e.trap(v), e.result(v)
+	mark()
+	e.loadInto(to, kind, from)
+}
+
+// trap describes the frame for an access that faults on null. What it returns must be
+// called just before that instruction. A fault is slow, so it counts as a wrong guess.
+func (e *emitter) trap(v *value) (mark func()) {
+	if v.state == nil {
+		return func() {}
+	}
+	p := e.point(v, framemap.Misguess)
+	return func() {
+		p.Offset = int32(e.asm.Len()) + abi.TrapSize
+		e.frames.Points = append(e.frames.Points, p)
+	}
+}
+
+// mismatch compares whole words, which the alignment of objects allows.
+func (e *emitter) mismatch(v *value) {
+	const word = 8
+	a, count := &e.asm, e.source(v.args[2])
+	x, y := e.take(v).reg(), e.take(v).reg()
+	for i, r := range [...]Reg{x, y} {
+		e.copyTo(place(r), v.args[i])
+		a.Lea(S64, r, abi.InObject(r, layout.ArrayData-word))
+	}
+	done := a.NewLabel()
+	a.Xor(S32, RAX, RAX)
+	next := a.Here()
+	a.Cmp(S32, RAX, count)
+	a.JccShort(AboveEqual, done)
+	a.Add(S32, RAX, Imm(word))
+	a.Mov(S64, RCX, Indexed(x, RAX, 1, 0))
+	a.Xor(S64, RCX, Indexed(y, RAX, 1, 0))
+	a.Jcc(Zero, next)
+	a.Tzcnt(S64, RCX, RCX) // which older processors take for Bsf
+	a.Shr(S32, RCX, Imm(3))
+	a.Lea(S32, RAX, Indexed(RAX, RCX, 1, -word))
+	a.Bind(done)
+	a.Mov(S32, e.define(v, place(x)).reg(), RAX)
+}
+
+func (e *emitter) box(v *value) {
+	a, cache, size := &e.asm, v.args[2], sizeOf(v.args[1].kind)
+	x, r := e.reg(v.args[1]), e.take(v)
+	fresh, done := a.NewLabel(), a.NewLabel()
+	a.Lea(size, RAX, At(x, -layout.LeastCachedBox))
+	a.Cmp(size, RAX, Imm(cache.object.Length))
+	a.JccShort(AboveEqual, fresh)
+	e.copyTo(place(RCX), cache)
+	a.Lea(S64, RCX, abi.InObject(RCX, layout.ArrayData))
+	a.Mov(S32, r.reg(), Indexed(RCX, RAX, 4, 0))
+	a.Jmp(done)
+	a.Bind(fresh)
+	e.allocateIn(r, v, 0)
+	a.Mov(size, abi.InObject(r.reg(), int32(v.aux)), x)
+	a.Bind(done)
+	e.define(v, r)
+}
 
 func (e *emitter) loadInto(p place, kind layout.Kind, from Mem) {
 	if p >= firstVector {
@@ -201,21 +267,27 @@ func (e *emitter) findMethod(v *value) {
 }
 
 func (e *emitter) allocate(v *value) {
-	a, back := &e.asm, e.asm.NewLabel()
-	class := e.class(v.typ.class)
 	var length Reg
 	if len(v.args) == 2 {
 		length = e.reg(v.args[1])
 	}
 	r := e.take(v)
+	e.allocateIn(r, v, length)
+	if e.define(v, r); v.op == opNew {
+		e.newest = v
+	}
+}
+
+func (e *emitter) allocateIn(r place, v *value, length Reg) {
+	a, back, class := &e.asm, e.asm.NewLabel(), e.class(v.typ.class)
 	point := e.point(v, framemap.Allocate)
 	point.Result = e.frameOffset(r)
 	slow := e.service(point, back)
-	if len(v.args) > 2 {
+	if v.op == opNewArray && len(v.args) > 2 {
 		a.Jmp(slow)
 	} else {
 		a.Mov(S64, RAX, abi.InContext(layout.ContextAllocTop))
-		if v.op == opNew {
+		if v.op != opNewArray {
 			a.Lea(S64, RCX, At(RAX, class.Size))
 		} else {
 			a.Lea(S64, RCX, Indexed(RAX, length, 1<<class.ElementShift, layout.ArrayData+layout.ObjectAlign-1))
@@ -232,9 +304,6 @@ func (e *emitter) allocate(v *value) {
 		a.Mov(S32, r.reg(), RAX)
 	}
 	a.Bind(back)
-	if e.define(v, r); v.op == opNew {
-		e.newest = v
-	}
 }
 
 // monitor swaps the lock word between free and held once. The stubs, and then the runtime, do the rest.

@@ -3,6 +3,7 @@ package opt
 import (
 	"slices"
 
+	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
@@ -41,8 +42,9 @@ type scope struct {
 
 	waiting map[int32][]path
 	headers map[int32]header
-	// leave takes an inlined body's result back to its caller.
-	leave func(result *value)
+	// Where an inlined body was called, and its caller's slots there.
+	callIndex   int32
+	callerSlots []*value
 }
 
 // header is the top of a loop that has been started.
@@ -73,6 +75,15 @@ func (g *graph) build(log func(string, ...any)) {
 		receiver.typ = b.typeFor(f.Method.Holder)
 		receiver.typ.nonNull = true
 	}
+	if g.entry == 0 {
+		n := int(f.Program.ArgSlots) - classfile.ParameterSlots(f.Method.Descriptor)
+		for parameter := range classfile.Parameters(f.Method.Descriptor) {
+			if b.slots[n] != nil {
+				b.declare(b.slots[n], f.Method.Holder.Offset, parameter)
+			}
+			n += layout.KindOf(parameter).Slots()
+		}
+	}
 	b.walk(g.entry)
 }
 
@@ -96,6 +107,16 @@ func (b *builder) walk(entry int32) {
 		b.run()
 	}
 	b.block = nil
+}
+
+// within lets build go on with the current path, and end it, in a scope that the current one is inlined in.
+func (b *builder) within(s *scope, slots []*value, index int32, build func()) {
+	inner, at := b.scope, b.index
+	b.scope, b.slots = s, slices.Clone(slots)
+	b.moveTo(index)
+	build()
+	b.scope = inner
+	b.moveTo(at)
 }
 
 func (b *builder) moveTo(index int32) { b.index, b.saved = index, nil }

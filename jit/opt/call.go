@@ -3,6 +3,7 @@ package opt
 import (
 	"slices"
 
+	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/frontend"
@@ -160,7 +161,10 @@ func (b *builder) transfer(o op, in *ir.Instr, target *value, during *state) {
 		}
 	}
 	v.state, b.memory = during, b.memory.fixedOnly()
-	b.yield(b.add(v))
+	if b.add(v); in.Op < ir.InvokeLinked {
+		b.declare(v, b.scope.Method.Holder.Offset, classfile.Result(b.scope.descriptor(in.Pool)))
+	}
+	b.yield(v)
 }
 
 func (b *builder) callThroughHandle(in *ir.Instr) {

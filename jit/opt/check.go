@@ -52,7 +52,7 @@ func checkUse(user, used *value, at *block, defined map[*value]bool) {
 
 var opNames = strings.Fields(`const object class method removed add mul and or xor min max mulhigh sub div rem shl shr ushr rol
 	neg abs sqrt fma round convert narrow bits compare select bitcount leadingzeros trailingzeros reversebytes issubtype
-	classof length record findinterface selectmethod load loadelement loadraw context param phi new newarray
+	classof length record findinterface selectmethod mismatch load loadelement loadraw context param phi box new newarray
 	store storeelement storeraw exchange fence guard poll lock unlock call downcall vectorloop keepalive loopentry goto if switch return exit`)
 
 var relationNames = [...]string{"==", "!=", "<", ">=", ">", "<=", "<u", ">=u", ">u", "<=u"}

@@ -73,7 +73,7 @@ func (b *builder) guard(c condition, action framemap.Action) {
 		return
 	}
 	v := b.newValue(opGuard, layout.Void, 0, c.x, c.y)
-	v.test, v.action, v.blamed = c.test, action, b.place()
+	v.test, v.action, v.blamed, v.mayTrap = c.test, action, b.place(), c.x.kind == layout.Ref && b.mayGuess()
 	b.addWithState(v)
 	b.assume(c)
 }
@@ -214,8 +214,8 @@ func (b *builder) leave(in *ir.Instr) {
 		result = b.get(in.A)
 		end.args = []*value{result}
 	}
-	if b.scope.leave != nil {
-		b.scope.leave(result)
+	if s := b.scope; s.caller != nil {
+		b.within(s.caller, s.callerSlots, s.callIndex, func() { b.yield(result) })
 	} else {
 		b.endWith(end)
 	}

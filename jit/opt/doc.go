@@ -6,7 +6,7 @@
 // forwards loads, since each of those feeds the others. A short table of passes
 // follows, and one last walk both allocates registers and writes machine code.
 //
-// Optimized code has no exception handlers and no rare paths. Whatever the profile
+// Optimized code has no rare paths. Whatever the profile
 // has not seen is a guard: a test that, if it fails, has the runtime rebuild the
 // interpreter's frames from a State and go on there. What it takes from the
 // class hierarchy and from static finals it lists as assumptions instead.

@@ -36,6 +36,9 @@ func (g *graph) findLocalObjects() map[*value][]field {
 	local := map[*value][]field{}
 	for _, b := range g.blocks {
 		for _, v := range b.values {
+			if v.op == opBox {
+				local[v] = []field{{int32(v.aux), v.args[1].kind}}
+			}
 			if v.op != opNew && (v.op != opNewArray || !v.isSmallArray()) {
 				continue
 			}
@@ -49,7 +52,10 @@ func (g *graph) findLocalObjects() map[*value][]field {
 			for i, arg := range v.args {
 				fields, ok := local[arg]
 				switch f := (field{int32(v.aux), v.access}); {
-				case !ok, v.op == opLock, v.op == opUnlock, v.op == opKeepAlive:
+				case !ok, v.op == opKeepAlive:
+				case arg.op == opBox && (v.op != opLoad || f != fields[0]):
+					delete(local, arg) // it may be shared
+				case v.op == opLock, v.op == opUnlock:
 				case i > 0 || v.op != opLoad && v.op != opStore:
 					delete(local, arg)
 				case slices.Contains(fields, f):
@@ -129,6 +135,9 @@ func (g *graph) applyToObject(v *value, fields map[*value][]field, now contents)
 	if used, removed := fields[v]; removed {
 		for _, f := range used {
 			now[v] = append(now[v], g.constant(stackKind(f.kind), 0))
+		}
+		if v.op == opBox {
+			now[v][0], v.args = v.args[1].current(), []*value{v.args[0], g.integer(0), v.args[2]}
 		}
 		now[v] = append(now[v], g.integer(0))
 		v.op, v.state, v.removed, v.block = opRemoved, nil, nil, nil

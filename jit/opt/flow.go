@@ -48,13 +48,18 @@ type flow struct {
 	starts   []bool
 	assigned map[int32]bitset // for the start of each loop, the slots that the loop writes
 	tangled  bool             // a loop has two entries
+	handles  bool             // the regions include handlers
 }
 
 func newFlow(body frontend.Body, details frontend.Details, entry int32) *flow {
 	p := body.Program
 	f := &flow{Body: body, Details: details, slots: int(p.ArgSlots+p.FrameSize/layout.SlotSize) + 2}
 	f.findLive()
-	f.findRegions(entry)
+	f.handles = details.Catches != nil
+	if f.findRegions(entry); f.tangled && f.handles {
+		f.handles, f.tangled, f.order = false, false, nil
+		f.findRegions(entry)
+	}
 	return f
 }
 
@@ -125,15 +130,15 @@ func (f *flow) findRegions(entry int32) {
 	f.starts = make([]bool, len(p.Code))
 	f.starts[entry] = true
 	for i := range p.Code {
-		if op := p.Code[i].Op; op.Branches() || op == ir.Switch || op.Calls() || op == ir.InstanceOf {
-			p.Successors(i, func(next int) { f.starts[next] = true })
+		if op := p.Code[i].Op; op.Branches() || op == ir.Switch || op.Calls() || op == ir.InstanceOf || op == ir.Throw {
+			f.successors(i, func(next int) { f.starts[next] = true })
 		}
 	}
 	preds, seen := map[int32][]int32{}, map[int32]bool{}
 	var visit func(start int32)
 	visit = func(start int32) {
 		seen[start] = true
-		p.Successors(int(f.lastOf(start)), func(next int) {
+		f.successors(int(f.lastOf(start)), func(next int) {
 			if preds[int32(next)] = append(preds[int32(next)], start); !seen[int32(next)] {
 				visit(int32(next))
 			}
@@ -176,6 +181,9 @@ func (f *flow) scanLoop(header int32, work []int32, preds map[int32][]int32, ent
 		if start != header {
 			f.tangled, work = f.tangled || start == entry, append(work, preds[start]...)
 		}
+	}
+	if f.handles {
+		assigned.add(f.number(f.Program.Stack)) // where an exception arrives
 	}
 	f.assigned[header] = assigned
 }

@@ -61,6 +61,7 @@ const (
 	opRecord        // the word at aux in a class record
 	opFindInterface // the entry at aux in class 0's table for interface 1, or 0
 	opSelectMethod  // what class 0 selects for method 1, or 0
+	opMismatch      // where the bytes of strings 0 and 1 first differ; 2 or more if not among the first 2
 
 	// These read memory. The address is object 0 plus aux, and for an element
 	// also index 1 scaled, and for a raw access also the long 1, with object 0 maybe null.
@@ -71,6 +72,7 @@ const (
 	opContext // the reference at aux in the thread's context
 	opParam   // aux is its slot
 	opPhi
+	opBox      // of class 0, with 1 at aux, unless the array 2 has one
 	opNew      // of class 0
 	opNewArray // of class 0, with the lengths that follow
 
@@ -118,6 +120,7 @@ type value struct {
 	ordered, fixed bool
 	element        bool  // it accesses an array
 	inHeap         bool  // the base of a raw access is not null
+	mayTrap        bool  // a guard against null has never failed
 	stable         uint8 // dimensions of a known array whose elements can be folded
 
 	aux    int64
@@ -126,7 +129,7 @@ type value struct {
 	typ    refType
 	object *frontend.Object
 
-	state   *state
+	state   *state          // a plain access that has one faults on null
 	removed []removedObject // what state needs of objects that are not allocated
 	blamed  framemap.Place
 

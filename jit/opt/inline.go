@@ -45,14 +45,7 @@ func (b *builder) inline(in *ir.Instr, m *frontend.Method, args []*value) bool {
 	caller, slots, index := b.scope, b.slots, b.index
 	callee := b.newScope(f, b.block.frequency)
 	callee.caller, callee.outer, callee.depth, callee.frame = caller, b.callState(), caller.depth+1, caller.frame-in.B
-	callee.leave = func(result *value) {
-		at := b.index
-		b.scope, b.slots = caller, slices.Clone(slots)
-		b.moveTo(index)
-		b.yield(result)
-		b.scope = callee
-		b.moveTo(at)
-	}
+	callee.callIndex, callee.callerSlots = index, slots
 	if !m.Static && !m.Holder.Interface {
 		b.learn(args[0], b.typeFor(m.Holder))
 	}

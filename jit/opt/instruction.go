@@ -21,7 +21,7 @@ func (b *builder) instruction(in *ir.Instr) {
 	case op <= ir.ReturnVoid:
 		b.leave(in)
 	case op == ir.Throw:
-		b.exit(framemap.Leave)
+		b.throw(b.get(in.A))
 	case op <= ir.IfNotNull:
 		b.branch(in)
 	case op == ir.Move:

@@ -18,7 +18,13 @@ func (b *builder) intrinsic(m *frontend.Method, args []*value) bool {
 	case "java/lang/Math", "java/lang/StrictMath":
 		result = b.math(m.Name, args)
 	case "java/lang/Integer", "java/lang/Long", "java/lang/Float", "java/lang/Double":
-		result = b.bitwise(m.Name, args)
+		if m.Name == "valueOf" && args[0].kind == layout.KindOf(m.Descriptor[1:]) && (args[0].kind == layout.Int || args[0].kind == layout.Long) {
+			result = b.box(m, args[0])
+		} else {
+			result = b.bitwise(m.Name, args)
+		}
+	case "java/lang/StringLatin1":
+		return b.latin1(m, args)
 	case "java/lang/Class":
 		return b.onClass(m.Name, args)
 	case "java/lang/Object", "java/lang/System":
@@ -66,6 +72,10 @@ func (b *builder) math(name string, args []*value) *value {
 		return b.compute(opMax, x.kind, args...)
 	case name == "multiplyHigh":
 		return b.compute(opMulHigh, x.kind, args...)
+	case name == "multiplyExact" && x.kind == layout.Long && args[1].kind == layout.Long:
+		low := b.compute(opMul, x.kind, x, args[1])
+		b.check(when(b.compute(opMulHigh, x.kind, x, args[1]), equal, b.compute(opShr, x.kind, low, b.integer(63))))
+		return low
 	case name == "fma" && b.target.FMA:
 		return b.compute(opFMA, x.kind, args...)
 	case !b.target.Rounding:

@@ -1,7 +1,6 @@
 package opt
 
 import (
-	"math"
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/framemap"
@@ -128,6 +127,7 @@ func (h *hoister) noteTest(v *value) {
 // append adds v to the end of the preheader.
 func (h *hoister) append(v *value) *value {
 	if v.op == opGuard {
+		v.mayTrap = v.args[0].kind == layout.Ref
 		v.state, v.removed, v.action, v.blamed = h.entry.state, h.entry.removed, framemap.Misguess, h.entry.blamed
 	}
 	v.block = h.preheader()
@@ -141,125 +141,4 @@ func (h *hoister) compute(o op, kind layout.Kind, args ...*value) *value {
 		return folded
 	}
 	return h.append(v)
-}
-
-// counter is an int that steps from first towards a limit, and is tested at the top of each turn.
-type counter struct {
-	phi    *value
-	step   int64
-	inside *block // where the test has passed
-	// The counter lies between these, as longs, if the loop runs at all.
-	low, high *value
-}
-
-// removeRangeChecks replaces checks of a counter by checks of its ends, before the loop.
-func (g *graph) removeRangeChecks() {
-	for _, l := range g.loops {
-		h := g.newHoister(l)
-		if h.entry == nil {
-			continue
-		}
-		c := h.findCounter()
-		for _, b := range l.blocks {
-			if c != nil && c.inside.dominates(b) && b.frequency >= usualShare*l.header.frequency {
-				b.values = slices.DeleteFunc(b.values, func(v *value) bool { return h.checkEnds(c, v) })
-			}
-		}
-	}
-}
-
-func (h *hoister) findCounter() *counter {
-	end := h.header.end
-	if end.op != opIf || h.contains(h.header.succs[0]) == h.contains(h.header.succs[1]) {
-		return nil
-	}
-	c, inside := end.condition(), h.header.succs[0]
-	if !h.contains(inside) {
-		c, inside = c.negated(), h.header.succs[1]
-	}
-	if h.varies(c.y) {
-		c = condition{c.swapped(), c.y, c.x}
-	}
-	phi := c.x
-	if phi.op != opPhi || phi.block != h.header || phi.kind != layout.Int || h.varies(c.y) || len(inside.preds) != 1 {
-		return nil
-	}
-	var step int64
-	for _, next := range phi.args[1:] {
-		if next.op != opAdd || next.args[0] != phi || next.args[1].op != opConst || step != 0 && step != next.args[1].aux {
-			return nil
-		}
-		step = next.args[1].aux
-	}
-	first, limit := h.widen(phi.args[0], 0), c.y
-	switch {
-	case step > 0 && c.relation == less:
-		return &counter{phi, step, inside, first, h.widen(limit, -1)}
-	case step > 0 && c.relation == lessEqual:
-		return &counter{phi, step, inside, first, h.widen(limit, 0)}
-	case step < 0 && c.relation == greater:
-		return &counter{phi, step, inside, h.widen(limit, 1), first}
-	case step < 0 && c.relation == greaterEqual:
-		return &counter{phi, step, inside, h.widen(limit, 0), first}
-	}
-	return nil
-}
-
-func (h *hoister) widen(v *value, plus int64) *value {
-	return h.compute(opAdd, layout.Long, h.compute(opConvert, layout.Long, v), h.constant(layout.Long, plus))
-}
-
-// checkEnds reports whether it has moved v, if that is a range check of the counter, out of the loop.
-func (h *hoister) checkEnds(c *counter, v *value) bool {
-	if v.op != opGuard || v.args[0].kind != layout.Int {
-		return false
-	}
-	check := v.condition()
-	if check.relation == above {
-		check = condition{check.swapped(), check.y, check.x}
-	}
-	offset := h.offsetFrom(c.phi, check.x)
-	if check.relation != below || h.varies(check.y) || offset == nil {
-		return false
-	}
-	long := func(n int64) *value { return h.constant(layout.Long, n) }
-	// The counter must not wrap around as it steps past its last value.
-	if c.step > 0 {
-		h.requireIfRuns(c, c.high, long(math.MaxInt32-c.step))
-	} else {
-		h.requireIfRuns(c, long(math.MinInt32-c.step), c.low)
-	}
-	h.requireIfRuns(c, long(0), h.compute(opAdd, layout.Long, c.low, offset))
-	h.requireIfRuns(c, h.compute(opAdd, layout.Long, c.high, offset), h.widen(check.y, -1))
-	return true
-}
-
-// offsetFrom returns index less the counter, as a long, if that is the same in each turn.
-func (h *hoister) offsetFrom(phi, index *value) *value {
-	if index == phi {
-		return h.constant(layout.Long, 0)
-	}
-	if index.op != opAdd && index.op != opSub {
-		return nil
-	}
-	x, y := index.args[0], index.args[1]
-	if index.op == opAdd && h.varies(y) {
-		x, y = y, x
-	}
-	if rest := h.offsetFrom(phi, x); rest != nil && !h.varies(y) {
-		return h.compute(index.op, layout.Long, rest, h.widen(y, 0))
-	}
-	return nil
-}
-
-// requireIfRuns guards that x <= y, unless the loop makes no turn.
-func (h *hoister) requireIfRuns(c *counter, x, y *value) {
-	if holds, known := when(x, lessEqual, y).normal().decide(); known && holds {
-		return
-	}
-	tested := h.newValue(opSelect, layout.Long, 0, c.low, c.high, x, y)
-	tested.test = is(lessEqual)
-	guard := h.newValue(opGuard, layout.Void, 0, h.append(tested), y)
-	guard.test = is(lessEqual)
-	h.append(guard)
 }

@@ -82,6 +82,9 @@ func addressOf(v *value) address {
 }
 
 func (b *builder) load(a address, fixed bool) *value {
+	if box := a.object; box.op == opBox && a == (address{object: box, offset: int32(box.aux), kind: box.args[1].kind}) {
+		return box.args[1]
+	}
 	for _, c := range slices.Backward(b.memory) {
 		if c.address == a {
 			return c.value
@@ -155,6 +158,7 @@ func (b *builder) field(in *ir.Instr, f *frontend.Field) {
 	default:
 		v = b.load(a, trust.Final)
 	}
+	b.declare(v, f.Holder.Offset, f.Descriptor)
 	b.set(in.A, v)
 }
 
@@ -225,6 +229,10 @@ func (b *builder) storeElement(in *ir.Instr) {
 	case a.kind == layout.Ref:
 		b.checkStore(array, stored)
 	case a.kind == layout.Byte && (low < 0 || high > 1):
+		if b.mayGuess() && !b.typeOf(array).exact {
+			b.guess(b.isBooleanArray(array).negated())
+			break
+		}
 		stored = b.compute(opAnd, layout.Int, stored, b.choose(b.isBooleanArray(array), b.integer(1), b.integer(-1)))
 	}
 	b.store(a, stored, false)

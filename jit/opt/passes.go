@@ -40,7 +40,10 @@ var passes = [...]pass{
 	{"simplify again", (*graph).simplify},
 	{"make selects", (*graph).makeSelects},
 	{"vectorize", (*graph).vectorize},
+	{"unroll", (*graph).unroll},
+	{"remove stores", (*graph).removeStores},
 	{"remove dead code", (*graph).removeDead},
+	{"fold null checks", (*graph).foldNullChecks},
 }
 
 // ErrDeclined says that a method is not for this compiler. Any other error is a fault in it.

@@ -31,7 +31,11 @@ func (e *emitter) point(v *value, action framemap.Action) framemap.Point {
 		}
 	}
 	if action != framemap.Call {
-		for _, arg := range v.args {
+		operands := v.args
+		if v.op == opBox {
+			operands = operands[:1]
+		}
+		for _, arg := range operands {
 			p.Operands = append(p.Operands, e.locate(v, arg))
 		}
 	}
@@ -68,6 +72,9 @@ func (e *emitter) object(v *value, removed removedObject) framemap.Object {
 	object := framemap.Object{Class: allocation.typ.class, Locks: int32(locks.aux)}
 	if len(allocation.args) > 1 {
 		object.Length = int32(allocation.args[1].aux)
+	}
+	if len(allocation.args) > 2 {
+		object.Cache = e.locate(v, allocation.args[2])
 	}
 	for i, f := range removed.fields {
 		source := e.locate(v, removed.values[i])

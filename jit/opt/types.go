@@ -43,6 +43,16 @@ func (b *builder) typeFor(class frontend.Class) refType {
 	return refType{class: class.Offset, exact: details.Leaf}
 }
 
+// declare notes the type that a descriptor in holder gives v.
+func (b *builder) declare(v *value, holder layout.Offset, descriptor string) {
+	if v.kind != layout.Ref || v.op.isConstant() || descriptor == "Ljava/lang/Object;" {
+		return
+	}
+	if class := b.oracle.Declared(holder, descriptor); class != 0 {
+		b.learn(v, b.typeFor(frontend.Class{Offset: class}))
+	}
+}
+
 func (b *builder) notNull(v *value) *value {
 	b.check(when(v, notEqual, b.null()))
 	return v
@@ -139,6 +149,9 @@ func (b *builder) unlessNullThenJoin(v *value, check func()) {
 func (b *builder) checkStore(array, element *value) {
 	if element.is(0) || element.op == opLoadElement && element.args[0] == array {
 		return
+	}
+	if declared := b.class(b.typeOf(array).class); declared != nil && declared.Element != 0 && b.mayGuess() {
+		b.guess(when(b.classOf(array), equal, b.record(opClass, declared.Offset)))
 	}
 	class := b.classOf(array)
 	if class.op == opClass {

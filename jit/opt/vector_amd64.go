@@ -96,12 +96,22 @@ func (w *vectorWriter) hold(v *value) XMM {
 // broadcast fills x with RAX.
 func (w *vectorWriter) broadcast(x XMM) {
 	w.asm.Vector(VMOVDFromGPR, x, X0, RAX)
-	w.asm.Vector([...]VectorOp{VPBROADCASTD, VPBROADCASTQ}[w.shift-2], x, X0, x)
+	w.asm.Vector([...]VectorOp{VPBROADCASTB, VPBROADCASTW, VPBROADCASTD, VPBROADCASTQ}[w.shift], x, X0, x)
 }
 
 func (w *vectorWriter) step(v *value) {
 	a, x := &w.asm, w.vectors[v.last()]
-	switch {
+	switch narrow := w.shift < layout.Int.Shift(); {
+	case narrow && v.op == opLoadElement:
+		a.Vector(VLOAD, w.hold(v), X0, w.elements(v))
+	case narrow && v.op == opStoreElement:
+		a.Vector(VSTORE, x, X0, w.elements(v))
+	case narrow && v.op == opNarrow:
+		a.Vector(VLOAD, w.hold(v), X0, x)
+	case narrow && v.op == opAdd:
+		a.Vector([...]VectorOp{VPADDB, VPADDW}[w.shift], w.hold(v), w.vectors[v.args[0]], x)
+	case narrow && v.op == opSub:
+		a.Vector([...]VectorOp{VPSUBB, VPSUBW}[w.shift], w.hold(v), w.vectors[v.args[0]], x)
 	case v.op == opLoadElement:
 		load := map[layout.Kind]VectorOp{layout.Byte: VPMOVSXBD, layout.Short: VPMOVSXWD, layout.Char: VPMOVZXWD}[v.access]
 		a.Vector(cmp.Or(load, VLOAD), w.hold(v), X0, w.elements(v))

@@ -32,17 +32,15 @@ const (
 	vectorBytes  = 32
 	maxStreams   = 8
 	maxRegisters = 14
-	fewestTurns  = 12 // on average, for a vector loop to pay
 )
 
 func (g *graph) vectorize() {
 	for _, l := range g.loops {
-		if !g.target.AVX2 || len(l.blocks) != 2 || len(l.header.values) != 1 || len(l.header.phis) > 2 ||
-			l.header.frequency < fewestTurns*l.preheader().frequency {
+		if !g.target.AVX2 || !l.isSimple() || len(l.header.phis) > 2 {
 			continue
 		}
 		h := g.newHoister(l)
-		if c := h.findCounter(); c != nil && c.step == 1 {
+		if c := h.findCounter(); c != nil && c.step == 1 && c.phi.kind == layout.Int {
 			if k := h.findKernel(c); k != nil {
 				h.addVectorLoop(c, k)
 			}
@@ -67,7 +65,25 @@ func (h *hoister) findKernel(c *counter) *kernel {
 	if len(k.streams) == 0 || len(k.streams) > maxStreams || k.registers() > maxRegisters || k.total != nil && !slices.Contains(k.steps, k.sum) {
 		return nil
 	}
+	if k.fitsElements() {
+		k.shift = k.streams[0].kind.Shift()
+	}
 	return k
+}
+
+// fitsElements reports whether the lanes can be as narrow as the elements: they are all
+// of one size, and no step lets higher bits into lower ones.
+func (k *kernel) fitsElements() bool {
+	shift := k.streams[0].kind.Shift()
+	return k.shift == layout.Int.Shift() && k.total == nil && !slices.ContainsFunc(k.steps, func(v *value) bool {
+		switch v.op {
+		case opLoadElement, opStoreElement, opNarrow:
+			return v.access.Shift() != shift
+		case opAdd, opSub, opAnd, opOr, opXor:
+			return v.isFloat()
+		}
+		return true
+	})
 }
 
 // isIndex reports whether v is the counter, plus or minus invariants.
@@ -144,7 +160,7 @@ func (k *kernel) registers() (most int) {
 }
 
 func (h *hoister) addVectorLoop(c *counter, k *kernel) {
-	long := func(n int64) *value { return h.constant(layout.Long, n) }
+	long := h.long
 	turns := h.compute(opAdd, layout.Long, h.compute(opSub, layout.Long, c.high, c.low), long(1))
 	count := h.compute(opAnd, layout.Long, h.compute(opMax, layout.Long, turns, long(0)), long(-(vectorBytes >> k.shift)))
 	// Elements that are written may be read at another index, unless the arrays differ.
