@@ -40,11 +40,12 @@ var javaGrammar = map[string]rule{
 	"is":             {leaves: `< ¦ <= ¦ > ¦ >= ¦ == ¦ !=`},
 	"class":          {leaves: `Node ¦ Twig ¦ Leaf ¦ Shape ¦ Box ¦ Pair ¦ int[] ¦ Object[] ¦ Shape[]`},
 
-	"index": {leaves: `$k ¦ $k ¦ $k ¦ $k ¦ $k + $small ¦ $k - 1 ¦ $k + $i ¦ $k - i0 ¦ 15 - $k ¦ $k + $k ¦ $small ¦ $small ¦ i0 ¦ i1 ¦ $i & 7 ¦ $i & 15 ¦ $i >>> 28`,
+	"index": {leaves: `$k ¦ $k ¦ $k ¦ $k ¦ $k + $small ¦ $k - 1 ¦ $k + $i ¦ $k - i0 ¦ 15 - $k ¦ $k + $k ¦ 2 * $k + 1 ¦ i1 - 3 * $k ¦ $small ¦ $small ¦ i0 ¦ i1 ¦ $i & 7 ¦ $i & 15 ¦ $i >>> 28`,
 		branches: `$int & 15 ¦ $int & 7 ¦ $k ¦ $k ¦ $k + 1 ¦ $small`},
-	"ints":  {leaves: `a0 ¦ a0 ¦ a1 ¦ ia ¦ ib ¦ sn.a ¦ grid[$k & 3]`},
-	"node":  {leaves: `n0 ¦ n0 ¦ n1 ¦ n1 ¦ sn`, branches: `n0 ¦ n1 ¦ n0.next ¦ sn.next ¦ na[$index] ¦ ((Node) $object) ¦ ($bool ? $node : $node) ¦ $fresh`},
-	"fresh": {leaves: `new Node(i0) ¦ new Node(i1, n0) ¦ new Twig(i1) ¦ new Leaf(4) ¦ new Node(1, new Node(i0))`},
+	"longIndex": {leaves: `(long) $k ¦ 3L * $k + 2 ¦ (long) ($k * 2 + i0) ¦ l0 - $k ¦ ((long) $k << 1) + l1`},
+	"ints":      {leaves: `a0 ¦ a0 ¦ a1 ¦ ia ¦ ib ¦ sn.a ¦ grid[$k & 3]`},
+	"node":      {leaves: `n0 ¦ n0 ¦ n1 ¦ n1 ¦ sn`, branches: `n0 ¦ n1 ¦ n0.next ¦ sn.next ¦ na[$index] ¦ ((Node) $object) ¦ ($bool ? $node : $node) ¦ $fresh`},
+	"fresh":     {leaves: `new Node(i0) ¦ new Node(i1, n0) ¦ new Twig(i1) ¦ new Leaf(4) ¦ new Node(1, new Node(i0))`},
 	"object": {leaves: `o0 ¦ so ¦ (Object) n0 ¦ (Object) n1`,
 		branches: `(Object) $node ¦ oa[$index] ¦ $node.o ¦ (Object) $ints ¦ (Object) na ¦ (Object) null ¦ (Object) new Pair($int, $l) ¦ new Box($object, $i).held ¦ o0`},
 	"shape": {leaves: `((Shape) $node) ¦ $node ¦ $node ¦ new Pair($i, $l) ¦ scaler($l) ¦ (late ? scaler(l0) : (Shape) n1) ¦ ((Shape) o0)`},
@@ -63,19 +64,20 @@ var javaGrammar = map[string]rule{
 		Long.compare($long, $long) ¦ Double.compare($double, $double) ¦ Integer.compareUnsigned($int, $int) ¦ Float.floatToIntBits($float) ¦ Math.floorMod($int, 7)
 		$shape.area($int) ¦ $shape.area($int) ¦ $node.bump($int) ¦ check($int) ¦ depth($int & 3) ¦ apply(adder($int), $int) ¦ apply(reader($node), $int)
 		(int) NODE_I.getAndAdd($node, $int) ¦ (int) ELEMENT.getVolatile($ints, $index) ¦ (int) NODE_I.get($node) ¦ java.util.Objects.checkIndex($index, $i)
-		Integer.valueOf($int).intValue() ¦ (int) "sixteen letters\u0100".charAt($index) ¦ Math.addExact($int, $int)`},
+		Integer.valueOf($int).intValue() ¦ (int) "sixteen letters\u0100".charAt($index) ¦ Math.addExact($int, $int)
+		"sixteen letters!".substring($i & 3).compareTo("sixteen letterz") ¦ (int) java.util.Objects.checkIndex($longIndex, 40L)`},
 	"long": {`$l ¦ $l ¦ $longConstant ¦ (long) $k`,
 		`($long $op $long) ¦ ($long $op $long) ¦ ($long $op $longConstant) ¦ ($long $shift $int) ¦ ($long $shift $intConstant) ¦ ($long $divide $longConstant)
 		($long $divide ($long | 1)) ¦ (- $long) ¦ (long) $int ¦ (long) $int ¦ (long) $float ¦ (long) $double ¦ $longPlace ¦ $longPlace ¦ ($bool ? $long : $long)
 		Math.min($long, $long) ¦ Math.max($long, $long) ¦ Math.abs($long) ¦ Math.multiplyHigh($long, $long) ¦ Long.rotateRight($long, $int) ¦ Long.reverseBytes($long)
-		Double.doubleToLongBits($double) ¦ new Pair($int, $long).y() ¦ ($int & 0xffffffffL)`},
+		Double.doubleToLongBits($double) ¦ new Pair($int, $long).y() ¦ ($int & 0xffffffffL) ¦ Math.multiplyExact($long, $long)`},
 	"float": {`$f ¦ $f ¦ (float) $doubleConstant`,
 		`($float $floatOp $float) ¦ ($float $floatOp $float) ¦ (- $float) ¦ (float) $int ¦ (float) $long ¦ (float) $double ¦ $floatPlace ¦ ($bool ? $float : $float)
-		Math.abs($float) ¦ Math.max($float, $float) ¦ Float.intBitsToFloat($int)`},
+		Math.abs($float) ¦ Math.max($float, $float) ¦ Math.min($float, $float) ¦ Float.intBitsToFloat($int)`},
 	"double": {`$d ¦ $d ¦ $doubleConstant`,
 		`($double $floatOp $double) ¦ ($double $floatOp $double) ¦ ($double $floatOp $double) ¦ (- $double) ¦ (double) $int ¦ (double) $long ¦ (double) $float ¦ $doublePlace
 		($bool ? $double : $double) ¦ Math.abs($double) ¦ Math.sqrt($double) ¦ Math.floor($double) ¦ Math.ceil($double) ¦ Math.rint($double) ¦ Math.min($double, $double)
-		Double.longBitsToDouble($long)`},
+		Double.longBitsToDouble($long) ¦ Math.max($double, $double)`},
 	"bool": {`late ¦ ($i $is $i) ¦ ($k $is $intConstant) ¦ (($k & 1) == 0) ¦ (n0 != null)`,
 		`($int $is $int) ¦ ($int $is $intConstant) ¦ ($long $is $long) ¦ ($long $is $longConstant) ¦ ($float $is $float) ¦ ($double $is $double) ¦ (! $bool)
 		($bool && $bool) ¦ ($bool || $bool) ¦ ($bool ^ $bool) ¦ ($node == $node) ¦ ($object == null) ¦ ($object instanceof $class) ¦ $class.class.isInstance($object)
@@ -92,6 +94,7 @@ var javaGrammar = map[string]rule{
 	"statement": {`$simple`,
 		`$simple ¦ $simple ¦ $simple ¦ $simple ¦ $simple ¦ $loop ¦ $loop ¦ $local ¦ if ($bool) { $block } ¦ if ($bool) { $block } else { $block } ¦ if ($bool) $i = $i; else $l = $l;
 		try { $block } catch (RuntimeException e#) { h += code(e#); $simple } ¦ try { $block } finally { h ^= $i; } ¦ synchronized ($node) { $block }
+		try { $statement h += check($int | 60); if ($bool) throw new Oops($i); $simple } catch (Oops e#) { h += e#.code; $simple } catch (ArithmeticException e#) { $jump }
 		switch ($int & 7) { case 0: $simple case 1: $simple break; case 2: case 3: $simple break; case 5: $statement default: $simple }
 		switch ($int) { case 0x80000000: $simple break; case -1: $simple case 3: $simple break; case 12: break; case 0x7fffffff: $simple }`},
 
@@ -107,13 +110,16 @@ var javaGrammar = map[string]rule{
 		{ Box t# = new Box($fresh, $int); try { $statement ((Twig) t#.held).extra += $long; } catch (ClassCastException e#) { h += hash(t#.held); } h += t#.n; }
 		{ Box t# = new Box(new Box(n0, $int), $small); try { if ($bool) ((Node) t#.held).l = $long; } catch (ClassCastException e#) { h += hash(t#.held); } h += ((Box) t#.held).n; }
 		{ Box t# = new Box(null, $small); t#.held = new long[] {$long}; $statement int[] u# = new int[t#.n]; u#[$small] = $int; h += u#[0] + ((long[]) t#.held)[0]; }
+		{ Integer t# = $int; Long u# = $long; $statement h += t# + u#; if (late && $bool) h += t# == Integer.valueOf(t#) ? 1 : u#.hashCode(); }
+		{ Node t# = $fresh; t#.l = $long; t#.i = 0; $node.i = $i; t#.l = 0; h += (int) NODE_I.get(t#); if ($bool) so = t#; }
 		{ Object[] t# = {$fresh, $object}; $statement h += ((Node) t#[0]).i; if (late && $bool) h += hash(t#[1]) + hash(t#[0]); }`},
 
 	// Loops that do the same to each element.
 	"vectorLoop": {leaves: `for (int k# = $small / 4, m# = 13 + ($i & 1); k# < m#; k#++) { $lanes } ¦ for (int k# = 0, m# = a0.length - 3; k# <= m#; k#++) { $lanes }`},
 	"vectorStep": {leaves: `$laneArray[$lane] = $intLane; ¦ $laneArray[$lane] $op= $intLane; ¦ ba[$lane] = (byte) $intLane; ¦ ca[$lane] += $intLane; ¦ sa[$lane] = (short) $intLane;
 		i2 += $intLane; ¦ ib[$lane] = $intLane; i3 += $intLane; ¦ ia[$lane] = $intLane; a1[$lane] = $intLane; ¦ la[$lane] = $longLane; ¦ l1 += $longLane;
-		fa[$lane] = fa[$lane] $floatOp (float) $intLane + f0; ¦ da[$lane] = Math.sqrt(da[$lane]) $floatOp d0; ¦ za[$lane] = za[$lane] ^ late;`},
+		fa[$lane] = fa[$lane] $floatOp (float) $intLane + f0; ¦ da[$lane] = Math.sqrt(da[$lane]) $floatOp d0; ¦ za[$lane] = za[$lane] ^ late;
+		ba[$lane] $op= ba[$lane] + i0; ¦ ca[$lane] = (char) (sa[$lane] - i1); ¦ h = h * 31 + $intLane; ¦ h += $node.i + $laneArray[$index]; sn.l += h;`},
 	"lane":      {leaves: `$k ¦ $k ¦ $k ¦ $k + 1 ¦ $k + (i0 & 1)`},
 	"laneArray": {leaves: `a0 ¦ a1 ¦ ia ¦ ib`},
 	"intLane": {`$laneArray[$lane] ¦ $laneArray[$lane] ¦ ba[$lane] ¦ ca[$lane] ¦ sa[$lane] ¦ i0 ¦ $intConstant`,

@@ -115,12 +115,33 @@ func (e *emitter) floatArithmetic(v *value) {
 	case opFMA:
 		factor, other := e.xmm(v.args[0]), e.xmm(v.args[1])
 		a.Fmadd231s(size, e.update(v, y).xmm(), factor, other)
+	case opMin, opMax:
+		e.floatExtreme(v, e.xmm(y), e.update(v, x).xmm(), size)
 	case opRem:
 		e.floatRemainder(v, size)
 	default:
 		other := e.source(y)
 		a.Float(floatOps[v.op], size, e.update(v, x).xmm(), other)
 	}
+}
+
+// floatExtreme mends what the processor makes of NaN, and of zeros of both signs.
+func (e *emitter) floatExtreme(v *value, other, r XMM, size Size) {
+	a, choose, combine := &e.asm, MINS, e.asm.Orps
+	if v.op == opMax {
+		choose, combine = MAXS, a.Andps
+	}
+	a.Movaps(X0, r)
+	a.Float(choose, size, r, other)
+	a.Ucomis(size, X0, other)
+	e.detour(Equal, func() {
+		ordered := a.NewLabel()
+		combine(r, X0)
+		a.JccShort(NoParity, ordered)
+		a.Movaps(r, X0)
+		a.Adds(size, r, other)
+		a.Bind(ordered)
+	})
 }
 
 // floatRemainder goes through the red zone to the x87 unit.

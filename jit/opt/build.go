@@ -244,7 +244,7 @@ func (b *builder) startLoop(assigned bitset) {
 		}
 	}
 	b.endWith(b.newValue(opGoto, layout.Void, 0)).linkTo(h.block)
-	s.headers[b.index], b.path = h, path{h.block, slots, b.memory.fixedOnly()}
+	s.headers[b.index], b.path = h, path{h.block, slots, b.memory.acrossCall()}
 	b.saved = nil
 }
 

@@ -160,7 +160,7 @@ func (b *builder) transfer(o op, in *ir.Instr, target *value, during *state) {
 			v.args = append(v.args, arg)
 		}
 	}
-	v.state, b.memory = during, b.memory.fixedOnly()
+	v.state, b.memory = during, b.memory.acrossCall()
 	if b.add(v); in.Op < ir.InvokeLinked {
 		b.declare(v, b.scope.Method.Holder.Offset, classfile.Result(b.scope.descriptor(in.Pool)))
 	}

@@ -12,7 +12,7 @@ import (
 // stored in it, so this is done a few times.
 
 const (
-	escapeRounds   = 4
+	escapeRounds   = 10
 	maxSmallLength = 16
 )
 

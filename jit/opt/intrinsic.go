@@ -66,9 +66,9 @@ func (b *builder) math(name string, args []*value) *value {
 		return b.compute(opAbs, x.kind, x)
 	case name == "abs":
 		return b.compute(opMax, x.kind, x, b.compute(opNeg, x.kind, x))
-	case name == "min" && !x.isFloat():
+	case name == "min":
 		return b.compute(opMin, x.kind, args...)
-	case name == "max" && !x.isFloat():
+	case name == "max":
 		return b.compute(opMax, x.kind, args...)
 	case name == "multiplyHigh":
 		return b.compute(opMulHigh, x.kind, args...)
@@ -187,11 +187,6 @@ func (b *builder) charOffset(index *value) *value {
 }
 
 func (b *builder) other(name string, args []*value) *value {
-	context := func(offset int32) *value {
-		v := b.add(b.newValue(opContext, layout.Ref, int64(offset)))
-		v.typ.nonNull = offset != layout.ContextScopedValueCache
-		return v
-	}
 	switch name {
 	case "java/lang/Object.getClass":
 		class := b.classOf(args[0])
@@ -202,11 +197,11 @@ func (b *builder) other(name string, args []*value) *value {
 		mirror.typ.nonNull = true
 		return b.pure(mirror)
 	case "java/lang/Thread.currentThread":
-		return context(layout.ContextThread)
+		return b.fromContext(layout.ContextThread)
 	case "java/lang/Thread.currentCarrierThread":
-		return context(layout.ContextCarrier)
+		return b.fromContext(layout.ContextCarrier)
 	case "java/lang/Thread.scopedValueCache":
-		return context(layout.ContextScopedValueCache)
+		return b.fromContext(layout.ContextScopedValueCache)
 	case "java/lang/VirtualThread.notifyJvmtiMount", "java/lang/VirtualThread.notifyJvmtiUnmount", "java/lang/VirtualThread.notifyJvmtiDisableSuspend",
 		"java/lang/Thread.ensureMaterializedForStackWalk":
 		return b.integer(0)
@@ -300,10 +295,18 @@ func (b *builder) unsafeAccess(verb, order string, kind layout.Kind, args []*val
 
 // rawAccess reaches memory of any sort, by a base that may be null and an offset.
 func (b *builder) rawAccess(o op, kind layout.Kind, args ...*value) *value {
+	if base, offset := args[0], args[1]; o == opLoadRaw && base.op == opNew && offset.op == opConst && offset.aux >= layout.HeaderSize && offset.aux < 1<<16 {
+		// As a field's load, it does not make the object escape.
+		return b.acquire(b.accessAt(address{object: base, offset: int32(offset.aux), kind: kind}, opLoad, stackKind(kind)))
+	}
 	v := b.newValue(o, layout.Void, 0, args...)
 	v.access, v.ordered = kind, true
+	class := b.class(b.typeOf(args[0]).class)
+	v.element = class != nil && class.Shape == layout.ShapePrimitiveArray
 	if o == opLoadRaw {
 		v.kind = stackKind(kind)
+	} else if o == opStoreRaw && v.element {
+		b.memory = b.memory.without(func(c content) bool { return c.element })
 	} else if o == opExchange || !args[0].is(0) { // a plain store off the heap changes no field
 		b.memory = b.memory.fixedOnly()
 	}

@@ -16,9 +16,10 @@ type hoister struct {
 	*loop
 	entry *value // nil if guards must stay
 
-	clobbers bool // the loop may write any memory
-	calls    bool
-	written  map[aliasClass]bool
+	clobbers  bool // the loop may write any memory
+	scribbles bool // it may write any element
+	calls     bool
+	written   map[aliasClass]bool
 	// tested holds the references that a test in the loop has been about so far.
 	// What is read through them may only be safe after that test.
 	tested map[*value]bool
@@ -77,7 +78,7 @@ func (h *hoister) findEffects() {
 			case opStore, opStoreElement:
 				h.written[addressOf(v).aliasClass()] = true
 			case opStoreRaw:
-				h.clobbers = h.clobbers || !v.args[0].is(0)
+				h.clobbers, h.scribbles = h.clobbers || !v.element && !v.args[0].is(0), h.scribbles || v.element
 			case opExchange, opFence, opLock:
 				h.clobbers = true
 			case opCall, opDowncall:
@@ -103,7 +104,7 @@ func (h *hoister) canHoist(v *value) bool {
 	case opClassOf, opLength, opRecord:
 		return !h.blind && !h.tested[subject(v)]
 	case opLoad, opLoadElement:
-		return !h.blind && !h.tested[v.args[0]] && (!v.element || !h.guarded) && !v.ordered && (v.fixed || !h.clobbers) && !h.written[addressOf(v).aliasClass()]
+		return !h.blind && !h.tested[v.args[0]] && (!v.element || !h.guarded && !h.scribbles) && !v.ordered && (v.fixed || !h.clobbers) && !h.written[addressOf(v).aliasClass()]
 	}
 	return v.op.isPure()
 }

@@ -60,6 +60,10 @@ func (m memory) without(drop func(content) bool) memory {
 func (m memory) with(c content) memory { return append(slices.Clip(m[max(len(m)-maxContents, 0):]), c) }
 func (m memory) fixedOnly() memory     { return m.without(func(c content) bool { return !c.fixed }) }
 
+func (m memory) acrossCall() memory {
+	return m.without(func(c content) bool { return !c.fixed || c.value.op == opContext && c.object.is(0) })
+}
+
 func (m memory) shared(other memory) memory {
 	return m.without(func(c content) bool { return !slices.Contains(other, c) })
 }
@@ -92,6 +96,17 @@ func (b *builder) load(a address, fixed bool) *value {
 	}
 	v := b.add(b.accessAt(a, opLoad, stackKind(a.kind)))
 	v.fixed, b.memory = fixed, b.memory.with(content{a, v, fixed})
+	return v
+}
+
+// fromContext reads a reference of the thread's, which only a call can change.
+func (b *builder) fromContext(offset int32) *value {
+	a := address{object: b.null(), offset: offset}
+	if i := slices.IndexFunc(b.memory, func(c content) bool { return c.address == a }); i >= 0 {
+		return b.memory[i].value
+	}
+	v := b.add(b.newValue(opContext, layout.Ref, int64(offset)))
+	v.typ.nonNull, b.memory = offset != layout.ContextScopedValueCache, b.memory.with(content{a, v, true})
 	return v
 }
 
