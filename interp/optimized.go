@@ -129,8 +129,8 @@ func (a *activation) read(fp mem.Addr, s framemap.Source) model.Value {
 // down to f, which becomes the top. If there is no heap for the objects that the
 // code did without, only an empty outermost frame is left, to throw from.
 func (a *activation) rebuild(f thread.Frame) (top thread.Frame, err error) {
-	var scopes []*framemap.Scope
-	var values []model.Value
+	const usualDepth, usualValues = 8, 48 // so that they stay on Go's stack
+	scopes, values := make([]*framemap.Scope, 0, usualDepth), make([]model.Value, 0, usualValues)
 	for s := f.Scope(); s != nil; s = s.Outer {
 		scopes = append(scopes, s)
 	}

@@ -70,6 +70,18 @@ func (c *Compiled) LoopEntry(index int32) mem.Addr {
 type CodeIndex struct {
 	mu      sync.RWMutex
 	ordered []*Compiled
+	// recent spares most stack walks the lock and the search. It is written only under the lock.
+	recent [recentCodes]atomic.Pointer[Compiled]
+}
+
+const recentCodes = 512
+
+func (x *CodeIndex) forgetRecent(gone func(*Compiled) bool) {
+	for i := range x.recent {
+		if c := x.recent[i].Load(); c != nil && gone(c) {
+			x.recent[i].Store(nil)
+		}
+	}
 }
 
 // after returns the position of the first method that starts above pc.
@@ -91,6 +103,7 @@ func (x *CodeIndex) Remove(c *Compiled) {
 	defer x.mu.Unlock()
 	i := x.after(c.Code.Start)
 	x.ordered = slices.Delete(x.ordered, i-1, i)
+	x.forgetRecent(func(other *Compiled) bool { return other == c })
 }
 
 // RemoveUnloaded takes out the code of classes that are being unloaded, and returns it.
@@ -104,14 +117,20 @@ func (x *CodeIndex) RemoveUnloaded() (dead []*Compiled) {
 		}
 		return dies
 	})
+	x.forgetRecent(func(*Compiled) bool { return true })
 	return dead
 }
 
 // Find returns the method that contains pc, or nil.
 func (x *CodeIndex) Find(pc mem.Addr) *Compiled {
+	recent := &x.recent[(pc>>4^pc>>13)%recentCodes]
+	if c := recent.Load(); c != nil && c.Code.Contains(pc) {
+		return c
+	}
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	if i := x.after(pc); i > 0 && x.ordered[i-1].Code.Contains(pc) {
+		recent.Store(x.ordered[i-1])
 		return x.ordered[i-1]
 	}
 	return nil
