@@ -38,19 +38,25 @@ func (a *activation) run() {
 		case a.next == compiled:
 			gate.Run(a.Compiler.EntryStub(), mem.Of(ctx))
 			a.takeExit()
+		case a.watched():
+			a.attend()
 		case a.Trace != nil:
 			f := a.t.Top()
 			_, _ = fmt.Fprintf(a.Trace, "[%d] %s @%d %s\n", ctx.ID, f.Method(), f.BCI(), f.Body.Program.Format(int(f.Index)))
-			a.serve(interpret[stepping](ctx, known))
+			a.serve(interpret[stepping](ctx, known, instrAt(mem.Addr(ctx.PC))))
 		default:
-			a.serve(interpret[running](ctx, known))
+			a.serve(interpret[running](ctx, known, nil))
 		}
 	}
 }
 
 // serve does what interpret could not.
 func (a *activation) serve(request layout.Offset) {
-	if request == stepped {
+	switch request {
+	case stepped:
+		return
+	case trapped:
+		a.attend()
 		return
 	}
 	var err error
@@ -113,7 +119,7 @@ func (a *activation) call(f thread.Frame, m *model.Method) error {
 
 // enter starts a frame whose arguments and links are in place.
 func (a *activation) enter(body *model.Body, fp mem.Addr) {
-	if code := cmp.Or(body.Optimized.Load(), body.Compiled.Load()); code != nil {
+	if code := cmp.Or(body.Optimized.Load(), body.Compiled.Load()); code != nil && !a.watched() {
 		a.jump(fp, code.Code.Start)
 		return
 	}
@@ -133,6 +139,8 @@ func (a *activation) jump(fp, code mem.Addr) {
 func (a *activation) leave(fp mem.Addr, result uint64) {
 	ctx := a.t.Context
 	switch to, call := frame(fp).bits(layout.FrameReturn), frame(fp).word(layout.FrameCaller); {
+	case to != 0 && to != uint64(a.Space.ReturnToInterpreter) && a.watched():
+		a.returnToInvalid(0, fp+layout.SlotSize, mem.Addr(to), result)
 	case to != 0 && to != uint64(a.Space.ReturnToInterpreter):
 		ctx.ResumeSP, ctx.ResumePC, ctx.Value, a.next = uint64(fp+layout.SlotSize), to, result, compiled
 	case call != 0:
@@ -151,14 +159,14 @@ func (a *activation) check(f thread.Frame) error {
 	if f.Index == 0 && !a.t.Fits(f) {
 		return model.StackOverflowError.New()
 	}
-	if in := instrAt(f.Body.InstrAt(f.Index)); in.Aux == counting && in.B < 0 {
+	if in := instrAt(f.Body.InstrAt(f.Index)); in.Aux == counting && in.B < 0 && !a.watched() {
 		in.B = 0
 		if f.Index != 0 && f.Body.OptimizedLoops.Load() && a.promote(f) {
 			return nil
 		}
 		// Compiled code would come straight back from a frame in the reserved zone.
 		fits := uint64(f.FP.Plus(-f.Body.Program.FrameSize)) >= a.t.Context.Limit.Load()
-		if code := a.compile(f.Body); code != nil && fits {
+		if code := a.compile(f.Body); code != nil && fits && !a.watched() {
 			entry := code.Code.Start
 			if f.Index != 0 {
 				entry = code.LoopEntry(f.Index)
@@ -183,6 +191,15 @@ func (a *activation) unwind(err error) {
 	t := a.t
 	a.Raise(t, err)
 	exception := t.Hold(t.Catch())
+	var rebuild bool
+	if a.Debugger != nil {
+		if a.obey(t.Top(), true) {
+			return
+		}
+		if rebuild = a.Debugger.Throwing(t, exception); a.obey(t.Top(), true) {
+			return
+		}
+	}
 	for f := t.Top(); ; {
 		if target, ok := a.findHandler(&f, exception); ok {
 			*f.Slot(f.Body.Program.Stack) = uint64(exception.Get().Narrow())
@@ -191,7 +208,12 @@ func (a *activation) unwind(err error) {
 			}
 			t.SetTop(thread.FrameAt(f.Body, f.FP, target))
 			t.Poll() // a handler can close a cycle that has no Loop
-			a.next = interpreter
+			if a.next = interpreter; a.Debugger != nil {
+				a.Debugger.Caught(t, t.Top(), exception)
+			}
+			return
+		}
+		if (rebuild || a.watched()) && a.abandon(&f, exception) {
 			return
 		}
 		if f = t.Caller(f); !f.InCall {

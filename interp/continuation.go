@@ -67,10 +67,20 @@ func (e *Engine) RunContinuation(t *thread.Thread, continuation model.Ref, resum
 	if resume {
 		err = e.resume(t, continuation.Ref(fields.tail))
 	} else {
-		_, err = e.Call(t, fields.enter, continuation.Value(), model.Bool(false))
+		if virtual && e.Debugger != nil {
+			e.Debugger.Mounted(t, true)
+		}
+		_, err = e.Call(t, fields.enter, mount.Continuation.Value(), model.Bool(false))
 	}
-	if t.Mount = mount.Outer; virtual && mount.Continuation.Get().Bool(fields.done) {
+	ended := virtual && mount.Continuation.Get().Bool(fields.done)
+	if ended && e.Debugger != nil {
+		e.Debugger.Ending(t)
+	}
+	if t.Mount = mount.Outer; ended {
 		t.EndVirtual()
+	}
+	if virtual && e.Debugger != nil {
+		e.Debugger.Unmounted(t)
 	}
 	return err
 }
@@ -93,6 +103,9 @@ func (e *Engine) resume(t *thread.Thread, chunk model.Ref) error {
 	outerFP, outerPC := ctx.FP, ctx.PC
 	ctx.FP, ctx.PC = uint64(low)+uint64(saved.fp), uint64(e.Space.At(saved.pc))
 	t.CallIns++
+	if t.Mount.Virtual && e.Debugger != nil {
+		e.Debugger.Mounted(t, false)
+	}
 	a := activation{Engine: e, t: t}
 	a.run()
 	t.CallIns--
@@ -172,18 +185,30 @@ func (a *activation) suspend() {
 
 // FrozenFrames returns the frames of a continuation that is not running, newest
 // first. They say where each method is, and have no slots.
-func (e *Engine) FrozenFrames(t *thread.Thread, continuation model.Ref) ([]thread.Frame, error) {
+func (e *Engine) FrozenFrames(t *thread.Thread, continuation model.Ref) (frames []thread.Frame, err error) {
+	err = e.InspectFrozen(t, continuation, func(found []thread.Frame) { frames = found })
+	return frames, err
+}
+
+// InspectFrozen shows look the frames of a continuation that is not running, newest first.
+// Their slots are a copy, which is good until the next safepoint.
+func (e *Engine) InspectFrozen(t *thread.Thread, continuation model.Ref, look func([]thread.Frame)) error {
 	fields := e.chunks.Load()
 	chunk := continuation.Ref(fields.tail)
 	if chunk == model.Null || chunk.Int(fields.bottom) == 0 {
-		return nil, nil
+		look(nil)
+		return nil
 	}
 	// The copy is followed by zeros, which read as a call-in with nothing above it.
 	saved := frozenIn(chunk)
 	stack, err := mem.Map(len(saved.bytes()) + layout.CallInSize)
 	if err != nil {
-		return nil, model.OutOfMemoryError.With("%v", err)
+		return model.OutOfMemoryError.With("%v", err)
 	}
 	copy(stack.Start.Bytes(stack.Size), saved.bytes())
-	return t.FramesFrom(stack.Start+mem.Addr(saved.fp), e.Space.At(saved.pc)), stack.Unmap()
+	for i, offset := range saved.refOffsets() {
+		*(stack.Start + mem.Addr(offset)).U32() = chunk.Ref(layout.ChunkRefs).Element(int32(i)).Narrow()
+	}
+	look(t.FramesFrom(stack.Start+mem.Addr(saved.fp), e.Space.At(saved.pc)))
+	return stack.Unmap()
 }

@@ -59,6 +59,10 @@ type Engine struct {
 	Compiler Compiler  // nil to only interpret
 	Trace    io.Writer // each instruction, if not nil
 
+	// Debugger is nil until it is set, with the world stopped. With ExactCode, methods are lowered for it.
+	Debugger  Debugger
+	ExactCode bool
+
 	// Bind finds the implementation of a native method.
 	Bind func(t *thread.Thread, m *model.Method) (thread.Native, error)
 	// Downcall calls the C function of a NativeEntryPoint.

@@ -11,23 +11,26 @@ import (
 
 // A pace is a constant to the compiler, which makes one loop for each.
 type (
-	pace     interface{ running | stepping }
+	pace     interface{ running | stepping | watching }
 	running  [0]bool
-	stepping [1]bool // one instruction at a time, for the trace
+	stepping [1]bool // one instruction at a time
+	watching [2]bool // as far as a call or a return, and without counting
 )
 
 // What interpret returns, when it is not the Offset of a method.
 const (
 	needsRuntime = iota
 	stepped
+	trapped
 )
 
 // interpret runs from the thread's top frame until an instruction needs the
 // runtime, and leaves that instruction untouched in ctx.PC. If it is a call whose
 // target is known but is not to be interpreted here, it returns the target.
+// When stepping, it runs the given instruction in place of the one that is there.
 //
 // The loop calls nothing that is not inlined, so its state stays in registers.
-func interpret[P pace](ctx *layout.Context, known *model.Known) layout.Offset {
+func interpret[P pace](ctx *layout.Context, known *model.Known, given *ir.Instr) layout.Offset {
 	var (
 		pace   P
 		in     *ir.Instr
@@ -42,12 +45,14 @@ func interpret[P pace](ctx *layout.Context, known *model.Known) layout.Offset {
 branch:
 	pc = pc.Plus(in.C)
 next:
-	if len(pace) != 0 {
+	if len(pace) == len(stepping{}) || len(pace) == len(watching{}) && isReturn(instrAt(pc).Op) {
 		ctx.FP, ctx.PC = uint64(fp), uint64(pc)
 		return stepped
 	}
 first:
-	in = instrAt(pc)
+	if in = instrAt(pc); len(pace) == len(stepping{}) {
+		in = given
+	}
 	switch in.Op {
 	case ir.Enter:
 		if uint64(fp)-uint64(in.C) < ctx.Limit.Load() {
@@ -513,6 +518,9 @@ first:
 	case ir.LinkToVirtual:
 		callee = base.field(fp.word(in.B), layout.MemberTarget)
 		goto dispatch
+	case ir.Trap:
+		ctx.FP, ctx.PC = uint64(fp), uint64(pc)
+		return trapped
 	default:
 		goto slow
 	}
@@ -520,7 +528,7 @@ first:
 	goto next
 
 count:
-	if in.Aux == counting {
+	if in.Aux == counting && len(pace) != len(watching{}) {
 		if in.B--; in.B < 0 {
 			goto slow
 		}
@@ -582,7 +590,7 @@ dispatch:
 	}
 
 call:
-	if start := base.method(callee).Interpreted.Load(); start != 0 {
+	if start := base.method(callee).Interpreted.Load(); start != 0 && len(pace) != len(watching{}) {
 		fp += frame(in.B)
 		fp.set(layout.FrameReturn, 0)
 		fp.set(layout.FrameCaller, uint64(uint32(pc))|uint64(instrAt(base.at(start)).A)<<32) // and FrameBody

@@ -15,8 +15,11 @@ import (
 
 // promote hands a hot frame, at an Enter or a Loop, to optimized code if there is some.
 func (a *activation) promote(f thread.Frame) bool {
+	if f.Body.Trapped.Load() {
+		return false
+	}
 	code := a.Compiler.Hot(a.t, f.Body, f.Index)
-	if code == nil || uint64(f.FP.Plus(-code.Frames.Room)) < a.t.Context.Limit.Load() {
+	if code == nil || a.watched() || uint64(f.FP.Plus(-code.Frames.Room)) < a.t.Context.Limit.Load() {
 		return false
 	}
 	a.jump(f.FP, code.Code.Start)
@@ -33,7 +36,7 @@ func (a *activation) servePoint(saved, pc mem.Addr) {
 		a.Compiler.Misguessed(code, f.Point.Blamed)
 	}
 	served := a.serveInPlace(f)
-	if doubted := t.Doubt.Swap(false); served && !doubted && !code.Invalid.Load() {
+	if doubted := t.Doubt.Swap(false); served && !doubted && !code.Invalid.Load() && !a.watched() {
 		t.Context.ResumeSP, t.Context.ResumePC, a.next = uint64(saved), uint64(a.Compiler.ResumeStub()), compiled
 	} else if _, err := a.rebuild(f); err != nil {
 		a.unwind(err)
@@ -42,7 +45,8 @@ func (a *activation) servePoint(saved, pc mem.Addr) {
 	}
 }
 
-// returnToInvalid has the interpreter take the result of a call that invalid code made.
+// returnToInvalid has the interpreter take the result of a call that compiled code made,
+// when that code is invalid or the thread is watched.
 func (a *activation) returnToInvalid(fp, sp, pc mem.Addr, result uint64) {
 	t, code := a.t, a.Space.Code.Find(pc)
 	defer t.Leave(t.Scope())
@@ -171,27 +175,18 @@ func (a *activation) rebuild(f thread.Frame) (top thread.Frame, err error) {
 		a.t.SetTop(outermost)
 		return outermost, gc.ErrHeapFull
 	}
+	if a.Debugger != nil {
+		a.Debugger.Rebuilt(a.t)
+	}
 	return top, nil
 }
 
-// releaseLocks does for a frame that is dropped what its handlers would: each synchronized
-// block or method has one that catches everything, and starts by unlocking.
+// releaseLocks does for a frame that is dropped what its handlers would.
 func (a *activation) releaseLocks(f thread.Frame) {
-	p := f.Body.Program
-	for _, h := range p.Handlers {
-		if h.CatchType != 0 || !h.Covers(p.BCI[f.Index]) {
-			continue
-		}
-		first := h.Target
-		stored := p.Code[first]
-		if stored.Op == ir.Move { // of the exception, to a variable
-			first++
-		}
-		if in := &p.Code[first]; in.Op == ir.MonitorExit && in.A != p.Stack && (stored.Op != ir.Move || in.A != stored.A) {
-			// The slot of a removed object is null. Hand-written bytecode may not own the lock.
-			if object := model.FromSlot(a.Space.Base, *f.Slot(in.A), layout.Ref).Ref(); object != model.Null {
-				_ = a.t.Unlock(object)
-			}
+	for _, slot := range f.Body.Program.Locks(f.Index) {
+		// The slot of a removed object is null. Hand-written bytecode may not own the lock.
+		if object := a.ref(f, slot); object != model.Null {
+			_ = a.t.Unlock(object)
 		}
 	}
 }

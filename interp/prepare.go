@@ -19,7 +19,7 @@ func (e *Engine) Prepare(m *model.Method) (*model.Body, error) {
 	if m.Class.State() == model.Loaded {
 		return nil, model.InternalError.With("%s is called before its class is linked", m.External())
 	}
-	body := lower(m)
+	body := e.lower(m)
 	e.preparing.Lock()
 	defer e.preparing.Unlock()
 	if rival := m.Body.Load(); rival != nil {
@@ -28,12 +28,15 @@ func (e *Engine) Prepare(m *model.Method) (*model.Body, error) {
 	if err := e.install(body); err != nil {
 		return nil, err
 	}
+	if e.Debugger != nil {
+		e.SetTraps(body)
+	}
 	m.Record.Interpreted.Store(uint32(body.Start))
 	m.Body.Store(body)
 	return body, nil
 }
 
-func lower(m *model.Method) *model.Body {
+func (e *Engine) lower(m *model.Method) *model.Body {
 	body := &model.Body{Method: m, Version: m.Version, Flags: m.Flags, Pool: m.Class.Pool}
 	if m.Linker == 0 {
 		body.ReadSource()
@@ -44,7 +47,7 @@ func lower(m *model.Method) *model.Body {
 	case m.IsNative() || m.IsAbstract():
 		body.Program = ir.Native(m.Signature())
 	default:
-		body.Program = ir.Lower(ir.Source{Signature: m.Signature(), File: body.File, Method: &body.Bytecode, Privileged: mayLink(m.Class)})
+		body.Program = ir.Lower(ir.Source{Signature: m.Signature(), File: body.File, Method: &body.Bytecode, Privileged: mayLink(m.Class), Exact: e.ExactCode})
 	}
 	return body
 }
@@ -97,8 +100,9 @@ func installSwitch(arena *model.Arena, in *ir.Instr, index int32, table *ir.Swit
 func (e *Engine) compile(body *model.Body) *model.Compiled {
 	code := mem.Slice[ir.Instr](body.Start, len(body.Program.Code))
 	if !body.Offered.Swap(true) {
-		code[0].Aux = 0
-		e.Compiler.Compile(body)
+		if code[0].Aux = 0; !body.Trapped.Load() {
+			e.Compiler.Compile(body)
+		}
 		// Frames in the interpreter now leave at their next loop, or else stop counting.
 		for i := range code {
 			if in := &code[i]; in.Op == ir.Loop {

@@ -205,7 +205,9 @@ func callOp(op ir.Op, m *model.Method) (ir.Op, int32) {
 func (e *Engine) Unquicken(body *model.Body, chosen func(*ir.Instr) bool) (found bool) {
 	for i := range body.Program.Code {
 		if in := &body.Program.Code[i]; in.Pool != 0 && chosen(in) {
-			*instrAt(body.InstrAt(int32(i))), found = *in, true
+			if found = true; instrAt(body.InstrAt(int32(i))).Op != ir.Trap { // which stands for the unresolved form
+				*instrAt(body.InstrAt(int32(i))) = *in
+			}
 		}
 	}
 	return found

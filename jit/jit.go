@@ -46,6 +46,10 @@ type Resolver interface {
 
 // Compiler compiles the methods of one VM. Its methods are safe from any goroutine.
 type Compiler struct {
+	// Observer, once it is set with the world stopped, hears of code that is installed or freed.
+	// It must not reach a safepoint.
+	Observer func(code *model.Compiled, installed bool)
+
 	vm      view
 	options options.JIT
 	log     io.Writer
@@ -103,10 +107,17 @@ func (c *Compiler) forget(model.Unloading) {
 	c.forgetReceivers()
 	c.discarded.code = slices.DeleteFunc(c.discarded.code, func(code *model.Compiled) bool { return code.Body.Method.Class.Estate.Dies() })
 	for _, code := range c.vm.space.Code.RemoveUnloaded() {
+		c.announce(code, false)
 		delete(c.valid, code)
 		delete(c.stale, code.Body)
 		delete(c.histories, code.Body)
 		c.cache.Free(code.Code.Start, code.Code.Size)
+	}
+}
+
+func (c *Compiler) announce(code *model.Compiled, installed bool) {
+	if c.Observer != nil {
+		c.Observer(code, installed)
 	}
 }
 

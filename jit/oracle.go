@@ -82,6 +82,9 @@ func (o *oracle) Details(id uint32) frontend.Details {
 		}
 		d.Catches = append(d.Catches, class)
 	}
+	if o.space.Debugged {
+		d.Catches = nil
+	}
 	for i, in := range body.Program.Code {
 		if in.Op.Calls() {
 			d.Descriptors[in.Pool] = descriptorOf(in.Pool)

@@ -73,6 +73,7 @@ func (c *Compiler) free(code *model.Compiled, running inUse) bool {
 	for _, root := range code.Roots {
 		root.Set(model.Null)
 	}
+	c.announce(code, false)
 	c.vm.space.Code.Remove(code)
 	c.cache.Free(code.Code.Start, code.Code.Size)
 	return true

@@ -155,7 +155,7 @@ func (c *Compiler) Optimize(t *thread.Thread, task Task) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var compiled *model.Compiled
-	if err == nil && invalidations != c.invalidations {
+	if err == nil && (invalidations != c.invalidations || task.body.Trapped.Load()) {
 		err = errOutdated
 	}
 	if err == nil {

@@ -55,7 +55,7 @@ func (v *view) Site(body uint32, index int32) (site frontend.Site, ok bool) {
 func (v *view) Body(method layout.Offset) (frontend.Body, bool) {
 	m := v.space.MethodAt(method)
 	body := m.Body.Load()
-	if body == nil || matches(v.exclude, m) {
+	if body == nil || body.Trapped.Load() || matches(v.exclude, m) {
 		return frontend.Body{}, false
 	}
 	return v.describeBody(body), true

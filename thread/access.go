@@ -30,12 +30,15 @@ func (t *Thread) AcquireAccess() {
 	c := t.Context
 	for {
 		c.Access.Store(1)
-		halted := c.Halt.Load() != 0
-		if t.Group.order(); !halted {
+		halt := c.Halt.Load()
+		if t.Group.order(); halt == 0 {
 			return
 		}
+		if halt == layout.HaltSuspended {
+			t.passTurn()
+		}
 		c.Access.Store(0)
-		t.Group.supervisor.Halted(t, true)
+		t.Group.supervisor.Halted(t, halt&layout.HaltSuspended == 0) // otherwise whoever resumes it signals
 		t.awaitSignal()
 	}
 }
@@ -108,12 +111,14 @@ func (t *Thread) Poll() {
 // granted first, so objects may move before f starts. f must not run Java code.
 func (t *Thread) Exclusively(f func()) {
 	if t.exclusive == 0 {
+		t.asking.Store(true)
 		t.ReleaseAccess()
 		t.Group.supervisor.RequestExclusive(t)
 		for !t.granted.Swap(false) {
 			t.awaitSignal()
 		}
 		t.Context.Access.Store(1)
+		t.asking.Store(false)
 		t.Group.order()
 	}
 	t.exclusive++

@@ -26,7 +26,7 @@ func (t *Thread) Lock(object model.Ref) error { return t.Enter(object, nil) }
 // can unmount, it returns ErrSuspend, and calls Enter again when it is resumed.
 func (t *Thread) Enter(object model.Ref, s Suspender) error {
 	if w := t.resumedWaiter(); w != nil {
-		return t.reenter(w, s)
+		return t.contend(w, s)
 	}
 	at := lockWord(object)
 	for spin := 0; ; spin++ {
@@ -63,7 +63,10 @@ func (t *Thread) enterMonitor(m *monitor, s Suspender) error {
 		return nil
 	}
 	m.Users.Add(1)
-	return t.reenter(&waiter{monitor: m, thread: t}, s)
+	if watcher := t.Group.Watcher; watcher != nil {
+		watcher.Contending(t, t.Widen(m.Object))
+	}
+	return t.contend(&waiter{monitor: m, thread: t}, s)
 }
 
 // reenter takes the monitor that w is a user of, with the holds that w gave up.

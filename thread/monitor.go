@@ -154,8 +154,10 @@ func (m *monitor) enterOrQueue(t *Thread, w *waiter) (entered bool) {
 func (m *monitor) block(t *Thread, w *waiter) {
 	for !m.enterOrQueue(t, w) {
 		t.SetStatus(Blocked)
+		t.awaiting = w
 		t.Await(w.woken.Load)
 	}
+	t.awaiting = nil
 	t.SetStatus(Runnable)
 }
 
@@ -164,9 +166,12 @@ func (m *monitor) exit(t *Thread) {
 		m.Extra--
 		return
 	}
-	if m.State.Swap(0)&layout.MonitorContended == 0 {
-		return
+	if m.State.Swap(0)&layout.MonitorContended != 0 {
+		m.wakeNext(t)
 	}
+}
+
+func (m *monitor) wakeNext(t *Thread) {
 	for _, q := range [...]*queue{&m.entering, &m.unmounted} {
 		m.mu.Lock()
 		platform, virtual := q.wakeFirst()

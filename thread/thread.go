@@ -21,6 +21,8 @@ type Group struct {
 	Space *model.Space
 	// Spinning is set before any thread runs.
 	Spinning options.Spinning
+	// Watcher is nil until it is set, with the world stopped.
+	Watcher MonitorWatcher
 
 	supervisor Supervisor
 	threads    model.Table[Thread]
@@ -91,6 +93,10 @@ type Thread struct {
 	// Allocated is the bytes of heap that the thread has taken, with its current buffer.
 	Allocated atomic.Int64
 	Stalls    Stalls
+	// OfAgent says that the thread runs an agent's function, and is none of the program's.
+	OfAgent bool
+	// StepsHidden is set while a debugger is not to step through the thread's code.
+	StepsHidden bool
 
 	id      uint32
 	memory  mem.Region
@@ -100,6 +106,9 @@ type Thread struct {
 	signal    event // replies, notifications and interrupts
 	permit    event // LockSupport's
 	granted   atomic.Bool
+	asking    atomic.Bool // for exclusive access
+	attention atomic.Uint32
+	awaiting  *waiter        // while it is blocked or waiting at a monitor
 	exclusive int            // nested holds of exclusive access
 	virtual   *virtualThread // the one that is current, if any
 }

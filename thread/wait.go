@@ -12,7 +12,7 @@ func (t *Thread) Wait(object model.Ref, timeout time.Duration, s Suspender) erro
 	w := t.resumedWaiter()
 	if w == nil {
 		var err error
-		if w, err = t.startWaiting(object, s); err != nil {
+		if w, err = t.startWaiting(object, timeout, s); err != nil {
 			return err
 		}
 		if w.thread == nil {
@@ -20,24 +20,40 @@ func (t *Thread) Wait(object model.Ref, timeout time.Duration, s Suspender) erro
 		}
 		t.SetStatus(timed(timeout, Waiting, TimedWaiting))
 		w.monitor.exit(t)
+		t.awaiting = w
 		t.waitInterruptibly(timeout, w.woken.Load)
+		t.awaiting = nil
 	}
 	if err := t.reenter(w, s); err != nil {
 		return err
 	}
 	// A notification wins over an interrupt, so that it is never lost.
-	if !w.notified && t.takeInterrupt() {
+	interrupted := !w.notified && t.takeInterrupt()
+	if watcher := t.Group.Watcher; watcher != nil {
+		watcher.Waited(t, t.Widen(w.monitor.Object), !w.notified && !interrupted)
+	}
+	if interrupted {
 		return model.InterruptedException.New()
 	}
 	return nil
 }
 
 // startWaiting joins the wait set, and keeps one hold of the monitor.
-func (t *Thread) startWaiting(object model.Ref, s Suspender) (*waiter, error) {
+func (t *Thread) startWaiting(object model.Ref, timeout time.Duration, s Suspender) (*waiter, error) {
 	if !t.Holds(object) {
 		return nil, errNotOwner
 	}
+	watcher := t.Group.Watcher
+	if watcher != nil {
+		defer t.Leave(t.Scope())
+		held := t.Hold(object)
+		watcher.Waiting(t, object, timeout)
+		object = held.Get()
+	}
 	if t.takeInterrupt() {
+		if watcher != nil {
+			watcher.Waited(t, object, false)
+		}
 		return nil, model.InterruptedException.New()
 	}
 	m, err := t.inflate(object)

@@ -6,6 +6,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/troupe-vm/troupe/internal/futex"
+	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -58,7 +59,7 @@ func (s *supervisor) Receive(ctx actor.Context) {
 		s.spawned++
 		s.threads[m.thread] = s.spawn(ctx, threadActor{m.thread}, fmt.Sprintf("%s.%d", m, s.spawned))
 		if len(s.requests) == 0 && !s.closed {
-			m.thread.Context.Halt.Store(0)
+			m.thread.Context.Halt.And(^uint32(layout.HaltStopped))
 		}
 	case detach:
 		s.acknowledge(ctx, m.thread)
@@ -98,7 +99,7 @@ func (s *supervisor) stopWorld(ctx actor.Context) {
 	requester := s.requests[0]
 	for t := range s.threads {
 		if t != requester {
-			t.Context.Halt.Store(1)
+			t.Context.Halt.Or(layout.HaltStopped)
 		}
 	}
 	// Generated code takes and gives up access with no fence of its own.
@@ -141,7 +142,7 @@ func (s *supervisor) grantIfStopped(ctx actor.Context) {
 
 func (s *supervisor) resumeWorld(ctx actor.Context) {
 	for t := range s.threads {
-		t.Context.Halt.Store(0)
+		t.Context.Halt.And(^uint32(layout.HaltStopped))
 	}
 	for _, t := range s.stopped {
 		if pid := s.threads[t]; pid != nil {
@@ -156,7 +157,7 @@ func (s *supervisor) closeDown(group *thread.Group) {
 	clear(s.running)
 	group.Close()
 	for t := range s.threads {
-		t.Context.Halt.Store(1)
+		t.Context.Halt.Or(layout.HaltStopped)
 	}
 	futex.Barrier()
 	for t := range s.threads {

@@ -50,6 +50,10 @@ type Program struct {
 	Locals    int32 // the slot of the first local that is no argument
 	Stack     int32 // the slot at the bottom of the operand stack
 	FrameSize int32 // bytes below the frame pointer
+
+	// Variables is nil unless lowering was exact. It has, before each instruction, the kind
+	// of each local variable, or zero for one that has no value on some path.
+	Variables [][]layout.Kind
 }
 
 // Handler catches exceptions thrown by instructions whose BCI is in [Start, End).

@@ -16,6 +16,8 @@ type Source struct {
 	Method *classfile.Code
 	// Privileged classes may use the linkers that java.lang.invoke keeps to itself.
 	Privileged bool
+	// Exact asks for code that a debugger can follow.
+	Exact bool
 }
 
 // label is what is known of one bytecode index.
@@ -53,7 +55,11 @@ func Lower(source Source) *Program {
 	l.findTargets()
 	l.lowerBlocks()
 	l.bindTargets()
-	return l.finish(int32(len(l.bytes)))
+	program := l.finish(int32(len(l.bytes)))
+	if source.Exact {
+		program.findVariables(source.Signature)
+	}
+	return program
 }
 
 // Native returns the body of a native method.
@@ -153,7 +159,10 @@ func (l *lowerer) lowerFrom(start int) {
 			}
 		}
 		l.bci = int32(bci)
-		falls = l.translate(bci)
+		first := len(l.Code)
+		if falls = l.translate(bci); falls && l.Exact {
+			l.separate(first)
+		}
 	}
 	l.dormant.take(int32(start), int32(bci), func(target int32) { l.reach(int(target), 1) })
 }

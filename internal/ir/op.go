@@ -212,6 +212,9 @@ const (
 	CallInterface
 	CallVirtual // C is Method.TableAt
 	Sqrt        // a call of Math.sqrt, whose Java body takes a hundred times as long
+
+	// Trap stands in for any operation, in the interpreter's copy, while a debugger wants to stop there.
+	Trap
 )
 
 // forms gives each operation's name, and the Role of A, B and C.
@@ -262,5 +265,5 @@ var forms = [...]struct{ name, roles string }{
 	PutStaticPlain: {"PutStaticPlain", "vii"}, PutStaticVolatile: {"PutStaticVolatile", "vii"}, NewQuick: {"NewQuick", "dii"}, NewArrayQuick: {"NewArrayQuick", "dvi"},
 	CheckCastQuick: {"CheckCastQuick", "-ri"}, InstanceOfQuick: {"InstanceOfQuick", "dri"}, SwitchDense: {"SwitchDense", "vii"}, SwitchSparse: {"SwitchSparse", "vii"},
 	CallStatic: {"CallStatic", "dii"}, CallDirect: {"CallDirect", "dii"}, CallInterface: {"CallInterface", "dii"}, CallVirtual: {"CallVirtual", "dii"},
-	Sqrt: {"Sqrt", "di-"},
+	Sqrt: {"Sqrt", "di-"}, Trap: {"Trap", "---"},
 }

@@ -162,6 +162,11 @@ func (m *RefMaps) replay(block int, index int32, inCall bool) slotSet {
 		default:
 			m.addUses(&live, in)
 		}
+		p.Kept(int(i), func(slot int32, kind layout.Kind) {
+			if kind == layout.Ref {
+				live.add(m.bit(slot))
+			}
+		})
 	}
 	return live
 }

@@ -111,7 +111,9 @@ func (l *lowerer) poolConstant(index uint16) {
 // local lowers iload to aload, and istore to astore.
 func (l *lowerer) local(op bytecode.Op, n int32) {
 	if op >= bytecode.Istore {
-		l.store(l.Local(n), kindAt(op-bytecode.Istore).Slots())
+		if l.store(l.Local(n), kindAt(op-bytecode.Istore).Slots()); l.Exact {
+			l.Code[len(l.Code)-1].Aux = uint8(kindAt(op - bytecode.Istore))
+		}
 	} else {
 		l.push(operand{slot: l.Local(n)}, kindAt(op-bytecode.Iload).Slots())
 	}

@@ -25,7 +25,7 @@ type Context struct {
 	Thread, Carrier, ScopedValueCache, Exception uint32
 
 	Access atomic.Uint32 // 1 while the thread may touch the heap
-	Halt   atomic.Uint32 // 1 while the supervisor denies it access
+	Halt   atomic.Uint32 // not zero while it is denied access
 
 	// The top frame, valid whenever the thread is in the runtime or in C. PC is
 	// the address of an instruction in the space, or of compiled code.
@@ -43,6 +43,12 @@ type Context struct {
 
 	Native Native
 }
+
+// The bits of Context.Halt.
+const (
+	HaltStopped   = 1 << iota // by the supervisor, with the rest of the world
+	HaltSuspended             // by a debugger
+)
 
 // PollLimit is the Limit of a thread that must come to a safepoint.
 const PollLimit = ^uint64(0)

@@ -121,6 +121,13 @@ func (x *CodeIndex) RemoveUnloaded() (dead []*Compiled) {
 	return dead
 }
 
+// All returns the code that there is now.
+func (x *CodeIndex) All() []*Compiled {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return slices.Clone(x.ordered)
+}
+
 // Find returns the method that contains pc, or nil.
 func (x *CodeIndex) Find(pc mem.Addr) *Compiled {
 	recent := &x.recent[(pc>>4^pc>>13)%recentCodes]

@@ -111,6 +111,7 @@ const (
 	ForceInline
 	DontInline
 	ChangesCurrentThread
+	HidesEvents
 )
 
 var traitAnnotations = [...]struct {
@@ -125,6 +126,8 @@ var traitAnnotations = [...]struct {
 	{"Ljdk/internal/vm/annotation/ForceInline;", ForceInline},
 	{"Ljdk/internal/vm/annotation/DontInline;", DontInline},
 	{"Ljdk/internal/vm/annotation/ChangesCurrentThread;", ChangesCurrentThread},
+	{"Ljdk/internal/vm/annotation/JvmtiHideEvents;", HidesEvents},
+	{"Ljdk/internal/vm/annotation/JvmtiMountTransition;", HidesEvents},
 }
 
 // Has reports whether m has any of the traits.
@@ -188,6 +191,8 @@ type Body struct {
 	OptimizedLoops atomic.Bool
 	// Profile is the address of the layout.Counters, or 0.
 	Profile atomic.Uint64
+	// Trapped says that a debugger stops in it, so it must not be compiled or inlined.
+	Trapped atomic.Bool
 	// Offered says that the compiler has been asked for it.
 	Offered atomic.Bool
 	// Native is the number of the function that a CallNative runs, once it is bound.

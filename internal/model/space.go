@@ -12,6 +12,10 @@ import (
 
 // Space is one VM's address range, and the tables that lead from it to Go values.
 type Space struct {
+	// Debugged says that an agent may follow threads. Every exception, and every call between
+	// Java and C but a downcall, must then go through the runtime. It is set before any code runs.
+	Debugged bool
+
 	Base mem.Addr
 	// Heap is the part reserved for objects. The collector commits what it uses.
 	Heap mem.Region

@@ -21,6 +21,9 @@ func (v *value) isSmallArray() bool {
 }
 
 func (g *graph) removeAllocations() {
+	if g.root.Program.Variables != nil {
+		return // a debugger may ask for any object
+	}
 	for range escapeRounds {
 		fields := g.findLocalObjects()
 		if len(fields) == 0 {

@@ -80,7 +80,9 @@ func (s *Stubs) serve(service int, f *gate.Frame) {
 
 // CanCallJava reports whether the VM has compiled code for Writer.CallJava to call,
 // and no observer that would miss the call.
-func (s *Stubs) CanCallJava() bool { return s.vm.Engine.Compiler != nil && s.vm.Observer == nil }
+func (s *Stubs) CanCallJava() bool {
+	return s.vm.Engine.Compiler != nil && s.vm.Observer == nil && !s.vm.Space.Debugged
+}
 
 // Resume finishes, in the interpreter, the call that Writer.CallJava has begun.
 // It returns the result as a slot holds it. Any error is pending.

@@ -12,7 +12,9 @@ import (
 // hotEnvCalls is how many JNIEnv functions one thread calls before they are generated.
 const hotEnvCalls = 200
 
-func (b *Bridge) generates() bool { return b.vm.Engine.Compiler != nil && !b.vm.Options.CheckJNI }
+func (b *Bridge) generates() bool {
+	return b.vm.Engine.Compiler != nil && !b.vm.Options.CheckJNI && !b.vm.Space.Debugged
+}
 
 // countCall compiles n once it is hot.
 func (n *nativeMethod) countCall() {

@@ -19,19 +19,31 @@ func (e *Env) fieldAt(args arguments) mem.Addr {
 }
 
 func getField(kind layout.Kind) body {
-	return func(e *Env, args arguments) (model.Value, error) { return model.Load(e.fieldAt(args), kind), nil }
+	return func(e *Env, args arguments) (model.Value, error) {
+		if e.t.Space.Debugged {
+			e.announceField(args, nil)
+		}
+		return model.Load(e.fieldAt(args), kind), nil
+	}
+}
+
+// newValue is what a Set function is to store.
+func newValue(args arguments, kind layout.Kind) model.Value {
+	switch kind {
+	case layout.Float, layout.Double:
+		return model.Value(args.FloatArg(0))
+	case layout.Ref:
+		return args.ref(3).Value()
+	}
+	return model.Value(args.Arg(3))
 }
 
 func setField(kind layout.Kind) body {
 	return func(e *Env, args arguments) (model.Value, error) {
-		value := model.Value(args.Arg(3))
-		switch kind {
-		case layout.Float, layout.Double:
-			value = model.Value(args.FloatArg(0))
-		case layout.Ref:
-			value = args.ref(3).Value()
+		if e.t.Space.Debugged {
+			e.announceField(args, new(newValue(args, kind)))
 		}
-		model.Store(e.fieldAt(args), kind, value)
+		model.Store(e.fieldAt(args), kind, newValue(args, kind))
 		if args.Arg(2)&fieldIsVolatile != 0 {
 			mem.Fence()
 		}

@@ -76,6 +76,11 @@ func (b *Bridge) find(t *thread.Thread, m *model.Method) (mem.Addr, error) {
 		if code, err := b.askLoader(t, m, symbol); code != 0 || err != nil {
 			return code, err
 		}
+		for _, library := range b.Tools.Libraries() {
+			if code := b.libraries.Lookup(library, symbol); code != 0 {
+				return code, nil
+			}
+		}
 	}
 	if wrapper := b.Wrapper(m); wrapper != nil {
 		return b.find(t, wrapper)

@@ -17,10 +17,14 @@ import (
 type Tools interface {
 	// NewEnv returns a jvmtiEnv, or 0 if there is none of that version.
 	NewEnv(t *thread.Thread, version int32) mem.Addr
+	// Libraries returns those of the agents, which may hold any class's native methods.
+	Libraries() []mem.Addr
 	// Prefixes returns those that agents put before the names of native methods, innermost first.
 	Prefixes() []string
 	// Binding returns the function that m is to be bound to, in place of code.
 	Binding(t *thread.Thread, m *model.Method, code mem.Addr) mem.Addr
+	// Accessing comes before a field is read, or written, if the VM is debugged.
+	Accessing(t *thread.Thread, field *model.Field, object model.Ref, written *model.Value)
 }
 
 func isToolVersion(version int32) bool {
@@ -43,6 +47,23 @@ func (b *Bridge) JavaVM() mem.Addr { return mem.Of(&b.tables.javaVM) }
 func (b *Bridge) Functions() []mem.Addr {
 	b.generating.Do(func() {})
 	return b.tables.env[:]
+}
+
+// Monitors returns the objects that t has locked through JNI. The caller is t, or has stopped the world.
+func (b *Bridge) Monitors(t *thread.Thread) []model.Handle {
+	if t.Env == 0 {
+		return nil
+	}
+	return b.envAt(t.Env).monitors
+}
+
+// announceField tells a debugger of a Get or Set function's field. It is a safepoint.
+func (e *Env) announceField(args arguments, written *model.Value) {
+	field, object := e.b.ids.field(fieldID(args.Arg(2))), model.Null
+	if !field.IsStatic() {
+		object = args.ref(1)
+	}
+	e.b.Tools.Accessing(e.t, field, object, written)
 }
 
 // Thread returns the thread that e belongs to.

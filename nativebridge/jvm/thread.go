@@ -82,7 +82,7 @@ func (n *Natives) allThreads(t *thread.Thread, _ args) (value, error) {
 		for other := range n.Threads.All() {
 			// A thread that is still attaching has an object, but no holder yet.
 			object := other.Carrier()
-			if object != model.Null && n.Threads.Of(object) != nil && object.Ref(n.known.ThreadHolder) != model.Null {
+			if object != model.Null && !other.OfAgent && n.Threads.Of(object) != nil && object.Ref(n.known.ThreadHolder) != model.Null {
 				live = append(live, t.Hold(object))
 			}
 		}

@@ -54,18 +54,24 @@ type Agents struct {
 
 	// wanted has the events that any environment has enabled, for any thread.
 	wanted atomic.Uint64
+	// acquired has the capabilities that any environment has ever had.
+	acquired atomic.Uint64
 
 	mu          sync.Mutex // never held across a safepoint or a call of C
-	acquired    capabilities
 	threads     map[int64]*javaThread
 	originals   map[*model.Class][]byte // where a retransformation starts, if not from the class's own file
 	replacing   map[replacement][]byte  // what those are about to be
 	standIns    map[*model.Body]*model.Method
 	transformed map[*model.Module]bool
+	// virtualsSuspended answers for the virtual threads that are not in threads.
+	virtualsSuspended bool
 
 	rawMonitors sync.Map // from each one's ID
 	redefining  sync.Map // from a thread in letReadAgents to the class that it redefines
 
+	traps
+	backlog        backlog
+	deferredWrites atomic.Int32 // of all threads
 }
 
 // phase is a jvmtiPhase.
@@ -105,6 +111,8 @@ func (a *Agents) Load(t *thread.Thread) error {
 			return err
 		}
 	}
+	taken := capabilities(a.acquired.Load())
+	a.Space.Debugged, a.Engine.ExactCode = taken&needDebugger != 0, taken&needExactCode != 0
 	a.phase.Store(uint32(primordial))
 	return nil
 }
@@ -144,6 +152,9 @@ func (a *Agents) findLibrary(agent options.Agent) (mem.Addr, error) {
 	return libraries.Load(file)
 }
 
+// Libraries implements jni.Tools.
+func (a *Agents) Libraries() []mem.Addr { return a.libraries }
+
 // Start begins the start phase, once the module system is up.
 func (a *Agents) Start(t *thread.Thread) error {
 	a.phase.Store(uint32(start))
@@ -154,6 +165,9 @@ func (a *Agents) Start(t *thread.Thread) error {
 // Live begins the live phase, just before the program runs.
 func (a *Agents) Live(t *thread.Thread) error {
 	a.phase.Store(uint32(live))
+	if a.envs.Load() != nil {
+		t.Exclusively(a.reconsiderAll)
+	}
 	a.post(t, vmInit)
 	a.ThreadStarted(t)
 	return nil
@@ -165,6 +179,7 @@ func (a *Agents) Exit(t *thread.Thread) {
 		return
 	}
 	a.post(t, threadEnd)
+	a.flush(t)
 	a.post(t, vmDeath)
 	if !a.phase.CompareAndSwap(uint32(live), uint32(dead)) {
 		return

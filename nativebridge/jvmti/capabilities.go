@@ -54,7 +54,7 @@ const (
 )
 
 const (
-	absent = canSeeVMAllocation | canSampleAllocation | canStartEarly
+	absent = canSeeVMAllocation | canSampleAllocation | canStartEarly | canSeeThreadExhaustion
 
 	// needExactCode change how every method is lowered.
 	needExactCode = canAccessLocals | canStep | canBreak | canPopFrame | canForceEarlyReturn
@@ -71,7 +71,7 @@ const (
 func (a *Agents) potential(e *env) capabilities {
 	possible := (afterLastCapability - 1) &^ absent
 	if a.now() != onLoad {
-		possible &^= (needDebugger | canHookEarlyClasses) &^ a.acquired
+		possible &^= (needDebugger | canHookEarlyClasses) &^ capabilities(a.acquired.Load())
 	}
 	for _, other := range a.environments() {
 		if other != e {
@@ -101,7 +101,7 @@ func (c *call) addCapabilities() status {
 		return notAvailable
 	}
 	c.env.possessed.Or(uint64(wanted))
-	c.acquired |= wanted
+	c.acquired.Or(uint64(wanted))
 	if wanted&canRetransform != 0 {
 		c.env.retransforms.Store(true)
 	}
@@ -115,5 +115,6 @@ func (c *call) relinquishCapabilities() status {
 
 // relinquish also undoes what only a solo capability allowed. The world is stopped.
 func (c *call) relinquish(unwanted capabilities) {
+	c.clearTraps(unwanted & capabilities(c.env.possessed.Load()))
 	c.env.possessed.And(^uint64(unwanted))
 }

@@ -24,6 +24,7 @@ type env struct {
 	retransforms atomic.Bool
 
 	prefixes []string // of native methods; Agents.mu guards them
+	tags     tagTable
 }
 
 func (e *env) has(c capabilities) bool { return capabilities(e.possessed.Load())&c == c }
@@ -86,6 +87,12 @@ func (a *Agents) open() (err error) {
 	a.replacing, a.standIns = map[replacement][]byte{}, map[*model.Body]*model.Method{}
 	a.Classes.Agents, a.Redefiner.Replaced = a, a.replaced
 	a.Space.OnUnload(a.forget)
+	a.traps = traps{map[*model.Body][]int32{}, map[watch]bool{}}
+	a.Engine.Debugger, a.Threads.Watcher = a, a
+	a.Engine.OutOfMemory, a.Heap.Observer = a.exhausted(a.Engine.OutOfMemory), collections{a, a.Heap.Observer}
+	if a.Compiler != nil {
+		a.Compiler.Observer = a.codeChanged
+	}
 	return nil
 }
 
@@ -98,6 +105,8 @@ func (a *Agents) forget(dead model.Unloading) {
 	}
 	maps.DeleteFunc(a.transformed, func(m *model.Module, _ bool) bool { return m.Loader.Dies() })
 	maps.DeleteFunc(a.standIns, func(_ *model.Body, m *model.Method) bool { return m.Class.Estate.Dies() })
+	maps.DeleteFunc(a.breakpoints, func(body *model.Body, _ []int32) bool { return body.Method.Class.Estate.Dies() })
+	maps.DeleteFunc(a.watches, func(w watch, _ bool) bool { return w.field.Class.Estate.Dies() })
 }
 
 // environments includes those that have been disposed of, which want no events.
@@ -129,8 +138,10 @@ func (c *call) disposeEnvironment() status {
 		}
 		c.mu.Unlock()
 		c.relinquish(capabilities(e.possessed.Load()))
+		e.tags.drop(&c.Space.Weak, func(tagged) bool { return true })
+		c.gatherWanted()
+		c.reconsiderAll()
 	})
-	c.eventsChanged(c.t)
 	return ok
 }
 

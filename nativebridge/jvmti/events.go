@@ -140,6 +140,9 @@ func (c *call) setEventNotificationMode() status {
 	case enable && !c.env.has(events[ev].needs):
 		return mustPossessCapability
 	}
+	if ev == objectFree && !enable && c.handle(3) == 0 {
+		c.flush(c.t)
+	}
 	switched := func(set uint64) uint64 {
 		if enable {
 			return set | ev.bit()
@@ -154,13 +157,16 @@ func (c *call) setEventNotificationMode() status {
 		view.enabled = switched(view.enabled)
 	}
 	c.mu.Unlock()
-	c.eventsChanged(c.t)
+	if c.gatherWanted(); ev == singleStep || ev == methodEntry || ev == methodExit {
+		c.t.Exclusively(c.reconsiderAll)
+	}
 	return ok
 }
 
-// eventsChanged follows a change of who wants what. It is a safepoint.
-func (a *Agents) eventsChanged(t *thread.Thread) {
+// gatherWanted follows a change of who wants what.
+func (a *Agents) gatherWanted() {
 	a.mu.Lock()
+	defer a.mu.Unlock()
 	var wanted uint64
 	for _, e := range a.environments() {
 		wanted |= e.enabled.Load()
@@ -171,7 +177,6 @@ func (a *Agents) eventsChanged(t *thread.Thread) {
 		}
 	}
 	a.wanted.Store(wanted)
-	a.mu.Unlock()
 }
 
 // wants is the quick test of whether an event could be sent now.

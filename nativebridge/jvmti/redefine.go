@@ -100,6 +100,7 @@ func (a *Agents) replaced(t *thread.Thread, class *model.Class) {
 	original := a.replacing[replacement{t, class}]
 	a.mu.Unlock()
 	a.keepOriginal(class, original)
+	a.clearBreakpoints(func(c *model.Class) bool { return c == class })
 }
 
 // keepOriginal notes where a retransformation of a class starts. With nil, that is its own file.

@@ -9,12 +9,18 @@ import (
 // It lasts from the first such request until the thread ends. Agents.mu guards it.
 type javaThread struct {
 	views map[*env]*threadView
+
+	virtual, suspended bool
+	order              *order
+	writes             []deferredWrite
+	lastThrown         model.Handle // a weak one
 }
 
 // threadView is one environment's part of a javaThread.
 type threadView struct {
-	enabled uint64 // events
-	storage uint64
+	enabled   uint64 // events
+	storage   uint64
+	framePops []popRequest
 }
 
 func (j *javaThread) view(e *env) *threadView {
@@ -50,7 +56,7 @@ func (a *Agents) stateOf(object model.Ref) *javaThread {
 
 func (a *Agents) stateAt(key int64, virtual bool) *javaThread {
 	if a.threads[key] == nil {
-		a.threads[key] = &javaThread{views: map[*env]*threadView{}}
+		a.threads[key] = &javaThread{views: map[*env]*threadView{}, virtual: virtual, suspended: virtual && a.virtualsSuspended}
 	}
 	return a.threads[key]
 }
@@ -91,6 +97,7 @@ func (a *Agents) isVisible(t *thread.Thread) bool {
 
 // ThreadStarted comes on a platform thread, before its first Java code.
 func (a *Agents) ThreadStarted(t *thread.Thread) {
+	a.takeUp(t)
 	a.post(t, threadStart)
 }
 
@@ -108,6 +115,11 @@ func (a *Agents) ThreadEnded(t *thread.Thread) {
 func (a *Agents) dropState(key int64) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if j := a.threads[key]; j != nil {
+		if a.cancelOrder(j); j.lastThrown != 0 {
+			a.Space.Weak.Delete(j.lastThrown)
+		}
+	}
 	delete(a.threads, key)
 }
 

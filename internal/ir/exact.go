@@ -1,0 +1,169 @@
+package ir
+
+import (
+	"slices"
+
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/layout"
+)
+
+// For a debugger, lowering is exact: nothing folds. Each bytecode has instructions of its
+// own and leaves the operand stack in its slots, so a frame can stop before any of them.
+// A variable then lives for as long as it has a value, whether or not that is read again.
+
+// separate ends a bytecode whose instructions begin at first.
+func (l *lowerer) separate(first int) {
+	l.settleAll()
+	if l.producer = 0; len(l.Code) == first { // a nop or a pop
+		l.emit(Instr{Op: Const, Aux: uint8(layout.Int), A: l.home(len(l.stack))})
+	}
+}
+
+// StackKind is what a value of a kind is while it is in a frame.
+func StackKind(kind layout.Kind) layout.Kind {
+	if kind.Shift() < layout.Int.Shift() && kind != layout.Void {
+		return layout.Int
+	}
+	return kind
+}
+
+// findVariables fills in Variables. In exact code a local is written only by an
+// increment, or by a Move whose Aux is the kind that it stores.
+func (p *Program) findVariables(s Signature) {
+	first := make([]layout.Kind, 0, p.MaxLocals)
+	if !s.Static {
+		first = append(first, layout.Ref)
+	}
+	for parameter := range classfile.Parameters(s.Descriptor) {
+		kind := layout.KindOf(parameter)
+		first = append(first, []layout.Kind{StackKind(kind), 0}[:kind.Slots()]...)
+	}
+	p.Variables = make([][]layout.Kind, len(p.Code))
+	p.Variables[0] = first[:p.MaxLocals]
+
+	var handlers guards
+	for _, h := range p.Handlers {
+		handlers = append(handlers, guard{start: h.Start, end: h.End, target: h.Target})
+	}
+	handlers = handlers.sorted()
+	reached, work := make([]bool, len(p.Code)), []int{0}
+	reach := func(index int, kinds []layout.Kind) {
+		if reached[index] {
+			if kinds = agreed(p.Variables[index], kinds); kinds == nil {
+				return
+			}
+		}
+		p.Variables[index], reached[index], work = kinds, true, append(work, index)
+	}
+	for len(work) > 0 {
+		index := work[len(work)-1]
+		work = work[:len(work)-1]
+		kinds := p.Variables[index]
+		handlers.overlapping(p.BCI[index], p.BCI[index]+1, func(target int32) { reach(int(target), kinds) })
+		if in := &p.Code[index]; in.Op == Move && in.Aux != 0 {
+			kinds = stored(kinds, p.LocalAt(in.A), in.Kind())
+		}
+		p.Successors(index, func(next int) { reach(next, kinds) })
+	}
+}
+
+// agreed returns known without the variables on which other differs, or nil if there are none.
+func agreed(known, other []layout.Kind) (fewer []layout.Kind) {
+	for n, kind := range known {
+		if kind != 0 && kind != other[n] {
+			if fewer == nil {
+				fewer = slices.Clone(known)
+			}
+			fewer[n] = 0
+		}
+	}
+	return fewer
+}
+
+func stored(kinds []layout.Kind, n int32, kind layout.Kind) []layout.Kind {
+	if kinds[n] == kind {
+		return kinds
+	}
+	kinds = slices.Clone(kinds)
+	if kinds[n] = kind; kind.Slots() == 2 {
+		kinds[n+1] = 0
+	}
+	if n > 0 && kinds[n-1] != 0 && kinds[n-1].Slots() == 2 {
+		kinds[n-1] = 0
+	}
+	return kinds
+}
+
+// LocalAt is the inverse of Local. The operand stack is numbered on from the last variable.
+func (p *Program) LocalAt(slot int32) int32 {
+	if slot > 0 {
+		return p.ArgSlots - slot/layout.SlotSize
+	}
+	return p.ArgSlots + (p.Locals-slot)/layout.SlotSize
+}
+
+// Kept calls visit with each variable that a debugger can see before the instruction at index.
+func (p *Program) Kept(index int, visit func(slot int32, kind layout.Kind)) {
+	if p.Variables == nil {
+		return
+	}
+	for n, kind := range p.Variables[index] {
+		if kind != 0 {
+			visit(p.Local(int32(n)), kind)
+		}
+	}
+}
+
+// Prologue counts the instructions that make the frame and take the method's lock.
+func (p *Program) Prologue() (n int32) {
+	for int(n) < len(p.BCI) && p.BCI[n] == NoBCI {
+		n++
+	}
+	return n
+}
+
+// StartsBytecode reports whether the instruction at index is where a debugger sees its bytecode begin.
+func (p *Program) StartsBytecode(index int32) bool {
+	return p.BCI[index] != NoBCI && p.Code[index].Op != Loop && (p.BCI[index-1] != p.BCI[index] || p.Code[index-1].Op == Loop)
+}
+
+// Restart returns where to make the call at index again, once its arguments are back in place.
+func (p *Program) Restart(index int32) (int32, bool) {
+	switch in, before := &p.Code[index], &p.Code[index-1]; {
+	case in.Op == InvokeLinked:
+		return index - 1, true
+	case in.Op >= LinkToStatic: // the callee's return word has taken the MemberName's place
+		return index - 1, before.Op == Move && before.A == in.B
+	}
+	return index, true
+}
+
+// Locks returns the slots of the objects that a frame has locked at index, innermost first.
+// Each synchronized block or method has a handler that catches everything, and starts by unlocking.
+func (p *Program) Locks(index int32) (slots []int32) {
+	switch op := p.Code[index].Op; {
+	case op >= Return && op <= ReturnVoid:
+		return nil
+	case op == MonitorExit && p.BCI[index] == NoBCI:
+		return []int32{lockSlot}
+	}
+	for _, h := range p.Handlers {
+		if h.CatchType != 0 || !h.Covers(p.BCI[index]) {
+			continue
+		}
+		end := h.Target
+		for p.Code[end].Op == Move {
+			end++
+		}
+		slot := p.Code[end].A
+		for _, move := range slices.Backward(p.Code[h.Target:end]) {
+			if move.A == slot {
+				slot = move.B
+			}
+		}
+		if p.Code[end].Op == MonitorExit && slot != p.Stack {
+			slots = append(slots, slot)
+		}
+	}
+	return slots
+}

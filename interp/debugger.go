@@ -1,0 +1,269 @@
+package interp
+
+import (
+	"github.com/troupe-vm/troupe/classloader"
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// A debugger gets control in two ways, and compiled code knows of neither.
+//
+// A trap replaces the operation of one instruction, in the interpreter's copy. A body
+// that has any is neither compiled nor inlined, and the rest of the program stays as it is.
+//
+// A thread that has thread.Attention enters no compiled code. Its top frame comes to the
+// interpreter at the safepoint where it was given that, and each caller as it is returned
+// to. The code itself stays valid, for other threads.
+
+// Debugger hears what threads do. Each method that takes a thread runs on that thread, is
+// a safepoint and may run Java code. A frame that is passed is the top one, and is interpreted.
+type Debugger interface {
+	// Traps returns the indexes at which a body is to have them. It is no safepoint.
+	Traps(body *model.Body) []int32
+	// Stepping and Trapped come before an instruction, and Accessing between resolving a field and using it.
+	Stepping(t *thread.Thread, f thread.Frame)
+	Trapped(t *thread.Thread, f thread.Frame)
+	Accessing(t *thread.Thread, field *model.Field, object model.Ref, written *model.Value)
+	// Entered and Leaving come only to a thread that has attention. An exception has no result.
+	Entered(t *thread.Thread, f thread.Frame)
+	Leaving(t *thread.Thread, f thread.Frame, result model.Value, thrown bool)
+	// Throwing reports whether each frame that the exception passes must first be rebuilt.
+	Throwing(t *thread.Thread, exception model.Handle) (rebuild bool)
+	Caught(t *thread.Thread, f thread.Frame, exception model.Handle)
+	// Rebuilt says that the top frames were optimized until now. It is no safepoint.
+	Rebuilt(t *thread.Thread)
+	// Mounted and Unmounted bracket each run of a virtual thread. Its last run has Ending between them.
+	Mounted(t *thread.Thread, first bool)
+	Ending(t *thread.Thread)
+	Unmounted(t *thread.Thread)
+	// NextOrder returns what is to be done with the top frame in place of its instruction. It is no safepoint.
+	NextOrder(t *thread.Thread, f thread.Frame, unwinding bool) (Order, classloader.Argument)
+}
+
+// Order is a debugger's change to the course of a thread.
+type Order uint8
+
+// The orders.
+const (
+	Proceed     Order = iota
+	PopFrame          // make the caller call again
+	ReturnEarly       // with the argument
+	ThrowObject       // the argument
+)
+
+// SetTraps gives a body the traps that the debugger wants, and reports whether it has any.
+// The world must be stopped, and any compiled code of such a body must then be invalidated.
+func (e *Engine) SetTraps(body *model.Body) bool {
+	traps := e.Debugger.Traps(body)
+	had := body.Trapped.Swap(len(traps) > 0)
+	for i := int32(0); had && int(i) < len(body.Program.Code); i++ {
+		if in := instrAt(body.InstrAt(i)); in.Op == ir.Trap {
+			*in = untrapped(body, i)
+		}
+	}
+	for _, index := range traps {
+		instrAt(body.InstrAt(index)).Op = ir.Trap
+	}
+	if had && len(traps) == 0 && e.Compiler != nil {
+		e.CountAgain(body)
+	}
+	return len(traps) > 0
+}
+
+// untrapped returns the instruction that a trap stands for, as install made it.
+func untrapped(body *model.Body, index int32) ir.Instr {
+	in := body.Program.Code[index]
+	if in.Op == ir.Switch {
+		dense := body.Program.Switches[in.C].Dense()
+		in = *instrAt(body.InstrAt(index))
+		if in.Op = ir.SwitchSparse; dense {
+			in.Op = ir.SwitchDense
+		}
+	}
+	return in
+}
+
+func (a *activation) watched() bool { return a.t.Attention() != thread.Unwatched }
+
+func isReturn(op ir.Op) bool { return op >= ir.Return && op <= ir.ReturnVoid }
+
+// attend runs a thread that has attention or is at a trap: one instruction, or as far as the next that matters.
+func (a *activation) attend() {
+	t, known := a.t, &a.Space.Known
+	defer t.Leave(t.Scope())
+	f := t.Top()
+	if !t.ResumesAtMonitor() && a.announce(f) {
+		return
+	}
+	in, prologue := instrAt(f.Body.InstrAt(f.Index)), f.Body.Program.Prologue()
+	switch {
+	case in.Op == ir.Trap:
+		in = new(untrapped(f.Body, f.Index))
+	case t.Attention() == thread.WatchFrames && f.Index >= prologue && !isReturn(in.Op):
+		a.serve(interpret[watching](t.Context, known, nil))
+		return
+	}
+	hidden := a.hideLinking(f)
+	a.serve(interpret[stepping](t.Context, known, in))
+	t.StepsHidden = hidden
+	if f.Index == prologue-1 && a.next == interpreter && a.watched() {
+		if now := t.Top(); now.FP == f.FP && now.Body == f.Body && now.Index == prologue {
+			a.Debugger.Entered(t, now)
+		}
+	}
+}
+
+// hideLinking keeps a debugger from stepping into the Java code that resolves a field or a call.
+// It returns what to restore.
+func (a *activation) hideLinking(f thread.Frame) (before bool) {
+	op, before := f.Instr().Op, a.t.StepsHidden
+	links := op >= ir.GetField && op <= ir.PutStatic || op == ir.LoadAppendix || op >= ir.InvokeStatic && op <= ir.InvokeInterface
+	a.t.StepsHidden = before || links && a.t.Attention() == thread.WatchSteps
+	return before
+}
+
+// announce tells the debugger what f is about to do. It reports whether something else has been done instead.
+func (a *activation) announce(f thread.Frame) (diverted bool) {
+	t, in := a.t, f.Instr()
+	if a.obey(f, false) {
+		return true
+	}
+	if t.Attention() == thread.WatchSteps && !t.StepsHidden && f.Body.Bytecode.Bytecode != nil && f.Body.Program.StartsBytecode(f.Index) {
+		if a.Debugger.Stepping(t, f); a.obey(f, false) {
+			return true
+		}
+	}
+	if instrAt(f.Body.InstrAt(f.Index)).Op == ir.Trap {
+		if a.Debugger.Trapped(t, f); a.obey(f, false) {
+			return true
+		}
+		if in.Op >= ir.GetField && in.Op <= ir.PutStatic && a.announceField(f, in) {
+			return true
+		}
+	}
+	if isReturn(in.Op) && a.watched() {
+		var result model.Value
+		if in.Op != ir.ReturnVoid {
+			result = model.FromSlot(a.Space.Base, *f.Slot(in.A), in.Kind())
+		}
+		a.Debugger.Leaving(t, f, result, false)
+		return a.obey(f, false)
+	}
+	return false
+}
+
+func (a *activation) announceField(f thread.Frame, in *ir.Instr) (diverted bool) {
+	hidden := a.hideLinking(f)
+	site, err := a.resolve(f, in)
+	if a.t.StepsHidden = hidden; err != nil {
+		a.unwind(err)
+		return true
+	}
+	var object model.Ref
+	if !site.Field.IsStatic() {
+		if object = a.ref(f, in.B); object == model.Null {
+			return false
+		}
+	}
+	var written *model.Value
+	if !in.Op.Defines() {
+		written = new(model.FromSlot(a.Space.Base, *f.Slot(in.A), in.Kind()))
+	}
+	a.Debugger.Accessing(a.t, site.Field, object, written)
+	return a.obey(f, false)
+}
+
+// obey carries out the debugger's next order for the top frame, and reports whether there was one.
+func (a *activation) obey(f thread.Frame, unwinding bool) bool {
+	if !a.watched() {
+		return false
+	}
+	switch order, argument := a.Debugger.NextOrder(a.t, f, unwinding); order {
+	case Proceed:
+		return false
+	case PopFrame:
+		a.popFrame(f)
+	case ReturnEarly:
+		if !unwinding && !isReturn(f.Instr().Op) { // otherwise the exit has been reported, or is no normal one
+			a.Debugger.Leaving(a.t, f, argument.Value(), false)
+		}
+		a.releaseLocks(f)
+		a.leave(f.FP, argument.Value().Slot(f.Method().Result()))
+	case ThrowObject:
+		a.unwind(a.t.Throw(argument.Value().Ref()))
+	}
+	return true
+}
+
+// popFrame leaves f's caller about to make its call again, with the arguments as f has them now.
+func (a *activation) popFrame(f thread.Frame) {
+	a.releaseLocks(f)
+	p, arguments := f.Body.Program, map[int32]func() uint64{}
+	p.Arguments(&ir.Instr{Op: ir.CallNative}, f.Body.Descriptors(), func(slot int32, kind layout.Kind) {
+		bits := *f.Slot(slot)
+		if f.Index != 0 && p.Variables[f.Index][p.LocalAt(slot)] != ir.StackKind(kind) {
+			bits = 0 // the method has used the slot for something else
+		}
+		if arguments[slot] = func() uint64 { return bits }; kind == layout.Ref {
+			object := a.t.Hold(a.t.Widen(uint32(bits)))
+			arguments[slot] = func() uint64 { return uint64(object.Get().Narrow()) }
+		}
+	})
+	caller, err := a.popTo(a.t.Caller(f))
+	if a.next = interpreter; err != nil {
+		a.unwind(err)
+		return
+	}
+	for slot, bits := range arguments {
+		*caller.Slot(caller.Instr().B + slot) = bits()
+	}
+	caller.Index, _ = caller.Body.Program.Restart(caller.Index)
+	a.t.SetTop(caller)
+}
+
+// abandon tells the debugger that an exception is leaving f, and reports whether it has ordered otherwise.
+func (a *activation) abandon(f *thread.Frame, exception model.Handle) (diverted bool) {
+	if f.InCall || f.Point != nil {
+		a.popForHandler(f, exception)
+	}
+	if a.watched() && f.Index != 0 {
+		a.Debugger.Leaving(a.t, *f, 0, true)
+	}
+	return a.obey(*f, true)
+}
+
+// Catcher returns where an exception at t's top frame is going to be caught. The body is nil if nowhere.
+func (e *Engine) Catcher(t *thread.Thread, exception model.Handle) (_ *model.Body, bci int32) {
+	for f := range t.Frames() {
+		p := f.Body.Program
+		for _, h := range p.Handlers {
+			if !h.Covers(p.BCI[f.Index]) || p.BCI[h.Target] == ir.NoBCI {
+				continue
+			}
+			if h.CatchType != 0 {
+				caught, err := e.Classes.Resolve(t, f.Body.Pool, h.CatchType)
+				if t.Catch(); err != nil || !caught.Class.IsInstance(exception.Get()) {
+					continue
+				}
+			}
+			return f.Body, p.BCI[h.Target]
+		}
+	}
+	return nil, 0
+}
+
+// ReadSlot returns what a frame of any tier has in a slot, which must be live. It is
+// zero if optimized code has done without the value.
+func (e *Engine) ReadSlot(f thread.Frame, slot int32, kind layout.Kind) model.Value {
+	if f.Point == nil {
+		return model.FromSlot(e.Space.Base, *f.Slot(slot), kind)
+	}
+	for _, v := range f.Scope().Values {
+		if v.At == slot {
+			return (&activation{Engine: e}).read(f.FP, v.Source)
+		}
+	}
+	return 0
+}

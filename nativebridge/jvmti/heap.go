@@ -1,0 +1,248 @@
+package jvmti
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+// heapCallbacks is the start of a jvmtiHeapCallbacks.
+type heapCallbacks struct{ object, reference, primitiveField, primitiveArray, text mem.Addr }
+
+// The bits of a heap filter, each of which leaves objects out.
+const (
+	withoutTagged = 4 << iota
+	withoutUntagged
+	withoutClassTagged
+	withoutClassUntagged
+)
+
+// The bits of a callback's answer.
+const visitObjects, visitAbort = 0x100, 0x8000
+
+// heapWalk shows objects to an agent's callbacks, with the world stopped.
+type heapWalk struct {
+	*call
+	callbacks heapCallbacks
+	filter    int32
+	only      *model.Class // nil for objects of any class
+	userData  uintptr
+	shared    *walkMemory
+	fields    map[*model.Class][]numberedField
+	aborted   bool
+}
+
+// walkMemory is what callbacks get pointers to.
+type walkMemory struct {
+	tag, referrerTag int64
+	info             [8]uint64 // a jvmtiHeapReferenceInfo
+}
+
+func (c *call) walkHeap(userData int, run func(*heapWalk)) status {
+	w := &heapWalk{
+		call: c, userData: uintptr(c.addr(userData)), fields: map[*model.Class][]numberedField{},
+		shared: mem.At[walkMemory](allocate(mem.SizeOf[walkMemory]())),
+	}
+	defer gate.Free(mem.Of(w.shared))
+	c.t.Exclusively(func() { run(w) })
+	return ok
+}
+
+// configure reads the filter and the class from arguments 1 and 2.
+func (w *heapWalk) configure(callbacks int) {
+	if w.filter, w.callbacks = w.int(1), *mem.At[heapCallbacks](w.addr(callbacks)); w.handle(2) != 0 {
+		w.only = w.class(2)
+	}
+}
+
+func (w *heapWalk) classTag(object model.Ref) uintptr {
+	if object == model.Null {
+		return 0
+	}
+	return uintptr(w.env.tags.get(w.Space.ClassOf(object).Mirror()))
+}
+
+func (w *heapWalk) reports(object model.Ref) bool {
+	if w.only != nil && w.Space.ClassOf(object) != w.only {
+		return false
+	}
+	if w.filter == 0 {
+		return true
+	}
+	var is int32 = withoutTagged | withoutClassTagged
+	if w.env.tags.get(object) == 0 {
+		is ^= withoutTagged | withoutUntagged
+	}
+	if w.classTag(object) == 0 {
+		is ^= withoutClassTagged | withoutClassUntagged
+	}
+	return w.filter&is == 0
+}
+
+// lend puts an object's tag where a callback can change it. The result takes it back.
+func (w *heapWalk) lend(object model.Ref, at *int64) (takeBack func()) {
+	before := w.env.tags.get(object)
+	*at = before
+	return func() {
+		if *at != before {
+			w.env.tags.set(&w.Space.Weak, object, *at)
+		}
+	}
+}
+
+func (w *heapWalk) tagPointer() uintptr { return uintptr(mem.Of(&w.shared.tag)) }
+
+// show calls a callback about an object, whose tag is at tagPointer meanwhile.
+func (w *heapWalk) show(callback mem.Addr, object model.Ref, args ...uintptr) int32 {
+	defer w.lend(object, &w.shared.tag)()
+	return int32(gate.Call(callback, append(args, w.userData)...))
+}
+
+// offer is show for the callbacks that answer with bits.
+func (w *heapWalk) offer(callback mem.Addr, object model.Ref, args ...uintptr) int32 {
+	if w.aborted {
+		return 0
+	}
+	answer := w.show(callback, object, args...)
+	w.aborted = answer&visitAbort != 0
+	return answer
+}
+
+func (w *heapWalk) lengthOf(object model.Ref) uintptr {
+	if w.Space.ClassOf(object).IsArray() {
+		return uintptr(object.Len())
+	}
+	return ^uintptr(0)
+}
+
+// numberedField is a field with its index, as the specification of heap references counts them.
+type numberedField struct {
+	*model.Field
+	index int32
+}
+
+func (w *heapWalk) fieldsOf(class *model.Class) []numberedField {
+	if fields, known := w.fields[class]; known {
+		return fields
+	}
+	var index int32
+	for _, super := range class.AllInterfaces {
+		index += int32(len(super.Fields))
+	}
+	var line []*model.Class
+	for c := class; c != nil; c = c.Super {
+		line = append(line, c)
+	}
+	var fields []numberedField
+	for _, c := range slices.Backward(line) {
+		for _, f := range c.Fields {
+			fields, index = append(fields, numberedField{f, index}), index+1
+		}
+	}
+	w.fields[class] = fields
+	return fields
+}
+
+// ownFields yields an object's fields or, if it stands for a class, that class's static ones.
+func (w *heapWalk) ownFields(object model.Ref) iter.Seq[numberedField] {
+	class := w.Space.ClassOf(object)
+	static := class == w.Space.Known.Class
+	if static {
+		class = w.Space.Mirrored(object)
+	}
+	return func(yield func(numberedField) bool) {
+		for _, f := range w.fieldsOf(class) {
+			if f.IsStatic() == static && (!static || f.Class == class && class.State() != model.Loaded) && !yield(f) {
+				return
+			}
+		}
+	}
+}
+
+func (f numberedField) reference() referenceKind {
+	if f.IsStatic() {
+		return fromStaticField
+	}
+	return fromField
+}
+
+// showPrimitives reports the primitive fields, elements or characters of an object.
+func (w *heapWalk) showPrimitives(object model.Ref) {
+	class, size := w.Space.ClassOf(object), uintptr(object.Size())
+	if callback := w.callbacks.primitiveField; callback != 0 {
+		for f := range w.ownFields(object) {
+			if f.Kind() != layout.Ref && w.reports(object) {
+				w.shared.info[0] = uint64(f.index)
+				w.offer(callback, object, uintptr(f.reference()), uintptr(mem.Of(&w.shared.info)), w.classTag(object), w.tagPointer(),
+					uintptr(f.Get(object)), uintptr(f.Kind()))
+			}
+		}
+	}
+	if callback := w.callbacks.primitiveArray; callback != 0 && class.IsArray() && class.Element.Primitive != 0 && w.reports(object) {
+		w.offer(callback, object, w.classTag(object), size, w.tagPointer(), uintptr(object.Len()), uintptr(class.Element.Primitive),
+			uintptr(object.At(layout.ArrayData)))
+	}
+	if callback := w.callbacks.text; callback != 0 && class == w.Space.Known.String && object.Ref(w.Space.Known.StringValue) != model.Null && w.reports(object) {
+		units := w.Heap.UTF16(object)
+		at := allocate(len(units) * mem.SizeOf[uint16]())
+		defer gate.Free(at)
+		copy(mem.Slice[uint16](at, len(units)), units)
+		w.offer(callback, object, w.classTag(object), size, w.tagPointer(), uintptr(at), uintptr(len(units)))
+	}
+}
+
+// liveObjects collects first, since only then can the heap be walked.
+func (w *heapWalk) liveObjects() iter.Seq[model.Ref] {
+	return w.Heap.LiveObjects(w.t, "JvmtiEnv heap iteration")
+}
+
+func (c *call) iterateThroughHeap() status {
+	if c.handle(2) != 0 && c.check(2, 'c') != ok {
+		return invalidClass
+	}
+	return c.walkHeap(4, func(w *heapWalk) {
+		w.configure(3)
+		for object := range w.liveObjects() {
+			if !w.reports(object) {
+				continue
+			}
+			if callback := w.callbacks.object; callback != 0 {
+				w.offer(callback, object, w.classTag(object), uintptr(object.Size()), w.tagPointer(), w.lengthOf(object))
+			}
+			if w.showPrimitives(object); w.aborted {
+				return
+			}
+		}
+	})
+}
+
+// The answers of the callbacks of JVMTI 1.0.
+const iterationAbort, iterationContinue = 0, 1
+
+// iterateAsOf10 takes a filter, a callback and its data from the arguments that start at first.
+func (c *call) iterateAsOf10(first int, chosen func(model.Ref) bool) status {
+	filters := map[int32]int32{1: withoutUntagged, 2: withoutTagged, 3: 0}
+	filter, valid := filters[c.int(first)]
+	if !valid {
+		return illegalArgument
+	}
+	return c.walkHeap(first+2, func(w *heapWalk) {
+		w.filter = filter
+		for object := range w.liveObjects() {
+			if chosen(object) && w.reports(object) &&
+				w.show(c.addr(first+1), object, w.classTag(object), uintptr(object.Size()), w.tagPointer()) == iterationAbort {
+				return
+			}
+		}
+	})
+}
+
+func (c *call) iterateOverHeap() status {
+	return c.iterateAsOf10(1, func(model.Ref) bool { return true })
+}
+
+func (c *call) iterateOverInstancesOfClass() status { return c.iterateAsOf10(2, c.class(1).IsInstance) }

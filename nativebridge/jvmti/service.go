@@ -1,0 +1,193 @@
+package jvmti
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// backlog holds the events that arose where no agent's code could run: in a collection,
+// or in a compiler. A service thread sends them in order, and exists only while there are any.
+type backlog struct {
+	mu      sync.Mutex
+	events  []func(*thread.Thread)
+	serving bool
+	server  atomic.Pointer[thread.Thread]
+}
+
+// later is no safepoint.
+func (a *Agents) later(send func(*thread.Thread)) {
+	b := &a.backlog
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.events = append(b.events, send); !b.serving {
+		b.serving = true
+		go a.Errand(b.serve)
+	}
+}
+
+func (b *backlog) serve(t *thread.Thread) {
+	for {
+		b.mu.Lock()
+		batch := b.events
+		if b.events, b.serving = nil, len(batch) > 0; b.serving {
+			b.server.Store(t)
+		}
+		b.mu.Unlock()
+		if len(batch) == 0 {
+			return
+		}
+		for _, send := range batch {
+			send(t)
+		}
+	}
+}
+
+// flush waits for the events that have been queued. It gives up after a while, as a callback may be waiting for t.
+func (a *Agents) flush(t *thread.Thread) {
+	const patience = 2 * time.Second
+	b := &a.backlog
+	b.mu.Lock()
+	idle := !b.serving || b.server.Load() == t
+	b.mu.Unlock()
+	if idle {
+		return
+	}
+	done := make(chan struct{})
+	a.later(func(*thread.Thread) { close(done) })
+	t.Blocking(func() {
+		select {
+		case <-done:
+		case <-time.After(patience):
+		}
+	})
+}
+
+// codeLocation is a jvmtiAddrLocationMap.
+type codeLocation struct {
+	address mem.Addr
+	bci     int64
+}
+
+// locationsIn returns the places where code calls or can stop. Inlined code counts as its call.
+func locationsIn(code *model.Compiled) (locations []codeLocation) {
+	add := func(offset, index int32) {
+		locations = append(locations, codeLocation{code.Code.Start.Plus(offset), int64(max(code.Body.Program.BCI[index], 0))})
+	}
+	for _, p := range code.Returns {
+		add(p.Offset, p.Index)
+	}
+	for i := 0; code.Frames != nil && i < len(code.Frames.Points); i++ {
+		p := &code.Frames.Points[i]
+		scope := p.Scope
+		for scope.Outer != nil {
+			scope = scope.Outer
+		}
+		add(p.Offset, scope.Index)
+	}
+	return locations
+}
+
+// compiledEvent returns what sends CompiledMethodLoad to one environment.
+func (a *Agents) compiledEvent(code *model.Compiled) func(*thread.Thread, *env) {
+	id, region, locations := a.idOf(a.methodOf(code.Body)), code.Code, locationsIn(code)
+	return func(t *thread.Thread, e *env) {
+		table := allocate(len(locations) * mem.SizeOf[codeLocation]())
+		defer gate.Free(table)
+		copy(mem.Slice[codeLocation](table, len(locations)), locations)
+		a.deliver(t, e, compiledMethodLoad, word(id), word(int64(region.Size)), word(region.Start), word(int64(len(locations))), word(table), argument{})
+	}
+}
+
+// codeChanged hears from the compiler of code that it has installed, or freed.
+func (a *Agents) codeChanged(code *model.Compiled, installed bool) {
+	switch {
+	case installed && a.wants(compiledMethodLoad):
+		send := a.compiledEvent(code)
+		a.later(func(t *thread.Thread) {
+			for _, e := range a.environments() {
+				if a.wants(compiledMethodLoad) && a.isEnabled(e, nil, compiledMethodLoad) {
+					send(t, e)
+				}
+			}
+		})
+	case !installed && a.wants(compiledMethodUnload):
+		id := a.idOf(a.methodOf(code.Body))
+		a.later(func(t *thread.Thread) { a.post(t, compiledMethodUnload, word(id), word(code.Code.Start)) })
+	}
+}
+
+func (c *call) generateEvents() status {
+	switch ev := c.int(1) - firstEvent; {
+	case ev == int32(dynamicCodeGenerated):
+		return ok // the interpreter is not generated, and stubs are not reported
+	case ev != int32(compiledMethodLoad):
+		return illegalArgument
+	case !c.env.has(canSeeCompiledMethods):
+		return mustPossessCapability
+	case !c.isEnabled(c.env, nil, compiledMethodLoad):
+		return ok
+	}
+	var sends []func(*thread.Thread, *env)
+	for _, code := range c.Space.Code.All() {
+		c.t.Hold(code.Body.Method.Class.Mirror())
+		sends = append(sends, c.compiledEvent(code))
+	}
+	for _, send := range sends {
+		send(c.t, c.env)
+	}
+	return ok
+}
+
+// collections is the heap's observer, in front of any that it had before.
+type collections struct {
+	*Agents
+	next gc.Observer
+}
+
+func (o collections) Collecting(full, lastResort bool) {
+	if o.postStopped(collectionStart); o.next != nil {
+		o.next.Collecting(full, lastResort)
+	}
+}
+
+func (o collections) Collected(full bool, cause string, before, after int64, took time.Duration) {
+	for _, e := range o.environments() {
+		if freed := e.tags.sweep(&o.Space.Weak); len(freed) > 0 && o.isEnabled(e, nil, objectFree) {
+			o.later(func(t *thread.Thread) {
+				for _, tag := range freed {
+					if o.wants(objectFree) && o.isEnabled(e, nil, objectFree) {
+						o.deliver(t, e, objectFree, word(tag))
+					}
+				}
+			})
+		}
+	}
+	if o.postStopped(collectionFinish); o.next != nil {
+		o.next.Collected(full, cause, before, after, took)
+	}
+}
+
+// exhausted returns the engine's OutOfMemory hook, in front of any that it had before.
+func (a *Agents) exhausted(next func(*thread.Thread, *model.Throw)) func(*thread.Thread, *model.Throw) {
+	const willThrow, ofJavaHeap = 1, 2
+	return func(t *thread.Thread, cause *model.Throw) {
+		if a.wants(resourceExhausted) {
+			flags, description := int32(willThrow), newText(cause.Message)
+			if cause == gc.ErrHeapFull {
+				flags |= ofJavaHeap
+			}
+			a.post(t, resourceExhausted, word(flags), argument{}, word(description))
+			gate.Free(description)
+		}
+		if next != nil {
+			next(t, cause)
+		}
+	}
+}

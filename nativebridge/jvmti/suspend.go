@@ -1,0 +1,194 @@
+package jvmti
+
+import (
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Suspension and attention belong to a java.lang.Thread, and apply to the thread actor
+// only while that Java thread is its current one. So a suspended virtual thread stops
+// its carrier as it is mounted, and a suspended carrier stops when it has unmounted.
+
+// controlling are the capabilities with which an agent can suspend or watch a thread.
+const controlling = canSuspend | canSignalThread | needDebugger
+
+// reconsider gives t what has been asked for its current Java thread. The caller is t,
+// or has stopped the world.
+func (a *Agents) reconsider(t *thread.Thread) {
+	if t.Carrier() == model.Null || a.now() != live {
+		return
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	var enabled uint64
+	for _, e := range a.environments() {
+		enabled |= e.enabled.Load()
+	}
+	suspended, attention := a.virtualsSuspended && t.CarriesVirtual(), thread.Unwatched
+	if j := a.threads[a.keyOf(t)]; j != nil {
+		if suspended = j.suspended; j.order != nil {
+			attention = thread.WatchFrames
+		}
+		for _, view := range j.views {
+			if enabled |= view.enabled; len(view.framePops) > 0 {
+				attention = thread.WatchFrames
+			}
+		}
+	}
+	if enabled&singleStep.bit() != 0 {
+		attention = thread.WatchSteps
+	} else if enabled&(methodEntry.bit()|methodExit.bit()) != 0 {
+		attention = thread.WatchFrames
+	}
+	t.SetSuspended(suspended)
+	t.SetAttention(attention)
+}
+
+// reconsiderAll needs the world stopped.
+func (a *Agents) reconsiderAll() {
+	for t := range a.Threads.All() {
+		before := t.Attention()
+		if a.reconsider(t); before != thread.Unwatched || t.Attention() == thread.Unwatched {
+			continue
+		}
+		// A foreign function is the one thing that returns to compiled code unseen.
+		for f := range t.Frames() {
+			if f.Instr().Op == ir.LinkToNative {
+				a.deoptimize("a debugger watches its thread", f.Body)
+			}
+		}
+	}
+}
+
+// deoptimize invalidates the code that compiled or inlined any of the bodies. The world is stopped.
+func (a *Agents) deoptimize(why string, bodies ...*model.Body) {
+	if a.Compiler != nil && len(bodies) > 0 {
+		chosen := map[*model.Body]bool{}
+		for _, body := range bodies {
+			chosen[body] = true
+		}
+		a.Compiler.InvalidateBodies(why, func(body *model.Body) bool { return chosen[body] })
+	}
+}
+
+// takeUp applies what has been asked for t's new current thread, and waits if that is suspended.
+func (a *Agents) takeUp(t *thread.Thread) {
+	if capabilities(a.acquired.Load())&controlling != 0 {
+		a.reconsider(t)
+		t.Poll()
+	}
+}
+
+// Mounted implements interp.Debugger.
+func (a *Agents) Mounted(t *thread.Thread, first bool) {
+	if a.takeUp(t); first {
+		a.post(t, virtualThreadStart)
+	}
+}
+
+// Ending implements interp.Debugger.
+func (a *Agents) Ending(t *thread.Thread) {
+	a.post(t, virtualThreadEnd)
+	a.dropState(a.keyOf(t))
+}
+
+// Unmounted implements interp.Debugger.
+func (a *Agents) Unmounted(t *thread.Thread) { a.takeUp(t) }
+
+func (a *Agents) isSuspended(object model.Ref) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if j := a.threads[a.threadID(object)]; j != nil {
+		return j.suspended
+	}
+	return a.virtualsSuspended && a.isVirtual(object)
+}
+
+// changeSuspensions runs change with the world stopped. It returns when the threads that
+// were suspended have come to rest, and when the caller, if it was one, has been resumed.
+func (c *call) changeSuspensions(change func()) {
+	for moving := true; moving; change = func() {} {
+		c.t.Exclusively(func() {
+			change()
+			c.reconsiderAll()
+			moving = false
+			for t := range c.Threads.All() {
+				moving = moving || t.AwaitsWorld() && t.Carrier() != model.Null && c.isSuspended(current(t))
+			}
+		})
+	}
+	c.t.Poll()
+}
+
+func (c *call) setSuspended(object model.Ref, suspended bool) status {
+	switch {
+	case !c.Space.Known.Thread.IsInstance(object):
+		return invalidThread
+	case !c.isAlive(object):
+		return threadNotAlive
+	case suspended && c.isSuspended(object):
+		return threadSuspended
+	case !suspended && !c.isSuspended(object):
+		return threadNotSuspended
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.stateOf(object).suspended = suspended
+	return ok
+}
+
+func (c *call) suspendThread() (s status) {
+	c.changeSuspensions(func() { s = c.setSuspended(c.thread(1), true) })
+	return s
+}
+
+func (c *call) resumeThread() (s status) {
+	c.changeSuspensions(func() { s = c.setSuspended(c.ref(1), false) })
+	return s
+}
+
+func (c *call) setListSuspended(suspended bool) status {
+	c.changeSuspensions(func() {
+		for i, h := range list[model.Handle](c, 2) {
+			*c.addr(3).Plus(int32(i) * 4).U32() = uint32(c.setSuspended(h.Get(), suspended))
+		}
+	})
+	return ok
+}
+
+func (c *call) suspendThreadList() status { return c.setListSuspended(true) }
+func (c *call) resumeThreadList() status  { return c.setListSuspended(false) }
+
+// setVirtualsSuspended also decides for the threads that have no state yet, or have not started.
+func (c *call) setVirtualsSuspended(suspended bool) status {
+	if c.int(1) > 0 && c.addr(2) == 0 {
+		return nullPointer
+	}
+	spared := list[model.Handle](c, 2)
+	if slices.ContainsFunc(spared, func(h model.Handle) bool { return h.Get() == model.Null || !c.isVirtual(h.Get()) }) {
+		return invalidThread
+	}
+	c.changeSuspensions(func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		except := map[*javaThread]bool{}
+		for _, h := range spared {
+			if c.Get(h.Get(), "state").Int() != virtualTerminated {
+				except[c.stateOf(h.Get())] = true
+			}
+		}
+		for _, j := range c.threads {
+			if j.virtual && !except[j] {
+				j.suspended = suspended
+			}
+		}
+		c.virtualsSuspended = suspended
+	})
+	return ok
+}
+
+func (c *call) suspendAllVirtualThreads() status { return c.setVirtualsSuspended(true) }
+func (c *call) resumeAllVirtualThreads() status  { return c.setVirtualsSuspended(false) }
