@@ -66,13 +66,30 @@ func (o *oracle) Details(id uint32) frontend.Details {
 	body := o.space.Bodies.Get(id)
 	m, descriptorOf := body.Method, body.Descriptors()
 	d := frontend.Details{
-		Descriptors: map[uint16]string{0: m.Descriptor}, Profile: slices.Clone(body.Counters()),
-		ForceInline: m.Has(model.ForceInline), LambdaForm: m.Has(model.LambdaForm),
+		Descriptors: map[uint16]string{0: m.Descriptor},
+		ForceInline: m.Has(model.ForceInline), DontInline: m.Has(model.DontInline), LambdaForm: m.Has(model.LambdaForm),
 		CallerSensitive: m.Has(model.CallerSensitive), Forwards: m.OnlyForwards(),
-		DontInline: m.Has(model.DontInline),
+	}
+	for _, in := range body.Program.Code {
+		if in.Op.Calls() {
+			d.Descriptors[in.Pool] = descriptorOf(in.Pool)
+		}
+	}
+	return d
+}
+
+func (o *oracle) Profile(id uint32) frontend.Profile {
+	defer o.access()()
+	body := o.space.Bodies.Get(id)
+	p := frontend.Profile{Counters: slices.Clone(body.Counters())}
+	for i := range p.Counters {
+		o.screen(&p.Counters[i])
 	}
 	if code := body.Optimized.Load(); code != nil {
-		d.OptimizedSize = code.Code.Size
+		p.OptimizedSize = code.Code.Size
+	}
+	if o.space.Debugged {
+		return p
 	}
 	for _, h := range body.Program.Handlers {
 		var class layout.Offset
@@ -80,20 +97,9 @@ func (o *oracle) Details(id uint32) frontend.Details {
 			o.hold(caught.Class)
 			class = caught.Class.Offset()
 		}
-		d.Catches = append(d.Catches, class)
+		p.Catches = append(p.Catches, class)
 	}
-	if o.space.Debugged {
-		d.Catches = nil
-	}
-	for i, in := range body.Program.Code {
-		if in.Op.Calls() {
-			d.Descriptors[in.Pool] = descriptorOf(in.Pool)
-		}
-		if in.Op.Calls() && d.Profile != nil {
-			o.screen(&d.Profile[i])
-		}
-	}
-	return d
+	return p
 }
 
 func (o *oracle) screen(counters *layout.Counters) {
@@ -219,17 +225,17 @@ func (o *oracle) MirrorOf(class layout.Offset) frontend.Object {
 
 // Read can be asked about a path that never runs, where the object is of another
 // class. It then gives zero rather than read what is not there.
-func (o *oracle) Read(id frontend.ObjectID, offset int32, kind layout.Kind) (uint64, frontend.Object) {
+func (o *oracle) Read(id frontend.ObjectID, offset int32, kind layout.Kind, final bool) (uint64, frontend.Object, bool) {
 	defer o.access()()
 	object := o.objects[id-1].Get()
 	if int(offset) >= object.Size() || kind == layout.Ref && !o.holdsRefAt(object, offset) {
-		return 0, frontend.Object{}
+		return 0, frontend.Object{}, final
 	}
 	v := model.Load(object.At(offset), kind)
 	if kind == layout.Ref {
-		return 0, o.describe(v.Ref())
+		return 0, o.describe(v.Ref()), final || v.Ref() != model.Null
 	}
-	return uint64(v), frontend.Object{}
+	return uint64(v), frontend.Object{}, final || v != 0
 }
 
 func (o *oracle) holdsRefAt(object model.Ref, offset int32) bool {

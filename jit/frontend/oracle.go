@@ -7,6 +7,7 @@ type Oracle interface {
 	VM
 	// Details describes a body that VM.Body, or the request, gave.
 	Details(body uint32) Details
+	Profile(body uint32) Profile
 	Class(class layout.Offset) ClassDetails
 	// Declared returns the class that a descriptor names in holder, or 0 if its loader has not loaded that.
 	Declared(holder layout.Offset, descriptor string) layout.Offset
@@ -20,21 +21,26 @@ type Oracle interface {
 	ObjectIn(root layout.Offset) Object
 	MirrorOf(class layout.Offset) Object
 	// Read returns a field or element of a known object: its bits, or the object it refers to.
-	Read(object ObjectID, offset int32, kind layout.Kind) (uint64, Object)
+	// Unless it is final, it reports false for zero and null, which may yet be replaced.
+	Read(object ObjectID, offset int32, kind layout.Kind, final bool) (uint64, Object, bool)
 	// TargetOf returns the method that a MemberName names.
 	TargetOf(memberName ObjectID) (Method, bool)
 }
 
-// Details is what the optimizer needs to know of a body beyond its code.
+// Details is what the optimizer needs to know of a body beyond its code. It never changes.
 type Details struct {
 	Descriptors map[uint16]string // of its calls, by pool index; its own is at 0
-	Profile     []layout.Counters // for each instruction; nil if there is none
-	// Catches has the class of each handler, or 0. It is nil if every exception must go through the runtime.
-	Catches []layout.Offset
 
 	ForceInline, DontInline, LambdaForm bool
 	// A CallerSensitive method asks who called it, and one that Forwards does not count.
 	CallerSensitive, Forwards bool
+}
+
+// Profile is what has happened to a body so far.
+type Profile struct {
+	Counters []layout.Counters // for each instruction; nil if there are none
+	// Catches has the class of each handler, or 0. It is nil if every exception must go through the runtime.
+	Catches []layout.Offset
 	// OptimizedSize is the bytes of the body's own optimized code, or 0.
 	OptimizedSize int
 }

@@ -17,7 +17,7 @@ type builder struct {
 	index int32
 	saved *state // the state at index, once something has needed it
 
-	flows    map[uint32]*flow
+	callees  map[layout.Offset]*callee
 	numbered numbering
 	facts    map[*value][]fact
 	decided  map[valueKey][]outcome
@@ -61,8 +61,8 @@ func (b *builder) newScope(f *flow, frequency float64) *scope {
 }
 
 func (g *graph) build(log func(string, ...any)) {
-	b := &builder{graph: g, flows: map[uint32]*flow{}, numbered: numbering{}, facts: map[*value][]fact{}, decided: map[valueKey][]outcome{}, log: log}
-	f := newFlow(g.root, g.oracle.Details(g.root.ID), g.entry)
+	b := &builder{graph: g, callees: map[layout.Offset]*callee{}, numbered: numbering{}, facts: map[*value][]fact{}, decided: map[valueKey][]outcome{}, log: log}
+	f := newFlow(g.root, g.oracle.Details(g.root.ID), g.oracle.Profile(g.root.ID), g.entry)
 	if f.tangled {
 		giveUp("a loop has two entries")
 	}

@@ -39,8 +39,9 @@ func (s bitset) members(yield func(int) bool) {
 type flow struct {
 	frontend.Body
 	frontend.Details
-	slots int
-	live  []bitset // before each instruction, counting its handlers
+	profile frontend.Profile
+	slots   int
+	live    []bitset // before each instruction, counting its handlers
 
 	// Regions are runs of instructions that are entered only at the top. A call or
 	// a type test ends one, as inlining can give it many ways out.
@@ -51,11 +52,11 @@ type flow struct {
 	handles  bool             // the regions include handlers
 }
 
-func newFlow(body frontend.Body, details frontend.Details, entry int32) *flow {
+func newFlow(body frontend.Body, details frontend.Details, profile frontend.Profile, entry int32) *flow {
 	p := body.Program
-	f := &flow{Body: body, Details: details, slots: int(p.ArgSlots+p.FrameSize/layout.SlotSize) + 2}
+	f := &flow{Body: body, Details: details, profile: profile, slots: int(p.ArgSlots+p.FrameSize/layout.SlotSize) + 2}
 	f.findLive()
-	f.handles = details.Catches != nil
+	f.handles = profile.Catches != nil
 	if f.findRegions(entry); f.tangled && f.handles {
 		f.handles, f.tangled, f.order = false, false, nil
 		f.findRegions(entry)
@@ -71,10 +72,10 @@ func (f *flow) newSet() bitset        { return make(bitset, (f.slots+63)/64) }
 func (f *flow) descriptor(pool uint16) string { return f.Descriptors[pool] }
 
 func (f *flow) counters(index int32) layout.Counters {
-	if f.Details.Profile == nil {
+	if f.profile.Counters == nil {
 		return layout.Counters{}
 	}
-	return f.Details.Profile[index]
+	return f.profile.Counters[index]
 }
 
 func (f *flow) findLive() {

@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"math"
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/ir"
@@ -21,9 +22,9 @@ const (
 	maxDepth       = 14 // not counting lambda forms and forced inlining
 	maxForcedDepth = 60
 	maxRecursion   = 1
-	// A callee that has this many bytes of optimized code is called, unless its
+	// LargeCode is the bytes of optimized code from which a callee is called, unless its
 	// arguments promise more than the saving of a call.
-	largeCode = 2500
+	LargeCode = 2500
 
 	inlineBudget = 5000 // values in the graph, after which only trivial bodies are inlined
 	maxValues    = 40000
@@ -31,9 +32,12 @@ const (
 
 // inline builds the current call from m's body, or reports false and builds nothing.
 func (b *builder) inline(in *ir.Instr, m *frontend.Method, args []*value) bool {
-	f, refusal := b.flowOf(m)
+	c, refusal := b.calleeFor(m)
 	if refusal == "" {
-		refusal = b.refusal(f, args)
+		refusal = b.refusal(c, args)
+	}
+	if refusal == "" && b.flowOf(c).tangled {
+		refusal = "has a loop with two entries"
 	}
 	if b.log != nil {
 		b.log("%*s%s.%s %s", 2*b.scope.depth+2, "", m.ClassName, m.Name, refusal)
@@ -41,63 +45,92 @@ func (b *builder) inline(in *ir.Instr, m *frontend.Method, args []*value) bool {
 	if refusal != "" {
 		return false
 	}
+	f := c.flow
 	b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.Inlined, Record: m.Offset, Value: uint64(f.ID)})
 	caller, slots, index := b.scope, b.slots, b.index
-	callee := b.newScope(f, b.block.frequency)
-	callee.caller, callee.outer, callee.depth, callee.frame = caller, b.callState(), caller.depth+1, caller.frame-in.B
-	callee.callIndex, callee.callerSlots = index, slots
+	inner := b.newScope(f, b.block.frequency)
+	inner.caller, inner.outer, inner.depth, inner.frame = caller, b.callState(), caller.depth+1, caller.frame-in.B
+	inner.callIndex, inner.callerSlots = index, slots
 	if !m.Static && !m.Holder.Interface {
 		b.learn(args[0], b.typeFor(m.Holder))
 	}
-	b.scope, b.slots = callee, append(args, make([]*value, f.slots-len(args))...)
+	b.scope, b.slots = inner, append(args, make([]*value, f.slots-len(args))...)
 	b.walk(0)
 	b.scope = caller
 	b.moveTo(index)
 	return true
 }
 
-func (b *builder) flowOf(m *frontend.Method) (f *flow, refusal string) {
-	if m.Native || m.Abstract {
+// callee is a body that might be inlined. Its profile is asked for only if its size allows.
+type callee struct {
+	frontend.Body
+	frontend.Details
+	size int
+	flow *flow
+}
+
+func (b *builder) calleeFor(m *frontend.Method) (c *callee, refusal string) {
+	switch {
+	case b.callees[m.Offset] != nil:
+		return b.callees[m.Offset], ""
+	case m.Native || m.Abstract:
 		return nil, "has no bytecode"
-	}
-	if routine.Exists(m, &b.target) {
+	case routine.Exists(m, &b.target):
 		return nil, "has a routine"
 	}
 	body, ok := b.oracle.Body(m.Offset)
 	switch {
 	case !ok:
 		return nil, "has never run"
-	case b.flows[body.ID] != nil:
 	case len(body.Program.Code) > 4*hotSize:
 		return nil, "is huge"
-	default:
-		b.flows[body.ID] = newFlow(body, b.oracle.Details(body.ID), 0)
 	}
-	return b.flows[body.ID], ""
+	b.callees[m.Offset] = &callee{Body: body, Details: b.oracle.Details(body.ID), size: SizeOf(body.Program)}
+	return b.callees[m.Offset], ""
+}
+
+func (b *builder) flowOf(c *callee) *flow {
+	if c.flow == nil {
+		c.flow = newFlow(c.Body, c.Details, b.oracle.Profile(c.ID), 0)
+	}
+	return c.flow
+}
+
+// LeastFrequency is how often a body of that size must be called, for each call of the
+// compiled method, to be inlined unforced.
+func LeastFrequency(size int) float64 {
+	switch {
+	case size <= trivialSize:
+		return 0
+	case size <= smallSize:
+		return coldFrequency
+	case size <= hotSize:
+		return hotFrequency
+	}
+	return math.Inf(1)
 }
 
 // refusal says why a body is not to be inlined here, if it is not.
-func (b *builder) refusal(f *flow, args []*value) string {
+func (b *builder) refusal(c *callee, args []*value) string {
 	var depth, recursion int
 	for s := b.scope; s != nil; s = s.caller {
 		if !s.ForceInline && !s.LambdaForm {
 			depth++
 		}
-		if s.ID == f.ID {
+		if s.ID == c.ID {
 			recursion++
 		}
 	}
-	size, frequency := f.size(), b.block.frequency
-	switch {
-	case f.DontInline, f.tangled:
+	switch frequency := b.block.frequency; {
+	case c.DontInline:
 		return "must not be inlined"
 	case b.scope.depth >= maxForcedDepth || b.values > maxValues/2:
 		return "is too deep"
-	case (f.ForceInline || f.LambdaForm) && (recursion <= maxRecursion || f.LambdaForm):
+	case (c.ForceInline || c.LambdaForm) && (recursion <= maxRecursion || c.LambdaForm):
 		return ""
 	case recursion > maxRecursion:
 		return "is recursive"
-	case size <= trivialSize && len(f.assigned) == 0:
+	case c.size <= trivialSize && len(b.flowOf(c).assigned) == 0:
 		return ""
 	case depth >= maxDepth:
 		return "is too deep"
@@ -105,11 +138,11 @@ func (b *builder) refusal(f *flow, args []*value) string {
 		return "is over the budget"
 	case frequency < coldFrequency:
 		return "is cold here"
-	case f.counters(0).Count < matureCount && size > smallSize:
-		return "has no profile"
-	case size > hotSize || size > smallSize && frequency < hotFrequency:
+	case frequency < LeastFrequency(c.size):
 		return "is too large"
-	case f.OptimizedSize > largeCode && !slices.ContainsFunc(args, promising):
+	case b.flowOf(c).counters(0).Count < matureCount && c.size > smallSize:
+		return "has no profile"
+	case c.flow.profile.OptimizedSize > LargeCode && !slices.ContainsFunc(args, promising):
 		return "is compiled and large"
 	}
 	return ""
@@ -120,10 +153,10 @@ func promising(v *value) bool {
 	return v != nil && v.kind == layout.Ref && (v.op == opNew || v.op == opObject)
 }
 
-// size counts the instructions that are likely to make code: not moves, nor what leads to a throw.
-func (f *flow) size() (n int) {
+// SizeOf counts the instructions that are likely to make code: not moves, nor what leads to a throw.
+func SizeOf(p *ir.Program) (n int) {
 	throws := false
-	for _, in := range slices.Backward(f.Program.Code) {
+	for _, in := range slices.Backward(p.Code) {
 		if throws = in.Op == ir.Throw || throws && in.Op.FallsThrough() && !in.Op.Branches(); !throws && in.Op != ir.Move && in.Op != ir.Const {
 			n++
 		}

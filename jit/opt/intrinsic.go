@@ -243,7 +243,7 @@ func (b *builder) unsafe(m *frontend.Method, args []*value) *value {
 		b.fence(m.Name == "fullFence")
 		return b.integer(0)
 	case "allocateInstance":
-		if class := b.mirrored(args[1]); class != nil && !class.Abstract && class.Initialized && class.Shape == layout.ShapeInstance {
+		if class := b.mirrored(args[1]); class != nil && !class.Abstract && class.Initialized && class.Shape == layout.ShapeInstance && b.initialized(class.Class) {
 			return b.allocate(opNew, class.Offset)
 		}
 	}

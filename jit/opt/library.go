@@ -22,13 +22,17 @@ func (b *builder) box(m *frontend.Method, x *value) *value {
 		return nil
 	}
 	site, ok := b.oracle.Site(body.ID, int32(fetch))
-	if !ok || !site.Field.Holder.Initialized {
+	if !ok || !site.Field.Holder.Initialized || !b.initialized(site.Field.Holder) {
 		return nil
 	}
-	_, cache := b.oracle.Read(b.oracle.MirrorOf(site.Field.Holder.Offset).ID, site.Field.Offset, layout.Ref)
+	_, cache, ok := b.oracle.Read(b.oracle.MirrorOf(site.Field.Holder.Offset).ID, site.Field.Offset, layout.Ref, false)
+	if !ok {
+		return nil
+	}
 	if index := x.aux - layout.LeastCachedBox; x.op == opConst && index >= 0 && index < int64(cache.Length) {
-		_, cached := b.oracle.Read(cache.ID, layout.ArrayData+int32(index)<<layout.Ref.Shift(), layout.Ref)
-		return b.known(cached, 0)
+		if _, cached, ok := b.oracle.Read(cache.ID, layout.ArrayData+int32(index)<<layout.Ref.Shift(), layout.Ref, false); ok {
+			return b.known(cached, 0)
+		}
 	}
 	v := b.newValue(opBox, layout.Ref, int64(offset), b.record(opClass, m.Holder.Offset), x, b.known(cache, 0))
 	v.typ = refType{m.Holder.Offset, true, true}

@@ -182,9 +182,9 @@ func (b *builder) readKnown(a address, trust frontend.Trust) *value {
 	if a.object.op != opObject || a.index != nil || trust == (frontend.Trust{}) {
 		return nil
 	}
-	bits, object := b.oracle.Read(a.object.object.ID, a.offset, a.kind)
+	bits, object, ok := b.oracle.Read(a.object.object.ID, a.offset, a.kind, trust.Final)
 	switch {
-	case bits == 0 && object.ID == 0 && !trust.Final:
+	case !ok:
 		return nil
 	case a.kind == layout.Ref:
 		return b.known(object, max(trust.Stable, 1)-1)

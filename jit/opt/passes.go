@@ -23,6 +23,8 @@ type Request struct {
 	DeoptPeriod int
 	// Decisions, if not nil, is told what is inlined and why not. Dump gets the graph after each pass.
 	Decisions, Dump io.Writer
+	// Abandoned, if not nil, is asked before each pass whether the code is no longer wanted.
+	Abandoned func() bool
 }
 
 // pass is one step from the built graph to the one that is emitted.
@@ -100,6 +102,9 @@ func Compile(oracle frontend.Oracle, r *Request) (code *frontend.Code, err error
 	g.build(log)
 	g.order()
 	for _, p := range passes {
+		if r.Abandoned != nil && r.Abandoned() {
+			giveUp("it is abandoned")
+		}
 		r.inspect(g, stage)
 		stage = p.name
 		p.run(g)

@@ -55,7 +55,7 @@ func (b *builder) catch(exception *value, candidates []candidate) {
 		return
 	}
 	c := candidates[0]
-	h, class := c.scope.Program.Handlers[c.number], c.scope.Catches[c.number]
+	h, class := c.scope.Program.Handlers[c.number], c.scope.profile.Catches[c.number]
 	enter := func() {
 		if !c.built {
 			b.exit(framemap.Leave)
