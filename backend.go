@@ -43,6 +43,7 @@ const (
 	implement
 	copyIn
 	copyOut
+	replaceClasses
 
 	// These are served outside the pool.
 	listThreads

@@ -14,6 +14,8 @@ var (
 	// ErrBusy is the error of a call that is refused because too many others are
 	// abandoned, nested, or waiting at an actor. A later one may succeed.
 	ErrBusy = errors.New("troupe: the VM is busy")
+	// ErrRefused is the error of a redefinition that has changed nothing.
+	ErrRefused = errors.New("troupe: the redefinition is refused")
 	// ErrUnsupported is New's error on any system but linux/amd64. It is also an errors.ErrUnsupported.
 	ErrUnsupported = fmt.Errorf("troupe: a VM needs linux/amd64: %w", errors.ErrUnsupported)
 )

@@ -21,6 +21,9 @@ import (
 const constructor = "<init>"
 
 func (g *guest) perform(t *thread.Thread, r request) (any, error) {
+	if r.action == replaceClasses {
+		return nil, g.replaceClasses(t, r.args)
+	}
 	if r.action == copyIn {
 		value, err := g.toJava(t, r.args[0], g.Space.Known.Object, 0)
 		if err != nil {

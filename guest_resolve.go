@@ -11,6 +11,7 @@ import (
 
 	"github.com/troupe-vm/troupe/actors/machine"
 	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/classloader/redefine"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/internal/overload"
@@ -71,6 +72,27 @@ func (g *guest) findClass(t *thread.Thread, name string) (*model.Class, error) {
 	return c, nil
 }
 
+// replaceClasses loads each class that is not loaded yet, so that the new file takes effect in any case.
+func (g *guest) replaceClasses(t *thread.Thread, classFiles []any) error {
+	changes := make([]redefine.Change, len(classFiles))
+	for i, given := range classFiles {
+		bytes := slices.Clone(given.([]byte))
+		file, err := classfile.Parse(bytes, classfile.Options{Preview: g.Options.EnablePreview})
+		if err != nil {
+			return fmt.Errorf("%w: class file %d: %s", ErrRefused, i+1, machine.HostText(model.Dotted(err.Error())))
+		}
+		c, err := g.Classes.Load(t, g.machine.Caller().Loader, file.Name())
+		if err != nil {
+			return fmt.Errorf("%w: %w", ErrRefused, g.exception(t, g.Classes.Catch(t, err)))
+		}
+		changes[i] = redefine.Change{Class: c, Bytes: bytes}
+	}
+	if err := g.Redefiner.Replace(t, changes); err != nil {
+		return fmt.Errorf("%w: %s", ErrRefused, machine.HostText(err.Error()))
+	}
+	return nil
+}
+
 // splitDescriptor parts a member's name from the descriptor that may follow it.
 func splitDescriptor(member string) (name, descriptor string) {
 	if at := strings.IndexByte(member, '('); at >= 0 {
@@ -91,6 +113,8 @@ type family struct {
 	candidates []*overload.Candidate
 	// others is what to suggest, beyond the candidates.
 	others []string
+	// reshapes is what model.Space had counted when the methods were listed.
+	reshapes int
 }
 
 type familyKey struct {
@@ -100,14 +124,14 @@ type familyKey struct {
 
 func (g *guest) family(t *thread.Thread, c *model.Class, member string, virtual bool) (*family, error) {
 	info, key := g.info(c), familyKey{member, virtual}
-	if known, ok := info.families.Load(key); ok {
+	if known, ok := info.families.Load(key); ok && known.(*family).reshapes == g.Space.Reshapes {
 		return known.(*family), nil
 	}
 	if err := g.Classes.Link(t, c); err != nil {
 		return nil, err
 	}
 	name, _ := splitDescriptor(mutf8.FromGo(member))
-	f, methods := &family{title: "static method " + info.name() + "." + member}, overload.Statics(c, name)
+	f, methods := &family{title: "static method " + info.name() + "." + member, reshapes: g.Space.Reshapes}, overload.Statics(c, name)
 	if virtual {
 		f.title, methods = "instance method "+info.name()+"."+member, overload.Virtuals(g.machine.Caller(), c, name)
 	} else if name == constructor {

@@ -87,6 +87,8 @@ func (a *vmActor) Receive(ctx actor.Context) {
 
 	case *actors.CallStatic:
 		a.serve(ctx, m.Context, func(call context.Context) (any, error) { return a.vm.CallStatic(call, m.Class, m.Method, m.Args...) })
+	case *actors.Redefine:
+		a.serve(ctx, nil, func(call context.Context) (any, error) { return nil, a.vm.Redefine(call, m.ClassFiles...) })
 	case *actors.ListThreads:
 		a.serve(ctx, nil, func(call context.Context) (any, error) { return a.vm.Threads(call) })
 	case *actors.DumpThreads:

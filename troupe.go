@@ -124,6 +124,19 @@ func (vm *VM) Implement(ctx context.Context, iface string, methods Methods) (*Ob
 	return asObject(vm.do(ctx, request{action: implement, class: iface, methods: maps.Clone(methods)}))
 }
 
+// Redefine gives classes of the class path new code, all at one instant. Each class file
+// names its own class. Running frames finish their old code, and objects and static fields
+// are kept. With the flag -XX:+EnableExtendedHCR, methods and fields may also come and go.
+// If any file is refused, nothing changes, and the error is an [ErrRefused] that says why.
+func (vm *VM) Redefine(ctx context.Context, classFiles ...[]byte) error {
+	args := make([]any, len(classFiles))
+	for i, file := range classFiles {
+		args[i] = file
+	}
+	_, err := vm.do(ctx, request{action: replaceClasses, args: args})
+	return err
+}
+
 // Pin returns a context whose calls to vm all run on one Java thread and one OS thread,
 // one at a time, so that they share thread-locals and locks. That thread is outside
 // the pool, and ends when release is called.

@@ -15,6 +15,10 @@ type CallStatic struct {
 	Args          []any
 }
 
+// Redefine asks for classes to be given new code, as troupe.VM.Redefine does.
+// The sender must not change ClassFiles until the reply has come.
+type Redefine struct{ ClassFiles [][]byte }
+
 // ListThreads asks for a [][Thread].
 type ListThreads struct{}
 

@@ -111,7 +111,17 @@ func (r *Registry) constrainOverrides(c *model.Class) error {
 	if c.IsInterface() || c.Loader.IsBoot() {
 		return nil
 	}
+	for super := c.Super; super != nil; super = super.Super {
+		for _, inherited := range super.Latecomers {
+			if err := r.constrain(selectLatecomer(c, inherited).Class, super, "overriding", inherited.Name, inherited.Descriptor); err != nil {
+				return err
+			}
+		}
+	}
 	for slot, inherited := range c.Super.Virtuals {
+		if inherited == nil {
+			continue
+		}
 		if err := r.constrain(c.Virtuals[slot].Class, inherited.Class, "overriding", inherited.Name, inherited.Descriptor); err != nil {
 			return err
 		}

@@ -140,7 +140,7 @@ func (r *Registry) defineHidden(t *thread.Thread, d Definition, file *classfile.
 
 func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, estate *model.Estate) (*model.Class, error) {
 	c := &model.Class{
-		Name: file.Name(), File: file, Flags: file.Flags, Loader: d.Loader,
+		Name: file.Name(), File: file, Source: d.Source, Flags: file.Flags, Loader: d.Loader,
 		Hidden: d.Hidden, Trusted: d.Trusted, Privileged: d.Privileged || d.Loader.Privileged,
 	}
 	if d.Hidden {
@@ -192,6 +192,7 @@ func (r *Registry) loadSupertypes(t *thread.Thread, c *model.Class) error {
 			return model.IncompatibleClassChangeError.With("class %s can not implement %s, because it is not an interface (%s)", c, super, Whereabouts(super))
 		}
 		c.Interfaces = append(c.Interfaces, super)
+		super.Extended.Store(true)
 	}
 	if name := c.File.SuperName(); name != "" {
 		super, err := r.Load(t, c.Loader, name)
@@ -204,6 +205,7 @@ func (r *Registry) loadSupertypes(t *thread.Thread, c *model.Class) error {
 			return model.IncompatibleClassChangeError.With("class %s cannot inherit from final class %s", c, super)
 		}
 		c.Super, c.Depth = super, super.Depth+1
+		super.Extended.Store(true)
 	}
 	collectInterfaces(c)
 	if c.Trusted {

@@ -1,6 +1,8 @@
 package classloader
 
 import (
+	"fmt"
+
 	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
@@ -179,13 +181,63 @@ func (r *Registry) LinkSite(t *thread.Thread, body *model.Body, index int32) (*m
 	site := body.Site(index)
 	if site == nil {
 		p := body.Pool
-		linked, err := r.linkSite(t, p, body.Program.Code[index].Pool)
+		linked, err := r.linkOrShare(t, p, body.Program.Code[index].Pool)
 		if linked, err = r.remember(t, p, linked, err); err != nil {
 			return nil, err
 		}
 		site = body.SetSite(index, linked)
 	}
 	return r.replay(t, site)
+}
+
+// linkOrShare lets the versions of a redefined class share their lambdas. The JDK makes
+// a class for each one that it links, and that class is never unloaded.
+func (r *Registry) linkOrShare(t *thread.Thread, p *model.Pool, index uint16) (*model.Constant, error) {
+	c, key := p.Class, ""
+	if c.History != nil {
+		key = describeLambda(p.File, index)
+	}
+	if key == "" {
+		return r.linkSite(t, p, index)
+	}
+	if known, ok := c.History.Lambdas.Load(key); ok {
+		return known.(*model.Constant), nil
+	}
+	site, err := r.linkSite(t, p, index)
+	if err != nil {
+		return nil, err
+	}
+	if site.Object, err = c.Estate.NewRoot(site.Object.Get()); err == nil { // p's own roots go with it
+		err = c.Estate.Keep(site.Method.Class)
+	}
+	if err == nil {
+		c.History.Lambdas.Store(key, site)
+	}
+	return site, err
+}
+
+// describeLambda spells out the meaning of a lambda's InvokeDynamic, and returns "" for any other constant.
+func describeLambda(file *classfile.File, index uint16) string {
+	member := func(handle uint16) (class, described string) {
+		kind, reference := file.MethodHandle(handle)
+		holder, name, descriptor := file.MemberRef(reference)
+		return file.ClassName(holder), fmt.Sprintf("%d %d %q %q %q", kind, file.Tag(reference), file.ClassName(holder), name, descriptor)
+	}
+	number, name, descriptor := file.Dynamic(index)
+	handle, arguments := file.Bootstrap(number)
+	class, key := member(handle)
+	if name == "" || class != "java/lang/invoke/LambdaMetafactory" {
+		return ""
+	}
+	key += fmt.Sprintf(" %q %q", name, descriptor)
+	for _, argument := range arguments {
+		if file.Tag(argument) == classfile.TagDynamic {
+			return ""
+		}
+		_, target := member(argument)
+		key += fmt.Sprintf(" %s %q %q %d", target, file.MethodType(argument), file.ClassName(argument), file.Bits(argument))
+	}
+	return key
 }
 
 func (r *Registry) linkSite(t *thread.Thread, p *model.Pool, index uint16) (*model.Constant, error) {

@@ -80,7 +80,9 @@ func Select(receiver *model.Class, resolved *model.Method) (*model.Method, error
 			return nil, NotImplemented(receiver, resolved.Class)
 		}
 		var err error
-		if m, err = selectForInterface(receiver, resolved); err != nil {
+		if !resolved.Class.IsInterface() {
+			m = selectLatecomer(receiver, resolved)
+		} else if m, err = selectForInterface(receiver, resolved); err != nil {
 			return nil, err
 		}
 		if !m.IsAbstract() && (receiver.IsArray() || !receiver.Is(classfile.AccAbstract|classfile.AccInterface)) {

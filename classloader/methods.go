@@ -1,6 +1,7 @@
 package classloader
 
 import (
+	"math"
 	"slices"
 
 	"github.com/troupe-vm/troupe/classloader/classfile"
@@ -39,7 +40,7 @@ func (r *Registry) makeMethods(c *model.Class) error {
 	if err := checkFinalMethods(c); err != nil {
 		return err
 	}
-	r.makeVirtualTable(c)
+	r.makeVirtualTable(c, math.MaxInt)
 	c.Finalizes = r.Options.Finalization && finalizes(c)
 	return nil
 }
@@ -70,9 +71,15 @@ func numberInterfaceMethods(c *model.Class) {
 
 // makeVirtualTable has entries only for methods of classes. A call that resolves to
 // an interface's method goes through that interface's table, whatever its opcode.
-func (r *Registry) makeVirtualTable(c *model.Class) {
+// The table may have at most room entries.
+func (r *Registry) makeVirtualTable(c *model.Class, room int) {
 	assign := func(m *model.Method, slot int) {
-		if !m.Is(classfile.AccFinal) && !c.Is(classfile.AccFinal) {
+		switch {
+		case m.Is(classfile.AccFinal) || c.Is(classfile.AccFinal):
+		case slot == room:
+			m.Record.Dispatch, m.Record.TableAt = layout.Interface, int32(len(c.Latecomers))*tableEntrySize
+			c.Latecomers = append(c.Latecomers, m)
+		default:
 			m.Record.Dispatch, m.Record.TableAt = layout.Virtual, layout.ClassVirtualTable+int32(slot)*tableEntrySize
 			if slot == len(c.Virtuals) {
 				c.Virtuals = append(c.Virtuals, m)
@@ -83,6 +90,9 @@ func (r *Registry) makeVirtualTable(c *model.Class) {
 		c.Virtuals = slices.Clone(c.Super.Virtuals)
 	}
 	for slot, inherited := range c.Virtuals {
+		if inherited == nil {
+			continue
+		}
 		if m := c.DeclaredMethod(inherited.Name, inherited.Descriptor); isVirtual(m) && overridesSlot(c, slot) {
 			c.Virtuals[slot] = m
 			if inherited.Sole.Break() {
@@ -94,8 +104,8 @@ func (r *Registry) makeVirtualTable(c *model.Class) {
 			}
 		}
 	}
-	for _, m := range c.Methods {
-		if isVirtual(m) && m.Record.Dispatch == layout.Direct {
+	for _, m := range c.MethodSlots() { // the oldest first, so that they keep their place in the table
+		if isVirtual(m) && m.Failure == nil && m.Record.Dispatch == layout.Direct {
 			assign(m, len(c.Virtuals))
 		}
 	}

@@ -20,20 +20,9 @@ func (r *Registry) makeRecord(c *model.Class, ownRefs []int32) error {
 	if c.IsInterface() {
 		virtuals = nil
 	}
-	tableSize := func(super *model.Class) int32 {
-		if c.File != nil && c.Is(classfile.AccAbstract|classfile.AccInterface) || !super.IsInterface() {
-			return 0
-		}
-		return int32(len(super.Virtuals)) * tableEntrySize
-	}
 	refsAt := layout.ClassVirtualTable + int32(len(virtuals))*tableEntrySize
 	secondariesAt := refsAt + int32(len(refs))*4
-	tablesAt := secondariesAt + int32(len(secondaries)+1)*layout.SecondarySize
-	size := int(tablesAt)
-	for _, super := range secondaries {
-		size += int(tableSize(super))
-	}
-	at, err := c.Estate.Arena.Allocate(size)
+	at, err := c.Estate.Arena.Allocate(int(secondariesAt) + secondariesSize(c, secondaries))
 	if err != nil {
 		return err
 	}
@@ -46,26 +35,61 @@ func (r *Registry) makeRecord(c *model.Class, ownRefs []int32) error {
 	for _, m := range c.Methods {
 		m.Record.Holder = c.Offset()
 	}
-	for i, m := range virtuals {
-		*at.Plus(layout.ClassVirtualTable + int32(i)*tableEntrySize).U32() = uint32(m.Offset())
+	if !c.IsInterface() {
+		writeVirtualTable(c)
 	}
 	c.Record.RefOffsets, c.Record.RefCount = layout.Offset(at.Plus(refsAt)), int32(len(refs))
 	copy(mem.Slice[int32](at.Plus(refsAt), len(refs)), refs)
-	c.Record.Secondaries = layout.Offset(at.Plus(secondariesAt))
-	entries := mem.Slice[layout.Secondary](at.Plus(secondariesAt), len(secondaries))
-	for i, super := range secondaries {
-		entries[i] = layout.Secondary{Class: super.Offset(), Table: layout.Offset(at.Plus(tablesAt))}
-		tablesAt += tableSize(super)
-	}
+	writeSecondaries(c, secondaries, at.Plus(secondariesAt))
 	return nil
+}
+
+func writeVirtualTable(c *model.Class) {
+	table := mem.Slice[layout.Offset](mem.Of(c.Record).Plus(layout.ClassVirtualTable), len(c.Virtuals))
+	for i, m := range c.Virtuals {
+		if table[i] = 0; m != nil {
+			table[i] = m.Offset()
+		}
+	}
 }
 
 func secondariesOf(c *model.Class) []*model.Class {
 	secondaries := slices.Clip(c.AllInterfaces)
-	for super := c.Super; super != nil && super.Depth >= layout.DisplaySize; super = super.Super {
-		secondaries = append(secondaries, super)
+	for super := c; super != nil; super = super.Super {
+		if super != c && super.Depth >= layout.DisplaySize || len(super.Latecomers) > 0 {
+			secondaries = append(secondaries, super)
+		}
 	}
 	return secondaries
+}
+
+// tableSize is the bytes of c's table for one of its secondaries.
+func tableSize(c, super *model.Class) int32 {
+	switch {
+	case c.File != nil && c.Is(classfile.AccAbstract|classfile.AccInterface):
+		return 0
+	case super.IsInterface():
+		return int32(len(super.Virtuals)) * tableEntrySize
+	}
+	return int32(len(super.Latecomers)) * tableEntrySize
+}
+
+func secondariesSize(c *model.Class, secondaries []*model.Class) int {
+	size := (len(secondaries) + 1) * int(layout.SecondarySize)
+	for _, super := range secondaries {
+		size += int(tableSize(c, super))
+	}
+	return size
+}
+
+// writeSecondaries writes the entries, and leaves room after them for their tables.
+func writeSecondaries(c *model.Class, secondaries []*model.Class, at mem.Addr) {
+	c.Record.Secondaries = layout.Offset(at)
+	entries, table := mem.Slice[layout.Secondary](at, len(secondaries)), at.Plus(int32(len(secondaries)+1)*layout.SecondarySize)
+	for i, super := range secondaries {
+		entries[i] = layout.Secondary{Class: super.Offset(), Table: layout.Offset(table)}
+		table = table.Plus(tableSize(c, super))
+	}
 }
 
 func fillDisplay(c *model.Class) {

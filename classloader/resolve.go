@@ -12,12 +12,15 @@ import (
 // field or method, the result's Class is the one that the entry names.
 func (r *Registry) Resolve(t *thread.Thread, p *model.Pool, index uint16) (*model.Constant, error) {
 	entry := &p.Constants[index]
-	if entry.Load() == nil {
+	for entry.Load() == nil {
+		reshapes := r.Space.Reshapes
 		constant, err := r.resolve(t, p, index)
 		if constant, err = r.remember(t, p, constant, err); err != nil {
 			return nil, err
 		}
-		entry.CompareAndSwap(nil, constant)
+		if reshapes == r.Space.Reshapes || p.File.Tag(index) == classfile.TagDynamic { // a bootstrap method runs once
+			entry.CompareAndSwap(nil, constant)
+		}
 	}
 	return r.replay(t, entry.Load())
 }
@@ -95,7 +98,7 @@ func CheckMethodHolder(named *model.Class, wantInterface bool) error {
 func (r *Registry) ResolveField(t *thread.Thread, from, named *model.Class, name, descriptor string) (*model.Field, error) {
 	f := FindField(named, name, descriptor)
 	if f == nil {
-		return nil, model.NoSuchFieldError.With("Class %s does not have member field '%s %s'", named, model.ExternalType(descriptor), name)
+		return nil, model.NoSuchField(named, name, descriptor)
 	}
 	if from == nil {
 		return f, nil
@@ -113,7 +116,7 @@ func (r *Registry) ResolveField(t *thread.Thread, from, named *model.Class, name
 func (r *Registry) ResolveMethod(t *thread.Thread, from, named *model.Class, name, descriptor string) (*model.Method, error) {
 	m := FindMethod(named, name, descriptor)
 	if m == nil {
-		return nil, model.NoSuchMethodError.With("'%s'", model.ExternalMethod(named.String()+"."+name, descriptor))
+		return nil, model.NoSuchMethod(named, name, descriptor)
 	}
 	if from == nil || named.IsArray() && name == "clone" {
 		return m, nil
@@ -138,11 +141,11 @@ func CheckStatic(m *model.Method, wantStatic bool) error {
 	return model.IncompatibleClassChangeError.With("Expecting non-static method '%s'", m.External())
 }
 
-// ClassAt returns the class that an entry of c's pool names, for reflection. It
-// does not need c to be linked, and checks no access.
-func (r *Registry) ClassAt(t *thread.Thread, c *model.Class, index uint16) (*model.Class, error) {
-	if index == c.File.This {
+// ClassAt returns the class that an entry of one of c's files names, for reflection.
+// It does not need c to be linked, and checks no access.
+func (r *Registry) ClassAt(t *thread.Thread, c *model.Class, file *classfile.File, index uint16) (*model.Class, error) {
+	if index == file.This {
 		return c, nil
 	}
-	return r.Load(t, c.Loader, c.File.ClassName(index))
+	return r.Load(t, c.Loader, file.ClassName(index))
 }

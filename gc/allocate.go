@@ -29,7 +29,21 @@ const (
 
 // New returns an instance of c with every field zero.
 func (h *Heap) New(t *thread.Thread, c *model.Class) (model.Ref, error) {
-	return h.allocate(t, c.Offset(), int(c.Record.Size))
+	for {
+		size := c.Record.Size
+		object, err := h.allocate(t, c.Offset(), int(size))
+		if err != nil || size == c.Record.Size {
+			return object, err
+		}
+		h.abandon(object, int(size))
+	}
+}
+
+// abandon gives up a new object whose class was given more fields while it waited for memory.
+func (h *Heap) abandon(object model.Ref, size int) {
+	if at := mem.Addr(object); at < h.youngStart {
+		h.fill(at, at+mem.Addr(size))
+	}
 }
 
 // NewArray returns an array of zeros.
@@ -65,6 +79,10 @@ func (h *Heap) Clone(t *thread.Thread, original model.Handle) (model.Ref, error)
 	clone, err := h.allocate(t, original.Get().ClassOffset(), size)
 	if err != nil {
 		return model.Null, err
+	}
+	if size != original.Get().Size() {
+		h.abandon(clone, size)
+		return h.Clone(t, original)
 	}
 	body := clone.At(layout.HeaderSize)
 	Copy(body, original.Get().At(layout.HeaderSize), size-layout.HeaderSize, layout.Long.Shift())

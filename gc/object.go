@@ -61,6 +61,8 @@ func slotsOf(base, object mem.Addr, record *layout.Class) (s slots) {
 	case layout.ShapeMirror:
 		s.run = object.Plus(record.Size)
 		s.runEnd = s.run + mem.Addr(model.Ref(object).Int(layout.MirrorStaticRefs))*refSize
+		s.fields = model.Ref(object).FieldRefs()
+		return s
 	}
 	s.fields = mem.Slice[int32](base+mem.Addr(record.RefOffsets), int(record.RefCount))
 	return s

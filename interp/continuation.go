@@ -1,7 +1,9 @@
 package interp
 
 import (
+	"iter"
 	"math"
+	"slices"
 
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/internal/layout"
@@ -193,9 +195,11 @@ func (e *Engine) FrozenFrames(t *thread.Thread, continuation model.Ref) (frames 
 // InspectFrozen shows look the frames of a continuation that is not running, newest first.
 // Their slots are a copy, which is good until the next safepoint.
 func (e *Engine) InspectFrozen(t *thread.Thread, continuation model.Ref, look func([]thread.Frame)) error {
-	fields := e.chunks.Load()
-	chunk := continuation.Ref(fields.tail)
-	if chunk == model.Null || chunk.Int(fields.bottom) == 0 {
+	return e.inspectChunk(t, continuation.Ref(e.chunks.Load().tail), look)
+}
+
+func (e *Engine) inspectChunk(t *thread.Thread, chunk model.Ref, look func([]thread.Frame)) error {
+	if chunk == model.Null || chunk.Int(e.chunks.Load().bottom) == 0 {
 		look(nil)
 		return nil
 	}
@@ -211,4 +215,35 @@ func (e *Engine) InspectFrozen(t *thread.Thread, continuation model.Ref, look fu
 	}
 	look(t.FramesFrom(stack.Start+mem.Addr(saved.fp), e.Space.At(saved.pc)))
 	return stack.Unmap()
+}
+
+// NoteSuspended makes Body.Suspended exact, given every object in the heap. The world is stopped.
+func (e *Engine) NoteSuspended(t *thread.Thread, objects iter.Seq[model.Ref]) error {
+	fields := e.chunks.Load()
+	if fields == nil {
+		return nil
+	}
+	suspended := map[*model.Body]bool{}
+	note := func(frames []thread.Frame) {
+		for _, f := range frames {
+			suspended[f.Body] = true
+		}
+	}
+	for object := range objects {
+		if object.ClassOffset() != fields.chunk.Offset() {
+			continue
+		}
+		if err := e.inspectChunk(t, object, note); err != nil {
+			return err
+		}
+	}
+	for other := range t.Group.All() { // one of them may be about to suspend
+		if other.Mount != nil {
+			note(slices.Collect(other.Frames()))
+		}
+	}
+	for body := range e.Space.Bodies.All() {
+		body.Suspended.Store(suspended[body])
+	}
+	return nil
 }

@@ -77,6 +77,9 @@ func (a *activation) link(f thread.Frame, in *ir.Instr) error {
 func (a *activation) callNative(f thread.Frame) error {
 	m := f.Method()
 	if f.Body.Native.Load() == 0 {
+		if f.Body.Failure != nil {
+			return f.Body.Failure
+		}
 		if f.Body.Flags&classfile.AccAbstract != 0 {
 			return a.abstractMethod(f)
 		}

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
@@ -37,13 +38,16 @@ func (e *Engine) Prepare(m *model.Method) (*model.Body, error) {
 }
 
 func (e *Engine) lower(m *model.Method) *model.Body {
-	body := &model.Body{Method: m, Version: m.Version, Flags: m.Flags, Pool: m.Class.Pool}
-	if m.Linker == 0 {
+	body := &model.Body{Method: m, Version: m.Version, Flags: m.Flags, Failure: m.Failure, Pool: m.Class.Pool}
+	if m.Linker == 0 && m.Failure == nil {
 		body.ReadSource()
 	}
 	switch {
 	case m.Linker != 0:
 		body.Program = ir.Linker(m.Linker, m.Signature())
+	case m.Failure != nil:
+		body.Flags |= classfile.AccNative
+		body.Program = ir.Native(ir.Signature{Descriptor: m.Descriptor, Static: m.IsStatic()})
 	case m.IsNative() || m.IsAbstract():
 		body.Program = ir.Native(m.Signature())
 	default:
@@ -77,12 +81,32 @@ func (e *Engine) install(body *model.Body) (err error) {
 	return nil
 }
 
-func installSwitch(arena *model.Arena, in *ir.Instr, index int32, table *ir.SwitchTable) error {
-	keys := table.Keys
-	if in.Op = ir.SwitchSparse; table.Dense() {
-		in.Op, keys = ir.SwitchDense, keys[:1]
+// Free undoes install, for an obsolete body that no frame runs. The world must be stopped.
+func (e *Engine) Free(body *model.Body) {
+	program, arena := body.Program, body.Method.Class.Estate.Arena
+	for i, in := range program.Code {
+		if in.Op == ir.Switch {
+			_, _, size := switchForm(&program.Switches[in.C])
+			arena.Free(mem.Region{Start: e.Space.At(layout.Offset(instrAt(body.InstrAt(int32(i))).C)), Size: size * 4})
+		}
 	}
-	size := len(keys) + len(table.Targets) + 1
+	arena.Free(mem.Region{Start: body.Start, Size: len(program.Code) * ir.InstrSize})
+	if native := body.Native.Load(); native != 0 {
+		e.natives.Remove(native)
+	}
+	e.Space.Bodies.Remove(body.ID)
+}
+
+// switchForm returns how the interpreter runs a table, the keys that it keeps, and the words that it takes.
+func switchForm(table *ir.SwitchTable) (op ir.Op, keys []int32, size int) {
+	if op, keys = ir.SwitchSparse, table.Keys; table.Dense() {
+		op, keys = ir.SwitchDense, keys[:1]
+	}
+	return op, keys, len(keys) + len(table.Targets) + 1
+}
+
+func installSwitch(arena *model.Arena, in *ir.Instr, index int32, table *ir.SwitchTable) error {
+	op, keys, size := switchForm(table)
 	at, err := arena.Allocate(size * 4)
 	if err != nil {
 		return err
@@ -92,7 +116,7 @@ func installSwitch(arena *model.Arena, in *ir.Instr, index int32, table *ir.Swit
 		words = append(words, (target-index)*ir.InstrSize)
 	}
 	words[:size][size-1] = (table.Default - index) * ir.InstrSize
-	in.B, in.C = int32(len(table.Targets)), int32(layout.Offset(at))
+	in.Op, in.B, in.C = op, int32(len(table.Targets)), int32(layout.Offset(at))
 	return nil
 }
 

@@ -21,7 +21,10 @@ func (a *activation) resolve(f thread.Frame, in *ir.Instr) (site model.Constant,
 	}
 	if c := needsInitialized(in, site); c != nil {
 		// Until its initializer ends, other threads must wait here too.
-		if err := a.Classes.Initialize(a.t, c); err != nil || c.State() != model.Initialized {
+		reshapes := a.Space.Reshapes
+		if err := a.Classes.Initialize(a.t, c); err == nil && reshapes != a.Space.Reshapes {
+			return a.resolve(f, in)
+		} else if err != nil || c.State() != model.Initialized {
 			return site, err
 		}
 	}

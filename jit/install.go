@@ -70,20 +70,30 @@ func (c *Compiler) installOptimized(o *oracle, task Task, code *frontend.Code) (
 			bindAll(p.Objects[i].Fields)
 		}
 	}
+	estate, kept := task.body.Method.Class.Estate, make([]model.Root, 0, len(roots))
+	for _, offset := range roots {
+		if offset != 0 {
+			kept = append(kept, model.Root(c.vm.space.At(offset)))
+		}
+	}
 	for class := range o.held {
-		failed = cmp.Or(failed, task.body.Method.Class.Estate.Keep(class))
+		if class.Estate != estate && failed == nil {
+			var root model.Root
+			if root, failed = estate.NewRoot(class.Mirror()); failed == nil {
+				kept = append(kept, root)
+			}
+		}
 	}
 	if failed != nil {
+		estate.FreeRoots(kept)
 		return nil, errFull
 	}
 	region, err := c.place(code)
 	if err != nil {
+		estate.FreeRoots(kept)
 		return nil, err
 	}
-	compiled := &model.Compiled{Body: task.body, Code: region, Frames: code.Frames}
-	for _, offset := range roots {
-		compiled.Roots = append(compiled.Roots, model.Root(c.vm.space.At(offset)))
-	}
+	compiled := &model.Compiled{Body: task.body, Code: region, Frames: code.Frames, Roots: kept}
 	c.register(compiled, code.Assumptions)
 	if c.name(region, "optimized", task); task.entry == 0 {
 		task.body.Optimized.Store(compiled)

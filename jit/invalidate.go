@@ -40,6 +40,11 @@ func (c *Compiler) InvalidateBodies(why string, chosen func(*model.Body) bool) {
 	})
 }
 
+// InvalidateOptimized invalidates all optimized code. The world must be stopped.
+func (c *Compiler) InvalidateOptimized(why string) {
+	c.Invalidate(why, func(code *model.Compiled, _ []frontend.Assumption) bool { return code.Frames != nil })
+}
+
 // Invalidate makes sure that none of the chosen code, of either tier, runs again. Its frames
 // go on in the interpreter, and its bodies are compiled afresh when they are next hot.
 // A compilation in flight is not installed. The world must be stopped.

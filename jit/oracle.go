@@ -7,7 +7,6 @@ import (
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/jit/frontend"
 	"github.com/troupe-vm/troupe/thread"
@@ -21,15 +20,22 @@ type oracle struct {
 	root    *model.Body
 	objects []model.Handle // by ID, less one
 	held    map[*model.Class]bool
+	// cancelled reports, with access, whether some code has been invalidated since the start.
+	cancelled func() bool
 }
 
 func newOracle(c *Compiler, t *thread.Thread, root *model.Body) *oracle {
-	return &oracle{view: &c.vm, t: t, root: root, held: map[*model.Class]bool{}}
+	start := c.invalidations
+	return &oracle{view: &c.vm, t: t, root: root, held: map[*model.Class]bool{}, cancelled: func() bool { return c.invalidations != start }}
 }
 
-// access begins an answer, with "defer o.access()()".
+// access begins an answer, with "defer o.access()()". It ends a compilation that has
+// been cancelled, since the bodies that it has met may be gone.
 func (o *oracle) access() (release func()) {
-	o.t.AcquireAccess()
+	if o.t.AcquireAccess(); o.cancelled() {
+		o.t.ReleaseAccess()
+		panic(errOutdated)
+	}
 	return o.t.ReleaseAccess
 }
 
@@ -189,7 +195,7 @@ func (o *oracle) Trust(body uint32, index int32) (trust frontend.Trust) {
 		trust.Final = f.TrustedFinal() || f.Is(classfile.AccFinal) && c.Loader.IsBoot() &&
 			(slices.Contains(trustedPackages, c.Package.Name) || strings.Contains(c.Name, "FieldUpdater"))
 	}
-	if c.Privileged && slices.Contains(slices.Collect(c.File.Annotations(f.Member())), "Ljdk/internal/vm/annotation/Stable;") {
+	if c.Privileged && slices.Contains(slices.Collect(f.File().Annotations(f.Member())), "Ljdk/internal/vm/annotation/Stable;") {
 		trust.Stable = uint8(1 + len(f.Descriptor) - len(strings.TrimLeft(f.Descriptor, "[")))
 	}
 	return trust
@@ -242,7 +248,7 @@ func (o *oracle) holdsRefAt(object model.Ref, offset int32) bool {
 	record := object.Record()
 	statics := offset - record.Size
 	return record.Shape == layout.ShapeRefArray || record.Shape == layout.ShapeMirror && statics >= 0 && statics < 4*object.Int(layout.MirrorStaticRefs) ||
-		slices.Contains(mem.Slice[int32](o.space.At(record.RefOffsets), int(record.RefCount)), offset)
+		slices.Contains(object.FieldRefs(), offset)
 }
 
 func (o *oracle) TargetOf(id frontend.ObjectID) (frontend.Method, bool) {

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/jit/frontend"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -22,59 +24,53 @@ func (g *graveyard) bury(code *model.Compiled) {
 	g.code, g.added = append(g.code, code), g.added+code.Code.Size
 }
 
-// reclaim frees, now and then, the discarded code that no frame is in. It is a safepoint.
-func (c *Compiler) reclaim(t *thread.Thread) {
+// reclaimIfDue frees, now and then, the discarded code that no frame is in. It is a safepoint.
+func (c *Compiler) reclaimIfDue(t *thread.Thread) {
 	c.mu.Lock()
 	due := c.discarded.added >= reclaimAfter
 	c.mu.Unlock()
-	if !due {
-		return
+	if due {
+		t.Exclusively(func() { c.Reclaim(t.Group, nil) })
 	}
-	t.Exclusively(func() {
-		running := inUse{map[*framemap.Point]bool{}, map[*model.Body]bool{}}
-		for other := range t.Group.All() {
-			for f := range other.Frames() {
-				running.points[f.Point], running.bodies[f.Body] = true, true
-			}
-		}
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		before := c.cache.Used()
-		c.discarded = graveyard{code: slices.DeleteFunc(c.discarded.code, func(code *model.Compiled) bool { return c.free(code, running) })}
-		if c.options.Verbose {
-			fmt.Fprintf(c.log, "jit: %d bytes of discarded code are reclaimed\n", before-c.cache.Used())
-		}
-	})
 }
 
-// inUse is what the frames of all threads show.
-type inUse struct {
-	points map[*framemap.Point]bool
-	bodies map[*model.Body]bool
-}
-
-func (u inUse) mayRun(code *model.Compiled) bool {
-	if code.Frames == nil {
-		return u.bodies[code.Body]
+// Reclaim frees the discarded code that no frame is in, and all that belongs to some
+// obsolete bodies that no frame runs. The world must be stopped.
+func (c *Compiler) Reclaim(threads *thread.Group, dead map[*model.Body]bool) {
+	if len(dead) > 0 {
+		c.Invalidate("its body is freed", func(code *model.Compiled, _ []frontend.Assumption) bool { return dead[code.Body] })
 	}
-	for i := range code.Frames.Points {
-		if u.points[&code.Frames.Points[i]] {
-			return true
+	running := map[*model.Compiled]bool{}
+	for t := range threads.All() {
+		for pc := range t.ProgramCounters {
+			running[c.vm.space.Code.Find(pc)] = true
 		}
 	}
-	return false
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	before := c.cache.Used()
+	c.discarded = graveyard{code: slices.DeleteFunc(c.discarded.code, func(code *model.Compiled) bool {
+		idle := dead[code.Body] || !running[code] && !code.Body.Suspended.Load() // parked stacks are not searched
+		if idle {
+			c.free(code)
+		}
+		return idle
+	})}
+	for body := range dead {
+		delete(c.stale, body)
+		delete(c.histories, body)
+		body.Method.Class.Estate.Arena.Free(mem.Region{Start: mem.Addr(body.Profile.Load()), Size: len(body.Counters()) * mem.SizeOf[layout.Counters]()})
+		body.Profile.Store(0)
+	}
+	if c.options.Verbose {
+		fmt.Fprintf(c.log, "jit: %d bytes of discarded code are reclaimed\n", before-c.cache.Used())
+	}
 }
 
-func (c *Compiler) free(code *model.Compiled, running inUse) bool {
-	if running.mayRun(code) || code.Body.Suspended.Load() { // parked stacks are not searched
-		return false
-	}
+func (c *Compiler) free(code *model.Compiled) {
 	delete(c.valid, code)
-	for _, root := range code.Roots {
-		root.Set(model.Null)
-	}
+	code.Body.Method.Class.Estate.FreeRoots(code.Roots)
 	c.announce(code, false)
 	c.vm.space.Code.Remove(code)
 	c.cache.Free(code.Code.Start, code.Code.Size)
-	return true
 }

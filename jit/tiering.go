@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
@@ -131,12 +132,13 @@ func (c *Compiler) request(t *thread.Thread, body *model.Body, entry int32) {
 func (c *Compiler) Optimize(t *thread.Thread, task Task) {
 	defer task.done()
 	defer c.vm.space.Globals.Delete(task.class)
-	c.reclaim(t)
+	if c.reclaimIfDue(t); c.vm.isFreed(task.body) {
+		return
+	}
 	c.mu.Lock()
 	ordinal, selected := c.nextOrdinal()
 	request := opt.Request{Request: frontend.Request{Body: c.vm.describeBody(task.body), Target: c.vm.target()}, Entry: task.entry, Check: c.options.Check}
 	request.DeoptPeriod = c.options.Deopt
-	invalidations := c.invalidations
 	c.mu.Unlock()
 	if !selected {
 		return
@@ -155,7 +157,11 @@ func (c *Compiler) Optimize(t *thread.Thread, task Task) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var compiled *model.Compiled
-	if err == nil && (invalidations != c.invalidations || task.body.Trapped.Load()) {
+	if o.cancelled() {
+		c.cancel(task)
+		return
+	}
+	if err == nil && task.body.Trapped.Load() {
 		err = errOutdated
 	}
 	if err == nil {
@@ -174,6 +180,17 @@ func (c *Compiler) Optimize(t *thread.Thread, task Task) {
 	}
 	if err == nil && request.Dump != nil {
 		fmt.Fprint(c.log, disassemble(compiled.Code))
+	}
+}
+
+// cancel lets a task be asked for again, at no cost to its body.
+func (c *Compiler) cancel(task Task) {
+	if !c.vm.isFreed(task.body) {
+		_, a := c.attemptAt(task.body, task.entry)
+		a.queued = false
+	}
+	if c.options.Verbose {
+		fmt.Fprintf(c.log, "jit: %s is not optimized: its compilation is cancelled\n", task)
 	}
 }
 
@@ -227,7 +244,7 @@ func (c *Compiler) forgetReceivers() {
 // profileOf returns the Offset of a body's counters, or 0 if it is to have none.
 func (v *view) profileOf(body *model.Body) layout.Offset {
 	size := len(body.Program.Code)
-	if !v.profiles || size > opt.MaxInstructions || body.Method.IsNative() || body.Method.IsAbstract() {
+	if !v.profiles || size > opt.MaxInstructions || body.Flags&(classfile.AccNative|classfile.AccAbstract) != 0 {
 		return 0
 	}
 	if body.Profile.Load() == 0 {

@@ -102,6 +102,9 @@ func (v *view) beliefOf(a frontend.Assumption) *model.Belief {
 	return nil
 }
 
+// isFreed reports whether an obsolete body is gone.
+func (v *view) isFreed(b *model.Body) bool { return v.space.Bodies.Get(b.ID) != b }
+
 func (v *view) describeBody(b *model.Body) frontend.Body {
 	return frontend.Body{ID: b.ID, Method: describeMethod(b.Method), Program: b.Program, Profile: v.profileOf(b)}
 }
@@ -134,7 +137,7 @@ func describeMethod(m *model.Method) frontend.Method {
 		Offset: m.Offset(), Holder: describeClass(m.Class),
 		ClassName: m.Class.Name, Name: m.Name, Descriptor: m.Descriptor,
 		Dispatch: m.Record.Dispatch, TableAt: m.Record.TableAt,
-		Static: m.IsStatic(), Native: m.IsNative() && m.Linker == 0, Abstract: m.IsAbstract(), Sole: m.Sole.Holds(),
+		Static: m.IsStatic(), Native: m.IsNative() && m.Linker == 0 || m.Failure != nil, Abstract: m.IsAbstract(), Sole: m.Sole.Holds(),
 		Boot: m.Class.Loader.IsBoot() && m.Original.Holds(),
 	}
 }

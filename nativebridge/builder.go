@@ -1,6 +1,7 @@
 package nativebridge
 
 import (
+	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
@@ -127,10 +128,10 @@ func (b *Builder) Type(from *model.Class, descriptor string) model.Handle {
 	})
 }
 
-// Class returns the Class that an entry of a class's constant pool names.
-func (b *Builder) Class(from *model.Class, index uint16) model.Handle {
+// Class returns the Class that an entry of one of a class's files names.
+func (b *Builder) Class(from *model.Class, file *classfile.File, index uint16) model.Handle {
 	return b.Make(func() (model.Ref, error) {
-		c, err := b.vm.Classes.ClassAt(b.t, from, index)
+		c, err := b.vm.Classes.ClassAt(b.t, from, file, index)
 		if err != nil {
 			return model.Null, err
 		}
@@ -139,6 +140,6 @@ func (b *Builder) Class(from *model.Class, index uint16) model.Handle {
 }
 
 // Classes returns a Class[] of what pool entries name.
-func (b *Builder) Classes(from *model.Class, indexes []uint16) model.Handle {
-	return b.Array("java/lang/Class", len(indexes), func(i int) model.Handle { return b.Class(from, indexes[i]) })
+func (b *Builder) Classes(from *model.Class, file *classfile.File, indexes []uint16) model.Handle {
+	return b.Array("java/lang/Class", len(indexes), func(i int) model.Handle { return b.Class(from, file, indexes[i]) })
 }

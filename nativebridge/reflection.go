@@ -16,32 +16,32 @@ const (
 
 // Field returns a java.lang.reflect.Field.
 func (b *Builder) Field(f *model.Field) model.Handle {
-	file, member := f.Class.File, f.Member()
+	file, member := f.File(), f.Member()
 	return b.Object("java/lang/reflect/Field", Fields{
 		"clazz": f.Class.MirrorRoot(), "slot": model.Value(f.Slot), "name": b.Name(f.Name), "type": b.Type(f.Class, f.Descriptor),
 		"modifiers": model.Value(f.Flags & fieldModifiers), "trustedFinal": model.Bool(f.TrustedFinal()),
 		"signature":   b.Name(file.MemberSignature(member)),
-		"annotations": b.Bytes(file.MemberAttribute(member, "RuntimeVisibleAnnotations")),
+		"annotations": b.Bytes(f.Class.Annotations(file, member, "RuntimeVisibleAnnotations")),
 	})
 }
 
 // Method returns a java.lang.reflect.Method or Constructor.
 func (b *Builder) Method(m *model.Method) model.Handle {
-	file, member := m.Class.File, m.Member()
+	file, member := m.File(), m.Member()
 	parameters := slices.Collect(classfile.Parameters(m.Descriptor))
 	fields := Fields{
 		"clazz": m.Class.MirrorRoot(), "slot": model.Value(m.Slot), "modifiers": model.Value(m.Flags & methodModifiers),
 		"parameterTypes":       b.Array("java/lang/Class", len(parameters), func(i int) model.Handle { return b.Type(m.Class, parameters[i]) }),
-		"exceptionTypes":       b.Classes(m.Class, file.Exceptions(member)),
+		"exceptionTypes":       b.Classes(m.Class, file, file.Exceptions(member)),
 		"signature":            b.Name(file.MemberSignature(member)),
-		"annotations":          b.Bytes(file.MemberAttribute(member, "RuntimeVisibleAnnotations")),
-		"parameterAnnotations": b.Bytes(file.MemberAttribute(member, "RuntimeVisibleParameterAnnotations")),
+		"annotations":          b.Bytes(m.Class.Annotations(file, member, "RuntimeVisibleAnnotations")),
+		"parameterAnnotations": b.Bytes(m.Class.Annotations(file, member, "RuntimeVisibleParameterAnnotations")),
 	}
 	if m.IsConstructor() {
 		return b.Object("java/lang/reflect/Constructor", fields)
 	}
 	fields["name"], fields["returnType"] = b.Name(m.Name), b.Type(m.Class, classfile.Result(m.Descriptor))
-	fields["annotationDefault"] = b.Bytes(file.MemberAttribute(member, "AnnotationDefault"))
+	fields["annotationDefault"] = b.Bytes(m.Class.Annotations(file, member, "AnnotationDefault"))
 	return b.Object("java/lang/reflect/Method", fields)
 }
 

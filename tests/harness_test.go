@@ -177,7 +177,7 @@ const excerpt = 3000
 func head(text string) string { return text[:min(len(text), excerpt)] }
 func tail(text string) string { return text[max(len(text)-excerpt, 0):] }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -68,7 +68,7 @@ func (w workspace) write(name, content string) {
 }
 
 // jar returns an archive of one file, and a manifest with the given attributes.
-func jar(t *testing.T, attributes, name, content string) string {
+func jar(t testing.TB, attributes, name, content string) string {
 	t.Helper()
 	var out strings.Builder
 	archive := zip.NewWriter(&out)

@@ -157,6 +157,19 @@ func (t *Thread) Frames() iter.Seq[Frame] {
 	}
 }
 
+// ProgramCounters yields every address at which one of t's frames may go on, and some
+// that are no code. The world must be stopped.
+func (t *Thread) ProgramCounters(yield func(mem.Addr) bool) {
+	pc := mem.Addr(t.Context.PC)
+	for f := t.Top(); f.Body != nil && yield(pc); {
+		caller := t.Caller(f)
+		if pc = mem.Addr(*f.Slot(layout.FrameReturn)); !caller.InCall {
+			_, pc = readCallIn(f.FP.Plus((f.Body.Program.ArgSlots + 1) * layout.SlotSize))
+		}
+		f = caller
+	}
+}
+
 // PushCallIn starts a new run of frames. It returns the frame pointer for a callee
 // with that many argument slots, or false if there is no room for them.
 func (t *Thread) PushCallIn(argSlots int32) (fp mem.Addr, ok bool) {

@@ -46,6 +46,7 @@ func (vm *machine) boot(t *thread.Thread) error {
 		initialize("java/lang/invoke/MethodHandle", "java/lang/invoke/MemberName", "java/lang/invoke/MethodHandleNatives"),
 		vm.startModules,
 		vm.agents.Start,
+		vm.watchClassPath,
 		phase("initPhase3"),
 		vm.findSystemLoader,
 		vm.agents.Live,

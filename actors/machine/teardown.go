@@ -135,6 +135,7 @@ func (e *Embedded) tearDown() {
 		}
 		time.Sleep(pause)
 	}
+	_ = closePart(vm.reloader) // nothing is lost with a watch
 	for s := range e.seats {
 		s.worker.stop()
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/troupe-vm/troupe/classloader"
+	"github.com/troupe-vm/troupe/classloader/hotreload"
 	"github.com/troupe-vm/troupe/classloader/redefine"
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -33,8 +34,9 @@ type machine struct {
 	bridge    *jni.Bridge
 	linker    *ffm.Linker
 	agents    *jvmti.Agents
-	compiler  *jit.Compiler // nil to only interpret
-	embedded  *Embedded     // nil if the VM owns the process
+	compiler  *jit.Compiler       // nil to only interpret
+	reloader  *hotreload.Reloader // nil unless it is asked for
+	embedded  *Embedded           // nil if the VM owns the process
 	replaced  nativebridge.Natives
 	signals   signals
 	mainGroup model.Root

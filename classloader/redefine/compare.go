@@ -9,13 +9,46 @@ import (
 )
 
 // compare refuses a file that differs from c's in more than it may. The checks are in HotSpot's order.
-func compare(c *model.Class, file *classfile.File) error {
-	for _, check := range []func(*model.Class, *classfile.File) error{sameIdentity, sameAttributes, sameFields, sameMethods} {
+func compare(c *model.Class, file *classfile.File, extended bool) error {
+	checks := []func(*model.Class, *classfile.File) error{sameIdentity, sameAttributes, sameFields, sameMethods}
+	switch {
+	case !extended || c.Super == nil: // arrays share Object's table
+	case MayLoseMembers(c):
+		checks = checks[:1]
+	default:
+		checks = append(checks[:1], keepsMembers)
+	}
+	for _, check := range checks {
 		if err := check(c, file); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// MayLoseMembers reports whether -XX:+EnableExtendedHCR allows every change of c's members.
+// The VM knows those of the JDK's core, so such a class can only gain methods and static fields.
+func MayLoseMembers(c *model.Class) bool { return !c.Loader.IsBoot() || !c.Module().IsNamed() }
+
+func keepsMembers(c *model.Class, file *classfile.File) error {
+	const why = "a class of the JDK's boot loader can only gain methods and static fields"
+	p := newPlan(c, file)
+	if len(p.lostFields) > 0 || p.fieldModifiersChange || slices.ContainsFunc(p.gainedFields, func(f *model.Field) bool { return !f.IsStatic() }) {
+		return refuse(SchemaChanged, c, why)
+	}
+	for _, m := range c.Methods {
+		if i := slices.Index(p.methods, m); i < 0 {
+			return refuse(MethodDeleted, c, why)
+		} else if modifiersDiffer(m, &file.Methods[i]) {
+			return refuse(MethodModifiersChanged, c, why)
+		}
+	}
+	return nil
+}
+
+// modifiersDiffer leaves out native, since an agent may wrap a native method.
+func modifiersDiffer(m *model.Method, member *classfile.Member) bool {
+	return (m.Member().Flags^member.Flags)&^classfile.AccNative != 0
 }
 
 func classNames(file *classfile.File, indexes []uint16) []string {
@@ -95,7 +128,7 @@ func sameMethods(c *model.Class, file *classfile.File) error {
 		switch {
 		case m == nil:
 			return refuse(MethodAdded, c, "the method %s was added", model.ExternalMethod(name.name, name.descriptor))
-		case (m.Member().Flags^member.Flags)&^classfile.AccNative != 0: // an agent may wrap a native method
+		case modifiersDiffer(m, member):
 			return refuse(MethodModifiersChanged, c, "the modifiers of %s changed", m.External())
 		}
 		kept[m.Index] = true

@@ -15,13 +15,16 @@
 // A method whose code is equivalent keeps its body, with its compiled code and profile.
 // Only that body's File, Member and Bytecode change.
 //
+// With -XX:+EnableExtendedHCR members may also come and go: see reshape.go. One that is
+// removed keeps its identity too, and has it again if it comes back.
+//
 // [Modifiable] says which classes can be replaced, and [Redefiner.Replaced] hears of
 // each one that has been.
 package redefine
 
 import (
 	"errors"
-	"slices"
+	"iter"
 
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/classloader/classfile"
@@ -34,6 +37,10 @@ import (
 type Interpreter interface {
 	// Unquicken makes the chosen instructions resolve again, and reports whether it chose any.
 	Unquicken(body *model.Body, chosen func(*ir.Instr) bool) bool
+	// Free frees an obsolete body that no frame runs.
+	Free(body *model.Body)
+	// NoteSuspended makes Body.Suspended exact, given every object in the heap.
+	NoteSuspended(t *thread.Thread, objects iter.Seq[model.Ref]) error
 }
 
 // Compiler is what a replacement asks of the JIT, with the world stopped.
@@ -41,6 +48,9 @@ type Compiler interface {
 	// InvalidateBodies invalidates the code that compiled or inlined a chosen body, or
 	// that has relied on a broken model.Belief.
 	InvalidateBodies(why string, chosen func(*model.Body) bool)
+	InvalidateOptimized(why string)
+	// Reclaim frees discarded code that no frame is in, and what belongs to the dead bodies.
+	Reclaim(threads *thread.Group, dead map[*model.Body]bool)
 }
 
 // Redefiner replaces classes of one VM. Its exported fields are set before it first does.
@@ -53,11 +63,16 @@ type Redefiner struct {
 	classes     *classloader.Registry
 	space       *model.Space
 	interpreter Interpreter
+	leftovers   leftovers
+	traps       map[*model.Field]*trap // changed only with the world stopped
 }
 
 // New returns the Redefiner of a registry's classes.
 func New(classes *classloader.Registry, interpreter Interpreter) *Redefiner {
-	return &Redefiner{classes: classes, space: classes.Space, interpreter: interpreter}
+	r := &Redefiner{classes: classes, space: classes.Space, interpreter: interpreter, traps: map[*model.Field]*trap{}}
+	r.space.OnUnload(r.leftovers.forget)
+	r.space.OnUnload(r.forgetTraps)
+	return r
 }
 
 // Change gives a class a new class file, which the class keeps.
@@ -101,10 +116,17 @@ func (r *Redefiner) Replace(t *thread.Thread, changes []Change) error {
 		}
 		versions[c] = file
 	}
-	if len(classes) > 0 {
-		t.Exclusively(func() { r.commit(t, classes, versions) })
+	var u *update
+	var err error
+	t.Exclusively(func() {
+		r.sweep(t)
+		u = r.newUpdate(t, classes, versions)
+		err = u.commit()
+	})
+	if err == nil {
+		u.disarmHandles()
 	}
-	return nil
+	return err
 }
 
 // parse returns a file that c may be given, if it verifies.
@@ -124,7 +146,7 @@ func (r *Redefiner) parse(change Change) (*classfile.File, error) {
 	if file.Name() != c.Name {
 		return nil, refuse(WrongName, c, "the file defines %s", model.Dotted(file.Name()))
 	}
-	return file, compare(c, file)
+	return file, compare(c, file, r.classes.Options.ExtendedHCR)
 }
 
 func (r *Redefiner) unverified(t *thread.Thread, c *model.Class, err error) error {
@@ -137,70 +159,4 @@ func (r *Redefiner) unverified(t *thread.Thread, c *model.Class, err error) erro
 		kind = OutOfMemory
 	}
 	return refuse(kind, c, "it fails verification: %s: %s", class, r.classes.Heap.Text(thrown.Ref(r.space.Known.ThrowableMessage)))
-}
-
-// commit puts the versions in force. The world is stopped.
-func (r *Redefiner) commit(t *thread.Thread, classes []*model.Class, versions classloader.Versions) {
-	var outdated bool
-	for _, c := range classes {
-		outdated = r.install(c, versions[c]) || outdated
-	}
-	if outdated && r.Compiler != nil {
-		r.Compiler.InvalidateBodies("a class is redefined", func(b *model.Body) bool { return versions[b.Method.Class] != nil && b.Obsolete() })
-	}
-	r.countRedefinition(classes)
-	for _, c := range classes {
-		if r.Replaced != nil {
-			r.Replaced(t, c)
-		}
-	}
-}
-
-// install gives c a new file, and reports whether that may outdate compiled code.
-func (r *Redefiner) install(c *model.Class, file *classfile.File) (outdated bool) {
-	same := newEquivalence(c.File, file)
-	methods := make([]*model.Method, len(file.Methods))
-	var changed []*model.Method
-	for i := range file.Methods {
-		member := &file.Methods[i]
-		m := c.DeclaredMethod(file.Utf8(member.Name), file.Utf8(member.Descriptor))
-		if methods[i] = m; !same.methods(m.Member(), member) {
-			changed, m.Flags = append(changed, m), member.Flags
-		}
-	}
-	if min(c.File.Major, file.Major) < classfile.Java9 && c.File.Major != file.Major {
-		outdated = c.FinalsKept.Break() // any method of so old a class may write them
-	}
-	c.Redefine(file, methods, c.Fields)
-	for _, m := range changed {
-		outdated = r.retire(m) || outdated
-	}
-	for _, m := range methods {
-		if body := m.Body.Load(); body != nil {
-			body.ReadSource()
-		}
-	}
-	return outdated
-}
-
-// retire makes m's next call take its new code, and reports whether compiled code may have the old.
-func (r *Redefiner) retire(m *model.Method) bool {
-	if m.Name == "sqrt" && m.Class.Loader.IsBoot() && m.Original.Holds() { // the interpreter's one intrinsic
-		for body := range r.space.Bodies.All() {
-			r.interpreter.Unquicken(body, func(in *ir.Instr) bool { return in.Op == ir.InvokeStatic })
-		}
-	}
-	intrinsic := m.Original.Break()
-	return r.space.Retire(m) != nil || intrinsic
-}
-
-// countRedefinition tells java.lang.Class to drop what it has cached of the classes'
-// members and annotations. Subclasses inherit those.
-func (r *Redefiner) countRedefinition(classes []*model.Class) {
-	count := r.space.Known.Class.Field("classRedefinedCount")
-	for c := range r.space.Classes.All() {
-		if mirror := c.Mirror(); mirror != model.Null && slices.ContainsFunc(classes, c.IsSubtypeOf) {
-			count.Set(mirror, count.Get(mirror)+1)
-		}
-	}
 }

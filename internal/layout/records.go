@@ -49,7 +49,10 @@ type Class struct {
 	RefOffsets   Offset // RefCount int32s: where an instance holds references
 	RefCount     int32
 	DisplayAt    int32
-	Display      [DisplaySize]Offset
+	// MirrorRefs is 0 until a redefinition adds a static reference. It is then a count,
+	// and that many int32s: where the mirror holds references, outside its first run of statics.
+	MirrorRefs Offset
+	Display    [DisplaySize]Offset
 }
 
 // Bits of Class.Flags.
@@ -59,7 +62,8 @@ const (
 	ClassIsMortal // an instance keeps the mirror alive, and so the class
 )
 
-// Secondary is an interface of a class, or a superclass too deep for its display.
+// Secondary is an interface of a class, a superclass too deep for its display, or the
+// class or a superclass if some of its methods have found no room in the virtual table.
 type Secondary struct {
 	Class Offset
 	// Table holds the Method Offset selected for each of the interface's

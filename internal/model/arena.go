@@ -15,6 +15,7 @@ type Arena struct {
 	mu       sync.Mutex
 	top, end mem.Addr
 	chunks   []mem.Region
+	spare    map[int][]mem.Addr // what has been freed, by size
 }
 
 // NewArena returns an empty arena.
@@ -32,6 +33,12 @@ func (a *Arena) Allocate(size int) (mem.Addr, error) {
 	size = mem.AlignUp(size, metadataAlign)
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if blocks := a.spare[size]; len(blocks) > 0 {
+		start := blocks[len(blocks)-1]
+		a.spare[size] = blocks[:len(blocks)-1]
+		clear(start.Bytes(size))
+		return start, nil
+	}
 	if size > int(a.end-a.top) {
 		chunk, err := a.space.takeMetadata(mem.AlignUp(size, firstChunk<<min(len(a.chunks), chunkDoubling)))
 		if err != nil {
@@ -42,6 +49,18 @@ func (a *Arena) Allocate(size int) (mem.Addr, error) {
 	start := a.top
 	a.top += mem.Addr(size)
 	return start, nil
+}
+
+// Free keeps what Allocate has returned for a later request of that size. It ignores the zero Region.
+func (a *Arena) Free(block mem.Region) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if size := mem.AlignUp(block.Size, metadataAlign); size > 0 {
+		if a.spare == nil {
+			a.spare = map[int][]mem.Addr{}
+		}
+		a.spare[size] = append(a.spare[size], block.Start)
+	}
 }
 
 // ErrMetadataFull is the error of a class that would pass the limit, or of an arena that cannot grow.

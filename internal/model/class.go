@@ -29,6 +29,7 @@ type Class struct {
 	// class has a suffix that begins with '+'.
 	Name       string
 	File       *classfile.File // nil for arrays and primitives
+	Source     string          // where File came from, if that is known
 	Flags      uint16
 	Loader     *Loader
 	Estate     *Estate // its loader's, unless it can be unloaded sooner
@@ -43,8 +44,11 @@ type Class struct {
 	Fields  []*Field
 	Methods []*Method
 	// Virtuals mirrors the virtual table. An interface numbers its own methods here.
-	Virtuals  []*Method
-	FieldsEnd int32 // where a subclass's fields may start
+	// A slot is nil if a redefinition has left it over.
+	Virtuals []*Method
+	// Latecomers are the virtual methods that a redefinition has found no slot for.
+	Latecomers []*Method
+	FieldsEnd  int32 // where a subclass's fields may start
 
 	Element   *Class      // of an array
 	Primitive layout.Kind // zero for other classes
@@ -54,12 +58,15 @@ type Class struct {
 	Trusted    bool // from the JDK's image, or made by it: not verified
 	Privileged bool // the JDK's internal annotations count
 	Finalizes  bool
+	Extended   atomic.Bool           // some class or interface has named it as a direct supertype
 	NestHost   atomic.Pointer[Class] // nil until it is asked for
 	// FinalsKept holds until native code writes one of the static finals.
 	FinalsKept Belief
 
 	Pool    *Pool    // made at link time
 	History *History // nil until the class is redefined
+	// MovedTables holds the secondaries, once a redefinition has moved them out of the record.
+	MovedTables mem.Region
 
 	methodIndex memberIndex[Method]
 	fieldIndex  memberIndex[Field]
@@ -261,6 +268,8 @@ type Field struct {
 	Flags            uint16
 	Index            uint16 // in Class.Fields
 	Slot             uint32 // how reflection names it, whatever becomes of its class
+
+	removedFrom *classfile.File
 }
 
 // Kind is the kind of f's type.
@@ -273,7 +282,7 @@ func (f *Field) Is(flags uint16) bool { return f.Flags&flags != 0 }
 func (f *Field) IsStatic() bool { return f.Is(classfile.AccStatic) }
 
 // Member returns f's entry in its class file.
-func (f *Field) Member() *classfile.Member { return &f.Class.File.Fields[f.Index] }
+func (f *Field) Member() *classfile.Member { return &f.File().Fields[f.Index] }
 
 // At is f's address in object, which a static field ignores.
 func (f *Field) At(object Ref) mem.Addr {

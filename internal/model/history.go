@@ -1,42 +1,63 @@
 package model
 
 import (
+	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/troupe-vm/troupe/classloader/classfile"
 )
 
-// History is what a class keeps of its earlier versions. It changes only with the world stopped.
+// History is what a class keeps of its earlier versions.
 type History struct {
-	// Original is the file that the class was defined from.
-	Original *classfile.File
-	// Obsolete holds the replaced bodies that have not been freed, and Pools the earlier pools.
+	// Obsolete holds the replaced bodies that have not been freed, and Pools the earlier
+	// pools. They change only with the world stopped.
 	Obsolete []*Body
 	Pools    []*Pool
+	// Lambdas holds the *Constant of each lambda's call site, by its description.
+	Lambdas sync.Map
 
+	annex *classfile.Annex
 	// Every member that the class has ever had, by slot.
 	methods []*Method
 	fields  []*Field
 }
 
 // Redefine makes file the current version of c, with its members in the file's order.
-// A member that c has had before must come with its old identity. The world is stopped.
+// The members that are left out become removed. The world is stopped.
 func (c *Class) Redefine(file *classfile.File, methods []*Method, fields []*Field) {
 	if c.History == nil {
-		c.History = &History{Original: c.File, methods: slices.Clip(c.Methods), fields: slices.Clip(c.Fields)}
+		c.History = &History{annex: classfile.NewAnnex(c.File), methods: slices.Clip(c.Methods), fields: slices.Clip(c.Fields)}
+	}
+	for _, m := range c.Methods {
+		m.removedFrom = c.File
+	}
+	for _, f := range c.Fields {
+		f.removedFrom = c.File
 	}
 	for i, m := range methods {
-		m.Index = uint16(i)
+		if m.removedFrom == nil {
+			c.AddSlot(m)
+		}
+		m.Index, m.removedFrom = uint16(i), nil
 		m.traits.Store(0)
 	}
 	for i, f := range fields {
-		f.Index = uint16(i)
+		if f.removedFrom == nil {
+			f.Slot, c.History.fields = uint32(len(c.History.fields)), append(c.History.fields, f)
+		}
+		f.Index, f.removedFrom = uint16(i), nil
 	}
 	if c.Pool != nil {
 		c.History.Pools, c.Pool = append(c.History.Pools, c.Pool), NewPool(c, file)
 	}
 	c.File, c.Methods, c.Fields = file, methods, fields
 	c.methodIndex, c.fieldIndex = memberIndex[Method]{}, memberIndex[Field]{}
+}
+
+// AddSlot makes a redefined class answerable for a new method. The world is stopped.
+func (c *Class) AddSlot(m *Method) {
+	m.Slot, c.History.methods = uint32(len(c.History.methods)), append(c.History.methods, m)
 }
 
 // MethodSlots returns every method that c has ever had, by Slot.
@@ -53,6 +74,58 @@ func (c *Class) FieldSlots() []*Field {
 		return c.History.fields
 	}
 	return c.Fields
+}
+
+// Removed reports whether a redefinition has taken m out of its class.
+func (m *Method) Removed() bool { return m.removedFrom != nil }
+
+// Removed reports whether a redefinition has taken f out of its class.
+func (f *Field) Removed() bool { return f.removedFrom != nil }
+
+// File returns the last class file that has declared m.
+func (m *Method) File() *classfile.File { return cmp.Or(m.removedFrom, m.Class.File) }
+
+// File returns the last class file that has declared f.
+func (f *Field) File() *classfile.File { return cmp.Or(f.removedFrom, f.Class.File) }
+
+// NoSuchMethod is the error of a reference that finds no method.
+func NoSuchMethod(named *Class, name, descriptor string) *Throw {
+	return NoSuchMethodError.With("'%s'", ExternalMethod(named.String()+"."+name, descriptor))
+}
+
+// NoSuchField is the error of a reference that finds no field.
+func NoSuchField(named *Class, name, descriptor string) *Throw {
+	return NoSuchFieldError.With("Class %s does not have member field '%s %s'", named, ExternalType(descriptor), name)
+}
+
+// Missing returns the error of using f, if it has been removed.
+func (f *Field) Missing() error {
+	if f.Removed() {
+		return NoSuchField(f.Class, f.Name, f.Descriptor)
+	}
+	return nil
+}
+
+// Annotations returns an annotation attribute of a version of c, or of its member if
+// that is not nil. The indexes in it refer to c.ReflectedPool, now and from now on.
+func (c *Class) Annotations(file *classfile.File, member *classfile.Member, attribute string) (body []byte) {
+	if member == nil {
+		body = file.Attribute(attribute)
+	} else {
+		body = file.MemberAttribute(member, attribute)
+	}
+	if c.History == nil || body == nil {
+		return body
+	}
+	return c.History.annex.Adopt(file, attribute, body)
+}
+
+// ReflectedPool returns the file whose constant pool reflection sees.
+func (c *Class) ReflectedPool() *classfile.File {
+	if c.History == nil {
+		return c.File
+	}
+	return c.History.annex.File()
 }
 
 // Bodies yields the current bodies of c's methods, and then the obsolete ones.

@@ -29,7 +29,12 @@ type Method struct {
 	Sole Belief
 	// Original holds while the method has the code that its class was defined with.
 	Original Belief
-	traits   atomic.Uint32
+	// Failure, if not nil, is what each call throws. Such a method has been removed,
+	// or stands for a field that has been.
+	Failure *Throw
+
+	removedFrom *classfile.File
+	traits      atomic.Uint32
 }
 
 // Offset names m's record.
@@ -51,7 +56,7 @@ func (m *Method) IsAbstract() bool { return m.Is(classfile.AccAbstract) }
 func (m *Method) IsConstructor() bool { return m.Name == "<init>" }
 
 // Member returns m's entry in its class file.
-func (m *Method) Member() *classfile.Member { return &m.Class.File.Methods[m.Index] }
+func (m *Method) Member() *classfile.Member { return &m.File().Methods[m.Index] }
 
 // Result is the kind of m's result.
 func (m *Method) Result() layout.Kind { return layout.KindOf(classfile.Result(m.Descriptor)) }
@@ -152,12 +157,15 @@ func (m *Method) readTraits() Trait {
 	if m.Linker != 0 {
 		return traits | Hidden | LambdaForm
 	}
+	if m.Failure != nil && !m.Removed() {
+		return traits | Hidden
+	}
 	// An abstract method has a frame only while it throws AbstractMethodError.
 	if m.Class.Hidden || m.IsAbstract() {
 		traits |= Hidden
 	}
 	if m.Class.Privileged {
-		for descriptor := range m.Class.File.Annotations(m.Member()) {
+		for descriptor := range m.File().Annotations(m.Member()) {
 			for _, a := range traitAnnotations {
 				if a.descriptor == descriptor {
 					traits |= a.trait
@@ -174,6 +182,7 @@ type Body struct {
 	ID      uint32
 	Version uint16
 	Flags   uint16 // the method's, when the body was made
+	Failure *Throw // likewise
 	Program *ir.Program
 	Pool    *Pool // what Program's indexes refer to
 	// File declares the method as Member, with Bytecode, which is empty unless it has some.

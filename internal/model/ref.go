@@ -57,6 +57,18 @@ func (r Ref) Size() int {
 	}
 }
 
+// FieldRefs returns the offsets of the fields that hold references, other than a
+// Reference's referent and the statics that a mirror was made with.
+func (r Ref) FieldRefs() []int32 {
+	base, record := BaseOf(mem.Addr(r)), r.Record()
+	if record.Shape == layout.ShapeMirror && r.Int(layout.MirrorClass) != 0 {
+		if list := mem.At[layout.Class](base.Plus(r.Int(layout.MirrorClass))).MirrorRefs; list != 0 {
+			return mem.Slice[int32](base+mem.Addr(list)+4, int(*(base + mem.Addr(list)).U32()))
+		}
+	}
+	return mem.Slice[int32](base+mem.Addr(record.RefOffsets), int(record.RefCount))
+}
+
 // ArraySize is the bytes that an array takes in the heap.
 func ArraySize(length int32, elementShift uint8) int {
 	return mem.AlignUp(layout.ArrayData+int(length)<<elementShift, layout.ObjectAlign)

@@ -36,6 +36,10 @@ type Space struct {
 	// Outdated says that a new class has broken a Belief, and that code is yet to be invalidated.
 	Outdated atomic.Bool
 
+	// Reshapes counts the redefinitions that have changed which members classes have.
+	// What was resolved before one may be wrong after it. It changes with the world stopped.
+	Reshapes int
+
 	// Known is filled in as the VM boots.
 	Known Known
 

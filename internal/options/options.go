@@ -46,6 +46,9 @@ type Options struct {
 	Assertions    Assertions
 	Agents        []Agent // in the order that they start
 
+	ExtendedHCR bool // a redefinition may add and remove members; final after Finish
+	HotReload   bool // class files that change on the class path are redefined
+
 	CheckJNI                  bool
 	ReduceSignals             bool // leave INT, TERM, HUP and QUIT alone
 	PropagateUpcallExceptions bool // an exception that escapes an upcall does not end the VM
@@ -133,6 +136,7 @@ func (o *Options) Finish() error {
 	if _, ok := o.Property(classPathKey); !ok {
 		o.define(classPathKey, "")
 	}
+	o.ExtendedHCR = o.ExtendedHCR || o.HotReload
 	if o.Processors <= 0 {
 		o.Processors = o.machineProcessors()
 	}

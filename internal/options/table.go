@@ -212,6 +212,10 @@ func behaviourFlags() []flag {
 			choice(func(o *Options, action string) { o.define("sun.misc.unsafe.memory.access", action) }, "allow", "warn", "debug", "deny")),
 		vmFlag("-XX:UpcallExceptions=<action>", "when an exception escapes a foreign upcall: abort (the default), or propagate it to the Java caller",
 			choice(func(o *Options, action string) { o.PropagateUpcallExceptions = action == "propagate" }, "abort", "propagate")),
+		vmFlag("-XX:±EnableExtendedHCR", "let a redefinition add and remove methods and fields, and change their modifiers",
+			switchOf(func(o *Options) *bool { return &o.ExtendedHCR })),
+		vmFlag("-XX:±HotReload", "redefine classes as their files change in the class path's folders; implies -XX:+EnableExtendedHCR",
+			switchOf(func(o *Options) *bool { return &o.HotReload })),
 		vmFlag("-XX:AutoBoxCacheMax=<n>", "the largest Integer that boxing shares", property("java.lang.Integer.IntegerCache.high")),
 		vmFlag("-XX:±IgnoreUnrecognizedVMOptions", "pass over unknown options", switchOf(func(o *Options) *bool { return &o.ignoreUnknown })),
 	}

@@ -77,7 +77,7 @@ const (
 
 // New loads libjava.so against a generated libjvm.so. It touches no Java class.
 func New(vm *nativebridge.VM) (*Bridge, error) {
-	b := &Bridge{vm: vm, functions: envFunctions(), ids: newIDTable(), registered: map[*model.Method]mem.Addr{}, generated: map[mem.Region]*model.Method{}}
+	b := &Bridge{vm: vm, functions: envFunctions(), ids: newIDTable(vm.Options.ExtendedHCR), registered: map[*model.Method]mem.Addr{}, generated: map[mem.Region]*model.Method{}}
 	if err := b.open(); err != nil {
 		return nil, errors.Join(fmt.Errorf("start JNI: %w", err), b.Close())
 	}

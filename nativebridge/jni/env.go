@@ -118,9 +118,11 @@ func (e *Env) serve(fn *function, args arguments) model.Value {
 	}
 	e.systemSP, e.JavaSP = mem.Of(args.Frame), layout.NotInC
 	var result model.Value
+	var err error
 	if fn.traits&direct != 0 {
-		result, _ = fn.run(e, args)
-	} else {
+		result, err = fn.run(e, args)
+	}
+	if fn.traits&direct == 0 || err != nil {
 		result = e.runScoped(fn, args)
 	}
 	if fn.traits&returnsRef != 0 {

@@ -144,7 +144,7 @@ func (w *functionWriter) fieldAddress(flags Imm) {
 }
 
 func (w *functionWriter) getField(kind layout.Kind) {
-	w.fieldAddress(fieldIsStatic)
+	w.fieldAddress(fieldMayChange | fieldIsStatic)
 	switch size, field := Size(1<<kind.Shift()), At(R10, 0); {
 	case kind == layout.Byte || kind == layout.Short:
 		w.Movsx(S32, size, RAX, field)
@@ -159,7 +159,7 @@ func (w *functionWriter) getField(kind layout.Kind) {
 }
 
 func (w *functionWriter) setField(kind layout.Kind) {
-	w.fieldAddress(fieldIsStatic | fieldIsVolatile)
+	w.fieldAddress(fieldMayChange | fieldIsStatic | fieldIsVolatile)
 	switch kind {
 	case layout.Boolean:
 		w.And(S32, RCX, Imm(1))

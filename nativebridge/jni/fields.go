@@ -9,13 +9,18 @@ import (
 )
 
 // fieldAt is the address of the field that a Get or Set function names.
-func (e *Env) fieldAt(args arguments) mem.Addr {
+func (e *Env) fieldAt(args arguments) (mem.Addr, error) {
 	id := fieldID(args.Arg(2))
+	if id&fieldMayChange != 0 {
+		if err := e.b.ids.field(id).Missing(); err != nil {
+			return 0, err
+		}
+	}
 	offset := int32(uint32(id) >> fieldOffsetShift)
 	if id&fieldIsStatic != 0 {
-		return e.t.Space.ClassAt(layout.Offset(id >> fieldClassShift)).Mirror().At(offset)
+		return e.t.Space.ClassAt(layout.Offset(id >> fieldClassShift)).Mirror().At(offset), nil
 	}
-	return args.ref(1).At(offset)
+	return args.ref(1).At(offset), nil
 }
 
 func getField(kind layout.Kind) body {
@@ -23,7 +28,11 @@ func getField(kind layout.Kind) body {
 		if e.t.Space.Debugged {
 			e.announceField(args, nil)
 		}
-		return model.Load(e.fieldAt(args), kind), nil
+		at, err := e.fieldAt(args)
+		if err != nil {
+			return 0, err
+		}
+		return model.Load(at, kind), nil
 	}
 }
 
@@ -43,8 +52,12 @@ func setField(kind layout.Kind) body {
 		if e.t.Space.Debugged {
 			e.announceField(args, new(newValue(args, kind)))
 		}
-		model.Store(e.fieldAt(args), kind, newValue(args, kind))
-		if args.Arg(2)&fieldIsVolatile != 0 {
+		at, err := e.fieldAt(args)
+		if err != nil {
+			return 0, err
+		}
+		model.Store(at, kind, newValue(args, kind))
+		if args.Arg(2)&(fieldIsVolatile|fieldMayChange) != 0 {
 			mem.Fence()
 		}
 		if id := fieldID(args.Arg(2)); id&fieldIsStatic != 0 {

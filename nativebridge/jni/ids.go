@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/classloader/redefine"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -19,13 +20,14 @@ type methodID struct {
 }
 
 // fieldID is a jfieldID: the Offset of the field's class in the high half, and
-// in the low half the field's own offset above two flags.
+// in the low half the field's own offset above three flags.
 type fieldID uint64
 
 const (
 	fieldIsStatic    = 1
 	fieldIsVolatile  = 2
-	fieldOffsetShift = 2
+	fieldMayChange   = 4 // a redefinition may remove it, or make it volatile
+	fieldOffsetShift = 3
 	fieldClassShift  = 32
 )
 
@@ -35,10 +37,11 @@ type idTable struct {
 	ofMethod map[*model.Method]mem.Addr
 	methods  map[mem.Addr]*model.Method
 	fields   map[fieldID]*model.Field
+	extended bool // -XX:+EnableExtendedHCR
 }
 
-func newIDTable() *idTable {
-	return &idTable{ofMethod: map[*model.Method]mem.Addr{}, methods: map[mem.Addr]*model.Method{}, fields: map[fieldID]*model.Field{}}
+func newIDTable(extended bool) *idTable {
+	return &idTable{extended: extended, ofMethod: map[*model.Method]mem.Addr{}, methods: map[mem.Addr]*model.Method{}, fields: map[fieldID]*model.Field{}}
 }
 
 func parameterKinds(m *model.Method) (kinds []layout.Kind) {
@@ -70,7 +73,9 @@ func (t *idTable) forField(f *model.Field) model.Value {
 	if f.IsStatic() {
 		id |= fieldIsStatic
 	}
-	if f.Is(classfile.AccVolatile) {
+	if t.extended && redefine.MayLoseMembers(f.Class) {
+		id |= fieldMayChange
+	} else if f.Is(classfile.AccVolatile) {
 		id |= fieldIsVolatile
 	}
 	t.mu.Lock()

@@ -24,7 +24,8 @@ type body func(e *Env, args arguments) (model.Value, error)
 type trait uint8
 
 const (
-	// direct functions neither throw nor hold objects, and see the pending exception.
+	// direct functions hold no objects, and see the pending exception. One that fails
+	// has had no effect, and is run again as the others are, to throw.
 	direct trait = 1 << iota
 	// returnsRef functions return a Ref, of which C gets a local reference.
 	returnsRef

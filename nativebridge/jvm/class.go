@@ -36,7 +36,9 @@ func (n *Natives) onFile(f func(t *thread.Thread, c *model.Class) (value, error)
 
 func (n *Natives) class() methods {
 	attribute := func(name string) thread.Native {
-		return n.onFile(func(t *thread.Thread, c *model.Class) (value, error) { return n.bytes(t, c.File.Attribute(name)) })
+		return n.onFile(func(t *thread.Thread, c *model.Class) (value, error) {
+			return n.bytes(t, c.Annotations(c.File, nil, name))
+		})
 	}
 	return methods{
 		"registerNatives": nothing, "forName0": n.forName, "getPrimitiveClass": n.primitiveClass,
@@ -174,18 +176,19 @@ func (n *Natives) declaredMethods(class string, matches func(*model.Method) bool
 
 func (n *Natives) recordComponents(t *thread.Thread, c *model.Class) (value, error) {
 	const class = "java/lang/reflect/RecordComponent"
-	components, ok := c.File.RecordComponents()
+	file := c.File
+	components, ok := file.RecordComponents()
 	if !ok {
 		return null, nil
 	}
 	b := n.Build(t)
 	return b.Result(b.Array(class, len(components), func(i int) model.Handle {
-		file, component := c.File, &components[i]
+		component := &components[i]
 		name, descriptor := file.Utf8(component.Name), file.Utf8(component.Descriptor)
 		described := fields{
 			"clazz": c.MirrorRoot(), "name": b.Name(name), "type": b.Type(c, descriptor), "signature": b.Name(file.MemberSignature(component)),
-			"annotations":     b.Bytes(file.MemberAttribute(component, "RuntimeVisibleAnnotations")),
-			"typeAnnotations": b.Bytes(file.MemberAttribute(component, "RuntimeVisibleTypeAnnotations")),
+			"annotations":     b.Bytes(c.Annotations(file, component, "RuntimeVisibleAnnotations")),
+			"typeAnnotations": b.Bytes(c.Annotations(file, component, "RuntimeVisibleTypeAnnotations")),
 		}
 		if accessor := classloader.FindMethod(c, name, "()"+descriptor); accessor != nil {
 			described["accessor"] = b.Method(accessor)

@@ -103,7 +103,11 @@ func (n *Natives) setField(member model.Ref, f *model.Field, setter bool) {
 func (n *Natives) initMember(_ *thread.Thread, a args) (value, error) {
 	member, reflected := a.Ref(0), a.Ref(1)
 	if n.Space.ClassOf(reflected).Name == "java/lang/reflect/Field" {
-		n.setField(member, n.FieldOf(reflected), false)
+		f := n.FieldOf(reflected)
+		if f.Removed() {
+			return 0, f.Missing()
+		}
+		n.setField(member, f, false)
 	} else if m := n.MethodOf(reflected); !isPolymorphic(m) {
 		n.setMethod(member, m.Class, m, true)
 	}

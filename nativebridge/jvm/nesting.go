@@ -10,14 +10,15 @@ import (
 )
 
 func (n *Natives) enclosingMethod(t *thread.Thread, c *model.Class) (value, error) {
-	class, method := c.File.EnclosingMethod()
+	file := c.File
+	class, method := file.EnclosingMethod()
 	if class == 0 {
 		return null, nil
 	}
 	b := n.Build(t)
-	parts := [3]model.Handle{b.Class(c, class)}
+	parts := [3]model.Handle{b.Class(c, file, class)}
 	if method != 0 {
-		name, descriptor := c.File.NameAndType(method)
+		name, descriptor := file.NameAndType(method)
 		parts[1], parts[2] = b.Name(name), b.Name(descriptor)
 	}
 	return b.Result(b.Array("java/lang/Object", len(parts), func(i int) model.Handle { return parts[i] }))
@@ -28,7 +29,7 @@ func (n *Natives) declaringClass(t *thread.Thread, c *model.Class) (value, error
 	if !ok || entry.Outer == 0 {
 		return null, nil
 	}
-	outer, err := n.Classes.ClassAt(t, c, entry.Outer)
+	outer, err := n.Classes.ClassAt(t, c, c.File, entry.Outer)
 	if err != nil {
 		return null, err
 	}
@@ -61,13 +62,14 @@ func (n *Natives) memberClasses(t *thread.Thread, c *model.Class, _ args) (value
 		}
 	}
 	b := n.Build(t)
-	return b.Result(b.Classes(c, members))
+	return b.Result(b.Classes(c, c.File, members))
 }
 
 // loadable returns the classes that entries of c's pool name, less any that fail to load.
 func (n *Natives) loadable(t *thread.Thread, c *model.Class, indexes []uint16) (classes []*model.Class, err error) {
+	file := c.File
 	for _, index := range indexes {
-		switch named, err := n.Classes.ClassAt(t, c, index); {
+		switch named, err := n.Classes.ClassAt(t, c, file, index); {
 		case err == nil && named.File != nil:
 			classes = append(classes, named)
 		case err != nil && n.Classes.Throws(t, err, "java/lang/VirtualMachineError"):

@@ -35,7 +35,7 @@ func (n *Natives) executable() methods {
 	return methods{
 		"getTypeAnnotationBytes0": func(t *thread.Thread, a args) (value, error) {
 			m := n.MethodOf(a.Ref(0))
-			return n.bytes(t, m.Class.File.MemberAttribute(m.Member(), "RuntimeVisibleTypeAnnotations"))
+			return n.bytes(t, m.Class.Annotations(m.File(), m.Member(), "RuntimeVisibleTypeAnnotations"))
 		},
 		"getParameters0": n.parameters,
 	}
@@ -43,18 +43,19 @@ func (n *Natives) executable() methods {
 
 func (n *Natives) fieldTypeAnnotations(t *thread.Thread, a args) (value, error) {
 	f := n.FieldOf(a.Ref(0))
-	return n.bytes(t, f.Class.File.MemberAttribute(f.Member(), "RuntimeVisibleTypeAnnotations"))
+	return n.bytes(t, f.Class.Annotations(f.File(), f.Member(), "RuntimeVisibleTypeAnnotations"))
 }
 
 func (n *Natives) parameters(t *thread.Thread, a args) (value, error) {
 	const class = "java/lang/reflect/Parameter"
 	m, executable := n.MethodOf(a.Ref(0)), t.Hold(a.Ref(0))
-	parameters, ok := m.Class.File.MethodParameters(m.Member())
+	file := m.File()
+	parameters, ok := file.MethodParameters(m.Member())
 	if !ok {
 		return null, nil
 	}
 	for _, p := range parameters {
-		if p.Name != 0 && m.Class.File.Tag(p.Name) != classfile.TagUtf8 {
+		if p.Name != 0 && file.Tag(p.Name) != classfile.TagUtf8 {
 			return null, errWrongType
 		}
 	}
@@ -62,7 +63,7 @@ func (n *Natives) parameters(t *thread.Thread, a args) (value, error) {
 	return b.Result(b.Array(class, len(parameters), func(i int) model.Handle {
 		described := fields{"modifiers": value(parameters[i].Flags), "executable": executable, "index": value(i)}
 		if name := parameters[i].Name; name != 0 {
-			described["name"] = b.String(m.Class.File.Utf8(name))
+			described["name"] = b.String(file.Utf8(name))
 		}
 		return b.Object(class, described)
 	}))

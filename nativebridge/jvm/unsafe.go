@@ -31,7 +31,7 @@ func (n *Natives) unsafe() methods {
 	onField := func(static bool, f func(*model.Field) value) thread.Native {
 		return func(_ *thread.Thread, a args) (value, error) {
 			if field := n.FieldOf(a.Ref(1)); field.IsStatic() == static {
-				return f(field), nil
+				return f(field), field.Missing()
 			}
 			return 0, model.IllegalArgumentException.New()
 		}

@@ -1,0 +1,117 @@
+package redefine
+
+import (
+	"slices"
+
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+// plan is how a class must change to match a file. Making one changes nothing,
+// and it is good until the next safepoint.
+type plan struct {
+	class *model.Class
+	file  *classfile.File
+	// The members in the file's order. A method that is new has no record yet, and a field no offset.
+	methods []*model.Method
+	fields  []*model.Field
+
+	recoded []*model.Method // those that must lose their body
+	// moved holds the methods that are added, removed or given other modifiers.
+	moved                    []*model.Method
+	gainedFields, lostFields []*model.Field
+	fieldModifiersChange     bool
+	// redispatches says that some virtual call may select another method.
+	redispatches bool
+}
+
+// identity is what a member must keep to be the same member.
+type identity struct {
+	memberName
+	static bool
+}
+
+func identityOf(file *classfile.File, member *classfile.Member) identity {
+	return identity{nameOf(file, member), member.Flags&classfile.AccStatic != 0}
+}
+
+func newPlan(c *model.Class, file *classfile.File) *plan {
+	p := &plan{class: c, file: file}
+	p.matchMethods()
+	p.matchFields()
+	return p
+}
+
+func (p *plan) reshapes() bool {
+	return len(p.moved)+len(p.gainedFields)+len(p.lostFields) > 0 || p.fieldModifiersChange
+}
+
+func (p *plan) matchMethods() {
+	c, same := p.class, newEquivalence(p.class.File, p.file)
+	unmatched := make(map[identity]*model.Method, len(c.Methods))
+	for _, m := range c.MethodSlots() {
+		unmatched[identity{memberName{m.Name, m.Descriptor}, m.IsStatic()}] = m
+	}
+	for i := range p.file.Methods {
+		member := &p.file.Methods[i]
+		id := identityOf(p.file, member)
+		m := unmatched[id]
+		delete(unmatched, id)
+		switch {
+		case m == nil:
+			m = &model.Method{Class: c, Name: id.name, Descriptor: id.descriptor, Flags: member.Flags}
+			p.move(m, member.Flags)
+		case m.Removed():
+			p.recoded = append(p.recoded, m)
+			p.move(m, member.Flags)
+		default:
+			if !same.methods(m.Member(), member) {
+				p.recoded = append(p.recoded, m)
+			}
+			if modifiersDiffer(m, member) {
+				p.move(m, member.Flags)
+			}
+		}
+		p.methods = append(p.methods, m)
+	}
+	for _, m := range c.Methods {
+		if unmatched[identity{memberName{m.Name, m.Descriptor}, m.IsStatic()}] == m {
+			p.recoded = append(p.recoded, m)
+			p.move(m, m.Flags)
+		}
+	}
+}
+
+// move notes a change of a method's presence or modifiers.
+func (p *plan) move(m *model.Method, flags uint16) {
+	const direct = classfile.AccStatic | classfile.AccPrivate
+	p.moved = append(p.moved, m)
+	p.redispatches = p.redispatches || m.Name[0] != '<' && (flags&direct == 0 || !m.Is(direct))
+}
+
+func (p *plan) matchFields() {
+	c := p.class
+	unmatched := make(map[identity]*model.Field, len(c.Fields))
+	for _, f := range c.FieldSlots() {
+		unmatched[identity{memberName{f.Name, f.Descriptor}, f.IsStatic()}] = f
+	}
+	for i := range p.file.Fields {
+		member := &p.file.Fields[i]
+		id := identityOf(p.file, member)
+		f := unmatched[id]
+		delete(unmatched, id)
+		switch {
+		case f == nil:
+			f = &model.Field{Class: c, Name: id.name, Descriptor: id.descriptor, Flags: member.Flags}
+			fallthrough
+		case f.Removed():
+			p.gainedFields = append(p.gainedFields, f)
+		case f.Flags != member.Flags:
+			p.fieldModifiersChange = true
+		}
+		p.fields = append(p.fields, f)
+	}
+	p.lostFields = slices.DeleteFunc(slices.Clone(c.Fields), func(f *model.Field) bool {
+		return unmatched[identity{memberName{f.Name, f.Descriptor}, f.IsStatic()}] != f
+	})
+}

@@ -1,0 +1,98 @@
+package redefine
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Finding out which obsolete bodies no frame runs means walking every stack, and for
+// parked virtual threads the whole heap. So each is done only when enough has piled up.
+const (
+	sweepAfter      = 256 << 10
+	searchHeapAfter = 2 << 20
+)
+
+// leftovers is what earlier versions still hold, in rough bytes. It changes only with the world stopped.
+type leftovers struct {
+	classes map[*model.Class]bool
+	added   int // since the last sweep
+	// unsearched is what has been added since the heap was last searched, counted only
+	// while virtual threads seem to hold old code.
+	unsearched int
+}
+
+func (l *leftovers) add(c *model.Class, weight int) {
+	if l.classes == nil {
+		l.classes = map[*model.Class]bool{}
+	}
+	l.classes[c], l.added = true, l.added+weight
+}
+
+func (l *leftovers) forget(model.Unloading) {
+	maps.DeleteFunc(l.classes, func(c *model.Class, _ bool) bool { return c.Estate.Dies() })
+}
+
+// weigh allows for a body's profile and compiled code, and for the code of callers that had inlined it.
+func weigh(body *model.Body) int {
+	const overhead, perInstruction = 2 << 10, 128
+	return overhead + len(body.Program.Code)*perInstruction
+}
+
+// sweep frees the obsolete bodies that no frame runs, and the pools that only they have
+// used. It comes before an update, so that recent stack traces keep their lines.
+func (r *Redefiner) sweep(t *thread.Thread) {
+	l := &r.leftovers
+	if l.added < sweepAfter {
+		return
+	}
+	if l.unsearched >= searchHeapAfter {
+		r.classes.Heap.Collect(t, "Class Redefinition")
+		_ = r.interpreter.NoteSuspended(t, r.classes.Heap.Compacted) // if it fails, more is kept
+		l.unsearched = 0
+	}
+	dead, parked := map[*model.Body]bool{}, false
+	for c := range l.classes {
+		for _, body := range c.History.Obsolete {
+			if body.Suspended.Load() {
+				parked = true
+			} else {
+				dead[body] = true
+			}
+		}
+	}
+	if parked {
+		l.unsearched += l.added
+	}
+	l.added = 0
+	for other := range t.Group.All() {
+		for f := range other.Frames() {
+			delete(dead, f.Body)
+		}
+	}
+	if r.Compiler != nil {
+		r.Compiler.Reclaim(t.Group, dead)
+	}
+	for body := range dead {
+		r.interpreter.Free(body)
+	}
+	maps.DeleteFunc(l.classes, func(c *model.Class, _ bool) bool { return prune(c, dead) })
+}
+
+// prune drops dead bodies from c's history, and reports whether that leaves no obsolete one.
+func prune(c *model.Class, dead map[*model.Body]bool) bool {
+	h, used := c.History, map[*model.Pool]bool{}
+	h.Obsolete = slices.DeleteFunc(h.Obsolete, func(body *model.Body) bool { return dead[body] })
+	for body := range c.Bodies {
+		used[body.Pool] = true
+	}
+	h.Pools = slices.DeleteFunc(h.Pools, func(p *model.Pool) bool {
+		if !used[p] {
+			p.Free()
+		}
+		return !used[p]
+	})
+	return len(h.Obsolete) == 0
+}

@@ -1,0 +1,107 @@
+package classloader
+
+import (
+	"slices"
+
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+// The functions of this file are for package redefine, when it changes which members
+// a class has. The world is stopped. Their errors are a lack of metadata, unless they say otherwise.
+
+// Register gives a method that is in no table yet its record.
+func (r *Registry) Register(m *model.Method) error {
+	record, err := m.Class.Estate.Arena.Allocate(int(layout.MethodSize))
+	if err == nil {
+		r.register(m, record)
+		m.Record.Holder = m.Class.Offset()
+	}
+	return err
+}
+
+// CheckOverriding returns the LinkageError that loading and linking c would meet, if
+// the versions were in force. It looks only at methods that are named like m.
+func (r *Registry) CheckOverriding(c *model.Class, m *model.Method, versions Versions) error {
+	var nearest *model.Class // whose method an instance of c runs
+	for _, holder := range slices.Concat(superclassesOf(c), c.AllInterfaces) {
+		flags, declares := virtualIn(versions.Of(holder), m)
+		switch {
+		case !declares:
+		case nearest == nil:
+			nearest = holder
+		case flags&visibleOutside == 0 && holder.Package != nearest.Package:
+		case flags&classfile.AccFinal != 0:
+			return model.IncompatibleClassChangeError.With("class %s overrides final method %s.%s%s", nearest, holder, m.Name, m.Descriptor)
+		default:
+			if err := r.constrain(nearest, holder, "overriding", m.Name, m.Descriptor); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// superclassesOf returns c, and then its superclasses.
+func superclassesOf(c *model.Class) (classes []*model.Class) {
+	for ; c != nil; c = c.Super {
+		classes = append(classes, c)
+	}
+	return classes
+}
+
+func virtualIn(file *classfile.File, like *model.Method) (flags uint16, found bool) {
+	for i := 0; file != nil && i < len(file.Methods); i++ {
+		if member := &file.Methods[i]; file.Utf8(member.Name) == like.Name && file.Utf8(member.Descriptor) == like.Descriptor {
+			return member.Flags, member.Flags&(classfile.AccStatic|classfile.AccPrivate) == 0 && like.Name[0] != '<'
+		}
+	}
+	return 0, false
+}
+
+// Redispatch decides anew how c's methods are dispatched, and rewrites its tables.
+// It must have been done for c's supertypes.
+//
+// The virtual table lies in the class's record, which every instance names, so it
+// cannot grow. A method that finds no room in it is dispatched as an interface's is,
+// through the secondaries, which can move.
+func (r *Registry) Redispatch(c *model.Class) error {
+	for _, m := range c.MethodSlots() {
+		m.Record.Dispatch, m.Record.TableAt = layout.Direct, 0
+	}
+	switch size := len(c.Virtuals); {
+	case c.IsInterface():
+		c.Virtuals = nil
+		numberInterfaceMethods(c)
+	case !c.IsArray():
+		c.Latecomers = nil
+		r.makeVirtualTable(c, size)
+		c.Virtuals = append(c.Virtuals, make([]*model.Method, size-len(c.Virtuals))...)
+		c.Finalizes = r.Options.Finalization && finalizes(c)
+		writeVirtualTable(c)
+	}
+	secondaries := secondariesOf(c)
+	size := secondariesSize(c, secondaries)
+	at, err := c.Estate.Arena.Allocate(size)
+	if err != nil {
+		return err
+	}
+	writeSecondaries(c, secondaries, at)
+	c.Estate.Arena.Free(c.MovedTables)
+	c.MovedTables = mem.Region{Start: at, Size: size}
+	return nil
+}
+
+// selectLatecomer is selection (JVMS 5.4.6) for a method of a class that has no place in the virtual table.
+func selectLatecomer(receiver *model.Class, resolved *model.Method) *model.Method {
+	overridden := []*model.Method{resolved}
+	for _, c := range slices.Backward(superclassesOf(receiver)[:receiver.Depth-resolved.Class.Depth]) {
+		m := c.DeclaredMethod(resolved.Name, resolved.Descriptor)
+		if isVirtual(m) && slices.ContainsFunc(overridden, func(above *model.Method) bool { return canOverride(c, above) }) {
+			overridden = append(overridden, m)
+		}
+	}
+	return overridden[len(overridden)-1]
+}
