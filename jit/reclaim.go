@@ -35,8 +35,9 @@ func (c *Compiler) reclaimIfDue(t *thread.Thread) {
 }
 
 // Reclaim frees the discarded code that no frame is in, and all that belongs to some
-// obsolete bodies that no frame runs. The world must be stopped.
-func (c *Compiler) Reclaim(threads *thread.Group, dead map[*model.Body]bool) {
+// obsolete bodies that no frame runs. Parked stacks are not searched: it returns the bytes
+// of code that it keeps because one may be in it. The world must be stopped.
+func (c *Compiler) Reclaim(threads *thread.Group, dead map[*model.Body]bool) (parked int) {
 	if len(dead) > 0 {
 		c.Invalidate("its body is freed", func(code *model.Compiled, _ []frontend.Assumption) bool { return dead[code.Body] })
 	}
@@ -50,9 +51,11 @@ func (c *Compiler) Reclaim(threads *thread.Group, dead map[*model.Body]bool) {
 	defer c.mu.Unlock()
 	before := c.cache.Used()
 	c.discarded = graveyard{code: slices.DeleteFunc(c.discarded.code, func(code *model.Compiled) bool {
-		idle := dead[code.Body] || !running[code] && !code.Body.Suspended.Load() // parked stacks are not searched
+		idle := dead[code.Body] || !running[code] && !code.Body.Suspended.Load()
 		if idle {
 			c.free(code)
+		} else if !running[code] {
+			parked += code.Code.Size
 		}
 		return idle
 	})}
@@ -65,6 +68,7 @@ func (c *Compiler) Reclaim(threads *thread.Group, dead map[*model.Body]bool) {
 	if c.options.Verbose {
 		fmt.Fprintf(c.log, "jit: %d bytes of discarded code are reclaimed\n", before-c.cache.Used())
 	}
+	return parked
 }
 
 func (c *Compiler) free(code *model.Compiled) {

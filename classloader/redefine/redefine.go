@@ -50,7 +50,8 @@ type Compiler interface {
 	InvalidateBodies(why string, chosen func(*model.Body) bool)
 	InvalidateOptimized(why string)
 	// Reclaim frees discarded code that no frame is in, and what belongs to the dead bodies.
-	Reclaim(threads *thread.Group, dead map[*model.Body]bool)
+	// It returns the bytes of code that it has kept because of Body.Suspended.
+	Reclaim(threads *thread.Group, dead map[*model.Body]bool) int
 }
 
 // Redefiner replaces classes of one VM. Its exported fields are set before it first does.
@@ -59,6 +60,8 @@ type Redefiner struct {
 	// Replaced, if not nil, hears of each class of a set once all are in force. The
 	// world is still stopped, so it must not run Java code or allocate.
 	Replaced func(t *thread.Thread, c *model.Class)
+	// Freeing, if not nil, hears in the same way of each obsolete body that is about to be freed.
+	Freeing func(body *model.Body)
 
 	classes     *classloader.Registry
 	space       *model.Space

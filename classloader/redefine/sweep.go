@@ -19,9 +19,9 @@ const (
 type leftovers struct {
 	classes map[*model.Class]bool
 	added   int // since the last sweep
-	// unsearched is what has been added since the heap was last searched, counted only
-	// while virtual threads seem to hold old code.
-	unsearched int
+	// parked is what the last sweep kept because a virtual thread might be in it, and
+	// certain how much of that a search of the heap has confirmed.
+	parked, certain int
 }
 
 func (l *leftovers) add(c *model.Class, weight int) {
@@ -48,34 +48,37 @@ func (r *Redefiner) sweep(t *thread.Thread) {
 	if l.added < sweepAfter {
 		return
 	}
-	if l.unsearched >= searchHeapAfter {
+	search := l.parked-l.certain >= searchHeapAfter
+	if search {
 		r.classes.Heap.Collect(t, "Class Redefinition")
 		_ = r.interpreter.NoteSuspended(t, r.classes.Heap.Compacted) // if it fails, more is kept
-		l.unsearched = 0
 	}
-	dead, parked := map[*model.Body]bool{}, false
+	l.added, l.parked = 0, 0
+	dead := map[*model.Body]bool{}
 	for c := range l.classes {
 		for _, body := range c.History.Obsolete {
 			if body.Suspended.Load() {
-				parked = true
+				l.parked += weigh(body) + len(body.Pool.File.Bytes)
 			} else {
 				dead[body] = true
 			}
 		}
 	}
-	if parked {
-		l.unsearched += l.added
-	}
-	l.added = 0
 	for other := range t.Group.All() {
 		for f := range other.Frames() {
 			delete(dead, f.Body)
 		}
 	}
 	if r.Compiler != nil {
-		r.Compiler.Reclaim(t.Group, dead)
+		l.parked += r.Compiler.Reclaim(t.Group, dead)
+	}
+	if search || l.parked < l.certain {
+		l.certain = l.parked
 	}
 	for body := range dead {
+		if r.Freeing != nil {
+			r.Freeing(body)
+		}
 		r.interpreter.Free(body)
 	}
 	maps.DeleteFunc(l.classes, func(c *model.Class, _ bool) bool { return prune(c, dead) })
