@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/jit/frontend"
 	"github.com/troupe-vm/troupe/thread"
@@ -47,10 +48,15 @@ func (c *Compiler) InvalidateOptimized(why string) {
 
 // Invalidate makes sure that none of the chosen code, of either tier, runs again. Its frames
 // go on in the interpreter, and its bodies are compiled afresh when they are next hot.
-// A compilation in flight is not installed. The world must be stopped.
+// A compilation in flight is judged as if it had inlined every body that it has looked at,
+// and is cancelled if it is chosen. The world must be stopped.
 func (c *Compiler) Invalidate(why string, chosen func(*model.Compiled, []frontend.Assumption) bool) {
-	c.invalidations++
 	c.invalidate(why, chosen)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, o := range c.inFlight {
+		o.cancelled = o.cancelled || chosen(&model.Compiled{Body: o.root, Frames: new(framemap.Map)}, o.met)
+	}
 }
 
 func (c *Compiler) invalidate(why string, chosen func(*model.Compiled, []frontend.Assumption) bool) {

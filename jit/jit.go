@@ -62,8 +62,8 @@ type Compiler struct {
 	ordinal  int
 	stale    map[*model.Body]staleness
 
-	valid         map[*model.Compiled][]frontend.Assumption // with those that may cease to hold
-	invalidations int                                       // changed only with the world stopped
+	valid    map[*model.Compiled][]frontend.Assumption // with those that may cease to hold
+	inFlight []*oracle                                 // of the optimizer's compilations
 
 	submit    func(Task)
 	discarded graveyard

@@ -20,19 +20,19 @@ type oracle struct {
 	root    *model.Body
 	objects []model.Handle // by ID, less one
 	held    map[*model.Class]bool
-	// cancelled reports, with access, whether some code has been invalidated since the start.
-	cancelled func() bool
+	// met holds an Inlined assumption for each body that the optimizer has been given.
+	met       []frontend.Assumption
+	cancelled bool // set with the world stopped
 }
 
 func newOracle(c *Compiler, t *thread.Thread, root *model.Body) *oracle {
-	start := c.invalidations
-	return &oracle{view: &c.vm, t: t, root: root, held: map[*model.Class]bool{}, cancelled: func() bool { return c.invalidations != start }}
+	return &oracle{view: &c.vm, t: t, root: root, held: map[*model.Class]bool{}}
 }
 
 // access begins an answer, with "defer o.access()()". It ends a compilation that has
 // been cancelled, since the bodies that it has met may be gone.
 func (o *oracle) access() (release func()) {
-	if o.t.AcquireAccess(); o.cancelled() {
+	if o.t.AcquireAccess(); o.cancelled {
 		o.t.ReleaseAccess()
 		panic(errOutdated)
 	}
@@ -64,7 +64,11 @@ func (o *oracle) Site(body uint32, index int32) (frontend.Site, bool) {
 func (o *oracle) Body(method layout.Offset) (frontend.Body, bool) {
 	defer o.access()()
 	o.hold(o.space.MethodAt(method).Class)
-	return o.view.Body(method)
+	body, ok := o.view.Body(method)
+	if ok {
+		o.met = append(o.met, frontend.Assumption{Kind: frontend.Inlined, Record: method, Value: uint64(body.ID)})
+	}
+	return body, ok
 }
 
 func (o *oracle) Details(id uint32) frontend.Details {

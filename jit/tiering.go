@@ -3,6 +3,7 @@ package jit
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -139,6 +140,10 @@ func (c *Compiler) Optimize(t *thread.Thread, task Task) {
 	ordinal, selected := c.nextOrdinal()
 	request := opt.Request{Request: frontend.Request{Body: c.vm.describeBody(task.body), Target: c.vm.target()}, Entry: task.entry, Check: c.options.Check}
 	request.DeoptPeriod = c.options.Deopt
+	o := newOracle(c, t, task.body)
+	if selected {
+		c.inFlight = append(c.inFlight, o)
+	}
 	c.mu.Unlock()
 	if !selected {
 		return
@@ -149,7 +154,7 @@ func (c *Compiler) Optimize(t *thread.Thread, task Task) {
 	if request.Dump != nil || c.options.Inlining {
 		request.Decisions = c.log
 	}
-	start, o := time.Now(), newOracle(c, t, task.body)
+	start := time.Now()
 	var code *frontend.Code
 	var err error
 	t.Blocking(func() { code, err = opt.Compile(o, &request) })
@@ -157,7 +162,7 @@ func (c *Compiler) Optimize(t *thread.Thread, task Task) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var compiled *model.Compiled
-	if o.cancelled() {
+	if c.inFlight = slices.DeleteFunc(c.inFlight, func(other *oracle) bool { return other == o }); o.cancelled {
 		c.cancel(task)
 		return
 	}
