@@ -87,7 +87,7 @@ func (g *guest) replaceClasses(t *thread.Thread, classFiles []any) error {
 		}
 		changes[i] = redefine.Change{Class: c, Bytes: bytes}
 	}
-	if err := g.Redefiner.Replace(t, changes); err != nil {
+	if err := g.machine.Redefine(t, changes); err != nil {
 		return fmt.Errorf("%w: %s", ErrRefused, machine.HostText(err.Error()))
 	}
 	return nil

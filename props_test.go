@@ -1,9 +1,12 @@
 package troupe_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -43,6 +46,53 @@ func supervise(t *testing.T, root *actor.RootContext, directive actor.Directive,
 	}))))
 	t.Cleanup(func() { got(0, root.StopFuture(parent).Wait()).is(t, 0) })
 	return <-child, failures
+}
+
+// respelled returns a class file of testdata/java in which one constant has other text of the same length.
+func respelled(class, from, to string) []byte {
+	return bytes.Replace(must(os.ReadFile(filepath.Join(classes, class+".class"))), []byte(from), []byte(to), 1)
+}
+
+func TestRedefineAsMethodAndMessage(t *testing.T) {
+	ctx := t.Context()
+	vm := newVM(t)
+	got(vm.CallStatic(ctx, "Edition", "name")).is(t, "first")
+	got(0, vm.Redefine(ctx, respelled("Edition", "first", "later"))).is(t, 0)
+	got(vm.CallStatic(ctx, "Edition", "name")).is(t, "later")
+	for reason, file := range map[string][]byte{
+		"the method java.lang.String nick() was added": respelled("Edition", "name", "nick"),
+		"class file 2: java.lang.ClassFormatError":     {0xca, 0xfe},
+		"NoClassDefFoundError: Unknown":                respelled("Edition", "Edition", "Unknown"),
+	} {
+		err := vm.Redefine(ctx, respelled("Edition", "first", "never"), file)
+		if got(0, err).fails(t, reason); !errors.Is(err, troupe.ErrRefused) {
+			t.Errorf("%v is no ErrRefused", err)
+		}
+	}
+	got(vm.CallStatic(ctx, "Edition", "name")).is(t, "later")
+
+	root := newSystem()
+	pid, _ := supervise(t, root, actor.StopDirective, troupe.WithOptions("-XX:+EnableExtendedHCR"))
+	ask := func(request any) outcome { return replyOf(root.RequestFuture(pid, request, time.Minute)) }
+	ask(&actors.CallStatic{Class: "Edition", Method: "name"}).is(t, "first")
+	ask(&actors.Redefine{ClassFiles: [][]byte{respelled("Edition", "name", "nick")}}).is(t, nil)
+	ask(&actors.CallStatic{Class: "Edition", Method: "nick"}).is(t, "first")
+	ask(&actors.CallStatic{Class: "Edition", Method: "name"}).fails(t, "no public static method")
+}
+
+func TestHotReloadInAHost(t *testing.T) {
+	folder := t.TempDir()
+	write := func(name string) {
+		got(0, os.WriteFile(filepath.Join(folder, "Edition.class"), respelled("Edition", "first", name), 0o644)).is(t, 0)
+	}
+	write("first")
+	ctx := within(t, time.Minute)
+	vm := must(troupe.New(ctx, troupe.WithOptions("-XX:+HotReload"), troupe.WithClassPath(folder), troupe.WithStderr(nil)))
+	defer func() { got(0, vm.Close(ctx)).is(t, 0) }()
+	got(vm.CallStatic(ctx, "Edition", "name")).is(t, "first")
+	for write("saved"); must(vm.CallStatic(ctx, "Edition", "name")) != "saved"; {
+		time.Sleep(10 * time.Millisecond)
+	}
 }
 
 func TestActorRestarts(t *testing.T) {

@@ -97,7 +97,7 @@ func (v versions) compiled(t *testing.T) {
 }
 
 func (v versions) churn(t *testing.T) {
-	got := troupe(t).run(t, v.invocation("-Xmn4m Churn 10000"))
+	got := troupe(t).run(t, v.invocation("-Xmn2m -Xjit:optlevel=cold Churn 10000"))
 	got.expect(t, 0, "parked one 2", "freed Bodies.busy(Unknown Source)")
 	var resident []int
 	for line := range strings.Lines(got.stdout) {

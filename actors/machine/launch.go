@@ -30,7 +30,7 @@ func Launch(launch *options.Launch, observer nativebridge.Observer) (status int,
 	if err := vm.bridge.Libraries().Publish(); err != nil {
 		return 0, err
 	}
-	vm.Observer = observer
+	vm.Observer, vm.Redefiner.Swept = observer, new(goCollector).collectIfWorthIt
 	t, err := vm.newThread(launch.Options.StackSize)
 	if err != nil {
 		return 0, err

@@ -60,8 +60,8 @@ type Redefiner struct {
 	// Replaced, if not nil, hears of each class of a set once all are in force. The
 	// world is still stopped, so it must not run Java code or allocate.
 	Replaced func(t *thread.Thread, c *model.Class)
-	// Freeing, if not nil, hears in the same way of each obsolete body that is about to be freed.
-	Freeing func(body *model.Body)
+	// Swept, if not nil, hears in the same way that old versions have been let go of.
+	Swept func()
 
 	classes     *classloader.Registry
 	space       *model.Space

@@ -76,12 +76,12 @@ func (r *Redefiner) sweep(t *thread.Thread) {
 		l.certain = l.parked
 	}
 	for body := range dead {
-		if r.Freeing != nil {
-			r.Freeing(body)
-		}
 		r.interpreter.Free(body)
 	}
 	maps.DeleteFunc(l.classes, func(c *model.Class, _ bool) bool { return prune(c, dead) })
+	if r.Swept != nil {
+		r.Swept()
+	}
 }
 
 // prune drops dead bodies from c's history, and reports whether that leaves no obsolete one.

@@ -2,6 +2,7 @@ package jvmti
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/troupe-vm/troupe/classloader/redefine"
 	"github.com/troupe-vm/troupe/internal/mem"
@@ -64,30 +65,43 @@ func (c *call) modifiable(mirror model.Handle) (*model.Class, status) {
 	return class, ok
 }
 
-// replace passes the new files through the load hooks, and puts them in force.
-func (c *call) replace(changes []redefine.Change, retransforming bool) status {
+// Redefine is redefine.Redefiner.Replace for files that come from no agent. Agents may transform them.
+func (a *Agents) Redefine(t *thread.Thread, changes []redefine.Change) error {
+	if !a.wants(classFileLoadHook) || slices.ContainsFunc(changes, func(c redefine.Change) bool { return !redefine.Modifiable(c.Class) }) {
+		return a.Redefiner.Replace(t, changes)
+	}
+	return a.transformAndReplace(t, changes, false)
+}
+
+// transformAndReplace passes the new files through the load hooks, and puts them in force.
+func (a *Agents) transformAndReplace(t *thread.Thread, changes []redefine.Change, retransforming bool) error {
 	originals := make([][]byte, len(changes))
 	for i := range changes {
 		class := changes[i].Class
-		h := hooked{name: class.Name, loader: class.Loader, bytes: changes[i].Bytes, redefined: c.t.Hold(class.Mirror())}
-		h.domain = c.t.Hold(c.Get(class.Mirror(), "protectionDomain").Ref())
-		if c.wants(classFileLoadHook) {
-			c.letReadAgents(c.t, class.Module(), h.redefined)
+		h := hooked{name: class.Name, loader: class.Loader, bytes: changes[i].Bytes, redefined: t.Hold(class.Mirror())}
+		h.domain = t.Hold(a.Get(class.Mirror(), "protectionDomain").Ref())
+		if a.wants(classFileLoadHook) {
+			a.letReadAgents(t, class.Module(), h.redefined)
 		}
-		c.runHooks(c.t, &h, retransforming)
+		a.runHooks(t, &h, retransforming)
 		changes[i].Bytes, originals[i] = h.bytes, h.beforeRetransformables
 	}
-	c.mu.Lock()
+	a.mu.Lock()
 	for i, change := range changes {
-		c.replacing[replacement{c.t, change.Class}] = originals[i]
+		a.replacing[replacement{t, change.Class}] = originals[i]
 	}
-	c.mu.Unlock()
-	err := c.Redefiner.Replace(c.t, changes)
-	c.mu.Lock()
+	a.mu.Unlock()
+	err := a.Redefiner.Replace(t, changes)
+	a.mu.Lock()
 	for _, change := range changes {
-		delete(c.replacing, replacement{c.t, change.Class})
+		delete(a.replacing, replacement{t, change.Class})
 	}
-	c.mu.Unlock()
+	a.mu.Unlock()
+	return err
+}
+
+func (c *call) replace(changes []redefine.Change, retransforming bool) status {
+	err := c.transformAndReplace(c.t, changes, retransforming)
 	if refusal, refused := errors.AsType[*redefine.Refusal](err); refused {
 		return status(refusal.Kind)
 	}

@@ -8,7 +8,6 @@ public class Churn {
 
     public static void main(String[] args) throws Exception {
         int count = Integer.parseInt(args[0]);
-        boolean virtual = args.length > 1;
         ClassDefinition[] versions = {new ClassDefinition(Bodies.class, Swap.bytes(2, Bodies.class)), new ClassDefinition(Bodies.class, Swap.bytes(1, Bodies.class))};
         var resume = new Semaphore(0);
         Thread parked = Thread.ofVirtual().start(() -> System.out.println("parked " + Bodies.busy(1, resume::acquireUninterruptibly)));
@@ -21,7 +20,7 @@ public class Churn {
         for (int i = 1; i <= count; i++) {
             Swap.instrumentation.redefineClasses(versions[(i - 1) % 2]);
             for (int n = 0; n < 120; n++) use(n);
-            if (virtual) Thread.ofVirtual().start(() -> Bodies.busy(0, Thread::yield)).join();
+            if (i % 8 == 0) Thread.ofVirtual().start(() -> Bodies.busy(0, Thread::yield)).join();
             if (i % (count / 5) == 0) {
                 System.out.println("rss " + Files.readAllLines(Path.of("/proc/self/status")).stream().filter(l -> l.startsWith("VmRSS")).findAny().get().split("\\s+")[1]);
             }
