@@ -33,6 +33,7 @@ func (r *Registry) remember(t *thread.Thread, p *model.Pool, constant *model.Con
 	if r.Java.Raise(t, err); !r.known.LinkageError.IsInstance(t.Pending()) {
 		return nil, model.ErrPending
 	}
+	p.Failed.Store(true)
 	failure, err := p.NewRoot(t.Catch())
 	return &model.Constant{Failure: failure, Thrown: new(atomic.Bool)}, err
 }

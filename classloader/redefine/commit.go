@@ -81,6 +81,7 @@ func (u *update) install(p *plan) {
 	for _, m := range p.methods {
 		if body := m.Body.Load(); body != nil {
 			body.ReadSource()
+			body.ForgetFailures()
 		}
 	}
 }
@@ -91,7 +92,7 @@ func (u *update) retire(m *model.Method) {
 		m.Flags &^= classfile.AccAbstract
 		m.Failure = model.NoSuchMethod(m.Class, m.Name, m.Descriptor)
 	}
-	if m.Name == "sqrt" && m.Class.Loader.IsBoot() && m.Original.Holds() { // the interpreter's one intrinsic
+	if m.Name == "sqrt" && m.Class.Loader.IsBoot() { // the interpreter's one intrinsic
 		for body := range u.space.Bodies.All() {
 			u.interpreter.Unquicken(body, func(in *ir.Instr) bool { return in.Op == ir.InvokeStatic })
 		}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/model"
 )
@@ -126,6 +125,7 @@ func (u *update) unresolve(classes map[*model.Class]bool) {
 	for body := range u.space.Bodies.All() {
 		p := body.Pool
 		pools[p] = true
+		body.ForgetFailures() // what was missing may have come
 		if u.interpreter.Unquicken(body, func(in *ir.Instr) bool {
 			// What a super call selects depends on the caller's class too.
 			return in.Op == ir.InvokeSpecial && classes[p.Class] || dependsOnMembers(in.Op) && namesClass(p, in.Pool)
@@ -139,14 +139,7 @@ func (u *update) unresolve(classes map[*model.Class]bool) {
 	delete(pools, nil)
 	for p := range pools {
 		for i := range p.Constants {
-			if p.Constants[i].Load() == nil {
-				continue
-			}
-			index := uint16(i)
-			if _, member := p.File.MethodHandle(index); member != 0 {
-				index = member
-			}
-			if p.File.Tag(index) != classfile.TagClass && namesClass(p, index) {
+			if known := p.Constants[i].Load(); known != nil && (known.Field != nil || known.Method != nil) && classes[known.Class] {
 				p.Constants[i].Store(nil)
 			}
 		}

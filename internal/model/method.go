@@ -1,6 +1,7 @@
 package model
 
 import (
+	"maps"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -278,6 +279,14 @@ func (b *Body) SetSite(index int32, site *Constant) *Constant {
 		b.sites[index] = site
 	}
 	return b.sites[index]
+}
+
+// ForgetFailures lets b try again to resolve and link what it has failed to. The world is stopped.
+func (b *Body) ForgetFailures() {
+	if b.Pool.Failed.Load() {
+		maps.DeleteFunc(b.sites, func(_ int32, site *Constant) bool { return site.Failure != 0 })
+		b.Pool.forgetFailures()
+	}
 }
 
 // RefSlots is ir.RefMaps.At, computed on first use. Later uses take no lock, as

@@ -14,6 +14,9 @@ type Pool struct {
 	File      *classfile.File
 	Constants []atomic.Pointer[Constant] // what each entry has resolved to
 
+	// Failed says that some entry, or some call site, may have a Failure.
+	Failed atomic.Bool
+
 	mu    sync.Mutex
 	roots []Root
 }
@@ -55,6 +58,14 @@ func (p *Pool) Keep(c *Class) (err error) {
 		_, err = p.NewRoot(c.Mirror())
 	}
 	return err
+}
+
+func (p *Pool) forgetFailures() {
+	for i := range p.Constants {
+		if known := p.Constants[i].Load(); known != nil && known.Failure != 0 {
+			p.Constants[i].Store(nil)
+		}
+	}
 }
 
 // Free lets go of the objects of a pool that no body uses. The world is stopped.
