@@ -28,7 +28,9 @@ class Shape implements Drawn {
     static String flipped() { return "static"; }
     private String closed() { return "closed"; }
     int version() { return 2; }
-    int step() { return grown(); }
+    int step() {
+        try { return grown(); } catch (NoSuchMethodError | NoSuchFieldError e) { return 2; } // another thread has gone back under this frame
+    }
     int grown() { wide++; extra = this; return 2; }
     String describe() { return String.join(",", added(), opened(), unsealed(), "" + wide, "" + extra, "" + flag, "" + newStatic, "" + ratio); }
     void fill(Object o) { extra = o; wide = -1; flag = true; newStatic = new StringBuilder("new static"); }
