@@ -50,11 +50,11 @@ func (b *builder) assume(c condition) {
 	case x.kind == layout.Ref && c.relation == notEqual && c.y.is(0):
 		b.learn(x, refType{nonNull: true})
 	case x.op == opClassOf && c.relation == equal && c.y.op == opClass:
-		b.learn(x.args[0], refType{layout.Offset(c.y.aux), true, true})
+		b.learnClass(x.args[0], c.y, true)
 	case x.op == opRecord && c.relation == equal && c.y.op == opClass && x.aux >= int64(layout.ClassDisplay) && x.args[0].op == opClassOf:
-		b.learn(x.args[0].args[0], refType{layout.Offset(c.y.aux), false, true})
+		b.learnClass(x.args[0].args[0], c.y, false)
 	case x.op == opIsSubtype && c.relation == notEqual && c.y.is(0) && x.args[0].op == opClassOf && x.args[1].op == opClass:
-		b.learn(x.args[0].args[0], refType{layout.Offset(x.args[1].aux), false, true})
+		b.learnClass(x.args[0].args[0], x.args[1], false)
 	}
 }
 

@@ -18,6 +18,13 @@ func (b *builder) learn(v *value, t refType) {
 	}
 }
 
+// learnClass notes that v has passed a test of its class. That vouches for the references
+// in v too, so they are read again: what is read through them must stay behind the test.
+func (b *builder) learnClass(v, class *value, exact bool) {
+	b.learn(v, refType{layout.Offset(class.aux), exact, true})
+	b.memory = b.memory.without(func(c content) bool { return c.object == v && c.kind == layout.Ref })
+}
+
 // typeOf returns all that is known of v here.
 func (b *builder) typeOf(v *value) refType {
 	t := v.typ
