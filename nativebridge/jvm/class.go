@@ -109,8 +109,8 @@ func (n *Natives) forName(t *thread.Thread, a args) (value, error) {
 		return null, errNull
 	}
 	name := n.Heap.Text(a.Ref(0))
-	if strings.Contains(name, "/") {
-		return null, model.ClassNotFoundException.With("%s", name)
+	if err := n.checkClassName(t, name); err != nil {
+		return null, err
 	}
 	loader, err := n.Classes.LoaderOf(a.Ref(2))
 	if err != nil {
@@ -126,6 +126,37 @@ func (n *Natives) forName(t *thread.Thread, a args) (value, error) {
 		err = n.Classes.Initialize(t, c)
 	}
 	return mirror(c, err)
+}
+
+// checkClassName refuses a name that no class can have, so that no loader is asked for it.
+func (n *Natives) checkClassName(t *thread.Thread, name string) error {
+	const longest, shown = 1<<16 - 1, 128
+	element, slashed := name, model.Slashed(name)
+	if inner, ok := strings.CutPrefix(strings.TrimLeft(name, "["), "L"); strings.HasPrefix(name, "[") {
+		if element = strings.TrimSuffix(inner, ";"); !ok {
+			element = ""
+		}
+	}
+	switch {
+	case name == "": // to a Throw, that would be no message
+		empty, err := n.Heap.NewString(t, "")
+		if err != nil {
+			return err
+		}
+		exception, err := n.Engine.Construct(t, string(model.ClassNotFoundException), "(Ljava/lang/String;)V", t.Hold(empty))
+		if err != nil {
+			return err
+		}
+		return t.Throw(exception.Get())
+	case strings.Contains(name, "/"):
+		return model.ClassNotFoundException.With("%s", name)
+	case strings.HasPrefix(element, "."), strings.Contains(element, ".."), strings.ContainsAny(element, ";["):
+		return model.ClassNotFoundException.With("%s", slashed)
+	case len(name) > longest:
+		return model.ClassNotFoundException.With("Class name exceeds maximum length of %d: %s ... (%d characters omitted) ... %s",
+			longest, slashed[:shown], len(name)-2*shown, slashed[len(name)-shown:])
+	}
+	return nil
 }
 
 func (n *Natives) primitiveClass(_ *thread.Thread, a args) (value, error) {
