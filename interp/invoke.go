@@ -12,7 +12,7 @@ import (
 // invoke makes a resolved call.
 func (a *activation) invoke(f thread.Frame, in *ir.Instr, site model.Constant) (err error) {
 	m := site.Method
-	if m.IsStatic() {
+	if m.IsStatic() && !in.OnHandle() {
 		return a.call(f, m)
 	}
 	receiver := a.ref(f, in.Receiver())
@@ -20,6 +20,7 @@ func (a *activation) invoke(f thread.Frame, in *ir.Instr, site model.Constant) (
 		return errNull
 	}
 	switch class := a.Space.ClassOf(receiver); {
+	case in.Op == ir.InvokeLinked:
 	case in.Op == ir.InvokeInterface && !class.IsSubtypeOf(site.Class):
 		err = classloader.NotImplemented(class, site.Class)
 	case in.Op != ir.InvokeSpecial:

@@ -499,6 +499,13 @@ first:
 	case ir.CallInterface:
 		callee = uint32(in.C)
 		goto dispatch
+	case ir.CallChecked:
+		checked, receiver := mem.At[checkedCall](base.at(uint32(in.C))), fp.word(in.Receiver())
+		if receiver == 0 || base.secondary(base.classOf(receiver), checked.named) == 0 {
+			goto slow
+		}
+		callee = checked.method
+		goto dispatch
 	case ir.InvokeBasic:
 		receiver := fp.word(in.Receiver())
 		if receiver == 0 {

@@ -7,6 +7,7 @@ import (
 	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -163,7 +164,12 @@ func quicken(body *model.Body, index int32, site model.Constant) {
 	case ir.NewMultiArray:
 		return
 	default:
-		in.Op, in.C = callOp(in.Op, site.Method)
+		if in.Op != ir.InvokeInterface || site.Method.Class == site.Class && site.Method.Record.Dispatch == layout.Interface {
+			in.Op, in.C = callOp(&in, site.Method)
+		} else if pair, err := body.Method.Class.Estate.Arena.Allocate(mem.SizeOf[checkedCall]()); err == nil {
+			*mem.At[checkedCall](pair) = checkedCall{uint32(site.Class.Offset()), uint32(site.Method.Offset())}
+			in.Op, in.C = ir.CallChecked, int32(layout.Offset(pair))
+		}
 	}
 	at := body.InstrAt(index)
 	instrAt(at).B, instrAt(at).C = in.B, in.C
@@ -189,13 +195,16 @@ func fieldOp(op ir.Op, f *model.Field) ir.Op {
 	return bySize(ir.PutSmall, ir.PutWord, ir.PutWide)
 }
 
-func callOp(op ir.Op, m *model.Method) (ir.Op, int32) {
+// checkedCall is the interface that a call names, and a method whose dispatch does not test for it.
+type checkedCall struct{ named, method uint32 }
+
+func callOp(in *ir.Instr, m *model.Method) (ir.Op, int32) {
 	switch {
 	case m.Name == "sqrt" && (m.Class.Name == "java/lang/Math" || m.Class.Name == "java/lang/StrictMath") && m.Original.Holds():
 		return ir.Sqrt, 0
-	case m.IsStatic():
+	case m.IsStatic() && !in.OnHandle():
 		return ir.CallStatic, int32(m.Offset())
-	case op == ir.InvokeSpecial || m.Record.Dispatch == layout.Direct:
+	case in.Op == ir.InvokeSpecial || m.Record.Dispatch == layout.Direct:
 		return ir.CallDirect, int32(m.Offset())
 	case m.Record.Dispatch == layout.Virtual:
 		return ir.CallVirtual, m.Record.TableAt

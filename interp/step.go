@@ -39,6 +39,8 @@ func (a *activation) step(f thread.Frame, in *ir.Instr) error {
 		return a.callNative(f)
 	case ir.Throw, ir.MonitorEnter, ir.MonitorExit:
 		return a.useObject(in.Op, a.ref(f, in.A))
+	case ir.NoteLock, ir.ForgetLock, ir.CheckLocks:
+		return a.listLocks(f, in)
 	case ir.IDiv, ir.IRem, ir.LDiv, ir.LRem:
 		return model.ArithmeticException.With("/ by zero")
 	case ir.FRem:

@@ -130,7 +130,7 @@ func TestInterfaceCallNeedsAFilledEntry(t *testing.T) {
 	table := record[[2]layout.Offset](m)
 	secondaries := mem.Slice[layout.Secondary](m.space.At(class.Record.Secondaries), 2)
 	secondaries[0].Class, secondaries[1] = m.object.Offset(), layout.Secondary{Class: face.Offset(), Table: layout.Offset(mem.Of(table))}
-	m.pool[1] = model.Constant{Method: abstract}
+	m.pool[1] = model.Constant{Class: face, Method: abstract}
 	caller := m.caller(ir.InvokeInterface)
 
 	m.expect(leftAt(caller, 3), caller, slotOf(m.instance(m.object)))

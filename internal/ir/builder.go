@@ -56,6 +56,9 @@ type builder struct {
 	// producer is the index of the instruction that wrote the top entry, if
 	// nothing has been emitted or labelled since. A store redirects its result.
 	producer int
+
+	listsLocks bool // in heldSlot
+	locks      bool // a monitor instruction has been emitted
 }
 
 // maxDeferred bounds the entries that a store must search for the local it overwrites.
@@ -66,29 +69,38 @@ func (b *builder) start(s Signature, maxLocals, maxStack int32) {
 	b.ArgSlots = s.ArgSlots()
 	b.MaxLocals = max(maxLocals, b.ArgSlots)
 	b.Locals = lockSlot
-	if s.Synchronized {
+	if b.listsLocks {
+		b.Locals = heldSlot - layout.SlotSize
+	} else if s.Synchronized {
 		b.Locals -= layout.SlotSize
 	}
 	b.Stack = b.Local(b.MaxLocals)
 	// Past the deepest entry there is room for an appendix, or for a swap's temporary.
 	b.FrameSize = -b.home(int(maxStack))
 	b.emit(Instr{Op: Enter, C: b.FrameSize})
+	if b.listsLocks {
+		b.emit(Instr{Op: Const, Aux: uint8(layout.Ref), A: heldSlot})
+	}
 	if s.Synchronized {
 		if s.Static {
 			b.emit(Instr{Op: LoadMirror, A: lockSlot})
 		} else {
 			b.emit(Instr{Op: Move, A: lockSlot, B: b.Local(0)})
 		}
-		b.emit(Instr{Op: MonitorEnter, A: lockSlot})
+		b.monitor(MonitorEnter, lockSlot)
 	}
 }
 
-// finish adds the handler that unlocks a synchronized method's object.
+// finish adds the handler that unlocks what the frame holds.
 func (b *builder) finish(codeLength int32) *Program {
-	if b.signature.Synchronized {
+	if b.signature.Synchronized || b.listsLocks {
 		b.bci = NoBCI
 		b.Handlers = append(b.Handlers, Handler{End: codeLength, Target: int32(len(b.Code))})
-		b.emit(Instr{Op: MonitorExit, A: lockSlot})
+		if b.listsLocks {
+			b.checkLocks(releasing)
+		} else {
+			b.emit(Instr{Op: MonitorExit, A: lockSlot})
+		}
 		b.emit(Instr{Op: Throw, A: b.Stack})
 	}
 	program := b.Program
@@ -250,8 +262,11 @@ func (b *builder) leave() {
 	if kind == layout.Ref {
 		in.Op = ReturnRef
 	}
+	if b.listsLocks {
+		b.checkLocks(0)
+	}
 	if b.signature.Synchronized {
-		b.emit(Instr{Op: MonitorExit, A: lockSlot})
+		b.monitor(MonitorExit, lockSlot)
 	}
 	b.emit(in)
 }

@@ -45,8 +45,19 @@ var lowerers = sync.Pool{New: func() any { return new(lowerer) }}
 func Lower(source Source) *Program {
 	l := lowerers.Get().(*lowerer)
 	defer lowerers.Put(l)
+	program := l.lower(source, false)
+	if l.locks && !program.pairsLocks(source) {
+		program = l.lower(source, true)
+	}
+	if source.Exact {
+		program.findVariables(source.Signature)
+	}
+	return program
+}
+
+func (l *lowerer) lower(source Source, listsLocks bool) *Program {
 	*l = lowerer{
-		builder: builder{Program: Program{Code: l.Code[:0], BCI: l.BCI[:0]}, stack: l.stack[:0]},
+		builder: builder{Program: Program{Code: l.Code[:0], BCI: l.BCI[:0]}, stack: l.stack[:0], listsLocks: listsLocks},
 		Source:  source,
 		bytes:   source.Method.Bytecode,
 		labels:  append(l.labels[:0], make([]label, len(source.Method.Bytecode)+1)...),
@@ -55,11 +66,7 @@ func Lower(source Source) *Program {
 	l.findTargets()
 	l.lowerBlocks()
 	l.bindTargets()
-	program := l.finish(int32(len(l.bytes)))
-	if source.Exact {
-		program.findVariables(source.Signature)
-	}
-	return program
+	return l.finish(int32(len(l.bytes)))
 }
 
 // Native returns the body of a native method.

@@ -140,3 +140,18 @@ func TestSynchronizedMethodUnlocksOnEveryPath(t *testing.T) {
 		t.Errorf("\n got %s\nwant %s", got, want)
 	}
 }
+
+func TestOnlyUnpairedLocksAreListed(t *testing.T) {
+	for source, want := range map[string]bool{
+		"aload_0, monitorenter, aload_0, monitorexit, return":                            false,
+		"aload_0, monitorenter, return":                                                  true,
+		"aload_0, monitorexit, return":                                                   true,
+		"aload_0, monitorenter, aload_0, arraylength, pop, aload_0, monitorexit, return": true,
+	} {
+		for _, synchronized := range []bool{false, true} {
+			if got := lower(t, Signature{Descriptor: "([I)V", Synchronized: synchronized}, source).ListsLocks(); got != want {
+				t.Errorf("%s, synchronized %v: ListsLocks is %v", source, synchronized, got)
+			}
+		}
+	}
+}

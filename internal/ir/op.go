@@ -161,6 +161,9 @@ const (
 	InstanceOf
 	MonitorEnter
 	MonitorExit
+	NoteLock     // add A to the list of held locks in B; see locks.go
+	ForgetLock   // take A off that list, or throw
+	CheckLocks   // throw unless the list in B has C entries; if Aux, unlock them all first
 	LoadAppendix // link the InvokeLinked that follows, and load its last argument
 	CallNative   // run the native method on this frame's arguments
 
@@ -210,6 +213,7 @@ const (
 	CallStatic   // C is the Offset of the Method
 	CallDirect
 	CallInterface
+	CallChecked // C is the Offset of two more: an interface that the receiver must have, and the Method
 	CallVirtual // C is Method.TableAt
 	Sqrt        // a call of Math.sqrt, whose Java body takes a hundred times as long
 
@@ -254,6 +258,7 @@ var forms = [...]struct{ name, roles string }{
 	ArrayLength: {"ArrayLength", "dr-"}, GetField: {"GetField", "dr-"}, PutField: {"PutField", "vr-"}, GetStatic: {"GetStatic", "d--"},
 	PutStatic: {"PutStatic", "v--"}, New: {"New", "d--"}, NewArray: {"NewArray", "dv-"}, NewMultiArray: {"NewMultiArray", "di-"},
 	CheckCast: {"CheckCast", "-r-"}, InstanceOf: {"InstanceOf", "dr-"}, MonitorEnter: {"MonitorEnter", "r--"}, MonitorExit: {"MonitorExit", "r--"},
+	NoteLock: {"NoteLock", "rr-"}, ForgetLock: {"ForgetLock", "rr-"}, CheckLocks: {"CheckLocks", "-ri"},
 	LoadAppendix: {"LoadAppendix", "d--"}, CallNative: {"CallNative", "d--"},
 	InvokeStatic: {"InvokeStatic", "di-"}, InvokeSpecial: {"InvokeSpecial", "di-"}, InvokeVirtual: {"InvokeVirtual", "di-"}, InvokeInterface: {"InvokeInterface", "di-"},
 	InvokeLinked: {"InvokeLinked", "di-"}, InvokeBasic: {"InvokeBasic", "di-"},
@@ -265,5 +270,5 @@ var forms = [...]struct{ name, roles string }{
 	PutStaticPlain: {"PutStaticPlain", "vii"}, PutStaticVolatile: {"PutStaticVolatile", "vii"}, NewQuick: {"NewQuick", "dii"}, NewArrayQuick: {"NewArrayQuick", "dvi"},
 	CheckCastQuick: {"CheckCastQuick", "-ri"}, InstanceOfQuick: {"InstanceOfQuick", "dri"}, SwitchDense: {"SwitchDense", "vii"}, SwitchSparse: {"SwitchSparse", "vii"},
 	CallStatic: {"CallStatic", "dii"}, CallDirect: {"CallDirect", "dii"}, CallInterface: {"CallInterface", "dii"}, CallVirtual: {"CallVirtual", "dii"},
-	Sqrt: {"Sqrt", "di-"}, Trap: {"Trap", "---"},
+	CallChecked: {"CallChecked", "dii"}, Sqrt: {"Sqrt", "di-"}, Trap: {"Trap", "---"},
 }

@@ -28,7 +28,7 @@ func (p *Program) Arguments(in *Instr, descriptors Descriptors, visit func(slot 
 	descriptor := descriptors(in.Pool)
 	declared := parameterSlots(descriptor)
 	slot, last := in.Receiver(), in.B+layout.SlotSize
-	appendix := in.Op == InvokeLinked && in.C != noAppendix
+	appendix := in.Op == InvokeLinked && in.C&noAppendix == 0
 	switch {
 	case in.Op == CallNative:
 		slot, last = p.ArgSlots*layout.SlotSize, layout.SlotSize

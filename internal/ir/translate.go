@@ -286,9 +286,9 @@ func (l *lowerer) object(op bytecode.Op, operands []byte) {
 	case bytecode.Instanceof:
 		l.produce(Instr{Op: InstanceOf, Pool: pool, B: l.pop(1)}, 1)
 	case bytecode.Monitorenter:
-		l.emit(Instr{Op: MonitorEnter, A: l.pop(1)})
+		l.monitor(MonitorEnter, l.pop(1))
 	case bytecode.Monitorexit:
-		l.emit(Instr{Op: MonitorExit, A: l.pop(1)})
+		l.monitor(MonitorExit, l.pop(1))
 	default:
 		l.invoke(op, pool)
 	}
@@ -328,17 +328,25 @@ func (l *lowerer) invoke(op bytecode.Op, pool uint16) {
 	}
 	l.settleAll() // so that nothing comes between the two instructions
 	l.produce(Instr{Op: LoadAppendix, Pool: pool}, 1)
+	in := Instr{Op: call, Pool: pool}
+	if op != bytecode.Invokedynamic {
+		in.C = onHandle
+	}
 	if slots < maxArgSlots {
-		l.call(Instr{Op: call, Pool: pool}, slots+1, descriptor)
+		slots++
 	} else {
 		l.drop(1)
-		l.call(Instr{Op: call, Pool: pool, C: noAppendix}, slots, descriptor)
+		in.C |= noAppendix
 	}
+	l.call(in, slots, descriptor)
 }
 
 // A method takes at most maxArgSlots. For a site that fills them by itself, the JDK
-// makes an adapter that needs no appendix, and the InvokeLinked has noAppendix as its C.
-const maxArgSlots, noAppendix = 255, 1
+// makes an adapter that needs no appendix, and the InvokeLinked has noAppendix in its C.
+const maxArgSlots, noAppendix, onHandle = 255, 1, 2
+
+// OnHandle reports whether in passes an adapter a MethodHandle or a VarHandle, which must not be null.
+func (in *Instr) OnHandle() bool { return in.Op == InvokeLinked && in.C&onHandle != 0 }
 
 func callDescriptor(file *classfile.File, pool uint16) (descriptor string) {
 	if file.Tag(pool) == classfile.TagInvokeDynamic {

@@ -26,9 +26,9 @@ func (c *Compiler) call(in *ir.Instr) {
 	switch {
 	case in.Op == ir.InvokeStatic:
 		c.checkInitialized(&m.Holder)
-	case in.Op == ir.InvokeLinked:
-	case in.Op == ir.InvokeInterface && m.Dispatch != layout.Interface:
-		c.unlessInstance(c.useObject(in.Receiver()), &m.Holder, c.slow()) // which the verifier does not see to
+	case in.Op == ir.InvokeLinked && !in.OnHandle():
+	case in.Op == ir.InvokeInterface && (m.Dispatch != layout.Interface || m.Holder.Offset != site.Class.Offset):
+		c.unlessInstance(c.useObject(in.Receiver()), &site.Class, c.slow()) // which the verifier does not see to
 	default:
 		c.checkNotNull(in.Receiver())
 	}

@@ -25,7 +25,7 @@ func (c *Compiler) object(in *ir.Instr) {
 		} else {
 			c.giveUp() // its routine has refused
 		}
-	case ir.NewMultiArray:
+	case ir.NewMultiArray, ir.NoteLock, ir.ForgetLock, ir.CheckLocks:
 		c.giveUp()
 	case ir.CheckCast, ir.InstanceOf:
 		c.testType(in)

@@ -66,6 +66,9 @@ func (g *graph) build(log func(string, ...any)) {
 	if f.tangled {
 		giveUp("a loop has two entries")
 	}
+	if f.Program.ListsLocks() {
+		giveUp("its locking is not balanced")
+	}
 	b.scope, b.path = b.newScope(f, 1), path{block: g.newBlock(1), slots: make([]*value, f.slots)}
 	kinds := f.kindsAt(g.entry)
 	for n := range f.live[g.entry].members {

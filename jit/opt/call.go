@@ -20,17 +20,28 @@ func (b *builder) arguments(in *ir.Instr) []*value {
 	return args
 }
 
-func (b *builder) invoke(in *ir.Instr, m frontend.Method) {
+// resolvedMethod is the method that a call has resolved to.
+type resolvedMethod struct {
+	frontend.Method
+	// named is an interface that the receiver must have, if looking the method up does not see to that.
+	named layout.Offset
+}
+
+func (b *builder) invoke(in *ir.Instr, site *frontend.Site) {
+	m := resolvedMethod{Method: site.Method}
+	if in.OnHandle() {
+		b.notNull(b.get(in.Receiver()))
+	}
 	if in.Op == ir.InvokeStatic && !b.initialized(m.Holder) {
 		return
 	}
 	if m.Static {
-		b.callDirect(in, m)
+		b.callDirect(in, m.Method)
 		return
 	}
 	receiver := b.notNull(b.get(in.Receiver()))
-	if in.Op == ir.InvokeInterface && m.Dispatch != layout.Interface {
-		b.check(b.isInstance(receiver, m.Holder.Offset))
+	if in.Op == ir.InvokeInterface && (m.Dispatch != layout.Interface || m.Holder.Offset != site.Class.Offset) {
+		m.named = site.Class.Offset
 	}
 	if in.Op == ir.InvokeSpecial {
 		m.Dispatch = layout.Direct
@@ -45,27 +56,41 @@ const (
 )
 
 // dispatch calls what m selects on a receiver that is not null.
-func (b *builder) dispatch(in *ir.Instr, m frontend.Method, receiver *value) {
+func (b *builder) dispatch(in *ir.Instr, m resolvedMethod, receiver *value) {
 	if b.block == nil {
 		return
 	}
 	if m.Dispatch == layout.Direct {
-		b.callDirect(in, m)
+		b.checkNamed(m, receiver)
+		b.callDirect(in, m.Method)
 		return
 	}
 	if t := b.typeOf(receiver); t.exact {
-		if selected, ok := b.oracle.Select(t.class, m.Offset); ok {
+		if selected, ok := b.selected(t.class, m); ok {
 			b.callDirect(in, selected)
 			return
 		}
 	}
 	if m.Dispatch == layout.Virtual && m.Sole && !m.Abstract {
 		b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.Sole, Record: m.Offset})
-		b.callDirect(in, m)
+		b.checkNamed(m, receiver)
+		b.callDirect(in, m.Method)
 		return
 	}
 	seen, complete := b.receivers(m)
 	b.callByClass(in, m, receiver, seen, complete)
+}
+
+func (b *builder) checkNamed(m resolvedMethod, receiver *value) {
+	if m.named != 0 {
+		b.check(b.isInstance(receiver, m.named))
+	}
+}
+
+// selected returns what a call runs for a receiver of class, unless it throws.
+func (b *builder) selected(class layout.Offset, m resolvedMethod) (frontend.Method, bool) {
+	method, ok := b.oracle.Select(class, m.Offset)
+	return method, ok && (m.named == 0 || b.oracle.IsSubtype(class, m.named))
 }
 
 // receiver is a class that a call has met.
@@ -77,7 +102,7 @@ type receiver struct {
 
 // receivers returns the classes that are worth testing for, commonest first, and
 // whether to guess that there are no others.
-func (b *builder) receivers(m frontend.Method) (seen []receiver, complete bool) {
+func (b *builder) receivers(m resolvedMethod) (seen []receiver, complete bool) {
 	counts := b.scope.counters(b.index)
 	total := max(float64(counts.Count), float64(counts.Second)+float64(counts.Others), 1)
 	shares := [...]float64{1 - (float64(counts.Second)+float64(counts.Others))/total, float64(counts.Second) / total}
@@ -87,7 +112,7 @@ func (b *builder) receivers(m frontend.Method) (seen []receiver, complete bool) 
 		if class == 0 {
 			continue
 		}
-		if selected, ok := b.oracle.Select(class, m.Offset); ok {
+		if selected, ok := b.selected(class, m); ok {
 			seen, sum = append(seen, receiver{class, shares[i], selected}), sum+shares[i]
 		} else {
 			complete = false
@@ -107,10 +132,11 @@ func (b *builder) receivers(m frontend.Method) (seen []receiver, complete bool) 
 	return nil, false
 }
 
-func (b *builder) callByClass(in *ir.Instr, m frontend.Method, object *value, seen []receiver, complete bool) {
+func (b *builder) callByClass(in *ir.Instr, m resolvedMethod, object *value, seen []receiver, complete bool) {
 	class := b.classOf(object)
 	if len(seen) == 0 {
-		b.call(in, b.lookUp(class, m))
+		b.checkNamed(m, object)
+		b.call(in, b.lookUp(class, m.Method))
 		return
 	}
 	first := seen[0]
@@ -187,7 +213,7 @@ func (b *builder) callThroughHandle(in *ir.Instr) {
 			if in.Op != ir.LinkToVirtual {
 				m.Dispatch = layout.Direct
 			}
-			b.dispatch(in, m, first)
+			b.dispatch(in, resolvedMethod{Method: m}, first)
 			return
 		}
 	}

@@ -50,6 +50,7 @@ func (g *graph) findLocalObjects() map[*value][]field {
 			}
 		}
 	}
+	locked := map[*value]bool{}
 	for _, b := range g.blocks {
 		for v := range b.all {
 			for i, arg := range v.args {
@@ -58,7 +59,8 @@ func (g *graph) findLocalObjects() map[*value][]field {
 				case !ok, v.op == opKeepAlive:
 				case arg.op == opBox && (v.op != opLoad || f != fields[0]):
 					delete(local, arg) // it may be shared
-				case v.op == opLock, v.op == opUnlock:
+				case v.op == opLock, v.op == opUnlock && locked[arg]:
+					locked[arg] = true
 				case i > 0 || v.op != opLoad && v.op != opStore:
 					delete(local, arg)
 				case slices.Contains(fields, f):

@@ -122,7 +122,7 @@ func (b *builder) refusal(c *callee, args []*value) string {
 		}
 	}
 	switch frequency := b.block.frequency; {
-	case c.DontInline:
+	case c.DontInline, c.Program.ListsLocks():
 		return "must not be inlined"
 	case b.scope.depth >= maxForcedDepth || b.values > maxValues/2:
 		return "is too deep"

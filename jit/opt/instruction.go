@@ -91,7 +91,7 @@ func (b *builder) resolved(in *ir.Instr, site *frontend.Site) {
 	case ir.InstanceOf:
 		b.instanceOf(b.get(in.B), site.Class.Offset)
 	default:
-		b.invoke(in, site.Method)
+		b.invoke(in, site)
 	}
 }
 

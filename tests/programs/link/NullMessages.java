@@ -1,6 +1,8 @@
 // stress: 20000
 import java.io.InputStream;
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.lang.reflect.InvocationTargetException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -54,6 +56,9 @@ public class NullMessages {
                 case 28 -> (local = given).items.clone();
                 case 29 -> new Cases().next.items[0] = this;
                 case 30 -> { if (pad == 0) given = ring; given.zero(); }
+                case 31 -> { for (MethodHandle h : new MethodHandle[] {MethodHandles.zero(void.class), handle}) h.invokeExact(); }
+                case 32 -> handle.invoke(pad, "");
+                case 33 -> { VarHandle variable = null; variable.compareAndSet(this, 1, 2); }
                 default -> given.items.clone();
             }
         }
@@ -73,7 +78,7 @@ public class NullMessages {
     public static void main(String[] args) throws Exception {
         for (Class<?> c : List.of(Cases.class, withoutNames())) {
             var run = c.getMethod("run", int.class, long.class, c, double[].class, MethodHandle.class);
-            for (int which = 0; which < 32; which++) {
+            for (int which = 0; which < 35; which++) {
                 try {
                     run.invoke(c.getConstructor().newInstance(), which, 1L, null, null, null);
                 } catch (InvocationTargetException e) {

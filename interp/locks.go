@@ -1,0 +1,66 @@
+package interp
+
+import (
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// The list of a frame's locks is a chain of Object[]s.
+const lockedObject, nextLock, lockEntryLength = 0, 1, 2
+
+var errUnpairedLock = model.IllegalMonitorStateException.New()
+
+// listLocks is NoteLock, ForgetLock and CheckLocks.
+func (a *activation) listLocks(f thread.Frame, in *ir.Instr) (err error) {
+	switch {
+	case in.Op == ir.CheckLocks:
+		err = a.checkLocks(f, in)
+	case a.ref(f, in.A) == model.Null: // the monitor instruction that follows throws
+	case in.Op == ir.NoteLock:
+		err = a.noteLock(f, in)
+	default:
+		err = a.forgetLock(f, in)
+	}
+	if err != nil {
+		return err
+	}
+	return a.advance()
+}
+
+func (a *activation) noteLock(f thread.Frame, in *ir.Instr) error {
+	entry, err := a.Heap.NewArray(a.t, a.Space.Known.ArrayOf(layout.Ref), lockEntryLength)
+	if err == nil {
+		entry.SetElement(lockedObject, a.ref(f, in.A))
+		entry.SetElement(nextLock, a.ref(f, in.B))
+		*f.Slot(in.B) = uint64(entry.Narrow())
+	}
+	return err
+}
+
+// forgetLock moves the first entry's object to the entry that it frees.
+func (a *activation) forgetLock(f thread.Frame, in *ir.Instr) error {
+	first := a.ref(f, in.B)
+	for entry := first; entry != model.Null; entry = entry.Element(nextLock) {
+		if entry.Element(lockedObject) == a.ref(f, in.A) {
+			entry.SetElement(lockedObject, first.Element(lockedObject))
+			*f.Slot(in.B) = uint64(first.Element(nextLock).Narrow())
+			return nil
+		}
+	}
+	return errUnpairedLock
+}
+
+func (a *activation) checkLocks(f thread.Frame, in *ir.Instr) error {
+	var count int32
+	for entry := a.t.Hold(a.ref(f, in.B)); entry.Get() != model.Null; entry.Set(entry.Get().Element(nextLock)) {
+		if count++; in.Aux != 0 {
+			_ = a.t.Unlock(entry.Get().Element(lockedObject)) // native code may have done it
+		}
+	}
+	if count != in.C {
+		return errUnpairedLock
+	}
+	return nil
+}
