@@ -192,7 +192,7 @@ func (c *commandLine) chooseProgram() error {
 	switch c.Mode {
 	case ModeJar:
 		if !exists(c.What) {
-			return fmt.Errorf("unable to access jarfile %s", c.What)
+			return fmt.Errorf("Unable to access jarfile %s", c.What) //nolint:staticcheck // java's words, which scripts look for
 		}
 		c.pass("-D" + classPathKey + "=" + c.What)
 	case ModeModule:

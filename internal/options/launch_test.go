@@ -125,7 +125,7 @@ func TestBadCommandLines(t *testing.T) {
 		line, want string
 	}{
 		{nil, "-jar", "-jar must be followed by"},
-		{nil, "-jar absent.jar", "unable to access jarfile absent.jar"},
+		{nil, "-jar absent.jar", "Unable to access jarfile absent.jar"},
 		{nil, "-m", "-m must be followed by"},
 		{nil, "--source 25 -jar a.jar", "cannot be used with"},
 		{nil, "@absent Main", "cannot read the argument file"},
