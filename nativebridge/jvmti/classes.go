@@ -108,7 +108,11 @@ func (c *call) getSourceDebugExtension() status {
 }
 
 func (c *call) getClassModifiers() status {
-	return put(c, 2, c.Get(c.ref(1), "modifiers").Int()|int32(c.class(1).Flags&classfile.AccSuper))
+	modifiers := c.Get(c.ref(1), "modifiers").Int()
+	if c.class(1).Primitive == 0 {
+		modifiers |= classfile.AccSuper // as HotSpot has it, whatever the file says
+	}
+	return put(c, 2, modifiers)
 }
 
 func (c *call) getClassMethods() status {

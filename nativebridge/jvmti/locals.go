@@ -65,7 +65,7 @@ func (c *call) findVariable(s stack, n int32, kind layout.Kind) (v variable, _ s
 		return v, opaqueFrame
 	}
 	p, file, code := f.Body.Program, f.Body.File, &f.Body.Bytecode
-	if n < 0 || n > p.MaxLocals-int32(kind.Slots()) {
+	if n < 0 || n >= p.MaxLocals {
 		return v, invalidSlot
 	}
 	v = variable{stack: s, frame: f, depth: c.int(2), slot: p.Local(n)}
