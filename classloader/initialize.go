@@ -48,18 +48,19 @@ func awaitTurn(t *thread.Thread, c *model.Class) model.State {
 	for {
 		c.Init.Lock()
 		state := c.State()
-		switch state {
-		case model.Linked:
+		announcer := c.Init.Announcer.Load()
+		waits := state == model.Initializing || state == model.Linked && announcer != 0 && announcer != t.Context.ID
+		if waits {
+			c.Init.Waiters = append(c.Init.Waiters, t)
+		} else if state == model.Linked {
 			c.SetState(model.Initializing)
 			c.Record.Initializer.Store(t.Context.ID)
-		case model.Initializing:
-			c.Init.Waiters = append(c.Init.Waiters, t)
 		}
 		c.Init.Unlock()
-		if state != model.Initializing {
+		if !waits {
 			return state
 		}
-		t.Await(func() bool { return c.State() != model.Initializing })
+		t.Await(func() bool { return c.State() != state || c.Init.Announcer.Load() != announcer })
 	}
 }
 
@@ -68,6 +69,11 @@ func conclude(c *model.Class, state model.State, initializer uint32) {
 	defer c.Init.Unlock()
 	c.SetState(state)
 	c.Record.Initializer.Store(initializer)
+	wakeWaiters(c)
+}
+
+// wakeWaiters needs c.Init.
+func wakeWaiters(c *model.Class) {
 	for _, waiter := range c.Init.Waiters {
 		waiter.Signal()
 	}

@@ -33,17 +33,23 @@ func (r *Registry) Link(t *thread.Thread, c *model.Class) error {
 		r.Java.Revalidate(t)
 	}
 	c.Init.Lock()
-	first := c.State() == model.Loaded
+	first, agents := c.State() == model.Loaded, r.Agents
 	if first {
 		if file != written && c.File == written { // a redefinition meanwhile has been verified too
 			c.File = file
 		}
 		c.Pool = model.NewPool(c, c.File)
-		c.SetState(model.Linked)
+		if c.SetState(model.Linked); agents != nil {
+			c.Init.Announcer.Store(t.Context.ID)
+		}
 	}
 	c.Init.Unlock()
-	if first && r.Agents != nil {
-		r.Agents.Prepared(t, c)
+	if first && agents != nil {
+		agents.Prepared(t, c)
+		c.Init.Lock()
+		defer c.Init.Unlock()
+		c.Init.Announcer.Store(0)
+		wakeWaiters(c)
 	}
 	return nil
 }

@@ -44,7 +44,7 @@ type Agents interface {
 	// The original, if it gives one, is passed on to Loaded.
 	Transform(t *thread.Thread, d Definition) (_ Definition, original []byte)
 	Loaded(t *thread.Thread, c *model.Class, original []byte)
-	// Prepared says that c is linked, and that none of its code has run on t.
+	// Prepared says that c is linked, and that none of its code has run.
 	Prepared(t *thread.Thread, c *model.Class)
 }
 

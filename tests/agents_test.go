@@ -34,6 +34,10 @@ func TestNativeAgent(t *testing.T) {
 		sameInEveryMode(t, slices.Concat(with, words("-Dwarm=1000", "Debugging")), 200,
 			mode{"optimized", words("-Xjit:count=2,optlevel=hot,check,limit={Subject*}")})
 	})
+	t.Run("storm", func(t *testing.T) {
+		t.Parallel()
+		troupe(t).run(t, invocation{args: slices.Concat(with, words("Storm"))}).expect(t, 0, "0 wrong, 0 lost")
+	})
 	t.Run("only what is touched is deoptimized", func(t *testing.T) {
 		t.Parallel()
 		got := troupe(t).run(t, invocation{args: slices.Concat(words("-Xjit:verbose,limit={SubjectWork*}"), with, words("Compiled"))})
@@ -61,6 +65,7 @@ func TestNativeAgent(t *testing.T) {
 		} {
 			troupe(t).run(t, invocation{args: words(flag, "-version")}).expect(t, 1, message)
 		}
+		troupe(t).run(t, invocation{args: words("-agentlib:jdwp=help")}).expect(t, 0, "Java Debugger JDWP Agent Library")
 	})
 }
 

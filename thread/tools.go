@@ -26,7 +26,11 @@ const (
 func (t *Thread) Attention() Attention { return Attention(t.attention.Load()) }
 
 // SetAttention takes effect when t leaves the safepoint that it is at.
-func (t *Thread) SetAttention(a Attention) { t.attention.Store(uint32(a)) }
+func (t *Thread) SetAttention(a Attention) {
+	if t.attention.Store(uint32(a)); a != Unwatched {
+		t.RaisePoll() // it may be in C, on its way back to compiled code
+	}
+}
 
 // SetSuspended denies t VM access, or allows it again. A thread that has it stops at its next poll.
 func (t *Thread) SetSuspended(suspended bool) {

@@ -86,6 +86,7 @@ func (e *Embedded) shutDown(ctx context.Context) error {
 		// With no heap left the hooks cannot run.
 		_, _ = e.vm.Classes.CallStatic(t, "java/lang/Shutdown", "shutdown", "()V")
 		t.Catch()
+		e.vm.agents.Exit(t)
 		return nil
 	})
 	if errors.Is(err, ErrEnded) || errors.Is(err, ErrNoThread) {

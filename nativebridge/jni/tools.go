@@ -85,7 +85,12 @@ func (e *Env) Serve(f *gate.Frame, work, finish func()) {
 }
 
 // NewLocal returns a local reference to object, which is 0 for null.
-func (e *Env) NewLocal(object model.Ref) model.Handle { return e.newLocal(object) }
+func (e *Env) NewLocal(object model.Ref) model.Handle {
+	if e.checker != nil {
+		e.checker.allowLocals(1) // the caller cannot know how many it will get
+	}
+	return e.newLocal(object)
+}
 
 // CallOut calls a C function as if it were a native method. The handles that args makes
 // are its first local references. It sees no pending exception, and any that it leaves is dropped.

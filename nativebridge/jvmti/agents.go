@@ -44,9 +44,9 @@ type Config struct {
 type Agents struct {
 	Config
 	phase     atomic.Uint32
+	exiting   atomic.Bool
 	libraries []mem.Addr // of the agents on the command line
 
-	opening   sync.Mutex
 	functions []function
 	entries   *gate.Table
 	table     mem.Addr
@@ -175,15 +175,13 @@ func (a *Agents) Live(t *thread.Thread) error {
 
 // Exit tells agents that t is about to end the VM.
 func (a *Agents) Exit(t *thread.Thread) {
-	if a.now() != live || a.envs.Load() == nil && a.libraries == nil {
+	if a.now() != live || a.envs.Load() == nil && a.libraries == nil || a.exiting.Swap(true) {
 		return
 	}
 	a.post(t, threadEnd)
 	a.flush(t)
 	a.post(t, vmDeath)
-	if !a.phase.CompareAndSwap(uint32(live), uint32(dead)) {
-		return
-	}
+	a.phase.Store(uint32(dead))
 	for _, library := range a.libraries {
 		if entry := a.JNI.Libraries().Lookup(library, "Agent_OnUnload"); entry != 0 {
 			a.JNI.CallOut(t, entry, func() []uintptr { return []uintptr{uintptr(a.JNI.JavaVM())} })

@@ -95,6 +95,14 @@ func (c *call) getLineNumberTable() status {
 	return putList(c, 2, entries)
 }
 
+// namesVariables asks the whole file, since a method that has no variables has no table either.
+func namesVariables(file *classfile.File) bool {
+	return slices.ContainsFunc(file.Methods, func(m classfile.Member) bool {
+		code, found := file.Code(&m)
+		return found && file.CodeAttribute(&code, "LocalVariableTable") != nil
+	})
+}
+
 func (c *call) getLocalVariableTable() status {
 	type entry struct {
 		start                    int64
@@ -103,8 +111,11 @@ func (c *call) getLocalVariableTable() status {
 		slot                     int32
 	}
 	file, code := c.code()
-	if code.Bytecode == nil || file.CodeAttribute(code, "LocalVariableTable") == nil {
+	if !namesVariables(file) {
 		return absentInformation
+	}
+	if code.Bytecode == nil {
+		return putList[entry](c, 2, nil)
 	}
 	var entries []entry
 	generics := file.LocalVariableTypes(code)

@@ -96,7 +96,7 @@ func locationsIn(code *model.Compiled) (locations []codeLocation) {
 
 // compiledEvent returns what sends CompiledMethodLoad to one environment.
 func (a *Agents) compiledEvent(code *model.Compiled) func(*thread.Thread, *env) {
-	id, region, locations := a.idOf(a.methodOf(code.Body)), code.Code, locationsIn(code)
+	id, region, locations := a.idOf(code.Body.Method), code.Code, locationsIn(code)
 	return func(t *thread.Thread, e *env) {
 		table := allocate(len(locations) * mem.SizeOf[codeLocation]())
 		defer gate.Free(table)
@@ -118,7 +118,7 @@ func (a *Agents) codeChanged(code *model.Compiled, installed bool) {
 			}
 		})
 	case !installed && a.wants(compiledMethodUnload):
-		id := a.idOf(a.methodOf(code.Body))
+		id := a.idOf(code.Body.Method)
 		a.later(func(t *thread.Thread) { a.post(t, compiledMethodUnload, word(id), word(code.Code.Start)) })
 	}
 }

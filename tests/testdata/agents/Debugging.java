@@ -63,6 +63,8 @@ class Subject {
     }
 }
 
+class SubjectLate { static void run() { Subject.arrived = true; } }
+
 /** What a debugger does, to code that has become hot. */
 public class Debugging extends Tool {
     static final int WARM = Integer.getInteger("warm", 30_000);
@@ -88,6 +90,7 @@ public class Debugging extends Tool {
         running();
         virtualThreads();
         suspendedContender();
+        prepare();
         obsolete();
     }
 
@@ -212,6 +215,20 @@ public class Debugging extends Tool {
         threads[1].join();
         synchronized (lock) { suspend(threads[0], false); }
         threads[0].join();
+    }
+
+    /** No thread runs a class while a debugger is being told of it. */
+    static void prepare() throws Exception {
+        Subject.arrived = false;
+        enable(PREPARE, true, null);
+        Thread first = Thread.ofPlatform().start(() -> SubjectLate.run());
+        awaitSuspended(first);
+        enable(PREPARE, false, null);
+        Thread second = Thread.ofPlatform().start(() -> SubjectLate.run());
+        second.join(50);
+        say("ran early " + Subject.arrived);
+        suspend(first, false);
+        second.join();
     }
 
     static void obsolete() throws Exception {

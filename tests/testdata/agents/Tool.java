@@ -2,7 +2,7 @@ import java.lang.reflect.*;
 
 /** JVMTI, as agent.c passes it on. A method that returns an int gives the jvmtiError. */
 public class Tool {
-    static final int EXCEPTION = 58, CATCH = 59, STEP = 60, FRAME_POP = 61, BREAKPOINT = 62, ACCESS = 63, MODIFICATION = 64, ENTRY = 65, EXIT = 66,
+    static final int PREPARE = 56, EXCEPTION = 58, CATCH = 59, STEP = 60, FRAME_POP = 61, BREAKPOINT = 62, ACCESS = 63, MODIFICATION = 64, ENTRY = 65, EXIT = 66,
         COMPILED = 68, WAIT = 73, WAITED = 74, CONTENDING = 75, CONTENDED = 76, FREE = 83, VIRTUAL_START = 87, VIRTUAL_END = 88;
 
     /** Events are printed if they concern a class whose name starts with Subject. */

@@ -66,6 +66,7 @@ static void on_contending(jvmtiEnv *ti, JNIEnv *env, jthread t, jobject o) { mon
 static void on_contended(jvmtiEnv *ti, JNIEnv *env, jthread t, jobject o) { monitor_event(env, o, "contended", 0); }
 static void on_virtual_start(jvmtiEnv *ti, JNIEnv *env, jthread t) { SAY("virtual thread %s starts", thread_name(t)); }
 static void on_virtual_end(jvmtiEnv *ti, JNIEnv *env, jthread t) { SAY("virtual thread %s ends", thread_name(t)); }
+static void on_prepare(jvmtiEnv *ti, JNIEnv *env, jthread t, jclass c) { if (is_subject(signature_of(c))) T(SuspendThread, t); }
 static void on_free(jvmtiEnv *ti, jlong tag) { counts[JVMTI_EVENT_OBJECT_FREE] += tag; }
 static void on_compiled(jvmtiEnv *ti, jmethodID m, jint size, const void *code, jint length, const jvmtiAddrLocationMap *map, const void *info) {
     if (size > 0 && code && ours(m)) counts[JVMTI_EVENT_COMPILED_METHOD_LOAD]++;
@@ -82,7 +83,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
         .SingleStep = on_step, .MethodEntry = on_entry, .MethodExit = on_exit_, .FramePop = on_pop, .Exception = on_throw, .ExceptionCatch = on_catch,
         .Breakpoint = on_breakpoint, .FieldAccess = on_access, .FieldModification = on_write, .MonitorWait = on_wait, .MonitorWaited = on_waited,
         .MonitorContendedEnter = on_contending, .MonitorContendedEntered = on_contended, .VirtualThreadStart = on_virtual_start,
-        .VirtualThreadEnd = on_virtual_end, .ObjectFree = on_free, .CompiledMethodLoad = on_compiled};
+        .VirtualThreadEnd = on_virtual_end, .ClassPrepare = on_prepare, .ObjectFree = on_free, .CompiledMethodLoad = on_compiled};
     T(SetEventCallbacks, &callbacks, sizeof callbacks);
     return 0;
 }

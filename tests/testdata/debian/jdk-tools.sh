@@ -10,4 +10,4 @@ jarsigner -verify app.jar | grep verified
 jdeps --print-module-deps app.jar
 jdeprscan app.jar
 jimage list --include '**/java/lang/Object.class' "$JAVA_HOME/lib/modules" | tail -1
-echo 'System.out.println(Stream.of(3, 1, 2).sorted().toList())' | jshell --execution local -J-Djava.util.prefs.userRoot=. -
+echo 'System.out.println(Stream.of(3, 1, 2).sorted().toList())' | jshell -J-Djava.util.prefs.userRoot=. -

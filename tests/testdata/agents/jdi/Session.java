@@ -21,7 +21,7 @@ public class Session {
     static void show(String what) throws Exception {
         StackFrame frame = thread.frame(0);
         var names = new TreeSet<String>();
-        for (LocalVariable v : frame.visibleVariables()) names.add(v.name() + (v.typeName().equals("int") && thread.isVirtual() ? "=" + frame.getValue(v) : ""));
+        if (frame.location().lineNumber() > 0) for (LocalVariable v : frame.visibleVariables()) names.add(v.name() + (v.typeName().equals("int") && thread.isVirtual() ? "=" + frame.getValue(v) : ""));
         System.out.println(what + ": " + thread.name() + " in " + frame.location().method().name() + ":" + frame.location().lineNumber() + " " + names);
     }
 
