@@ -11,9 +11,10 @@ import (
 // been seen to run. Every other exception is left to the runtime.
 
 // catches reports whether the instruction at index may jump to h. A handler
-// behind it could close a cycle that has no poll.
+// earlier in the bytecode could close a cycle that has no poll.
 func (f *flow) catches(h ir.Handler, index int32) bool {
-	return f.handles && h.Covers(f.Program.BCI[index]) && h.Target > index && f.counters(h.Target).Count > 0
+	from, to := f.Program.BCI[index], f.Program.BCI[h.Target]
+	return f.handles && h.Covers(from) && (to > from || to == ir.NoBCI) && f.counters(h.Target).Count > 0
 }
 
 // successors is the program's, with the handlers that a throw here, or in a callee, may jump to.
