@@ -65,6 +65,7 @@ type Compiler struct {
 	valid    map[*model.Compiled][]frontend.Assumption // with those that may cease to hold
 	inFlight []*oracle                                 // of the optimizer's compilations
 
+	server    *delegate // nil unless a server optimizes
 	submit    func(Task)
 	discarded graveyard
 	histories map[*model.Body]*history
@@ -101,7 +102,10 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 }
 
 // forget frees the code of classes that are being unloaded.
-func (c *Compiler) forget(model.Unloading) {
+func (c *Compiler) forget(u model.Unloading) {
+	if c.server != nil {
+		c.server.unloading(u.Classes)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.forgetReceivers()
@@ -123,6 +127,7 @@ func (c *Compiler) announce(code *model.Compiled, installed bool) {
 
 // Close frees all compiled code. No thread may run it any more.
 func (c *Compiler) Close() error {
+	c.Disconnect()
 	if c.perfMap != nil {
 		return errors.Join(c.perfMap.Close(), c.cache.Close())
 	}

@@ -22,7 +22,9 @@ type oracle struct {
 	held    map[*model.Class]bool
 	// met holds an Inlined assumption for each body that the optimizer has been given.
 	met       []frontend.Assumption
-	cancelled bool // set with the world stopped
+	cancelled bool            // set with the world stopped
+	answering bool            // access is held for many answers
+	receivers []layout.Offset // the classes in the profiles that it has given
 }
 
 func newOracle(c *Compiler, t *thread.Thread, root *model.Body) *oracle {
@@ -32,6 +34,9 @@ func newOracle(c *Compiler, t *thread.Thread, root *model.Body) *oracle {
 // access begins an answer, with "defer o.access()()". It ends a compilation that has
 // been cancelled, since the bodies that it has met may be gone.
 func (o *oracle) access() (release func()) {
+	if o.answering {
+		return func() {}
+	}
 	if o.t.AcquireAccess(); o.cancelled {
 		o.t.ReleaseAccess()
 		panic(errOutdated)
@@ -119,6 +124,7 @@ func (o *oracle) screen(counters *layout.Counters) {
 		}
 		if c := o.space.ClassAt(offset); o.mayRelyOn(c) {
 			o.hold(c)
+			o.receivers = append(o.receivers, offset)
 		} else {
 			counters.Classes[n], counters.Others = 0, max(counters.Others, counters.Count/2)
 		}

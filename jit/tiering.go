@@ -15,6 +15,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/jit/frontend"
 	"github.com/troupe-vm/troupe/jit/opt"
+	"github.com/troupe-vm/troupe/jit/remote"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -46,6 +47,8 @@ type attempt struct {
 	// notBefore is the count at the entry that the next compilation waits for, so
 	// that the profile can catch up with a wrong guess.
 	notBefore uint32
+	// spent names the code that a server has given, which it is not to give again.
+	spent [][]byte
 }
 
 // Task is a compilation that is waiting for the compiler actor.
@@ -140,7 +143,8 @@ func (c *Compiler) Optimize(t *thread.Thread, task Task) {
 	ordinal, selected := c.nextOrdinal()
 	request := opt.Request{Request: frontend.Request{Body: c.vm.describeBody(task.body), Target: c.vm.target()}, Entry: task.entry, Check: c.options.Check}
 	request.DeoptPeriod = c.options.Deopt
-	o := newOracle(c, t, task.body)
+	_, earlier := c.attemptAt(task.body, task.entry)
+	o, spent := newOracle(c, t, task.body), earlier.spent
 	if selected {
 		c.inFlight = append(c.inFlight, o)
 	}
@@ -155,14 +159,14 @@ func (c *Compiler) Optimize(t *thread.Thread, task Task) {
 		request.Decisions = c.log
 	}
 	start := time.Now()
-	var code *frontend.Code
-	var err error
-	t.Blocking(func() { code, err = opt.Compile(o, &request) })
+	var done outcome
+	t.Blocking(func() { done = c.runOptimizer(o, &request, spent) })
+	err := done.err
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var compiled *model.Compiled
-	if c.inFlight = slices.DeleteFunc(c.inFlight, func(other *oracle) bool { return other == o }); o.cancelled {
+	if c.inFlight = slices.DeleteFunc(c.inFlight, func(other *oracle) bool { return other == o }); o.cancelled || errors.Is(err, remote.ErrInterrupted) {
 		c.cancel(task)
 		return
 	}
@@ -170,9 +174,12 @@ func (c *Compiler) Optimize(t *thread.Thread, task Task) {
 		err = errOutdated
 	}
 	if err == nil {
-		compiled, err = c.installOptimized(o, task, code)
+		compiled, err = c.installOptimized(o, task, done.Code)
 	}
 	h, a := c.attemptAt(task.body, task.entry)
+	if done.ID != nil {
+		a.spent = append(a.spent, done.ID)
+	}
 	if a.queued, a.code = false, compiled; err != nil {
 		c.retryLater(task.body, h, a)
 		h.declined = h.declined || errors.Is(err, opt.ErrTooCostly)
@@ -181,7 +188,8 @@ func (c *Compiler) Optimize(t *thread.Thread, task Task) {
 	case err != nil && (c.options.Verbose || !errors.Is(err, opt.ErrDeclined) && !errors.Is(err, errOutdated) && !errors.Is(err, errFull)):
 		fmt.Fprintf(c.log, "jit: %d %s is not optimized: %v\n", ordinal, task, err)
 	case c.options.Verbose:
-		fmt.Fprintf(c.log, "jit: %d %s optimized: %d bytes at %#x in %d us\n", ordinal, task, compiled.Code.Size, compiled.Code.Start, time.Since(start).Microseconds())
+		fmt.Fprintf(c.log, "jit: %d %s optimized: %d bytes at %#x in %d us%s\n",
+			ordinal, task, compiled.Code.Size, compiled.Code.Start, time.Since(start).Microseconds(), done.origin())
 	}
 	if err == nil && request.Dump != nil {
 		fmt.Fprint(c.log, disassemble(compiled.Code))

@@ -87,6 +87,11 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 		}
 		compiler.UseResolver(vm.Engine)
 		vm.Engine.Compiler, vm.Redefiner.Compiler, vm.compiler = compiler, compiler, compiler
+		if o.JITServer.Used || o.JITServer.Required {
+			if err := compiler.UseServer(o.JITServer, func(cause error) { vm.conclude(1, cause) }); err != nil {
+				return nil, err
+			}
+		}
 		vm.startCompiler(compiler)
 	}
 	if vm.bridge, err = jni.New(&vm.VM); err != nil {
@@ -151,6 +156,9 @@ func (vm *machine) conclude(status int, failure error) {
 	vm.end.Do(func() {
 		if vm.status, vm.failure = status, failure; vm.embedded != nil {
 			vm.embedded.end()
+		}
+		if vm.compiler != nil {
+			vm.compiler.Disconnect()
 		}
 		close(vm.ended)
 	})

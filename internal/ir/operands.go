@@ -31,6 +31,11 @@ func (op Op) FallsThrough() bool { return op < Goto || op > Throw }
 // Calls reports whether op passes arguments that lie above slot B.
 func (op Op) Calls() bool { return op >= InvokeStatic && op <= LinkToNative }
 
+// HasSite reports whether op refers to something that must be resolved.
+func (op Op) HasSite() bool {
+	return op == LoadConstant || op == LoadMirror || op >= GetField && op <= InstanceOf || op == LoadAppendix || op >= InvokeStatic && op <= InvokeLinked
+}
+
 // Defines reports whether op writes slot A.
 func (op Op) Defines() bool { return Role(forms[op].roles[0]) == Defines }
 

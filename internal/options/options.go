@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Options are the settings of one VM. Sizes are in bytes.
@@ -57,9 +58,10 @@ type Options struct {
 	ShowHiddenFrames    bool
 	MaxTraceDepth       int // the most frames in a stack trace; always positive
 
-	Spinning Spinning
-	JIT      JIT
-	Log      Log
+	Spinning  Spinning
+	JIT       JIT
+	JITServer JITServer
+	Log       Log
 
 	ram           ramShares
 	ignoreUnknown bool
@@ -81,6 +83,7 @@ func Default() *Options {
 		HelpfulNullMessages: true,
 		MaxTraceDepth:       1024,
 		JIT:                 JIT{Count: -1, Last: -1},
+		JITServer:           JITServer{Timeout: 10 * time.Second},
 		ram:                 ramShares{maxPercent: 25, smallPercent: 50},
 	}
 }

@@ -90,14 +90,14 @@ func (o *Options) finishStack() error {
 
 // setMaxHeap refuses 0, which would otherwise pass for "not given".
 func (o *Options) setMaxHeap(value string) (err error) {
-	if o.MaxHeap, err = parseSize(value); err == nil && o.MaxHeap == 0 {
+	if o.MaxHeap, err = ParseSize(value); err == nil && o.MaxHeap == 0 {
 		return errors.New("the heap cannot be empty")
 	}
 	return err
 }
 
 func (o *Options) setStackKilobytes(value string) error {
-	kilobytes, err := parseSize(value)
+	kilobytes, err := ParseSize(value)
 	o.StackSize = min(kilobytes, largestStack) << 10 // too large either way, but without overflow
 	return err
 }

@@ -17,6 +17,7 @@ func sections() []section {
 		{"Information", HelpStandard, honoured, informationFlags()},
 		{"Memory and processors", HelpExtra, honoured, resourceFlags()},
 		{"Compiler", HelpExtra, honoured, compilerFlags()},
+		{"JIT server", HelpExtra, honoured, jitServerFlags()},
 		{"Behaviour", HelpExtra, honoured, behaviourFlags()},
 		{"Logs and checks", HelpExtra, honoured, diagnosticFlags()},
 		{"Accepted without effect", HelpNone, accepted, acceptedFlags()},
@@ -157,7 +158,7 @@ func resourceFlags() []flag {
 			sizeOf(func(o *Options) *int64 { return &o.MaxMetaspace })),
 		vmFlag("-XX:MaxDirectMemorySize=<size>", "the most memory for direct buffers; by default as much as the heap",
 			func(o *Options, value string) error {
-				size, err := parseSize(value)
+				size, err := ParseSize(value)
 				o.define("sun.nio.MaxDirectMemorySize", strconv.FormatInt(size, 10))
 				return err
 			}),

@@ -30,7 +30,7 @@ func switchOf(field func(o *Options) *bool) setter {
 
 func sizeOf(field func(o *Options) *int64) setter {
 	return func(o *Options, value string) (err error) {
-		*field(o), err = parseSize(value)
+		*field(o), err = ParseSize(value)
 		return err
 	}
 }
@@ -57,8 +57,8 @@ func choice(store func(o *Options, word string), words ...string) setter {
 	}
 }
 
-// parseSize reads a decimal or 0x number with an optional k, m, g or t.
-func parseSize(text string) (int64, error) {
+// ParseSize reads a decimal or 0x number with an optional k, m, g or t.
+func ParseSize(text string) (int64, error) {
 	digits, shift := strings.ToLower(text), 0
 	if last := len(digits) - 1; last > 0 {
 		if unit := strings.IndexByte("kmgt", digits[last]); unit >= 0 {

@@ -82,7 +82,7 @@ func (b *builder) calleeFor(m *frontend.Method) (c *callee, refusal string) {
 	switch {
 	case !ok:
 		return nil, "has never run"
-	case len(body.Program.Code) > 4*hotSize:
+	case len(body.Program.Code) > 4*hotSize || body.Program.FrameSize > mostSlots*layout.SlotSize:
 		return nil, "is huge"
 	}
 	b.callees[m.Offset] = &callee{Body: body, Details: b.oracle.Details(body.ID), size: SizeOf(body.Program)}

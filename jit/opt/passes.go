@@ -73,6 +73,9 @@ func giveUp(why string) { panic(declined(why)) }
 // MaxInstructions is the size of the largest body that is optimized.
 const MaxInstructions = 6000
 
+// mostSlots is the size of the largest frame.
+const mostSlots = 1000
+
 // Compile optimizes one body. Whatever goes wrong, it returns an error that names the pass.
 func Compile(oracle frontend.Oracle, r *Request) (code *frontend.Code, err error) {
 	stage := "build"
@@ -87,7 +90,6 @@ func Compile(oracle frontend.Oracle, r *Request) (code *frontend.Code, err error
 			err = fmt.Errorf("in pass %q: %v\n%s", stage, reason, debug.Stack())
 		}
 	}()
-	const mostSlots = 1000
 	if p := r.Body.Program; len(p.Code) > MaxInstructions || p.FrameSize > mostSlots*layout.SlotSize {
 		giveUp("it is too large")
 	}

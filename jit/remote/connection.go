@@ -1,0 +1,123 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"runtime"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/status"
+
+	"github.com/troupe-vm/troupe/jit/remote/protocol"
+)
+
+var errTimeout = errors.New("it has not answered in time")
+
+// connection is one stream to one server.
+type connection struct {
+	address, identity string
+	cached            bool // the server looks in its cache first
+	sequence          uint64
+
+	timeout time.Duration
+	stream  protocol.JITServer_ConnectClient
+	inbox   chan *protocol.ServerMessage
+	ended   context.Context
+	end     context.CancelCauseFunc
+}
+
+func (c *Client) dial(address string) (made *connection, err error) {
+	n := &connection{address: address, timeout: c.options.Timeout, inbox: make(chan *protocol.ServerMessage)}
+	n.ended, n.end = context.WithCancelCause(c.closed)
+	defer func() {
+		if err != nil {
+			n.close()
+			err = fmt.Errorf("%s: %w", address, err)
+		}
+	}()
+	security := insecure.NewCredentials()
+	if c.tls != nil {
+		host, _, _ := net.SplitHostPort(address)
+		security = credentials.NewTLS(protocol.TrustingSelfSigned(c.tls, host))
+	}
+	// A fixed window spares both ends the pings that would size it.
+	const window = 4 << 20
+	channel, err := grpc.Dial("passthrough:///"+address, grpc.WithTransportCredentials(security), grpc.WithNoProxy(),
+		grpc.WithInitialWindowSize(window), grpc.WithInitialConnWindowSize(window),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(protocol.MaxMessageSize), grpc.MaxCallSendMsgSize(protocol.MaxMessageSize)))
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(n.ended, func() { _ = channel.Close() })
+	watchdog := n.watch()
+	n.stream, err = protocol.NewJITServerClient(channel).Connect(n.ended)
+	if watchdog.Stop(); err != nil {
+		n.endWith(err)
+		return nil, context.Cause(n.ended)
+	}
+	go n.read()
+	hello := &protocol.Hello{Build: protocol.Build(), Architecture: runtime.GOARCH, Cache: protocol.WishOf(c.options.Cache)}
+	reply, err := n.exchange(context.Background(), &protocol.ClientMessage{Body: &protocol.ClientMessage_Hello{Hello: hello}})
+	if err != nil {
+		return nil, err
+	}
+	if reply.GetWelcome() == nil {
+		return nil, errors.New("it is no JIT server")
+	}
+	n.identity, n.cached = reply.GetWelcome().GetIdentity(), reply.GetWelcome().GetCache()
+	return n, nil
+}
+
+func (n *connection) close() { n.end(net.ErrClosed) }
+
+func (n *connection) endWith(err error) { n.end(errors.New(status.Convert(err).Message())) }
+
+// watch ends the connection unless it is stopped in time.
+func (n *connection) watch() *time.Timer {
+	return time.AfterFunc(n.timeout, func() { n.end(errTimeout) })
+}
+
+func (n *connection) read() {
+	for {
+		message, err := n.stream.Recv()
+		if err != nil {
+			n.endWith(err)
+			return
+		}
+		select {
+		case n.inbox <- message:
+		case <-n.ended.Done():
+			return
+		}
+	}
+}
+
+// send leaves it to read to find out why a stream has broken.
+func (n *connection) send(message *protocol.ClientMessage) {
+	defer n.watch().Stop()
+	message.Sequence = n.sequence
+	_ = n.stream.Send(message)
+}
+
+// exchange sends a message and waits for the reply, unless ctx ends first.
+func (n *connection) exchange(ctx context.Context, message *protocol.ClientMessage) (*protocol.ServerMessage, error) {
+	n.send(message)
+	defer n.watch().Stop()
+	for {
+		select {
+		case reply := <-n.inbox:
+			if reply.GetSequence() == n.sequence {
+				return reply, nil
+			}
+		case <-ctx.Done():
+			return nil, ErrInterrupted
+		case <-n.ended.Done():
+			return nil, context.Cause(n.ended)
+		}
+	}
+}

@@ -1,0 +1,86 @@
+// Package protocol has the messages of a JIT server, and what both ends must agree on.
+package protocol
+
+//go:generate protoc --go_out=. --go_opt=paths=source_relative --go-grpc_out=. --go-grpc_opt=paths=source_relative jitserver.proto
+
+import (
+	"fmt"
+	"runtime/debug"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/jit/abi"
+	"github.com/troupe-vm/troupe/jit/transcript"
+)
+
+// MaxMessageSize is in bytes. The largest methods need about a tenth of it.
+const MaxMessageSize = 16 << 20
+
+// Build names the source that this program was made from, as far as Go has recorded it.
+func Build() string {
+	version := "unknown"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append(info.Deps, &info.Main) {
+			if module.Path == "github.com/troupe-vm/troupe" && module.Replace == nil && module.Version != "" && module.Version != "(devel)" {
+				version = module.Version
+			}
+		}
+	}
+	return fmt.Sprintf("%s/%d.%d.%d", version, layout.ContextSize, layout.ClassVirtualTable, abi.StubCount)
+}
+
+// WishOf converts an option.
+func WishOf(choice options.Choice) Wish {
+	return [...]Wish{options.Unsaid: Wish_INDIFFERENT, options.Yes: Wish_WANTED, options.No: Wish_REFUSED}[choice]
+}
+
+func convert[To, From ~uint32 | ~uint64](from []From) []To {
+	to := make([]To, len(from))
+	for i, v := range from {
+		to[i] = To(v)
+	}
+	return to
+}
+
+// NewRequest returns one with no facts yet.
+func NewRequest(c transcript.Changes) *Request {
+	return &Request{UnloadedOrRedefined: c.Forget, InitializedClasses: convert[uint32](c.Initialized), OverriddenMethods: convert[uint32](c.Overridden)}
+}
+
+// Changes undoes NewRequest.
+func (r *Request) Changes() transcript.Changes {
+	return transcript.Changes{
+		Forget:      r.GetUnloadedOrRedefined(),
+		Initialized: convert[layout.Offset](r.GetInitializedClasses()), Overridden: convert[layout.Offset](r.GetOverriddenMethods()),
+	}
+}
+
+// NewQuestion converts q for sending.
+func NewQuestion(q transcript.Question) *Question {
+	return &Question{Topic: uint32(q.Topic), Subject: uint64(q.Subject), Other: uint64(q.Other), Number: q.Number, Text: []byte(q.Text)}
+}
+
+// Plain undoes NewQuestion.
+func (q *Question) Plain() transcript.Question {
+	return transcript.Question{
+		Topic: transcript.Topic(q.GetTopic()), Subject: transcript.Symbol(q.GetSubject()), Other: transcript.Symbol(q.GetOther()),
+		Number: q.GetNumber(), Text: string(q.GetText()),
+	}
+}
+
+// NewFacts converts facts for sending.
+func NewFacts(facts []transcript.Fact) []*Fact {
+	converted := make([]*Fact, len(facts))
+	for i, f := range facts {
+		converted[i] = &Fact{Question: NewQuestion(f.Question), Symbols: convert[uint64](f.Symbols), Data: f.Data, Hints: f.Hints, Lasting: f.Lasting}
+	}
+	return converted
+}
+
+// Plain undoes NewFacts.
+func (f *Fact) Plain() *transcript.Fact {
+	return &transcript.Fact{
+		Question: f.GetQuestion().Plain(), Symbols: convert[transcript.Symbol](f.GetSymbols()),
+		Data: f.GetData(), Hints: f.GetHints(), Lasting: f.GetLasting(),
+	}
+}

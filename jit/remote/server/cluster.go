@@ -1,0 +1,169 @@
+package server
+
+import (
+	"cmp"
+	"crypto/tls"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"github.com/asynkron/protoactor-go/cluster"
+	"github.com/asynkron/protoactor-go/cluster/clusterproviders/etcd"
+	"github.com/asynkron/protoactor-go/cluster/identitylookup/disthash"
+	"github.com/asynkron/protoactor-go/remote"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.uber.org/zap"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+
+	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/jit/remote/protocol"
+	"github.com/troupe-vm/troupe/jit/transcript"
+)
+
+// ClusterConfig says how to find other servers.
+type ClusterConfig struct {
+	Etcd []string // there is no cluster without some
+	Name string
+	Port int
+	// Advertise is the host by which the others reach this one, if that is not the one that it listens on.
+	Advertise string
+	// RootCerts vouches for the members, and for an etcd that is reached by https.
+	RootCerts string
+}
+
+const joinTimeout = 10 * time.Second
+
+// membership is a server's place in a cluster.
+type membership struct {
+	cluster  *cluster.Cluster
+	provider *etcd.Provider
+	owners   *cluster.Rendezvous
+}
+
+// ownerOf returns the cache that keeps a key.
+func (s *Server) ownerOf(key transcript.Key) *actor.PID {
+	if s.cluster != nil {
+		if address := s.cluster.owners.GetByClusterIdentity(cluster.NewClusterIdentity(hex.EncodeToString(key[:]), cacheName)); address != "" {
+			return actor.NewPID(address, cacheName)
+		}
+	}
+	return s.cache
+}
+
+func (s *Server) joinCluster() error {
+	c := s.Cluster
+	if len(c.Etcd) == 0 {
+		return nil
+	}
+	security, err := s.clusterTLS()
+	if err != nil {
+		return err
+	}
+	peers, err := s.peerConfig(security)
+	if err != nil {
+		return err
+	}
+	m := &membership{owners: cluster.NewRendezvous()}
+	if m.provider, err = s.etcdProvider(security); err != nil {
+		return err
+	}
+	s.system.EventStream.Subscribe(func(event any) {
+		if topology, ok := event.(*cluster.ClusterTopology); ok {
+			m.owners.UpdateMembers(topology.GetMembers())
+			s.metrics.members.Set(float64(len(topology.GetMembers())))
+			s.Log.Info().Int("members", len(topology.GetMembers())).Msg("cluster has changed")
+		}
+	})
+	// Code of one build is of no use to another. The kind only marks the members that have a cache.
+	name := fmt.Sprintf("%s-%x", c.Name, idOf([]byte(protocol.Build())))
+	kind := cluster.NewKind(cacheName, actor.PropsFromFunc(func(actor.Context) {}))
+	m.cluster = cluster.New(s.system, cluster.Configure(name, m.provider, disthash.New(), peers, cluster.WithKinds(kind)))
+
+	// The library panics on an error, and waits for etcd for ever.
+	failed := make(chan any, 1)
+	go func() {
+		defer func() { failed <- recover() }()
+		m.cluster.StartMember()
+	}()
+	select {
+	case reason := <-failed:
+		if reason != nil {
+			return fmt.Errorf("join the cluster: %v", reason)
+		}
+	case <-time.After(joinTimeout):
+		return fmt.Errorf("join the cluster: etcd at %s has not answered in %v", strings.Join(c.Etcd, ", "), joinTimeout)
+	}
+	s.cluster = m
+	return nil
+}
+
+// clusterTLS has members check one another, since any of them can put code in the cache.
+func (s *Server) clusterTLS() (*tls.Config, error) {
+	roots := cmp.Or(s.Cluster.RootCerts, s.TLS.RootCerts)
+	if s.TLS.Cert != "" && roots == "" {
+		return nil, errors.New("a cluster with TLS needs --cluster-root-certs, by which its members know one another")
+	}
+	return protocol.TLS(options.TLSFiles{Key: s.TLS.Key, Cert: s.TLS.Cert, RootCerts: roots})
+}
+
+func (s *Server) peerConfig(security *tls.Config) (*remote.Config, error) {
+	// The port must be known beforehand, to be advertised.
+	probe, err := s.listen(s.Cluster.Port)
+	if err != nil {
+		return nil, err
+	}
+	bound := probe.Addr().(*net.TCPAddr)
+	if err := probe.Close(); err != nil {
+		return nil, err
+	}
+	if bound.IP.IsUnspecified() && s.Cluster.Advertise == "" {
+		return nil, errors.New("a member that listens on every interface needs --cluster-advertise")
+	}
+	host := cmp.Or(s.Cluster.Advertise, s.Host)
+	settings := []remote.ConfigOption{remote.WithAdvertisedHost(net.JoinHostPort(host, strconv.Itoa(bound.Port)))}
+	if s.TLS.Cert != "" {
+		settings = append(settings,
+			remote.WithServerOptions(grpc.Creds(credentials.NewTLS(security))),
+			remote.WithDialOptions(grpc.WithTransportCredentials(credentials.NewTLS(protocol.TrustingSelfSigned(security, "")))))
+	}
+	listening, _ := strings.CutSuffix(net.JoinHostPort(s.Host, ""), ":")
+	config := remote.Configure(listening, bound.Port, settings...)
+	config.EndpointWriterBatchSize = 1 // a batch could pass the size of a message
+	return config, nil
+}
+
+func (s *Server) etcdProvider(security *tls.Config) (*etcd.Provider, error) {
+	config := clientv3.Config{Endpoints: s.Cluster.Etcd, DialTimeout: joinTimeout, Logger: zap.NewNop()}
+	for _, endpoint := range s.Cluster.Etcd {
+		if strings.HasPrefix(endpoint, "https://") {
+			config.TLS = cmp.Or(security, new(tls.Config))
+			continue
+		}
+		host, _, err := net.SplitHostPort(strings.TrimPrefix(endpoint, "http://"))
+		if err != nil {
+			return nil, fmt.Errorf("--cluster-etcd: %w", err)
+		}
+		if s.allowPlain(host) != nil {
+			return nil, fmt.Errorf("etcd at %s is not on loopback: reach it by https://, or give --insecure", endpoint)
+		}
+	}
+	return etcd.NewWithConfig("/troupe-jitserver", config)
+}
+
+// leave tells etcd, so that the others need not wait for the lease to end.
+func (m *membership) leave() {
+	const patience = 2 * time.Second
+	told := make(chan error, 1)
+	go func() { told <- m.provider.Shutdown(true) }()
+	select {
+	case <-told:
+	case <-time.After(patience):
+	}
+	m.cluster.Shutdown(false)
+}

@@ -1,0 +1,138 @@
+package transcript
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/troupe-vm/troupe/jit/frontend"
+)
+
+// An entry is a list of steps and then code. Each question names only what an earlier answer has.
+
+// step is a question, with what its answer must be.
+type step struct {
+	Question
+	symbols []Symbol
+	digest  []byte
+}
+
+func (c *coder) step(s *step) {
+	numbers(c, &s.Topic)
+	numbers(c, &s.Subject, &s.Other)
+	numbers(c, &s.Number)
+	c.texts(&s.Text)
+	list(c, &s.symbols, number)
+	c.bytes(&s.digest)
+}
+
+func digestOf(data []byte) []byte {
+	const digestSize = 16
+	if len(data) < digestSize {
+		return data
+	}
+	sum := sha256.Sum256(data)
+	return sum[:digestSize]
+}
+
+// Entry returns code with all that it depends on. It fails if something is Missing after all.
+func (a *Attempt) Entry(code *frontend.Code) (entry []byte, err error) {
+	defer recoverMalformed(&err)
+	var steps []step
+	introduced := map[Symbol]bool{}
+	add := func(q Question, symbols []Symbol, data []byte) {
+		steps = append(steps, step{q, symbols, digestOf(data)})
+		for _, s := range symbols {
+			introduced[s] = true
+		}
+	}
+	introduce := func(symbols ...Symbol) {
+		for _, s := range symbols {
+			if s.value() == 0 || introduced[s] {
+				continue
+			}
+			require(s.kind() == classSymbol)
+			if f := a.find(about(aboutClass, s.value())); f != nil {
+				identity := read(f, (*coder).identifiedClass, nil).identity
+				add(Question{Topic: aboutTwin, Number: int32(s.value()), Text: string(identity[:])}, []Symbol{s}, []byte{present})
+			}
+		}
+	}
+	for _, f := range a.used {
+		introduce(f.Subject, f.Other)
+		add(f.Question, f.Symbols, f.Data)
+	}
+	var coded, whole coder
+	coded.code(code)
+	if introduce(coded.symbols...); len(a.Missing) > 0 {
+		return nil, ErrMalformed
+	}
+	list(&whole, &steps, (*coder).step)
+	list(&whole, &coded.symbols, number)
+	whole.bytes(&coded.data)
+	return whole.data, nil
+}
+
+// Mismatch says that an entry does not suit a VM.
+type Mismatch struct{ Topic Topic }
+
+func (m Mismatch) Error() string { return fmt.Sprintf("%s differs", topics[m.Topic].name) }
+
+// Lasting reports whether the answer is one that is told only once.
+func (m Mismatch) Lasting() bool { return topics[m.Topic].lasting }
+
+// binding pairs an entry's symbols with a VM's, one to one: code may rely on two things being different.
+type binding struct{ to, from map[Symbol]Symbol }
+
+func (b binding) pair(theirs, ours Symbol) bool {
+	switch {
+	case theirs.kind() == laterSymbol:
+		return true
+	case theirs.value() == 0 || ours.value() == 0:
+		return theirs == ours
+	case b.to[theirs] != 0 || b.from[ours] != 0:
+		return b.to[theirs] == ours
+	}
+	b.to[theirs], b.from[ours] = ours, theirs
+	return theirs.kind() == ours.kind()
+}
+
+func (b binding) translate(s Symbol) Symbol {
+	if s.value() == 0 {
+		return s
+	}
+	require(b.to[s] != 0)
+	return b.to[s]
+}
+
+// Replay asks a VM an entry's questions. If it gives the same answers, Replay returns
+// the code in that VM's terms, with its assumptions still to be checked.
+func Replay(entry []byte, s Source) (code *frontend.Code, err error) {
+	defer recoverMalformed(&err)
+	in, b := coder{reading: true, data: entry}, binding{map[Symbol]Symbol{}, map[Symbol]Symbol{}}
+	var want step
+	var got coder
+	for range in.count(0) {
+		in.step(&want)
+		want.Subject, want.Other = b.translate(want.Subject), b.translate(want.Other)
+		require(want.wellFormed())
+		got.symbols, got.data = got.symbols[:0], got.data[:0]
+		got.answer(s, want.Question)
+		same := len(got.symbols) == len(want.symbols) && bytes.Equal(digestOf(got.data), want.digest)
+		for i := 0; same && i < len(want.symbols); i++ {
+			same = b.pair(want.symbols[i], got.symbols[i])
+		}
+		if !same {
+			return nil, Mismatch{want.Topic}
+		}
+	}
+	coded := coder{reading: true}
+	list(&in, &coded.symbols, func(in *coder, s *Symbol) {
+		numbers(in, s)
+		*s = b.translate(*s)
+	})
+	in.bytes(&coded.data)
+	code = new(frontend.Code)
+	coded.code(code)
+	return code, nil
+}

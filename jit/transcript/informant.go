@@ -1,0 +1,157 @@
+package transcript
+
+import (
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+)
+
+// Informant remembers what a VM has told one compiler's Knowledge, so as to tell it once.
+type Informant struct {
+	told    map[Question]bool
+	named   map[Symbol]bool
+	methods map[layout.Offset]*plan
+	bodies  map[uint32]*plan
+	targets map[Question]layout.Offset // the methods that have been selected
+	watch   watchList
+	forgot  bool // and the compiler is yet to hear of it
+}
+
+// watchList holds what has been told as not initialized, or as not overridden.
+type watchList struct {
+	listed           map[layout.Offset]bool
+	classes, methods []layout.Offset
+}
+
+func (w *watchList) add(list *[]layout.Offset, record layout.Offset) {
+	if !w.listed[record] {
+		w.listed[record], *list = true, append(*list, record)
+	}
+}
+
+func (w *watchList) initialized(class layout.Offset, said bool) bool {
+	if !said {
+		w.add(&w.classes, class)
+	}
+	return said
+}
+
+func (w *watchList) sole(method layout.Offset, said bool) bool {
+	if said {
+		w.add(&w.methods, method)
+	}
+	return said
+}
+
+// Forget starts afresh. It must come before first use, and before any symbol that has been told can change its meaning.
+func (i *Informant) Forget() {
+	*i = Informant{
+		told: map[Question]bool{}, named: map[Symbol]bool{}, methods: map[layout.Offset]*plan{}, bodies: map[uint32]*plan{},
+		targets: map[Question]layout.Offset{}, watch: watchList{listed: map[layout.Offset]bool{}}, forgot: true,
+	}
+}
+
+// HasNamed reports whether a class, or any member of it, has been told of.
+func (i *Informant) HasNamed(class layout.Offset) bool { return i.named[symbolOf(classSymbol, class)] }
+
+// Briefing tells of one compilation.
+type Briefing struct {
+	*Informant
+	source  Source
+	facts   []Fact
+	passing map[Question]bool
+	objects uint32 // the highest ID that has been told
+	scouting
+}
+
+// Brief starts on a compilation, whose job is the first of its Facts.
+func (i *Informant) Brief(s Source) (*Briefing, Changes) {
+	c := Changes{Forget: i.forgot}
+	sift := func(list *[]layout.Offset, changed func(layout.Offset) bool) (removed []layout.Offset) {
+		*list = slices.DeleteFunc(*list, func(record layout.Offset) bool {
+			gone := changed(record)
+			if gone {
+				removed = append(removed, record)
+			}
+			return gone
+		})
+		return removed
+	}
+	c.Initialized = sift(&i.watch.classes, s.Initialized)
+	c.Overridden = sift(&i.watch.methods, func(method layout.Offset) bool { return !s.Sole(method) })
+	i.forgot = false
+	b := &Briefing{Informant: i, source: s, passing: map[Question]bool{}, scouting: newScouting()}
+	b.tell(Question{Topic: aboutJob})
+	b.planFor(s.Job().Body)
+	return b, c
+}
+
+// Facts returns those that are yet to be sent.
+func (b *Briefing) Facts() (facts []Fact) {
+	facts, b.facts = b.facts, nil
+	b.refill()
+	return facts
+}
+
+// tell returns nil if q has been answered already.
+func (b *Briefing) tell(q Question) *Fact { return b.tellAs(q, topics[q.Topic].lasting) }
+
+func (b *Briefing) tellAs(q Question, lasting bool) *Fact {
+	if b.told[q] || b.passing[q] {
+		return nil
+	}
+	c := coder{progress: &b.watch}
+	c.answer(b.source, q)
+	return b.add(q, &c, lasting)
+}
+
+func (b *Briefing) add(q Question, c *coder, lasting bool) *Fact {
+	// Of the refusals, only these are worth keeping. They are mostly about interfaces.
+	f := Fact{q, c.symbols, c.data, c.hints, lasting && (len(c.data) > 0 || q.Topic == aboutDeclared)}
+	if b.facts = append(b.facts, f); f.Lasting {
+		b.told[q] = true
+	} else {
+		b.passing[q] = true
+	}
+	for _, s := range f.Symbols {
+		b.name(s)
+	}
+	return &f
+}
+
+// name notes a symbol that the compiler may ask about. It nearly always does about a class.
+func (b *Briefing) name(s Symbol) {
+	switch {
+	case s.kind() == objectSymbol:
+		b.objects = max(b.objects, s.value())
+	case s.value() != 0 && !b.named[s]:
+		if b.named[s] = true; s.kind() == classSymbol {
+			b.tell(about(aboutClass, s.value()))
+		}
+	}
+}
+
+func (b *Briefing) hasNamed(s Symbol) bool {
+	return s == 0 || b.named[s] || s.kind() == objectSymbol && s.value() <= b.objects
+}
+
+// Answer tells what the compiler has asked, and what it is likely to ask next.
+func (b *Briefing) Answer(q Question) (err error) {
+	defer recoverMalformed(&err)
+	require(q.wellFormed() && b.hasNamed(q.Subject) && b.hasNamed(q.Other))
+	switch q.Topic {
+	case aboutProfile:
+		b.scout(b.bodies[q.Subject.value()], 1)
+	case aboutBody:
+		b.consider(q.Subject.offset(), askedFrequency)
+	case aboutSelection:
+		b.consider(b.selected(q), askedFrequency)
+	case aboutRoot, aboutContent:
+		b.follow(q)
+	case aboutTarget:
+		b.followTarget(q)
+	default:
+		b.tell(q)
+	}
+	return nil
+}
