@@ -70,12 +70,13 @@ func run(args []string) report.Status {
 		test(&request.Config, r)
 	}
 
-	r.WriteTable(os.Stdout)
+	// The files come first, since a closed pipe for the table ends the process.
 	for _, o := range outputs {
 		if err := o.save(); err != nil {
 			r.Fail(report.StatusUsage, err.Error())
 		}
 	}
+	r.WriteTable(os.Stdout)
 	for _, failure := range r.Failures {
 		fmt.Fprintln(os.Stderr, "troupe-load:", failure)
 	}

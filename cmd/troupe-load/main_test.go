@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -87,7 +88,10 @@ const brief = " --duration 200ms --warmup 0s "
 
 func eachVia(t *testing.T, test func(t *testing.T, options string)) {
 	for _, via := range []string{"ffm", "jni"} {
-		t.Run(via, func(t *testing.T) { test(t, "--vm both --via "+via+brief) })
+		t.Run(via, func(t *testing.T) {
+			t.Parallel()
+			test(t, "--vm both --via "+via+brief)
+		})
 	}
 }
 
@@ -105,15 +109,18 @@ func TestDefaults(t *testing.T) {
 
 func TestWorkloads(t *testing.T) {
 	eachVia(t, func(t *testing.T, options string) {
-		r := load(t, report.StatusPassed, options+"--workload all --threads 2")
-		for _, run := range r.Runs {
-			r.expect(t, run.Label()+" to be checked", run.Wrong != nil && run.Calls > 0)
+		// A rate keeps the processors free. HotSpot shows that the driver is right, for which the widest signatures do.
+		for _, words := range []string{"--vm troupe --workload all", "--vm hotspot --workload many,pointer"} {
+			r := load(t, report.StatusPassed, options+"--threads 2 --rate 5000 "+words)
+			for _, run := range r.Runs {
+				r.expect(t, run.Label()+" to be checked", run.Wrong != nil && run.Calls > 0)
+			}
 		}
 	})
 }
 
 func TestCollectionsAreForced(t *testing.T) {
-	r := load(t, report.StatusPassed, "--vm both --workload gc --threads 2 --duration 1s --warmup 0s")
+	r := load(t, report.StatusPassed, "--vm both --workload gc --threads 2 --rate 5000 --duration 1s --warmup 0s")
 	for _, run := range r.Runs {
 		r.expect(t, "pauses on "+run.VM, len(run.Collections) > 0)
 	}
@@ -166,7 +173,7 @@ func TestVerdicts(t *testing.T) {
 		{"twice --max-p999 1ns", "above --max-p999 1ns", report.StatusFailed},
 		{"twice --min-rate 1e12", "below --min-rate", report.StatusFailed},
 		{"twice --check never", "1 wrong result", report.StatusFailed},
-		{"twice --check wrongAtThree --warmup 1s", "1 wrong result in the warm-up", report.StatusFailed},
+		{"twice --check wrongAtThree --rate 1000 --warmup 1s", "1 wrong result in the warm-up", report.StatusFailed},
 		{"twice --setup refuse", "refuse threw", report.StatusFailed},
 		{"twice --teardown refuse", "refuse threw", report.StatusFailed},
 		{"twice --duration 1ns", "no calls", report.StatusFailed},
@@ -179,6 +186,7 @@ func TestVerdicts(t *testing.T) {
 		{"twice --check twice", "must return boolean", report.StatusUsage},
 	} {
 		t.Run(c.words, func(t *testing.T) {
+			t.Parallel()
 			load(t, c.status, "--via jni --threads 1"+brief+"--target Targets."+c.words, "--classpath", classes).says(t, c.says)
 		})
 	}
@@ -226,33 +234,50 @@ func TestProgram(t *testing.T) {
 	r, jni, _ = program(report.StatusBroken, "", "die")
 	r.expect(t, "the figures to outlive the VM", jni.Calls == 300 && jni.Outcome == report.Crashed)
 	r, _, _ = program(report.StatusFailed, "", "exit")
-	r.says(t, "exited with status 5")
+	r.says(t, "exited with status 255")
 	r, _, _ = program(report.StatusFailed, "", "idle")
 	r.says(t, "no calls")
 	r, _, _ = program(report.StatusFailed, "--warmup 1h", "return")
 	r.says(t, "after the warm-up")
 }
 
+func TestReportOutlivesAClosedPipe(t *testing.T) {
+	self, err := os.Executable()
+	check(t, err)
+	reader, writer, err := os.Pipe()
+	check(t, errors.Join(err, reader.Close()))
+	defer writer.Close()
+	file := filepath.Join(t.TempDir(), "out.json")
+	cmd := exec.CommandContext(t.Context(), self, "--json", file, "--via", "jni", "--threads", "1", "--duration", "1ms", "--warmup", "0s")
+	cmd.Stdout, cmd.Env = writer, append(os.Environ(), asCommand+"=1", "XDG_CACHE_HOME="+cache)
+	ending := cmd.Run()
+	if text, _ := os.ReadFile(file); !json.Valid(text) {
+		t.Errorf("the command ends with %v, and the JSON is %q", ending, text)
+	}
+}
+
 func TestBadUsage(t *testing.T) {
 	for words, says := range map[string]string{
-		"--thread 2":                         "--thread is not an option",
-		"--threads 0":                        "from 1 to",
-		"--threads":                          "needs a value",
-		"--duration 2":                       "with its unit",
-		"--rate NaN":                         "want a number",
-		"--vm j9":                            "both, hotspot, troupe",
-		"--workload nothing":                 "no workload is named",
-		"--workload struct --via jni":        "needs --via ffm",
-		"--check valid":                      "needs --target",
-		"--target Main":                      "a class and a method",
-		"--target Absent.run":                "not on the class path",
-		"--target A.b --workload int":        "cannot be used with --target",
-		"--vm-option -Xnonsense":             "-Xnonsense",
-		"--html absent/out.html":             "no such file",
-		"--threads 2 -- Main":                "does not apply",
-		"--vm both -- Main":                  "only on Troupe",
-		"--":                                 "no program",
-		"--vm hotspot --vm-option jdk.other": "is not an option",
+		"--thread 2":                             "--thread is not an option",
+		"--threads 0":                            "from 1 to",
+		"--threads":                              "needs a value",
+		"--duration 2":                           "with its unit",
+		"--rate NaN":                             "want a number",
+		"--vm j9":                                "both, hotspot, troupe",
+		"--workload nothing":                     "no workload is named",
+		"--workload struct --via jni":            "needs --via ffm",
+		"--check valid":                          "needs --target",
+		"--target Main":                          "a class and a method",
+		"--target Absent.run":                    "not on the class path",
+		"--target A.b --workload int":            "cannot be used with --target",
+		"--vm-option -Xnonsense":                 "-Xnonsense",
+		"--vm hotspot --vm-option -Xjit:count=0": "hotspot does not start with",
+		"--vm-option --add-modules=absent":       "troupe does not start with",
+		"--html absent/out.html":                 "no such file",
+		"--threads 2 -- Main":                    "does not apply",
+		"--vm both -- Main":                      "only on Troupe",
+		"--":                                     "no program",
+		"--vm hotspot --vm-option jdk.other":     "is not an option",
 	} {
 		load(t, report.StatusUsage, words).says(t, says)
 	}

@@ -43,7 +43,7 @@ func (s *session) drive(ctx context.Context, label, vm string, w workload, threa
 	}
 	p := s.process(label, s.harnessCommand(vm, &w.java, s.settings(w, library, &run)...))
 	p.board, p.progress = b, func() { s.console.show(label + ": " + progressOf(b)) }
-	word, details, end := s.askHarness(ctx, p)
+	word, details, end := s.askHarness(ctx, p, vm)
 	if word == "misuse" {
 		return usageError(details)
 	}

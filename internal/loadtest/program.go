@@ -17,8 +17,8 @@ const (
 	mostCallbacks = 1024
 	// longestProgram is what the timeline covers, if no timeout says.
 	longestProgram = time.Hour
-	// Statuses from this one up are, by the shell's convention, those of a signal such as abort's.
-	signalStatus = 128
+	// abortStatus is how the VM ends for a fatal mistake in native code. Any other is the program's choice.
+	abortStatus = 134
 )
 
 // observeProgram runs the user's program, and makes a run of each callback that it has.
@@ -42,7 +42,7 @@ func (s *session) observeProgram(ctx context.Context) error {
 			report.Plural(int64(len(callbacksOf(b))), "callback"), report.Count(float64(calls)), report.Plural(faults, "exception")))
 	}
 	end := p.run(ctx)
-	if end.outcome == report.Completed && end.status != 0 && (b.Halted.Load() == 0 || end.status >= signalStatus) {
+	if end.outcome == report.Completed && end.status != 0 && (b.Halted.Load() == 0 || end.status == abortStatus) {
 		end.outcome = report.Crashed
 	}
 

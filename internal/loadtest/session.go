@@ -133,7 +133,7 @@ func (s *session) prepare(ctx context.Context) (workloads []workload, err error)
 		return workloads, err
 	}
 
-	word, details, end := s.askHarness(ctx, s.process("finding the target", s.harnessCommand(vm, s.Target)))
+	word, details, end := s.askHarness(ctx, s.process("finding the target", s.harnessCommand(vm, s.Target)), vm)
 	switch word {
 	case "described":
 		w, err := s.Target.workload(details)
@@ -183,11 +183,21 @@ func (s *session) harnessCommand(vm string, t *Target, settings ...string) []str
 }
 
 // askHarness runs p and returns its answer. The word is empty unless the VM then ended in good order.
-func (s *session) askHarness(ctx context.Context, p process) (word, details string, end ending) {
+func (s *session) askHarness(ctx context.Context, p process, vm string) (word, details string, end ending) {
 	_ = os.Remove(s.answerFile()) // there is none before the first
 	if end = p.run(ctx); end.outcome == report.Completed && end.status == 0 {
 		answer, _ := os.ReadFile(s.answerFile())
 		word, details, _ = strings.Cut(string(answer), " ")
+	} else if end.outcome == report.Completed && len(s.VMOptions) > 0 && !s.canStart(ctx, p, vm) {
+		word, details = "misuse", fmt.Sprintf("%s does not start with --vm-option %s", vm, strings.Join(s.VMOptions, " "))
 	}
 	return word, details, end
+}
+
+// canStart tells a VM that refuses its options from one that has failed later. It has said why already.
+func (s *session) canStart(ctx context.Context, p process, vm string) bool {
+	p.command = slices.Insert(slices.Clone(p.command), len(s.command(vm, nil)), "--dry-run")
+	p.stdout, p.stderr = nil, nil
+	end := p.run(ctx)
+	return end.outcome != report.Completed || end.status == 0
 }

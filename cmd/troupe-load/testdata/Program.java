@@ -37,7 +37,7 @@ public class Program implements IntConsumer {
             fire(new Program(), stub.address());
         }
         switch (ending) {
-            case "exit" -> System.exit(5);
+            case "exit" -> System.exit(-1);
             case "die" -> die();
             default -> {}
         }
