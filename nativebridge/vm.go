@@ -48,6 +48,11 @@ type Lifecycle interface {
 	Exit(t *thread.Thread, status int)
 	// Halt ends the VM with an exit status. It never returns.
 	Halt(t *thread.Thread, status int)
+	// Abort is Halt for an OS thread that is not the VM's. It returns only if the process is a Go host's.
+	Abort(status int)
+	// Ending returns a channel that is closed when the last thread that is no daemon has
+	// gone and the shutdown hooks have run. It is nil if a Go host says when the VM ends.
+	Ending() <-chan struct{}
 	// Fail ends the VM for a fault of its own. It never returns.
 	Fail(reason any, stack []byte)
 	// HandleSignal is jdk.internal.misc.Signal.handle0.

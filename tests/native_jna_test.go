@@ -1,5 +1,3 @@
-//go:build jna
-
 package tests
 
 import (

@@ -64,6 +64,12 @@ func TestNativeInvocationAPI(t *testing.T) {
 	}
 }
 
+// On HotSpot this call races with the launcher's own, so it is no reference here.
+func TestNativeDestroyJavaVM(t *testing.T) {
+	t.Parallel()
+	troupe(t).run(t, invocation{args: nativeProgram(t, "Destroy")}).expect(t, 0, "under a frame -1\nmain ends\nhook\ndestroyed 0\n")
+}
+
 // HotSpot's compiled code keeps the old values, so it is no reference here.
 func TestNativeWrittenFinals(t *testing.T) {
 	t.Parallel()

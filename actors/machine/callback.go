@@ -9,7 +9,8 @@ import (
 )
 
 // Callback runs the host's code for a native method, without VM access. It gets a
-// context that has the values of the call that t is making, and ends with it or with the VM.
+// context that has the values of the call that t is making, and ends when that call's does.
+// If that cannot end, or there is no such call, it ends with the VM.
 func (e *Embedded) Callback(t *thread.Thread, run func(ctx context.Context)) {
 	self, c := gate.Self(), &callback{t: t}
 	ctx := callbackContext{Context: e.life, values: e.life, e: e, callback: c}

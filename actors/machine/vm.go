@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"sync"
+	"syscall"
 
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/classloader/hotreload"
@@ -182,6 +183,22 @@ func (vm *machine) Exit(t *thread.Thread, status int) {
 func (vm *machine) Halt(t *thread.Thread, status int) {
 	vm.bridge.PrepareHalt(t)
 	t.Exclusively(func() { vm.finish(status, nil) })
+}
+
+// Abort implements nativebridge.Lifecycle.
+func (vm *machine) Abort(status int) {
+	if vm.embedded == nil {
+		syscall.Exit(status) // the world cannot be stopped for C's exit handlers
+	}
+	vm.conclude(status, nil)
+}
+
+// Ending implements nativebridge.Lifecycle.
+func (vm *machine) Ending() <-chan struct{} {
+	if vm.embedded != nil {
+		return nil
+	}
+	return vm.ended
 }
 
 // Fail implements nativebridge.Lifecycle. It also gets thread.ErrStopped, on its way out through C.

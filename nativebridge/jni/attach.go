@@ -53,7 +53,7 @@ func (b *Bridge) serveInvocation(slot int, f *gate.Frame) int32 {
 	e, args := b.Current(), arguments{f}
 	switch slot {
 	case destroyJavaVM:
-		return statusError // whoever made the VM ends it, and that is never C
+		return b.destroy(e)
 	case detachCurrentThread:
 		return b.detachCurrent(e)
 	}
@@ -115,6 +115,17 @@ func (b *Bridge) detachCurrent(e *Env) int32 {
 	}
 	e.enter()
 	e.detach()
+	return statusOK
+}
+
+// destroy is DestroyJavaVM. The launcher already does all that it asks for once main
+// has returned, so the caller need only stop keeping the VM alive, and wait.
+func (b *Bridge) destroy(e *Env) int32 {
+	ending := b.vm.Life.Ending()
+	if ending == nil || b.detachCurrent(e) != statusOK {
+		return statusError
+	}
+	<-ending
 	return statusOK
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/thread"
@@ -68,12 +67,14 @@ func (b *Bridge) attachForUpcall(sp mem.Addr) *Env {
 	stack := systemStack()
 	if sp-stack.Start < leastForCallIn {
 		b.abort(MisusePrefix + tooLittleStack(sp, stack.Start))
+		return nil
 	}
 	e, err := b.attach(attachedByUpcall, attachArguments{}, true)
 	if errors.Is(err, thread.ErrStopped) {
 		return nil
 	} else if err != nil {
-		b.abort(MisusePrefix + "a native thread cannot be attached: " + err.Error())
+		b.abort(MisusePrefix + "a native thread cannot be attached, as there is no memory for its Java thread")
+		return nil
 	}
 	e.setLimits(stack)
 	return e
@@ -85,8 +86,8 @@ func (b *Bridge) Misuse(t *thread.Thread, mistake string) {
 	b.vm.Life.Halt(t, MisuseStatus)
 }
 
-// abort is Misuse for a thread that is not the VM's, and so can neither halt it nor go on.
+// abort is Misuse for a thread that is not the VM's, and so cannot halt it.
 func (b *Bridge) abort(message string) {
 	fmt.Fprintln(b.vm.Stderr, message)
-	gate.Call(gate.Symbol("_exit"), MisuseStatus)
+	b.vm.Life.Abort(MisuseStatus)
 }
