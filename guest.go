@@ -83,6 +83,8 @@ func (c *config) resolve() (*options.Options, error) {
 	for _, b := range c.natives {
 		if err := checkFunction(b.function); err != nil {
 			return nil, fmt.Errorf("the binding of %s.%s: %w", b.class, b.method, err)
+		} else if strings.Contains(b.class, "/") {
+			return nil, fmt.Errorf("the binding of %s.%s: name the class with dots, as %s", b.class, b.method, strings.ReplaceAll(b.class, "/", "."))
 		}
 	}
 	flags := append([]string{"-Dstdin.encoding=UTF-8", "-Dstdout.encoding=UTF-8", "-Dstderr.encoding=UTF-8"}, c.flags...)

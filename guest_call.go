@@ -3,6 +3,7 @@
 package troupe
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -154,6 +155,12 @@ func (g *guest) allocate(t *thread.Thread, class *model.Class) (model.Handle, er
 }
 
 func (g *guest) accessField(t *thread.Thread, class *model.Class, target model.Handle, r request) (any, error) {
+	if class.IsArray() && target != 0 && r.member == "length" {
+		if r.action == setField {
+			return nil, errors.New("troupe: an array's length is final")
+		}
+		return target.Get().Len(), nil
+	}
 	f, err := g.findField(class, r.member, target == 0)
 	if err != nil {
 		return nil, err

@@ -31,7 +31,7 @@ func (o *Object) Call(ctx context.Context, method string, args ...any) (any, err
 	return o.do(ctx, request{action: callMethod, member: method, args: args})
 }
 
-// Get reads a field.
+// Get reads a field, or an array's length.
 func (o *Object) Get(ctx context.Context, field string) (any, error) {
 	return o.do(ctx, request{action: getField, member: field})
 }

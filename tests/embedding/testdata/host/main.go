@@ -1,6 +1,6 @@
 // Host is a Go program that embeds VMs and watches its own process. It imports only the public API.
 //
-// Usage: host [-vms n] classes scenario
+// Usage: host [-vms n] [-masked library] classes scenario
 package main
 
 import (
@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -25,8 +26,9 @@ import (
 )
 
 var (
-	vms = flag.Int("vms", 200, "how many VMs to start in turn")
-	ctx = context.Background()
+	vms    = flag.Int("vms", 200, "how many VMs to start in turn")
+	masked = flag.String("masked", "", "the library built from masked.c")
+	ctx    = context.Background()
 )
 
 func main() {
@@ -34,7 +36,7 @@ func main() {
 	log.SetFlags(log.Lshortfile)
 	map[string]func(){
 		"turns": inTurn, "together": together, "goroutines": manyGoroutines, "sqlite": sqliteInTurn,
-		"threads": threadsWithoutEnd, "signals": signals, "idle": idle,
+		"threads": threadsWithoutEnd, "signals": signals, "faults": faults, "idle": idle,
 	}[flag.Arg(1)]()
 }
 
@@ -226,6 +228,43 @@ func signals() {
 	must(0, vm.Close(ctx))
 	behave()
 	expect(runtime.GOMAXPROCS(0) == procs && debug.SetMaxThreads(10_000) == 10_000, "a setting of Go's runtime has changed")
+}
+
+// faults has Go and optimized Java code take SIGSEGV side by side.
+func faults() {
+	var compiler bytes.Buffer
+	vm := start(troupe.WithStderr(&compiler),
+		troupe.WithOptions("--enable-native-access=ALL-UNNAMED", "-Xjit:count=2,optlevel=hot,limit={Faults.use*},verbose"))
+	var finished atomic.Bool
+	var host sync.WaitGroup
+	host.Go(func() {
+		for ; !finished.Load(); time.Sleep(100 * time.Microsecond) {
+			expect(recovers(nil), "a nil dereference has not panicked")
+		}
+	})
+	object := must(vm.NewObject(ctx, "Faults"))
+	fault := func(ctx context.Context, method string, usual any) {
+		for range 100 {
+			must(vm.CallStatic(ctx, "Faults", method, usual))
+		}
+		_, err := vm.CallStatic(ctx, "Faults", method, nil)
+		exception, _ := errors.AsType[*troupe.Exception](err)
+		expect(exception != nil && exception.ClassName == "java.lang.NullPointerException", "%s: %v", method, err)
+		expect(recovers(nil), "a nil dereference has not panicked after %s", method)
+	}
+	cancellable, cancel := context.WithCancel(ctx)
+	defer cancel()
+	fault(ctx, "useField", object)
+	fault(cancellable, "useLength", []int32{})
+	must(vm.CallStatic(ctx, "java.lang.System", "load", *masked))
+	expect(must(vm.CallStatic(ctx, "Faults", "onMaskedThread", object)) == int32(1), "the C thread has not had one exception")
+	must(0, vm.Close(ctx))
+	finished.Store(true)
+	host.Wait()
+	expect(recovers(nil), "a nil dereference has not panicked after Close")
+	for _, method := range []string{"useField", "useLength", "useInC"} {
+		expect(strings.Contains(compiler.String(), "a wrong guess at Faults."+method), "%s was not optimized:\n%s", method, &compiler)
+	}
 }
 
 func recovers(p *int) (recovered bool) {

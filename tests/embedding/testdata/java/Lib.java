@@ -18,11 +18,19 @@ public class Lib {
 
     /** Starts a C thread that calls tick through an upcall stub until it is told to stop. */
     public static void tickInC(String path) throws Throwable {
-        var linker = Linker.nativeLinker();
-        var tick = MethodHandles.lookup().findStatic(Lib.class, "tick", MethodType.methodType(int.class));
-        var stub = linker.upcallStub(tick, FunctionDescriptor.of(ValueLayout.JAVA_INT), Arena.global());
-        linker.downcallHandle(find(path, "start_ticking"), FunctionDescriptor.ofVoid(ValueLayout.ADDRESS)).invoke(stub);
+        Linker.nativeLinker().downcallHandle(find(path, "start_ticking"), FunctionDescriptor.ofVoid(ValueLayout.ADDRESS)).invoke(tickStub());
         while (ticks < 100) Thread.sleep(1);
+    }
+
+    /** Has one new C thread call tick. */
+    public static void tickOnThread(String path, long stackSize) throws Throwable {
+        var type = FunctionDescriptor.ofVoid(ValueLayout.ADDRESS, ValueLayout.JAVA_LONG);
+        Linker.nativeLinker().downcallHandle(find(path, "tick_on_thread"), type).invoke(tickStub(), stackSize);
+    }
+
+    private static MemorySegment tickStub() throws ReflectiveOperationException {
+        var tick = MethodHandles.lookup().findStatic(Lib.class, "tick", MethodType.methodType(int.class));
+        return Linker.nativeLinker().upcallStub(tick, FunctionDescriptor.of(ValueLayout.JAVA_INT), Arena.global());
     }
 
     /** Waits for the C thread to make more calls, joins it, and returns what a last call gives. */

@@ -24,3 +24,18 @@ int stop_ticking(void) {
 	pthread_join(ticker, NULL);
 	return tick();
 }
+
+static void *tick_once(void *unused) {
+	tick();
+	return unused;
+}
+
+// Calls back from a new thread, which has to attach.
+void tick_on_thread(int (*callback)(void), long stack_size) {
+	pthread_attr_t attributes;
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, stack_size);
+	tick = callback;
+	pthread_create(&ticker, &attributes, tick_once, NULL);
+	pthread_join(ticker, NULL);
+}

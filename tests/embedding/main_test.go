@@ -1,4 +1,5 @@
-package troupe_test
+// Package embedding tests the Go API as a host uses it.
+package embedding
 
 import (
 	"context"

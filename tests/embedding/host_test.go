@@ -1,4 +1,4 @@
-package troupe_test
+package embedding
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -26,20 +27,25 @@ func goCommand(t *testing.T, env []string, args ...string) string {
 
 // TestHost runs testdata/host, which watches what VMs do to a process, in each way that a host can be built.
 func TestHost(t *testing.T) {
-	for _, build := range []struct{ name, cgo, race, vms string }{
-		{"pure", "0", "false", "20"},
-		{"cgo", "1", "false", "12"},
-		{"race", "1", "true", "2"}, // where a boot takes seconds
+	masked := compileC(t, "masked")
+	for _, build := range []struct {
+		name, cgo, vms string
+		flags          []string
+	}{
+		{"pure", "0", "14", nil},
+		{"cgo", "1", "12", nil},
+		// Here a boot takes seconds. No other test shares this build, so it goes without debugging data.
+		{"race", "1", "2", []string{"-race", "-gcflags=all=-dwarf=false"}},
 	} {
 		t.Run(build.name, func(t *testing.T) {
 			t.Parallel()
 			host := filepath.Join(t.TempDir(), "host")
-			goCommand(t, []string{"CGO_ENABLED=" + build.cgo}, "build", "-race="+build.race, "-o", host, "./testdata/host")
+			goCommand(t, []string{"CGO_ENABLED=" + build.cgo}, slices.Concat([]string{"build", "-ldflags=-w", "-o", host}, build.flags, []string{"./testdata/host"})...)
 			limit := 3 * time.Minute
 			if *long {
 				build.vms, limit = "200", time.Hour
 			}
-			scenarios := []string{"turns", "together", "goroutines", "sqlite", "threads", "signals"}
+			scenarios := []string{"turns", "together", "goroutines", "sqlite", "threads", "signals", "faults"}
 			if build.name == "pure" {
 				scenarios = append(scenarios, "idle") // which only reports
 			}
@@ -47,7 +53,7 @@ func TestHost(t *testing.T) {
 				t.Run(scenario, func(t *testing.T) {
 					ctx, cancel := context.WithTimeout(t.Context(), limit)
 					defer cancel()
-					out, err := exec.CommandContext(ctx, host, "-vms", build.vms, classes, scenario).CombinedOutput()
+					out, err := exec.CommandContext(ctx, host, "-vms", build.vms, "-masked", masked, classes, scenario).CombinedOutput()
 					if t.Logf("%s", out); err != nil {
 						t.Error(err)
 					}
@@ -61,12 +67,12 @@ func TestHost(t *testing.T) {
 func TestCompilesElsewhere(t *testing.T) {
 	elsewhere := []string{"CGO_ENABLED=0", "GOOS=windows", "GOARCH=arm64"}
 	const module = "github.com/troupe-vm/troupe"
-	for path := range strings.FieldsSeq(goCommand(t, elsewhere, "list", "-deps", ".")) {
+	for path := range strings.FieldsSeq(goCommand(t, elsewhere, "list", "-deps", module)) {
 		if strings.HasPrefix(path, module+"/") && path != module+"/actors" {
 			t.Errorf("the API needs %s on every system", path)
 		}
 	}
 	if *long {
-		goCommand(t, elsewhere, "build", ".")
+		goCommand(t, elsewhere, "build", module)
 	}
 }

@@ -1,4 +1,4 @@
-package troupe_test
+package embedding
 
 import (
 	"bytes"
@@ -235,6 +235,14 @@ func TestLateUpcalls(t *testing.T) {
 	got(0, vm.Close(background)).is(t, 0)
 	got(survivor.CallStatic(within(t, 20*time.Second), "Lib", "stopTicking", library)).is(t, int32(0))
 	awaitEvent(t, events, func(e *actors.ThreadAttached) bool { return e.Thread.Daemon })
+}
+
+func TestAThreadThatCannotAttachEndsOnlyItsVM(t *testing.T) {
+	var stderr bytes.Buffer
+	vm := newVM(t, nativeAccess, troupe.WithStderr(&stderr))
+	got(vm.CallStatic(t.Context(), "Lib", "tickOnThread", compileC(t, "ticker"), 16<<10)).exits(t, 134)
+	got(0, vm.Close(background)).is(t, 0)
+	got(0, errors.New(stderr.String())).fails(t, "too little stack")
 }
 
 func awaitEvent[E actors.Event](t *testing.T, events <-chan actors.Event, wanted func(E) bool) {

@@ -1,4 +1,4 @@
-package troupe_test
+package embedding
 
 import (
 	"bufio"
@@ -111,6 +111,8 @@ func TestObjectsAndFields(t *testing.T) {
 
 	array := got(vm.NewValue(ctx, make([]int32, 2))).object(t)
 	got(vm.CallStatic(ctx, "App", "fill", array)).is(t, nil)
+	got(array.Get(ctx, "length")).is(t, int32(2))
+	got(0, array.Set(ctx, "length", 3)).fails(t, "final")
 	got(array.Value(ctx)).is(t, []int32{9, 9})
 
 	got(other.CallStatic(ctx, "App", "echo", app)).fails(t, "another VM")
@@ -251,5 +253,6 @@ func TestOptions(t *testing.T) {
 	got(troupe.New(background, troupe.WithJavaHome(jars))).fails(t, jars)
 	got(troupe.New(background, troupe.WithPoolSize(0))).fails(t, "at least 1")
 	got(troupe.New(background, troupe.WithNative("App", "enter", 3))).fails(t, "want a function")
+	got(troupe.New(background, troupe.WithNative("app/Main", "enter", func() {}))).fails(t, "app.Main")
 	got(troupe.New(background, troupe.WithOptions("--add-modules=absent"), troupe.WithStdout(nil))).fails(t, "module system")
 }
