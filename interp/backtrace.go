@@ -25,9 +25,11 @@ type TraceEntry struct {
 
 // Entry decodes an element of a backtrace.
 func (e *Engine) Entry(entry int64) TraceEntry {
-	body := e.Space.Methods.Get(uint32(entry >> 32)).BodyOf(uint16(uint32(entry) >> versionShift))
+	body := e.methodOf(entry).BodyOf(uint16(uint32(entry) >> versionShift))
 	return TraceEntry{body, int32(uint16(entry)), entry&belowHidden != 0}
 }
+
+func (e *Engine) methodOf(entry int64) *model.Method { return e.Space.Methods.Get(uint32(entry >> 32)) }
 
 // Backtrace appends to trace at most limit frames of a Java thread that t runs: its
 // current one, or else its carrier. If the trace is for an exception, it leaves out
@@ -62,7 +64,7 @@ func Entries(backtrace model.Ref) []int64 {
 
 func (e *Engine) mortalClasses(trace []int64) (classes []*model.Class) {
 	for _, entry := range trace {
-		if c := e.Entry(entry).Body.Method.Class; c.Estate.Mortal() {
+		if c := e.methodOf(entry).Class; c.Estate.Mortal() {
 			classes = append(classes, c)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/jit/frontend"
 )
 
 func TestLoopLeavesAtAPollAndIsEnteredAgain(t *testing.T) {
@@ -218,5 +219,17 @@ func TestStaticFinalsOfInitializedClassesAreFolded(t *testing.T) {
 		body := m.compiled(ir.Instr{Op: ir.GetStatic, Aux: 'I', Pool: 1, A: local}, returnLocal)
 		mirror.SetInt(16, 2)
 		m.expect(returned(want), body)
+	}
+}
+
+func TestInvalidationCancelsOnlyTheCompilationsThatItConcerns(t *testing.T) {
+	m := newMachine(t)
+	changed, other := m.body(returnLocal), m.body(returnLocal)
+	own, inlining, unrelated := newOracle(m.Compiler, nil, changed), newOracle(m.Compiler, nil, other), newOracle(m.Compiler, nil, other)
+	inlining.met = []frontend.Assumption{{Kind: frontend.Inlined, Record: changed.Method.Offset(), Value: uint64(changed.ID)}}
+	m.inFlight = []*oracle{own, inlining, unrelated}
+	m.InvalidateBodies("a test", func(body *model.Body) bool { return body == changed })
+	if !own.cancelled || !inlining.cancelled || unrelated.cancelled {
+		t.Errorf("cancelled: its own %v, one that inlines it %v, another %v", own.cancelled, inlining.cancelled, unrelated.cancelled)
 	}
 }

@@ -77,6 +77,7 @@ func (v versions) extended(t *testing.T) {
 		got.expect(t, 0, "all is as expected")
 		return got
 	}
+	troupe(t).run(t, v.invocation("-XX:+EnableExtendedHCR CoreClasses")).expect(t, 0, "all is as expected")
 	run("")
 	run("-Dlaps=2000 -Xint")
 	run("-Xjit:count=0")

@@ -115,7 +115,7 @@ func (r *Reloader) replace(t *thread.Thread, files map[classFile]bool) error {
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err == nil { // even if its class is not loaded yet: the new code may be about to need it
-			_, err = classfile.Parse(content, classfile.Options{Trusted: true, Preview: true, Name: name})
+			_, err = classfile.Parse(content, classfile.Options{Preview: true, Name: name})
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", model.Dotted(name), plain(err))

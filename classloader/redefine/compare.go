@@ -27,19 +27,27 @@ func compare(c *model.Class, file *classfile.File, extended bool) error {
 }
 
 // MayLoseMembers reports whether -XX:+EnableExtendedHCR allows every change of c's members.
-// The VM knows those of the JDK's core, so such a class can only gain methods and static fields.
+// The VM knows those of the JDK's core, so such a class can only gain methods and static
+// fields, and lose those again.
 func MayLoseMembers(c *model.Class) bool { return !c.Loader.IsBoot() || !c.Module().IsNamed() }
 
 func keepsMembers(c *model.Class, file *classfile.File) error {
 	const why = "a class of the JDK's boot loader can only gain methods and static fields"
 	p := newPlan(c, file)
-	if len(p.lostFields) > 0 || p.fieldModifiersChange || slices.ContainsFunc(p.gainedFields, func(f *model.Field) bool { return !f.IsStatic() }) {
+	for _, f := range c.Fields {
+		if i := slices.Index(p.fields, f); !f.Added() && (i < 0 || file.Fields[i].Flags != f.Flags) {
+			return refuse(SchemaChanged, c, why)
+		}
+	}
+	if slices.ContainsFunc(p.gainedFields, func(f *model.Field) bool { return !f.IsStatic() }) {
 		return refuse(SchemaChanged, c, why)
 	}
 	for _, m := range c.Methods {
-		if i := slices.Index(p.methods, m); i < 0 {
+		switch i := slices.Index(p.methods, m); {
+		case m.Added():
+		case i < 0:
 			return refuse(MethodDeleted, c, why)
-		} else if modifiersDiffer(m, &file.Methods[i]) {
+		case modifiersDiffer(m, &file.Methods[i]):
 			return refuse(MethodModifiersChanged, c, why)
 		}
 	}

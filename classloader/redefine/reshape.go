@@ -121,9 +121,15 @@ func (u *update) unresolve(classes map[*model.Class]bool) {
 		named := p.Constants[index].Load()
 		return named != nil && classes[named.Class]
 	}
+	// Most code is the boot loader's, and that can name no other loader's classes.
+	bootToo := slices.ContainsFunc(u.affected, func(c *model.Class) bool { return c.Loader.IsBoot() })
+	mayName := func(c *model.Class) bool { return bootToo || !c.Loader.IsBoot() }
 	pools := map[*model.Pool]bool{}
 	for body := range u.space.Bodies.All() {
 		p := body.Pool
+		if !mayName(body.Method.Class) {
+			continue
+		}
 		pools[p] = true
 		body.ForgetFailures() // what was missing may have come
 		if u.interpreter.Unquicken(body, func(in *ir.Instr) bool {
@@ -134,9 +140,10 @@ func (u *update) unresolve(classes map[*model.Class]bool) {
 		}
 	}
 	for c := range u.space.Classes.All() {
-		pools[c.Pool] = true
+		if c.Pool != nil && mayName(c) {
+			pools[c.Pool] = true
+		}
 	}
-	delete(pools, nil)
 	for p := range pools {
 		for i := range p.Constants {
 			if known := p.Constants[i].Load(); known != nil && (known.Field != nil || known.Method != nil) && classes[known.Class] {

@@ -82,6 +82,12 @@ func (m *Method) Removed() bool { return m.removedFrom != nil }
 // Removed reports whether a redefinition has taken f out of its class.
 func (f *Field) Removed() bool { return f.removedFrom != nil }
 
+// Added reports whether m was not in the first version of its class.
+func (m *Method) Added() bool { return int(m.Slot) >= len(m.Class.ReflectedPool().Methods) }
+
+// Added reports whether f was not in the first version of its class.
+func (f *Field) Added() bool { return int(f.Slot) >= len(f.Class.ReflectedPool().Fields) }
+
 // File returns the last class file that has declared m.
 func (m *Method) File() *classfile.File { return cmp.Or(m.removedFrom, m.Class.File) }
 
@@ -120,7 +126,7 @@ func (c *Class) Annotations(file *classfile.File, member *classfile.Member, attr
 	return c.History.annex.Adopt(file, attribute, body)
 }
 
-// ReflectedPool returns the file whose constant pool reflection sees.
+// ReflectedPool returns c's first version, with the constant pool that reflection sees.
 func (c *Class) ReflectedPool() *classfile.File {
 	if c.History == nil {
 		return c.File

@@ -30,12 +30,12 @@ type Method struct {
 	Sole Belief
 	// Original holds while the method has the code that its class was defined with.
 	Original Belief
+	traits   atomic.Uint32
 	// Failure, if not nil, is what each call throws. Such a method has been removed,
 	// or stands for a field that has been.
 	Failure *Throw
 
 	removedFrom *classfile.File
-	traits      atomic.Uint32
 }
 
 // Offset names m's record.

@@ -73,7 +73,7 @@ func (t *idTable) forField(f *model.Field) model.Value {
 	if f.IsStatic() {
 		id |= fieldIsStatic
 	}
-	if t.extended && redefine.MayLoseMembers(f.Class) {
+	if t.extended && (redefine.MayLoseMembers(f.Class) || f.Added()) {
 		id |= fieldMayChange
 	} else if f.Is(classfile.AccVolatile) {
 		id |= fieldIsVolatile

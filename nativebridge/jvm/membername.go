@@ -5,6 +5,7 @@ import (
 
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/classloader/redefine"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
@@ -72,10 +73,12 @@ func (n *Natives) setMember(member model.Ref, holder *model.Class, flags, kind, 
 // setMethod fills a MemberName in. Its kind tells the JDK which linker to use.
 func (n *Natives) setMethod(member model.Ref, named *model.Class, m *model.Method, dispatched bool) {
 	holder, kind := m.Class, int32(classfile.RefInvokeVirtual)
+	// A redefinition may let a final method be overridden, and the handle must follow.
+	unseals := n.Options.ExtendedHCR && redefine.MayLoseMembers(holder) && !m.Is(classfile.AccPrivate) && !m.IsConstructor()
 	switch {
 	case m.IsStatic():
 		kind = classfile.RefInvokeStatic
-	case !dispatched || m.Record.Dispatch == layout.Direct:
+	case !dispatched || m.Record.Dispatch == layout.Direct && !unseals:
 		kind = classfile.RefInvokeSpecial
 	case named.IsInterface() && holder.IsInterface():
 		kind = classfile.RefInvokeInterface

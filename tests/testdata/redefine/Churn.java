@@ -19,8 +19,8 @@ public class Churn {
 
         for (int i = 1; i <= count; i++) {
             Swap.instrumentation.redefineClasses(versions[(i - 1) % 2]);
-            for (int n = 0; n < 120; n++) use(n);
-            if (i % 8 == 0) Thread.ofVirtual().start(() -> Bodies.busy(0, Thread::yield)).join();
+            for (int n = i % 5 == 0 ? 120 : 1; n > 0; n--) use(n); // now and then, often enough to be compiled
+            if (i % 15 == 0) Thread.ofVirtual().start(() -> Bodies.busy(0, Thread::yield)).join();
             if (i % (count / 5) == 0) {
                 System.out.println("rss " + Files.readAllLines(Path.of("/proc/self/status")).stream().filter(l -> l.startsWith("VmRSS")).findAny().get().split("\\s+")[1]);
             }

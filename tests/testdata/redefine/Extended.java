@@ -12,7 +12,7 @@ public class Extended {
     static final int LAPS = Integer.getInteger("laps", 200_000);
     static final Shape SHAPE = new Shape(1), CIRCLE = new Circle(2), RING = new Ring(3), SQUARE = new Square(4), FROM_C = new Ring(42);
     static final VarHandle ID, OLD, OLD_STATIC, RADIUS;
-    static final MethodHandle REMOVED, GET_OLD, NAME, STEP;
+    static final MethodHandle REMOVED, GET_OLD, NAME, STEP, UNSEALED;
     static {
         try {
             var lookup = MethodHandles.lookup();
@@ -23,6 +23,7 @@ public class Extended {
             REMOVED = lookup.findVirtual(Shape.class, "removed", MethodType.methodType(String.class));
             GET_OLD = lookup.findGetter(Shape.class, "old", String.class);
             NAME = lookup.findVirtual(Drawn.class, "name", MethodType.methodType(String.class));
+            UNSEALED = lookup.findVirtual(Shape.class, "unsealed", MethodType.methodType(String.class));
             STEP = lookup.findVirtual(Shape.class, "step", MethodType.methodType(int.class));
         } catch (ReflectiveOperationException e) { throw new AssertionError(e); }
     }
@@ -103,7 +104,8 @@ public class Extended {
                 SHAPE::describe, RING::describe);
             Swap.expect("overrides", "shape ring over shape square 0 square 0 4 shaded outline roundd outline",
                 CIRCLE::name, RING::name, SQUARE::name, () -> NAME.invoke(SQUARE), ((Object) SQUARE)::hashCode, SHAPE::outline, RING::outline);
-            Swap.expect("modifiers", "true IncompatibleClassChangeError IllegalAccessError", () -> SHAPE.locks(), () -> SHAPE.flipped(), () -> SHAPE.closed());
+            Swap.expect("modifiers", "true IncompatibleClassChangeError IllegalAccessError circle's unsealed",
+                () -> SHAPE.locks(), () -> SHAPE.flipped(), () -> SHAPE.closed(), () -> UNSEALED.invoke(RING));
             Swap.expect("reflection and JNI", "constant circle's added circle's added NoSuchFieldException",
                 () -> Shape.class.getDeclaredField("CONSTANT").get(null), () -> Shape.class.getDeclaredMethod("added").invoke(RING),
                 () -> byId(4, Shape.class, RING), () -> Shape.class.getDeclaredField("old"));
