@@ -62,10 +62,10 @@ func (m *machine) caller(op ir.Op) *model.Body {
 }
 
 // finishCall plays the interpreter for a call of callee, which returns result.
-func (m *machine) finishCall(got outcome, callee *model.Body, result uint64) outcome {
+func (m *machine) finishCall(got ending, callee *model.Body, result uint64) ending {
 	m.Helper()
 	fp := mem.Addr(m.context.FP)
-	if got != (outcome{layout.ExitCall, uint64(callee.Method.Offset())}) || fp != m.fp().Plus(stack2) {
+	if got != (ending{layout.ExitCall, uint64(callee.Method.Offset())}) || fp != m.fp().Plus(stack2) {
 		m.Fatalf("got %#x, want a call of %s", got, callee.Method)
 	}
 	pc := mem.Addr(*fp.U64())
@@ -143,7 +143,7 @@ func TestInterfaceCallNeedsAFilledEntry(t *testing.T) {
 func TestStaleCodeIsReplacedOnceItsSiteResolves(t *testing.T) {
 	m := newMachine(t)
 	body := m.compiled(ir.Instr{Op: ir.LoadConstant, Aux: 'I', Pool: 1, A: local}, returnLocal)
-	stale, old := outcome{layout.ExitStale, leftAt(body, 1).value}, body.Compiled.Load()
+	stale, old := ending{layout.ExitStale, leftAt(body, 1).value}, body.Compiled.Load()
 	for range staleExits {
 		m.expect(stale, body)
 		m.Stale(body, 1)
@@ -162,7 +162,7 @@ func TestNullPassesAnUnresolvedCast(t *testing.T) {
 	m := newMachine(t)
 	body := m.compiled(ir.Instr{Op: ir.CheckCast, Pool: 1, B: first}, returnFirst)
 	m.expect(returned(0), body, 0)
-	m.expect(outcome{layout.ExitStale, leftAt(body, 1).value}, body, slotOf(m.instance(m.object)))
+	m.expect(ending{layout.ExitStale, leftAt(body, 1).value}, body, slotOf(m.instance(m.object)))
 }
 
 func TestAbstractMethodsStayInterpreted(t *testing.T) {

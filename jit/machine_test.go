@@ -143,25 +143,25 @@ func (m *machine) native(method string) *model.Body {
 
 func (m *machine) fp() mem.Addr { return m.stack.End() - 256 }
 
-// outcome is how compiled code came back.
-type outcome struct {
+// ending is how compiled code came back.
+type ending struct {
 	exit  layout.Exit
 	value uint64
 }
 
-func returned(value uint64) outcome { return outcome{layout.ExitReturn, value} }
+func returned(value uint64) ending { return ending{layout.ExitReturn, value} }
 
-func leftAt(body *model.Body, index int) outcome {
-	return outcome{layout.ExitInterpret, uint64(body.ID)<<32 | uint64(index)}
+func leftAt(body *model.Body, index int) ending {
+	return ending{layout.ExitInterpret, uint64(body.ID)<<32 | uint64(index)}
 }
 
-func (m *machine) resume(sp, pc mem.Addr, value uint64) outcome {
+func (m *machine) resume(sp, pc mem.Addr, value uint64) ending {
 	m.context.ResumeSP, m.context.ResumePC, m.context.Value = uint64(sp), uint64(pc), value
 	gate.Run(m.EntryStub(), m.stack.Start)
-	return outcome{m.context.Exit, m.context.Value}
+	return ending{m.context.Exit, m.context.Value}
 }
 
-func (m *machine) call(body *model.Body, slots ...uint64) outcome {
+func (m *machine) call(body *model.Body, slots ...uint64) ending {
 	for i, slot := range slots {
 		*m.fp().Plus(body.Program.Local(int32(i))).U64() = slot
 	}
@@ -169,7 +169,7 @@ func (m *machine) call(body *model.Body, slots ...uint64) outcome {
 	return m.resume(m.fp(), mem.Addr(body.Method.Record.Entry.Load()), uint64(body.Method.Offset()))
 }
 
-func (m *machine) expect(want outcome, body *model.Body, slots ...uint64) {
+func (m *machine) expect(want ending, body *model.Body, slots ...uint64) {
 	m.Helper()
 	if got := m.call(body, slots...); got != want {
 		m.Fatalf("with %#x: got %#x, want %#x, in\n%s", slots, got, want, body.Program)
