@@ -114,6 +114,9 @@ func (c *Client) startDialing() {
 			d.made, err = c.dial(addresses[(first+i)%len(addresses)])
 			d.err = errors.Join(d.err, err)
 		}
+		if d.made != nil {
+			c.log(fmt.Sprintf("connected to the JIT server %s at %s", d.made.identity, d.made.address))
+		}
 	}(c.next)
 }
 
@@ -143,7 +146,6 @@ func (c *Client) connect() error {
 	if c.dialing, c.current = nil, d.made; d.made == nil {
 		return c.fail(d.err)
 	}
-	c.log(fmt.Sprintf("connected to the JIT server %s at %s", d.made.identity, d.made.address))
 	return nil
 }
 

@@ -1,0 +1,333 @@
+package tests
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/troupe-vm/troupe/jit/remote/protocol"
+)
+
+const required, sharing = "-XX:+RequireJITServer", "-XX:+JITServerUseAOTCache"
+
+func TestJITServer(t *testing.T) {
+	t.Parallel()
+	s := buildServed(t)
+	for name, test := range map[string]func(*testing.T){
+		"absent": s.absent, "killed": s.killed, "paused": s.paused, "changed classes": s.changedClasses, "limits": s.limits,
+		"cache": s.cache, "cache folder": s.cacheFolder, "corrupted": s.corrupted, "certificates": s.certificates,
+		"cluster": s.cluster, "crowd": s.crowd, "usage": s.usage,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t)
+		})
+	}
+}
+
+func (s served) absent(t *testing.T) {
+	nowhere := unusedAddress(t)
+	c := s.client(t, nowhere, "2")
+	c.ask("rated", "9000")
+	c.await(`Served.rated.* is left to this VM`)
+	c.finish(0)
+
+	c = s.client(t, nowhere, "2", required)
+	c.finish(1)
+	c.await("unavailable: " + nowhere)
+
+	c = s.client(t, nowhere+","+startJITServer(t).address, "2", required)
+	c.ask("rated", "9000")
+	c.await(`Served.rated.* by a server`)
+}
+
+func (s served) killed(t *testing.T) {
+	first := startJITServer(t)
+	r := startRelay(t, first.address, nil)
+	c, strict := s.client(t, r.address, "2"), s.client(t, r.address, "2", required)
+	c.await("connected")
+	strict.ask("folded", "4500 0")
+	c.ask("folded", "4500 0")
+	r.during(func() { c.ask("begin joined", "begun") }, func() { first.signal(syscall.SIGKILL); first.finish(-1) })
+	c.ask("join", "2000")
+	c.ask("rated", "9000")
+	c.await("is left to this VM")
+	strict.ask("rated", "")
+	strict.finish(1)
+	strict.await("RequireJITServer: the JIT server is unavailable")
+
+	second := startJITServer(t)
+	r.target.Store(second.address)
+	c.eventually("the new server to be used", func() bool {
+		c.ask("load "+s.path("3"), "13500")
+		return second.metric("compilations_total") > 0
+	})
+	c.finish(0)
+}
+
+func (s served) paused(t *testing.T) {
+	server := startJITServer(t)
+	r := startRelay(t, server.address, nil)
+	c, patient := s.client(t, r.address, "2", "-XX:JITServerTimeout=3000"), s.client(t, server.address, "2", required, "-XX:JITServerTimeout=600000")
+	c.await("connected")
+	patient.await("connected")
+	r.during(func() { c.ask("begin joined", "begun") }, func() { server.signal(syscall.SIGSTOP) })
+	patient.ask("begin rated", "begun")
+	c.ask("join", "2000")
+	c.ask("rated", "9000")
+	c.await("has not answered in time")
+	patient.finish(0) // with its request open
+
+	server.signal(syscall.SIGCONT)
+	server.signal(syscall.SIGTERM)
+	server.finish(0)
+}
+
+func (s served) changedClasses(t *testing.T) {
+	r := startRelay(t, startJITServer(t).address, nil)
+	c := s.client(t, r.address, "2", required, sharing, "-javaagent:"+s.path("agent.jar"))
+	c.ask("load "+s.path("2"), "9000")
+	r.during(func() { c.ask("begin folded", "begun") }, func() {
+		c.ask("unload", "unloaded")
+		c.await("Served.folded.* is cancelled")
+	})
+	c.ask("join", "4500 0")
+	c.ask("load "+s.path("3"), "13500")
+
+	r.during(func() { c.ask("begin rated", "begun") }, func() {
+		c.ask("redefine "+s.path("3"), "redefined")
+		c.await("(?s)folded.* is cancelled.* is cancelled")
+	})
+	fmt.Fprintln(c.input, "join") // its sum is of both versions
+	c.output.Scan()
+	c.ask("rated", "13500")
+	c.await(`Served.rated.* by a server`)
+	c.finish(0)
+}
+
+func (s served) limits(t *testing.T) {
+	server := startJITServer(t, "--max-clients=1", "--idle-timeout=2000")
+	c := s.client(t, server.address, "2", required)
+	c.ask("folded", "4500 0")
+	server.await("silent for too long")
+	c.ask("rated", "9000")
+	c.await("(?s)connected.*connected.*Served.rated.* by a server")
+
+	server = startJITServer(t, "--max-clients=1")
+	s.client(t, server.address, "2", required).await("connected")
+	c = s.client(t, server.address, "2")
+	c.ask("rated", "9000")
+	c.await("the server is full")
+
+	r := startRelay(t, startJITServer(t).address, func(m *protocol.ClientMessage) { m.GetHello().Build = "another" })
+	s.client(t, r.address, "2", required).await(`the client "another"`)
+}
+
+func (s served) cache(t *testing.T) {
+	server := startJITServer(t)
+	run := func(folder, folded, rated string, flags ...string) string {
+		t.Helper()
+		c := s.client(t, server.address, folder, append(flags, required, sharing)...)
+		c.ask("folded", folded)
+		c.ask("rated", rated)
+		c.ask("joined", "2000")
+		c.finish(0)
+		return c.log()
+	}
+	run("2", "4500 0", "9000")
+	compiled := server.metric("compilations_total")
+	if log := run("2", "4500 0", "9000"); compiled == 0 || server.metric("compilations_total") != compiled || server.metric("cache_hits_total") != compiled {
+		t.Errorf("an identical client is not served from the cache alone:\n%s", log)
+	}
+	for _, log := range []string{
+		run("3", "4500 0", "13500"), run("2", "31500 0", "9000", "-Dfactor=7"), run("2", "6500 0", "9000", "-Dunit=km"), run("2", "4500 1000", "9000", "-ea"),
+	} {
+		if !strings.Contains(log, "in cached code") {
+			t.Errorf("no entry was rejected:\n%s", log)
+		}
+	}
+	run("2", "4500 0", "9000")
+}
+
+func (s served) cacheFolder(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "code é")
+	restart := func(flags ...string) (compiled, hits float64) {
+		t.Helper()
+		server := startJITServer(t, append(flags, sharing, "-XX:JITServerAOTCacheDir="+dir)...)
+		c := s.client(t, server.address, "2", required)
+		c.ask("folded", "4500 0")
+		c.ask("rated", "9000")
+		c.ask("joined", "2000")
+		c.finish(0)
+		server.eventually("the client to go", func() bool { return server.metric("connected_clients") == 0 })
+		compiled, hits = server.metric("compilations_total"), server.metric("cache_hits_total")
+		server.signal(syscall.SIGTERM)
+		server.finish(0)
+		return compiled, hits
+	}
+	all, _ := restart()
+	files, err := filepath.Glob(filepath.Join(dir, "*"))
+	check(t, err)
+	if len(files) != int(all) || all < 3 {
+		t.Fatalf("%d files for %v compilations", len(files), all)
+	}
+	damaged, err := os.ReadFile(files[0])
+	check(t, err)
+	damaged[len(damaged)/2] ^= 1
+	check(t, os.WriteFile(files[0], damaged, 0o600))
+	check(t, os.Truncate(files[1], 10))
+	if compiled, hits := restart(); compiled != 2 || hits != all-2 {
+		t.Errorf("with two damaged files of %v, %v compilations and %v hits", all, compiled, hits)
+	}
+	if _, hits := restart("-XX:JITServerAOTmx=1"); hits != 0 {
+		t.Errorf("%v hits in a cache with no room", hits)
+	}
+	if files, _ = filepath.Glob(filepath.Join(dir, "*")); len(files) != 0 {
+		t.Errorf("%d files are left", len(files))
+	}
+}
+
+// corrupted tells a server nonsense. It must live, and give no client wrong code.
+func (s served) corrupted(t *testing.T) {
+	const topicOfDetails = 4
+	server := startJITServer(t, sharing, "--dump-faults")
+	facts := func(m *protocol.ClientMessage) []*protocol.Fact {
+		return append(m.GetRequest().GetFacts(), m.GetAnswers().GetFacts()...)
+	}
+	work := func(address string, flags ...string) {
+		t.Helper()
+		c := s.client(t, address, "2", flags...)
+		c.await("connected")
+		c.ask("joined", "2000")
+		c.ask("folded", "4500 0")
+		c.ask("rated", "9000")
+		c.finish(0)
+	}
+	work(startRelay(t, server.address, func(m *protocol.ClientMessage) {
+		for _, f := range facts(m) {
+			if f.GetQuestion().GetTopic() == topicOfDetails {
+				f.Data = []byte{1, 0, 0} // with no descriptors
+			}
+		}
+	}).address)
+	server.await(`"method":"Served.*in pass.*"passes":.*the optimizer has failed`)
+
+	work(startRelay(t, server.address, func(m *protocol.ClientMessage) { m.Sequence *= 2 }).address)
+	server.await("out of turn")
+
+	for seed := range uint64(6) {
+		random, mu := rand.New(rand.NewPCG(seed, 0)), new(sync.Mutex)
+		work(startRelay(t, server.address, func(m *protocol.ClientMessage) {
+			mu.Lock()
+			defer mu.Unlock()
+			for _, f := range facts(m) {
+				if part := [...][]byte{f.Data, f.Hints}[seed%2]; len(part) > 0 && random.IntN(20) == 0 {
+					part[random.IntN(len(part))] ^= 1 << random.IntN(8)
+				}
+			}
+		}).address)
+	}
+	work(server.address, required)
+	if strings.Contains(server.log(), "internal error") {
+		t.Error(tail(server.log()))
+	}
+}
+
+func (s served) certificates(t *testing.T) {
+	asServer, trustServer := s.certificate(t, "server")
+	asClient, trustClient := s.certificate(t, "client")
+	open, closed := startJITServer(t, asServer...), startJITServer(t, append(asServer, trustClient)...)
+	for _, c := range []*daemon{s.client(t, open.address, "2", required, trustServer), s.client(t, closed.address, "2", append(asClient, required, trustServer)...)} {
+		c.ask("rated", "9000")
+		c.await("by a server")
+	}
+	wrong := s.client(t, open.address, "2", required, trustClient)
+	wrong.finish(1)
+	wrong.await("certificate signed by unknown authority")
+	s.client(t, open.address, "2", required).finish(1)
+	s.client(t, closed.address, "2", required, trustServer).finish(1)
+	s.client(t, open.address, "2", trustClient).ask("rated", "9000")
+}
+
+func (s served) cluster(t *testing.T) {
+	asMember, trust := s.certificate(t, "member")
+	flags := append(asMember, sharing, "--cluster-etcd="+startEtcd(t), "--cluster-root-certs="+s.path("member.crt"))
+	first, second := startJITServer(t, flags...), startJITServer(t, flags...)
+	members := func(server *jitServer, n float64) {
+		t.Helper()
+		server.eventually(fmt.Sprint(n, " members"), func() bool { return server.metric("cluster_members") == n })
+	}
+	work := func(address string) {
+		t.Helper()
+		c := s.client(t, address, "2", required, trust)
+		c.ask("folded", "4500 0")
+		c.ask("rated", "9000")
+		c.ask("joined", "2000")
+		c.finish(0)
+	}
+	members(first, 2)
+	members(second, 2)
+	work(first.address)
+	if work(second.address); second.metric("compilations_total") != 0 || second.metric("cache_hits_total") == 0 {
+		t.Errorf("the second server has not used the first's work:\n%s", second.log())
+	}
+	first.signal(syscall.SIGKILL)
+	work(first.address + "," + second.address)
+	members(second, 1)
+	work(second.address)
+	compiled := second.metric("compilations_total")
+	if work(second.address); second.metric("compilations_total") != compiled {
+		t.Errorf("the survivor does not cache:\n%s", second.log())
+	}
+	second.signal(syscall.SIGTERM)
+	second.finish(0)
+}
+
+func (s served) crowd(t *testing.T) {
+	const clients = 50
+	server := startJITServer(t)
+	var all []*daemon
+	for i := range clients {
+		all = append(all, s.client(t, server.address, "2", required, "-XX:JITServerTimeout=60000", fmt.Sprint("-Dfactor=", i%5), "-XX:"+"+-"[i%2:][:1]+"JITServerUseAOTCache"))
+	}
+	server.eventually("all to connect", func() bool { return server.metric("connected_clients") == clients })
+	var asking sync.WaitGroup
+	for i, c := range all {
+		asking.Go(func() {
+			c.ask("folded", fmt.Sprint(4500*(i%5), " 0"))
+			c.finish(0)
+		})
+	}
+	asking.Wait()
+	server.eventually("all to go", func() bool { return server.metric("connected_clients") == 0 })
+	if compiled, hits := server.metric("compilations_total"), server.metric("cache_hits_total"); compiled+hits < clients || hits == 0 {
+		t.Errorf("%v compilations and %v hits", compiled, hits)
+	}
+}
+
+func (s served) usage(t *testing.T) {
+	command := jitServerCommand(t)
+	refuses := func(status int, message string, flags ...string) {
+		t.Helper()
+		command.run(t, invocation{args: slices.Concat(words("-XX:JITServerPort=0", "-XX:-JITServerHealthProbes"), flags)}).expect(t, status, message)
+	}
+	refuses(1, "--insecure", "-XX:JITServerAddress=0.0.0.0")
+	refuses(1, "not on loopback", "--cluster-etcd=192.0.2.1:2379")
+	refuses(1, "no-such.pem", "-XX:JITServerSSLKey=no-such.pem", "-XX:JITServerSSLCert=no-such.pem")
+	refuses(2, "from 0 to 65535", "-XX:JITServerPort=70000")
+	refuses(0, "-XX:JITServerAOTCacheDir=<folder>", "--help")
+
+	server := startJITServer(t)
+	if health := server.get("http://" + server.await(`"address":"([^"]*)".*serving health`)); health != "ok\n" {
+		t.Errorf("the health probe says %q", health)
+	}
+	if server.metric("available_memory") <= 0 || server.metric("active_threads") != 0 || server.metric("cpu_utilization") < 0 {
+		t.Error(server.get("http://" + server.metrics + "/metrics"))
+	}
+}
