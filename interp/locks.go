@@ -64,3 +64,27 @@ func (a *activation) checkLocks(f thread.Frame, in *ir.Instr) error {
 	}
 	return nil
 }
+
+// Locks returns the objects that a frame of any tier has locked, innermost first.
+// One that optimized code has done without is null.
+func (e *Engine) Locks(f thread.Frame) (objects []model.Ref) {
+	p := f.Body.Program
+	for _, slot := range p.Locks(f.Index) {
+		objects = append(objects, e.ReadSlot(f, slot, layout.Ref).Ref())
+	}
+	if slot, live := p.LockList(f.Index); live {
+		for entry := e.ReadSlot(f, slot, layout.Ref).Ref(); entry != model.Null; entry = entry.Element(nextLock) {
+			objects = append(objects, entry.Element(lockedObject))
+		}
+	}
+	return objects
+}
+
+// releaseLocks does for a frame that is dropped what its handlers would.
+func (a *activation) releaseLocks(f thread.Frame) {
+	for _, object := range a.Locks(f) {
+		if object != model.Null {
+			_ = a.t.Unlock(object) // hand-written bytecode may not own it
+		}
+	}
+}

@@ -181,16 +181,6 @@ func (a *activation) rebuild(f thread.Frame) (top thread.Frame, err error) {
 	return top, nil
 }
 
-// releaseLocks does for a frame that is dropped what its handlers would.
-func (a *activation) releaseLocks(f thread.Frame) {
-	for _, slot := range f.Body.Program.Locks(f.Index) {
-		// The slot of a removed object is null. Hand-written bytecode may not own the lock.
-		if object := a.ref(f, slot); object != model.Null {
-			_ = a.t.Unlock(object)
-		}
-	}
-}
-
 func clearSlots(f thread.Frame) {
 	p := f.Body.Program
 	clear(f.FP.Plus(layout.SlotSize).Bytes(int(p.ArgSlots) * layout.SlotSize))

@@ -137,33 +137,3 @@ func (p *Program) Restart(index int32) (int32, bool) {
 	}
 	return index, true
 }
-
-// Locks returns the slots of the objects that a frame has locked at index, innermost first.
-// Each synchronized block or method has a handler that catches everything, and starts by unlocking.
-func (p *Program) Locks(index int32) (slots []int32) {
-	switch op := p.Code[index].Op; {
-	case op >= Return && op <= ReturnVoid:
-		return nil
-	case op == MonitorExit && p.BCI[index] == NoBCI:
-		return []int32{lockSlot}
-	}
-	for _, h := range p.Handlers {
-		if h.CatchType != 0 || !h.Covers(p.BCI[index]) {
-			continue
-		}
-		end := h.Target
-		for p.Code[end].Op == Move {
-			end++
-		}
-		slot := p.Code[end].A
-		for _, move := range slices.Backward(p.Code[h.Target:end]) {
-			if move.A == slot {
-				slot = move.B
-			}
-		}
-		if p.Code[end].Op == MonitorExit && slot != p.Stack {
-			slots = append(slots, slot)
-		}
-	}
-	return slots
-}

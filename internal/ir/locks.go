@@ -80,3 +80,38 @@ func (p *Program) pairsLocks(source Source) bool {
 func (op Op) mayThrow() bool {
 	return op >= LoadByte || op == Throw || op == LoadConstant || op == IDiv || op == IRem || op == LDiv || op == LRem
 }
+
+// LockList returns the slot of a frame's list of locks, if it has one at index.
+func (p *Program) LockList(index int32) (slot int32, live bool) {
+	return heldSlot, p.ListsLocks() && (p.BCI[index] != NoBCI || p.Code[index].Op == CheckLocks)
+}
+
+// Locks returns the slots of the objects that a frame has locked at index, innermost first, unless it lists them.
+// Each synchronized block or method has a handler that catches everything, and starts by unlocking.
+func (p *Program) Locks(index int32) (slots []int32) {
+	switch op := p.Code[index].Op; {
+	case op >= Return && op <= ReturnVoid, p.ListsLocks():
+		return nil
+	case op == MonitorExit && p.BCI[index] == NoBCI:
+		return []int32{lockSlot}
+	}
+	for _, h := range p.Handlers {
+		if h.CatchType != 0 || !h.Covers(p.BCI[index]) {
+			continue
+		}
+		end := h.Target
+		for p.Code[end].Op == Move {
+			end++
+		}
+		slot := p.Code[end].A
+		for _, move := range slices.Backward(p.Code[h.Target:end]) {
+			if move.A == slot {
+				slot = move.B
+			}
+		}
+		if p.Code[end].Op == MonitorExit && slot != p.Stack {
+			slots = append(slots, slot)
+		}
+	}
+	return slots
+}

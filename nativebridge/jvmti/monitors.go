@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
@@ -20,8 +19,8 @@ func (c *call) owned(s stack) (objects []model.Ref, depths []int32) {
 	}
 	var depth int32
 	for f := range s.frames {
-		for _, slot := range slices.Backward(f.Body.Program.Locks(f.Index)) {
-			add(c.Engine.ReadSlot(f, slot, layout.Ref).Ref(), depth)
+		for _, object := range slices.Backward(c.Engine.Locks(f)) {
+			add(object, depth)
 		}
 		depth++
 	}

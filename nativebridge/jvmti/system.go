@@ -67,10 +67,10 @@ func (c *call) setSystemProperty() status {
 
 // timerInfo is a jvmtiTimerInfo.
 type timerInfo struct {
-	limit                       int64
-	skipsForward, skipsBackward bool
-	kind                        int32
-	_                           [2]int64
+	limit int64
+	_     [2]bool // it skips neither forward nor backward
+	kind  int32
+	_     [2]int64
 }
 
 // The kinds of timer.

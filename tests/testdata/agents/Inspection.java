@@ -1,3 +1,7 @@
+import static java.lang.constant.ConstantDescs.*;
+
+import java.lang.classfile.ClassFile;
+import java.lang.constant.*;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 
@@ -60,6 +64,7 @@ public class Inspection extends Tool {
     static void monitors() throws Exception {
         var lock = new SubjectLock();
         lock.hold(new SubjectBase());
+        handWritten(lock);
         Thread t = new Thread(() -> { synchronized (lock) { try { lock.wait(1); } catch (InterruptedException e) {} } });
         for (int event : new int[] {WAIT, WAITED, CONTENDING, CONTENDED}) enable(event, true, null);
         synchronized (lock) {
@@ -68,6 +73,16 @@ public class Inspection extends Tool {
         }
         t.join();
         for (int event : new int[] {WAIT, WAITED, CONTENDING, CONTENDED}) enable(event, false, null);
+    }
+
+    /** Locks with no handler that unlocks, as javac never does. */
+    static void handWritten(Object lock) throws Exception {
+        var type = MethodTypeDesc.of(CD_String, CD_Object);
+        byte[] bytes = ClassFile.of().build(ClassDesc.of("Bare"), c -> c.withMethodBody("lock", type, ClassFile.ACC_STATIC, code -> code
+            .aload(0).monitorenter()
+            .aconst_null().invokestatic(ClassDesc.of("Tool"), "monitors", MethodTypeDesc.of(CD_String, ClassDesc.of("java.lang.Thread")))
+            .aload(0).monitorexit().areturn()));
+        say(method(java.lang.invoke.MethodHandles.lookup().defineClass(bytes), "lock").invoke(null, lock));
     }
 
     static void heap() throws Exception {
