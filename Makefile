@@ -10,9 +10,9 @@ DIST ?= dist
 
 .PHONY: build run test test-slow lint dist clean
 
-# Puts every command in bin/.
+# Puts every command in bin/. The interpreter's loop is a sixth slower if it starts in the middle of a cache line.
 build:
-	go build -o bin/ ./cmd/...
+	go build -ldflags=-funcalign=64 -o bin/ ./cmd/...
 
 # Runs the example program, in which C threads call Java.
 run: example = bin/troupe --enable-native-access=ALL-UNNAMED examples/upcalls/Upcalls.java
