@@ -1,10 +1,8 @@
 package gc
 
 import (
-	"iter"
 	"time"
 
-	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -127,21 +125,4 @@ func (h *Heap) emptyNursery() {
 		}
 	}
 	h.eden.top, h.from.top = h.eden.start, h.from.start
-}
-
-// LiveObjects runs a full collection, which leaves every object in the old space, and then
-// yields each. The caller has stopped the world, and allocates nothing meanwhile.
-func (h *Heap) LiveObjects(t *thread.Thread, cause string) iter.Seq[model.Ref] {
-	h.Collect(t, cause)
-	return func(yield func(model.Ref) bool) {
-		for object := h.old.start; object < h.old.top; {
-			size := fillerSize(object)
-			if size == 0 {
-				if size = sizeOf(object, recordOf(h.base, object)); !yield(model.Ref(object)) {
-					return
-				}
-			}
-			object += size
-		}
-	}
 }

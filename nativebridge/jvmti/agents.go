@@ -12,6 +12,7 @@
 package jvmti
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"sync"
@@ -70,8 +71,9 @@ type Agents struct {
 	redefining  sync.Map // from a thread in letReadAgents to the class that it redefines
 
 	traps
-	backlog        backlog
-	deferredWrites atomic.Int32 // of all threads
+	backlog backlog
+	// These count what is pending for all threads, so that finding none takes no lock.
+	orders, deferredWrites atomic.Int32
 }
 
 // phase is a jvmtiPhase.
@@ -117,7 +119,14 @@ func (a *Agents) Load(t *thread.Thread) error {
 	return nil
 }
 
+// debuggerLoaded is of the process: libjdwp opens its transport itself, so VMs cannot have
+// a copy each. A transport serves only once, and libjdwp calls exit when it refuses.
+var debuggerLoaded atomic.Bool
+
 func (a *Agents) load(t *thread.Thread, agent options.Agent) error {
+	if (agent.Library == "jdwp" || filepath.Base(agent.Library) == "libjdwp.so") && debuggerLoaded.Swap(true) {
+		return errors.New("the agent jdwp can be loaded only once in a process")
+	}
 	library, err := a.findLibrary(agent)
 	if err != nil {
 		return fmt.Errorf("could not load the agent library %s: %w", agent.Library, err)

@@ -197,7 +197,8 @@ func (w *heapWalk) showPrimitives(object model.Ref) {
 
 // liveObjects collects first, since only then can the heap be walked.
 func (w *heapWalk) liveObjects() iter.Seq[model.Ref] {
-	return w.Heap.LiveObjects(w.t, "JvmtiEnv heap iteration")
+	w.Heap.Collect(w.t, "JvmtiEnv heap iteration")
+	return w.Heap.Compacted
 }
 
 func (c *call) iterateThroughHeap() status {

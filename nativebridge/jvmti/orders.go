@@ -54,6 +54,7 @@ func (c *call) giveOrder(s stack, what interp.Order, value model.Value, kind lay
 	if result == ok {
 		c.cancelOrder(j)
 		j.order = &order{what, s.height(), kind, kept}
+		c.orders.Add(1)
 	}
 	return result
 }
@@ -63,6 +64,7 @@ func (a *Agents) cancelOrder(j *javaThread) {
 	if j.order != nil {
 		a.take(j.order.value)
 		j.order = nil
+		a.orders.Add(-1)
 	}
 }
 
@@ -150,6 +152,9 @@ func (c *call) stopThread() (result status) {
 
 // NextOrder implements interp.Debugger.
 func (a *Agents) NextOrder(t *thread.Thread, f thread.Frame, unwinding bool) (interp.Order, classloader.Argument) {
+	if a.orders.Load() == 0 {
+		return interp.Proceed, nil
+	}
 	what, argument, done := a.dueOrder(t, f, unwinding)
 	if done {
 		a.reconsider(t)
@@ -189,6 +194,7 @@ func (a *Agents) dueOrder(t *thread.Thread, f thread.Frame, unwinding bool) (_ i
 		}
 	}
 	j.order = nil
+	a.orders.Add(-1)
 	if o.kind == layout.Ref {
 		return o.what, t.Hold(a.take(o.value).Ref()), true
 	}

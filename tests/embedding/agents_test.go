@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync"
 	"testing"
 
 	"github.com/troupe-vm/troupe"
@@ -26,3 +28,16 @@ func TestEachVMHasItsOwnAgent(t *testing.T) {
 		got(vm.CallStatic(background, "Premain", "retransform")).is(t, name+" saw Premain")
 	}
 }
+
+func TestOneVMInAProcessTakesADebugger(t *testing.T) {
+	debugged := troupe.WithOptions("-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,quiet=y,address=127.0.0.1:0")
+	firstDebugged.Do(func() {
+		got(newVM(t, debugged).CallStatic(background, "java.lang.Math", "negateExact", int32(3))).is(t, int32(-3))
+	})
+	if _, err := troupe.New(t.Context(), debugged); err == nil || !strings.Contains(err.Error(), "only once in a process") {
+		t.Errorf("a second VM with a debugger: %v", err)
+	}
+}
+
+// firstDebugged lets the test be repeated.
+var firstDebugged sync.Once
