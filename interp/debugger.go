@@ -235,20 +235,24 @@ func (a *activation) abandon(f *thread.Frame, exception model.Handle) (diverted 
 }
 
 // Catcher returns where an exception at t's top frame is going to be caught. The body is nil if nowhere.
-func (e *Engine) Catcher(t *thread.Thread, exception model.Handle) (_ *model.Body, bci int32) {
+// It is no safepoint: a catch type that is not resolved goes by its name, as the stack may have no room to load it.
+func (e *Engine) Catcher(t *thread.Thread, exception model.Ref) (_ *model.Body, bci int32) {
+	catches := func(pool *model.Pool, index uint16) bool {
+		if caught := pool.Constants[index].Load(); caught != nil && caught.Class != nil {
+			return caught.Class.IsInstance(exception)
+		}
+		class := e.Space.ClassOf(exception)
+		for class != nil && class.Name != pool.File.ClassName(index) {
+			class = class.Super
+		}
+		return class != nil
+	}
 	for f := range t.Frames() {
 		p := f.Body.Program
 		for _, h := range p.Handlers {
-			if !h.Covers(p.BCI[f.Index]) || p.BCI[h.Target] == ir.NoBCI {
-				continue
+			if h.Covers(p.BCI[f.Index]) && p.BCI[h.Target] != ir.NoBCI && (h.CatchType == 0 || catches(f.Body.Pool, h.CatchType)) {
+				return f.Body, p.BCI[h.Target]
 			}
-			if h.CatchType != 0 {
-				caught, err := e.Classes.Resolve(t, f.Body.Pool, h.CatchType)
-				if t.Catch(); err != nil || !caught.Class.IsInstance(exception.Get()) {
-					continue
-				}
-			}
-			return f.Body, p.BCI[h.Target]
 		}
 	}
 	return nil, 0

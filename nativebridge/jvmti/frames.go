@@ -115,7 +115,7 @@ func (a *Agents) Throwing(t *thread.Thread, exception model.Handle) (rebuild boo
 			f, _ = stackOn(t, current(t)).at(0)
 		}
 		var catcher, location argument
-		if body, bci := a.Engine.Catcher(t, exception); body != nil {
+		if body, bci := a.Engine.Catcher(t, exception.Get()); body != nil {
 			catcher, location = word(a.idOf(a.methodOf(body))), word(bci)
 		}
 		if f.Body != nil {

@@ -100,9 +100,13 @@ public class Debugging extends Tool {
         for (int event : events) enable(event, false, Thread.currentThread());
     }
 
+    static class NeverThrown extends RuntimeException {}
+    static void overflow() { try { overflow(); } catch (NeverThrown e) {} }
+
     static void events(Subject subject) throws Exception {
         with(() -> Subject.mixed(3), STEP, ENTRY, EXIT);
         with(() -> Subject.guarded(null), ENTRY, EXIT, EXCEPTION, CATCH);
+        with(() -> { try { overflow(); } catch (StackOverflowError e) { say("overflowed"); } }, EXCEPTION, EXIT);
         for (String name : new String[] {"thing", "total"}) say("watch " + watch(Subject.class.getDeclaredField(name), true));
         with(subject::fields, ACCESS, MODIFICATION);
         for (String name : new String[] {"thing", "total"}) say("unwatch " + watch(Subject.class.getDeclaredField(name), false));
