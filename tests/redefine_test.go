@@ -78,6 +78,7 @@ func (v versions) extended(t *testing.T) {
 		return got
 	}
 	troupe(t).run(t, v.invocation("-XX:+EnableExtendedHCR CoreClasses")).expect(t, 0, "all is as expected")
+	troupe(t).run(t, v.invocation("-XX:+EnableExtendedHCR -Xjit:count=2,optlevel=hot,limit={Switches.*} Enums")).expect(t, 0, "all is as expected")
 	run("")
 	run("-Dlaps=2000 -Xint")
 	run("-Xjit:count=0")

@@ -19,6 +19,7 @@ type update struct {
 	t        *thread.Thread
 	plans    []*plan
 	versions classloader.Versions
+	tables   map[*model.Class]switchTables
 
 	// stale holds the bodies whose compiled code is wrong, and outdated says that there may be other such code.
 	stale    map[*model.Body]bool
@@ -27,8 +28,8 @@ type update struct {
 	reshaping
 }
 
-func (r *Redefiner) newUpdate(t *thread.Thread, classes []*model.Class, versions classloader.Versions) *update {
-	u := &update{Redefiner: r, t: t, versions: versions, stale: map[*model.Body]bool{}}
+func (r *Redefiner) newUpdate(t *thread.Thread, classes []*model.Class, versions classloader.Versions, tables map[*model.Class]switchTables) *update {
+	u := &update{Redefiner: r, t: t, versions: versions, tables: tables, stale: map[*model.Body]bool{}}
 	for _, c := range classes {
 		u.plans = append(u.plans, newPlan(c, versions[c]))
 	}
@@ -45,6 +46,7 @@ func (u *update) commit() error {
 	}
 	for _, p := range u.plans {
 		u.install(p)
+		u.tables[p.class].install(p.class)
 	}
 	if reshapes {
 		u.finishReshaping()

@@ -14,7 +14,7 @@ func compare(c *model.Class, file *classfile.File, extended bool) error {
 	switch {
 	case !extended || c.Super == nil: // arrays share Object's table
 	case MayLoseMembers(c):
-		checks = checks[:1]
+		checks = append(checks[:1], keepsOrdinals)
 	default:
 		checks = append(checks[:1], keepsMembers)
 	}

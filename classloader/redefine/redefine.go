@@ -121,9 +121,15 @@ func (r *Redefiner) Replace(t *thread.Thread, changes []Change) error {
 	}
 	var u *update
 	var err error
+	tables := map[*model.Class]switchTables{}
+	for _, c := range classes {
+		if tables[c], err = r.makeSwitchTables(t, c, versions); err != nil {
+			return err
+		}
+	}
 	t.Exclusively(func() {
 		r.sweep(t)
-		u = r.newUpdate(t, classes, versions)
+		u = r.newUpdate(t, classes, versions, tables)
 		err = u.commit()
 	})
 	if err == nil {
