@@ -221,6 +221,19 @@ func (s served) corrupted(t *testing.T) {
 	work(startRelay(t, server.address, func(m *protocol.ClientMessage) { m.Sequence *= 2 }).address)
 	server.await("out of turn")
 
+	for reason, spoil := range map[string]func(*protocol.Request){
+		"more than 131072 facts": func(r *protocol.Request) { r.Facts = slices.Repeat([]*protocol.Fact{{}}, 200_000) },
+		"is malformed":           func(r *protocol.Request) { r.Spent = [][]byte{make([]byte, 1<<20)} },
+	} {
+		c := s.client(t, startRelay(t, server.address, func(m *protocol.ClientMessage) {
+			if m.GetRequest() != nil {
+				spoil(m.GetRequest())
+			}
+		}).address, "2", required)
+		c.ask("rated", "")
+		c.await(reason)
+	}
+
 	for seed := range uint64(6) {
 		random, mu := rand.New(rand.NewPCG(seed, 0)), new(sync.Mutex)
 		work(startRelay(t, server.address, func(m *protocol.ClientMessage) {
@@ -320,6 +333,8 @@ func (s served) usage(t *testing.T) {
 	refuses(1, "--insecure", "-XX:JITServerAddress=0.0.0.0")
 	refuses(1, "not on loopback", "--cluster-etcd=192.0.2.1:2379")
 	refuses(1, "no-such.pem", "-XX:JITServerSSLKey=no-such.pem", "-XX:JITServerSSLCert=no-such.pem")
+	asMember, trust := s.certificate(t, "refused")
+	refuses(1, "needs --cluster-root-certs", append(asMember, trust, "--cluster-etcd="+unusedAddress(t))...)
 	refuses(2, "from 0 to 65535", "-XX:JITServerPort=70000")
 	refuses(0, "-XX:JITServerAOTCacheDir=<folder>", "--help")
 

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -108,7 +109,7 @@ func (x *exchange) run(spent [][]byte) error {
 	}); err != nil {
 		return err
 	}
-	request.Facts, request.Spent = protocol.NewFacts(x.briefing.Facts()), spent
+	request.Facts, request.Spent = protocol.NewFacts(x.briefing.Facts()), spent[max(len(spent)-protocol.MaxSpent, 0):]
 	n.sequence++
 	for message := (&protocol.ClientMessage{Body: &protocol.ClientMessage_Request{Request: request}}); x.result.RoundTrips < mostRoundTrips; {
 		x.result.RoundTrips++
@@ -152,6 +153,9 @@ func (x *exchange) answer(questions []*protocol.Question) (*protocol.ClientMessa
 }
 
 func (x *exchange) check(code *protocol.Code) (*protocol.ClientMessage, error) {
+	if !bytes.Equal(code.GetId(), protocol.IDOf(code.GetEntry())) {
+		return nil, errBroken{errors.New("its code has arrived damaged")}
+	}
 	err := x.answering(func() (err error) {
 		x.source.Restart()
 		x.result.Code, err = transcript.Replay(code.GetEntry(), x.source)
@@ -177,20 +181,17 @@ func (x *exchange) check(code *protocol.Code) (*protocol.ClientMessage, error) {
 }
 
 // declined is the optimizer's refusal, in the server's words.
-type declined struct {
-	message string
-	cause   error
-}
+type declined string
 
-func (d declined) Error() string { return d.message }
-func (d declined) Unwrap() error { return d.cause }
+func (d declined) Error() string { return string(d) }
+func (d declined) Unwrap() error { return opt.ErrDeclined }
 
 func failureOf(f *protocol.Failure) error {
 	switch f.GetCause() {
 	case protocol.Failure_DECLINED:
-		return declined{f.GetMessage(), opt.ErrDeclined}
-	case protocol.Failure_TOO_COSTLY:
-		return declined{f.GetMessage(), opt.ErrTooCostly}
+		return declined(f.GetMessage())
+	case protocol.Failure_TOO_COSTLY: // by the server's clock, so it may only have been overloaded or paused
+		return errors.New(f.GetMessage())
 	}
 	return fmt.Errorf("%w: %s", ErrUnavailable, f.GetMessage())
 }

@@ -8,16 +8,16 @@ import (
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/frontend"
+	"github.com/troupe-vm/troupe/jit/opt"
 )
 
 // How each answer is coded. What the optimizer never reads is left out.
 
 // Limits that are above anything that a class file can give.
 const (
-	mostArguments    = 1 << 9
-	mostFrameBytes   = 1 << 21
-	mostInstructions = 1 << 18
-	mostItems        = 1 << 20
+	mostArguments  = 1 << 9
+	mostFrameBytes = 1 << 21
+	mostItems      = 1 << 20
 )
 
 func (c *coder) class(v *frontend.Class) {
@@ -136,7 +136,7 @@ func (c *coder) profile(v *frontend.Profile) {
 	c.hint(func() {
 		size := len(v.Counters)
 		if numbers(c, &v.OptimizedSize, &size); c.reading && size != 0 {
-			require(uint(size) <= mostInstructions)
+			require(uint(size) <= opt.MaxInstructions) // no larger body has counters
 			v.Counters = make([]layout.Counters, size)
 		}
 		for i := 0; i < size; i++ {

@@ -122,12 +122,13 @@ func symbol[T ~uint32 | ~int32](c *coder, kind symbolKind, v *T) {
 		c.symbols = append(c.symbols, symbolOf(kind, *v))
 		return
 	}
-	require(len(c.symbols) > 0)
+	// Replay pairs whole symbols. If two could be read as one value, an entry would not say what its code relies on.
+	require(len(c.symbols) > 0 && c.symbols[0] == symbolOf(kind, c.symbols[0].value()))
 	*v, c.symbols = T(c.symbols[0].value()), c.symbols[1:]
 }
 
 func (c *coder) classLater(v *layout.Offset) {
-	if !c.reading && *v == 0 {
+	if !c.reading && *v == 0 || c.reading && len(c.symbols) > 0 && c.symbols[0] == Symbol(laterSymbol) {
 		symbol(c, laterSymbol, v)
 	} else {
 		symbol(c, classSymbol, v)

@@ -4,6 +4,7 @@ package protocol
 //go:generate protoc --go_out=. --go_opt=paths=source_relative --go-grpc_out=. --go-grpc_opt=paths=source_relative jitserver.proto
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"runtime/debug"
 
@@ -15,6 +16,18 @@ import (
 
 // MaxMessageSize is in bytes. The largest methods need about a tenth of it.
 const MaxMessageSize = 16 << 20
+
+// MaxSpent is how many entries a request may refuse. A key has far fewer.
+const MaxSpent = 256
+
+// IDSize is the length of what IDOf returns.
+const IDSize = 12
+
+// IDOf names an entry by its content.
+func IDOf(entry []byte) []byte {
+	sum := sha256.Sum256(entry)
+	return sum[:IDSize]
+}
 
 // Build names the source that this program was made from, as far as Go has recorded it.
 func Build() string {

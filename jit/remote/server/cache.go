@@ -3,7 +3,6 @@ package server
 import (
 	"bytes"
 	"container/list"
-	"crypto/sha256"
 	"slices"
 	"time"
 
@@ -21,12 +20,6 @@ const (
 	// claimTime is how long others wait for a compilation of their key that has begun.
 	claimTime = time.Second
 )
-
-func idOf(entry []byte) []byte {
-	const idSize = 12
-	sum := sha256.Sum256(entry)
-	return sum[:idSize]
-}
 
 // cache is the actor that keeps code. The entry that has gone longest unasked for goes first.
 type cache struct {
@@ -126,7 +119,7 @@ func (c *cache) find(key transcript.Key, spent [][]byte) *protocol.Found {
 
 // add returns nil unless the entry is new, and is kept.
 func (c *cache) add(key transcript.Key, entry []byte) *variant {
-	v := &variant{key, &protocol.Code{Id: idOf(entry), Entry: entry, Cached: true}}
+	v := &variant{key, &protocol.Code{Id: protocol.IDOf(entry), Entry: entry, Cached: true}}
 	if len(entry) == 0 || slices.ContainsFunc(c.variants[key], func(e *list.Element) bool { return bytes.Equal(e.Value.(*variant).code.Id, v.code.Id) }) {
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -173,7 +174,10 @@ func (c *client) handle(ctx actor.Context, message *protocol.ClientMessage) erro
 		return errMalformed
 	case message.GetCancel() != nil:
 		c.abandon()
+		c.mu.Lock() // after any reply that is being made
 		c.busy.Store(false)
+		c.awaited.Store(false)
+		c.mu.Unlock()
 		ctx.Stop(c.current)
 	case !c.awaited.Swap(false):
 		return errMalformed
@@ -206,6 +210,10 @@ func (c *client) greet(hello *protocol.Hello) error {
 func (c *client) start(ctx actor.Context, request *protocol.Request) error {
 	if c.draining.Err() != nil {
 		return errDraining
+	}
+	// These go on to the cache, which all clients share, and perhaps to another server.
+	if spent := request.GetSpent(); len(spent) > protocol.MaxSpent || slices.ContainsFunc(spent, func(id []byte) bool { return len(id) != protocol.IDSize }) {
+		return errMalformed
 	}
 	if c.abandon(); c.current != nil {
 		ctx.Poison(c.current)

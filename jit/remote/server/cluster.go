@@ -81,7 +81,7 @@ func (s *Server) joinCluster() error {
 		}
 	})
 	// Code of one build is of no use to another. The kind only marks the members that have a cache.
-	name := fmt.Sprintf("%s-%x", c.Name, idOf([]byte(protocol.Build())))
+	name := fmt.Sprintf("%s-%x", c.Name, protocol.IDOf([]byte(protocol.Build())))
 	kind := cluster.NewKind(cacheName, actor.PropsFromFunc(func(actor.Context) {}))
 	m.cluster = cluster.New(s.system, cluster.Configure(name, m.provider, disthash.New(), peers, cluster.WithKinds(kind)))
 
@@ -104,8 +104,9 @@ func (s *Server) joinCluster() error {
 }
 
 // clusterTLS has members check one another, since any of them can put code in the cache.
+// So the roots that vouch for clients will not do.
 func (s *Server) clusterTLS() (*tls.Config, error) {
-	roots := cmp.Or(s.Cluster.RootCerts, s.TLS.RootCerts)
+	roots := s.Cluster.RootCerts
 	if s.TLS.Cert != "" && roots == "" {
 		return nil, errors.New("a cluster with TLS needs --cluster-root-certs, by which its members know one another")
 	}

@@ -98,7 +98,7 @@ func (w *compilation) proceed() {
 	default:
 		w.metrics.compilations.Inc()
 		w.store(entry)
-		w.reply(&protocol.ServerMessage{Body: &protocol.ServerMessage_Code{Code: &protocol.Code{Id: idOf(entry), Entry: entry}}}, true)
+		w.reply(&protocol.ServerMessage{Body: &protocol.ServerMessage_Code{Code: &protocol.Code{Id: protocol.IDOf(entry), Entry: entry}}}, true)
 		w.report("compiled")
 	}
 }

@@ -85,7 +85,7 @@ func (f *files) read(info fs.FileInfo) (key transcript.Key, entry []byte, ok boo
 		return key, nil, false
 	}
 	key, entry = transcript.Key(contents[sha256.Size:header]), contents[header:]
-	return key, entry, path == f.pathOf(key, idOf(entry))
+	return key, entry, path == f.pathOf(key, protocol.IDOf(entry))
 }
 
 // write need not be atomic: half a file fails its checksum.
