@@ -57,7 +57,7 @@ const (
 	VPCMPEQB     = integer | 0x74
 	VPCMPEQW     = integer | 0x75
 	VPTEST       = integer38 | 0x17
-	VPSHUFB      = integer38 | 0x00
+	VPSHUFB      = integer38              // its opcode is zero
 	VPALIGNR     = in0F3A | with66 | 0x0f // takes an immediate
 	VPUNPCKLQDQ  = integer | 0x6c
 	VPUNPCKHQDQ  = integer | 0x6d
