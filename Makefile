@@ -7,8 +7,10 @@ with_jdk = TROUPE_JAVA_HOME=$$(scripts/jdk-home) && export TROUPE_JAVA_HOME &&
 PACKAGES ?= ./...
 TESTFLAGS ?=
 DIST ?= dist
+# For example: make bench BENCHFLAGS='-quick peak'
+BENCHFLAGS ?=
 
-.PHONY: build run test test-slow lint dist clean
+.PHONY: build run test test-slow bench lint dist clean
 
 # Puts every command in bin/. The interpreter's loop is a sixth slower if it starts in the middle of a cache line.
 build:
@@ -25,6 +27,10 @@ test:
 # Maven, Debian's Java programs, go install and loading times. docs/compatibility.md lists the packages.
 test-slow:
 	$(with_jdk) go test -tags slow -timeout 60m -run Slow -v $(TESTFLAGS) ./tests
+
+# Times Troupe beside HotSpot, and writes the ratios to build/bench. tests/bench/README.md gives the method.
+bench: build
+	$(with_jdk) go run ./tests/bench $(BENCHFLAGS)
 
 lint:
 	go vet $(PACKAGES)

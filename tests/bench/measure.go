@@ -1,0 +1,171 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// A plan says how long and how often a benchmark runs.
+type plan struct {
+	warm, timed           time.Duration
+	rounds, startupRounds int
+}
+
+var (
+	fullPlan  = plan{3 * time.Second, 1500 * time.Millisecond, 3, 15}
+	quickPlan = plan{time.Second, 500 * time.Millisecond, 1, 5}
+)
+
+type launcher struct {
+	name    string
+	command []string
+}
+
+// A sample is what one process measured.
+type sample struct {
+	Time  float64 `json:"ns"` // of one op
+	RSS   float64 `json:"rss_kb"`
+	Stall float64 `json:"stall_ns,omitempty"`
+}
+
+// A figure is the medians of some samples.
+type figure struct {
+	sample
+	Samples []sample `json:"samples"`
+}
+
+func timeOf(s sample) float64  { return s.Time }
+func rssOf(s sample) float64   { return s.RSS }
+func stallOf(s sample) float64 { return s.Stall }
+
+func medians(samples []sample) figure {
+	median := func(of func(sample) float64) float64 {
+		sorted := slices.SortedFunc(slices.Values(samples), func(a, b sample) int { return cmp.Compare(of(a), of(b)) })
+		return (of(sorted[(len(sorted)-1)/2]) + of(sorted[len(sorted)/2])) / 2
+	}
+	return figure{sample{median(timeOf), median(rssOf), median(stallOf)}, samples}
+}
+
+type runner struct {
+	env       []string
+	built     builds
+	launchers []launcher
+	plan      plan
+	timeout   time.Duration // 0 for each benchmark's own
+}
+
+// compare runs the launchers in turn. A reference comes first, and sets the checksum. Every
+// other round is in reverse, so that a drift in the machine's speed favours no launcher.
+func (r *runner) compare(ctx context.Context, b benchmark) (map[string]figure, error) {
+	unmeasured, rounds := 0, r.plan.rounds
+	if b.suite() == "startup" {
+		unmeasured, rounds = 1, r.plan.startupRounds
+	}
+	order, samples, want := slices.Clone(r.launchers), map[string][]sample{}, ""
+	for round := range unmeasured + rounds {
+		for _, l := range order {
+			command := slices.Concat(l.command, b.arguments(r.plan, r.built))
+			s, checksum, err := r.execute(ctx, b, command)
+			if want = cmp.Or(want, checksum); err == nil && checksum != want {
+				err = fmt.Errorf("checksum %s, want %s", checksum, want)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("on %s: %w\n    %s", l.name, err, strings.Join(command, " "))
+			}
+			if round >= unmeasured {
+				samples[l.name] = append(samples[l.name], s)
+			}
+		}
+		slices.Reverse(order)
+	}
+	figures := map[string]figure{}
+	for name, runs := range samples {
+		figures[name] = medians(runs)
+	}
+	return figures, nil
+}
+
+var resultLine = regexp.MustCompile(`(?m)^result checksum=(\w+) ns=([1-9]\d*) ops=([1-9]\d*)(?: stall=(\d+))?$`)
+
+// execute runs one process in an empty directory.
+func (r *runner) execute(ctx context.Context, b benchmark, command []string) (s sample, checksum string, err error) {
+	scratch, err := os.MkdirTemp("", "bench")
+	if err != nil {
+		return s, "", err
+	}
+	defer os.RemoveAll(scratch)
+	work, usage := filepath.Join(scratch, "work"), filepath.Join(scratch, "usage")
+	if err := os.Mkdir(work, 0o777); err != nil {
+		return s, "", err
+	}
+	stdout, err := r.await(ctx, work, cmp.Or(r.timeout, b.timeout), append([]string{usage}, command...))
+	if err != nil {
+		return s, "", err
+	}
+	used, err := os.ReadFile(usage)
+	if err == nil {
+		_, err = fmt.Sscan(string(used), &s.Time, &s.RSS)
+	}
+	if err != nil {
+		return s, "", err
+	}
+	if b.wholeProcess() {
+		digest := sha256.New()
+		fmt.Fprint(digest, stdout)
+		_, err = digestFiles(digest, work)
+		return s, fmt.Sprintf("%.8x", digest.Sum(nil)), err
+	}
+	line := resultLine.FindStringSubmatch(stdout)
+	if line == nil {
+		return s, "", errors.New("it printed no result")
+	}
+	number := func(i int) float64 {
+		n, _ := strconv.ParseFloat(line[i], 64) // digits, or nothing for 0
+		return n
+	}
+	s.Time, s.Stall = number(2)/number(3), number(4)
+	return s, line[1], nil
+}
+
+// await runs the harness's measure command, and ends whatever that leaves running. The output goes
+// to files beside dir, as a pipe would have this process compete for the processors.
+func (r *runner) await(ctx context.Context, dir string, timeout time.Duration, args []string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	stdout, outErr := os.Create(dir + ".out")
+	stderr, errErr := os.Create(dir + ".err")
+	defer stdout.Close()
+	defer stderr.Close()
+	if err := errors.Join(outErr, errErr); err != nil {
+		return "", err
+	}
+	cmd := exec.CommandContext(ctx, filepath.Join(r.built[harness], "measure"), args...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, r.env, stdout, stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		return "", err
+	}
+	failure := cmd.Wait()
+	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // the group is usually empty by now
+	if ctx.Err() != nil {
+		return "", fmt.Errorf("no end in %v", timeout)
+	}
+	printed, err := os.ReadFile(stdout.Name())
+	if failure != nil {
+		complaint, _ := os.ReadFile(stderr.Name())
+		return "", fmt.Errorf("%w: %.600s", failure, strings.TrimSpace(cmp.Or(string(complaint), string(printed))))
+	}
+	return string(printed), err
+}

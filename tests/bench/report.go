@@ -1,0 +1,98 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/prometheus/procfs"
+
+	"github.com/troupe-vm/troupe/internal/host"
+	"github.com/troupe-vm/troupe/internal/jdk"
+)
+
+// A report is one run's figures. Its maps are keyed by suite or benchmark, and then by launcher.
+type report struct {
+	Launchers map[string][]string `json:"launchers"`
+	Quick     bool                `json:"quick"`
+	JDK       string              `json:"jdk"`
+	CPU       string              `json:"cpu"`
+	CPUs      int                 `json:"cpus"`
+	Load      float64             `json:"load_at_start"`
+	Seconds   float64             `json:"seconds"`
+
+	Geomean    map[string]float64           `json:"geomean"`
+	Suites     map[string]map[string]ratios `json:"suites"`
+	Benchmarks map[string]map[string]figure `json:"benchmarks"`
+	Failures   map[string]string            `json:"failures"`
+
+	references []string
+	names      []string // of the benchmarks, in the order in which they ran
+}
+
+// ratios are geometric means of the subject's figures divided by a reference's.
+type ratios struct {
+	Time float64 `json:"time"`
+	RSS  float64 `json:"rss"`
+}
+
+func newReport(home jdk.Home, launchers []launcher, quick bool) *report {
+	r := &report{
+		Launchers: map[string][]string{}, Quick: quick, JDK: strings.TrimSpace(home.Implementor + " " + home.RuntimeVersion), CPUs: host.Processors(),
+		Geomean: map[string]float64{}, Suites: map[string]map[string]ratios{}, Benchmarks: map[string]map[string]figure{}, Failures: map[string]string{},
+	}
+	for _, l := range launchers {
+		if r.Launchers[l.name] = l.command; l.name != subject {
+			r.references = append(r.references, l.name)
+		}
+	}
+	if proc, err := procfs.NewDefaultFS(); err == nil {
+		if cpus, _ := proc.CPUInfo(); len(cpus) > 0 {
+			r.CPU = cpus[0].ModelName
+		}
+		if load, err := proc.LoadAvg(); err == nil {
+			r.Load = load.Load1
+		}
+	}
+	return r
+}
+
+func (r *report) add(b benchmark, figures map[string]figure) {
+	r.names, r.Benchmarks[b.name()] = append(r.names, b.name()), figures
+	means := map[string]ratios{}
+	for _, reference := range r.references {
+		r.Geomean[reference] = r.geomean(r.names, reference, timeOf)
+		means[reference] = ratios{r.geomean(r.in(b.suite()), reference, timeOf), r.geomean(r.in(b.suite()), reference, rssOf)}
+	}
+	r.Suites[b.suite()] = means
+}
+
+// in returns the benchmarks of a suite that have figures.
+func (r *report) in(suite string) []string {
+	return slices.DeleteFunc(slices.Clone(r.names), func(name string) bool { return !strings.HasPrefix(name, suite+"/") })
+}
+
+func (r *report) ratio(name, reference string, of func(sample) float64) float64 {
+	return of(r.Benchmarks[name][subject].sample) / of(r.Benchmarks[name][reference].sample)
+}
+
+func (r *report) geomean(names []string, reference string, of func(sample) float64) float64 {
+	sum := 0.0
+	for _, name := range names {
+		sum += math.Log(r.ratio(name, reference, of))
+	}
+	return math.Exp(sum / float64(len(names)))
+}
+
+func (r *report) save(dir string) error {
+	figures, err := json.MarshalIndent(r, "", " ")
+	if err := errors.Join(err, os.MkdirAll(dir, 0o777)); err != nil {
+		return err
+	}
+	write := func(name, text string) error { return os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666) }
+	return errors.Join(write("results.json", string(figures)+"\n"), write("results.md", r.markdown()), write("ratios.svg", r.plot()))
+}
