@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/codecache"
+	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -215,6 +216,8 @@ func (c *Compiler) compile(body *model.Body) {
 			ordinal, body.Method, compiled.Code.Size, compiled.Code.Start, time.Since(start).Microseconds())
 	}
 	if err == nil && matches(c.options.Dump, body.Method) {
-		fmt.Fprintf(c.log, "%s\n%s%s", body.Method, body.Program, disassemble(compiled.Code))
+		code := compiled.Code
+		code.Size = framemap.WithoutSizes(code.Start.Bytes(code.Size), len(body.Program.Code))
+		fmt.Fprintf(c.log, "%s\n%s%s", body.Method, body.Program, disassemble(code))
 	}
 }

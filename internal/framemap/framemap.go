@@ -18,8 +18,9 @@ type Map struct {
 	// Room is the stack that the code needs below its frame pointer, rebuilt or not.
 	Room int32
 	// Entry is the index of the Loop at which the code takes over a frame, or 0 if it is called.
-	Entry  int32
-	Points []Point // in address order
+	Entry   int32
+	Points  []Point // in address order
+	Origins Origins
 }
 
 // SaveArea is the bytes below a frame that hold a return address and then the

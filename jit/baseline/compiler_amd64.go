@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
+	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/abi"
@@ -18,6 +19,8 @@ type Compiler struct {
 	target     frontend.Target
 	reportMask uint32
 	code       frontend.Code
+	sizes      framemap.Sizes
+	sized      int // how much of the code they cover
 
 	frameSize int32 // from the frame pointer down to RSP
 	scope     *scope
@@ -68,7 +71,7 @@ func Accepts(r *frontend.Request) bool {
 func (c *Compiler) Compile(vm frontend.VM, r *frontend.Request) *frontend.Code {
 	c.asm.Reset()
 	*c = Compiler{
-		asm: c.asm, vm: vm, target: r.Target, reportMask: r.ReportMask,
+		asm: c.asm, vm: vm, target: r.Target, reportMask: r.ReportMask, sizes: c.sizes[:0],
 		code: frontend.Code{
 			Relocations: c.code.Relocations[:0], Assumptions: c.code.Assumptions[:0],
 			Returns: c.code.Returns[:0], Loops: c.code.Loops[:0],
@@ -79,13 +82,20 @@ func (c *Compiler) Compile(vm frontend.VM, r *frontend.Request) *frontend.Code {
 	c.scope = c.newScope(&r.Body)
 	routine.Write(&c.asm, vm, &r.Body, &c.target)
 	c.instructions(c.findLoops())
+	c.noteSize()
 	for _, path := range c.cold {
 		c.asm.Bind(path.label)
 		path.emit()
 	}
 	c.emitExits()
-	c.code.Bytes = c.asm.Finish()
+	c.code.Bytes = c.sizes.AppendTo(c.asm.Finish())
 	return &c.code
+}
+
+// noteSize ends the code of one of the method's own instructions, or what comes before the first.
+func (c *Compiler) noteSize() {
+	c.sizes.Add(c.asm.Len() - c.sized)
+	c.sized = c.asm.Len()
 }
 
 func (c *Compiler) newScope(body *frontend.Body) *scope {
@@ -100,6 +110,9 @@ func (c *Compiler) instructions(entry state) {
 	s := c.scope
 	c.state = entry
 	for code := s.body.Program.Code; s.index < len(code) && !c.inline.abandoned; s.index++ {
+		if s.depth == 0 {
+			c.noteSize()
+		}
 		if j := s.joinAt[s.index]; j != 0 {
 			c.arrive(j)
 		}

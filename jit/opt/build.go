@@ -88,6 +88,7 @@ func (g *graph) build(log func(string, ...any)) {
 		}
 	}
 	b.walk(g.entry)
+	g.building = origin{}
 }
 
 // walk builds the current scope, from the current path at entry.
@@ -122,7 +123,10 @@ func (b *builder) within(s *scope, slots []*value, index int32, build func()) {
 	b.moveTo(at)
 }
 
-func (b *builder) moveTo(index int32) { b.index, b.saved = index, nil }
+func (b *builder) moveTo(index int32) {
+	b.index, b.saved = index, nil
+	b.building = origin{b.place(), b.scope.outer}
+}
 
 // run builds instructions until the path ends, or is handed to another region.
 func (b *builder) run() {

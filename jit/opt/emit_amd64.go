@@ -20,6 +20,7 @@ type emitter struct {
 	asm       Assembler
 	code      frontend.Code
 	frames    framemap.Map
+	origins   chronicle
 	frameSize int32
 	measuring bool  // this run only finds the frame's size
 	deepest   int32 // the lowest slot in use
@@ -67,10 +68,11 @@ func (g *graph) emit() *frontend.Code {
 			graph: g, measuring: measuring, retests: map[*block]func(){}, frameSize: frameSize, deepest: layout.FrameHeader, live: live, feeds: feeds,
 			entries: make([]places, len(g.blocks)), skipped: make([]bool, len(g.blocks)),
 			homes: make([]place, g.values+1), uses: make([]uses, g.values+1),
-			literals: map[uint64]Label{}, scopes: map[*state]*framemap.Scope{},
+			literals: map[uint64]Label{}, scopes: map[*state]*framemap.Scope{}, origins: chronicle{numbers: map[*state]int32{}},
 		}
 		e.frames = framemap.Map{FrameSize: frameSize, Room: max(g.room, frameSize+framemap.SaveArea), Entry: g.entry}
 		if e.method(); !measuring {
+			e.frames.Origins = framemap.Origins{Bodies: slices.Clone(e.origins.Bodies), Spans: slices.Clone(e.origins.Spans)} // with no spare room
 			e.code.Frames, e.code.Assumptions = &e.frames, g.assumptions
 			return &e.code
 		}
@@ -85,6 +87,8 @@ func (e *emitter) method() {
 		e.labels = append(e.labels, a.NewLabel())
 	}
 	e.prologue()
+	whole := origin{Place: framemap.Place{Body: e.root.ID, Index: framemap.NoIndex}}
+	e.origins.note(a.Len(), whole)
 	for e.emitted, e.block = range e.blocks {
 		b := e.block
 		if e.skipped[b.id] {
@@ -99,11 +103,15 @@ func (e *emitter) method() {
 		var v *value
 		for e.position, v = range b.instructions {
 			if v.op != opParam {
+				if !e.measuring {
+					e.origins.note(a.Len(), v.origin)
+				}
 				e.instruction(v)
 				e.release()
 			}
 		}
 	}
+	e.origins.note(a.Len(), whole)
 	for i := 0; i < len(e.cold); i++ {
 		e.cold[i]()
 	}
@@ -169,6 +177,7 @@ func (e *emitter) instruction(v *value) {
 			e.copyTo(place(abi.Result), v.args[0])
 		}
 		a.Add(S64, RSP, Imm(e.frameSize))
+		e.origins.noteFrameless(a.Len())
 		a.Ret()
 	case opExit:
 		e.callRuntime(e.point(v, v.action))

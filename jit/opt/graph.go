@@ -132,6 +132,7 @@ type value struct {
 	state   *state          // a plain access that has one faults on null
 	removed []removedObject // what state needs of objects that are not allocated
 	blamed  framemap.Place
+	origin  origin
 
 	kernel      *kernel
 	cases       []switchCase
@@ -236,6 +237,7 @@ type graph struct {
 
 	deoptPeriod int // as in Request
 	deadline    time.Time
+	building    origin // what new values are for
 
 	blocks      []*block // in reverse postorder, once ordered
 	loops       []*loop  // inner ones first
@@ -261,7 +263,7 @@ func (g *graph) newBlock(frequency float64) *block {
 
 func (g *graph) newValue(o op, kind layout.Kind, aux int64, args ...*value) *value {
 	g.values++
-	return &value{id: g.values, op: o, kind: kind, aux: aux, args: args}
+	return &value{id: g.values, op: o, kind: kind, aux: aux, args: args, origin: g.building}
 }
 
 func (g *graph) intern(key constantKey) *value {

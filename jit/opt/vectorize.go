@@ -177,6 +177,7 @@ func (h *hoister) addVectorLoop(c *counter, k *kernel) {
 		}
 	}
 	loop := h.newValue(opVectorLoop, layout.Void, 0, count)
+	loop.origin = h.header.end.origin
 	for _, s := range k.streams {
 		loop.args = append(loop.args, s.array, h.firstValue(c.phi, s.index))
 	}

@@ -32,6 +32,11 @@ func (c *coder) code(v *frontend.Code) {
 	numbers(c, &v.Frames.FrameSize, &v.Frames.Room, &v.Frames.Entry)
 	scopes := scopeTable{numbers: map[*framemap.Scope]int{nil: 0}, scopes: []*framemap.Scope{nil}}
 	list(c, &v.Frames.Points, scopes.point)
+	c.bytes(&v.Frames.Origins.Spans)
+	list(c, &v.Frames.Origins.Bodies, func(c *coder, b *framemap.Inlined) {
+		symbol(c, bodySymbol, &b.Body)
+		numbers(c, &b.Caller, &b.Call)
+	})
 }
 
 func (c *coder) assumption(a *frontend.Assumption) {
