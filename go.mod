@@ -7,6 +7,7 @@ require (
 	github.com/asynkron/protoactor-go v0.0.0-20240822202345-3c0e61ca19c9
 	github.com/ebitengine/purego v0.11.3
 	github.com/fsnotify/fsnotify v1.10.1
+	github.com/google/pprof v0.0.0-20261207092506-5fc685c84086
 	github.com/prometheus/client_golang v1.17.0
 	github.com/prometheus/procfs v0.11.1
 	github.com/rs/zerolog v1.35.1

@@ -110,6 +110,8 @@ func (h *Heap) allocate(t *thread.Thread, class layout.Offset, size int) (model.
 		c.AllocTop = top
 	} else if object = h.allocateSlowly(t, size); object == 0 {
 		return model.Null, ErrHeapFull
+	} else if h.Sampling.Interval != 0 {
+		h.sample(t, class, size)
 	}
 	*object.U32() = uint32(class)
 	return model.Ref(object), nil

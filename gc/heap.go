@@ -36,6 +36,8 @@ import (
 type Heap struct {
 	// Observer, if not nil, is set before the first collection.
 	Observer Observer
+	// Sampling is set before the first allocation.
+	Sampling Sampling
 
 	space   *model.Space
 	threads *thread.Group

@@ -2,11 +2,11 @@ package jit
 
 import (
 	"errors"
-	"fmt"
 	"sync"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/troupe-vm/troupe/internal/host"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/jit/abi"
@@ -29,9 +29,8 @@ const (
 	unmapped       = layout.CardTable
 	spaceMask      = layout.SpaceSize - 1
 
-	// Where a siginfo_t says who raised the signal and at what address, and where a ucontext_t keeps registers.
-	siginfoCode, siginfoAddress           = 8, 16
-	ucontextR14, ucontextRSP, ucontextRIP = 88, 160, 168
+	siginfoCode, siginfoAddress           = host.SiginfoCode, host.SiginfoAddress
+	ucontextR14, ucontextRSP, ucontextRIP = host.UcontextR14, host.UcontextRSP, host.UcontextRIP
 )
 
 // A signal's handler belongs to the process, and so to no VM.
@@ -40,39 +39,8 @@ var (
 
 	catchFaults = sync.OnceValue(func() error {
 		bus, null := handlerAddresses()
-		return errors.Join(installHandler(unix.SIGBUS, bus, &nextBusHandler), installHandler(unix.SIGSEGV, null, &nextNullHandler))
+		return errors.Join(host.Intercept(unix.SIGBUS, bus, &nextBusHandler), host.Intercept(unix.SIGSEGV, null, &nextNullHandler))
 	})
 )
 
 func handlerAddresses() (bus, null mem.Addr)
-
-// sigaction is the kernel's.
-type sigaction struct {
-	handler mem.Addr
-	_       [3]uint64 // flags, restorer and mask
-}
-
-func installHandler(signal unix.Signal, handler mem.Addr, next *mem.Addr) error {
-	page, err := mem.Map(mem.PageSize)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = page.Unmap() }()
-	swap := func(set, get mem.Addr) error {
-		const maskSize = 8
-		if _, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(set), uintptr(get), maskSize, 0, 0); errno != 0 {
-			return fmt.Errorf("handle %s: %w", unix.SignalName(signal), errno)
-		}
-		return nil
-	}
-	if err := swap(0, page.Start); err != nil {
-		return err
-	}
-	const ignore = 1 // SIG_IGN, just above SIG_DFL
-	action := mem.At[sigaction](page.Start)
-	if action.handler <= ignore {
-		return nil // the host has asked for no handler, and then the runtime cannot throw either
-	}
-	*next, action.handler = action.handler, handler
-	return swap(page.Start, 0)
-}

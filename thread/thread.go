@@ -92,7 +92,9 @@ type Thread struct {
 	Doubt atomic.Bool
 	// Allocated is the bytes of heap that the thread has taken, with its current buffer.
 	Allocated atomic.Int64
-	Stalls    Stalls
+	// NextSample is the count of those bytes at which an allocation is next sampled, or 0.
+	NextSample int64
+	Stalls     Stalls
 	// OfAgent says that the thread runs an agent's function, and is none of the program's.
 	OfAgent bool
 	// StepsHidden is set while a debugger is not to step through the thread's code.
@@ -143,6 +145,7 @@ func (g *Group) NewThread(stackSize int64) (*Thread, error) {
 	c := t.Context
 	c.Base, c.HashSeed = uint64(g.Space.Base), rand.Uint32()|1
 	c.HandleTop, c.HandleEnd = uint64(t.handles), uint64(memory.Start+handleSpace)
+	c.StackStart, c.StackEnd = c.HandleEnd, uint64(memory.End())
 	c.Limit.Store(uint64(t.limit))
 	c.Halt.Store(1)
 	t.id = g.threads.Add(t)

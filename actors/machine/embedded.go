@@ -107,6 +107,9 @@ func Embed(config Config) (e *Embedded, err error) {
 		return nil, errors.Join(err, e.free())
 	}
 	e.life, e.expire = context.WithCancel(context.Background())
+	if err := e.vm.startProbes(); err != nil {
+		return nil, errors.Join(err, e.free())
+	}
 	return e, nil
 }
 

@@ -27,7 +27,7 @@ func Launch(launch *options.Launch, observer nativebridge.Observer) (status int,
 	if err != nil {
 		return 0, err
 	}
-	if err := vm.bridge.Libraries().Publish(); err != nil {
+	if err := errors.Join(vm.bridge.Libraries().Publish(), vm.startProbes()); err != nil {
 		return 0, err
 	}
 	vm.Observer, vm.Redefiner.Swept = observer, new(goCollector).collectIfWorthIt
@@ -37,6 +37,7 @@ func Launch(launch *options.Launch, observer nativebridge.Observer) (status int,
 	}
 	go vm.onOwnThread(t, func() { vm.runMain(t, launch) })
 	<-vm.ended
+	vm.profiler.Finish()
 	if err := errors.Join(vm.failure, logs.Close()); err != nil || launch.Mode == options.ModeNone {
 		return vm.status, err
 	}

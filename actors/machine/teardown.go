@@ -112,6 +112,7 @@ func (e *Embedded) tearDown() {
 		select {
 		case <-e.settled:
 		default:
+			vm.profiler.Finish()
 			e.freeError = err
 			close(e.settled)
 		}
@@ -191,6 +192,7 @@ func (e *Embedded) hasRunForeign() bool {
 
 // free unmaps a VM that no thread is in.
 func (e *Embedded) free() (err error) {
+	e.vm.profiler.Finish()
 	foreign := e.hasRunForeign()
 	e.mu.Lock()
 	for t := range e.occupants {

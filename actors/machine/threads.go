@@ -103,6 +103,7 @@ func (vm *machine) onOwnThread(t *thread.Thread, body func()) {
 		}
 	}()
 	debug.SetPanicOnFault(true)
+	vm.profiler.ThreadStarted()
 	t.AcquireAccess()
 	vm.bridge.ThreadStarted(t)
 	body()
@@ -150,6 +151,7 @@ func (vm *machine) Attach() (t *thread.Thread, err error) {
 		t, err = vm.newThread(vm.Options.StackSize)
 	}
 	if err == nil {
+		vm.profiler.ThreadStarted()
 		t.AcquireAccess()
 	}
 	return t, err
@@ -187,6 +189,7 @@ func (vm *machine) Introduce(t *thread.Thread, name string, group model.Handle, 
 // Detach implements nativebridge.Lifecycle.
 func (vm *machine) Detach(t *thread.Thread) {
 	vm.exitThread(t)
+	vm.bridge.Vacate() // a signal handler must not find a thread that has been freed
 	vm.retire(t)
 }
 

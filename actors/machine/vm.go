@@ -23,6 +23,8 @@ import (
 	"github.com/troupe-vm/troupe/nativebridge/jvm"
 	"github.com/troupe-vm/troupe/nativebridge/jvmti"
 	"github.com/troupe-vm/troupe/nativebridge/management"
+	"github.com/troupe-vm/troupe/probe/crash"
+	"github.com/troupe-vm/troupe/probe/profiler"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -37,7 +39,9 @@ type machine struct {
 	agents    *jvmti.Agents
 	compiler  *jit.Compiler       // nil to only interpret
 	reloader  *hotreload.Reloader // nil unless it is asked for
-	embedded  *Embedded           // nil if the VM owns the process
+	profiler  *profiler.Profiler  // likewise
+	crashes   *crash.Reporter
+	embedded  *Embedded // nil if the VM owns the process
 	replaced  nativebridge.Natives
 	signals   signals
 	mainGroup model.Root
@@ -59,6 +63,9 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 	vm.Options, vm.Life, vm.Stdout, vm.Stderr = o, vm, stdout, stderr
 	vm.beans = management.New(&vm.VM)
 	vm.Management = vm.beans.Interface
+	if err = crash.Catch(); err != nil { // before the compiler puts its handlers ahead
+		return nil, err
+	}
 	if vm.Space, err = model.NewSpace(gc.Reserve(o), o.MaxMetaspace); err != nil {
 		return nil, err
 	}
@@ -112,7 +119,7 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 // disassemble frees the parts that have been made, last first. No thread may use them any more.
 func (vm *machine) disassemble() error {
 	return errors.Join(
-		closePart(vm.linker), closePart(vm.bridge), closePart(vm.agents), closePart(vm.compiler), closePart(vm.beans),
+		closePart(vm.crashes), closePart(vm.linker), closePart(vm.bridge), closePart(vm.agents), closePart(vm.compiler), closePart(vm.beans),
 		closePart(vm.Heap), closePart(vm.Classes), closePart(vm.Space),
 	)
 }
@@ -188,6 +195,7 @@ func (vm *machine) Halt(t *thread.Thread, status int) {
 // Abort implements nativebridge.Lifecycle.
 func (vm *machine) Abort(status int) {
 	if vm.embedded == nil {
+		vm.profiler.Finish()
 		syscall.Exit(status) // the world cannot be stopped for C's exit handlers
 	}
 	vm.conclude(status, nil)

@@ -42,6 +42,8 @@ type Context struct {
 	SystemSP           uint64 // the OS thread's stack pointer at the innermost entry
 
 	Native Native
+
+	StackStart, StackEnd uint64 // of the Java stack, for signal handlers
 }
 
 // The bits of Context.Halt.
@@ -101,5 +103,7 @@ const (
 	ContextValue            = int32(unsafe.Offsetof(Context{}.Value))
 	ContextExit             = int32(unsafe.Offsetof(Context{}.Exit))
 	ContextSystemSP         = int32(unsafe.Offsetof(Context{}.SystemSP))
+	ContextStackStart       = int32(unsafe.Offsetof(Context{}.StackStart))
+	ContextStackEnd         = int32(unsafe.Offsetof(Context{}.StackEnd))
 	ContextSize             = int32(unsafe.Sizeof(Context{}))
 )

@@ -65,6 +65,13 @@ func (s *Space) OnUnload(forget func(Unloading)) {
 	s.onUnload = append(s.onUnload, forget)
 }
 
+// OnUnloadFirst is OnUnload for one that needs all of the classes still there, and their code.
+func (s *Space) OnUnloadFirst(forget func(Unloading)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.onUnload = slices.Insert(s.onUnload, 0, forget)
+}
+
 // Unload frees the estates that were not found to be needed. No dead object may be
 // looked at afterwards.
 func (c *Census) Unload() {

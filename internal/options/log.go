@@ -53,7 +53,7 @@ func (l Log) Open(stdout, stderr io.Writer) (Sinks, error) {
 		if output.name == "stderr" {
 			w = stderr
 		} else if path, ok := strings.CutPrefix(output.name, "file="); ok {
-			file, err := os.Create(expandLogName(path))
+			file, err := os.Create(ExpandPath(path))
 			if err != nil {
 				return Sinks{}, errors.Join(fmt.Errorf("cannot write the log: %w", err), sinks.Close())
 			}
@@ -95,7 +95,8 @@ func (w lockedWriter) Write(p []byte) (int, error) {
 	return w.to.Write(p)
 }
 
-func expandLogName(path string) string {
+// ExpandPath replaces %p with the process ID, and %t with the time.
+func ExpandPath(path string) string {
 	return strings.NewReplacer("%p", strconv.Itoa(os.Getpid()), "%t", time.Now().Format("2006-01-02_15-04-05")).Replace(path)
 }
 

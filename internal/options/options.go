@@ -62,6 +62,8 @@ type Options struct {
 	JIT       JIT
 	JITServer JITServer
 	Log       Log
+	Crash     Crash
+	Profiles  Profiles
 
 	ram           ramShares
 	ignoreUnknown bool

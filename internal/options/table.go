@@ -20,6 +20,7 @@ func sections() []section {
 		{"JIT server", HelpExtra, honoured, jitServerFlags()},
 		{"Behaviour", HelpExtra, honoured, behaviourFlags()},
 		{"Logs and checks", HelpExtra, honoured, diagnosticFlags()},
+		{"Profiles and crashes", HelpExtra, honoured, probeFlags()},
 		{"Accepted without effect", HelpNone, accepted, acceptedFlags()},
 		{"Accepted with a warning", HelpNone, warned, warnedFlags()},
 		{"Refused", HelpNone, refused, refusedFlags()},

@@ -66,7 +66,7 @@ func warnedFlags() []flag {
 			"-XX:SoftMaxHeapSize=<size>", "-Xsoftmx<size>", "-Xmox<size>", "-XX:MaxRAMFraction=<n>",
 			"-XX:NonNMethodCodeHeapSize=<size>", "-XX:ProfiledCodeHeapSize=<size>", "-XX:NonProfiledCodeHeapSize=<size>"),
 		foreign("Troupe writes no such dump",
-			"-XX:±HeapDumpOnOutOfMemoryError", "-XX:HeapDumpPath=<path>", "-XX:ErrorFile=<path>", "-XX:±CreateCoredumpOnCrash", "-Xdump[:<settings>]",
+			"-XX:±HeapDumpOnOutOfMemoryError", "-XX:HeapDumpPath=<path>", "-Xdump[:<settings>]",
 			"-XX:±HeapDumpBeforeFullGC", "-XX:±HeapDumpAfterFullGC", "-XX:HeapDumpGzipLevel=<n>", "-XX:±ExtensiveErrorReports"),
 		foreign("the only action on failure is -XX:+ExitOnOutOfMemoryError",
 			"-XX:OnOutOfMemoryError=<command>", "-XX:OnError=<command>", "-XX:±CrashOnOutOfMemoryError",

@@ -1,0 +1,283 @@
+#include "go_asm.h"
+#include "textflag.h"
+
+#define SYS_read           0
+#define SYS_write          1
+#define SYS_open           2
+#define SYS_close          3
+#define SYS_rt_sigaction   13
+#define SYS_rt_sigprocmask 14
+#define SYS_getpid         39
+#define SYS_gettid         186
+#define SYS_futex          202
+#define SYS_exit_group     231
+#define SYS_tgkill         234
+
+#define FUTEX_WAIT  128
+#define FUTEX_WAKE  129
+#define SIG_UNBLOCK 1
+#define SIGABRT     6
+#define STDERR      2
+
+#define SYSTEM(call) MOVL $call, AX; SYSCALL
+#define PROCESS(field) ·process+field(SB)
+
+DATA  maps<>(SB)/16, $"/proc/self/maps\x00"
+GLOBL maps<>(SB), RODATA|NOPTR, $16
+
+DATA  patience<>(SB)/8, $const_patience
+GLOBL patience<>(SB), RODATA|NOPTR, $16
+
+DATA  abortSet<>(SB)/8, $(1<<(SIGABRT-1))
+GLOBL abortSet<>(SB), RODATA|NOPTR, $8
+
+GLOBL defaultAction<>(SB), RODATA|NOPTR, $32
+
+// handler is the C function void(int, siginfo_t *, ucontext_t *).
+TEXT handler<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ const_ucontextRIP(DX), AX
+	LEAQ runtime·text(SB), CX
+	SUBQ CX, AX
+	LEAQ runtime·etext(SB), R8
+	SUBQ CX, R8
+	CMPQ AX, R8
+	JB   other                         // in Go's code
+	SYSTEM(SYS_getpid)
+	CMPL AX, PROCESS(handlerState_pid)
+	JNE  other                         // a child that C has forked
+	CMPL const_siginfoCode(SI), $0
+	JG   ours
+	CMPL const_siginfoCode(SI), $const_raised
+	JNE  other
+	CMPL AX, const_siginfoSender(SI)
+	JNE  other
+
+ours:
+	PUSHQ BP                           // only to align the stack
+	PUSHQ BX
+	PUSHQ R12
+	PUSHQ R13
+	PUSHQ R14
+	PUSHQ DI
+	MOVQ  SI, R13
+	MOVQ  DX, R14
+	MOVL  DI, BX
+	CALL  report<>(SB)
+	MOVQ  R13, SI
+	MOVQ  R14, DX
+	POPQ  DI
+	POPQ  R14
+	POPQ  R13
+	POPQ  R12
+	POPQ  BX
+	POPQ  BP
+
+other:
+	MOVL DI, AX
+	SHLL $4, AX
+	LEAQ PROCESS(handlerState_signals), CX
+	MOVQ (CX)(AX*1), AX
+	JMP  AX
+
+// report takes the signal in BX and the handler's other arguments in R13 and R14. It
+// keeps the watch in R12, and returns only if the signal is to be passed on.
+TEXT report<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ ·watches(SB), R12
+
+find:
+	TESTQ R12, R12
+	JZ    done
+	CMPL  watch_state(R12), $const_unused
+	JEQ   skip
+	MOVL  watch_key(R12), DI
+	MOVQ  PROCESS(handlerState_getSpecific), AX
+	CALL  AX
+	MOVQ  AX, R9
+	TESTQ AX, AX
+	JNZ   claim
+	CMPL  watch_ending(R12), $const_passOn
+	JNE   claim
+
+skip:
+	MOVQ watch_next(R12), R12
+	JMP  find
+
+claim:
+	MOVL  $1, DX
+	XCHGL DX, PROCESS(handlerState_claimed)
+	TESTL DX, DX
+	JZ    gather
+	LEAQ  PROCESS(handlerState_claimed), DI // another thread has crashed first
+	MOVL  $FUTEX_WAIT, SI
+	LEAQ  patience<>(SB), R10
+	SYSTEM(SYS_futex)
+	JMP   claim
+
+gather:
+	MOVQ R9, watch_env(R12)
+	LEAQ const_ucontextRegisters(R14), SI
+	LEAQ watch_facts(R12), DI
+	MOVL $const_registerWords, CX
+	REP;  MOVSQ
+	MOVQ BX, (watch_facts+facts_signal)(R12)
+	MOVLQSX const_siginfoCode(R13), AX
+	MOVQ AX, (watch_facts+facts_code)(R12)
+	MOVQ const_siginfoAddress(R13), AX
+	MOVQ AX, (watch_facts+facts_address)(R12)
+	SYSTEM(SYS_gettid)
+	MOVQ AX, (watch_facts+facts_thread)(R12)
+	CALL fill<>(SB)
+	CALL open<>(SB)
+
+	MOVL watch_fd(R12), DI
+	MOVQ PROCESS(handlerState_form), SI
+	MOVQ PROCESS(handlerState_head), DX
+	SYSTEM(SYS_write)
+
+	// Have the frames written.
+	MOVL     $const_watching, AX
+	MOVL     $const_crashed, BX
+	LOCK;    CMPXCHGL BX, watch_state(R12)
+	JNE      rest
+	LEAQ     watch_state(R12), DI
+	MOVL     $FUTEX_WAKE, SI
+	MOVL     $1, DX
+	SYSTEM(SYS_futex)
+	MOVL     $FUTEX_WAIT, SI
+	MOVL     BX, DX
+	LEAQ     patience<>(SB), R10
+	SYSTEM(SYS_futex)
+
+rest:
+	MOVL watch_fd(R12), DI
+	MOVQ PROCESS(handlerState_form), SI
+	MOVQ PROCESS(handlerState_form+8), DX
+	ADDQ PROCESS(handlerState_head), SI
+	SUBQ PROCESS(handlerState_head), DX
+	SYSTEM(SYS_write)
+	CALL copyMaps<>(SB)
+
+	CMPL watch_ending(R12), $const_passOn
+	JEQ  release
+	CMPL watch_ending(R12), $const_exit
+	JEQ  exit
+	MOVL $SIGABRT, DI
+	LEAQ defaultAction<>(SB), SI
+	XORL DX, DX
+	MOVL $8, R10
+	SYSTEM(SYS_rt_sigaction)
+	MOVL $SIG_UNBLOCK, DI
+	LEAQ abortSet<>(SB), SI
+	SYSTEM(SYS_rt_sigprocmask)
+	MOVL PROCESS(handlerState_pid), DI
+	MOVQ (watch_facts+facts_thread)(R12), SI
+	MOVL $SIGABRT, DX
+	SYSTEM(SYS_tgkill)
+
+exit: // also for a container's first process, which that signal does not end
+	MOVL $1, DI
+	SYSTEM(SYS_exit_group)
+
+release:
+	CMPL watch_fd(R12), $STDERR
+	JEQ  unclaim
+	MOVL watch_fd(R12), DI
+	SYSTEM(SYS_close)
+
+unclaim:
+	MOVL $0, PROCESS(handlerState_claimed)
+
+done:
+	RET
+
+// fill writes the name of the signal in BX, and the facts of the watch in R12, into the form.
+TEXT fill<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ PROCESS(handlerState_form), DI
+	LEAQ PROCESS(handlerState_signals), SI
+	SHLL $4, BX
+	MOVQ 8(SI)(BX*1), AX
+	MOVQ PROCESS(handlerState_nameHole), CX
+	MOVQ AX, (DI)(CX*1)
+	LEAQ PROCESS(handlerState_holes), SI
+	XORL R8, R8
+
+fact:
+	MOVQ  (SI)(R8*8), R9
+	TESTQ R9, R9
+	JZ    next
+	ADDQ  DI, R9
+	MOVQ  watch_facts(R12)(R8*8), DX
+	MOVL  $16, CX
+
+digit:
+	MOVL DX, AX
+	ANDL $15, AX
+	CMPL AX, $10
+	JB   decimal
+	ADDL $(0x61-0x30-10), AX
+
+decimal:
+	ADDL $0x30, AX
+	MOVB AX, -1(R9)(CX*1)
+	SHRQ $4, DX
+	DECL CX
+	JNZ  digit
+
+next:
+	INCL R8
+	CMPL R8, $const_factWords
+	JB   fact
+	RET
+
+// open takes the first of the watch's files that can be opened, or else standard error.
+TEXT open<>(SB), NOSPLIT|NOFRAME, $0
+	LEAQ watch_files(R12), BX
+
+again:
+	MOVQ  file_path(BX), DI
+	MOVQ  file_flags(BX), SI
+	MOVL  $0644, DX
+	SYSTEM(SYS_open)
+	TESTQ AX, AX
+	JNS   opened
+	ADDQ  $file__size, BX
+	LEAQ  (watch_files+const_filesSize)(R12), AX
+	CMPQ  BX, AX
+	JB    again
+	XORL  BX, BX
+	MOVL  $STDERR, AX
+
+opened:
+	MOVQ BX, watch_opened(R12)
+	MOVL AX, watch_fd(R12)
+	RET
+
+// copyMaps appends the memory map to the report.
+TEXT copyMaps<>(SB), NOSPLIT|NOFRAME, $0
+	LEAQ maps<>(SB), DI
+	XORL SI, SI
+	SYSTEM(SYS_open)
+	MOVQ AX, BX
+	LEAQ PROCESS(handlerState_scratch), SI
+
+more:
+	MOVQ  BX, DI
+	MOVL  $(handlerState__size-handlerState_scratch), DX
+	SYSTEM(SYS_read)
+	TESTQ AX, AX
+	JLE   done
+	MOVL  watch_fd(R12), DI
+	MOVQ  AX, DX
+	SYSTEM(SYS_write)
+	JMP   more
+
+done:
+	MOVQ BX, DI
+	SYSTEM(SYS_close)
+	RET
+
+// func handlerAddress() mem.Addr
+TEXT ·handlerAddress(SB), NOSPLIT, $0-8
+	LEAQ handler<>(SB), AX
+	MOVQ AX, ret+0(FP)
+	RET

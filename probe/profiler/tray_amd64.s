@@ -1,0 +1,117 @@
+#include "go_asm.h"
+#include "textflag.h"
+
+// handler is the C function void(int, siginfo_t *, ucontext_t *).
+TEXT handler<>(SB), NOSPLIT|NOFRAME, $0
+	CMPL const_siginfoCode(SI), $const_fromTimer
+	JNE  other
+	CMPW (const_siginfoValue+const_tokenShift/8)(SI), $const_tokenTag
+	JNE  other
+	PUSHQ BX
+	PUSHQ R12
+	PUSHQ R13
+	PUSHQ R14
+	MOVQ  const_siginfoValue(SI), BX
+	SHLQ  $(64-const_tokenShift), BX
+	SHRQ  $(64-const_tokenShift), BX
+	MOVL  const_siginfoOverruns(SI), R12
+	INCL  R12
+	MOVQ  DX, R13
+	LOCK; INCL tray_handlers(BX)
+	CMPL  tray_open(BX), $0
+	JEQ   shut
+	CALL  sample<>(SB)
+
+shut:
+	LOCK; DECL tray_handlers(BX)
+	POPQ  R14
+	POPQ  R13
+	POPQ  R12
+	POPQ  BX
+	RET
+
+other:
+	MOVQ ·nextHandler(SB), AX
+	JMP  AX
+
+// sample takes the tray in BX, the ticks in R12 and the ucontext_t in R13. It keeps the thread's
+// context in R14, the slot's number in R8 and its address in R9.
+TEXT sample<>(SB), NOSPLIT|NOFRAME, $0
+	MOVL tray_key(BX), DI
+	MOVQ tray_getSpecific(BX), AX
+	CALL AX
+	MOVQ AX, R14
+	XORL R8, R8
+	MOVL $const_filling, CX
+
+claim:
+	MOVL  $const_vacant, AX
+	LOCK; CMPXCHGL CX, tray_states(BX)(R8*4)
+	JEQ   claimed
+	INCL  R8
+	CMPL  R8, $const_slotCount
+	JB    claim
+	LOCK; ADDL R12, tray_dropped(BX)
+	RET
+
+claimed:
+	IMUL3Q $slot__size, R8, R9
+	ADDQ   tray_slots(BX), R9
+	MOVL   R12, slot_ticks(R9)
+	LEAQ   const_ucontextRegisters(R13), SI
+	LEAQ   slot_registers(R9), DI
+	MOVL   $const_registersSize, CX
+	REP;   MOVSB
+	MOVQ   $0, (slot_context+const_contextStackEnd)(R9)
+	TESTQ  R14, R14
+	JZ     done
+	SUBQ   $const_contextNative, R14
+	MOVQ   R14, SI
+	LEAQ   slot_context(R9), DI
+	MOVL   $const_contextSize, CX
+	REP;   MOVSB
+
+	// Find the newest frame, as a distance from the stack's start in SI. Anything outside the stack is further than its size.
+	MOVQ const_contextStackStart(R14), R10
+	MOVQ const_contextStackEnd(R14), DX
+	SUBQ R10, DX
+	MOVQ const_ucontextRSP(R13), SI
+	SUBQ R10, SI
+	CMPQ SI, DX
+	JB   copy
+
+	// The thread is on another stack, so that frame is on record, or else in one of the interpreter's registers.
+	MOVQ DX, SI
+	MOVQ const_contextFP(R14), AX
+	MOVL $16, CX
+
+lowest:
+	SUBQ    R10, AX
+	CMPQ    AX, SI
+	CMOVQCS AX, SI
+	MOVQ    (const_ucontextRegisters-8)(R13)(CX*8), AX
+	DECL    CX
+	JNS     lowest
+
+copy:
+	ANDQ    $-8, SI
+	SUBQ    $const_frameHeader, SI
+	SUBQ    SI, DX
+	MOVL    $const_stackBytes, CX
+	CMPQ    DX, CX
+	CMOVQCS DX, CX
+	ADDQ    R10, SI
+	MOVQ    SI, slot_copied(R9)
+	MOVQ    CX, (slot_copied+8)(R9)
+	LEAQ    slot_stack(R9), DI
+	REP;    MOVSB
+
+done:
+	MOVL $const_full, tray_states(BX)(R8*4)
+	RET
+
+// func handlerAddress() mem.Addr
+TEXT ·handlerAddress(SB), NOSPLIT, $0-8
+	LEAQ handler<>(SB), AX
+	MOVQ AX, ret+0(FP)
+	RET
