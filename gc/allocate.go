@@ -43,6 +43,8 @@ func (h *Heap) New(t *thread.Thread, c *model.Class) (model.Ref, error) {
 func (h *Heap) abandon(object model.Ref, size int) {
 	if at := mem.Addr(object); at < h.youngStart {
 		h.fill(at, at+mem.Addr(size))
+	} else {
+		markGap(at, at+mem.Addr(size))
 	}
 }
 

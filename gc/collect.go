@@ -81,7 +81,7 @@ func (h *Heap) collect(k kind, p *pause) {
 	}
 	h.threads.DeflateMonitors()
 	h.notePeaks()
-	before := h.occupancy()
+	before, sizes := h.occupancy(), h.sizes()
 	if h.stressEvery > 0 {
 		h.verify("before")
 	}
@@ -108,6 +108,7 @@ func (h *Heap) collect(k kind, p *pause) {
 	h.pending.announce()
 	h.watchForIdleness()
 	h.record(k, p, before, time.Since(start))
+	h.report(k, p, start, sizes)
 	if h.Observer != nil {
 		h.Observer.Collected(k != young, p.cause, int64(before.young+before.old), int64(h.used()), time.Since(start))
 	}

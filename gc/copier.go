@@ -62,6 +62,7 @@ func (c *copier) end(survived *byAge) {
 		survived[age] += c.survived[age]
 		if b.end != 0 {
 			c.shared.resident[age+1] -= int(b.end - b.top)
+			markGap(b.top, b.end)
 		}
 	}
 	c.survivors, c.survived = [ageCount]copyBuffer{}, byAge{}
@@ -184,6 +185,8 @@ func (c *copier) copyObject(ref uint32) uint32 {
 	if !object.Atomic64().CompareAndSwap(header, uint64(narrow(to))<<32|forwarded) {
 		if to < c.youngStart {
 			c.heap.fill(to, to+size)
+		} else {
+			markGap(to, to+size)
 		}
 		return uint32(object.Atomic64().Load() >> 32)
 	}
@@ -245,6 +248,7 @@ func (c *copier) allocate(size mem.Addr, age uint8) mem.Addr {
 		} else if start == 0 {
 			start = c.takeOld(copyBufferSize)
 		}
+		markGap(buffer.top, buffer.end)
 		*buffer = copyBuffer{start, start + copyBufferSize}
 	}
 	buffer.top += size
@@ -253,6 +257,7 @@ func (c *copier) allocate(size mem.Addr, age uint8) mem.Addr {
 
 func (c *copier) take(size mem.Addr, age uint8) mem.Addr {
 	if start := c.takeSurvivor(mem.AlignUp(size, cardSize), age); start != 0 {
+		markGap(start+size, start+mem.AlignUp(size, cardSize))
 		return start
 	}
 	return c.takeOld(size)

@@ -135,6 +135,25 @@ func (g *graph) check(object model.Ref, s *shadow, seen map[*shadow]model.Ref) {
 	}
 }
 
+// checkWalk wants Objects to miss nothing that a root or another object refers to.
+func (g *graph) checkWalk() {
+	walked := map[model.Ref]bool{model.Null: true}
+	for object := range g.Objects {
+		walked[object] = true
+	}
+	need := func(object model.Ref) {
+		if !walked[object] {
+			g.tb.Fatalf("the walk misses the object at %#x", object)
+		}
+	}
+	for _, root := range g.roots {
+		need(root.Get())
+	}
+	for object := range g.Objects {
+		g.eachSlot(mem.Addr(object), func(slot mem.Addr) { need(model.LoadRef(slot)) })
+	}
+}
+
 func TestRandomGraphs(t *testing.T) {
 	for seed, flags := range []string{
 		"-Xmx64m -XX:ActiveProcessorCount=1",
@@ -158,6 +177,9 @@ func TestRandomGraphs(t *testing.T) {
 			for round := range 12 {
 				for range 20_000 {
 					g.step()
+				}
+				if round == 2 || round == 9 {
+					g.checkWalk()
 				}
 				g.run([]kind{young, young, young, full}[round%4])
 				seen := map[*shadow]model.Ref{}

@@ -54,6 +54,7 @@ type Heap struct {
 	sizing     sizing
 	tenuring   tenuring
 	stats      Stats
+	listener   func(Collection)
 	idle       *time.Timer
 	closed     bool
 

@@ -16,7 +16,7 @@ const (
 const (
 	// forwarded marks an object that a young collection has copied, with the copy's reference.
 	forwarded = 1
-	// filler marks a gap in the old space, with its length in words.
+	// filler marks a gap between objects, with its length in words.
 	filler = 2
 )
 
@@ -86,7 +86,7 @@ func (h *Heap) eachSlot(object mem.Addr, visit func(slot mem.Addr)) {
 // fill makes a gap in the old space that a walk can step over.
 func (h *Heap) fill(start, end mem.Addr) {
 	if start < end {
-		*start.U64() = uint64(end-start)/wordSize<<32 | filler
+		markGap(start, end)
 		h.tables.noteStart(start, end)
 	}
 }

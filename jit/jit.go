@@ -57,6 +57,7 @@ type Compiler struct {
 	cache   *codecache.Cache
 	stubs   stubs
 	perfMap *os.File // nil unless it is asked for
+	effort  effort
 
 	mu       sync.Mutex // never held across a safepoint
 	baseline baseline.Compiler
@@ -207,6 +208,7 @@ func (c *Compiler) compile(body *model.Body) {
 	}
 	start := time.Now()
 	compiled, err := c.install(body, c.baseline.Compile(&c.vm, &request))
+	c.effort.add(start)
 	switch {
 	case !c.options.Verbose:
 	case err != nil:

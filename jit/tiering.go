@@ -161,6 +161,7 @@ func (c *Compiler) Optimize(t *thread.Thread, task Task) {
 	start := time.Now()
 	var done outcome
 	t.Blocking(func() { done = c.runOptimizer(o, &request, spent) })
+	c.effort.add(start)
 	err := done.err
 
 	c.mu.Lock()

@@ -2,21 +2,74 @@ package thread
 
 import (
 	"sync/atomic"
+	"time"
 
+	"github.com/troupe-vm/troupe/internal/futex"
 	"github.com/troupe-vm/troupe/internal/model"
 )
 
 // Stalls counts the times that a thread has blocked on a monitor, and that it has
-// waited, parked or slept.
-type Stalls struct{ Blocks, Waits atomic.Int64 }
+// waited, parked or slept. While Group.TimeStalls is set, it also times them.
+type Stalls struct {
+	Blocks, Waits atomic.Int64
 
-func (s *Stalls) note(from, to Status) {
+	since           atomic.Int64 // when the present stall began, or 0 if that is not timed
+	blocked, waited atomic.Int64
+}
+
+func (s *Stalls) note(from, to Status, timed bool) {
+	if from == to {
+		return
+	}
+	if s.since.Load() != 0 {
+		if since := s.since.Swap(0); since != 0 { // a notifier may be here too
+			s.clock(from).Add(futex.Now() - since)
+		}
+	}
 	switch to {
-	case from, Runnable, Terminated:
+	case Runnable, Terminated:
+		return
 	case Blocked:
 		s.Blocks.Add(1)
 	default:
 		s.Waits.Add(1)
+	}
+	if timed {
+		s.since.Store(futex.Now())
+	}
+}
+
+func (s *Stalls) clock(status Status) *atomic.Int64 {
+	if status == Blocked {
+		return &s.blocked
+	}
+	return &s.waited
+}
+
+// Times returns how long a thread that now has status has been blocked, and has waited.
+func (s *Stalls) Times(status Status) (blocked, waited time.Duration) {
+	blocked, waited = time.Duration(s.blocked.Load()), time.Duration(s.waited.Load())
+	if since := s.since.Load(); since != 0 && status == Blocked {
+		blocked += time.Duration(futex.Now() - since)
+	} else if since != 0 {
+		waited += time.Duration(futex.Now() - since)
+	}
+	return blocked, waited
+}
+
+// ResetTimes makes Times start again from zero.
+func (s *Stalls) ResetTimes() {
+	s.since.Store(0)
+	s.blocked.Store(0)
+	s.waited.Store(0)
+}
+
+// Inflated yields the objects that have monitors. The world is stopped.
+func (g *Group) Inflated(yield func(model.Ref) bool) {
+	for _, m := range g.monitors.used {
+		if !yield(model.Widen(g.Space.Base, m.Object)) {
+			return
+		}
 	}
 }
 
@@ -30,7 +83,7 @@ type Awaited struct {
 func (g *Group) Contention() map[*Thread]Awaited {
 	owners, contention := map[uint32]*Thread{}, map[*Thread]Awaited{}
 	for t := range g.All() {
-		owners[t.Context.ID] = t
+		owners[t.id], owners[t.Context.ID] = t, t
 	}
 	for _, m := range g.monitors.used {
 		for _, first := range [...]*waiter{m.entering.first, m.waiting.first} {

@@ -23,6 +23,8 @@ type Group struct {
 	Spinning options.Spinning
 	// Watcher is nil until it is set, with the world stopped.
 	Watcher MonitorWatcher
+	// TimeStalls has each thread time its Stalls.
+	TimeStalls atomic.Bool
 
 	supervisor Supervisor
 	threads    model.Table[Thread]
@@ -219,7 +221,7 @@ func (t *Thread) SetStatus(status Status) {
 	if carrier := t.Carrier(); carrier != model.Null {
 		known := &t.Space.Known
 		if holder := carrier.Ref(known.ThreadHolder); holder != model.Null {
-			t.Stalls.note(Status(holder.Int(known.HolderStatus)), status)
+			t.Stalls.note(Status(holder.Int(known.HolderStatus)), status, t.Group.TimeStalls.Load())
 			holder.SetInt(known.HolderStatus, int32(status))
 		}
 	}

@@ -110,6 +110,14 @@ func (t *Thread) Owns(javaThread, object model.Ref) bool {
 // Wanted returns the object whose monitor a live java.lang.Thread is queued to enter, or null.
 // The thread runs on carrier, which is nil if it is unmounted.
 func (t *Thread) Wanted(javaThread model.Ref, carrier *Thread) model.Ref {
+	if object, inWaitSet := t.HeldUpAt(javaThread, carrier); !inWaitSet {
+		return object
+	}
+	return model.Null
+}
+
+// HeldUpAt is Wanted, but also returns an object that the thread waits to be notified by.
+func (t *Thread) HeldUpAt(javaThread model.Ref, carrier *Thread) (object model.Ref, inWaitSet bool) {
 	var w *waiter
 	if number := *t.ownerNumber(javaThread); number != 0 {
 		if v := t.Group.virtuals.table.Get(number); v != nil {
@@ -119,10 +127,10 @@ func (t *Thread) Wanted(javaThread model.Ref, carrier *Thread) model.Ref {
 	if w == nil && carrier != nil && carrier.Object() == javaThread {
 		w = carrier.awaiting
 	}
-	if w == nil || w.queue == &w.monitor.waiting {
-		return model.Null
+	if w == nil {
+		return model.Null, false
 	}
-	return t.Widen(w.monitor.Object)
+	return t.Widen(w.monitor.Object), w.queue == &w.monitor.waiting
 }
 
 // MonitorUsage is the platform threads at one monitor.

@@ -1,0 +1,31 @@
+package gc
+
+import (
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+// Objects yields every object, live or not, without collecting. The world is stopped.
+// Whatever a dead object refers to is among them too, since only a collection frees anything.
+func (h *Heap) Objects(yield func(model.Ref) bool) {
+	for _, a := range h.inUse() {
+		for at := a.start; at < a.top; {
+			if *at.U32() == 0 { // the unused end of a thread's buffer
+				at += wordSize
+			} else if gap := fillerSize(at); gap != 0 {
+				at += gap
+			} else if yield(model.Ref(at)) {
+				at += sizeOf(at, recordOf(h.base, at))
+			} else {
+				return
+			}
+		}
+	}
+}
+
+// markGap lets a walk step over unused memory.
+func markGap(start, end mem.Addr) {
+	if start < end {
+		*start.U64() = uint64(end-start)/wordSize<<32 | filler
+	}
+}

@@ -1,0 +1,22 @@
+package jit
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// effort sums up the compilations of both tiers.
+type effort struct{ count, time atomic.Int64 }
+
+func (e *effort) add(start time.Time) {
+	e.count.Add(1)
+	e.time.Add(int64(time.Since(start)))
+}
+
+// Effort returns how many compilations there have been, and how long they took.
+func (c *Compiler) Effort() (count int64, took time.Duration) {
+	return c.effort.count.Load(), time.Duration(c.effort.time.Load())
+}
+
+// CacheUsage returns the bytes of the code cache that hold code, and its size.
+func (c *Compiler) CacheUsage() (used, size int64) { return int64(c.cache.Used()), cacheSize }
