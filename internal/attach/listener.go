@@ -1,0 +1,137 @@
+// Package attach is the VM's end of HotSpot's attach protocol, which jcmd, jstack, jmap
+// and com.sun.tools.attach speak.
+//
+// A tool that finds no socket at /tmp/.java_pid<pid> makes a file .attach_pid<pid>, and
+// sends SIGQUIT. The VM sees that file, and opens the socket in place of printing its
+// threads. Each connection then carries one request and its reply.
+package attach
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Directory is where tools look, whatever TMPDIR says.
+const Directory = "/tmp"
+
+const (
+	// mostClients are served at once, so that an agent that never returns does not keep jstack out.
+	mostClients = 8
+	// requestTimeout frees the place of a client that says nothing.
+	requestTimeout = 10 * time.Second
+)
+
+// ErrTaken says that the process's one socket is open already.
+var ErrTaken = errors.New("another VM in this process is open to tools")
+
+// Requested reports whether a tool of this user's has left its file in the working directory or in dir.
+func Requested(dir string) bool {
+	name := ".attach_pid" + strconv.Itoa(os.Getpid())
+	for _, path := range []string{name, filepath.Join(dir, name)} {
+		var stat unix.Stat_t
+		if unix.Lstat(path, &stat) == nil && (stat.Uid == 0 || int(stat.Uid) == os.Geteuid()) {
+			return true
+		}
+	}
+	return false
+}
+
+// Listener is the process's socket.
+type Listener struct {
+	path   string
+	file   fs.FileInfo
+	socket *net.UnixListener
+}
+
+// Listen opens the socket in dir, and calls handle for each request on a goroutine of its own.
+func Listen(dir string, handle func(Request) Reply) (_ *Listener, err error) {
+	l := &Listener{path: filepath.Join(dir, ".java_pid"+strconv.Itoa(os.Getpid()))}
+	// It gets its real name only once it has its permissions, which tools check.
+	draft := fmt.Sprintf("%s.%x", l.path, rand.Uint64())
+	if l.socket, err = net.ListenUnix("unix", &net.UnixAddr{Name: draft}); err != nil {
+		return nil, err
+	}
+	l.socket.SetUnlinkOnClose(false)
+	defer os.Remove(draft)
+	if err := l.publish(draft); err != nil {
+		return nil, errors.Join(err, l.socket.Close())
+	}
+	go l.accept(handle)
+	return l, nil
+}
+
+func (l *Listener) publish(draft string) (err error) {
+	if err := errors.Join(os.Chmod(draft, 0o600), os.Chown(draft, os.Geteuid(), os.Getegid())); err != nil {
+		return err
+	}
+	if l.file, err = os.Lstat(draft); err != nil {
+		return err
+	}
+	if err := os.Link(draft, l.path); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	if rival, err := net.DialTimeout("unix", l.path, time.Second); err == nil {
+		return errors.Join(ErrTaken, rival.Close())
+	}
+	return os.Rename(draft, l.path) // over what a dead process of this number has left
+}
+
+// Reachable reports whether the socket still has its name. Cleaners of /tmp remove old ones.
+func (l *Listener) Reachable() bool {
+	file, err := os.Lstat(l.path)
+	return err == nil && os.SameFile(file, l.file)
+}
+
+// Close removes the socket. It does not wait for the requests that are being served.
+func (l *Listener) Close() (err error) {
+	if l.Reachable() {
+		err = os.Remove(l.path)
+	}
+	return errors.Join(err, l.socket.Close())
+}
+
+func (l *Listener) accept(handle func(Request) Reply) {
+	const whileOutOfDescriptors = 100 * time.Millisecond
+	for places := make(chan struct{}, mostClients); ; {
+		conn, err := l.socket.AcceptUnix()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		} else if err != nil {
+			time.Sleep(whileOutOfDescriptors)
+			continue
+		}
+		places <- struct{}{}
+		go func() {
+			defer func() { <-places }()
+			defer conn.Close()
+			if peer, err := peerOf(conn); err == nil && admits(peer) {
+				_ = conn.SetReadDeadline(time.Now().Add(requestTimeout)) // it fails only once closed, as the read then does
+				converse(conn, handle)
+			}
+		}()
+	}
+}
+
+func peerOf(conn syscall.Conn) (peer *unix.Ucred, err error) {
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return nil, err
+	}
+	failure := raw.Control(func(fd uintptr) { peer, err = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED) })
+	return peer, errors.Join(failure, err)
+}
+
+// admits is HotSpot's rule: the same user and group, or root.
+func admits(peer *unix.Ucred) bool {
+	return peer.Uid == 0 || int(peer.Uid) == os.Geteuid() && int(peer.Gid) == os.Getegid()
+}
