@@ -98,6 +98,11 @@ func WithMaxAbandoned(calls int) Option { return func(c *config) { c.maxAbandone
 // channel that the thread is using, and other calls may share that channel.
 func WithInterrupt() Option { return func(c *config) { c.interrupt = true } }
 
+// WithAttach lets jps list the process, and jcmd, jstack and jmap attach to this VM, for the
+// same user. They can read its heap and load agents into it. The socket is open from the start,
+// so no tool sends the host SIGQUIT. New fails while another VM of the process has this option.
+func WithAttach() Option { return WithOptions("-XX:+StartAttachListener") }
+
 // WithNative binds a Go function to a native method, of a class of any loader:
 //
 //	troupe.WithNative("com.example.App", "lookUp", func(ctx context.Context, key string) (int64, error) { ... })

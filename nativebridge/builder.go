@@ -1,6 +1,7 @@
 package nativebridge
 
 import (
+	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -46,6 +47,26 @@ func (b *Builder) Object(class string, fields Fields) model.Handle {
 			b.vm.SetFields(object, fields)
 		}
 		return object, err
+	})
+}
+
+// New returns an instance of a boot class, made by one of its constructors.
+func (b *Builder) New(class, descriptor string, args ...classloader.Argument) model.Handle {
+	return b.Make(func() (model.Ref, error) {
+		object, err := b.vm.Engine.Construct(b.t, class, descriptor, args...)
+		return object.Get(), err
+	})
+}
+
+// Call runs a method of a JDK object, and holds its result if that is a reference.
+func (b *Builder) Call(receiver model.Handle, name, descriptor string, args ...classloader.Argument) model.Handle {
+	return b.Make(func() (model.Ref, error) {
+		m := b.vm.Space.ClassOf(receiver.Get()).Method(name, descriptor)
+		result, err := b.vm.Engine.Call(b.t, m, append([]model.Value{receiver.Value()}, classloader.Values(args)...)...)
+		if err != nil || m.Result() != layout.Ref {
+			return model.Null, err
+		}
+		return result.Ref(), nil
 	})
 }
 

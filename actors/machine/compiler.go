@@ -15,7 +15,7 @@ type compilerActor struct {
 }
 
 func (vm *machine) startCompiler(compiler *jit.Compiler) {
-	pid := vm.post.root.Spawn(actor.PropsFromProducer(func() actor.Actor { return compilerActor{vm, compiler} }))
+	pid := vm.post.root.SpawnPrefix(vm.post.desks.props(compilerActor{vm, compiler}.Receive), "compiler")
 	compiler.UseQueue(func(task jit.Task) { vm.post.root.Send(pid, task) })
 }
 

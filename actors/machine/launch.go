@@ -36,6 +36,7 @@ func Launch(launch *options.Launch, observer nativebridge.Observer) (status int,
 		return 0, err
 	}
 	go vm.onOwnThread(t, func() { vm.runMain(t, launch) })
+	vm.signals.quit.Do(vm.catchQuit)
 	<-vm.ended
 	vm.profiler.Finish()
 	if err := errors.Join(vm.failure, logs.Close()); err != nil || launch.Mode == options.ModeNone {
@@ -52,7 +53,9 @@ func (vm *machine) runMain(t *thread.Thread, launch *options.Launch) {
 	} else if err != nil {
 		vm.finish(1, bootFailure(vm.describe(t, err)))
 	}
-	vm.answerQuit()
+	if err := vm.openToTools(t); err != nil {
+		vm.finish(1, err)
+	}
 	status := 0
 	run, err := vm.answerQuestions(t, launch)
 	if run && err == nil {

@@ -96,6 +96,7 @@ func (p publish) String() string { return p.name.name }
 type post struct {
 	root               *actor.RootContext
 	supervisor, loader *actor.PID
+	desks              *desks
 }
 
 func (p *post) Halted(t *thread.Thread, waiting bool) {

@@ -129,8 +129,4 @@ func (e *Embedded) Threads(t *thread.Thread) (all []actors.Thread) {
 }
 
 // DumpThreads returns the launcher's thread dump.
-func (e *Embedded) DumpThreads(t *thread.Thread) string {
-	var dump strings.Builder
-	e.vm.beans.DumpThreads(t, &dump)
-	return dump.String()
-}
+func (e *Embedded) DumpThreads(t *thread.Thread) string { return e.vm.tools.ThreadDump(t) }

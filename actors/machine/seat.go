@@ -179,6 +179,9 @@ func (e *Embedded) bootOn(t *thread.Thread) error {
 	if err := vm.boot(t); err != nil {
 		return err
 	}
+	if err := vm.openToTools(t); err != nil {
+		return err
+	}
 	file := shim.Class{Name: "troupe/Host", Methods: []shim.Method{{Name: "call", Descriptor: "()V", Flags: classfile.AccStatic}}}
 	class, err := vm.Classes.Define(t, classloader.Definition{Loader: vm.Classes.SystemLoader(), Bytes: file.Bytes()})
 	if err == nil {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/host"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/thread"
 )
 
 // The handlers that jdk.internal.misc.Signal can ask for, and the refusal.
@@ -24,6 +23,9 @@ type signals struct {
 	mu       sync.Mutex
 	handlers map[syscall.Signal]int64
 	arrived  chan os.Signal
+
+	quit  sync.Once // for catchQuit
+	quits chan os.Signal
 }
 
 // HandleSignal implements nativebridge.Lifecycle.
@@ -62,25 +64,23 @@ func (vm *machine) HandleSignal(number int32, handler int64) int64 {
 	return previous
 }
 
-// answerQuit makes SIGQUIT print the threads' stacks, where Go would print its own and exit.
-func (vm *machine) answerQuit() {
-	if vm.Options.ReduceSignals {
+// catchQuit takes SIGQUIT from Go, which would print its own stacks and exit. It comes as early
+// as it can without delaying the boot, since a tool may signal as soon as the process exists.
+func (vm *machine) catchQuit() {
+	if vm.signals.quits = make(chan os.Signal, 1); vm.Options.ReduceSignals {
 		host.DefaultAction(syscall.SIGQUIT)
-		return
+	} else {
+		signal.Notify(vm.signals.quits, syscall.SIGQUIT)
 	}
-	quit := make(chan os.Signal, 1)
-	signal.Notify(quit, syscall.SIGQUIT)
-	go func() {
-		for range quit {
-			if t, err := vm.newThread(thread.MinStackSize); err == nil {
-				vm.onOwnThread(t, func() {
-					vm.beans.DumpThreads(t, vm.Stdout)
-					vm.agents.RequestDump(t)
-					vm.endOwnThread(t, nil)
-				})
-			}
+}
+
+// answerQuit never waits for a dump, so that tools can still attach to a VM whose world cannot be stopped.
+func (vm *machine) answerQuit() {
+	for range vm.signals.quits {
+		if !vm.tools.Summoned() {
+			go vm.tools.Quit()
 		}
-	}()
+	}
 }
 
 // dispatchSignals is a Java thread only while it has a signal to deliver.

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -24,9 +25,10 @@ type supervisor struct {
 	threads map[*thread.Thread]*actor.PID
 	spawned int
 
-	requests []*thread.Thread // the first is being served
-	running  map[*thread.Thread]bool
-	stopped  []*thread.Thread
+	requests  []*thread.Thread // the first is being served
+	running   map[*thread.Thread]bool
+	stopped   []*thread.Thread
+	stopBegan time.Time
 
 	keeping map[*thread.Thread]bool
 	ending  *awaitLastThread
@@ -53,6 +55,8 @@ func (s *supervisor) Receive(ctx actor.Context) {
 		if m.atOnce || len(s.requests) == 0 || len(s.running) > 0 {
 			s.closeDown(m.group)
 		}
+	case inquiry:
+		m.answer <- s.findings(ctx.Self())
 	case *actor.Started:
 		s.loader = s.spawn(ctx, newLoader(), "loader")
 	case attach:
@@ -97,6 +101,7 @@ func (s *supervisor) spawn(ctx actor.Context, a actor.Actor, name string) *actor
 
 func (s *supervisor) stopWorld(ctx actor.Context) {
 	requester := s.requests[0]
+	s.stopBegan = time.Now()
 	for t := range s.threads {
 		if t != requester {
 			t.Context.Halt.Or(layout.HaltStopped)

@@ -13,13 +13,14 @@ import (
 
 // troupe makes the actors of one VM.
 type troupe struct {
-	log  *zerolog.Logger // nil unless messages are traced
-	fail func(reason any, stack []byte)
+	log   *zerolog.Logger // nil unless messages are traced
+	fail  func(reason any, stack []byte)
+	desks desks
 }
 
 // start spawns the supervisor, which spawns the loader actor.
 func start(trace io.Writer, fail func(reason any, stack []byte)) *post {
-	company := &troupe{fail: fail}
+	company := &troupe{fail: fail, desks: desks{byID: map[string]*desk{}}}
 	if trace != nil {
 		log := zerolog.New(trace).With().Timestamp().Logger()
 		company.log = &log
@@ -30,12 +31,12 @@ func start(trace io.Writer, fail func(reason any, stack []byte)) *post {
 	if err != nil {
 		panic("BUG: a new actor system already has a supervisor")
 	}
-	return &post{root: system.Root, supervisor: pid, loader: s.loader}
+	return &post{root: system.Root, supervisor: pid, loader: s.loader, desks: &company.desks}
 }
 
 func (company *troupe) props(a actor.Actor) *actor.Props {
 	const throughput = 1 << 30 // there is nobody to yield to
-	return actor.PropsFromFunc(func(ctx actor.Context) {
+	return company.desks.props(func(ctx actor.Context) {
 		// No actor restarts: one that came back with empty state would hang its VM.
 		defer func() {
 			if reason := recover(); reason != nil {

@@ -86,6 +86,7 @@ func (e *Embedded) shutDown(ctx context.Context) error {
 		// With no heap left the hooks cannot run.
 		_, _ = e.vm.Classes.CallStatic(t, "java/lang/Shutdown", "shutdown", "()V")
 		t.Catch()
+		e.vm.tools.Stopping(t, 0)
 		e.vm.agents.Exit(t)
 		return nil
 	})

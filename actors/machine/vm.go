@@ -18,6 +18,7 @@ import (
 	"github.com/troupe-vm/troupe/interp"
 	"github.com/troupe-vm/troupe/jit"
 	"github.com/troupe-vm/troupe/nativebridge"
+	"github.com/troupe-vm/troupe/nativebridge/diagnose"
 	"github.com/troupe-vm/troupe/nativebridge/ffm"
 	"github.com/troupe-vm/troupe/nativebridge/jni"
 	"github.com/troupe-vm/troupe/nativebridge/jvm"
@@ -37,6 +38,7 @@ type machine struct {
 	bridge    *jni.Bridge
 	linker    *ffm.Linker
 	agents    *jvmti.Agents
+	tools     *diagnose.Tools
 	compiler  *jit.Compiler       // nil to only interpret
 	reloader  *hotreload.Reloader // nil unless it is asked for
 	profiler  *profiler.Profiler  // likewise
@@ -113,13 +115,15 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 	vm.linker = ffm.New(&vm.VM, vm.bridge)
 	vm.Engine.Downcall = vm.linker.Downcall
 	maps.Copy(vm.replaced, vm.linker.Natives())
+	vm.connectTools(logs)
 	return vm, nil
 }
 
 // disassemble frees the parts that have been made, last first. No thread may use them any more.
 func (vm *machine) disassemble() error {
 	return errors.Join(
-		closePart(vm.crashes), closePart(vm.linker), closePart(vm.bridge), closePart(vm.agents), closePart(vm.compiler), closePart(vm.beans),
+		closePart(vm.tools), closePart(vm.crashes),
+		closePart(vm.linker), closePart(vm.bridge), closePart(vm.agents), closePart(vm.compiler), closePart(vm.beans),
 		closePart(vm.Heap), closePart(vm.Classes), closePart(vm.Space),
 	)
 }
@@ -144,6 +148,9 @@ func (vm *machine) bind(t *thread.Thread, m *model.Method) (thread.Native, error
 	if native := vm.builtIn.Find(named); native != nil {
 		return native, nil
 	}
+	if native := vm.tools.Find(named); native != nil {
+		return native, nil
+	}
 	if native := vm.beans.Find(named); native != nil {
 		return native, nil
 	}
@@ -162,6 +169,9 @@ func (vm *machine) exitForMemory(t *thread.Thread, cause *model.Throw) {
 // conclude records how the VM ended, unless it already has.
 func (vm *machine) conclude(status int, failure error) {
 	vm.end.Do(func() {
+		if vm.tools != nil {
+			vm.tools.Withdraw()
+		}
 		if vm.status, vm.failure = status, failure; vm.embedded != nil {
 			vm.embedded.end()
 		}
@@ -182,6 +192,7 @@ func (vm *machine) finish(status int, failure error) {
 
 // Exit implements nativebridge.Lifecycle.
 func (vm *machine) Exit(t *thread.Thread, status int) {
+	vm.tools.Stopping(t, status)
 	vm.agents.Exit(t)
 	vm.Halt(t, status)
 }
@@ -196,6 +207,7 @@ func (vm *machine) Halt(t *thread.Thread, status int) {
 func (vm *machine) Abort(status int) {
 	if vm.embedded == nil {
 		vm.profiler.Finish()
+		vm.tools.Withdraw()
 		syscall.Exit(status) // the world cannot be stopped for C's exit handlers
 	}
 	vm.conclude(status, nil)

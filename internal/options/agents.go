@@ -13,8 +13,8 @@ type Agent struct {
 	HasOptions bool // otherwise the agent gets a null pointer
 }
 
-// instrumentLibrary is the JDK's agent that runs agents written in Java.
-const instrumentLibrary = "instrument"
+// InstrumentLibrary is the JDK's agent that runs agents written in Java.
+const InstrumentLibrary = "instrument"
 
 func agentFlags() []flag {
 	return []flag{
@@ -23,7 +23,7 @@ func agentFlags() []flag {
 				if jar == "" {
 					return errors.New("want the path of a jar")
 				}
-				return o.addAgent(Agent{Library: instrumentLibrary, Options: jar, HasOptions: true})
+				return o.addAgent(Agent{Library: InstrumentLibrary, Options: jar, HasOptions: true})
 			}),
 		vmFlag("-agentlib:<name>", "load a JVMTI agent from the JDK or the library path; <name>=<options> passes it a string. -agentlib:jdwp=help tells how to debug",
 			nativeAgent("=", false)),
@@ -44,7 +44,7 @@ func (o *Options) addAgent(agent Agent) error {
 	if agent.Library == "" {
 		return errors.New("want the name of a library")
 	}
-	if o.Agents = append(o.Agents, agent); agent.Library == instrumentLibrary {
+	if o.Agents = append(o.Agents, agent); agent.Library == InstrumentLibrary {
 		return numbered("jdk.module.addmods")(o, "java.instrument")
 	}
 	return nil

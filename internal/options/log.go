@@ -38,10 +38,10 @@ func (s *Sinks) writers() [len(topicTags)]*io.Writer {
 	return [...]*io.Writer{&s.Actors, &s.ClassLoad, &s.ClassInit, &s.GC, &s.Bytecode}
 }
 
-// Has reports whether the log with those tags, such as "class+load", is on.
-func (l Log) Has(tags string) bool {
+// Prints reports whether the log with those tags, such as "class+load", goes to standard output.
+func (l Log) Prints(tags string) bool {
 	topic := slices.Index(topicTags[:], tags)
-	return slices.ContainsFunc(l.outputs, func(output logOutput) bool { return output.topics[topic] })
+	return slices.ContainsFunc(l.outputs, func(output logOutput) bool { return output.name == "stdout" && output.topics[topic] })
 }
 
 // Open creates the log files, and returns a writer for each log that is on.

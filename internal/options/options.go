@@ -65,6 +65,8 @@ type Options struct {
 	Crash     Crash
 	Profiles  Profiles
 
+	Diagnostics Diagnostics
+
 	ram           ramShares
 	ignoreUnknown bool
 }
@@ -172,10 +174,9 @@ func (o *Options) defineFromFlag(definition string) error {
 		o.warn("-D%s is ignored: that property is reserved for the module options", key)
 		return nil
 	}
-	if key == "com.sun.management.jmxremote" || key == "com.sun.management.jmxremote.port" || key == "com.sun.management.config.file" {
-		o.warn("-D%s has no effect: Troupe does not start the JMX agent", key)
+	if o.define(key, value); strings.HasPrefix(key, "com.sun.management") {
+		return o.setManagementServer(true)
 	}
-	o.define(key, value)
 	return nil
 }
 

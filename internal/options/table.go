@@ -21,6 +21,7 @@ func sections() []section {
 		{"Behaviour", HelpExtra, honoured, behaviourFlags()},
 		{"Logs and checks", HelpExtra, honoured, diagnosticFlags()},
 		{"Profiles and crashes", HelpExtra, honoured, probeFlags()},
+		{"Tools and dumps", HelpExtra, honoured, toolFlags()},
 		{"Accepted without effect", HelpNone, accepted, acceptedFlags()},
 		{"Accepted with a warning", HelpNone, warned, warnedFlags()},
 		{"Refused", HelpNone, refused, refusedFlags()},

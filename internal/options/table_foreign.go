@@ -54,8 +54,6 @@ func acceptedFlags() []flag {
 		foreign("classes are loaded afresh on every run",
 			"-Xshare:auto", "-Xshare:on", "-Xshare:off", "-XX:SharedArchiveFile=<path>", "-XX:AOTCache=<path>", "-XX:±VerifySharedSpaces",
 			"-Xshareclasses[:<settings>]", "-Xscmx<size>", "-XX:SharedCacheHardLimit=<size>", "-Xaot[:<settings>]", "-Xnoaot"),
-		foreign("no tool attaches or reads counters",
-			"-XX:±UsePerfData", "-XX:±PerfDisableSharedMem", "-XX:±DisableAttachMechanism", "-XX:±EnableDynamicAgentLoading"),
 	}
 }
 
@@ -66,15 +64,14 @@ func warnedFlags() []flag {
 			"-XX:SoftMaxHeapSize=<size>", "-Xsoftmx<size>", "-Xmox<size>", "-XX:MaxRAMFraction=<n>",
 			"-XX:NonNMethodCodeHeapSize=<size>", "-XX:ProfiledCodeHeapSize=<size>", "-XX:NonProfiledCodeHeapSize=<size>"),
 		foreign("Troupe writes no such dump",
-			"-XX:±HeapDumpOnOutOfMemoryError", "-XX:HeapDumpPath=<path>", "-Xdump[:<settings>]",
-			"-XX:±HeapDumpBeforeFullGC", "-XX:±HeapDumpAfterFullGC", "-XX:HeapDumpGzipLevel=<n>", "-XX:±ExtensiveErrorReports"),
+			"-XX:±HeapDumpBeforeFullGC", "-XX:±HeapDumpAfterFullGC", "-XX:±ExtensiveErrorReports"),
 		foreign("the only action on failure is -XX:+ExitOnOutOfMemoryError",
 			"-XX:OnOutOfMemoryError=<command>", "-XX:OnError=<command>", "-XX:±CrashOnOutOfMemoryError",
 			"-XX:±ShowMessageBoxOnError"),
 		foreign("Troupe writes no such report",
 			"-XX:±PrintFlagsFinal", "-XX:±PrintCommandLineFlags", "-XX:±PrintVMOptions", "-XX:NativeMemoryTracking=<level>",
 			"-XX:±LogVMOutput", "-XX:LogFile=<path>", "-XX:±LogCompilation", "-Xtrace[:<settings>]",
-			"-XX:±PrintClassHistogram", "-XX:±PrintConcurrentLocks", "-XX:±SafepointTimeout", "-XX:SafepointTimeoutDelay=<n>"),
+			"-XX:±SafepointTimeout", "-XX:SafepointTimeoutDelay=<n>"),
 		foreign("Flight Recorder is not available",
 			"-XX:±FlightRecorder", "-XX:StartFlightRecording<settings>", "-XX:FlightRecorderOptions<settings>"),
 		foreign("Troupe writes no class archive",

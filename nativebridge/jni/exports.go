@@ -12,6 +12,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
+	"github.com/troupe-vm/troupe/internal/options"
 )
 
 // serveExport serves libjvm.so. Only the functions that C code calls are here:
@@ -45,8 +46,10 @@ func (b *Bridge) export(name string, args arguments) model.Value {
 		return 0
 	case "JVM_FindLibraryEntry":
 		return model.Value(b.libraries.Lookup(args.addr(0), args.text(1)))
-	case "JVM_IsStaticallyLinked", "JVM_PrintWarningAtDynamicAgentLoad":
+	case "JVM_IsStaticallyLinked":
 		return model.Bool(false)
+	case "JVM_PrintWarningAtDynamicAgentLoad":
+		return model.Bool(b.vm.Options.Diagnostics.DynamicAgents == options.WarnOfAgents)
 
 	case "JVM_RawMonitorCreate":
 		return model.Value(b.rawMonitors.Add(new(sync.Mutex)))

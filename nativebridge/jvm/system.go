@@ -207,7 +207,7 @@ func (n *Natives) signal() methods {
 	}
 }
 
-// perf keeps the JDK's counters in private memory, as no tool reads them.
+// perf keeps the class library's own counters in private memory. Package diagnose has the rest of the class.
 func (n *Natives) perf() methods {
 	return methods{
 		"registerNatives": nothing, "highResCounter": nanoTime, "highResFrequency": always(value(time.Second)),

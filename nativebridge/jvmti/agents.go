@@ -46,7 +46,7 @@ type Agents struct {
 	Config
 	phase     atomic.Uint32
 	exiting   atomic.Bool
-	libraries []mem.Addr // of the agents on the command line
+	libraries []mem.Addr // of the agents; after boot, it changes with the world stopped
 
 	functions []function
 	entries   *gate.Table

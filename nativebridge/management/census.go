@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -28,6 +29,8 @@ type tally struct{ started, running, daemons, peak int64 }
 type member struct {
 	thread   *thread.Thread
 	daemon   bool
+	name     string // that it started with
+	born     time.Time
 	osThread int // 0 until it runs
 	atStart  [2]int64
 }
@@ -48,16 +51,22 @@ func (c clock) read(osThread int) int64 {
 	return now.Nano()
 }
 
-func (b *Beans) idOf(t *thread.Thread) int64 {
-	return b.Space.Known.Thread.Field("tid").Get(t.Carrier()).Long()
+func (b *Beans) idOf(t *thread.Thread) int64 { return b.idOfThread(t.Carrier()) }
+
+func (b *Beans) idOfThread(object model.Ref) int64 {
+	return b.Space.Known.Thread.Field("tid").Get(object).Long()
+}
+
+func (b *Beans) nameOfThread(object model.Ref) string {
+	return b.Heap.Text(b.Space.Known.Thread.Field("name").Get(object).Ref())
 }
 
 // ThreadStarted counts t, whose java.lang.Thread is complete. Any thread with access may call it.
 func (b *Beans) ThreadStarted(t *thread.Thread, daemon bool) {
-	c := &b.census
+	c, m := &b.census, &member{thread: t, daemon: daemon, name: b.nameOfThread(t.Carrier()), born: time.Now()}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.live[b.idOf(t)] = &member{thread: t, daemon: daemon}
+	c.live[b.idOf(t)] = m
 	c.started++
 	c.running++
 	c.peak = max(c.peak, c.running)
@@ -148,6 +157,35 @@ func (c *census) allocatedByAll() int64 {
 		total += m.allocated()
 	}
 	return total
+}
+
+// each shows visit the live threads, under the lock.
+func (c *census) each(visit func(id int64, m *member)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for id, m := range c.live {
+		visit(id, m)
+	}
+}
+
+// Identity is what is known of a platform thread without VM access.
+type Identity struct {
+	ID       int64
+	Name     string // that it started with, in modified UTF-8
+	OSThread int
+}
+
+// Identities returns those of the live threads. Any goroutine may call it.
+func (b *Beans) Identities() map[*thread.Thread]Identity {
+	all := map[*thread.Thread]Identity{}
+	b.census.each(func(id int64, m *member) { all[m.thread] = Identity{id, m.name, m.osThread} })
+	return all
+}
+
+// ThreadCounts returns how many platform threads have started, are alive, are live daemons, and were alive at most.
+func (b *Beans) ThreadCounts() (started, live, daemons, peak int64) {
+	t := b.census.read()
+	return t.started, t.running, t.daemons, t.peak
 }
 
 // CPUTime returns the nanoseconds that the thread with an ID has run, or -1 if it is not alive.

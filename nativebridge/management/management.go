@@ -17,6 +17,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/nativebridge"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -32,23 +33,53 @@ type (
 // Beans is the VM's side of one VM's platform beans.
 type Beans struct {
 	*nativebridge.VM
-	started time.Time
-	census  census
+	compiler Compiler // nil if there is none
+	serve    func(name string, work func(*thread.Thread))
 
-	mu            sync.Mutex
-	singletons    map[string]model.Root // the beans of pools and their managers, by name
-	metaspacePeak int64
-	entries       *gate.Table
-	table         mem.Addr
+	started  time.Time
+	census   census
+	notifier notifier
+	logs     verbosity
+
+	mu         sync.Mutex
+	singletons map[string]model.Root // the beans of pools and their managers, by name
+	peaks      map[string]int64      // of the pools outside the heap
+	manageable options.Manageable
+	origins    map[string]Origin // of the flags that have been changed
+	entries    *gate.Table
+	table      mem.Addr
+}
+
+// Compiler is what the beans show of the JIT.
+type Compiler interface {
+	Effort() (count int64, took time.Duration)
+	CacheUsage() (used, size int64)
 }
 
 // New returns the beans of vm, whose uptime starts now.
 func New(vm *nativebridge.VM) *Beans {
-	return &Beans{VM: vm, started: time.Now(), singletons: map[string]model.Root{}, census: census{live: map[int64]*member{}}}
+	return &Beans{
+		VM: vm, started: time.Now(), census: census{live: map[int64]*member{}}, manageable: vm.Options.Diagnostics.Manageable,
+		singletons: map[string]model.Root{}, peaks: map[string]int64{}, origins: map[string]Origin{},
+	}
 }
+
+// Connect comes once the VM's parts are made, and before any Java code. The compiler may be nil.
+// Serve has a new daemon thread do work, as soon as there is memory for one.
+func (b *Beans) Connect(compiler Compiler, logs options.Sinks, serve func(name string, work func(*thread.Thread))) {
+	b.compiler, b.serve = compiler, serve
+	b.logs.connect(b.Options.Log, logs)
+	b.Heap.Listen(b.collected)
+}
+
+// Started returns when the VM was.
+func (b *Beans) Started() time.Time { return b.started }
 
 // Find returns the implementation of m, or nil if it is not a native of the beans.
 func (b *Beans) Find(m *model.Method) thread.Native {
+	if m.Class.Name == threadSnapshot && m.Class.Loader.IsBoot() {
+		return b.takeThreadSnapshot
+	}
 	class, ok := strings.CutPrefix(m.Class.Name, "sun/management/")
 	if !ok {
 		class, ok = strings.CutPrefix(m.Class.Name, "com/sun/management/internal/")
@@ -67,17 +98,19 @@ func (b *Beans) methodsOf(class string) methods {
 	case "VMManagementImpl":
 		return b.runtime()
 	case "ClassLoadingImpl":
-		return methods{"setVerboseClass": keepSetting("changing -verbose:class", b.Classes.LoadLog != nil, 0)}
+		return methods{"setVerboseClass": b.setVerboseClass}
 	case "MemoryImpl":
 		return b.memory()
 	case "MemoryPoolImpl":
 		return b.memoryPool()
 	case "MemoryManagerImpl", "GarbageCollectorImpl", "GarbageCollectorExtImpl":
 		return b.memoryManager()
+	case "GcInfoBuilder":
+		return b.gcInfoBuilder()
 	case "ThreadImpl":
 		return b.threads()
 	case "Flag":
-		return b.flags()
+		return b.flagMethods()
 	}
 	return nil
 }
@@ -94,16 +127,6 @@ func long(read func() int64) thread.Native {
 
 func always(v value) thread.Native {
 	return func(*thread.Thread, args) (value, error) { return v, nil }
-}
-
-// keepSetting is a setter, with its argument in slot, of something that the command line fixes.
-func keepSetting(change string, on bool, slot int) thread.Native {
-	return func(_ *thread.Thread, a args) (value, error) {
-		if a.Bool(slot) != on {
-			return 0, unsupported(change)
-		}
-		return 0, nil
-	}
 }
 
 // The jmmInterface of JDK 25.

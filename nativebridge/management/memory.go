@@ -6,6 +6,7 @@ import (
 
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/nativebridge"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -15,16 +16,30 @@ const (
 	survivor  = "Troupe Survivor Space"
 	old       = "Troupe Old Gen"
 	metaspace = "Metaspace"
+	codeCache = "CodeCache"
 
 	youngCollector   = "Troupe Young Generation"
 	fullCollector    = "Troupe Old Generation"
 	metaspaceManager = "Metaspace Manager"
+	codeCacheManager = "CodeCacheManager"
 )
 
 // undefined is a size that has no value, and a threshold that is not supported.
 const undefined = -1
 
-var managerNames = []string{youngCollector, fullCollector, metaspaceManager}
+func (b *Beans) managerNames() []string {
+	if b.compiler == nil {
+		return []string{youngCollector, fullCollector, metaspaceManager}
+	}
+	return []string{youngCollector, fullCollector, metaspaceManager, codeCacheManager}
+}
+
+func (b *Beans) poolNames() []string {
+	if b.compiler == nil {
+		return []string{eden, survivor, old, metaspace}
+	}
+	return []string{eden, survivor, old, metaspace, codeCache}
+}
 
 func poolsOf(manager string) []string {
 	switch manager {
@@ -32,42 +47,114 @@ func poolsOf(manager string) []string {
 		return []string{eden, survivor}
 	case fullCollector:
 		return []string{eden, survivor, old}
+	case metaspaceManager:
+		return []string{metaspace}
 	}
-	return []string{metaspace}
+	return []string{codeCache}
+}
+
+func isHeap(pool string) bool { return pool != metaspace && pool != codeCache }
+
+// A usage is the figures of a MemoryUsage.
+type usage struct{ initial, used, committed, limit int64 }
+
+// levels is how full every pool is at one moment.
+type levels struct {
+	gc.Sizes
+	code, codeLimit int64
+}
+
+func (b *Beans) levelsWith(sizes gc.Sizes) levels {
+	l := levels{Sizes: sizes}
+	if b.compiler != nil {
+		l.code, l.codeLimit = b.compiler.CacheUsage()
+	}
+	return l
+}
+
+func (b *Beans) levels() levels { return b.levelsWith(b.Heap.Sizes()) }
+
+func (l *levels) heapPool(name string) *gc.Pool {
+	switch name {
+	case eden:
+		return &l.Eden
+	case survivor:
+		return &l.Survivor
+	}
+	return &l.Old
+}
+
+// usageOf gives no limit for the young spaces, which are resized as the program runs.
+func (b *Beans) usageOf(name string, l levels) usage {
+	switch name {
+	case metaspace:
+		if b.Options.MaxMetaspace > 0 { // code that is prepared late can pass it
+			return usage{undefined, l.Metadata, l.Metadata, max(b.Options.MaxMetaspace, l.Metadata)}
+		}
+		return usage{undefined, l.Metadata, l.Metadata, undefined}
+	case codeCache:
+		return usage{undefined, l.code, l.code, l.codeLimit}
+	case old:
+		return usage{undefined, l.Old.Used, l.Old.Committed, l.Max}
+	}
+	return usage{undefined, l.heapPool(name).Used, l.heapPool(name).Committed, undefined}
+}
+
+// notePeaks follows the pools outside the heap. They shrink mostly in collections, which it comes before.
+func (b *Beans) notePeaks(l levels) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.peaks[metaspace], b.peaks[codeCache] = max(b.peaks[metaspace], l.Metadata), max(b.peaks[codeCache], l.code)
+}
+
+func (b *Beans) peakOf(name string, l levels) usage {
+	if isHeap(name) {
+		return usage{undefined, l.heapPool(name).PeakUsed, l.heapPool(name).PeakCommitted, b.usageOf(name, l).limit}
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	l.Metadata, l.code = b.peaks[metaspace], b.peaks[codeCache]
+	return b.usageOf(name, l)
 }
 
 func (b *Beans) memory() methods {
 	return methods{
-		"getMemoryPools0": func(t *thread.Thread, _ args) (value, error) {
-			return b.poolBeans(t, []string{eden, survivor, old, metaspace})
-		},
-		"getMemoryManagers0": func(t *thread.Thread, _ args) (value, error) { return b.managerBeans(t, managerNames) },
-		"setVerboseGC":       keepSetting("changing -verbose:gc", b.Options.Log.Has("gc"), 1),
+		"getMemoryPools0":    func(t *thread.Thread, _ args) (value, error) { return b.poolBeans(t, b.poolNames()) },
+		"getMemoryManagers0": func(t *thread.Thread, _ args) (value, error) { return b.managerBeans(t, b.managerNames()) },
+		"setVerboseGC":       b.setVerboseGC,
 		"getMemoryUsage0": func(t *thread.Thread, a args) (value, error) {
+			build := b.Build(t)
 			if a.Bool(1) {
 				stats := b.Heap.Stats()
-				return b.usage(t, cmp.Or(b.Options.InitialHeap, undefined), stats.Used, stats.Committed, stats.Max)
+				return build.Result(b.newUsage(build, usage{cmp.Or(b.Options.InitialHeap, undefined), stats.Used, stats.Committed, stats.Max}))
 			}
-			pool, limit := b.pool(metaspace)
-			return b.usage(t, undefined, pool.Used, pool.Committed, limit)
+			l := b.levels()
+			sum := b.usageOf(metaspace, l)
+			if sum.used, sum.committed = sum.used+l.code, sum.committed+l.code; sum.limit != undefined {
+				sum.limit += l.codeLimit
+			}
+			return build.Result(b.newUsage(build, sum))
 		},
 	}
 }
 
 func (b *Beans) memoryPool() methods {
-	report := func(figures func(gc.Pool) (used, committed int64)) thread.Native {
+	report := func(figures func(name string, l levels) usage) thread.Native {
 		return func(t *thread.Thread, a args) (value, error) {
-			pool, limit := b.pool(b.nameOf(a))
-			used, committed := figures(pool)
-			return b.usage(t, undefined, used, committed, limit)
+			build, l := b.Build(t), b.levels()
+			b.notePeaks(l)
+			return build.Result(b.newUsage(build, figures(b.nameOf(a), l)))
 		}
 	}
-	collected := report(func(p gc.Pool) (int64, int64) { return p.UsedAfterCollection, max(p.Committed, p.UsedAfterCollection) })
+	collected := report(func(name string, l levels) usage {
+		u, left := b.usageOf(name, l), l.heapPool(name).UsedAfterCollection
+		return usage{undefined, left, max(u.committed, left), u.limit}
+	})
 	return methods{
-		"getUsage0":     report(func(p gc.Pool) (int64, int64) { return p.Used, p.Committed }),
-		"getPeakUsage0": report(func(p gc.Pool) (int64, int64) { return p.PeakUsed, p.PeakCommitted }),
+		"getUsage0":     report(b.usageOf),
+		"getPeakUsage0": report(b.peakOf),
 		"getCollectionUsage0": func(t *thread.Thread, a args) (value, error) {
-			if b.nameOf(a) == metaspace {
+			if !isHeap(b.nameOf(a)) {
 				return model.Null.Value(), nil
 			}
 			return collected(t, a)
@@ -75,8 +162,12 @@ func (b *Beans) memoryPool() methods {
 		"resetPeakUsage0": b.resetPeak,
 		"getMemoryManagers0": func(t *thread.Thread, a args) (value, error) {
 			name := b.nameOf(a)
-			return b.managerBeans(t, slices.DeleteFunc(slices.Clone(managerNames), func(m string) bool { return !slices.Contains(poolsOf(m), name) }))
+			return b.managerBeans(t, slices.DeleteFunc(b.managerNames(), func(m string) bool { return !slices.Contains(poolsOf(m), name) }))
 		},
+		// The sensors are read from the pool when they have something to say.
+		"setPoolUsageSensor": nothing, "setPoolCollectionSensor": nothing,
+		"setUsageThreshold0":      b.setThreshold(usageSensor),
+		"setCollectionThreshold0": b.setThreshold(collectionSensor),
 	}
 }
 
@@ -93,69 +184,48 @@ func (b *Beans) memoryManager() methods {
 		"getCollectionTime": func(_ *thread.Thread, a args) (value, error) {
 			return model.Long(collections(a).Time.Milliseconds()), nil
 		},
-		// Metrics libraries add listeners without asking whether notifications are supported.
-		"setNotificationEnabled": nothing,
+		"setNotificationEnabled": b.setNotificationEnabled,
 	}
 }
 
 // nameOf returns the name of the pool or manager whose method has been called.
 func (b *Beans) nameOf(a args) string { return b.Heap.Text(b.Get(a.Ref(0), "name").Ref()) }
 
-func heapPool(stats *gc.Stats, name string) *gc.Pool {
-	switch name {
-	case eden:
-		return &stats.Eden
-	case survivor:
-		return &stats.Survivor
-	}
-	return &stats.Old
-}
-
-// pool returns a pool's figures, and the most that it can hold. The young spaces
-// are resized as the program runs, and have no limit of their own.
-func (b *Beans) pool(name string) (pool gc.Pool, limit int64) {
-	if name == metaspace {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		used := b.Space.MetadataUsed()
-		b.metaspacePeak = max(b.metaspacePeak, used)
-		if limit = undefined; b.Options.MaxMetaspace > 0 {
-			limit = max(b.Options.MaxMetaspace, b.metaspacePeak) // code that is prepared late can pass it
-		}
-		return gc.Pool{Used: used, Committed: used, PeakUsed: b.metaspacePeak, PeakCommitted: b.metaspacePeak}, limit
-	}
-	stats := b.Heap.Stats()
-	if limit = undefined; name == old {
-		limit = stats.Max
-	}
-	return *heapPool(&stats, name), limit
-}
-
 func (b *Beans) resetPeak(_ *thread.Thread, a args) (value, error) {
-	if name := b.nameOf(a); name != metaspace {
-		b.Heap.ResetPeak(func(stats *gc.Stats) *gc.Pool { return heapPool(stats, name) })
+	name := b.nameOf(a)
+	if isHeap(name) {
+		b.Heap.ResetPeak(func(s *gc.Stats) *gc.Pool {
+			return map[string]*gc.Pool{eden: &s.Eden, survivor: &s.Survivor, old: &s.Old}[name]
+		})
 		return 0, nil
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.metaspacePeak = 0
+	b.peaks[name] = 0
 	return 0, nil
 }
 
-// usage makes a MemoryUsage, which insists on used <= committed <= limit. Memory
+// newUsage makes a MemoryUsage, which insists on used <= committed <= limit. Memory
 // is committed in steps, so the last may reach past the limit.
-func (b *Beans) usage(t *thread.Thread, initial, used, committed, limit int64) (value, error) {
-	if limit != undefined {
-		committed = min(committed, limit)
+func (b *Beans) newUsage(build *nativebridge.Builder, u usage) model.Handle {
+	if u.limit != undefined {
+		u.committed = min(u.committed, u.limit)
 	}
-	usage, err := b.Engine.Construct(t, "java/lang/management/MemoryUsage", "(JJJJ)V", model.Long(initial), model.Long(min(used, committed)), model.Long(committed), model.Long(limit))
-	return usage.Value(), err
+	return build.New("java/lang/management/MemoryUsage", "(JJJJ)V", model.Long(u.initial), model.Long(min(u.used, u.committed)), model.Long(u.committed), model.Long(u.limit))
 }
 
+// poolBeans gives no usage threshold to the young spaces, which fill up all the time.
 func (b *Beans) poolBeans(t *thread.Thread, names []string) (value, error) {
+	threshold := func(supported bool) value {
+		if supported {
+			return 0
+		}
+		return model.Long(undefined)
+	}
 	return b.singletonArray(t, "java/lang/management/MemoryPoolMXBean", names, func(name model.Handle) (model.Handle, error) {
-		isHeap := b.Heap.Text(name.Get()) != metaspace
-		return b.Engine.Construct(t, "sun/management/MemoryPoolImpl", "(Ljava/lang/String;ZJJ)V", name, model.Bool(isHeap), model.Long(undefined), model.Long(undefined))
+		pool := b.Heap.Text(name.Get())
+		return b.Engine.Construct(t, "sun/management/MemoryPoolImpl", "(Ljava/lang/String;ZJJ)V",
+			name, model.Bool(isHeap(pool)), threshold(pool != eden && pool != survivor), threshold(isHeap(pool)))
 	})
 }
 
@@ -163,7 +233,7 @@ func (b *Beans) managerBeans(t *thread.Thread, names []string) (value, error) {
 	const extended = "com/sun/management/internal/GarbageCollectorExtImpl"
 	return b.singletonArray(t, "java/lang/management/MemoryManagerMXBean", names, func(name model.Handle) (model.Handle, error) {
 		class := "sun/management/GarbageCollectorImpl"
-		if b.Heap.Text(name.Get()) == metaspaceManager {
+		if !isHeap(poolsOf(b.Heap.Text(name.Get()))[0]) {
 			class = "sun/management/MemoryManagerImpl"
 		} else if b.Classes.Boot.FindPackage(model.PackageName(extended)) != nil { // a runtime may lack jdk.management
 			class = extended

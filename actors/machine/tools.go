@@ -1,0 +1,67 @@
+package machine
+
+import (
+	"time"
+
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/nativebridge/diagnose"
+	"github.com/troupe-vm/troupe/nativebridge/management"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// connectTools wires the management beans and the diagnostics to the other parts.
+func (vm *machine) connectTools(logs options.Sinks) {
+	var compiler management.Compiler
+	if vm.compiler != nil {
+		compiler = vm.compiler
+	}
+	vm.beans.Connect(compiler, logs, vm.startService)
+	vm.tools = diagnose.New(diagnose.Config{
+		VM: &vm.VM, Beans: vm.beans, Agents: vm.agents, Compiler: compiler,
+		Errand:    func(work func(*thread.Thread)) { vm.runErrand(vm.Options.StackSize, work) },
+		Introduce: vm.introduceService, Describe: vm.describe, Actors: vm.post.describe,
+	})
+	then := vm.Engine.OutOfMemory
+	vm.Engine.OutOfMemory = func(t *thread.Thread, cause *model.Throw) {
+		if vm.tools.OutOfMemory(t, cause); then != nil {
+			then(t, cause)
+		}
+	}
+}
+
+// openToTools comes after boot. A host's VM never takes the host's signal.
+func (vm *machine) openToTools(t *thread.Thread) error {
+	defer t.Leave(t.Scope())
+	if vm.embedded == nil {
+		vm.signals.quit.Do(vm.catchQuit)
+		go vm.answerQuit()
+	}
+	return vm.tools.Open(t, vm.embedded == nil)
+}
+
+// introduceService makes t a daemon of the system's group, where programs that count their threads do not look.
+func (vm *machine) introduceService(t *thread.Thread, name string) error {
+	defer t.Leave(t.Scope())
+	return vm.Introduce(t, name, t.Hold(vm.Get(vm.mainGroup.Get(), "parent").Ref()), true)
+}
+
+// startService has a new daemon thread do work, as soon as there is memory for one.
+func (vm *machine) startService(name string, work func(*thread.Thread)) {
+	const retryInterval = 100 * time.Millisecond
+	go func() {
+		for started := false; !started; {
+			vm.runErrand(vm.Options.StackSize, func(t *thread.Thread) {
+				if started = vm.introduceService(t, name) == nil; started {
+					work(t)
+				}
+				t.Catch()
+			})
+			select {
+			case <-vm.ended:
+				return
+			case <-time.After(retryInterval):
+			}
+		}
+	}()
+}

@@ -1,0 +1,92 @@
+package options
+
+import (
+	"errors"
+	"slices"
+	"strings"
+)
+
+// Diagnostics says which tools may look into the VM, and which dumps it writes.
+type Diagnostics struct {
+	Manageable
+	NoPerfData, PerfDataPrivate bool // either keeps the VM from jps and jstat
+	DisableAttach               bool
+	StartAttachListener         bool // at boot, rather than when a tool signals
+	ManagementServer            bool // the JDK's JMX agent starts before the program
+	DynamicAgents               AgentPolicy
+
+	Dumps         []Dump
+	DumpDirectory string
+}
+
+// Manageable are the flags that a tool can change while the VM runs.
+type Manageable struct {
+	HeapDumpOnOutOfMemory bool
+	HeapDumpPath          string
+	HeapDumpGzipLevel     int64
+	// These add to what SIGQUIT prints.
+	PrintConcurrentLocks, PrintClassHistogram bool
+}
+
+// AgentPolicy is what happens when a tool asks a running VM to load an agent.
+type AgentPolicy uint8
+
+// The policies.
+const (
+	WarnOfAgents AgentPolicy = iota
+	AllowAgents
+	RefuseAgents
+)
+
+// MaxGzipLevel is the strongest compression of a heap dump.
+const MaxGzipLevel = 9
+
+func toolFlags() []flag {
+	return []flag{
+		vmFlag("-XX:±HeapDumpOnOutOfMemoryError", "write an HPROF file when the heap or the metaspace first runs out",
+			switchOf(func(o *Options) *bool { return &o.Diagnostics.HeapDumpOnOutOfMemory })),
+		vmFlag("-XX:HeapDumpPath=<path>", "that file, or a directory for it; %p is the process's number", func(o *Options, path string) error {
+			o.Diagnostics.HeapDumpPath = path
+			return nil
+		}),
+		vmFlag("-XX:HeapDumpGzipLevel=<n>", "compress it, from 1 to 9", func(o *Options, value string) error {
+			level, err := parseInt(value, 0)
+			if o.Diagnostics.HeapDumpGzipLevel = int64(level); err != nil || level > MaxGzipLevel {
+				return errors.New("want a level from 0 to 9")
+			}
+			return nil
+		}),
+		vmFlag("-Xdump[:<settings>]",
+			"write a javacore at SIGQUIT and when memory runs out; or java, heap or java+heap, then :events=<events>,file=<path>,range=<first>..<last>; or none; or directory=<path>",
+			(*Options).configureDumps),
+		vmFlag("-XX:±PrintConcurrentLocks", "at SIGQUIT, list the java.util.concurrent locks that each thread holds",
+			switchOf(func(o *Options) *bool { return &o.Diagnostics.PrintConcurrentLocks })),
+		vmFlag("-XX:±PrintClassHistogram", "at SIGQUIT, count the live objects of each class",
+			switchOf(func(o *Options) *bool { return &o.Diagnostics.PrintClassHistogram })),
+		vmFlag("-XX:±DisableAttachMechanism", "let no tool attach", switchOf(func(o *Options) *bool { return &o.Diagnostics.DisableAttach })),
+		vmFlag("-XX:±StartAttachListener", "open the socket for tools at the start, and not at their signal",
+			switchOf(func(o *Options) *bool { return &o.Diagnostics.StartAttachListener })),
+		vmFlag("-XX:±EnableDynamicAgentLoading", "let tools load agents without a warning, or not at all", func(o *Options, sign string) error {
+			if o.Diagnostics.DynamicAgents = AllowAgents; sign == "-" {
+				o.Diagnostics.DynamicAgents = RefuseAgents
+			}
+			return nil
+		}),
+		vmFlag("-XX:±UsePerfData", "publish the file that jps and jstat read (on)", func(o *Options, sign string) error {
+			o.Diagnostics.NoPerfData = sign == "-"
+			return nil
+		}),
+		vmFlag("-XX:±PerfDisableSharedMem", "do not publish it", switchOf(func(o *Options) *bool { return &o.Diagnostics.PerfDataPrivate })),
+		vmFlag("-XX:±ManagementServer", "start the JMX agent, as any -Dcom.sun.management property does",
+			func(o *Options, sign string) error { return o.setManagementServer(sign != "-") }),
+	}
+}
+
+func (o *Options) setManagementServer(on bool) error {
+	const addModules, module = "jdk.module.addmods", "jdk.management.agent"
+	isAdded := func(p Property) bool { return strings.HasPrefix(p.Key, addModules) && p.Value == module }
+	if o.Diagnostics.ManagementServer = on; on && !slices.ContainsFunc(o.Properties, isAdded) {
+		return numbered(addModules)(o, module)
+	}
+	return nil
+}

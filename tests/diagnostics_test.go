@@ -1,0 +1,127 @@
+package tests
+
+import (
+	"bufio"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/troupe-vm/troupe/internal/gate/gatetest"
+	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
+)
+
+func TestDiagnostics(t *testing.T) {
+	t.Parallel()
+	sources, err := filepath.Glob("testdata/diagnostics/*.java")
+	check(t, err)
+	internals := words("--add-exports=jdk.internal.jvmstat/sun.jvmstat.monitor=ALL-UNNAMED", "--add-exports=jdk.attach/sun.tools.attach=ALL-UNNAMED")
+	classes := workspace{t, t.TempDir()}
+	classes.compile(".", slices.Concat(internals, sources)...)
+	path := words("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", classes.dir)
+	withAgent := func(t *testing.T, args ...[]string) invocation {
+		w := workspace{t, t.TempDir()}
+		w.write("agent.jar", jar(t, "Agent-Class: Patient\r\nCan-Retransform-Classes: true\r\n", "empty", ""))
+		return invocation{dir: w.dir, args: slices.Concat(args...)}
+	}
+
+	// The operator runs on HotSpot, and launches the VM under test.
+	t.Run("attach", func(t *testing.T) {
+		t.Parallel()
+		want := reference(t, withAgent(t, internals, path, words("Operator", string(hotspot(t)), "-XX:TieredStopAtLevel=1")), 0)
+		if report := hotspot(t).run(t, withAgent(t, internals, path, words("Operator", string(troupe(t))))).mismatch(want); report != "" {
+			t.Error(report)
+		}
+	})
+	t.Run("beans", func(t *testing.T) {
+		t.Parallel()
+		include := filepath.Join(jdktest.Home(t).Dir, "include")
+		late := gatetest.Compile(t, "testdata/diagnostics/late.c", "-I"+include, "-I"+filepath.Join(include, "linux"))
+		program := words("-Xmx128m", "-Dlate="+late, "-Djdk.attach.allowAttachSelf", "-Dcom.sun.management.jmxremote", "-Djava.rmi.server.hostname=127.0.0.1", "Introspection")
+		want := reference(t, withAgent(t, path, program), 0)
+		for _, flag := range words("-Xmixed", "-XX:GCStress=20000") {
+			if report := troupe(t).run(t, withAgent(t, words(flag), path, program)).mismatch(want); report != "" {
+				t.Error(flag, report)
+			}
+		}
+	})
+	t.Run("out of memory", func(t *testing.T) {
+		t.Parallel()
+		w := workspace{t, t.TempDir()}
+		flags := words("-Xmx16m", "-XX:+HeapDumpOnOutOfMemoryError", "-XX:HeapDumpPath=heap.gz", "-XX:HeapDumpGzipLevel=1", "-Xdump:java:range=2..2,file=core.%seq")
+		r := troupe(t).run(t, invocation{dir: w.dir, args: slices.Concat(flags, path, words("Patient", "greedy"))})
+		r.expect(t, 0, "java.lang.OutOfMemoryError: Java heap space\nDumping heap to heap.gz ...\nHeap dump file created [", "secs]\nsurvived\nsurvived\n", "JVMDUMP010I")
+		result{stdout: w.read("core.0001")}.expect(t, 0, `Dump Event "systhrow"`, "at Patient.main(")
+		hotspot(t).run(t, invocation{dir: w.dir, args: slices.Concat(path, words("Hprof", "heap.gz"))}).expect(t, 0,
+			"1234 samples, the first [1233, -12330000000000, 0.5], large ends 699999, main runs true, complete true")
+	})
+	t.Run("quit", func(t *testing.T) {
+		t.Parallel()
+		w := workspace{t, t.TempDir()}
+		flags := words("-Xdump:java+heap:events=user,file="+w.path("dump.%seq"), "-Xdump:java:events=vmstop,file="+w.path("last"), "-XX:+PrintClassHistogram", "-XX:+PrintConcurrentLocks")
+		var printed strings.Builder
+		withPatient(t, slices.Concat(flags, path, words("Patient", "tangled")), func(patient *os.Process, output *bufio.Scanner) {
+			check(t, patient.Signal(syscall.SIGQUIT))
+			for output.Scan() && !strings.Contains(output.Text(), "Heap dump written") {
+				printed.WriteString(output.Text() + "\n")
+			}
+		})
+		result{stdout: printed.String()}.expect(t, 0, "Found 1 deadlock.", "Locked ownable synchronizers", "Patient$Sample\n")
+		result{stdout: w.read("dump.0001")}.expect(t, 0, "1LKDEADLOCK", `Owned by: "p-b"`, "(entered lock: Patient$Right@", "No stop of the world is requested", "mailbox: 0 waiting")
+		result{stdout: w.read("dump.0002")[:20] + w.read("last")}.expect(t, 0, "JAVA PROFILE 1.0.2", `Dump Event "vmstop"`)
+	})
+	t.Run("a stop that is held up", func(t *testing.T) {
+		t.Parallel()
+		w := workspace{t, t.TempDir()}
+		withPatient(t, slices.Concat(words("--enable-native-access=ALL-UNNAMED"), path, words("Patient", "stubborn")), func(patient *os.Process, _ *bufio.Scanner) {
+			jcmd := vm(jdktest.Home(t).Tool("jcmd"))
+			for start := time.Now(); ; { // the thread may be yet to make its call
+				jcmd.run(t, invocation{args: words("-J-Xint", strconv.Itoa(patient.Pid), "Dump.java", w.path("core"))}).expect(t, 0, "Dump written to")
+				if strings.Contains(w.read("core"), "1XMWARNING") || time.Since(start) > timeout/2 {
+					return
+				}
+				check(t, os.Remove(w.path("core")))
+			}
+		})
+		_, holdout, _ := strings.Cut(w.read("core"), "Held up by")
+		if holdout, _, _ = strings.Cut(holdout, "\n"); !strings.Contains(holdout, `"p-stubborn"`) {
+			t.Errorf("the javacore blames %q", holdout)
+		}
+		result{stdout: w.read("core")}.expect(t, 0, "state: has VM access, in critical C code", "state: waits for exclusive access", "state: stopping the world")
+	})
+	t.Run("closed to tools", func(t *testing.T) {
+		t.Parallel()
+		for flag, message := range map[string]string{"-XX:+DisableAttachMechanism": "does not support the attach mechanism", "-XX:-EnableDynamicAgentLoading": "is not enabled"} {
+			in := withAgent(t, words(flag, "-Djdk.attach.allowAttachSelf"), path, words("Introspection", "only attach"))
+			troupe(t).run(t, in).expect(t, 1, message)
+		}
+	})
+}
+
+// withPatient has examine look at a Patient that is ready, and then lets that end.
+func withPatient(t *testing.T, args []string, examine func(*os.Process, *bufio.Scanner)) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), timeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, string(troupe(t)), args...)
+	cmd.Env, cmd.Dir = cleanEnvironment(t), t.TempDir()
+	input, err := cmd.StdinPipe()
+	check(t, err)
+	stdout, err := cmd.StdoutPipe()
+	check(t, err)
+	cmd.Stderr = cmd.Stdout
+	check(t, cmd.Start())
+	output := bufio.NewScanner(stdout)
+	if output.Scan(); output.Text() != "ready" {
+		t.Fatalf("it printed %q", output.Text())
+	}
+	examine(cmd.Process, output)
+	check(t, input.Close())
+	check(t, cmd.Wait())
+}
