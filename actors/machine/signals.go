@@ -24,8 +24,7 @@ type signals struct {
 	handlers map[syscall.Signal]int64
 	arrived  chan os.Signal
 
-	quit  sync.Once // for catchQuit
-	quits chan os.Signal
+	quit sync.Once // for catchQuit
 }
 
 // HandleSignal implements nativebridge.Lifecycle.
@@ -67,20 +66,20 @@ func (vm *machine) HandleSignal(number int32, handler int64) int64 {
 // catchQuit takes SIGQUIT from Go, which would print its own stacks and exit. It comes as early
 // as it can without delaying the boot, since a tool may signal as soon as the process exists.
 func (vm *machine) catchQuit() {
-	if vm.signals.quits = make(chan os.Signal, 1); vm.Options.ReduceSignals {
+	if vm.Options.ReduceSignals {
 		host.DefaultAction(syscall.SIGQUIT)
-	} else {
-		signal.Notify(vm.signals.quits, syscall.SIGQUIT)
+		return
 	}
-}
-
-// answerQuit never waits for a dump, so that tools can still attach to a VM whose world cannot be stopped.
-func (vm *machine) answerQuit() {
-	for range vm.signals.quits {
-		if !vm.tools.Summoned() {
-			go vm.tools.Quit()
+	quit := make(chan os.Signal, 1)
+	signal.Notify(quit, syscall.SIGQUIT)
+	go func() {
+		for range quit {
+			// It waits for no dump, so that tools can attach to a VM whose world cannot be stopped.
+			if <-vm.tools.Opened(); !vm.tools.Summoned() {
+				go vm.tools.Quit()
+			}
 		}
-	}
+	}()
 }
 
 // dispatchSignals is a Java thread only while it has a signal to deliver.

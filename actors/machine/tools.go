@@ -35,7 +35,6 @@ func (vm *machine) openToTools(t *thread.Thread) error {
 	defer t.Leave(t.Scope())
 	if vm.embedded == nil {
 		vm.signals.quit.Do(vm.catchQuit)
-		go vm.answerQuit()
 	}
 	return vm.tools.Open(t, vm.embedded == nil)
 }

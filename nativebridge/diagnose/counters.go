@@ -15,7 +15,9 @@ import (
 )
 
 const (
-	// sampleInterval is how far behind jstat's figures can be. A program that ends sooner pays for none of them.
+	// publishDelay spares a short program the file, which takes 0.3 ms to make and 0.2 ms to remove. No tool starts as quickly.
+	publishDelay = 20 * time.Millisecond
+	// sampleInterval is how far behind jstat's figures can be.
 	sampleInterval = 100 * time.Millisecond
 	// longestText bounds a command line, as on HotSpot.
 	longestText = 1024
@@ -40,19 +42,11 @@ func (d *Tools) publishCounters() {
 		return
 	}
 	c.stop = stop
-	c.sampling.Go(func() {
-		if !d.updateCounters(func(*perfdata.Counters) {}) {
-			return // as on HotSpot, a VM that cannot publish runs all the same
-		}
-		ticker := time.NewTicker(sampleInterval)
-		defer ticker.Stop()
-		for s := (sampler{Tools: d}); ; {
-			select {
-			case <-stop:
-				return
-			case <-ticker.C:
-				s.sample()
-			}
+	time.AfterFunc(publishDelay, func() {
+		// As on HotSpot, a VM that cannot publish runs all the same.
+		if d.updateCounters(func(*perfdata.Counters) { c.sampling.Add(1) }) {
+			defer c.sampling.Done()
+			(&sampler{Tools: d}).run(stop)
 		}
 	})
 }
@@ -115,6 +109,19 @@ type sampler struct {
 	swept bool
 	// Counting the unloaded classes takes a walk of all, so it is done only when some have gone.
 	unloadings, unloaded int64
+}
+
+func (s *sampler) run(stop <-chan struct{}) {
+	ticker := time.NewTicker(sampleInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-stop:
+			return
+		case <-ticker.C:
+			s.sample()
+		}
+	}
 }
 
 func (s *sampler) sample() {

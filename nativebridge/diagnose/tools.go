@@ -9,7 +9,6 @@ package diagnose
 import (
 	"fmt"
 	"sync"
-	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/attach"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -39,7 +38,7 @@ type Config struct {
 // Tools is the diagnostics of one VM.
 type Tools struct {
 	Config
-	booted   atomic.Bool
+	opened   chan struct{}
 	counters counters
 	dumps    dumps
 
@@ -54,12 +53,24 @@ type Tools struct {
 }
 
 // New returns tools that do nothing until Open.
-func New(config Config) *Tools { return &Tools{Config: config} }
+func New(config Config) *Tools { return &Tools{Config: config, opened: make(chan struct{})} }
+
+// Opened is closed once the VM has booted.
+func (d *Tools) Opened() <-chan struct{} { return d.opened }
+
+func (d *Tools) isOpen() bool {
+	select {
+	case <-d.opened:
+		return true
+	default:
+		return false
+	}
+}
 
 // Open comes once the VM has booted, on the thread that is to run the program. A VM that does not own the
 // process shows itself only if it is asked to. One that SIGQUIT does not reach listens for tools from the start.
 func (d *Tools) Open(t *thread.Thread, ownsProcess bool) error {
-	d.booted.Store(true)
+	close(d.opened)
 	o := &d.Options.Diagnostics
 	visible := ownsProcess || o.StartAttachListener
 	if visible && !o.DisableAttach && (o.StartAttachListener || d.Options.ReduceSignals) {

@@ -57,7 +57,7 @@ func (d *Tools) Quit() {
 
 // Stopping tells that t is about to end the VM.
 func (d *Tools) Stopping(t *thread.Thread, status int) {
-	if d.booted.Load() && !d.dumps.stopping.Swap(true) {
+	if d.isOpen() && !d.dumps.stopping.Swap(true) {
 		d.dumpFor(t, options.OnStop, fmt.Sprintf("#%016X", status))
 	}
 }
@@ -65,7 +65,7 @@ func (d *Tools) Stopping(t *thread.Thread, status int) {
 // OutOfMemory tells that t is about to throw that error.
 func (d *Tools) OutOfMemory(t *thread.Thread, cause *model.Throw) {
 	flags := d.Beans.Manageable()
-	if !d.booted.Load() || t.StopsWorld() || !flags.HeapDumpOnOutOfMemory && len(d.Options.Diagnostics.Dumps) == 0 {
+	if !d.isOpen() || t.StopsWorld() || !flags.HeapDumpOnOutOfMemory && len(d.Options.Diagnostics.Dumps) == 0 {
 		return
 	}
 	t.ReleaseAccess()
