@@ -27,7 +27,7 @@ func TestDiagnostics(t *testing.T) {
 	path := words("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", classes.dir)
 	withAgent := func(t *testing.T, args ...[]string) invocation {
 		w := workspace{t, t.TempDir()}
-		w.write("agent.jar", jar(t, "Agent-Class: Patient\r\nCan-Retransform-Classes: true\r\n", "empty", ""))
+		w.write("agent.jar", jar(t, "Agent-Class: Patient\r\nPremain-Class: Patient\r\nCan-Retransform-Classes: true\r\n", "empty", ""))
 		return invocation{dir: w.dir, args: slices.Concat(args...)}
 	}
 
@@ -94,6 +94,11 @@ func TestDiagnostics(t *testing.T) {
 			t.Errorf("the javacore blames %q", holdout)
 		}
 		result{stdout: w.read("core")}.expect(t, 0, "state: has VM access, in critical C code", "state: waits for exclusive access", "state: stopping the world")
+	})
+	t.Run("attaching in premain", func(t *testing.T) {
+		t.Parallel()
+		in := withAgent(t, words("-javaagent:agent.jar=early", "-Djdk.attach.allowAttachSelf"), path, words("--dry-run", "Patient"))
+		troupe(t).run(t, in).expect(t, 0, "premain sees early")
 	})
 	t.Run("closed to tools", func(t *testing.T) {
 		t.Parallel()

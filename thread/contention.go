@@ -64,10 +64,10 @@ func (s *Stalls) ResetTimes() {
 	s.waited.Store(0)
 }
 
-// Inflated yields the objects that have monitors. The world is stopped.
+// Inflated yields the objects whose monitors are inflated, and have owners. The world is stopped.
 func (g *Group) Inflated(yield func(model.Ref) bool) {
 	for _, m := range g.monitors.used {
-		if !yield(model.Widen(g.Space.Base, m.Object)) {
+		if m.State.Load() != 0 && !yield(model.Widen(g.Space.Base, m.Object)) {
 			return
 		}
 	}

@@ -49,6 +49,7 @@ func (vm *machine) boot(t *thread.Thread) error {
 		vm.watchClassPath,
 		phase("initPhase3"),
 		vm.findSystemLoader,
+		vm.openBeforeAgents,
 		vm.agents.Live,
 	} {
 		if err := step(t); err != nil {

@@ -30,13 +30,29 @@ func (vm *machine) connectTools(logs options.Sinks) {
 	}
 }
 
-// openToTools comes after boot. A host's VM never takes the host's signal.
+// openToTools comes after boot.
 func (vm *machine) openToTools(t *thread.Thread) error {
 	defer t.Leave(t.Scope())
+	if err := vm.admitTools(); err != nil {
+		return err
+	}
+	return vm.tools.Start(t)
+}
+
+// openBeforeAgents lets tools in early, since an agent can attach to its own VM, or hold the boot up for good.
+func (vm *machine) openBeforeAgents(*thread.Thread) error {
+	if len(vm.Options.Agents) == 0 {
+		return nil
+	}
+	return vm.admitTools()
+}
+
+// admitTools never takes a host's signal.
+func (vm *machine) admitTools() error {
 	if vm.embedded == nil {
 		vm.signals.quit.Do(vm.catchQuit)
 	}
-	return vm.tools.Open(t, vm.embedded == nil)
+	return vm.tools.Open(vm.embedded == nil)
 }
 
 // introduceService makes t a daemon of the system's group, where programs that count their threads do not look.

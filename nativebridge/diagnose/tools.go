@@ -55,7 +55,7 @@ type Tools struct {
 // New returns tools that do nothing until Open.
 func New(config Config) *Tools { return &Tools{Config: config, opened: make(chan struct{})} }
 
-// Opened is closed once the VM has booted.
+// Opened is closed by Open.
 func (d *Tools) Opened() <-chan struct{} { return d.opened }
 
 func (d *Tools) isOpen() bool {
@@ -67,9 +67,12 @@ func (d *Tools) isOpen() bool {
 	}
 }
 
-// Open comes once the VM has booted, on the thread that is to run the program. A VM that does not own the
+// Open comes once Java code can run, and does nothing the second time. A VM that does not own the
 // process shows itself only if it is asked to. One that SIGQUIT does not reach listens for tools from the start.
-func (d *Tools) Open(t *thread.Thread, ownsProcess bool) error {
+func (d *Tools) Open(ownsProcess bool) error {
+	if d.isOpen() {
+		return nil
+	}
 	close(d.opened)
 	o := &d.Options.Diagnostics
 	visible := ownsProcess || o.StartAttachListener
@@ -83,7 +86,12 @@ func (d *Tools) Open(t *thread.Thread, ownsProcess bool) error {
 	if visible && !o.NoPerfData && !o.PerfDataPrivate {
 		d.publishCounters()
 	}
-	if o.ManagementServer {
+	return nil
+}
+
+// Start comes after Open, on the thread that is about to run the program.
+func (d *Tools) Start(t *thread.Thread) error {
+	if d.Options.Diagnostics.ManagementServer {
 		if _, err := d.callManagementAgent(t, "startAgent", "()V"); err != nil {
 			return fmt.Errorf("the JMX agent could not start: %w", d.Describe(t, err))
 		}

@@ -64,11 +64,12 @@ type observer struct {
 	t          *thread.Thread
 	held       map[model.Ref]model.Handle
 	contention map[*thread.Thread]thread.Awaited
+	inflated   []model.Ref
 	owned      map[model.Ref][]model.Ref // the synchronizers of each java.lang.Thread
 }
 
 func (b *Beans) newObserver(t *thread.Thread, s scope) *observer {
-	o := &observer{b, s, t, map[model.Ref]model.Handle{model.Null: 0}, b.Threads.Contention(), map[model.Ref][]model.Ref{}}
+	o := &observer{b, s, t, map[model.Ref]model.Handle{model.Null: 0}, b.Threads.Contention(), slices.Collect(b.Threads.Inflated), map[model.Ref][]model.Ref{}}
 	if ownable := b.ownable(); ownable != nil && s.synchronizers {
 		owner := ownable.Field(exclusiveOwner)
 		for object := range b.Heap.Objects {
@@ -95,7 +96,7 @@ func (o *observer) observe(other *thread.Thread) *snapshot {
 	if !o.monitors {
 		return s
 	}
-	for object := range o.Threads.Inflated {
+	for _, object := range o.inflated {
 		if o.t.Owns(other.Carrier(), object) && !slices.ContainsFunc(s.frames, func(f frame) bool { return slices.Contains(f.locks, o.hold(object)) }) {
 			s.unframed = append(s.unframed, o.hold(object))
 		}

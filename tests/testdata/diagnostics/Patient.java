@@ -57,6 +57,11 @@ public class Patient {
         System.setProperty("agent", text + " " + tool.isRetransformClassesSupported() + " " + tool.isModifiableClass(Sample.class));
     }
 
+    public static void premain(String text) throws Exception {
+        com.sun.tools.attach.VirtualMachine.attach("" + ProcessHandle.current().pid()).loadAgent("agent.jar", text);
+        System.out.println("premain sees " + System.getProperty("agent"));
+    }
+
     /** A critical call keeps VM access, so the collection cannot begin. */
     static void holdUpTheWorld() throws Exception {
         var linker = Linker.nativeLinker();
