@@ -23,7 +23,6 @@ type supervisor struct {
 	company *troupe
 	loader  *actor.PID
 	threads map[*thread.Thread]*actor.PID
-	spawned int
 
 	requests  []*thread.Thread // the first is being served
 	running   map[*thread.Thread]bool
@@ -60,8 +59,7 @@ func (s *supervisor) Receive(ctx actor.Context) {
 	case *actor.Started:
 		s.loader = s.spawn(ctx, newLoader(), "loader")
 	case attach:
-		s.spawned++
-		s.threads[m.thread] = s.spawn(ctx, threadActor{m.thread}, fmt.Sprintf("%s.%d", m, s.spawned))
+		s.threads[m.thread] = s.spawnThread(ctx, m)
 		if len(s.requests) == 0 && !s.closed {
 			m.thread.Context.Halt.And(^uint32(layout.HaltStopped))
 		}
@@ -97,6 +95,16 @@ func (s *supervisor) spawn(ctx actor.Context, a actor.Actor, name string) *actor
 		panic("BUG: two actors are named " + name)
 	}
 	return pid
+}
+
+// spawnThread uses names again, as protoactor keeps some memory for each that it has seen, up to 10 MB.
+// A thread can get the ID of one whose detach is still to come, so a name also has a rank.
+func (s *supervisor) spawnThread(ctx actor.Context, m attach) *actor.PID {
+	for rank := 1; ; rank++ {
+		if pid, err := ctx.SpawnNamed(s.company.props(threadActor{m.thread}), fmt.Sprintf("%s.%d", m, rank)); err == nil {
+			return pid
+		}
+	}
 }
 
 func (s *supervisor) stopWorld(ctx actor.Context) {

@@ -1,6 +1,8 @@
 package transcript
 
 import (
+	"slices"
+
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/jit/abi"
 	"github.com/troupe-vm/troupe/jit/frontend"
@@ -32,7 +34,9 @@ func (c *coder) code(v *frontend.Code) {
 	numbers(c, &v.Frames.FrameSize, &v.Frames.Room, &v.Frames.Entry)
 	scopes := scopeTable{numbers: map[*framemap.Scope]int{nil: 0}, scopes: []*framemap.Scope{nil}}
 	list(c, &v.Frames.Points, scopes.point)
-	c.bytes(&v.Frames.Origins.Spans)
+	if c.bytes(&v.Frames.Origins.Spans); c.reading {
+		v.Frames.Origins.Spans = slices.Clone(v.Frames.Origins.Spans) // or the code would keep its whole message
+	}
 	list(c, &v.Frames.Origins.Bodies, func(c *coder, b *framemap.Inlined) {
 		symbol(c, bodySymbol, &b.Body)
 		numbers(c, &b.Caller, &b.Call)
