@@ -24,7 +24,7 @@ run: build
 test:
 	$(with_jdk) go test $(TESTFLAGS) $(PACKAGES)
 
-# Maven, Debian's Java programs, go install and loading times. docs/compatibility.md lists the packages.
+# Maven, Debian's Java programs, go install, loading times and a short soak. docs/compatibility.md lists the packages.
 test-slow:
 	$(with_jdk) go test -tags slow -timeout 60m -run Slow -v $(TESTFLAGS) ./tests
 

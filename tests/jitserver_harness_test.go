@@ -52,6 +52,8 @@ type daemon struct {
 	output *bufio.Scanner
 	mu     sync.Mutex
 	stderr strings.Builder
+	// watchdog kills the process, unless it is put off.
+	watchdog *time.Timer
 }
 
 func startDaemon(t *testing.T, path string, args ...string) *daemon {
@@ -64,8 +66,8 @@ func startDaemon(t *testing.T, path string, args ...string) *daemon {
 	d.input, err = d.cmd.StdinPipe()
 	check(t, err)
 	check(t, d.cmd.Start())
-	watchdog := time.AfterFunc(timeout, func() { _ = d.cmd.Process.Kill() })
-	t.Cleanup(func() { watchdog.Stop(); _ = d.cmd.Wait() })
+	d.watchdog = time.AfterFunc(timeout, func() { _ = d.cmd.Process.Kill() })
+	t.Cleanup(func() { d.watchdog.Stop(); _ = d.cmd.Wait() })
 	return d
 }
 
