@@ -15,6 +15,7 @@ type backend interface {
 	prepare(ctx context.Context, class, method string, types []reflect.Type) (prepared, error)
 	pin(ctx context.Context) (context.Context, func())
 	abandoned() int
+	stats() actors.Stats
 	subscribe(events chan<- actors.Event) (cancel func())
 	done() <-chan struct{}
 	err() error

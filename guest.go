@@ -244,6 +244,8 @@ func (g *guest) pin(ctx context.Context) (context.Context, func()) { return g.ma
 
 func (g *guest) abandoned() int { return g.machine.Abandoned() }
 
+func (g *guest) stats() actors.Stats { return g.machine.Stats() }
+
 func (g *guest) done() <-chan struct{} { return g.machine.Done() }
 
 func (g *guest) close(ctx context.Context) error { return g.machine.Close(ctx) }

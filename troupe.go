@@ -41,7 +41,7 @@
 // Primitives are widened, boxed and gathered into varargs as in Java. Strings and
 // slices are copied. To share one instead, see [VM.NewValue] and [Func1].
 //
-// This package and the messages of [actors] are the module's only supported API.
+// This package, the messages of [actors] and package metrics are the module's only supported API.
 package troupe
 
 import (
@@ -155,6 +155,19 @@ func (vm *VM) Abandoned() int {
 		return 0
 	}
 	return b.abandoned()
+}
+
+// Stats returns the VM's running figures, or else why it has ended. It runs no Java code,
+// and waits only for a collection that is under way. Package metrics shows them to Prometheus.
+func (vm *VM) Stats() (actors.Stats, error) {
+	b, err := vm.backend()
+	if err != nil {
+		return actors.Stats{}, vm.outcome
+	}
+	if err := b.err(); err != nil {
+		return actors.Stats{}, err
+	}
+	return b.stats(), nil
 }
 
 // Threads describes the VM's platform threads at one moment.

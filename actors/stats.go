@@ -1,0 +1,36 @@
+package actors
+
+import "time"
+
+// Stats are a VM's running figures. Sizes are in bytes.
+type Stats struct {
+	// Heap is all of Java's objects, as Runtime's freeMemory, totalMemory and maxMemory count them.
+	Heap                Memory
+	Eden, Survivor, Old Memory
+	// Metadata is what generated code reads of classes. The rest of a class is in Go's heap.
+	Metadata Memory
+	Code     Memory
+
+	Young, Full  Effort // collections, and their pauses
+	Compilations Effort
+
+	ClassesLoaded, ClassesUnloaded int64 // since the VM started
+
+	// These count platform threads.
+	Threads, DaemonThreads, PeakThreads, StartedThreads int64
+
+	// AbandonedCalls have been cancelled, and are still running.
+	AbandonedCalls int64
+}
+
+// Memory describes one pool.
+type Memory struct {
+	Used, Committed int64
+	Max             int64 // 0 if it has no limit of its own
+}
+
+// Effort is how often something has been done, and how long that took in all.
+type Effort struct {
+	Count int64
+	Time  time.Duration
+}
