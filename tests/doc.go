@@ -24,7 +24,7 @@
 //	go test ./tests -run RandomPrograms -timeout 0 -random.seed 1000 -random.count 20000
 //
 // The tests behind the build tag slow need Debian packages, or minutes. Run them
-// with make test-slow.
+// with make test-slow. CONTRIBUTING.md says how to run the soak for longer.
 //
 // TROUPE_TEST_LAUNCHER names a command to test in place of bin/troupe. Naming
 // the JDK's java checks the tests themselves.

@@ -28,7 +28,7 @@ type Profile struct {
 func probeFlags() []flag {
 	return []flag{
 		vmFlag("-Xprof[:<settings>]",
-			"write a profile for go tool pprof, with cpu (the default) or alloc, file=<path> and interval=<time or size> (10ms or 512k), separated by commas",
+			"write a profile for go tool pprof, with cpu (the default) or alloc, file=<path> and interval=<n> (10ms or 512k), separated by commas",
 			(*Options).configureProfile),
 		vmFlag("-XX:ErrorFile=<path>", "where to report a crash (hs_err_pid%p.log); %p is the process ID", func(o *Options, path string) error {
 			o.Crash.File = path
