@@ -103,7 +103,11 @@ func duplicate(loader *model.Loader, c *model.Class) error {
 }
 
 func (r *Registry) parse(d Definition) (*classfile.File, error) {
-	file, err := classfile.Parse(d.Bytes, classfile.Options{Trusted: d.Trusted, Preview: r.Options.EnablePreview, Name: d.Name})
+	o := classfile.Options{Trusted: d.Trusted, Preview: r.Options.EnablePreview, Name: d.Name}
+	if r.Cache != nil && comesFromFile(d.Source) {
+		o.Checked = func(digest classfile.Digest) bool { return r.Cache.Has(verdictKey(digest)) }
+	}
+	file, err := classfile.Parse(d.Bytes, o)
 	switch {
 	case err != nil:
 		return nil, asThrow(err)

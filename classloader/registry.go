@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/troupe-vm/troupe/classloader/sharedcache"
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -54,7 +55,8 @@ type Config struct {
 	Heap             *gc.Heap
 	Claims           Claims
 	Options          *options.Options
-	LoadLog, InitLog io.Writer // nil when off
+	Cache            *sharedcache.Cache // nil if there is none
+	LoadLog, InitLog io.Writer          // nil when off
 }
 
 // Registry holds the classes, loaders and modules of one VM.

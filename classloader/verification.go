@@ -25,11 +25,17 @@ func (v Versions) Of(c *model.Class) *classfile.File { return cmp.Or(v[c], c.Fil
 
 // Verify verifies c as it would be if all the versions were in force, and returns
 // its file with no subroutines.
-func (r *Registry) Verify(t *thread.Thread, c *model.Class, versions Versions) (*classfile.File, error) {
-	if !r.Options.NoVerify {
-		if err := verify.Verify(versions[c], &verification{r, t, c, versions}); err != nil {
-			return nil, err
-		}
+func (r *Registry) Verify(t *thread.Thread, c *model.Class, versions Versions) (_ *classfile.File, err error) {
+	v := &verification{r, t, c, versions}
+	switch {
+	case r.Options.NoVerify:
+	case r.Cache != nil && comesFromFile(c.Source) && !c.Hidden && len(versions) == 1 && versions[c] == c.File:
+		err = v.verifyOrRecall()
+	default:
+		err = verify.Verify(versions[c], v)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return verify.InlineSubroutines(versions[c])
 }

@@ -51,8 +51,9 @@ func (c *Compiler) InvalidateOptimized(why string) {
 // A compilation in flight is judged as if it had inlined every body that it has looked at,
 // and is cancelled if it is chosen. The world must be stopped.
 func (c *Compiler) Invalidate(why string, chosen func(*model.Compiled, []frontend.Assumption) bool) {
-	if c.invalidate(why, chosen); c.server != nil {
-		c.server.redefined()
+	c.invalidate(why, chosen)
+	if c.naming.forget(); c.server != nil {
+		c.server.Redefined()
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

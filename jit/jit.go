@@ -68,6 +68,8 @@ type Compiler struct {
 	inFlight []*oracle                                 // of the optimizer's compilations
 
 	server    *delegate // nil unless a server optimizes
+	memory    *memory   // nil unless code is kept for later runs
+	naming    naming
 	submit    func(Task)
 	discarded graveyard
 	histories map[*model.Body]*history
@@ -105,7 +107,7 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 
 // forget frees the code of classes that are being unloaded.
 func (c *Compiler) forget(u model.Unloading) {
-	if c.server != nil {
+	if c.naming.forget(); c.server != nil {
 		c.server.unloading(u.Classes)
 	}
 	c.mu.Lock()
@@ -161,9 +163,12 @@ func (c *Compiler) Thresholds() (calls, iterations int32) {
 // caller holds VM access, and meets no safepoint.
 func (c *Compiler) Compile(body *model.Body) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	if body.Compiled.Load() == nil && c.selected(body.Method) {
 		c.compile(body)
+	}
+	c.mu.Unlock()
+	if body.Counters() != nil && c.memory.has(body, 0) {
+		c.requestEarly(body, 0)
 	}
 }
 

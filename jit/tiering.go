@@ -3,6 +3,7 @@ package jit
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -47,8 +48,9 @@ type attempt struct {
 	// notBefore is the count at the entry that the next compilation waits for, so
 	// that the profile can catch up with a wrong guess.
 	notBefore uint32
-	// spent names the code that a server has given, which it is not to give again.
-	spent [][]byte
+	// spent names the code that a server or the shared cache has given, which is not to be used again.
+	spent   [][]byte
+	reports uint // by baseline code
 }
 
 // Task is a compilation that is waiting for the compiler actor.
@@ -57,6 +59,7 @@ type Task struct {
 	entry int32
 	class model.Handle // a global one, so that the body is not unloaded meanwhile
 	done  func()
+	early bool // the body is not hot yet, so only cached code will do
 }
 
 func (t Task) String() string { return fmt.Sprintf("%s@%d", t.body.Method, t.entry) }
@@ -103,25 +106,42 @@ func (c *Compiler) Hot(t *thread.Thread, body *model.Body, index int32) *model.C
 		c.request(t, body, 0)
 	}
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	_, a := c.attemptAt(body, index)
-	return a.code
+	a.reports++
+	// Cached code may rely on what this run has yet to resolve, so it is tried a few times, at growing intervals.
+	code, due := a.code, a.reports <= longTurns/reportPeriod && bits.OnesCount(a.reports) == 1
+	c.mu.Unlock()
+	if due && code == nil && c.memory.has(body, index) {
+		c.requestEarly(body, index)
+	}
+	return code
+}
+
+// newTask reports false unless the entry wants code, and none is on its way.
+func (c *Compiler) newTask(body *model.Body, entry int32, early bool) (Task, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	h, a := c.attemptAt(body, entry)
+	if h.declined || a.queued || a.code != nil || body.Activity() < a.notBefore {
+		return Task{}, false
+	}
+	class, err := c.vm.space.Globals.New(body.Method.Class.Mirror())
+	a.queued = err == nil
+	return Task{body: body, entry: entry, class: class, done: func() {}, early: early}, a.queued
+}
+
+// requestEarly asks for the code that an earlier run has found worth making.
+func (c *Compiler) requestEarly(body *model.Body, entry int32) {
+	if task, wanted := c.newTask(body, entry, true); wanted {
+		c.submit(task)
+	}
 }
 
 func (c *Compiler) request(t *thread.Thread, body *model.Body, entry int32) {
-	c.mu.Lock()
-	h, a := c.attemptAt(body, entry)
-	wanted := !h.declined && !a.queued && a.code == nil && body.Activity() >= a.notBefore
-	a.queued = a.queued || wanted
-	c.mu.Unlock()
+	task, wanted := c.newTask(body, entry, false)
 	if !wanted {
 		return
 	}
-	class, err := c.vm.space.Globals.New(body.Method.Class.Mirror())
-	if err != nil {
-		return // it stays as it is
-	}
-	task := Task{body: body, entry: entry, class: class, done: func() {}}
 	if c.options.Level != options.Hot {
 		c.submit(task)
 		return
@@ -160,7 +180,7 @@ func (c *Compiler) Optimize(t *thread.Thread, task Task) {
 	}
 	start := time.Now()
 	var done outcome
-	t.Blocking(func() { done = c.runOptimizer(o, &request, spent) })
+	t.Blocking(func() { done = c.runOptimizer(o, task, &request, spent) })
 	c.effort.add(start)
 	err := done.err
 
@@ -168,7 +188,10 @@ func (c *Compiler) Optimize(t *thread.Thread, task Task) {
 	defer c.mu.Unlock()
 	var compiled *model.Compiled
 	if c.inFlight = slices.DeleteFunc(c.inFlight, func(other *oracle) bool { return other == o }); o.cancelled || errors.Is(err, remote.ErrInterrupted) {
-		c.cancel(task)
+		c.cancel(task, errors.New("its compilation is cancelled"))
+		return
+	} else if errors.Is(err, errForgotten) {
+		c.cancel(task, err)
 		return
 	}
 	if err == nil && task.body.Trapped.Load() {
@@ -198,13 +221,13 @@ func (c *Compiler) Optimize(t *thread.Thread, task Task) {
 }
 
 // cancel lets a task be asked for again, at no cost to its body.
-func (c *Compiler) cancel(task Task) {
+func (c *Compiler) cancel(task Task, reason error) {
 	if !c.vm.isFreed(task.body) {
 		_, a := c.attemptAt(task.body, task.entry)
 		a.queued = false
 	}
 	if c.options.Verbose {
-		fmt.Fprintf(c.log, "jit: %s is not optimized: its compilation is cancelled\n", task)
+		fmt.Fprintf(c.log, "jit: %s is not optimized: %v\n", task, reason)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 var errReported = errors.New("the module system could not be started")
 
 // boot brings the class library up on its first thread, in the order that it expects.
+// After a snapshot it takes the same steps, and finds most of them done.
 func (vm *machine) boot(t *thread.Thread) error {
 	defer t.Leave(t.Scope())
 	initialize := func(classes ...string) func(*thread.Thread) error {
@@ -30,9 +31,14 @@ func (vm *machine) boot(t *thread.Thread) error {
 			return err
 		}
 	}
+	bootstrap, startModules := vm.Classes.Bootstrap, vm.startModules
+	if restored := vm.restore(); restored != nil {
+		bootstrap, startModules = restored.Bootstrap, restored.StartModules
+	}
+	defer vm.awaitOrder()
 	for _, step := range []func(*thread.Thread) error{
 		vm.agents.Load,
-		vm.Classes.Bootstrap,
+		bootstrap,
 		initialize("java/lang/String", "java/lang/System", "java/lang/Class"),
 		vm.describeProcessor,
 		vm.makeMainThread,
@@ -44,7 +50,7 @@ func (vm *machine) boot(t *thread.Thread) error {
 		// These would overflow the stack again if they were first needed after an overflow.
 		initialize(string(model.NullPointerException), string(model.ExceptionInInitializerError), string(model.NoClassDefFoundError)),
 		initialize("java/lang/invoke/MethodHandle", "java/lang/invoke/MemberName", "java/lang/invoke/MethodHandleNatives"),
-		vm.startModules,
+		startModules,
 		vm.agents.Start,
 		vm.watchClassPath,
 		phase("initPhase3"),

@@ -41,6 +41,9 @@ type Config struct {
 	Bind func(t *thread.Thread, m *model.Method) (thread.Native, error)
 	// Collecting may drop the host's roots, as gc.Observer has it.
 	Collecting func(full, lastResort bool)
+
+	// instead, if not nil, takes over once the class library is up, and ends the VM.
+	instead func(vm *machine, t *thread.Thread)
 }
 
 // Embedded is a VM inside a Go program, which calls it and outlives it.

@@ -17,8 +17,9 @@ const launcherHelper = "sun/launcher/LauncherHelper"
 
 // Launch is the java command: it boots a VM that owns the process, and runs what
 // the command line names. It returns only if there is an error, or no program to run.
-// The observer may be nil.
-func Launch(launch *options.Launch, observer nativebridge.Observer) (status int, err error) {
+// The observer may be nil. If the shared cache lacks a snapshot, delegate is to have
+// another process call MakeSnapshot. The program starts once it has returned.
+func Launch(launch *options.Launch, observer nativebridge.Observer, delegate func(order []byte) error) (status int, err error) {
 	logs, err := launch.Options.Log.Open(os.Stdout, os.Stderr)
 	if err != nil {
 		return 0, err
@@ -31,6 +32,7 @@ func Launch(launch *options.Launch, observer nativebridge.Observer) (status int,
 		return 0, err
 	}
 	vm.Observer, vm.Redefiner.Swept = observer, new(goCollector).collectIfWorthIt
+	vm.sharing.delegate = delegate
 	t, err := vm.newThread(launch.Options.StackSize)
 	if err != nil {
 		return 0, err
@@ -39,7 +41,7 @@ func Launch(launch *options.Launch, observer nativebridge.Observer) (status int,
 	vm.signals.quit.Do(vm.catchQuit)
 	<-vm.ended
 	vm.profiler.Finish()
-	if err := errors.Join(vm.failure, logs.Close()); err != nil || launch.Mode == options.ModeNone {
+	if err := errors.Join(vm.failure, vm.closeCache(), logs.Close()); err != nil || launch.Mode == options.ModeNone {
 		return vm.status, err
 	}
 	vm.bridge.Exit(vm.status)

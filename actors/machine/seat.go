@@ -179,6 +179,9 @@ func (e *Embedded) bootOn(t *thread.Thread) error {
 	if err := vm.boot(t); err != nil {
 		return err
 	}
+	if e.config.instead != nil {
+		e.config.instead(vm, t)
+	}
 	if err := vm.openToTools(t); err != nil {
 		return err
 	}

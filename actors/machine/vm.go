@@ -47,6 +47,7 @@ type machine struct {
 	replaced  nativebridge.Natives
 	signals   signals
 	mainGroup model.Root
+	sharing   sharing
 
 	end     sync.Once
 	ended   chan struct{}
@@ -71,6 +72,7 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 	if vm.Space, err = model.NewSpace(gc.Reserve(o), o.MaxMetaspace); err != nil {
 		return nil, err
 	}
+	vm.openCache()
 	vm.post = start(logs.Actors, vm.fail)
 	vm.Threads = thread.NewGroup(vm.Space, vm.post)
 	vm.Threads.Spinning = o.Spinning
@@ -78,7 +80,7 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 		return nil, err
 	}
 	vm.Classes, err = classloader.New(classloader.Config{
-		Space: vm.Space, Heap: vm.Heap, Claims: vm.post, Options: o, LoadLog: logs.ClassLoad, InitLog: logs.ClassInit,
+		Space: vm.Space, Heap: vm.Heap, Claims: vm.post, Options: o, Cache: vm.sharing.cache, LoadLog: logs.ClassLoad, InitLog: logs.ClassInit,
 	})
 	if err != nil {
 		return nil, err
@@ -101,6 +103,8 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 			if err := compiler.UseServer(o.JITServer, func(cause error) { vm.conclude(1, cause) }); err != nil {
 				return nil, err
 			}
+		} else if vm.sharing.cache != nil && !o.SharedCache.NoCode {
+			compiler.UseCache(vm.sharing.cache, o.Program())
 		}
 		vm.startCompiler(compiler)
 	}
@@ -124,7 +128,7 @@ func (vm *machine) disassemble() error {
 	return errors.Join(
 		closePart(vm.tools), closePart(vm.crashes),
 		closePart(vm.linker), closePart(vm.bridge), closePart(vm.agents), closePart(vm.compiler), closePart(vm.beans),
-		closePart(vm.Heap), closePart(vm.Classes), closePart(vm.Space),
+		closePart(vm.Heap), closePart(vm.Classes), closePart(vm.Space), vm.closeCache(),
 	)
 }
 

@@ -8,7 +8,10 @@
 // Given a constant pool index of the wrong kind, an accessor returns zero values.
 package classfile
 
-import "fmt"
+import (
+	"fmt"
+	"sync/atomic"
+)
 
 // Access flags of classes, fields and methods. Some bits have two meanings.
 const (
@@ -63,6 +66,7 @@ type File struct {
 	bootstraps []uint32 // offset of each BootstrapMethods entry
 	poolEnd    uint32
 	attributes uint32 // offset of the class's attribute table
+	digest     atomic.Pointer[Digest]
 }
 
 // Member is a field, a method or a record component.

@@ -16,6 +16,8 @@ type Options struct {
 	// Trusted skips the format checks, for classes from the JDK's image.
 	// Truncation and an unsupported version are still reported.
 	Trusted bool
+	// Checked, if not nil, skips them for a file that it knows to have passed before.
+	Checked func(Digest) bool
 	// Preview accepts classes that depend on this release's preview features.
 	Preview bool
 	// Name is the name that the class is expected to have. It only appears in
@@ -43,7 +45,7 @@ func Parse(data []byte, o Options) (*File, error) {
 	if err := f.indexPool(&r, o.Name); err != nil {
 		return nil, err
 	}
-	if !o.Trusted {
+	if !o.Trusted && (o.Checked == nil || !o.Checked(f.Digest())) {
 		if err := checkFormat(f, r, o.Name); err != nil {
 			return nil, err
 		}

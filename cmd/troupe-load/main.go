@@ -36,6 +36,8 @@ const (
 func main() {
 	args := os.Args[1:]
 	switch {
+	case launcher.IsOrder(args):
+		os.Exit(launcher.Run(args))
 	case len(args) > 0 && args[0] == asTroupe:
 		os.Exit(launcher.Run(args[1:]))
 	case len(args) > 0 && args[0] == asObserved:

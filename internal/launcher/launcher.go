@@ -6,10 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
-	"runtime/debug"
 
 	"github.com/troupe-vm/troupe/actors/machine"
+	"github.com/troupe-vm/troupe/classloader/sharedcache"
 	"github.com/troupe-vm/troupe/internal/jdk"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/nativebridge"
@@ -30,6 +29,9 @@ func RunObserved(args []string, observer nativebridge.Observer) int {
 }
 
 func run(args []string, observer nativebridge.Observer) (status int, err error) {
+	if IsOrder(args) {
+		return 0, serveOrder(args[0], args[1])
+	}
 	executable, _ := os.Executable() // with no /proc, this is plain troupe
 	overlay, tool := jdk.OverlayOf(executable)
 	findHome := jdk.Find
@@ -70,10 +72,13 @@ func carryOut(launch *options.Launch, findHome func() (jdk.Home, error), observe
 	for _, line := range launch.Warnings {
 		fmt.Fprintln(os.Stderr, line)
 	}
-	if launch.FullVersion || launch.NeedsVM() {
+	if cache := launch.Options.SharedCache; launch.FullVersion || launch.NeedsVM() || cache.Utility != options.NoUtility {
 		home, err := findHome()
 		if err != nil {
 			return 0, err
+		}
+		if cache.Utility != options.NoUtility {
+			return 0, sharedcache.RunUtility(cache, home.Dir, os.Stdout)
 		}
 		if launch.FullVersion {
 			printFullVersion(home, launch.VersionToStdout)
@@ -97,8 +102,8 @@ func carryOut(launch *options.Launch, findHome func() (jdk.Home, error), observe
 
 func runVM(launch *options.Launch, home jdk.Home, observer nativebridge.Observer) (status int, err error) {
 	launch.Options.JavaHome = home.Dir
-	raiseGoLimits(launch.Options.Processors)
-	return machine.Launch(launch, observer)
+	tuneGo(launch.Options.Processors)
+	return machine.Launch(launch, observer, delegate)
 }
 
 // printFullVersion uses java's two layouts, which scripts parse.
@@ -107,25 +112,5 @@ func printFullVersion(home jdk.Home, toStdout bool) {
 		fmt.Println("openjdk", home.RuntimeVersion)
 	} else {
 		fmt.Fprintf(os.Stderr, "openjdk full version %q\n", home.RuntimeVersion)
-	}
-}
-
-// raiseGoLimits changes settings of the whole process, which only a launcher may do.
-func raiseGoLimits(processors int) {
-	const (
-		// With every processor busy interpreting, a thread that wakes would
-		// otherwise wait out a Go time slice before it could run.
-		spareProcs = 2
-		mostProcs  = 1024
-		// Each platform thread is an OS thread. This is Linux's own ceiling.
-		mostThreads = 1 << 22
-	)
-	if procs := min(processors, mostProcs) + spareProcs; procs > runtime.GOMAXPROCS(0) {
-		runtime.GOMAXPROCS(procs)
-	}
-	debug.SetMaxThreads(mostThreads)
-	// Go's heap holds only classes and the compilers' work, so it is small beside Java's.
-	if _, set := os.LookupEnv("GOGC"); !set {
-		debug.SetGCPercent(200)
 	}
 }

@@ -77,3 +77,8 @@ func (r Region) Unmap() error {
 	}
 	return nil
 }
+
+// Populate maps the pages of r, which starts a page, in one call. That is cheaper than a fault for each.
+func (r Region) Populate() {
+	_ = unix.Madvise(r.Start.Bytes(r.Size), unix.MADV_POPULATE_WRITE) // an older kernel leaves it to the faults
+}

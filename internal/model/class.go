@@ -149,6 +149,27 @@ func (c *Class) String() string {
 	return name
 }
 
+// Identity is the same for two classes, in VMs on one JDK, if they have the same bytes.
+// It leaves out what makes a hidden class's name unique.
+func (c *Class) Identity() classfile.Digest {
+	if c.File != nil && c.Trusted && !c.Hidden && c.History == nil {
+		return classfile.DigestOf([]byte(c.Name)) // there is no need to read it
+	}
+	return c.ContentDigest()
+}
+
+// ContentDigest is Identity for VMs whose JDKs may differ.
+func (c *Class) ContentDigest() classfile.Digest {
+	switch {
+	case c.IsArray():
+		element := c.Element.ContentDigest()
+		return classfile.DigestOf(element[:])
+	case c.File == nil:
+		return classfile.DigestOf([]byte(c.Name))
+	}
+	return c.File.Digest()
+}
+
 // IsSubtypeOf reports whether a c can be assigned to a variable of type super.
 func (c *Class) IsSubtypeOf(super *Class) bool {
 	return IsSubtype(BaseOf(mem.Of(c.Record)), c.Offset(), super.Offset())

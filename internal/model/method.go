@@ -312,6 +312,12 @@ func (b *Body) RefSlots(index int32, inCall bool) []int32 {
 	return slots
 }
 
+// ForgetRefSlots frees what RefSlots has worked out. The world is stopped.
+func (b *Body) ForgetRefSlots() {
+	b.refMaps = nil
+	b.refs.Store(nil)
+}
+
 // The line numbers of frames that have none, as StackTraceElement spells them.
 const (
 	UnknownLine = -1

@@ -47,6 +47,14 @@ func (t *Table[T]) Remove(id uint32) {
 	t.free = append(t.free, id)
 }
 
+// Adopt replaces t's values with those of a table that is not used again.
+func (t *Table[T]) Adopt(other *Table[T]) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.pages.Store(other.pages.Load())
+	t.last, t.free = other.last, other.free
+}
+
 // All yields every value.
 func (t *Table[T]) All() iter.Seq[*T] {
 	return func(yield func(*T) bool) {
@@ -55,6 +63,21 @@ func (t *Table[T]) All() iter.Seq[*T] {
 				if value := page[i].Load(); value != nil && !yield(value) {
 					return
 				}
+			}
+		}
+	}
+}
+
+// Since yields the values that are numbered above *last, and advances it.
+func (t *Table[T]) Since(last *uint32) iter.Seq[*T] {
+	return func(yield func(*T) bool) {
+		t.mu.Lock()
+		newest := t.last
+		t.mu.Unlock()
+		for *last < newest {
+			*last++
+			if value := t.Get(*last); value != nil && !yield(value) {
+				return
 			}
 		}
 	}

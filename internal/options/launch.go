@@ -54,7 +54,8 @@ type Launch struct {
 
 // NeedsVM reports whether there is anything that only a booted VM can do.
 func (l *Launch) NeedsVM() bool {
-	return l.Mode != ModeNone || l.ShowVersion || l.ShowSettings != "" || l.asksAboutModules() || len(l.Options.Agents) > 0
+	return l.Mode != ModeNone || l.ShowVersion || l.ShowSettings != "" || l.asksAboutModules() || len(l.Options.Agents) > 0 ||
+		l.Options.SharedCache.Populate || l.Options.SharedCache.Reset
 }
 
 func (l *Launch) asksAboutModules() bool {

@@ -44,6 +44,18 @@ func (l Log) Prints(tags string) bool {
 	return slices.ContainsFunc(l.outputs, func(output logOutput) bool { return output.name == "stdout" && output.topics[topic] })
 }
 
+// ShowsBoot reports whether a log would lack the lines about classes that came from a snapshot.
+func (l Log) ShowsBoot() bool {
+	return slices.ContainsFunc(l.outputs, func(output logOutput) bool {
+		for topic, tags := range topicTags {
+			if output.topics[topic] && (strings.HasPrefix(tags, "class+") || tags == "bytecodes") {
+				return true
+			}
+		}
+		return false
+	})
+}
+
 // Open creates the log files, and returns a writer for each log that is on.
 func (l Log) Open(stdout, stderr io.Writer) (Sinks, error) {
 	var sinks Sinks

@@ -58,13 +58,13 @@ type Options struct {
 	ShowHiddenFrames    bool
 	MaxTraceDepth       int // the most frames in a stack trace; always positive
 
-	Spinning  Spinning
-	JIT       JIT
-	JITServer JITServer
-	Log       Log
-	Crash     Crash
-	Profiles  Profiles
-
+	Spinning    Spinning
+	JIT         JIT
+	JITServer   JITServer
+	SharedCache SharedCache
+	Log         Log
+	Crash       Crash
+	Profiles    Profiles
 	Diagnostics Diagnostics
 
 	ram           ramShares
@@ -88,6 +88,7 @@ func Default() *Options {
 		MaxTraceDepth:       1024,
 		JIT:                 JIT{Count: -1, Last: -1},
 		JITServer:           JITServer{Timeout: 10 * time.Second},
+		SharedCache:         defaultSharedCache(),
 		ram:                 ramShares{maxPercent: 25, smallPercent: 50},
 	}
 }

@@ -17,6 +17,7 @@ func sections() []section {
 		{"Information", HelpStandard, honoured, informationFlags()},
 		{"Memory and processors", HelpExtra, honoured, resourceFlags()},
 		{"Compiler", HelpExtra, honoured, compilerFlags()},
+		{"Shared class cache", HelpExtra, honoured, sharedCacheFlags()},
 		{"JIT server", HelpExtra, honoured, jitServerFlags()},
 		{"Behaviour", HelpExtra, honoured, behaviourFlags()},
 		{"Logs and checks", HelpExtra, honoured, diagnosticFlags()},

@@ -51,9 +51,8 @@ func acceptedFlags() []flag {
 			"-XX:MaxNodeLimit=<n>", "-XX:NodeLimitFudgeFactor=<n>", "-XX:AllocatePrefetch<setting>", "-XX:±UseCondCardMark", "-XX:±UseFMA", "-XX:±UseAES"),
 		foreign("the system schedules all threads alike", "-XX:±UseThreadPriorities", "-XX:ThreadPriorityPolicy=<n>"),
 		foreign("exceptions always have their stack traces", "-XX:±OmitStackTraceInFastThrow", "-XX:±StackTraceInThrowable"),
-		foreign("classes are loaded afresh on every run",
-			"-Xshare:auto", "-Xshare:on", "-Xshare:off", "-XX:SharedArchiveFile=<path>", "-XX:AOTCache=<path>", "-XX:±VerifySharedSpaces",
-			"-Xshareclasses[:<settings>]", "-Xscmx<size>", "-XX:SharedCacheHardLimit=<size>", "-Xaot[:<settings>]", "-Xnoaot"),
+		foreign("the shared class cache fills itself, and is always checked",
+			"-XX:SharedArchiveFile=<path>", "-XX:AOTCache=<path>", "-XX:±VerifySharedSpaces", "-Xaot[:<settings>]"),
 	}
 }
 

@@ -134,24 +134,29 @@ func (c *coder) details(v *frontend.Details) {
 func (c *coder) profile(v *frontend.Profile) {
 	list(c, &v.Catches, (*coder).classLater)
 	c.hint(func() {
-		size := len(v.Counters)
-		if numbers(c, &v.OptimizedSize, &size); c.reading && size != 0 {
-			require(uint(size) <= opt.MaxInstructions) // no larger body has counters
-			v.Counters = make([]layout.Counters, size)
-		}
-		for i := 0; i < size; i++ {
-			skipped := 0
-			for !c.reading && i+skipped < size-1 && v.Counters[i+skipped] == (layout.Counters{}) {
-				skipped++
-			}
-			numbers(c, &skipped)
-			i += skipped
-			require(skipped >= 0 && uint(i) < uint(size))
-			k := &v.Counters[i]
-			numbers(c, &k.Count, &k.Second, &k.Others, &k.Misguesses)
-			numbers(c, &k.Classes[0], &k.Classes[1])
-		}
+		numbers(c, &v.OptimizedSize)
+		c.counters(&v.Counters)
 	})
+}
+
+func (c *coder) counters(v *[]layout.Counters) {
+	size := len(*v)
+	if numbers(c, &size); c.reading && size != 0 {
+		require(uint(size) <= opt.MaxInstructions) // no larger body has counters
+		*v = make([]layout.Counters, size)
+	}
+	for i := 0; i < size; i++ {
+		skipped := 0
+		for !c.reading && i+skipped < size-1 && (*v)[i+skipped] == (layout.Counters{}) {
+			skipped++
+		}
+		numbers(c, &skipped)
+		i += skipped
+		require(skipped >= 0 && uint(i) < uint(size))
+		k := &(*v)[i]
+		numbers(c, &k.Count, &k.Second, &k.Others, &k.Misguesses)
+		numbers(c, &k.Classes[0], &k.Classes[1])
+	}
 }
 
 func (c *coder) object(v *frontend.Object) {
@@ -265,6 +270,9 @@ func twinOf(s Source, q Question) (twin layout.Offset) {
 		if identity := s.Identity(class); string(identity[:]) == q.Text && (twin == 0 || int32(class) == q.Number) {
 			twin = class
 		}
+	}
+	if twin == 0 && len(q.Text) == len(Identity{}) { // this VM's profile may not have got so far
+		return s.Twin(Identity([]byte(q.Text)))
 	}
 	return twin
 }

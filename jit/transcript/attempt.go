@@ -12,6 +12,7 @@ type Knowledge struct {
 	lasting, passing         map[Question]*Fact
 	lastingSize, passingSize int
 	since                    changes
+	consult                  func(Question) *Fact // nil unless the VM is at hand
 }
 
 // changes is what has happened to the classes and methods that facts describe.
@@ -95,6 +96,9 @@ func (k *Knowledge) Attempt(job *Job) *Attempt {
 func (a *Attempt) known(q Question) *Fact {
 	if f := a.passing[q]; f != nil {
 		return f
+	}
+	if a.consult != nil && q.wellFormed() {
+		return a.consult(q)
 	}
 	return a.lasting[q]
 }

@@ -84,6 +84,8 @@ func (m Mismatch) Lasting() bool { return topics[m.Topic].lasting }
 // binding pairs an entry's symbols with a VM's, one to one: code may rely on two things being different.
 type binding struct{ to, from map[Symbol]Symbol }
 
+func newBinding() binding { return binding{map[Symbol]Symbol{}, map[Symbol]Symbol{}} }
+
 func (b binding) pair(theirs, ours Symbol) bool {
 	switch {
 	case theirs.kind() == laterSymbol:
@@ -107,9 +109,11 @@ func (b binding) translate(s Symbol) Symbol {
 
 // Replay asks a VM an entry's questions. If it gives the same answers, Replay returns
 // the code in that VM's terms, with its assumptions still to be checked.
-func Replay(entry []byte, s Source) (code *frontend.Code, err error) {
+func Replay(entry []byte, s Source) (*frontend.Code, error) { return newBinding().replay(entry, s) }
+
+func (b binding) replay(entry []byte, s Source) (code *frontend.Code, err error) {
 	defer recoverMalformed(&err)
-	in, b := coder{reading: true, data: entry}, binding{map[Symbol]Symbol{}, map[Symbol]Symbol{}}
+	in := coder{reading: true, data: entry}
 	var want step
 	var got coder
 	for range in.count(0) {

@@ -16,6 +16,7 @@ package transcript
 import (
 	"fmt"
 
+	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/frontend"
 )
@@ -152,8 +153,8 @@ func (j *Job) String() string {
 	return fmt.Sprintf("%s.%s%s@%d", m.ClassName, m.Name, m.Descriptor, j.Entry)
 }
 
-// Identity is a digest of a class's file. It leaves out what makes a hidden class's name unique.
-type Identity [16]byte
+// Identity is the same for classes that have the same bytes.
+type Identity = classfile.Digest
 
 // Place is a field of an object, or an element of an array.
 type Place struct {
@@ -166,6 +167,8 @@ type Source interface {
 	frontend.Oracle
 	Job() Job
 	Identity(class layout.Offset) Identity
+	// Twin returns any class with an identity that code may rely on, or 0.
+	Twin(identity Identity) layout.Offset
 	// Receivers returns the classes in the profiles that it has given out.
 	Receivers() []layout.Offset
 	// Initialized and Sole say what Class.Initialized and Method.Sole are by now.

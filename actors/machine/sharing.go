@@ -1,0 +1,183 @@
+package machine
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"sync"
+	"time"
+
+	"github.com/troupe-vm/troupe/classloader/sharedcache"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/snapshot"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// sharing is a VM's use of the shared class cache. None of its failures is the VM's.
+type sharing struct {
+	cache *sharedcache.Cache // nil if there is none
+	// delegate has another process carry an order out. Without it, a goroutine does.
+	delegate func(order []byte) error
+	ordering sync.WaitGroup
+}
+
+// order asks for a snapshot.
+type order struct {
+	Recipe *snapshot.Recipe
+	Cache  options.SharedCache
+}
+
+func (vm *machine) openCache() {
+	o := vm.Options.SharedCache
+	if o.Disabled {
+		return
+	}
+	var err error
+	if vm.sharing.cache, err = sharedcache.Open(o, vm.Options.JavaHome, vm.Stderr); err != nil && (o.Verbose || o.Populate) {
+		fmt.Fprintln(vm.Stderr, "shared cache: not used:", err)
+	}
+}
+
+func (vm *machine) closeCache() error {
+	vm.sharing.ordering.Wait()
+	return closePart(vm.sharing.cache)
+}
+
+// restore returns nil if the VM must boot in full. The next one need not.
+func (vm *machine) restore() (restored *snapshot.Restored) {
+	cache := vm.sharing.cache
+	if cache == nil {
+		return nil
+	}
+	recipe, err := snapshot.RecipeFor(vm.Options)
+	if err != nil {
+		cache.Explain("booting in full: %v", err)
+		return nil
+	}
+	read := func(r io.Reader) (err error) {
+		restored, err = snapshot.Restore(&vm.VM, r)
+		return err
+	}
+	if err = cache.ReadSnapshot(recipe.Key(), read); err != nil && vm.Options.SharedCache.Populate {
+		if err := makeSnapshot(cache, recipe, true); err != nil {
+			fmt.Fprintln(vm.Stderr, "shared cache: no snapshot is made:", err)
+			return nil
+		}
+		err = cache.ReadSnapshot(recipe.Key(), read)
+	}
+	switch {
+	case err == nil:
+		cache.Explain("booting from a snapshot")
+		return restored
+	case errors.Is(err, fs.ErrNotExist):
+		cache.Explain("booting in full: there is no snapshot yet")
+	default:
+		cache.Explain("booting in full: %v", err)
+	}
+	vm.sharing.ordering.Go(func() {
+		if err := vm.placeOrder(recipe); err != nil {
+			cache.Explain("no snapshot is made: %v", err)
+		}
+	})
+	return nil
+}
+
+func (vm *machine) placeOrder(recipe *snapshot.Recipe) error {
+	cache := vm.sharing.cache
+	if vm.sharing.delegate == nil {
+		return makeSnapshot(cache, recipe, false)
+	}
+	// No process is started in vain.
+	draft, err := cache.ClaimSnapshot(recipe.Key())
+	if err != nil {
+		return err
+	}
+	text, err := json.Marshal(order{recipe, vm.Options.SharedCache})
+	if err = errors.Join(err, draft.Close()); err != nil {
+		return err
+	}
+	return vm.sharing.delegate(text)
+}
+
+// awaitOrder keeps the program from seeing a child process that it has not started.
+func (vm *machine) awaitOrder() {
+	if vm.sharing.delegate != nil {
+		vm.sharing.ordering.Wait()
+	}
+}
+
+// MakeSnapshot carries out an order that Launch has delegated.
+func MakeSnapshot(text []byte, log io.Writer) error {
+	var o order
+	if err := json.Unmarshal(text, &o); err != nil || o.Recipe == nil {
+		return errors.Join(errors.New("this is no order for a snapshot"), err)
+	}
+	cache, err := sharedcache.Reopen(o.Cache, o.Recipe.JavaHome, log)
+	if err != nil {
+		return err
+	}
+	return errors.Join(makeSnapshot(cache, o.Recipe, false), cache.Close())
+}
+
+// makeSnapshot leaves it to any VM that is already making it, and waits for that one if it is patient.
+func makeSnapshot(cache *sharedcache.Cache, recipe *snapshot.Recipe, patient bool) error {
+	const pause, longest = 10 * time.Millisecond, time.Minute
+	ctx, cancel := context.WithTimeout(context.Background(), longest)
+	defer cancel()
+	draft, err := cache.ClaimSnapshot(recipe.Key())
+	for ; patient && sharedcache.Busy(err) && ctx.Err() == nil; draft, err = cache.ClaimSnapshot(recipe.Key()) {
+		time.Sleep(pause)
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	contents, err := capture(ctx, recipe)
+	if err != nil {
+		return draft.Refuse(err)
+	}
+	return draft.Commit(contents)
+}
+
+// capture boots a VM that runs no program, so that nothing of any run gets into the snapshot.
+func capture(ctx context.Context, recipe *snapshot.Recipe) (contents []byte, err error) {
+	o, err := recipe.Options()
+	if err != nil {
+		return nil, err
+	}
+	var output bytes.Buffer
+	scratch, err := Embed(Config{
+		Options: o, Stdout: &output, Stderr: &output, PoolSize: 1, MaxAbandoned: 1,
+		Bind:       func(*thread.Thread, *model.Method) (thread.Native, error) { return nil, nil },
+		Collecting: func(bool, bool) {},
+		instead: func(vm *machine, t *thread.Thread) {
+			if err := snapshot.WarmUp(&vm.VM, t); err != nil {
+				vm.finish(1, vm.describe(t, err))
+			}
+			vm.bridge.PrepareHalt(t)
+			t.Exclusively(func() {
+				var err error
+				vm.mainGroup.Set(model.Null)
+				contents, err = snapshot.Capture(&vm.VM, recipe, func(m *model.Method) bool { return vm.builtIn.Find(m) != nil })
+				vm.finish(0, err)
+			})
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = scratch.Boot(ctx)
+	switch scratch.Abort(); {
+	case !errors.Is(err, ErrEnded):
+		return nil, err
+	case output.Len() > 0 || contents == nil: // each run must print that for itself
+		return nil, fmt.Errorf("the boot has something to say: %s", bytes.TrimSpace(output.Bytes()))
+	}
+	return contents, nil
+}

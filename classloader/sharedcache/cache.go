@@ -1,0 +1,192 @@
+// Package sharedcache keeps on disk what one run has worked out and the next can use.
+//
+// A cache is a folder. Each build of Troupe, with each JDK, has its own files there:
+// snapshots, which are written whole and then renamed, and a log of small records.
+// The package knows nothing of what they mean.
+//
+// Every byte is read into memory and checked before it is given out. So whatever
+// happens to the files, and whenever, the worst outcome is a miss.
+package sharedcache
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/troupe-vm/troupe/internal/options"
+)
+
+// Cache is one VM's use of a cache. Its methods are safe from any goroutine.
+type Cache struct {
+	options options.SharedCache
+	folder  *os.Root
+	stamp   string // starts the names of this build's files
+	log     io.Writer
+	records records
+}
+
+// Open makes the cache's folder if need be. With the verbose setting, it explains itself to log.
+func Open(o options.SharedCache, javaHome string, log io.Writer) (*Cache, error) {
+	if o.Reset && !o.ReadOnly {
+		if err := destroy(o); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return open(o, javaHome, log, !o.ReadOnly)
+}
+
+// Reopen is Open for a process that works on another's behalf. It does not bring back a folder that has been removed.
+func Reopen(o options.SharedCache, javaHome string, log io.Writer) (*Cache, error) {
+	return open(o, javaHome, log, false)
+}
+
+func open(o options.SharedCache, javaHome string, log io.Writer, create bool) (*Cache, error) {
+	stamp, err := stampOf(javaHome)
+	if err != nil {
+		return nil, err
+	}
+	folder, err := openFolder(o, create)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cache{options: o, folder: folder, stamp: stamp, log: log}
+	c.openRecords()
+	c.Explain("using %s", folder.Name())
+	return c, nil
+}
+
+// Close writes the records that are waiting.
+func (c *Cache) Close() error {
+	c.closeRecords()
+	return c.folder.Close()
+}
+
+// ReadOnly reports whether all that is added will be dropped.
+func (c *Cache) ReadOnly() bool { return c.options.ReadOnly }
+
+// Explain writes a line of the verbose log.
+func (c *Cache) Explain(format string, args ...any) {
+	if c.options.Verbose {
+		fmt.Fprintf(c.log, "shared cache: "+format+"\n", args...)
+	}
+}
+
+// Home returns the folder that holds the caches of every name.
+func Home(o options.SharedCache) (string, error) {
+	if o.Dir != "" {
+		return o.Dir, nil
+	}
+	dir, err := os.UserCacheDir()
+	return filepath.Join(dir, "troupe"), err
+}
+
+func openFolder(o options.SharedCache, create bool) (*os.Root, error) {
+	home, err := Home(o)
+	if err != nil {
+		return nil, err
+	}
+	// Others can add to a sticky folder such as /tmp, but cannot replace what is there.
+	if info, err := os.Stat(home); err == nil && info.Mode()&fs.ModeSticky == 0 {
+		if err := checkPrivate(home, info); err != nil {
+			return nil, err
+		}
+	}
+	path := filepath.Join(home, o.Name)
+	if create {
+		if err := os.MkdirAll(path, 0o700); err != nil {
+			return nil, err
+		}
+	}
+	folder, err := os.OpenRoot(path)
+	if err != nil {
+		return nil, err
+	}
+	info, err := folder.Stat(".")
+	if err == nil {
+		err = checkPrivate(path, info)
+	}
+	if err != nil {
+		return nil, errors.Join(err, folder.Close())
+	}
+	return folder, nil
+}
+
+// checkPrivate keeps out code that another user has written. Root could do that anyway.
+func checkPrivate(path string, info fs.FileInfo) error {
+	const othersWrite = 0o022
+	if owner := int(info.Sys().(*syscall.Stat_t).Uid); owner != 0 && owner != os.Geteuid() {
+		return fmt.Errorf("%s belongs to another user", path)
+	}
+	if info.Mode()&othersWrite != 0 {
+		return fmt.Errorf("others can write to %s", path)
+	}
+	return nil
+}
+
+// openFile also notes that the file is in use, so that it is not taken for stale.
+func (c *Cache) openFile(name string, flags int) (*os.File, fs.FileInfo, error) {
+	file, err := c.folder.OpenFile(name, flags|syscall.O_NONBLOCK, 0o600) // it might be a pipe
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := file.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = fmt.Errorf("%s is no ordinary file", file.Name())
+	} else if err == nil {
+		err = checkPrivate(file.Name(), info)
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, file.Close())
+	}
+	if now := time.Now(); now.Sub(info.ModTime()) > time.Hour && !c.ReadOnly() {
+		_ = c.folder.Chtimes(name, now, now) // at worst it goes early
+	}
+	return file, info, nil
+}
+
+// Key names a record or a snapshot by all that it depends on.
+type Key [16]byte
+
+// KeyOf returns the key for a list of texts.
+func KeyOf(parts ...string) Key {
+	joined := make([]byte, 0, 512)
+	for _, part := range parts {
+		joined = append(append(joined, byte(len(part)), byte(len(part)>>8), byte(len(part)>>16)), part...)
+	}
+	sum := sha256.Sum256(joined)
+	return Key(sum[:])
+}
+
+func (k Key) short() string { return hex.EncodeToString(k[:len(k)/2]) }
+
+// build names the running program by its start, where the linker puts a digest of the rest.
+var build = sync.OnceValues(func() (string, error) {
+	const buildIDWithin = 32 << 10
+	program, err := os.Open("/proc/self/exe")
+	if err != nil {
+		return "", err
+	}
+	defer program.Close()
+	start := make([]byte, buildIDWithin)
+	_, err = io.ReadFull(program, start)
+	sum := sha256.Sum256(start)
+	return string(sum[:]), err
+})
+
+func stampOf(javaHome string) (string, error) {
+	program, programErr := build()
+	image, err := os.Stat(filepath.Join(javaHome, "lib", "modules"))
+	if err = cmp.Or(programErr, err); err != nil {
+		return "", err
+	}
+	return KeyOf(program, javaHome, fmt.Sprint(image.Size(), image.ModTime().UnixNano())).short(), nil
+}

@@ -1,0 +1,205 @@
+package sharedcache
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/troupe-vm/troupe/internal/options"
+)
+
+// site is a cache with a JDK that is only an image.
+type site struct {
+	*testing.T
+	options options.SharedCache
+	jdk     string
+}
+
+func newSite(t *testing.T, limit int64) site {
+	s := site{t, options.SharedCache{Name: "test", Dir: t.TempDir(), Limit: limit}, t.TempDir()}
+	s.check(os.Mkdir(filepath.Join(s.jdk, "lib"), 0o700))
+	s.buildJDK("first")
+	return s
+}
+
+func (s site) check(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
+}
+
+func (s site) buildJDK(contents string) {
+	s.check(os.WriteFile(filepath.Join(s.jdk, "lib", "modules"), []byte(contents), 0o600))
+}
+
+// run is one VM's use of the cache.
+func (s site) run(use func(*Cache)) {
+	s.Helper()
+	c, err := Open(s.options, s.jdk, nil)
+	s.check(err)
+	use(c)
+	c.flush(false) // Close would not wait for a busy disk
+	s.check(c.Close())
+}
+
+func (s site) files() (paths []string, size int64) {
+	paths, err := filepath.Glob(filepath.Join(s.options.Dir, "test", "*"))
+	s.check(err)
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		s.check(err)
+		size += info.Size()
+	}
+	return paths, size
+}
+
+func numbered(n int) (Key, []byte) {
+	key := KeyOf(fmt.Sprint(n))
+	key[0], key[1] = byte(n%4), 0 // so that chains are long
+	return key, bytes.Repeat([]byte(fmt.Sprint(n, " ")), 100)
+}
+
+// use reports whether record n is there. It must be right if it is.
+func (s site) use(c *Cache, n int) (found bool) {
+	key, want := numbered(n)
+	for entry := range c.Find(key) {
+		if c.Use(entry); !bytes.Equal(entry.Data, want) {
+			s.Fatalf("record %d reads as %q", n, entry.Data)
+		}
+		found = true
+	}
+	return found
+}
+
+func (s site) useOrAdd(c *Cache, n int) {
+	if key, data := numbered(n); !s.use(c, n) {
+		c.Add(Class, key, data)
+	}
+}
+
+func TestDamagedRecordsAreMissedAndThenReplaced(t *testing.T) {
+	const records = 30
+	s, random := newSite(t, 64<<20), rand.New(rand.NewPCG(3, 4))
+	fill := func(c *Cache) {
+		for n := range records {
+			s.useOrAdd(c, n)
+		}
+	}
+	for round := range 100 {
+		s.run(fill)
+		s.run(fill) // a chain may have led into what has since been written over
+		s.run(func(c *Cache) {
+			for n := range records {
+				if !s.use(c, n) {
+					t.Fatalf("round %d: record %d has not been replaced", round, n)
+				}
+			}
+		})
+		paths, size := s.files()
+		data, err := os.ReadFile(paths[0])
+		s.check(err)
+		switch at := tableSize + random.Int64N(size-tableSize); round % 3 {
+		case 0:
+			data = data[:at]
+		case 1:
+			data[at] ^= 1 << random.IntN(8)
+		default:
+			data[random.IntN(16)] ^= 1 << random.IntN(8)
+		}
+		s.check(os.WriteFile(paths[0], data, 0o600))
+	}
+}
+
+func TestSizeIsBoundedAndOnlyUnusedRecordsGo(t *testing.T) {
+	const limit = 512 << 10
+	s := newSite(t, limit)
+	for run := range 50 {
+		s.run(func(c *Cache) {
+			if found := s.use(c, 0); run > 0 && !found {
+				t.Fatalf("run %d has lost a record that every run uses", run)
+			}
+			for n := range 40 {
+				s.useOrAdd(c, run*40+n)
+			}
+		})
+		if _, size := s.files(); size > limit {
+			t.Fatalf("the cache has %d bytes", size)
+		}
+	}
+	s.run(func(c *Cache) {
+		if s.use(c, 1) {
+			t.Error("a stale record is still there")
+		}
+	})
+}
+
+func (s site) storeSnapshot(name string) {
+	s.run(func(c *Cache) {
+		draft, err := c.ClaimSnapshot(KeyOf(name))
+		s.check(err)
+		if _, err := c.ClaimSnapshot(KeyOf(name)); !Busy(err) {
+			s.Fatalf("a second claim gives %v", err)
+		}
+		s.check(draft.Commit([]byte(name)))
+	})
+}
+
+func (s site) hasSnapshot(name string) (found bool) {
+	s.run(func(c *Cache) {
+		got := make([]byte, len(name))
+		err := c.ReadSnapshot(KeyOf(name), func(r io.Reader) error {
+			_, err := io.ReadFull(r, got)
+			return err
+		})
+		if found = err == nil; found && string(got) != name || !found && !errors.Is(err, fs.ErrNotExist) {
+			s.Fatalf("snapshot %s reads as %q, %v", name, got, err)
+		}
+	})
+	return found
+}
+
+func (s site) age(by time.Duration) {
+	paths, _ := s.files()
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		s.check(err)
+		s.check(os.Chtimes(path, time.Time{}, info.ModTime().Add(-by)))
+	}
+}
+
+func TestSnapshotsGoWhenUnused(t *testing.T) {
+	s := newSite(t, 3*blockSize)
+	for _, name := range []string{"used", "unused"} {
+		s.storeSnapshot(name)
+		s.age(2 * time.Hour)
+	}
+	s.hasSnapshot("used")
+	if s.storeSnapshot("new"); !s.hasSnapshot("used") || s.hasSnapshot("unused") || !s.hasSnapshot("new") {
+		t.Error("the wrong snapshot has made room")
+	}
+	s.options.Limit *= 10
+	s.age(staleAfter + time.Hour)
+	if s.storeSnapshot("newer"); s.hasSnapshot("used") {
+		t.Error("a stale snapshot is still there")
+	}
+}
+
+func TestAnotherJDKSharesNothing(t *testing.T) {
+	s := newSite(t, 64<<20)
+	s.storeSnapshot("boot")
+	s.run(func(c *Cache) { s.useOrAdd(c, 1) })
+	s.buildJDK("second")
+	s.run(func(c *Cache) {
+		if s.use(c, 1) || s.hasSnapshot("boot") {
+			t.Error("what one JDK has stored is given to another")
+		}
+	})
+}

@@ -1,0 +1,173 @@
+package sharedcache
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"io"
+	"iter"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// logFile is a hash table that only grows. It starts with the offset of each bucket's newest
+// record, and each record names the one before it. A writer appends records and then points
+// the buckets at them, so readers take no lock, and one that is killed leaves only waste.
+type logFile struct{ *os.File }
+
+const (
+	buckets   = 1 << 14
+	tableSize = buckets * 4
+
+	largestRecord = 4 << 20
+	largestLog    = 1 << 31
+
+	// A record's header.
+	previousAt = 0
+	checksumAt = 4 // of all that follows
+	lengthAt   = 8
+	kindAt     = 12
+	keyAt      = 13
+	headerSize = keyAt + len(Key{})
+)
+
+var (
+	errFull = errors.New("the cache is too small")
+	errBusy = errors.New("another VM is writing")
+	order   = binary.LittleEndian
+)
+
+func checksum(seed uint32, data []byte) uint32 {
+	return crc32.Update(seed, crc32.IEEETable, data)
+}
+
+type record struct {
+	key  Key
+	kind Kind
+	data []byte
+}
+
+func (r record) size() int64 { return int64(headerSize + len(r.data)) }
+
+func (r record) appendTo(to []byte, previous uint32) []byte {
+	start := len(to)
+	to = order.AppendUint32(order.AppendUint32(order.AppendUint32(to, previous), 0), uint32(len(r.data)))
+	to = append(append(append(to, byte(r.kind)), r.key[:]...), r.data...)
+	order.PutUint32(to[start+checksumAt:], checksum(0, to[start+lengthAt:]))
+	return to
+}
+
+func bucketOf(key Key) int64 { return int64(order.Uint32(key[:])%buckets) * 4 }
+
+func (l *logFile) newestIn(bucket int64) uint32 {
+	var word [4]byte
+	if l == nil {
+		return 0
+	}
+	if _, err := l.ReadAt(word[:], bucket); err != nil {
+		return 0
+	}
+	return order.Uint32(word[:])
+}
+
+type header [headerSize]byte
+
+func (h *header) key() Key { return Key(h[keyAt:]) }
+
+// chain yields the records of a bucket with their offsets. These only fall, so damage cannot make it loop.
+func (l *logFile) chain(bucket int64) iter.Seq2[int64, *header] {
+	return func(yield func(int64, *header) bool) {
+		var h header
+		for at, before := int64(l.newestIn(bucket)), int64(largestLog); at >= tableSize && at < before; at, before = int64(order.Uint32(h[previousAt:])), at {
+			if _, err := l.ReadAt(h[:], at); err != nil || !yield(at, &h) {
+				return
+			}
+		}
+	}
+}
+
+func (l *logFile) has(key Key) bool {
+	for _, h := range l.chain(bucketOf(key)) {
+		if h.key() == key {
+			return true
+		}
+	}
+	return false
+}
+
+// find yields the records with a key that are whole, newest first.
+func (l *logFile) find(key Key) iter.Seq[record] {
+	return func(yield func(record) bool) {
+		for at, h := range l.chain(bucketOf(key)) {
+			length := order.Uint32(h[lengthAt:])
+			if h.key() != key || length > largestRecord {
+				continue
+			}
+			data := make([]byte, length)
+			_, err := l.ReadAt(data, at+int64(headerSize))
+			if err == nil && checksum(checksum(0, h[lengthAt:]), data) == order.Uint32(h[checksumAt:]) && !yield(record{key, Kind(h[kindAt]), data}) {
+				return
+			}
+		}
+	}
+}
+
+func (l *logFile) holds(r record) bool {
+	for other := range l.find(r.key) {
+		if bytes.Equal(other.data, r.data) {
+			return true
+		}
+	}
+	return false
+}
+
+// append takes a lock that lasts until the file is closed.
+func (l *logFile) append(batch []record, mostBytes int64) error {
+	if err := lockBriefly(l.File); err != nil {
+		return err
+	}
+	end, err := l.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	end = max(end, tableSize)
+	var added []byte
+	newest := map[int64]uint32{}
+	for _, r := range batch {
+		if l.holds(r) { // many VMs may have started together
+			continue
+		}
+		bucket := bucketOf(r.key)
+		if newest[bucket] == 0 {
+			newest[bucket] = l.newestIn(bucket)
+		}
+		added, newest[bucket] = r.appendTo(added, newest[bucket]), uint32(end)+uint32(len(added))
+	}
+	if end+int64(len(added)) > mostBytes {
+		return errFull
+	}
+	_, err = l.WriteAt(added, end)
+	for bucket, at := range newest {
+		if err == nil {
+			_, err = l.WriteAt(order.AppendUint32(nil, at), bucket)
+		}
+	}
+	return err
+}
+
+func tryLock(file *os.File) bool { return unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil }
+
+// lockBriefly does not wait for a writer that has been paused, since the VM may be about to exit.
+func lockBriefly(file *os.File) error {
+	const attempts = 10
+	for range attempts {
+		if tryLock(file) {
+			return nil
+		}
+		time.Sleep(time.Millisecond)
+	}
+	return errBusy
+}

@@ -1,0 +1,193 @@
+package sharedcache
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"iter"
+	"os"
+	"slices"
+	"sync"
+	"time"
+)
+
+// There are two generations of the log. When the young one is full it takes the old one's
+// place, and a record that is used from the old one is added again. So stale records go.
+const (
+	youngSuffix = ".records"
+	oldSuffix   = ".old-records"
+
+	// Records are written in batches, by a goroutine of their own.
+	batchTime = 100 * time.Millisecond
+	// Each generation may have a quarter of the cache.
+	logShare = 4
+	// mostVersions is how many records Find yields for one key.
+	mostVersions = 8
+)
+
+// Kind says what a record holds. Only the statistics care.
+type Kind uint8
+
+// The kinds.
+const (
+	Class Kind = iota
+	Code
+	Run
+	kindCount
+)
+
+type records struct {
+	young, old *logFile // for reading; nil if there was none
+
+	mu      sync.Mutex
+	waiting []record
+	used    [kindCount]int
+	added   [kindCount]int
+	timer   *time.Timer
+
+	writing sync.Mutex
+	closed  bool
+}
+
+func (c *Cache) openRecords() {
+	openLog := func(suffix string) *logFile {
+		file, _, err := c.openFile(c.stamp+suffix, os.O_RDONLY)
+		if err != nil {
+			if !errors.Is(err, fs.ErrNotExist) {
+				c.Explain("%v", err)
+			}
+			return nil
+		}
+		return &logFile{file}
+	}
+	c.records.young, c.records.old = openLog(youngSuffix), openLog(oldSuffix)
+}
+
+// Entry is a record that has been found.
+type Entry struct {
+	Data []byte
+	key  Key
+	kind Kind
+	old  bool
+}
+
+// Find yields the newest records that have a key, newest first.
+func (c *Cache) Find(key Key) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		var seen [][]byte
+		for _, log := range [...]*logFile{c.records.young, c.records.old} {
+			for r := range log.find(key) {
+				if slices.ContainsFunc(seen, func(data []byte) bool { return bytes.Equal(data, r.data) }) {
+					continue
+				}
+				if seen = append(seen, r.data); !yield(Entry{r.data, key, r.kind, log == c.records.old}) || len(seen) == mostVersions {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Has reports whether Find would probably return something, at less cost.
+func (c *Cache) Has(key Key) bool { return c.records.young.has(key) || c.records.old.has(key) }
+
+// Use notes that an entry has been of use, and so keeps it in the cache.
+func (c *Cache) Use(e Entry) {
+	c.records.mu.Lock()
+	defer c.records.mu.Unlock()
+	if c.records.used[e.kind]++; e.old {
+		c.queue(record{e.key, e.kind, e.Data})
+	}
+}
+
+// Add has a record written soon. It never waits for the disk.
+func (c *Cache) Add(kind Kind, key Key, data []byte) {
+	c.records.mu.Lock()
+	defer c.records.mu.Unlock()
+	c.records.added[kind]++
+	c.queue(record{key, kind, data})
+}
+
+// Added returns how many records of a kind this VM has added.
+func (c *Cache) Added(kind Kind) int {
+	c.records.mu.Lock()
+	defer c.records.mu.Unlock()
+	return c.records.added[kind]
+}
+
+func (c *Cache) queue(r record) {
+	const mostWaiting = 1 << 14 // the disk has stalled
+	if s := &c.records; !c.ReadOnly() && len(s.waiting) < mostWaiting && len(r.data) <= largestRecord {
+		if s.waiting = append(s.waiting, r); s.timer == nil {
+			s.timer = time.AfterFunc(batchTime, func() { c.flush(false) })
+		}
+	}
+}
+
+func (c *Cache) flush(last bool) {
+	s := &c.records
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	s.mu.Lock()
+	batch := s.waiting
+	if s.timer != nil {
+		s.timer.Stop()
+	}
+	s.waiting, s.timer = nil, nil
+	s.mu.Unlock()
+	if len(batch) > 0 && !s.closed {
+		if err := c.write(batch); err != nil {
+			c.Explain("%d records are not stored: %v", len(batch), err)
+		}
+	}
+	s.closed = s.closed || last
+}
+
+func (c *Cache) write(batch []record) error {
+	size, most := int64(0), min(c.options.Limit/logShare, largestLog)
+	for _, r := range batch {
+		size += r.size()
+	}
+	if tableSize+size > most {
+		return errFull
+	}
+	for {
+		file, info, err := c.openFile(c.stamp+youngSuffix, os.O_RDWR|os.O_CREATE)
+		if err != nil {
+			return err
+		}
+		// Others are trimmed as a log starts, and each time that it has grown by a step.
+		step := min(most/4, 1<<20)
+		if info.Size() == 0 || (info.Size()+size)/step > info.Size()/step {
+			c.trim(size+step, c.stamp+youngSuffix)
+		}
+		if err = (&logFile{file}).append(batch, most); errors.Is(err, errFull) {
+			if err = c.folder.Rename(c.stamp+youngSuffix, c.stamp+oldSuffix); err == nil {
+				_ = file.Close() // nothing has been written
+				continue
+			}
+		}
+		return errors.Join(err, file.Close())
+	}
+}
+
+func (c *Cache) closeRecords() {
+	flushed := make(chan struct{})
+	go func() {
+		c.flush(true)
+		close(flushed)
+	}()
+	select {
+	case <-flushed:
+	case <-time.After(batchTime): // the disk is busy, and the records are not worth the wait
+	}
+	s := &c.records
+	for _, log := range [...]*logFile{s.young, s.old} {
+		if log != nil {
+			_ = log.Close() // it was only read
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c.Explain("verified classes: %d used, %d new; compiled methods: %d used, %d new", s.used[Class], s.added[Class], s.used[Code], s.added[Code])
+}

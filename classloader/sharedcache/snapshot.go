@@ -1,0 +1,147 @@
+package sharedcache
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+)
+
+// A snapshot is written as a draft, whose lock is the right to make it, and then renamed. If it
+// cannot be made, the draft becomes a refusal that holds the reason, so that each run does not try again.
+const (
+	snapshotSuffix = ".snapshot"
+	draftSuffix    = ".draft"
+	refusalSuffix  = ".refusal"
+
+	refusalTime = time.Hour
+	// A snapshot is made of blocks, each followed by a checksum of the key and of all the blocks so far.
+	blockSize = 64 << 10
+)
+
+// ErrDamaged is the error of a snapshot that is not as it was written.
+var ErrDamaged = errors.New("the snapshot is damaged")
+
+func (c *Cache) snapshotName(key Key, suffix string) string {
+	return c.stamp + "-" + key.short() + suffix
+}
+
+func (c *Cache) seedOf(key Key) uint32 { return checksum(checksum(0, []byte(c.stamp)), key[:]) }
+
+// ReadSnapshot gives read the bytes of a snapshot, each block once it has been checked. It removes
+// one that turns out to be damaged. If there is none, the error is fs.ErrNotExist.
+func (c *Cache) ReadSnapshot(key Key, read func(io.Reader) error) error {
+	name := c.snapshotName(key, snapshotSuffix)
+	file, _, err := c.openFile(name, os.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err = read(&blockReader{file: file, sum: c.seedOf(key)}); errors.Is(err, ErrDamaged) && !c.ReadOnly() {
+		_ = c.folder.Remove(name) // another VM may have been quicker
+	}
+	return err
+}
+
+type blockReader struct {
+	file  *os.File
+	sum   uint32
+	block [blockSize + 4]byte
+	rest  []byte
+}
+
+func (r *blockReader) Read(into []byte) (int, error) {
+	if len(r.rest) == 0 {
+		if _, err := io.ReadFull(r.file, r.block[:]); err != nil {
+			return 0, fmt.Errorf("%w: %w", ErrDamaged, err)
+		}
+		if r.sum = checksum(r.sum, r.block[:blockSize]); r.sum != order.Uint32(r.block[blockSize:]) {
+			return 0, ErrDamaged
+		}
+		r.rest = r.block[:blockSize]
+	}
+	n := copy(into, r.rest)
+	r.rest = r.rest[n:]
+	return n, nil
+}
+
+// Draft is the right to make a snapshot. It ends with Commit, Refuse or Close.
+type Draft struct {
+	cache *Cache
+	key   Key
+	file  *os.File
+}
+
+// ClaimSnapshot fails if the snapshot exists, is being made, or has been refused of late.
+func (c *Cache) ClaimSnapshot(key Key) (*Draft, error) {
+	if c.ReadOnly() {
+		return nil, errors.New("the cache is read-only")
+	}
+	refusal := c.snapshotName(key, refusalSuffix)
+	if info, err := c.folder.Stat(refusal); err == nil && time.Since(info.ModTime()).Abs() < refusalTime && !c.options.Populate {
+		return nil, fmt.Errorf("the last attempt failed, as %s/%s explains", c.folder.Name(), refusal)
+	}
+	d := &Draft{cache: c, key: key}
+	file, info, err := c.openFile(d.name(), os.O_WRONLY|os.O_CREATE)
+	if err != nil {
+		return nil, err
+	}
+	d.file, err = file, errBusy
+	// The lock may have come too late, on a file that is the snapshot by now.
+	if locked := tryLock(file); locked {
+		if named, statErr := c.folder.Stat(d.name()); statErr == nil && os.SameFile(info, named) {
+			if _, statErr = c.folder.Lstat(c.snapshotName(key, snapshotSuffix)); statErr != nil {
+				return d, nil
+			}
+			err = errors.Join(os.ErrExist, c.folder.Remove(d.name()))
+		}
+	}
+	return nil, errors.Join(err, d.Close())
+}
+
+// Busy reports whether ClaimSnapshot has failed only because another VM is at work.
+func Busy(err error) bool { return errors.Is(err, errBusy) }
+
+func (d *Draft) name() string { return d.cache.snapshotName(d.key, draftSuffix) }
+
+// Commit stores the snapshot. It does not wait for the disk: after a crash, the checksums tell.
+func (d *Draft) Commit(contents []byte) error {
+	c := d.cache
+	contents = append(contents, make([]byte, -len(contents)&(blockSize-1))...)
+	checked, sum := make([]byte, 0, len(contents)/blockSize*(blockSize+4)), c.seedOf(d.key)
+	for ; len(contents) > 0; contents = contents[blockSize:] {
+		sum = checksum(sum, contents[:blockSize])
+		checked = order.AppendUint32(append(checked, contents[:blockSize]...), sum)
+	}
+	if size := int64(len(checked)); size > c.options.Limit/2 {
+		return d.Refuse(fmt.Errorf("%w: -Xscmx must be at least twice the snapshot's %d bytes", errFull, size))
+	}
+	c.trim(int64(len(checked)), d.name())
+	if err := d.finish(checked, snapshotSuffix); err != nil {
+		return d.Refuse(err)
+	}
+	_ = c.folder.Remove(c.snapshotName(d.key, refusalSuffix)) // there seldom is one
+	return d.Close()
+}
+
+// Refuse notes why there is no snapshot, and returns that reason.
+func (d *Draft) Refuse(reason error) error {
+	if d.finish([]byte(reason.Error()+"\n"), refusalSuffix) != nil {
+		_ = d.finish(nil, refusalSuffix) // the disk may be full
+	}
+	return errors.Join(reason, d.Close())
+}
+
+func (d *Draft) finish(contents []byte, suffix string) error {
+	if err := d.file.Truncate(0); err != nil {
+		return err
+	}
+	if _, err := d.file.WriteAt(contents, 0); err != nil {
+		return err
+	}
+	return d.cache.folder.Rename(d.name(), d.cache.snapshotName(d.key, suffix))
+}
+
+// Close gives up the right.
+func (d *Draft) Close() error { return d.file.Close() }

@@ -1,0 +1,93 @@
+package classloader
+
+import (
+	"bytes"
+	"encoding/binary"
+	"strings"
+
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/classloader/sharedcache"
+	"github.com/troupe-vm/troupe/classloader/verify"
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+// The shared cache holds a verdict for each class that has passed the format checks and the
+// verifier. It is found by the class's bytes, so a rebuilt class never gets its old one.
+//
+// Verification also depends on other classes. A verdict lists those that the verifier loaded,
+// each with a digest of all that it could see of them, and counts only if they are the same now.
+
+// comesFromFile leaves out classes that are made as a program runs, which are seldom seen twice.
+func comesFromFile(source string) bool {
+	return strings.HasPrefix(source, "file:") || strings.HasPrefix(source, "jar:")
+}
+
+func verdictKey(digest classfile.Digest) sharedcache.Key { return sharedcache.Key(digest) }
+
+// verifyOrRecall is verify.Verify for a class as it was defined.
+func (v *verification) verifyOrRecall() error {
+	file, cache := v.versions[v.class], v.registry.Cache
+	key := verdictKey(file.Digest())
+	for verdict := range cache.Find(key) {
+		// The verifier would have met an error at the same step.
+		if holds, err := v.replay(verdict.Data); err != nil {
+			return err
+		} else if holds {
+			cache.Use(verdict)
+			return nil
+		}
+	}
+	w := newWitness(v)
+	err := verify.Verify(file, w)
+	if err == nil {
+		cache.Add(sharedcache.Class, key, w.verdict)
+	}
+	return err
+}
+
+func (v *verification) replay(verdict []byte) (holds bool, err error) {
+	w := newWitness(v)
+	for bytes.HasPrefix(verdict, w.verdict) {
+		rest := verdict[len(w.verdict):]
+		if len(rest) == 0 {
+			return true, nil
+		}
+		if _, err := w.Load(string(rest[2:][:binary.BigEndian.Uint16(rest)])); err != nil {
+			return false, err
+		}
+	}
+	return false, nil
+}
+
+// witness writes a verdict as the verifier asks its questions.
+type witness struct {
+	*verification
+	verdict []byte
+	numbers map[*model.Class]int // two loaders can define the same bytes
+}
+
+func newWitness(v *verification) *witness {
+	w := &witness{verification: v, numbers: map[*model.Class]int{}}
+	w.describe(v.class)
+	return w
+}
+
+func (w *witness) Load(name string) (verify.Class, error) {
+	loaded, err := w.verification.Load(name)
+	if err == nil {
+		w.verdict = append(binary.BigEndian.AppendUint16(w.verdict, uint16(len(name))), name...)
+		w.describe(loaded.(verifiedClass).class)
+	}
+	return loaded, err
+}
+
+func (w *witness) describe(c *model.Class) {
+	var seen []byte
+	for ; c != nil && w.numbers[c] == 0; c = c.Super {
+		w.numbers[c] = len(w.numbers) + 1
+		identity := c.Identity()
+		seen = append(append(seen, identity[:]...), byte(model.Bool(c.Package == w.class.Package)))
+	}
+	digest := classfile.DigestOf(binary.BigEndian.AppendUint32(seen, uint32(w.numbers[c])))
+	w.verdict = append(w.verdict, digest[:]...)
+}

@@ -1,0 +1,102 @@
+package gc
+
+import (
+	"io"
+	"unsafe"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+// Image describes a copy of the objects that classes lead to, laid out as the start of the old space.
+type Image struct {
+	size     int
+	interned []internedString
+}
+
+type internedString struct {
+	text string
+	ref  uint32
+}
+
+// imager copies objects, and leaves the heap as it is.
+type imager struct {
+	*Heap
+	objects []byte
+	copies  map[uint32]uint32
+	queue   []uint32
+}
+
+// MakeImage copies what the roots of classes lead to, through any kind of reference. It makes the roots
+// in metadata, which is a copy of the space's, name the copies. It stops at the first object that
+// check refuses. The world must be stopped.
+func (h *Heap) MakeImage(metadata []byte, check func(object, holder model.Ref) error) (_ *Image, objects []byte, err error) {
+	m := imager{Heap: h, copies: map[uint32]uint32{}}
+	follow := func(ref uint32, holder model.Ref) uint32 {
+		if ref != 0 && m.copies[ref] == 0 && err == nil {
+			err = check(model.Widen(h.base, ref), holder)
+			m.add(ref)
+		}
+		return m.copies[ref]
+	}
+	h.space.VisitRoots(func(slot *uint32) {
+		*wordIn(metadata, mem.Of(slot)-h.space.At(layout.Metadata)) = follow(*slot, model.Null)
+	})
+	for ; len(m.queue) > 0; m.queue = m.queue[1:] {
+		object, copied := widen(h.base, m.queue[0]), widen(h.base, m.copies[m.queue[0]])-h.old.start
+		h.eachSlot(object, func(slot mem.Addr) {
+			target := follow(*slot.U32(), model.Ref(object))
+			*wordIn(m.objects, copied+slot-object) = target
+		})
+	}
+	image := &Image{size: len(m.objects)}
+	for text, handle := range h.interned.byText {
+		if copied := m.copies[handle.Get().Narrow()]; copied != 0 {
+			image.interned = append(image.interned, internedString{text, copied})
+		}
+	}
+	return image, m.objects, err
+}
+
+func wordIn(bytes []byte, offset mem.Addr) *uint32 { return (*uint32)(unsafe.Pointer(&bytes[offset])) }
+
+// add makes a copy that nobody has locked.
+func (m *imager) add(ref uint32) {
+	object, at := widen(m.base, ref), mem.Addr(len(m.objects))
+	m.objects = append(m.objects, object.Bytes(int(sizeOf(object, recordOf(m.base, object))))...)
+	m.copies[ref], m.queue = narrow(m.old.start+at), append(m.queue, ref)
+	switch lock := wordIn(m.objects, at+layout.ObjectLock); *lock & layout.LockTagMask {
+	case layout.LockThin:
+		*lock = 0
+	case layout.LockInflated:
+		hash := mem.At[layout.Monitor](m.base + mem.Addr(*lock&^layout.LockTagMask)).Hash.Load()
+		if *lock = 0; hash != 0 {
+			*lock = hash<<layout.LockHashShift | layout.LockHashed
+		}
+	}
+}
+
+// ReadImage fills an empty heap with an image's objects, whose classes must be in the metadata.
+// If it fails, the heap is still empty.
+func (h *Heap) ReadImage(image *Image, objects io.Reader) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.old.touched = h.old.start + mem.Addr(image.size)
+	mem.Region{Start: h.old.start, Size: image.size}.Populate()
+	if _, err := io.ReadFull(objects, h.old.start.Bytes(image.size)); err != nil {
+		return err
+	}
+	h.old.setTop(h.old.touched)
+	for object := h.old.start; object < h.old.top; {
+		end := object + sizeOf(object, recordOf(h.base, object))
+		h.tables.noteStart(object, end)
+		object = end
+	}
+	h.applySizes()
+	h.interned.byText, h.interned.sweepAt = make(map[string]model.Handle, len(image.interned)), leastSweep
+	for _, s := range image.interned {
+		h.interned.byText[s.text], _ = h.space.Weak.New(model.Widen(h.base, s.ref)) // the pool is empty
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package graph
+
+import (
+	"io"
+	"reflect"
+	"unsafe"
+
+	"github.com/troupe-vm/troupe/internal/mem"
+)
+
+// Load reads what Save has written, given regions with the same contents. It trusts
+// every byte that it gets, so r must check them first.
+func Load[T any](r io.Reader, regions ...Region) (*T, error) {
+	l := loader{shapes: shapesOf(reflect.TypeFor[T]()), from: r}
+	const fixed = 3
+	header := make([]uint64, fixed+len(l.list))
+	if l.read(bytesOf(header)); l.err != nil {
+		return nil, l.err
+	}
+	root, maps, plain, sizes := link(header[0]), make([]savedMap, header[1]), make([]uint64, header[2]/wordSize+1), header[fixed:]
+	l.areas = []unsafe.Pointer{plainData: unsafe.Pointer(&plain[0])}
+	for _, region := range regions {
+		l.areas = append(l.areas, region.Start)
+	}
+	for i, t := range l.list {
+		if l.areas = append(l.areas, nil); sizes[i] > 0 {
+			l.areas[len(l.areas)-1] = t.makeArray(int(sizes[i]) / int(t.Size())).UnsafePointer()
+		}
+	}
+	l.read(bytesOf(maps))
+	for _, m := range maps {
+		l.maps = append(l.maps, reflect.MakeMapWithSize(l.list[m.Shape].Type, int(m.Length)))
+	}
+	populate(l.areas[plainData], int(header[2]))
+	l.read(bytesOf(plain)[:header[2]])
+	for i, t := range l.list {
+		l.readArray(t, l.areas[firstRegion+len(regions)+i], int(sizes[i]))
+	}
+	if l.err != nil {
+		return nil, l.err
+	}
+	for i, m := range maps {
+		l.fill(l.maps[i], m)
+	}
+	return (*T)(l.follow(root)), nil
+}
+
+type loader struct {
+	*shapes
+	from   io.Reader
+	areas  []unsafe.Pointer
+	maps   []reflect.Value
+	buffer []uint64
+	err    error
+}
+
+func (l *loader) read(into []byte) {
+	if l.err == nil {
+		_, l.err = io.ReadFull(l.from, into)
+	}
+}
+
+func (l *loader) follow(to link) unsafe.Pointer {
+	if to.area() == mapTable {
+		return l.maps[to.offset()].UnsafePointer()
+	}
+	return unsafe.Add(l.areas[to.area()], to.offset())
+}
+
+// readArray goes through a buffer, so that Go's collector never finds a link where a pointer should be.
+func (l *loader) readArray(t *shape, array unsafe.Pointer, size int) {
+	const bufferWords = 2 << 10
+	if size == 0 {
+		return
+	}
+	populate(array, size)
+	words := int(t.Size()) / wordSize
+	if len(l.buffer) < words {
+		l.buffer = make([]uint64, max(words, bufferWords))
+	}
+	kinds := make([]wordKind, words)
+	for _, slot := range t.slots {
+		if kinds[slot.offset/wordSize] = pointerWord; slot.kind == addressSlot {
+			kinds[slot.offset/wordSize] = addressWord
+		}
+	}
+	for done := 0; done < size; {
+		batch := l.buffer[:min(len(l.buffer)/words*words, (size-done)/wordSize)]
+		if l.read(bytesOf(batch)); l.err != nil {
+			return
+		}
+		for ; len(batch) > 0; batch, done = batch[words:], done+words*wordSize {
+			l.store(unsafe.Add(array, done), batch[:words], kinds)
+		}
+	}
+}
+
+// populate spares a large array, which starts a page, a fault for each of its pages.
+func populate(array unsafe.Pointer, size int) {
+	const large = 32 << 10
+	if size > large {
+		mem.Region{Start: mem.Addr(array), Size: size}.Populate()
+	}
+}
+
+type wordKind uint8
+
+const (
+	plainWord wordKind = iota
+	pointerWord
+	addressWord
+)
+
+func (l *loader) store(value unsafe.Pointer, words []uint64, kinds []wordKind) {
+	for i, word := range words {
+		switch at := unsafe.Add(value, i*wordSize); {
+		case word == 0:
+		case kinds[i] == plainWord:
+			*(*uint64)(at) = word
+		case kinds[i] == pointerWord:
+			*(*unsafe.Pointer)(at) = l.follow(link(word))
+		default:
+			*(*uintptr)(at) = uintptr(l.follow(link(word)))
+		}
+	}
+}
+
+func (l *loader) fill(m reflect.Value, saved savedMap) {
+	t, length := l.list[saved.Shape], int(saved.Length)
+	keys, values := reflect.SliceAt(t.key.Type, l.follow(saved.Keys), length), reflect.SliceAt(t.value.Type, l.follow(saved.Values), length)
+	for i := range length {
+		m.SetMapIndex(keys.Index(i), values.Index(i))
+	}
+}

@@ -1,0 +1,46 @@
+package launcher
+
+import (
+	"math"
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/troupe-vm/troupe/actors/machine"
+)
+
+// A snapshot takes longer to make than a short program takes to run, so another process
+// makes it. That one is started by a third, which ends at once: the maker is then no
+// child of the VM's, for Java code to find or for anybody to wait for.
+const (
+	detachVerb   = "--detach-snapshot-maker"
+	snapshotVerb = "--make-snapshot"
+)
+
+// IsOrder reports whether a VM has started this process for its own ends. Every
+// command that uses this package must pass such arguments to Run.
+func IsOrder(args []string) bool {
+	return len(args) == 2 && (args[0] == detachVerb || args[0] == snapshotVerb)
+}
+
+// self has no streams, and holds no folder in use.
+func self(verb, order string) *exec.Cmd {
+	return &exec.Cmd{Path: "/proc/self/exe", Args: []string{"troupe", verb, order}, Dir: "/", SysProcAttr: &syscall.SysProcAttr{Setpgid: true}}
+}
+
+func delegate(order []byte) error { return self(detachVerb, string(order)).Run() }
+
+func serveOrder(verb, order string) error {
+	const niceness, firstInherited = 10, 3
+	if verb == snapshotVerb {
+		return machine.MakeSnapshot([]byte(order), os.Stderr)
+	}
+	// The maker is only more polite for these. It inherits this thread's niceness.
+	runtime.LockOSThread()
+	_ = unix.Setpriority(unix.PRIO_PROCESS, 0, niceness)
+	_ = unix.CloseRange(firstInherited, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
+	return self(snapshotVerb, order).Start()
+}

@@ -1,0 +1,39 @@
+package model
+
+import "github.com/troupe-vm/troupe/internal/layout"
+
+// Contents is the Go side of a space that has no compiled code, and has unloaded nothing.
+// It can be saved, with the bytes of the metadata, for another space to adopt.
+type Contents struct {
+	classes *Table[Class]
+	methods *Table[Method]
+	bodies  *Table[Body]
+	loaders *Table[Loader]
+	estates *Table[Estate]
+	known   Known
+
+	metadataTop  layout.Offset
+	metadataUsed int64
+}
+
+// Contents shares its memory with s, so the world must be stopped while it is used.
+func (s *Space) Contents() *Contents {
+	return &Contents{&s.Classes, &s.Methods, &s.Bodies, &s.Loaders, &s.estates, s.Known, s.metadataTop, s.metadataUsed}
+}
+
+// MetadataOf returns where c's metadata lies in s.
+func (s *Space) MetadataOf(c *Contents) []byte {
+	return s.At(layout.Metadata).Bytes(int(c.metadataTop - layout.Metadata))
+}
+
+// Adopt replaces all that s holds. It must not have defined a class yet.
+func (s *Space) Adopt(c *Contents) {
+	s.Classes.Adopt(c.classes)
+	s.Methods.Adopt(c.methods)
+	s.Bodies.Adopt(c.bodies)
+	s.Loaders.Adopt(c.loaders)
+	s.estates.Adopt(c.estates)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.Known, s.metadataTop, s.metadataUsed = c.known, c.metadataTop, c.metadataUsed
+}

@@ -1,0 +1,37 @@
+package interp
+
+import (
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+// Detach readies the bodies of a VM that has no compiler for being saved. They forget
+// their natives, and the classes that are no longer initialized. The world must be stopped.
+func (e *Engine) Detach() {
+	for body := range e.Space.Bodies.All() {
+		body.Native.Store(0)
+		body.ForgetRefSlots()
+		e.Unquicken(body, func(in *ir.Instr) bool {
+			switch constant := body.Pool.Constants[in.Pool].Load(); in.Op {
+			case ir.GetStatic, ir.PutStatic, ir.InvokeStatic, ir.New:
+				return constant != nil && constant.Failure == 0 && needsInitialized(in, *constant).State() != model.Initialized
+			}
+			return false
+		})
+	}
+}
+
+// Adopt fits methods that have been saved to this VM's compiler. No thread runs them yet.
+func (e *Engine) Adopt() {
+	if e.Compiler == nil {
+		return
+	}
+	for m := range e.Space.Methods.All() {
+		*mem.Of(m.Record).Plus(layout.MethodEntry).U64() = uint64(e.Space.CallInterpreter)
+	}
+	for body := range e.Space.Bodies.All() {
+		e.startCounting(mem.Slice[ir.Instr](body.Start, len(body.Program.Code)))
+	}
+}

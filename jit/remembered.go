@@ -1,0 +1,134 @@
+package jit
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/classloader/sharedcache"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/jit/opt"
+	"github.com/troupe-vm/troupe/jit/transcript"
+)
+
+// No two runs compile quite alike, so a cache that took all their code would never stop growing.
+// It takes that of a program's first runs, and of any that has a class which it has not seen.
+const learningRuns = 5
+
+// memory is the code that earlier runs of one program have left in the shared cache.
+// Another program's would be right too, but shaped by the wrong profile.
+type memory struct {
+	cache   *sharedcache.Cache
+	program string
+	runs    func() int // that have left code
+	noteRun func()
+}
+
+// UseCache has the optimizer's code kept for later runs, unless the options steer the compilers
+// themselves. It must come before the first Compile.
+func (c *Compiler) UseCache(cache *sharedcache.Cache, program string) {
+	if o := &c.options; o.Level != options.Warm || o.Count >= 0 || o.Check || o.Deopt != 0 || o.Inlining || len(o.Dump) > 0 || o.First != 0 || o.Last >= 0 {
+		return
+	}
+	m, key := &memory{cache: cache, program: program}, sharedcache.KeyOf("runs", program)
+	m.runs = sync.OnceValue(func() int {
+		runs := slices.Collect(cache.Find(key))
+		for _, run := range runs {
+			cache.Use(run)
+		}
+		return len(runs)
+	})
+	m.noteRun = sync.OnceFunc(func() { cache.Add(sharedcache.Run, key, []byte{byte(m.runs())}) })
+	c.memory, c.naming.identify = m, (*model.Class).Identity
+}
+
+// keyOf need not be exact, since a record says all that its code depends on.
+func (m *memory) keyOf(body *model.Body, entry int32) sharedcache.Key {
+	identity := body.Method.Class.Identity()
+	return sharedcache.KeyOf(m.program, string(identity[:]), body.Method.Name, body.Method.Descriptor, strconv.Itoa(int(entry)))
+}
+
+// has needs VM access.
+func (m *memory) has(body *model.Body, entry int32) bool {
+	return m != nil && m.runs() > 0 && m.cache.Has(m.keyOf(body, entry))
+}
+
+// errForgotten is the outcome of an early task for which the cache has nothing that suits the VM so far.
+var errForgotten = errors.New("no cached code suits it yet")
+
+func (m *memory) recallOrCompile(s *witness, task Task, r *opt.Request, spent [][]byte) outcome {
+	var key sharedcache.Key
+	s.Answering(func() { key = m.keyOf(task.body, task.entry) })
+	recalled := m.recall(s, key, spent)
+	switch {
+	case recalled.remembered:
+		return recalled
+	case task.early:
+		return outcome{err: fmt.Errorf("%w%s", errForgotten, recalled.origin())}
+	}
+	done := m.compile(s, key, r)
+	done.Rejected = recalled.Rejected
+	return done
+}
+
+// recall tries only what is newer than any code that has proved wrong in this run.
+func (m *memory) recall(s *witness, key sharedcache.Key, spent [][]byte) (done outcome) {
+	if m.runs() == 0 {
+		return done
+	}
+	for entry := range m.cache.Find(key) {
+		id := classfile.DigestOf(entry.Data)
+		if slices.ContainsFunc(spent, func(other []byte) bool { return slices.Equal(other, id[:]) }) {
+			break
+		}
+		err := errOutdated
+		s.Answering(func() {
+			var profiles map[uint32][]layout.Counters
+			s.Restart()
+			if done.Code, profiles, err = transcript.Recall(entry.Data, s); err == nil {
+				err = s.adopt(done.Code.Assumptions, profiles)
+			}
+		})
+		if err == nil {
+			m.cache.Use(entry)
+			done.ID, done.remembered = id[:], true
+			return done
+		}
+		done.Code, done.Rejected = nil, append(done.Rejected, err)
+	}
+	s.Answering(s.Restart)
+	return done
+}
+
+// compile runs the optimizer, and keeps its code if the cache is still learning.
+func (m *memory) compile(s *witness, key sharedcache.Key, r *opt.Request) (done outcome) {
+	if m.cache.ReadOnly() || m.runs() >= learningRuns && m.cache.Added(sharedcache.Class) == 0 {
+		done.Code, done.err = opt.Compile(s.oracle, r)
+		return done
+	}
+	defer func() {
+		if reason := recover(); reason == errOutdated { //nolint:errorlint // it is never wrapped
+			done.err = errOutdated
+		} else if reason != nil {
+			panic(reason)
+		}
+	}()
+	recorder := transcript.Recorder(s, func(ask func()) {
+		defer s.access()()
+		s.answering = true
+		defer func() { s.answering = false }()
+		ask()
+	})
+	if done.Code, done.err = opt.Compile(recorder, r); done.err == nil {
+		if record, err := recorder.Record(done.Code); err == nil {
+			m.noteRun()
+			m.cache.Add(sharedcache.Code, key, record)
+		}
+	}
+	return done
+}
