@@ -2,9 +2,11 @@ package embedding
 
 import (
 	"context"
+	"os/exec"
 	"testing"
 
 	"github.com/troupe-vm/troupe"
+	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
 )
 
 // BenchmarkCall compares a call of a trivial static method with a round trip between two goroutines.
@@ -42,11 +44,27 @@ func BenchmarkCall(b *testing.B) {
 	})
 }
 
-func BenchmarkNew(b *testing.B) {
-	for b.Loop() {
-		vm := must(troupe.New(background, troupe.WithMaxHeap(64<<20)))
-		b.StopTimer()
-		must(0, vm.Close(background))
-		b.StartTimer()
+// BenchmarkLife compares the shortest useful life of a VM with that of a HotSpot process.
+func BenchmarkLife(b *testing.B) {
+	life := func(flags ...string) func(*testing.B) {
+		live := func() {
+			vm := must(troupe.New(background, troupe.WithMaxHeap(64<<20), troupe.WithOptions(flags...)))
+			must(vm.CallStatic(background, "java.lang.Math", "max", int32(1), int32(2)))
+			must(0, vm.Close(background))
+		}
+		return func(b *testing.B) {
+			live() // it may fill the cache
+			for b.Loop() {
+				live()
+			}
+		}
 	}
+	b.Run("cached", life())
+	b.Run("uncached", life("-Xshare:off"))
+	b.Run("hotspot", func(b *testing.B) {
+		hello := jdktest.Compile(b, `class Hello { public static void main(String[] args) { System.out.println("Hello"); } }`)
+		for b.Loop() {
+			must(exec.Command(jdktest.Home(b).Tool("java"), "-cp", hello, "Hello").Output())
+		}
+	})
 }
