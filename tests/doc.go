@@ -5,7 +5,7 @@
 //
 // Put Name.java, with the main class Name, in a directory of programs/. It runs
 // in an empty directory, once in each mode: by default, interpreted, compiled
-// at first call, under GC stress and, in some directories, optimized early. It must print
+// at first call, under GC stress and optimized early. It must print
 // something, and only what Java specifies: no addresses, timings or identity hashes. A
 // directory's programs are compiled together, so their top-level classes need distinct names.
 //

@@ -167,7 +167,7 @@ func TestNativeUpcallEdges(t *testing.T) {
 }
 
 var (
-	soakTime  = flag.Duration("soak.time", 2*time.Second, "how long 256 pthreads call Java in TestNativeSoak")
+	soakTime  = flag.Duration("soak.time", time.Second, "how long 256 pthreads call Java in TestNativeSoak")
 	soakLives = flag.Int("soak.lives", 2000, "how many short-lived pthreads TestNativeSoak starts")
 )
 

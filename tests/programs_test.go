@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"flag"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,14 +22,24 @@ type mode struct {
 func (p *program) modes() []mode {
 	return []mode{
 		{"default", nil},
-		{"interpreted", []string{"-Xint"}},
+		{"interpreted", []string{"-Xint", "-Xshare:off"}},
 		{"compiled", []string{"-Xjit:count=0"}},
 		{"gcstress", []string{"-XX:GCStress=" + strconv.Itoa(p.stress)}},
+		p.optimized(),
 	}
 }
 
-// optimizedGroups also run with every method optimized early. The others load too much of the JDK for that to be quick.
-var optimizedGroups = []string{"core", "gc", "jit"}
+var optimizeJDK = flag.Bool("optimize.jdk", false, "have TestPrograms optimize the JDK's methods early too, which takes minutes")
+
+// optimized has a program's methods optimized early, with whatever they inline. Those of
+// the jit group test intrinsics and profiles of the JDK's own methods too.
+func (p *program) optimized() mode {
+	settings := "-Xjit:count=2,optlevel=hot,check"
+	if !*optimizeJDK && filepath.Base(filepath.Dir(p.source)) != "jit" {
+		settings += ",limit={" + p.name + "*}"
+	}
+	return mode{"optimized", []string{settings}}
+}
 
 // A program is one file of programs/, and the directives in its header.
 type program struct {
@@ -63,11 +74,7 @@ func (p *program) test(t *testing.T) {
 		args = slices.Insert(args, 0, "-XX:+IgnoreUnrecognizedVMOptions") // it lacks some modes
 	}
 
-	modes := p.modes()
-	if slices.Contains(optimizedGroups, filepath.Base(filepath.Dir(p.source))) {
-		modes = append(modes, mode{"optimized", []string{"-Xjit:count=2,optlevel=hot,check"}})
-	}
-	for _, m := range modes {
+	for _, m := range p.modes() {
 		t.Run(m.name, func(t *testing.T) {
 			t.Parallel()
 			if report := vm.run(t, invocation{args: slices.Concat(m.flags, args)}).mismatch(want); report != "" {

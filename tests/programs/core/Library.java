@@ -1,5 +1,5 @@
 // A tour of the class library, including parts that load resources and services from the run-time image.
-// stress: 1000
+// stress: 2500
 import module java.base;
 
 public class Library {

@@ -1,5 +1,5 @@
 // Core reflection: the class-file attributes that the VM must hand to the library.
-// stress: 400
+// stress: 1000
 // javac: -parameters
 import module java.base;
 

@@ -1,5 +1,5 @@
 // flags: -Xmx16m
-// stress: 1000000
+// stress: 4000000
 
 // Optimized code that runs out of heap lets go of its locks, even if there is
 // no room to bring back the objects that it did without.

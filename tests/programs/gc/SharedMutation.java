@@ -1,5 +1,6 @@
 // Threads swap subgraphs, large arrays and weak references through old tables while several workers collect.
 // flags: -Xmx48m -XX:ActiveProcessorCount=4
+// stress: 200000
 import java.lang.ref.WeakReference;
 import java.util.*;
 import java.util.concurrent.atomic.*;

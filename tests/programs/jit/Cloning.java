@@ -1,3 +1,4 @@
+// stress: 600
 import java.lang.ref.WeakReference;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicInteger;

@@ -1,5 +1,6 @@
 // A program whose behaviour keeps changing, so that optimized code is discarded under
 // running and parked frames, and its memory is used again.
+// stress: 5000
 import java.lang.invoke.*;
 import java.util.*;
 import java.util.concurrent.locks.LockSupport;

@@ -1,5 +1,6 @@
 // A field is not read ahead of the cast that protects it, even if the cast is known to fail.
 // The collector would take what the object has there for a reference.
+// stress: 1500
 public class HoistedLoads {
     static final class Box { Object held; }
     static final class Number { int bits = fence * 40503; }

@@ -1,3 +1,4 @@
+// stress: 2000
 import java.util.Arrays;
 
 /** Small callees whose rare paths are first taken once their callers are hot. */

@@ -1,3 +1,4 @@
+// stress: 300
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;

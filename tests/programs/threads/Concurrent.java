@@ -1,5 +1,5 @@
 // java.util.concurrent under contention, then 2,000 threads alive at once.
-// stress: 2000
+// stress: 5000
 import module java.base;
 
 public class Concurrent {

@@ -1,5 +1,5 @@
 // Litmus tests. Each line counts outcomes that the Java memory model forbids.
-// stress: 20000
+// stress: 50000
 import module java.base;
 
 public class MemoryModel {
