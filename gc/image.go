@@ -83,7 +83,7 @@ func (h *Heap) ReadImage(image *Image, objects io.Reader) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.old.touched = h.old.start + mem.Addr(image.size)
-	mem.Region{Start: h.old.start, Size: image.size}.Populate()
+	mem.Populate(h.old.start.Bytes(image.size))
 	if _, err := io.ReadFull(objects, h.old.start.Bytes(image.size)); err != nil {
 		return err
 	}

@@ -74,7 +74,7 @@ func Restore(vm *nativebridge.VM, r io.Reader) (*Restored, error) {
 		return nil, err
 	}
 	metadata := vm.Space.MetadataOf(s.space)
-	mem.Region{Start: mem.Of(&metadata[0]), Size: len(metadata)}.Populate()
+	mem.Populate(metadata)
 	if _, err = io.ReadFull(r, metadata); err == nil {
 		err = vm.Heap.ReadImage(s.heap, r)
 	}

@@ -22,16 +22,19 @@ func Load[T any](r io.Reader, regions ...Region) (*T, error) {
 	for _, region := range regions {
 		l.areas = append(l.areas, region.Start)
 	}
+	blocks := [][]byte{bytesOf(plain)}
 	for i, t := range l.list {
-		if l.areas = append(l.areas, nil); sizes[i] > 0 {
-			l.areas[len(l.areas)-1] = t.makeArray(int(sizes[i]) / int(t.Size())).UnsafePointer()
+		var array unsafe.Pointer
+		if sizes[i] > 0 {
+			array = t.makeArray(int(sizes[i]) / int(t.Size())).UnsafePointer()
 		}
+		l.areas, blocks = append(l.areas, array), append(blocks, unsafe.Slice((*byte)(array), sizes[i]))
 	}
+	mem.Populate(blocks...)
 	l.read(bytesOf(maps))
 	for _, m := range maps {
 		l.maps = append(l.maps, reflect.MakeMapWithSize(l.list[m.Shape].Type, int(m.Length)))
 	}
-	populate(l.areas[plainData], int(header[2]))
 	l.read(bytesOf(plain)[:header[2]])
 	for i, t := range l.list {
 		l.readArray(t, l.areas[firstRegion+len(regions)+i], int(sizes[i]))
@@ -73,7 +76,6 @@ func (l *loader) readArray(t *shape, array unsafe.Pointer, size int) {
 	if size == 0 {
 		return
 	}
-	populate(array, size)
 	words := int(t.Size()) / wordSize
 	if len(l.buffer) < words {
 		l.buffer = make([]uint64, max(words, bufferWords))
@@ -92,14 +94,6 @@ func (l *loader) readArray(t *shape, array unsafe.Pointer, size int) {
 		for ; len(batch) > 0; batch, done = batch[words:], done+words*wordSize {
 			l.store(unsafe.Add(array, done), batch[:words], kinds)
 		}
-	}
-}
-
-// populate spares a large array, which starts a page, a fault for each of its pages.
-func populate(array unsafe.Pointer, size int) {
-	const large = 32 << 10
-	if size > large {
-		mem.Region{Start: mem.Addr(array), Size: size}.Populate()
 	}
 }
 

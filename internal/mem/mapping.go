@@ -78,7 +78,14 @@ func (r Region) Unmap() error {
 	return nil
 }
 
-// Populate maps the pages of r, which starts a page, in one call. That is cheaper than a fault for each.
-func (r Region) Populate() {
-	_ = unix.Madvise(r.Start.Bytes(r.Size), unix.MADV_POPULATE_WRITE) // an older kernel leaves it to the faults
+// Populate has another processor map memory that is about to be filled, which costs as much as the filling.
+// It leaves to page faults any block that does not start a page, and all on an older kernel.
+func Populate(blocks ...[]byte) {
+	go func() {
+		for _, block := range blocks {
+			if len(block) > PageSize {
+				_ = unix.Madvise(block, unix.MADV_POPULATE_WRITE)
+			}
+		}
+	}()
 }
