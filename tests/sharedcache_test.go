@@ -38,7 +38,7 @@ func TestSharedCache(t *testing.T) {
 		"fills itself": cache.fillsItself, "runs stay apart": cache.keepsRunsApart, "boot options": cache.followsBootOptions,
 		"rebuilt classes": cache.seesRebuiltClasses, "code": cache.keepsCode, "damage": cache.survivesDamage,
 		"killed writers": cache.survivesKilledWriters, "crowd": cache.servesACrowd, "unusable": cache.doesWithout,
-		"other builds": cache.keepsBuildsApart, "utilities": cache.hasUtilities,
+		"other builds": cache.keepsBuildsApart, "utilities": cache.hasUtilities, "populate": cache.populates,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -310,4 +310,17 @@ func (c cache) hasUtilities() {
 			c.Errorf("%s makes a cache", off)
 		}
 	}
+}
+
+func (c cache) populates() {
+	alone := func(flag string) result {
+		in := c.invocation("", flag)
+		in.args[0] = "-Xshareclasses:populate"
+		return c.vm.run(c.T, in)
+	}
+	if r := alone("-Xint"); r.status != 0 || r.stdout+r.stderr != "" || len(c.files("*.snapshot")) != 1 {
+		c.Errorf("with no program, got %+v and %q", r, c.files("*"))
+	}
+	alone("--module-path=.").expect(c.T, 0, "no snapshot is made: jdk.module.path is set")
+	alone("--add-modules=missing").expect(c.T, 1, "something to say: Error occurred during initialization of boot layer")
 }

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -56,7 +57,9 @@ func (vm *machine) restore() (restored *snapshot.Restored) {
 	}
 	recipe, err := snapshot.RecipeFor(vm.Options)
 	if err != nil {
-		cache.Explain("booting in full: %v", err)
+		if cache.Explain("booting in full: %v", err); vm.Options.SharedCache.Populate {
+			fmt.Fprintln(vm.Stderr, "shared cache: no snapshot is made:", err)
+		}
 		return nil
 	}
 	read := func(r io.Reader) (err error) {
@@ -174,10 +177,10 @@ func capture(ctx context.Context, recipe *snapshot.Recipe) (contents []byte, err
 	}
 	err = scratch.Boot(ctx)
 	switch scratch.Abort(); {
-	case !errors.Is(err, ErrEnded):
-		return nil, err
-	case output.Len() > 0 || contents == nil: // each run must print that for itself
+	case output.Len() > 0: // each run must print that for itself
 		return nil, fmt.Errorf("the boot has something to say: %s", bytes.TrimSpace(output.Bytes()))
+	case !errors.Is(err, ErrEnded) || contents == nil:
+		return nil, cmp.Or(err, ErrEnded)
 	}
 	return contents, nil
 }

@@ -54,8 +54,7 @@ type Launch struct {
 
 // NeedsVM reports whether there is anything that only a booted VM can do.
 func (l *Launch) NeedsVM() bool {
-	return l.Mode != ModeNone || l.ShowVersion || l.ShowSettings != "" || l.asksAboutModules() || len(l.Options.Agents) > 0 ||
-		l.Options.SharedCache.Populate || l.Options.SharedCache.Reset
+	return l.Mode != ModeNone || l.ShowVersion || l.ShowSettings != "" || l.asksAboutModules() || len(l.Options.Agents) > 0 || l.Options.SharedCache.isTask()
 }
 
 func (l *Launch) asksAboutModules() bool {
@@ -103,6 +102,9 @@ func ParseCommandLine(args []string, getenv func(string) string) (*Launch, error
 	}
 	if err := c.Options.Finish(); err != nil {
 		return nil, err
+	}
+	if c.Help == HelpNoProgram && c.Options.SharedCache.isTask() {
+		c.Help = HelpNone
 	}
 	c.Warnings = append(c.Warnings, c.Options.Warnings...)
 	launch := c.Launch

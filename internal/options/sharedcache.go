@@ -34,6 +34,9 @@ const (
 
 func defaultSharedCache() SharedCache { return SharedCache{Name: "default", Limit: 256 << 20} }
 
+// isTask reports whether the settings are worth a command line that names no program.
+func (c *SharedCache) isTask() bool { return !c.Disabled && (c.Populate || c.Reset) }
+
 const cacheSettings = "name=<name>, cacheDir=<folder>, readonly, reset, populate, noaot, none, verbose, printStats, listAllCaches and destroy"
 
 func sharedCacheFlags() []flag {
