@@ -271,6 +271,7 @@ func (c cache) doesWithout() {
 	c.expectHello(vm("sh").run(c.T, in), "no snapshot is made", "records are not stored")
 	c.hello("", inFull, "the last attempt failed")
 	c.expectHello(c.vm.run(c.T, c.invocation("reset,populate", "-Xscmx1m", "Hello")), "-Xscmx must be at least")
+	c.expectHello(c.vm.run(c.T, c.invocation("", "-XX:MaxRAM=128m", "Hello")), "only populate makes one")
 
 	c.hello("populate", fromSnapshot)
 	for path, mode := range map[string]fs.FileMode{c.files("*.snapshot")[0]: 0o602, c.folder(): 0o770, filepath.Dir(c.folder()): 0o707} {

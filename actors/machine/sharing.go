@@ -91,6 +91,11 @@ func (vm *machine) restore() (restored *snapshot.Restored) {
 }
 
 func (vm *machine) placeOrder(recipe *snapshot.Recipe) error {
+	// The maker takes 100 MiB beside the program, and a container that runs out may kill both.
+	const leastMemory = 256 << 20
+	if vm.Options.UsableMemory() < leastMemory {
+		return errors.New("there is less than 256 MiB of memory, so only populate makes one")
+	}
 	cache := vm.sharing.cache
 	if vm.sharing.delegate == nil {
 		return makeSnapshot(cache, recipe, false)

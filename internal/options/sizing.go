@@ -37,15 +37,20 @@ func (o *Options) machineProcessors() int {
 	return runtime.NumCPU()
 }
 
+// UsableMemory returns the bytes that the machine, its container or -XX:MaxRAM allows.
+func (o *Options) UsableMemory() int64 {
+	switch {
+	case o.ram.total != 0:
+		return o.ram.total
+	case o.ContainerSupport:
+		return host.Memory()
+	}
+	return host.PhysicalMemory()
+}
+
 // shareOfMemory returns a percentage of the usable memory, in whole MiB.
 func (o *Options) shareOfMemory(percent float64) int64 {
-	total := o.ram.total
-	if total == 0 && o.ContainerSupport {
-		total = host.Memory()
-	} else if total == 0 {
-		total = host.PhysicalMemory()
-	}
-	return int64(min(float64(total)*percent/100, LargestHeap)) &^ (1<<20 - 1)
+	return int64(min(float64(o.UsableMemory())*percent/100, LargestHeap)) &^ (1<<20 - 1)
 }
 
 func (o *Options) defaultMaxHeap() int64 {
