@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"errors"
 	"math"
 	"os"
 	"os/exec"
@@ -28,10 +29,25 @@ func IsOrder(args []string) bool {
 
 // self has no streams, and holds no folder in use.
 func self(verb, order string) *exec.Cmd {
-	return &exec.Cmd{Path: "/proc/self/exe", Args: []string{"troupe", verb, order}, Dir: "/", SysProcAttr: &syscall.SysProcAttr{Setpgid: true}}
+	return &exec.Cmd{Path: "/proc/self/exe", Args: []string{"troupe", verb, order}, Dir: "/"}
 }
 
-func delegate(order []byte) error { return self(detachVerb, string(order)).Run() }
+func delegate(order []byte) error {
+	detacher := self(detachVerb, string(order))
+	detacher.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := detacher.Run(); err != nil {
+		return err
+	}
+	go reap(detacher.Process.Pid)
+	return nil
+}
+
+// reap has work only in the first process of a container, which adopts the maker and would keep it as a zombie.
+func reap(group int) {
+	for err := error(unix.EINTR); errors.Is(err, unix.EINTR); {
+		_, err = unix.Wait4(-group, nil, 0, nil)
+	}
+}
 
 func serveOrder(verb, order string) error {
 	const niceness, firstInherited = 10, 3
