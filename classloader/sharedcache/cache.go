@@ -9,7 +9,6 @@
 package sharedcache
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -18,7 +17,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
 	"syscall"
 	"time"
 
@@ -167,26 +165,3 @@ func KeyOf(parts ...string) Key {
 }
 
 func (k Key) short() string { return hex.EncodeToString(k[:len(k)/2]) }
-
-// build names the running program by its start, where the linker puts a digest of the rest.
-var build = sync.OnceValues(func() (string, error) {
-	const buildIDWithin = 32 << 10
-	program, err := os.Open("/proc/self/exe")
-	if err != nil {
-		return "", err
-	}
-	defer program.Close()
-	start := make([]byte, buildIDWithin)
-	_, err = io.ReadFull(program, start)
-	sum := sha256.Sum256(start)
-	return string(sum[:]), err
-})
-
-func stampOf(javaHome string) (string, error) {
-	program, programErr := build()
-	image, err := os.Stat(filepath.Join(javaHome, "lib", "modules"))
-	if err = cmp.Or(programErr, err); err != nil {
-		return "", err
-	}
-	return KeyOf(program, javaHome, fmt.Sprint(image.Size(), image.ModTime().UnixNano())).short(), nil
-}

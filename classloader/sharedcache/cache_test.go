@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -202,4 +203,32 @@ func TestAnotherJDKSharesNothing(t *testing.T) {
 			t.Error("what one JDK has stored is given to another")
 		}
 	})
+}
+
+func TestACacheOutlastsTheLayersOfAnImage(t *testing.T) {
+	s := newSite(t, 64<<20)
+	image, built := filepath.Join(s.jdk, "lib", "modules"), time.Unix(1e9, 123456789)
+	s.check(os.Chtimes(image, built, built))
+	s.storeSnapshot("boot")
+	s.check(os.Chtimes(image, built, built.Truncate(time.Second)))
+	if !s.hasSnapshot("boot") {
+		t.Error("the JDK is taken for another once its time is rounded")
+	}
+}
+
+func TestOnlyABuildIDStandsForTheWholeProgram(t *testing.T) {
+	s := newSite(t, 0)
+	for id, enough := range map[string]bool{"": false, "redacted": false, strings.Repeat("x", 83): true} {
+		start := append(order.AppendUint32(nil, uint32(len(id))), "\x04\x00\x00\x00Go\x00\x00"+id...)
+		names, path := map[string]bool{}, filepath.Join(s.jdk, "program")
+		for _, size := range []int{40_000, 40_001} {
+			s.check(os.WriteFile(path, append(start, make([]byte, size)...), 0o600))
+			name, err := buildOf(path)
+			s.check(err)
+			names[name] = true
+		}
+		if enough != (len(names) == 1) {
+			t.Errorf("with the ID %q, two programs have %d names", id, len(names))
+		}
+	}
 }
