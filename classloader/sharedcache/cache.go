@@ -100,6 +100,11 @@ func openFolder(o options.SharedCache, create bool) (*os.Root, error) {
 	}
 	path := filepath.Join(home, o.Name)
 	if create {
+		if o.Dir == "" && os.Geteuid() == 0 {
+			if err := checkRootsOwn(home); err != nil {
+				return nil, err
+			}
+		}
 		if err := os.MkdirAll(path, 0o700); err != nil {
 			return nil, err
 		}
@@ -118,10 +123,24 @@ func openFolder(o options.SharedCache, create bool) (*os.Root, error) {
 	return folder, nil
 }
 
+// checkRootsOwn is for sudo, which may keep a user's HOME. Folders that root made there would lock that user out.
+func checkRootsOwn(path string) error {
+	info, err := os.Stat(path)
+	for ; errors.Is(err, fs.ErrNotExist) && path != filepath.Dir(path); info, err = os.Stat(path) {
+		path = filepath.Dir(path)
+	}
+	if err == nil && ownerOf(info) != 0 {
+		return fmt.Errorf("%s belongs to another user", path)
+	}
+	return err
+}
+
+func ownerOf(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Uid) }
+
 // checkPrivate keeps out code that another user has written. Root could do that anyway.
 func checkPrivate(path string, info fs.FileInfo) error {
 	const othersWrite = 0o022
-	if owner := int(info.Sys().(*syscall.Stat_t).Uid); owner != 0 && owner != os.Geteuid() {
+	if owner := ownerOf(info); owner != 0 && owner != os.Geteuid() {
 		return fmt.Errorf("%s belongs to another user", path)
 	}
 	if info.Mode()&othersWrite != 0 {

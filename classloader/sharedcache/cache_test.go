@@ -232,3 +232,17 @@ func TestOnlyABuildIDStandsForTheWholeProgram(t *testing.T) {
 		}
 	}
 }
+
+func TestRootMakesNoCacheInAUsersHome(t *testing.T) {
+	s, home := newSite(t, 0), t.TempDir()
+	if os.Geteuid() == 0 {
+		s.check(os.Chown(home, 1000, 1000))
+		t.Setenv("XDG_CACHE_HOME", filepath.Join(home, ".cache"))
+		if _, err := Open(options.SharedCache{Name: "test"}, s.jdk, nil); err == nil {
+			t.Error("root has made a cache there")
+		}
+	}
+	if checkRootsOwn(filepath.Join(home, ".cache", "troupe")) == nil {
+		t.Error("a user's home is taken for root's")
+	}
+}
