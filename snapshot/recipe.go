@@ -22,8 +22,7 @@ type Recipe struct {
 
 var (
 	// The classes that stay initialized read no properties but these.
-	bootPrefixes = []string{"java.home", "java.lang.", "jdk.", "sun."}
-	perRunKeys   = []string{"sun.java.command", "jdk.boot.class.path.append"}
+	bootPrefixes = []string{"java.home", "java.lang.", "jdk.module.", "jdk.system.module.", "jdk.internal.lambda.", "jdk.reflect.", "sun.java.launcher.mode"}
 	// These make the boot depend on files, or leave traces of what it does.
 	unfitPrefixes = []string{"jdk.module.path", "jdk.module.upgrade.path", "jdk.module.patch.", "java.lang.invoke.", "jdk.invoke."}
 )
@@ -46,7 +45,7 @@ func RecipeFor(o *options.Options) (*Recipe, error) {
 	r := &Recipe{JavaHome: o.JavaHome, Assertions: o.Assertions, Preview: o.EnablePreview, Finalization: o.Finalization, ExtendedHCR: o.ExtendedHCR}
 	r.Assertions.User = false
 	for _, p := range o.Properties {
-		shapesBoot := hasAny(p.Key, bootPrefixes) && !slices.Contains(perRunKeys, p.Key)
+		shapesBoot := hasAny(p.Key, bootPrefixes)
 		if hasAny(p.Key, unfitPrefixes) || shapesBoot && !utf8.ValidString(p.Key+p.Value) { // a recipe travels as JSON
 			return nil, fmt.Errorf("%s is set", p.Key)
 		}
@@ -73,11 +72,12 @@ func (r *Recipe) Options() (*options.Options, error) {
 // consumed returns the properties that ModuleBootstrap removes as it reads them.
 func (r *Recipe) consumed() (keys []string) {
 	removed := []string{
-		"jdk.module.add", "jdk.module.limitmods", "jdk.module.enable.native.access.", "jdk.module.illegal.native.access",
+		"jdk.module.addmods", "jdk.module.addreads", "jdk.module.addexports", "jdk.module.addopens", "jdk.module.limitmods",
+		"jdk.module.enable.native.access", "jdk.module.illegal.native.access",
 		"jdk.module.validation", "jdk.module.showModuleResolution", "sun.java.launcher.mode",
 	}
 	for _, p := range r.Properties {
-		if hasAny(p.Key, removed) {
+		if slices.Contains(removed, strings.TrimRight(p.Key, ".0123456789")) { // some are numbered
 			keys = append(keys, p.Key)
 		}
 	}

@@ -127,7 +127,7 @@ func (c cache) keepsRunsApart() {
 		c.sameAsUncached(fromSnapshot, nil, opens),
 		c.sameAsUncached(fromSnapshot, []string{"LC_ALL=C", "TZ=Asia/Tokyo", "PLACE=here"}, opens, "-ea", "-Xmx64m", "-XX:ActiveProcessorCount=7", "-Xint"),
 		c.sameAsUncached(fromSnapshot, nil, opens, "-Dfile.encoding=ISO-8859-1", "-Dstdout.encoding=US-ASCII", "-Duser.language=tr", "-Dline.separator=~"),
-		c.sameAsUncached(fromSnapshot, nil, opens, "-Djava.io.tmpdir=/no/such", "-Xbootclasspath/a:"+c.classes, "-Xjit:count=0"),
+		c.sameAsUncached(fromSnapshot, nil, opens, "-Djava.io.tmpdir=/no/such", "-Dsun.nio.MaxDirectMemorySize=1000000", "-Djdk.serialFilter=maxdepth=9", "-Xbootclasspath/a:"+c.classes, "-Xjit:count=0"),
 	}
 	if snapshots := c.files("*.snapshot"); len(snapshots) != 1 {
 		c.Errorf("the runs do not share a snapshot: %q", snapshots)
@@ -143,7 +143,7 @@ func (c cache) keepsRunsApart() {
 }
 
 func (c cache) followsBootOptions() {
-	c.sameAsUncached(fromSnapshot, nil, "--limit-modules=java.base", "-XX:AutoBoxCacheMax=1000", "-esa", "--enable-native-access=ALL-UNNAMED")
+	c.sameAsUncached(fromSnapshot, nil, "--limit-modules=java.base", "-XX:AutoBoxCacheMax=1000", "-esa", "-Djdk.module.addition=kept", "--enable-native-access=ALL-UNNAMED")
 	c.sameAsUncached("something to say", nil, "--add-modules=jdk.incubator.vector")
 	c.sameAsUncached(inFull, nil, "--module-path="+c.TempDir())
 }
