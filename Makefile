@@ -1,4 +1,6 @@
 export CGO_ENABLED := 0
+# With its tracing, gRPC brings in templates, and the linker then has to keep every method.
+export GOFLAGS += -tags=grpcnotrace
 
 # Starts a recipe line that needs a JDK 25.
 with_jdk = TROUPE_JAVA_HOME=$$(scripts/jdk-home) && export TROUPE_JAVA_HOME &&

@@ -52,7 +52,7 @@ func troupe(t *testing.T) vm {
 }
 
 var buildTroupe = sync.OnceValue(func() error {
-	build := exec.Command("go", "build", "-ldflags=-funcalign=64", "-o", "bin/", "./cmd/troupe")
+	build := exec.Command("go", "build", "-ldflags=-funcalign=64", "-tags=grpcnotrace", "-o", "bin/", "./cmd/troupe")
 	build.Dir = ".."
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {

@@ -30,7 +30,7 @@ import (
 )
 
 var buildJITServer = sync.OnceValue(func() error {
-	build := exec.Command("go", "build", "-ldflags=-funcalign=64", "-o", "bin/", "./cmd/troupe-jitserver")
+	build := exec.Command("go", "build", "-ldflags=-funcalign=64", "-tags=grpcnotrace", "-o", "bin/", "./cmd/troupe-jitserver")
 	build.Dir, build.Env = "..", append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, out)

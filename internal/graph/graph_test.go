@@ -22,6 +22,7 @@ type node struct {
 	next     atomic.Pointer[node]
 	byName   map[string]*node
 	pair     [2]*node
+	page     *[2]*node
 	owner    *owner
 	view     []byte
 	address  uintptr
@@ -32,7 +33,7 @@ func TestRoundTrip(t *testing.T) {
 	before, after := []byte("the region"), []byte("the region")
 	first, second := &owner{func() {}}, new(owner)
 	a := &node{name: "a", weights: []uint16{1, 2, 3, 4}[:3], empty: []*node{}, owner: first, view: before[4:6], address: uintptr(unsafe.Pointer(&before[2]))}
-	b := &node{name: "b", weights: []uint16{5}, byName: map[string]*node{"a": a, "": nil}, pair: [2]*node{a, a}}
+	b := &node{name: "b", weights: []uint16{5}, byName: map[string]*node{"a": a, "": nil}, pair: [2]*node{a, a}, page: &[2]*node{1: a}}
 	a.next.Store(b)
 	a.byName = b.byName
 
@@ -54,7 +55,7 @@ func TestRoundTrip(t *testing.T) {
 		"values are kept":              x.name == "a" && y.name == "b" && reflect.DeepEqual(x.weights, []uint16{1, 2, 3, 9}),
 		"appending spoils no other":    reflect.DeepEqual(y.weights, []uint16{5}),
 		"nil and empty stay apart":     x.none == nil && x.empty != nil && len(x.empty) == 0,
-		"sharing and cycles are kept":  y.pair == [2]*node{x, x} && y.byName["a"] == x && y.byName["new"] == y && len(y.byName) == 3,
+		"sharing and cycles are kept":  y.pair == [2]*node{x, x} && *y.page == [2]*node{1: x} && y.byName["a"] == x && y.byName["new"] == y && len(y.byName) == 3,
 		"what is outside is relocated": x.owner == second && &x.view[0] == &after[4] && cap(x.view) == cap(a.view) && x.address == uintptr(unsafe.Pointer(&after[2])),
 	} {
 		if !holds {

@@ -26,14 +26,14 @@ func Load[T any](r io.Reader, regions ...Region) (*T, error) {
 	for i, t := range l.list {
 		var array unsafe.Pointer
 		if sizes[i] > 0 {
-			array = t.makeArray(int(sizes[i]) / int(t.Size())).UnsafePointer()
+			array = t.makeArray(int(sizes[i]) / int(t.of.Size())).UnsafePointer()
 		}
 		l.areas, blocks = append(l.areas, array), append(blocks, unsafe.Slice((*byte)(array), sizes[i]))
 	}
 	mem.Populate(blocks...)
 	l.read(bytesOf(maps))
 	for _, m := range maps {
-		l.maps = append(l.maps, reflect.MakeMapWithSize(l.list[m.Shape].Type, int(m.Length)))
+		l.maps = append(l.maps, reflect.MakeMapWithSize(l.list[m.Shape].of, int(m.Length)))
 	}
 	l.read(bytesOf(plain)[:header[2]])
 	for i, t := range l.list {
@@ -76,7 +76,7 @@ func (l *loader) readArray(t *shape, array unsafe.Pointer, size int) {
 	if size == 0 {
 		return
 	}
-	words := int(t.Size()) / wordSize
+	words := int(t.of.Size()) / wordSize
 	if len(l.buffer) < words {
 		l.buffer = make([]uint64, max(words, bufferWords))
 	}
@@ -121,7 +121,7 @@ func (l *loader) store(value unsafe.Pointer, words []uint64, kinds []wordKind) {
 
 func (l *loader) fill(m reflect.Value, saved savedMap) {
 	t, length := l.list[saved.Shape], int(saved.Length)
-	keys, values := reflect.SliceAt(t.key.Type, l.follow(saved.Keys), length), reflect.SliceAt(t.value.Type, l.follow(saved.Values), length)
+	keys, values := reflect.SliceAt(t.key.of, l.follow(saved.Keys), length), reflect.SliceAt(t.value.of, l.follow(saved.Values), length)
 	for i := range length {
 		m.SetMapIndex(keys.Index(i), values.Index(i))
 	}

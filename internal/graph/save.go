@@ -69,9 +69,9 @@ func (s *saver) place(r run) link {
 	if earlier := s.placed[r]; earlier != 0 {
 		return earlier
 	}
-	contents := unsafe.Slice((*byte)(r.start), r.length*int(r.shape.Size()))
+	contents := unsafe.Slice((*byte)(r.start), r.length*int(r.shape.of.Size()))
 	if len(r.shape.slots) == 0 {
-		s.plain = append(s.plain, make([]byte, -len(s.plain)&(r.shape.Align()-1))...)
+		s.plain = append(s.plain, make([]byte, -len(s.plain)&(r.shape.of.Align()-1))...)
 		s.placed[r], s.plain = linkTo(plainData, len(s.plain)), append(s.plain, contents...)
 	} else {
 		array := &s.arrays[r.shape.number]
@@ -82,7 +82,7 @@ func (s *saver) place(r run) link {
 }
 
 func (s *saver) translate(r run) {
-	size, start := int(r.shape.Size()), s.placed[r].offset()
+	size, start := int(r.shape.of.Size()), s.placed[r].offset()
 	for at := 0; at < r.length*size; at += size {
 		for _, slot := range r.shape.slots {
 			from := unsafe.Add(r.start, at+slot.offset)
@@ -105,7 +105,7 @@ func (s *saver) linkFor(slot slot, from unsafe.Pointer, holder *shape) link {
 	}
 	switch slot.kind {
 	case pointerSlot:
-		return s.place(run{*(*unsafe.Pointer)(from), 1, slot.target})
+		return s.place(run{*(*unsafe.Pointer)(from), slot.length, slot.target})
 	case sliceSlot:
 		slice := (*sequence)(from)
 		return s.place(run{slice.start, slice.length, slot.target})
@@ -124,14 +124,14 @@ func (s *saver) linkFor(slot slot, from unsafe.Pointer, holder *shape) link {
 			return outside
 		}
 	}
-	s.err = fmt.Errorf("a %s holds something that cannot be saved, at offset %d", holder, slot.offset)
+	s.err = fmt.Errorf("a %s holds something that cannot be saved, at offset %d", holder.of, slot.offset)
 	return 0
 }
 
 func (s *saver) placeMap(from unsafe.Pointer, t *shape) link {
 	number, known := s.mapNumbers[*(*unsafe.Pointer)(from)]
 	if !known {
-		m := reflect.NewAt(t.Type, from).Elem()
+		m := reflect.NewAt(t.of, from).Elem()
 		keys, values := t.key.makeArray(m.Len()), t.value.makeArray(m.Len())
 		for i, entry := 0, m.MapRange(); entry.Next(); i++ {
 			keys.Index(i).SetIterKey(entry)
@@ -147,5 +147,5 @@ func (s *saver) placeMap(from unsafe.Pointer, t *shape) link {
 }
 
 func (t *shape) makeArray(length int) reflect.Value {
-	return reflect.MakeSlice(reflect.SliceOf(t.Type), length, length)
+	return reflect.MakeSlice(reflect.SliceOf(t.of), length, length)
 }

@@ -51,7 +51,7 @@ func (l link) offset() int         { return int(l & (1<<linkShift - 1)) }
 
 // shape says where the values of one type hold more than plain bits.
 type shape struct {
-	reflect.Type
+	of     reflect.Type // not embedded, or the linker would keep every method in the program
 	number int
 	slots  []slot
 	// Of a map.
@@ -73,6 +73,7 @@ type slot struct {
 	kind   slotKind
 	offset int
 	target *shape
+	length int // of what a pointer leads to
 }
 
 // shapes numbers every type that a root can lead to, in an order that depends only on the root's type.
@@ -91,7 +92,7 @@ func (s *shapes) of(t reflect.Type) *shape {
 	if known := s.byType[t]; known != nil {
 		return known
 	}
-	made := &shape{Type: t, number: len(s.list)}
+	made := &shape{of: t, number: len(s.list)}
 	s.list, s.byType[t] = append(s.list, made), made
 	if t.Kind() == reflect.Map {
 		made.key, made.value = s.of(t.Key()), s.of(t.Elem())
@@ -103,13 +104,16 @@ func (s *shapes) of(t reflect.Type) *shape {
 func (s *shapes) appendSlots(slots []slot, t reflect.Type, offset int) []slot {
 	switch t.Kind() {
 	case reflect.Pointer:
-		return append(slots, slot{pointerSlot, offset, s.of(t.Elem())})
+		if array := t.Elem(); array.Kind() == reflect.Array { // as a shape, it would have a slot for each element
+			return append(slots, slot{pointerSlot, offset, s.of(array.Elem()), array.Len()})
+		}
+		return append(slots, slot{pointerSlot, offset, s.of(t.Elem()), 1})
 	case reflect.Slice:
-		return append(slots, slot{sliceSlot, offset, s.of(t.Elem())})
+		return append(slots, slot{kind: sliceSlot, offset: offset, target: s.of(t.Elem())})
 	case reflect.String:
 		return append(slots, slot{kind: stringSlot, offset: offset})
 	case reflect.Map:
-		return append(slots, slot{mapSlot, offset, s.of(t)})
+		return append(slots, slot{kind: mapSlot, offset: offset, target: s.of(t)})
 	case reflect.Uintptr:
 		return append(slots, slot{kind: addressSlot, offset: offset})
 	case reflect.Func, reflect.Chan, reflect.Interface, reflect.UnsafePointer:
@@ -118,7 +122,8 @@ func (s *shapes) appendSlots(slots []slot, t reflect.Type, offset int) []slot {
 		element, size := s.appendSlots(nil, t.Elem(), 0), int(t.Elem().Size())
 		for i := 0; i < t.Len() && len(element) > 0; i++ {
 			for _, each := range element {
-				slots = append(slots, slot{each.kind, offset + i*size + each.offset, each.target})
+				each.offset += offset + i*size
+				slots = append(slots, each)
 			}
 		}
 	case reflect.Struct:

@@ -34,7 +34,7 @@ func tuneGo(processors int) {
 // and a long one keeps it close to what is live.
 func paceGoCollector() {
 	const (
-		atFirst = 500 // which Go takes to mean 20 MB
+		atFirst = 700 // which Go takes to mean 28 MB
 		later   = 50
 	)
 	debug.SetGCPercent(atFirst)
