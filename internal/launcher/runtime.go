@@ -30,13 +30,16 @@ func tuneGo(processors int) {
 	}
 }
 
-// paceGoCollector suits a heap that is mostly classes, which stay. A short run never collects it,
-// and a long one keeps it close to what is live.
+// paceGoCollector suits a heap that is mostly classes, which stay. A short run never collects it. The
+// next two cycles keep it close to what is live, and later ones leave room for the optimizer's garbage.
 func paceGoCollector() {
-	const (
-		atFirst = 700 // which Go takes to mean 28 MB
-		later   = 50
-	)
-	debug.SetGCPercent(atFirst)
-	runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, later)
+	const firstAt28MB = 700
+	setGCPercents([]int{firstAt28MB, 50, 50, 100})
+}
+
+// setGCPercents goes on to the next setting after each cycle.
+func setGCPercents(percents []int) {
+	if debug.SetGCPercent(percents[0]); len(percents) > 1 {
+		runtime.AddCleanup(new(*int), setGCPercents, percents[1:])
+	}
 }

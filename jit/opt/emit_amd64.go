@@ -72,8 +72,11 @@ func (g *graph) emit() *frontend.Code {
 		}
 		e.frames = framemap.Map{FrameSize: frameSize, Room: max(g.room, frameSize+framemap.SaveArea), Entry: g.entry}
 		if e.method(); !measuring {
-			e.frames.Origins = framemap.Origins{Bodies: slices.Clone(e.origins.Bodies), Spans: slices.Clone(e.origins.Spans)} // with no spare room
-			e.code.Frames, e.code.Assumptions = &e.frames, g.assumptions
+			// The map lives as long as the code. So it has no spare room, and is no part of e, which leads to the whole graph.
+			frames := e.frames
+			frames.Points = slices.Clone(frames.Points)
+			frames.Origins = framemap.Origins{Bodies: slices.Clone(e.origins.Bodies), Spans: slices.Clone(e.origins.Spans)}
+			e.code.Frames, e.code.Assumptions = &frames, g.assumptions
 			return &e.code
 		}
 		frameSize = e.deepest + arguments

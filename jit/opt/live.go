@@ -61,7 +61,8 @@ func (l *liveness) note(v *value, distance int32) {
 	}
 }
 
-func (l *liveness) collect(keep func(*value) bool) (live []liveValue) {
+func (l *liveness) collect(keep func(*value) bool) []liveValue {
+	live := make([]liveValue, 0, len(l.members))
 	for _, v := range l.members {
 		if keep(v) {
 			live = append(live, liveValue{v, l.distance[v.id] - 1})
