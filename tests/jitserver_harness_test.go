@@ -178,7 +178,7 @@ func startRelay(t *testing.T, target string, change func(*protocol.ClientMessage
 }
 
 func (r *relay) Connect(client protocol.JITServer_ConnectServer) error {
-	channel, err := grpc.Dial(r.target.Load().(string), grpc.WithTransportCredentials(insecure.NewCredentials()))
+	channel, err := grpc.NewClient(r.target.Load().(string), grpc.WithTransportCredentials(insecure.NewCredentials()))
 	if err != nil {
 		return err
 	}

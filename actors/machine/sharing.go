@@ -25,6 +25,9 @@ type sharing struct {
 	// delegate has another process carry an order out. Without it, a goroutine does.
 	delegate func(order []byte) error
 	ordering sync.WaitGroup
+	// wanted ends when nobody will wait for a goroutine's snapshot any more.
+	wanted  context.Context
+	abandon context.CancelFunc
 }
 
 // order asks for a snapshot.
@@ -34,6 +37,7 @@ type order struct {
 }
 
 func (vm *machine) openCache() {
+	vm.sharing.wanted, vm.sharing.abandon = context.WithCancel(context.Background())
 	o := vm.Options.SharedCache
 	if o.Disabled {
 		return
@@ -67,7 +71,7 @@ func (vm *machine) restore() (restored *snapshot.Restored) {
 		return err
 	}
 	if err = cache.ReadSnapshot(recipe.Key(), read); err != nil && vm.Options.SharedCache.Populate {
-		if err := makeSnapshot(cache, recipe, true); err != nil {
+		if err := makeSnapshot(vm.sharing.wanted, cache, recipe, true); err != nil {
 			fmt.Fprintln(vm.Stderr, "shared cache: no snapshot is made:", err)
 			return nil
 		}
@@ -98,7 +102,7 @@ func (vm *machine) placeOrder(recipe *snapshot.Recipe) error {
 	}
 	cache := vm.sharing.cache
 	if vm.sharing.delegate == nil {
-		return makeSnapshot(cache, recipe, false)
+		return makeSnapshot(vm.sharing.wanted, cache, recipe, false)
 	}
 	// No process is started in vain.
 	draft, err := cache.ClaimSnapshot(recipe.Key())
@@ -129,13 +133,13 @@ func MakeSnapshot(text []byte, log io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(makeSnapshot(cache, o.Recipe, false), cache.Close())
+	return errors.Join(makeSnapshot(context.Background(), cache, o.Recipe, false), cache.Close())
 }
 
 // makeSnapshot leaves it to any VM that is already making it, and waits for that one if it is patient.
-func makeSnapshot(cache *sharedcache.Cache, recipe *snapshot.Recipe, patient bool) error {
+func makeSnapshot(wanted context.Context, cache *sharedcache.Cache, recipe *snapshot.Recipe, patient bool) error {
 	const pause, longest = 10 * time.Millisecond, time.Minute
-	ctx, cancel := context.WithTimeout(context.Background(), longest)
+	ctx, cancel := context.WithTimeout(wanted, longest)
 	defer cancel()
 	draft, err := cache.ClaimSnapshot(recipe.Key())
 	for ; patient && sharedcache.Busy(err) && ctx.Err() == nil; draft, err = cache.ClaimSnapshot(recipe.Key()) {
@@ -147,7 +151,9 @@ func makeSnapshot(cache *sharedcache.Cache, recipe *snapshot.Recipe, patient boo
 		return err
 	}
 	contents, err := capture(ctx, recipe)
-	if err != nil {
+	if wanted.Err() != nil {
+		return errors.Join(wanted.Err(), draft.Close())
+	} else if err != nil {
 		return draft.Refuse(err)
 	}
 	return draft.Commit(contents)

@@ -33,6 +33,7 @@ const grace = time.Second
 
 // Close ends the VM in good order, or abruptly once ctx has ended.
 func (e *Embedded) Close(ctx context.Context) (err error) {
+	defer context.AfterFunc(ctx, e.vm.sharing.abandon)()
 	e.mu.Lock()
 	first, within := e.drained == nil, e.callbacks[gate.Self()] != nil
 	if first {
@@ -60,6 +61,7 @@ func (e *Embedded) Close(ctx context.Context) (err error) {
 
 // Abort ends a VM that has failed to boot.
 func (e *Embedded) Abort() {
+	e.vm.sharing.abandon()
 	e.vm.conclude(0, ErrClosed)
 	<-e.settled
 }

@@ -47,7 +47,7 @@ func (c *Client) dial(address string) (made *connection, err error) {
 	}
 	// A fixed window spares both ends the pings that would size it.
 	const window = 4 << 20
-	channel, err := grpc.Dial("passthrough:///"+address, grpc.WithTransportCredentials(security), grpc.WithNoProxy(),
+	channel, err := grpc.NewClient("passthrough:///"+address, grpc.WithTransportCredentials(security), grpc.WithNoProxy(),
 		grpc.WithInitialWindowSize(window), grpc.WithInitialConnWindowSize(window),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(protocol.MaxMessageSize), grpc.MaxCallSendMsgSize(protocol.MaxMessageSize)))
 	if err != nil {
