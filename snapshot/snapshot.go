@@ -63,11 +63,12 @@ func Capture(vm *nativebridge.VM, recipe *Recipe, builtIn func(*model.Method) bo
 
 // Restored is a VM that has a snapshot's classes and objects. Its methods stand in for two steps of the boot.
 type Restored struct {
-	vm       *nativebridge.VM
-	consumed []string
+	vm *nativebridge.VM
+	*saved
 }
 
 // Restore reads a snapshot into a VM that has loaded no class. If it fails, the VM is as it was.
+// It needs only the space, the heap and the JDK's image, so the other parts can be made meanwhile.
 func Restore(vm *nativebridge.VM, r io.Reader) (*Restored, error) {
 	s, err := graph.Load[saved](r, regionsOf(vm)...)
 	if err != nil {
@@ -82,14 +83,14 @@ func Restore(vm *nativebridge.VM, r io.Reader) (*Restored, error) {
 		clear(metadata)
 		return nil, err
 	}
-	vm.Space.Adopt(s.space)
-	vm.Classes.Adopt(s.classes)
-	vm.Engine.Adopt()
-	return &Restored{vm, s.consumed}, nil
+	return &Restored{vm, s}, nil
 }
 
 // Bootstrap comes before any other Java code.
 func (r *Restored) Bootstrap(t *thread.Thread) error {
+	r.vm.Space.Adopt(r.space)
+	r.vm.Classes.Adopt(r.classes)
+	r.vm.Engine.Adopt()
 	if _, err := r.vm.Classes.Require(t, catalog); err != nil {
 		return err
 	}

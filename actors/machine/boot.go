@@ -32,10 +32,10 @@ func (vm *machine) boot(t *thread.Thread) error {
 		}
 	}
 	bootstrap, startModules := vm.Classes.Bootstrap, vm.startModules
-	if restored := vm.restore(); restored != nil {
+	if restored := vm.sharing.snapshot(); restored != nil {
 		bootstrap, startModules = restored.Bootstrap, restored.StartModules
 	}
-	defer vm.awaitOrder()
+	vm.orderSnapshot()
 	for _, step := range []func(*thread.Thread) error{
 		vm.agents.Load,
 		bootstrap,

@@ -17,9 +17,8 @@ const launcherHelper = "sun/launcher/LauncherHelper"
 
 // Launch is the java command: it boots a VM that owns the process, and runs what
 // the command line names. It returns only if there is an error, or no program to run.
-// The observer may be nil. If the shared cache lacks a snapshot, delegate is to have
-// another process call MakeSnapshot. The program starts once it has returned.
-func Launch(launch *options.Launch, observer nativebridge.Observer, delegate func(order []byte) error) (status int, err error) {
+// The observer may be nil.
+func Launch(launch *options.Launch, observer nativebridge.Observer, delegate Delegate) (status int, err error) {
 	logs, err := launch.Options.Log.Open(os.Stdout, os.Stderr)
 	if err != nil {
 		return 0, err

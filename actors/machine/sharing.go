@@ -22,13 +22,20 @@ import (
 // sharing is a VM's use of the shared class cache. None of its failures is the VM's.
 type sharing struct {
 	cache *sharedcache.Cache // nil if there is none
-	// delegate has another process carry an order out. Without it, a goroutine does.
-	delegate func(order []byte) error
+	// snapshot waits for the one that is being read. It gives nil if the VM must boot in full.
+	snapshot func() *snapshot.Restored
+	missing  *snapshot.Recipe // of one that the next VM could use
+
+	delegate Delegate // nil to make snapshots on a goroutine
+	delay    *time.Timer
 	ordering sync.WaitGroup
 	// wanted ends when nobody will wait for a goroutine's snapshot any more.
 	wanted  context.Context
 	abandon context.CancelFunc
 }
+
+// Delegate has another process call MakeSnapshot. That must be no child of this one, unless this one is exiting.
+type Delegate func(order []byte, exiting bool) error
 
 // order asks for a snapshot.
 type order struct {
@@ -49,11 +56,27 @@ func (vm *machine) openCache() {
 }
 
 func (vm *machine) closeCache() error {
-	vm.sharing.ordering.Wait()
-	return closePart(vm.sharing.cache)
+	s := &vm.sharing
+	if s.snapshot != nil {
+		s.snapshot()
+	}
+	if s.delay != nil && s.delay.Stop() {
+		vm.placeOrder(true)
+	}
+	s.ordering.Wait()
+	return closePart(s.cache)
 }
 
-// restore returns nil if the VM must boot in full. The next one need not.
+// startRestoring reads a snapshot while the rest of the VM is made.
+func (vm *machine) startRestoring() {
+	if vm.sharing.snapshot = sync.OnceValue(vm.restore); vm.sharing.cache != nil {
+		go func() {
+			defer func() { _ = recover() }() // the boot gets the same panic, and reports it
+			vm.sharing.snapshot()
+		}()
+	}
+}
+
 func (vm *machine) restore() (restored *snapshot.Restored) {
 	cache := vm.sharing.cache
 	if cache == nil {
@@ -86,15 +109,29 @@ func (vm *machine) restore() (restored *snapshot.Restored) {
 	default:
 		cache.Explain("booting in full: %v", err)
 	}
-	vm.sharing.ordering.Go(func() {
-		if err := vm.placeOrder(recipe); err != nil {
-			cache.Explain("no snapshot is made: %v", err)
-		}
-	})
+	vm.sharing.missing = recipe
 	return nil
 }
 
-func (vm *machine) placeOrder(recipe *snapshot.Recipe) error {
+// orderSnapshot has a missing one made. Another process could slow a short run, so it starts only as that ends.
+func (vm *machine) orderSnapshot() {
+	const shortRun = 5 * time.Second
+	switch s := &vm.sharing; {
+	case s.missing == nil:
+	case s.delegate == nil:
+		s.ordering.Go(func() { vm.placeOrder(false) })
+	default:
+		s.delay = time.AfterFunc(shortRun, func() { vm.placeOrder(false) })
+	}
+}
+
+func (vm *machine) placeOrder(exiting bool) {
+	if err := vm.tryOrder(vm.sharing.missing, exiting); err != nil {
+		vm.sharing.cache.Explain("no snapshot is made: %v", err)
+	}
+}
+
+func (vm *machine) tryOrder(recipe *snapshot.Recipe, exiting bool) error {
 	// The maker takes 100 MiB beside the program, and a container that runs out may kill both.
 	const leastMemory = 256 << 20
 	if vm.Options.UsableMemory() < leastMemory {
@@ -113,14 +150,7 @@ func (vm *machine) placeOrder(recipe *snapshot.Recipe) error {
 	if err = errors.Join(err, draft.Close()); err != nil {
 		return err
 	}
-	return vm.sharing.delegate(text)
-}
-
-// awaitOrder keeps the program from seeing a child process that it has not started.
-func (vm *machine) awaitOrder() {
-	if vm.sharing.delegate != nil {
-		vm.sharing.ordering.Wait()
-	}
+	return vm.sharing.delegate(text, exiting)
 }
 
 // MakeSnapshot carries out an order that Launch has delegated.

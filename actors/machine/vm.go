@@ -85,6 +85,7 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 	if err != nil {
 		return nil, err
 	}
+	vm.startRestoring()
 	vm.Engine = &interp.Engine{Space: vm.Space, Heap: vm.Heap, Classes: vm.Classes, Options: o, Trace: logs.Bytecode, Bind: vm.bind}
 	vm.Classes.Java = vm.Engine
 	vm.Space.OnUnload(vm.Engine.Forget)
@@ -126,9 +127,10 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 // disassemble frees the parts that have been made, last first. No thread may use them any more.
 func (vm *machine) disassemble() error {
 	return errors.Join(
+		vm.closeCache(), // first, as a snapshot may be on its way into the heap
 		closePart(vm.tools), closePart(vm.crashes),
 		closePart(vm.linker), closePart(vm.bridge), closePart(vm.agents), closePart(vm.compiler), closePart(vm.beans),
-		closePart(vm.Heap), closePart(vm.Classes), closePart(vm.Space), vm.closeCache(),
+		closePart(vm.Heap), closePart(vm.Classes), closePart(vm.Space),
 	)
 }
 

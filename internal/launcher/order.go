@@ -14,8 +14,8 @@ import (
 )
 
 // A snapshot takes longer to make than a short program takes to run, so another process
-// makes it. That one is started by a third, which ends at once: the maker is then no
-// child of the VM's, for Java code to find or for anybody to wait for.
+// makes it. While the VM lives on, that one is started by a third, which ends at once: the
+// maker is then no child of the VM's, for Java code to find or for anybody to wait for.
 const (
 	detachVerb   = "--detach-snapshot-maker"
 	snapshotVerb = "--make-snapshot"
@@ -32,7 +32,10 @@ func self(verb, order string) *exec.Cmd {
 	return &exec.Cmd{Path: "/proc/self/exe", Args: []string{"troupe", verb, order}, Dir: "/"}
 }
 
-func delegate(order []byte) error {
+func delegate(order []byte, exiting bool) error {
+	if exiting {
+		return startMaker(string(order), true)
+	}
 	detacher := self(detachVerb, string(order))
 	detacher.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := detacher.Run(); err != nil {
@@ -50,13 +53,20 @@ func reap(group int) {
 }
 
 func serveOrder(verb, order string) error {
-	const niceness, firstInherited = 10, 3
 	if verb == snapshotVerb {
 		return machine.MakeSnapshot([]byte(order), os.Stderr)
 	}
+	return startMaker(order, false)
+}
+
+// startMaker is for a process that is about to end. It leaves the maker in a process group that is not the user's.
+func startMaker(order string, newGroup bool) error {
+	const niceness, firstInherited = 10, 3
 	// The maker is only more polite for these. It inherits this thread's niceness.
 	runtime.LockOSThread()
 	_ = unix.Setpriority(unix.PRIO_PROCESS, 0, niceness)
 	_ = unix.CloseRange(firstInherited, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
-	return self(snapshotVerb, order).Start()
+	maker := self(snapshotVerb, order)
+	maker.SysProcAttr = &syscall.SysProcAttr{Setpgid: newGroup}
+	return maker.Start()
 }

@@ -23,7 +23,7 @@ func tuneGo(processors int) {
 		runtime.GOMAXPROCS(procs)
 	}
 	debug.SetMaxThreads(mostThreads)
-	// An actor system has 1,024 of these maps. At 32 shards each, making them is a tenth of a start.
+	// The first actor system has 1,024 of these maps. At 32 shards each, making them is a tenth of a start.
 	cmap.SHARD_COUNT = 1
 	if _, set := os.LookupEnv("GOGC"); !set {
 		paceGoCollector()
