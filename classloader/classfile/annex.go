@@ -32,8 +32,8 @@ func (a *Annex) File() *File {
 func (a *Annex) Adopt(from *File, attribute string, body []byte) []byte {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	grown := *a.file
-	if a.file = &grown; a.index == nil {
+	grown := a.file.withoutDigest()
+	if a.file = grown; a.index == nil {
 		grown.Bytes, grown.pool, a.index = slices.Clip(grown.Bytes), slices.Clip(grown.pool), map[string]uint16{}
 		for i := range uint16(grown.PoolSize()) {
 			if entry := grown.literal(i); entry != nil {

@@ -18,3 +18,12 @@ func (f *File) Digest() Digest {
 	}
 	return *f.digest.Load()
 }
+
+// withoutDigest returns a shallow copy of f, for a caller that will change its bytes.
+func (f *File) withoutDigest() *File {
+	return &File{
+		Bytes: f.Bytes, Major: f.Major, Minor: f.Minor, Flags: f.Flags, This: f.This, Super: f.Super,
+		Interfaces: f.Interfaces, Fields: f.Fields, Methods: f.Methods,
+		pool: f.pool, bootstraps: f.bootstraps, poolEnd: f.poolEnd, attributes: f.attributes,
+	}
+}
