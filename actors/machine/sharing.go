@@ -28,7 +28,7 @@ type sharing struct {
 
 	delegate Delegate // nil to make snapshots on a goroutine
 	delay    *time.Timer
-	ordering sync.WaitGroup
+	working  sync.WaitGroup
 	// wanted ends when nobody will wait for a goroutine's snapshot any more.
 	wanted  context.Context
 	abandon context.CancelFunc
@@ -57,23 +57,21 @@ func (vm *machine) openCache() {
 
 func (vm *machine) closeCache() error {
 	s := &vm.sharing
-	if s.snapshot != nil {
-		s.snapshot()
-	}
 	if s.delay != nil && s.delay.Stop() {
 		vm.placeOrder(true)
 	}
-	s.ordering.Wait()
+	s.working.Wait()
 	return closePart(s.cache)
 }
 
-// startRestoring reads a snapshot while the rest of the VM is made.
+// startRestoring reads a snapshot while the rest of the VM is made. One that may have to be made
+// first waits for the boot, or its maker would be the VM that gets the JDK's libraries under their own names.
 func (vm *machine) startRestoring() {
-	if vm.sharing.snapshot = sync.OnceValue(vm.restore); vm.sharing.cache != nil {
-		go func() {
+	if vm.sharing.snapshot = sync.OnceValue(vm.restore); vm.sharing.cache != nil && !vm.Options.SharedCache.Populate {
+		vm.sharing.working.Go(func() {
 			defer func() { _ = recover() }() // the boot gets the same panic, and reports it
 			vm.sharing.snapshot()
-		}()
+		})
 	}
 }
 
@@ -119,7 +117,7 @@ func (vm *machine) orderSnapshot() {
 	switch s := &vm.sharing; {
 	case s.missing == nil:
 	case s.delegate == nil:
-		s.ordering.Go(func() { vm.placeOrder(false) })
+		s.working.Go(func() { vm.placeOrder(false) })
 	default:
 		s.delay = time.AfterFunc(shortRun, func() { vm.placeOrder(false) })
 	}
