@@ -12,7 +12,7 @@ DIST ?= dist
 # For example: make bench BENCHFLAGS='-quick peak'
 BENCHFLAGS ?=
 
-.PHONY: build run test test-slow bench lint dist clean
+.PHONY: build run test test-all test-slow bench lint dist clean
 
 # Puts every command in bin/. The interpreter's loop is a sixth slower if it starts in the middle of a cache line.
 build:
@@ -24,7 +24,12 @@ run: build
 	@$(with_jdk) echo '$(example)' && $(example)
 
 test:
-	$(with_jdk) go test $(TESTFLAGS) $(PACKAGES)
+	$(with_jdk) go test -timeout 30m $(TESTFLAGS) $(PACKAGES)
+
+# What make test only samples: each program in every mode, and a host that is built with -race.
+test-all:
+	$(with_jdk) go test -timeout 60m ./tests -run Programs -programs.all
+	$(with_jdk) go test -timeout 60m ./tests/embedding -run Host -racehost
 
 # Maven, Debian's Java programs, go install, loading times and a short soak. docs/compatibility.md lists the packages.
 test-slow:

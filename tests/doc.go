@@ -4,8 +4,8 @@
 // # Adding a test
 //
 // Put Name.java, with the main class Name, in a directory of programs/. It runs
-// in an empty directory, once in each mode: by default, interpreted, compiled
-// at first call, under GC stress and optimized early. It must print
+// in an empty directory, by default and in one other mode: interpreted, compiled at first
+// call, under GC stress or optimized early. With -programs.all it runs in each. It must print
 // something, and only what Java specifies: no addresses, timings or identity hashes. A
 // directory's programs are compiled together, so their top-level classes need distinct names.
 //

@@ -2,6 +2,7 @@ package tests
 
 import (
 	"flag"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,13 +30,28 @@ func (p *program) modes() []mode {
 	}
 }
 
-var optimizeJDK = flag.Bool("optimize.jdk", false, "have TestPrograms optimize the JDK's methods early too, which takes minutes")
+var allModes = flag.Bool("programs.all", false, "have TestPrograms run every program in every mode, and optimize the JDK's methods early too")
+
+// sampledModes is the default mode, and one more: that which a group is about, or else one that the name picks.
+func (p *program) sampledModes() []mode {
+	modes := p.modes()
+	if *allModes {
+		return modes
+	}
+	second := modes[1+int(crc32.ChecksumIEEE([]byte(p.name)))%(len(modes)-1)]
+	if about := map[string]string{"jit": "optimized", "gc": "gcstress"}[p.group()]; about != "" {
+		second = modes[slices.IndexFunc(modes, func(m mode) bool { return m.name == about })]
+	}
+	return []mode{modes[0], second}
+}
+
+func (p *program) group() string { return filepath.Base(filepath.Dir(p.source)) }
 
 // optimized has a program's methods optimized early, with whatever they inline. Those of
 // the jit group test intrinsics and profiles of the JDK's own methods too.
 func (p *program) optimized() mode {
 	settings := "-Xjit:count=2,optlevel=hot,check"
-	if !*optimizeJDK && filepath.Base(filepath.Dir(p.source)) != "jit" {
+	if !*allModes && p.group() != "jit" {
 		settings += ",limit={" + p.name + "*}"
 	}
 	return mode{"optimized", []string{settings}}
@@ -74,7 +90,7 @@ func (p *program) test(t *testing.T) {
 		args = slices.Insert(args, 0, "-XX:+IgnoreUnrecognizedVMOptions") // it lacks some modes
 	}
 
-	for _, m := range p.modes() {
+	for _, m := range p.sampledModes() {
 		t.Run(m.name, func(t *testing.T) {
 			t.Parallel()
 			if report := vm.run(t, invocation{args: slices.Concat(m.flags, args)}).mismatch(want); report != "" {

@@ -12,7 +12,10 @@ import (
 	"time"
 )
 
-var long = flag.Bool("long", false, "start 200 VMs in each kind of host, and threads up to Go's default limit")
+var (
+	long     = flag.Bool("long", false, "start 200 VMs in each kind of host, and threads up to Go's default limit")
+	raceHost = flag.Bool("racehost", false, "also build a host with -race, which takes minutes")
+)
 
 func goCommand(t *testing.T, env []string, args ...string) string {
 	t.Helper()
@@ -37,6 +40,9 @@ func TestHost(t *testing.T) {
 		// Here a boot takes seconds. No other test shares this build, so it goes without debugging data.
 		{"race", "1", "2", []string{"-race", "-gcflags=all=-dwarf=false"}},
 	} {
+		if build.name == "race" && !*raceHost && !*long {
+			continue
+		}
 		t.Run(build.name, func(t *testing.T) {
 			t.Parallel()
 			host := filepath.Join(t.TempDir(), "host")
