@@ -75,7 +75,10 @@ func TestProcess(t *testing.T) {
 	}
 	t.Run("thread dump", func(t *testing.T) {
 		t.Parallel()
-		cues := map[string]syscall.Signal{"ready": syscall.SIGQUIT, "\tat Signalled.main(Signalled.java:18)": syscall.SIGTERM}
+		// The dump may catch main before it has finished saying that it is ready.
+		cues := map[string]syscall.Signal{
+			"ready": syscall.SIGQUIT, "\tat Signalled.main(Signalled.java:17)": syscall.SIGTERM, "\tat Signalled.main(Signalled.java:18)": syscall.SIGTERM,
+		}
 		r := subject(t).signal(t, append(slices.Clip(classPath), "Signalled"), cues)
 		if r.status != 128+int(syscall.SIGTERM) || !strings.Contains(r.stdout, "Full thread dump") || !strings.Contains(r.stdout, "hook") {
 			t.Errorf("got %+v", r)
