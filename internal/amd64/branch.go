@@ -74,8 +74,5 @@ func (a *Assembler) Leave() { a.Bytes(0xc9) }
 // Ud2 raises SIGILL.
 func (a *Assembler) Ud2() { a.Bytes(0x0f, 0x0b) }
 
-// Int3 raises SIGTRAP.
-func (a *Assembler) Int3() { a.Bytes(0xcc) }
-
 // Pause marks a spin loop.
 func (a *Assembler) Pause() { a.Bytes(0xf3, 0x90) }

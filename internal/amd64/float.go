@@ -36,14 +36,8 @@ func (a *Assembler) Float(op FloatOp, s Size, dst XMM, src Operand) {
 // Adds emits dst += src.
 func (a *Assembler) Adds(s Size, dst XMM, src Operand) { a.Float(ADDS, s, dst, src) }
 
-// Subs emits dst -= src.
-func (a *Assembler) Subs(s Size, dst XMM, src Operand) { a.Float(SUBS, s, dst, src) }
-
 // Muls emits dst *= src.
 func (a *Assembler) Muls(s Size, dst XMM, src Operand) { a.Float(MULS, s, dst, src) }
-
-// Divs emits dst /= src.
-func (a *Assembler) Divs(s Size, dst XMM, src Operand) { a.Float(DIVS, s, dst, src) }
 
 // Sqrts puts the square root of src in dst.
 func (a *Assembler) Sqrts(s Size, dst XMM, src Operand) { a.Float(SQRTS, s, dst, src) }
@@ -63,7 +57,6 @@ const (
 	ToNearestEven Rounding = iota
 	Down
 	Up
-	TowardZero
 )
 
 // Rounds rounds src to a whole number. It needs SSE4.1.

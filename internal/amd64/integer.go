@@ -150,17 +150,11 @@ func (a *Assembler) Rol(s Size, dst, count Operand) { a.Shift(ROL, s, dst, count
 // Ror rotates dst right.
 func (a *Assembler) Ror(s Size, dst, count Operand) { a.Shift(ROR, s, dst, count) }
 
-// Bt copies a bit of x, numbered by a register or an Imm, to the carry flag.
-func (a *Assembler) Bt(s Size, x, bit Operand) { a.bitTest(4, s, x, bit) }
-
-// Bts is Bt, and then sets the bit.
+// Bts copies a bit of dst, numbered by a register or an Imm, to the carry flag, and then sets it.
 func (a *Assembler) Bts(s Size, dst, bit Operand) { a.bitTest(5, s, dst, bit) }
 
-// Btr is Bt, and then clears the bit.
+// Btr is like Bts, but clears the bit.
 func (a *Assembler) Btr(s Size, dst, bit Operand) { a.bitTest(6, s, dst, bit) }
-
-// Btc is Bt, and then flips the bit.
-func (a *Assembler) Btc(s Size, dst, bit Operand) { a.bitTest(7, s, dst, bit) }
 
 func (a *Assembler) bitTest(extension Reg, s Size, rm, bit Operand) {
 	if n, ok := bit.(Imm); ok {
@@ -194,9 +188,4 @@ func (a *Assembler) Popcnt(s Size, dst Reg, src Operand) {
 // Tzcnt counts the trailing zeros of src. Without BMI1 it runs as Bsf.
 func (a *Assembler) Tzcnt(s Size, dst Reg, src Operand) {
 	a.modRM((prefixF3 | escape0F | 0xbc).widened(s), dst, src)
-}
-
-// Lzcnt counts the leading zeros of src. Without the LZCNT feature it runs as Bsr.
-func (a *Assembler) Lzcnt(s Size, dst Reg, src Operand) {
-	a.modRM((prefixF3 | escape0F | 0xbd).widened(s), dst, src)
 }

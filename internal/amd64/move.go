@@ -132,15 +132,3 @@ func (a *Assembler) LockAdd(s Size, dst Mem, src Operand) {
 	a.Lock()
 	a.Add(s, dst, src)
 }
-
-// Mfence orders all earlier loads and stores before all later ones.
-func (a *Assembler) Mfence() { a.Bytes(0x0f, 0xae, 0xf0) }
-
-// Prefetchw fetches the cache line of m, expecting a write.
-func (a *Assembler) Prefetchw(m Mem) { a.modRM(escape0F|0x0d, 1, m) }
-
-// RepMovs copies RCX elements from [RSI] to [RDI].
-func (a *Assembler) RepMovs(s Size) { a.head((prefixF3 | 0xa4).sized(s), 0) }
-
-// RepStos fills RCX elements at [RDI] from RAX.
-func (a *Assembler) RepStos(s Size) { a.head((prefixF3 | 0xaa).sized(s), 0) }

@@ -171,8 +171,6 @@ const (
 
 	Zero    = Equal
 	NotZero = NotEqual
-	Carry   = Below
-	NoCarry = AboveEqual
 )
 
 // Not returns the condition that holds when c does not.

@@ -29,7 +29,6 @@ type Set struct {
 	symbols []string
 	table   *gate.Table
 	jvm     mem.Addr // the generated library's handle
-	entries mem.Addr // the address of its symbol 0
 
 	mu      sync.Mutex
 	jdk     map[string]mem.Addr // handles by real file name; nil once closed
@@ -83,23 +82,12 @@ func (s *Set) loadJVM() error {
 	if err != nil {
 		return err
 	}
-	s.entries = gate.SymbolIn(s.jvm, exports[0])
 	s.jdk, s.pinned = map[string]mem.Addr{jvmName: s.jvm}, []mem.Addr{s.jvm}
 	return nil
 }
 
 // Symbols names each symbol number, in sorted order. Callers must not change the slice.
 func (s *Set) Symbols() []string { return s.symbols }
-
-// SymbolAt returns the number of the symbol whose function is at addr.
-// The JDK hands many of them straight to RegisterNatives.
-func (s *Set) SymbolAt(addr mem.Addr) (symbol int, ok bool) {
-	offset := addr - s.entries
-	if offset%gate.EntrySize != 0 || offset/gate.EntrySize >= mem.Addr(len(s.symbols)) {
-		return 0, false
-	}
-	return int(offset / gate.EntrySize), true
-}
 
 // InPlace reports whether s uses the JDK's own files and names. If it does not,
 // a library from outside the JDK that links against libjvm.so or libjava.so is copied too.

@@ -87,13 +87,11 @@ func TestSymbolsAreWhatTheJDKImports(t *testing.T) {
 	if want = slices.Compact(want); !slices.Equal(s.Symbols(), want) {
 		t.Errorf("got %v\nwant %v", s.Symbols(), want)
 	}
+	first := s.Lookup(s.jvm, want[0])
 	for i, name := range s.Symbols() {
-		if got, ok := s.SymbolAt(s.Lookup(s.jvm, name)); !ok || got != i {
-			t.Errorf("%s is at symbol %d, want %d", name, got, i)
+		if offset := s.Lookup(s.jvm, name) - first; offset != mem.Addr(i)*gate.EntrySize {
+			t.Errorf("%s is %d bytes after the first symbol, and not at entry %d", name, offset, i)
 		}
-	}
-	if _, ok := s.SymbolAt(gate.Symbol("getpid")); ok {
-		t.Error("getpid has a symbol number")
 	}
 }
 
