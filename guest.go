@@ -6,18 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"reflect"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"weak"
 
 	"github.com/troupe-vm/troupe/actors"
 	"github.com/troupe-vm/troupe/actors/machine"
-	"github.com/troupe-vm/troupe/internal/jdk"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/nativebridge"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -38,90 +34,6 @@ type guest struct {
 	outcome func() error
 
 	rethrown atomic.Pointer[weak.Pointer[Exception]]
-}
-
-func boot(ctx context.Context, public *VM, c *config) (backend, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	o, err := c.resolve()
-	if err != nil {
-		return nil, fmt.Errorf("troupe: %w", err)
-	}
-	for _, line := range o.Warnings {
-		fmt.Fprintln(c.stderr, line)
-	}
-	g := &guest{public: public, natives: c.natives}
-	g.machine, err = machine.Embed(machine.Config{
-		Options: o, Stdin: c.stdin, Stdout: c.stdout, Stderr: c.stderr,
-		PoolSize: c.poolSize, MaxAbandoned: c.maxAbandoned, Interrupt: c.interrupt,
-		Bind: g.bind, Collecting: g.collecting,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("troupe: %w", err)
-	}
-	g.VM, g.outcome = g.machine.Parts(), sync.OnceValue(g.readOutcome)
-	g.Space.OnUnload(g.forgetClasses)
-	if err := g.machine.Boot(ctx); err != nil {
-		g.machine.Abort()
-		switch {
-		case errors.Is(err, machine.ErrEnded):
-			return nil, g.outcome()
-		case errors.Is(err, ctx.Err()):
-			return nil, err
-		}
-		return nil, fmt.Errorf("troupe: %w", err)
-	}
-	return g, nil
-}
-
-// resolve checks a configuration, and makes the VM's options of it.
-func (c *config) resolve() (*options.Options, error) {
-	if c.poolSize < 1 || c.maxAbandoned < 1 {
-		return nil, errors.New("the pool's size and the limit on abandoned calls must be at least 1")
-	}
-	for _, b := range c.natives {
-		if err := checkFunction(b.function); err != nil {
-			return nil, fmt.Errorf("the binding of %s.%s: %w", b.class, b.method, err)
-		} else if strings.Contains(b.class, "/") {
-			return nil, fmt.Errorf("the binding of %s.%s: name the class with dots, as %s", b.class, b.method, strings.ReplaceAll(b.class, "/", "."))
-		}
-	}
-	flags := append([]string{"-Dstdin.encoding=UTF-8", "-Dstdout.encoding=UTF-8", "-Dstderr.encoding=UTF-8"}, c.flags...)
-	if len(c.classPath) > 0 {
-		for _, entry := range c.classPath {
-			if err := checkEntry(entry); err != nil {
-				return nil, fmt.Errorf("class path entry %q: %w", entry, err)
-			}
-		}
-		flags = append(flags, "--class-path="+strings.Join(c.classPath, ":"))
-	}
-	o := options.Default()
-	// To the JDK, an empty class path is the working directory.
-	if err := o.Apply(append([]string{"--class-path=" + os.DevNull}, flags...)...); err != nil {
-		return nil, err
-	}
-	find := jdk.Find
-	if c.javaHome != "" {
-		find = func() (jdk.Home, error) { return jdk.At(c.javaHome) }
-	}
-	home, err := find()
-	if err != nil {
-		return nil, err
-	}
-	o.JavaHome = home.Dir
-	return o, o.Finish()
-}
-
-func checkEntry(entry string) error {
-	if strings.Contains(entry, ":") {
-		return errors.New("give each entry as an argument of its own, with no colon")
-	}
-	if entry == "*" || strings.HasSuffix(entry, "/*") {
-		entry = strings.TrimSuffix(entry, "*") + "."
-	}
-	_, err := os.Stat(entry)
-	return errors.Unwrap(err)
 }
 
 func (g *guest) do(ctx context.Context, r request) (any, error) {

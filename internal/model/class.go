@@ -284,49 +284,6 @@ func (c *Class) Field(name string) *Field {
 	panic("this JDK has no field " + c.Name + "." + name)
 }
 
-// Field is a field of a class. A static one lies in its class's mirror.
-type Field struct {
-	Class            *Class
-	Name, Descriptor string
-	Offset           int32
-	Flags            uint16
-	Index            uint16 // in Class.Fields
-	Slot             uint32 // how reflection names it, whatever becomes of its class
-
-	removedFrom *classfile.File
-}
-
-// Kind is the kind of f's type.
-func (f *Field) Kind() layout.Kind { return layout.KindOf(f.Descriptor) }
-
-// Is reports whether f has any of the access flags.
-func (f *Field) Is(flags uint16) bool { return f.Flags&flags != 0 }
-
-// IsStatic reports whether f is static.
-func (f *Field) IsStatic() bool { return f.Is(classfile.AccStatic) }
-
-// Member returns f's entry in its class file.
-func (f *Field) Member() *classfile.Member { return &f.File().Fields[f.Index] }
-
-// At is f's address in object, which a static field ignores.
-func (f *Field) At(object Ref) mem.Addr {
-	if f.IsStatic() {
-		object = f.Class.Mirror()
-	}
-	return object.At(f.Offset)
-}
-
-// Get reads f from object, which a static field ignores.
-func (f *Field) Get(object Ref) Value { return Load(f.At(object), f.Kind()) }
-
-// Set writes f in object, which a static field ignores.
-func (f *Field) Set(object Ref, v Value) { Store(f.At(object), f.Kind(), v) }
-
-// TrustedFinal reports whether not even reflection may change f.
-func (f *Field) TrustedFinal() bool {
-	return f.Is(classfile.AccFinal) && (f.IsStatic() || f.Class.Hidden || f.Class.IsRecord())
-}
-
 // IsRecord reports whether c is a record class.
 func (c *Class) IsRecord() bool {
 	if c.File == nil || c.Super == nil || c.Super.Name != "java/lang/Record" || !c.Is(classfile.AccFinal) {

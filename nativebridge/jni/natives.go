@@ -1,10 +1,6 @@
 package jni
 
 import (
-	"fmt"
-	"regexp"
-	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/classloader"
@@ -13,7 +9,6 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/nativebridge"
 	"github.com/troupe-vm/troupe/nativebridge/nativelib"
 	"github.com/troupe-vm/troupe/thread"
@@ -104,46 +99,6 @@ func (b *Bridge) askLoader(t *thread.Thread, m *model.Method, symbol string) (me
 	return mem.Addr(code), err
 }
 
-// symbolsOf returns a native method's short name and then its long one, leaving out any that cannot be spelled.
-func symbolsOf(class, name, descriptor string) []string {
-	class, classOK := mangle(class)
-	name, nameOK := mangle(name)
-	if !classOK || !nameOK {
-		return nil
-	}
-	short := "Java_" + class + "_" + name
-	if parameters, ok := mangle(descriptor[1 : len(descriptor)-len(classfile.Result(descriptor))-1]); ok {
-		return []string{short, short + "__" + parameters}
-	}
-	return []string{short}
-}
-
-// mangle escapes a name. It fails where a digit after a separator would read as an escape.
-func mangle(name string) (mangled string, ok bool) {
-	var out strings.Builder
-	separated := true
-	for _, c := range mutf8.Decode(name) {
-		switch {
-		case separated && '0' <= c && c <= '3':
-			return "", false
-		case 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z', '0' <= c && c <= '9':
-			out.WriteByte(byte(c))
-		case c == '/':
-			out.WriteByte('_')
-		case c == '_':
-			out.WriteString("_1")
-		case c == ';':
-			out.WriteString("_2")
-		case c == '[':
-			out.WriteString("_3")
-		default:
-			fmt.Fprintf(&out, "_0%04x", c)
-		}
-		separated = c == '/'
-	}
-	return out.String(), true
-}
-
 // nativeMethod is a method that is bound to a C function.
 type nativeMethod struct {
 	b          *Bridge
@@ -207,54 +162,4 @@ func (n *nativeMethod) marshal(call *gate.Invocation, t *thread.Thread, args thr
 		}
 		slot += kind.Slots()
 	}
-}
-
-// registration is JNINativeMethod.
-type registration struct{ name, descriptor, code mem.Addr }
-
-func (e *Env) registerNatives(args arguments) (model.Value, error) {
-	class := e.class(args, 1)
-	for _, r := range mem.Slice[registration](args.addr(2), int(max(args.int(3), 0))) {
-		name, descriptor := r.name.CString(), r.descriptor.CString()
-		switch m := e.b.wrapped(class.InheritedMethod(name, descriptor)); {
-		case m == nil:
-			return 0, model.NoSuchMethodError.With("Method '%s' name or signature does not match", describe(class, name, descriptor))
-		case !m.IsNative():
-			return 0, model.NoSuchMethodError.With("Method '%s' is not declared as native", describe(class, name, descriptor))
-		default:
-			e.b.register(m, e.b.Tools.Binding(e.t, m, r.code))
-		}
-	}
-	return statusOK, nil
-}
-
-var methodDescriptor = sync.OnceValue(func() *regexp.Regexp {
-	const field = `\[*([BCDFIJSZ]|L[^;]+;)`
-	return regexp.MustCompile(`^\((` + field + `)*\)(V|` + field + `)$`)
-})
-
-// describe writes a method whose descriptor came from C, and may be malformed.
-func describe(class *model.Class, name, descriptor string) string {
-	if !methodDescriptor().MatchString(descriptor) {
-		return class.String() + "." + name + descriptor
-	}
-	return model.ExternalMethod(class.String()+"."+name, descriptor)
-}
-
-func (e *Env) unregisterNatives(args arguments) (model.Value, error) {
-	for _, m := range e.class(args, 1).Methods {
-		if m.IsNative() {
-			e.b.register(m, 0)
-		}
-	}
-	return statusOK, nil
-}
-
-// register binds m to code, or if that is 0 to whatever its name finds.
-func (b *Bridge) register(m *model.Method, code mem.Addr) {
-	b.mu.Lock()
-	b.registered[m] = code
-	b.discardStub(m)
-	b.mu.Unlock()
-	b.vm.Engine.Unbind(m)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/nativebridge"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -176,6 +177,15 @@ func (n *Natives) bytes(t *thread.Thread, bytes []byte) (value, error) {
 func (n *Natives) strings(t *thread.Thread, texts []string) (value, error) {
 	b := n.Build(t)
 	return b.Result(b.Strings(texts))
+}
+
+// goStrings returns a String[] of UTF-8 texts.
+func (n *Natives) goStrings(t *thread.Thread, texts []string) (value, error) {
+	modified := make([]string, len(texts))
+	for i, text := range texts {
+		modified[i] = mutf8.FromGo(text)
+	}
+	return n.strings(t, modified)
 }
 
 func (n *Natives) directBuffer(t *thread.Thread, at mem.Addr, size int) (value, error) {

@@ -1,0 +1,68 @@
+package ir
+
+import (
+	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/bytecode"
+)
+
+func (l *lowerer) invoke(op bytecode.Op, pool uint16) {
+	descriptor := callDescriptor(l.File, pool)
+	slots := int(parameterSlots(descriptor))
+	if op != bytecode.Invokestatic && op != bytecode.Invokedynamic {
+		slots++
+	}
+	call := l.callOp(op, pool)
+	if call != InvokeLinked {
+		l.call(Instr{Op: call, Pool: pool}, slots, descriptor)
+		return
+	}
+	l.settleAll() // so that nothing comes between the two instructions
+	l.produce(Instr{Op: LoadAppendix, Pool: pool}, 1)
+	in := Instr{Op: call, Pool: pool}
+	if op != bytecode.Invokedynamic {
+		in.C = onHandle
+	}
+	if slots < maxArgSlots {
+		slots++
+	} else {
+		l.drop(1)
+		in.C |= noAppendix
+	}
+	l.call(in, slots, descriptor)
+}
+
+// A method takes at most maxArgSlots. For a site that fills them by itself, the JDK
+// makes an adapter that needs no appendix, and the InvokeLinked has noAppendix in its C.
+const maxArgSlots, noAppendix, onHandle = 255, 1, 2
+
+// OnHandle reports whether in passes an adapter a MethodHandle or a VarHandle, which must not be null.
+func (in *Instr) OnHandle() bool { return in.Op == InvokeLinked && in.C&onHandle != 0 }
+
+func callDescriptor(file *classfile.File, pool uint16) (descriptor string) {
+	if file.Tag(pool) == classfile.TagInvokeDynamic {
+		_, _, descriptor = file.Dynamic(pool)
+	} else {
+		_, _, descriptor = file.MemberRef(pool)
+	}
+	return descriptor
+}
+
+func (l *lowerer) callOp(op bytecode.Op, pool uint16) Op {
+	switch op {
+	case bytecode.Invokedynamic:
+		return InvokeLinked
+	case bytecode.Invokespecial:
+		return InvokeSpecial
+	case bytecode.Invokeinterface:
+		return InvokeInterface
+	}
+	class, name, _ := l.File.MemberRef(pool)
+	special, ok := Polymorphic(l.File.ClassName(class), name)
+	if ok && (l.Privileged || special == InvokeLinked) && (op == bytecode.Invokestatic) == (special >= LinkToStatic) {
+		return special
+	}
+	if op == bytecode.Invokestatic {
+		return InvokeStatic
+	}
+	return InvokeVirtual
+}

@@ -1,0 +1,77 @@
+package interp
+
+import (
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// unwind finds the handler for an exception at the top frame (JVMS 2.10).
+func (a *activation) unwind(err error) {
+	t := a.t
+	a.Raise(t, err)
+	exception := t.Hold(t.Catch())
+	var rebuild bool
+	if a.Debugger != nil {
+		if a.obey(t.Top(), true) {
+			return
+		}
+		if rebuild = a.Debugger.Throwing(t, exception); a.obey(t.Top(), true) {
+			return
+		}
+	}
+	for f := t.Top(); ; {
+		if target, ok := a.findHandler(&f, exception); ok {
+			*f.Slot(f.Body.Program.Stack) = uint64(exception.Get().Narrow())
+			if profile := f.Body.Counters(); profile != nil {
+				profile[target].Count++
+			}
+			t.SetTop(thread.FrameAt(f.Body, f.FP, target))
+			t.Poll() // a handler can close a cycle that has no Loop
+			if a.next = interpreter; a.Debugger != nil {
+				a.Debugger.Caught(t, t.Top(), exception)
+			}
+			return
+		}
+		if (rebuild || a.watched()) && a.abandon(&f, exception) {
+			return
+		}
+		if f = t.Caller(f); !f.InCall {
+			a.err, a.next = t.Throw(exception.Get()), nobody
+			return
+		}
+	}
+}
+
+// findHandler replaces the exception if a catch type fails to resolve. If it finds
+// a handler, f has been given its own slots.
+func (a *activation) findHandler(f *thread.Frame, exception model.Handle) (target int32, ok bool) {
+	program := f.Body.Program
+	for _, h := range program.Handlers {
+		if !h.Covers(program.BCI[f.Index]) {
+			continue
+		}
+		if h.CatchType != 0 {
+			// Resolving can run a class loader, and the frames below may have filled the stack.
+			if f.InCall && f.Body.Pool.Constants[h.CatchType].Load() == nil && !a.popForHandler(f, exception) {
+				return 0, false
+			}
+			caught, err := a.Classes.Resolve(a.t, f.Body.Pool, h.CatchType)
+			if err != nil {
+				exception.Set(a.Classes.Catch(a.t, err).Get())
+			}
+			if err != nil || !caught.Class.IsInstance(exception.Get()) {
+				continue
+			}
+		}
+		return h.Target, f.Point == nil || a.popForHandler(f, exception)
+	}
+	return 0, false
+}
+
+func (a *activation) popForHandler(f *thread.Frame, exception model.Handle) bool {
+	var err error
+	if *f, err = a.popTo(*f); err != nil {
+		exception.Set(a.Classes.Catch(a.t, err).Get())
+	}
+	return err == nil
+}
