@@ -92,34 +92,49 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 		vm.Engine.OutOfMemory = vm.exitForMemory
 	}
 	if !o.JIT.Disabled {
-		compiler, err := jit.New(vm.Space, o.JIT, stderr)
-		if err != nil {
+		if err = vm.assembleCompiler(); err != nil {
 			return nil, err
 		}
-		compiler.UseResolver(vm.Engine)
-		vm.Engine.Compiler, vm.Redefiner.Compiler, vm.compiler = compiler, compiler, compiler
-		if o.JITServer.Used || o.JITServer.Required {
-			if err := compiler.UseServer(o.JITServer, func(cause error) { vm.conclude(1, cause) }); err != nil {
-				return nil, err
-			}
-		} else if vm.sharing.cache != nil && !o.SharedCache.NoCode {
-			compiler.UseCache(vm.sharing.cache, o.Program())
-		}
-		vm.startCompiler(compiler)
 	}
-	if vm.bridge, err = jni.New(&vm.VM); err != nil {
+	if err = vm.assembleNatives(); err != nil {
 		return nil, err
+	}
+	vm.connectTools(logs)
+	return vm, nil
+}
+
+func (vm *machine) assembleCompiler() error {
+	o := vm.Options
+	compiler, err := jit.New(vm.Space, o.JIT, vm.Stderr)
+	if err != nil {
+		return err
+	}
+	compiler.UseResolver(vm.Engine)
+	vm.Engine.Compiler, vm.Redefiner.Compiler, vm.compiler = compiler, compiler, compiler
+	if o.JITServer.Used || o.JITServer.Required {
+		if err := compiler.UseServer(o.JITServer, func(cause error) { vm.conclude(1, cause) }); err != nil {
+			return err
+		}
+	} else if vm.sharing.cache != nil && !o.SharedCache.NoCode {
+		compiler.UseCache(vm.sharing.cache, o.Program())
+	}
+	vm.startCompiler(compiler)
+	return nil
+}
+
+func (vm *machine) assembleNatives() (err error) {
+	if vm.bridge, err = jni.New(&vm.VM); err != nil {
+		return err
 	}
 	vm.agents = jvmti.New(jvmti.Config{
 		VM: &vm.VM, JNI: vm.bridge, Compiler: vm.compiler, CPUTime: vm.beans.CPUTime, StartThread: vm.startThread,
-		Errand: func(work func(*thread.Thread)) { vm.runErrand(o.StackSize, work) },
+		Errand: func(work func(*thread.Thread)) { vm.runErrand(vm.Options.StackSize, work) },
 	})
 	vm.builtIn, vm.replaced = jvm.New(&vm.VM), vm.bridge.Natives()
 	vm.linker = ffm.New(&vm.VM, vm.bridge)
 	vm.Engine.Downcall = vm.linker.Downcall
 	maps.Copy(vm.replaced, vm.linker.Natives())
-	vm.connectTools(logs)
-	return vm, nil
+	return nil
 }
 
 // disassemble frees the parts that have been made, last first. No thread may use them any more.

@@ -35,6 +35,14 @@ func identityOf(file *classfile.File, member *classfile.Member) identity {
 	return identity{nameOf(file, member), member.Flags&classfile.AccStatic != 0}
 }
 
+func methodIdentity(m *model.Method) identity {
+	return identity{memberName{m.Name, m.Descriptor}, m.IsStatic()}
+}
+
+func fieldIdentity(f *model.Field) identity {
+	return identity{memberName{f.Name, f.Descriptor}, f.IsStatic()}
+}
+
 func newPlan(c *model.Class, file *classfile.File) *plan {
 	p := &plan{class: c, file: file}
 	p.matchMethods()
@@ -50,7 +58,7 @@ func (p *plan) matchMethods() {
 	c, same := p.class, newEquivalence(p.class.File, p.file)
 	unmatched := make(map[identity]*model.Method, len(c.Methods))
 	for _, m := range c.MethodSlots() {
-		unmatched[identity{memberName{m.Name, m.Descriptor}, m.IsStatic()}] = m
+		unmatched[methodIdentity(m)] = m
 	}
 	for i := range p.file.Methods {
 		member := &p.file.Methods[i]
@@ -75,7 +83,7 @@ func (p *plan) matchMethods() {
 		p.methods = append(p.methods, m)
 	}
 	for _, m := range c.Methods {
-		if unmatched[identity{memberName{m.Name, m.Descriptor}, m.IsStatic()}] == m {
+		if unmatched[methodIdentity(m)] == m {
 			p.recoded = append(p.recoded, m)
 			p.move(m, m.Flags)
 		}
@@ -93,7 +101,7 @@ func (p *plan) matchFields() {
 	c := p.class
 	unmatched := make(map[identity]*model.Field, len(c.Fields))
 	for _, f := range c.FieldSlots() {
-		unmatched[identity{memberName{f.Name, f.Descriptor}, f.IsStatic()}] = f
+		unmatched[fieldIdentity(f)] = f
 	}
 	for i := range p.file.Fields {
 		member := &p.file.Fields[i]
@@ -112,6 +120,6 @@ func (p *plan) matchFields() {
 		p.fields = append(p.fields, f)
 	}
 	p.lostFields = slices.DeleteFunc(slices.Clone(c.Fields), func(f *model.Field) bool {
-		return unmatched[identity{memberName{f.Name, f.Descriptor}, f.IsStatic()}] != f
+		return unmatched[fieldIdentity(f)] != f
 	})
 }
