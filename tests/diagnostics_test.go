@@ -1,10 +1,9 @@
 package tests
 
 import (
-	"bufio"
-	"context"
+	"io"
+	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -29,6 +28,11 @@ func TestDiagnostics(t *testing.T) {
 		w := workspace{t, t.TempDir()}
 		w.write("agent.jar", jar(t, "Agent-Class: Patient\r\nPremain-Class: Patient\r\nCan-Retransform-Classes: true\r\n", "empty", ""))
 		return invocation{dir: w.dir, args: slices.Concat(args...)}
+	}
+	patient := func(t *testing.T, how string, flags ...string) *conversation {
+		c := troupe(t).converse(t, slices.Concat(flags, path, words("Patient", how))...)
+		c.hear("ready")
+		return c
 	}
 
 	// The operator runs on HotSpot, and launches the VM under test.
@@ -66,12 +70,12 @@ func TestDiagnostics(t *testing.T) {
 		w := workspace{t, t.TempDir()}
 		flags := words("-Xdump:java+heap:events=user,file="+w.path("dump.%seq"), "-Xdump:java:events=vmstop,file="+w.path("last"), "-XX:+PrintClassHistogram", "-XX:+PrintConcurrentLocks")
 		var printed strings.Builder
-		withPatient(t, slices.Concat(flags, path, words("Patient", "tangled")), func(patient *os.Process, output *bufio.Scanner) {
-			check(t, patient.Signal(syscall.SIGQUIT))
-			for output.Scan() && !strings.Contains(output.Text(), "Heap dump written") {
-				printed.WriteString(output.Text() + "\n")
-			}
-		})
+		c := patient(t, "tangled", flags...)
+		check(t, c.cmd.Process.Signal(syscall.SIGQUIT))
+		for c.lines.Scan() && !strings.Contains(c.lines.Text(), "Heap dump written") {
+			printed.WriteString(c.lines.Text() + "\n")
+		}
+		c.end()
 		result{stdout: printed.String()}.expect(t, 0, "Found 1 deadlock.", "Locked ownable synchronizers", "Patient$Sample\n")
 		result{stdout: w.read("dump.0001")}.expect(t, 0, "1LKDEADLOCK", `Owned by: "p-b"`, "(entered lock: Patient$Right@", "No stop of the world is requested", "mailbox: 0 waiting")
 		result{stdout: w.read("dump.0002")[:20] + w.read("last")}.expect(t, 0, "JAVA PROFILE 1.0.2", `Dump Event "vmstop"`)
@@ -79,21 +83,34 @@ func TestDiagnostics(t *testing.T) {
 	t.Run("a stop that is held up", func(t *testing.T) {
 		t.Parallel()
 		w := workspace{t, t.TempDir()}
-		withPatient(t, slices.Concat(words("--enable-native-access=ALL-UNNAMED"), path, words("Patient", "stubborn")), func(patient *os.Process, _ *bufio.Scanner) {
-			jcmd := vm(jdktest.Home(t).Tool("jcmd"))
-			for start := time.Now(); ; { // the thread may be yet to make its call
-				jcmd.run(t, invocation{args: words("-J-Xint", strconv.Itoa(patient.Pid), "Dump.java", w.path("core"))}).expect(t, 0, "Dump written to")
-				if strings.Contains(w.read("core"), "1XMWARNING") || time.Since(start) > timeout/2 {
-					return
-				}
-				check(t, os.Remove(w.path("core")))
+		c := patient(t, "stubborn", "--enable-native-access=ALL-UNNAMED", "-XX:+StartAttachListener")
+		jcmd := vm(jdktest.Home(t).Tool("jcmd"))
+		for start := time.Now(); ; { // the thread may be yet to make its call
+			for range 10 { // more than are served at once, as a monitor that retries would leave
+				c.request("Thread.print")
 			}
-		})
+			jcmd.run(t, invocation{args: words("-J-Xint", strconv.Itoa(c.cmd.Process.Pid), "Dump.java", w.path("core"))}).expect(t, 0, "Dump written to")
+			if strings.Contains(w.read("core"), "1XMWARNING") || time.Since(start) > timeout/2 {
+				break
+			}
+			check(t, os.Remove(w.path("core")))
+		}
+		c.end()
 		_, holdout, _ := strings.Cut(w.read("core"), "Held up by")
 		if holdout, _, _ = strings.Cut(holdout, "\n"); !strings.Contains(holdout, `"p-stubborn"`) {
 			t.Errorf("the javacore blames %q", holdout)
 		}
 		result{stdout: w.read("core")}.expect(t, 0, "state: has VM access, in critical C code", "state: waits for exclusive access", "state: stopping the world")
+	})
+	t.Run("a path that is not UTF-8", func(t *testing.T) {
+		t.Parallel()
+		c, file := patient(t, "tangled", "-XX:+StartAttachListener"), filepath.Join(t.TempDir(), "caf\xe9 é")
+		reply, err := io.ReadAll(c.request("GC.heap_dump '" + file + "'"))
+		check(t, err)
+		if _, err := os.Stat(file); err != nil {
+			t.Errorf("%v, after %q", err, reply)
+		}
+		c.end()
 	})
 	t.Run("attaching in premain", func(t *testing.T) {
 		t.Parallel()
@@ -109,24 +126,13 @@ func TestDiagnostics(t *testing.T) {
 	})
 }
 
-// withPatient has examine look at a Patient that is ready, and then lets that end.
-func withPatient(t *testing.T, args []string, examine func(*os.Process, *bufio.Scanner)) {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), timeout)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, string(troupe(t)), args...)
-	cmd.Env, cmd.Dir = cleanEnvironment(t), t.TempDir()
-	input, err := cmd.StdinPipe()
-	check(t, err)
-	stdout, err := cmd.StdoutPipe()
-	check(t, err)
-	cmd.Stderr = cmd.Stdout
-	check(t, cmd.Start())
-	output := bufio.NewScanner(stdout)
-	if output.Scan(); output.Text() != "ready" {
-		t.Fatalf("it printed %q", output.Text())
-	}
-	examine(cmd.Process, output)
-	check(t, input.Close())
-	check(t, cmd.Wait())
+// request sends a command to the socket, and returns the connection from which its reply can be read.
+func (c *conversation) request(command string) net.Conn {
+	c.t.Helper()
+	conn, err := net.Dial("unix", c.socket())
+	check(c.t, err)
+	c.t.Cleanup(func() { _ = conn.Close() })
+	_, err = io.WriteString(conn, "1\x00jcmd\x00"+command+"\x00\x00\x00")
+	check(c.t, err)
+	return conn
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/pprof/profile"
 
@@ -91,6 +92,30 @@ func TestCrashReport(t *testing.T) {
 			t.Error("the usual file has no frames")
 		}
 	})
+	for name, how := range map[string]string{"a crash": "0", "C's exit": "7"} {
+		t.Run("the tools' files after "+name, func(t *testing.T) {
+			c := vm.converse(t, "-XX:+StartAttachListener", "-XX:-CreateCoredumpOnCrash", "--enable-native-access=ALL-UNNAMED", "-cp", classes, "Crash", "told", library)
+			files := func() []string {
+				counters, _ := filepath.Glob(fmt.Sprint("/tmp/hsperfdata_*/", c.cmd.Process.Pid))
+				socket, _ := filepath.Glob(c.socket())
+				return append(counters, socket...)
+			}
+			// By its first sample, the VM has long had both.
+			for start, sampled := time.Now(), false; !sampled; time.Sleep(10 * time.Millisecond) {
+				if found := files(); len(found) == 2 {
+					counters, _ := os.ReadFile(found[0])
+					sampled = bytes.Contains(counters, []byte("sun.os.hrt.ticks"))
+				}
+				if time.Since(start) > timeout {
+					t.Fatalf("the files are %q", files())
+				}
+			}
+			c.say(how)
+			if err := c.cmd.Wait(); err == nil || len(files()) > 0 {
+				t.Errorf("it ends with %v, and leaves %q", err, files())
+			}
+		})
+	}
 	t.Run("null in optimized code", func(t *testing.T) {
 		got, _ := crash(t, "null", "-Xjit:count=2,optlevel=hot"+onlyOurs)
 		got.expect(t, 0, "-1\n")
@@ -161,6 +186,15 @@ func TestProfiles(t *testing.T) {
 		near(t, "their bytes", sumOf(p, 1, small), 64e6, 0.1)
 		near(t, "large objects", sumOf(p, 0, large), 1e4, 0.1)
 		near(t, "their bytes", sumOf(p, 1, large), 128e6, 0.1)
+	})
+	t.Run("a private file stays so", func(t *testing.T) {
+		path := filepath.Join(t.TempDir(), "my profilé")
+		check(t, os.WriteFile(path, nil, 0o600))
+		vm.run(t, invocation{args: words("-Xprof:file="+path, "-version")}).expect(t, 0)
+		info, err := os.Stat(path)
+		if check(t, err); info.Mode() != 0o600 || info.Size() == 0 {
+			t.Errorf("it has the mode %v, and %d bytes", info.Mode(), info.Size())
+		}
 	})
 	t.Run("refusals", func(t *testing.T) {
 		for flag, complaint := range map[string]string{

@@ -1,9 +1,6 @@
 package tests
 
 import (
-	"bufio"
-	"context"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -129,27 +126,14 @@ func (v versions) hotReload(t *testing.T) {
 	}
 	all := words("Reloaded", "Left", "Right", "Unlinked", "Shape", "Drawn", "Reparented")
 	build("v1", all...)
-	ctx, cancel := context.WithTimeout(t.Context(), timeout)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, string(troupe(t)), "-XX:+HotReload", "-cp", w.path("my build/classes"), "Reloaded")
-	cmd.Env = cleanEnvironment(t)
-	input, err := cmd.StdinPipe()
-	check(t, err)
-	output, err := cmd.StdoutPipe()
-	check(t, err)
-	cmd.Stderr = cmd.Stdout
-	check(t, cmd.Start())
-	lines := bufio.NewScanner(output)
+	c := troupe(t).converse(t, "-XX:+HotReload", "-cp", w.path("my build/classes"), "Reloaded")
 	await := func(logged, state string) {
 		t.Helper()
-		if logged != "" && (!lines.Scan() || !strings.HasPrefix(lines.Text(), "[hot-reload] "+logged)) {
-			t.Fatalf("the log has %q, want %q", lines.Text(), logged)
+		if logged != "" && (!c.lines.Scan() || !strings.HasPrefix(c.lines.Text(), "[hot-reload] "+logged)) {
+			t.Fatalf("the log has %q, want %q", c.lines.Text(), logged)
 		}
-		_, err := io.WriteString(input, "\n")
-		check(t, err)
-		if !lines.Scan() || lines.Text() != state {
-			t.Fatalf("the program says %q, want %q", lines.Text(), state)
-		}
+		c.say("")
+		c.hear(state)
 	}
 	const refused = "refused, and the old code runs on: "
 	await("", "1 1 1 7")
@@ -170,8 +154,7 @@ func (v versions) hotReload(t *testing.T) {
 	check(t, os.RemoveAll(w.path("my build")))
 	build("v1", all...)
 	await("replaced Drawn, Left, Shape in ", "1 1 1 7")
-	check(t, input.Close())
-	check(t, cmd.Wait())
+	c.end()
 }
 
 // BenchmarkReplaceBody reports the median time to replace one method's body with 5,000 classes loaded.

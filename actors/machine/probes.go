@@ -15,7 +15,7 @@ func (vm *machine) startProbes() (err error) {
 	key, ownsProcess := vm.bridge.ThreadKey(), vm.embedded == nil
 	vm.crashes = crash.Watch(crash.Config{
 		Options: vm.Options, Threads: vm.Threads, Key: key, OwnsProcess: ownsProcess,
-		Version: "Troupe " + jvm.Version, ThreadName: vm.threadName,
+		Version: "Troupe " + jvm.Version, ThreadName: vm.threadName, Withdraw: vm.tools.Withdraw,
 	})
 	vm.profiler, err = profiler.Start(profiler.Config{
 		Options: vm.Options, Space: vm.Space, Heap: vm.Heap, Key: key, OwnsProcess: ownsProcess, Stderr: vm.Stderr,

@@ -71,6 +71,19 @@ func TestSocketsLife(t *testing.T) {
 	}
 }
 
+func TestOnlyAStaleSocketIsRemoved(t *testing.T) {
+	dir := t.TempDir()
+	l, err := Listen(dir, echo)
+	check(t, err)
+	if RemoveStale(dir); !l.Reachable() {
+		t.Error("a socket that answers is removed")
+	}
+	check(t, l.socket.Close()) // as a kill would
+	if RemoveStale(dir); l.Reachable() {
+		t.Error("a dead socket is left")
+	}
+}
+
 func TestRequested(t *testing.T) {
 	dir := t.TempDir()
 	before := Requested(dir)

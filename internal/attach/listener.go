@@ -24,12 +24,8 @@ import (
 // Directory is where tools look, whatever TMPDIR says.
 const Directory = "/tmp"
 
-const (
-	// mostClients are served at once, so that an agent that never returns does not keep jstack out.
-	mostClients = 8
-	// requestTimeout frees the place of a client that says nothing.
-	requestTimeout = 10 * time.Second
-)
+// requestTimeout ends the connection of a client that says nothing.
+const requestTimeout = 10 * time.Second
 
 // ErrTaken says that the process's one socket is open already.
 var ErrTaken = errors.New("another VM in this process is open to tools")
@@ -46,6 +42,21 @@ func Requested(dir string) bool {
 	return false
 }
 
+func socketPath(dir string) string { return filepath.Join(dir, ".java_pid"+strconv.Itoa(os.Getpid())) }
+
+func answers(path string) bool {
+	conn, err := net.DialTimeout("unix", path, time.Second)
+	return err == nil && conn.Close() == nil
+}
+
+// RemoveStale removes the socket that a killed process of this number has left in dir. A tool
+// that finds one sends no signal, and so could never attach. Containers reuse their numbers.
+func RemoveStale(dir string) {
+	if path := socketPath(dir); unix.Lstat(path, new(unix.Stat_t)) == nil && !answers(path) {
+		_ = os.Remove(path) // it may be another user's
+	}
+}
+
 // Listener is the process's socket.
 type Listener struct {
 	path   string
@@ -55,7 +66,7 @@ type Listener struct {
 
 // Listen opens the socket in dir, and calls handle for each request on a goroutine of its own.
 func Listen(dir string, handle func(Request) Reply) (_ *Listener, err error) {
-	l := &Listener{path: filepath.Join(dir, ".java_pid"+strconv.Itoa(os.Getpid()))}
+	l := &Listener{path: socketPath(dir)}
 	// It gets its real name only once it has its permissions, which tools check.
 	draft := fmt.Sprintf("%s.%x", l.path, rand.Uint64())
 	if l.socket, err = net.ListenUnix("unix", &net.UnixAddr{Name: draft}); err != nil {
@@ -80,11 +91,14 @@ func (l *Listener) publish(draft string) (err error) {
 	if err := os.Link(draft, l.path); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	if rival, err := net.DialTimeout("unix", l.path, time.Second); err == nil {
-		return errors.Join(ErrTaken, rival.Close())
+	if answers(l.path) {
+		return ErrTaken
 	}
 	return os.Rename(draft, l.path) // over what a dead process of this number has left
 }
+
+// Path returns the socket's name.
+func (l *Listener) Path() string { return l.path }
 
 // Reachable reports whether the socket still has its name. Cleaners of /tmp remove old ones.
 func (l *Listener) Reachable() bool {
@@ -102,7 +116,7 @@ func (l *Listener) Close() (err error) {
 
 func (l *Listener) accept(handle func(Request) Reply) {
 	const whileOutOfDescriptors = 100 * time.Millisecond
-	for places := make(chan struct{}, mostClients); ; {
+	for {
 		conn, err := l.socket.AcceptUnix()
 		if errors.Is(err, net.ErrClosed) {
 			return
@@ -110,9 +124,7 @@ func (l *Listener) accept(handle func(Request) Reply) {
 			time.Sleep(whileOutOfDescriptors)
 			continue
 		}
-		places <- struct{}{}
 		go func() {
-			defer func() { <-places }()
 			defer conn.Close()
 			if peer, err := peerOf(conn); err == nil && admits(peer) {
 				_ = conn.SetReadDeadline(time.Now().Add(requestTimeout)) // it fails only once closed, as the read then does

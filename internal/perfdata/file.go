@@ -83,6 +83,9 @@ func (f *File) Write(c *Counters) error {
 	return err
 }
 
+// Path returns the file's name.
+func (f *File) Path() string { return filepath.Join(f.path, f.name) }
+
 // Remove closes and deletes the file.
 func (f *File) Remove() error {
 	return errors.Join(unix.Unlinkat(f.directory, f.name, 0), unix.Close(f.fd), unix.Close(f.directory))

@@ -59,7 +59,9 @@ func (d *Tools) updateCounters(change func(*perfdata.Counters)) bool {
 	if c.stop != nil && !c.tried {
 		c.tried = true
 		d.identify(&c.values)
-		c.file, _ = perfdata.Create(attach.Directory)
+		if c.file, _ = perfdata.Create(attach.Directory); c.file != nil {
+			d.removeAtExit(c.file.Path())
+		}
 	}
 	if c.file != nil {
 		change(&c.values)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/troupe-vm/troupe/internal/attach"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -44,12 +45,25 @@ func (s *session) printBytes(class, method string) error {
 	return err
 }
 
+const (
+	// mostRequests are served at once, so that an agent that never returns does not keep jstack out.
+	mostRequests = 8
+	// requestPatience is how long another waits for its turn, holding a descriptor.
+	requestPatience = 30 * time.Second
+)
+
 // answer serves a request from the socket.
 func (d *Tools) answer(request attach.Request) attach.Reply {
-	// A javacore is for when the world cannot be stopped, so it must not wait to become a thread.
+	// A javacore is for when the world cannot be stopped, so it must not wait to become a thread, or behind those that do.
 	if line := strings.TrimSpace(request.Arg(0)); request.Operation == "jcmd" && strings.HasPrefix(line+" ", javacoreCommand+" ") && !strings.Contains(line, "\n") {
 		s := &session{Tools: d}
 		return s.reply(s.execute(line))
+	}
+	select {
+	case d.serving <- struct{}{}:
+		defer func() { <-d.serving }()
+	case <-time.After(requestPatience):
+		return attach.Reply{Text: fmt.Sprintf("%d earlier requests have yet to end. %s shows why.", mostRequests, javacoreCommand), Failed: true}
 	}
 	reply := attach.Reply{Text: "The VM has ended, or has no memory for a thread", Failed: true}
 	d.Errand(func(t *thread.Thread) {

@@ -63,19 +63,19 @@ func illegal(problem string) error {
 	return model.IllegalArgumentException.With("%s", mutf8.FromGo(problem))
 }
 
-// split cuts a line at the spaces that are outside quotes, and drops the quotes.
+// split cuts a line at the spaces that are outside quotes, and drops the quotes. A path need not be UTF-8.
 func split(line string) (words []string, err error) {
 	var word strings.Builder
-	var quote rune
+	var quote byte
 	started := false
-	for _, c := range line + " " {
+	for _, c := range []byte(line + " ") {
 		switch {
 		case c == quote && quote != 0:
 			quote = 0
 		case quote == 0 && (c == '"' || c == '\''):
 			quote, started = c, true
 		case quote != 0 || c != ' ' && c != '\t' && c != '\r':
-			word.WriteRune(c)
+			word.WriteByte(c)
 			started = true
 		case started:
 			words, started = append(words, word.String()), false

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/troupe-vm/troupe/internal/attach"
+	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/nativebridge"
@@ -38,9 +39,11 @@ type Config struct {
 // Tools is the diagnostics of one VM.
 type Tools struct {
 	Config
-	opened   chan struct{}
-	counters counters
-	dumps    dumps
+	opened      chan struct{}
+	ownsProcess bool
+	serving     chan struct{} // has an element for each request that runs as a thread
+	counters    counters
+	dumps       dumps
 
 	// inquiring keeps the VM's parts from being freed under a goroutine that is none of its threads.
 	inquiring sync.RWMutex
@@ -53,7 +56,9 @@ type Tools struct {
 }
 
 // New returns tools that do nothing until Open.
-func New(config Config) *Tools { return &Tools{Config: config, opened: make(chan struct{})} }
+func New(config Config) *Tools {
+	return &Tools{Config: config, opened: make(chan struct{}), serving: make(chan struct{}, mostRequests)}
+}
 
 // Opened is closed by Open.
 func (d *Tools) Opened() <-chan struct{} { return d.opened }
@@ -72,6 +77,9 @@ func (d *Tools) isOpen() bool {
 func (d *Tools) Open(ownsProcess bool) error {
 	if d.isOpen() {
 		return nil
+	}
+	if d.ownsProcess = ownsProcess; ownsProcess {
+		attach.RemoveStale(attach.Directory)
 	}
 	close(d.opened)
 	o := &d.Options.Diagnostics
@@ -112,8 +120,20 @@ func (d *Tools) listen() (err error) {
 	if d.listener != nil {
 		_ = d.listener.Close() // nobody can reach it
 	}
-	d.listener, err = attach.Listen(attach.Directory, d.answer)
+	if d.listener, err = attach.Listen(attach.Directory, d.answer); err == nil {
+		d.removeAtExit(d.listener.Path())
+	}
 	return err
+}
+
+// removeAtExit is for when a library calls C's exit, which runs no Go code. A host's exit handlers are its own.
+func (d *Tools) removeAtExit(path string) {
+	if d.ownsProcess {
+		// The caller holds locks that the VM's end needs, so it must not wait for the dynamic linker's.
+		go func() {
+			gate.Call(gate.Symbol("__cxa_atexit"), uintptr(gate.Symbol("unlink")), uintptr(gate.CString(path)), 0)
+		}()
+	}
 }
 
 // Summoned reports whether a SIGQUIT was a tool's call for the socket, which it then opens. It never waits for the VM.

@@ -89,7 +89,10 @@ func (s *session) printFlags(a arguments) error {
 }
 
 func (s *session) setFlag(a arguments) error {
-	if err := s.Beans.SetFlag(a["flag name"], a["string value"], management.ByManagement); err != nil {
+	flag, _ := s.Beans.Flag(a["flag name"])
+	if value, given := a["string value"]; flag.Writable && !given {
+		s.printf("flag value is missing\n")
+	} else if err := s.Beans.SetFlag(a["flag name"], value, management.ByManagement); err != nil {
 		s.printf("%v\n", err)
 	}
 	return nil

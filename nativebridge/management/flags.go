@@ -89,6 +89,7 @@ func (b *Beans) Flags() []Flag {
 		toggle("UsePerfData", !d.NoPerfData), toggle("PerfDisableSharedMem", d.PerfDataPrivate), toggle("DisableAttachMechanism", d.DisableAttach),
 		toggle("StartAttachListener", d.StartAttachListener), toggle("EnableDynamicAgentLoading", d.DynamicAgents != options.RefuseAgents),
 		toggle("ManagementServer", d.ManagementServer, "-Dcom.sun.management"),
+		toggle("CreateCoredumpOnCrash", !o.Crash.NoCore), {Name: "ErrorFile", Kind: layout.Ref, Value: o.Crash.File},
 
 		writable(toggle("HeapDumpOnOutOfMemoryError", m.HeapDumpOnOutOfMemory)), writable(number("HeapDumpGzipLevel", m.HeapDumpGzipLevel)),
 		writable(Flag{Name: "HeapDumpPath", Kind: layout.Ref, Value: m.HeapDumpPath}),
@@ -154,7 +155,10 @@ func (b *Beans) SetFlag(name, text string, origin Origin) error {
 		m.HeapDumpPath = text
 	case "HeapDumpGzipLevel":
 		level, err := strconv.ParseInt(text, 10, 64)
-		if err != nil || level < 0 || level > options.MaxGzipLevel {
+		if err != nil {
+			return errors.New("flag value must be an integer")
+		}
+		if level < 0 || level > options.MaxGzipLevel {
 			return fmt.Errorf("%s error: value violates its flag's range", name)
 		}
 		m.HeapDumpGzipLevel = level

@@ -40,6 +40,8 @@ type Config struct {
 	// Version names the VM, and ThreadName one of its threads.
 	Version    string
 	ThreadName func(*thread.Thread) string
+	// Withdraw removes the files that would outlive the process. It comes after the report.
+	Withdraw func()
 }
 
 // watch is what the handler knows of a VM. It may be reading one at any time, so they are reused and never freed.
@@ -151,6 +153,7 @@ func (r *Reporter) serve() {
 			return
 		case crashed:
 			r.report()
+			r.config.Withdraw()
 			state.Store(watching)
 			futex.Wake(state, 1)
 		}

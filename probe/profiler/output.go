@@ -13,6 +13,7 @@ import (
 type output struct {
 	path  string
 	tally *tally
+	mode  os.FileMode // that it had, or that the umask gave it
 
 	mu       sync.Mutex
 	regular  bool // it can be replaced whole, and so be written more than once
@@ -30,7 +31,13 @@ func (o *output) open() (err error) {
 			return nil // opening a pipe would wait for its reader
 		}
 	}
-	return os.WriteFile(o.path, o.compressed(), 0o666)
+	if err := os.WriteFile(o.path, o.compressed(), 0o666); err != nil {
+		return err
+	}
+	if info, err = os.Stat(o.path); err == nil {
+		o.mode = info.Mode().Perm()
+	}
+	return err
 }
 
 func (o *output) compressed() []byte {
@@ -53,7 +60,7 @@ func (o *output) save(last bool) error {
 	if o.regular {
 		if draft, err := os.CreateTemp(filepath.Dir(o.path), ".profile"); err == nil {
 			_, err = draft.Write(content)
-			if errors.Join(err, draft.Chmod(0o644), draft.Close()) == nil && os.Rename(draft.Name(), o.path) == nil {
+			if errors.Join(err, draft.Chmod(o.mode), draft.Close()) == nil && os.Rename(draft.Name(), o.path) == nil {
 				return nil
 			}
 			_ = os.Remove(draft.Name())

@@ -41,10 +41,11 @@ public class Operator {
             histogram.lines().filter(line -> line.endsWith("Patient$Sample")).forEach(line -> show(line.strip().split(" +")[1] + " samples"));
         for (String command : List.of("GC.run", "GC.run now", "GC.run_finalization", "GC.finalizer_info", "No.such", "GC.heap_dump", "GC.heap_dump -gz=12 x",
                 "GC.heap_dump /absent/x", "Thread.print -x", "VM.uptime 'open", "help No.such", "VM.set_flag MaxHeapSize 1", "VM.set_flag Absent 1",
-                "VM.set_flag HeapDumpPath \"a b\"", "VM.class_hierarchy Patient$Left", "ManagementAgent.status"))
+                "VM.set_flag HeapDumpPath \"a b\"", "VM.set_flag HeapDumpPath", "VM.set_flag HeapDumpGzipLevel x",
+                "VM.class_hierarchy Patient$Left", "ManagementAgent.status"))
             show(command + ": " + ask("jcmd", command));
         show(ask("setflag", "HeapDumpOnOutOfMemoryError", "1") + ask("setflag", "MaxHeapSize", "1") + ask("absent"));
-        for (String flag : List.of("HeapDumpPath", "HeapDumpOnOutOfMemoryError", "MaxHeapSize", "Absent")) show(ask("printflag", flag));
+        for (String flag : List.of("HeapDumpPath", "HeapDumpOnOutOfMemoryError", "MaxHeapSize", "ErrorFile", "CreateCoredumpOnCrash", "Absent")) show(ask("printflag", flag));
         show(ask("jcmd", "VM.flags").contains("-XX:MaxHeapSize=67108864 ") + " " + ask("jcmd", "VM.command_line").contains("java_command: Patient tangled\n"));
         for (String command : List.of("help", "help -all", "help GC.heap_dump", "VM.version", "VM.uptime -date", "VM.info", "VM.flags -all", "VM.dynlibs", "GC.heap_info",
                 "VM.classloader_stats", "VM.classloaders show-classes", "Compiler.codecache", "Compiler.codelist", "Thread.vthread_scheduler", "Thread.print -e"))

@@ -52,6 +52,10 @@ public class Crash {
                 for (int i = 0; i < 100; i++) length("text");
                 System.out.println(length(null));
             }
+            case "told" -> {
+                System.out.println("ready");
+                fault(System.in.read() - '0');
+            }
             default -> fault(Integer.parseInt(args[0])); // fault
         }
     }

@@ -36,6 +36,7 @@ JNIEXPORT void Java_Crash_fault(JNIEnv *env, jclass class, jint how) {
     case 4: nothing(); break;
     case 5: recurse(); break;
     case 6: pthread_create(&thread, NULL, middle, NULL), pthread_join(thread, NULL); break;
+    case 7: exit(3);
     }
     calls++;
 }
