@@ -12,7 +12,7 @@ DIST ?= dist
 # For example: make bench BENCHFLAGS='-quick peak'
 BENCHFLAGS ?=
 
-.PHONY: build run test test-all test-slow bench lint dist clean
+.PHONY: build run test test-all test-slow bench bench-jitserver lint dist clean
 
 # Puts every command in bin/. The interpreter's loop is a sixth slower if it starts in the middle of a cache line.
 build:
@@ -38,6 +38,11 @@ test-slow:
 # Times Troupe beside HotSpot, and writes the ratios to build/bench. tests/bench/README.md gives the method.
 bench: build
 	$(with_jdk) go run ./tests/bench $(BENCHFLAGS)
+
+# Compares a JIT server's client with a VM that optimizes for itself. For example: make bench-jitserver FIGURES=cpu
+FIGURES ?= peak,cpu,cache,trips
+bench-jitserver: build
+	$(with_jdk) go run ./tests/bench -jitserver $(FIGURES) $(BENCHFLAGS)
 
 lint:
 	go vet $(PACKAGES)

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -29,7 +30,9 @@ const subject = "vm"
 type config struct {
 	vm, flags, references string
 	programs, cache, out  string
+	jitServer             string
 	quick                 bool
+	rounds                int
 	timeout               time.Duration
 	maxRatio              float64
 	selected              []string
@@ -55,6 +58,8 @@ func parse(args []string) (c config, err error) {
 	f.StringVar(&c.flags, "flags", "", "VM `flags` for that launcher, with spaces between them")
 	f.StringVar(&c.references, "vs", "c2", "the `references`, with commas: c2, c1, int, serial")
 	f.BoolVar(&c.quick, "quick", false, "make shorter and fewer runs")
+	f.IntVar(&c.rounds, "rounds", 0, "the processes behind each figure, outside startup (default 3, or 1 with -quick)")
+	f.StringVar(&c.jitServer, "jitserver", "", "give these `figures` of the JIT server instead, with commas: peak, cpu, cache, trips")
 	f.DurationVar(&c.timeout, "timeout", 0, "the limit for one process (default 2m, or the benchmark's own)")
 	f.Float64Var(&c.maxRatio, "max-ratio", 0, "fail if the geometric mean against the first reference is above this")
 	f.StringVar(&c.out, "out", "build/bench", "the `directory` for results.md, results.json and ratios.svg")
@@ -62,6 +67,16 @@ func parse(args []string) (c config, err error) {
 	f.StringVar(&c.cache, "cache", "build/bench-classes", "the `directory` for the compiled suites")
 	for err = f.Parse(args); err == nil && f.NArg() > 0; err = f.Parse(f.Args()[1:]) {
 		c.selected = append(c.selected, f.Arg(0))
+	}
+	if err == nil && c.rounds < 0 {
+		err = errors.New("-rounds needs a positive number")
+	}
+	if c.jitServer != "" && c.selected == nil {
+		for _, figure := range serverFigures {
+			if strings.Contains(c.jitServer, figure.name) {
+				c.selected = append(c.selected, figure.suite)
+			}
+		}
 	}
 	return c, err
 }
@@ -110,9 +125,12 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
-	r := runner{environment(home), built, launchers, fullPlan, c.timeout}
+	r := runner{env: environment(home), built: built, launchers: launchers, plan: fullPlan, timeout: c.timeout}
 	if c.quick {
 		r.plan = quickPlan
+	}
+	if r.plan.rounds = cmp.Or(c.rounds, r.plan.rounds); c.jitServer != "" {
+		return compareServer(ctx, r, chosen, c.jitServer, stdout)
 	}
 	results, start := newReport(home, launchers, c.quick), time.Now()
 	fmt.Fprint(stdout, results.heading())

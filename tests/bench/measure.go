@@ -50,12 +50,20 @@ func timeOf(s sample) float64  { return s.Time }
 func rssOf(s sample) float64   { return s.RSS }
 func stallOf(s sample) float64 { return s.Stall }
 
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
 func medians(samples []sample) figure {
-	median := func(of func(sample) float64) float64 {
-		sorted := slices.SortedFunc(slices.Values(samples), func(a, b sample) int { return cmp.Compare(of(a), of(b)) })
-		return (of(sorted[(len(sorted)-1)/2]) + of(sorted[len(sorted)/2])) / 2
+	middle := func(of func(sample) float64) float64 {
+		values := make([]float64, len(samples))
+		for i, s := range samples {
+			values[i] = of(s)
+		}
+		return median(values)
 	}
-	return figure{sample{median(timeOf), median(rssOf), median(stallOf)}, samples}
+	return figure{sample{middle(timeOf), middle(rssOf), middle(stallOf)}, samples}
 }
 
 type runner struct {
@@ -64,6 +72,8 @@ type runner struct {
 	launchers []launcher
 	plan      plan
 	timeout   time.Duration // 0 for each benchmark's own
+	// inspect, unless it is nil, is given each process's launcher and directory once that has ended.
+	inspect func(launcher, dir string) error
 }
 
 // compare runs the launchers in turn. A reference comes first, and sets the checksum. Every
@@ -77,7 +87,7 @@ func (r *runner) compare(ctx context.Context, b benchmark) (map[string]figure, e
 	for round := range unmeasured + rounds {
 		for _, l := range order {
 			command := slices.Concat(l.command, b.arguments(r.plan, r.built))
-			s, checksum, err := r.execute(ctx, b, command)
+			s, checksum, err := r.execute(ctx, b, l.name, command)
 			if want = cmp.Or(want, checksum); err == nil && checksum != want {
 				err = fmt.Errorf("checksum %s, want %s", checksum, want)
 			}
@@ -100,7 +110,7 @@ func (r *runner) compare(ctx context.Context, b benchmark) (map[string]figure, e
 var resultLine = regexp.MustCompile(`(?m)^result checksum=(\w+) ns=([1-9]\d*) ops=([1-9]\d*)(?: stall=(\d+))?$`)
 
 // execute runs one process in an empty directory.
-func (r *runner) execute(ctx context.Context, b benchmark, command []string) (s sample, checksum string, err error) {
+func (r *runner) execute(ctx context.Context, b benchmark, launcher string, command []string) (s sample, checksum string, err error) {
 	scratch, err := os.MkdirTemp("", "bench")
 	if err != nil {
 		return s, "", err
@@ -111,6 +121,9 @@ func (r *runner) execute(ctx context.Context, b benchmark, command []string) (s 
 		return s, "", err
 	}
 	stdout, err := r.await(ctx, work, cmp.Or(r.timeout, b.timeout), append([]string{usage}, command...))
+	if err == nil && r.inspect != nil {
+		err = r.inspect(launcher, work)
+	}
 	if err != nil {
 		return s, "", err
 	}

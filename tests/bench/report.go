@@ -81,11 +81,19 @@ func (r *report) ratio(name, reference string, of func(sample) float64) float64 
 }
 
 func (r *report) geomean(names []string, reference string, of func(sample) float64) float64 {
-	sum := 0.0
-	for _, name := range names {
-		sum += math.Log(r.ratio(name, reference, of))
+	each := make([]float64, len(names))
+	for i, name := range names {
+		each[i] = r.ratio(name, reference, of)
 	}
-	return math.Exp(sum / float64(len(names)))
+	return geometricMean(each)
+}
+
+func geometricMean(values []float64) float64 {
+	var sum float64
+	for _, v := range values {
+		sum += math.Log(v)
+	}
+	return math.Exp(sum / float64(len(values)))
 }
 
 func (r *report) save(dir string) error {
