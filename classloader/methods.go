@@ -95,8 +95,12 @@ func (r *Registry) makeVirtualTable(c *model.Class, room int) {
 		}
 		if m := c.DeclaredMethod(inherited.Name, inherited.Descriptor); isVirtual(m) && overridesSlot(c, slot) {
 			c.Virtuals[slot] = m
+			wasSole := inherited.Sole.Holds()
 			if inherited.Sole.Break() {
 				r.Space.Outdated.Store(true)
+			}
+			if wasSole {
+				r.Space.Overridden.Add(1)
 			}
 			// A package-private method cannot share a slot that other packages may take over.
 			if m.Is(visibleOutside) || !inherited.Is(visibleOutside) {

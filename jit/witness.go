@@ -52,6 +52,8 @@ func (s *witness) Initialized(class layout.Offset) bool {
 
 func (s *witness) Sole(method layout.Offset) bool { return s.space.MethodAt(method).Sole.Holds() }
 
+func (s *witness) Overrides() int64 { return s.space.Overridden.Load() }
+
 func (s *witness) Identity(class layout.Offset) transcript.Identity {
 	return s.identify(s.space.ClassAt(class))
 }

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -22,7 +23,7 @@ func TestJITServer(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
 		"absent": s.absent, "killed": s.killed, "paused": s.paused, "changed classes": s.changedClasses, "limits": s.limits,
 		"cache": s.cache, "cache folder": s.cacheFolder, "corrupted": s.corrupted, "certificates": s.certificates,
-		"cluster": s.cluster, "crowd": s.crowd, "usage": s.usage,
+		"cluster": s.cluster, "crowd": s.crowd, "usage": s.usage, "same code": s.sameCode,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -45,6 +46,22 @@ func (s served) absent(t *testing.T) {
 	c = s.client(t, nowhere+","+startJITServer(t).address, "2", required)
 	c.ask("rated", "9000")
 	c.await(`Served.rated.* by a server`)
+}
+
+// sameCode goes by size, since addresses differ. A client that waits for each compilation gathers the same profiles either way.
+func (s served) sameCode(t *testing.T) {
+	sizes := func(address, flag string) []string {
+		t.Helper()
+		c := s.client(t, address, "2", flag)
+		c.ask("folded", "4500 0")
+		c.ask("rated", "9000")
+		c.ask("load "+s.path("3"), "13500")
+		c.finish(0)
+		return regexp.MustCompile(`\S+ optimized: \d+ bytes`).FindAllString(c.log(), -1)
+	}
+	if own, remote := sizes(unusedAddress(t), "-Xnoaot"), sizes(startJITServer(t).address, required); len(own) < 3 || !slices.Equal(own, remote) {
+		t.Errorf("the VM makes %q, and a server %q", own, remote)
+	}
 }
 
 func (s served) killed(t *testing.T) {

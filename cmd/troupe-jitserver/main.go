@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/troupe-vm/troupe/jit/remote/server"
@@ -27,6 +28,10 @@ func run(args []string) int {
 		fmt.Fprintf(os.Stderr, "troupe-jitserver: %v\nRun troupe-jitserver --help for the options.\n", err)
 		return statusUsage
 	}
+	// Little is live between compilations, so Go would collect several times in each, while a client waits.
+	// This is never touched, and takes no memory.
+	const ballastSize = 64 << 20
+	defer runtime.KeepAlive(make([]byte, ballastSize))
 	signalled, restore := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	defer restore()
 	s, err := server.Start(config)

@@ -36,6 +36,9 @@ type Space struct {
 	// Outdated says that a new class has broken a Belief, and that code is yet to be invalidated.
 	Outdated atomic.Bool
 
+	// Overridden grows after each method that ceases to be Sole.
+	Overridden atomic.Int64
+
 	// Reshapes counts the redefinitions that have changed which members classes have.
 	// What was resolved before one may be wrong after it. It changes with the world stopped.
 	Reshapes int

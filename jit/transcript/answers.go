@@ -98,9 +98,9 @@ func (c *coder) body(v *frontend.Body) {
 	}
 	p := v.Program
 	list(c, &p.Code, func(c *coder, in *ir.Instr) {
-		numbers(c, &in.Op)
-		numbers(c, &in.Aux)
-		numbers(c, &in.Pool)
+		number(c, &in.Op)
+		number(c, &in.Aux)
+		number(c, &in.Pool)
 		numbers(c, &in.A, &in.B, &in.C)
 	})
 	list(c, &p.BCI, number)
@@ -120,14 +120,16 @@ func (c *coder) body(v *frontend.Body) {
 
 func (c *coder) details(v *frontend.Details) {
 	c.flags(&v.ForceInline, &v.DontInline, &v.LambdaForm, &v.CallerSensitive, &v.Forwards)
-	pools := slices.Sorted(maps.Keys(v.Descriptors))
+	pools := slices.AppendSeq(make([]uint16, 0, len(v.Descriptors)), maps.Keys(v.Descriptors))
+	slices.Sort(pools)
 	if list(c, &pools, number); c.reading {
 		v.Descriptors = make(map[uint16]string, len(pools))
 	}
 	for _, pool := range pools {
 		descriptor := v.Descriptors[pool]
-		c.texts(&descriptor)
-		v.Descriptors[pool] = descriptor
+		if c.texts(&descriptor); c.reading {
+			v.Descriptors[pool] = descriptor
+		}
 	}
 }
 

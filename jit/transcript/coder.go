@@ -49,14 +49,18 @@ type integer interface {
 
 func numbers[T integer](c *coder, values ...*T) {
 	for _, v := range values {
-		if !c.reading {
-			c.data = binary.AppendVarint(c.data, int64(*v))
-			continue
-		}
-		n, size := binary.Varint(c.data)
-		require(size > 0 && int64(T(n)) == n)
-		*v, c.data = T(n), c.data[size:]
+		number(c, v)
 	}
+}
+
+func number[T integer](c *coder, v *T) {
+	if !c.reading {
+		c.data = binary.AppendVarint(c.data, int64(*v))
+		return
+	}
+	n, size := binary.Varint(c.data)
+	require(size > 0 && int64(T(n)) == n)
+	*v, c.data = T(n), c.data[size:]
 }
 
 func (c *coder) flags(values ...*bool) {
@@ -114,8 +118,6 @@ func list[T any](c *coder, items *[]T, each func(*coder, *T)) {
 		each(c, &(*items)[i])
 	}
 }
-
-func number[T integer](c *coder, v *T) { numbers(c, v) }
 
 func symbol[T ~uint32 | ~int32](c *coder, kind symbolKind, v *T) {
 	if !c.reading {

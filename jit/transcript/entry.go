@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 
 	"github.com/troupe-vm/troupe/jit/frontend"
 )
@@ -22,17 +23,25 @@ func (c *coder) step(s *step) {
 	numbers(c, &s.Subject, &s.Other)
 	numbers(c, &s.Number)
 	c.texts(&s.Text)
-	list(c, &s.symbols, number)
+	if n := c.count(len(s.symbols)); c.reading { // into the last step's room
+		require(n <= mostItems)
+		s.symbols = slices.Grow(s.symbols[:0], n)[:n]
+	}
+	for i := range s.symbols {
+		number(c, &s.symbols[i])
+	}
 	c.bytes(&s.digest)
 }
 
-func digestOf(data []byte) []byte {
-	const digestSize = 16
+const digestSize = 16
+
+// appendDigest lets short data stand for itself.
+func appendDigest(to, data []byte) []byte {
 	if len(data) < digestSize {
-		return data
+		return append(to, data...)
 	}
 	sum := sha256.Sum256(data)
-	return sum[:digestSize]
+	return append(to, sum[:digestSize]...)
 }
 
 // Entry returns code with all that it depends on. It fails if something is Missing after all.
@@ -41,7 +50,7 @@ func (a *Attempt) Entry(code *frontend.Code) (entry []byte, err error) {
 	var steps []step
 	introduced := map[Symbol]bool{}
 	add := func(q Question, symbols []Symbol, data []byte) {
-		steps = append(steps, step{q, symbols, digestOf(data)})
+		steps = append(steps, step{q, symbols, appendDigest(nil, data)})
 		for _, s := range symbols {
 			introduced[s] = true
 		}
@@ -84,7 +93,12 @@ func (m Mismatch) Lasting() bool { return topics[m.Topic].lasting }
 // binding pairs an entry's symbols with a VM's, one to one: code may rely on two things being different.
 type binding struct{ to, from map[Symbol]Symbol }
 
-func newBinding() binding { return binding{map[Symbol]Symbol{}, map[Symbol]Symbol{}} }
+// newBinding makes room for about as many symbols as an entry has.
+func newBinding(entry []byte) binding {
+	const bytesPerSymbol, mostRoom = 256, 4096
+	room := min(len(entry)/bytesPerSymbol, mostRoom)
+	return binding{make(map[Symbol]Symbol, room), make(map[Symbol]Symbol, room)}
+}
 
 func (b binding) pair(theirs, ours Symbol) bool {
 	switch {
@@ -92,8 +106,9 @@ func (b binding) pair(theirs, ours Symbol) bool {
 		return true
 	case theirs.value() == 0 || ours.value() == 0:
 		return theirs == ours
-	case b.to[theirs] != 0 || b.from[ours] != 0:
-		return b.to[theirs] == ours
+	}
+	if paired := b.to[theirs]; paired != 0 || b.from[ours] != 0 {
+		return paired == ours
 	}
 	b.to[theirs], b.from[ours] = ours, theirs
 	return theirs.kind() == ours.kind()
@@ -103,26 +118,30 @@ func (b binding) translate(s Symbol) Symbol {
 	if s.value() == 0 {
 		return s
 	}
-	require(b.to[s] != 0)
-	return b.to[s]
+	ours := b.to[s]
+	require(ours != 0)
+	return ours
 }
 
 // Replay asks a VM an entry's questions. If it gives the same answers, Replay returns
 // the code in that VM's terms, with its assumptions still to be checked.
-func Replay(entry []byte, s Source) (*frontend.Code, error) { return newBinding().replay(entry, s) }
+func Replay(entry []byte, s Source) (*frontend.Code, error) {
+	return newBinding(entry).replay(entry, s)
+}
 
 func (b binding) replay(entry []byte, s Source) (code *frontend.Code, err error) {
 	defer recoverMalformed(&err)
 	in := coder{reading: true, data: entry}
 	var want step
 	var got coder
+	var digest [digestSize]byte
 	for range in.count(0) {
 		in.step(&want)
 		want.Subject, want.Other = b.translate(want.Subject), b.translate(want.Other)
 		require(want.wellFormed())
 		got.symbols, got.data = got.symbols[:0], got.data[:0]
 		got.answer(s, want.Question)
-		same := len(got.symbols) == len(want.symbols) && bytes.Equal(digestOf(got.data), want.digest)
+		same := len(got.symbols) == len(want.symbols) && bytes.Equal(appendDigest(digest[:0], got.data), want.digest)
 		for i := 0; same && i < len(want.symbols); i++ {
 			same = b.pair(want.symbols[i], got.symbols[i])
 		}

@@ -14,13 +14,15 @@ type Informant struct {
 	bodies  map[uint32]*plan
 	targets map[Question]layout.Offset // the methods that have been selected
 	watch   watchList
-	forgot  bool // and the compiler is yet to hear of it
+	coded   coder // a buffer for the answer that is being written
+	forgot  bool  // and the compiler is yet to hear of it
 }
 
 // watchList holds what has been told as not initialized, or as not overridden.
 type watchList struct {
 	listed           map[layout.Offset]bool
 	classes, methods []layout.Offset
+	overrides        int64 // Source.Overrides, before methods was last looked through
 }
 
 func (w *watchList) add(list *[]layout.Offset, record layout.Offset) {
@@ -78,7 +80,11 @@ func (i *Informant) Brief(s Source) (*Briefing, Changes) {
 		return removed
 	}
 	c.Initialized = sift(&i.watch.classes, s.Initialized)
-	c.Overridden = sift(&i.watch.methods, func(method layout.Offset) bool { return !s.Sole(method) })
+	// There are thousands of these, and each is a cache miss.
+	if overrides := s.Overrides(); overrides != i.watch.overrides {
+		i.watch.overrides = overrides
+		c.Overridden = sift(&i.watch.methods, func(method layout.Offset) bool { return !s.Sole(method) })
+	}
 	i.forgot = false
 	b := &Briefing{Informant: i, source: s, passing: map[Question]bool{}, scouting: newScouting()}
 	b.tell(Question{Topic: aboutJob})
@@ -100,14 +106,23 @@ func (b *Briefing) tellAs(q Question, lasting bool) *Fact {
 	if b.told[q] || b.passing[q] {
 		return nil
 	}
-	c := coder{progress: &b.watch}
-	c.answer(b.source, q)
-	return b.add(q, &c, lasting)
+	b.blank().answer(b.source, q)
+	return b.add(q, lasting)
 }
 
-func (b *Briefing) add(q Question, c *coder, lasting bool) *Fact {
+// blank returns the coder for the next answer.
+func (i *Informant) blank() *coder {
+	c := &i.coded
+	*c = coder{symbols: c.symbols[:0], data: c.data[:0], hints: c.hints[:0], progress: &i.watch}
+	return c
+}
+
+// add makes a fact of what has been written since blank.
+func (b *Briefing) add(q Question, lasting bool) *Fact {
+	c := &b.coded
+	both, n := slices.Concat(c.data, c.hints), len(c.data)
 	// Of the refusals, only these are worth keeping. They are mostly about interfaces.
-	f := Fact{q, c.symbols, c.data, c.hints, lasting && (len(c.data) > 0 || q.Topic == aboutDeclared)}
+	f := Fact{q, slices.Clone(c.symbols), both[:n:n], both[n:], lasting && (n > 0 || q.Topic == aboutDeclared)}
 	if b.facts = append(b.facts, f); f.Lasting {
 		b.told[q] = true
 	} else {

@@ -174,6 +174,8 @@ type Source interface {
 	// Initialized and Sole say what Class.Initialized and Method.Sole are by now.
 	Initialized(class layout.Offset) bool
 	Sole(method layout.Offset) bool
+	// Overrides grows whenever Sole has become false for some method.
+	Overrides() int64
 	// Wiring returns where an object that is part of a method handle holds the rest.
 	Wiring(object frontend.Object) []Place
 }

@@ -85,7 +85,7 @@ func Recall(data []byte, s Source) (code *frontend.Code, profiles map[uint32][]l
 	defer recoverMalformed(&err)
 	var r record
 	(&coder{reading: true, data: data}).record(&r)
-	b := newBinding()
+	b := newBinding(r.entry)
 	if code, err = b.replay(r.entry, s); err != nil {
 		return nil, nil, err
 	}

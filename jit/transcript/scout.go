@@ -109,12 +109,13 @@ func (b *Briefing) scout(p *plan, frequency float64) {
 	case v == nil:
 		v = &visit{profile: b.source.Profile(p.body.ID)}
 		b.scouted[p], b.instructions = v, b.instructions-len(p.body.Program.Code)
-		c := coder{progress: &b.watch}
-		write(&c, (*coder).profile, v.profile, true)
-		b.add(about(aboutProfile, p.body.ID), &c, false)
+		write(b.blank(), (*coder).profile, v.profile, true)
+		b.add(about(aboutProfile, p.body.ID), false)
 		for i := range v.profile.Counters {
 			for _, class := range v.profile.Counters[i].Classes {
-				b.name(symbolOf(classSymbol, class))
+				if class != 0 {
+					b.name(symbolOf(classSymbol, class))
+				}
 			}
 		}
 		b.tellSites(p)
