@@ -3,6 +3,7 @@ package interp
 import (
 	"slices"
 
+	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/framemap"
@@ -189,7 +190,7 @@ func clearSlots(f thread.Frame) {
 
 // revival is what is needed to allocate removed objects, once the frames can be walked again.
 type revival struct {
-	fields [][]interface{ Value() model.Value }
+	fields [][]classloader.Argument
 	slots  []revivedSlot
 }
 
@@ -199,7 +200,7 @@ type revivedSlot struct {
 }
 
 func (a *activation) planRevival(f thread.Frame) (r revival) {
-	r.fields = make([][]interface{ Value() model.Value }, len(f.Point.Objects))
+	r.fields = make([][]classloader.Argument, len(f.Point.Objects))
 	for i, object := range f.Point.Objects {
 		for _, field := range object.Fields {
 			if v := a.read(f.FP, field.Source); field.Kind == layout.Ref {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -18,7 +19,7 @@ import (
 // migration is how objects change. A class's static fields are in its mirror.
 type migration struct {
 	instances, mirrors map[*model.Class]*extension
-	constants          map[*model.Field]interface{ Value() model.Value }
+	constants          map[*model.Field]classloader.Argument
 	// resized says that the instances of some class have another size, or more references.
 	resized bool
 	handles []fieldHandle
@@ -35,7 +36,7 @@ func (e *extension) size() int32 { return mem.AlignUp(e.end, layout.ObjectAlign)
 
 // makeConstants finds what new static fields start with, if not zero. No initializer runs again.
 func (u *update) makeConstants() error {
-	u.constants = map[*model.Field]interface{ Value() model.Value }{}
+	u.constants = map[*model.Field]classloader.Argument{}
 	for _, p := range u.plans {
 		for _, f := range p.gainedFields {
 			switch index := p.file.ConstantValue(&p.file.Fields[slices.Index(p.fields, f)]); {

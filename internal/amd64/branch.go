@@ -68,9 +68,6 @@ func (a *Assembler) near(op opcode, target Operand) {
 // Ret returns.
 func (a *Assembler) Ret() { a.Bytes(0xc3) }
 
-// Leave copies RBP to RSP and pops RBP.
-func (a *Assembler) Leave() { a.Bytes(0xc9) }
-
 // Ud2 raises SIGILL.
 func (a *Assembler) Ud2() { a.Bytes(0x0f, 0x0b) }
 

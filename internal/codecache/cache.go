@@ -7,9 +7,8 @@ import (
 	"fmt"
 	"sync"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/troupe-vm/troupe/internal/mem"
+	"golang.org/x/sys/unix"
 )
 
 // Alignment divides the address of every block.
@@ -123,9 +122,6 @@ func (c *Cache) Free(addr mem.Addr, size int) {
 
 // blockSize gives even empty code an address of its own.
 func blockSize(size int) int { return mem.AlignUp(max(size, 1), Alignment) }
-
-// Region is the executable range.
-func (c *Cache) Region() mem.Region { return c.region }
 
 // Used is the number of bytes in blocks that have not been freed.
 func (c *Cache) Used() int {

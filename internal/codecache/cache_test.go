@@ -60,7 +60,7 @@ func TestFreedBlocksMergeAndAreReused(t *testing.T) {
 			for range 200 {
 				code := bytes.Repeat([]byte{id}, rand.N(500))
 				addr, err := c.Install(code)
-				if err != nil || addr%Alignment != 0 || !c.Region().Contains(addr) {
+				if err != nil || addr%Alignment != 0 || !c.region.Contains(addr) {
 					t.Errorf("Install: %#x, %v", addr, err)
 					return
 				}

@@ -73,9 +73,6 @@ type Invocation struct {
 	long       *[MaxArguments]uintptr
 }
 
-// Reset forgets the arguments.
-func (v *Invocation) Reset() { v.intCount, v.floatCount, v.stackCount = 0, 0, 0 }
-
 // Int adds an integer or an address, which the caller has extended to 64 bits.
 func (v *Invocation) Int(value uint64) {
 	if v.intCount == intRegisters {

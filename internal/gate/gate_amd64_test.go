@@ -78,10 +78,9 @@ func TestMixedArgumentsInBothDirections(t *testing.T) {
 		}
 	})
 	inC, asVaList := driver(t, "weigh"), driver(t, "as_va_list")
-	var v Invocation
 	for pairs := range MaxArguments / 2 {
 		for _, fn := range []mem.Addr{inC, table.Entry(0), asVaList} {
-			v.Reset()
+			var v Invocation
 			if fn == asVaList {
 				v.Int(uint64(table.Entry(1)))
 			}
@@ -234,9 +233,8 @@ func BenchmarkCrossing(b *testing.B) {
 		}
 	})
 	b.Run("Invocation", func(b *testing.B) {
-		var v Invocation
 		for b.Loop() {
-			v.Reset()
+			var v Invocation
 			addPairs(&v, 1)
 			v.Call(empty)
 		}

@@ -6,8 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/troupe-vm/troupe/internal/futex"
 	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -66,9 +65,7 @@ func (b *Bridge) export(name string, args arguments) model.Value {
 	case "JVM_NativePath":
 		return model.Value(args.Arg(0))
 	case "JVM_NanoTime":
-		var now unix.Timespec
-		_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // every kernel has this clock
-		return model.Long(now.Nano())
+		return model.Long(futex.Now())
 	case "JVM_CurrentTimeMillis":
 		return model.Long(time.Now().UnixMilli())
 	case "JVM_ActiveProcessorCount":

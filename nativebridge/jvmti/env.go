@@ -14,7 +14,6 @@ import (
 // env is one jvmtiEnv.
 type env struct {
 	address   mem.Addr // C's pointer, which leads to that of the function table
-	version   int32
 	disposed  atomic.Bool
 	possessed atomic.Uint64 // capabilities
 	enabled   atomic.Uint64 // the events that it wants of every thread
@@ -53,7 +52,7 @@ func (a *Agents) NewEnv(t *thread.Thread, version int32) mem.Addr {
 	if now := a.now(); !isSupported(version) || now != onLoad && now != live {
 		return 0
 	}
-	e := &env{address: allocate(mem.SizeOf[mem.Addr]()), version: version}
+	e := &env{address: allocate(mem.SizeOf[mem.Addr]())}
 	var err error
 	t.Exclusively(func() {
 		if a.entries == nil {
