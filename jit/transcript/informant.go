@@ -14,8 +14,26 @@ type Informant struct {
 	bodies  map[uint32]*plan
 	targets map[Question]layout.Offset // the methods that have been selected
 	watch   watchList
-	coded   coder // a buffer for the answer that is being written
-	forgot  bool  // and the compiler is yet to hear of it
+	spare   *room
+	forgot  bool // and the compiler is yet to hear of it
+}
+
+// room is what each Briefing takes over from the last, so as not to grow it anew.
+type room struct {
+	coded   coder // the answer that is being written
+	facts   []Fact
+	passing map[Question]bool
+}
+
+// reuse lets go of what a large compilation has left, which would be slow to clear.
+func (r *room) reuse() *room {
+	const mostPassing = 800
+	if r == nil || len(r.passing) > mostPassing {
+		return &room{passing: map[Question]bool{}}
+	}
+	clear(r.passing)
+	r.facts = r.facts[:0]
+	return r
 }
 
 // watchList holds what has been told as not initialized, or as not overridden.
@@ -59,9 +77,8 @@ func (i *Informant) HasNamed(class layout.Offset) bool { return i.named[symbolOf
 // Briefing tells of one compilation.
 type Briefing struct {
 	*Informant
+	*room
 	source  Source
-	facts   []Fact
-	passing map[Question]bool
 	objects uint32 // the highest ID that has been told
 	scouting
 }
@@ -85,16 +102,16 @@ func (i *Informant) Brief(s Source) (*Briefing, Changes) {
 		i.watch.overrides = overrides
 		c.Overridden = sift(&i.watch.methods, func(method layout.Offset) bool { return !s.Sole(method) })
 	}
-	i.forgot = false
-	b := &Briefing{Informant: i, source: s, passing: map[Question]bool{}, scouting: newScouting()}
+	i.forgot, i.spare = false, i.spare.reuse()
+	b := &Briefing{Informant: i, room: i.spare, source: s, scouting: newScouting()}
 	b.tell(Question{Topic: aboutJob})
 	b.planFor(s.Job().Body)
 	return b, c
 }
 
-// Facts returns those that are yet to be sent.
+// Facts returns those that are yet to be sent. The slice is valid until more is told.
 func (b *Briefing) Facts() (facts []Fact) {
-	facts, b.facts = b.facts, nil
+	facts, b.facts = b.facts, b.facts[:0]
 	b.refill()
 	return facts
 }
@@ -111,9 +128,9 @@ func (b *Briefing) tellAs(q Question, lasting bool) *Fact {
 }
 
 // blank returns the coder for the next answer.
-func (i *Informant) blank() *coder {
-	c := &i.coded
-	*c = coder{symbols: c.symbols[:0], data: c.data[:0], hints: c.hints[:0], progress: &i.watch}
+func (b *Briefing) blank() *coder {
+	c := &b.coded
+	*c = coder{symbols: c.symbols[:0], data: c.data[:0], hints: c.hints[:0], progress: &b.watch}
 	return c
 }
 
@@ -122,8 +139,9 @@ func (b *Briefing) add(q Question, lasting bool) *Fact {
 	c := &b.coded
 	both, n := slices.Concat(c.data, c.hints), len(c.data)
 	// Of the refusals, only these are worth keeping. They are mostly about interfaces.
-	f := Fact{q, slices.Clone(c.symbols), both[:n:n], both[n:], lasting && (n > 0 || q.Topic == aboutDeclared)}
-	if b.facts = append(b.facts, f); f.Lasting {
+	b.facts = append(b.facts, Fact{q, slices.Clone(c.symbols), both[:n:n], both[n:], lasting && (n > 0 || q.Topic == aboutDeclared)})
+	f := &b.facts[len(b.facts)-1]
+	if f.Lasting {
 		b.told[q] = true
 	} else {
 		b.passing[q] = true
@@ -131,7 +149,7 @@ func (b *Briefing) add(q Question, lasting bool) *Fact {
 	for _, s := range f.Symbols {
 		b.name(s)
 	}
-	return &f
+	return f
 }
 
 // name notes a symbol that the compiler may ask about. It nearly always does about a class.

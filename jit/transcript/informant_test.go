@@ -56,7 +56,10 @@ func TestFactsOutliveTheBufferThatTheyAreWrittenIn(t *testing.T) {
 	i.Forget()
 	s := new(oneMethod)
 	b, _ := i.Brief(s)
-	facts := b.Facts()
+	facts := slices.Clone(b.Facts())
+	if b, _ = i.Brief(s); len(b.Facts()) != 1 {
+		t.Error("a second briefing tells more than its job, or less")
+	}
 	if len(facts) < 2 {
 		t.Fatalf("%d facts are told", len(facts))
 	}
