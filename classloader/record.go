@@ -124,6 +124,7 @@ func (r *Registry) describeInstances(c *model.Class) {
 	record.Size = mem.AlignUp(c.FieldsEnd, layout.ObjectAlign)
 	if c.Super != nil {
 		record.Shape = c.Super.Record.Shape
+		record.Flags |= c.Super.Record.Flags & layout.ClassHasHotField
 	}
 	switch c.Name {
 	case "java/lang/Class":

@@ -148,7 +148,12 @@ func (c *copier) copySmallObjects() {
 		case layout.ShapeInstance:
 			offsets := base + mem.Addr(record.RefOffsets)
 			for i := mem.Addr(record.RefCount); i > 0; i-- {
-				if field := to + mem.Addr(*(offsets + i*4 - 4).U32()); c.isCondemned(*field.U32()) {
+				switch field := to + mem.Addr(*(offsets + i*4 - 4).U32()); {
+				case !c.isCondemned(*field.U32()):
+				case i == 1 && record.Flags&layout.ClassHasHotField != 0: // it goes next, however far away it is
+					c.tasks[n%stackSize] = task(field)
+					n++
+				default:
 					n = c.follow(n, task(field), ref, *field.U32())
 				}
 			}

@@ -31,6 +31,7 @@ func (h *Heap) scavenge() {
 	h.old.setTop(scanned)
 	h.old.end = h.old.reserved.End()
 
+	h.favorHotFields()
 	for len(h.copiers) < h.workers {
 		h.copiers = append(h.copiers, newCopier(h))
 	}

@@ -95,6 +95,11 @@ func (c *Compiler) installOptimized(o *oracle, task Task, code *frontend.Code) (
 	}
 	compiled := &model.Compiled{Body: task.body, Code: region, Frames: code.Frames, Roots: kept}
 	c.register(compiled, code.Assumptions)
+	if c.options.HotFields {
+		for _, f := range code.HotFields {
+			c.vm.space.VoteHot(c.vm.space.ClassAt(f.Holder), f.Offset, f.Weight)
+		}
+	}
 	if c.name(region, "optimized", task); task.entry == 0 {
 		task.body.Optimized.Store(compiled)
 		c.route(task.body)

@@ -59,7 +59,8 @@ type Class struct {
 const (
 	ClassIsInterface = 1 << iota
 	ClassIsCloneable
-	ClassIsMortal // an instance keeps the mirror alive, and so the class
+	ClassIsMortal    // an instance keeps the mirror alive, and so the class
+	ClassHasHotField // the first of RefOffsets is one
 )
 
 // Secondary is an interface of a class, a superclass too deep for its display, or the

@@ -62,6 +62,7 @@ type Class struct {
 	NestHost   atomic.Pointer[Class] // nil until it is asked for
 	// FinalsKept holds until native code writes one of the static finals.
 	FinalsKept Belief
+	Hot        HotField
 
 	Pool    *Pool    // made at link time
 	History *History // nil until the class is redefined

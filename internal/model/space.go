@@ -39,6 +39,9 @@ type Space struct {
 	// Overridden grows after each method that ceases to be Sole.
 	Overridden atomic.Int64
 
+	// HotFieldsChanged says that some class has a new Hot field since the collector last looked.
+	HotFieldsChanged atomic.Bool
+
 	// Reshapes counts the redefinitions that have changed which members classes have.
 	// What was resolved before one may be wrong after it. It changes with the world stopped.
 	Reshapes int

@@ -9,14 +9,15 @@ import (
 
 // JIT says what is compiled, and when.
 type JIT struct {
-	Disabled bool
-	Count    int  // calls before a method is compiled; -1 leaves it to the compiler
-	Verbose  bool // list each method that is compiled, and each wrong guess
-	Inlining bool // list what the optimizer inlines, and why not
-	Check    bool // verify the optimizer's graph after each pass
-	Deopt    int  // optimized code leaves for no reason at about one instruction in so many; 0 for none
-	PerfMap  bool // name compiled code for Linux perf
-	Level    Level
+	Disabled  bool
+	Count     int  // calls before a method is compiled; -1 leaves it to the compiler
+	Verbose   bool // list each method that is compiled, and each wrong guess
+	Inlining  bool // list what the optimizer inlines, and why not
+	Check     bool // verify the optimizer's graph after each pass
+	Deopt     int  // optimized code leaves for no reason at about one instruction in so many; 0 for none
+	HotFields bool // tell the collector which references optimized code follows
+	PerfMap   bool // name compiled code for Linux perf
+	Level     Level
 
 	Limit   Patterns // if there are any, compile only these
 	Exclude Patterns // never compile these

@@ -14,6 +14,14 @@ type Code struct {
 	Loops       []Point // where an interpreted frame can enter, in index order
 	// Frames stands in for those two in optimized code. Its InRoot sources hold ObjectIDs.
 	Frames *framemap.Map
+	// HotFields is advice for the collector.
+	HotFields []HotField
+}
+
+// HotField is a reference field that the code reads, weighted by how often.
+type HotField struct {
+	Holder         layout.Offset
+	Offset, Weight int32
 }
 
 // Point pairs a place in the code with an instruction of the body.

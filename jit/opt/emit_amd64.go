@@ -76,7 +76,7 @@ func (g *graph) emit() *frontend.Code {
 			frames := e.frames
 			frames.Points = slices.Clone(frames.Points)
 			frames.Origins = framemap.Origins{Bodies: slices.Clone(e.origins.Bodies), Spans: slices.Clone(e.origins.Spans)}
-			e.code.Frames, e.code.Assumptions = &frames, g.assumptions
+			e.code.Frames, e.code.Assumptions, e.code.HotFields = &frames, g.assumptions, g.hotFields
 			return &e.code
 		}
 		frameSize = e.deepest + arguments

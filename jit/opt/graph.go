@@ -245,6 +245,7 @@ type graph struct {
 	constants   map[constantKey]*value
 	classes     map[layout.Offset]*frontend.ClassDetails
 	assumptions []frontend.Assumption
+	hotFields   []frontend.HotField
 	room        int32 // the stack that the deepest rebuilt frames take
 }
 

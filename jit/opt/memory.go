@@ -173,6 +173,9 @@ func (b *builder) field(in *ir.Instr, f *frontend.Field) {
 	default:
 		v = b.load(a, trust.Final)
 	}
+	if v.op == opLoad && a.kind == layout.Ref && in.Op != ir.GetStatic && b.block != nil {
+		b.noteRead(f.Holder.Offset, f.Offset)
+	}
 	b.declare(v, f.Holder.Offset, f.Descriptor)
 	b.set(in.A, v)
 }

@@ -28,6 +28,10 @@ func (c *coder) code(v *frontend.Code) {
 			symbol(c, relocated[r.Kind], &r.Symbol)
 		}
 	})
+	list(c, &v.HotFields, func(c *coder, f *frontend.HotField) {
+		symbol(c, classSymbol, &f.Holder)
+		numbers(c, &f.Offset, &f.Weight)
+	})
 	if list(c, &v.Assumptions, (*coder).assumption); c.reading {
 		v.Frames = new(framemap.Map)
 	}

@@ -1,0 +1,36 @@
+package model
+
+// HotField is the reference field of a class that optimized code reads most, as far as a
+// running majority vote can tell. It is written with VM access and the compiler's lock, and
+// read with the world stopped.
+type HotField struct {
+	Offset int32 // 0 if there is none
+	Lead   int32 // the weight by which it is ahead
+}
+
+// mostLead lets a program's next phase overtake its last.
+const mostLead = 1 << 12
+
+// VoteHot adds the weight of some reads to the claim of one of c's own fields.
+func (s *Space) VoteHot(c *Class, offset, weight int32) {
+	switch hot := &c.Hot; {
+	case hot.Offset == offset:
+		hot.Lead = min(hot.Lead+weight, mostLead)
+	case hot.Lead >= weight:
+		hot.Lead -= weight
+	default:
+		*hot = HotField{offset, min(weight-hot.Lead, mostLead)}
+		s.HotFieldsChanged.Store(true)
+	}
+}
+
+// Hottest returns the offset of the leading hot field of c and its superclasses, or 0.
+func (c *Class) Hottest() int32 {
+	var best HotField
+	for ; c != nil; c = c.Super {
+		if c.Hot.Lead > best.Lead {
+			best = c.Hot
+		}
+	}
+	return best.Offset
+}
