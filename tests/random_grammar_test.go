@@ -172,10 +172,10 @@ func (w *javaWriter) expand(symbol string, depth int, id string) string {
 	case "body", "lanes":
 		w.counters = append(w.counters, "k"+id)
 		defer func() { w.counters = w.counters[:len(w.counters)-1] }()
-		r.leaves = map[string]string{"body": "$block", "lanes": "$vectorStep"}[symbol]
+		r.leaves = map[string]string{"body": "turnOfk" + id + ": { $block }", "lanes": "$vectorStep"}[symbol]
 	case "jump":
 		if r.leaves = "return h;\nthrow new Oops($i);"; len(w.counters) > 0 {
-			r.leaves += "\nbreak;\ncontinue;\ncontinue;"
+			r.leaves += "\nbreak;\ncontinue;\nbreak turnOf" + strings.Join(w.counters, ";\nbreak turnOf") + ";"
 		}
 	case "call":
 		if r.leaves = "hash($object)"; w.helpers > 0 && len(w.counters) < 2 {

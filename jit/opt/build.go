@@ -63,7 +63,8 @@ func (b *builder) newScope(f *flow, frequency float64) *scope {
 func (g *graph) build(log func(string, ...any)) {
 	b := &builder{graph: g, callees: map[layout.Offset]*callee{}, numbered: numbering{}, facts: map[*value][]fact{}, decided: map[valueKey][]outcome{}, log: log}
 	f := newFlow(g.root, g.oracle.Details(g.root.ID), g.oracle.Profile(g.root.ID), g.entry)
-	if f.tangled {
+	stages := f.stages()
+	if stages == nil {
 		giveUp("a loop has two entries")
 	}
 	if f.Program.ListsLocks() {
@@ -87,18 +88,28 @@ func (g *graph) build(log func(string, ...any)) {
 			n += layout.KindOf(parameter).Slots()
 		}
 	}
-	b.walk(g.entry)
+	root := b.scope
+	root.waiting[g.entry] = []path{b.path}
+	for _, root.flow = range stages {
+		b.scope, root.headers = root, map[int32]header{}
+		b.walkWaiting()
+	}
 	g.building = origin{}
 }
 
 // walk builds the current scope, from the current path at entry.
 func (b *builder) walk(entry int32) {
+	b.scope.waiting[entry] = []path{b.path}
+	b.walkWaiting()
+}
+
+// walkWaiting builds each region of the current scope that a path has come to.
+func (b *builder) walkWaiting() {
 	s := b.scope
 	b.room = max(b.room, s.frame+s.Program.FrameSize)
-	s.waiting[entry] = []path{b.path}
 	for _, start := range s.order {
 		paths := s.waiting[start]
-		if len(paths) == 0 {
+		if delete(s.waiting, start); len(paths) == 0 {
 			continue
 		}
 		b.checkTime()
@@ -155,7 +166,7 @@ func (b *builder) jump(target int32) {
 			phi.args = append(phi.args, b.slots[h.slots[i]])
 		}
 		b.endWith(b.newValue(opGoto, layout.Void, 0)).linkTo(h.block)
-	case s.assigned[target] == nil && b.worthCopying(target):
+	case s.assigned[target] == nil && !slices.Contains(s.stops, target) && b.worthCopying(target):
 		b.moveTo(target)
 		b.run()
 		b.scope = s

@@ -50,18 +50,52 @@ type flow struct {
 	assigned map[int32]bitset // for the start of each loop, the slots that the loop writes
 	tangled  bool             // a loop has two entries
 	handles  bool             // the regions include handlers
+
+	entry int32
+	stops []int32 // starts of loops that the regions lead to, but leave out
+	// For the start of each loop, the regions that it has.
+	members map[int32]map[int32]bool
 }
 
 func newFlow(body frontend.Body, details frontend.Details, profile frontend.Profile, entry int32) *flow {
 	p := body.Program
 	f := &flow{Body: body, Details: details, profile: profile, slots: int(p.ArgSlots+p.FrameSize/layout.SlotSize) + 2}
 	f.findLive()
-	f.handles = profile.Catches != nil
-	if f.findRegions(entry); f.tangled && f.handles {
-		f.handles, f.tangled, f.order = false, false, nil
-		f.findRegions(entry)
+	return f.from(entry, nil)
+}
+
+// from returns the same body's flow from another entry.
+func (f flow) from(entry int32, stops []int32) *flow {
+	f.entry, f.stops, f.handles = entry, stops, f.profile.Catches != nil
+	if f.findRegions(); f.tangled && f.handles {
+		f.handles = false
+		f.findRegions()
 	}
-	return f
+	return &f
+}
+
+// stages returns flows with no tangle that together do what f does, or nil. A frame that is taken over in an
+// inner loop, which it may leave for several outer ones, gives those two entries each. So each stage finishes
+// one loop of the nest, from the inside out, and stops at the tops of the loops around it.
+func (f *flow) stages() []*flow {
+	if !f.tangled {
+		return []*flow{f}
+	}
+	whole := f.from(0, nil)
+	if whole.tangled {
+		return nil
+	}
+	nest := slices.DeleteFunc(slices.Clone(whole.order), func(top int32) bool { return !whole.members[top][f.entry] })
+	if len(nest) == 0 || nest[len(nest)-1] != f.entry {
+		return nil
+	}
+	var stages []*flow
+	for depth, top := range slices.Backward(nest) {
+		if stages = append(stages, f.from(top, nest[:depth])); stages[len(stages)-1].tangled {
+			return nil
+		}
+	}
+	return stages
 }
 
 // number counts slots from the first argument.
@@ -127,9 +161,12 @@ func (f *flow) liveAcross(index int, set bitset) (used bool) {
 	return used
 }
 
-func (f *flow) findRegions(entry int32) {
-	p := f.Program
-	f.starts = make([]bool, len(p.Code))
+func (f *flow) findRegions() {
+	p, entry := f.Program, f.entry
+	f.starts, f.order, f.tangled = make([]bool, len(p.Code)), nil, false
+	for _, stop := range f.stops {
+		f.starts[stop] = true
+	}
 	f.starts[entry] = true
 	for i := range p.Code {
 		if op := p.Code[i].Op; op.Branches() || op == ir.Switch || op.Calls() || op == ir.InstanceOf || op == ir.Throw {
@@ -141,7 +178,7 @@ func (f *flow) findRegions(entry int32) {
 	visit = func(start int32) {
 		seen[start] = true
 		f.successors(int(f.lastOf(start)), func(next int) {
-			if preds[int32(next)] = append(preds[int32(next)], start); !seen[int32(next)] {
+			if preds[int32(next)] = append(preds[int32(next)], start); !seen[int32(next)] && !slices.Contains(f.stops, int32(next)) {
 				visit(int32(next))
 			}
 		})
@@ -150,11 +187,11 @@ func (f *flow) findRegions(entry int32) {
 	visit(entry)
 	slices.Reverse(f.order)
 
-	f.assigned = map[int32]bitset{}
+	f.assigned, f.members = map[int32]bitset{}, map[int32]map[int32]bool{}
 	passed := map[int32]bool{}
 	for _, header := range f.order {
 		if latches := slices.DeleteFunc(slices.Clone(preds[header]), func(pred int32) bool { return passed[pred] }); len(latches) > 0 {
-			f.scanLoop(header, latches, preds, entry)
+			f.scanLoop(header, latches, preds)
 		}
 		passed[header] = true
 	}
@@ -167,7 +204,7 @@ func (f *flow) lastOf(start int32) int32 {
 	return start
 }
 
-func (f *flow) scanLoop(header int32, work []int32, preds map[int32][]int32, entry int32) {
+func (f *flow) scanLoop(header int32, work []int32, preds map[int32][]int32) {
 	assigned, inside := f.newSet(), map[int32]bool{}
 	for work = append(work, header); len(work) > 0; {
 		start := work[len(work)-1]
@@ -181,13 +218,13 @@ func (f *flow) scanLoop(header int32, work []int32, preds map[int32][]int32, ent
 			}
 		}
 		if start != header {
-			f.tangled, work = f.tangled || start == entry, append(work, preds[start]...)
+			f.tangled, work = f.tangled || start == f.entry, append(work, preds[start]...)
 		}
 	}
 	if f.handles {
 		assigned.add(f.number(f.Program.Stack)) // where an exception arrives
 	}
-	f.assigned[header] = assigned
+	f.assigned[header], f.members[header] = assigned, inside
 }
 
 // kindsAt returns the kind of each slot that is live before the instruction at index.
