@@ -120,7 +120,7 @@ func (a *activation) read(fp mem.Addr, s framemap.Source) model.Value {
 	case framemap.InRoot:
 		return model.Root(a.Space.At(layout.Offset(s.N))).Value()
 	case framemap.InFrame:
-		bits = frame(fp).bits(s.N)
+		bits = frame(fp).bits(s.N) + uint64(s.High)
 	case framemap.Removed:
 		return model.Null.Value()
 	}

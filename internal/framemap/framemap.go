@@ -97,7 +97,7 @@ type Source struct {
 	Where Where
 	Kind  layout.Kind
 	N     int32
-	High  int32 // the rest of a constant
+	High  int32 // the rest of a constant, or what to add to a number in the frame
 }
 
 // Where is the meaning of Source.N.

@@ -158,12 +158,15 @@ func (e *emitter) markCard(slot Mem) {
 
 // rawAddress may use RCX.
 func (e *emitter) rawAddress(v *value) Mem {
-	a, base, offset := &e.asm, v.args[0], v.args[1]
+	a, base, offset, displacement := &e.asm, v.args[0], v.args[1], int32(v.aux)
+	if v.op == opExchange {
+		displacement = 0
+	}
 	if base.is(0) {
-		return At(e.reg(offset), 0)
+		return At(e.reg(offset), displacement)
 	}
 	object := e.reg(base)
-	if v.inHeap && fitsImmediate(offset) {
+	if v.inHeap && fitsImmediate(offset) && displacement == 0 {
 		return abi.InObject(object, int32(offset.aux))
 	}
 	index := e.reg(offset)
@@ -171,7 +174,7 @@ func (e *emitter) rawAddress(v *value) Mem {
 		a.Test(S32, object, object)
 		a.Cmov(Zero, S64, RCX, object)
 	}
-	return Indexed(RCX, index, 1, 0)
+	return Indexed(RCX, index, 1, displacement)
 }
 
 func (e *emitter) raw(v *value) {

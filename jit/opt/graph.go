@@ -121,6 +121,7 @@ type value struct {
 	element        bool  // it accesses an array
 	inHeap         bool  // the base of a raw access is not null
 	mayTrap        bool  // a guard against null has never failed
+	deferred       bool  // it is a sum that is not computed: states stand for its first argument
 	stable         uint8 // dimensions of a known array whose elements can be folded
 
 	aux    int64
@@ -332,7 +333,11 @@ func (v *value) current() *value {
 func (v *value) stateUses(yield func(**value) bool) {
 	each := func(values []*value) bool {
 		for i := range values {
-			if !yield(&values[i]) {
+			use := &values[i]
+			if (*use).deferred {
+				use = &(*use).args[0]
+			}
+			if !yield(use) {
 				return false
 			}
 		}

@@ -43,9 +43,11 @@ var passes = [...]pass{
 	{"make selects", (*graph).makeSelects},
 	{"vectorize", (*graph).vectorize},
 	{"unroll", (*graph).unroll},
+	{"fold displacements", (*graph).foldDisplacements},
 	{"remove stores", (*graph).removeStores},
 	{"remove dead code", (*graph).removeDead},
 	{"fold null checks", (*graph).foldNullChecks},
+	{"defer sums", (*graph).deferSums},
 }
 
 // ErrDeclined says that a method is not for this compiler. Any other error is a fault in it.

@@ -85,6 +85,11 @@ func (e *emitter) object(v *value, removed removedObject) framemap.Object {
 }
 
 func (e *emitter) locate(user, v *value) framemap.Source {
+	if v.deferred {
+		source := e.locate(user, v.args[0])
+		source.High = int32(v.args[1].aux)
+		return source
+	}
 	source := framemap.Source{Kind: v.kind, N: int32(v.aux)}
 	switch v.op {
 	case opConst, opClass:

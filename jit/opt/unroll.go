@@ -64,9 +64,14 @@ func (h *hoister) addUnrolledLoop(c *counter, copies int) {
 	now.copy(h.header.values[0], header)
 	header.end = h.newValue(opIf, layout.Void, 0, now.of[c.phi], limit)
 	header.end.test = is(goesOn)
-	for range copies {
+	wide := h.appendLong(body, opConvert, now.of[c.phi])
+	for turn := range int64(copies) {
 		for _, v := range c.inside.values {
-			now.copy(v, body)
+			if v.op == opConvert && v.kind == layout.Long && v.args[0] == c.phi { // the test has shown that the counter cannot overflow
+				now.of[v] = h.appendLong(body, opAdd, wide, long(turn*c.step))
+			} else {
+				now.copy(v, body)
+			}
 		}
 		next := map[*value]*value{}
 		for _, phi := range h.header.phis {

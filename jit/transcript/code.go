@@ -131,7 +131,7 @@ func (c *coder) source(s *framemap.Source) {
 	switch numbers(c, &s.Where); s.Where {
 	case framemap.InRoot:
 		symbol(c, objectSymbol, &s.N)
-	case framemap.Constant:
+	case framemap.Constant, framemap.InFrame:
 		numbers(c, &s.N, &s.High)
 	default:
 		numbers(c, &s.N)
