@@ -36,40 +36,13 @@ func (c *Compiler) install(body *model.Body, code *frontend.Code) (*model.Compil
 // installOptimized gives the code's objects roots, and keeps alive the classes that it relies on.
 func (c *Compiler) installOptimized(o *oracle, task Task, code *frontend.Code) (*model.Compiled, error) {
 	var failed error
-	roots, scopes := map[uint32]layout.Offset{}, map[*framemap.Scope]bool{}
+	roots := map[uint32]layout.Offset{}
 	rootFor := func(id uint32) uint32 {
 		offset, err := o.rootFor(id, roots)
 		failed = cmp.Or(failed, err)
 		return uint32(offset)
 	}
-	bind := func(s *framemap.Source) {
-		if s.Where == framemap.InRoot {
-			s.N = int32(rootFor(uint32(s.N)))
-		}
-	}
-	bindAll := func(values []framemap.Value) {
-		for i := range values {
-			bind(&values[i].Source)
-		}
-	}
-	for i := range code.Relocations {
-		if r := &code.Relocations[i]; r.Kind == frontend.ObjectRoot {
-			r.Kind, r.Symbol = frontend.RootOffset, rootFor(r.Symbol)
-		}
-	}
-	for _, p := range code.Frames.Points {
-		for s := p.Scope; s != nil && !scopes[s]; s = s.Outer {
-			scopes[s] = true
-			bindAll(s.Values)
-		}
-		for i := range p.Operands {
-			bind(&p.Operands[i])
-		}
-		for i := range p.Objects {
-			bind(&p.Objects[i].Cache)
-			bindAll(p.Objects[i].Fields)
-		}
-	}
+	bindObjects(code, rootFor)
 	estate, kept := task.body.Method.Class.Estate, make([]model.Root, 0, len(roots))
 	for _, offset := range roots {
 		if offset != 0 {
@@ -107,6 +80,39 @@ func (c *Compiler) installOptimized(o *oracle, task Task, code *frontend.Code) (
 		task.body.OptimizedLoops.Store(true)
 	}
 	return compiled, nil
+}
+
+// bindObjects replaces the ID of each object in code by its root.
+func bindObjects(code *frontend.Code, rootFor func(id uint32) uint32) {
+	scopes := map[*framemap.Scope]bool{}
+	bind := func(s *framemap.Source) {
+		if s.Where == framemap.InRoot {
+			s.N = int32(rootFor(uint32(s.N)))
+		}
+	}
+	bindAll := func(values []framemap.Value) {
+		for i := range values {
+			bind(&values[i].Source)
+		}
+	}
+	for i := range code.Relocations {
+		if r := &code.Relocations[i]; r.Kind == frontend.ObjectRoot {
+			r.Kind, r.Symbol = frontend.RootOffset, rootFor(r.Symbol)
+		}
+	}
+	for _, p := range code.Frames.Points {
+		for s := p.Scope; s != nil && !scopes[s]; s = s.Outer {
+			scopes[s] = true
+			bindAll(s.Values)
+		}
+		for i := range p.Operands {
+			bind(&p.Operands[i])
+		}
+		for i := range p.Objects {
+			bind(&p.Objects[i].Cache)
+			bindAll(p.Objects[i].Fields)
+		}
+	}
 }
 
 // place checks code's assumptions, copies it into the cache and relocates it.
