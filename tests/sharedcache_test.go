@@ -197,11 +197,11 @@ func (c cache) keepsCode() {
 	}
 	// Even a program whose code differs each time stops adding to the cache.
 	var sizes []int
-	for rate := 4; rate < 8; rate++ {
+	for rate := 4; rate < 18; rate++ {
 		c.charge(fmt.Sprint(20000*rate, " 0 ", rate), fmt.Sprint("-Drate=", rate))
 		sizes = append(sizes, len(c.contents()))
 	}
-	if sizes[1] != sizes[3] {
+	if sizes[1] != sizes[len(sizes)-1] {
 		c.Errorf("the cache goes on growing: %d", sizes)
 	}
 }
