@@ -33,7 +33,7 @@ type config struct {
 	jitServer             string
 	quick                 bool
 	rounds                int
-	timeout               time.Duration
+	warm, timeout         time.Duration
 	maxRatio              float64
 	selected              []string
 }
@@ -60,6 +60,7 @@ func parse(args []string) (c config, err error) {
 	f.BoolVar(&c.quick, "quick", false, "make shorter and fewer runs")
 	f.IntVar(&c.rounds, "rounds", 0, "the processes behind each figure, outside startup (default 3, or 1 with -quick)")
 	f.StringVar(&c.jitServer, "jitserver", "", "give these `figures` of the JIT server instead, with commas: peak, cpu, cache, trips")
+	f.DurationVar(&c.warm, "warm", 0, "how long a timed program warms up (default 3s, or 1s with -quick)")
 	f.DurationVar(&c.timeout, "timeout", 0, "the limit for one process (default 2m, or the benchmark's own)")
 	f.Float64Var(&c.maxRatio, "max-ratio", 0, "fail if the geometric mean against the first reference is above this")
 	f.StringVar(&c.out, "out", "build/bench", "the `directory` for results.md, results.json and ratios.svg")
@@ -68,8 +69,8 @@ func parse(args []string) (c config, err error) {
 	for err = f.Parse(args); err == nil && f.NArg() > 0; err = f.Parse(f.Args()[1:]) {
 		c.selected = append(c.selected, f.Arg(0))
 	}
-	if err == nil && c.rounds < 0 {
-		err = errors.New("-rounds needs a positive number")
+	if err == nil && (c.rounds < 0 || c.warm < 0) {
+		err = errors.New("-rounds and -warm must be positive")
 	}
 	if c.jitServer != "" && c.selected == nil {
 		for _, figure := range serverFigures {
@@ -129,7 +130,8 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 	if c.quick {
 		r.plan = quickPlan
 	}
-	if r.plan.rounds = cmp.Or(c.rounds, r.plan.rounds); c.jitServer != "" {
+	r.plan.rounds, r.plan.warm = cmp.Or(c.rounds, r.plan.rounds), cmp.Or(c.warm, r.plan.warm)
+	if c.jitServer != "" {
 		return compareServer(ctx, r, chosen, c.jitServer, stdout)
 	}
 	results, start := newReport(home, launchers, c.quick), time.Now()

@@ -23,7 +23,8 @@ func startServer(ctx context.Context, program string) (string, error) {
 		return "", err
 	}
 	cmd := exec.CommandContext(ctx, program, "-XX:JITServerPort=0", "-XX:-JITServerHealthProbes")
-	cmd.Stderr = logged
+	// The signal is for the last server: this process can exit before the end of ctx has been acted on.
+	cmd.Stderr, cmd.SysProcAttr = logged, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	err = cmd.Start()
 	_ = logged.Close()
 	if err != nil {
