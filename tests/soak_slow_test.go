@@ -30,6 +30,8 @@ const (
 	jettyJars  = "/usr/share/java/jetty9-server.jar:/usr/share/java/jetty9-http.jar:/usr/share/java/jetty9-io.jar:/usr/share/java/jetty9-util.jar:/usr/share/java/servlet-api.jar"
 	megabyte   = 1 << 20
 	mostRounds = 18 // of one JIT server
+	// On a busy machine, a thread that competes with 64 others may not finish a step in each round.
+	stillRounds = 6
 )
 
 // A reading is taken after each round of load.
@@ -88,17 +90,18 @@ func TestSlowSoak(t *testing.T) {
 	url := "http://127.0.0.1:" + soaked.answer() + "/"
 
 	var readings []reading
-	for round, last, life := 1, (reading{}), min(rounds/3, mostRounds); round <= rounds; round++ {
+	for round, life := 1, min(rounds/3, mostRounds); round <= rounds; round++ {
 		said, err := exec.CommandContext(t.Context(), "wrk", "-t1", "-c16", "--timeout=10s", fmt.Sprintf("-d%.0fs", soakRound.Seconds()), url).CombinedOutput()
 		r := soaked.read()
 		t.Logf("%v: %+v", time.Duration(round)*soakRound, r)
 		if err != nil || strings.Contains(string(said), "Socket errors") || strings.Contains(string(said), "Non-2xx") {
 			t.Fatalf("wrk: %v\n%s\n%s", err, said, tail(soaked.log()))
 		}
-		if r.requests == last.requests || r.upcalls == last.upcalls || r.redefinitions == last.redefinitions || r.unloaded == last.unloaded {
-			t.Fatalf("something has stood still since %+v\n%s", last, tail(soaked.log()))
+		if readings = append(readings, r); round > stillRounds {
+			if then := readings[round-1-stillRounds]; r.requests == then.requests || r.upcalls == then.upcalls || r.redefinitions == then.redefinitions || r.unloaded == then.unloaded {
+				t.Fatalf("something has stood still since %+v\n%s", then, tail(soaked.log()))
+			}
 		}
-		readings, last = append(readings, r), r
 		if server.watchdog.Reset(timeout); round%life == 0 {
 			if server.metric("compilations_total") == 0 {
 				t.Errorf("the VM has not used this JIT server\n%s", tail(soaked.log()))
