@@ -28,8 +28,8 @@ func Of[T any](p *T) Addr { return Addr(unsafe.Pointer(p)) }
 
 // SizeOf is the bytes that a T takes.
 func SizeOf[T any]() int {
-	var value T
-	return int(unsafe.Sizeof(value))
+	var unread *T // a large variable of T itself would be allocated and cleared
+	return int(unsafe.Sizeof(*unread))
 }
 
 // Plus returns the address n bytes above a; n may be negative.
