@@ -54,6 +54,7 @@ type loader struct {
 	areas  []unsafe.Pointer
 	maps   []reflect.Value
 	buffer []uint64
+	links  []uint64 // a copy of buffer, while store clears its links
 	err    error
 }
 
@@ -79,42 +80,38 @@ func (l *loader) readArray(t *shape, array unsafe.Pointer, size int) {
 	words := int(t.of.Size()) / wordSize
 	if len(l.buffer) < words {
 		l.buffer = make([]uint64, max(words, bufferWords))
-	}
-	kinds := make([]wordKind, words)
-	for _, slot := range t.slots {
-		if kinds[slot.offset/wordSize] = pointerWord; slot.kind == addressSlot {
-			kinds[slot.offset/wordSize] = addressWord
-		}
+		l.links = make([]uint64, len(l.buffer))
 	}
 	for done := 0; done < size; {
 		batch := l.buffer[:min(len(l.buffer)/words*words, (size-done)/wordSize)]
 		if l.read(bytesOf(batch)); l.err != nil {
 			return
 		}
-		for ; len(batch) > 0; batch, done = batch[words:], done+words*wordSize {
-			l.store(unsafe.Add(array, done), batch[:words], kinds)
-		}
+		l.store(t, unsafe.Add(array, done), batch)
+		done += len(batch) * wordSize
 	}
 }
 
-type wordKind uint8
-
-const (
-	plainWord wordKind = iota
-	pointerWord
-	addressWord
-)
-
-func (l *loader) store(value unsafe.Pointer, words []uint64, kinds []wordKind) {
-	for i, word := range words {
-		switch at := unsafe.Add(value, i*wordSize); {
-		case word == 0:
-		case kinds[i] == plainWord:
-			*(*uint64)(at) = word
-		case kinds[i] == pointerWord:
-			*(*unsafe.Pointer)(at) = l.follow(link(word))
-		default:
-			*(*uintptr)(at) = uintptr(l.follow(link(word)))
+// store copies values with their pointers still nil, and then sets those, as Go's collector requires.
+func (l *loader) store(t *shape, values unsafe.Pointer, batch []uint64) {
+	words := int(t.of.Size()) / wordSize
+	links := l.links[:len(batch)]
+	copy(links, batch)
+	for _, slot := range t.slots {
+		for i := slot.offset / wordSize; i < len(batch); i += words {
+			batch[i] = 0
+		}
+	}
+	copy(unsafe.Slice((*uint64)(values), len(batch)), batch)
+	for _, slot := range t.slots {
+		for i := slot.offset / wordSize; i < len(links); i += words {
+			switch at := unsafe.Add(values, i*wordSize); {
+			case links[i] == 0:
+			case slot.kind == addressSlot:
+				*(*uintptr)(at) = uintptr(l.follow(link(links[i])))
+			default:
+				*(*unsafe.Pointer)(at) = l.follow(link(links[i]))
+			}
 		}
 	}
 }
