@@ -84,6 +84,7 @@ type Embedded struct {
 	platform  int // threads that Java code has started
 	running   int // calls that Close waits for
 	abandoned int
+	emptied   places // gets a token when the VM has ended and nobody is inside
 	drained   places // not nil once Close has begun; gets a token when no call is running
 	over      bool   // the VM has ended
 }
@@ -96,6 +97,7 @@ func Embed(config Config) (e *Embedded, err error) {
 		parallel: min(runtime.GOMAXPROCS(0), runtime.NumCPU()) > 1,
 		calls:    make(places, config.PoolSize), nested: make(places, mostNested), services: make(places, mostServices),
 		occupants: map[*thread.Thread]*occupant{}, callbacks: map[mem.Addr]*callback{}, seats: map[*seat]bool{},
+		emptied: make(places, 1),
 	}
 	stdout, stderr := guardWriters(config.Stdout, config.Stderr)
 	if e.logs, err = config.Options.Log.Open(stdout, stderr); err != nil {

@@ -210,7 +210,7 @@ func (turn Turn) finish(j *job) {
 		e.dismiss(s)
 		e.mu.Lock()
 	}
-	e.inside--
+	e.countOut()
 	e.mu.Unlock()
 }
 

@@ -85,7 +85,7 @@ func (e *Embedded) enter(stackSize int64, o *occupant) (*thread.Thread, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if err != nil {
-		e.inside--
+		e.countOut()
 		return nil, err
 	}
 	e.occupants[t] = o
@@ -95,7 +95,14 @@ func (e *Embedded) enter(stackSize int64, o *occupant) (*thread.Thread, error) {
 func (e *Embedded) leave() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.inside--
+	e.countOut()
+}
+
+// countOut needs mu. The last goroutine to leave a VM that has ended wakes its teardown.
+func (e *Embedded) countOut() {
+	if e.inside--; e.inside == 0 && e.over {
+		e.emptied.tryTake()
+	}
 }
 
 // attach makes a thread for the OS thread that C has called in on. Teardown does not

@@ -138,7 +138,10 @@ func (e *Embedded) tearDown() {
 		if late {
 			settle(e.discardHeap(left))
 		}
-		time.Sleep(pause)
+		select {
+		case <-e.emptied:
+		case <-time.After(pause): // in an idle process, this takes a millisecond at least
+		}
 	}
 	_ = closePart(vm.reloader) // nothing is lost with a watch
 	for s := range e.seats {
@@ -233,7 +236,7 @@ func (e *Embedded) stopInC() {
 		t.Context.Access.Store(0)
 		if o.origin == fromJava {
 			o.origin = fromC
-			e.inside--
+			e.countOut()
 		}
 	}
 	e.mu.Unlock()
