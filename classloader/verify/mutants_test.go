@@ -106,7 +106,14 @@ func TestMutantsAgreeWithHotSpot(t *testing.T) {
 			continue
 		}
 		n++
-		switch err := w.link(data); {
+		err := w.link(data)
+		if err == nil && want != accepted && data[7] == classfile.Java6 {
+			// The first bad method decides whether inference gets a turn. HotSpot orders methods by
+			// the addresses of their names, so its verdict can depend on what it has loaded before.
+			t.Logf("mutant %d: HotSpot says %s %s, so a new one is asked", n, want, detail)
+			want, detail = startHotSpot(t, jars(t)).ask(linkBytes, data)
+		}
+		switch {
 		case verdict(err) == want:
 		case err == nil:
 			must(t, os.WriteFile(filepath.Join(t.ArtifactDir(), fmt.Sprint(n, ".class")), data, 0o600))

@@ -72,8 +72,9 @@ func (w *world) imageClasses(modules ...string) (names []string) {
 }
 
 func (w *world) bytes(name string) []byte {
-	module, _ := w.image.ModuleOf(path.Dir(name))
-	if data, ok, _ := w.image.Find(module, name+".class"); ok {
+	// As in the JDK's loaders, a module's package hides the same package on the class path.
+	if module, owned := w.image.ModuleOf(path.Dir(name)); owned {
+		data, _, _ := w.image.Find(module, name+".class")
 		return data
 	}
 	return w.classPath[name]
