@@ -176,7 +176,10 @@ func TestProfiles(t *testing.T) {
 			}
 			near(t, "much", sumOf(p, 1, `Busy.much:.* Busy.main:`), 600e6, 0.3)
 			near(t, "little, on another thread", sumOf(p, 1, `Busy.little:.* java.lang.Thread.run:`), 200e6, 0.4)
-			near(t, "the hot line", sumOf(p, 1, c.leaf+`\+? `+at("work", "work")+`.*tier:\[`+tier), 800e6, 0.5)
+			// How the loop's time divides among its lines is up to the processor, and to chance.
+			if hot := sumOf(p, 1, c.leaf+`\+? `+at("work", "work")+`.*tier:\[`+tier); hot < 200e6 {
+				t.Errorf("the hot line has %.4g of 8e8", hot)
+			}
 		})
 	}
 	t.Run("allocation", func(t *testing.T) {

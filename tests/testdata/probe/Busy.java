@@ -16,10 +16,14 @@ public class Busy {
         return x;
     }
 
+    // Linux fires CPU timers on its tick, and may switch threads when one reads its CPU clock. On a busy
+    // machine, a thread that read it often would dodge the ticks, and get a few samples of great weight.
     static void work(long millis) {
         var clock = ManagementFactory.getThreadMXBean();
-        for (long end = clock.getCurrentThreadCpuTime() + millis * 1_000_000; clock.getCurrentThreadCpuTime() < end; ) {
-            for (int i = 0; i < 10; i++) sink = spin(sink); // work
+        for (long end = clock.getCurrentThreadCpuTime() + millis * 1_000_000, left; (left = end - clock.getCurrentThreadCpuTime()) > 0; ) {
+            for (long start = System.nanoTime(); System.nanoTime() - start < Math.max(left, 20_000_000); ) {
+                for (int i = 0; i < 10; i++) sink = spin(sink); // work
+            }
         }
     }
 
