@@ -9,7 +9,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/jit/opt"
 	"github.com/troupe-vm/troupe/jit/remote"
-	"github.com/troupe-vm/troupe/jit/transcript"
+	"github.com/troupe-vm/troupe/thread"
 )
 
 // delegate is a compiler's link to a JIT server.
@@ -51,47 +51,24 @@ func (d *delegate) unloading(classes []*model.Class) {
 	d.Unloading(offsets)
 }
 
-// outcome is what has come of running the optimizer, here or elsewhere.
-type outcome struct {
-	remote.Result
-	remembered bool // it is from the shared cache
-	err        error
-}
-
-func (o *outcome) origin() string {
-	var origin string
-	if o.remembered {
-		origin = ", from the shared cache"
-	} else if o.Cached {
-		origin = fmt.Sprintf(", from a server's cache in %d round trips", o.RoundTrips)
-	} else if o.ID != nil {
-		origin = fmt.Sprintf(", by a server in %d round trips", o.RoundTrips)
+// awaitServer finishes the next task that the server is done with, unless another arrives first.
+func (c *Compiler) awaitServer(t *thread.Thread, arrivals <-chan struct{}) {
+	var x *remote.Exchange
+	if t.Blocking(func() { x = c.server.Next(arrivals) }); x == nil {
+		return
 	}
-	for _, reason := range o.Rejected {
-		origin += fmt.Sprintf("; in cached code %v", reason)
-	}
-	return origin
-}
-
-// runOptimizer must be called without VM access. Only the VM's own optimizer can show its work.
-func (c *Compiler) runOptimizer(o *oracle, task Task, r *opt.Request, spent [][]byte) (done outcome) {
-	s := &witness{oracle: o, naming: &c.naming, job: transcript.Job{Body: r.Body, Target: r.Target, Entry: r.Entry, Check: r.Check, DeoptPeriod: r.DeoptPeriod}}
-	if c.memory != nil {
-		return c.memory.recallOrCompile(s, task, r, spent)
-	}
-	if c.server != nil && r.Decisions == nil {
-		done.Result, done.err = c.server.Compile(s, spent)
-		switch {
-		case done.err == nil, errors.Is(done.err, opt.ErrDeclined), errors.Is(done.err, remote.ErrInterrupted):
-			return done
-		case errors.Is(done.err, remote.ErrUnavailable) && c.server.fatal != nil:
-			c.server.fatal(fmt.Errorf("-XX:+RequireJITServer: %w", done.err))
-			return outcome{err: remote.ErrInterrupted}
-		case c.options.Verbose:
-			fmt.Fprintf(c.log, "jit: %s is left to this VM: %v\n", &s.job, done.err)
+	p := x.Source.(*optimization)
+	switch {
+	case x.Err == nil, errors.Is(x.Err, opt.ErrDeclined), errors.Is(x.Err, remote.ErrInterrupted):
+		c.finish(p, outcome{Result: x.Result, err: x.Err})
+	case errors.Is(x.Err, remote.ErrUnavailable) && c.server.fatal != nil:
+		t.Blocking(func() { c.server.fatal(fmt.Errorf("-XX:+RequireJITServer: %w", x.Err)) })
+		c.finish(p, outcome{err: remote.ErrInterrupted})
+	default:
+		if c.options.Verbose {
+			fmt.Fprintf(c.log, "jit: %s is left to this VM: %v\n", &p.job, x.Err)
 		}
-		s.Answering(s.Restart)
+		p.Restart()
+		c.optimizeHere(p)
 	}
-	code, err := opt.Compile(o, r)
-	return outcome{Result: remote.Result{Code: code}, err: err}
 }

@@ -9,17 +9,16 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/jit/frontend"
-	"github.com/troupe-vm/troupe/thread"
 )
 
 // oracle answers the optimizer during one compilation. Each answer takes VM access
 // for itself, and holds on to the objects and classes that it names.
 type oracle struct {
 	*view
-	t       *thread.Thread
+	*handleStock
 	root    *model.Body
 	objects []model.Handle // by ID, less one
-	held    map[*model.Class]bool
+	held    map[*model.Class]model.Handle
 	// met holds an Inlined assumption for each body that the optimizer has been given.
 	met       []frontend.Assumption
 	cancelled bool            // set with the world stopped
@@ -27,8 +26,20 @@ type oracle struct {
 	receivers []layout.Offset // the classes in the profiles that it has given
 }
 
-func newOracle(c *Compiler, t *thread.Thread, root *model.Body) *oracle {
-	return &oracle{view: &c.vm, t: t, root: root, held: map[*model.Class]bool{}}
+func newOracle(c *Compiler, handles *handleStock, root *model.Body) *oracle {
+	return &oracle{view: &c.vm, handleStock: handles, root: root, held: map[*model.Class]model.Handle{}}
+}
+
+// Restart lets go of all that has been named. It needs VM access.
+func (o *oracle) Restart() {
+	for _, h := range o.objects {
+		o.takeBack(h)
+	}
+	for _, h := range o.held {
+		o.takeBack(h)
+	}
+	o.objects, o.met, o.receivers = nil, nil, nil
+	clear(o.held)
 }
 
 // access begins an answer, with "defer o.access()()". It ends a compilation that has
@@ -45,9 +56,8 @@ func (o *oracle) access() (release func()) {
 }
 
 func (o *oracle) hold(c *model.Class) {
-	if c.Estate.Mortal() && !o.held[c] {
-		o.held[c] = true
-		o.t.Hold(c.Mirror())
+	if c.Estate.Mortal() && o.held[c] == 0 {
+		o.held[c] = o.lend(c.Mirror())
 	}
 }
 
@@ -55,7 +65,7 @@ func (o *oracle) hold(c *model.Class) {
 // met. A hidden class can have an estate of its own, and so be unloaded before its loader.
 func (o *oracle) mayRelyOn(c *model.Class) bool {
 	own := o.root.Method.Class
-	return !c.Estate.Mortal() || c.Estate == own.Estate || c.Estate == own.Loader.Estate || o.held[c]
+	return !c.Estate.Mortal() || c.Estate == own.Estate || c.Estate == own.Loader.Estate || o.held[c] != 0
 }
 
 func (o *oracle) Site(body uint32, index int32) (frontend.Site, bool) {
@@ -217,7 +227,7 @@ func (o *oracle) describe(object model.Ref) frontend.Object {
 	}
 	i := slices.IndexFunc(o.objects, func(h model.Handle) bool { return h.Get() == object })
 	if i < 0 {
-		i, o.objects = len(o.objects), append(o.objects, o.t.Hold(object))
+		i, o.objects = len(o.objects), append(o.objects, o.lend(object))
 	}
 	described := frontend.Object{ID: frontend.ObjectID(i + 1), Class: object.ClassOffset()}
 	switch object.Record().Shape {

@@ -1,12 +1,9 @@
 package jit
 
 import (
-	"errors"
 	"fmt"
 	"math/bits"
-	"slices"
 	"sync/atomic"
-	"time"
 
 	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/framemap"
@@ -14,9 +11,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
-	"github.com/troupe-vm/troupe/jit/frontend"
 	"github.com/troupe-vm/troupe/jit/opt"
-	"github.com/troupe-vm/troupe/jit/remote"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -150,85 +145,6 @@ func (c *Compiler) request(t *thread.Thread, body *model.Body, entry int32) {
 	task.done = func() { done.Store(true); t.Signal() }
 	c.submit(task)
 	t.Await(done.Load)
-}
-
-// Optimize carries a task out on t, which holds VM access only while it answers questions.
-func (c *Compiler) Optimize(t *thread.Thread, task Task) {
-	defer task.done()
-	defer c.vm.space.Globals.Delete(task.class)
-	if c.reclaimIfDue(t); c.vm.isFreed(task.body) {
-		return
-	}
-	c.mu.Lock()
-	ordinal, selected := c.nextOrdinal()
-	request := opt.Request{Request: frontend.Request{Body: c.vm.describeBody(task.body), Target: c.vm.target()}, Entry: task.entry, Check: c.options.Check}
-	request.DeoptPeriod = c.options.Deopt
-	_, earlier := c.attemptAt(task.body, task.entry)
-	o, spent := newOracle(c, t, task.body), earlier.spent
-	if selected {
-		c.inFlight = append(c.inFlight, o)
-	}
-	c.mu.Unlock()
-	if !selected {
-		return
-	}
-	if matches(c.options.Dump, task.body.Method) {
-		request.Dump = c.log
-	}
-	if request.Dump != nil || c.options.Inlining {
-		request.Decisions = c.log
-	}
-	start := time.Now()
-	var done outcome
-	t.Blocking(func() { done = c.runOptimizer(o, task, &request, spent) })
-	c.effort.add(start)
-	err := done.err
-
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	var compiled *model.Compiled
-	if c.inFlight = slices.DeleteFunc(c.inFlight, func(other *oracle) bool { return other == o }); o.cancelled || errors.Is(err, remote.ErrInterrupted) {
-		c.cancel(task, errors.New("its compilation is cancelled"))
-		return
-	} else if errors.Is(err, errForgotten) {
-		c.cancel(task, err)
-		return
-	}
-	if err == nil && task.body.Trapped.Load() {
-		err = errOutdated
-	}
-	if err == nil {
-		compiled, err = c.installOptimized(o, task, done.Code)
-	}
-	h, a := c.attemptAt(task.body, task.entry)
-	if done.ID != nil {
-		a.spent = append(a.spent, done.ID)
-	}
-	if a.queued, a.code = false, compiled; err != nil {
-		c.retryLater(task.body, h, a)
-		h.declined = h.declined || errors.Is(err, opt.ErrTooCostly)
-	}
-	switch {
-	case err != nil && (c.options.Verbose || !errors.Is(err, opt.ErrDeclined) && !errors.Is(err, errOutdated) && !errors.Is(err, errFull)):
-		fmt.Fprintf(c.log, "jit: %d %s is not optimized: %v\n", ordinal, task, err)
-	case c.options.Verbose:
-		fmt.Fprintf(c.log, "jit: %d %s optimized: %d bytes at %#x in %d us%s\n",
-			ordinal, task, compiled.Code.Size, compiled.Code.Start, time.Since(start).Microseconds(), done.origin())
-	}
-	if err == nil && request.Dump != nil {
-		fmt.Fprint(c.log, disassemble(compiled.Code))
-	}
-}
-
-// cancel lets a task be asked for again, at no cost to its body.
-func (c *Compiler) cancel(task Task, reason error) {
-	if !c.vm.isFreed(task.body) {
-		_, a := c.attemptAt(task.body, task.entry)
-		a.queued = false
-	}
-	if c.options.Verbose {
-		fmt.Fprintf(c.log, "jit: %s is not optimized: %v\n", task, reason)
-	}
 }
 
 // retryLater doubles the wait each time, and in the end gives up.

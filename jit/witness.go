@@ -38,11 +38,6 @@ func (s *witness) Answering(ask func()) {
 	}
 }
 
-func (s *witness) Restart() {
-	s.objects, s.met, s.receivers = nil, nil, nil
-	clear(s.held)
-}
-
 func (s *witness) Job() transcript.Job        { return s.job }
 func (s *witness) Receivers() []layout.Offset { return s.receivers }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// compilerActor optimizes one method at a time, in the background. Unlike the
-// other actors it has a goroutine of its own, since its work takes milliseconds.
+// compilerActor optimizes in the background. Unlike the other actors it has
+// a goroutine of its own, since its work takes milliseconds.
 type compilerActor struct {
 	vm       *machine
 	compiler *jit.Compiler
@@ -23,29 +23,45 @@ type optimize struct{}
 // backlog holds tasks outside the mailbox, so that one thread can run many. Making
 // and ending a thread for each would be a tenth of the work of a JIT server's client.
 type backlog struct {
-	mu    sync.Mutex
-	tasks []jit.Task
+	closed   func() bool
+	arrivals chan struct{}
+	mu       sync.Mutex
+	tasks    []jit.Task
 }
 
 func (b *backlog) add(task jit.Task) (first bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.tasks = append(b.tasks, task)
+	select {
+	case b.arrivals <- struct{}{}:
+	default:
+	}
 	return len(b.tasks) == 1
 }
 
-func (b *backlog) take() (task jit.Task, ok bool) {
+func (b *backlog) Arrivals() <-chan struct{} { return b.arrivals }
+
+func (b *backlog) Take() (task jit.Task, ok bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if ok = len(b.tasks) > 0; ok {
+	if ok = b.hasWork(); ok {
 		task, b.tasks[0] = b.tasks[0], jit.Task{} // or the array would keep its class
 		b.tasks = b.tasks[1:]
 	}
 	return task, ok
 }
 
+func (b *backlog) hasWork() bool { return len(b.tasks) > 0 && !b.closed() }
+
+func (b *backlog) idle() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return !b.hasWork()
+}
+
 func (vm *machine) startCompiler(compiler *jit.Compiler) {
-	a := compilerActor{vm, compiler, new(backlog)}
+	a := compilerActor{vm, compiler, &backlog{closed: vm.Threads.Closed, arrivals: make(chan struct{}, 1)}}
 	pid := vm.post.root.SpawnPrefix(vm.post.desks.props(a.Receive), "compiler")
 	compiler.UseQueue(func(task jit.Task) {
 		if a.backlog.add(task) {
@@ -54,26 +70,21 @@ func (vm *machine) startCompiler(compiler *jit.Compiler) {
 	})
 }
 
-func (a compilerActor) next() (jit.Task, bool) {
-	task, ok := a.backlog.take()
-	return task, ok && !a.vm.Threads.Closed()
-}
-
 // Receive is a thread of the VM only while there are tasks, so an idle compiler holds nothing.
 func (a compilerActor) Receive(ctx actor.Context) {
 	if _, ok := ctx.Message().(optimize); !ok {
 		return
 	}
-	for task, ok := a.next(); ok; task, ok = a.next() {
+	for !a.backlog.idle() {
 		started := false
 		a.vm.runErrand(0, func(t *thread.Thread) {
 			started = true
-			for scope := t.Scope(); ok; task, ok = a.next() {
-				a.compiler.Optimize(t, task)
-				t.Leave(scope)
-			}
+			a.compiler.Optimize(t, a.backlog)
 		})
-		if !started {
+		if started {
+			continue
+		}
+		if task, ok := a.backlog.Take(); ok {
 			task.Abandon()
 		}
 	}

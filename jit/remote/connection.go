@@ -25,6 +25,8 @@ type connection struct {
 	sequence          uint64
 
 	timeout time.Duration
+	heard   time.Time // when the wait for a reply began
+	alarm   *time.Timer
 	stream  protocol.JITServer_ConnectClient
 	inbox   chan *protocol.ServerMessage
 	ended   context.Context
@@ -32,7 +34,7 @@ type connection struct {
 }
 
 func (c *Client) dial(address string) (made *connection, err error) {
-	n := &connection{address: address, timeout: c.options.Timeout, inbox: make(chan *protocol.ServerMessage)}
+	n := &connection{address: address, timeout: c.options.Timeout, alarm: time.NewTimer(0), inbox: make(chan *protocol.ServerMessage, protocol.MaxOpen)}
 	n.ended, n.end = context.WithCancelCause(c.closed)
 	defer func() {
 		if err != nil {
@@ -54,24 +56,27 @@ func (c *Client) dial(address string) (made *connection, err error) {
 		return nil, err
 	}
 	context.AfterFunc(n.ended, func() { _ = channel.Close() })
-	watchdog := n.watch()
-	n.stream, err = protocol.NewJITServerClient(channel).Connect(n.ended)
-	if watchdog.Stop(); err != nil {
+	defer n.watch().Stop()
+	if n.stream, err = protocol.NewJITServerClient(channel).Connect(n.ended); err != nil {
 		n.endWith(err)
-		return nil, context.Cause(n.ended)
+		return nil, n.cause()
 	}
 	go n.read()
 	hello := &protocol.Hello{Build: protocol.Build(), Architecture: runtime.GOARCH, Cache: protocol.WishOf(c.options.Cache)}
-	reply, err := n.exchange(context.Background(), &protocol.ClientMessage{Body: &protocol.ClientMessage_Hello{Hello: hello}})
-	if err != nil {
-		return nil, err
+	n.send(0, &protocol.ClientMessage{Body: &protocol.ClientMessage_Hello{Hello: hello}})
+	select {
+	case reply := <-n.inbox:
+		if reply.GetWelcome() == nil {
+			return nil, errors.New("it is no JIT server")
+		}
+		n.identity, n.cached = reply.GetWelcome().GetIdentity(), reply.GetWelcome().GetCache()
+		return n, nil
+	case <-n.ended.Done():
+		return nil, n.cause()
 	}
-	if reply.GetWelcome() == nil {
-		return nil, errors.New("it is no JIT server")
-	}
-	n.identity, n.cached = reply.GetWelcome().GetIdentity(), reply.GetWelcome().GetCache()
-	return n, nil
 }
+
+func (n *connection) cause() error { return context.Cause(n.ended) }
 
 func (n *connection) close() { n.end(net.ErrClosed) }
 
@@ -98,26 +103,14 @@ func (n *connection) read() {
 }
 
 // send leaves it to read to find out why a stream has broken.
-func (n *connection) send(message *protocol.ClientMessage) {
+func (n *connection) send(sequence uint64, message *protocol.ClientMessage) {
 	defer n.watch().Stop()
-	message.Sequence = n.sequence
+	message.Sequence = sequence
 	_ = n.stream.Send(message)
 }
 
-// exchange sends a message and waits for the reply, unless ctx ends first.
-func (n *connection) exchange(ctx context.Context, message *protocol.ClientMessage) (*protocol.ServerMessage, error) {
-	n.send(message)
-	defer n.watch().Stop()
-	for {
-		select {
-		case reply := <-n.inbox:
-			if reply.GetSequence() == n.sequence {
-				return reply, nil
-			}
-		case <-ctx.Done():
-			return nil, ErrInterrupted
-		case <-n.ended.Done():
-			return nil, context.Cause(n.ended)
-		}
-	}
+// silence fires once the server has said nothing for too long.
+func (n *connection) silence() <-chan time.Time {
+	n.alarm.Reset(time.Until(n.heard.Add(n.timeout)))
+	return n.alarm.C
 }

@@ -1,6 +1,6 @@
 // Package remote is a VM's end of a JIT server.
 //
-// It sends a job, answers the server's questions, and replays what comes back against
+// It sends jobs, answers the server's questions, and replays what comes back against
 // the VM. That holds for fresh code as for cached, so nothing that a server remembers
 // wrongly can lead to wrong code. Whatever else goes amiss is an error, on which the VM
 // compiles for itself.
@@ -22,7 +22,7 @@ import (
 	"github.com/troupe-vm/troupe/jit/transcript"
 )
 
-// The ways in which Compile fails, beside the optimizer's own.
+// The ways in which an Exchange fails, beside the optimizer's own.
 var (
 	// ErrUnavailable says that no server has done its part.
 	ErrUnavailable = errors.New("the JIT server is unavailable")
@@ -37,7 +37,7 @@ const (
 	patience = 250 * time.Millisecond
 )
 
-// Client keeps a connection to one of some servers. Compile is for one goroutine at a time.
+// Client keeps a connection to one of some servers. Its exchanges are for one goroutine at a time.
 type Client struct {
 	options options.JITServer
 	tls     *tls.Config
@@ -51,10 +51,14 @@ type Client struct {
 	backOff time.Duration
 	retryAt time.Time
 
-	// The VM's hooks use these with the world stopped, and Compile only with VM access.
+	open []*Exchange // oldest first
+	over []*Exchange
+
+	// The VM's hooks use these with the world stopped, and exchanges only with VM access.
 	mu        sync.Mutex
 	informant transcript.Informant
-	interrupt context.CancelFunc
+	epoch     context.Context // ends when the informant forgets
+	endEpoch  context.CancelFunc
 }
 
 // dial is an attempt to connect, which goes on in the background.
@@ -71,9 +75,9 @@ func New(o options.JITServer, log func(string)) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{options: o, tls: config, log: log, next: rand.IntN(len(o.Addresses())), interrupt: func() {}}
+	c := &Client{options: o, tls: config, log: log, next: rand.IntN(len(o.Addresses())), endEpoch: func() {}}
 	c.closed, c.close = context.WithCancel(context.Background())
-	c.informant.Forget()
+	c.forget()
 	if c.startDialing(); o.Required {
 		if err := c.connect(); err != nil {
 			c.Close()
@@ -83,15 +87,14 @@ func New(o options.JITServer, log func(string)) (*Client, error) {
 	return c, nil
 }
 
-// Close ends the connection and any Compile, without waiting. It is safe from any goroutine.
+// Close ends the connection and every exchange, without waiting. It is safe from any goroutine.
 func (c *Client) Close() { c.close() }
 
 // Redefined says that methods have changed. The world must be stopped.
 func (c *Client) Redefined() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.informant.Forget()
-	c.interrupt()
+	c.forget()
 }
 
 // Unloading says that classes are about to go. The world must be stopped.
@@ -99,9 +102,15 @@ func (c *Client) Unloading(classes []layout.Offset) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if slices.ContainsFunc(classes, c.informant.HasNamed) {
-		c.informant.Forget()
-		c.interrupt()
+		c.forget()
 	}
+}
+
+// forget has the next request tell the server all afresh. That interrupts those that are open.
+func (c *Client) forget() {
+	c.informant.Forget()
+	c.endEpoch()
+	c.epoch, c.endEpoch = context.WithCancel(c.closed)
 }
 
 func (c *Client) startDialing() {

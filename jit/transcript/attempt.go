@@ -1,79 +1,14 @@
 package transcript
 
 import (
-	"crypto/sha256"
-
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/frontend"
 )
 
-// Knowledge is what one VM has told a compiler. It is for one goroutine at a time.
-type Knowledge struct {
-	lasting, passing         map[Question]*Fact
-	lastingSize, passingSize int
-	since                    changes
-	consult                  func(Question) *Fact // nil unless the VM is at hand
-}
-
-// changes is what has happened to the classes and methods that facts describe.
-type changes struct{ ready, overridden map[layout.Offset]bool }
-
-func (c changes) initialized(class layout.Offset, said bool) bool { return said || c.ready[class] }
-func (c changes) sole(method layout.Offset, said bool) bool       { return said && !c.overridden[method] }
-
-// Changes brings Knowledge up to date, between two compilations.
-type Changes struct {
-	// Forget says that classes have been unloaded or redefined, so that any symbol may now name something else.
-	Forget      bool
-	Initialized []layout.Offset // classes
-	Overridden  []layout.Offset // methods
-}
-
-// Begin starts on another compilation. It must come first.
-func (k *Knowledge) Begin(c Changes) {
-	const entrySize = 16
-	if c.Forget || k.lasting == nil {
-		*k = Knowledge{lasting: map[Question]*Fact{}, since: changes{map[layout.Offset]bool{}, map[layout.Offset]bool{}}}
-	}
-	k.passing, k.passingSize = map[Question]*Fact{}, 0
-	for _, class := range c.Initialized {
-		k.since.ready[class] = true
-	}
-	for _, method := range c.Overridden {
-		k.since.overridden[method] = true
-	}
-	k.lastingSize += entrySize * (len(c.Initialized) + len(c.Overridden))
-}
-
-// Learn takes in a fact.
-func (k *Knowledge) Learn(f *Fact) {
-	const overhead, symbolSize = 200, 8
-	size := overhead + len(f.Text) + len(f.Data) + len(f.Hints) + symbolSize*len(f.Symbols)
-	if f.Lasting {
-		k.lasting[f.Question], k.lastingSize = f, k.lastingSize+size
-	} else {
-		k.passing[f.Question], k.passingSize = f, k.passingSize+size
-	}
-}
-
-// Size is about how many bytes k holds.
-func (k *Knowledge) Size() int { return k.lastingSize + k.passingSize }
-
-// Key is equal for jobs whose entries may suit one another.
-type Key [sha256.Size]byte
-
-// Job returns what the current compilation is for.
-func (k *Knowledge) Job() (job Job, key Key, err error) {
-	defer recoverMalformed(&err)
-	f := k.passing[Question{Topic: aboutJob}]
-	require(f != nil)
-	return read(f, (*coder).job, k.since).Job, sha256.Sum256(f.Data), nil
-}
-
 // Attempt is a frontend.Oracle that never waits. Where it lacks a fact it notes the
 // question and guesses, so that one run of the optimizer turns up many questions.
 type Attempt struct {
-	*Knowledge
+	*Dossier
 	// Missing must be empty for the code to be of any use.
 	Missing []Question
 
@@ -86,8 +21,8 @@ type Attempt struct {
 const firstGuess = 1 << 30
 
 // Attempt starts one run of the optimizer.
-func (k *Knowledge) Attempt(job *Job) *Attempt {
-	a := &Attempt{Knowledge: k, noted: map[Question]bool{}, guesses: firstGuess}
+func (d *Dossier) Attempt(job *Job) *Attempt {
+	a := &Attempt{Dossier: d, noted: map[Question]bool{}, guesses: firstGuess}
 	a.use(a.find(Question{Topic: aboutJob}))
 	a.find(about(aboutProfile, job.Body.ID))
 	return a
@@ -100,7 +35,7 @@ func (a *Attempt) known(q Question) *Fact {
 	if a.consult != nil && q.wellFormed() {
 		return a.consult(q)
 	}
-	return a.lasting[q]
+	return a.knowledge.find(q)
 }
 
 func (a *Attempt) find(q Question) *Fact {
@@ -123,7 +58,7 @@ func ask[T any](a *Attempt, q Question, code func(*coder, *T)) (v T, ok bool) {
 		return v, false
 	}
 	a.use(f)
-	return read(f, code, a.since), true
+	return read(f, code, a.Dossier), true
 }
 
 // Site implements frontend.Oracle. Every site that is resolved is told with its body's profile.
@@ -215,7 +150,7 @@ func (a *Attempt) Read(object frontend.ObjectID, offset int32, kind layout.Kind,
 	if f == nil {
 		return 0, frontend.Object{}, false
 	}
-	v := read(f, (*coder).content, a.since)
+	v := read(f, (*coder).content, a.Dossier)
 	folds := final || v != content{}
 	if folds {
 		a.use(f)

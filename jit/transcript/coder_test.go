@@ -119,7 +119,7 @@ func leaves(v reflect.Value, path []string, visit func(reflect.Value, []string))
 
 func (s sample) written(t *testing.T) coder {
 	t.Helper()
-	c := coder{progress: changes{}}
+	c := coder{progress: NewKnowledge().Begin(Changes{})}
 	if err := caught(func() { s.code(&c) }); err != nil {
 		t.Fatalf("%v: %v", s.value.Type(), err)
 	}

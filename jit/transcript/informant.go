@@ -8,32 +8,21 @@ import (
 
 // Informant remembers what a VM has told one compiler's Knowledge, so as to tell it once.
 type Informant struct {
+	ledger
+	coded coder               // the answer that is being written
+	facts []Fact              // those that are yet to be sent
+	spare []map[Question]bool // from Briefings that have ended
+}
+
+// ledger is what Forget clears.
+type ledger struct {
 	told    map[Question]bool
 	named   map[Symbol]bool
 	methods map[layout.Offset]*plan
 	bodies  map[uint32]*plan
 	targets map[Question]layout.Offset // the methods that have been selected
 	watch   watchList
-	spare   *room
 	forgot  bool // and the compiler is yet to hear of it
-}
-
-// room is what each Briefing takes over from the last, so as not to grow it anew.
-type room struct {
-	coded   coder // the answer that is being written
-	facts   []Fact
-	passing map[Question]bool
-}
-
-// reuse lets go of what a large compilation has left, which would be slow to clear.
-func (r *room) reuse() *room {
-	const mostPassing = 800
-	if r == nil || len(r.passing) > mostPassing {
-		return &room{passing: map[Question]bool{}}
-	}
-	clear(r.passing)
-	r.facts = r.facts[:0]
-	return r
 }
 
 // watchList holds what has been told as not initialized, or as not overridden.
@@ -65,7 +54,7 @@ func (w *watchList) sole(method layout.Offset, said bool) bool {
 
 // Forget starts afresh. It must come before first use, and before any symbol that has been told can change its meaning.
 func (i *Informant) Forget() {
-	*i = Informant{
+	i.ledger = ledger{
 		told: map[Question]bool{}, named: map[Symbol]bool{}, methods: map[layout.Offset]*plan{}, bodies: map[uint32]*plan{},
 		targets: map[Question]layout.Offset{}, watch: watchList{listed: map[layout.Offset]bool{}}, forgot: true,
 	}
@@ -74,11 +63,12 @@ func (i *Informant) Forget() {
 // HasNamed reports whether a class, or any member of it, has been told of.
 func (i *Informant) HasNamed(class layout.Offset) bool { return i.named[symbolOf(classSymbol, class)] }
 
-// Briefing tells of one compilation.
+// Briefing tells of one compilation. Several can be under way, if each hands over its Facts before
+// another tells any, and all reach the compiler in that order. None may go on after Forget.
 type Briefing struct {
 	*Informant
-	*room
 	source  Source
+	passing map[Question]bool
 	objects uint32 // the highest ID that has been told
 	scouting
 }
@@ -102,11 +92,26 @@ func (i *Informant) Brief(s Source) (*Briefing, Changes) {
 		i.watch.overrides = overrides
 		c.Overridden = sift(&i.watch.methods, func(method layout.Offset) bool { return !s.Sole(method) })
 	}
-	i.forgot, i.spare = false, i.spare.reuse()
-	b := &Briefing{Informant: i, room: i.spare, source: s, scouting: newScouting()}
+	i.forgot, i.facts = false, i.facts[:0]
+	b := &Briefing{Informant: i, source: s, scouting: newScouting()}
+	if last := len(i.spare) - 1; last >= 0 {
+		b.passing, i.spare = i.spare[last], i.spare[:last]
+	} else {
+		b.passing = map[Question]bool{}
+	}
 	b.tell(Question{Topic: aboutJob})
 	b.planFor(s.Job().Body)
 	return b, c
+}
+
+// End leaves b's room to a later Briefing, unless it is so large that it would be slow to clear.
+func (b *Briefing) End() {
+	const mostPassing = 800
+	if len(b.passing) <= mostPassing {
+		clear(b.passing)
+		b.spare = append(b.spare, b.passing)
+	}
+	b.passing = nil
 }
 
 // Facts returns those that are yet to be sent. The slice is valid until more is told.
@@ -183,6 +188,8 @@ func (b *Briefing) Answer(q Question) (err error) {
 		b.follow(q)
 	case aboutTarget:
 		b.followTarget(q)
+	case aboutTrust:
+		b.tellAs(q, false) // it has not come with its site, so its class may be yet to be initialized
 	default:
 		b.tell(q)
 	}

@@ -64,7 +64,7 @@ func TestFactsOutliveTheBufferThatTheyAreWrittenIn(t *testing.T) {
 		t.Fatalf("%d facts are told", len(facts))
 	}
 	for _, f := range facts {
-		want := coder{progress: changes{}}
+		want := coder{progress: NewKnowledge().Begin(Changes{})}
 		if want.answer(s, f.Question); !bytes.Equal(f.Data, want.data) || !bytes.Equal(f.Hints, want.hints) || !slices.Equal(f.Symbols, want.symbols) {
 			t.Errorf("got %v, want %v", f, want)
 		}

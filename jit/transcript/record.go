@@ -12,17 +12,16 @@ import (
 // Recorder is an Attempt that runs in the VM, and so asks it for what it lacks.
 // It holds VM access only by way of answering.
 func Recorder(s Source, answering func(ask func())) *Attempt {
-	k := new(Knowledge)
-	k.Begin(Changes{})
-	k.consult = func(q Question) *Fact {
-		c := coder{progress: k.since}
+	d := NewKnowledge().Begin(Changes{})
+	d.consult = func(q Question) *Fact {
+		c := coder{progress: d}
 		answering(func() { c.answer(s, q) })
 		f := &Fact{Question: q, Symbols: c.symbols, Data: c.data, Hints: c.hints}
-		k.Learn(f)
+		d.Learn(f)
 		return f
 	}
 	job := s.Job()
-	return k.Attempt(&job)
+	return d.Attempt(&job)
 }
 
 type savedProfile struct {
@@ -64,7 +63,7 @@ func (a *Attempt) Record(code *frontend.Code) (_ []byte, err error) {
 		if f.Topic != aboutProfile {
 			continue
 		}
-		p := savedProfile{f.Subject, read(f, (*coder).profile, a.since)}
+		p := savedProfile{f.Subject, read(f, (*coder).profile, a.Dossier)}
 		r.profiles = append(r.profiles, p)
 		for _, counters := range p.profile.Counters {
 			for _, class := range counters.Classes {

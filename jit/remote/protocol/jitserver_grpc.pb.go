@@ -29,7 +29,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 type JITServerClient interface {
-	// Connect starts with Hello and Welcome. Then the client has one Request open at a time.
+	// Connect starts with Hello and Welcome. Then the client has up to MaxOpen Requests open, which end in any order.
 	Connect(ctx context.Context, opts ...grpc.CallOption) (JITServer_ConnectClient, error)
 }
 
@@ -76,7 +76,7 @@ func (x *jITServerConnectClient) Recv() (*ServerMessage, error) {
 // All implementations must embed UnimplementedJITServerServer
 // for forward compatibility
 type JITServerServer interface {
-	// Connect starts with Hello and Welcome. Then the client has one Request open at a time.
+	// Connect starts with Hello and Welcome. Then the client has up to MaxOpen Requests open, which end in any order.
 	Connect(JITServer_ConnectServer) error
 	mustEmbedUnimplementedJITServerServer()
 }

@@ -17,6 +17,9 @@ import (
 // MaxMessageSize is in bytes. The largest methods need about a tenth of it.
 const MaxMessageSize = 16 << 20
 
+// MaxOpen is how many requests a client may have open.
+const MaxOpen = 8
+
 // MaxSpent is how many entries a request may refuse. A key has far fewer.
 const MaxSpent = 256
 

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// A client has one request open, so a queue in order of arrival is fair.
+	// A client has one place in the queue, so the order of arrival is fair.
 	queuedPerWorker = 64
 	mostAttempts    = 300
 )
@@ -30,10 +30,14 @@ type answered struct{}
 type compilation struct {
 	*client
 	number    uint64
+	pid       *actor.PID
+	dossier   *transcript.Dossier
 	job       transcript.Job
 	key       transcript.Key
 	spent     [][]byte
 	abandoned context.Context
+	abandon   context.CancelFunc
+	awaited   bool // it is the client's turn; the client's lock guards this
 
 	offers     []*protocol.Code
 	owed       bool // the cache expects a Store
@@ -52,7 +56,7 @@ func (w *compilation) Receive(ctx actor.Context) {
 	case *protocol.Verdict:
 		if message.GetAccepted() {
 			w.owed = false
-			w.report("served from the cache")
+			w.finish("served from the cache")
 		} else {
 			w.proceed()
 		}
@@ -60,6 +64,9 @@ func (w *compilation) Receive(ctx actor.Context) {
 		w.proceed()
 	case *actor.Stopping:
 		w.store(nil)
+	}
+	if _, own := ctx.Message().(actor.AutoReceiveMessage); !own && w.abandoned.Err() != nil {
+		ctx.Stop(ctx.Self())
 	}
 }
 
@@ -70,8 +77,9 @@ func (w *compilation) reply(message *protocol.ServerMessage, over bool) {
 	if w.abandoned.Err() == nil {
 		message.Sequence = w.number
 		w.roundTrips++
-		w.awaited.Store(!over)
-		w.busy.Store(!over)
+		if w.awaited = !over; over {
+			delete(w.open, w.number)
+		}
 		w.send(message)
 	}
 }
@@ -99,11 +107,17 @@ func (w *compilation) proceed() {
 		w.metrics.compilations.Inc()
 		w.store(entry)
 		w.reply(&protocol.ServerMessage{Body: &protocol.ServerMessage_Code{Code: &protocol.Code{Id: protocol.IDOf(entry), Entry: entry}}}, true)
-		w.report("compiled")
+		w.finish("compiled")
 	}
 }
 
 func (w *compilation) takeWorker() (release func(), err error) {
+	select {
+	case w.turn <- struct{}{}:
+		defer func() { <-w.turn }()
+	case <-w.abandoned.Done():
+		return nil, w.abandoned.Err()
+	}
 	defer w.queued.Add(-1)
 	if w.queued.Add(1) > int64(w.Workers*queuedPerWorker) {
 		return nil, errBusy
@@ -123,12 +137,7 @@ func (w *compilation) attempt() (entry []byte, missing []transcript.Question, er
 		return nil, nil, err
 	}
 	defer release()
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.abandoned.Err() != nil {
-		return nil, nil, nil // the knowledge may be the next request's
-	}
-	a := w.knowledge.Attempt(&w.job)
+	a := w.dossier.Attempt(&w.job)
 	if len(a.Missing) > 0 {
 		return nil, a.Missing, nil
 	}
@@ -168,7 +177,7 @@ func (w *compilation) fail(err error) {
 	w.metrics.failures.WithLabelValues(strings.ToLower(cause.String())).Inc()
 	w.store(nil)
 	w.reply(&protocol.ServerMessage{Body: &protocol.ServerMessage_Failure{Failure: &protocol.Failure{Cause: cause, Message: summary}}}, true)
-	w.report(summary)
+	w.finish(summary)
 }
 
 // store settles with the cache, for which others may be waiting.
@@ -179,7 +188,8 @@ func (w *compilation) store(entry []byte) {
 	}
 }
 
-func (w *compilation) report(outcome string) {
+func (w *compilation) finish(outcome string) {
+	w.abandon()
 	w.metrics.roundTrips.Observe(float64(w.roundTrips))
 	w.log.Debug().Stringer("method", &w.job).Int("round_trips", w.roundTrips).Dur("ms", time.Since(w.started)).Msg(outcome)
 }

@@ -17,7 +17,7 @@ func TestOutOfTimeIsLeftToTheClient(t *testing.T) {
 }
 
 func TestDamagedCodeEndsTheConnection(t *testing.T) {
-	_, err := new(exchange).check(&protocol.Code{Id: protocol.IDOf([]byte("code")), Entry: []byte("coda")})
+	_, err := new(Exchange).check(&protocol.Code{Id: protocol.IDOf([]byte("code")), Entry: []byte("coda")})
 	if broken, ok := errors.AsType[errBroken](err); !ok || broken.Error() != "its code has arrived damaged" {
 		t.Errorf("the error is %v", err)
 	}

@@ -38,48 +38,32 @@ type errBroken struct{ error }
 // mostRoundTrips bounds a server that asks without end.
 const mostRoundTrips = 1000
 
-// Compile has a server optimize the source's job. The caller must not hold VM access.
-func (c *Client) Compile(s Source, spent [][]byte) (Result, error) {
-	// A server that has dropped an idle client, or been restarted, may well take it again at once.
-	for retried := false; ; retried = true {
-		if err := c.connect(); err != nil {
-			return Result{}, err
-		}
-		x := exchange{Client: c, source: s}
-		err := x.run(spent)
-		broken, ok := errors.AsType[errBroken](err)
-		switch {
-		case !ok:
-			c.backOff = 0
-			return x.result, err
-		case retried || errors.Is(broken.error, errTimeout) || c.closed.Err() != nil:
-			return Result{}, c.fail(broken.error)
-		}
-		c.disconnect()
-	}
-}
+// Exchange is one compilation, on one connection. Once it is over, it has a Result or an Err.
+type Exchange struct {
+	Source Source
+	Result
+	Err error
 
-// exchange is one compilation, on one connection.
-type exchange struct {
-	*Client
-	source      Source
-	interrupted context.Context
-	briefing    *transcript.Briefing
-	result      Result
+	client   *Client
+	spent    [][]byte
+	retried  bool
+	sequence uint64          // 0 until the request is made
+	epoch    context.Context // the client's, at that time
+	briefing *transcript.Briefing
 }
 
 // answering runs ask while no class can change. A question that makes no sense can make it panic.
-func (x *exchange) answering(ask func() error) (err error) {
+func (x *Exchange) answering(ask func() error) (err error) {
 	defer func() {
 		if reason := recover(); reason != nil {
 			err = errBroken{fmt.Errorf("%w: %v", transcript.ErrMalformed, reason)}
 		}
 	}()
 	err = ErrInterrupted
-	x.source.Answering(func() {
-		x.mu.Lock()
-		defer x.mu.Unlock()
-		if x.interrupted.Err() == nil {
+	x.Source.Answering(func() {
+		x.client.mu.Lock()
+		defer x.client.mu.Unlock()
+		if x.epoch.Err() == nil {
 			err = ask()
 		}
 	})
@@ -89,48 +73,36 @@ func (x *exchange) answering(ask func() error) (err error) {
 	return err
 }
 
-func (x *exchange) run(spent [][]byte) error {
-	n := x.current
-	var interrupt context.CancelFunc
-	x.interrupted, interrupt = context.WithCancel(x.closed)
-	defer interrupt()
-	var request *protocol.Request
+// request returns the first message.
+func (x *Exchange) request() (*protocol.ClientMessage, error) {
+	c, n := x.client, x.client.current
+	x.epoch = c.closed
+	var changes transcript.Changes
 	if err := x.answering(func() error {
-		if x.interrupt = interrupt; n.sequence == 0 {
-			x.informant.Forget()
+		if n.sequence == 0 {
+			c.forget()
 		}
-		var changes transcript.Changes
-		x.source.Restart()
-		if x.briefing, changes = x.informant.Brief(x.source); !n.cached {
+		x.Source.Restart()
+		x.epoch = c.epoch
+		if x.briefing, changes = c.informant.Brief(x.Source); !n.cached {
 			x.briefing.Scout()
 		}
-		request = protocol.NewRequest(changes)
 		return nil
 	}); err != nil {
-		return err
+		return nil, err
 	}
-	request.Facts, request.Spent = protocol.NewFacts(x.briefing.Facts()), spent[max(len(spent)-protocol.MaxSpent, 0):]
+	request := protocol.NewRequest(changes)
+	request.Facts, request.Spent = protocol.NewFacts(x.briefing.Facts()), x.spent
 	n.sequence++
-	for message := (&protocol.ClientMessage{Body: &protocol.ClientMessage_Request{Request: request}}); x.result.RoundTrips < mostRoundTrips; {
-		x.result.RoundTrips++
-		reply, err := n.exchange(x.interrupted, message)
-		if err == nil {
-			message, err = x.respond(reply)
-		} else if !errors.Is(err, ErrInterrupted) {
-			err = errBroken{err}
-		}
-		if errors.Is(err, ErrInterrupted) {
-			n.send(&protocol.ClientMessage{Body: &protocol.ClientMessage_Cancel{Cancel: &protocol.Cancel{}}})
-		}
-		if message == nil || err != nil {
-			return err
-		}
-	}
-	return errBroken{errors.New("it asks without end")}
+	x.sequence = n.sequence
+	return &protocol.ClientMessage{Body: &protocol.ClientMessage_Request{Request: request}}, nil
 }
 
 // respond returns no message once the compilation is over.
-func (x *exchange) respond(reply *protocol.ServerMessage) (*protocol.ClientMessage, error) {
+func (x *Exchange) respond(reply *protocol.ServerMessage) (*protocol.ClientMessage, error) {
+	if x.RoundTrips > mostRoundTrips {
+		return nil, errBroken{errors.New("it asks without end")}
+	}
 	switch body := reply.GetBody().(type) {
 	case *protocol.ServerMessage_Questions:
 		return x.answer(body.Questions.GetQuestions())
@@ -142,7 +114,13 @@ func (x *exchange) respond(reply *protocol.ServerMessage) (*protocol.ClientMessa
 	return nil, errBroken{transcript.ErrMalformed}
 }
 
-func (x *exchange) answer(questions []*protocol.Question) (*protocol.ClientMessage, error) {
+func (x *Exchange) end(err error) {
+	if x.Err = err; x.briefing != nil {
+		x.briefing.End()
+	}
+}
+
+func (x *Exchange) answer(questions []*protocol.Question) (*protocol.ClientMessage, error) {
 	err := x.answering(func() (err error) {
 		for i := 0; i < len(questions) && err == nil; i++ {
 			err = x.briefing.Answer(questions[i].Plain())
@@ -152,31 +130,31 @@ func (x *exchange) answer(questions []*protocol.Question) (*protocol.ClientMessa
 	return &protocol.ClientMessage{Body: &protocol.ClientMessage_Answers{Answers: &protocol.Answers{Facts: protocol.NewFacts(x.briefing.Facts())}}}, err
 }
 
-func (x *exchange) check(code *protocol.Code) (*protocol.ClientMessage, error) {
+func (x *Exchange) check(code *protocol.Code) (*protocol.ClientMessage, error) {
 	if !bytes.Equal(code.GetId(), protocol.IDOf(code.GetEntry())) {
 		return nil, errBroken{errors.New("its code has arrived damaged")}
 	}
 	err := x.answering(func() (err error) {
-		x.source.Restart()
-		x.result.Code, err = transcript.Replay(code.GetEntry(), x.source)
+		x.Source.Restart()
+		x.Code, err = transcript.Replay(code.GetEntry(), x.Source)
 		if mismatch, ok := errors.AsType[transcript.Mismatch](err); ok {
-			if x.source.Restart(); mismatch.Lasting() && !code.GetCached() {
-				x.informant.Forget() // the server's picture is out of date
+			if x.Source.Restart(); mismatch.Lasting() && !code.GetCached() {
+				x.client.forget() // the server's picture is out of date
 			}
 		}
 		return err
 	})
-	x.result.ID, x.result.Cached = code.GetId(), code.GetCached()
+	x.ID, x.Cached = code.GetId(), code.GetCached()
 	_, unsuited := errors.AsType[transcript.Mismatch](err)
 	if !code.GetCached() || err != nil && !unsuited {
 		return nil, err
 	}
 	verdict := &protocol.ClientMessage{Body: &protocol.ClientMessage_Verdict{Verdict: &protocol.Verdict{Accepted: !unsuited}}}
 	if unsuited {
-		x.result.Rejected = append(x.result.Rejected, err)
+		x.Rejected = append(x.Rejected, err)
 		return verdict, nil
 	}
-	x.current.send(verdict)
+	x.client.current.send(x.sequence, verdict)
 	return nil, nil
 }
 

@@ -1,0 +1,182 @@
+package jit
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/jit/frontend"
+	"github.com/troupe-vm/troupe/jit/opt"
+	"github.com/troupe-vm/troupe/jit/remote"
+	"github.com/troupe-vm/troupe/jit/transcript"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Backlog is where tasks wait.
+type Backlog interface {
+	Take() (task Task, ok bool)
+	// Arrivals can be received from once Take has ceased to find nothing.
+	Arrivals() <-chan struct{}
+}
+
+// optimization is a task that has been begun.
+type optimization struct {
+	witness
+	task    Task
+	request opt.Request
+	spent   [][]byte
+	ordinal int
+	start   time.Time
+}
+
+// Optimize carries tasks out on t until there are none. It holds VM access only while it answers questions.
+// The VM's own optimizer takes one task at a time, and a server several.
+func (c *Compiler) Optimize(t *thread.Thread, tasks Backlog) {
+	defer t.Leave(t.Scope())
+	handles := &handleStock{t: t}
+	for {
+		arrivals := tasks.Arrivals()
+		if c.server != nil && !c.server.HasRoom() {
+			arrivals = nil
+		} else if task, ok := tasks.Take(); ok {
+			c.dispatch(c.begin(handles, task))
+			continue
+		}
+		if c.server == nil || c.server.Pending() == 0 {
+			return
+		}
+		c.awaitServer(t, arrivals)
+	}
+}
+
+// begin returns nil if the task has come to nothing already.
+func (c *Compiler) begin(handles *handleStock, task Task) *optimization {
+	c.reclaimIfDue(handles.t)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	p, wanted := &optimization{task: task, start: time.Now()}, !c.vm.isFreed(task.body)
+	if wanted {
+		p.ordinal, wanted = c.nextOrdinal()
+	}
+	if !wanted {
+		c.release(task)
+		return nil
+	}
+	job := transcript.Job{Body: c.vm.describeBody(task.body), Target: c.vm.target(), Entry: task.entry, Check: c.options.Check, DeoptPeriod: c.options.Deopt}
+	p.witness = witness{oracle: newOracle(c, handles, task.body), naming: &c.naming, job: job}
+	p.request = opt.Request{Request: frontend.Request{Body: job.Body, Target: job.Target}, Entry: job.Entry, Check: job.Check, DeoptPeriod: job.DeoptPeriod}
+	if matches(c.options.Dump, task.body.Method) {
+		p.request.Dump = c.log
+	}
+	if p.request.Dump != nil || c.options.Inlining {
+		p.request.Decisions = c.log
+	}
+	_, earlier := c.attemptAt(task.body, task.entry)
+	p.spent, c.inFlight = earlier.spent, append(c.inFlight, p.oracle)
+	return p
+}
+
+func (c *Compiler) release(task Task) {
+	c.vm.space.Globals.Delete(task.class)
+	task.done()
+}
+
+func (c *Compiler) dispatch(p *optimization) {
+	switch {
+	case p == nil:
+	case c.server != nil && p.request.Decisions == nil: // only the VM's own optimizer can show its work
+		p.t.Blocking(func() { c.server.Submit(p, p.spent) })
+	default:
+		c.optimizeHere(p)
+	}
+}
+
+func (c *Compiler) optimizeHere(p *optimization) {
+	var done outcome
+	p.t.Blocking(func() {
+		if c.memory != nil {
+			done = c.memory.recallOrCompile(&p.witness, p.task, &p.request, p.spent)
+		} else {
+			done.Code, done.err = opt.Compile(p.oracle, &p.request)
+		}
+	})
+	c.finish(p, done)
+}
+
+// outcome is what has come of running the optimizer, here or elsewhere.
+type outcome struct {
+	remote.Result
+	remembered bool // it is from the shared cache
+	err        error
+}
+
+func (o *outcome) origin() string {
+	var origin string
+	if o.remembered {
+		origin = ", from the shared cache"
+	} else if o.Cached {
+		origin = fmt.Sprintf(", from a server's cache in %d round trips", o.RoundTrips)
+	} else if o.ID != nil {
+		origin = fmt.Sprintf(", by a server in %d round trips", o.RoundTrips)
+	}
+	for _, reason := range o.Rejected {
+		origin += fmt.Sprintf("; in cached code %v", reason)
+	}
+	return origin
+}
+
+// finish installs the code, or settles when to try again.
+func (c *Compiler) finish(p *optimization, done outcome) {
+	task, err := p.task, done.err
+	defer c.release(task)
+	defer p.Restart()
+	c.effort.add(p.start)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var compiled *model.Compiled
+	if c.inFlight = slices.DeleteFunc(c.inFlight, func(o *oracle) bool { return o == p.oracle }); p.cancelled || errors.Is(err, remote.ErrInterrupted) {
+		c.cancel(task, errors.New("its compilation is cancelled"))
+		return
+	} else if errors.Is(err, errForgotten) {
+		c.cancel(task, err)
+		return
+	}
+	if err == nil && task.body.Trapped.Load() {
+		err = errOutdated
+	}
+	if err == nil {
+		compiled, err = c.installOptimized(p.oracle, task, done.Code)
+	}
+	h, a := c.attemptAt(task.body, task.entry)
+	if done.ID != nil {
+		a.spent = append(a.spent, done.ID)
+	}
+	if a.queued, a.code = false, compiled; err != nil {
+		c.retryLater(task.body, h, a)
+		h.declined = h.declined || errors.Is(err, opt.ErrTooCostly)
+	}
+	switch {
+	case err != nil && (c.options.Verbose || !errors.Is(err, opt.ErrDeclined) && !errors.Is(err, errOutdated) && !errors.Is(err, errFull)):
+		fmt.Fprintf(c.log, "jit: %d %s is not optimized: %v\n", p.ordinal, task, err)
+	case c.options.Verbose:
+		fmt.Fprintf(c.log, "jit: %d %s optimized: %d bytes at %#x in %d us%s\n",
+			p.ordinal, task, compiled.Code.Size, compiled.Code.Start, time.Since(p.start).Microseconds(), done.origin())
+	}
+	if err == nil && p.request.Dump != nil {
+		fmt.Fprint(c.log, disassemble(compiled.Code))
+	}
+}
+
+// cancel lets a task be asked for again, at no cost to its body.
+func (c *Compiler) cancel(task Task, reason error) {
+	if !c.vm.isFreed(task.body) {
+		_, a := c.attemptAt(task.body, task.entry)
+		a.queued = false
+	}
+	if c.options.Verbose {
+		fmt.Fprintf(c.log, "jit: %s is not optimized: %v\n", task, reason)
+	}
+}
