@@ -1,9 +1,11 @@
 package jit
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/jit/frontend"
@@ -17,6 +19,7 @@ type naming struct {
 	twins    map[transcript.Identity]*model.Class
 	indexed  uint32 // the last class ID that twins has
 	wirings  map[layout.Offset][]transcript.Place
+	digests  transcript.Digests
 }
 
 func (n *naming) forget() { *n = naming{identify: n.identify} }
@@ -40,6 +43,9 @@ func (s *witness) Answering(ask func()) {
 
 func (s *witness) Job() transcript.Job        { return s.job }
 func (s *witness) Receivers() []layout.Offset { return s.receivers }
+
+func (s *witness) Digests() *transcript.Digests    { return &s.digests }
+func (s *witness) Program(body uint32) *ir.Program { return s.space.Bodies.Get(body).Program }
 
 func (s *witness) Initialized(class layout.Offset) bool {
 	return s.space.ClassAt(class).State() == model.Initialized
@@ -82,20 +88,21 @@ func (s *witness) adopt(assumptions []frontend.Assumption, profiles map[uint32][
 	return nil
 }
 
-// wired gives, for each class of java.lang.invoke that a call goes through, the one field
-// that the optimizer folds, or "" for all that are final.
-var wired = map[string]string{
-	"MethodHandle": "", "VarHandle": "", "VarHandle$AccessDescriptor": "", "CallSite": "", "VarForm": "memberName_table", "LambdaForm": "vmentry",
+// wired gives, for the classes whose constants the optimizer nearly always looks into, the fields
+// that it folds, or none for all that are final. Most are those that a call on a handle goes through.
+var wired = map[string][]string{
+	"Enum": {"ordinal"}, "invoke/MethodHandle": nil, "invoke/VarHandle": nil, "invoke/VarHandle$AccessDescriptor": nil, "invoke/CallSite": nil,
+	"invoke/VarForm": {"memberName_table", "methodType_table"}, "invoke/LambdaForm": {"vmentry"},
 }
 
 func (s *witness) Wiring(object frontend.Object) []transcript.Place {
-	const prefix, mostAccessModes = "java/lang/invoke/", 40
+	const prefix, mostAccessModes = "java/lang/", 40
 	places, ok := s.wirings[object.Class]
 	if ok {
 		return places
 	}
 	class := s.space.ClassAt(object.Class)
-	if class.Name == "[L"+prefix+"MemberName;" {
+	if class.Name == "[L"+prefix+"invoke/MemberName;" || class.Name == "[L"+prefix+"invoke/MethodType;" {
 		for i := range min(object.Length, mostAccessModes) {
 			places = append(places, transcript.Place{Offset: layout.ArrayData + i<<layout.Ref.Shift(), Kind: layout.Ref})
 		}
@@ -109,7 +116,7 @@ func (s *witness) Wiring(object frontend.Object) []transcript.Place {
 			continue
 		}
 		for _, f := range fields {
-			if !f.IsStatic() && (f.Name == only || only == "" && (f.Is(classfile.AccFinal) || f.Name == "isFrozen")) {
+			if !f.IsStatic() && (f.Class == c && slices.Contains(only, f.Name) || only == nil && (f.Is(classfile.AccFinal) || f.Name == "isFrozen")) {
 				places = append(places, transcript.Place{Offset: f.Offset, Kind: f.Kind()})
 			}
 		}

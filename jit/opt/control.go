@@ -8,8 +8,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// matureCount is how often an instruction must have run for its profile to be believed.
-const matureCount = 30
+// MatureCount is how often an instruction must have run for its profile to be believed.
+const MatureCount = 30
 
 // outcome is how a condition is known to come out, in the blocks that one dominates.
 type outcome struct {
@@ -144,7 +144,7 @@ func (b *builder) branch(in *ir.Instr) {
 	target, next := int32(in.Target(int(b.index))), b.index+1
 	counts := b.scope.counters(b.index)
 	fell := min(counts.Second, counts.Count)
-	if counts.Count >= matureCount && b.mayGuess() && (fell == 0 || fell == counts.Count) {
+	if counts.Count >= MatureCount && b.mayGuess() && (fell == 0 || fell == counts.Count) {
 		unseen := next
 		if fell != 0 {
 			c, target, unseen = c.negated(), next, target
@@ -198,7 +198,7 @@ func (b *builder) switchOn(key *value, table *ir.SwitchTable) {
 	for i := range shares {
 		shares[i] /= total
 	}
-	prune := total > float64(matureCount+len(targets)) && b.mayGuess()
+	prune := total > float64(MatureCount+len(targets)) && b.mayGuess()
 	b.split(end, shares, func(i int) {
 		if prune && b.scope.counters(targets[i]).Count == 0 {
 			b.exit(framemap.Misguess)

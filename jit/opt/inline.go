@@ -140,7 +140,7 @@ func (b *builder) refusal(c *callee, args []*value) string {
 		return "is cold here"
 	case frequency < LeastFrequency(c.size):
 		return "is too large"
-	case b.flowOf(c).counters(0).Count < matureCount && c.size > smallSize:
+	case b.flowOf(c).counters(0).Count < MatureCount && c.size > smallSize:
 		return "has no profile"
 	case c.flow.profile.OptimizedSize > LargeCode && !slices.ContainsFunc(args, promising):
 		return "is compiled and large"

@@ -92,11 +92,21 @@ func (c *coder) trust(v *frontend.Trust) {
 }
 
 func (c *coder) body(v *frontend.Body) {
+	c.heading(v)
+	c.program(&v.Program)
+}
+
+// heading is the answer about a method's body. Its program comes with the details.
+func (c *coder) heading(v *frontend.Body) {
 	symbol(c, bodySymbol, &v.ID)
-	if c.method(&v.Method); c.reading {
-		v.Program = new(ir.Program)
+	c.method(&v.Method)
+}
+
+func (c *coder) program(v **ir.Program) {
+	if c.reading {
+		*v = new(ir.Program)
 	}
-	p := v.Program
+	p := *v
 	list(c, &p.Code, func(c *coder, in *ir.Instr) {
 		number(c, &in.Op)
 		number(c, &in.Aux)
@@ -131,6 +141,18 @@ func (c *coder) details(v *frontend.Details) {
 			v.Descriptors[pool] = descriptor
 		}
 	}
+}
+
+// bytecode is the answer about a body's details. It is large, but has no symbols and never changes,
+// so neither end goes through it twice.
+type bytecode struct {
+	frontend.Details
+	program *ir.Program
+}
+
+func (c *coder) bytecode(v *bytecode) {
+	c.details(&v.Details)
+	c.program(&v.program)
 }
 
 func (c *coder) profile(v *frontend.Profile) {
@@ -228,9 +250,9 @@ func (c *coder) answer(s Source, q Question) {
 		write(c, (*coder).trust, s.Trust(id, q.Number), true)
 	case aboutBody:
 		body, ok := s.Body(subject)
-		write(c, (*coder).body, body, ok)
+		write(c, (*coder).heading, body, ok)
 	case aboutDetails:
-		write(c, (*coder).details, s.Details(id), true)
+		write(c, (*coder).bytecode, bytecode{s.Details(id), s.Program(id)}, true)
 	case aboutProfile:
 		write(c, (*coder).profile, s.Profile(id), true)
 	case aboutClass:

@@ -13,7 +13,8 @@ type Attempt struct {
 	Missing []Question
 
 	used    []*Fact
-	noted   map[Question]bool
+	isUsed  map[*Fact]bool
+	noted   map[Question]bool // as Missing
 	guesses frontend.ObjectID
 }
 
@@ -22,7 +23,7 @@ const firstGuess = 1 << 30
 
 // Attempt starts one run of the optimizer.
 func (d *Dossier) Attempt(job *Job) *Attempt {
-	a := &Attempt{Dossier: d, noted: map[Question]bool{}, guesses: firstGuess}
+	a := &Attempt{Dossier: d, isUsed: map[*Fact]bool{}, noted: map[Question]bool{}, guesses: firstGuess}
 	a.use(a.find(Question{Topic: aboutJob}))
 	a.find(about(aboutProfile, job.Body.ID))
 	return a
@@ -47,13 +48,16 @@ func (a *Attempt) find(q Question) *Fact {
 }
 
 func (a *Attempt) use(f *Fact) {
-	if !a.noted[f.Question] {
-		a.noted[f.Question], a.used = true, append(a.used, f)
+	if !a.isUsed[f] {
+		a.isUsed[f], a.used = true, append(a.used, f)
 	}
 }
 
 func ask[T any](a *Attempt, q Question, code func(*coder, *T)) (v T, ok bool) {
-	f := a.find(q)
+	return take(a, a.find(q), code)
+}
+
+func take[T any](a *Attempt, f *Fact, code func(*coder, *T)) (v T, ok bool) {
 	if f == nil || len(f.Data) == 0 {
 		return v, false
 	}
@@ -63,12 +67,11 @@ func ask[T any](a *Attempt, q Question, code func(*coder, *T)) (v T, ok bool) {
 
 // Site implements frontend.Oracle. Every site that is resolved is told with its body's profile.
 func (a *Attempt) Site(body uint32, index int32) (frontend.Site, bool) {
-	q := aboutInstruction(aboutSite, body, index)
-	if a.known(q) == nil {
+	f := a.known(aboutInstruction(aboutSite, body, index))
+	if f == nil {
 		a.find(about(aboutProfile, body))
-		return frontend.Site{}, false
 	}
-	return ask(a, q, (*coder).site)
+	return take(a, f, (*coder).site)
 }
 
 // Trust implements frontend.Oracle.
@@ -79,14 +82,24 @@ func (a *Attempt) Trust(body uint32, index int32) frontend.Trust {
 
 // Body implements frontend.Oracle.
 func (a *Attempt) Body(method layout.Offset) (frontend.Body, bool) {
-	return ask(a, about(aboutBody, method), (*coder).body)
+	body, ok := ask(a, about(aboutBody, method), (*coder).heading)
+	if ok {
+		body.Program = a.bytecode(body.ID).program
+	}
+	return body, body.Program != nil
+}
+
+func (a *Attempt) bytecode(body uint32) bytecode {
+	f := a.find(about(aboutDetails, body))
+	if f == nil {
+		return bytecode{}
+	}
+	a.use(f)
+	return a.knowledge.bytecodeIn(f)
 }
 
 // Details implements frontend.Oracle.
-func (a *Attempt) Details(body uint32) frontend.Details {
-	details, _ := ask(a, about(aboutDetails, body), (*coder).details)
-	return details
-}
+func (a *Attempt) Details(body uint32) frontend.Details { return a.bytecode(body).Details }
 
 // Profile implements frontend.Oracle.
 func (a *Attempt) Profile(body uint32) frontend.Profile {

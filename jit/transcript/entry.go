@@ -44,6 +44,21 @@ func appendDigest(to, data []byte) []byte {
 	return append(to, sum[:digestSize]...)
 }
 
+// Digests keeps those of a VM's bytecode. It must be zeroed before a body's ID is used again.
+type Digests struct{ byBody map[Symbol]string }
+
+func (d *Digests) of(scratch *coder, s Source, q Question) string {
+	digest, ok := d.byBody[q.Subject]
+	if !ok {
+		if scratch.answer(s, q); d.byBody == nil {
+			d.byBody = map[Symbol]string{}
+		}
+		digest = string(appendDigest(nil, scratch.data))
+		d.byBody[q.Subject] = digest
+	}
+	return digest
+}
+
 // Entry returns code with all that it depends on. It fails if something is Missing after all.
 func (a *Attempt) Entry(code *frontend.Code) (entry []byte, err error) {
 	defer recoverMalformed(&err)
@@ -134,14 +149,19 @@ func (b binding) replay(entry []byte, s Source) (code *frontend.Code, err error)
 	in := coder{reading: true, data: entry}
 	var want step
 	var got coder
-	var digest [digestSize]byte
+	digest := make([]byte, 0, digestSize)
 	for range in.count(0) {
 		in.step(&want)
 		want.Subject, want.Other = b.translate(want.Subject), b.translate(want.Other)
 		require(want.wellFormed())
 		got.symbols, got.data = got.symbols[:0], got.data[:0]
-		got.answer(s, want.Question)
-		same := len(got.symbols) == len(want.symbols) && bytes.Equal(appendDigest(digest[:0], got.data), want.digest)
+		if want.Topic == aboutDetails {
+			digest = append(digest[:0], s.Digests().of(&got, s, want.Question)...)
+		} else {
+			got.answer(s, want.Question)
+			digest = appendDigest(digest[:0], got.data)
+		}
+		same := len(got.symbols) == len(want.symbols) && bytes.Equal(digest, want.digest)
 		for i := 0; same && i < len(want.symbols); i++ {
 			same = b.pair(want.symbols[i], got.symbols[i])
 		}

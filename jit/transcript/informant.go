@@ -21,8 +21,11 @@ type ledger struct {
 	methods map[layout.Offset]*plan
 	bodies  map[uint32]*plan
 	targets map[Question]layout.Offset // the methods that have been selected
-	watch   watchList
-	forgot  bool // and the compiler is yet to hear of it
+	// selectedBy gives a method that is called for each target, and surprises the latest targets that scouting has missed.
+	selectedBy map[layout.Offset]layout.Offset
+	surprises  map[layout.Offset][]layout.Offset
+	watch      watchList
+	forgot     bool // and the compiler is yet to hear of it
 }
 
 // watchList holds what has been told as not initialized, or as not overridden.
@@ -56,7 +59,8 @@ func (w *watchList) sole(method layout.Offset, said bool) bool {
 func (i *Informant) Forget() {
 	i.ledger = ledger{
 		told: map[Question]bool{}, named: map[Symbol]bool{}, methods: map[layout.Offset]*plan{}, bodies: map[uint32]*plan{},
-		targets: map[Question]layout.Offset{}, watch: watchList{listed: map[layout.Offset]bool{}}, forgot: true,
+		targets: map[Question]layout.Offset{}, selectedBy: map[layout.Offset]layout.Offset{}, surprises: map[layout.Offset][]layout.Offset{},
+		watch: watchList{listed: map[layout.Offset]bool{}}, forgot: true,
 	}
 }
 
@@ -179,7 +183,7 @@ func (b *Briefing) Answer(q Question) (err error) {
 	require(q.wellFormed() && b.hasNamed(q.Subject) && b.hasNamed(q.Other))
 	switch q.Topic {
 	case aboutProfile:
-		b.scout(b.bodies[q.Subject.value()], 1)
+		b.askedFor(b.bodies[q.Subject.value()])
 	case aboutBody:
 		b.consider(q.Subject.offset(), askedFrequency)
 	case aboutSelection:

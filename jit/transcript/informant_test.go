@@ -28,6 +28,8 @@ func (s *oneMethod) Identity(layout.Offset) Identity { return Identity{} }
 func (s *oneMethod) Initialized(layout.Offset) bool  { return false }
 func (s *oneMethod) Overrides() int64                { return s.overrides }
 
+func (s *oneMethod) Program(uint32) *ir.Program { return new(ir.Program) }
+
 func (s *oneMethod) Details(uint32) frontend.Details {
 	return frontend.Details{Descriptors: map[uint16]string{0: "()V"}}
 }

@@ -9,10 +9,11 @@ import (
 
 // Knowledge is what one VM has told a compiler that holds beyond a compilation. It is safe from any goroutine.
 type Knowledge struct {
-	mu    sync.RWMutex
-	facts map[Question]*Fact
-	size  int
-	begun int // compilations
+	mu      sync.RWMutex
+	facts   map[Question]*Fact
+	decoded map[*Fact]bytecode
+	size    int
+	begun   int // compilations
 	// These give the compilation with which each change was told.
 	ready, overridden map[layout.Offset]int
 }
@@ -27,7 +28,7 @@ type Changes struct {
 
 // NewKnowledge returns one that holds nothing.
 func NewKnowledge() *Knowledge {
-	return &Knowledge{facts: map[Question]*Fact{}, ready: map[layout.Offset]int{}, overridden: map[layout.Offset]int{}}
+	return &Knowledge{facts: map[Question]*Fact{}, decoded: map[*Fact]bytecode{}, ready: map[layout.Offset]int{}, overridden: map[layout.Offset]int{}}
 }
 
 // Size is about how many bytes k holds.
@@ -41,6 +42,18 @@ func (k *Knowledge) find(q Question) *Fact {
 	k.mu.RLock()
 	defer k.mu.RUnlock()
 	return k.facts[q]
+}
+
+func (k *Knowledge) bytecodeIn(f *Fact) bytecode {
+	const growth = 3 // of a fact that is decoded
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	v, ok := k.decoded[f]
+	if !ok {
+		v = read(f, (*coder).bytecode, nil)
+		k.decoded[f], k.size = v, k.size+growth*len(f.Data)
+	}
+	return v
 }
 
 // Dossier is what has been told for one compilation. It is for one goroutine at a time.

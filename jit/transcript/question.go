@@ -17,6 +17,7 @@ import (
 	"fmt"
 
 	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/frontend"
 )
@@ -79,7 +80,7 @@ var topics = [...]struct {
 	aboutSite:      {"a resolved constant", bodySymbol, noSymbol, true},
 	aboutTrust:     {"a final field", bodySymbol, noSymbol, true},
 	aboutBody:      {"a callee", methodSymbol, noSymbol, true},
-	aboutDetails:   {"a callee's details", bodySymbol, noSymbol, true},
+	aboutDetails:   {"a method's bytecode", bodySymbol, noSymbol, true},
 	aboutProfile:   {"a profile", bodySymbol, noSymbol, false},
 	aboutClass:     {"a class", classSymbol, noSymbol, true},
 	aboutDeclared:  {"a declared type", classSymbol, noSymbol, true},
@@ -166,6 +167,8 @@ type Place struct {
 type Source interface {
 	frontend.Oracle
 	Job() Job
+	Program(body uint32) *ir.Program
+	Digests() *Digests
 	Identity(class layout.Offset) Identity
 	// Twin returns any class with an identity that code may rely on, or 0.
 	Twin(identity Identity) layout.Offset
@@ -176,6 +179,6 @@ type Source interface {
 	Sole(method layout.Offset) bool
 	// Overrides grows whenever Sole has become false for some method.
 	Overrides() int64
-	// Wiring returns where an object that is part of a method handle holds the rest.
+	// Wiring returns the places in a constant that the optimizer is likely to fold.
 	Wiring(object frontend.Object) []Place
 }

@@ -103,7 +103,6 @@ func (b *Briefing) consider(method layout.Offset, frequency float64) {
 // scout tells a body's profile, and all that goes with it.
 func (b *Briefing) scout(p *plan, frequency float64) {
 	const muchHotter = 4
-	require(p != nil)
 	v := b.scouted[p]
 	switch {
 	case v == nil:
@@ -125,19 +124,23 @@ func (b *Briefing) scout(p *plan, frequency float64) {
 	}
 	v.frequency = max(frequency, math.SmallestNonzeroFloat32)
 	counters := v.profile.Counters
-	descends := len(b.scouted) == 1 || frequency == 1 || v.profile.OptimizedSize <= opt.LargeCode
+	descends := len(b.scouted) == 1 || frequency == 1 || p.leastFrequency == 0 || v.profile.OptimizedSize <= opt.LargeCode
 	for _, site := range p.calls {
 		counts, entries := layout.Counters{Count: 1}, 1.0
 		if counters != nil {
 			counts, entries = counters[site.index], max(float64(counters[0].Count), 1)
 		}
-		if counts.Count == 0 || !descends {
+		// The optimizer leaves out a path that has not been taken only if it believes the profile.
+		if counts.Count == 0 && entries >= opt.MatureCount || !descends {
 			continue
 		}
 		hotness := frequency * float64(counts.Count) / entries
 		if !site.virtual || site.sole {
 			b.consider(site.method, hotness)
 			continue
+		}
+		for _, target := range b.surprises[site.method] {
+			b.consider(target, hotness)
 		}
 		for _, class := range counts.Classes {
 			if class == 0 {
@@ -154,10 +157,22 @@ func (b *Briefing) scout(p *plan, frequency float64) {
 func (b *Briefing) selected(q Question) layout.Offset {
 	if f := b.tell(q); f != nil && f.Lasting {
 		if m := read(f, (*coder).method, nil); !m.Native && !m.Abstract {
-			b.targets[q] = m.Offset
+			b.targets[q], b.selectedBy[m.Offset] = m.Offset, q.Other.offset()
 		}
 	}
 	return b.targets[q]
+}
+
+// askedFor scouts a body that the optimizer has missed. If a call selects it, that is most
+// likely because a receiver's class is known where the call is inlined, which will happen again.
+func (b *Briefing) askedFor(p *plan) {
+	const mostSurprises = 4
+	require(p != nil)
+	target := p.body.Method.Offset
+	if called := b.selectedBy[target]; called != 0 && b.scouted[p] == nil && !slices.Contains(b.surprises[called], target) {
+		b.surprises[called] = slices.Insert(b.surprises[called][:min(len(b.surprises[called]), mostSurprises-1)], 0, target)
+	}
+	b.scout(p, 1)
 }
 
 func (b *Briefing) tellSites(p *plan) {
@@ -226,7 +241,7 @@ func (b *Briefing) tellConstants(p *plan) {
 	}
 }
 
-// follow tells what a root or a place holds, and then any method handle that leads from there.
+// follow tells what a root or a place holds, and then what the optimizer will read there.
 func (b *Briefing) follow(q Question) {
 	f := b.tell(q)
 	if f == nil || f.Symbols[0].value() == 0 || b.objectsLeft <= 0 {

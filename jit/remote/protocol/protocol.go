@@ -18,7 +18,7 @@ import (
 const MaxMessageSize = 16 << 20
 
 // MaxOpen is how many requests a client may have open.
-const MaxOpen = 8
+const MaxOpen = 32
 
 // MaxSpent is how many entries a request may refuse. A key has far fewer.
 const MaxSpent = 256
