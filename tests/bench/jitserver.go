@@ -183,20 +183,29 @@ func (t *trial) cpu(ctx context.Context) error {
 	return nil
 }
 
+// cache has a new pair of clients, and new servers, for each round.
 func (t *trial) cache(ctx context.Context) error {
-	if err := t.connect(ctx, routes[1:], "-XX:+JITServerUseAOTCache"); err != nil {
-		return err
-	}
+	shares, pairs := series{}, t.plan.rounds
 	t.plan.rounds = 2
-	shares := series{}
-	err := t.observe(ctx, nil, func(route, _ string, log compilerLog) error {
-		shares[route] = []float64{100 * log.cached / log.requests} // the second client's replaces the first's
-		return nil
-	})
-	if err == nil {
-		t.counts(t.b.name(), "%.0f%%", shares)
+	for range pairs {
+		serving, stop := context.WithCancel(ctx)
+		share := map[string]float64{}
+		err := t.connect(serving, routes[1:], "-XX:+JITServerUseAOTCache")
+		if err == nil {
+			err = t.observe(serving, nil, func(route, _ string, log compilerLog) error {
+				share[route] = 100 * log.cached / log.requests // the second client's replaces the first's
+				return nil
+			})
+		}
+		if stop(); err != nil {
+			return err
+		}
+		for route, second := range share {
+			shares[route] = append(shares[route], second)
+		}
 	}
-	return err
+	t.counts(t.b.name(), "%.0f%%", shares)
+	return nil
 }
 
 func (t *trial) trips(ctx context.Context) error {
