@@ -2,6 +2,7 @@ package tests
 
 import (
 	"bufio"
+	"context"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/x509"
@@ -23,6 +24,7 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 
@@ -114,6 +116,12 @@ func (d *daemon) ask(line, want string) {
 
 func (d *daemon) signal(s syscall.Signal) { check(d.t, d.cmd.Process.Signal(s)) }
 
+// pause returns once every thread has stopped.
+func (d *daemon) pause() {
+	d.signal(syscall.SIGSTOP)
+	check(d.t, unix.Waitid(unix.P_PID, d.cmd.Process.Pid, new(unix.Siginfo), unix.WSTOPPED, nil))
+}
+
 // finish closes the input, and waits for a status.
 func (d *daemon) finish(status int) {
 	d.t.Helper()
@@ -155,6 +163,9 @@ func (s *jitServer) metric(name string) float64 {
 	return value
 }
 
+// hitsIn goes by a client's log, since one that exits at once may not have told the server of its last hit.
+func hitsIn(log string) float64 { return float64(strings.Count(log, "from a server's cache")) }
+
 // A relay stands between clients and a server, and lets a test see or change what they send.
 type relay struct {
 	protocol.UnimplementedJITServerServer
@@ -177,16 +188,24 @@ func startRelay(t *testing.T, target string, change func(*protocol.ClientMessage
 	return r
 }
 
+func connectTo(ctx context.Context, address string) (stream protocol.JITServer_ConnectClient, hangUp func(), err error) {
+	channel, err := grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials()))
+	if err != nil {
+		return nil, nil, err
+	}
+	hangUp = func() { _ = channel.Close() }
+	if stream, err = protocol.NewJITServerClient(channel).Connect(ctx); err != nil {
+		hangUp()
+	}
+	return stream, hangUp, err
+}
+
 func (r *relay) Connect(client protocol.JITServer_ConnectServer) error {
-	channel, err := grpc.NewClient(r.target.Load().(string), grpc.WithTransportCredentials(insecure.NewCredentials()))
+	server, hangUp, err := connectTo(client.Context(), r.target.Load().(string))
 	if err != nil {
 		return err
 	}
-	defer channel.Close()
-	server, err := protocol.NewJITServerClient(channel).Connect(client.Context())
-	if err != nil {
-		return err
-	}
+	defer hangUp()
 	var replying sync.Mutex
 	go func() {
 		for message, err := client.Recv(); err == nil; message, err = client.Recv() {

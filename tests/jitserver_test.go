@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/troupe-vm/troupe/jit/remote/protocol"
 )
 
@@ -23,7 +25,7 @@ func TestJITServer(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
 		"absent": s.absent, "killed": s.killed, "paused": s.paused, "changed classes": s.changedClasses, "limits": s.limits,
 		"cache": s.cache, "cache folder": s.cacheFolder, "corrupted": s.corrupted, "certificates": s.certificates,
-		"cluster": s.cluster, "crowd": s.crowd, "usage": s.usage, "same code": s.sameCode,
+		"cluster": s.cluster, "crowd": s.crowd, "usage": s.usage, "same code": s.sameCode, "open requests": s.openRequests,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -94,7 +96,7 @@ func (s served) paused(t *testing.T) {
 	c, patient := s.client(t, r.address, "2", "-XX:JITServerTimeout=3000"), s.client(t, server.address, "2", required, "-XX:JITServerTimeout=600000")
 	c.await("connected")
 	patient.await("connected")
-	r.during(func() { c.ask("begin joined", "begun") }, func() { server.signal(syscall.SIGSTOP) })
+	r.during(func() { c.ask("begin joined", "begun") }, server.pause)
 	patient.ask("begin rated", "begun")
 	c.ask("join", "2000")
 	c.ask("rated", "9000")
@@ -104,6 +106,42 @@ func (s served) paused(t *testing.T) {
 	server.signal(syscall.SIGCONT)
 	server.signal(syscall.SIGTERM)
 	server.finish(0)
+}
+
+func (s served) openRequests(t *testing.T) {
+	server := startJITServer(t)
+	sent := make(chan *protocol.ClientMessage, 1000)
+	c := s.client(t, startRelay(t, server.address, func(m *protocol.ClientMessage) { sent <- proto.CloneOf(m) }).address, "2", required, "-XX:JITServerTimeout=600000")
+	c.await("connected")
+	server.pause()
+	c.ask("begin folded", "begun")
+	c.ask("begin rated", "begun")
+	c.eventually("a greeting, and two requests with no reply between them", func() bool { return len(sent) == 3 })
+	server.signal(syscall.SIGCONT)
+	c.ask("join", "9000")
+	c.await(`Served.folded.* by a server`)
+	c.await(`Served.rated.* by a server`)
+
+	// A request that tells only its job stays open until the server's questions are answered.
+	hello, request := <-sent, <-sent
+	request.GetRequest().Facts, request.GetRequest().UnloadedOrRedefined = request.GetRequest().GetFacts()[:1], false
+	stream, hangUp, err := connectTo(t.Context(), server.address)
+	check(t, err)
+	defer hangUp()
+	exchange := func(m *protocol.ClientMessage) error {
+		check(t, stream.Send(m))
+		_, err := stream.Recv()
+		return err
+	}
+	check(t, exchange(hello))
+	for request.Sequence = 1; request.Sequence <= protocol.MaxOpen; request.Sequence++ {
+		check(t, exchange(request))
+	}
+	if err := exchange(request); err == nil || !strings.Contains(err.Error(), "out of turn") {
+		t.Errorf("one request too many gives %v", err)
+	}
+	c.ask("joined", "2000")
+	c.finish(0)
 }
 
 func (s served) changedClasses(t *testing.T) {
@@ -159,7 +197,7 @@ func (s served) cache(t *testing.T) {
 	}
 	run("2", "4500 0", "9000")
 	compiled := server.metric("compilations_total")
-	if log := run("2", "4500 0", "9000"); compiled == 0 || server.metric("compilations_total") != compiled || server.metric("cache_hits_total") != compiled {
+	if log := run("2", "4500 0", "9000"); compiled == 0 || server.metric("compilations_total") != compiled || hitsIn(log) != compiled {
 		t.Errorf("an identical client is not served from the cache alone:\n%s", log)
 	}
 	for _, log := range []string{
@@ -183,7 +221,7 @@ func (s served) cacheFolder(t *testing.T) {
 		c.ask("joined", "2000")
 		c.finish(0)
 		server.eventually("the client to go", func() bool { return server.metric("connected_clients") == 0 })
-		compiled, hits = server.metric("compilations_total"), server.metric("cache_hits_total")
+		compiled, hits = server.metric("compilations_total"), hitsIn(c.log())
 		server.signal(syscall.SIGTERM)
 		server.finish(0)
 		return compiled, hits
@@ -329,16 +367,17 @@ func (s served) crowd(t *testing.T) {
 	server.eventually("all to connect", func() bool { return server.metric("connected_clients") == clients })
 	var asking sync.WaitGroup
 	for i, c := range all {
-		asking.Go(func() {
-			c.ask("folded", fmt.Sprint(4500*(i%5), " 0"))
-			c.finish(0)
-		})
+		asking.Go(func() { c.ask("folded", fmt.Sprint(4500*(i%5), " 0")) })
 	}
 	asking.Wait()
-	server.eventually("all to go", func() bool { return server.metric("connected_clients") == 0 })
-	if compiled, hits := server.metric("compilations_total"), server.metric("cache_hits_total"); compiled+hits < clients || hits == 0 {
-		t.Errorf("%v compilations and %v hits", compiled, hits)
+	server.eventually("every request to be counted, and some as hits", func() bool {
+		hits := server.metric("cache_hits_total")
+		return hits > 0 && hits+server.metric("compilations_total") >= clients
+	})
+	for _, c := range all {
+		c.finish(0)
 	}
+	server.eventually("all to go", func() bool { return server.metric("connected_clients") == 0 })
 }
 
 func (s served) usage(t *testing.T) {
