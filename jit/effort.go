@@ -6,11 +6,23 @@ import (
 )
 
 // effort sums up the compilations of both tiers.
-type effort struct{ count, time atomic.Int64 }
+type effort struct {
+	count, time atomic.Int64
+	until       time.Time // when the optimizer last finished
+}
 
 func (e *effort) add(start time.Time) {
 	e.count.Add(1)
 	e.time.Add(int64(time.Since(start)))
+}
+
+// addOverlapping is for the compiler actor, which may have begun several tasks. It counts no time twice.
+func (e *effort) addOverlapping(start time.Time) {
+	if start.Before(e.until) {
+		start = e.until
+	}
+	e.add(start)
+	e.until = time.Now()
 }
 
 // Effort returns how many compilations there have been, and how long they took.

@@ -132,7 +132,7 @@ func (c *Compiler) finish(p *optimization, done outcome) {
 	task, err := p.task, done.err
 	defer c.release(task)
 	defer p.Restart()
-	c.effort.add(p.start)
+	c.effort.addOverlapping(p.start)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
