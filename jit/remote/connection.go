@@ -23,14 +23,15 @@ type connection struct {
 	address, identity string
 	cached            bool // the server looks in its cache first
 	sequence          uint64
+	cancels           int // each of which one reply may cross
 
-	timeout time.Duration
-	heard   time.Time // when the wait for a reply began
-	alarm   *time.Timer
-	stream  protocol.JITServer_ConnectClient
-	inbox   chan *protocol.ServerMessage
-	ended   context.Context
-	end     context.CancelCauseFunc
+	timeout      time.Duration
+	waitingSince time.Time
+	alarm        *time.Timer
+	stream       protocol.JITServer_ConnectClient
+	inbox        chan *protocol.ServerMessage
+	ended        context.Context
+	end          context.CancelCauseFunc
 }
 
 func (c *Client) dial(address string) (made *connection, err error) {
@@ -111,6 +112,6 @@ func (n *connection) send(sequence uint64, message *protocol.ClientMessage) {
 
 // silence fires once the server has said nothing for too long.
 func (n *connection) silence() <-chan time.Time {
-	n.alarm.Reset(time.Until(n.heard.Add(n.timeout)))
+	n.alarm.Reset(time.Until(n.waitingSince.Add(n.timeout)))
 	return n.alarm.C
 }

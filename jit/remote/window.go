@@ -26,11 +26,11 @@ func (c *Client) start(x *Exchange) {
 		c.over = append(c.over, x)
 		return
 	}
-	if len(c.open) == 0 {
-		c.current.heard = time.Now()
-	}
 	c.open = append(c.open, x)
 	message, err := x.request()
+	if len(c.open) == 1 {
+		c.current.waitingSince = time.Now()
+	}
 	c.proceed(x, message, err)
 }
 
@@ -41,12 +41,7 @@ func (c *Client) Next(wake <-chan struct{}) *Exchange {
 		n, oldest := c.current, c.open[0]
 		select {
 		case reply := <-n.inbox:
-			n.heard = time.Now()
-			// A reply can cross a Cancel.
-			if i := slices.IndexFunc(c.open, func(x *Exchange) bool { return x.sequence == reply.GetSequence() }); i >= 0 {
-				message, err := c.open[i].respond(reply)
-				c.proceed(c.open[i], message, err)
-			}
+			c.receive(reply)
 		case <-n.silence():
 			if len(n.inbox) == 0 { // or else this end has been busy
 				c.broke(errTimeout)
@@ -66,6 +61,17 @@ func (c *Client) Next(wake <-chan struct{}) *Exchange {
 	return x
 }
 
+func (c *Client) receive(reply *protocol.ServerMessage) {
+	n := c.current
+	if i := slices.IndexFunc(c.open, func(x *Exchange) bool { return x.sequence == reply.GetSequence() }); i >= 0 {
+		message, err := c.open[i].respond(reply)
+		n.waitingSince = time.Now() // not before: the world may have been stopped for long
+		c.proceed(c.open[i], message, err)
+	} else if n.cancels--; n.cancels < 0 {
+		c.broke(errors.New("it answers what has not been asked"))
+	}
+}
+
 // proceed sends an exchange's next message. With none, or with an error, the exchange is over.
 func (c *Client) proceed(x *Exchange, message *protocol.ClientMessage, err error) {
 	if broken, ok := errors.AsType[errBroken](err); ok {
@@ -78,6 +84,7 @@ func (c *Client) proceed(x *Exchange, message *protocol.ClientMessage, err error
 		return
 	}
 	if errors.Is(err, ErrInterrupted) && x.sequence != 0 {
+		c.current.cancels++
 		c.current.send(x.sequence, &protocol.ClientMessage{Body: &protocol.ClientMessage_Cancel{Cancel: &protocol.Cancel{}}})
 	}
 	x.end(err)
