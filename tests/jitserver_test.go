@@ -267,7 +267,7 @@ func (s served) corrupted(t *testing.T) {
 	work(startRelay(t, server.address, func(m *protocol.ClientMessage) {
 		for _, f := range facts(m) {
 			if f.GetQuestion().GetTopic() == topicOfDetails {
-				f.Data = []byte{1, 0, 0} // with no descriptors
+				f.Data = []byte{1, 0, 0} // with no program
 			}
 		}
 	}).address)

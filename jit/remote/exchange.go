@@ -138,7 +138,7 @@ func (x *Exchange) check(code *protocol.Code) (*protocol.ClientMessage, error) {
 		x.Source.Restart()
 		x.Code, err = transcript.Replay(code.GetEntry(), x.Source)
 		if mismatch, ok := errors.AsType[transcript.Mismatch](err); ok {
-			if x.Source.Restart(); mismatch.Lasting() && !code.GetCached() {
+			if x.Source.Restart(); !code.GetCached() && x.client.informant.HasTold(mismatch.Question) {
 				x.client.forget() // the server's picture is out of date
 			}
 		}

@@ -98,12 +98,9 @@ func (a *Attempt) Entry(code *frontend.Code) (entry []byte, err error) {
 }
 
 // Mismatch says that an entry does not suit a VM.
-type Mismatch struct{ Topic Topic }
+type Mismatch struct{ Question Question }
 
-func (m Mismatch) Error() string { return fmt.Sprintf("%s differs", topics[m.Topic].name) }
-
-// Lasting reports whether the answer is one that is told only once.
-func (m Mismatch) Lasting() bool { return topics[m.Topic].lasting }
+func (m Mismatch) Error() string { return fmt.Sprintf("%s differs", topics[m.Question.Topic].name) }
 
 // binding pairs an entry's symbols with a VM's, one to one: code may rely on two things being different.
 type binding struct{ to, from map[Symbol]Symbol }
@@ -166,7 +163,7 @@ func (b binding) replay(entry []byte, s Source) (code *frontend.Code, err error)
 			same = b.pair(want.symbols[i], got.symbols[i])
 		}
 		if !same {
-			return nil, Mismatch{want.Topic}
+			return nil, Mismatch{want.Question}
 		}
 	}
 	coded := coder{reading: true}

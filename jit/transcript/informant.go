@@ -67,6 +67,9 @@ func (i *Informant) Forget() {
 // HasNamed reports whether a class, or any member of it, has been told of.
 func (i *Informant) HasNamed(class layout.Offset) bool { return i.named[symbolOf(classSymbol, class)] }
 
+// HasTold reports whether q has had an answer that is never told again.
+func (i *Informant) HasTold(q Question) bool { return i.told[q] }
+
 // Briefing tells of one compilation. Several can be under way, if each hands over its Facts before
 // another tells any, and all reach the compiler in that order. None may go on after Forget.
 type Briefing struct {

@@ -9,13 +9,15 @@ import (
 
 // Knowledge is what one VM has told a compiler that holds beyond a compilation. It is safe from any goroutine.
 type Knowledge struct {
-	mu      sync.RWMutex
-	facts   map[Question]*Fact
-	decoded map[*Fact]bytecode
-	size    int
-	begun   int // compilations
+	mu    sync.RWMutex
+	facts map[Question]*Fact
+	size  int
+	begun int // compilations
 	// These give the compilation with which each change was told.
 	ready, overridden map[layout.Offset]int
+
+	decoded     map[*Fact]bytecode
+	decodedSize int // as it was told
 }
 
 // Changes brings Knowledge up to date, as a compilation begins.
@@ -45,13 +47,19 @@ func (k *Knowledge) find(q Question) *Fact {
 }
 
 func (k *Knowledge) bytecodeIn(f *Fact) bytecode {
-	const growth = 3 // of a fact that is decoded
+	const mostDecoded = 4 << 20 // decoding makes it 3 times as large, or 24 at worst
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	v, ok := k.decoded[f]
 	if !ok {
-		v = read(f, (*coder).bytecode, nil)
-		k.decoded[f], k.size = v, k.size+growth*len(f.Data)
+		if v = read(f, (*coder).bytecode, nil); len(f.Data) > mostDecoded {
+			return v
+		}
+		if k.decodedSize += len(f.Data); k.decodedSize > mostDecoded {
+			clear(k.decoded)
+			k.decodedSize = len(f.Data)
+		}
+		k.decoded[f] = v
 	}
 	return v
 }

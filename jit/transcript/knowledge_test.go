@@ -1,9 +1,12 @@
 package transcript
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/frontend"
 )
 
 func TestADossierIgnoresWhatComesWithLaterRequests(t *testing.T) {
@@ -30,5 +33,17 @@ func TestOnlyLastingFactsAreShared(t *testing.T) {
 	}
 	if other.known(details.Question) != details {
 		t.Error("bytecode is not shared between requests")
+	}
+}
+
+func TestDecodedBytecodeIsBounded(t *testing.T) {
+	var c coder
+	write(&c, (*coder).bytecode, bytecode{frontend.Details{Descriptors: map[uint16]string{0: strings.Repeat("I", 1<<20)}}, new(ir.Program)}, true)
+	k := NewKnowledge()
+	for range 10 {
+		f := &Fact{Data: c.data}
+		if first, again := k.bytecodeIn(f), k.bytecodeIn(f); first.program != again.program || len(k.decoded) > 4 {
+			t.Fatalf("%d MiB are kept, and the last is decoded once: %t", len(k.decoded), first.program == again.program)
+		}
 	}
 }

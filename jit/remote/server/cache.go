@@ -60,11 +60,9 @@ func (s *Server) startCache() (err error) {
 	return err
 }
 
-// lookUp finds nothing if the key's owner does not answer.
-func (s *Server) lookUp(key transcript.Key, spent [][]byte) []*protocol.Code {
-	reply, _ := s.system.Root.RequestFuture(s.ownerOf(key), &protocol.Lookup{Key: key[:], Spent: spent}, claimTime*3/2).Result()
-	found, _ := reply.(*protocol.Found)
-	return found.GetEntries()
+// lookUp has a Found sent to the asker, or an error if the key's owner does not answer.
+func (s *Server) lookUp(asker *actor.PID, key transcript.Key, spent [][]byte) {
+	s.system.Root.RequestFuture(s.ownerOf(key), &protocol.Lookup{Key: key[:], Spent: spent}, claimTime*3/2).PipeTo(asker)
 }
 
 func (c *cache) Receive(ctx actor.Context) {

@@ -49,9 +49,13 @@ func (w *compilation) Receive(ctx actor.Context) {
 	defer w.survive()
 	switch message := ctx.Message().(type) {
 	case *actor.Started:
-		if w.started = time.Now(); w.cached {
-			w.offers, w.owed = w.lookUp(w.key, w.spent), true
+		if w.started, w.owed = time.Now(), w.cached; w.cached {
+			w.lookUp(ctx.Self(), w.key, w.spent)
+		} else {
+			w.proceed()
 		}
+	case *protocol.Found:
+		w.offers = message.GetEntries()
 		w.proceed()
 	case *protocol.Verdict:
 		if message.GetAccepted() {
@@ -60,7 +64,7 @@ func (w *compilation) Receive(ctx actor.Context) {
 		} else {
 			w.proceed()
 		}
-	case answered:
+	case answered, error:
 		w.proceed()
 	case *actor.Stopping:
 		w.store(nil)
