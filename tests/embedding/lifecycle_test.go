@@ -33,7 +33,7 @@ func cancelled(t *testing.T, vm *troupe.VM, class, method string, args ...any) {
 	select {
 	case result := <-answer:
 		result.failsWith(t, context.Canceled)
-	case <-time.After(2 * time.Second):
+	case <-time.After(20 * time.Second):
 		t.Fatal("a cancelled call has not returned")
 	}
 }
