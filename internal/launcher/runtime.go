@@ -31,10 +31,10 @@ func tuneGo(processors int) {
 }
 
 // paceGoCollector suits a heap that is mostly classes, which stay. A short run never collects it. The
-// next two cycles keep it close to what is live, and later ones leave room for the optimizer's garbage.
+// next four cycles keep it close to what is live, and later ones leave room for the optimizer's garbage.
 func paceGoCollector() {
 	const firstAt28MB = 700
-	setGCPercents([]int{firstAt28MB, 50, 50, 100})
+	setGCPercents([]int{firstAt28MB, 50, 50, 50, 50, 100})
 }
 
 // setGCPercents goes on to the next setting after each cycle.
