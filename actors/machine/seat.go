@@ -15,6 +15,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/shim"
+	"github.com/troupe-vm/troupe/nativebridge/management"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -29,6 +30,8 @@ type seat struct {
 	booting bool           // its call is the one that boots the VM
 	ready   bool           // it has a java.lang.Thread
 	worker  *worker        // nil until a call is handed off
+
+	stopwatch *management.Stopwatch // nil until it is ready
 
 	place    places // of a pinned thread, which takes one call at a time
 	unpinned bool
@@ -103,10 +106,12 @@ func (e *Embedded) occupy(s *seat, work func(*thread.Thread) error) (err error) 
 	t, bridge := s.t, e.vm.bridge
 	runtime.LockOSThread() // C code sees one OS thread throughout
 	s.moveTo(gate.Self())
+	s.stopwatch.MoveTo(gate.Self())
 	panicked := debug.SetPanicOnFault(true)
 	defer func() {
 		debug.SetPanicOnFault(panicked)
 		bridge.Vacate()
+		s.stopwatch.MoveTo(0)
 		s.moveTo(0)
 		runtime.UnlockOSThread()
 	}()
@@ -170,7 +175,7 @@ func (e *Embedded) furnish(s *seat) error {
 	t.Object().SetRef(e.seating.contextLoader, caller.Method.Class.Loader.Object.Get())
 	fp, _ := t.PushCallIn(0) // the stack is empty
 	t.SetTop(thread.Frame{Body: caller, FP: fp})
-	s.ready = true
+	s.stopwatch, s.ready = vm.beans.Stopwatch(t), true
 	return nil
 }
 

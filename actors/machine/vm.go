@@ -127,7 +127,8 @@ func (vm *machine) assembleNatives() (err error) {
 		return err
 	}
 	vm.agents = jvmti.New(jvmti.Config{
-		VM: &vm.VM, JNI: vm.bridge, Compiler: vm.compiler, CPUTime: vm.beans.CPUTime, StartThread: vm.startThread,
+		VM: &vm.VM, JNI: vm.bridge, Compiler: vm.compiler, StartThread: vm.startThread,
+		CPUTime: vm.beans.CPUTime, Stopwatch: vm.beans.Stopwatch,
 		Errand: func(work func(*thread.Thread)) { vm.runErrand(vm.Options.StackSize, work) },
 	})
 	vm.builtIn, vm.replaced = jvm.New(&vm.VM), vm.bridge.Natives()

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"runtime"
 	"strings"
 	"sync"
 
@@ -9,7 +10,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/mem"
 )
 
-type libcFunctions struct{ malloc, realloc, free, dlsym mem.Addr }
+type libcFunctions struct{ malloc, realloc, free, dlsym, cpuClockID mem.Addr }
 
 var libc = sync.OnceValue(func() *libcFunctions {
 	find := func(name string) mem.Addr {
@@ -19,7 +20,7 @@ var libc = sync.OnceValue(func() *libcFunctions {
 		}
 		return mem.Addr(fn)
 	}
-	return &libcFunctions{find("malloc"), find("realloc"), find("free"), find("dlsym")}
+	return &libcFunctions{find("malloc"), find("realloc"), find("free"), find("dlsym"), find("pthread_getcpuclockid")}
 })
 
 // Malloc is C's malloc. It returns 0 if there is no memory.
@@ -61,3 +62,13 @@ func SymbolIn(handle mem.Addr, name string) mem.Addr {
 
 // Self is pthread_self, without the cost of a call to C. The goroutine must be locked to its thread.
 func Self() mem.Addr
+
+// ThreadID returns the kernel's number for a live pthread, which Linux encodes in the ID of its CPU clock.
+func ThreadID(pthread mem.Addr) int {
+	var clock int32
+	var pin runtime.Pinner
+	pin.Pin(&clock)
+	defer pin.Unpin()
+	Call(libc().cpuClockID, uintptr(pthread), uintptr(mem.Of(&clock)))
+	return int(^clock >> 3)
+}

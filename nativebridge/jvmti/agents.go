@@ -25,6 +25,7 @@ import (
 	"github.com/troupe-vm/troupe/jit"
 	"github.com/troupe-vm/troupe/nativebridge"
 	"github.com/troupe-vm/troupe/nativebridge/jni"
+	"github.com/troupe-vm/troupe/nativebridge/management"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -39,6 +40,8 @@ type Config struct {
 	StartThread func(object model.Handle, work func(*thread.Thread) error) error
 	// CPUTime returns the nanoseconds that a platform thread has run, or -1 if it is not alive.
 	CPUTime func(threadID int64) int64
+	// Stopwatch returns that of a live thread, or else nil. It needs no VM access.
+	Stopwatch func(*thread.Thread) *management.Stopwatch
 }
 
 // Agents is the tool interface of one VM.

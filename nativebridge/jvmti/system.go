@@ -81,8 +81,13 @@ func (c *call) getCPUTimerInfo() status { return put(c, 1, timerInfo{limit: -1, 
 func (c *call) getTime() status         { return put(c, 1, futex.Now()) }
 
 func (c *call) getCurrentThreadCPUTime() status {
-	if caller := c.JNI.Current(); caller != nil && caller.Thread().CarriesVirtual() {
-		return unsupportedOperation
+	if caller := c.JNI.Current(); caller != nil {
+		if caller.Thread().CarriesVirtual() {
+			return unsupportedOperation
+		}
+		if stopwatch := c.Stopwatch(caller.Thread()); stopwatch != nil {
+			return put(c, 1, stopwatch.CPUTime())
+		}
 	}
 	var now unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &now) // every kernel has this clock

@@ -7,16 +7,15 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
 )
 
 // census knows the platform threads that are alive. Nobody reaches a safepoint while holding its lock.
 type census struct {
-	mu   sync.Mutex
-	live map[int64]*member // by Thread.threadId
+	mu          sync.Mutex
+	live        map[int64]*member // by Thread.threadId
+	stopwatches map[*thread.Thread]*Stopwatch
 	tally
 	allocatedByEnded int64
 
@@ -25,30 +24,13 @@ type census struct {
 
 type tally struct{ started, running, daemons, peak int64 }
 
-// member is a live thread. Go reuses OS threads, so their clocks do not start at zero.
+// member is a live thread.
 type member struct {
-	thread   *thread.Thread
-	daemon   bool
-	name     string // that it started with
-	born     time.Time
-	osThread int // 0 until it runs
-	atStart  [2]int64
-}
-
-// A clock is one of the two that Linux keeps for each thread.
-type clock int
-
-const (
-	userTime clock = iota
-	totalTime
-)
-
-// read returns nanoseconds. Linux encodes the thread and the kind of clock in the clock's ID.
-func (c clock) read(osThread int) int64 {
-	const virtualClock, perThread = 1, 4
-	var now unix.Timespec
-	_ = unix.ClockGettime(int32(^osThread<<3|perThread|virtualClock+int(c)), &now) // the thread is alive
-	return now.Nano()
+	thread    *thread.Thread
+	daemon    bool
+	name      string // that it started with
+	born      time.Time
+	stopwatch Stopwatch
 }
 
 func (b *Beans) idOf(t *thread.Thread) int64 { return b.idOfThread(t.Carrier()) }
@@ -66,7 +48,7 @@ func (b *Beans) ThreadStarted(t *thread.Thread, daemon bool) {
 	c, m := &b.census, &member{thread: t, daemon: daemon, name: b.nameOfThread(t.Carrier()), born: time.Now()}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.live[b.idOf(t)] = m
+	c.live[b.idOf(t)], c.stopwatches[t] = m, &m.stopwatch
 	c.started++
 	c.running++
 	c.peak = max(c.peak, c.running)
@@ -76,13 +58,13 @@ func (b *Beans) ThreadStarted(t *thread.Thread, daemon bool) {
 }
 
 // ThreadRuns starts t's clocks. It comes after ThreadStarted, on t's own OS thread.
-func (b *Beans) ThreadRuns(t *thread.Thread) {
-	id := unix.Gettid()
-	atStart := [...]int64{userTime.read(id), totalTime.read(id)}
+func (b *Beans) ThreadRuns(t *thread.Thread) { b.Stopwatch(t).start() }
+
+// Stopwatch returns t's, or nil if t is not a live thread. Any goroutine may call it.
+func (b *Beans) Stopwatch(t *thread.Thread) *Stopwatch {
 	b.census.mu.Lock()
 	defer b.census.mu.Unlock()
-	m := b.census.live[b.idOf(t)]
-	m.osThread, m.atStart = id, atStart
+	return b.census.stopwatches[t]
 }
 
 // ThreadEnded forgets t, if it was ever counted. It comes before anyone can see that t has ended.
@@ -92,6 +74,7 @@ func (b *Beans) ThreadEnded(t *thread.Thread) {
 	defer c.mu.Unlock()
 	if m := c.live[id]; m != nil {
 		delete(c.live, id)
+		delete(c.stopwatches, t)
 		c.allocatedByEnded += m.allocated()
 		if c.running--; m.daemon {
 			c.daemons--
@@ -136,13 +119,6 @@ func (c *census) measure(id int64, figure func(*member) int64) value {
 	return model.Long(undefined)
 }
 
-func (c clock) of(m *member) int64 {
-	if m.osThread == 0 {
-		return 0
-	}
-	return c.read(m.osThread) - m.atStart[c]
-}
-
 // allocated leaves out what remains of the thread's buffer, which it may be replacing just now.
 func (m *member) allocated() int64 {
 	taken, context := m.thread.Allocated.Load(), m.thread.Context
@@ -178,7 +154,7 @@ type Identity struct {
 // Identities returns those of the live threads. Any goroutine may call it.
 func (b *Beans) Identities() map[*thread.Thread]Identity {
 	all := map[*thread.Thread]Identity{}
-	b.census.each(func(id int64, m *member) { all[m.thread] = Identity{id, m.name, m.osThread} })
+	b.census.each(func(id int64, m *member) { all[m.thread] = Identity{id, m.name, m.stopwatch.where()} })
 	return all
 }
 

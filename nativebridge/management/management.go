@@ -59,7 +59,8 @@ type Compiler interface {
 // New returns the beans of vm, whose uptime starts now.
 func New(vm *nativebridge.VM) *Beans {
 	return &Beans{
-		VM: vm, started: time.Now(), census: census{live: map[int64]*member{}}, manageable: vm.Options.Diagnostics.Manageable,
+		VM: vm, started: time.Now(), manageable: vm.Options.Diagnostics.Manageable,
+		census:     census{live: map[int64]*member{}, stopwatches: map[*thread.Thread]*Stopwatch{}},
 		singletons: map[string]model.Root{}, peaks: map[string]int64{}, origins: map[string]Origin{},
 	}
 }

@@ -72,7 +72,7 @@ func (b *Beans) Survey(t *thread.Thread, synchronizers bool) *Survey {
 	}
 	b.census.each(func(_ int64, m *member) {
 		d := described[m.thread]
-		d.Daemon, d.OSThread, d.CPU, d.Elapsed, d.Allocated = m.daemon, m.osThread, time.Duration(totalTime.of(m)), time.Since(m.born), m.allocated()
+		d.Daemon, d.OSThread, d.CPU, d.Elapsed, d.Allocated = m.daemon, m.stopwatch.where(), time.Duration(totalTime.of(m)), time.Since(m.born), m.allocated()
 	})
 	for _, cycle := range b.deadlocks(true) {
 		threads := make([]*Thread, len(cycle))
