@@ -55,7 +55,7 @@ func (d *threadDump) thread(t *management.Thread) {
 		d.printf("daemon ")
 	}
 	d.printf("prio=%d ", t.Priority)
-	if priority, err := unix.Getpriority(unix.PRIO_PROCESS, t.OSThread); err == nil {
+	if priority, err := unix.Getpriority(unix.PRIO_PROCESS, t.OSThread); err == nil && t.OSThread != 0 { // 0 asks for the caller's
 		d.printf("os_prio=%d ", highestNice-priority)
 	}
 	if d.printf("cpu=%.2fms elapsed=%.2fs ", t.CPU.Seconds()*1e3, t.Elapsed.Seconds()); d.extended {

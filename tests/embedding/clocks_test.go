@@ -2,7 +2,9 @@ package embedding
 
 import (
 	"context"
+	"fmt"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -63,4 +65,15 @@ func TestPoolThreadOnManyOSThreads(t *testing.T) {
 	}
 	// This comes last, as the dump may leave another thread in the pool.
 	onOwnOSThread(t, func() { got(vm.CallStatic(background, "Clocks", "dumpHasOSThread")).is(t, true) })
+}
+
+func TestIdleThreadHasNoOSThread(t *testing.T) {
+	vm := newVM(t)
+	pinned, release := vm.Pin(background)
+	defer release()
+	id := must(vm.CallStatic(pinned, "Clocks", "id"))
+	dump := must(vm.DumpThreads(background))
+	if want := fmt.Sprintf("#%d [0] prio=5 cpu=", id); !strings.Contains(dump, want) {
+		t.Errorf("no %q in:\n%s", want, dump)
+	}
 }
