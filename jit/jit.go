@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/codecache"
 	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/jitfault"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -212,9 +214,16 @@ func (c *Compiler) compile(body *model.Body) {
 		return
 	}
 	start := time.Now()
-	compiled, err := c.install(body, c.baseline.Compile(&c.vm, &request))
+	var compiled *model.Compiled
+	code, err := c.runBaseline(&request)
+	if err == nil {
+		compiled, err = c.install(body, code)
+	}
 	c.effort.add(start)
 	switch {
+	case isFault(err):
+		jitfault.Record(body.Method, err)
+		fmt.Fprintf(c.log, "jit: %d %s is not compiled: %v\n", ordinal, body.Method, err)
 	case !c.options.Verbose:
 	case err != nil:
 		fmt.Fprintf(c.log, "jit: %d %s: %v\n", ordinal, body.Method, err)
@@ -227,4 +236,15 @@ func (c *Compiler) compile(body *model.Body) {
 		code.Size = framemap.WithoutSizes(code.Start.Bytes(code.Size), len(body.Program.Code))
 		fmt.Fprintf(c.log, "%s\n%s%s", body.Method, body.Program, disassemble(code))
 	}
+}
+
+// runBaseline returns a panic as an error, since the method can do without code.
+func (c *Compiler) runBaseline(request *frontend.Request) (code *frontend.Code, err error) {
+	defer func() {
+		if reason := recover(); reason != nil {
+			c.baseline = baseline.Compiler{} // its buffers are in an unknown state
+			err = fmt.Errorf("in the baseline compiler: %v\n%s", reason, debug.Stack())
+		}
+	}()
+	return c.baseline.Compile(&c.vm, request), nil
 }

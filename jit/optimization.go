@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/troupe-vm/troupe/internal/jitfault"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/jit/frontend"
 	"github.com/troupe-vm/troupe/jit/opt"
@@ -133,6 +134,9 @@ func (c *Compiler) finish(p *optimization, done outcome) {
 	defer c.release(task)
 	defer p.Restart()
 	c.effort.addOverlapping(p.start)
+	if isFault(err) {
+		jitfault.Record(task, err)
+	}
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -159,7 +163,7 @@ func (c *Compiler) finish(p *optimization, done outcome) {
 		h.declined = h.declined || errors.Is(err, opt.ErrTooCostly)
 	}
 	switch {
-	case err != nil && (c.options.Verbose || !errors.Is(err, opt.ErrDeclined) && !errors.Is(err, errOutdated) && !errors.Is(err, errFull)):
+	case err != nil && (c.options.Verbose || isFault(err)):
 		fmt.Fprintf(c.log, "jit: %d %s is not optimized: %v\n", p.ordinal, task, err)
 	case c.options.Verbose:
 		fmt.Fprintf(c.log, "jit: %d %s optimized: %d bytes at %#x in %d us%s\n",
@@ -168,6 +172,12 @@ func (c *Compiler) finish(p *optimization, done outcome) {
 	if err == nil && p.request.Dump != nil {
 		fmt.Fprint(c.log, disassemble(compiled.Code))
 	}
+}
+
+// isFault reports whether err is a compiler's own mistake, and not one of the usual reasons to go without code.
+func isFault(err error) bool {
+	usual := []error{nil, opt.ErrDeclined, remote.ErrInterrupted, errForgotten, errOutdated, errFull}
+	return !slices.ContainsFunc(usual, func(reason error) bool { return errors.Is(err, reason) })
 }
 
 // cancel lets a task be asked for again, at no cost to its body.

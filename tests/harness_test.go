@@ -16,7 +16,10 @@ import (
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
+	"github.com/troupe-vm/troupe/internal/jitfault/faulttest"
 )
+
+func TestMain(m *testing.M) { os.Exit(faulttest.Main(m)) }
 
 // timeout is for one run of a VM, on a machine that is busy with other tests.
 const timeout = 90 * time.Second
@@ -115,13 +118,14 @@ func (v vm) run(t *testing.T, in invocation) result {
 }
 
 // cleanEnvironment gives both VMs the same JDK, locale and zone, and none of the user's options.
+// A fault in a compiler of any process that has it fails the test.
 func cleanEnvironment(t *testing.T) []string {
 	t.Helper()
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains([]string{"CLASSPATH", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"}, name)
 	})
-	return append(env, "TROUPE_JAVA_HOME="+jdktest.Home(t).Dir, "LC_ALL=C.UTF-8", "TZ=UTC")
+	return append(env, "TROUPE_JAVA_HOME="+jdktest.Home(t).Dir, "LC_ALL=C.UTF-8", "TZ=UTC", faulttest.Environment(t))
 }
 
 // reference runs HotSpot, and makes sure that the test shows what its author meant it to.

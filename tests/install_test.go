@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
+	"github.com/troupe-vm/troupe/internal/jitfault/faulttest"
 )
 
 const whereabouts = "testdata/process/Whereabouts.java"
@@ -75,7 +76,7 @@ func TestBareUserOnJlinkedRuntime(t *testing.T) {
 	check(t, err)
 
 	cmd := exec.CommandContext(t.Context(), w.path("troupe"), "-cp", "classes", "Whereabouts")
-	cmd.Dir, cmd.Env = w.dir, words("JAVA_HOME="+w.path("runtime"))
+	cmd.Dir, cmd.Env = w.dir, words("JAVA_HOME="+w.path("runtime"), faulttest.Environment(t))
 	if os.Geteuid() == 0 {
 		const stranger = 54321
 		check(t, os.Chmod(filepath.Dir(w.dir), 0o755))

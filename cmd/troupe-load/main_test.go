@@ -15,6 +15,7 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/gate/gatetest"
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
+	"github.com/troupe-vm/troupe/internal/jitfault/faulttest"
 	"github.com/troupe-vm/troupe/internal/loadtest"
 	"github.com/troupe-vm/troupe/internal/loadtest/report"
 )
@@ -32,8 +33,9 @@ func TestMain(m *testing.M) {
 	if cache, err = os.MkdirTemp("", "troupe-load-test-"); err != nil {
 		panic(err)
 	}
-	defer os.RemoveAll(cache)
-	m.Run()
+	status := faulttest.Main(m)
+	_ = os.RemoveAll(cache)
+	os.Exit(status)
 }
 
 type result struct {
@@ -49,7 +51,7 @@ func load(t *testing.T, want report.Status, words string, more ...string) result
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, self, slices.Concat([]string{"--json", "out.json"}, strings.Fields(words), more)...)
-	cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), asCommand+"=1", "XDG_CACHE_HOME="+cache)
+	cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), asCommand+"=1", "XDG_CACHE_HOME="+cache, faulttest.Environment(t))
 	output, _ := cmd.CombinedOutput()
 	if got := cmd.ProcessState.ExitCode(); got != int(want) {
 		t.Fatalf("%v: status %d, want %d\n%s", cmd.Args[1:], got, want, output)

@@ -88,6 +88,8 @@ func Compile(oracle frontend.Oracle, r *Request) (code *frontend.Code, err error
 			err = fmt.Errorf("%w, in pass %q", ErrTooCostly, stage)
 		case declined:
 			err = fmt.Errorf("%w: %s", ErrDeclined, reason)
+		case error: // the oracle may end a compilation with one of its own
+			err = fmt.Errorf("in pass %q: %w\n%s", stage, reason, debug.Stack())
 		default:
 			err = fmt.Errorf("in pass %q: %v\n%s", stage, reason, debug.Stack())
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/troupe-vm/troupe"
 	"github.com/troupe-vm/troupe/internal/jdk"
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
+	"github.com/troupe-vm/troupe/internal/jitfault/faulttest"
 )
 
 // classes holds what testdata/java compiles to.
@@ -28,8 +29,9 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	defer os.RemoveAll(classes)
-	m.Run()
+	status := faulttest.Main(m)
+	_ = os.RemoveAll(classes)
+	os.Exit(status)
 }
 
 func compileClasses() error {
@@ -46,6 +48,7 @@ func compileClasses() error {
 
 func newVM(t testing.TB, options ...troupe.Option) *troupe.VM {
 	t.Helper()
+	faulttest.Watch(t)
 	vm, err := troupe.New(t.Context(), append([]troupe.Option{troupe.WithClassPath(classes), troupe.WithMaxHeap(64 << 20)}, options...)...)
 	if err != nil {
 		t.Fatal(err)

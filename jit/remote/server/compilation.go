@@ -8,6 +8,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/troupe-vm/troupe/internal/jitfault"
 	"github.com/troupe-vm/troupe/jit/frontend"
 	"github.com/troupe-vm/troupe/jit/opt"
 	"github.com/troupe-vm/troupe/jit/remote/protocol"
@@ -155,6 +156,7 @@ func (w *compilation) attempt() (entry []byte, missing []transcript.Question, er
 	case err == nil:
 		entry, err = a.Entry(code)
 	case !errors.Is(err, opt.ErrDeclined):
+		jitfault.Record(&w.job, err)
 		event := w.log.Error().Stringer("method", &w.job).Err(err)
 		if w.DumpFaults {
 			var dump strings.Builder

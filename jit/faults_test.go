@@ -1,0 +1,42 @@
+package jit
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/jitfault"
+	"github.com/troupe-vm/troupe/internal/jitfault/faulttest"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/jit/frontend"
+	"github.com/troupe-vm/troupe/jit/opt"
+)
+
+func TestMain(m *testing.M) { os.Exit(faulttest.Main(m)) }
+
+func TestBaselineFaultIsRecordedAndSurvived(t *testing.T) {
+	record := filepath.Join(t.TempDir(), "faults")
+	t.Setenv(jitfault.Variable, record)
+	m := newMachine(t)
+	broken := m.compiled(ir.Instr{Op: ir.Switch, A: first}) // it has no table
+	if faults := string(must(os.ReadFile(record))); broken.Compiled.Load() != nil || !strings.Contains(faults, "Object.test(II)I: in the baseline compiler") {
+		t.Errorf("the record is %q", faults)
+	}
+	m.expect(returned(3), m.compiled(ir.Instr{Op: ir.IAdd, A: local, B: first, C: second}, returnLocal), 1, 2)
+}
+
+func TestOptimizerFaultIsToldFromARefusal(t *testing.T) {
+	m := newMachine(t)
+	optimize := func(body *model.Body) error {
+		_, err := opt.Compile(nil, &opt.Request{Request: frontend.Request{Body: m.vm.describeBody(body)}}) // its first question panics
+		return err
+	}
+	if err := optimize(m.body(returnLocal)); !isFault(err) {
+		t.Errorf("%v is no fault", err)
+	}
+	if err := optimize(m.body(make([]ir.Instr, opt.MaxInstructions)...)); err == nil || isFault(err) {
+		t.Errorf("a method that is too large gives %v", err)
+	}
+}

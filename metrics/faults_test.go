@@ -1,0 +1,10 @@
+package metrics_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/troupe-vm/troupe/internal/jitfault/faulttest"
+)
+
+func TestMain(m *testing.M) { os.Exit(faulttest.Main(m)) }
