@@ -298,6 +298,9 @@ func startEtcd(t *testing.T) string {
 	return client
 }
 
+// asAnotherHost spells a loopback address so that it is not one, though it still leads to the same listener.
+func asAnotherHost(address string) string { return strings.Replace(address, "127.0.0.1", "0.0.0.0", 1) }
+
 func unusedAddress(t *testing.T) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

@@ -387,7 +387,7 @@ func (s served) usage(t *testing.T) {
 		command.run(t, invocation{args: slices.Concat(words("-XX:JITServerPort=0", "-XX:-JITServerHealthProbes"), flags)}).expect(t, status, message)
 	}
 	refuses(1, "--insecure", "-XX:JITServerAddress=0.0.0.0")
-	refuses(1, "not on loopback", "--cluster-etcd=192.0.2.1:2379")
+	refuses(1, "not on loopback", "--cluster-etcd="+asAnotherHost(startRelay(t, "", nil).address))
 	refuses(1, "no-such.pem", "-XX:JITServerSSLKey=no-such.pem", "-XX:JITServerSSLCert=no-such.pem")
 	asMember, trust := s.certificate(t, "refused")
 	refuses(1, "needs --cluster-root-certs", append(asMember, trust, "--cluster-etcd="+unusedAddress(t))...)

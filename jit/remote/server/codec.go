@@ -5,6 +5,7 @@ import (
 
 	"google.golang.org/grpc/encoding"
 	"google.golang.org/grpc/encoding/proto"
+	"google.golang.org/grpc/mem"
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
@@ -12,16 +13,18 @@ import (
 const mostFacts = 1 << 17
 
 // codec counts a message's facts before it decodes them.
-type codec struct{ encoding.Codec }
+type codec struct{ encoding.CodecV2 }
 
-func newCodec() codec { return codec{encoding.GetCodec(proto.Name)} }
+func newCodec() codec { return codec{encoding.GetCodecV2(proto.Name)} }
 
-func (c codec) Unmarshal(data []byte, message any) error {
+func (c codec) Unmarshal(pieces mem.BufferSlice, message any) error {
+	data := pieces.MaterializeToBuffer(mem.DefaultBufferPool())
+	defer data.Free()
 	// Facts are fields of a field.
-	if countFields(data, 2) > mostFacts {
+	if countFields(data.ReadOnlyData(), 2) > mostFacts {
 		return fmt.Errorf("a message has more than %d facts", mostFacts)
 	}
-	return c.Codec.Unmarshal(data, message)
+	return c.CodecV2.Unmarshal(mem.BufferSlice{data}, message)
 }
 
 // countFields leaves it to the decoder to refuse what is malformed.

@@ -114,7 +114,7 @@ func (s *Server) newTransport() (*grpc.Server, error) {
 	settings := []grpc.ServerOption{
 		grpc.MaxRecvMsgSize(protocol.MaxMessageSize), grpc.MaxSendMsgSize(protocol.MaxMessageSize), grpc.MaxConcurrentStreams(1),
 		grpc.InitialWindowSize(window), grpc.InitialConnWindowSize(window), grpc.ConnectionTimeout(s.Timeout),
-		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: s.Timeout}), grpc.ForceServerCodec(newCodec()),
+		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: s.Timeout}), grpc.ForceServerCodecV2(newCodec()),
 	}
 	config, err := protocol.TLS(s.TLS)
 	switch {
