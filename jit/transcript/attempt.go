@@ -33,15 +33,20 @@ func (a *Attempt) known(q Question) *Fact {
 	if f := a.passing[q]; f != nil {
 		return f
 	}
-	if a.consult != nil && q.wellFormed() {
+	if a.consult != nil {
 		return a.consult(q)
 	}
 	return a.knowledge.find(q)
 }
 
+// find returns nil only if the Attempt has Guessed.
 func (a *Attempt) find(q Question) *Fact {
+	if madeUp := q.Subject.kind() == objectSymbol && q.Subject.value() >= firstGuess; madeUp || !q.wellFormed() {
+		require(a.Guessed()) // no VM could be asked this, so it must come of an earlier guess
+		return nil
+	}
 	f := a.known(q)
-	if guessed := q.Subject.kind() == objectSymbol && q.Subject.value() >= firstGuess; f == nil && !a.noted[q] && q.wellFormed() && !guessed {
+	if f == nil && !a.noted[q] {
 		a.noted[q], a.Missing = true, append(a.Missing, q)
 	}
 	return f
@@ -58,10 +63,13 @@ func ask[T any](a *Attempt, q Question, code func(*coder, *T)) (v T, ok bool) {
 }
 
 func take[T any](a *Attempt, f *Fact, code func(*coder, *T)) (v T, ok bool) {
-	if f == nil || len(f.Data) == 0 {
+	if f == nil || len(f.Data) == 0 && f.Topic.refusalMeansNotYet() {
 		return v, false
 	}
 	a.use(f)
+	if len(f.Data) == 0 {
+		return v, false
+	}
 	return read(f, code, a.Dossier), true
 }
 

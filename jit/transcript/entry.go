@@ -59,7 +59,7 @@ func (d *Digests) of(scratch *coder, s Source, q Question) string {
 	return digest
 }
 
-// Entry returns code with all that it depends on. It fails if something is Missing after all.
+// Entry returns code with all that it depends on. It fails if the Attempt has Guessed, or something is Missing after all.
 func (a *Attempt) Entry(code *frontend.Code) (entry []byte, err error) {
 	defer recoverMalformed(&err)
 	var steps []step
@@ -88,9 +88,8 @@ func (a *Attempt) Entry(code *frontend.Code) (entry []byte, err error) {
 	}
 	var coded, whole coder
 	coded.code(code)
-	if introduce(coded.symbols...); len(a.Missing) > 0 {
-		return nil, ErrMalformed
-	}
+	introduce(coded.symbols...)
+	require(!a.Guessed())
 	list(&whole, &steps, (*coder).step)
 	list(&whole, &coded.symbols, number)
 	whole.bytes(&coded.data)

@@ -89,9 +89,12 @@ func (k *Knowledge) Begin(c Changes) *Dossier {
 	return &Dossier{knowledge: k, number: k.begun, passing: map[Question]*Fact{}}
 }
 
-// Learn takes in a fact.
+// Learn takes in a fact. The job is told once: the one that an entry lists must be the one that was compiled.
 func (d *Dossier) Learn(f *Fact) {
 	const overhead, symbolSize = 200, 8
+	if f.Topic == aboutJob && d.passing[f.Question] != nil {
+		return
+	}
 	size := overhead + len(f.Text) + len(f.Data) + len(f.Hints) + symbolSize*len(f.Symbols)
 	if !f.Lasting {
 		d.passing[f.Question], d.size = f, d.size+size
@@ -130,5 +133,7 @@ func (d *Dossier) Job() (job Job, key Key, err error) {
 	defer recoverMalformed(&err)
 	f := d.passing[Question{Topic: aboutJob}]
 	require(f != nil)
-	return read(f, (*coder).job, d).Job, sha256.Sum256(f.Data), nil
+	job = read(f, (*coder).job, d).Job
+	require(job.Body.ID != 0)
+	return job, sha256.Sum256(f.Data), nil
 }

@@ -8,6 +8,12 @@
 // methods and objects. Its data is the same in every VM that may use the code. Its
 // hints only steer the optimizer, or else become assumptions that the code lists.
 //
+// Code from one VM's answers runs in others, so no answer is trusted: each that the optimizer is
+// given is replayed, and so is each refusal. A guess never reaches an entry. The one
+// exception is "not yet": a site that is unresolved, a method that has not run, a class that is not loaded, or
+// a stable field that is still zero. That was once true in every VM, and the optimizer concludes nothing
+// from it, so the code is right wherever the answer has come since.
+//
 // An Informant, in the VM, turns answers into Facts. An Attempt, beside the optimizer,
 // answers from those, and makes an entry of the code and what it used. Replay checks an
 // entry against a VM, and so learns that VM's names for the entry's symbols.
@@ -94,6 +100,11 @@ var topics = [...]struct {
 	aboutTwin:      {"a receiver's class", noSymbol, noSymbol, false},
 }
 
+// refusalMeansNotYet reports whether a VM that refuses a question may answer it later.
+func (t Topic) refusalMeansNotYet() bool {
+	return t == aboutSite || t == aboutBody || t == aboutDeclared
+}
+
 // Question is one call of a frontend.Oracle.
 type Question struct {
 	Topic          Topic
@@ -132,7 +143,7 @@ func aboutPlace(object frontend.ObjectID, p Place) Question {
 	return Question{Topic: aboutContent, Subject: symbolOf(objectSymbol, object), Number: p.Offset, Text: string(rune(p.Kind))}
 }
 
-// Fact is an answer. It has no Data if the oracle reported false, and code does not depend on that.
+// Fact is an answer. It has no Data if the oracle reported false.
 type Fact struct {
 	Question
 	Symbols     []Symbol
