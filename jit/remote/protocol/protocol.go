@@ -5,12 +5,9 @@ package protocol
 
 import (
 	"crypto/sha256"
-	"fmt"
-	"runtime/debug"
 
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/options"
-	"github.com/troupe-vm/troupe/jit/abi"
 	"github.com/troupe-vm/troupe/jit/transcript"
 )
 
@@ -30,19 +27,6 @@ const IDSize = 12
 func IDOf(entry []byte) []byte {
 	sum := sha256.Sum256(entry)
 	return sum[:IDSize]
-}
-
-// Build names the source that this program was made from, as far as Go has recorded it.
-func Build() string {
-	version := "unknown"
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range append(info.Deps, &info.Main) {
-			if module.Path == "github.com/troupe-vm/troupe" && module.Replace == nil && module.Version != "" && module.Version != "(devel)" {
-				version = module.Version
-			}
-		}
-	}
-	return fmt.Sprintf("%s/%d.%d.%d", version, layout.ContextSize, layout.ClassVirtualTable, abi.StubCount)
 }
 
 // WishOf converts an option.
