@@ -21,11 +21,12 @@ type delegate struct {
 // UseServer has a server run the optimizer. If the options require that, fatal is told when it
 // fails, and must end the VM. It must come before the first Compile.
 func (c *Compiler) UseServer(o options.JITServer, fatal func(error)) error {
+	warn := func(event string) { fmt.Fprintf(c.log, "jit: %s\n", event) }
 	client, err := remote.New(o, func(event string) {
 		if c.options.Verbose {
-			fmt.Fprintf(c.log, "jit: %s\n", event)
+			warn(event)
 		}
-	})
+	}, warn)
 	if err != nil {
 		return err
 	}

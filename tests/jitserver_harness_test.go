@@ -28,6 +28,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 
+	"github.com/troupe-vm/troupe/internal/jitfault"
 	"github.com/troupe-vm/troupe/jit/remote/protocol"
 )
 
@@ -60,8 +61,20 @@ type daemon struct {
 
 func startDaemon(t *testing.T, path string, args ...string) *daemon {
 	t.Helper()
-	d := &daemon{t: t, cmd: exec.CommandContext(t.Context(), path, args...)}
-	d.cmd.Env, d.cmd.Stderr, d.cmd.SysProcAttr = cleanEnvironment(t), d, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	return startCommand(t, daemonCommand(t, path, args...))
+}
+
+func daemonCommand(t *testing.T, path string, args ...string) *exec.Cmd {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), path, args...)
+	cmd.Env, cmd.SysProcAttr = cleanEnvironment(t), &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	return cmd
+}
+
+func startCommand(t *testing.T, cmd *exec.Cmd) *daemon {
+	t.Helper()
+	d := &daemon{t: t, cmd: cmd}
+	d.cmd.Stderr = d
 	output, err := d.cmd.StdoutPipe()
 	check(t, err)
 	d.output = bufio.NewScanner(output)
@@ -138,8 +151,22 @@ type jitServer struct {
 
 func startJITServer(t *testing.T, flags ...string) *jitServer {
 	t.Helper()
+	return launchJITServer(t, daemonCommand(t, string(jitServerCommand(t))), flags...)
+}
+
+// startMisledJITServer is for a test that tells it lies, on which its optimizer may well fail.
+func startMisledJITServer(t *testing.T, flags ...string) *jitServer {
+	t.Helper()
+	cmd := daemonCommand(t, string(jitServerCommand(t)))
+	cmd.Env = append(cmd.Env, jitfault.Variable+"=")
+	return launchJITServer(t, cmd, flags...)
+}
+
+func launchJITServer(t *testing.T, cmd *exec.Cmd, flags ...string) *jitServer {
+	t.Helper()
 	ports := words("-XX:JITServerPort=0", "-XX:+JITServerMetrics", "-XX:JITServerMetricsPort=0", "-XX:JITServerHealthProbePort=0", "--verbose")
-	s := &jitServer{daemon: startDaemon(t, string(jitServerCommand(t)), append(ports, flags...)...)}
+	cmd.Args = slices.Concat(cmd.Args, ports, flags)
+	s := &jitServer{daemon: startCommand(t, cmd)}
 	s.address, s.metrics = s.await(`"address":"([^"]*)".*is ready`), s.await(`"address":"([^"]*)".*serving metrics`)
 	return s
 }
@@ -264,9 +291,13 @@ func buildServed(t *testing.T) served {
 // client has each caller wait for its compilation, so that one line of input leads to known requests.
 func (s served) client(t *testing.T, address, folder string, flags ...string) *daemon {
 	t.Helper()
+	return startDaemon(t, string(troupe(t)), s.clientArgs(address, folder, flags...)...)
+}
+
+func (s served) clientArgs(address, folder string, flags ...string) []string {
 	const jit = "-Xjit:count=2,optlevel=hot,verbose,limit={Served.folded|Served.rated|Served.joined|Rate.*}"
 	args := words("-XX:+UseJITServer", "-XX:JITServerAddress="+address, "-Xmx32m", jit, "-cp", s.path(folder), "Served")
-	return startDaemon(t, string(troupe(t)), slices.Concat(flags, args)...)
+	return slices.Concat(flags, args)
 }
 
 // certificate writes a self-signed one with no names, and returns the flags that use it and the flag that trusts it.
@@ -283,19 +314,6 @@ func (s served) certificate(t *testing.T, name string) (use []string, trust stri
 	s.write(name+".crt", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})))
 	s.write(name+".key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
 	return words("-XX:JITServerSSLKey="+s.path(name+".key"), "-XX:JITServerSSLCert="+s.path(name+".crt")), "-XX:JITServerSSLRootCerts=" + s.path(name+".crt")
-}
-
-// startEtcd returns its address.
-func startEtcd(t *testing.T) string {
-	t.Helper()
-	path, err := exec.LookPath("etcd")
-	if err != nil {
-		t.Fatal("this test needs etcd: install Debian's etcd-server, or conda-forge's etcd")
-	}
-	client, peer := unusedAddress(t), "http://"+unusedAddress(t)
-	startDaemon(t, path, "--data-dir", t.TempDir(), "--listen-client-urls", "http://"+client, "--advertise-client-urls", "http://"+client,
-		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer).await("ready to serve client requests")
-	return client
 }
 
 // asAnotherHost spells a loopback address so that it is not one, though it still leads to the same listener.

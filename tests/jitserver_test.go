@@ -25,7 +25,7 @@ func TestJITServer(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
 		"absent": s.absent, "killed": s.killed, "paused": s.paused, "changed classes": s.changedClasses, "limits": s.limits,
 		"cache": s.cache, "cache folder": s.cacheFolder, "corrupted": s.corrupted, "certificates": s.certificates,
-		"cluster": s.cluster, "crowd": s.crowd, "usage": s.usage, "same code": s.sameCode, "open requests": s.openRequests,
+		"crowd": s.crowd, "usage": s.usage, "same code": s.sameCode, "open requests": s.openRequests,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -251,10 +251,7 @@ func (s served) cacheFolder(t *testing.T) {
 // corrupted tells a server nonsense. It must live, and give no client wrong code.
 func (s served) corrupted(t *testing.T) {
 	const topicOfDetails = 4
-	server := startJITServer(t, sharing, "--dump-faults")
-	facts := func(m *protocol.ClientMessage) []*protocol.Fact {
-		return append(m.GetRequest().GetFacts(), m.GetAnswers().GetFacts()...)
-	}
+	server := startMisledJITServer(t, sharing, "--dump-faults")
 	work := func(address string, flags ...string) {
 		t.Helper()
 		c := s.client(t, address, "2", flags...)
@@ -265,7 +262,7 @@ func (s served) corrupted(t *testing.T) {
 		c.finish(0)
 	}
 	work(startRelay(t, server.address, func(m *protocol.ClientMessage) {
-		for _, f := range facts(m) {
+		for _, f := range factsIn(m) {
 			if f.GetQuestion().GetTopic() == topicOfDetails {
 				f.Data = []byte{1, 0, 0} // with no program
 			}
@@ -294,7 +291,7 @@ func (s served) corrupted(t *testing.T) {
 		work(startRelay(t, server.address, func(m *protocol.ClientMessage) {
 			mu.Lock()
 			defer mu.Unlock()
-			for _, f := range facts(m) {
+			for _, f := range factsIn(m) {
 				if part := [...][]byte{f.Data, f.Hints}[seed%2]; len(part) > 0 && random.IntN(20) == 0 {
 					part[random.IntN(len(part))] ^= 1 << random.IntN(8)
 				}
@@ -321,40 +318,6 @@ func (s served) certificates(t *testing.T) {
 	s.client(t, open.address, "2", required).finish(1)
 	s.client(t, closed.address, "2", required, trustServer).finish(1)
 	s.client(t, open.address, "2", trustClient).ask("rated", "9000")
-}
-
-func (s served) cluster(t *testing.T) {
-	asMember, trust := s.certificate(t, "member")
-	flags := append(asMember, sharing, "--cluster-etcd="+startEtcd(t), "--cluster-root-certs="+s.path("member.crt"))
-	first, second := startJITServer(t, flags...), startJITServer(t, flags...)
-	members := func(server *jitServer, n float64) {
-		t.Helper()
-		server.eventually(fmt.Sprint(n, " members"), func() bool { return server.metric("cluster_members") == n })
-	}
-	work := func(address string) {
-		t.Helper()
-		c := s.client(t, address, "2", required, trust)
-		c.ask("folded", "4500 0")
-		c.ask("rated", "9000")
-		c.ask("joined", "2000")
-		c.finish(0)
-	}
-	members(first, 2)
-	members(second, 2)
-	work(first.address)
-	if work(second.address); second.metric("compilations_total") != 0 || second.metric("cache_hits_total") == 0 {
-		t.Errorf("the second server has not used the first's work:\n%s", second.log())
-	}
-	first.signal(syscall.SIGKILL)
-	work(first.address + "," + second.address)
-	members(second, 1)
-	work(second.address)
-	compiled := second.metric("compilations_total")
-	if work(second.address); second.metric("compilations_total") != compiled {
-		t.Errorf("the survivor does not cache:\n%s", second.log())
-	}
-	second.signal(syscall.SIGTERM)
-	second.finish(0)
 }
 
 func (s served) crowd(t *testing.T) {

@@ -63,7 +63,8 @@ func flagsOf(c *server.Config) *flag.FlagSet {
 	set.StringVar(&c.TLS.Key, "XX:JITServerSSLKey", "", "use TLS, with the private key in this PEM `file`")
 	set.StringVar(&c.TLS.Cert, "XX:JITServerSSLCert", "", "and the certificate in this `file`")
 	set.StringVar(&c.TLS.RootCerts, "XX:JITServerSSLRootCerts", "", "take only clients with a certificate that this `file` vouches for")
-	set.BoolVar(&c.Plain, "insecure", false, "allow addresses other than loopback without TLS")
+	toggle("JITServerInsecure", "without TLS, also talk to other users and other hosts", "do not (the default)", func(on bool) { c.Insecure = on })
+	set.BoolVar(&c.Insecure, "insecure", false, "the same as -XX:+JITServerInsecure")
 
 	toggle("JITServerUseAOTCache", "share code between all clients but those that refuse", "share no code", func(on bool) { c.Cache = options.ChoiceOf(on) })
 	set.StringVar(&c.CacheDir, "XX:JITServerAOTCacheDir", "", "keep the cache in this `folder` too, across restarts")

@@ -21,6 +21,7 @@ type JITServer struct {
 	Timeout  time.Duration
 	Cache    Choice
 	TLS      TLSFiles
+	Insecure bool // a server without TLS may be another user's, or on another host
 }
 
 // TLSFiles names PEM files.
@@ -94,6 +95,8 @@ func jitServerFlags() []flag {
 			o.JITServer.Cache = ChoiceOf(sign != "-")
 			return nil
 		}),
+		vmFlag("-XX:±JITServerInsecure", "without TLS, also take code from another user or another host",
+			switchOf(func(o *Options) *bool { return &o.JITServer.Insecure })),
 		vmFlag("-XX:JITServerSSLRootCerts=<file>", "use TLS, and trust the certificates in this PEM file", file(func(f *TLSFiles) *string { return &f.RootCerts })),
 		vmFlag("-XX:JITServerSSLCert=<file>", "show the server this certificate", file(func(f *TLSFiles) *string { return &f.Cert })),
 		vmFlag("-XX:JITServerSSLKey=<file>", "the private key of that certificate", file(func(f *TLSFiles) *string { return &f.Key })),

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
@@ -17,6 +18,9 @@ import (
 )
 
 var errTimeout = errors.New("it has not answered in time")
+
+// refusal says that one end will not work with the other.
+type refusal struct{ error }
 
 // connection is one stream to one server.
 type connection struct {
@@ -43,16 +47,11 @@ func (c *Client) dial(address string) (made *connection, err error) {
 			err = fmt.Errorf("%s: %w", address, err)
 		}
 	}()
-	security := insecure.NewCredentials()
-	if c.tls != nil {
-		host, _, _ := net.SplitHostPort(address)
-		security = credentials.NewTLS(protocol.TrustingSelfSigned(c.tls, host))
-	}
 	// A fixed window spares both ends the pings that would size it.
 	const window = 4 << 20
-	channel, err := grpc.NewClient("passthrough:///"+address, grpc.WithTransportCredentials(security), grpc.WithNoProxy(),
+	channel, err := grpc.NewClient("passthrough:///"+address, append(c.security(n), grpc.WithNoProxy(),
 		grpc.WithInitialWindowSize(window), grpc.WithInitialConnWindowSize(window),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(protocol.MaxMessageSize), grpc.MaxCallSendMsgSize(protocol.MaxMessageSize)))
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(protocol.MaxMessageSize), grpc.MaxCallSendMsgSize(protocol.MaxMessageSize)))...)
 	if err != nil {
 		return nil, err
 	}
@@ -77,11 +76,36 @@ func (c *Client) dial(address string) (made *connection, err error) {
 	}
 }
 
+// security says how a connection makes sure of its server.
+func (c *Client) security(n *connection) []grpc.DialOption {
+	if c.tls != nil {
+		host, _, _ := net.SplitHostPort(n.address)
+		return []grpc.DialOption{grpc.WithTransportCredentials(credentials.NewTLS(protocol.TrustingSelfSigned(c.tls, host)))}
+	}
+	plain := grpc.WithTransportCredentials(insecure.NewCredentials())
+	if c.options.Insecure {
+		return []grpc.DialOption{plain}
+	}
+	return []grpc.DialOption{plain, grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) {
+		conn, err := protocol.DialTrusted(ctx, address)
+		if refused, ok := errors.AsType[*protocol.RefusedError](err); ok {
+			n.end(refusal{refused}) // gRPC would keep only its text
+		}
+		return conn, err
+	})}
+}
+
 func (n *connection) cause() error { return context.Cause(n.ended) }
 
 func (n *connection) close() { n.end(net.ErrClosed) }
 
-func (n *connection) endWith(err error) { n.end(errors.New(status.Convert(err).Message())) }
+func (n *connection) endWith(err error) {
+	cause := errors.New(status.Convert(err).Message())
+	if code := status.Code(err); code == codes.PermissionDenied || code == codes.FailedPrecondition {
+		cause = refusal{cause}
+	}
+	n.end(cause)
+}
 
 // watch ends the connection unless it is stopped in time.
 func (n *connection) watch() *time.Timer {

@@ -42,6 +42,8 @@ type Client struct {
 	options options.JITServer
 	tls     *tls.Config
 	log     func(string)
+	warn    func(string)
+	warned  sync.Map // of the addresses whose refusal has been printed since they last worked
 	closed  context.Context
 	close   context.CancelFunc
 
@@ -70,12 +72,13 @@ type dial struct {
 }
 
 // New starts to connect. If a server is required, it waits until it has.
-func New(o options.JITServer, log func(string)) (*Client, error) {
+// Every event goes to log, except a refusal by either end: that needs the user to act, and goes to warn.
+func New(o options.JITServer, log, warn func(string)) (*Client, error) {
 	config, err := protocol.TLS(o.TLS)
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{options: o, tls: config, log: log, next: rand.IntN(len(o.Addresses())), endEpoch: func() {}}
+	c := &Client{options: o, tls: config, log: log, warn: warn, next: rand.IntN(len(o.Addresses())), endEpoch: func() {}}
 	c.closed, c.close = context.WithCancel(context.Background())
 	c.forget()
 	if c.startDialing(); o.Required {
@@ -119,14 +122,27 @@ func (c *Client) startDialing() {
 	go func(first int) {
 		defer close(d.done)
 		for i := 0; i < len(addresses) && d.made == nil; i++ {
+			address := addresses[(first+i)%len(addresses)]
 			var err error
-			d.made, err = c.dial(addresses[(first+i)%len(addresses)])
+			d.made, err = c.dial(address)
 			d.err = errors.Join(d.err, err)
+			c.reportRefusal(address, err)
 		}
 		if d.made != nil {
 			c.log(fmt.Sprintf("connected to the JIT server %s at %s", d.made.identity, d.made.address))
 		}
 	}(c.next)
+}
+
+// reportRefusal warns once, however often the client tries again.
+func (c *Client) reportRefusal(address string, err error) {
+	if err == nil {
+		c.warned.Delete(address)
+	} else if refused, ok := errors.AsType[refusal](err); ok {
+		if _, warned := c.warned.LoadOrStore(address, true); !warned {
+			c.warn(fmt.Sprintf("the JIT server at %s is not used: %v", address, refused))
+		}
+	}
 }
 
 // connect makes sure that there is a connection, if that takes no long wait.

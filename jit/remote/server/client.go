@@ -42,13 +42,18 @@ type client struct {
 
 // Connect serves one client, until either side has had enough.
 func (s *Server) Connect(stream protocol.JITServer_ConnectServer) error {
+	from, _ := peer.FromContext(stream.Context())
+	if s.checksUsers() { // here and not in the handshake, so that the client can be told why
+		if err := protocol.CheckPeer(stream.Context(), from.LocalAddr, from.Addr); err != nil {
+			return status.Errorf(codes.PermissionDenied, "the server refuses this client: %v", s.logRefusal("a client", err))
+		}
+	}
 	defer s.clients.Add(-1)
 	if s.clients.Add(1) > int64(s.MaxClients) {
 		return status.Errorf(codes.ResourceExhausted, "the server is full: it has %d clients", s.MaxClients)
 	}
 	// The two sides take turns, so this is room for each request's reply and for some that have been overtaken.
 	const backlog = 4 * protocol.MaxOpen
-	from, _ := peer.FromContext(stream.Context())
 	c := &client{
 		Server: s, log: s.Log.With().Stringer("client", from.Addr).Logger(), outbox: make(chan *protocol.ServerMessage, backlog),
 		turn: make(chan struct{}, 1), open: map[uint64]*compilation{}, knowledge: transcript.NewKnowledge(),

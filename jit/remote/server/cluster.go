@@ -9,17 +9,19 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/asynkron/protoactor-go/cluster"
-	"github.com/asynkron/protoactor-go/cluster/clusterproviders/etcd"
 	"github.com/asynkron/protoactor-go/cluster/identitylookup/disthash"
 	"github.com/asynkron/protoactor-go/remote"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/jit/remote/protocol"
@@ -42,13 +44,23 @@ const joinTimeout = 10 * time.Second
 // membership is a server's place in a cluster.
 type membership struct {
 	cluster  *cluster.Cluster
-	provider *etcd.Provider
+	provider *etcdProvider
 	owners   *cluster.Rendezvous
+	size     atomic.Int64
+}
+
+func (s *Server) inCluster() bool { return s.cluster != nil && s.cluster.provider.joined.Load() }
+
+func (s *Server) clusterSize() int64 {
+	if !s.inCluster() {
+		return 0
+	}
+	return s.cluster.size.Load()
 }
 
 // ownerOf returns the cache that keeps a key.
 func (s *Server) ownerOf(key transcript.Key) *actor.PID {
-	if s.cluster != nil {
+	if s.inCluster() {
 		if address := s.cluster.owners.GetByClusterIdentity(cluster.NewClusterIdentity(hex.EncodeToString(key[:]), cacheName)); address != "" {
 			return actor.NewPID(address, cacheName)
 		}
@@ -69,14 +81,15 @@ func (s *Server) joinCluster() error {
 	if err != nil {
 		return err
 	}
-	m := &membership{owners: cluster.NewRendezvous()}
-	if m.provider, err = s.etcdProvider(security); err != nil {
+	etcd, err := s.etcdClient(security)
+	if err != nil {
 		return err
 	}
+	m := &membership{owners: cluster.NewRendezvous(), provider: &etcdProvider{client: etcd, log: s.Log}}
 	s.system.EventStream.Subscribe(func(event any) {
 		if topology, ok := event.(*cluster.ClusterTopology); ok {
 			m.owners.UpdateMembers(topology.GetMembers())
-			s.metrics.members.Set(float64(len(topology.GetMembers())))
+			m.size.Store(int64(len(topology.GetMembers())))
 			s.Log.Info().Int("members", len(topology.GetMembers())).Msg("cluster has changed")
 		}
 	})
@@ -84,22 +97,21 @@ func (s *Server) joinCluster() error {
 	name := fmt.Sprintf("%s-%x", c.Name, protocol.IDOf([]byte(protocol.Build())))
 	kind := cluster.NewKind(cacheName, actor.PropsFromFunc(func(actor.Context) {}))
 	m.cluster = cluster.New(s.system, cluster.Configure(name, m.provider, disthash.New(), peers, cluster.WithKinds(kind)))
-
-	// The library panics on an error, and waits for etcd for ever.
-	failed := make(chan any, 1)
-	go func() {
-		defer func() { failed <- recover() }()
-		m.cluster.StartMember()
-	}()
-	select {
-	case reason := <-failed:
-		if reason != nil {
-			return fmt.Errorf("join the cluster: %v", reason)
-		}
-	case <-time.After(joinTimeout):
-		return fmt.Errorf("join the cluster: etcd at %s has not answered in %v", strings.Join(c.Etcd, ", "), joinTimeout)
+	if err := m.start(); err != nil {
+		return errors.Join(err, etcd.Close())
 	}
 	s.cluster = m
+	return nil
+}
+
+// start turns the library's panic back into an error.
+func (m *membership) start() (err error) {
+	defer func() {
+		if reason := recover(); reason != nil {
+			err = fmt.Errorf("join the cluster: %v", reason)
+		}
+	}()
+	m.cluster.StartMember()
 	return nil
 }
 
@@ -128,7 +140,11 @@ func (s *Server) peerConfig(security *tls.Config) (*remote.Config, error) {
 	}
 	host := cmp.Or(s.Cluster.Advertise, s.Host)
 	settings := []remote.ConfigOption{remote.WithAdvertisedHost(net.JoinHostPort(host, strconv.Itoa(bound.Port)))}
-	if s.TLS.Cert != "" {
+	if s.checksUsers() {
+		settings = append(settings,
+			remote.WithServerOptions(grpc.Creds(s.memberCredentials())),
+			remote.WithDialOptions(grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithContextDialer(s.trustedDialer("a member"))))
+	} else if s.TLS.Cert != "" {
 		settings = append(settings,
 			remote.WithServerOptions(grpc.Creds(credentials.NewTLS(security))),
 			remote.WithDialOptions(grpc.WithTransportCredentials(credentials.NewTLS(protocol.TrustingSelfSigned(security, "")))))
@@ -139,11 +155,25 @@ func (s *Server) peerConfig(security *tls.Config) (*remote.Config, error) {
 	return config, nil
 }
 
-func (s *Server) etcdProvider(security *tls.Config) (*etcd.Provider, error) {
-	config := clientv3.Config{Endpoints: s.Cluster.Etcd, DialTimeout: joinTimeout, Logger: zap.NewNop()}
+func (s *Server) etcdClient(security *tls.Config) (*clientv3.Client, error) {
+	// By default, gRPC waits up to two minutes between attempts to connect.
+	retries := grpc.ConnectParams{Backoff: backoff.DefaultConfig, MinConnectTimeout: joinTimeout}
+	retries.Backoff.MaxDelay = leaseTime
+	config := clientv3.Config{
+		Endpoints: s.Cluster.Etcd, DialKeepAliveTime: joinTimeout, DialKeepAliveTimeout: joinTimeout,
+		DialOptions: []grpc.DialOption{grpc.WithConnectParams(retries)}, Logger: zap.NewNop(),
+	}
+	// The client reaches every endpoint as it does the first.
+	secure := strings.HasPrefix(s.Cluster.Etcd[0], "https://")
+	if secure {
+		config.TLS = cmp.Or(security, new(tls.Config))
+	} else if !s.Insecure {
+		config.DialOptions = append(config.DialOptions, grpc.WithContextDialer(s.trustedDialer("etcd")))
+	}
 	for _, endpoint := range s.Cluster.Etcd {
-		if strings.HasPrefix(endpoint, "https://") {
-			config.TLS = cmp.Or(security, new(tls.Config))
+		if strings.HasPrefix(endpoint, "https://") != secure {
+			return nil, errors.New("--cluster-etcd: every endpoint must have https://, or none")
+		} else if secure {
 			continue
 		}
 		host, _, err := net.SplitHostPort(strings.TrimPrefix(endpoint, "http://"))
@@ -154,17 +184,10 @@ func (s *Server) etcdProvider(security *tls.Config) (*etcd.Provider, error) {
 			return nil, fmt.Errorf("etcd at %s is not on loopback: reach it by https://, or give --insecure", endpoint)
 		}
 	}
-	return etcd.NewWithConfig("/troupe-jitserver", config)
+	return clientv3.New(config)
 }
 
-// leave tells etcd, so that the others need not wait for the lease to end.
 func (m *membership) leave() {
-	const patience = 2 * time.Second
-	told := make(chan error, 1)
-	go func() { told <- m.provider.Shutdown(true) }()
-	select {
-	case <-told:
-	case <-time.After(patience):
-	}
+	_ = m.provider.Shutdown(true) // the process is about to end
 	m.cluster.Shutdown(false)
 }

@@ -19,7 +19,7 @@ type metrics struct {
 	registry                *prometheus.Registry
 	compilations, cacheHits prometheus.Counter
 	failures                *prometheus.CounterVec
-	cacheBytes, members     prometheus.Gauge
+	cacheBytes              prometheus.Gauge
 	roundTrips              prometheus.Histogram
 }
 
@@ -34,13 +34,13 @@ func newMetrics(s *Server) *metrics {
 	gauge("active_threads", "Compilations that are running.", func() float64 { return float64(len(s.workers)) })
 	gauge("cpu_utilization", "Percent of one processor used since the last scrape.", (&cpuMeter{at: time.Now()}).read)
 	gauge("available_memory", "Bytes of memory that the server could still use.", availableMemory)
+	gauge("cluster_members", "Servers in the cluster, or 0 while this one is in none.", func() float64 { return float64(s.clusterSize()) })
 	return &metrics{
 		registry:     registry,
 		compilations: with.NewCounter(prometheus.CounterOpts{Name: "compilations_total", Help: "Requests that the optimizer has made code for."}),
 		cacheHits:    with.NewCounter(prometheus.CounterOpts{Name: "cache_hits_total", Help: "Requests whose client has accepted cached code."}),
 		failures:     with.NewCounterVec(prometheus.CounterOpts{Name: "failures_total", Help: "Requests that have come to nothing."}, []string{"cause"}),
 		cacheBytes:   with.NewGauge(prometheus.GaugeOpts{Name: "cache_bytes", Help: "The size of this server's part of the cache."}),
-		members:      with.NewGauge(prometheus.GaugeOpts{Name: "cluster_members", Help: "Servers in the cluster, or 0 without one."}),
 		roundTrips: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "round_trips", Help: "Round trips in a request.", Buckets: []float64{1, 2, 3, 4, 5, 7, 10, 20, 50},
 		}),
@@ -88,9 +88,12 @@ func (s *Server) startSites() error {
 		return err
 	}
 	return s.startSite("health", s.Health, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		if s.draining.Err() != nil {
+		switch {
+		case s.draining.Err() != nil:
 			http.Error(w, "draining", http.StatusServiceUnavailable)
-		} else {
+		case s.cluster != nil && !s.inCluster():
+			http.Error(w, "out of the cluster", http.StatusServiceUnavailable)
+		default:
 			fmt.Fprintln(w, "ok")
 		}
 	}))

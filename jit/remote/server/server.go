@@ -30,10 +30,11 @@ import (
 
 // Config says how to serve. The system picks any port that is 0.
 type Config struct {
-	Host  string
-	Port  int
-	TLS   options.TLSFiles
-	Plain bool // other hosts may be reached without TLS
+	Host string
+	Port int
+	TLS  options.TLSFiles
+	// Insecure allows other users and other hosts without TLS.
+	Insecure bool
 
 	Metrics, Health Endpoint
 
@@ -132,7 +133,7 @@ func (s *Server) newTransport() (*grpc.Server, error) {
 
 // allowPlain refuses traffic without TLS that could leave this machine.
 func (s *Server) allowPlain(host string) error {
-	if s.Plain {
+	if s.Insecure {
 		return nil
 	}
 	if address, err := net.ResolveIPAddr("ip", host); err != nil {
