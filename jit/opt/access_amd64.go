@@ -28,8 +28,11 @@ func (e *emitter) access(v *value) {
 	case opLoadRaw, opStoreRaw, opExchange:
 		e.raw(v)
 	case opFence:
-		if v.aux != 0 {
+		switch fenceKind(v.aux) {
+		case storeLoad:
 			abi.Fence(&e.asm)
+		case spinHint:
+			e.asm.Pause()
 		}
 	case opIsSubtype:
 		e.isSubtype(v)

@@ -82,7 +82,7 @@ const (
 	opStoreElement
 	opStoreRaw
 	opExchange // compare with 2 and exchange with 3; aux is 1 to yield whether it did
-	opFence    // aux is 1 if the processor needs it too
+	opFence    // aux is a fenceKind
 	opGuard    // leave unless test(0, 1)
 	opPoll
 	opLock

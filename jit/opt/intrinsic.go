@@ -196,6 +196,9 @@ func (b *builder) other(name string, args []*value) *value {
 		mirror := b.newValue(opRecord, layout.Ref, int64(layout.ClassMirror), class)
 		mirror.typ.nonNull = true
 		return b.pure(mirror)
+	case "java/lang/Thread.onSpinWait": // programs count on it to read even a plain field again
+		b.fence(spinHint)
+		return b.integer(0)
 	case "java/lang/Thread.currentThread":
 		return b.fromContext(layout.ContextThread)
 	case "java/lang/Thread.currentCarrierThread":
@@ -239,8 +242,11 @@ var accessKinds = map[string]layout.Kind{
 // unsafe builds the accesses that take a base and an offset. Argument 0 is the Unsafe.
 func (b *builder) unsafe(m *frontend.Method, args []*value) *value {
 	switch m.Name {
-	case "fullFence", "loadFence", "storeFence", "storeStoreFence":
-		b.fence(m.Name == "fullFence")
+	case "fullFence":
+		b.fence(storeLoad)
+		return b.integer(0)
+	case "loadFence", "storeFence", "storeStoreFence":
+		b.fence(compilerOnly)
 		return b.integer(0)
 	case "allocateInstance":
 		if class := b.mirrored(args[1]); class != nil && !class.Abstract && class.Initialized && class.Shape == layout.ShapeInstance && b.initialized(class.Class) {
@@ -271,7 +277,7 @@ func (b *builder) unsafeAccess(verb, order string, kind layout.Kind, args []*val
 		}
 		v := b.rawAccess(opLoadRaw, access, args...)
 		if !plain {
-			b.fence(false)
+			b.fence(compilerOnly)
 		}
 		if kind == layout.Boolean {
 			return b.choose(when(v, notEqual, b.integer(0)), b.integer(1), b.integer(0))
@@ -279,8 +285,10 @@ func (b *builder) unsafeAccess(verb, order string, kind layout.Kind, args []*val
 		return v
 	case verb == "put" && len(args) == 3:
 		v := b.rawAccess(opStoreRaw, kind, args...)
-		if !plain {
-			b.fence(order == "Volatile")
+		if order == "Volatile" {
+			b.fence(storeLoad)
+		} else if !plain {
+			b.fence(compilerOnly)
 		}
 		return v
 	case len(verb) > len("put") && (kind == layout.Int || kind == layout.Long || kind == layout.Ref):

@@ -135,9 +135,18 @@ func (b *builder) narrow(v *value, kind layout.Kind) *value {
 	return b.pure(narrowed)
 }
 
-// fence keeps accesses on their side of it. The processor keeps all but a store and a later load in order.
-func (b *builder) fence(storeLoad bool) {
-	b.add(b.newValue(opFence, layout.Void, b.boolean(storeLoad).aux))
+// fenceKind is what a fence asks of the processor, which keeps all but a store and a later load in order.
+type fenceKind int64
+
+const (
+	compilerOnly fenceKind = iota
+	storeLoad
+	spinHint // no order, but the thread is in a spin loop
+)
+
+// fence keeps accesses on their side of it.
+func (b *builder) fence(kind fenceKind) {
+	b.add(b.newValue(opFence, layout.Void, int64(kind)))
 	b.memory = b.memory.fixedOnly()
 }
 
@@ -154,7 +163,7 @@ func (b *builder) field(in *ir.Instr, f *frontend.Field) {
 	trust := b.oracle.Trust(b.scope.ID, b.index)
 	if !in.Op.Defines() {
 		if b.store(a, b.get(in.A), trust.Final); f.Volatile {
-			b.fence(true)
+			b.fence(storeLoad)
 		}
 		return
 	}
