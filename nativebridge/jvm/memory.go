@@ -3,7 +3,6 @@ package jvm
 import (
 	"math/bits"
 	"runtime/debug"
-	"slices"
 
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/gate"
@@ -110,31 +109,56 @@ func offHeapGuarded(access thread.Native) thread.Native {
 	}
 }
 
+// setMemory stores the widest units that the address and the size allow.
 func setMemory(_ *thread.Thread, a args) (value, error) {
-	bytes := address(a, 1).Bytes(int(a.Long(4)))
-	if fill := byte(a.Int(6)); fill == 0 {
-		clear(bytes)
-	} else if len(bytes) > 0 {
-		bytes[0] = fill
-		for done := 1; done < len(bytes); done *= 2 {
-			copy(bytes[done:], bytes[:done])
-		}
+	to, size, fill := address(a, 1), int(a.Long(4)), byte(a.Int(6))
+	if fill == 0 || size == 0 {
+		clear(to.Bytes(size))
+		return 0, nil
+	}
+	shift := widestShift(to | mem.Addr(size))
+	unit := [...]layout.Kind{layout.Byte, layout.Short, layout.Int, layout.Long}[shift]
+	model.Store(to, unit, model.Value(uint64(fill)*0x0101010101010101))
+	for done := 1 << shift; done < size; done *= 2 {
+		gc.Copy(to+mem.Addr(done), to, min(done, size-done), shift)
 	}
 	return 0, nil
 }
+
+// widestShift returns the logarithm of the widest unit, up to a long, that divides n.
+func widestShift(n mem.Addr) uint8 { return uint8(min(bits.TrailingZeros64(uint64(n)), 3)) }
 
 // copyMemory moves the widest units that both addresses and the size allow.
 func copyMemory(_ *thread.Thread, a args) (value, error) {
 	from, to, size := address(a, 1), address(a, 4), mem.Addr(a.Long(7))
-	gc.Copy(to, from, int(size), uint8(min(bits.TrailingZeros64(uint64(from|to|size)), 3)))
+	gc.Copy(to, from, int(size), widestShift(from|to|size))
 	return 0, nil
 }
 
+// copySwapMemory loads and stores each element once and whole, so that a racing reader sees only values that were written.
 func copySwapMemory(_ *thread.Thread, a args) (value, error) {
-	target := address(a, 4).Bytes(int(a.Long(7)))
-	copy(target, address(a, 1).Bytes(len(target)))
-	for element := range slices.Chunk(target, int(a.Long(9))) {
-		slices.Reverse(element)
+	from, to, size := address(a, 1), address(a, 4), int(a.Long(7))
+	switch a.Long(9) {
+	case 2:
+		copySwapped(to, from, size, bits.ReverseBytes16)
+	case 4:
+		copySwapped(to, from, size, bits.ReverseBytes32)
+	default:
+		copySwapped(to, from, size, bits.ReverseBytes64)
 	}
 	return 0, nil
+}
+
+func copySwapped[T uint16 | uint32 | uint64](to, from mem.Addr, size int, swap func(T) T) {
+	count := size / mem.SizeOf[T]()
+	target, source := mem.Slice[T](to, count), mem.Slice[T](from, count)
+	if to-from < mem.Addr(size) { // the target starts inside the source
+		for i := count - 1; i >= 0; i-- {
+			target[i] = swap(source[i])
+		}
+		return
+	}
+	for i, element := range source {
+		target[i] = swap(element)
+	}
 }
