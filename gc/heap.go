@@ -36,6 +36,8 @@ import (
 type Heap struct {
 	// Observer, if not nil, is set before the first collection.
 	Observer Observer
+	// Code, if not nil, is set before any method is compiled.
+	Code CodeTracer
 	// Sampling is set before the first allocation.
 	Sampling Sampling
 

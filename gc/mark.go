@@ -21,6 +21,7 @@ type marker struct {
 	soft   softPolicy
 	batch  int // objects left until it offers to share
 	found  discovered
+	chunks []model.Ref   // the StackChunks that it has marked
 	census *model.Census // the first marker's
 
 	workStack
@@ -40,6 +41,9 @@ func (h *Heap) mark(clearSoft bool) {
 	for c := range h.threads.RunningClasses {
 		first.visit(c.Record.Mirror)
 	}
+	if h.Code != nil {
+		h.Code.TraceRunning(h.threads, first.visitRoot)
+	}
 	first.census = h.space.StartCensus(first.visitRoot)
 	pool.finish(first)
 	first.markClasses()
@@ -48,13 +52,16 @@ func (h *Heap) mark(clearSoft bool) {
 	}
 	h.processReferences(first, &first.found)
 	first.census.Unload()
+	if h.Code != nil {
+		h.Code.Sweep(h.tables.isMarked)
+	}
 }
 
 func (m *marker) visitRoot(root *uint32) { m.visit(*root) }
 
-// markClasses marks from the roots of the classes that have turned out to be needed.
+// markClasses marks from the roots of the classes, and of the compiled frames, that have turned out to be needed.
 func (m *marker) markClasses() {
-	for m.census.Advance(m.tables.isMarked, m.visitRoot) {
+	for m.census.Advance(m.tables.isMarked, m.visitRoot) || m.markParked() {
 		m.pool.finish(m)
 	}
 }
@@ -99,7 +106,7 @@ func (m *marker) markSmallObjects() {
 		object := widen(base, ref)
 		record := recordOf(base, object)
 		size := sizeOf(object, record)
-		if record.Shape > layout.ShapeRefArray || size >= cardSize || record.Flags&layout.ClassIsMortal != 0 {
+		if record.Shape > layout.ShapeRefArray || size >= cardSize || record.Flags&(layout.ClassIsMortal|layout.ClassIsStackChunk) != 0 {
 			break
 		}
 		n--
@@ -145,6 +152,9 @@ func (m *marker) markObject(ref uint32) {
 	m.markWords(ref, ref+uint32(sizeOf(object, record)/wordSize)-1)
 	if record.Flags&layout.ClassIsMortal != 0 {
 		m.visit(record.Mirror)
+	}
+	if record.Flags&layout.ClassIsStackChunk != 0 {
+		m.chunks = append(m.chunks, model.Ref(object))
 	}
 	if record.Shape == layout.ShapeRefArray {
 		m.push(arrayTask(object, 0))

@@ -53,6 +53,7 @@ func (f frozen) refOffsets() []uint32 {
 func (e *Engine) UseContinuations(t *thread.Thread, continuation *model.Class) error {
 	chunk, err := e.Classes.Require(t, "jdk/internal/vm/StackChunk")
 	if err == nil {
+		chunk.Record.Flags |= layout.ClassIsStackChunk
 		e.chunks.Store(&chunkFields{
 			chunk: chunk, enter: continuation.Method("enter", "(Ljdk/internal/vm/Continuation;Z)V"),
 			tail: continuation.Field("tail").Offset, done: continuation.Field("done").Offset, bottom: chunk.Field("bottom").Offset,
@@ -215,6 +216,14 @@ func (e *Engine) inspectChunk(t *thread.Thread, chunk model.Ref, look func([]thr
 	}
 	look(t.FramesFrom(stack.Start+mem.Addr(saved.fp), e.Space.At(saved.pc)))
 	return stack.Unmap()
+}
+
+// VisitReturns shows visit the return address of each frame in a StackChunk. The world is stopped.
+func (e *Engine) VisitReturns(chunk model.Ref, visit func(pc mem.Addr)) {
+	if chunk.Int(e.chunks.Load().bottom) != 0 {
+		saved := frozenIn(chunk)
+		thread.VisitReturns(e.Space, saved.frames+mem.Addr(saved.fp), e.Space.At(saved.pc), visit)
+	}
 }
 
 // NoteSuspended makes Body.Suspended exact, given every object in the heap. The world is stopped.

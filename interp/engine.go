@@ -33,8 +33,9 @@ import (
 type Compiler interface {
 	// Thresholds says how many calls, or turns of one loop, make a method hot.
 	Thresholds() (calls, iterations int32)
-	// Compile sets body.Compiled, unless it refuses. It is no safepoint.
-	Compile(body *model.Body)
+	// Compile sets body.Compiled, unless it refuses. It reports whether to offer the body again
+	// later, because there is no room for code now. It is no safepoint.
+	Compile(body *model.Body) (retry bool)
 	// Stale reports that compiled code left at a site that it found unresolved.
 	Stale(body *model.Body, index int32)
 	// Hot reports that baseline code has run an Enter or a Loop many times. It returns

@@ -191,6 +191,7 @@ func clearSlots(f thread.Frame) {
 // revival is what is needed to allocate removed objects, once the frames can be walked again.
 type revival struct {
 	fields [][]classloader.Argument
+	caches []model.Handle // of the objects that are boxes
 	slots  []revivedSlot
 }
 
@@ -199,9 +200,17 @@ type revivedSlot struct {
 	object int32
 }
 
+// planRevival holds all that it will need, since the code and its roots may be freed once no frame is in it.
 func (a *activation) planRevival(f thread.Frame) (r revival) {
 	r.fields = make([][]classloader.Argument, len(f.Point.Objects))
+	r.caches = make([]model.Handle, len(f.Point.Objects))
 	for i, object := range f.Point.Objects {
+		if object.Cache.Where == framemap.InRoot {
+			r.caches[i] = a.t.Hold(a.read(0, object.Cache).Ref())
+		}
+		if c := a.Space.ClassAt(object.Class); c.Estate.Mortal() {
+			a.t.Hold(c.Mirror())
+		}
 		for _, field := range object.Fields {
 			if v := a.read(f.FP, field.Source); field.Kind == layout.Ref {
 				r.fields[i] = append(r.fields[i], a.t.Hold(v.Ref()))
@@ -216,8 +225,8 @@ func (a *activation) planRevival(f thread.Frame) (r revival) {
 func (a *activation) revive(objects []framemap.Object, r revival) bool {
 	held := make([]model.Handle, len(objects))
 	for i, o := range objects {
-		if o.Cache.Where == framemap.InRoot {
-			cache, value := a.read(0, o.Cache).Ref(), r.fields[i][0].Value()
+		if r.caches[i] != 0 {
+			cache, value := r.caches[i].Get(), r.fields[i][0].Value()
 			index := value.Long() - layout.LeastCachedBox
 			if o.Fields[0].Kind == layout.Int {
 				index = int64(value.Int()) - layout.LeastCachedBox

@@ -124,8 +124,10 @@ func installSwitch(arena *model.Arena, in *ir.Instr, index int32, table *ir.Swit
 func (e *Engine) compile(body *model.Body) *model.Compiled {
 	code := mem.Slice[ir.Instr](body.Start, len(body.Program.Code))
 	if !body.Offered.Swap(true) {
-		if code[0].Aux = 0; !body.Trapped.Load() {
-			e.Compiler.Compile(body)
+		code[0].Aux = 0
+		if !body.Trapped.Load() && e.Compiler.Compile(body) {
+			e.CountAgain(body)
+			return nil
 		}
 		// Frames in the interpreter now leave at their next loop, or else stop counting.
 		for i := range code {
@@ -139,7 +141,7 @@ func (e *Engine) compile(body *model.Body) *model.Compiled {
 	return body.Compiled.Load()
 }
 
-// CountAgain undoes compile, for a body whose code has been invalidated. The world must be stopped.
+// CountAgain undoes compile, for a body that has lost its code or has found no room for any.
 func (e *Engine) CountAgain(body *model.Body) {
 	e.startCounting(mem.Slice[ir.Instr](body.Start, len(body.Program.Code)))
 	body.Offered.Store(false)

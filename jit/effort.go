@@ -31,4 +31,6 @@ func (c *Compiler) Effort() (count int64, took time.Duration) {
 }
 
 // CacheUsage returns the bytes of the code cache that hold code, and its size.
-func (c *Compiler) CacheUsage() (used, size int64) { return int64(c.cache.Used()), cacheSize }
+func (c *Compiler) CacheUsage() (used, size int64) {
+	return int64(c.cache.Used()), int64(c.cache.Region().Size)
+}

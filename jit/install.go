@@ -15,6 +15,7 @@ import (
 var (
 	errOutdated = errors.New("an assumption no longer holds")
 	errFull     = errors.New("there is no room for code")
+	errNoRoom   = errors.New("it needs more room than can be made")
 )
 
 // install makes code the way to run body. Earlier code stays, for the frames that are in it.
@@ -33,7 +34,7 @@ func (c *Compiler) install(body *model.Body, code *frontend.Code) (*model.Compil
 	return compiled, nil
 }
 
-// installOptimized gives the code's objects roots, and keeps alive the classes that it relies on.
+// installOptimized gives roots to the code's objects, and to the classes that it relies on.
 func (c *Compiler) installOptimized(o *oracle, task Task, code *frontend.Code) (*model.Compiled, error) {
 	var failed error
 	roots := map[uint32]layout.Offset{}
@@ -52,18 +53,18 @@ func (c *Compiler) installOptimized(o *oracle, task Task, code *frontend.Code) (
 	for class := range o.held {
 		if class.Estate != estate && failed == nil {
 			var root model.Root
-			if root, failed = estate.NewRoot(class.Mirror()); failed == nil {
+			if root, failed = estate.NewCodeRoot(class.Mirror()); failed == nil {
 				kept = append(kept, root)
 			}
 		}
 	}
 	if failed != nil {
-		estate.FreeRoots(kept)
-		return nil, errFull
+		estate.FreeCodeRoots(kept)
+		return nil, errNoRoom
 	}
 	region, err := c.place(code)
 	if err != nil {
-		estate.FreeRoots(kept)
+		estate.FreeCodeRoots(kept)
 		return nil, err
 	}
 	compiled := &model.Compiled{Body: task.body, Code: region, Frames: code.Frames, Roots: kept}
@@ -84,33 +85,17 @@ func (c *Compiler) installOptimized(o *oracle, task Task, code *frontend.Code) (
 
 // bindObjects replaces the ID of each object in code by its root.
 func bindObjects(code *frontend.Code, rootFor func(id uint32) uint32) {
-	scopes := map[*framemap.Scope]bool{}
-	bind := func(s *framemap.Source) {
-		if s.Where == framemap.InRoot {
-			s.N = int32(rootFor(uint32(s.N)))
-		}
-	}
-	bindAll := func(values []framemap.Value) {
-		for i := range values {
-			bind(&values[i].Source)
-		}
-	}
 	for i := range code.Relocations {
 		if r := &code.Relocations[i]; r.Kind == frontend.ObjectRoot {
 			r.Kind, r.Symbol = frontend.RootOffset, rootFor(r.Symbol)
 		}
 	}
-	for _, p := range code.Frames.Points {
-		for s := p.Scope; s != nil && !scopes[s]; s = s.Outer {
-			scopes[s] = true
-			bindAll(s.Values)
-		}
-		for i := range p.Operands {
-			bind(&p.Operands[i])
-		}
-		for i := range p.Objects {
-			bind(&p.Objects[i].Cache)
-			bindAll(p.Objects[i].Fields)
+	bound := map[*framemap.Source]bool{}
+	for i := range code.Frames.Points {
+		for s := range code.Frames.Points[i].Sources {
+			if s.Where == framemap.InRoot && !bound[s] {
+				s.N, bound[s] = int32(rootFor(uint32(s.N))), true
+			}
 		}
 	}
 }
@@ -123,7 +108,10 @@ func (c *Compiler) place(code *frontend.Code) (mem.Region, error) {
 		}
 	}
 	start, bytes, err := c.cache.Reserve(len(code.Bytes))
-	if err != nil {
+	if err != nil && len(code.Bytes) > c.cache.Region().Size/2 {
+		return mem.Region{}, errNoRoom
+	} else if err != nil {
+		c.eviction.full = true
 		return mem.Region{}, errFull
 	}
 	copy(bytes, code.Bytes)

@@ -71,9 +71,11 @@ func (c *Compiler) invalidate(why string, chosen func(*model.Compiled, []fronten
 		}
 		delete(c.valid, code)
 		code.Invalid.Store(true)
-		for offset := range code.CallReturns {
-			divertReturn(c.cache.Writable(code.Code.Start, code.Code.Size), offset, code.Code.Start, c.stubs.returned)
-		}
+		c.cache.Patch(code.Code.Start, code.Code.Size, func(bytes []byte) {
+			for offset := range code.CallReturns {
+				divertReturn(bytes, offset, code.Code.Start, c.stubs.returned)
+			}
+		})
 		c.withdraw(code)
 		if c.options.Verbose {
 			fmt.Fprintf(c.log, "jit: %s at %#x is invalidated: %s\n", code.Body.Method, code.Code.Start, why)

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/codecache"
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/jitfault"
@@ -26,8 +27,6 @@ import (
 )
 
 const (
-	cacheSize = 256 << 20
-
 	defaultCalls      = 100
 	iterationsPerCall = 10
 
@@ -45,6 +44,8 @@ type Resolver interface {
 	BootClass(name string) *model.Class
 	// CountAgain has a body that has lost its code offered to Compile when it is next hot.
 	CountAgain(body *model.Body)
+	// VisitReturns shows visit the return address of each frame in a StackChunk.
+	VisitReturns(chunk model.Ref, visit func(pc mem.Addr))
 }
 
 // Compiler compiles the methods of one VM. Its methods are safe from any goroutine.
@@ -57,6 +58,7 @@ type Compiler struct {
 	options options.JIT
 	log     io.Writer
 	cache   *codecache.Cache
+	heap    *gc.Heap
 	stubs   stubs
 	perfMap *os.File // nil unless it is asked for
 	effort  effort
@@ -74,6 +76,7 @@ type Compiler struct {
 	naming    naming
 	submit    func(Task)
 	discarded graveyard
+	eviction  eviction
 	histories map[*model.Body]*history
 }
 
@@ -84,7 +87,7 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 	if err := catchFaults(); err != nil {
 		return nil, err
 	}
-	cache, err := codecache.New(cacheSize)
+	cache, err := codecache.New(int(o.CodeCacheSize))
 	if err != nil {
 		return nil, err
 	}
@@ -117,11 +120,9 @@ func (c *Compiler) forget(u model.Unloading) {
 	c.forgetReceivers()
 	c.discarded.code = slices.DeleteFunc(c.discarded.code, func(code *model.Compiled) bool { return code.Body.Method.Class.Estate.Dies() })
 	for _, code := range c.vm.space.Code.RemoveUnloaded() {
-		c.announce(code, false)
-		delete(c.valid, code)
 		delete(c.stale, code.Body)
 		delete(c.histories, code.Body)
-		c.cache.Free(code.Code.Start, code.Code.Size)
+		c.free(code)
 	}
 }
 
@@ -161,17 +162,18 @@ func (c *Compiler) Thresholds() (calls, iterations int32) {
 	return calls, calls * iterationsPerCall
 }
 
-// Compile gives body machine code, unless it has some or cannot have any. The
-// caller holds VM access, and meets no safepoint.
-func (c *Compiler) Compile(body *model.Body) {
+// Compile gives body machine code, unless it has some or cannot have any. It reports whether
+// to try again later, when the code cache may have room. The caller holds VM access, and meets no safepoint.
+func (c *Compiler) Compile(body *model.Body) (retry bool) {
 	c.mu.Lock()
 	if body.Compiled.Load() == nil && c.selected(body.Method) {
-		c.compile(body)
+		retry = c.awaitsRoom() || errors.Is(c.compile(body), errFull)
 	}
 	c.mu.Unlock()
-	if body.Counters() != nil && c.memory.has(body, 0) {
+	if !retry && body.Counters() != nil && c.memory.has(body, 0) {
 		c.requestEarly(body, 0)
 	}
+	return retry
 }
 
 // Stale notes that body's code has left at a site that was unresolved when it was compiled.
@@ -181,9 +183,9 @@ func (c *Compiler) Stale(body *model.Body, index int32) {
 	s := c.stale[body]
 	if s.exits++; s.exits >= staleExits<<min(s.recompilations, maxBackOff) {
 		s.exits = 0
-		if _, resolved := c.vm.resolver.Peek(body, index); resolved {
+		if _, resolved := c.vm.resolver.Peek(body, index); resolved && !c.awaitsRoom() {
 			s.recompilations++
-			c.compile(body)
+			_ = c.compile(body) // the code that it has is still right
 		}
 	}
 	c.stale[body] = s
@@ -204,14 +206,15 @@ func (c *Compiler) nextOrdinal() (int, bool) {
 	return ordinal, ordinal >= c.options.First && (c.options.Last < 0 || ordinal <= c.options.Last)
 }
 
-func (c *Compiler) compile(body *model.Body) {
+// compile logs its error as well.
+func (c *Compiler) compile(body *model.Body) error {
 	request := frontend.Request{Body: c.vm.describeBody(body), Target: c.vm.target(), ReportMask: c.reportMask()}
 	if !baseline.Accepts(&request) {
-		return
+		return nil
 	}
 	ordinal, selected := c.nextOrdinal()
 	if !selected {
-		return
+		return nil
 	}
 	start := time.Now()
 	var compiled *model.Compiled
@@ -236,6 +239,7 @@ func (c *Compiler) compile(body *model.Body) {
 		code.Size = framemap.WithoutSizes(code.Start.Bytes(code.Size), len(body.Program.Code))
 		fmt.Fprintf(c.log, "%s\n%s%s", body.Method, body.Program, disassemble(code))
 	}
+	return err
 }
 
 // runBaseline returns a panic as an error, since the method can do without code.

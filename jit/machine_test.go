@@ -2,6 +2,7 @@ package jit
 
 import (
 	"bytes"
+	"cmp"
 	"strings"
 	"testing"
 
@@ -43,6 +44,7 @@ func newMachineWith(t *testing.T, o options.JIT) *machine {
 	if err := m.space.Heap.Commit(); err != nil {
 		t.Fatal(err)
 	}
+	o.CodeCacheSize = cmp.Or(o.CodeCacheSize, 16<<20)
 	m.Compiler = must(New(m.space, o, &m.log))
 	m.UseResolver(m)
 	t.Cleanup(func() { _, _, _ = m.Close(), m.space.Close(), m.stack.Unmap() })
@@ -177,5 +179,7 @@ func (m *machine) expect(want ending, body *model.Body, slots ...uint64) {
 }
 
 func (m *machine) CountAgain(*model.Body) {}
+
+func (m *machine) VisitReturns(model.Ref, func(mem.Addr)) {}
 
 func (m *machine) BootClass(string) *model.Class { return nil }

@@ -42,7 +42,7 @@ func (c *Compiler) Optimize(t *thread.Thread, tasks Backlog) {
 		if c.server != nil && !c.server.HasRoom() {
 			arrivals = nil
 		} else if task, ok := tasks.Take(); ok {
-			c.dispatch(c.begin(handles, task))
+			c.start(handles, task)
 			continue
 		}
 		if c.server == nil || c.server.Pending() == 0 {
@@ -50,6 +50,15 @@ func (c *Compiler) Optimize(t *thread.Thread, tasks Backlog) {
 		}
 		c.awaitServer(t, arrivals)
 	}
+}
+
+func (c *Compiler) start(handles *handleStock, task Task) {
+	if task.evict {
+		c.makeRoom(handles.t)
+		task.done()
+		return
+	}
+	c.dispatch(c.begin(handles, task))
 }
 
 // begin returns nil if the task has come to nothing already.
@@ -154,6 +163,10 @@ func (c *Compiler) finish(p *optimization, done outcome) {
 	if err == nil {
 		compiled, err = c.installOptimized(p.oracle, task, done.Code)
 	}
+	if errors.Is(err, errFull) {
+		c.cancel(task, err)
+		return
+	}
 	h, a := c.attemptAt(task.body, task.entry)
 	if done.ID != nil {
 		a.spent = append(a.spent, done.ID)
@@ -176,7 +189,7 @@ func (c *Compiler) finish(p *optimization, done outcome) {
 
 // isFault reports whether err is a compiler's own mistake, and not one of the usual reasons to go without code.
 func isFault(err error) bool {
-	usual := []error{nil, opt.ErrDeclined, remote.ErrInterrupted, errForgotten, errOutdated, errFull}
+	usual := []error{nil, opt.ErrDeclined, remote.ErrInterrupted, errForgotten, errOutdated, errFull, errNoRoom}
 	return !slices.ContainsFunc(usual, func(reason error) bool { return errors.Is(err, reason) })
 }
 

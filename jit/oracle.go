@@ -61,7 +61,7 @@ func (o *oracle) hold(c *model.Class) {
 	}
 }
 
-// mayRelyOn keeps code that lives for ever from holding on to a class that it has merely
+// mayRelyOn keeps code that lives for ever from being lost with a class that it has merely
 // met. A hidden class can have an estate of its own, and so be unloaded before its loader.
 func (o *oracle) mayRelyOn(c *model.Class) bool {
 	own := o.root.Method.Class
@@ -283,12 +283,12 @@ func (o *oracle) TargetOf(id frontend.ObjectID) (frontend.Method, bool) {
 	return describeMethod(m), true
 }
 
-// rootFor returns a root that holds a known object for as long as the code lives.
+// rootFor returns the root from which the code reads a known object.
 func (o *oracle) rootFor(id uint32, made map[uint32]layout.Offset) (layout.Offset, error) {
 	if offset, ok := made[id]; ok {
 		return offset, nil
 	}
-	root, err := o.root.Method.Class.Estate.NewRoot(o.objects[id-1].Get())
+	root, err := o.root.Method.Class.Estate.NewCodeRoot(o.objects[id-1].Get())
 	made[id] = root.Offset()
 	return root.Offset(), err
 }

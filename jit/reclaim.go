@@ -11,13 +11,20 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// reclaimAfter is how many bytes of code are discarded between looks at the stacks.
-const reclaimAfter = 256 << 10
+const (
+	// reclaimAfter is how many bytes of code are discarded between looks at the stacks.
+	reclaimAfter = 256 << 10
+	// Only a full collection looks at parked stacks. The compiler asks for one when the code
+	// that waits for it has grown by one part in parkedShare of the cache.
+	parkedShare     = 16
+	collectionCause = "CodeCache GC Threshold"
+)
 
 // graveyard holds discarded code, which frames may still be running.
 type graveyard struct {
-	code  []*model.Compiled
-	added int // bytes, since it was last swept
+	code     []*model.Compiled
+	added    int // bytes, since it was last swept
+	survived int // bytes in which the last full collection has found frames
 }
 
 func (g *graveyard) bury(code *model.Compiled) {
@@ -29,9 +36,25 @@ func (c *Compiler) reclaimIfDue(t *thread.Thread) {
 	c.mu.Lock()
 	due := c.discarded.added >= reclaimAfter
 	c.mu.Unlock()
-	if due {
-		t.Exclusively(func() { c.Reclaim(t.Group, nil) })
+	if !due {
+		return
 	}
+	t.Exclusively(func() {
+		if parked := c.Reclaim(t.Group, nil); parked-c.discarded.survived >= c.cache.Region().Size/parkedShare {
+			c.heap.Collect(t, collectionCause)
+		}
+	})
+}
+
+// runningCode returns the code that has frames on the threads' stacks. The world must be stopped.
+func (c *Compiler) runningCode(threads *thread.Group) map[*model.Compiled]bool {
+	running := map[*model.Compiled]bool{}
+	for t := range threads.All() {
+		for pc := range t.ProgramCounters {
+			running[c.vm.space.Code.Find(pc)] = true
+		}
+	}
+	return running
 }
 
 // Reclaim frees the discarded code that no frame is in, and all that belongs to some
@@ -41,40 +64,47 @@ func (c *Compiler) Reclaim(threads *thread.Group, dead map[*model.Body]bool) (pa
 	if len(dead) > 0 {
 		c.Invalidate("its body is freed", func(code *model.Compiled, _ []frontend.Assumption) bool { return dead[code.Body] })
 	}
-	running := map[*model.Compiled]bool{}
-	for t := range threads.All() {
-		for pc := range t.ProgramCounters {
-			running[c.vm.space.Code.Find(pc)] = true
-		}
-	}
+	running := c.runningCode(threads)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	before := c.cache.Used()
-	c.discarded = graveyard{code: slices.DeleteFunc(c.discarded.code, func(code *model.Compiled) bool {
+	c.freeDiscarded(func(code *model.Compiled) bool {
 		idle := dead[code.Body] || !running[code] && !code.Body.Suspended.Load()
-		if idle {
-			c.free(code)
-		} else if !running[code] {
+		if !idle && !running[code] {
 			parked += code.Code.Size
 		}
 		return idle
-	})}
+	})
 	for body := range dead {
 		delete(c.stale, body)
 		delete(c.histories, body)
 		body.Method.Class.Estate.Arena.Free(mem.Region{Start: mem.Addr(body.Profile.Load()), Size: len(body.Counters()) * mem.SizeOf[layout.Counters]()})
 		body.Profile.Store(0)
 	}
-	if c.options.Verbose {
-		fmt.Fprintf(c.log, "jit: %d bytes of discarded code are reclaimed\n", before-c.cache.Used())
-	}
 	return parked
 }
 
+// freeDiscarded frees the discarded code that has no frames, as idle tells it.
+func (c *Compiler) freeDiscarded(idle func(*model.Compiled) bool) {
+	before, g := c.cache.Used(), &c.discarded
+	g.added = 0
+	g.code = slices.DeleteFunc(g.code, func(code *model.Compiled) bool {
+		if !idle(code) {
+			return false
+		}
+		code.Body.Method.Class.Estate.FreeCodeRoots(code.Roots)
+		c.vm.space.Code.Remove(code)
+		c.free(code)
+		return true
+	})
+	if freed := before - c.cache.Used(); c.options.Verbose && freed > 0 {
+		fmt.Fprintf(c.log, "jit: %d bytes of discarded code are reclaimed\n", freed)
+	}
+}
+
+// free gives back the memory of code that stack walks no longer know.
 func (c *Compiler) free(code *model.Compiled) {
 	delete(c.valid, code)
-	code.Body.Method.Class.Estate.FreeRoots(code.Roots)
 	c.announce(code, false)
-	c.vm.space.Code.Remove(code)
 	c.cache.Free(code.Code.Start, code.Code.Size)
+	c.eviction.full = false
 }

@@ -55,6 +55,7 @@ type Task struct {
 	class model.Handle // a global one, so that the body is not unloaded meanwhile
 	done  func()
 	early bool // the body is not hot yet, so only cached code will do
+	evict bool // it has no body, and asks for room in the code cache
 }
 
 func (t Task) String() string { return fmt.Sprintf("%s@%d", t.body.Method, t.entry) }
@@ -65,9 +66,7 @@ func (t Task) Abandon() { t.done() }
 // UseQueue gives the compiler a way to send tasks to whoever calls Optimize. Without
 // one there is no top tier. It must come before the first Compile.
 func (c *Compiler) UseQueue(submit func(Task)) {
-	if c.options.Level != options.Cold {
-		c.submit, c.vm.profiles = submit, true
-	}
+	c.submit, c.vm.profiles = submit, c.options.Level != options.Cold
 }
 
 func (c *Compiler) reportMask() uint32 {
@@ -117,7 +116,7 @@ func (c *Compiler) newTask(body *model.Body, entry int32, early bool) (Task, boo
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	h, a := c.attemptAt(body, entry)
-	if h.declined || a.queued || a.code != nil || body.Activity() < a.notBefore {
+	if h.declined || a.queued || a.code != nil || body.Activity() < a.notBefore || c.awaitsRoom() {
 		return Task{}, false
 	}
 	class, err := c.vm.space.Globals.New(body.Method.Class.Mirror())

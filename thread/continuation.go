@@ -130,3 +130,16 @@ func (t *Thread) FramesFrom(fp, pc mem.Addr) (frames []Frame) {
 	}
 	return frames
 }
+
+// VisitReturns shows visit the return addresses in the frames of a suspended continuation, from the
+// one at fp and pc. It stops at the oldest, and does not read the call-in that was above it.
+func VisitReturns(space *model.Space, fp, pc mem.Addr, visit func(pc mem.Addr)) {
+	walker := Thread{Space: space}
+	for f := walker.frameAt(fp, pc); ; f = walker.Caller(f) {
+		if returnTo := mem.Addr(*f.Slot(layout.FrameReturn)); returnTo != 0 && returnTo != space.ReturnToInterpreter {
+			visit(returnTo)
+		} else if *f.FP.Plus(layout.FrameCaller).U32() == 0 {
+			return
+		}
+	}
+}

@@ -110,6 +110,7 @@ func (vm *machine) assembleCompiler() error {
 		return err
 	}
 	compiler.UseResolver(vm.Engine)
+	compiler.UseHeap(vm.Heap)
 	vm.Engine.Compiler, vm.Redefiner.Compiler, vm.compiler = compiler, compiler, compiler
 	if o.JITServer.Used || o.JITServer.Required {
 		if err := compiler.UseServer(o.JITServer, func(cause error) { vm.conclude(1, cause) }); err != nil {

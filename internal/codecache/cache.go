@@ -1,10 +1,11 @@
 // Package codecache holds generated code. Its memory is mapped twice, once to
-// run and once to write, so no address is ever both writable and executable.
+// run and once to write, so that no address need be both writable and executable.
 package codecache
 
 import (
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 
 	"github.com/troupe-vm/troupe/internal/mem"
@@ -25,6 +26,8 @@ var (
 type Cache struct {
 	region               mem.Region
 	executable, writable []byte
+	// emulated says that the code may not run on the processor itself; see flush.
+	emulated bool
 
 	mu     sync.Mutex
 	free   freeList
@@ -34,26 +37,64 @@ type Cache struct {
 
 // New maps a cache of at least size bytes. Pages cost nothing until they are written.
 func New(size int) (*Cache, error) {
-	c, err := mapTwice(mem.AlignUp(size, mem.PageSize))
-	if err != nil {
-		return nil, fmt.Errorf("map a code cache of %d bytes: %w", size, err)
+	size = mem.AlignUp(size, mem.PageSize)
+	c, refusal := newWith(mapAnonymous, size)
+	if refusal == nil {
+		return c, nil
 	}
+	c, err := newWith(mapFile, size)
+	if err != nil {
+		return nil, fmt.Errorf("map a code cache of %d bytes: %w, and %w", size, refusal, err)
+	}
+	c.emulated = true
 	return c, nil
 }
 
-// mapTwice uses anonymous memory, and no file, as only there does perf take names from a map.
-func mapTwice(size int) (*Cache, error) {
+// A mapper returns two views of the same new memory, both readable and writable.
+type mapper func(size int) (first, second mem.Addr, err error)
+
+// mapAnonymous is the first choice, as only in anonymous memory does perf take names from a map.
+func mapAnonymous(size int) (first, second mem.Addr, err error) {
 	const flags = unix.MAP_SHARED | unix.MAP_ANONYMOUS | unix.MAP_NORESERVE
-	first, err := unix.MmapPtr(-1, 0, nil, uintptr(size), unix.PROT_READ|unix.PROT_WRITE, flags)
+	view, err := unix.MmapPtr(-1, 0, nil, uintptr(size), unix.PROT_READ|unix.PROT_WRITE, flags)
+	if err != nil {
+		return 0, 0, err
+	}
+	// Remapping none of a shared mapping makes a second view of it.
+	other, err := unix.MremapPtr(view, 0, nil, uintptr(size), unix.MREMAP_MAYMOVE)
+	if err != nil {
+		return 0, 0, errors.Join(os.NewSyscallError("mremap", err), unix.MunmapPtr(view, uintptr(size)))
+	}
+	return mem.Addr(view), mem.Addr(other), nil
+}
+
+// mapFile is for emulators and sandboxes, such as QEMU, whose mremap cannot make a second view.
+func mapFile(size int) (first, second mem.Addr, err error) {
+	fd, err := unix.MemfdCreate("troupe-code", unix.MFD_CLOEXEC)
+	if err != nil {
+		return 0, 0, os.NewSyscallError("memfd_create", err)
+	}
+	defer unix.Close(fd)
+	if err := unix.Ftruncate(fd, int64(size)); err != nil {
+		return 0, 0, os.NewSyscallError("ftruncate", err)
+	}
+	view, err := unix.MmapPtr(fd, 0, nil, uintptr(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	if err != nil {
+		return 0, 0, err
+	}
+	other, err := unix.MmapPtr(fd, 0, nil, uintptr(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	if err != nil {
+		return 0, 0, errors.Join(err, unix.MunmapPtr(view, uintptr(size)))
+	}
+	return mem.Addr(view), mem.Addr(other), nil
+}
+
+func newWith(mapTwice mapper, size int) (*Cache, error) {
+	first, second, err := mapTwice(size)
 	if err != nil {
 		return nil, err
 	}
-	// Remapping none of a shared mapping makes a second view of it.
-	second, err := unix.MremapPtr(first, 0, nil, uintptr(size), unix.MREMAP_MAYMOVE)
-	if err != nil {
-		return nil, errors.Join(err, unix.MunmapPtr(first, uintptr(size)))
-	}
-	writable, executable := mem.Addr(first).Bytes(size), mem.Addr(second).Bytes(size)
+	writable, executable := first.Bytes(size), second.Bytes(size)
 	// The mapping is shared, so a forked child could otherwise write to our code.
 	// It keeps the executable view, to return into code that called fork.
 	c := &Cache{
@@ -94,11 +135,30 @@ func (c *Cache) Reserve(size int) (exec mem.Addr, writable []byte, err error) {
 	}
 	c.used += blockSize(size)
 	exec = c.region.Start + mem.Addr(offset)
-	return exec, c.Writable(exec, size), nil
+	return exec, c.writableAt(exec, size), nil
 }
 
-// Writable returns the view through which size bytes of code at exec can be patched.
-func (c *Cache) Writable(exec mem.Addr, size int) []byte {
+// Patch lets change rewrite size bytes of the code at exec.
+func (c *Cache) Patch(exec mem.Addr, size int, change func(code []byte)) {
+	change(c.writableAt(exec, size))
+	c.flush(exec, size)
+}
+
+// flush makes an emulator drop its translations of some code. A processor sees a write through
+// either view, but QEMU watches only the addresses that it has run, and forgets them when they
+// become writable. They must stay executable meanwhile, since other code shares their pages.
+func (c *Cache) flush(exec mem.Addr, size int) {
+	if !c.emulated {
+		return
+	}
+	offset := int(exec - c.region.Start)
+	pages := c.executable[offset&^(mem.PageSize-1) : mem.AlignUp(offset+size, mem.PageSize)]
+	if unix.Mprotect(pages, unix.PROT_READ|unix.PROT_WRITE|unix.PROT_EXEC) == nil { // a sandbox that refuses has nothing to drop
+		_ = unix.Mprotect(pages, unix.PROT_READ|unix.PROT_EXEC)
+	}
+}
+
+func (c *Cache) writableAt(exec mem.Addr, size int) []byte {
 	offset := int(exec - c.region.Start)
 	return c.writable[offset : offset+size : offset+size]
 }
@@ -112,16 +172,20 @@ func (c *Cache) Free(addr mem.Addr, size int) {
 		return
 	}
 	size = blockSize(size)
-	block := c.Writable(addr, size)
 	c.free.give(int(addr-c.region.Start), size)
 	c.used -= size
-	for i := range block {
-		block[i] = trap
-	}
+	c.Patch(addr, size, func(block []byte) {
+		for i := range block {
+			block[i] = trap
+		}
+	})
 }
 
 // blockSize gives even empty code an address of its own.
 func blockSize(size int) int { return mem.AlignUp(max(size, 1), Alignment) }
+
+// Region returns the addresses at which code runs.
+func (c *Cache) Region() mem.Region { return c.region }
 
 // Used is the number of bytes in blocks that have not been freed.
 func (c *Cache) Used() int {

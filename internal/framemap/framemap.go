@@ -73,6 +73,33 @@ type Point struct {
 	Objects  []Object
 }
 
+// Sources yields every Source of p. Points share scopes, so some are also those of others.
+func (p *Point) Sources(yield func(*Source) bool) {
+	all := func(values []Value) bool {
+		for i := range values {
+			if !yield(&values[i].Source) {
+				return false
+			}
+		}
+		return true
+	}
+	for s := p.Scope; s != nil; s = s.Outer {
+		if !all(s.Values) {
+			return
+		}
+	}
+	for i := range p.Operands {
+		if !yield(&p.Operands[i]) {
+			return
+		}
+	}
+	for i := range p.Objects {
+		if !yield(&p.Objects[i].Cache) || !all(p.Objects[i].Fields) {
+			return
+		}
+	}
+}
+
 // Place is an instruction of a body.
 type Place struct {
 	Body  uint32

@@ -59,8 +59,9 @@ type Class struct {
 const (
 	ClassIsInterface = 1 << iota
 	ClassIsCloneable
-	ClassIsMortal    // an instance keeps the mirror alive, and so the class
-	ClassHasHotField // the first of RefOffsets is one
+	ClassIsMortal     // an instance keeps the mirror alive, and so the class
+	ClassHasHotField  // the first of RefOffsets is one
+	ClassIsStackChunk // an instance holds the frames of a parked continuation
 )
 
 // Secondary is an interface of a class, a superclass too deep for its display, or the

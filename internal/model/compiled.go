@@ -17,7 +17,7 @@ type Compiled struct {
 	// Frames describes the frames of optimized code. Without it, they are laid out as
 	// the interpreter's, and the next two apply.
 	Frames *framemap.Map
-	Roots  []Root // of the objects and classes that this code keeps alive
+	Roots  []Root // of the objects and classes that this code relies on; see Estate.NewCodeRoot
 	// Returns holds each return address that a stack can show, in address order.
 	Returns []CodePoint
 	// Loops holds where an interpreted frame can enter, in index order.

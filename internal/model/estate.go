@@ -22,10 +22,10 @@ type Estate struct {
 	mortal atomic.Bool
 	live   bool // during a collection
 
+	roots, codeRoots rootPool
+
 	mu      sync.Mutex
 	classes []*Class
-	roots   [][]uint32
-	spare   []Root  // that have been freed
 	loader  *Loader // whose estate it is, if any
 }
 
@@ -57,38 +57,17 @@ func (e *Estate) Own(c *Class) {
 }
 
 // NewRoot returns a root that holds object for as long as e lives.
-func (e *Estate) NewRoot(object Ref) (Root, error) {
-	const firstBlock, doublings = 16, 6
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if n := len(e.spare); n > 0 {
-		root := e.spare[n-1]
-		e.spare = e.spare[:n-1]
-		root.Set(object)
-		return root, nil
-	}
-	if n := len(e.roots); n == 0 || len(e.roots[n-1]) == cap(e.roots[n-1]) {
-		slots := firstBlock << min(n, doublings)
-		block, err := e.Arena.Allocate(slots * 4)
-		if err != nil {
-			return 0, err
-		}
-		e.roots = append(e.roots, mem.Slice[uint32](block, slots)[:0])
-	}
-	block := &e.roots[len(e.roots)-1]
-	*block = append(*block, object.Narrow())
-	return Root(mem.Of(&(*block)[len(*block)-1])), nil
-}
+func (e *Estate) NewRoot(object Ref) (Root, error) { return e.roots.add(e.Arena, object) }
 
 // FreeRoots takes back roots that nothing reads any more.
-func (e *Estate) FreeRoots(roots []Root) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for _, root := range roots {
-		root.Set(Null)
-	}
-	e.spare = append(e.spare, roots...)
-}
+func (e *Estate) FreeRoots(roots []Root) { e.roots.free(roots) }
+
+// NewCodeRoot returns a root for compiled code. A full collection does not mark from
+// it, and the JIT must clear it if its object dies.
+func (e *Estate) NewCodeRoot(object Ref) (Root, error) { return e.codeRoots.add(e.Arena, object) }
+
+// FreeCodeRoots is FreeRoots for those from NewCodeRoot.
+func (e *Estate) FreeCodeRoots(roots []Root) { e.codeRoots.free(roots) }
 
 // Keep makes c live as long as e does.
 func (e *Estate) Keep(c *Class) (err error) {
@@ -104,9 +83,5 @@ func (e *Estate) visitRoots(visit Visitor) {
 			visit(&c.Record.Mirror)
 		}
 	}
-	for _, block := range e.roots {
-		for i := range block {
-			visit(&block[i])
-		}
-	}
+	e.roots.visit(visit)
 }

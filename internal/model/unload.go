@@ -7,10 +7,11 @@ import (
 
 // The functions of this file are for the collector, with the world stopped.
 
-// VisitRoots shows visit the mirrors and constants of every class.
+// VisitRoots shows visit the mirrors and constants of every class, and the roots of compiled code.
 func (s *Space) VisitRoots(visit Visitor) {
 	for estate := range s.estates.All() {
 		estate.visitRoots(visit)
+		estate.codeRoots.visit(visit)
 	}
 }
 

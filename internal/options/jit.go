@@ -19,6 +19,8 @@ type JIT struct {
 	PerfMap   bool // name compiled code for Linux perf
 	Level     Level
 
+	CodeCacheSize int64 // in bytes
+
 	Limit   Patterns // if there are any, compile only these
 	Exclude Patterns // never compile these
 	Dump    Patterns // print the machine code of these
@@ -76,6 +78,24 @@ func (p *Patterns) add(value string) error {
 	}
 	*p = append(*p, strings.FieldsFunc(value[1:len(value)-1], func(r rune) bool { return r == '|' || r == ',' })...)
 	return nil
+}
+
+// The limits of the code cache are HotSpot's. A branch must reach across it.
+const leastCodeCache, mostCodeCache = 400 << 10, 2 << 30
+
+func (o *Options) setCodeCacheSize(value string) (err error) {
+	o.JIT.CodeCacheSize, err = ParseSize(value)
+	if err == nil && (o.JIT.CodeCacheSize < leastCodeCache || o.JIT.CodeCacheSize > mostCodeCache) {
+		return errors.New("want a size from 400k to 2g")
+	}
+	return err
+}
+
+// setCodeCacheTotal takes the nearest size that is possible, since OpenJ9 refuses none.
+func (o *Options) setCodeCacheTotal(value string) error {
+	size, err := ParseSize(value)
+	o.JIT.CodeCacheSize = min(max(size, leastCodeCache), mostCodeCache)
+	return err
 }
 
 // configureJIT handles -Xjit. With settings it leaves an earlier -Xint in force,

@@ -86,7 +86,7 @@ func Default() *Options {
 		Finalization:        true,
 		HelpfulNullMessages: true,
 		MaxTraceDepth:       1024,
-		JIT:                 JIT{Count: -1, Last: -1},
+		JIT:                 JIT{Count: -1, Last: -1, CodeCacheSize: 256 << 20},
 		JITServer:           JITServer{Timeout: 10 * time.Second},
 		SharedCache:         defaultSharedCache(),
 		ram:                 ramShares{maxPercent: 25, smallPercent: 50},

@@ -186,6 +186,9 @@ func compilerFlags() []flag {
 		vmFlag("-Xjit[:<settings>]",
 			"tune the compiler with count=<calls>, optlevel=cold, warm or hot, verbose, verbose=inlining, check, deopt=<period>, limit={<methods>}, exclude={<methods>}, dump={<methods>}, first=<n> and last=<n>, separated by commas",
 			(*Options).configureJIT),
+		vmFlag("-XX:ReservedCodeCacheSize=<size>", "the most memory for compiled code, from 400k to 2g (256m)", (*Options).setCodeCacheSize),
+		vmFlag("-Xcodecachetotal<size>", "the same, but a size outside that range becomes the nearest in it", (*Options).setCodeCacheTotal),
+		vmFlag("-XX:codecachetotal=<size>", "the same", (*Options).setCodeCacheTotal),
 		vmFlag("-XX:TieredStopAtLevel=<level>", "0 is -Xint; other levels change nothing", func(o *Options, value string) error {
 			level, err := parseInt(value, 0)
 			o.JIT.Disabled = o.JIT.Disabled || level == 0

@@ -59,7 +59,7 @@ func acceptedFlags() []flag {
 func warnedFlags() []flag {
 	return []flag{
 		foreign("Troupe has no such limit",
-			"-XX:ReservedCodeCacheSize=<size>", "-Xcodecachetotal<size>", "-XX:CompressedClassSpaceSize=<size>",
+			"-XX:CompressedClassSpaceSize=<size>",
 			"-XX:SoftMaxHeapSize=<size>", "-Xsoftmx<size>", "-Xmox<size>", "-XX:MaxRAMFraction=<n>",
 			"-XX:NonNMethodCodeHeapSize=<size>", "-XX:ProfiledCodeHeapSize=<size>", "-XX:NonProfiledCodeHeapSize=<size>"),
 		foreign("Troupe writes no such dump",

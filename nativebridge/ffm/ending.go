@@ -16,7 +16,7 @@ func (l *Linker) Disarm() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for ; p.disarmed < p.made; p.disarmed++ {
-		disarmThunk(p.stubs.Cache.Writable(p.addressOf(&p.all()[p.disarmed]), thunkSize))
+		p.stubs.Cache.Patch(p.addressOf(&p.all()[p.disarmed]), thunkSize, disarmThunk)
 	}
 	return p.made > 0
 }

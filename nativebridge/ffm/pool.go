@@ -76,7 +76,7 @@ func (p *upcallPool) take() *upcallStub {
 	stub := &p.all()[p.made]
 	p.made++
 	at := p.addressOf(stub)
-	writeThunk(p.stubs.Cache.Writable(at, thunkSize), at, stub, p.routine)
+	p.stubs.Cache.Patch(at, thunkSize, func(code []byte) { writeThunk(code, at, stub, p.routine) })
 	return stub
 }
 

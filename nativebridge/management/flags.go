@@ -82,6 +82,7 @@ func (b *Beans) Flags() []Flag {
 
 		number("MaxHeapSize", o.MaxHeap, "-Xmx"), number("InitialHeapSize", o.InitialHeap, "-Xms"), number("ThreadStackSize", o.StackSize>>10, "-Xss"),
 		number("MaxMetaspaceSize", metaspace), number("MaxDirectMemorySize", directSize), number("ActiveProcessorCount", o.Processors),
+		number("ReservedCodeCacheSize", o.JIT.CodeCacheSize, "-Xcodecachetotal", "-XX:codecachetotal"),
 		number("MaxJavaStackTraceDepth", o.MaxTraceDepth%math.MaxInt32), // 0 is no limit
 		toggle("UseContainerSupport", o.ContainerSupport), toggle("DisableExplicitGC", o.DisableExplicitGC, "-Xdisableexplicitgc"),
 		toggle("ExitOnOutOfMemoryError", o.ExitOnOutOfMemory), toggle("ShowCodeDetailsInExceptionMessages", o.HelpfulNullMessages),

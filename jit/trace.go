@@ -1,0 +1,129 @@
+package jit
+
+import (
+	"slices"
+
+	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/jit/frontend"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Optimized code has a root for each object that it has folded, and for each class that it
+// relies on. The program may drop any of them: a call site gets another target, or
+// System.out another stream. The code would only find out at a guard, which may never run
+// again, so it must not be what keeps them alive.
+//
+// A full collection therefore treats these roots as weak. Code that has lost the object in
+// one is invalidated, and is compiled again if it is still hot.
+//
+// A frame that is in such code will go on in the interpreter, and its map may say that a
+// slot's value is in a root. Those roots, and only those, are marked for each frame. They are
+// what an interpreted frame would have kept alive.
+//
+// The same search finds which discarded code has frames, so the collection frees the rest.
+// It is the only search that includes parked virtual threads, since the marker finds their
+// stacks. There may be a million, so they are walked only while some code depends on the answer.
+
+// UseHeap makes c a part of the heap's full collections. It must come before the first Compile.
+func (c *Compiler) UseHeap(heap *gc.Heap) {
+	c.heap = heap
+	heap.Code = &tracer{Compiler: c}
+}
+
+// tracer implements gc.CodeTracer.
+type tracer struct {
+	*Compiler
+	active map[*model.Compiled]bool // the code in which this collection has found frames
+	traced map[mem.Addr]bool        // and their return addresses
+}
+
+func (t *tracer) TraceRunning(threads *thread.Group, keep model.Visitor) {
+	t.active, t.traced = map[*model.Compiled]bool{}, map[mem.Addr]bool{}
+	for running := range threads.All() {
+		for pc := range running.ProgramCounters {
+			t.traceFrame(pc, keep)
+		}
+	}
+}
+
+func (t *tracer) TraceParked(chunks []model.Ref, isMarked func(uint32) bool, keep model.Visitor) {
+	if !t.dependsOnParked(isMarked) {
+		return
+	}
+	trace := func(pc mem.Addr) { t.traceFrame(pc, keep) }
+	for _, chunk := range chunks {
+		t.vm.resolver.VisitReturns(chunk, trace)
+	}
+}
+
+// dependsOnParked reports whether a parked frame could change what Sweep does.
+func (t *tracer) dependsOnParked(isMarked func(uint32) bool) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	mayBeFreed := func(code *model.Compiled) bool { return code.Body.Suspended.Load() && !t.active[code] }
+	mayLoseRoots := func(code *model.Compiled) bool { return code.Body.Suspended.Load() && hasDeadRoot(code, isMarked) }
+	return slices.ContainsFunc(t.discarded.code, mayBeFreed) || slices.ContainsFunc(t.vm.space.Code.All(), mayLoseRoots)
+}
+
+func (t *tracer) traceFrame(pc mem.Addr, keep model.Visitor) {
+	if t.traced[pc] {
+		return
+	}
+	t.traced[pc] = true
+	code := t.vm.space.Code.Find(pc)
+	if code == nil {
+		return
+	}
+	t.active[code] = true
+	if code.Frames != nil {
+		t.tracePoint(code.Frames.At(int32(pc-code.Code.Start)), keep)
+	}
+}
+
+// tracePoint keeps what it takes to serve a frame at p, or to deoptimize it.
+func (t *tracer) tracePoint(p *framemap.Point, keep model.Visitor) {
+	space := t.vm.space
+	for source := range p.Sources {
+		if source.Where == framemap.InRoot {
+			keep(space.At(layout.Offset(source.N)).U32())
+		}
+	}
+	for _, object := range p.Objects {
+		keep(&space.ClassAt(object.Class).Record.Mirror)
+	}
+	if p.Action == framemap.Allocate && p.Operands[0].Where == framemap.Constant {
+		keep(&space.ClassAt(layout.Offset(p.Operands[0].N)).Record.Mirror)
+	}
+}
+
+func (t *tracer) Sweep(isMarked func(uint32) bool) {
+	t.invalidate("an object that it relies on is collected", func(code *model.Compiled, _ []frontend.Assumption) bool {
+		return hasDeadRoot(code, isMarked)
+	})
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.freeDiscarded(func(code *model.Compiled) bool { return !t.active[code] })
+	t.discarded.survived = 0
+	for _, code := range t.discarded.code {
+		t.discarded.survived += code.Code.Size
+		for _, root := range code.Roots {
+			if isDead(root, isMarked) {
+				root.Set(model.Null)
+			}
+		}
+	}
+	t.active, t.traced = nil, nil
+}
+
+func hasDeadRoot(code *model.Compiled, isMarked func(uint32) bool) bool {
+	return slices.ContainsFunc(code.Roots, func(root model.Root) bool { return isDead(root, isMarked) })
+}
+
+func isDead(root model.Root, isMarked func(uint32) bool) bool {
+	object := root.Get()
+	return object != model.Null && !isMarked(object.Narrow())
+}
