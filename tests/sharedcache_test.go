@@ -217,7 +217,7 @@ func (c cache) survivesDamage() {
 	damage := func(round int) {
 		for file, data := range whole {
 			data = slices.Clone(data)
-			if at := len(data) - 1 - random.IntN(len(data)>>(round%4*3)); round%2 == 0 {
+			if at := len(data) - 1 - random.IntN(max(len(data)>>(round%4*3), 1)); round%2 == 0 {
 				data[at] ^= 1 << random.IntN(8)
 			} else {
 				data = data[:at]
@@ -255,8 +255,8 @@ func (c cache) servesACrowd() {
 	}
 	crowd.Wait()
 	c.hello("", fromSnapshot, "1 used")
-	if files := c.files("*"); len(files) != 2 {
-		c.Errorf("want one snapshot and one log, got %q", files)
+	if files := c.files("*"); len(files) != 3 {
+		c.Errorf("want a snapshot, a log and the JDK's identity, got %q", files)
 	}
 }
 

@@ -27,6 +27,7 @@ import (
 type Cache struct {
 	options options.SharedCache
 	folder  *os.Root
+	inputs  []input
 	stamp   string // starts the names of this build's files
 	log     io.Writer
 	records records
@@ -48,15 +49,17 @@ func Reopen(o options.SharedCache, javaHome string, log io.Writer) (*Cache, erro
 }
 
 func open(o options.SharedCache, javaHome string, log io.Writer, create bool) (*Cache, error) {
-	stamp, err := stampOf(javaHome)
-	if err != nil {
-		return nil, err
-	}
 	folder, err := openFolder(o, create)
 	if err != nil {
 		return nil, err
 	}
-	c := &Cache{options: o, folder: folder, stamp: stamp, log: log}
+	c := &Cache{options: o, folder: folder, log: log}
+	if err := c.setStamp(javaHome); err != nil {
+		return nil, errors.Join(err, folder.Close())
+	}
+	if o.Populate {
+		c.storeChecksums()
+	}
 	c.openRecords()
 	c.Explain("using %s", folder.Name())
 	return c, nil

@@ -104,10 +104,11 @@ func TestDamagedRecordsAreMissedAndThenReplaced(t *testing.T) {
 				}
 			}
 		})
-		paths, size := s.files()
+		paths, err := filepath.Glob(filepath.Join(s.options.Dir, "test", "*"+youngSuffix))
+		s.check(err)
 		data, err := os.ReadFile(paths[0])
 		s.check(err)
-		switch at := tableSize + random.Int64N(size-tableSize); round % 3 {
+		switch at := tableSize + random.Int64N(int64(len(data))-tableSize); round % 3 {
 		case 0:
 			data = data[:at]
 		case 1:
@@ -220,15 +221,12 @@ func TestOnlyABuildIDStandsForTheWholeProgram(t *testing.T) {
 	s := newSite(t, 0)
 	for id, enough := range map[string]bool{"": false, "redacted": false, strings.Repeat("x", 83): true} {
 		start := append(order.AppendUint32(nil, uint32(len(id))), "\x04\x00\x00\x00Go\x00\x00"+id...)
-		names, path := map[string]bool{}, filepath.Join(s.jdk, "program")
-		for _, size := range []int{40_000, 40_001} {
-			s.check(os.WriteFile(path, append(start, make([]byte, size)...), 0o600))
-			name, err := buildOf(path)
-			s.check(err)
-			names[name] = true
-		}
-		if enough != (len(names) == 1) {
-			t.Errorf("with the ID %q, two programs have %d names", id, len(names))
+		path := filepath.Join(s.jdk, "program")
+		s.check(os.WriteFile(path, append(start, make([]byte, 40_000)...), 0o600))
+		name, err := buildOf(path)
+		s.check(err)
+		if enough != (name != "") {
+			t.Errorf("with the ID %q, a program has the name %q", id, name)
 		}
 	}
 }

@@ -117,6 +117,7 @@ func (d *Draft) Commit(contents []byte) error {
 	if size := int64(len(checked)); size > c.options.Limit/2 {
 		return d.Refuse(fmt.Errorf("%w: -Xscmx must be at least twice the snapshot's %d bytes", errFull, size))
 	}
+	c.storeChecksums()
 	c.trim(int64(len(checked)), d.name())
 	if err := d.finish(checked, snapshotSuffix); err != nil {
 		return d.Refuse(err)

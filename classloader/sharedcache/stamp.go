@@ -2,33 +2,44 @@ package sharedcache
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
 )
 
-// stampOf names a build of Troupe with a JDK.
-func stampOf(javaHome string) (string, error) {
-	program, programErr := build()
-	image, err := os.Stat(filepath.Join(javaHome, "lib", "modules"))
-	if err = cmp.Or(programErr, err); err != nil {
-		return "", err
+const ownProgram = "/proc/self/exe"
+
+func imageIn(javaHome string) string { return filepath.Join(javaHome, "lib", "modules") }
+
+// setStamp names this build of Troupe with a JDK.
+func (c *Cache) setStamp(javaHome string) error {
+	program, err := build()
+	if err != nil {
+		return err
 	}
-	return KeyOf(program, javaHome, versionOf(image)).short(), nil
+	c.inputs = []input{{imageIn(javaHome), KeyOf(javaHome)}}
+	if program == "" {
+		path, _ := os.Readlink(ownProgram)
+		c.inputs = append(c.inputs, input{ownProgram, KeyOf(path)})
+	}
+	parts := []string{program, javaHome}
+	for _, in := range c.inputs {
+		name, err := c.identify(in)
+		if err != nil {
+			return err
+		}
+		parts = append(parts, string(name[:]))
+	}
+	c.stamp = KeyOf(parts...).short()
+	return nil
 }
 
-// versionOf has whole seconds, which is all that the layers of a container image keep.
-func versionOf(file fs.FileInfo) string { return fmt.Sprint(file.Size(), file.ModTime().Unix()) }
-
-var build = sync.OnceValues(func() (string, error) { return buildOf("/proc/self/exe") })
+var build = sync.OnceValues(func() (string, error) { return buildOf(ownProgram) })
 
 // buildOf names a program by its start, where the linker puts a digest of the rest.
-// One that has been linked without that is told by its file.
+// It returns "" for one that has been linked without that.
 func buildOf(path string) (string, error) {
 	const buildIDWithin = 32 << 10
 	program, err := os.Open(path)
@@ -37,19 +48,11 @@ func buildOf(path string) (string, error) {
 	}
 	defer program.Close()
 	start := make([]byte, buildIDWithin)
-	if _, err = io.ReadFull(program, start); err != nil {
+	if _, err = io.ReadFull(program, start); err != nil || !hasBuildID(start) {
 		return "", err
 	}
 	sum := sha256.Sum256(start)
-	if hasBuildID(start) {
-		return string(sum[:]), nil
-	}
-	info, err := program.Stat()
-	if err != nil {
-		return "", err
-	}
-	target, _ := os.Readlink(path) // some package stores give every file the same time
-	return string(sum[:]) + target + versionOf(info), nil
+	return string(sum[:]), nil
 }
 
 // hasBuildID looks for Go's ELF note, with more in it than the word that some build tools put there.

@@ -22,7 +22,7 @@ const staleAfter = 30 * 24 * time.Hour
 func filesIn(folder *os.Root) (files []fs.FileInfo, size int64) {
 	entries, _ := fs.ReadDir(folder.FS(), ".") // as many as can be read
 	for _, entry := range entries {
-		own := slices.Contains([]string{youngSuffix, oldSuffix, snapshotSuffix, draftSuffix, refusalSuffix}, filepath.Ext(entry.Name()))
+		own := slices.Contains([]string{youngSuffix, oldSuffix, snapshotSuffix, draftSuffix, refusalSuffix, identitySuffix}, filepath.Ext(entry.Name()))
 		const stampDigits = 16
 		if info, err := entry.Info(); err == nil && own && len(entry.Name())-len(strings.TrimLeft(entry.Name(), "0123456789abcdef")) == stampDigits {
 			files, size = append(files, info), size+info.Size()
@@ -86,7 +86,7 @@ func printStats(o options.SharedCache, javaHome string, out io.Writer) error {
 	files, size := filesIn(c.folder)
 	var snapshots, others int64
 	for _, file := range files {
-		if !strings.HasPrefix(file.Name(), c.stamp) {
+		if !strings.HasPrefix(file.Name(), c.stamp) && filepath.Ext(file.Name()) != identitySuffix {
 			others += file.Size()
 		} else if filepath.Ext(file.Name()) == snapshotSuffix {
 			snapshots++
