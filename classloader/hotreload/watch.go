@@ -1,11 +1,19 @@
 package hotreload
 
+// inotify watches a folder, not a path: the watch follows the folder when that is renamed, while its
+// events still carry the old path. So whenever something happens to a path that is or holds a watched folder,
+// the watcher drops all the watches at and below that path, and watches whatever is there now. It goes by
+// the file system and not by the event, which may be long out of date.
+//
+// A folder has only one watch, however many paths lead to it. So watches are made by real paths.
+
 import (
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,13 +23,21 @@ import (
 // quietTime is how long no class file must have been touched for a build to count as over.
 const quietTime = 300 * time.Millisecond
 
-// watcher finds the class files that builds write under some folders. A build may
-// also delete or rename such a folder, or one above it, so those are watched too.
+// watcher finds the class files that builds write under some folders. A build may also delete or
+// rename such a folder, or a folder or link on the way to it, so those are watched too.
 type watcher struct {
-	roots   []string // absolute
+	roots   []*root
 	events  *fsnotify.Watcher
+	watched map[string]bool // the folders that events has been given
 	touched map[classFile]bool
 	warn    func(error)
+}
+
+// root is a folder of the class path.
+type root struct {
+	path  string   // absolute
+	real  string   // where that leads
+	route []string // the real path of each folder and link on the way, with its own
 }
 
 // classFile is a file under a root.
@@ -29,72 +45,115 @@ type classFile struct{ root, relative string }
 
 func (f classFile) path() string { return filepath.Join(f.root, f.relative) }
 
-func newWatcher(roots []string, warn func(error)) (*watcher, error) {
+func newWatcher(paths []string, warn func(error)) (*watcher, error) {
 	events, err := fsnotify.NewWatcher()
 	if err != nil {
 		return nil, err
 	}
-	w := &watcher{roots: roots, events: events, touched: map[classFile]bool{}, warn: warn}
-	for _, root := range roots {
-		w.addRoot(root)
+	w := &watcher{events: events, watched: map[string]bool{}, touched: map[classFile]bool{}, warn: warn}
+	for _, path := range paths {
+		w.roots = append(w.roots, &root{path: path})
 	}
+	w.addRoots()
 	clear(w.touched)
 	return w, nil
 }
 
-func (w *watcher) addRoot(root string) {
-	for above := filepath.Dir(root); above != filepath.Dir(above); above = filepath.Dir(above) {
-		_ = w.events.Add(above) // it may not exist yet, or not be readable
-	}
-	w.addTree(root, ".")
+func (w *watcher) add(folder string) error {
+	w.watched[folder] = true
+	return w.events.Add(folder)
 }
 
-// addTree watches a folder under a root, and counts all that is in it as touched.
-func (w *watcher) addTree(root, folder string) {
-	err := fs.WalkDir(os.DirFS(root), folder, func(relative string, entry fs.DirEntry, err error) error {
+// drop removes the watches at and below a path.
+func (w *watcher) drop(path string) {
+	if !w.watched[path] {
+		return
+	}
+	for folder := range w.watched {
+		if _, below := relativeTo(path, folder); below || folder == path {
+			delete(w.watched, folder)
+			_ = w.events.Remove(folder) // it may have gone with its folder
+		}
+	}
+}
+
+func relativeTo(folder, path string) (relative string, below bool) {
+	return strings.CutPrefix(path, strings.TrimSuffix(folder, "/")+"/")
+}
+
+func (w *watcher) addRoots() {
+	for _, r := range w.roots {
+		w.addRoot(r)
+	}
+}
+
+// addRoot resolves a root's path a name at a time. It watches each folder before it looks there, so as to miss no change.
+func (w *watcher) addRoot(r *root) {
+	const mostLinks = 40
+	r.real, r.route = "/", nil
+	for names, links := strings.Split(r.path, "/"), 0; len(names) > 0; {
+		_ = w.add(r.real) // it may not exist yet, or not be readable
+		next := filepath.Join(r.real, names[0])
+		r.route, names = append(r.route, next), names[1:]
+		target, err := os.Readlink(next)
+		if err != nil || links == mostLinks {
+			r.real = next
+			continue
+		}
+		if filepath.IsAbs(target) {
+			r.real = "/"
+		}
+		names, links = append(strings.Split(target, "/"), names...), links+1
+	}
+	w.addTree(r, ".")
+}
+
+// addTree watches a folder under a root, and counts all that is in it as touched. It reports whether there is a class file.
+func (w *watcher) addTree(r *root, folder string) (found bool) {
+	err := fs.WalkDir(os.DirFS(r.real), folder, func(relative string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 		case !entry.IsDir():
-			w.touch(root, relative)
+			found = w.touch(r, relative) || found
 		case relative != "." && strings.Contains(entry.Name(), "."): // it can be no package
 			return fs.SkipDir
 		default:
-			if err := w.events.Add(filepath.Join(root, relative)); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			if err := w.add(filepath.Join(r.real, relative)); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 				return err
 			}
 		}
 		return nil
 	})
 	if err != nil && !errors.Is(err, fsnotify.ErrClosed) {
-		w.warn(fmt.Errorf("cannot watch all of %s: %w", root, err))
+		w.warn(fmt.Errorf("cannot watch all of %s: %w", r.path, err))
 	}
+	return found
 }
 
-func (w *watcher) touch(root, relative string) bool {
+func (w *watcher) touch(r *root, relative string) bool {
 	isClass := strings.HasSuffix(relative, ".class")
 	if isClass {
-		w.touched[classFile{root, relative}] = true
+		w.touched[classFile{r.path, relative}] = true
 	}
 	return isClass
 }
 
 // note reports whether an event may be part of a build.
 func (w *watcher) note(event fsnotify.Event) (building bool) {
-	if !event.Has(fsnotify.Create | fsnotify.Write) {
-		return false
+	path := filepath.Clean(event.Name)
+	replaced := event.Has(fsnotify.Create | fsnotify.Rename | fsnotify.Remove)
+	if replaced {
+		w.drop(path)
 	}
-	for _, root := range w.roots {
-		switch relative, under := strings.CutPrefix(event.Name, strings.TrimSuffix(root, "/")+"/"); {
-		case under && w.touch(root, relative):
+	for _, r := range w.roots {
+		switch relative, below := relativeTo(r.real, path); {
+		case replaced && slices.Contains(r.route, path):
+			w.addRoot(r)
 			building = true
-		case !event.Has(fsnotify.Create):
-		case under:
-			before := len(w.touched)
-			w.addTree(root, relative)
-			building = building || len(w.touched) > before
-		case strings.HasPrefix(root+"/", event.Name+"/"):
-			w.addRoot(root)
-			building = true
+		case below && replaced:
+			building = w.addTree(r, relative) || building
+		case below && event.Has(fsnotify.Write):
+			building = w.touch(r, relative) || building
 		}
 	}
 	return building
@@ -116,9 +175,8 @@ func (w *watcher) run(built func(map[classFile]bool)) {
 			if !open {
 				return
 			}
-			for _, root := range w.roots {
-				w.addRoot(root)
-			}
+			w.drop("/")
+			w.addRoots()
 			quiet = time.After(quietTime)
 		case <-quiet:
 			built(w.touched)
