@@ -68,11 +68,10 @@ func Size(records int) int { return mem.SizeOf[Header]() + records*mem.SizeOf[Re
 
 // New returns an empty board whose timeline covers at least span.
 func New(records int, span time.Duration) (*Board, error) {
-	fd, err := unix.MemfdCreate("troupe-load", unix.MFD_CLOEXEC)
+	file, err := namelessFile()
 	if err != nil {
 		return nil, fmt.Errorf("make shared memory: %w", err)
 	}
-	file := os.NewFile(uintptr(fd), "board")
 	if err := file.Truncate(int64(Size(records))); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
@@ -83,6 +82,23 @@ func New(records int, span time.Duration) (*Board, error) {
 	const aboutMillisecond = 20
 	b.SliceShift = int64(max(aboutMillisecond, bits.Len64(uint64(span/Slices))))
 	return b, nil
+}
+
+// namelessFile does without memfd_create where a sandbox denies it. A file on a disk comes last, since writing its pages back can stall a call.
+func namelessFile() (*os.File, error) {
+	fd, err := unix.MemfdCreate("troupe-load", unix.MFD_CLOEXEC)
+	if err == nil {
+		return os.NewFile(uintptr(fd), "board"), nil
+	}
+	failures := os.NewSyscallError("memfd_create", err)
+	for _, dir := range []string{"/dev/shm", os.TempDir()} {
+		file, err := os.CreateTemp(dir, "troupe-load-")
+		if err == nil {
+			return file, os.Remove(file.Name())
+		}
+		failures = errors.Join(failures, err)
+	}
+	return nil, failures
 }
 
 // Open maps a board that another process has made.
