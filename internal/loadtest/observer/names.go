@@ -4,58 +4,74 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
-	"github.com/troupe-vm/troupe/nativebridge"
 )
 
-func nameOf(class *model.Class, method string) string {
-	return mutf8.ToGo(strings.ReplaceAll(class.Name, "/", ".") + "." + method)
+// Names are the same in every run of a program, so that reports can be compared. A hidden class's number is not.
+
+func (t *target) name() string {
+	switch {
+	case len(t.callees) > 0:
+		return t.callees[0].name()
+	case t.ofJDK != nil:
+		return nameOf(t.ofJDK.Class, t.ofJDK)
+	}
+	return "(method handle)"
 }
 
-// nameOfHandle finds the method that a user gave the linker, beneath the adapters that
-// the linker and the user have put around it. An adapter's first field is what it adapts.
-func nameOfHandle(vm *nativebridge.VM, handle model.Ref) string {
-	const mostHandles = 256
-	base := vm.Classes.Boot.Find("java/lang/invoke/MethodHandle")
-	direct := vm.Classes.Boot.Find("java/lang/invoke/DirectMethodHandle")
-	ofJDK := ""
-	pending := []model.Ref{handle}
-	for visited := 0; len(pending) > 0 && visited < mostHandles; visited++ {
-		handle, pending = pending[0], pending[1:]
-		if !direct.IsInstance(handle) {
-			pending = slices.Insert(pending, 0, partsOf(vm.Space.ClassOf(handle), handle, base)...)
-			continue
-		}
-		member := direct.Field("member").Get(handle).Ref()
-		class, text := vm.Space.Mirrored(vm.Get(member, "clazz").Ref()), vm.Get(member, "name").Ref()
-		if text == model.Null {
-			continue
-		}
-		if !class.Loader.Privileged {
-			return nameOf(class, vm.Heap.Text(text))
-		}
-		if ofJDK == "" && !strings.HasPrefix(class.Name, "java/lang/invoke/") && !strings.HasPrefix(class.Name, "jdk/internal/") {
-			ofJDK = nameOf(class, vm.Heap.Text(text))
+func (c callee) name() string {
+	if c.classes[0] == nil {
+		return nameOf(c.method.Class, c.method)
+	}
+	var names []string
+	for _, class := range c.classes {
+		if class != nil {
+			names = append(names, nameOf(class, c.method))
 		}
 	}
-	if ofJDK == "" {
-		return "(method handle)"
-	}
-	return ofJDK
+	return strings.Join(names, " > ")
 }
 
-// partsOf returns the handles in an adapter's fields. Those that base declares are only caches.
-func partsOf(class *model.Class, adapter model.Ref, base *model.Class) (parts []model.Ref) {
-	for ; class != base; class = class.Super {
-		for _, f := range class.Fields {
-			if !f.IsStatic() && f.Kind() == layout.Ref {
-				if part := f.Get(adapter).Ref(); part != model.Null && base.IsInstance(part) {
-					parts = append(parts, part)
-				}
+// nameOf names m as it is called on an instance of class.
+func nameOf(class *model.Class, m *model.Method) string {
+	className, _, _ := strings.Cut(class.Name, "+0x")
+	name := className + "." + m.Name
+	if body := lambdaBodyOf(class); body != "" && class.DeclaredMethod(m.Name, m.Descriptor) != nil {
+		name = body
+	} else if isOverloaded(m) {
+		name += model.ExternalParameters(m.Descriptor)
+	}
+	return mutf8.ToGo(model.Dotted(name))
+}
+
+// isOverloaded leaves out the bridge methods that javac adds.
+func isOverloaded(m *model.Method) bool {
+	return !m.Is(classfile.AccSynthetic) && slices.ContainsFunc(m.Class.Methods, func(other *model.Method) bool {
+		return other != m && other.Name == m.Name && !other.Is(classfile.AccSynthetic)
+	})
+}
+
+// lambdaBodyOf returns the method that a lambda's or a method reference's class calls, or "" if it is none or that is unclear.
+// Beside that method, such a class only calls java.lang: to box, to be constructed and to be serialized.
+func lambdaBodyOf(class *model.Class) string {
+	if !class.Hidden || !strings.Contains(class.Name, "$$Lambda") {
+		return ""
+	}
+	file := class.File
+	for i := range uint16(file.PoolSize()) {
+		if tag := file.Tag(i); tag == classfile.TagMethodref || tag == classfile.TagInterfaceMethodref {
+			holder, name, _ := file.MemberRef(i)
+			if holderName := file.ClassName(holder); !strings.HasPrefix(holderName, "java/lang/") {
+				return holderName + "." + name
 			}
 		}
 	}
-	return parts
+	return ""
+}
+
+// isPlumbing reports whether a class of the JDK's is one that the linker's own adapters call.
+func isPlumbing(class *model.Class) bool {
+	return strings.HasPrefix(class.Name, "java/lang/invoke/") || strings.HasPrefix(class.Name, "jdk/internal/")
 }

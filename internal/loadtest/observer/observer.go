@@ -1,14 +1,14 @@
 // Package observer counts a program's callbacks from inside Troupe, on a board
-// that has one record for each. A record's name is "ffm" or "jni", a space, and the method.
+// that has one record for each. A record's name is "ffm" or "jni", a space, and the callback's.
 package observer
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/internal/loadtest/board"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/nativebridge"
@@ -24,10 +24,11 @@ type Observer struct {
 	begin    sync.Once
 
 	callers sync.Map // of *caller, by *thread.Thread
-	methods sync.Map // of record numbers, by *model.Method
+	callees sync.Map // of record numbers, by callee
 
-	mu      sync.Mutex
-	records map[string]int // by name
+	mu        sync.Mutex
+	callbacks map[string][]callback // by name
+	used      int                   // records
 }
 
 // caller is what only its own thread touches.
@@ -52,7 +53,7 @@ func New() (*Observer, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &Observer{board: b, origin: time.Now(), originAt: board.Now(), records: map[string]int{}}
+	o := &Observer{board: b, origin: time.Now(), originAt: board.Now(), callbacks: map[string][]callback{}}
 	o.measureClock()
 	return o, file.Close() // the program's children have no use for it
 }
@@ -72,20 +73,33 @@ func (o *Observer) measureClock() {
 	o.board.ClockCost.Store(slices.Min(rounds[:]) / readings)
 }
 
-// recordFor returns the number of a callback's record. The last serves all that have no room.
-func (o *Observer) recordFor(name string) int {
+// callback is what has a record.
+type callback struct {
+	target
+	number int
+}
+
+// recordFor returns the number of a callback's record, and whether that is its own. The last serves all that have no room.
+func (o *Observer) recordFor(via string, t target) (number int, own bool) {
+	name := via + " " + t.name()
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if _, known := o.records[name]; !known && len(o.records) >= len(o.board.Records)-1 {
-		name = "any (other callbacks)"
+	namesakes := o.callbacks[name]
+	if i := slices.IndexFunc(namesakes, func(c callback) bool { return c.equal(&t) }); i >= 0 {
+		return namesakes[i].number, true
 	}
-	number, known := o.records[name]
-	if !known {
-		number = len(o.records)
-		o.records[name] = number
-		o.board.Records[number].SetName(name)
+	number = o.used
+	if number == len(o.board.Records)-1 {
+		o.board.Records[number].SetName("any (other callbacks)")
+		return number, false
 	}
-	return number
+	o.used++
+	o.callbacks[name] = append(namesakes, callback{t, number})
+	if len(namesakes) > 0 {
+		name += fmt.Sprintf(" #%d", len(namesakes)+1)
+	}
+	o.board.Records[number].SetName(name)
+	return number, true
 }
 
 func (o *Observer) callerOf(t *thread.Thread) *caller {
@@ -103,9 +117,10 @@ func (o *Observer) Attached(t *thread.Thread) { o.callerOf(t).justAttached = tru
 // Ended forgets t.
 func (o *Observer) Ended(t *thread.Thread) { o.callers.Delete(t) }
 
-// NewStub gives all the stubs of one method the same record.
+// NewStub gives all the stubs of one callback the same record.
 func (o *Observer) NewStub(vm *nativebridge.VM, handle model.Ref) int {
-	return o.recordFor("ffm " + nameOfHandle(vm, handle))
+	number, _ := o.recordFor("ffm", targetOf(vm, handle))
+	return number
 }
 
 // BeginUpcall starts the clock.
@@ -113,22 +128,20 @@ func (o *Observer) BeginUpcall(t *thread.Thread, stub int) { o.open(o.callerOf(t
 
 // BeginJNI starts the clock, unless the method is the JDK's. Its own libraries call many of those.
 func (o *Observer) BeginJNI(t *thread.Thread, m *model.Method, receiver model.Ref, virtual bool) {
-	if virtual && receiver != model.Null && !m.IsStatic() {
-		if selected, err := classloader.Select(t.Space.ClassOf(receiver), m); err == nil {
-			m = selected
-		}
-	}
-	c := o.callerOf(t)
-	if m.Class.Loader.Privileged {
+	c, called := o.callerOf(t), calleeOf(t.Space, m, receiver, virtual)
+	if called.method.Class.Loader.Privileged {
 		c.open = append(c.open, call{})
 		return
 	}
-	number, known := o.methods.Load(m)
-	if !known {
-		number = o.recordFor("jni " + nameOf(m.Class, m.Name))
-		o.methods.Store(m, number)
+	if number, known := o.callees.Load(called); known {
+		o.open(c, number.(int))
+		return
 	}
-	o.open(c, number.(int))
+	number, own := o.recordFor("jni", target{callees: []callee{called}})
+	if own {
+		o.callees.Store(called, number)
+	}
+	o.open(c, number)
 }
 
 func (o *Observer) open(c *caller, number int) {
