@@ -69,7 +69,7 @@ func shellWords(words []string) string {
 func (r *Report) sections() (sections []section) {
 	measured := slices.DeleteFunc(slices.Clone(r.Runs), func(run Run) bool { return run.Calls == 0 })
 	if len(measured) > 0 && measured[0].Attach == "" {
-		name := func(run *Run) string { return run.Workload }
+		name := func(run *Run) string { return run.Via + " " + run.Workload } // C may call one method both ways
 		return []section{{"Callbacks", []chart{
 			throughputChart(measured, name), latencyChart(measured, name, name), pauseChart("Pauses over time", &measured[0], pauseAxis(measured)),
 		}}}
