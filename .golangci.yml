@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [grpcnotrace, debian]
+
 linters:
   default: standard
   enable:

@@ -12,7 +12,7 @@ DIST ?= dist
 # For example: make bench BENCHFLAGS='-quick peak'
 BENCHFLAGS ?=
 
-.PHONY: build run test test-all test-slow bench bench-jitserver lint dist clean
+.PHONY: build run test test-debian test-race test-all test-slow bench bench-jitserver lint dist clean
 
 # Puts every command in bin/. The interpreter's loop is a sixth slower if it starts in the middle of a cache line.
 build:
@@ -26,10 +26,17 @@ run: build
 test:
 	$(with_jdk) go test -timeout 30m $(TESTFLAGS) $(PACKAGES)
 
+# The tests that need the Debian packages which .ci/run installs. They have the build tag debian, and Debian in their names.
+test-debian:
+	$(with_jdk) go test -tags grpcnotrace,debian -timeout 30m -run Debian $(TESTFLAGS) $(PACKAGES)
+
+# Embeds VMs in a host that is built with -race.
+test-race:
+	$(with_jdk) go test -timeout 60m ./tests/embedding -run '^TestHost$$/race' -racehost $(TESTFLAGS)
+
 # What make test only samples: each program in every mode, and a host that is built with -race.
-test-all:
+test-all: test-race
 	$(with_jdk) go test -timeout 60m ./tests -run Programs -programs.all
-	$(with_jdk) go test -timeout 60m ./tests/embedding -run Host -racehost
 
 # Maven, Debian's Java programs, go install, loading times and a short soak. docs/compatibility.md lists the packages.
 test-slow:
@@ -45,7 +52,7 @@ bench-jitserver: build
 	$(with_jdk) go run ./tests/bench -jitserver $(FIGURES) $(BENCHFLAGS)
 
 lint:
-	go vet $(PACKAGES)
+	go vet -tags grpcnotrace,debian $(PACKAGES)
 	scripts/golangci-lint run $(PACKAGES)
 
 # Packs the commands and the manual into one archive in $(DIST).

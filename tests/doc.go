@@ -23,7 +23,10 @@
 //	go test ./tests -run Launcher
 //	go test ./tests -run RandomPrograms -timeout 0 -random.seed 1000 -random.count 20000
 //
-// The tests behind the build tag slow need Debian packages, or minutes. Run them
+// A test that needs more than Go, gcc and the JDK has the build tag debian, and a name that
+// starts with TestDebian. Run those with make test-debian.
+//
+// The tests behind the build tag slow need many Debian packages, or minutes. Run them
 // with make test-slow. CONTRIBUTING.md says how to run the soak for longer.
 //
 // TROUPE_TEST_LAUNCHER names a command to test in place of bin/troupe. Naming

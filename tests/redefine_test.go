@@ -57,7 +57,8 @@ func TestRedefine(t *testing.T) {
 }
 
 func (v versions) standard(t *testing.T) {
-	want := reference(t, v.invocation("Standard"), 0)
+	// HotSpot's compiled loop sometimes goes on calling the replaced method through its handle.
+	want := reference(t, v.invocation("-Xint Standard"), 0)
 	for _, flags := range words("", "-Xint", "-Xjit:count=0") {
 		if report := troupe(t).run(t, v.invocation(flags+" Standard")).mismatch(want); report != "" {
 			t.Errorf("with %q: %s", flags, report)

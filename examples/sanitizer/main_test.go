@@ -1,3 +1,5 @@
+//go:build debian
+
 package main
 
 import (
@@ -9,8 +11,8 @@ import (
 	"github.com/troupe-vm/troupe"
 )
 
-// TestClean needs Debian's libjsoup-java.
-func TestClean(t *testing.T) {
+// TestDebianClean needs Debian's libjsoup-java.
+func TestDebianClean(t *testing.T) {
 	vm, err := troupe.New(t.Context(), troupe.WithClassPath(debianJar))
 	if err != nil {
 		t.Fatal(err)

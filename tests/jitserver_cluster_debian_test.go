@@ -1,3 +1,5 @@
+//go:build debian
+
 package tests
 
 import (
@@ -40,7 +42,7 @@ func (s served) work(t *testing.T, address string, flags ...string) {
 	c.finish(0)
 }
 
-func TestJITServerCluster(t *testing.T) {
+func TestDebianJITServerCluster(t *testing.T) {
 	t.Parallel()
 	s := buildServed(t)
 	_, address := startEtcd(t)
@@ -67,7 +69,7 @@ func TestJITServerCluster(t *testing.T) {
 	second.finish(0)
 }
 
-func TestJITServerRejoinsItsCluster(t *testing.T) {
+func TestDebianJITServerRejoinsItsCluster(t *testing.T) {
 	t.Parallel()
 	s := buildServed(t)
 	etcd, address := startEtcd(t)
@@ -104,7 +106,7 @@ func TestJITServerRejoinsItsCluster(t *testing.T) {
 	})
 }
 
-func TestJITServerChecksItsMembersUsers(t *testing.T) {
+func TestDebianJITServerChecksItsMembersUsers(t *testing.T) {
 	t.Parallel()
 	s := buildServed(t)
 	_, address := startEtcd(t)

@@ -1,3 +1,5 @@
+//go:build debian
+
 package tests
 
 import (
@@ -6,8 +8,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
 )
 
-// TestNativeJNA needs Debian's libjna-java and libjna-jni.
-func TestNativeJNA(t *testing.T) {
+// TestDebianJNA needs Debian's libjna-java and libjna-jni.
+func TestDebianJNA(t *testing.T) {
 	t.Parallel()
 	const jar = "/usr/share/java/jna.jar"
 	classes := t.TempDir()
