@@ -14,7 +14,11 @@ type backend interface {
 	// prepare resolves a method for Go types, of which the first is the result's.
 	prepare(ctx context.Context, class, method string, types []reflect.Type) (prepared, error)
 	pin(ctx context.Context) (context.Context, func())
+	// inCallback reports whether calls with ctx are part of one that is running.
+	inCallback(ctx context.Context) bool
 	abandoned() int
+	// awaitFailure returns when the VM ends, or with an error when it stays at its limit of abandoned calls.
+	awaitFailure() error
 	stats() actors.Stats
 	subscribe(events chan<- actors.Event) (cancel func())
 	done() <-chan struct{}
@@ -30,6 +34,8 @@ type request struct {
 	class, member string
 	args          []any
 	methods       Methods
+	// starting, if not nil, is called just before the method is.
+	starting func()
 }
 
 type action uint8
@@ -52,7 +58,18 @@ const (
 	collect
 )
 
+// isCall reports whether the action passes its arguments to a method.
+func (a action) isCall() bool { return a == callStatic || a == callMethod || a == construct }
+
 func (vm *VM) backend() (backend, error) {
+	if inBubble() {
+		return nil, errInBubble
+	}
+	return vm.backendIfOpen()
+}
+
+// backendIfOpen is for what makes no goroutine, channel or timer.
+func (vm *VM) backendIfOpen() (backend, error) {
 	if b := vm.open.Load(); b != nil {
 		return *b, nil
 	}

@@ -3,6 +3,7 @@ package troupe
 import (
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/troupe-vm/troupe/actors"
@@ -14,6 +15,8 @@ var (
 	// ErrBusy is the error of a call that is refused because too many others are
 	// abandoned, nested, or waiting at an actor. A later one may succeed.
 	ErrBusy = errors.New("troupe: the VM is busy")
+	// ErrNull is the error for a Java null that would have to become a Go string.
+	ErrNull = errors.New("a Go string cannot hold null: use *string or []*string, in a typed call (Func0 to Func4) or a callback")
 	// ErrRefused is the error of a redefinition that has changed nothing.
 	ErrRefused = errors.New("troupe: the redefinition is refused")
 	// ErrUnsupported is New's error on any system but linux/amd64. It is also an errors.ErrUnsupported.
@@ -39,11 +42,14 @@ func (e *InternalError) Error() string {
 }
 
 // Exception is a Java exception that has reached Go. It is a copy, which stays readable
-// after Close. Printed with %+v, it shows its stack and those of its causes.
+// after Close. Printed with %+v, it shows its stack, its suppressed exceptions and its
+// causes, with the Go stack of a callback that has panicked.
 type Exception struct {
 	ClassName string
 	Message   string         // empty for null
 	Stack     []actors.Frame // the newest first
+	// Suppressed is what Throwable.getSuppressed gives, such as the failures of closing resources.
+	Suppressed []*Exception
 
 	cause     error
 	class     *lineage
@@ -74,11 +80,31 @@ func (e *Exception) Format(f fmt.State, verb rune) {
 		fmt.Fprintf(f, fmt.FormatString(f, verb), e.Error())
 		return
 	}
-	fmt.Fprint(f, e.Error())
-	for _, frame := range e.Stack {
-		fmt.Fprint(f, "\n\tat ", frame)
+	e.printTrace(f, "", map[*Exception]bool{})
+}
+
+// printTrace follows the layout of Throwable.printStackTrace.
+func (e *Exception) printTrace(w io.Writer, indent string, printed map[*Exception]bool) {
+	if printed[e] {
+		fmt.Fprintf(w, "[CIRCULAR REFERENCE: %s]", e.Error())
+		return
 	}
-	if e.cause != nil {
-		fmt.Fprintf(f, "\nCaused by: %+v", e.cause)
+	printed[e] = true
+	fmt.Fprint(w, e.Error())
+	for _, frame := range e.Stack {
+		fmt.Fprint(w, "\n", indent, "\tat ", frame)
+	}
+	for _, suppressed := range e.Suppressed {
+		fmt.Fprint(w, "\n", indent, "\tSuppressed: ")
+		suppressed.printTrace(w, indent+"\t", printed)
+	}
+	if e.cause == nil {
+		return
+	}
+	fmt.Fprint(w, "\n", indent, "Caused by: ")
+	if cause, ok := e.cause.(*Exception); ok { //nolint:errorlint // an error that wraps one prints itself
+		cause.printTrace(w, indent, printed)
+	} else {
+		fmt.Fprint(w, strings.ReplaceAll(strings.TrimSpace(fmt.Sprintf("%+v", e.cause)), "\n", "\n"+indent))
 	}
 }

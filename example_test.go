@@ -71,7 +71,7 @@ func ExampleVM_Implement() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	// A slice is copied, so an array that Java is to change needs a handle.
+	// A handle keeps an array in Java from one call to the next.
 	words, err := vm.NewValue(ctx, []string{"three", "a", "of"})
 	if err != nil {
 		log.Fatal(err)

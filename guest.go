@@ -6,7 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"weak"
@@ -26,6 +26,8 @@ type guest struct {
 	machine *machine.Embedded
 	public  *VM
 	natives []binding
+	// unchecked names the bindings whose classes are not on the class path.
+	unchecked []string
 
 	handles handleTable
 	peers   peerTable
@@ -34,6 +36,8 @@ type guest struct {
 	outcome func() error
 
 	rethrown atomic.Pointer[weak.Pointer[Exception]]
+
+	droppedEvents atomic.Int64
 }
 
 func (g *guest) do(ctx context.Context, r request) (any, error) {
@@ -44,47 +48,46 @@ func (g *guest) do(ctx context.Context, r request) (any, error) {
 	if err != nil {
 		return nil, g.explain(err)
 	}
-	if turn.Here() {
-		var result any
-		err := turn.Run(ctx, func(t *thread.Thread) (err error) {
-			result, err = g.perform(t, r)
-			return g.conclude(t, err)
-		})
-		return result, g.explain(err)
+	p := passed{handedOff: !turn.Here()}
+	if p.handedOff || r.action.isCall() && slices.ContainsFunc(r.args, isSlice) {
+		r.args, p.slices = copySlices(r.args)
 	}
-	r.args = detach(r.args, 0).([]any)
-	return handOff(ctx, g, turn.HandOff, func(t *thread.Thread) (any, error) { return g.perform(t, r) })
+	if p.handedOff {
+		return g.handOffRequest(ctx, turn, r, p)
+	}
+	var result any
+	err = turn.Run(ctx, func(t *thread.Thread) (err error) {
+		result, err = g.perform(t, r, p)
+		return g.conclude(t, err)
+	})
+	p.slices.copyBack()
+	return result, g.explain(err)
 }
 
-// handOff keeps the result of work that outlives its call from the caller.
+// handOffRequest is apart from do, whose variables would otherwise move to the heap.
+func (g *guest) handOffRequest(ctx context.Context, turn machine.Turn, r request, p passed) (any, error) {
+	return handOff(ctx, g, turn.HandOff, p.slices, func(t *thread.Thread) (any, error) { return g.perform(t, r, p) })
+}
+
+// handOff keeps the results of work that outlives its call from the caller, and from the caller's slices.
 func handOff[R any](
-	ctx context.Context, g *guest, send func(context.Context, func(*thread.Thread) error) error, work func(*thread.Thread) (R, error),
+	ctx context.Context, g *guest, send func(context.Context, func(*thread.Thread) error) error,
+	copies sliceCopies, work func(*thread.Thread) (R, error),
 ) (none R, _ error) {
 	var result R
-	if err := send(ctx, func(t *thread.Thread) (err error) {
-		result, err = work(t)
-		return g.conclude(t, err)
+	var failure error
+	if err := send(ctx, func(t *thread.Thread) error {
+		result, failure = work(t)
+		failure = g.conclude(t, failure)
+		return nil
 	}); err != nil {
 		return none, g.explain(err)
 	}
+	copies.copyBack()
+	if failure != nil {
+		return none, g.explain(failure)
+	}
 	return result, nil
-}
-
-// detach copies the slices in a value, since the caller may reuse them as soon as it gives up.
-func detach(value any, depth int) any {
-	slice := reflect.ValueOf(value)
-	if slice.Kind() != reflect.Slice || slice.IsNil() || depth > maxNesting {
-		return value
-	}
-	clone := reflect.AppendSlice(reflect.MakeSlice(slice.Type(), 0, slice.Len()), slice)
-	if kind := slice.Type().Elem().Kind(); kind == reflect.Slice || kind == reflect.Interface {
-		for i := range clone.Len() {
-			if element := clone.Index(i); !element.IsNil() {
-				element.Set(reflect.ValueOf(detach(element.Interface(), depth+1)))
-			}
-		}
-	}
-	return clone.Interface()
 }
 
 // conclude ends a call's work, and gives any exception its Go form.
@@ -122,13 +125,14 @@ func (g *guest) explain(err error) error {
 }
 
 func (g *guest) inspect(ctx context.Context, what action) (any, error) {
-	return handOff(ctx, g, g.machine.Service, func(t *thread.Thread) (any, error) {
+	return handOff(ctx, g, g.machine.Service, nil, func(t *thread.Thread) (any, error) {
 		switch what {
 		case listThreads:
 			return g.machine.Threads(t), nil
 		case dumpThreads:
 			return g.machine.DumpThreads(t), nil
 		}
+		t.Blocking(g.FindDropped)
 		g.Heap.Collect(t, "Host Request")
 		return nil, nil
 	})
@@ -142,6 +146,9 @@ func (g *guest) subscribe(events chan<- actors.Event) (cancel func()) {
 		select {
 		case events <- event:
 		default:
+			if events != nil {
+				g.droppedEvents.Add(1)
+			}
 		}
 	}))
 	return func() {
@@ -156,7 +163,22 @@ func (g *guest) pin(ctx context.Context) (context.Context, func()) { return g.ma
 
 func (g *guest) abandoned() int { return g.machine.Abandoned() }
 
-func (g *guest) stats() actors.Stats { return g.machine.Stats() }
+func (g *guest) inCallback(ctx context.Context) bool { return g.machine.InCallback(ctx) }
+
+func (g *guest) awaitFailure() error {
+	select {
+	case <-g.done():
+		return nil
+	case <-g.machine.Saturated():
+		return fmt.Errorf("%w: it has stayed at its limit of abandoned calls for %v", ErrBusy, machine.SaturationTime)
+	}
+}
+
+func (g *guest) stats() actors.Stats {
+	s := g.machine.Stats()
+	s.DroppedEvents = g.droppedEvents.Load()
+	return s
+}
 
 func (g *guest) done() <-chan struct{} { return g.machine.Done() }
 

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/troupe-vm/troupe/actors/machine"
+	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/jdk"
 	"github.com/troupe-vm/troupe/internal/options"
 )
@@ -18,6 +19,9 @@ import (
 func boot(ctx context.Context, public *VM, c *config) (backend, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
+	}
+	if err := gate.CheckLinking(); err != nil {
+		return nil, fmt.Errorf("troupe: %w", err)
 	}
 	o, err := c.resolve()
 	if err != nil {
@@ -30,14 +34,17 @@ func boot(ctx context.Context, public *VM, c *config) (backend, error) {
 	g.machine, err = machine.Embed(machine.Config{
 		Options: o, Stdin: c.stdin, Stdout: c.stdout, Stderr: c.stderr,
 		PoolSize: c.poolSize, MaxAbandoned: c.maxAbandoned, Interrupt: c.interrupt,
-		Bind: g.bind, Collecting: g.collecting,
+		Bind: g.bind, ExplainUnbound: g.explainUnbound, Handles: g,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("troupe: %w", err)
 	}
 	g.VM, g.outcome = g.machine.Parts(), sync.OnceValue(g.readOutcome)
 	g.Space.OnUnload(g.forgetClasses)
-	if err := g.machine.Boot(ctx); err != nil {
+	if err = g.machine.Boot(ctx); err == nil {
+		err = g.checkBindings(ctx)
+	}
+	if err != nil {
 		g.machine.Abort()
 		switch {
 		case errors.Is(err, machine.ErrEnded):

@@ -3,6 +3,7 @@
 package troupe
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -21,7 +22,7 @@ import (
 
 const constructor = "<init>"
 
-func (g *guest) perform(t *thread.Thread, r request) (any, error) {
+func (g *guest) perform(t *thread.Thread, r request, p passed) (any, error) {
 	if r.action == replaceClasses {
 		return nil, g.replaceClasses(t, r.args)
 	}
@@ -42,15 +43,24 @@ func (g *guest) perform(t *thread.Thread, r request) (any, error) {
 	}
 	switch r.action {
 	case getField, setField:
-		return g.accessField(t, class, target, r)
+		return g.accessField(t, class, target, r, p)
 	case runMain:
 		return nil, g.runMain(t, class, r.args[0])
 	case implement:
 		return g.implement(t, class, r.methods)
 	case copyOut:
-		return g.toGo(target.Value(), layout.Ref, anyType)
+		return g.toAny(target.Value(), layout.Ref)
 	}
-	return g.call(t, class, target, r)
+	return g.call(t, class, target, r, p)
+}
+
+// toAny converts the result of a request.
+func (g *guest) toAny(value model.Value, kind layout.Kind) (any, error) {
+	result, err := g.toGo(value, kind, anyType)
+	if err != nil {
+		return nil, misuse(err)
+	}
+	return result, nil
 }
 
 // subject returns the class that a request is about, and the object if there is one.
@@ -77,7 +87,7 @@ func about(err error, format string, args ...any) error {
 	return fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), err)
 }
 
-func (g *guest) call(t *thread.Thread, class *model.Class, target model.Handle, r request) (any, error) {
+func (g *guest) call(t *thread.Thread, class *model.Class, target model.Handle, r request, p passed) (any, error) {
 	types := make([]overload.Argument, len(r.args))
 	for i, arg := range r.args {
 		var err error
@@ -107,14 +117,37 @@ func (g *guest) call(t *thread.Thread, class *model.Class, target model.Handle, 
 		}
 		args = append(args, value)
 	}
+	for i, arg := range r.args {
+		if err := g.pass(t, p, i, arg, objectAt(args, i, c, spread)); err != nil {
+			return nil, err
+		}
+	}
+	if p.handedOff {
+		g.tieToCall(t, r.target, target.Get())
+	}
+	if r.starting != nil {
+		r.starting()
+	}
 	result, kind, err := g.invoke(t, c.Method, target, args)
+	err = cmp.Or(err, g.findChanges(p.slices))
 	switch {
 	case err != nil:
 		return nil, err
 	case c.Method.IsConstructor():
 		return g.newObject(result.Ref())
 	}
-	return g.toGo(result, kind, anyType)
+	return g.toAny(result, kind)
+}
+
+// objectAt returns what the host's argument at index has become, or null for a primitive.
+func objectAt(args []javaValue, index int, c *overload.Candidate, spread bool) model.Ref {
+	switch last := len(args) - 1; {
+	case !spread || index < last:
+		return args[index].held.Get()
+	case c.Parameter(index, spread).Primitive == 0:
+		return args[last].held.Get().Element(int32(index - last))
+	}
+	return model.Null
 }
 
 // invoke does what the bytecode for a call of m would.
@@ -154,7 +187,7 @@ func (g *guest) allocate(t *thread.Thread, class *model.Class) (model.Handle, er
 	return t.Hold(object), err
 }
 
-func (g *guest) accessField(t *thread.Thread, class *model.Class, target model.Handle, r request) (any, error) {
+func (g *guest) accessField(t *thread.Thread, class *model.Class, target model.Handle, r request, p passed) (any, error) {
 	if class.IsArray() && target != 0 && r.member == "length" {
 		if r.action == setField {
 			return nil, errors.New("troupe: an array's length is final")
@@ -171,7 +204,7 @@ func (g *guest) accessField(t *thread.Thread, class *model.Class, target model.H
 		}
 	}
 	if r.action == getField {
-		return g.toGo(f.Get(target.Get()), f.Kind(), anyType)
+		return g.toAny(f.Get(target.Get()), f.Kind())
 	}
 	name := g.info(f.Class).name() + "." + r.member
 	if f.Is(classfile.AccFinal) {
@@ -184,6 +217,9 @@ func (g *guest) accessField(t *thread.Thread, class *model.Class, target model.H
 	value, err := g.toJava(t, r.args[0], declared, 0)
 	if err != nil {
 		return nil, about(err, "troupe: the field %s", name)
+	}
+	if p.handedOff {
+		g.tieToCall(t, r.args[0], value.held.Get())
 	}
 	f.Set(target.Get(), value.get())
 	mem.Fence() // it may be volatile

@@ -14,38 +14,75 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// exception copies a throwable and its causes. Where Java code cannot run, as with no
-// heap left, it makes do with the throwable's fields.
-func (g *guest) exception(t *thread.Thread, throwable model.Handle, effects ...model.Handle) *Exception {
-	if e := g.takeRethrown(t, throwable); e != nil {
+// exception copies a throwable, its causes and what they have suppressed.
+func (g *guest) exception(t *thread.Thread, throwable model.Handle) *Exception {
+	c := exceptionCopier{g: g, t: t}
+	return c.copy(throwable, 0)
+}
+
+// exceptionCopier copies each throwable once, and leaves out the links that would make a cycle.
+type exceptionCopier struct {
+	g    *guest
+	t    *thread.Thread
+	seen []seenThrowable
+}
+
+type seenThrowable struct {
+	throwable model.Handle
+	copy      *Exception // nil until it is complete
+}
+
+// copy returns nil for null, and for a throwable that is left out.
+func (c *exceptionCopier) copy(throwable model.Handle, depth int) *Exception {
+	if throwable.Get() == model.Null || depth >= maxNesting {
+		return nil
+	}
+	if i := slices.IndexFunc(c.seen, func(s seenThrowable) bool { return s.throwable.Get() == throwable.Get() }); i >= 0 {
+		return c.seen[i].copy
+	}
+	g, known, index := c.g, &c.g.Space.Known, len(c.seen)
+	c.seen = append(c.seen, seenThrowable{throwable: throwable})
+	suppressed := c.t.Hold(c.ask(throwable, "getSuppressed", "()[Ljava/lang/Throwable;", 0))
+	var suppressedCount int32
+	if suppressed.Get() != model.Null {
+		suppressedCount = suppressed.Get().Len()
+	}
+	if e := g.takeRethrown(c.t, throwable); e != nil && len(e.Suppressed) == int(suppressedCount) {
+		c.seen[index].copy = e
 		return e
 	}
-	known := &g.Space.Known
-	ask := func(name, descriptor string, otherwise func() model.Ref) model.Ref {
-		result, err := g.Engine.CallVirtual(t, known.Throwable.Method(name, descriptor), throwable.Value())
-		if err != nil {
-			t.Catch()
-			return otherwise()
-		}
-		return result.Ref()
-	}
-	field := func(offset int32) func() model.Ref { return func() model.Ref { return throwable.Get().Ref(offset) } }
 
 	info := g.info(g.Space.ClassOf(throwable.Get()))
 	e := &Exception{ClassName: info.name(), class: info.lineage}
 	e.throwable, _ = g.newObject(throwable.Get()) // it is nil if there is no room
-	e.Message = g.text(ask("getMessage", "()Ljava/lang/String;", field(known.ThrowableMessage)))
-	e.Stack = g.frames(ask("getStackTrace", "()[Ljava/lang/StackTraceElement;", field(known.ThrowableStackTrace)))
+	e.Message = g.text(c.ask(throwable, "getMessage", "()Ljava/lang/String;", known.ThrowableMessage))
+	e.Stack = g.frames(c.ask(throwable, "getStackTrace", "()[Ljava/lang/StackTraceElement;", known.ThrowableStackTrace))
 	if original, ok := g.peerOf(throwable.Get()).(error); ok {
 		e.cause = original
-		return e
+	} else if cause := c.copy(c.t.Hold(c.ask(throwable, "getCause", "()Ljava/lang/Throwable;", known.ThrowableCause)), depth+1); cause != nil {
+		e.cause = cause
 	}
-	cause := t.Hold(ask("getCause", "()Ljava/lang/Throwable;", field(known.ThrowableCause)))
-	effects = append(effects, throwable)
-	if cause.Get() != model.Null && len(effects) < maxNesting && !slices.ContainsFunc(effects, func(h model.Handle) bool { return h.Get() == cause.Get() }) {
-		e.cause = g.exception(t, cause, effects...)
+	for i := range suppressedCount {
+		if other := c.copy(c.t.Hold(suppressed.Get().Element(i)), depth+1); other != nil {
+			e.Suppressed = append(e.Suppressed, other)
+		}
 	}
+	c.seen[index].copy = e
 	return e
+}
+
+// ask calls a method of Throwable. Where Java code cannot run, as with no heap left, it makes
+// do with the field at an offset, or with null if that is 0.
+func (c *exceptionCopier) ask(throwable model.Handle, name, descriptor string, field int32) model.Ref {
+	result, err := c.g.Engine.CallVirtual(c.t, c.g.Space.Known.Throwable.Method(name, descriptor), throwable.Value())
+	if err == nil {
+		return result.Ref()
+	}
+	c.t.Catch()
+	if field == 0 {
+		return model.Null
+	}
+	return throwable.Get().Ref(field)
 }
 
 // takeRethrown returns the copy that a callback has just thrown again, if it is of this
@@ -79,6 +116,8 @@ func (g *guest) frames(trace model.Ref) (frames []actors.Frame) {
 var (
 	goException   = shim.Class{Name: "troupe/GoException", Super: "java/lang/RuntimeException"}
 	goIOException = shim.Class{Name: "troupe/GoIOException", Super: "java/io/IOException"}
+
+	goNullPointerException = shim.Class{Name: "troupe/GoNullPointerException", Super: string(model.NullPointerException)}
 )
 
 // goFailure is the error of a Go function, whose own Error method has been called already.

@@ -25,6 +25,7 @@ type handleTable struct {
 	swept   int // how many entries have been through a sweep
 	sweepAt int
 	full    atomic.Bool
+	pacer   searchPacer
 }
 
 type handleEntry struct {
@@ -71,21 +72,41 @@ func (g *guest) trimHandles(t *thread.Thread) {
 	}
 }
 
-// collecting lets go of what the host no longer holds.
-func (g *guest) collecting(full, lastResort bool) {
-	g.handles.mu.Lock()
-	holding := len(g.handles.entries) > 0
-	g.handles.mu.Unlock()
-	// A handle is small to Go, which may have seen no reason to look for dropped ones.
-	if lastResort && holding {
+// Collecting implements machine.Handles. It lets go of what the host no longer holds.
+func (g *guest) Collecting(full, lastResort bool) {
+	if pacer := &g.handles.pacer; (lastResort || pacer.isDue(full)) && g.handles.anyUnreleased() {
 		runtime.GC()
+		pacer.searched(g.sweepHandles(true))
+	} else {
+		g.sweepHandles(full)
 	}
-	g.sweepHandles(full)
 	g.peers.sweep(&g.Space.Weak, full)
 }
 
+// Collected implements machine.Handles.
+func (g *guest) Collected(full bool, before, after int64) {
+	g.handles.pacer.collected(full, before, after)
+}
+
+// FindDropped implements machine.Handles.
+func (g *guest) FindDropped() {
+	if g.handles.anyUnreleased() {
+		runtime.GC()
+	}
+}
+
+func (table *handleTable) anyUnreleased() bool {
+	table.mu.Lock()
+	defer table.mu.Unlock()
+	return slices.ContainsFunc(table.entries, func(entry handleEntry) bool {
+		o := entry.object.Value()
+		return o == nil || !o.released.Load()
+	})
+}
+
 // sweepHandles needs the world stopped. Unless all, it looks only at the entries that are new.
-func (g *guest) sweepHandles(all bool) {
+// It reports whether Go has collected any handle.
+func (g *guest) sweepHandles(all bool) (dropped bool) {
 	table := &g.handles
 	table.mu.Lock()
 	defer table.mu.Unlock()
@@ -98,11 +119,13 @@ func (g *guest) sweepHandles(all bool) {
 		if dead {
 			g.Space.Globals.Delete(entry.root)
 		}
+		dropped = dropped || o == nil
 		return dead
 	}))
 	if table.entries = table.entries[:table.swept]; all {
 		table.sweepAt = 2 * table.swept
 	}
+	return dropped
 }
 
 // peerTable holds the Go values behind Java objects, for as long as those objects live.

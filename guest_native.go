@@ -29,7 +29,7 @@ func (g *guest) bind(_ *thread.Thread, m *model.Method) (thread.Native, error) {
 		}
 		f, err := fit(b.function, m)
 		if err == nil {
-			return func(t *thread.Thread, args thread.Args) (model.Value, error) { return g.callHost(t, f, args) }, nil
+			return func(t *thread.Thread, args thread.Args) (model.Value, error) { return g.callHost(t, f, 0, args) }, nil
 		}
 		misfit = model.UnsatisfiedLinkError.With("%s", mutf8.FromGo(err.Error()))
 	}
@@ -78,29 +78,24 @@ func fit(function any, m *model.Method) (*hostFunction, error) {
 	return f, nil
 }
 
-func (g *guest) callHost(t *thread.Thread, f *hostFunction, args thread.Args) (model.Value, error) {
+// callHost takes the number of the receiver's Go side, or 0 for a function of WithNative.
+func (g *guest) callHost(t *thread.Thread, f *hostFunction, peerID int32, args thread.Args) (model.Value, error) {
 	in, err := g.hostArguments(f, args)
-	if err != nil {
+	if errors.Is(err, ErrNull) {
+		return 0, g.throw(t, failureOf(fmt.Errorf("an argument of %s: %w", machine.HostText(f.method.External()), err)), goNullPointerException)
+	} else if err != nil {
 		return 0, asCastFailure(err, "an argument of", f.method)
 	}
 	g.trimHandles(t)
 	var result any
-	if failure := g.runHost(t, func(ctx context.Context) (err error) {
-		if f.takesContext {
-			in[0] = reflect.ValueOf(ctx)
+	if failure := g.runHost(t, func(ctx context.Context, call *machine.Call) error {
+		if call != nil && !call.Callbacks[peerID] {
+			call = nil
 		}
-		call := f.function.Call
-		if f.function.Type().IsVariadic() {
-			call = f.function.CallSlice
-		}
-		out := call(in)
-		if f.returnsError {
-			err, _ = out[len(out)-1].Interface().(error)
-		}
-		if f.method.Result() != layout.Void {
-			result = out[0].Interface()
-		}
-		return err
+		return call.Use(false, func() (err error) {
+			result, err = f.call(ctx, in)
+			return err
+		})
 	}); failure != nil {
 		return 0, g.throw(t, failure, goException)
 	}
@@ -116,6 +111,24 @@ func (g *guest) callHost(t *thread.Thread, f *hostFunction, args thread.Args) (m
 		return 0, asCastFailure(err, "the result of", f.method)
 	}
 	return value.get(), nil
+}
+
+func (f *hostFunction) call(ctx context.Context, in []reflect.Value) (result any, err error) {
+	if f.takesContext {
+		in[0] = reflect.ValueOf(ctx)
+	}
+	call := f.function.Call
+	if f.function.Type().IsVariadic() {
+		call = f.function.CallSlice
+	}
+	out := call(in)
+	if f.returnsError {
+		err, _ = out[len(out)-1].Interface().(error)
+	}
+	if f.method.Result() != layout.Void {
+		result = out[0].Interface()
+	}
+	return result, err
 }
 
 // hostArguments leaves the first empty if that is for the context.
@@ -151,19 +164,10 @@ func asCastFailure(err error, what string, m *model.Method) error {
 	return model.ClassCastException.With("%s %s: %s", what, m.External(), mutf8.FromGo(err.Error()))
 }
 
-// runHost runs the host's code for Java, and takes a panic for an error.
-func (g *guest) runHost(t *thread.Thread, code func(ctx context.Context) error) (failure *goFailure) {
-	g.machine.Callback(t, func(ctx context.Context) {
-		defer func() {
-			switch reason := recover().(type) {
-			case nil:
-			case error:
-				failure = failureOf(fmt.Errorf("panic: %w", reason))
-			default:
-				failure = failureOf(errors.New(fmt.Sprint("panic: ", reason)))
-			}
-		}()
-		failure = failureOf(code(ctx))
-	})
+// runHost runs the host's code for Java, and takes a panic or a Goexit for an error.
+func (g *guest) runHost(t *thread.Thread, code func(context.Context, *machine.Call) error) (failure *goFailure) {
+	if err := g.machine.Callback(t, func(ctx context.Context, call *machine.Call) { failure = failureOf(code(ctx, call)) }); err != nil {
+		t.Blocking(func() { failure = failureOf(err) })
+	}
 	return failure
 }

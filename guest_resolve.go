@@ -102,9 +102,11 @@ func splitDescriptor(member string) (name, descriptor string) {
 }
 
 // matches reports whether a member, as the host names it, stands for m.
-func matches(member string, m *model.Method) bool {
-	name, descriptor := splitDescriptor(mutf8.FromGo(member))
-	return m.Name == name && (descriptor == "" || descriptor == m.Descriptor || descriptor == overload.ParameterList(m))
+func matches(member string, m *model.Method) bool { return matchesName(member, m.Name, m.Descriptor) }
+
+func matchesName(member, name, descriptor string) bool {
+	wanted, given := splitDescriptor(mutf8.FromGo(member))
+	return name == wanted && (given == "" || given == descriptor || given+classfile.Result(descriptor) == descriptor)
 }
 
 // family is the methods that a name may stand for.

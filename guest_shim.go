@@ -53,10 +53,18 @@ func (s *shimClass) native(m *model.Method) thread.Native {
 
 // peerOf returns the Go value behind an object, or nil.
 func (g *guest) peerOf(object model.Ref) any {
-	if s := g.shims.of(g.Space.ClassOf(object)); s != nil {
-		return g.peers.get(object.Int(s.peerField))
+	if id := g.peerID(object); id != 0 {
+		return g.peers.get(id)
 	}
 	return nil
+}
+
+// peerID returns the number of that value, or 0.
+func (g *guest) peerID(object model.Ref) int32 {
+	if s := g.shims.of(g.Space.ClassOf(object)); s != nil {
+		return object.Int(s.peerField)
+	}
+	return 0
 }
 
 // defineShim returns the class that file describes. Two threads may each define one,
@@ -120,7 +128,7 @@ func (g *guest) implement(t *thread.Thread, iface *model.Class, methods Methods)
 		return strings.Compare(a.Name+a.Descriptor, b.Name+b.Descriptor)
 	})
 	object, err := g.newPeer(t, loader, file, func(t *thread.Thread, m *model.Method, peer any, args thread.Args) (model.Value, error) {
-		return g.callHost(t, peer.(implementation)[shim.Method{Name: m.Name, Descriptor: m.Descriptor}], args)
+		return g.callHost(t, peer.(implementation)[shim.Method{Name: m.Name, Descriptor: m.Descriptor}], g.peerID(args.Ref(0)), args)
 	}, functions, 0)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/troupe-vm/troupe/actors/machine"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/shim"
 	"github.com/troupe-vm/troupe/thread"
@@ -31,36 +32,69 @@ func (g *guest) newInputStream(t *thread.Thread, r io.Reader) (model.Handle, err
 	file := shim.Class{Name: "troupe/GoInputStream", Super: inputStream, Methods: []shim.Method{
 		{Name: "read", Descriptor: oneByte}, {Name: "read", Descriptor: "([BII)I"},
 	}}
-	return g.newPeer(t, g.machine.Caller().Loader, file, g.read, &reader{from: r}, 0)
+	return g.newPeer(t, g.machine.Caller().Loader, file, g.read, &stream{from: r}, 0)
 }
 
 func (g *guest) newOutputStream(t *thread.Thread, w io.Writer) (model.Handle, error) {
 	file := shim.Class{Name: "troupe/GoOutputStream", Super: outputStream, Methods: []shim.Method{
 		{Name: "write", Descriptor: "(I)V"}, {Name: "write", Descriptor: "([BII)V"}, {Name: "flush", Descriptor: "()V"},
 	}}
-	return g.newPeer(t, g.machine.Caller().Loader, file, g.write, &writer{to: w}, 0)
+	return g.newPeer(t, g.machine.Caller().Loader, file, g.write, &stream{to: w}, 0)
 }
 
-// reader gives bytes or an error, as Java expects, where Go may give both or neither.
-type reader struct {
-	mu   sync.Mutex
+// stream is the Go side of an InputStream or an OutputStream. The host's Reader or Writer
+// only ever gets a buffer of its own, and never a view of Java's heap.
+type stream struct {
 	from io.Reader
-	next error
+	to   io.Writer
+	// owner is the call that the stream was made for, if that can be cancelled.
+	owner *machine.Call
+
+	mu   sync.Mutex // taken before a use registers, since the wait may outlast the call
+	next error      // what the Reader has returned along with its last bytes
 }
 
-func (r *reader) read(buffer []byte) (n int, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for tries := 0; n == 0 && r.next == nil; tries++ {
+// use runs code unless the present call, or the one that the stream was made for, has been cancelled.
+func (s *stream) use(call *machine.Call, code func() error) error {
+	isWrite := s.to != nil
+	if s.owner == call {
+		return call.Use(isWrite, code)
+	}
+	return call.Use(isWrite, func() error { return s.owner.Use(isWrite, code) })
+}
+
+// read gives bytes or an error, as Java expects, where Go may give both or neither.
+func (s *stream) read(call *machine.Call, buffer []byte) (n int, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for tries := 0; n == 0 && s.next == nil; tries++ {
 		if tries == emptyReads {
 			return 0, io.ErrNoProgress
 		}
-		n, r.next = r.from.Read(buffer)
+		if refusal := s.use(call, func() error {
+			n, s.next = s.from.Read(buffer)
+			return nil
+		}); refusal != nil {
+			return 0, refusal
+		}
 	}
 	if n == 0 {
-		err, r.next = r.next, nil
+		err, s.next = s.next, nil
 	}
 	return len(buffer[:n]), err
+}
+
+func (s *stream) write(call *machine.Call, bytes []byte, flushing bool) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.use(call, func() (err error) {
+		if !flushing {
+			_, err = s.to.Write(bytes)
+		} else if buffered, ok := s.to.(interface{ Flush() error }); ok {
+			err = buffered.Flush()
+		}
+		return err
+	})
 }
 
 func (g *guest) read(t *thread.Thread, m *model.Method, peer any, args thread.Args) (model.Value, error) {
@@ -72,8 +106,8 @@ func (g *guest) read(t *thread.Thread, m *model.Method, peer any, args thread.Ar
 		}
 	}
 	buffer, n := make([]byte, size), 0
-	if failure := g.runHost(t, func(context.Context) (err error) {
-		if n, err = peer.(*reader).read(buffer); errors.Is(err, io.EOF) {
+	if failure := g.runHost(t, func(_ context.Context, call *machine.Call) (err error) {
+		if n, err = peer.(*stream).read(call, buffer); errors.Is(err, io.EOF) {
 			return nil
 		}
 		return err
@@ -90,11 +124,6 @@ func (g *guest) read(t *thread.Thread, m *model.Method, peer any, args thread.Ar
 	return model.Value(copy(window, buffer[:n])), err
 }
 
-type writer struct {
-	mu sync.Mutex
-	to io.Writer
-}
-
 func (g *guest) write(t *thread.Thread, m *model.Method, peer any, args thread.Args) (model.Value, error) {
 	var bytes []byte
 	switch m.Descriptor {
@@ -107,16 +136,9 @@ func (g *guest) write(t *thread.Thread, m *model.Method, peer any, args thread.A
 		}
 		bytes = slices.Clone(window)
 	}
-	w, flushing := peer.(*writer), m.Name == "flush"
-	if failure := g.runHost(t, func(context.Context) (err error) {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		if !flushing {
-			_, err = w.to.Write(bytes)
-		} else if buffered, ok := w.to.(interface{ Flush() error }); ok {
-			err = buffered.Flush()
-		}
-		return err
+	flushing := m.Name == "flush"
+	if failure := g.runHost(t, func(_ context.Context, call *machine.Call) error {
+		return peer.(*stream).write(call, bytes, flushing)
 	}); failure != nil {
 		return 0, g.throw(t, failure, goIOException)
 	}

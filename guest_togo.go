@@ -10,7 +10,6 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/interp"
 )
 
@@ -35,7 +34,9 @@ func (g *guest) convert(value model.Value, kind layout.Kind, to reflect.Type, wi
 	}
 	object := value.Ref()
 	if object == model.Null {
-		if kindOfType(to) != 0 {
+		if to == stringType {
+			return reflect.Value{}, ErrNull
+		} else if kindOfType(to) != 0 {
 			return reflect.Value{}, g.mismatch(object, "Go's "+to.String())
 		}
 		return reflect.Value{}, nil
@@ -51,7 +52,9 @@ func (g *guest) convert(value model.Value, kind layout.Kind, to reflect.Type, wi
 		handle, err := g.newObject(object)
 		return reflect.ValueOf(handle), err
 	case to == stringType && class == g.Space.Known.String:
-		return reflect.ValueOf(mutf8.ToGo(g.Heap.Text(object))), nil
+		return reflect.ValueOf(g.text(object)), nil
+	case to == nullableStringType && class == g.Space.Known.String:
+		return reflect.ValueOf(new(g.text(object))), nil
 	case boxed != 0:
 		return primitiveToGo(class.Field("value").Get(object), boxed, to)
 	case to.Kind() == reflect.Slice && class.IsArray():
@@ -87,7 +90,7 @@ func (g *guest) arrayToGo(array model.Ref, kind layout.Kind, to reflect.Type, wi
 		return slice, nil
 	}
 	for i := range array.Len() {
-		element, err := g.convert(model.Load(array.ElementAt(i, kind.Shift()), kind), kind, to.Elem(), within)
+		element, err := g.convert(elementOf(array, i, kind), kind, to.Elem(), within)
 		if err != nil {
 			return reflect.Value{}, err
 		} else if element.IsValid() {
@@ -136,11 +139,11 @@ func canReceive(to reflect.Type, descriptor string) bool {
 	case descriptor[0] == '[':
 		return to.Kind() == reflect.Slice && canReceive(to.Elem(), descriptor[1:])
 	}
-	name := descriptor[1 : len(descriptor)-1]
+	name, isText := descriptor[1:len(descriptor)-1], to == stringType || to == nullableStringType
 	if slices.Contains([]string{"java/lang/Object", "java/io/Serializable", "java/lang/Comparable"}, name) {
-		return wanted != 0 || to == stringType || to.Kind() == reflect.Slice
+		return wanted != 0 || isText || to.Kind() == reflect.Slice
 	}
-	if to == stringType {
+	if isText {
 		return name == "java/lang/String" || name == "java/lang/CharSequence"
 	}
 	return wanted != 0 && (name == "java/lang/Number" || slices.ContainsFunc(primitives[:], func(p primitive) bool {

@@ -30,6 +30,10 @@ func (g *guest) toJava(t *thread.Thread, value any, to *model.Class, depth int) 
 	case nil:
 	case *Object:
 		v.held, err = g.hold(t, value)
+	case *string:
+		if value != nil {
+			return g.toJava(t, *value, to, depth)
+		}
 	case string:
 		var text model.Ref
 		text, err = g.Heap.NewString(t, mutf8.FromGo(value))
@@ -121,6 +125,14 @@ func fitsInteger(i int64, kind layout.Kind) bool {
 		return i == int64(int16(i))
 	}
 	return kind == layout.Long
+}
+
+func isStream(value any) bool {
+	switch value.(type) {
+	case io.Reader, io.Writer:
+		return true
+	}
+	return false
 }
 
 // compositeToJava makes a stream or an array.

@@ -3,6 +3,7 @@
 package troupe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,7 +43,7 @@ func (g *guest) prepare(ctx context.Context, class, method string, types []refle
 	if turn.Here() {
 		send = turn.Run
 	}
-	return handOff(ctx, g, send, func(t *thread.Thread) (prepared, error) {
+	return handOff(ctx, g, send, nil, func(t *thread.Thread) (prepared, error) {
 		c, err := g.findClass(t, class)
 		if err != nil {
 			return nil, err
@@ -135,6 +136,9 @@ func mayConvert(arg overload.Argument, typ reflect.Type, to *model.Class) bool {
 }
 
 func (c *typedCall) call(ctx context.Context, args words) (result word, err error) {
+	if inBubble() {
+		return word{}, errInBubble
+	}
 	turn, err := c.g.machine.Admit(ctx)
 	switch {
 	case err != nil:
@@ -142,10 +146,13 @@ func (c *typedCall) call(ctx context.Context, args words) (result word, err erro
 	case !turn.Here():
 		return c.handOff(ctx, turn.HandOff, args)
 	}
-	if err := turn.Run(ctx, func(t *thread.Thread) (err error) {
-		result, err = c.run(t, &args)
+	p := passed{slices: c.copySlices(&args)}
+	err = turn.Run(ctx, func(t *thread.Thread) (err error) {
+		result, err = c.run(t, &args, p)
 		return c.g.conclude(t, err)
-	}); err != nil {
+	})
+	p.slices.copyBack()
+	if err != nil {
 		return word{}, c.g.explain(err)
 	}
 	return result, nil
@@ -153,13 +160,20 @@ func (c *typedCall) call(ctx context.Context, args words) (result word, err erro
 
 // handOff is apart from call, whose variables would otherwise move to the heap.
 func (c *typedCall) handOff(ctx context.Context, send func(context.Context, func(*thread.Thread) error) error, args words) (word, error) {
-	for i := range c.parameters {
-		args[i].other = detach(args[i].other, 0)
-	}
-	return handOff(ctx, c.g, send, func(t *thread.Thread) (word, error) { return c.run(t, &args) })
+	p := passed{slices: c.copySlices(&args), handedOff: true}
+	return handOff(ctx, c.g, send, p.slices, func(t *thread.Thread) (word, error) { return c.run(t, &args, p) })
 }
 
-func (c *typedCall) run(t *thread.Thread, args *words) (word, error) {
+func (c *typedCall) copySlices(args *words) (copies sliceCopies) {
+	for i, p := range c.parameters {
+		if p.kind == 0 {
+			args[i].other = copies.add(i, len(c.parameters), args[i].other)
+		}
+	}
+	return copies
+}
+
+func (c *typedCall) run(t *thread.Thread, args *words, given passed) (word, error) {
 	g := c.g
 	var buffer [len(args)]javaValue
 	values := buffer[:len(c.parameters)]
@@ -167,8 +181,8 @@ func (c *typedCall) run(t *thread.Thread, args *words) (word, error) {
 		var err error
 		if p.kind != 0 {
 			values[i], err = g.primitiveToJava(t, args[i].bits, p.kind, p.flexible, p.class)
-		} else {
-			values[i], err = g.toJava(t, args[i].other, p.class, 0)
+		} else if values[i], err = g.toJava(t, args[i].other, p.class, 0); err == nil {
+			err = g.pass(t, given, i, args[i].other, values[i].held.Get())
 		}
 		if err != nil {
 			return word{}, about(err, "troupe: argument %d of %s", i+1, signature(c.method))
@@ -179,6 +193,7 @@ func (c *typedCall) run(t *thread.Thread, args *words) (word, error) {
 		receiver, values = values[0].held, values[1:]
 	}
 	value, kind, err := g.invoke(t, c.method, receiver, values)
+	err = cmp.Or(err, g.findChanges(given.slices))
 	if err != nil || c.result == nil {
 		return word{}, err
 	}

@@ -18,13 +18,14 @@ import (
 const maxNesting = 32
 
 var (
-	anyType    = reflect.TypeFor[any]()
-	objectType = reflect.TypeFor[*Object]()
-	stringType = reflect.TypeFor[string]()
-	intType    = reflect.TypeFor[int]()
-	byteType   = reflect.TypeFor[byte]()
-	readerType = reflect.TypeFor[io.Reader]()
-	writerType = reflect.TypeFor[io.Writer]()
+	anyType            = reflect.TypeFor[any]()
+	objectType         = reflect.TypeFor[*Object]()
+	stringType         = reflect.TypeFor[string]()
+	nullableStringType = reflect.TypeFor[*string]()
+	intType            = reflect.TypeFor[int]()
+	byteType           = reflect.TypeFor[byte]()
+	readerType         = reflect.TypeFor[io.Reader]()
+	writerType         = reflect.TypeFor[io.Writer]()
 )
 
 // primitive ties one of Java's primitive types to Go's, and to its box.
@@ -90,7 +91,7 @@ func (g *guest) classOfType(t *thread.Thread, typ reflect.Type) (*model.Class, e
 		return known.Primitive(layout.Int), nil
 	case kind != 0:
 		return known.Primitive(kind), nil
-	case typ == stringType:
+	case typ == stringType || typ == nullableStringType:
 		return known.String, nil
 	case typ == objectType || typ == anyType:
 		return known.Object, nil

@@ -23,7 +23,7 @@ type lineage []string
 
 func (l *lineage) has(class string) bool { return l != nil && slices.Contains(*l, class) }
 
-var errNull = errors.New("troupe: the object is null")
+var errNullObject = errors.New("troupe: the object is null")
 
 // Call calls an instance method. If the object's class is not public, the method is
 // chosen among those of its public supertypes.
@@ -53,7 +53,7 @@ func (o *Object) Value(ctx context.Context) (any, error) {
 
 func (o *Object) do(ctx context.Context, r request) (any, error) {
 	if o == nil || o.vm == nil {
-		return nil, errNull
+		return nil, errNullObject
 	}
 	r.target = o
 	return o.vm.do(ctx, r)

@@ -112,9 +112,12 @@ func WithAttach() Option { return WithOptions("-XX:+StartAttachListener") }
 // the table of values, or is an *Object or an any. It returns the result unless that
 // is void, and then optionally an error.
 //
-// An error or a panic becomes a RuntimeException, and an [*Exception] is thrown
-// again as it was. The function may call the VM. It should do so with the context that
-// it is given, or one made from it, so that such calls never wait for the pool.
+// An error, a panic or runtime.Goexit becomes a RuntimeException, and an [*Exception] is
+// thrown again as it was. The function may call the VM. It should do so with the context that
+// it is given, or one made from it, so that such calls never wait for the pool. It must
+// undo each of its calls of runtime.LockOSThread.
+//
+// New fails if the class is on the class path and has no such native method.
 func WithNative(class, method string, function any) Option {
 	return func(c *config) { c.natives = append(c.natives, binding{class, method, function}) }
 }

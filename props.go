@@ -26,18 +26,24 @@ const (
 // Props describes an actor that owns a VM, for the host's own actor system. It takes
 // the requests of package [actors], and gives each one reply, an *actors.Result.
 //
-// Requests run concurrently, so replies come in any order. Up to 4,096 are held at a
-// time, and the rest get [ErrBusy].
+// Calls start in the order in which they were sent, and as many run at once as the pool
+// has threads. So replies come in any order, unless the pool has one. Up to 4,096 requests
+// are held at a time, and the rest get [ErrBusy].
 //
-// The actor fails, with the VM's error as the reason, if the VM cannot boot, exits or
-// has an internal error. A restart gives it a fresh VM. A Java exception is only a reply.
-// Stopping the actor closes the VM, and gives calls and shutdown hooks three seconds.
+// The actor fails, with the VM's error as the reason, if the VM cannot boot, exits, has
+// an internal error, or stays at its limit of abandoned calls for five seconds. A restart
+// gives it a fresh VM. A Java exception is only a reply.
+//
+// Stopping the actor closes the VM, and gives running calls and shutdown hooks three
+// seconds. Poison first lets every earlier request finish.
 func Props(options ...Option) *actor.Props {
 	options = slices.Clone(options)
 	audiences := new(sync.Map)
 	return actor.PropsFromProducer(
 		func() actor.Actor {
-			return &vmActor{options: options, audiences: audiences, booted: make(chan struct{})}
+			a := &vmActor{options: options, audiences: audiences, booted: make(chan struct{})}
+			a.queue.running = make(chan struct{}, max(newConfig(options).poolSize, 1)) // New refuses less
+			return a
 		},
 		actor.WithMailbox(func() actor.Mailbox { return answeringMailbox{actor.Unbounded()()} }),
 	)
@@ -52,9 +58,13 @@ type vmActor struct {
 	audience  *audience
 	stopBoot  context.CancelFunc
 	stopped   bool
-	requests  atomic.Int32
-	reporting sync.Once
-	relaying  sync.Once
+	queue     requestQueue
+	requests  atomic.Int32 // that count towards maxRequests
+	// unanswered lags behind requests until the reply has been sent.
+	unanswered atomic.Int32
+	poisoned   atomic.Bool
+	reporting  sync.Once
+	relaying   sync.Once
 
 	booted  chan struct{} // closed once one of the next two is set
 	vm      *VM
@@ -85,15 +95,19 @@ func (a *vmActor) Receive(ctx actor.Context) {
 	case actor.SystemMessage, actor.AutoReceiveMessage, actor.AutoRespond:
 
 	case *actors.CallStatic:
-		a.serve(ctx, m.Context, func(call context.Context) (any, error) { return a.vm.CallStatic(call, m.Class, m.Method, m.Args...) })
-	case *actors.Redefine:
-		a.serve(ctx, nil, func(call context.Context) (any, error) { return nil, a.vm.Redefine(call, m.ClassFiles...) })
+		a.serveInOrder(ctx, m.Context, func(call context.Context, starting func()) (any, error) {
+			return a.vm.do(call, request{action: callStatic, class: m.Class, member: m.Method, args: m.Args, starting: starting})
+		})
+	case *actors.Redefine: // later calls wait until it is over, and so run the new code
+		a.serveInOrder(ctx, nil, func(call context.Context, _ func()) (any, error) { return nil, a.vm.Redefine(call, m.ClassFiles...) })
 	case *actors.ListThreads:
-		a.serve(ctx, nil, func(call context.Context) (any, error) { return a.vm.Threads(call) })
+		a.serve(ctx, func(call context.Context) (any, error) { return a.vm.Threads(call) })
 	case *actors.DumpThreads:
-		a.serve(ctx, nil, func(call context.Context) (any, error) { return a.vm.DumpThreads(call) })
+		a.serve(ctx, func(call context.Context) (any, error) { return a.vm.DumpThreads(call) })
 	case *actors.Collect:
-		a.serve(ctx, nil, func(call context.Context) (any, error) { return nil, a.vm.Collect(call) })
+		a.serve(ctx, func(call context.Context) (any, error) { return nil, a.vm.Collect(call) })
+	case *actors.ReadStats:
+		a.serve(ctx, func(context.Context) (any, error) { return a.vm.Stats() })
 	case *actors.Subscribe:
 		a.subscribe(ctx, m.Subscriber)
 	case *actors.Unsubscribe:
@@ -114,7 +128,7 @@ func (a *vmActor) start(ctx actor.Context) {
 			a.relayEvents()
 		}
 		if close(a.booted); a.bootErr == nil {
-			<-a.vm.Done()
+			a.watchVM()
 		}
 		a.reportEnd()
 	}()
@@ -131,6 +145,24 @@ func (a *vmActor) reportEnd() {
 	}
 }
 
+// watchVM returns when the VM has ended.
+func (a *vmActor) watchVM() {
+	if b, err := a.vm.backendIfOpen(); err == nil {
+		if err := b.awaitFailure(); err != nil {
+			a.root.Send(a.self, vmEnded{a, err}) // a supervisor that resumes the actor must still hear of an exit
+		}
+	}
+	<-a.vm.Done()
+}
+
+// poison stops the actor once it has answered the requests that it holds.
+func (a *vmActor) poison() {
+	a.poisoned.Store(true)
+	if a.unanswered.Load() == 0 {
+		a.root.Stop(a.self)
+	}
+}
+
 func (a *vmActor) closeVM() {
 	a.stopBoot()
 	if <-a.booted; a.vm != nil {
@@ -140,21 +172,76 @@ func (a *vmActor) closeVM() {
 	}
 }
 
-func (a *vmActor) serve(ctx actor.Context, given context.Context, work func(context.Context) (any, error)) {
-	sender := ctx.Sender()
-	if a.requests.Add(1) > maxRequests {
-		a.requests.Add(-1)
-		a.reply(sender, nil, ErrBusy)
+// serve answers a request that needs no thread of the pool, and so does not wait for earlier ones.
+func (a *vmActor) serve(ctx actor.Context, work func(context.Context) (any, error)) {
+	if a.accept(ctx, false) {
+		go a.answer(ctx.Sender(), nil, work)
+	}
+}
+
+// serveInOrder answers a call. The next one waits until work calls starting, or has been answered.
+func (a *vmActor) serveInOrder(ctx actor.Context, given context.Context, work func(call context.Context, starting func()) (any, error)) {
+	// The request of a callback cannot wait for the call that the callback is part of.
+	nested := a.inCallback(given)
+	if !a.accept(ctx, nested) {
 		return
 	}
+	sender := ctx.Sender()
+	if nested {
+		go a.answer(sender, given, func(call context.Context) (any, error) { return work(call, nil) })
+		return
+	}
+	ticket := a.queue.join()
 	go func() {
-		// A call that can be cancelled also returns when its VM ends, even from C.
-		call, cancel := context.WithCancel(cmp.Or(given, context.Background()))
-		defer cancel()
-		value, err := a.whenBooted(call, work)
-		a.requests.Add(-1)
-		a.reply(sender, value, err)
+		defer ticket.finish()
+		a.answer(sender, given, func(call context.Context) (any, error) {
+			if err := ticket.wait(call, a.vm.Done()); err != nil {
+				return nil, err
+			}
+			return work(call, ticket.leave)
+		})
 	}()
+}
+
+func (a *vmActor) inCallback(ctx context.Context) bool {
+	select {
+	case <-a.booted:
+	default:
+		return false
+	}
+	if ctx == nil || a.vm == nil {
+		return false
+	}
+	b, err := a.vm.backendIfOpen()
+	return err == nil && b.inCallback(ctx)
+}
+
+// accept counts a request in, or else refuses it and reports false.
+func (a *vmActor) accept(ctx actor.Context, nested bool) bool {
+	switch {
+	case a.poisoned.Load() && !nested:
+		a.reply(ctx.Sender(), nil, ErrClosed)
+	case a.requests.Load() >= maxRequests:
+		a.reply(ctx.Sender(), nil, ErrBusy)
+	default:
+		a.requests.Add(1)
+		a.unanswered.Add(1)
+		return true
+	}
+	return false
+}
+
+// answer carries out a request that has been accepted.
+func (a *vmActor) answer(sender *actor.PID, given context.Context, work func(context.Context) (any, error)) {
+	// A call that can be cancelled also returns when its VM ends, even from C.
+	call, cancel := context.WithCancel(cmp.Or(given, context.Background()))
+	defer cancel()
+	value, err := a.whenBooted(call, work)
+	a.requests.Add(-1)
+	a.reply(sender, value, err)
+	if a.unanswered.Add(-1) == 0 && a.poisoned.Load() {
+		a.root.Stop(a.self)
+	}
 }
 
 func (a *vmActor) whenBooted(call context.Context, work func(context.Context) (any, error)) (any, error) {
@@ -169,6 +256,9 @@ func (a *vmActor) whenBooted(call context.Context, work func(context.Context) (a
 		return nil, ErrClosed
 	} else if a.bootErr != nil {
 		return nil, a.bootErr
+	}
+	if len(a.audience.list()) > 0 { // a subscription covers every request that follows it
+		a.relayEvents()
 	}
 	return work(call)
 }
@@ -186,10 +276,7 @@ func (a *vmActor) subscribe(ctx actor.Context, subscriber *actor.PID) {
 	}
 	a.audience.add(subscriber)
 	ctx.Watch(subscriber)
-	a.serve(ctx, nil, func(context.Context) (any, error) {
-		a.relayEvents()
-		return nil, nil
-	})
+	a.serve(ctx, func(context.Context) (any, error) { return nil, nil })
 }
 
 // relayEvents keeps the host's dispatchers off Java's threads.

@@ -3,7 +3,8 @@ package troupe
 import "github.com/asynkron/protoactor-go/actor"
 
 // answeringMailbox answers the requests that it still holds when its actor stops.
-// protoactor would drop them without a word.
+// protoactor would drop them without a word. It also gives the actor its PoisonPill,
+// for which protoactor would stop it while earlier requests are still running.
 type answeringMailbox struct{ actor.Mailbox }
 
 func (m answeringMailbox) RegisterHandlers(invoker actor.MessageInvoker, dispatcher actor.Dispatcher) {
@@ -15,26 +16,26 @@ type answeringInvoker struct {
 	mailbox actor.Mailbox
 }
 
-// stoppedActor returns nil while the actor lives.
-func (i answeringInvoker) stoppedActor() *vmActor {
-	if ctx, ok := i.MessageInvoker.(actor.Context); ok {
-		if a, ok := ctx.Actor().(*vmActor); ok && a.stopped {
-			return a
-		}
-	}
-	return nil
+// actor returns the present life of the actor. The mailbox is used only by Props, so there is one.
+func (i answeringInvoker) actor() *vmActor {
+	return i.MessageInvoker.(actor.Context).Actor().(*vmActor)
 }
 
 func (i answeringInvoker) InvokeSystemMessage(message any) {
-	if i.MessageInvoker.InvokeSystemMessage(message); i.stoppedActor() != nil {
+	i.MessageInvoker.InvokeSystemMessage(message)
+	if i.actor().stopped {
 		i.mailbox.PostSystemMessage(&actor.ResumeMailbox{}) // a failure has suspended it
 	}
 }
 
 func (i answeringInvoker) InvokeUserMessage(message any) {
-	if a := i.stoppedActor(); a != nil {
+	_, isPoison := actor.UnwrapEnvelopeMessage(message).(*actor.PoisonPill)
+	switch a := i.actor(); {
+	case a.stopped:
 		a.reply(actor.UnwrapEnvelopeSender(message), nil, ErrClosed)
-	} else {
+	case isPoison:
+		a.poison()
+	default:
 		i.MessageInvoker.InvokeUserMessage(message)
 	}
 }

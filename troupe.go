@@ -32,20 +32,23 @@
 //	nil             null                        null, void
 //	[]byte          byte[]                      byte[]
 //	[]int32, ...    int[], ...                  int[], ...
-//	[]string        String[]                    String[], with "" for null
+//	[]string        String[]                    String[], or ErrNull if it has a null
+//	*string         String or null              the same, where a function's type asks for it
 //	[]any           Object[]                    any other array
 //	io.Reader       InputStream
 //	io.Writer       OutputStream
 //	*Object         the object                  any other object
 //
 // Primitives are widened, boxed and gathered into varargs as in Java. Strings and
-// slices are copied. To share one instead, see [VM.NewValue] and [Func1].
+// slices are copied, and the elements that a method changes are copied back as it
+// returns. To keep an array in Java instead, see [VM.NewValue] and [Func1].
 //
 // This package, the messages of [actors] and package metrics are the module's only supported API.
 package troupe
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"sync"
 	"sync/atomic"
@@ -55,8 +58,11 @@ import (
 
 // VM is one Java virtual machine. Its methods are safe from any goroutine.
 //
-// A call returns its context's error as soon as that context ends, whatever the Java
-// code is doing. The code itself runs on: see [WithInterrupt] and [WithMaxAbandoned].
+// A call returns its context's error when that context ends, whatever the Java code is
+// doing; it waits only for a Write in progress, and for that at most a second. The code
+// itself runs on, but can no longer use the caller's slices, streams and callbacks.
+// See also [WithInterrupt] and [WithMaxAbandoned].
+//
 // A call whose context cannot end is the quickest, as it stays on the caller's goroutine.
 type VM struct {
 	// open is nil after Close, so that what a host keeps of a closed VM is small.
@@ -68,6 +74,9 @@ type VM struct {
 
 // New boots a VM. The context limits only the boot. The caller must Close the VM.
 func New(ctx context.Context, options ...Option) (*VM, error) {
+	if inBubble() {
+		return nil, errInBubble
+	}
 	vm := new(VM)
 	b, err := boot(ctx, vm, newConfig(options))
 	if err != nil {
@@ -138,8 +147,8 @@ func (vm *VM) Redefine(ctx context.Context, classFiles ...[]byte) error {
 }
 
 // Pin returns a context whose calls to vm all run on one Java thread and one OS thread,
-// one at a time, so that they share thread-locals and locks. That thread is outside
-// the pool, and ends when release is called.
+// one at a time, so that they share thread-locals and locks. Other calls start with no
+// thread-local values. The thread is outside the pool, and ends when release is called.
 func (vm *VM) Pin(ctx context.Context) (pinned context.Context, release func()) {
 	b, err := vm.backend()
 	if err != nil {
@@ -150,7 +159,7 @@ func (vm *VM) Pin(ctx context.Context) (pinned context.Context, release func()) 
 
 // Abandoned returns how many cancelled calls are still running Java code.
 func (vm *VM) Abandoned() int {
-	b, err := vm.backend()
+	b, err := vm.backendIfOpen()
 	if err != nil {
 		return 0
 	}
@@ -160,7 +169,7 @@ func (vm *VM) Abandoned() int {
 // Stats returns the VM's running figures, or else why it has ended. It runs no Java code,
 // and waits only for a collection that is under way. Package metrics shows them to Prometheus.
 func (vm *VM) Stats() (actors.Stats, error) {
-	b, err := vm.backend()
+	b, err := vm.backendIfOpen()
 	if err != nil {
 		return actors.Stats{}, vm.outcome
 	}
@@ -192,11 +201,13 @@ func (vm *VM) Collect(ctx context.Context) error {
 }
 
 // Subscribe sends the VM's events to a channel until cancel returns. As with
-// signal.Notify, an event that finds the channel full is dropped.
+// signal.Notify, an event that finds the channel full is dropped. [VM.Stats] counts those.
 func (vm *VM) Subscribe(events chan<- actors.Event) (cancel func()) {
 	b, err := vm.backend()
-	if err != nil {
+	if errors.Is(err, ErrClosed) {
 		return func() {}
+	} else if err != nil {
+		panic(err) // Go would end the process at the first event
 	}
 	return b.subscribe(events)
 }
@@ -207,7 +218,7 @@ func (vm *VM) Done() <-chan struct{} { return vm.done }
 // Err returns nil until Done is closed, and then why the VM has ended: an
 // [*ExitError], an [*InternalError] or [ErrClosed].
 func (vm *VM) Err() error {
-	b, err := vm.backend()
+	b, err := vm.backendIfOpen()
 	if err != nil {
 		return vm.outcome
 	}
@@ -221,8 +232,10 @@ func (vm *VM) Err() error {
 // context's error. The VM is closed all the same. Closing it again does nothing.
 func (vm *VM) Close(ctx context.Context) error {
 	b, err := vm.backend()
-	if err != nil {
+	if errors.Is(err, ErrClosed) {
 		return nil
+	} else if err != nil {
+		return err
 	}
 	err = b.close(ctx)
 	vm.closing.Do(func() {

@@ -31,7 +31,8 @@ func Func0[R any](ctx context.Context, vm *VM, class, method string) (func(conte
 // overloads. If no static method fits, and the first is *Object, it is the receiver of
 // an instance method. The method "<init>" is a constructor.
 //
-// A result of type *Object is a handle even for a string or an array. A null string is "".
+// A result of type *Object is a handle even for a string or an array.
+// A null for a string is an [ErrNull]; *string and []*string take nulls.
 func Func1[A, R any](ctx context.Context, vm *VM, class, method string) (func(context.Context, A) (R, error), error) {
 	p, err := vm.prepare(ctx, class, method, reflect.TypeFor[R](), reflect.TypeFor[A]())
 	if err != nil {

@@ -7,7 +7,7 @@ import (
 )
 
 // CallStatic asks for a static method to be called, as troupe.VM.CallStatic does.
-// The sender must not change Args until the reply has come.
+// Until the reply has come, the sender must not change Args, nor read a slice there that Java changes.
 type CallStatic struct {
 	// Context, if not nil, can cancel the call.
 	Context       context.Context
@@ -27,6 +27,9 @@ type DumpThreads struct{}
 
 // Collect asks for a full collection of the Java heap.
 type Collect struct{}
+
+// ReadStats asks for the VM's [Stats].
+type ReadStats struct{}
 
 // Subscribe asks for each [Event] to be sent to an actor, until it stops or
 // unsubscribes. A subscription outlives a restart of the VM.

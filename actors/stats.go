@@ -21,6 +21,8 @@ type Stats struct {
 
 	// AbandonedCalls have been cancelled, and are still running.
 	AbandonedCalls int64
+	// DroppedEvents found a subscriber's channel full. It counts since the VM started.
+	DroppedEvents int64
 }
 
 // Memory describes one pool.

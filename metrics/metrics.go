@@ -89,4 +89,5 @@ func (emit sink) stats(s *actors.Stats) {
 	emit.counter("jvm_compilation_time_seconds_total", "Time spent in the compilers.", s.Compilations.Time.Seconds())
 	emit.counter("troupe_compilations_total", "Compilations, by either compiler.", float64(s.Compilations.Count))
 	emit.gauge("troupe_abandoned_calls", "Cancelled calls that are still running.", s.AbandonedCalls)
+	emit.counter("troupe_dropped_events_total", "Events that found a subscriber's channel full.", float64(s.DroppedEvents))
 }

@@ -2,7 +2,6 @@ package machine
 
 import (
 	"context"
-	"runtime/debug"
 
 	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/thread"
@@ -11,13 +10,16 @@ import (
 // Callback runs the host's code for a native method, without VM access. It gets a
 // context that has the values of the call that t is making, and ends when that call's does.
 // If that cannot end, or there is no such call, it ends with the VM.
-func (e *Embedded) Callback(t *thread.Thread, run func(ctx context.Context)) {
+//
+// The error is a *PanicError if the code has not returned.
+func (e *Embedded) Callback(t *thread.Thread, run func(ctx context.Context, call *Call)) error {
 	self, c := gate.Self(), &callback{t: t}
 	ctx := callbackContext{Context: e.life, values: e.life, e: e, callback: c}
 	e.mu.Lock()
-	if call := e.occupants[t].ctx; call != nil {
-		if ctx.values = call; call.Done() != nil {
-			ctx.Context = call
+	o := e.occupants[t]
+	if o.ctx != nil {
+		if ctx.values = o.ctx; o.ctx.Done() != nil {
+			ctx.Context = o.ctx
 		}
 	}
 	outer := e.callbacks[self]
@@ -25,22 +27,25 @@ func (e *Embedded) Callback(t *thread.Thread, run func(ctx context.Context)) {
 	e.mu.Unlock()
 
 	t.ReleaseAccess()
-	returned := false
-	defer func() {
-		e.mu.Lock()
-		if c.returned, e.callbacks[self] = true, outer; outer == nil {
-			delete(e.callbacks, self)
-		}
-		e.mu.Unlock()
-		if !returned {
-			e.vm.fail("a Go function that Java called has ended its goroutine", debug.Stack())
-		}
-	}()
-	run(ctx)
-	if returned = true; e.life.Err() != nil {
+	err := protect(func() { run(ctx, o.call) })
+	e.mu.Lock()
+	if c.returned, e.callbacks[self] = true, outer; outer == nil {
+		delete(e.callbacks, self)
+	}
+	e.mu.Unlock()
+	if e.life.Err() != nil {
 		panic(thread.ErrStopped)
 	}
 	t.AcquireAccess()
+	return err
+}
+
+// InCallback reports whether ctx comes from a callback that has not yet returned.
+func (e *Embedded) InCallback(ctx context.Context) bool {
+	from, _ := ctx.Value(e).(origin)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return from.callback != nil && !from.callback.returned
 }
 
 // callback is a call from Java to Go.

@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -39,12 +40,29 @@ type Config struct {
 
 	// Bind returns the host's implementation of a native method, or nil.
 	Bind func(t *thread.Thread, m *model.Method) (thread.Native, error)
-	// Collecting may drop the host's roots, as gc.Observer has it.
-	Collecting func(full, lastResort bool)
+	// ExplainUnbound may add to the error for a native method that has no implementation.
+	ExplainUnbound func(error) error
+	Handles        Handles
 
 	// instead, if not nil, takes over once the class library is up, and ends the VM.
 	instead func(vm *machine, t *thread.Thread)
 }
+
+// Handles is the roots that the host holds.
+type Handles interface {
+	// Collecting may drop some of them. The world is stopped, as it is for Collected.
+	Collecting(full, lastResort bool)
+	Collected(full bool, before, after int64)
+	// FindDropped comes before a collection that the program asks for, without VM access.
+	FindDropped()
+}
+
+// noHandles is for a VM that no host calls.
+type noHandles struct{}
+
+func (noHandles) Collecting(_, _ bool)         {}
+func (noHandles) Collected(_ bool, _, _ int64) {}
+func (noHandles) FindDropped()                 {}
 
 // Embedded is a VM inside a Go program, which calls it and outlives it.
 //
@@ -64,6 +82,9 @@ type Embedded struct {
 	expire context.CancelFunc
 	// closing is closed when Close begins.
 	closing chan struct{}
+	// saturated is closed by saturate, once the abandoned calls have stayed at their limit.
+	saturated chan struct{}
+	saturate  func()
 	// settled is closed once teardown has done all that it can do promptly.
 	settled    chan struct{}
 	freeError  error // readable once settled
@@ -84,9 +105,10 @@ type Embedded struct {
 	platform  int // threads that Java code has started
 	running   int // calls that Close waits for
 	abandoned int
-	emptied   places // gets a token when the VM has ended and nobody is inside
-	drained   places // not nil once Close has begun; gets a token when no call is running
-	over      bool   // the VM has ended
+	atLimit   *time.Timer // runs while abandoned is at its limit
+	emptied   places      // gets a token when the VM has ended and nobody is inside
+	drained   places      // not nil once Close has begun; gets a token when no call is running
+	over      bool        // the VM has ended
 }
 
 // Embed makes the parts of a VM. It runs no Java code until Boot, and must be closed in any case.
@@ -97,8 +119,10 @@ func Embed(config Config) (e *Embedded, err error) {
 		parallel: min(runtime.GOMAXPROCS(0), runtime.NumCPU()) > 1,
 		calls:    make(places, config.PoolSize), nested: make(places, mostNested), services: make(places, mostServices),
 		occupants: map[*thread.Thread]*occupant{}, callbacks: map[mem.Addr]*callback{}, seats: map[*seat]bool{},
-		emptied: make(places, 1),
+		emptied: make(places, 1), saturated: make(chan struct{}),
 	}
+	saturated := e.saturated // a timer must not keep a closed VM
+	e.saturate = sync.OnceFunc(func() { close(saturated) })
 	stdout, stderr := guardWriters(config.Stdout, config.Stderr)
 	if e.logs, err = config.Options.Log.Open(stdout, stderr); err != nil {
 		return nil, err
@@ -168,6 +192,24 @@ func (e *Embedded) Abandoned() int {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.abandoned
+}
+
+// Saturated is closed once the VM has stayed at its limit of abandoned calls for SaturationTime.
+func (e *Embedded) Saturated() <-chan struct{} { return e.saturated }
+
+// SaturationTime lets a burst of slow calls end by itself.
+const SaturationTime = 5 * time.Second
+
+// addAbandoned needs e.mu.
+func (e *Embedded) addAbandoned(n int) {
+	e.abandoned += n
+	switch atLimit := e.abandoned >= e.config.MaxAbandoned; {
+	case atLimit && e.atLimit == nil:
+		e.atLimit = time.AfterFunc(SaturationTime, e.saturate)
+	case !atLimit && e.atLimit != nil:
+		e.atLimit.Stop()
+		e.atLimit = nil
+	}
 }
 
 // bind finds the natives that only an embedded VM has, or has otherwise.

@@ -20,6 +20,7 @@ type job struct {
 	turn Turn
 	ctx  context.Context
 	work func(*thread.Thread) error // nil only ends a pinned thread
+	call *Call
 
 	err      error
 	answered atomic.Bool
@@ -45,7 +46,7 @@ type worker struct {
 // So work may outlive it, and its results are for the caller only if the error is nil.
 func (turn Turn) HandOff(ctx context.Context, work func(*thread.Thread) error) error {
 	e, s := turn.e, turn.seat
-	j := &job{turn: turn, ctx: ctx, work: work, answer: make(chan struct{})}
+	j := &job{turn: turn, ctx: ctx, work: work, call: new(Call), answer: make(chan struct{})}
 	w := s.worker
 	if w == nil {
 		w = &worker{wake: make(places, 1)}
@@ -60,10 +61,12 @@ func (turn Turn) HandOff(ctx context.Context, work func(*thread.Thread) error) e
 		case <-j.answer:
 		case <-ctx.Done():
 			if turn.abandon(j) {
+				j.call.revoke(ctx.Err())
 				return ctx.Err()
 			}
 			<-j.answer
 		case <-e.vm.ended:
+			j.call.revoke(ErrClosed)
 			return ErrEnded
 		}
 	}

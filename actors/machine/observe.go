@@ -45,9 +45,10 @@ func (e *Embedded) classDefined(c *model.Class, source string) {
 
 type observer struct{ e *Embedded }
 
-func (o observer) Collecting(full, lastResort bool) { o.e.config.Collecting(full, lastResort) }
+func (o observer) Collecting(full, lastResort bool) { o.e.config.Handles.Collecting(full, lastResort) }
 
 func (o observer) Collected(full bool, cause string, before, after int64, took time.Duration) {
+	o.e.config.Handles.Collected(full, before, after)
 	if o.e.isWatched() {
 		o.e.publish(&actors.Collected{Full: full, Cause: cause, Before: before, After: after, Pause: took})
 	}

@@ -195,7 +195,7 @@ func (turn Turn) finish(j *job) {
 			e.mu.Lock()
 			s.interrupted = true
 		}
-		e.abandoned--
+		e.addAbandoned(-1)
 	} else {
 		turn.leavePool()
 	}
@@ -223,7 +223,7 @@ func (turn Turn) abandon(j *job) bool {
 		return false
 	}
 	j.abandoned.Store(true)
-	e.abandoned++
+	e.addAbandoned(1)
 	turn.leavePool()
 	if e.config.Interrupt && !turn.seat.booting {
 		j.interrupted = make(chan struct{})
@@ -240,7 +240,17 @@ func (e *Embedded) Pin(ctx context.Context) (context.Context, func()) {
 	if !e.over {
 		e.seats[s] = true
 	}
-	return context.WithValue(ctx, e, origin{pinned: s}), func() { e.unpin(s) }
+	// The caller of release may be in a synctest bubble, whose channels the worker cannot touch.
+	asked, released := make(places, 1), make(chan struct{})
+	go func() {
+		defer close(released)
+		select {
+		case <-asked:
+			e.unpin(s)
+		case <-e.vm.ended:
+		}
+	}()
+	return context.WithValue(ctx, e, origin{pinned: s}), func() { asked.tryTake(); <-released }
 }
 
 // unpin ends a pinned thread, as soon as it has no call.

@@ -65,12 +65,10 @@ func guardWriters(stdout, stderr io.Writer) (io.Writer, io.Writer) {
 func (w guardedWriter) Write(bytes []byte) (n int, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	defer func() {
-		if reason := recover(); reason != nil {
-			err = fmt.Errorf("panic in a writer: %v", reason)
-		}
-	}()
-	return w.to.Write(bytes)
+	if failure := protect(func() { n, err = w.to.Write(bytes) }); failure != nil {
+		return 0, failure
+	}
+	return n, err
 }
 
 // settingLocale orders the calls of setlocale, whose result another call frees.
@@ -88,6 +86,15 @@ func (e *Embedded) processNatives() nativebridge.Natives {
 		unsafe + "freeMemory0": func(_ *thread.Thread, a thread.Args) (model.Value, error) {
 			e.ledger.Free(mem.Addr(a.Long(1)))
 			return 0, nil
+		},
+		// The JDK asks for a collection when it runs out of direct memory, which a dropped handle may hold.
+		"java/lang/Runtime.gc": func(t *thread.Thread, a thread.Args) (model.Value, error) {
+			original, err := e.vm.bindInVM(t, t.Top().Method())
+			if err != nil {
+				return 0, err
+			}
+			t.Blocking(e.config.Handles.FindDropped)
+			return original(t, a)
 		},
 		"jdk/internal/util/SystemProps$Raw.platformProperties": func(t *thread.Thread, a thread.Args) (model.Value, error) {
 			original, err := e.vm.bridge.Bind(t, t.Top().Method())

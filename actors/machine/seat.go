@@ -43,6 +43,7 @@ type seat struct {
 type occupant struct {
 	origin threadOrigin
 	ctx    context.Context // of the host's call, if it is making one
+	call   *Call           // not nil if that has been handed off
 
 	mu      sync.Mutex // keeps the pthread alive while it is signalled
 	pthread mem.Addr   // 0 unless it is on one
@@ -67,7 +68,8 @@ type seating struct {
 	// caller is a method of the class path. Its frame lies at the bottom of each seat's
 	// stack, for those of the JDK's methods that ask who is calling.
 	caller        *model.Body
-	contextLoader int32 // the offset of the field
+	contextLoader int32    // the offset of the field
+	threadLocals  [2]int32 // likewise
 	count         atomic.Int64
 }
 
@@ -82,6 +84,7 @@ func (turn Turn) Run(ctx context.Context, work func(*thread.Thread) error) error
 
 // resume makes a call on top of a callback's frames.
 func (e *Embedded) resume(t *thread.Thread, work func(*thread.Thread) error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a callback has a goroutine of its own
 	defer e.recoverThread(t, &err)
 	t.AcquireAccess()
 	scope := t.Scope()
@@ -142,8 +145,14 @@ func (e *Embedded) lend(ctx context.Context, s *seat, j *job, work func(*thread.
 		}
 		if err == nil && (j == nil || !j.abandoned.Load()) {
 			s.ctx = ctx
+			if j != nil {
+				s.call = j.call
+			}
 			err = work(t)
-			s.ctx = nil
+			s.ctx, s.call = nil, nil
+		}
+		if s.ready && s.place == nil {
+			e.clearThreadLocals(t)
 		}
 		t.Leave(scope)
 		t.ReleaseAccess()
@@ -157,6 +166,16 @@ func (e *Embedded) refresh(s *seat) {
 	*object.At(e.vm.Space.Known.ThreadInterrupted).U8() = 0
 	if s.interrupted = false; s.place == nil {
 		object.SetRef(e.seating.contextLoader, e.seating.caller.Method.Class.Loader.Object.Get())
+	}
+}
+
+// clearThreadLocals comes at the end of a call, so that an idle thread keeps no value alive.
+// The JDK's own caches of native buffers are in another map, and stay.
+func (e *Embedded) clearThreadLocals(t *thread.Thread) {
+	for _, field := range e.seating.threadLocals {
+		if t.Object().Ref(field) != model.Null {
+			t.Object().SetRef(field, model.Null)
+		}
 	}
 }
 
@@ -196,7 +215,9 @@ func (e *Embedded) bootOn(t *thread.Thread) error {
 		err = vm.Classes.Initialize(t, class)
 	}
 	if err == nil {
-		e.seating.contextLoader = vm.Space.Known.Thread.Field("contextClassLoader").Offset
+		offset := func(field string) int32 { return vm.Space.Known.Thread.Field(field).Offset }
+		e.seating.contextLoader = offset("contextClassLoader")
+		e.seating.threadLocals = [...]int32{offset("threadLocals"), offset("inheritableThreadLocals")}
 		e.seating.caller, err = vm.Engine.Prepare(class.Methods[0])
 	}
 	return err

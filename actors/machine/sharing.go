@@ -196,8 +196,8 @@ func capture(ctx context.Context, recipe *snapshot.Recipe) (contents []byte, err
 	var output bytes.Buffer
 	scratch, err := Embed(Config{
 		Options: o, Stdout: &output, Stderr: &output, PoolSize: 1, MaxAbandoned: 1,
-		Bind:       func(*thread.Thread, *model.Method) (thread.Native, error) { return nil, nil },
-		Collecting: func(bool, bool) {},
+		Bind:           func(*thread.Thread, *model.Method) (thread.Native, error) { return nil, nil },
+		ExplainUnbound: func(err error) error { return err }, Handles: noHandles{},
 		instead: func(vm *machine, t *thread.Thread) {
 			if err := snapshot.WarmUp(&vm.VM, t); err != nil {
 				vm.finish(1, vm.describe(t, err))

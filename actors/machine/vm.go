@@ -164,7 +164,14 @@ func (vm *machine) bind(t *thread.Thread, m *model.Method) (thread.Native, error
 		if native, err := vm.embedded.bind(t, m); native != nil || err != nil {
 			return native, err
 		}
+		native, err := vm.bindInVM(t, m)
+		return native, vm.embedded.config.ExplainUnbound(err)
 	}
+	return vm.bindInVM(t, m)
+}
+
+// bindInVM finds the implementation that a native method has under the launcher.
+func (vm *machine) bindInVM(t *thread.Thread, m *model.Method) (thread.Native, error) {
 	named := cmp.Or(vm.bridge.Wrapper(m), m)
 	if native := vm.builtIn.Find(named); native != nil {
 		return native, nil

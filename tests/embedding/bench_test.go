@@ -36,6 +36,10 @@ func BenchmarkCall(b *testing.B) {
 	})
 	b.Run("typed", typed(background))
 	b.Run("cancellable", typed(b.Context()))
+	b.Run("callback", func(b *testing.B) {
+		identity := must(vm.Implement(background, "java.util.function.IntUnaryOperator", troupe.Methods{"applyAsInt": func(n int32) int32 { return n }}))
+		must(vm.CallStatic(background, "Boundary", "applyRepeatedly", identity, b.N))
+	})
 	b.Run("dynamic", func(b *testing.B) {
 		b.ReportAllocs()
 		for b.Loop() {

@@ -2,7 +2,6 @@ package embedding
 
 import (
 	"context"
-	"errors"
 	"io"
 	"runtime"
 	"strings"
@@ -111,12 +110,4 @@ func TestImplement(t *testing.T) {
 		runtime.GC()
 		return vm.Collect(ctx) == nil && freed.Load()
 	})
-}
-
-func TestGoexitFailsTheVM(t *testing.T) {
-	vm := newVM(t, troupe.WithNative("App", "enter", runtime.Goexit))
-	_, err := vm.CallStatic(t.Context(), "App", "enter")
-	if _, ok := errors.AsType[*troupe.InternalError](err); !ok || !errors.Is(vm.Err(), err) {
-		t.Errorf("the call gives %v, and Err %v", err, vm.Err())
-	}
 }

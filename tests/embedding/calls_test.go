@@ -236,7 +236,7 @@ func TestOptions(t *testing.T) {
 	cancel()
 	property := must(troupe.Func1[string, string](background, vm, "java.lang.System", "getProperty"))
 	got(property(background, "key")).is(t, "value")
-	got(property(background, "from")).is(t, "")
+	got(property(background, "from")).failsWith(t, troupe.ErrNull)
 	got(property(background, "java.class.path")).is(t, classes+":"+jars+"/a.jar")
 	got(got(vm.CallStatic(background, "java.lang.Runtime", "getRuntime")).object(t).Call(background, "maxMemory")).is(t, int64(32<<20))
 	got(vm.CallStatic(background, "App", "readLine")).is(t, "liné")
