@@ -13,7 +13,7 @@ import (
 )
 
 // A suspended continuation is two ordinary arrays in its StackChunk, so the
-// collector needs to know nothing of it. One holds its references. The other holds:
+// collector traces it as any other object. One holds its references. The other holds:
 //
 //	header | the frames | for each reference, 32 bits: where in the frames it goes
 type frozenHeader struct {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -118,12 +119,14 @@ func (c *Compiler) forget(u model.Unloading) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.forgetReceivers()
-	c.discarded.code = slices.DeleteFunc(c.discarded.code, func(code *model.Compiled) bool { return code.Body.Method.Class.Estate.Dies() })
+	dies := func(body *model.Body) bool { return body.Method.Class.Estate.Dies() }
+	c.discarded.code = slices.DeleteFunc(c.discarded.code, func(code *model.Compiled) bool { return dies(code.Body) })
 	for _, code := range c.vm.space.Code.RemoveUnloaded() {
-		delete(c.stale, code.Body)
-		delete(c.histories, code.Body)
 		c.free(code)
 	}
+	// A body may have lost all its code, and still have these.
+	maps.DeleteFunc(c.stale, func(body *model.Body, _ staleness) bool { return dies(body) })
+	maps.DeleteFunc(c.histories, func(body *model.Body, _ *history) bool { return dies(body) })
 }
 
 func (c *Compiler) announce(code *model.Compiled, installed bool) {

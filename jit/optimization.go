@@ -168,10 +168,8 @@ func (c *Compiler) finish(p *optimization, done outcome) {
 		return
 	}
 	h, a := c.attemptAt(task.body, task.entry)
-	if done.ID != nil {
-		a.spent = append(a.spent, done.ID)
-	}
-	if a.queued, a.code = false, compiled; err != nil {
+	a.queued, a.code, a.id = false, compiled, done.ID
+	if err != nil {
 		c.retryLater(task.body, h, a)
 		h.declined = h.declined || errors.Is(err, opt.ErrTooCostly)
 	}

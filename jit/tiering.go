@@ -43,7 +43,9 @@ type attempt struct {
 	// notBefore is the count at the entry that the next compilation waits for, so
 	// that the profile can catch up with a wrong guess.
 	notBefore uint32
-	// spent names the code that a server or the shared cache has given, which is not to be used again.
+	// id names the newest code, if a server or the shared cache has given it. spent names
+	// that which has proved wrong, and is not to be used again.
+	id      []byte
 	spent   [][]byte
 	reports uint // by baseline code
 }
@@ -146,9 +148,12 @@ func (c *Compiler) request(t *thread.Thread, body *model.Body, entry int32) {
 	t.Await(done.Load)
 }
 
-// retryLater doubles the wait each time, and in the end gives up.
+// retryLater asks for other code than a's newest. It doubles the wait each time, and in the end gives up.
 func (c *Compiler) retryLater(body *model.Body, h *history, a *attempt) {
 	const mostDoublings = 10
+	if a.id != nil {
+		a.spent = append(a.spent, a.id)
+	}
 	a.notBefore = body.Activity() + c.reportMask()<<min(h.discarded/2, mostDoublings)
 	if h.discarded++; h.discarded == maxRecompilations {
 		h.declined = true

@@ -68,35 +68,28 @@ public class DroppedConstants {
     }
 
     /** So many kinds that the call of an action stays a call. */
-    static final Runnable[] NOTHING = {() -> {}, () -> {}, () -> {}, () -> {}};
+    static final Runnable[] ACTIONS = {() -> {}, () -> {}, () -> {}, () -> DroppedConstants.last.run()};
+    static Runnable last;
 
     public static void main(String[] args) throws Throwable {
-        var loader = install(IDLE);
-        for (int i = 0; i < TURNS; i++) idle(i);
-        IDLE.setTarget(MethodHandles.identity(int.class));
-        System.out.println("code that never runs again lets go: " + dies(loader) + ", and then gives " + idle(1));
-
-        loader = install(DISCARDED);
-        for (int i = 0; i < TURNS; i++) discarded(i);
-        DISCARDED.setTarget(MethodHandles.identity(int.class));
-        System.out.println("code that has given " + discarded(1) + " lets go: " + dies(loader));
-
-        System.out.println("the old System.out is collected: " + dies(captureOutput()));
-
         var value = supply(RUNNING, "kept by a running frame");
-        for (int i = 0; i < TURNS; i++) running(NOTHING[i & 3]);
-        System.out.println(running(() -> {
+        last = ACTIONS[0];
+        for (int i = 0; i < TURNS; i++) running(ACTIONS[i & 3]);
+        last = () -> {
             supply(RUNNING, "new");
             System.gc();
-        }));
+        };
+        System.out.println(running(ACTIONS[3]));
         System.out.println("and then collected: " + dies(value));
 
         value = supply(PARKED, "kept by a parked frame");
-        for (int i = 0; i < TURNS; i++) parked(NOTHING[i & 3]);
+        last = ACTIONS[0];
+        for (int i = 0; i < TURNS; i++) parked(ACTIONS[i & 3]);
         var gate = new Semaphore(0);
+        last = gate::acquireUninterruptibly;
         Thread thread = Thread.startVirtualThread(() -> {
             try {
-                System.out.println(parked(gate::acquireUninterruptibly));
+                System.out.println(parked(ACTIONS[3]));
             } catch (Throwable e) {
                 throw new AssertionError(e);
             }
@@ -108,5 +101,18 @@ public class DroppedConstants {
         gate.release();
         thread.join();
         System.out.println("and then collected: " + dies(value));
+
+        System.out.println("the old System.out is collected: " + dies(captureOutput()));
+
+        var loader = install(IDLE);
+        for (int i = 0; i < TURNS; i++) idle(i);
+        IDLE.setTarget(MethodHandles.identity(int.class));
+        System.out.println("code that never runs again lets go: " + dies(loader));
+
+        // This comes last, since no target is folded after one has proved wrong.
+        loader = install(DISCARDED);
+        for (int i = 0; i < TURNS; i++) discarded(i);
+        DISCARDED.setTarget(MethodHandles.identity(int.class));
+        System.out.println("code that has given " + discarded(1) + " lets go: " + dies(loader));
     }
 }
