@@ -24,6 +24,7 @@ type backend interface {
 	done() <-chan struct{}
 	err() error
 	close(ctx context.Context) error
+	kept() []string
 }
 
 // request is a call that is not typed.

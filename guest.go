@@ -184,6 +184,8 @@ func (g *guest) done() <-chan struct{} { return g.machine.Done() }
 
 func (g *guest) close(ctx context.Context) error { return g.machine.Close(ctx) }
 
+func (g *guest) kept() []string { return g.machine.Kept() }
+
 func (g *guest) err() error {
 	select {
 	case <-g.done():

@@ -50,6 +50,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -68,7 +69,8 @@ type VM struct {
 	// open is nil after Close, so that what a host keeps of a closed VM is small.
 	open    atomic.Pointer[backend]
 	done    <-chan struct{}
-	outcome error // set before open is cleared
+	outcome error    // set before open is cleared
+	kept    []string // likewise
 	closing sync.Once
 }
 
@@ -230,6 +232,8 @@ func (vm *VM) Err() error {
 //
 // If ctx ends first, Close stops the threads there and then, and returns the
 // context's error. The VM is closed all the same. Closing it again does nothing.
+//
+// What C code may still use is not freed. Close then says so on the VM's standard error, as does [VM.Kept].
 func (vm *VM) Close(ctx context.Context) error {
 	b, err := vm.backend()
 	if errors.Is(err, ErrClosed) {
@@ -239,8 +243,17 @@ func (vm *VM) Close(ctx context.Context) error {
 	}
 	err = b.close(ctx)
 	vm.closing.Do(func() {
-		vm.outcome = b.err()
+		vm.outcome, vm.kept = b.err(), b.kept()
 		vm.open.Store(nil)
 	})
 	return err
+}
+
+// Kept describes, for people, each thing that Close could not free, and why. It is
+// empty if Close has freed everything, or has not been called.
+func (vm *VM) Kept() []string {
+	if vm.open.Load() != nil {
+		return nil
+	}
+	return slices.Clone(vm.kept)
 }

@@ -87,8 +87,9 @@ type Embedded struct {
 	saturate  func()
 	// settled is closed once teardown has done all that it can do promptly.
 	settled    chan struct{}
-	freeError  error // readable once settled
-	maxThreads int64 // of all VMs together
+	freeError  error    // readable once settled
+	kept       []string // likewise
+	maxThreads int64    // of all VMs together
 
 	parallel    bool // spinning can pay
 	subscribers atomic.Int32

@@ -38,6 +38,7 @@ func (e *Embedded) publish(event actors.Event) {
 func HostText(text string) string { return strings.Clone(mutf8.ToGo(text)) }
 
 func (e *Embedded) classDefined(c *model.Class, source string) {
+	e.watchBuffers(c)
 	if e.isWatched() {
 		e.publish(&actors.ClassLoaded{Name: HostText(c.String()), Source: HostText(source)})
 	}

@@ -1,11 +1,14 @@
 package machine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
+	"syscall"
 
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -17,8 +20,12 @@ import (
 // This file keeps an embedded VM from treating the process as its own.
 
 func (e *Embedded) openLedger(stdin io.Reader, stdout, stderr io.Writer) (err error) {
-	if e.ledger, err = ledger.Open(e.vm.Fail); err != nil {
+	if e.ledger, err = ledger.Open(e.vm.bridge.Libraries().Load, e.vm.Fail); err != nil {
 		return err
+	}
+	e.vm.bridge.BufferGiven = e.giveBuffer
+	if slices.ContainsFunc(e.vm.Options.Properties, revealsAddresses) {
+		e.ledger.GiveAll()
 	}
 	var failures [len(e.streams)]error
 	e.streams[0], failures[0] = e.ledger.Input(stdin)
@@ -71,14 +78,40 @@ func (w guardedWriter) Write(bytes []byte) (n int, err error) {
 	return n, err
 }
 
+// forkAndExec keeps the host from starting a process while Java does. Java's child must inherit
+// its pipes and redirections, so those lack close-on-exec until it has started.
+func (e *Embedded) forkAndExec(t *thread.Thread, a thread.Args) (model.Value, error) {
+	const descriptorsArgument = 9
+	original, err := e.vm.bindInVM(t, t.Top().Method())
+	if err != nil {
+		return 0, err
+	}
+	descriptors := t.Hold(a.Ref(descriptorsArgument))
+	redirections := slices.Clone(model.Elements[int32](descriptors.Get()))
+
+	t.ReleaseAccess()
+	syscall.ForkLock.RLock()
+	unlock := sync.OnceFunc(syscall.ForkLock.RUnlock)
+	defer unlock()
+	defer context.AfterFunc(e.life, unlock)() // the thread may be stopped for good
+	t.AcquireAccess()
+	result, err := original(t, a)
+	for _, fd := range append(redirections, model.Elements[int32](descriptors.Get())...) { // which now has the pipes
+		if int(fd) > syscall.Stderr {
+			syscall.CloseOnExec(int(fd))
+		}
+	}
+	return result, err
+}
+
 // settingLocale orders the calls of setlocale, whose result another call frees.
 var settingLocale sync.Mutex
 
 func (e *Embedded) processNatives() nativebridge.Natives {
 	const unsafe = "jdk/internal/misc/Unsafe."
 	return nativebridge.Natives{
-		unsafe + "allocateMemory0": func(_ *thread.Thread, a thread.Args) (model.Value, error) {
-			return model.Value(e.ledger.Realloc(ledger.Program, 0, int(a.Long(1)))), nil
+		unsafe + "allocateMemory0": func(t *thread.Thread, a thread.Args) (model.Value, error) {
+			return model.Value(e.ledger.Realloc(e.ownerOf(t), 0, int(a.Long(1)))), nil
 		},
 		unsafe + "reallocateMemory0": func(_ *thread.Thread, a thread.Args) (model.Value, error) {
 			return model.Value(e.ledger.Realloc(ledger.Program, mem.Addr(a.Long(1)), int(a.Long(3)))), nil
@@ -87,6 +120,8 @@ func (e *Embedded) processNatives() nativebridge.Natives {
 			e.ledger.Free(mem.Addr(a.Long(1)))
 			return 0, nil
 		},
+		segmentImpl + "." + segmentOwner:    e.ownerOfSegment,
+		"java/lang/ProcessImpl.forkAndExec": e.forkAndExec,
 		// The JDK asks for a collection when it runs out of direct memory, which a dropped handle may hold.
 		"java/lang/Runtime.gc": func(t *thread.Thread, a thread.Args) (model.Value, error) {
 			original, err := e.vm.bindInVM(t, t.Top().Method())

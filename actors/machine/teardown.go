@@ -3,6 +3,7 @@ package machine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"runtime/metrics"
 	"slices"
@@ -25,8 +26,8 @@ import (
 //  3. When no thread is left, everything is unmapped.
 //
 // A thread can stay in C, or in the host's own code, for as long as it likes, and C
-// can have threads that the VM has never seen. In those cases only the pages of the
-// heap go back to the system, and the rest follows if it ever becomes safe.
+// can have threads that the VM has never seen. In those cases only the heap and the
+// direct buffers go back to the system, and the rest follows if it ever becomes safe.
 
 // grace is how long Close waits for threads to stop.
 const grace = time.Second
@@ -55,6 +56,7 @@ func (e *Embedded) Close(ctx context.Context) (err error) {
 	}
 	if <-e.settled; first {
 		err = errors.Join(err, e.freeError)
+		e.reportKept()
 	}
 	return err
 }
@@ -111,12 +113,12 @@ func (e *Embedded) end() {
 func (e *Embedded) tearDown() {
 	vm, start := e.vm, time.Now()
 	failure := vm.failure
-	settle := func(err error) {
+	settle := func(err error, kept ...string) {
 		select {
 		case <-e.settled:
 		default:
 			vm.profiler.Finish()
-			e.freeError = err
+			e.freeError, e.kept = err, append(kept, e.keptForC()...)
 			close(e.settled)
 		}
 	}
@@ -136,7 +138,7 @@ func (e *Embedded) tearDown() {
 			e.wakeAll()
 		}
 		if late {
-			settle(e.discardHeap(left))
+			settle(e.discard(left), "the VM's metadata, code, stacks and libraries, until its threads come back from C or from a Go function")
 		}
 		select {
 		case <-e.emptied:
@@ -149,7 +151,7 @@ func (e *Embedded) tearDown() {
 	}
 	vm.linker.Disarm()
 	if e.ledger.Sever(); left.stranded || e.hasRunForeign() && !onlyGoThreads() {
-		settle(e.discardHeap(e.takeCensus()))
+		settle(e.discard(e.takeCensus()), "the VM's metadata, code, stacks and libraries, which a thread in C code may still use")
 	} else {
 		settle(e.free())
 	}
@@ -184,11 +186,69 @@ func (e *Embedded) wakeAll() {
 	}
 }
 
-func (e *Embedded) discardHeap(left census) error {
+// discard gives back what it can of a VM that must stay mapped.
+func (e *Embedded) discard(left census) error {
 	if left.running || !e.vm.Threads.Closed() {
 		return nil
 	}
-	return e.vm.Space.Heap.Discard()
+	release := e.ledger.ReleaseMemory
+	if left.inside > 0 || e.anyInJDKLibrary() {
+		release = e.ledger.DiscardBuffers
+	}
+	return errors.Join(e.vm.Space.Heap.Discard(), release(e.hasRunForeign()))
+}
+
+// anyInJDKLibrary reports whether a thread that is left may be in one of the JDK's native methods.
+func (e *Embedded) anyInJDKLibrary() (found bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	defer func() { found = recover() != nil || found }() // after a failure, a stack is in doubt
+	for t, o := range e.occupants {
+		if o.origin != fromC {
+			continue
+		}
+		if f := t.Top(); f.Body != nil && f.Method().IsNative() && f.Method().Class.Loader.Privileged {
+			return true
+		}
+	}
+	return false
+}
+
+// keptForC describes what stays because C code from outside the JDK may use it.
+func (e *Embedded) keptForC() (kept []string) {
+	if count, bytes := e.ledger.Given(); count > 0 && e.hasRunForeign() {
+		kept = append(kept, fmt.Sprintf("direct buffers and native memory that C code may have been given (%d, of %d bytes in all)", count, bytes))
+	}
+	for _, path := range e.vm.bridge.Libraries().Resident() {
+		kept = append(kept, "the library "+path+", which may have left a signal handler or a thread destructor")
+	}
+	return kept
+}
+
+// Kept describes what Close has not freed. It is empty before that has returned.
+func (e *Embedded) Kept() []string {
+	select {
+	case <-e.settled:
+		return slices.Clone(e.kept)
+	default:
+		return nil
+	}
+}
+
+// reportKept does not wait long, since the host's writer may be what a thread is stuck in.
+func (e *Embedded) reportKept() {
+	if len(e.kept) == 0 {
+		return
+	}
+	written := make(chan struct{})
+	go func() {
+		defer close(written)
+		fmt.Fprintf(e.vm.Stderr, "troupe: Close had to keep %s\n", strings.Join(e.kept, "; and "))
+	}()
+	select {
+	case <-written:
+	case <-time.After(grace):
+	}
 }
 
 // hasRunForeign reports whether the VM has called C code that is not the JDK's.

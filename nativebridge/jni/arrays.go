@@ -1,6 +1,8 @@
 package jni
 
 import (
+	"strings"
+
 	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -193,7 +195,17 @@ func (e *Env) directBufferField(buffer model.Handle, name string, otherwise mode
 }
 
 func (e *Env) getDirectBufferAddress(args arguments) (model.Value, error) {
+	if buffer := args.handle(1).Get(); buffer != model.Null && e.b.BufferGiven != nil {
+		e.b.BufferGiven(buffer)
+	}
 	return e.directBufferField(args.handle(1), "address", 0)
+}
+
+// noteMember sees each member that C looks up, since some give the address of a direct buffer.
+func (b *Bridge) noteMember(holder *model.Class, name string) {
+	if b.BufferGiven != nil && name == "address" && (strings.HasPrefix(holder.Name, "java/nio/") || holder.Name == "sun/nio/ch/DirectBuffer") {
+		b.BufferGiven(model.Null)
+	}
 }
 
 func (e *Env) getDirectBufferCapacity(args arguments) (model.Value, error) {

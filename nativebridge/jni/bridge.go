@@ -32,6 +32,8 @@ import (
 type Bridge struct {
 	// Tools is set before any thread runs.
 	Tools Tools
+	// BufferGiven, if not nil, hears that C has the address of a direct buffer, or for null that it can read any.
+	BufferGiven func(buffer model.Ref)
 
 	vm        *nativebridge.VM
 	libraries *nativelib.Set

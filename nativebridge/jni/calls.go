@@ -179,6 +179,7 @@ func getMethodID(static bool) body {
 			m = classloader.FindMethod(class, name, descriptor)
 		}
 		if m != nil && m.IsStatic() == static {
+			e.b.noteMember(m.Class, name)
 			return e.b.ids.forMethod(m)
 		}
 		modifier := ""

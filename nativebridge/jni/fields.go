@@ -82,6 +82,7 @@ func getFieldID(static bool) body {
 		}
 		switch f := classloader.FindField(class, name, descriptor); {
 		case f != nil && f.IsStatic() == static:
+			e.b.noteMember(f.Class, name)
 			return e.b.ids.forField(f), nil
 		case static:
 			return 0, model.NoSuchFieldError.With("%s", name)

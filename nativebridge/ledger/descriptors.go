@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/mem"
 )
 
@@ -20,9 +21,20 @@ const (
 // because libjava also calls them in a child process, between fork and exec.
 type descriptorTable struct {
 	entries [maxDescriptors]atomic.Uint64
+	// directories holds the DIR that a descriptor belongs to, or 0.
+	directories [maxDescriptors]mem.Addr
 	// used marks the groups of entries that are worth reading.
 	used [maxDescriptors >> groupShift]bool
+	// ended is set by Sever.
+	ended atomic.Bool
 }
+
+// The offsets of those fields.
+const (
+	directoriesAt = maxDescriptors * 8
+	usedAt        = directoriesAt + maxDescriptors*8
+	endedAt       = usedAt + maxDescriptors>>groupShift
+)
 
 // An entry is one of these, or else an inode number with openBit set. The number
 // tells a descriptor from a later one, should other code close it unseen.
@@ -41,7 +53,7 @@ func (l *Ledger) descriptors() *descriptorTable { return mem.At[descriptorTable]
 func (t *descriptorTable) record(fd int, entry uint64) {
 	if fd < maxDescriptors {
 		t.entries[fd].Store(entry)
-		t.used[fd>>groupShift] = true
+		t.directories[fd], t.used[fd>>groupShift] = 0, true
 	}
 }
 
@@ -70,6 +82,7 @@ func identify(fd int) uint64 {
 // keeps the number, which a thread that has yet to stop may still use. A call that is
 // blocked on one finds the end of the file when a signal restarts it.
 func (l *Ledger) Sever() {
+	l.descriptors().ended.Store(true)
 	null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0)
 	if err == nil { // else the files stay open until Close
 		defer func() { _ = unix.Close(null) }()
@@ -87,7 +100,11 @@ func (l *Ledger) Sever() {
 
 func (l *Ledger) closeSevered() {
 	for fd, entry := range l.descriptors().all() {
-		if entry.CompareAndSwap(severed, notOurs) {
+		switch directory := l.descriptors().directories[fd]; {
+		case !entry.CompareAndSwap(severed, notOurs):
+		case directory != 0:
+			gate.Call(gate.Symbol("closedir"), uintptr(directory))
+		default:
 			_ = unix.Close(fd) // the number is free whatever close says
 		}
 	}

@@ -4,19 +4,23 @@
 // Java code leaves files, sockets and selectors open, and relies on the end of the
 // process to close them. An embedded VM has no such end. Since each VM has its own
 // copy of the JDK's libraries, their imports of open, close and the like are pointed
-// at wrappers that keep count. The same wrappers lead a VM's standard streams to Go.
+// at wrappers that keep count. The same wrappers lead a VM's standard streams to Go,
+// and keep its descriptors from the host's child processes.
 package ledger
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/thread"
 )
 
 // Ledger is the account of one VM. Its methods are safe from any goroutine.
@@ -24,14 +28,17 @@ type Ledger struct {
 	table    mem.Region // a descriptorTable
 	code     mem.Region
 	wrappers map[string]mem.Addr
+	opens    map[string]mem.Addr // what closeOnExec returns
 	entries  *gate.Table
+	load     func(path string) (mem.Addr, error)
 	errno    mem.Addr // the C function that finds it
 	copying  sync.WaitGroup
 
 	mu       sync.Mutex
 	streams  map[int]io.Writer
-	blocks   map[mem.Addr]Owner
-	mappings map[mem.Addr]int
+	blocks   map[mem.Addr]allocation
+	mappings map[mem.Addr]allocation
+	allGiven bool
 }
 
 // The calls that Go serves.
@@ -43,14 +50,21 @@ const (
 	freeSlot
 	mmapSlot
 	munmapSlot
+	dlsymSlot
+	dlopenSlot
+	stopSlot
 	slotCount
 )
 
-// Open returns an empty ledger. A panic in a call from C goes to recovered.
-func Open(recovered func(reason any, stack []byte)) (l *Ledger, err error) {
+// debuggerTransport is loaded by libjdwp itself, and has a thread that waits for the debugger.
+const debuggerTransport = "libdt_socket.so"
+
+// Open returns an empty ledger. It calls load for one of the JDK's libraries that another
+// opens. A panic in a call from C goes to recovered, as does thread.ErrStopped.
+func Open(load func(path string) (mem.Addr, error), recovered func(reason any, stack []byte)) (l *Ledger, err error) {
 	l = &Ledger{
-		errno:   gate.Symbol("__errno_location"),
-		streams: map[int]io.Writer{}, blocks: map[mem.Addr]Owner{}, mappings: map[mem.Addr]int{},
+		errno: gate.Symbol("__errno_location"), load: load,
+		streams: map[int]io.Writer{}, blocks: map[mem.Addr]allocation{}, mappings: map[mem.Addr]allocation{},
 	}
 	if l.table, err = mem.Map(mem.SizeOf[descriptorTable]()); err != nil {
 		return nil, err
@@ -65,17 +79,10 @@ func Open(recovered func(reason any, stack []byte)) (l *Ledger, err error) {
 }
 
 func (l *Ledger) installWrappers() (err error) {
-	code, offsets := assembleWrappers(l.table.Start, l.entries.Entry(writeSlot))
-	if l.code, err = mem.Map(len(code)); err != nil {
-		return err
+	if l.opens, err = closeOnExec(); err == nil {
+		l.code, l.wrappers, err = assembleWrappers(l.table.Start, l.opens, l.entries).install()
 	}
-	l.wrappers = map[string]mem.Addr{}
-	for name, offset := range offsets {
-		l.wrappers[name] = l.code.Start + mem.Addr(offset)
-	}
-	pages := l.code.Start.Bytes(l.code.Size)
-	copy(pages, code)
-	return unix.Mprotect(pages, unix.PROT_READ|unix.PROT_EXEC)
+	return err
 }
 
 // Wrapper returns what one of the JDK's libraries is to call in place of a function
@@ -95,13 +102,34 @@ func (l *Ledger) Wrapper(library, function string) mem.Addr {
 		return l.entries.Entry(mmapSlot)
 	case "libnio.so munmap":
 		return l.entries.Entry(munmapSlot)
+	case "libnio.so dlsym": // which is how it finds openat and fdopendir
+		return l.entries.Entry(dlsymSlot)
+	case "libjdwp.so dlopen":
+		return l.entries.Entry(dlopenSlot)
+	// These make a child process's descriptors, which must outlast its exec.
+	case "libjava.so pipe":
+		return l.wrappers[inheritable+function]
+	case "libjava.so dup2":
+		return 0
+	}
+	switch library {
+	case debuggerTransport:
+		return cmp.Or(l.wrappers[stopping+function], l.wrappers[function], l.opens[function])
+	case "libjava.so", "libnio.so", "libnet.so", "libzip.so":
+		return cmp.Or(l.wrappers[function], l.opens[function])
 	}
 	// Other libraries hand their descriptors to code that closes them unseen.
-	switch library {
-	case "libjava.so", "libnio.so", "libnet.so", "libzip.so":
-		return l.wrappers[function]
+	return l.opens[function]
+}
+
+// dlopen loads the debugger's transport as one of the VM's libraries, so that it gets wrappers too.
+func (l *Ledger) dlopen(path mem.Addr, mode uint64) mem.Addr {
+	if path != 0 && filepath.Base(path.CString()) == debuggerTransport {
+		if handle, err := l.load(path.CString()); err == nil {
+			return handle
+		}
 	}
-	return 0
+	return mem.Addr(gate.Call(gate.Symbol("dlopen"), uintptr(path), uintptr(mode)))
 }
 
 func (l *Ledger) serve(slot int, f *gate.Frame) {
@@ -125,6 +153,15 @@ func (l *Ledger) serve(slot int, f *gate.Frame) {
 		f.Return(uint64(l.mmap(f)))
 	case munmapSlot:
 		f.Return(uint64(l.munmap(mem.Region{Start: mem.Addr(f.Arg(0)), Size: int(f.Arg(1))})))
+	case dlsymSlot:
+		name := mem.Addr(f.Arg(1)).CString()
+		if function := gate.SymbolIn(mem.Addr(f.Arg(0)), name); function != 0 {
+			f.Return(uint64(cmp.Or(l.Wrapper("libnio.so", name), function)))
+		}
+	case dlopenSlot:
+		f.Return(uint64(l.dlopen(mem.Addr(f.Arg(0)), f.Arg(1))))
+	case stopSlot:
+		panic(thread.ErrStopped)
 	}
 }
 
@@ -134,13 +171,12 @@ func (l *Ledger) fail(errno unix.Errno) int {
 	return -1
 }
 
-// Close gives everything back. The JDK's libraries must be unloaded. If shared, C
-// code that the ledger does not watch has had the program's memory, and may have
-// freed it or kept it, so that memory is left alone.
+// Close gives back all that is left. The JDK's libraries must be unloaded. If shared, C
+// code that the ledger does not watch has run, and what that may have been given is left alone.
 func (l *Ledger) Close(shared bool) error {
 	l.Sever()
 	l.closeSevered()
-	err := errors.Join(l.releaseMemory(shared), l.entries.Close(), l.table.Unmap())
+	err := errors.Join(l.ReleaseMemory(shared), l.entries.Close(), l.table.Unmap())
 	if l.code.Size > 0 {
 		err = errors.Join(err, l.code.Unmap())
 	}

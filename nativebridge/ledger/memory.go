@@ -16,9 +16,17 @@ type Owner uint8
 const (
 	// Library is one of the JDK's libraries, which keeps the block to itself.
 	Library Owner = iota
-	// Program is Java code, which can pass the block to any C function.
+	// Buffer is a direct buffer, whose address stays inside the JDK until it is given.
+	Buffer
+	// Program is Java code that has the address, and can pass it to any C function.
 	Program
 )
+
+// allocation is a block or a mapping.
+type allocation struct {
+	owner Owner
+	size  int
+}
 
 // Realloc is C's realloc, which is malloc if block is 0.
 func (l *Ledger) Realloc(owner Owner, block mem.Addr, size int) mem.Addr {
@@ -27,7 +35,7 @@ func (l *Ledger) Realloc(owner Owner, block mem.Addr, size int) mem.Addr {
 	moved := gate.Realloc(block, max(size, 1))
 	if moved != 0 {
 		delete(l.blocks, block)
-		l.blocks[moved] = owner
+		l.blocks[moved] = allocation{owner, size}
 	}
 	return moved
 }
@@ -48,7 +56,7 @@ func (l *Ledger) mmap(f *gate.Frame) int {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.mappings[mem.Addr(start)] = int(arg(1))
+	l.mappings[mem.Addr(start)] = allocation{Buffer, int(arg(1))}
 	return int(start)
 }
 
@@ -62,21 +70,77 @@ func (l *Ledger) munmap(r mem.Region) int {
 	return 0
 }
 
-func (l *Ledger) releaseMemory(shared bool) (err error) {
+// Give records that C may have the address of a direct buffer that is no view of another.
+func (l *Ledger) Give(address mem.Addr) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	sizeOf := gate.Symbol("malloc_usable_size")
-	for block, owner := range l.blocks {
-		if owner == Library || !shared {
-			err = errors.Join(err, discard(block, int(gate.Call(sizeOf, uintptr(block)))))
-			gate.Free(block)
+	give := func(table map[mem.Addr]allocation, start mem.Addr) {
+		if a := table[start]; a.owner == Buffer {
+			table[start] = allocation{Program, a.size}
 		}
 	}
-	for start, size := range l.mappings {
-		err = errors.Join(err, mem.Region{Start: start, Size: size}.Unmap())
+	give(l.blocks, address)
+	give(l.mappings, address&^(mem.PageSize-1))
+}
+
+// GiveAll is Give for every buffer, present and to come.
+func (l *Ledger) GiveAll() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.allGiven = true
+}
+
+// mayBeGiven needs l.mu.
+func (l *Ledger) mayBeGiven(a allocation) bool {
+	return a.owner == Program || a.owner == Buffer && l.allGiven
+}
+
+// ReleaseMemory frees blocks and mappings, which neither Java nor the JDK's libraries may use again.
+// If shared, it leaves those that other C code may have been given.
+func (l *Ledger) ReleaseMemory(shared bool) (err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for block, a := range l.blocks {
+		if !shared || !l.mayBeGiven(a) {
+			err = errors.Join(err, discard(block, a.size))
+			gate.Free(block)
+			delete(l.blocks, block)
+		}
 	}
-	l.blocks, l.mappings = nil, nil
+	for start, a := range l.mappings {
+		if !shared || !l.mayBeGiven(a) {
+			err = errors.Join(err, mem.Region{Start: start, Size: a.size}.Unmap())
+			delete(l.mappings, start)
+		}
+	}
 	return err
+}
+
+// DiscardBuffers is ReleaseMemory while a thread may still be in one of the JDK's libraries.
+// It gives back only the pages of direct buffers, which stay safe to touch.
+func (l *Ledger) DiscardBuffers(shared bool) (err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for block, a := range l.blocks {
+		if a.owner == Buffer && (!shared || !l.allGiven) {
+			err = errors.Join(err, discard(block, a.size))
+		}
+	}
+	return err
+}
+
+// Given returns the number and the size of the blocks and mappings that C may have been given.
+func (l *Ledger) Given() (count, bytes int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, table := range [...]map[mem.Addr]allocation{l.blocks, l.mappings} {
+		for _, a := range table {
+			if l.mayBeGiven(a) {
+				count, bytes = count+1, bytes+a.size
+			}
+		}
+	}
+	return count, bytes
 }
 
 // discard gives a block's whole pages back to the system. After free, they would stay in

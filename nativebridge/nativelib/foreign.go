@@ -80,6 +80,11 @@ func (s *Set) loadForeign(path string) (handle mem.Addr, err error) {
 		dlclose(handle)
 		handle, err = 0, ErrClosed
 	}
+	if err == nil && traits.staysLoaded {
+		s.mu.Lock()
+		s.resident[path] = true
+		s.mu.Unlock()
+	}
 	if err != nil && fresh {
 		disown(func(id fileID, _ *Set) bool { return id == traits.id })
 	}
@@ -140,6 +145,13 @@ func disown(match func(fileID, *Set) bool) {
 	jniLibraries.Lock()
 	defer jniLibraries.Unlock()
 	maps.DeleteFunc(jniLibraries.owners, match)
+}
+
+// Resident returns the paths of the libraries that Close leaves loaded.
+func (s *Set) Resident() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Sorted(maps.Keys(s.resident))
 }
 
 // HasRunForeign reports whether s has ever loaded a library from outside the JDK.

@@ -36,6 +36,7 @@ type Set struct {
 	foreign []mem.Addr          // other libraries, once for each Load
 
 	copies     map[fileID]mem.Addr // of other libraries
+	resident   map[string]bool     // the paths of those that stay loaded
 	ranForeign bool
 	wrapper    func(library, function string) mem.Addr // nil until Redirect
 }
@@ -62,7 +63,7 @@ func Open(javaHome string, handler func(symbol int, f *gate.Frame), recovered fu
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{dir: dir, symbols: symbols, table: table, copies: map[fileID]mem.Addr{}}
+	s := &Set{dir: dir, symbols: symbols, table: table, copies: map[fileID]mem.Addr{}, resident: map[string]bool{}}
 	if err := s.loadJVM(); err != nil {
 		return nil, errors.Join(fmt.Errorf("load the generated %s: %w", jvmName, err), table.Close())
 	}

@@ -32,7 +32,15 @@ func TestEachVMHasItsOwnAgent(t *testing.T) {
 func TestOneVMInAProcessTakesADebugger(t *testing.T) {
 	debugged := troupe.WithOptions("-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,quiet=y,address=127.0.0.1:0")
 	firstDebugged.Do(func() {
-		got(newVM(t, debugged).CallStatic(background, "java.lang.Math", "negateExact", int32(3))).is(t, int32(-3))
+		descriptors, before := openDescriptors(), inherited()
+		vm := newVM(t, debugged)
+		got(vm.CallStatic(background, "java.lang.Math", "negateExact", int32(3))).is(t, int32(-3))
+		got(inherited(), nil).is(t, before)
+		got(0, vm.Close(background)).is(t, 0)
+		// The thread that listens for a debugger has stopped, and its port is closed.
+		if kept := strings.Join(vm.Kept(), "\n"); strings.Contains(kept, "come back") || openDescriptors() > descriptors {
+			t.Errorf("%d descriptors are left, and %s", openDescriptors()-descriptors, kept)
+		}
 	})
 	if _, err := troupe.New(t.Context(), debugged); err == nil || !strings.Contains(err.Error(), "only once in a process") {
 		t.Errorf("a second VM with a debugger: %v", err)
