@@ -47,7 +47,7 @@ func (g *guest) tieToCall(t *thread.Thread, arg any, object model.Ref) {
 	switch peer := g.peerOf(object).(type) {
 	case *stream:
 		if _, earlier := arg.(*Object); !earlier {
-			peer.owner = g.machine.CallOf(t)
+			peer.setOwner(g.machine.CallOf(t))
 		}
 	case implementation:
 		call := g.machine.CallOf(t)

@@ -47,11 +47,18 @@ func (g *guest) newOutputStream(t *thread.Thread, w io.Writer) (model.Handle, er
 type stream struct {
 	from io.Reader
 	to   io.Writer
-	// owner is the call that the stream was made for, if that can be cancelled.
-	owner *machine.Call
 
 	mu   sync.Mutex // taken before a use registers, since the wait may outlast the call
 	next error      // what the Reader has returned along with its last bytes
+	// owner is the call that the stream was made for, if that can be cancelled.
+	owner *machine.Call
+}
+
+// setOwner comes before Java has seen the stream, and so never waits.
+func (s *stream) setOwner(call *machine.Call) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.owner = call
 }
 
 // use runs code unless the present call, or the one that the stream was made for, has been cancelled.

@@ -138,7 +138,7 @@ func (e *Embedded) tearDown() {
 			e.wakeAll()
 		}
 		if late {
-			settle(e.discard(left), "the VM's metadata, code, stacks and libraries, until its threads come back from C or from a Go function")
+			settle(e.discard(left), "the VM's metadata, code, stacks, libraries and file mappings, until its threads come back from C or from a Go function")
 		}
 		select {
 		case <-e.emptied:
@@ -151,7 +151,7 @@ func (e *Embedded) tearDown() {
 	}
 	vm.linker.Disarm()
 	if e.ledger.Sever(); left.stranded || e.hasRunForeign() && !onlyGoThreads() {
-		settle(e.discard(e.takeCensus()), "the VM's metadata, code, stacks and libraries, which a thread in C code may still use")
+		settle(e.discard(e.takeCensus()), "the VM's metadata, code, stacks, libraries and file mappings, which a thread in C code may still use")
 	} else {
 		settle(e.free())
 	}

@@ -176,7 +176,7 @@ func (l *Ledger) fail(errno unix.Errno) int {
 func (l *Ledger) Close(shared bool) error {
 	l.Sever()
 	l.closeSevered()
-	err := errors.Join(l.ReleaseMemory(shared), l.entries.Close(), l.table.Unmap())
+	err := errors.Join(l.ReleaseMemory(shared), l.releaseMappings(shared), l.entries.Close(), l.table.Unmap())
 	if l.code.Size > 0 {
 		err = errors.Join(err, l.code.Unmap())
 	}

@@ -83,7 +83,7 @@ func (l *Ledger) Give(address mem.Addr) {
 	give(l.mappings, address&^(mem.PageSize-1))
 }
 
-// GiveAll is Give for every buffer, present and to come.
+// GiveAll is Give for every allocated buffer, present and to come.
 func (l *Ledger) GiveAll() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -95,7 +95,7 @@ func (l *Ledger) mayBeGiven(a allocation) bool {
 	return a.owner == Program || a.owner == Buffer && l.allGiven
 }
 
-// ReleaseMemory frees blocks and mappings, which neither Java nor the JDK's libraries may use again.
+// ReleaseMemory frees the blocks, which neither Java nor the JDK's libraries may use again.
 // If shared, it leaves those that other C code may have been given.
 func (l *Ledger) ReleaseMemory(shared bool) (err error) {
 	l.mu.Lock()
@@ -107,10 +107,15 @@ func (l *Ledger) ReleaseMemory(shared bool) (err error) {
 			delete(l.blocks, block)
 		}
 	}
+	return err
+}
+
+func (l *Ledger) releaseMappings(shared bool) (err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	for start, a := range l.mappings {
-		if !shared || !l.mayBeGiven(a) {
+		if !shared || a.owner != Program {
 			err = errors.Join(err, mem.Region{Start: start, Size: a.size}.Unmap())
-			delete(l.mappings, start)
 		}
 	}
 	return err
@@ -133,11 +138,14 @@ func (l *Ledger) DiscardBuffers(shared bool) (err error) {
 func (l *Ledger) Given() (count, bytes int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, table := range [...]map[mem.Addr]allocation{l.blocks, l.mappings} {
-		for _, a := range table {
-			if l.mayBeGiven(a) {
-				count, bytes = count+1, bytes+a.size
-			}
+	for _, a := range l.blocks {
+		if l.mayBeGiven(a) {
+			count, bytes = count+1, bytes+a.size
+		}
+	}
+	for _, a := range l.mappings {
+		if a.owner == Program {
+			count, bytes = count+1, bytes+a.size
 		}
 	}
 	return count, bytes
