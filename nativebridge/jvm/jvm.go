@@ -52,6 +52,9 @@ func (n *Natives) Find(m *model.Method) thread.Native {
 	if !m.Class.Loader.IsBoot() {
 		return nil
 	}
+	if isPolymorphic(m) {
+		return refuseReflection
+	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	table, ok := n.byClass[m.Class.Name]
@@ -103,8 +106,6 @@ func (n *Natives) methodsOf(class string) methods {
 		return methods{"getTypeAnnotationBytes0": n.fieldTypeAnnotations}
 	case "java/lang/invoke/MethodHandleNatives":
 		return n.methodHandleNatives()
-	case "java/lang/invoke/MethodHandle":
-		return methods{"invoke": notReflectively("invoke"), "invokeExact": notReflectively("invokeExact")}
 	case "jdk/internal/reflect/Reflection":
 		return n.reflection()
 	case "jdk/internal/reflect/ConstantPool":

@@ -1,6 +1,7 @@
 package jvm
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/troupe-vm/troupe/classloader"
@@ -43,10 +44,13 @@ func (n *Natives) methodHandleNatives() methods {
 	}
 }
 
-func notReflectively(name string) thread.Native {
-	return func(*thread.Thread, args) (value, error) {
-		return null, model.UnsupportedOperationException.With("cannot reflectively invoke MethodHandle.%s", name)
+// refuseReflection is every signature-polymorphic method, as reflection and JNI call it.
+func refuseReflection(t *thread.Thread, _ args) (value, error) {
+	m := t.Top().Method()
+	if m.Class.Name == "java/lang/invoke/VarHandle" {
+		return null, model.UnsupportedOperationException.With("VarHandle access mode methods cannot be invoked reflectively")
 	}
+	return null, model.UnsupportedOperationException.With("MethodHandle.%s cannot be invoked reflectively", m.Name)
 }
 
 func methodFlags(m *model.Method) int32 {
@@ -212,8 +216,26 @@ func (n *Natives) resolveMethod(t *thread.Thread, caller, named *model.Class, na
 	if err := classloader.CheckStatic(m, kind == classfile.RefInvokeStatic); err != nil {
 		return nil, err
 	}
-	if kind == classfile.RefInvokeSpecial && caller != nil {
-		return classloader.SelectSpecial(caller, named, m)
+	if kind == classfile.RefInvokeSpecial {
+		return selectSpecial(caller, named, m)
+	}
+	return m, nil
+}
+
+// selectSpecial refuses at once what would make an invokespecial fail to verify or to run.
+// A trusted lookup has no caller.
+func selectSpecial(caller, named *model.Class, m *model.Method) (_ *model.Method, err error) {
+	if caller != nil {
+		if named.IsInterface() && named != caller && !slices.Contains(caller.Interfaces, named) {
+			return nil, model.IncompatibleClassChangeError.With("Interface method reference: '%s', is in an indirect superinterface of %s", m.External(), caller)
+		}
+		if m, err = classloader.SelectSpecial(caller, named, m); err != nil {
+			return nil, err
+		}
+	}
+	// HotSpot gives a class a method that throws, in place of an interface's that it lacks.
+	if m.IsAbstract() && (named.IsInterface() || !m.Class.IsInterface()) {
+		return nil, model.AbstractMethodError.With("'%s'", m.External())
 	}
 	return m, nil
 }
