@@ -47,7 +47,7 @@ func (r *Registry) Bootstrap(t *thread.Thread) error {
 	k.ThrowableBacktrace, k.ThrowableDepth = at(k.Throwable, "backtrace"), at(k.Throwable, "depth")
 	k.ThrowableStackTrace = at(k.Throwable, "stackTrace")
 	k.ThreadID, k.ThreadEETop, k.ThreadInterrupted = at(k.Thread, "tid"), at(k.Thread, "eetop"), at(k.Thread, "interrupted")
-	k.ThreadHolder, k.HolderStatus = at(k.Thread, "holder"), at(holder, "threadStatus")
+	k.ThreadBindings, k.ThreadHolder, k.HolderStatus = at(k.Thread, "scopedValueBindings"), at(k.Thread, "holder"), at(holder, "threadStatus")
 	k.Referent, k.Discovered, k.ReferenceNext = at(k.Reference, "referent"), at(k.Reference, "discovered"), at(k.Reference, "next")
 	k.SoftTimestamp, k.SoftClock = at(soft, "timestamp"), soft.Field("clock")
 	k.HandleForm, k.FormEntry = at(handle, "form"), at(form, "vmentry")

@@ -102,8 +102,8 @@ func duplicate(loader *model.Loader, c *model.Class) error {
 }
 
 func (r *Registry) parse(d Definition) (*classfile.File, error) {
-	o := classfile.Options{Trusted: d.Trusted, Preview: r.Options.EnablePreview, Name: d.Name}
-	if r.Cache != nil && comesFromFile(d.Source) {
+	o := classfile.Options{Trusted: d.Trusted && !r.Options.VerifyAll, Preview: r.Options.EnablePreview, Name: d.Name}
+	if r.cachesVerdicts(d.Source) {
 		o.Checked = func(digest classfile.Digest) bool { return r.Cache.Has(verdictKey(digest)) }
 	}
 	file, err := classfile.Parse(d.Bytes, o)
@@ -167,7 +167,11 @@ func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, 
 	if err := r.makeMethods(c); err != nil {
 		return nil, err
 	}
-	if err := r.makeRecord(c, layOutFields(c)); err != nil {
+	refs, err := r.layOutFields(c)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.makeRecord(c, refs); err != nil {
 		return nil, err
 	}
 	r.loadedCount.Add(1)

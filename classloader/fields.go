@@ -1,12 +1,31 @@
 package classloader
 
 import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 )
 
-const stackChunk = "jdk/internal/vm/StackChunk"
+// Instance fields get the offsets that HotSpot gives them under compact headers, since
+// programs depend on its habits. Some find a field that reflection hides by measuring a
+// class of their own that has only the first few of the same fields.
+//
+// Primitives go by falling size, and then references, unless the superclass ends with a
+// reference: then they go first. Each field takes the smallest gap that alignment has
+// left, in the class or its superclasses, or else goes at the end.
+
+const (
+	stackChunk = "jdk/internal/vm/StackChunk"
+	contended  = "Ljdk/internal/vm/annotation/Contended;"
+
+	// largestInstance leaves room in 32 bits for one more class, with each of its fields padded.
+	largestInstance = 1 << 30
+)
 
 // firstField is where c's own fields start: after its superclass's, and after any
 // that the VM hides in it.
@@ -31,7 +50,7 @@ func firstField(c *model.Class) int32 {
 
 // layOutFields places c's instance fields. It returns the offsets of those that
 // the collector follows, inherited ones aside.
-func layOutFields(c *model.Class) (refs []int32) {
+func (r *Registry) layOutFields(c *model.Class) (refs []int32, err error) {
 	fields := make([]model.Field, len(c.File.Fields))
 	c.Fields = make([]*model.Field, len(fields))
 	for i := range fields {
@@ -42,7 +61,10 @@ func layOutFields(c *model.Class) (refs []int32) {
 			Index: uint16(i), Slot: uint32(i),
 		}
 	}
-	c.FieldsEnd, _ = place(c.Fields, false, firstField(c))
+	r.placeInstanceFields(c)
+	if c.FieldsEnd > largestInstance {
+		return nil, model.ClassFormatError.With("An instance of %s would take more than %d bytes", c, largestInstance)
+	}
 	if c.Name == stackChunk && c.Loader.IsBoot() {
 		refs = []int32{layout.ChunkWords, layout.ChunkRefs}
 	}
@@ -52,33 +74,135 @@ func layOutFields(c *model.Class) (refs []int32) {
 			refs = append(refs, f.Offset)
 		}
 	}
-	return refs
+	return refs, nil
 }
 
-// place gives offsets from start to the static fields, or to the others. References
-// come first and together; the rest follow by falling size, so that little is padding.
-func place(fields []*model.Field, static bool, start int32) (end, refs int32) {
-	end = start
-	put := func(matches func(layout.Kind) bool, limit int32) (count int32) {
-		for i := 0; i < len(fields) && count != limit; i++ {
-			if f := fields[i]; f.Offset == 0 && f.IsStatic() == static && matches(f.Kind()) {
-				size := int32(1) << f.Kind().Shift()
-				f.Offset = mem.AlignUp(end, size)
-				end, count = f.Offset+size, count+1
+func (r *Registry) placeInstanceFields(c *model.Class) {
+	plain, groups, isolated := r.groupFields(c)
+	p, refsFirst := placement{end: firstField(c)}, c.Super != nil && endsWithRef(c.Super)
+	if c.Super != nil {
+		p.gaps, p.appending = slices.Clone(c.Super.FieldGaps), c.Super.Padded
+	}
+	padding := int32(r.Options.Contended.Padding)
+	if isolated {
+		p.pad(padding)
+	}
+	p.placeAll(plain, refsFirst)
+	for _, group := range groups {
+		p.pad(padding)
+		p.placeAll(group, false)
+	}
+	if isolated || len(groups) > 0 {
+		p.pad(padding)
+	}
+	c.FieldsEnd, c.FieldGaps, c.Padded = p.end, p.gaps, p.appending
+}
+
+// groupFields divides c's instance fields by @Contended. Each of the groups is to have
+// cache lines of its own, and so are the plain fields if the class is isolated.
+func (r *Registry) groupFields(c *model.Class) (plain []*model.Field, groups [][]*model.Field, isolated bool) {
+	o := r.Options.Contended
+	annotation := func(member *classfile.Member) (group string, found bool) {
+		if o.Disabled || !c.Privileged && !o.Unrestricted {
+			return "", false
+		}
+		return c.File.StringAnnotation(member, contended)
+	}
+	named := map[string]int{}
+	for _, f := range c.Fields {
+		if f.IsStatic() {
+			continue
+		}
+		name, found := annotation(f.Member())
+		switch i, known := named[name]; {
+		case !found:
+			plain = append(plain, f)
+		case known && name != "":
+			groups[i] = append(groups[i], f)
+		default:
+			named[name], groups = len(groups), append(groups, []*model.Field{f})
+		}
+	}
+	_, isolated = annotation(nil)
+	return plain, groups, isolated
+}
+
+// endsWithRef reports whether the last field of an instance of c is a reference.
+func endsWithRef(c *model.Class) (isRef bool) {
+	var last int32
+	for ; c != nil && c.FieldsEnd > last; c = c.Super {
+		for _, f := range c.Fields {
+			if !f.IsStatic() && f.Offset > last {
+				last, isRef = f.Offset, f.Kind() == layout.Ref
 			}
 		}
-		return count
 	}
-	const all = -1
-	sized := func(shift uint8) func(layout.Kind) bool {
-		return func(kind layout.Kind) bool { return kind.Shift() == shift }
+	return isRef
+}
+
+// placeStatics places c's static fields in its mirror, from start. The references come
+// first and together, since the collector knows only their number.
+func placeStatics(c *model.Class, start int32) (end, refs int32) {
+	var statics []*model.Field
+	for _, f := range c.Fields {
+		if f.IsStatic() {
+			statics = append(statics, f)
+		}
+		if f.IsStatic() && f.Kind() == layout.Ref {
+			refs++
+		}
 	}
-	refs = put(func(kind layout.Kind) bool { return kind == layout.Ref }, all)
-	if mem.AlignUp(end, 4)%8 != 0 {
-		put(sized(2), 1)
+	p := placement{end: start}
+	p.placeAll(statics, true)
+	return p.end, refs
+}
+
+// placement is an object while its fields are given offsets.
+type placement struct {
+	end  int32
+	gaps []model.Gap // in rising order
+	// appending is set after any padding. No gap is then filled.
+	appending bool
+}
+
+// pad keeps later fields apart from the earlier ones.
+func (p *placement) pad(width int32) { p.end, p.gaps, p.appending = p.end+width, nil, true }
+
+func (p *placement) placeAll(fields []*model.Field, refsFirst bool) {
+	rank := func(f *model.Field) int {
+		switch {
+		case f.Kind() != layout.Ref:
+			return -int(f.Kind().Shift())
+		case refsFirst:
+			return math.MinInt
+		}
+		return math.MaxInt
 	}
-	for shift := 3; shift >= 0; shift-- {
-		put(sized(uint8(shift)), all)
+	slices.SortStableFunc(fields, func(a, b *model.Field) int { return cmp.Compare(rank(a), rank(b)) })
+	for _, f := range fields {
+		f.Offset = p.place(1 << f.Kind().Shift())
 	}
-	return end, refs
+}
+
+// place returns the offset for a field of that size.
+func (p *placement) place(size int32) int32 {
+	if p.appending {
+		p.end = mem.AlignUp(p.end, size) + size
+		return p.end - size
+	}
+	best := -1
+	for i, gap := range p.gaps {
+		if mem.AlignUp(gap.Start, size)+size <= gap.End && (best < 0 || gap.Size() <= p.gaps[best].Size()) {
+			best = i
+		}
+	}
+	if best < 0 {
+		grown := model.Gap{Start: p.end, End: mem.AlignUp(p.end, size) + size}
+		best, p.gaps, p.end = len(p.gaps), append(p.gaps, grown), grown.End
+	}
+	gap := p.gaps[best]
+	at := mem.AlignUp(gap.Start, size)
+	p.gaps = slices.Replace(p.gaps, best, best+1, model.Gap{Start: gap.Start, End: at}, model.Gap{Start: at + size, End: gap.End})
+	p.gaps = slices.DeleteFunc(p.gaps, func(gap model.Gap) bool { return gap.Size() == 0 })
+	return at
 }

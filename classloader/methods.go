@@ -37,7 +37,7 @@ func (r *Registry) makeMethods(c *model.Class) error {
 		numberInterfaceMethods(c)
 		return nil
 	}
-	if err := checkFinalMethods(c); err != nil {
+	if err := r.checkFinalMethods(c); err != nil {
 		return err
 	}
 	r.makeVirtualTable(c, math.MaxInt)
@@ -125,8 +125,8 @@ func overridesSlot(c *model.Class, slot int) bool {
 	return false
 }
 
-func checkFinalMethods(c *model.Class) error {
-	for super := c.Super; super != nil && !c.Trusted; super = super.Super {
+func (r *Registry) checkFinalMethods(c *model.Class) error {
+	for super := c.Super; super != nil && !r.skipsChecks(c); super = super.Super {
 		for _, final := range super.Methods {
 			if final.Is(classfile.AccFinal) && isVirtual(final) && canOverride(c, final) && isVirtual(c.DeclaredMethod(final.Name, final.Descriptor)) {
 				return model.IncompatibleClassChangeError.With("class %s overrides final method %s.%s%s", c, super, final.Name, final.Descriptor)

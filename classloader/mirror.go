@@ -20,7 +20,7 @@ func findMirrorFields(class *model.Class) mirrorFields {
 
 // makeMirror makes c's java.lang.Class object, with room for its static fields.
 func (r *Registry) makeMirror(t *thread.Thread, c *model.Class, d Definition) error {
-	end, refs := place(c.Fields, true, r.known.Class.Record.Size)
+	end, refs := placeStatics(c, r.known.Class.Record.Size)
 	mirror, err := r.Heap.NewMirror(t, r.known.Class, mem.AlignUp(end, layout.ObjectAlign), refs)
 	if err != nil {
 		return err

@@ -34,7 +34,7 @@ func (r *Registry) loadSupertypes(t *thread.Thread, c *model.Class) error {
 		super.Extended.Store(true)
 	}
 	collectInterfaces(c)
-	if c.Trusted {
+	if r.skipsChecks(c) {
 		return nil
 	}
 	for _, super := range append(slices.Clip(c.Interfaces), c.Super) {

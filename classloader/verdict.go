@@ -17,9 +17,9 @@ import (
 // Verification also depends on other classes. A verdict lists those that the verifier loaded,
 // each with a digest of all that it could see of them, and counts only if they are the same now.
 
-// comesFromFile leaves out classes that are made as a program runs, which are seldom seen twice.
-func comesFromFile(source string) bool {
-	return strings.HasPrefix(source, "file:") || strings.HasPrefix(source, "jar:")
+// cachesVerdicts leaves out classes that are made as a program runs, which are seldom seen twice.
+func (r *Registry) cachesVerdicts(source string) bool {
+	return r.Cache != nil && !r.Options.VerifyAll && (strings.HasPrefix(source, "file:") || strings.HasPrefix(source, "jar:"))
 }
 
 func verdictKey(digest classfile.Digest) sharedcache.Key { return sharedcache.Key(digest) }

@@ -9,9 +9,12 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
+// skipsChecks reports whether c is taken to be correct.
+func (r *Registry) skipsChecks(c *model.Class) bool { return c.Trusted && !r.Options.VerifyAll }
+
 // verified returns the class file that c runs from: its own, with no subroutines.
 func (r *Registry) verified(t *thread.Thread, c *model.Class) (*classfile.File, error) {
-	if c.Trusted {
+	if r.skipsChecks(c) {
 		return c.File, nil
 	}
 	return r.Verify(t, c, Versions{c: c.File})
@@ -29,7 +32,7 @@ func (r *Registry) Verify(t *thread.Thread, c *model.Class, versions Versions) (
 	v := &verification{r, t, c, versions}
 	switch {
 	case r.Options.NoVerify:
-	case r.Cache != nil && comesFromFile(c.Source) && !c.Hidden && len(versions) == 1 && versions[c] == c.File:
+	case r.cachesVerdicts(c.Source) && !c.Hidden && len(versions) == 1 && versions[c] == c.File:
 		err = v.verifyOrRecall()
 	default:
 		err = verify.Verify(versions[c], v)

@@ -16,6 +16,7 @@ type Recipe struct {
 	JavaHome   string
 	Properties []options.Property
 	Assertions options.Assertions
+	Contended  options.Contended
 
 	Preview, Finalization, ExtendedHCR bool
 }
@@ -37,13 +38,16 @@ func RecipeFor(o *options.Options) (*Recipe, error) {
 	switch {
 	case len(o.Agents) > 0:
 		return nil, errors.New("an agent is to see every class")
+	case o.VerifyAll:
+		return nil, errors.New("every class is to be verified")
 	case o.Log.ShowsBoot():
 		return nil, errors.New("a log is to show every class")
 	case o.MaxHeap < leastMemory || o.MaxMetaspace != 0 && o.MaxMetaspace < leastMemory:
 		return nil, errors.New("the heap or the metaspace is below 16 MiB")
 	}
 	r := &Recipe{JavaHome: o.JavaHome, Assertions: o.Assertions, Preview: o.EnablePreview, Finalization: o.Finalization, ExtendedHCR: o.ExtendedHCR}
-	r.Assertions.User = false
+	r.Contended = o.Contended
+	r.Assertions.User, r.Contended.Unrestricted = false, false
 	for _, p := range o.Properties {
 		shapesBoot := hasAny(p.Key, bootPrefixes)
 		if hasAny(p.Key, unfitPrefixes) || shapesBoot && !utf8.ValidString(p.Key+p.Value) { // a recipe travels as JSON
@@ -64,7 +68,7 @@ func (r *Recipe) Options() (*options.Options, error) {
 	const roomy = 64 << 20 // so that it never collects
 	o := options.Default()
 	o.JavaHome, o.Properties, o.Assertions = r.JavaHome, slices.Clone(r.Properties), r.Assertions
-	o.EnablePreview, o.Finalization, o.ExtendedHCR = r.Preview, r.Finalization, r.ExtendedHCR
+	o.EnablePreview, o.Finalization, o.ExtendedHCR, o.Contended = r.Preview, r.Finalization, r.ExtendedHCR, r.Contended
 	o.JIT.Disabled, o.SharedCache.Disabled, o.MaxHeap, o.NurserySize = true, true, 2*roomy, roomy
 	return o, o.Finish()
 }

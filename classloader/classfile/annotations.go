@@ -9,6 +9,32 @@ const maxAnnotationDepth = 256
 // or of the class if m is nil. It stops at the first malformed one.
 func (f *File) Annotations(m *Member) iter.Seq[string] {
 	return func(yield func(string) bool) {
+		for descriptor := range f.annotations(m) {
+			if !yield(descriptor) {
+				return
+			}
+		}
+	}
+}
+
+// StringAnnotation reports whether Annotations yields descriptor. The value is that of
+// the annotation's one element, or "" unless it has just one, a string.
+func (f *File) StringAnnotation(m *Member, descriptor string) (value string, found bool) {
+	for other, elements := range f.annotations(m) {
+		if other != descriptor {
+			continue
+		}
+		if elements.u2() == 1 && f.Utf8(elements.u2()) == "value" && elements.u1() == 's' {
+			value = f.Utf8(elements.u2())
+		}
+		return value, true
+	}
+	return "", false
+}
+
+// annotations yields each descriptor with a reader that is at the annotation's elements.
+func (f *File) annotations(m *Member) iter.Seq2[string, reader] {
+	return func(yield func(string, reader) bool) {
 		table := f.attributes
 		if m != nil {
 			table = m.attributes
@@ -16,7 +42,8 @@ func (f *File) Annotations(m *Member) iter.Seq[string] {
 		r, _ := f.find(table, "RuntimeVisibleAnnotations")
 		for range r.count(4) {
 			descriptor := f.Utf8(r.u2())
-			if descriptor == "" || !skipElements(&r, 0) || !yield(descriptor) {
+			elements := r
+			if descriptor == "" || !skipElements(&r, 0) || !yield(descriptor, elements) {
 				return
 			}
 		}

@@ -49,6 +49,8 @@ type Class struct {
 	// Latecomers are the virtual methods that a redefinition has found no slot for.
 	Latecomers []*Method
 	FieldsEnd  int32 // where a subclass's fields may start
+	FieldGaps  []Gap // before that, which they may fill
+	Padded     bool  // by @Contended, in this class or a superclass
 
 	Element   *Class      // of an array
 	Primitive layout.Kind // zero for other classes

@@ -48,3 +48,9 @@ func (f *Field) Set(object Ref, v Value) { Store(f.At(object), f.Kind(), v) }
 func (f *Field) TrustedFinal() bool {
 	return f.Is(classfile.AccFinal) && (f.IsStatic() || f.Class.Hidden || f.Class.IsRecord())
 }
+
+// Gap is bytes of an object that alignment has left unused.
+type Gap struct{ Start, End int32 }
+
+// Size is how many they are.
+func (g Gap) Size() int32 { return g.End - g.Start }

@@ -17,7 +17,7 @@ type Known struct {
 
 	ThrowableMessage, ThrowableCause, ThrowableBacktrace, ThrowableDepth, ThrowableStackTrace int32
 
-	ThreadID, ThreadEETop, ThreadInterrupted, ThreadHolder, HolderStatus int32
+	ThreadID, ThreadEETop, ThreadInterrupted, ThreadBindings, ThreadHolder, HolderStatus int32
 
 	Referent, Discovered, ReferenceNext int32
 	SoftTimestamp                       int32

@@ -42,6 +42,7 @@ type Options struct {
 
 	EnablePreview bool
 	NoVerify      bool
+	VerifyAll     bool                // the JDK's classes are checked too, and no cached result counts
 	BootClassPath []string            // searched after the JDK's image
 	PatchModules  map[string][]string // for each module, searched before its own classes
 	Assertions    Assertions
@@ -58,6 +59,7 @@ type Options struct {
 	ShowHiddenFrames    bool
 	MaxTraceDepth       int // the most frames in a stack trace; always positive
 
+	Contended   Contended
 	Spinning    Spinning
 	JIT         JIT
 	JITServer   JITServer
@@ -80,6 +82,7 @@ type Property struct {
 // Those that depend on the machine are zero until [Options.Finish].
 func Default() *Options {
 	return &Options{
+		Contended:           Contended{Padding: defaultContendedPadding},
 		Spinning:            defaultSpinning(),
 		StackSize:           defaultStack,
 		ContainerSupport:    true,

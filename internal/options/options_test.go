@@ -55,7 +55,7 @@ func TestEachFlagChangesOnlyItsSetting(t *testing.T) {
 		"-Xnojit -Xjit:count=0":                     func(o *Options) { o.JIT.Disabled, o.JIT.Count = true, 0 },
 		"-Xjit:verbose,first=3,last=8":              func(o *Options) { o.JIT.Verbose, o.JIT.First, o.JIT.Last = true, 3, 8 },
 		"-Xjit:limit={a.*|b.*,c.*},exclude={a.x}":   func(o *Options) { o.JIT.Limit, o.JIT.Exclude = Patterns{"a.*", "b.*", "c.*"}, Patterns{"a.x"} },
-		"-Xint -Xmixed -Xss0 -noverify -Xverify":    func(*Options) {},
+		"-Xint -Xmixed -Xss0 -noverify -Xverify:remote":    func(*Options) {},
 		"-server -XX:+UseG1GC -Xmso1m -XX:G1Size=1": func(*Options) {},
 		"-XX:-HeapDumpOnOutOfMemoryError":           func(*Options) {},
 	} {

@@ -141,7 +141,7 @@ func informationFlags() []flag {
 }
 
 func resourceFlags() []flag {
-	return []flag{
+	return append([]flag{
 		vmFlag("-Xmx<size>, -XX:MaxHeapSize=<size>", "the largest heap, up to 30g; by default a quarter of memory", (*Options).setMaxHeap),
 		vmFlag("-Xms<size>, -XX:InitialHeapSize=<size>", "the heap to start with",
 			sizeOf(func(o *Options) *int64 { return &o.InitialHeap })),
@@ -175,7 +175,7 @@ func resourceFlags() []flag {
 			switchOf(func(o *Options) *bool { return &o.DisableExplicitGC })),
 		vmFlag("-XX:±ExitOnOutOfMemoryError", "exit at the first OutOfMemoryError",
 			switchOf(func(o *Options) *bool { return &o.ExitOnOutOfMemory })),
-	}
+	}, contendedFlags()...)
 }
 
 func compilerFlags() []flag {
@@ -209,9 +209,11 @@ func behaviourFlags() []flag {
 			o.AppendBootClassPath(path)
 			return nil
 		}),
-		vmFlag("-Xverify[:<which>]", "none skips the bytecode verifier; all and remote are the default",
-			choice(func(o *Options, which string) { o.NoVerify = which == "none" }, "", "all", "remote", "none")),
-		vmFlag("-noverify", "the same as -Xverify:none", switchOf(func(o *Options) *bool { return &o.NoVerify })),
+		vmFlag("-Xverify[:<which>]", "verify the classes from outside the JDK (remote, the default), all (also a bare -Xverify), or none",
+			choice(func(o *Options, which string) {
+				o.NoVerify, o.VerifyAll = which == "none", which == "all" || which == ""
+			}, "", "all", "remote", "none")),
+		vmFlag("-noverify", "the same as -Xverify:none", do(func(o *Options) { o.NoVerify, o.VerifyAll = true, false })),
 		vmFlag("-Xrs, -XX:±ReduceSignalUsage", "leave the signals INT, TERM, HUP and QUIT alone",
 			switchOf(func(o *Options) *bool { return &o.ReduceSignals })),
 		vmFlag("--finalization=<state>", "enabled (the default) or disabled: whether finalize methods run",

@@ -37,6 +37,7 @@ func Properties(o *options.Options) []options.Property {
 		"java.vm.vendor", "The Troupe project",
 		"java.vm.version", Version,
 		"java.vm.info", mode,
+		"java.vm.compressedOopsMode", "Non-zero disjoint base", // without it, size estimators take a reference for 8 bytes
 		"java.vm.specification.name", "Java Virtual Machine Specification",
 		"java.vm.specification.vendor", "Oracle Corporation",
 		"java.vm.specification.version", "25",

@@ -79,6 +79,7 @@ func (b *Beans) Flags() []Flag {
 		// Libraries read these to estimate the sizes of objects. As with compact headers, a header is 8 bytes.
 		toggle("UseCompressedOops", true), toggle("UseCompressedClassPointers", true), toggle("UseCompactObjectHeaders", true),
 		toggle("CompactStrings", true), number("ObjectAlignmentInBytes", layout.ObjectAlign),
+		toggle("EnableContended", !o.Contended.Disabled), toggle("RestrictContended", !o.Contended.Unrestricted), number("ContendedPaddingWidth", o.Contended.Padding),
 
 		number("MaxHeapSize", o.MaxHeap, "-Xmx"), number("InitialHeapSize", o.InitialHeap, "-Xms"), number("ThreadStackSize", o.StackSize>>10, "-Xss"),
 		number("MaxMetaspaceSize", metaspace), number("MaxDirectMemorySize", directSize), number("ActiveProcessorCount", o.Processors),
