@@ -180,9 +180,12 @@ func (a *activation) obey(f thread.Frame, unwinding bool) bool {
 	if !a.watched() {
 		return false
 	}
-	switch order, argument := a.Debugger.NextOrder(a.t, f, unwinding); order {
-	case Proceed:
+	order, argument := a.Debugger.NextOrder(a.t, f, unwinding)
+	if order == Proceed {
 		return false
+	}
+	a.t.ForgetScopedValues()
+	switch order {
 	case PopFrame:
 		a.popFrame(f)
 	case ReturnEarly:

@@ -174,6 +174,7 @@ func (a *activation) rebuild(f thread.Frame) (top thread.Frame, err error) {
 		clearSlots(outermost)
 		outermost.Index = 0
 		a.t.SetTop(outermost)
+		a.t.ForgetScopedValues()
 		return outermost, gc.ErrHeapFull
 	}
 	if a.Debugger != nil {

@@ -25,6 +25,9 @@ func (e *Engine) Raise(t *thread.Thread, err error) {
 		if e.OutOfMemory != nil && (described == gc.ErrHeapFull || described == gc.ErrArrayTooLong || described == model.ErrMetadataFull) {
 			e.OutOfMemory(t, described)
 		}
+		if described.Class == model.StackOverflowError {
+			t.ForgetScopedValues()
+		}
 		var exception model.Ref
 		if errors.Is(err, gc.ErrHeapFull) || attempts > maxAttempts {
 			exception = e.heapFull(t)

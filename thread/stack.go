@@ -199,14 +199,14 @@ func (t *Thread) StackLimit() mem.Addr { return t.limit }
 // Fits reports whether the stack has room for the top frame. Methods that must
 // not overflow halfway, such as those that take a lock, may go a little deeper.
 func (t *Thread) Fits(top Frame) bool {
-	const reach = 16 // how many calls below such a method the allowance holds
 	bottom := top.FP.Plus(-top.Body.Program.FrameSize)
-	if bottom >= t.limit {
-		return true
+	if bottom >= t.limit || bottom < t.limit-reservedZone {
+		return bottom >= t.limit
 	}
-	for f, n := t.Caller(top), 0; f.Body != nil && n < reach; f, n = t.Caller(f), n+1 {
+	// A method that began further up has already had as much stack as the zone would give it.
+	for f := top; f.Body != nil && f.FP < t.limit+reservedZone; f = t.Caller(f) {
 		if f.Method().Has(model.ReservedStack) {
-			return bottom >= t.limit-reservedZone
+			return true
 		}
 	}
 	return false

@@ -201,6 +201,15 @@ func (t *Thread) Catch() model.Ref {
 	return exception
 }
 
+// ForgetScopedValues makes ScopedValue look for the current thread's bindings on its stack.
+// It must follow an error that could keep a finally block from ending a binding.
+func (t *Thread) ForgetScopedValues() {
+	t.Context.ScopedValueCache = 0
+	if object := t.Object(); object != model.Null {
+		object.SetRef(t.Space.Known.ThreadBindings, model.Null)
+	}
+}
+
 // Status is a value of Thread.FieldHolder.threadStatus, made of JVMTI's state bits.
 type Status int32
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/futex"
+	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -43,7 +44,7 @@ func (n *Natives) thread() methods {
 			}
 			return model.Bool(t.Holds(a.Ref(0))), nil
 		},
-		"findScopedValueBindings": findScopedValueBindings,
+		"findScopedValueBindings": n.findScopedValueBindings,
 		"getNextThreadIdOffset":   n.threadIDCounter,
 		"getThreads":              n.allThreads,
 		"getStackTrace0":          n.threadTrace,
@@ -53,12 +54,12 @@ func (n *Natives) thread() methods {
 
 // findScopedValueBindings returns the first parameter of the nearest runWith, which
 // keeps it reachable for this purpose.
-func findScopedValueBindings(t *thread.Thread, _ args) (value, error) {
-	for f := range t.Frames() {
+func (n *Natives) findScopedValueBindings(t *thread.Thread, _ args) (value, error) {
+	for f := t.Top(); f.Body != nil && !t.IsCarriers(f); f = t.Caller(f) {
 		m, slot := f.Method(), f.Body.Program.Local(1)
-		if m.Name == "runWith" && (m.Class.Name == "java/lang/Thread" || m.Class.Name == "java/lang/ScopedValue$Carrier") &&
-			f.Point == nil && slices.Contains(f.RefSlots(), slot) {
-			return t.Widen(uint32(*f.Slot(slot))).Value(), nil
+		if m.Name == "runWith" && (m.Class == n.known.Thread || m.Class.Name == "java/lang/ScopedValue$Carrier") &&
+			(f.Point != nil || slices.Contains(f.RefSlots(), slot)) {
+			return n.Engine.ReadSlot(f, slot, layout.Ref), nil
 		}
 	}
 	return null, nil
