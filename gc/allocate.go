@@ -134,6 +134,9 @@ func (h *Heap) allocateSlowly(t *thread.Thread, size int) mem.Addr {
 	}
 	h.mu.Lock()
 	g := h.take(size, buffer)
+	if g.Size == 0 && h.exhausted {
+		g = h.takeReserve(t, size) // or each of the scheduler's objects would cost two collections
+	}
 	h.mu.Unlock()
 	if g.Size == 0 {
 		if g = h.collectAndTake(t, size, buffer); g.Size == 0 {

@@ -15,6 +15,8 @@ const (
 	lastResort // a full collection that clears soft references
 )
 
+const allocationFailure = "Allocation Failure"
+
 // pause is one stop of the world.
 type pause struct {
 	cause    string
@@ -40,7 +42,7 @@ func (h *Heap) stopWorld(t *thread.Thread, cause string, f func(*pause)) {
 // collectAndTake tries ever more thorough collections. It takes the memory before
 // the world goes on, so that no other thread can get there first.
 func (h *Heap) collectAndTake(t *thread.Thread, size, buffer int) (g grant) {
-	h.stopWorld(t, "Allocation Failure", func(p *pause) {
+	h.stopWorld(t, allocationFailure, func(p *pause) {
 		if g = h.take(size, buffer); g.Size > 0 {
 			return // another thread has collected meanwhile
 		}
@@ -61,6 +63,7 @@ func (h *Heap) collectAndTake(t *thread.Thread, size, buffer int) (g grant) {
 				return
 			}
 		}
+		g = h.takeReserve(t, size)
 	})
 	return g
 }
@@ -91,13 +94,17 @@ func (h *Heap) collect(k kind, p *pause) {
 	} else {
 		h.mark(k == lastResort)
 		h.compact()
+		h.interned.shrink(&h.space.Weak)
 		live := h.old.used()
 		if h.hasRoomFor(p.request) {
 			live += p.request
 		}
 		h.sizing.afterFull(live, p.request, start, time.Now())
 	}
+	h.threads.SweepVirtual(h.used(), h.Objects)
 	h.applySizes()
+	h.exhausted = k != young && !h.hasRoomFor(0)
+	h.noteReserve()
 	if k == young {
 		h.prefault(h.old.used() - before.old)
 	}

@@ -59,6 +59,9 @@ type Heap struct {
 	listener   func(Collection)
 	idle       *time.Timer
 	closed     bool
+	// exhausted says that the last collection was a full one, and left no room.
+	exhausted  bool
+	reserveLow atomic.Bool
 
 	tables     sideTables
 	prefaulter prefaulter
@@ -96,7 +99,7 @@ func New(threads *thread.Group, o *options.Options, log io.Writer) (*Heap, error
 	}
 	h := &Heap{
 		space: space, threads: threads, base: space.Base, log: log, started: time.Now(),
-		sizing: newSizing(o, g), tenuring: newTenuring(),
+		sizing: newSizing(o, g), tenuring: newTenuring(), interned: newInternTable(),
 		workers: min(max(o.Processors, 1), maxWorkers), stressEvery: int64(o.GCStress),
 	}
 	h.old = newArea(space.Heap.Start, g.old)

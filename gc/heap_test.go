@@ -153,7 +153,7 @@ func TestInternedStringsDie(t *testing.T) {
 	for i := range 200_000 {
 		must(vm.Intern(vm.main, strconv.Itoa(i)))
 	}
-	if n := len(vm.interned.byText); n > 4*leastSweep {
+	if n := vm.interned.used; n > 1<<16 {
 		t.Errorf("the table has %d entries", n)
 	}
 }

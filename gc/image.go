@@ -1,6 +1,7 @@
 package gc
 
 import (
+	"hash/maphash"
 	"io"
 	"unsafe"
 
@@ -15,9 +16,10 @@ type Image struct {
 	interned []internedString
 }
 
+// internedString has a copy of a string's bytes, since each VM seeds its own hash.
 type internedString struct {
-	text string
-	ref  uint32
+	value string
+	ref   uint32
 }
 
 // imager copies objects, and leaves the heap as it is.
@@ -51,9 +53,10 @@ func (h *Heap) MakeImage(metadata []byte, check func(object, holder model.Ref) e
 		})
 	}
 	image := &Image{size: len(m.objects)}
-	for text, handle := range h.interned.byText {
-		if copied := m.copies[handle.Get().Narrow()]; copied != 0 {
-			image.interned = append(image.interned, internedString{text, copied})
+	for entry := range h.interned.live {
+		if copied := m.copies[entry.handle.Get().Narrow()]; copied != 0 {
+			value, _ := h.contents(entry.handle.Get())
+			image.interned = append(image.interned, internedString{string(value), copied})
 		}
 	}
 	return image, m.objects, err
@@ -94,9 +97,11 @@ func (h *Heap) ReadImage(image *Image, objects io.Reader) error {
 		object = end
 	}
 	h.applySizes()
-	h.interned.byText, h.interned.sweepAt = make(map[string]model.Handle, len(image.interned)), leastSweep
+	table := &h.interned
+	table.clear(len(image.interned))
 	for _, s := range image.interned {
-		h.interned.byText[s.text], _ = h.space.Weak.New(model.Widen(h.base, s.ref)) // the pool is empty
+		handle, _ := h.space.Weak.New(model.Widen(h.base, s.ref)) // the pool is empty
+		table.insert(internEntry{maphash.String(table.seed, s.value), handle})
 	}
 	return nil
 }

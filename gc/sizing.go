@@ -37,16 +37,17 @@ type geometry struct{ old, eden, survivor int }
 
 func newGeometry(o *options.Options) geometry {
 	heap := int(o.MaxHeap)
+	old := heap + reserveSize(heap)
 	eden := max(min(heap/4, ampleEden), heap/16)
 	if o.NurserySize > 0 {
 		eden = edenSize(int(o.NurserySize))
 	}
-	// All that follows takes less than twice eden, beyond the heap itself and some rounding.
-	eden = max(min(eden, (model.MaxHeapReserve-heap)/2-8*hugePage), hugePage)
+	// All that follows takes less than twice eden, beyond the old space and some rounding.
+	eden = max(min(eden, (model.MaxHeapReserve-old)/2-8*hugePage), hugePage)
 	// Promotion leaves gaps at the ends of its buffers.
 	gaps := nurserySize(eden)/8 + maxWorkers*copyBufferSize
 	return geometry{
-		old:      mem.AlignUp(heap+gaps, hugePage),
+		old:      mem.AlignUp(old+gaps, hugePage),
 		eden:     mem.AlignUp(eden, hugePage),
 		survivor: mem.AlignUp(eden/survivorRatio, hugePage),
 	}

@@ -50,16 +50,17 @@ func (h *Heap) ResetPeak(choose func(*Stats) *Pool) {
 // notePeaks brings the sizes in h.stats up to date.
 func (h *Heap) notePeaks() {
 	s := &h.stats
-	s.Eden.note(&h.eden)
-	s.Survivor.note(h.from)
-	s.Old.note(&h.old)
 	s.Max = int64(h.sizing.max)
+	s.Eden.note(&h.eden, s.Max)
+	s.Survivor.note(h.from, s.Max)
+	s.Old.note(&h.old, s.Max)
 	s.Committed = min(s.Eden.Committed+s.Survivor.Committed+s.Old.Committed, s.Max)
 	s.Used = min(int64(h.used()), s.Committed)
 }
 
-func (p *Pool) note(a *area) {
-	p.Committed, p.Used = int64(a.committed()), int64(a.used())
+// note leaves out what lies beyond limit, since MemoryUsage refuses that.
+func (p *Pool) note(a *area, limit int64) {
+	p.Committed, p.Used = min(int64(a.committed()), limit), min(int64(a.used()), limit)
 	p.PeakCommitted, p.PeakUsed = max(p.PeakCommitted, p.Committed), max(p.PeakUsed, p.Used)
 }
 

@@ -3,7 +3,6 @@ package gc
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
@@ -94,72 +93,4 @@ func (h *Heap) UTF16(s model.Ref) []uint16 {
 		copy(units, mem.Slice[uint16](mem.Of(&value[0]), len(units)))
 	}
 	return units
-}
-
-// leastSweep is the size below which the intern table is not worth sweeping.
-const leastSweep = 1 << 14
-
-// internTable holds interned strings by their text, through weak handles.
-type internTable struct {
-	mu      sync.Mutex
-	byText  map[string]model.Handle
-	sweepAt int // the size at which to drop the entries of dead strings
-}
-
-// Intern returns the one interned string with text, which is in modified UTF-8.
-func (h *Heap) Intern(t *thread.Thread, text string) (model.Ref, error) {
-	if s := h.interned.find(text); s != model.Null {
-		return s, nil
-	}
-	s, err := h.NewString(t, text)
-	if err != nil {
-		return model.Null, err
-	}
-	// The string's own text is the key, since old class files can spell a character in several ways.
-	return h.interned.add(&h.space.Weak, h.Text(s), s)
-}
-
-// InternString is String.intern.
-func (h *Heap) InternString(_ *thread.Thread, s model.Handle) (model.Ref, error) {
-	return h.interned.add(&h.space.Weak, h.Text(s.Get()), s.Get())
-}
-
-func (table *internTable) find(text string) model.Ref {
-	table.mu.Lock()
-	defer table.mu.Unlock()
-	return table.byText[text].Get()
-}
-
-// add returns the live string with text, which is s if there was none.
-func (table *internTable) add(weak *model.HandlePool, text string, s model.Ref) (model.Ref, error) {
-	table.mu.Lock()
-	defer table.mu.Unlock()
-	if handle, ok := table.byText[text]; ok {
-		if handle.Get() == model.Null {
-			handle.Set(s)
-		}
-		return handle.Get(), nil
-	}
-	if len(table.byText) >= table.sweepAt {
-		table.sweep(weak)
-	}
-	handle, err := weak.New(s)
-	if err != nil {
-		return model.Null, err
-	}
-	table.byText[text] = handle
-	return s, nil
-}
-
-func (table *internTable) sweep(weak *model.HandlePool) {
-	if table.byText == nil {
-		table.byText = map[string]model.Handle{}
-	}
-	for text, handle := range table.byText {
-		if handle.Get() == model.Null {
-			weak.Delete(handle)
-			delete(table.byText, text)
-		}
-	}
-	table.sweepAt = max(2*len(table.byText), leastSweep)
 }

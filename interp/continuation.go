@@ -117,46 +117,57 @@ func (e *Engine) resume(t *thread.Thread, chunk model.Ref) error {
 }
 
 // PrepareSuspend implements thread.Suspender. It leaves a chunk that is large enough.
-func (e *Engine) PrepareSuspend(t *thread.Thread) thread.Pinning {
+func (e *Engine) PrepareSuspend(t *thread.Thread, timed bool) (thread.Pinning, error) {
 	if pinning := t.Pinning(); pinning != thread.NotPinned {
-		return pinning
+		return pinning, nil
 	}
 	if !t.MeasureContinuation() {
-		return thread.PinnedNative
+		return thread.PinnedNative, nil
 	}
+	if t.Extent.High-t.Extent.Low > math.MaxUint32 {
+		return thread.PinnedException, nil // offsets in a chunk have 32 bits
+	}
+	err := e.fitChunk(t)
+	if err == nil && timed {
+		err = e.Heap.CheckReserve(t)
+	}
+	if err != nil {
+		return thread.PinnedException, err
+	}
+	return thread.NotPinned, nil
+}
+
+func (e *Engine) fitChunk(t *thread.Thread) error {
 	fields, extent, continuation := e.chunks.Load(), &t.Extent, t.Mount.Continuation
-	if extent.High-extent.Low > math.MaxUint32 {
-		return thread.PinnedException // offsets in a chunk have 32 bits
-	}
 	if continuation.Get().Ref(fields.tail) == model.Null {
 		chunk, err := e.Heap.New(t, fields.chunk)
 		if err != nil {
-			return thread.PinnedException
+			return err
 		}
 		continuation.Get().SetRef(fields.tail, chunk)
 	}
-	fit := func(field int32, kind layout.Kind, length int) bool {
+	fit := func(field int32, kind layout.Kind, length int) error {
 		const mostSlack = 4
 		if old := continuation.Get().Ref(fields.tail).Ref(field); old != model.Null && length <= int(old.Len()) && int(old.Len()) <= mostSlack*length {
-			return true
+			return nil
 		}
 		array, err := e.Heap.NewArray(t, e.Space.Known.ArrayOf(kind), int32(length))
 		if err == nil {
 			continuation.Get().Ref(fields.tail).SetRef(field, array)
 		}
-		return err == nil
+		return err
 	}
-	if !fit(layout.ChunkWords, layout.Long, headerWords+extent.Words()+(len(extent.Refs)+1)/2) ||
-		!fit(layout.ChunkRefs, layout.Ref, len(extent.Refs)+len(extent.Classes)) {
-		return thread.PinnedException
+	if err := fit(layout.ChunkWords, layout.Long, headerWords+extent.Words()+(len(extent.Refs)+1)/2); err != nil {
+		return err
 	}
-	return thread.NotPinned
+	return fit(layout.ChunkRefs, layout.Ref, len(extent.Refs)+len(extent.Classes))
 }
 
 // Yield is Continuation.doYield: it returns a Pinning, at once or when it is resumed.
+// In a full heap it throws, and the JDK parks the thread on its carrier.
 func (e *Engine) Yield(t *thread.Thread) (model.Value, error) {
-	if pinning := e.PrepareSuspend(t); pinning != thread.NotPinned {
-		return model.Value(pinning), nil
+	if pinning, err := e.PrepareSuspend(t, t.ParksWithTimeout()); pinning != thread.NotPinned {
+		return model.Value(pinning), err
 	}
 	a := activation{Engine: e, t: t}
 	if err := a.produce(t.Top(), layout.Int, model.Value(thread.NotPinned), nil); err != nil {
@@ -186,6 +197,15 @@ func (a *activation) suspend() {
 	a.next = nobody
 }
 
+// IsSuspended reports whether a continuation, which may be null, has frames in the heap.
+func (e *Engine) IsSuspended(continuation model.Ref) bool {
+	return continuation != model.Null && e.holdsFrames(continuation.Ref(e.chunks.Load().tail))
+}
+
+func (e *Engine) holdsFrames(chunk model.Ref) bool {
+	return chunk != model.Null && chunk.Int(e.chunks.Load().bottom) != 0
+}
+
 // FrozenFrames returns the frames of a continuation that is not running, newest
 // first. They say where each method is, and have no slots.
 func (e *Engine) FrozenFrames(t *thread.Thread, continuation model.Ref) (frames []thread.Frame, err error) {
@@ -200,7 +220,7 @@ func (e *Engine) InspectFrozen(t *thread.Thread, continuation model.Ref, look fu
 }
 
 func (e *Engine) inspectChunk(t *thread.Thread, chunk model.Ref, look func([]thread.Frame)) error {
-	if chunk == model.Null || chunk.Int(e.chunks.Load().bottom) == 0 {
+	if !e.holdsFrames(chunk) {
 		look(nil)
 		return nil
 	}

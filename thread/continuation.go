@@ -35,8 +35,9 @@ const (
 
 // Suspender sets room aside for the frames of a thread's continuation.
 type Suspender interface {
-	// PrepareSuspend is a safepoint. If it succeeds, suspending cannot fail.
-	PrepareSuspend(t *Thread) Pinning
+	// PrepareSuspend is a safepoint. If it succeeds, suspending cannot fail. A timed wait
+	// also needs room for its timer. An error is a lack of heap, and comes with PinnedException.
+	PrepareSuspend(t *Thread, timed bool) (Pinning, error)
 }
 
 // ErrSuspend asks the interpreter to suspend the continuation, at the top instruction.

@@ -74,7 +74,7 @@ func (t *Thread) reenter(w *waiter, s Suspender) error {
 	m := w.monitor
 	// A thread that was woken is likely to get in, so it tries before it packs.
 	if w.thread != nil || !m.enterOrQueue(t, w) {
-		if !t.readyToUnmount(w, s) {
+		if !t.readyToUnmount(w, s, false) {
 			m.block(t, w)
 		} else if !m.enterOrQueue(t, w) {
 			return t.unmount(w, virtualBlocking)

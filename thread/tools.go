@@ -100,7 +100,7 @@ func (g *Group) ownerOf(object model.Ref) (owner, holds uint32) {
 // Owns reports whether a live java.lang.Thread holds object's monitor.
 func (t *Thread) Owns(javaThread, object model.Ref) bool {
 	owner, _ := t.Group.ownerOf(object)
-	if number := *t.ownerNumber(javaThread); number != 0 {
+	if number := *t.Group.ownerNumber(javaThread); number != 0 {
 		return owner == firstVirtualOwner+number
 	}
 	platform := t.Group.Of(javaThread)
@@ -119,7 +119,7 @@ func (t *Thread) Wanted(javaThread model.Ref, carrier *Thread) model.Ref {
 // HeldUpAt is Wanted, but also returns an object that the thread waits to be notified by.
 func (t *Thread) HeldUpAt(javaThread model.Ref, carrier *Thread) (object model.Ref, inWaitSet bool) {
 	var w *waiter
-	if number := *t.ownerNumber(javaThread); number != 0 {
+	if number := *t.Group.ownerNumber(javaThread); number != 0 {
 		if v := t.Group.virtuals.table.Get(number); v != nil {
 			w = v.waiter
 		}

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 )
@@ -16,6 +17,7 @@ import (
 
 // Values of VirtualThread.state.
 const (
+	virtualTimedParking = 6
 	virtualBlocking     = 12
 	virtualBlocked      = 13
 	virtualWaiting      = 15
@@ -31,11 +33,13 @@ const firstVirtualOwner = 1 << 20
 // virtualThread is the VM's side of a virtual thread that has started and not ended.
 type virtualThread struct {
 	waiter *waiter // while it is unmounted at a monitor
+	number uint32
 	ended  bool
 }
 
 type virtualThreads struct {
 	table  model.Table[virtualThread]
+	swept  int // how many the last sweep left in the table
 	fields atomic.Pointer[virtualFields]
 
 	mu        sync.Mutex
@@ -43,19 +47,22 @@ type virtualThreads struct {
 	unblocker *Thread
 }
 
-type virtualFields struct{ state, next, onList, notified, timeout int32 }
+type virtualFields struct {
+	class                                  layout.Offset
+	state, next, onList, notified, timeout int32
+}
 
 // ownerNumber is where a virtual thread keeps its number: the half of eetop that
 // platform threads leave alone.
-func (t *Thread) ownerNumber(virtual model.Ref) *uint32 {
-	return virtual.At(t.Space.Known.ThreadEETop + 4).U32()
+func (g *Group) ownerNumber(virtual model.Ref) *uint32 {
+	return virtual.At(g.Space.Known.ThreadEETop + 4).U32()
 }
 
 // SetCurrent is Thread.setCurrentThread. Monitors belong to the thread that is current.
 func (t *Thread) SetCurrent(object model.Ref) {
 	virtuals := &t.Group.virtuals
 	if t.virtual != nil && t.virtual.ended {
-		virtuals.table.Remove(*t.ownerNumber(t.Object()))
+		virtuals.table.Remove(t.virtual.number)
 	}
 	if t.Context.Thread = object.Narrow(); object == t.Carrier() {
 		t.virtual = nil
@@ -64,11 +71,13 @@ func (t *Thread) SetCurrent(object model.Ref) {
 	}
 	if virtuals.fields.Load() == nil {
 		at := func(name string) int32 { return t.Space.ClassOf(object).Field(name).Offset }
-		virtuals.fields.Store(&virtualFields{at("state"), at("next"), at("onWaitingList"), at("notified"), at("timeout")})
+		virtuals.fields.Store(&virtualFields{object.ClassOffset(), at("state"), at("next"), at("onWaitingList"), at("notified"), at("timeout")})
 	}
-	number := t.ownerNumber(object)
+	number := t.Group.ownerNumber(object)
 	if *number == 0 {
-		*number = virtuals.table.Add(new(virtualThread))
+		started := new(virtualThread)
+		started.number = virtuals.table.Add(started)
+		*number = started.number
 	}
 	t.virtual = virtuals.table.Get(*number)
 	t.setOwner(firstVirtualOwner + *number)
@@ -87,8 +96,12 @@ func (t *Thread) resumedWaiter() (w *waiter) {
 
 // readyToUnmount decides how w is to be woken: as a virtual thread, if t can unmount,
 // and otherwise as t. It is a safepoint.
-func (t *Thread) readyToUnmount(w *waiter, s Suspender) bool {
-	ready := s != nil && t.virtual != nil && t.Mount != nil && t.Mount.Virtual && s.PrepareSuspend(t) == NotPinned
+func (t *Thread) readyToUnmount(w *waiter, s Suspender, timed bool) bool {
+	ready := s != nil && t.virtual != nil && t.Mount != nil && t.Mount.Virtual
+	if ready {
+		pinning, _ := s.PrepareSuspend(t, timed) // in a full heap it waits on its carrier
+		ready = pinning == NotPinned
+	}
 	handle := w.virtual
 	if ready && handle == 0 {
 		var err error

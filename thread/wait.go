@@ -63,7 +63,7 @@ func (t *Thread) startWaiting(object model.Ref, timeout time.Duration, s Suspend
 	w := &waiter{monitor: m, thread: t, extra: m.Extra}
 	m.Extra = 0
 	m.Users.Add(1)
-	t.readyToUnmount(w, s)
+	t.readyToUnmount(w, s, timeout != Forever)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.waiting.insert(w, m.waiting.last, nil)

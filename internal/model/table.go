@@ -47,6 +47,13 @@ func (t *Table[T]) Remove(id uint32) {
 	t.free = append(t.free, id)
 }
 
+// Len returns how many values there are.
+func (t *Table[T]) Len() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return int(t.last) - len(t.free)
+}
+
 // Adopt replaces t's values with those of a table that is not used again.
 func (t *Table[T]) Adopt(other *Table[T]) {
 	t.mu.Lock()

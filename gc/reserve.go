@@ -1,0 +1,49 @@
+package gc
+
+import "github.com/troupe-vm/troupe/thread"
+
+// The JDK's scheduler of virtual threads allocates after a thread has unmounted: a timer
+// for its sleep, a task to run it again, longer queues. An OutOfMemoryError there reaches
+// no code of the program's, and the thread never runs again. So when the heap is full,
+// the scheduler allocates from a reserve: addresses of the old space beyond -Xmx.
+//
+// Its tasks are soon garbage, but a timer lives as long as its sleep. To bound those, no
+// thread unmounts for a timed wait while half of the reserve is live. It keeps its carrier,
+// which needs no memory.
+
+// reserveSize has room, in the half that timers leave, to queue every virtual thread that fits in the heap.
+func reserveSize(heap int) int { return min(max(heap/8, 1<<20), 256<<20) }
+
+// excess is how far the spaces reach beyond -Xmx.
+func (h *Heap) excess() int { return h.old.used() + h.from.used() + h.eden.committed() - h.sizing.max }
+
+// takeReserve gives nothing unless t runs the scheduler.
+func (h *Heap) takeReserve(t *thread.Thread, size int) grant {
+	if h.excess()+size > reserveSize(h.sizing.max) || !t.RunsScheduler() {
+		return grant{}
+	}
+	limit := h.old.end
+	h.old.end = h.old.reserved.End()
+	g := h.takeOld(size)
+	h.old.end = limit
+	h.noteReserve()
+	return g
+}
+
+func (h *Heap) noteReserve() { h.reserveLow.Store(h.excess() > reserveSize(h.sizing.max)/2) }
+
+// CheckReserve returns ErrHeapFull if the scheduler may have no room for another timer.
+func (h *Heap) CheckReserve(t *thread.Thread) (err error) {
+	if !h.reserveLow.Load() {
+		return nil
+	}
+	h.stopWorld(t, allocationFailure, func(p *pause) {
+		if h.reserveLow.Load() {
+			h.collect(lastResort, p)
+		}
+		if h.reserveLow.Load() {
+			err = ErrHeapFull
+		}
+	})
+	return err
+}
