@@ -50,6 +50,11 @@ func (m *Method) OnlyForwards() bool {
 		c.Super != nil && c.Super.Name == "jdk/internal/reflect/MethodAccessorImpl" && c.Super.Loader.IsBoot()
 }
 
+// SwitchesStacks reports whether m enters or leaves a continuation. HotSpot shows no frame for those.
+func (m *Method) SwitchesStacks() bool {
+	return (m.Name == "doYield" || m.Name == "enterSpecial") && m.Class.Name == "jdk/internal/vm/Continuation" && m.Class.Loader.IsBoot()
+}
+
 func (m *Method) readTraits() Trait {
 	traits := traitsRead
 	if m.Linker != 0 {
@@ -59,7 +64,7 @@ func (m *Method) readTraits() Trait {
 		return traits | Hidden
 	}
 	// An abstract method has a frame only while it throws AbstractMethodError.
-	if m.Class.Hidden || m.IsAbstract() {
+	if m.Class.Hidden || m.IsAbstract() || m.SwitchesStacks() {
 		traits |= Hidden
 	}
 	if m.Class.Privileged {

@@ -71,7 +71,7 @@ func (d *Tools) dumpHeap(t *thread.Thread, request heapDump) (created bool, size
 			d.Heap.Collect(t, "Heap Dump Initiated GC")
 		}
 		// Inside the stop, since another thread may be about to end the process.
-		if err = hprof.Write(d.VM, to); err == nil && compressor != nil {
+		if err = hprof.Write(d.VM, t, to); err == nil && compressor != nil {
 			err = compressor.Close()
 		}
 	})

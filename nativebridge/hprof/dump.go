@@ -7,22 +7,25 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/nativebridge"
+	"github.com/troupe-vm/troupe/thread"
 )
 
 // dump is one heap dump while it is written.
 type dump struct {
 	*nativebridge.VM
 	writer
+	t       *thread.Thread // that writes it
 	classes []*class
 	byID    map[uint32]*class // of the class's record
 }
 
 // Write dumps every object, live or not. The world is stopped.
-func Write(vm *nativebridge.VM, to io.Writer) error {
-	d := &dump{VM: vm, writer: writer{to: to, texts: map[string]uint64{}}, byID: map[uint32]*class{}}
+func Write(vm *nativebridge.VM, t *thread.Thread, to io.Writer) error {
+	d := &dump{VM: vm, t: t, writer: writer{to: to, texts: map[string]uint64{}}, byID: map[uint32]*class{}}
 	d.header()
 	d.declareClasses()
-	threads := d.declareThreads()
+	threads := d.listThreads()
+	d.declareThreads(threads)
 	d.flush()
 
 	d.inHeap = true

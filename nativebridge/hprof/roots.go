@@ -1,6 +1,8 @@
 package hprof
 
 import (
+	"cmp"
+
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
@@ -9,28 +11,81 @@ import (
 // traceOf is the serial number of a thread's stack trace.
 func traceOf(threadSerial int) int { return noTrace + threadSerial }
 
-func isShown(f thread.Frame) bool { return f.Method().Linker == 0 && f.Body.Failure == nil }
+func isShown(f thread.Frame) bool {
+	return f.Method().Linker == 0 && f.Body.Failure == nil && !f.Method().SwitchesStacks()
+}
 
-// declareThreads writes the stack traces. A thread's serial number is its place in the result, from 1.
-func (d *dump) declareThreads() (threads []*thread.Thread) {
-	d.trace(noTrace, 0, nil)
-	var frames uint64
+// javaThread is a live platform or virtual thread.
+type javaThread struct {
+	object  model.Ref
+	carrier *thread.Thread // nil if it is unmounted
+}
+
+// listThreads returns the threads that have stacks. A thread's serial number is its place in the result, from 1.
+func (d *dump) listThreads() (threads []javaThread) {
+	mounted := map[model.Ref]bool{}
 	for t := range d.Threads.All() {
 		if t.Carrier() == model.Null || t.Carrier().Ref(d.Space.Known.ThreadHolder) == model.Null {
 			continue
 		}
-		var ids []uint64
-		for f := range t.Frames() {
-			if isShown(f) {
-				frames++
-				d.frame(frames, f)
-				ids = append(ids, frames)
-			}
+		threads = append(threads, javaThread{t.Carrier(), t})
+		if t.CarriesVirtual() {
+			threads, mounted[t.Object()] = append(threads, javaThread{t.Object(), t}), true
 		}
-		threads = append(threads, t)
-		d.trace(traceOf(len(threads)), len(threads), ids)
+	}
+	virtual := d.Classes.Boot.Find("java/lang/VirtualThread")
+	if virtual == nil {
+		return threads
+	}
+	continuation := virtual.Field("cont")
+	for object := range d.Heap.Objects {
+		if object.ClassOffset() == virtual.Offset() && !mounted[object] && d.Engine.IsSuspended(continuation.Get(object).Ref()) {
+			threads = append(threads, javaThread{object: object})
+		}
 	}
 	return threads
+}
+
+// eachFrame shows visit a thread's frames, newest first. Their slots are good only until it returns.
+func (d *dump) eachFrame(j javaThread, visit func(thread.Frame)) {
+	if t := j.carrier; t != nil {
+		virtual := j.object != t.Carrier()
+		for f := t.TopOf(virtual); f.Body != nil && (!virtual || !t.IsCarriers(f)); f = t.Caller(f) {
+			visit(f)
+		}
+		return
+	}
+	err := d.Engine.InspectFrozen(d.t, d.Get(j.object, "cont").Ref(), func(frames []thread.Frame) {
+		for _, f := range frames {
+			visit(f)
+		}
+	})
+	d.err = cmp.Or(d.err, err)
+}
+
+// declareThreads writes the stack traces. They share the frames that are alike, since threads may be very many.
+func (d *dump) declareThreads(threads []javaThread) {
+	type site struct {
+		body *model.Body
+		bci  int32
+	}
+	d.trace(noTrace, 0, nil)
+	declared := map[site]uint64{}
+	for i, j := range threads {
+		var ids []uint64
+		d.eachFrame(j, func(f thread.Frame) {
+			if !isShown(f) {
+				return
+			}
+			at := site{f.Body, f.BCI()}
+			if declared[at] == 0 {
+				declared[at] = uint64(len(declared) + 1)
+				d.frame(declared[at], f)
+			}
+			ids = append(ids, declared[at])
+		})
+		d.trace(traceOf(i+1), i+1, ids)
+	}
 }
 
 func (d *dump) frame(id uint64, f thread.Frame) {
@@ -62,7 +117,7 @@ func (d *dump) trace(serial, threadSerial int, frames []uint64) {
 	}
 }
 
-func (d *dump) dumpRoots(threads []*thread.Thread) {
+func (d *dump) dumpRoots(threads []javaThread) {
 	named := map[model.Ref]bool{}
 	root := func(tag uint8, object model.Ref, details ...int) {
 		if object == model.Null || tag == rootUnknown && named[object] {
@@ -78,19 +133,21 @@ func (d *dump) dumpRoots(threads []*thread.Thread) {
 		}
 	}
 	const noFrame = -1
-	for i, t := range threads {
+	for i, j := range threads {
 		serial, depth := i+1, 0
-		root(rootThread, t.Carrier(), serial, traceOf(serial))
-		for f := range t.Frames() {
+		root(rootThread, j.object, serial, traceOf(serial))
+		d.eachFrame(j, func(f thread.Frame) {
 			for _, slot := range f.RefSlots() {
-				root(rootFrame, t.Widen(uint32(*f.Slot(slot))), serial, depth)
+				root(rootFrame, model.Widen(d.Space.Base, uint32(*f.Slot(slot))), serial, depth)
 			}
 			if isShown(f) {
 				depth++
 			}
-		}
-		for object := range t.Locals() {
-			root(rootLocal, object, serial, noFrame)
+		})
+		if j.carrier != nil && j.object == j.carrier.Carrier() {
+			for object := range j.carrier.Locals() {
+				root(rootLocal, object, serial, noFrame)
+			}
 		}
 	}
 	d.Space.Globals.Visit(func(slot *uint32) { root(rootGlobal, model.Widen(d.Space.Base, *slot)) })

@@ -16,7 +16,10 @@ public class Hprof {
     final Map<String, Long> statics = new HashMap<>();
     final Set<Long> reached = new HashSet<>();
     final List<Long> roots = new ArrayList<>();
-    final Set<String> methods = new HashSet<>();
+    final Map<Long, String> methods = new HashMap<>();
+    final Map<Integer, List<String>> traces = new HashMap<>();
+    final Map<Long, Integer> threadSerials = new HashMap<>();
+    final Map<Long, int[]> frameRoots = new HashMap<>();
 
     static int size(int kind) { return kind == 2 ? 8 : 1 << (kind & 3); }
     static long value(ByteBuffer in, int kind) { return switch (size(kind)) { case 1 -> in.get(); case 2 -> in.getShort(); case 4 -> in.getInt(); default -> in.getLong(); }; }
@@ -30,7 +33,12 @@ public class Hprof {
                 switch (tag) {
                     case 1 -> texts.put(body.getLong(), java.nio.charset.StandardCharsets.UTF_8.decode(body).toString());
                     case 2 -> classNames.put(body.getLong(4), texts.get(body.getLong(16)));
-                    case 4 -> methods.add(texts.get(body.getLong(8)));
+                    case 4 -> methods.put(body.getLong(0), texts.get(body.getLong(8)));
+                    case 5 -> {
+                        var trace = new ArrayList<String>();
+                        for (int i = 0; i < body.getInt(8); i++) trace.add(methods.get(body.getLong(12 + 8 * i)));
+                        traces.put(body.getInt(4), trace);
+                    }
                     case 0x1c -> { while (body.hasRemaining()) entry(body); }
                     default -> {}
                 }
@@ -43,6 +51,8 @@ public class Hprof {
         long id = in.getLong();
         if (tag < 0x20) {
             roots.add(id);
+            if (tag == 8) threadSerials.put(id, in.getInt(in.position()));
+            if (tag == 3) frameRoots.put(id, new int[] {in.getInt(in.position()), in.getInt(in.position() + 4)});
             take(in, switch (tag) { case 1, 2, 3, 8 -> 8; case -1, 5, 7 -> 0; default -> throw new IllegalStateException("tag " + tag); });
             return;
         }
@@ -95,7 +105,7 @@ public class Hprof {
         var first = fields(statics.get("Patient.samples"));
         ByteBuffer large = arrays.get(statics.get("Patient.large"));
         return count + " samples, the first " + List.of(first.get("number"), first.get("wide"), arrays.get(first.get("values")).getDouble(8))
-                + ", large ends " + large.getInt(large.limit() - 4) + ", main runs " + methods.contains("main");
+                + ", large ends " + large.getInt(large.limit() - 4) + ", main runs " + methods.containsValue("main");
     }
 
     public static void main(String[] args) throws IOException {

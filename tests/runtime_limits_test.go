@@ -1,0 +1,40 @@
+package tests
+
+import (
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+func TestRuntimeLimits(t *testing.T) {
+	t.Parallel()
+	sources, err := filepath.Glob("testdata/limits/*.java")
+	check(t, err)
+	internals := words("--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED", "--add-exports=java.base/jdk.internal.access=ALL-UNNAMED",
+		"--add-exports=java.base/jdk.internal.vm.annotation=ALL-UNNAMED")
+	classes := workspace{t, t.TempDir()}
+	classes.compile(".", slices.Concat(internals, sources, words("testdata/diagnostics/Hprof.java", "testdata/diagnostics/DumpedVirtual.java"))...)
+	for _, c := range []struct {
+		name string
+		args []string
+		want string
+	}{
+		{"waits in a full heap", words("-Xmx16m", "FullHeapWaits", "100"), "all ended"},
+		{"more timers than fit", words("-Xint", "-Xmx16m", "-Djdk.virtualThreadScheduler.parallelism=1", "ManySleepers", "12000"), "all ended"},
+		{"reserved stack", words("-Xbootclasspath/a:"+classes.dir, "Reserved"), "cut short: 0, begun: true"},
+		{"virtual threads in a heap dump", words("DumpedVirtual"), "ParkedLocal is on its own thread: true, in waitForever\nMountedLocal is on its own thread: true, in dump\n"},
+
+		{"verify by default", words("BadTrusted"), "trusted"},
+		{"verify all", words("-Xverify:all", "BadTrusted"), "refused"},
+		{"verify remote", words("-Xverify:all", "-Xverify:remote", "BadTrusted"), "trusted"},
+
+		{"contended by default", words("Padding"), "own 8, JDK's 136."},
+		{"contended everywhere", words("-XX:-RestrictContended", "-XX:ContendedPaddingWidth=64", "Padding"), "own 72, JDK's 72."},
+		{"contended nowhere", words("-XX:-RestrictContended", "-XX:-EnableContended", "Padding"), "own 8, JDK's 8."},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			troupe(t).run(t, invocation{dir: t.TempDir(), args: slices.Concat(internals, words("-cp", classes.dir), c.args)}).expect(t, 0, c.want)
+		})
+	}
+}
