@@ -38,15 +38,36 @@ func (g *constraintGroup) root() *constraintGroup {
 func (table *constraintTable) record(loader *model.Loader, c *model.Class) (*model.Class, error) {
 	table.mu.Lock()
 	defer table.mu.Unlock()
-	if g := table.groups[constraintKey{loader, c.Name}]; g != nil && loader.Find(c.Name) == nil {
-		if g = g.root(); g.class != nil && g.class != c {
-			return nil, model.LinkageError.With(
-				"loader constraint violation: loader %s wants to load %s %s. A different %s with the same name was previously loaded by %s. (%s)",
-				loader.Name, kindOf(c), c, kindOf(g.class), g.class.Loader.Name, Whereabouts(g.class))
-		}
+	g, err := table.groupFor(loader, c)
+	if err != nil {
+		return nil, err
+	}
+	if g != nil {
 		g.class = c
 	}
 	return loader.Record(c), nil
+}
+
+// admit returns the error that record would now give for a class that is being defined.
+func (table *constraintTable) admit(c *model.Class) error {
+	table.mu.Lock()
+	defer table.mu.Unlock()
+	_, err := table.groupFor(c.Loader, c)
+	return err
+}
+
+// groupFor returns the group, if any, whose class c becomes when loader loads it.
+func (table *constraintTable) groupFor(loader *model.Loader, c *model.Class) (*constraintGroup, error) {
+	g := table.groups[constraintKey{loader, c.Name}]
+	if g == nil || loader.Find(c.Name) != nil {
+		return nil, nil
+	}
+	if g = g.root(); g.class != nil && g.class != c {
+		return nil, model.LinkageError.With(
+			"loader constraint violation: loader %s wants to load %s %s. A different %s with the same name was previously loaded by %s. (%s)",
+			loader.Name, kindOf(c), c, kindOf(g.class), g.class.Loader.Name, Whereabouts(g.class))
+	}
+	return g, nil
 }
 
 // impose makes two loaders agree on every class in a descriptor. It returns the

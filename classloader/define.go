@@ -156,11 +156,17 @@ func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, 
 			}
 		}
 	}
-	c.Package = d.Loader.Package(model.PackageName(c.Name))
 	if err := r.loadSupertypes(t, c); err != nil {
 		return nil, err
 	}
-	estate.Own(c) // not sooner: a program may ask again and again for a class that lacks a supertype
+	c.Package = d.Loader.Package(model.PackageName(c.Name))
+	if err := r.checkSupertypes(c); err != nil {
+		return nil, err
+	}
+	if err := r.constraints.admit(c); err != nil {
+		return nil, err
+	}
+	estate.Own(c) // not sooner: a program may ask again and again for a class that cannot be defined
 	if err := r.chargeClassFile(c); err != nil {
 		return nil, err
 	}

@@ -141,6 +141,9 @@ func (r *Registry) lockSerial(t *thread.Thread, loader *model.Loader) (unlock fu
 
 // askLoader calls loadClass. No claim is held meanwhile, as the loader has locks of its own.
 func (r *Registry) askLoader(t *thread.Thread, loader *model.Loader, name string) (c *model.Class, err error) {
+	if r.mortal.heavy() { // loaders that only delegate define nothing, and still have weight
+		r.collectClasses(t)
+	}
 	unlock, err := r.lockSerial(t, loader)
 	if err != nil {
 		return nil, err

@@ -37,9 +37,6 @@ func (r *Registry) makeMethods(c *model.Class) error {
 		numberInterfaceMethods(c)
 		return nil
 	}
-	if err := r.checkFinalMethods(c); err != nil {
-		return err
-	}
 	r.makeVirtualTable(c, math.MaxInt)
 	c.Finalizes = r.Options.Finalization && finalizes(c)
 	return nil
@@ -125,10 +122,14 @@ func overridesSlot(c *model.Class, slot int) bool {
 	return false
 }
 
-func (r *Registry) checkFinalMethods(c *model.Class) error {
-	for super := c.Super; super != nil && !r.skipsChecks(c); super = super.Super {
+// checkFinalMethods reads c's file, since it comes before c's methods are made.
+func checkFinalMethods(c *model.Class) error {
+	for super := c.Super; super != nil && !c.IsInterface(); super = super.Super {
 		for _, final := range super.Methods {
-			if final.Is(classfile.AccFinal) && isVirtual(final) && canOverride(c, final) && isVirtual(c.DeclaredMethod(final.Name, final.Descriptor)) {
+			if !final.Is(classfile.AccFinal) || !isVirtual(final) || !canOverride(c, final) {
+				continue
+			}
+			if _, overrides := virtualIn(c.File, final); overrides {
 				return model.IncompatibleClassChangeError.With("class %s overrides final method %s.%s%s", c, super, final.Name, final.Descriptor)
 			}
 		}

@@ -130,6 +130,7 @@ func (r *Registry) LoaderOf(object model.Ref) (*model.Loader, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.mortal.weight.Add(loaderWeight)
 	class := r.Space.ClassOf(object)
 	loader.Privileged = class.Loader == r.Boot && class.Name == "jdk/internal/loader/ClassLoaders$PlatformClassLoader"
 	if class.Loader == r.Boot && strings.HasPrefix(class.Name, "jdk/internal/loader/ClassLoaders$") {

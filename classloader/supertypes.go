@@ -34,6 +34,10 @@ func (r *Registry) loadSupertypes(t *thread.Thread, c *model.Class) error {
 		super.Extended.Store(true)
 	}
 	collectInterfaces(c)
+	return nil
+}
+
+func (r *Registry) checkSupertypes(c *model.Class) error {
 	if r.skipsChecks(c) {
 		return nil
 	}
@@ -42,7 +46,7 @@ func (r *Registry) loadSupertypes(t *thread.Thread, c *model.Class) error {
 			return err
 		}
 	}
-	return nil
+	return checkFinalMethods(c)
 }
 
 // collectInterfaces lists a class's own interfaces first, as calls are likeliest to name them.

@@ -12,7 +12,7 @@ import (
 // Only a full collection unloads classes, and a program can make classes without
 // end while its heap stays small. So making them also leads to collections.
 
-// mortalClasses weighs the classes that could be unloaded, in rough bytes.
+// mortalClasses weighs the classes and loaders that could be unloaded, in rough bytes.
 type mortalClasses struct {
 	weight    atomic.Int64
 	collectAt atomic.Int64 // beyond leastWeight
@@ -20,6 +20,7 @@ type mortalClasses struct {
 
 const (
 	classOverhead = 4 << 10
+	loaderWeight  = 2 << 10
 	leastWeight   = 16 << 20
 )
 
@@ -33,18 +34,26 @@ func (r *Registry) makeRoom(t *thread.Thread, d Definition) error {
 		return nil
 	}
 	full := func() bool { return r.Space.MetadataUsed()+int64(len(d.Bytes)) > r.Space.MetadataLimit() }
-	m := &r.mortal
-	heavy := (d.Weak || d.Loader.Mortal()) && m.weight.Add(weigh(d.Bytes)) > leastWeight+m.collectAt.Load()
-	if !heavy && !full() {
+	if d.Weak || d.Loader.Mortal() {
+		r.mortal.weight.Add(weigh(d.Bytes))
+	}
+	if !r.mortal.heavy() && !full() {
 		return nil
 	}
-	m.collectAt.Store(2 * m.weight.Load()) // so that other threads do not collect too
-	r.Heap.Collect(t, "Metadata GC Threshold")
-	m.collectAt.Store(2 * m.weight.Load())
+	r.collectClasses(t)
 	if full() {
 		return model.ErrMetadataFull
 	}
 	return nil
+}
+
+func (m *mortalClasses) heavy() bool { return m.weight.Load() > leastWeight+m.collectAt.Load() }
+
+func (r *Registry) collectClasses(t *thread.Thread) {
+	m := &r.mortal
+	m.collectAt.Store(2 * m.weight.Load()) // so that other threads do not collect too
+	r.Heap.Collect(t, "Metadata GC Threshold")
+	m.collectAt.Store(2 * m.weight.Load())
 }
 
 // forget drops what the registry knows of classes and loaders that are being unloaded.
@@ -61,6 +70,7 @@ func (r *Registry) forget(dead model.Unloading) {
 	if len(dead.Loaders) == 0 {
 		return
 	}
+	r.mortal.weight.Add(-loaderWeight * int64(len(dead.Loaders)))
 	for m := range r.modules.All() {
 		if m.Loader.Dies() {
 			r.modules.Remove(m.ID)
