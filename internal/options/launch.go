@@ -75,6 +75,7 @@ type commandLine struct {
 // one, in the order JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS, args, _JAVA_OPTIONS.
 func ParseCommandLine(args []string, getenv func(string) string) (*Launch, error) {
 	c := &commandLine{Launch: Launch{Options: Default()}, table: newTable()}
+	c.Options.InLocale = true
 	if path := getenv("CLASSPATH"); path != "" {
 		c.pass("--class-path=" + path)
 	}

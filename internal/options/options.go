@@ -21,6 +21,8 @@ type Options struct {
 	// Properties holds every -D, and every property that another flag
 	// implies, in order. The last value of a key wins.
 	Properties []Property
+	// InLocale says that the properties are in the locale's encoding, as a command line is, and not in UTF-8.
+	InLocale bool
 	// VMArguments are the flags as RuntimeMXBean reports them.
 	VMArguments []string
 	// Warnings are lines for standard error about flags that were not honoured.

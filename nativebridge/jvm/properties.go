@@ -6,6 +6,9 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/thread"
@@ -19,7 +22,32 @@ func (n *Natives) properties(t *thread.Thread, _ args) (value, error) {
 	for _, p := range Properties(n.Options) {
 		pairs = append(pairs, p.Key, p.Value)
 	}
-	return n.goStrings(t, pairs)
+	encoding := localeEncoding()
+	// ASCII has no meaning for other bytes, and containers with no locale pass UTF-8.
+	if !n.Options.InLocale || encoding == "UTF-8" || encoding == "ANSI_X3.4-1968" {
+		return n.goStrings(t, pairs)
+	}
+	b := n.Build(t)
+	return b.Result(b.Array("java/lang/String", len(pairs), func(i int) model.Handle {
+		return b.Make(func() (model.Ref, error) { return n.decode(t, pairs[i], encoding) })
+	}))
+}
+
+// localeEncoding follows libjava's call of setlocale, which comes just before it asks for the VM's properties.
+func localeEncoding() string {
+	const codeset = 14
+	return mem.Addr(gate.Call(gate.Symbol("nl_langinfo"), codeset)).CString()
+}
+
+// decode falls back on UTF-8 for an encoding that java.base lacks, as the JDK does for file names.
+func (n *Natives) decode(t *thread.Thread, text, encoding string) (model.Ref, error) {
+	b := n.Build(t)
+	decoded, err := b.Result(b.New("java/lang/String", "([BLjava/lang/String;)V", b.Bytes([]byte(text)), b.String(encoding)))
+	if err != nil {
+		t.Catch()
+		return n.Heap.NewString(t, mutf8.FromGo(text))
+	}
+	return decoded.Ref(), nil
 }
 
 // Properties returns the system properties that the VM gives the class library. The last value of a key wins.
