@@ -21,6 +21,7 @@ func TestRuntimeLimits(t *testing.T) {
 	}{
 		{"waits in a full heap", words("-Xmx16m", "FullHeapWaits", "100"), "all ended"},
 		{"more timers than fit", words("-Xint", "-Xmx16m", "-Djdk.virtualThreadScheduler.parallelism=1", "ManySleepers", "12000"), "all ended"},
+		{"loaders that only delegate", words("-Xms512m", "Delegators"), "the first is freed: true"},
 		{"reserved stack", words("-Xbootclasspath/a:"+classes.dir, "Reserved"), "cut short: 0, begun: true"},
 		{"virtual threads in a heap dump", words("DumpedVirtual"), "ParkedLocal is on its own thread: true, in waitForever\nMountedLocal is on its own thread: true, in dump\n"},
 
@@ -36,5 +37,13 @@ func TestRuntimeLimits(t *testing.T) {
 			t.Parallel()
 			troupe(t).run(t, invocation{dir: t.TempDir(), args: slices.Concat(internals, words("-cp", classes.dir), c.args)}).expect(t, 0, c.want)
 		})
+	}
+}
+
+func TestMonitorEnteredFromC(t *testing.T) {
+	t.Parallel()
+	in := invocation{args: nativeProgram(t, "JniMonitor")}
+	if report := troupe(t).run(t, in).mismatch(reference(t, in, 0)); report != "" {
+		t.Error(report)
 	}
 }

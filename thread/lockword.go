@@ -22,6 +22,15 @@ var errNotOwner = model.IllegalMonitorStateException.With("current thread is not
 // wait keeps its carrier.
 func (t *Thread) Lock(object model.Ref) error { return t.Enter(object, nil) }
 
+// LockInflated is Lock for a lock that no frame will show. Tools find it among the inflated monitors.
+func (t *Thread) LockInflated(object model.Ref) error {
+	m, err := t.inflate(object)
+	if err != nil {
+		return err
+	}
+	return t.enterMonitor(m, nil)
+}
+
 // Enter is Lock for the monitorenter instruction. If a virtual thread must wait and
 // can unmount, it returns ErrSuspend, and calls Enter again when it is resumed.
 func (t *Thread) Enter(object model.Ref, s Suspender) error {

@@ -12,13 +12,9 @@ import (
 // Listeners are Java code, and what they hear of happens while the world is stopped.
 // So it is queued for a thread, which starts when the first listener or threshold is set.
 
-const (
-	// pollInterval is how often usage is compared with a threshold between collections. Nothing
-	// is missed: pools shrink only in collections, which compare the usage before them too.
-	pollInterval = 20 * time.Millisecond
-	// mostQueued bounds what waits for a listener that never returns.
-	mostQueued = 1 << 14
-)
+// pollInterval is how often usage is compared with a threshold between collections. Nothing
+// is missed: pools shrink only in collections, which compare the usage before them too.
+const pollInterval = 20 * time.Millisecond
 
 // notifier is that queue, and what decides what goes into it. Its lock comes after the heap's.
 type notifier struct {
@@ -59,9 +55,7 @@ func (n *notifier) last(collector string) collection {
 
 // post needs the lock.
 func (n *notifier) post(notify func(*thread.Thread) error) {
-	if len(n.queue) < mostQueued {
-		n.queue = append(n.queue, notify)
-	}
+	n.queue = append(n.queue, notify)
 	if n.thread != nil {
 		n.thread.Signal()
 	}

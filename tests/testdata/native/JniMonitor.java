@@ -1,0 +1,29 @@
+import java.lang.management.*;
+
+/** A monitor that C has entered is among its thread's locks, though nobody contends for it. */
+public class JniMonitor {
+    static class Lock { }
+
+    static native void enter(Object object);
+
+    static native void exit(Object object);
+
+    static void show() {
+        long[] self = {Thread.currentThread().threadId()};
+        System.out.print("locked:");
+        for (MonitorInfo m : ManagementFactory.getThreadMXBean().getThreadInfo(self, true, false)[0].getLockedMonitors()) {
+            System.out.print(" " + m.getClassName() + " at " + m.getLockedStackDepth());
+        }
+        System.out.println();
+    }
+
+    public static void main(String[] args) {
+        System.loadLibrary("subject");
+        Object lock = new Lock();
+        synchronized (lock) { enter(lock); }
+        System.gc();
+        show();
+        exit(lock);
+        show();
+    }
+}
