@@ -136,18 +136,20 @@ func TestMisspeltNative(t *testing.T) {
 
 func panickingCallback() { panic("in Go") }
 
+func detailed(err error) string { return fmt.Sprintf("%+v", err) }
+
 func TestDetailedExceptions(t *testing.T) {
 	vm, ctx := newVM(t), background
 	task := must(vm.Implement(ctx, "java.lang.Runnable", troupe.Methods{"run": panickingCallback}))
 	e := got(vm.CallStatic(ctx, "Boundary", "closeBadly", task)).exception(t, "java.lang.RuntimeException")
 	got([]any{e.Message, len(e.Suppressed)}, nil).is(t, []any{"panic: in Go", 2})
-	got(0, errors.New(fmt.Sprintf("%+v", e))).fails(t,
+	got(0, errors.New(detailed(e))).fails(t,
 		"\n\tSuppressed: java.io.IOException: second\n\t\tat Boundary.", "\n\tCaused by: java.lang.Error: root", "embedding.panickingCallback", "boundary_test.go:")
 
 	rethrow := must(vm.Implement(ctx, "java.lang.Runnable", troupe.Methods{"run": func() error { return got(vm.CallStatic(ctx, "App", "fail")).err }}))
 	got(len(got(vm.CallStatic(ctx, "Boundary", "closeBadly", rethrow)).exception(t, "java.lang.IllegalStateException").Suppressed), nil).is(t, 2)
 	cycle := got(vm.CallStatic(ctx, "Boundary", "throwCycle")).err
-	got(0, errors.New(fmt.Sprintf("%+v", cycle))).fails(t, "Suppressed: java.lang.Exception: b")
+	got(0, errors.New(detailed(cycle))).fails(t, "Suppressed: java.lang.Exception: b")
 }
 
 func TestDroppedHandlesAreFoundEarly(t *testing.T) {
