@@ -65,7 +65,12 @@ func TestJavaHome(t *testing.T) {
 func TestBareUserOnJlinkedRuntime(t *testing.T) {
 	t.Parallel()
 	w := workspace{t, t.TempDir()}
-	vm(jdktest.Home(t).Tool("jlink")).succeed(t, invocation{dir: w.dir, args: words("--add-modules", "java.base", "--compress", "zip-1", "--output", "runtime")})
+	linked := vm(jdktest.Home(t).Tool("jlink")).run(t, invocation{dir: w.dir, args: words("--add-modules", "java.base", "--compress", "zip-1", "--output", "runtime")})
+	if strings.Contains(linked.stdout, "does not support linking from the current run-time image") {
+		t.Skip("this JDK, like conda-forge's, has nothing that jlink can link from")
+	} else if linked.status != 0 {
+		t.Fatalf("jlink exited with %d\n%s%s", linked.status, linked.stdout, linked.stderr)
+	}
 	w.compile("classes", whereabouts)
 	launcher, err := os.ReadFile(string(troupe(t)))
 	check(t, err)
