@@ -7,19 +7,21 @@ import "github.com/troupe-vm/troupe/thread"
 // no code of the program's, and the thread never runs again. So when the heap is full,
 // the scheduler allocates from a reserve: addresses of the old space beyond -Xmx.
 //
-// Its tasks are soon garbage, but a timer lives as long as its sleep. To bound those, no
-// thread unmounts for a timed wait while half of the reserve is live. It keeps its carrier,
-// which needs no memory.
+// Its tasks are soon garbage, but a timer lives as long as its sleep. So do the frames of a
+// thread that unmounts, which also come from the reserve: threads that had to keep all the
+// carriers could deadlock with one that holds their lock. Timers and frames stop at half of
+// the reserve. A thread then waits on its carrier after all, which needs no memory.
 
-// reserveSize has room, in the half that timers leave, to queue every virtual thread that fits in the heap.
+// reserveSize has room, in the half that timers and frames leave, to queue every virtual thread that fits in the heap.
 func reserveSize(heap int) int { return min(max(heap/8, 1<<20), 256<<20) }
 
 // excess is how far the spaces reach beyond -Xmx.
 func (h *Heap) excess() int { return h.old.used() + h.from.used() + h.eden.committed() - h.sizing.max }
 
-// takeReserve gives nothing unless t runs the scheduler.
+// takeReserve gives nothing unless t runs the scheduler, or is unmounting.
 func (h *Heap) takeReserve(t *thread.Thread, size int) grant {
-	if h.excess()+size > reserveSize(h.sizing.max) || !t.RunsScheduler() {
+	excess, reserve := h.excess()+size, reserveSize(h.sizing.max)
+	if entitled := t.Unmounting && excess <= reserve/2 || excess <= reserve && t.RunsScheduler(); !entitled {
 		return grant{}
 	}
 	limit := h.old.end

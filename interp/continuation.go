@@ -127,7 +127,9 @@ func (e *Engine) PrepareSuspend(t *thread.Thread, timed bool) (thread.Pinning, e
 	if t.Extent.High-t.Extent.Low > math.MaxUint32 {
 		return thread.PinnedException, nil // offsets in a chunk have 32 bits
 	}
+	t.Unmounting = t.Mount.Virtual
 	err := e.fitChunk(t)
+	t.Unmounting = false
 	if err == nil && timed {
 		err = e.Heap.CheckReserve(t)
 	}

@@ -21,6 +21,8 @@ func TestRuntimeLimits(t *testing.T) {
 	}{
 		{"waits in a full heap", words("-Xmx16m", "FullHeapWaits", "100"), "all ended"},
 		{"more timers than fit", words("-Xint", "-Xmx16m", "-Djdk.virtualThreadScheduler.parallelism=1", "ManySleepers", "12000"), "all ended"},
+		{"blocking in a full heap", words("-Xmx16m", "-Djdk.virtualThreadScheduler.parallelism=1", "FullHeapBlocking"), "all ended"},
+		{"polling in a full heap", words("-Xmx16m", "FullHeapPoller"), "woken"},
 		{"loaders that only delegate", words("-Xms512m", "Delegators"), "the first is freed: true"},
 		{"reserved stack", words("-Xbootclasspath/a:"+classes.dir, "Reserved"), "cut short: 0, begun: true"},
 		{"virtual threads in a heap dump", words("DumpedVirtual"), "ParkedLocal is on its own thread: true, in waitForever\nMountedLocal is on its own thread: true, in dump\n"},

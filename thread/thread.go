@@ -87,6 +87,8 @@ type Thread struct {
 	Mount *Mount
 	// Extent is what MeasureContinuation found.
 	Extent Extent
+	// Unmounting is set while room is being allocated for a virtual thread's frames.
+	Unmounting bool
 	// CallIns counts the calls into Java that are in progress.
 	CallIns int
 	// Doubt makes optimized code that has stopped at a safepoint go on in the

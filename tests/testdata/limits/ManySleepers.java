@@ -1,4 +1,3 @@
-import java.lang.ref.Reference;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 
@@ -7,22 +6,14 @@ public class ManySleepers {
     static final AtomicInteger ended = new AtomicInteger();
     static volatile boolean full, over;
 
-    /** Leaves a stack chunk that is large enough for the sleep. */
-    static void parkBelow(int depth, Object a, Object b) {
-        if (depth > 0) parkBelow(depth - 1, a, b);
-        else while (!full) LockSupport.park();
-        Reference.reachabilityFence(a);
-        Reference.reachabilityFence(b);
-    }
-
     static void run() {
-        parkBelow(1, null, null);
+        while (!full) LockSupport.park();
         while (!over) LockSupport.parkNanos(Long.MAX_VALUE);
         ended.incrementAndGet();
     }
 
     public static void main(String[] args) {
-        Reference.reachabilityFence(ended.get()); // loading their classes takes heap
+        ended.get(); // resolving a class takes heap
         Thread[] threads = new Thread[Integer.parseInt(args[0])];
         for (int i = 0; i < threads.length; i++) threads[i] = Thread.startVirtualThread(ManySleepers::run);
         for (Thread t : threads) while (t.getState() != Thread.State.WAITING) FullHeapWaits.pause();
