@@ -23,8 +23,8 @@ type Native struct {
 	Delivered uint32 // not zero while another thread's exception waits for a downcall to return
 }
 
-// EntryPointStub is the offset of NativeEntryPoint.downcallStubAddress, which follows one reference.
-const EntryPointStub = HeaderSize + 8
+// EntryPointStub is the offset of NativeEntryPoint.downcallStubAddress, its widest field and so its first.
+const EntryPointStub = HeaderSize
 
 // The values of Native.JavaSP that are no address.
 const (
