@@ -36,7 +36,7 @@ func (a *activation) run() {
 	for a.next != nobody {
 		switch {
 		case a.next == compiled:
-			gate.Run(a.Compiler.EntryStub(), mem.Of(ctx))
+			gate.Run(a.Compiler.EntryStub(), ctx)
 			a.takeExit()
 		case a.watched():
 			a.attend()

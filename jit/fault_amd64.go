@@ -6,9 +6,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/troupe-vm/troupe/internal/host"
+	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/signals"
 	"github.com/troupe-vm/troupe/jit/abi"
 )
 
@@ -19,7 +20,13 @@ import (
 //
 // Optimized code lets an access through null raise SIGSEGV. Our handler knows that by
 // the address, which is at the start of the space in the Base register, and makes a
-// call of the Runtime stub out of it. Both pass every other signal on.
+// call of the Runtime stub out of it.
+//
+// A C function may return with floating-point exceptions set to trap, which a call from compiled
+// code does not stop to check. If Java's arithmetic then raises SIGFPE, the third handler saves
+// that mode for C, and repeats the instruction in the standard one.
+//
+// All three pass every other signal on.
 
 //nolint:unused // only the assembly reads these
 const (
@@ -29,18 +36,27 @@ const (
 	unmapped       = layout.CardTable
 	spaceMask      = layout.SpaceSize - 1
 
-	siginfoCode, siginfoAddress           = host.SiginfoCode, host.SiginfoAddress
-	ucontextR14, ucontextRSP, ucontextRIP = host.UcontextR14, host.UcontextRSP, host.UcontextRIP
+	contextBase, contextJavaSP, contextFloatMode = layout.ContextBase, layout.ContextJavaSP, layout.ContextFloatMode
+	notInC                                       = layout.NotInC
+	standardFloatMode, floatModeSaved            = gate.StandardFloatMode, gate.FloatModeSaved
+
+	ucontextR15, ucontextFloats, floatsMode = signals.UcontextR15, signals.UcontextFloats, signals.FloatsMode
+	siginfoCode, siginfoAddress             = signals.SiginfoCode, signals.SiginfoAddress
+	ucontextR14, ucontextRSP, ucontextRIP   = signals.UcontextR14, signals.UcontextRSP, signals.UcontextRIP
 )
 
 // A signal's handler belongs to the process, and so to no VM.
 var (
-	nextBusHandler, nextNullHandler mem.Addr
+	nextBusHandler, nextNullHandler, nextFloatHandler mem.Addr
 
 	catchFaults = sync.OnceValue(func() error {
-		bus, null := handlerAddresses()
-		return errors.Join(host.Intercept(unix.SIGBUS, bus, &nextBusHandler), host.Intercept(unix.SIGSEGV, null, &nextNullHandler))
+		bus, null, float := handlerAddresses()
+		return errors.Join(
+			signals.Intercept(unix.SIGBUS, bus, &nextBusHandler),
+			signals.Intercept(unix.SIGSEGV, null, &nextNullHandler),
+			signals.Intercept(unix.SIGFPE, float, &nextFloatHandler),
+		)
 	})
 )
 
-func handlerAddresses() (bus, null mem.Addr)
+func handlerAddresses() (bus, null, float mem.Addr)

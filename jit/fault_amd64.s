@@ -43,10 +43,42 @@ other:
 	MOVQ ·nextNullHandler(SB), AX
 	JMP  AX
 
-// func handlerAddresses() (bus, null mem.Addr)
-TEXT ·handlerAddresses(SB), NOSPLIT, $0-16
+#define FPE_FLTDIV 3 // the first of the codes for floating-point exceptions
+
+// floatHandler is a third.
+TEXT floatHandler<>(SB), NOSPLIT|NOFRAME, $0
+	CMPL  const_siginfoCode(SI), $FPE_FLTDIV
+	JL    other
+	MOVQ  const_ucontextR14(DX), R8
+	MOVQ  $const_spaceMask, AX
+	TESTQ R8, R8
+	JZ    other
+	TESTQ AX, R8
+	JNZ   other
+	MOVQ  const_ucontextR15(DX), R9
+	CMPQ  R8, const_contextBase(R9)
+	JNE   other
+	CMPQ  const_contextJavaSP(R9), $const_notInC
+	JNE   other
+	MOVQ  const_ucontextFloats(DX), CX
+	MOVL  const_floatsMode(CX), AX
+	CMPL  AX, $const_standardFloatMode
+	JEQ   other                                  // so the trap is not this mode's
+	ORL   $const_floatModeSaved, AX
+	MOVL  AX, const_contextFloatMode(R9)
+	MOVL  $const_standardFloatMode, const_floatsMode(CX)
+	RET
+
+other:
+	MOVQ ·nextFloatHandler(SB), AX
+	JMP  AX
+
+// func handlerAddresses() (bus, null, float mem.Addr)
+TEXT ·handlerAddresses(SB), NOSPLIT, $0-24
 	LEAQ busHandler<>(SB), AX
 	MOVQ AX, bus+0(FP)
 	LEAQ nullHandler<>(SB), AX
 	MOVQ AX, null+8(FP)
+	LEAQ floatHandler<>(SB), AX
+	MOVQ AX, float+16(FP)
 	RET

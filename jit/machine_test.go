@@ -159,7 +159,7 @@ func leftAt(body *model.Body, index int) ending {
 
 func (m *machine) resume(sp, pc mem.Addr, value uint64) ending {
 	m.context.ResumeSP, m.context.ResumePC, m.context.Value = uint64(sp), uint64(pc), value
-	gate.Run(m.EntryStub(), m.stack.Start)
+	gate.Run(m.EntryStub(), mem.At[layout.Context](m.stack.Start))
 	return ending{m.context.Exit, m.context.Value}
 }
 

@@ -44,6 +44,11 @@ type Lifecycle interface {
 	Introduce(t *thread.Thread, name string, group model.Handle, daemon bool) error
 	// Detach ends t, which holds access.
 	Detach(t *thread.Thread)
+	// RunAttached has a new daemon thread do work, and waits for it. An error is reported as an
+	// uncaught exception. It does nothing if there is no memory for a thread, or if the VM has ended.
+	RunAttached(name string, work func(*thread.Thread) error)
+	// NameThread gives t's name to the OS thread that it runs on, unless that is not the VM's own.
+	NameThread(t *thread.Thread)
 	// Exit is Halt for a VM that ends in good order, which agents hear of.
 	Exit(t *thread.Thread, status int)
 	// Halt ends the VM with an exit status. It never returns.

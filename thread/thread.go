@@ -99,6 +99,8 @@ type Thread struct {
 	// NextSample is the count of those bytes at which an allocation is next sampled, or 0.
 	NextSample int64
 	Stalls     Stalls
+	// OwnsOSThread says that the VM has started a pthread for this thread alone.
+	OwnsOSThread bool
 	// OfAgent says that the thread runs an agent's function, and is none of the program's.
 	OfAgent bool
 	// StepsHidden is set while a debugger is not to step through the thread's code.
@@ -133,10 +135,13 @@ const (
 	beyondAnyStack = 1 << 60
 )
 
+// StackBytes is the size of the stack that a thread gets if it asks for size.
+func StackBytes(size int64) int { return int(min(max(size, MinStackSize), beyondAnyStack)) }
+
 // NewThread returns a thread that is denied access until the supervisor admits it.
 // Any goroutine may call it.
 func (g *Group) NewThread(stackSize int64) (*Thread, error) {
-	stack := int(min(max(stackSize, MinStackSize), beyondAnyStack))
+	stack := StackBytes(stackSize)
 	memory, err := mem.MapStack(handleSpace + signalZone + reservedZone + stack)
 	if err != nil {
 		return nil, err

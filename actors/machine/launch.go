@@ -23,6 +23,9 @@ func Launch(launch *options.Launch, observer nativebridge.Observer, delegate Del
 	if err != nil {
 		return 0, err
 	}
+	if err := takeSignals(launch.Options.Profiles.CPU.File != "", launch.Options.ReduceSignals); err != nil {
+		return 0, err
+	}
 	vm, err := assemble(launch.Options, logs, os.Stdout, os.Stderr)
 	if err != nil {
 		return 0, err
@@ -32,12 +35,11 @@ func Launch(launch *options.Launch, observer nativebridge.Observer, delegate Del
 	}
 	vm.Observer, vm.Redefiner.Swept = observer, new(goCollector).collectIfWorthIt
 	vm.sharing.delegate = delegate
-	t, err := vm.newThread(launch.Options.StackSize)
-	if err != nil {
+	runMain := func(t *thread.Thread) { vm.runMain(t, launch) }
+	if err := vm.startPlatformThread(launch.Options.StackSize, func(*thread.Thread) {}, runMain); err != nil {
 		return 0, err
 	}
-	go vm.onOwnThread(t, func() { vm.runMain(t, launch) })
-	vm.signals.quit.Do(vm.catchQuit)
+	go vm.dispatchSignals()
 	<-vm.ended
 	vm.profiler.Finish()
 	if err := errors.Join(vm.failure, vm.closeCache(), logs.Close()); err != nil || launch.Mode == options.ModeNone {

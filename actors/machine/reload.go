@@ -17,12 +17,9 @@ func (vm *machine) watchClassPath(*thread.Thread) (err error) {
 	}
 	classPath, _ := vm.Options.Property("java.class.path")
 	run := func(work func(*thread.Thread)) {
-		vm.runErrand(vm.Options.StackSize, func(t *thread.Thread) {
-			if err := vm.Introduce(t, "Hot Reload", 0, true); err != nil {
-				vm.Engine.Raise(t, err) // for the thread to report as it ends
-				return
-			}
+		vm.RunAttached("Hot Reload", func(t *thread.Thread) error {
 			work(t)
+			return nil
 		})
 	}
 	vm.reloader, err = hotreload.Start(hotreload.Config{ClassPath: classPath, Log: vm.Stderr, Replace: vm.agents.Redefine, Run: run})

@@ -35,26 +35,17 @@ func (e *Embedded) forgetPlatformThread() {
 	}
 }
 
-// startOwn runs a platform thread, on behalf of one that is inside the VM.
-func (e *Embedded) startOwn(t *thread.Thread, body func()) {
+// register counts a platform thread in, on behalf of one that is inside the VM. The new thread must leave.
+func (e *Embedded) register(t *thread.Thread) *occupant {
+	if e == nil {
+		return nil
+	}
 	o := &occupant{origin: fromJava}
 	e.mu.Lock()
+	defer e.mu.Unlock()
 	e.occupants[t] = o
 	e.inside++
-	e.mu.Unlock()
-	go func() {
-		// Go keeps its idle OS threads for good, but ends one whose goroutine exits while it is locked.
-		const worthKeeping = 64
-		runtime.LockOSThread()
-		defer func() {
-			if platformThreads.Add(-1) < worthKeeping {
-				runtime.UnlockOSThread()
-			}
-			e.forgetPlatformThread()
-			e.leave()
-		}()
-		e.runOwn(t, o, body)
-	}()
+	return o
 }
 
 // runOwn is machine.onOwnThread for a thread that can be stopped.

@@ -1,99 +1,86 @@
 package machine
 
 import (
-	"os"
-	"os/signal"
-	"sync"
 	"syscall"
 
-	"github.com/troupe-vm/troupe/internal/host"
+	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/signals"
+	"github.com/troupe-vm/troupe/thread"
 )
 
-// The handlers that jdk.internal.misc.Signal can ask for, and the refusal.
+// To jdk.internal.misc.Signal, a handler is a C disposition or one of these.
 const (
-	defaultHandler = 0
-	ignoreHandler  = 1
-	javaHandler    = 2
-	refused        = -1
+	javaHandler = 2
+	refused     = -1
 )
 
-// signals passes the process's signals to Java.
-type signals struct {
-	mu       sync.Mutex
-	handlers map[syscall.Signal]int64
-	arrived  chan os.Signal
-
-	quit sync.Once // for catchQuit
+// takeSignals is for a VM that owns the process. It comes before anything intercepts a signal,
+// and as early as it can, since a tool may send SIGQUIT as soon as the process exists.
+func takeSignals(profiling, reduced bool) error {
+	err := signals.TakeOver(profiling)
+	if err == nil && !reduced {
+		_, err = signals.Set(syscall.SIGQUIT, signals.Counted())
+	}
+	return err
 }
 
 // HandleSignal implements nativebridge.Lifecycle.
 func (vm *machine) HandleSignal(number int32, handler int64) int64 {
-	if vm.embedded != nil {
-		return refused // signals are the host's
-	}
-	s, sig := &vm.signals, syscall.Signal(number)
-	switch sig {
-	case syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM:
-		if vm.Options.ReduceSignals {
-			return refused
-		}
-	case syscall.SIGFPE, syscall.SIGILL, syscall.SIGSEGV, syscall.SIGBUS, syscall.SIGQUIT, syscall.SIGKILL, syscall.SIGSTOP, syscall.SIGURG:
+	sig, disposition := syscall.Signal(number), mem.Addr(handler)
+	if vm.embedded != nil || vm.keepsSignal(sig) {
 		return refused
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	previous, known := s.handlers[sig]
-	if !known && signal.Ignored(sig) {
-		return ignoreHandler // as under nohup: it stays so
+	if isShutdownSignal(sig) && signals.IsIgnored(sig) {
+		return int64(signals.Ignore) // as under nohup: it stays so
 	}
-	if s.handlers == nil {
-		const backlog = 16
-		s.handlers, s.arrived = map[syscall.Signal]int64{}, make(chan os.Signal, backlog)
-		go vm.dispatchSignals()
+	if handler == javaHandler {
+		disposition = signals.Counted()
 	}
-	switch s.handlers[sig] = handler; handler {
-	case defaultHandler:
-		signal.Reset(sig)
-	case ignoreHandler:
-		signal.Ignore(sig)
-	case javaHandler:
-		signal.Notify(s.arrived, sig)
+	previous, err := signals.Set(sig, disposition)
+	switch {
+	case err != nil:
+		return refused
+	case previous == signals.Counted():
+		return javaHandler
 	}
-	return previous
+	return int64(previous)
 }
 
-// catchQuit takes SIGQUIT from Go, which would print its own stacks and exit. It comes as early
-// as it can without delaying the boot, since a tool may signal as soon as the process exists.
-func (vm *machine) catchQuit() {
-	if vm.Options.ReduceSignals {
-		host.DefaultAction(syscall.SIGQUIT)
-		return
-	}
-	quit := make(chan os.Signal, 1)
-	signal.Notify(quit, syscall.SIGQUIT)
-	go func() {
-		for range quit {
-			// It waits for no dump, so that tools can attach to a VM whose world cannot be stopped.
-			if <-vm.tools.Opened(); !vm.tools.Summoned() {
-				go vm.tools.Quit()
-			}
-		}
-	}()
+func isShutdownSignal(sig syscall.Signal) bool {
+	return sig == syscall.SIGHUP || sig == syscall.SIGINT || sig == syscall.SIGTERM
 }
 
-// dispatchSignals is a Java thread only while it has a signal to deliver.
+// keepsSignal reports whether Java code may not handle a signal.
+func (vm *machine) keepsSignal(sig syscall.Signal) bool {
+	switch sig {
+	case syscall.SIGFPE, syscall.SIGILL, syscall.SIGSEGV, syscall.SIGBUS, syscall.SIGQUIT:
+		return true
+	case syscall.SIGPROF:
+		return vm.Options.Profiles.CPU.File != ""
+	}
+	return isShutdownSignal(sig) && vm.Options.ReduceSignals
+}
+
+// dispatchSignals holds a Java thread only while it has a signal to deliver.
 func (vm *machine) dispatchSignals() {
-	for sig := range vm.signals.arrived {
-		t, err := vm.newThread(vm.Options.StackSize)
-		if err != nil {
+	for {
+		sig := signals.Await()
+		if sig == syscall.SIGQUIT {
+			go vm.answerQuit() // so that tools can attach to a VM whose world cannot be stopped for a dump
 			continue
 		}
-		vm.onOwnThread(t, func() {
-			if err = vm.Introduce(t, "Signal Dispatcher", 0, true); err == nil {
-				_, err = vm.Classes.CallStatic(t, "jdk/internal/misc/Signal", "dispatch", "(I)V", model.Value(sig.(syscall.Signal)))
-			}
-			vm.endOwnThread(t, err)
+		vm.RunAttached("Signal Dispatcher", func(t *thread.Thread) error {
+			_, err := vm.Classes.CallStatic(t, "jdk/internal/misc/Signal", "dispatch", "(I)V", model.Value(sig))
+			return err
 		})
+	}
+}
+
+// answerQuit starts the attach listener if a tool has asked for it, and otherwise dumps the threads.
+func (vm *machine) answerQuit() {
+	<-vm.tools.Opened()
+	if !vm.tools.Summoned() {
+		vm.tools.Quit()
 	}
 }

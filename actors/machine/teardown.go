@@ -13,7 +13,7 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/ir"
-	"github.com/troupe-vm/troupe/nativebridge/nativelib"
+	"github.com/troupe-vm/troupe/internal/signals"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -180,7 +180,7 @@ func (e *Embedded) wakeAll() {
 	defer e.mu.Unlock()
 	for _, o := range e.occupants {
 		if o.mu.Lock(); o.pthread != 0 && o.origin != fromC && e.callbacks[o.pthread] == nil {
-			nativelib.Wake(o.pthread)
+			signals.Wake(o.pthread)
 		}
 		o.mu.Unlock()
 	}
@@ -313,14 +313,14 @@ func isInForeignCode(t *thread.Thread) (foreign bool) {
 	return false
 }
 
-// onlyGoThreads reports whether every thread of the process is Go's. The two counts
+// onlyGoThreads reports whether every thread of the process is Go's or a VM's. The counts
 // cannot be read at one instant, so they must agree several times running.
 func onlyGoThreads() bool {
 	const needed, looks, interval = 3, 100, 500 * time.Microsecond
 	sample := []metrics.Sample{{Name: "/sched/threads/total:threads"}}
 	for look, agreed := 0, 0; look < looks; look++ {
 		metrics.Read(sample)
-		if agreed++; processThreads() != int(sample[0].Value.Uint64()) {
+		if agreed++; processThreads() != int(sample[0].Value.Uint64())+gate.RunningThreads() {
 			agreed = 0
 		} else if agreed == needed {
 			return true

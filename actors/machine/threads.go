@@ -3,33 +3,13 @@ package machine
 import (
 	"errors"
 	"fmt"
-	"runtime"
-	"runtime/debug"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/host"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/thread"
 )
-
-// Go aborts the process when it cannot start an OS thread, so platform threads are
-// counted across all VMs, and refused with some room to spare.
-var (
-	platformThreads atomic.Int64
-	threadLimit     = sync.OnceValue(func() int64 { return int64(min(host.ThreadLimit(), mappableThreads)) * 7 / 8 })
-)
-
-const (
-	// mappableThreads is about what Linux's default limit on mappings allows.
-	mappableThreads = 16_000
-	// fewThreads can be started without reading the system's limits.
-	fewThreads = 8
-)
-
-var errNoThread = model.OutOfMemoryError.With("unable to create native thread: possibly out of memory or process/resource limits reached")
 
 func (vm *machine) newThread(stackSize int64) (*thread.Thread, error) {
 	t, err := vm.Threads.NewThread(stackSize)
@@ -55,32 +35,23 @@ func (vm *machine) startThread(object model.Handle, work func(*thread.Thread) er
 	if stackSize <= 0 {
 		stackSize = vm.Options.StackSize
 	}
-	if count := platformThreads.Add(1); count > fewThreads && count > threadLimit() || !vm.embedded.admitPlatformThread(count) {
-		platformThreads.Add(-1)
-		return errNoThread
+	prepare := func(t *thread.Thread) {
+		t.Bind(object.Get())
+		vm.enlist(t)
 	}
-	t, err := vm.newThread(stackSize)
-	if err != nil {
-		platformThreads.Add(-1)
-		vm.embedded.forgetPlatformThread()
-		return err
-	}
-	t.Bind(object.Get())
-	vm.enlist(t)
-	run := func() {
+	return vm.startPlatformThread(stackSize, prepare, func(t *thread.Thread) {
+		vm.NameThread(t)
 		vm.beans.ThreadRuns(t)
 		vm.agents.ThreadStarted(t)
 		vm.endOwnThread(t, work(t))
+	})
+}
+
+// NameThread implements nativebridge.Lifecycle.
+func (vm *machine) NameThread(t *thread.Thread) {
+	if t.OwnsOSThread {
+		host.NameThread(vm.threadName(t))
 	}
-	if vm.embedded != nil {
-		vm.embedded.startOwn(t, run)
-		return nil
-	}
-	go func() {
-		defer platformThreads.Add(-1)
-		vm.onOwnThread(t, run)
-	}()
-	return nil
 }
 
 // enlist marks a thread whose object is complete as running.
@@ -91,36 +62,6 @@ func (vm *machine) enlist(t *thread.Thread) {
 		vm.post.root.Send(vm.post.supervisor, keepAlive{from{t}})
 	}
 	vm.embedded.announce(t, true)
-}
-
-// onOwnThread is the goroutine of a platform thread. C code sees one OS thread throughout.
-func (vm *machine) onOwnThread(t *thread.Thread, body func()) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	defer func() {
-		if reason := recover(); reason != nil {
-			vm.Fail(reason, append(javaStack(t), debug.Stack()...))
-		}
-	}()
-	debug.SetPanicOnFault(true)
-	vm.profiler.ThreadStarted()
-	t.AcquireAccess()
-	vm.bridge.ThreadStarted(t)
-	body()
-}
-
-// runErrand makes a goroutine from outside the VM one of its threads, for as long as
-// work takes. It does nothing if there is no memory for that, or if the VM has ended.
-func (vm *machine) runErrand(stackSize int64, work func(t *thread.Thread)) {
-	if e := vm.embedded; e != nil {
-		o := &occupant{origin: fromJava}
-		if t, err := e.enter(stackSize, o); err == nil {
-			defer e.leave()
-			e.runOwn(t, o, func() { work(t); vm.endOwnThread(t, nil) })
-		}
-	} else if t, err := vm.newThread(stackSize); err == nil {
-		vm.onOwnThread(t, func() { work(t); vm.endOwnThread(t, nil) })
-	}
 }
 
 // endOwnThread ends a platform thread, whose work ended with err.

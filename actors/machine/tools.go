@@ -19,7 +19,7 @@ func (vm *machine) connectTools(logs options.Sinks) {
 	vm.beans.Connect(compiler, logs, vm.startService)
 	vm.tools = diagnose.New(diagnose.Config{
 		VM: &vm.VM, Beans: vm.beans, Agents: vm.agents, Compiler: compiler,
-		Errand:    func(work func(*thread.Thread)) { vm.runErrand(vm.Options.StackSize, work) },
+		Errand:    vm.runOnPthread,
 		Introduce: vm.introduceService, Describe: vm.describe, Actors: vm.post.describe,
 	})
 	then := vm.Engine.OutOfMemory
@@ -49,9 +49,6 @@ func (vm *machine) openBeforeAgents(*thread.Thread) error {
 
 // admitTools never takes a host's signal.
 func (vm *machine) admitTools() error {
-	if vm.embedded == nil {
-		vm.signals.quit.Do(vm.catchQuit)
-	}
 	return vm.tools.Open(vm.embedded == nil)
 }
 
@@ -66,7 +63,7 @@ func (vm *machine) startService(name string, work func(*thread.Thread)) {
 	const retryInterval = 100 * time.Millisecond
 	go func() {
 		for started := false; !started; {
-			vm.runErrand(vm.Options.StackSize, func(t *thread.Thread) {
+			vm.runOnPthread(func(t *thread.Thread) {
 				if started = vm.introduceService(t, name) == nil; started {
 					work(t)
 				}

@@ -11,6 +11,7 @@ import (
 	"github.com/troupe-vm/troupe/classloader/hotreload"
 	"github.com/troupe-vm/troupe/classloader/redefine"
 	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/interp"
@@ -43,7 +44,6 @@ type machine struct {
 	crashes   *crash.Reporter
 	embedded  *Embedded // nil if the VM owns the process
 	replaced  nativebridge.Natives
-	signals   signals
 	mainGroup model.Root
 	sharing   sharing
 
@@ -64,6 +64,9 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 	vm.Options, vm.Life, vm.Stdout, vm.Stderr = o, vm, stdout, stderr
 	vm.beans = management.New(&vm.VM)
 	vm.Management = vm.beans.Interface
+	if err = gate.CheckRuntime(); err != nil {
+		return nil, err
+	}
 	if err = crash.Catch(); err != nil { // before the compiler puts its handlers ahead
 		return nil, err
 	}
@@ -130,7 +133,7 @@ func (vm *machine) assembleNatives() (err error) {
 	vm.agents = jvmti.New(jvmti.Config{
 		VM: &vm.VM, JNI: vm.bridge, Compiler: vm.compiler, StartThread: vm.startThread,
 		CPUTime: vm.beans.CPUTime, Stopwatch: vm.beans.Stopwatch,
-		Errand: func(work func(*thread.Thread)) { vm.runErrand(vm.Options.StackSize, work) },
+		Errand: vm.runOnPthread,
 	})
 	vm.builtIn, vm.replaced = jvm.New(&vm.VM), vm.bridge.Natives()
 	vm.linker = ffm.New(&vm.VM, vm.bridge)

@@ -136,3 +136,9 @@ func (a *Assembler) Orps(dst XMM, src Operand) { a.modRM(vector|0x56, Reg(dst), 
 
 // Xorps emits dst ^= src, on 128 bits. Memory must be aligned to 16 bytes.
 func (a *Assembler) Xorps(dst XMM, src Operand) { a.modRM(vector|0x57, Reg(dst), src) }
+
+// Ldmxcsr loads the floating-point control and status register.
+func (a *Assembler) Ldmxcsr(src Mem) { a.modRM(escape0F|0xae, 2, src) }
+
+// Stmxcsr stores it.
+func (a *Assembler) Stmxcsr(dst Mem) { a.modRM(escape0F|0xae, 3, dst) }

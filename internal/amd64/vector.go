@@ -59,6 +59,7 @@ const (
 	VPTEST       = integer38 | 0x17
 	VPSHUFB      = integer38              // its opcode is zero
 	VPALIGNR     = in0F3A | with66 | 0x0f // takes an immediate
+	VROUNDPS     = in0F3A | with66 | 0x08 // takes an immediate
 	VPUNPCKLQDQ  = integer | 0x6c
 	VPUNPCKHQDQ  = integer | 0x6d
 	VPCLMULQDQ   = in0F3A | with66 | only128 | 0x44 // takes an immediate

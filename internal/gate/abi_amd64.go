@@ -14,11 +14,21 @@ const (
 // TokenRegister carries a Table.Token to the gate. C passes nothing in it.
 const TokenRegister = amd64.R11
 
+// C code may change the floating-point mode in MXCSR: how results are rounded, whether
+// subnormal numbers are flushed to zero, and which exceptions trap. Go and Java allow only
+// the standard mode, so every crossing from C restores it, and every return to C undoes that.
+const (
+	StandardFloatMode = 0x1f80
+	FloatModeMask     = 0xffc0 // the other bits only record exceptions
+	// FloatModeSaved is set in a saved mode, where 0 stands for the standard one. MXCSR does not have this bit.
+	FloatModeSaved = 1 << 16
+)
+
 // EntrySize is the distance between a Table's entries.
 const EntrySize = 16
 
 // The assembly fills these in. Each routine follows C's conventions, not Go's.
-var trampolineAddress, gateAddress, dropMAddress mem.Addr
+var trampolineAddress, runAddress, gateAddress, threadStartAddress, dropMAddress, preemptionTestAddress mem.Addr
 
 // Address is the gate itself. Generated code may call it in place of an entry:
 // as a C function, on the OS thread's own stack, with a token in TokenRegister.

@@ -4,6 +4,7 @@
 // thread's own stack, and Go's scheduler and collector do not wait for it.
 // Inward, a Table gives C function pointers that all lead to one assembly
 // routine, which saves the argument registers in a Frame and enters Go.
+// StartThread uses that to run Go code on a pthread of its own.
 //
 // Addresses given to C must lie outside Go's heap and stacks. A call back into
 // Go can move the goroutine's stack while the C function is still running.
@@ -12,6 +13,7 @@ package gate
 import (
 	"unsafe"
 
+	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 )
 
@@ -22,11 +24,17 @@ const MaxArguments = 260
 //go:noescape
 func cgocall(fn mem.Addr, arg unsafe.Pointer) int32
 
-// Run calls code as the C function void(void *arg). arg is an address, or 0.
-func Run(code, arg mem.Addr) { cgocall(code, unsafe.Pointer(arg.U8())) }
+// Run calls generated code, as the C function void(Context *). If that returns in
+// another floating-point mode, Run saves it in the context and sets the standard one.
+func Run(code mem.Addr, context *layout.Context) {
+	cgocall(runAddress, unsafe.Pointer(&[2]mem.Addr{code, mem.Of(context)}))
+}
+
+const contextFloatMode = layout.ContextFloatMode //nolint:unused // the assembly reads it
 
 // Call calls a C function, variadic or not, whose arguments and result are integers or addresses.
 // Where the result is narrower than a word, its upper bits are undefined.
+// A change that the function makes to the floating-point mode is undone.
 func Call(fn mem.Addr, args ...uintptr) uintptr {
 	c := outgoing{fn: fn}
 	for i, arg := range args {
@@ -43,7 +51,8 @@ func Call(fn mem.Addr, args ...uintptr) uintptr {
 // outgoing is a call as the trampoline sees it. It must be on the goroutine's
 // stack: that is how the trampoline finds it again, to store the results.
 type outgoing struct {
-	fn mem.Addr
+	fn   mem.Addr
+	mode mem.Addr // of the floating-point mode that C keeps between calls, or 0
 	registers
 	stack                  []uintptr
 	intResult, floatResult uint64
@@ -113,8 +122,10 @@ func (v *Invocation) stack() []uintptr {
 
 // Call calls fn and returns both result registers. The arguments are read before
 // fn starts, so a call back into Go may use v again.
-func (v *Invocation) Call(fn mem.Addr) (rax, xmm0 uint64) {
-	c := outgoing{fn: fn, registers: v.registers, stack: v.stack()}
+//
+// The function runs in the saved floating-point mode at mode, which then gets the mode that it leaves.
+func (v *Invocation) Call(fn mem.Addr, mode *uint32) (rax, xmm0 uint64) {
+	c := outgoing{fn: fn, mode: mem.Of(mode), registers: v.registers, stack: v.stack()}
 	c.run()
 	return c.intResult, c.floatResult
 }

@@ -15,6 +15,7 @@ type Frame struct {
 
 	token  uint64
 	result uint64
+	mode   [4]uint32 //nolint:unused // the assembly's: the caller's floating-point mode, and padding
 	link   [2]uint64 //nolint:unused // the assembly's: the caller's RBP and the return address
 }
 

@@ -6,8 +6,44 @@
 	DATA  variable(SB)/8, $routine(SB)
 
 ADDRESS_OF(·trampolineAddress, trampoline<>)
+ADDRESS_OF(·runAddress, run<>)
 ADDRESS_OF(·gateAddress, gate<>)
+ADDRESS_OF(·threadStartAddress, threadStart<>)
 ADDRESS_OF(·dropMAddress, dropM<>)
+ADDRESS_OF(·preemptionTestAddress, preemptionTest<>)
+
+GLOBL standardFloatMode<>(SB), RODATA|NOPTR, $4
+DATA  standardFloatMode<>(SB)/4, $const_StandardFloatMode
+
+// SAVE_FLOAT_MODE stores the saved form of the mode in slot, and sets the standard mode. It changes CX.
+#define SAVE_FLOAT_MODE(slot) \
+	STMXCSR slot;                         \
+	MOVL    slot, CX;                     \
+	ANDL    $const_FloatModeMask, CX;     \
+	SUBL    $const_StandardFloatMode, CX; \
+	JEQ     4(PC);                        \
+	LDMXCSR standardFloatMode<>(SB);      \
+	MOVL    slot, CX;                     \
+	ORL     $const_FloatModeSaved, CX;    \
+	MOVL    CX, slot
+
+// RESTORE_FLOAT_MODE sets the mode that is saved in slot.
+#define RESTORE_FLOAT_MODE(slot) \
+	CMPL    slot, $0;                     \
+	JEQ     3(PC);                        \
+	ANDL    $~const_FloatModeSaved, slot; \
+	LDMXCSR slot
+
+// SIGNAL_PENDING leaves in R11 the address of that word in the thread's M, or jumps to none.
+#define SIGNAL_PENDING(none) \
+	MOVQ  (TLS), R11;                                       \
+	TESTQ R11, R11;                                         \
+	JZ    none;                                             \
+	CMPQ  ·goLayout+runtimeLayout_m(SB), $0;                \
+	JEQ   none;                                             \
+	ADDQ  ·goLayout+runtimeLayout_m(SB), R11;               \
+	MOVQ  (R11), R11;                                       \
+	ADDQ  ·goLayout+runtimeLayout_signalPending(SB), R11
 
 #define INT(i)   (outgoing_registers+registers_ints+8*i)
 #define FLOAT(i) (outgoing_registers+registers_floats+8*i)
@@ -18,6 +54,8 @@ TEXT trampoline<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ  SP, BP
 	PUSHQ BX
 	PUSHQ R12
+	PUSHQ R13
+	PUSHQ $0  // for the floating-point mode
 
 	// The goroutine's stack may move, but c keeps its distance from the top.
 	MOVQ DI, R12
@@ -25,6 +63,15 @@ TEXT trampoline<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ R12, BX
 	SUBQ AX, BX
 
+	CALL  hold<>(SB)
+	MOVQ  outgoing_mode(R12), R13
+	TESTQ R13, R13
+	JZ    arguments
+	MOVL  (R13), CX
+	MOVL  CX, -32(BP)
+	RESTORE_FLOAT_MODE(-32(BP))
+
+arguments:
 	MOVQ  (outgoing_stack+8)(R12), CX
 	TESTQ CX, CX
 	JZ    registers
@@ -62,16 +109,46 @@ ints:
 	MOVQ outgoing_fn(R12), R11
 	CALL R11
 
-	MOVQ AX, R12
+	MOVQ  AX, R12
+	SAVE_FLOAT_MODE(-32(BP))
+	TESTQ R13, R13
+	JZ    results
+	MOVL  CX, (R13)
+
+results:
+	CALL allow<>(SB)
 	CALL _cgo_topofstack(SB) // changes only AX and CX
 	MOVQ R12, outgoing_intResult(AX)(BX*1)
 	MOVQ X0, outgoing_floatResult(AX)(BX*1)
 
-	LEAQ -16(BP), SP
+	LEAQ -32(BP), SP
+	POPQ CX
+	POPQ R13
 	POPQ R12
 	POPQ BX
 	POPQ BP
 	RET
+
+// void run(void *call[2]) calls the first with the second, which is a Context.
+TEXT run<>(SB), NOSPLIT|NOFRAME, $0
+	ADJSP $24
+	MOVQ  (DI), AX
+	MOVQ  AX, 0(SP)
+	MOVQ  8(DI), AX
+	MOVQ  AX, 8(SP)
+	CALL  hold<>(SB)
+	MOVQ  0(SP), AX
+	MOVQ  8(SP), DI
+	CALL  AX
+	SAVE_FLOAT_MODE(16(SP))
+	TESTL CX, CX
+	JZ    done
+	MOVQ  8(SP), DI
+	MOVL  CX, const_contextFloatMode(DI)
+
+done:
+	ADJSP $-24
+	JMP   allow<>(SB)
 
 // gate takes any C call, with a token in R11, and gives it to dispatch as a Frame.
 TEXT gate<>(SB), NOSPLIT|NOFRAME, $0
@@ -94,6 +171,7 @@ TEXT gate<>(SB), NOSPLIT|NOFRAME, $0
 	MOVUPS X7, (Frame_floats+112)(SP)
 	MOVQ   R11, Frame_token(SP)
 	MOVQ   $0, Frame_result(SP)
+	SAVE_FLOAT_MODE(Frame_mode(SP))
 
 	MOVQ ·dispatchFunc(SB), DI
 	MOVQ (DI), DI
@@ -101,10 +179,105 @@ TEXT gate<>(SB), NOSPLIT|NOFRAME, $0
 	XORL CX, CX
 	CALL crosscall2(SB)
 
+	RESTORE_FLOAT_MODE(Frame_mode(SP))
 	MOVQ  Frame_result(SP), AX
 	MOVQ  AX, X0
 	ADJSP $-Frame_link
 	POPQ  BP
+	RET
+
+// void *threadStart(void *key) is the start routine of StartThread's threads.
+TEXT threadStart<>(SB), NOSPLIT|NOFRAME, $0
+	PUSHQ BP
+	MOVQ  ·threadToken(SB), R11
+	CALL  gate<>(SB)
+	POPQ  BP
+	JMP   allow<>(SB)  // for whoever has this M next
+
+#define SYS_nanosleep     35
+#define SYS_rt_sigpending 127
+#define SIGURG            23
+
+GLOBL holdInterval<>(SB), RODATA|NOPTR, $16
+DATA  holdInterval<>+8(SB)/8, $50000
+
+// void hold(void) keeps Go from sending the thread a preemption signal. See preempt.go.
+TEXT hold<>(SB), NOSPLIT|NOFRAME, $0
+	SIGNAL_PENDING(done)
+	MOVQ R11, R8
+	MOVL $1000, R9 // the runtime can lose a signal, so the wait is limited
+
+claim:
+	XORL  AX, AX
+	MOVL  $const_signalsHeld, DX
+	LOCK; CMPXCHGL DX, (R8)
+	CMPL  AX, $const_signalSent
+	JNE   done
+
+	PUSHQ $0
+	MOVQ  SP, DI
+	MOVL  $8, SI
+	MOVL  $SYS_rt_sigpending, AX
+	SYSCALL
+	POPQ  AX
+	BTL   $(SIGURG-1), AX
+	JCS   blocked
+	DECL  R9
+	JZ    replace
+	LEAQ  holdInterval<>(SB), DI
+	XORL  SI, SI
+	MOVL  $SYS_nanosleep, AX     // which the signal cuts short
+	SYSCALL
+	JMP   claim
+
+blocked:
+	MOVL $const_signalBlocked, DX
+
+replace:
+	MOVL  $const_signalSent, AX
+	LOCK; CMPXCHGL DX, (R8)
+	JNE   claim
+
+done:
+	RET
+
+// void allow(void) undoes hold. It changes only R11.
+TEXT allow<>(SB), NOSPLIT|NOFRAME, $0
+	SIGNAL_PENDING(done)
+	CMPL (R11), $const_signalsHeld
+	JNE  done
+	MOVL $0, (R11)
+
+done:
+	RET
+
+TEXT preemptionTest<>(SB), NOSPLIT|NOFRAME, $0
+	XORL AX, AX
+	SIGNAL_PENDING(done)
+	MOVL (R11), AX
+	ANDL $(const_signalSent&const_signalBlocked), AX
+
+done:
+	RET
+
+TEXT ·holdPreemption(SB), NOSPLIT|NOFRAME, $0-0
+	JMP hold<>(SB)
+
+TEXT ·allowPreemption(SB), NOSPLIT|NOFRAME, $0-0
+	JMP allow<>(SB)
+
+TEXT ·resetPreemption(SB), NOSPLIT, $0-0
+	SIGNAL_PENDING(done)
+	MOVL $0, (R11)
+
+done:
+	RET
+
+TEXT ·currentM(SB), NOSPLIT, $0-8
+	MOVQ (TLS), AX
+	ADDQ ·goLayout+runtimeLayout_m(SB), AX
+	MOVQ (AX), AX
+	MOVQ AX, ret+0(FP)
 	RET
 
 // void bindM(g *g0) is the runtime's hook: pthread_setspecific(boundMKey, g0).

@@ -85,7 +85,7 @@ func TestMixedArgumentsInBothDirections(t *testing.T) {
 				v.Int(uint64(table.Entry(1)))
 			}
 			want := addPairs(&v, pairs)
-			if _, got := v.Call(fn); math.Float64frombits(got) != want {
+			if _, got := v.Call(fn, nil); math.Float64frombits(got) != want {
 				t.Fatalf("%d pairs weigh %v, want %v", pairs, math.Float64frombits(got), want)
 			}
 		}
@@ -130,7 +130,7 @@ func TestResultsSurviveAMovingStack(t *testing.T) {
 	})
 	var v Invocation
 	v.Int(100)
-	if rax, xmm0 := v.Call(table.Entry(0)); rax != 5050 || xmm0 != 5050 {
+	if rax, xmm0 := v.Call(table.Entry(0), nil); rax != 5050 || xmm0 != 5050 {
 		t.Errorf("got %d and %d", rax, xmm0)
 	}
 }
@@ -174,7 +174,7 @@ func TestGeneratedCodeEntersTheGate(t *testing.T) {
 	a.Jmp(amd64.RAX)
 	word := Malloc(8)
 	defer Free(word)
-	if Run(install(t, a.Finish()), word); *word.U64() != 3 {
+	if Call(install(t, a.Finish()), uintptr(word)); *word.U64() != 3 {
 		t.Errorf("reached slot %d", *word.U64())
 	}
 }
@@ -211,7 +211,7 @@ func TestCrossingsAllocateNothing(t *testing.T) {
 		Call(entry, 1, 2, 3, 4, 5, 6, 7, 8)
 		var v Invocation
 		addPairs(&v, 10)
-		v.Call(entry)
+		v.Call(entry, nil)
 	}); n != 0 {
 		t.Errorf("%v allocations", n)
 	}
@@ -224,7 +224,7 @@ func BenchmarkCrossing(b *testing.B) {
 	repeat, onThreads := driver(b, "repeat"), driver(b, "repeat_on_threads")
 	b.Run("Run", func(b *testing.B) {
 		for b.Loop() {
-			Run(empty, 0)
+			Run(empty, nil)
 		}
 	})
 	b.Run("Call", func(b *testing.B) {
@@ -236,7 +236,7 @@ func BenchmarkCrossing(b *testing.B) {
 		for b.Loop() {
 			var v Invocation
 			addPairs(&v, 1)
-			v.Call(empty)
+			v.Call(empty, nil)
 		}
 	})
 	b.Run("Entry", func(b *testing.B) { Call(repeat, entry, uintptr(b.N)) })

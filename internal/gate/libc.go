@@ -10,7 +10,11 @@ import (
 	"github.com/troupe-vm/troupe/internal/mem"
 )
 
-type libcFunctions struct{ malloc, realloc, free, dlsym, cpuClockID mem.Addr }
+type libcFunctions struct {
+	malloc, realloc, free, dlsym, cpuClockID mem.Addr
+
+	create, attrInit, attrDestroy, setDetachState, setGuardSize, setStackSize mem.Addr
+}
 
 var libc = sync.OnceValue(func() *libcFunctions {
 	find := func(name string) mem.Addr {
@@ -20,7 +24,11 @@ var libc = sync.OnceValue(func() *libcFunctions {
 		}
 		return mem.Addr(fn)
 	}
-	return &libcFunctions{find("malloc"), find("realloc"), find("free"), find("dlsym"), find("pthread_getcpuclockid")}
+	return &libcFunctions{
+		find("malloc"), find("realloc"), find("free"), find("dlsym"), find("pthread_getcpuclockid"),
+		find("pthread_create"), find("pthread_attr_init"), find("pthread_attr_destroy"),
+		find("pthread_attr_setdetachstate"), find("pthread_attr_setguardsize"), find("pthread_attr_setstacksize"),
+	}
 })
 
 // Malloc is C's malloc. It returns 0 if there is no memory.

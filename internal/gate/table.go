@@ -130,6 +130,12 @@ var dispatchFunc = dispatch //nolint:unused // the assembly reads it
 
 // dispatch is where every call from C arrives in Go.
 func dispatch(f *Frame) { //nolint:unused // the assembly calls it
+	allowPreemption()
+	handle(f)
+	holdPreemption()
+}
+
+func handle(f *Frame) { //nolint:unused // dispatch calls it
 	t := (*registry.tables.Load())[tableIndex(f.token)]
 	if t == nil || t.first != f.token&^fieldMask {
 		return

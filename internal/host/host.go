@@ -1,7 +1,7 @@
 // Package host reports how much of the machine this process may use.
 //
 // A control group's limits count, in version 1 or 2, so that defaults fit a
-// container. They are read once, when first asked for.
+// container. They are read once, when first asked for, except that of processors.
 package host
 
 import (
@@ -9,15 +9,15 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
 var (
-	group          = sync.OnceValue(func() cgroup { return findCgroup("/proc/self/cgroup", cgroupMount) })
-	memoryLimit    = sync.OnceValue(func() int64 { return group().memoryLimit() })
-	processorLimit = sync.OnceValue(func() int64 { return group().processorLimit() })
-	taskLimit      = sync.OnceValue(func() int64 { return group().taskLimit() })
+	group       = sync.OnceValue(func() cgroup { return findCgroup("/proc/self/cgroup", cgroupMount) })
+	memoryLimit = sync.OnceValue(func() int64 { return group().memoryLimit() })
+	taskLimit   = sync.OnceValue(func() int64 { return group().taskLimit() })
 )
 
 // PhysicalMemory returns the bytes of memory in the machine, whatever the limits.
@@ -37,7 +37,33 @@ func Memory() int64 {
 // Processors returns how many processors this process can keep busy: those in
 // its affinity mask, or its CPU quota rounded up if that is fewer.
 func Processors() int {
-	return int(min(int64(runtime.NumCPU()), processorLimit()))
+	return int(min(int64(AllowedProcessors()), processorLimit()))
+}
+
+// AllowedProcessors returns how many processors are in the calling thread's affinity mask.
+func AllowedProcessors() int {
+	var mask unix.CPUSet
+	if unix.SchedGetaffinity(0, &mask) != nil { // the machine has more than the set holds
+		return runtime.NumCPU()
+	}
+	return mask.Count()
+}
+
+// quota is the last reading of the CPU quota, which takes several files.
+var quota struct {
+	sync.Mutex
+	processors int64
+	read       time.Time
+}
+
+func processorLimit() int64 {
+	const shelfLife = 20 * time.Millisecond // HotSpot's
+	quota.Lock()
+	defer quota.Unlock()
+	if quota.read.IsZero() || time.Since(quota.read) > shelfLife {
+		quota.processors, quota.read = group().processorLimit(), time.Now()
+	}
+	return quota.processors
 }
 
 // Containerized reports whether this process seems to be in a container: its

@@ -14,6 +14,8 @@ type Native struct {
 	// method, and for a call from C. Until the stack has been measured, the first
 	// two are zero and the last is above every address.
 	DowncallLimit, NativeLimit, CallInLimit uint64
+	// CallInRange is the size of the OS thread's stack from CallInLimit up, or 0 until it has been measured.
+	CallInRange uint64
 	// FrameLimit is the lowest Java frame that may make a downcall.
 	FrameLimit uint64
 
@@ -21,6 +23,7 @@ type Native struct {
 	Critical  uint32 // how many JNI critical regions the thread is in
 	Deleted   uint32 // not zero while a deleted local reference may have left a slot to use again
 	Delivered uint32 // not zero while another thread's exception waits for a downcall to return
+	FloatMode uint32 // the floating-point mode that C last left, as package gate saves one
 }
 
 // EntryPointStub is the offset of NativeEntryPoint.downcallStubAddress, its widest field and so its first.
@@ -44,6 +47,8 @@ const (
 	ContextNativeLimit   = ContextNative + int32(unsafe.Offsetof(Native{}.NativeLimit))
 	ContextDeleted       = ContextNative + int32(unsafe.Offsetof(Native{}.Deleted))
 	ContextCallInLimit   = ContextNative + int32(unsafe.Offsetof(Native{}.CallInLimit))
+	ContextCallInRange   = ContextNative + int32(unsafe.Offsetof(Native{}.CallInRange))
+	ContextFloatMode     = ContextNative + int32(unsafe.Offsetof(Native{}.FloatMode))
 	ContextFrameLimit    = ContextNative + int32(unsafe.Offsetof(Native{}.FrameLimit))
 	ContextCritical      = ContextNative + int32(unsafe.Offsetof(Native{}.Critical))
 	ContextDelivered     = ContextNative + int32(unsafe.Offsetof(Native{}.Delivered))

@@ -34,7 +34,8 @@ type Options struct {
 	StackSize    int64 // of a Java thread that asks for no other size
 	MaxMetaspace int64 // 0 if not given
 
-	Processors       int  // what availableProcessors returns; final after Finish
+	Processors       int // that the VM had as it started; final after Finish
+	followProcessors bool
 	ContainerSupport bool // control group limits count
 
 	GCStress          int // collect at every Nth allocation; 0 is off
@@ -151,7 +152,7 @@ func (o *Options) Finish() error {
 	}
 	o.ExtendedHCR = o.ExtendedHCR || o.HotReload
 	if o.Processors <= 0 {
-		o.Processors = o.machineProcessors()
+		o.Processors, o.followProcessors = o.machineProcessors(), true
 	}
 	if err := o.finishStack(); err != nil {
 		return err

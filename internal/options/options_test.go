@@ -42,7 +42,7 @@ func TestEachFlagChangesOnlyItsSetting(t *testing.T) {
 		"-Xss2m":                                        func(o *Options) { o.StackSize = 2 << 20 },
 		"-XX:ThreadStackSize=512":                       func(o *Options) { o.StackSize = 512 << 10 },
 		"-XX:MaxMetaspaceSize=256m":                     func(o *Options) { o.MaxMetaspace = 256 << 20 },
-		"-XX:ActiveProcessorCount=77":                   func(o *Options) { o.Processors = 77 },
+		"-XX:ActiveProcessorCount=77":                   func(o *Options) { o.Processors, o.followProcessors = 77, false },
 		"-XX:GCStress=9":                                func(o *Options) { o.GCStress = 9 },
 		"-Xdisableexplicitgc":                           func(o *Options) { o.DisableExplicitGC = true },
 		"-XX:+ExitOnOutOfMemoryError":                   func(o *Options) { o.ExitOnOutOfMemory = true },

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"runtime"
 
 	"github.com/troupe-vm/troupe/internal/host"
 )
@@ -30,11 +29,19 @@ type ramShares struct {
 	initialPercent float64
 }
 
+// AvailableProcessors returns how many processors the VM may use now.
+func (o *Options) AvailableProcessors() int {
+	if o.followProcessors {
+		return o.machineProcessors()
+	}
+	return o.Processors
+}
+
 func (o *Options) machineProcessors() int {
 	if o.ContainerSupport {
 		return host.Processors()
 	}
-	return runtime.NumCPU()
+	return host.AllowedProcessors()
 }
 
 // UsableMemory returns the bytes that the machine, its container or -XX:MaxRAM allows.

@@ -124,7 +124,7 @@ func (d *Tools) environment(c *core) {
 	c.line("1CIPROCESSID", "Process ID: %d (0x%X)", os.Getpid(), os.Getpid())
 	c.line("1CICMDLINE", "%s", strings.Join(os.Args, " "))
 	c.line("1CIJAVAHOMEDIR", "Java Home Dir:   %s", d.Options.JavaHome)
-	c.line("1CICPUINFO", "Active processors: %d", d.Options.Processors)
+	c.line("1CICPUINFO", "Active processors: %d", d.Options.AvailableProcessors())
 	c.line("1CIUSERARGS", "UserArgs:")
 	for _, word := range d.Options.VMArguments {
 		c.line("2CIUSERARG", "    %s", word)

@@ -60,7 +60,7 @@ func (l *Linker) Downcall(t *thread.Thread, entryPoint model.Ref, args thread.Ar
 	}
 	c := t.Context
 	c.ResumePC, c.ResumeSP = uint64(entryPoint.Long(layout.EntryPointStub)), uint64(args.First())
-	gate.Run(l.fromGo, mem.Of(c))
+	gate.Run(l.fromGo, c)
 	if t.Pending() != model.Null {
 		return 0, model.ErrPending
 	}

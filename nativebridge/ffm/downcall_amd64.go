@@ -68,8 +68,7 @@ func (l *Linker) installDowncall(d *downcall) (mem.Region, error) {
 		w.Mov(S64, abi.InContext(layout.ContextJavaSP), abi.JavaSP)
 	}
 	w.loadArguments()
-	w.Call(w.placeholder(targetAddress))
-	w.Mov(S64, abi.InContext(layout.ContextJavaSP), Imm(layout.NotInC))
+	w.CallNative(w.placeholder(targetAddress))
 	w.saveResults()
 	if d.capturesErrno {
 		w.CallC(gate.Symbol("__errno_location"))

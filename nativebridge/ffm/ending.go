@@ -18,6 +18,9 @@ func (l *Linker) Disarm() bool {
 	for ; p.disarmed < p.made; p.disarmed++ {
 		p.stubs.Cache.Patch(p.addressOf(&p.all()[p.disarmed]), thunkSize, disarmThunk)
 	}
+	if p.made > 0 {
+		l.deferred.stop()
+	}
 	return p.made > 0
 }
 

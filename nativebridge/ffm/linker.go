@@ -14,6 +14,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/signals"
 	"github.com/troupe-vm/troupe/nativebridge"
 	"github.com/troupe-vm/troupe/nativebridge/crossing"
 	"github.com/troupe-vm/troupe/nativebridge/jni"
@@ -31,6 +32,7 @@ type Linker struct {
 	services *gate.Table
 	fromGo   mem.Addr // calls a downcall stub for the interpreter
 	upcalls  upcallPool
+	deferred deferredCalls
 
 	propagating atomic.Bool // the JDK's handler for escaping exceptions has been set aside
 
@@ -57,6 +59,7 @@ func New(vm *nativebridge.VM, bridge *jni.Bridge) *Linker {
 }
 
 func (l *Linker) generate() (err error) {
+	signals.AdmitForeignCode()
 	l.mu.Lock()
 	l.used = true
 	l.mu.Unlock()
@@ -68,6 +71,9 @@ func (l *Linker) generate() (err error) {
 		return err
 	}
 	if l.fromGo, err = l.installFromGo(); err != nil {
+		return err
+	}
+	if err = l.deferred.open(); err != nil {
 		return err
 	}
 	routine, err := l.installUpcallRoutine()
@@ -85,7 +91,7 @@ func (l *Linker) Close() (err error) {
 	if l.services != nil {
 		err = l.services.Close()
 	}
-	return errors.Join(err, l.upcalls.close())
+	return errors.Join(err, l.deferred.close(), l.upcalls.close())
 }
 
 func (l *Linker) serve(service int, f *gate.Frame) {

@@ -16,7 +16,24 @@ type upcallMoves struct {
 	argumentBytes int32 // in the Java frame, with the method handle
 	count         int32
 	buffered      int32
+	traits        int32
 	results       [len(resultRegisters)]int32 // each register's offset in upcallFrame.results
+}
+
+// The traits of a signature, which say whether a call can be deferred.
+const (
+	returnsNothing = 1 << iota
+	takesValues    // in registers, and none as wide as a pointer
+)
+
+func (s *signature) traits() (traits int32) {
+	if s.result == layout.Void && !s.buffered {
+		traits |= returnsNothing
+	}
+	if !slices.Contains(s.parameters, layout.Long) && !slices.ContainsFunc(s.arguments, func(at storage) bool { return at.class == stackWord }) {
+		traits |= takesValues
+	}
+	return traits
 }
 
 // argumentMove is one parameter.
@@ -42,7 +59,7 @@ func (l *Linker) movesFor(s *signature) (mem.Addr, error) {
 		return 0, err
 	}
 	moves := mem.At[upcallMoves](at)
-	moves.argumentBytes, moves.count = layout.SlotSize, int32(len(s.arguments))
+	moves.argumentBytes, moves.count, moves.traits = layout.SlotSize, int32(len(s.arguments)), s.traits()
 	for i, from := range s.arguments {
 		slots := int32(s.parameters[i].Slots())
 		moves.arguments()[i] = argumentMove{from.inUpcallFrame(), slots}
@@ -86,6 +103,7 @@ func (l *Linker) makeUpcallStub(t *thread.Thread, args thread.Args) (model.Value
 		vm.Space.Globals.Delete(target)
 		return 0, model.OutOfMemoryError.With("Failed to allocate upcall stub: all %d are in use", maxUpcallStubs)
 	}
+	l.serveDeferred()
 	stub.moves, stub.maker = moves, l.threadID(t)
 	if vm.Observer != nil {
 		stub.number = vm.Observer.NewStub(vm, target.Get())
@@ -120,12 +138,17 @@ func (l *Linker) upcall(frame *upcallFrame) {
 	})
 }
 
-func (l *Linker) callTarget(t *thread.Thread, frame *upcallFrame) (_ uint64, err error) {
-	stub, known := mem.At[upcallStub](frame.stub), &t.Space.Known
-	handle := model.Handle(stub.target.Load()).Get()
+func (l *Linker) callTarget(t *thread.Thread, frame *upcallFrame) (uint64, error) {
+	handle := frame.target()
 	if handle == model.Null {
-		l.bridge.Misuse(t, fmt.Sprintf("native code called the upcall stub at %#x, which was freed when its arena was closed", l.upcalls.addressOf(stub)))
+		address := l.upcalls.addressOf(mem.At[upcallStub](frame.stub))
+		l.bridge.Misuse(t, fmt.Sprintf("native code called the upcall stub at %#x, which was freed when its arena was closed", address))
 	}
+	return l.callHandle(t, frame, handle)
+}
+
+func (l *Linker) callHandle(t *thread.Thread, frame *upcallFrame, handle model.Ref) (_ uint64, err error) {
+	stub, known := mem.At[upcallStub](frame.stub), &t.Space.Known
 	values := append(make([]model.Value, 0, 16), handle.Value())
 	for _, move := range frame.moves().arguments() {
 		word := *mem.Of(frame).Plus(move.from).U64()

@@ -5,15 +5,13 @@ import (
 	"slices"
 	"unsafe"
 
-	"golang.org/x/sys/unix"
-
 	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/jit/abi"
 	"github.com/troupe-vm/troupe/nativebridge/crossing"
-	"github.com/troupe-vm/troupe/nativebridge/jni"
 )
 
 // upcallFrame is the shared routine's frame. C's stack arguments follow it.
@@ -27,12 +25,17 @@ type upcallFrame struct {
 	stub    mem.Addr
 	movesAt mem.Addr
 	maker   int64
-	_       uint64
+	mode    [2]uint32 // C's floating-point mode, and padding
 	saved   [len(crossing.CalleeSaved)]uint64
 	_       mem.Addr // the return address
 }
 
 func (f *upcallFrame) moves() *upcallMoves { return mem.At[upcallMoves](f.movesAt) }
+
+// target returns the stub's method handle, or null if the stub has been freed.
+func (f *upcallFrame) target() model.Ref {
+	return model.Handle(mem.At[upcallStub](f.stub).target.Load()).Get()
+}
 
 const (
 	frameResults = int32(unsafe.Offsetof(upcallFrame{}.results))
@@ -42,6 +45,7 @@ const (
 	frameStub    = int32(unsafe.Offsetof(upcallFrame{}.stub))
 	frameMoves   = int32(unsafe.Offsetof(upcallFrame{}.movesAt))
 	frameMaker   = int32(unsafe.Offsetof(upcallFrame{}.maker))
+	frameMode    = int32(unsafe.Offsetof(upcallFrame{}.mode))
 	frameSaved   = int32(unsafe.Offsetof(upcallFrame{}.saved))
 	frameEnd     = int32(unsafe.Sizeof(upcallFrame{}))
 
@@ -52,6 +56,7 @@ const (
 	movesArgumentBytes = int32(unsafe.Offsetof(upcallMoves{}.argumentBytes))
 	movesCount         = int32(unsafe.Offsetof(upcallMoves{}.count))
 	movesBuffered      = int32(unsafe.Offsetof(upcallMoves{}.buffered))
+	movesTraits        = int32(unsafe.Offsetof(upcallMoves{}.traits))
 	movesResults       = int32(unsafe.Offsetof(upcallMoves{}.results))
 	movesArguments     = int32(unsafe.Sizeof(upcallMoves{}))
 
@@ -112,27 +117,32 @@ type upcallWriter struct {
 // installUpcallRoutine makes the code that every upcall stub jumps to.
 func (l *Linker) installUpcallRoutine() (mem.Addr, error) {
 	w := upcallWriter{l.stubs.NewWriter(), l}
-	inHandler, done := w.Later(w.diagnoseSignalHandler), w.NewLabel()
+	done := w.NewLabel()
+	deferCall := w.Later(func() { w.deferCall(done) })
+	inHandler := w.Later(func() { w.deferOrDiagnose(deferCall) })
 	slow := w.Later(func() {
 		w.Mov(S64, RSI, frameRegister)
 		w.CallGo(l.services, upcallService)
 		w.Jmp(done)
 	})
-
-	// A signal handler returns to the C library's "mov rax, SYS_rt_sigreturn; syscall".
-	w.Mov(S64, RAX, At(RSP, 0))
-	w.Mov(S64, R10, Imm64(0x0f<<56|unix.SYS_RT_SIGRETURN<<24|0xc0c748))
-	w.Cmp(S64, R10, At(RAX, 0))
-	w.Jcc(Equal, inHandler)
+	unattached := w.Later(func() {
+		w.ifOnSignalStack(inHandler)
+		w.Jmp(slow)
+	})
 
 	w.buildFrame()
+	w.ifSignalReturn(deferCall)
 	w.Mov(S32, RDI, Imm(l.bridge.ThreadKey()))
 	w.CallC(gate.Symbol("pthread_getspecific"))
 	w.Test(S64, RAX, RAX)
-	w.Jcc(Zero, slow)
+	w.Jcc(Zero, unattached)
 	w.Lea(S64, abi.Context, At(RAX, -layout.ContextNative))
 	w.Cmp(S64, abi.InContext(layout.ContextJavaSP), Imm(layout.NotInC))
 	w.Jcc(Equal, inHandler) // nothing else can make a thread that runs Java or Go call C
+	w.Mov(S64, RAX, RSP)
+	w.Sub(S64, RAX, abi.InContext(layout.ContextCallInLimit))
+	w.Cmp(S64, RAX, abi.InContext(layout.ContextCallInRange))
+	w.Detour(AboveEqual, func() { w.ifOnSignalStack(inHandler) })
 	if !l.stubs.CanCallJava() {
 		w.Jmp(slow)
 	} else {
@@ -166,6 +176,7 @@ func (w upcallWriter) buildFrame() {
 	w.Mov(S64, At(RSP, frameMoves), movesRegister)
 	w.Mov(S64, RAX, At(stubRegister, stubMaker))
 	w.Mov(S64, At(RSP, frameMaker), RAX)
+	w.SaveFloatMode(At(RSP, frameMode))
 }
 
 // callTarget is MethodHandle.invokeBasic on the stub's target.
@@ -215,6 +226,7 @@ func (w upcallWriter) callTarget(slow Label) {
 }
 
 func (w upcallWriter) returnResults() {
+	w.RestoreFloatMode(At(RSP, frameMode))
 	for i, register := range resultRegisters {
 		w.Mov(S32, RCX, At(movesRegister, movesResults+4*int32(i)))
 		if from := Indexed(RSP, RCX, 1, frameResults); register.class == vectorRegister {
@@ -228,21 +240,4 @@ func (w upcallWriter) returnResults() {
 		w.Pop(r)
 	}
 	w.Ret()
-}
-
-// diagnoseSignalHandler ends the process with system calls alone, since the
-// signal may have interrupted Go, the collector or malloc.
-func (w upcallWriter) diagnoseSignalHandler() {
-	const message = jni.MisusePrefix + "an upcall stub was called as, or from, a signal handler, where Java code cannot run\n"
-	text, syscall := w.NewLabel(), []byte{0x0f, 0x05}
-	w.Mov(S32, RAX, Imm(unix.SYS_WRITE))
-	w.Mov(S32, RDI, Imm(unix.Stderr))
-	w.Lea(S64, RSI, AtLabel(text))
-	w.Mov(S32, RDX, Imm(len(message)))
-	w.Bytes(syscall...)
-	w.Mov(S32, RAX, Imm(unix.SYS_EXIT_GROUP))
-	w.Mov(S32, RDI, Imm(jni.MisuseStatus))
-	w.Bytes(syscall...)
-	w.Bind(text)
-	w.Bytes([]byte(message)...)
 }

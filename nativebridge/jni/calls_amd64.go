@@ -16,7 +16,8 @@ type callFrame struct {
 	_      [len(crossing.IntArguments)]uint64
 	floats [crossing.FloatArguments][2]uint64
 
-	inGo  uint64 // the function's entry to the gate
+	inGo  uint64    // the function's entry to the gate
+	mode  [4]uint32 // C's floating-point mode, and padding
 	saved [len(crossing.CalleeSaved)]uint64
 	_     uint64 // the return address
 }
@@ -24,6 +25,7 @@ type callFrame struct {
 const (
 	frameFloats = int32(unsafe.Offsetof(callFrame{}.floats))
 	frameInGo   = int32(unsafe.Offsetof(callFrame{}.inGo))
+	frameMode   = int32(unsafe.Offsetof(callFrame{}.mode))
 	frameSaved  = int32(unsafe.Offsetof(callFrame{}.saved))
 	frameEnd    = int32(unsafe.Sizeof(callFrame{}))
 
@@ -59,6 +61,7 @@ func (w *functionWriter) callEntry(slot int, shape callShape, routines map[callS
 
 func (w *functionWriter) callRoutine(shape callShape) Label {
 	leave := func() {
+		w.RestoreFloatMode(At(RSP, frameMode))
 		w.Add(S64, RSP, Imm(frameSaved))
 		for _, r := range slices.Backward(crossing.CalleeSaved[:]) {
 			w.Pop(r)
@@ -87,6 +90,7 @@ func (w *functionWriter) callRoutine(shape callShape) Label {
 			w.Movs(S64, At(RSP, frameFloats+16*i), XMM(i))
 		}
 	}
+	w.SaveFloatMode(At(RSP, frameMode))
 	w.Lea(S64, abi.Context, At(RDI, -layout.ContextNative))
 	w.Mov(S64, nextKind, crossing.IntArguments[shape.how.methodAt()])
 	w.Mov(S32, RCX, At(nextKind, idArgumentBytes))

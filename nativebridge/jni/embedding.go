@@ -19,7 +19,7 @@ func (b *Bridge) Occupy(t *thread.Thread) {
 		return
 	}
 	n := &t.Context.Native
-	n.CallInLimit, n.NativeLimit, n.DowncallLimit = unmeasured, 0, 0
+	n.CallInLimit, n.CallInRange, n.NativeLimit, n.DowncallLimit = unmeasured, 0, 0, 0
 	b.key.set(t.Env)
 }
 

@@ -181,6 +181,7 @@ func (e *Env) setLimits(stack mem.Region) {
 	const mostReserved = 128 << 10
 	reserved := uint64(min(stack.Size/4, mostReserved))
 	e.CallInLimit = uint64(stack.Start) + leastForCallIn
+	e.CallInRange = uint64(max(stack.Size-leastForCallIn, 0))
 	e.NativeLimit, e.DowncallLimit = e.CallInLimit+reserved/2, e.CallInLimit+reserved
 }
 

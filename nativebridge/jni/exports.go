@@ -69,7 +69,7 @@ func (b *Bridge) export(name string, args arguments) model.Value {
 	case "JVM_CurrentTimeMillis":
 		return model.Long(time.Now().UnixMilli())
 	case "JVM_ActiveProcessorCount":
-		return model.Int(int32(b.vm.Options.Processors))
+		return model.Int(int32(b.vm.Options.AvailableProcessors()))
 	case "JVM_GetManagement":
 		return model.Value(b.vm.Management(args.int(0)))
 	case "JVM_IsUseContainerSupport":

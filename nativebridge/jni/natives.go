@@ -9,8 +9,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/signals"
 	"github.com/troupe-vm/troupe/nativebridge"
-	"github.com/troupe-vm/troupe/nativebridge/nativelib"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -41,14 +41,14 @@ func (b *Bridge) Bind(t *thread.Thread, m *model.Method) (thread.Native, error) 
 func (b *Bridge) Natives() nativebridge.Natives {
 	return nativebridge.Natives{
 		"sun/nio/ch/NativeThread.init": func(*thread.Thread, thread.Args) (model.Value, error) {
-			nativelib.InstallWakeupHandler()
+			signals.InstallWakeupHandler()
 			return 0, nil
 		},
 		"java/lang/ProcessImpl.init": func(t *thread.Thread, args thread.Args) (result model.Value, err error) {
 			original, err := b.Bind(t, t.Top().Method())
 			if err == nil {
 				t.Blocking(func() {
-					nativelib.KeepingSIGCHLD(func() {
+					signals.KeepingSIGCHLD(func() {
 						t.AcquireAccess()
 						result, err = original(t, args)
 						t.ReleaseAccess()
@@ -127,7 +127,7 @@ func (n *nativeMethod) call(t *thread.Thread, args thread.Args) (model.Value, er
 	var call gate.Invocation
 	n.marshal(&call, t, args)
 	t.ReleaseAccess()
-	word, floatWord := call.Call(n.code)
+	word, floatWord := call.Call(n.code, &e.FloatMode)
 	e.enter()
 	if e.checker != nil {
 		e.checker.endNativeCall(n.method, model.Handle(word))

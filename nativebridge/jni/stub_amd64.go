@@ -88,8 +88,8 @@ func (n *nativeMethod) installStub(stubs *crossing.Stubs) (mem.Region, error) {
 	w.Release()
 	w.Mov(S64, abi.InContext(layout.ContextJavaSP), abi.JavaSP)
 	loadArguments(w, args)
-	w.CallC(n.code)
-	w.Mov(S64, abi.InContext(layout.ContextJavaSP), Imm(layout.NotInC))
+	w.Mov(S64, R10, Imm64(n.code))
+	w.CallNative(R10)
 	if n.result == layout.Float || n.result == layout.Double {
 		w.Movd(S64, savedResult, X0)
 	} else {

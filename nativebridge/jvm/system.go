@@ -28,7 +28,7 @@ func nanoTime(*thread.Thread, args) (value, error) { return model.Long(futex.Now
 
 func (n *Natives) runtime() methods {
 	return methods{
-		"availableProcessors": always(value(n.Options.Processors)),
+		"availableProcessors": func(*thread.Thread, args) (value, error) { return value(n.Options.AvailableProcessors()), nil },
 		"maxMemory":           func(*thread.Thread, args) (value, error) { return model.Long(n.Heap.Stats().Max), nil },
 		"totalMemory":         func(*thread.Thread, args) (value, error) { return model.Long(n.Heap.Stats().Committed), nil },
 		"freeMemory": func(*thread.Thread, args) (value, error) {

@@ -13,7 +13,11 @@ import (
 func (n *Natives) thread() methods {
 	return methods{
 		"registerNatives": nothing, "clearInterruptEvent": nothing, "ensureMaterializedForStackWalk": nothing,
-		"setPriority0": nothing, "setNativeName": nothing, // Linux ignores the one, and OS threads are Go's to reuse
+		"setPriority0": nothing, // as on HotSpot, by default
+		"setNativeName": func(t *thread.Thread, _ args) (value, error) {
+			n.Life.NameThread(t) // a thread calls this only for itself, and has stored the name
+			return 0, nil
+		},
 
 		"currentThread":        func(t *thread.Thread, _ args) (value, error) { return t.Object().Value(), nil },
 		"currentCarrierThread": func(t *thread.Thread, _ args) (value, error) { return t.Carrier().Value(), nil },

@@ -106,7 +106,9 @@ func (c *call) getThreadCPUTime() status {
 	return put(c, 2, nanos)
 }
 
-func (c *call) getAvailableProcessors() status { return put(c, 1, int32(c.Options.Processors)) }
+func (c *call) getAvailableProcessors() status {
+	return put(c, 1, int32(c.Options.AvailableProcessors()))
+}
 
 func (c *call) getJLocationFormat() status {
 	const bytecodeIndexes = 1

@@ -26,7 +26,7 @@ func (b *Beans) runtime() methods {
 		"initOptionalSupportFields": declareSupport,
 
 		"getProcessId":           always(value(os.Getpid())),
-		"getAvailableProcessors": always(value(b.Options.Processors)),
+		"getAvailableProcessors": func(*thread.Thread, args) (value, error) { return value(b.Options.AvailableProcessors()), nil },
 		"getStartupTime":         long(b.started.UnixMilli),
 		"getUptime0":             long(func() int64 { return time.Since(b.started).Milliseconds() }),
 		"getVmArguments0":        b.arguments,

@@ -61,21 +61,54 @@ func isLoaded(name string) bool {
 	return err == nil
 }
 
-// openImage loads a library from memory.
+// openImage loads a library from memory. Where a sandbox denies memory files, or denies running
+// them, it takes a file with no name in the first temporary folder that allows that.
 func openImage(name string, image []byte) (mem.Addr, error) {
-	fd, err := unix.MemfdCreate(name, unix.MFD_CLOEXEC)
-	if err != nil {
-		return 0, os.NewSyscallError("memfd_create", err)
-	}
-	defer func() { _ = unix.Close(fd) }()
-	for len(image) > 0 {
-		n, err := unix.Write(fd, image)
+	var failures []error
+	for _, dir := range [...]string{inMemory, os.TempDir(), "/dev/shm", "/var/tmp"} {
+		file, err := createUnnamed(dir, name)
 		if err != nil {
-			return 0, os.NewSyscallError("write", err)
+			failures = append(failures, err)
+			continue
 		}
-		image = image[n:]
+		handle, err := openWritten(file, image)
+		if err == nil || !isUnmappable(err) {
+			return handle, err
+		}
+		failures = append(failures, err)
 	}
-	return dlopen(freshPath(fd))
+	return 0, errors.Join(failures...)
+}
+
+const inMemory = ""
+
+func createUnnamed(dir, name string) (*os.File, error) {
+	if dir == inMemory {
+		fd, err := unix.MemfdCreate(name, unix.MFD_CLOEXEC)
+		if err != nil {
+			return nil, os.NewSyscallError("memfd_create", err)
+		}
+		return os.NewFile(uintptr(fd), name), nil
+	}
+	file, err := os.CreateTemp(dir, "*-"+name)
+	if err == nil {
+		_ = os.Remove(file.Name()) // the library loads in any case
+	}
+	return file, err
+}
+
+func openWritten(file *os.File, image []byte) (mem.Addr, error) {
+	defer file.Close()
+	if _, err := file.Write(image); err != nil {
+		return 0, err
+	}
+	return dlopen(freshPath(int(file.Fd())))
+}
+
+// isUnmappable tells a fault of the file's place from one of the library.
+func isUnmappable(err error) bool {
+	_, unwritten := errors.AsType[*os.PathError](err)
+	return unwritten || strings.Contains(err.Error(), "failed to map segment")
 }
 
 var pathsSpelled atomic.Uint64

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/signals"
 )
 
 // A JNI library keeps IDs and references of one VM in its statics. So only one live
@@ -68,6 +69,7 @@ func (s *Set) isJDKLibrary(name string) bool {
 // loadForeign loads a library from outside the JDK. It holds no lock meanwhile, as
 // the library's constructors may call back.
 func (s *Set) loadForeign(path string) (handle mem.Addr, err error) {
+	signals.AdmitForeignCode()
 	traits, fresh := s.inspect(path), false
 	if traits.jni {
 		if fresh, err = s.claim(traits.id); err != nil {

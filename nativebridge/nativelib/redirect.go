@@ -1,6 +1,7 @@
 package nativelib
 
 import (
+	"cmp"
 	"fmt"
 
 	"golang.org/x/sys/unix"
@@ -56,7 +57,11 @@ func (s *Set) redirect(name string, handle mem.Addr) error {
 				continue
 			}
 			function := (tags[dtStrtab] + mem.Addr(*(tags[dtSymtab] + mem.Addr(r.symbol)*symbolSize).U32())).CString()
-			if wrapper := s.wrapper(name, function); wrapper != 0 {
+			wrapper, err := spawnWrapper(name, function)
+			if err != nil {
+				return err
+			}
+			if wrapper = cmp.Or(wrapper, s.wrapper(name, function)); wrapper != 0 {
 				slot := library.base + r.offset
 				// The page stays writable, since the library's own data may share it.
 				if err := unix.Mprotect((slot &^ (mem.PageSize - 1)).Bytes(mem.PageSize), unix.PROT_READ|unix.PROT_WRITE); err != nil {

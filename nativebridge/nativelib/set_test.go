@@ -211,7 +211,7 @@ func TestJioPrintsToBuffers(t *testing.T) {
 				call.Int(arg)
 			}
 			call.Float(math.Float64bits(2.5))
-			result, _ := call.Call(function(t, s, library, "jio_snprintf"))
+			result, _ := call.Call(function(t, s, library, "jio_snprintf"), nil)
 			if text := mem.Addr(buffer).CString(); int32(result) != c.result || text != c.text {
 				t.Errorf("%s, %d bytes: %d, %q", library, c.size, int32(result), text)
 			}

@@ -22,9 +22,9 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/futex"
 	"github.com/troupe-vm/troupe/internal/gate"
-	"github.com/troupe-vm/troupe/internal/host"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/signals"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -94,7 +94,7 @@ func Catch() error {
 		prepareForm()
 		for _, sig := range [...]syscall.Signal{syscall.SIGSEGV, syscall.SIGBUS, syscall.SIGILL, syscall.SIGFPE, syscall.SIGABRT} {
 			copy(process.signals[sig].name[:], fmt.Sprintf("%8s", unix.SignalName(sig)))
-			uncaught = errors.Join(uncaught, host.Intercept(sig, handlerAddress(), &process.signals[sig].next))
+			uncaught = errors.Join(uncaught, signals.Intercept(sig, handlerAddress(), &process.signals[sig].next))
 		}
 	})
 	return uncaught

@@ -6,22 +6,22 @@ import (
 	"syscall"
 	"unsafe"
 
-	"github.com/troupe-vm/troupe/internal/host"
 	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/signals"
 )
 
 // facts are what the handler learns. Each is one word.
 type facts struct {
-	registers                     host.Registers
+	registers                     signals.Registers
 	signal, code, address, thread uint64
 }
 
 //nolint:unused // only the assembly reads some of these
 const (
-	siginfoCode, siginfoAddress, siginfoSender = host.SiginfoCode, host.SiginfoAddress, host.SiginfoSender
-	ucontextRegisters, ucontextRIP             = host.UcontextRegisters, host.UcontextRIP
+	siginfoCode, siginfoAddress, siginfoSender = signals.SiginfoCode, signals.SiginfoAddress, signals.SiginfoSender
+	ucontextRegisters, ucontextRIP             = signals.UcontextRegisters, signals.UcontextRIP
 
-	registerWords = unsafe.Sizeof(host.Registers{}) / 8
+	registerWords = unsafe.Sizeof(signals.Registers{}) / 8
 	factWords     = unsafe.Sizeof(facts{}) / 8
 	filesSize     = unsafe.Sizeof(watch{}.files)
 	raised        = -6 // the code of a signal from raise or abort
@@ -63,7 +63,7 @@ func prepareForm() {
 	}
 	add("#\n# A fatal error has been detected by the Java Runtime Environment:\n#\n# ")
 	p.nameHole = len(p.form)
-	hole("........ at pc", unsafe.Offsetof(host.Registers{}.PC))
+	hole("........ at pc", unsafe.Offsetof(signals.Registers{}.PC))
 	hole(fmt.Sprintf(", pid=%d, tid", p.pid), unsafe.Offsetof(facts{}.thread))
 	add("\n#\n")
 	p.head = len(p.form)
@@ -73,6 +73,6 @@ func prepareForm() {
 	for i, name := range strings.Split("R8 ,R9 ,R10,R11,R12,R13,R14,R15,RDI,RSI,RBP,RBX,RDX,RAX,RCX,RSP", ",") {
 		hole([]string{"\n", " ", " ", " "}[i%4]+name, uintptr(8*i))
 	}
-	hole("\nEFLAGS", unsafe.Offsetof(host.Registers{}.Flags))
+	hole("\nEFLAGS", unsafe.Offsetof(signals.Registers{}.Flags))
 	add("\n\nDynamic libraries:\n")
 }

@@ -1,8 +1,8 @@
 package cstack
 
 import (
-	"github.com/troupe-vm/troupe/internal/host"
 	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/signals"
 )
 
 // DWARF's numbers of the registers.
@@ -15,7 +15,7 @@ const (
 // Unwind returns the PC in r and then the return addresses, up to a limit. It goes as far as
 // the first that is in code with no call frame information, such as Go's or the VM's stubs.
 // Wild says that r's PC is where a bad call has led, so that it has no frame.
-func (all *Libraries) Unwind(r *host.Registers, wild bool, limit int) []mem.Addr {
+func (all *Libraries) Unwind(r *signals.Registers, wild bool, limit int) []mem.Addr {
 	var registers [registerCount]uint64
 	general, pcs := r.General(), []mem.Addr{mem.Addr(r.PC)}
 	copy(registers[:], general[:])

@@ -13,16 +13,16 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/framemap"
-	"github.com/troupe-vm/troupe/internal/host"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/signals"
 	"github.com/troupe-vm/troupe/thread"
 )
 
 // Interruption is a thread as a signal found it.
 type Interruption struct {
-	Registers *host.Registers
+	Registers *signals.Registers
 	Context   *layout.Context
 	// Stack is the part of the Java stack that can be read, and At where its first byte is now.
 	Stack mem.Region

@@ -9,9 +9,9 @@ import (
 	"unsafe"
 
 	"github.com/troupe-vm/troupe/internal/gate"
-	"github.com/troupe-vm/troupe/internal/host"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/signals"
 )
 
 // tray is where the signal handler leaves samples. It takes the first vacant slot, so few pages are touched.
@@ -37,7 +37,7 @@ const (
 
 type slot struct {
 	ticks     uint32 // how many intervals it stands for
-	registers host.Registers
+	registers signals.Registers
 	context   layout.Context // StackEnd is 0 if the thread is not the VM's
 	copied    mem.Region     // where stack came from
 	stack     [stackBytes]byte
@@ -48,14 +48,14 @@ const tokenTag, tokenShift = 0x7470, 48
 
 //nolint:unused // only the assembly reads these
 const (
-	siginfoCode, siginfoOverruns, siginfoValue = host.SiginfoCode, host.SiginfoOverruns, host.SiginfoValue
-	ucontextRegisters, ucontextRSP             = host.UcontextRegisters, host.UcontextRSP
+	siginfoCode, siginfoOverruns, siginfoValue = signals.SiginfoCode, signals.SiginfoOverruns, signals.SiginfoValue
+	ucontextRegisters, ucontextRSP             = signals.UcontextRegisters, signals.UcontextRSP
 
 	contextNative, contextSize, contextFP = layout.ContextNative, layout.ContextSize, layout.ContextFP
 	contextStackStart, contextStackEnd    = layout.ContextStackStart, layout.ContextStackEnd
 
 	frameHeader   = layout.FrameHeader
-	registersSize = unsafe.Sizeof(host.Registers{})
+	registersSize = unsafe.Sizeof(signals.Registers{})
 	fromTimer     = -2
 )
 
@@ -70,7 +70,7 @@ func handlerAddress() mem.Addr
 
 func openTray(key uint32) (*tray, error) {
 	intercepting.Do(func() {
-		if interceptErr = host.Intercept(syscall.SIGPROF, handlerAddress(), &nextHandler); nextHandler == 0 {
+		if interceptErr = signals.Intercept(syscall.SIGPROF, handlerAddress(), &nextHandler); nextHandler == 0 {
 			interceptErr = errors.Join(interceptErr, errors.New("this process does not handle SIGPROF"))
 		}
 	})

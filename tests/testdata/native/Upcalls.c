@@ -27,8 +27,12 @@ long loop_on_thread(step f, int calls, long stack_size) {
     return (long) result;
 }
 
-void as_signal_handler(void (*f)(int)) {
-    signal(SIGUSR1, f);
+static step in_handler;
+static void handle(int n) { sum += in_handler(n); }
+
+void from_signal_handler(step f) {
+    in_handler = f;
+    signal(SIGUSR1, handle);
     raise(SIGUSR1);
 }
 

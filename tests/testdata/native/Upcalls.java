@@ -66,7 +66,7 @@ public class Upcalls {
                 up("one");
                 LOOP.invoke(MemorySegment.ofAddress(freed), 1);
             }
-            case "signal" -> Foreign.down("as_signal_handler", FunctionDescriptor.ofVoid(ADDRESS)).invoke(one);
+            case "signal" -> Foreign.down("from_signal_handler", FunctionDescriptor.ofVoid(ADDRESS)).invoke(one);
             case "no stack" -> ON_THREAD.invoke(one, 1, 16L << 10);
             case "small stack" -> System.out.println("sum " + ON_THREAD.invoke(one, 1000, 48L << 10));
             case "no room" -> {

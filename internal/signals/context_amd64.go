@@ -1,4 +1,6 @@
-package host
+package signals
+
+import "github.com/troupe-vm/troupe/internal/mem"
 
 // Registers are those of a thread that a signal has interrupted, in the kernel's order.
 type Registers struct {
@@ -17,8 +19,15 @@ const (
 	// Where a ucontext_t keeps the Registers, and some of them.
 	UcontextRegisters = 40
 	UcontextR14       = 88
+	UcontextR15       = 96
 	UcontextRSP       = 160
 	UcontextRIP       = 168
+	UcontextFloats    = 224 // a pointer to the floating-point registers
+	FloatsMode        = 24  // where MXCSR is among those
+
+	// The kernel's frame has a siginfo_t just after its ucontext_t, which is shorter than the C library's.
+	UcontextSize = 304
+	SiginfoSize  = 128
 
 	// Where a siginfo_t says who raised the signal. The rest depends on that.
 	SiginfoCode     = 8
@@ -27,3 +36,6 @@ const (
 	SiginfoOverruns = 20 // from a timer
 	SiginfoValue    = 24
 )
+
+// ClearFloatState is for a copy of a ucontext_t, whose pointer to the floating-point registers would dangle.
+func ClearFloatState(context mem.Addr) { *context.Plus(UcontextFloats).U64() = 0 }

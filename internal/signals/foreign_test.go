@@ -1,4 +1,4 @@
-package nativelib
+package signals
 
 import (
 	"errors"
@@ -13,10 +13,17 @@ import (
 	"github.com/troupe-vm/troupe/internal/gate"
 )
 
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestWakeupInterruptsABlockedRead(t *testing.T) {
 	InstallWakeupHandler()
 	InstallWakeupHandler()
-	if action := sigaction(wakeupSignal, nil); action.flags&saOnStack == 0 {
+	if action, _ := swapAction(wakeup, nil); action.flags&onStack == 0 {
 		t.Errorf("flags are %#x", action.flags)
 	}
 	var pipe [2]int
@@ -32,7 +39,7 @@ func TestWakeupInterruptsABlockedRead(t *testing.T) {
 	}()
 	reader := <-thread
 	for range 1000 {
-		check(t, unix.Tgkill(unix.Getpid(), reader, wakeupSignal))
+		check(t, unix.Tgkill(unix.Getpid(), reader, wakeup))
 		select {
 		case err := <-result:
 			if !errors.Is(err, unix.EINTR) {
