@@ -18,12 +18,11 @@ public class ManySleepers {
         for (int i = 0; i < threads.length; i++) threads[i] = Thread.startVirtualThread(ManySleepers::run);
         for (Thread t : threads) while (t.getState() != Thread.State.WAITING) FullHeapWaits.pause();
         Thread carrier = Thread.getAllStackTraces().keySet().stream().filter(t -> t.getName().contains("-worker-")).findAny().get();
-        carrier.getState();
         FullHeapWaits.fillHeap();
         full = true;
         for (Thread t : threads) LockSupport.unpark(t);
         // The one carrier stops when a thread has to sleep on it.
-        while (carrier.getState() != Thread.State.TIMED_WAITING && carrier.getState() != Thread.State.WAITING) FullHeapWaits.pause();
+        while (carrier.getState() == Thread.State.RUNNABLE) FullHeapWaits.pause();
         over = true;
         FullHeapWaits.hog = null;
         for (Thread t : threads) LockSupport.unpark(t);
