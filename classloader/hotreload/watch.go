@@ -5,7 +5,8 @@ package hotreload
 // the watcher drops all the watches at and below that path, and watches whatever is there now. It goes by
 // the file system and not by the event, which may be long out of date.
 //
-// A folder has only one watch, however many paths lead to it. So watches are made by real paths.
+// A folder has only one watch, however many paths lead to it. So watches are made by real paths,
+// and a package folder that is a symbolic link is followed as a root of its own.
 
 import (
 	"errors"
@@ -33,14 +34,28 @@ type watcher struct {
 	warn    func(error)
 }
 
-// root is a folder of the class path.
+// root is a folder of the class path, or a link under one.
 type root struct {
 	path  string   // absolute
 	real  string   // where that leads
 	route []string // the real path of each folder and link on the way, with its own
+
+	// A link has the root that it is under, and its path relative to that.
+	parent *root
+	link   string
 }
 
-// classFile is a file under a root.
+// loops reports whether r leads to a folder that holds one of the links on the way to it.
+func (r *root) loops() bool {
+	for on := r; on.parent != nil; on = on.parent {
+		if _, below := relativeTo(r.real, filepath.Join(on.parent.real, on.link)); below {
+			return true
+		}
+	}
+	return false
+}
+
+// classFile is a file under a folder of the class path.
 type classFile struct{ root, relative string }
 
 func (f classFile) path() string { return filepath.Join(f.root, f.relative) }
@@ -88,7 +103,8 @@ func (w *watcher) addRoots() {
 }
 
 // addRoot resolves a root's path a name at a time. It watches each folder before it looks there, so as to miss no change.
-func (w *watcher) addRoot(r *root) {
+// It reports whether there is a class file.
+func (w *watcher) addRoot(r *root) (found bool) {
 	const mostLinks = 40
 	r.real, r.route = "/", nil
 	for names, links := strings.Split(r.path, "/"), 0; len(names) > 0; {
@@ -105,20 +121,37 @@ func (w *watcher) addRoot(r *root) {
 		}
 		names, links = append(strings.Split(target, "/"), names...), links+1
 	}
-	w.addTree(r, ".")
+	return w.addTree(r, ".")
+}
+
+// addLink is addTree for a link under a root.
+func (w *watcher) addLink(parent *root, link string) (found bool) {
+	i := slices.IndexFunc(w.roots, func(r *root) bool { return r.parent == parent && r.link == link })
+	if i < 0 {
+		i = len(w.roots)
+		w.roots = append(w.roots, &root{path: filepath.Join(parent.path, link), parent: parent, link: link})
+	}
+	return w.addRoot(w.roots[i])
 }
 
 // addTree watches a folder under a root, and counts all that is in it as touched. It reports whether there is a class file.
 func (w *watcher) addTree(r *root, folder string) (found bool) {
-	err := fs.WalkDir(os.DirFS(r.real), folder, func(relative string, entry fs.DirEntry, err error) error {
+	if r.loops() {
+		return false
+	}
+	err := filepath.WalkDir(filepath.Join(r.real, folder), func(path string, entry fs.DirEntry, err error) error {
+		relative, below := relativeTo(r.real, path)
+		mayBePackage := !below || !strings.Contains(relative, ".")
 		switch {
 		case err != nil:
+		case entry.Type() == fs.ModeSymlink && below && mayBePackage:
+			found = w.addLink(r, relative) || found
 		case !entry.IsDir():
-			found = w.touch(r, relative) || found
-		case relative != "." && strings.Contains(entry.Name(), "."): // it can be no package
+			found = below && w.touch(r, relative) || found
+		case !mayBePackage:
 			return fs.SkipDir
 		default:
-			if err := w.add(filepath.Join(r.real, relative)); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			if err := w.add(path); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 				return err
 			}
 		}
@@ -133,6 +166,9 @@ func (w *watcher) addTree(r *root, folder string) (found bool) {
 func (w *watcher) touch(r *root, relative string) bool {
 	isClass := strings.HasSuffix(relative, ".class")
 	if isClass {
+		for ; r.parent != nil; r = r.parent {
+			relative = filepath.Join(r.link, relative)
+		}
 		w.touched[classFile{r.path, relative}] = true
 	}
 	return isClass

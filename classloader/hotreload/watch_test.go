@@ -41,6 +41,10 @@ func TestWritesAreSeenAfterFoldersChange(t *testing.T) {
 		"root replaced":        "mv real/classes real/old; mv outside real/classes",
 		"parent replaced":      "mv real old; mv next real",
 		"link changed":         "ln -sfn next build",
+		"linked":               "rm -r real/classes/p; ln -s ../../outside/p real/classes/p",
+		"linked, then made":    "rm -r real/classes/p; ln -s ../../later real/classes/p; mkdir -p later/q",
+		"linked twice":         "rm -r real/classes/p outside/p/q; ln -s ../../outside/p real/classes/p; ln -s ../../next outside/p/q",
+		"linked in a loop":     "rm -r real/classes/p; ln -s ../../outside/p real/classes/p; ln -s ../../real outside/p/a; ln -s . outside/p/b",
 		"exchanged":            "",
 	} {
 		for pace, lagging := range map[string]bool{"prompt": false, "lagging": true} {
