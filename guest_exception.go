@@ -4,7 +4,6 @@ package troupe
 
 import (
 	"errors"
-	"slices"
 	"weak"
 
 	"github.com/troupe-vm/troupe/actors"
@@ -16,7 +15,7 @@ import (
 
 // exception copies a throwable, its causes and what they have suppressed.
 func (g *guest) exception(t *thread.Thread, throwable model.Handle) *Exception {
-	c := exceptionCopier{g: g, t: t}
+	c := exceptionCopier{g: g, t: t, seen: map[int32][]*seenThrowable{}}
 	return c.copy(throwable, 0)
 }
 
@@ -24,7 +23,7 @@ func (g *guest) exception(t *thread.Thread, throwable model.Handle) *Exception {
 type exceptionCopier struct {
 	g    *guest
 	t    *thread.Thread
-	seen []seenThrowable
+	seen map[int32][]*seenThrowable // by identity hash, since a batch job may suppress one for each item
 }
 
 type seenThrowable struct {
@@ -37,18 +36,21 @@ func (c *exceptionCopier) copy(throwable model.Handle, depth int) *Exception {
 	if throwable.Get() == model.Null || depth >= maxNesting {
 		return nil
 	}
-	if i := slices.IndexFunc(c.seen, func(s seenThrowable) bool { return s.throwable.Get() == throwable.Get() }); i >= 0 {
-		return c.seen[i].copy
+	hash, _ := c.t.IdentityHash(throwable.Get()) // without memory for one, 0 will do
+	for _, earlier := range c.seen[hash] {
+		if earlier.throwable.Get() == throwable.Get() {
+			return earlier.copy
+		}
 	}
-	g, known, index := c.g, &c.g.Space.Known, len(c.seen)
-	c.seen = append(c.seen, seenThrowable{throwable: throwable})
+	g, known, seen := c.g, &c.g.Space.Known, &seenThrowable{throwable: throwable}
+	c.seen[hash] = append(c.seen[hash], seen)
 	suppressed := c.t.Hold(c.ask(throwable, "getSuppressed", "()[Ljava/lang/Throwable;", 0))
 	var suppressedCount int32
 	if suppressed.Get() != model.Null {
 		suppressedCount = suppressed.Get().Len()
 	}
 	if e := g.takeRethrown(c.t, throwable); e != nil && len(e.Suppressed) == int(suppressedCount) {
-		c.seen[index].copy = e
+		seen.copy = e
 		return e
 	}
 
@@ -67,7 +69,7 @@ func (c *exceptionCopier) copy(throwable model.Handle, depth int) *Exception {
 			e.Suppressed = append(e.Suppressed, other)
 		}
 	}
-	c.seen[index].copy = e
+	seen.copy = e
 	return e
 }
 

@@ -152,6 +152,13 @@ func TestDetailedExceptions(t *testing.T) {
 	got(0, errors.New(detailed(cycle))).fails(t, "Suppressed: java.lang.Exception: b")
 }
 
+// Comparing each with all before it would take many minutes.
+func TestManySuppressedExceptions(t *testing.T) {
+	const count = 300_000
+	e := got(newVM(t).CallStatic(background, "Boundary", "suppress", count)).exception(t, "java.lang.Exception")
+	got(len(e.Suppressed), nil).is(t, count)
+}
+
 func TestDroppedHandlesAreFoundEarly(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	for _, size := range []int{32 << 10, 1 << 20, 8 << 20} {

@@ -83,6 +83,11 @@ public class Boundary {
             task.run();
         }
     }
+    public static void suppress(int count) throws Exception {
+        Exception all = new Exception("all");
+        for (int i = 0; i < count; i++) all.addSuppressed(new Exception(null, null, false, false) {});
+        throw all;
+    }
     public static void throwCycle() throws Exception {
         Exception a = new Exception("a"), b = new Exception("b", a);
         a.addSuppressed(b);
