@@ -114,8 +114,7 @@ func WithAttach() Option { return WithOptions("-XX:+StartAttachListener") }
 //
 // An error, a panic or runtime.Goexit becomes a RuntimeException, and an [*Exception] is
 // thrown again as it was. The function may call the VM. It should do so with the context that
-// it is given, or one made from it, so that such calls never wait for the pool. It must
-// undo each of its calls of runtime.LockOSThread.
+// it is given, or one made from it, so that such calls never wait for the pool.
 //
 // New fails if the class is on the class path and has no such native method.
 func WithNative(class, method string, function any) Option {

@@ -3,7 +3,10 @@ package machine
 import (
 	"fmt"
 	"iter"
+	"runtime"
 	"runtime/debug"
+
+	"github.com/troupe-vm/troupe/internal/gate"
 )
 
 // PanicError says that a function of the host's has panicked, or has called runtime.Goexit.
@@ -31,8 +34,18 @@ func (e *PanicError) Format(f fmt.State, verb rune) {
 // Nothing stops a Goexit, and the frames of the VM and of C that lie below the host's code
 // must be returned to. So the code gets a coroutine, which is all that a Goexit ends.
 // A coroutine runs on the OS thread that its maker is locked to, and needs no scheduling.
+//
+// Go ends the process unless a coroutine ends with as many calls of runtime.LockOSThread in force as
+// it began with. So any difference is undone there and made again here, as if the code had run here.
 func protect(code func()) (failure error) {
+	runtime.LockOSThread()
+	before, added := gate.ThreadLocks(), 0
+	defer func() { addThreadLocks(added - 1) }()
 	next, _ := iter.Pull(func(func(struct{}) bool) {
+		defer func() {
+			added = gate.ThreadLocks() - before
+			addThreadLocks(-added)
+		}()
 		returned := false
 		defer func() {
 			if returned {
@@ -56,4 +69,14 @@ func protect(code func()) (failure error) {
 	}()
 	next()
 	return failure
+}
+
+// addThreadLocks undoes calls of runtime.LockOSThread if n is negative.
+func addThreadLocks(n int) {
+	for range n {
+		runtime.LockOSThread()
+	}
+	for range -n {
+		runtime.UnlockOSThread()
+	}
 }

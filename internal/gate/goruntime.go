@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/troupe-vm/troupe/internal/futex"
+	"github.com/troupe-vm/troupe/internal/mem"
 )
 
 // Troupe relies on these internals of Go's runtime, which no release has to keep:
@@ -23,6 +24,7 @@ import (
 //	_cgo_bindm, _cgo_pthread_key_created     to keep an M on a thread that Go did not start
 //	entersyscallblock, exitsyscall, nanotime in package futex
 //	reflect.typelinks, g.m, m.signalPending  to keep preemption signals from C
+//	m.lockedExt                              to count a thread's calls of runtime.LockOSThread
 //	text, etext                              to tell Go's code from other code
 //
 // If a release drops one of the symbols, the linker names it. The fields are found by
@@ -49,6 +51,7 @@ func checkRuntime(release string, err error) error {
 type runtimeLayout struct {
 	m             uintptr // in a g
 	signalPending uintptr // in an m
+	lockedExt     uintptr // likewise
 }
 
 var goLayout, errLayout = findLayout(findType("*runtime.g")) //nolint:unused // the assembly reads it
@@ -63,7 +66,21 @@ func findLayout(g reflect.Type) (runtimeLayout, error) {
 	if !found || pending.Type.Name() != "Uint32" || pending.Type.Size() != 4 {
 		return runtimeLayout{}, errors.New("it has no 32-bit field m.signalPending")
 	}
-	return runtimeLayout{m.Offset, pending.Offset}, nil
+	locked, found := fieldBehind(m.Type, "lockedExt")
+	if !found || locked.Type.Kind() != reflect.Uint32 {
+		return runtimeLayout{}, errors.New("it has no 32-bit field m.lockedExt")
+	}
+	return runtimeLayout{m.Offset, pending.Offset, locked.Offset}, nil
+}
+
+// ThreadLocks returns how many calls of runtime.LockOSThread the calling goroutine has not undone.
+func ThreadLocks() int {
+	if errLayout != nil { // CheckRuntime reports it
+		return 0
+	}
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	return int(*(currentM() + mem.Addr(goLayout.lockedExt)).U32()) - 1
 }
 
 func fieldBehind(pointer reflect.Type, name string) (reflect.StructField, bool) {
