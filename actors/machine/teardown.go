@@ -13,6 +13,7 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/signals"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -129,7 +130,9 @@ func (e *Embedded) tearDown() {
 			// A collection is let finish, unless its thread may be the one that ended the VM.
 			vm.post.root.Send(vm.post.supervisor, closeDown{vm.Threads, late || !errors.Is(failure, ErrClosed)})
 		}
-		if left = e.takeCensus(); left.inside == 0 && vm.Threads.Closed() {
+		// A thread of C's is not waited for, except that it must stop running Java before any memory goes.
+		closed := vm.Threads.Closed()
+		if left = e.takeCensus(); left.inside == 0 && closed && (!left.running || late) {
 			break
 		}
 		if vm.Threads.Closed() && (!left.running || late) {
@@ -151,7 +154,7 @@ func (e *Embedded) tearDown() {
 	}
 	vm.linker.Disarm()
 	if e.ledger.Sever(); left.stranded || e.hasRunForeign() && !onlyGoThreads() {
-		settle(e.discard(e.takeCensus()), "the VM's metadata, code, stacks, libraries and file mappings, which a thread in C code may still use")
+		settle(e.discard(left), "the VM's metadata, code, stacks, libraries and file mappings, which a thread in C code may still use")
 	} else {
 		settle(e.free())
 	}
@@ -204,7 +207,7 @@ func (e *Embedded) anyInJDKLibrary() (found bool) {
 	defer e.mu.Unlock()
 	defer func() { found = recover() != nil || found }() // after a failure, a stack is in doubt
 	for t, o := range e.occupants {
-		if o.origin != fromC {
+		if o.origin != fromC || t.Context.Native.JavaSP == layout.NotInC {
 			continue
 		}
 		if f := t.Top(); f.Body != nil && f.Method().IsNative() && f.Method().Class.Loader.Privileged {
