@@ -54,7 +54,7 @@ type runtimeLayout struct {
 	lockedExt     uintptr // likewise
 }
 
-var goLayout, errLayout = findLayout(findType("*runtime.g")) //nolint:unused // the assembly reads it
+var goLayout, errLayout = findLayout(findType("*runtime.g"))
 
 // findLayout takes the type of a pointer to a g.
 func findLayout(g reflect.Type) (runtimeLayout, error) {
