@@ -51,7 +51,7 @@ func TestCRunsWithPreemptionHeld(t *testing.T) {
 }
 
 func TestPreemptionNeverInterruptsC(t *testing.T) {
-	const threads, cycles = 4, 100
+	const threads, cycles, depth = 4, 100, 500
 	var stop atomic.Bool
 	interrupted := make(chan int)
 	moment := Malloc(mem.SizeOf[unix.Timespec]())
@@ -62,8 +62,8 @@ func TestPreemptionNeverInterruptsC(t *testing.T) {
 		err := StartThread(0, func() {
 			count := 0
 			for !stop.Load() {
-				descend(500)
-				count -= int(int32(Call(sleep, uintptr(moment), 0)))
+				none := uintptr(descend(depth) - depth) // some time in Go, to be seen running
+				count -= int(int32(Call(sleep, uintptr(moment), none)))
 			}
 			interrupted <- count
 		})

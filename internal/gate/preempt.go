@@ -23,8 +23,6 @@ import "github.com/troupe-vm/troupe/internal/mem"
 // a request pending stops at its next function call.
 
 // The values of signalPending that the runtime does not use.
-//
-//nolint:unused // the assembly reads them
 const (
 	signalSent    = 1 // the runtime's
 	signalsHeld   = 2
@@ -32,8 +30,8 @@ const (
 )
 
 // holdPreemption and allowPreemption are for a goroutine that is locked to its thread.
-func holdPreemption()
-func allowPreemption()
+func holdPreemption()  //nolint:unused // dispatch calls it
+func allowPreemption() //nolint:unused // dispatch calls it
 
 // resetPreemption is for a new thread, whose M may still show a signal that its last thread never took.
 func resetPreemption()

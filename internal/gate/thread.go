@@ -75,8 +75,8 @@ const joinable, detached = 0, 1
 
 func createThread(stackSize int, detachState uintptr, routine mem.Addr, arg uintptr) (mem.Addr, error) {
 	type creation struct {
-		attributes [8]uint64 // a pthread_attr_t
-		pthread    mem.Addr
+		_       [8]uint64 // a pthread_attr_t
+		pthread mem.Addr
 	}
 	c, block := libc(), Malloc(mem.SizeOf[creation]())
 	if block == 0 {

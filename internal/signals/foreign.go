@@ -36,7 +36,7 @@ type libcAction struct {
 	_       mem.Addr   // the restorer
 }
 
-//nolint:unused // only the assembly reads some of these
+// The assembly reads these.
 var (
 	libcSigaction                      mem.Addr
 	urgentAction                       libcAction
