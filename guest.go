@@ -12,9 +12,9 @@ import (
 	"weak"
 
 	"github.com/troupe-vm/troupe/actors"
-	"github.com/troupe-vm/troupe/actors/machine"
+	"github.com/troupe-vm/troupe/internal/boot"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/nativebridge"
+	"github.com/troupe-vm/troupe/internal/vm"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -22,8 +22,8 @@ import (
 // that take a thread run with VM access, in the handle scope of one call. Their errors
 // are Java exceptions, as package model has them, or else the host's own mistakes.
 type guest struct {
-	*nativebridge.VM
-	machine *machine.Embedded
+	*vm.VM
+	machine *boot.Embedded
 	public  *VM
 	natives []binding
 	// unchecked names the bindings whose classes are not on the class path.
@@ -65,7 +65,7 @@ func (g *guest) do(ctx context.Context, r request) (any, error) {
 }
 
 // handOffRequest is apart from do, whose variables would otherwise move to the heap.
-func (g *guest) handOffRequest(ctx context.Context, turn machine.Turn, r request, p passed) (any, error) {
+func (g *guest) handOffRequest(ctx context.Context, turn boot.Turn, r request, p passed) (any, error) {
 	return handOff(ctx, g, turn.HandOff, p.slices, func(t *thread.Thread) (any, error) { return g.perform(t, r, p) })
 }
 
@@ -107,16 +107,16 @@ func isThrown(err error) bool {
 // explain turns the machine's reasons for not making a call into the API's.
 func (g *guest) explain(err error) error {
 	switch err { //nolint:errorlint // an Exception may wrap one of these, from another VM, and must stay as it is
-	case machine.ErrEnded:
+	case boot.ErrEnded:
 		<-g.machine.Done()
 		return g.outcome()
-	case machine.ErrClosed:
+	case boot.ErrClosed:
 		return ErrClosed
-	case machine.ErrBusy:
+	case boot.ErrBusy:
 		return ErrBusy
-	case machine.ErrUnpinned:
+	case boot.ErrUnpinned:
 		return fmt.Errorf("troupe: %w", err)
-	case machine.ErrNoThread:
+	case boot.ErrNoThread:
 		return &Exception{ClassName: "java.lang.OutOfMemoryError", Message: err.Error(), class: &lineage{
 			"java.lang.OutOfMemoryError", "java.lang.VirtualMachineError", "java.lang.Error", "java.lang.Throwable", "java.lang.Object", "java.io.Serializable",
 		}}
@@ -170,7 +170,7 @@ func (g *guest) awaitFailure() error {
 	case <-g.done():
 		return nil
 	case <-g.machine.Saturated():
-		return fmt.Errorf("%w: it has stayed at its limit of abandoned calls for %v", ErrBusy, machine.SaturationTime)
+		return fmt.Errorf("%w: it has stayed at its limit of abandoned calls for %v", ErrBusy, boot.SaturationTime)
 	}
 }
 
@@ -199,7 +199,7 @@ func (g *guest) readOutcome() error {
 	switch status, failure := g.machine.Outcome(); {
 	case failure == nil:
 		return &ExitError{Code: status}
-	case errors.Is(failure, machine.ErrClosed):
+	case errors.Is(failure, boot.ErrClosed):
 		return ErrClosed
 	default:
 		return &InternalError{Report: failure.Error()}

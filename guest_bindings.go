@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/troupe-vm/troupe/actors/machine"
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/boot"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
 )
@@ -73,7 +73,7 @@ func checkBinding(b binding, file *classfile.File) error {
 		if matchesName(b.method, name, descriptor) {
 			return nil
 		}
-		natives = append(natives, machine.HostText(name+descriptor))
+		natives = append(natives, boot.HostText(name+descriptor))
 	}
 	slices.Sort(natives)
 	return fmt.Errorf("WithNative: %s has no native method %s; it has: [%s]", b.class, b.method, strings.Join(natives, ", "))

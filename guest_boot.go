@@ -10,13 +10,13 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/troupe-vm/troupe/actors/machine"
-	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/boot"
 	"github.com/troupe-vm/troupe/internal/jdk"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
 )
 
-func boot(ctx context.Context, public *VM, c *config) (backend, error) {
+func start(ctx context.Context, public *VM, c *config) (backend, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -31,7 +31,7 @@ func boot(ctx context.Context, public *VM, c *config) (backend, error) {
 		fmt.Fprintln(c.stderr, line)
 	}
 	g := &guest{public: public, natives: c.natives}
-	g.machine, err = machine.Embed(machine.Config{
+	g.machine, err = boot.Embed(boot.Config{
 		Options: o, Stdin: c.stdin, Stdout: c.stdout, Stderr: c.stderr,
 		PoolSize: c.poolSize, MaxAbandoned: c.maxAbandoned, Interrupt: c.interrupt,
 		Bind: g.bind, ExplainUnbound: g.explainUnbound, Handles: g,
@@ -47,7 +47,7 @@ func boot(ctx context.Context, public *VM, c *config) (backend, error) {
 	if err != nil {
 		g.machine.Abort()
 		switch {
-		case errors.Is(err, machine.ErrEnded):
+		case errors.Is(err, boot.ErrEnded):
 			return nil, g.outcome()
 		case errors.Is(err, ctx.Err()):
 			return nil, err

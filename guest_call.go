@@ -9,14 +9,14 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/troupe-vm/troupe/actors/machine"
 	"github.com/troupe-vm/troupe/classloader"
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/boot"
+	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/embed/overload"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
-	"github.com/troupe-vm/troupe/internal/overload"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -237,7 +237,7 @@ func (g *guest) findField(class *model.Class, name string, static bool) (*model.
 			case f.Name == wanted:
 				return f, nil
 			default:
-				others = append(others, machine.HostText(f.Name))
+				others = append(others, boot.HostText(f.Name))
 			}
 		}
 	}

@@ -7,9 +7,9 @@ import (
 	"weak"
 
 	"github.com/troupe-vm/troupe/actors"
+	"github.com/troupe-vm/troupe/internal/embed/shim"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
-	"github.com/troupe-vm/troupe/internal/shim"
 	"github.com/troupe-vm/troupe/thread"
 )
 

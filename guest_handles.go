@@ -68,7 +68,7 @@ func (g *guest) hold(t *thread.Thread, o *Object) (model.Handle, error) {
 // trimHandles keeps the table in bounds for a program that gives no cause to collect.
 func (g *guest) trimHandles(t *thread.Thread) {
 	if g.handles.full.Load() && g.handles.full.Swap(false) {
-		t.Exclusively(func() { g.sweepHandles(true) })
+		t.StopTheWorld(func() { g.sweepHandles(true) })
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/troupe-vm/troupe/actors/machine"
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/boot"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
@@ -70,7 +70,7 @@ func fit(function any, m *model.Method) (*hostFunction, error) {
 		out = out[:len(out)-1]
 	}
 	if !slices.EqualFunc(in, parameters, canReceive) || len(out) > 1 || (len(out) == 0) != (m.Result() == layout.Void) {
-		return nil, fmt.Errorf("a Go %v does not fit %s", f.function.Type(), machine.HostText(m.External()))
+		return nil, fmt.Errorf("a Go %v does not fit %s", f.function.Type(), boot.HostText(m.External()))
 	}
 	for _, parameter := range parameters {
 		f.kinds = append(f.kinds, layout.KindOf(parameter))
@@ -82,13 +82,13 @@ func fit(function any, m *model.Method) (*hostFunction, error) {
 func (g *guest) callHost(t *thread.Thread, f *hostFunction, peerID int32, args thread.Args) (model.Value, error) {
 	in, err := g.hostArguments(f, args)
 	if errors.Is(err, ErrNull) {
-		return 0, g.throw(t, failureOf(fmt.Errorf("an argument of %s: %w", machine.HostText(f.method.External()), err)), goNullPointerException)
+		return 0, g.throw(t, failureOf(fmt.Errorf("an argument of %s: %w", boot.HostText(f.method.External()), err)), goNullPointerException)
 	} else if err != nil {
 		return 0, asCastFailure(err, "an argument of", f.method)
 	}
 	g.trimHandles(t)
 	var result any
-	if failure := g.runHost(t, func(ctx context.Context, call *machine.Call) error {
+	if failure := g.runHost(t, func(ctx context.Context, call *boot.Call) error {
 		if call != nil && !call.Callbacks[peerID] {
 			call = nil
 		}
@@ -165,8 +165,8 @@ func asCastFailure(err error, what string, m *model.Method) error {
 }
 
 // runHost runs the host's code for Java, and takes a panic or a Goexit for an error.
-func (g *guest) runHost(t *thread.Thread, code func(context.Context, *machine.Call) error) (failure *goFailure) {
-	if err := g.machine.Callback(t, func(ctx context.Context, call *machine.Call) { failure = failureOf(code(ctx, call)) }); err != nil {
+func (g *guest) runHost(t *thread.Thread, code func(context.Context, *boot.Call) error) (failure *goFailure) {
+	if err := g.machine.Callback(t, func(ctx context.Context, call *boot.Call) { failure = failureOf(code(ctx, call)) }); err != nil {
 		t.Blocking(func() { failure = failureOf(err) })
 	}
 	return failure

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/troupe-vm/troupe/actors/machine"
-	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/classloader/redefine"
+	"github.com/troupe-vm/troupe/internal/boot"
+	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/embed/overload"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
-	"github.com/troupe-vm/troupe/internal/overload"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -37,7 +37,7 @@ func (g *guest) info(c *model.Class) *classInfo {
 
 func supertypeNames(c *model.Class) (names lineage) {
 	for _, super := range overload.Supertypes(c) {
-		names = append(names, machine.HostText(super.String()))
+		names = append(names, boot.HostText(super.String()))
 	}
 	if c.IsArray() && c.Element.Primitive == 0 {
 		for _, element := range supertypeNames(c.Element)[1:] {
@@ -79,7 +79,7 @@ func (g *guest) replaceClasses(t *thread.Thread, classFiles []any) error {
 		bytes := slices.Clone(given.([]byte))
 		file, err := classfile.Parse(bytes, classfile.Options{Preview: g.Options.EnablePreview})
 		if err != nil {
-			return fmt.Errorf("%w: class file %d: %s", ErrRefused, i+1, machine.HostText(model.Dotted(err.Error())))
+			return fmt.Errorf("%w: class file %d: %s", ErrRefused, i+1, boot.HostText(model.Dotted(err.Error())))
 		}
 		c, err := g.Classes.Load(t, g.machine.Caller().Loader, file.Name())
 		if err != nil {
@@ -88,7 +88,7 @@ func (g *guest) replaceClasses(t *thread.Thread, classFiles []any) error {
 		changes[i] = redefine.Change{Class: c, Bytes: bytes}
 	}
 	if err := g.machine.Redefine(t, changes); err != nil {
-		return fmt.Errorf("%w: %s", ErrRefused, machine.HostText(err.Error()))
+		return fmt.Errorf("%w: %s", ErrRefused, boot.HostText(err.Error()))
 	}
 	return nil
 }
@@ -176,7 +176,7 @@ func methodNames(c *model.Class, static bool) (names []string) {
 	for _, holder := range overload.Supertypes(c) {
 		for _, m := range holder.Methods {
 			if m.Is(classfile.AccPublic) && m.IsStatic() == static && m.Name[0] != '<' {
-				names = append(names, machine.HostText(m.Name))
+				names = append(names, boot.HostText(m.Name))
 			}
 		}
 	}
@@ -186,7 +186,7 @@ func methodNames(c *model.Class, static bool) (names []string) {
 
 // signature shows a method as Java would, and then as the host can name it.
 func signature(m *model.Method) string {
-	return machine.HostText(m.Name + model.ExternalParameters(m.Descriptor) + " as " + m.Name + m.Descriptor)
+	return boot.HostText(m.Name + model.ExternalParameters(m.Descriptor) + " as " + m.Name + m.Descriptor)
 }
 
 var errNoMethod = errors.New("no public")
@@ -230,7 +230,7 @@ func typeList(args []overload.Argument) string {
 	return "(" + strings.Join(names, ", ") + ")"
 }
 
-func typeName(c *model.Class) string { return machine.HostText(model.ExternalType(c.Descriptor())) }
+func typeName(c *model.Class) string { return boot.HostText(model.ExternalType(c.Descriptor())) }
 
 func listing(candidates []*overload.Candidate, others []string) (text string) {
 	for _, c := range candidates {

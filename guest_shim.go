@@ -11,10 +11,10 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/classloader"
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/embed/overload"
+	"github.com/troupe-vm/troupe/internal/embed/shim"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/internal/overload"
-	"github.com/troupe-vm/troupe/internal/shim"
 	"github.com/troupe-vm/troupe/thread"
 )
 

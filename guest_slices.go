@@ -120,7 +120,7 @@ func (g *guest) takeNotes(t *thread.Thread, c *sliceCopy, array model.Handle) (_
 	if c.isBitwise() {
 		return model.Null, nil
 	}
-	defer t.Leave(t.Scope())
+	defer t.CloseScope(t.OpenScope())
 	class, n := g.Space.ClassOf(array.Get()), array.Get().Len()
 	kind := class.Element.Kind()
 	if kind == layout.Ref {

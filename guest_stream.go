@@ -9,9 +9,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/troupe-vm/troupe/actors/machine"
+	"github.com/troupe-vm/troupe/internal/boot"
+	"github.com/troupe-vm/troupe/internal/embed/shim"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/internal/shim"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -51,18 +51,18 @@ type stream struct {
 	mu   sync.Mutex // taken before a use registers, since the wait may outlast the call
 	next error      // what the Reader has returned along with its last bytes
 	// owner is the call that the stream was made for, if that can be cancelled.
-	owner *machine.Call
+	owner *boot.Call
 }
 
 // setOwner comes before Java has seen the stream, and so never waits.
-func (s *stream) setOwner(call *machine.Call) {
+func (s *stream) setOwner(call *boot.Call) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.owner = call
 }
 
 // use runs code unless the present call, or the one that the stream was made for, has been cancelled.
-func (s *stream) use(call *machine.Call, code func() error) error {
+func (s *stream) use(call *boot.Call, code func() error) error {
 	isWrite := s.to != nil
 	if s.owner == call {
 		return call.Use(isWrite, code)
@@ -71,7 +71,7 @@ func (s *stream) use(call *machine.Call, code func() error) error {
 }
 
 // read gives bytes or an error, as Java expects, where Go may give both or neither.
-func (s *stream) read(call *machine.Call, buffer []byte) (n int, err error) {
+func (s *stream) read(call *boot.Call, buffer []byte) (n int, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for tries := 0; n == 0 && s.next == nil; tries++ {
@@ -91,7 +91,7 @@ func (s *stream) read(call *machine.Call, buffer []byte) (n int, err error) {
 	return len(buffer[:n]), err
 }
 
-func (s *stream) write(call *machine.Call, bytes []byte, flushing bool) error {
+func (s *stream) write(call *boot.Call, bytes []byte, flushing bool) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.use(call, func() (err error) {
@@ -113,7 +113,7 @@ func (g *guest) read(t *thread.Thread, m *model.Method, peer any, args thread.Ar
 		}
 	}
 	buffer, n := make([]byte, size), 0
-	if failure := g.runHost(t, func(_ context.Context, call *machine.Call) (err error) {
+	if failure := g.runHost(t, func(_ context.Context, call *boot.Call) (err error) {
 		if n, err = peer.(*stream).read(call, buffer); errors.Is(err, io.EOF) {
 			return nil
 		}
@@ -144,7 +144,7 @@ func (g *guest) write(t *thread.Thread, m *model.Method, peer any, args thread.A
 		bytes = slices.Clone(window)
 	}
 	flushing := m.Name == "flush"
-	if failure := g.runHost(t, func(_ context.Context, call *machine.Call) error {
+	if failure := g.runHost(t, func(_ context.Context, call *boot.Call) error {
 		return peer.(*stream).write(call, bytes, flushing)
 	}); failure != nil {
 		return 0, g.throw(t, failure, goIOException)

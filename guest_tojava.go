@@ -173,13 +173,13 @@ func (g *guest) compositeToJava(t *thread.Thread, value any, to *model.Class, de
 	}
 	array, kind := t.Hold(object), to.Element.Kind()
 	for i := range slice.Len() {
-		scope := t.Scope()
+		scope := t.OpenScope()
 		element, err := g.toJava(t, slice.Index(i).Interface(), to.Element, depth+1)
 		if err != nil {
 			return 0, err
 		}
 		model.Store(array.Get().ElementAt(int32(i), kind.Shift()), kind, element.get())
-		t.Leave(scope)
+		t.CloseScope(scope)
 	}
 	return array, nil
 }

@@ -10,10 +10,10 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/embed/overload"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/internal/overload"
 	"github.com/troupe-vm/troupe/interp"
 	"github.com/troupe-vm/troupe/thread"
 )

@@ -8,9 +8,9 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/troupe-vm/troupe/internal/embed/overload"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/internal/overload"
 	"github.com/troupe-vm/troupe/thread"
 )
 

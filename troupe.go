@@ -80,7 +80,7 @@ func New(ctx context.Context, options ...Option) (*VM, error) {
 		return nil, errInBubble
 	}
 	vm := new(VM)
-	b, err := boot(ctx, vm, newConfig(options))
+	b, err := start(ctx, vm, newConfig(options))
 	if err != nil {
 		return nil, err
 	}

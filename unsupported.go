@@ -4,4 +4,4 @@ package troupe
 
 import "context"
 
-func boot(context.Context, *VM, *config) (backend, error) { return nil, ErrUnsupported }
+func start(context.Context, *VM, *config) (backend, error) { return nil, ErrUnsupported }

@@ -20,7 +20,7 @@ func (r *Registry) UnloadedCount() int64 {
 // of what it costs, but lie in Go's heap, so it takes as much metadata and never touches it.
 func (r *Registry) chargeClassFile(c *model.Class) (err error) {
 	if r.Options.MaxMetaspace > 0 && !c.Trusted {
-		_, err = c.Estate.Arena.Allocate(len(c.File.Bytes))
+		_, err = c.LoaderData.Arena.Allocate(len(c.File.Bytes))
 	}
 	return err
 }

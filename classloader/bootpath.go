@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/troupe-vm/troupe/classloader/jimage"
+	"github.com/troupe-vm/troupe/internal/jdk/jimage"
 	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/internal/options"
 )

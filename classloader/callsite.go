@@ -3,7 +3,7 @@ package classloader
 import (
 	"fmt"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -42,8 +42,8 @@ func (r *Registry) linkOrShare(t *thread.Thread, p *model.Pool, index uint16) (*
 	if err != nil {
 		return nil, err
 	}
-	if site.Object, err = c.Estate.NewRoot(site.Object.Get()); err == nil { // p's own roots go with it
-		err = c.Estate.Keep(site.Method.Class)
+	if site.Object, err = c.LoaderData.NewRoot(site.Object.Get()); err == nil { // p's own roots go with it
+		err = c.LoaderData.Keep(site.Method.Class)
 	}
 	if err == nil {
 		c.History.Lambdas.Store(key, site)
@@ -117,7 +117,7 @@ func (r *Registry) Linker(holder *model.Class, op ir.Op, name, descriptor string
 		m.Flags |= classfile.AccStatic
 	}
 	r.register(m, record)
-	m.Record.Holder = holder.Offset()
+	m.Metadata.Holder = holder.Offset()
 	if r.linkers == nil {
 		r.linkers = map[linkerKey]*model.Method{}
 	}

@@ -133,7 +133,7 @@ func (r *Registry) constrainOverrides(c *model.Class) error {
 		return nil
 	}
 	for super := c.Super; super != nil; super = super.Super {
-		for _, inherited := range super.Latecomers {
+		for _, inherited := range super.VtableOverflow {
 			if err := r.constrain(selectLatecomer(c, inherited).Class, super, "overriding", inherited.Name, inherited.Descriptor); err != nil {
 				return err
 			}

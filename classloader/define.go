@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -79,7 +79,7 @@ func (r *Registry) defineAsGiven(t *thread.Thread, d Definition, orFind bool) (*
 		}
 		return nil, duplicate(d.Loader, earlier)
 	}
-	c, err := r.derive(t, d, file, d.Loader.Estate)
+	c, err := r.derive(t, d, file, d.Loader.LoaderData)
 	if err != nil {
 		return nil, err
 	}
@@ -128,9 +128,9 @@ func asThrow(err error) error {
 
 func (r *Registry) defineHidden(t *thread.Thread, d Definition, file *classfile.File) (*model.Class, error) {
 	if !d.Weak {
-		return r.derive(t, d, file, d.Loader.Estate)
+		return r.derive(t, d, file, d.Loader.LoaderData)
 	}
-	estate := r.Space.NewEstate(true)
+	estate := r.Space.NewLoaderData(true)
 	c, err := r.derive(t, d, file, estate)
 	if err != nil {
 		estate.Abandon()
@@ -141,7 +141,7 @@ func (r *Registry) defineHidden(t *thread.Thread, d Definition, file *classfile.
 	return c, nil
 }
 
-func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, estate *model.Estate) (*model.Class, error) {
+func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, estate *model.LoaderData) (*model.Class, error) {
 	c := &model.Class{
 		Name: file.Name(), File: file, Source: d.Source, Flags: file.Flags, Loader: d.Loader,
 		Hidden: d.Hidden, Trusted: d.Trusted, Privileged: d.Privileged || d.Loader.Privileged,

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
@@ -13,7 +13,7 @@ import (
 // Initialize is the procedure of JVMS 5.5. It also succeeds while t itself is
 // running c's initializer.
 func (r *Registry) Initialize(t *thread.Thread, c *model.Class) error {
-	if owner := c.Record.Initializer.Load(); owner == 0 || owner == t.Context.ID {
+	if owner := c.Metadata.Initializer.Load(); owner == 0 || owner == t.Context.ID {
 		return nil
 	}
 	if err := r.Link(t, c); err != nil {
@@ -54,7 +54,7 @@ func awaitTurn(t *thread.Thread, c *model.Class) model.State {
 			c.Init.Waiters = append(c.Init.Waiters, t)
 		} else if state == model.Linked {
 			c.SetState(model.Initializing)
-			c.Record.Initializer.Store(t.Context.ID)
+			c.Metadata.Initializer.Store(t.Context.ID)
 		}
 		c.Init.Unlock()
 		if !waits {
@@ -68,7 +68,7 @@ func conclude(c *model.Class, state model.State, initializer uint32) {
 	c.Init.Lock()
 	defer c.Init.Unlock()
 	c.SetState(state)
-	c.Record.Initializer.Store(initializer)
+	c.Metadata.Initializer.Store(initializer)
 	wakeWaiters(c)
 }
 
@@ -166,6 +166,6 @@ func (r *Registry) describeFailure(t *thread.Thread, c *model.Class, cause model
 	}
 	summary.SetRef(k.ThrowableBacktrace, cause.Get().Ref(k.ThrowableBacktrace))
 	summary.SetInt(k.ThrowableDepth, cause.Get().Int(k.ThrowableDepth))
-	root, _ := c.Estate.NewRoot(summary) // with no root, later errors only lack a cause
+	root, _ := c.LoaderData.NewRoot(summary) // with no root, later errors only lack a cause
 	return root
 }

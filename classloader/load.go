@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
@@ -90,14 +90,14 @@ func (r *Registry) ArrayOf(t *thread.Thread, element *model.Class) (*model.Class
 		return nil, err
 	}
 	element.Array.Store(c)
-	element.Record.Array = c.Offset()
+	element.Metadata.Array = c.Offset()
 	return c, nil
 }
 
 // completeSynthetic finishes an array or primitive class, which has nothing to initialize.
 func (r *Registry) completeSynthetic(t *thread.Thread, c *model.Class) error {
 	if c.IsArray() {
-		c.Element.Estate.Own(c)
+		c.Element.LoaderData.Own(c)
 	} else {
 		r.Boot.Own(c)
 	}
@@ -105,7 +105,7 @@ func (r *Registry) completeSynthetic(t *thread.Thread, c *model.Class) error {
 		return err
 	}
 	c.SetState(model.Initialized)
-	c.Record.Initializer.Store(0)
+	c.Metadata.Initializer.Store(0)
 	return r.makeMirror(t, c, Definition{})
 }
 

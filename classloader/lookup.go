@@ -3,10 +3,10 @@ package classloader
 import (
 	"slices"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // FindField is field lookup (JVMS 5.4.3.2). It returns nil if there is none.
@@ -69,13 +69,13 @@ func concrete(methods []*model.Method) []*model.Method {
 // receiver (JVMS 5.4.6). It fills in interface tables as it goes.
 func Select(receiver *model.Class, resolved *model.Method) (*model.Method, error) {
 	m := resolved
-	switch record := resolved.Record; record.Dispatch {
+	switch record := resolved.Metadata; record.Dispatch {
 	case layout.Direct:
 	case layout.Virtual:
 		m = receiver.Virtuals[(record.TableAt-layout.ClassVirtualTable)/tableEntrySize]
 	case layout.Interface:
 		base := model.BaseOf(mem.Of(record))
-		entry := model.FindSecondary(base, receiver.Record, record.Holder)
+		entry := model.FindSecondary(base, receiver.Metadata, record.Holder)
 		if entry == nil {
 			return nil, NotImplemented(receiver, resolved.Class)
 		}

@@ -4,11 +4,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/bytecode"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 // makeMethods makes c's methods, and decides how each is dispatched.
 func (r *Registry) makeMethods(c *model.Class) error {
 	methods := make([]model.Method, len(c.File.Methods))
-	records, err := c.Estate.Arena.Allocate(len(methods) * int(layout.MethodSize))
+	records, err := c.LoaderData.Arena.Allocate(len(methods) * int(layout.MethodSize))
 	if err != nil {
 		return err
 	}
@@ -43,8 +43,8 @@ func (r *Registry) makeMethods(c *model.Class) error {
 }
 
 func (r *Registry) register(m *model.Method, record mem.Addr) {
-	m.Record = mem.At[layout.Method](record)
-	m.Record.ID = r.Space.Methods.Add(m)
+	m.Metadata = mem.At[layout.Method](record)
+	m.Metadata.ID = r.Space.Methods.Add(m)
 	*record.Plus(layout.MethodEntry).U64() = uint64(r.Space.CallInterpreter)
 }
 
@@ -60,7 +60,7 @@ func canOverride(c *model.Class, m *model.Method) bool {
 func numberInterfaceMethods(c *model.Class) {
 	for _, m := range c.Methods {
 		if isVirtual(m) {
-			m.Record.Dispatch, m.Record.TableAt = layout.Interface, int32(len(c.Virtuals))*tableEntrySize
+			m.Metadata.Dispatch, m.Metadata.TableAt = layout.Interface, int32(len(c.Virtuals))*tableEntrySize
 			c.Virtuals = append(c.Virtuals, m)
 		}
 	}
@@ -74,10 +74,10 @@ func (r *Registry) makeVirtualTable(c *model.Class, room int) {
 		switch {
 		case m.Is(classfile.AccFinal) || c.Is(classfile.AccFinal):
 		case slot == room:
-			m.Record.Dispatch, m.Record.TableAt = layout.Interface, int32(len(c.Latecomers))*tableEntrySize
-			c.Latecomers = append(c.Latecomers, m)
+			m.Metadata.Dispatch, m.Metadata.TableAt = layout.Interface, int32(len(c.VtableOverflow))*tableEntrySize
+			c.VtableOverflow = append(c.VtableOverflow, m)
 		default:
-			m.Record.Dispatch, m.Record.TableAt = layout.Virtual, layout.ClassVirtualTable+int32(slot)*tableEntrySize
+			m.Metadata.Dispatch, m.Metadata.TableAt = layout.Virtual, layout.ClassVirtualTable+int32(slot)*tableEntrySize
 			if slot == len(c.Virtuals) {
 				c.Virtuals = append(c.Virtuals, m)
 			}
@@ -92,8 +92,8 @@ func (r *Registry) makeVirtualTable(c *model.Class, room int) {
 		}
 		if m := c.DeclaredMethod(inherited.Name, inherited.Descriptor); isVirtual(m) && overridesSlot(c, slot) {
 			c.Virtuals[slot] = m
-			wasSole := inherited.Sole.Holds()
-			if inherited.Sole.Break() {
+			wasSole := inherited.NotOverridden.Holds()
+			if inherited.NotOverridden.Break() {
 				r.Space.Outdated.Store(true)
 			}
 			if wasSole {
@@ -106,7 +106,7 @@ func (r *Registry) makeVirtualTable(c *model.Class, room int) {
 		}
 	}
 	for _, m := range c.MethodSlots() { // the oldest first, so that they keep their place in the table
-		if isVirtual(m) && m.Failure == nil && m.Record.Dispatch == layout.Direct {
+		if isVirtual(m) && m.Failure == nil && m.Metadata.Dispatch == layout.Direct {
 			assign(m, len(c.Virtuals))
 		}
 	}

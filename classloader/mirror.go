@@ -1,10 +1,10 @@
 package classloader
 
 import (
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -20,7 +20,7 @@ func findMirrorFields(class *model.Class) mirrorFields {
 
 // makeMirror makes c's java.lang.Class object, with room for its static fields.
 func (r *Registry) makeMirror(t *thread.Thread, c *model.Class, d Definition) error {
-	end, refs := placeStatics(c, r.known.Class.Record.Size)
+	end, refs := placeStatics(c, r.known.Class.Metadata.Size)
 	mirror, err := r.Heap.NewMirror(t, r.known.Class, mem.AlignUp(end, layout.ObjectAlign), refs)
 	if err != nil {
 		return err

@@ -60,7 +60,7 @@ func (r *Registry) DefineModule(object model.Ref, m *model.Module, packages []st
 func (r *Registry) adoptEarlyClasses(javaBase *model.Module) {
 	r.javaBase.Store(javaBase)
 	for c := range r.Space.Classes.All() {
-		if c.Record != nil && c.Mirror() != model.Null {
+		if c.Metadata != nil && c.Mirror() != model.Null {
 			r.mirror.module.Set(c.Mirror(), javaBase.Object.Value())
 		}
 	}

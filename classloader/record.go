@@ -3,10 +3,10 @@ package classloader
 import (
 	"slices"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // makeRecord writes what generated code and the collector read of c, in one block:
@@ -14,7 +14,7 @@ import (
 func (r *Registry) makeRecord(c *model.Class, ownRefs []int32) error {
 	refs, virtuals, secondaries := ownRefs, c.Virtuals, secondariesOf(c)
 	if c.Super != nil {
-		inherited := c.Super.Record
+		inherited := c.Super.Metadata
 		refs = slices.Concat(mem.Slice[int32](r.Space.At(inherited.RefOffsets), int(inherited.RefCount)), ownRefs)
 	}
 	if c.IsInterface() {
@@ -22,30 +22,30 @@ func (r *Registry) makeRecord(c *model.Class, ownRefs []int32) error {
 	}
 	refsAt := layout.ClassVirtualTable + int32(len(virtuals))*tableEntrySize
 	secondariesAt := refsAt + int32(len(refs))*4
-	at, err := c.Estate.Arena.Allocate(int(secondariesAt) + secondariesSize(c, secondaries))
+	at, err := c.LoaderData.Arena.Allocate(int(secondariesAt) + secondariesSize(c, secondaries))
 	if err != nil {
 		return err
 	}
 
-	c.Record = mem.At[layout.Class](at)
-	c.Record.ID = r.Space.Classes.Add(c)
-	c.Record.Initializer.Store(layout.NoInitializer)
+	c.Metadata = mem.At[layout.Class](at)
+	c.Metadata.ID = r.Space.Classes.Add(c)
+	c.Metadata.Initializer.Store(layout.NoInitializer)
 	r.describeInstances(c)
 	fillDisplay(c)
 	for _, m := range c.Methods {
-		m.Record.Holder = c.Offset()
+		m.Metadata.Holder = c.Offset()
 	}
 	if !c.IsInterface() {
 		writeVirtualTable(c)
 	}
-	c.Record.RefOffsets, c.Record.RefCount = layout.Offset(at.Plus(refsAt)), int32(len(refs))
+	c.Metadata.RefOffsets, c.Metadata.RefCount = layout.Offset(at.Plus(refsAt)), int32(len(refs))
 	copy(mem.Slice[int32](at.Plus(refsAt), len(refs)), refs)
 	writeSecondaries(c, secondaries, at.Plus(secondariesAt))
 	return nil
 }
 
 func writeVirtualTable(c *model.Class) {
-	table := mem.Slice[layout.Offset](mem.Of(c.Record).Plus(layout.ClassVirtualTable), len(c.Virtuals))
+	table := mem.Slice[layout.Offset](mem.Of(c.Metadata).Plus(layout.ClassVirtualTable), len(c.Virtuals))
 	for i, m := range c.Virtuals {
 		if table[i] = 0; m != nil {
 			table[i] = m.Offset()
@@ -56,7 +56,7 @@ func writeVirtualTable(c *model.Class) {
 func secondariesOf(c *model.Class) []*model.Class {
 	secondaries := slices.Clip(c.AllInterfaces)
 	for super := c; super != nil; super = super.Super {
-		if super != c && super.Depth >= layout.DisplaySize || len(super.Latecomers) > 0 {
+		if super != c && super.Depth >= layout.DisplaySize || len(super.VtableOverflow) > 0 {
 			secondaries = append(secondaries, super)
 		}
 	}
@@ -71,7 +71,7 @@ func tableSize(c, super *model.Class) int32 {
 	case super.IsInterface():
 		return int32(len(super.Virtuals)) * tableEntrySize
 	}
-	return int32(len(super.Latecomers)) * tableEntrySize
+	return int32(len(super.VtableOverflow)) * tableEntrySize
 }
 
 func secondariesSize(c *model.Class, secondaries []*model.Class) int {
@@ -84,7 +84,7 @@ func secondariesSize(c *model.Class, secondaries []*model.Class) int {
 
 // writeSecondaries writes the entries, and leaves room after them for their tables.
 func writeSecondaries(c *model.Class, secondaries []*model.Class, at mem.Addr) {
-	c.Record.Secondaries = layout.Offset(at)
+	c.Metadata.Secondaries = layout.Offset(at)
 	entries, table := mem.Slice[layout.Secondary](at, len(secondaries)), at.Plus(int32(len(secondaries)+1)*layout.SecondarySize)
 	for i, super := range secondaries {
 		entries[i] = layout.Secondary{Class: super.Offset(), Table: layout.Offset(table)}
@@ -94,20 +94,20 @@ func writeSecondaries(c *model.Class, secondaries []*model.Class, at mem.Addr) {
 
 func fillDisplay(c *model.Class) {
 	if c.Super != nil {
-		c.Record.Display = c.Super.Record.Display
+		c.Metadata.Display = c.Super.Metadata.Display
 	}
 	if c.File != nil && !c.IsInterface() && c.Depth < layout.DisplaySize {
-		c.Record.Display[c.Depth] = c.Offset()
-		c.Record.DisplayAt = layout.ClassDisplay + int32(c.Depth)*tableEntrySize
+		c.Metadata.Display[c.Depth] = c.Offset()
+		c.Metadata.DisplayAt = layout.ClassDisplay + int32(c.Depth)*tableEntrySize
 	}
 }
 
 func (r *Registry) describeInstances(c *model.Class) {
-	record := c.Record
+	record := c.Metadata
 	if c.IsInterface() {
 		record.Flags |= layout.ClassIsInterface
 	}
-	if c.Estate.Mortal() {
+	if c.LoaderData.Unloadable() {
 		record.Flags |= layout.ClassIsMortal
 	}
 	if slices.Contains(c.AllInterfaces, r.known.Cloneable) {
@@ -123,8 +123,8 @@ func (r *Registry) describeInstances(c *model.Class) {
 	}
 	record.Size = mem.AlignUp(c.FieldsEnd, layout.ObjectAlign)
 	if c.Super != nil {
-		record.Shape = c.Super.Record.Shape
-		record.Flags |= c.Super.Record.Flags & layout.ClassHasHotField
+		record.Shape = c.Super.Metadata.Shape
+		record.Flags |= c.Super.Metadata.Flags & layout.ClassHasHotField
 	}
 	switch c.Name {
 	case "java/lang/Class":

@@ -12,11 +12,11 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/troupe-vm/troupe/classloader/sharedcache"
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/sharedcache"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -134,7 +134,7 @@ func (r *Registry) LoaderOf(object model.Ref) (*model.Loader, error) {
 	class := r.Space.ClassOf(object)
 	loader.Privileged = class.Loader == r.Boot && class.Name == "jdk/internal/loader/ClassLoaders$PlatformClassLoader"
 	if class.Loader == r.Boot && strings.HasPrefix(class.Name, "jdk/internal/loader/ClassLoaders$") {
-		loader.Immortalize()
+		loader.MakePermanent()
 	}
 	if loader.Unnamed.Object, err = loader.NewRoot(field("unnamedModule")); err != nil {
 		return nil, err

@@ -3,10 +3,10 @@ package classloader
 import (
 	"slices"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // The functions of this file are for package redefine, when it changes which members
@@ -14,10 +14,10 @@ import (
 
 // Register gives a method that is in no table yet its record.
 func (r *Registry) Register(m *model.Method) error {
-	record, err := m.Class.Estate.Arena.Allocate(int(layout.MethodSize))
+	record, err := m.Class.LoaderData.Arena.Allocate(int(layout.MethodSize))
 	if err == nil {
 		r.register(m, record)
-		m.Record.Holder = m.Class.Offset()
+		m.Metadata.Holder = m.Class.Offset()
 	}
 	return err
 }
@@ -69,14 +69,14 @@ func virtualIn(file *classfile.File, like *model.Method) (flags uint16, found bo
 // through the secondaries, which can move.
 func (r *Registry) Redispatch(c *model.Class) error {
 	for _, m := range c.MethodSlots() {
-		m.Record.Dispatch, m.Record.TableAt = layout.Direct, 0
+		m.Metadata.Dispatch, m.Metadata.TableAt = layout.Direct, 0
 	}
 	switch size := len(c.Virtuals); {
 	case c.IsInterface():
 		c.Virtuals = nil
 		numberInterfaceMethods(c)
 	case !c.IsArray():
-		c.Latecomers = nil
+		c.VtableOverflow = nil
 		r.makeVirtualTable(c, size)
 		c.Virtuals = append(c.Virtuals, make([]*model.Method, size-len(c.Virtuals))...)
 		c.Finalizes = r.Options.Finalization && finalizes(c)
@@ -84,12 +84,12 @@ func (r *Registry) Redispatch(c *model.Class) error {
 	}
 	secondaries := secondariesOf(c)
 	size := secondariesSize(c, secondaries)
-	at, err := c.Estate.Arena.Allocate(size)
+	at, err := c.LoaderData.Arena.Allocate(size)
 	if err != nil {
 		return err
 	}
 	writeSecondaries(c, secondaries, at)
-	c.Estate.Arena.Free(c.MovedTables)
+	c.LoaderData.Arena.Free(c.MovedTables)
 	c.MovedTables = mem.Region{Start: at, Size: size}
 	return nil
 }

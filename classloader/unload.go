@@ -34,7 +34,7 @@ func (r *Registry) makeRoom(t *thread.Thread, d Definition) error {
 		return nil
 	}
 	full := func() bool { return r.Space.MetadataUsed()+int64(len(d.Bytes)) > r.Space.MetadataLimit() }
-	if d.Weak || d.Loader.Mortal() {
+	if d.Weak || d.Loader.Unloadable() {
 		r.mortal.weight.Add(weigh(d.Bytes))
 	}
 	if !r.mortal.heavy() && !full() {
@@ -72,7 +72,7 @@ func (r *Registry) forget(dead model.Unloading) {
 	}
 	r.mortal.weight.Add(-loaderWeight * int64(len(dead.Loaders)))
 	for m := range r.modules.All() {
-		if m.Loader.Dies() {
+		if m.Loader.IsUnloading() {
 			r.modules.Remove(m.ID)
 		}
 	}
@@ -80,10 +80,10 @@ func (r *Registry) forget(dead model.Unloading) {
 }
 
 func (table *constraintTable) forgetUnloaded() {
-	maps.DeleteFunc(table.groups, func(key constraintKey, _ *constraintGroup) bool { return key.loader.Dies() })
+	maps.DeleteFunc(table.groups, func(key constraintKey, _ *constraintGroup) bool { return key.loader.IsUnloading() })
 	for key, g := range table.groups {
 		g = g.root()
-		if table.groups[key] = g; g.class != nil && g.class.Estate.Dies() {
+		if table.groups[key] = g; g.class != nil && g.class.LoaderData.IsUnloading() {
 			g.class = nil
 		}
 	}

@@ -5,10 +5,10 @@ import (
 	"encoding/binary"
 	"strings"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
-	"github.com/troupe-vm/troupe/classloader/sharedcache"
-	"github.com/troupe-vm/troupe/classloader/verify"
+	"github.com/troupe-vm/troupe/classloader/internal/verify"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/sharedcache"
 )
 
 // The shared cache holds a verdict for each class that has passed the format checks and the

@@ -3,8 +3,8 @@ package classloader
 import (
 	"cmp"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
-	"github.com/troupe-vm/troupe/classloader/verify"
+	"github.com/troupe-vm/troupe/classloader/internal/verify"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
 )

@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -30,9 +30,9 @@ const (
 // New returns an instance of c with every field zero.
 func (h *Heap) New(t *thread.Thread, c *model.Class) (model.Ref, error) {
 	for {
-		size := c.Record.Size
+		size := c.Metadata.Size
 		object, err := h.allocate(t, c.Offset(), int(size))
-		if err != nil || size == c.Record.Size {
+		if err != nil || size == c.Metadata.Size {
 			return object, err
 		}
 		h.abandon(object, int(size))
@@ -56,7 +56,7 @@ func (h *Heap) NewArray(t *thread.Thread, arrayClass *model.Class, length int32)
 	if length > maxArrayLength {
 		return model.Null, ErrArrayTooLong
 	}
-	array, err := h.allocate(t, arrayClass.Offset(), model.ArraySize(length, arrayClass.Record.ElementShift))
+	array, err := h.allocate(t, arrayClass.Offset(), model.ArraySize(length, arrayClass.Metadata.ElementShift))
 	if err == nil {
 		array.SetInt(layout.ArrayLength, length)
 	}
@@ -88,7 +88,7 @@ func (h *Heap) Clone(t *thread.Thread, original model.Handle) (model.Ref, error)
 	}
 	body := clone.At(layout.HeaderSize)
 	Copy(body, original.Get().At(layout.HeaderSize), size-layout.HeaderSize, layout.Long.Shift())
-	if body < h.youngStart && clone.Record().Shape != layout.ShapePrimitiveArray {
+	if body < h.youngStart && clone.ClassMetadata().Shape != layout.ShapePrimitiveArray {
 		model.MarkCards(body, size-layout.HeaderSize)
 	}
 	return clone, nil

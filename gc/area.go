@@ -3,7 +3,7 @@ package gc
 import (
 	"golang.org/x/sys/unix"
 
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 const (

@@ -69,7 +69,7 @@ func BenchmarkPauseByWorkers(b *testing.B) {
 
 // newScatteredTree returns a binary tree of that many bytes, whose links ignore the order of its nodes.
 func (vm *fakeVM) newScatteredTree(size int) model.Ref {
-	defer vm.main.Leave(vm.main.Scope())
+	defer vm.main.CloseScope(vm.main.OpenScope())
 	order := rand.Perm(size / nodeSize)
 	nodes := vm.main.Hold(must(vm.NewArray(vm.main, vm.objects, int32(len(order)))))
 	for _, i := range order {

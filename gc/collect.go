@@ -32,7 +32,7 @@ func (h *Heap) Collect(t *thread.Thread, cause string) {
 
 func (h *Heap) stopWorld(t *thread.Thread, cause string, f func(*pause)) {
 	asked := time.Now()
-	t.Exclusively(func() {
+	t.StopTheWorld(func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		f(&pause{cause: cause, stopping: time.Since(asked)})

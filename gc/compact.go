@@ -4,7 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // moveBatch is how many bytes of objects are updated before they are moved,

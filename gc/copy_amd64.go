@@ -1,6 +1,6 @@
 package gc
 
-import "github.com/troupe-vm/troupe/internal/mem"
+import "github.com/troupe-vm/troupe/internal/platform/mem"
 
 // wholeCopy is the most bytes that Go's memmove moves through registers alone.
 // Beyond that it may use string instructions, which promise nothing above a byte.

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -103,7 +103,7 @@ func (vm *fakeVM) defineClasses() {
 	vm.node = vm.define("Node", layout.ShapeInstance, nodeSize, nodeLeft, nodeRight)
 	vm.bytes = vm.define("[B", layout.ShapePrimitiveArray, 0)
 	vm.objects = vm.define("[Ljava/lang/Object;", layout.ShapeRefArray, 0)
-	vm.objects.Record.ElementShift = layout.Ref.Shift()
+	vm.objects.Metadata.ElementShift = layout.Ref.Shift()
 	vm.class = vm.define("java/lang/Class", layout.ShapeMirror, mirrorSize, mirrorField)
 	vm.references = map[layout.Shape]*model.Class{}
 	for shape := layout.ShapeSoft; shape <= layout.ShapePhantom; shape++ {
@@ -121,10 +121,10 @@ func (vm *fakeVM) defineClasses() {
 
 func (vm *fakeVM) define(name string, shape layout.Shape, size int32, refs ...int32) *model.Class {
 	at := must(vm.loader.Arena.Allocate(int(layout.ClassVirtualTable) + 4*len(refs)))
-	c := &model.Class{Name: name, Record: mem.At[layout.Class](at)}
+	c := &model.Class{Name: name, Metadata: mem.At[layout.Class](at)}
 	offsets := at.Plus(layout.ClassVirtualTable)
 	copy(mem.Slice[int32](offsets, len(refs)), refs)
-	r := c.Record
+	r := c.Metadata
 	r.ID, r.Shape, r.Size = vm.space.Classes.Add(c), shape, size
 	r.RefOffsets, r.RefCount = layout.Offset(offsets), int32(len(refs))
 	vm.loader.Own(c)
@@ -148,7 +148,7 @@ func (vm *fakeVM) isYoung(object model.Ref) bool { return mem.Addr(object) >= vm
 
 // newTree returns a complete binary tree.
 func (vm *fakeVM) newTree(t *thread.Thread, depth int32) model.Ref {
-	defer t.Leave(t.Scope())
+	defer t.CloseScope(t.OpenScope())
 	node := t.Hold(must(vm.New(t, vm.node)))
 	node.Get().SetInt(nodeID, depth)
 	if depth > 0 {

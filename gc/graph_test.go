@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // shadow is what an object in the heap should be. Its id is the object's lock word.
@@ -219,7 +219,7 @@ func TestWorkersKeepSharedObjectsSingle(t *testing.T) {
 	vm := newVM(t, nil, "-Xmx128m", "-Xmn64m", "-XX:ActiveProcessorCount=4")
 	const rows, leaves = 40, 30_000
 	for _, k := range []kind{young, full, young, young, young} {
-		scope := vm.main.Scope()
+		scope := vm.main.OpenScope()
 		table, row := vm.main.Hold(must(vm.NewArray(vm.main, vm.objects, rows))), vm.main.Hold(must(vm.NewArray(vm.main, vm.objects, leaves)))
 		for i := range int32(leaves) {
 			leaf := must(vm.NewArray(vm.main, vm.bytes, []int32{8, 8, 8, 1100, 8, 8, 8, 2500}[i%8]))
@@ -236,7 +236,7 @@ func TestWorkersKeepSharedObjectsSingle(t *testing.T) {
 				t.Fatalf("leaf %d has two copies", i%leaves)
 			}
 		}
-		vm.main.Leave(scope)
+		vm.main.CloseScope(scope)
 	}
 }
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // A full collection leaves every live object side by side in the old space. The
@@ -56,7 +56,7 @@ func (h *Heap) Grow(newSize func(object model.Ref) int) error {
 		size, to := ref.Size(), widen(h.base, x.target(ref.Narrow()))
 		h.tables.noteStart(to, to+mem.Addr(newSize(ref)))
 		h.eachSlot(object, func(slot mem.Addr) { update(slot.U32()) })
-		if ref.Record().Shape == layout.ShapeMirror {
+		if ref.ClassMetadata().Shape == layout.ShapeMirror {
 			ref.SetInt(layout.MirrorSize, int32(newSize(ref)))
 		}
 		object += mem.Addr(size)

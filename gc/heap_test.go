@@ -10,14 +10,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // exhaust holds byte arrays until the heap is full, drops them, and returns the bytes that it held.
 func (vm *fakeVM) exhaust(length int32) (held int) {
-	defer vm.main.Leave(vm.main.Scope())
+	defer vm.main.CloseScope(vm.main.OpenScope())
 	for chain := vm.main.Hold(model.Null); ; {
 		link, err := vm.New(vm.main, vm.node)
 		if err == nil {

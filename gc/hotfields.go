@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // favorHotFields moves each class's hot field to the front of its references. Copying is depth
@@ -14,10 +14,10 @@ func (h *Heap) favorHotFields() {
 		return
 	}
 	for c := range h.space.Classes.All() {
-		refs := mem.Slice[int32](h.space.At(c.Record.RefOffsets), int(c.Record.RefCount))
+		refs := mem.Slice[int32](h.space.At(c.Metadata.RefOffsets), int(c.Metadata.RefCount))
 		if i := slices.Index(refs, c.Hottest()); i >= 0 {
 			refs[0], refs[i] = refs[i], refs[0]
-			c.Record.Flags |= layout.ClassHasHotField
+			c.Metadata.Flags |= layout.ClassHasHotField
 		}
 	}
 }

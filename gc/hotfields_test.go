@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 func TestHotChildLandsBesideItsParent(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"unsafe"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // Image describes a copy of the objects that classes lead to, laid out as the start of the old space.

@@ -30,7 +30,7 @@ func TestInternTableKeepsNoText(t *testing.T) {
 func TestInternTableShrinks(t *testing.T) {
 	vm := newVM(t, nil, "-Xmx32m")
 	kept := vm.main.Hold(must(vm.Intern(vm.main, "kept")))
-	scope := vm.main.Scope()
+	scope := vm.main.OpenScope()
 	held := make([]model.Handle, 20_000)
 	for i := range held {
 		held[i] = vm.main.Hold(must(vm.Intern(vm.main, strconv.Itoa(i))))
@@ -41,7 +41,7 @@ func TestInternTableShrinks(t *testing.T) {
 			t.Fatalf("%d is interned twice", i)
 		}
 	}
-	vm.main.Leave(scope)
+	vm.main.CloseScope(scope)
 	vm.run(full)
 	if n := len(vm.interned.entries); n != leastInternEntries {
 		t.Errorf("one live string has a table of %d entries", n)

@@ -2,8 +2,8 @@ package gc
 
 import (
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 const (
@@ -21,8 +21,8 @@ type marker struct {
 	soft   softPolicy
 	batch  int // objects left until it offers to share
 	found  discovered
-	chunks []model.Ref   // the StackChunks that it has marked
-	census *model.Census // the first marker's
+	chunks []model.Ref     // the StackChunks that it has marked
+	census *model.Liveness // the first marker's
 
 	workStack
 }
@@ -39,12 +39,12 @@ func (h *Heap) mark(clearSoft bool) {
 	first, pool := h.markers[0], newWorkPool(h.markers, markPatience)
 	h.visitUserRoots(first.visitRoot)
 	for c := range h.threads.RunningClasses {
-		first.visit(c.Record.Mirror)
+		first.visit(c.Metadata.Mirror)
 	}
 	if h.Code != nil {
 		h.Code.TraceRunning(h.threads, first.visitRoot)
 	}
-	first.census = h.space.StartCensus(first.visitRoot)
+	first.census = h.space.StartLiveness(first.visitRoot)
 	pool.finish(first)
 	first.markClasses()
 	for _, m := range h.markers[1:] {

@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 const (

@@ -3,9 +3,9 @@ package gc
 import (
 	"time"
 
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 const (

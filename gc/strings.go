@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -50,7 +50,7 @@ func (h *Heap) newString(t *thread.Thread, length int, coder uint8) (model.Ref, 
 	if err != nil {
 		return model.Null, nil, err
 	}
-	defer t.Leave(t.Scope())
+	defer t.CloseScope(t.OpenScope())
 	held := t.Hold(value)
 	s, err := h.New(t, known.String)
 	if err != nil {

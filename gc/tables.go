@@ -4,7 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // A card is 64 words, so its mark bits are one word too.

@@ -1,8 +1,8 @@
 package gc
 
 import (
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // Objects yields every object, live or not, without collecting. The world is stopped.

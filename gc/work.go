@@ -6,10 +6,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/troupe-vm/troupe/internal/futex"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/futex"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // Both collections trace depth first, from a small stack that spills into a pool.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -60,7 +60,7 @@ func (a *activation) serve(request layout.Offset) {
 		return
 	}
 	var err error
-	scope := a.t.Scope()
+	scope := a.t.OpenScope()
 	if f := a.t.Top(); request == needsRuntime {
 		err = a.step(f, f.Instr())
 	} else {
@@ -71,7 +71,7 @@ func (a *activation) serve(request layout.Offset) {
 	} else if err != nil {
 		a.unwind(err)
 	}
-	a.t.Leave(scope)
+	a.t.CloseScope(scope)
 }
 
 func (a *activation) takeExit() {
@@ -86,12 +86,12 @@ func (a *activation) takeExit() {
 			a.enter(body, fp)
 			return
 		}
-		defer a.t.Leave(a.t.Scope())
+		defer a.t.CloseScope(a.t.OpenScope())
 		_, worse := a.popTo(a.t.Caller(thread.Frame{FP: fp}))
 		a.unwind(cmp.Or(worse, err))
 	case layout.ExitInvalid:
 		a.returnToInvalid(fp, mem.Addr(ctx.ResumeSP), mem.Addr(ctx.ResumePC), ctx.Value)
-	case layout.ExitPoint:
+	case layout.ExitSafepoint:
 		a.servePoint(fp, mem.Addr(ctx.Value))
 	case layout.ExitInterpret, layout.ExitStale, layout.ExitHot:
 		f := thread.FrameAt(a.Space.Bodies.Get(uint32(ctx.Value>>32)), fp, int32(ctx.Value))

@@ -48,7 +48,7 @@ func (e *Engine) Backtrace(trace []int64, t *thread.Thread, current bool, except
 		case m.Has(model.Hidden) && (!e.Options.ShowHiddenFrames || m.Linker != 0):
 			flags = belowHidden
 		default:
-			trace, flags = append(trace, int64(m.Record.ID)<<32|int64(f.Body.Version)<<versionShift|flags|int64(f.BCI())), 0
+			trace, flags = append(trace, int64(m.Metadata.ID)<<32|int64(f.Body.Version)<<versionShift|flags|int64(f.BCI())), 0
 		}
 	}
 	return trace
@@ -56,7 +56,7 @@ func (e *Engine) Backtrace(trace []int64, t *thread.Thread, current bool, except
 
 // Entries returns the entries of Throwable.backtrace. The slice dies with the Ref.
 func Entries(backtrace model.Ref) []int64 {
-	if backtrace.Record().ElementKind == layout.Ref {
+	if backtrace.ClassMetadata().ElementKind == layout.Ref {
 		backtrace = backtrace.Element(0)
 	}
 	return model.Elements[int64](backtrace)
@@ -64,7 +64,7 @@ func Entries(backtrace model.Ref) []int64 {
 
 func (e *Engine) mortalClasses(trace []int64) (classes []*model.Class) {
 	for _, entry := range trace {
-		if c := e.methodOf(entry).Class; c.Estate.Mortal() {
+		if c := e.methodOf(entry).Class; c.LoaderData.Unloadable() {
 			classes = append(classes, c)
 		}
 	}

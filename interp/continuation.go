@@ -7,8 +7,8 @@ import (
 
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -53,7 +53,7 @@ func (f frozen) refOffsets() []uint32 {
 func (e *Engine) UseContinuations(t *thread.Thread, continuation *model.Class) error {
 	chunk, err := e.Classes.Require(t, "jdk/internal/vm/StackChunk")
 	if err == nil {
-		chunk.Record.Flags |= layout.ClassIsStackChunk
+		chunk.Metadata.Flags |= layout.ClassIsStackChunk
 		e.chunks.Store(&chunkFields{
 			chunk: chunk, enter: continuation.Method("enter", "(Ljdk/internal/vm/Continuation;Z)V"),
 			tail: continuation.Field("tail").Offset, done: continuation.Field("done").Offset, bottom: chunk.Field("bottom").Offset,

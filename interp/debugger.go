@@ -92,7 +92,7 @@ func isReturn(op ir.Op) bool { return op >= ir.Return && op <= ir.ReturnVoid }
 // attend runs a thread that has attention or is at a trap: one instruction, or as far as the next that matters.
 func (a *activation) attend() {
 	t, known := a.t, &a.Space.Known
-	defer t.Leave(t.Scope())
+	defer t.CloseScope(t.OpenScope())
 	f := t.Top()
 	if !t.ResumesAtMonitor() && a.announce(f) {
 		return
@@ -228,7 +228,7 @@ func (a *activation) popFrame(f thread.Frame) {
 
 // abandon tells the debugger that an exception is leaving f, and reports whether it has ordered otherwise.
 func (a *activation) abandon(f *thread.Frame, exception model.Handle) (diverted bool) {
-	if f.InCall || f.Point != nil {
+	if f.InCall || f.Safepoint != nil {
 		a.popForHandler(f, exception)
 	}
 	if a.watched() && f.Index != 0 {
@@ -264,7 +264,7 @@ func (e *Engine) Catcher(t *thread.Thread, exception model.Ref) (_ *model.Body, 
 // ReadSlot returns what a frame of any tier has in a slot, which must be live. It is
 // zero if optimized code has done without the value.
 func (e *Engine) ReadSlot(f thread.Frame, slot int32, kind layout.Kind) model.Value {
-	if f.Point == nil {
+	if f.Safepoint == nil {
 		return model.FromSlot(e.Space.Base, *f.Slot(slot), kind)
 	}
 	for _, v := range f.Scope().Values {

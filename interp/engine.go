@@ -19,13 +19,13 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/classloader"
-	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -41,8 +41,8 @@ type Compiler interface {
 	// Hot reports that baseline code has run an Enter or a Loop many times. It returns
 	// optimized code that can take the frame over there, or nil. It is a safepoint.
 	Hot(t *thread.Thread, body *model.Body, index int32) *model.Compiled
-	// Misguessed reports that optimized code has failed a guard.
-	Misguessed(code *model.Compiled, blamed framemap.Place)
+	// Trapped reports that optimized code has failed a guard.
+	Trapped(code *model.Compiled, blamed framemap.Position)
 	// Revalidate invalidates the code that has relied on a broken model.Belief. It is a safepoint.
 	Revalidate(t *thread.Thread)
 	// ResumeStub is where to go on from a framemap.Point.

@@ -4,13 +4,13 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/classloader"
-	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -31,17 +31,17 @@ func (a *activation) promote(f thread.Frame) bool {
 func (a *activation) servePoint(saved, pc mem.Addr) {
 	t, code := a.t, a.Space.Code.Find(pc)
 	t.Context.FP, t.Context.PC = uint64(saved.Plus(framemap.SaveArea+code.Frames.FrameSize)), uint64(pc)
-	defer t.Leave(t.Scope())
+	defer t.CloseScope(t.OpenScope())
 	f := t.Top()
-	if f.Point.Action == framemap.Misguess {
-		a.Compiler.Misguessed(code, f.Point.Blamed)
+	if f.Safepoint.Action == framemap.UncommonTrap {
+		a.Compiler.Trapped(code, f.Safepoint.TrapSite)
 	}
 	served := a.serveInPlace(f)
-	if doubted := t.Doubt.Swap(false); served && !doubted && !code.Invalid.Load() && !a.watched() {
+	if doubted := t.DeoptRequested.Swap(false); served && !doubted && !code.Invalid.Load() && !a.watched() {
 		t.Context.ResumeSP, t.Context.ResumePC, a.next = uint64(saved), uint64(a.Compiler.ResumeStub()), compiled
 	} else if _, err := a.rebuild(f); err != nil {
 		a.unwind(err)
-	} else if a.next = interpreter; served && (f.Point.Action == framemap.Lock || f.Point.Action == framemap.Unlock) {
+	} else if a.next = interpreter; served && (f.Safepoint.Action == framemap.Lock || f.Safepoint.Action == framemap.Unlock) {
 		_ = a.advance() // unlike a poll or an allocation, it must not be done again
 	}
 }
@@ -50,7 +50,7 @@ func (a *activation) servePoint(saved, pc mem.Addr) {
 // when that code is invalid or the thread is watched.
 func (a *activation) returnToInvalid(fp, sp, pc mem.Addr, result uint64) {
 	t, code := a.t, a.Space.Code.Find(pc)
-	defer t.Leave(t.Scope())
+	defer t.CloseScope(t.OpenScope())
 	if code.Frames != nil {
 		fp = sp.Plus(code.Frames.FrameSize)
 	} else if in := &code.Body.Program.Code[code.IndexAt(pc)]; in.Op != ir.LinkToNative { // C keeps the frame register
@@ -79,7 +79,7 @@ func (a *activation) returnToInvalid(fp, sp, pc mem.Addr, result uint64) {
 
 // serveInPlace reports false, having had no effect, if the interpreter must take over.
 func (a *activation) serveInPlace(f thread.Frame) bool {
-	t, p := a.t, f.Point
+	t, p := a.t, f.Safepoint
 	operand := func(i int) model.Value { return a.read(f.FP, p.Operands[i]) }
 	switch p.Action {
 	case framemap.Poll:
@@ -121,7 +121,7 @@ func (a *activation) read(fp mem.Addr, s framemap.Source) model.Value {
 		return model.Root(a.Space.At(layout.Offset(s.N))).Value()
 	case framemap.InFrame:
 		bits = frame(fp).bits(s.N) + uint64(s.High)
-	case framemap.Removed:
+	case framemap.Virtual:
 		return model.Null.Value()
 	}
 	if s.Kind.Slots() == 1 {
@@ -159,13 +159,13 @@ func (a *activation) rebuild(f thread.Frame) (top thread.Frame, err error) {
 		top = next
 		clearSlots(top)
 		for _, v := range s.Values {
-			if *top.Slot(v.At), values = values[0].Slot(v.Kind), values[1:]; v.Where == framemap.Removed {
+			if *top.Slot(v.At), values = values[0].Slot(v.Kind), values[1:]; v.Where == framemap.Virtual {
 				revival.slots = append(revival.slots, revivedSlot{top.Slot(v.At), v.N})
 			}
 		}
 		a.t.SetTop(top)
 	}
-	if !a.revive(f.Point.Objects, revival) {
+	if !a.revive(f.Safepoint.Objects, revival) {
 		for f := top; ; f = a.t.Caller(f) {
 			if a.releaseLocks(f); f.FP == outermost.FP {
 				break
@@ -203,13 +203,13 @@ type revivedSlot struct {
 
 // planRevival holds all that it will need, since the code and its roots may be freed once no frame is in it.
 func (a *activation) planRevival(f thread.Frame) (r revival) {
-	r.fields = make([][]classloader.Argument, len(f.Point.Objects))
-	r.caches = make([]model.Handle, len(f.Point.Objects))
-	for i, object := range f.Point.Objects {
+	r.fields = make([][]classloader.Argument, len(f.Safepoint.Objects))
+	r.caches = make([]model.Handle, len(f.Safepoint.Objects))
+	for i, object := range f.Safepoint.Objects {
 		if object.Cache.Where == framemap.InRoot {
 			r.caches[i] = a.t.Hold(a.read(0, object.Cache).Ref())
 		}
-		if c := a.Space.ClassAt(object.Class); c.Estate.Mortal() {
+		if c := a.Space.ClassAt(object.Class); c.LoaderData.Unloadable() {
 			a.t.Hold(c.Mirror())
 		}
 		for _, field := range object.Fields {
@@ -223,7 +223,7 @@ func (a *activation) planRevival(f thread.Frame) (r revival) {
 	return r
 }
 
-func (a *activation) revive(objects []framemap.Object, r revival) bool {
+func (a *activation) revive(objects []framemap.VirtualObject, r revival) bool {
 	held := make([]model.Handle, len(objects))
 	for i, o := range objects {
 		if r.caches[i] != 0 {
@@ -246,7 +246,7 @@ func (a *activation) revive(objects []framemap.Object, r revival) bool {
 	for i, o := range objects {
 		for n, field := range o.Fields {
 			v := r.fields[i][n].Value()
-			if field.Where == framemap.Removed {
+			if field.Where == framemap.Virtual {
 				v = held[field.N].Value()
 			}
 			model.Store(held[i].Get().At(field.At), field.Kind, v)
@@ -265,7 +265,7 @@ func (a *activation) revive(objects []framemap.Object, r revival) bool {
 
 // popTo makes f the top frame, interpreted, and about to make its call again.
 func (a *activation) popTo(f thread.Frame) (thread.Frame, error) {
-	if f.Point != nil {
+	if f.Safepoint != nil {
 		return a.rebuild(f)
 	}
 	return a.t.PopTo(f), nil

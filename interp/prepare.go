@@ -1,11 +1,11 @@
 package interp
 
 import (
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // In the interpreter's copy of an Enter or a Loop, Aux says whether B counts down
@@ -32,7 +32,7 @@ func (e *Engine) Prepare(m *model.Method) (*model.Body, error) {
 	if e.Debugger != nil {
 		e.SetTraps(body)
 	}
-	m.Record.Interpreted.Store(uint32(body.Start))
+	m.Metadata.Interpreted.Store(uint32(body.Start))
 	m.Body.Store(body)
 	return body, nil
 }
@@ -60,7 +60,7 @@ func mayLink(c *model.Class) bool { return c.Loader.IsBoot() && c.Package.Name =
 
 // install makes the interpreter's copy of a body's code.
 func (e *Engine) install(body *model.Body) (err error) {
-	program, arena := body.Program, body.Method.Class.Estate.Arena
+	program, arena := body.Program, body.Method.Class.LoaderData.Arena
 	if body.Start, err = arena.Allocate(len(program.Code) * ir.InstrSize); err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (e *Engine) install(body *model.Body) (err error) {
 
 // Free undoes install, for an obsolete body that no frame runs. The world must be stopped.
 func (e *Engine) Free(body *model.Body) {
-	program, arena := body.Program, body.Method.Class.Estate.Arena
+	program, arena := body.Program, body.Method.Class.LoaderData.Arena
 	for i, in := range program.Code {
 		if in.Op == ir.Switch {
 			_, _, size := switchForm(&program.Switches[in.C])

@@ -4,11 +4,11 @@ import (
 	"errors"
 
 	"github.com/troupe-vm/troupe/classloader"
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -154,7 +154,7 @@ func quicken(body *model.Body, index int32, site model.Constant) {
 	case ir.GetStatic, ir.PutStatic:
 		in.Op, in.B, in.C = fieldOp(in.Op, site.Field), int32(site.Field.Class.Offset()), site.Field.Offset
 	case ir.New:
-		in.Op, in.B, in.C = ir.NewQuick, site.Class.Record.Size, int32(site.Class.Offset())
+		in.Op, in.B, in.C = ir.NewQuick, site.Class.Metadata.Size, int32(site.Class.Offset())
 	case ir.NewArray:
 		in.Op, in.C = ir.NewArrayQuick, int32(site.Class.Offset())
 	case ir.CheckCast:
@@ -164,9 +164,9 @@ func quicken(body *model.Body, index int32, site model.Constant) {
 	case ir.NewMultiArray:
 		return
 	default:
-		if in.Op != ir.InvokeInterface || site.Method.Class == site.Class && site.Method.Record.Dispatch == layout.Interface {
+		if in.Op != ir.InvokeInterface || site.Method.Class == site.Class && site.Method.Metadata.Dispatch == layout.Interface {
 			in.Op, in.C = callOp(&in, site.Method)
-		} else if pair, err := body.Method.Class.Estate.Arena.Allocate(mem.SizeOf[checkedCall]()); err == nil {
+		} else if pair, err := body.Method.Class.LoaderData.Arena.Allocate(mem.SizeOf[checkedCall]()); err == nil {
 			*mem.At[checkedCall](pair) = checkedCall{uint32(site.Class.Offset()), uint32(site.Method.Offset())}
 			in.Op, in.C = ir.CallChecked, int32(layout.Offset(pair))
 		}
@@ -204,10 +204,10 @@ func callOp(in *ir.Instr, m *model.Method) (ir.Op, int32) {
 		return ir.Sqrt, 0
 	case m.IsStatic() && !in.OnHandle():
 		return ir.CallStatic, int32(m.Offset())
-	case in.Op == ir.InvokeSpecial || m.Record.Dispatch == layout.Direct:
+	case in.Op == ir.InvokeSpecial || m.Metadata.Dispatch == layout.Direct:
 		return ir.CallDirect, int32(m.Offset())
-	case m.Record.Dispatch == layout.Virtual:
-		return ir.CallVirtual, m.Record.TableAt
+	case m.Metadata.Dispatch == layout.Virtual:
+		return ir.CallVirtual, m.Metadata.TableAt
 	}
 	return ir.CallInterface, int32(m.Offset())
 }

@@ -3,8 +3,8 @@ package interp
 import (
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // Detach readies the bodies of a VM that has no compiler for being saved. They forget
@@ -29,7 +29,7 @@ func (e *Engine) Adopt() {
 		return
 	}
 	for m := range e.Space.Methods.All() {
-		*mem.Of(m.Record).Plus(layout.MethodEntry).U64() = uint64(e.Space.CallInterpreter)
+		*mem.Of(m.Metadata).Plus(layout.MethodEntry).U64() = uint64(e.Space.CallInterpreter)
 	}
 	for body := range e.Space.Bodies.All() {
 		e.startCounting(mem.Slice[ir.Instr](body.Start, len(body.Program.Code)))

@@ -6,8 +6,8 @@ import (
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -108,7 +108,7 @@ func (a *activation) useObject(op ir.Op, object model.Ref) (err error) {
 	case op == ir.Throw:
 		return a.t.Throw(object)
 	case op == ir.MonitorEnter:
-		err = a.t.Enter(object, a.Engine)
+		err = a.t.MonitorEnter(object, a.Engine)
 	default:
 		err = a.t.Unlock(object)
 	}
@@ -161,7 +161,7 @@ func (e *Engine) NewMultiArray(t *thread.Thread, c *model.Class, lengths []int32
 	if err != nil || len(lengths) == 1 {
 		return array, err
 	}
-	defer t.Leave(t.Scope())
+	defer t.CloseScope(t.OpenScope())
 	outer := t.Hold(array)
 	for i := range lengths[0] {
 		inner, err := e.NewMultiArray(t, c.Element, lengths[1:])

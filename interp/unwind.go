@@ -63,7 +63,7 @@ func (a *activation) findHandler(f *thread.Frame, exception model.Handle) (targe
 				continue
 			}
 		}
-		return h.Target, f.Point == nil || a.popForHandler(f, exception)
+		return h.Target, f.Safepoint == nil || a.popForHandler(f, exception)
 	}
 	return 0, false
 }

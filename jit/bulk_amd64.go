@@ -1,9 +1,9 @@
 package jit
 
 import (
-	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
+	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
+	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/jit/abi"
 )
 
 const vectorSize = 16
@@ -20,7 +20,7 @@ func (w *stubWriter) copyArray() {
 		w.Jcc(Zero, no)
 	}
 	w.Mov(S32, targetClass, abi.InObject(target, layout.ObjectClass))
-	w.Movzx(S8, RAX, abi.InRecord(targetClass, layout.ClassShape))
+	w.Movzx(S8, RAX, abi.InMetadata(targetClass, layout.ClassShape))
 	w.Sub(S32, RAX, Imm(layout.ShapePrimitiveArray))
 	w.Cmp(S32, RAX, Imm(layout.ShapeRefArray-layout.ShapePrimitiveArray))
 	w.Jcc(Above, no)
@@ -33,7 +33,7 @@ func (w *stubWriter) copyArray() {
 
 	w.Bind(compatible)
 	w.locateRanges(no)
-	w.Cmp(S8, abi.InRecord(targetClass, layout.ClassShape), Imm(layout.ShapeRefArray))
+	w.Cmp(S8, abi.InMetadata(targetClass, layout.ClassShape), Imm(layout.ShapeRefArray))
 	w.Mov(S64, RCX, length)
 	w.Jcc(NotEqual, copyBytes)
 	w.Bind(w.shared[abi.CopyFields])
@@ -51,7 +51,7 @@ func (w *stubWriter) copyArray() {
 
 // locateRanges turns the two arrays into the addresses of their ranges, and the length into bytes.
 func (w *stubWriter) locateRanges(outOfBounds Label) {
-	w.Movzx(S8, RCX, abi.InRecord(targetClass, layout.ClassElementShift))
+	w.Movzx(S8, RCX, abi.InMetadata(targetClass, layout.ClassElementShift))
 	for _, side := range [...]struct{ array, at Reg }{{source, sourceAt}, {target, targetAt}} {
 		// A negative operand is zero-extended, so the sum is above any length.
 		w.Lea(S64, RAX, Indexed(side.at, length, 1, 0))
@@ -75,7 +75,7 @@ func (w *stubWriter) markCards(empty Label) {
 	w.Shr(S64, RDX, Imm(layout.CardShift))
 	w.Shr(S64, RAX, Imm(layout.CardShift))
 	card := w.Here()
-	w.Mov(S8, abi.InRecord(RDX, layout.CardTable), Imm(layout.CardDirty))
+	w.Mov(S8, abi.InMetadata(RDX, layout.CardTable), Imm(layout.CardDirty))
 	w.Inc(S64, RDX)
 	w.Cmp(S64, RDX, RAX)
 	w.Jcc(BelowEqual, card)
@@ -87,7 +87,7 @@ func (w *stubWriter) copyEachElement(no, empty Label) {
 	const at, element, referenceSize = sourceAt, targetAt, 4
 	w.Mov(S32, RAX, abi.InObject(source, layout.ObjectClass))
 	for _, class := range [...]Reg{RAX, targetClass} {
-		w.Cmp(S8, abi.InRecord(class, layout.ClassShape), Imm(layout.ShapeRefArray))
+		w.Cmp(S8, abi.InMetadata(class, layout.ClassShape), Imm(layout.ShapeRefArray))
 		w.Jcc(NotEqual, no)
 	}
 	w.locateRanges(no)
@@ -98,7 +98,7 @@ func (w *stubWriter) copyEachElement(no, empty Label) {
 	w.Test(S32, element, element)
 	w.JccShort(Zero, fits)
 	w.Mov(S32, RAX, abi.InObject(element, layout.ObjectClass))
-	w.Mov(S32, RCX, abi.InRecord(targetClass, layout.ClassElement))
+	w.Mov(S32, RCX, abi.InMetadata(targetClass, layout.ClassElement))
 	w.Call(w.shared[abi.IsSubtype])
 	w.Jcc(NotEqual, no)
 	w.Bind(fits)

@@ -7,8 +7,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
-	"github.com/troupe-vm/troupe/jit/opt"
-	"github.com/troupe-vm/troupe/jit/remote"
+	"github.com/troupe-vm/troupe/jit/internal/remote"
+	"github.com/troupe-vm/troupe/jit/internal/ssa"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -60,7 +60,7 @@ func (c *Compiler) awaitServer(t *thread.Thread, arrivals <-chan struct{}) {
 	}
 	p := x.Source.(*optimization)
 	switch {
-	case x.Err == nil, errors.Is(x.Err, opt.ErrDeclined), errors.Is(x.Err, remote.ErrInterrupted):
+	case x.Err == nil, errors.Is(x.Err, ssa.ErrDeclined), errors.Is(x.Err, remote.ErrInterrupted):
 		c.finish(p, outcome{Result: x.Result, err: x.Err})
 	case errors.Is(x.Err, remote.ErrUnavailable) && c.server.fatal != nil:
 		t.Blocking(func() { c.server.fatal(fmt.Errorf("-XX:+RequireJITServer: %w", x.Err)) })

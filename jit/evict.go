@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -49,7 +49,7 @@ func (c *Compiler) awaitsRoom() bool {
 // makeRoom frees a quarter of the cache or more, if it can. It is a safepoint.
 func (c *Compiler) makeRoom(t *thread.Thread) {
 	start, goal := time.Now(), c.cache.Used()-c.cache.Region().Size/4
-	t.Exclusively(func() {
+	t.StopTheWorld(func() {
 		c.Reclaim(t.Group, nil)
 		if c.cache.Used() <= goal {
 			return

@@ -6,11 +6,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
-	"github.com/troupe-vm/troupe/internal/signals"
-	"github.com/troupe-vm/troupe/jit/abi"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/signals"
 )
 
 // Touching a mapped file past its end raises SIGBUS, which Java reports as an

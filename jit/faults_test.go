@@ -10,8 +10,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/jitfault"
 	"github.com/troupe-vm/troupe/internal/jitfault/faulttest"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/jit/frontend"
-	"github.com/troupe-vm/troupe/jit/opt"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
+	"github.com/troupe-vm/troupe/jit/internal/ssa"
 )
 
 func TestMain(m *testing.M) { os.Exit(faulttest.Main(m)) }
@@ -30,13 +30,13 @@ func TestBaselineFaultIsRecordedAndSurvived(t *testing.T) {
 func TestOptimizerFaultIsToldFromARefusal(t *testing.T) {
 	m := newMachine(t)
 	optimize := func(body *model.Body) error {
-		_, err := opt.Compile(nil, &opt.Request{Request: frontend.Request{Body: m.vm.describeBody(body)}}) // its first question panics
+		_, err := ssa.Compile(nil, &ssa.Request{Request: frontend.Request{Body: m.vm.describeBody(body)}}) // its first question panics
 		return err
 	}
 	if err := optimize(m.body(returnLocal)); !isFault(err) {
 		t.Errorf("%v is no fault", err)
 	}
-	if err := optimize(m.body(make([]ir.Instr, opt.MaxInstructions)...)); err == nil || isFault(err) {
+	if err := optimize(m.body(make([]ir.Instr, ssa.MaxInstructions)...)); err == nil || isFault(err) {
 		t.Errorf("a method that is too large gives %v", err)
 	}
 }

@@ -7,9 +7,9 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/jit/frontend"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
 var (
@@ -44,14 +44,14 @@ func (c *Compiler) installOptimized(o *oracle, task Task, code *frontend.Code) (
 		return uint32(offset)
 	}
 	bindObjects(code, rootFor)
-	estate, kept := task.body.Method.Class.Estate, make([]model.Root, 0, len(roots))
+	estate, kept := task.body.Method.Class.LoaderData, make([]model.Root, 0, len(roots))
 	for _, offset := range roots {
 		if offset != 0 {
 			kept = append(kept, model.Root(c.vm.space.At(offset)))
 		}
 	}
 	for class := range o.held {
-		if class.Estate != estate && failed == nil {
+		if class.LoaderData != estate && failed == nil {
 			var root model.Root
 			if root, failed = estate.NewCodeRoot(class.Mirror()); failed == nil {
 				kept = append(kept, root)
@@ -91,8 +91,8 @@ func bindObjects(code *frontend.Code, rootFor func(id uint32) uint32) {
 		}
 	}
 	bound := map[*framemap.Source]bool{}
-	for i := range code.Frames.Points {
-		for s := range code.Frames.Points[i].Sources {
+	for i := range code.Frames.Safepoints {
+		for s := range code.Frames.Safepoints[i].Sources {
 			if s.Where == framemap.InRoot && !bound[s] {
 				s.N, bound[s] = int32(rootFor(uint32(s.N))), true
 			}
@@ -125,10 +125,10 @@ func (c *Compiler) place(code *frontend.Code) (mem.Region, error) {
 	return mem.Region{Start: start, Size: len(bytes)}, nil
 }
 
-func codePoints(points []frontend.Point) []model.CodePoint {
-	converted := make([]model.CodePoint, len(points))
+func codePoints(points []frontend.PCEntry) []model.PCEntry {
+	converted := make([]model.PCEntry, len(points))
 	for i, p := range points {
-		converted[i] = model.CodePoint(p)
+		converted[i] = model.PCEntry(p)
 	}
 	return converted
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/jit/frontend"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -18,7 +18,7 @@ import (
 
 // Revalidate invalidates the code that has relied on a broken model.Belief. It is a safepoint.
 func (c *Compiler) Revalidate(t *thread.Thread) {
-	t.Exclusively(func() {
+	t.StopTheWorld(func() {
 		c.vm.space.Outdated.Store(false)
 		c.invalidate(errOutdated.Error(), func(_ *model.Compiled, assumed []frontend.Assumption) bool {
 			return slices.ContainsFunc(assumed, c.disbelieved)
@@ -112,8 +112,8 @@ func (c *Compiler) route(body *model.Body) {
 	if code := cmp.Or(body.Optimized.Load(), body.Compiled.Load()); code != nil {
 		entry, interpreted = code.Code.Start, 0
 	}
-	body.Method.Record.Entry.Store(uint64(entry))
-	body.Method.Record.Interpreted.Store(interpreted)
+	body.Method.Metadata.Entry.Store(uint64(entry))
+	body.Method.Metadata.Interpreted.Store(interpreted)
 }
 
 // register makes code known to stack walks, and notes what could make it wrong.

@@ -15,16 +15,16 @@ import (
 	"time"
 
 	"github.com/troupe-vm/troupe/gc"
-	"github.com/troupe-vm/troupe/internal/codecache"
+	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/jitfault"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
-	"github.com/troupe-vm/troupe/jit/abi"
-	"github.com/troupe-vm/troupe/jit/baseline"
-	"github.com/troupe-vm/troupe/jit/frontend"
+	"github.com/troupe-vm/troupe/internal/platform/codecache"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/jit/internal/baseline"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
 const (
@@ -119,7 +119,7 @@ func (c *Compiler) forget(u model.Unloading) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.forgetReceivers()
-	dies := func(body *model.Body) bool { return body.Method.Class.Estate.Dies() }
+	dies := func(body *model.Body) bool { return body.Method.Class.LoaderData.IsUnloading() }
 	c.discarded.code = slices.DeleteFunc(c.discarded.code, func(code *model.Compiled) bool { return dies(code.Body) })
 	for _, code := range c.vm.space.Code.RemoveUnloaded() {
 		c.free(code)

@@ -4,13 +4,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
-	"github.com/troupe-vm/troupe/jit/frontend"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
 func TestLoopLeavesAtAPollAndIsEnteredAgain(t *testing.T) {
@@ -107,8 +107,8 @@ func TestOverrideOfAnInlinedMethodIsCalled(t *testing.T) {
 	method := func(c *model.Class) *model.Body {
 		body := m.body(ir.Instr{Op: ir.Return, A: first})
 		body.Method.Flags, body.Method.Class = 0, c
-		body.Method.Record.Dispatch, body.Method.Record.TableAt = layout.Virtual, layout.ClassVirtualTable
-		*mem.Of(c.Record).Plus(layout.ClassVirtualTable).U32() = uint32(body.Method.Offset())
+		body.Method.Metadata.Dispatch, body.Method.Metadata.TableAt = layout.Virtual, layout.ClassVirtualTable
+		*mem.Of(c.Metadata).Plus(layout.ClassVirtualTable).U32() = uint32(body.Method.Offset())
 		return body
 	}
 	m.pool[1] = model.Constant{Method: method(base).Method}
@@ -127,9 +127,9 @@ func TestInterfaceCallNeedsAFilledEntry(t *testing.T) {
 	m := newMachine(t)
 	face, class := m.class("Face", m.object), m.class("Class", m.object)
 	abstract, target := m.body().Method, m.body()
-	abstract.Class, abstract.Record.Dispatch, abstract.Record.TableAt = face, layout.Interface, 4
+	abstract.Class, abstract.Metadata.Dispatch, abstract.Metadata.TableAt = face, layout.Interface, 4
 	table := record[[2]layout.Offset](m)
-	secondaries := mem.Slice[layout.Secondary](m.space.At(class.Record.Secondaries), 2)
+	secondaries := mem.Slice[layout.Secondary](m.space.At(class.Metadata.Secondaries), 2)
 	secondaries[0].Class, secondaries[1] = m.object.Offset(), layout.Secondary{Class: face.Offset(), Table: layout.Offset(mem.Of(table))}
 	m.pool[1] = model.Constant{Class: face, Method: abstract}
 	caller := m.caller(ir.InvokeInterface)
@@ -180,7 +180,7 @@ func TestOnlyTheInitializerUsesAnUnfinishedClass(t *testing.T) {
 	m.pool[1] = model.Constant{Class: class}
 	body := m.compiled(ir.Instr{Op: ir.New, Pool: 1, A: local}, returnLocal)
 	for initializer, proceeds := range map[uint32]bool{layout.NoInitializer: false, threadID + 1: false, threadID: true, 0: true} {
-		class.Record.Initializer.Store(initializer)
+		class.Metadata.Initializer.Store(initializer)
 		want := leftAt(body, 1)
 		if proceeds {
 			want = returned(slotOf(model.Ref(m.context.AllocTop)))

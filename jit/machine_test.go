@@ -6,13 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
-	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // machine is as much of a VM as compiled code needs: a space, one thread, and no interpreter.
@@ -67,20 +67,20 @@ func record[T any](m *machine) *T { return mem.At[T](must(m.loader.Arena.Allocat
 
 // class makes an initialized class whose instances have 24 bytes.
 func (m *machine) class(name string, super *model.Class) *model.Class {
-	c := &model.Class{Name: name, Loader: m.loader, Record: record[layout.Class](m)}
+	c := &model.Class{Name: name, Loader: m.loader, Metadata: record[layout.Class](m)}
 	if super != nil {
-		c.Depth, c.Record.Display = super.Depth+1, super.Record.Display
+		c.Depth, c.Metadata.Display = super.Depth+1, super.Metadata.Display
 	}
-	c.Record.ID, c.Record.Size = m.space.Classes.Add(c), 24
-	c.Record.Display[c.Depth], c.Record.DisplayAt = c.Offset(), layout.ClassDisplay+4*int32(c.Depth)
-	c.Record.Secondaries = layout.Offset(mem.Of(record[layout.Secondary](m)))
+	c.Metadata.ID, c.Metadata.Size = m.space.Classes.Add(c), 24
+	c.Metadata.Display[c.Depth], c.Metadata.DisplayAt = c.Offset(), layout.ClassDisplay+4*int32(c.Depth)
+	c.Metadata.Secondaries = layout.Offset(mem.Of(record[layout.Secondary](m)))
 	c.SetState(model.Initialized)
 	return c
 }
 
 func (m *machine) arrayClass(kind layout.Kind, element *model.Class) *model.Class {
 	c := m.class("["+string(kind), m.object)
-	r := c.Record
+	r := c.Metadata
 	r.Shape, r.ElementKind, r.ElementShift = layout.ShapePrimitiveArray, kind, kind.Shift()
 	if element != nil {
 		r.Shape, r.Element, r.DisplayAt = layout.ShapeRefArray, element.Offset(), 0
@@ -95,10 +95,10 @@ func (m *machine) allocate(c *model.Class, size int) model.Ref {
 	return object
 }
 
-func (m *machine) instance(c *model.Class) model.Ref { return m.allocate(c, int(c.Record.Size)) }
+func (m *machine) instance(c *model.Class) model.Ref { return m.allocate(c, int(c.Metadata.Size)) }
 
 func (m *machine) array(c *model.Class, length int32) model.Ref {
-	array := m.allocate(c, model.ArraySize(length, c.Record.ElementShift))
+	array := m.allocate(c, model.ArraySize(length, c.Metadata.ElementShift))
 	array.SetInt(layout.ArrayLength, length)
 	return array
 }
@@ -109,9 +109,9 @@ func slotOf(object model.Ref) uint64 { return uint64(object.Narrow()) }
 const first, second, local, stack0, stack1, stack2 = 16, 8, -16, -24, -32, -40
 
 func (m *machine) declare(c *model.Class, name, descriptor string, flags uint16, p *ir.Program) *model.Body {
-	method := &model.Method{Class: c, Name: name, Descriptor: descriptor, Flags: flags, Record: record[layout.Method](m)}
-	method.Record.ID = m.space.Methods.Add(method)
-	method.Record.Entry.Store(uint64(m.space.CallInterpreter))
+	method := &model.Method{Class: c, Name: name, Descriptor: descriptor, Flags: flags, Metadata: record[layout.Method](m)}
+	method.Metadata.ID = m.space.Methods.Add(method)
+	method.Metadata.Entry.Store(uint64(m.space.CallInterpreter))
 	body := &model.Body{Method: method, Program: p, Pool: &model.Pool{Class: c}}
 	body.ID = m.space.Bodies.Add(body)
 	method.Body.Store(body)
@@ -168,7 +168,7 @@ func (m *machine) call(body *model.Body, slots ...uint64) ending {
 		*m.fp().Plus(body.Program.Local(int32(i))).U64() = slot
 	}
 	*m.fp().U64() = uint64(m.space.ReturnToInterpreter)
-	return m.resume(m.fp(), mem.Addr(body.Method.Record.Entry.Load()), uint64(body.Method.Offset()))
+	return m.resume(m.fp(), mem.Addr(body.Method.Metadata.Entry.Load()), uint64(body.Method.Offset()))
 }
 
 func (m *machine) expect(want ending, body *model.Body, slots ...uint64) {

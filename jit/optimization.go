@@ -8,10 +8,10 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/jitfault"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/jit/frontend"
-	"github.com/troupe-vm/troupe/jit/opt"
-	"github.com/troupe-vm/troupe/jit/remote"
-	"github.com/troupe-vm/troupe/jit/transcript"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
+	"github.com/troupe-vm/troupe/jit/internal/remote"
+	"github.com/troupe-vm/troupe/jit/internal/replay"
+	"github.com/troupe-vm/troupe/jit/internal/ssa"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -26,7 +26,7 @@ type Backlog interface {
 type optimization struct {
 	witness
 	task    Task
-	request opt.Request
+	request ssa.Request
 	spent   [][]byte
 	ordinal int
 	start   time.Time
@@ -35,7 +35,7 @@ type optimization struct {
 // Optimize carries tasks out on t until there are none. It holds VM access only while it answers questions.
 // The VM's own optimizer takes one task at a time, and a server several.
 func (c *Compiler) Optimize(t *thread.Thread, tasks Backlog) {
-	defer t.Leave(t.Scope())
+	defer t.CloseScope(t.OpenScope())
 	handles := &handleStock{t: t}
 	for {
 		arrivals := tasks.Arrivals()
@@ -74,9 +74,9 @@ func (c *Compiler) begin(handles *handleStock, task Task) *optimization {
 		c.release(task)
 		return nil
 	}
-	job := transcript.Job{Body: c.vm.describeBody(task.body), Target: c.vm.target(), Entry: task.entry, Check: c.options.Check, DeoptPeriod: c.options.Deopt}
+	job := replay.Job{Body: c.vm.describeBody(task.body), Target: c.vm.target(), Entry: task.entry, Check: c.options.Check, DeoptPeriod: c.options.Deopt}
 	p.witness = witness{oracle: newOracle(c, handles, task.body), naming: &c.naming, job: job}
-	p.request = opt.Request{Request: frontend.Request{Body: job.Body, Target: job.Target}, Entry: job.Entry, Check: job.Check, DeoptPeriod: job.DeoptPeriod}
+	p.request = ssa.Request{Request: frontend.Request{Body: job.Body, Target: job.Target}, Entry: job.Entry, Check: job.Check, DeoptPeriod: job.DeoptPeriod}
 	if matches(c.options.Dump, task.body.Method) {
 		p.request.Dump = c.log
 	}
@@ -109,7 +109,7 @@ func (c *Compiler) optimizeHere(p *optimization) {
 		if c.memory != nil {
 			done = c.memory.recallOrCompile(&p.witness, p.task, &p.request, p.spent)
 		} else {
-			done.Code, done.err = opt.Compile(p.oracle, &p.request)
+			done.Code, done.err = ssa.Compile(p.oracle, &p.request)
 		}
 	})
 	c.finish(p, done)
@@ -171,7 +171,7 @@ func (c *Compiler) finish(p *optimization, done outcome) {
 	a.queued, a.code, a.id = false, compiled, done.ID
 	if err != nil {
 		c.retryLater(task.body, h, a)
-		h.declined = h.declined || errors.Is(err, opt.ErrTooCostly)
+		h.declined = h.declined || errors.Is(err, ssa.ErrTooCostly)
 	}
 	switch {
 	case err != nil && (c.options.Verbose || isFault(err)):
@@ -187,7 +187,7 @@ func (c *Compiler) finish(p *optimization, done outcome) {
 
 // isFault reports whether err is a compiler's own mistake, and not one of the usual reasons to go without code.
 func isFault(err error) bool {
-	usual := []error{nil, opt.ErrDeclined, remote.ErrInterrupted, errForgotten, errOutdated, errFull, errNoRoom}
+	usual := []error{nil, ssa.ErrDeclined, remote.ErrInterrupted, errForgotten, errOutdated, errFull, errNoRoom}
 	return !slices.ContainsFunc(usual, func(reason error) bool { return errors.Is(err, reason) })
 }
 

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/troupe-vm/troupe/classloader"
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/jit/frontend"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
 // oracle answers the optimizer during one compilation. Each answer takes VM access
@@ -56,7 +56,7 @@ func (o *oracle) access() (release func()) {
 }
 
 func (o *oracle) hold(c *model.Class) {
-	if c.Estate.Mortal() && o.held[c] == 0 {
+	if c.LoaderData.Unloadable() && o.held[c] == 0 {
 		o.held[c] = o.lend(c.Mirror())
 	}
 }
@@ -65,7 +65,7 @@ func (o *oracle) hold(c *model.Class) {
 // met. A hidden class can have an estate of its own, and so be unloaded before its loader.
 func (o *oracle) mayRelyOn(c *model.Class) bool {
 	own := o.root.Method.Class
-	return !c.Estate.Mortal() || c.Estate == own.Estate || c.Estate == own.Loader.Estate || o.held[c] != 0
+	return !c.LoaderData.Unloadable() || c.LoaderData == own.LoaderData || c.LoaderData == own.Loader.LoaderData || o.held[c] != 0
 }
 
 func (o *oracle) Site(body uint32, index int32) (frontend.Site, bool) {
@@ -149,7 +149,7 @@ func (o *oracle) Class(offset layout.Offset) frontend.ClassDetails {
 	return frontend.ClassDetails{
 		Class: describeClass(c), Leaf: innermost.Is(classfile.AccFinal), Root: c == o.space.Known.Object,
 		Abstract: c.Is(classfile.AccAbstract | classfile.AccInterface), Kind: c.Kind(),
-		Element: c.Record.Element, Array: c.Record.Array,
+		Element: c.Metadata.Element, Array: c.Metadata.Array,
 	}
 }
 
@@ -172,7 +172,7 @@ func (o *oracle) Declared(holder layout.Offset, descriptor string) layout.Offset
 	o.hold(c)
 	class := c.Offset()
 	for n := len(descriptor) - len(element); n > 0 && class != 0; n-- {
-		class = o.space.ClassAt(class).Record.Array
+		class = o.space.ClassAt(class).Metadata.Array
 	}
 	return class
 }
@@ -230,7 +230,7 @@ func (o *oracle) describe(object model.Ref) frontend.Object {
 		i, o.objects = len(o.objects), append(o.objects, o.lend(object))
 	}
 	described := frontend.Object{ID: frontend.ObjectID(i + 1), Class: object.ClassOffset()}
-	switch object.Record().Shape {
+	switch object.ClassMetadata().Shape {
 	case layout.ShapePrimitiveArray, layout.ShapeRefArray:
 		described.Length = object.Len()
 	case layout.ShapeMirror:
@@ -265,7 +265,7 @@ func (o *oracle) Read(id frontend.ObjectID, offset int32, kind layout.Kind, fina
 }
 
 func (o *oracle) holdsRefAt(object model.Ref, offset int32) bool {
-	record := object.Record()
+	record := object.ClassMetadata()
 	statics := offset - record.Size
 	return record.Shape == layout.ShapeRefArray || record.Shape == layout.ShapeMirror && statics >= 0 && statics < 4*object.Int(layout.MirrorStaticRefs) ||
 		slices.Contains(object.FieldRefs(), offset)
@@ -288,7 +288,7 @@ func (o *oracle) rootFor(id uint32, made map[uint32]layout.Offset) (layout.Offse
 	if offset, ok := made[id]; ok {
 		return offset, nil
 	}
-	root, err := o.root.Method.Class.Estate.NewCodeRoot(o.objects[id-1].Get())
+	root, err := o.root.Method.Class.LoaderData.NewCodeRoot(o.objects[id-1].Get())
 	made[id] = root.Offset()
 	return root.Offset(), err
 }

@@ -5,7 +5,7 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // openPerfMap opens the file in which Linux perf looks for the names of generated code.

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/jit/frontend"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -39,7 +39,7 @@ func (c *Compiler) reclaimIfDue(t *thread.Thread) {
 	if !due {
 		return
 	}
-	t.Exclusively(func() {
+	t.StopTheWorld(func() {
 		if parked := c.Reclaim(t.Group, nil); parked-c.discarded.survived >= c.cache.Region().Size/parkedShare {
 			c.heap.Collect(t, collectionCause)
 		}
@@ -77,7 +77,7 @@ func (c *Compiler) Reclaim(threads *thread.Group, dead map[*model.Body]bool) (pa
 	for body := range dead {
 		delete(c.stale, body)
 		delete(c.histories, body)
-		body.Method.Class.Estate.Arena.Free(mem.Region{Start: mem.Addr(body.Profile.Load()), Size: len(body.Counters()) * mem.SizeOf[layout.Counters]()})
+		body.Method.Class.LoaderData.Arena.Free(mem.Region{Start: mem.Addr(body.Profile.Load()), Size: len(body.Counters()) * mem.SizeOf[layout.Counters]()})
 		body.Profile.Store(0)
 	}
 	return parked
@@ -91,7 +91,7 @@ func (c *Compiler) freeDiscarded(idle func(*model.Compiled) bool) {
 		if !idle(code) {
 			return false
 		}
-		code.Body.Method.Class.Estate.FreeCodeRoots(code.Roots)
+		code.Body.Method.Class.LoaderData.FreeCodeRoots(code.Roots)
 		c.vm.space.Code.Remove(code)
 		c.free(code)
 		return true

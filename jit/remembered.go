@@ -7,13 +7,13 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
-	"github.com/troupe-vm/troupe/classloader/sharedcache"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
-	"github.com/troupe-vm/troupe/jit/opt"
-	"github.com/troupe-vm/troupe/jit/transcript"
+	"github.com/troupe-vm/troupe/internal/sharedcache"
+	"github.com/troupe-vm/troupe/jit/internal/replay"
+	"github.com/troupe-vm/troupe/jit/internal/ssa"
 )
 
 // No two runs compile quite alike, so a cache that took all their code would never stop growing.
@@ -61,7 +61,7 @@ func (m *memory) has(body *model.Body, entry int32) bool {
 // errForgotten is the outcome of an early task for which the cache has nothing that suits the VM so far.
 var errForgotten = errors.New("no cached code suits it yet")
 
-func (m *memory) recallOrCompile(s *witness, task Task, r *opt.Request, spent [][]byte) outcome {
+func (m *memory) recallOrCompile(s *witness, task Task, r *ssa.Request, spent [][]byte) outcome {
 	var key sharedcache.Key
 	s.Answering(func() { key = m.keyOf(task.body, task.entry) })
 	recalled := m.recall(s, key, spent)
@@ -90,7 +90,7 @@ func (m *memory) recall(s *witness, key sharedcache.Key, spent [][]byte) (done o
 		s.Answering(func() {
 			var profiles map[uint32][]layout.Counters
 			s.Restart()
-			if done.Code, profiles, err = transcript.Recall(entry.Data, s); err == nil {
+			if done.Code, profiles, err = replay.Recall(entry.Data, s); err == nil {
 				err = s.adopt(done.Code.Assumptions, profiles)
 			}
 		})
@@ -106,9 +106,9 @@ func (m *memory) recall(s *witness, key sharedcache.Key, spent [][]byte) (done o
 }
 
 // compile runs the optimizer, and keeps its code if the cache is still learning.
-func (m *memory) compile(s *witness, key sharedcache.Key, r *opt.Request) (done outcome) {
+func (m *memory) compile(s *witness, key sharedcache.Key, r *ssa.Request) (done outcome) {
 	if m.cache.ReadOnly() || m.runs() >= learningRuns && m.cache.Added(sharedcache.Class) == 0 {
-		done.Code, done.err = opt.Compile(s.oracle, r)
+		done.Code, done.err = ssa.Compile(s.oracle, r)
 		return done
 	}
 	defer func() {
@@ -118,13 +118,13 @@ func (m *memory) compile(s *witness, key sharedcache.Key, r *opt.Request) (done 
 			panic(reason)
 		}
 	}()
-	recorder := transcript.Recorder(s, func(ask func()) {
+	recorder := replay.Recorder(s, func(ask func()) {
 		defer s.access()()
 		s.answering = true
 		defer func() { s.answering = false }()
 		ask()
 	})
-	if done.Code, done.err = opt.Compile(recorder, r); done.err == nil {
+	if done.Code, done.err = ssa.Compile(recorder, r); done.err == nil {
 		if record, err := recorder.Record(done.Code); err == nil {
 			m.noteRun()
 			m.cache.Add(sharedcache.Code, key, record)

@@ -4,13 +4,13 @@ import (
 	"slices"
 	"time"
 
-	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
-	"github.com/troupe-vm/troupe/internal/codecache"
+	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
+	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
 	"github.com/troupe-vm/troupe/internal/framemap"
-	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
-	"github.com/troupe-vm/troupe/jit/abi"
+	"github.com/troupe-vm/troupe/internal/platform/codecache"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // stubs holds the addresses of the code that all compiled methods share.
@@ -99,7 +99,7 @@ func (w *stubWriter) exits() (callInterpreter, callMethod, returnToInterpreter, 
 	eachSaved(func(r Reg, at Mem) { w.Mov(S64, at, r) }, func(x XMM, at Mem) { w.Movs(S64, at, x) })
 	w.Mov(S64, RAX, At(RSP, savedRegisters))
 	w.Mov(S64, abi.Frame, RSP)
-	because(layout.ExitPoint)
+	because(layout.ExitSafepoint)
 
 	returned = w.Here() // see divertReturn
 	w.Pop(RCX)
@@ -113,7 +113,7 @@ func (w *stubWriter) exits() (callInterpreter, callMethod, returnToInterpreter, 
 	because(layout.ExitCall)
 
 	callMethod = w.Here()
-	w.Call(abi.InRecord(RAX, layout.MethodEntry))
+	w.Call(abi.InMetadata(RAX, layout.MethodEntry))
 	returnToInterpreter = w.Here()
 	w.Lea(S64, abi.Frame, At(RSP, -layout.SlotSize))
 	because(layout.ExitReturn)
@@ -187,21 +187,21 @@ func (w *stubWriter) isSubtype() {
 	w.begin(abi.IsSubtype)
 	w.Cmp(S32, RAX, RCX)
 	w.JccShort(Equal, done)
-	w.Mov(S32, RDX, abi.InRecord(RCX, layout.ClassDisplayAt))
+	w.Mov(S32, RDX, abi.InMetadata(RCX, layout.ClassDisplayAt))
 	w.Test(S32, RDX, RDX)
 	w.JccShort(Zero, noDisplay)
 	w.Add(S32, RDX, RAX)
-	w.Cmp(S32, RCX, abi.InRecord(RDX, 0))
+	w.Cmp(S32, RCX, abi.InMetadata(RDX, 0))
 	w.Bind(done)
 	w.Ret()
 
 	w.Bind(noDisplay)
-	w.Cmp(S8, abi.InRecord(RCX, layout.ClassShape), Imm(layout.ShapeRefArray))
+	w.Cmp(S8, abi.InMetadata(RCX, layout.ClassShape), Imm(layout.ShapeRefArray))
 	w.JccShort(NotEqual, secondary)
-	w.Cmp(S8, abi.InRecord(RAX, layout.ClassShape), Imm(layout.ShapeRefArray))
+	w.Cmp(S8, abi.InMetadata(RAX, layout.ClassShape), Imm(layout.ShapeRefArray))
 	w.Jcc(NotEqual, done)
-	w.Mov(S32, RAX, abi.InRecord(RAX, layout.ClassElement))
-	w.Mov(S32, RCX, abi.InRecord(RCX, layout.ClassElement))
+	w.Mov(S32, RAX, abi.InMetadata(RAX, layout.ClassElement))
+	w.Mov(S32, RCX, abi.InMetadata(RCX, layout.ClassElement))
 	w.Jmp(w.shared[abi.IsSubtype])
 
 	w.Bind(secondary)
@@ -224,7 +224,7 @@ func (w *stubWriter) findMonitor(notInflated Label) {
 	w.Sub(S32, RAX, Imm(layout.LockInflated))
 	w.Test(S8, RAX, Imm(layout.LockTagMask))
 	w.Jcc(NotZero, notInflated)
-	w.Lea(S64, RDX, abi.InRecord(RAX, 0))
+	w.Lea(S64, RDX, abi.InMetadata(RAX, 0))
 	w.Mov(S32, RCX, abi.InContext(layout.ContextID))
 	w.Add(S32, RCX, RCX)
 	w.Mov(S32, RAX, At(RDX, layout.MonitorState))

@@ -5,10 +5,10 @@ import (
 
 	"golang.org/x/sys/cpu"
 
-	"github.com/troupe-vm/troupe/internal/amd64"
-	"github.com/troupe-vm/troupe/internal/amd64/disasm"
-	"github.com/troupe-vm/troupe/internal/mem"
-	"github.com/troupe-vm/troupe/jit/frontend"
+	"github.com/troupe-vm/troupe/internal/arch/amd64"
+	"github.com/troupe-vm/troupe/internal/arch/amd64/disasm"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
 // processor describes the machine that the VM runs on.

@@ -5,13 +5,13 @@ import (
 	"math/bits"
 	"sync/atomic"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
-	"github.com/troupe-vm/troupe/jit/opt"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/jit/internal/ssa"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -160,9 +160,9 @@ func (c *Compiler) retryLater(body *model.Body, h *history, a *attempt) {
 	}
 }
 
-// Misguessed discards code that has failed a guard, and notes what not to guess again.
+// Trapped discards code that has failed a guard, and notes what not to guess again.
 // Frames that are in the code go on, as its other guards still protect them.
-func (c *Compiler) Misguessed(code *model.Compiled, blamed framemap.Place) {
+func (c *Compiler) Trapped(code *model.Compiled, blamed framemap.Position) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	body := code.Body
@@ -174,7 +174,7 @@ func (c *Compiler) Misguessed(code *model.Compiled, blamed framemap.Place) {
 	c.retryLater(body, h, a)
 	culprit := c.vm.space.Bodies.Get(blamed.Body)
 	if profile := culprit.Counters(); profile != nil {
-		profile[blamed.Index].Misguesses++
+		profile[blamed.Index].Traps++
 	} else {
 		h.declined = true // there was no room to remember it
 	}
@@ -190,7 +190,7 @@ func (c *Compiler) forgetReceivers() {
 		profile := body.Counters()
 		for i := range profile {
 			for n, class := range profile[i].Classes {
-				if class != 0 && c.vm.space.ClassAt(class).Estate.Dies() {
+				if class != 0 && c.vm.space.ClassAt(class).LoaderData.IsUnloading() {
 					profile[i].Classes[n], profile[i].Others = 0, profile[i].Others+1
 				}
 			}
@@ -201,11 +201,11 @@ func (c *Compiler) forgetReceivers() {
 // profileOf returns the Offset of a body's counters, or 0 if it is to have none.
 func (v *view) profileOf(body *model.Body) layout.Offset {
 	size := len(body.Program.Code)
-	if !v.profiles || size > opt.MaxInstructions || body.Flags&(classfile.AccNative|classfile.AccAbstract) != 0 {
+	if !v.profiles || size > ssa.MaxInstructions || body.Flags&(classfile.AccNative|classfile.AccAbstract) != 0 {
 		return 0
 	}
 	if body.Profile.Load() == 0 {
-		if at, err := body.Method.Class.Estate.Arena.Allocate(size * mem.SizeOf[layout.Counters]()); err == nil {
+		if at, err := body.Method.Class.LoaderData.Arena.Allocate(size * mem.SizeOf[layout.Counters]()); err == nil {
 			body.Profile.CompareAndSwap(0, uint64(at))
 		}
 	}

@@ -6,9 +6,9 @@ import (
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/jit/frontend"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -85,7 +85,7 @@ func (t *tracer) traceFrame(pc mem.Addr, keep model.Visitor) {
 }
 
 // tracePoint keeps what it takes to serve a frame at p, or to deoptimize it.
-func (t *tracer) tracePoint(p *framemap.Point, keep model.Visitor) {
+func (t *tracer) tracePoint(p *framemap.Safepoint, keep model.Visitor) {
 	space := t.vm.space
 	for source := range p.Sources {
 		if source.Where == framemap.InRoot {
@@ -93,10 +93,10 @@ func (t *tracer) tracePoint(p *framemap.Point, keep model.Visitor) {
 		}
 	}
 	for _, object := range p.Objects {
-		keep(&space.ClassAt(object.Class).Record.Mirror)
+		keep(&space.ClassAt(object.Class).Metadata.Mirror)
 	}
 	if p.Action == framemap.Allocate && p.Operands[0].Where == framemap.Constant {
-		keep(&space.ClassAt(layout.Offset(p.Operands[0].N)).Record.Mirror)
+		keep(&space.ClassAt(layout.Offset(p.Operands[0].N)).Metadata.Mirror)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 func TestUnloadingForgetsABodyThatHasNoCode(t *testing.T) {
 	m := newMachine(t)
 	body := m.body(returnLocal)
-	m.object.Estate = m.space.NewEstate(true) // no collection has found it live
+	m.object.LoaderData = m.space.NewLoaderData(true) // no collection has found it live
 	m.attemptAt(body, 0)
 	m.Stale(body, 1)
 	m.forget(model.Unloading{})

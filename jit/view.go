@@ -1,11 +1,11 @@
 package jit
 
 import (
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
-	"github.com/troupe-vm/troupe/jit/frontend"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
 // view is the frontend.VM of a compiler that runs in the VM's own process.
@@ -29,7 +29,7 @@ func (v *view) target() frontend.Target {
 	t.HandleForm, t.FormEntry, t.Referent = known.HandleForm, known.FormEntry, known.Referent
 	t.ClassModifiers, t.Finalize = v.classModifiers, v.finalize
 	if booleans := known.Primitive(layout.Boolean); booleans != nil {
-		t.BooleanArray = booleans.Record.Array
+		t.BooleanArray = booleans.Metadata.Array
 	}
 	return t
 }
@@ -90,12 +90,12 @@ func (v *view) holds(a frontend.Assumption) bool {
 }
 
 // beliefOf returns what an assumption rests on, or nil.
-func (v *view) beliefOf(a frontend.Assumption) *model.Belief {
+func (v *view) beliefOf(a frontend.Assumption) *model.Dependency {
 	switch a.Kind {
 	case frontend.StaticValue, frontend.FinalsKept:
 		return &v.space.ClassAt(a.Record).FinalsKept
-	case frontend.Sole:
-		return &v.space.MethodAt(a.Record).Sole
+	case frontend.NotOverridden:
+		return &v.space.MethodAt(a.Record).NotOverridden
 	case frontend.Original:
 		return &v.space.MethodAt(a.Record).Original
 	}
@@ -110,7 +110,7 @@ func (v *view) describeBody(b *model.Body) frontend.Body {
 }
 
 func describeClass(c *model.Class) frontend.Class {
-	r := c.Record
+	r := c.Metadata
 	return frontend.Class{
 		Offset: c.Offset(), Size: r.Size, DisplayAt: r.DisplayAt, Shape: r.Shape, ElementShift: r.ElementShift,
 		Interface: c.IsInterface(), Initialized: c.State() == model.Initialized,
@@ -136,8 +136,8 @@ func describeMethod(m *model.Method) frontend.Method {
 	return frontend.Method{
 		Offset: m.Offset(), Holder: describeClass(m.Class),
 		ClassName: m.Class.Name, Name: m.Name, Descriptor: m.Descriptor,
-		Dispatch: m.Record.Dispatch, TableAt: m.Record.TableAt,
-		Static: m.IsStatic(), Native: m.IsNative() && m.Linker == 0 || m.Failure != nil, Abstract: m.IsAbstract(), Sole: m.Sole.Holds(),
+		Dispatch: m.Metadata.Dispatch, TableAt: m.Metadata.TableAt,
+		Static: m.IsStatic(), Native: m.IsNative() && m.Linker == 0 || m.Failure != nil, Abstract: m.IsAbstract(), NotOverridden: m.NotOverridden.Holds(),
 		Boot: m.Class.Loader.IsBoot() && m.Original.Holds(),
 	}
 }

@@ -4,22 +4,22 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/jit/frontend"
-	"github.com/troupe-vm/troupe/jit/transcript"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
+	"github.com/troupe-vm/troupe/jit/internal/replay"
 )
 
 // naming is what transcripts have needed to know of classes. It is used with
 // VM access by the compiler actor, and forgotten with the world stopped.
 type naming struct {
-	identify func(*model.Class) transcript.Identity
-	twins    map[transcript.Identity]*model.Class
+	identify func(*model.Class) replay.Identity
+	twins    map[replay.Identity]*model.Class
 	indexed  uint32 // the last class ID that twins has
-	wirings  map[layout.Offset][]transcript.Place
-	digests  transcript.Digests
+	wirings  map[layout.Offset][]replay.Place
+	digests  replay.Digests
 }
 
 func (n *naming) forget() { *n = naming{identify: n.identify} }
@@ -28,7 +28,7 @@ func (n *naming) forget() { *n = naming{identify: n.identify} }
 type witness struct {
 	*oracle
 	*naming
-	job transcript.Job
+	job replay.Job
 }
 
 func (s *witness) Answering(ask func()) {
@@ -41,27 +41,29 @@ func (s *witness) Answering(ask func()) {
 	}
 }
 
-func (s *witness) Job() transcript.Job        { return s.job }
+func (s *witness) Job() replay.Job            { return s.job }
 func (s *witness) Receivers() []layout.Offset { return s.receivers }
 
-func (s *witness) Digests() *transcript.Digests    { return &s.digests }
+func (s *witness) Digests() *replay.Digests        { return &s.digests }
 func (s *witness) Program(body uint32) *ir.Program { return s.space.Bodies.Get(body).Program }
 
 func (s *witness) Initialized(class layout.Offset) bool {
 	return s.space.ClassAt(class).State() == model.Initialized
 }
 
-func (s *witness) Sole(method layout.Offset) bool { return s.space.MethodAt(method).Sole.Holds() }
+func (s *witness) Sole(method layout.Offset) bool {
+	return s.space.MethodAt(method).NotOverridden.Holds()
+}
 
 func (s *witness) Overrides() int64 { return s.space.Overridden.Load() }
 
-func (s *witness) Identity(class layout.Offset) transcript.Identity {
+func (s *witness) Identity(class layout.Offset) replay.Identity {
 	return s.identify(s.space.ClassAt(class))
 }
 
-func (s *witness) Twin(identity transcript.Identity) layout.Offset {
+func (s *witness) Twin(identity replay.Identity) layout.Offset {
 	if s.twins == nil {
-		s.twins = map[transcript.Identity]*model.Class{}
+		s.twins = map[replay.Identity]*model.Class{}
 	}
 	for c := range s.space.Classes.Since(&s.indexed) {
 		s.twins[s.identify(c)] = c
@@ -95,7 +97,7 @@ var wired = map[string][]string{
 	"invoke/VarForm": {"memberName_table", "methodType_table"}, "invoke/LambdaForm": {"vmentry"},
 }
 
-func (s *witness) Wiring(object frontend.Object) []transcript.Place {
+func (s *witness) Wiring(object frontend.Object) []replay.Place {
 	const prefix, mostAccessModes = "java/lang/", 40
 	places, ok := s.wirings[object.Class]
 	if ok {
@@ -104,7 +106,7 @@ func (s *witness) Wiring(object frontend.Object) []transcript.Place {
 	class := s.space.ClassAt(object.Class)
 	if class.Name == "[L"+prefix+"invoke/MemberName;" || class.Name == "[L"+prefix+"invoke/MethodType;" {
 		for i := range min(object.Length, mostAccessModes) {
-			places = append(places, transcript.Place{Offset: layout.ArrayData + i<<layout.Ref.Shift(), Kind: layout.Ref})
+			places = append(places, replay.Place{Offset: layout.ArrayData + i<<layout.Ref.Shift(), Kind: layout.Ref})
 		}
 		return places
 	}
@@ -117,12 +119,12 @@ func (s *witness) Wiring(object frontend.Object) []transcript.Place {
 		}
 		for _, f := range fields {
 			if !f.IsStatic() && (f.Class == c && slices.Contains(only, f.Name) || only == nil && (f.Is(classfile.AccFinal) || f.Name == "isFrozen")) {
-				places = append(places, transcript.Place{Offset: f.Offset, Kind: f.Kind()})
+				places = append(places, replay.Place{Offset: f.Offset, Kind: f.Kind()})
 			}
 		}
 	}
 	if s.wirings == nil {
-		s.wirings = map[layout.Offset][]transcript.Place{}
+		s.wirings = map[layout.Offset][]replay.Place{}
 	}
 	s.wirings[object.Class] = places
 	return places

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe-vm/troupe/internal/gate/gatetest"
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
+	"github.com/troupe-vm/troupe/internal/platform/gate/gatetest"
 )
 
 const agentSources = "testdata/agents/"

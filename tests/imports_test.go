@@ -82,8 +82,8 @@ func TestImportsKeepApart(t *testing.T) {
 		return from == to || slices.ContainsFunc(all[from], func(next string) bool { return reaches(next, to) })
 	}
 	for _, c := range []struct{ from, to, why string }{
-		{"jit/baseline", "internal/model", "a compiler sees the VM only through jit/frontend"},
-		{"jit/opt", "internal/model", "a compiler sees the VM only through jit/frontend"},
+		{"jit/internal/baseline", "internal/model", "a compiler sees the VM only through jit/internal/frontend"},
+		{"jit/internal/ssa", "internal/model", "a compiler sees the VM only through jit/internal/frontend"},
 		{"cmd/troupe-jitserver", "internal/model", "the server has no VM"},
 		{"cmd/troupe", ".", "the launcher starts sooner without the embedding API and its metrics"},
 	} {

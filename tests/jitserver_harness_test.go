@@ -29,7 +29,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/troupe-vm/troupe/internal/jitfault"
-	"github.com/troupe-vm/troupe/jit/remote/protocol"
+	"github.com/troupe-vm/troupe/jit/server/protocol"
 )
 
 var buildJITServer = sync.OnceValue(func() error {

@@ -14,7 +14,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/troupe-vm/troupe/jit/remote/protocol"
+	"github.com/troupe-vm/troupe/jit/server/protocol"
 )
 
 const required, sharing = "-XX:+RequireJITServer", "-XX:+JITServerUseAOTCache"

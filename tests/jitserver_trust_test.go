@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/troupe-vm/troupe/jit/remote/protocol"
+	"github.com/troupe-vm/troupe/jit/server/protocol"
 )
 
 func factsIn(m *protocol.ClientMessage) []*protocol.Fact {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/troupe-vm/troupe/internal/gate/gatetest"
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
+	"github.com/troupe-vm/troupe/internal/platform/gate/gatetest"
 )
 
 func TestNativeThreadsArePthreads(t *testing.T) {

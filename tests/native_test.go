@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/troupe-vm/troupe/internal/gate/gatetest"
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
+	"github.com/troupe-vm/troupe/internal/platform/gate/gatetest"
 )
 
 const nativeSources = "testdata/native/"

@@ -14,8 +14,8 @@ import (
 
 	"github.com/google/pprof/profile"
 
-	"github.com/troupe-vm/troupe/internal/gate/gatetest"
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
+	"github.com/troupe-vm/troupe/internal/platform/gate/gatetest"
 )
 
 const probeSources = "testdata/probe/"

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe-vm/troupe/internal/gate/gatetest"
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
+	"github.com/troupe-vm/troupe/internal/platform/gate/gatetest"
 )
 
 const redefineSources = "testdata/redefine/"

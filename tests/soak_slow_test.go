@@ -16,8 +16,8 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"github.com/troupe-vm/troupe/internal/gate/gatetest"
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
+	"github.com/troupe-vm/troupe/internal/platform/gate/gatetest"
 )
 
 var (

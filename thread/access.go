@@ -107,9 +107,9 @@ func (t *Thread) Poll() {
 	}
 }
 
-// Exclusively runs f while every other thread is stopped. Other requests may be
+// StopTheWorld runs f while every other thread is stopped. Other requests may be
 // granted first, so objects may move before f starts. f must not run Java code.
-func (t *Thread) Exclusively(f func()) {
+func (t *Thread) StopTheWorld(f func()) {
 	if t.exclusive == 0 {
 		t.asking.Store(true)
 		t.ReleaseAccess()
@@ -135,5 +135,5 @@ func (t *Thread) Grant() {
 	t.Signal()
 }
 
-// StopsWorld reports whether t is inside Exclusively.
+// StopsWorld reports whether t is inside StopTheWorld.
 func (t *Thread) StopsWorld() bool { return t.exclusive > 0 }

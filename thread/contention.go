@@ -4,8 +4,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/troupe-vm/troupe/internal/futex"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/futex"
 )
 
 // Stalls counts the times that a thread has blocked on a monitor, and that it has

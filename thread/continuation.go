@@ -4,8 +4,8 @@ import (
 	"errors"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // A continuation runs as a call-in. Its frames hold no stack addresses, so it is
@@ -75,7 +75,7 @@ func (t *Thread) MeasureContinuation() bool {
 		for _, slot := range f.RefSlots() {
 			e.Refs = append(e.Refs, uint32(f.FP.Plus(slot)-e.Low))
 		}
-		if c := f.Method().Class; c.Estate.Mortal() {
+		if c := f.Method().Class; c.LoaderData.Unloadable() {
 			e.Classes = append(e.Classes, c)
 		}
 		if !f.Body.Suspended.Load() {

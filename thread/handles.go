@@ -1,19 +1,19 @@
 package thread
 
 import (
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// Scope marks a place in a thread's stack of local handles.
-type Scope uint64
+// HandleScope marks a place in a thread's stack of local handles.
+type HandleScope uint64
 
-// Scope returns the current place. Native methods get a scope of their own; other
-// code that holds objects begins with "defer t.Leave(t.Scope())".
-func (t *Thread) Scope() Scope { return Scope(t.Context.HandleTop) }
+// OpenScope returns the current place. Native methods get a scope of their own; other
+// code that holds objects begins with "defer t.CloseScope(t.OpenScope())".
+func (t *Thread) OpenScope() HandleScope { return HandleScope(t.Context.HandleTop) }
 
-// Leave frees the handles made since s.
-func (t *Thread) Leave(s Scope) { t.Context.HandleTop = uint64(s) }
+// CloseScope frees the handles made since s.
+func (t *Thread) CloseScope(s HandleScope) { t.Context.HandleTop = uint64(s) }
 
 // Hold returns a handle that keeps object until the enclosing scope is left.
 func (t *Thread) Hold(object model.Ref) model.Handle {

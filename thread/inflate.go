@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // monitorTable holds a VM's monitors.
@@ -41,9 +41,9 @@ func (t *Thread) inflate(object model.Ref) (*monitor, error) {
 		return m, nil
 	}
 	if g.monitors.growth.Add(1) == mostGrowth {
-		defer t.Leave(t.Scope())
+		defer t.CloseScope(t.OpenScope())
 		held := t.Hold(object)
-		t.Exclusively(g.DeflateMonitors)
+		t.StopTheWorld(g.DeflateMonitors)
 		object = held.Get()
 	}
 	return g.newMonitor(object)

@@ -3,9 +3,9 @@ package thread
 import (
 	"sync/atomic"
 
-	"github.com/troupe-vm/troupe/internal/futex"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/futex"
 )
 
 // A lock stays in the object's lock word until it is contended, waited on, held
@@ -20,7 +20,7 @@ var errNotOwner = model.IllegalMonitorStateException.With("current thread is not
 
 // Lock enters object's monitor. It is a safepoint, and a virtual thread that has to
 // wait keeps its carrier.
-func (t *Thread) Lock(object model.Ref) error { return t.Enter(object, nil) }
+func (t *Thread) Lock(object model.Ref) error { return t.MonitorEnter(object, nil) }
 
 // LockInflated is Lock for a lock that no frame will show. Tools find it among the inflated monitors.
 func (t *Thread) LockInflated(object model.Ref) error {
@@ -31,9 +31,9 @@ func (t *Thread) LockInflated(object model.Ref) error {
 	return t.enterMonitor(m, nil)
 }
 
-// Enter is Lock for the monitorenter instruction. If a virtual thread must wait and
+// MonitorEnter is Lock for the monitorenter instruction. If a virtual thread must wait and
 // can unmount, it returns ErrSuspend, and calls Enter again when it is resumed.
-func (t *Thread) Enter(object model.Ref, s Suspender) error {
+func (t *Thread) MonitorEnter(object model.Ref, s Suspender) error {
 	if w := t.resumedWaiter(); w != nil {
 		return t.contend(w, s)
 	}

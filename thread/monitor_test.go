@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // world is a group of threads with blank objects to lock, and its own supervisor.
@@ -107,7 +107,7 @@ func TestHoldsAndHashSurviveInflationAndDeflation(t *testing.T) {
 		hash, _ := self.IdentityHash(object)
 		ok(self.Wait(object, time.Microsecond, nil))
 		for range holds {
-			self.Exclusively(w.DeflateMonitors)
+			self.StopTheWorld(w.DeflateMonitors)
 			ok(self.Unlock(object))
 		}
 		for _, err := range []error{self.Unlock(object), self.Notify(object, true), self.Wait(object, Forever, nil)} {
@@ -115,7 +115,7 @@ func TestHoldsAndHashSurviveInflationAndDeflation(t *testing.T) {
 				t.Errorf("without the lock, got %v", err)
 			}
 		}
-		self.Exclusively(w.DeflateMonitors)
+		self.StopTheWorld(w.DeflateMonitors)
 		if word := lockWord(object).Load(); word != uint32(hash)<<layout.LockHashShift|layout.LockHashed {
 			t.Errorf("the lock word is %#x, for hash %#x", word, hash)
 		}
@@ -162,7 +162,7 @@ func TestLocksExcludeWhileTheyInflateAndDeflate(t *testing.T) {
 			inside[i].Add(-1)
 			ok(self.Unlock(objects[i]))
 			if self.Poll(); random.IntN(100) == 0 {
-				self.Exclusively(w.DeflateMonitors)
+				self.StopTheWorld(w.DeflateMonitors)
 			}
 		}
 	}

@@ -2,8 +2,8 @@ package thread
 
 import (
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // Native is a native method's implementation. It runs with VM access, in a handle

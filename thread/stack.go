@@ -7,8 +7,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // Frame is a view of one activation on a Java stack. It has four fields and four
@@ -16,9 +16,9 @@ import (
 type Frame struct {
 	Body *model.Body // nil past the last frame
 	FP   mem.Addr
-	// Point is set in optimized code. One real frame then stands for many, which
+	// Safepoint is set in optimized code. One real frame then stands for many, which
 	// share its FP and have no slots of their own.
-	Point *framemap.Point
+	Safepoint *framemap.Safepoint
 	position
 }
 
@@ -37,10 +37,10 @@ func FrameAt(body *model.Body, fp mem.Addr, index int32) Frame {
 
 // Scope returns what f stands for in its Point, or nil.
 func (f Frame) Scope() *framemap.Scope {
-	if f.Point == nil {
+	if f.Safepoint == nil {
 		return nil
 	}
-	scope := f.Point.Scope
+	scope := f.Safepoint.Scope
 	for range f.depth {
 		scope = scope.Outer
 	}
@@ -50,15 +50,15 @@ func (f Frame) Scope() *framemap.Scope {
 // RefSlots returns the places in the real frame that f answers for, and that hold references.
 func (f Frame) RefSlots() []int32 {
 	switch {
-	case f.Point == nil:
+	case f.Safepoint == nil:
 		return f.Body.RefSlots(f.Index, f.InCall)
 	case f.depth == 0:
-		return f.Point.Refs
+		return f.Safepoint.Refs
 	}
 	return nil
 }
 
-func (t *Thread) inScope(fp mem.Addr, point *framemap.Point, scope *framemap.Scope, depth uint16) Frame {
+func (t *Thread) inScope(fp mem.Addr, point *framemap.Safepoint, scope *framemap.Scope, depth uint16) Frame {
 	return Frame{t.Space.Bodies.Get(scope.Body), fp, point, position{Index: scope.Index, depth: depth}}
 }
 
@@ -122,7 +122,7 @@ func (t *Thread) Caller(f Frame) Frame {
 	var caller Frame
 	returnTo := mem.Addr(*f.Slot(layout.FrameReturn))
 	if scope := f.Scope(); scope != nil && scope.Outer != nil {
-		caller = t.inScope(f.FP, f.Point, scope.Outer, f.depth+1)
+		caller = t.inScope(f.FP, f.Safepoint, scope.Outer, f.depth+1)
 	} else if returnTo != 0 && returnTo != t.Space.ReturnToInterpreter {
 		code := t.Space.Code.Find(returnTo)
 		if caller = t.compiledFrame(code, 0, returnTo); code.Frames != nil {
@@ -176,7 +176,7 @@ func (t *Thread) PushCallIn(argSlots int32) (fp mem.Addr, ok bool) {
 	at, record := t.memory.End()-layout.CallInSize, layout.CallIn{}
 	if top := t.Top(); top.Body != nil {
 		used := top.Body.Program.FrameSize
-		if top.Point != nil {
+		if top.Safepoint != nil {
 			used = t.Space.Code.Find(mem.Addr(t.Context.PC)).Frames.FrameSize
 		} else if top.Index == 0 {
 			used = layout.FrameHeader // the rest may not fit

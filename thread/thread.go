@@ -11,9 +11,9 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // Group is all the threads of one VM, and the monitors that they share.
@@ -69,7 +69,7 @@ func (g *Group) VisitRoots(visit model.Visitor) {
 func (g *Group) RunningClasses(yield func(*model.Class) bool) {
 	for t := range g.All() {
 		for f := range t.Frames() {
-			if c := f.Method().Class; c.Estate.Mortal() && !yield(c) {
+			if c := f.Method().Class; c.LoaderData.Unloadable() && !yield(c) {
 				return
 			}
 		}
@@ -91,9 +91,9 @@ type Thread struct {
 	Unmounting bool
 	// CallIns counts the calls into Java that are in progress.
 	CallIns int
-	// Doubt makes optimized code that has stopped at a safepoint go on in the
+	// DeoptRequested makes optimized code that has stopped at a safepoint go on in the
 	// interpreter, since what it read before may have changed.
-	Doubt atomic.Bool
+	DeoptRequested atomic.Bool
 	// Allocated is the bytes of heap that the thread has taken, with its current buffer.
 	Allocated atomic.Int64
 	// NextSample is the count of those bytes at which an allocation is next sampled, or 0.

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // This file is what agents and debuggers can do to threads, and learn of monitors.

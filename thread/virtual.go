@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // A virtual thread is the JDK's own, and parks by yielding its continuation. To

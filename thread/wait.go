@@ -45,7 +45,7 @@ func (t *Thread) startWaiting(object model.Ref, timeout time.Duration, s Suspend
 	}
 	watcher := t.Group.Watcher
 	if watcher != nil {
-		defer t.Leave(t.Scope())
+		defer t.CloseScope(t.OpenScope())
 		held := t.Hold(object)
 		watcher.Waiting(t, object, timeout)
 		object = held.Get()

@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/bytecode"
+	"github.com/troupe-vm/troupe/internal/classfile"
 )
 
 // equivalence compares the code of two verified files, and their constants by meaning.

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 )
@@ -112,7 +112,7 @@ func (u *update) disarmHandles() {
 			}
 		}
 	}
-	u.t.Exclusively(func() {
+	u.t.StopTheWorld(func() {
 		for _, c := range copies {
 			if c.field.Removed() && u.divert(c) != nil {
 				return
@@ -175,7 +175,7 @@ func (u *update) divert(c *formCopy) error {
 		u.traps[f] = &trap{m, map[model.Root]int32{}}
 	}
 	for _, name := range c.names {
-		root, err := f.Class.Estate.NewRoot(name.Get())
+		root, err := f.Class.LoaderData.NewRoot(name.Get())
 		if err != nil {
 			return err
 		}
@@ -190,7 +190,7 @@ func (u *update) rearmHandles(f *model.Field) {
 	if trap := u.traps[f]; trap != nil && len(trap.diverted) > 0 {
 		for name, target := range trap.diverted {
 			name.Get().SetInt(layout.MemberTarget, target)
-			f.Class.Estate.FreeRoots([]model.Root{name})
+			f.Class.LoaderData.FreeRoots([]model.Root{name})
 		}
 		clear(trap.diverted)
 		u.invalidateOptimized()
@@ -198,5 +198,5 @@ func (u *update) rearmHandles(f *model.Field) {
 }
 
 func (r *Redefiner) forgetTraps(model.Unloading) {
-	maps.DeleteFunc(r.traps, func(f *model.Field, _ *trap) bool { return f.Class.Estate.Dies() })
+	maps.DeleteFunc(r.traps, func(f *model.Field, _ *trap) bool { return f.Class.LoaderData.IsUnloading() })
 }

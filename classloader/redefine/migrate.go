@@ -6,8 +6,8 @@ import (
 
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // A field never moves, because its offset has spread where the VM cannot follow: into
@@ -68,7 +68,7 @@ func (u *update) migrate() error {
 		byOffset[c.Offset()] = e
 	}
 	extensionOf := func(object model.Ref) *extension {
-		if object.Record().Shape == layout.ShapeMirror {
+		if object.ClassMetadata().Shape == layout.ShapeMirror {
 			return u.mirrors[u.space.Mirrored(object)]
 		}
 		return byOffset[object.ClassOffset()]
@@ -145,13 +145,13 @@ func (u *update) holdersOf(f *model.Field) (holders []*extension) {
 // describeObjects tells the collector of the new sizes and references.
 func (u *update) describeObjects() {
 	store := func(c *model.Class, words []int32) layout.Offset {
-		at, err := c.Estate.Arena.Allocate(4 * len(words))
+		at, err := c.LoaderData.Arena.Allocate(4 * len(words))
 		must(err)
 		copy(mem.Slice[int32](at, len(words)), words)
 		return layout.Offset(at)
 	}
 	for c, e := range u.instances {
-		record := c.Record
+		record := c.Metadata
 		u.resized = u.resized || record.Size != e.size() || len(e.refs) > 0
 		if c.FieldsEnd, record.Size = e.end, e.size(); len(e.refs) > 0 {
 			refs := slices.Concat(mem.Slice[int32](u.space.At(record.RefOffsets), int(record.RefCount)), e.refs)
@@ -161,7 +161,7 @@ func (u *update) describeObjects() {
 	for c, e := range u.mirrors {
 		if len(e.refs) > 0 {
 			refs := slices.Concat(c.Mirror().FieldRefs(), e.refs)
-			c.Record.MirrorRefs = store(c, slices.Insert(refs, 0, int32(len(refs))))
+			c.Metadata.MirrorRefs = store(c, slices.Insert(refs, 0, int32(len(refs))))
 		}
 	}
 }

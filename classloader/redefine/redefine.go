@@ -27,7 +27,7 @@ import (
 	"iter"
 
 	"github.com/troupe-vm/troupe/classloader"
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
@@ -93,7 +93,7 @@ func Modifiable(c *model.Class) bool {
 // wins. It is a safepoint, and verification may run class loaders. It leaves no
 // exception pending, and returns nil or a *Refusal.
 func (r *Redefiner) Replace(t *thread.Thread, changes []Change) error {
-	defer t.Leave(t.Scope())
+	defer t.CloseScope(t.OpenScope())
 	for _, change := range changes {
 		if !Modifiable(change.Class) {
 			return refuse(Unmodifiable, change.Class, "it cannot be modified")
@@ -127,7 +127,7 @@ func (r *Redefiner) Replace(t *thread.Thread, changes []Change) error {
 			return err
 		}
 	}
-	t.Exclusively(func() {
+	t.StopTheWorld(func() {
 		r.sweep(t)
 		u = r.newUpdate(t, classes, versions, tables)
 		err = u.commit()

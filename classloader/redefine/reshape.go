@@ -87,7 +87,7 @@ func (u *update) finishReshaping() {
 	for _, p := range u.plans {
 		redispatches = redispatches || p.redispatches
 		for _, m := range p.moved {
-			if m.Record == nil {
+			if m.Metadata == nil {
 				must(u.classes.Register(m))
 			}
 		}

@@ -32,7 +32,7 @@ func (l *leftovers) add(c *model.Class, weight int) {
 }
 
 func (l *leftovers) forget(model.Unloading) {
-	maps.DeleteFunc(l.classes, func(c *model.Class, _ bool) bool { return c.Estate.Dies() })
+	maps.DeleteFunc(l.classes, func(c *model.Class, _ bool) bool { return c.LoaderData.IsUnloading() })
 }
 
 // weigh allows for a body's profile and compiled code, and for the code of callers that had inlined it.

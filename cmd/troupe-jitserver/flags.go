@@ -12,9 +12,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/troupe-vm/troupe/internal/host"
 	"github.com/troupe-vm/troupe/internal/options"
-	"github.com/troupe-vm/troupe/jit/remote/server"
+	"github.com/troupe-vm/troupe/internal/platform/host"
+	"github.com/troupe-vm/troupe/jit/server"
 )
 
 func defaults() server.Config {

@@ -12,7 +12,7 @@ import (
 	"runtime"
 	"syscall"
 
-	"github.com/troupe-vm/troupe/jit/remote/server"
+	"github.com/troupe-vm/troupe/jit/server"
 )
 
 const statusFailed, statusUsage = 1, 2

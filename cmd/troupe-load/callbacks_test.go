@@ -5,9 +5,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/troupe-vm/troupe/internal/gate/gatetest"
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
 	"github.com/troupe-vm/troupe/internal/loadtest/report"
+	"github.com/troupe-vm/troupe/internal/platform/gate/gatetest"
 )
 
 func TestCallbacksThatShareAMethodHaveTheirOwnRuns(t *testing.T) {

@@ -13,11 +13,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/troupe-vm/troupe/internal/gate/gatetest"
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
 	"github.com/troupe-vm/troupe/internal/jitfault/faulttest"
 	"github.com/troupe-vm/troupe/internal/loadtest"
 	"github.com/troupe-vm/troupe/internal/loadtest/report"
+	"github.com/troupe-vm/troupe/internal/platform/gate/gatetest"
 )
 
 // asCommand in the environment makes the test binary troupe-load itself.

@@ -18,9 +18,9 @@ type Map struct {
 	// Room is the stack that the code needs below its frame pointer, rebuilt or not.
 	Room int32
 	// Entry is the index of the Loop at which the code takes over a frame, or 0 if it is called.
-	Entry   int32
-	Points  []Point // in address order
-	Origins Origins
+	Entry      int32
+	Safepoints []Safepoint // in address order
+	Origins    Origins
 }
 
 // SaveArea is the bytes below a frame that hold a return address and then the
@@ -37,8 +37,8 @@ func (m *Map) SavedAt(register int) int32 {
 }
 
 // At returns the point whose return address is at offset.
-func (m *Map) At(offset int32) *Point {
-	return &m.Points[sort.Search(len(m.Points), func(i int) bool { return m.Points[i].Offset >= offset })]
+func (m *Map) At(offset int32) *Safepoint {
+	return &m.Safepoints[sort.Search(len(m.Safepoints), func(i int) bool { return m.Safepoints[i].Offset >= offset })]
 }
 
 // Action is what optimized code wants at a point.
@@ -48,10 +48,10 @@ type Action uint8
 const (
 	// Call: a callee is running, and answers for its arguments.
 	Call Action = iota
-	// Leave: the interpreter is to go on, as for an exception. The code is still good.
-	Leave
-	// Misguess: the same, because a guess about the Blamed instruction was wrong.
-	Misguess
+	// Deoptimize: the interpreter is to go on, as for an exception. The code is still good.
+	Deoptimize
+	// UncommonTrap: the same, because a guess about the Blamed instruction was wrong.
+	UncommonTrap
 	Poll
 	// Allocate: make an instance of the class in the first operand, or an array with
 	// the lengths in the others, and put it in Result.
@@ -60,21 +60,21 @@ const (
 	Unlock
 )
 
-// Point is a return address in optimized code.
-type Point struct {
-	Offset int32
-	Action Action
-	Result int32
-	Blamed Place
-	Scope  *Scope // the innermost
+// Safepoint is a return address in optimized code.
+type Safepoint struct {
+	Offset   int32
+	Action   Action
+	Result   int32
+	TrapSite Position
+	Scope    *Scope // the innermost
 
 	Refs     []int32 // the places that hold references
 	Operands []Source
-	Objects  []Object
+	Objects  []VirtualObject
 }
 
 // Sources yields every Source of p. Points share scopes, so some are also those of others.
-func (p *Point) Sources(yield func(*Source) bool) {
+func (p *Safepoint) Sources(yield func(*Source) bool) {
 	all := func(values []Value) bool {
 		for i := range values {
 			if !yield(&values[i].Source) {
@@ -100,15 +100,15 @@ func (p *Point) Sources(yield func(*Source) bool) {
 	}
 }
 
-// Place is an instruction of a body.
-type Place struct {
+// Position is an instruction of a body.
+type Position struct {
 	Body  uint32
 	Index int32
 }
 
 // Scope is one interpreter frame. Every scope but the innermost is in its call.
 type Scope struct {
-	Place
+	Position
 	Values []Value
 	Outer  *Scope
 }
@@ -135,11 +135,11 @@ const (
 	InFrame  Where = iota // at that offset from the frame pointer
 	Constant              // the value's low half
 	InRoot                // the Offset of a root
-	Removed               // an index in Point.Objects
+	Virtual               // an index in Point.Objects
 )
 
-// Object is one that the code did without.
-type Object struct {
+// VirtualObject is one that the code did without.
+type VirtualObject struct {
 	Class  layout.Offset
 	Length int32 // of an array
 	Locks  int32

@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"sync"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/bytecode"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
-	"github.com/troupe-vm/troupe/classloader/classfile/classtest"
+	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile/classtest"
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 

@@ -1,8 +1,8 @@
 package ir
 
 import (
-	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/bytecode"
+	"github.com/troupe-vm/troupe/internal/classfile"
 )
 
 func (l *lowerer) invoke(op bytecode.Op, pool uint16) {

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/troupe-vm/troupe/actors/machine"
-	"github.com/troupe-vm/troupe/classloader/sharedcache"
+	"github.com/troupe-vm/troupe/internal/boot"
 	"github.com/troupe-vm/troupe/internal/jdk"
 	"github.com/troupe-vm/troupe/internal/options"
-	"github.com/troupe-vm/troupe/nativebridge"
+	"github.com/troupe-vm/troupe/internal/sharedcache"
+	"github.com/troupe-vm/troupe/internal/vm"
 )
 
 // Run does what the arguments of the java command ask for. It returns the
@@ -19,7 +19,7 @@ import (
 func Run(args []string) int { return RunObserved(args, nil) }
 
 // RunObserved is Run for a VM that reports its calls from C to observer.
-func RunObserved(args []string, observer nativebridge.Observer) int {
+func RunObserved(args []string, observer vm.Observer) int {
 	status, err := run(args, observer)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)
@@ -28,7 +28,7 @@ func RunObserved(args []string, observer nativebridge.Observer) int {
 	return status
 }
 
-func run(args []string, observer nativebridge.Observer) (status int, err error) {
+func run(args []string, observer vm.Observer) (status int, err error) {
 	if IsOrder(args) {
 		return 0, serveOrder(args[0], args[1])
 	}
@@ -68,7 +68,7 @@ func makeHome(args []string, executable string) error {
 	return nil
 }
 
-func carryOut(launch *options.Launch, findHome func() (jdk.Home, error), observer nativebridge.Observer) (status int, err error) {
+func carryOut(launch *options.Launch, findHome func() (jdk.Home, error), observer vm.Observer) (status int, err error) {
 	for _, line := range launch.Warnings {
 		fmt.Fprintln(os.Stderr, line)
 	}
@@ -100,10 +100,10 @@ func carryOut(launch *options.Launch, findHome func() (jdk.Home, error), observe
 	return status, nil
 }
 
-func runVM(launch *options.Launch, home jdk.Home, observer nativebridge.Observer) (status int, err error) {
+func runVM(launch *options.Launch, home jdk.Home, observer vm.Observer) (status int, err error) {
 	launch.Options.JavaHome = home.Dir
 	tuneGo(launch.Options.Processors)
-	return machine.Launch(launch, observer, delegate)
+	return boot.Launch(launch, observer, delegate)
 }
 
 // printFullVersion uses java's two layouts, which scripts parse.

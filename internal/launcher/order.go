@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/troupe-vm/troupe/actors/machine"
+	"github.com/troupe-vm/troupe/internal/boot"
 )
 
 // A snapshot takes longer to make than a short program takes to run, so another process
@@ -54,7 +54,7 @@ func reap(group int) {
 
 func serveOrder(verb, order string) error {
 	if verb == snapshotVerb {
-		return machine.MakeSnapshot([]byte(order), os.Stderr)
+		return boot.MakeSnapshot([]byte(order), os.Stderr)
 	}
 	return startMaker(order, false)
 }

@@ -72,8 +72,8 @@ const (
 	ExitStale
 	// ExitHot is ExitInterpret at an Enter or a Loop that has run many times.
 	ExitHot
-	// ExitPoint: optimized code is at the return address Value, with its registers saved at FP.
-	ExitPoint
+	// ExitSafepoint: optimized code is at the return address Value, with its registers saved at FP.
+	ExitSafepoint
 	// ExitInvalid: a call has returned Value to invalid code at ResumePC. ResumeSP and FP
 	// are the stack and frame registers.
 	ExitInvalid

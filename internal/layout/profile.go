@@ -14,8 +14,8 @@ type Counters struct {
 	// Others is how often a call's receiver was of neither class.
 	Others  uint32
 	Classes [2]Offset
-	// Misguesses is how often optimized code has been wrong about this instruction.
-	Misguesses uint32
+	// Traps is how often optimized code has been wrong about this instruction.
+	Traps uint32
 }
 
 // Offsets of Counters' fields.

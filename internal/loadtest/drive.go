@@ -11,10 +11,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/troupe-vm/troupe/internal/host"
 	"github.com/troupe-vm/troupe/internal/loadtest/board"
 	"github.com/troupe-vm/troupe/internal/loadtest/driver"
 	"github.com/troupe-vm/troupe/internal/loadtest/report"
+	"github.com/troupe-vm/troupe/internal/platform/host"
 )
 
 // drive makes one run. An error ends the session, but a VM's failure is only the run's.

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // Arena hands out zeroed metadata that lives as long as its owner.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 func must[T any](value T, err error) T {
@@ -34,7 +34,7 @@ func (s *Space) collect(reachable ...Ref) {
 		marked[object.Narrow()] = true
 	}
 	mark := func(root *uint32) { marked[*root] = true }
-	census := s.StartCensus(mark)
+	census := s.StartLiveness(mark)
 	for more := true; more; {
 		more = census.Advance(func(stored uint32) bool { return marked[stored] }, mark)
 	}
@@ -99,7 +99,7 @@ func TestEstatesLiveOnlyThroughLiveEstates(t *testing.T) {
 	for from, to := range map[int]int{2: 1, 1: 0, 3: 4, 4: 3} { // a chain against the order, and a cycle
 		must(loaders[from].NewRoot(s.object(to)))
 	}
-	loaders[5].Immortalize()
+	loaders[5].MakePermanent()
 	var unloaded string
 	s.OnUnload(func(dead Unloading) {
 		for _, l := range dead.Loaders {

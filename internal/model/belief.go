@@ -2,19 +2,19 @@ package model
 
 import "sync/atomic"
 
-// Belief is something that stays true of nearly every program, and that compiled code
+// Dependency is something that stays true of nearly every program, and that compiled code
 // may therefore rely on. Whoever breaks one that is relied on must have that code
 // invalidated before the change can be seen.
-type Belief struct{ relied, broken atomic.Bool }
+type Dependency struct{ relied, broken atomic.Bool }
 
 // Holds reports whether b has not been broken so far.
-func (b *Belief) Holds() bool { return !b.broken.Load() }
+func (b *Dependency) Holds() bool { return !b.broken.Load() }
 
 // Rely is Holds, for code that is about to be installed.
-func (b *Belief) Rely() bool {
+func (b *Dependency) Rely() bool {
 	b.relied.Store(true)
 	return b.Holds()
 }
 
 // Break reports whether some code may have relied on b until now.
-func (b *Belief) Break() bool { return !b.broken.Swap(true) && b.relied.Load() }
+func (b *Dependency) Break() bool { return !b.broken.Swap(true) && b.relied.Load() }

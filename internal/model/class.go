@@ -5,9 +5,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // State is how far a class has come (JVMS 5.5).
@@ -24,7 +24,7 @@ const (
 
 // Class is a class, interface, array class or primitive type of one VM.
 type Class struct {
-	Record *layout.Class
+	Metadata *layout.Class
 	// Name is the internal name: "java/lang/String", "[I", or "int". A hidden
 	// class has a suffix that begins with '+'.
 	Name       string
@@ -32,7 +32,7 @@ type Class struct {
 	Source     string          // where File came from, if that is known
 	Flags      uint16
 	Loader     *Loader
-	Estate     *Estate // its loader's, unless it can be unloaded sooner
+	LoaderData *LoaderData // its loader's, unless it can be unloaded sooner
 	Package    *Package
 	Super      *Class
 	Interfaces []*Class // the direct ones
@@ -46,11 +46,11 @@ type Class struct {
 	// Virtuals mirrors the virtual table. An interface numbers its own methods here.
 	// A slot is nil if a redefinition has left it over.
 	Virtuals []*Method
-	// Latecomers are the virtual methods that a redefinition has found no slot for.
-	Latecomers []*Method
-	FieldsEnd  int32 // where a subclass's fields may start
-	FieldGaps  []Gap // before that, which they may fill
-	Padded     bool  // by @Contended, in this class or a superclass
+	// VtableOverflow are the virtual methods that a redefinition has found no slot for.
+	VtableOverflow []*Method
+	FieldsEnd      int32 // where a subclass's fields may start
+	FieldGaps      []Gap // before that, which they may fill
+	Padded         bool  // by @Contended, in this class or a superclass
 
 	Element   *Class      // of an array
 	Primitive layout.Kind // zero for other classes
@@ -63,7 +63,7 @@ type Class struct {
 	Extended   atomic.Bool           // some class or interface has named it as a direct supertype
 	NestHost   atomic.Pointer[Class] // nil until it is asked for
 	// FinalsKept holds until native code writes one of the static finals.
-	FinalsKept Belief
+	FinalsKept Dependency
 	Hot        HotField
 
 	Pool    *Pool    // made at link time
@@ -95,13 +95,13 @@ func (c *Class) State() State { return State(c.state.Load()) }
 func (c *Class) SetState(s State) { c.state.Store(uint32(s)) }
 
 // Offset names c's record.
-func (c *Class) Offset() layout.Offset { return layout.Offset(mem.Of(c.Record)) }
+func (c *Class) Offset() layout.Offset { return layout.Offset(mem.Of(c.Metadata)) }
 
 // Mirror returns c's java.lang.Class object, which also holds its static fields.
 func (c *Class) Mirror() Ref { return c.MirrorRoot().Get() }
 
 // MirrorRoot is where c's record keeps its mirror.
-func (c *Class) MirrorRoot() Root { return Root(mem.Of(&c.Record.Mirror)) }
+func (c *Class) MirrorRoot() Root { return Root(mem.Of(&c.Metadata.Mirror)) }
 
 // IsInterface reports whether c is an interface.
 func (c *Class) IsInterface() bool { return c.Flags&classfile.AccInterface != 0 }
@@ -175,7 +175,7 @@ func (c *Class) ContentDigest() classfile.Digest {
 
 // IsSubtypeOf reports whether a c can be assigned to a variable of type super.
 func (c *Class) IsSubtypeOf(super *Class) bool {
-	return IsSubtype(BaseOf(mem.Of(c.Record)), c.Offset(), super.Offset())
+	return IsSubtype(BaseOf(mem.Of(c.Metadata)), c.Offset(), super.Offset())
 }
 
 // IsInstance reports whether object, which may be null, is an instance of c.

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/framemap"
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // Compiled is the machine code of one body.
@@ -17,11 +17,11 @@ type Compiled struct {
 	// Frames describes the frames of optimized code. Without it, they are laid out as
 	// the interpreter's, and the next two apply.
 	Frames *framemap.Map
-	Roots  []Root // of the objects and classes that this code relies on; see Estate.NewCodeRoot
+	Roots  []Root // of the objects and classes that this code relies on; see LoaderData.NewCodeRoot
 	// Returns holds each return address that a stack can show, in address order.
-	Returns []CodePoint
+	Returns []PCEntry
 	// Loops holds where an interpreted frame can enter, in index order.
-	Loops []CodePoint
+	Loops []PCEntry
 	// Invalid says that no frame may go on in it.
 	Invalid atomic.Bool
 }
@@ -33,22 +33,22 @@ func (c *Compiled) CallReturns(yield func(int32) bool) {
 			return
 		}
 	}
-	for i := 0; c.Frames != nil && i < len(c.Frames.Points); i++ {
-		if p := &c.Frames.Points[i]; p.Action == framemap.Call && !yield(p.Offset) {
+	for i := 0; c.Frames != nil && i < len(c.Frames.Safepoints); i++ {
+		if p := &c.Frames.Safepoints[i]; p.Action == framemap.Call && !yield(p.Offset) {
 			return
 		}
 	}
 }
 
-// CodePoint pairs a place in machine code with an instruction of the body.
-type CodePoint struct {
+// PCEntry pairs a place in machine code with an instruction of the body.
+type PCEntry struct {
 	Offset int32
 	Index  int32
 }
 
 // IndexAt returns the instruction that pc, a return address, belongs to.
 func (c *Compiled) IndexAt(pc mem.Addr) int32 {
-	i, found := slices.BinarySearchFunc(c.Returns, int32(pc-c.Code.Start), func(p CodePoint, offset int32) int {
+	i, found := slices.BinarySearchFunc(c.Returns, int32(pc-c.Code.Start), func(p PCEntry, offset int32) int {
 		return cmp.Compare(p.Offset, offset)
 	})
 	if !found {
@@ -59,7 +59,7 @@ func (c *Compiled) IndexAt(pc mem.Addr) int32 {
 
 // LoopEntry returns the machine code for the Loop at index, or 0 if there is none.
 func (c *Compiled) LoopEntry(index int32) mem.Addr {
-	i, found := slices.BinarySearchFunc(c.Loops, index, func(p CodePoint, index int32) int { return cmp.Compare(p.Index, index) })
+	i, found := slices.BinarySearchFunc(c.Loops, index, func(p PCEntry, index int32) int { return cmp.Compare(p.Index, index) })
 	if !found {
 		return 0
 	}
@@ -111,7 +111,7 @@ func (x *CodeIndex) RemoveUnloaded() (dead []*Compiled) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.ordered = slices.DeleteFunc(x.ordered, func(c *Compiled) bool {
-		dies := c.Body.Method.Class.Estate.Dies()
+		dies := c.Body.Method.Class.LoaderData.IsUnloading()
 		if dies {
 			dead = append(dead, c)
 		}

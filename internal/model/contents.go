@@ -9,7 +9,7 @@ type Contents struct {
 	methods *Table[Method]
 	bodies  *Table[Body]
 	loaders *Table[Loader]
-	estates *Table[Estate]
+	estates *Table[LoaderData]
 	known   Known
 
 	metadataTop  layout.Offset
@@ -18,7 +18,7 @@ type Contents struct {
 
 // Contents shares its memory with s, so the world must be stopped while it is used.
 func (s *Space) Contents() *Contents {
-	return &Contents{&s.Classes, &s.Methods, &s.Bodies, &s.Loaders, &s.estates, s.Known, s.metadataTop, s.metadataUsed}
+	return &Contents{&s.Classes, &s.Methods, &s.Bodies, &s.Loaders, &s.loaderData, s.Known, s.metadataTop, s.metadataUsed}
 }
 
 // MetadataOf returns where c's metadata lies in s.
@@ -32,7 +32,7 @@ func (s *Space) Adopt(c *Contents) {
 	s.Methods.Adopt(c.methods)
 	s.Bodies.Adopt(c.bodies)
 	s.Loaders.Adopt(c.loaders)
-	s.estates.Adopt(c.estates)
+	s.loaderData.Adopt(c.estates)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.Known, s.metadataTop, s.metadataUsed = c.known, c.metadataTop, c.metadataUsed

@@ -3,7 +3,7 @@ package model
 import (
 	"strings"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 )
 
 // ExternalMethod writes a descriptor around name, as Java source would.

@@ -4,7 +4,7 @@ import (
 	"sync"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // Handle is the address of a slot that holds a Ref, and that the collector keeps

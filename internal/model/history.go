@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 )
 
 // History is what a class keeps of its earlier versions.
@@ -152,8 +152,8 @@ func (s *Space) Retire(m *Method) *Body {
 	body := m.Body.Swap(nil)
 	if body != nil {
 		m.Version = (m.Version + 1) % Versions
-		m.Record.Entry.Store(uint64(s.CallInterpreter))
-		m.Record.Interpreted.Store(0)
+		m.Metadata.Entry.Store(uint64(s.CallInterpreter))
+		m.Metadata.Interpreted.Store(0)
 		m.Class.History.Obsolete = append(m.Class.History.Obsolete, body)
 	}
 	return body

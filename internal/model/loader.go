@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 )
 
-// Loader is a class loader. Its Estate is mortal unless it is the boot loader.
+// Loader is a class loader. Its LoaderData is mortal unless it is the boot loader.
 type Loader struct {
-	*Estate
+	*LoaderData
 	ID uint32
 	// Object is the java.lang.ClassLoader. It is zero for the boot loader.
 	Object  Root
@@ -25,7 +25,7 @@ type Loader struct {
 
 // NewLoader returns a loader with no classes. Object is null for the boot loader.
 func (s *Space) NewLoader(object Ref, name string) (l *Loader, err error) {
-	l = &Loader{Estate: s.NewEstate(object != Null), Name: name, named: map[string]*Class{}, packages: map[string]*Package{}}
+	l = &Loader{LoaderData: s.NewLoaderData(object != Null), Name: name, named: map[string]*Class{}, packages: map[string]*Package{}}
 	l.Unnamed = &Module{Loader: l}
 	if object != Null {
 		if l.Object, err = l.NewRoot(object); err != nil {

@@ -3,17 +3,17 @@ package model
 import (
 	"sync/atomic"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // Method is a method's identity. Dispatch tables, reflection and JNI point to it;
 // frames point to a Body.
 type Method struct {
 	Class            *Class
-	Record           *layout.Method
+	Metadata         *layout.Method
 	Name, Descriptor string
 	Body             atomic.Pointer[Body] // nil until the first call
 	Flags            uint16
@@ -23,10 +23,10 @@ type Method struct {
 	// Linker is what an instance of invokeBasic or a linkTo method does. Such a
 	// method is in no class file.
 	Linker ir.Op
-	// Sole holds while no class overrides the method.
-	Sole Belief
+	// NotOverridden holds while no class overrides the method.
+	NotOverridden Dependency
 	// Original holds while the method has the code that its class was defined with.
-	Original Belief
+	Original Dependency
 	traits   atomic.Uint32
 	// Failure, if not nil, is what each call throws. Such a method has been removed,
 	// or stands for a field that has been.
@@ -36,7 +36,7 @@ type Method struct {
 }
 
 // Offset names m's record.
-func (m *Method) Offset() layout.Offset { return layout.Offset(mem.Of(m.Record)) }
+func (m *Method) Offset() layout.Offset { return layout.Offset(mem.Of(m.Metadata)) }
 
 // Is reports whether m has any of the access flags.
 func (m *Method) Is(flags uint16) bool { return m.Flags&flags != 0 }

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 )
 
 // Pool is the run-time constant pool of one version of a class. It outlives
@@ -43,7 +43,7 @@ func NewPool(c *Class, file *classfile.File) *Pool {
 
 // NewRoot returns a root that holds object until p is freed.
 func (p *Pool) NewRoot(object Ref) (Root, error) {
-	root, err := p.Class.Estate.NewRoot(object)
+	root, err := p.Class.LoaderData.NewRoot(object)
 	if err == nil {
 		p.mu.Lock()
 		defer p.mu.Unlock()
@@ -54,7 +54,7 @@ func (p *Pool) NewRoot(object Ref) (Root, error) {
 
 // Keep makes c live until p is freed.
 func (p *Pool) Keep(c *Class) (err error) {
-	if c.Estate != p.Class.Estate && c.Estate.Mortal() {
+	if c.LoaderData != p.Class.LoaderData && c.LoaderData.Unloadable() {
 		_, err = p.NewRoot(c.Mirror())
 	}
 	return err
@@ -70,6 +70,6 @@ func (p *Pool) forgetFailures() {
 
 // Free lets go of the objects of a pool that no body uses. The world is stopped.
 func (p *Pool) Free() {
-	p.Class.Estate.FreeRoots(p.roots)
+	p.Class.LoaderData.FreeRoots(p.roots)
 	p.roots = nil
 }

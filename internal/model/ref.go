@@ -7,7 +7,7 @@ package model
 
 import (
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // Ref is the address of an object. It is good only until the next safepoint: any
@@ -38,14 +38,14 @@ func (r Ref) At(offset int32) mem.Addr { return mem.Addr(r).Plus(offset) }
 // ClassOffset names the object's class record.
 func (r Ref) ClassOffset() layout.Offset { return layout.Offset(*r.At(layout.ObjectClass).U32()) }
 
-// Record returns the object's class record.
-func (r Ref) Record() *layout.Class {
+// ClassMetadata returns the object's class record.
+func (r Ref) ClassMetadata() *layout.Class {
 	return mem.At[layout.Class](BaseOf(mem.Addr(r)) + mem.Addr(r.ClassOffset()))
 }
 
 // Size is the bytes that the object takes in the heap.
 func (r Ref) Size() int {
-	switch record := r.Record(); record.Shape {
+	switch record := r.ClassMetadata(); record.Shape {
 	case layout.ShapePrimitiveArray, layout.ShapeRefArray:
 		return ArraySize(r.Len(), record.ElementShift)
 	case layout.ShapeMirror:
@@ -58,7 +58,7 @@ func (r Ref) Size() int {
 // FieldRefs returns the offsets of the fields that hold references, other than a
 // Reference's referent and the statics that a mirror was made with.
 func (r Ref) FieldRefs() []int32 {
-	base, record := BaseOf(mem.Addr(r)), r.Record()
+	base, record := BaseOf(mem.Addr(r)), r.ClassMetadata()
 	if record.Shape == layout.ShapeMirror && r.Int(layout.MirrorClass) != 0 {
 		if list := mem.At[layout.Class](base.Plus(r.Int(layout.MirrorClass))).MirrorRefs; list != 0 {
 			return mem.Slice[int32](base+mem.Addr(list)+4, int(*(base + mem.Addr(list)).U32()))

@@ -3,7 +3,7 @@ package model
 import (
 	"sync"
 
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // rootPool allocates roots in blocks of an arena, and reuses those that are freed.

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // Space is one VM's address range, and the tables that lead from it to Go values.
@@ -20,12 +20,12 @@ type Space struct {
 	// Heap is the part reserved for objects. The collector commits what it uses.
 	Heap mem.Region
 
-	Classes Table[Class]
-	Methods Table[Method]
-	Bodies  Table[Body]
-	Loaders Table[Loader]
-	estates Table[Estate]
-	Code    CodeIndex
+	Classes    Table[Class]
+	Methods    Table[Method]
+	Bodies     Table[Body]
+	Loaders    Table[Loader]
+	loaderData Table[LoaderData]
+	Code       CodeIndex
 
 	// Globals are strong roots. The collector clears Weak handles whose objects die.
 	Globals, Weak HandlePool
@@ -116,7 +116,7 @@ func (s *Space) MethodAt(offset layout.Offset) *Method {
 }
 
 // ClassOf returns an object's class.
-func (s *Space) ClassOf(object Ref) *Class { return s.Classes.Get(object.Record().ID) }
+func (s *Space) ClassOf(object Ref) *Class { return s.Classes.Get(object.ClassMetadata().ID) }
 
 // Mirrored returns the class that a java.lang.Class object stands for.
 func (s *Space) Mirrored(mirror Ref) *Class {

@@ -9,23 +9,23 @@ import (
 
 // VisitRoots shows visit the mirrors and constants of every class, and the roots of compiled code.
 func (s *Space) VisitRoots(visit Visitor) {
-	for estate := range s.estates.All() {
+	for estate := range s.loaderData.All() {
 		estate.visitRoots(visit)
 		estate.codeRoots.visit(visit)
 	}
 }
 
-// Census finds, during a full collection, which estates are still needed.
-type Census struct {
+// Liveness finds, during a full collection, which estates are still needed.
+type Liveness struct {
 	space     *Space
-	undecided []*Estate
+	undecided []*LoaderData
 }
 
-// StartCensus shows visit the roots of the estates that cannot die.
-func (s *Space) StartCensus(visit Visitor) *Census {
-	c := &Census{space: s}
-	for estate := range s.estates.All() {
-		if estate.live = !estate.Mortal() || estate.key == 0; estate.live {
+// StartLiveness shows visit the roots of the estates that cannot die.
+func (s *Space) StartLiveness(visit Visitor) *Liveness {
+	c := &Liveness{space: s}
+	for estate := range s.loaderData.All() {
+		if estate.live = !estate.Unloadable() || estate.key == 0; estate.live {
 			estate.visitRoots(visit)
 		} else {
 			c.undecided = append(c.undecided, estate)
@@ -36,9 +36,9 @@ func (s *Space) StartCensus(visit Visitor) *Census {
 
 // Advance shows visit the roots of the estates whose keys have been marked since
 // the last call. It reports whether there were any.
-func (c *Census) Advance(isMarked func(stored uint32) bool, visit Visitor) bool {
+func (c *Liveness) Advance(isMarked func(stored uint32) bool, visit Visitor) bool {
 	before := len(c.undecided)
-	c.undecided = slices.DeleteFunc(c.undecided, func(estate *Estate) bool {
+	c.undecided = slices.DeleteFunc(c.undecided, func(estate *LoaderData) bool {
 		if key := estate.key.Get(); key != Null && isMarked(key.Narrow()) {
 			estate.live = true
 			estate.visitRoots(visit)
@@ -54,9 +54,9 @@ type Unloading struct {
 	Loaders []*Loader
 }
 
-// Dies reports whether the estate's classes are being unloaded. It is for those
+// IsUnloading reports whether the estate's classes are being unloaded. It is for those
 // who are told of an Unloading.
-func (e *Estate) Dies() bool { return !e.live }
+func (e *LoaderData) IsUnloading() bool { return !e.live }
 
 // OnUnload adds to those who must forget classes as they are unloaded. They are
 // told with the world stopped, and must not touch the heap.
@@ -75,7 +75,7 @@ func (s *Space) OnUnloadFirst(forget func(Unloading)) {
 
 // Unload frees the estates that were not found to be needed. No dead object may be
 // looked at afterwards.
-func (c *Census) Unload() {
+func (c *Liveness) Unload() {
 	if len(c.undecided) == 0 {
 		return
 	}
@@ -86,7 +86,7 @@ func (c *Census) Unload() {
 		if estate.loader != nil {
 			dead.Loaders = append(dead.Loaders, estate.loader)
 		}
-		s.estates.Remove(estate.id)
+		s.loaderData.Remove(estate.id)
 	}
 	for _, forget := range s.onUnload {
 		forget(dead)
@@ -111,17 +111,17 @@ func (s *Space) forgetClass(c *Class) {
 		s.Bodies.Remove(body.ID)
 	}
 	for _, m := range c.MethodSlots() {
-		if m.Record != nil {
-			s.Methods.Remove(m.Record.ID)
+		if m.Metadata != nil {
+			s.Methods.Remove(m.Metadata.ID)
 		}
 	}
-	if c.Record != nil {
-		s.Classes.Remove(c.Record.ID)
+	if c.Metadata != nil {
+		s.Classes.Remove(c.Metadata.ID)
 	}
 }
 
 func (l *Loader) forgetDeadModules() {
-	isDead := func(m *Module, _ bool) bool { return m.Loader.Dies() }
+	isDead := func(m *Module, _ bool) bool { return m.Loader.IsUnloading() }
 	var last *Module
 	for _, p := range l.packages {
 		maps.DeleteFunc(p.exportedTo, isDead)

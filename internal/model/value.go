@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // Value is an argument or a result of any kind. A reference is a Ref, and dies as one does.

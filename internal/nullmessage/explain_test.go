@@ -4,11 +4,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
-	"github.com/troupe-vm/troupe/classloader/classfile/classtest"
-	"github.com/troupe-vm/troupe/classloader/jimage"
 	"github.com/troupe-vm/troupe/internal/bytecode"
+	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile/classtest"
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
+	"github.com/troupe-vm/troupe/internal/jdk/jimage"
 )
 
 // These are shapes that javac does not write. tests/programs/link/NullMessages.java has the rest.

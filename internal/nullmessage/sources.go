@@ -3,8 +3,8 @@ package nullmessage
 import (
 	"slices"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/internal/bytecode"
+	"github.com/troupe-vm/troupe/internal/classfile"
 )
 
 // unknown is the source of an operand that more than one instruction may have pushed.

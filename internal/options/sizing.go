@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/troupe-vm/troupe/internal/host"
+	"github.com/troupe-vm/troupe/internal/platform/host"
 )
 
 // LargestHeap is as much heap as 32-bit compressed references can reach, less

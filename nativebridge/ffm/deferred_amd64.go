@@ -5,8 +5,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
-	"github.com/troupe-vm/troupe/internal/signals"
+	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
+	"github.com/troupe-vm/troupe/internal/platform/signals"
 	"github.com/troupe-vm/troupe/nativebridge/jni"
 )
 

@@ -3,12 +3,12 @@ package ffm
 import (
 	"slices"
 
-	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
-	"github.com/troupe-vm/troupe/internal/gate"
+	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
+	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
-	"github.com/troupe-vm/troupe/jit/abi"
-	"github.com/troupe-vm/troupe/nativebridge/crossing"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/nativebridge/internal/transition"
 )
 
 // A downcall stub is called as a C function would be, with VM access, the context's
@@ -39,7 +39,7 @@ func (l *Linker) installFromGo() (mem.Addr, error) {
 // downcallWriter assembles a downcall stub. Its frame holds, in rising order, C's
 // stack arguments, the placeholders, the result and the outer frame of local references.
 type downcallWriter struct {
-	*crossing.Writer
+	*transition.Writer
 	*downcall
 	stackArguments int32 // bytes
 }
@@ -55,7 +55,7 @@ func (l *Linker) installDowncall(d *downcall) (mem.Region, error) {
 			w.stackArguments = max(w.stackArguments, at.index+8)
 		}
 	}
-	frameSize := Imm(mem.AlignUp(w.stackArguments+8*placeholderCount+8+crossing.LocalFrameSize, 16) + 8)
+	frameSize := Imm(mem.AlignUp(w.stackArguments+8*placeholderCount+8+transition.LocalFrameSize, 16) + 8)
 	done := w.NewLabel()
 	w.Sub(S64, RSP, frameSize)
 	w.CheckStack(RSP, layout.ContextDowncallLimit, done)

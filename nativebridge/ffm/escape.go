@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/ir"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -30,7 +30,7 @@ func (l *Linker) preparePropagation(t *thread.Thread) error {
 	}
 	class, err := l.vm.Classes.Require(t, uncaughtClass)
 	if err == nil {
-		t.Exclusively(func() { class.Method(uncaughtName, uncaughtDescriptor).Flags |= classfile.AccNative })
+		t.StopTheWorld(func() { class.Method(uncaughtName, uncaughtDescriptor).Flags |= classfile.AccNative })
 		l.propagating.Store(true)
 	}
 	return err
@@ -76,7 +76,7 @@ type delivery struct {
 
 // deliver leaves exception for the innermost downcall of the thread whose ID is maker, if it is in one.
 func (l *Linker) deliver(t *thread.Thread, exception model.Handle, maker int64) {
-	t.Exclusively(func() {
+	t.StopTheWorld(func() {
 		for other := range t.Group.All() {
 			if other.Object() == model.Null || l.threadID(other) != maker {
 				continue
@@ -129,7 +129,7 @@ func (l *Linker) collect(t *thread.Thread) model.Ref {
 
 // receive throws what was delivered to a downcall that has just returned.
 func (l *Linker) receive(t *thread.Thread) {
-	defer t.Leave(t.Scope())
+	defer t.CloseScope(t.OpenScope())
 	first, suppressed := t.Hold(t.Catch()), 0
 	addSuppressed := t.Space.Known.Throwable.Method("addSuppressed", "(Ljava/lang/Throwable;)V")
 	// More can arrive while addSuppressed runs, and none may be left for a later downcall.

@@ -11,24 +11,24 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/troupe-vm/troupe/internal/gate"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/internal/signals"
-	"github.com/troupe-vm/troupe/nativebridge"
-	"github.com/troupe-vm/troupe/nativebridge/crossing"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/signals"
+	"github.com/troupe-vm/troupe/internal/vm"
+	"github.com/troupe-vm/troupe/nativebridge/internal/transition"
 	"github.com/troupe-vm/troupe/nativebridge/jni"
 	"github.com/troupe-vm/troupe/thread"
 )
 
 // Linker makes the foreign stubs of one VM.
 type Linker struct {
-	vm     *nativebridge.VM
+	vm     *vm.VM
 	bridge *jni.Bridge
 
 	// The first stub sets these.
 	open     func() error
-	stubs    *crossing.Stubs
+	stubs    *transition.Stubs
 	services *gate.Table
 	fromGo   mem.Addr // calls a downcall stub for the interpreter
 	upcalls  upcallPool
@@ -52,7 +52,7 @@ const (
 )
 
 // New returns a Linker. It does nothing until a program makes a stub.
-func New(vm *nativebridge.VM, bridge *jni.Bridge) *Linker {
+func New(vm *vm.VM, bridge *jni.Bridge) *Linker {
 	l := &Linker{vm: vm, bridge: bridge}
 	l.open = sync.OnceValue(l.generate)
 	return l
@@ -110,9 +110,9 @@ func (l *Linker) serve(service int, f *gate.Frame) {
 const abiPackage = "jdk/internal/foreign/abi/"
 
 // Natives returns the native methods of the JDK's linker.
-func (l *Linker) Natives() nativebridge.Natives {
+func (l *Linker) Natives() vm.Natives {
 	nothing := func(*thread.Thread, thread.Args) (model.Value, error) { return 0, nil }
-	return nativebridge.Natives{
+	return vm.Natives{
 		"jdk/internal/vm/ForeignLinkerSupport.isSupported0": func(*thread.Thread, thread.Args) (model.Value, error) {
 			return model.Bool(true), nil
 		},

@@ -4,9 +4,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/nativebridge/crossing"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/nativebridge/internal/transition"
 )
 
 const (
@@ -28,7 +28,7 @@ type upcallStub struct {
 
 // upcallPool holds the upcall stubs. Stub i is the i-th thunk of code and the i-th of records.
 type upcallPool struct {
-	stubs   *crossing.Stubs
+	stubs   *transition.Stubs
 	routine mem.Addr
 	code    mem.Addr
 	records mem.Region
@@ -39,7 +39,7 @@ type upcallPool struct {
 	freed    []int // the oldest first
 }
 
-func (p *upcallPool) open(stubs *crossing.Stubs, routine mem.Addr) (err error) {
+func (p *upcallPool) open(stubs *transition.Stubs, routine mem.Addr) (err error) {
 	p.stubs, p.routine = stubs, routine
 	if p.code, _, err = stubs.Cache.Reserve(poolSize * thunkSize); err == nil {
 		p.records, err = mem.Map(poolSize * mem.SizeOf[upcallStub]())

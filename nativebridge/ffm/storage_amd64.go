@@ -3,9 +3,9 @@ package ffm
 import (
 	"slices"
 
-	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
+	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/nativebridge/crossing"
+	"github.com/troupe-vm/troupe/nativebridge/internal/transition"
 )
 
 // resultRegisters are those in which C returns values.
@@ -32,9 +32,9 @@ func (s *signature) isPossible() bool {
 func (s storage) takesArgument() bool {
 	switch s.class {
 	case integerRegister: // RAX tells a variadic function how many vector registers it gets
-		return Reg(s.index) == RAX || slices.Contains(crossing.IntArguments[:], Reg(s.index))
+		return Reg(s.index) == RAX || slices.Contains(transition.IntArguments[:], Reg(s.index))
 	case vectorRegister:
-		return uint32(s.index) < crossing.FloatArguments
+		return uint32(s.index) < transition.FloatArguments
 	case stackWord:
 		return s.index >= 0
 	case placeholder:

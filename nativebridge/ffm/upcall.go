@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -126,7 +126,7 @@ func (l *Linker) upcall(frame *upcallFrame) {
 		if t.Pending() != model.Null && l.vm.Options.PropagateUpcallExceptions && t.Top().Body != nil {
 			return
 		}
-		defer t.Leave(t.Scope())
+		defer t.CloseScope(t.OpenScope())
 		earlier := t.Hold(t.Catch()) // which C has left pending with JNI
 		result, err := l.callTarget(t, frame)
 		if result = l.finishUpcall(t, frame, result, err); frame.moves().buffered == 0 {
@@ -172,7 +172,7 @@ func (l *Linker) finishUpcall(t *thread.Thread, frame *upcallFrame, result uint6
 		return result
 	}
 	clear(frame.results[:])
-	defer t.Leave(t.Scope())
+	defer t.CloseScope(t.OpenScope())
 	l.escaped(t, l.vm.Classes.Catch(t, err), frame.maker)
 	return 0
 }

@@ -5,20 +5,20 @@ import (
 	"slices"
 	"unsafe"
 
-	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
-	"github.com/troupe-vm/troupe/internal/gate"
+	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
+	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/jit/abi"
-	"github.com/troupe-vm/troupe/nativebridge/crossing"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/nativebridge/internal/transition"
 )
 
 // upcallFrame is the shared routine's frame. C's stack arguments follow it.
 type upcallFrame struct {
 	results [4]uint64 // the return buffer, or else the result
-	ints    [len(crossing.IntArguments)]uint64
-	floats  [crossing.FloatArguments]uint64
+	ints    [len(transition.IntArguments)]uint64
+	floats  [transition.FloatArguments]uint64
 	buffer  mem.Addr // the address of results, as an argument
 
 	// The stub may be freed, and even used again, while its target runs.
@@ -26,7 +26,7 @@ type upcallFrame struct {
 	movesAt mem.Addr
 	maker   int64
 	mode    [2]uint32 // C's floating-point mode, and padding
-	saved   [len(crossing.CalleeSaved)]uint64
+	saved   [len(transition.CalleeSaved)]uint64
 	_       mem.Addr // the return address
 }
 
@@ -69,7 +69,7 @@ const (
 func (s storage) inUpcallFrame() int32 {
 	switch s.class {
 	case integerRegister:
-		return frameInts + 8*int32(slices.Index(crossing.IntArguments[:], Reg(s.index)))
+		return frameInts + 8*int32(slices.Index(transition.IntArguments[:], Reg(s.index)))
 	case vectorRegister:
 		return frameFloats + 8*s.index
 	case stackWord:
@@ -110,7 +110,7 @@ const (
 )
 
 type upcallWriter struct {
-	*crossing.Writer
+	*transition.Writer
 	l *Linker
 }
 
@@ -155,15 +155,15 @@ func (l *Linker) installUpcallRoutine() (mem.Addr, error) {
 }
 
 func (w upcallWriter) buildFrame() {
-	for _, r := range crossing.CalleeSaved {
+	for _, r := range transition.CalleeSaved {
 		w.Push(r)
 	}
 	w.Sub(S64, RSP, Imm(frameSaved))
 	w.Mov(S64, frameRegister, RSP)
-	for i, r := range crossing.IntArguments {
+	for i, r := range transition.IntArguments {
 		w.Mov(S64, At(RSP, frameInts+8*int32(i)), r)
 	}
-	for i := range int32(crossing.FloatArguments) {
+	for i := range int32(transition.FloatArguments) {
 		w.Movs(S64, At(RSP, frameFloats+8*i), XMM(i))
 	}
 	w.Xorps(X0, X0)
@@ -236,7 +236,7 @@ func (w upcallWriter) returnResults() {
 		}
 	}
 	w.Add(S64, RSP, Imm(frameSaved))
-	for _, r := range slices.Backward(crossing.CalleeSaved[:]) {
+	for _, r := range slices.Backward(transition.CalleeSaved[:]) {
 		w.Pop(r)
 	}
 	w.Ret()

@@ -3,9 +3,9 @@ package jni
 import (
 	"strings"
 
-	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
 )
 
 // The modes of a Release function, besides 0.

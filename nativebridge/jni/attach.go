@@ -4,10 +4,10 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -96,7 +96,7 @@ func (b *Bridge) attach(how origin, wanted attachArguments, daemon bool) (*Env, 
 	if b.vm.Observer != nil {
 		b.vm.Observer.Attached(t)
 	}
-	if err := b.vm.Life.Introduce(t, wanted.name.CString(), wanted.group, daemon); err != nil {
+	if err := b.vm.Life.CreateThreadObject(t, wanted.name.CString(), wanted.group, daemon); err != nil {
 		t.Catch()
 		e.detach()
 		return nil, err

@@ -20,12 +20,12 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/troupe-vm/troupe/internal/gate"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/nativebridge"
-	"github.com/troupe-vm/troupe/nativebridge/crossing"
-	"github.com/troupe-vm/troupe/nativebridge/nativelib"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/vm"
+	"github.com/troupe-vm/troupe/nativebridge/internal/library"
+	"github.com/troupe-vm/troupe/nativebridge/internal/transition"
 )
 
 // Bridge is the JNI of one VM.
@@ -35,8 +35,8 @@ type Bridge struct {
 	// BufferGiven, if not nil, hears that C has the address of a direct buffer, or for null that it can read any.
 	BufferGiven func(buffer model.Ref)
 
-	vm        *nativebridge.VM
-	libraries *nativelib.Set
+	vm        *vm.VM
+	libraries *library.Set
 	libjava   mem.Addr
 
 	functions []function // by slot of the JNIEnv table
@@ -55,7 +55,7 @@ type Bridge struct {
 
 	mu         sync.Mutex
 	registered map[*model.Method]mem.Addr
-	stubs      *crossing.Stubs
+	stubs      *transition.Stubs
 	generated  map[mem.Region]*model.Method
 }
 
@@ -78,7 +78,7 @@ const (
 )
 
 // New loads libjava.so against a generated libjvm.so. It touches no Java class.
-func New(vm *nativebridge.VM) (*Bridge, error) {
+func New(vm *vm.VM) (*Bridge, error) {
 	b := &Bridge{vm: vm, functions: envFunctions(), ids: newIDTable(vm.Options.ExtendedHCR), registered: map[*model.Method]mem.Addr{}, generated: map[mem.Region]*model.Method{}}
 	if err := b.open(); err != nil {
 		return nil, errors.Join(fmt.Errorf("start JNI: %w", err), b.Close())
@@ -92,12 +92,12 @@ func (b *Bridge) forgetClasses(model.Unloading) {
 	b.ids.forget()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	maps.DeleteFunc(b.registered, func(m *model.Method, _ mem.Addr) bool { return m.Class.Estate.Dies() })
+	maps.DeleteFunc(b.registered, func(m *model.Method, _ mem.Addr) bool { return m.Class.LoaderData.IsUnloading() })
 	maps.DeleteFunc(b.generated, func(code mem.Region, m *model.Method) bool {
-		if m.Class.Estate.Dies() {
+		if m.Class.LoaderData.IsUnloading() {
 			b.stubs.Cache.Free(code.Start, code.Size)
 		}
-		return m.Class.Estate.Dies()
+		return m.Class.LoaderData.IsUnloading()
 	})
 }
 
@@ -127,7 +127,7 @@ func (b *Bridge) open() (err error) {
 		b.tables.invocation[slot] = b.entries.Entry(envSlots + slot)
 	}
 	home := b.vm.Options.JavaHome
-	if b.libraries, err = nativelib.Open(home, b.serveExport, b.vm.Life.Fail); err != nil {
+	if b.libraries, err = library.Open(home, b.serveExport, b.vm.Life.Fail); err != nil {
 		return err
 	}
 	b.libjava, err = b.libraries.Load(filepath.Join(home, "lib", "libjava.so"))
@@ -150,11 +150,11 @@ func (b *Bridge) serve(slot int, f *gate.Frame) {
 }
 
 // Stubs returns the home of the VM's generated calls to and from C, which it makes on first use.
-func (b *Bridge) Stubs() (_ *crossing.Stubs, err error) {
+func (b *Bridge) Stubs() (_ *transition.Stubs, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.stubs == nil {
-		b.stubs, err = crossing.Open(b.vm)
+		b.stubs, err = transition.Open(b.vm)
 	}
 	return b.stubs, err
 }

@@ -2,11 +2,11 @@ package jni
 
 import (
 	"github.com/troupe-vm/troupe/classloader"
-	"github.com/troupe-vm/troupe/classloader/classfile"
-	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // dispatch is how a Call function finds its target.

@@ -4,21 +4,21 @@ import (
 	"slices"
 	"unsafe"
 
-	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
+	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
+	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/jit/abi"
-	"github.com/troupe-vm/troupe/nativebridge/crossing"
+	"github.com/troupe-vm/troupe/nativebridge/internal/transition"
 )
 
 // callFrame is the frame of a generated Call function. C's stack arguments follow it.
 type callFrame struct {
 	// The integer arguments and these form the register save area of a va_list.
-	_      [len(crossing.IntArguments)]uint64
-	floats [crossing.FloatArguments][2]uint64
+	_      [len(transition.IntArguments)]uint64
+	floats [transition.FloatArguments][2]uint64
 
 	inGo  uint64    // the function's entry to the gate
 	mode  [4]uint32 // C's floating-point mode, and padding
-	saved [len(crossing.CalleeSaved)]uint64
+	saved [len(transition.CalleeSaved)]uint64
 	_     uint64 // the return address
 }
 
@@ -63,12 +63,12 @@ func (w *functionWriter) callRoutine(shape callShape) Label {
 	leave := func() {
 		w.RestoreFloatMode(At(RSP, frameMode))
 		w.Add(S64, RSP, Imm(frameSaved))
-		for _, r := range slices.Backward(crossing.CalleeSaved[:]) {
+		for _, r := range slices.Backward(transition.CalleeSaved[:]) {
 			w.Pop(r)
 		}
 	}
 	w.slow = w.Later(func() {
-		for i, r := range crossing.IntArguments {
+		for i, r := range transition.IntArguments {
 			w.Mov(S64, r, savedArgument(i))
 		}
 		w.Mov(S64, R11, At(RSP, frameInGo))
@@ -77,22 +77,22 @@ func (w *functionWriter) callRoutine(shape callShape) Label {
 	})
 	w.Align(16)
 	start := w.Here()
-	for _, r := range crossing.CalleeSaved {
+	for _, r := range transition.CalleeSaved {
 		w.Push(r)
 	}
 	w.Sub(S64, RSP, Imm(frameSaved))
 	w.Mov(S64, At(RSP, frameInGo), R11)
-	for i, r := range crossing.IntArguments {
+	for i, r := range transition.IntArguments {
 		w.Mov(S64, savedArgument(i), r)
 	}
 	if shape.form == variadicForm {
-		for i := range int32(crossing.FloatArguments) {
+		for i := range int32(transition.FloatArguments) {
 			w.Movs(S64, At(RSP, frameFloats+16*i), XMM(i))
 		}
 	}
 	w.SaveFloatMode(At(RSP, frameMode))
 	w.Lea(S64, abi.Context, At(RDI, -layout.ContextNative))
-	w.Mov(S64, nextKind, crossing.IntArguments[shape.how.methodAt()])
+	w.Mov(S64, nextKind, transition.IntArguments[shape.how.methodAt()])
 	w.Mov(S32, RCX, At(nextKind, idArgumentBytes))
 	w.TryEnterJava(w.slow)
 	w.Lea(S64, nextSlot, Indexed(RDI, RCX, 1, 0))
@@ -117,8 +117,8 @@ func (w *functionWriter) selectCallee(how dispatch) {
 	w.Cmp(S8, At(nextKind, idStatic), Imm(0))
 	if how == staticCall {
 		w.Jcc(Equal, w.slow)
-		w.Mov(S32, RAX, abi.InRecord(callee, layout.MethodHolder))
-		w.Cmp(S32, abi.InRecord(RAX, layout.ClassInitializer), Imm(0))
+		w.Mov(S32, RAX, abi.InMetadata(callee, layout.MethodHolder))
+		w.Cmp(S32, abi.InMetadata(RAX, layout.ClassInitializer), Imm(0))
 		w.Jcc(NotEqual, w.slow)
 		return
 	}
@@ -133,16 +133,16 @@ func (w *functionWriter) selectCallee(how dispatch) {
 		return
 	}
 	virtual, done := w.NewLabel(), w.NewLabel()
-	w.Cmp(S32, abi.InRecord(callee, layout.MethodDispatch), Imm(layout.Virtual))
+	w.Cmp(S32, abi.InMetadata(callee, layout.MethodDispatch), Imm(layout.Virtual))
 	w.Jcc(Below, done)
 	w.Mov(S32, RAX, abi.InObject(RAX, layout.ObjectClass))
 	w.Jcc(Equal, virtual)
-	w.Mov(S32, RCX, abi.InRecord(callee, layout.MethodHolder))
+	w.Mov(S32, RCX, abi.InMetadata(callee, layout.MethodHolder))
 	abi.FindSecondary(&w.Assembler, w.slow)
-	w.Mov(S32, RAX, abi.InRecord(RAX, layout.SecondaryTable))
+	w.Mov(S32, RAX, abi.InMetadata(RAX, layout.SecondaryTable))
 	w.Bind(virtual)
-	w.Add(S32, RAX, abi.InRecord(callee, layout.MethodTableAt))
-	w.Mov(S32, callee, abi.InRecord(RAX, 0))
+	w.Add(S32, RAX, abi.InMetadata(callee, layout.MethodTableAt))
+	w.Mov(S32, callee, abi.InMetadata(RAX, 0))
 	w.Test(S32, callee, callee)
 	w.Jcc(Zero, w.slow)
 	w.Bind(done)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 )
@@ -197,7 +197,7 @@ func (c *checker) endNativeCall(m *model.Method, result model.Handle) {
 	if m.Result() == layout.Ref && c.t.Pending() == model.Null {
 		c.checkValue(result, m.Class, classfile.Result(m.Descriptor))
 	}
-	c.function, c.nextFrame = outer, model.Handle(c.t.Scope())
+	c.function, c.nextFrame = outer, model.Handle(c.t.OpenScope())
 }
 
 // frameBudget counts the local references of one frame, to find a leak.
@@ -240,11 +240,11 @@ func (c *checker) allowLocals(count int32) {
 
 // beginNativeCall moves the top of the handles past those of the last native call.
 func (c *checker) beginNativeCall() {
-	top := model.Handle(c.t.Scope())
+	top := model.Handle(c.t.OpenScope())
 	c.budget() // which forgets those of earlier calls
 	c.t.Hold(model.Null)
 	if c.nextFrame-top < staleWindow*model.HandleSize && c.hasRoomFor(16*keptLocals) {
-		for model.Handle(c.t.Scope()) < c.nextFrame {
+		for model.Handle(c.t.OpenScope()) < c.nextFrame {
 			c.t.Hold(model.Null)
 		}
 	}
@@ -253,5 +253,5 @@ func (c *checker) beginNativeCall() {
 
 // keepsSlots reports whether the slots of the current frame's dead references stay out of use.
 func (e *Env) keepsSlots() bool {
-	return e.checker != nil && model.Handle(e.t.Scope())-e.frameStart() < keptLocals*model.HandleSize
+	return e.checker != nil && model.Handle(e.t.OpenScope())-e.frameStart() < keptLocals*model.HandleSize
 }

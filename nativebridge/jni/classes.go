@@ -119,7 +119,7 @@ func (e *Env) isAssignableFrom(args arguments) (model.Value, error) {
 }
 
 func (e *Env) getObjectClass(args arguments) (model.Value, error) {
-	return e.t.Widen(args.ref(1).Record().Mirror).Value(), nil
+	return e.t.Widen(args.ref(1).ClassMetadata().Mirror).Value(), nil
 }
 
 func (e *Env) isInstanceOf(args arguments) (model.Value, error) {

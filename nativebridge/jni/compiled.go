@@ -1,8 +1,8 @@
 package jni
 
 import (
-	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
 )
 
 // With the JIT on, and -Xcheck:jni off, what is hot gets generated code: a native
@@ -25,7 +25,7 @@ func (n *nativeMethod) countCall() {
 
 // compile does nothing if there is no room for code.
 func (n *nativeMethod) compile() {
-	b, record := n.b, n.method.Record
+	b, record := n.b, n.method.Metadata
 	stubs, err := b.Stubs()
 	if err != nil {
 		return
@@ -44,7 +44,7 @@ func (n *nativeMethod) compile() {
 // discardStub makes compiled callers of m go through Go again. The code stays, for the threads in it.
 func (b *Bridge) discardStub(m *model.Method) {
 	if body := m.Body.Load(); body != nil && body.Compiled.Load() == nil {
-		m.Record.Entry.Store(uint64(b.vm.Space.CallInterpreter))
+		m.Metadata.Entry.Store(uint64(b.vm.Space.CallInterpreter))
 	}
 }
 

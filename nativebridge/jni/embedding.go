@@ -3,14 +3,14 @@ package jni
 import (
 	"sync"
 
-	"github.com/troupe-vm/troupe/internal/gate"
-	"github.com/troupe-vm/troupe/internal/mem"
-	"github.com/troupe-vm/troupe/nativebridge/nativelib"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/nativebridge/internal/library"
 	"github.com/troupe-vm/troupe/thread"
 )
 
 // Libraries returns the VM's native libraries.
-func (b *Bridge) Libraries() *nativelib.Set { return b.libraries }
+func (b *Bridge) Libraries() *library.Set { return b.libraries }
 
 // Occupy is ThreadStarted for a thread that borrows another OS thread for each call.
 func (b *Bridge) Occupy(t *thread.Thread) {

@@ -3,10 +3,10 @@ package jni
 import (
 	"fmt"
 
-	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -137,7 +137,7 @@ func (e *Env) serve(fn *function, args arguments) model.Value {
 // was pending stays so, unless the function throws another.
 func (e *Env) runScoped(fn *function, args arguments) model.Value {
 	t := e.t
-	scope, critical := t.Scope(), e.Critical
+	scope, critical := t.OpenScope(), e.Critical
 	e.Critical = 0 // for the native methods that Java code calls
 	var earlier model.Handle
 	if t.Pending() != model.Null {
@@ -153,7 +153,7 @@ func (e *Env) runScoped(fn *function, args arguments) model.Value {
 	} else if earlier != 0 && t.Pending() == model.Null {
 		_ = t.Throw(earlier.Get())
 	}
-	t.Leave(scope)
+	t.CloseScope(scope)
 	e.Critical = critical
 	return result
 }

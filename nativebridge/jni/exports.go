@@ -6,12 +6,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/troupe-vm/troupe/internal/futex"
-	"github.com/troupe-vm/troupe/internal/gate"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/platform/futex"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // serveExport serves libjvm.so. Only the functions that C code calls are here:

@@ -3,18 +3,18 @@ package jni
 import (
 	"strings"
 
-	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
-	"github.com/troupe-vm/troupe/internal/gate"
+	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
+	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/jit/abi"
-	"github.com/troupe-vm/troupe/nativebridge/crossing"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/nativebridge/internal/transition"
 )
 
 // functionWriter assembles JNIEnv functions.
 type functionWriter struct {
-	*crossing.Writer
+	*transition.Writer
 	b *Bridge
 	// slow hands the function being written to Go. Its argument registers must be intact.
 	slow Label

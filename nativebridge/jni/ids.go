@@ -4,11 +4,11 @@ import (
 	"maps"
 	"sync"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/classloader/redefine"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // methodID is what a jmethodID points to. It lies in metadata, and is followed by
@@ -58,7 +58,7 @@ func (t *idTable) forMethod(m *model.Method) (model.Value, error) {
 		return model.Value(id), nil
 	}
 	kinds, header := parameterKinds(m), mem.SizeOf[methodID]()
-	id, err := m.Class.Estate.Arena.Allocate(header + len(kinds) + 1)
+	id, err := m.Class.LoaderData.Arena.Allocate(header + len(kinds) + 1)
 	if err != nil {
 		return 0, err
 	}
@@ -102,7 +102,7 @@ func (t *idTable) field(id fieldID) *model.Field {
 func (t *idTable) forget() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	maps.DeleteFunc(t.ofMethod, func(m *model.Method, _ mem.Addr) bool { return m.Class.Estate.Dies() })
-	maps.DeleteFunc(t.methods, func(_ mem.Addr, m *model.Method) bool { return m.Class.Estate.Dies() })
-	maps.DeleteFunc(t.fields, func(_ fieldID, f *model.Field) bool { return f.Class.Estate.Dies() })
+	maps.DeleteFunc(t.ofMethod, func(m *model.Method, _ mem.Addr) bool { return m.Class.LoaderData.IsUnloading() })
+	maps.DeleteFunc(t.methods, func(_ mem.Addr, m *model.Method) bool { return m.Class.LoaderData.IsUnloading() })
+	maps.DeleteFunc(t.fields, func(_ fieldID, f *model.Field) bool { return f.Class.LoaderData.IsUnloading() })
 }

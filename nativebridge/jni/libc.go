@@ -5,9 +5,9 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/troupe-vm/troupe/internal/gate"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 var errNoMemory = model.OutOfMemoryError.With("C heap space")

@@ -4,13 +4,13 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/classloader"
-	"github.com/troupe-vm/troupe/classloader/classfile"
-	"github.com/troupe-vm/troupe/internal/gate"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/internal/signals"
-	"github.com/troupe-vm/troupe/nativebridge"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/signals"
+	"github.com/troupe-vm/troupe/internal/vm"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -38,8 +38,8 @@ func (b *Bridge) Bind(t *thread.Thread, m *model.Method) (thread.Native, error) 
 }
 
 // Natives returns what stands in for the JDK's natives that would disturb the process's signals.
-func (b *Bridge) Natives() nativebridge.Natives {
-	return nativebridge.Natives{
+func (b *Bridge) Natives() vm.Natives {
+	return vm.Natives{
 		"sun/nio/ch/NativeThread.init": func(*thread.Thread, thread.Args) (model.Value, error) {
 			signals.InstallWakeupHandler()
 			return 0, nil
@@ -85,7 +85,7 @@ func (b *Bridge) find(t *thread.Thread, m *model.Method) (mem.Addr, error) {
 
 // askLoader searches the libraries that m's class loader has loaded.
 func (b *Bridge) askLoader(t *thread.Thread, m *model.Method, symbol string) (mem.Addr, error) {
-	defer t.Leave(t.Scope())
+	defer t.CloseScope(t.OpenScope())
 	args := []classloader.Argument{m.Class.Loader.Object, m.Class.MirrorRoot()}
 	for _, text := range [...]string{symbol, m.Name} {
 		name, err := b.vm.Heap.NewString(t, text)
@@ -123,7 +123,7 @@ func (n *nativeMethod) call(t *thread.Thread, args thread.Args) (model.Value, er
 		e.checker.beginNativeCall()
 	}
 	outerFrame := e.LocalFrame
-	e.LocalFrame, e.JavaSP = uint64(t.Scope()), layout.InC
+	e.LocalFrame, e.JavaSP = uint64(t.OpenScope()), layout.InC
 	var call gate.Invocation
 	n.marshal(&call, t, args)
 	t.ReleaseAccess()

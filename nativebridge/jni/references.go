@@ -3,8 +3,8 @@ package jni
 import (
 	"slices"
 
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -78,8 +78,8 @@ func (e *Env) deleteLocalRef(args arguments) (model.Value, error) {
 	if e.keepsSlots() {
 		return 0, nil
 	}
-	if h >= e.frameStart() && thread.Scope(h+model.HandleSize) == t.Scope() {
-		t.Leave(thread.Scope(h))
+	if h >= e.frameStart() && thread.HandleScope(h+model.HandleSize) == t.OpenScope() {
+		t.CloseScope(thread.HandleScope(h))
 		return 0, nil
 	}
 	deleted := e.locals.deleted
@@ -107,7 +107,7 @@ func (e *Env) pushLocalFrame(args arguments) (model.Value, error) {
 		return status, nil
 	}
 	e.t.Hold(model.Null) // so that no two frames start at one place
-	frame := uint64(e.t.Scope()) | pushedFrame
+	frame := uint64(e.t.OpenScope()) | pushedFrame
 	e.forgetFrames(frame)
 	e.locals.pushed = append(e.locals.pushed, localFrame{frame, e.LocalFrame})
 	e.LocalFrame = frame
@@ -135,9 +135,9 @@ func (e *Env) popLocalFrame(args arguments) (model.Value, error) {
 	start := e.frameStart()
 	e.LocalFrame = e.forgetFrames(e.LocalFrame).outer
 	if e.keepsSlots() {
-		clear(mem.Addr(start).Bytes(int(model.Handle(e.t.Scope()) - start)))
+		clear(mem.Addr(start).Bytes(int(model.Handle(e.t.OpenScope()) - start)))
 	} else {
-		e.t.Leave(thread.Scope(start - model.HandleSize))
+		e.t.CloseScope(thread.HandleScope(start - model.HandleSize))
 	}
 	return result.Value(), nil
 }

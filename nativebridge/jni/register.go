@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"sync"
 
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // registration is JNINativeMethod.

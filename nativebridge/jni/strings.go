@@ -3,10 +3,10 @@ package jni
 import (
 	"math"
 
-	"github.com/troupe-vm/troupe/internal/gate"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 const stringIndexOutOfBounds model.Throwable = "java/lang/StringIndexOutOfBoundsException"

@@ -1,12 +1,12 @@
 package jni
 
 import (
-	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
+	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
+	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/jit/abi"
-	"github.com/troupe-vm/troupe/nativebridge/crossing"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/nativebridge/internal/transition"
 )
 
 // The stub of a native method keeps these across its calls.
@@ -27,7 +27,7 @@ type cArgument struct {
 
 // placeArguments applies the System V ABI.
 func (n *nativeMethod) placeArguments(body *model.Body) (args []cArgument, stackBytes, handleBytes int32) {
-	ints, floats, local := crossing.IntArguments[1:], XMM(0), int32(0)
+	ints, floats, local := transition.IntArguments[1:], XMM(0), int32(0)
 	for i, kind := range append([]layout.Kind{layout.Ref}, n.parameters...) {
 		arg := cArgument{kind: kind, handle: handleBytes, stack: stackBytes}
 		if i > 0 || !n.method.IsStatic() {
@@ -38,7 +38,7 @@ func (n *nativeMethod) placeArguments(body *model.Body) (args []cArgument, stack
 			handleBytes += model.HandleSize
 		}
 		switch isFloat := kind == layout.Float || kind == layout.Double; {
-		case isFloat && floats < crossing.FloatArguments:
+		case isFloat && floats < transition.FloatArguments:
 			arg.register = floats
 			floats++
 		case !isFloat && len(ints) > 0:
@@ -54,7 +54,7 @@ func (n *nativeMethod) placeArguments(body *model.Body) (args []cArgument, stack
 // installStub makes the code that compiled callers of n enter. While C runs, the
 // frame looks like an interpreted one. To throw, the stub starts the method again
 // in the interpreter, where nativeMethod.call finds the exception pending.
-func (n *nativeMethod) installStub(stubs *crossing.Stubs) (mem.Region, error) {
+func (n *nativeMethod) installStub(stubs *transition.Stubs) (mem.Region, error) {
 	const callNativeIndex = 1
 	w, body := stubs.NewWriter(), n.method.Body.Load()
 	args, stackBytes, handleBytes := n.placeArguments(body)
@@ -79,7 +79,7 @@ func (n *nativeMethod) installStub(stubs *crossing.Stubs) (mem.Region, error) {
 	w.Lea(S64, RAX, At(abi.Base, int32(layout.Offset(body.InstrAt(callNativeIndex)))))
 	w.Mov(S64, abi.InContext(layout.ContextPC), RAX)
 	w.Mov(S64, RSP, abi.InContext(layout.ContextSystemSP))
-	w.Sub(S64, RSP, Imm(mem.AlignUp(stackBytes+crossing.LocalFrameSize, 16)))
+	w.Sub(S64, RSP, Imm(mem.AlignUp(stackBytes+transition.LocalFrameSize, 16)))
 	w.CheckStack(RSP, layout.ContextNativeLimit, interpret)
 
 	w.OpenLocalFrame(localFrame)
@@ -109,7 +109,7 @@ func (n *nativeMethod) installStub(stubs *crossing.Stubs) (mem.Region, error) {
 	return w.Install()
 }
 
-func (n *nativeMethod) makeHandles(w *crossing.Writer, args []cArgument) {
+func (n *nativeMethod) makeHandles(w *transition.Writer, args []cArgument) {
 	for _, arg := range args {
 		if arg.kind != layout.Ref {
 			continue
@@ -125,7 +125,7 @@ func (n *nativeMethod) makeHandles(w *crossing.Writer, args []cArgument) {
 }
 
 // loadArguments runs without access. A collection may change a reference, but never to or from null.
-func loadArguments(w *crossing.Writer, args []cArgument) {
+func loadArguments(w *transition.Writer, args []cArgument) {
 	w.Lea(S64, RDI, abi.InContext(layout.ContextNative))
 	for _, arg := range args {
 		if float, ok := arg.register.(XMM); ok {

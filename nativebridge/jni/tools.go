@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -96,13 +96,13 @@ func (e *Env) NewLocal(object model.Ref) model.Handle {
 // are its first local references. It sees no pending exception, and any that it leaves is dropped.
 func (b *Bridge) CallOut(t *thread.Thread, code mem.Addr, args func() []uintptr) uintptr {
 	e := b.envOf(t)
-	defer t.Leave(t.Scope())
+	defer t.CloseScope(t.OpenScope())
 	pending := t.Hold(t.Catch())
 	if e.checker != nil {
 		e.checker.beginNativeCall()
 	}
 	frame, critical, javaSP := e.LocalFrame, e.Critical, e.JavaSP
-	e.LocalFrame, e.Critical, e.JavaSP = uint64(t.Scope()), 0, layout.InC
+	e.LocalFrame, e.Critical, e.JavaSP = uint64(t.OpenScope()), 0, layout.InC
 	words := args()
 	t.CallIns++ // C's frame pins a continuation
 	t.ReleaseAccess()
@@ -110,7 +110,7 @@ func (b *Bridge) CallOut(t *thread.Thread, code mem.Addr, args func() []uintptr)
 	e.enter()
 	t.CallIns--
 	if e.checker != nil {
-		e.checker.unchecked, e.checker.nextFrame = "", model.Handle(t.Scope())
+		e.checker.unchecked, e.checker.nextFrame = "", model.Handle(t.OpenScope())
 	}
 	e.LocalFrame, e.Critical, e.JavaSP = frame, critical, javaSP
 	t.Context.Exception = pending.Get().Narrow()

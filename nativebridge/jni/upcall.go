@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/interp"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -102,7 +102,7 @@ func onElement(f func(t *thread.Thread, e element, a args) (value, error)) threa
 		if index < 0 || index >= array.Len() {
 			return 0, model.ArrayIndexOutOfBoundsException.New()
 		}
-		return f(t, element{array.ElementAt(index, array.Record().ElementShift), array.Record().ElementKind}, a)
+		return f(t, element{array.ElementAt(index, array.ClassMetadata().ElementShift), array.ClassMetadata().ElementKind}, a)
 	}
 }
 
@@ -110,7 +110,7 @@ func onElement(f func(t *thread.Thread, e element, a args) (value, error)) threa
 func onPrimitiveElement(f func(t *thread.Thread, e element, a args) (value, error)) thread.Native {
 	native := onElement(f)
 	return func(t *thread.Thread, a args) (value, error) {
-		if array := a.Ref(0); array != model.Null && array.Record().Shape == layout.ShapeRefArray {
+		if array := a.Ref(0); array != model.Null && array.ClassMetadata().Shape == layout.ShapeRefArray {
 			return 0, model.IllegalArgumentException.With("Argument is not an array of primitive type")
 		}
 		return native(t, a)

@@ -12,8 +12,8 @@ func (n *Natives) arraycopy(_ *thread.Thread, a args) (value, error) {
 	if source == model.Null || target == model.Null {
 		return 0, errNull
 	}
-	kind, shift := source.Record().ElementKind, source.Record().ElementShift
-	if kind == 0 || kind != target.Record().ElementKind {
+	kind, shift := source.ClassMetadata().ElementKind, source.ClassMetadata().ElementShift
+	if kind == 0 || kind != target.ClassMetadata().ElementKind {
 		return 0, mismatch(n.Space.ClassOf(source), n.Space.ClassOf(target))
 	}
 	if from|to|length < 0 || length > source.Len()-from || length > target.Len()-to {

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/troupe-vm/troupe/classloader"
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
 )

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
-	"github.com/troupe-vm/troupe/nativebridge"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/vm"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -20,7 +20,7 @@ import (
 type (
 	value  = model.Value
 	args   = thread.Args
-	fields = nativebridge.Fields
+	fields = vm.Fields
 	// methods maps the names of one class's natives to their implementations.
 	methods map[string]thread.Native
 )
@@ -31,7 +31,7 @@ var errNull = model.NullPointerException.New()
 
 // Natives is one VM's built-in native methods.
 type Natives struct {
-	*nativebridge.VM
+	*vm.VM
 	known   *model.Known
 	started time.Time
 
@@ -43,7 +43,7 @@ type Natives struct {
 }
 
 // New returns the natives of vm.
-func New(vm *nativebridge.VM) *Natives {
+func New(vm *vm.VM) *Natives {
 	return &Natives{VM: vm, known: &vm.Space.Known, started: time.Now(), byClass: map[string]methods{}}
 }
 
@@ -195,6 +195,6 @@ func (n *Natives) directBuffer(t *thread.Thread, at mem.Addr, size int) (value, 
 }
 
 func isArray(object model.Ref) bool {
-	shape := object.Record().Shape
+	shape := object.ClassMetadata().Shape
 	return shape == layout.ShapePrimitiveArray || shape == layout.ShapeRefArray
 }

@@ -5,12 +5,12 @@ import (
 	"strings"
 
 	"github.com/troupe-vm/troupe/classloader"
-	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/classloader/redefine"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -82,7 +82,7 @@ func (n *Natives) setMethod(member model.Ref, named *model.Class, m *model.Metho
 	switch {
 	case m.IsStatic():
 		kind = classfile.RefInvokeStatic
-	case !dispatched || m.Record.Dispatch == layout.Direct && !unseals:
+	case !dispatched || m.Metadata.Dispatch == layout.Direct && !unseals:
 		kind = classfile.RefInvokeSpecial
 	case named.IsInterface() && holder.IsInterface():
 		kind = classfile.RefInvokeInterface

@@ -30,7 +30,7 @@ func identityHash(t *thread.Thread, a args) (value, error) {
 
 func (n *Natives) clone(t *thread.Thread, a args) (value, error) {
 	c := n.Space.ClassOf(a.Ref(0))
-	if c.Record.Flags&layout.ClassIsCloneable == 0 || c.Record.Shape >= layout.ShapeSoft {
+	if c.Metadata.Flags&layout.ClassIsCloneable == 0 || c.Metadata.Shape >= layout.ShapeSoft {
 		return null, model.CloneNotSupportedException.With("%s", c)
 	}
 	clone, err := n.Heap.Clone(t, t.Hold(a.Ref(0)))

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/troupe-vm/troupe/internal/gate"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 

@@ -3,9 +3,9 @@ package jvm
 import (
 	"time"
 
-	"github.com/troupe-vm/troupe/internal/futex"
-	"github.com/troupe-vm/troupe/internal/host"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/futex"
+	"github.com/troupe-vm/troupe/internal/platform/host"
 	"github.com/troupe-vm/troupe/thread"
 	"golang.org/x/sys/unix"
 )

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/troupe-vm/troupe/internal/futex"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/futex"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -62,7 +62,7 @@ func (n *Natives) findScopedValueBindings(t *thread.Thread, _ args) (value, erro
 	for f := t.Top(); f.Body != nil && !t.IsCarriers(f); f = t.Caller(f) {
 		m, slot := f.Method(), f.Body.Program.Local(1)
 		if m.Name == "runWith" && (m.Class == n.known.Thread || m.Class.Name == "java/lang/ScopedValue$Carrier") &&
-			(f.Point != nil || slices.Contains(f.RefSlots(), slot)) {
+			(f.Safepoint != nil || slices.Contains(f.RefSlots(), slot)) {
 			return n.Engine.ReadSlot(f, slot, layout.Ref), nil
 		}
 	}
@@ -83,7 +83,7 @@ func (n *Natives) threadIDCounter(*thread.Thread, args) (value, error) {
 
 func (n *Natives) allThreads(t *thread.Thread, _ args) (value, error) {
 	var live []model.Handle
-	t.Exclusively(func() {
+	t.StopTheWorld(func() {
 		for other := range n.Threads.All() {
 			// A thread that is still attaching has an object, but no holder yet.
 			object := other.Carrier()
@@ -114,7 +114,7 @@ func (n *Natives) backtraceOf(t *thread.Thread, object model.Ref) (trace []int64
 func (n *Natives) threadTrace(t *thread.Thread, a args) (value, error) {
 	var trace []int64
 	var alive bool
-	if t.Exclusively(func() { trace, alive = n.backtraceOf(t, a.Ref(0)) }); !alive {
+	if t.StopTheWorld(func() { trace, alive = n.backtraceOf(t, a.Ref(0)) }); !alive {
 		return null, nil
 	}
 	b := n.Build(t)
@@ -123,7 +123,7 @@ func (n *Natives) threadTrace(t *thread.Thread, a args) (value, error) {
 
 func (n *Natives) dumpThreads(t *thread.Thread, a args) (value, error) {
 	traces := make([][]int64, a.Ref(0).Len())
-	t.Exclusively(func() {
+	t.StopTheWorld(func() {
 		for i := range traces {
 			traces[i], _ = n.backtraceOf(t, a.Ref(0).Element(int32(i)))
 		}
@@ -136,10 +136,10 @@ func (n *Natives) dumpThreads(t *thread.Thread, a args) (value, error) {
 // session. Such an access is short, and any that starts later sees that it is closed.
 func (n *Natives) closeScope(t *thread.Thread, a args) (value, error) {
 	for busy := true; busy; {
-		t.Exclusively(func() {
+		t.StopTheWorld(func() {
 			busy = false
 			for other := range n.Threads.All() {
-				other.Doubt.Store(other.Top().Point != nil) // it may have checked the session before a loop
+				other.DeoptRequested.Store(other.Top().Safepoint != nil) // it may have checked the session before a loop
 				busy = busy || other != t && usesSession(other, a.Ref(1))
 			}
 		})
@@ -153,7 +153,7 @@ func (n *Natives) closeScope(t *thread.Thread, a args) (value, error) {
 func usesSession(t *thread.Thread, session model.Ref) bool {
 	const deepest = 10 // a @Scoped method makes few calls
 	for f, depth := t.Top(), 0; f.Body != nil && depth < deepest; f, depth = t.Caller(f), depth+1 {
-		if f.Method().Has(model.Scoped) && (f.Point != nil || slices.ContainsFunc(f.RefSlots(), func(slot int32) bool {
+		if f.Method().Has(model.Scoped) && (f.Safepoint != nil || slices.ContainsFunc(f.RefSlots(), func(slot int32) bool {
 			return uint32(*f.Slot(slot)) == session.Narrow()
 		})) {
 			return true

@@ -40,7 +40,7 @@ func (n *Natives) unsafe() methods {
 	table := methods{
 		"registerNatives":    nothing,
 		"arrayBaseOffset0":   onArray(func(*model.Class) value { return layout.ArrayData }),
-		"arrayIndexScale0":   onArray(func(c *model.Class) value { return 1 << c.Record.ElementShift }),
+		"arrayIndexScale0":   onArray(func(c *model.Class) value { return 1 << c.Metadata.ElementShift }),
 		"objectFieldOffset0": onField(false, offset), "staticFieldOffset0": onField(true, offset),
 		"staticFieldBase0":   onField(true, func(f *model.Field) value { return f.Class.Mirror().Value() }),
 		"objectFieldOffset1": n.offsetByName,

@@ -18,20 +18,20 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/troupe-vm/troupe/internal/gate"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/service/management"
+	"github.com/troupe-vm/troupe/internal/vm"
 	"github.com/troupe-vm/troupe/jit"
-	"github.com/troupe-vm/troupe/nativebridge"
 	"github.com/troupe-vm/troupe/nativebridge/jni"
-	"github.com/troupe-vm/troupe/nativebridge/management"
 	"github.com/troupe-vm/troupe/thread"
 )
 
 // Config is what the tool interface needs of its VM.
 type Config struct {
-	*nativebridge.VM
+	*vm.VM
 	JNI      *jni.Bridge
 	Compiler *jit.Compiler // nil if there is none
 	// Errand runs work on the calling goroutine, as a thread that has no java.lang.Thread.
@@ -178,7 +178,7 @@ func (a *Agents) Start(t *thread.Thread) error {
 func (a *Agents) Live(t *thread.Thread) error {
 	a.phase.Store(uint32(live))
 	if a.envs.Load() != nil {
-		t.Exclusively(a.reconsiderAll)
+		t.StopTheWorld(a.reconsiderAll)
 	}
 	a.post(t, vmInit)
 	a.ThreadStarted(t)

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/troupe-vm/troupe/internal/gate"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -26,7 +26,7 @@ func (a *Agents) Attach(t *thread.Thread, agent options.Agent) (status int32, er
 		return 0, fmt.Errorf("Agent_OnAttach is not available in %s", agent.Library)
 	}
 	var isNew bool
-	t.Exclusively(func() {
+	t.StopTheWorld(func() {
 		if isNew = !slices.Contains(a.libraries, library); isNew {
 			a.libraries = append(slices.Clip(a.libraries), library)
 		}

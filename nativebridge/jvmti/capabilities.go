@@ -109,7 +109,7 @@ func (c *call) addCapabilities() status {
 }
 
 func (c *call) relinquishCapabilities() status {
-	c.t.Exclusively(func() { c.relinquish(c.capabilitiesAt(1)) })
+	c.t.StopTheWorld(func() { c.relinquish(c.capabilitiesAt(1)) })
 	return ok
 }
 

@@ -3,16 +3,16 @@ package jvmti
 import (
 	"strings"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
 	"github.com/troupe-vm/troupe/classloader/redefine"
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // isComplete leaves out primitives, and classes that are being defined or could not be.
 func isComplete(c *model.Class) bool {
 	element := c.Innermost()
-	return c.Primitive == 0 && c.Record != nil && c.Mirror() != model.Null &&
+	return c.Primitive == 0 && c.Metadata != nil && c.Mirror() != model.Null &&
 		(element.Hidden || element.Primitive != 0 || element.Loader.Find(element.Name) == element)
 }
 
@@ -26,7 +26,7 @@ func (a *Agents) loadedClasses() (classes []*model.Class) {
 }
 
 func (c *call) getLoadedClasses() status {
-	c.t.Exclusively(func() { c.putClasses(1, c.loadedClasses()) })
+	c.t.StopTheWorld(func() { c.putClasses(1, c.loadedClasses()) })
 	return ok
 }
 
@@ -43,7 +43,7 @@ func (c *call) getClassLoaderClasses() status {
 	if s != ok {
 		return s
 	}
-	c.t.Exclusively(func() {
+	c.t.StopTheWorld(func() {
 		var classes []*model.Class
 		for _, class := range c.loadedClasses() {
 			if element := class.Innermost(); element.Primitive != 0 || loader.Find(element.Name) == element {

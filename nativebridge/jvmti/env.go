@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/troupe-vm/troupe/internal/gate"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -54,7 +54,7 @@ func (a *Agents) NewEnv(t *thread.Thread, version int32) mem.Addr {
 	}
 	e := &env{address: allocate(mem.SizeOf[mem.Addr]())}
 	var err error
-	t.Exclusively(func() {
+	t.StopTheWorld(func() {
 		if a.entries == nil {
 			if err = a.open(); err != nil {
 				return
@@ -102,10 +102,10 @@ func (a *Agents) forget(dead model.Unloading) {
 	for _, c := range dead.Classes {
 		delete(a.originals, c)
 	}
-	maps.DeleteFunc(a.transformed, func(m *model.Module, _ bool) bool { return m.Loader.Dies() })
-	maps.DeleteFunc(a.standIns, func(_ *model.Body, m *model.Method) bool { return m.Class.Estate.Dies() })
-	maps.DeleteFunc(a.breakpoints, func(body *model.Body, _ []int32) bool { return body.Method.Class.Estate.Dies() })
-	maps.DeleteFunc(a.watches, func(w watch, _ bool) bool { return w.field.Class.Estate.Dies() })
+	maps.DeleteFunc(a.transformed, func(m *model.Module, _ bool) bool { return m.Loader.IsUnloading() })
+	maps.DeleteFunc(a.standIns, func(_ *model.Body, m *model.Method) bool { return m.Class.LoaderData.IsUnloading() })
+	maps.DeleteFunc(a.breakpoints, func(body *model.Body, _ []int32) bool { return body.Method.Class.LoaderData.IsUnloading() })
+	maps.DeleteFunc(a.watches, func(w watch, _ bool) bool { return w.field.Class.LoaderData.IsUnloading() })
 }
 
 // environments includes those that have been disposed of, which want no events.
@@ -127,7 +127,7 @@ func (a *Agents) envAt(address mem.Addr) *env {
 
 func (c *call) disposeEnvironment() status {
 	e := c.env
-	c.t.Exclusively(func() {
+	c.t.StopTheWorld(func() {
 		c.mu.Lock()
 		e.disposed.Store(true)
 		e.enabled.Store(0)

@@ -1,9 +1,9 @@
 package jvmti
 
 import (
-	"github.com/troupe-vm/troupe/internal/gate"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -158,7 +158,7 @@ func (c *call) setEventNotificationMode() status {
 	}
 	c.mu.Unlock()
 	if c.gatherWanted(); ev == singleStep || ev == methodEntry || ev == methodExit {
-		c.t.Exclusively(c.reconsiderAll)
+		c.t.StopTheWorld(c.reconsiderAll)
 	}
 	return ok
 }

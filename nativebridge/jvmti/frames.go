@@ -50,7 +50,7 @@ func (a *Agents) Entered(t *thread.Thread, f thread.Frame) {
 // Leaving implements interp.Debugger.
 func (a *Agents) Leaving(t *thread.Thread, f thread.Frame, result model.Value, thrown bool) {
 	if a.wants(methodExit) && !hidesEvents(f.Body) {
-		defer t.Leave(t.Scope())
+		defer t.CloseScope(t.OpenScope())
 		a.post(t, methodExit, word(a.idOf(a.methodOf(f.Body))), word(model.Bool(thrown)), valueArgument(t, result, f.Method().Result()))
 	}
 	for _, e := range a.environments() {

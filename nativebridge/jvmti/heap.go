@@ -4,10 +4,10 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/troupe-vm/troupe/internal/gate"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // heapCallbacks is the start of a jvmtiHeapCallbacks.
@@ -48,7 +48,7 @@ func (c *call) walkHeap(userData int, run func(*heapWalk)) status {
 		shared: mem.At[walkMemory](allocate(mem.SizeOf[walkMemory]())),
 	}
 	defer gate.Free(mem.Of(w.shared))
-	c.t.Exclusively(func() { run(w) })
+	c.t.StopTheWorld(func() { run(w) })
 	return ok
 }
 

@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/classloader"
-	"github.com/troupe-vm/troupe/internal/gate"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -56,7 +56,7 @@ func (a *Agents) runHook(t *thread.Thread, e *env, h *hooked) (changed bool) {
 		name = file + mem.Addr(len(h.bytes))
 		copy(name.Bytes(len(h.name)), h.name)
 	}
-	defer t.Leave(t.Scope())
+	defer t.CloseScope(t.OpenScope())
 	a.deliver(t, e, classFileLoadHook, objectArgument(h.redefined), objectArgument(t.Hold(h.loader.Object.Get())), word(name),
 		objectArgument(h.domain), word(int64(len(h.bytes))), word(file), word(mem.Of(&given.length)), word(mem.Of(&given.bytes)))
 	if given.bytes == 0 {
@@ -119,7 +119,7 @@ func (a *Agents) Prepared(t *thread.Thread, c *model.Class) { a.postClass(t, cla
 
 func (a *Agents) postClass(t *thread.Thread, ev event, c *model.Class) {
 	if a.wants(ev) {
-		defer t.Leave(t.Scope())
+		defer t.CloseScope(t.OpenScope())
 		a.post(t, ev, objectArgument(t.Hold(c.Mirror())))
 	}
 }
@@ -136,7 +136,7 @@ func (c *call) addToBootstrapClassLoaderSearch() status {
 	} else if !isJar(path) {
 		return illegalArgument
 	}
-	c.t.Exclusively(func() { c.Classes.AppendBootPath(path) })
+	c.t.StopTheWorld(func() { c.Classes.AppendBootPath(path) })
 	return ok
 }
 

@@ -3,7 +3,7 @@ package jvmti
 import (
 	"slices"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -190,7 +190,7 @@ func setLocal(kind layout.Kind) func(*call) status {
 				return typeMismatch
 			}
 			c.deoptimize("a debugger has set a variable", v.frame.Body)
-			if v.frame.Point == nil {
+			if v.frame.Safepoint == nil {
 				*v.frame.Slot(v.slot) = value.Slot(kind)
 				return ok
 			}
@@ -229,7 +229,7 @@ func (a *Agents) Rebuilt(t *thread.Thread) {
 	height := s.height()
 	j.writes = slices.DeleteFunc(j.writes, func(w deferredWrite) bool {
 		f, _ := s.at(height - w.height)
-		if w.height <= height && f.Point != nil {
+		if w.height <= height && f.Safepoint != nil {
 			return false
 		}
 		if value := a.take(w.value); w.height <= height { // otherwise an exception has passed the frame

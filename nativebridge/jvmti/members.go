@@ -3,9 +3,9 @@ package jvmti
 import (
 	"slices"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // idOf returns m's jmethodID, or 0 if there is no room for one.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -67,7 +67,7 @@ func (c *call) getObjectMonitorUsage() status {
 		waitingCount  int32
 		waiting       mem.Addr
 	}
-	c.t.Exclusively(func() {
+	c.t.StopTheWorld(func() {
 		u, info := c.Threads.Usage(c.ref(1)), mem.At[monitorUsage](c.addr(2))
 		*info = monitorUsage{0, u.Holds, int32(len(u.Entering)), c.objectArray(u.Entering), int32(len(u.Waiting)), c.objectArray(u.Waiting)}
 		c.give(&info.owner, u.Owner)
@@ -77,7 +77,7 @@ func (c *call) getObjectMonitorUsage() status {
 
 func (a *Agents) postMonitor(t *thread.Thread, ev event, object model.Ref, more ...argument) {
 	if a.wants(ev) {
-		defer t.Leave(t.Scope())
+		defer t.CloseScope(t.OpenScope())
 		a.post(t, ev, append([]argument{objectArgument(t.Hold(object))}, more...)...)
 	}
 }

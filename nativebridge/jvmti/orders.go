@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/classloader"
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -22,7 +22,7 @@ type order struct {
 
 // control changes the thread in argument 1, which must be at rest, with the world stopped.
 func (c *call) control(change func(stack) status) (s status) {
-	c.t.Exclusively(func() {
+	c.t.StopTheWorld(func() {
 		s = c.withStack(c.thread(1), func(s stack) status {
 			if !c.isAtRest(s) {
 				return threadNotSuspended
@@ -133,7 +133,7 @@ func (c *call) stopThread() (result status) {
 	if !c.Space.Known.Throwable.IsInstance(c.ref(2)) {
 		return invalidObject
 	}
-	c.t.Exclusively(func() {
+	c.t.StopTheWorld(func() {
 		result = c.withStack(c.ref(1), func(s stack) status {
 			switch virtual := c.isVirtual(s.object); {
 			case virtual && !c.isAtRest(s):

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/classloader/redefine"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -137,7 +137,7 @@ func (a *Agents) methodOf(body *model.Body) *model.Method {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if m := body.Method; a.standIns[body] == nil {
-		a.standIns[body] = &model.Method{Class: m.Class, Record: m.Record, Name: m.Name, Descriptor: m.Descriptor, Flags: body.Flags}
+		a.standIns[body] = &model.Method{Class: m.Class, Metadata: m.Metadata, Name: m.Name, Descriptor: m.Descriptor, Flags: body.Flags}
 		a.standIns[body].Body.Store(body)
 	}
 	return a.standIns[body]

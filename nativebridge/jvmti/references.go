@@ -1,10 +1,10 @@
 package jvmti
 
 import (
-	"github.com/troupe-vm/troupe/classloader/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -85,7 +85,7 @@ func (f *follower) take(r reference) {
 func (f *follower) roots() {
 	f.Space.Globals.Visit(func(slot *uint32) { f.take(reference{kind: globalRoot, to: f.t.Widen(*slot)}) })
 	for _, class := range f.loadedClasses() {
-		if class.Loader.IsBoot() && !class.Estate.Mortal() {
+		if class.Loader.IsBoot() && !class.LoaderData.Unloadable() {
 			f.take(reference{kind: systemClassRoot, to: class.Mirror()})
 		}
 	}
@@ -122,7 +122,7 @@ func (f *follower) frames(s stack) status {
 
 // referenceSlots names them as the interpreter's frame would have them.
 func referenceSlots(f thread.Frame) (slots []int32) {
-	if f.Point == nil {
+	if f.Safepoint == nil {
 		return f.RefSlots()
 	}
 	for _, v := range f.Scope().Values {

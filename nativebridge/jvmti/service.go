@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/troupe-vm/troupe/gc"
-	"github.com/troupe-vm/troupe/internal/gate"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -83,8 +83,8 @@ func locationsIn(code *model.Compiled) (locations []codeLocation) {
 	for _, p := range code.Returns {
 		add(p.Offset, p.Index)
 	}
-	for i := 0; code.Frames != nil && i < len(code.Frames.Points); i++ {
-		p := &code.Frames.Points[i]
+	for i := 0; code.Frames != nil && i < len(code.Frames.Safepoints); i++ {
+		p := &code.Frames.Safepoints[i]
 		scope := p.Scope
 		for scope.Outer != nil {
 			scope = scope.Outer

@@ -4,9 +4,9 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/troupe-vm/troupe/classloader/classfile"
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -179,7 +179,7 @@ func (c *call) stackInfos(threads []model.Ref, most int32) mem.Addr {
 }
 
 func (c *call) getAllStackTraces() status {
-	c.t.Exclusively(func() {
+	c.t.StopTheWorld(func() {
 		threads := c.platformThreads()
 		put(c, 2, c.stackInfos(threads, c.int(1)))
 		put(c, 3, int32(len(threads)))
@@ -188,7 +188,7 @@ func (c *call) getAllStackTraces() status {
 }
 
 func (c *call) getThreadListStackTraces() (s status) {
-	c.t.Exclusively(func() {
+	c.t.StopTheWorld(func() {
 		var threads []model.Ref
 		for _, h := range list[model.Handle](c, 2) {
 			if threads = append(threads, h.Get()); !c.Space.Known.Thread.IsInstance(h.Get()) {

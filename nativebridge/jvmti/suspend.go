@@ -111,7 +111,7 @@ func (a *Agents) isSuspended(object model.Ref) bool {
 // were suspended have come to rest, and when the caller, if it was one, has been resumed.
 func (c *call) changeSuspensions(change func()) {
 	for moving := true; moving; change = func() {} {
-		c.t.Exclusively(func() {
+		c.t.StopTheWorld(func() {
 			change()
 			c.reconsiderAll()
 			moving = false

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // tagTable holds one environment's tags. Its user has VM access.

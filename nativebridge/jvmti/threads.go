@@ -2,8 +2,8 @@ package jvmti
 
 import (
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/mem"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -18,7 +18,7 @@ func (a *Agents) platformThreads() (threads []model.Ref) {
 }
 
 func (c *call) getAllThreads() status {
-	c.t.Exclusively(func() { c.putObjects(1, c.platformThreads()) })
+	c.t.StopTheWorld(func() { c.putObjects(1, c.platformThreads()) })
 	return ok
 }
 
@@ -94,7 +94,7 @@ func (c *call) stopping(i int, f func()) {
 	if c.thread(i) == current(c.t) {
 		f()
 	} else {
-		c.t.Exclusively(f)
+		c.t.StopTheWorld(f)
 	}
 }
 
@@ -190,7 +190,7 @@ func (c *call) runAgentThread() status {
 }
 
 func (c *call) getTopThreadGroups() status {
-	c.t.Exclusively(func() {
+	c.t.StopTheWorld(func() {
 		group := c.groupOf(c.platformThreads()[0])
 		for c.groupField(group, "parent").Ref() != model.Null {
 			group = c.groupField(group, "parent").Ref()
@@ -227,7 +227,7 @@ func (c *call) getThreadGroupChildren() status {
 		groups[i] = array.Ref().Element(int32(i))
 	}
 	c.putObjects(4, groups)
-	c.t.Exclusively(func() {
+	c.t.StopTheWorld(func() {
 		var members []model.Ref
 		for _, object := range c.platformThreads() {
 			if c.groupOf(object) == c.ref(1) {

@@ -81,7 +81,7 @@ func (c *call) changeBreakpoints(edit func(set []int32, bci int32) ([]int32, sta
 	if s = c.failure(c.Classes.Link(c.t, c.method(1).Class)); s != ok {
 		return s
 	}
-	c.t.Exclusively(func() {
+	c.t.StopTheWorld(func() {
 		m := c.method(1)
 		if m == nil || isStandIn(m) {
 			s = invalidMethodID
@@ -135,7 +135,7 @@ func (a *Agents) clearBreakpoints(chosen func(*model.Class) bool) {
 func watchField(ev event, on bool) func(*call) status {
 	return func(c *call) (s status) {
 		w := watch{c.field(2), ev}
-		c.t.Exclusively(func() {
+		c.t.StopTheWorld(func() {
 			switch {
 			case on && c.watches[w]:
 				s = duplicate
@@ -181,7 +181,7 @@ func (a *Agents) Accessing(t *thread.Thread, field *model.Field, object model.Re
 	if !a.watches[watch{field, ev}] || f.Body == nil {
 		return
 	}
-	defer t.Leave(t.Scope())
+	defer t.CloseScope(t.OpenScope())
 	args := []argument{objectArgument(t.Hold(field.Class.Mirror())), objectArgument(t.Hold(object)), word(a.JNI.FieldID(field))}
 	if written != nil {
 		args = append(args, word(field.Kind()), valueArgument(t, *written, field.Kind()))

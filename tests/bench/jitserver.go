@@ -248,7 +248,7 @@ const samplePeriod = time.Millisecond
 
 var (
 	// A deep stack is cut short of the actor, so the packages are named too.
-	compilerFrame = regexp.MustCompile(`machine\.compilerActor|/jit/(opt|transcript|remote)[./]|google\.golang\.org/(grpc|protobuf)`)
+	compilerFrame = regexp.MustCompile(`\.compilerActor|/jit/(internal/(ssa|replay|remote)|server)[./]|google\.golang\.org/(grpc|protobuf)`)
 	// The optimizer's garbage and the transport's wake-ups are paid for here.
 	runtimeFrame = regexp.MustCompile(`runtime\.(gcBgMarkWorker|bgsweep|bgscavenge|mcall)`)
 	kernelFrame  = regexp.MustCompile(`(?m)^\s*ffff[0-9a-f]{12} `)

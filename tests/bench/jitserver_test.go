@@ -23,11 +23,11 @@ jit: A.f()V@0 is discarded: a wrong guess
 
 func TestAttribution(t *testing.T) {
 	const user = `
-	  4010 github.com/troupe-vm/troupe/actors/machine.compilerActor.Receive
+	  4010 github.com/troupe-vm/troupe/internal/boot.compilerActor.Receive
 
 	  4020 runtime.gcBgMarkWorker
 
-	  4030 github.com/troupe-vm/troupe/jit/baseline.(*Compiler).Compile
+	  4030 github.com/troupe-vm/troupe/jit/internal/baseline.(*Compiler).Compile
 `
 	const kernel = `
 	ffffffff81000010 tcp_sendmsg

@@ -11,8 +11,8 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"github.com/troupe-vm/troupe/internal/host"
 	"github.com/troupe-vm/troupe/internal/jdk"
+	"github.com/troupe-vm/troupe/internal/platform/host"
 )
 
 // A report is one run's figures. Its maps are keyed by suite or benchmark, and then by launcher.

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/troupe-vm/troupe"
-	"github.com/troupe-vm/troupe/internal/gate/gatetest"
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
+	"github.com/troupe-vm/troupe/internal/platform/gate/gatetest"
 )
 
 // The launcher's tests of threads, signals and arithmetic hold in a host too.

@@ -3,7 +3,7 @@ package driver
 import (
 	"slices"
 
-	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
+	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
 )
 
 // value is where the worker keeps its i-th argument. The results follow the last.

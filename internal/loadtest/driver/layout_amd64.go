@@ -4,7 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/troupe-vm/troupe/internal/loadtest/board"
-	"github.com/troupe-vm/troupe/internal/mem"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // globals are the library's variables. One worker for each thread follows them.

@@ -3,7 +3,7 @@ package driver
 import (
 	"golang.org/x/sys/unix"
 
-	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
+	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/loadtest/board"
 )
 

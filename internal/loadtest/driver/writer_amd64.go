@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	. "github.com/troupe-vm/troupe/internal/amd64" //nolint:staticcheck // so that it reads as assembly
-	"github.com/troupe-vm/troupe/internal/mem"
+	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/nativebridge"
+	"github.com/troupe-vm/troupe/internal/vm"
 )
 
 // callee is a method, as it is called on some object.
@@ -84,7 +84,7 @@ type target struct {
 	ofJDK   *model.Method  // the first method of the JDK's that a user could have named
 }
 
-func targetOf(vm *nativebridge.VM, handle model.Ref) (t target) {
+func targetOf(vm *vm.VM, handle model.Ref) (t target) {
 	const mostHandles = 256
 	base := vm.Classes.Boot.Find("java/lang/invoke/MethodHandle")
 	direct := vm.Classes.Boot.Find("java/lang/invoke/DirectMethodHandle")

@@ -11,11 +11,11 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/loadtest/board"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/nativebridge"
+	"github.com/troupe-vm/troupe/internal/vm"
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// Observer is a nativebridge.Observer.
+// Observer is a vm.Observer.
 type Observer struct {
 	board *board.Board
 	// Go reads the clock without a system call only relative to a Time.
@@ -118,7 +118,7 @@ func (o *Observer) Attached(t *thread.Thread) { o.callerOf(t).justAttached = tru
 func (o *Observer) Ended(t *thread.Thread) { o.callers.Delete(t) }
 
 // NewStub gives all the stubs of one callback the same record.
-func (o *Observer) NewStub(vm *nativebridge.VM, handle model.Ref) int {
+func (o *Observer) NewStub(vm *vm.VM, handle model.Ref) int {
 	number, _ := o.recordFor("ffm", targetOf(vm, handle))
 	return number
 }

@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/troupe-vm/troupe/internal/host"
+	"github.com/troupe-vm/troupe/internal/platform/host"
 )
 
 // Machine is where a test ran. What cannot be found out is empty.

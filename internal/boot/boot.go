@@ -1,0 +1,119 @@
+package boot
+
+import (
+	"errors"
+	"os"
+
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// errReported is a failure that Java code has already explained to the user.
+var errReported = errors.New("the module system could not be started")
+
+// boot brings the class library up on its first thread, in the order that it expects.
+// After a snapshot it takes the same steps, and finds most of them done.
+func (m *machine) boot(t *thread.Thread) error {
+	defer t.CloseScope(t.OpenScope())
+	initialize := func(classes ...string) func(*thread.Thread) error {
+		return func(t *thread.Thread) error {
+			for _, name := range classes {
+				if _, err := m.Classes.Require(t, name); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	}
+	phase := func(name string) func(*thread.Thread) error {
+		return func(t *thread.Thread) error {
+			_, err := m.Classes.CallStatic(t, "java/lang/System", name, "()V")
+			return err
+		}
+	}
+	bootstrap, startModules := m.Classes.Bootstrap, m.startModules
+	if restored := m.sharing.snapshot(); restored != nil {
+		bootstrap, startModules = restored.Bootstrap, restored.StartModules
+	}
+	m.orderSnapshot()
+	for _, step := range []func(*thread.Thread) error{
+		m.agents.Load,
+		bootstrap,
+		initialize("java/lang/String", "java/lang/System", "java/lang/Class"),
+		m.describeProcessor,
+		m.makeMainThread,
+		initialize("java/lang/Module"),
+		m.Engine.PrepareExceptions,
+		initialize("java/lang/reflect/Method", "java/lang/ref/Finalizer"),
+		m.divertStreams,
+		phase("initPhase1"),
+		// These would overflow the stack again if they were first needed after an overflow.
+		initialize(string(model.NullPointerException), string(model.ExceptionInInitializerError), string(model.NoClassDefFoundError)),
+		initialize("java/lang/invoke/MethodHandle", "java/lang/invoke/MemberName", "java/lang/invoke/MethodHandleNatives"),
+		startModules,
+		m.agents.Start,
+		m.watchClassPath,
+		phase("initPhase3"),
+		m.findSystemLoader,
+		m.openBeforeAgents,
+		m.agents.Live,
+	} {
+		if err := step(t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// describeProcessor must come after UnsafeConstants has stored its zeros, and before Unsafe reads them.
+func (m *machine) describeProcessor(t *thread.Thread) error {
+	const addressSize = 8
+	c, err := m.Classes.Require(t, "jdk/internal/misc/UnsafeConstants")
+	if err != nil {
+		return err
+	}
+	c.Field("ADDRESS_SIZE0").Set(model.Null, addressSize)
+	c.Field("PAGE_SIZE").Set(model.Null, model.Value(os.Getpagesize()))
+	c.Field("UNALIGNED_ACCESS").Set(model.Null, model.Bool(true))
+	return nil
+}
+
+func (m *machine) makeMainThread(t *thread.Thread) error {
+	const class = "java/lang/ThreadGroup"
+	system, err := m.Engine.Construct(t, class, "()V")
+	if err != nil {
+		return err
+	}
+	b := m.Build(t)
+	name := b.Name("main")
+	if _, err := b.Result(name); err != nil {
+		return err
+	}
+	main, err := m.Engine.Construct(t, class, "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", system, name)
+	if err != nil {
+		return err
+	}
+	if m.mainGroup, err = m.Classes.Boot.NewRoot(main.Get()); err != nil {
+		return err
+	}
+	return m.CreateThreadObject(t, "main", main, false)
+}
+
+func (m *machine) startModules(t *thread.Thread) error {
+	const toStderr, withTrace = false, false // as HotSpot has them
+	status, err := m.Classes.CallStatic(t, "java/lang/System", "initPhase2", "(ZZ)I", model.Bool(toStderr), model.Bool(withTrace))
+	if err == nil && status != 0 {
+		return errReported
+	}
+	return err
+}
+
+func (m *machine) findSystemLoader(t *thread.Thread) error {
+	object, err := m.Classes.CallStatic(t, "java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;")
+	if err != nil {
+		return err
+	}
+	loader, err := m.Classes.LoaderOf(object.Ref())
+	m.Classes.SetSystemLoader(loader)
+	return err
+}

@@ -1,0 +1,239 @@
+package boot
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// rehearsal is the real supervisor and loader actors, with threads that only pretend to run Java.
+type rehearsal struct {
+	*testing.T
+	post    *post
+	group   *thread.Group
+	threads sync.WaitGroup
+
+	inJava   atomic.Int32 // threads between two safepoints
+	stopped  atomic.Bool
+	stops    atomic.Int32
+	defining [3]atomic.Bool
+}
+
+func rehearse(t *testing.T, trace io.Writer) *rehearsal {
+	space, err := model.NewSpace(mem.PageSize, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := &rehearsal{T: t}
+	r.post = start(trace, func(reason any, stack []byte) { t.Errorf("an actor failed: %v\n%s", reason, stack) })
+	r.group = thread.NewGroup(space, r.post)
+	watchdog := time.AfterFunc(time.Minute, func() { panic(t.Name() + ": a request never ended") })
+	t.Cleanup(func() {
+		r.threads.Wait()
+		watchdog.Stop()
+		_ = space.Close()
+	})
+	return r
+}
+
+// attach runs body on a new thread, until it returns or the VM ends.
+func (r *rehearsal) attach(daemon bool, body func(*thread.Thread)) {
+	t, err := r.group.NewThread(0)
+	if err != nil {
+		r.Error(err)
+		return
+	}
+	tell := func(message any) { r.post.root.Send(r.post.supervisor, message) }
+	if tell(attach{from{t}}); !daemon {
+		tell(keepAlive{from{t}})
+	}
+	r.threads.Go(func() {
+		defer func() {
+			if reason := recover(); reason != nil && reason != any(thread.ErrStopped) {
+				panic(reason)
+			}
+			t.Retire()
+			t.ReleaseAccess()
+			tell(detach{from{t}})
+		}()
+		t.AcquireAccess()
+		body(t)
+	})
+}
+
+// java runs up to a safepoint, which it takes only if its poll has been raised.
+func (r *rehearsal) java(t *thread.Thread, random *rand.Rand) {
+	if r.inJava.Add(1); r.stopped.Load() {
+		r.Error("a thread runs during a stop")
+	}
+	if random.IntN(4) == 0 {
+		runtime.Gosched()
+	}
+	if r.inJava.Add(-1); t.Context.Limit.Load() == layout.PollLimit {
+		t.Poll()
+	}
+}
+
+func (r *rehearsal) stop(t *thread.Thread, meanwhile func()) {
+	t.StopTheWorld(func() {
+		if r.stopped.Swap(true) || r.inJava.Load() != 0 {
+			r.Error("exclusive access is granted while another thread runs")
+		}
+		meanwhile()
+		r.stops.Add(1)
+		r.stopped.Store(false)
+	})
+}
+
+// define claims a name, and perhaps more while it holds that one, in any order.
+func (r *rehearsal) define(t *thread.Thread, random *rand.Rand) {
+	n := random.IntN(len(r.defining))
+	if !r.post.Claim(t, nil, fmt.Sprint(n)) {
+		return
+	}
+	if r.defining[n].Swap(true) {
+		r.Error("two threads hold one claim")
+	}
+	if r.java(t, random); random.IntN(2) == 0 {
+		r.define(t, random)
+	}
+	r.defining[n].Store(false)
+	r.post.Release(nil, fmt.Sprint(n))
+}
+
+// improvise makes that many random moves, or goes on for good if moves is negative.
+func (r *rehearsal) improvise(seed uint64, moves int) func(*thread.Thread) {
+	return func(t *thread.Thread) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		for ; moves != 0; moves-- {
+			switch r.java(t, random); random.IntN(12) {
+			case 0, 1:
+				t.Blocking(runtime.Gosched) // a native call
+			case 2:
+				t.Blocking(func() {})
+			case 3:
+				r.define(t, random)
+			case 4:
+				r.stop(t, runtime.Gosched)
+			case 5:
+				r.stop(t, func() { t.StopTheWorld(func() {}) })
+			case 6:
+				r.attach(moves < 0 || random.IntN(2) == 0, r.improvise(random.Uint64(), random.IntN(5)))
+			case 7:
+				t.Signal() // every wait must cope with one that is not meant for it
+			}
+		}
+	}
+}
+
+// shutDown waits for the threads that are no daemons, and then stops the world for good.
+func (r *rehearsal) shutDown(t *thread.Thread) {
+	var done atomic.Bool
+	r.post.root.Send(r.post.supervisor, awaitLastThread{from{t}, &done})
+	t.Await(done.Load)
+	r.stop(t, func() {
+		r.group.Close()
+		for other := range r.group.All() {
+			other.Signal()
+		}
+		panic(thread.ErrStopped)
+	})
+}
+
+func TestStopsUnderStress(t *testing.T) {
+	for seed := range uint64(12) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			r := rehearse(t, nil)
+			var finished atomic.Int32
+			const workers = 4
+			for n := range uint64(workers) {
+				r.attach(false, func(self *thread.Thread) {
+					r.improvise(seed<<8|n, 300)(self)
+					finished.Add(1)
+				})
+			}
+			r.attach(true, r.improvise(seed<<8|workers, -1))
+			r.attach(true, func(self *thread.Thread) { // it comes to a safepoint only when it is told to
+				for random := rand.New(rand.NewPCG(seed, 1)); ; {
+					r.java(self, random)
+				}
+			})
+			r.attach(true, r.shutDown)
+			if r.threads.Wait(); finished.Load() != workers || r.stops.Load() == 0 {
+				t.Errorf("the VM ended with %d workers finished, after %d stops", finished.Load(), r.stops.Load())
+			}
+		})
+	}
+}
+
+func TestOneOfTwoCrossedClaimsIsCircular(t *testing.T) {
+	r := rehearse(t, nil)
+	var holding sync.WaitGroup
+	var refused atomic.Int32
+	holding.Add(2)
+	for own, other := range map[string]string{"A": "B", "B": "A"} {
+		r.attach(true, func(self *thread.Thread) {
+			if !r.post.Claim(self, nil, own) || r.post.Claim(self, nil, own) {
+				t.Error("a free name must be granted, but only once")
+			}
+			holding.Done()
+			self.Blocking(holding.Wait)
+			if r.post.Claim(self, nil, other) {
+				r.post.Release(nil, other)
+			} else {
+				refused.Add(1)
+			}
+			r.post.Release(nil, own)
+		})
+	}
+	if r.threads.Wait(); refused.Load() != 1 {
+		t.Errorf("%d claims were refused", refused.Load())
+	}
+}
+
+func TestTraceNamesEachMessage(t *testing.T) {
+	var trace bytes.Buffer
+	r := rehearse(t, &trace)
+	r.attach(true, func(self *thread.Thread) {
+		r.post.Claim(self, nil, "p/A")
+		r.post.Release(nil, "p/A")
+		self.StopTheWorld(func() {})
+	})
+	r.threads.Wait()
+	var got []string
+	for line := range bytes.Lines(trace.Bytes()) {
+		var entry struct{ To, About, Message string }
+		if err := json.Unmarshal(line, &entry); err != nil {
+			t.Fatalf("%v in %s", err, line)
+		}
+		if first := entry.Message[:1]; first == strings.ToLower(first) { // the rest are protoactor's own
+			got = append(got, strings.TrimSpace(entry.To+" "+entry.Message+" "+entry.About))
+		}
+	}
+	want := []string{
+		"supervisor attach thread-1",
+		"supervisor/loader claim thread-1 p/A",
+		"supervisor/loader publish p/A",
+		"supervisor requestExclusive thread-1",
+		"supervisor/thread-1.1 grant",
+		"supervisor releaseExclusive thread-1",
+		"supervisor detach thread-1",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("\n got %q\nwant %q", got, want)
+	}
+}

@@ -1,0 +1,201 @@
+package boot
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/mutf8"
+	"github.com/troupe-vm/troupe/internal/platform/host"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+func (m *machine) newThread(stackSize int64) (*thread.Thread, error) {
+	t, err := m.Threads.NewThread(stackSize)
+	if err != nil {
+		return nil, errNoThread
+	}
+	m.post.root.Send(m.post.supervisor, attach{from{t}})
+	return t, nil
+}
+
+// Start implements Thread.start0.
+func (m *machine) Start(_ *thread.Thread, object model.Handle) error {
+	return m.startThread(object, func(t *thread.Thread) error {
+		_, err := m.Engine.CallVirtual(t, m.Space.Known.Thread.Method("run", "()V"), t.Object().Value())
+		return err
+	})
+}
+
+// startThread has a new thread actor do work as a java.lang.Thread.
+func (m *machine) startThread(object model.Handle, work func(*thread.Thread) error) error {
+	holder := object.Get().Ref(m.Space.Known.ThreadHolder)
+	stackSize := m.Get(holder, "stackSize").Long()
+	if stackSize <= 0 {
+		stackSize = m.Options.StackSize
+	}
+	prepare := func(t *thread.Thread) {
+		t.Bind(object.Get())
+		m.enlist(t)
+	}
+	return m.startPlatformThread(stackSize, prepare, func(t *thread.Thread) {
+		m.NameThread(t)
+		m.beans.ThreadRuns(t)
+		m.agents.ThreadStarted(t)
+		m.endOwnThread(t, work(t))
+	})
+}
+
+// NameThread implements vm.Lifecycle.
+func (m *machine) NameThread(t *thread.Thread) {
+	if t.OwnsOSThread {
+		host.NameThread(m.threadName(t))
+	}
+}
+
+// enlist marks a thread whose object is complete as running.
+func (m *machine) enlist(t *thread.Thread) {
+	t.SetStatus(thread.Runnable)
+	daemon := m.Get(t.Carrier().Ref(m.Space.Known.ThreadHolder), "daemon").Bool()
+	if m.beans.ThreadStarted(t, daemon); !daemon {
+		m.post.root.Send(m.post.supervisor, keepAlive{from{t}})
+	}
+	m.embedded.announce(t, true)
+}
+
+// endOwnThread ends a platform thread, whose work ended with err.
+func (m *machine) endOwnThread(t *thread.Thread, err error) {
+	if err != nil {
+		m.Engine.Raise(t, err)
+	}
+	m.exitThread(t)
+	m.bridge.ThreadEnding(t)
+	m.retire(t)
+}
+
+// javaStack shows as much of a failed thread's stack as can still be walked.
+func javaStack(t *thread.Thread) (text []byte) {
+	const deepest = 40
+	defer func() { _ = recover() }()
+	for f, n := t.Top(), 0; f.Body != nil && n < deepest; f, n = t.Caller(f), n+1 {
+		text = fmt.Appendf(text, "\tat %s, bytecode %d, line %d\n", f.Method(), f.BCI(), f.Body.Line(f.BCI()))
+	}
+	return append(text, '\n')
+}
+
+// Attach implements vm.Lifecycle.
+func (m *machine) Attach() (t *thread.Thread, err error) {
+	if m.embedded != nil {
+		t, err = m.embedded.attach()
+	} else {
+		t, err = m.newThread(m.Options.StackSize)
+	}
+	if err == nil {
+		m.profiler.ThreadStarted()
+		t.AcquireAccess()
+	}
+	return t, err
+}
+
+// CreateThreadObject implements vm.Lifecycle.
+func (m *machine) CreateThreadObject(t *thread.Thread, name string, group model.Handle, daemon bool) error {
+	defer t.CloseScope(t.OpenScope())
+	class := m.Space.Known.Thread
+	if group.Get() == model.Null {
+		group = t.Hold(m.mainGroup.Get())
+	}
+	b := m.Build(t)
+	constructor, second := "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", b.Name(name)
+	if name == "" {
+		constructor = "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V"
+	}
+	// The constructor asks for the current thread, so the object must be that already.
+	object, err := b.Result(b.Object(class.Name, nil))
+	if err != nil {
+		return err
+	}
+	t.Bind(object.Ref())
+	if _, err := m.Engine.Call(t, class.Method("<init>", constructor), object, group.Value(), second.Value()); err != nil {
+		return err
+	}
+	holder := t.Object().Ref(m.Space.Known.ThreadHolder)
+	m.Space.ClassOf(holder).Field("daemon").Set(holder, model.Bool(daemon))
+	m.enlist(t)
+	m.beans.ThreadRuns(t)
+	m.agents.ThreadStarted(t)
+	return nil
+}
+
+// Detach implements vm.Lifecycle.
+func (m *machine) Detach(t *thread.Thread) {
+	m.exitThread(t)
+	m.bridge.Vacate() // a signal handler must not find a thread that has been freed
+	m.retire(t)
+}
+
+// exitThread reports any pending exception, and ends t's java.lang.Thread.
+func (m *machine) exitThread(t *thread.Thread) {
+	known := &m.Space.Known
+	defer m.agents.ThreadEnded(t)
+	if t.Carrier() == model.Null {
+		return
+	}
+	if t.Carrier().Ref(known.ThreadHolder) != model.Null {
+		m.reportUncaught(t)
+		// As on HotSpot, a failure here has nowhere to go.
+		_, _ = m.Engine.Call(t, known.Thread.Method("exit", "()V"), t.Carrier().Value())
+		t.Catch()
+		m.agents.ThreadEnding(t)
+	}
+	locked := t.Lock(t.Carrier()) == nil
+	m.beans.ThreadEnded(t)
+	t.SetStatus(thread.Terminated)
+	m.embedded.announce(t, false)
+	t.Carrier().At(known.ThreadEETop).Atomic64().Store(0)
+	if locked {
+		_ = errors.Join(t.Notify(t.Carrier(), true), t.Unlock(t.Carrier())) // neither fails for the owner
+	}
+}
+
+func (m *machine) reportUncaught(t *thread.Thread) {
+	if t.Pending() == model.Null {
+		return
+	}
+	dispatch := m.Space.Known.Thread.Method("dispatchUncaughtException", "(Ljava/lang/Throwable;)V")
+	if _, err := m.Engine.Call(t, dispatch, t.Carrier().Value(), t.Catch().Value()); err != nil {
+		thrown := m.Space.ClassOf(m.Classes.Catch(t, err).Get())
+		name := m.Heap.Text(m.Space.Known.Thread.Field("name").Get(t.Carrier()).Ref())
+		_, _ = fmt.Fprintf(m.Stderr, "\nException: %s thrown from the UncaughtExceptionHandler in thread \"%s\"\n", thrown, mutf8.ToGo(name))
+	}
+}
+
+func (m *machine) retire(t *thread.Thread) {
+	m.Heap.Retire(t)
+	t.Retire()
+	t.ReleaseAccess()
+	m.embedded.strikeOff(t)
+	m.post.root.Send(m.post.supervisor, detach{from{t}})
+}
+
+// describe turns an exception into a Go error, with its causes.
+func (m *machine) describe(t *thread.Thread, err error) error {
+	if !errors.Is(err, model.ErrPending) {
+		return err
+	}
+	const mostCauses = 8
+	var lines []string
+	known, exception := &m.Space.Known, t.Catch()
+	for ; exception != model.Null && len(lines) < mostCauses; exception = causeOf(known, exception) {
+		line := model.Throwable(m.Space.ClassOf(exception).Name).With("%s", m.Heap.Text(exception.Ref(known.ThrowableMessage))).Error()
+		lines = append(lines, mutf8.ToGo(line))
+	}
+	return errors.New(strings.Join(lines, "\nCaused by: "))
+}
+
+func causeOf(known *model.Known, exception model.Ref) model.Ref {
+	if cause := exception.Ref(known.ThrowableCause); cause != exception {
+		return cause
+	}
+	return model.Null
+}

@@ -1,0 +1,107 @@
+// Package overload chooses among the methods of one name, as javac does (JLS 15.12.2).
+//
+// It knows only erased types, and takes an argument's class for its static type.
+package overload
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/model"
+)
+
+// Candidate is a method or constructor whose parameter types are loaded.
+type Candidate struct {
+	Method     *model.Method
+	Parameters []*model.Class
+}
+
+// Argument is the type of an argument.
+type Argument struct {
+	// Class may be primitive. It is nil for null.
+	Class *model.Class
+	// Converted is what boxing or unboxing makes of Class, or nil.
+	Converted *model.Class
+}
+
+// Choose returns the most specific of the candidates that apply. It returns none
+// if none applies, and several if the call is ambiguous. If spread, the trailing
+// arguments are the elements of the last parameter.
+func Choose(candidates []*Candidate, args []Argument) (best []*Candidate, spread bool) {
+	for _, p := range [...]phase{{}, {boxes: true}, {boxes: true, spreads: true}} {
+		applicable := slices.DeleteFunc(slices.Clone(candidates), func(c *Candidate) bool { return !p.applies(c, args) })
+		if len(applicable) < 2 {
+			best = applicable
+		} else {
+			best = slices.DeleteFunc(slices.Clone(applicable), func(c *Candidate) bool {
+				return slices.ContainsFunc(applicable, func(rival *Candidate) bool {
+					return p.isAsSpecific(rival, c, len(args)) && !p.isAsSpecific(c, rival, len(args))
+				})
+			})
+		}
+		if len(best) > 0 {
+			return best, p.spreads
+		}
+	}
+	return nil, false
+}
+
+// phase is one of the three searches, each more lenient than the last.
+type phase struct{ boxes, spreads bool }
+
+func (p phase) applies(c *Candidate, args []Argument) bool {
+	if n := len(c.Parameters); p.spreads && (!c.IsVariadic() || len(args) < n-1) || !p.spreads && len(args) != n {
+		return false
+	}
+	for i, arg := range args {
+		to := c.Parameter(i, p.spreads)
+		if !IsSubtype(arg.Class, to) && (!p.boxes || arg.Converted == nil || !IsSubtype(arg.Converted, to)) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p phase) isAsSpecific(c, other *Candidate, args int) bool {
+	if p.spreads {
+		args = max(args, len(c.Parameters), len(other.Parameters))
+	}
+	for i := range args {
+		if !IsSubtype(c.Parameter(i, p.spreads), other.Parameter(i, p.spreads)) {
+			return false
+		}
+	}
+	return true
+}
+
+// IsVariadic reports whether c's last parameter is declared with three dots.
+func (c *Candidate) IsVariadic() bool {
+	return c.Method.Is(classfile.AccVarargs) && len(c.Parameters) > 0 && c.Parameters[len(c.Parameters)-1].IsArray()
+}
+
+// Parameter returns the type that argument i must have.
+func (c *Candidate) Parameter(i int, spread bool) *model.Class {
+	if last := len(c.Parameters) - 1; spread && i >= last {
+		return c.Parameters[last].Element
+	}
+	return c.Parameters[i]
+}
+
+// IsSubtype is the relation of JLS 4.10, in which int is a subtype of long. Nil is the type of null.
+func IsSubtype(sub, super *model.Class) bool {
+	switch {
+	case sub == nil:
+		return super.Primitive == 0
+	case sub.Primitive == 0 || super.Primitive == 0:
+		return sub.Primitive == super.Primitive && sub.IsSubtypeOf(super)
+	}
+	const widening = "BSIJFD"
+	from := sub.Primitive
+	if from == layout.Char {
+		from = layout.Int
+	}
+	rank := strings.IndexByte(widening, byte(from))
+	return sub == super || rank >= 0 && strings.IndexByte(widening, byte(super.Primitive)) >= rank
+}

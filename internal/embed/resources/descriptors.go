@@ -1,0 +1,112 @@
+package resources
+
+import (
+	"iter"
+	"os"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+)
+
+const (
+	// maxDescriptors is Linux's default ceiling. Higher numbers are not recorded.
+	maxDescriptors = 1 << 20
+	groupShift     = 9 // a page of entries
+)
+
+// descriptorTable lies outside Go's heap. The wrappers keep it without entering Go,
+// because libjava also calls them in a child process, between fork and exec.
+type descriptorTable struct {
+	entries [maxDescriptors]atomic.Uint64
+	// directories holds the DIR that a descriptor belongs to, or 0.
+	directories [maxDescriptors]mem.Addr
+	// used marks the groups of entries that are worth reading.
+	used [maxDescriptors >> groupShift]bool
+	// ended is set by Sever.
+	ended atomic.Bool
+}
+
+// The offsets of those fields.
+const (
+	directoriesAt = maxDescriptors * 8
+	usedAt        = directoriesAt + maxDescriptors*8
+	endedAt       = usedAt + maxDescriptors>>groupShift
+)
+
+// An entry is one of these, or else an inode number with openBit set. The number
+// tells a descriptor from a later one, should other code close it unseen.
+const (
+	notOurs = iota
+	// severed is a descriptor that leads to /dev/null, and that only the ledger may close.
+	severed
+	// diverted is a descriptor on which write calls Go.
+	diverted
+
+	openBit = 63
+)
+
+func (l *Tracker) descriptors() *descriptorTable { return mem.At[descriptorTable](l.table.Start) }
+
+func (t *descriptorTable) record(fd int, entry uint64) {
+	if fd < maxDescriptors {
+		t.entries[fd].Store(entry)
+		t.directories[fd], t.used[fd>>groupShift] = 0, true
+	}
+}
+
+func (t *descriptorTable) all() iter.Seq2[int, *atomic.Uint64] {
+	return func(yield func(int, *atomic.Uint64) bool) {
+		for group := range t.used {
+			for fd := group << groupShift; fd < (group+1)<<groupShift && t.used[group]; fd++ {
+				if t.entries[fd].Load() != notOurs && !yield(fd, &t.entries[fd]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// identify returns the entry for what fd now leads to.
+func identify(fd int) uint64 {
+	var stat unix.Stat_t
+	if unix.Fstat(fd, &stat) != nil {
+		return notOurs
+	}
+	return stat.Ino | 1<<openBit
+}
+
+// Sever lets go of the file, socket or pipe behind each of the VM's descriptors, but
+// keeps the number, which a thread that has yet to stop may still use. A call that is
+// blocked on one finds the end of the file when a signal restarts it.
+func (l *Tracker) Sever() {
+	l.descriptors().ended.Store(true)
+	null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0)
+	if err == nil { // else the files stay open until Close
+		defer func() { _ = unix.Close(null) }()
+	}
+	for fd, entry := range l.descriptors().all() {
+		switch was := entry.Load(); {
+		case was == severed:
+		case was != diverted && was != identify(fd):
+			entry.CompareAndSwap(was, notOurs)
+		case entry.CompareAndSwap(was, severed) && err == nil:
+			_ = unix.Dup3(null, fd, unix.O_CLOEXEC) // as above
+		}
+	}
+}
+
+func (l *Tracker) closeSevered() {
+	for fd, entry := range l.descriptors().all() {
+		switch directory := l.descriptors().directories[fd]; {
+		case !entry.CompareAndSwap(severed, notOurs):
+		case directory != 0:
+			gate.Call(gate.Symbol("closedir"), uintptr(directory))
+		default:
+			_ = unix.Close(fd) // the number is free whatever close says
+		}
+	}
+	l.copying.Wait()
+}

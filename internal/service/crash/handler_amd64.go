@@ -1,0 +1,78 @@
+package crash
+
+import (
+	"fmt"
+	"strings"
+	"syscall"
+	"unsafe"
+
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/signals"
+)
+
+// facts are what the handler learns. Each is one word.
+type facts struct {
+	registers                     signals.Registers
+	signal, code, address, thread uint64
+}
+
+//nolint:unused // only the assembly reads some of these
+const (
+	siginfoCode, siginfoAddress, siginfoSender = signals.SiginfoCode, signals.SiginfoAddress, signals.SiginfoSender
+	ucontextRegisters, ucontextRIP             = signals.UcontextRegisters, signals.UcontextRIP
+
+	registerWords = unsafe.Sizeof(signals.Registers{}) / 8
+	factWords     = unsafe.Sizeof(facts{}) / 8
+	filesSize     = unsafe.Sizeof(watch{}.files)
+	raised        = -6 // the code of a signal from raise or abort
+	patience      = 10 // the seconds that the handler waits for the frames
+)
+
+// handlerState is the handler's own memory.
+//
+//nolint:unused // only the assembly uses some of it
+type handlerState struct {
+	getSpecific mem.Addr
+	pid         uint32
+	claimed     uint32 // while one thread is reporting
+	signals     [syscall.SIGSEGV + 1]struct {
+		next mem.Addr
+		name [8]byte
+	}
+
+	// form is the handler's text, with holes for the signal's name and for each of the facts in hexadecimal.
+	form     []byte
+	head     int // how much of it comes before the frames
+	nameHole int
+	holes    [factWords]int // 0 for none
+
+	scratch [512]byte
+}
+
+var process handlerState
+
+func handlerAddress() mem.Addr
+
+func prepareForm() {
+	p := &process
+	add := func(text string) { p.form = append(p.form, text...) }
+	hole := func(label string, offset uintptr) {
+		add(label + "=0x")
+		p.holes[offset/8] = len(p.form)
+		add("................")
+	}
+	add("#\n# A fatal error has been detected by the Java Runtime Environment:\n#\n# ")
+	p.nameHole = len(p.form)
+	hole("........ at pc", unsafe.Offsetof(signals.Registers{}.PC))
+	hole(fmt.Sprintf(", pid=%d, tid", p.pid), unsafe.Offsetof(facts{}.thread))
+	add("\n#\n")
+	p.head = len(p.form)
+	hole("\nsiginfo: si_code", unsafe.Offsetof(facts{}.code))
+	hole(" si_addr", unsafe.Offsetof(facts{}.address))
+	add("\n\nRegisters:")
+	for i, name := range strings.Split("R8 ,R9 ,R10,R11,R12,R13,R14,R15,RDI,RSI,RBP,RBX,RDX,RAX,RCX,RSP", ",") {
+		hole([]string{"\n", " ", " ", " "}[i%4]+name, uintptr(8*i))
+	}
+	hole("\nEFLAGS", unsafe.Offsetof(signals.Registers{}.Flags))
+	add("\n\nDynamic libraries:\n")
+}

@@ -1,0 +1,152 @@
+package crash
+
+import (
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mutf8"
+	"github.com/troupe-vm/troupe/internal/platform/cstack"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/service/javastack"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// mostFrames of each language are shown.
+const mostFrames = 200
+
+// attempt returns the lines that part has made, however it ends. Other threads run on, and
+// the crash may have damaged anything.
+func attempt(part func(add func(format string, args ...any))) (lines []string) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if reason := recover(); reason != nil {
+			lines = append(lines, fmt.Sprintf("[the rest cannot be read: %v]", reason))
+		}
+	}()
+	part(func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) })
+	return lines
+}
+
+// report writes what the handler cannot, while the crashed thread waits.
+func (r *Reporter) report() {
+	w, o := r.watch, r.config.Options
+	var context *layout.Context
+	if w.env != 0 {
+		context = mem.At[layout.Context](w.env.Plus(-layout.ContextNative))
+	}
+	frames := append(attempt(r.nativeFrames), attempt(func(add func(string, ...any)) { r.javaFrames(context, add) })...)
+	summary := fmt.Sprintf("# Java VM: %s, on the JDK in %s\n# Problematic frame:\n# %s\n#\n", r.config.Version, o.JavaHome, append(frames, "unknown")[0])
+
+	text := []string{summary, "Current thread: " + attempt(func(add func(string, ...any)) { add("%s", r.describeThread(context)) })[0], ""}
+	text = append(text, "Frames: (C=native code, V=VM code, v=generated stub, J=compiled Java code, j=interpreted)")
+	text = append(append(text, frames...), "", "VM arguments: "+strings.Join(o.VMArguments, " "))
+	for _, key := range []string{"sun.java.command", "java.class.path"} {
+		if value, _ := o.Property(key); value != "" {
+			text = append(text, key+": "+value)
+		}
+	}
+	write(int(w.fd), strings.Join(text, "\n")+"\n")
+
+	// HotSpot says this on standard output, and says nothing of an abort.
+	console := syscall.Stderr
+	if r.config.OwnsProcess && syscall.Signal(w.facts.signal) != syscall.SIGABRT {
+		console = syscall.Stdout
+	}
+	for i, path := range r.paths {
+		if w.opened == &w.files[i] {
+			if absolute, err := filepath.Abs(path); err == nil {
+				path = absolute
+			}
+			write(console, fmt.Sprintf("%s%s# An error report file with more information is saved as:\n# %s\n#\n", process.form[:process.head], summary, path))
+		}
+	}
+}
+
+// write takes no lock, unlike an os.File.
+func write(fd int, text string) {
+	for rest := []byte(text); len(rest) > 0; {
+		n, err := unix.Write(fd, rest)
+		if err != nil && err != unix.EINTR {
+			return
+		}
+		rest = rest[max(n, 0):]
+	}
+}
+
+func (r *Reporter) describeThread(context *layout.Context) string {
+	tid := r.watch.facts.thread
+	var t *thread.Thread
+	if context != nil {
+		t = r.config.Threads.ByID(context.Actor)
+	}
+	if t == nil {
+		return fmt.Sprintf("a native thread, tid=%d", tid)
+	}
+	return fmt.Sprintf("JavaThread %q, tid=%d", r.config.ThreadName(t), tid)
+}
+
+// nativeFrames goes as far as the first Java frame.
+func (r *Reporter) nativeFrames(add func(string, ...any)) {
+	f, libraries := &r.watch.facts, new(cstack.Libraries)
+	libraries.Update()
+	wild := f.address == f.registers.PC && syscall.Signal(f.signal) == syscall.SIGSEGV
+	for i, pc := range libraries.Unwind(&f.registers, wild, mostFrames) {
+		inside := pc - mem.Addr(min(i, 1)) // a return address may be past the end of its function
+		library := libraries.Find(inside)
+		switch function := runtime.FuncForPC(uintptr(inside)); {
+		case r.config.Threads.Space.Code.Find(pc) != nil:
+			return
+		case function != nil:
+			add("V  %#016x  %s", pc, function.Name())
+		case library != nil:
+			name, start := library.Symbol(inside)
+			if name != "" {
+				name = fmt.Sprintf("  %s+%#x", name, pc-start)
+			}
+			add("C  %#016x  [%s+%#x]%s", pc, library.Name, pc-library.Start, name)
+		case wild && i == 0:
+			add("C  %#016x  [no code is there]", pc)
+		default:
+			add("v  %#016x", pc)
+		}
+	}
+}
+
+func (r *Reporter) javaFrames(context *layout.Context, add func(string, ...any)) {
+	if context == nil {
+		return
+	}
+	stack := mem.Region{Start: mem.Addr(context.StackStart), Size: int(context.StackEnd - context.StackStart)}
+	frames, outcome := javastack.NewWalker(r.config.Threads.Space).Walk(
+		&javastack.Interruption{Registers: &r.watch.facts.registers, Context: context, Stack: stack, At: stack.Start})
+	for _, f := range frames[:min(len(frames), mostFrames)] {
+		m, place := f.Body.Method, f.Body.SourceFile()
+		if line := f.Line(); m.IsNative() {
+			place = "Native Method"
+		} else if place == "" {
+			place = "Unknown Source"
+		} else if line > 0 {
+			place += fmt.Sprint(":", line)
+		}
+		switch name := mutf8.ToGo(fmt.Sprintf("%s.%s(%s)", m.Class, m.Name, place)); {
+		case f.Tier == javastack.Interpreted:
+			add("j  %18s  %s", "", name)
+		case f.Inlined:
+			add("J  %#016x  %s inlined", f.PC, name)
+		default:
+			add("J  %#016x  %s %s", f.PC, name, f.Tier)
+		}
+	}
+	if len(frames) > mostFrames {
+		add("[%d more Java frames]", len(frames)-mostFrames)
+	} else if outcome == javastack.Lost {
+		add("[the Java stack cannot be walked]")
+	}
+}

@@ -1,0 +1,185 @@
+package diagnose
+
+import (
+	"cmp"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/service/attach"
+	"github.com/troupe-vm/troupe/internal/service/perfdata"
+	"github.com/troupe-vm/troupe/nativebridge/jvm"
+)
+
+const (
+	// publishDelay spares a short program the file, which takes 0.3 ms to make and 0.2 ms to remove. No tool starts as quickly.
+	publishDelay = 20 * time.Millisecond
+	// sampleInterval is how far behind jstat's figures can be.
+	sampleInterval = 100 * time.Millisecond
+	// longestText bounds a command line, as on HotSpot.
+	longestText = 1024
+)
+
+// counters is the VM's hsperfdata file.
+type counters struct {
+	sampling sync.WaitGroup
+
+	mu     sync.Mutex
+	values perfdata.Counters
+	stop   chan struct{} // nil unless they are to be published
+	file   *perfdata.File
+	tried  bool // to make the file, or it is too late to
+}
+
+func (d *Tools) publishCounters() {
+	c, stop := &d.counters, make(chan struct{})
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.tried {
+		return
+	}
+	c.stop = stop
+	time.AfterFunc(publishDelay, func() {
+		// As on HotSpot, a VM that cannot publish runs all the same.
+		if d.updateCounters(func(*perfdata.Counters) { c.sampling.Add(1) }) {
+			defer c.sampling.Done()
+			(&sampler{Tools: d}).run(stop)
+		}
+	})
+}
+
+// updateCounters makes the file if that is yet to be done, and reports whether there is one.
+func (d *Tools) updateCounters(change func(*perfdata.Counters)) bool {
+	c := &d.counters
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.stop != nil && !c.tried {
+		c.tried = true
+		d.identify(&c.values)
+		if c.file, _ = perfdata.Create(attach.Directory); c.file != nil {
+			d.removeAtExit(c.file.Path())
+		}
+	}
+	if c.file != nil {
+		change(&c.values)
+		_ = c.file.Write(&c.values) // the disk may have room next time
+	}
+	return c.file != nil
+}
+
+func (c *counters) withdraw() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.stop != nil {
+		close(c.stop)
+	}
+	if c.file != nil {
+		_ = c.file.Remove() // someone may have cleaned /tmp
+	}
+	c.stop, c.file, c.tried = nil, nil, true
+}
+
+// identify sets what jps reads.
+func (d *Tools) identify(c *perfdata.Counters) {
+	text := func(name, value string) { c.SetText(name, value, min(len(value), longestText)) }
+	attachable := "1"
+	if d.Options.Diagnostics.DisableAttach {
+		attachable = "0"
+	}
+	properties := map[string]string{}
+	for _, p := range jvm.Properties(d.Options) {
+		properties[p.Key] = p.Value
+	}
+	text("sun.rt.jvmCapabilities", attachable+strings.Repeat("0", 63))
+	text("sun.rt.javaCommand", cmp.Or(properties["sun.java.command"], strings.Join(os.Args, " ")))
+	text("java.rt.vmArgs", strings.Join(d.Options.VMArguments, " "))
+	text("java.rt.vmFlags", "")
+	for _, key := range []string{"java.vm.name", "java.vm.version", "java.vm.vendor", "java.vm.info", "java.vm.specification.version", "java.home", "java.class.path"} {
+		text("java.property."+key, properties[key])
+	}
+	c.SetLong("sun.os.hrt.frequency", perfdata.Hertz, int64(time.Second))
+	c.SetLong("sun.rt.createVmBeginTime", perfdata.NoUnits, d.Beans.Started().UnixMilli())
+	c.SetLong("sun.rt.vmInitDoneTime", perfdata.NoUnits, time.Now().UnixMilli())
+}
+
+// sampler sets what jstat reads, under HotSpot's names.
+type sampler struct {
+	*Tools
+	swept bool
+	// Counting the unloaded classes takes a walk of all, so it is done only when some have gone.
+	unloadings, unloaded int64
+}
+
+func (s *sampler) run(stop <-chan struct{}) {
+	ticker := time.NewTicker(sampleInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-stop:
+			return
+		case <-ticker.C:
+			s.sample()
+		}
+	}
+}
+
+func (s *sampler) sample() {
+	heap, last := s.Heap.Stats(), s.Beans.LastCollection() // these may wait for a collection, so they come before the lock
+	if n := s.Space.Unloaded.Load(); n != s.unloadings {
+		s.unloadings, s.unloaded = n, s.Classes.UnloadedCount()
+	}
+	s.updateCounters(func(c *perfdata.Counters) {
+		if !s.swept {
+			s.swept = true
+			s.counters.file.Sweep()
+			version := s.jdkVersion()
+			c.SetText("java.property.java.version", version, len(version))
+		}
+		c.SetLong("sun.os.hrt.ticks", perfdata.Ticks, int64(time.Since(s.Beans.Started())))
+		s.sampleHeap(c, &heap, &last)
+		c.SetLong("java.cls.loadedClasses", perfdata.Events, s.Classes.LoadedCount())
+		c.SetLong("java.cls.unloadedClasses", perfdata.Events, s.unloaded)
+		c.SetLong("java.cls.sharedLoadedClasses", perfdata.Events, 0) // jstat adds these to the others
+		c.SetLong("java.cls.sharedUnloadedClasses", perfdata.Events, 0)
+		started, live, daemons, peak := s.Beans.ThreadCounts()
+		c.SetLong("java.threads.started", perfdata.Events, started)
+		c.SetLong("java.threads.live", perfdata.NoUnits, live)
+		c.SetLong("java.threads.daemon", perfdata.NoUnits, daemons)
+		if c.SetLong("java.threads.livePeak", perfdata.NoUnits, peak); s.Compiler != nil {
+			count, took := s.Compiler.Effort()
+			c.SetLong("sun.ci.totalCompiles", perfdata.Events, count)
+			c.SetLong("java.ci.totalTime", perfdata.Ticks, int64(took))
+		}
+	})
+}
+
+func (s *sampler) sampleHeap(c *perfdata.Counters, heap *gc.Stats, last *gc.Collection) {
+	const young, old, longestCause = "sun.gc.generation.0", "sun.gc.generation.1", 80
+	space := func(name string, used, capacity int64) {
+		c.SetLong(name+".used", perfdata.Bytes, used)
+		c.SetLong(name+".capacity", perfdata.Bytes, capacity)
+	}
+	// As with G1, the survivors show as the second of their spaces.
+	space(young+".space.0", heap.Eden.Used, heap.Eden.Committed)
+	space(young+".space.1", 0, 0)
+	space(young+".space.2", heap.Survivor.Used, heap.Survivor.Committed)
+	space(old+".space.0", heap.Old.Used, heap.Old.Committed)
+	space("sun.gc.metaspace", s.Space.MetadataUsed(), s.Space.MetadataUsed())
+	c.SetLong("sun.gc.metaspace.maxCapacity", perfdata.Bytes, s.Space.MetadataLimit())
+	c.SetLong(young+".capacity", perfdata.Bytes, heap.Eden.Committed+heap.Survivor.Committed)
+	c.SetLong(old+".capacity", perfdata.Bytes, heap.Old.Committed)
+	c.SetLong(old+".maxCapacity", perfdata.Bytes, heap.Max)
+	for i, kind := range [...]gc.Collections{heap.Young, heap.Full} {
+		name := "sun.gc.collector." + strconv.Itoa(i)
+		c.SetLong(name+".invocations", perfdata.Events, kind.Count)
+		c.SetLong(name+".time", perfdata.Ticks, int64(kind.Time))
+	}
+	if last.Number > 0 {
+		c.SetLong("sun.gc.policy.tenuringThreshold", perfdata.NoUnits, int64(last.TenuringAge))
+	}
+	c.SetText("sun.gc.lastCause", cmp.Or(last.Cause, "No GC"), longestCause)
+	c.SetText("sun.gc.cause", "No GC", longestCause) // a sample waits for a collection to end
+}

@@ -1,0 +1,219 @@
+package diagnose
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/mutf8"
+	"github.com/troupe-vm/troupe/internal/service/management"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// threadDetail is what jstack's -l and -e add.
+type threadDetail struct{ synchronizers, extended bool }
+
+// threadDump is one in HotSpot's layout, which analyzers parse. It is written in modified UTF-8.
+type threadDump struct {
+	strings.Builder
+	threadDetail
+}
+
+func (d *threadDump) printf(format string, args ...any) { fmt.Fprintf(d, format, args...) }
+
+// ThreadDump returns what SIGQUIT prints of the threads.
+func (d *Tools) ThreadDump(t *thread.Thread) string {
+	s := &session{Tools: d, t: t}
+	s.printThreads(threadDetail{synchronizers: d.Beans.Manageable().PrintConcurrentLocks})
+	return s.out.String()
+}
+
+func (s *session) threadsCommand(a arguments) error {
+	s.printThreads(threadDetail{a.on("-l"), a.on("-e")})
+	return nil
+}
+
+func (s *session) printThreads(detail threadDetail) {
+	d := &threadDump{threadDetail: detail}
+	s.t.StopTheWorld(func() {
+		survey := s.Beans.Survey(s.t, detail.synchronizers)
+		for _, t := range survey.Threads {
+			d.thread(t)
+		}
+		d.printf("JNI global refs: %d, weak refs: %d\n\n", survey.GlobalRefs, survey.WeakRefs)
+		d.deadlocks(survey.Deadlocks)
+	})
+	s.printf("%s\nFull thread dump %s:\n\n%s", time.Now().Format(time.DateTime), s.vmName(), mutf8.ToGo(d.String()))
+}
+
+func (d *threadDump) thread(t *management.Thread) {
+	const highestNice = 20 // the system call counts down from it
+	if d.printf("\"%s\" #%d [%d] ", t.Name, t.ID, t.OSThread); t.Daemon {
+		d.printf("daemon ")
+	}
+	d.printf("prio=%d ", t.Priority)
+	if priority, err := unix.Getpriority(unix.PRIO_PROCESS, t.OSThread); err == nil && t.OSThread != 0 { // 0 asks for the caller's
+		d.printf("os_prio=%d ", highestNice-priority)
+	}
+	if d.printf("cpu=%.2fms elapsed=%.2fs ", t.CPU.Seconds()*1e3, t.Elapsed.Seconds()); d.extended {
+		d.printf("allocated=%dK ", t.Allocated>>10)
+	}
+	activity, state := describeStatus(t.Status)
+	if t.Carried != nil {
+		activity, _ = describeStatus(t.Carried.Status)
+	} else if t.InWait {
+		activity = "in Object.wait()" // even once it has been notified
+	} else if t.Initializing != "" {
+		activity = "waiting on condition"
+	}
+	d.printf("tid=0x%016x nid=%d %s  [0x%016x]\n", t.Context, t.OSThread, activity, t.Top)
+	if t.Carried != nil {
+		d.printf("   Carrying virtual thread #%d\n", t.Carried.ID)
+	} else {
+		d.printf("   java.lang.Thread.State: %s\n", state)
+	}
+	d.stacks(t)
+	if d.printf("\n"); !d.synchronizers {
+		return
+	}
+	if d.printf("   Locked ownable synchronizers:\n"); len(t.Synchronizers) == 0 {
+		d.printf("\t- None\n")
+	}
+	for _, lock := range t.Synchronizers {
+		d.printf("\t- %s\n", describeLock(lock))
+	}
+	d.printf("\n")
+}
+
+func describeStatus(status thread.Status) (activity, state string) {
+	switch status {
+	case thread.Blocked:
+		return "waiting for monitor entry", "BLOCKED (on object monitor)"
+	case thread.Waiting:
+		return "in Object.wait()", "WAITING (on object monitor)"
+	case thread.TimedWaiting:
+		return "in Object.wait()", "TIMED_WAITING (on object monitor)"
+	case thread.Parked:
+		return "waiting on condition", "WAITING (parking)"
+	case thread.TimedParked:
+		return "waiting on condition", "TIMED_WAITING (parking)"
+	case thread.Sleeping:
+		return "waiting on condition", "TIMED_WAITING (sleeping)"
+	}
+	return "runnable", "RUNNABLE"
+}
+
+func describeLock(lock management.Lock) string {
+	return fmt.Sprintf("<0x%016x> (a %s)", lock.Address, lock.Class)
+}
+
+func (d *threadDump) stacks(t *management.Thread) {
+	if t.Carried == nil {
+		d.stack(&t.Stack, t.Initializing)
+		return
+	}
+	d.stack(&t.Stack, "")
+	d.printf("   Mounted virtual thread #%d\n", t.Carried.ID)
+	d.stack(t.Carried, t.Initializing)
+}
+
+func (d *threadDump) stack(s *management.Stack, initializing string) {
+	for i, f := range s.Frames {
+		m := f.Body.Method
+		d.printf("\tat %s.%s(%s)\n", m.Class, m.Name, strings.TrimPrefix(moduleOf(m.Class)+"/"+placeOf(f), "/"))
+		if i == 0 && s.Awaited != nil {
+			d.printf("\t- %s %s\n", describeWait(s), describeLock(*s.Awaited))
+		} else if i == 0 && initializing != "" {
+			d.printf("\t- waiting on the Class initialization monitor for %s\n", initializing)
+		}
+		for _, lock := range f.Locks {
+			d.printf("\t- locked %s\n", describeLock(lock))
+		}
+	}
+}
+
+func placeOf(f management.Frame) string {
+	switch file, line := f.Body.SourceFile(), f.Body.Line(f.BCI); {
+	case line == model.NativeLine:
+		return "Native Method"
+	case file == "":
+		return "Unknown Source"
+	case line == model.UnknownLine:
+		return file
+	default:
+		return fmt.Sprintf("%s:%d", file, line)
+	}
+}
+
+func describeWait(s *management.Stack) string {
+	switch {
+	case s.Status == thread.Parked || s.Status == thread.TimedParked:
+		return "parking to wait for "
+	case !s.InWait:
+		return "waiting to lock"
+	case s.Status == thread.Blocked:
+		return "waiting to re-lock in wait()"
+	}
+	return "waiting on"
+}
+
+// awaitedBy returns what a thread of a deadlock waits for, itself or through the virtual thread that it carries.
+func awaitedBy(t *management.Thread) (lock management.Lock, isMonitor bool) {
+	s := &t.Stack
+	if t.Carried != nil {
+		s = t.Carried
+	}
+	if s.Awaited != nil {
+		lock = *s.Awaited
+	}
+	return lock, s.Status == thread.Blocked
+}
+
+func (d *threadDump) deadlocks(cycles [][]*management.Thread) {
+	for _, cycle := range cycles {
+		d.printf("\nFound one Java-level deadlock:\n=============================\n")
+		for i, t := range cycle {
+			d.printf("\"%s\":\n", t.Name)
+			if lock, isMonitor := awaitedBy(t); isMonitor {
+				d.printf("  waiting to lock monitor 0x%016x (object 0x%016x, a %s),\n", lock.Address, lock.Address, lock.Class)
+			} else {
+				d.printf("  waiting for ownable synchronizer 0x%016x, (a %s),\n", lock.Address, lock.Class)
+			}
+			d.printf("  which is held by \"%s\"\n\n", cycle[(i+1)%len(cycle)].Name)
+		}
+		d.printf("Java stack information for the threads listed above:\n===================================================\n")
+		for _, t := range cycle {
+			d.printf("\"%s\":\n", t.Name)
+			d.stacks(t)
+		}
+	}
+	if len(cycles) == 1 {
+		d.printf("\nFound 1 deadlock.\n\n")
+	} else if len(cycles) > 1 {
+		d.printf("\nFound %d deadlocks.\n\n", len(cycles))
+	}
+}
+
+// dumpThreadsToFile leaves the work to the JDK, which knows the virtual threads.
+func (s *session) dumpThreadsToFile(a arguments) error {
+	method := "dumpThreads"
+	if a["-format"] == "json" {
+		method += "ToJson"
+	}
+	if err := s.becomeJava(); err != nil {
+		return err
+	}
+	build := s.Build(s.t)
+	path := build.String(mutf8.FromGo(withProcessNumber(a["filepath"])))
+	reply, err := build.Result(path)
+	if err == nil {
+		reply, err = s.Classes.CallStatic(s.t, "jdk/internal/vm/ThreadDumper", method, "(Ljava/lang/String;Z)[B", path, model.Bool(a.on("-overwrite")))
+	}
+	if err == nil {
+		s.out.Write(model.Elements[byte](reply.Ref()))
+	}
+	return err
+}

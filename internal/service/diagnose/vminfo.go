@@ -1,0 +1,138 @@
+package diagnose
+
+import (
+	"cmp"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/troupe-vm/troupe/internal/jdk"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/mutf8"
+	"github.com/troupe-vm/troupe/internal/service/management"
+	"github.com/troupe-vm/troupe/nativebridge/jvm"
+)
+
+// This file has the commands that tell of the VM as a whole.
+
+// property returns the value that a system property started with.
+func (d *Tools) property(key string) (value string) {
+	for _, p := range jvm.Properties(d.Options) {
+		if p.Key == key {
+			value = p.Value
+		}
+	}
+	return value
+}
+
+// vmName is how dumps name the VM.
+func (d *Tools) vmName() string {
+	return d.property("java.vm.name") + " (" + d.property("java.vm.version") + " " + d.property("java.vm.info") + ")"
+}
+
+// jdkVersion comes from the JDK's release file, so that it needs no Java code.
+func (d *Tools) jdkVersion() string {
+	home, err := jdk.At(d.Options.JavaHome)
+	if err != nil {
+		return d.property("java.vm.specification.version")
+	}
+	return home.Version
+}
+
+func (s *session) printVersion(arguments) error {
+	s.printf("%s version %s\nJDK %s\n", s.property("java.vm.name"), s.property("java.vm.version"), s.jdkVersion())
+	return nil
+}
+
+func (s *session) printUptime(a arguments) error {
+	if a.on("-date") {
+		s.printf("%s: ", time.Now().Format("2006-01-02T15:04:05.000-0700"))
+	}
+	s.printf("%.3f s\n", time.Since(s.Beans.Started()).Seconds())
+	return nil
+}
+
+func (s *session) printCommandLine(arguments) error {
+	if s.printf("VM Arguments:\n"); len(s.Options.VMArguments) > 0 {
+		s.printf("jvm_args: %s \n", strings.Join(s.Options.VMArguments, " "))
+	}
+	s.printf("java_command: %s\njava_class_path (initial): %s\nLauncher Type: %s\n",
+		cmp.Or(s.property("sun.java.command"), "<unknown>"), cmp.Or(s.property("java.class.path"), "<not set>"), cmp.Or(s.property("sun.java.launcher"), "generic"))
+	return nil
+}
+
+func (s *session) printProperties(arguments) error {
+	return s.printBytes(vmSupport, "serializePropertiesToByteArray")
+}
+
+func (s *session) printFlags(a arguments) error {
+	if !a.on("-all") {
+		for _, f := range s.Beans.Flags() {
+			if f.Origin != management.ByDefault {
+				s.printf("%s ", f)
+			}
+		}
+		s.printf("\n")
+		return nil
+	}
+	types := map[layout.Kind]string{layout.Boolean: "bool", layout.Long: "intx", layout.Ref: "ccstr"}
+	kinds := map[bool]string{false: "{product}", true: "{manageable}"}
+	origins := map[management.Origin]string{
+		management.ByDefault: "default", management.ByCommandLine: "command line", management.ByErgonomics: "ergonomic",
+		management.ByManagement: "management", management.ByAttach: "attach",
+	}
+	s.printf("[Global flags]\n")
+	for _, f := range s.Beans.Flags() {
+		s.printf("%9s %-40s = %-30s %20s {%s}\n", types[f.Kind], f.Name, f.Value, kinds[f.Writable], origins[f.Origin])
+	}
+	return nil
+}
+
+func (s *session) setFlag(a arguments) error {
+	flag, _ := s.Beans.Flag(a["flag name"])
+	if value, given := a["string value"]; flag.Writable && !given {
+		s.printf("flag value is missing\n")
+	} else if err := s.Beans.SetFlag(a["flag name"], value, management.ByManagement); err != nil {
+		s.printf("%v\n", err)
+	}
+	return nil
+}
+
+func (s *session) printMappings(arguments) error {
+	maps, err := os.ReadFile("/proc/self/maps")
+	s.out.Write(maps)
+	return err
+}
+
+func (s *session) printCodeCache(arguments) error {
+	if s.Compiler == nil {
+		s.printf("Compilation: disabled (interpreter mode)\n")
+		return nil
+	}
+	used, size := s.Compiler.CacheUsage()
+	count, took := s.Compiler.Effort()
+	s.printf("CodeCache: size=%dKb, used=%dKb, free=%dKb\n nmethods=%d\nCompilation: enabled, %d in %.3f s\n",
+		size>>10, used>>10, (size-used)>>10, len(s.Space.Code.All()), count, took.Seconds())
+	return nil
+}
+
+func (s *session) printCodeList(arguments) error {
+	for _, code := range s.Space.Code.All() {
+		tier := "baseline"
+		if code.Frames != nil {
+			tier = "optimized"
+		}
+		if m := code.Body.Method; !code.Invalid.Load() {
+			s.printf("%-9s %s [0x%016x - 0x%016x]\n", tier, mutf8.ToGo(m.Class.String()+"."+m.Name+m.Descriptor), code.Code.Start, code.Code.End())
+		}
+	}
+	return nil
+}
+
+func (s *session) requestDataDump(arguments) error {
+	err := s.becomeJava()
+	if err == nil {
+		s.Agents.RequestDump(s.t)
+	}
+	return err
+}

@@ -1,0 +1,271 @@
+package management
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/vm"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Monitoring tools sort pools by the words Eden, Survivor and Old Gen, and collectors by Young and Old.
+const (
+	eden      = "Troupe Eden Space"
+	survivor  = "Troupe Survivor Space"
+	old       = "Troupe Old Gen"
+	metaspace = "Metaspace"
+	codeCache = "CodeCache"
+
+	youngCollector   = "Troupe Young Generation"
+	fullCollector    = "Troupe Old Generation"
+	metaspaceManager = "Metaspace Manager"
+	codeCacheManager = "CodeCacheManager"
+)
+
+// undefined is a size that has no value, and a threshold that is not supported.
+const undefined = -1
+
+func (b *Beans) managerNames() []string {
+	if b.compiler == nil {
+		return []string{youngCollector, fullCollector, metaspaceManager}
+	}
+	return []string{youngCollector, fullCollector, metaspaceManager, codeCacheManager}
+}
+
+func (b *Beans) poolNames() []string {
+	if b.compiler == nil {
+		return []string{eden, survivor, old, metaspace}
+	}
+	return []string{eden, survivor, old, metaspace, codeCache}
+}
+
+func poolsOf(manager string) []string {
+	switch manager {
+	case youngCollector:
+		return []string{eden, survivor}
+	case fullCollector:
+		return []string{eden, survivor, old}
+	case metaspaceManager:
+		return []string{metaspace}
+	}
+	return []string{codeCache}
+}
+
+func isHeap(pool string) bool { return pool != metaspace && pool != codeCache }
+
+// A usage is the figures of a MemoryUsage.
+type usage struct{ initial, used, committed, limit int64 }
+
+// levels is how full every pool is at one moment.
+type levels struct {
+	gc.Sizes
+	code, codeLimit int64
+}
+
+func (b *Beans) levelsWith(sizes gc.Sizes) levels {
+	l := levels{Sizes: sizes}
+	if b.compiler != nil {
+		l.code, l.codeLimit = b.compiler.CacheUsage()
+	}
+	return l
+}
+
+func (b *Beans) levels() levels { return b.levelsWith(b.Heap.Sizes()) }
+
+func (l *levels) heapPool(name string) *gc.Pool {
+	switch name {
+	case eden:
+		return &l.Eden
+	case survivor:
+		return &l.Survivor
+	}
+	return &l.Old
+}
+
+// usageOf gives no limit for the young spaces, which are resized as the program runs.
+func (b *Beans) usageOf(name string, l levels) usage {
+	switch name {
+	case metaspace:
+		if b.Options.MaxMetaspace > 0 { // code that is prepared late can pass it
+			return usage{undefined, l.Metadata, l.Metadata, max(b.Options.MaxMetaspace, l.Metadata)}
+		}
+		return usage{undefined, l.Metadata, l.Metadata, undefined}
+	case codeCache:
+		return usage{undefined, l.code, l.code, l.codeLimit}
+	case old:
+		return usage{undefined, l.Old.Used, l.Old.Committed, l.Max}
+	}
+	return usage{undefined, l.heapPool(name).Used, l.heapPool(name).Committed, undefined}
+}
+
+// notePeaks follows the pools outside the heap. They shrink mostly in collections, which it comes before.
+func (b *Beans) notePeaks(l levels) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.peaks[metaspace], b.peaks[codeCache] = max(b.peaks[metaspace], l.Metadata), max(b.peaks[codeCache], l.code)
+}
+
+func (b *Beans) peakOf(name string, l levels) usage {
+	if isHeap(name) {
+		return usage{undefined, l.heapPool(name).PeakUsed, l.heapPool(name).PeakCommitted, b.usageOf(name, l).limit}
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	l.Metadata, l.code = b.peaks[metaspace], b.peaks[codeCache]
+	return b.usageOf(name, l)
+}
+
+func (b *Beans) memory() methods {
+	return methods{
+		"getMemoryPools0":    func(t *thread.Thread, _ args) (value, error) { return b.poolBeans(t, b.poolNames()) },
+		"getMemoryManagers0": func(t *thread.Thread, _ args) (value, error) { return b.managerBeans(t, b.managerNames()) },
+		"setVerboseGC":       b.setVerboseGC,
+		"getMemoryUsage0": func(t *thread.Thread, a args) (value, error) {
+			build := b.Build(t)
+			if a.Bool(1) {
+				stats := b.Heap.Stats()
+				return build.Result(b.newUsage(build, usage{cmp.Or(b.Options.InitialHeap, undefined), stats.Used, stats.Committed, stats.Max}))
+			}
+			l := b.levels()
+			sum := b.usageOf(metaspace, l)
+			if sum.used, sum.committed = sum.used+l.code, sum.committed+l.code; sum.limit != undefined {
+				sum.limit += l.codeLimit
+			}
+			return build.Result(b.newUsage(build, sum))
+		},
+	}
+}
+
+func (b *Beans) memoryPool() methods {
+	report := func(figures func(name string, l levels) usage) thread.Native {
+		return func(t *thread.Thread, a args) (value, error) {
+			build, l := b.Build(t), b.levels()
+			b.notePeaks(l)
+			return build.Result(b.newUsage(build, figures(b.nameOf(a), l)))
+		}
+	}
+	collected := report(func(name string, l levels) usage {
+		u, left := b.usageOf(name, l), l.heapPool(name).UsedAfterCollection
+		return usage{undefined, left, max(u.committed, left), u.limit}
+	})
+	return methods{
+		"getUsage0":     report(b.usageOf),
+		"getPeakUsage0": report(b.peakOf),
+		"getCollectionUsage0": func(t *thread.Thread, a args) (value, error) {
+			if !isHeap(b.nameOf(a)) {
+				return model.Null.Value(), nil
+			}
+			return collected(t, a)
+		},
+		"resetPeakUsage0": b.resetPeak,
+		"getMemoryManagers0": func(t *thread.Thread, a args) (value, error) {
+			name := b.nameOf(a)
+			return b.managerBeans(t, slices.DeleteFunc(b.managerNames(), func(m string) bool { return !slices.Contains(poolsOf(m), name) }))
+		},
+		// The sensors are read from the pool when they have something to say.
+		"setPoolUsageSensor": nothing, "setPoolCollectionSensor": nothing,
+		"setUsageThreshold0":      b.setThreshold(usageSensor),
+		"setCollectionThreshold0": b.setThreshold(collectionSensor),
+	}
+}
+
+func (b *Beans) memoryManager() methods {
+	collections := func(a args) gc.Collections {
+		if b.nameOf(a) == youngCollector {
+			return b.Heap.Stats().Young
+		}
+		return b.Heap.Stats().Full
+	}
+	return methods{
+		"getMemoryPools0":    func(t *thread.Thread, a args) (value, error) { return b.poolBeans(t, poolsOf(b.nameOf(a))) },
+		"getCollectionCount": func(_ *thread.Thread, a args) (value, error) { return model.Long(collections(a).Count), nil },
+		"getCollectionTime": func(_ *thread.Thread, a args) (value, error) {
+			return model.Long(collections(a).Time.Milliseconds()), nil
+		},
+		"setNotificationEnabled": b.setNotificationEnabled,
+	}
+}
+
+// nameOf returns the name of the pool or manager whose method has been called.
+func (b *Beans) nameOf(a args) string { return b.Heap.Text(b.Get(a.Ref(0), "name").Ref()) }
+
+func (b *Beans) resetPeak(_ *thread.Thread, a args) (value, error) {
+	name := b.nameOf(a)
+	if isHeap(name) {
+		b.Heap.ResetPeak(func(s *gc.Stats) *gc.Pool {
+			return map[string]*gc.Pool{eden: &s.Eden, survivor: &s.Survivor, old: &s.Old}[name]
+		})
+		return 0, nil
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.peaks[name] = 0
+	return 0, nil
+}
+
+// newUsage makes a MemoryUsage, which insists on used <= committed <= limit. Memory
+// is committed in steps, so the last may reach past the limit.
+func (b *Beans) newUsage(build *vm.Builder, u usage) model.Handle {
+	if u.limit != undefined {
+		u.committed = min(u.committed, u.limit)
+	}
+	return build.New("java/lang/management/MemoryUsage", "(JJJJ)V", model.Long(u.initial), model.Long(min(u.used, u.committed)), model.Long(u.committed), model.Long(u.limit))
+}
+
+// poolBeans gives no usage threshold to the young spaces, which fill up all the time.
+func (b *Beans) poolBeans(t *thread.Thread, names []string) (value, error) {
+	threshold := func(supported bool) value {
+		if supported {
+			return 0
+		}
+		return model.Long(undefined)
+	}
+	return b.singletonArray(t, "java/lang/management/MemoryPoolMXBean", names, func(name model.Handle) (model.Handle, error) {
+		pool := b.Heap.Text(name.Get())
+		return b.Engine.Construct(t, "sun/management/MemoryPoolImpl", "(Ljava/lang/String;ZJJ)V",
+			name, model.Bool(isHeap(pool)), threshold(pool != eden && pool != survivor), threshold(isHeap(pool)))
+	})
+}
+
+func (b *Beans) managerBeans(t *thread.Thread, names []string) (value, error) {
+	const extended = "com/sun/management/internal/GarbageCollectorExtImpl"
+	return b.singletonArray(t, "java/lang/management/MemoryManagerMXBean", names, func(name model.Handle) (model.Handle, error) {
+		class := "sun/management/GarbageCollectorImpl"
+		if !isHeap(poolsOf(b.Heap.Text(name.Get()))[0]) {
+			class = "sun/management/MemoryManagerImpl"
+		} else if b.Classes.Boot.FindPackage(model.PackageName(extended)) != nil { // a runtime may lack jdk.management
+			class = extended
+		}
+		return b.Engine.Construct(t, class, "(Ljava/lang/String;)V", name)
+	})
+}
+
+// singletonArray returns the beans of those names. Each is made once, as programs compare them by identity.
+func (b *Beans) singletonArray(t *thread.Thread, class string, names []string, construct func(name model.Handle) (model.Handle, error)) (value, error) {
+	build := b.Build(t)
+	return build.Result(build.Array(class, len(names), func(i int) model.Handle {
+		name := build.Name(names[i])
+		return build.Make(func() (model.Ref, error) {
+			if bean, _ := b.singleton(names[i], model.Null); bean != model.Null {
+				return bean, nil
+			}
+			made, err := construct(name)
+			if err != nil {
+				return model.Null, err
+			}
+			return b.singleton(names[i], made.Get())
+		})
+	}))
+}
+
+// singleton returns the bean of that name. If there is none yet, candidate becomes it.
+func (b *Beans) singleton(name string, candidate model.Ref) (_ model.Ref, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.singletons[name] == 0 && candidate != model.Null {
+		b.singletons[name], err = b.Classes.Boot.NewRoot(candidate)
+	}
+	return b.singletons[name].Get(), err
+}

@@ -1,0 +1,128 @@
+package snapshot
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/troupe-vm/troupe/classloader"
+	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/vm"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// The first lambda of a run, and its first string concatenation, start up much of
+// java.lang.invoke. Linking some of each leaves that done, with the forms that others share.
+
+// commonSites names methods whose call sites are linked. An empty list stands for all of a class's.
+var commonSites = []struct {
+	class   string
+	methods []string
+}{
+	{"java/util/function/Function", nil},
+	{"java/util/function/Predicate", nil},
+	{"java/util/Comparator", nil},
+	{"java/util/stream/Collectors", []string{"toList", "toSet", "toMap", "joining", "groupingBy", "castingIdentity", "mapMerger", "summingLong"}},
+	{"java/lang/Runtime$Version", []string{"toString"}},
+}
+
+// commonConcatenations has the types of some calls of StringConcatFactory.
+var commonConcatenations = []string{
+	"(Ljava/lang/String;)Ljava/lang/String;", "(I)Ljava/lang/String;", "(J)Ljava/lang/String;",
+	"(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/String;", "(Ljava/lang/String;I)Ljava/lang/String;",
+	"(Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;)Ljava/lang/String;",
+}
+
+// launching names what a program needs to be found, to print and to end. These are only
+// linked, as many belong to a run.
+var launching = strings.Fields(`
+	sun/launcher/LauncherHelper java/lang/StringCoding sun/net/util/URLUtil
+	jdk/internal/loader/URLClassPath$FileLoader jdk/internal/loader/URLClassPath$FileLoader$1 sun/nio/ByteBuffered
+	java/io/FileInputStream$1 java/io/FileCleanable java/lang/ref/Cleaner java/lang/ref/Cleaner$1
+	jdk/internal/ref/CleanerFactory jdk/internal/ref/CleanerFactory$1 jdk/internal/misc/InnocuousThread
+	jdk/internal/ref/CleanerImpl jdk/internal/ref/CleanerImpl$CleanerCleanable
+	jdk/internal/ref/CleanerImpl$CleanableList jdk/internal/ref/CleanerImpl$CleanableList$Node
+	java/security/SecureClassLoader$CodeSourceKey java/security/SecureClassLoader$1 java/security/Permissions
+	java/lang/NamedPackage jdk/internal/misc/MethodFinder java/lang/Class$ReflectionData java/lang/Class$Atomic
+	java/lang/PublicMethods$MethodList java/lang/PublicMethods$Key
+	java/nio/HeapCharBuffer java/nio/charset/CoderResult jdk/internal/misc/Blocker java/lang/Shutdown java/lang/Shutdown$Lock`)
+
+// WarmUp does, in a VM that has booted, what most programs would do first.
+func WarmUp(vm *vm.VM, t *thread.Thread) error {
+	defer t.CloseScope(t.OpenScope())
+	for _, name := range launching {
+		if _, err := link(vm, t, name); err != nil {
+			return err
+		}
+	}
+	for _, sites := range commonSites {
+		c, err := link(vm, t, sites.class)
+		if err != nil {
+			return err
+		}
+		for _, m := range c.Methods {
+			if sites.methods == nil || slices.Contains(sites.methods, m.Name) {
+				if err := linkSites(vm, t, m); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	for _, descriptor := range commonConcatenations {
+		if err := linkConcatenation(vm, t, descriptor); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func link(vm *vm.VM, t *thread.Thread, name string) (*model.Class, error) {
+	c, err := vm.Classes.Load(t, vm.Classes.Boot, name)
+	if err != nil {
+		return nil, err
+	}
+	return c, vm.Classes.Link(t, c)
+}
+
+func linkSites(vm *vm.VM, t *thread.Thread, m *model.Method) error {
+	body, err := vm.Engine.Prepare(m)
+	for i := 0; err == nil && i < len(body.Program.Code); i++ {
+		if body.Program.Code[i].Op == ir.LoadAppendix {
+			_, err = vm.Classes.LinkSite(t, body, int32(i))
+		}
+	}
+	return err
+}
+
+// linkConcatenation makes the upcalls that a call site would. The JDK's own classes have none of this kind.
+func linkConcatenation(vm *vm.VM, t *thread.Thread, descriptor string) error {
+	const (
+		natives, factory    = "java/lang/invoke/MethodHandleNatives", "java/lang/invoke/StringConcatFactory"
+		object, class, text = "Ljava/lang/Object;", "Ljava/lang/Class;", "Ljava/lang/String;"
+		methodType          = "Ljava/lang/invoke/MethodType;"
+		bootstrap           = "(Ljava/lang/invoke/MethodHandles$Lookup;" + text + methodType + text + "[" + object + ")Ljava/lang/invoke/CallSite;"
+	)
+	b := vm.Build(t)
+	call := func(class, name, descriptor string, args ...classloader.Argument) model.Handle {
+		return b.Make(func() (model.Ref, error) {
+			result, err := vm.Classes.CallStatic(t, class, name, descriptor, args...)
+			return result.Ref(), err
+		})
+	}
+	typeOf := func(descriptor string) model.Handle {
+		return call("java/lang/invoke/MethodType", "fromMethodDescriptorString", "("+text+"Ljava/lang/ClassLoader;)"+methodType, b.String(descriptor), model.Handle(0))
+	}
+	caller, name, recipe := vm.Classes.Boot.Find("java/util/Objects"), b.Name("makeConcatWithConstants"), " "
+	for range classfile.Parameters(descriptor) {
+		recipe += "\x01"
+	}
+	handle := call(natives, "linkMethodHandleConstant", "("+class+"I"+class+text+object+")Ljava/lang/invoke/MethodHandle;",
+		caller.MirrorRoot(), model.Int(classfile.RefInvokeStatic), b.Type(caller, "L"+factory+";"), name, typeOf(bootstrap))
+	arrayOf := func(element model.Handle) model.Handle {
+		return b.Array("java/lang/Object", 1, func(int) model.Handle { return element })
+	}
+	_, err := b.Result(call(natives, "linkCallSite", "("+strings.Repeat(object, 5)+"["+object+")Ljava/lang/invoke/MemberName;",
+		caller.MirrorRoot(), handle, name, typeOf(descriptor), arrayOf(b.Name(recipe)), arrayOf(0)))
+	return err
+}

@@ -1,0 +1,68 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/troupe-vm/troupe/jit/internal/replay"
+	"github.com/troupe-vm/troupe/jit/server/protocol"
+)
+
+// deafStream takes any message.
+type deafStream struct {
+	protocol.JITServer_ConnectClient
+}
+
+func (deafStream) Send(*protocol.ClientMessage) error { return nil }
+
+// stoppedWorld is a VM that notes when it was last able to answer.
+type stoppedWorld struct {
+	Source
+	resumed time.Time
+}
+
+func (s *stoppedWorld) Answering(ask func()) {
+	time.Sleep(time.Millisecond)
+	s.resumed = time.Now()
+	ask()
+}
+
+// withOpen returns a client whose requests, numbered from 1, are on their last try.
+func withOpen(t *testing.T, sources ...Source) *Client {
+	t.Helper()
+	n := &connection{timeout: time.Hour, stream: deafStream{}}
+	n.ended, n.end = context.WithCancelCause(t.Context())
+	c := &Client{closed: t.Context(), current: n, log: func(string) {}}
+	for _, s := range sources {
+		n.sequence++
+		briefing := &replay.Briefing{Informant: &c.informant}
+		c.open = append(c.open, &Exchange{Source: s, client: c, sequence: n.sequence, retried: true, epoch: c.closed, briefing: briefing})
+	}
+	return c
+}
+
+func questionsFor(sequence uint64) *protocol.ServerMessage {
+	return &protocol.ServerMessage{Sequence: sequence, Body: &protocol.ServerMessage_Questions{Questions: new(protocol.Questions)}}
+}
+
+func TestAPauseInTheVMIsNotTheServersSilence(t *testing.T) {
+	s := new(stoppedWorld)
+	c := withOpen(t, s)
+	if c.receive(questionsFor(1)); s.resumed.IsZero() || c.current.waitingSince.Before(s.resumed) {
+		t.Errorf("the VM resumed at %v, and the server has been waited for since %v", s.resumed, c.current.waitingSince)
+	}
+}
+
+func TestOnlyACancelExcusesAStrayReply(t *testing.T) {
+	c := withOpen(t, nil, nil)
+	second := c.open[1]
+	c.proceed(c.open[0], nil, ErrInterrupted)
+	if c.receive(questionsFor(1)); c.current == nil || !c.current.waitingSince.IsZero() {
+		t.Fatal("a reply that has crossed a Cancel is not ignored")
+	}
+	if c.receive(questionsFor(1)); c.current != nil || !errors.Is(second.Err, ErrUnavailable) {
+		t.Errorf("after another, the open request has the error %v", second.Err)
+	}
+}

@@ -1,0 +1,139 @@
+package replay
+
+import (
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
+	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
+)
+
+// How optimized code is coded. To read it with another VM's symbols is to relocate it.
+
+var relocated = map[frontend.RelocationKind]symbolKind{
+	frontend.ClassOffset: classSymbol, frontend.MethodOffset: methodSymbol, frontend.BodyID: bodySymbol, frontend.ObjectRoot: objectSymbol,
+}
+
+func (c *coder) code(v *frontend.Code) {
+	const fieldSize = 4
+	c.bytes(&v.Bytes)
+	list(c, &v.Relocations, func(c *coder, r *frontend.Relocation) {
+		numbers(c, &r.At)
+		require(r.At >= 0 && int(r.At)+fieldSize <= len(v.Bytes))
+		if numbers(c, &r.Kind); r.Kind == frontend.StubDistance {
+			numbers(c, &r.Symbol)
+			require(r.Symbol < uint32(abi.StubCount))
+		} else {
+			require(relocated[r.Kind] != noSymbol)
+			symbol(c, relocated[r.Kind], &r.Symbol)
+		}
+	})
+	list(c, &v.HotFields, func(c *coder, f *frontend.HotField) {
+		symbol(c, classSymbol, &f.Holder)
+		numbers(c, &f.Offset, &f.Weight)
+	})
+	if list(c, &v.Assumptions, (*coder).assumption); c.reading {
+		v.Frames = new(framemap.Map)
+	}
+	numbers(c, &v.Frames.FrameSize, &v.Frames.Room, &v.Frames.Entry)
+	scopes := scopeTable{numbers: map[*framemap.Scope]int{nil: 0}, scopes: []*framemap.Scope{nil}}
+	list(c, &v.Frames.Safepoints, scopes.point)
+	if c.bytes(&v.Frames.Origins.Spans); c.reading {
+		v.Frames.Origins.Spans = slices.Clone(v.Frames.Origins.Spans) // or the code would keep its whole message
+	}
+	list(c, &v.Frames.Origins.Bodies, func(c *coder, b *framemap.Inlined) {
+		symbol(c, bodySymbol, &b.Body)
+		numbers(c, &b.Caller, &b.Call)
+	})
+}
+
+func (c *coder) assumption(a *frontend.Assumption) {
+	switch numbers(c, &a.Kind); a.Kind {
+	case frontend.Initialized, frontend.FinalsKept:
+		symbol(c, classSymbol, &a.Record)
+	case frontend.NotOverridden, frontend.Original:
+		symbol(c, methodSymbol, &a.Record)
+	case frontend.Inlined:
+		body := uint32(a.Value)
+		symbol(c, methodSymbol, &a.Record)
+		symbol(c, bodySymbol, &body)
+		a.Value = uint64(body)
+	default:
+		require(false)
+	}
+}
+
+// scopeTable numbers scopes as they come, since many points share each.
+type scopeTable struct {
+	numbers map[*framemap.Scope]int
+	scopes  []*framemap.Scope
+}
+
+func (t *scopeTable) scope(c *coder, v **framemap.Scope) {
+	n, seen := t.numbers[*v]
+	if !seen {
+		n = len(t.scopes)
+	}
+	numbers(c, &n)
+	require(n >= 0 && n <= len(t.scopes))
+	if n < len(t.scopes) {
+		*v = t.scopes[n]
+		return
+	}
+	if c.reading {
+		*v = new(framemap.Scope)
+	} else {
+		t.numbers[*v] = n
+	}
+	s := *v
+	t.scopes = append(t.scopes, s)
+	c.place(&s.Position)
+	list(c, &s.Values, (*coder).value)
+	t.scope(c, &s.Outer)
+}
+
+func (t *scopeTable) point(c *coder, p *framemap.Safepoint) {
+	numbers(c, &p.Offset, &p.Result)
+	if numbers(c, &p.Action); p.Action == framemap.UncommonTrap {
+		c.place(&p.TrapSite)
+	}
+	t.scope(c, &p.Scope)
+	list(c, &p.Refs, number)
+	list(c, &p.Operands, func(c *coder, s *framemap.Source) {
+		if p.Action == framemap.Allocate && s == &p.Operands[0] {
+			s.Where = framemap.Constant
+			numbers(c, &s.Kind)
+			symbol(c, classSymbol, &s.N)
+		} else {
+			c.source(s)
+		}
+	})
+	list(c, &p.Objects, func(c *coder, o *framemap.VirtualObject) {
+		symbol(c, classSymbol, &o.Class)
+		numbers(c, &o.Length, &o.Locks)
+		list(c, &o.Fields, (*coder).value)
+		c.source(&o.Cache)
+	})
+}
+
+func (c *coder) place(p *framemap.Position) {
+	symbol(c, bodySymbol, &p.Body)
+	numbers(c, &p.Index)
+}
+
+func (c *coder) value(v *framemap.Value) {
+	numbers(c, &v.At)
+	c.source(&v.Source)
+}
+
+func (c *coder) source(s *framemap.Source) {
+	numbers(c, &s.Kind)
+	switch numbers(c, &s.Where); s.Where {
+	case framemap.InRoot:
+		symbol(c, objectSymbol, &s.N)
+	case framemap.Constant, framemap.InFrame:
+		numbers(c, &s.N, &s.High)
+	default:
+		numbers(c, &s.N)
+	}
+}

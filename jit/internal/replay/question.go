@@ -1,0 +1,195 @@
+// Package replay lets the optimizer run apart from the VM that it compiles for.
+//
+// A compilation is a function of the answers that it is given. So a list of its
+// questions and their answers says exactly what the code depends on, and code can be
+// used by any VM that gives the same answers: the one that asked for it, or another.
+//
+// An answer has three parts. Its symbols are the numbers by which one VM names classes,
+// methods and objects. Its data is the same in every VM that may use the code. Its
+// hints only steer the optimizer, or else become assumptions that the code lists.
+//
+// Code from one VM's answers runs in others, so no answer is trusted: each that the optimizer is
+// given is replayed, and so is each refusal. A guess never reaches an entry. The one
+// exception is "not yet": a site that is unresolved, a method that has not run, a class that is not loaded, or
+// a stable field that is still zero. That was once true in every VM, and the optimizer concludes nothing
+// from it, so the code is right wherever the answer has come since.
+//
+// An Informant, in the VM, turns answers into Facts. An Attempt, beside the optimizer,
+// answers from those, and makes an entry of the code and what it used. Replay checks an
+// entry against a VM, and so learns that VM's names for the entry's symbols.
+package replay
+
+import (
+	"fmt"
+
+	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
+)
+
+// Symbol is a number that names something in one VM, with what it names in its low bits.
+type Symbol uint64
+
+type symbolKind uint8
+
+const (
+	noSymbol symbolKind = iota
+	classSymbol
+	methodSymbol
+	bodySymbol
+	rootSymbol
+	objectSymbol
+	// laterSymbol stands for a class that there is none of yet. Code that has done without it suits a VM that has it.
+	laterSymbol
+
+	kindBits = 3
+)
+
+func symbolOf[T ~uint32 | ~int32](kind symbolKind, value T) Symbol {
+	return Symbol(uint32(value))<<kindBits | Symbol(kind)
+}
+
+func (s Symbol) kind() symbolKind      { return symbolKind(s & (1<<kindBits - 1)) }
+func (s Symbol) value() uint32         { return uint32(s >> kindBits) }
+func (s Symbol) offset() layout.Offset { return layout.Offset(s.value()) }
+
+// Topic is what a Question asks. Most are methods of frontend.Oracle.
+type Topic uint8
+
+const (
+	aboutJob Topic = iota
+	aboutSite
+	aboutTrust
+	aboutBody
+	aboutDetails
+	aboutProfile
+	aboutClass
+	aboutDeclared
+	aboutSubtype
+	aboutSelection
+	aboutBootField
+	aboutRoot
+	aboutMirror
+	aboutContent
+	aboutTarget
+	// aboutTwin finds a class that only a profile has named.
+	aboutTwin
+)
+
+var topics = [...]struct {
+	name           string
+	subject, other symbolKind
+	lasting        bool // an answer holds beyond its compilation
+}{
+	aboutJob:       {"the method", noSymbol, noSymbol, false},
+	aboutSite:      {"a resolved constant", bodySymbol, noSymbol, true},
+	aboutTrust:     {"a final field", bodySymbol, noSymbol, true},
+	aboutBody:      {"a callee", methodSymbol, noSymbol, true},
+	aboutDetails:   {"a method's bytecode", bodySymbol, noSymbol, true},
+	aboutProfile:   {"a profile", bodySymbol, noSymbol, false},
+	aboutClass:     {"a class", classSymbol, noSymbol, true},
+	aboutDeclared:  {"a declared type", classSymbol, noSymbol, true},
+	aboutSubtype:   {"a subtype", classSymbol, classSymbol, true},
+	aboutSelection: {"a dispatch slot", classSymbol, methodSymbol, true},
+	aboutBootField: {"a field of the JDK's", noSymbol, noSymbol, true},
+	aboutRoot:      {"a constant object", rootSymbol, noSymbol, false},
+	aboutMirror:    {"a Class object", classSymbol, noSymbol, false},
+	aboutContent:   {"a folded value", objectSymbol, noSymbol, false},
+	aboutTarget:    {"a method handle's target", objectSymbol, noSymbol, false},
+	aboutTwin:      {"a receiver's class", noSymbol, noSymbol, false},
+}
+
+// refusalMeansNotYet reports whether a VM that refuses a question may answer it later.
+func (t Topic) refusalMeansNotYet() bool {
+	return t == aboutSite || t == aboutBody || t == aboutDeclared
+}
+
+// Question is one call of a frontend.Oracle.
+type Question struct {
+	Topic          Topic
+	Subject, Other Symbol
+	Number         int32
+	Text           string
+}
+
+func (q Question) wellFormed() bool {
+	if int(q.Topic) >= len(topics) {
+		return false
+	}
+	fits := func(s Symbol, kind symbolKind) bool {
+		return s.kind() == kind && (s.value() == 0) == (kind == noSymbol)
+	}
+	return fits(q.Subject, topics[q.Topic].subject) && fits(q.Other, topics[q.Topic].other)
+}
+
+func aboutInstruction(topic Topic, body uint32, index int32) Question {
+	return Question{Topic: topic, Subject: symbolOf(bodySymbol, body), Number: index}
+}
+
+func about[T ~uint32](topic Topic, subject T) Question {
+	return Question{Topic: topic, Subject: symbolOf(topics[topic].subject, subject)}
+}
+
+func aboutPair(topic Topic, class, other layout.Offset) Question {
+	return Question{Topic: topic, Subject: symbolOf(classSymbol, class), Other: symbolOf(topics[topic].other, other)}
+}
+
+func aboutDescriptor(holder layout.Offset, descriptor string) Question {
+	return Question{Topic: aboutDeclared, Subject: symbolOf(classSymbol, holder), Text: descriptor}
+}
+
+func aboutPlace(object frontend.ObjectID, p Place) Question {
+	return Question{Topic: aboutContent, Subject: symbolOf(objectSymbol, object), Number: p.Offset, Text: string(rune(p.Kind))}
+}
+
+// Fact is an answer. It has no Data if the oracle reported false.
+type Fact struct {
+	Question
+	Symbols     []Symbol
+	Data, Hints []byte
+	Lasting     bool
+}
+
+// Job is a request for code.
+type Job struct {
+	Body        frontend.Body
+	Target      frontend.Target
+	Entry       int32
+	Check       bool
+	DeoptPeriod int
+}
+
+func (j *Job) String() string {
+	m := &j.Body.Method
+	return fmt.Sprintf("%s.%s%s@%d", m.ClassName, m.Name, m.Descriptor, j.Entry)
+}
+
+// Identity is the same for classes that have the same bytes.
+type Identity = classfile.Digest
+
+// Place is a field of an object, or an element of an array.
+type Place struct {
+	Offset int32
+	Kind   layout.Kind
+}
+
+// Source is a VM, for one compilation.
+type Source interface {
+	frontend.Oracle
+	Job() Job
+	Program(body uint32) *ir.Program
+	Digests() *Digests
+	Identity(class layout.Offset) Identity
+	// Twin returns any class with an identity that code may rely on, or 0.
+	Twin(identity Identity) layout.Offset
+	// Receivers returns the classes in the profiles that it has given out.
+	Receivers() []layout.Offset
+	// Initialized and Sole say what Class.Initialized and Method.Sole are by now.
+	Initialized(class layout.Offset) bool
+	Sole(method layout.Offset) bool
+	// Overrides grows whenever Sole has become false for some method.
+	Overrides() int64
+	// Wiring returns the places in a constant that the optimizer is likely to fold.
+	Wiring(object frontend.Object) []Place
+}

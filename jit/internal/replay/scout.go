@@ -1,0 +1,274 @@
+package replay
+
+import (
+	"math"
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
+	"github.com/troupe-vm/troupe/jit/internal/ssa"
+)
+
+// Each batch of questions is a round trip. So a Briefing goes ahead of the optimizer, down
+// the calls that it will probably inline and the method handles that it will fold.
+
+// plan is what has been found out about a body, for the next time that it is scouted.
+type plan struct {
+	body frontend.Body
+	// leastFrequency is how often it must be called to be inlined.
+	leastFrequency float64
+
+	started    bool
+	unresolved []int32
+	calls      []call
+	mirrors    []layout.Offset
+	statics    []static
+	roots      []layout.Offset
+}
+
+type call struct {
+	index   int32
+	method  layout.Offset
+	virtual bool
+	sole    bool
+}
+
+// static is a field whose value can be folded.
+type static struct {
+	holder layout.Offset
+	Place
+}
+
+const (
+	// What one batch may cover unasked, in instructions and objects.
+	scoutedInstructions, followedObjects = 4000, 300
+	// askedFrequency is guessed for a callee that the optimizer asks about.
+	askedFrequency = 0.2
+)
+
+type scouting struct {
+	instructions, objectsLeft int
+	scouted                   map[*plan]*visit
+}
+
+type visit struct {
+	profile   frontend.Profile
+	frequency float64
+}
+
+func newScouting() scouting {
+	return scouting{scoutedInstructions, followedObjects, map[*plan]*visit{}}
+}
+
+func (s *scouting) refill() { s.instructions, s.objectsLeft = scoutedInstructions, followedObjects }
+
+// Scout tells what the job will probably need.
+func (b *Briefing) Scout() { b.scout(b.bodies[b.source.Job().Body.ID], 1) }
+
+func (b *Briefing) planFor(body frontend.Body) *plan {
+	if b.bodies[body.ID] == nil {
+		p := &plan{body: body, leastFrequency: ssa.LeastFrequency(ssa.SizeOf(body.Program))}
+		if f := b.tell(about(aboutDetails, body.ID)); f != nil {
+			if details := read(f, (*coder).details, nil); details.DontInline {
+				p.leastFrequency = math.Inf(1)
+			} else if details.ForceInline || details.LambdaForm {
+				p.leastFrequency = 0
+			}
+		}
+		b.bodies[body.ID] = p
+	}
+	return b.bodies[body.ID]
+}
+
+// consider tells of a callee.
+func (b *Briefing) consider(method layout.Offset, frequency float64) {
+	if method == 0 {
+		return
+	}
+	if b.methods[method] == nil {
+		b.tell(about(aboutBody, method))
+		body, ok := b.source.Body(method)
+		if !ok || !b.told[about(aboutBody, method)] {
+			return
+		}
+		b.methods[method] = b.planFor(body)
+	}
+	if p := b.methods[method]; frequency >= p.leastFrequency && b.instructions > 0 {
+		b.scout(p, frequency)
+	}
+}
+
+// scout tells a body's profile, and all that goes with it.
+func (b *Briefing) scout(p *plan, frequency float64) {
+	const muchHotter = 4
+	v := b.scouted[p]
+	switch {
+	case v == nil:
+		v = &visit{profile: b.source.Profile(p.body.ID)}
+		b.scouted[p], b.instructions = v, b.instructions-len(p.body.Program.Code)
+		write(b.blank(), (*coder).profile, v.profile, true)
+		b.add(about(aboutProfile, p.body.ID), false)
+		for i := range v.profile.Counters {
+			for _, class := range v.profile.Counters[i].Classes {
+				if class != 0 {
+					b.name(symbolOf(classSymbol, class))
+				}
+			}
+		}
+		b.tellSites(p)
+		b.tellConstants(p)
+	case frequency <= muchHotter*v.frequency || v.frequency >= 1:
+		return
+	}
+	v.frequency = max(frequency, math.SmallestNonzeroFloat32)
+	counters := v.profile.Counters
+	descends := len(b.scouted) == 1 || frequency == 1 || p.leastFrequency == 0 || v.profile.OptimizedSize <= ssa.LargeCode
+	for _, site := range p.calls {
+		counts, entries := layout.Counters{Count: 1}, 1.0
+		if counters != nil {
+			counts, entries = counters[site.index], max(float64(counters[0].Count), 1)
+		}
+		// The optimizer leaves out a path that has not been taken only if it believes the profile.
+		if counts.Count == 0 && entries >= ssa.MatureCount || !descends {
+			continue
+		}
+		hotness := frequency * float64(counts.Count) / entries
+		if !site.virtual || site.sole {
+			b.consider(site.method, hotness)
+			continue
+		}
+		for _, target := range b.surprises[site.method] {
+			b.consider(target, hotness)
+		}
+		for _, class := range counts.Classes {
+			if class == 0 {
+				continue
+			}
+			if selected := b.selected(aboutPair(aboutSelection, class, site.method)); counts.Others <= counts.Count/3 {
+				b.consider(selected, hotness)
+			}
+		}
+	}
+}
+
+// selected returns 0 unless a call selects a method that has bytecode.
+func (b *Briefing) selected(q Question) layout.Offset {
+	if f := b.tell(q); f != nil && f.Lasting {
+		if m := read(f, (*coder).method, nil); !m.Native && !m.Abstract {
+			b.targets[q], b.selectedBy[m.Offset] = m.Offset, q.Other.offset()
+		}
+	}
+	return b.targets[q]
+}
+
+// askedFor scouts a body that the optimizer has missed. If a call selects it, that is most
+// likely because a receiver's class is known where the call is inlined, which will happen again.
+func (b *Briefing) askedFor(p *plan) {
+	const mostSurprises = 4
+	require(p != nil)
+	target := p.body.Method.Offset
+	if called := b.selectedBy[target]; called != 0 && b.scouted[p] == nil && !slices.Contains(b.surprises[called], target) {
+		b.surprises[called] = slices.Insert(b.surprises[called][:min(len(b.surprises[called]), mostSurprises-1)], 0, target)
+	}
+	b.scout(p, 1)
+}
+
+func (b *Briefing) tellSites(p *plan) {
+	if m := &p.body.Method; !p.started {
+		p.started = true
+		for i, in := range p.body.Program.Code {
+			if in.Op.HasSite() {
+				p.unresolved = append(p.unresolved, int32(i))
+			}
+		}
+		for parameter := range classfile.Parameters(m.Descriptor) {
+			b.tellDeclared(m.Holder.Offset, parameter)
+		}
+	}
+	p.unresolved = slices.DeleteFunc(p.unresolved, func(index int32) bool { return b.tellSite(p, index) })
+}
+
+func (b *Briefing) tellDeclared(holder layout.Offset, descriptor string) {
+	if layout.KindOf(descriptor) == layout.Ref {
+		b.tell(aboutDescriptor(holder, descriptor))
+	}
+}
+
+// tellSite reports whether there will be no more to tell of it.
+func (b *Briefing) tellSite(p *plan, index int32) bool {
+	site, ok := b.source.Site(p.body.ID, index)
+	if !ok {
+		return false
+	}
+	b.tell(aboutInstruction(aboutSite, p.body.ID, index))
+	switch in, m, f := &p.body.Program.Code[index], &site.Method, &site.Field; {
+	case in.Op.Calls():
+		b.tellDeclared(p.body.Method.Holder.Offset, classfile.Result(m.Descriptor))
+		virtual := m.Dispatch != layout.Direct && (in.Op == ir.InvokeVirtual || in.Op == ir.InvokeInterface)
+		if sole := m.NotOverridden && m.Dispatch == layout.Virtual && !m.Abstract; !m.Native || virtual && !sole {
+			p.calls = append(p.calls, call{index, m.Offset, virtual, sole})
+		}
+	case f.Holder.Offset != 0:
+		isStatic := in.Op == ir.GetStatic || in.Op == ir.PutStatic
+		settled := f.Holder.Initialized || !isStatic
+		b.tellAs(aboutInstruction(aboutTrust, p.body.ID, index), settled)
+		if b.tellDeclared(f.Holder.Offset, f.Descriptor); !isStatic || !settled {
+			return settled
+		}
+		if !slices.Contains(p.mirrors, f.Holder.Offset) {
+			p.mirrors = append(p.mirrors, f.Holder.Offset)
+		}
+		if s := (static{f.Holder.Offset, Place{f.Offset, in.Kind()}}); b.source.Trust(p.body.ID, index) != (frontend.Trust{}) && !slices.Contains(p.statics, s) {
+			p.statics = append(p.statics, s)
+		}
+	case site.Root != 0 && (in.Op == ir.LoadConstant || in.Op == ir.LoadMirror || in.Op == ir.LoadAppendix):
+		p.roots = append(p.roots, site.Root)
+	}
+	return true
+}
+
+func (b *Briefing) tellConstants(p *plan) {
+	for _, class := range p.mirrors {
+		b.tell(about(aboutMirror, class))
+	}
+	for _, s := range p.statics {
+		b.follow(aboutPlace(b.source.MirrorOf(s.holder).ID, s.Place))
+	}
+	for _, root := range p.roots {
+		b.follow(about(aboutRoot, root))
+	}
+}
+
+// follow tells what a root or a place holds, and then what the optimizer will read there.
+func (b *Briefing) follow(q Question) {
+	f := b.tell(q)
+	if f == nil || f.Symbols[0].value() == 0 || b.objectsLeft <= 0 {
+		return
+	}
+	var object frontend.Object
+	if q.Topic == aboutRoot {
+		object = read(f, (*coder).object, nil)
+	} else {
+		object = read(f, (*coder).content, nil).object
+	}
+	places := b.source.Wiring(object)
+	if len(places) > 0 {
+		b.objectsLeft--
+	}
+	for _, p := range places {
+		b.follow(aboutPlace(object.ID, p))
+	}
+	if _, named := b.source.TargetOf(object.ID); named {
+		b.followTarget(about(aboutTarget, object.ID))
+	}
+}
+
+func (b *Briefing) followTarget(q Question) {
+	if f := b.tell(q); f != nil && len(f.Data) > 0 {
+		if m := read(f, (*coder).method, nil); !m.Native && !m.Abstract {
+			b.consider(m.Offset, askedFrequency)
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package ssa
+
+import "slices"
+
+// These passes tidy the memory accesses within each block.
+
+// removeStores drops stores that are overwritten before anything can see them, and zeros stored in new objects.
+func (g *graph) removeStores() {
+	for _, b := range g.blocks {
+		needless := map[*value]bool{}
+		findOverwritten(b, needless)
+		findZeroings(b, needless)
+		b.values = slices.DeleteFunc(b.values, func(v *value) bool { return needless[v] })
+	}
+}
+
+func findOverwritten(b *block, needless map[*value]bool) {
+	var later []address
+	for _, v := range slices.Backward(b.values) {
+		switch {
+		case v.op == opStore || v.op == opStoreElement:
+			if needless[v] = slices.Contains(later, addressOf(v)); len(later) < maxContents {
+				later = append(later, addressOf(v))
+			}
+		case (v.op == opLoad || v.op == opLoadElement) && !v.ordered:
+			later = slices.DeleteFunc(later, addressOf(v).mayBe)
+		case !v.op.isPure():
+			later = nil
+		}
+	}
+}
+
+func findZeroings(b *block, needless map[*value]bool) {
+	var untouched *value // nothing but the stores below has been given it
+	var written []int64
+	for _, v := range b.values {
+		switch {
+		case v.op == opNew:
+			untouched, written = v, nil
+		case v.op == opStore && v.args[0] == untouched && v.last() != untouched:
+			needless[v] = needless[v] || v.last().is(0) && !slices.Contains(written, v.aux)
+			written = append(written, v.aux)
+		case slices.Contains(v.args, untouched):
+			untouched = nil
+		}
+	}
+}
+
+// foldNullChecks has an access fault in place of the guard before it. The start of a space is not mapped.
+func (g *graph) foldNullChecks() {
+	for _, b := range g.blocks {
+		folded := map[*value]bool{}
+		for i, guard := range b.values {
+			if !g.target.NullTraps || guard.op != opGuard || !guard.mayTrap || guard.test.relation != notEqual || !guard.args[1].is(0) {
+				continue
+			}
+			if access := firstAccess(guard.args[0], b.values[i+1:]); access != nil {
+				access.state, access.removed, access.blamed, folded[guard] = guard.state, guard.removed, guard.blamed, true
+			}
+		}
+		b.values = slices.DeleteFunc(b.values, func(v *value) bool { return folded[v] })
+	}
+}
+
+// firstAccess returns the value that first touches object, if only arithmetic comes before it.
+func firstAccess(object *value, values []*value) *value {
+	const nearStart = 1 << 19
+	for _, v := range values {
+		switch {
+		case v.op == opClassOf, v.op == opLength, v.op == opLoad, v.op == opStore:
+			if v.args[0] == object && v.aux < nearStart {
+				return v
+			}
+			return nil
+		case v.op >= opIsSubtype:
+			return nil
+		}
+	}
+	return nil
+}

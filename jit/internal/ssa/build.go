@@ -1,0 +1,333 @@
+package ssa
+
+import (
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/layout"
+)
+
+// builder turns bodies into a graph, by running them on values.
+type builder struct {
+	*graph
+	path
+	scope *scope
+	index int32
+	saved *state // the state at index, once something has needed it
+
+	callees  map[layout.Offset]*callee
+	numbered numbering
+	facts    map[*value][]fact
+	decided  map[valueKey][]outcome
+	log      func(format string, args ...any)
+}
+
+// path is one way to a place in a body, and what is known along it.
+type path struct {
+	block  *block // nil if control cannot come here
+	slots  []*value
+	memory memory
+}
+
+// scope is a body that is being built: the method's own, or one inlined into it.
+type scope struct {
+	*flow
+	caller *scope
+	outer  *state
+	weight float64 // turns the profile's counts into frequencies
+	depth  int
+	frame  int32 // how far below the real frame pointer this one is rebuilt
+
+	waiting map[int32][]path
+	headers map[int32]header
+	// Where an inlined body was called, and its caller's slots there.
+	callIndex   int32
+	callerSlots []*value
+}
+
+// header is the top of a loop that has been started.
+type header struct {
+	block *block
+	slots []int // the slot of each phi
+}
+
+func (b *builder) newScope(f *flow, frequency float64) *scope {
+	return &scope{
+		flow: f, weight: frequency / float64(max(f.counters(0).Count, 1)),
+		waiting: map[int32][]path{}, headers: map[int32]header{},
+	}
+}
+
+func (g *graph) build(log func(string, ...any)) {
+	b := &builder{graph: g, callees: map[layout.Offset]*callee{}, numbered: numbering{}, facts: map[*value][]fact{}, decided: map[valueKey][]outcome{}, log: log}
+	f := newFlow(g.root, g.oracle.Details(g.root.ID), g.oracle.Profile(g.root.ID), g.entry)
+	stages := f.stages()
+	if stages == nil {
+		giveUp("a loop has two entries")
+	}
+	if f.Program.ListsLocks() {
+		giveUp("its locking is not balanced")
+	}
+	b.scope, b.path = b.newScope(f, 1), path{block: g.newBlock(1), slots: make([]*value, f.slots)}
+	kinds := f.kindsAt(g.entry)
+	for n := range f.live[g.entry].members {
+		b.slots[n] = b.add(g.newValue(opParam, kinds[n], int64(f.slot(n))))
+	}
+	if receiver := b.slots[0]; receiver != nil && !f.Method.Static && g.entry == 0 {
+		receiver.typ = b.typeFor(f.Method.Holder)
+		receiver.typ.nonNull = true
+	}
+	if g.entry == 0 {
+		n := int(f.Program.ArgSlots) - classfile.ParameterSlots(f.Method.Descriptor)
+		for parameter := range classfile.Parameters(f.Method.Descriptor) {
+			if b.slots[n] != nil {
+				b.declare(b.slots[n], f.Method.Holder.Offset, parameter)
+			}
+			n += layout.KindOf(parameter).Slots()
+		}
+	}
+	root := b.scope
+	root.waiting[g.entry] = []path{b.path}
+	for _, root.flow = range stages {
+		b.scope, root.headers = root, map[int32]header{}
+		b.walkWaiting()
+	}
+	g.building = origin{}
+}
+
+// walk builds the current scope, from the current path at entry.
+func (b *builder) walk(entry int32) {
+	b.scope.waiting[entry] = []path{b.path}
+	b.walkWaiting()
+}
+
+// walkWaiting builds each region of the current scope that a path has come to.
+func (b *builder) walkWaiting() {
+	s := b.scope
+	b.room = max(b.room, s.frame+s.Program.FrameSize)
+	for _, start := range s.order {
+		paths := s.waiting[start]
+		if delete(s.waiting, start); len(paths) == 0 {
+			continue
+		}
+		b.checkTime()
+		b.scope = s
+		b.moveTo(start)
+		b.merge(paths)
+		if assigned := s.assigned[start]; assigned != nil {
+			b.startLoop(assigned)
+		}
+		b.run()
+	}
+	b.block = nil
+}
+
+// within lets build go on with the current path, and end it, in a scope that the current one is inlined in.
+func (b *builder) within(s *scope, slots []*value, index int32, build func()) {
+	inner, at := b.scope, b.index
+	b.scope, b.slots = s, slices.Clone(slots)
+	b.moveTo(index)
+	build()
+	b.scope = inner
+	b.moveTo(at)
+}
+
+func (b *builder) moveTo(index int32) {
+	b.index, b.saved = index, nil
+	b.building = origin{b.place(), b.scope.outer}
+}
+
+// run builds instructions until the path ends, or is handed to another region.
+func (b *builder) run() {
+	for s := b.scope; ; b.moveTo(b.index + 1) {
+		if b.values > maxValues {
+			giveUp("it is too large")
+		}
+		b.maybeDeoptimize(&s.Program.Code[b.index])
+		if b.instruction(&s.Program.Code[b.index]); b.block == nil {
+			return
+		}
+		if s.starts[b.index+1] {
+			b.jump(b.index + 1)
+			return
+		}
+	}
+}
+
+// jump ends the current path by handing it to the region at target.
+func (b *builder) jump(target int32) {
+	s, from := b.scope, b.index
+	switch h, started := s.headers[target]; {
+	case b.block == nil:
+	case started:
+		for i, phi := range h.block.phis {
+			phi.args = append(phi.args, b.slots[h.slots[i]])
+		}
+		b.endWith(b.newValue(opGoto, layout.Void, 0)).linkTo(h.block)
+	case s.assigned[target] == nil && !slices.Contains(s.stops, target) && b.worthCopying(target):
+		b.moveTo(target)
+		b.run()
+		b.scope = s
+		b.moveTo(from)
+	default:
+		s.waiting[target] = append(s.waiting[target], b.path)
+	}
+	b.block = nil
+}
+
+// worthCopying reports whether the region at start is better built once for each
+// path to it. A boolean that is made by branches, returned and tested then never exists.
+func (b *builder) worthCopying(start int32) bool {
+	code := b.scope.Program.Code[start:]
+	if op := code[0].Op; op == ir.IAndImm && !b.scope.starts[start+1] {
+		return code[1].Op == ir.Return
+	} else if op >= ir.IfEqImm && op <= ir.IfLeImm || op == ir.IfNull || op == ir.IfNotNull {
+		tested := b.get(code[0].A)
+		return tested.op.isConstant() || tested.kind == layout.Ref && b.typeOf(tested).nonNull
+	}
+	return code[0].Op == ir.Goto || code[0].Op >= ir.Return && code[0].Op <= ir.ReturnVoid
+}
+
+func (b *builder) endWith(end *value) *block {
+	ended := b.block
+	end.block, ended.end, b.block = ended, end, nil
+	return ended
+}
+
+// merge joins the paths to the current instruction.
+func (b *builder) merge(paths []path) {
+	if b.path = paths[0]; len(paths) == 1 {
+		return
+	}
+	join, dominator := b.newBlock(0), paths[0].block
+	slots, memory := make([]*value, len(b.slots)), b.memory
+	for n := range b.scope.live[b.index].members {
+		slots[n] = paths[0].slots[n]
+		if slices.ContainsFunc(paths, func(p path) bool { return p.slots[n] != slots[n] }) {
+			slots[n] = b.joinSlot(join, paths, n)
+		}
+	}
+	for _, b.path = range paths {
+		join.frequency += b.block.frequency
+		dominator, memory = commonDominator(dominator, b.block), memory.shared(b.memory)
+		b.endWith(b.newValue(opGoto, layout.Void, 0)).linkTo(join)
+	}
+	join.setDominator(dominator)
+	b.path = path{join, slots, memory}
+}
+
+func (b *builder) joinSlot(join *block, paths []path, n int) *value {
+	phi, typed := b.newPhi(join, paths[0].slots[n].kind), false
+	phi.typ.nonNull = phi.kind == layout.Ref
+	for _, b.path = range paths {
+		v := b.slots[n]
+		t := b.typeOf(v)
+		phi.args, phi.typ.nonNull = append(phi.args, v), phi.typ.nonNull && t.nonNull
+		switch {
+		case v.is(0):
+		case !typed:
+			phi.typ.class, phi.typ.exact, typed = t.class, t.exact, true
+		case t.class != phi.typ.class:
+			phi.typ.class, phi.typ.exact = 0, false
+		default:
+			phi.typ.exact = phi.typ.exact && t.exact
+		}
+	}
+	return phi
+}
+
+func (g *graph) newPhi(b *block, kind layout.Kind) *value {
+	phi := g.newValue(opPhi, kind, 0)
+	phi.block, b.phis = b, append(b.phis, phi)
+	return phi
+}
+
+func (b *builder) startLoop(assigned bitset) {
+	const guessedTurns = 8
+	s, entry := b.scope, b.newValue(opLoopEntry, layout.Void, 0)
+	entry.blamed, entry.aux = b.place(), int64(s.counters(b.index).Traps)
+	b.addWithState(entry)
+	frequency := b.block.frequency * guessedTurns
+	if count := s.counters(b.index).Count; count > 0 {
+		frequency = max(b.block.frequency, float64(count)*s.weight)
+	}
+	h, slots := header{block: b.newBlock(frequency)}, slices.Clone(b.slots)
+	h.block.setDominator(b.block)
+	for n := range s.live[b.index].members {
+		if assigned.has(n) {
+			phi := b.newPhi(h.block, slots[n].kind)
+			phi.args, slots[n], h.slots = []*value{slots[n]}, phi, append(h.slots, n)
+		}
+	}
+	b.endWith(b.newValue(opGoto, layout.Void, 0)).linkTo(h.block)
+	s.headers[b.index], b.path = h, path{h.block, slots, b.memory.acrossCall()}
+	b.saved = nil
+}
+
+func (b *builder) get(slot int32) *value    { return b.slots[b.scope.number(slot)] }
+func (b *builder) set(slot int32, v *value) { b.slots[b.scope.number(slot)] = v }
+
+func (b *builder) place() framemap.Position {
+	return framemap.Position{Body: b.scope.ID, Index: b.index}
+}
+
+// currentState lets the interpreter start the current instruction afresh.
+func (b *builder) currentState() *state {
+	if b.saved == nil {
+		b.saved = b.stateOf(b.scope.live[b.index])
+	}
+	return b.saved
+}
+
+// callState is the frame while the current instruction's callee runs.
+func (b *builder) callState() *state {
+	live := b.scope.newSet()
+	b.scope.liveAcross(int(b.index), live)
+	return b.stateOf(live)
+}
+
+func (b *builder) stateOf(live bitset) *state {
+	s := &state{Position: b.place(), outer: b.scope.outer}
+	for n := range live.members {
+		s.slots, s.values = append(s.slots, b.scope.slot(n)), append(s.values, b.slots[n])
+	}
+	return s
+}
+
+// add appends v to the current block. On a path that has ended, it does nothing, so
+// an instruction need not check after each of its guards.
+func (b *builder) add(v *value) *value {
+	if v.block = b.block; b.block != nil {
+		b.block.values = append(b.block.values, v)
+	}
+	return v
+}
+
+func (b *builder) addWithState(v *value) *value {
+	v.state = b.currentState()
+	return b.add(v)
+}
+
+// pure returns v, or a value that equals it.
+func (b *builder) pure(v *value) *value {
+	if folded := b.fold(v); folded != v || b.block == nil {
+		return folded
+	}
+	v.block = b.block
+	if earlier := b.numbered.find(v); earlier != v {
+		return earlier
+	}
+	return b.add(v)
+}
+
+func (b *builder) compute(o op, kind layout.Kind, args ...*value) *value {
+	return b.pure(b.newValue(o, kind, 0, args...))
+}
+
+func (b *builder) choose(c condition, yes, no *value) *value {
+	v := b.newValue(opSelect, yes.kind, 0, c.x, c.y, yes, no)
+	v.test = c.test
+	return b.pure(v)
+}

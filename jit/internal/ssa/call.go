@@ -1,0 +1,235 @@
+package ssa
+
+import (
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
+)
+
+// arguments returns the slots that the current call passes, with nil for the second of a pair.
+func (b *builder) arguments(in *ir.Instr) []*value {
+	args := make([]*value, in.Aux)
+	b.scope.Program.Arguments(in, b.scope.descriptor, func(slot int32, _ layout.Kind) {
+		if slot > in.B {
+			args[(in.Receiver()-slot)/layout.SlotSize] = b.get(slot)
+		}
+	})
+	return args
+}
+
+// resolvedMethod is the method that a call has resolved to.
+type resolvedMethod struct {
+	frontend.Method
+	// named is an interface that the receiver must have, if looking the method up does not see to that.
+	named layout.Offset
+}
+
+func (b *builder) invoke(in *ir.Instr, site *frontend.Site) {
+	m := resolvedMethod{Method: site.Method}
+	if in.OnHandle() {
+		b.notNull(b.get(in.Receiver()))
+	}
+	if in.Op == ir.InvokeStatic && !b.initialized(m.Holder) {
+		return
+	}
+	if m.Static {
+		b.callDirect(in, m.Method)
+		return
+	}
+	receiver := b.notNull(b.get(in.Receiver()))
+	if in.Op == ir.InvokeInterface && (m.Dispatch != layout.Interface || m.Holder.Offset != site.Class.Offset) {
+		m.named = site.Class.Offset
+	}
+	if in.Op == ir.InvokeSpecial {
+		m.Dispatch = layout.Direct
+	}
+	b.dispatch(in, m, receiver)
+}
+
+// The shares of a site's calls at which a receiver class is worth a test of its own.
+const (
+	dominantShare = 0.7
+	twinShare     = 0.9
+)
+
+// dispatch calls what m selects on a receiver that is not null.
+func (b *builder) dispatch(in *ir.Instr, m resolvedMethod, receiver *value) {
+	if b.block == nil {
+		return
+	}
+	if m.Dispatch == layout.Direct {
+		b.checkNamed(m, receiver)
+		b.callDirect(in, m.Method)
+		return
+	}
+	if t := b.typeOf(receiver); t.exact {
+		if selected, ok := b.selected(t.class, m); ok {
+			b.callDirect(in, selected)
+			return
+		}
+	}
+	if m.Dispatch == layout.Virtual && m.NotOverridden && !m.Abstract {
+		b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.NotOverridden, Record: m.Offset})
+		b.checkNamed(m, receiver)
+		b.callDirect(in, m.Method)
+		return
+	}
+	seen, complete := b.receivers(m)
+	b.callByClass(in, m, receiver, seen, complete)
+}
+
+func (b *builder) checkNamed(m resolvedMethod, receiver *value) {
+	if m.named != 0 {
+		b.check(b.isInstance(receiver, m.named))
+	}
+}
+
+// selected returns what a call runs for a receiver of class, unless it throws.
+func (b *builder) selected(class layout.Offset, m resolvedMethod) (frontend.Method, bool) {
+	method, ok := b.oracle.Select(class, m.Offset)
+	return method, ok && (m.named == 0 || b.oracle.IsSubtype(class, m.named))
+}
+
+// receiver is a class that a call has met.
+type receiver struct {
+	class  layout.Offset
+	share  float64
+	method frontend.Method
+}
+
+// receivers returns the classes that are worth testing for, commonest first, and
+// whether to guess that there are no others.
+func (b *builder) receivers(m resolvedMethod) (seen []receiver, complete bool) {
+	counts := b.scope.counters(b.index)
+	total := max(float64(counts.Count), float64(counts.Second)+float64(counts.Others), 1)
+	shares := [...]float64{1 - (float64(counts.Second)+float64(counts.Others))/total, float64(counts.Second) / total}
+	complete = counts.Others == 0 && b.mayGuess()
+	var sum float64
+	for i, class := range counts.Classes {
+		if class == 0 {
+			continue
+		}
+		if selected, ok := b.selected(class, m); ok {
+			seen, sum = append(seen, receiver{class, shares[i], selected}), sum+shares[i]
+		} else {
+			complete = false
+		}
+	}
+	if len(seen) == 2 && seen[0].share < seen[1].share {
+		slices.Reverse(seen)
+	}
+	switch {
+	case len(seen) == 0:
+		return nil, false
+	case complete || sum >= twinShare && seen[0].share < twinShare:
+		return seen, complete
+	case seen[0].share >= dominantShare:
+		return seen[:1], false
+	}
+	return nil, false
+}
+
+func (b *builder) callByClass(in *ir.Instr, m resolvedMethod, object *value, seen []receiver, complete bool) {
+	class := b.classOf(object)
+	if len(seen) == 0 {
+		b.checkNamed(m, object)
+		b.call(in, b.lookUp(class, m.Method))
+		return
+	}
+	first := seen[0]
+	matches := when(class, equal, b.record(opClass, first.class))
+	if len(seen) == 1 && complete {
+		b.guess(matches)
+		b.callDirect(in, first.method)
+		return
+	}
+	b.fork(matches, min(max(first.share, 0.01), 0.99), func() { b.callDirect(in, first.method) }, func() {
+		for i := range seen[1:] {
+			seen[1+i].share /= max(1-first.share, 0.01)
+		}
+		b.callByClass(in, m, object, seen[1:], complete)
+	})
+}
+
+func (b *builder) lookUp(class *value, m frontend.Method) *value {
+	if m.Dispatch == layout.Virtual {
+		return b.recordField(class, m.TableAt)
+	}
+	// The interpreter fills an entry in as it first makes the call.
+	method := b.add(b.newValue(opFindInterface, layout.Int, int64(m.TableAt), class, b.record(opClass, m.Holder.Offset)))
+	b.check(when(method, notEqual, b.integer(0)))
+	return method
+}
+
+func (b *builder) callDirect(in *ir.Instr, m frontend.Method) {
+	if b.block == nil {
+		return
+	}
+	args := b.arguments(in)
+	if b.intrinsic(&m, slices.DeleteFunc(slices.Clone(args), func(v *value) bool { return v == nil })) {
+		b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.Original, Record: m.Offset})
+	} else if !b.inline(in, &m, args) {
+		b.call(in, b.record(opMethod, m.Offset))
+	}
+}
+
+// call makes a real call.
+func (b *builder) call(in *ir.Instr, method *value) { b.transfer(opCall, in, method, b.callState()) }
+
+func (b *builder) transfer(o op, in *ir.Instr, target *value, during *state) {
+	v := b.newValue(o, b.scope.resultKind(in), int64(in.Aux), target)
+	for _, arg := range b.arguments(in) {
+		if arg != nil {
+			v.args = append(v.args, arg)
+		}
+	}
+	v.state, b.memory = during, b.memory.acrossCall()
+	if b.add(v); in.Op < ir.InvokeLinked {
+		b.declare(v, b.scope.Method.Holder.Offset, classfile.Result(b.scope.descriptor(in.Pool)))
+	}
+	b.yield(v)
+}
+
+func (b *builder) callThroughHandle(in *ir.Instr) {
+	if in.Op == ir.LinkToNative {
+		stub := address{object: b.notNull(b.get(in.B)), offset: layout.EntryPointStub, kind: layout.Long}
+		b.transfer(opDowncall, in, b.load(stub, true), b.currentState())
+		return
+	}
+	var first, member *value
+	if in.Op != ir.LinkToStatic {
+		first = b.notNull(b.get(in.Receiver()))
+	}
+	if in.Op == ir.InvokeBasic {
+		member = b.follow(b.follow(first, b.target.HandleForm), b.target.FormEntry)
+	} else {
+		member = b.get(in.B)
+	}
+	if b.notNull(member); member.op == opObject {
+		if m, ok := b.oracle.TargetOf(member.object.ID); ok {
+			if in.Op != ir.LinkToVirtual {
+				m.Dispatch = layout.Direct
+			}
+			b.dispatch(in, resolvedMethod{Method: m}, first)
+			return
+		}
+	}
+	method := b.load(address{object: member, offset: layout.MemberTarget, kind: layout.Int}, false)
+	if in.Op == ir.LinkToVirtual {
+		method = b.add(b.newValue(opSelectMethod, layout.Int, 0, b.classOf(first), method))
+		b.check(when(method, notEqual, b.integer(0)))
+	}
+	b.call(in, method)
+}
+
+// follow reads a reference field of a method handle's. One may be replaced, but only by an equivalent.
+func (b *builder) follow(object *value, offset int32) *value {
+	a := address{object: object, offset: offset, kind: layout.Ref}
+	if known := b.readKnown(a, frontend.Trust{Stable: 1}); known != nil {
+		return known
+	}
+	return b.load(a, false)
+}

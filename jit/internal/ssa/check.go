@@ -1,0 +1,99 @@
+package ssa
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// check panics unless the graph is well-formed SSA.
+func (g *graph) check() {
+	defined := map[*value]bool{}
+	for _, b := range g.blocks {
+		for _, next := range b.succs {
+			if !slices.Contains(next.preds, b) {
+				panic(fmt.Sprintf("b%d is no predecessor of its successor b%d", b.id, next.id))
+			}
+		}
+		for v := range b.all {
+			if v.block != b || v.op == opPhi && len(v.args) != len(b.preds) {
+				panic(fmt.Sprintf("%s does not fit b%d", v.describe(), b.id))
+			}
+			for _, arg := range v.args {
+				if v.op != opPhi {
+					checkUse(v, arg, b, defined)
+				}
+			}
+			for use := range v.stateUses {
+				checkUse(v, *use, b, defined)
+				if (*use).op == opRemoved && !slices.ContainsFunc(v.removed, func(r removedObject) bool { return r.allocation == *use }) {
+					panic(fmt.Sprintf("%s does not describe %s", v.describe(), *use))
+				}
+			}
+			defined[v] = true
+		}
+	}
+	for _, b := range g.blocks {
+		for _, phi := range b.phis {
+			for i, arg := range phi.args {
+				if checkUse(phi, arg, b.preds[i], defined); arg.kind != phi.kind {
+					panic(fmt.Sprintf("%s mixes kinds", phi.describe()))
+				}
+			}
+		}
+	}
+}
+
+func checkUse(user, used *value, at *block, defined map[*value]bool) {
+	if !used.op.isConstant() && (!defined[used] || !used.block.dominates(at)) {
+		panic(fmt.Sprintf("%s uses %s where it is not defined", user.describe(), used.describe()))
+	}
+}
+
+var opNames = strings.Fields(`const object class method removed add mul and or xor min max mulhigh sub div rem shl shr ushr rol
+	neg abs sqrt fma round convert narrow bits compare select bitcount leadingzeros trailingzeros reversebytes issubtype
+	classof length record findinterface selectmethod mismatch load loadelement loadraw context param phi box new newarray
+	store storeelement storeraw exchange fence guard poll lock unlock call downcall vectorloop keepalive loopentry goto if switch return exit`)
+
+var relationNames = [...]string{"==", "!=", "<", ">=", ">", "<=", "<u", ">=u", ">u", "<=u"}
+
+func (v *value) String() string {
+	switch {
+	case v.op == opConst:
+		return fmt.Sprint(v.aux)
+	case v.op.isConstant() && v.op != opRemoved:
+		return fmt.Sprintf("%s(%#x)", opNames[v.op], v.aux)
+	}
+	return fmt.Sprint("v", v.id)
+}
+
+func (v *value) describe() string {
+	text := fmt.Sprintf("%s = %s.%c %v", v, opNames[v.op], v.kind, v.args)
+	if v.op == opGuard || v.op == opIf || v.op == opSelect {
+		text += " " + relationNames[v.test.relation]
+	}
+	if v.aux != 0 {
+		text += fmt.Sprint(" #", v.aux)
+	}
+	if v.state != nil {
+		text += fmt.Sprintf(" @%d:%d", v.state.Body, v.state.Index)
+	}
+	return text
+}
+
+func (g *graph) String() string {
+	var text strings.Builder
+	ids := func(blocks []*block) (numbers []int) {
+		for _, b := range blocks {
+			numbers = append(numbers, b.id)
+		}
+		return numbers
+	}
+	for _, b := range g.blocks {
+		fmt.Fprintf(&text, "b%d from %v to %v, %.3g times\n", b.id, ids(b.preds), ids(b.succs), b.frequency)
+		for v := range b.all {
+			fmt.Fprintf(&text, "\t%s\n", v.describe())
+		}
+	}
+	return text.String()
+}

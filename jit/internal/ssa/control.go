@@ -1,0 +1,230 @@
+package ssa
+
+import (
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/layout"
+)
+
+// MatureCount is how often an instruction must have run for its profile to be believed.
+const MatureCount = 30
+
+// outcome is how a condition is known to come out, in the blocks that one dominates.
+type outcome struct {
+	block *block
+	holds bool
+}
+
+// conditionKey is the same for a condition and its opposite.
+func conditionKey(c condition) (key valueKey, positive bool) {
+	if positive = c.relation&1 == 0; !positive {
+		c = c.negated()
+	}
+	return valueKey{test: test{c.relation, c.unordered && c.x.isFloat()}, args: [4]int32{c.x.id, c.y.id}}, positive
+}
+
+// resolve returns the outcome of a normal condition, if it is known here.
+func (b *builder) resolve(c condition) (holds, known bool) {
+	if holds, known = c.decide(); known || b.block == nil {
+		return holds, true
+	}
+	if c.x.kind == layout.Ref && c.y.is(0) && b.typeOf(c.x).nonNull {
+		return c.relation == notEqual, true
+	}
+	key, positive := conditionKey(c)
+	for _, earlier := range b.decided[key] {
+		if earlier.block.dominates(b.block) {
+			return earlier.holds == positive, true
+		}
+	}
+	return false, false
+}
+
+// assume notes that a normal condition holds from here on.
+func (b *builder) assume(c condition) {
+	key, positive := conditionKey(c)
+	b.decided[key] = append(b.decided[key], outcome{b.block, positive})
+	switch x := c.x; {
+	case x.kind == layout.Ref && c.relation == notEqual && c.y.is(0):
+		b.learn(x, refType{nonNull: true})
+	case x.op == opClassOf && c.relation == equal && c.y.op == opClass:
+		b.learnClass(x.args[0], c.y, true)
+	case x.op == opRecord && c.relation == equal && c.y.op == opClass && x.aux >= int64(layout.ClassDisplay) && x.args[0].op == opClassOf:
+		b.learnClass(x.args[0].args[0], c.y, false)
+	case x.op == opIsSubtype && c.relation == notEqual && c.y.is(0) && x.args[0].op == opClassOf && x.args[1].op == opClass:
+		b.learnClass(x.args[0].args[0], x.args[1], false)
+	}
+}
+
+// check leaves the current instruction to the interpreter unless c holds, as for an exception.
+func (b *builder) check(c condition) { b.guard(c, framemap.Deoptimize) }
+
+// guess is check for what the profile says, and gets the code discarded if it fails.
+func (b *builder) guess(c condition) { b.guard(c, framemap.UncommonTrap) }
+
+func (b *builder) guard(c condition, action framemap.Action) {
+	c = c.normal()
+	if holds, known := b.resolve(c); known {
+		if !holds {
+			b.exit(action)
+		}
+		return
+	}
+	v := b.newValue(opGuard, layout.Void, 0, c.x, c.y)
+	v.test, v.action, v.blamed, v.mayTrap = c.test, action, b.place(), c.x.kind == layout.Ref && b.mayGuess()
+	b.addWithState(v)
+	b.assume(c)
+}
+
+func (b *builder) exit(action framemap.Action) {
+	if b.block != nil {
+		v := b.newValue(opExit, layout.Void, 0)
+		v.action, v.blamed, v.state = action, b.place(), b.currentState()
+		b.endWith(v)
+	}
+}
+
+// mayGuess reports whether no guess about the current instruction has failed.
+func (b *builder) mayGuess() bool { return b.scope.counters(b.index).Traps == 0 }
+
+// fork builds yes on the path where c holds, and no on the other. Each must end its path.
+func (b *builder) fork(c condition, probability float64, yes, no func()) {
+	if b.block == nil {
+		return
+	}
+	c = c.normal()
+	if holds, known := b.resolve(c); known && holds {
+		yes()
+		return
+	} else if known {
+		no()
+		return
+	}
+	end := b.newValue(opIf, layout.Void, 0, c.x, c.y)
+	end.test = c.test
+	b.split(end, []float64{probability, 1 - probability}, func(i int) {
+		if i == 0 {
+			b.assume(c)
+			yes()
+		} else {
+			b.assume(c.negated())
+			no()
+		}
+	})
+}
+
+// split ends the block, and builds each of its successors.
+func (b *builder) split(end *value, shares []float64, build func(successor int)) {
+	before, s, index, saved := b.path, b.scope, b.index, b.saved
+	b.endWith(end)
+	for i, share := range shares {
+		next := b.newBlock(before.block.frequency * share)
+		next.setDominator(before.block)
+		before.block.linkTo(next)
+		b.path, b.scope, b.index, b.saved = path{next, slices.Clone(before.slots), before.memory}, s, index, saved
+		build(i)
+	}
+	b.scope, b.index, b.saved = s, index, saved
+}
+
+func (b *builder) branch(in *ir.Instr) {
+	c := condition{x: b.get(in.A)}
+	switch op := in.Op; {
+	case op >= ir.IfNull:
+		c.relation, c.y = relation(op-ir.IfNull), b.null()
+	case op >= ir.IfSame:
+		c.relation, c.y = relation(op-ir.IfSame), b.get(in.B)
+	case op >= ir.IfEqImm:
+		c.relation, c.y = relation(op-ir.IfEqImm), b.integer(int64(in.B))
+	default:
+		c.relation, c.y = relation(op-ir.IfEq), b.get(in.B)
+	}
+	target, next := int32(in.Target(int(b.index))), b.index+1
+	counts := b.scope.counters(b.index)
+	fell := min(counts.Second, counts.Count)
+	if counts.Count >= MatureCount && b.mayGuess() && (fell == 0 || fell == counts.Count) {
+		unseen := next
+		if fell != 0 {
+			c, target, unseen = c.negated(), next, target
+		}
+		b.spareOperand(in, c, unseen)
+		b.guess(c)
+		b.saved = nil
+		b.jump(target)
+		return
+	}
+	b.fork(c, (float64(counts.Count-fell)+0.5)/(float64(counts.Count)+1), func() { b.jump(target) }, func() { b.jump(next) })
+}
+
+// spareOperand keeps a guard from holding on to the int that its branch tests, if
+// nothing else reads it. Any value that fails the guard will do for the interpreter.
+func (b *builder) spareOperand(in *ir.Instr, c condition, unseen int32) {
+	if in.Op < ir.IfEqImm || in.Op > ir.IfLeImm || in.B != 0 || b.scope.live[unseen].has(b.scope.number(in.A)) || len(b.scope.Program.Handlers) > 0 && in.A > b.scope.Program.Stack {
+		return
+	}
+	failing := int64(-1)
+	for c.relation.holds(failing, 0) {
+		failing++
+	}
+	b.set(in.A, b.integer(failing))
+	b.saved = b.stateOf(b.scope.live[b.index])
+	b.set(in.A, c.x)
+}
+
+func (b *builder) switchOn(key *value, table *ir.SwitchTable) {
+	if key.op == opConst {
+		target := table.Default
+		if i, found := slices.BinarySearch(table.Keys, int32(key.aux)); found {
+			target = table.Targets[i]
+		}
+		b.jump(target)
+		return
+	}
+	end, targets := b.newValue(opSwitch, layout.Void, 0, key), []int32{table.Default}
+	successors := map[int32]int{table.Default: 0}
+	for i, target := range table.Targets {
+		if _, seen := successors[target]; !seen {
+			successors[target], targets = len(targets), append(targets, target)
+		}
+		end.cases = append(end.cases, switchCase{table.Keys[i], successors[target]})
+	}
+	shares, total := make([]float64, len(targets)), 0.0
+	for i, target := range targets {
+		shares[i] = float64(b.scope.counters(target).Count) + 0.5
+		total += shares[i]
+	}
+	for i := range shares {
+		shares[i] /= total
+	}
+	prune := total > float64(MatureCount+len(targets)) && b.mayGuess()
+	b.split(end, shares, func(i int) {
+		if prune && b.scope.counters(targets[i]).Count == 0 {
+			b.exit(framemap.UncommonTrap)
+		}
+		b.jump(targets[i])
+	})
+}
+
+func (b *builder) leave(in *ir.Instr) {
+	end := b.newValue(opReturn, layout.Void, 0)
+	var result *value
+	if in.Op != ir.ReturnVoid {
+		result = b.get(in.A)
+		end.args = []*value{result}
+	}
+	if s := b.scope; s.caller != nil {
+		b.within(s.caller, s.callerSlots, s.callIndex, func() { b.yield(result) })
+	} else {
+		b.endWith(end)
+	}
+}
+
+// yield ends the current path with the result of a call or a type test.
+func (b *builder) yield(result *value) {
+	if b.block != nil {
+		b.set(b.scope.Program.Code[b.index].A, result)
+		b.jump(b.index + 1)
+	}
+}

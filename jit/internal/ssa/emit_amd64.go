@@ -1,0 +1,314 @@
+package ssa
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
+	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
+	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
+	"github.com/troupe-vm/troupe/jit/internal/stubs"
+)
+
+// emitter writes a graph's machine code. The stack pointer stays put: below the
+// frame's header come the slots, and then the arguments of calls.
+type emitter struct {
+	*graph
+	asm       Assembler
+	code      frontend.Code
+	frames    framemap.Map
+	origins   chronicle
+	frameSize int32
+	measuring bool  // this run only finds the frame's size
+	deepest   int32 // the lowest slot in use
+
+	live    *liveness
+	feeds   map[*value]*value // the phi that each value is an argument of
+	labels  []Label           // these three by block ID
+	entries []places
+	skipped []bool
+	homes   []place // by value ID
+
+	emitted  int
+	block    *block
+	position int32
+	uses     []uses
+	at       places
+	lastPoll Label // its slow path
+	pinned   uint32
+	newest   *value // an object that was allocated since the last safepoint
+
+	cold     []func()
+	literals map[uint64]Label
+	retests  map[*block]func() // for a loop's header, writes its code again
+	scopes   map[*state]*framemap.Scope
+}
+
+func (g *graph) emit() *frontend.Code {
+	g.layOut()
+	live, feeds, arguments := g.findLiveness(), map[*value]*value{}, int32(0)
+	for _, b := range g.blocks {
+		for v := range b.all {
+			for _, arg := range v.args {
+				if v.op == opPhi && (feeds[arg] == nil || b.isHeader()) {
+					feeds[arg] = v
+				}
+			}
+			if v.op.calls() {
+				arguments = max(arguments, int32(v.aux)*layout.SlotSize)
+			}
+		}
+	}
+	// Slots are addressed from the stack pointer, so a first run finds how many there are.
+	for frameSize, measuring := layout.FrameHeader+arguments, true; ; measuring = false {
+		e := &emitter{
+			graph: g, measuring: measuring, retests: map[*block]func(){}, frameSize: frameSize, deepest: layout.FrameHeader, live: live, feeds: feeds,
+			entries: make([]places, len(g.blocks)), skipped: make([]bool, len(g.blocks)),
+			homes: make([]place, g.values+1), uses: make([]uses, g.values+1),
+			literals: map[uint64]Label{}, scopes: map[*state]*framemap.Scope{}, origins: chronicle{numbers: map[*state]int32{}},
+		}
+		e.frames = framemap.Map{FrameSize: frameSize, Room: max(g.room, frameSize+framemap.SaveArea), Entry: g.entry}
+		if e.method(); !measuring {
+			// The map lives as long as the code. So it has no spare room, and is no part of e, which leads to the whole graph.
+			frames := e.frames
+			frames.Safepoints = slices.Clone(frames.Safepoints)
+			frames.Origins = framemap.Origins{Bodies: slices.Clone(e.origins.Bodies), Spans: slices.Clone(e.origins.Spans)}
+			e.code.Frames, e.code.Assumptions, e.code.HotFields = &frames, g.assumptions, g.hotFields
+			return &e.code
+		}
+		frameSize = e.deepest + arguments
+	}
+}
+
+func (e *emitter) method() {
+	const loopAlignment = 16
+	a := &e.asm
+	for range e.blocks {
+		e.labels = append(e.labels, a.NewLabel())
+	}
+	e.prologue()
+	whole := origin{Position: framemap.Position{Body: e.root.ID, Index: framemap.NoIndex}}
+	e.origins.note(a.Len(), whole)
+	for e.emitted, e.block = range e.blocks {
+		b := e.block
+		if e.skipped[b.id] {
+			continue
+		}
+		if b.isHeader() && !b.cold {
+			a.Align(loopAlignment)
+		}
+		a.Bind(e.labels[b.id])
+		e.at, e.newest, e.pinned = slices.Clone(e.entries[b.id]), nil, 0
+		e.live.scan(b, e.uses)
+		var v *value
+		for e.position, v = range b.instructions {
+			if v.op != opParam {
+				if !e.measuring {
+					e.origins.note(a.Len(), v.origin)
+				}
+				e.instruction(v)
+				e.release()
+			}
+		}
+	}
+	e.origins.note(a.Len(), whole)
+	for i := 0; i < len(e.cold); i++ {
+		e.cold[i]()
+	}
+	a.Ud2() // so that the last return address is still inside the code
+	e.emitLiterals()
+	slices.SortFunc(e.frames.Safepoints, func(a, b framemap.Safepoint) int { return cmp.Compare(a.Offset, b.Offset) })
+	e.code.Bytes = a.Finish()
+}
+
+// overshoot is how far past the stack's limit a frame may reach, as in baseline code.
+const overshoot = 2 << 10
+
+func (e *emitter) prologue() {
+	a, entry := &e.asm, make(places, firstSlot)
+	for _, v := range e.blocks[0].values {
+		if v.op == opParam {
+			e.occupy(&entry, e.slotAt(int32(v.aux)), v)
+		}
+	}
+	e.entries[0] = entry
+	if e.entry != 0 { // the runtime has checked the stack
+		a.Sub(S64, RSP, Imm(e.frameSize))
+		return
+	}
+	stubs.Write(a, e.oracle, &e.root, &e.target)
+	small, full := e.frames.Room <= overshoot, a.NewLabel()
+	if small {
+		a.Cmp(S64, RSP, abi.InContext(layout.ContextLimit))
+	} else {
+		a.Lea(S64, RAX, At(RSP, -e.frames.Room))
+		a.Cmp(S64, RAX, abi.InContext(layout.ContextLimit))
+	}
+	a.Jcc(Below, full)
+	a.Sub(S64, RSP, Imm(e.frameSize))
+	e.later(func() {
+		a.Bind(full)
+		a.Mov(S64, abi.Frame, RSP)
+		a.Xor(S32, RAX, RAX)
+		a.Mov(S32, RDX, Imm32(0))
+		e.relocate(a.ImmOffset(), frontend.BodyID, e.root.ID)
+		a.Jmp(Rel32(0))
+		e.relocate(a.ImmOffset(), frontend.StubDistance, uint32(abi.ExitInterpret))
+	})
+}
+
+func (e *emitter) instruction(v *value) {
+	a := &e.asm
+	switch v.op {
+	case opGoto:
+		next := e.block.succs[0]
+		e.emitTransfers(e.transfers(e.block, next))
+		if retest := e.retests[next]; retest != nil {
+			retest()
+		} else {
+			e.jump(e.labels[next.id])
+		}
+	case opIf:
+		e.branch(v)
+	case opSwitch:
+		e.switchOn(v)
+	case opReturn:
+		if len(v.args) > 0 {
+			e.copyTo(place(abi.Result), v.args[0])
+		}
+		a.Add(S64, RSP, Imm(e.frameSize))
+		e.origins.noteFrameless(a.Len())
+		a.Ret()
+	case opExit:
+		e.callRuntime(e.point(v, v.action))
+	case opGuard:
+		cond := e.compare(v.condition())
+		a.Jcc(cond.Not(), e.exit(v, v.action))
+	case opPoll:
+		a.Cmp(S64, RSP, abi.InContext(layout.ContextLimit))
+		back := a.NewLabel()
+		e.lastPoll = e.service(e.point(v, framemap.Poll), back)
+		a.Jcc(Below, e.lastPoll)
+		a.Bind(back)
+	case opCall, opDowncall:
+		e.call(v)
+	case opVectorLoop:
+		e.vectorLoop(v)
+	case opKeepAlive:
+	default:
+		if v.op >= opIsSubtype {
+			e.access(v)
+		} else if v.op >= opConvert {
+			e.unary(v)
+		} else if v.isFloat() {
+			e.floatArithmetic(v)
+		} else {
+			e.integerArithmetic(v)
+		}
+	}
+}
+
+func (e *emitter) call(v *value) {
+	a, method := &e.asm, v.args[0]
+	offset := int32(v.aux) * layout.SlotSize
+	for _, arg := range v.args[1:] {
+		to, from := At(RSP, offset-layout.SlotSize), e.at.register(arg)
+		switch offset -= int32(arg.kind.Slots()) * layout.SlotSize; {
+		case fitsImmediate(arg) && arg.aux >= 0:
+			a.Mov(S64, to, Imm(arg.aux))
+		case from != nowhere && from < firstVector:
+			a.Mov(S64, to, from.reg())
+		default:
+			e.copyTo(place(RAX), arg)
+			a.Mov(S64, to, RAX)
+		}
+	}
+	e.copyTo(place(RAX), method)
+	var inState []*value
+	for use := range v.stateUses {
+		inState = append(inState, *use)
+	}
+	for p, held := range e.at {
+		if held != nil && e.dies(held) && !slices.Contains(inState, held) {
+			e.at[p] = nil
+		}
+	}
+	for p := range firstSlot {
+		e.evict(p)
+	}
+	switch {
+	case v.op == opDowncall:
+		a.Lea(S64, abi.FirstArgument, At(RSP, int32(v.aux-1)*layout.SlotSize))
+		a.Lea(S64, abi.Frame, At(RSP, e.frameSize))
+		e.callStub(abi.Downcall)
+	case method.op == opMethod:
+		a.Call(At(abi.Base, layout.MethodEntry).Wide())
+		e.relocateRecord(a.DispOffset(), method)
+	default:
+		a.Call(abi.InMetadata(RAX, layout.MethodEntry))
+	}
+	if e.addPoint(e.point(v, framemap.Call)); v.op == opDowncall {
+		a.Jcc(NotEqual, e.exit(v, framemap.Deoptimize))
+	}
+	switch {
+	case e.dies(v):
+	case v.isFloat():
+		a.Movd(sizeOf(v.kind), e.define(v, e.take(v)).xmm(), abi.Result)
+	default:
+		a.Mov(sizeOf(v.kind), e.define(v, e.take(v)).reg(), abi.Result)
+	}
+}
+
+// later has emit write its code after all the blocks. It must not look at the places.
+func (e *emitter) later(emit func()) { e.cold = append(e.cold, emit) }
+
+// detour runs what emit writes if cond holds, and then goes on from here.
+func (e *emitter) detour(cond Cond, emit func()) {
+	a := &e.asm
+	away, back := a.NewLabel(), a.NewLabel()
+	a.Jcc(cond, away)
+	a.Bind(back)
+	e.later(func() {
+		a.Bind(away)
+		emit()
+		a.Jmp(back)
+	})
+}
+
+// literal is a constant in memory, followed by zeros up to a whole vector.
+func (e *emitter) literal(bits uint64) Mem {
+	if e.literals[bits] == 0 {
+		e.literals[bits] = e.asm.NewLabel()
+	}
+	return AtLabel(e.literals[bits])
+}
+
+func (e *emitter) emitLiterals() {
+	const vectorSize = 16
+	for _, bits := range slices.Sorted(maps.Keys(e.literals)) {
+		e.asm.Align(vectorSize)
+		e.asm.Bind(e.literals[bits])
+		e.asm.Word64(bits)
+		e.asm.Word64(0)
+	}
+}
+
+func (e *emitter) relocate(at int, kind frontend.RelocationKind, symbol uint32) {
+	e.code.Relocations = append(e.code.Relocations, frontend.Relocation{At: int32(at), Kind: kind, Symbol: symbol})
+}
+
+func (e *emitter) relocateRecord(at int, v *value) {
+	kind := frontend.ClassOffset
+	if v.op == opMethod {
+		kind = frontend.MethodOffset
+	}
+	e.relocate(at, kind, uint32(v.aux))
+}
+
+func (e *emitter) callStub(stub abi.Stub) {
+	e.asm.Call(Rel32(0))
+	e.relocate(e.asm.ImmOffset(), frontend.StubDistance, uint32(stub))
+}

@@ -1,0 +1,188 @@
+package ssa
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+)
+
+// An allocation that is only read, written, locked and mentioned by states is
+// removed, and its fields become values. Removing one can free those that were
+// stored in it, so this is done a few times.
+
+const (
+	escapeRounds   = 10
+	maxSmallLength = 16
+)
+
+func (v *value) isSmallArray() bool {
+	return len(v.args) == 2 && v.args[1].op == opConst && uint64(v.args[1].aux) <= maxSmallLength
+}
+
+func (g *graph) removeAllocations() {
+	if g.root.Program.Variables != nil {
+		return // a debugger may ask for any object
+	}
+	for range escapeRounds {
+		fields := g.findLocalObjects()
+		if len(fields) == 0 {
+			return
+		}
+		g.replaceObjects(fields)
+		g.simplify()
+	}
+}
+
+// findLocalObjects returns the allocations that do not escape, with the fields that are used of each.
+func (g *graph) findLocalObjects() map[*value][]field {
+	local := map[*value][]field{}
+	for _, b := range g.blocks {
+		for _, v := range b.values {
+			if v.op == opBox {
+				local[v] = []field{{int32(v.aux), v.args[1].kind}}
+			}
+			if v.op != opNew && (v.op != opNewArray || !v.isSmallArray()) {
+				continue
+			}
+			if g.class(v.typ.class).Shape <= layout.ShapeRefArray {
+				local[v] = nil
+			}
+		}
+	}
+	locked := map[*value]bool{}
+	for _, b := range g.blocks {
+		for v := range b.all {
+			for i, arg := range v.args {
+				fields, ok := local[arg]
+				switch f := (field{int32(v.aux), v.access}); {
+				case !ok, v.op == opKeepAlive:
+				case arg.op == opBox && (v.op != opLoad || f != fields[0]):
+					delete(local, arg) // it may be shared
+				case v.op == opLock, v.op == opUnlock && locked[arg]:
+					locked[arg] = true
+				case i > 0 || v.op != opLoad && v.op != opStore:
+					delete(local, arg)
+				case slices.Contains(fields, f):
+				case g.hasRoomFor(arg, f) && !slices.ContainsFunc(fields, f.overlaps):
+					local[arg] = append(fields, f)
+				default:
+					delete(local, arg)
+				}
+			}
+		}
+	}
+	return local
+}
+
+// hasRoomFor reports whether f lies within a new object. Behind a cast or a range check that
+// always fails it may not, and bringing the object back there would write outside it.
+func (g *graph) hasRoomFor(allocation *value, f field) bool {
+	class := g.class(allocation.typ.class)
+	if allocation.op == opNew {
+		return f.end() <= class.Size
+	}
+	return f.offset >= layout.ArrayData && f.end() <= layout.ArrayData+int32(allocation.args[1].aux)<<class.ElementShift
+}
+
+func (f field) end() int32 { return f.offset + 1<<f.kind.Shift() }
+
+func (f field) overlaps(other field) bool { return f.offset < other.end() && other.offset < f.end() }
+
+// contents holds, for each removed object, its fields' values and then its lock count.
+type contents map[*value][]*value
+
+func (g *graph) replaceObjects(fields map[*value][]field) {
+	atEnd := make([]contents, len(g.blocks))
+	type pendingPhi struct {
+		phi, object *value
+		field       int
+	}
+	var pending []pendingPhi
+	for _, b := range g.blocks {
+		g.checkTime()
+		now := contents{}
+		if len(b.preds) == 1 {
+			now = maps.Clone(atEnd[b.preds[0].id])
+		} else if b.id > 0 {
+			for _, object := range slices.SortedFunc(maps.Keys(atEnd[b.dominator.id]), byID) {
+				now[object] = slices.Clone(atEnd[b.preds[0].id][object])
+				for i, v := range now[object] {
+					if slices.ContainsFunc(b.preds, func(p *block) bool { return p.id >= b.id || atEnd[p.id][object][i] != v }) {
+						now[object][i] = g.newPhi(b, v.kind)
+						pending = append(pending, pendingPhi{now[object][i], object, i})
+					}
+				}
+			}
+		}
+		old := b.values
+		b.values = nil
+		for _, v := range old {
+			if v.updateArgs(); !g.applyToObject(v, fields, now) {
+				v.describeRemoved(fields, now)
+				b.values = append(b.values, v)
+			}
+		}
+		b.end.describeRemoved(fields, now)
+		atEnd[b.id] = now
+	}
+	for _, p := range pending {
+		for _, pred := range p.phi.block.preds {
+			p.phi.args = append(p.phi.args, atEnd[pred.id][p.object][p.field])
+		}
+	}
+}
+
+func byID(a, b *value) int { return int(a.id - b.id) }
+
+// applyToObject carries v out on the contents, and reports true, if it is about a removed object.
+func (g *graph) applyToObject(v *value, fields map[*value][]field, now contents) bool {
+	if used, removed := fields[v]; removed {
+		for _, f := range used {
+			now[v] = append(now[v], g.constant(stackKind(f.kind), 0))
+		}
+		if v.op == opBox {
+			now[v][0], v.args = v.args[1].current(), []*value{v.args[0], g.integer(0), v.args[2]}
+		}
+		now[v] = append(now[v], g.integer(0))
+		v.op, v.state, v.removed, v.block = opRemoved, nil, nil, nil
+		return true
+	}
+	if len(v.args) == 0 || now[v.args[0]] == nil {
+		return false
+	}
+	object, b := v.args[0], v.block
+	values := slices.Clone(now[object])
+	at, locks := slices.Index(fields[object], field{int32(v.aux), v.access}), len(values)-1
+	compute := func(o op, args ...*value) *value {
+		computed := g.newValue(o, layout.Int, 0, args...)
+		computed.access, computed.block, b.values = v.access, b, append(b.values, computed)
+		return computed
+	}
+	switch v.op {
+	case opLoad:
+		v.replacement = values[at]
+	case opStore:
+		if values[at] = v.last(); v.access.Shift() < 2 && v.access != layout.Boolean {
+			values[at] = compute(opNarrow, v.last())
+		}
+	case opLock:
+		values[locks] = compute(opAdd, values[locks], g.integer(1))
+	case opUnlock:
+		values[locks] = compute(opAdd, values[locks], g.integer(-1))
+	}
+	now[object] = values
+	return true
+}
+
+// describeRemoved gives v the contents of the removed objects that its state leads to.
+func (v *value) describeRemoved(fields map[*value][]field, now contents) {
+	var found []removedObject
+	for use := range v.stateUses {
+		object := (*use).current()
+		if values := now[object]; values != nil && !slices.ContainsFunc(found, func(r removedObject) bool { return r.allocation == object }) {
+			found = append(found, removedObject{object, fields[object], slices.Clone(values)})
+		}
+	}
+	v.removed = append(slices.Clip(v.removed), found...)
+}

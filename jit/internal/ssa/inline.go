@@ -1,0 +1,165 @@
+package ssa
+
+import (
+	"math"
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
+	"github.com/troupe-vm/troupe/jit/internal/stubs"
+)
+
+// Limits of inlining. Sizes of bodies are in instructions.
+const (
+	trivialSize = 10
+	smallSize   = 30
+	hotSize     = 260
+	// A site is hot if it runs this often for each call of the compiled method.
+	hotFrequency  = 0.2
+	coldFrequency = 0.01
+
+	maxDepth       = 14 // not counting lambda forms and forced inlining
+	maxForcedDepth = 60
+	maxRecursion   = 1
+	// LargeCode is the bytes of optimized code from which a callee is called, unless its
+	// arguments promise more than the saving of a call.
+	LargeCode = 2500
+
+	inlineBudget = 5000 // values in the graph, after which only trivial bodies are inlined
+	maxValues    = 40000
+)
+
+// inline builds the current call from m's body, or reports false and builds nothing.
+func (b *builder) inline(in *ir.Instr, m *frontend.Method, args []*value) bool {
+	c, refusal := b.calleeFor(m)
+	if refusal == "" {
+		refusal = b.refusal(c, args)
+	}
+	if refusal == "" && b.flowOf(c).tangled {
+		refusal = "has a loop with two entries"
+	}
+	if b.log != nil {
+		b.log("%*s%s.%s %s", 2*b.scope.depth+2, "", m.ClassName, m.Name, refusal)
+	}
+	if refusal != "" {
+		return false
+	}
+	f := c.flow
+	b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.Inlined, Record: m.Offset, Value: uint64(f.ID)})
+	caller, slots, index := b.scope, b.slots, b.index
+	inner := b.newScope(f, b.block.frequency)
+	inner.caller, inner.outer, inner.depth, inner.frame = caller, b.callState(), caller.depth+1, caller.frame-in.B
+	inner.callIndex, inner.callerSlots = index, slots
+	if !m.Static && !m.Holder.Interface {
+		b.learn(args[0], b.typeFor(m.Holder))
+	}
+	b.scope, b.slots = inner, append(args, make([]*value, f.slots-len(args))...)
+	b.walk(0)
+	b.scope = caller
+	b.moveTo(index)
+	return true
+}
+
+// callee is a body that might be inlined. Its profile is asked for only if its size allows.
+type callee struct {
+	frontend.Body
+	frontend.Details
+	size int
+	flow *flow
+}
+
+func (b *builder) calleeFor(m *frontend.Method) (c *callee, refusal string) {
+	switch {
+	case b.callees[m.Offset] != nil:
+		return b.callees[m.Offset], ""
+	case m.Native || m.Abstract:
+		return nil, "has no bytecode"
+	case stubs.Exists(m, &b.target):
+		return nil, "has a routine"
+	}
+	body, ok := b.oracle.Body(m.Offset)
+	switch {
+	case !ok:
+		return nil, "has never run"
+	case len(body.Program.Code) > 4*hotSize || body.Program.FrameSize > mostSlots*layout.SlotSize:
+		return nil, "is huge"
+	}
+	b.callees[m.Offset] = &callee{Body: body, Details: b.oracle.Details(body.ID), size: SizeOf(body.Program)}
+	return b.callees[m.Offset], ""
+}
+
+func (b *builder) flowOf(c *callee) *flow {
+	if c.flow == nil {
+		c.flow = newFlow(c.Body, c.Details, b.oracle.Profile(c.ID), 0)
+	}
+	return c.flow
+}
+
+// LeastFrequency is how often a body of that size must be called, for each call of the
+// compiled method, to be inlined unforced.
+func LeastFrequency(size int) float64 {
+	switch {
+	case size <= trivialSize:
+		return 0
+	case size <= smallSize:
+		return coldFrequency
+	case size <= hotSize:
+		return hotFrequency
+	}
+	return math.Inf(1)
+}
+
+// refusal says why a body is not to be inlined here, if it is not.
+func (b *builder) refusal(c *callee, args []*value) string {
+	var depth, recursion int
+	for s := b.scope; s != nil; s = s.caller {
+		if !s.ForceInline && !s.LambdaForm {
+			depth++
+		}
+		if s.ID == c.ID {
+			recursion++
+		}
+	}
+	switch frequency := b.block.frequency; {
+	case c.DontInline, c.Program.ListsLocks():
+		return "must not be inlined"
+	case b.scope.depth >= maxForcedDepth || b.values > maxValues/2:
+		return "is too deep"
+	case (c.ForceInline || c.LambdaForm) && (recursion <= maxRecursion || c.LambdaForm):
+		return ""
+	case recursion > maxRecursion:
+		return "is recursive"
+	case c.size <= trivialSize && len(b.flowOf(c).assigned) == 0:
+		return ""
+	case depth >= maxDepth:
+		return "is too deep"
+	case b.values > inlineBudget:
+		return "is over the budget"
+	case frequency < coldFrequency:
+		return "is cold here"
+	case frequency < LeastFrequency(c.size):
+		return "is too large"
+	case b.flowOf(c).counters(0).Count < MatureCount && c.size > smallSize:
+		return "has no profile"
+	case c.flow.profile.OptimizedSize > LargeCode && !slices.ContainsFunc(args, promising):
+		return "is compiled and large"
+	}
+	return ""
+}
+
+// promising reports whether an argument is likely to let the callee's code fold away.
+func promising(v *value) bool {
+	return v != nil && v.kind == layout.Ref && (v.op == opNew || v.op == opObject)
+}
+
+// SizeOf counts the instructions that are likely to make code: not moves, nor what leads to a throw.
+func SizeOf(p *ir.Program) (n int) {
+	throws := false
+	for _, in := range slices.Backward(p.Code) {
+		if throws = in.Op == ir.Throw || throws && in.Op.FallsThrough() && !in.Op.Branches(); !throws && in.Op != ir.Move && in.Op != ir.Const {
+			n++
+		}
+	}
+	return n
+}

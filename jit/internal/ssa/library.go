@@ -1,0 +1,68 @@
+package ssa
+
+import (
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
+)
+
+// Intrinsics for boxes and strings, which stand in for loops and branches of the class library.
+
+// box builds Integer.valueOf or Long.valueOf as one value, so that escape analysis can remove it.
+func (b *builder) box(m *frontend.Method, x *value) *value {
+	body, ok := b.oracle.Body(m.Offset)
+	if !ok {
+		return nil
+	}
+	fetch := slices.IndexFunc(body.Program.Code, func(in ir.Instr) bool { return in.Op == ir.GetStatic && in.Kind() == layout.Ref })
+	offset, ok := b.oracle.BootField(m.ClassName, "value", string(rune(x.kind)))
+	if !ok || fetch < 0 {
+		return nil
+	}
+	site, ok := b.oracle.Site(body.ID, int32(fetch))
+	if !ok || !site.Field.Holder.Initialized || !b.initialized(site.Field.Holder) {
+		return nil
+	}
+	_, cache, ok := b.oracle.Read(b.oracle.MirrorOf(site.Field.Holder.Offset).ID, site.Field.Offset, layout.Ref, false)
+	if !ok {
+		return nil
+	}
+	if index := x.aux - layout.LeastCachedBox; x.op == opConst && index >= 0 && index < int64(cache.Length) {
+		if _, cached, ok := b.oracle.Read(cache.ID, layout.ArrayData+int32(index)<<layout.Ref.Shift(), layout.Ref, false); ok {
+			return b.known(cached, 0)
+		}
+	}
+	v := b.newValue(opBox, layout.Ref, int64(offset), b.record(opClass, m.Holder.Offset), x, b.known(cache, 0))
+	v.typ = refType{m.Holder.Offset, true, true}
+	return b.addWithState(v)
+}
+
+// latin1 compares two strings of bytes in place.
+func (b *builder) latin1(m *frontend.Method, args []*value) bool {
+	const equalShare = 0.5
+	equals := m.Name == "equals"
+	if !equals && (m.Name != "compareTo" || len(args) != 2) {
+		return false
+	}
+	x, y := args[0], args[1]
+	xLength, yLength := b.length(x), b.length(y)
+	mismatch := func(count *value) *value { return b.add(b.newValue(opMismatch, layout.Int, 0, x, y, count)) }
+	answer := func(n int64) func() { return func() { b.yield(b.integer(n)) } }
+	if equals {
+		b.fork(when(xLength, equal, yLength), equalShare, func() {
+			b.fork(when(mismatch(xLength), aboveEqual, xLength), equalShare, answer(1), answer(0))
+		}, answer(0))
+		return true
+	}
+	shorter := b.compute(opMin, layout.Int, xLength, yLength)
+	at := mismatch(shorter)
+	char := func(array *value) *value {
+		return b.compute(opAnd, layout.Int, b.load(address{array, at, layout.ArrayData, layout.Byte, true}, false), b.integer(0xff))
+	}
+	b.fork(when(at, below, shorter), equalShare,
+		func() { b.yield(b.compute(opSub, layout.Int, char(x), char(y))) },
+		func() { b.yield(b.compute(opSub, layout.Int, xLength, yLength)) })
+	return true
+}

@@ -1,0 +1,145 @@
+package ssa
+
+import (
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/layout"
+)
+
+// hoister moves work from a loop to its preheader.
+//
+// A guard moves even if the loop might not have reached it. If it then fails, that
+// counts as a wrong guess about the loop, and the next compilation leaves it in place.
+type hoister struct {
+	*graph
+	*loop
+	entry *value // nil if guards must stay
+
+	clobbers  bool // the loop may write any memory
+	scribbles bool // it may write any element
+	calls     bool
+	written   map[aliasClass]bool
+	// tested holds the references that a test in the loop has been about so far.
+	// What is read through them may only be safe after that test.
+	tested map[*value]bool
+	// guarded says that some test of invariants has stayed, which may be an element's range check.
+	guarded bool
+	// blind says that some test has stayed which folding has cut off from the reference that it was about.
+	blind bool
+}
+
+// usualShare is the share of a loop's turns in which a guard must run, to be moved.
+const usualShare = 0.3
+
+func (g *graph) newHoister(l *loop) *hoister {
+	h := &hoister{graph: g, loop: l, written: map[aliasClass]bool{}, tested: map[*value]bool{}}
+	for _, v := range slices.Backward(l.preheader().values) {
+		if v.op == opLoopEntry && v.aux == 0 {
+			h.entry = v
+		}
+		if v.op >= opStore && v.op != opGuard {
+			break
+		}
+	}
+	return h
+}
+
+func (g *graph) hoistInvariants() {
+	for _, l := range g.loops {
+		h := g.newHoister(l)
+		h.findEffects()
+		loads := numbering{}
+		for _, b := range l.blocks {
+			b.values = slices.DeleteFunc(b.values, func(v *value) bool {
+				if v.updateArgs(); !h.canHoist(v) {
+					h.noteTest(v)
+					return false
+				}
+				v.block = l.preheader()
+				if same := loads.find(v); same != v {
+					v.replacement = same
+				} else {
+					h.append(v)
+				}
+				return true
+			})
+			b.end.updateArgs()
+			h.noteTest(b.end)
+		}
+	}
+	g.applyReplacements()
+}
+
+func (h *hoister) findEffects() {
+	for _, b := range h.loop.blocks {
+		for _, v := range b.values {
+			switch v.op {
+			case opStore, opStoreElement:
+				h.written[addressOf(v).aliasClass()] = true
+			case opStoreRaw:
+				h.clobbers, h.scribbles = h.clobbers || !v.element && !v.args[0].is(0), h.scribbles || v.element
+			case opExchange, opFence, opLock:
+				h.clobbers = true
+			case opCall, opDowncall:
+				h.clobbers, h.calls = true, true
+			case opLoad:
+				h.clobbers = h.clobbers || v.ordered
+			}
+		}
+	}
+}
+
+func (h *hoister) canHoist(v *value) bool {
+	if slices.ContainsFunc(v.args, h.varies) || v.block.frequency < usualShare*h.header.frequency {
+		return false
+	}
+	switch v.op {
+	case opGuard:
+		return h.entry != nil
+	case opContext:
+		return !h.calls
+	case opDiv, opRem:
+		return v.isFloat()
+	case opClassOf, opLength, opRecord:
+		return !h.blind && !h.tested[subject(v)]
+	case opLoad, opLoadElement:
+		return !h.blind && !h.tested[v.args[0]] && (!v.element || !h.guarded && !h.scribbles) && !v.ordered && (v.fixed || !h.clobbers) && !h.written[addressOf(v).aliasClass()]
+	}
+	return v.op.isPure()
+}
+
+// subject returns the reference that v tells something about, or else v.
+func subject(v *value) *value {
+	for v.op >= opIsSubtype && v.op <= opRecord {
+		v = v.args[0]
+	}
+	return v
+}
+
+func (h *hoister) noteTest(v *value) {
+	if v.op == opGuard || v.op == opIf {
+		h.tested[subject(v.args[0])], h.tested[subject(v.args[1])] = true, true
+		h.blind = h.blind || subject(v.args[0]).op.isConstant() && subject(v.args[1]).op.isConstant()
+		h.guarded = h.guarded || !slices.ContainsFunc(v.args, h.varies)
+	}
+}
+
+// append adds v to the end of the preheader.
+func (h *hoister) append(v *value) *value {
+	if v.op == opGuard {
+		v.mayTrap = v.args[0].kind == layout.Ref
+		v.state, v.removed, v.action, v.blamed = h.entry.state, h.entry.removed, framemap.UncommonTrap, h.entry.blamed
+	}
+	v.block = h.preheader()
+	v.block.values = append(v.block.values, v)
+	return v
+}
+
+func (h *hoister) compute(o op, kind layout.Kind, args ...*value) *value {
+	v := h.newValue(o, kind, 0, args...)
+	if folded := h.fold(v); folded != v {
+		return folded
+	}
+	return h.append(v)
+}

@@ -1,0 +1,48 @@
+package ssa
+
+import "github.com/troupe-vm/troupe/internal/framemap"
+
+// origin is the instruction that a value was built for. It is zero for one that a pass has made,
+// whose code counts with the code before it.
+type origin struct {
+	framemap.Position
+	call *state // the caller's, if the body is inlined
+}
+
+// chronicle writes the table that leads from machine code back to instructions.
+type chronicle struct {
+	framemap.Origins
+	numbers map[*state]int32
+	start   int    // of the last span
+	last    origin // of the last span that has a frame
+	framed  bool
+}
+
+func (c *chronicle) number(body uint32, call *state) int32 {
+	if c.numbers[call] == 0 {
+		inlined := framemap.Inlined{Body: body}
+		if call != nil {
+			inlined.Caller, inlined.Call = c.number(call.Body, call.outer), call.Index
+		}
+		c.Bodies = append(c.Bodies, inlined)
+		c.numbers[call] = int32(len(c.Bodies))
+	}
+	return c.numbers[call]
+}
+
+// note says that the code from offset on is o's.
+func (c *chronicle) note(offset int, o origin) {
+	if o == (origin{}) {
+		o = c.last
+	}
+	if o != c.last || !c.framed {
+		c.Add(offset-c.start, c.number(o.Body, o.call), o.Index)
+		c.start, c.last, c.framed = offset, o, true
+	}
+}
+
+// noteFrameless says that from offset on, the stack pointer is at the return address.
+func (c *chronicle) noteFrameless(offset int) {
+	c.Add(offset-c.start, framemap.Frameless, framemap.NoIndex)
+	c.start, c.framed = offset, false
+}

@@ -1,0 +1,131 @@
+package ssa
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"time"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
+)
+
+// Request asks for optimized code.
+type Request struct {
+	frontend.Request
+	// Entry is the index of the Loop at which the code takes over a running frame,
+	// or 0 for code that is called.
+	Entry int32
+	// Check verifies the graph after each pass.
+	Check bool
+	// DeoptPeriod, if not 0, makes about one instruction in so many leave the code now and then.
+	DeoptPeriod int
+	// Decisions, if not nil, is told what is inlined and why not. Dump gets the graph after each pass.
+	Decisions, Dump io.Writer
+	// Abandoned, if not nil, is asked before each pass whether the code is no longer wanted.
+	Abandoned func() bool
+}
+
+// pass is one step from the built graph to the one that is emitted.
+type pass struct {
+	name string
+	run  func(*graph)
+}
+
+var passes = [...]pass{
+	{"simplify", (*graph).simplify},
+	{"remove allocations", (*graph).removeAllocations},
+	{"hoist invariants", (*graph).hoistInvariants},
+	{"remove range checks", (*graph).removeRangeChecks},
+	{"drop loop entries", (*graph).dropLoopEntries},
+	{"simplify again", (*graph).simplify},
+	{"make selects", (*graph).makeSelects},
+	{"vectorize", (*graph).vectorize},
+	{"unroll", (*graph).unroll},
+	{"fold displacements", (*graph).foldDisplacements},
+	{"remove stores", (*graph).removeStores},
+	{"remove dead code", (*graph).removeDead},
+	{"fold null checks", (*graph).foldNullChecks},
+	{"defer sums", (*graph).deferSums},
+}
+
+// ErrDeclined says that a method is not for this compiler. Any other error is a fault in it.
+var ErrDeclined = errors.New("declined")
+
+type declined string
+
+// ErrTooCostly is an ErrDeclined that another attempt would only repeat.
+var ErrTooCostly = fmt.Errorf("%w: it takes too long to compile", ErrDeclined)
+
+// timeBudget is far above what a usual method takes on a busy machine. Work that grows
+// faster than the graph checks it, so that one method cannot hold up all the others.
+const timeBudget = 5 * time.Second
+
+func (g *graph) checkTime() {
+	if time.Now().After(g.deadline) {
+		panic(outOfTime{})
+	}
+}
+
+type outOfTime struct{}
+
+func giveUp(why string) { panic(declined(why)) }
+
+// MaxInstructions is the size of the largest body that is optimized.
+const MaxInstructions = 6000
+
+// mostSlots is the size of the largest frame.
+const mostSlots = 1000
+
+// Compile optimizes one body. Whatever goes wrong, it returns an error that names the pass.
+func Compile(oracle frontend.Oracle, r *Request) (code *frontend.Code, err error) {
+	stage := "build"
+	defer func() {
+		switch reason := recover().(type) {
+		case nil:
+		case outOfTime:
+			err = fmt.Errorf("%w, in pass %q", ErrTooCostly, stage)
+		case declined:
+			err = fmt.Errorf("%w: %s", ErrDeclined, reason)
+		case error: // the oracle may end a compilation with one of its own
+			err = fmt.Errorf("in pass %q: %w\n%s", stage, reason, debug.Stack())
+		default:
+			err = fmt.Errorf("in pass %q: %v\n%s", stage, reason, debug.Stack())
+		}
+	}()
+	if p := r.Body.Program; len(p.Code) > MaxInstructions || p.FrameSize > mostSlots*layout.SlotSize {
+		giveUp("it is too large")
+	}
+	g := &graph{
+		oracle: oracle, target: r.Target, root: r.Body, entry: r.Entry, deoptPeriod: r.DeoptPeriod, deadline: time.Now().Add(timeBudget),
+		constants: map[constantKey]*value{}, classes: map[layout.Offset]*frontend.ClassDetails{},
+	}
+	var log func(string, ...any)
+	if r.Decisions != nil {
+		log = func(format string, args ...any) { _, _ = fmt.Fprintf(r.Decisions, format+"\n", args...) }
+	}
+	g.build(log)
+	g.order()
+	for _, p := range passes {
+		if r.Abandoned != nil && r.Abandoned() {
+			giveUp("it is abandoned")
+		}
+		r.inspect(g, stage)
+		stage = p.name
+		p.run(g)
+		g.checkTime()
+	}
+	r.inspect(g, stage)
+	stage = "emit"
+	return g.emit(), nil
+}
+
+func (r *Request) inspect(g *graph, stage string) {
+	if r.Dump != nil {
+		_, _ = fmt.Fprintf(r.Dump, "after %s:\n%s", stage, g)
+	}
+	if r.Check {
+		g.check()
+	}
+}

@@ -1,0 +1,136 @@
+package ssa
+
+import (
+	"slices"
+
+	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
+	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
+	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/layout"
+)
+
+// point describes the frame as it is now, for v's state.
+func (e *emitter) point(v *value, action framemap.Action) framemap.Safepoint {
+	if action != framemap.Deoptimize && action != framemap.UncommonTrap {
+		e.newest = nil
+	}
+	if e.measuring {
+		return framemap.Safepoint{}
+	}
+	e.checkTime()
+	p := framemap.Safepoint{Action: action, TrapSite: v.blamed, Scope: e.scope(v, v.state)}
+	for _, object := range v.removed {
+		p.Objects = append(p.Objects, e.object(v, object))
+	}
+	if action == framemap.Deoptimize || action == framemap.UncommonTrap {
+		return p // the frame is gone before the next safepoint
+	}
+	for at, held := range e.at {
+		if held != nil && held.kind == layout.Ref {
+			p.Refs = append(p.Refs, e.frameOffset(place(at)))
+		}
+	}
+	if action != framemap.Call {
+		operands := v.args
+		if v.op == opBox {
+			operands = operands[:1]
+		}
+		for _, arg := range operands {
+			p.Operands = append(p.Operands, e.locate(v, arg))
+		}
+	}
+	return p
+}
+
+func (e *emitter) frameOffset(p place) int32 {
+	if p < firstSlot {
+		return e.frames.SavedAt(int(p))
+	}
+	return e.offsetOf(p)
+}
+
+// scope shares what it can with the last point, as outer frames seldom move.
+func (e *emitter) scope(v *value, s *state) *framemap.Scope {
+	if s == nil {
+		return nil
+	}
+	outer, values := e.scope(v, s.outer), make([]framemap.Value, len(s.values))
+	for i, held := range s.values {
+		values[i] = framemap.Value{At: s.slots[i], Source: e.locate(v, held)}
+	}
+	if last := e.scopes[s]; last == nil || last.Outer != outer || !slices.Equal(last.Values, values) {
+		e.scopes[s] = &framemap.Scope{Position: s.Position, Values: values, Outer: outer}
+	}
+	return e.scopes[s]
+}
+
+func (e *emitter) object(v *value, removed removedObject) framemap.VirtualObject {
+	allocation, locks := removed.allocation, removed.values[len(removed.fields)]
+	if locks.op != opConst {
+		giveUp("its locking is not balanced")
+	}
+	object := framemap.VirtualObject{Class: allocation.typ.class, Locks: int32(locks.aux)}
+	if len(allocation.args) > 1 {
+		object.Length = int32(allocation.args[1].aux)
+	}
+	if len(allocation.args) > 2 {
+		object.Cache = e.locate(v, allocation.args[2])
+	}
+	for i, f := range removed.fields {
+		source := e.locate(v, removed.values[i])
+		source.Kind = f.kind
+		object.Fields = append(object.Fields, framemap.Value{At: f.offset, Source: source})
+	}
+	return object
+}
+
+func (e *emitter) locate(user, v *value) framemap.Source {
+	if v.deferred {
+		source := e.locate(user, v.args[0])
+		source.High = int32(v.args[1].aux)
+		return source
+	}
+	source := framemap.Source{Kind: v.kind, N: int32(v.aux)}
+	switch v.op {
+	case opConst, opClass:
+		source.Where, source.High = framemap.Constant, int32(v.aux>>32)
+	case opObject:
+		source.Where = framemap.InRoot // by the object's ID, until the code is installed
+	case opRemoved:
+		source.Where, source.N = framemap.Virtual, int32(slices.IndexFunc(user.removed, func(r removedObject) bool { return r.allocation == v }))
+	default:
+		p := max(e.at.slot(v), e.at.register(v))
+		if p == nowhere {
+			panic("BUG: " + v.describe() + " is nowhere at " + user.describe())
+		}
+		source.N = e.frameOffset(p)
+	}
+	return source
+}
+
+func (e *emitter) addPoint(p framemap.Safepoint) {
+	p.Offset = int32(e.asm.Len())
+	e.frames.Safepoints = append(e.frames.Safepoints, p)
+}
+
+func (e *emitter) callRuntime(p framemap.Safepoint) {
+	e.callStub(abi.Runtime)
+	e.addPoint(p)
+}
+
+// exit returns where to jump to leave v's instruction to the interpreter.
+func (e *emitter) exit(v *value, action framemap.Action) Label {
+	return e.service(e.point(v, action), 0)
+}
+
+// service returns where to jump for the runtime to serve p. The code resumes at back.
+func (e *emitter) service(p framemap.Safepoint, back Label) Label {
+	label := e.asm.NewLabel()
+	e.later(func() {
+		e.asm.Bind(label)
+		if e.callRuntime(p); back != 0 {
+			e.asm.Jmp(back)
+		}
+	})
+	return label
+}

@@ -1,0 +1,198 @@
+package ssa
+
+import (
+	"math"
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+)
+
+// counter is an int or a long that steps from first towards a limit, and is tested at the top of each turn.
+type counter struct {
+	phi    *value
+	step   int64
+	inside *block // where the test has passed
+	// The counter lies between these, as longs, if the loop runs at all.
+	low, high *value
+}
+
+// removeRangeChecks replaces checks of a counter by checks of its ends, before the loop.
+func (g *graph) removeRangeChecks() {
+	for _, l := range g.loops {
+		h := g.newHoister(l)
+		if h.entry == nil {
+			continue
+		}
+		c := h.findCounter()
+		for _, b := range l.blocks {
+			if c != nil && c.inside.dominates(b) && b.frequency >= usualShare*l.header.frequency {
+				b.values = slices.DeleteFunc(b.values, func(v *value) bool { return h.checkEnds(c, v) })
+			}
+		}
+	}
+}
+
+func (h *hoister) findCounter() *counter {
+	end := h.header.end
+	if end.op != opIf || h.contains(h.header.succs[0]) == h.contains(h.header.succs[1]) {
+		return nil
+	}
+	c, inside := end.condition(), h.header.succs[0]
+	if !h.contains(inside) {
+		c, inside = c.negated(), h.header.succs[1]
+	}
+	if h.varies(c.y) {
+		c = condition{c.swapped(), c.y, c.x}
+	}
+	phi := c.x
+	if phi.op != opPhi || phi.block != h.header || phi.isFloat() || h.varies(c.y) || len(inside.preds) != 1 {
+		return nil
+	}
+	var step int64
+	for _, next := range phi.args[1:] {
+		if next.op != opAdd || next.args[0] != phi || next.args[1].op != opConst || step != 0 && step != next.args[1].aux {
+			return nil
+		}
+		step = next.args[1].aux
+	}
+	if step != int64(int32(step)) {
+		return nil
+	}
+	first, limit := h.widen(phi.args[0], 0), c.y
+	switch {
+	case step > 0 && c.relation == less:
+		return &counter{phi, step, inside, first, h.widen(limit, -1)}
+	case step > 0 && c.relation == lessEqual:
+		return &counter{phi, step, inside, first, h.widen(limit, 0)}
+	case step < 0 && c.relation == greater:
+		return &counter{phi, step, inside, h.widen(limit, 1), first}
+	case step < 0 && c.relation == greaterEqual:
+		return &counter{phi, step, inside, h.widen(limit, 0), first}
+	}
+	return nil
+}
+
+func (h *hoister) widen(v *value, plus int64) *value {
+	if v.kind == layout.Int {
+		v = h.compute(opConvert, layout.Long, v)
+	}
+	return h.compute(opAdd, layout.Long, v, h.long(plus))
+}
+
+func (g *graph) long(n int64) *value { return g.constant(layout.Long, n) }
+
+// checkEnds reports whether it has moved v, if that is a range or alignment check of the counter, out of the loop.
+func (h *hoister) checkEnds(c *counter, v *value) bool {
+	if v.op != opGuard || v.args[0].isFloat() || v.args[0].kind == layout.Ref {
+		return false
+	}
+	check := v.condition()
+	if check.relation == above {
+		check = condition{check.swapped(), check.y, check.x}
+	}
+	if check.relation == equal && check.y.is(0) {
+		return h.checkAlignment(c, check.x)
+	}
+	if check.relation != below || h.varies(check.y) || h.scaleOf(c, check.x, 0) == 0 {
+		return false
+	}
+	// The counter must not wrap around as it steps past its last value.
+	if c.step > 0 || c.phi.kind == layout.Long {
+		h.requireIfRuns(c, c.high, h.long(math.MaxInt32-c.step))
+	}
+	if c.step < 0 || c.phi.kind == layout.Long {
+		h.requireIfRuns(c, h.long(math.MinInt32-c.step), c.low)
+	}
+	least, most := h.ends(c, check.x)
+	h.requireIfRuns(c, h.long(0), least)
+	if check.x.kind == layout.Long { // its invariant part is not known to be small
+		h.requireIfRuns(c, least, most)
+		h.requireIfRuns(c, h.long(0), check.y)
+	}
+	h.requireIfRuns(c, most, h.widen(check.y, -1))
+	return true
+}
+
+// checkAlignment tests the low bits of an index once, if no step changes them.
+func (h *hoister) checkAlignment(c *counter, masked *value) bool {
+	if masked.op != opAnd || masked.args[1].op != opConst {
+		return false
+	}
+	index, mask := masked.args[0], masked.args[1].aux
+	if scale := h.scaleOf(c, index, 0); scale == 0 || mask&(mask+1) != 0 || mask>>20 != 0 || scale*c.step&mask != 0 {
+		return false
+	}
+	h.requireIfRuns(c, h.compute(opAnd, layout.Long, h.valueAt(c, index, h.widen(c.phi.args[0], 0)), h.long(mask)), h.long(0))
+	return true
+}
+
+// scaleOf returns the k for which index is k times the counter plus an invariant, or else 0.
+func (h *hoister) scaleOf(c *counter, index *value, depth int) (scale int64) {
+	const deepest, mostBits = 5, 6 // so that no long overflows
+	if index == c.phi {
+		return 1
+	}
+	if !h.varies(index) || index.op == opPhi || len(index.args) == 0 || depth == deepest {
+		return 0
+	}
+	x, y := index.args[0], index.last()
+	switch {
+	case index.op == opConvert && index.kind == layout.Long && x.kind == layout.Int,
+		(index.op == opAdd || index.op == opSub) && !h.varies(y):
+		return h.scaleOf(c, x, depth+1)
+	case index.op == opAdd && !h.varies(x):
+		return h.scaleOf(c, y, depth+1)
+	case index.op == opSub && !h.varies(x):
+		return -h.scaleOf(c, y, depth+1)
+	case y.op != opConst:
+	case index.op == opShl && y.aux <= mostBits:
+		scale = h.scaleOf(c, x, depth+1) << y.aux
+	case index.op == opMul && y.aux>>mostBits == 0:
+		scale = h.scaleOf(c, x, depth+1) * y.aux
+	}
+	if max(scale, -scale) > 1<<(2*mostBits) {
+		return 0
+	}
+	return scale
+}
+
+// ends returns the least and the greatest of an index that has a scale.
+func (h *hoister) ends(c *counter, index *value) (least, most *value) {
+	if least, most = h.valueAt(c, index, c.low), h.valueAt(c, index, c.high); h.scaleOf(c, index, 0) < 0 {
+		return most, least
+	}
+	return least, most
+}
+
+// valueAt computes an index, as a long, for one end of the counter. An int that is
+// widened on the way must fit.
+func (h *hoister) valueAt(c *counter, index, end *value) *value {
+	switch {
+	case index == c.phi:
+		return end
+	case !h.varies(index):
+		return h.widen(index, 0)
+	case index.op == opShl:
+		return h.compute(opShl, layout.Long, h.valueAt(c, index.args[0], end), index.args[1])
+	case index.op != opConvert:
+		return h.compute(index.op, layout.Long, h.valueAt(c, index.args[0], end), h.valueAt(c, index.args[1], end))
+	}
+	exact := h.valueAt(c, index.args[0], end)
+	if exact != end {
+		h.requireIfRuns(c, h.long(math.MinInt32), exact)
+		h.requireIfRuns(c, exact, h.long(math.MaxInt32))
+	}
+	return exact
+}
+
+// requireIfRuns guards that x <= y, unless the loop makes no turn.
+func (h *hoister) requireIfRuns(c *counter, x, y *value) {
+	if holds, known := when(x, lessEqual, y).normal().decide(); known && holds {
+		return
+	}
+	tested := h.newValue(opSelect, layout.Long, 0, c.low, c.high, x, y)
+	tested.test = is(lessEqual)
+	guard := h.newValue(opGuard, layout.Void, 0, h.append(tested), y)
+	guard.test = is(lessEqual)
+	h.append(guard)
+}

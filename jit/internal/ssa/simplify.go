@@ -1,0 +1,178 @@
+package ssa
+
+import (
+	"slices"
+)
+
+// simplify folds and merges what the builder could not see yet, and tidies the blocks.
+func (g *graph) simplify() {
+	g.removeTrivialPhis()
+	if g.refold() {
+		g.order()
+		g.removeTrivialPhis()
+	}
+	g.applyReplacements()
+	g.removeDead()
+	g.tidyBlocks()
+}
+
+func (g *graph) removeTrivialPhis() {
+	for changed := true; changed; {
+		changed = false
+		for _, b := range g.blocks {
+			b.phis = slices.DeleteFunc(b.phis, func(phi *value) bool {
+				var only *value
+				for _, arg := range phi.args {
+					if arg = arg.current(); arg != phi && arg != only {
+						if only != nil {
+							return false
+						}
+						only = arg
+					}
+				}
+				phi.replacement, changed = only, true
+				return true
+			})
+		}
+	}
+}
+
+func (v *value) updateArgs() {
+	for i, arg := range v.args {
+		v.args[i] = arg.current()
+	}
+}
+
+func (g *graph) applyReplacements() {
+	for _, b := range g.blocks {
+		for v := range b.all {
+			v.updateArgs()
+			for use := range v.stateUses {
+				*use = (*use).current()
+			}
+		}
+	}
+}
+
+// refold reports whether it has removed an edge.
+func (g *graph) refold() (cut bool) {
+	numbered := numbering{}
+	for _, b := range g.blocks {
+		b.values = slices.DeleteFunc(b.values, func(v *value) bool {
+			v.updateArgs()
+			if v.op == opGuard {
+				holds, known := v.normalize().decide()
+				return known && holds || numbered.find(v) != v
+			}
+			same := v
+			if v.op.isPure() {
+				same = g.fold(v)
+			}
+			if same == v && v.op.isPure() {
+				same = numbered.find(v)
+			}
+			if same != v {
+				v.replacement = same
+			}
+			return same != v
+		})
+		if b.end.updateArgs(); b.end.op == opIf {
+			if holds, known := b.end.normalize().decide(); known {
+				b.keepOnly(1 - int(g.boolean(holds).aux))
+				cut = true
+			}
+		}
+	}
+	return cut
+}
+
+func (v *value) normalize() condition {
+	c := v.condition().normal()
+	v.test, v.args[0], v.args[1] = c.test, c.x, c.y
+	return c
+}
+
+// keepOnly turns a branch into a jump to one of its successors.
+func (b *block) keepOnly(successor int) {
+	b.succs[1-successor].unlinkFrom(b)
+	b.succs = []*block{b.succs[successor]}
+	b.end.op, b.end.args = opGoto, nil
+}
+
+func (g *graph) removeDead() {
+	used := make([]bool, g.values+1)
+	var work []*value
+	use := func(v *value) {
+		if !used[v.id] {
+			used[v.id], work = true, append(work, v)
+		}
+	}
+	for _, b := range g.blocks {
+		for v := range b.all {
+			// A volatile load that is not used still orders those after it.
+			if !v.op.isRemovable() || v.op == opLoad && v.ordered || v.op == opNewArray && !v.isSmallArray() {
+				use(v)
+			}
+		}
+	}
+	for len(work) > 0 {
+		v := work[len(work)-1]
+		work = work[:len(work)-1]
+		for _, arg := range v.args {
+			use(arg)
+		}
+		for place := range v.stateUses {
+			use(*place)
+		}
+	}
+	for _, b := range g.blocks {
+		unused := func(v *value) bool { return !used[v.id] }
+		b.phis, b.values = slices.DeleteFunc(b.phis, unused), slices.DeleteFunc(b.values, unused)
+	}
+}
+
+// tidyBlocks turns branches to exits into guards, and joins blocks that always run together.
+func (g *graph) tidyBlocks() {
+	for _, b := range slices.Backward(g.blocks) {
+		if b.end.op == opIf {
+			b.guardAgainstExit()
+		}
+		if next := b.succs; b.end.op == opGoto && len(next[0].preds) == 1 && len(next[0].phis) == 0 {
+			b.absorb(next[0])
+		}
+	}
+	g.order()
+}
+
+func (b *block) guardAgainstExit() {
+	for i, side := range b.succs {
+		if exit := side.end; exit.op == opExit && len(side.values)+len(side.phis) == 0 && len(side.preds) == 1 {
+			guard := exit
+			guard.op, guard.block, guard.args, guard.test = opGuard, b, b.end.args, b.end.test
+			if i == 0 {
+				guard.test = guard.test.not()
+			}
+			b.values = append(b.values, guard)
+			b.keepOnly(1 - i)
+			return
+		}
+	}
+}
+
+func (b *block) absorb(next *block) {
+	for v := range next.all {
+		v.block = b
+	}
+	b.values, b.end, b.succs = append(b.values, next.values...), next.end, next.succs
+	for _, successor := range next.succs {
+		successor.preds[slices.Index(successor.preds, next)] = b
+	}
+	next.succs = nil
+}
+
+// dropLoopEntries lets go of the states that no guard has taken.
+func (g *graph) dropLoopEntries() {
+	for _, b := range g.blocks {
+		b.values = slices.DeleteFunc(b.values, func(v *value) bool { return v.op == opLoopEntry })
+	}
+}

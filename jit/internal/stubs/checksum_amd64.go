@@ -1,0 +1,129 @@
+package stubs
+
+import (
+	"hash/crc32"
+
+	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
+)
+
+// Long input is folded, by carry-less multiplication, into 16 bytes that have the same
+// remainder (Gopal and others, 2009). A table does those, and whatever is left over.
+
+const crcData, crcCount, crcValue, crcTable = RSI, R9, R10, R11
+
+// checksummedArray and checksummedMemory load crcData and crcCount. The last argument is the count, or else the end.
+func (w *writer) checksummedArray(toEnd bool) {
+	if w.args(1, crcData, R8, crcCount); toEnd {
+		w.Sub(S32, crcCount, R8)
+	}
+	w.span(crcData, R8, crcCount, oneByte)
+}
+
+func (w *writer) checksummedMemory(toEnd bool) {
+	w.Movsx(S64, S32, crcData, w.arg(3))
+	if w.Movsx(S64, S32, crcCount, w.arg(4)); toEnd {
+		w.Sub(S64, crcCount, crcData)
+	}
+	w.Add(S64, crcData, w.arg(1))
+}
+
+func (w *writer) startCRC(polynomial uint32) {
+	w.args(0, crcValue)
+	w.Lea(S64, crcTable, constant(w, crc32.MakeTable(polynomial)[:]...))
+}
+
+// crcStep takes in the low byte of RCX.
+func (w *writer) crcStep() {
+	w.Xor(S32, RCX, crcValue)
+	w.Movzx(S8, RCX, RCX)
+	w.Shr(S32, crcValue, Imm(8))
+	w.Xor(S32, crcValue, Indexed(crcTable, RCX, 4, 0))
+}
+
+func (w *writer) crc32OfByte() {
+	w.startCRC(crc32.IEEE)
+	w.args(1, RCX)
+	w.Not(S32, crcValue)
+	w.crcStep()
+	w.Not(S32, crcValue)
+	w.returnInt(crcValue)
+}
+
+func (w *writer) crc32(locate func(toEnd bool)) {
+	locate(false)
+	w.startCRC(crc32.IEEE)
+	w.Not(S32, crcValue)
+	w.crc(crc32.IEEE)
+	w.Not(S32, crcValue)
+	w.returnInt(crcValue)
+}
+
+func (w *writer) crc32c(locate func(toEnd bool)) {
+	locate(true)
+	w.startCRC(crc32.Castagnoli)
+	w.crc(crc32.Castagnoli)
+	w.returnInt(crcValue)
+}
+
+// foldFactors moves the two halves of a vector on by so many bytes.
+func (w *writer) foldFactors(polynomial uint32, distance int) Mem {
+	power := func(n int) uint64 {
+		remainder := uint32(1 << 31) // the bits run backwards
+		for range n {
+			remainder = remainder>>1 ^ polynomial*(remainder&1)
+		}
+		return uint64(remainder) << 1
+	}
+	return constant(w, power(8*distance+32), power(8*distance-32))
+}
+
+func (w *writer) crc(polynomial uint32) {
+	const at, factors, incoming, block = R8, X5, X6, 4 * vectorSize
+	lanes, tail, here := [...]XMM{X1, X2, X3, X4}, w.NewLabel(), Indexed(crcData, at, 1, 0)
+	fetch := func(x XMM, lane int) { w.guarded().Vector(VLOAD.Half(), x, X0, here.Plus(int32(lane*vectorSize))) }
+	fold := func(x, next XMM) {
+		w.vector(VPCLMULQDQ, X0, x, factors, LowByLow)
+		w.vector(VPCLMULQDQ, x, x, factors, HighByHigh)
+		w.vector(VPXOR, X0, X0, next)
+		w.vector(VPXOR, x, x, X0)
+	}
+	w.Xor(S32, at, at)
+	w.Cmp(S64, crcCount, Imm(block))
+	w.Jcc(Less, tail)
+	for i, x := range lanes {
+		fetch(x, i)
+	}
+	w.vector(VMOVDFromGPR, X0, X0, crcValue)
+	w.vector(VPXOR, X1, X1, X0)
+	w.Mov(S32, at, Imm(block))
+	w.load(factors, w.foldFactors(polynomial, block))
+	w.inSteps(at, crcCount, block, func(Label) {
+		for i, x := range lanes {
+			fetch(incoming, i)
+			fold(x, incoming)
+		}
+	})
+	w.load(factors, w.foldFactors(polynomial, vectorSize))
+	for _, x := range lanes[1:] {
+		fold(X1, x)
+	}
+	w.inSteps(at, crcCount, vectorSize, func(Label) {
+		fetch(incoming, 0)
+		fold(X1, incoming)
+	})
+	w.Xor(S32, crcValue, crcValue)
+	for range 2 {
+		w.Movq(RDX, X1)
+		w.shuffleLanes(X1, X1, swapHalves)
+		for range 8 {
+			w.Mov(S32, RCX, RDX)
+			w.Shr(S64, RDX, Imm(8))
+			w.crcStep()
+		}
+	}
+	w.Bind(tail)
+	w.inSteps(at, crcCount, 1, func(Label) {
+		w.guarded().Movzx(S8, RCX, here)
+		w.crcStep()
+	})
+}

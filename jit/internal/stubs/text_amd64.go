@@ -1,0 +1,173 @@
+package stubs
+
+import (
+	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
+)
+
+// broadcast fills x with the character in r.
+func (w *writer) broadcast(x XMM, r Reg, char width) {
+	w.vector(VMOVDFromGPR, x, X0, r)
+	w.vector([...]VectorOp{VPBROADCASTB, VPBROADCASTW}[char], x, X0, x)
+}
+
+func (w *writer) compareChars(dst, x XMM, at Mem, char width) {
+	w.vector([...]VectorOp{VPCMPEQB, VPCMPEQW}[char], dst, x, at)
+}
+
+func (w *writer) indexOfChar(char width) {
+	const text, wanted, at, end = RSI, R10, R8, R9
+	inVector, found := w.NewLabel(), w.NewLabel()
+	w.args(0, text, wanted, at, end)
+	w.span(text, Imm(0), end, char)
+	w.Cmp(S32, at, end)
+	w.Jcc(Above, w.refuse)
+	w.Cmp(S32, wanted, Imm(1<<(8<<char)))
+	w.Jcc(AboveEqual, w.refuse)
+	w.broadcast(X1, wanted, char)
+	here := Indexed(text, at, char.bytes(), 0)
+	w.inSteps(at, end, vectorSize>>char, func(Label) {
+		w.compareChars(X0, X1, here, char)
+		w.MoveMask(RCX, X0)
+		w.Test(S32, RCX, RCX)
+		w.Jcc(NotZero, inVector)
+	})
+	w.inSteps(at, end, 1, func(Label) {
+		w.Cmp(char.size(), wanted, here)
+		w.Jcc(Equal, found)
+	})
+	w.returnInt(Imm(-1))
+	w.Bind(inVector)
+	w.Bsf(S32, RCX, RCX)
+	w.Shr(S32, RCX, Imm(char))
+	w.Add(S32, at, RCX)
+	w.Bind(found)
+	w.returnInt(at)
+}
+
+// indexOfString looks, a vector at a time, for places where both ends of the pattern match.
+func (w *writer) indexOfString(char, patternChar width) {
+	const text, starts, pattern, length, at = RSI, R9, RDI, R10, R8
+	const lastChars, candidates, block, candidate, compared = R11, RDX, R12, RBX, R13
+	const firstBytes = 0x5555
+	w.args(0, text, starts, pattern, length, at)
+	w.span(text, Imm(0), starts, char)
+	w.span(pattern, Imm(0), length, patternChar)
+	w.Dec(S64, length)
+	w.Jcc(Less, w.refuse)
+	w.Test(S32, at, at)
+	w.Jcc(Less, w.refuse)
+	w.Sub(S64, starts, length)
+	w.Lea(S64, lastChars, Indexed(text, length, char.bytes(), 0))
+	w.Movzx(patternChar.size(), RAX, At(pattern, 0))
+	w.broadcast(X1, RAX, char)
+	w.Movzx(patternChar.size(), RAX, Indexed(pattern, length, patternChar.bytes(), 0))
+	w.broadcast(X2, RAX, char)
+
+	single, found, absent := w.NewLabel(), w.NewLabel(), w.NewLabel()
+	next := w.Here()
+	w.Mov(S64, block, at)
+	w.Add(S64, at, Imm(vectorSize>>char))
+	w.Cmp(S64, at, starts)
+	w.Jcc(Greater, single)
+	w.compareChars(X0, X1, Indexed(text, block, char.bytes(), 0), char)
+	w.compareChars(X3, X2, Indexed(lastChars, block, char.bytes(), 0), char)
+	w.vector(VPAND, X0, X0, X3)
+	if w.MoveMask(candidates, X0); char == twoBytes {
+		w.And(S32, candidates, Imm(firstBytes))
+	}
+	try := w.Here()
+	w.Test(S32, candidates, candidates)
+	w.Jcc(Zero, next)
+	w.Bsf(S32, candidate, candidates)
+	w.Btr(S32, candidates, candidate)
+	w.Shr(S32, candidate, Imm(char))
+	w.Add(S64, candidate, block)
+	w.Lea(S64, compared, Indexed(text, candidate, char.bytes(), 0))
+	w.Xor(S32, RCX, RCX)
+	verify := w.Here()
+	w.Movzx(patternChar.size(), RAX, Indexed(pattern, RCX, patternChar.bytes(), 0))
+	w.Cmp(char.size(), RAX, Indexed(compared, RCX, char.bytes(), 0))
+	w.Jcc(NotEqual, try)
+	w.Inc(S32, RCX)
+	w.Cmp(S32, RCX, length)
+	w.Jcc(BelowEqual, verify)
+	w.Bind(found)
+	w.returnInt(candidate)
+
+	w.Bind(single)
+	w.Cmp(S64, block, starts)
+	w.Jcc(GreaterEqual, absent)
+	w.Lea(S64, at, At(block, 1))
+	w.Mov(S32, candidates, Imm(1))
+	w.Jmp(try)
+	w.Bind(absent)
+	w.returnInt(Imm(-1))
+}
+
+func (w *writer) countPositives() {
+	const bytes, at, count = RSI, R8, R9
+	w.args(0, bytes, at, count)
+	w.span(bytes, at, count, oneByte)
+	w.Xor(S32, at, at)
+	here := Indexed(bytes, at, 1, 0)
+	w.inSteps(at, count, vectorSize, func(done Label) {
+		w.load(X0, here)
+		w.MoveMask(RCX, X0)
+		w.Test(S32, RCX, RCX)
+		w.Jcc(NotZero, done)
+	})
+	w.inSteps(at, count, 1, func(done Label) {
+		w.Cmp(S8, here, Imm(0))
+		w.Jcc(Less, done)
+	})
+	w.returnInt(at)
+}
+
+// The registers of a copy that changes the width of characters.
+const copyAt, copyCount = R8, R9
+
+// startCopy takes the arguments (source, index, target, index, count), and returns the current elements.
+func (w *writer) startCopy(from, to width) (source, target Mem) {
+	w.args(0, RSI, R8, RDI, R10, copyCount)
+	w.span(RSI, R8, copyCount, from)
+	w.span(RDI, R10, copyCount, to)
+	w.Xor(S32, copyAt, copyAt)
+	return Indexed(RSI, copyAt, from.bytes(), 0), Indexed(RDI, copyAt, to.bytes(), 0)
+}
+
+func (w *writer) inflate() {
+	source, target := w.startCopy(oneByte, twoBytes)
+	w.inSteps(copyAt, copyCount, vectorSize/2, func(Label) {
+		w.vector(VPMOVZXBW, X0, X0, source)
+		w.store(target, X0)
+	})
+	w.inSteps(copyAt, copyCount, 1, func(Label) {
+		w.Movzx(S8, RCX, source)
+		w.Mov(S16, target, RCX)
+	})
+	w.Ret()
+}
+
+func (w *writer) toLatin1() { w.narrow(0xff) }
+func (w *writer) toASCII()  { w.narrow(0x7f) }
+
+// narrow copies chars to bytes until one is above highest, and returns how many.
+func (w *writer) narrow(highest Imm) {
+	source, target := w.startCopy(twoBytes, oneByte)
+	w.Mov(S32, RAX, ^highest)
+	w.broadcast(X1, RAX, twoBytes)
+	w.inSteps(copyAt, copyCount, vectorSize/2, func(done Label) {
+		w.load(X0, source)
+		w.vector(VPTEST, X0, X0, X1)
+		w.Jcc(NotZero, done)
+		w.vector(VPACKUSWB, X0, X0, X0)
+		w.vector(VSTOREQ, X0, X0, target)
+	})
+	w.inSteps(copyAt, copyCount, 1, func(done Label) {
+		w.Movzx(S16, RCX, source)
+		w.Cmp(S32, RCX, highest)
+		w.Jcc(Above, done)
+		w.Mov(S8, target, RCX)
+	})
+	w.returnInt(copyAt)
+}

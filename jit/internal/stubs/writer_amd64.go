@@ -1,0 +1,173 @@
+package stubs
+
+import (
+	"encoding/binary"
+
+	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
+	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
+)
+
+// width is the size of an element, as a shift.
+type width uint8
+
+const (
+	oneByte width = iota
+	twoBytes
+	fourBytes
+	eightBytes
+)
+
+func (x width) size() Size { return 1 << x }
+func (x width) bytes() int { return 1 << x }
+
+const vectorSize = 16
+
+// writer writes one routine. Every register but Base and Context is its own.
+type writer struct {
+	*Assembler
+	vm     frontend.VM
+	body   *frontend.Body
+	refuse Label // the way through to the bytecode
+	pushed int32 // bytes that the stack pointer has come down by
+	data   []datum
+	unfit  bool // a class lacks a field that the routine expects
+}
+
+type datum struct {
+	label Label
+	bytes []byte
+}
+
+// Write emits the routine of a body, if it has one. It must come first in the code.
+func Write(a *Assembler, vm frontend.VM, body *frontend.Body, t *frontend.Target) {
+	r := find(&body.Method, t)
+	if r == nil {
+		return
+	}
+	w, start := &writer{Assembler: a, vm: vm, body: body, refuse: a.NewLabel()}, a.Len()
+	r.write(w)
+	for _, d := range w.data {
+		w.Align(vectorSize)
+		w.Bind(d.label)
+		w.Bytes(d.bytes...)
+	}
+	if w.Bind(w.refuse); w.unfit {
+		w.Rewind(start)
+	}
+}
+
+// arg is the slot of local variable n.
+func (w *writer) arg(n int) Mem { return At(RSP, w.pushed+w.body.Program.Local(int32(n))) }
+
+// args loads the ints or references from local variable first on. They are zero-extended,
+// so a negative index or count fails every range check.
+func (w *writer) args(first int, registers ...Reg) {
+	for i, r := range registers {
+		w.Mov(S32, r, w.arg(first+i))
+	}
+}
+
+// reserve makes room at the stack pointer, below the frame's header. The routine can no longer refuse.
+func (w *writer) reserve(bytes int32) {
+	w.pushed = bytes + layout.FrameHeader
+	w.Sub(S64, RSP, Imm(w.pushed))
+}
+
+func (w *writer) release() {
+	w.Add(S64, RSP, Imm(w.pushed))
+	w.pushed = 0
+}
+
+// field is a field of the object in r, which is not null.
+func (w *writer) field(r Reg, class, name, descriptor string) Mem {
+	offset, ok := w.vm.BootField(class, name, descriptor)
+	w.unfit = w.unfit || !ok
+	return abi.InObject(r, offset)
+}
+
+// span turns the primitive array in r into the address of some elements, or else refuses.
+// They need not be the array's own: a byte array may hold chars. It uses RAX, RCX and RDX.
+func (w *writer) span(r Reg, first, count Operand, x width) {
+	w.Test(S32, r, r)
+	w.Jcc(Zero, w.refuse)
+	w.Mov(S32, RAX, abi.InObject(r, layout.ObjectClass))
+	w.Movzx(S8, RCX, abi.InMetadata(RAX, layout.ClassElementShift))
+	w.Mov(S32, RDX, abi.InObject(r, layout.ArrayLength))
+	w.Shl(S64, RDX, RCX)
+	w.Mov(S32, RAX, first)
+	w.Mov(S32, RCX, count)
+	w.Add(S64, RCX, RAX)
+	w.Lea(S64, RCX, Scaled(RCX, x.bytes(), 0))
+	w.Cmp(S64, RCX, RDX)
+	w.Jcc(Above, w.refuse)
+	w.Lea(S64, r, abi.InObject(r, layout.ArrayData))
+	w.Lea(S64, r, Indexed(r, RAX, x.bytes(), 0))
+}
+
+// spanOfField loads an array from a field, and is then span for its first count elements.
+func (w *writer) spanOfField(r Reg, field Mem, count int, x width) {
+	w.Mov(S32, r, field)
+	w.span(r, Imm(0), Imm(count), x)
+}
+
+// guarded returns the assembler, for one load that refuses on a bus error.
+func (w *writer) guarded() *Assembler {
+	abi.Guard(w.Assembler, w.refuse)
+	return w.Assembler
+}
+
+// vector emits a 128-bit instruction. Those need no Vzeroupper.
+func (w *writer) vector(op VectorOp, dst, x XMM, y Operand, imm ...uint8) {
+	w.Vector(op.Half(), dst, x, y, imm...)
+}
+
+func (w *writer) load(dst XMM, from Operand) { w.vector(VLOAD, dst, X0, from) }
+func (w *writer) store(to Mem, x XMM)        { w.vector(VSTORE, x, X0, to) }
+
+func (w *writer) shuffleLanes(dst XMM, from Operand, order uint8) {
+	w.vector(VPSHUFD, dst, X0, from, order)
+}
+
+// Orders for shuffleLanes.
+const (
+	swapHalves   = 0x4e
+	swapPairs    = 0xb1
+	reverseLanes = 0x1b
+)
+
+// constant puts a table after the code.
+func constant[T uint8 | uint32 | uint64](w *writer, table ...T) Mem {
+	bytes, _ := binary.Append(nil, binary.LittleEndian, table)
+	w.data = append(w.data, datum{w.NewLabel(), bytes})
+	return AtLabel(w.data[len(w.data)-1].label)
+}
+
+// reversal is the shuffle that turns each group of so many bytes around.
+func (w *writer) reversal(group uint8) Mem {
+	order := make([]uint8, vectorSize)
+	for i := range order {
+		order[i] = uint8(i) ^ (group - 1)
+	}
+	return constant(w, order...)
+}
+
+// inSteps emits a loop that runs body and then adds step to index, while a whole step is left
+// before limit. Body may jump to done. The loop uses RAX.
+func (w *writer) inSteps(index, limit Reg, step int32, body func(done Label)) {
+	done := w.NewLabel()
+	top := w.Here()
+	w.Lea(S64, RAX, At(index, step))
+	w.Cmp(S64, RAX, limit)
+	w.Jcc(Greater, done)
+	body(done)
+	w.Add(S64, index, Imm(step))
+	w.Jmp(top)
+	w.Bind(done)
+}
+
+func (w *writer) returnInt(result Operand) {
+	w.Mov(S32, abi.Result, result)
+	w.Ret()
+}

@@ -1,0 +1,176 @@
+package library
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/signals"
+)
+
+// A JNI library keeps IDs and references of one VM in its statics. So only one live
+// VM may have it, and the next needs fresh statics: those of a new load if the library
+// has been unloaded, and otherwise those of a copy.
+var jniLibraries struct {
+	sync.Mutex
+	owners map[fileID]*Set
+}
+
+type fileID struct{ device, inode uint64 }
+
+var errOwned = errors.New("another VM in this process has loaded this JNI library, " +
+	"and two VMs cannot share its static state: close that VM first, or give each a copy of the file")
+
+// foreignTraits is what matters of a library from outside the JDK.
+type foreignTraits struct {
+	id       fileID
+	jni      bool
+	needsJDK bool
+	// staysLoaded says that it may leave the process a signal handler or a thread destructor.
+	staysLoaded bool
+}
+
+// inspect returns no traits for a file that it cannot read, and leaves the reason to dlopen.
+func (s *Set) inspect(path string) (traits foreignTraits) {
+	var stat unix.Stat_t
+	if !filepath.IsAbs(path) || unix.Stat(path, &stat) != nil {
+		return traits
+	}
+	image, err := mapFile(path)
+	if err != nil {
+		return traits
+	}
+	defer func() { _ = unix.Munmap(image) }()
+	traits.id = fileID{stat.Dev, stat.Ino}
+	symbols, names, _ := readSection(image, sectionDynsym)
+	for ; len(symbols) >= symbolSize; symbols = symbols[symbolSize:] {
+		name := stringAt(names, uint64(le.Uint32(symbols)))
+		if defined := le.Uint16(symbols[6:]) != 0; defined {
+			traits.jni = traits.jni || bytes.HasPrefix(name, []byte("Java_")) || string(name) == "JNI_OnLoad"
+		} else if slices.Contains([]string{"pthread_key_create", "sigaction", "signal"}, string(name)) {
+			traits.staysLoaded = true
+		}
+	}
+	links, _ := readLinks(image)
+	traits.needsJDK = slices.ContainsFunc(links.needed, func(name []byte) bool { return s.isJDKLibrary(string(name)) })
+	return traits
+}
+
+func (s *Set) isJDKLibrary(name string) bool {
+	return name == jvmName || exists(filepath.Join(s.dir, name))
+}
+
+// loadForeign loads a library from outside the JDK. It holds no lock meanwhile, as
+// the library's constructors may call back.
+func (s *Set) loadForeign(path string) (handle mem.Addr, err error) {
+	signals.AdmitForeignCode()
+	traits, fresh := s.inspect(path), false
+	if traits.jni {
+		if fresh, err = s.claim(traits.id); err != nil {
+			return 0, err
+		}
+	}
+	if fresh && isLoaded(path) || traits.needsJDK && !s.InPlace() || s.hasCopy(traits.id) {
+		handle, err = s.loadForeignCopy(path, traits)
+	} else if handle, err = dlopen(path); err == nil && !s.adopt(handle, traits.staysLoaded) {
+		dlclose(handle)
+		handle, err = 0, ErrClosed
+	}
+	if err == nil && traits.staysLoaded {
+		s.mu.Lock()
+		s.resident[path] = true
+		s.mu.Unlock()
+	}
+	if err != nil && fresh {
+		disown(func(id fileID, _ *Set) bool { return id == traits.id })
+	}
+	return handle, err
+}
+
+func (s *Set) hasCopy(id fileID) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.copies[id] != 0
+}
+
+// loadForeignCopy makes one copy of a library, which stays until Close.
+func (s *Set) loadForeignCopy(path string, traits foreignTraits) (mem.Addr, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.jdk == nil {
+		return 0, ErrClosed
+	}
+	if handle := s.copies[traits.id]; handle != 0 {
+		return handle, nil
+	}
+	image, err := s.privateImage(path)
+	if err != nil {
+		return 0, err
+	}
+	s.ranForeign = true
+	s.mu.Unlock()
+	handle, err := openImage(filepath.Base(path), image)
+	s.mu.Lock()
+	if s.copies[traits.id] = handle; err == nil && !traits.staysLoaded {
+		s.pinned = append(s.pinned, handle)
+	}
+	return handle, err
+}
+
+// claim makes s the owner of a JNI library, and reports whether it was not already.
+func (s *Set) claim(id fileID) (fresh bool, err error) {
+	jniLibraries.Lock()
+	defer jniLibraries.Unlock()
+	switch jniLibraries.owners[id] {
+	case s:
+		return false, nil
+	case nil:
+		if jniLibraries.owners == nil {
+			jniLibraries.owners = map[fileID]*Set{}
+		}
+		jniLibraries.owners[id] = s
+		return true, nil
+	}
+	return false, errOwned
+}
+
+// Disown lets other VMs have the JNI libraries of s, whose VM has ended.
+func (s *Set) Disown() { disown(func(_ fileID, owner *Set) bool { return owner == s }) }
+
+func disown(match func(fileID, *Set) bool) {
+	jniLibraries.Lock()
+	defer jniLibraries.Unlock()
+	maps.DeleteFunc(jniLibraries.owners, match)
+}
+
+// Resident returns the paths of the libraries that Close leaves loaded.
+func (s *Set) Resident() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Sorted(maps.Keys(s.resident))
+}
+
+// HasRunForeign reports whether s has ever loaded a library from outside the JDK.
+func (s *Set) HasRunForeign() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.ranForeign
+}
+
+func (s *Set) adopt(handle mem.Addr, staysLoaded bool) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.jdk == nil {
+		return false
+	}
+	if s.ranForeign = true; !staysLoaded {
+		s.foreign = append(s.foreign, handle)
+	}
+	return true
+}

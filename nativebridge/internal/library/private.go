@@ -1,0 +1,107 @@
+package library
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+)
+
+// A tag starts the names of one Set's libraries. It is as long as the "lib" that
+// it replaces, so a copy is renamed without moving a byte.
+type tag string
+
+const (
+	realNames tag = "lib"
+	tagCount      = 36 * 36 * 36
+)
+
+func (t tag) rename(name string) string {
+	if !strings.HasPrefix(name, string(realNames)) {
+		return name
+	}
+	return string(t) + name[len(t):]
+}
+
+// tags orders the claims of all Sets, because the loader's names are process-wide.
+var tags struct {
+	sync.Mutex
+	last int64
+}
+
+// claimTag calls loadJVM with a free tag, the real names if it can. The loader
+// knows best which are free: a libjvm.so stays for as long as anything needs it.
+func claimTag(loadJVM func(tag) error) error {
+	tags.Lock()
+	defer tags.Unlock()
+	t := realNames
+	for range tagCount {
+		if !isLoaded(t.rename(jvmName)) {
+			return loadJVM(t)
+		}
+		tags.last = (tags.last + 1) % tagCount
+		t = tag(strings.ToUpper(strconv.FormatInt(tagCount+tags.last, 36)[1:]))
+	}
+	return errors.New("too many VMs in one process")
+}
+
+// loadCopy loads a renamed copy of one of the JDK's libraries.
+func (s *Set) loadCopy(name string) (mem.Addr, error) {
+	image, err := s.privateImage(filepath.Join(s.dir, name))
+	if err != nil {
+		return 0, err
+	}
+	return openImage(s.tag.rename(name), image)
+}
+
+// privateImage loads what a library needs, and returns a copy that names those of s.
+func (s *Set) privateImage(path string) ([]byte, error) {
+	image, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: cannot open shared object file: %w", path, errors.Unwrap(err))
+	}
+	links, err := readLinks(image)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	for _, needed := range links.needed {
+		dependency := string(needed)
+		if s.isJDKLibrary(dependency) {
+			_, err = s.loadFromJDK(dependency)
+			copy(needed, s.tag.rename(dependency)) // the version requirements share this string
+		} else {
+			err = s.loadBundled(dependency, filepath.Dir(path), links.searchPath)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	copy(links.soname, s.tag.rename(string(links.soname)))
+	return image, nil
+}
+
+// loadBundled loads, shared, a dependency that the original would find through
+// $ORIGIN. A copy has no directory, and would get the system's version or none.
+func (s *Set) loadBundled(name, home string, searchPath []string) error {
+	origin := strings.NewReplacer("$ORIGIN", home, "${ORIGIN}", home)
+	for _, dir := range searchPath {
+		if path := origin.Replace(dir) + "/" + name; exists(path) && !isLoaded(name) {
+			handle, err := dlopen(path)
+			if err == nil {
+				s.pinned = append(s.pinned, handle)
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,182 @@
+// Package library loads the JDK's native libraries, and the libjvm.so that they link against.
+//
+// That libjvm.so is generated in memory, and its exports jump to the gate. The
+// JDK's libraries keep class and field IDs in C statics, so VMs cannot share
+// them. One VM at a time uses the real names and the files in place. Every other
+// loads copies in which a tag replaces the "lib" of each name: 001java.so needs
+// 001jvm.so. Only Publish uses RTLD_GLOBAL, which would capture other VMs' calls.
+package library
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+)
+
+// ErrClosed means that the Set has been closed.
+var ErrClosed = errors.New("native libraries are closed")
+
+// Set is the native libraries of one VM. Its methods are safe from any goroutine.
+type Set struct {
+	dir     string // the JDK's lib directory
+	tag     tag
+	symbols []string
+	table   *gate.Table
+	jvm     mem.Addr // the generated library's handle
+
+	mu      sync.Mutex
+	jdk     map[string]mem.Addr // handles by real file name; nil once closed
+	pinned  []mem.Addr          // the JDK's libraries and what they need, in order of loading
+	foreign []mem.Addr          // other libraries, once for each Load
+
+	copies     map[fileID]mem.Addr // of other libraries
+	resident   map[string]bool     // the paths of those that stay loaded
+	ranForeign bool
+	wrapper    func(library, function string) mem.Addr // nil until Redirect
+}
+
+// Open loads a generated libjvm.so, and nothing else, for the JDK at javaHome.
+// A call of one of its Symbols runs handler with that symbol's number.
+// A panic in handler goes to recovered, as gate.NewTable describes.
+func Open(javaHome string, handler func(symbol int, f *gate.Frame), recovered func(any, []byte)) (*Set, error) {
+	dir, err := filepath.Abs(filepath.Join(javaHome, "lib"))
+	if err != nil {
+		return nil, err
+	}
+	symbols, err := jvmSymbols(dir)
+	if err != nil {
+		return nil, err
+	}
+	table, err := gate.NewTable(len(symbols)+len(jioFunctions), func(slot int, f *gate.Frame) {
+		if slot < len(symbols) {
+			handler(slot, f)
+		} else {
+			jioFunctions[slot-len(symbols)].serve(f)
+		}
+	}, recovered)
+	if err != nil {
+		return nil, err
+	}
+	s := &Set{dir: dir, symbols: symbols, table: table, copies: map[fileID]mem.Addr{}, resident: map[string]bool{}}
+	if err := s.loadJVM(); err != nil {
+		return nil, errors.Join(fmt.Errorf("load the generated %s: %w", jvmName, err), table.Close())
+	}
+	return s, nil
+}
+
+func (s *Set) loadJVM() error {
+	exports := slices.Clone(s.symbols)
+	for _, fn := range jioFunctions {
+		exports = append(exports, fn.name)
+	}
+	err := claimTag(func(t tag) (err error) {
+		s.tag = t
+		s.jvm, err = openImage(t.rename(jvmName), stubLibrary(t.rename(jvmName), exports, s.table.Code()))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	s.jdk, s.pinned = map[string]mem.Addr{jvmName: s.jvm}, []mem.Addr{s.jvm}
+	return nil
+}
+
+// Symbols names each symbol number, in sorted order. Callers must not change the slice.
+func (s *Set) Symbols() []string { return s.symbols }
+
+// InPlace reports whether s uses the JDK's own files and names. If it does not,
+// a library from outside the JDK that links against libjvm.so or libjava.so is copied too.
+func (s *Set) InPlace() bool { return s.tag == realNames }
+
+// Publish makes libjvm.so's exports global, as the java command does, so that a library
+// can call JNI_GetCreatedJavaVMs without linking against it. The process must have no other VM.
+func (s *Set) Publish() error {
+	handle, err := dlopenMode(s.tag.rename(jvmName), rtldLazy|rtldNoLoad|rtldGlobal)
+	if err == nil {
+		dlclose(handle)
+	}
+	return err
+}
+
+// Load opens the library at path and returns its dlopen handle. Any libjvm.so
+// means the generated one. When the loader refuses, the error's text is dlerror's.
+func (s *Set) Load(path string) (mem.Addr, error) {
+	dir, name := filepath.Split(path)
+	if name == jvmName || name != "" && s.isJDKDir(dir) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.jdk == nil {
+			return 0, ErrClosed
+		}
+		return s.loadFromJDK(name)
+	}
+	return s.loadForeign(path)
+}
+
+func (s *Set) isJDKDir(dir string) bool {
+	if filepath.Clean(dir) == s.dir {
+		return true
+	}
+	theirs, err := os.Stat(dir)
+	if err != nil {
+		return false
+	}
+	ours, err := os.Stat(s.dir)
+	return err == nil && os.SameFile(theirs, ours)
+}
+
+func (s *Set) loadFromJDK(name string) (handle mem.Addr, err error) {
+	if handle, ok := s.jdk[name]; ok {
+		return handle, nil
+	}
+	// The VM itself serves libjimage's one native method, and each load leaks its C++ runtime's 72 KiB.
+	if name == "libjimage.so" && s.wrapper != nil {
+		return s.jvm, nil
+	}
+	if s.InPlace() {
+		handle, err = dlopen(filepath.Join(s.dir, name))
+	} else {
+		handle, err = s.loadCopy(name)
+	}
+	if err != nil {
+		return 0, err
+	}
+	s.jdk[name], s.pinned = handle, append(s.pinned, handle)
+	return handle, s.redirect(name, handle)
+}
+
+// Lookup finds symbol in a library or its dependencies, or returns 0. Handle 0 is RTLD_DEFAULT.
+func (s *Set) Lookup(handle mem.Addr, symbol string) mem.Addr { return gate.SymbolIn(handle, symbol) }
+
+// Unload undoes one Load. The JDK's own libraries stay until Close.
+func (s *Set) Unload(handle mem.Addr) {
+	s.mu.Lock()
+	i := slices.Index(s.foreign, handle)
+	if i >= 0 {
+		s.foreign = slices.Delete(s.foreign, i, i+1)
+	}
+	s.mu.Unlock()
+	if i >= 0 {
+		dlclose(handle)
+	}
+}
+
+// Close unloads every library. No thread may be in one, or return to one later:
+// a VM that leaves threads blocked in native code must leave its Set open.
+func (s *Set) Close() error {
+	s.mu.Lock()
+	handles := slices.Concat(s.pinned, s.foreign)
+	s.jdk, s.pinned, s.foreign = nil, nil, nil
+	s.mu.Unlock()
+	for _, handle := range slices.Backward(handles) {
+		dlclose(handle)
+	}
+	s.Disown()
+	return s.table.Close()
+}

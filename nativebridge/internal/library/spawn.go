@@ -1,0 +1,56 @@
+package library
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+)
+
+// A Go host has a handler for SIGCHLD, and the kernel gives that signal to the thread that started
+// the child. If that thread is waiting in C by then, the wait fails with EINTR. So in a host,
+// Java's child processes are all started by one thread, which does nothing else.
+
+// spawnWrapper returns what stands in for a function that a library imports, or 0.
+func spawnWrapper(library, function string) (mem.Addr, error) {
+	if library != "libjava.so" || function != "posix_spawn" {
+		return 0, nil
+	}
+	table, err := spawnTable()
+	if err != nil {
+		return 0, err
+	}
+	return table.Entry(0), nil
+}
+
+var spawnTable = sync.OnceValues(func() (*gate.Table, error) {
+	return gate.NewTable(1, func(_ int, f *gate.Frame) {
+		done := make(chan struct{})
+		spawner() <- spawnRequest{f, done}
+		<-done
+	}, func(value any, _ []byte) { panic(fmt.Sprint("BUG: nativelib: ", value)) })
+})
+
+// spawnRequest is a call of posix_spawn.
+type spawnRequest struct {
+	call *gate.Frame
+	done chan<- struct{}
+}
+
+var spawner = sync.OnceValue(func() chan<- spawnRequest {
+	requests, spawn := make(chan spawnRequest), gate.Symbol("posix_spawn")
+	go func() {
+		runtime.LockOSThread()
+		for r := range requests {
+			var args [6]uintptr
+			for i := range args {
+				args[i] = uintptr(r.call.Arg(i))
+			}
+			r.call.Return(uint64(gate.Call(spawn, args[:]...)))
+			close(r.done)
+		}
+	}()
+	return requests
+})
