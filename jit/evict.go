@@ -17,8 +17,8 @@ import (
 // A program whose hot code does not fit would then do little but compile. So an eviction waits
 // until the compilers have had only a small share of the time since the last one.
 
-// evictionPatience is how many times the compilers' effort passes between two evictions.
-const evictionPatience = 5
+// evictionSpacing is how many times the compilers' effort passes between two evictions.
+const evictionSpacing = 5
 
 // eviction is the state of that policy.
 type eviction struct {
@@ -39,7 +39,7 @@ func (c *Compiler) awaitsRoom() bool {
 		return false
 	}
 	_, effort := c.Effort()
-	due := time.Since(e.last) >= evictionPatience*(effort-e.effort)
+	due := time.Since(e.last) >= evictionSpacing*(effort-e.effort)
 	if due && c.submit != nil && !e.requested.Swap(true) {
 		c.submit(Task{evict: true, done: func() { e.requested.Store(false) }})
 	}
@@ -79,7 +79,7 @@ func (c *Compiler) discardOlderHalf(threads *thread.Group) {
 	c.eviction.upperHalf = !c.eviction.upperHalf
 	for code := range c.valid {
 		if half.Contains(code.Code.Start) && !running[code] {
-			c.withdraw(code)
+			c.makeNotEntrant(code)
 		}
 	}
 	if c.options.Verbose {

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
+	"fmt"
+	"os"
+	"syscall"
 
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/layout"
@@ -20,17 +23,17 @@ var (
 
 // install makes code the way to run body. Earlier code stays, for the frames that are in it.
 func (c *Compiler) install(body *model.Body, code *frontend.Code) (*model.Compiled, error) {
-	region, err := c.place(code)
+	region, err := c.copyToCache(code)
 	if err != nil {
 		return nil, err
 	}
-	compiled := &model.Compiled{Body: body, Code: region, Returns: codePoints(code.Returns), Loops: codePoints(code.Loops)}
+	compiled := &model.Compiled{Body: body, Code: region, Returns: pcEntries(code.Returns), Loops: pcEntries(code.Loops)}
 	c.register(compiled, code.Assumptions)
-	c.name(region, "baseline", body.Method)
+	c.addToPerfMap(region, "baseline", body.Method)
 	if earlier := body.Compiled.Swap(compiled); earlier != nil {
-		c.discarded.bury(earlier)
+		c.discarded.add(earlier)
 	}
-	c.route(body)
+	c.updateEntryPoint(body)
 	return compiled, nil
 }
 
@@ -44,27 +47,27 @@ func (c *Compiler) installOptimized(o *oracle, task Task, code *frontend.Code) (
 		return uint32(offset)
 	}
 	bindObjects(code, rootFor)
-	estate, kept := task.body.Method.Class.LoaderData, make([]model.Root, 0, len(roots))
+	loaderData, kept := task.body.Method.Class.LoaderData, make([]model.Root, 0, len(roots))
 	for _, offset := range roots {
 		if offset != 0 {
 			kept = append(kept, model.Root(c.vm.space.At(offset)))
 		}
 	}
 	for class := range o.held {
-		if class.LoaderData != estate && failed == nil {
+		if class.LoaderData != loaderData && failed == nil {
 			var root model.Root
-			if root, failed = estate.NewCodeRoot(class.Mirror()); failed == nil {
+			if root, failed = loaderData.NewCodeRoot(class.Mirror()); failed == nil {
 				kept = append(kept, root)
 			}
 		}
 	}
 	if failed != nil {
-		estate.FreeCodeRoots(kept)
+		loaderData.FreeCodeRoots(kept)
 		return nil, errNoRoom
 	}
-	region, err := c.place(code)
+	region, err := c.copyToCache(code)
 	if err != nil {
-		estate.FreeCodeRoots(kept)
+		loaderData.FreeCodeRoots(kept)
 		return nil, err
 	}
 	compiled := &model.Compiled{Body: task.body, Code: region, Frames: code.Frames, Roots: kept}
@@ -74,9 +77,9 @@ func (c *Compiler) installOptimized(o *oracle, task Task, code *frontend.Code) (
 			c.vm.space.VoteHot(c.vm.space.ClassAt(f.Holder), f.Offset, f.Weight)
 		}
 	}
-	if c.name(region, "optimized", task); task.entry == 0 {
+	if c.addToPerfMap(region, "optimized", task); task.entry == 0 {
 		task.body.Optimized.Store(compiled)
-		c.route(task.body)
+		c.updateEntryPoint(task.body)
 	} else {
 		task.body.OptimizedLoops.Store(true)
 	}
@@ -100,8 +103,8 @@ func bindObjects(code *frontend.Code, rootFor func(id uint32) uint32) {
 	}
 }
 
-// place checks code's assumptions, copies it into the cache and relocates it.
-func (c *Compiler) place(code *frontend.Code) (mem.Region, error) {
+// copyToCache checks code's assumptions, copies it into the cache and relocates it.
+func (c *Compiler) copyToCache(code *frontend.Code) (mem.Region, error) {
 	for _, a := range code.Assumptions {
 		if !c.vm.holds(a) {
 			return mem.Region{}, errOutdated
@@ -117,7 +120,7 @@ func (c *Compiler) place(code *frontend.Code) (mem.Region, error) {
 	copy(bytes, code.Bytes)
 	for _, r := range code.Relocations {
 		if r.Kind == frontend.StubDistance {
-			aim(bytes, r.At, start, c.stubs.shared[r.Symbol])
+			patchBranch(bytes, r.At, start, c.stubs.shared[r.Symbol])
 		} else { // this VM's own answers name each record by its value
 			binary.LittleEndian.PutUint32(bytes[r.At:], binary.LittleEndian.Uint32(bytes[r.At:])+r.Symbol)
 		}
@@ -125,10 +128,21 @@ func (c *Compiler) place(code *frontend.Code) (mem.Region, error) {
 	return mem.Region{Start: start, Size: len(bytes)}, nil
 }
 
-func codePoints(points []frontend.PCEntry) []model.PCEntry {
-	converted := make([]model.PCEntry, len(points))
-	for i, p := range points {
+func pcEntries(entries []frontend.PCEntry) []model.PCEntry {
+	converted := make([]model.PCEntry, len(entries))
+	for i, p := range entries {
 		converted[i] = model.PCEntry(p)
 	}
 	return converted
+}
+
+// openPerfMap opens the file in which Linux perf looks for the names of generated code.
+func openPerfMap() (*os.File, error) {
+	return os.OpenFile(fmt.Sprintf("/tmp/perf-%d.map", os.Getpid()), os.O_WRONLY|os.O_CREATE|os.O_APPEND|syscall.O_NOFOLLOW, 0o600)
+}
+
+func (c *Compiler) addToPerfMap(code mem.Region, tier string, what fmt.Stringer) {
+	if c.perfMap != nil {
+		fmt.Fprintf(c.perfMap, "%x %x %s [%s]\n", uintptr(code.Start), code.Size, what, tier)
+	}
 }

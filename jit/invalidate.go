@@ -21,14 +21,14 @@ func (c *Compiler) Revalidate(t *thread.Thread) {
 	t.StopTheWorld(func() {
 		c.vm.space.Outdated.Store(false)
 		c.invalidate(errOutdated.Error(), func(_ *model.Compiled, assumed []frontend.Assumption) bool {
-			return slices.ContainsFunc(assumed, c.disbelieved)
+			return slices.ContainsFunc(assumed, c.isBroken)
 		})
 	})
 }
 
-func (c *Compiler) disbelieved(a frontend.Assumption) bool {
-	belief := c.vm.beliefOf(a)
-	return belief != nil && !belief.Holds()
+func (c *Compiler) isBroken(a frontend.Assumption) bool {
+	dependency := c.vm.dependencyOf(a)
+	return dependency != nil && !dependency.Holds()
 }
 
 // InvalidateBodies invalidates the code that compiled or inlined any of the bodies, or
@@ -36,7 +36,7 @@ func (c *Compiler) disbelieved(a frontend.Assumption) bool {
 func (c *Compiler) InvalidateBodies(why string, chosen func(*model.Body) bool) {
 	c.Invalidate(why, func(code *model.Compiled, assumed []frontend.Assumption) bool {
 		return chosen(code.Body) || slices.ContainsFunc(assumed, func(a frontend.Assumption) bool {
-			return a.Kind == frontend.Inlined && chosen(c.vm.space.Bodies.Get(uint32(a.Value))) || c.disbelieved(a)
+			return a.Kind == frontend.Inlined && chosen(c.vm.space.Bodies.Get(uint32(a.Value))) || c.isBroken(a)
 		})
 	})
 }
@@ -52,13 +52,13 @@ func (c *Compiler) InvalidateOptimized(why string) {
 // and is cancelled if it is chosen. The world must be stopped.
 func (c *Compiler) Invalidate(why string, chosen func(*model.Compiled, []frontend.Assumption) bool) {
 	c.invalidate(why, chosen)
-	if c.naming.forget(); c.server != nil {
+	if c.classIndex.forget(); c.server != nil {
 		c.server.Redefined()
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, o := range c.inFlight {
-		o.cancelled = o.cancelled || chosen(&model.Compiled{Body: o.root, Frames: new(framemap.Map)}, o.met)
+		o.cancelled = o.cancelled || chosen(&model.Compiled{Body: o.root, Frames: new(framemap.Map)}, o.seenBodies)
 	}
 }
 
@@ -76,15 +76,15 @@ func (c *Compiler) invalidate(why string, chosen func(*model.Compiled, []fronten
 				divertReturn(bytes, offset, code.Code.Start, c.stubs.returned)
 			}
 		})
-		c.withdraw(code)
+		c.makeNotEntrant(code)
 		if c.options.Verbose {
 			fmt.Fprintf(c.log, "jit: %s at %#x is invalidated: %s\n", code.Body.Method, code.Code.Start, why)
 		}
 	}
 }
 
-// withdraw stops new frames from entering code.
-func (c *Compiler) withdraw(code *model.Compiled) {
+// makeNotEntrant stops new frames from entering code.
+func (c *Compiler) makeNotEntrant(code *model.Compiled) {
 	body := code.Body
 	if code.Frames != nil {
 		_, a := c.attemptAt(body, code.Frames.Entry)
@@ -99,12 +99,12 @@ func (c *Compiler) withdraw(code *model.Compiled) {
 		}
 		c.vm.resolver.CountAgain(body)
 	}
-	c.discarded.bury(code)
-	c.route(body)
+	c.discarded.add(code)
+	c.updateEntryPoint(body)
 }
 
-// route sends calls of a method to the best code that its body has, unless the body has been replaced.
-func (c *Compiler) route(body *model.Body) {
+// updateEntryPoint sends calls of a method to the best code that its body has, unless the body has been replaced.
+func (c *Compiler) updateEntryPoint(body *model.Body) {
 	if body.Method.Body.Load() != body {
 		return
 	}

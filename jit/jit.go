@@ -72,13 +72,13 @@ type Compiler struct {
 	valid    map[*model.Compiled][]frontend.Assumption // with those that may cease to hold
 	inFlight []*oracle                                 // of the optimizer's compilations
 
-	server    *delegate // nil unless a server optimizes
-	memory    *memory   // nil unless code is kept for later runs
-	naming    naming
-	submit    func(Task)
-	discarded graveyard
-	eviction  eviction
-	histories map[*model.Body]*history
+	server     *serverLink // nil unless a server optimizes
+	aotCache   *aotCache   // nil unless code is kept for later runs
+	classIndex classIndex
+	submit     func(Task)
+	discarded  discardedCode
+	eviction   eviction
+	histories  map[*model.Body]*history
 }
 
 type staleness struct{ exits, recompilations int }
@@ -113,7 +113,7 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 
 // forget frees the code of classes that are being unloaded.
 func (c *Compiler) forget(u model.Unloading) {
-	if c.naming.forget(); c.server != nil {
+	if c.classIndex.forget(); c.server != nil {
 		c.server.unloading(u.Classes)
 	}
 	c.mu.Lock()
@@ -173,7 +173,7 @@ func (c *Compiler) Compile(body *model.Body) (retry bool) {
 		retry = c.awaitsRoom() || errors.Is(c.compile(body), errFull)
 	}
 	c.mu.Unlock()
-	if !retry && body.Counters() != nil && c.memory.has(body, 0) {
+	if !retry && body.Counters() != nil && c.aotCache.has(body, 0) {
 		c.requestEarly(body, 0)
 	}
 	return retry

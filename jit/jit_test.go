@@ -226,7 +226,7 @@ func TestInvalidationCancelsOnlyTheCompilationsThatItConcerns(t *testing.T) {
 	m := newMachine(t)
 	changed, other := m.body(returnLocal), m.body(returnLocal)
 	own, inlining, unrelated := newOracle(m.Compiler, nil, changed), newOracle(m.Compiler, nil, other), newOracle(m.Compiler, nil, other)
-	inlining.met = []frontend.Assumption{{Kind: frontend.Inlined, Record: changed.Method.Offset(), Value: uint64(changed.ID)}}
+	inlining.seenBodies = []frontend.Assumption{{Kind: frontend.Inlined, Record: changed.Method.Offset(), Value: uint64(changed.ID)}}
 	m.inFlight = []*oracle{own, inlining, unrelated}
 	m.InvalidateBodies("a test", func(body *model.Body) bool { return body == changed })
 	if !own.cancelled || !inlining.cancelled || unrelated.cancelled {

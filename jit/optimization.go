@@ -24,7 +24,7 @@ type Backlog interface {
 
 // optimization is a task that has been begun.
 type optimization struct {
-	witness
+	recordingOracle
 	task    Task
 	request ssa.Request
 	spent   [][]byte
@@ -36,7 +36,7 @@ type optimization struct {
 // The VM's own optimizer takes one task at a time, and a server several.
 func (c *Compiler) Optimize(t *thread.Thread, tasks Backlog) {
 	defer t.CloseScope(t.OpenScope())
-	handles := &handleStock{t: t}
+	handles := &handlePool{t: t}
 	for {
 		arrivals := tasks.Arrivals()
 		if c.server != nil && !c.server.HasRoom() {
@@ -52,7 +52,7 @@ func (c *Compiler) Optimize(t *thread.Thread, tasks Backlog) {
 	}
 }
 
-func (c *Compiler) start(handles *handleStock, task Task) {
+func (c *Compiler) start(handles *handlePool, task Task) {
 	if task.evict {
 		c.makeRoom(handles.t)
 		task.done()
@@ -62,7 +62,7 @@ func (c *Compiler) start(handles *handleStock, task Task) {
 }
 
 // begin returns nil if the task has come to nothing already.
-func (c *Compiler) begin(handles *handleStock, task Task) *optimization {
+func (c *Compiler) begin(handles *handlePool, task Task) *optimization {
 	c.reclaimIfDue(handles.t)
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -75,7 +75,7 @@ func (c *Compiler) begin(handles *handleStock, task Task) *optimization {
 		return nil
 	}
 	job := replay.Job{Body: c.vm.describeBody(task.body), Target: c.vm.target(), Entry: task.entry, Check: c.options.Check, DeoptPeriod: c.options.Deopt}
-	p.witness = witness{oracle: newOracle(c, handles, task.body), naming: &c.naming, job: job}
+	p.recordingOracle = recordingOracle{oracle: newOracle(c, handles, task.body), classIndex: &c.classIndex, job: job}
 	p.request = ssa.Request{Request: frontend.Request{Body: job.Body, Target: job.Target}, Entry: job.Entry, Check: job.Check, DeoptPeriod: job.DeoptPeriod}
 	if matches(c.options.Dump, task.body.Method) {
 		p.request.Dump = c.log
@@ -106,8 +106,8 @@ func (c *Compiler) dispatch(p *optimization) {
 func (c *Compiler) optimizeHere(p *optimization) {
 	var done outcome
 	p.t.Blocking(func() {
-		if c.memory != nil {
-			done = c.memory.recallOrCompile(&p.witness, p.task, &p.request, p.spent)
+		if c.aotCache != nil {
+			done = c.aotCache.loadOrCompile(&p.recordingOracle, p.task, &p.request, p.spent)
 		} else {
 			done.Code, done.err = ssa.Compile(p.oracle, &p.request)
 		}
@@ -118,23 +118,23 @@ func (c *Compiler) optimizeHere(p *optimization) {
 // outcome is what has come of running the optimizer, here or elsewhere.
 type outcome struct {
 	remote.Result
-	remembered bool // it is from the shared cache
-	err        error
+	fromAOTCache bool // it is from the shared cache
+	err          error
 }
 
-func (o *outcome) origin() string {
-	var origin string
-	if o.remembered {
-		origin = ", from the shared cache"
+func (o *outcome) provenance() string {
+	var provenance string
+	if o.fromAOTCache {
+		provenance = ", from the shared cache"
 	} else if o.Cached {
-		origin = fmt.Sprintf(", from a server's cache in %d round trips", o.RoundTrips)
+		provenance = fmt.Sprintf(", from a server's cache in %d round trips", o.RoundTrips)
 	} else if o.ID != nil {
-		origin = fmt.Sprintf(", by a server in %d round trips", o.RoundTrips)
+		provenance = fmt.Sprintf(", by a server in %d round trips", o.RoundTrips)
 	}
 	for _, reason := range o.Rejected {
-		origin += fmt.Sprintf("; in cached code %v", reason)
+		provenance += fmt.Sprintf("; in cached code %v", reason)
 	}
-	return origin
+	return provenance
 }
 
 // finish installs the code, or settles when to try again.
@@ -153,7 +153,7 @@ func (c *Compiler) finish(p *optimization, done outcome) {
 	if c.inFlight = slices.DeleteFunc(c.inFlight, func(o *oracle) bool { return o == p.oracle }); p.cancelled || errors.Is(err, remote.ErrInterrupted) {
 		c.cancel(task, errors.New("its compilation is cancelled"))
 		return
-	} else if errors.Is(err, errForgotten) {
+	} else if errors.Is(err, errNotCached) {
 		c.cancel(task, err)
 		return
 	}
@@ -178,7 +178,7 @@ func (c *Compiler) finish(p *optimization, done outcome) {
 		fmt.Fprintf(c.log, "jit: %d %s is not optimized: %v\n", p.ordinal, task, err)
 	case c.options.Verbose:
 		fmt.Fprintf(c.log, "jit: %d %s optimized: %d bytes at %#x in %d us%s\n",
-			p.ordinal, task, compiled.Code.Size, compiled.Code.Start, time.Since(p.start).Microseconds(), done.origin())
+			p.ordinal, task, compiled.Code.Size, compiled.Code.Start, time.Since(p.start).Microseconds(), done.provenance())
 	}
 	if err == nil && p.request.Dump != nil {
 		fmt.Fprint(c.log, disassemble(compiled.Code))
@@ -187,7 +187,7 @@ func (c *Compiler) finish(p *optimization, done outcome) {
 
 // isFault reports whether err is a compiler's own mistake, and not one of the usual reasons to go without code.
 func isFault(err error) bool {
-	usual := []error{nil, ssa.ErrDeclined, remote.ErrInterrupted, errForgotten, errOutdated, errFull, errNoRoom}
+	usual := []error{nil, ssa.ErrDeclined, remote.ErrInterrupted, errNotCached, errOutdated, errFull, errNoRoom}
 	return !slices.ContainsFunc(usual, func(reason error) bool { return errors.Is(err, reason) })
 }
 

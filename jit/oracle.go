@@ -9,36 +9,37 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
+	"github.com/troupe-vm/troupe/thread"
 )
 
 // oracle answers the optimizer during one compilation. Each answer takes VM access
 // for itself, and holds on to the objects and classes that it names.
 type oracle struct {
 	*view
-	*handleStock
+	*handlePool
 	root    *model.Body
 	objects []model.Handle // by ID, less one
 	held    map[*model.Class]model.Handle
-	// met holds an Inlined assumption for each body that the optimizer has been given.
-	met       []frontend.Assumption
-	cancelled bool            // set with the world stopped
-	answering bool            // access is held for many answers
-	receivers []layout.Offset // the classes in the profiles that it has given
+	// seenBodies holds an Inlined assumption for each body that the optimizer has been given.
+	seenBodies []frontend.Assumption
+	cancelled  bool            // set with the world stopped
+	answering  bool            // access is held for many answers
+	receivers  []layout.Offset // the classes in the profiles that it has given
 }
 
-func newOracle(c *Compiler, handles *handleStock, root *model.Body) *oracle {
-	return &oracle{view: &c.vm, handleStock: handles, root: root, held: map[*model.Class]model.Handle{}}
+func newOracle(c *Compiler, handles *handlePool, root *model.Body) *oracle {
+	return &oracle{view: &c.vm, handlePool: handles, root: root, held: map[*model.Class]model.Handle{}}
 }
 
 // Restart lets go of all that has been named. It needs VM access.
 func (o *oracle) Restart() {
 	for _, h := range o.objects {
-		o.takeBack(h)
+		o.recycle(h)
 	}
 	for _, h := range o.held {
-		o.takeBack(h)
+		o.recycle(h)
 	}
-	o.objects, o.met, o.receivers = nil, nil, nil
+	o.objects, o.seenBodies, o.receivers = nil, nil, nil
 	clear(o.held)
 }
 
@@ -57,7 +58,7 @@ func (o *oracle) access() (release func()) {
 
 func (o *oracle) hold(c *model.Class) {
 	if c.LoaderData.Unloadable() && o.held[c] == 0 {
-		o.held[c] = o.lend(c.Mirror())
+		o.held[c] = o.acquire(c.Mirror())
 	}
 }
 
@@ -81,7 +82,7 @@ func (o *oracle) Body(method layout.Offset) (frontend.Body, bool) {
 	o.hold(o.space.MethodAt(method).Class)
 	body, ok := o.view.Body(method)
 	if ok {
-		o.met = append(o.met, frontend.Assumption{Kind: frontend.Inlined, Record: method, Value: uint64(body.ID)})
+		o.seenBodies = append(o.seenBodies, frontend.Assumption{Kind: frontend.Inlined, Record: method, Value: uint64(body.ID)})
 	}
 	return body, ok
 }
@@ -108,7 +109,7 @@ func (o *oracle) Profile(id uint32) frontend.Profile {
 	body := o.space.Bodies.Get(id)
 	p := frontend.Profile{Counters: slices.Clone(body.Counters())}
 	for i := range p.Counters {
-		o.screen(&p.Counters[i])
+		o.filterReceivers(&p.Counters[i])
 	}
 	if code := body.Optimized.Load(); code != nil {
 		p.OptimizedSize = code.Code.Size
@@ -127,7 +128,7 @@ func (o *oracle) Profile(id uint32) frontend.Profile {
 	return p
 }
 
-func (o *oracle) screen(counters *layout.Counters) {
+func (o *oracle) filterReceivers(counters *layout.Counters) {
 	for n, offset := range counters.Classes {
 		if offset == 0 {
 			continue
@@ -227,7 +228,7 @@ func (o *oracle) describe(object model.Ref) frontend.Object {
 	}
 	i := slices.IndexFunc(o.objects, func(h model.Handle) bool { return h.Get() == object })
 	if i < 0 {
-		i, o.objects = len(o.objects), append(o.objects, o.lend(object))
+		i, o.objects = len(o.objects), append(o.objects, o.acquire(object))
 	}
 	described := frontend.Object{ID: frontend.ObjectID(i + 1), Class: object.ClassOffset()}
 	switch object.ClassMetadata().Shape {
@@ -291,4 +292,27 @@ func (o *oracle) rootFor(id uint32, made map[uint32]layout.Offset) (layout.Offse
 	root, err := o.root.Method.Class.LoaderData.NewCodeRoot(o.objects[id-1].Get())
 	made[id] = root.Offset()
 	return root.Offset(), err
+}
+
+// handlePool lends out a thread's local handles. Scopes will not do, since compilations end in any order.
+// It is used with VM access.
+type handlePool struct {
+	t    *thread.Thread
+	free []model.Handle
+}
+
+func (s *handlePool) acquire(object model.Ref) model.Handle {
+	last := len(s.free) - 1
+	if last < 0 {
+		return s.t.Hold(object)
+	}
+	h := s.free[last]
+	s.free = s.free[:last]
+	h.Set(object)
+	return h
+}
+
+func (s *handlePool) recycle(h model.Handle) {
+	h.Set(model.Null)
+	s.free = append(s.free, h)
 }

@@ -20,14 +20,14 @@ const (
 	collectionCause = "CodeCache GC Threshold"
 )
 
-// graveyard holds discarded code, which frames may still be running.
-type graveyard struct {
+// discardedCode holds discarded code, which frames may still be running.
+type discardedCode struct {
 	code     []*model.Compiled
 	added    int // bytes, since it was last swept
 	survived int // bytes in which the last full collection has found frames
 }
 
-func (g *graveyard) bury(code *model.Compiled) {
+func (g *discardedCode) add(code *model.Compiled) {
 	g.code, g.added = append(g.code, code), g.added+code.Code.Size
 }
 

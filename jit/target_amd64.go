@@ -26,8 +26,8 @@ var hasSHA = sync.OnceValue(func() bool { return extendedFeatures()&(1<<29) != 0
 // extendedFeatures returns EBX of CPUID's leaf 7, which every processor with AVX2 has.
 func extendedFeatures() uint32
 
-// aim points the branch whose distance is at offset in code, which runs at start, at target.
-func aim(code []byte, offset int32, start, target mem.Addr) {
+// patchBranch points the branch whose distance is at offset in code, which runs at start, at target.
+func patchBranch(code []byte, offset int32, start, target mem.Addr) {
 	if !amd64.PatchRel32(code, int(offset), start, target) {
 		panic("BUG: jit: the code cache is wider than a branch reaches")
 	}
@@ -43,5 +43,5 @@ const callOpcode, callSize = 0xe8, 5
 // There is always room: the next return address is at least a call further on.
 func divertReturn(code []byte, offset int32, start, stub mem.Addr) {
 	code[offset] = callOpcode
-	aim(code, offset+1, start, stub)
+	patchBranch(code, offset+1, start, stub)
 }

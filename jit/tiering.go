@@ -19,11 +19,11 @@ const (
 	// Baseline code reports each time that a count reaches a multiple of this.
 	reportPeriod = 1 << 10
 	// A body is optimized after hotCalls calls, or after warmCalls if one of its loops
-	// has made hotTurns turns. A loop gets code of its own after longTurns.
-	hotCalls  = 5 * reportPeriod
-	warmCalls = 20
-	hotTurns  = 16 * reportPeriod
-	longTurns = 48 * reportPeriod
+	// has made hotIterations turns. A loop gets code of its own after osrIterations.
+	hotCalls      = 5 * reportPeriod
+	warmCalls     = 20
+	hotIterations = 16 * reportPeriod
+	osrIterations = 48 * reportPeriod
 
 	// After this many wrong guesses a body stays in baseline code.
 	maxRecompilations = 40
@@ -94,20 +94,20 @@ func (c *Compiler) attemptAt(body *model.Body, entry int32) (*history, *attempt)
 // optimized code that can take the frame over there, if there is some. It is a safepoint.
 func (c *Compiler) Hot(t *thread.Thread, body *model.Body, index int32) *model.Compiled {
 	profile, eager := body.Counters(), c.options.Level == options.Hot
-	calls, turns := profile[0].Count, profile[index].Count
-	if index != 0 && (turns >= longTurns || eager) {
+	calls, iterations := profile[0].Count, profile[index].Count
+	if index != 0 && (iterations >= osrIterations || eager) {
 		c.request(t, body, index)
 	}
-	if eager || calls >= hotCalls || index != 0 && calls >= warmCalls && turns >= hotTurns || index != 0 && calls > 1 && turns >= longTurns {
+	if eager || calls >= hotCalls || index != 0 && calls >= warmCalls && iterations >= hotIterations || index != 0 && calls > 1 && iterations >= osrIterations {
 		c.request(t, body, 0)
 	}
 	c.mu.Lock()
 	_, a := c.attemptAt(body, index)
 	a.reports++
 	// Cached code may rely on what this run has yet to resolve, so it is tried a few times, at growing intervals.
-	code, due := a.code, a.reports <= longTurns/reportPeriod && bits.OnesCount(a.reports) == 1
+	code, due := a.code, a.reports <= osrIterations/reportPeriod && bits.OnesCount(a.reports) == 1
 	c.mu.Unlock()
-	if due && code == nil && c.memory.has(body, index) {
+	if due && code == nil && c.aotCache.has(body, index) {
 		c.requestEarly(body, index)
 	}
 	return code
@@ -162,7 +162,7 @@ func (c *Compiler) retryLater(body *model.Body, h *history, a *attempt) {
 
 // Trapped discards code that has failed a guard, and notes what not to guess again.
 // Frames that are in the code go on, as its other guards still protect them.
-func (c *Compiler) Trapped(code *model.Compiled, blamed framemap.Position) {
+func (c *Compiler) Trapped(code *model.Compiled, site framemap.Position) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	body := code.Body
@@ -170,17 +170,17 @@ func (c *Compiler) Trapped(code *model.Compiled, blamed framemap.Position) {
 	if a.code != code {
 		return
 	}
-	c.withdraw(code)
+	c.makeNotEntrant(code)
 	c.retryLater(body, h, a)
-	culprit := c.vm.space.Bodies.Get(blamed.Body)
-	if profile := culprit.Counters(); profile != nil {
-		profile[blamed.Index].Traps++
+	trapped := c.vm.space.Bodies.Get(site.Body)
+	if profile := trapped.Counters(); profile != nil {
+		profile[site.Index].Traps++
 	} else {
 		h.declined = true // there was no room to remember it
 	}
 	if c.options.Verbose {
 		fmt.Fprintf(c.log, "jit: %s@%d is discarded: a wrong guess at %s, bytecode %d: %s\n", body.Method, code.Frames.Entry,
-			culprit.Method, culprit.Program.BCI[blamed.Index], culprit.Program.Format(int(blamed.Index)))
+			trapped.Method, trapped.Program.BCI[site.Index], trapped.Program.Format(int(site.Index)))
 	}
 }
 

@@ -74,7 +74,7 @@ func (v *view) BootField(class, name, descriptor string) (int32, bool) {
 
 // holds reports whether an assumption is true.
 func (v *view) holds(a frontend.Assumption) bool {
-	if belief := v.beliefOf(a); belief != nil && !belief.Rely() {
+	if dependency := v.dependencyOf(a); dependency != nil && !dependency.Rely() {
 		return false
 	}
 	switch a.Kind {
@@ -89,8 +89,8 @@ func (v *view) holds(a frontend.Assumption) bool {
 	return true
 }
 
-// beliefOf returns what an assumption rests on, or nil.
-func (v *view) beliefOf(a frontend.Assumption) *model.Dependency {
+// dependencyOf returns what an assumption rests on, or nil.
+func (v *view) dependencyOf(a frontend.Assumption) *model.Dependency {
 	switch a.Kind {
 	case frontend.StaticValue, frontend.FinalsKept:
 		return &v.space.ClassAt(a.Record).FinalsKept

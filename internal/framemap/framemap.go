@@ -20,7 +20,7 @@ type Map struct {
 	// Entry is the index of the Loop at which the code takes over a frame, or 0 if it is called.
 	Entry      int32
 	Safepoints []Safepoint // in address order
-	Origins    Origins
+	PCMap      PCMap
 }
 
 // SaveArea is the bytes below a frame that hold a return address and then the

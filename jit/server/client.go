@@ -37,7 +37,7 @@ type client struct {
 
 	greeted   bool
 	sequence  uint64
-	knowledge *replay.Knowledge
+	factCache *replay.FactCache
 }
 
 // Connect serves one client, until either side has had enough.
@@ -56,7 +56,7 @@ func (s *Server) Connect(stream protocol.JITServer_ConnectServer) error {
 	const backlog = 4 * protocol.MaxOpen
 	c := &client{
 		Server: s, log: s.Log.With().Stringer("client", from.Addr).Logger(), outbox: make(chan *protocol.ServerMessage, backlog),
-		turn: make(chan struct{}, 1), open: map[uint64]*compilation{}, knowledge: replay.NewKnowledge(),
+		turn: make(chan struct{}, 1), open: map[uint64]*compilation{}, factCache: replay.NewFactCache(),
 	}
 	c.ended, c.end = context.WithCancelCause(stream.Context())
 	pid := s.system.Root.Spawn(actor.PropsFromProducer(func() actor.Actor { return c }))
@@ -154,8 +154,8 @@ func (c *client) send(message *protocol.ServerMessage) {
 	}
 }
 
-// survive is deferred by both kinds of actor. A fault ends one connection, and nothing restarts.
-func (c *client) survive() {
+// recoverFault is deferred by both kinds of actor. A fault ends one connection, and nothing restarts.
+func (c *client) recoverFault() {
 	if reason := recover(); reason != nil {
 		c.log.Error().Interface("panic", reason).Bytes("stack", debug.Stack()).Msg("internal error")
 		c.end(status.Error(codes.Internal, "internal error in the server"))

@@ -32,7 +32,7 @@ type compilation struct {
 	*client
 	number    uint64
 	pid       *actor.PID
-	dossier   *replay.Dossier
+	jobFacts  *replay.JobFacts
 	job       replay.Job
 	key       replay.Key
 	spent     [][]byte
@@ -47,7 +47,7 @@ type compilation struct {
 }
 
 func (w *compilation) Receive(ctx actor.Context) {
-	defer w.survive()
+	defer w.recoverFault()
 	switch message := ctx.Message().(type) {
 	case *actor.Started:
 		if w.started, w.owed = time.Now(), w.cached; w.cached {
@@ -142,7 +142,7 @@ func (w *compilation) attempt() (entry []byte, missing []replay.Question, err er
 		return nil, nil, err
 	}
 	defer release()
-	a := w.dossier.Attempt(&w.job)
+	a := w.jobFacts.Attempt(&w.job)
 	if len(a.Missing) > 0 {
 		return nil, a.Missing, nil
 	}

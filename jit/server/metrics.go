@@ -80,8 +80,8 @@ func availableMemory() float64 {
 	return float64(max(available, 0))
 }
 
-// startSites serves the metrics and the health probe.
-func (s *Server) startSites() error {
+// startEndpoints serves the metrics and the health probe.
+func (s *Server) startEndpoints() error {
 	scraped := http.NewServeMux()
 	scraped.Handle("GET /metrics", promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{}))
 	if err := s.startSite("metrics", s.Metrics, scraped); err != nil {

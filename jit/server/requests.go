@@ -15,11 +15,11 @@ import (
 
 // What a client actor does with each message.
 
-// mostKnowledge is the bytes that one client may have the server remember.
-const mostKnowledge = 256 << 20
+// mostFactBytes is the bytes that one client may have the server remember.
+const mostFactBytes = 256 << 20
 
 func (c *client) Receive(ctx actor.Context) {
-	defer c.survive()
+	defer c.recoverFault()
 	if message, ok := ctx.Message().(*protocol.ClientMessage); ok {
 		defer ctx.Respond(struct{}{})
 		if err := c.handle(ctx, message); err != nil {
@@ -50,7 +50,7 @@ func (c *client) handle(ctx actor.Context, message *protocol.ClientMessage) erro
 	switch w.awaited = false; {
 	case message.GetAnswers() != nil:
 		defer ctx.Send(w.pid, answered{})
-		return c.learn(w.dossier, message.GetAnswers().GetFacts())
+		return c.learn(w.jobFacts, message.GetAnswers().GetFacts())
 	case message.GetVerdict() != nil:
 		if message.GetVerdict().GetAccepted() {
 			c.metrics.cacheHits.Inc()
@@ -78,7 +78,7 @@ func (c *client) start(ctx actor.Context, request *protocol.Request) (err error)
 		for _, w := range c.open {
 			c.cancel(ctx, w)
 		}
-		c.knowledge = replay.NewKnowledge()
+		c.factCache = replay.NewFactCache()
 	}
 	// What is spent goes on to the cache, which all clients share, and perhaps to another server.
 	spent := request.GetSpent()
@@ -86,12 +86,12 @@ func (c *client) start(ctx actor.Context, request *protocol.Request) (err error)
 		return errMalformed
 	}
 	c.sequence++
-	w := &compilation{client: c, number: c.sequence, dossier: c.knowledge.Begin(request.Changes()), spent: spent}
+	w := &compilation{client: c, number: c.sequence, jobFacts: c.factCache.Begin(request.Changes()), spent: spent}
 	// While the server drains, the request waits for the others to finish. The client then takes it elsewhere.
-	if err := c.learn(w.dossier, request.GetFacts()); err != nil || c.draining.Err() != nil {
+	if err := c.learn(w.jobFacts, request.GetFacts()); err != nil || c.draining.Err() != nil {
 		return err
 	}
-	if w.job, w.key, err = w.dossier.Job(); err != nil {
+	if w.job, w.key, err = w.jobFacts.Job(); err != nil {
 		return errMalformed
 	}
 	w.abandoned, w.abandon = context.WithCancel(c.ended)
@@ -106,18 +106,18 @@ func (c *client) cancel(ctx actor.Context, w *compilation) {
 	ctx.Stop(w.pid)
 }
 
-func (c *client) learn(d *replay.Dossier, facts []*protocol.Fact) error {
+func (c *client) learn(d *replay.JobFacts, facts []*protocol.Fact) error {
 	for _, f := range facts {
 		d.Learn(f.Plain())
 	}
-	size := c.knowledge.Size() + d.Size()
+	size := c.factCache.Size() + d.Size()
 	for _, w := range c.open {
-		if w.dossier != d {
-			size += w.dossier.Size()
+		if w.jobFacts != d {
+			size += w.jobFacts.Size()
 		}
 	}
-	if size > mostKnowledge {
-		return status.Errorf(codes.ResourceExhausted, "the client has sent more than %d MiB of facts", mostKnowledge>>20)
+	if size > mostFactBytes {
+		return status.Errorf(codes.ResourceExhausted, "the client has sent more than %d MiB of facts", mostFactBytes>>20)
 	}
 	return nil
 }

@@ -94,7 +94,7 @@ func Start(c Config) (_ *Server, err error) {
 	s.address, s.system = listener.Addr(), actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger {
 		return slog.New(zerolog.NewSlogHandler(c.Log.Level(zerolog.WarnLevel)))
 	}))
-	for _, start := range []func() error{s.joinCluster, s.startCache, s.startSites} {
+	for _, start := range []func() error{s.joinCluster, s.startCache, s.startEndpoints} {
 		if err := start(); err != nil {
 			s.Stop()
 			return nil, errors.Join(err, listener.Close())

@@ -71,14 +71,14 @@ func (w *Walker) addCompiled(code *model.Compiled, pc, sp mem.Addr) (fp mem.Addr
 		}
 		return w.moved(w.Registers.BP), index > 0 || index == 0 && offset > start || index == framemap.NoIndex && start > 0
 	}
-	origins := &code.Frames.Origins
-	number, index := origins.At(offset)
+	pcMap := &code.Frames.PCMap
+	number, index := pcMap.At(offset)
 	if number == framemap.Frameless {
 		w.frames = append(w.frames, Frame{Body: code.Body, Index: index, PC: pc, Tier: Optimized})
 		return 0, false
 	}
 	for number != 0 {
-		inlined := origins.Bodies[number-1]
+		inlined := pcMap.Bodies[number-1]
 		body := w.view.Space.Bodies.Get(inlined.Body)
 		if int(index) >= len(body.Program.Code) || inlined.Caller >= number {
 			panic("the body has been replaced")

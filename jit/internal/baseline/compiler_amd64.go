@@ -274,8 +274,8 @@ func (c *Compiler) compareOffset(m Mem, kind frontend.RelocationKind, record lay
 	c.relocate(c.asm.ImmOffset(), kind, uint32(record))
 }
 
-// loadFromRecord loads a 32-bit field of a record.
-func (c *Compiler) loadFromRecord(dst Reg, kind frontend.RelocationKind, record layout.Offset, field int32) {
+// loadFromMetadata loads a 32-bit field of a record.
+func (c *Compiler) loadFromMetadata(dst Reg, kind frontend.RelocationKind, record layout.Offset, field int32) {
 	c.asm.Mov(S32, dst, At(abi.Base, field).Wide())
 	c.relocate(c.asm.DispOffset(), kind, uint32(record))
 }

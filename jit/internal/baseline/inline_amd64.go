@@ -43,16 +43,16 @@ type expansion struct {
 	body      frontend.Body
 }
 
-// verdict says whether a call can be expanded.
-type verdict uint8
+// inlineDecision says whether a call can be expanded.
+type inlineDecision uint8
 
 const (
-	refused verdict = iota
+	refused inlineDecision = iota
 	neverRun
 	expandable
 )
 
-func (c *Compiler) expansionOf(in *ir.Instr, m *frontend.Method) (e expansion, v verdict) {
+func (c *Compiler) expansionOf(in *ir.Instr, m *frontend.Method) (e expansion, v inlineDecision) {
 	// Object's methods are overridden too often for a guess to pay.
 	if m.Abstract || m.Dispatch == layout.Interface || m.Dispatch == layout.Virtual && m.ClassName == "java/lang/Object" {
 		return e, refused
@@ -139,7 +139,7 @@ func (c *Compiler) fallBack(label Label, in ir.Instr, m frontend.Method) {
 	c.cold = append(c.cold, coldPath{label, func() {
 		c.state, c.scope.index, c.registers.pinned = state{reachable: true}, index, 0
 		c.invoke(&in, &m)
-		c.refill(&after)
+		c.reloadRegisters(&after)
 		c.asm.Jmp(back)
 	}})
 }

@@ -66,7 +66,7 @@ func (c *Compiler) move(in *ir.Instr) {
 		c.loadConstant(in.A, in.Kind())
 	default:
 		r := c.fresh()
-		c.loadFromRecord(r, frontend.ClassOffset, c.scope.body.Method.Holder.Offset, layout.ClassMirror)
+		c.loadFromMetadata(r, frontend.ClassOffset, c.scope.body.Method.Holder.Offset, layout.ClassMirror)
 		c.defineObject(in.A, r)
 	}
 }
@@ -80,7 +80,7 @@ func (c *Compiler) loadConstant(slot int32, kind layout.Kind) {
 		c.defineConstant(slot, 0)
 	default:
 		r := c.fresh()
-		c.loadFromRecord(r, frontend.RootOffset, site.Root, 0)
+		c.loadFromMetadata(r, frontend.RootOffset, site.Root, 0)
 		c.define(slot, r)
 	}
 }
@@ -101,7 +101,7 @@ func (c *Compiler) field(in *ir.Instr) {
 		return
 	default:
 		c.checkInitialized(&field.Holder)
-		c.loadFromRecord(object, frontend.ClassOffset, field.Holder.Offset, layout.ClassMirror)
+		c.loadFromMetadata(object, frontend.ClassOffset, field.Holder.Offset, layout.ClassMirror)
 	}
 	at := abi.InObject(object, field.Offset)
 	if in.Op.Defines() {
@@ -125,7 +125,7 @@ func (c *Compiler) checkInitialized(class *frontend.Class) {
 		return
 	}
 	a, slow := &c.asm, c.slow()
-	c.loadFromRecord(RAX, frontend.ClassOffset, class.Offset, layout.ClassInitializer)
+	c.loadFromMetadata(RAX, frontend.ClassOffset, class.Offset, layout.ClassInitializer)
 	a.Test(S32, RAX, RAX)
 	c.detour(NotZero, func() {
 		a.Cmp(S32, RAX, abi.InContext(layout.ContextID))

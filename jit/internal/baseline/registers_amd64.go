@@ -219,8 +219,8 @@ func (c *Compiler) immediate(size Size, slot int32) (int32, bool) {
 	return f.value, f.constant && (size == S32 || f.value >= 0)
 }
 
-// refill loads the registers that s says hold copies.
-func (c *Compiler) refill(s *state) {
+// reloadRegisters loads the registers that s says hold copies.
+func (c *Compiler) reloadRegisters(s *state) {
 	for _, f := range s.facts[:s.count] {
 		switch {
 		case f.copy.in(generals):

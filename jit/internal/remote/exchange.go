@@ -49,7 +49,7 @@ type Exchange struct {
 	retried  bool
 	sequence uint64          // 0 until the request is made
 	epoch    context.Context // the client's, at that time
-	briefing *replay.Briefing
+	batch    *replay.PrefetchBatch
 }
 
 // answering runs ask while no class can change. A question that makes no sense can make it panic.
@@ -84,15 +84,15 @@ func (x *Exchange) request() (*protocol.ClientMessage, error) {
 		}
 		x.Source.Restart()
 		x.epoch = c.epoch
-		if x.briefing, changes = c.informant.Brief(x.Source); !n.cached {
-			x.briefing.Scout()
+		if x.batch, changes = c.session.Begin(x.Source); !n.cached {
+			x.batch.Prefetch()
 		}
 		return nil
 	}); err != nil {
 		return nil, err
 	}
 	request := protocol.NewRequest(changes)
-	request.Facts, request.Spent = protocol.NewFacts(x.briefing.Facts()), x.spent
+	request.Facts, request.Spent = protocol.NewFacts(x.batch.Facts()), x.spent
 	n.sequence++
 	x.sequence = n.sequence
 	return &protocol.ClientMessage{Body: &protocol.ClientMessage_Request{Request: request}}, nil
@@ -115,19 +115,19 @@ func (x *Exchange) respond(reply *protocol.ServerMessage) (*protocol.ClientMessa
 }
 
 func (x *Exchange) end(err error) {
-	if x.Err = err; x.briefing != nil {
-		x.briefing.End()
+	if x.Err = err; x.batch != nil {
+		x.batch.End()
 	}
 }
 
 func (x *Exchange) answer(questions []*protocol.Question) (*protocol.ClientMessage, error) {
 	err := x.answering(func() (err error) {
 		for i := 0; i < len(questions) && err == nil; i++ {
-			err = x.briefing.Answer(questions[i].Plain())
+			err = x.batch.Answer(questions[i].Plain())
 		}
 		return err
 	})
-	return &protocol.ClientMessage{Body: &protocol.ClientMessage_Answers{Answers: &protocol.Answers{Facts: protocol.NewFacts(x.briefing.Facts())}}}, err
+	return &protocol.ClientMessage{Body: &protocol.ClientMessage_Answers{Answers: &protocol.Answers{Facts: protocol.NewFacts(x.batch.Facts())}}}, err
 }
 
 func (x *Exchange) check(code *protocol.Code) (*protocol.ClientMessage, error) {
@@ -138,7 +138,7 @@ func (x *Exchange) check(code *protocol.Code) (*protocol.ClientMessage, error) {
 		x.Source.Restart()
 		x.Code, err = replay.Replay(code.GetEntry(), x.Source)
 		if mismatch, ok := errors.AsType[replay.Mismatch](err); ok {
-			if x.Source.Restart(); !code.GetCached() && x.client.informant.HasTold(mismatch.Question) {
+			if x.Source.Restart(); !code.GetCached() && x.client.session.HasSent(mismatch.Question) {
 				x.client.forget() // the server's picture is out of date
 			}
 		}

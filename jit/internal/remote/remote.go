@@ -57,10 +57,10 @@ type Client struct {
 	over []*Exchange
 
 	// The VM's hooks use these with the world stopped, and exchanges only with VM access.
-	mu        sync.Mutex
-	informant replay.Informant
-	epoch     context.Context // ends when the informant forgets
-	endEpoch  context.CancelFunc
+	mu       sync.Mutex
+	session  replay.ClientSession
+	epoch    context.Context // ends when the informant forgets
+	endEpoch context.CancelFunc
 }
 
 // dial is an attempt to connect, which goes on in the background.
@@ -104,14 +104,14 @@ func (c *Client) Redefined() {
 func (c *Client) Unloading(classes []layout.Offset) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if slices.ContainsFunc(classes, c.informant.HasNamed) {
+	if slices.ContainsFunc(classes, c.session.HasNamed) {
 		c.forget()
 	}
 }
 
 // forget has the next request tell the server all afresh. That interrupts those that are open.
 func (c *Client) forget() {
-	c.informant.Forget()
+	c.session.Forget()
 	c.endEpoch()
 	c.epoch, c.endEpoch = context.WithCancel(c.closed)
 }

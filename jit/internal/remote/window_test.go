@@ -37,8 +37,8 @@ func withOpen(t *testing.T, sources ...Source) *Client {
 	c := &Client{closed: t.Context(), current: n, log: func(string) {}}
 	for _, s := range sources {
 		n.sequence++
-		briefing := &replay.Briefing{Informant: &c.informant}
-		c.open = append(c.open, &Exchange{Source: s, client: c, sequence: n.sequence, retried: true, epoch: c.closed, briefing: briefing})
+		batch := &replay.PrefetchBatch{ClientSession: &c.session}
+		c.open = append(c.open, &Exchange{Source: s, client: c, sequence: n.sequence, retried: true, epoch: c.closed, batch: batch})
 	}
 	return c
 }

@@ -50,7 +50,7 @@ func (c *coder) identifiedClass(v *identifiedClass) {
 	c.flags(&v.Leaf, &v.Root, &v.Abstract)
 	numbers(c, &v.Kind)
 	symbol(c, classSymbol, &v.Element)
-	c.classLater(&v.Array)
+	c.optionalClass(&v.Array)
 }
 
 func (c *coder) method(v *frontend.Method) {
@@ -64,7 +64,7 @@ func (c *coder) method(v *frontend.Method) {
 	c.hint(func() {
 		if v.Dispatch == layout.Virtual {
 			c.flags(&v.NotOverridden)
-			v.NotOverridden = c.progress.sole(v.Offset, v.NotOverridden)
+			v.NotOverridden = c.progress.notOverridden(v.Offset, v.NotOverridden)
 		}
 	})
 }
@@ -92,12 +92,12 @@ func (c *coder) trust(v *frontend.Trust) {
 }
 
 func (c *coder) body(v *frontend.Body) {
-	c.heading(v)
+	c.bodyHeader(v)
 	c.program(&v.Program)
 }
 
-// heading is the answer about a method's body. Its program comes with the details.
-func (c *coder) heading(v *frontend.Body) {
+// bodyHeader is the answer about a method's body. Its program comes with the details.
+func (c *coder) bodyHeader(v *frontend.Body) {
 	symbol(c, bodySymbol, &v.ID)
 	c.method(&v.Method)
 }
@@ -156,7 +156,7 @@ func (c *coder) bytecode(v *bytecode) {
 }
 
 func (c *coder) profile(v *frontend.Profile) {
-	list(c, &v.Catches, (*coder).classLater)
+	list(c, &v.Catches, (*coder).optionalClass)
 	c.hint(func() {
 		numbers(c, &v.OptimizedSize)
 		c.counters(&v.Counters)
@@ -250,7 +250,7 @@ func (c *coder) answer(s Source, q Question) {
 		write(c, (*coder).trust, s.Trust(id, q.Number), true)
 	case aboutBody:
 		body, ok := s.Body(subject)
-		write(c, (*coder).heading, body, ok)
+		write(c, (*coder).bodyHeader, body, ok)
 	case aboutDetails:
 		write(c, (*coder).bytecode, bytecode{s.Details(id), s.Program(id)}, true)
 	case aboutProfile:
@@ -281,22 +281,22 @@ func (c *coder) answer(s Source, q Question) {
 	case aboutTarget:
 		m, ok := s.TargetOf(object)
 		write(c, (*coder).method, m, ok)
-	case aboutTwin:
-		class := twinOf(s, q)
+	case aboutIdentity:
+		class := classByIdentity(s, q)
 		write(c, (*coder).classOffset, class, class != 0)
 	}
 }
 
-// twinOf finds a receiver's class by its identity. Any will do, since code tests for
+// classByIdentity finds a receiver's class by its identity. Any will do, since code tests for
 // it and asks all that it relies on. The one with the same number is likeliest to suit.
-func twinOf(s Source, q Question) (twin layout.Offset) {
+func classByIdentity(s Source, q Question) (match layout.Offset) {
 	for _, class := range s.Receivers() {
-		if identity := s.Identity(class); string(identity[:]) == q.Text && (twin == 0 || int32(class) == q.Number) {
-			twin = class
+		if identity := s.Identity(class); string(identity[:]) == q.Text && (match == 0 || int32(class) == q.Number) {
+			match = class
 		}
 	}
-	if twin == 0 && len(q.Text) == len(Identity{}) { // this VM's profile may not have got so far
-		return s.Twin(Identity([]byte(q.Text)))
+	if match == 0 && len(q.Text) == len(Identity{}) { // this VM's profile may not have got so far
+		return s.ClassByIdentity(Identity([]byte(q.Text)))
 	}
-	return twin
+	return match
 }

@@ -8,7 +8,7 @@ import (
 // Attempt is a frontend.Oracle that never waits. Where it lacks a fact it notes the
 // question and guesses, so that one run of the optimizer turns up many questions.
 type Attempt struct {
-	*Dossier
+	*JobFacts
 	// Missing must be empty for the code to be of any use.
 	Missing []Question
 
@@ -22,21 +22,21 @@ type Attempt struct {
 const firstGuess = 1 << 30
 
 // Attempt starts one run of the optimizer.
-func (d *Dossier) Attempt(job *Job) *Attempt {
-	a := &Attempt{Dossier: d, isUsed: map[*Fact]bool{}, noted: map[Question]bool{}, guesses: firstGuess}
+func (d *JobFacts) Attempt(job *Job) *Attempt {
+	a := &Attempt{JobFacts: d, isUsed: map[*Fact]bool{}, noted: map[Question]bool{}, guesses: firstGuess}
 	a.use(a.find(Question{Topic: aboutJob}))
 	a.find(about(aboutProfile, job.Body.ID))
 	return a
 }
 
 func (a *Attempt) known(q Question) *Fact {
-	if f := a.passing[q]; f != nil {
+	if f := a.transient[q]; f != nil {
 		return f
 	}
-	if a.consult != nil {
-		return a.consult(q)
+	if a.askVM != nil {
+		return a.askVM(q)
 	}
-	return a.knowledge.find(q)
+	return a.factCache.find(q)
 }
 
 // find returns nil only if the Attempt has Guessed.
@@ -70,7 +70,7 @@ func take[T any](a *Attempt, f *Fact, code func(*coder, *T)) (v T, ok bool) {
 	if len(f.Data) == 0 {
 		return v, false
 	}
-	return read(f, code, a.Dossier), true
+	return read(f, code, a.JobFacts), true
 }
 
 // Site implements frontend.Oracle. Every site that is resolved is told with its body's profile.
@@ -90,7 +90,7 @@ func (a *Attempt) Trust(body uint32, index int32) frontend.Trust {
 
 // Body implements frontend.Oracle.
 func (a *Attempt) Body(method layout.Offset) (frontend.Body, bool) {
-	body, ok := ask(a, about(aboutBody, method), (*coder).heading)
+	body, ok := ask(a, about(aboutBody, method), (*coder).bodyHeader)
 	if ok {
 		body.Program = a.bytecode(body.ID).program
 	}
@@ -103,7 +103,7 @@ func (a *Attempt) bytecode(body uint32) bytecode {
 		return bytecode{}
 	}
 	a.use(f)
-	return a.knowledge.bytecodeIn(f)
+	return a.factCache.bytecodeIn(f)
 }
 
 // Details implements frontend.Oracle.
@@ -167,11 +167,11 @@ func (a *Attempt) MirrorOf(class layout.Offset) frontend.Object {
 
 // Read implements frontend.Oracle.
 func (a *Attempt) Read(object frontend.ObjectID, offset int32, kind layout.Kind, final bool) (uint64, frontend.Object, bool) {
-	f := a.find(aboutPlace(object, Place{offset, kind}))
+	f := a.find(aboutField(object, FieldRef{offset, kind}))
 	if f == nil {
 		return 0, frontend.Object{}, false
 	}
-	v := read(f, (*coder).content, a.Dossier)
+	v := read(f, (*coder).content, a.JobFacts)
 	folds := final || v != content{}
 	if folds {
 		a.use(f)

@@ -37,11 +37,11 @@ func (c *coder) code(v *frontend.Code) {
 	}
 	numbers(c, &v.Frames.FrameSize, &v.Frames.Room, &v.Frames.Entry)
 	scopes := scopeTable{numbers: map[*framemap.Scope]int{nil: 0}, scopes: []*framemap.Scope{nil}}
-	list(c, &v.Frames.Safepoints, scopes.point)
-	if c.bytes(&v.Frames.Origins.Spans); c.reading {
-		v.Frames.Origins.Spans = slices.Clone(v.Frames.Origins.Spans) // or the code would keep its whole message
+	list(c, &v.Frames.Safepoints, scopes.safepoint)
+	if c.bytes(&v.Frames.PCMap.Spans); c.reading {
+		v.Frames.PCMap.Spans = slices.Clone(v.Frames.PCMap.Spans) // or the code would keep its whole message
 	}
-	list(c, &v.Frames.Origins.Bodies, func(c *coder, b *framemap.Inlined) {
+	list(c, &v.Frames.PCMap.Bodies, func(c *coder, b *framemap.Inlined) {
 		symbol(c, bodySymbol, &b.Body)
 		numbers(c, &b.Caller, &b.Call)
 	})
@@ -87,15 +87,15 @@ func (t *scopeTable) scope(c *coder, v **framemap.Scope) {
 	}
 	s := *v
 	t.scopes = append(t.scopes, s)
-	c.place(&s.Position)
+	c.position(&s.Position)
 	list(c, &s.Values, (*coder).value)
 	t.scope(c, &s.Outer)
 }
 
-func (t *scopeTable) point(c *coder, p *framemap.Safepoint) {
+func (t *scopeTable) safepoint(c *coder, p *framemap.Safepoint) {
 	numbers(c, &p.Offset, &p.Result)
 	if numbers(c, &p.Action); p.Action == framemap.UncommonTrap {
-		c.place(&p.TrapSite)
+		c.position(&p.TrapSite)
 	}
 	t.scope(c, &p.Scope)
 	list(c, &p.Refs, number)
@@ -116,7 +116,7 @@ func (t *scopeTable) point(c *coder, p *framemap.Safepoint) {
 	})
 }
 
-func (c *coder) place(p *framemap.Position) {
+func (c *coder) position(p *framemap.Position) {
 	symbol(c, bodySymbol, &p.Body)
 	numbers(c, &p.Index)
 }

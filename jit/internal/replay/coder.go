@@ -24,8 +24,8 @@ type coder struct {
 
 // progress follows the two hints that change as a VM runs. Each method returns the value to use.
 type progress interface {
-	initialized(class layout.Offset, said bool) bool
-	sole(method layout.Offset, said bool) bool
+	initialized(class layout.Offset, reported bool) bool
+	notOverridden(method layout.Offset, reported bool) bool
 }
 
 // recoverMalformed is deferred.
@@ -129,9 +129,9 @@ func symbol[T ~uint32 | ~int32](c *coder, kind symbolKind, v *T) {
 	*v, c.symbols = T(c.symbols[0].value()), c.symbols[1:]
 }
 
-func (c *coder) classLater(v *layout.Offset) {
-	if !c.reading && *v == 0 || c.reading && len(c.symbols) > 0 && c.symbols[0] == Symbol(laterSymbol) {
-		symbol(c, laterSymbol, v)
+func (c *coder) optionalClass(v *layout.Offset) {
+	if !c.reading && *v == 0 || c.reading && len(c.symbols) > 0 && c.symbols[0] == Symbol(absentClassSymbol) {
+		symbol(c, absentClassSymbol, v)
 	} else {
 		symbol(c, classSymbol, v)
 	}

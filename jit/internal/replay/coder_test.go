@@ -119,7 +119,7 @@ func leaves(v reflect.Value, path []string, visit func(reflect.Value, []string))
 
 func (s sample) written(t *testing.T) coder {
 	t.Helper()
-	c := coder{progress: NewKnowledge().Begin(Changes{})}
+	c := coder{progress: NewFactCache().Begin(Changes{})}
 	if err := caught(func() { s.code(&c) }); err != nil {
 		t.Fatalf("%v: %v", s.value.Type(), err)
 	}
@@ -153,8 +153,8 @@ func TestEveryFieldIsCompared(t *testing.T) {
 			if compared == (listed(hinted) || listed(uncoded)) {
 				t.Errorf("%v: compared is %v", path, compared)
 			}
-			if told := !bytes.Equal(before.hints, after.hints); !compared && told == listed(uncoded) {
-				t.Errorf("%v: hinted is %v", path, told)
+			if sent := !bytes.Equal(before.hints, after.hints); !compared && sent == listed(uncoded) {
+				t.Errorf("%v: hinted is %v", path, sent)
 			}
 		})
 	}
@@ -195,7 +195,7 @@ func TestSymbolsAreReadWhole(t *testing.T) {
 	for _, s := range samples() {
 		c := s.written(t)
 		for i, honest := range c.symbols {
-			for _, forged := range []Symbol{honest | 1<<40, symbolOf(laterSymbol, honest.value()+1), symbolOf(noSymbol, honest.value())} {
+			for _, forged := range []Symbol{honest | 1<<40, symbolOf(absentClassSymbol, honest.value()+1), symbolOf(noSymbol, honest.value())} {
 				c.symbols[i] = forged
 				if _, err := s.read(c); !errors.Is(err, ErrMalformed) {
 					t.Errorf("%v takes %#x for %#x", s.value.Type(), forged, honest)

@@ -78,7 +78,7 @@ func (a *Attempt) Entry(code *frontend.Code) (entry []byte, err error) {
 			require(s.kind() == classSymbol)
 			if f := a.find(about(aboutClass, s.value())); f != nil {
 				identity := read(f, (*coder).identifiedClass, nil).identity
-				add(Question{Topic: aboutTwin, Number: int32(s.value()), Text: string(identity[:])}, []Symbol{s}, []byte{present})
+				add(Question{Topic: aboutIdentity, Number: int32(s.value()), Text: string(identity[:])}, []Symbol{s}, []byte{present})
 			}
 		}
 	}
@@ -113,7 +113,7 @@ func newBinding(entry []byte) binding {
 
 func (b binding) pair(theirs, ours Symbol) bool {
 	switch {
-	case theirs.kind() == laterSymbol:
+	case theirs.kind() == absentClassSymbol:
 		return true
 	case theirs.value() == 0 || ours.value() == 0:
 		return theirs == ours

@@ -14,7 +14,7 @@
 // a stable field that is still zero. That was once true in every VM, and the optimizer concludes nothing
 // from it, so the code is right wherever the answer has come since.
 //
-// An Informant, in the VM, turns answers into Facts. An Attempt, beside the optimizer,
+// An ClientSession, in the VM, turns answers into Facts. An Attempt, beside the optimizer,
 // answers from those, and makes an entry of the code and what it used. Replay checks an
 // entry against a VM, and so learns that VM's names for the entry's symbols.
 package replay
@@ -40,8 +40,8 @@ const (
 	bodySymbol
 	rootSymbol
 	objectSymbol
-	// laterSymbol stands for a class that there is none of yet. Code that has done without it suits a VM that has it.
-	laterSymbol
+	// absentClassSymbol stands for a class that there is none of yet. Code that has done without it suits a VM that has it.
+	absentClassSymbol
 
 	kindBits = 3
 )
@@ -73,8 +73,8 @@ const (
 	aboutMirror
 	aboutContent
 	aboutTarget
-	// aboutTwin finds a class that only a profile has named.
-	aboutTwin
+	// aboutIdentity finds a class that only a profile has named.
+	aboutIdentity
 )
 
 var topics = [...]struct {
@@ -97,7 +97,7 @@ var topics = [...]struct {
 	aboutMirror:    {"a Class object", classSymbol, noSymbol, false},
 	aboutContent:   {"a folded value", objectSymbol, noSymbol, false},
 	aboutTarget:    {"a method handle's target", objectSymbol, noSymbol, false},
-	aboutTwin:      {"a receiver's class", noSymbol, noSymbol, false},
+	aboutIdentity:  {"a receiver's class", noSymbol, noSymbol, false},
 }
 
 // refusalMeansNotYet reports whether a VM that refuses a question may answer it later.
@@ -139,7 +139,7 @@ func aboutDescriptor(holder layout.Offset, descriptor string) Question {
 	return Question{Topic: aboutDeclared, Subject: symbolOf(classSymbol, holder), Text: descriptor}
 }
 
-func aboutPlace(object frontend.ObjectID, p Place) Question {
+func aboutField(object frontend.ObjectID, p FieldRef) Question {
 	return Question{Topic: aboutContent, Subject: symbolOf(objectSymbol, object), Number: p.Offset, Text: string(rune(p.Kind))}
 }
 
@@ -168,8 +168,8 @@ func (j *Job) String() string {
 // Identity is the same for classes that have the same bytes.
 type Identity = classfile.Digest
 
-// Place is a field of an object, or an element of an array.
-type Place struct {
+// FieldRef is a field of an object, or an element of an array.
+type FieldRef struct {
 	Offset int32
 	Kind   layout.Kind
 }
@@ -181,15 +181,15 @@ type Source interface {
 	Program(body uint32) *ir.Program
 	Digests() *Digests
 	Identity(class layout.Offset) Identity
-	// Twin returns any class with an identity that code may rely on, or 0.
-	Twin(identity Identity) layout.Offset
+	// ClassByIdentity returns any class with an identity that code may rely on, or 0.
+	ClassByIdentity(identity Identity) layout.Offset
 	// Receivers returns the classes in the profiles that it has given out.
 	Receivers() []layout.Offset
 	// Initialized and Sole say what Class.Initialized and Method.Sole are by now.
 	Initialized(class layout.Offset) bool
-	Sole(method layout.Offset) bool
+	NotOverridden(method layout.Offset) bool
 	// Overrides grows whenever Sole has become false for some method.
 	Overrides() int64
-	// Wiring returns the places in a constant that the optimizer is likely to fold.
-	Wiring(object frontend.Object) []Place
+	// FoldableFields returns the places in a constant that the optimizer is likely to fold.
+	FoldableFields(object frontend.Object) []FieldRef
 }

@@ -12,8 +12,8 @@ import (
 // Recorder is an Attempt that runs in the VM, and so asks it for what it lacks.
 // It holds VM access only by way of answering.
 func Recorder(s Source, answering func(ask func())) *Attempt {
-	d := NewKnowledge().Begin(Changes{})
-	d.consult = func(q Question) *Fact {
+	d := NewFactCache().Begin(Changes{})
+	d.askVM = func(q Question) *Fact {
 		c := coder{progress: d}
 		answering(func() { c.answer(s, q) })
 		f := &Fact{Question: q, Symbols: c.symbols, Data: c.data, Hints: c.hints}
@@ -63,7 +63,7 @@ func (a *Attempt) Record(code *frontend.Code) (_ []byte, err error) {
 		if f.Topic != aboutProfile {
 			continue
 		}
-		p := savedProfile{f.Subject, read(f, (*coder).profile, a.Dossier)}
+		p := savedProfile{f.Subject, read(f, (*coder).profile, a.JobFacts)}
 		r.profiles = append(r.profiles, p)
 		for _, counters := range p.profile.Counters {
 			for _, class := range counters.Classes {
@@ -79,8 +79,8 @@ func (a *Attempt) Record(code *frontend.Code) (_ []byte, err error) {
 	return out.data, nil
 }
 
-// Recall is Replay for a record. It also returns the profiles, by this VM's IDs of their bodies.
-func Recall(data []byte, s Source) (code *frontend.Code, profiles map[uint32][]layout.Counters, err error) {
+// ReplayRecord is Replay for a record. It also returns the profiles, by this VM's IDs of their bodies.
+func ReplayRecord(data []byte, s Source) (code *frontend.Code, profiles map[uint32][]layout.Counters, err error) {
 	defer recoverMalformed(&err)
 	var r record
 	(&coder{reading: true, data: data}).record(&r)
@@ -90,7 +90,7 @@ func Recall(data []byte, s Source) (code *frontend.Code, profiles map[uint32][]l
 	}
 	classes := map[layout.Offset]layout.Offset{}
 	for _, class := range r.classes {
-		classes[class.offset] = s.Twin(class.identity)
+		classes[class.offset] = s.ClassByIdentity(class.identity)
 	}
 	profiles = map[uint32][]layout.Counters{}
 	for _, p := range r.profiles {

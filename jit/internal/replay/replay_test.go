@@ -27,13 +27,13 @@ func smallObject(n layout.Offset) frontend.Object {
 	return frontend.Object{ID: frontend.ObjectID(wrap(n)), Class: wrap(wrap(n) * 2), Length: int32(wrap(n))}
 }
 
-func (smallVM) Identity(layout.Offset) Identity    { return Identity{} }
-func (smallVM) Digests() *Digests                  { return new(Digests) }
-func (smallVM) Twin(Identity) layout.Offset        { return 0 }
-func (smallVM) Receivers() []layout.Offset         { return []layout.Offset{1, 2, 3, 4, 5} }
-func (smallVM) Program(body uint32) *ir.Program    { return &ir.Program{Locals: int32(body)} }
-func (smallVM) IsSubtype(a, b layout.Offset) bool  { return a%b == 0 }
-func (smallVM) Details(id uint32) frontend.Details { return frontend.Details{ForceInline: id%2 == 0} }
+func (smallVM) Identity(layout.Offset) Identity        { return Identity{} }
+func (smallVM) Digests() *Digests                      { return new(Digests) }
+func (smallVM) ClassByIdentity(Identity) layout.Offset { return 0 }
+func (smallVM) Receivers() []layout.Offset             { return []layout.Offset{1, 2, 3, 4, 5} }
+func (smallVM) Program(body uint32) *ir.Program        { return &ir.Program{Locals: int32(body)} }
+func (smallVM) IsSubtype(a, b layout.Offset) bool      { return a%b == 0 }
+func (smallVM) Details(id uint32) frontend.Details     { return frontend.Details{ForceInline: id%2 == 0} }
 
 func (smallVM) ObjectIn(root layout.Offset) frontend.Object  { return smallObject(root) }
 func (smallVM) MirrorOf(class layout.Offset) frontend.Object { return smallObject(class + 2) }
@@ -121,7 +121,7 @@ func askAtRandom(view optimizerView, random *rand.Rand) []*Fact {
 		return fitting[choice%len(fitting)]
 	}
 	for range questions {
-		topic := aboutSite + Topic(random.IntN(int(aboutTwin-aboutSite)))
+		topic := aboutSite + Topic(random.IntN(int(aboutIdentity-aboutSite)))
 		q := Question{Topic: topic, Subject: pick(topics[topic].subject), Other: pick(topics[topic].other)}
 		switch number := random.Int32N(sitesPerBody); topic {
 		case aboutSite, aboutTrust:
@@ -145,16 +145,16 @@ func askAtRandom(view optimizerView, random *rand.Rand) []*Fact {
 	return given
 }
 
-// liar tells a Dossier the answers of a smallVM, and falsifies or omits about one in every so many.
+// liar tells a JobFacts the answers of a smallVM, and falsifies or omits about one in every so many.
 type liar struct {
 	*rand.Rand
-	dossier *Dossier
-	every   int
-	lies    int
+	jobFacts *JobFacts
+	every    int
+	lies     int
 }
 
-func (l *liar) tell(q Question) {
-	f := factOf(smallVM{}, q, l.dossier)
+func (l *liar) send(q Question) {
+	f := factOf(smallVM{}, q, l.jobFacts)
 	if l.IntN(l.every) == 0 {
 		l.lies++
 		switch kind := l.IntN(7); {
@@ -173,22 +173,22 @@ func (l *liar) tell(q Question) {
 			f.Data, f.Hints, f.Symbols = nil, nil, nil
 		}
 	}
-	l.dossier.Learn(f)
+	l.jobFacts.Learn(f)
 	for index := int32(0); q.Topic == aboutProfile && index < sitesPerBody; index++ {
-		l.tell(aboutInstruction(aboutSite, q.Subject.value(), index))
+		l.send(aboutInstruction(aboutSite, q.Subject.value(), index))
 	}
 }
 
 // compile does a server's part. It returns no entry if the lies have got in the way.
 func (l *liar) compile(seed uint64) (entry []byte, given []*Fact) {
 	const mostRoundTrips = 50
-	l.tell(Question{Topic: aboutJob})
-	job, _, err := l.dossier.Job()
+	l.send(Question{Topic: aboutJob})
+	job, _, err := l.jobFacts.Job()
 	if err != nil {
 		return nil, nil
 	}
 	for range mostRoundTrips {
-		a := l.dossier.Attempt(&job)
+		a := l.jobFacts.Attempt(&job)
 		if caught(func() {
 			given = askAtRandom(optimizerView{Oracle: a, attempt: a, job: job}, rand.New(rand.NewPCG(seed, 1)))
 		}) == nil {
@@ -198,7 +198,7 @@ func (l *liar) compile(seed uint64) (entry []byte, given []*Fact) {
 			break
 		}
 		for _, q := range append(a.Missing, Question{Topic: aboutJob}) { // the job again, which may cover up a lie about it
-			l.tell(q)
+			l.send(q)
 		}
 	}
 	return entry, given
@@ -209,7 +209,7 @@ func TestReplayCatchesEveryLie(t *testing.T) {
 	notYet := []Topic{aboutSite, aboutBody, aboutDeclared}
 	var rejected, acceptedWithLies int
 	for seed := range uint64(20_000) {
-		l := &liar{Rand: rand.New(rand.NewPCG(seed, 0)), dossier: NewKnowledge().Begin(Changes{}), every: 5 << (seed % 4)}
+		l := &liar{Rand: rand.New(rand.NewPCG(seed, 0)), jobFacts: NewFactCache().Begin(Changes{}), every: 5 << (seed % 4)}
 		entry, given := l.compile(seed)
 		b := newBinding(entry)
 		if _, err := b.replay(entry, smallVM{}); err != nil && l.lies == 0 {

@@ -14,7 +14,7 @@ func (e *emitter) access(v *value) {
 		e.load(v, layout.Int, abi.InObject(e.reg(v.args[0]), layout.ObjectClass))
 	case opLength:
 		e.load(v, layout.Int, abi.InObject(e.reg(v.args[0]), layout.ArrayLength))
-	case opRecord:
+	case opMetadata:
 		e.load(v, layout.Int, abi.InMetadata(e.reg(v.args[0]), int32(v.aux)))
 	case opContext:
 		e.load(v, layout.Int, abi.InContext(int32(v.aux)))
@@ -75,7 +75,7 @@ func (e *emitter) trap(v *value) (mark func()) {
 	if v.state == nil {
 		return func() {}
 	}
-	p := e.point(v, framemap.UncommonTrap)
+	p := e.safepoint(v, framemap.UncommonTrap)
 	return func() {
 		p.Offset = int32(e.asm.Len()) + abi.TrapSize
 		e.frames.Safepoints = append(e.frames.Safepoints, p)
@@ -88,7 +88,7 @@ func (e *emitter) mismatch(v *value) {
 	a, count := &e.asm, e.source(v.args[2])
 	x, y := e.take(v).reg(), e.take(v).reg()
 	for i, r := range [...]Reg{x, y} {
-		e.copyTo(place(r), v.args[i])
+		e.copyTo(location(r), v.args[i])
 		a.Lea(S64, r, abi.InObject(r, layout.ArrayData-word))
 	}
 	done := a.NewLabel()
@@ -104,7 +104,7 @@ func (e *emitter) mismatch(v *value) {
 	a.Shr(S32, RCX, Imm(3))
 	a.Lea(S32, RAX, Indexed(RAX, RCX, 1, -word))
 	a.Bind(done)
-	a.Mov(S32, e.define(v, place(x)).reg(), RAX)
+	a.Mov(S32, e.define(v, location(x)).reg(), RAX)
 }
 
 func (e *emitter) box(v *value) {
@@ -114,7 +114,7 @@ func (e *emitter) box(v *value) {
 	a.Lea(size, RAX, At(x, -layout.LeastCachedBox))
 	a.Cmp(size, RAX, Imm(cache.object.Length))
 	a.JccShort(AboveEqual, fresh)
-	e.copyTo(place(RCX), cache)
+	e.copyTo(location(RCX), cache)
 	a.Lea(S64, RCX, abi.InObject(RCX, layout.ArrayData))
 	a.Mov(S32, r.reg(), Indexed(RCX, RAX, 4, 0))
 	a.Jmp(done)
@@ -125,7 +125,7 @@ func (e *emitter) box(v *value) {
 	e.define(v, r)
 }
 
-func (e *emitter) loadInto(p place, kind layout.Kind, from Mem) {
+func (e *emitter) loadInto(p location, kind layout.Kind, from Mem) {
 	if p >= firstVector {
 		e.asm.Movs(sizeOf(kind), p.xmm(), from)
 	} else {
@@ -188,7 +188,7 @@ func (e *emitter) raw(v *value) {
 		stored = e.storable(v.last(), v.access)
 	} else if result = e.take(v); v.op == opExchange {
 		stored = e.reg(v.last())
-		e.copyTo(place(RAX), v.args[2])
+		e.copyTo(location(RAX), v.args[2])
 	}
 	at := e.rawAddress(v)
 	if !v.inHeap {
@@ -216,8 +216,8 @@ func (e *emitter) raw(v *value) {
 
 func (e *emitter) isSubtype(v *value) {
 	a, super := &e.asm, v.args[1]
-	e.copyTo(place(RAX), v.args[0])
-	e.copyTo(place(RCX), super)
+	e.copyTo(location(RAX), v.args[0])
+	e.copyTo(location(RCX), super)
 	r, done := e.result(v).reg(), a.NewLabel()
 	if class := e.classes[layout.Offset(super.aux)]; super.op == opClass && class != nil && class.Interface {
 		a.Xor(S32, r, r)
@@ -247,9 +247,9 @@ func (e *emitter) isSubtype(v *value) {
 func (e *emitter) findMethod(v *value) {
 	a, done := &e.asm, e.asm.NewLabel()
 	r := e.take(v).reg()
-	e.copyTo(place(RAX), v.args[0])
+	e.copyTo(location(RAX), v.args[0])
 	if v.op == opFindInterface {
-		e.copyTo(place(RCX), v.args[1])
+		e.copyTo(location(RCX), v.args[1])
 		a.Xor(S32, r, r)
 		abi.FindSecondary(a, done)
 		a.Mov(S32, RAX, abi.InMetadata(RAX, layout.SecondaryTable))
@@ -269,7 +269,7 @@ func (e *emitter) findMethod(v *value) {
 		a.Mov(S32, r, abi.InMetadata(RAX, 0))
 	}
 	a.Bind(done)
-	e.define(v, place(r))
+	e.define(v, location(r))
 }
 
 func (e *emitter) allocate(v *value) {
@@ -284,11 +284,11 @@ func (e *emitter) allocate(v *value) {
 	}
 }
 
-func (e *emitter) allocateIn(r place, v *value, length Reg) {
+func (e *emitter) allocateIn(r location, v *value, length Reg) {
 	a, back, class := &e.asm, e.asm.NewLabel(), e.class(v.typ.class)
-	point := e.point(v, framemap.Allocate)
-	point.Result = e.frameOffset(r)
-	slow := e.service(point, back)
+	safepoint := e.safepoint(v, framemap.Allocate)
+	safepoint.Result = e.frameOffset(r)
+	slow := e.slowPath(safepoint, back)
 	if v.op == opNewArray && len(v.args) > 2 {
 		a.Jmp(slow)
 	} else {
@@ -303,7 +303,7 @@ func (e *emitter) allocateIn(r place, v *value, length Reg) {
 		a.Jcc(Above, slow)
 		a.Mov(S64, abi.InContext(layout.ContextAllocTop), RCX)
 		a.Mov(S32, At(RAX, layout.ObjectClass), Imm32(0))
-		if e.relocateRecord(a.ImmOffset(), v.args[0]); v.op == opNewArray {
+		if e.relocateMetadata(a.ImmOffset(), v.args[0]); v.op == opNewArray {
 			a.Mov(S32, At(RAX, layout.ArrayLength), length)
 		}
 		a.Shr(S64, RAX, Imm(layout.RefShift))
@@ -323,8 +323,8 @@ func (e *emitter) monitor(v *value) {
 	a.Mov(S32, held, abi.InContext(layout.ContextThinLock))
 	a.LockCmpxchg(S32, word, RCX)
 	done := a.NewLabel()
-	slow := e.service(e.point(v, action), done)
-	e.detour(NotEqual, func() {
+	slow := e.slowPath(e.safepoint(v, action), done)
+	e.outOfLine(NotEqual, func() {
 		a.Push(RDX)
 		a.Lea(S64, RDX, word)
 		e.callStub(stub)

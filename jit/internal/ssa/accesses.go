@@ -7,19 +7,19 @@ import "slices"
 // removeStores drops stores that are overwritten before anything can see them, and zeros stored in new objects.
 func (g *graph) removeStores() {
 	for _, b := range g.blocks {
-		needless := map[*value]bool{}
-		findOverwritten(b, needless)
-		findZeroings(b, needless)
-		b.values = slices.DeleteFunc(b.values, func(v *value) bool { return needless[v] })
+		dead := map[*value]bool{}
+		findOverwritten(b, dead)
+		findZeroStores(b, dead)
+		b.values = slices.DeleteFunc(b.values, func(v *value) bool { return dead[v] })
 	}
 }
 
-func findOverwritten(b *block, needless map[*value]bool) {
+func findOverwritten(b *block, dead map[*value]bool) {
 	var later []address
 	for _, v := range slices.Backward(b.values) {
 		switch {
 		case v.op == opStore || v.op == opStoreElement:
-			if needless[v] = slices.Contains(later, addressOf(v)); len(later) < maxContents {
+			if dead[v] = slices.Contains(later, addressOf(v)); len(later) < maxContents {
 				later = append(later, addressOf(v))
 			}
 		case (v.op == opLoad || v.op == opLoadElement) && !v.ordered:
@@ -30,7 +30,7 @@ func findOverwritten(b *block, needless map[*value]bool) {
 	}
 }
 
-func findZeroings(b *block, needless map[*value]bool) {
+func findZeroStores(b *block, dead map[*value]bool) {
 	var untouched *value // nothing but the stores below has been given it
 	var written []int64
 	for _, v := range b.values {
@@ -38,7 +38,7 @@ func findZeroings(b *block, needless map[*value]bool) {
 		case v.op == opNew:
 			untouched, written = v, nil
 		case v.op == opStore && v.args[0] == untouched && v.last() != untouched:
-			needless[v] = needless[v] || v.last().is(0) && !slices.Contains(written, v.aux)
+			dead[v] = dead[v] || v.last().is(0) && !slices.Contains(written, v.aux)
 			written = append(written, v.aux)
 		case slices.Contains(v.args, untouched):
 			untouched = nil
@@ -55,7 +55,7 @@ func (g *graph) foldNullChecks() {
 				continue
 			}
 			if access := firstAccess(guard.args[0], b.values[i+1:]); access != nil {
-				access.state, access.removed, access.blamed, folded[guard] = guard.state, guard.removed, guard.blamed, true
+				access.state, access.virtuals, access.trapSite, folded[guard] = guard.state, guard.virtuals, guard.trapSite, true
 			}
 		}
 		b.values = slices.DeleteFunc(b.values, func(v *value) bool { return folded[v] })

@@ -31,7 +31,7 @@ func (e *emitter) integerArithmetic(v *value) {
 	case opShl, opShr, opUshr, opRol:
 		var count Operand = Imm(y.aux & (int64(size)*8 - 1))
 		if y.op != opConst {
-			e.copyTo(place(RCX), y)
+			e.copyTo(location(RCX), y)
 			count = RCX
 		}
 		a.Shift(shiftOps[v.op], size, e.update(v, x).reg(), count)
@@ -70,12 +70,12 @@ func (e *emitter) integerArithmetic(v *value) {
 // wide is the operations that work in RDX and RAX.
 func (e *emitter) wide(v, x, y *value) {
 	a, size := &e.asm, sizeOf(v.kind)
-	e.copyTo(place(RAX), x)
-	e.copyTo(place(RCX), y)
+	e.copyTo(location(RAX), x)
+	e.copyTo(location(RCX), y)
 	if held := e.at[RDX]; held != nil && e.dies(held) {
 		e.at[RDX] = nil
 	}
-	e.evict(place(RDX))
+	e.evict(location(RDX))
 	if v.op == opMulHigh {
 		a.ImulWide(size, RCX)
 	} else {
@@ -94,7 +94,7 @@ func (e *emitter) wide(v, x, y *value) {
 	if v.op == opDiv {
 		a.Mov(size, RDX, RAX)
 	}
-	e.define(v, place(RDX))
+	e.define(v, location(RDX))
 }
 
 func (e *emitter) floatArithmetic(v *value) {
@@ -134,7 +134,7 @@ func (e *emitter) floatExtreme(v *value, other, r XMM, size Size) {
 	a.Movaps(X0, r)
 	a.Float(choose, size, r, other)
 	a.Ucomis(size, X0, other)
-	e.detour(Equal, func() {
+	e.outOfLine(Equal, func() {
 		ordered := a.NewLabel()
 		combine(r, X0)
 		a.JccShort(NoParity, ordered)
@@ -172,7 +172,7 @@ func (e *emitter) compare(c condition) Cond {
 		a.Test(size, x, x)
 	case c.y.op == opClass || c.y.op == opMethod:
 		a.Cmp(size, x, Imm32(0))
-		e.relocateRecord(a.ImmOffset(), c.y)
+		e.relocateMetadata(a.ImmOffset(), c.y)
 	default:
 		a.Cmp(size, x, e.source(c.y))
 	}
@@ -250,7 +250,7 @@ func (e *emitter) threeWay(v *value) {
 	a.Setcc(e.compare(condition{test{less, v.aux < 0}, x, y}), RAX)
 	a.Sub(S8, r, RAX)
 	a.Movsx(S32, S8, r, r)
-	e.define(v, place(r))
+	e.define(v, location(r))
 }
 
 func (e *emitter) countZeros(v *value, x Reg, size Size) {
@@ -297,7 +297,7 @@ func (e *emitter) truncate(v *value, x XMM, from, to Size) {
 	a, r := &e.asm, e.result(v).reg()
 	a.Cvtts2si(to, from, r, x)
 	a.Cmp(to, r, Imm(1))
-	e.detour(Overflow, func() {
+	e.outOfLine(Overflow, func() {
 		a.Xorps(X0, X0)
 		a.Ucomis(from, x, X0)
 		a.Lea(to, RAX, At(r, -1))

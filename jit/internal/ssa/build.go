@@ -15,7 +15,7 @@ type builder struct {
 	path
 	scope *scope
 	index int32
-	saved *state // the state at index, once something has needed it
+	saved *frameState // the state at index, once something has needed it
 
 	callees  map[layout.Offset]*callee
 	numbered numbering
@@ -35,7 +35,7 @@ type path struct {
 type scope struct {
 	*flow
 	caller *scope
-	outer  *state
+	outer  *frameState
 	weight float64 // turns the profile's counts into frequencies
 	depth  int
 	frame  int32 // how far below the real frame pointer this one is rebuilt
@@ -65,10 +65,10 @@ func (g *graph) build(log func(string, ...any)) {
 	f := newFlow(g.root, g.oracle.Details(g.root.ID), g.oracle.Profile(g.root.ID), g.entry)
 	stages := f.stages()
 	if stages == nil {
-		giveUp("a loop has two entries")
+		decline("a loop has two entries")
 	}
 	if f.Program.ListsLocks() {
-		giveUp("its locking is not balanced")
+		decline("its locking is not balanced")
 	}
 	b.scope, b.path = b.newScope(f, 1), path{block: g.newBlock(1), slots: make([]*value, f.slots)}
 	kinds := f.kindsAt(g.entry)
@@ -94,7 +94,7 @@ func (g *graph) build(log func(string, ...any)) {
 		b.scope, root.headers = root, map[int32]header{}
 		b.walkWaiting()
 	}
-	g.building = origin{}
+	g.building = sourcePos{}
 }
 
 // walk builds the current scope, from the current path at entry.
@@ -106,7 +106,7 @@ func (b *builder) walk(entry int32) {
 // walkWaiting builds each region of the current scope that a path has come to.
 func (b *builder) walkWaiting() {
 	s := b.scope
-	b.room = max(b.room, s.frame+s.Program.FrameSize)
+	b.stackNeeded = max(b.stackNeeded, s.frame+s.Program.FrameSize)
 	for _, start := range s.order {
 		paths := s.waiting[start]
 		if delete(s.waiting, start); len(paths) == 0 {
@@ -136,16 +136,16 @@ func (b *builder) within(s *scope, slots []*value, index int32, build func()) {
 
 func (b *builder) moveTo(index int32) {
 	b.index, b.saved = index, nil
-	b.building = origin{b.place(), b.scope.outer}
+	b.building = sourcePos{b.position(), b.scope.outer}
 }
 
 // run builds instructions until the path ends, or is handed to another region.
 func (b *builder) run() {
 	for s := b.scope; ; b.moveTo(b.index + 1) {
 		if b.values > maxValues {
-			giveUp("it is too large")
+			decline("it is too large")
 		}
-		b.maybeDeoptimize(&s.Program.Code[b.index])
+		b.maybeStressDeoptimization(&s.Program.Code[b.index])
 		if b.instruction(&s.Program.Code[b.index]); b.block == nil {
 			return
 		}
@@ -245,11 +245,11 @@ func (g *graph) newPhi(b *block, kind layout.Kind) *value {
 }
 
 func (b *builder) startLoop(assigned bitset) {
-	const guessedTurns = 8
+	const assumedIterations = 8
 	s, entry := b.scope, b.newValue(opLoopEntry, layout.Void, 0)
-	entry.blamed, entry.aux = b.place(), int64(s.counters(b.index).Traps)
+	entry.trapSite, entry.aux = b.position(), int64(s.counters(b.index).Traps)
 	b.addWithState(entry)
-	frequency := b.block.frequency * guessedTurns
+	frequency := b.block.frequency * assumedIterations
 	if count := s.counters(b.index).Count; count > 0 {
 		frequency = max(b.block.frequency, float64(count)*s.weight)
 	}
@@ -269,12 +269,12 @@ func (b *builder) startLoop(assigned bitset) {
 func (b *builder) get(slot int32) *value    { return b.slots[b.scope.number(slot)] }
 func (b *builder) set(slot int32, v *value) { b.slots[b.scope.number(slot)] = v }
 
-func (b *builder) place() framemap.Position {
+func (b *builder) position() framemap.Position {
 	return framemap.Position{Body: b.scope.ID, Index: b.index}
 }
 
 // currentState lets the interpreter start the current instruction afresh.
-func (b *builder) currentState() *state {
+func (b *builder) currentState() *frameState {
 	if b.saved == nil {
 		b.saved = b.stateOf(b.scope.live[b.index])
 	}
@@ -282,14 +282,14 @@ func (b *builder) currentState() *state {
 }
 
 // callState is the frame while the current instruction's callee runs.
-func (b *builder) callState() *state {
+func (b *builder) callState() *frameState {
 	live := b.scope.newSet()
 	b.scope.liveAcross(int(b.index), live)
 	return b.stateOf(live)
 }
 
-func (b *builder) stateOf(live bitset) *state {
-	s := &state{Position: b.place(), outer: b.scope.outer}
+func (b *builder) stateOf(live bitset) *frameState {
+	s := &frameState{Position: b.position(), outer: b.scope.outer}
 	for n := range live.members {
 		s.slots, s.values = append(s.slots, b.scope.slot(n)), append(s.values, b.slots[n])
 	}

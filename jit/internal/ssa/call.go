@@ -106,7 +106,7 @@ func (b *builder) receivers(m resolvedMethod) (seen []receiver, complete bool) {
 	counts := b.scope.counters(b.index)
 	total := max(float64(counts.Count), float64(counts.Second)+float64(counts.Others), 1)
 	shares := [...]float64{1 - (float64(counts.Second)+float64(counts.Others))/total, float64(counts.Second) / total}
-	complete = counts.Others == 0 && b.mayGuess()
+	complete = counts.Others == 0 && b.maySpeculate()
 	var sum float64
 	for i, class := range counts.Classes {
 		if class == 0 {
@@ -140,9 +140,9 @@ func (b *builder) callByClass(in *ir.Instr, m resolvedMethod, object *value, see
 		return
 	}
 	first := seen[0]
-	matches := when(class, equal, b.record(opClass, first.class))
+	matches := when(class, equal, b.metadata(opClass, first.class))
 	if len(seen) == 1 && complete {
-		b.guess(matches)
+		b.speculate(matches)
 		b.callDirect(in, first.method)
 		return
 	}
@@ -156,10 +156,10 @@ func (b *builder) callByClass(in *ir.Instr, m resolvedMethod, object *value, see
 
 func (b *builder) lookUp(class *value, m frontend.Method) *value {
 	if m.Dispatch == layout.Virtual {
-		return b.recordField(class, m.TableAt)
+		return b.metadataField(class, m.TableAt)
 	}
 	// The interpreter fills an entry in as it first makes the call.
-	method := b.add(b.newValue(opFindInterface, layout.Int, int64(m.TableAt), class, b.record(opClass, m.Holder.Offset)))
+	method := b.add(b.newValue(opFindInterface, layout.Int, int64(m.TableAt), class, b.metadata(opClass, m.Holder.Offset)))
 	b.check(when(method, notEqual, b.integer(0)))
 	return method
 }
@@ -172,14 +172,14 @@ func (b *builder) callDirect(in *ir.Instr, m frontend.Method) {
 	if b.intrinsic(&m, slices.DeleteFunc(slices.Clone(args), func(v *value) bool { return v == nil })) {
 		b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.Original, Record: m.Offset})
 	} else if !b.inline(in, &m, args) {
-		b.call(in, b.record(opMethod, m.Offset))
+		b.call(in, b.metadata(opMethod, m.Offset))
 	}
 }
 
 // call makes a real call.
-func (b *builder) call(in *ir.Instr, method *value) { b.transfer(opCall, in, method, b.callState()) }
+func (b *builder) call(in *ir.Instr, method *value) { b.addCall(opCall, in, method, b.callState()) }
 
-func (b *builder) transfer(o op, in *ir.Instr, target *value, during *state) {
+func (b *builder) addCall(o op, in *ir.Instr, target *value, during *frameState) {
 	v := b.newValue(o, b.scope.resultKind(in), int64(in.Aux), target)
 	for _, arg := range b.arguments(in) {
 		if arg != nil {
@@ -196,7 +196,7 @@ func (b *builder) transfer(o op, in *ir.Instr, target *value, during *state) {
 func (b *builder) callThroughHandle(in *ir.Instr) {
 	if in.Op == ir.LinkToNative {
 		stub := address{object: b.notNull(b.get(in.B)), offset: layout.EntryPointStub, kind: layout.Long}
-		b.transfer(opDowncall, in, b.load(stub, true), b.currentState())
+		b.addCall(opDowncall, in, b.load(stub, true), b.currentState())
 		return
 	}
 	var first, member *value

@@ -26,7 +26,7 @@ func (g *graph) check() {
 			}
 			for use := range v.stateUses {
 				checkUse(v, *use, b, defined)
-				if (*use).op == opRemoved && !slices.ContainsFunc(v.removed, func(r removedObject) bool { return r.allocation == *use }) {
+				if (*use).op == opVirtual && !slices.ContainsFunc(v.virtuals, func(r virtualObject) bool { return r.allocation == *use }) {
 					panic(fmt.Sprintf("%s does not describe %s", v.describe(), *use))
 				}
 			}
@@ -50,9 +50,9 @@ func checkUse(user, used *value, at *block, defined map[*value]bool) {
 	}
 }
 
-var opNames = strings.Fields(`const object class method removed add mul and or xor min max mulhigh sub div rem shl shr ushr rol
+var opNames = strings.Fields(`const object class method virtual add mul and or xor min max mulhigh sub div rem shl shr ushr rol
 	neg abs sqrt fma round convert narrow bits compare select bitcount leadingzeros trailingzeros reversebytes issubtype
-	classof length record findinterface selectmethod mismatch load loadelement loadraw context param phi box new newarray
+	classof length metadata findinterface selectmethod mismatch load loadelement loadraw context param phi box new newarray
 	store storeelement storeraw exchange fence guard poll lock unlock call downcall vectorloop keepalive loopentry goto if switch return exit`)
 
 var relationNames = [...]string{"==", "!=", "<", ">=", ">", "<=", "<u", ">=u", ">u", "<=u"}
@@ -61,7 +61,7 @@ func (v *value) String() string {
 	switch {
 	case v.op == opConst:
 		return fmt.Sprint(v.aux)
-	case v.op.isConstant() && v.op != opRemoved:
+	case v.op.isConstant() && v.op != opVirtual:
 		return fmt.Sprintf("%s(%#x)", opNames[v.op], v.aux)
 	}
 	return fmt.Sprint("v", v.id)

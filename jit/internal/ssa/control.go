@@ -51,7 +51,7 @@ func (b *builder) assume(c condition) {
 		b.learn(x, refType{nonNull: true})
 	case x.op == opClassOf && c.relation == equal && c.y.op == opClass:
 		b.learnClass(x.args[0], c.y, true)
-	case x.op == opRecord && c.relation == equal && c.y.op == opClass && x.aux >= int64(layout.ClassDisplay) && x.args[0].op == opClassOf:
+	case x.op == opMetadata && c.relation == equal && c.y.op == opClass && x.aux >= int64(layout.ClassDisplay) && x.args[0].op == opClassOf:
 		b.learnClass(x.args[0].args[0], c.y, false)
 	case x.op == opIsSubtype && c.relation == notEqual && c.y.is(0) && x.args[0].op == opClassOf && x.args[1].op == opClass:
 		b.learnClass(x.args[0].args[0], x.args[1], false)
@@ -61,8 +61,8 @@ func (b *builder) assume(c condition) {
 // check leaves the current instruction to the interpreter unless c holds, as for an exception.
 func (b *builder) check(c condition) { b.guard(c, framemap.Deoptimize) }
 
-// guess is check for what the profile says, and gets the code discarded if it fails.
-func (b *builder) guess(c condition) { b.guard(c, framemap.UncommonTrap) }
+// speculate is check for what the profile says, and gets the code discarded if it fails.
+func (b *builder) speculate(c condition) { b.guard(c, framemap.UncommonTrap) }
 
 func (b *builder) guard(c condition, action framemap.Action) {
 	c = c.normal()
@@ -73,7 +73,7 @@ func (b *builder) guard(c condition, action framemap.Action) {
 		return
 	}
 	v := b.newValue(opGuard, layout.Void, 0, c.x, c.y)
-	v.test, v.action, v.blamed, v.mayTrap = c.test, action, b.place(), c.x.kind == layout.Ref && b.mayGuess()
+	v.test, v.action, v.trapSite, v.mayTrap = c.test, action, b.position(), c.x.kind == layout.Ref && b.maySpeculate()
 	b.addWithState(v)
 	b.assume(c)
 }
@@ -81,13 +81,13 @@ func (b *builder) guard(c condition, action framemap.Action) {
 func (b *builder) exit(action framemap.Action) {
 	if b.block != nil {
 		v := b.newValue(opExit, layout.Void, 0)
-		v.action, v.blamed, v.state = action, b.place(), b.currentState()
+		v.action, v.trapSite, v.state = action, b.position(), b.currentState()
 		b.endWith(v)
 	}
 }
 
-// mayGuess reports whether no guess about the current instruction has failed.
-func (b *builder) mayGuess() bool { return b.scope.counters(b.index).Traps == 0 }
+// maySpeculate reports whether no guess about the current instruction has failed.
+func (b *builder) maySpeculate() bool { return b.scope.counters(b.index).Traps == 0 }
 
 // fork builds yes on the path where c holds, and no on the other. Each must end its path.
 func (b *builder) fork(c condition, probability float64, yes, no func()) {
@@ -144,13 +144,13 @@ func (b *builder) branch(in *ir.Instr) {
 	target, next := int32(in.Target(int(b.index))), b.index+1
 	counts := b.scope.counters(b.index)
 	fell := min(counts.Second, counts.Count)
-	if counts.Count >= MatureCount && b.mayGuess() && (fell == 0 || fell == counts.Count) {
+	if counts.Count >= MatureCount && b.maySpeculate() && (fell == 0 || fell == counts.Count) {
 		unseen := next
 		if fell != 0 {
 			c, target, unseen = c.negated(), next, target
 		}
-		b.spareOperand(in, c, unseen)
-		b.guess(c)
+		b.releaseOperand(in, c, unseen)
+		b.speculate(c)
 		b.saved = nil
 		b.jump(target)
 		return
@@ -158,9 +158,9 @@ func (b *builder) branch(in *ir.Instr) {
 	b.fork(c, (float64(counts.Count-fell)+0.5)/(float64(counts.Count)+1), func() { b.jump(target) }, func() { b.jump(next) })
 }
 
-// spareOperand keeps a guard from holding on to the int that its branch tests, if
+// releaseOperand keeps a guard from holding on to the int that its branch tests, if
 // nothing else reads it. Any value that fails the guard will do for the interpreter.
-func (b *builder) spareOperand(in *ir.Instr, c condition, unseen int32) {
+func (b *builder) releaseOperand(in *ir.Instr, c condition, unseen int32) {
 	if in.Op < ir.IfEqImm || in.Op > ir.IfLeImm || in.B != 0 || b.scope.live[unseen].has(b.scope.number(in.A)) || len(b.scope.Program.Handlers) > 0 && in.A > b.scope.Program.Stack {
 		return
 	}
@@ -198,7 +198,7 @@ func (b *builder) switchOn(key *value, table *ir.SwitchTable) {
 	for i := range shares {
 		shares[i] /= total
 	}
-	prune := total > float64(MatureCount+len(targets)) && b.mayGuess()
+	prune := total > float64(MatureCount+len(targets)) && b.maySpeculate()
 	b.split(end, shares, func(i int) {
 		if prune && b.scope.counters(targets[i]).Count == 0 {
 			b.exit(framemap.UncommonTrap)
@@ -207,7 +207,7 @@ func (b *builder) switchOn(key *value, table *ir.SwitchTable) {
 	})
 }
 
-func (b *builder) leave(in *ir.Instr) {
+func (b *builder) returnFrom(in *ir.Instr) {
 	end := b.newValue(opReturn, layout.Void, 0)
 	var result *value
 	if in.Op != ir.ReturnVoid {

@@ -14,7 +14,7 @@ import (
 
 // transfer is one of the moves of an edge, which all happen at once.
 type transfer struct {
-	to, from place
+	to, from location
 	value    *value
 }
 
@@ -28,17 +28,17 @@ func (e *emitter) transfers(pred, next *block) (moves []transfer) {
 		if v != nil && v.op == opPhi && v.block == next {
 			v = v.args[edge]
 		}
-		if v != nil && e.at.at(place(p)) != v {
-			moves = append(moves, transfer{place(p), e.at.best(v), v})
+		if v != nil && e.at.at(location(p)) != v {
+			moves = append(moves, transfer{location(p), e.at.best(v), v})
 		}
 	}
 	return moves
 }
 
-func (e *emitter) chooseEntry(b *block, edge int) places {
-	live, entry := e.live.in[b.id], make(places, len(e.at))
+func (e *emitter) chooseEntry(b *block, edge int) locations {
+	live, entry := e.live.in[b.id], make(locations, len(e.at))
 	for _, v := range live {
-		for _, p := range [...]place{e.at.register(v.value), e.at.slot(v.value)} {
+		for _, p := range [...]location{e.at.register(v.value), e.at.slot(v.value)} {
 			if p != nowhere {
 				entry[p] = v.value
 			}
@@ -58,7 +58,7 @@ func (e *emitter) chooseEntry(b *block, edge int) places {
 	}
 	for _, v := range live {
 		registers := registersFor(v.value)
-		if i := slices.IndexFunc(registers, func(p place) bool { return entry[p] == nil }); i >= 0 && wanted(v) && entry.register(v.value) == nowhere {
+		if i := slices.IndexFunc(registers, func(p location) bool { return entry[p] == nil }); i >= 0 && wanted(v) && entry.register(v.value) == nowhere {
 			entry[registers[i]] = v.value
 		}
 		if entry.best(v.value) == nowhere {
@@ -70,7 +70,7 @@ func (e *emitter) chooseEntry(b *block, edge int) places {
 
 // planLoop does before a loop the saving that it would otherwise repeat, and returns
 // which values should start each turn in registers.
-func (e *emitter) planLoop(l *loop, live []liveValue, entry *places) func(liveValue) bool {
+func (e *emitter) planLoop(l *loop, live []liveValue, entry *locations) func(liveValue) bool {
 	const temporaries = 3
 	var calls float64
 	for _, b := range l.blocks {
@@ -113,7 +113,7 @@ func (e *emitter) emitTransfers(moves []transfer) {
 			continue
 		}
 		// Only cycles are left, so each place is read once.
-		scratch := place(RAX)
+		scratch := location(RAX)
 		if moves[0].value.isFloat() {
 			scratch = firstVector
 		}
@@ -133,9 +133,9 @@ func (e *emitter) labelFor(side *block) Label {
 			return e.labels[next.id]
 		}
 	}
-	e.entries[side.id] = make(places, len(e.at))
+	e.entries[side.id] = make(locations, len(e.at))
 	for _, v := range e.live.in[side.id] {
-		for _, p := range [...]place{e.at.register(v.value), e.at.slot(v.value)} {
+		for _, p := range [...]location{e.at.register(v.value), e.at.slot(v.value)} {
 			if p != nowhere {
 				e.entries[side.id][p] = v.value
 			}
@@ -192,7 +192,7 @@ func (e *emitter) rotate(c condition, cond Cond, yes, no Label) {
 	if no == e.following() {
 		cond, yes, no = cond.Not(), no, yes
 	}
-	e.retests[b] = func() {
+	e.bottomTests[b] = func() {
 		a.Cmp(S64, RSP, abi.InContext(layout.ContextLimit))
 		a.Jcc(Below, poll)
 		a.Cmp(sizeOf(c.x.kind), x.reg(), limit)

@@ -20,41 +20,41 @@ type emitter struct {
 	asm       Assembler
 	code      frontend.Code
 	frames    framemap.Map
-	origins   chronicle
+	pcMap     pcMapWriter
 	frameSize int32
 	measuring bool  // this run only finds the frame's size
 	deepest   int32 // the lowest slot in use
 
-	live    *liveness
-	feeds   map[*value]*value // the phi that each value is an argument of
-	labels  []Label           // these three by block ID
-	entries []places
-	skipped []bool
-	homes   []place // by value ID
+	live      *liveness
+	phiOf     map[*value]*value // the phi that each value is an argument of
+	labels    []Label           // these three by block ID
+	entries   []locations
+	skipped   []bool
+	lastSlots []location // by value ID
 
 	emitted  int
 	block    *block
 	position int32
 	uses     []uses
-	at       places
+	at       locations
 	lastPoll Label // its slow path
 	pinned   uint32
 	newest   *value // an object that was allocated since the last safepoint
 
-	cold     []func()
-	literals map[uint64]Label
-	retests  map[*block]func() // for a loop's header, writes its code again
-	scopes   map[*state]*framemap.Scope
+	cold        []func()
+	literals    map[uint64]Label
+	bottomTests map[*block]func() // for a loop's header, writes its code again
+	scopes      map[*frameState]*framemap.Scope
 }
 
 func (g *graph) emit() *frontend.Code {
 	g.layOut()
-	live, feeds, arguments := g.findLiveness(), map[*value]*value{}, int32(0)
+	live, phiOf, arguments := g.findLiveness(), map[*value]*value{}, int32(0)
 	for _, b := range g.blocks {
 		for v := range b.all {
 			for _, arg := range v.args {
-				if v.op == opPhi && (feeds[arg] == nil || b.isHeader()) {
-					feeds[arg] = v
+				if v.op == opPhi && (phiOf[arg] == nil || b.isHeader()) {
+					phiOf[arg] = v
 				}
 			}
 			if v.op.calls() {
@@ -65,17 +65,17 @@ func (g *graph) emit() *frontend.Code {
 	// Slots are addressed from the stack pointer, so a first run finds how many there are.
 	for frameSize, measuring := layout.FrameHeader+arguments, true; ; measuring = false {
 		e := &emitter{
-			graph: g, measuring: measuring, retests: map[*block]func(){}, frameSize: frameSize, deepest: layout.FrameHeader, live: live, feeds: feeds,
-			entries: make([]places, len(g.blocks)), skipped: make([]bool, len(g.blocks)),
-			homes: make([]place, g.values+1), uses: make([]uses, g.values+1),
-			literals: map[uint64]Label{}, scopes: map[*state]*framemap.Scope{}, origins: chronicle{numbers: map[*state]int32{}},
+			graph: g, measuring: measuring, bottomTests: map[*block]func(){}, frameSize: frameSize, deepest: layout.FrameHeader, live: live, phiOf: phiOf,
+			entries: make([]locations, len(g.blocks)), skipped: make([]bool, len(g.blocks)),
+			lastSlots: make([]location, g.values+1), uses: make([]uses, g.values+1),
+			literals: map[uint64]Label{}, scopes: map[*frameState]*framemap.Scope{}, pcMap: pcMapWriter{numbers: map[*frameState]int32{}},
 		}
-		e.frames = framemap.Map{FrameSize: frameSize, Room: max(g.room, frameSize+framemap.SaveArea), Entry: g.entry}
+		e.frames = framemap.Map{FrameSize: frameSize, Room: max(g.stackNeeded, frameSize+framemap.SaveArea), Entry: g.entry}
 		if e.method(); !measuring {
 			// The map lives as long as the code. So it has no spare room, and is no part of e, which leads to the whole graph.
 			frames := e.frames
 			frames.Safepoints = slices.Clone(frames.Safepoints)
-			frames.Origins = framemap.Origins{Bodies: slices.Clone(e.origins.Bodies), Spans: slices.Clone(e.origins.Spans)}
+			frames.PCMap = framemap.PCMap{Bodies: slices.Clone(e.pcMap.Bodies), Spans: slices.Clone(e.pcMap.Spans)}
 			e.code.Frames, e.code.Assumptions, e.code.HotFields = &frames, g.assumptions, g.hotFields
 			return &e.code
 		}
@@ -90,8 +90,8 @@ func (e *emitter) method() {
 		e.labels = append(e.labels, a.NewLabel())
 	}
 	e.prologue()
-	whole := origin{Position: framemap.Position{Body: e.root.ID, Index: framemap.NoIndex}}
-	e.origins.note(a.Len(), whole)
+	whole := sourcePos{Position: framemap.Position{Body: e.root.ID, Index: framemap.NoIndex}}
+	e.pcMap.note(a.Len(), whole)
 	for e.emitted, e.block = range e.blocks {
 		b := e.block
 		if e.skipped[b.id] {
@@ -107,14 +107,14 @@ func (e *emitter) method() {
 		for e.position, v = range b.instructions {
 			if v.op != opParam {
 				if !e.measuring {
-					e.origins.note(a.Len(), v.origin)
+					e.pcMap.note(a.Len(), v.sourcePos)
 				}
 				e.instruction(v)
 				e.release()
 			}
 		}
 	}
-	e.origins.note(a.Len(), whole)
+	e.pcMap.note(a.Len(), whole)
 	for i := 0; i < len(e.cold); i++ {
 		e.cold[i]()
 	}
@@ -128,7 +128,7 @@ func (e *emitter) method() {
 const overshoot = 2 << 10
 
 func (e *emitter) prologue() {
-	a, entry := &e.asm, make(places, firstSlot)
+	a, entry := &e.asm, make(locations, firstSlot)
 	for _, v := range e.blocks[0].values {
 		if v.op == opParam {
 			e.occupy(&entry, e.slotAt(int32(v.aux)), v)
@@ -166,8 +166,8 @@ func (e *emitter) instruction(v *value) {
 	case opGoto:
 		next := e.block.succs[0]
 		e.emitTransfers(e.transfers(e.block, next))
-		if retest := e.retests[next]; retest != nil {
-			retest()
+		if bottomTest := e.bottomTests[next]; bottomTest != nil {
+			bottomTest()
 		} else {
 			e.jump(e.labels[next.id])
 		}
@@ -177,20 +177,20 @@ func (e *emitter) instruction(v *value) {
 		e.switchOn(v)
 	case opReturn:
 		if len(v.args) > 0 {
-			e.copyTo(place(abi.Result), v.args[0])
+			e.copyTo(location(abi.Result), v.args[0])
 		}
 		a.Add(S64, RSP, Imm(e.frameSize))
-		e.origins.noteFrameless(a.Len())
+		e.pcMap.noteFrameless(a.Len())
 		a.Ret()
 	case opExit:
-		e.callRuntime(e.point(v, v.action))
+		e.callRuntime(e.safepoint(v, v.action))
 	case opGuard:
 		cond := e.compare(v.condition())
 		a.Jcc(cond.Not(), e.exit(v, v.action))
 	case opPoll:
 		a.Cmp(S64, RSP, abi.InContext(layout.ContextLimit))
 		back := a.NewLabel()
-		e.lastPoll = e.service(e.point(v, framemap.Poll), back)
+		e.lastPoll = e.slowPath(e.safepoint(v, framemap.Poll), back)
 		a.Jcc(Below, e.lastPoll)
 		a.Bind(back)
 	case opCall, opDowncall:
@@ -222,11 +222,11 @@ func (e *emitter) call(v *value) {
 		case from != nowhere && from < firstVector:
 			a.Mov(S64, to, from.reg())
 		default:
-			e.copyTo(place(RAX), arg)
+			e.copyTo(location(RAX), arg)
 			a.Mov(S64, to, RAX)
 		}
 	}
-	e.copyTo(place(RAX), method)
+	e.copyTo(location(RAX), method)
 	var inState []*value
 	for use := range v.stateUses {
 		inState = append(inState, *use)
@@ -246,11 +246,11 @@ func (e *emitter) call(v *value) {
 		e.callStub(abi.Downcall)
 	case method.op == opMethod:
 		a.Call(At(abi.Base, layout.MethodEntry).Wide())
-		e.relocateRecord(a.DispOffset(), method)
+		e.relocateMetadata(a.DispOffset(), method)
 	default:
 		a.Call(abi.InMetadata(RAX, layout.MethodEntry))
 	}
-	if e.addPoint(e.point(v, framemap.Call)); v.op == opDowncall {
+	if e.addSafepoint(e.safepoint(v, framemap.Call)); v.op == opDowncall {
 		a.Jcc(NotEqual, e.exit(v, framemap.Deoptimize))
 	}
 	switch {
@@ -265,8 +265,8 @@ func (e *emitter) call(v *value) {
 // later has emit write its code after all the blocks. It must not look at the places.
 func (e *emitter) later(emit func()) { e.cold = append(e.cold, emit) }
 
-// detour runs what emit writes if cond holds, and then goes on from here.
-func (e *emitter) detour(cond Cond, emit func()) {
+// outOfLine runs what emit writes if cond holds, and then goes on from here.
+func (e *emitter) outOfLine(cond Cond, emit func()) {
 	a := &e.asm
 	away, back := a.NewLabel(), a.NewLabel()
 	a.Jcc(cond, away)
@@ -300,7 +300,7 @@ func (e *emitter) relocate(at int, kind frontend.RelocationKind, symbol uint32) 
 	e.code.Relocations = append(e.code.Relocations, frontend.Relocation{At: int32(at), Kind: kind, Symbol: symbol})
 }
 
-func (e *emitter) relocateRecord(at int, v *value) {
+func (e *emitter) relocateMetadata(at int, v *value) {
 	kind := frontend.ClassOffset
 	if v.op == opMethod {
 		kind = frontend.MethodOffset

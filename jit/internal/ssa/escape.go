@@ -119,11 +119,11 @@ func (g *graph) replaceObjects(fields map[*value][]field) {
 		b.values = nil
 		for _, v := range old {
 			if v.updateArgs(); !g.applyToObject(v, fields, now) {
-				v.describeRemoved(fields, now)
+				v.describeVirtuals(fields, now)
 				b.values = append(b.values, v)
 			}
 		}
-		b.end.describeRemoved(fields, now)
+		b.end.describeVirtuals(fields, now)
 		atEnd[b.id] = now
 	}
 	for _, p := range pending {
@@ -137,7 +137,7 @@ func byID(a, b *value) int { return int(a.id - b.id) }
 
 // applyToObject carries v out on the contents, and reports true, if it is about a removed object.
 func (g *graph) applyToObject(v *value, fields map[*value][]field, now contents) bool {
-	if used, removed := fields[v]; removed {
+	if used, isLocal := fields[v]; isLocal {
 		for _, f := range used {
 			now[v] = append(now[v], g.constant(stackKind(f.kind), 0))
 		}
@@ -145,7 +145,7 @@ func (g *graph) applyToObject(v *value, fields map[*value][]field, now contents)
 			now[v][0], v.args = v.args[1].current(), []*value{v.args[0], g.integer(0), v.args[2]}
 		}
 		now[v] = append(now[v], g.integer(0))
-		v.op, v.state, v.removed, v.block = opRemoved, nil, nil, nil
+		v.op, v.state, v.virtuals, v.block = opVirtual, nil, nil, nil
 		return true
 	}
 	if len(v.args) == 0 || now[v.args[0]] == nil {
@@ -175,14 +175,14 @@ func (g *graph) applyToObject(v *value, fields map[*value][]field, now contents)
 	return true
 }
 
-// describeRemoved gives v the contents of the removed objects that its state leads to.
-func (v *value) describeRemoved(fields map[*value][]field, now contents) {
-	var found []removedObject
+// describeVirtuals gives v the contents of the removed objects that its state leads to.
+func (v *value) describeVirtuals(fields map[*value][]field, now contents) {
+	var found []virtualObject
 	for use := range v.stateUses {
 		object := (*use).current()
-		if values := now[object]; values != nil && !slices.ContainsFunc(found, func(r removedObject) bool { return r.allocation == object }) {
-			found = append(found, removedObject{object, fields[object], slices.Clone(values)})
+		if values := now[object]; values != nil && !slices.ContainsFunc(found, func(r virtualObject) bool { return r.allocation == object }) {
+			found = append(found, virtualObject{object, fields[object], slices.Clone(values)})
 		}
 	}
-	v.removed = append(slices.Clip(v.removed), found...)
+	v.virtuals = append(slices.Clip(v.virtuals), found...)
 }

@@ -45,11 +45,11 @@ type flow struct {
 
 	// Regions are runs of instructions that are entered only at the top. A call or
 	// a type test ends one, as inlining can give it many ways out.
-	order    []int32 // their starts, in reverse postorder
-	starts   []bool
-	assigned map[int32]bitset // for the start of each loop, the slots that the loop writes
-	tangled  bool             // a loop has two entries
-	handles  bool             // the regions include handlers
+	order       []int32 // their starts, in reverse postorder
+	starts      []bool
+	assigned    map[int32]bitset // for the start of each loop, the slots that the loop writes
+	irreducible bool             // a loop has two entries
+	handles     bool             // the regions include handlers
 
 	entry int32
 	stops []int32 // starts of loops that the regions lead to, but leave out
@@ -67,7 +67,7 @@ func newFlow(body frontend.Body, details frontend.Details, profile frontend.Prof
 // from returns the same body's flow from another entry.
 func (f flow) from(entry int32, stops []int32) *flow {
 	f.entry, f.stops, f.handles = entry, stops, f.profile.Catches != nil
-	if f.findRegions(); f.tangled && f.handles {
+	if f.findRegions(); f.irreducible && f.handles {
 		f.handles = false
 		f.findRegions()
 	}
@@ -78,11 +78,11 @@ func (f flow) from(entry int32, stops []int32) *flow {
 // inner loop, which it may leave for several outer ones, gives those two entries each. So each stage finishes
 // one loop of the nest, from the inside out, and stops at the tops of the loops around it.
 func (f *flow) stages() []*flow {
-	if !f.tangled {
+	if !f.irreducible {
 		return []*flow{f}
 	}
 	whole := f.from(0, nil)
-	if whole.tangled {
+	if whole.irreducible {
 		return nil
 	}
 	nest := slices.DeleteFunc(slices.Clone(whole.order), func(top int32) bool { return !whole.members[top][f.entry] })
@@ -91,7 +91,7 @@ func (f *flow) stages() []*flow {
 	}
 	var stages []*flow
 	for depth, top := range slices.Backward(nest) {
-		if stages = append(stages, f.from(top, nest[:depth])); stages[len(stages)-1].tangled {
+		if stages = append(stages, f.from(top, nest[:depth])); stages[len(stages)-1].irreducible {
 			return nil
 		}
 	}
@@ -163,7 +163,7 @@ func (f *flow) liveAcross(index int, set bitset) (used bool) {
 
 func (f *flow) findRegions() {
 	p, entry := f.Program, f.entry
-	f.starts, f.order, f.tangled = make([]bool, len(p.Code)), nil, false
+	f.starts, f.order, f.irreducible = make([]bool, len(p.Code)), nil, false
 	for _, stop := range f.stops {
 		f.starts[stop] = true
 	}
@@ -218,7 +218,7 @@ func (f *flow) scanLoop(header int32, work []int32, preds map[int32][]int32) {
 			}
 		}
 		if start != header {
-			f.tangled, work = f.tangled || start == f.entry, append(work, preds[start]...)
+			f.irreducible, work = f.irreducible || start == f.entry, append(work, preds[start]...)
 		}
 	}
 	if f.handles {

@@ -17,7 +17,7 @@ func (g *graph) fold(v *value) *value {
 	switch x := v.args[0]; v.op {
 	case opClassOf:
 		if x.typ.exact {
-			return g.record(opClass, x.typ.class)
+			return g.metadata(opClass, x.typ.class)
 		}
 	case opLength:
 		switch x.op {

@@ -19,7 +19,7 @@ const (
 	opObject            // a known object
 	opClass             // aux is the Offset of a class record
 	opMethod            // aux is the Offset of a method record
-	opRemoved           // an allocation that escape analysis took out; only states mention it
+	opVirtual           // an allocation that escape analysis took out; only states mention it
 
 	// These depend on their arguments alone.
 
@@ -58,7 +58,7 @@ const (
 
 	opClassOf
 	opLength
-	opRecord        // the word at aux in a class record
+	opMetadata      // the word at aux in a class record
 	opFindInterface // the entry at aux in class 0's table for interface 1, or 0
 	opSelectMethod  // what class 0 selects for method 1, or 0
 	opMismatch      // where the bytes of strings 0 and 1 first differ; 2 or more if not among the first 2
@@ -102,8 +102,8 @@ const (
 	opExit
 )
 
-func (o op) isConstant() bool    { return o <= opRemoved }
-func (o op) isPure() bool        { return o <= opRecord }
+func (o op) isConstant() bool    { return o <= opVirtual }
+func (o op) isPure() bool        { return o <= opMetadata }
 func (o op) isCommutative() bool { return o >= opAdd && o <= opMulHigh }
 func (o op) calls() bool         { return o == opCall || o == opDowncall }
 func (o op) isRemovable() bool   { return o <= opNewArray }
@@ -130,10 +130,10 @@ type value struct {
 	typ    refType
 	object *frontend.Object
 
-	state   *state          // a plain access that has one faults on null
-	removed []removedObject // what state needs of objects that are not allocated
-	blamed  framemap.Position
-	origin  origin
+	state     *frameState     // a plain access that has one faults on null
+	virtuals  []virtualObject // what state needs of objects that are not allocated
+	trapSite  framemap.Position
+	sourcePos sourcePos
 
 	kernel      *kernel
 	cases       []switchCase
@@ -152,16 +152,16 @@ type refType struct {
 	nonNull bool
 }
 
-// state is an interpreter frame, in terms of values.
-type state struct {
+// frameState is an interpreter frame, in terms of values.
+type frameState struct {
 	framemap.Position
 	slots  []int32
 	values []*value
-	outer  *state
+	outer  *frameState
 }
 
-// removedObject is the contents of an allocation that escape analysis took out.
-type removedObject struct {
+// virtualObject is the contents of an allocation that escape analysis took out.
+type virtualObject struct {
 	allocation *value
 	fields     []field
 	values     []*value // for each field, and then how many times it is locked
@@ -238,7 +238,7 @@ type graph struct {
 
 	deoptPeriod int // as in Request
 	deadline    time.Time
-	building    origin // what new values are for
+	building    sourcePos // what new values are for
 
 	blocks      []*block // in reverse postorder, once ordered
 	loops       []*loop  // inner ones first
@@ -247,7 +247,7 @@ type graph struct {
 	classes     map[layout.Offset]*frontend.ClassDetails
 	assumptions []frontend.Assumption
 	hotFields   []frontend.HotField
-	room        int32 // the stack that the deepest rebuilt frames take
+	stackNeeded int32 // the stack that the deepest rebuilt frames take
 }
 
 type constantKey struct {
@@ -265,7 +265,7 @@ func (g *graph) newBlock(frequency float64) *block {
 
 func (g *graph) newValue(o op, kind layout.Kind, aux int64, args ...*value) *value {
 	g.values++
-	return &value{id: g.values, op: o, kind: kind, aux: aux, args: args, origin: g.building}
+	return &value{id: g.values, op: o, kind: kind, aux: aux, args: args, sourcePos: g.building}
 }
 
 func (g *graph) intern(key constantKey) *value {
@@ -294,7 +294,7 @@ func (g *graph) boolean(b bool) *value {
 	return g.integer(0)
 }
 
-func (g *graph) record(o op, offset layout.Offset) *value {
+func (g *graph) metadata(o op, offset layout.Offset) *value {
 	return g.intern(constantKey{op: o, kind: layout.Int, aux: int64(offset)})
 }
 
@@ -348,7 +348,7 @@ func (v *value) stateUses(yield func(**value) bool) {
 			return
 		}
 	}
-	for _, object := range v.removed {
+	for _, object := range v.virtuals {
 		if !each(object.values) {
 			return
 		}

@@ -32,17 +32,17 @@ const (
 
 // inline builds the current call from m's body, or reports false and builds nothing.
 func (b *builder) inline(in *ir.Instr, m *frontend.Method, args []*value) bool {
-	c, refusal := b.calleeFor(m)
-	if refusal == "" {
-		refusal = b.refusal(c, args)
+	c, whyNot := b.calleeFor(m)
+	if whyNot == "" {
+		whyNot = b.whyNot(c, args)
 	}
-	if refusal == "" && b.flowOf(c).tangled {
-		refusal = "has a loop with two entries"
+	if whyNot == "" && b.flowOf(c).irreducible {
+		whyNot = "has a loop with two entries"
 	}
 	if b.log != nil {
-		b.log("%*s%s.%s %s", 2*b.scope.depth+2, "", m.ClassName, m.Name, refusal)
+		b.log("%*s%s.%s %s", 2*b.scope.depth+2, "", m.ClassName, m.Name, whyNot)
 	}
-	if refusal != "" {
+	if whyNot != "" {
 		return false
 	}
 	f := c.flow
@@ -69,7 +69,7 @@ type callee struct {
 	flow *flow
 }
 
-func (b *builder) calleeFor(m *frontend.Method) (c *callee, refusal string) {
+func (b *builder) calleeFor(m *frontend.Method) (c *callee, whyNot string) {
 	switch {
 	case b.callees[m.Offset] != nil:
 		return b.callees[m.Offset], ""
@@ -110,8 +110,8 @@ func LeastFrequency(size int) float64 {
 	return math.Inf(1)
 }
 
-// refusal says why a body is not to be inlined here, if it is not.
-func (b *builder) refusal(c *callee, args []*value) string {
+// whyNot says why a body is not to be inlined here, if it is not.
+func (b *builder) whyNot(c *callee, args []*value) string {
 	var depth, recursion int
 	for s := b.scope; s != nil; s = s.caller {
 		if !s.ForceInline && !s.LambdaForm {
@@ -142,14 +142,14 @@ func (b *builder) refusal(c *callee, args []*value) string {
 		return "is too large"
 	case b.flowOf(c).counters(0).Count < MatureCount && c.size > smallSize:
 		return "has no profile"
-	case c.flow.profile.OptimizedSize > LargeCode && !slices.ContainsFunc(args, promising):
+	case c.flow.profile.OptimizedSize > LargeCode && !slices.ContainsFunc(args, likelyToFold):
 		return "is compiled and large"
 	}
 	return ""
 }
 
-// promising reports whether an argument is likely to let the callee's code fold away.
-func promising(v *value) bool {
+// likelyToFold reports whether an argument is likely to let the callee's code fold away.
+func likelyToFold(v *value) bool {
 	return v != nil && v.kind == layout.Ref && (v.op == opNew || v.op == opObject)
 }
 

@@ -19,7 +19,7 @@ func (b *builder) instruction(in *ir.Instr) {
 	case op == ir.Switch:
 		b.switchOn(b.get(in.A), &b.scope.Program.Switches[in.C])
 	case op <= ir.ReturnVoid:
-		b.leave(in)
+		b.returnFrom(in)
 	case op == ir.Throw:
 		b.throw(b.get(in.A))
 	case op <= ir.IfNotNull:

@@ -162,7 +162,7 @@ func (b *builder) instanceOfOrNull(v *value, class layout.Offset) {
 // identityHash reads a hash that is in the lock word, and otherwise makes the call.
 func (b *builder) identityHash(m *frontend.Method, object *value) {
 	const usually = 0.95
-	call := func() { b.call(&b.scope.Program.Code[b.index], b.record(opMethod, m.Offset)) }
+	call := func() { b.call(&b.scope.Program.Code[b.index], b.metadata(opMethod, m.Offset)) }
 	b.fork(when(object, notEqual, b.null()), usually, func() {
 		word := b.rawAccess(opLoadRaw, layout.Int, object, b.constant(layout.Long, layout.ObjectLock))
 		hashed := when(b.compute(opAnd, layout.Int, word, b.integer(layout.LockTagMask)), equal, b.integer(layout.LockHashed))
@@ -193,7 +193,7 @@ func (b *builder) other(name string, args []*value) *value {
 		if class.op == opClass {
 			return b.known(b.oracle.MirrorOf(layout.Offset(class.aux)), 0)
 		}
-		mirror := b.newValue(opRecord, layout.Ref, int64(layout.ClassMirror), class)
+		mirror := b.newValue(opMetadata, layout.Ref, int64(layout.ClassMirror), class)
 		mirror.typ.nonNull = true
 		return b.pure(mirror)
 	case "java/lang/Thread.onSpinWait": // programs count on it to read even a plain field again

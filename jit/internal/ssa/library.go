@@ -34,7 +34,7 @@ func (b *builder) box(m *frontend.Method, x *value) *value {
 			return b.known(cached, 0)
 		}
 	}
-	v := b.newValue(opBox, layout.Ref, int64(offset), b.record(opClass, m.Holder.Offset), x, b.known(cache, 0))
+	v := b.newValue(opBox, layout.Ref, int64(offset), b.metadata(opClass, m.Holder.Offset), x, b.known(cache, 0))
 	v.typ = refType{m.Holder.Offset, true, true}
 	return b.addWithState(v)
 }

@@ -1,6 +1,7 @@
 package ssa
 
 import (
+	"math"
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/framemap"
@@ -175,8 +176,8 @@ func (b *builder) field(in *ir.Instr, f *frontend.Field) {
 		}
 	case f.Volatile || trust.Steady || a.offset == b.target.Referent && b.scope.Method.ClassName == "java/lang/ref/Reference":
 		expected := v
-		if v = b.acquire(b.accessAt(a, opLoad, stackKind(a.kind))); expected != nil && b.mayGuess() {
-			b.guess(when(v, equal, expected))
+		if v = b.acquire(b.accessAt(a, opLoad, stackKind(a.kind))); expected != nil && b.maySpeculate() {
+			b.speculate(when(v, equal, expected))
 			v = expected
 		}
 	default:
@@ -207,8 +208,8 @@ func (b *builder) readKnown(a address, trust frontend.Trust) *value {
 // initialized ends the path unless class is.
 func (b *builder) initialized(class frontend.Class) bool {
 	if !class.Initialized {
-		if !b.mayGuess() {
-			giveUp("it runs while a class that it uses is being initialized")
+		if !b.maySpeculate() {
+			decline("it runs while a class that it uses is being initialized")
 		}
 		b.exit(framemap.UncommonTrap)
 		return false
@@ -256,8 +257,8 @@ func (b *builder) storeElement(in *ir.Instr) {
 	case a.kind == layout.Ref:
 		b.checkStore(array, stored)
 	case a.kind == layout.Byte && (low < 0 || high > 1):
-		if b.mayGuess() && !b.typeOf(array).exact {
-			b.guess(b.isBooleanArray(array).negated())
+		if b.maySpeculate() && !b.typeOf(array).exact {
+			b.speculate(b.isBooleanArray(array).negated())
 			break
 		}
 		stored = b.compute(opAnd, layout.Int, stored, b.choose(b.isBooleanArray(array), b.integer(1), b.integer(-1)))
@@ -267,14 +268,14 @@ func (b *builder) storeElement(in *ir.Instr) {
 
 func (b *builder) isBooleanArray(array *value) condition {
 	class := b.classOf(array)
-	return when(class, equal, b.record(opClass, b.target.BooleanArray))
+	return when(class, equal, b.metadata(opClass, b.target.BooleanArray))
 }
 
 func (b *builder) allocate(o op, class layout.Offset, lengths ...*value) *value {
 	for _, length := range lengths {
 		b.check(when(length, greaterEqual, b.integer(0)))
 	}
-	v := b.newValue(o, layout.Ref, 0, append([]*value{b.record(opClass, class)}, lengths...)...)
+	v := b.newValue(o, layout.Ref, 0, append([]*value{b.metadata(opClass, class)}, lengths...)...)
 	v.typ = refType{class, true, true}
 	return b.addWithState(v)
 }
@@ -283,5 +284,19 @@ func (b *builder) monitor(o op, object *value) {
 	b.addWithState(b.newValue(o, layout.Void, 0, b.notNull(object)))
 	if o == opLock {
 		b.memory = b.memory.fixedOnly()
+	}
+}
+
+// A read in each call of the method weighs callWeight. One that is too rare to weigh anything is not reported.
+const callWeight, mostWeight = 4, 1 << 10
+
+// noteRead records that the current block reads a reference field of an instance.
+func (b *builder) noteRead(holder layout.Offset, offset int32) {
+	weight := int32(math.Min(b.block.frequency*callWeight, mostWeight))
+	i := slices.IndexFunc(b.hotFields, func(f frontend.HotField) bool { return f.Holder == holder && f.Offset == offset })
+	if i >= 0 {
+		b.hotFields[i].Weight = min(b.hotFields[i].Weight+weight, mostWeight)
+	} else if weight > 0 {
+		b.hotFields = append(b.hotFields, frontend.HotField{Holder: holder, Offset: offset, Weight: weight})
 	}
 }

@@ -70,7 +70,7 @@ func (g *graph) checkTime() {
 
 type outOfTime struct{}
 
-func giveUp(why string) { panic(declined(why)) }
+func decline(why string) { panic(declined(why)) }
 
 // MaxInstructions is the size of the largest body that is optimized.
 const MaxInstructions = 6000
@@ -95,7 +95,7 @@ func Compile(oracle frontend.Oracle, r *Request) (code *frontend.Code, err error
 		}
 	}()
 	if p := r.Body.Program; len(p.Code) > MaxInstructions || p.FrameSize > mostSlots*layout.SlotSize {
-		giveUp("it is too large")
+		decline("it is too large")
 	}
 	g := &graph{
 		oracle: oracle, target: r.Target, root: r.Body, entry: r.Entry, deoptPeriod: r.DeoptPeriod, deadline: time.Now().Add(timeBudget),
@@ -109,7 +109,7 @@ func Compile(oracle frontend.Oracle, r *Request) (code *frontend.Code, err error
 	g.order()
 	for _, p := range passes {
 		if r.Abandoned != nil && r.Abandoned() {
-			giveUp("it is abandoned")
+			decline("it is abandoned")
 		}
 		r.inspect(g, stage)
 		stage = p.name

@@ -9,19 +9,19 @@ import (
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
-// ignorant answers only what the optimizer asks about an empty method.
-type ignorant struct{ frontend.Oracle }
+// emptyOracle answers only what the optimizer asks about an empty method.
+type emptyOracle struct{ frontend.Oracle }
 
-func (*ignorant) Profile(uint32) frontend.Profile { return frontend.Profile{} }
+func (*emptyOracle) Profile(uint32) frontend.Profile { return frontend.Profile{} }
 
-func (*ignorant) Details(uint32) frontend.Details {
+func (*emptyOracle) Details(uint32) frontend.Details {
 	return frontend.Details{Descriptors: map[uint16]string{0: "()V"}}
 }
 
 func TestFrameMapsDoNotKeepTheGraph(t *testing.T) {
 	program := &ir.Program{Code: []ir.Instr{{Op: ir.Enter}, {Op: ir.ReturnVoid}}, BCI: []int32{ir.NoBCI, 0}, FrameSize: 16}
 	body := frontend.Body{ID: 1, Method: frontend.Method{Static: true, Descriptor: "()V"}, Program: program}
-	oracle := new(ignorant)
+	oracle := new(emptyOracle)
 	inGraph := weak.Make(oracle)
 	code, err := Compile(oracle, &Request{Request: frontend.Request{Body: body}})
 	if err != nil {

@@ -121,8 +121,8 @@ func (g *graph) removeDead() {
 		for _, arg := range v.args {
 			use(arg)
 		}
-		for place := range v.stateUses {
-			use(*place)
+		for held := range v.stateUses {
+			use(*held)
 		}
 	}
 	for _, b := range g.blocks {

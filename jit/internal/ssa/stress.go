@@ -7,22 +7,22 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// maybeDeoptimize puts a needless guard before about one instruction in deoptPeriod, to test
+// maybeStressDeoptimization puts a needless guard before about one instruction in deoptPeriod, to test
 // how frames are rebuilt. It fails for an eighth of the values of some live int, so runs repeat.
-func (b *builder) maybeDeoptimize(in *ir.Instr) {
+func (b *builder) maybeStressDeoptimization(in *ir.Instr) {
 	// At an Enter or a Loop, the interpreter could hand the frame straight back.
 	if b.deoptPeriod == 0 || in.Op == ir.Enter || in.Op == ir.Loop {
 		return
 	}
-	dice := rand.New(rand.NewPCG(uint64(b.values), uint64(b.index)))
-	if dice.IntN(b.deoptPeriod) != 0 {
+	random := rand.New(rand.NewPCG(uint64(b.values), uint64(b.index)))
+	if random.IntN(b.deoptPeriod) != 0 {
 		return
 	}
 	for s := b.currentState(); s != nil; s = s.outer {
-		for _, i := range dice.Perm(len(s.values)) {
+		for _, i := range random.Perm(len(s.values)) {
 			if v := s.values[i]; v.kind == layout.Int && !v.op.isConstant() {
 				const eighth = 1 << 29
-				mixed := b.compute(opMul, layout.Int, b.compute(opXor, layout.Int, v, b.integer(dice.Int64())), b.integer(dice.Int64()|1))
+				mixed := b.compute(opMul, layout.Int, b.compute(opXor, layout.Int, v, b.integer(random.Int64())), b.integer(random.Int64()|1))
 				b.check(when(mixed, aboveEqual, b.integer(eighth)))
 				return
 			}

@@ -68,13 +68,13 @@ func (b *builder) notNull(v *value) *value {
 // classOf returns the class of an object that is not null.
 func (b *builder) classOf(v *value) *value {
 	if t := b.typeOf(v); t.exact {
-		return b.record(opClass, t.class)
+		return b.metadata(opClass, t.class)
 	}
 	return b.compute(opClassOf, layout.Int, v)
 }
 
-func (b *builder) recordField(record *value, offset int32) *value {
-	return b.pure(b.newValue(opRecord, layout.Int, int64(offset), record))
+func (b *builder) metadataField(metadata *value, offset int32) *value {
+	return b.pure(b.newValue(opMetadata, layout.Int, int64(offset), metadata))
 }
 
 // surelyInstance reports whether v is null or an instance of class.
@@ -85,7 +85,7 @@ func (b *builder) surelyInstance(v *value, class layout.Offset) bool {
 
 // isInstance tests an object that is not null.
 func (b *builder) isInstance(v *value, class layout.Offset) condition {
-	details, wanted := b.class(class), b.record(opClass, class)
+	details, wanted := b.class(class), b.metadata(opClass, class)
 	if sure := b.surelyInstance(v, class); sure || b.typeOf(v).exact {
 		return when(b.boolean(sure), notEqual, b.integer(0))
 	}
@@ -93,7 +93,7 @@ func (b *builder) isInstance(v *value, class layout.Offset) condition {
 	case details.Leaf:
 		return when(actual, equal, wanted)
 	case details.DisplayAt != 0:
-		return when(b.recordField(actual, details.DisplayAt), equal, wanted)
+		return when(b.metadataField(actual, details.DisplayAt), equal, wanted)
 	default:
 		return when(b.compute(opIsSubtype, layout.Int, actual, wanted), notEqual, b.integer(0))
 	}
@@ -106,8 +106,8 @@ const rarelyNull = 0.01
 // not null, which saves a branch here and a check at each later use.
 func (b *builder) unlessNull(v *value, ifNull, otherwise func()) {
 	c := when(v, equal, b.null())
-	if _, known := b.resolve(c.normal()); !known && b.mayGuess() {
-		b.guess(c.negated())
+	if _, known := b.resolve(c.normal()); !known && b.maySpeculate() {
+		b.speculate(c.negated())
 	}
 	b.fork(c, rarelyNull, ifNull, otherwise)
 }
@@ -157,8 +157,8 @@ func (b *builder) checkStore(array, element *value) {
 	if element.is(0) || element.op == opLoadElement && element.args[0] == array {
 		return
 	}
-	if declared := b.class(b.typeOf(array).class); declared != nil && declared.Element != 0 && b.mayGuess() {
-		b.guess(when(b.classOf(array), equal, b.record(opClass, declared.Offset)))
+	if declared := b.class(b.typeOf(array).class); declared != nil && declared.Element != 0 && b.maySpeculate() {
+		b.speculate(when(b.classOf(array), equal, b.metadata(opClass, declared.Offset)))
 	}
 	class := b.classOf(array)
 	if class.op == opClass {
@@ -166,7 +166,7 @@ func (b *builder) checkStore(array, element *value) {
 		return
 	}
 	b.unlessNullThenJoin(element, func() {
-		fits := b.compute(opIsSubtype, layout.Int, b.classOf(element), b.recordField(class, layout.ClassElement))
+		fits := b.compute(opIsSubtype, layout.Int, b.classOf(element), b.metadataField(class, layout.ClassElement))
 		b.check(when(fits, notEqual, b.integer(0)))
 	})
 }

@@ -28,7 +28,7 @@ func (g *graph) unroll() {
 		}) {
 			continue
 		}
-		if c := h.findCounter(); c != nil && c.phi.kind == layout.Int {
+		if c := h.findInductionVar(); c != nil && c.phi.kind == layout.Int {
 			h.addUnrolledLoop(c, copies)
 			changed = true
 		}
@@ -41,34 +41,34 @@ func (g *graph) unroll() {
 
 // isSimple reports whether l is a poll, a test and one block, and makes enough turns for a second loop to pay.
 func (l *loop) isSimple() bool {
-	const fewestTurns = 12
+	const fewestIterations = 12
 	return len(l.blocks) == 2 && len(l.header.values) == 1 && l.header.values[0].op == opPoll && l.blocks[1].end.op == opGoto &&
-		l.header.frequency >= fewestTurns*l.preheader().frequency
+		l.header.frequency >= fewestIterations*l.preheader().frequency
 }
 
-func (h *hoister) addUnrolledLoop(c *counter, copies int) {
+func (h *hoister) addUnrolledLoop(c *inductionVar, copies int) {
 	long, extra := h.long, int64(copies-1)*c.step
-	goesOn, limit := less, h.compute(opMax, layout.Long, h.compute(opAdd, layout.Long, c.high, long(1-extra)), long(math.MinInt32))
+	continues, limit := less, h.compute(opMax, layout.Long, h.compute(opAdd, layout.Long, c.high, long(1-extra)), long(math.MinInt32))
 	if c.step < 0 {
-		goesOn, limit = greater, h.compute(opMin, layout.Long, h.compute(opAdd, layout.Long, c.low, long(-1-extra)), long(math.MaxInt32))
+		continues, limit = greater, h.compute(opMin, layout.Long, h.compute(opAdd, layout.Long, c.low, long(-1-extra)), long(math.MaxInt32))
 	}
 	limit = h.compute(opConvert, layout.Int, limit)
 
-	before, turns := h.preheader(), h.header.frequency/float64(copies)
-	header, body, after := h.newBlock(turns), h.newBlock(turns), h.newBlock(before.frequency)
+	before, iterations := h.preheader(), h.header.frequency/float64(copies)
+	header, body, after := h.newBlock(iterations), h.newBlock(iterations), h.newBlock(before.frequency)
 	now := copier{h.graph, map[*value]*value{}}
 	for _, phi := range h.header.phis {
-		twin := h.newPhi(header, phi.kind)
-		twin.typ, twin.args, phi.args[0], now.of[phi] = phi.typ, []*value{phi.args[0]}, twin, twin
+		clone := h.newPhi(header, phi.kind)
+		clone.typ, clone.args, phi.args[0], now.of[phi] = phi.typ, []*value{phi.args[0]}, clone, clone
 	}
 	now.copy(h.header.values[0], header)
 	header.end = h.newValue(opIf, layout.Void, 0, now.of[c.phi], limit)
-	header.end.test = is(goesOn)
+	header.end.test = is(continues)
 	wide := h.appendLong(body, opConvert, now.of[c.phi])
-	for turn := range int64(copies) {
+	for iteration := range int64(copies) {
 		for _, v := range c.inside.values {
 			if v.op == opConvert && v.kind == layout.Long && v.args[0] == c.phi { // the test has shown that the counter cannot overflow
-				now.of[v] = h.appendLong(body, opAdd, wide, long(turn*c.step))
+				now.of[v] = h.appendLong(body, opAdd, wide, long(iteration*c.step))
 			} else {
 				now.copy(v, body)
 			}
@@ -102,32 +102,32 @@ type copier struct {
 }
 
 func (c copier) value(v *value) *value {
-	if twin := c.of[v]; twin != nil {
-		return twin
+	if clone := c.of[v]; clone != nil {
+		return clone
 	}
 	return v
 }
 
-func (c copier) all(values []*value) (twins []*value) {
+func (c copier) all(values []*value) (clones []*value) {
 	for _, v := range values {
-		twins = append(twins, c.value(v))
+		clones = append(clones, c.value(v))
 	}
-	return twins
+	return clones
 }
 
-func (c copier) state(s *state) *state {
+func (c copier) state(s *frameState) *frameState {
 	if s == nil {
 		return nil
 	}
-	return &state{s.Position, s.slots, c.all(s.values), c.state(s.outer)}
+	return &frameState{s.Position, s.slots, c.all(s.values), c.state(s.outer)}
 }
 
 func (c copier) copy(v *value, to *block) {
-	twin := *v
+	clone := *v
 	c.values++
-	twin.id, twin.block, twin.args, twin.state, twin.removed = c.values, to, c.all(v.args), c.state(v.state), slices.Clone(v.removed)
-	for i := range twin.removed {
-		twin.removed[i].values = c.all(twin.removed[i].values)
+	clone.id, clone.block, clone.args, clone.state, clone.virtuals = c.values, to, c.all(v.args), c.state(v.state), slices.Clone(v.virtuals)
+	for i := range clone.virtuals {
+		clone.virtuals[i].values = c.all(clone.virtuals[i].values)
 	}
-	c.of[v], to.values = &twin, append(to.values, &twin)
+	c.of[v], to.values = &clone, append(to.values, &clone)
 }

@@ -50,20 +50,20 @@ func (e *emitter) vectorLoop(v *value) {
 	}
 	for i, s := range k.streams {
 		pointer := e.take(&value{kind: layout.Long}).reg()
-		e.copyTo(place(RAX), v.args[1+2*i])
-		e.copyTo(place(RCX), v.args[2+2*i])
+		e.copyTo(location(RAX), v.args[1+2*i])
+		e.copyTo(location(RCX), v.args[2+2*i])
 		a.Lea(S64, RAX, abi.InObject(RAX, layout.ArrayData))
 		a.Lea(S64, pointer, Indexed(RAX, RCX, 1<<s.kind.Shift(), 0))
 		w.pointers = append(w.pointers, pointer)
 	}
 	result := e.take(&value{kind: layout.Long})
 	for i, invariant := range k.invariants {
-		e.copyTo(place(RAX), v.args[1+2*len(k.streams)+i])
+		e.copyTo(location(RAX), v.args[1+2*len(k.streams)+i])
 		w.broadcast(w.hold(invariant))
 	}
 	total := w.hold(k.total)
 	a.Vector(VPXOR, total, total, total)
-	e.copyTo(place(RCX), v.args[0])
+	e.copyTo(location(RCX), v.args[0])
 	a.Xor(S32, RAX, RAX)
 	done := a.NewLabel()
 	a.Test(S64, RCX, RCX)

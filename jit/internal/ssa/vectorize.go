@@ -40,7 +40,7 @@ func (g *graph) vectorize() {
 			continue
 		}
 		h := g.newHoister(l)
-		if c := h.findCounter(); c != nil && c.step == 1 && c.phi.kind == layout.Int {
+		if c := h.findInductionVar(); c != nil && c.step == 1 && c.phi.kind == layout.Int {
 			if k := h.findKernel(c); k != nil {
 				h.addVectorLoop(c, k)
 			}
@@ -48,7 +48,7 @@ func (g *graph) vectorize() {
 	}
 }
 
-func (h *hoister) findKernel(c *counter) *kernel {
+func (h *hoister) findKernel(c *inductionVar) *kernel {
 	k := &kernel{}
 	for _, phi := range h.header.phis {
 		if phi != c.phi {
@@ -95,7 +95,7 @@ func (h *hoister) isIndex(phi, v *value) bool {
 	return h.isIndex(phi, x) && !h.varies(y) || v.op == opAdd && h.isIndex(phi, y) && !h.varies(x)
 }
 
-func (h *hoister) addStep(c *counter, k *kernel, v *value) bool {
+func (h *hoister) addStep(c *inductionVar, k *kernel, v *value) bool {
 	inputs, kind := v.args, v.kind
 	switch {
 	case v.op == opLoadElement || v.op == opStoreElement:
@@ -159,10 +159,10 @@ func (k *kernel) registers() (most int) {
 	return most + len(k.invariants) + 3
 }
 
-func (h *hoister) addVectorLoop(c *counter, k *kernel) {
+func (h *hoister) addVectorLoop(c *inductionVar, k *kernel) {
 	long := h.long
-	turns := h.compute(opAdd, layout.Long, h.compute(opSub, layout.Long, c.high, c.low), long(1))
-	count := h.compute(opAnd, layout.Long, h.compute(opMax, layout.Long, turns, long(0)), long(-(vectorBytes >> k.shift)))
+	iterations := h.compute(opAdd, layout.Long, h.compute(opSub, layout.Long, c.high, c.low), long(1))
+	count := h.compute(opAnd, layout.Long, h.compute(opMax, layout.Long, iterations, long(0)), long(-(vectorBytes >> k.shift)))
 	// Elements that are written may be read at another index, unless the arrays differ.
 	for i, s := range k.streams {
 		for _, other := range k.streams[:i] {
@@ -177,7 +177,7 @@ func (h *hoister) addVectorLoop(c *counter, k *kernel) {
 		}
 	}
 	loop := h.newValue(opVectorLoop, layout.Void, 0, count)
-	loop.origin = h.header.end.origin
+	loop.sourcePos = h.header.end.sourcePos
 	for _, s := range k.streams {
 		loop.args = append(loop.args, s.array, h.firstValue(c.phi, s.index))
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// delegate is a compiler's link to a JIT server.
-type delegate struct {
+// serverLink is a compiler's link to a JIT server.
+type serverLink struct {
 	*remote.Client
 	fatal func(error) // nil unless the server is required
 }
@@ -30,7 +30,7 @@ func (c *Compiler) UseServer(o options.JITServer, fatal func(error)) error {
 	if err != nil {
 		return err
 	}
-	c.server, c.naming.identify = &delegate{Client: client}, (*model.Class).ContentDigest
+	c.server, c.classIndex.identify = &serverLink{Client: client}, (*model.Class).ContentDigest
 	if o.Required {
 		c.server.fatal = fatal
 	}
@@ -44,7 +44,7 @@ func (c *Compiler) Disconnect() {
 	}
 }
 
-func (d *delegate) unloading(classes []*model.Class) {
+func (d *serverLink) unloading(classes []*model.Class) {
 	offsets := make([]layout.Offset, len(classes))
 	for i, c := range classes {
 		offsets[i] = c.Offset()

@@ -16,21 +16,21 @@ type hoister struct {
 	*loop
 	entry *value // nil if guards must stay
 
-	clobbers  bool // the loop may write any memory
-	scribbles bool // it may write any element
-	calls     bool
-	written   map[aliasClass]bool
+	clobbers       bool // the loop may write any memory
+	writesElements bool // it may write any element
+	calls          bool
+	written        map[aliasClass]bool
 	// tested holds the references that a test in the loop has been about so far.
 	// What is read through them may only be safe after that test.
 	tested map[*value]bool
 	// guarded says that some test of invariants has stayed, which may be an element's range check.
 	guarded bool
-	// blind says that some test has stayed which folding has cut off from the reference that it was about.
-	blind bool
+	// hasFoldedTest says that some test has stayed which folding has cut off from the reference that it was about.
+	hasFoldedTest bool
 }
 
-// usualShare is the share of a loop's turns in which a guard must run, to be moved.
-const usualShare = 0.3
+// hoistShare is the share of a loop's turns in which a guard must run, to be moved.
+const hoistShare = 0.3
 
 func (g *graph) newHoister(l *loop) *hoister {
 	h := &hoister{graph: g, loop: l, written: map[aliasClass]bool{}, tested: map[*value]bool{}}
@@ -78,7 +78,7 @@ func (h *hoister) findEffects() {
 			case opStore, opStoreElement:
 				h.written[addressOf(v).aliasClass()] = true
 			case opStoreRaw:
-				h.clobbers, h.scribbles = h.clobbers || !v.element && !v.args[0].is(0), h.scribbles || v.element
+				h.clobbers, h.writesElements = h.clobbers || !v.element && !v.args[0].is(0), h.writesElements || v.element
 			case opExchange, opFence, opLock:
 				h.clobbers = true
 			case opCall, opDowncall:
@@ -91,7 +91,7 @@ func (h *hoister) findEffects() {
 }
 
 func (h *hoister) canHoist(v *value) bool {
-	if slices.ContainsFunc(v.args, h.varies) || v.block.frequency < usualShare*h.header.frequency {
+	if slices.ContainsFunc(v.args, h.varies) || v.block.frequency < hoistShare*h.header.frequency {
 		return false
 	}
 	switch v.op {
@@ -101,17 +101,17 @@ func (h *hoister) canHoist(v *value) bool {
 		return !h.calls
 	case opDiv, opRem:
 		return v.isFloat()
-	case opClassOf, opLength, opRecord:
-		return !h.blind && !h.tested[subject(v)]
+	case opClassOf, opLength, opMetadata:
+		return !h.hasFoldedTest && !h.tested[subject(v)]
 	case opLoad, opLoadElement:
-		return !h.blind && !h.tested[v.args[0]] && (!v.element || !h.guarded && !h.scribbles) && !v.ordered && (v.fixed || !h.clobbers) && !h.written[addressOf(v).aliasClass()]
+		return !h.hasFoldedTest && !h.tested[v.args[0]] && (!v.element || !h.guarded && !h.writesElements) && !v.ordered && (v.fixed || !h.clobbers) && !h.written[addressOf(v).aliasClass()]
 	}
 	return v.op.isPure()
 }
 
 // subject returns the reference that v tells something about, or else v.
 func subject(v *value) *value {
-	for v.op >= opIsSubtype && v.op <= opRecord {
+	for v.op >= opIsSubtype && v.op <= opMetadata {
 		v = v.args[0]
 	}
 	return v
@@ -120,7 +120,7 @@ func subject(v *value) *value {
 func (h *hoister) noteTest(v *value) {
 	if v.op == opGuard || v.op == opIf {
 		h.tested[subject(v.args[0])], h.tested[subject(v.args[1])] = true, true
-		h.blind = h.blind || subject(v.args[0]).op.isConstant() && subject(v.args[1]).op.isConstant()
+		h.hasFoldedTest = h.hasFoldedTest || subject(v.args[0]).op.isConstant() && subject(v.args[1]).op.isConstant()
 		h.guarded = h.guarded || !slices.ContainsFunc(v.args, h.varies)
 	}
 }
@@ -129,7 +129,7 @@ func (h *hoister) noteTest(v *value) {
 func (h *hoister) append(v *value) *value {
 	if v.op == opGuard {
 		v.mayTrap = v.args[0].kind == layout.Ref
-		v.state, v.removed, v.action, v.blamed = h.entry.state, h.entry.removed, framemap.UncommonTrap, h.entry.blamed
+		v.state, v.virtuals, v.action, v.trapSite = h.entry.state, h.entry.virtuals, framemap.UncommonTrap, h.entry.trapSite
 	}
 	v.block = h.preheader()
 	v.block.values = append(v.block.values, v)

@@ -9,8 +9,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// point describes the frame as it is now, for v's state.
-func (e *emitter) point(v *value, action framemap.Action) framemap.Safepoint {
+// safepoint describes the frame as it is now, for v's state.
+func (e *emitter) safepoint(v *value, action framemap.Action) framemap.Safepoint {
 	if action != framemap.Deoptimize && action != framemap.UncommonTrap {
 		e.newest = nil
 	}
@@ -18,8 +18,8 @@ func (e *emitter) point(v *value, action framemap.Action) framemap.Safepoint {
 		return framemap.Safepoint{}
 	}
 	e.checkTime()
-	p := framemap.Safepoint{Action: action, TrapSite: v.blamed, Scope: e.scope(v, v.state)}
-	for _, object := range v.removed {
+	p := framemap.Safepoint{Action: action, TrapSite: v.trapSite, Scope: e.scope(v, v.state)}
+	for _, object := range v.virtuals {
 		p.Objects = append(p.Objects, e.object(v, object))
 	}
 	if action == framemap.Deoptimize || action == framemap.UncommonTrap {
@@ -27,7 +27,7 @@ func (e *emitter) point(v *value, action framemap.Action) framemap.Safepoint {
 	}
 	for at, held := range e.at {
 		if held != nil && held.kind == layout.Ref {
-			p.Refs = append(p.Refs, e.frameOffset(place(at)))
+			p.Refs = append(p.Refs, e.frameOffset(location(at)))
 		}
 	}
 	if action != framemap.Call {
@@ -42,7 +42,7 @@ func (e *emitter) point(v *value, action framemap.Action) framemap.Safepoint {
 	return p
 }
 
-func (e *emitter) frameOffset(p place) int32 {
+func (e *emitter) frameOffset(p location) int32 {
 	if p < firstSlot {
 		return e.frames.SavedAt(int(p))
 	}
@@ -50,7 +50,7 @@ func (e *emitter) frameOffset(p place) int32 {
 }
 
 // scope shares what it can with the last point, as outer frames seldom move.
-func (e *emitter) scope(v *value, s *state) *framemap.Scope {
+func (e *emitter) scope(v *value, s *frameState) *framemap.Scope {
 	if s == nil {
 		return nil
 	}
@@ -64,10 +64,10 @@ func (e *emitter) scope(v *value, s *state) *framemap.Scope {
 	return e.scopes[s]
 }
 
-func (e *emitter) object(v *value, removed removedObject) framemap.VirtualObject {
-	allocation, locks := removed.allocation, removed.values[len(removed.fields)]
+func (e *emitter) object(v *value, virtual virtualObject) framemap.VirtualObject {
+	allocation, locks := virtual.allocation, virtual.values[len(virtual.fields)]
 	if locks.op != opConst {
-		giveUp("its locking is not balanced")
+		decline("its locking is not balanced")
 	}
 	object := framemap.VirtualObject{Class: allocation.typ.class, Locks: int32(locks.aux)}
 	if len(allocation.args) > 1 {
@@ -76,8 +76,8 @@ func (e *emitter) object(v *value, removed removedObject) framemap.VirtualObject
 	if len(allocation.args) > 2 {
 		object.Cache = e.locate(v, allocation.args[2])
 	}
-	for i, f := range removed.fields {
-		source := e.locate(v, removed.values[i])
+	for i, f := range virtual.fields {
+		source := e.locate(v, virtual.values[i])
 		source.Kind = f.kind
 		object.Fields = append(object.Fields, framemap.Value{At: f.offset, Source: source})
 	}
@@ -96,8 +96,8 @@ func (e *emitter) locate(user, v *value) framemap.Source {
 		source.Where, source.High = framemap.Constant, int32(v.aux>>32)
 	case opObject:
 		source.Where = framemap.InRoot // by the object's ID, until the code is installed
-	case opRemoved:
-		source.Where, source.N = framemap.Virtual, int32(slices.IndexFunc(user.removed, func(r removedObject) bool { return r.allocation == v }))
+	case opVirtual:
+		source.Where, source.N = framemap.Virtual, int32(slices.IndexFunc(user.virtuals, func(r virtualObject) bool { return r.allocation == v }))
 	default:
 		p := max(e.at.slot(v), e.at.register(v))
 		if p == nowhere {
@@ -108,23 +108,23 @@ func (e *emitter) locate(user, v *value) framemap.Source {
 	return source
 }
 
-func (e *emitter) addPoint(p framemap.Safepoint) {
+func (e *emitter) addSafepoint(p framemap.Safepoint) {
 	p.Offset = int32(e.asm.Len())
 	e.frames.Safepoints = append(e.frames.Safepoints, p)
 }
 
 func (e *emitter) callRuntime(p framemap.Safepoint) {
 	e.callStub(abi.Runtime)
-	e.addPoint(p)
+	e.addSafepoint(p)
 }
 
 // exit returns where to jump to leave v's instruction to the interpreter.
 func (e *emitter) exit(v *value, action framemap.Action) Label {
-	return e.service(e.point(v, action), 0)
+	return e.slowPath(e.safepoint(v, action), 0)
 }
 
-// service returns where to jump for the runtime to serve p. The code resumes at back.
-func (e *emitter) service(p framemap.Safepoint, back Label) Label {
+// slowPath returns where to jump for the runtime to serve p. The code resumes at back.
+func (e *emitter) slowPath(p framemap.Safepoint, back Label) Label {
 	label := e.asm.NewLabel()
 	e.later(func() {
 		e.asm.Bind(label)

@@ -11,20 +11,20 @@ import (
 
 func TestADossierIgnoresWhatComesWithLaterRequests(t *testing.T) {
 	const class = layout.Offset(128)
-	k := NewKnowledge()
+	k := NewFactCache()
 	before := k.Begin(Changes{})
 	with := k.Begin(Changes{Initialized: []layout.Offset{class}, Overridden: []layout.Offset{theMethod}})
 	after := k.Begin(Changes{})
-	for i, d := range []*Dossier{before, with, after} {
-		if initialized, sole := d.initialized(class, false), d.sole(theMethod, true); initialized != (d != before) || sole != (d == before) {
-			t.Errorf("for request %d, initialized is %t and sole is %t", i+1, initialized, sole)
+	for i, d := range []*JobFacts{before, with, after} {
+		if initialized, notOverridden := d.initialized(class, false), d.notOverridden(theMethod, true); initialized != (d != before) || notOverridden != (d == before) {
+			t.Errorf("for request %d, initialized is %t and sole is %t", i+1, initialized, notOverridden)
 		}
 	}
 }
 
 func TestOnlyLastingFactsAreShared(t *testing.T) {
-	k := NewKnowledge()
-	mine, other := Attempt{Dossier: k.Begin(Changes{})}, Attempt{Dossier: k.Begin(Changes{})}
+	k := NewFactCache()
+	mine, other := Attempt{JobFacts: k.Begin(Changes{})}, Attempt{JobFacts: k.Begin(Changes{})}
 	profile, details := &Fact{Question: about(aboutProfile, uint32(theBody))}, &Fact{Question: about(aboutDetails, uint32(theBody)), Lasting: true}
 	mine.Learn(profile)
 	mine.Learn(details)
@@ -39,7 +39,7 @@ func TestOnlyLastingFactsAreShared(t *testing.T) {
 func TestDecodedBytecodeIsBounded(t *testing.T) {
 	var c coder
 	write(&c, (*coder).bytecode, bytecode{frontend.Details{Descriptors: map[uint16]string{0: strings.Repeat("I", 1<<20)}}, new(ir.Program)}, true)
-	k := NewKnowledge()
+	k := NewFactCache()
 	for range 10 {
 		f := &Fact{Data: c.data}
 		if first, again := k.bytecodeIn(f), k.bytecodeIn(f); first.program != again.program || len(k.decoded) > 4 {

@@ -7,8 +7,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// Knowledge is what one VM has told a compiler that holds beyond a compilation. It is safe from any goroutine.
-type Knowledge struct {
+// FactCache is what one VM has told a compiler that holds beyond a compilation. It is safe from any goroutine.
+type FactCache struct {
 	mu    sync.RWMutex
 	facts map[Question]*Fact
 	size  int
@@ -20,33 +20,33 @@ type Knowledge struct {
 	decodedSize int // as it was told
 }
 
-// Changes brings Knowledge up to date, as a compilation begins.
+// Changes brings FactCache up to date, as a compilation begins.
 type Changes struct {
-	// Forget says that classes have been unloaded or redefined. Any symbol may now name something else, so the Knowledge must be new.
+	// Forget says that classes have been unloaded or redefined. Any symbol may now name something else, so the FactCache must be new.
 	Forget      bool
 	Initialized []layout.Offset // classes
 	Overridden  []layout.Offset // methods
 }
 
-// NewKnowledge returns one that holds nothing.
-func NewKnowledge() *Knowledge {
-	return &Knowledge{facts: map[Question]*Fact{}, decoded: map[*Fact]bytecode{}, ready: map[layout.Offset]int{}, overridden: map[layout.Offset]int{}}
+// NewFactCache returns one that holds nothing.
+func NewFactCache() *FactCache {
+	return &FactCache{facts: map[Question]*Fact{}, decoded: map[*Fact]bytecode{}, ready: map[layout.Offset]int{}, overridden: map[layout.Offset]int{}}
 }
 
 // Size is about how many bytes k holds.
-func (k *Knowledge) Size() int {
+func (k *FactCache) Size() int {
 	k.mu.RLock()
 	defer k.mu.RUnlock()
 	return k.size
 }
 
-func (k *Knowledge) find(q Question) *Fact {
+func (k *FactCache) find(q Question) *Fact {
 	k.mu.RLock()
 	defer k.mu.RUnlock()
 	return k.facts[q]
 }
 
-func (k *Knowledge) bytecodeIn(f *Fact) bytecode {
+func (k *FactCache) bytecodeIn(f *Fact) bytecode {
 	const mostDecoded = 4 << 20 // decoding makes it 3 times as large, or 24 at worst
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -64,17 +64,17 @@ func (k *Knowledge) bytecodeIn(f *Fact) bytecode {
 	return v
 }
 
-// Dossier is what has been told for one compilation. It is for one goroutine at a time.
-type Dossier struct {
-	knowledge *Knowledge
+// JobFacts is what has been told for one compilation. It is for one goroutine at a time.
+type JobFacts struct {
+	factCache *FactCache
 	number    int
-	passing   map[Question]*Fact
+	transient map[Question]*Fact
 	size      int
-	consult   func(Question) *Fact // nil unless the VM is at hand
+	askVM     func(Question) *Fact // nil unless the VM is at hand
 }
 
 // Begin starts on another compilation.
-func (k *Knowledge) Begin(c Changes) *Dossier {
+func (k *FactCache) Begin(c Changes) *JobFacts {
 	const entrySize = 16
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -86,52 +86,52 @@ func (k *Knowledge) Begin(c Changes) *Dossier {
 		k.overridden[method] = k.begun
 	}
 	k.size += entrySize * (len(c.Initialized) + len(c.Overridden))
-	return &Dossier{knowledge: k, number: k.begun, passing: map[Question]*Fact{}}
+	return &JobFacts{factCache: k, number: k.begun, transient: map[Question]*Fact{}}
 }
 
 // Learn takes in a fact. The job is told once: the one that an entry lists must be the one that was compiled.
-func (d *Dossier) Learn(f *Fact) {
+func (d *JobFacts) Learn(f *Fact) {
 	const overhead, symbolSize = 200, 8
-	if f.Topic == aboutJob && d.passing[f.Question] != nil {
+	if f.Topic == aboutJob && d.transient[f.Question] != nil {
 		return
 	}
 	size := overhead + len(f.Text) + len(f.Data) + len(f.Hints) + symbolSize*len(f.Symbols)
 	if !f.Lasting {
-		d.passing[f.Question], d.size = f, d.size+size
+		d.transient[f.Question], d.size = f, d.size+size
 		return
 	}
-	k := d.knowledge
+	k := d.factCache
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.facts[f.Question], k.size = f, k.size+size
 }
 
-// Size is about how many bytes d holds, beside its Knowledge.
-func (d *Dossier) Size() int { return d.size }
+// Size is about how many bytes d holds, beside its FactCache.
+func (d *JobFacts) Size() int { return d.size }
 
-// hasHeard leaves out what has come with later compilations, which might contradict d's own facts.
-func (d *Dossier) hasHeard(changes map[layout.Offset]int, of layout.Offset) bool {
-	d.knowledge.mu.RLock()
-	defer d.knowledge.mu.RUnlock()
-	with, told := changes[of]
-	return told && with <= d.number
+// hasChanged leaves out what has come with later compilations, which might contradict d's own facts.
+func (d *JobFacts) hasChanged(changes map[layout.Offset]int, of layout.Offset) bool {
+	d.factCache.mu.RLock()
+	defer d.factCache.mu.RUnlock()
+	with, sent := changes[of]
+	return sent && with <= d.number
 }
 
-func (d *Dossier) initialized(class layout.Offset, said bool) bool {
-	return said || d.hasHeard(d.knowledge.ready, class)
+func (d *JobFacts) initialized(class layout.Offset, reported bool) bool {
+	return reported || d.hasChanged(d.factCache.ready, class)
 }
 
-func (d *Dossier) sole(method layout.Offset, said bool) bool {
-	return said && !d.hasHeard(d.knowledge.overridden, method)
+func (d *JobFacts) notOverridden(method layout.Offset, reported bool) bool {
+	return reported && !d.hasChanged(d.factCache.overridden, method)
 }
 
 // Key is equal for jobs whose entries may suit one another.
 type Key [sha256.Size]byte
 
 // Job returns what the compilation is for.
-func (d *Dossier) Job() (job Job, key Key, err error) {
+func (d *JobFacts) Job() (job Job, key Key, err error) {
 	defer recoverMalformed(&err)
-	f := d.passing[Question{Topic: aboutJob}]
+	f := d.transient[Question{Topic: aboutJob}]
 	require(f != nil)
 	job = read(f, (*coder).job, d).Job
 	require(job.Body.ID != 0)

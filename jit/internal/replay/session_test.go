@@ -34,39 +34,39 @@ func (s *oneMethod) Details(uint32) frontend.Details {
 	return frontend.Details{Descriptors: map[uint16]string{0: "()V"}}
 }
 
-func (s *oneMethod) Sole(layout.Offset) bool {
+func (s *oneMethod) NotOverridden(layout.Offset) bool {
 	s.asked++
 	return s.overrides == 0
 }
 
 func TestMethodsAreLookedThroughOnlyAfterAnOverride(t *testing.T) {
-	var i Informant
+	var i ClientSession
 	i.Forget()
 	s := new(oneMethod)
-	i.Brief(s)
-	if _, c := i.Brief(s); s.asked != 0 || c.Overridden != nil {
+	i.Begin(s)
+	if _, c := i.Begin(s); s.asked != 0 || c.Overridden != nil {
 		t.Errorf("with no override, %d methods are looked at, and %v reported", s.asked, c.Overridden)
 	}
 	s.overrides++
-	if _, c := i.Brief(s); !slices.Equal(c.Overridden, []layout.Offset{theMethod}) {
+	if _, c := i.Begin(s); !slices.Equal(c.Overridden, []layout.Offset{theMethod}) {
 		t.Errorf("after an override, %v are reported", c.Overridden)
 	}
 }
 
 func TestFactsOutliveTheBufferThatTheyAreWrittenIn(t *testing.T) {
-	var i Informant
+	var i ClientSession
 	i.Forget()
 	s := new(oneMethod)
-	b, _ := i.Brief(s)
+	b, _ := i.Begin(s)
 	facts := slices.Clone(b.Facts())
-	if b, _ = i.Brief(s); len(b.Facts()) != 1 {
+	if b, _ = i.Begin(s); len(b.Facts()) != 1 {
 		t.Error("a second briefing tells more than its job, or less")
 	}
 	if len(facts) < 2 {
 		t.Fatalf("%d facts are told", len(facts))
 	}
 	for _, f := range facts {
-		want := coder{progress: NewKnowledge().Begin(Changes{})}
+		want := coder{progress: NewFactCache().Begin(Changes{})}
 		if want.answer(s, f.Question); !bytes.Equal(f.Data, want.data) || !bytes.Equal(f.Hints, want.hints) || !slices.Equal(f.Symbols, want.symbols) {
 			t.Errorf("got %v, want %v", f, want)
 		}

@@ -6,26 +6,26 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// Informant remembers what a VM has told one compiler's Knowledge, so as to tell it once.
-type Informant struct {
-	ledger
+// ClientSession remembers what a VM has told one compiler's FactCache, so as to tell it once.
+type ClientSession struct {
+	sentFacts
 	coded coder               // the answer that is being written
 	facts []Fact              // those that are yet to be sent
 	spare []map[Question]bool // from Briefings that have ended
 }
 
-// ledger is what Forget clears.
-type ledger struct {
-	told    map[Question]bool
+// sentFacts is what Forget clears.
+type sentFacts struct {
+	sent    map[Question]bool
 	named   map[Symbol]bool
 	methods map[layout.Offset]*plan
 	bodies  map[uint32]*plan
 	targets map[Question]layout.Offset // the methods that have been selected
 	// selectedBy gives a method that is called for each target, and surprises the latest targets that scouting has missed.
-	selectedBy map[layout.Offset]layout.Offset
-	surprises  map[layout.Offset][]layout.Offset
-	watch      watchList
-	forgot     bool // and the compiler is yet to hear of it
+	selectedBy    map[layout.Offset]layout.Offset
+	missedTargets map[layout.Offset][]layout.Offset
+	watch         watchList
+	forgot        bool // and the compiler is yet to hear of it
 }
 
 // watchList holds what has been told as not initialized, or as not overridden.
@@ -41,47 +41,49 @@ func (w *watchList) add(list *[]layout.Offset, record layout.Offset) {
 	}
 }
 
-func (w *watchList) initialized(class layout.Offset, said bool) bool {
-	if !said {
+func (w *watchList) initialized(class layout.Offset, reported bool) bool {
+	if !reported {
 		w.add(&w.classes, class)
 	}
-	return said
+	return reported
 }
 
-func (w *watchList) sole(method layout.Offset, said bool) bool {
-	if said {
+func (w *watchList) notOverridden(method layout.Offset, reported bool) bool {
+	if reported {
 		w.add(&w.methods, method)
 	}
-	return said
+	return reported
 }
 
 // Forget starts afresh. It must come before first use, and before any symbol that has been told can change its meaning.
-func (i *Informant) Forget() {
-	i.ledger = ledger{
-		told: map[Question]bool{}, named: map[Symbol]bool{}, methods: map[layout.Offset]*plan{}, bodies: map[uint32]*plan{},
-		targets: map[Question]layout.Offset{}, selectedBy: map[layout.Offset]layout.Offset{}, surprises: map[layout.Offset][]layout.Offset{},
+func (i *ClientSession) Forget() {
+	i.sentFacts = sentFacts{
+		sent: map[Question]bool{}, named: map[Symbol]bool{}, methods: map[layout.Offset]*plan{}, bodies: map[uint32]*plan{},
+		targets: map[Question]layout.Offset{}, selectedBy: map[layout.Offset]layout.Offset{}, missedTargets: map[layout.Offset][]layout.Offset{},
 		watch: watchList{listed: map[layout.Offset]bool{}}, forgot: true,
 	}
 }
 
 // HasNamed reports whether a class, or any member of it, has been told of.
-func (i *Informant) HasNamed(class layout.Offset) bool { return i.named[symbolOf(classSymbol, class)] }
-
-// HasTold reports whether q has had an answer that is never told again.
-func (i *Informant) HasTold(q Question) bool { return i.told[q] }
-
-// Briefing tells of one compilation. Several can be under way, if each hands over its Facts before
-// another tells any, and all reach the compiler in that order. None may go on after Forget.
-type Briefing struct {
-	*Informant
-	source  Source
-	passing map[Question]bool
-	objects uint32 // the highest ID that has been told
-	scouting
+func (i *ClientSession) HasNamed(class layout.Offset) bool {
+	return i.named[symbolOf(classSymbol, class)]
 }
 
-// Brief starts on a compilation, whose job is the first of its Facts.
-func (i *Informant) Brief(s Source) (*Briefing, Changes) {
+// HasSent reports whether q has had an answer that is never told again.
+func (i *ClientSession) HasSent(q Question) bool { return i.sent[q] }
+
+// PrefetchBatch tells of one compilation. Several can be under way, if each hands over its Facts before
+// another tells any, and all reach the compiler in that order. None may go on after Forget.
+type PrefetchBatch struct {
+	*ClientSession
+	source    Source
+	transient map[Question]bool
+	objects   uint32 // the highest ID that has been told
+	prefetcher
+}
+
+// Begin starts on a compilation, whose job is the first of its Facts.
+func (i *ClientSession) Begin(s Source) (*PrefetchBatch, Changes) {
 	c := Changes{Forget: i.forgot}
 	sift := func(list *[]layout.Offset, changed func(layout.Offset) bool) (removed []layout.Offset) {
 		*list = slices.DeleteFunc(*list, func(record layout.Offset) bool {
@@ -97,66 +99,66 @@ func (i *Informant) Brief(s Source) (*Briefing, Changes) {
 	// There are thousands of these, and each is a cache miss.
 	if overrides := s.Overrides(); overrides != i.watch.overrides {
 		i.watch.overrides = overrides
-		c.Overridden = sift(&i.watch.methods, func(method layout.Offset) bool { return !s.Sole(method) })
+		c.Overridden = sift(&i.watch.methods, func(method layout.Offset) bool { return !s.NotOverridden(method) })
 	}
 	i.forgot, i.facts = false, i.facts[:0]
-	b := &Briefing{Informant: i, source: s, scouting: newScouting()}
+	b := &PrefetchBatch{ClientSession: i, source: s, prefetcher: newPrefetcher()}
 	if last := len(i.spare) - 1; last >= 0 {
-		b.passing, i.spare = i.spare[last], i.spare[:last]
+		b.transient, i.spare = i.spare[last], i.spare[:last]
 	} else {
-		b.passing = map[Question]bool{}
+		b.transient = map[Question]bool{}
 	}
-	b.tell(Question{Topic: aboutJob})
+	b.send(Question{Topic: aboutJob})
 	b.planFor(s.Job().Body)
 	return b, c
 }
 
-// End leaves b's room to a later Briefing, unless it is so large that it would be slow to clear.
-func (b *Briefing) End() {
-	const mostPassing = 800
-	if len(b.passing) <= mostPassing {
-		clear(b.passing)
-		b.spare = append(b.spare, b.passing)
+// End leaves b's room to a later PrefetchBatch, unless it is so large that it would be slow to clear.
+func (b *PrefetchBatch) End() {
+	const mostTransient = 800
+	if len(b.transient) <= mostTransient {
+		clear(b.transient)
+		b.spare = append(b.spare, b.transient)
 	}
-	b.passing = nil
+	b.transient = nil
 }
 
 // Facts returns those that are yet to be sent. The slice is valid until more is told.
-func (b *Briefing) Facts() (facts []Fact) {
+func (b *PrefetchBatch) Facts() (facts []Fact) {
 	facts, b.facts = b.facts, b.facts[:0]
 	b.refill()
 	return facts
 }
 
-// tell returns nil if q has been answered already.
-func (b *Briefing) tell(q Question) *Fact { return b.tellAs(q, topics[q.Topic].lasting) }
+// send returns nil if q has been answered already.
+func (b *PrefetchBatch) send(q Question) *Fact { return b.sendAs(q, topics[q.Topic].lasting) }
 
-func (b *Briefing) tellAs(q Question, lasting bool) *Fact {
-	if b.told[q] || b.passing[q] {
+func (b *PrefetchBatch) sendAs(q Question, lasting bool) *Fact {
+	if b.sent[q] || b.transient[q] {
 		return nil
 	}
-	b.blank().answer(b.source, q)
+	b.resetCoder().answer(b.source, q)
 	return b.add(q, lasting)
 }
 
-// blank returns the coder for the next answer.
-func (b *Briefing) blank() *coder {
+// resetCoder returns the coder for the next answer.
+func (b *PrefetchBatch) resetCoder() *coder {
 	c := &b.coded
 	*c = coder{symbols: c.symbols[:0], data: c.data[:0], hints: c.hints[:0], progress: &b.watch}
 	return c
 }
 
 // add makes a fact of what has been written since blank.
-func (b *Briefing) add(q Question, lasting bool) *Fact {
+func (b *PrefetchBatch) add(q Question, lasting bool) *Fact {
 	c := &b.coded
 	both, n := slices.Concat(c.data, c.hints), len(c.data)
 	// Of the refusals, only these are worth keeping. They are mostly about interfaces.
 	b.facts = append(b.facts, Fact{q, slices.Clone(c.symbols), both[:n:n], both[n:], lasting && (n > 0 || q.Topic == aboutDeclared)})
 	f := &b.facts[len(b.facts)-1]
 	if f.Lasting {
-		b.told[q] = true
+		b.sent[q] = true
 	} else {
-		b.passing[q] = true
+		b.transient[q] = true
 	}
 	for _, s := range f.Symbols {
 		b.name(s)
@@ -165,23 +167,23 @@ func (b *Briefing) add(q Question, lasting bool) *Fact {
 }
 
 // name notes a symbol that the compiler may ask about. It nearly always does about a class.
-func (b *Briefing) name(s Symbol) {
+func (b *PrefetchBatch) name(s Symbol) {
 	switch {
 	case s.kind() == objectSymbol:
 		b.objects = max(b.objects, s.value())
 	case s.value() != 0 && !b.named[s]:
 		if b.named[s] = true; s.kind() == classSymbol {
-			b.tell(about(aboutClass, s.value()))
+			b.send(about(aboutClass, s.value()))
 		}
 	}
 }
 
-func (b *Briefing) hasNamed(s Symbol) bool {
+func (b *PrefetchBatch) hasNamed(s Symbol) bool {
 	return s == 0 || b.named[s] || s.kind() == objectSymbol && s.value() <= b.objects
 }
 
 // Answer tells what the compiler has asked, and what it is likely to ask next.
-func (b *Briefing) Answer(q Question) (err error) {
+func (b *PrefetchBatch) Answer(q Question) (err error) {
 	defer recoverMalformed(&err)
 	require(q.wellFormed() && b.hasNamed(q.Subject) && b.hasNamed(q.Other))
 	switch q.Topic {
@@ -196,9 +198,9 @@ func (b *Briefing) Answer(q Question) (err error) {
 	case aboutTarget:
 		b.followTarget(q)
 	case aboutTrust:
-		b.tellAs(q, false) // it has not come with its site, so its class may be yet to be initialized
+		b.sendAs(q, false) // it has not come with its site, so its class may be yet to be initialized
 	default:
-		b.tell(q)
+		b.send(q)
 	}
 	return nil
 }

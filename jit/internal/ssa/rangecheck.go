@@ -7,8 +7,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// counter is an int or a long that steps from first towards a limit, and is tested at the top of each turn.
-type counter struct {
+// inductionVar is an int or a long that steps from first towards a limit, and is tested at the top of each turn.
+type inductionVar struct {
 	phi    *value
 	step   int64
 	inside *block // where the test has passed
@@ -23,16 +23,16 @@ func (g *graph) removeRangeChecks() {
 		if h.entry == nil {
 			continue
 		}
-		c := h.findCounter()
+		c := h.findInductionVar()
 		for _, b := range l.blocks {
-			if c != nil && c.inside.dominates(b) && b.frequency >= usualShare*l.header.frequency {
-				b.values = slices.DeleteFunc(b.values, func(v *value) bool { return h.checkEnds(c, v) })
+			if c != nil && c.inside.dominates(b) && b.frequency >= hoistShare*l.header.frequency {
+				b.values = slices.DeleteFunc(b.values, func(v *value) bool { return h.predicateCheck(c, v) })
 			}
 		}
 	}
 }
 
-func (h *hoister) findCounter() *counter {
+func (h *hoister) findInductionVar() *inductionVar {
 	end := h.header.end
 	if end.op != opIf || h.contains(h.header.succs[0]) == h.contains(h.header.succs[1]) {
 		return nil
@@ -61,13 +61,13 @@ func (h *hoister) findCounter() *counter {
 	first, limit := h.widen(phi.args[0], 0), c.y
 	switch {
 	case step > 0 && c.relation == less:
-		return &counter{phi, step, inside, first, h.widen(limit, -1)}
+		return &inductionVar{phi, step, inside, first, h.widen(limit, -1)}
 	case step > 0 && c.relation == lessEqual:
-		return &counter{phi, step, inside, first, h.widen(limit, 0)}
+		return &inductionVar{phi, step, inside, first, h.widen(limit, 0)}
 	case step < 0 && c.relation == greater:
-		return &counter{phi, step, inside, h.widen(limit, 1), first}
+		return &inductionVar{phi, step, inside, h.widen(limit, 1), first}
 	case step < 0 && c.relation == greaterEqual:
-		return &counter{phi, step, inside, h.widen(limit, 0), first}
+		return &inductionVar{phi, step, inside, h.widen(limit, 0), first}
 	}
 	return nil
 }
@@ -81,8 +81,8 @@ func (h *hoister) widen(v *value, plus int64) *value {
 
 func (g *graph) long(n int64) *value { return g.constant(layout.Long, n) }
 
-// checkEnds reports whether it has moved v, if that is a range or alignment check of the counter, out of the loop.
-func (h *hoister) checkEnds(c *counter, v *value) bool {
+// predicateCheck reports whether it has moved v, if that is a range or alignment check of the counter, out of the loop.
+func (h *hoister) predicateCheck(c *inductionVar, v *value) bool {
 	if v.op != opGuard || v.args[0].isFloat() || v.args[0].kind == layout.Ref {
 		return false
 	}
@@ -114,7 +114,7 @@ func (h *hoister) checkEnds(c *counter, v *value) bool {
 }
 
 // checkAlignment tests the low bits of an index once, if no step changes them.
-func (h *hoister) checkAlignment(c *counter, masked *value) bool {
+func (h *hoister) checkAlignment(c *inductionVar, masked *value) bool {
 	if masked.op != opAnd || masked.args[1].op != opConst {
 		return false
 	}
@@ -127,7 +127,7 @@ func (h *hoister) checkAlignment(c *counter, masked *value) bool {
 }
 
 // scaleOf returns the k for which index is k times the counter plus an invariant, or else 0.
-func (h *hoister) scaleOf(c *counter, index *value, depth int) (scale int64) {
+func (h *hoister) scaleOf(c *inductionVar, index *value, depth int) (scale int64) {
 	const deepest, mostBits = 5, 6 // so that no long overflows
 	if index == c.phi {
 		return 1
@@ -157,7 +157,7 @@ func (h *hoister) scaleOf(c *counter, index *value, depth int) (scale int64) {
 }
 
 // ends returns the least and the greatest of an index that has a scale.
-func (h *hoister) ends(c *counter, index *value) (least, most *value) {
+func (h *hoister) ends(c *inductionVar, index *value) (least, most *value) {
 	if least, most = h.valueAt(c, index, c.low), h.valueAt(c, index, c.high); h.scaleOf(c, index, 0) < 0 {
 		return most, least
 	}
@@ -166,7 +166,7 @@ func (h *hoister) ends(c *counter, index *value) (least, most *value) {
 
 // valueAt computes an index, as a long, for one end of the counter. An int that is
 // widened on the way must fit.
-func (h *hoister) valueAt(c *counter, index, end *value) *value {
+func (h *hoister) valueAt(c *inductionVar, index, end *value) *value {
 	switch {
 	case index == c.phi:
 		return end
@@ -186,7 +186,7 @@ func (h *hoister) valueAt(c *counter, index, end *value) *value {
 }
 
 // requireIfRuns guards that x <= y, unless the loop makes no turn.
-func (h *hoister) requireIfRuns(c *counter, x, y *value) {
+func (h *hoister) requireIfRuns(c *inductionVar, x, y *value) {
 	if holds, known := when(x, lessEqual, y).normal().decide(); known && holds {
 		return
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/troupe-vm/troupe/jit/internal/ssa"
 )
 
-// Each batch of questions is a round trip. So a Briefing goes ahead of the optimizer, down
+// Each batch of questions is a round trip. So a PrefetchBatch goes ahead of the optimizer, down
 // the calls that it will probably inline and the method handles that it will fold.
 
 // plan is what has been found out about a body, for the next time that it is scouted.
@@ -29,28 +29,28 @@ type plan struct {
 }
 
 type call struct {
-	index   int32
-	method  layout.Offset
-	virtual bool
-	sole    bool
+	index         int32
+	method        layout.Offset
+	virtual       bool
+	notOverridden bool
 }
 
 // static is a field whose value can be folded.
 type static struct {
 	holder layout.Offset
-	Place
+	FieldRef
 }
 
 const (
 	// What one batch may cover unasked, in instructions and objects.
-	scoutedInstructions, followedObjects = 4000, 300
+	prefetchedInstructions, prefetchedObjects = 4000, 300
 	// askedFrequency is guessed for a callee that the optimizer asks about.
 	askedFrequency = 0.2
 )
 
-type scouting struct {
+type prefetcher struct {
 	instructions, objectsLeft int
-	scouted                   map[*plan]*visit
+	visited                   map[*plan]*visit
 }
 
 type visit struct {
@@ -58,19 +58,21 @@ type visit struct {
 	frequency float64
 }
 
-func newScouting() scouting {
-	return scouting{scoutedInstructions, followedObjects, map[*plan]*visit{}}
+func newPrefetcher() prefetcher {
+	return prefetcher{prefetchedInstructions, prefetchedObjects, map[*plan]*visit{}}
 }
 
-func (s *scouting) refill() { s.instructions, s.objectsLeft = scoutedInstructions, followedObjects }
+func (s *prefetcher) refill() {
+	s.instructions, s.objectsLeft = prefetchedInstructions, prefetchedObjects
+}
 
-// Scout tells what the job will probably need.
-func (b *Briefing) Scout() { b.scout(b.bodies[b.source.Job().Body.ID], 1) }
+// Prefetch tells what the job will probably need.
+func (b *PrefetchBatch) Prefetch() { b.prefetch(b.bodies[b.source.Job().Body.ID], 1) }
 
-func (b *Briefing) planFor(body frontend.Body) *plan {
+func (b *PrefetchBatch) planFor(body frontend.Body) *plan {
 	if b.bodies[body.ID] == nil {
 		p := &plan{body: body, leastFrequency: ssa.LeastFrequency(ssa.SizeOf(body.Program))}
-		if f := b.tell(about(aboutDetails, body.ID)); f != nil {
+		if f := b.send(about(aboutDetails, body.ID)); f != nil {
 			if details := read(f, (*coder).details, nil); details.DontInline {
 				p.leastFrequency = math.Inf(1)
 			} else if details.ForceInline || details.LambdaForm {
@@ -83,32 +85,32 @@ func (b *Briefing) planFor(body frontend.Body) *plan {
 }
 
 // consider tells of a callee.
-func (b *Briefing) consider(method layout.Offset, frequency float64) {
+func (b *PrefetchBatch) consider(method layout.Offset, frequency float64) {
 	if method == 0 {
 		return
 	}
 	if b.methods[method] == nil {
-		b.tell(about(aboutBody, method))
+		b.send(about(aboutBody, method))
 		body, ok := b.source.Body(method)
-		if !ok || !b.told[about(aboutBody, method)] {
+		if !ok || !b.sent[about(aboutBody, method)] {
 			return
 		}
 		b.methods[method] = b.planFor(body)
 	}
 	if p := b.methods[method]; frequency >= p.leastFrequency && b.instructions > 0 {
-		b.scout(p, frequency)
+		b.prefetch(p, frequency)
 	}
 }
 
-// scout tells a body's profile, and all that goes with it.
-func (b *Briefing) scout(p *plan, frequency float64) {
+// prefetch tells a body's profile, and all that goes with it.
+func (b *PrefetchBatch) prefetch(p *plan, frequency float64) {
 	const muchHotter = 4
-	v := b.scouted[p]
+	v := b.visited[p]
 	switch {
 	case v == nil:
 		v = &visit{profile: b.source.Profile(p.body.ID)}
-		b.scouted[p], b.instructions = v, b.instructions-len(p.body.Program.Code)
-		write(b.blank(), (*coder).profile, v.profile, true)
+		b.visited[p], b.instructions = v, b.instructions-len(p.body.Program.Code)
+		write(b.resetCoder(), (*coder).profile, v.profile, true)
 		b.add(about(aboutProfile, p.body.ID), false)
 		for i := range v.profile.Counters {
 			for _, class := range v.profile.Counters[i].Classes {
@@ -117,14 +119,14 @@ func (b *Briefing) scout(p *plan, frequency float64) {
 				}
 			}
 		}
-		b.tellSites(p)
-		b.tellConstants(p)
+		b.sendSites(p)
+		b.sendConstants(p)
 	case frequency <= muchHotter*v.frequency || v.frequency >= 1:
 		return
 	}
 	v.frequency = max(frequency, math.SmallestNonzeroFloat32)
 	counters := v.profile.Counters
-	descends := len(b.scouted) == 1 || frequency == 1 || p.leastFrequency == 0 || v.profile.OptimizedSize <= ssa.LargeCode
+	descends := len(b.visited) == 1 || frequency == 1 || p.leastFrequency == 0 || v.profile.OptimizedSize <= ssa.LargeCode
 	for _, site := range p.calls {
 		counts, entries := layout.Counters{Count: 1}, 1.0
 		if counters != nil {
@@ -135,11 +137,11 @@ func (b *Briefing) scout(p *plan, frequency float64) {
 			continue
 		}
 		hotness := frequency * float64(counts.Count) / entries
-		if !site.virtual || site.sole {
+		if !site.virtual || site.notOverridden {
 			b.consider(site.method, hotness)
 			continue
 		}
-		for _, target := range b.surprises[site.method] {
+		for _, target := range b.missedTargets[site.method] {
 			b.consider(target, hotness)
 		}
 		for _, class := range counts.Classes {
@@ -154,8 +156,8 @@ func (b *Briefing) scout(p *plan, frequency float64) {
 }
 
 // selected returns 0 unless a call selects a method that has bytecode.
-func (b *Briefing) selected(q Question) layout.Offset {
-	if f := b.tell(q); f != nil && f.Lasting {
+func (b *PrefetchBatch) selected(q Question) layout.Offset {
+	if f := b.send(q); f != nil && f.Lasting {
 		if m := read(f, (*coder).method, nil); !m.Native && !m.Abstract {
 			b.targets[q], b.selectedBy[m.Offset] = m.Offset, q.Other.offset()
 		}
@@ -165,17 +167,17 @@ func (b *Briefing) selected(q Question) layout.Offset {
 
 // askedFor scouts a body that the optimizer has missed. If a call selects it, that is most
 // likely because a receiver's class is known where the call is inlined, which will happen again.
-func (b *Briefing) askedFor(p *plan) {
-	const mostSurprises = 4
+func (b *PrefetchBatch) askedFor(p *plan) {
+	const mostMissedTargets = 4
 	require(p != nil)
 	target := p.body.Method.Offset
-	if called := b.selectedBy[target]; called != 0 && b.scouted[p] == nil && !slices.Contains(b.surprises[called], target) {
-		b.surprises[called] = slices.Insert(b.surprises[called][:min(len(b.surprises[called]), mostSurprises-1)], 0, target)
+	if called := b.selectedBy[target]; called != 0 && b.visited[p] == nil && !slices.Contains(b.missedTargets[called], target) {
+		b.missedTargets[called] = slices.Insert(b.missedTargets[called][:min(len(b.missedTargets[called]), mostMissedTargets-1)], 0, target)
 	}
-	b.scout(p, 1)
+	b.prefetch(p, 1)
 }
 
-func (b *Briefing) tellSites(p *plan) {
+func (b *PrefetchBatch) sendSites(p *plan) {
 	if m := &p.body.Method; !p.started {
 		p.started = true
 		for i, in := range p.body.Program.Code {
@@ -184,43 +186,43 @@ func (b *Briefing) tellSites(p *plan) {
 			}
 		}
 		for parameter := range classfile.Parameters(m.Descriptor) {
-			b.tellDeclared(m.Holder.Offset, parameter)
+			b.sendDeclared(m.Holder.Offset, parameter)
 		}
 	}
-	p.unresolved = slices.DeleteFunc(p.unresolved, func(index int32) bool { return b.tellSite(p, index) })
+	p.unresolved = slices.DeleteFunc(p.unresolved, func(index int32) bool { return b.sendSite(p, index) })
 }
 
-func (b *Briefing) tellDeclared(holder layout.Offset, descriptor string) {
+func (b *PrefetchBatch) sendDeclared(holder layout.Offset, descriptor string) {
 	if layout.KindOf(descriptor) == layout.Ref {
-		b.tell(aboutDescriptor(holder, descriptor))
+		b.send(aboutDescriptor(holder, descriptor))
 	}
 }
 
-// tellSite reports whether there will be no more to tell of it.
-func (b *Briefing) tellSite(p *plan, index int32) bool {
+// sendSite reports whether there will be no more to tell of it.
+func (b *PrefetchBatch) sendSite(p *plan, index int32) bool {
 	site, ok := b.source.Site(p.body.ID, index)
 	if !ok {
 		return false
 	}
-	b.tell(aboutInstruction(aboutSite, p.body.ID, index))
+	b.send(aboutInstruction(aboutSite, p.body.ID, index))
 	switch in, m, f := &p.body.Program.Code[index], &site.Method, &site.Field; {
 	case in.Op.Calls():
-		b.tellDeclared(p.body.Method.Holder.Offset, classfile.Result(m.Descriptor))
+		b.sendDeclared(p.body.Method.Holder.Offset, classfile.Result(m.Descriptor))
 		virtual := m.Dispatch != layout.Direct && (in.Op == ir.InvokeVirtual || in.Op == ir.InvokeInterface)
-		if sole := m.NotOverridden && m.Dispatch == layout.Virtual && !m.Abstract; !m.Native || virtual && !sole {
-			p.calls = append(p.calls, call{index, m.Offset, virtual, sole})
+		if notOverridden := m.NotOverridden && m.Dispatch == layout.Virtual && !m.Abstract; !m.Native || virtual && !notOverridden {
+			p.calls = append(p.calls, call{index, m.Offset, virtual, notOverridden})
 		}
 	case f.Holder.Offset != 0:
 		isStatic := in.Op == ir.GetStatic || in.Op == ir.PutStatic
 		settled := f.Holder.Initialized || !isStatic
-		b.tellAs(aboutInstruction(aboutTrust, p.body.ID, index), settled)
-		if b.tellDeclared(f.Holder.Offset, f.Descriptor); !isStatic || !settled {
+		b.sendAs(aboutInstruction(aboutTrust, p.body.ID, index), settled)
+		if b.sendDeclared(f.Holder.Offset, f.Descriptor); !isStatic || !settled {
 			return settled
 		}
 		if !slices.Contains(p.mirrors, f.Holder.Offset) {
 			p.mirrors = append(p.mirrors, f.Holder.Offset)
 		}
-		if s := (static{f.Holder.Offset, Place{f.Offset, in.Kind()}}); b.source.Trust(p.body.ID, index) != (frontend.Trust{}) && !slices.Contains(p.statics, s) {
+		if s := (static{f.Holder.Offset, FieldRef{f.Offset, in.Kind()}}); b.source.Trust(p.body.ID, index) != (frontend.Trust{}) && !slices.Contains(p.statics, s) {
 			p.statics = append(p.statics, s)
 		}
 	case site.Root != 0 && (in.Op == ir.LoadConstant || in.Op == ir.LoadMirror || in.Op == ir.LoadAppendix):
@@ -229,12 +231,12 @@ func (b *Briefing) tellSite(p *plan, index int32) bool {
 	return true
 }
 
-func (b *Briefing) tellConstants(p *plan) {
+func (b *PrefetchBatch) sendConstants(p *plan) {
 	for _, class := range p.mirrors {
-		b.tell(about(aboutMirror, class))
+		b.send(about(aboutMirror, class))
 	}
 	for _, s := range p.statics {
-		b.follow(aboutPlace(b.source.MirrorOf(s.holder).ID, s.Place))
+		b.follow(aboutField(b.source.MirrorOf(s.holder).ID, s.FieldRef))
 	}
 	for _, root := range p.roots {
 		b.follow(about(aboutRoot, root))
@@ -242,8 +244,8 @@ func (b *Briefing) tellConstants(p *plan) {
 }
 
 // follow tells what a root or a place holds, and then what the optimizer will read there.
-func (b *Briefing) follow(q Question) {
-	f := b.tell(q)
+func (b *PrefetchBatch) follow(q Question) {
+	f := b.send(q)
 	if f == nil || f.Symbols[0].value() == 0 || b.objectsLeft <= 0 {
 		return
 	}
@@ -253,20 +255,20 @@ func (b *Briefing) follow(q Question) {
 	} else {
 		object = read(f, (*coder).content, nil).object
 	}
-	places := b.source.Wiring(object)
-	if len(places) > 0 {
+	fields := b.source.FoldableFields(object)
+	if len(fields) > 0 {
 		b.objectsLeft--
 	}
-	for _, p := range places {
-		b.follow(aboutPlace(object.ID, p))
+	for _, p := range fields {
+		b.follow(aboutField(object.ID, p))
 	}
 	if _, named := b.source.TargetOf(object.ID); named {
 		b.followTarget(about(aboutTarget, object.ID))
 	}
 }
 
-func (b *Briefing) followTarget(q Question) {
-	if f := b.tell(q); f != nil && len(f.Data) > 0 {
+func (b *PrefetchBatch) followTarget(q Question) {
+	if f := b.send(q); f != nil && len(f.Data) > 0 {
 		if m := read(f, (*coder).method, nil); !m.Native && !m.Abstract {
 			b.consider(m.Offset, askedFrequency)
 		}

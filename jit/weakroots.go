@@ -80,12 +80,12 @@ func (t *tracer) traceFrame(pc mem.Addr, keep model.Visitor) {
 	}
 	t.active[code] = true
 	if code.Frames != nil {
-		t.tracePoint(code.Frames.At(int32(pc-code.Code.Start)), keep)
+		t.traceSafepoint(code.Frames.At(int32(pc-code.Code.Start)), keep)
 	}
 }
 
-// tracePoint keeps what it takes to serve a frame at p, or to deoptimize it.
-func (t *tracer) tracePoint(p *framemap.Safepoint, keep model.Visitor) {
+// traceSafepoint keeps what it takes to serve a frame at p, or to deoptimize it.
+func (t *tracer) traceSafepoint(p *framemap.Safepoint, keep model.Visitor) {
 	space := t.vm.space
 	for source := range p.Sources {
 		if source.Where == framemap.InRoot {

@@ -14,53 +14,53 @@ import (
 // (Braun and Hack, 2009). It is stored to the frame only then, or before a call,
 // and only on the paths that need it. So its range is split wherever that pays.
 
-// place is a general register, then a vector register, then a slot of the frame.
-type place int
+// location is a general register, then a vector register, then a slot of the frame.
+type location int
 
 const (
-	nowhere     place = -1
-	firstVector place = 16
-	firstSlot   place = 32
+	nowhere     location = -1
+	firstVector location = 16
+	firstSlot   location = 32
 )
 
 // RAX, RCX and X0 are every instruction's scratch. RDX comes last, as division needs it.
 var (
-	generalRegisters = []place{place(RBX), place(RSI), place(RDI), place(RBP), 8, 9, 10, 11, 12, 13, place(RDX)}
-	vectorRegisters  = []place{17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31}
+	generalRegisters = []location{location(RBX), location(RSI), location(RDI), location(RBP), 8, 9, 10, 11, 12, 13, location(RDX)}
+	vectorRegisters  = []location{17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31}
 )
 
-func registersFor(v *value) []place {
+func registersFor(v *value) []location {
 	if v.isFloat() {
 		return vectorRegisters
 	}
 	return generalRegisters
 }
 
-func (p place) reg() Reg { return Reg(p) }
-func (p place) xmm() XMM { return XMM(p - firstVector) }
+func (p location) reg() Reg { return Reg(p) }
+func (p location) xmm() XMM { return XMM(p - firstVector) }
 
-// places says what each place holds. A value may be in a register and in a slot.
-type places []*value
+// locations says what each place holds. A value may be in a register and in a slot.
+type locations []*value
 
-func (ps places) register(v *value) place { return place(slices.Index(ps[:firstSlot], v)) }
+func (ps locations) register(v *value) location { return location(slices.Index(ps[:firstSlot], v)) }
 
-func (ps places) slot(v *value) place {
+func (ps locations) slot(v *value) location {
 	if i := slices.Index(ps[firstSlot:], v); i >= 0 {
-		return firstSlot + place(i)
+		return firstSlot + location(i)
 	}
 	return nowhere
 }
 
-func (ps places) best(v *value) place { return place(slices.Index(ps, v)) }
+func (ps locations) best(v *value) location { return location(slices.Index(ps, v)) }
 
-func (ps places) at(p place) *value {
+func (ps locations) at(p location) *value {
 	if int(p) < len(ps) {
 		return ps[p]
 	}
 	return nil
 }
 
-func (ps *places) put(p place, v *value) {
+func (ps *locations) put(p location, v *value) {
 	for int(p) >= len(*ps) {
 		*ps = append(*ps, nil)
 	}
@@ -68,19 +68,19 @@ func (ps *places) put(p place, v *value) {
 }
 
 // offsetOf is a slot's distance from the frame pointer. Slots are numbered from the first argument.
-func (e *emitter) offsetOf(p place) int32 {
+func (e *emitter) offsetOf(p location) int32 {
 	return (e.root.Program.ArgSlots - int32(p-firstSlot)) * layout.SlotSize
 }
 
-func (e *emitter) slotAt(offset int32) place {
-	return firstSlot + place(e.root.Program.ArgSlots-offset/layout.SlotSize)
+func (e *emitter) slotAt(offset int32) location {
+	return firstSlot + location(e.root.Program.ArgSlots-offset/layout.SlotSize)
 }
 
-func (e *emitter) inFrame(p place) Mem { return At(RSP, e.frameSize+e.offsetOf(p)) }
+func (e *emitter) inFrame(p location) Mem { return At(RSP, e.frameSize+e.offsetOf(p)) }
 
 // newSlot gives v a slot in ps: the one it had before if possible, so that paths agree.
-func (e *emitter) newSlot(ps *places, v *value) place {
-	p := e.homes[v.id]
+func (e *emitter) newSlot(ps *locations, v *value) location {
+	p := e.lastSlots[v.id]
 	if p == 0 || ps.at(p) != nil {
 		for p = e.slotAt(-layout.FrameHeader - layout.SlotSize); ps.at(p) != nil; {
 			p++
@@ -90,12 +90,12 @@ func (e *emitter) newSlot(ps *places, v *value) place {
 	return p
 }
 
-func (e *emitter) occupy(ps *places, slot place, v *value) {
+func (e *emitter) occupy(ps *locations, slot location, v *value) {
 	ps.put(slot, v)
-	e.homes[v.id], e.deepest = slot, max(e.deepest, -e.offsetOf(slot))
+	e.lastSlots[v.id], e.deepest = slot, max(e.deepest, -e.offsetOf(slot))
 }
 
-func (e *emitter) operand(p place) Operand {
+func (e *emitter) operand(p location) Operand {
 	switch {
 	case p >= firstSlot:
 		return e.inFrame(p)
@@ -108,12 +108,12 @@ func (e *emitter) operand(p place) Operand {
 func sizeOf(kind layout.Kind) Size { return Size(1) << kind.Shift() }
 
 // move copies v, from a place or as a constant. It leaves the flags alone.
-func (e *emitter) move(to, from place, v *value) {
+func (e *emitter) move(to, from location, v *value) {
 	a := &e.asm
 	switch {
 	case to == from:
 	case to >= firstSlot && (from == nowhere || from >= firstSlot):
-		e.move(place(RCX), from, v)
+		e.move(location(RCX), from, v)
 		a.Mov(S64, e.inFrame(to), RCX)
 	case to >= firstSlot && from >= firstVector:
 		a.Movs(S64, e.inFrame(to), from.xmm())
@@ -144,7 +144,7 @@ func (e *emitter) loadConstant(r Reg, v *value) {
 		e.relocate(a.DispOffset(), frontend.ObjectRoot, uint32(v.aux))
 	case v.op == opClass || v.op == opMethod:
 		a.Mov(S32, r, Imm32(0))
-		e.relocateRecord(a.ImmOffset(), v)
+		e.relocateMetadata(a.ImmOffset(), v)
 	case v.op != opConst:
 		panic("BUG: " + v.describe() + " is nowhere")
 	case sizeOf(v.kind) == S32 || v.aux == int64(uint32(v.aux)):
@@ -157,7 +157,7 @@ func (e *emitter) loadConstant(r Reg, v *value) {
 }
 
 // copyTo puts v in a place, from wherever it is.
-func (e *emitter) copyTo(p place, v *value) { e.move(p, e.at.best(v), v) }
+func (e *emitter) copyTo(p location, v *value) { e.move(p, e.at.best(v), v) }
 
 func (e *emitter) nextUse(v *value) int32 {
 	u := &e.uses[v.id]
@@ -172,12 +172,12 @@ func (e *emitter) nextUse(v *value) int32 {
 
 func (e *emitter) dies(v *value) bool { return e.uses[v.id].last <= e.position }
 
-func (e *emitter) pin(p place) place {
+func (e *emitter) pin(p location) location {
 	e.pinned |= 1 << p
 	return p
 }
 
-func (e *emitter) isFree(p place) bool { return e.at[p] == nil && e.pinned&(1<<p) == 0 }
+func (e *emitter) isFree(p location) bool { return e.at[p] == nil && e.pinned&(1<<p) == 0 }
 
 // save makes sure that v is in the frame.
 func (e *emitter) save(v *value) {
@@ -188,7 +188,7 @@ func (e *emitter) save(v *value) {
 }
 
 // take returns a register for v's kind that is the current instruction's alone.
-func (e *emitter) take(v *value) place {
+func (e *emitter) take(v *value) location {
 	if p := e.hint(v); p != nowhere && e.isFree(p) {
 		return e.pin(p)
 	}
@@ -206,7 +206,7 @@ func (e *emitter) take(v *value) place {
 	return e.pin(victim)
 }
 
-func (e *emitter) evict(p place) {
+func (e *emitter) evict(p location) {
 	if v := e.at[p]; v != nil {
 		e.save(v)
 		e.at[p] = nil
@@ -214,8 +214,8 @@ func (e *emitter) evict(p place) {
 }
 
 // hint is the register in which v is wanted at the top of its loop, or where paths join.
-func (e *emitter) hint(v *value) place {
-	if phi := e.feeds[v]; phi != nil && e.entries[phi.block.id] != nil {
+func (e *emitter) hint(v *value) location {
+	if phi := e.phiOf[v]; phi != nil && e.entries[phi.block.id] != nil {
 		return e.entries[phi.block.id].register(phi)
 	}
 	if l := e.block.loop; l != nil && e.entries[l.header.id] != nil && !v.op.isConstant() {
@@ -225,7 +225,7 @@ func (e *emitter) hint(v *value) place {
 }
 
 // inRegister returns a register that holds v throughout the current instruction.
-func (e *emitter) inRegister(v *value) place {
+func (e *emitter) inRegister(v *value) location {
 	if p := e.at.register(v); p != nowhere {
 		return e.pin(p)
 	}
@@ -255,13 +255,13 @@ func (e *emitter) source(v *value) Operand {
 }
 
 // define says that v is in a register from now on.
-func (e *emitter) define(v *value, p place) place {
+func (e *emitter) define(v *value, p location) location {
 	e.at[p] = v
 	return p
 }
 
 // result returns a register for v, which may be that of an argument that is needed no more.
-func (e *emitter) result(v *value) place {
+func (e *emitter) result(v *value) location {
 	for _, arg := range v.args {
 		if p := e.at.register(arg); p != nowhere && e.dies(arg) {
 			e.at[p], e.pinned = nil, e.pinned&^(1<<p)
@@ -271,7 +271,7 @@ func (e *emitter) result(v *value) place {
 }
 
 // update returns a register for v that starts with a copy of x.
-func (e *emitter) update(v, x *value) place {
+func (e *emitter) update(v, x *value) location {
 	from := e.at.register(x)
 	if from != nowhere && e.dies(x) {
 		return e.define(v, e.pin(from))

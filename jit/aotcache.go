@@ -18,11 +18,11 @@ import (
 
 // No two runs compile quite alike, so a cache that took all their code would never stop growing.
 // It takes that of a program's first runs, and of any that has a class which it has not seen.
-const learningRuns = 5
+const trainingRuns = 5
 
-// memory is the code that earlier runs of one program have left in the shared cache.
+// aotCache is the code that earlier runs of one program have left in the shared cache.
 // Another program's would be right too, but shaped by the wrong profile.
-type memory struct {
+type aotCache struct {
 	cache   *sharedcache.Cache
 	program string
 	runs    func() int // that have left code
@@ -35,7 +35,7 @@ func (c *Compiler) UseCache(cache *sharedcache.Cache, program string) {
 	if o := &c.options; o.Level != options.Warm || o.Count >= 0 || o.Check || o.Deopt != 0 || o.Inlining || len(o.Dump) > 0 || o.First != 0 || o.Last >= 0 {
 		return
 	}
-	m, key := &memory{cache: cache, program: program}, sharedcache.KeyOf("runs", program)
+	m, key := &aotCache{cache: cache, program: program}, sharedcache.KeyOf("runs", program)
 	m.runs = sync.OnceValue(func() int {
 		runs := slices.Collect(cache.Find(key))
 		for _, run := range runs {
@@ -44,40 +44,40 @@ func (c *Compiler) UseCache(cache *sharedcache.Cache, program string) {
 		return len(runs)
 	})
 	m.noteRun = sync.OnceFunc(func() { cache.Add(sharedcache.Run, key, []byte{byte(m.runs())}) })
-	c.memory, c.naming.identify = m, (*model.Class).Identity
+	c.aotCache, c.classIndex.identify = m, (*model.Class).Identity
 }
 
 // keyOf need not be exact, since a record says all that its code depends on.
-func (m *memory) keyOf(body *model.Body, entry int32) sharedcache.Key {
+func (m *aotCache) keyOf(body *model.Body, entry int32) sharedcache.Key {
 	identity := body.Method.Class.Identity()
 	return sharedcache.KeyOf(m.program, string(identity[:]), body.Method.Name, body.Method.Descriptor, strconv.Itoa(int(entry)))
 }
 
 // has needs VM access.
-func (m *memory) has(body *model.Body, entry int32) bool {
+func (m *aotCache) has(body *model.Body, entry int32) bool {
 	return m != nil && m.runs() > 0 && m.cache.Has(m.keyOf(body, entry))
 }
 
-// errForgotten is the outcome of an early task for which the cache has nothing that suits the VM so far.
-var errForgotten = errors.New("no cached code suits it yet")
+// errNotCached is the outcome of an early task for which the cache has nothing that suits the VM so far.
+var errNotCached = errors.New("no cached code suits it yet")
 
-func (m *memory) recallOrCompile(s *witness, task Task, r *ssa.Request, spent [][]byte) outcome {
+func (m *aotCache) loadOrCompile(s *recordingOracle, task Task, r *ssa.Request, spent [][]byte) outcome {
 	var key sharedcache.Key
 	s.Answering(func() { key = m.keyOf(task.body, task.entry) })
-	recalled := m.recall(s, key, spent)
+	loaded := m.load(s, key, spent)
 	switch {
-	case recalled.remembered:
-		return recalled
+	case loaded.fromAOTCache:
+		return loaded
 	case task.early:
-		return outcome{err: fmt.Errorf("%w%s", errForgotten, recalled.origin())}
+		return outcome{err: fmt.Errorf("%w%s", errNotCached, loaded.provenance())}
 	}
 	done := m.compile(s, key, r)
-	done.Rejected = recalled.Rejected
+	done.Rejected = loaded.Rejected
 	return done
 }
 
-// recall tries only what is newer than any code that has proved wrong in this run.
-func (m *memory) recall(s *witness, key sharedcache.Key, spent [][]byte) (done outcome) {
+// load tries only what is newer than any code that has proved wrong in this run.
+func (m *aotCache) load(s *recordingOracle, key sharedcache.Key, spent [][]byte) (done outcome) {
 	if m.runs() == 0 {
 		return done
 	}
@@ -90,13 +90,13 @@ func (m *memory) recall(s *witness, key sharedcache.Key, spent [][]byte) (done o
 		s.Answering(func() {
 			var profiles map[uint32][]layout.Counters
 			s.Restart()
-			if done.Code, profiles, err = replay.Recall(entry.Data, s); err == nil {
-				err = s.adopt(done.Code.Assumptions, profiles)
+			if done.Code, profiles, err = replay.ReplayRecord(entry.Data, s); err == nil {
+				err = s.adoptProfiles(done.Code.Assumptions, profiles)
 			}
 		})
 		if err == nil {
 			m.cache.Use(entry)
-			done.ID, done.remembered = id[:], true
+			done.ID, done.fromAOTCache = id[:], true
 			return done
 		}
 		done.Code, done.Rejected = nil, append(done.Rejected, err)
@@ -106,8 +106,8 @@ func (m *memory) recall(s *witness, key sharedcache.Key, spent [][]byte) (done o
 }
 
 // compile runs the optimizer, and keeps its code if the cache is still learning.
-func (m *memory) compile(s *witness, key sharedcache.Key, r *ssa.Request) (done outcome) {
-	if m.cache.ReadOnly() || m.runs() >= learningRuns && m.cache.Added(sharedcache.Class) == 0 {
+func (m *aotCache) compile(s *recordingOracle, key sharedcache.Key, r *ssa.Request) (done outcome) {
+	if m.cache.ReadOnly() || m.runs() >= trainingRuns && m.cache.Added(sharedcache.Class) == 0 {
 		done.Code, done.err = ssa.Compile(s.oracle, r)
 		return done
 	}

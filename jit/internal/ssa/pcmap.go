@@ -2,23 +2,23 @@ package ssa
 
 import "github.com/troupe-vm/troupe/internal/framemap"
 
-// origin is the instruction that a value was built for. It is zero for one that a pass has made,
+// sourcePos is the instruction that a value was built for. It is zero for one that a pass has made,
 // whose code counts with the code before it.
-type origin struct {
+type sourcePos struct {
 	framemap.Position
-	call *state // the caller's, if the body is inlined
+	call *frameState // the caller's, if the body is inlined
 }
 
-// chronicle writes the table that leads from machine code back to instructions.
-type chronicle struct {
-	framemap.Origins
-	numbers map[*state]int32
-	start   int    // of the last span
-	last    origin // of the last span that has a frame
+// pcMapWriter writes the table that leads from machine code back to instructions.
+type pcMapWriter struct {
+	framemap.PCMap
+	numbers map[*frameState]int32
+	start   int       // of the last span
+	last    sourcePos // of the last span that has a frame
 	framed  bool
 }
 
-func (c *chronicle) number(body uint32, call *state) int32 {
+func (c *pcMapWriter) number(body uint32, call *frameState) int32 {
 	if c.numbers[call] == 0 {
 		inlined := framemap.Inlined{Body: body}
 		if call != nil {
@@ -31,8 +31,8 @@ func (c *chronicle) number(body uint32, call *state) int32 {
 }
 
 // note says that the code from offset on is o's.
-func (c *chronicle) note(offset int, o origin) {
-	if o == (origin{}) {
+func (c *pcMapWriter) note(offset int, o sourcePos) {
+	if o == (sourcePos{}) {
 		o = c.last
 	}
 	if o != c.last || !c.framed {
@@ -42,7 +42,7 @@ func (c *chronicle) note(offset int, o origin) {
 }
 
 // noteFrameless says that from offset on, the stack pointer is at the return address.
-func (c *chronicle) noteFrameless(offset int) {
+func (c *pcMapWriter) noteFrameless(offset int) {
 	c.Add(offset-c.start, framemap.Frameless, framemap.NoIndex)
 	c.start, c.framed = offset, false
 }

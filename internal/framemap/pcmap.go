@@ -13,8 +13,8 @@ import (
 // NoIndex stands for the instruction of code that belongs to its method as a whole.
 const NoIndex = -1
 
-// Origins is the table of optimized code.
-type Origins struct {
+// PCMap is the table of optimized code.
+type PCMap struct {
 	Bodies []Inlined // the compiled one first
 	Spans  []byte    // for each: its distance from the last, its number in Bodies from 1, and its index
 }
@@ -22,7 +22,7 @@ type Origins struct {
 // Inlined is one copy of a body.
 type Inlined struct {
 	Body   uint32
-	Caller int32 // its number in Origins.Bodies from 1, or 0
+	Caller int32 // its number in PCMap.Bodies from 1, or 0
 	Call   int32 // the caller's instruction
 }
 
@@ -30,14 +30,14 @@ type Inlined struct {
 const Frameless = 0
 
 // Add starts a span, at a distance from the start of the last.
-func (o *Origins) Add(distance int, body, index int32) {
+func (o *PCMap) Add(distance int, body, index int32) {
 	for _, n := range [...]int32{int32(distance), body, index - NoIndex} {
 		o.Spans = binary.AppendUvarint(o.Spans, uint64(n))
 	}
 }
 
 // At returns the body number and the instruction of the code at offset.
-func (o *Origins) At(offset int32) (body, index int32) {
+func (o *PCMap) At(offset int32) (body, index int32) {
 	rest := o.Spans
 	next := func() int32 {
 		n, size := binary.Uvarint(rest)

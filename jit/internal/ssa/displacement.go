@@ -16,7 +16,7 @@ func (g *graph) foldDisplacements() {
 		for _, v := range values {
 			if v.op == opLoadRaw || v.op == opStoreRaw {
 				if c := constantPart(v.args[1], b, deepestSum); c != 0 && c == int64(int32(c)) {
-					g.building = v.origin
+					g.building = v.sourcePos
 					whole, rest := v.args[1], g.variablePart(v.args[1], b, deepestSum)
 					v.state = copier{g, map[*value]*value{whole: g.appendLong(b, opAdd, rest, g.long(c))}}.state(v.state)
 					v.args[1], v.aux, changed = rest, c, true
@@ -25,7 +25,7 @@ func (g *graph) foldDisplacements() {
 			b.values = append(b.values, v)
 		}
 	}
-	if g.building = (origin{}); changed {
+	if g.building = (sourcePos{}); changed {
 		g.simplify()
 	}
 }

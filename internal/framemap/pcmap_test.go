@@ -2,8 +2,8 @@ package framemap
 
 import "testing"
 
-func TestOrigins(t *testing.T) {
-	var o Origins
+func TestPCMap(t *testing.T) {
+	var o PCMap
 	o.Add(10, 1, 0)
 	o.Add(0, 1, 5) // the first made no code
 	o.Add(300, 2, 1000)

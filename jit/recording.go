@@ -1,0 +1,131 @@
+package jit
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
+	"github.com/troupe-vm/troupe/jit/internal/replay"
+)
+
+// classIndex is what transcripts have needed to know of classes. It is used with
+// VM access by the compiler actor, and forgotten with the world stopped.
+type classIndex struct {
+	identify   func(*model.Class) replay.Identity
+	byIdentity map[replay.Identity]*model.Class
+	indexed    uint32 // the last class ID that twins has
+	foldable   map[layout.Offset][]replay.FieldRef
+	digests    replay.Digests
+}
+
+func (n *classIndex) forget() { *n = classIndex{identify: n.identify} }
+
+// recordingOracle is an oracle, with what only a transcript asks.
+type recordingOracle struct {
+	*oracle
+	*classIndex
+	job replay.Job
+}
+
+func (s *recordingOracle) Answering(ask func()) {
+	s.t.AcquireAccess()
+	defer s.t.ReleaseAccess()
+	if !s.cancelled {
+		s.answering = true
+		defer func() { s.answering = false }()
+		ask()
+	}
+}
+
+func (s *recordingOracle) Job() replay.Job            { return s.job }
+func (s *recordingOracle) Receivers() []layout.Offset { return s.receivers }
+
+func (s *recordingOracle) Digests() *replay.Digests        { return &s.digests }
+func (s *recordingOracle) Program(body uint32) *ir.Program { return s.space.Bodies.Get(body).Program }
+
+func (s *recordingOracle) Initialized(class layout.Offset) bool {
+	return s.space.ClassAt(class).State() == model.Initialized
+}
+
+func (s *recordingOracle) NotOverridden(method layout.Offset) bool {
+	return s.space.MethodAt(method).NotOverridden.Holds()
+}
+
+func (s *recordingOracle) Overrides() int64 { return s.space.Overridden.Load() }
+
+func (s *recordingOracle) Identity(class layout.Offset) replay.Identity {
+	return s.identify(s.space.ClassAt(class))
+}
+
+func (s *recordingOracle) ClassByIdentity(identity replay.Identity) layout.Offset {
+	if s.byIdentity == nil {
+		s.byIdentity = map[replay.Identity]*model.Class{}
+	}
+	for c := range s.space.Classes.Since(&s.indexed) {
+		s.byIdentity[s.identify(c)] = c
+	}
+	if c := s.byIdentity[identity]; c != nil && c.State() != model.Loaded && s.mayRelyOn(c) {
+		s.hold(c)
+		return c.Offset()
+	}
+	return 0
+}
+
+// adoptProfiles takes an earlier run's profiles where this one's are thinner, if the code that came with them can be used.
+func (s *recordingOracle) adoptProfiles(assumptions []frontend.Assumption, profiles map[uint32][]layout.Counters) error {
+	for _, a := range assumptions {
+		if !s.holds(a) {
+			return errOutdated
+		}
+	}
+	for id, saved := range profiles {
+		if body := s.space.Bodies.Get(id); len(saved) > 0 && s.profileOf(body) != 0 && body.Counters()[0].Count < saved[0].Count {
+			copy(body.Counters(), saved)
+		}
+	}
+	return nil
+}
+
+// foldedFields gives, for the classes whose constants the optimizer nearly always looks into, the fields
+// that it folds, or none for all that are final. Most are those that a call on a handle goes through.
+var foldedFields = map[string][]string{
+	"Enum": {"ordinal"}, "invoke/MethodHandle": nil, "invoke/VarHandle": nil, "invoke/VarHandle$AccessDescriptor": nil, "invoke/CallSite": nil,
+	"invoke/VarForm": {"memberName_table", "methodType_table"}, "invoke/LambdaForm": {"vmentry"},
+}
+
+func (s *recordingOracle) FoldableFields(object frontend.Object) []replay.FieldRef {
+	const prefix, mostAccessModes = "java/lang/", 40
+	refs, ok := s.foldable[object.Class]
+	if ok {
+		return refs
+	}
+	class := s.space.ClassAt(object.Class)
+	if class.Name == "[L"+prefix+"invoke/MemberName;" || class.Name == "[L"+prefix+"invoke/MethodType;" {
+		for i := range min(object.Length, mostAccessModes) {
+			refs = append(refs, replay.FieldRef{Offset: layout.ArrayData + i<<layout.Ref.Shift(), Kind: layout.Ref})
+		}
+		return refs
+	}
+	var fields []*model.Field
+	for c := class; c != nil && !ok; c = c.Super {
+		fields = append(fields, c.Fields...)
+		only, isListed := foldedFields[strings.TrimPrefix(c.Name, prefix)]
+		if ok = isListed && c.Loader.IsBoot(); !ok {
+			continue
+		}
+		for _, f := range fields {
+			if !f.IsStatic() && (f.Class == c && slices.Contains(only, f.Name) || only == nil && (f.Is(classfile.AccFinal) || f.Name == "isFrozen")) {
+				refs = append(refs, replay.FieldRef{Offset: f.Offset, Kind: f.Kind()})
+			}
+		}
+	}
+	if s.foldable == nil {
+		s.foldable = map[layout.Offset][]replay.FieldRef{}
+	}
+	s.foldable[object.Class] = refs
+	return refs
+}
