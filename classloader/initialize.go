@@ -158,7 +158,7 @@ func (r *Registry) describeFailure(t *thread.Thread, c *model.Class, cause model
 		text += ": " + r.Heap.Text(message)
 	}
 	if t.Object() != model.Null {
-		text += ` [in thread "` + r.Heap.Text(k.Thread.Field("name").Get(t.Object()).Ref()) + `"]`
+		text += ` [in thread "` + r.Heap.Text(k.NameOfThread(t.Object())) + `"]`
 	}
 	summary := r.Catch(t, model.ExceptionInInitializerError.With("%s", text)).Get()
 	if r.Space.ClassOf(summary).Name != string(model.ExceptionInInitializerError) {

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
@@ -39,8 +40,8 @@ func (h *Heap) compact() {
 	for _, a := range h.inUse() {
 		h.tables.clearMarks(a)
 	}
-	cards := cardAt(h.base, h.old.start)
-	zeroPages(mem.Region{Start: cards, Size: int(cardAt(h.base, h.old.top+cardSize-1) - cards)})
+	cards := model.CardAt(h.base, h.old.start)
+	zeroPages(mem.Region{Start: cards, Size: int(model.CardAt(h.base, h.old.top+cardSize-1) - cards)})
 	if h.stressEvery > 0 {
 		poison(top, h.old.top)
 	}

@@ -2,6 +2,7 @@ package gc
 
 import (
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
@@ -172,7 +173,7 @@ func (c *copier) copySmallObjects() {
 func (c *copier) update(slot mem.Addr, ref uint32) {
 	*slot.U32() = ref
 	if slot < c.youngStart && ref >= narrow(c.youngStart) {
-		*cardAt(c.base, slot).U8() = layout.CardDirty
+		model.MarkCard(c.base, slot)
 	}
 }
 

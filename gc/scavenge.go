@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
@@ -60,7 +61,7 @@ func (h *Heap) scavenge() {
 // scanDirtyCards takes the references from a part of the old space as roots. It
 // cleans each card; copying dirties again those that still lead to the nursery.
 func (c *copier) scanDirtyCards(start, end mem.Addr) {
-	cards := cardAt(c.base, start).Bytes(int(end-start) / cardSize)
+	cards := model.CardAt(c.base, start).Bytes(int(end-start) / cardSize)
 	for next := 0; ; {
 		skipped := bytes.IndexByte(cards[next:], layout.CardDirty)
 		if skipped < 0 {

@@ -85,7 +85,7 @@ func (v *verifier) describe(object, slot mem.Addr) string {
 func (v *verifier) checkOldSpace() {
 	var object mem.Addr
 	checkCard := func(slot mem.Addr) {
-		if *slot.U32() >= narrow(v.youngStart) && *cardAt(v.base, slot).U8() != layout.CardDirty {
+		if *slot.U32() >= narrow(v.youngStart) && *model.CardAt(v.base, slot).U8() != layout.CardDirty {
 			v.fail("%s refers to the nursery from a clean card", v.describe(object, slot))
 		}
 	}

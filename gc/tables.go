@@ -95,6 +95,3 @@ func (t *sideTables) clearMarks(a *area) {
 func (t *sideTables) releaseMarks() {
 	zeroPages(mem.Region{Start: t.region.Start, Size: t.region.Size / entrySizes * (8 + 4)})
 }
-
-// cardAt is the address of the card table's entry for an address in the heap.
-func cardAt(base, at mem.Addr) mem.Addr { return base + layout.CardTable + (at-base)>>layout.CardShift }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
@@ -46,7 +47,7 @@ func (s space) element(array, index uint32, shift uint8) mem.Addr {
 
 func (s space) storeRef(at mem.Addr, ref uint32) {
 	*at.U32() = ref
-	*(mem.Addr(s) + layout.CardTable + (at-mem.Addr(s))>>layout.CardShift).U8() = layout.CardDirty
+	model.MarkCard(mem.Addr(s), at)
 }
 
 func instrAt(pc mem.Addr) *ir.Instr { return mem.At[ir.Instr](pc) }

@@ -72,13 +72,7 @@ func (w *stubWriter) markCards(empty Label) {
 	w.Mov(S64, RDX, target)
 	w.Sub(S64, RDX, abi.Base)
 	w.Lea(S64, RAX, Indexed(RDX, length, 1, -1))
-	w.Shr(S64, RDX, Imm(layout.CardShift))
-	w.Shr(S64, RAX, Imm(layout.CardShift))
-	card := w.Here()
-	w.Mov(S8, abi.InMetadata(RDX, layout.CardTable), Imm(layout.CardDirty))
-	w.Inc(S64, RDX)
-	w.Cmp(S64, RDX, RAX)
-	w.Jcc(BelowEqual, card)
+	abi.MarkCards(&w.Assembler, RDX, RAX)
 }
 
 // copyEachElement checks the type of each reference. The arrays differ, so if one

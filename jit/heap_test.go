@@ -19,7 +19,7 @@ var returnFirst = ir.Instr{Op: ir.Return, A: first}
 
 // takeCard reports whether the card of slot is dirty, and cleans it.
 func (m *machine) takeCard(slot mem.Addr) bool {
-	card := (m.space.At(layout.CardTable) + (slot-m.space.Base)>>layout.CardShift).U8()
+	card := model.CardAt(m.space.Base, slot).U8()
 	dirty := *card == layout.CardDirty
 	*card = 0
 	return dirty

@@ -85,7 +85,7 @@ func (e *Embedded) describeThread(t *thread.Thread) (_ actors.Thread, ok bool) {
 	}
 	holder := object.Ref(known.ThreadHolder)
 	return actors.Thread{
-		ID: known.Thread.Field("tid").Get(object).Long(), Name: HostText(m.Heap.Text(known.Thread.Field("name").Get(object).Ref())),
+		ID: known.Thread.Field("tid").Get(object).Long(), Name: HostText(m.Heap.Text(known.NameOfThread(object))),
 		Daemon: m.Get(holder, "daemon").Bool(), State: stateName(thread.Status(holder.Int(known.HolderStatus))),
 	}, true
 }

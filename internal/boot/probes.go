@@ -28,5 +28,5 @@ func (m *machine) threadName(t *thread.Thread) string {
 	if t.Object() == model.Null {
 		return ""
 	}
-	return mutf8.ToGo(m.Heap.Text(m.Space.Known.Thread.Field("name").Get(t.Object()).Ref()))
+	return mutf8.ToGo(m.Heap.Text(m.Space.Known.NameOfThread(t.Object())))
 }

@@ -165,7 +165,7 @@ func (m *machine) reportUncaught(t *thread.Thread) {
 	dispatch := m.Space.Known.Thread.Method("dispatchUncaughtException", "(Ljava/lang/Throwable;)V")
 	if _, err := m.Engine.Call(t, dispatch, t.Carrier().Value(), t.Catch().Value()); err != nil {
 		thrown := m.Space.ClassOf(m.Classes.Catch(t, err).Get())
-		name := m.Heap.Text(m.Space.Known.Thread.Field("name").Get(t.Carrier()).Ref())
+		name := m.Heap.Text(m.Space.Known.NameOfThread(t.Carrier()))
 		_, _ = fmt.Fprintf(m.Stderr, "\nException: %s thrown from the UncaughtExceptionHandler in thread \"%s\"\n", thrown, mutf8.ToGo(name))
 	}
 }

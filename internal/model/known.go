@@ -17,7 +17,7 @@ type Known struct {
 
 	ThrowableMessage, ThrowableCause, ThrowableBacktrace, ThrowableDepth, ThrowableStackTrace int32
 
-	ThreadID, ThreadEETop, ThreadInterrupted, ThreadBindings, ThreadHolder, HolderStatus int32
+	ThreadID, ThreadName, ThreadEETop, ThreadInterrupted, ThreadBindings, ThreadHolder, HolderStatus int32
 
 	Referent, Discovered, ReferenceNext int32
 	SoftTimestamp                       int32
@@ -25,6 +25,9 @@ type Known struct {
 
 	HandleForm, FormEntry int32 // MethodHandle.form and LambdaForm.vmentry
 }
+
+// NameOfThread returns the String that names a java.lang.Thread. It is null until the constructor has set it.
+func (k *Known) NameOfThread(thread Ref) Ref { return thread.Ref(k.ThreadName) }
 
 // Primitive returns the class of a primitive kind, or of void.
 func (k *Known) Primitive(kind layout.Kind) *Class {

@@ -118,21 +118,5 @@ func LoadRef(slot mem.Addr) Ref { return Widen(BaseOf(slot), *slot.U32()) }
 // StoreRef writes a reference into an object.
 func StoreRef(slot mem.Addr, value Ref) {
 	*slot.U32() = value.Narrow()
-	MarkCard(slot)
-}
-
-// MarkCard is the write barrier. It follows each store of a reference into an object.
-func MarkCard(slot mem.Addr) { *cardOf(slot).U8() = layout.CardDirty }
-
-// MarkCards is the write barrier for size bytes of an object.
-func MarkCards(start mem.Addr, size int) {
-	if size > 0 {
-		for card, last := cardOf(start), cardOf(start+mem.Addr(size-1)); card <= last; card++ {
-			*card.U8() = layout.CardDirty
-		}
-	}
-}
-
-func cardOf(slot mem.Addr) mem.Addr {
-	return BaseOf(slot) + layout.CardTable + slot&(layout.SpaceSize-1)>>layout.CardShift
+	MarkCard(BaseOf(slot), slot)
 }

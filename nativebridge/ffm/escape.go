@@ -57,7 +57,7 @@ func (l *Linker) escaped(t *thread.Thread, exception model.Handle, maker int64) 
 // log prints an exception. Its first line needs neither heap nor stack.
 func (l *Linker) log(t *thread.Thread, exception model.Handle) {
 	vm, known := l.vm, &t.Space.Known
-	name := vm.Heap.Text(known.Thread.Field("name").Get(t.Object()).Ref())
+	name := vm.Heap.Text(known.NameOfThread(t.Object()))
 	fmt.Fprintf(vm.Stderr, "%s escaped an upcall on thread \"%s\"\n", t.Space.ClassOf(exception.Get()), mutf8.ToGo(name))
 	if _, err := vm.Engine.CallVirtual(t, known.Throwable.Method("printStackTrace", "()V"), exception.Value()); err != nil {
 		t.Catch()

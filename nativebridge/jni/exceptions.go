@@ -65,7 +65,7 @@ func (e *Env) exceptionDescribe(arguments) (model.Value, error) {
 	}
 	e.Critical = 0 // Java code cannot run in one
 	known := &t.Space.Known
-	name := vm.Heap.Text(known.Thread.Field("name").Get(t.Object()).Ref())
+	name := vm.Heap.Text(known.NameOfThread(t.Object()))
 	fmt.Fprintf(vm.Stderr, "Exception in thread \"%s\" ", mutf8.ToGo(name))
 	if _, err := vm.Engine.CallVirtual(t, known.Throwable.Method("printStackTrace", "()V"), t.Catch().Value()); err != nil {
 		t.Catch()

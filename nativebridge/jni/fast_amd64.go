@@ -172,8 +172,7 @@ func (w *functionWriter) setField(kind layout.Kind) {
 	if kind == layout.Ref {
 		w.Mov(S64, RAX, abi.InContext(layout.ContextBase))
 		w.Sub(S64, R10, RAX)
-		w.Shr(S64, R10, Imm(layout.CardShift))
-		w.Mov(S8, Indexed(RAX, R10, 1, layout.CardTable), Imm(layout.CardDirty))
+		abi.MarkCard(&w.Assembler, RAX, R10)
 	}
 }
 

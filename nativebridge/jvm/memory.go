@@ -78,7 +78,7 @@ func exchange(a args, kind layout.Kind) uint64 {
 		}
 		if at.Atomic32().CompareAndSwap(uint32(expected), uint32(replacement)) {
 			if kind == layout.Ref {
-				model.MarkCard(at)
+				model.MarkCard(model.BaseOf(at), at)
 			}
 			return expected
 		}

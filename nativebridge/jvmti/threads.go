@@ -98,11 +98,6 @@ func (c *call) stopping(i int, f func()) {
 	}
 }
 
-// threadField reads a field of Thread, whatever fields a subclass has.
-func (a *Agents) threadField(object model.Ref, name string) model.Ref {
-	return a.Space.Known.Thread.Field(name).Get(object).Ref()
-}
-
 func (a *Agents) groupField(group model.Ref, name string) model.Value {
 	return a.Classes.Boot.Find("java/lang/ThreadGroup").Field(name).Get(group)
 }
@@ -136,9 +131,9 @@ func (c *call) getThreadInfo() status {
 	if c.statusOf(object) == thread.Terminated || c.isVirtual(object) && c.Get(object, "state").Int() == virtualTerminated {
 		group = model.Null
 	}
-	info.name = newText(c.Heap.Text(c.threadField(object, "name")))
+	info.name = newText(c.Heap.Text(c.Space.Known.NameOfThread(object)))
 	c.give(&info.group, group)
-	c.give(&info.loader, c.threadField(object, "contextClassLoader"))
+	c.give(&info.loader, c.Space.Known.Thread.Field("contextClassLoader").Get(object).Ref())
 	return ok
 }
 

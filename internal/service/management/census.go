@@ -40,7 +40,7 @@ func (b *Beans) idOfThread(object model.Ref) int64 {
 }
 
 func (b *Beans) nameOfThread(object model.Ref) string {
-	return b.Heap.Text(b.Space.Known.Thread.Field("name").Get(object).Ref())
+	return b.Heap.Text(b.Space.Known.NameOfThread(object))
 }
 
 // ThreadStarted counts t, whose java.lang.Thread is complete. Any thread with access may call it.

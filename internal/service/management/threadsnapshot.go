@@ -24,7 +24,7 @@ func (b *Beans) takeThreadSnapshot(t *thread.Thread, a args) (_ value, err error
 	var name, carrier model.Handle
 	t.StopTheWorld(func() {
 		o, object := b.newObserver(t, scope{depth: -1, monitors: true, unhidden: true}), a.Ref(0)
-		name = o.hold(b.Space.Known.Thread.Field("name").Get(object).Ref())
+		name = o.hold(b.Space.Known.NameOfThread(object))
 		if b.Space.ClassOf(object).Name == "java/lang/VirtualThread" {
 			carrier = o.hold(b.Get(object, "carrierThread").Ref())
 			s, err = o.observeVirtual(object, carrier.Get())

@@ -53,7 +53,7 @@ func (c *Compiler) isNull(slot int32) bool { return c.state.about(slot).constant
 func (c *Compiler) markCard(m Mem) {
 	c.asm.Lea(S64, RDX, m)
 	c.asm.Sub(S64, RDX, abi.Base)
-	abi.MarkCard(&c.asm, RDX)
+	abi.MarkCard(&c.asm, abi.Base, RDX)
 }
 
 func (c *Compiler) move(in *ir.Instr) {
@@ -111,7 +111,7 @@ func (c *Compiler) field(in *ir.Instr) {
 	c.store(at, kind, in.A)
 	if kind == layout.Ref && !c.isNull(in.A) {
 		c.asm.Lea(S64, RDX, Scaled(object, 1<<layout.RefShift, field.Offset))
-		abi.MarkCard(&c.asm, RDX)
+		abi.MarkCard(&c.asm, abi.Base, RDX)
 	}
 	if field.Volatile {
 		abi.Fence(&c.asm)

@@ -156,7 +156,7 @@ func (e *emitter) store(v *value, to Mem, stored Operand) {
 func (e *emitter) markCard(slot Mem) {
 	e.asm.Lea(S64, RAX, slot)
 	e.asm.Sub(S64, RAX, abi.Base)
-	abi.MarkCard(&e.asm, RAX)
+	abi.MarkCard(&e.asm, abi.Base, RAX)
 }
 
 // rawAddress may use RCX.

@@ -52,11 +52,27 @@ func InObject(ref Reg, offset int32) Mem { return Indexed(Base, ref, 1<<layout.R
 // InMetadata is a field of the metadata whose Offset is in record.
 func InMetadata(record Reg, offset int32) Mem { return Indexed(Base, record, 1, offset) }
 
-// MarkCard emits the write barrier for the slot whose offset in the space is in
-// slot, which it overwrites.
-func MarkCard(a *Assembler, slot Reg) {
+// MarkCard emits the write barrier for the slot whose offset in the space is in slot, which it
+// overwrites. The space's address is in base: that is Base, except in code that C calls.
+func MarkCard(a *Assembler, base, slot Reg) {
 	a.Shr(S64, slot, Imm(layout.CardShift))
-	a.Mov(S8, InMetadata(slot, layout.CardTable), Imm(layout.CardDirty))
+	dirty(a, base, slot)
+}
+
+// MarkCards is MarkCard for the bytes from the offset in first to the offset in last, both
+// included. It overwrites both registers.
+func MarkCards(a *Assembler, first, last Reg) {
+	a.Shr(S64, first, Imm(layout.CardShift))
+	a.Shr(S64, last, Imm(layout.CardShift))
+	next := a.Here()
+	dirty(a, Base, first)
+	a.Inc(S64, first)
+	a.Cmp(S64, first, last)
+	a.Jcc(BelowEqual, next)
+}
+
+func dirty(a *Assembler, base, card Reg) {
+	a.Mov(S8, Indexed(base, card, 1, layout.CardTable), Imm(layout.CardDirty))
 }
 
 // Fence emits a full fence. It changes the flags.
