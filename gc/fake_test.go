@@ -42,6 +42,8 @@ func (s *supervisor) RequestExclusive(t *thread.Thread) {
 	t.Grant()
 }
 
+func (s *supervisor) SendHandshake(h *thread.Handshake) { h.Deliver() }
+
 func (s *supervisor) ReleaseExclusive(*thread.Thread) {
 	for t := range s.threads.All() {
 		t.Context.Halt.Store(0)

@@ -6,14 +6,34 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// VM access is the right to touch the heap. Two words of the context carry the
-// protocol: the thread writes Access and the supervisor writes Halt. Each writes
-// its own and then reads the other's, so at least one of them notices.
+// VM access is the right to touch the heap. A thread holds it while it runs Java, and gives it up
+// before it waits or calls C. The collector can then move objects without waiting for that thread.
 //
-// To stop the world, the supervisor sets Halt in every thread. Those that show
-// Access are sent a message that raises their poll; the rest count as stopped,
-// and stop for real if they try to take access. A thread that finds Halt set as
-// it gives up access tells the supervisor, which may be waiting for just that.
+// Two words of the thread's context carry the protocol. The thread writes Access, and others
+// write Halt. Each side writes its own word and then reads the other's, so at least one of
+// them notices the other. Taking and giving up access is thus a store and a compare.
+//
+// Here the supervisor stops the world for R, while J runs Java and C is in native code:
+//
+//	supervisor                 J                          C
+//	sets Halt in J and C
+//	reads Access: J 1, C 0
+//	sends halt to J            its poll is raised         returns from C, sets Access
+//	                           polls, and finds Halt      finds Halt
+//	                           clears Access              clears Access
+//	gets halted from J         sends halted, and sleeps   sends halted, and sleeps
+//	sends grant to R
+//	   ... R collects, and sends releaseExclusive ...
+//	clears Halt, sends resume  sets Access, goes on       sets Access, goes on
+//
+// The supervisor never waits for C, which counts as stopped from the start. A thread that
+// finds Halt set as it gives up access reports that too, since the supervisor may be waiting for it.
+//
+// A poll is the stack check that each method entry and loop makes anyway: raising the limit
+// fails it. Generated code does not fence between its store and its compare. Instead the
+// supervisor makes every thread pass a fence, once, after it has set Halt (futex.Barrier).
+//
+// Halt has a bit for each reason: a stop of the world, a debugger, and a handshake (handshake.go).
 
 // Supervisor is what a thread asks of its supervisor. Each call posts a message
 // and returns; answers come through Signal and Grant.
@@ -23,6 +43,8 @@ type Supervisor interface {
 	Halted(t *Thread, waiting bool)
 	RequestExclusive(t *Thread)
 	ReleaseExclusive(t *Thread)
+	// SendHandshake leads to h.Deliver, or to h.Cancel if the target has ended.
+	SendHandshake(h *Handshake)
 }
 
 // AcquireAccess waits until the world runs. Objects may have moved.
@@ -31,13 +53,19 @@ func (t *Thread) AcquireAccess() {
 	for {
 		c.Access.Store(1)
 		halt := c.Halt.Load()
-		if t.Group.order(); halt == 0 {
+		t.Group.order()
+		if halt == 0 {
 			return
 		}
-		if halt == layout.HaltSuspended {
-			t.passTurn()
+		if halt == layout.HaltHandshake {
+			t.runHandshakes()
+			continue
+		}
+		if halt&^layout.HaltHandshake == layout.HaltSuspended {
+			t.wakeSuccessor()
 		}
 		c.Access.Store(0)
+		t.wakeSenders()
 		t.Group.supervisor.Halted(t, halt&layout.HaltSuspended == 0) // otherwise whoever resumes it signals
 		t.awaitSignal()
 	}
@@ -49,9 +77,25 @@ func (t *Thread) ReleaseAccess() {
 	t.Group.order()
 	t.Context.Access.Store(0)
 	if t.Context.Halt.Load() != 0 {
+		t.reportRelease()
+	}
+}
+
+func (t *Thread) reportRelease() {
+	t.wakeSenders()
+	if t.IsDeniedAccess() {
 		t.Group.supervisor.Halted(t, false)
 	}
 }
+
+// DenyAccess keeps t from taking VM access until AllowAccess. Both are for the supervisor.
+func (t *Thread) DenyAccess() { t.Context.Halt.Or(layout.HaltStopped) }
+
+// AllowAccess undoes DenyAccess. A new thread needs it too.
+func (t *Thread) AllowAccess() { t.Context.Halt.And(^uint32(layout.HaltStopped)) }
+
+// IsDeniedAccess reports whether the world is stopped for t, or t is suspended. Any goroutine may ask.
+func (t *Thread) IsDeniedAccess() bool { return t.Context.Halt.Load()&^layout.HaltHandshake != 0 }
 
 // HasAccess reports whether t holds VM access. Any goroutine may ask.
 func (t *Thread) HasAccess() bool { return t.Context.Access.Load() != 0 }

@@ -56,6 +56,8 @@ func (w *world) RequestExclusive(t *Thread) {
 	t.Grant()
 }
 
+func (w *world) SendHandshake(h *Handshake) { h.Deliver() }
+
 func (w *world) ReleaseExclusive(*Thread) {
 	for t := range w.All() {
 		t.Context.Halt.Store(0)

@@ -50,6 +50,12 @@ func (e *event) wait(timeout time.Duration) (wasSet bool) {
 	return e.state.Swap(eventClear) == eventSet
 }
 
+// isAsleep reports whether t waits in the kernel for one of its events. Any goroutine may ask.
+func (t *Thread) isAsleep() bool { return t.IsParked() || t.signal.state.Load() == eventAwaited }
+
+// IsParked reports whether t sleeps in Unsafe.park. Any goroutine may ask.
+func (t *Thread) IsParked() bool { return t.permit.state.Load() == eventAwaited }
+
 // Interrupted reports whether the current java.lang.Thread is interrupted.
 func (t *Thread) Interrupted() bool {
 	return t.Context.Thread != 0 && t.Object().Bool(t.Space.Known.ThreadInterrupted)

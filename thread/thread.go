@@ -31,7 +31,7 @@ type Group struct {
 	monitors   monitorTable
 	closed     atomic.Bool
 	virtuals   virtualThreads
-	handshakes atomic.Uint32 //nolint:unused // only a build with the race detector uses it
+	orderings  atomic.Uint32 //nolint:unused // only a build with the race detector uses it
 }
 
 // NewGroup returns a group with no threads.
@@ -111,14 +111,15 @@ type Thread struct {
 	handles mem.Addr
 	limit   mem.Addr // of the stack, for ordinary frames
 
-	signal    event // replies, notifications and interrupts
-	permit    event // LockSupport's
-	granted   atomic.Bool
-	asking    atomic.Bool // for exclusive access
-	attention atomic.Uint32
-	awaiting  *waiter        // while it is blocked or waiting at a monitor
-	exclusive int            // nested holds of exclusive access
-	virtual   *virtualThread // the one that is current, if any
+	signal     event // replies, notifications and interrupts
+	permit     event // LockSupport's
+	granted    atomic.Bool
+	asking     atomic.Bool // for exclusive access
+	attention  atomic.Uint32
+	handshakes handshakeQueue
+	awaiting   *waiter        // while it is blocked or waiting at a monitor
+	exclusive  int            // nested holds of exclusive access
+	virtual    *virtualThread // the one that is current, if any
 }
 
 // One mapping holds, in rising order: the context, the handles, room for signal
@@ -156,7 +157,7 @@ func (g *Group) NewThread(stackSize int64) (*Thread, error) {
 	c.HandleTop, c.HandleEnd = uint64(t.handles), uint64(memory.Start+handleSpace)
 	c.StackStart, c.StackEnd = c.HandleEnd, uint64(memory.End())
 	c.Limit.Store(uint64(t.limit))
-	c.Halt.Store(1)
+	t.DenyAccess()
 	t.id = g.threads.Add(t)
 	c.Actor = t.id
 	t.setOwner(t.id)
@@ -171,7 +172,10 @@ func (t *Thread) setOwner(id uint32) {
 func (t *Thread) ID() uint32 { return t.id }
 
 // Retire takes t out of its group, so that collections no longer see it.
-func (t *Thread) Retire() { t.Group.threads.Remove(t.id) }
+func (t *Thread) Retire() {
+	t.refuseHandshakes()
+	t.Group.threads.Remove(t.id)
+}
 
 // Free unmaps a retired thread, once the supervisor has let go of it.
 func (t *Thread) Free() error { return t.memory.Unmap() }

@@ -46,8 +46,8 @@ func (t *Thread) SetSuspended(suspended bool) {
 // that as far as its next poll, even if it has been suspended.
 func (t *Thread) AwaitsWorld() bool { return t.asking.Load() }
 
-// passTurn is for a suspended thread that has been woken to try for a monitor, and so would hold up its queue.
-func (t *Thread) passTurn() {
+// wakeSuccessor is for a suspended thread that has been woken to try for a monitor, and would block the threads behind it.
+func (t *Thread) wakeSuccessor() {
 	if w := t.awaiting; w != nil && w.woken.Load() {
 		w.monitor.wakeNext(t)
 	}

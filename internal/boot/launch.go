@@ -3,7 +3,6 @@ package boot
 import (
 	"errors"
 	"os"
-	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -78,9 +77,7 @@ func (m *machine) destroy(status int) {
 		m.finish(status, err)
 	}
 	m.bridge.ThreadStarted(t)
-	var done atomic.Bool
-	m.post.root.Send(m.post.supervisor, awaitLastThread{from{t}, &done})
-	t.Await(done.Load)
+	m.actors.AwaitLastThread(t)
 	// With no heap left the hooks cannot run, and the status stands.
 	if m.CreateThreadObject(t, "DestroyJavaVM", 0, false) == nil {
 		_, _ = m.Classes.CallStatic(t, "java/lang/Shutdown", "shutdown", "()V")

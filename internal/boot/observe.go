@@ -14,7 +14,7 @@ import (
 
 // Subscribe has enqueue called for each event, on the thread concerned. It must not block.
 func (e *Embedded) Subscribe(enqueue func(actors.Event)) (cancel func()) {
-	stream := e.vm.post.root.ActorSystem().EventStream
+	stream := e.vm.actors.EventStream()
 	subscription := stream.Subscribe(func(message any) {
 		if event, ok := message.(actors.Event); ok {
 			enqueue(event)
@@ -30,7 +30,7 @@ func (e *Embedded) Subscribe(enqueue func(actors.Event)) (cancel func()) {
 func (e *Embedded) isWatched() bool { return e != nil && e.subscribers.Load() > 0 }
 
 func (e *Embedded) publish(event actors.Event) {
-	e.vm.post.root.ActorSystem().EventStream.Publish(event)
+	e.vm.actors.EventStream().Publish(event)
 }
 
 // HostText turns modified UTF-8 into a string that outlives the VM. The names of the

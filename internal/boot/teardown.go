@@ -128,7 +128,7 @@ func (e *Embedded) tearDown() {
 		late := time.Since(start) > grace
 		if !m.Threads.Closed() {
 			// A collection is let finish, unless its thread may be the one that ended the VM.
-			m.post.root.Send(m.post.supervisor, closeDown{m.Threads, late || !errors.Is(failure, ErrClosed)})
+			m.actors.CloseDown(m.Threads, late || !errors.Is(failure, ErrClosed))
 		}
 		// A thread of C's is not waited for, except that it must stop running Java before any memory goes.
 		closed := m.Threads.Closed()

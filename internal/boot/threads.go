@@ -16,7 +16,7 @@ func (m *machine) newThread(stackSize int64) (*thread.Thread, error) {
 	if err != nil {
 		return nil, errNoThread
 	}
-	m.post.root.Send(m.post.supervisor, attach{from{t}})
+	m.actors.Attach(t)
 	return t, nil
 }
 
@@ -58,9 +58,8 @@ func (m *machine) NameThread(t *thread.Thread) {
 func (m *machine) enlist(t *thread.Thread) {
 	t.SetStatus(thread.Runnable)
 	daemon := m.Get(t.Carrier().Ref(m.Space.Known.ThreadHolder), "daemon").Bool()
-	if m.beans.ThreadStarted(t, daemon); !daemon {
-		m.post.root.Send(m.post.supervisor, keepAlive{from{t}})
-	}
+	m.beans.ThreadStarted(t, daemon)
+	m.actors.Started(t, daemon, m.threadName)
 	m.embedded.announce(t, true)
 }
 
@@ -175,7 +174,7 @@ func (m *machine) retire(t *thread.Thread) {
 	t.Retire()
 	t.ReleaseAccess()
 	m.embedded.strikeOff(t)
-	m.post.root.Send(m.post.supervisor, detach{from{t}})
+	m.actors.Detach(t)
 }
 
 // describe turns an exception into a Go error, with its causes.

@@ -20,7 +20,7 @@ func (m *machine) connectTools(logs options.Sinks) {
 	m.tools = diagnose.New(diagnose.Config{
 		VM: &m.VM, Beans: m.beans, Agents: m.agents, Compiler: compiler,
 		Errand:             m.runOnPthread,
-		CreateThreadObject: m.introduceService, Describe: m.describe, Actors: m.post.describe,
+		CreateThreadObject: m.introduceService, Describe: m.describe, Actors: m.actors.Dump,
 	})
 	then := m.Engine.OutOfMemory
 	m.Engine.OutOfMemory = func(t *thread.Thread, cause *model.Throw) {

@@ -1,3 +1,4 @@
+// Package boot assembles a VM from its parts, boots it, and starts and ends its threads.
 package boot
 
 import (
@@ -7,6 +8,7 @@ import (
 	"maps"
 	"sync"
 
+	"github.com/troupe-vm/troupe/actors/supervisor"
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/classloader/redefine"
 	"github.com/troupe-vm/troupe/gc"
@@ -31,7 +33,7 @@ import (
 // machine is one virtual machine, with its parts wired together.
 type machine struct {
 	vm.VM
-	post      *post
+	actors    *supervisor.System
 	builtIn   *jvm.Natives
 	beans     *management.Beans
 	bridge    *jni.Bridge
@@ -74,14 +76,14 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 		return nil, err
 	}
 	m.openCache()
-	m.post = start(logs.Actors, m.fail)
-	m.Threads = thread.NewGroup(m.Space, m.post)
+	m.actors = supervisor.Start(logs.Actors, m.fail)
+	m.Threads = thread.NewGroup(m.Space, m.actors)
 	m.Threads.Spinning = o.Spinning
 	if m.Heap, err = gc.New(m.Threads, o, logs.GC); err != nil {
 		return nil, err
 	}
 	m.Classes, err = classloader.New(classloader.Config{
-		Space: m.Space, Heap: m.Heap, Claims: m.post, Options: o, Cache: m.sharing.cache, LoadLog: logs.ClassLoad, InitLog: logs.ClassInit,
+		Space: m.Space, Heap: m.Heap, Claims: m.actors, Options: o, Cache: m.sharing.cache, LoadLog: logs.ClassLoad, InitLog: logs.ClassInit,
 	})
 	if err != nil {
 		return nil, err
@@ -122,7 +124,7 @@ func (m *machine) assembleCompiler() error {
 	} else if m.sharing.cache != nil && !o.SharedCache.NoCode {
 		compiler.UseCache(m.sharing.cache, o.Program())
 	}
-	m.startCompiler(compiler)
+	m.actors.StartCompiler(compiler, m.Threads, func(work func(*thread.Thread)) { m.runOnCaller(0, work) })
 	return nil
 }
 

@@ -50,6 +50,7 @@ type Context struct {
 const (
 	HaltStopped   = 1 << iota // by the supervisor, with the rest of the world
 	HaltSuspended             // by a debugger
+	HaltHandshake             // until the operations that other threads have sent it have run
 )
 
 // PollLimit is the Limit of a thread that must come to a safepoint.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/troupe-vm/troupe/actors/supervisor"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/internal/service/management"
@@ -15,25 +16,6 @@ import (
 
 // stopPatience is how long a javacore waits for the world to stop, before it does without the heap.
 const stopPatience = 2 * time.Second
-
-// ActorDump is the state of a VM's actors.
-type ActorDump struct {
-	Actors []Actor
-	// Requester has asked for the world to stop, and has waited or held it for Stopping. It is "" if nobody has.
-	Requester string
-	Stopping  time.Duration
-	// Holdouts are the actors that have yet to give up VM access.
-	Holdouts []string
-}
-
-// Actor is one of a Company.
-type Actor struct {
-	Name, State string
-	Thread      *thread.Thread // nil unless it is a thread's; it may have been freed
-	Waiting     int            // messages in its mailbox
-	Handled     int64
-	Last        string // the kind of the latest message
-}
 
 // core is a javacore: OpenJ9's layout, in which each line starts with a tag whose digit is its depth.
 type core struct{ strings.Builder }
@@ -50,10 +32,10 @@ func (c *core) section(name string) {
 
 // javacore returns the text of one. The caller has no VM access.
 func (d *Tools) javacore(cause, path string) string {
-	company, identities := d.inquire()
+	dump, identities := d.inquire()
 	inside, stopped := d.lookInside()
 	if !stopped {
-		company, identities = d.inquire()
+		dump, identities = d.inquire()
 	}
 	c := new(core)
 	c.section("TITLE")
@@ -63,7 +45,7 @@ func (d *Tools) javacore(cause, path string) string {
 		c.line("1TIFILENAME", "Javacore filename:    %s", path)
 	}
 	d.environment(c)
-	c.actors(company, identities)
+	c.actors(dump, identities)
 	if c.WriteString(inside); !stopped {
 		c.section("THREADS")
 		c.line("1XMWARNING", "The world did not stop within %v, so there are no stacks. See ACTORS.", stopPatience)
@@ -72,11 +54,11 @@ func (d *Tools) javacore(cause, path string) string {
 	return c.String()
 }
 
-func (d *Tools) inquire() (ActorDump, map[*thread.Thread]management.Identity) {
+func (d *Tools) inquire() (supervisor.Dump, map[*thread.Thread]management.Identity) {
 	d.inquiring.RLock()
 	defer d.inquiring.RUnlock()
 	if d.freed {
-		return ActorDump{}, nil
+		return supervisor.Dump{}, nil
 	}
 	return d.Actors(), d.Beans.Identities()
 }
@@ -145,24 +127,24 @@ func (d *Tools) memory(c *core) {
 	c.line("3STHSTTYPE", "%d full collections in %v, the longest %v", h.Full.Count, h.Full.Time, h.Full.Longest)
 }
 
-func (c *core) actors(company ActorDump, identities map[*thread.Thread]management.Identity) {
+func (c *core) actors(dump supervisor.Dump, identities map[*thread.Thread]management.Identity) {
 	titles := map[string]string{}
-	for _, a := range company.Actors {
+	for _, a := range dump.Actors {
 		titles[a.Name] = a.Name
 		if who, known := identities[a.Thread]; known {
 			titles[a.Name] = fmt.Sprintf("%s \"%s\" #%d (native thread ID:0x%X)", a.Name, mutf8.ToGo(who.Name), who.ID, who.OSThread)
 		}
 	}
 	c.section("ACTORS")
-	if company.Requester == "" {
+	if dump.Requester == "" {
 		c.line("1ACSTOP", "No stop of the world is requested")
 	} else {
-		c.line("1ACSTOP", "A stop of the world was requested %v ago by %s", company.Stopping.Round(time.Microsecond), titles[company.Requester])
+		c.line("1ACSTOP", "A stop of the world was requested %v ago by %s", dump.Stopping.Round(time.Microsecond), titles[dump.Requester])
 	}
-	for _, name := range company.Holdouts {
+	for _, name := range dump.Holdouts {
 		c.line("2ACHOLDOUT", "Held up by %s", titles[name])
 	}
-	for _, a := range company.Actors {
+	for _, a := range dump.Actors {
 		c.line("1ACACTOR", "%s", titles[a.Name])
 		c.line("2ACSTATE", "    state: %s", a.State)
 		c.line("2ACMAILBOX", "    mailbox: %d waiting, %d handled, last %s", a.Waiting, a.Handled, a.Last)

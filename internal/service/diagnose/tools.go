@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/troupe-vm/troupe/actors/supervisor"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
@@ -33,7 +34,7 @@ type Config struct {
 	// Describe turns an exception, which may be pending, into a Go error.
 	Describe func(t *thread.Thread, err error) error
 	// Actors describes them, whether or not the world can be stopped. It needs no VM access.
-	Actors func() ActorDump
+	Actors func() supervisor.Dump
 }
 
 // Tools is the diagnostics of one VM.

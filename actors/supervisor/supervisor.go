@@ -1,4 +1,4 @@
-package boot
+package supervisor
 
 import (
 	"fmt"
@@ -6,7 +6,6 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/platform/futex"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -15,35 +14,38 @@ import (
 //
 // Stopping the world takes these steps, for one requester at a time:
 //
-//  1. Set Halt in every other thread. From now on none can take access.
+//  1. Deny every other thread access. From now on none can take it.
 //  2. Send halt to those that hold it. The rest count as stopped.
 //  3. When each of them has answered halted, send grant.
-//  4. On releaseExclusive, clear Halt, and send resume to those that wait.
+//  4. On releaseExclusive, allow access again, and send resume to those that wait.
+//
+// Steps 1 and 4 are one atomic write to each thread, and no message. A message for each of
+// ten thousand parked threads would add milliseconds to every collection.
 type supervisor struct {
-	company *troupe
+	system  *System
 	loader  *actor.PID
 	threads map[*thread.Thread]*actor.PID
 
-	requests  []*thread.Thread // the first is being served
-	running   map[*thread.Thread]bool
-	stopped   []*thread.Thread
+	requests  []*thread.Thread        // for exclusive access; the first is being served
+	running   map[*thread.Thread]bool // those that have yet to answer halt
+	stopped   []*thread.Thread        // those that wait for resume
 	stopBegan time.Time
 
-	keeping map[*thread.Thread]bool
-	ending  *awaitLastThread
-	closed  bool
+	nonDaemons map[*thread.Thread]bool
+	ending     *awaitLastThread
+	closed     bool
 }
 
-func newSupervisor(company *troupe) *supervisor {
+func newSupervisor(system *System) *supervisor {
 	return &supervisor{
-		company: company, threads: map[*thread.Thread]*actor.PID{},
-		running: map[*thread.Thread]bool{}, keeping: map[*thread.Thread]bool{},
+		system: system, threads: map[*thread.Thread]*actor.PID{},
+		running: map[*thread.Thread]bool{}, nonDaemons: map[*thread.Thread]bool{},
 	}
 }
 
 func (s *supervisor) Receive(ctx actor.Context) {
 	switch ctx.Message().(type) {
-	case attach, detach:
+	case attach, detach, spawnCompiler:
 	default:
 		if s.closed {
 			return // nobody is granted or resumed again
@@ -54,30 +56,39 @@ func (s *supervisor) Receive(ctx actor.Context) {
 		if m.atOnce || len(s.requests) == 0 || len(s.running) > 0 {
 			s.closeDown(m.group)
 		}
-	case inquiry:
-		m.answer <- s.findings(ctx.Self())
+	case statusRequest:
+		m.reply <- s.status(ctx.Self())
 	case *actor.Started:
-		s.loader = s.spawn(ctx, newLoader(), "loader")
+		s.loader = s.spawn(ctx, s.system.props(newLoader(), synchronized()), "loader")
+	case spawnCompiler:
+		m.reply <- s.spawn(ctx, s.system.props(m.compiler), "compiler")
 	case attach:
 		s.threads[m.thread] = s.spawnThread(ctx, m)
-		if len(s.requests) == 0 && !s.closed {
-			m.thread.Context.Halt.And(^uint32(layout.HaltStopped))
-		}
+		ctx.Send(s.threads[m.thread], attached{len(s.requests) > 0 || s.closed, m.done})
 	case detach:
 		s.acknowledge(ctx, m.thread)
 		ctx.Stop(s.threads[m.thread])
 		delete(s.threads, m.thread)
-		delete(s.keeping, m.thread)
+		delete(s.nonDaemons, m.thread)
 		s.endIfIdle(ctx)
-	case keepAlive:
-		s.keeping[m.thread] = true
+	case started:
+		if !m.daemon {
+			s.nonDaemons[m.thread] = true
+		}
+	case handshake:
+		if pid := s.threads[m.Target]; pid != nil {
+			ctx.Send(pid, m)
+		} else {
+			m.Cancel()
+		}
 	case awaitLastThread:
 		s.ending = &m
 		s.endIfIdle(ctx)
 	case halted:
 		s.halted(ctx, m)
 	case requestExclusive:
-		if s.requests = append(s.requests, m.thread); len(s.requests) == 1 {
+		s.requests = append(s.requests, m.thread)
+		if len(s.requests) == 1 {
 			s.stopWorld(ctx)
 		}
 	case releaseExclusive:
@@ -89,8 +100,8 @@ func (s *supervisor) Receive(ctx actor.Context) {
 	}
 }
 
-func (s *supervisor) spawn(ctx actor.Context, a actor.Actor, name string) *actor.PID {
-	pid, err := ctx.SpawnNamed(s.company.props(a), name)
+func (s *supervisor) spawn(ctx actor.Context, props *actor.Props, name string) *actor.PID {
+	pid, err := ctx.SpawnNamed(props, name)
 	if err != nil {
 		panic("BUG: two actors are named " + name)
 	}
@@ -101,7 +112,7 @@ func (s *supervisor) spawn(ctx actor.Context, a actor.Actor, name string) *actor
 // A thread can get the ID of one whose detach is still to come, so a name also has a rank.
 func (s *supervisor) spawnThread(ctx actor.Context, m attach) *actor.PID {
 	for rank := 1; ; rank++ {
-		if pid, err := ctx.SpawnNamed(s.company.props(threadActor{m.thread}), fmt.Sprintf("%s.%d", m, rank)); err == nil {
+		if pid, err := ctx.SpawnNamed(s.system.props(threadActor{m.thread}, synchronized()), fmt.Sprintf("%s.%d", m, rank)); err == nil {
 			return pid
 		}
 	}
@@ -112,7 +123,7 @@ func (s *supervisor) stopWorld(ctx actor.Context) {
 	s.stopBegan = time.Now()
 	for t := range s.threads {
 		if t != requester {
-			t.Context.Halt.Or(layout.HaltStopped)
+			t.DenyAccess()
 		}
 	}
 	// Generated code takes and gives up access with no fence of its own.
@@ -133,7 +144,7 @@ func (s *supervisor) halted(ctx actor.Context, m halted) {
 	}
 	switch {
 	case !m.waiting:
-	case m.thread.Context.Halt.Load() == 0:
+	case !m.thread.IsDeniedAccess():
 		ctx.Send(s.threads[m.thread], resume{})
 	default:
 		s.stopped = append(s.stopped, m.thread)
@@ -155,7 +166,7 @@ func (s *supervisor) grantIfStopped(ctx actor.Context) {
 
 func (s *supervisor) resumeWorld(ctx actor.Context) {
 	for t := range s.threads {
-		t.Context.Halt.And(^uint32(layout.HaltStopped))
+		t.AllowAccess()
 	}
 	for _, t := range s.stopped {
 		if pid := s.threads[t]; pid != nil {
@@ -170,7 +181,7 @@ func (s *supervisor) closeDown(group *thread.Group) {
 	clear(s.running)
 	group.Close()
 	for t := range s.threads {
-		t.Context.Halt.Or(layout.HaltStopped)
+		t.DenyAccess()
 	}
 	futex.Barrier()
 	for t := range s.threads {
@@ -180,27 +191,9 @@ func (s *supervisor) closeDown(group *thread.Group) {
 }
 
 func (s *supervisor) endIfIdle(ctx actor.Context) {
-	if s.ending != nil && len(s.keeping) == 0 {
+	if s.ending != nil && len(s.nonDaemons) == 0 {
 		s.ending.done.Store(true)
 		ctx.Send(s.threads[s.ending.thread], resume{})
 		s.ending = nil
-	}
-}
-
-// threadActor reads a thread's mail. Each message only sets a word that the thread looks at.
-type threadActor struct{ thread *thread.Thread }
-
-func (a threadActor) Receive(ctx actor.Context) {
-	switch ctx.Message().(type) {
-	case halt:
-		a.thread.RaisePoll()
-	case resume:
-		a.thread.Signal()
-	case grant:
-		a.thread.Grant()
-	case *actor.Stopped:
-		if err := a.thread.Free(); err != nil {
-			panic(fmt.Sprint("BUG: unmapping a thread: ", err))
-		}
 	}
 }

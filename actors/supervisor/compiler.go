@@ -1,4 +1,4 @@
-package boot
+package supervisor
 
 import (
 	"sync"
@@ -12,7 +12,7 @@ import (
 // compilerActor optimizes in the background. Unlike the other actors it has
 // a goroutine of its own, since its work takes milliseconds.
 type compilerActor struct {
-	vm       *machine
+	attach   func(work func(*thread.Thread))
 	compiler *jit.Compiler
 	backlog  *backlog
 }
@@ -45,7 +45,8 @@ func (b *backlog) Arrivals() <-chan struct{} { return b.arrivals }
 func (b *backlog) Take() (task jit.Task, ok bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if ok = b.hasWork(); ok {
+	ok = b.hasWork()
+	if ok {
 		task, b.tasks[0] = b.tasks[0], jit.Task{} // or the array would keep its class
 		b.tasks = b.tasks[1:]
 	}
@@ -60,12 +61,16 @@ func (b *backlog) idle() bool {
 	return !b.hasWork()
 }
 
-func (m *machine) startCompiler(compiler *jit.Compiler) {
-	a := compilerActor{m, compiler, &backlog{closed: m.Threads.Closed, arrivals: make(chan struct{}, 1)}}
-	pid := m.post.root.SpawnPrefix(m.post.desks.props(a.Receive), "compiler")
+// StartCompiler spawns the compiler actor, and sends it compiler's tasks. attach must
+// run work as a thread of the VM, on the calling goroutine, unless there can be no such thread.
+func (s *System) StartCompiler(compiler *jit.Compiler, threads *thread.Group, attach func(work func(*thread.Thread))) {
+	a := compilerActor{attach, compiler, &backlog{closed: threads.Closed, arrivals: make(chan struct{}, 1)}}
+	request := spawnCompiler{a, make(chan *actor.PID, 1)}
+	s.root.Send(s.supervisor, request)
+	pid := <-request.reply
 	compiler.UseQueue(func(task jit.Task) {
 		if a.backlog.add(task) {
-			m.post.root.Send(pid, optimize{})
+			s.root.Send(pid, optimize{})
 		}
 	})
 }
@@ -77,7 +82,7 @@ func (a compilerActor) Receive(ctx actor.Context) {
 	}
 	for !a.backlog.idle() {
 		started := false
-		a.vm.runOnCaller(0, func(t *thread.Thread) {
+		a.attach(func(t *thread.Thread) {
 			started = true
 			a.compiler.Optimize(t, a.backlog)
 		})

@@ -1,4 +1,4 @@
-package boot
+package supervisor
 
 import (
 	"github.com/asynkron/protoactor-go/actor"
@@ -36,8 +36,8 @@ func (l *loader) Receive(ctx actor.Context) {
 		default:
 			l.queues[m.name], l.waiting[m.thread] = append(queue, m), m.name
 		}
-	case inquiry:
-		m.answer <- l.findings(ctx.Self())
+	case statusRequest:
+		m.reply <- l.status(ctx.Self())
 	case publish:
 		if rivals := l.queues[m.name][1:]; len(rivals) == 0 {
 			delete(l.queues, m.name)
