@@ -43,6 +43,13 @@ var (
 	nextUrgentHandler, nextPipeHandler mem.Addr
 )
 
+// needInfo has a bit for each signal whose handler, ours or Go's, reads its siginfo_t. A library that
+// borrows one with signal, as JNA's protected mode does, puts that handler back without SA_SIGINFO.
+// The kernel would then leave the siginfo_t unwritten. So for these that flag is added too.
+//
+//nolint:unused // the assembly reads it
+const needInfo = 1<<unix.SIGSEGV | 1<<unix.SIGBUS | 1<<unix.SIGILL | 1<<unix.SIGFPE | 1<<unix.SIGABRT | 1<<unix.SIGPIPE | 1<<unix.SIGPROF
+
 const libcActionWords = unsafe.Sizeof(libcAction{}) / 8 //nolint:unused // the assembly reads it
 
 // AdmitForeignCode prepares the process for C code from outside the JDK.

@@ -132,6 +132,12 @@ valid:
 	CMPQ  libcAction_handler(SI), $const_Ignore
 	JBE   call
 	ORL   $const_onStack, libcAction_flags(SI)
+	CMPL  DI, $31
+	JA    call
+	MOVL  $const_needInfo, AX
+	BTL   DI, AX
+	JCC   call
+	ORL   $const_withInfo, libcAction_flags(SI)
 
 call:
 	MOVQ  DX, libcAction__size(SP)

@@ -139,6 +139,9 @@ func Watch(config Config) *Reporter {
 	default:
 		w.ending = abort
 	}
+	if config.OwnsProcess {
+		process.owned = 1
+	}
 	w.state.Store(watching)
 	r.watch = w
 	go r.serve()

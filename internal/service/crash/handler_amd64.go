@@ -25,6 +25,7 @@ const (
 	factWords     = unsafe.Sizeof(facts{}) / 8
 	filesSize     = unsafe.Sizeof(watch{}.files)
 	raised        = -6 // the code of a signal from raise or abort
+	killed        = 0  // and of one from kill
 	patience      = 10 // the seconds that the handler waits for the frames
 )
 
@@ -34,6 +35,7 @@ const (
 type handlerState struct {
 	getSpecific mem.Addr
 	pid         uint32
+	owned       uint32 // whether a VM owns the process
 	claimed     uint32 // while one thread is reporting
 	signals     [syscall.SIGSEGV + 1]struct {
 		next mem.Addr

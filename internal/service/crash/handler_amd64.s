@@ -35,6 +35,18 @@ GLOBL defaultAction<>(SB), RODATA|NOPTR, $32
 
 // handler is the C function void(int, siginfo_t *, ucontext_t *).
 TEXT handler<>(SB), NOSPLIT|NOFRAME, $0
+	CMPL const_siginfoCode(SI), $const_killed
+	JNE  fault
+	CMPL DI, $SIGABRT
+	JEQ  other
+	CMPL PROCESS(handlerState_owned), $0
+	JEQ  other
+	SYSTEM(SYS_getpid)
+	CMPL AX, PROCESS(handlerState_pid)
+	JEQ  ours                          // kill -SEGV asks for a report, whatever the thread was running
+	JMP  other
+
+fault:
 	MOVQ const_ucontextRIP(DX), AX
 	LEAQ runtime·text(SB), CX
 	SUBQ CX, AX
