@@ -41,7 +41,7 @@ func CheckAccess(from, c *model.Class) error {
 	if reason := moduleDenial(from, c); reason != "" {
 		return model.IllegalAccessError.With("%s", reason)
 	}
-	return model.IllegalAccessError.With("failed to access class %s from class %s (%s)", c, from, JointWhereabouts(c, from))
+	return model.IllegalAccessError.With("failed to access class %s from class %s (%s)", c, from, DescribeModules(c, from))
 }
 
 // canAccessMember decides for a member of holder that from reaches through named.
@@ -119,13 +119,13 @@ func kindOf(c *model.Class) string {
 
 func home(c *model.Class) string { return moduleName(c.Module()) + " of loader " + c.Loader.Name }
 
-// Whereabouts names a class's module and loader, for an error message.
-func Whereabouts(c *model.Class) string { return c.String() + " is in " + home(c) }
+// DescribeModule names a class's module and loader, for an error message.
+func DescribeModule(c *model.Class) string { return c.String() + " is in " + home(c) }
 
-// JointWhereabouts is Whereabouts for two classes.
-func JointWhereabouts(a, b *model.Class) string {
+// DescribeModules is DescribeModule for two classes.
+func DescribeModules(a, b *model.Class) string {
 	if a.Module() == b.Module() {
 		return a.String() + " and " + b.String() + " are in " + home(a)
 	}
-	return Whereabouts(a) + "; " + Whereabouts(b)
+	return DescribeModule(a) + "; " + DescribeModule(b)
 }

@@ -65,7 +65,7 @@ func (table *constraintTable) groupFor(loader *model.Loader, c *model.Class) (*c
 	if g = g.root(); g.class != nil && g.class != c {
 		return nil, model.LinkageError.With(
 			"loader constraint violation: loader %s wants to load %s %s. A different %s with the same name was previously loaded by %s. (%s)",
-			loader.Name, kindOf(c), c, kindOf(g.class), g.class.Loader.Name, Whereabouts(g.class))
+			loader.Name, kindOf(c), c, kindOf(g.class), g.class.Loader.Name, DescribeModule(g.class))
 	}
 	return g, nil
 }
@@ -124,7 +124,7 @@ func (r *Registry) constrain(from, holder *model.Class, action, member, descript
 	}
 	return model.LinkageError.With(
 		"loader constraint violation: when %s %s.%s, the class loader %s of %s and the class loader %s of %s have different Class objects for the type %s (%s)",
-		action, holder, member, from.Loader.Name, from, holder.Loader.Name, holder, conflict, JointWhereabouts(from, holder))
+		action, holder, member, from.Loader.Name, from, holder.Loader.Name, holder, conflict, DescribeModules(from, holder))
 }
 
 // constrainOverrides imposes the constraints of preparation (JVMS 5.4.2).

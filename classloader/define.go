@@ -98,7 +98,7 @@ func (r *Registry) defineAsGiven(t *thread.Thread, d Definition, orFind bool) (*
 }
 
 func duplicate(loader *model.Loader, c *model.Class) error {
-	return model.LinkageError.With("loader %s attempted duplicate %s definition for %s. (%s)", loader.Name, kindOf(c), c, Whereabouts(c))
+	return model.LinkageError.With("loader %s attempted duplicate %s definition for %s. (%s)", loader.Name, kindOf(c), c, DescribeModule(c))
 }
 
 func (r *Registry) parse(d Definition) (*classfile.File, error) {

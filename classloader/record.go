@@ -108,7 +108,7 @@ func (r *Registry) describeInstances(c *model.Class) {
 		record.Flags |= layout.ClassIsInterface
 	}
 	if c.LoaderData.Unloadable() {
-		record.Flags |= layout.ClassIsMortal
+		record.Flags |= layout.ClassIsUnloadable
 	}
 	if slices.Contains(c.AllInterfaces, r.known.Cloneable) {
 		record.Flags |= layout.ClassIsCloneable

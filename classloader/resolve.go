@@ -108,7 +108,7 @@ func (r *Registry) ResolveField(t *thread.Thread, from, named *model.Class, name
 		return nil, err
 	} else if !ok {
 		return nil, model.IllegalAccessError.With("class %s tried to access %sfield %s.%s (%s)",
-			from, accessWord(f.Flags), f.Class, name, JointWhereabouts(from, f.Class))
+			from, accessWord(f.Flags), f.Class, name, DescribeModules(from, f.Class))
 	}
 	return f, r.constrain(from, f.Class, "resolving field", name, descriptor)
 }
@@ -126,7 +126,7 @@ func (r *Registry) ResolveMethod(t *thread.Thread, from, named *model.Class, nam
 		return nil, err
 	} else if !ok {
 		return nil, model.IllegalAccessError.With("class %s tried to access %smethod '%s' (%s)",
-			from, accessWord(m.Flags), m.External(), JointWhereabouts(from, m.Class))
+			from, accessWord(m.Flags), m.External(), DescribeModules(from, m.Class))
 	}
 	return m, r.constrain(from, m.Class, "resolving method", name, descriptor)
 }

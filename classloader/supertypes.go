@@ -15,7 +15,7 @@ func (r *Registry) loadSupertypes(t *thread.Thread, c *model.Class) error {
 			return err
 		}
 		if !super.IsInterface() {
-			return model.IncompatibleClassChangeError.With("class %s can not implement %s, because it is not an interface (%s)", c, super, Whereabouts(super))
+			return model.IncompatibleClassChangeError.With("class %s can not implement %s, because it is not an interface (%s)", c, super, DescribeModule(super))
 		}
 		c.Interfaces = append(c.Interfaces, super)
 		super.Extended.Store(true)
@@ -87,7 +87,7 @@ func checkSupertype(c, super *model.Class) error {
 		return model.IllegalAccessError.With("%s access check failed: %s", relation, reason)
 	}
 	if !CanAccess(c, super) {
-		return model.IllegalAccessError.With("class %s cannot access its %s %s (%s)", c, relation, super, JointWhereabouts(c, super))
+		return model.IllegalAccessError.With("class %s cannot access its %s %s (%s)", c, relation, super, DescribeModules(c, super))
 	}
 	return nil
 }
@@ -99,7 +99,7 @@ func sealingDenial(c, super *model.Class) string {
 	case permitted == nil:
 		return ""
 	case c.Module() != super.Module():
-		return JointWhereabouts(c, super)
+		return DescribeModules(c, super)
 	case !c.Is(classfile.AccPublic) && c.Package != super.Package:
 		return "it is not public, and is in another package"
 	case !slices.ContainsFunc(permitted, func(index uint16) bool { return super.File.ClassName(index) == c.Name }):

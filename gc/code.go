@@ -1,6 +1,7 @@
 package gc
 
 import (
+	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -10,9 +11,9 @@ type CodeTracer interface {
 	// TraceRunning shows keep the roots that the threads' compiled frames need.
 	TraceRunning(threads *thread.Group, keep model.Visitor)
 	// TraceParked does the same for the frames in live StackChunks. It is shown each chunk once.
-	TraceParked(chunks []model.Ref, isMarked func(stored uint32) bool, keep model.Visitor)
+	TraceParked(chunks []model.Ref, isMarked func(stored layout.NarrowRef) bool, keep model.Visitor)
 	// Sweep must leave no unmarked object in a root of compiled code.
-	Sweep(isMarked func(stored uint32) bool)
+	Sweep(isMarked func(stored layout.NarrowRef) bool)
 }
 
 // markParked marks from the StackChunks that have been found since its last call. It reports whether there were any.

@@ -21,7 +21,7 @@ type compactor struct {
 	base   mem.Addr
 	tables sideTables
 	// settled is the first reference that changes: all below it is live. Null is below it.
-	settled uint32
+	settled layout.NarrowRef
 }
 
 // compact moves all marked objects to the bottom of the old space.
@@ -29,9 +29,8 @@ func (h *Heap) compact() {
 	c := &compactor{heap: h, base: h.base, tables: h.tables}
 	c.settled = narrow(h.tables.nextMark(h.old.start, h.old.top, false))
 	c.plan()
-	update := func(root *uint32) { *root = c.target(*root) }
-	h.visitRoots(update)
-	h.space.Weak.Visit(update)
+	update := func(root *layout.NarrowRef) { *root = c.target(*root) }
+	h.VisitRoots(model.AllRoots, update)
 	top := h.old.start
 	for _, a := range h.inUse() {
 		top = c.slide(a, top)
@@ -56,20 +55,20 @@ func (c *compactor) plan() {
 	for _, a := range c.heap.inUse() {
 		for card := a.start &^ (cardSize - 1); card < a.top; card += cardSize {
 			if marks := *c.tables.marksAt(narrow(card)).U64(); marks != 0 {
-				*c.tables.targetAt(narrow(card)).U32() = target
-				target += uint32(bits.OnesCount64(marks))
+				*model.NarrowAt(c.tables.targetAt(narrow(card))) = target
+				target += layout.NarrowRef(bits.OnesCount64(marks))
 			}
 		}
 	}
 }
 
 // target returns the new reference of a live object, or null for null.
-func (c *compactor) target(ref uint32) uint32 {
+func (c *compactor) target(ref layout.NarrowRef) layout.NarrowRef {
 	if ref < c.settled {
 		return ref
 	}
 	before := *c.tables.marksAt(ref).U64() & (1<<(ref%cardWords) - 1)
-	return *c.tables.targetAt(ref).U32() + uint32(bits.OnesCount64(before))
+	return *model.NarrowAt(c.tables.targetAt(ref)) + layout.NarrowRef(bits.OnesCount64(before))
 }
 
 // slide moves an area's live objects to top, and returns the address after them.
@@ -98,15 +97,15 @@ func (c *compactor) updateObjects(object, limit, distance mem.Addr) mem.Addr {
 		case layout.ShapeInstance:
 			offsets := base + mem.Addr(record.RefOffsets)
 			for i := range mem.Addr(record.RefCount) {
-				slot := (object + mem.Addr(*(offsets + i*4).U32())).U32()
+				slot := model.NarrowAt(object + mem.Addr(*(offsets + i*4).U32()))
 				*slot = c.target(*slot)
 			}
 		case layout.ShapeRefArray: // any padding is null
 			for slot := object + layout.ArrayData; slot < end; slot += refSize {
-				*slot.U32() = c.target(*slot.U32())
+				*model.NarrowAt(slot) = c.target(*model.NarrowAt(slot))
 			}
 		default:
-			c.heap.eachSlot(object, func(slot mem.Addr) { *slot.U32() = c.target(*slot.U32()) })
+			c.heap.eachSlot(object, func(slot mem.Addr) { *model.NarrowAt(slot) = c.target(*model.NarrowAt(slot)) })
 		}
 		object = end
 	}

@@ -24,7 +24,7 @@ type copier struct {
 	base   mem.Addr
 	tables sideTables
 	// The references to objects that must move are the condemnedSpan from condemned.
-	condemned, condemnedSpan uint32
+	condemned, condemnedSpan layout.NarrowRef
 	youngStart               mem.Addr
 	// rootSlot stands in for a root, which may be in Go's memory.
 	rootSlot mem.Addr
@@ -69,20 +69,20 @@ func (c *copier) end(survived *byAge) {
 	c.survivors, c.survived = [ageCount]copyBuffer{}, byAge{}
 }
 
-func (c *copier) isCondemned(ref uint32) bool { return ref-c.condemned < c.condemnedSpan }
+func (c *copier) isCondemned(ref layout.NarrowRef) bool { return ref-c.condemned < c.condemnedSpan }
 
-func (c *copier) visitRoot(root *uint32) {
+func (c *copier) visitRoot(root *layout.NarrowRef) {
 	if c.isCondemned(*root) {
-		*c.rootSlot.U32() = *root
+		*model.NarrowAt(c.rootSlot) = *root
 		c.push(task(c.rootSlot))
 		c.drain()
-		*root = *c.rootSlot.U32()
+		*root = *model.NarrowAt(c.rootSlot)
 	}
 }
 
 // queue pushes a slot whose object is condemned.
 func (c *copier) queue(slot mem.Addr) {
-	c.touch(widen(c.base, *slot.U32()))
+	c.touch(widen(c.base, *model.NarrowAt(slot)))
 	c.push(task(slot))
 }
 
@@ -99,7 +99,7 @@ func (c *copier) drain() {
 			c.scanRun(c.nextSlice(c.base, c.pop()))
 		default:
 			slot := mem.Addr(c.pop())
-			c.update(slot, c.copyObject(*slot.U32()))
+			c.update(slot, c.copyObject(*model.NarrowAt(slot)))
 		}
 	}
 }
@@ -114,11 +114,11 @@ func (c *copier) copySmallObjects() {
 			break
 		}
 		slot := mem.Addr(t)
-		ref := *slot.U32()
+		ref := *model.NarrowAt(slot)
 		object := widen(base, ref)
 		header := *object.U64()
 		if header&forwarded != 0 {
-			c.update(slot, uint32(header>>32))
+			c.update(slot, layout.NarrowRef(header>>32))
 			n--
 			continue
 		}
@@ -150,18 +150,18 @@ func (c *copier) copySmallObjects() {
 			offsets := base + mem.Addr(record.RefOffsets)
 			for i := mem.Addr(record.RefCount); i > 0; i-- {
 				switch field := to + mem.Addr(*(offsets + i*4 - 4).U32()); {
-				case !c.isCondemned(*field.U32()):
+				case !c.isCondemned(*model.NarrowAt(field)):
 				case i == 1 && record.Flags&layout.ClassHasHotField != 0: // it goes next, however far away it is
 					c.tasks[n%stackSize] = task(field)
 					n++
 				default:
-					n = c.follow(n, task(field), ref, *field.U32())
+					n = c.follow(n, task(field), ref, *model.NarrowAt(field))
 				}
 			}
 		case layout.ShapeRefArray: // any padding is null
 			for element := to + size - refSize; element >= to+layout.ArrayData; element -= refSize {
-				if c.isCondemned(*element.U32()) {
-					n = c.follow(n, task(element), ref, *element.U32())
+				if c.isCondemned(*model.NarrowAt(element)) {
+					n = c.follow(n, task(element), ref, *model.NarrowAt(element))
 				}
 			}
 		}
@@ -170,19 +170,19 @@ func (c *copier) copySmallObjects() {
 }
 
 // update stores an object's new reference, and remembers it if it leads from old to young.
-func (c *copier) update(slot mem.Addr, ref uint32) {
-	*slot.U32() = ref
+func (c *copier) update(slot mem.Addr, ref layout.NarrowRef) {
+	*model.NarrowAt(slot) = ref
 	if slot < c.youngStart && ref >= narrow(c.youngStart) {
 		model.MarkCard(c.base, slot)
 	}
 }
 
 // copyObject returns the new reference of a condemned object, copying it if nobody has.
-func (c *copier) copyObject(ref uint32) uint32 {
+func (c *copier) copyObject(ref layout.NarrowRef) layout.NarrowRef {
 	object := widen(c.base, ref)
 	header := object.Atomic64().Load()
 	if header&forwarded != 0 {
-		return uint32(header >> 32)
+		return layout.NarrowRef(header >> 32)
 	}
 	record := mem.At[layout.Class](c.base + mem.Addr(uint32(header)))
 	size, age := sizeOf(object, record), *c.tables.age(ref)
@@ -194,7 +194,7 @@ func (c *copier) copyObject(ref uint32) uint32 {
 		} else {
 			markGap(to, to+size)
 		}
-		return uint32(object.Atomic64().Load() >> 32)
+		return layout.NarrowRef(object.Atomic64().Load() >> 32)
 	}
 	c.survived[age] += int(size)
 	if to < c.youngStart {
@@ -212,7 +212,7 @@ func (c *copier) copyObject(ref uint32) uint32 {
 func (c *copier) scanWithin(object mem.Addr, record *layout.Class, start, end mem.Addr) {
 	s := slotsOf(c.base, object, record)
 	for _, offset := range s.fields {
-		if slot := object.Plus(offset); slot-start < end-start && c.isCondemned(*slot.U32()) {
+		if slot := object.Plus(offset); slot-start < end-start && c.isCondemned(*model.NarrowAt(slot)) {
 			c.queue(slot)
 		}
 	}
@@ -220,7 +220,7 @@ func (c *copier) scanWithin(object mem.Addr, record *layout.Class, start, end me
 	if !isReference(record) {
 		return
 	}
-	if slot := c.heap.referentSlot(object); slot-start < end-start && c.isCondemned(*slot.U32()) {
+	if slot := c.heap.referentSlot(object); slot-start < end-start && c.isCondemned(*model.NarrowAt(slot)) {
 		// Only a full collection knows whether memory is short enough to clear soft references.
 		if record.Shape == layout.ShapeSoft || !c.heap.discover(&c.found, object, record.Shape) {
 			c.push(task(slot))
@@ -230,7 +230,7 @@ func (c *copier) scanWithin(object mem.Addr, record *layout.Class, start, end me
 
 func (c *copier) scanRun(start, end mem.Addr) {
 	for ; end > start; end -= refSize {
-		if slot := end - refSize; c.isCondemned(*slot.U32()) {
+		if slot := end - refSize; c.isCondemned(*model.NarrowAt(slot)) {
 			c.queue(slot)
 		}
 	}
@@ -307,12 +307,12 @@ func (c *copier) retire(b *copyBuffer) {
 	*b = copyBuffer{}
 }
 
-func (c *copier) survivor(ref uint32) uint32 {
+func (c *copier) survivor(ref layout.NarrowRef) layout.NarrowRef {
 	if !c.isCondemned(ref) {
 		return ref
 	}
 	if header := *widen(c.base, ref).U64(); header&forwarded != 0 {
-		return uint32(header >> 32)
+		return layout.NarrowRef(header >> 32)
 	}
 	return 0
 }

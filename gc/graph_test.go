@@ -272,7 +272,7 @@ func TestVerifierFindsAMissingBarrier(t *testing.T) {
 	vm := newVM(t, nil, "-Xmx16m", "-XX:GCStress=1000")
 	holder := vm.newNode(1)
 	vm.run(full)
-	*holder.Get().At(nodeLeft).U32() = vm.newNode(2).Get().Narrow()
+	*model.NarrowAt(holder.Get().At(nodeLeft)) = vm.newNode(2).Get().Narrow()
 	defer func() {
 		if got := fmt.Sprint(recover()); !strings.Contains(got, "offset 12 of the Node") || !strings.Contains(got, "clean card") {
 			t.Errorf("the verifier said %s", got)

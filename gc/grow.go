@@ -20,8 +20,8 @@ func (h *Heap) Compacted(yield func(model.Ref) bool) {
 
 // growth is an object that becomes larger.
 type growth struct {
-	end   uint32 // the reference just past it
-	shift uint32 // the words by which the objects after it move
+	end   layout.NarrowRef // the reference just past it
+	shift layout.NarrowRef // the words by which the objects after it move
 }
 
 // expander is the compactor in reverse: it slides objects up, to make room at the ends of some.
@@ -41,21 +41,20 @@ func (h *Heap) Grow(newSize func(object model.Ref) int) error {
 			if added += more; !h.hasRoomFor(added) {
 				return ErrHeapFull
 			}
-			x.grown = append(x.grown, growth{narrow(object.At(int32(object.Size()))), uint32(added / wordSize)})
+			x.grown = append(x.grown, growth{narrow(object.At(int32(object.Size()))), layout.NarrowRef(added / wordSize)})
 		}
 	}
 	if added == 0 {
 		return nil
 	}
 	x.index(&h.old)
-	update := func(slot *uint32) { *slot = x.target(*slot) }
-	h.visitRoots(update)
-	h.space.Weak.Visit(update)
+	update := func(slot *layout.NarrowRef) { *slot = x.target(*slot) }
+	h.VisitRoots(model.AllRoots, update)
 	for object := h.old.start; object < h.old.top; {
 		ref := model.Ref(object)
 		size, to := ref.Size(), widen(h.base, x.target(ref.Narrow()))
 		h.tables.noteStart(to, to+mem.Addr(newSize(ref)))
-		h.eachSlot(object, func(slot mem.Addr) { update(slot.U32()) })
+		h.eachSlot(object, func(slot mem.Addr) { update(model.NarrowAt(slot)) })
 		if ref.ClassMetadata().Shape == layout.ShapeMirror {
 			ref.SetInt(layout.MirrorSize, int32(newSize(ref)))
 		}
@@ -79,7 +78,7 @@ func (x *expander) index(a *area) {
 }
 
 // target returns the new reference of an object, or null for null.
-func (x *expander) target(ref uint32) uint32 {
+func (x *expander) target(ref layout.NarrowRef) layout.NarrowRef {
 	if ref < x.grown[0].end {
 		return ref
 	}

@@ -141,16 +141,3 @@ func (h *Heap) inUse() [3]*area {
 }
 
 func (h *Heap) used() int { return h.old.used() + h.from.used() + h.eden.used() }
-
-// visitRoots shows visit every strong root.
-func (h *Heap) visitRoots(visit model.Visitor) {
-	h.space.VisitRoots(visit)
-	h.visitUserRoots(visit)
-}
-
-// visitUserRoots is visitRoots, but for the roots of classes.
-func (h *Heap) visitUserRoots(visit model.Visitor) {
-	h.threads.VisitRoots(visit)
-	h.space.Globals.Visit(visit)
-	visit(&h.pending.head)
-}

@@ -19,37 +19,37 @@ type Image struct {
 // internedString has a copy of a string's bytes, since each VM seeds its own hash.
 type internedString struct {
 	value string
-	ref   uint32
+	ref   layout.NarrowRef
 }
 
 // imager copies objects, and leaves the heap as it is.
 type imager struct {
 	*Heap
 	objects []byte
-	copies  map[uint32]uint32
-	queue   []uint32
+	copies  map[layout.NarrowRef]layout.NarrowRef
+	queue   []layout.NarrowRef
 }
 
 // MakeImage copies what the roots of classes lead to, through any kind of reference. It makes the roots
 // in metadata, which is a copy of the space's, name the copies. It stops at the first object that
 // check refuses. The world must be stopped.
 func (h *Heap) MakeImage(metadata []byte, check func(object, holder model.Ref) error) (_ *Image, objects []byte, err error) {
-	m := imager{Heap: h, copies: map[uint32]uint32{}}
-	follow := func(ref uint32, holder model.Ref) uint32 {
+	m := imager{Heap: h, copies: map[layout.NarrowRef]layout.NarrowRef{}}
+	follow := func(ref layout.NarrowRef, holder model.Ref) layout.NarrowRef {
 		if ref != 0 && m.copies[ref] == 0 && err == nil {
 			err = check(model.Widen(h.base, ref), holder)
 			m.add(ref)
 		}
 		return m.copies[ref]
 	}
-	h.space.VisitRoots(func(slot *uint32) {
-		*wordIn(metadata, mem.Of(slot)-h.space.At(layout.Metadata)) = follow(*slot, model.Null)
+	h.VisitRoots(model.MetadataRoots, func(slot *layout.NarrowRef) {
+		*wordIn[layout.NarrowRef](metadata, mem.Of(slot)-h.space.At(layout.Metadata)) = follow(*slot, model.Null)
 	})
 	for ; len(m.queue) > 0; m.queue = m.queue[1:] {
 		object, copied := widen(h.base, m.queue[0]), widen(h.base, m.copies[m.queue[0]])-h.old.start
 		h.eachSlot(object, func(slot mem.Addr) {
-			target := follow(*slot.U32(), model.Ref(object))
-			*wordIn(m.objects, copied+slot-object) = target
+			target := follow(*model.NarrowAt(slot), model.Ref(object))
+			*wordIn[layout.NarrowRef](m.objects, copied+slot-object) = target
 		})
 	}
 	image := &Image{size: len(m.objects)}
@@ -62,14 +62,14 @@ func (h *Heap) MakeImage(metadata []byte, check func(object, holder model.Ref) e
 	return image, m.objects, err
 }
 
-func wordIn(bytes []byte, offset mem.Addr) *uint32 { return (*uint32)(unsafe.Pointer(&bytes[offset])) }
+func wordIn[T ~uint32](bytes []byte, offset mem.Addr) *T { return (*T)(unsafe.Pointer(&bytes[offset])) }
 
 // add makes a copy that nobody has locked.
-func (m *imager) add(ref uint32) {
+func (m *imager) add(ref layout.NarrowRef) {
 	object, at := widen(m.base, ref), mem.Addr(len(m.objects))
 	m.objects = append(m.objects, object.Bytes(int(sizeOf(object, recordOf(m.base, object))))...)
 	m.copies[ref], m.queue = narrow(m.old.start+at), append(m.queue, ref)
-	switch lock := wordIn(m.objects, at+layout.ObjectLock); *lock & layout.LockTagMask {
+	switch lock := wordIn[uint32](m.objects, at+layout.ObjectLock); *lock & layout.LockTagMask {
 	case layout.LockThin:
 		*lock = 0
 	case layout.LockInflated:

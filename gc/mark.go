@@ -37,14 +37,11 @@ func (h *Heap) mark(clearSoft bool) {
 		m.soft, m.batch = soft, markBatch
 	}
 	first, pool := h.markers[0], newWorkPool(h.markers, markPatience)
-	h.visitUserRoots(first.visitRoot)
-	for c := range h.threads.RunningClasses {
-		first.visit(c.Metadata.Mirror)
-	}
+	h.VisitRoots(model.StrongRoots, first.visitRoot)
 	if h.Code != nil {
 		h.Code.TraceRunning(h.threads, first.visitRoot)
 	}
-	first.census = h.space.StartLiveness(first.visitRoot)
+	first.census = h.space.StartLiveness()
 	pool.finish(first)
 	first.markClasses()
 	for _, m := range h.markers[1:] {
@@ -57,7 +54,7 @@ func (h *Heap) mark(clearSoft bool) {
 	}
 }
 
-func (m *marker) visitRoot(root *uint32) { m.visit(*root) }
+func (m *marker) visitRoot(root *layout.NarrowRef) { m.visit(*root) }
 
 // markClasses marks from the roots of the classes, and of the compiled frames, that have turned out to be needed.
 func (m *marker) markClasses() {
@@ -66,7 +63,7 @@ func (m *marker) markClasses() {
 	}
 }
 
-func (m *marker) visit(ref uint32) {
+func (m *marker) visit(ref layout.NarrowRef) {
 	if ref != 0 && !m.tables.isMarked(ref) {
 		m.touch(widen(m.base, ref))
 		m.push(task(ref))
@@ -80,7 +77,7 @@ func (m *marker) drain() {
 			m.spill()
 		case m.n == 0 || m.farCount >= farGroup:
 			for _, t := range m.takeFar() {
-				m.visit(uint32(t))
+				m.visit(layout.NarrowRef(t))
 			}
 		case m.batch == 0:
 			m.batch = markBatch
@@ -88,7 +85,7 @@ func (m *marker) drain() {
 		case m.tasks[m.n-1] < 0:
 			m.scanRun(m.nextSlice(m.base, m.pop()))
 		default:
-			m.markObject(uint32(m.pop()))
+			m.markObject(layout.NarrowRef(m.pop()))
 		}
 	}
 }
@@ -102,11 +99,11 @@ func (m *marker) markSmallObjects() {
 		if t < 0 {
 			break
 		}
-		ref := uint32(t)
+		ref := layout.NarrowRef(t)
 		object := widen(base, ref)
 		record := recordOf(base, object)
 		size := sizeOf(object, record)
-		if record.Shape > layout.ShapeRefArray || size >= cardSize || record.Flags&(layout.ClassIsMortal|layout.ClassIsStackChunk) != 0 {
+		if record.Shape > layout.ShapeRefArray || size >= cardSize || record.Flags&(layout.ClassIsUnloadable|layout.ClassIsStackChunk) != 0 {
 			break
 		}
 		n--
@@ -128,13 +125,13 @@ func (m *marker) markSmallObjects() {
 		case layout.ShapeInstance:
 			offsets := base + mem.Addr(record.RefOffsets)
 			for i := mem.Addr(record.RefCount); i > 0; i-- {
-				if child := *(object + mem.Addr(*(offsets + i*4 - 4).U32())).U32(); child != 0 {
+				if child := *model.NarrowAt(object + mem.Addr(*(offsets + i*4 - 4).U32())); child != 0 {
 					n = m.follow(n, task(child), ref, child)
 				}
 			}
 		case layout.ShapeRefArray: // any padding is null
 			for element := object + size - refSize; element >= object+layout.ArrayData; element -= refSize {
-				if child := *element.U32(); child != 0 {
+				if child := *model.NarrowAt(element); child != 0 {
 					n = m.follow(n, task(child), ref, child)
 				}
 			}
@@ -143,14 +140,14 @@ func (m *marker) markSmallObjects() {
 	m.n, m.batch = n, batch
 }
 
-func (m *marker) markObject(ref uint32) {
+func (m *marker) markObject(ref layout.NarrowRef) {
 	if first := uint64(1) << (ref % cardWords); m.tables.marksAt(ref).Atomic64().Or(first)&first != 0 {
 		return
 	}
 	object := widen(m.base, ref)
 	record := recordOf(m.base, object)
-	m.markWords(ref, ref+uint32(sizeOf(object, record)/wordSize)-1)
-	if record.Flags&layout.ClassIsMortal != 0 {
+	m.markWords(ref, ref+layout.NarrowRef(sizeOf(object, record)/wordSize)-1)
+	if record.Flags&layout.ClassIsUnloadable != 0 {
 		m.visit(record.Mirror)
 	}
 	if record.Flags&layout.ClassIsStackChunk != 0 {
@@ -162,13 +159,13 @@ func (m *marker) markObject(ref uint32) {
 	}
 	s := slotsOf(m.base, object, record)
 	for _, offset := range s.fields {
-		m.visit(*object.Plus(offset).U32())
+		m.visit(*model.NarrowAt(object.Plus(offset)))
 	}
 	m.scanRun(s.run, s.runEnd)
 	if !isReference(record) {
 		return
 	}
-	if referent := *m.heap.referentSlot(object).U32(); referent != 0 && !m.tables.isMarked(referent) {
+	if referent := *model.NarrowAt(m.heap.referentSlot(object)); referent != 0 && !m.tables.isMarked(referent) {
 		if record.Shape == layout.ShapeSoft && m.soft.keeps(object) || !m.heap.discover(&m.found, object, record.Shape) {
 			m.push(task(referent))
 		}
@@ -176,7 +173,7 @@ func (m *marker) markObject(ref uint32) {
 }
 
 // markWords marks from first to last. Only the cards at the ends hold other objects.
-func (m *marker) markWords(first, last uint32) {
+func (m *marker) markWords(first, last layout.NarrowRef) {
 	const all = ^uint64(0)
 	at, end := m.tables.marksAt(first), m.tables.marksAt(last)
 	mask := all << (first % cardWords)
@@ -191,13 +188,13 @@ func (m *marker) markWords(first, last uint32) {
 
 func (m *marker) scanRun(start, end mem.Addr) {
 	for ; end > start; end -= refSize {
-		if ref := *(end - refSize).U32(); ref != 0 {
+		if ref := *model.NarrowAt(end - refSize); ref != 0 {
 			m.visit(ref)
 		}
 	}
 }
 
-func (m *marker) survivor(ref uint32) uint32 {
+func (m *marker) survivor(ref layout.NarrowRef) layout.NarrowRef {
 	if ref != 0 && m.tables.isMarked(ref) {
 		return ref
 	}
@@ -205,6 +202,6 @@ func (m *marker) survivor(ref uint32) uint32 {
 }
 
 func (m *marker) revive(slot mem.Addr) {
-	m.visit(*slot.U32())
+	m.visit(*model.NarrowAt(slot))
 	m.pool.finish(m)
 }

@@ -20,10 +20,12 @@ const (
 	filler = 2
 )
 
-func narrow(at mem.Addr) uint32 { return uint32(at >> layout.RefShift) }
+func narrow(at mem.Addr) layout.NarrowRef { return layout.NarrowRef(at >> layout.RefShift) }
 
 // widen is model.Widen for a reference that is not null.
-func widen(base mem.Addr, ref uint32) mem.Addr { return base + mem.Addr(ref)<<layout.RefShift }
+func widen(base mem.Addr, ref layout.NarrowRef) mem.Addr {
+	return base + mem.Addr(ref)<<layout.RefShift
+}
 
 func recordOf(base, object mem.Addr) *layout.Class {
 	return mem.At[layout.Class](base + mem.Addr(*object.U32()))

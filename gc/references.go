@@ -16,7 +16,7 @@ import (
 // tracer is what reference processing asks of a collection whose trace is complete.
 type tracer interface {
 	// survivor returns the reference that an object now has, or null if it is dead.
-	survivor(ref uint32) uint32
+	survivor(ref layout.NarrowRef) layout.NarrowRef
 	// revive keeps the object in a slot, and all that it leads to.
 	revive(slot mem.Addr)
 	// markClasses keeps what the classes of the objects kept so far lead to.
@@ -71,12 +71,12 @@ func (h *Heap) processReferences(t tracer, d *discovered) {
 	}
 	h.clearDead(t, d.phantom)
 	d.phantom = nil
-	h.space.Weak.Visit(func(slot *uint32) { *slot = t.survivor(*slot) })
+	h.VisitRoots(model.RootWeak, func(slot *layout.NarrowRef) { *slot = t.survivor(*slot) })
 }
 
 func (h *Heap) clearDead(t tracer, references []model.Ref) {
 	for _, reference := range h.withDeadReferents(t, references) {
-		*h.referentSlot(mem.Addr(reference)).U32() = 0
+		*model.NarrowAt(h.referentSlot(mem.Addr(reference))) = 0
 		h.makePending(reference)
 	}
 }
@@ -86,9 +86,9 @@ func (h *Heap) withDeadReferents(t tracer, references []model.Ref) []model.Ref {
 	dead := references[:0]
 	for _, reference := range references {
 		slot := h.referentSlot(mem.Addr(reference))
-		if referent := t.survivor(*slot.U32()); referent == 0 {
+		if referent := t.survivor(*model.NarrowAt(slot)); referent == 0 {
 			dead = append(dead, reference)
-		} else if referent != *slot.U32() {
+		} else if referent != *model.NarrowAt(slot) {
 			model.StoreRef(slot, model.Widen(h.base, referent))
 		}
 	}
@@ -131,7 +131,7 @@ func (h *Heap) advanceSoftClock() {
 
 // pendingList is the references that wait for Java's Reference Handler thread.
 type pendingList struct {
-	head     uint32 // a root; mu guards it while the world runs
+	head     layout.NarrowRef // a root; mu guards it while the world runs
 	nonEmpty atomic.Bool
 
 	mu      sync.Mutex

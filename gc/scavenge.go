@@ -41,7 +41,7 @@ func (h *Heap) scavenge() {
 		c.begin(shared)
 	}
 	first, pool := h.copiers[0], newWorkPool(h.copiers, copyPatience)
-	h.visitRoots(first.visitRoot)
+	h.VisitRoots(model.YoungRoots, first.visitRoot)
 	first.scanDirtyCards(h.old.start, scanned)
 	pool.finish(first)
 	for _, c := range h.copiers[1:] {

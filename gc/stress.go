@@ -50,17 +50,16 @@ type verifier struct {
 func (h *Heap) verify(when string) {
 	v := &verifier{Heap: h, when: when, metadata: mem.Addr(h.space.MetadataEnd())}
 	v.checkOldSpace()
-	checkRoot := func(root *uint32) {
+	checkRoot := func(root *layout.NarrowRef) {
 		if fault := v.reach(*root); fault != "" {
 			v.fail("a root holds %#x, which %s", *root, fault)
 		}
 	}
-	h.visitRoots(checkRoot)
-	h.space.Weak.Visit(checkRoot)
+	h.VisitRoots(model.AllRoots, checkRoot)
 	var object mem.Addr
 	checkSlot := func(slot mem.Addr) {
-		if fault := v.reach(*slot.U32()); fault != "" {
-			v.fail("%s holds %#x, which %s", v.describe(object, slot), *slot.U32(), fault)
+		if fault := v.reach(*model.NarrowAt(slot)); fault != "" {
+			v.fail("%s holds %#x, which %s", v.describe(object, slot), *model.NarrowAt(slot), fault)
 		}
 	}
 	for n := len(v.pending); n > 0; n = len(v.pending) {
@@ -85,7 +84,7 @@ func (v *verifier) describe(object, slot mem.Addr) string {
 func (v *verifier) checkOldSpace() {
 	var object mem.Addr
 	checkCard := func(slot mem.Addr) {
-		if *slot.U32() >= narrow(v.youngStart) && *model.CardAt(v.base, slot).U8() != layout.CardDirty {
+		if *model.NarrowAt(slot) >= narrow(v.youngStart) && *model.CardAt(v.base, slot).U8() != layout.CardDirty {
 			v.fail("%s refers to the nursery from a clean card", v.describe(object, slot))
 		}
 	}
@@ -108,7 +107,7 @@ func (v *verifier) checkOldSpace() {
 }
 
 // reach queues the object that ref leads to, or says what is wrong with it.
-func (v *verifier) reach(ref uint32) (fault string) {
+func (v *verifier) reach(ref layout.NarrowRef) (fault string) {
 	if ref == 0 {
 		return ""
 	}

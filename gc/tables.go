@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
@@ -47,15 +48,21 @@ func (t *sideTables) open(heap mem.Region) (err error) {
 	return nil
 }
 
-func (t *sideTables) marksAt(ref uint32) mem.Addr { return t.marks + mem.Addr(ref>>cardRefShift)*8 }
-
-func (t *sideTables) targetAt(ref uint32) mem.Addr { return t.targets + mem.Addr(ref>>cardRefShift)*4 }
-
-func (t *sideTables) start(ref uint32) *uint32 {
-	return (t.starts + mem.Addr(ref>>cardRefShift)*4).U32()
+func (t *sideTables) marksAt(ref layout.NarrowRef) mem.Addr {
+	return t.marks + mem.Addr(ref>>cardRefShift)*8
 }
 
-func (t *sideTables) age(ref uint32) *uint8 { return (t.ages + mem.Addr(ref>>cardRefShift)).U8() }
+func (t *sideTables) targetAt(ref layout.NarrowRef) mem.Addr {
+	return t.targets + mem.Addr(ref>>cardRefShift)*4
+}
+
+func (t *sideTables) start(ref layout.NarrowRef) *layout.NarrowRef {
+	return model.NarrowAt(t.starts + mem.Addr(ref>>cardRefShift)*4)
+}
+
+func (t *sideTables) age(ref layout.NarrowRef) *uint8 {
+	return (t.ages + mem.Addr(ref>>cardRefShift)).U8()
+}
 
 // noteStart records an old object or filler with each card that begins in it.
 func (t *sideTables) noteStart(object, end mem.Addr) {
@@ -70,7 +77,9 @@ func (t *sideTables) setAge(start, end mem.Addr, age uint8) {
 	}
 }
 
-func (t *sideTables) isMarked(ref uint32) bool { return *t.marksAt(ref).U64()>>(ref%cardWords)&1 != 0 }
+func (t *sideTables) isMarked(ref layout.NarrowRef) bool {
+	return *t.marksAt(ref).U64()>>(ref%cardWords)&1 != 0
+}
 
 // nextMark returns the first word from at whose mark is as wanted, or else end.
 func (t *sideTables) nextMark(at, end mem.Addr, marked bool) mem.Addr {

@@ -58,7 +58,7 @@ func (s *workStack) touch(object mem.Addr) { s.touched += *object.U32() }
 
 // follow adds the task for a child of parent to a stack of n tasks, with room
 // to spare, or else to the far ones. It returns the new n.
-func (s *workStack) follow(n uint, t task, parent, child uint32) uint {
+func (s *workStack) follow(n uint, t task, parent, child layout.NarrowRef) uint {
 	if child-parent+nearWords < 2*nearWords {
 		s.tasks[n%stackSize] = t
 		return n + 1
@@ -109,7 +109,7 @@ func (s *workStack) share() {
 
 // nextSlice returns the slots to scan for an array task, and pushes the rest.
 func (s *workStack) nextSlice(base mem.Addr, t task) (start, end mem.Addr) {
-	array, index := model.Ref(widen(base, uint32(t))), int32(t>>32)&math.MaxInt32
+	array, index := model.Ref(widen(base, layout.NarrowRef(t))), int32(t>>32)&math.MaxInt32
 	limit := array.Len()
 	if limit-index > sliceLength {
 		limit = index + sliceLength

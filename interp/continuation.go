@@ -95,9 +95,9 @@ func (e *Engine) resume(t *thread.Thread, chunk model.Ref) error {
 		return model.StackOverflowError.New()
 	}
 	copy(low.Bytes(len(saved.bytes())), saved.bytes())
-	refs := mem.Slice[uint32](chunk.Ref(layout.ChunkRefs).At(layout.ArrayData), int(chunk.Ref(layout.ChunkRefs).Len()))
+	refs := mem.Slice[layout.NarrowRef](chunk.Ref(layout.ChunkRefs).At(layout.ArrayData), int(chunk.Ref(layout.ChunkRefs).Len()))
 	for i, offset := range saved.refOffsets() {
-		*(low + mem.Addr(offset)).U32() = refs[i]
+		*model.NarrowAt(low + mem.Addr(offset)) = refs[i]
 	}
 	clear(refs)
 	chunk.SetInt(e.chunks.Load().bottom, 0)
@@ -190,7 +190,7 @@ func (a *activation) suspend() {
 	copy(saved.bytes(), extent.Low.Bytes(len(saved.bytes())))
 	copy(saved.refOffsets(), extent.Refs)
 	for i, offset := range extent.Refs {
-		refs.SetElement(int32(i), t.Widen(*(extent.Low + mem.Addr(offset)).U32()))
+		refs.SetElement(int32(i), t.Widen(*model.NarrowAt(extent.Low + mem.Addr(offset))))
 	}
 	for i, c := range extent.Classes {
 		refs.SetElement(int32(len(extent.Refs)+i), c.Mirror())
@@ -234,7 +234,7 @@ func (e *Engine) inspectChunk(t *thread.Thread, chunk model.Ref, look func([]thr
 	}
 	copy(stack.Start.Bytes(stack.Size), saved.bytes())
 	for i, offset := range saved.refOffsets() {
-		*(stack.Start + mem.Addr(offset)).U32() = chunk.Ref(layout.ChunkRefs).Element(int32(i)).Narrow()
+		*model.NarrowAt(stack.Start + mem.Addr(offset)) = chunk.Ref(layout.ChunkRefs).Element(int32(i)).Narrow()
 	}
 	look(t.FramesFrom(stack.Start+mem.Addr(saved.fp), e.Space.At(saved.pc)))
 	return stack.Unmap()

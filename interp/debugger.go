@@ -32,8 +32,8 @@ type Debugger interface {
 	// Throwing reports whether each frame that the exception passes must first be rebuilt.
 	Throwing(t *thread.Thread, exception model.Handle) (rebuild bool)
 	Caught(t *thread.Thread, f thread.Frame, exception model.Handle)
-	// Rebuilt says that the top frames were optimized until now. It is no safepoint.
-	Rebuilt(t *thread.Thread)
+	// Deoptimized says that the top frames were optimized until now. It is no safepoint.
+	Deoptimized(t *thread.Thread)
 	// Mounted and Unmounted bracket each run of a virtual thread. Its last run has Ending between them.
 	Mounted(t *thread.Thread, first bool)
 	Ending(t *thread.Thread)
@@ -210,7 +210,7 @@ func (a *activation) popFrame(f thread.Frame) {
 			bits = 0 // the method has used the slot for something else
 		}
 		if arguments[slot] = func() uint64 { return bits }; kind == layout.Ref {
-			object := a.t.Hold(a.t.Widen(uint32(bits)))
+			object := a.t.Hold(a.t.Widen(layout.NarrowRef(bits)))
 			arguments[slot] = func() uint64 { return uint64(object.Get().Narrow()) }
 		}
 	})

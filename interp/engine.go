@@ -41,8 +41,8 @@ type Compiler interface {
 	// Hot reports that baseline code has run an Enter or a Loop many times. It returns
 	// optimized code that can take the frame over there, or nil. It is a safepoint.
 	Hot(t *thread.Thread, body *model.Body, index int32) *model.Compiled
-	// Trapped reports that optimized code has failed a guard.
-	Trapped(code *model.Compiled, blamed framemap.Position)
+	// UncommonTrap reports that optimized code has failed a guard.
+	UncommonTrap(code *model.Compiled, blamed framemap.Position)
 	// Revalidate invalidates the code that has relied on a broken model.Belief. It is a safepoint.
 	Revalidate(t *thread.Thread)
 	// ResumeStub is where to go on from a framemap.Point.

@@ -37,7 +37,8 @@ func interpret[P pace](ctx *layout.Context, known *model.Known, given *ir.Instr)
 		at     mem.Addr
 		callee uint32
 
-		subject, super uint32
+		subject layout.NarrowRef
+		super   uint32
 	)
 	base, fp, pc := space(ctx.Base), frame(ctx.FP), mem.Addr(ctx.PC)
 	goto first
@@ -316,37 +317,37 @@ first:
 		fp.setI(in.A, int32(int16(fp.i(in.B))))
 
 	case ir.LoadByte:
-		array, index := fp.word(in.B), fp.word(in.C)
+		array, index := fp.ref(in.B), fp.word(in.C)
 		if base.outside(array, index) {
 			goto slow
 		}
 		fp.setI(in.A, int32(int8(*base.element(array, index, 0).U8())))
 	case ir.LoadChar:
-		array, index := fp.word(in.B), fp.word(in.C)
+		array, index := fp.ref(in.B), fp.word(in.C)
 		if base.outside(array, index) {
 			goto slow
 		}
 		fp.set(in.A, uint64(*base.element(array, index, 1).U16()))
 	case ir.LoadShort:
-		array, index := fp.word(in.B), fp.word(in.C)
+		array, index := fp.ref(in.B), fp.word(in.C)
 		if base.outside(array, index) {
 			goto slow
 		}
 		fp.setI(in.A, int32(int16(*base.element(array, index, 1).U16())))
 	case ir.LoadWord:
-		array, index := fp.word(in.B), fp.word(in.C)
+		array, index := fp.ref(in.B), fp.word(in.C)
 		if base.outside(array, index) {
 			goto slow
 		}
 		fp.set(in.A, uint64(*base.element(array, index, 2).U32()))
 	case ir.LoadWide:
-		array, index := fp.word(in.B), fp.word(in.C)
+		array, index := fp.ref(in.B), fp.word(in.C)
 		if base.outside(array, index) {
 			goto slow
 		}
 		fp.set(in.A, *base.element(array, index, 3).U64())
 	case ir.StoreByte:
-		array, index := fp.word(in.B), fp.word(in.C)
+		array, index := fp.ref(in.B), fp.word(in.C)
 		if base.outside(array, index) {
 			goto slow
 		}
@@ -356,78 +357,78 @@ first:
 		}
 		*base.element(array, index, 0).U8() = value
 	case ir.StoreShort:
-		array, index := fp.word(in.B), fp.word(in.C)
+		array, index := fp.ref(in.B), fp.word(in.C)
 		if base.outside(array, index) {
 			goto slow
 		}
 		*base.element(array, index, 1).U16() = uint16(fp.word(in.A))
 	case ir.StoreWord:
-		array, index := fp.word(in.B), fp.word(in.C)
+		array, index := fp.ref(in.B), fp.word(in.C)
 		if base.outside(array, index) {
 			goto slow
 		}
 		*base.element(array, index, 2).U32() = fp.word(in.A)
 	case ir.StoreWide:
-		array, index := fp.word(in.B), fp.word(in.C)
+		array, index := fp.ref(in.B), fp.word(in.C)
 		if base.outside(array, index) {
 			goto slow
 		}
 		*base.element(array, index, 3).U64() = fp.bits(in.A)
 	case ir.StoreRef:
-		array, index := fp.word(in.B), fp.word(in.C)
+		array, index := fp.ref(in.B), fp.word(in.C)
 		if base.outside(array, index) {
 			goto slow
 		}
-		if at, subject = base.element(array, index, 2), fp.word(in.A); subject != 0 {
+		if at, subject = base.element(array, index, 2), fp.ref(in.A); subject != 0 {
 			super = uint32(base.class(base.classOf(array)).Element)
 			goto subtype
 		}
 		*at.U32() = 0
 	case ir.ArrayLength:
-		object := fp.word(in.B)
+		object := fp.ref(in.B)
 		if object == 0 {
 			goto slow
 		}
 		fp.set(in.A, uint64(base.field(object, layout.ArrayLength)))
 
 	case ir.GetWord:
-		object := fp.word(in.B)
+		object := fp.ref(in.B)
 		if object == 0 {
 			goto slow
 		}
 		fp.set(in.A, uint64(base.field(object, in.C)))
 	case ir.GetWide:
-		object := fp.word(in.B)
+		object := fp.ref(in.B)
 		if object == 0 {
 			goto slow
 		}
 		fp.set(in.A, *base.object(object).Plus(in.C).U64())
 	case ir.GetSmall:
-		object := fp.word(in.B)
+		object := fp.ref(in.B)
 		if object == 0 {
 			goto slow
 		}
 		fp.setI(in.A, loadSmall(base.object(object).Plus(in.C), in.Kind()))
 	case ir.PutWord:
-		object := fp.word(in.B)
+		object := fp.ref(in.B)
 		if object == 0 {
 			goto slow
 		}
 		*base.object(object).Plus(in.C).U32() = fp.word(in.A)
 	case ir.PutWide:
-		object := fp.word(in.B)
+		object := fp.ref(in.B)
 		if object == 0 {
 			goto slow
 		}
 		*base.object(object).Plus(in.C).U64() = fp.bits(in.A)
 	case ir.PutRef:
-		object := fp.word(in.B)
+		object := fp.ref(in.B)
 		if object == 0 {
 			goto slow
 		}
-		base.storeRef(base.object(object).Plus(in.C), fp.word(in.A))
+		base.storeRef(base.object(object).Plus(in.C), fp.ref(in.A))
 	case ir.PutSmall, ir.PutVolatile:
-		object := fp.word(in.B)
+		object := fp.ref(in.B)
 		if object == 0 {
 			goto slow
 		}
@@ -450,7 +451,7 @@ first:
 		}
 		ctx.AllocTop = object + uint64(in.B)
 		*mem.Addr(object).U32() = uint32(in.C)
-		fp.set(in.A, uint64(uint32(object>>layout.RefShift)))
+		fp.set(in.A, uint64(layout.NarrowRef(object>>layout.RefShift)))
 	case ir.NewArrayQuick:
 		object, length := ctx.AllocTop, fp.word(in.B)
 		end := (object + layout.ArrayData + uint64(length)<<(base.class(uint32(in.C)).ElementShift&3) + layout.ObjectAlign - 1) &^ (layout.ObjectAlign - 1)
@@ -459,22 +460,22 @@ first:
 		}
 		ctx.AllocTop = end
 		*mem.Addr(object).U32(), *mem.Addr(object + layout.ArrayLength).U32() = uint32(in.C), length
-		fp.set(in.A, uint64(uint32(object>>layout.RefShift)))
+		fp.set(in.A, uint64(layout.NarrowRef(object>>layout.RefShift)))
 	case ir.CheckCastQuick:
-		if at, subject, super = 0, fp.word(in.B), uint32(in.C); subject != 0 {
+		if at, subject, super = 0, fp.ref(in.B), uint32(in.C); subject != 0 {
 			goto subtype
 		}
 	case ir.InstanceOfQuick:
-		if at, subject, super = 0, fp.word(in.B), uint32(in.C); subject != 0 {
+		if at, subject, super = 0, fp.ref(in.B), uint32(in.C); subject != 0 {
 			goto subtype
 		}
 		fp.set(in.A, 0)
 	case ir.MonitorEnter:
-		if object := fp.word(in.A); object == 0 || !(base.object(object)+layout.ObjectLock).Atomic32().CompareAndSwap(0, ctx.ThinLock) {
+		if object := fp.ref(in.A); object == 0 || !(base.object(object)+layout.ObjectLock).Atomic32().CompareAndSwap(0, ctx.ThinLock) {
 			goto slow
 		}
 	case ir.MonitorExit:
-		if object := fp.word(in.A); object == 0 || !(base.object(object)+layout.ObjectLock).Atomic32().CompareAndSwap(ctx.ThinLock, 0) {
+		if object := fp.ref(in.A); object == 0 || !(base.object(object)+layout.ObjectLock).Atomic32().CompareAndSwap(ctx.ThinLock, 0) {
 			goto slow
 		}
 
@@ -484,13 +485,13 @@ first:
 		callee = uint32(in.C)
 		goto call
 	case ir.CallDirect:
-		if fp.word(in.Receiver()) == 0 {
+		if fp.ref(in.Receiver()) == 0 {
 			goto slow
 		}
 		callee = uint32(in.C)
 		goto call
 	case ir.CallVirtual:
-		receiver := fp.word(in.Receiver())
+		receiver := fp.ref(in.Receiver())
 		if receiver == 0 {
 			goto slow
 		}
@@ -500,30 +501,30 @@ first:
 		callee = uint32(in.C)
 		goto dispatch
 	case ir.CallChecked:
-		checked, receiver := mem.At[checkedCall](base.at(uint32(in.C))), fp.word(in.Receiver())
+		checked, receiver := mem.At[checkedCall](base.at(uint32(in.C))), fp.ref(in.Receiver())
 		if receiver == 0 || base.secondary(base.classOf(receiver), checked.named) == 0 {
 			goto slow
 		}
 		callee = checked.method
 		goto dispatch
 	case ir.InvokeBasic:
-		receiver := fp.word(in.Receiver())
+		receiver := fp.ref(in.Receiver())
 		if receiver == 0 {
 			goto slow
 		}
-		callee = base.field(base.field(base.field(receiver, known.HandleForm), known.FormEntry), layout.MemberTarget)
+		callee = base.field(base.refField(base.refField(receiver, known.HandleForm), known.FormEntry), layout.MemberTarget)
 		goto call
 	case ir.LinkToStatic:
-		callee = base.field(fp.word(in.B), layout.MemberTarget)
+		callee = base.field(fp.ref(in.B), layout.MemberTarget)
 		goto call
 	case ir.LinkToSpecial:
-		if fp.word(in.Receiver()) == 0 {
+		if fp.ref(in.Receiver()) == 0 {
 			goto slow
 		}
-		callee = base.field(fp.word(in.B), layout.MemberTarget)
+		callee = base.field(fp.ref(in.B), layout.MemberTarget)
 		goto call
 	case ir.LinkToVirtual:
-		callee = base.field(fp.word(in.B), layout.MemberTarget)
+		callee = base.field(fp.ref(in.B), layout.MemberTarget)
 		goto dispatch
 	case ir.Trap:
 		ctx.FP, ctx.PC = uint64(fp), uint64(pc)
@@ -564,7 +565,7 @@ subtype:
 store:
 	switch value := fp.bits(in.A); in.Kind() {
 	case layout.Ref:
-		base.storeRef(at, uint32(value))
+		base.storeRef(at, layout.NarrowRef(value))
 	case layout.Long, layout.Double:
 		*at.U64() = value
 	case layout.Int, layout.Float:
@@ -583,7 +584,7 @@ store:
 	goto next
 
 dispatch:
-	if receiver := fp.word(in.Receiver()); receiver == 0 {
+	if receiver := fp.ref(in.Receiver()); receiver == 0 {
 		goto slow
 	} else if m := base.method(callee); m.Dispatch == layout.Virtual {
 		callee = *base.at(base.classOf(receiver)).Plus(m.TableAt).U32()

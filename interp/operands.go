@@ -12,41 +12,50 @@ import (
 // frame is a frame pointer. Its methods read and write slots.
 type frame mem.Addr
 
-func (f frame) bits(slot int32) uint64     { return *mem.Addr(f).Plus(slot).U64() }
-func (f frame) word(slot int32) uint32     { return *mem.Addr(f).Plus(slot).U32() }
-func (f frame) i(slot int32) int32         { return int32(f.word(slot)) }
-func (f frame) l(slot int32) int64         { return int64(f.bits(slot)) }
-func (f frame) f(slot int32) float32       { return math.Float32frombits(f.word(slot)) }
-func (f frame) d(slot int32) float64       { return math.Float64frombits(f.bits(slot)) }
-func (f frame) set(slot int32, v uint64)   { *mem.Addr(f).Plus(slot).U64() = v }
-func (f frame) setI(slot, v int32)         { f.set(slot, uint64(uint32(v))) }
-func (f frame) setL(slot int32, v int64)   { f.set(slot, uint64(v)) }
-func (f frame) setF(slot int32, v float32) { f.set(slot, uint64(math.Float32bits(v))) }
-func (f frame) setD(slot int32, v float64) { f.set(slot, math.Float64bits(v)) }
+func (f frame) bits(slot int32) uint64          { return *mem.Addr(f).Plus(slot).U64() }
+func (f frame) word(slot int32) uint32          { return *mem.Addr(f).Plus(slot).U32() }
+func (f frame) ref(slot int32) layout.NarrowRef { return *model.NarrowAt(mem.Addr(f).Plus(slot)) }
+func (f frame) i(slot int32) int32              { return int32(f.word(slot)) }
+func (f frame) l(slot int32) int64              { return int64(f.bits(slot)) }
+func (f frame) f(slot int32) float32            { return math.Float32frombits(f.word(slot)) }
+func (f frame) d(slot int32) float64            { return math.Float64frombits(f.bits(slot)) }
+func (f frame) set(slot int32, v uint64)        { *mem.Addr(f).Plus(slot).U64() = v }
+func (f frame) setI(slot, v int32)              { f.set(slot, uint64(uint32(v))) }
+func (f frame) setL(slot int32, v int64)        { f.set(slot, uint64(v)) }
+func (f frame) setF(slot int32, v float32)      { f.set(slot, uint64(math.Float32bits(v))) }
+func (f frame) setD(slot int32, v float64)      { f.set(slot, math.Float64bits(v)) }
 
 // space is the base of a space. Its methods follow stored references and offsets.
 type space mem.Addr
 
-func (s space) object(ref uint32) mem.Addr            { return mem.Addr(s) + mem.Addr(ref)<<layout.RefShift }
-func (s space) at(offset uint32) mem.Addr             { return mem.Addr(s) + mem.Addr(offset) }
-func (s space) classOf(ref uint32) uint32             { return *s.object(ref).U32() }
-func (s space) field(ref uint32, offset int32) uint32 { return *s.object(ref).Plus(offset).U32() }
-func (s space) class(offset uint32) *layout.Class     { return mem.At[layout.Class](s.at(offset)) }
-func (s space) method(offset uint32) *layout.Method   { return mem.At[layout.Method](s.at(offset)) }
+func (s space) object(ref layout.NarrowRef) mem.Addr {
+	return mem.Addr(s) + mem.Addr(ref)<<layout.RefShift
+}
+func (s space) at(offset uint32) mem.Addr           { return mem.Addr(s) + mem.Addr(offset) }
+func (s space) classOf(ref layout.NarrowRef) uint32 { return *s.object(ref).U32() }
+func (s space) field(ref layout.NarrowRef, offset int32) uint32 {
+	return *s.object(ref).Plus(offset).U32()
+}
+func (s space) class(offset uint32) *layout.Class   { return mem.At[layout.Class](s.at(offset)) }
+func (s space) method(offset uint32) *layout.Method { return mem.At[layout.Method](s.at(offset)) }
 func (s space) static(in *ir.Instr) mem.Addr {
 	return s.object(s.class(uint32(in.B)).Mirror).Plus(in.C)
 }
 
-func (s space) outside(array, index uint32) bool {
+func (s space) refField(ref layout.NarrowRef, offset int32) layout.NarrowRef {
+	return *model.NarrowAt(s.object(ref).Plus(offset))
+}
+
+func (s space) outside(array layout.NarrowRef, index uint32) bool {
 	return array == 0 || index >= s.field(array, layout.ArrayLength)
 }
 
-func (s space) element(array, index uint32, shift uint8) mem.Addr {
+func (s space) element(array layout.NarrowRef, index uint32, shift uint8) mem.Addr {
 	return s.object(array) + layout.ArrayData + mem.Addr(index)<<shift
 }
 
-func (s space) storeRef(at mem.Addr, ref uint32) {
-	*at.U32() = ref
+func (s space) storeRef(at mem.Addr, ref layout.NarrowRef) {
+	*model.NarrowAt(at) = ref
 	model.MarkCard(mem.Addr(s), at)
 }
 

@@ -34,7 +34,7 @@ func (a *activation) servePoint(saved, pc mem.Addr) {
 	defer t.CloseScope(t.OpenScope())
 	f := t.Top()
 	if f.Safepoint.Action == framemap.UncommonTrap {
-		a.Compiler.Trapped(code, f.Safepoint.TrapSite)
+		a.Compiler.UncommonTrap(code, f.Safepoint.TrapSite)
 	}
 	served := a.serveInPlace(f)
 	if doubted := t.DeoptRequested.Swap(false); served && !doubted && !code.Invalid.Load() && !a.watched() {
@@ -60,7 +60,7 @@ func (a *activation) returnToInvalid(fp, sp, pc mem.Addr, result uint64) {
 	f := t.Top()
 	var object model.Handle
 	if layout.KindOf(classfile.Result(f.Body.Descriptors()(f.Instr().Pool))) == layout.Ref {
-		object = t.Hold(t.Widen(uint32(result)))
+		object = t.Hold(t.Widen(layout.NarrowRef(result)))
 	}
 	f, err := a.popTo(f)
 	if object != 0 {
@@ -178,7 +178,7 @@ func (a *activation) rebuild(f thread.Frame) (top thread.Frame, err error) {
 		return outermost, gc.ErrHeapFull
 	}
 	if a.Debugger != nil {
-		a.Debugger.Rebuilt(a.t)
+		a.Debugger.Deoptimized(a.t)
 	}
 	return top, nil
 }

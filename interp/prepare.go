@@ -123,7 +123,7 @@ func installSwitch(arena *model.Arena, in *ir.Instr, index int32, table *ir.Swit
 // compile asks for machine code, once for each body.
 func (e *Engine) compile(body *model.Body) *model.Compiled {
 	code := mem.Slice[ir.Instr](body.Start, len(body.Program.Code))
-	if !body.Offered.Swap(true) {
+	if !body.CompileRequested.Swap(true) {
 		code[0].Aux = 0
 		if !body.Trapped.Load() && e.Compiler.Compile(body) {
 			e.CountAgain(body)
@@ -144,7 +144,7 @@ func (e *Engine) compile(body *model.Body) *model.Compiled {
 // CountAgain undoes compile, for a body that has lost its code or has found no room for any.
 func (e *Engine) CountAgain(body *model.Body) {
 	e.startCounting(mem.Slice[ir.Instr](body.Start, len(body.Program.Code)))
-	body.Offered.Store(false)
+	body.CompileRequested.Store(false)
 }
 
 func (e *Engine) startCounting(code []ir.Instr) {

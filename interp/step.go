@@ -14,7 +14,7 @@ import (
 var errNull = model.NullPointerException.New()
 
 func (a *activation) ref(f thread.Frame, slot int32) model.Ref {
-	return a.t.Widen(frame(f.FP).word(slot))
+	return a.t.Widen(frame(f.FP).ref(slot))
 }
 
 // produce completes an instruction that has a result.
@@ -94,7 +94,7 @@ func (a *activation) stepResolved(f thread.Frame, in *ir.Instr, site model.Const
 		return a.produce(f, layout.Int, model.Bool(site.Class.IsInstance(a.ref(f, in.B))), nil)
 	case ir.CheckCast:
 		if actual := a.Space.ClassOf(a.ref(f, in.B)); !actual.IsSubtypeOf(site.Class) {
-			return model.ClassCastException.With("class %s cannot be cast to class %s (%s)", actual, site.Class, classloader.JointWhereabouts(actual, site.Class))
+			return model.ClassCastException.With("class %s cannot be cast to class %s (%s)", actual, site.Class, classloader.DescribeModules(actual, site.Class))
 		}
 		return a.advance()
 	}

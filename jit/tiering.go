@@ -160,9 +160,9 @@ func (c *Compiler) retryLater(body *model.Body, h *history, a *attempt) {
 	}
 }
 
-// Trapped discards code that has failed a guard, and notes what not to guess again.
+// UncommonTrap discards code that has failed a guard, and notes what not to guess again.
 // Frames that are in the code go on, as its other guards still protect them.
-func (c *Compiler) Trapped(code *model.Compiled, site framemap.Position) {
+func (c *Compiler) UncommonTrap(code *model.Compiled, site framemap.Position) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	body := code.Body

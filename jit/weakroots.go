@@ -50,7 +50,7 @@ func (t *tracer) TraceRunning(threads *thread.Group, keep model.Visitor) {
 	}
 }
 
-func (t *tracer) TraceParked(chunks []model.Ref, isMarked func(uint32) bool, keep model.Visitor) {
+func (t *tracer) TraceParked(chunks []model.Ref, isMarked func(layout.NarrowRef) bool, keep model.Visitor) {
 	if !t.dependsOnParked(isMarked) {
 		return
 	}
@@ -61,7 +61,7 @@ func (t *tracer) TraceParked(chunks []model.Ref, isMarked func(uint32) bool, kee
 }
 
 // dependsOnParked reports whether a parked frame could change what Sweep does.
-func (t *tracer) dependsOnParked(isMarked func(uint32) bool) bool {
+func (t *tracer) dependsOnParked(isMarked func(layout.NarrowRef) bool) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	mayBeFreed := func(code *model.Compiled) bool { return code.Body.Suspended.Load() && !t.active[code] }
@@ -89,7 +89,7 @@ func (t *tracer) traceSafepoint(p *framemap.Safepoint, keep model.Visitor) {
 	space := t.vm.space
 	for source := range p.Sources {
 		if source.Where == framemap.InRoot {
-			keep(space.At(layout.Offset(source.N)).U32())
+			keep(model.NarrowAt(space.At(layout.Offset(source.N))))
 		}
 	}
 	for _, object := range p.Objects {
@@ -100,7 +100,7 @@ func (t *tracer) traceSafepoint(p *framemap.Safepoint, keep model.Visitor) {
 	}
 }
 
-func (t *tracer) Sweep(isMarked func(uint32) bool) {
+func (t *tracer) Sweep(isMarked func(layout.NarrowRef) bool) {
 	t.invalidate("an object that it relies on is collected", func(code *model.Compiled, _ []frontend.Assumption) bool {
 		return hasDeadRoot(code, isMarked)
 	})
@@ -119,11 +119,11 @@ func (t *tracer) Sweep(isMarked func(uint32) bool) {
 	t.active, t.traced = nil, nil
 }
 
-func hasDeadRoot(code *model.Compiled, isMarked func(uint32) bool) bool {
+func hasDeadRoot(code *model.Compiled, isMarked func(layout.NarrowRef) bool) bool {
 	return slices.ContainsFunc(code.Roots, func(root model.Root) bool { return isDead(root, isMarked) })
 }
 
-func isDead(root model.Root, isMarked func(uint32) bool) bool {
+func isDead(root model.Root, isMarked func(layout.NarrowRef) bool) bool {
 	object := root.Get()
 	return object != model.Null && !isMarked(object.Narrow())
 }

@@ -32,7 +32,7 @@ func (a Args) Value(n int, kind layout.Kind) model.Value {
 }
 
 // Ref returns a reference argument.
-func (a Args) Ref(n int) model.Ref { return model.Widen(a.base, uint32(a.Slot(n))) }
+func (a Args) Ref(n int) model.Ref { return model.Widen(a.base, layout.NarrowRef(a.Slot(n))) }
 
 // Int returns an int argument, or a smaller integer.
 func (a Args) Int(n int) int32 { return int32(a.Slot(n)) }

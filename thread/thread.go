@@ -56,22 +56,28 @@ func (g *Group) Of(object model.Ref) *Thread {
 	return nil
 }
 
-// VisitRoots shows visit every reference that threads and monitors hold. The world is stopped.
-func (g *Group) VisitRoots(visit model.Visitor) {
+// VisitRoots shows visit the roots of those kinds that threads and monitors hold. The world is stopped.
+func (g *Group) VisitRoots(kinds model.RootKind, visit model.Visitor) {
 	for t := range g.All() {
-		t.VisitRoots(visit)
+		if kinds&model.RootThread != 0 {
+			t.VisitRoots(visit)
+		}
+		if kinds&model.RootRunningClass != 0 {
+			t.visitRunningClasses(visit)
+		}
 	}
-	g.monitors.visitRoots(visit)
-	visit(&g.virtuals.unblocked)
+	if kinds&model.RootMonitor != 0 {
+		g.monitors.visitRoots(visit)
+	}
+	if kinds&model.RootUnblocked != 0 {
+		visit(&g.virtuals.unblocked)
+	}
 }
 
-// RunningClasses yields the class of each frame that could be unloaded. The world is stopped.
-func (g *Group) RunningClasses(yield func(*model.Class) bool) {
-	for t := range g.All() {
-		for f := range t.Frames() {
-			if c := f.Method().Class; c.LoaderData.Unloadable() && !yield(c) {
-				return
-			}
+func (t *Thread) visitRunningClasses(visit model.Visitor) {
+	for f := range t.Frames() {
+		if c := f.Method().Class; c.LoaderData.Unloadable() {
+			visit(&c.Metadata.Mirror)
 		}
 	}
 }
@@ -194,7 +200,7 @@ func (t *Thread) Bind(object model.Ref) {
 }
 
 // Widen turns a stored reference into a Ref.
-func (t *Thread) Widen(stored uint32) model.Ref { return model.Widen(t.Space.Base, stored) }
+func (t *Thread) Widen(stored layout.NarrowRef) model.Ref { return model.Widen(t.Space.Base, stored) }
 
 // Throw makes exception pending, and returns model.ErrPending.
 func (t *Thread) Throw(exception model.Ref) error {
@@ -254,13 +260,13 @@ func (t *Thread) VisitRoots(visit model.Visitor) {
 	visit(&c.Carrier)
 	visit(&c.ScopedValueCache)
 	visit(&c.Exception)
-	var scratch uint32
+	var scratch layout.NarrowRef
 	for at := t.handles; at < mem.Addr(c.HandleTop); at += model.HandleSize {
 		model.Handle(at).Visit(visit, &scratch)
 	}
 	for f := range t.Frames() {
 		for _, slot := range f.RefSlots() {
-			visit(f.FP.Plus(slot).U32())
+			visit(model.NarrowAt(f.FP.Plus(slot)))
 		}
 	}
 }

@@ -43,7 +43,7 @@ type virtualThreads struct {
 	fields atomic.Pointer[virtualFields]
 
 	mu        sync.Mutex
-	unblocked uint32 // the list, linked through VirtualThread.next
+	unblocked layout.NarrowRef // the list, linked through VirtualThread.next
 	unblocker *Thread
 }
 

@@ -22,7 +22,7 @@ type Context struct {
 	HashSeed uint32 // the state of the generator of identity hashes
 
 	// References that the collector updates.
-	Thread, Carrier, ScopedValueCache, Exception uint32
+	Thread, Carrier, ScopedValueCache, Exception NarrowRef
 
 	Access atomic.Uint32 // 1 while the thread may touch the heap
 	Halt   atomic.Uint32 // not zero while it is denied access

@@ -84,6 +84,10 @@ const (
 	LockHashShift  = 2
 )
 
+// NarrowRef is a reference as it is stored in objects, frames and metadata: the object's
+// offset in the space, shifted right by RefShift. Zero is null. model.Widen gives its address.
+type NarrowRef uint32
+
 // Offset names a piece of metadata by its distance from the base of the space.
 type Offset uint32
 

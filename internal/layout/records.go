@@ -35,9 +35,9 @@ const NoInitializer = ^uint32(0)
 //   - T is an array of references: so is S, and their Elements are subtypes;
 //   - otherwise: T is among S's Secondaries.
 type Class struct {
-	ID           uint32 // index of the Go side of the class
-	Mirror       uint32 // reference to the java.lang.Class object
-	Size         int32  // bytes in an instance
+	ID           uint32    // index of the Go side of the class
+	Mirror       NarrowRef // reference to the java.lang.Class object
+	Size         int32     // bytes in an instance
 	Shape        Shape
 	ElementShift uint8
 	ElementKind  Kind
@@ -59,7 +59,7 @@ type Class struct {
 const (
 	ClassIsInterface = 1 << iota
 	ClassIsCloneable
-	ClassIsMortal     // an instance keeps the mirror alive, and so the class
+	ClassIsUnloadable // an instance keeps the mirror alive, and so the class
 	ClassHasHotField  // the first of RefOffsets is one
 	ClassIsStackChunk // an instance holds the frames of a parked continuation
 )
@@ -103,7 +103,7 @@ type Monitor struct {
 	State  atomic.Uint32 // 0, or owner<<1 with MonitorContended
 	Extra  uint32        // holds beyond the first; the owner's alone to touch
 	Hash   atomic.Uint32 // the identity hash that the lock word had no room for
-	Object uint32
+	Object NarrowRef
 	ID     uint32
 	Users  atomic.Int32 // threads that are blocked or waiting here
 }

@@ -37,8 +37,8 @@ type Body struct {
 	Profile atomic.Uint64
 	// Trapped says that a debugger stops in it, so it must not be compiled or inlined.
 	Trapped atomic.Bool
-	// Offered says that the compiler has been asked for it.
-	Offered atomic.Bool
+	// CompileRequested says that the compiler has been asked for it.
+	CompileRequested atomic.Bool
 	// Native is the number of the function that a CallNative runs, once it is bound.
 	Native atomic.Uint32
 

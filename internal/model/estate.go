@@ -77,11 +77,28 @@ func (e *LoaderData) Keep(c *Class) (err error) {
 	return err
 }
 
-func (e *LoaderData) visitRoots(visit Visitor) {
-	for _, c := range e.classes {
-		if c.Metadata != nil {
-			visit(&c.Metadata.Mirror)
+// Constants yields the objects in e's roots: the constants and call sites of its classes.
+// The world is stopped.
+func (e *LoaderData) Constants(yield func(Ref) bool) {
+	for _, block := range e.roots.blocks {
+		for _, stored := range block {
+			if stored != 0 && !yield(Widen(e.space.Base, stored)) {
+				return
+			}
 		}
 	}
-	e.roots.visit(visit)
+}
+
+// visitRoots visits the mirrors if kinds has RootClass, and the constants if it has RootConstant.
+func (e *LoaderData) visitRoots(kinds RootKind, visit Visitor) {
+	if kinds&RootClass != 0 {
+		for _, c := range e.classes {
+			if c.Metadata != nil {
+				visit(&c.Metadata.Mirror)
+			}
+		}
+	}
+	if kinds&RootConstant != 0 {
+		e.roots.visit(visit)
+	}
 }

@@ -30,10 +30,10 @@ func (h Handle) Value() Value { return h.Get().Value() }
 
 // Visitor is given the address of each stored reference of a root set, and may
 // change it. The reference may be null.
-type Visitor func(slot *uint32)
+type Visitor func(slot *layout.NarrowRef)
 
 // Visit shows h's object to visit.
-func (h Handle) Visit(visit Visitor, scratch *uint32) {
+func (h Handle) Visit(visit Visitor, scratch *layout.NarrowRef) {
 	if r := h.Get(); r != Null {
 		*scratch = r.Narrow()
 		visit(scratch)
@@ -88,7 +88,7 @@ func (p *HandlePool) Owns(h Handle) bool { return p.region.Contains(mem.Addr(h))
 
 // Visit shows every object in the pool to visit. The world is stopped.
 func (p *HandlePool) Visit(visit Visitor) {
-	var scratch uint32
+	var scratch layout.NarrowRef
 	for at := p.region.Start; at < p.next; at += HandleSize {
 		Handle(at).Visit(visit, &scratch)
 	}
@@ -110,7 +110,7 @@ func (r Root) Get() Ref {
 func (r Root) Value() Value { return r.Get().Value() }
 
 // Set makes r stand for another object.
-func (r Root) Set(object Ref) { *mem.Addr(r).U32() = object.Narrow() }
+func (r Root) Set(object Ref) { *NarrowAt(mem.Addr(r)) = object.Narrow() }
 
 // Offset is where r lies in its space.
 func (r Root) Offset() layout.Offset { return layout.Offset(r) }

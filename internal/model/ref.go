@@ -6,6 +6,8 @@
 package model
 
 import (
+	"unsafe"
+
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
@@ -22,7 +24,7 @@ const Null Ref = 0
 func BaseOf(a mem.Addr) mem.Addr { return a &^ (layout.SpaceSize - 1) }
 
 // Widen turns a stored reference into a Ref.
-func Widen(base mem.Addr, stored uint32) Ref {
+func Widen(base mem.Addr, stored layout.NarrowRef) Ref {
 	if stored == 0 {
 		return Null
 	}
@@ -30,7 +32,11 @@ func Widen(base mem.Addr, stored uint32) Ref {
 }
 
 // Narrow returns r as it is stored.
-func (r Ref) Narrow() uint32 { return uint32(r >> layout.RefShift) }
+func (r Ref) Narrow() layout.NarrowRef { return layout.NarrowRef(r >> layout.RefShift) }
+
+// NarrowAt points to the stored reference at slot. A store through it marks no card.
+// It does not go through mem.Addr.U32, since each level of inlining can leave a no-op in hot loops.
+func NarrowAt(slot mem.Addr) *layout.NarrowRef { return (*layout.NarrowRef)(unsafe.Add(nil, slot)) }
 
 // At is the address at an offset in the object.
 func (r Ref) At(offset int32) mem.Addr { return mem.Addr(r).Plus(offset) }
@@ -113,10 +119,10 @@ func Elements[T byte | uint16 | int32 | int64](array Ref) []T {
 }
 
 // LoadRef reads the reference stored at an address in a space.
-func LoadRef(slot mem.Addr) Ref { return Widen(BaseOf(slot), *slot.U32()) }
+func LoadRef(slot mem.Addr) Ref { return Widen(BaseOf(slot), *NarrowAt(slot)) }
 
 // StoreRef writes a reference into an object.
 func StoreRef(slot mem.Addr, value Ref) {
-	*slot.U32() = value.Narrow()
+	*NarrowAt(slot) = value.Narrow()
 	MarkCard(BaseOf(slot), slot)
 }

@@ -3,13 +3,71 @@ package model
 import (
 	"sync"
 
+	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
+
+// RootKind says why a slot is a root. Kinds are bits, so a value can also be a set of them.
+// gc.Heap.VisitRoots visits the roots of any set.
+type RootKind uint16
+
+// The kinds of root.
+const (
+	// RootClass is the mirror of a class that is never unloaded.
+	RootClass RootKind = 1 << iota
+	// RootConstant is a resolved constant, call site, loader or module of such a class.
+	RootConstant
+	// RootUnloadable is a mirror or a constant of a class that can be unloaded.
+	RootUnloadable
+	// RootCode is an object that compiled code relies on.
+	RootCode
+	// RootThread is in a thread's context, local handles or frames.
+	RootThread
+	// RootMonitor is the object of an inflated monitor.
+	RootMonitor
+	// RootUnblocked is the list of virtual threads that wait to be scheduled again.
+	RootUnblocked
+	// RootGlobal is a global handle, such as a JNI global reference.
+	RootGlobal
+	// RootPending is the list of references that wait for the Reference Handler thread.
+	RootPending
+	// RootRunningClass is the mirror of an unloadable class that has a frame. Its slot
+	// is also a RootUnloadable, so a visitor that moves objects must not ask for both.
+	RootRunningClass
+	// RootWeak is a weak handle: a JNI weak reference, an agent's tag or an interned string.
+	RootWeak
+)
+
+// Sets of kinds.
+const (
+	// MetadataRoots are those that lie in the space's metadata.
+	MetadataRoots = RootClass | RootConstant | RootUnloadable | RootCode
+	// AllRoots has every slot exactly once, for whoever moves objects.
+	AllRoots = (RootWeak<<1 - 1) &^ RootRunningClass
+	// YoungRoots keep objects alive in a young collection, which unloads neither classes nor code.
+	YoungRoots = AllRoots &^ RootWeak
+	// StrongRoots keep objects alive in a full collection.
+	StrongRoots = YoungRoots&^(RootUnloadable|RootCode) | RootRunningClass
+)
+
+// VisitRoots shows visit the MetadataRoots that are among kinds. The world is stopped.
+func (s *Space) VisitRoots(kinds RootKind, visit Visitor) {
+	for data := range s.loaderData.All() {
+		if !data.Unloadable() {
+			data.visitRoots(kinds, visit)
+		} else if kinds&RootUnloadable != 0 {
+			data.visitRoots(RootClass|RootConstant, visit)
+		}
+		if kinds&RootCode != 0 {
+			data.codeRoots.visit(visit)
+		}
+	}
+}
 
 // rootPool allocates roots in blocks of an arena, and reuses those that are freed.
 type rootPool struct {
 	mu     sync.Mutex
-	blocks [][]uint32
+	blocks [][]layout.NarrowRef
 	spare  []Root
 }
 
@@ -29,7 +87,7 @@ func (p *rootPool) add(arena *Arena, object Ref) (Root, error) {
 		if err != nil {
 			return 0, err
 		}
-		p.blocks = append(p.blocks, mem.Slice[uint32](block, slots)[:0])
+		p.blocks = append(p.blocks, mem.Slice[layout.NarrowRef](block, slots)[:0])
 	}
 	block := &p.blocks[len(p.blocks)-1]
 	*block = append(*block, object.Narrow())

@@ -65,7 +65,7 @@ type Space struct {
 	metadataUsed  int64
 	free          []mem.Region // in address order
 	onUnload      []func(Unloading)
-	null          *uint32 // a root that is always null
+	null          *layout.NarrowRef // a root that is always null
 }
 
 // MaxHeapReserve is the most that a space has room for.
@@ -82,7 +82,7 @@ func NewSpace(heapReserve, maxMetadata int64) (*Space, error) {
 		return nil, fmt.Errorf("could not reserve enough space for the object heap: %w", err)
 	}
 	s := &Space{Base: region.Start, region: region, metadataTop: layout.Metadata, metadataLimit: mostMetadata}
-	s.null = s.At(layout.CardTable).U32() // the card of the unmapped first page
+	s.null = NarrowAt(s.At(layout.CardTable)) // the card of the unmapped first page
 	s.Heap = mem.Region{Start: s.Base + layout.Heap, Size: region.Size - layout.Heap}
 	if maxMetadata > 0 {
 		s.metadataLimit = min(maxMetadata, mostMetadata)

@@ -3,17 +3,11 @@ package model
 import (
 	"maps"
 	"slices"
+
+	"github.com/troupe-vm/troupe/internal/layout"
 )
 
 // The functions of this file are for the collector, with the world stopped.
-
-// VisitRoots shows visit the mirrors and constants of every class, and the roots of compiled code.
-func (s *Space) VisitRoots(visit Visitor) {
-	for estate := range s.loaderData.All() {
-		estate.visitRoots(visit)
-		estate.codeRoots.visit(visit)
-	}
-}
 
 // Liveness finds, during a full collection, which estates are still needed.
 type Liveness struct {
@@ -21,13 +15,12 @@ type Liveness struct {
 	undecided []*LoaderData
 }
 
-// StartLiveness shows visit the roots of the estates that cannot die.
-func (s *Space) StartLiveness(visit Visitor) *Liveness {
+// StartLiveness begins with only the permanent loader data known to be live. The caller
+// marks from their roots, which are RootClass and RootConstant.
+func (s *Space) StartLiveness() *Liveness {
 	c := &Liveness{space: s}
 	for estate := range s.loaderData.All() {
-		if estate.live = !estate.Unloadable() || estate.key == 0; estate.live {
-			estate.visitRoots(visit)
-		} else {
+		if estate.live = !estate.Unloadable(); !estate.live {
 			c.undecided = append(c.undecided, estate)
 		}
 	}
@@ -36,12 +29,12 @@ func (s *Space) StartLiveness(visit Visitor) *Liveness {
 
 // Advance shows visit the roots of the estates whose keys have been marked since
 // the last call. It reports whether there were any.
-func (c *Liveness) Advance(isMarked func(stored uint32) bool, visit Visitor) bool {
+func (c *Liveness) Advance(isMarked func(stored layout.NarrowRef) bool, visit Visitor) bool {
 	before := len(c.undecided)
 	c.undecided = slices.DeleteFunc(c.undecided, func(estate *LoaderData) bool {
-		if key := estate.key.Get(); key != Null && isMarked(key.Narrow()) {
+		if key := estate.key.Get(); estate.key == 0 || key != Null && isMarked(key.Narrow()) {
 			estate.live = true
-			estate.visitRoots(visit)
+			estate.visitRoots(RootClass|RootConstant, visit)
 		}
 		return estate.live
 	})

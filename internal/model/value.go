@@ -65,7 +65,7 @@ func (v Value) Slot(kind layout.Kind) uint64 {
 // FromSlot is the inverse of Value.Slot.
 func FromSlot(base mem.Addr, slot uint64, kind layout.Kind) Value {
 	if kind == layout.Ref {
-		return Widen(base, uint32(slot)).Value()
+		return Widen(base, layout.NarrowRef(slot)).Value()
 	}
 	return Value(slot)
 }

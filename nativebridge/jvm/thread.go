@@ -154,7 +154,7 @@ func usesSession(t *thread.Thread, session model.Ref) bool {
 	const deepest = 10 // a @Scoped method makes few calls
 	for f, depth := t.Top(), 0; f.Body != nil && depth < deepest; f, depth = t.Caller(f), depth+1 {
 		if f.Method().Has(model.Scoped) && (f.Safepoint != nil || slices.ContainsFunc(f.RefSlots(), func(slot int32) bool {
-			return uint32(*f.Slot(slot)) == session.Narrow()
+			return layout.NarrowRef(*f.Slot(slot)) == session.Narrow()
 		})) {
 			return true
 		}

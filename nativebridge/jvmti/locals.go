@@ -218,8 +218,8 @@ func (a *Agents) hasDeferredWrites(t *thread.Thread) bool {
 	return j != nil && len(j.writes) > 0
 }
 
-// Rebuilt implements interp.Debugger.
-func (a *Agents) Rebuilt(t *thread.Thread) {
+// Deoptimized implements interp.Debugger.
+func (a *Agents) Deoptimized(t *thread.Thread) {
 	if !a.hasDeferredWrites(t) {
 		return
 	}

@@ -51,13 +51,13 @@ type follower struct {
 	*heapWalk
 	// report shows a reference to the agent, and says whether to go on to its object.
 	report  func(reference) bool
-	seen    map[uint32]uint64 // a bit for each stored reference
+	seen    map[layout.NarrowRef]uint64 // a bit for each stored reference
 	pending []model.Ref
 }
 
 // follow starts from an object, or with null from the roots.
 func (w *heapWalk) follow(start model.Ref, report func(reference) bool) {
-	f := &follower{heapWalk: w, report: report, seen: map[uint32]uint64{}}
+	f := &follower{heapWalk: w, report: report, seen: map[layout.NarrowRef]uint64{}}
 	if start != model.Null {
 		f.push(start)
 	} else {
@@ -82,11 +82,14 @@ func (f *follower) take(r reference) {
 	}
 }
 
+// roots reports model.RootThread by its own walk, as an agent is told each root's frame and slot.
 func (f *follower) roots() {
-	f.Space.Globals.Visit(func(slot *uint32) { f.take(reference{kind: globalRoot, to: f.t.Widen(*slot)}) })
-	for _, class := range f.loadedClasses() {
-		if class.Loader.IsBoot() && !class.LoaderData.Unloadable() {
-			f.take(reference{kind: systemClassRoot, to: class.Mirror()})
+	for _, object := range f.Heap.Roots(model.RootGlobal) {
+		f.take(reference{kind: globalRoot, to: object})
+	}
+	for _, mirror := range f.Heap.Roots(model.RootClass) {
+		if class := f.Space.Mirrored(mirror); class.Loader.IsBoot() && isComplete(class) {
+			f.take(reference{kind: systemClassRoot, to: mirror})
 		}
 	}
 	for _, object := range f.platformThreads() {

@@ -41,7 +41,7 @@ func (d *dump) declareClasses() {
 		}
 		described := d.declare(c)
 		if !c.IsArray() && !represented[c.LoaderData] {
-			represented[c.LoaderData], described.holdings = true, slices.Collect(c.LoaderData.Holdings)
+			represented[c.LoaderData], described.holdings = true, slices.Collect(c.LoaderData.Constants)
 		}
 		if described.holdings != nil {
 			described.statics = append(described.statics, static{d.text("<resolved_references>"), layout.Ref, described.holdingsID().Value()})

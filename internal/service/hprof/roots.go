@@ -138,7 +138,7 @@ func (d *dump) dumpRoots(threads []javaThread) {
 		root(rootThread, j.object, serial, traceOf(serial))
 		d.eachFrame(j, func(f thread.Frame) {
 			for _, slot := range f.RefSlots() {
-				root(rootFrame, model.Widen(d.Space.Base, uint32(*f.Slot(slot))), serial, depth)
+				root(rootFrame, model.Widen(d.Space.Base, layout.NarrowRef(*f.Slot(slot))), serial, depth)
 			}
 			if isShown(f) {
 				depth++
@@ -150,20 +150,18 @@ func (d *dump) dumpRoots(threads []javaThread) {
 			}
 		}
 	}
-	d.Space.Globals.Visit(func(slot *uint32) { root(rootGlobal, model.Widen(d.Space.Base, *slot)) })
 	for object := range d.Threads.Inflated {
 		root(rootMonitor, object)
 	}
-	d.Threads.VisitRoots(func(slot *uint32) { root(rootUnknown, model.Widen(d.Space.Base, *slot)) })
-	for c := range d.Threads.RunningClasses {
-		root(rootUnknown, c.Mirror())
-	}
-	for _, c := range d.Space.Known.Primitives {
-		root(rootUnknown, c.Mirror())
-	}
-	for _, c := range d.classes {
-		if !c.LoaderData.Unloadable() {
-			root(rootClass, c.Mirror())
+	// The roots above have come with details. Constants appear as fields of their classes.
+	for kind, object := range d.Heap.Roots(model.StrongRoots &^ model.RootConstant) {
+		switch {
+		case kind == model.RootGlobal:
+			root(rootGlobal, object)
+		case kind == model.RootClass && d.Space.Mirrored(object).Primitive == 0:
+			root(rootClass, object)
+		default:
+			root(rootUnknown, object)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package management
 import (
 	"time"
 
+	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
@@ -82,8 +83,8 @@ func (b *Beans) Survey(t *thread.Thread, synchronizers bool) *Survey {
 		survey.Deadlocks = append(survey.Deadlocks, threads)
 	}
 	b.findInitializerWaits(described)
-	b.Space.Globals.Visit(func(*uint32) { survey.GlobalRefs++ })
-	b.Space.Weak.Visit(func(*uint32) { survey.WeakRefs++ })
+	b.Space.Globals.Visit(func(*layout.NarrowRef) { survey.GlobalRefs++ })
+	b.Space.Weak.Visit(func(*layout.NarrowRef) { survey.WeakRefs++ })
 	return survey
 }
 
