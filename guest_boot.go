@@ -40,7 +40,7 @@ func start(ctx context.Context, public *VM, c *config) (backend, error) {
 		return nil, fmt.Errorf("troupe: %w", err)
 	}
 	g.VM, g.outcome = g.machine.Parts(), sync.OnceValue(g.readOutcome)
-	g.Space.OnUnload(g.forgetClasses)
+	g.Space.Unloading.Listen(g.forgetClasses)
 	if err = g.machine.Boot(ctx); err == nil {
 		err = g.checkBindings(ctx)
 	}

@@ -186,9 +186,7 @@ func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, 
 			return nil, err
 		}
 	}
-	if r.Defined != nil {
-		r.Defined(c, d.Source)
-	}
+	r.Defined.Publish(DefinedClass{c, d.Source})
 	if r.LoadLog != nil {
 		_, _ = fmt.Fprintf(r.LoadLog, "[info][class,load] %s source: %s\n", c, d.Source)
 	}

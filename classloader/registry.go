@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/events"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
@@ -59,14 +60,20 @@ type Config struct {
 	LoadLog, InitLog io.Writer          // nil when off
 }
 
+// DefinedClass is a new class, and where its file came from.
+type DefinedClass struct {
+	Class  *model.Class
+	Source string
+}
+
 // Registry holds the classes, loaders and modules of one VM.
 type Registry struct {
 	Config
 	// Java must be set before any class is initialized.
 	Java Java
 	Boot *model.Loader
-	// Defined, if not nil, hears of each class that is derived from a class file.
-	Defined func(c *model.Class, source string)
+	// Defined is published for each class that is derived from a class file.
+	Defined events.Topic[DefinedClass]
 	// Agents is nil until it is set, with the world stopped.
 	Agents Agents
 
@@ -97,7 +104,7 @@ func New(config Config) (*Registry, error) {
 		return nil, err
 	}
 	r := &Registry{Config: config, Boot: boot, known: &config.Space.Known, bootPath: path}
-	config.Space.OnUnload(r.forget)
+	config.Space.Unloading.Listen(r.forget)
 	return r, nil
 }
 

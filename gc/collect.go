@@ -75,9 +75,7 @@ func (h *Heap) hasRoomFor(size int) bool {
 
 // collect runs one collection. The world is stopped.
 func (h *Heap) collect(k kind, p *pause) {
-	if h.Observer != nil {
-		h.Observer.Collecting(k != young, k == lastResort)
-	}
+	h.Collecting.Publish(CollectionStart{Full: k != young, LastResort: k == lastResort})
 	start := time.Now()
 	for t := range h.threads.All() {
 		h.Retire(t)
@@ -115,10 +113,7 @@ func (h *Heap) collect(k kind, p *pause) {
 	h.pending.announce()
 	h.watchForIdleness()
 	h.record(k, p, before, time.Since(start))
-	h.report(k, p, start, sizes)
-	if h.Observer != nil {
-		h.Observer.Collected(k != young, p.cause, int64(before.young+before.old), int64(h.used()), time.Since(start))
-	}
+	h.report(k, p, start, sizes, int64(before.young+before.old))
 	p.stopping = 0
 }
 

@@ -25,6 +25,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/troupe-vm/troupe/internal/events"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -34,8 +35,10 @@ import (
 // Heap is the objects of one VM. A method that takes a thread is a safepoint, and
 // runs on that thread's goroutine with VM access.
 type Heap struct {
-	// Observer, if not nil, is set before the first collection.
-	Observer Observer
+	// Collecting and Collected are published while the world is stopped. Their listeners
+	// may not call the Heap. One that listens to Collecting may release roots.
+	Collecting events.Topic[CollectionStart]
+	Collected  events.Topic[Collection]
 	// Code, if not nil, is set before any method is compiled.
 	Code CodeTracer
 	// Sampling is set before the first allocation.
@@ -56,7 +59,6 @@ type Heap struct {
 	sizing     sizing
 	tenuring   tenuring
 	stats      Stats
-	listener   func(Collection)
 	idle       *time.Timer
 	closed     bool
 	// exhausted says that the last collection was a full one, and left no room.
@@ -74,14 +76,6 @@ type Heap struct {
 
 	stressEvery int64
 	allocations atomic.Int64 // counted only under stress
-}
-
-// Observer hears of collections, while the world is stopped. It may not call the Heap.
-type Observer interface {
-	// Collecting may let go of roots. After the last resort comes OutOfMemoryError.
-	Collecting(full, lastResort bool)
-	// Collected is given the bytes that were in use before, and that are now.
-	Collected(full bool, cause string, before, after int64, took time.Duration)
 }
 
 // Reserve returns the bytes that model.NewSpace must reserve for a heap.

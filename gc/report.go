@@ -5,6 +5,13 @@ import (
 	"time"
 )
 
+// CollectionStart describes a collection that is about to run.
+type CollectionStart struct {
+	Full bool
+	// LastResort says that OutOfMemoryError follows if this one does not make room.
+	LastResort bool
+}
+
 // Collection describes one collection.
 type Collection struct {
 	Full          bool
@@ -14,19 +21,14 @@ type Collection struct {
 	Workers       int // that it could call on
 	TenuringAge   int
 	Before, After Sizes
+	// UsedBefore and UsedAfter are the bytes in use in the whole heap.
+	UsedBefore, UsedAfter int64
 }
 
 // Sizes is how full each space is at one moment.
 type Sizes struct {
 	Eden, Survivor, Old Pool
 	Max, Metadata       int64
-}
-
-// Listen has listener told of each collection from now on, while the world is stopped. It may not call the Heap.
-func (h *Heap) Listen(listener func(Collection)) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.listener = listener
 }
 
 // SetLog replaces the log that New was given.
@@ -50,12 +52,14 @@ func (h *Heap) sizes() Sizes {
 }
 
 // report comes after record.
-func (h *Heap) report(k kind, p *pause, start time.Time, before Sizes) {
+func (h *Heap) report(k kind, p *pause, start time.Time, before Sizes, usedBefore int64) {
 	counts := &h.stats.Young
 	if k != young {
 		counts = &h.stats.Full
 	}
-	if h.listener != nil {
-		h.listener(Collection{k != young, counts.Count, p.cause, start, counts.LastEnd, h.workers, int(h.tenuring.age), before, h.sizes()})
-	}
+	h.Collected.Publish(Collection{
+		Full: k != young, Number: counts.Count, Cause: p.cause, Start: start, End: counts.LastEnd,
+		Workers: h.workers, TenuringAge: int(h.tenuring.age),
+		Before: before, After: h.sizes(), UsedBefore: usedBefore, UsedAfter: int64(h.used()),
+	})
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/events"
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -68,13 +69,19 @@ type Engine struct {
 	Bind func(t *thread.Thread, m *model.Method) (thread.Native, error)
 	// Downcall calls the C function of a NativeEntryPoint.
 	Downcall func(t *thread.Thread, entryPoint model.Ref, args thread.Args) (model.Value, error)
-	// OutOfMemory, if not nil, hears of each time that the heap or metadata runs out.
-	OutOfMemory func(t *thread.Thread, cause *model.Throw)
+	// OutOfMemory is published before the error is thrown, by the thread that will throw it.
+	OutOfMemory events.Topic[Exhaustion]
 
 	natives   model.Table[thread.Native]
 	preparing sync.Mutex
 	reserve   errorReserve
 	chunks    atomic.Pointer[chunkFields]
+}
+
+// Exhaustion says that the heap or the metadata has run out.
+type Exhaustion struct {
+	Thread *thread.Thread
+	Cause  *model.Throw
 }
 
 // Call runs exactly m, whose class must be initialized, with one Value for the

@@ -22,8 +22,8 @@ func (e *Engine) Raise(t *thread.Thread, err error) {
 		if e.reserve.plain == 0 {
 			panic(BootError{described})
 		}
-		if e.OutOfMemory != nil && (described == gc.ErrHeapFull || described == gc.ErrArrayTooLong || described == model.ErrMetadataFull) {
-			e.OutOfMemory(t, described)
+		if described == gc.ErrHeapFull || described == gc.ErrArrayTooLong || described == model.ErrMetadataFull {
+			e.OutOfMemory.Publish(Exhaustion{t, described})
 		}
 		if described.Class == model.StackOverflowError {
 			t.ForgetScopedValues()

@@ -119,7 +119,7 @@ func (c *Compiler) updateEntryPoint(body *model.Body) {
 // register makes code known to stack walks, and notes what could make it wrong.
 func (c *Compiler) register(code *model.Compiled, assumed []frontend.Assumption) {
 	c.vm.space.Code.Add(code)
-	c.announce(code, true)
+	c.Installed.Publish(code)
 	revocable := slices.DeleteFunc(slices.Clone(assumed), func(a frontend.Assumption) bool { return a.Kind == frontend.Initialized })
 	slices.SortFunc(revocable, func(a, b frontend.Assumption) int {
 		return cmp.Or(cmp.Compare(a.Record, b.Record), cmp.Compare(a.Kind, b.Kind))

@@ -16,6 +16,7 @@ import (
 
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
+	"github.com/troupe-vm/troupe/internal/events"
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/jitfault"
 	"github.com/troupe-vm/troupe/internal/layout"
@@ -51,9 +52,8 @@ type Resolver interface {
 
 // Compiler compiles the methods of one VM. Its methods are safe from any goroutine.
 type Compiler struct {
-	// Observer, once it is set with the world stopped, hears of code that is installed or freed.
-	// It must not reach a safepoint.
-	Observer func(code *model.Compiled, installed bool)
+	// Installed and Freed are published for each piece of code. A listener must not reach a safepoint.
+	Installed, Freed events.Topic[*model.Compiled]
 
 	vm      view
 	options options.JIT
@@ -107,7 +107,7 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 	space.CallInterpreter, space.ReturnToInterpreter = c.stubs.callInterpreter, c.stubs.returnToInterpreter
 	space.CallMethod = c.stubs.callMethod
 	*mem.At[mem.Addr](space.At(layout.NullTrap)) = c.stubs.shared[abi.Runtime]
-	space.OnUnload(c.forget)
+	space.Unloading.Listen(c.forget)
 	return c, nil
 }
 
@@ -127,12 +127,6 @@ func (c *Compiler) forget(u model.Unloading) {
 	// A body may have lost all its code, and still have these.
 	maps.DeleteFunc(c.stale, func(body *model.Body, _ staleness) bool { return dies(body) })
 	maps.DeleteFunc(c.histories, func(body *model.Body, _ *history) bool { return dies(body) })
-}
-
-func (c *Compiler) announce(code *model.Compiled, installed bool) {
-	if c.Observer != nil {
-		c.Observer(code, installed)
-	}
 }
 
 // Close frees all compiled code. No thread may run it any more.

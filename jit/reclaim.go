@@ -104,7 +104,7 @@ func (c *Compiler) freeDiscarded(idle func(*model.Compiled) bool) {
 // free gives back the memory of code that stack walks no longer know.
 func (c *Compiler) free(code *model.Compiled) {
 	delete(c.valid, code)
-	c.announce(code, false)
+	c.Freed.Publish(code)
 	c.cache.Free(code.Code.Start, code.Code.Size)
 	c.eviction.full = false
 }

@@ -25,6 +25,9 @@ type Group struct {
 	Watcher MonitorWatcher
 	// TimeStalls has each thread time its Stalls.
 	TimeStalls atomic.Bool
+	// Live lists the platform threads that are alive.
+	Live LiveThreads
+	Lifecycle
 
 	supervisor Supervisor
 	threads    model.Table[Thread]

@@ -56,9 +56,7 @@ func (u *update) commit() error {
 	}
 	u.countRedefinition()
 	for _, p := range u.plans {
-		if u.Replaced != nil {
-			u.Replaced(u.t, p.class)
-		}
+		u.Replaced.Publish(Replacement{u.t, p.class})
 	}
 	return nil
 }

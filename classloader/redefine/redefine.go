@@ -28,6 +28,7 @@ import (
 
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/events"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
@@ -57,11 +58,11 @@ type Compiler interface {
 // Redefiner replaces classes of one VM. Its exported fields are set before it first does.
 type Redefiner struct {
 	Compiler Compiler // nil if there is none
-	// Replaced, if not nil, hears of each class of a set once all are in force. The
-	// world is still stopped, so it must not run Java code or allocate.
-	Replaced func(t *thread.Thread, c *model.Class)
-	// Swept, if not nil, hears in the same way that old versions have been let go of.
-	Swept func()
+	// Replaced is published for each class of a set, once all are in force. The world
+	// is still stopped, so a listener must not run Java code or allocate.
+	Replaced events.Topic[Replacement]
+	// Swept is published in the same way, when old versions have been released.
+	Swept events.Topic[struct{}]
 
 	classes     *classloader.Registry
 	space       *model.Space
@@ -70,11 +71,17 @@ type Redefiner struct {
 	traps       map[*model.Field]*trap // changed only with the world stopped
 }
 
+// Replacement says that a thread has redefined a class.
+type Replacement struct {
+	Thread *thread.Thread
+	Class  *model.Class
+}
+
 // New returns the Redefiner of a registry's classes.
 func New(classes *classloader.Registry, interpreter Interpreter) *Redefiner {
 	r := &Redefiner{classes: classes, space: classes.Space, interpreter: interpreter, traps: map[*model.Field]*trap{}}
-	r.space.OnUnload(r.leftovers.forget)
-	r.space.OnUnload(r.forgetTraps)
+	r.space.Unloading.Listen(r.leftovers.forget)
+	r.space.Unloading.Listen(r.forgetTraps)
 	return r
 }
 

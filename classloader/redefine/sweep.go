@@ -79,9 +79,7 @@ func (r *Redefiner) sweep(t *thread.Thread) {
 		r.interpreter.Free(body)
 	}
 	maps.DeleteFunc(l.classes, func(c *model.Class, _ bool) bool { return prune(c, dead) })
-	if r.Swept != nil {
-		r.Swept()
-	}
+	r.Swept.Publish(struct{}{})
 }
 
 // prune drops dead bodies from c's history, and reports whether that leaves no obsolete one.

@@ -37,7 +37,7 @@ func (m *machine) boot(t *thread.Thread) error {
 	}
 	m.orderSnapshot()
 	for _, step := range []func(*thread.Thread) error{
-		m.agents.Load,
+		m.bridge.LoadAgents,
 		bootstrap,
 		initialize("java/lang/String", "java/lang/System", "java/lang/Class"),
 		m.describeProcessor,
@@ -51,12 +51,12 @@ func (m *machine) boot(t *thread.Thread) error {
 		initialize(string(model.NullPointerException), string(model.ExceptionInInitializerError), string(model.NoClassDefFoundError)),
 		initialize("java/lang/invoke/MethodHandle", "java/lang/invoke/MemberName", "java/lang/invoke/MethodHandleNatives"),
 		startModules,
-		m.agents.Start,
+		m.bridge.BeginStartPhase,
 		m.watchClassPath,
 		phase("initPhase3"),
 		m.findSystemLoader,
 		m.openBeforeAgents,
-		m.agents.Live,
+		m.bridge.BeginLivePhase,
 	} {
 		if err := step(t); err != nil {
 			return err

@@ -132,7 +132,7 @@ func Embed(config Config) (e *Embedded, err error) {
 		return nil, errors.Join(err, e.logs.Close())
 	}
 	e.vm.embedded, e.natives = e, e.processNatives()
-	e.vm.Heap.Observer, e.vm.Classes.Defined = observer{e}, e.classDefined
+	e.listen()
 	if err := e.openLedger(config.Stdin, stdout, stderr); err != nil {
 		return nil, errors.Join(err, e.free())
 	}

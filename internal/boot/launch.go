@@ -32,7 +32,8 @@ func Launch(launch *options.Launch, observer vm.Observer, delegate Delegate) (st
 	if err := errors.Join(m.bridge.Libraries().Publish(), m.startProbes()); err != nil {
 		return 0, err
 	}
-	m.Observer, m.Redefiner.Swept = observer, new(goCollector).collectIfWorthIt
+	m.Observer = observer
+	m.Redefiner.Swept.Listen(new(goCollector).collectIfWorthIt)
 	m.sharing.delegate = delegate
 	runMain := func(t *thread.Thread) { m.runMain(t, launch) }
 	if err := m.startPlatformThread(launch.Options.StackSize, func(*thread.Thread) {}, runMain); err != nil {

@@ -43,7 +43,7 @@ func (m *machine) finish(status int, failure error) {
 // Exit implements vm.Lifecycle.
 func (m *machine) Exit(t *thread.Thread, status int) {
 	m.tools.Stopping(t, status)
-	m.agents.Exit(t)
+	m.bridge.UnloadAgents(t)
 	m.Halt(t, status)
 }
 

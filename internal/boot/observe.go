@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/troupe-vm/troupe/actors"
+	"github.com/troupe-vm/troupe/classloader"
+	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/thread"
@@ -37,21 +38,27 @@ func (e *Embedded) publish(event actors.Event) {
 // JDK's classes and members are views of its image.
 func HostText(text string) string { return strings.Clone(mutf8.ToGo(text)) }
 
-func (e *Embedded) classDefined(c *model.Class, source string) {
-	e.watchBuffers(c)
+// listen passes the VM's events on to the host.
+func (e *Embedded) listen() {
+	m := e.vm
+	m.Classes.Defined.Listen(e.classDefined)
+	m.Heap.Collecting.Listen(func(c gc.CollectionStart) { e.config.Handles.Collecting(c.Full, c.LastResort) })
+	m.Heap.Collected.Listen(e.collected)
+	m.Threads.Started.Listen(func(t *thread.Thread) { e.announce(t, true) })
+	m.Threads.Terminated.Listen(func(t *thread.Thread) { e.announce(t, false) })
+}
+
+func (e *Embedded) classDefined(d classloader.DefinedClass) {
+	e.watchBuffers(d.Class)
 	if e.isWatched() {
-		e.publish(&actors.ClassLoaded{Name: HostText(c.String()), Source: HostText(source)})
+		e.publish(&actors.ClassLoaded{Name: HostText(d.Class.String()), Source: HostText(d.Source)})
 	}
 }
 
-type observer struct{ e *Embedded }
-
-func (o observer) Collecting(full, lastResort bool) { o.e.config.Handles.Collecting(full, lastResort) }
-
-func (o observer) Collected(full bool, cause string, before, after int64, took time.Duration) {
-	o.e.config.Handles.Collected(full, before, after)
-	if o.e.isWatched() {
-		o.e.publish(&actors.Collected{Full: full, Cause: cause, Before: before, After: after, Pause: took})
+func (e *Embedded) collected(c gc.Collection) {
+	e.config.Handles.Collected(c.Full, c.UsedBefore, c.UsedAfter)
+	if e.isWatched() {
+		e.publish(&actors.Collected{Full: c.Full, Cause: c.Cause, Before: c.UsedBefore, After: c.UsedAfter, Pause: c.End.Sub(c.Start)})
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/internal/service/crash"
 	"github.com/troupe-vm/troupe/internal/service/profiler"
-	"github.com/troupe-vm/troupe/nativebridge/jvm"
+	"github.com/troupe-vm/troupe/internal/vm"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -15,7 +15,7 @@ func (m *machine) startProbes() (err error) {
 	key, ownsProcess := m.bridge.ThreadKey(), m.embedded == nil
 	m.crashes = crash.Watch(crash.Config{
 		Options: m.Options, Threads: m.Threads, Key: key, OwnsProcess: ownsProcess,
-		Version: "Troupe " + jvm.Version, ThreadName: m.threadName, Withdraw: m.tools.Withdraw,
+		Version: "Troupe " + vm.Version, ThreadName: m.threadName, Withdraw: m.tools.Withdraw,
 	})
 	m.profiler, err = profiler.Start(profiler.Config{
 		Options: m.Options, Space: m.Space, Heap: m.Heap, Key: key, OwnsProcess: ownsProcess, Stderr: m.Stderr,

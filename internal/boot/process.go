@@ -23,7 +23,7 @@ func (e *Embedded) openLedger(stdin io.Reader, stdout, stderr io.Writer) (err er
 	if e.resources, err = resources.Open(e.vm.bridge.Libraries().Load, e.vm.Fail); err != nil {
 		return err
 	}
-	e.vm.bridge.BufferGiven = e.giveBuffer
+	e.vm.BufferExposed.Listen(e.giveBuffer)
 	if slices.ContainsFunc(e.vm.Options.Properties, revealsAddresses) {
 		e.resources.GiveAll()
 	}
@@ -82,7 +82,7 @@ func (w guardedWriter) Write(bytes []byte) (n int, err error) {
 // its pipes and redirections, so those lack close-on-exec until it has started.
 func (e *Embedded) forkAndExec(t *thread.Thread, a thread.Args) (model.Value, error) {
 	const descriptorsArgument = 9
-	original, err := e.vm.bindInVM(t, t.Top().Method())
+	original, err := e.vm.bridge.Bind(t, t.Top().Method())
 	if err != nil {
 		return 0, err
 	}
@@ -124,7 +124,7 @@ func (e *Embedded) processNatives() vm.Natives {
 		"java/lang/ProcessImpl.forkAndExec": e.forkAndExec,
 		// The JDK asks for a collection when it runs out of direct memory, which a dropped handle may hold.
 		"java/lang/Runtime.gc": func(t *thread.Thread, a thread.Args) (model.Value, error) {
-			original, err := e.vm.bindInVM(t, t.Top().Method())
+			original, err := e.vm.bridge.Bind(t, t.Top().Method())
 			if err != nil {
 				return 0, err
 			}
@@ -132,7 +132,7 @@ func (e *Embedded) processNatives() vm.Natives {
 			return original(t, a)
 		},
 		"jdk/internal/util/SystemProps$Raw.platformProperties": func(t *thread.Thread, a thread.Args) (model.Value, error) {
-			original, err := e.vm.bridge.Bind(t, t.Top().Method())
+			original, err := e.vm.bridge.BindJNI(t, t.Top().Method())
 			if err != nil {
 				return 0, err
 			}

@@ -22,13 +22,13 @@ func (m *machine) watchClassPath(*thread.Thread) (err error) {
 			return nil
 		})
 	}
-	m.reloader, err = hotreload.Start(hotreload.Config{ClassPath: classPath, Log: m.Stderr, Replace: m.agents.Redefine, Run: run})
+	m.reloader, err = hotreload.Start(hotreload.Config{ClassPath: classPath, Log: m.Stderr, Replace: m.bridge.Redefine, Run: run})
 	return err
 }
 
 // Redefine replaces classes for the host, as agents would have them. It returns nil or a *redefine.Refusal.
 func (e *Embedded) Redefine(t *thread.Thread, changes []redefine.Change) error {
-	return e.vm.agents.Redefine(t, changes)
+	return e.vm.bridge.Redefine(t, changes)
 }
 
 // goCollector frees the old versions of redefined classes, which lie in Go's heap. Left
@@ -36,7 +36,7 @@ func (e *Embedded) Redefine(t *thread.Thread, changes []redefine.Change) error {
 // process has one, since a host's heap is the host's to manage.
 type goCollector struct{ busy atomic.Bool }
 
-func (g *goCollector) collectIfWorthIt() {
+func (g *goCollector) collectIfWorthIt(struct{}) {
 	const worthwhilePart = 4
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/objects:bytes"}}
 	metrics.Read(heap)

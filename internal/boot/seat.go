@@ -15,7 +15,6 @@ import (
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
-	"github.com/troupe-vm/troupe/internal/service/management"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -31,7 +30,7 @@ type seat struct {
 	ready   bool           // it has a java.lang.Thread
 	worker  *worker        // nil until a call is handed off
 
-	stopwatch *management.Stopwatch // nil until it is ready
+	stopwatch *thread.Stopwatch // nil until it is ready
 
 	place    places // of a pinned thread, which takes one call at a time
 	unpinned bool
@@ -194,7 +193,7 @@ func (e *Embedded) furnish(s *seat) error {
 	t.Object().SetRef(e.seating.contextLoader, caller.Method.Class.Loader.Object.Get())
 	fp, _ := t.PushCallIn(0) // the stack is empty
 	t.SetTop(thread.Frame{Body: caller, FP: fp})
-	s.stopwatch, s.ready = m.beans.Stopwatch(t), true
+	s.stopwatch, s.ready = m.Threads.Live.Stopwatch(t), true
 	return nil
 }
 

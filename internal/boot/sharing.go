@@ -206,7 +206,7 @@ func capture(ctx context.Context, recipe *snapshot.Recipe) (contents []byte, err
 			t.StopTheWorld(func() {
 				var err error
 				m.mainGroup.Set(model.Null)
-				contents, err = snapshot.Capture(&m.VM, recipe, func(method *model.Method) bool { return m.builtIn.Find(method) != nil })
+				contents, err = snapshot.Capture(&m.VM, recipe, m.bridge.IsBuiltIn)
 				m.finish(0, err)
 			})
 		},

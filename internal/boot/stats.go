@@ -20,7 +20,7 @@ func (e *Embedded) Stats() actors.Stats {
 
 		ClassesUnloaded: m.Classes.UnloadedCount(), ClassesLoaded: m.Classes.LoadedCount(), AbandonedCalls: int64(e.Abandoned()),
 	}
-	s.StartedThreads, s.Threads, s.DaemonThreads, s.PeakThreads = m.beans.ThreadCounts()
+	s.StartedThreads, s.Threads, s.DaemonThreads, s.PeakThreads = m.Threads.Live.Counts()
 	if m.compiler != nil {
 		s.Compilations.Count, s.Compilations.Time = m.compiler.Effort()
 		s.Code.Used, s.Code.Max = m.compiler.CacheUsage()

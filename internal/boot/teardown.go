@@ -92,7 +92,7 @@ func (e *Embedded) shutDown(ctx context.Context) error {
 		_, _ = e.vm.Classes.CallStatic(t, "java/lang/Shutdown", "shutdown", "()V")
 		t.Catch()
 		e.vm.tools.Stopping(t, 0)
-		e.vm.agents.Exit(t)
+		e.vm.bridge.UnloadAgents(t)
 		return nil
 	})
 	if errors.Is(err, ErrEnded) || errors.Is(err, ErrNoThread) {
@@ -136,7 +136,7 @@ func (e *Embedded) tearDown() {
 			break
 		}
 		if m.Threads.Closed() && (!left.running || late) {
-			m.linker.Disarm()
+			m.bridge.DisarmUpcalls()
 			e.resources.Sever()
 			e.wakeAll()
 		}
@@ -152,7 +152,7 @@ func (e *Embedded) tearDown() {
 	for s := range e.seats {
 		s.worker.stop()
 	}
-	m.linker.Disarm()
+	m.bridge.DisarmUpcalls()
 	if e.resources.Sever(); left.stranded || e.hasRunForeign() && !onlyGoThreads() {
 		settle(e.discard(left), "the VM's metadata, code, stacks, libraries and file mappings, which a thread in C code may still use")
 	} else {
@@ -256,7 +256,7 @@ func (e *Embedded) reportKept() {
 
 // hasRunForeign reports whether the VM has called C code that is not the JDK's.
 func (e *Embedded) hasRunForeign() bool {
-	return e.vm.bridge.Libraries().HasRunForeign() || e.vm.linker.Used()
+	return e.vm.bridge.HasRunForeignCode()
 }
 
 // free unmaps a VM that no thread is in.

@@ -41,8 +41,7 @@ func (m *machine) startThread(object model.Handle, work func(*thread.Thread) err
 	}
 	return m.startPlatformThread(stackSize, prepare, func(t *thread.Thread) {
 		m.NameThread(t)
-		m.beans.ThreadRuns(t)
-		m.agents.ThreadStarted(t)
+		m.Threads.Run(t)
 		m.endOwnThread(t, work(t))
 	})
 }
@@ -58,9 +57,9 @@ func (m *machine) NameThread(t *thread.Thread) {
 func (m *machine) enlist(t *thread.Thread) {
 	t.SetStatus(thread.Runnable)
 	daemon := m.Get(t.Carrier().Ref(m.Space.Known.ThreadHolder), "daemon").Bool()
-	m.beans.ThreadStarted(t, daemon)
+	m.Threads.Live.Add(t, m.threadName(t), daemon)
 	m.actors.Started(t, daemon, m.threadName)
-	m.embedded.announce(t, true)
+	m.Threads.Started.Publish(t)
 }
 
 // endOwnThread ends a platform thread, whose work ended with err.
@@ -121,8 +120,7 @@ func (m *machine) CreateThreadObject(t *thread.Thread, name string, group model.
 	holder := t.Object().Ref(m.Space.Known.ThreadHolder)
 	m.Space.ClassOf(holder).Field("daemon").Set(holder, model.Bool(daemon))
 	m.enlist(t)
-	m.beans.ThreadRuns(t)
-	m.agents.ThreadStarted(t)
+	m.Threads.Run(t)
 	return nil
 }
 
@@ -136,7 +134,7 @@ func (m *machine) Detach(t *thread.Thread) {
 // exitThread reports any pending exception, and ends t's java.lang.Thread.
 func (m *machine) exitThread(t *thread.Thread) {
 	known := &m.Space.Known
-	defer m.agents.ThreadEnded(t)
+	defer m.Threads.Ended.Publish(t)
 	if t.Carrier() == model.Null {
 		return
 	}
@@ -145,12 +143,12 @@ func (m *machine) exitThread(t *thread.Thread) {
 		// As on HotSpot, a failure here has nowhere to go.
 		_, _ = m.Engine.Call(t, known.Thread.Method("exit", "()V"), t.Carrier().Value())
 		t.Catch()
-		m.agents.ThreadEnding(t)
+		m.Threads.Exiting.Publish(t)
 	}
 	locked := t.Lock(t.Carrier()) == nil
-	m.beans.ThreadEnded(t)
+	m.Threads.Live.Remove(t)
 	t.SetStatus(thread.Terminated)
-	m.embedded.announce(t, false)
+	m.Threads.Terminated.Publish(t)
 	t.Carrier().At(known.ThreadEETop).Atomic64().Store(0)
 	if locked {
 		_ = errors.Join(t.Notify(t.Carrier(), true), t.Unlock(t.Carrier())) // neither fails for the owner

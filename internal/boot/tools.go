@@ -3,7 +3,6 @@ package boot
 import (
 	"time"
 
-	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/service/diagnose"
 	"github.com/troupe-vm/troupe/internal/service/management"
@@ -18,16 +17,11 @@ func (m *machine) connectTools(logs options.Sinks) {
 	}
 	m.beans.Connect(compiler, logs, m.startService)
 	m.tools = diagnose.New(diagnose.Config{
-		VM: &m.VM, Beans: m.beans, Agents: m.agents, Compiler: compiler,
+		VM: &m.VM, Beans: m.beans, AttachAgent: m.bridge.AttachAgent, RequestAgentDump: m.bridge.RequestAgentDump, Compiler: compiler,
 		Errand:             m.runOnPthread,
 		CreateThreadObject: m.introduceService, Describe: m.describe, Actors: m.actors.Dump,
 	})
-	then := m.Engine.OutOfMemory
-	m.Engine.OutOfMemory = func(t *thread.Thread, cause *model.Throw) {
-		if m.tools.OutOfMemory(t, cause); then != nil {
-			then(t, cause)
-		}
-	}
+	m.bridge.Provide(m.tools, m.beans)
 }
 
 // openToTools comes after boot.

@@ -2,10 +2,8 @@
 package boot
 
 import (
-	"cmp"
 	"errors"
 	"io"
-	"maps"
 	"sync"
 
 	"github.com/troupe-vm/troupe/actors/supervisor"
@@ -23,10 +21,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/vm"
 	"github.com/troupe-vm/troupe/interp"
 	"github.com/troupe-vm/troupe/jit"
-	"github.com/troupe-vm/troupe/nativebridge/ffm"
-	"github.com/troupe-vm/troupe/nativebridge/jni"
-	"github.com/troupe-vm/troupe/nativebridge/jvm"
-	"github.com/troupe-vm/troupe/nativebridge/jvmti"
+	"github.com/troupe-vm/troupe/nativebridge"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -34,18 +29,14 @@ import (
 type machine struct {
 	vm.VM
 	actors    *supervisor.System
-	builtIn   *jvm.Natives
 	beans     *management.Beans
-	bridge    *jni.Bridge
-	linker    *ffm.Linker
-	agents    *jvmti.Agents
+	bridge    *nativebridge.Bridge
 	tools     *diagnose.Tools
 	compiler  *jit.Compiler       // nil to only interpret
 	reloader  *hotreload.Reloader // nil unless it is asked for
 	profiler  *profiler.Profiler  // likewise
 	crashes   *crash.Reporter
 	embedded  *Embedded // nil if the VM owns the process
-	replaced  vm.Natives
 	mainGroup model.Root
 	sharing   sharing
 
@@ -91,17 +82,18 @@ func assemble(o *options.Options, logs options.Sinks, stdout, stderr io.Writer) 
 	m.startRestoring()
 	m.Engine = &interp.Engine{Space: m.Space, Heap: m.Heap, Classes: m.Classes, Options: o, Trace: logs.Bytecode, Bind: m.bind}
 	m.Classes.Java = m.Engine
-	m.Space.OnUnload(m.Engine.Forget)
+	m.Space.Unloading.Listen(m.Engine.Forget)
 	m.Redefiner = redefine.New(m.Classes, m.Engine)
 	if o.ExitOnOutOfMemory {
-		m.Engine.OutOfMemory = m.exitForMemory
+		m.Engine.OutOfMemory.Listen(func(e interp.Exhaustion) { m.exitForMemory(e.Thread, e.Cause) })
 	}
 	if !o.JIT.Disabled {
 		if err = m.assembleCompiler(); err != nil {
 			return nil, err
 		}
 	}
-	if err = m.assembleNatives(); err != nil {
+	m.bridge, err = nativebridge.New(nativebridge.Config{VM: &m.VM, Compiler: m.compiler, RunAsThread: m.runOnPthread, StartThread: m.startThread})
+	if err != nil {
 		return nil, err
 	}
 	m.connectTools(logs)
@@ -128,28 +120,12 @@ func (m *machine) assembleCompiler() error {
 	return nil
 }
 
-func (m *machine) assembleNatives() (err error) {
-	if m.bridge, err = jni.New(&m.VM); err != nil {
-		return err
-	}
-	m.agents = jvmti.New(jvmti.Config{
-		VM: &m.VM, JNI: m.bridge, Compiler: m.compiler, StartThread: m.startThread,
-		CPUTime: m.beans.CPUTime, Stopwatch: m.beans.Stopwatch,
-		Errand: m.runOnPthread,
-	})
-	m.builtIn, m.replaced = jvm.New(&m.VM), m.bridge.Natives()
-	m.linker = ffm.New(&m.VM, m.bridge)
-	m.Engine.Downcall = m.linker.Downcall
-	maps.Copy(m.replaced, m.linker.Natives())
-	return nil
-}
-
 // disassemble frees the parts that have been made, last first. No thread may use them any more.
 func (m *machine) disassemble() error {
 	return errors.Join(
 		m.closeCache(), // first, as a snapshot may be on its way into the heap
 		closePart(m.tools), closePart(m.crashes),
-		closePart(m.linker), closePart(m.bridge), closePart(m.agents), closePart(m.compiler), closePart(m.beans),
+		closePart(m.bridge), closePart(m.compiler), closePart(m.beans),
 		closePart(m.Heap), closePart(m.Classes), closePart(m.Space),
 	)
 }
@@ -169,26 +145,8 @@ func (m *machine) bind(t *thread.Thread, method *model.Method) (thread.Native, e
 		if native, err := m.embedded.bind(t, method); native != nil || err != nil {
 			return native, err
 		}
-		native, err := m.bindInVM(t, method)
+		native, err := m.bridge.Bind(t, method)
 		return native, m.embedded.config.ExplainUnbound(err)
-	}
-	return m.bindInVM(t, method)
-}
-
-// bindInVM finds the implementation that a native method has under the launcher.
-func (m *machine) bindInVM(t *thread.Thread, method *model.Method) (thread.Native, error) {
-	named := cmp.Or(m.bridge.Wrapper(method), method)
-	if native := m.builtIn.Find(named); native != nil {
-		return native, nil
-	}
-	if native := m.tools.Find(named); native != nil {
-		return native, nil
-	}
-	if native := m.beans.Find(named); native != nil {
-		return native, nil
-	}
-	if native := m.replaced.Find(named); native != nil && method.Class.Loader.IsBoot() {
-		return native, nil
 	}
 	return m.bridge.Bind(t, method)
 }

@@ -101,7 +101,7 @@ func TestEstatesLiveOnlyThroughLiveEstates(t *testing.T) {
 	}
 	loaders[5].MakePermanent()
 	var unloaded string
-	s.OnUnload(func(dead Unloading) {
+	s.Unloading.Listen(func(dead Unloading) {
 		for _, l := range dead.Loaders {
 			unloaded += l.Name
 		}

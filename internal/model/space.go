@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/troupe-vm/troupe/internal/events"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
@@ -59,12 +60,15 @@ type Space struct {
 
 	region mem.Region
 
+	// Unloading is published before classes are freed, so that other parts can forget them.
+	// The world is stopped, and listeners must not touch the heap.
+	Unloading events.Topic[Unloading]
+
 	mu            sync.Mutex
 	metadataTop   layout.Offset
 	metadataLimit int64
 	metadataUsed  int64
-	free          []mem.Region // in address order
-	onUnload      []func(Unloading)
+	free          []mem.Region      // in address order
 	null          *layout.NarrowRef // a root that is always null
 }
 

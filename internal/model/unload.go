@@ -51,21 +51,6 @@ type Unloading struct {
 // who are told of an Unloading.
 func (e *LoaderData) IsUnloading() bool { return !e.live }
 
-// OnUnload adds to those who must forget classes as they are unloaded. They are
-// told with the world stopped, and must not touch the heap.
-func (s *Space) OnUnload(forget func(Unloading)) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.onUnload = append(s.onUnload, forget)
-}
-
-// OnUnloadFirst is OnUnload for one that needs all of the classes still there, and their code.
-func (s *Space) OnUnloadFirst(forget func(Unloading)) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.onUnload = slices.Insert(s.onUnload, 0, forget)
-}
-
 // Unload frees the estates that were not found to be needed. No dead object may be
 // looked at afterwards.
 func (c *Liveness) Unload() {
@@ -81,9 +66,7 @@ func (c *Liveness) Unload() {
 		}
 		s.loaderData.Remove(estate.id)
 	}
-	for _, forget := range s.onUnload {
-		forget(dead)
-	}
+	s.Unloading.Publish(dead)
 	for _, class := range dead.Classes {
 		s.forgetClass(class)
 	}

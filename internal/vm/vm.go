@@ -1,6 +1,5 @@
-// Package vm is where Java code meets native code. Its subpackages are
-// the natives that a VM must supply (jvm), JNI (jni), the foreign function API
-// (ffm) and the JDK's C libraries (nativelib). This package holds what they share.
+// Package vm has the struct of a VM's parts, through which the native bridge and the
+// services reach them, and a Builder with which Go code makes Java objects.
 package vm
 
 import (
@@ -9,6 +8,7 @@ import (
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/classloader/redefine"
 	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/events"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -29,6 +29,8 @@ type VM struct {
 	Stdout, Stderr io.Writer
 	// Observer is nil, or is set before any Java code runs.
 	Observer Observer
+	// BufferExposed says that C has the address of a direct buffer or, for null, that it can read that of any.
+	BufferExposed events.Topic[model.Ref]
 	// Management is JVM_GetManagement.
 	Management func(version int32) mem.Addr
 }

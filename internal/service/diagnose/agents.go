@@ -35,7 +35,7 @@ func (s *session) loadAgent(agent options.Agent) error {
 	if err != nil {
 		return err
 	}
-	if status, err := s.Agents.Attach(s.t, agent); err != nil {
+	if status, err := s.AttachAgent(s.t, agent); err != nil {
 		s.printf("%v\n", err)
 	} else {
 		s.printf("return code: %d\n", status)

@@ -11,7 +11,7 @@ import (
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/service/attach"
 	"github.com/troupe-vm/troupe/internal/service/perfdata"
-	"github.com/troupe-vm/troupe/nativebridge/jvm"
+	"github.com/troupe-vm/troupe/internal/vm"
 )
 
 const (
@@ -90,7 +90,7 @@ func (d *Tools) identify(c *perfdata.Counters) {
 		attachable = "0"
 	}
 	properties := map[string]string{}
-	for _, p := range jvm.Properties(d.Options) {
+	for _, p := range vm.Properties(d.Options) {
 		properties[p.Key] = p.Value
 	}
 	text("sun.rt.jvmCapabilities", attachable+strings.Repeat("0", 63))
@@ -144,7 +144,7 @@ func (s *sampler) sample() {
 		c.SetLong("java.cls.unloadedClasses", perfdata.Events, s.unloaded)
 		c.SetLong("java.cls.sharedLoadedClasses", perfdata.Events, 0) // jstat adds these to the others
 		c.SetLong("java.cls.sharedUnloadedClasses", perfdata.Events, 0)
-		started, live, daemons, peak := s.Beans.ThreadCounts()
+		started, live, daemons, peak := s.Threads.Live.Counts()
 		c.SetLong("java.threads.started", perfdata.Events, started)
 		c.SetLong("java.threads.live", perfdata.NoUnits, live)
 		c.SetLong("java.threads.daemon", perfdata.NoUnits, daemons)

@@ -54,13 +54,13 @@ func (d *Tools) javacore(cause, path string) string {
 	return c.String()
 }
 
-func (d *Tools) inquire() (supervisor.Dump, map[*thread.Thread]management.Identity) {
+func (d *Tools) inquire() (supervisor.Dump, map[*thread.Thread]thread.Identity) {
 	d.inquiring.RLock()
 	defer d.inquiring.RUnlock()
 	if d.freed {
 		return supervisor.Dump{}, nil
 	}
-	return d.Actors(), d.Beans.Identities()
+	return d.Actors(), d.Threads.Live.Identities()
 }
 
 // lookInside returns the sections that need the world stopped, unless that takes too long.
@@ -127,12 +127,12 @@ func (d *Tools) memory(c *core) {
 	c.line("3STHSTTYPE", "%d full collections in %v, the longest %v", h.Full.Count, h.Full.Time, h.Full.Longest)
 }
 
-func (c *core) actors(dump supervisor.Dump, identities map[*thread.Thread]management.Identity) {
+func (c *core) actors(dump supervisor.Dump, identities map[*thread.Thread]thread.Identity) {
 	titles := map[string]string{}
 	for _, a := range dump.Actors {
 		titles[a.Name] = a.Name
 		if who, known := identities[a.Thread]; known {
-			titles[a.Name] = fmt.Sprintf("%s \"%s\" #%d (native thread ID:0x%X)", a.Name, mutf8.ToGo(who.Name), who.ID, who.OSThread)
+			titles[a.Name] = fmt.Sprintf("%s \"%s\" #%d (native thread ID:0x%X)", a.Name, who.Name, who.ID, who.OSThread)
 		}
 	}
 	c.section("ACTORS")

@@ -17,7 +17,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/service/attach"
 	"github.com/troupe-vm/troupe/internal/service/management"
 	"github.com/troupe-vm/troupe/internal/vm"
-	"github.com/troupe-vm/troupe/nativebridge/jvmti"
+	"github.com/troupe-vm/troupe/interp"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -25,8 +25,11 @@ import (
 type Config struct {
 	*vm.VM
 	Beans    *management.Beans
-	Agents   *jvmti.Agents
 	Compiler management.Compiler // nil if there is none
+	// AttachAgent loads an agent into the running VM, and returns the result of its Agent_OnAttach.
+	AttachAgent func(t *thread.Thread, agent options.Agent) (status int32, err error)
+	// RequestAgentDump sends agents the DataDumpRequest event.
+	RequestAgentDump func(t *thread.Thread)
 	// Errand runs work on the calling goroutine, as a thread that has no java.lang.Thread. It does nothing once the VM has ended.
 	Errand func(work func(t *thread.Thread))
 	// CreateThreadObject gives such a thread a daemon java.lang.Thread.
@@ -58,7 +61,10 @@ type Tools struct {
 
 // New returns tools that do nothing until Open.
 func New(config Config) *Tools {
-	return &Tools{Config: config, opened: make(chan struct{}), serving: make(chan struct{}, mostRequests)}
+	d := &Tools{Config: config, opened: make(chan struct{}), serving: make(chan struct{}, mostRequests)}
+	// Dumps are written first, since another listener may end the VM.
+	d.Engine.OutOfMemory.ListenFirst(func(e interp.Exhaustion) { d.OutOfMemory(e.Thread, e.Cause) })
+	return d
 }
 
 // Opened is closed by Open.

@@ -51,7 +51,7 @@ func (d *Tools) Quit() {
 		}
 		t.Blocking(func() { fmt.Fprint(d.Stdout, s.out.String()) })
 		d.writeHeapDumps(t, options.OnUser, detail)
-		d.Agents.RequestDump(t)
+		d.RequestAgentDump(t)
 	})
 }
 

@@ -10,14 +10,14 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/internal/service/management"
-	"github.com/troupe-vm/troupe/nativebridge/jvm"
+	"github.com/troupe-vm/troupe/internal/vm"
 )
 
 // This file has the commands that tell of the VM as a whole.
 
 // property returns the value that a system property started with.
 func (d *Tools) property(key string) (value string) {
-	for _, p := range jvm.Properties(d.Options) {
+	for _, p := range vm.Properties(d.Options) {
 		if p.Key == key {
 			value = p.Value
 		}
@@ -132,7 +132,7 @@ func (s *session) printCodeList(arguments) error {
 func (s *session) requestDataDump(arguments) error {
 	err := s.becomeJava()
 	if err == nil {
-		s.Agents.RequestDump(s.t)
+		s.RequestAgentDump(s.t)
 	}
 	return err
 }

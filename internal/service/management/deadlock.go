@@ -36,13 +36,13 @@ func (b *Beans) deadlocks(withSynchronizers bool) (cycles [][]*thread.Thread) {
 				owner = b.Threads.Of(object)
 			}
 		}
-		if owner == nil || owner == t || owner.Carrier() == model.Null || b.census.find(b.idOf(owner)) != owner {
+		if owner == nil || owner == t || owner.Carrier() == model.Null || b.Threads.Live.Find(owner.JavaID()) != owner {
 			return nil
 		}
 		return owner
 	}
 	reachedFrom := map[*thread.Thread]*thread.Thread{}
-	for _, start := range b.census.threads() {
+	for _, start := range b.Threads.Live.Threads() {
 		if reachedFrom[start] != nil {
 			continue
 		}

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/model"
@@ -37,9 +38,10 @@ type Beans struct {
 	serve    func(name string, work func(*thread.Thread))
 
 	started  time.Time
-	census   census
 	notifier notifier
 	logs     verbosity
+
+	hideCPUTime, hideAllocation atomic.Bool
 
 	mu         sync.Mutex
 	singletons map[string]model.Root // the beans of pools and their managers, by name
@@ -60,7 +62,6 @@ type Compiler interface {
 func New(vm *vm.VM) *Beans {
 	return &Beans{
 		VM: vm, started: time.Now(), manageable: vm.Options.Diagnostics.Manageable,
-		census:     census{live: map[int64]*member{}, stopwatches: map[*thread.Thread]*Stopwatch{}},
 		singletons: map[string]model.Root{}, peaks: map[string]int64{}, origins: map[string]Origin{},
 	}
 }
@@ -70,7 +71,7 @@ func New(vm *vm.VM) *Beans {
 func (b *Beans) Connect(compiler Compiler, logs options.Sinks, serve func(name string, work func(*thread.Thread))) {
 	b.compiler, b.serve = compiler, serve
 	b.logs.connect(b.Options.Log, logs)
-	b.Heap.Listen(b.collected)
+	b.Heap.Collected.Listen(b.collected)
 }
 
 // Started returns when the VM was.

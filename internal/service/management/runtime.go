@@ -11,7 +11,6 @@ import (
 )
 
 func (b *Beans) runtime() methods {
-	c := &b.census
 	unless := func(off *atomic.Bool) thread.Native {
 		return func(*thread.Thread, args) (value, error) { return model.Bool(!off.Load()), nil }
 	}
@@ -44,13 +43,13 @@ func (b *Beans) runtime() methods {
 		"getTotalClassCount":    long(b.Classes.LoadedCount),
 		"getUnloadedClassCount": long(b.Classes.UnloadedCount),
 
-		"getTotalThreadCount":  long(func() int64 { return c.read().started }),
-		"getLiveThreadCount":   long(func() int64 { return c.read().running }),
-		"getPeakThreadCount":   long(func() int64 { return c.read().peak }),
-		"getDaemonThreadCount": long(func() int64 { return c.read().daemons }),
+		"getTotalThreadCount":  long(func() int64 { return b.threadCounts().started }),
+		"getLiveThreadCount":   long(func() int64 { return b.threadCounts().live }),
+		"getPeakThreadCount":   long(func() int64 { return b.threadCounts().peak }),
+		"getDaemonThreadCount": long(func() int64 { return b.threadCounts().daemons }),
 
-		"isThreadCpuTimeEnabled":              unless(&c.hideCPUTime),
-		"isThreadAllocatedMemoryEnabled":      unless(&c.hideAllocation),
+		"isThreadCpuTimeEnabled":              unless(&b.hideCPUTime),
+		"isThreadAllocatedMemoryEnabled":      unless(&b.hideAllocation),
 		"isThreadContentionMonitoringEnabled": when(&b.Threads.TimeStalls),
 	}
 }

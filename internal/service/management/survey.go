@@ -67,13 +67,13 @@ func (b *Beans) Survey(t *thread.Thread, synchronizers bool) *Survey {
 	defer t.CloseScope(t.OpenScope())
 	o := b.newObserver(t, scope{depth: b.Options.MaxTraceDepth, monitors: true, synchronizers: synchronizers})
 	survey, described := new(Survey), map[*thread.Thread]*Thread{}
-	for _, other := range b.census.threads() {
+	for _, other := range b.Threads.Live.Threads() {
 		described[other] = o.report(other)
 		survey.Threads = append(survey.Threads, described[other])
 	}
-	b.census.each(func(_ int64, m *member) {
-		d := described[m.thread]
-		d.Daemon, d.OSThread, d.CPU, d.Elapsed, d.Allocated = m.daemon, m.stopwatch.where(), time.Duration(totalTime.of(m)), time.Since(m.born), m.allocated()
+	b.Threads.Live.Each(func(e *thread.LiveThread) {
+		d := described[e.Thread]
+		d.Daemon, d.OSThread, d.CPU, d.Elapsed, d.Allocated = e.Daemon, e.OSThread(), time.Duration(e.CPUTime()), time.Since(e.Started), e.Allocated()
 	})
 	for _, cycle := range b.deadlocks(true) {
 		threads := make([]*Thread, len(cycle))

@@ -40,13 +40,13 @@ func (b *Beans) threadInfos(t *thread.Thread, ids model.Handle, s scope) (value,
 	t.StopTheWorld(func() {
 		o := b.newObserver(t, s)
 		if ids.Get() == model.Null {
-			for _, other := range b.census.threads() {
+			for _, other := range b.Threads.Live.Threads() {
 				infos = append(infos, o.infoOf(other))
 			}
 			return
 		}
 		for _, id := range model.Elements[int64](ids.Get()) {
-			infos = append(infos, o.infoOf(b.census.find(id)))
+			infos = append(infos, o.infoOf(b.Threads.Live.Find(id)))
 		}
 	})
 	build := b.Build(t)

@@ -10,7 +10,7 @@ import (
 )
 
 func (b *Beans) threads() methods {
-	c := &b.census
+	live := &b.Threads.Live
 	show := func(hidden *atomic.Bool) thread.Native {
 		return func(_ *thread.Thread, a args) (value, error) {
 			hidden.Store(!a.Bool(0))
@@ -18,7 +18,7 @@ func (b *Beans) threads() methods {
 		}
 	}
 	natives := methods{
-		"getThreads":                    b.selectThreads(c.threads),
+		"getThreads":                    b.selectThreads(live.Threads),
 		"findMonitorDeadlockedThreads0": b.selectThreads(func() []*thread.Thread { return slices.Concat(b.deadlocks(false)...) }),
 		"findDeadlockedThreads0":        b.selectThreads(func() []*thread.Thread { return slices.Concat(b.deadlocks(true)...) }),
 		"setThreadContentionMonitoringEnabled0": func(_ *thread.Thread, a args) (value, error) {
@@ -26,40 +26,55 @@ func (b *Beans) threads() methods {
 			return 0, nil
 		},
 		"resetContentionTimes0": func(_ *thread.Thread, a args) (value, error) {
-			c.each(func(id int64, m *member) {
-				if a.Long(0) == 0 || a.Long(0) == id {
-					m.thread.Stalls.ResetTimes()
+			live.Each(func(e *thread.LiveThread) {
+				if a.Long(0) == 0 || a.Long(0) == e.ID {
+					e.Thread.Stalls.ResetTimes()
 				}
 			})
 			return 0, nil
 		},
 		"getThreadInfo1":                   b.fillThreadInfo,
 		"dumpThreads0":                     b.dumpThreadInfo,
-		"getTotalThreadAllocatedMemory":    long(c.allocatedByAll),
-		"setThreadCpuTimeEnabled0":         show(&c.hideCPUTime),
-		"setThreadAllocatedMemoryEnabled0": show(&c.hideAllocation),
+		"getTotalThreadAllocatedMemory":    long(live.Allocated),
+		"setThreadCpuTimeEnabled0":         show(&b.hideCPUTime),
+		"setThreadAllocatedMemoryEnabled0": show(&b.hideAllocation),
 		"resetPeakThreadCount0": func(*thread.Thread, args) (value, error) {
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			c.peak = c.running
+			live.ResetPeak()
 			return 0, nil
 		},
 	}
 	// Each figure has a method for one thread, where 0 is the caller, and one for many.
-	for name, figure := range map[string]func(*member) int64{
-		"getThreadTotalCpuTime": totalTime.of, "getThreadUserCpuTime": userTime.of, "getThreadAllocatedMemory": (*member).allocated,
+	for name, figure := range map[string]func(*thread.LiveThread) int64{
+		"getThreadTotalCpuTime":    (*thread.LiveThread).CPUTime,
+		"getThreadUserCpuTime":     (*thread.LiveThread).UserTime,
+		"getThreadAllocatedMemory": (*thread.LiveThread).Allocated,
 	} {
 		natives[name+"0"] = func(t *thread.Thread, a args) (value, error) {
-			return c.measure(cmp.Or(a.Long(0), b.idOf(t)), figure), nil
+			return model.Long(live.Measure(cmp.Or(a.Long(0), t.JavaID()), figure)), nil
 		}
 		natives[name+"1"] = func(_ *thread.Thread, a args) (value, error) {
 			for i, id := range model.Elements[int64](a.Ref(0)) {
-				model.Elements[int64](a.Ref(1))[i] = c.measure(id, figure).Long()
+				model.Elements[int64](a.Ref(1))[i] = live.Measure(id, figure)
 			}
 			return 0, nil
 		}
 	}
 	return natives
+}
+
+type threadCounts struct{ started, live, daemons, peak int64 }
+
+func (b *Beans) threadCounts() (c threadCounts) {
+	c.started, c.live, c.daemons, c.peak = b.Threads.Live.Counts()
+	return c
+}
+
+func (b *Beans) idOfThread(object model.Ref) int64 {
+	return b.Space.Known.Thread.Field("tid").Get(object).Long()
+}
+
+func (b *Beans) nameOfThread(object model.Ref) string {
+	return b.Heap.Text(b.Space.Known.Thread.Field("name").Get(object).Ref())
 }
 
 // selectThreads makes a native that returns what choose finds while the world is stopped, or null for nothing.

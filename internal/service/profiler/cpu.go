@@ -46,7 +46,7 @@ func startCPU(config Config, tally *tally) (*cpuSampler, error) {
 		tray.shut()
 		return nil, errors.Join(err, tray.free())
 	}
-	config.Space.OnUnloadFirst(func(model.Unloading) { s.collect() })
+	config.Space.Unloading.ListenFirst(func(model.Unloading) { s.collect() })
 	return s, nil
 }
 

@@ -1,4 +1,4 @@
-package management
+package thread
 
 import (
 	"sync"
@@ -24,8 +24,6 @@ func (c clock) read(osThread int) int64 {
 	_ = unix.ClockGettime(int32(^osThread<<3|perThread|virtualClock+int(c)), &now) // the thread is alive
 	return now.Nano()
 }
-
-func (c clock) of(m *member) int64 { return m.stopwatch.read(c) }
 
 // Stopwatch adds up a thread's CPU time over the OS threads that it runs on. Reading the clocks at
 // each move costs more than a short call does, so the time of a thread that moves counts from the first reading.
@@ -83,8 +81,8 @@ func (s *Stopwatch) read(c clock) int64 {
 	return s.total(c)
 }
 
-// where returns the OS thread that the thread is on, or 0.
-func (s *Stopwatch) where() int {
+// OSThread returns the OS thread that the thread is on, or 0.
+func (s *Stopwatch) OSThread() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.pthread != 0 {
@@ -95,3 +93,6 @@ func (s *Stopwatch) where() int {
 
 // CPUTime returns the nanoseconds that the thread has run.
 func (s *Stopwatch) CPUTime() int64 { return s.read(totalTime) }
+
+// UserTime returns the part of CPUTime that was spent outside the kernel.
+func (s *Stopwatch) UserTime() int64 { return s.read(userTime) }

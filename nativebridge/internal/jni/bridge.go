@@ -32,8 +32,6 @@ import (
 type Bridge struct {
 	// Tools is set before any thread runs.
 	Tools Tools
-	// BufferGiven, if not nil, hears that C has the address of a direct buffer, or for null that it can read any.
-	BufferGiven func(buffer model.Ref)
 
 	vm        *vm.VM
 	libraries *library.Set
@@ -83,7 +81,7 @@ func New(vm *vm.VM) (*Bridge, error) {
 	if err := b.open(); err != nil {
 		return nil, errors.Join(fmt.Errorf("start JNI: %w", err), b.Close())
 	}
-	vm.Space.OnUnload(b.forgetClasses)
+	vm.Space.Unloading.Listen(b.forgetClasses)
 	return b, nil
 }
 

@@ -9,7 +9,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/futex"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
-	"github.com/troupe-vm/troupe/nativebridge/jvm"
+	"github.com/troupe-vm/troupe/internal/vm"
+	"github.com/troupe-vm/troupe/thread"
 )
 
 func (c *call) allocateMemory() status {
@@ -33,7 +34,7 @@ func (c *call) deallocate() status {
 
 func (c *call) getSystemProperties() status {
 	var keys []string
-	for _, p := range jvm.Properties(c.Options) {
+	for _, p := range vm.Properties(c.Options) {
 		if !slices.Contains(keys, p.Key) {
 			keys = append(keys, p.Key)
 		}
@@ -45,7 +46,7 @@ func (c *call) getSystemProperties() status {
 }
 
 func (c *call) getSystemProperty() status {
-	for _, p := range slices.Backward(jvm.Properties(c.Options)) {
+	for _, p := range slices.Backward(vm.Properties(c.Options)) {
 		if p.Key == c.text(1) {
 			return put(c, 2, newText(p.Value))
 		}
@@ -55,7 +56,7 @@ func (c *call) getSystemProperty() status {
 
 func (c *call) setSystemProperty() status {
 	key := c.text(1)
-	if !slices.ContainsFunc(jvm.Properties(c.Options), func(p options.Property) bool { return p.Key == key }) {
+	if !slices.ContainsFunc(vm.Properties(c.Options), func(p options.Property) bool { return p.Key == key }) {
 		return notAvailable
 	}
 	if c.addr(2) == 0 {
@@ -85,7 +86,7 @@ func (c *call) getCurrentThreadCPUTime() status {
 		if caller.Thread().CarriesVirtual() {
 			return unsupportedOperation
 		}
-		if stopwatch := c.Stopwatch(caller.Thread()); stopwatch != nil {
+		if stopwatch := c.Threads.Live.Stopwatch(caller.Thread()); stopwatch != nil {
 			return put(c, 1, stopwatch.CPUTime())
 		}
 	}
@@ -99,7 +100,7 @@ func (c *call) getThreadCPUTime() status {
 	if c.isVirtual(object) {
 		return unsupportedOperation
 	}
-	nanos := c.CPUTime(c.threadID(object))
+	nanos := c.Threads.Live.Measure(c.threadID(object), (*thread.LiveThread).CPUTime)
 	if nanos < 0 {
 		return threadNotAlive
 	}

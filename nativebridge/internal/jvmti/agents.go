@@ -22,10 +22,9 @@ import (
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
-	"github.com/troupe-vm/troupe/internal/service/management"
 	"github.com/troupe-vm/troupe/internal/vm"
 	"github.com/troupe-vm/troupe/jit"
-	"github.com/troupe-vm/troupe/nativebridge/jni"
+	"github.com/troupe-vm/troupe/nativebridge/internal/jni"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -34,14 +33,10 @@ type Config struct {
 	*vm.VM
 	JNI      *jni.Bridge
 	Compiler *jit.Compiler // nil if there is none
-	// Errand runs work on the calling goroutine, as a thread that has no java.lang.Thread.
-	Errand func(work func(t *thread.Thread))
+	// RunAsThread runs work as a thread that has no java.lang.Thread.
+	RunAsThread func(work func(t *thread.Thread))
 	// StartThread has a new thread do work as a java.lang.Thread.
 	StartThread func(object model.Handle, work func(*thread.Thread) error) error
-	// CPUTime returns the nanoseconds that a platform thread has run, or -1 if it is not alive.
-	CPUTime func(threadID int64) int64
-	// Stopwatch returns that of a live thread, or else nil. It needs no VM access.
-	Stopwatch func(*thread.Thread) *management.Stopwatch
 }
 
 // Agents is the tool interface of one VM.
@@ -181,7 +176,7 @@ func (a *Agents) Live(t *thread.Thread) error {
 		t.StopTheWorld(a.reconsiderAll)
 	}
 	a.post(t, vmInit)
-	a.ThreadStarted(t)
+	a.threadStarted(t)
 	return nil
 }
 

@@ -7,7 +7,7 @@ import (
 
 	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/platform/signals"
-	"github.com/troupe-vm/troupe/nativebridge/jni"
+	"github.com/troupe-vm/troupe/nativebridge/internal/jni"
 )
 
 // The code in this file runs in signal handlers, so it makes only system calls.

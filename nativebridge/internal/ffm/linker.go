@@ -16,8 +16,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/internal/platform/signals"
 	"github.com/troupe-vm/troupe/internal/vm"
+	"github.com/troupe-vm/troupe/nativebridge/internal/jni"
 	"github.com/troupe-vm/troupe/nativebridge/internal/transition"
-	"github.com/troupe-vm/troupe/nativebridge/jni"
 	"github.com/troupe-vm/troupe/thread"
 )
 

@@ -195,16 +195,16 @@ func (e *Env) directBufferField(buffer model.Handle, name string, otherwise mode
 }
 
 func (e *Env) getDirectBufferAddress(args arguments) (model.Value, error) {
-	if buffer := args.handle(1).Get(); buffer != model.Null && e.b.BufferGiven != nil {
-		e.b.BufferGiven(buffer)
+	if buffer := args.handle(1).Get(); buffer != model.Null {
+		e.b.vm.BufferExposed.Publish(buffer)
 	}
 	return e.directBufferField(args.handle(1), "address", 0)
 }
 
 // noteMember sees each member that C looks up, since some give the address of a direct buffer.
 func (b *Bridge) noteMember(holder *model.Class, name string) {
-	if b.BufferGiven != nil && name == "address" && (strings.HasPrefix(holder.Name, "java/nio/") || holder.Name == "sun/nio/ch/DirectBuffer") {
-		b.BufferGiven(model.Null)
+	if name == "address" && (strings.HasPrefix(holder.Name, "java/nio/") || holder.Name == "sun/nio/ch/DirectBuffer") {
+		b.vm.BufferExposed.Publish(model.Null)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/interp"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -28,7 +29,7 @@ func (a *Agents) later(send func(*thread.Thread)) {
 	defer b.mu.Unlock()
 	if b.events = append(b.events, send); !b.serving {
 		b.serving = true
-		go a.Errand(b.serve)
+		go a.RunAsThread(b.serve)
 	}
 }
 
@@ -105,19 +106,22 @@ func (a *Agents) compiledEvent(code *model.Compiled) func(*thread.Thread, *env) 
 	}
 }
 
-// codeChanged hears from the compiler of code that it has installed, or freed.
-func (a *Agents) codeChanged(code *model.Compiled, installed bool) {
-	switch {
-	case installed && a.wants(compiledMethodLoad):
-		send := a.compiledEvent(code)
-		a.later(func(t *thread.Thread) {
-			for _, e := range a.environments() {
-				if a.wants(compiledMethodLoad) && a.isEnabled(e, nil, compiledMethodLoad) {
-					send(t, e)
-				}
+func (a *Agents) codeInstalled(code *model.Compiled) {
+	if !a.wants(compiledMethodLoad) {
+		return
+	}
+	send := a.compiledEvent(code)
+	a.later(func(t *thread.Thread) {
+		for _, e := range a.environments() {
+			if a.wants(compiledMethodLoad) && a.isEnabled(e, nil, compiledMethodLoad) {
+				send(t, e)
 			}
-		})
-	case !installed && a.wants(compiledMethodUnload):
+		}
+	})
+}
+
+func (a *Agents) codeFreed(code *model.Compiled) {
+	if a.wants(compiledMethodUnload) {
 		id := a.idOf(code.Body.Method)
 		a.later(func(t *thread.Thread) { a.post(t, compiledMethodUnload, word(id), word(code.Code.Start)) })
 	}
@@ -145,49 +149,33 @@ func (c *call) generateEvents() status {
 	return ok
 }
 
-// collections is the heap's observer, in front of any that it had before.
-type collections struct {
-	*Agents
-	next gc.Observer
-}
+func (a *Agents) collecting(gc.CollectionStart) { a.postStopped(collectionStart) }
 
-func (o collections) Collecting(full, lastResort bool) {
-	if o.postStopped(collectionStart); o.next != nil {
-		o.next.Collecting(full, lastResort)
-	}
-}
-
-func (o collections) Collected(full bool, cause string, before, after int64, took time.Duration) {
-	for _, e := range o.environments() {
-		if freed := e.tags.sweep(&o.Space.Weak); len(freed) > 0 && o.isEnabled(e, nil, objectFree) {
-			o.later(func(t *thread.Thread) {
+// collected drops the tags of objects that have died, and queues their ObjectFree events.
+func (a *Agents) collected(gc.Collection) {
+	for _, e := range a.environments() {
+		if freed := e.tags.sweep(&a.Space.Weak); len(freed) > 0 && a.isEnabled(e, nil, objectFree) {
+			a.later(func(t *thread.Thread) {
 				for _, tag := range freed {
-					if o.wants(objectFree) && o.isEnabled(e, nil, objectFree) {
-						o.deliver(t, e, objectFree, word(tag))
+					if a.wants(objectFree) && a.isEnabled(e, nil, objectFree) {
+						a.deliver(t, e, objectFree, word(tag))
 					}
 				}
 			})
 		}
 	}
-	if o.postStopped(collectionFinish); o.next != nil {
-		o.next.Collected(full, cause, before, after, took)
-	}
+	a.postStopped(collectionFinish)
 }
 
-// exhausted returns the engine's OutOfMemory hook, in front of any that it had before.
-func (a *Agents) exhausted(next func(*thread.Thread, *model.Throw)) func(*thread.Thread, *model.Throw) {
+func (a *Agents) exhausted(e interp.Exhaustion) {
 	const willThrow, ofJavaHeap = 1, 2
-	return func(t *thread.Thread, cause *model.Throw) {
-		if a.wants(resourceExhausted) {
-			flags, description := int32(willThrow), newText(cause.Message)
-			if cause == gc.ErrHeapFull {
-				flags |= ofJavaHeap
-			}
-			a.post(t, resourceExhausted, word(flags), argument{}, word(description))
-			gate.Free(description)
-		}
-		if next != nil {
-			next(t, cause)
-		}
+	if !a.wants(resourceExhausted) {
+		return
 	}
+	flags, description := int32(willThrow), newText(e.Cause.Message)
+	if e.Cause == gc.ErrHeapFull {
+		flags |= ofJavaHeap
+	}
+	a.post(e.Thread, resourceExhausted, word(flags), argument{}, word(description))
+	gate.Free(description)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/troupe-vm/troupe/classloader/redefine"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -84,13 +85,19 @@ func (a *Agents) open() (err error) {
 	a.table = mem.Of(&table[0])
 	a.threads, a.originals, a.transformed = map[int64]*javaThread{}, map[*model.Class][]byte{}, map[*model.Module]bool{}
 	a.replacing, a.standIns = map[replacement][]byte{}, map[*model.Body]*model.Method{}
-	a.Classes.Agents, a.Redefiner.Replaced = a, a.replaced
-	a.Space.OnUnload(a.forget)
 	a.traps = traps{map[*model.Body][]int32{}, map[watch]bool{}}
-	a.Engine.Debugger, a.Threads.Watcher = a, a
-	a.Engine.OutOfMemory, a.Heap.Observer = a.exhausted(a.Engine.OutOfMemory), collections{a, a.Heap.Observer}
+	a.Classes.Agents, a.Engine.Debugger, a.Threads.Watcher = a, a, a
+	a.Space.Unloading.Listen(a.forget)
+	a.Redefiner.Replaced.Listen(func(r redefine.Replacement) { a.replaced(r.Thread, r.Class) })
+	a.Threads.Running.Listen(a.threadStarted)
+	a.Threads.Exiting.Listen(a.threadEnding)
+	a.Threads.Ended.Listen(a.threadEnded)
+	a.Heap.Collecting.Listen(a.collecting)
+	a.Heap.Collected.Listen(a.collected)
+	a.Engine.OutOfMemory.ListenFirst(a.exhausted) // another listener may end the VM
 	if a.Compiler != nil {
-		a.Compiler.Observer = a.codeChanged
+		a.Compiler.Installed.Listen(a.codeInstalled)
+		a.Compiler.Freed.Listen(a.codeFreed)
 	}
 	return nil
 }

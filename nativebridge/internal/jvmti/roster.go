@@ -95,17 +95,17 @@ func (a *Agents) isVisible(t *thread.Thread) bool {
 	return t.Carrier() != model.Null && a.statusOf(t.Carrier()) != 0 && current(t) == t.Object()
 }
 
-// ThreadStarted comes on a platform thread, before its first Java code.
-func (a *Agents) ThreadStarted(t *thread.Thread) {
+// threadStarted comes on a platform thread, before its first Java code.
+func (a *Agents) threadStarted(t *thread.Thread) {
 	a.takeUp(t)
 	a.post(t, threadStart)
 }
 
-// ThreadEnding comes on a platform thread, after its last.
-func (a *Agents) ThreadEnding(t *thread.Thread) { a.post(t, threadEnd) }
+// threadEnding comes on a platform thread, after its last.
+func (a *Agents) threadEnding(t *thread.Thread) { a.post(t, threadEnd) }
 
-// ThreadEnded comes once no other thread can find t alive.
-func (a *Agents) ThreadEnded(t *thread.Thread) {
+// threadEnded comes once no other thread can find t alive.
+func (a *Agents) threadEnded(t *thread.Thread) {
 	if a.envs.Load() != nil {
 		a.dropState(a.keyOf(t))
 		a.dropState(-int64(t.ID()))
