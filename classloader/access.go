@@ -117,15 +117,17 @@ func kindOf(c *model.Class) string {
 	return "class"
 }
 
-func home(c *model.Class) string { return moduleName(c.Module()) + " of loader " + c.Loader.Name }
+func moduleAndLoader(c *model.Class) string {
+	return moduleName(c.Module()) + " of loader " + c.Loader.Name
+}
 
 // DescribeModule names a class's module and loader, for an error message.
-func DescribeModule(c *model.Class) string { return c.String() + " is in " + home(c) }
+func DescribeModule(c *model.Class) string { return c.String() + " is in " + moduleAndLoader(c) }
 
 // DescribeModules is DescribeModule for two classes.
 func DescribeModules(a, b *model.Class) string {
 	if a.Module() == b.Module() {
-		return a.String() + " and " + b.String() + " are in " + home(a)
+		return a.String() + " and " + b.String() + " are in " + moduleAndLoader(a)
 	}
 	return DescribeModule(a) + "; " + DescribeModule(b)
 }

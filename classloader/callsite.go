@@ -17,12 +17,12 @@ func (r *Registry) LinkSite(t *thread.Thread, body *model.Body, index int32) (*m
 	if site == nil {
 		p := body.Pool
 		linked, err := r.linkOrShare(t, p, body.Program.Code[index].Pool)
-		if linked, err = r.remember(t, p, linked, err); err != nil {
+		if linked, err = r.recordFailure(t, p, linked, err); err != nil {
 			return nil, err
 		}
 		site = body.SetSite(index, linked)
 	}
-	return r.replay(t, site)
+	return r.rethrowFailure(t, site)
 }
 
 // linkOrShare lets the versions of a redefined class share their lambdas. The JDK makes
@@ -108,7 +108,7 @@ func (r *Registry) Linker(holder *model.Class, op ir.Op, name, descriptor string
 	if m := r.linkers[key]; m != nil {
 		return m, nil
 	}
-	record, err := r.Boot.Arena.Allocate(int(layout.MethodSize))
+	metadata, err := r.Boot.Arena.Allocate(int(layout.MethodSize))
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +116,7 @@ func (r *Registry) Linker(holder *model.Class, op ir.Op, name, descriptor string
 	if op != ir.InvokeBasic {
 		m.Flags |= classfile.AccStatic
 	}
-	r.register(m, record)
+	r.register(m, metadata)
 	m.Metadata.Holder = holder.Offset()
 	if r.linkers == nil {
 		r.linkers = map[linkerKey]*model.Method{}

@@ -34,8 +34,8 @@ func (g *constraintGroup) root() *constraintGroup {
 	return g
 }
 
-// record makes loader an initiating loader of c, and returns the class it now has by that name.
-func (table *constraintTable) record(loader *model.Loader, c *model.Class) (*model.Class, error) {
+// recordLoad makes loader an initiating loader of c, and returns the class it now has by that name.
+func (table *constraintTable) recordLoad(loader *model.Loader, c *model.Class) (*model.Class, error) {
 	table.mu.Lock()
 	defer table.mu.Unlock()
 	g, err := table.groupFor(loader, c)
@@ -48,7 +48,7 @@ func (table *constraintTable) record(loader *model.Loader, c *model.Class) (*mod
 	return loader.Record(c), nil
 }
 
-// admit returns the error that record would now give for a class that is being defined.
+// admit returns the error that recordLoad would now give for a class that is being defined.
 func (table *constraintTable) admit(c *model.Class) error {
 	table.mu.Lock()
 	defer table.mu.Unlock()
@@ -134,7 +134,7 @@ func (r *Registry) constrainOverrides(c *model.Class) error {
 	}
 	for super := c.Super; super != nil; super = super.Super {
 		for _, inherited := range super.VtableOverflow {
-			if err := r.constrain(selectLatecomer(c, inherited).Class, super, "overriding", inherited.Name, inherited.Descriptor); err != nil {
+			if err := r.constrain(selectOverflow(c, inherited).Class, super, "overriding", inherited.Name, inherited.Descriptor); err != nil {
 				return err
 			}
 		}

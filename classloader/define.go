@@ -39,7 +39,7 @@ func (r *Registry) define(t *thread.Thread, d Definition, orFind bool) (*model.C
 		d, original = agents.Transform(t, d)
 	}
 	c, err := r.defineAsGiven(t, d, orFind)
-	if err == errRival { //nolint:errorlint // it is never wrapped
+	if err == errAlreadyDefined { //nolint:errorlint // it is never wrapped
 		return c, nil
 	}
 	if err == nil && agents != nil {
@@ -48,8 +48,8 @@ func (r *Registry) define(t *thread.Thread, d Definition, orFind bool) (*model.C
 	return c, err
 }
 
-// errRival comes with the class that another thread has defined.
-var errRival = errors.New("the class has been defined meanwhile")
+// errAlreadyDefined comes with the class that another thread has defined.
+var errAlreadyDefined = errors.New("the class has been defined meanwhile")
 
 func (r *Registry) defineAsGiven(t *thread.Thread, d Definition, orFind bool) (*model.Class, error) {
 	file, err := r.parse(d)
@@ -75,7 +75,7 @@ func (r *Registry) defineAsGiven(t *thread.Thread, d Definition, orFind bool) (*
 	defer r.Claims.Release(d.Loader, name)
 	if earlier := d.Loader.Find(name); earlier != nil {
 		if orFind {
-			return earlier, errRival
+			return earlier, errAlreadyDefined
 		}
 		return nil, duplicate(d.Loader, earlier)
 	}
@@ -83,7 +83,7 @@ func (r *Registry) defineAsGiven(t *thread.Thread, d Definition, orFind bool) (*
 	if err != nil {
 		return nil, err
 	}
-	if recorded, err := r.constraints.record(d.Loader, c); err != nil {
+	if recorded, err := r.constraints.recordLoad(d.Loader, c); err != nil {
 		return nil, err
 	} else if recorded != c {
 		return nil, duplicate(d.Loader, recorded)
@@ -103,8 +103,8 @@ func duplicate(loader *model.Loader, c *model.Class) error {
 
 func (r *Registry) parse(d Definition) (*classfile.File, error) {
 	o := classfile.Options{Trusted: d.Trusted && !r.Options.VerifyAll, Preview: r.Options.EnablePreview, Name: d.Name}
-	if r.cachesVerdicts(d.Source) {
-		o.Checked = func(digest classfile.Digest) bool { return r.Cache.Has(verdictKey(digest)) }
+	if r.cachesVerification(d.Source) {
+		o.Checked = func(digest classfile.Digest) bool { return r.Cache.Has(verificationKey(digest)) }
 	}
 	file, err := classfile.Parse(d.Bytes, o)
 	switch {
@@ -130,18 +130,18 @@ func (r *Registry) defineHidden(t *thread.Thread, d Definition, file *classfile.
 	if !d.Weak {
 		return r.derive(t, d, file, d.Loader.LoaderData)
 	}
-	estate := r.Space.NewLoaderData(true)
-	c, err := r.derive(t, d, file, estate)
+	data := r.Space.NewLoaderData(true)
+	c, err := r.derive(t, d, file, data)
 	if err != nil {
-		estate.Abandon()
+		data.Abandon()
 		return nil, err
 	}
 	t.Hold(c.Mirror())
-	estate.DependOn(c.MirrorRoot())
+	data.DependOn(c.MirrorRoot())
 	return c, nil
 }
 
-func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, estate *model.LoaderData) (*model.Class, error) {
+func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, data *model.LoaderData) (*model.Class, error) {
 	c := &model.Class{
 		Name: file.Name(), File: file, Source: d.Source, Flags: file.Flags, Loader: d.Loader,
 		Hidden: d.Hidden, Trusted: d.Trusted, Privileged: d.Privileged || d.Loader.Privileged,
@@ -151,7 +151,7 @@ func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, 
 		c.NestHost.Store(c)
 		if d.NestHost != nil {
 			c.NestHost.Store(d.NestHost)
-			if err := estate.Keep(d.NestHost); err != nil {
+			if err := data.Keep(d.NestHost); err != nil {
 				return nil, err
 			}
 		}
@@ -166,7 +166,7 @@ func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, 
 	if err := r.constraints.admit(c); err != nil {
 		return nil, err
 	}
-	estate.Own(c) // not sooner: a program may ask again and again for a class that cannot be defined
+	data.Own(c) // not sooner: a program may ask again and again for a class that cannot be defined
 	if err := r.chargeClassFile(c); err != nil {
 		return nil, err
 	}
@@ -177,7 +177,7 @@ func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, 
 	if err != nil {
 		return nil, err
 	}
-	if err := r.makeRecord(c, refs); err != nil {
+	if err := r.makeMetadata(c, refs); err != nil {
 		return nil, err
 	}
 	r.loadedCount.Add(1)

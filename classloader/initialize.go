@@ -19,7 +19,7 @@ func (r *Registry) Initialize(t *thread.Thread, c *model.Class) error {
 	if err := r.Link(t, c); err != nil {
 		return err
 	}
-	switch awaitTurn(t, c) {
+	switch beginInitialization(t, c) {
 	case model.Initialized:
 		return nil
 	case model.Failed:
@@ -39,17 +39,17 @@ func (r *Registry) Initialize(t *thread.Thread, c *model.Class) error {
 		}
 		return model.ExceptionInInitializerError.New().CausedBy(cause)
 	}
-	conclude(c, model.Initialized, 0)
+	endInitialization(c, model.Initialized, 0)
 	return nil
 }
 
-// awaitTurn waits out any other thread's attempt. If it returns Linked, t is now the initializer.
-func awaitTurn(t *thread.Thread, c *model.Class) model.State {
+// beginInitialization waits out any other thread's attempt. If it returns Linked, t is now the initializer.
+func beginInitialization(t *thread.Thread, c *model.Class) model.State {
 	for {
 		c.Init.Lock()
 		state := c.State()
-		announcer := c.Init.Announcer.Load()
-		waits := state == model.Initializing || state == model.Linked && announcer != 0 && announcer != t.Context.ID
+		notifier := c.Init.Notifier.Load()
+		waits := state == model.Initializing || state == model.Linked && notifier != 0 && notifier != t.Context.ID
 		if waits {
 			c.Init.Waiters = append(c.Init.Waiters, t)
 		} else if state == model.Linked {
@@ -60,11 +60,11 @@ func awaitTurn(t *thread.Thread, c *model.Class) model.State {
 		if !waits {
 			return state
 		}
-		t.Await(func() bool { return c.State() != state || c.Init.Announcer.Load() != announcer })
+		t.Await(func() bool { return c.State() != state || c.Init.Notifier.Load() != notifier })
 	}
 }
 
-func conclude(c *model.Class, state model.State, initializer uint32) {
+func endInitialization(c *model.Class, state model.State, initializer uint32) {
 	c.Init.Lock()
 	defer c.Init.Unlock()
 	c.SetState(state)
@@ -146,7 +146,7 @@ func (r *Registry) runInitializer(t *thread.Thread, c *model.Class) (err error) 
 func (r *Registry) fail(t *thread.Thread, c *model.Class, err error) model.Handle {
 	cause := r.Catch(t, err)
 	c.Init.Failure = r.describeFailure(t, c, cause)
-	conclude(c, model.Failed, layout.NoInitializer)
+	endInitialization(c, model.Failed, layout.NoInitializer)
 	return cause
 }
 

@@ -40,7 +40,7 @@ func (r *Registry) Link(t *thread.Thread, c *model.Class) error {
 		}
 		c.Pool = model.NewPool(c, c.File)
 		if c.SetState(model.Linked); agents != nil {
-			c.Init.Announcer.Store(t.Context.ID)
+			c.Init.Notifier.Store(t.Context.ID)
 		}
 	}
 	c.Init.Unlock()
@@ -48,7 +48,7 @@ func (r *Registry) Link(t *thread.Thread, c *model.Class) error {
 		agents.Prepared(t, c)
 		c.Init.Lock()
 		defer c.Init.Unlock()
-		c.Init.Announcer.Store(0)
+		c.Init.Notifier.Store(0)
 		wakeWaiters(c)
 	}
 	return nil

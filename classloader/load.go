@@ -101,7 +101,7 @@ func (r *Registry) completeSynthetic(t *thread.Thread, c *model.Class) error {
 	} else {
 		r.Boot.Own(c)
 	}
-	if err := r.makeRecord(c, nil); err != nil {
+	if err := r.makeMetadata(c, nil); err != nil {
 		return err
 	}
 	c.SetState(model.Initialized)
@@ -141,7 +141,7 @@ func (r *Registry) lockSerial(t *thread.Thread, loader *model.Loader) (unlock fu
 
 // askLoader calls loadClass. No claim is held meanwhile, as the loader has locks of its own.
 func (r *Registry) askLoader(t *thread.Thread, loader *model.Loader, name string) (c *model.Class, err error) {
-	if r.mortal.heavy() { // loaders that only delegate define nothing, and still have weight
+	if r.unloadable.overThreshold() { // loaders that only delegate define nothing, and still have weight
 		r.collectClasses(t)
 	}
 	unlock, err := r.lockSerial(t, loader)
@@ -167,5 +167,5 @@ func (r *Registry) askLoader(t *thread.Thread, loader *model.Loader, name string
 	if err := loader.Keep(c); err != nil {
 		return nil, err
 	}
-	return r.constraints.record(loader, c)
+	return r.constraints.recordLoad(loader, c)
 }

@@ -69,24 +69,24 @@ func concrete(methods []*model.Method) []*model.Method {
 // receiver (JVMS 5.4.6). It fills in interface tables as it goes.
 func Select(receiver *model.Class, resolved *model.Method) (*model.Method, error) {
 	m := resolved
-	switch record := resolved.Metadata; record.Dispatch {
+	switch metadata := resolved.Metadata; metadata.Dispatch {
 	case layout.Direct:
 	case layout.Virtual:
-		m = receiver.Virtuals[(record.TableAt-layout.ClassVirtualTable)/tableEntrySize]
+		m = receiver.Virtuals[(metadata.TableAt-layout.ClassVirtualTable)/tableEntrySize]
 	case layout.Interface:
-		base := model.BaseOf(mem.Of(record))
-		entry := model.FindSecondary(base, receiver.Metadata, record.Holder)
+		base := model.BaseOf(mem.Of(metadata))
+		entry := model.FindSecondary(base, receiver.Metadata, metadata.Holder)
 		if entry == nil {
 			return nil, NotImplemented(receiver, resolved.Class)
 		}
 		var err error
 		if !resolved.Class.IsInterface() {
-			m = selectLatecomer(receiver, resolved)
+			m = selectOverflow(receiver, resolved)
 		} else if m, err = selectForInterface(receiver, resolved); err != nil {
 			return nil, err
 		}
 		if !m.IsAbstract() && (receiver.IsArray() || !receiver.Is(classfile.AccAbstract|classfile.AccInterface)) {
-			(base + mem.Addr(entry.Table)).Plus(record.TableAt).Atomic32().Store(uint32(m.Offset()))
+			(base + mem.Addr(entry.Table)).Plus(metadata.TableAt).Atomic32().Store(uint32(m.Offset()))
 		}
 	}
 	if m.IsAbstract() {

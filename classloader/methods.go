@@ -19,7 +19,7 @@ const (
 // makeMethods makes c's methods, and decides how each is dispatched.
 func (r *Registry) makeMethods(c *model.Class) error {
 	methods := make([]model.Method, len(c.File.Methods))
-	records, err := c.LoaderData.Arena.Allocate(len(methods) * int(layout.MethodSize))
+	metadata, err := c.LoaderData.Arena.Allocate(len(methods) * int(layout.MethodSize))
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func (r *Registry) makeMethods(c *model.Class) error {
 		if m.Name == "<clinit>" {
 			m.Flags = classfile.AccStatic // its other flags are ignored
 		}
-		r.register(m, records.Plus(int32(i)*layout.MethodSize))
+		r.register(m, metadata.Plus(int32(i)*layout.MethodSize))
 	}
 	if c.IsInterface() {
 		numberInterfaceMethods(c)
@@ -42,10 +42,10 @@ func (r *Registry) makeMethods(c *model.Class) error {
 	return nil
 }
 
-func (r *Registry) register(m *model.Method, record mem.Addr) {
-	m.Metadata = mem.At[layout.Method](record)
+func (r *Registry) register(m *model.Method, metadata mem.Addr) {
+	m.Metadata = mem.At[layout.Method](metadata)
 	m.Metadata.ID = r.Space.Methods.Add(m)
-	*record.Plus(layout.MethodEntry).U64() = uint64(r.Space.CallInterpreter)
+	*metadata.Plus(layout.MethodEntry).U64() = uint64(r.Space.CallInterpreter)
 }
 
 // isVirtual reports whether m can override or be overridden.
@@ -92,11 +92,11 @@ func (r *Registry) makeVirtualTable(c *model.Class, room int) {
 		}
 		if m := c.DeclaredMethod(inherited.Name, inherited.Descriptor); isVirtual(m) && overridesSlot(c, slot) {
 			c.Virtuals[slot] = m
-			wasSole := inherited.NotOverridden.Holds()
+			firstOverride := inherited.NotOverridden.Holds()
 			if inherited.NotOverridden.Break() {
 				r.Space.Outdated.Store(true)
 			}
-			if wasSole {
+			if firstOverride {
 				r.Space.Overridden.Add(1)
 			}
 			// A package-private method cannot share a slot that other packages may take over.

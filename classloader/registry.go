@@ -86,7 +86,7 @@ type Registry struct {
 	constraints constraintTable
 	hiddenCount atomic.Uint64
 	loadedCount atomic.Int64
-	mortal      mortalClasses
+	unloadable  unloadableSize
 
 	mu      sync.Mutex // for linkers, and for making loaders and modules
 	linkers map[linkerKey]*model.Method
@@ -137,7 +137,7 @@ func (r *Registry) LoaderOf(object model.Ref) (*model.Loader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.mortal.weight.Add(loaderWeight)
+	r.unloadable.bytes.Add(loaderOverhead)
 	class := r.Space.ClassOf(object)
 	loader.Privileged = class.Loader == r.Boot && class.Name == "jdk/internal/loader/ClassLoaders$PlatformClassLoader"
 	if class.Loader == r.Boot && strings.HasPrefix(class.Name, "jdk/internal/loader/ClassLoaders$") {

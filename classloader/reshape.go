@@ -14,9 +14,9 @@ import (
 
 // Register gives a method that is in no table yet its record.
 func (r *Registry) Register(m *model.Method) error {
-	record, err := m.Class.LoaderData.Arena.Allocate(int(layout.MethodSize))
+	metadata, err := m.Class.LoaderData.Arena.Allocate(int(layout.MethodSize))
 	if err == nil {
-		r.register(m, record)
+		r.register(m, metadata)
 		m.Metadata.Holder = m.Class.Offset()
 	}
 	return err
@@ -94,8 +94,8 @@ func (r *Registry) Redispatch(c *model.Class) error {
 	return nil
 }
 
-// selectLatecomer is selection (JVMS 5.4.6) for a method of a class that has no place in the virtual table.
-func selectLatecomer(receiver *model.Class, resolved *model.Method) *model.Method {
+// selectOverflow is selection (JVMS 5.4.6) for a method of a class that has no place in the virtual table.
+func selectOverflow(receiver *model.Class, resolved *model.Method) *model.Method {
 	overridden := []*model.Method{resolved}
 	for _, c := range slices.Backward(superclassesOf(receiver)[:receiver.Depth-resolved.Class.Depth]) {
 		m := c.DeclaredMethod(resolved.Name, resolved.Descriptor)

@@ -15,18 +15,18 @@ func (r *Registry) Resolve(t *thread.Thread, p *model.Pool, index uint16) (*mode
 	for entry.Load() == nil {
 		reshapes := r.Space.Reshapes
 		constant, err := r.resolve(t, p, index)
-		if constant, err = r.remember(t, p, constant, err); err != nil {
+		if constant, err = r.recordFailure(t, p, constant, err); err != nil {
 			return nil, err
 		}
 		if reshapes == r.Space.Reshapes || p.File.Tag(index) == classfile.TagDynamic { // a bootstrap method runs once
 			entry.CompareAndSwap(nil, constant)
 		}
 	}
-	return r.replay(t, entry.Load())
+	return r.rethrowFailure(t, entry.Load())
 }
 
-// remember turns a LinkageError into an outcome, since resolution must fail alike each time.
-func (r *Registry) remember(t *thread.Thread, p *model.Pool, constant *model.Constant, err error) (*model.Constant, error) {
+// recordFailure turns a LinkageError into an outcome, since resolution must fail alike each time.
+func (r *Registry) recordFailure(t *thread.Thread, p *model.Pool, constant *model.Constant, err error) (*model.Constant, error) {
 	if err == nil {
 		return constant, nil
 	}
@@ -38,7 +38,7 @@ func (r *Registry) remember(t *thread.Thread, p *model.Pool, constant *model.Con
 	return &model.Constant{Failure: failure, Thrown: new(atomic.Bool)}, err
 }
 
-func (r *Registry) replay(t *thread.Thread, constant *model.Constant) (*model.Constant, error) {
+func (r *Registry) rethrowFailure(t *thread.Thread, constant *model.Constant) (*model.Constant, error) {
 	if constant.Failure == 0 {
 		return constant, nil
 	}

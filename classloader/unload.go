@@ -12,19 +12,19 @@ import (
 // Only a full collection unloads classes, and a program can make classes without
 // end while its heap stays small. So making them also leads to collections.
 
-// mortalClasses weighs the classes and loaders that could be unloaded, in rough bytes.
-type mortalClasses struct {
-	weight    atomic.Int64
-	collectAt atomic.Int64 // beyond leastWeight
+// unloadableSize weighs the classes and loaders that could be unloaded, in rough bytes.
+type unloadableSize struct {
+	bytes     atomic.Int64
+	collectAt atomic.Int64 // beyond firstThreshold
 }
 
 const (
-	classOverhead = 4 << 10
-	loaderWeight  = 2 << 10
-	leastWeight   = 16 << 20
+	classOverhead  = 4 << 10
+	loaderOverhead = 2 << 10
+	firstThreshold = 16 << 20
 )
 
-func weigh(bytes []byte) int64 { return 4*int64(len(bytes)) + classOverhead }
+func estimateSize(bytes []byte) int64 { return 4*int64(len(bytes)) + classOverhead }
 
 // makeRoom collects each time that the weight has doubled, or that metadata has
 // reached its limit. The image's classes always get in: they are only so many, and
@@ -35,9 +35,9 @@ func (r *Registry) makeRoom(t *thread.Thread, d Definition) error {
 	}
 	full := func() bool { return r.Space.MetadataUsed()+int64(len(d.Bytes)) > r.Space.MetadataLimit() }
 	if d.Weak || d.Loader.Unloadable() {
-		r.mortal.weight.Add(weigh(d.Bytes))
+		r.unloadable.bytes.Add(estimateSize(d.Bytes))
 	}
-	if !r.mortal.heavy() && !full() {
+	if !r.unloadable.overThreshold() && !full() {
 		return nil
 	}
 	r.collectClasses(t)
@@ -47,13 +47,15 @@ func (r *Registry) makeRoom(t *thread.Thread, d Definition) error {
 	return nil
 }
 
-func (m *mortalClasses) heavy() bool { return m.weight.Load() > leastWeight+m.collectAt.Load() }
+func (m *unloadableSize) overThreshold() bool {
+	return m.bytes.Load() > firstThreshold+m.collectAt.Load()
+}
 
 func (r *Registry) collectClasses(t *thread.Thread) {
-	m := &r.mortal
-	m.collectAt.Store(2 * m.weight.Load()) // so that other threads do not collect too
+	m := &r.unloadable
+	m.collectAt.Store(2 * m.bytes.Load()) // so that other threads do not collect too
 	r.Heap.Collect(t, "Metadata GC Threshold")
-	m.collectAt.Store(2 * m.weight.Load())
+	m.collectAt.Store(2 * m.bytes.Load())
 }
 
 // forget drops what the registry knows of classes and loaders that are being unloaded.
@@ -62,7 +64,7 @@ func (r *Registry) forget(dead model.Unloading) {
 		if c.File == nil {
 			continue
 		}
-		r.mortal.weight.Add(-weigh(c.File.Bytes))
+		r.unloadable.bytes.Add(-estimateSize(c.File.Bytes))
 		if r.LoadLog != nil {
 			_, _ = fmt.Fprintf(r.LoadLog, "[info][class,unload] unloading class %s\n", c)
 		}
@@ -70,7 +72,7 @@ func (r *Registry) forget(dead model.Unloading) {
 	if len(dead.Loaders) == 0 {
 		return
 	}
-	r.mortal.weight.Add(-loaderWeight * int64(len(dead.Loaders)))
+	r.unloadable.bytes.Add(-loaderOverhead * int64(len(dead.Loaders)))
 	for m := range r.modules.All() {
 		if m.Loader.IsUnloading() {
 			r.modules.Remove(m.ID)
@@ -87,4 +89,27 @@ func (table *constraintTable) forgetUnloaded() {
 			g.class = nil
 		}
 	}
+}
+
+// LoadedCount returns how many classes have ever been derived from class files.
+func (r *Registry) LoadedCount() int64 { return r.loadedCount.Load() }
+
+// UnloadedCount returns how many of those are gone.
+func (r *Registry) UnloadedCount() int64 {
+	gone := r.LoadedCount()
+	for c := range r.Space.Classes.All() {
+		if c.Element == nil && c.Primitive == 0 {
+			gone--
+		}
+	}
+	return max(gone, 0) // a class may have been loaded meanwhile
+}
+
+// chargeClassFile counts a class's bytes against -XX:MaxMetaspaceSize. They are most
+// of what it costs, but lie in Go's heap, so it takes as much metadata and never touches it.
+func (r *Registry) chargeClassFile(c *model.Class) (err error) {
+	if r.Options.MaxMetaspace > 0 && !c.Trusted {
+		_, err = c.LoaderData.Arena.Allocate(len(c.File.Bytes))
+	}
+	return err
 }

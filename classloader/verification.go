@@ -32,8 +32,8 @@ func (r *Registry) Verify(t *thread.Thread, c *model.Class, versions Versions) (
 	v := &verification{r, t, c, versions}
 	switch {
 	case r.Options.NoVerify:
-	case r.cachesVerdicts(c.Source) && !c.Hidden && len(versions) == 1 && versions[c] == c.File:
-		err = v.verifyOrRecall()
+	case r.cachesVerification(c.Source) && !c.Hidden && len(versions) == 1 && versions[c] == c.File:
+		err = v.verifyCached()
 	default:
 		err = verify.Verify(versions[c], v)
 	}

@@ -119,8 +119,8 @@ func (h *Heap) allocate(t *thread.Thread, class layout.Offset, size int) (model.
 	return model.Ref(object), nil
 }
 
-// grant is memory for an object, and perhaps for a buffer after it.
-type grant struct {
+// block is memory for an object, and perhaps for a buffer after it.
+type block struct {
 	mem.Region
 	stale int // how many of its bytes need clearing
 }
@@ -158,23 +158,23 @@ func (h *Heap) isLarge(size int) bool {
 
 // take finds room for an object, and for as much of a buffer as there is.
 // The grant is empty if a collection is due.
-func (h *Heap) take(size, buffer int) grant {
+func (h *Heap) take(size, buffer int) block {
 	if h.isLarge(size) {
 		return h.takeOld(size)
 	}
 	return takeFrom(&h.eden, max(size, min(buffer, h.eden.free())))
 }
 
-func (h *Heap) takeOld(size int) grant {
+func (h *Heap) takeOld(size int) block {
 	g := takeFrom(&h.old, size)
 	h.tables.noteStart(g.Start, g.End())
 	return g
 }
 
-func takeFrom(a *area, size int) grant {
+func takeFrom(a *heapSpace, size int) block {
 	stale := min(int(a.touched-a.top), size)
 	if start := a.take(size); start != 0 {
-		return grant{mem.Region{Start: start, Size: size}, stale}
+		return block{mem.Region{Start: start, Size: size}, stale}
 	}
-	return grant{}
+	return block{}
 }

@@ -41,7 +41,7 @@ func (h *Heap) stopWorld(t *thread.Thread, cause string, f func(*pause)) {
 
 // collectAndTake tries ever more thorough collections. It takes the memory before
 // the world goes on, so that no other thread can get there first.
-func (h *Heap) collectAndTake(t *thread.Thread, size, buffer int) (g grant) {
+func (h *Heap) collectAndTake(t *thread.Thread, size, buffer int) (g block) {
 	h.stopWorld(t, allocationFailure, func(p *pause) {
 		if g = h.take(size, buffer); g.Size > 0 {
 			return // another thread has collected meanwhile
@@ -70,7 +70,7 @@ func (h *Heap) collectAndTake(t *thread.Thread, size, buffer int) (g grant) {
 
 // hasRoomFor reports, after a full collection, whether the heap can take an object.
 func (h *Heap) hasRoomFor(size int) bool {
-	return h.old.used()+size <= h.sizing.max-h.sizing.max/leastFreePart
+	return h.old.used()+size <= h.sizing.max-h.sizing.max/minFreePart
 }
 
 // collect runs one collection. The world is stopped.
@@ -110,9 +110,9 @@ func (h *Heap) collect(k kind, p *pause) {
 		h.verify("after")
 	}
 	h.advanceSoftClock()
-	h.pending.announce()
+	h.pending.wakeWaiters()
 	h.watchForIdleness()
-	h.record(k, p, before, time.Since(start))
+	h.countAndLog(k, p, before, time.Since(start))
 	h.report(k, p, start, sizes, int64(before.young+before.old))
 	p.stopping = 0
 }

@@ -20,14 +20,14 @@ type compactor struct {
 	heap   *Heap
 	base   mem.Addr
 	tables sideTables
-	// settled is the first reference that changes: all below it is live. Null is below it.
-	settled layout.NarrowRef
+	// densePrefixEnd is the first reference that changes: all below it is live. Null is below it.
+	densePrefixEnd layout.NarrowRef
 }
 
 // compact moves all marked objects to the bottom of the old space.
 func (h *Heap) compact() {
 	c := &compactor{heap: h, base: h.base, tables: h.tables}
-	c.settled = narrow(h.tables.nextMark(h.old.start, h.old.top, false))
+	c.densePrefixEnd = narrow(h.tables.nextMark(h.old.start, h.old.top, false))
 	c.plan()
 	update := func(root *layout.NarrowRef) { *root = c.target(*root) }
 	h.VisitRoots(model.AllRoots, update)
@@ -64,7 +64,7 @@ func (c *compactor) plan() {
 
 // target returns the new reference of a live object, or null for null.
 func (c *compactor) target(ref layout.NarrowRef) layout.NarrowRef {
-	if ref < c.settled {
+	if ref < c.densePrefixEnd {
 		return ref
 	}
 	before := *c.tables.marksAt(ref).U64() & (1<<(ref%cardWords) - 1)
@@ -72,7 +72,7 @@ func (c *compactor) target(ref layout.NarrowRef) layout.NarrowRef {
 }
 
 // slide moves an area's live objects to top, and returns the address after them.
-func (c *compactor) slide(a *area, top mem.Addr) mem.Addr {
+func (c *compactor) slide(a *heapSpace, top mem.Addr) mem.Addr {
 	for at := c.tables.nextMark(a.start, a.top, true); at < a.top; at = c.tables.nextMark(at, a.top, true) {
 		for runEnd := c.tables.nextMark(at, a.top, false); at < runEnd; {
 			size := c.updateObjects(at, min(runEnd, at+moveBatch), at-top) - at
@@ -89,14 +89,14 @@ func (c *compactor) slide(a *area, top mem.Addr) mem.Addr {
 // to limit, and that will move down by distance. It returns where the last one ends.
 func (c *compactor) updateObjects(object, limit, distance mem.Addr) mem.Addr {
 	for base := c.base; object < limit; {
-		record := recordOf(base, object)
-		end := object + sizeOf(object, record)
+		metadata := metadataOf(base, object)
+		end := object + sizeOf(object, metadata)
 		c.tables.noteStart(object-distance, end-distance)
-		switch record.Shape {
+		switch metadata.Shape {
 		case layout.ShapePrimitiveArray:
 		case layout.ShapeInstance:
-			offsets := base + mem.Addr(record.RefOffsets)
-			for i := range mem.Addr(record.RefCount) {
+			offsets := base + mem.Addr(metadata.RefOffsets)
+			for i := range mem.Addr(metadata.RefCount) {
 				slot := model.NarrowAt(object + mem.Addr(*(offsets + i*4).U32()))
 				*slot = c.target(*slot)
 			}

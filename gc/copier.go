@@ -29,11 +29,11 @@ type copier struct {
 	// rootSlot stands in for a root, which may be in Go's memory.
 	rootSlot mem.Addr
 
-	routes    [ageCount]*copyBuffer // where objects of each age go
-	survivors [ageCount]copyBuffer  // by the age that objects come with
-	promoted  copyBuffer
-	survived  byAge
-	found     discovered
+	destinations [ageCount]*copyBuffer // where objects of each age go
+	survivors    [ageCount]copyBuffer  // by the age that objects come with
+	promoted     copyBuffer
+	survived     byAge
+	found        discovered
 
 	workStack
 }
@@ -48,10 +48,10 @@ func (c *copier) begin(shared *scavenge) {
 	c.shared = shared
 	c.condemned = narrow(min(h.from.start, h.eden.start))
 	c.condemnedSpan = narrow(max(h.from.top, h.eden.top)) - c.condemned
-	for age := range c.routes {
-		c.routes[age] = &c.promoted
+	for age := range c.destinations {
+		c.destinations[age] = &c.promoted
 		if age < int(h.tenuring.age) {
-			c.routes[age] = &c.survivors[age]
+			c.destinations[age] = &c.survivors[age]
 		}
 	}
 }
@@ -108,7 +108,7 @@ func (c *copier) drain() {
 // calls. It stops at the first task that needs more.
 func (c *copier) copySmallObjects() {
 	n, base := c.n, c.base
-	for c.isSteady(n) {
+	for c.canContinue(n) {
 		t := c.tasks[n-1]
 		if t < 0 {
 			break
@@ -122,11 +122,11 @@ func (c *copier) copySmallObjects() {
 			n--
 			continue
 		}
-		record := mem.At[layout.Class](base + mem.Addr(uint32(header)))
-		size, age := sizeOf(object, record), *c.tables.age(ref)%ageCount
-		buffer := c.routes[age]
+		metadata := mem.At[layout.Class](base + mem.Addr(uint32(header)))
+		size, age := sizeOf(object, metadata), *c.tables.age(ref)%ageCount
+		buffer := c.destinations[age]
 		to := buffer.top
-		if record.Shape > layout.ShapeRefArray || size > smallObject || to+size >= buffer.end {
+		if metadata.Shape > layout.ShapeRefArray || size > smallObject || to+size >= buffer.end {
 			break
 		}
 		for i := mem.Addr(0); i < size; i += 2 * wordSize {
@@ -145,13 +145,13 @@ func (c *copier) copySmallObjects() {
 			c.tables.noteStart(to, to+size)
 		}
 		// The first slot is pushed last, so that objects come to lie in the order of their fields.
-		switch record.Shape {
+		switch metadata.Shape {
 		case layout.ShapeInstance:
-			offsets := base + mem.Addr(record.RefOffsets)
-			for i := mem.Addr(record.RefCount); i > 0; i-- {
+			offsets := base + mem.Addr(metadata.RefOffsets)
+			for i := mem.Addr(metadata.RefCount); i > 0; i-- {
 				switch field := to + mem.Addr(*(offsets + i*4 - 4).U32()); {
 				case !c.isCondemned(*model.NarrowAt(field)):
-				case i == 1 && record.Flags&layout.ClassHasHotField != 0: // it goes next, however far away it is
+				case i == 1 && metadata.Flags&layout.ClassHasHotField != 0: // it goes next, however far away it is
 					c.tasks[n%stackSize] = task(field)
 					n++
 				default:
@@ -184,8 +184,8 @@ func (c *copier) copyObject(ref layout.NarrowRef) layout.NarrowRef {
 	if header&forwarded != 0 {
 		return layout.NarrowRef(header >> 32)
 	}
-	record := mem.At[layout.Class](c.base + mem.Addr(uint32(header)))
-	size, age := sizeOf(object, record), *c.tables.age(ref)
+	metadata := mem.At[layout.Class](c.base + mem.Addr(uint32(header)))
+	size, age := sizeOf(object, metadata), *c.tables.age(ref)
 	to := c.allocate(size, age)
 	copy(to.Bytes(int(size)), object.Bytes(int(size)))
 	if !object.Atomic64().CompareAndSwap(header, uint64(narrow(to))<<32|forwarded) {
@@ -200,29 +200,29 @@ func (c *copier) copyObject(ref layout.NarrowRef) layout.NarrowRef {
 	if to < c.youngStart {
 		c.tables.noteStart(to, to+size)
 	}
-	if record.Shape == layout.ShapeRefArray {
+	if metadata.Shape == layout.ShapeRefArray {
 		c.push(arrayTask(to, 0))
 	} else {
-		c.scanWithin(to, record, to, to+size)
+		c.scanWithin(to, metadata, to, to+size)
 	}
 	return narrow(to)
 }
 
 // scanWithin pushes those of an object's slots that lie from start to end.
-func (c *copier) scanWithin(object mem.Addr, record *layout.Class, start, end mem.Addr) {
-	s := slotsOf(c.base, object, record)
+func (c *copier) scanWithin(object mem.Addr, metadata *layout.Class, start, end mem.Addr) {
+	s := slotsOf(c.base, object, metadata)
 	for _, offset := range s.fields {
 		if slot := object.Plus(offset); slot-start < end-start && c.isCondemned(*model.NarrowAt(slot)) {
 			c.queue(slot)
 		}
 	}
 	c.scanRun(max(s.run, start), min(s.runEnd, end))
-	if !isReference(record) {
+	if !isReference(metadata) {
 		return
 	}
 	if slot := c.heap.referentSlot(object); slot-start < end-start && c.isCondemned(*model.NarrowAt(slot)) {
 		// Only a full collection knows whether memory is short enough to clear soft references.
-		if record.Shape == layout.ShapeSoft || !c.heap.discover(&c.found, object, record.Shape) {
+		if metadata.Shape == layout.ShapeSoft || !c.heap.discover(&c.found, object, metadata.Shape) {
 			c.push(task(slot))
 		}
 	}
@@ -238,7 +238,7 @@ func (c *copier) scanRun(start, end mem.Addr) {
 
 // allocate returns memory for the copy of an object of that age.
 func (c *copier) allocate(size mem.Addr, age uint8) mem.Addr {
-	buffer := c.routes[age]
+	buffer := c.destinations[age]
 	if buffer.top+size >= buffer.end {
 		c.share()
 		if size > maxBufferedCopy {
@@ -249,7 +249,7 @@ func (c *copier) allocate(size mem.Addr, age uint8) mem.Addr {
 		}
 		start := c.takeSurvivor(copyBufferSize, age)
 		if start == 0 && buffer != &c.promoted {
-			c.routes[age] = &c.promoted
+			c.destinations[age] = &c.promoted
 			return c.allocate(size, age)
 		} else if start == 0 {
 			start = c.takeOld(copyBufferSize)
@@ -272,7 +272,7 @@ func (c *copier) take(size mem.Addr, age uint8) mem.Addr {
 // takeSurvivor returns whole cards of the survivor space for objects that come
 // with that age, or 0 if they must be promoted.
 func (c *copier) takeSurvivor(size mem.Addr, age uint8) mem.Addr {
-	if c.routes[age] == &c.promoted {
+	if c.destinations[age] == &c.promoted {
 		return 0
 	}
 	c.shared.mu.Lock()
@@ -320,7 +320,7 @@ func (c *copier) survivor(ref layout.NarrowRef) layout.NarrowRef {
 // markClasses has nothing to do, as a young collection takes every class for a root.
 func (c *copier) markClasses() {}
 
-func (c *copier) revive(slot mem.Addr) {
+func (c *copier) keepAlive(slot mem.Addr) {
 	c.push(task(slot))
 	c.pool.finish(c)
 }

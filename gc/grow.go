@@ -11,13 +11,6 @@ import (
 // A full collection leaves every live object side by side in the old space. The
 // functions of this file are for the moment after one, while the world is still stopped.
 
-// Compacted yields every object, in order of address.
-func (h *Heap) Compacted(yield func(model.Ref) bool) {
-	for object := h.old.start; object < h.old.top && yield(model.Ref(object)); {
-		object += sizeOf(object, recordOf(h.base, object))
-	}
-}
-
 // growth is an object that becomes larger.
 type growth struct {
 	end   layout.NarrowRef // the reference just past it
@@ -67,7 +60,7 @@ func (h *Heap) Grow(newSize func(object model.Ref) int) error {
 	return nil
 }
 
-func (x *expander) index(a *area) {
+func (x *expander) index(a *heapSpace) {
 	before := 0
 	for card := a.start; card < a.top; card += cardSize {
 		for before < len(x.grown) && x.grown[before].end <= narrow(card) {

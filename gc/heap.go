@@ -53,8 +53,8 @@ type Heap struct {
 	// mu guards what follows. A collection holds it throughout; nobody holds it
 	// across a safepoint.
 	mu         sync.Mutex
-	old, eden  area
-	from, to   *area // the survivor spaces; to is empty between collections
+	old, eden  heapSpace
+	from, to   *heapSpace // the survivor spaces; to is empty between collections
 	youngStart mem.Addr
 	sizing     sizing
 	tenuring   tenuring
@@ -96,11 +96,11 @@ func New(threads *thread.Group, o *options.Options, log io.Writer) (*Heap, error
 		sizing: newSizing(o, g), tenuring: newTenuring(), interned: newInternTable(),
 		workers: min(max(o.Processors, 1), maxWorkers), stressEvery: int64(o.GCStress),
 	}
-	h.old = newArea(space.Heap.Start, g.old)
+	h.old = newHeapSpace(space.Heap.Start, g.old)
 	h.youngStart = h.old.reserved.End()
-	from := newArea(h.youngStart, g.survivor)
-	h.eden = newArea(from.reserved.End(), g.eden)
-	to := newArea(h.eden.reserved.End(), g.survivor)
+	from := newHeapSpace(h.youngStart, g.survivor)
+	h.eden = newHeapSpace(from.reserved.End(), g.eden)
+	to := newHeapSpace(h.eden.reserved.End(), g.survivor)
 	h.from, h.to = &from, &to
 	h.sizing.lastYoung, h.sizing.lastFull = h.started, h.started
 	h.applySizes()
@@ -127,11 +127,11 @@ func (h *Heap) Close() error {
 }
 
 // inUse returns the spaces that hold objects between collections, in order of address.
-func (h *Heap) inUse() [3]*area {
+func (h *Heap) inUse() [3]*heapSpace {
 	if h.from.start < h.eden.start {
-		return [...]*area{&h.old, h.from, &h.eden}
+		return [...]*heapSpace{&h.old, h.from, &h.eden}
 	}
-	return [...]*area{&h.old, &h.eden, h.from}
+	return [...]*heapSpace{&h.old, &h.eden, h.from}
 }
 
 func (h *Heap) used() int { return h.old.used() + h.from.used() + h.eden.used() }

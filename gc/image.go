@@ -22,8 +22,8 @@ type internedString struct {
 	ref   layout.NarrowRef
 }
 
-// imager copies objects, and leaves the heap as it is.
-type imager struct {
+// imageWriter copies objects, and leaves the heap as it is.
+type imageWriter struct {
 	*Heap
 	objects []byte
 	copies  map[layout.NarrowRef]layout.NarrowRef
@@ -34,7 +34,7 @@ type imager struct {
 // in metadata, which is a copy of the space's, name the copies. It stops at the first object that
 // check refuses. The world must be stopped.
 func (h *Heap) MakeImage(metadata []byte, check func(object, holder model.Ref) error) (_ *Image, objects []byte, err error) {
-	m := imager{Heap: h, copies: map[layout.NarrowRef]layout.NarrowRef{}}
+	m := imageWriter{Heap: h, copies: map[layout.NarrowRef]layout.NarrowRef{}}
 	follow := func(ref layout.NarrowRef, holder model.Ref) layout.NarrowRef {
 		if ref != 0 && m.copies[ref] == 0 && err == nil {
 			err = check(model.Widen(h.base, ref), holder)
@@ -65,9 +65,9 @@ func (h *Heap) MakeImage(metadata []byte, check func(object, holder model.Ref) e
 func wordIn[T ~uint32](bytes []byte, offset mem.Addr) *T { return (*T)(unsafe.Pointer(&bytes[offset])) }
 
 // add makes a copy that nobody has locked.
-func (m *imager) add(ref layout.NarrowRef) {
+func (m *imageWriter) add(ref layout.NarrowRef) {
 	object, at := widen(m.base, ref), mem.Addr(len(m.objects))
-	m.objects = append(m.objects, object.Bytes(int(sizeOf(object, recordOf(m.base, object))))...)
+	m.objects = append(m.objects, object.Bytes(int(sizeOf(object, metadataOf(m.base, object))))...)
 	m.copies[ref], m.queue = narrow(m.old.start+at), append(m.queue, ref)
 	switch lock := wordIn[uint32](m.objects, at+layout.ObjectLock); *lock & layout.LockTagMask {
 	case layout.LockThin:
@@ -92,7 +92,7 @@ func (h *Heap) ReadImage(image *Image, objects io.Reader) error {
 	}
 	h.old.setTop(h.old.touched)
 	for object := h.old.start; object < h.old.top; {
-		end := object + sizeOf(object, recordOf(h.base, object))
+		end := object + sizeOf(object, metadataOf(h.base, object))
 		h.tables.noteStart(object, end)
 		object = end
 	}

@@ -27,10 +27,10 @@ type internEntry struct {
 	handle model.Handle
 }
 
-const leastInternEntries = 1 << 8
+const minInternEntries = 1 << 8
 
 func newInternTable() internTable {
-	return internTable{seed: maphash.MakeSeed(), entries: make([]internEntry, leastInternEntries)}
+	return internTable{seed: maphash.MakeSeed(), entries: make([]internEntry, minInternEntries)}
 }
 
 // Intern returns the one interned string with text, which is in modified UTF-8.
@@ -76,7 +76,7 @@ func (h *Heap) addInterned(s model.Ref) (model.Ref, error) {
 	}
 	handle, err := h.space.Weak.New(s)
 	if err != nil { // dead strings may have the handles
-		table.rebuild(&h.space.Weak)
+		table.rehash(&h.space.Weak)
 		handle, err = h.space.Weak.New(s)
 	}
 	if err != nil {
@@ -84,7 +84,7 @@ func (h *Heap) addInterned(s model.Ref) (model.Ref, error) {
 	}
 	table.insert(internEntry{hash, handle})
 	if table.used > len(table.entries)/4*3 {
-		table.rebuild(&h.space.Weak)
+		table.rehash(&h.space.Weak)
 	}
 	return s, nil
 }
@@ -131,12 +131,12 @@ func (table *internTable) shrink(weak *model.HandlePool) {
 	table.mu.Lock()
 	defer table.mu.Unlock()
 	if table.countLive() < table.used/2 {
-		table.rebuild(weak)
+		table.rehash(weak)
 	}
 }
 
-// rebuild drops the dead strings.
-func (table *internTable) rebuild(weak *model.HandlePool) {
+// rehash drops the dead strings.
+func (table *internTable) rehash(weak *model.HandlePool) {
 	entries := table.entries
 	table.clear(table.countLive())
 	for _, entry := range entries {
@@ -150,7 +150,7 @@ func (table *internTable) rebuild(weak *model.HandlePool) {
 
 // clear leaves an empty table that count strings will at most half fill.
 func (table *internTable) clear(count int) {
-	table.entries, table.used = make([]internEntry, max(1<<bits.Len(uint(2*count)), leastInternEntries)), 0
+	table.entries, table.used = make([]internEntry, max(1<<bits.Len(uint(2*count)), minInternEntries)), 0
 }
 
 // insert adds a string that the table lacks, and has room for.

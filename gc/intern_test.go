@@ -43,7 +43,7 @@ func TestInternTableShrinks(t *testing.T) {
 	}
 	vm.main.CloseScope(scope)
 	vm.run(full)
-	if n := len(vm.interned.entries); n != leastInternEntries {
+	if n := len(vm.interned.entries); n != minInternEntries {
 		t.Errorf("one live string has a table of %d entries", n)
 	}
 	if must(vm.Intern(vm.main, "kept")) != kept.Get() {

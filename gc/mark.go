@@ -4,25 +4,26 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/thread"
 )
 
 const (
 	// A marker offers to share its work after every markBatch objects, and the
-	// first recruits others after markPatience batches.
-	markBatch    = 1024
-	markPatience = 16
+	// first recruits others after markSoloRounds batches.
+	markBatch      = 1024
+	markSoloRounds = 16
 )
 
 // marker is a worker of a full collection. Its tasks are references to live objects.
 type marker struct {
-	heap   *Heap
-	base   mem.Addr
-	tables sideTables
-	soft   softPolicy
-	batch  int // objects left until it offers to share
-	found  discovered
-	chunks []model.Ref     // the StackChunks that it has marked
-	census *model.Liveness // the first marker's
+	heap     *Heap
+	base     mem.Addr
+	tables   sideTables
+	soft     softPolicy
+	batch    int // objects left until it offers to share
+	found    discovered
+	chunks   []model.Ref     // the StackChunks that it has marked
+	liveness *model.Liveness // the first marker's
 
 	workStack
 }
@@ -36,19 +37,19 @@ func (h *Heap) mark(clearSoft bool) {
 	for _, m := range h.markers {
 		m.soft, m.batch = soft, markBatch
 	}
-	first, pool := h.markers[0], newWorkPool(h.markers, markPatience)
+	first, pool := h.markers[0], newWorkPool(h.markers, markSoloRounds)
 	h.VisitRoots(model.StrongRoots, first.visitRoot)
 	if h.Code != nil {
 		h.Code.TraceRunning(h.threads, first.visitRoot)
 	}
-	first.census = h.space.StartLiveness()
+	first.liveness = h.space.StartLiveness()
 	pool.finish(first)
 	first.markClasses()
 	for _, m := range h.markers[1:] {
 		first.found.takeAll(&m.found)
 	}
 	h.processReferences(first, &first.found)
-	first.census.Unload()
+	first.liveness.Unload()
 	if h.Code != nil {
 		h.Code.Sweep(h.tables.isMarked)
 	}
@@ -58,7 +59,7 @@ func (m *marker) visitRoot(root *layout.NarrowRef) { m.visit(*root) }
 
 // markClasses marks from the roots of the classes, and of the compiled frames, that have turned out to be needed.
 func (m *marker) markClasses() {
-	for m.census.Advance(m.tables.isMarked, m.visitRoot) || m.markParked() {
+	for m.liveness.Advance(m.tables.isMarked, m.visitRoot) || m.markParked() {
 		m.pool.finish(m)
 	}
 }
@@ -94,16 +95,16 @@ func (m *marker) drain() {
 // calls. It stops at the first task that needs more.
 func (m *marker) markSmallObjects() {
 	n, base, batch := m.n, m.base, m.batch
-	for ; m.isSteady(n) && batch > 0; batch-- {
+	for ; m.canContinue(n) && batch > 0; batch-- {
 		t := m.tasks[n-1]
 		if t < 0 {
 			break
 		}
 		ref := layout.NarrowRef(t)
 		object := widen(base, ref)
-		record := recordOf(base, object)
-		size := sizeOf(object, record)
-		if record.Shape > layout.ShapeRefArray || size >= cardSize || record.Flags&(layout.ClassIsUnloadable|layout.ClassIsStackChunk) != 0 {
+		metadata := metadataOf(base, object)
+		size := sizeOf(object, metadata)
+		if metadata.Shape > layout.ShapeRefArray || size >= cardSize || metadata.Flags&(layout.ClassIsUnloadable|layout.ClassIsStackChunk) != 0 {
 			break
 		}
 		n--
@@ -121,10 +122,10 @@ func (m *marker) markSmallObjects() {
 		if rest := mask >> 1 >> (cardWords - 1 - shift); rest != 0 {
 			(at + 8).Atomic64().Or(rest)
 		}
-		switch record.Shape {
+		switch metadata.Shape {
 		case layout.ShapeInstance:
-			offsets := base + mem.Addr(record.RefOffsets)
-			for i := mem.Addr(record.RefCount); i > 0; i-- {
+			offsets := base + mem.Addr(metadata.RefOffsets)
+			for i := mem.Addr(metadata.RefCount); i > 0; i-- {
 				if child := *model.NarrowAt(object + mem.Addr(*(offsets + i*4 - 4).U32())); child != 0 {
 					n = m.follow(n, task(child), ref, child)
 				}
@@ -145,28 +146,28 @@ func (m *marker) markObject(ref layout.NarrowRef) {
 		return
 	}
 	object := widen(m.base, ref)
-	record := recordOf(m.base, object)
-	m.markWords(ref, ref+layout.NarrowRef(sizeOf(object, record)/wordSize)-1)
-	if record.Flags&layout.ClassIsUnloadable != 0 {
-		m.visit(record.Mirror)
+	metadata := metadataOf(m.base, object)
+	m.markWords(ref, ref+layout.NarrowRef(sizeOf(object, metadata)/wordSize)-1)
+	if metadata.Flags&layout.ClassIsUnloadable != 0 {
+		m.visit(metadata.Mirror)
 	}
-	if record.Flags&layout.ClassIsStackChunk != 0 {
+	if metadata.Flags&layout.ClassIsStackChunk != 0 {
 		m.chunks = append(m.chunks, model.Ref(object))
 	}
-	if record.Shape == layout.ShapeRefArray {
+	if metadata.Shape == layout.ShapeRefArray {
 		m.push(arrayTask(object, 0))
 		return
 	}
-	s := slotsOf(m.base, object, record)
+	s := slotsOf(m.base, object, metadata)
 	for _, offset := range s.fields {
 		m.visit(*model.NarrowAt(object.Plus(offset)))
 	}
 	m.scanRun(s.run, s.runEnd)
-	if !isReference(record) {
+	if !isReference(metadata) {
 		return
 	}
 	if referent := *model.NarrowAt(m.heap.referentSlot(object)); referent != 0 && !m.tables.isMarked(referent) {
-		if record.Shape == layout.ShapeSoft && m.soft.keeps(object) || !m.heap.discover(&m.found, object, record.Shape) {
+		if metadata.Shape == layout.ShapeSoft && m.soft.keeps(object) || !m.heap.discover(&m.found, object, metadata.Shape) {
 			m.push(task(referent))
 		}
 	}
@@ -201,7 +202,30 @@ func (m *marker) survivor(ref layout.NarrowRef) layout.NarrowRef {
 	return 0
 }
 
-func (m *marker) revive(slot mem.Addr) {
+func (m *marker) keepAlive(slot mem.Addr) {
 	m.visit(*model.NarrowAt(slot))
 	m.pool.finish(m)
+}
+
+// CodeTracer is the JIT's part in a full collection, which does not mark from the roots of compiled code.
+type CodeTracer interface {
+	// TraceRunning shows keep the roots that the threads' compiled frames need.
+	TraceRunning(threads *thread.Group, keep model.Visitor)
+	// TraceParked does the same for the frames in live StackChunks. It is shown each chunk once.
+	TraceParked(chunks []model.Ref, isMarked func(stored layout.NarrowRef) bool, keep model.Visitor)
+	// Sweep must leave no unmarked object in a root of compiled code.
+	Sweep(isMarked func(stored layout.NarrowRef) bool)
+}
+
+// markParked marks from the StackChunks that have been found since its last call. It reports whether there were any.
+func (m *marker) markParked() (found bool) {
+	for _, finder := range m.heap.markers {
+		chunks := finder.chunks
+		finder.chunks = nil
+		if len(chunks) > 0 && m.heap.Code != nil {
+			m.heap.Code.TraceParked(chunks, m.tables.isMarked, m.visitRoot)
+			found = true
+		}
+	}
+	return found
 }

@@ -27,23 +27,23 @@ func widen(base mem.Addr, ref layout.NarrowRef) mem.Addr {
 	return base + mem.Addr(ref)<<layout.RefShift
 }
 
-func recordOf(base, object mem.Addr) *layout.Class {
+func metadataOf(base, object mem.Addr) *layout.Class {
 	return mem.At[layout.Class](base + mem.Addr(*object.U32()))
 }
 
 // sizeOf is model.Ref.Size in a form that inlines.
-func sizeOf(object mem.Addr, record *layout.Class) mem.Addr {
-	if record.Shape-layout.ShapePrimitiveArray <= layout.ShapeRefArray-layout.ShapePrimitiveArray {
+func sizeOf(object mem.Addr, metadata *layout.Class) mem.Addr {
+	if metadata.Shape-layout.ShapePrimitiveArray <= layout.ShapeRefArray-layout.ShapePrimitiveArray {
 		length := mem.Addr(*(object + layout.ArrayLength).U32())
-		return (length<<(record.ElementShift&3) + layout.ArrayData + wordSize - 1) &^ (wordSize - 1)
+		return (length<<(metadata.ElementShift&3) + layout.ArrayData + wordSize - 1) &^ (wordSize - 1)
 	}
-	if record.Shape == layout.ShapeMirror {
+	if metadata.Shape == layout.ShapeMirror {
 		return mem.Addr(*(object + layout.MirrorSize).U32())
 	}
-	return mem.Addr(record.Size)
+	return mem.Addr(metadata.Size)
 }
 
-func isReference(record *layout.Class) bool { return record.Shape >= layout.ShapeSoft }
+func isReference(metadata *layout.Class) bool { return metadata.Shape >= layout.ShapeSoft }
 
 // slots is where an object holds references, apart from a Reference's referent:
 // in fields, and in a run of array elements or static fields.
@@ -52,8 +52,8 @@ type slots struct {
 	run, runEnd mem.Addr
 }
 
-func slotsOf(base, object mem.Addr, record *layout.Class) (s slots) {
-	switch record.Shape {
+func slotsOf(base, object mem.Addr, metadata *layout.Class) (s slots) {
+	switch metadata.Shape {
 	case layout.ShapePrimitiveArray:
 		return s
 	case layout.ShapeRefArray:
@@ -61,26 +61,26 @@ func slotsOf(base, object mem.Addr, record *layout.Class) (s slots) {
 		s.runEnd = s.run + mem.Addr(model.Ref(object).Len())*refSize
 		return s
 	case layout.ShapeMirror:
-		s.run = object.Plus(record.Size)
+		s.run = object.Plus(metadata.Size)
 		s.runEnd = s.run + mem.Addr(model.Ref(object).Int(layout.MirrorStaticRefs))*refSize
 		s.fields = model.Ref(object).FieldRefs()
 		return s
 	}
-	s.fields = mem.Slice[int32](base+mem.Addr(record.RefOffsets), int(record.RefCount))
+	s.fields = mem.Slice[int32](base+mem.Addr(metadata.RefOffsets), int(metadata.RefCount))
 	return s
 }
 
 // eachSlot shows visit every slot of an object, its referent too.
 func (h *Heap) eachSlot(object mem.Addr, visit func(slot mem.Addr)) {
-	record := recordOf(h.base, object)
-	s := slotsOf(h.base, object, record)
+	metadata := metadataOf(h.base, object)
+	s := slotsOf(h.base, object, metadata)
 	for _, offset := range s.fields {
 		visit(object.Plus(offset))
 	}
 	for slot := s.run; slot < s.runEnd; slot += refSize {
 		visit(slot)
 	}
-	if isReference(record) {
+	if isReference(metadata) {
 		visit(h.referentSlot(object))
 	}
 }

@@ -17,8 +17,8 @@ import (
 type tracer interface {
 	// survivor returns the reference that an object now has, or null if it is dead.
 	survivor(ref layout.NarrowRef) layout.NarrowRef
-	// revive keeps the object in a slot, and all that it leads to.
-	revive(slot mem.Addr)
+	// keepAlive keeps the object in a slot, and all that it leads to.
+	keepAlive(slot mem.Addr)
 	// markClasses keeps what the classes of the objects kept so far lead to.
 	markClasses()
 }
@@ -63,7 +63,7 @@ func (h *Heap) processReferences(t tracer, d *discovered) {
 		// All are judged before any is revived, since one may lead to another.
 		final = h.withDeadReferents(t, final)
 		for _, reference := range final {
-			t.revive(h.referentSlot(mem.Addr(reference)))
+			t.keepAlive(h.referentSlot(mem.Addr(reference)))
 			reference.SetRef(h.space.Known.ReferenceNext, reference)
 			h.makePending(reference)
 		}
@@ -143,8 +143,8 @@ func (h *Heap) makePending(reference model.Ref) {
 	h.pending.head = reference.Narrow()
 }
 
-// announce ends a collection by waking those who wait for what it has added.
-func (p *pendingList) announce() {
+// wakeWaiters ends a collection by waking those who wait for what it has added.
+func (p *pendingList) wakeWaiters() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.head != 0 {

@@ -51,7 +51,7 @@ func (h *Heap) sizes() Sizes {
 	return Sizes{h.stats.Eden, h.stats.Survivor, h.stats.Old, h.stats.Max, h.space.MetadataUsed()}
 }
 
-// report comes after record.
+// report comes after countAndLog.
 func (h *Heap) report(k kind, p *pause, start time.Time, before Sizes, usedBefore int64) {
 	counts := &h.stats.Young
 	if k != young {

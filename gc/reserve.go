@@ -19,10 +19,10 @@ func reserveSize(heap int) int { return min(max(heap/8, 1<<20), 256<<20) }
 func (h *Heap) excess() int { return h.old.used() + h.from.used() + h.eden.committed() - h.sizing.max }
 
 // takeReserve gives nothing unless t runs the scheduler, or is unmounting.
-func (h *Heap) takeReserve(t *thread.Thread, size int) grant {
+func (h *Heap) takeReserve(t *thread.Thread, size int) block {
 	excess, reserve := h.excess()+size, reserveSize(h.sizing.max)
 	if entitled := t.Unmounting && excess <= reserve/2 || excess <= reserve && t.RunsScheduler(); !entitled {
-		return grant{}
+		return block{}
 	}
 	limit := h.old.end
 	h.old.end = h.old.reserved.End()

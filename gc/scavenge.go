@@ -2,6 +2,7 @@ package gc
 
 import (
 	"bytes"
+	"slices"
 	"sync"
 
 	"github.com/troupe-vm/troupe/internal/layout"
@@ -10,8 +11,8 @@ import (
 )
 
 const (
-	// copyPatience is how many buffers the first copier fills before it recruits others.
-	copyPatience = 8
+	// copySoloRounds is how many buffers the first copier fills before it recruits others.
+	copySoloRounds = 8
 	// Cards are scanned in runs of at most cardRun, and no further ahead of the
 	// copying than cardBacklog packets.
 	cardRun     = 16
@@ -40,7 +41,7 @@ func (h *Heap) scavenge() {
 	for _, c := range h.copiers {
 		c.begin(shared)
 	}
-	first, pool := h.copiers[0], newWorkPool(h.copiers, copyPatience)
+	first, pool := h.copiers[0], newWorkPool(h.copiers, copySoloRounds)
 	h.VisitRoots(model.YoungRoots, first.visitRoot)
 	first.scanDirtyCards(h.old.start, scanned)
 	pool.finish(first)
@@ -83,12 +84,27 @@ func (c *copier) scanOld(start, end mem.Addr) {
 	for object := widen(c.base, *c.tables.start(narrow(start))); object < end; {
 		size := fillerSize(object)
 		if size == 0 {
-			record := recordOf(c.base, object)
-			size = sizeOf(object, record)
-			if record.Shape != layout.ShapePrimitiveArray {
-				c.scanWithin(object, record, start, end)
+			metadata := metadataOf(c.base, object)
+			size = sizeOf(object, metadata)
+			if metadata.Shape != layout.ShapePrimitiveArray {
+				c.scanWithin(object, metadata, start, end)
 			}
 		}
 		object += size
+	}
+}
+
+// favorHotFields moves each class's hot field to the front of its references. Copying is depth
+// first in that order, so the field's object then lands right after the one that holds it.
+func (h *Heap) favorHotFields() {
+	if !h.space.HotFieldsChanged.Swap(false) {
+		return
+	}
+	for c := range h.space.Classes.All() {
+		refs := mem.Slice[int32](h.space.At(c.Metadata.RefOffsets), int(c.Metadata.RefCount))
+		if i := slices.Index(refs, c.Hottest()); i >= 0 {
+			refs[0], refs[i] = refs[i], refs[0]
+			c.Metadata.Flags |= layout.ClassHasHotField
+		}
 	}
 }

@@ -10,20 +10,20 @@ import (
 
 const (
 	firstEden     = 4 << 20
-	ampleEden     = 256 << 20 // only a very large heap, or -Xmn, gives more
+	usualMaxEden  = 256 << 20 // only a very large heap, or -Xmn, gives more
 	survivorRatio = 4         // of eden to each survivor space
-	leastHeadroom = 48 << 20  // how far the old space may always grow between full collections
+	minHeadroom   = 48 << 20  // how far the old space may always grow between full collections
 
 	// Eden doubles or halves to keep young pauses between these shares of the time.
-	busyShare, calmShare = 0.02, 0.002
+	growShare, shrinkShare = 0.02, 0.002
 	// From this size on it outgrows the processor's cache, and takes a higher share to double.
-	cachedEden, busyShareUncached = 16 << 20, 0.05
+	cachedEden, growShareUncached = 16 << 20, 0.05
 	// The old space gets twice the headroom while full pauses take more than this share.
-	busyFullShare = 0.05
+	costlyFullShare = 0.05
 
 	// The heap counts as full when a collection cannot free one part in this
 	// many. Going on would mean collecting all the time.
-	leastFreePart = 64
+	minFreePart = 64
 
 	idleAfter = 5 * time.Second
 )
@@ -38,7 +38,7 @@ type geometry struct{ old, eden, survivor int }
 func newGeometry(o *options.Options) geometry {
 	heap := int(o.MaxHeap)
 	old := heap + reserveSize(heap)
-	eden := max(min(heap/4, ampleEden), heap/16)
+	eden := max(min(heap/4, usualMaxEden), heap/16)
 	if o.NurserySize > 0 {
 		eden = edenSize(int(o.NurserySize))
 	}
@@ -58,9 +58,9 @@ func (g geometry) total() int { return g.old + g.eden + 2*g.survivor + mem.PageS
 
 // sizing decides how large eden is, and how far the old space grows before it is collected.
 type sizing struct {
-	max, initial        int
-	leastEden, mostEden int
-	fixedNursery        bool
+	max, initial     int
+	minEden, maxEden int
+	fixedNursery     bool
 
 	eden     int // what young pauses call for
 	live     int // after the last full collection
@@ -71,13 +71,13 @@ type sizing struct {
 }
 
 func newSizing(o *options.Options, g geometry) sizing {
-	s := sizing{max: int(o.MaxHeap), initial: int(o.InitialHeap), mostEden: g.eden, headroom: leastHeadroom}
-	s.leastEden = min(max(firstEden, s.initial/8), g.eden)
+	s := sizing{max: int(o.MaxHeap), initial: int(o.InitialHeap), maxEden: g.eden, headroom: minHeadroom}
+	s.minEden = min(max(firstEden, s.initial/8), g.eden)
 	if o.NurserySize > 0 {
-		s.leastEden = min(max(edenSize(int(o.NurserySize)), maxBufferSize), g.eden)
-		s.mostEden, s.fixedNursery = s.leastEden, true
+		s.minEden = min(max(edenSize(int(o.NurserySize)), maxBufferSize), g.eden)
+		s.maxEden, s.fixedNursery = s.minEden, true
 	}
-	s.eden = s.leastEden
+	s.eden = s.minEden
 	return s
 }
 
@@ -99,26 +99,26 @@ func (s *sizing) oldLimit() int {
 func (s *sizing) afterYoung(start, end time.Time) {
 	share := float64(end.Sub(start)) / float64(end.Sub(s.lastYoung)+1)
 	s.youngShare, s.lastYoung = (s.youngShare+share)/2, end
-	busy := busyShare
+	busy := growShare
 	if s.eden >= cachedEden {
-		busy = busyShareUncached
+		busy = growShareUncached
 	}
 	switch {
 	case min(share, s.youngShare) > busy:
-		s.eden = min(max(s.edenNow()*2, s.eden), s.mostEden)
-	case s.youngShare < calmShare:
-		s.eden = max(s.eden/2, s.leastEden)
+		s.eden = min(max(s.edenNow()*2, s.eden), s.maxEden)
+	case s.youngShare < shrinkShare:
+		s.eden = max(s.eden/2, s.minEden)
 		s.youngShare *= 2
 	}
 }
 
 // afterFull takes the live bytes, and the size of the allocation that brought the collection about.
 func (s *sizing) afterFull(live, request int, start, end time.Time) {
-	s.live, s.headroom = live, max(live, leastHeadroom)
-	if float64(end.Sub(start)) > busyFullShare*float64(end.Sub(s.lastFull)) {
-		s.headroom = max(2*live, leastHeadroom)
+	s.live, s.headroom = live, max(live, minHeadroom)
+	if float64(end.Sub(start)) > costlyFullShare*float64(end.Sub(s.lastFull)) {
+		s.headroom = max(2*live, minHeadroom)
 		// Large objects that come this often may well die young, given an eden that takes them.
-		if eden := mem.AlignUp(2*largeObjectPart*request, hugePage); eden <= s.mostEden {
+		if eden := mem.AlignUp(2*largeObjectPart*request, hugePage); eden <= s.maxEden {
 			s.eden = max(s.eden, eden)
 		}
 	}
@@ -134,12 +134,12 @@ func (h *Heap) applySizes() {
 	h.from.end = h.from.start + mem.Addr(eden/survivorRatio)
 	h.to.end = h.to.start + mem.Addr(eden/survivorRatio)
 	h.old.end = h.old.start + mem.Addr(min(s.oldLimit(), s.max-eden-h.from.used()))
-	for _, a := range h.areas() {
+	for _, a := range h.spaces() {
 		a.releaseAbove(a.end)
 	}
 }
 
-func (h *Heap) areas() [4]*area { return [...]*area{&h.old, &h.eden, h.from, h.to} }
+func (h *Heap) spaces() [4]*heapSpace { return [...]*heapSpace{&h.old, &h.eden, h.from, h.to} }
 
 // watchForIdleness arranges to give back all free pages unless a collection comes soon.
 func (h *Heap) watchForIdleness() {
@@ -154,7 +154,7 @@ func (h *Heap) releaseFreePages() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if !h.closed {
-		for _, a := range h.areas() {
+		for _, a := range h.spaces() {
 			a.releaseAbove(a.top)
 		}
 		h.tables.releaseMarks()

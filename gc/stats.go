@@ -59,7 +59,7 @@ func (h *Heap) notePeaks() {
 }
 
 // note leaves out what lies beyond limit, since MemoryUsage refuses that.
-func (p *Pool) note(a *area, limit int64) {
+func (p *Pool) note(a *heapSpace, limit int64) {
 	p.Committed, p.Used = min(int64(a.committed()), limit), min(int64(a.used()), limit)
 	p.PeakCommitted, p.PeakUsed = max(p.PeakCommitted, p.Committed), max(p.PeakUsed, p.Used)
 }
@@ -69,8 +69,8 @@ type occupancy struct{ young, old int }
 
 func (h *Heap) occupancy() occupancy { return occupancy{h.eden.used() + h.from.used(), h.old.used()} }
 
-// record counts and logs a collection.
-func (h *Heap) record(k kind, p *pause, before occupancy, took time.Duration) {
+// countAndLog counts and logs a collection.
+func (h *Heap) countAndLog(k kind, p *pause, before occupancy, took time.Duration) {
 	h.notePeaks()
 	s := &h.stats
 	s.Survivor.UsedAfterCollection = s.Survivor.Used

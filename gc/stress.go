@@ -37,8 +37,8 @@ func poison(start, end mem.Addr) {
 	}
 }
 
-// verifier checks a heap. It borrows the mark bits to note the objects that it has seen.
-type verifier struct {
+// heapVerifier checks a heap. It borrows the mark bits to note the objects that it has seen.
+type heapVerifier struct {
 	*Heap
 	when     string
 	metadata mem.Addr // the offset at which it ends
@@ -48,7 +48,7 @@ type verifier struct {
 // verify panics unless the old space is well formed and every reachable reference
 // leads to an object. It runs before or after a collection.
 func (h *Heap) verify(when string) {
-	v := &verifier{Heap: h, when: when, metadata: mem.Addr(h.space.MetadataEnd())}
+	v := &heapVerifier{Heap: h, when: when, metadata: mem.Addr(h.space.MetadataEnd())}
 	v.checkOldSpace()
 	checkRoot := func(root *layout.NarrowRef) {
 		if fault := v.reach(*root); fault != "" {
@@ -71,17 +71,17 @@ func (h *Heap) verify(when string) {
 	}
 }
 
-func (v *verifier) fail(format string, args ...any) {
+func (v *heapVerifier) fail(format string, args ...any) {
 	number := v.stats.Young.Count + v.stats.Full.Count
 	panic(fmt.Sprintf("BUG: the heap is damaged %s collection %d: %s", v.when, number, fmt.Sprintf(format, args...)))
 }
 
-func (v *verifier) describe(object, slot mem.Addr) string {
+func (v *heapVerifier) describe(object, slot mem.Addr) string {
 	return fmt.Sprintf("offset %d of the %s at %#x", slot-object, v.space.ClassOf(model.Ref(object)), narrow(object))
 }
 
 // checkOldSpace walks the old space, checking its table of starts and its cards.
-func (v *verifier) checkOldSpace() {
+func (v *heapVerifier) checkOldSpace() {
 	var object mem.Addr
 	checkCard := func(slot mem.Addr) {
 		if *model.NarrowAt(slot) >= narrow(v.youngStart) && *model.CardAt(v.base, slot).U8() != layout.CardDirty {
@@ -94,7 +94,7 @@ func (v *verifier) checkOldSpace() {
 			if fault := v.checkObject(object, &v.old); fault != "" {
 				v.fail("the old space has %#x, which %s", narrow(object), fault)
 			}
-			size = sizeOf(object, recordOf(v.base, object))
+			size = sizeOf(object, metadataOf(v.base, object))
 			v.eachSlot(object, checkCard)
 		}
 		for card := mem.AlignUp(object, cardSize); card < object+size; card += cardSize {
@@ -107,7 +107,7 @@ func (v *verifier) checkOldSpace() {
 }
 
 // reach queues the object that ref leads to, or says what is wrong with it.
-func (v *verifier) reach(ref layout.NarrowRef) (fault string) {
+func (v *heapVerifier) reach(ref layout.NarrowRef) (fault string) {
 	if ref == 0 {
 		return ""
 	}
@@ -126,12 +126,12 @@ func (v *verifier) reach(ref layout.NarrowRef) (fault string) {
 	return "is in no space that holds objects"
 }
 
-func (v *verifier) checkObject(object mem.Addr, a *area) (fault string) {
+func (v *heapVerifier) checkObject(object mem.Addr, a *heapSpace) (fault string) {
 	class := mem.Addr(*object.U32())
 	if class < layout.Metadata || class >= v.metadata || class%wordSize != 0 {
 		return fmt.Sprintf("has the class word %#x", class)
 	}
-	if size := sizeOf(object, recordOf(v.base, object)); size == 0 || size%wordSize != 0 || size > a.top-object {
+	if size := sizeOf(object, metadataOf(v.base, object)); size == 0 || size%wordSize != 0 || size > a.top-object {
 		return fmt.Sprintf("has the size %d", size)
 	}
 	return ""

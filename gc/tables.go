@@ -95,7 +95,7 @@ func (t *sideTables) nextMark(at, end mem.Addr, marked bool) mem.Addr {
 	return end
 }
 
-func (t *sideTables) clearMarks(a *area) {
+func (t *sideTables) clearMarks(a *heapSpace) {
 	first, last := t.marksAt(narrow(a.start)), t.marksAt(narrow(a.top))
 	clear(first.Bytes(int(last-first) + 8))
 }

@@ -8,11 +8,11 @@ const (
 
 const (
 	// Objects of an age are not worth copying again if this many percent of them survive.
-	lastingPercent = 80
+	longLivedPercent = 80
 	// When that holds of a sizeable first age, objects go from eden straight to
 	// the old space. Nothing then shows whether it still holds, so that ends
 	// after a few collections.
-	sizeableCohort = 1 << 20
+	minDirectBytes = 1 << 20
 	directRounds   = 12
 )
 
@@ -39,8 +39,8 @@ func (t *tenuring) adapt(survived, resident byAge, capacity int) {
 		}
 		return
 	}
-	lasting := func(age uint8) bool { return before[age] > 0 && survived[age]*100 >= before[age]*lastingPercent }
-	if lasting(1) && before[1] >= sizeableCohort {
+	longLived := func(age uint8) bool { return before[age] > 0 && survived[age]*100 >= before[age]*longLivedPercent }
+	if longLived(1) && before[1] >= minDirectBytes {
 		t.age, t.direct = 0, directRounds
 		return
 	}
@@ -49,7 +49,7 @@ func (t *tenuring) adapt(survived, resident byAge, capacity int) {
 		limit = t.age // there is nothing to judge by
 	}
 	t.age = 1
-	for kept := resident[1]; t.age < limit && kept <= capacity/2 && !lasting(t.age); kept += resident[t.age] {
+	for kept := resident[1]; t.age < limit && kept <= capacity/2 && !longLived(t.age); kept += resident[t.age] {
 		t.age++
 	}
 }

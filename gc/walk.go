@@ -15,11 +15,18 @@ func (h *Heap) Objects(yield func(model.Ref) bool) {
 			} else if gap := fillerSize(at); gap != 0 {
 				at += gap
 			} else if yield(model.Ref(at)) {
-				at += sizeOf(at, recordOf(h.base, at))
+				at += sizeOf(at, metadataOf(h.base, at))
 			} else {
 				return
 			}
 		}
+	}
+}
+
+// Compacted yields every object, in order of address.
+func (h *Heap) Compacted(yield func(model.Ref) bool) {
+	for object := h.old.start; object < h.old.top && yield(model.Ref(object)); {
+		object += sizeOf(object, metadataOf(h.base, object))
 	}
 }
 

@@ -75,8 +75,8 @@ func (s *workStack) takeFar() []task {
 	return far
 }
 
-// isSteady reports whether an inner loop may go on with a stack of n tasks.
-func (s *workStack) isSteady(n uint) bool {
+// canContinue reports whether an inner loop may go on with a stack of n tasks.
+func (s *workStack) canContinue(n uint) bool {
 	return n-1 < stackSize-stackMargin && s.farCount < farGroup
 }
 
@@ -130,9 +130,9 @@ func (s *workStack) stack() *workStack { return s }
 // workPool is the tasks of one trace that no worker holds.
 type workPool struct {
 	// parallel is set, by the first worker, before there is a second.
-	parallel bool
-	helpers  []worker // not yet recruited
-	patience int      // calls of wantsWork until they are
+	parallel   bool
+	helpers    []worker // not yet recruited
+	soloRounds int      // calls of wantsWork until they are
 
 	mu      sync.Mutex
 	packets [][]task
@@ -145,8 +145,8 @@ type workPool struct {
 }
 
 // newWorkPool gives the workers a pool. The caller runs the first of them.
-func newWorkPool[W worker](workers []W, patience int) *workPool {
-	p := &workPool{busy: 1, patience: patience}
+func newWorkPool[W worker](workers []W, soloRounds int) *workPool {
+	p := &workPool{busy: 1, soloRounds: soloRounds}
 	for i, w := range workers {
 		w.stack().pool = p
 		if i > 0 {
@@ -160,7 +160,7 @@ func (p *workPool) wantsWork() bool {
 	if p.parallel {
 		return p.waiting.Load() > p.backlog.Load()
 	}
-	if p.patience--; p.patience > 0 || len(p.helpers) == 0 {
+	if p.soloRounds--; p.soloRounds > 0 || len(p.helpers) == 0 {
 		return false
 	}
 	p.parallel = true

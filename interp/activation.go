@@ -28,18 +28,18 @@ type tier uint8
 const (
 	interpreter tier = iota // at the context's FP and PC
 	compiled                // at its ResumeSP and ResumePC
-	nobody                  // the call-in has returned, thrown or been suspended
+	finished                // the call-in has returned, thrown or been suspended
 )
 
 func (a *activation) run() {
 	ctx, known := a.t.Context, &a.Space.Known
-	for a.next != nobody {
+	for a.next != finished {
 		switch {
 		case a.next == compiled:
 			gate.Run(a.Compiler.EntryStub(), ctx)
 			a.takeExit()
 		case a.watched():
-			a.attend()
+			a.runDebugged()
 		case a.Trace != nil:
 			f := a.t.Top()
 			_, _ = fmt.Fprintf(a.Trace, "[%d] %s @%d %s\n", ctx.ID, f.Method(), f.BCI(), f.Body.Program.Format(int(f.Index)))
@@ -56,7 +56,7 @@ func (a *activation) serve(request layout.Offset) {
 	case stepped:
 		return
 	case trapped:
-		a.attend()
+		a.runDebugged()
 		return
 	}
 	var err error
@@ -92,14 +92,14 @@ func (a *activation) takeExit() {
 	case layout.ExitInvalid:
 		a.returnToInvalid(fp, mem.Addr(ctx.ResumeSP), mem.Addr(ctx.ResumePC), ctx.Value)
 	case layout.ExitSafepoint:
-		a.servePoint(fp, mem.Addr(ctx.Value))
+		a.serveSafepoint(fp, mem.Addr(ctx.Value))
 	case layout.ExitInterpret, layout.ExitStale, layout.ExitHot:
 		f := thread.FrameAt(a.Space.Bodies.Get(uint32(ctx.Value>>32)), fp, int32(ctx.Value))
 		a.t.SetTop(f)
 		if a.next = interpreter; ctx.Exit == layout.ExitStale {
 			a.Compiler.Stale(f.Body, f.Index)
 		} else if ctx.Exit == layout.ExitHot {
-			a.promote(f)
+			a.enterOptimized(f)
 		}
 	}
 }
@@ -149,7 +149,7 @@ func (a *activation) leave(fp mem.Addr, result uint64) {
 		frame(fp).set(instrAt(pc).A, result)
 		ctx.FP, ctx.PC, a.next = uint64(fp), uint64(pc+ir.InstrSize), interpreter
 	default:
-		a.result, a.next = result, nobody
+		a.result, a.next = result, finished
 	}
 }
 
@@ -161,7 +161,7 @@ func (a *activation) check(f thread.Frame) error {
 	}
 	if in := instrAt(f.Body.InstrAt(f.Index)); in.Aux == counting && in.B < 0 && !a.watched() {
 		in.B = 0
-		if f.Index != 0 && f.Body.OptimizedLoops.Load() && a.promote(f) {
+		if f.Index != 0 && f.Body.OptimizedLoops.Load() && a.enterOptimized(f) {
 			return nil
 		}
 		// Compiled code would come straight back from a frame in the reserved zone.

@@ -62,7 +62,7 @@ func Entries(backtrace model.Ref) []int64 {
 	return model.Elements[int64](backtrace)
 }
 
-func (e *Engine) mortalClasses(trace []int64) (classes []*model.Class) {
+func (e *Engine) unloadableClasses(trace []int64) (classes []*model.Class) {
 	for _, entry := range trace {
 		if c := e.methodOf(entry).Class; c.LoaderData.Unloadable() {
 			classes = append(classes, c)
@@ -73,7 +73,7 @@ func (e *Engine) mortalClasses(trace []int64) (classes []*model.Class) {
 
 // HoldClasses keeps the classes in another thread's backtrace until t leaves its scope.
 func (e *Engine) HoldClasses(t *thread.Thread, trace []int64) []int64 {
-	for _, c := range e.mortalClasses(trace) {
+	for _, c := range e.unloadableClasses(trace) {
 		t.Hold(c.Mirror())
 	}
 	return trace
@@ -88,7 +88,7 @@ func (e *Engine) FillInStackTrace(t *thread.Thread, exception model.Handle) erro
 		return err
 	}
 	copy(model.Elements[int64](array), trace)
-	if classes := e.mortalClasses(trace); len(classes) > 0 {
+	if classes := e.unloadableClasses(trace); len(classes) > 0 {
 		entries := t.Hold(array)
 		if array, err = e.Heap.NewArray(t, e.Space.Known.ArrayOf(layout.Ref), int32(1+len(classes))); err != nil {
 			return err

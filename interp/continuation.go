@@ -149,8 +149,8 @@ func (e *Engine) fitChunk(t *thread.Thread) error {
 		continuation.Get().SetRef(fields.tail, chunk)
 	}
 	fit := func(field int32, kind layout.Kind, length int) error {
-		const mostSlack = 4
-		if old := continuation.Get().Ref(fields.tail).Ref(field); old != model.Null && length <= int(old.Len()) && int(old.Len()) <= mostSlack*length {
+		const maxSlack = 4
+		if old := continuation.Get().Ref(fields.tail).Ref(field); old != model.Null && length <= int(old.Len()) && int(old.Len()) <= maxSlack*length {
 			return nil
 		}
 		array, err := e.Heap.NewArray(t, e.Space.Known.ArrayOf(kind), int32(length))
@@ -196,7 +196,7 @@ func (a *activation) suspend() {
 		refs.SetElement(int32(len(extent.Refs)+i), c.Mirror())
 	}
 	chunk.SetInt(fields.bottom, 1)
-	a.next = nobody
+	a.next = finished
 }
 
 // IsSuspended reports whether a continuation, which may be null, has frames in the heap.

@@ -30,7 +30,7 @@ type Debugger interface {
 	Entered(t *thread.Thread, f thread.Frame)
 	Leaving(t *thread.Thread, f thread.Frame, result model.Value, thrown bool)
 	// Throwing reports whether each frame that the exception passes must first be rebuilt.
-	Throwing(t *thread.Thread, exception model.Handle) (rebuild bool)
+	Throwing(t *thread.Thread, exception model.Handle) (deoptimize bool)
 	Caught(t *thread.Thread, f thread.Frame, exception model.Handle)
 	// Deoptimized says that the top frames were optimized until now. It is no safepoint.
 	Deoptimized(t *thread.Thread)
@@ -89,12 +89,12 @@ func (a *activation) watched() bool { return a.t.Attention() != thread.Unwatched
 
 func isReturn(op ir.Op) bool { return op >= ir.Return && op <= ir.ReturnVoid }
 
-// attend runs a thread that has attention or is at a trap: one instruction, or as far as the next that matters.
-func (a *activation) attend() {
+// runDebugged runs a thread that has attention or is at a trap: one instruction, or as far as the next that matters.
+func (a *activation) runDebugged() {
 	t, known := a.t, &a.Space.Known
 	defer t.CloseScope(t.OpenScope())
 	f := t.Top()
-	if !t.ResumesAtMonitor() && a.announce(f) {
+	if !t.ResumesAtMonitor() && a.reportEvents(f) {
 		return
 	}
 	in, prologue := instrAt(f.Body.InstrAt(f.Index)), f.Body.Program.Prologue()
@@ -124,22 +124,22 @@ func (a *activation) hideLinking(f thread.Frame) (before bool) {
 	return before
 }
 
-// announce tells the debugger what f is about to do. It reports whether something else has been done instead.
-func (a *activation) announce(f thread.Frame) (diverted bool) {
+// reportEvents tells the debugger what f is about to do. It reports whether something else has been done instead.
+func (a *activation) reportEvents(f thread.Frame) (diverted bool) {
 	t, in := a.t, f.Instr()
-	if a.obey(f, false) {
+	if a.applyOrder(f, false) {
 		return true
 	}
 	if t.Attention() == thread.WatchSteps && !t.StepsHidden && f.Body.Bytecode.Bytecode != nil && f.Body.Program.StartsBytecode(f.Index) {
-		if a.Debugger.Stepping(t, f); a.obey(f, false) {
+		if a.Debugger.Stepping(t, f); a.applyOrder(f, false) {
 			return true
 		}
 	}
 	if instrAt(f.Body.InstrAt(f.Index)).Op == ir.Trap {
-		if a.Debugger.Trapped(t, f); a.obey(f, false) {
+		if a.Debugger.Trapped(t, f); a.applyOrder(f, false) {
 			return true
 		}
-		if in.Op >= ir.GetField && in.Op <= ir.PutStatic && a.announceField(f, in) {
+		if in.Op >= ir.GetField && in.Op <= ir.PutStatic && a.reportFieldAccess(f, in) {
 			return true
 		}
 	}
@@ -149,12 +149,12 @@ func (a *activation) announce(f thread.Frame) (diverted bool) {
 			result = model.FromSlot(a.Space.Base, *f.Slot(in.A), in.Kind())
 		}
 		a.Debugger.Leaving(t, f, result, false)
-		return a.obey(f, false)
+		return a.applyOrder(f, false)
 	}
 	return false
 }
 
-func (a *activation) announceField(f thread.Frame, in *ir.Instr) (diverted bool) {
+func (a *activation) reportFieldAccess(f thread.Frame, in *ir.Instr) (diverted bool) {
 	hidden := a.hideLinking(f)
 	site, err := a.resolve(f, in)
 	if a.t.StepsHidden = hidden; err != nil {
@@ -172,11 +172,11 @@ func (a *activation) announceField(f thread.Frame, in *ir.Instr) (diverted bool)
 		written = new(model.FromSlot(a.Space.Base, *f.Slot(in.A), in.Kind()))
 	}
 	a.Debugger.Accessing(a.t, site.Field, object, written)
-	return a.obey(f, false)
+	return a.applyOrder(f, false)
 }
 
-// obey carries out the debugger's next order for the top frame, and reports whether there was one.
-func (a *activation) obey(f thread.Frame, unwinding bool) bool {
+// applyOrder carries out the debugger's next order for the top frame, and reports whether there was one.
+func (a *activation) applyOrder(f thread.Frame, unwinding bool) bool {
 	if !a.watched() {
 		return false
 	}
@@ -226,15 +226,15 @@ func (a *activation) popFrame(f thread.Frame) {
 	a.t.SetTop(caller)
 }
 
-// abandon tells the debugger that an exception is leaving f, and reports whether it has ordered otherwise.
-func (a *activation) abandon(f *thread.Frame, exception model.Handle) (diverted bool) {
+// reportExceptionExit tells the debugger that an exception is leaving f, and reports whether it has ordered otherwise.
+func (a *activation) reportExceptionExit(f *thread.Frame, exception model.Handle) (diverted bool) {
 	if f.InCall || f.Safepoint != nil {
 		a.popForHandler(f, exception)
 	}
 	if a.watched() && f.Index != 0 {
 		a.Debugger.Leaving(a.t, *f, 0, true)
 	}
-	return a.obey(*f, true)
+	return a.applyOrder(*f, true)
 }
 
 // Catcher returns where an exception at t's top frame is going to be caught. The body is nil if nowhere.

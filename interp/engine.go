@@ -43,7 +43,7 @@ type Compiler interface {
 	// optimized code that can take the frame over there, or nil. It is a safepoint.
 	Hot(t *thread.Thread, body *model.Body, index int32) *model.Compiled
 	// UncommonTrap reports that optimized code has failed a guard.
-	UncommonTrap(code *model.Compiled, blamed framemap.Position)
+	UncommonTrap(code *model.Compiled, site framemap.Position)
 	// Revalidate invalidates the code that has relied on a broken model.Belief. It is a safepoint.
 	Revalidate(t *thread.Thread)
 	// ResumeStub is where to go on from a framemap.Point.
@@ -74,7 +74,7 @@ type Engine struct {
 
 	natives   model.Table[thread.Native]
 	preparing sync.Mutex
-	reserve   errorReserve
+	reserve   preallocatedErrors
 	chunks    atomic.Pointer[chunkFields]
 }
 
@@ -183,3 +183,15 @@ func (e *Engine) Revalidate(t *thread.Thread) { e.Compiler.Revalidate(t) }
 
 // BootClass returns nil unless the boot loader has the class.
 func (e *Engine) BootClass(name string) *model.Class { return e.Classes.Boot.Find(name) }
+
+// Resume finishes a call-in that generated code began, and that has left compiled
+// code for the first time. It returns the result as a slot holds it. The caller
+// restores the context's FP and PC.
+func (e *Engine) Resume(t *thread.Thread) (uint64, error) {
+	t.CallIns++
+	a := activation{Engine: e, t: t}
+	a.takeExit()
+	a.run()
+	t.CallIns--
+	return a.result, a.err
+}

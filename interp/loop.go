@@ -11,7 +11,7 @@ import (
 
 // A pace is a constant to the compiler, which makes one loop for each.
 type (
-	pace     interface{ running | stepping | watching }
+	mode     interface{ running | stepping | watching }
 	running  [0]bool
 	stepping [1]bool // one instruction at a time
 	watching [2]bool // as far as a call or a return, and without counting
@@ -30,9 +30,9 @@ const (
 // When stepping, it runs the given instruction in place of the one that is there.
 //
 // The loop calls nothing that is not inlined, so its state stays in registers.
-func interpret[P pace](ctx *layout.Context, known *model.Known, given *ir.Instr) layout.Offset {
+func interpret[P mode](ctx *layout.Context, known *model.Known, given *ir.Instr) layout.Offset {
 	var (
-		pace   P
+		mode   P
 		in     *ir.Instr
 		at     mem.Addr
 		callee uint32
@@ -46,12 +46,12 @@ func interpret[P pace](ctx *layout.Context, known *model.Known, given *ir.Instr)
 branch:
 	pc = pc.Plus(in.C)
 next:
-	if len(pace) == len(stepping{}) || len(pace) == len(watching{}) && isReturn(instrAt(pc).Op) {
+	if len(mode) == len(stepping{}) || len(mode) == len(watching{}) && isReturn(instrAt(pc).Op) {
 		ctx.FP, ctx.PC = uint64(fp), uint64(pc)
 		return stepped
 	}
 first:
-	if in = instrAt(pc); len(pace) == len(stepping{}) {
+	if in = instrAt(pc); len(mode) == len(stepping{}) {
 		in = given
 	}
 	switch in.Op {
@@ -536,7 +536,7 @@ first:
 	goto next
 
 count:
-	if in.Aux == counting && len(pace) != len(watching{}) {
+	if in.Aux == counting && len(mode) != len(watching{}) {
 		if in.B--; in.B < 0 {
 			goto slow
 		}
@@ -598,7 +598,7 @@ dispatch:
 	}
 
 call:
-	if start := base.method(callee).Interpreted.Load(); start != 0 && len(pace) != len(watching{}) {
+	if start := base.method(callee).Interpreted.Load(); start != 0 && len(mode) != len(watching{}) {
 		fp += frame(in.B)
 		fp.set(layout.FrameReturn, 0)
 		fp.set(layout.FrameCaller, uint64(uint32(pc))|uint64(instrAt(base.at(start)).A)<<32) // and FrameBody

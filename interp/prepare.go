@@ -23,8 +23,8 @@ func (e *Engine) Prepare(m *model.Method) (*model.Body, error) {
 	body := e.lower(m)
 	e.preparing.Lock()
 	defer e.preparing.Unlock()
-	if rival := m.Body.Load(); rival != nil {
-		return rival, nil
+	if existing := m.Body.Load(); existing != nil {
+		return existing, nil
 	}
 	if err := e.install(body); err != nil {
 		return nil, err
@@ -148,13 +148,13 @@ func (e *Engine) CountAgain(body *model.Body) {
 }
 
 func (e *Engine) startCounting(code []ir.Instr) {
-	calls, turns := e.Compiler.Thresholds()
+	calls, iterations := e.Compiler.Thresholds()
 	for i := range code {
 		switch in := &code[i]; in.Op {
 		case ir.Enter:
 			in.Aux, in.B = counting, calls
 		case ir.Loop:
-			in.Aux, in.B = counting, turns
+			in.Aux, in.B = counting, iterations
 		}
 	}
 }

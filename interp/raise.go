@@ -87,9 +87,9 @@ func (e *Engine) bareException(t *thread.Thread, class model.Throwable, message 
 	return exception.Get(), err
 }
 
-// errorReserve holds OutOfMemoryErrors made while there was room. The first few to
+// preallocatedErrors holds OutOfMemoryErrors made while there was room. The first few to
 // be thrown have room for a stack trace; after them one with none is shared.
-type errorReserve struct {
+type preallocatedErrors struct {
 	plain  model.Root
 	traced [4]model.Root
 	used   atomic.Uint32

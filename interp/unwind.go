@@ -10,12 +10,12 @@ func (a *activation) unwind(err error) {
 	t := a.t
 	a.Raise(t, err)
 	exception := t.Hold(t.Catch())
-	var rebuild bool
+	var mustDeoptimize bool
 	if a.Debugger != nil {
-		if a.obey(t.Top(), true) {
+		if a.applyOrder(t.Top(), true) {
 			return
 		}
-		if rebuild = a.Debugger.Throwing(t, exception); a.obey(t.Top(), true) {
+		if mustDeoptimize = a.Debugger.Throwing(t, exception); a.applyOrder(t.Top(), true) {
 			return
 		}
 	}
@@ -32,11 +32,11 @@ func (a *activation) unwind(err error) {
 			}
 			return
 		}
-		if (rebuild || a.watched()) && a.abandon(&f, exception) {
+		if (mustDeoptimize || a.watched()) && a.reportExceptionExit(&f, exception) {
 			return
 		}
 		if f = t.Caller(f); !f.InCall {
-			a.err, a.next = t.Throw(exception.Get()), nobody
+			a.err, a.next = t.Throw(exception.Get()), finished
 			return
 		}
 	}

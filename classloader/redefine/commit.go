@@ -10,8 +10,8 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// why is what -Xjit:verbose says of the code that an update invalidates.
-const why = "a class is redefined"
+// invalidationReason is what -Xjit:verbose says of the code that an update invalidates.
+const invalidationReason = "a class is redefined"
 
 // update puts one set of verified versions in force. The world is stopped.
 type update struct {
@@ -52,7 +52,7 @@ func (u *update) commit() error {
 		u.finishReshaping()
 	}
 	if (u.outdated || len(u.stale) > 0) && u.Compiler != nil {
-		u.Compiler.InvalidateBodies(why, func(body *model.Body) bool { return u.stale[body] })
+		u.Compiler.InvalidateBodies(invalidationReason, func(body *model.Body) bool { return u.stale[body] })
 	}
 	u.countRedefinition()
 	for _, p := range u.plans {
@@ -67,7 +67,7 @@ func (u *update) install(p *plan) {
 	if min(c.File.Major, p.file.Major) < classfile.Java9 && c.File.Major != p.file.Major {
 		u.outdated = c.FinalsKept.Break() || u.outdated // any method of so old a class may write them
 	}
-	u.leftovers.add(c, len(c.File.Bytes))
+	u.oldVersions.add(c, len(c.File.Bytes))
 	c.Redefine(p.file, p.methods, p.fields)
 	for i, m := range p.methods {
 		m.Flags, m.Failure = p.file.Methods[i].Flags, nil
@@ -75,7 +75,7 @@ func (u *update) install(p *plan) {
 	for i, f := range p.fields {
 		f.Flags = p.file.Fields[i].Flags
 	}
-	for _, m := range p.recoded {
+	for _, m := range p.codeChanged {
 		u.retire(m)
 	}
 	for _, m := range p.methods {
@@ -100,7 +100,7 @@ func (u *update) retire(m *model.Method) {
 	u.outdated = m.Original.Break() || u.outdated
 	if body := u.space.Retire(m); body != nil {
 		u.stale[body] = true
-		u.leftovers.add(m.Class, weigh(body))
+		u.oldVersions.add(m.Class, estimateSize(body))
 	}
 }
 

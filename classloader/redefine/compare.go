@@ -32,23 +32,23 @@ func compare(c *model.Class, file *classfile.File, extended bool) error {
 func MayLoseMembers(c *model.Class) bool { return !c.Loader.IsBoot() || !c.Module().IsNamed() }
 
 func keepsMembers(c *model.Class, file *classfile.File) error {
-	const why = "a class of the JDK's boot loader can only gain methods and static fields"
+	const reason = "a class of the JDK's boot loader can only gain methods and static fields"
 	p := newPlan(c, file)
 	for _, f := range c.Fields {
 		if i := slices.Index(p.fields, f); !f.Added() && (i < 0 || file.Fields[i].Flags != f.Flags) {
-			return refuse(SchemaChanged, c, why)
+			return refuse(SchemaChanged, c, reason)
 		}
 	}
 	if slices.ContainsFunc(p.gainedFields, func(f *model.Field) bool { return !f.IsStatic() }) {
-		return refuse(SchemaChanged, c, why)
+		return refuse(SchemaChanged, c, reason)
 	}
 	for _, m := range c.Methods {
 		switch i := slices.Index(p.methods, m); {
 		case m.Added():
 		case i < 0:
-			return refuse(MethodDeleted, c, why)
+			return refuse(MethodDeleted, c, reason)
 		case modifiersDiffer(m, &file.Methods[i]):
-			return refuse(MethodModifiersChanged, c, why)
+			return refuse(MethodModifiersChanged, c, reason)
 		}
 	}
 	return nil

@@ -14,11 +14,11 @@ import (
 // reflect.Field just loses its accessors. A handle shares its form with others, so it
 // is given a copy whose MemberNames lead to a trap: a method that throws NoSuchFieldError.
 
-// trap stands for a removed field.
-type trap struct {
+// removedField stands for a removed field.
+type removedField struct {
 	method *model.Method
-	// diverted holds the MemberNames that lead to method, with their real targets.
-	diverted map[model.Root]int32
+	// redirected holds the MemberNames that lead to method, with their real targets.
+	redirected map[model.Root]int32
 }
 
 // fieldHandle is a handle to a removed field.
@@ -90,9 +90,9 @@ type formCopy struct {
 	names          []model.Handle // its own MemberNames
 }
 
-// disarmHandles follows the update, since it runs Java code. Until it is done a handle
+// redirectHandles follows the update, since it runs Java code. Until it is done a handle
 // reads zero, and so it stays if there is no memory for this.
-func (u *update) disarmHandles() {
+func (u *update) redirectHandles() {
 	if len(u.handles) == 0 {
 		return
 	}
@@ -114,7 +114,7 @@ func (u *update) disarmHandles() {
 	}
 	u.t.StopTheWorld(func() {
 		for _, c := range copies {
-			if c.field.Removed() && u.divert(c) != nil {
+			if c.field.Removed() && u.redirect(c) != nil {
 				return
 			}
 		}
@@ -160,10 +160,10 @@ func (u *update) copyForm(c *formCopy) (err error) {
 	return err
 }
 
-// divert leads a copy's MemberNames to its field's trap.
-func (u *update) divert(c *formCopy) error {
+// redirect leads a copy's MemberNames to its field's trap.
+func (u *update) redirect(c *formCopy) error {
 	f := c.field
-	if u.traps[f] == nil {
+	if u.removedFields[f] == nil {
 		// It throws before it would look at any argument, so it can stand for any signature.
 		m := &model.Method{
 			Class: f.Class, Name: "<removed>", Descriptor: "()V", Flags: classfile.AccStatic, Failure: model.NoSuchField(f.Class, f.Name, f.Descriptor),
@@ -172,31 +172,31 @@ func (u *update) divert(c *formCopy) error {
 			return err
 		}
 		f.Class.AddSlot(m)
-		u.traps[f] = &trap{m, map[model.Root]int32{}}
+		u.removedFields[f] = &removedField{m, map[model.Root]int32{}}
 	}
 	for _, name := range c.names {
 		root, err := f.Class.LoaderData.NewRoot(name.Get())
 		if err != nil {
 			return err
 		}
-		u.traps[f].diverted[root] = name.Get().Int(layout.MemberTarget)
-		name.Get().SetInt(layout.MemberTarget, int32(u.traps[f].method.Offset()))
+		u.removedFields[f].redirected[root] = name.Get().Int(layout.MemberTarget)
+		name.Get().SetInt(layout.MemberTarget, int32(u.removedFields[f].method.Offset()))
 	}
 	return nil
 }
 
-// rearmHandles undoes disarmHandles for a field that has come back.
-func (u *update) rearmHandles(f *model.Field) {
-	if trap := u.traps[f]; trap != nil && len(trap.diverted) > 0 {
-		for name, target := range trap.diverted {
+// restoreHandles undoes redirectHandles for a field that has come back.
+func (u *update) restoreHandles(f *model.Field) {
+	if removedField := u.removedFields[f]; removedField != nil && len(removedField.redirected) > 0 {
+		for name, target := range removedField.redirected {
 			name.Get().SetInt(layout.MemberTarget, target)
 			f.Class.LoaderData.FreeRoots([]model.Root{name})
 		}
-		clear(trap.diverted)
+		clear(removedField.redirected)
 		u.invalidateOptimized()
 	}
 }
 
-func (r *Redefiner) forgetTraps(model.Unloading) {
-	maps.DeleteFunc(r.traps, func(f *model.Field, _ *trap) bool { return f.Class.LoaderData.IsUnloading() })
+func (r *Redefiner) forgetRemovedFields(model.Unloading) {
+	maps.DeleteFunc(r.removedFields, func(f *model.Field, _ *removedField) bool { return f.Class.LoaderData.IsUnloading() })
 }

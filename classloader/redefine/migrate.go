@@ -88,7 +88,7 @@ func (u *update) migrate() error {
 	for _, p := range u.plans {
 		lost = append(lost, p.lostFields...)
 		for _, f := range p.gainedFields {
-			u.rearmHandles(f)
+			u.restoreHandles(f)
 		}
 	}
 	findHandle := u.handleFinder(lost)
@@ -151,11 +151,11 @@ func (u *update) describeObjects() {
 		return layout.Offset(at)
 	}
 	for c, e := range u.instances {
-		record := c.Metadata
-		u.resized = u.resized || record.Size != e.size() || len(e.refs) > 0
-		if c.FieldsEnd, record.Size = e.end, e.size(); len(e.refs) > 0 {
-			refs := slices.Concat(mem.Slice[int32](u.space.At(record.RefOffsets), int(record.RefCount)), e.refs)
-			record.RefOffsets, record.RefCount = store(c, refs), int32(len(refs))
+		metadata := c.Metadata
+		u.resized = u.resized || metadata.Size != e.size() || len(e.refs) > 0
+		if c.FieldsEnd, metadata.Size = e.end, e.size(); len(e.refs) > 0 {
+			refs := slices.Concat(mem.Slice[int32](u.space.At(metadata.RefOffsets), int(metadata.RefCount)), e.refs)
+			metadata.RefOffsets, metadata.RefCount = store(c, refs), int32(len(refs))
 		}
 	}
 	for c, e := range u.mirrors {

@@ -16,9 +16,9 @@ type plan struct {
 	methods []*model.Method
 	fields  []*model.Field
 
-	recoded []*model.Method // those that must lose their body
-	// moved holds the methods that are added, removed or given other modifiers.
-	moved                    []*model.Method
+	codeChanged []*model.Method // those that must lose their body
+	// declarationChanged holds the methods that are added, removed or given other modifiers.
+	declarationChanged       []*model.Method
 	gainedFields, lostFields []*model.Field
 	fieldModifiersChange     bool
 	// redispatches says that some virtual call may select another method.
@@ -51,7 +51,7 @@ func newPlan(c *model.Class, file *classfile.File) *plan {
 }
 
 func (p *plan) reshapes() bool {
-	return len(p.moved)+len(p.gainedFields)+len(p.lostFields) > 0 || p.fieldModifiersChange
+	return len(p.declarationChanged)+len(p.gainedFields)+len(p.lostFields) > 0 || p.fieldModifiersChange
 }
 
 func (p *plan) matchMethods() {
@@ -68,32 +68,32 @@ func (p *plan) matchMethods() {
 		switch {
 		case m == nil:
 			m = &model.Method{Class: c, Name: id.name, Descriptor: id.descriptor, Flags: member.Flags}
-			p.move(m, member.Flags)
+			p.noteDeclarationChange(m, member.Flags)
 		case m.Removed():
-			p.recoded = append(p.recoded, m)
-			p.move(m, member.Flags)
+			p.codeChanged = append(p.codeChanged, m)
+			p.noteDeclarationChange(m, member.Flags)
 		default:
 			if !same.methods(m.Member(), member) {
-				p.recoded = append(p.recoded, m)
+				p.codeChanged = append(p.codeChanged, m)
 			}
 			if modifiersDiffer(m, member) {
-				p.move(m, member.Flags)
+				p.noteDeclarationChange(m, member.Flags)
 			}
 		}
 		p.methods = append(p.methods, m)
 	}
 	for _, m := range c.Methods {
 		if unmatched[methodIdentity(m)] == m {
-			p.recoded = append(p.recoded, m)
-			p.move(m, m.Flags)
+			p.codeChanged = append(p.codeChanged, m)
+			p.noteDeclarationChange(m, m.Flags)
 		}
 	}
 }
 
-// move notes a change of a method's presence or modifiers.
-func (p *plan) move(m *model.Method, flags uint16) {
+// noteDeclarationChange notes a change of a method's presence or modifiers.
+func (p *plan) noteDeclarationChange(m *model.Method, flags uint16) {
 	const direct = classfile.AccStatic | classfile.AccPrivate
-	p.moved = append(p.moved, m)
+	p.declarationChanged = append(p.declarationChanged, m)
 	p.redispatches = p.redispatches || m.Name[0] != '<' && (flags&direct == 0 || !m.Is(direct))
 }
 

@@ -48,8 +48,8 @@ type Interpreter interface {
 type Compiler interface {
 	// InvalidateBodies invalidates the code that compiled or inlined a chosen body, or
 	// that has relied on a broken model.Belief.
-	InvalidateBodies(why string, chosen func(*model.Body) bool)
-	InvalidateOptimized(why string)
+	InvalidateBodies(reason string, chosen func(*model.Body) bool)
+	InvalidateOptimized(reason string)
 	// Reclaim frees discarded code that no frame is in, and what belongs to the dead bodies.
 	// It returns the bytes of code that it has kept because of Body.Suspended.
 	Reclaim(threads *thread.Group, dead map[*model.Body]bool) int
@@ -64,11 +64,11 @@ type Redefiner struct {
 	// Swept is published in the same way, when old versions have been released.
 	Swept events.Topic[struct{}]
 
-	classes     *classloader.Registry
-	space       *model.Space
-	interpreter Interpreter
-	leftovers   leftovers
-	traps       map[*model.Field]*trap // changed only with the world stopped
+	classes       *classloader.Registry
+	space         *model.Space
+	interpreter   Interpreter
+	oldVersions   oldVersions
+	removedFields map[*model.Field]*removedField // changed only with the world stopped
 }
 
 // Replacement says that a thread has redefined a class.
@@ -79,9 +79,9 @@ type Replacement struct {
 
 // New returns the Redefiner of a registry's classes.
 func New(classes *classloader.Registry, interpreter Interpreter) *Redefiner {
-	r := &Redefiner{classes: classes, space: classes.Space, interpreter: interpreter, traps: map[*model.Field]*trap{}}
-	r.space.Unloading.Listen(r.leftovers.forget)
-	r.space.Unloading.Listen(r.forgetTraps)
+	r := &Redefiner{classes: classes, space: classes.Space, interpreter: interpreter, removedFields: map[*model.Field]*removedField{}}
+	r.space.Unloading.Listen(r.oldVersions.forget)
+	r.space.Unloading.Listen(r.forgetRemovedFields)
 	return r
 }
 
@@ -140,7 +140,7 @@ func (r *Redefiner) Replace(t *thread.Thread, changes []Change) error {
 		err = u.commit()
 	})
 	if err == nil {
-		u.disarmHandles()
+		u.redirectHandles()
 	}
 	return err
 }

@@ -64,7 +64,7 @@ func (u *update) checkOverriding(p *plan) error {
 		if !p.redispatches || !c.IsSubtypeOf(p.class) {
 			continue
 		}
-		for _, m := range p.moved {
+		for _, m := range p.declarationChanged {
 			if conflict, ok := errors.AsType[*model.Throw](u.classes.CheckOverriding(c, m, u.versions)); ok {
 				return refuse(FailsVerification, p.class, "%s", conflict.Message)
 			}
@@ -86,7 +86,7 @@ func (u *update) finishReshaping() {
 	redispatches := false
 	for _, p := range u.plans {
 		redispatches = redispatches || p.redispatches
-		for _, m := range p.moved {
+		for _, m := range p.declarationChanged {
 			if m.Metadata == nil {
 				must(u.classes.Register(m))
 			}
@@ -108,7 +108,7 @@ func (u *update) finishReshaping() {
 
 func (u *update) invalidateOptimized() {
 	if u.Compiler != nil {
-		u.Compiler.InvalidateOptimized(why)
+		u.Compiler.InvalidateOptimized(invalidationReason)
 	}
 }
 

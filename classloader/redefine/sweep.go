@@ -15,28 +15,28 @@ const (
 	searchHeapAfter = 2 << 20
 )
 
-// leftovers is what earlier versions still hold, in rough bytes. It changes only with the world stopped.
-type leftovers struct {
+// oldVersions is what earlier versions still hold, in rough bytes. It changes only with the world stopped.
+type oldVersions struct {
 	classes map[*model.Class]bool
 	added   int // since the last sweep
 	// parked is what the last sweep kept because a virtual thread might be in it, and
 	// certain how much of that a search of the heap has confirmed.
-	parked, certain int
+	parked, confirmed int
 }
 
-func (l *leftovers) add(c *model.Class, weight int) {
+func (l *oldVersions) add(c *model.Class, size int) {
 	if l.classes == nil {
 		l.classes = map[*model.Class]bool{}
 	}
-	l.classes[c], l.added = true, l.added+weight
+	l.classes[c], l.added = true, l.added+size
 }
 
-func (l *leftovers) forget(model.Unloading) {
+func (l *oldVersions) forget(model.Unloading) {
 	maps.DeleteFunc(l.classes, func(c *model.Class, _ bool) bool { return c.LoaderData.IsUnloading() })
 }
 
-// weigh allows for a body's profile and compiled code, and for the code of callers that had inlined it.
-func weigh(body *model.Body) int {
+// estimateSize allows for a body's profile and compiled code, and for the code of callers that had inlined it.
+func estimateSize(body *model.Body) int {
 	const overhead, perInstruction = 2 << 10, 128
 	return overhead + len(body.Program.Code)*perInstruction
 }
@@ -44,11 +44,11 @@ func weigh(body *model.Body) int {
 // sweep frees the obsolete bodies that no frame runs, and the pools that only they have
 // used. It comes before an update, so that recent stack traces keep their lines.
 func (r *Redefiner) sweep(t *thread.Thread) {
-	l := &r.leftovers
+	l := &r.oldVersions
 	if l.added < sweepAfter {
 		return
 	}
-	search := l.parked-l.certain >= searchHeapAfter
+	search := l.parked-l.confirmed >= searchHeapAfter
 	if search {
 		r.classes.Heap.Collect(t, "Class Redefinition")
 		_ = r.interpreter.NoteSuspended(t, r.classes.Heap.Compacted) // if it fails, more is kept
@@ -58,7 +58,7 @@ func (r *Redefiner) sweep(t *thread.Thread) {
 	for c := range l.classes {
 		for _, body := range c.History.Obsolete {
 			if body.Suspended.Load() {
-				l.parked += weigh(body) + len(body.Pool.File.Bytes)
+				l.parked += estimateSize(body) + len(body.Pool.File.Bytes)
 			} else {
 				dead[body] = true
 			}
@@ -72,8 +72,8 @@ func (r *Redefiner) sweep(t *thread.Thread) {
 	if r.Compiler != nil {
 		l.parked += r.Compiler.Reclaim(t.Group, dead)
 	}
-	if search || l.parked < l.certain {
-		l.certain = l.parked
+	if search || l.parked < l.confirmed {
+		l.confirmed = l.parked
 	}
 	for body := range dead {
 		r.interpreter.Free(body)

@@ -1,10 +1,10 @@
 package classfile
 
-// places is a set of the structures that have an attribute table.
-type places uint8
+// attributeSites is a set of the structures that have an attribute table.
+type attributeSites uint8
 
 const (
-	inClass places = 1 << iota
+	inClass attributeSites = 1 << iota
 	inField
 	inMethod
 	inCode
@@ -14,7 +14,7 @@ const (
 )
 
 // singular returns where an attribute must not be repeated.
-func singular(attribute string) places {
+func singular(attribute string) attributeSites {
 	switch attribute {
 	case "Signature", "RuntimeVisibleAnnotations", "RuntimeInvisibleAnnotations",
 		"RuntimeVisibleTypeAnnotations", "RuntimeInvisibleTypeAnnotations":
@@ -34,7 +34,7 @@ func singular(attribute string) places {
 // checkAttributes checks an attribute table. It calls check with the reader at
 // the body of each attribute that is not common to several places; check either
 // reads the whole body or returns false to have it skipped.
-func (c *checker) checkAttributes(place places, check func(attribute string) bool) {
+func (c *checker) checkAttributes(place attributeSites, check func(attribute string) bool) {
 	seen := map[string]bool{}
 	for range c.reader.count(6) {
 		name := c.Utf8(c.constant(TagUtf8, "Attribute name has bad constant pool index %d"))

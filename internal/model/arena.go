@@ -77,8 +77,8 @@ func (s *Space) MetadataUsed() int64 {
 // a first call or a contended lock has no chance to collect, and must not fail.
 func (s *Space) MetadataLimit() int64 { return s.metadataLimit }
 
-// mostMetadata leaves arenas that room when no limit is set.
-const mostMetadata = (layout.Heap - layout.Metadata) * 7 / 8
+// maxMetadataLimit leaves arenas that room when no limit is set.
+const maxMetadataLimit = (layout.Heap - layout.Metadata) * 7 / 8
 
 // MetadataEnd is the end of all the metadata that has ever been in use.
 func (s *Space) MetadataEnd() layout.Offset {

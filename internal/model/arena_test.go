@@ -29,16 +29,17 @@ func (s *Space) object(n int) Ref { return Ref(s.Heap.Start + mem.Addr(n)*layout
 
 // collect is a full collection in which only roots lead to objects, beyond those given.
 func (s *Space) collect(reachable ...Ref) {
-	marked := map[uint32]bool{}
+	marked := map[layout.NarrowRef]bool{}
 	for _, object := range reachable {
 		marked[object.Narrow()] = true
 	}
-	mark := func(root *uint32) { marked[*root] = true }
-	census := s.StartLiveness(mark)
+	mark := func(root *layout.NarrowRef) { marked[*root] = true }
+	s.VisitRoots(StrongRoots, mark)
+	liveness := s.StartLiveness()
 	for more := true; more; {
-		more = census.Advance(func(stored uint32) bool { return marked[stored] }, mark)
+		more = liveness.Advance(func(stored layout.NarrowRef) bool { return marked[stored] }, mark)
 	}
-	census.Unload()
+	liveness.Unload()
 }
 
 func TestMetadataIsReusedCleanAndNeverShared(t *testing.T) {
@@ -90,7 +91,7 @@ func TestArenaFailsAtTheEndOfItsRange(t *testing.T) {
 	must(arena.Allocate(1))
 }
 
-func TestEstatesLiveOnlyThroughLiveEstates(t *testing.T) {
+func TestLoaderDataLivesOnlyThroughLiveLoaderData(t *testing.T) {
 	s := newSpace(t)
 	var loaders []*Loader
 	for n := range 6 {

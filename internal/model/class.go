@@ -82,10 +82,10 @@ type Class struct {
 type InitLock struct {
 	sync.Mutex
 	Waiters []interface{ Signal() }
-	// Announcer is the Context.ID of a thread that is telling agents that the class is linked, or 0.
+	// Notifier is the Context.ID of a thread that is telling agents that the class is linked, or 0.
 	// No other may initialize it meanwhile, so a debugger can set its breakpoints in time.
-	Announcer atomic.Uint32
-	Failure   Root // an ExceptionInInitializerError that describes why the class is Failed
+	Notifier atomic.Uint32
+	Failure  Root // an ExceptionInInitializerError that describes why the class is Failed
 }
 
 // State returns how far c has come.

@@ -142,3 +142,20 @@ func (x *CodeIndex) Find(pc mem.Addr) *Compiled {
 	}
 	return nil
 }
+
+// Dependency is something that stays true of nearly every program, and that compiled code
+// may therefore rely on. Whoever breaks one that is relied on must have that code
+// invalidated before the change can be seen.
+type Dependency struct{ relied, broken atomic.Bool }
+
+// Holds reports whether d has not been broken so far.
+func (d *Dependency) Holds() bool { return !d.broken.Load() }
+
+// Rely is Holds, for code that is about to be installed.
+func (d *Dependency) Rely() bool {
+	d.relied.Store(true)
+	return d.Holds()
+}
+
+// Break reports whether some code may have relied on d until now.
+func (d *Dependency) Break() bool { return !d.broken.Swap(true) && d.relied.Load() }

@@ -17,7 +17,7 @@ type History struct {
 	// Lambdas holds the *Constant of each lambda's call site, by its description.
 	Lambdas sync.Map
 
-	annex *classfile.Annex
+	annotations *classfile.AnnotationPool
 	// Every member that the class has ever had, by slot.
 	methods []*Method
 	fields  []*Field
@@ -27,7 +27,7 @@ type History struct {
 // The members that are left out become removed. The world is stopped.
 func (c *Class) Redefine(file *classfile.File, methods []*Method, fields []*Field) {
 	if c.History == nil {
-		c.History = &History{annex: classfile.NewAnnex(c.File), methods: slices.Clip(c.Methods), fields: slices.Clip(c.Fields)}
+		c.History = &History{annotations: classfile.NewAnnotationPool(c.File), methods: slices.Clip(c.Methods), fields: slices.Clip(c.Fields)}
 	}
 	for _, m := range c.Methods {
 		m.removedFrom = c.File
@@ -123,7 +123,7 @@ func (c *Class) Annotations(file *classfile.File, member *classfile.Member, attr
 	if c.History == nil || body == nil {
 		return body
 	}
-	return c.History.annex.Adopt(file, attribute, body)
+	return c.History.annotations.Adopt(file, attribute, body)
 }
 
 // ReflectedPool returns c's first version, with the constant pool that reflection sees.
@@ -131,7 +131,7 @@ func (c *Class) ReflectedPool() *classfile.File {
 	if c.History == nil {
 		return c.File
 	}
-	return c.History.annex.File()
+	return c.History.annotations.File()
 }
 
 // Bodies yields the current bodies of c's methods, and then the obsolete ones.

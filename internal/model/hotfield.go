@@ -8,18 +8,18 @@ type HotField struct {
 	Lead   int32 // the weight by which it is ahead
 }
 
-// mostLead lets a program's next phase overtake its last.
-const mostLead = 1 << 12
+// maxLead lets a program's next phase overtake its last.
+const maxLead = 1 << 12
 
 // VoteHot adds the weight of some reads to the claim of one of c's own fields.
 func (s *Space) VoteHot(c *Class, offset, weight int32) {
 	switch hot := &c.Hot; {
 	case hot.Offset == offset:
-		hot.Lead = min(hot.Lead+weight, mostLead)
+		hot.Lead = min(hot.Lead+weight, maxLead)
 	case hot.Lead >= weight:
 		hot.Lead -= weight
 	default:
-		*hot = HotField{offset, min(weight-hot.Lead, mostLead)}
+		*hot = HotField{offset, min(weight-hot.Lead, maxLead)}
 		s.HotFieldsChanged.Store(true)
 	}
 }

@@ -51,26 +51,26 @@ func (r Ref) ClassMetadata() *layout.Class {
 
 // Size is the bytes that the object takes in the heap.
 func (r Ref) Size() int {
-	switch record := r.ClassMetadata(); record.Shape {
+	switch metadata := r.ClassMetadata(); metadata.Shape {
 	case layout.ShapePrimitiveArray, layout.ShapeRefArray:
-		return ArraySize(r.Len(), record.ElementShift)
+		return ArraySize(r.Len(), metadata.ElementShift)
 	case layout.ShapeMirror:
 		return int(r.Int(layout.MirrorSize))
 	default:
-		return int(record.Size)
+		return int(metadata.Size)
 	}
 }
 
 // FieldRefs returns the offsets of the fields that hold references, other than a
 // Reference's referent and the statics that a mirror was made with.
 func (r Ref) FieldRefs() []int32 {
-	base, record := BaseOf(mem.Addr(r)), r.ClassMetadata()
-	if record.Shape == layout.ShapeMirror && r.Int(layout.MirrorClass) != 0 {
+	base, metadata := BaseOf(mem.Addr(r)), r.ClassMetadata()
+	if metadata.Shape == layout.ShapeMirror && r.Int(layout.MirrorClass) != 0 {
 		if list := mem.At[layout.Class](base.Plus(r.Int(layout.MirrorClass))).MirrorRefs; list != 0 {
 			return mem.Slice[int32](base+mem.Addr(list)+4, int(*(base + mem.Addr(list)).U32()))
 		}
 	}
-	return mem.Slice[int32](base+mem.Addr(record.RefOffsets), int(record.RefCount))
+	return mem.Slice[int32](base+mem.Addr(metadata.RefOffsets), int(metadata.RefCount))
 }
 
 // ArraySize is the bytes that an array takes in the heap.

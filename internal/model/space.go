@@ -85,11 +85,11 @@ func NewSpace(heapReserve, maxMetadata int64) (*Space, error) {
 	if err != nil {
 		return nil, fmt.Errorf("could not reserve enough space for the object heap: %w", err)
 	}
-	s := &Space{Base: region.Start, region: region, metadataTop: layout.Metadata, metadataLimit: mostMetadata}
+	s := &Space{Base: region.Start, region: region, metadataTop: layout.Metadata, metadataLimit: maxMetadataLimit}
 	s.null = NarrowAt(s.At(layout.CardTable)) // the card of the unmapped first page
 	s.Heap = mem.Region{Start: s.Base + layout.Heap, Size: region.Size - layout.Heap}
 	if maxMetadata > 0 {
-		s.metadataLimit = min(maxMetadata, mostMetadata)
+		s.metadataLimit = min(maxMetadata, maxMetadataLimit)
 	}
 	tables := mem.Region{Start: s.Base + layout.CardTable, Size: layout.Heap - layout.CardTable}
 	if err := errors.Join(tables.Commit(), s.Globals.open(), s.Weak.open()); err != nil {

@@ -19,9 +19,9 @@ type Liveness struct {
 // marks from their roots, which are RootClass and RootConstant.
 func (s *Space) StartLiveness() *Liveness {
 	c := &Liveness{space: s}
-	for estate := range s.loaderData.All() {
-		if estate.live = !estate.Unloadable(); !estate.live {
-			c.undecided = append(c.undecided, estate)
+	for data := range s.loaderData.All() {
+		if data.live = !data.Unloadable(); !data.live {
+			c.undecided = append(c.undecided, data)
 		}
 	}
 	return c
@@ -31,12 +31,12 @@ func (s *Space) StartLiveness() *Liveness {
 // the last call. It reports whether there were any.
 func (c *Liveness) Advance(isMarked func(stored layout.NarrowRef) bool, visit Visitor) bool {
 	before := len(c.undecided)
-	c.undecided = slices.DeleteFunc(c.undecided, func(estate *LoaderData) bool {
-		if key := estate.key.Get(); estate.key == 0 || key != Null && isMarked(key.Narrow()) {
-			estate.live = true
-			estate.visitRoots(RootClass|RootConstant, visit)
+	c.undecided = slices.DeleteFunc(c.undecided, func(data *LoaderData) bool {
+		if key := data.key.Get(); data.key == 0 || key != Null && isMarked(key.Narrow()) {
+			data.live = true
+			data.visitRoots(RootClass|RootConstant, visit)
 		}
-		return estate.live
+		return data.live
 	})
 	return len(c.undecided) < before
 }
@@ -49,7 +49,7 @@ type Unloading struct {
 
 // IsUnloading reports whether the estate's classes are being unloaded. It is for those
 // who are told of an Unloading.
-func (e *LoaderData) IsUnloading() bool { return !e.live }
+func (d *LoaderData) IsUnloading() bool { return !d.live }
 
 // Unload frees the estates that were not found to be needed. No dead object may be
 // looked at afterwards.
@@ -59,12 +59,12 @@ func (c *Liveness) Unload() {
 	}
 	s, dead := c.space, Unloading{}
 	arenas := make([]*Arena, len(c.undecided))
-	for i, estate := range c.undecided {
-		arenas[i], dead.Classes = estate.Arena, append(dead.Classes, estate.classes...)
-		if estate.loader != nil {
-			dead.Loaders = append(dead.Loaders, estate.loader)
+	for i, data := range c.undecided {
+		arenas[i], dead.Classes = data.Arena, append(dead.Classes, data.classes...)
+		if data.loader != nil {
+			dead.Loaders = append(dead.Loaders, data.loader)
 		}
-		s.loaderData.Remove(estate.id)
+		s.loaderData.Remove(data.id)
 	}
 	s.Unloading.Publish(dead)
 	for _, class := range dead.Classes {

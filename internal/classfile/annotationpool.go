@@ -7,21 +7,21 @@ import (
 	"sync"
 )
 
-// Annex is a constant pool that serves every version of a class. Reflection parses an
+// AnnotationPool is a constant pool that serves every version of a class. Reflection parses an
 // annotation long after it has fetched the bytes, and by then the class may have
 // another pool. So the annotations of later versions are renumbered into the first
-// version's pool, which only ever grows. An Annex is safe for concurrent use.
-type Annex struct {
+// version's pool, which only ever grows. An AnnotationPool is safe for concurrent use.
+type AnnotationPool struct {
 	mu    sync.Mutex
 	file  *File
 	index map[string]uint16 // of each constant that an annotation can name, by its bytes
 }
 
-// NewAnnex starts from the first version of a class.
-func NewAnnex(first *File) *Annex { return &Annex{file: first} }
+// NewAnnotationPool starts from the first version of a class.
+func NewAnnotationPool(first *File) *AnnotationPool { return &AnnotationPool{file: first} }
 
 // File returns the first version, with the pool as it has grown so far.
-func (a *Annex) File() *File {
+func (a *AnnotationPool) File() *File {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.file
@@ -29,7 +29,7 @@ func (a *Annex) File() *File {
 
 // Adopt renumbers the body of one of from's annotation attributes. An index that
 // is malformed, or for which the pool has no room, becomes 0.
-func (a *Annex) Adopt(from *File, attribute string, body []byte) []byte {
+func (a *AnnotationPool) Adopt(from *File, attribute string, body []byte) []byte {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	grown := a.file.withoutDigest()
@@ -64,7 +64,7 @@ func (f *File) literal(i uint16) []byte {
 	return f.Bytes[f.pool[i]:][:int(tags[tag].size)+len(f.Utf8(i))]
 }
 
-func (a *Annex) add(entry []byte) uint16 {
+func (a *AnnotationPool) add(entry []byte) uint16 {
 	index, known := a.index[string(entry)]
 	if f := a.file; !known && entry != nil && len(f.pool) < math.MaxUint16 && len(f.Bytes) < math.MaxInt32 {
 		index = uint16(len(f.pool))
@@ -77,7 +77,7 @@ func (a *Annex) add(entry []byte) uint16 {
 type renumbering struct {
 	reader
 	from *File
-	to   *Annex
+	to   *AnnotationPool
 }
 
 func (w *renumbering) constant() {

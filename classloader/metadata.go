@@ -9,9 +9,9 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// makeRecord writes what generated code and the collector read of c, in one block:
+// makeMetadata writes what generated code and the collector read of c, in one block:
 // the record, the virtual table, reference offsets, secondaries and interface tables.
-func (r *Registry) makeRecord(c *model.Class, ownRefs []int32) error {
+func (r *Registry) makeMetadata(c *model.Class, ownRefs []int32) error {
 	refs, virtuals, secondaries := ownRefs, c.Virtuals, secondariesOf(c)
 	if c.Super != nil {
 		inherited := c.Super.Metadata
@@ -103,39 +103,39 @@ func fillDisplay(c *model.Class) {
 }
 
 func (r *Registry) describeInstances(c *model.Class) {
-	record := c.Metadata
+	metadata := c.Metadata
 	if c.IsInterface() {
-		record.Flags |= layout.ClassIsInterface
+		metadata.Flags |= layout.ClassIsInterface
 	}
 	if c.LoaderData.Unloadable() {
-		record.Flags |= layout.ClassIsUnloadable
+		metadata.Flags |= layout.ClassIsUnloadable
 	}
 	if slices.Contains(c.AllInterfaces, r.known.Cloneable) {
-		record.Flags |= layout.ClassIsCloneable
+		metadata.Flags |= layout.ClassIsCloneable
 	}
 	if c.IsArray() {
 		kind := c.Element.Kind()
-		record.Element, record.ElementKind, record.ElementShift = c.Element.Offset(), kind, kind.Shift()
-		if record.Shape = layout.ShapePrimitiveArray; kind == layout.Ref {
-			record.Shape = layout.ShapeRefArray
+		metadata.Element, metadata.ElementKind, metadata.ElementShift = c.Element.Offset(), kind, kind.Shift()
+		if metadata.Shape = layout.ShapePrimitiveArray; kind == layout.Ref {
+			metadata.Shape = layout.ShapeRefArray
 		}
 		return
 	}
-	record.Size = mem.AlignUp(c.FieldsEnd, layout.ObjectAlign)
+	metadata.Size = mem.AlignUp(c.FieldsEnd, layout.ObjectAlign)
 	if c.Super != nil {
-		record.Shape = c.Super.Metadata.Shape
-		record.Flags |= c.Super.Metadata.Flags & layout.ClassHasHotField
+		metadata.Shape = c.Super.Metadata.Shape
+		metadata.Flags |= c.Super.Metadata.Flags & layout.ClassHasHotField
 	}
 	switch c.Name {
 	case "java/lang/Class":
-		record.Shape = layout.ShapeMirror
+		metadata.Shape = layout.ShapeMirror
 	case "java/lang/ref/SoftReference":
-		record.Shape = layout.ShapeSoft
+		metadata.Shape = layout.ShapeSoft
 	case "java/lang/ref/WeakReference":
-		record.Shape = layout.ShapeWeak
+		metadata.Shape = layout.ShapeWeak
 	case "java/lang/ref/FinalReference":
-		record.Shape = layout.ShapeFinal
+		metadata.Shape = layout.ShapeFinal
 	case "java/lang/ref/PhantomReference":
-		record.Shape = layout.ShapePhantom
+		metadata.Shape = layout.ShapePhantom
 	}
 }

@@ -17,38 +17,38 @@ import (
 // Verification also depends on other classes. A verdict lists those that the verifier loaded,
 // each with a digest of all that it could see of them, and counts only if they are the same now.
 
-// cachesVerdicts leaves out classes that are made as a program runs, which are seldom seen twice.
-func (r *Registry) cachesVerdicts(source string) bool {
+// cachesVerification leaves out classes that are made as a program runs, which are seldom seen twice.
+func (r *Registry) cachesVerification(source string) bool {
 	return r.Cache != nil && !r.Options.VerifyAll && (strings.HasPrefix(source, "file:") || strings.HasPrefix(source, "jar:"))
 }
 
-func verdictKey(digest classfile.Digest) sharedcache.Key { return sharedcache.Key(digest) }
+func verificationKey(digest classfile.Digest) sharedcache.Key { return sharedcache.Key(digest) }
 
-// verifyOrRecall is verify.Verify for a class as it was defined.
-func (v *verification) verifyOrRecall() error {
+// verifyCached is verify.Verify for a class as it was defined.
+func (v *verification) verifyCached() error {
 	file, cache := v.versions[v.class], v.registry.Cache
-	key := verdictKey(file.Digest())
-	for verdict := range cache.Find(key) {
+	key := verificationKey(file.Digest())
+	for result := range cache.Find(key) {
 		// The verifier would have met an error at the same step.
-		if holds, err := v.replay(verdict.Data); err != nil {
+		if holds, err := v.replay(result.Data); err != nil {
 			return err
 		} else if holds {
-			cache.Use(verdict)
+			cache.Use(result)
 			return nil
 		}
 	}
-	w := newWitness(v)
+	w := newRecorder(v)
 	err := verify.Verify(file, w)
 	if err == nil {
-		cache.Add(sharedcache.Class, key, w.verdict)
+		cache.Add(sharedcache.Class, key, w.result)
 	}
 	return err
 }
 
-func (v *verification) replay(verdict []byte) (holds bool, err error) {
-	w := newWitness(v)
-	for bytes.HasPrefix(verdict, w.verdict) {
-		rest := verdict[len(w.verdict):]
+func (v *verification) replay(result []byte) (holds bool, err error) {
+	w := newRecorder(v)
+	for bytes.HasPrefix(result, w.result) {
+		rest := result[len(w.result):]
 		if len(rest) == 0 {
 			return true, nil
 		}
@@ -59,29 +59,29 @@ func (v *verification) replay(verdict []byte) (holds bool, err error) {
 	return false, nil
 }
 
-// witness writes a verdict as the verifier asks its questions.
-type witness struct {
+// recorder writes a verdict as the verifier asks its questions.
+type recorder struct {
 	*verification
-	verdict []byte
+	result  []byte
 	numbers map[*model.Class]int // two loaders can define the same bytes
 }
 
-func newWitness(v *verification) *witness {
-	w := &witness{verification: v, numbers: map[*model.Class]int{}}
+func newRecorder(v *verification) *recorder {
+	w := &recorder{verification: v, numbers: map[*model.Class]int{}}
 	w.describe(v.class)
 	return w
 }
 
-func (w *witness) Load(name string) (verify.Class, error) {
+func (w *recorder) Load(name string) (verify.Class, error) {
 	loaded, err := w.verification.Load(name)
 	if err == nil {
-		w.verdict = append(binary.BigEndian.AppendUint16(w.verdict, uint16(len(name))), name...)
+		w.result = append(binary.BigEndian.AppendUint16(w.result, uint16(len(name))), name...)
 		w.describe(loaded.(verifiedClass).class)
 	}
 	return loaded, err
 }
 
-func (w *witness) describe(c *model.Class) {
+func (w *recorder) describe(c *model.Class) {
 	var seen []byte
 	for ; c != nil && w.numbers[c] == 0; c = c.Super {
 		w.numbers[c] = len(w.numbers) + 1
@@ -89,5 +89,5 @@ func (w *witness) describe(c *model.Class) {
 		seen = append(append(seen, identity[:]...), byte(model.Bool(c.Package == w.class.Package)))
 	}
 	digest := classfile.DigestOf(binary.BigEndian.AppendUint32(seen, uint32(w.numbers[c])))
-	w.verdict = append(w.verdict, digest[:]...)
+	w.result = append(w.result, digest[:]...)
 }

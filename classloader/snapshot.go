@@ -16,15 +16,15 @@ type Contents struct {
 	constraints map[constraintKey]*constraintGroup
 	linkers     map[linkerKey]*model.Method
 
-	hiddenCount               uint64
-	loadedCount, mortalWeight int64
+	hiddenCount                  uint64
+	loadedCount, unloadableBytes int64
 }
 
 // Contents shares its memory with r, so the world must be stopped while it is used.
 func (r *Registry) Contents() *Contents {
 	return &Contents{
 		r.Boot, r.mirror, r.javaBase.Load(), &r.modules, r.constraints.groups, r.linkers,
-		r.hiddenCount.Load(), r.loadedCount.Load(), r.mortal.weight.Load(),
+		r.hiddenCount.Load(), r.loadedCount.Load(), r.unloadable.bytes.Load(),
 	}
 }
 
@@ -35,7 +35,7 @@ func (r *Registry) Adopt(c *Contents) {
 	r.modules.Adopt(c.modules)
 	r.hiddenCount.Store(c.hiddenCount)
 	r.loadedCount.Store(c.loadedCount)
-	r.mortal.weight.Store(c.mortalWeight)
+	r.unloadable.bytes.Store(c.unloadableBytes)
 }
 
 // Uninitialize takes c back to Linked, and clears all its static fields but those named.
@@ -46,5 +46,5 @@ func Uninitialize(c *model.Class, kept ...string) {
 			f.Set(model.Null, 0)
 		}
 	}
-	conclude(c, model.Linked, layout.NoInitializer)
+	endInitialization(c, model.Linked, layout.NoInitializer)
 }

@@ -30,59 +30,59 @@ type LoaderData struct {
 }
 
 // NewLoaderData returns an empty estate, which lives until DependOn.
-func (s *Space) NewLoaderData(mortal bool) *LoaderData {
-	estate := &LoaderData{Arena: s.NewArena(), space: s}
-	estate.unloadable.Store(mortal)
-	estate.id = s.loaderData.Add(estate)
-	return estate
+func (s *Space) NewLoaderData(unloadable bool) *LoaderData {
+	data := &LoaderData{Arena: s.NewArena(), space: s}
+	data.unloadable.Store(unloadable)
+	data.id = s.loaderData.Add(data)
+	return data
 }
 
 // DependOn makes a mortal estate live only as long as the object in key.
-func (e *LoaderData) DependOn(key Root) { e.key = key }
+func (d *LoaderData) DependOn(key Root) { d.key = key }
 
 // Abandon lets the next collection free an estate whose class could not be defined.
-func (e *LoaderData) Abandon() { e.key = Root(mem.Of(e.space.null)) }
+func (d *LoaderData) Abandon() { d.key = Root(mem.Of(d.space.null)) }
 
 // Unloadable reports whether the estate's classes can be unloaded.
-func (e *LoaderData) Unloadable() bool { return e.unloadable.Load() }
+func (d *LoaderData) Unloadable() bool { return d.unloadable.Load() }
 
 // MakePermanent keeps the estate for the life of the VM.
-func (e *LoaderData) MakePermanent() { e.unloadable.Store(false) }
+func (d *LoaderData) MakePermanent() { d.unloadable.Store(false) }
 
-// Own makes e answerable for c, which may not be complete yet.
-func (e *LoaderData) Own(c *Class) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	c.LoaderData, e.classes = e, append(e.classes, c)
+// Own makes d answerable for c, which may not be complete yet.
+func (d *LoaderData) Own(c *Class) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	c.LoaderData, d.classes = d, append(d.classes, c)
 }
 
-// NewRoot returns a root that holds object for as long as e lives.
-func (e *LoaderData) NewRoot(object Ref) (Root, error) { return e.roots.add(e.Arena, object) }
+// NewRoot returns a root that holds object for as long as d lives.
+func (d *LoaderData) NewRoot(object Ref) (Root, error) { return d.roots.add(d.Arena, object) }
 
 // FreeRoots takes back roots that nothing reads any more.
-func (e *LoaderData) FreeRoots(roots []Root) { e.roots.free(roots) }
+func (d *LoaderData) FreeRoots(roots []Root) { d.roots.free(roots) }
 
 // NewCodeRoot returns a root for compiled code. A full collection does not mark from
 // it, and the JIT must clear it if its object dies.
-func (e *LoaderData) NewCodeRoot(object Ref) (Root, error) { return e.codeRoots.add(e.Arena, object) }
+func (d *LoaderData) NewCodeRoot(object Ref) (Root, error) { return d.codeRoots.add(d.Arena, object) }
 
 // FreeCodeRoots is FreeRoots for those from NewCodeRoot.
-func (e *LoaderData) FreeCodeRoots(roots []Root) { e.codeRoots.free(roots) }
+func (d *LoaderData) FreeCodeRoots(roots []Root) { d.codeRoots.free(roots) }
 
-// Keep makes c live as long as e does.
-func (e *LoaderData) Keep(c *Class) (err error) {
-	if c.LoaderData != e && c.LoaderData.Unloadable() {
-		_, err = e.NewRoot(c.Mirror())
+// Keep makes c live as long as d does.
+func (d *LoaderData) Keep(c *Class) (err error) {
+	if c.LoaderData != d && c.LoaderData.Unloadable() {
+		_, err = d.NewRoot(c.Mirror())
 	}
 	return err
 }
 
-// Constants yields the objects in e's roots: the constants and call sites of its classes.
+// Constants yields the objects in d's roots: the constants and call sites of its classes.
 // The world is stopped.
-func (e *LoaderData) Constants(yield func(Ref) bool) {
-	for _, block := range e.roots.blocks {
+func (d *LoaderData) Constants(yield func(Ref) bool) {
+	for _, block := range d.roots.blocks {
 		for _, stored := range block {
-			if stored != 0 && !yield(Widen(e.space.Base, stored)) {
+			if stored != 0 && !yield(Widen(d.space.Base, stored)) {
 				return
 			}
 		}
@@ -90,15 +90,15 @@ func (e *LoaderData) Constants(yield func(Ref) bool) {
 }
 
 // visitRoots visits the mirrors if kinds has RootClass, and the constants if it has RootConstant.
-func (e *LoaderData) visitRoots(kinds RootKind, visit Visitor) {
+func (d *LoaderData) visitRoots(kinds RootKind, visit Visitor) {
 	if kinds&RootClass != 0 {
-		for _, c := range e.classes {
+		for _, c := range d.classes {
 			if c.Metadata != nil {
 				visit(&c.Metadata.Mirror)
 			}
 		}
 	}
 	if kinds&RootConstant != 0 {
-		e.roots.visit(visit)
+		d.roots.visit(visit)
 	}
 }

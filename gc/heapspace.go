@@ -13,9 +13,9 @@ const (
 	smallPaged = 2 * hugePage
 )
 
-// area is one of the heap's spaces. It fills from the bottom, and takes memory
+// heapSpace is one of the heap's spaces. It fills from the bottom, and takes memory
 // from the system only as its pages are touched.
-type area struct {
+type heapSpace struct {
 	reserved mem.Region
 	// Objects lie from start to top, and may be added up to end.
 	start, top, end mem.Addr
@@ -25,22 +25,22 @@ type area struct {
 	prefaulted mem.Addr
 }
 
-func newArea(start mem.Addr, size int) area {
+func newHeapSpace(start mem.Addr, size int) heapSpace {
 	adviseHugePages(mem.Region{Start: start + smallPaged, Size: size - smallPaged})
-	return area{reserved: mem.Region{Start: start, Size: size}, start: start, top: start, end: start, touched: start}
+	return heapSpace{reserved: mem.Region{Start: start, Size: size}, start: start, top: start, end: start, touched: start}
 }
 
-func (a *area) used() int { return int(a.top - a.start) }
+func (a *heapSpace) used() int { return int(a.top - a.start) }
 
-func (a *area) free() int { return int(a.end) - int(a.top) }
+func (a *heapSpace) free() int { return int(a.end) - int(a.top) }
 
-func (a *area) holds(at mem.Addr) bool { return a.start <= at && at < a.top }
+func (a *heapSpace) holds(at mem.Addr) bool { return a.start <= at && at < a.top }
 
 // committed is the bytes that the area has in use or at its disposal.
-func (a *area) committed() int { return int(max(a.top, a.end) - a.start) }
+func (a *heapSpace) committed() int { return int(max(a.top, a.end) - a.start) }
 
 // take returns size bytes, not cleared, or 0 if the area is too full.
-func (a *area) take(size int) mem.Addr {
+func (a *heapSpace) take(size int) mem.Addr {
 	if size > a.free() {
 		return 0
 	}
@@ -49,21 +49,21 @@ func (a *area) take(size int) mem.Addr {
 	return at
 }
 
-func (a *area) setTop(top mem.Addr) { a.top, a.touched = top, max(a.touched, top) }
+func (a *heapSpace) setTop(top mem.Addr) { a.top, a.touched = top, max(a.touched, top) }
 
 // releaseAbove gives the system back the free pages above keep. It splits no huge page.
-func (a *area) releaseAbove(keep mem.Addr) {
+func (a *heapSpace) releaseAbove(keep mem.Addr) {
 	if keep = mem.AlignUp(max(keep, a.top), hugePage); keep < a.mapped() {
 		zeroPages(mem.Region{Start: keep, Size: int(a.mapped() - keep)})
 		a.touched, a.prefaulted = min(a.touched, keep), keep
 	}
 }
 
-func (a *area) mapped() mem.Addr { return max(a.touched, a.prefaulted) }
+func (a *heapSpace) mapped() mem.Addr { return max(a.touched, a.prefaulted) }
 
 // unmappedBelow returns the whole huge pages below limit that nobody has touched,
 // and takes it that the caller will.
-func (a *area) unmappedBelow(limit mem.Addr) mem.Region {
+func (a *heapSpace) unmappedBelow(limit mem.Addr) mem.Region {
 	start, end := mem.AlignUp(a.mapped(), hugePage), limit&^(hugePage-1)
 	if end <= start {
 		return mem.Region{}

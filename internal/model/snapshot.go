@@ -5,12 +5,12 @@ import "github.com/troupe-vm/troupe/internal/layout"
 // Contents is the Go side of a space that has no compiled code, and has unloaded nothing.
 // It can be saved, with the bytes of the metadata, for another space to adopt.
 type Contents struct {
-	classes *Table[Class]
-	methods *Table[Method]
-	bodies  *Table[Body]
-	loaders *Table[Loader]
-	estates *Table[LoaderData]
-	known   Known
+	classes    *Table[Class]
+	methods    *Table[Method]
+	bodies     *Table[Body]
+	loaders    *Table[Loader]
+	loaderData *Table[LoaderData]
+	known      Known
 
 	metadataTop  layout.Offset
 	metadataUsed int64
@@ -32,7 +32,7 @@ func (s *Space) Adopt(c *Contents) {
 	s.Methods.Adopt(c.methods)
 	s.Bodies.Adopt(c.bodies)
 	s.Loaders.Adopt(c.loaders)
-	s.loaderData.Adopt(c.estates)
+	s.loaderData.Adopt(c.loaderData)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.Known, s.metadataTop, s.metadataUsed = c.known, c.metadataTop, c.metadataUsed
