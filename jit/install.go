@@ -77,7 +77,8 @@ func (c *Compiler) installOptimized(o *oracle, task Task, code *frontend.Code) (
 			c.vm.space.VoteHot(c.vm.space.ClassAt(f.Holder), f.Offset, f.Weight)
 		}
 	}
-	if c.addToPerfMap(region, "optimized", task); task.entry == 0 {
+	c.addToPerfMap(region, "optimized", task)
+	if task.entry == 0 {
 		task.body.Optimized.Store(compiled)
 		c.updateEntryPoint(task.body)
 	} else {

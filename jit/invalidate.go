@@ -52,7 +52,8 @@ func (c *Compiler) InvalidateOptimized(why string) {
 // and is cancelled if it is chosen. The world must be stopped.
 func (c *Compiler) Invalidate(why string, chosen func(*model.Compiled, []frontend.Assumption) bool) {
 	c.invalidate(why, chosen)
-	if c.classIndex.forget(); c.server != nil {
+	c.classIndex.forget()
+	if c.server != nil {
 		c.server.Redefined()
 	}
 	c.mu.Lock()

@@ -113,7 +113,8 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 
 // forget frees the code of classes that are being unloaded.
 func (c *Compiler) forget(u model.Unloading) {
-	if c.classIndex.forget(); c.server != nil {
+	c.classIndex.forget()
+	if c.server != nil {
 		c.server.unloading(u.Classes)
 	}
 	c.mu.Lock()

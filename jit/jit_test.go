@@ -168,7 +168,8 @@ func TestNullPassesAnUnresolvedCast(t *testing.T) {
 func TestAbstractMethodsStayInterpreted(t *testing.T) {
 	m := newMachine(t)
 	body := m.declare(m.object, "run", "()V", classfile.AccAbstract, ir.Native(ir.Signature{Descriptor: "()V"}))
-	if m.Compile(body); body.Compiled.Load() != nil {
+	m.Compile(body)
+	if body.Compiled.Load() != nil {
 		t.Fatal("it was compiled")
 	}
 }

@@ -55,7 +55,8 @@ func (d *serverLink) unloading(classes []*model.Class) {
 // awaitServer finishes the next task that the server is done with, unless another arrives first.
 func (c *Compiler) awaitServer(t *thread.Thread, arrivals <-chan struct{}) {
 	var x *remote.Exchange
-	if t.Blocking(func() { x = c.server.Next(arrivals) }); x == nil {
+	t.Blocking(func() { x = c.server.Next(arrivals) })
+	if x == nil {
 		return
 	}
 	p := x.Source.(*optimization)

@@ -150,7 +150,8 @@ func (c *Compiler) finish(p *optimization, done outcome) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var compiled *model.Compiled
-	if c.inFlight = slices.DeleteFunc(c.inFlight, func(o *oracle) bool { return o == p.oracle }); p.cancelled || errors.Is(err, remote.ErrInterrupted) {
+	c.inFlight = slices.DeleteFunc(c.inFlight, func(o *oracle) bool { return o == p.oracle })
+	if p.cancelled || errors.Is(err, remote.ErrInterrupted) {
 		c.cancel(task, errors.New("its compilation is cancelled"))
 		return
 	} else if errors.Is(err, errNotCached) {

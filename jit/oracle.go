@@ -49,7 +49,8 @@ func (o *oracle) access() (release func()) {
 	if o.answering {
 		return func() {}
 	}
-	if o.t.AcquireAccess(); o.cancelled {
+	o.t.AcquireAccess()
+	if o.cancelled {
 		o.t.ReleaseAccess()
 		panic(errOutdated)
 	}

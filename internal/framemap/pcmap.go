@@ -75,8 +75,10 @@ func (s Sizes) AppendTo(code []byte) []byte {
 func readSizes(code []byte, instructions int, yield func(start int32, left int) bool) {
 	start := int32(0)
 	for at := len(code) - 1; instructions >= 0; at-- {
-		if start += int32(code[at]); code[at] != math.MaxUint8 {
-			if instructions--; !yield(start, at) {
+		start += int32(code[at])
+		if code[at] != math.MaxUint8 {
+			instructions--
+			if !yield(start, at) {
 				return
 			}
 		}

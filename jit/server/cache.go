@@ -75,7 +75,8 @@ func (c *cache) Receive(ctx actor.Context) {
 			c.claims[key].waiters = append(c.claims[key].waiters, waiter{ctx.Sender(), message.GetSpent()})
 			return
 		}
-		if ctx.Respond(found); len(found.Entries) == 0 {
+		ctx.Respond(found)
+		if len(found.Entries) == 0 {
 			made, root, self := &claim{key: key}, ctx.ActorSystem().Root, ctx.Self()
 			c.claims[key], made.expiry = made, time.AfterFunc(claimTime, func() { root.Send(self, made) })
 		}
@@ -128,7 +129,8 @@ func (c *cache) add(key replay.Key, entry []byte) *variant {
 	for c.size > c.limit {
 		c.remove(c.recency.Back())
 	}
-	if c.metrics.cacheBytes.Set(float64(c.size)); c.recency.Len() == 0 {
+	c.metrics.cacheBytes.Set(float64(c.size))
+	if c.recency.Len() == 0 {
 		return nil
 	}
 	return v

@@ -50,7 +50,8 @@ func (w *compilation) Receive(ctx actor.Context) {
 	defer w.recoverFault()
 	switch message := ctx.Message().(type) {
 	case *actor.Started:
-		if w.started, w.owed = time.Now(), w.cached; w.cached {
+		w.started, w.owed = time.Now(), w.cached
+		if w.cached {
 			w.lookUp(ctx.Self(), w.key, w.spent)
 		} else {
 			w.proceed()
@@ -82,7 +83,8 @@ func (w *compilation) reply(message *protocol.ServerMessage, over bool) {
 	if w.abandoned.Err() == nil {
 		message.Sequence = w.number
 		w.roundTrips++
-		if w.awaited = !over; over {
+		w.awaited = !over
+		if over {
 			delete(w.open, w.number)
 		}
 		w.send(message)

@@ -42,14 +42,16 @@ func (c *Compiler) integerArithmetic(in *ir.Instr) {
 		c.shift(shiftOps[op], size, in.A, in.B, in.C, value, known)
 		return
 	case known:
-		if r = c.update(in.A, in.B); op == ir.IMul {
+		r = c.update(in.A, in.B)
+		if op == ir.IMul {
 			a.Imul(size, r, Imm(value))
 		} else {
 			a.ALU(aluOps[op], size, r, Imm(value))
 		}
 	default:
 		right := c.use(in.C)
-		if r = c.update(in.A, in.B); op == ir.IMul {
+		r = c.update(in.A, in.B)
+		if op == ir.IMul {
 			a.Imul(size, r, right)
 		} else {
 			a.ALU(aluOps[op], size, r, right)

@@ -120,7 +120,8 @@ func (c *Compiler) instructions(entry state) {
 			continue
 		}
 		c.registers.pinned = 0
-		if c.countArrival(); s.depth > 0 && throwsFrom(code[s.index:]) {
+		c.countArrival()
+		if s.depth > 0 && throwsFrom(code[s.index:]) {
 			c.giveUp()
 		} else {
 			in := s.instruction(s.index)

@@ -84,7 +84,8 @@ func (x *Exchange) request() (*protocol.ClientMessage, error) {
 		}
 		x.Source.Restart()
 		x.epoch = c.epoch
-		if x.batch, changes = c.session.Begin(x.Source); !n.cached {
+		x.batch, changes = c.session.Begin(x.Source)
+		if !n.cached {
 			x.batch.Prefetch()
 		}
 		return nil
@@ -115,7 +116,8 @@ func (x *Exchange) respond(reply *protocol.ServerMessage) (*protocol.ClientMessa
 }
 
 func (x *Exchange) end(err error) {
-	if x.Err = err; x.batch != nil {
+	x.Err = err
+	if x.batch != nil {
 		x.batch.End()
 	}
 }
@@ -138,7 +140,8 @@ func (x *Exchange) check(code *protocol.Code) (*protocol.ClientMessage, error) {
 		x.Source.Restart()
 		x.Code, err = replay.Replay(code.GetEntry(), x.Source)
 		if mismatch, ok := errors.AsType[replay.Mismatch](err); ok {
-			if x.Source.Restart(); !code.GetCached() && x.client.session.HasSent(mismatch.Question) {
+			x.Source.Restart()
+			if !code.GetCached() && x.client.session.HasSent(mismatch.Question) {
 				x.client.forget() // the server's picture is out of date
 			}
 		}

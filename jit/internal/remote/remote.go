@@ -81,7 +81,8 @@ func New(o options.JITServer, log, warn func(string)) (*Client, error) {
 	c := &Client{options: o, tls: config, log: log, warn: warn, next: rand.IntN(len(o.Addresses())), endEpoch: func() {}}
 	c.closed, c.close = context.WithCancel(context.Background())
 	c.forget()
-	if c.startDialing(); o.Required {
+	c.startDialing()
+	if o.Required {
 		if err := c.connect(); err != nil {
 			c.Close()
 			return nil, err
@@ -168,7 +169,8 @@ func (c *Client) connect() error {
 		}
 	}
 	<-d.done
-	if c.dialing, c.current = nil, d.made; d.made == nil {
+	c.dialing, c.current = nil, d.made
+	if d.made == nil {
 		return c.fail(d.err)
 	}
 	return nil

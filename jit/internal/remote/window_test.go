@@ -50,7 +50,8 @@ func questionsFor(sequence uint64) *protocol.ServerMessage {
 func TestAPauseInTheVMIsNotTheServersSilence(t *testing.T) {
 	s := new(stoppedWorld)
 	c := withOpen(t, s)
-	if c.receive(questionsFor(1)); s.resumed.IsZero() || c.current.waitingSince.Before(s.resumed) {
+	c.receive(questionsFor(1))
+	if s.resumed.IsZero() || c.current.waitingSince.Before(s.resumed) {
 		t.Errorf("the VM resumed at %v, and the server has been waited for since %v", s.resumed, c.current.waitingSince)
 	}
 }
@@ -59,10 +60,12 @@ func TestOnlyACancelExcusesAStrayReply(t *testing.T) {
 	c := withOpen(t, nil, nil)
 	second := c.open[1]
 	c.proceed(c.open[0], nil, ErrInterrupted)
-	if c.receive(questionsFor(1)); c.current == nil || !c.current.waitingSince.IsZero() {
+	c.receive(questionsFor(1))
+	if c.current == nil || !c.current.waitingSince.IsZero() {
 		t.Fatal("a reply that has crossed a Cancel is not ignored")
 	}
-	if c.receive(questionsFor(1)); c.current != nil || !errors.Is(second.Err, ErrUnavailable) {
+	c.receive(questionsFor(1))
+	if c.current != nil || !errors.Is(second.Err, ErrUnavailable) {
 		t.Errorf("after another, the open request has the error %v", second.Err)
 	}
 }

@@ -71,7 +71,8 @@ func (c *coder) method(v *frontend.Method) {
 
 func (c *coder) site(v *frontend.Site) {
 	hasClass, hasField, hasMethod := v.Class.Offset != 0, v.Field.Holder.Offset != 0, v.Method.Offset != 0
-	if c.flags(&hasClass, &hasField, &hasMethod, &v.Field.Volatile); hasClass {
+	c.flags(&hasClass, &hasField, &hasMethod, &v.Field.Volatile)
+	if hasClass {
 		c.class(&v.Class)
 	}
 	if hasField {
@@ -132,12 +133,14 @@ func (c *coder) details(v *frontend.Details) {
 	c.flags(&v.ForceInline, &v.DontInline, &v.LambdaForm, &v.CallerSensitive, &v.Forwards)
 	pools := slices.AppendSeq(make([]uint16, 0, len(v.Descriptors)), maps.Keys(v.Descriptors))
 	slices.Sort(pools)
-	if list(c, &pools, number); c.reading {
+	list(c, &pools, number)
+	if c.reading {
 		v.Descriptors = make(map[uint16]string, len(pools))
 	}
 	for _, pool := range pools {
 		descriptor := v.Descriptors[pool]
-		if c.texts(&descriptor); c.reading {
+		c.texts(&descriptor)
+		if c.reading {
 			v.Descriptors[pool] = descriptor
 		}
 	}
@@ -165,7 +168,8 @@ func (c *coder) profile(v *frontend.Profile) {
 
 func (c *coder) counters(v *[]layout.Counters) {
 	size := len(*v)
-	if numbers(c, &size); c.reading && size != 0 {
+	numbers(c, &size)
+	if c.reading && size != 0 {
 		require(uint(size) <= ssa.MaxInstructions) // no larger body has counters
 		*v = make([]layout.Counters, size)
 	}

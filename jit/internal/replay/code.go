@@ -20,7 +20,8 @@ func (c *coder) code(v *frontend.Code) {
 	list(c, &v.Relocations, func(c *coder, r *frontend.Relocation) {
 		numbers(c, &r.At)
 		require(r.At >= 0 && int(r.At)+fieldSize <= len(v.Bytes))
-		if numbers(c, &r.Kind); r.Kind == frontend.StubDistance {
+		numbers(c, &r.Kind)
+		if r.Kind == frontend.StubDistance {
 			numbers(c, &r.Symbol)
 			require(r.Symbol < uint32(abi.StubCount))
 		} else {
@@ -32,13 +33,15 @@ func (c *coder) code(v *frontend.Code) {
 		symbol(c, classSymbol, &f.Holder)
 		numbers(c, &f.Offset, &f.Weight)
 	})
-	if list(c, &v.Assumptions, (*coder).assumption); c.reading {
+	list(c, &v.Assumptions, (*coder).assumption)
+	if c.reading {
 		v.Frames = new(framemap.Map)
 	}
 	numbers(c, &v.Frames.FrameSize, &v.Frames.Room, &v.Frames.Entry)
 	scopes := scopeTable{numbers: map[*framemap.Scope]int{nil: 0}, scopes: []*framemap.Scope{nil}}
 	list(c, &v.Frames.Safepoints, scopes.safepoint)
-	if c.bytes(&v.Frames.PCMap.Spans); c.reading {
+	c.bytes(&v.Frames.PCMap.Spans)
+	if c.reading {
 		v.Frames.PCMap.Spans = slices.Clone(v.Frames.PCMap.Spans) // or the code would keep its whole message
 	}
 	list(c, &v.Frames.PCMap.Bodies, func(c *coder, b *framemap.Inlined) {
@@ -48,7 +51,8 @@ func (c *coder) code(v *frontend.Code) {
 }
 
 func (c *coder) assumption(a *frontend.Assumption) {
-	switch numbers(c, &a.Kind); a.Kind {
+	numbers(c, &a.Kind)
+	switch a.Kind {
 	case frontend.Initialized, frontend.FinalsKept:
 		symbol(c, classSymbol, &a.Record)
 	case frontend.NotOverridden, frontend.Original:
@@ -94,7 +98,8 @@ func (t *scopeTable) scope(c *coder, v **framemap.Scope) {
 
 func (t *scopeTable) safepoint(c *coder, p *framemap.Safepoint) {
 	numbers(c, &p.Offset, &p.Result)
-	if numbers(c, &p.Action); p.Action == framemap.UncommonTrap {
+	numbers(c, &p.Action)
+	if p.Action == framemap.UncommonTrap {
 		c.position(&p.TrapSite)
 	}
 	t.scope(c, &p.Scope)
@@ -128,7 +133,8 @@ func (c *coder) value(v *framemap.Value) {
 
 func (c *coder) source(s *framemap.Source) {
 	numbers(c, &s.Kind)
-	switch numbers(c, &s.Where); s.Where {
+	numbers(c, &s.Where)
+	switch s.Where {
 	case framemap.InRoot:
 		symbol(c, objectSymbol, &s.N)
 	case framemap.Constant, framemap.InFrame:

@@ -70,7 +70,8 @@ func (c *coder) flags(values ...*bool) {
 			bits |= 1 << i
 		}
 	}
-	if numbers(c, &bits); c.reading {
+	numbers(c, &bits)
+	if c.reading {
 		for i, v := range values {
 			*v = bits>>i&1 != 0
 		}

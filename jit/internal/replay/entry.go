@@ -50,7 +50,8 @@ type Digests struct{ byBody map[Symbol]string }
 func (d *Digests) of(scratch *coder, s Source, q Question) string {
 	digest, ok := d.byBody[q.Subject]
 	if !ok {
-		if scratch.answer(s, q); d.byBody == nil {
+		scratch.answer(s, q)
+		if d.byBody == nil {
 			d.byBody = map[Symbol]string{}
 		}
 		digest = string(appendDigest(nil, scratch.data))

@@ -52,7 +52,8 @@ func (k *FactCache) bytecodeIn(f *Fact) bytecode {
 	defer k.mu.Unlock()
 	v, ok := k.decoded[f]
 	if !ok {
-		if v = read(f, (*coder).bytecode, nil); len(f.Data) > mostDecoded {
+		v = read(f, (*coder).bytecode, nil)
+		if len(f.Data) > mostDecoded {
 			return v
 		}
 		if k.decodedSize += len(f.Data); k.decodedSize > mostDecoded {

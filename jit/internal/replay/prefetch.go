@@ -216,7 +216,8 @@ func (b *PrefetchBatch) sendSite(p *plan, index int32) bool {
 		isStatic := in.Op == ir.GetStatic || in.Op == ir.PutStatic
 		settled := f.Holder.Initialized || !isStatic
 		b.sendAs(aboutInstruction(aboutTrust, p.body.ID, index), settled)
-		if b.sendDeclared(f.Holder.Offset, f.Descriptor); !isStatic || !settled {
+		b.sendDeclared(f.Holder.Offset, f.Descriptor)
+		if !isStatic || !settled {
 			return settled
 		}
 		if !slices.Contains(p.mirrors, f.Holder.Offset) {

@@ -172,7 +172,8 @@ func (b *PrefetchBatch) name(s Symbol) {
 	case s.kind() == objectSymbol:
 		b.objects = max(b.objects, s.value())
 	case s.value() != 0 && !b.named[s]:
-		if b.named[s] = true; s.kind() == classSymbol {
+		b.named[s] = true
+		if s.kind() == classSymbol {
 			b.send(about(aboutClass, s.value()))
 		}
 	}

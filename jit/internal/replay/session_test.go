@@ -67,7 +67,8 @@ func TestFactsOutliveTheBufferThatTheyAreWrittenIn(t *testing.T) {
 	}
 	for _, f := range facts {
 		want := coder{progress: NewFactCache().Begin(Changes{})}
-		if want.answer(s, f.Question); !bytes.Equal(f.Data, want.data) || !bytes.Equal(f.Hints, want.hints) || !slices.Equal(f.Symbols, want.symbols) {
+		want.answer(s, f.Question)
+		if !bytes.Equal(f.Data, want.data) || !bytes.Equal(f.Hints, want.hints) || !slices.Equal(f.Symbols, want.symbols) {
 			t.Errorf("got %v, want %v", f, want)
 		}
 	}

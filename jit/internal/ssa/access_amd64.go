@@ -173,7 +173,8 @@ func (e *emitter) rawAddress(v *value) Mem {
 		return abi.InObject(object, int32(offset.aux))
 	}
 	index := e.reg(offset)
-	if a.Lea(S64, RCX, abi.InObject(object, 0)); !v.inHeap {
+	a.Lea(S64, RCX, abi.InObject(object, 0))
+	if !v.inHeap {
 		a.Test(S32, object, object)
 		a.Cmov(Zero, S64, RCX, object)
 	}
@@ -201,7 +202,8 @@ func (e *emitter) raw(v *value) {
 		e.store(v, at, stored)
 		return
 	default:
-		if a.LockCmpxchg(size, at, stored.(Reg)); v.aux == 1 {
+		a.LockCmpxchg(size, at, stored.(Reg))
+		if v.aux == 1 {
 			a.Setcc(Equal, RAX)
 			a.Movzx(S8, result.reg(), RAX)
 		} else {
@@ -279,7 +281,8 @@ func (e *emitter) allocate(v *value) {
 	}
 	r := e.take(v)
 	e.allocateIn(r, v, length)
-	if e.define(v, r); v.op == opNew {
+	e.define(v, r)
+	if v.op == opNew {
 		e.newest = v
 	}
 }
@@ -303,7 +306,8 @@ func (e *emitter) allocateIn(r location, v *value, length Reg) {
 		a.Jcc(Above, slow)
 		a.Mov(S64, abi.InContext(layout.ContextAllocTop), RCX)
 		a.Mov(S32, At(RAX, layout.ObjectClass), Imm32(0))
-		if e.relocateMetadata(a.ImmOffset(), v.args[0]); v.op == opNewArray {
+		e.relocateMetadata(a.ImmOffset(), v.args[0])
+		if v.op == opNewArray {
 			a.Mov(S32, At(RAX, layout.ArrayLength), length)
 		}
 		a.Shr(S64, RAX, Imm(layout.RefShift))

@@ -19,7 +19,8 @@ func findOverwritten(b *block, dead map[*value]bool) {
 	for _, v := range slices.Backward(b.values) {
 		switch {
 		case v.op == opStore || v.op == opStoreElement:
-			if dead[v] = slices.Contains(later, addressOf(v)); len(later) < maxContents {
+			dead[v] = slices.Contains(later, addressOf(v))
+			if len(later) < maxContents {
 				later = append(later, addressOf(v))
 			}
 		case (v.op == opLoad || v.op == opLoadElement) && !v.ordered:

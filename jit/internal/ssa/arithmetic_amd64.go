@@ -188,7 +188,8 @@ func (e *emitter) compareFloats(c condition, size Size) Cond {
 		c = condition{c.swapped(), c.y, c.x}
 	}
 	a, x := &e.asm, e.xmm(c.x)
-	switch a.Ucomis(size, x, e.source(c.y)); c.relation {
+	a.Ucomis(size, x, e.source(c.y))
+	switch c.relation {
 	case greater:
 		return Above
 	case greaterEqual:

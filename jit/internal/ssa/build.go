@@ -109,7 +109,8 @@ func (b *builder) walkWaiting() {
 	b.stackNeeded = max(b.stackNeeded, s.frame+s.Program.FrameSize)
 	for _, start := range s.order {
 		paths := s.waiting[start]
-		if delete(s.waiting, start); len(paths) == 0 {
+		delete(s.waiting, start)
+		if len(paths) == 0 {
 			continue
 		}
 		b.checkTime()
@@ -146,7 +147,8 @@ func (b *builder) run() {
 			decline("it is too large")
 		}
 		b.maybeStressDeoptimization(&s.Program.Code[b.index])
-		if b.instruction(&s.Program.Code[b.index]); b.block == nil {
+		b.instruction(&s.Program.Code[b.index])
+		if b.block == nil {
 			return
 		}
 		if s.starts[b.index+1] {
@@ -198,7 +200,8 @@ func (b *builder) endWith(end *value) *block {
 
 // merge joins the paths to the current instruction.
 func (b *builder) merge(paths []path) {
-	if b.path = paths[0]; len(paths) == 1 {
+	b.path = paths[0]
+	if len(paths) == 1 {
 		return
 	}
 	join, dominator := b.newBlock(0), paths[0].block
@@ -299,7 +302,8 @@ func (b *builder) stateOf(live bitset) *frameState {
 // add appends v to the current block. On a path that has ended, it does nothing, so
 // an instruction need not check after each of its guards.
 func (b *builder) add(v *value) *value {
-	if v.block = b.block; b.block != nil {
+	v.block = b.block
+	if b.block != nil {
 		b.block.values = append(b.block.values, v)
 	}
 	return v

@@ -187,7 +187,8 @@ func (b *builder) addCall(o op, in *ir.Instr, target *value, during *frameState)
 		}
 	}
 	v.state, b.memory = during, b.memory.acrossCall()
-	if b.add(v); in.Op < ir.InvokeLinked {
+	b.add(v)
+	if in.Op < ir.InvokeLinked {
 		b.declare(v, b.scope.Method.Holder.Offset, classfile.Result(b.scope.descriptor(in.Pool)))
 	}
 	b.yield(v)
@@ -208,7 +209,8 @@ func (b *builder) callThroughHandle(in *ir.Instr) {
 	} else {
 		member = b.get(in.B)
 	}
-	if b.notNull(member); member.op == opObject {
+	b.notNull(member)
+	if member.op == opObject {
 		if m, ok := b.oracle.TargetOf(member.object.ID); ok {
 			if in.Op != ir.LinkToVirtual {
 				m.Dispatch = layout.Direct

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/layout"
 )
 
 // check panics unless the graph is well-formed SSA.
@@ -36,7 +39,8 @@ func (g *graph) check() {
 	for _, b := range g.blocks {
 		for _, phi := range b.phis {
 			for i, arg := range phi.args {
-				if checkUse(phi, arg, b.preds[i], defined); arg.kind != phi.kind {
+				checkUse(phi, arg, b.preds[i], defined)
+				if arg.kind != phi.kind {
 					panic(fmt.Sprintf("%s mixes kinds", phi.describe()))
 				}
 			}
@@ -59,6 +63,8 @@ var relationNames = [...]string{"==", "!=", "<", ">=", ">", "<=", "<u", ">=u", "
 
 func (v *value) String() string {
 	switch {
+	case v.deferred:
+		return fmt.Sprintf("%s%+d", v.args[0], v.args[1].aux)
 	case v.op == opConst:
 		return fmt.Sprint(v.aux)
 	case v.op.isConstant() && v.op != opVirtual:
@@ -67,16 +73,33 @@ func (v *value) String() string {
 	return fmt.Sprint("v", v.id)
 }
 
+// describe prints v as one line of a dump. The package's documentation explains the notation.
 func (v *value) describe() string {
-	text := fmt.Sprintf("%s = %s.%c %v", v, opNames[v.op], v.kind, v.args)
+	text := opNames[v.op]
+	if v.kind != layout.Void {
+		text = fmt.Sprintf("%s = %s.%c", v, text, v.kind)
+	}
+	if v.access != 0 && v.access != v.kind {
+		text += fmt.Sprintf("<%c>", v.access)
+	}
+	if len(v.args) > 0 {
+		text += fmt.Sprint(" ", v.args)
+	}
 	if v.op == opGuard || v.op == opIf || v.op == opSelect {
 		text += " " + relationNames[v.test.relation]
 	}
 	if v.aux != 0 {
 		text += fmt.Sprint(" #", v.aux)
 	}
-	if v.state != nil {
-		text += fmt.Sprintf(" @%d:%d", v.state.Body, v.state.Index)
+	if v.action == framemap.UncommonTrap {
+		text += " trap"
+	}
+	for s := v.state; s != nil; s = s.outer {
+		text += fmt.Sprintf(" @%d:%d%v", s.Body, s.Index, s.values)
+	}
+	for _, object := range v.virtuals {
+		fields := len(object.fields)
+		text += fmt.Sprintf(" {%s: %v locks %s}", object.allocation, object.values[:fields], object.values[fields])
 	}
 	return text
 }

@@ -25,7 +25,8 @@ func (g *graph) foldDisplacements() {
 			b.values = append(b.values, v)
 		}
 	}
-	if g.building = (sourcePos{}); changed {
+	g.building = (sourcePos{})
+	if changed {
 		g.simplify()
 	}
 }

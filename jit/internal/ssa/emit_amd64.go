@@ -71,7 +71,8 @@ func (g *graph) emit() *frontend.Code {
 			literals: map[uint64]Label{}, scopes: map[*frameState]*framemap.Scope{}, pcMap: pcMapWriter{numbers: map[*frameState]int32{}},
 		}
 		e.frames = framemap.Map{FrameSize: frameSize, Room: max(g.stackNeeded, frameSize+framemap.SaveArea), Entry: g.entry}
-		if e.method(); !measuring {
+		e.method()
+		if !measuring {
 			// The map lives as long as the code. So it has no spare room, and is no part of e, which leads to the whole graph.
 			frames := e.frames
 			frames.Safepoints = slices.Clone(frames.Safepoints)
@@ -250,7 +251,8 @@ func (e *emitter) call(v *value) {
 	default:
 		a.Call(abi.InMetadata(RAX, layout.MethodEntry))
 	}
-	if e.addSafepoint(e.safepoint(v, framemap.Call)); v.op == opDowncall {
+	e.addSafepoint(e.safepoint(v, framemap.Call))
+	if v.op == opDowncall {
 		a.Jcc(NotEqual, e.exit(v, framemap.Deoptimize))
 	}
 	switch {

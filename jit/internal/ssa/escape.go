@@ -118,7 +118,8 @@ func (g *graph) replaceObjects(fields map[*value][]field) {
 		old := b.values
 		b.values = nil
 		for _, v := range old {
-			if v.updateArgs(); !g.applyToObject(v, fields, now) {
+			v.updateArgs()
+			if !g.applyToObject(v, fields, now) {
 				v.describeVirtuals(fields, now)
 				b.values = append(b.values, v)
 			}
@@ -163,7 +164,8 @@ func (g *graph) applyToObject(v *value, fields map[*value][]field, now contents)
 	case opLoad:
 		v.replacement = values[at]
 	case opStore:
-		if values[at] = v.last(); v.access.Shift() < 2 && v.access != layout.Boolean {
+		values[at] = v.last()
+		if v.access.Shift() < 2 && v.access != layout.Boolean {
 			values[at] = compute(opNarrow, v.last())
 		}
 	case opLock:

@@ -67,7 +67,8 @@ func newFlow(body frontend.Body, details frontend.Details, profile frontend.Prof
 // from returns the same body's flow from another entry.
 func (f flow) from(entry int32, stops []int32) *flow {
 	f.entry, f.stops, f.handles = entry, stops, f.profile.Catches != nil
-	if f.findRegions(); f.irreducible && f.handles {
+	f.findRegions()
+	if f.irreducible && f.handles {
 		f.handles = false
 		f.findRegions()
 	}
@@ -153,7 +154,8 @@ func (f *flow) liveAcross(index int, set bitset) (used bool) {
 	for _, h := range p.Handlers {
 		if h.Covers(p.BCI[index]) {
 			had := set.has(bottom)
-			if set.union(f.live[h.Target]); !had {
+			set.union(f.live[h.Target])
+			if !had {
 				set.remove(bottom)
 			}
 		}
@@ -178,7 +180,8 @@ func (f *flow) findRegions() {
 	visit = func(start int32) {
 		seen[start] = true
 		f.successors(int(f.lastOf(start)), func(next int) {
-			if preds[int32(next)] = append(preds[int32(next)], start); !seen[int32(next)] && !slices.Contains(f.stops, int32(next)) {
+			preds[int32(next)] = append(preds[int32(next)], start)
+			if !seen[int32(next)] && !slices.Contains(f.stops, int32(next)) {
 				visit(int32(next))
 			}
 		})
@@ -208,7 +211,8 @@ func (f *flow) scanLoop(header int32, work []int32, preds map[int32][]int32) {
 	assigned, inside := f.newSet(), map[int32]bool{}
 	for work = append(work, header); len(work) > 0; {
 		start := work[len(work)-1]
-		if work = work[:len(work)-1]; inside[start] {
+		work = work[:len(work)-1]
+		if inside[start] {
 			continue
 		}
 		inside[start] = true
@@ -240,7 +244,8 @@ func (f *flow) kindsAt(index int32) []layout.Kind {
 	seen := make([]bool, len(p.Code))
 	for work := []arrival{{0, first}}; ; {
 		at := work[len(work)-1]
-		if work = work[:len(work)-1]; at.index == int(index) {
+		work = work[:len(work)-1]
+		if at.index == int(index) {
 			return at.kinds
 		}
 		reach := func(next, changed int, kind layout.Kind) {

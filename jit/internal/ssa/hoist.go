@@ -52,7 +52,8 @@ func (g *graph) hoistInvariants() {
 		loads := numbering{}
 		for _, b := range l.blocks {
 			b.values = slices.DeleteFunc(b.values, func(v *value) bool {
-				if v.updateArgs(); !h.canHoist(v) {
+				v.updateArgs()
+				if !h.canHoist(v) {
 					h.noteTest(v)
 					return false
 				}

@@ -62,7 +62,8 @@ func (b *builder) unresolved(in *ir.Instr) {
 		b.exit(action)
 		return
 	}
-	if b.guard(when(b.get(in.B), equal, b.null()), action); in.Op == ir.InstanceOf {
+	b.guard(when(b.get(in.B), equal, b.null()), action)
+	if in.Op == ir.InstanceOf {
 		b.yield(b.integer(0))
 	}
 }

@@ -72,7 +72,8 @@ func (m memory) shared(other memory) memory {
 // accessAt returns a load or a store, without the value to store.
 func (g *graph) accessAt(a address, o op, kind layout.Kind) *value {
 	v := g.newValue(o, kind, int64(a.offset), a.object)
-	if v.access, v.element = a.kind, a.element; a.index != nil {
+	v.access, v.element = a.kind, a.element
+	if a.index != nil {
 		v.op, v.args = o+opLoadElement-opLoad, append(v.args, a.index)
 	}
 	return v
@@ -163,7 +164,8 @@ func (b *builder) field(in *ir.Instr, f *frontend.Field) {
 	}
 	trust := b.oracle.Trust(b.scope.ID, b.index)
 	if !in.Op.Defines() {
-		if b.store(a, b.get(in.A), trust.Final); f.Volatile {
+		b.store(a, b.get(in.A), trust.Final)
+		if f.Volatile {
 			b.fence(storeLoad)
 		}
 		return
@@ -176,7 +178,8 @@ func (b *builder) field(in *ir.Instr, f *frontend.Field) {
 		}
 	case f.Volatile || trust.Steady || a.offset == b.target.Referent && b.scope.Method.ClassName == "java/lang/ref/Reference":
 		expected := v
-		if v = b.acquire(b.accessAt(a, opLoad, stackKind(a.kind))); expected != nil && b.maySpeculate() {
+		v = b.acquire(b.accessAt(a, opLoad, stackKind(a.kind)))
+		if expected != nil && b.maySpeculate() {
 			b.speculate(when(v, equal, expected))
 			v = expected
 		}

@@ -158,7 +158,8 @@ func (h *hoister) scaleOf(c *inductionVar, index *value, depth int) (scale int64
 
 // ends returns the least and the greatest of an index that has a scale.
 func (h *hoister) ends(c *inductionVar, index *value) (least, most *value) {
-	if least, most = h.valueAt(c, index, c.low), h.valueAt(c, index, c.high); h.scaleOf(c, index, 0) < 0 {
+	least, most = h.valueAt(c, index, c.low), h.valueAt(c, index, c.high)
+	if h.scaleOf(c, index, 0) < 0 {
 		return most, least
 	}
 	return least, most

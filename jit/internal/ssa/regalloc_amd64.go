@@ -230,7 +230,8 @@ func (e *emitter) inRegister(v *value) location {
 		return e.pin(p)
 	}
 	p := e.take(v)
-	if e.copyTo(p, v); !v.op.isConstant() {
+	e.copyTo(p, v)
+	if !v.op.isConstant() {
 		e.at[p] = v
 	}
 	return p

@@ -28,7 +28,8 @@ func TestFrameMapsDoNotKeepTheGraph(t *testing.T) {
 		t.Fatal(err)
 	}
 	frames := code.Frames
-	if runtime.GC(); inGraph.Value() != nil {
+	runtime.GC()
+	if inGraph.Value() != nil {
 		t.Error("installed code would keep all that its compilation has made")
 	}
 	runtime.KeepAlive(frames)

@@ -128,7 +128,8 @@ func (e *emitter) slowPath(p framemap.Safepoint, back Label) Label {
 	label := e.asm.NewLabel()
 	e.later(func() {
 		e.asm.Bind(label)
-		if e.callRuntime(p); back != 0 {
+		e.callRuntime(p)
+		if back != 0 {
 			e.asm.Jmp(back)
 		}
 	})

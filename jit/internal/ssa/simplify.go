@@ -76,7 +76,8 @@ func (g *graph) refold() (cut bool) {
 			}
 			return same != v
 		})
-		if b.end.updateArgs(); b.end.op == opIf {
+		b.end.updateArgs()
+		if b.end.op == opIf {
 			if holds, known := b.end.normalize().decide(); known {
 				b.keepOnly(1 - int(g.boolean(holds).aux))
 				cut = true

@@ -147,7 +147,8 @@ func (b *builder) unlessNullThenJoin(v *value, check func()) {
 		}
 	}
 	b.unlessNull(v, arrive, func() { check(); arrive() })
-	if b.block = nil; len(paths) > 0 {
+	b.block = nil
+	if len(paths) > 0 {
 		b.merge(paths)
 	}
 }

@@ -82,7 +82,8 @@ func (e *emitter) vectorLoop(v *value) {
 	a.Add(S64, RAX, Imm(vectorBytes>>k.shift))
 	a.Cmp(S64, RAX, RCX)
 	a.Jcc(Less, top)
-	if a.Bind(done); k.total != nil {
+	a.Bind(done)
+	if k.total != nil {
 		w.addLanes(e.define(v, result).reg(), total)
 	}
 	a.Vzeroupper()
@@ -151,7 +152,8 @@ func (w *vectorWriter) storeVector(to Mem, x XMM, kind layout.Kind) {
 	// Packing saturates, so the lanes are cut to their unsigned width first.
 	w.narrowLanes(packed, x, [...]layout.Kind{layout.Boolean, layout.Char}[kind.Shift()])
 	a.Vector(VEXTRACTI128, packed, X0, X0, 1)
-	if a.Vector(VPACKUSDW.Half(), packed, packed, X0); kind.Shift() == 1 {
+	a.Vector(VPACKUSDW.Half(), packed, packed, X0)
+	if kind.Shift() == 1 {
 		a.Vector(VSTORE.Half(), packed, X0, to)
 		return
 	}

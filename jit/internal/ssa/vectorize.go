@@ -99,7 +99,8 @@ func (h *hoister) addStep(c *inductionVar, k *kernel, v *value) bool {
 	inputs, kind := v.args, v.kind
 	switch {
 	case v.op == opLoadElement || v.op == opStoreElement:
-		if inputs, kind = inputs[2:], stackKind(v.access); h.varies(v.args[0]) || !h.isIndex(c.phi, v.args[1]) {
+		inputs, kind = inputs[2:], stackKind(v.access)
+		if h.varies(v.args[0]) || !h.isIndex(c.phi, v.args[1]) {
 			return false
 		}
 		if k.streamOf(v) < 0 {
@@ -181,10 +182,12 @@ func (h *hoister) addVectorLoop(c *inductionVar, k *kernel) {
 	for _, s := range k.streams {
 		loop.args = append(loop.args, s.array, h.firstValue(c.phi, s.index))
 	}
-	if loop.kernel, loop.args = k, append(loop.args, k.invariants...); k.total != nil {
+	loop.kernel, loop.args = k, append(loop.args, k.invariants...)
+	if k.total != nil {
 		loop.kind = k.total.kind
 	}
-	if h.append(loop); k.total != nil {
+	h.append(loop)
+	if k.total != nil {
 		k.total.args[0] = h.compute(opAdd, loop.kind, k.total.args[0], loop)
 	}
 	c.phi.args[0] = h.compute(opAdd, layout.Int, c.phi.args[0], h.compute(opConvert, layout.Int, count))
