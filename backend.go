@@ -1,91 +1,36 @@
 package troupe
 
 import (
-	"context"
-	"reflect"
+	"errors"
 
-	"github.com/troupe-vm/troupe/actors"
+	"github.com/troupe-vm/troupe/internal/embed/api"
 )
 
-// backend is the part of a VM that exists only where Troupe runs. The files named
-// guest*.go implement it; the others are the API, and compile anywhere.
-type backend interface {
-	do(ctx context.Context, r request) (any, error)
-	// prepare resolves a method for Go types, of which the first is the result's.
-	prepare(ctx context.Context, class, method string, types []reflect.Type) (prepared, error)
-	pin(ctx context.Context) (context.Context, func())
-	// inCallback reports whether calls with ctx are part of one that is running.
-	inCallback(ctx context.Context) bool
-	abandoned() int
-	// awaitFailure returns when the VM ends, or with an error when it stays at its limit of abandoned calls.
-	awaitFailure() error
-	stats() actors.Stats
-	subscribe(events chan<- actors.Event) (cancel func())
-	done() <-chan struct{}
-	err() error
-	close(ctx context.Context) error
-	kept() []string
+// publicTypes implements api.PublicTypes.
+type publicTypes struct{}
+
+func (publicTypes) Object(h *api.Handle) any { return (*Object)(h) }
+
+func (publicTypes) Handle(value any) (*api.Handle, bool) {
+	o, ok := value.(*Object)
+	return o.handle(), ok
 }
 
-// request is a call that is not typed.
-type request struct {
-	action action
-	// A request is about target, unless that is nil, and then about class.
-	target        *Object
-	class, member string
-	args          []any
-	methods       Methods
-	// starting, if not nil, is called just before the method is.
-	starting func()
-}
-
-type action uint8
-
-const (
-	callStatic action = iota
-	callMethod
-	construct
-	getField
-	setField
-	runMain
-	implement
-	copyIn
-	copyOut
-	replaceClasses
-
-	// These are served outside the pool.
-	listThreads
-	dumpThreads
-	collect
-)
-
-// isCall reports whether the action passes its arguments to a method.
-func (a action) isCall() bool { return a == callStatic || a == callMethod || a == construct }
-
-func (vm *VM) backend() (backend, error) {
-	if inBubble() {
-		return nil, errInBubble
+func (publicTypes) Exception(t *api.Throwable) error {
+	e := &Exception{ClassName: t.Class.Name(), Message: t.Message, Stack: t.Stack, source: t}
+	for _, suppressed := range t.Suppressed {
+		e.Suppressed = append(e.Suppressed, suppressed.Err.(*Exception)) //nolint:errorlint // this method has made it
 	}
-	return vm.backendIfOpen()
+	return e
 }
 
-// backendIfOpen is for what makes no goroutine, channel or timer.
-func (vm *VM) backendIfOpen() (backend, error) {
-	if b := vm.open.Load(); b != nil {
-		return *b, nil
+func (publicTypes) Throwable(err error) *api.Throwable {
+	if e, _ := errors.AsType[*Exception](err); e != nil {
+		return e.source
 	}
-	return nil, ErrClosed
+	return nil
 }
 
-func (vm *VM) do(ctx context.Context, r request) (any, error) {
-	b, err := vm.backend()
-	if err != nil {
-		return nil, err
-	}
-	return b.do(ctx, r)
-}
+func (publicTypes) ExitError(status int) error { return &ExitError{Code: status} }
 
-func asObject(result any, err error) (*Object, error) {
-	object, _ := result.(*Object)
-	return object, err
-}
+func (publicTypes) InternalError(report string) error { return &InternalError{Report: report} }

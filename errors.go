@@ -6,19 +6,19 @@ import (
 	"io"
 	"strings"
 
-	"github.com/troupe-vm/troupe/actors"
+	"github.com/troupe-vm/troupe/internal/embed/api"
 )
 
 var (
 	// ErrClosed is the error of a call that comes after Close, or that Close cuts short.
-	ErrClosed = errors.New("troupe: the VM is closed")
+	ErrClosed = api.ErrClosed
 	// ErrBusy is the error of a call that is refused because too many others are
 	// abandoned, nested, or waiting at an actor. A later one may succeed.
-	ErrBusy = errors.New("troupe: the VM is busy")
+	ErrBusy = api.ErrBusy
 	// ErrNull is the error for a Java null that would have to become a Go string.
-	ErrNull = errors.New("a Go string cannot hold null: use *string or []*string, in a typed call (Func0 to Func4) or a callback")
+	ErrNull = api.ErrNull
 	// ErrRefused is the error of a redefinition that has changed nothing.
-	ErrRefused = errors.New("troupe: the redefinition is refused")
+	ErrRefused = api.ErrRefused
 	// ErrUnsupported is New's error on any system but linux/amd64. It is also an errors.ErrUnsupported.
 	ErrUnsupported = fmt.Errorf("troupe: a VM needs linux/amd64: %w", errors.ErrUnsupported)
 )
@@ -46,14 +46,12 @@ func (e *InternalError) Error() string {
 // causes, with the Go stack of a callback that has panicked.
 type Exception struct {
 	ClassName string
-	Message   string         // empty for null
-	Stack     []actors.Frame // the newest first
+	Message   string  // empty for null
+	Stack     []Frame // the newest first
 	// Suppressed is what Throwable.getSuppressed gives, such as the failures of closing resources.
 	Suppressed []*Exception
 
-	cause     error
-	class     *lineage
-	throwable *Object
+	source *api.Throwable // nil if the host has made the value
 }
 
 // Error returns what Throwable.toString does.
@@ -66,13 +64,25 @@ func (e *Exception) Error() string {
 
 // Unwrap returns the cause, as an *Exception. If the exception stands for the error
 // of a Go function that Java called, it returns that error.
-func (e *Exception) Unwrap() error { return e.cause }
+func (e *Exception) Unwrap() error {
+	if e.source == nil {
+		return nil
+	}
+	return e.source.Cause
+}
 
 // InstanceOf reports whether the exception's class is, extends or implements the one named.
-func (e *Exception) InstanceOf(class string) bool { return e.ClassName == class || e.class.has(class) }
+func (e *Exception) InstanceOf(class string) bool {
+	return e.ClassName == class || e.source != nil && e.source.Class.Has(class)
+}
 
 // Throwable returns the Java object, or nil if there was no memory to make one.
-func (e *Exception) Throwable() *Object { return e.throwable }
+func (e *Exception) Throwable() *Object {
+	if e.source == nil {
+		return nil
+	}
+	return (*Object)(e.source.Object)
+}
 
 // Format implements fmt.Formatter.
 func (e *Exception) Format(f fmt.State, verb rune) {
@@ -98,13 +108,14 @@ func (e *Exception) printTrace(w io.Writer, indent string, printed map[*Exceptio
 		fmt.Fprint(w, "\n", indent, "\tSuppressed: ")
 		suppressed.printTrace(w, indent+"\t", printed)
 	}
-	if e.cause == nil {
+	cause := e.Unwrap()
+	if cause == nil {
 		return
 	}
 	fmt.Fprint(w, "\n", indent, "Caused by: ")
-	if cause, ok := e.cause.(*Exception); ok { //nolint:errorlint // an error that wraps one prints itself
-		cause.printTrace(w, indent, printed)
+	if thrown, ok := cause.(*Exception); ok { //nolint:errorlint // an error that wraps one prints itself
+		thrown.printTrace(w, indent, printed)
 	} else {
-		fmt.Fprint(w, strings.ReplaceAll(strings.TrimSpace(fmt.Sprintf("%+v", e.cause)), "\n", "\n"+indent))
+		fmt.Fprint(w, strings.ReplaceAll(strings.TrimSpace(fmt.Sprintf("%+v", cause)), "\n", "\n"+indent))
 	}
 }

@@ -3,42 +3,39 @@ package troupe
 import (
 	"context"
 	"errors"
-	"slices"
-	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/internal/embed/api"
 )
 
 // Object is a handle that keeps a Java object alive, until it is released or Go
 // drops it. A nil *Object is null. Its methods are safe from any goroutine.
 //
 // Each call returns a new handle, so == does not tell whether two are the same object.
-type Object struct {
-	vm       *VM
-	class    *lineage
-	root     uintptr // where the VM keeps the reference
-	released atomic.Bool
+type Object api.Handle
+
+func (o *Object) handle() *api.Handle { return (*api.Handle)(o) }
+
+func asObject(result any, err error) (*Object, error) {
+	object, _ := result.(*Object)
+	return object, err
 }
-
-// lineage is the name of a class, followed by those of all its supertypes.
-type lineage []string
-
-func (l *lineage) has(class string) bool { return l != nil && slices.Contains(*l, class) }
 
 var errNullObject = errors.New("troupe: the object is null")
 
 // Call calls an instance method. If the object's class is not public, the method is
 // chosen among those of its public supertypes.
 func (o *Object) Call(ctx context.Context, method string, args ...any) (any, error) {
-	return o.do(ctx, request{action: callMethod, member: method, args: args})
+	return o.do(ctx, api.Request{Action: api.CallMethod, Member: method, Args: args})
 }
 
 // Get reads a field, or an array's length.
 func (o *Object) Get(ctx context.Context, field string) (any, error) {
-	return o.do(ctx, request{action: getField, member: field})
+	return o.do(ctx, api.Request{Action: api.GetField, Member: field})
 }
 
 // Set writes a field that is not final.
 func (o *Object) Set(ctx context.Context, field string, value any) error {
-	_, err := o.do(ctx, request{action: setField, member: field, args: []any{value}})
+	_, err := o.do(ctx, api.Request{Action: api.SetField, Member: field, Args: []any{value}})
 	return err
 }
 
@@ -48,32 +45,32 @@ func (o *Object) Value(ctx context.Context) (any, error) {
 	if o == nil {
 		return nil, nil
 	}
-	return o.do(ctx, request{action: copyOut})
+	return o.do(ctx, api.Request{Action: api.CopyOut})
 }
 
-func (o *Object) do(ctx context.Context, r request) (any, error) {
-	if o == nil || o.vm == nil {
+func (o *Object) do(ctx context.Context, r api.Request) (any, error) {
+	if o == nil || o.handle().VM() == nil {
 		return nil, errNullObject
 	}
-	r.target = o
-	return o.vm.do(ctx, r)
+	r.Target = o.handle()
+	return r.Target.VM().Do(ctx, r)
 }
 
 // ClassName returns the name of the object's class, or "" for null.
 func (o *Object) ClassName() string {
-	if o == nil || o.class == nil {
+	if o == nil {
 		return ""
 	}
-	return (*o.class)[0]
+	return o.handle().Class().Name()
 }
 
 // InstanceOf reports whether the object's class is, extends or implements the one named.
-func (o *Object) InstanceOf(class string) bool { return o != nil && o.class.has(class) }
+func (o *Object) InstanceOf(class string) bool { return o != nil && o.handle().Class().Has(class) }
 
 // Release lets Java collect the object. Any later use of the handle is an error.
 // Releasing it again, or after Close, does nothing.
 func (o *Object) Release() {
 	if o != nil {
-		o.released.Store(true)
+		o.handle().Release()
 	}
 }

@@ -48,13 +48,10 @@ package troupe
 
 import (
 	"context"
-	"errors"
 	"maps"
-	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/actors"
+	"github.com/troupe-vm/troupe/internal/embed/api"
 )
 
 // VM is one Java virtual machine. Its methods are safe from any goroutine.
@@ -65,62 +62,69 @@ import (
 // See also [WithInterrupt] and [WithMaxAbandoned].
 //
 // A call whose context cannot end is the quickest, as it stays on the caller's goroutine.
-type VM struct {
-	// open is nil after Close, so that what a host keeps of a closed VM is small.
-	open    atomic.Pointer[backend]
-	done    <-chan struct{}
-	outcome error    // set before open is cleared
-	kept    []string // likewise
-	closing sync.Once
-}
+type VM struct{ ref api.VM }
+
+type (
+	// Stats is what [VM.Stats] returns.
+	Stats = actors.Stats
+	// Thread is what [VM.Threads] returns for each platform thread.
+	Thread = actors.Thread
+	// Frame is one line of the stack of a [Thread] or an [Exception].
+	Frame = actors.Frame
+)
 
 // New boots a VM. The context limits only the boot. The caller must Close the VM.
 func New(ctx context.Context, options ...Option) (*VM, error) {
-	if inBubble() {
-		return nil, errInBubble
-	}
 	vm := new(VM)
-	b, err := start(ctx, vm, newConfig(options))
-	if err != nil {
+	if err := open(ctx, &vm.ref, options); err != nil {
 		return nil, err
 	}
-	vm.done = b.done()
-	vm.open.Store(&b)
 	return vm, nil
+}
+
+func open(ctx context.Context, vm *api.VM, options []Option) error {
+	if api.InBubble() {
+		return api.ErrInBubble
+	}
+	b, err := start(ctx, vm, newConfig(options))
+	if err == nil {
+		vm.Open(b)
+	}
+	return err
 }
 
 // CallStatic calls a static method, and returns its result.
 func (vm *VM) CallStatic(ctx context.Context, class, method string, args ...any) (any, error) {
-	return vm.do(ctx, request{action: callStatic, class: class, member: method, args: args})
+	return vm.ref.Do(ctx, api.Request{Action: api.CallStatic, Class: class, Member: method, Args: args})
 }
 
 // NewObject calls a constructor. To choose one by descriptor, add that to the class's
 // name, as in "java.lang.StringBuilder(I)V".
 func (vm *VM) NewObject(ctx context.Context, class string, args ...any) (*Object, error) {
-	return asObject(vm.do(ctx, request{action: construct, class: class, args: args}))
+	return asObject(vm.ref.Do(ctx, api.Request{Action: api.Construct, Class: class, Args: args}))
 }
 
 // NewValue copies a Go value into the VM, and returns a handle to the string, array,
 // box or stream that it has become. For nil, the handle is nil.
 func (vm *VM) NewValue(ctx context.Context, value any) (*Object, error) {
-	return asObject(vm.do(ctx, request{action: copyIn, args: []any{value}}))
+	return asObject(vm.ref.Do(ctx, api.Request{Action: api.CopyIn, Args: []any{value}}))
 }
 
 // GetStatic reads a static field.
 func (vm *VM) GetStatic(ctx context.Context, class, field string) (any, error) {
-	return vm.do(ctx, request{action: getField, class: class, member: field})
+	return vm.ref.Do(ctx, api.Request{Action: api.GetField, Class: class, Member: field})
 }
 
 // SetStatic writes a static field that is not final.
 func (vm *VM) SetStatic(ctx context.Context, class, field string, value any) error {
-	_, err := vm.do(ctx, request{action: setField, class: class, member: field, args: []any{value}})
+	_, err := vm.ref.Do(ctx, api.Request{Action: api.SetField, Class: class, Member: field, Args: []any{value}})
 	return err
 }
 
 // RunMain runs a class's main method, in any form that the java command accepts.
 // It returns when that method does, and leaves the VM and its other threads running.
 func (vm *VM) RunMain(ctx context.Context, class string, args ...string) error {
-	_, err := vm.do(ctx, request{action: runMain, class: class, args: []any{append([]string{}, args...)}})
+	_, err := vm.ref.Do(ctx, api.Request{Action: api.RunMain, Class: class, Args: []any{append([]string{}, args...)}})
 	return err
 }
 
@@ -132,7 +136,7 @@ type Methods map[string]any
 // Implement returns a new object that implements a Java interface. Each abstract
 // method needs a function. Default methods, toString, equals and hashCode may have one.
 func (vm *VM) Implement(ctx context.Context, iface string, methods Methods) (*Object, error) {
-	return asObject(vm.do(ctx, request{action: implement, class: iface, methods: maps.Clone(methods)}))
+	return asObject(vm.ref.Do(ctx, api.Request{Action: api.Implement, Class: iface, Methods: maps.Clone(methods)}))
 }
 
 // Redefine gives classes of the class path new code, all at one instant. Each class file
@@ -140,11 +144,7 @@ func (vm *VM) Implement(ctx context.Context, iface string, methods Methods) (*Ob
 // are kept. With the flag -XX:+EnableExtendedHCR, methods and fields may also come and go.
 // If any file is refused, nothing changes, and the error is an [ErrRefused] that says why.
 func (vm *VM) Redefine(ctx context.Context, classFiles ...[]byte) error {
-	args := make([]any, len(classFiles))
-	for i, file := range classFiles {
-		args[i] = file
-	}
-	_, err := vm.do(ctx, request{action: replaceClasses, args: args})
+	_, err := vm.ref.Do(ctx, api.Request{Action: api.Redefine, ClassFiles: classFiles})
 	return err
 }
 
@@ -152,80 +152,56 @@ func (vm *VM) Redefine(ctx context.Context, classFiles ...[]byte) error {
 // one at a time, so that they share thread-locals and locks. Other calls start with no
 // thread-local values. The thread is outside the pool, and ends when release is called.
 func (vm *VM) Pin(ctx context.Context) (pinned context.Context, release func()) {
-	b, err := vm.backend()
+	b, err := vm.ref.Backend()
 	if err != nil {
 		return ctx, func() {}
 	}
-	return b.pin(ctx)
+	return b.Pin(ctx)
 }
 
 // Abandoned returns how many cancelled calls are still running Java code.
 func (vm *VM) Abandoned() int {
-	b, err := vm.backendIfOpen()
-	if err != nil {
-		return 0
+	if b := vm.ref.BackendIfOpen(); b != nil {
+		return b.Abandoned()
 	}
-	return b.abandoned()
+	return 0
 }
 
-// Stats returns the VM's running figures, or else why it has ended. It runs no Java code,
+// Stats returns the VM's current statistics, or else why it has ended. It runs no Java code,
 // and waits only for a collection that is under way. Package metrics shows them to Prometheus.
-func (vm *VM) Stats() (actors.Stats, error) {
-	b, err := vm.backendIfOpen()
-	if err != nil {
-		return actors.Stats{}, vm.outcome
-	}
-	if err := b.err(); err != nil {
-		return actors.Stats{}, err
-	}
-	return b.stats(), nil
-}
+func (vm *VM) Stats() (Stats, error) { return vm.ref.Stats() }
 
 // Threads describes the VM's platform threads at one moment.
 // Like DumpThreads and Collect, it works even when the pool is full.
-func (vm *VM) Threads(ctx context.Context) ([]actors.Thread, error) {
-	result, err := vm.do(ctx, request{action: listThreads})
-	threads, _ := result.([]actors.Thread)
+func (vm *VM) Threads(ctx context.Context) ([]Thread, error) {
+	result, err := vm.ref.Do(ctx, api.Request{Action: api.ListThreads})
+	threads, _ := result.([]Thread)
 	return threads, err
 }
 
 // DumpThreads returns the thread dump that SIGQUIT makes the launcher print.
 func (vm *VM) DumpThreads(ctx context.Context) (string, error) {
-	result, err := vm.do(ctx, request{action: dumpThreads})
+	result, err := vm.ref.Do(ctx, api.Request{Action: api.DumpThreads})
 	dump, _ := result.(string)
 	return dump, err
 }
 
 // Collect runs a full collection of the Java heap.
 func (vm *VM) Collect(ctx context.Context) error {
-	_, err := vm.do(ctx, request{action: collect})
+	_, err := vm.ref.Do(ctx, api.Request{Action: api.Collect})
 	return err
 }
 
 // Subscribe sends the VM's events to a channel until cancel returns. As with
 // signal.Notify, an event that finds the channel full is dropped. [VM.Stats] counts those.
-func (vm *VM) Subscribe(events chan<- actors.Event) (cancel func()) {
-	b, err := vm.backend()
-	if errors.Is(err, ErrClosed) {
-		return func() {}
-	} else if err != nil {
-		panic(err) // Go would end the process at the first event
-	}
-	return b.subscribe(events)
-}
+func (vm *VM) Subscribe(events chan<- actors.Event) (cancel func()) { return vm.ref.Subscribe(events) }
 
 // Done returns a channel that is closed when the VM has ended.
-func (vm *VM) Done() <-chan struct{} { return vm.done }
+func (vm *VM) Done() <-chan struct{} { return vm.ref.Done() }
 
 // Err returns nil until Done is closed, and then why the VM has ended: an
 // [*ExitError], an [*InternalError] or [ErrClosed].
-func (vm *VM) Err() error {
-	b, err := vm.backendIfOpen()
-	if err != nil {
-		return vm.outcome
-	}
-	return b.err()
-}
+func (vm *VM) Err() error { return vm.ref.Err() }
 
 // Close ends the VM and frees what it holds. It refuses new calls, waits for running
 // ones, and runs the shutdown hooks. Then it stops every thread, daemon or not.
@@ -234,26 +210,8 @@ func (vm *VM) Err() error {
 // context's error. The VM is closed all the same. Closing it again does nothing.
 //
 // What C code may still use is not freed. Close then says so on the VM's standard error, as does [VM.Kept].
-func (vm *VM) Close(ctx context.Context) error {
-	b, err := vm.backend()
-	if errors.Is(err, ErrClosed) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	err = b.close(ctx)
-	vm.closing.Do(func() {
-		vm.outcome, vm.kept = b.err(), b.kept()
-		vm.open.Store(nil)
-	})
-	return err
-}
+func (vm *VM) Close(ctx context.Context) error { return vm.ref.Close(ctx) }
 
 // Kept describes, for people, each thing that Close could not free, and why. It is
 // empty if Close has freed everything, or has not been called.
-func (vm *VM) Kept() []string {
-	if vm.open.Load() != nil {
-		return nil
-	}
-	return slices.Clone(vm.kept)
-}
+func (vm *VM) Kept() []string { return vm.ref.Kept() }

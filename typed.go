@@ -2,8 +2,9 @@ package troupe
 
 import (
 	"context"
-	"math"
 	"reflect"
+
+	"github.com/troupe-vm/troupe/internal/embed/api"
 )
 
 // Void is the result of a typed call whose method is void, or whose result is not wanted.
@@ -16,7 +17,7 @@ func Func0[R any](ctx context.Context, vm *VM, class, method string) (func(conte
 		return nil, err
 	}
 	return func(ctx context.Context) (R, error) {
-		return unpack[R](p.call(ctx, words{}))
+		return api.Unpack[R](p.Call(ctx, api.Words{}))
 	}, nil
 }
 
@@ -39,7 +40,7 @@ func Func1[A, R any](ctx context.Context, vm *VM, class, method string) (func(co
 		return nil, err
 	}
 	return func(ctx context.Context, a A) (R, error) {
-		return unpack[R](p.call(ctx, words{pack(a)}))
+		return api.Unpack[R](p.Call(ctx, api.Words{api.Pack(a)}))
 	}, nil
 }
 
@@ -50,7 +51,7 @@ func Func2[A, B, R any](ctx context.Context, vm *VM, class, method string) (func
 		return nil, err
 	}
 	return func(ctx context.Context, a A, b B) (R, error) {
-		return unpack[R](p.call(ctx, words{pack(a), pack(b)}))
+		return api.Unpack[R](p.Call(ctx, api.Words{api.Pack(a), api.Pack(b)}))
 	}, nil
 }
 
@@ -61,7 +62,7 @@ func Func3[A, B, C, R any](ctx context.Context, vm *VM, class, method string) (f
 		return nil, err
 	}
 	return func(ctx context.Context, a A, b B, c C) (R, error) {
-		return unpack[R](p.call(ctx, words{pack(a), pack(b), pack(c)}))
+		return api.Unpack[R](p.Call(ctx, api.Words{api.Pack(a), api.Pack(b), api.Pack(c)}))
 	}, nil
 }
 
@@ -72,85 +73,17 @@ func Func4[A, B, C, D, R any](ctx context.Context, vm *VM, class, method string)
 		return nil, err
 	}
 	return func(ctx context.Context, a A, b B, c C, d D) (R, error) {
-		return unpack[R](p.call(ctx, words{pack(a), pack(b), pack(c), pack(d)}))
+		return api.Unpack[R](p.Call(ctx, api.Words{api.Pack(a), api.Pack(b), api.Pack(c), api.Pack(d)}))
 	}, nil
 }
 
-// prepared is a method that has been resolved for Go types.
-type prepared interface {
-	call(ctx context.Context, args words) (word, error)
-}
-
-func (vm *VM) prepare(ctx context.Context, class, method string, types ...reflect.Type) (prepared, error) {
-	b, err := vm.backend()
+func (vm *VM) prepare(ctx context.Context, class, method string, result reflect.Type, parameters ...reflect.Type) (api.Prepared, error) {
+	b, err := vm.ref.Backend()
 	if err != nil {
 		return nil, err
 	}
-	return b.prepare(ctx, class, method, types)
-}
-
-// word carries a value of any type past an interface, with no allocation for a
-// primitive or a handle. An integer is sign-extended, and Go's int is a long.
-type word struct {
-	bits  uint64
-	other any
-}
-
-type words [4]word
-
-func pack[T any](value T) word {
-	switch v := any(&value).(type) {
-	case *bool:
-		if *v {
-			return word{bits: 1}
-		}
-		return word{}
-	case *int8:
-		return word{bits: uint64(*v)}
-	case *byte:
-		return word{bits: uint64(int8(*v))}
-	case *uint16:
-		return word{bits: uint64(*v)}
-	case *int16:
-		return word{bits: uint64(*v)}
-	case *int32:
-		return word{bits: uint64(*v)}
-	case *int64:
-		return word{bits: uint64(*v)}
-	case *int:
-		return word{bits: uint64(*v)}
-	case *float32:
-		return word{bits: uint64(math.Float32bits(*v))}
-	case *float64:
-		return word{bits: math.Float64bits(*v)}
+	if result == reflect.TypeFor[Void]() {
+		result = nil
 	}
-	return word{other: value}
-}
-
-func unpack[T any](w word, err error) (value T, _ error) {
-	switch v := any(&value).(type) {
-	case *bool:
-		*v = byte(w.bits) != 0
-	case *int8:
-		*v = int8(w.bits)
-	case *byte:
-		*v = byte(w.bits)
-	case *uint16:
-		*v = uint16(w.bits)
-	case *int16:
-		*v = int16(w.bits)
-	case *int32:
-		*v = int32(w.bits)
-	case *int64:
-		*v = int64(w.bits)
-	case *int:
-		*v = int(w.bits)
-	case *float32:
-		*v = math.Float32frombits(uint32(w.bits))
-	case *float64:
-		*v = math.Float64frombits(w.bits)
-	default:
-		value, _ = w.other.(T) // it is nil, or the backend has made it a T
-	}
-	return value, err
+	return b.Prepare(ctx, class, method, result, parameters)
 }

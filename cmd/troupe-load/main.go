@@ -36,7 +36,7 @@ const (
 func main() {
 	args := os.Args[1:]
 	switch {
-	case launcher.IsOrder(args):
+	case launcher.IsSnapshotCommand(args):
 		os.Exit(launcher.Run(args))
 	case len(args) > 0 && args[0] == asTroupe:
 		os.Exit(launcher.Run(args[1:]))

@@ -8,12 +8,12 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// errReported is a failure that Java code has already explained to the user.
-var errReported = errors.New("the module system could not be started")
+// ErrReported is a failure of Boot that Java code has already printed.
+var ErrReported = errors.New("the module system could not be started")
 
-// boot brings the class library up on its first thread, in the order that it expects.
+// Boot initializes the class library on the first thread, in the order that the JDK expects.
 // After a snapshot it takes the same steps, and finds most of them done.
-func (m *machine) boot(t *thread.Thread) error {
+func (m *Machine) Boot(t *thread.Thread) error {
 	defer t.CloseScope(t.OpenScope())
 	initialize := func(classes ...string) func(*thread.Thread) error {
 		return func(t *thread.Thread) error {
@@ -35,9 +35,9 @@ func (m *machine) boot(t *thread.Thread) error {
 	if restored := m.sharing.snapshot(); restored != nil {
 		bootstrap, startModules = restored.Bootstrap, restored.StartModules
 	}
-	m.orderSnapshot()
+	m.scheduleSnapshot()
 	for _, step := range []func(*thread.Thread) error{
-		m.bridge.LoadAgents,
+		m.Bridge.LoadAgents,
 		bootstrap,
 		initialize("java/lang/String", "java/lang/System", "java/lang/Class"),
 		m.describeProcessor,
@@ -45,18 +45,18 @@ func (m *machine) boot(t *thread.Thread) error {
 		initialize("java/lang/Module"),
 		m.Engine.PrepareExceptions,
 		initialize("java/lang/reflect/Method", "java/lang/ref/Finalizer"),
-		m.divertStreams,
+		m.host.PrepareStreams,
 		phase("initPhase1"),
 		// These would overflow the stack again if they were first needed after an overflow.
 		initialize(string(model.NullPointerException), string(model.ExceptionInInitializerError), string(model.NoClassDefFoundError)),
 		initialize("java/lang/invoke/MethodHandle", "java/lang/invoke/MemberName", "java/lang/invoke/MethodHandleNatives"),
 		startModules,
-		m.bridge.BeginStartPhase,
+		m.Bridge.BeginStartPhase,
 		m.watchClassPath,
 		phase("initPhase3"),
 		m.findSystemLoader,
 		m.openBeforeAgents,
-		m.bridge.BeginLivePhase,
+		m.Bridge.BeginLivePhase,
 	} {
 		if err := step(t); err != nil {
 			return err
@@ -66,7 +66,7 @@ func (m *machine) boot(t *thread.Thread) error {
 }
 
 // describeProcessor must come after UnsafeConstants has stored its zeros, and before Unsafe reads them.
-func (m *machine) describeProcessor(t *thread.Thread) error {
+func (m *Machine) describeProcessor(t *thread.Thread) error {
 	const addressSize = 8
 	c, err := m.Classes.Require(t, "jdk/internal/misc/UnsafeConstants")
 	if err != nil {
@@ -78,7 +78,7 @@ func (m *machine) describeProcessor(t *thread.Thread) error {
 	return nil
 }
 
-func (m *machine) makeMainThread(t *thread.Thread) error {
+func (m *Machine) makeMainThread(t *thread.Thread) error {
 	const class = "java/lang/ThreadGroup"
 	system, err := m.Engine.Construct(t, class, "()V")
 	if err != nil {
@@ -99,16 +99,16 @@ func (m *machine) makeMainThread(t *thread.Thread) error {
 	return m.CreateThreadObject(t, "main", main, false)
 }
 
-func (m *machine) startModules(t *thread.Thread) error {
+func (m *Machine) startModules(t *thread.Thread) error {
 	const toStderr, withTrace = false, false // as HotSpot has them
 	status, err := m.Classes.CallStatic(t, "java/lang/System", "initPhase2", "(ZZ)I", model.Bool(toStderr), model.Bool(withTrace))
 	if err == nil && status != 0 {
-		return errReported
+		return ErrReported
 	}
 	return err
 }
 
-func (m *machine) findSystemLoader(t *thread.Thread) error {
+func (m *Machine) findSystemLoader(t *thread.Thread) error {
 	object, err := m.Classes.CallStatic(t, "java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;")
 	if err != nil {
 		return err

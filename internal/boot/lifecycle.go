@@ -3,90 +3,91 @@ package boot
 import (
 	"errors"
 	"fmt"
-	"syscall"
 
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/interp"
 	"github.com/troupe-vm/troupe/thread"
 )
 
-func (m *machine) exitForMemory(t *thread.Thread, cause *model.Throw) {
+func (m *Machine) exitForMemory(t *thread.Thread, cause *model.Throw) {
 	const status = 3 // HotSpot's
 	_, _ = fmt.Fprintln(m.Stdout, "Terminating due to", cause)
 	m.Halt(t, status)
 }
 
-// conclude records how the VM ended, unless it already has.
-func (m *machine) conclude(status int, failure error) {
+// End records how the VM ended, unless it already has. Its threads run on until the Host stops them.
+func (m *Machine) End(status int, failure error) {
 	m.end.Do(func() {
-		if m.tools != nil {
-			m.tools.Withdraw()
+		if m.Tools != nil {
+			m.Tools.Withdraw()
 		}
-		if m.status, m.failure = status, failure; m.embedded != nil {
-			m.embedded.end()
-		}
-		if m.compiler != nil {
-			m.compiler.Disconnect()
+		m.status, m.failure = status, failure
+		m.host.Ended(failure)
+		if m.Compiler != nil {
+			m.Compiler.Disconnect()
 		}
 		close(m.ended)
 	})
 }
 
-// finish is conclude for one of the VM's threads, which it stops for good.
-func (m *machine) finish(status int, failure error) {
-	if m.conclude(status, failure); m.embedded != nil {
-		panic(thread.ErrStopped)
+// EndAndStop is End for one of the VM's threads, which it then stops. It never returns.
+func (m *Machine) EndAndStop(status int, failure error) {
+	m.End(status, failure)
+	m.host.StopThread()
+}
+
+// Done is closed when the VM has ended.
+func (m *Machine) Done() <-chan struct{} { return m.ended }
+
+// Outcome returns what End has recorded. Until Done is closed, both are zero.
+func (m *Machine) Outcome() (status int, failure error) {
+	select {
+	case <-m.ended:
+		return m.status, m.failure
+	default:
+		return 0, nil
 	}
-	select {}
 }
 
 // Exit implements vm.Lifecycle.
-func (m *machine) Exit(t *thread.Thread, status int) {
-	m.tools.Stopping(t, status)
-	m.bridge.UnloadAgents(t)
+func (m *Machine) Exit(t *thread.Thread, status int) {
+	m.Tools.Stopping(t, status)
+	m.Bridge.UnloadAgents(t)
 	m.Halt(t, status)
 }
 
 // Halt stops the world and never resumes it.
-func (m *machine) Halt(t *thread.Thread, status int) {
-	m.bridge.PrepareHalt(t)
-	t.StopTheWorld(func() { m.finish(status, nil) })
+func (m *Machine) Halt(t *thread.Thread, status int) {
+	m.Bridge.PrepareHalt(t)
+	t.StopTheWorld(func() { m.EndAndStop(status, nil) })
 }
 
 // Abort implements vm.Lifecycle.
-func (m *machine) Abort(status int) {
-	if m.embedded == nil {
-		m.profiler.Finish()
-		m.tools.Withdraw()
-		syscall.Exit(status) // the world cannot be stopped for C's exit handlers
-	}
-	m.conclude(status, nil)
-}
+func (m *Machine) Abort(status int) { m.host.Abort(status) }
 
 // Ending implements vm.Lifecycle.
-func (m *machine) Ending() <-chan struct{} {
-	if m.embedded != nil {
-		return nil
-	}
-	return m.ended
+func (m *Machine) Ending() <-chan struct{} { return m.host.Ending() }
+
+// HandleSignal implements vm.Lifecycle.
+func (m *Machine) HandleSignal(number int32, handler int64) int64 {
+	return m.host.HandleSignal(number, handler)
 }
 
-// Fail implements vm.Lifecycle. It also gets thread.ErrStopped, on its way out through C.
-func (m *machine) Fail(reason any, stack []byte) {
-	if m.fail(reason, stack); m.embedded != nil {
-		m.embedded.stopInC()
-	}
-	select {}
+// Fail implements vm.Lifecycle. It is also called with thread.ErrStopped, when that panic reaches frames of C code.
+func (m *Machine) Fail(reason any, stack []byte) {
+	m.EndWithFault(reason, stack)
+	m.host.StopThreadInC()
 }
 
-// fail ends the VM without waiting for its threads, whose state is in doubt.
-func (m *machine) fail(reason any, stack []byte) {
+// EndWithFault ends the VM for a panic. It does not wait for the threads, whose state may be corrupt.
+func (m *Machine) EndWithFault(reason any, stack []byte) {
 	if early, ok := reason.(interp.BootError); ok {
-		m.conclude(1, bootFailure(early))
+		m.End(1, InitError(early))
 	}
-	m.conclude(1, fmt.Errorf("internal error in the VM: %v\n\n%s", reason, stack))
+	m.End(1, fmt.Errorf("internal error in the VM: %v\n\n%s", reason, stack))
 }
 
-func bootFailure(cause error) error {
+// InitError wraps the cause of a failed boot.
+func InitError(cause error) error {
 	return errors.Join(errors.New("the VM could not be initialized"), cause)
 }

@@ -2,7 +2,6 @@ package boot
 
 import (
 	"runtime"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
@@ -27,14 +26,17 @@ var (
 const (
 	// mappableThreads is about what Linux's default limit on mappings allows.
 	mappableThreads = 16_000
-	// fewThreads can be started without reading the system's limits.
-	fewThreads = 8
+	// FewThreads can be started without reading the system's limits.
+	FewThreads = 8
 )
+
+// ThreadLimit returns how many platform threads all VMs together may have.
+func ThreadLimit() int64 { return threadLimit() }
 
 var errNoThread = model.OutOfMemoryError.With("unable to create native thread: possibly out of memory or process/resource limits reached")
 
-// goThreads has Go start the threads that it may need, before a program can use up a limit
-// that this process shares with others.
+// goThreads records that Go has started the threads that it may need. It must do so before a
+// Java program can use up the system's limit, since Go crashes when it cannot start one.
 var goThreads struct {
 	mu       sync.Mutex
 	reserved atomic.Bool
@@ -58,91 +60,65 @@ func reserveGoThreads() error {
 	return err
 }
 
-// admitPlatformThread counts a thread that is about to be started, if there is room for it.
-func (m *machine) admitPlatformThread() bool {
+// reserveThread counts a thread that is about to be started, if there is room for it.
+func (m *Machine) reserveThread() bool {
 	count := platformThreads.Add(1)
-	if (count <= fewThreads || count <= threadLimit() && reserveGoThreads() == nil) && m.embedded.admitPlatformThread(count) {
+	if (count <= FewThreads || count <= threadLimit() && reserveGoThreads() == nil) && m.host.ReserveThread(count) {
 		return true
 	}
 	platformThreads.Add(-1)
 	return false
 }
 
-func (m *machine) forgetPlatformThread() {
+func (m *Machine) unreserveThread() {
 	platformThreads.Add(-1)
-	m.embedded.forgetPlatformThread()
+	m.host.UnreserveThread()
 }
 
-// startPlatformThread has a new thread actor run body on a new pthread. The caller, which is
-// inside the VM, first calls prepare, by when nothing can fail any more.
-func (m *machine) startPlatformThread(stackSize int64, prepare, body func(*thread.Thread)) error {
-	if !m.admitPlatformThread() {
+// StartPlatformThread has a new thread actor run body on a new pthread. It calls prepare
+// first, on the calling thread, once nothing can fail any more.
+func (m *Machine) StartPlatformThread(stackSize int64, prepare, body func(*thread.Thread)) error {
+	if !m.reserveThread() {
 		return errNoThread
 	}
 	var t *thread.Thread
-	var o *occupant
-	var prepared sync.Mutex // nearly always free by the time that the pthread runs
+	var run func(body func())
+	var prepared sync.Mutex // nearly always unlocked by the time that the pthread runs
 	prepared.Lock()
 	defer prepared.Unlock()
 	err := gate.StartThread(thread.StackBytes(stackSize), func() {
-		defer m.forgetPlatformThread()
+		defer m.unreserveThread()
 		prepared.Lock()
-		switch {
-		case t == nil:
-		case m.embedded == nil:
-			m.onOwnThread(t, func() { body(t) })
-		default:
-			defer m.embedded.leave()
-			m.embedded.runOwn(t, o, func() { body(t) })
+		if t != nil {
+			run(func() { body(t) })
 		}
 	})
 	if err != nil {
-		m.forgetPlatformThread()
+		m.unreserveThread()
 		return errNoThread
 	}
-	if t, err = m.newThread(stackSize); err != nil {
+	if t, err = m.NewThread(stackSize); err != nil {
 		return err
 	}
-	t.OwnsOSThread, o = true, m.embedded.register(t)
+	t.OwnsOSThread, run = true, m.host.Register(t)
 	prepare(t)
 	return nil
-}
-
-// onOwnThread runs a thread of a VM that owns the process. C code sees one OS thread throughout.
-func (m *machine) onOwnThread(t *thread.Thread, body func()) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	defer func() {
-		if reason := recover(); reason != nil {
-			m.Fail(reason, append(javaStack(t), debug.Stack()...))
-		}
-	}()
-	debug.SetPanicOnFault(true)
-	m.profiler.ThreadStarted()
-	t.AcquireAccess()
-	m.bridge.ThreadStarted(t)
-	body()
 }
 
 // runOnCaller makes a goroutine from outside the VM one of its threads, for as long as
 // work takes. It does nothing if there is no memory for that, or if the VM has ended.
 // The OS thread is one of Go's, so work must not run the program's code.
-func (m *machine) runOnCaller(stackSize int64, work func(t *thread.Thread)) {
-	if e := m.embedded; e != nil {
-		o := &occupant{origin: fromJava}
-		if t, err := e.enter(stackSize, o); err == nil {
-			defer e.leave()
-			e.runOwn(t, o, func() { work(t); m.endOwnThread(t, nil) })
-		}
-	} else if t, err := m.newThread(stackSize); err == nil {
-		m.onOwnThread(t, func() { work(t); m.endOwnThread(t, nil) })
-	}
+func (m *Machine) runOnCaller(stackSize int64, work func(t *thread.Thread)) {
+	m.host.RunOnCaller(stackSize, func(t *thread.Thread) {
+		work(t)
+		m.EndThread(t, nil)
+	})
 }
 
-// runOnPthread is runOnCaller for work that may run the program's Java or C code. It waits for a
-// pthread to do that. Tools and signals must get through to a process that has run out of
-// threads, and for them it then uses the caller's.
-func (m *machine) runOnPthread(work func(t *thread.Thread)) {
+// runOnPthread is runOnCaller for work that may run the program's Java or C code. It starts a
+// pthread for that, and waits. If none can be started it uses the caller's, because tools and
+// signals must get through to a process that has run out of threads.
+func (m *Machine) runOnPthread(work func(t *thread.Thread)) {
 	done := make(chan struct{})
 	err := gate.StartThread(thread.StackBytes(m.Options.StackSize), func() {
 		defer close(done)
@@ -156,7 +132,7 @@ func (m *machine) runOnPthread(work func(t *thread.Thread)) {
 }
 
 // RunAttached implements vm.Lifecycle.
-func (m *machine) RunAttached(name string, work func(*thread.Thread) error) {
+func (m *Machine) RunAttached(name string, work func(*thread.Thread) error) {
 	m.runOnPthread(func(t *thread.Thread) {
 		err := m.CreateThreadObject(t, name, 0, true)
 		if err == nil {

@@ -11,25 +11,26 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-func (m *machine) newThread(stackSize int64) (*thread.Thread, error) {
+// NewThread makes a thread actor that has no VM access, no OS thread and no java.lang.Thread yet.
+func (m *Machine) NewThread(stackSize int64) (*thread.Thread, error) {
 	t, err := m.Threads.NewThread(stackSize)
 	if err != nil {
 		return nil, errNoThread
 	}
-	m.actors.Attach(t)
+	m.Actors.Attach(t)
 	return t, nil
 }
 
 // Start implements Thread.start0.
-func (m *machine) Start(_ *thread.Thread, object model.Handle) error {
+func (m *Machine) Start(_ *thread.Thread, object model.Handle) error {
 	return m.startThread(object, func(t *thread.Thread) error {
 		_, err := m.Engine.CallVirtual(t, m.Space.Known.Thread.Method("run", "()V"), t.Object().Value())
 		return err
 	})
 }
 
-// startThread has a new thread actor do work as a java.lang.Thread.
-func (m *machine) startThread(object model.Handle, work func(*thread.Thread) error) error {
+// startThread runs work on a new pthread, as the java.lang.Thread object.
+func (m *Machine) startThread(object model.Handle, work func(*thread.Thread) error) error {
 	holder := object.Get().Ref(m.Space.Known.ThreadHolder)
 	stackSize := m.Get(holder, "stackSize").Long()
 	if stackSize <= 0 {
@@ -37,43 +38,43 @@ func (m *machine) startThread(object model.Handle, work func(*thread.Thread) err
 	}
 	prepare := func(t *thread.Thread) {
 		t.Bind(object.Get())
-		m.enlist(t)
+		m.markRunning(t)
 	}
-	return m.startPlatformThread(stackSize, prepare, func(t *thread.Thread) {
+	return m.StartPlatformThread(stackSize, prepare, func(t *thread.Thread) {
 		m.NameThread(t)
 		m.Threads.Run(t)
-		m.endOwnThread(t, work(t))
+		m.EndThread(t, work(t))
 	})
 }
 
 // NameThread implements vm.Lifecycle.
-func (m *machine) NameThread(t *thread.Thread) {
+func (m *Machine) NameThread(t *thread.Thread) {
 	if t.OwnsOSThread {
 		host.NameThread(m.threadName(t))
 	}
 }
 
-// enlist marks a thread whose object is complete as running.
-func (m *machine) enlist(t *thread.Thread) {
+// markRunning marks a thread whose object is complete as running.
+func (m *Machine) markRunning(t *thread.Thread) {
 	t.SetStatus(thread.Runnable)
 	daemon := m.Get(t.Carrier().Ref(m.Space.Known.ThreadHolder), "daemon").Bool()
 	m.Threads.Live.Add(t, m.threadName(t), daemon)
-	m.actors.Started(t, daemon, m.threadName)
+	m.Actors.Started(t, daemon, m.threadName)
 	m.Threads.Started.Publish(t)
 }
 
-// endOwnThread ends a platform thread, whose work ended with err.
-func (m *machine) endOwnThread(t *thread.Thread, err error) {
+// EndThread ends a platform thread, whose work ended with err.
+func (m *Machine) EndThread(t *thread.Thread, err error) {
 	if err != nil {
 		m.Engine.Raise(t, err)
 	}
 	m.exitThread(t)
-	m.bridge.ThreadEnding(t)
-	m.retire(t)
+	m.Bridge.ThreadEnding(t)
+	m.releaseThread(t)
 }
 
-// javaStack shows as much of a failed thread's stack as can still be walked.
-func javaStack(t *thread.Thread) (text []byte) {
+// JavaStack shows as much of a failed thread's stack as can still be walked.
+func JavaStack(t *thread.Thread) (text []byte) {
 	const deepest = 40
 	defer func() { _ = recover() }()
 	for f, n := t.Top(), 0; f.Body != nil && n < deepest; f, n = t.Caller(f), n+1 {
@@ -83,21 +84,17 @@ func javaStack(t *thread.Thread) (text []byte) {
 }
 
 // Attach implements vm.Lifecycle.
-func (m *machine) Attach() (t *thread.Thread, err error) {
-	if m.embedded != nil {
-		t, err = m.embedded.attach()
-	} else {
-		t, err = m.newThread(m.Options.StackSize)
-	}
+func (m *Machine) Attach() (t *thread.Thread, err error) {
+	t, err = m.host.Attach()
 	if err == nil {
-		m.profiler.ThreadStarted()
+		m.Profiler.ThreadStarted()
 		t.AcquireAccess()
 	}
 	return t, err
 }
 
 // CreateThreadObject implements vm.Lifecycle.
-func (m *machine) CreateThreadObject(t *thread.Thread, name string, group model.Handle, daemon bool) error {
+func (m *Machine) CreateThreadObject(t *thread.Thread, name string, group model.Handle, daemon bool) error {
 	defer t.CloseScope(t.OpenScope())
 	class := m.Space.Known.Thread
 	if group.Get() == model.Null {
@@ -119,20 +116,20 @@ func (m *machine) CreateThreadObject(t *thread.Thread, name string, group model.
 	}
 	holder := t.Object().Ref(m.Space.Known.ThreadHolder)
 	m.Space.ClassOf(holder).Field("daemon").Set(holder, model.Bool(daemon))
-	m.enlist(t)
+	m.markRunning(t)
 	m.Threads.Run(t)
 	return nil
 }
 
 // Detach implements vm.Lifecycle.
-func (m *machine) Detach(t *thread.Thread) {
+func (m *Machine) Detach(t *thread.Thread) {
 	m.exitThread(t)
-	m.bridge.Vacate() // a signal handler must not find a thread that has been freed
-	m.retire(t)
+	m.Bridge.Vacate() // a signal handler must not find a thread that has been freed
+	m.releaseThread(t)
 }
 
 // exitThread reports any pending exception, and ends t's java.lang.Thread.
-func (m *machine) exitThread(t *thread.Thread) {
+func (m *Machine) exitThread(t *thread.Thread) {
 	known := &m.Space.Known
 	defer m.Threads.Ended.Publish(t)
 	if t.Carrier() == model.Null {
@@ -155,7 +152,7 @@ func (m *machine) exitThread(t *thread.Thread) {
 	}
 }
 
-func (m *machine) reportUncaught(t *thread.Thread) {
+func (m *Machine) reportUncaught(t *thread.Thread) {
 	if t.Pending() == model.Null {
 		return
 	}
@@ -167,16 +164,17 @@ func (m *machine) reportUncaught(t *thread.Thread) {
 	}
 }
 
-func (m *machine) retire(t *thread.Thread) {
+// releaseThread is the last thing that t does. Its actor then frees it.
+func (m *Machine) releaseThread(t *thread.Thread) {
 	m.Heap.Retire(t)
 	t.Retire()
 	t.ReleaseAccess()
-	m.embedded.strikeOff(t)
-	m.actors.Detach(t)
+	m.host.Unregister(t)
+	m.Actors.Detach(t)
 }
 
-// describe turns an exception into a Go error, with its causes.
-func (m *machine) describe(t *thread.Thread, err error) error {
+// GoError turns a pending exception and its causes into an error that outlives it.
+func (m *Machine) GoError(t *thread.Thread, err error) error {
 	if !errors.Is(err, model.ErrPending) {
 		return err
 	}
@@ -195,4 +193,11 @@ func causeOf(known *model.Known, exception model.Ref) model.Ref {
 		return cause
 	}
 	return model.Null
+}
+
+func (m *Machine) threadName(t *thread.Thread) string {
+	if t.Object() == model.Null {
+		return ""
+	}
+	return mutf8.ToGo(m.Heap.Text(m.Space.Known.NameOfThread(t.Object())))
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/troupe-vm/troupe/internal/boot"
 	"github.com/troupe-vm/troupe/internal/jdk"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/sharedcache"
@@ -29,8 +28,8 @@ func RunObserved(args []string, observer vm.Observer) int {
 }
 
 func run(args []string, observer vm.Observer) (status int, err error) {
-	if IsOrder(args) {
-		return 0, serveOrder(args[0], args[1])
+	if IsSnapshotCommand(args) {
+		return 0, runSnapshotCommand(args[0], args[1])
 	}
 	executable, _ := os.Executable() // with no /proc, this is plain troupe
 	overlay, tool := jdk.OverlayOf(executable)
@@ -50,7 +49,7 @@ func run(args []string, observer vm.Observer) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	return carryOut(launch, findHome, observer)
+	return execute(launch, findHome, observer)
 }
 
 // makeHome is troupe jdk.
@@ -68,7 +67,7 @@ func makeHome(args []string, executable string) error {
 	return nil
 }
 
-func carryOut(launch *options.Launch, findHome func() (jdk.Home, error), observer vm.Observer) (status int, err error) {
+func execute(launch *options.Launch, findHome func() (jdk.Home, error), observer vm.Observer) (status int, err error) {
 	for _, line := range launch.Warnings {
 		fmt.Fprintln(os.Stderr, line)
 	}
@@ -103,7 +102,7 @@ func carryOut(launch *options.Launch, findHome func() (jdk.Home, error), observe
 func runVM(launch *options.Launch, home jdk.Home, observer vm.Observer) (status int, err error) {
 	launch.Options.JavaHome = home.Dir
 	tuneGo(launch.Options.Processors)
-	return boot.Launch(launch, observer, delegate)
+	return launchVM(launch, observer)
 }
 
 // printFullVersion uses java's two layouts, which scripts parse.

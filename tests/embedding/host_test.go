@@ -63,7 +63,8 @@ func runHosts(t *testing.T, scenarios ...string) {
 					ctx, cancel := context.WithTimeout(t.Context(), limit)
 					defer cancel()
 					out, err := exec.CommandContext(ctx, host, "-vms", build.vms, "-masked", masked, classes, scenario).CombinedOutput()
-					if t.Logf("%s", out); err != nil {
+					t.Logf("%s", out)
+					if err != nil {
 						t.Error(err)
 					}
 				})
@@ -76,8 +77,9 @@ func runHosts(t *testing.T, scenarios ...string) {
 func TestCompilesElsewhere(t *testing.T) {
 	elsewhere := []string{"CGO_ENABLED=0", "GOOS=windows", "GOARCH=arm64"}
 	const module = "github.com/troupe-vm/troupe"
+	portable := []string{"actors", "internal/embed/api", "internal/embed/vmactor"}
 	for path := range strings.FieldsSeq(goCommand(t, elsewhere, "list", "-deps", module)) {
-		if strings.HasPrefix(path, module+"/") && path != module+"/actors" {
+		if dir, ours := strings.CutPrefix(path, module+"/"); ours && !slices.Contains(portable, dir) {
 			t.Errorf("the API needs %s on every system", path)
 		}
 	}

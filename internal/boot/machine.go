@@ -1,0 +1,168 @@
+// Package boot assembles a VM from its parts, boots the class library, and starts and ends threads.
+//
+// What depends on who owns the process is left to a [Host]. There are two: package launcher, which is
+// the java command, and package embed/gohost, for a VM in a Go program. Each takes these steps:
+//
+//	m, err := boot.Assemble(config)   makes the parts, and runs no Java code
+//	m.StartReporting()                crash reports and profiles
+//	m.Boot(t)                         on the first thread: System.initPhase1 to initPhase3
+//	m.StartTools(t)                   jcmd and its like can now attach
+//	<-m.Done()                        after End, Exit, Halt or Fail
+//	m.Free()                          only if the process outlives the VM
+package boot
+
+import (
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/troupe-vm/troupe/actors/supervisor"
+	"github.com/troupe-vm/troupe/classloader"
+	"github.com/troupe-vm/troupe/classloader/redefine"
+	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/service/crash"
+	"github.com/troupe-vm/troupe/internal/service/diagnose"
+	"github.com/troupe-vm/troupe/internal/service/hotreload"
+	"github.com/troupe-vm/troupe/internal/service/management"
+	"github.com/troupe-vm/troupe/internal/service/profiler"
+	"github.com/troupe-vm/troupe/internal/vm"
+	"github.com/troupe-vm/troupe/interp"
+	"github.com/troupe-vm/troupe/jit"
+	"github.com/troupe-vm/troupe/nativebridge"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// Machine is one virtual machine, with its parts wired together.
+type Machine struct {
+	vm.VM
+	Actors      *supervisor.System
+	Beans       *management.Beans
+	Bridge      *nativebridge.Bridge
+	Tools       *diagnose.Tools
+	Compiler    *jit.Compiler       // nil to only interpret
+	reloader    *hotreload.Reloader // nil without -XX:+HotReload
+	Profiler    *profiler.Profiler  // nil without -Xprof
+	crashes     *crash.Reporter
+	host        Host
+	ownsProcess bool
+	mainGroup   model.Root
+	sharing     sharing
+
+	end     sync.Once
+	ended   chan struct{}
+	status  int
+	failure error
+}
+
+// Config is what a Machine is made from.
+type Config struct {
+	Options        *options.Options
+	Logs           options.Sinks
+	Stdout, Stderr io.Writer
+	Host           Host
+	// OwnsProcess lets crash reports, profiles and the attach listener take the process's signals and timers.
+	OwnsProcess bool
+	// Capture makes a snapshot that is missing from the shared cache.
+	Capture Capture
+	// Delegate, if not nil, has another process do that in the background. Otherwise a goroutine does.
+	Delegate Delegate
+}
+
+// Assemble makes the parts of a VM. It runs no Java code, and does not call the Host.
+func Assemble(config Config) (_ *Machine, err error) {
+	o, logs := config.Options, config.Logs
+	m := &Machine{host: config.Host, ownsProcess: config.OwnsProcess, ended: make(chan struct{})}
+	m.sharing.capture, m.sharing.delegate = config.Capture, config.Delegate
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, m.Free())
+		}
+	}()
+	m.Options, m.Life, m.Stdout, m.Stderr = o, m, config.Stdout, config.Stderr
+	m.Beans = management.New(&m.VM)
+	m.Management = m.Beans.Interface
+	if err = gate.CheckRuntime(); err != nil {
+		return nil, err
+	}
+	if err = crash.Catch(); err != nil { // before the compiler puts its handlers ahead
+		return nil, err
+	}
+	if m.Space, err = model.NewSpace(gc.Reserve(o), o.MaxMetaspace); err != nil {
+		return nil, err
+	}
+	m.openCache()
+	m.Actors = supervisor.Start(logs.Actors, m.EndWithFault)
+	m.Threads = thread.NewGroup(m.Space, m.Actors)
+	m.Threads.Spinning = o.Spinning
+	if m.Heap, err = gc.New(m.Threads, o, logs.GC); err != nil {
+		return nil, err
+	}
+	m.Classes, err = classloader.New(classloader.Config{
+		Space: m.Space, Heap: m.Heap, Claims: m.Actors, Options: o, Cache: m.sharing.cache, LoadLog: logs.ClassLoad, InitLog: logs.ClassInit,
+	})
+	if err != nil {
+		return nil, err
+	}
+	m.startRestoring()
+	m.Engine = &interp.Engine{Space: m.Space, Heap: m.Heap, Classes: m.Classes, Options: o, Trace: logs.Bytecode, Bind: m.host.Bind}
+	m.Classes.Java = m.Engine
+	m.Space.Unloading.Listen(m.Engine.Forget)
+	m.Redefiner = redefine.New(m.Classes, m.Engine)
+	if o.ExitOnOutOfMemory {
+		m.Engine.OutOfMemory.Listen(func(e interp.Exhaustion) { m.exitForMemory(e.Thread, e.Cause) })
+	}
+	if !o.JIT.Disabled {
+		if err = m.assembleCompiler(); err != nil {
+			return nil, err
+		}
+	}
+	m.Bridge, err = nativebridge.New(nativebridge.Config{VM: &m.VM, Compiler: m.Compiler, RunAsThread: m.runOnPthread, StartThread: m.startThread})
+	if err != nil {
+		return nil, err
+	}
+	m.connectTools(logs)
+	return m, nil
+}
+
+func (m *Machine) assembleCompiler() error {
+	o := m.Options
+	compiler, err := jit.New(m.Space, o.JIT, m.Stderr)
+	if err != nil {
+		return err
+	}
+	compiler.UseResolver(m.Engine)
+	compiler.UseHeap(m.Heap)
+	m.Engine.Compiler, m.Redefiner.Compiler, m.Compiler = compiler, compiler, compiler
+	if o.JITServer.Used || o.JITServer.Required {
+		if err := compiler.UseServer(o.JITServer, func(cause error) { m.End(1, cause) }); err != nil {
+			return err
+		}
+	} else if m.sharing.cache != nil && !o.SharedCache.NoCode {
+		compiler.UseCache(m.sharing.cache, o.Program())
+	}
+	m.Actors.StartCompiler(compiler, m.Threads, func(work func(*thread.Thread)) { m.runOnCaller(0, work) })
+	return nil
+}
+
+// Free frees the parts that have been made, last first. No thread may use them any more.
+func (m *Machine) Free() error {
+	return errors.Join(
+		m.CloseCache(), // first, as a snapshot may be on its way into the heap
+		closePart(m.Tools), closePart(m.crashes),
+		closePart(m.Bridge), closePart(m.Compiler), closePart(m.Beans),
+		closePart(m.Heap), closePart(m.Classes), closePart(m.Space),
+	)
+}
+
+func closePart[T any, P interface {
+	*T
+	io.Closer
+}](part P) error {
+	if part == nil {
+		return nil
+	}
+	return part.Close()
+}

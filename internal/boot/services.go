@@ -1,0 +1,111 @@
+package boot
+
+import (
+	"time"
+
+	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/service/crash"
+	"github.com/troupe-vm/troupe/internal/service/diagnose"
+	"github.com/troupe-vm/troupe/internal/service/hotreload"
+	"github.com/troupe-vm/troupe/internal/service/management"
+	"github.com/troupe-vm/troupe/internal/service/profiler"
+	"github.com/troupe-vm/troupe/internal/vm"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// connectTools wires the management beans and the diagnostics to the other parts.
+func (m *Machine) connectTools(logs options.Sinks) {
+	var compiler management.Compiler
+	if m.Compiler != nil {
+		compiler = m.Compiler
+	}
+	m.Beans.Connect(compiler, logs, m.startService)
+	m.Tools = diagnose.New(diagnose.Config{
+		VM: &m.VM, Beans: m.Beans, AttachAgent: m.Bridge.AttachAgent, RequestAgentDump: m.Bridge.RequestAgentDump, Compiler: compiler,
+		Errand:             m.runOnPthread,
+		CreateThreadObject: m.createServiceThread, Describe: m.GoError, Actors: m.Actors.Dump,
+	})
+	m.Bridge.Provide(m.Tools, m.Beans)
+}
+
+// StartTools lets jcmd and its like attach, and runs the diagnostic commands that flags ask for. It comes after Boot.
+func (m *Machine) StartTools(t *thread.Thread) error {
+	defer t.CloseScope(t.OpenScope())
+	if err := m.openTools(); err != nil {
+		return err
+	}
+	return m.Tools.Start(t)
+}
+
+// openBeforeAgents lets tools in early, since an agent can attach to its own VM, or never return.
+func (m *Machine) openBeforeAgents(*thread.Thread) error {
+	if len(m.Options.Agents) == 0 {
+		return nil
+	}
+	return m.openTools()
+}
+
+func (m *Machine) openTools() error {
+	return m.Tools.Open(m.ownsProcess)
+}
+
+// createServiceThread makes t a daemon of the system's group, where programs that count their threads do not look.
+func (m *Machine) createServiceThread(t *thread.Thread, name string) error {
+	defer t.CloseScope(t.OpenScope())
+	return m.CreateThreadObject(t, name, t.Hold(m.Get(m.mainGroup.Get(), "parent").Ref()), true)
+}
+
+// startService has a new daemon thread do work, as soon as there is memory for one.
+func (m *Machine) startService(name string, work func(*thread.Thread)) {
+	const retryInterval = 100 * time.Millisecond
+	go func() {
+		for started := false; !started; {
+			m.runOnPthread(func(t *thread.Thread) {
+				if started = m.createServiceThread(t, name) == nil; started {
+					work(t)
+				}
+				t.Catch()
+			})
+			select {
+			case <-m.ended:
+				return
+			case <-time.After(retryInterval):
+			}
+		}
+	}()
+}
+
+// StartReporting starts crash reports and profiles. It comes before the first thread.
+func (m *Machine) StartReporting() (err error) {
+	key, ownsProcess := m.Bridge.ThreadKey(), m.ownsProcess
+	m.crashes = crash.Watch(crash.Config{
+		Options: m.Options, Threads: m.Threads, Key: key, OwnsProcess: ownsProcess,
+		Version: "Troupe " + vm.Version, ThreadName: m.threadName, Withdraw: m.Tools.Withdraw,
+	})
+	m.Profiler, err = profiler.Start(profiler.Config{
+		Options: m.Options, Space: m.Space, Heap: m.Heap, Key: key, OwnsProcess: ownsProcess, Stderr: m.Stderr,
+		WithAccess: func(work func()) { m.runOnCaller(thread.MinStackSize, func(*thread.Thread) { work() }) },
+	})
+	return err
+}
+
+// watchClassPath starts -XX:+HotReload, which is a Java thread only while it has a build to load.
+func (m *Machine) watchClassPath(*thread.Thread) (err error) {
+	if !m.Options.HotReload {
+		return nil
+	}
+	classPath, _ := m.Options.Property("java.class.path")
+	run := func(work func(*thread.Thread)) {
+		m.RunAttached("Hot Reload", func(t *thread.Thread) error {
+			work(t)
+			return nil
+		})
+	}
+	m.reloader, err = hotreload.Start(hotreload.Config{ClassPath: classPath, Log: m.Stderr, Replace: m.Bridge.Redefine, Run: run})
+	return err
+}
+
+// StopReloading ends -XX:+HotReload.
+func (m *Machine) StopReloading() {
+	_ = closePart(m.reloader) // a watch has nothing to lose
+}

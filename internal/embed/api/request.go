@@ -1,0 +1,79 @@
+package api
+
+import (
+	"errors"
+	"io"
+)
+
+// Config is what the root package's options add up to.
+type Config struct {
+	Flags                  []string
+	ClassPath              []string
+	JavaHome               string
+	Stdin                  io.Reader
+	Stdout, Stderr         io.Writer
+	PoolSize, MaxAbandoned int
+	Interrupt              bool
+	Natives                []Binding
+}
+
+// Binding is one use of troupe.WithNative.
+type Binding struct {
+	Class, Method string
+	Function      any
+}
+
+// Request is an untyped call.
+type Request struct {
+	Action Action
+	// Target is the object to act on. If it is nil, the request is about Class.
+	Target        *Handle
+	Class, Member string
+	Args          []any
+	Methods       map[string]any // for Implement
+	ClassFiles    [][]byte       // for Redefine
+	// Starting, if not nil, is called just before the Java method is.
+	Starting func()
+}
+
+// Action is what a Request asks for.
+type Action uint8
+
+// The actions that take a thread of the pool.
+const (
+	CallStatic Action = iota
+	CallMethod
+	Construct
+	GetField
+	SetField
+	RunMain
+	Implement
+	CopyIn
+	CopyOut
+	Redefine
+)
+
+// The actions that must work even when the pool is full.
+const (
+	ListThreads Action = Redefine + 1 + iota
+	DumpThreads
+	Collect
+)
+
+// IsCall reports whether the action passes its arguments to a method.
+func (a Action) IsCall() bool { return a == CallStatic || a == CallMethod || a == Construct }
+
+// UsesPool reports whether the action waits for a thread of the pool.
+func (a Action) UsesPool() bool { return a < ListThreads }
+
+// The root package documents these errors.
+var (
+	ErrClosed  = errors.New("troupe: the VM is closed")
+	ErrBusy    = errors.New("troupe: the VM is busy")
+	ErrNull    = errors.New("a Go string cannot hold null: use *string or []*string, in a typed call (Func0 to Func4) or a callback")
+	ErrRefused = errors.New("troupe: the redefinition is refused")
+)
+
+// ErrInBubble prevents a crash. A VM's goroutines, channels and timers serve all of its callers,
+// and Go ends the process when one that was made inside a bubble is used outside it.
+var ErrInBubble = errors.New("troupe: a VM cannot be used inside a testing/synctest bubble")

@@ -1,0 +1,218 @@
+package embed
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/embed/api"
+	"github.com/troupe-vm/troupe/internal/embed/overload"
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/interp"
+	"github.com/troupe-vm/troupe/thread"
+)
+
+// typedCall is a method with the conversions that its Go types need.
+type typedCall struct {
+	b          *backend
+	method     *model.Method
+	parameters []typedParameter // any receiver is the first
+	virtual    bool
+	result     reflect.Type // nil for Void
+	resultKind layout.Kind  // of that Go type, if it is primitive
+}
+
+type typedParameter struct {
+	class    *model.Class
+	kind     layout.Kind // of the Go type, if it is primitive
+	flexible bool        // the Go type is int
+}
+
+func (b *backend) Prepare(ctx context.Context, class, method string, result reflect.Type, parameters []reflect.Type) (api.Prepared, error) {
+	permit, err := b.host.Acquire(ctx)
+	if err != nil {
+		return nil, b.publicError(err)
+	}
+	send := permit.HandOff
+	if permit.RunsOnCaller() {
+		send = permit.Run
+	}
+	return handOff(ctx, b, send, nil, func(t *thread.Thread) (api.Prepared, error) {
+		c, err := b.findClass(t, class)
+		if err != nil {
+			return nil, err
+		}
+		return b.resolveTyped(t, c, method, result, parameters)
+	})
+}
+
+func (b *backend) resolveTyped(t *thread.Thread, class *model.Class, method string, result reflect.Type, types []reflect.Type) (*typedCall, error) {
+	call := &typedCall{b: b, result: result, resultKind: kindOfType(result)}
+	chosen, err := b.chooseForTypes(t, class, method, false, types)
+	if errors.Is(err, errNoMethod) && len(types) > 0 && types[0] == b.objectType {
+		staticErr := err
+		if chosen, err = b.chooseForTypes(t, class, method, true, types[1:]); errors.Is(err, errNoMethod) {
+			err = errors.Join(staticErr, err)
+		}
+		call.virtual, call.parameters, types = true, []typedParameter{{class: class}}, types[1:]
+	}
+	if err != nil {
+		return nil, err
+	}
+	call.method = chosen.Method
+	for i, typ := range types {
+		call.parameters = append(call.parameters, typedParameter{chosen.Parameters[i], kindOfType(typ), typ == intType})
+	}
+	declared := classfile.Result(call.method.Descriptor)
+	if call.method.IsConstructor() {
+		declared = class.Descriptor()
+	}
+	if result != nil && !b.canReceive(result, declared) {
+		return nil, fmt.Errorf("troupe: the result of %s.%s cannot be a Go %v", b.info(class).name(), signature(call.method), result)
+	}
+	return call, nil
+}
+
+// chooseForTypes treats a handle as a java.lang.Object if an overload takes one, and otherwise as any reference.
+// Varargs are not gathered, but take a slice.
+func (b *backend) chooseForTypes(t *thread.Thread, class *model.Class, method string, virtual bool, types []reflect.Type) (*overload.Candidate, error) {
+	args := make([]overload.Argument, len(types))
+	for i, typ := range types {
+		c, err := b.classOfType(t, typ)
+		if err == nil {
+			args[i], err = b.argumentOf(t, c, typ)
+		}
+		if err != nil {
+			return nil, usageError(err)
+		}
+	}
+	f, err := b.findOverloads(t, class, method, virtual)
+	if err != nil {
+		return nil, err
+	}
+	fixed := *f
+	fixed.candidates = slices.DeleteFunc(slices.Clone(f.candidates), func(c *overload.Candidate) bool { return len(c.Parameters) != len(args) })
+	if best, spread := overload.Choose(fixed.candidates, args); len(best) == 0 || spread {
+		for i := range args {
+			if args[i].Class == b.Space.Known.Object {
+				args[i].Class = nil
+			}
+		}
+	}
+	if len(fixed.candidates) == 0 {
+		return nil, f.missing(args, "")
+	}
+	chosen, _, err := fixed.choose(args)
+	if err != nil {
+		return nil, err
+	}
+	for i, arg := range args {
+		if !b.mayConvert(arg, types[i], chosen.Parameters[i]) {
+			return nil, f.missing(args, "")
+		}
+	}
+	return chosen, nil
+}
+
+// mayConvert reports whether some value of a Go type converts to a Java type.
+func (b *backend) mayConvert(arg overload.Argument, typ reflect.Type, to *model.Class) bool {
+	switch {
+	case typ == anyType || typ == b.objectType:
+		return true
+	case typ == intType && (fitsInteger(0, to.Primitive) || fitsInteger(0, boxedKind(to))):
+		return true
+	case arg.Class.IsArray() && to.IsArray() && (typ.Elem() == intType || typ.Elem() == anyType || typ.Elem() == b.objectType):
+		return true
+	}
+	return overload.IsSubtype(arg.Class, to) || arg.Converted != nil && overload.IsSubtype(arg.Converted, to)
+}
+
+func (c *typedCall) Call(ctx context.Context, args api.Words) (result api.Word, err error) {
+	if api.InBubble() {
+		return api.Word{}, api.ErrInBubble
+	}
+	permit, err := c.b.host.Acquire(ctx)
+	switch {
+	case err != nil:
+		return api.Word{}, c.b.publicError(err)
+	case !permit.RunsOnCaller():
+		return c.handOff(ctx, permit.HandOff, args)
+	}
+	p := arguments{slices: c.copySlices(&args)}
+	err = permit.Run(ctx, func(t *thread.Thread) (err error) {
+		result, err = c.run(t, &args, p)
+		return c.b.finishCall(t, err)
+	})
+	p.slices.copyBack()
+	if err != nil {
+		return api.Word{}, c.b.publicError(err)
+	}
+	return result, nil
+}
+
+// handOff is separate from Call, whose variables would otherwise move to the heap.
+func (c *typedCall) handOff(ctx context.Context, send func(context.Context, func(*thread.Thread) error) error, args api.Words) (api.Word, error) {
+	p := arguments{slices: c.copySlices(&args), handedOff: true}
+	return handOff(ctx, c.b, send, p.slices, func(t *thread.Thread) (api.Word, error) { return c.run(t, &args, p) })
+}
+
+func (c *typedCall) copySlices(args *api.Words) (copies sliceCopies) {
+	for i, p := range c.parameters {
+		if p.kind == 0 {
+			args[i].Other = copies.add(i, len(c.parameters), args[i].Other)
+		}
+	}
+	return copies
+}
+
+func (c *typedCall) run(t *thread.Thread, args *api.Words, given arguments) (api.Word, error) {
+	b := c.b
+	var buffer [len(args)]javaValue
+	values := buffer[:len(c.parameters)]
+	for i, p := range c.parameters {
+		var err error
+		if p.kind != 0 {
+			values[i], err = b.primitiveToJava(t, args[i].Bits, p.kind, p.flexible, p.class)
+		} else if values[i], err = b.toJava(t, args[i].Other, p.class, 0); err == nil {
+			err = b.pass(t, given, i, args[i].Other, values[i].held.Get())
+		}
+		if err != nil {
+			return api.Word{}, annotate(err, "troupe: argument %d of %s", i+1, signature(c.method))
+		}
+	}
+	var receiver model.Handle
+	if c.virtual {
+		receiver, values = values[0].held, values[1:]
+	}
+	value, kind, err := b.invoke(t, c.method, receiver, values)
+	err = cmp.Or(err, b.findChanges(given.slices))
+	if err != nil || c.result == nil {
+		return api.Word{}, err
+	}
+	return c.convertResult(value, kind)
+}
+
+func (c *typedCall) convertResult(value model.Value, kind layout.Kind) (result api.Word, err error) {
+	switch {
+	case c.resultKind == 0:
+		result.Other, err = c.b.toGo(value, kind, c.result)
+	case kind != layout.Ref:
+		value, _ = interp.Widen(value, kind, c.resultKind) // resolveTyped has checked
+		result.Bits = uint64(value)
+	default:
+		bits, ok := c.b.Engine.Unbox(value.Ref(), c.resultKind)
+		result.Bits = uint64(bits)
+		if !ok {
+			err = c.b.mismatch(value.Ref(), "Go's "+c.result.String())
+		}
+	}
+	if err != nil {
+		return api.Word{}, annotate(err, "troupe: the result of %s", signature(c.method))
+	}
+	return result, nil
+}
