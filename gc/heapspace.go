@@ -1,8 +1,6 @@
 package gc
 
 import (
-	"golang.org/x/sys/unix"
-
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
@@ -26,7 +24,7 @@ type heapSpace struct {
 }
 
 func newHeapSpace(start mem.Addr, size int) heapSpace {
-	adviseHugePages(mem.Region{Start: start + smallPaged, Size: size - smallPaged})
+	mem.Region{Start: start + smallPaged, Size: size - smallPaged}.AdviseHugePages()
 	return heapSpace{reserved: mem.Region{Start: start, Size: size}, start: start, top: start, end: start, touched: start}
 }
 
@@ -76,11 +74,5 @@ func (a *heapSpace) unmappedBelow(limit mem.Addr) mem.Region {
 func zeroPages(r mem.Region) {
 	if r.Size > 0 && r.Discard() != nil { // the pages may be locked
 		clear(r.Start.Bytes(r.Size))
-	}
-}
-
-func adviseHugePages(r mem.Region) {
-	if r.Size > 0 {
-		_ = unix.Madvise(r.Start.Bytes(r.Size), unix.MADV_HUGEPAGE) // a kernel without them refuses
 	}
 }

@@ -3,8 +3,7 @@ package jit
 import (
 	"errors"
 	"sync"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 
 	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
 	"github.com/troupe-vm/troupe/internal/layout"
@@ -52,9 +51,9 @@ var (
 	catchFaults = sync.OnceValue(func() error {
 		bus, null, float := handlerAddresses()
 		return errors.Join(
-			signals.Intercept(unix.SIGBUS, bus, &nextBusHandler),
-			signals.Intercept(unix.SIGSEGV, null, &nextNullHandler),
-			signals.Intercept(unix.SIGFPE, float, &nextFloatHandler),
+			signals.Intercept(syscall.SIGBUS, bus, &nextBusHandler),
+			signals.Intercept(syscall.SIGSEGV, null, &nextNullHandler),
+			signals.Intercept(syscall.SIGFPE, float, &nextFloatHandler),
 		)
 	})
 )

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"syscall"
 
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
@@ -139,7 +139,7 @@ func pcEntries(entries []frontend.PCEntry) []model.PCEntry {
 
 // openPerfMap opens the file in which Linux perf looks for the names of generated code.
 func openPerfMap() (*os.File, error) {
-	return os.OpenFile(fmt.Sprintf("/tmp/perf-%d.map", os.Getpid()), os.O_WRONLY|os.O_CREATE|os.O_APPEND|syscall.O_NOFOLLOW, 0o600)
+	return os.OpenFile(fmt.Sprintf("/tmp/perf-%d.map", os.Getpid()), os.O_WRONLY|os.O_CREATE|os.O_APPEND|osfile.NoFollow, 0o600)
 }
 
 func (c *Compiler) addToPerfMap(code mem.Region, tier string, what fmt.Stringer) {

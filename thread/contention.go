@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/internal/platform/futex"
+	"github.com/troupe-vm/troupe/internal/platform/clock"
 )
 
 // Stalls counts the times that a thread has blocked on a monitor, and that it has
@@ -23,7 +23,7 @@ func (s *Stalls) note(from, to Status, timed bool) {
 	}
 	if s.since.Load() != 0 {
 		if since := s.since.Swap(0); since != 0 { // a notifier may be here too
-			s.clock(from).Add(futex.Now() - since)
+			s.clock(from).Add(clock.Now() - since)
 		}
 	}
 	switch to {
@@ -35,7 +35,7 @@ func (s *Stalls) note(from, to Status, timed bool) {
 		s.Waits.Add(1)
 	}
 	if timed {
-		s.since.Store(futex.Now())
+		s.since.Store(clock.Now())
 	}
 }
 
@@ -50,9 +50,9 @@ func (s *Stalls) clock(status Status) *atomic.Int64 {
 func (s *Stalls) Times(status Status) (blocked, waited time.Duration) {
 	blocked, waited = time.Duration(s.blocked.Load()), time.Duration(s.waited.Load())
 	if since := s.since.Load(); since != 0 && status == Blocked {
-		blocked += time.Duration(futex.Now() - since)
+		blocked += time.Duration(clock.Now() - since)
 	} else if since != 0 {
-		waited += time.Duration(futex.Now() - since)
+		waited += time.Duration(clock.Now() - since)
 	}
 	return blocked, waited
 }

@@ -3,26 +3,26 @@ package thread
 import (
 	"sync"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/troupe-vm/troupe/internal/platform/clock"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/proc"
 )
 
-// A clock is one of the two that Linux keeps for each thread.
-type clock int
+// A cpuClock is one of the two that Linux keeps for each thread.
+type cpuClock int
 
 const (
-	userTime clock = iota
+	userTime cpuClock = iota
 	totalTime
 )
 
-// read returns nanoseconds. Linux encodes the thread and the kind of clock in the clock's ID.
-func (c clock) read(osThread int) int64 {
-	const virtualClock, perThread = 1, 4
-	var now unix.Timespec
-	_ = unix.ClockGettime(int32(^osThread<<3|perThread|virtualClock+int(c)), &now) // the thread is alive
-	return now.Nano()
+// read returns nanoseconds.
+func (c cpuClock) read(osThread int) int64 {
+	if c == userTime {
+		return clock.UserCPU(osThread).Read()
+	}
+	return clock.CPU(osThread).Read()
 }
 
 // Stopwatch adds up a thread's CPU time over the OS threads that it runs on. Reading the clocks at
@@ -48,7 +48,7 @@ func (s *Stopwatch) MoveTo(pthread mem.Addr) {
 		s.spent = [...]int64{s.total(userTime), s.total(totalTime)}
 	}
 	if s.pthread, s.osThread = pthread, 0; s.wanted && pthread != 0 {
-		s.countOn(unix.Gettid())
+		s.countOn(proc.ThreadID())
 	}
 }
 
@@ -56,7 +56,7 @@ func (s *Stopwatch) MoveTo(pthread mem.Addr) {
 func (s *Stopwatch) start() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.countOn(unix.Gettid())
+	s.countOn(proc.ThreadID())
 }
 
 // countOn needs mu. Go reuses OS threads, so their clocks do not start at zero.
@@ -65,14 +65,14 @@ func (s *Stopwatch) countOn(osThread int) {
 }
 
 // total needs mu.
-func (s *Stopwatch) total(c clock) int64 {
+func (s *Stopwatch) total(c cpuClock) int64 {
 	if s.osThread == 0 {
 		return s.spent[c]
 	}
 	return s.spent[c] + c.read(s.osThread) - s.atStart[c]
 }
 
-func (s *Stopwatch) read(c clock) int64 {
+func (s *Stopwatch) read(c cpuClock) int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.wanted = true; s.osThread == 0 && s.pthread != 0 {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
-	"github.com/troupe-vm/troupe/internal/platform/host"
+	"github.com/troupe-vm/troupe/internal/platform/proc"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -50,7 +50,7 @@ func (m *Machine) startThread(object model.Handle, work func(*thread.Thread) err
 // NameThread implements vm.Lifecycle.
 func (m *Machine) NameThread(t *thread.Thread) {
 	if t.OwnsOSThread {
-		host.NameThread(m.threadName(t))
+		proc.NameThread(m.threadName(t))
 	}
 }
 

@@ -5,12 +5,12 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"syscall"
 
 	"github.com/troupe-vm/troupe/internal/boot"
 	"github.com/troupe-vm/troupe/internal/embed/gohost"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/platform/proc"
 	"github.com/troupe-vm/troupe/internal/vm"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -93,7 +93,7 @@ func (h *host) Attach() (*thread.Thread, error) { return h.vm.NewThread(h.vm.Opt
 func (h *host) Abort(status int) {
 	h.vm.Profiler.Finish()
 	h.vm.Tools.Withdraw()
-	syscall.Exit(status) // C's exit handlers need a stopped world, and this thread cannot stop it
+	proc.Exit(status) // C's exit handlers need a stopped world, and this thread cannot stop it
 }
 
 func (h *host) Ending() <-chan struct{} { return h.vm.Done() }

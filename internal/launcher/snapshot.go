@@ -1,17 +1,13 @@
 package launcher
 
 import (
-	"errors"
-	"math"
 	"os"
 	"os/exec"
 	"runtime"
-	"syscall"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/troupe-vm/troupe/internal/boot"
 	"github.com/troupe-vm/troupe/internal/embed/gohost"
+	"github.com/troupe-vm/troupe/internal/platform/proc"
 )
 
 // A snapshot takes longer to make than a short program takes to run, so another process
@@ -30,7 +26,7 @@ func IsSnapshotCommand(args []string) bool {
 
 // self is a command for this executable, with no streams and with a working directory that blocks no unmount.
 func self(verb, request string) *exec.Cmd {
-	return &exec.Cmd{Path: "/proc/self/exe", Args: []string{"troupe", verb, request}, Dir: "/"}
+	return &exec.Cmd{Path: proc.Executable, Args: []string{"troupe", verb, request}, Dir: "/"}
 }
 
 func delegate(request []byte, exiting bool) error {
@@ -38,19 +34,13 @@ func delegate(request []byte, exiting bool) error {
 		return startMaker(string(request), true)
 	}
 	detacher := self(detachVerb, string(request))
-	detacher.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	proc.InNewGroup(detacher)
 	if err := detacher.Run(); err != nil {
 		return err
 	}
-	go reap(detacher.Process.Pid)
+	// The first process of a container adopts the maker, and would keep it as a zombie.
+	go proc.ReapOne(detacher.Process.Pid)
 	return nil
-}
-
-// reap matters only in the first process of a container, which adopts the maker and would keep it as a zombie.
-func reap(group int) {
-	for err := error(unix.EINTR); errors.Is(err, unix.EINTR); {
-		_, err = unix.Wait4(-group, nil, 0, nil)
-	}
 }
 
 func runSnapshotCommand(verb, request string) error {
@@ -62,12 +52,14 @@ func runSnapshotCommand(verb, request string) error {
 
 // startMaker is for a process that is about to end. It leaves the maker in a process group that is not the user's.
 func startMaker(request string, newGroup bool) error {
-	const niceness, firstInherited = 10, 3
+	const niceness = 10
 	// The maker works without these two, so their errors are ignored. It inherits this thread's niceness.
 	runtime.LockOSThread()
-	_ = unix.Setpriority(unix.PRIO_PROCESS, 0, niceness)
-	_ = unix.CloseRange(firstInherited, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
+	_ = proc.SetNiceness(niceness)
+	_ = proc.CloseAllOnExec()
 	maker := self(snapshotVerb, request)
-	maker.SysProcAttr = &syscall.SysProcAttr{Setpgid: newGroup}
+	if newGroup {
+		proc.InNewGroup(maker)
+	}
 	return maker.Start()
 }

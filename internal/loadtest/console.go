@@ -6,7 +6,7 @@ import (
 	"os"
 	"sync"
 
-	"golang.org/x/sys/unix"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
 )
 
 // console keeps a line of progress at the foot of a terminal, below whatever the VMs print.
@@ -27,14 +27,11 @@ func newConsole(stderr *os.File) *console {
 // columns returns the width of a terminal, or 0 for any other file.
 func columns(file *os.File) int {
 	const usual = 80
-	size, err := unix.IoctlGetWinsize(int(file.Fd()), unix.TIOCGWINSZ)
-	switch {
-	case err != nil:
-		return 0
-	case size.Col == 0:
+	width, isTerminal := osfile.TerminalWidth(file)
+	if isTerminal && width == 0 {
 		return usual
 	}
-	return int(size.Col)
+	return width
 }
 
 const eraseLine = "\r\x1b[K"

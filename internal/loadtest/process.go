@@ -8,13 +8,11 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/troupe-vm/troupe/internal/loadtest/board"
 	"github.com/troupe-vm/troupe/internal/loadtest/report"
+	"github.com/troupe-vm/troupe/internal/platform/proc"
 )
 
 // A process is one VM to run.
@@ -52,7 +50,7 @@ func (p process) run(ctx context.Context) ending {
 	}
 	cmd := exec.CommandContext(limited, p.command[0], p.command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = p.stdin, p.stdout, p.stderr, outputGrace
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	proc.KillWithParent(cmd)
 	if p.board != nil {
 		cmd.ExtraFiles = []*os.File{p.board.File} // which becomes board.Descriptor
 	}
@@ -69,11 +67,11 @@ func (p process) run(ctx context.Context) ending {
 	case cmd.ProcessState == nil:
 		return ending{outcome: report.Crashed, how: fmt.Sprintf("could not be started: %v", err)}
 	}
-	status := cmd.ProcessState.Sys().(syscall.WaitStatus)
-	if status.Signaled() {
-		return ending{outcome: report.Crashed, how: "died of " + unix.SignalName(status.Signal())}
+	if signal, killed := proc.KilledBy(cmd.ProcessState); killed {
+		return ending{outcome: report.Crashed, how: "died of " + signal}
 	}
-	return ending{report.Completed, status.ExitStatus(), fmt.Sprintf("exited with status %d", status.ExitStatus())}
+	status := cmd.ProcessState.ExitCode()
+	return ending{report.Completed, status, fmt.Sprintf("exited with status %d", status)}
 }
 
 func (p process) await(cmd *exec.Cmd) error {

@@ -17,10 +17,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
 )
 
 // Cache is one VM's use of a cache. Its methods are safe from any goroutine.
@@ -132,18 +132,16 @@ func checkRootsOwn(path string) error {
 	for ; errors.Is(err, fs.ErrNotExist) && path != filepath.Dir(path); info, err = os.Stat(path) {
 		path = filepath.Dir(path)
 	}
-	if err == nil && ownerOf(info) != 0 {
+	if err == nil && osfile.Owner(info) != 0 {
 		return fmt.Errorf("%s belongs to another user", path)
 	}
 	return err
 }
 
-func ownerOf(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Uid) }
-
 // checkPrivate keeps out code that another user has written. Root could do that anyway.
 func checkPrivate(path string, info fs.FileInfo) error {
 	const othersWrite = 0o022
-	if owner := ownerOf(info); owner != 0 && owner != os.Geteuid() {
+	if owner := osfile.Owner(info); owner != 0 && owner != os.Geteuid() {
 		return fmt.Errorf("%s belongs to another user", path)
 	}
 	if info.Mode()&othersWrite != 0 {
@@ -154,7 +152,7 @@ func checkPrivate(path string, info fs.FileInfo) error {
 
 // openFile also notes that the file is in use, so that it is not taken for stale.
 func (c *Cache) openFile(name string, flags int) (*os.File, fs.FileInfo, error) {
-	file, err := c.folder.OpenFile(name, flags|syscall.O_NONBLOCK, 0o600) // it might be a pipe
+	file, err := c.folder.OpenFile(name, flags|osfile.NonBlocking, 0o600) // it might be a pipe
 	if err != nil {
 		return nil, nil, err
 	}

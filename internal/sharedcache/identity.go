@@ -20,7 +20,8 @@ import (
 	"io/fs"
 	"math"
 	"os"
-	"syscall"
+
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
 )
 
 const identitySuffix = ".identity"
@@ -42,8 +43,7 @@ type identity struct {
 }
 
 func statusOf(file fs.FileInfo) Key {
-	stat := file.Sys().(*syscall.Stat_t)
-	return KeyOf(fmt.Sprint(stat.Ino, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano()))
+	return KeyOf(fmt.Sprint(osfile.IDOf(file).Inode, file.Size(), file.ModTime().UnixNano(), osfile.ChangeTime(file)))
 }
 
 // identify returns a name for the present contents of a file.
@@ -63,7 +63,7 @@ func (c *Cache) identify(in input) (Key, error) {
 	}
 	// Whole seconds are all that the layers of a container image keep.
 	summary := KeyOf(fmt.Sprint(info.Size(), info.ModTime().Unix(), index))
-	now := identity{Name: status, Status: status, Summary: summary, Inode: info.Sys().(*syscall.Stat_t).Ino}
+	now := identity{Name: status, Status: status, Summary: summary, Inode: osfile.IDOf(info).Inode}
 	file, unwritable := c.createIdentity(in)
 	if unwritable == nil {
 		defer file.Close()

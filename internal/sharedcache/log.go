@@ -10,7 +10,7 @@ import (
 	"os"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
 )
 
 // logFile is a hash table that only grows. It starts with the offset of each bucket's newest
@@ -158,7 +158,7 @@ func (l *logFile) append(batch []record, mostBytes int64) error {
 	return err
 }
 
-func tryLock(file *os.File) bool { return unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil }
+func tryLock(file *os.File) bool { return osfile.Of(file).TryLock() == nil }
 
 // lockBriefly does not wait for a writer that has been paused, since the VM may be about to exit.
 func lockBriefly(file *os.File) error {

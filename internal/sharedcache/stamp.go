@@ -1,15 +1,15 @@
 package sharedcache
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"io"
 	"os"
 	"path/filepath"
 	"sync"
-)
 
-const ownProgram = "/proc/self/exe"
+	"github.com/troupe-vm/troupe/internal/platform/elf"
+	"github.com/troupe-vm/troupe/internal/platform/proc"
+)
 
 func imageIn(javaHome string) string { return filepath.Join(javaHome, "lib", "modules") }
 
@@ -21,8 +21,8 @@ func (c *Cache) setStamp(javaHome string) error {
 	}
 	c.inputs = []input{{imageIn(javaHome), KeyOf(javaHome)}}
 	if program == "" {
-		path, _ := os.Readlink(ownProgram)
-		c.inputs = append(c.inputs, input{ownProgram, KeyOf(path)})
+		path, _ := os.Readlink(proc.Executable)
+		c.inputs = append(c.inputs, input{proc.Executable, KeyOf(path)})
 	}
 	parts := []string{program, javaHome}
 	for _, in := range c.inputs {
@@ -36,7 +36,7 @@ func (c *Cache) setStamp(javaHome string) error {
 	return nil
 }
 
-var build = sync.OnceValues(func() (string, error) { return buildOf(ownProgram) })
+var build = sync.OnceValues(func() (string, error) { return buildOf(proc.Executable) })
 
 // buildOf names a program by its start, where the linker puts a digest of the rest.
 // It returns "" for one that has been linked without that.
@@ -48,16 +48,9 @@ func buildOf(path string) (string, error) {
 	}
 	defer program.Close()
 	start := make([]byte, buildIDWithin)
-	if _, err = io.ReadFull(program, start); err != nil || !hasBuildID(start) {
+	if _, err = io.ReadFull(program, start); err != nil || !elf.File(start).HasGoBuildID() {
 		return "", err
 	}
 	sum := sha256.Sum256(start)
 	return string(sum[:]), nil
-}
-
-// hasBuildID looks for Go's ELF note, with more in it than the word that some build tools put there.
-func hasBuildID(start []byte) bool {
-	const typeAndName, shortest = "\x04\x00\x00\x00Go\x00\x00", 40
-	at := bytes.Index(start, []byte(typeAndName))
-	return at >= 4 && order.Uint32(start[at-4:]) >= shortest
 }

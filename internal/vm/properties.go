@@ -1,10 +1,10 @@
 package vm
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/troupe-vm/troupe/internal/options"
 )
@@ -48,7 +48,7 @@ func Properties(o *options.Options) []options.Property {
 
 func libraryPath() string {
 	const system = "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib"
-	if path, ok := syscall.Getenv("LD_LIBRARY_PATH"); ok {
+	if path, ok := os.LookupEnv("LD_LIBRARY_PATH"); ok {
 		return path + ":" + system
 	}
 	return system

@@ -9,10 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/rs/zerolog"
 
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
+	"github.com/troupe-vm/troupe/internal/platform/proc"
 	"github.com/troupe-vm/troupe/jit/internal/replay"
 	"github.com/troupe-vm/troupe/jit/server/protocol"
 )
@@ -38,7 +39,7 @@ func openFiles(dir string, log zerolog.Logger) (*files, error) {
 	} else if info.Mode()&othersWrite != 0 && info.Mode()&fs.ModeSticky == 0 {
 		return nil, fmt.Errorf("anyone can write to %s, and clients run the code that is kept there", dir)
 	}
-	program, err := os.ReadFile("/proc/self/exe")
+	program, err := os.ReadFile(proc.Executable)
 	return &files{dir: dir, program: sha256.Sum256(program), log: log}, err
 }
 
@@ -76,7 +77,7 @@ func (f *files) load(add func(key replay.Key, entry []byte)) {
 
 func (f *files) read(info fs.FileInfo) (key replay.Key, entry []byte, ok bool) {
 	const header = sha256.Size + len(key)
-	if int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() || info.Size() > protocol.MaxMessageSize {
+	if osfile.Owner(info) != os.Geteuid() || info.Size() > protocol.MaxMessageSize {
 		return key, nil, false
 	}
 	path := filepath.Join(f.dir, info.Name())

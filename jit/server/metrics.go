@@ -10,9 +10,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-	"github.com/prometheus/procfs"
 
 	"github.com/troupe-vm/troupe/internal/platform/host"
+	"github.com/troupe-vm/troupe/internal/platform/proc"
 )
 
 type metrics struct {
@@ -47,14 +47,6 @@ func newMetrics(s *Server) *metrics {
 	}
 }
 
-// ownStat is zero if /proc cannot be read.
-func ownStat() (stat procfs.ProcStat) {
-	if self, err := procfs.Self(); err == nil {
-		stat, _ = self.Stat()
-	}
-	return stat
-}
-
 type cpuMeter struct {
 	mu      sync.Mutex
 	at      time.Time
@@ -64,18 +56,16 @@ type cpuMeter struct {
 func (m *cpuMeter) read() float64 {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	now, seconds := time.Now(), ownStat().CPUTime()
+	now, seconds := time.Now(), proc.CPUTime().Seconds()
 	percent := 100 * (seconds - m.seconds) / now.Sub(m.at).Seconds()
 	m.at, m.seconds = now, seconds
 	return percent
 }
 
 func availableMemory() float64 {
-	available := host.Memory() - int64(ownStat().ResidentMemory())
-	if proc, err := procfs.NewDefaultFS(); err == nil {
-		if info, err := proc.Meminfo(); err == nil && info.MemAvailable != nil {
-			available = min(available, int64(*info.MemAvailable)<<10)
-		}
+	available := host.Memory() - proc.ResidentMemory()
+	if onMachine, ok := host.AvailableMemory(); ok {
+		available = min(available, onMachine)
 	}
 	return float64(max(available, 0))
 }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/troupe-vm/troupe/internal/platform/clock"
 	"github.com/troupe-vm/troupe/internal/platform/futex"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -129,7 +130,7 @@ func (w *worker) stop() {
 
 func spin(done func() bool) {
 	const pausesPerClockRead = 64
-	for start := futex.Now(); futex.Now()-start < int64(spinTime); {
+	for start := clock.Now(); clock.Now()-start < int64(spinTime); {
 		for range pausesPerClockRead {
 			if done() {
 				return

@@ -8,12 +8,13 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"syscall"
 
 	"github.com/troupe-vm/troupe/internal/boot"
 	"github.com/troupe-vm/troupe/internal/embed/resources"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
+	"github.com/troupe-vm/troupe/internal/platform/proc"
 	"github.com/troupe-vm/troupe/internal/vm"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -91,15 +92,14 @@ func (h *Host) forkAndExec(t *thread.Thread, a thread.Args) (model.Value, error)
 	redirections := slices.Clone(model.Elements[int32](descriptors.Get()))
 
 	t.ReleaseAccess()
-	syscall.ForkLock.RLock()
-	unlock := sync.OnceFunc(syscall.ForkLock.RUnlock)
+	unlock := proc.BlockForks()
 	defer unlock()
 	defer context.AfterFunc(h.lifetime, unlock)() // the thread may be stopped, and never return
 	t.AcquireAccess()
 	result, err := original(t, a)
 	for _, fd := range append(redirections, model.Elements[int32](descriptors.Get())...) { // which now has the pipes
-		if int(fd) > syscall.Stderr {
-			syscall.CloseOnExec(int(fd))
+		if fd := osfile.Descriptor(fd); fd > osfile.Stderr {
+			fd.SetCloseOnExec()
 		}
 	}
 	return result, err

@@ -4,16 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"runtime/metrics"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/proc"
 	"github.com/troupe-vm/troupe/internal/platform/signals"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -356,7 +355,7 @@ func onlyGoThreads() bool {
 	for look, agreed := 0, 0; look < looks; look++ {
 		metrics.Read(sample)
 		agreed++
-		if processThreads() != int(sample[0].Value.Uint64())+gate.RunningThreads() {
+		if proc.ThreadCount() != int(sample[0].Value.Uint64())+gate.RunningThreads() {
 			agreed = 0
 		} else if agreed == needed {
 			return true
@@ -364,15 +363,4 @@ func onlyGoThreads() bool {
 		time.Sleep(interval)
 	}
 	return false
-}
-
-// processThreads returns 0 if the kernel does not say.
-func processThreads() int {
-	status, _ := os.ReadFile("/proc/self/status")
-	words := strings.Fields(string(status))
-	if i := slices.Index(words, "Threads:"); i >= 0 {
-		count, _ := strconv.Atoi(words[i+1])
-		return count
-	}
-	return 0
 }

@@ -3,11 +3,11 @@ package resources
 import (
 	"sync"
 
-	"golang.org/x/sys/unix"
-
 	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that generated code reads as assembly
 	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/linux"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
 )
 
 // The JDK opens descriptors without close-on-exec, and has its own children close them all.
@@ -23,7 +23,7 @@ var closeOnExec = sync.OnceValues(func() (map[string]mem.Addr, error) {
 		"socket": RSI, "socketpair": RSI, "accept4": RCX, "epoll_create1": RDI, "eventfd": RSI, "inotify_init1": RDI,
 	} {
 		w.begin(name, gate.Symbol(name))
-		w.Or(S32, flags, Imm(unix.O_CLOEXEC))
+		w.Or(S32, flags, Imm(osfile.CloseOnExec))
 		w.Jmp(R11)
 	}
 	for _, f := range []struct {
@@ -31,7 +31,7 @@ var closeOnExec = sync.OnceValues(func() (map[string]mem.Addr, error) {
 		flags           Reg
 	}{{"accept", "accept4", RCX}, {"inotify_init", "inotify_init1", RDI}, {"pipe", "pipe2", RSI}} {
 		w.begin(f.name, gate.Symbol(f.withFlags))
-		w.Mov(S32, f.flags, Imm(unix.O_CLOEXEC))
+		w.Mov(S32, f.flags, Imm(osfile.CloseOnExec))
 		w.Jmp(R11)
 	}
 	w.dup()
@@ -44,7 +44,7 @@ var closeOnExec = sync.OnceValues(func() (map[string]mem.Addr, error) {
 
 func (w *wrapperWriter) dup() {
 	w.begin("dup", gate.Symbol("fcntl"))
-	w.Mov(S32, RSI, Imm(unix.F_DUPFD_CLOEXEC))
+	w.Mov(S32, RSI, Imm(linux.DuplicateCloseOnExec))
 	w.Xor(S32, RDX, RDX)
 	w.Xor(S32, RAX, RAX) // the count of a variadic call's vector arguments
 	w.Jmp(R11)
@@ -54,12 +54,12 @@ func (w *wrapperWriter) dup() {
 func (w *wrapperWriter) dup2() {
 	plain := w.NewLabel()
 	w.begin("dup2", gate.Symbol("dup2"))
-	w.Cmp(S32, RSI, Imm(unix.Stderr))
+	w.Cmp(S32, RSI, Imm(osfile.Stderr))
 	w.Jcc(BelowEqual, plain)
 	w.Cmp(S32, RSI, RDI)
 	w.Jcc(Equal, plain)
 	w.Mov(S64, R11, Imm64(gate.Symbol("dup3")))
-	w.Mov(S32, RDX, Imm(unix.O_CLOEXEC))
+	w.Mov(S32, RDX, Imm(osfile.CloseOnExec))
 	w.Bind(plain)
 	w.Jmp(R11)
 }

@@ -5,10 +5,9 @@ import (
 	"os"
 	"sync/atomic"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
 )
 
 const (
@@ -71,11 +70,11 @@ func (t *descriptorTable) all() iter.Seq2[int, *atomic.Uint64] {
 
 // identify returns the entry for what fd now leads to.
 func identify(fd int) uint64 {
-	var stat unix.Stat_t
-	if unix.Fstat(fd, &stat) != nil {
+	inode, err := osfile.Descriptor(fd).Inode()
+	if err != nil {
 		return notOurs
 	}
-	return stat.Ino | 1<<openBit
+	return inode | 1<<openBit
 }
 
 // Sever lets go of the file, socket or pipe behind each of the VM's descriptors, but
@@ -83,9 +82,9 @@ func identify(fd int) uint64 {
 // blocked on one finds the end of the file when a signal restarts it.
 func (l *Tracker) Sever() {
 	l.descriptors().ended.Store(true)
-	null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0)
+	null, err := osfile.Open(os.DevNull, os.O_RDWR)
 	if err == nil { // else the files stay open until Close
-		defer func() { _ = unix.Close(null) }()
+		defer null.Close()
 	}
 	for fd, entry := range l.descriptors().all() {
 		switch was := entry.Load(); {
@@ -93,7 +92,7 @@ func (l *Tracker) Sever() {
 		case was != diverted && was != identify(fd):
 			entry.CompareAndSwap(was, notOurs)
 		case entry.CompareAndSwap(was, severed) && err == nil:
-			_ = unix.Dup3(null, fd, unix.O_CLOEXEC) // as above
+			_ = osfile.Descriptor(fd).ReplaceWith(null) // as above
 		}
 	}
 }
@@ -105,7 +104,7 @@ func (l *Tracker) closeSevered() {
 		case directory != 0:
 			gate.Call(gate.Symbol("closedir"), uintptr(directory))
 		default:
-			_ = unix.Close(fd) // the number is free whatever close says
+			_ = osfile.Descriptor(fd).Close() // the number is free whatever close says
 		}
 	}
 	l.copying.Wait()

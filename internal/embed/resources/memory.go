@@ -2,8 +2,7 @@ package resources
 
 import (
 	"errors"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -50,13 +49,13 @@ func (l *Tracker) Free(block mem.Addr) {
 
 func (l *Tracker) mmap(f *gate.Frame) int {
 	arg := func(i int) uintptr { return uintptr(f.Arg(i)) }
-	start, _, errno := unix.Syscall6(unix.SYS_MMAP, arg(0), arg(1), arg(2), arg(3), arg(4), arg(5))
+	start, errno := mem.MapForC(mem.Addr(arg(0)), arg(1), arg(2), arg(3), arg(4), arg(5))
 	if errno != 0 {
 		return l.fail(errno)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.mappings[mem.Addr(start)] = allocation{Buffer, int(arg(1))}
+	l.mappings[start] = allocation{Buffer, int(arg(1))}
 	return int(start)
 }
 
@@ -64,7 +63,7 @@ func (l *Tracker) munmap(r mem.Region) int {
 	l.mu.Lock()
 	delete(l.mappings, r.Start)
 	l.mu.Unlock()
-	if errno, failed := errors.AsType[unix.Errno](r.Unmap()); failed {
+	if errno, failed := errors.AsType[syscall.Errno](r.Unmap()); failed {
 		return l.fail(errno)
 	}
 	return 0

@@ -15,8 +15,7 @@ import (
 	"io"
 	"path/filepath"
 	"sync"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -166,7 +165,7 @@ func (l *Tracker) serve(slot int, f *gate.Frame) {
 }
 
 // fail sets C's errno, and returns what a failed call does.
-func (l *Tracker) fail(errno unix.Errno) int {
+func (l *Tracker) fail(errno syscall.Errno) int {
 	*mem.Addr(gate.Call(l.errno)).U32() = uint32(errno)
 	return -1
 }

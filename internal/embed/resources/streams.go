@@ -4,8 +4,9 @@ import (
 	"errors"
 	"io"
 	"os"
+	"syscall"
 
-	"golang.org/x/sys/unix"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
 )
 
 // lowestStream keeps a stream clear of the numbers that libjava gives a meaning in a child process.
@@ -15,7 +16,7 @@ const lowestStream = 10
 // before it returns. Whatever else writes to the descriptor, such as writev, fills
 // a pipe that is copied to w a little later.
 func (l *Tracker) Output(w io.Writer) (fd int, err error) {
-	if file, ok := w.(*os.File); ok && isBlocking(file) {
+	if file, ok := w.(*os.File); ok && osfile.IsBlocking(file) {
 		return l.duplicate(file)
 	}
 	ours, theirs, err := os.Pipe()
@@ -38,7 +39,7 @@ func (l *Tracker) Output(w io.Writer) (fd int, err error) {
 
 // Input returns a descriptor of the VM's whose bytes come from r, or that has none if r is nil.
 func (l *Tracker) Input(r io.Reader) (fd int, err error) {
-	if file, ok := r.(*os.File); ok && isBlocking(file) {
+	if file, ok := r.(*os.File); ok && osfile.IsBlocking(file) {
 		return l.duplicate(file)
 	}
 	theirs, ours, err := os.Pipe()
@@ -56,17 +57,6 @@ func (l *Tracker) Input(r io.Reader) (fd int, err error) {
 	return fd, nil
 }
 
-// isBlocking reports whether Java's streams can use a file's descriptor as it is.
-func isBlocking(file *os.File) (blocking bool) {
-	if raw, err := file.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { // a closed file is not
-			flags, err := unix.FcntlInt(fd, unix.F_GETFL, 0)
-			blocking = err == nil && flags&unix.O_NONBLOCK == 0
-		})
-	}
-	return blocking
-}
-
 // takeEnd makes one end of a pipe the VM's.
 func (l *Tracker) takeEnd(end *os.File) (int, error) {
 	defer end.Close()
@@ -74,19 +64,15 @@ func (l *Tracker) takeEnd(end *os.File) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return fd, unix.SetNonblock(fd, false)
+	return fd, osfile.Descriptor(fd).SetBlocking()
 }
 
-func (l *Tracker) duplicate(file *os.File) (fd int, err error) {
-	raw, err := file.SyscallConn()
+func (l *Tracker) duplicate(file *os.File) (int, error) {
+	copied, err := osfile.Duplicate(file, lowestStream)
 	if err != nil {
 		return 0, err
 	}
-	if closed := raw.Control(func(original uintptr) { fd, err = unix.FcntlInt(original, unix.F_DUPFD_CLOEXEC, lowestStream) }); closed != nil {
-		return 0, closed
-	} else if err != nil {
-		return 0, os.NewSyscallError("dup", err)
-	}
+	fd := int(copied)
 	l.descriptors().record(fd, identify(fd))
 	return fd, nil
 }
@@ -97,7 +83,7 @@ func (l *Tracker) write(fd int, bytes []byte) int {
 	l.mu.Unlock()
 	n, err := to.Write(bytes)
 	if n == 0 && (err != nil || len(bytes) > 0) {
-		return l.fail(unix.EIO)
+		return l.fail(syscall.EIO)
 	}
 	return n
 }

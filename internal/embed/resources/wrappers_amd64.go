@@ -1,10 +1,9 @@
 package resources
 
 import (
-	"golang.org/x/sys/unix"
-
 	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that generated code reads as assembly
 	"github.com/troupe-vm/troupe/internal/platform/gate"
+	"github.com/troupe-vm/troupe/internal/platform/linux"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
@@ -64,24 +63,22 @@ func (w *wrapperWriter) install() (mem.Region, map[string]mem.Addr, error) {
 	for name, offset := range w.offsets {
 		wrappers[name] = region.Start + mem.Addr(offset)
 	}
-	pages := region.Start.Bytes(region.Size)
-	copy(pages, code)
-	return region, wrappers, unix.Mprotect(pages, unix.PROT_READ|unix.PROT_EXEC)
+	copy(region.Start.Bytes(region.Size), code)
+	return region, wrappers, region.MakeExecutable()
 }
 
 // writeRecord makes the routine that enters the descriptor in EDI, unless it is negative. It keeps R8.
 func (w *wrapperWriter) writeRecord() {
-	const statSize, inodeAt = 144, 8
 	done := w.NewLabel()
 	w.record = w.Here()
 	w.Cmp(S32, RDI, Imm(maxDescriptors))
 	w.Jcc(AboveEqual, done)
-	w.Sub(S64, RSP, Imm(statSize))
+	w.Sub(S64, RSP, Imm(linux.StatSize))
 	w.Mov(S64, RSI, RSP)
-	w.Mov(S32, RAX, Imm(unix.SYS_FSTAT))
+	w.Mov(S32, RAX, Imm(linux.SysFstat))
 	w.Bytes(0x0f, 0x05) // syscall
-	w.Mov(S64, RCX, At(RSP, inodeAt))
-	w.Add(S64, RSP, Imm(statSize))
+	w.Mov(S64, RCX, At(RSP, linux.StatInode))
+	w.Add(S64, RSP, Imm(linux.StatSize))
 	w.Bts(S64, RCX, Imm(openBit))
 	w.Mov(S64, RDX, Imm64(w.table))
 	w.Mov(S64, Indexed(RDX, RDI, 8, 0), RCX)

@@ -15,10 +15,9 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"os"
 	"strings"
 
-	"golang.org/x/sys/unix"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
 )
 
 const (
@@ -45,22 +44,13 @@ type Image struct {
 
 // Open maps the image at path.
 func Open(path string) (*Image, error) {
-	file, err := os.Open(path)
+	data, err := osfile.Map(path)
 	if err != nil {
 		return nil, err
-	}
-	defer func() { _ = file.Close() }() // the mapping outlives the descriptor
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	data, err := unix.Mmap(int(file.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_SHARED)
-	if err != nil {
-		return nil, fmt.Errorf("map %s: %w", path, err)
 	}
 	image, err := parse(data)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), unix.Munmap(data))
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), osfile.Unmap(data))
 	}
 	return image, nil
 }
@@ -95,7 +85,7 @@ func (im *Image) Close() error {
 		return nil
 	}
 	*im = Image{}
-	return unix.Munmap(mapping)
+	return osfile.Unmap(mapping)
 }
 
 // Mapping returns the whole file, as it is mapped.

@@ -14,9 +14,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/troupe-vm/troupe/internal/platform/clock"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
 )
 
 // Descriptor is the file descriptor at which the VM's process finds its board.
@@ -86,15 +86,11 @@ func New(records int, span time.Duration) (*Board, error) {
 
 // namelessFile does without memfd_create where a sandbox denies it. A file on a disk comes last, since writing its pages back can stall a call.
 func namelessFile() (*os.File, error) {
-	fd, err := unix.MemfdCreate("troupe-load", unix.MFD_CLOEXEC)
-	if err == nil {
-		return os.NewFile(uintptr(fd), "board"), nil
-	}
-	failures := os.NewSyscallError("memfd_create", err)
-	for _, dir := range []string{"/dev/shm", os.TempDir()} {
-		file, err := os.CreateTemp(dir, "troupe-load-")
+	var failures error
+	for _, dir := range []string{osfile.InMemory, osfile.SharedMemoryDir, os.TempDir()} {
+		file, err := osfile.CreateUnnamed(dir, "troupe-load")
 		if err == nil {
-			return file, os.Remove(file.Name())
+			return file, nil
 		}
 		failures = errors.Join(failures, err)
 	}
@@ -111,7 +107,7 @@ func Open(file *os.File) (*Board, error) {
 	if records < 1 || Size(records) != int(info.Size()) {
 		return nil, errors.New("the file is not troupe-load's shared memory")
 	}
-	mapping, err := unix.Mmap(int(file.Fd()), 0, Size(records), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	mapping, err := osfile.Of(file).Map(Size(records), osfile.Shared)
 	if err != nil {
 		return nil, fmt.Errorf("map shared memory: %w", err)
 	}
@@ -124,7 +120,7 @@ func Open(file *os.File) (*Board, error) {
 }
 
 // Close unmaps the board and closes its file.
-func (b *Board) Close() error { return errors.Join(unix.Munmap(b.mapping), b.File.Close()) }
+func (b *Board) Close() error { return errors.Join(osfile.Unmap(b.mapping), b.File.Close()) }
 
 // Plot puts a measured call on the timeline.
 func (h *Header) Plot(end, latency int64) {
@@ -133,11 +129,7 @@ func (h *Header) Plot(end, latency int64) {
 }
 
 // Now reads the board's clock.
-func Now() int64 {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // every Linux has this clock
-	return now.Nano()
-}
+func Now() int64 { return clock.Now() }
 
 func raise(maximum *atomic.Int64, value int64) {
 	for old := maximum.Load(); value > old && !maximum.CompareAndSwap(old, value); {

@@ -4,17 +4,16 @@ import (
 	"math"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/loadtest/board"
+	"github.com/troupe-vm/troupe/internal/platform/linux"
 )
 
 func (w *writer) readClock() Label {
 	const timespec = 24 // with the padding that aligns the stack
 	start := w.Here()
 	w.Sub(S64, RSP, Imm(timespec))
-	w.libc("clock_gettime", Imm(unix.CLOCK_MONOTONIC), RSP)
+	w.libc("clock_gettime", Imm(linux.ClockMonotonic), RSP)
 	w.Imul3(S64, RAX, At(RSP, 0), Imm(time.Second))
 	w.Add(S64, RAX, At(RSP, 8))
 	w.Add(S64, RSP, Imm(timespec))
@@ -132,9 +131,9 @@ func (w *writer) sleepUntil(moment Reg) {
 	w.Div(S64, RCX)
 	w.Mov(S64, scratch(0), RAX)
 	w.Mov(S64, scratch(1), RDX)
-	w.libc("prctl", Imm(unix.PR_SET_TIMERSLACK), Imm(leastSlack))
-	w.libc("clock_nanosleep", Imm(unix.CLOCK_MONOTONIC), Imm(unix.TIMER_ABSTIME), addressOf{scratch(0)}, Imm(0))
-	w.libc("prctl", Imm(unix.PR_SET_TIMERSLACK), Imm(usualSlack))
+	w.libc("prctl", Imm(linux.SetTimerSlack), Imm(leastSlack))
+	w.libc("clock_nanosleep", Imm(linux.ClockMonotonic), Imm(linux.TimerAbsolute), addressOf{scratch(0)}, Imm(0))
+	w.libc("prctl", Imm(linux.SetTimerSlack), Imm(usualSlack))
 }
 
 // attach is on the clock, because an upcall stub attaches its thread within the first call.

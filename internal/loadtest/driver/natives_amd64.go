@@ -1,17 +1,17 @@
 package driver
 
 import (
-	"golang.org/x/sys/unix"
-
 	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/loadtest/board"
+	"github.com/troupe-vm/troupe/internal/platform/elf"
+	"github.com/troupe-vm/troupe/internal/platform/linux"
 )
 
 // natives writes the exports, which Driver.java describes.
 func (w *writer) natives(threadMain Label) {
 	const prefix = "Java_troupeload_Driver_"
 	export := func(name string, body func()) {
-		w.exports = append(w.exports, symbol{name, w.Offset(w.function(body))})
+		w.exports = append(w.exports, elf.Export{Name: name, Offset: w.Offset(w.function(body))})
 	}
 	export(prefix+"setCallback", w.setCallback)
 	export(prefix+"setBuffer", w.setBuffer)
@@ -93,7 +93,7 @@ func (w *writer) run(threadMain Label) {
 	}
 
 	w.jni(getJavaVM, RDI, addressOf{w.global(globalJavaVM)})
-	w.libc("mmap", Imm(0), Imm(board.Size(w.Threads)), Imm(unix.PROT_READ|unix.PROT_WRITE), Imm(unix.MAP_SHARED), Imm(board.Descriptor), Imm(0))
+	w.libc("mmap", Imm(0), Imm(board.Size(w.Threads)), Imm(linux.ProtReadWrite), Imm(linux.MapShared), Imm(board.Descriptor), Imm(0))
 	w.Cmp(S64, RAX, Imm(-1))
 	w.when(Equal, func() {
 		w.libc("__errno_location")

@@ -1,17 +1,12 @@
 package driver
 
 import (
-	"debug/elf"
 	"maps"
 	"slices"
 
 	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
+	"github.com/troupe-vm/troupe/internal/platform/elf"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
-)
-
-const (
-	machine          = elf.EM_X86_64
-	importRelocation = uint32(elf.R_X86_64_GLOB_DAT)
 )
 
 // The registers that last across calls.
@@ -43,7 +38,7 @@ type writer struct {
 	data    Label
 	clock   Label // a function that returns the time
 	imports map[string]Label
-	exports []symbol
+	exports []elf.Export
 }
 
 // Generate returns the shared library for a run.
@@ -54,16 +49,22 @@ func Generate(spec *Spec) []byte {
 	w.natives(w.threadMain(w.callLoop()))
 
 	w.Align(mem.PageSize)
-	o := object{data: w.Len(), zeroed: int(globalWorkers) + spec.Threads*int(workerSize), exports: w.exports}
+	dataAt := w.Len()
+	library := elf.Library{
+		Needed:  []string{"libc.so.6", "libpthread.so.0"}, // the second is a library of its own before glibc 2.34
+		Zeroed:  int(globalWorkers) + spec.Threads*int(workerSize),
+		Exports: w.exports,
+	}
 	for _, name := range slices.Sorted(maps.Keys(w.imports)) {
-		o.imports = append(o.imports, symbol{name, w.Len()})
+		library.Imports = append(library.Imports, elf.Import{Name: name, Offset: w.Len()})
 		w.Bind(w.imports[name])
 		w.Word64(0)
 	}
 	w.Align(64)
 	w.Bind(w.data)
-	o.contents = w.Finish()
-	return o.sharedLibrary()
+	contents := w.Finish()
+	library.Code, library.Data = contents[:dataAt], contents[dataAt:]
+	return library.Bytes()
 }
 
 func (w *writer) global(offset int32) Mem { return AtLabel(w.data).Plus(offset) }

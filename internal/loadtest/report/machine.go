@@ -1,9 +1,7 @@
 package report
 
 import (
-	"os"
 	"runtime"
-	"strings"
 
 	"github.com/troupe-vm/troupe/internal/platform/host"
 )
@@ -22,15 +20,9 @@ type Machine struct {
 }
 
 func thisMachine() Machine {
-	read := func(path string) string {
-		text, _ := os.ReadFile(path)
-		return strings.TrimSpace(string(text))
-	}
-	_, model, _ := strings.Cut(read("/proc/cpuinfo"), "model name")
-	model, _, _ = strings.Cut(model, "\n")
 	return Machine{
-		OS: runtime.GOOS, Arch: runtime.GOARCH, Kernel: read("/proc/sys/kernel/osrelease"),
-		CPU: strings.Trim(model, "\t :"), Processors: host.Processors(), Memory: host.Memory(),
-		ClockSource: read("/sys/devices/system/clocksource/clocksource0/current_clocksource"),
+		OS: runtime.GOOS, Arch: runtime.GOARCH, Kernel: host.KernelRelease(),
+		CPU: host.ProcessorModel(), Processors: host.Processors(), Memory: host.Memory(),
+		ClockSource: host.ClockSource(),
 	}
 }

@@ -85,10 +85,11 @@ type program struct {
 
 // rulesAt finds pc's function in the sorted table of .eh_frame_hdr.
 func (l *Library) rulesAt(pc mem.Addr) rules {
-	header := l.segment(unwindSegment)
+	header := l.headers().UnwindTable
 	c := cursor{header + 1}
 	frameEncoding, countEncoding, tableEncoding := c.fixed(1), c.fixed(1), c.fixed(1)
-	if c.pointer(frameEncoding); tableEncoding != dataRelative|signed4 {
+	c.pointer(frameEncoding) // skips the address of .eh_frame
+	if tableEncoding != dataRelative|signed4 {
 		panic(unsupported)
 	}
 	count := int(c.pointer(countEncoding))

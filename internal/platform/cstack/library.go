@@ -13,7 +13,9 @@ import (
 
 	"github.com/prometheus/procfs"
 
+	"github.com/troupe-vm/troupe/internal/platform/elf"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
 )
 
 // Library is a mapped ELF file.
@@ -22,9 +24,8 @@ type Library struct {
 	Start mem.Addr // of its header
 
 	path    string
-	bias    mem.Addr // what is added to the addresses in the file
-	headers []segmentHeader
-	symbols []symbol // in address order, once they have been read
+	loaded  elf.Loaded // zero until the headers have been read
+	symbols []symbol   // in address order, once they have been read
 	read    bool
 }
 
@@ -86,6 +87,35 @@ func safely(f func()) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() { _ = recover() }()
 	f()
+}
+
+// headers reads the library's ELF headers, the first time. It can fault.
+func (l *Library) headers() elf.Loaded {
+	if l.loaded == (elf.Loaded{}) {
+		l.loaded = elf.LoadedAt(l.Start)
+	}
+	return l.loaded
+}
+
+func (l *Library) addFunctions(table elf.SymbolTable) {
+	for _, s := range table.Symbols {
+		if name := table.Name(s); s.IsFunction() && s.Size > 0 && len(name) > 0 {
+			l.symbols = append(l.symbols, symbol{mem.Region{Start: l.headers().Bias + s.Address, Size: int(s.Size)}, string(name)})
+		}
+	}
+}
+
+func (l *Library) readExports() { l.addFunctions(l.headers().DynamicSymbols()) }
+
+// readFile adds the static functions, which only a file that is not stripped names.
+func (l *Library) readFile() {
+	image, err := osfile.Map(l.path)
+	if err != nil {
+		return
+	}
+	defer func() { _ = osfile.Unmap(image) }()
+	table, _ := elf.File(image).AllSymbols() // empty on failure
+	l.addFunctions(table)
 }
 
 // Symbol returns the function that holds pc, and its start, or "".

@@ -8,11 +8,8 @@ import (
 	"syscall"
 	"time"
 	"unsafe"
-)
 
-const (
-	waitPrivate = 128 // FUTEX_WAIT | FUTEX_PRIVATE_FLAG
-	wakePrivate = 129 // FUTEX_WAKE | FUTEX_PRIVATE_FLAG
+	"github.com/troupe-vm/troupe/internal/platform/linux"
 )
 
 //go:linkname entersyscallblock runtime.entersyscallblock
@@ -43,7 +40,7 @@ func Wait(word *atomic.Uint32, expected uint32, timeout time.Duration) {
 //go:norace
 func sleep(word *atomic.Uint32, expected uint32, limit *syscall.Timespec) {
 	entersyscallblock()
-	_, _, _ = syscall.RawSyscall6(syscall.SYS_FUTEX, uintptr(unsafe.Pointer(word)), waitPrivate,
+	_, _, _ = syscall.RawSyscall6(syscall.SYS_FUTEX, uintptr(unsafe.Pointer(word)), linux.FutexWaitPrivate,
 		uintptr(expected), uintptr(unsafe.Pointer(limit)), 0, 0)
 	exitsyscall()
 }
@@ -51,6 +48,6 @@ func sleep(word *atomic.Uint32, expected uint32, limit *syscall.Timespec) {
 // Wake wakes up to n of the threads that wait on word.
 func Wake(word *atomic.Uint32, n int) {
 	if n > 0 { // the kernel takes 0 to mean 1
-		_, _, _ = syscall.RawSyscall(syscall.SYS_FUTEX, uintptr(unsafe.Pointer(word)), wakePrivate, uintptr(min(n, math.MaxInt32)))
+		_, _, _ = syscall.RawSyscall(syscall.SYS_FUTEX, uintptr(unsafe.Pointer(word)), linux.FutexWakePrivate, uintptr(min(n, math.MaxInt32)))
 	}
 }

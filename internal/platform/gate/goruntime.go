@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/troupe-vm/troupe/internal/platform/clock"
 	"github.com/troupe-vm/troupe/internal/platform/futex"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
@@ -113,9 +114,9 @@ func findType(name string) reflect.Type {
 
 func checkClock() error {
 	var between unix.Timespec
-	before := futex.Now()
+	before := clock.Now()
 	err := unix.ClockGettime(unix.CLOCK_MONOTONIC, &between)
-	if err == nil && (between.Nano() < before || futex.Now() < between.Nano()) {
+	if err == nil && (between.Nano() < before || clock.Now() < between.Nano()) {
 		return errors.New("nanotime is not CLOCK_MONOTONIC")
 	}
 	return err

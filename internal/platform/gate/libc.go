@@ -7,6 +7,7 @@ import (
 
 	"github.com/ebitengine/purego"
 
+	"github.com/troupe-vm/troupe/internal/platform/clock"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
@@ -73,10 +74,10 @@ func Self() mem.Addr
 
 // ThreadID returns the kernel's number for a live pthread, which Linux encodes in the ID of its CPU clock.
 func ThreadID(pthread mem.Addr) int {
-	var clock int32
+	var id clock.ID
 	var pin runtime.Pinner
-	pin.Pin(&clock)
+	pin.Pin(&id)
 	defer pin.Unpin()
-	Call(libc().cpuClockID, uintptr(pthread), uintptr(mem.Of(&clock)))
-	return int(^clock >> 3)
+	Call(libc().cpuClockID, uintptr(pthread), uintptr(mem.Of(&id)))
+	return id.Thread()
 }

@@ -8,6 +8,8 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -82,4 +84,38 @@ func ThreadLimit() int {
 		limit = min(limit, nproc.Cur)
 	}
 	return int(limit)
+}
+
+// AvailableMemory returns the bytes that the machine could give to programs without swapping, if the kernel says.
+func AvailableMemory() (bytes int64, ok bool) {
+	kilobytes, err := strconv.ParseInt(strings.TrimSuffix(field("/proc/meminfo", "MemAvailable"), " kB"), 10, 64)
+	return kilobytes << 10, err == nil
+}
+
+// LoadAverages returns how many threads were ready to run, on average, over the last 1, 5 and 15 minutes.
+func LoadAverages() (loads [3]float64, err error) {
+	var info unix.Sysinfo_t
+	err = unix.Sysinfo(&info)
+	for i, load := range info.Loads {
+		loads[i] = float64(load) / (1 << unix.SI_LOAD_SHIFT)
+	}
+	return loads, err
+}
+
+// KernelRelease returns the kernel's version, or "".
+func KernelRelease() string { return readText("/proc/sys/kernel/osrelease") }
+
+// ProcessorModel returns the name of the first processor, or "".
+func ProcessorModel() string { return field("/proc/cpuinfo", "model name") }
+
+// ClockSource returns the name of the hardware that the kernel reads the time from, or "".
+func ClockSource() string {
+	return readText("/sys/devices/system/clocksource/clocksource0/current_clocksource")
+}
+
+// field returns the first value of a name in a file whose lines are "name: value", or "".
+func field(file, name string) string {
+	_, rest, _ := strings.Cut(readText(file), name)
+	value, _, _ := strings.Cut(rest, "\n")
+	return strings.Trim(value, "\t :")
 }

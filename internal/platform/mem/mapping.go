@@ -61,11 +61,29 @@ func mmap(at Addr, size, prot, flags int) (Region, error) {
 	return Region{Addr(start), size}, nil
 }
 
+// MapForC makes the system call for a C caller of mmap, with that caller's arguments. The Errno is 0 on success.
+func MapForC(at Addr, size, protection, flags, fd, offset uintptr) (Addr, unix.Errno) {
+	start, _, errno := unix.Syscall6(unix.SYS_MMAP, uintptr(at), size, protection, flags, fd, offset)
+	return Addr(start), errno
+}
+
 // Commit makes r readable and writable.
 func (r Region) Commit() error { return unix.Mprotect(r.Start.Bytes(r.Size), readWrite) }
 
 // Guard makes every access to r fault.
 func (r Region) Guard() error { return unix.Mprotect(r.Start.Bytes(r.Size), unix.PROT_NONE) }
+
+// MakeExecutable lets r be run and read, and no longer written.
+func (r Region) MakeExecutable() error {
+	return unix.Mprotect(r.Start.Bytes(r.Size), unix.PROT_READ|unix.PROT_EXEC)
+}
+
+// AdviseHugePages asks the kernel to back r with huge pages, if it has them.
+func (r Region) AdviseHugePages() {
+	if r.Size > 0 {
+		_ = unix.Madvise(r.Start.Bytes(r.Size), unix.MADV_HUGEPAGE) // a kernel without them refuses
+	}
+}
 
 // Discard gives r's pages back to the system. They read as zeros afterwards.
 func (r Region) Discard() error { return unix.Madvise(r.Start.Bytes(r.Size), unix.MADV_DONTNEED) }

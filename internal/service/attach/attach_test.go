@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/sys/unix"
+	"github.com/troupe-vm/troupe/internal/platform/peer"
 )
 
 func check(t *testing.T, err error) {
@@ -94,10 +94,10 @@ func TestRequested(t *testing.T) {
 }
 
 func TestOnlyTheSameUserIsAdmitted(t *testing.T) {
-	uid, gid := uint32(os.Geteuid()), uint32(os.Getegid())
-	for peer, want := range map[unix.Ucred]bool{{Uid: uid, Gid: gid}: true, {Uid: 0, Gid: gid + 1}: true, {Uid: uid + 1, Gid: gid}: false} {
-		if admits(&peer) != want {
-			t.Errorf("admits(%+v) is not %v", peer, want)
+	uid, gid := os.Geteuid(), os.Getegid()
+	for client, want := range map[peer.Credentials]bool{{User: uid, Group: gid}: true, {User: 0, Group: gid + 1}: true, {User: uid + 1, Group: gid}: false} {
+		if admits(client) != want {
+			t.Errorf("admits(%+v) is not %v", client, want)
 		}
 	}
 }

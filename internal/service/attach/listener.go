@@ -15,10 +15,10 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
+	"github.com/troupe-vm/troupe/internal/platform/peer"
 )
 
 // Directory is where tools look, whatever TMPDIR says.
@@ -34,8 +34,7 @@ var ErrTaken = errors.New("another VM in this process is open to tools")
 func Requested(dir string) bool {
 	name := ".attach_pid" + strconv.Itoa(os.Getpid())
 	for _, path := range []string{name, filepath.Join(dir, name)} {
-		var stat unix.Stat_t
-		if unix.Lstat(path, &stat) == nil && (stat.Uid == 0 || int(stat.Uid) == os.Geteuid()) {
+		if info, err := os.Lstat(path); err == nil && (osfile.Owner(info) == 0 || osfile.Owner(info) == os.Geteuid()) {
 			return true
 		}
 	}
@@ -52,7 +51,8 @@ func answers(path string) bool {
 // RemoveStale removes the socket that a killed process of this number has left in dir. A tool
 // that finds one sends no signal, and so could never attach. Containers reuse their numbers.
 func RemoveStale(dir string) {
-	if path := socketPath(dir); unix.Lstat(path, new(unix.Stat_t)) == nil && !answers(path) {
+	path := socketPath(dir)
+	if _, err := os.Lstat(path); err == nil && !answers(path) {
 		_ = os.Remove(path) // it may be another user's
 	}
 }
@@ -126,7 +126,7 @@ func (l *Listener) accept(handle func(Request) Reply) {
 		}
 		go func() {
 			defer conn.Close()
-			if peer, err := peerOf(conn); err == nil && admits(peer) {
+			if client, err := peer.CredentialsOf(conn); err == nil && admits(client) {
 				_ = conn.SetReadDeadline(time.Now().Add(requestTimeout)) // it fails only once closed, as the read then does
 				converse(conn, handle)
 			}
@@ -134,16 +134,7 @@ func (l *Listener) accept(handle func(Request) Reply) {
 	}
 }
 
-func peerOf(conn syscall.Conn) (peer *unix.Ucred, err error) {
-	raw, err := conn.SyscallConn()
-	if err != nil {
-		return nil, err
-	}
-	failure := raw.Control(func(fd uintptr) { peer, err = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED) })
-	return peer, errors.Join(failure, err)
-}
-
 // admits is HotSpot's rule: the same user and group, or root.
-func admits(peer *unix.Ucred) bool {
-	return peer.Uid == 0 || int(peer.Uid) == os.Geteuid() && int(peer.Gid) == os.Getegid()
+func admits(client peer.Credentials) bool {
+	return client.User == 0 || client.User == os.Geteuid() && client.Group == os.Getegid()
 }

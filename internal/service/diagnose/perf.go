@@ -5,10 +5,9 @@ import (
 	"os"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
 	"github.com/troupe-vm/troupe/internal/service/attach"
 	"github.com/troupe-vm/troupe/internal/service/perfdata"
 	"github.com/troupe-vm/troupe/thread"
@@ -52,14 +51,14 @@ func (d *Tools) unmapCounters(_ *thread.Thread, a thread.Args) (_ model.Value, e
 	defer d.mu.Unlock()
 	if view := d.views[address]; view != nil {
 		delete(d.views, address)
-		err = unix.Munmap(view)
+		err = osfile.Unmap(view)
 	}
 	return 0, err
 }
 
 func (d *Tools) unmapViews() (err error) {
 	for _, view := range d.views {
-		err = errors.Join(err, unix.Munmap(view))
+		err = errors.Join(err, osfile.Unmap(view))
 	}
 	d.views = nil
 	return err

@@ -5,10 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
+	"github.com/troupe-vm/troupe/internal/platform/proc"
 	"github.com/troupe-vm/troupe/internal/service/management"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -50,13 +49,12 @@ func (s *session) printThreads(detail threadDetail) {
 }
 
 func (d *threadDump) thread(t *management.Thread) {
-	const highestNice = 20 // the system call counts down from it
 	if d.printf("\"%s\" #%d [%d] ", t.Name, t.ID, t.OSThread); t.Daemon {
 		d.printf("daemon ")
 	}
 	d.printf("prio=%d ", t.Priority)
-	if priority, err := unix.Getpriority(unix.PRIO_PROCESS, t.OSThread); err == nil && t.OSThread != 0 { // 0 asks for the caller's
-		d.printf("os_prio=%d ", highestNice-priority)
+	if niceness, ok := proc.Niceness(t.OSThread); ok {
+		d.printf("os_prio=%d ", niceness)
 	}
 	if d.printf("cpu=%.2fms elapsed=%.2fs ", t.CPU.Seconds()*1e3, t.Elapsed.Seconds()); d.extended {
 		d.printf("allocated=%dK ", t.Allocated>>10)

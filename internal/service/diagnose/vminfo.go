@@ -2,13 +2,13 @@ package diagnose
 
 import (
 	"cmp"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/jdk"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mutf8"
+	"github.com/troupe-vm/troupe/internal/platform/proc"
 	"github.com/troupe-vm/troupe/internal/service/management"
 	"github.com/troupe-vm/troupe/internal/vm"
 )
@@ -99,7 +99,7 @@ func (s *session) setFlag(a arguments) error {
 }
 
 func (s *session) printMappings(arguments) error {
-	maps, err := os.ReadFile("/proc/self/maps")
+	maps, err := proc.Mappings()
 	s.out.Write(maps)
 	return err
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/sys/unix"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
 )
 
 func check(t *testing.T, err error) {
@@ -25,7 +25,7 @@ func TestReadersSeeChanges(t *testing.T) {
 	check(t, f.Write(c))
 	view, err := Map(tmp, os.Getpid())
 	check(t, err)
-	defer func() { check(t, unix.Munmap(view)) }()
+	defer func() { check(t, osfile.Unmap(view)) }()
 
 	c.SetText("cause", "short", 12)
 	c.SetLong("count", Events, 0x0102)

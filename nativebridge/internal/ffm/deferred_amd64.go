@@ -3,9 +3,9 @@ package ffm
 import (
 	"unsafe"
 
-	"golang.org/x/sys/unix"
-
 	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
+	"github.com/troupe-vm/troupe/internal/platform/linux"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
 	"github.com/troupe-vm/troupe/internal/platform/signals"
 	"github.com/troupe-vm/troupe/nativebridge/internal/jni"
 )
@@ -33,7 +33,7 @@ func (w upcallWriter) syscall(number Imm) {
 // returns to the C library's "mov rax, SYS_rt_sigreturn; syscall".
 func (w upcallWriter) ifSignalReturn(handler Label) {
 	w.Mov(S64, RAX, At(RSP, frameEnd-8))
-	w.Mov(S64, R10, Imm64(0x0f<<56|unix.SYS_RT_SIGRETURN<<24|0xc0c748))
+	w.Mov(S64, R10, Imm64(0x0f<<56|linux.SysSigreturn<<24|0xc0c748))
 	w.Cmp(S64, R10, At(RAX, 0))
 	w.Jcc(Equal, handler)
 }
@@ -43,7 +43,7 @@ func (w upcallWriter) ifOnSignalStack(handler Label) {
 	const description, flags, onStack = -24, -16, 1 // a stack_t, in the red zone
 	w.Xor(S32, RDI, RDI)
 	w.Lea(S64, RSI, At(RSP, description))
-	w.syscall(unix.SYS_SIGALTSTACK)
+	w.syscall(linux.SysSigaltstack)
 	w.Test(S32, At(RSP, flags), Imm(onStack))
 	w.Jcc(NotZero, handler)
 }
@@ -74,7 +74,7 @@ func (w upcallWriter) testHandlerArguments() {
 
 // deferCall copies the call into the ring, and goes on to done.
 func (w upcallWriter) deferCall(done Label) {
-	const ring, call, futexWake = R8, R9, 129
+	const ring, call = R8, R9
 	copyWords := func(bytes int32) {
 		w.Mov(S32, RCX, Imm(bytes/8))
 		w.Bytes(0xf3, 0x48, 0xa5) // rep movsq
@@ -113,9 +113,9 @@ func (w upcallWriter) deferCall(done Label) {
 	w.Mov(S32, At(call, callReady), Imm(1))
 	w.Lea(S64, RDI, At(ring, ringEvents))
 	w.LockAdd(S32, At(RDI, 0), Imm(1))
-	w.Mov(S32, RSI, Imm(futexWake))
+	w.Mov(S32, RSI, Imm(linux.FutexWakePrivate))
 	w.Mov(S32, RDX, Imm(1))
-	w.syscall(unix.SYS_FUTEX)
+	w.syscall(linux.SysFutex)
 	w.Jmp(done)
 }
 
@@ -124,12 +124,12 @@ func (w upcallWriter) diagnose() {
 	const message = jni.MisusePrefix + "a signal handler has called an upcall stub that has a result or takes pointers. " +
 		"Java cannot run in a handler, and such a call cannot be made later\n"
 	text := w.NewLabel()
-	w.Mov(S32, RDI, Imm(unix.Stderr))
+	w.Mov(S32, RDI, Imm(osfile.Stderr))
 	w.Lea(S64, RSI, AtLabel(text))
 	w.Mov(S32, RDX, Imm(len(message)))
-	w.syscall(unix.SYS_WRITE)
+	w.syscall(linux.SysWrite)
 	w.Mov(S32, RDI, Imm(jni.MisuseStatus))
-	w.syscall(unix.SYS_EXIT_GROUP)
+	w.syscall(linux.SysExitGroup)
 	w.Bind(text)
 	w.Bytes([]byte(message)...)
 }

@@ -18,11 +18,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/proc"
 	"github.com/troupe-vm/troupe/internal/vm"
 	"github.com/troupe-vm/troupe/nativebridge/internal/library"
 	"github.com/troupe-vm/troupe/nativebridge/internal/transition"
@@ -161,7 +160,7 @@ func (b *Bridge) Stubs() (_ *transition.Stubs, err error) {
 func (b *Bridge) Exit(status int) {
 	runtime.LockOSThread()
 	b.exiting.Store(true)
-	b.exiter.Store(int32(unix.Gettid()))
+	b.exiter.Store(int32(proc.ThreadID()))
 	b.key.set(0)
 	gate.Call(gate.Symbol("exit"), uintptr(status))
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/internal/options"
-	"github.com/troupe-vm/troupe/internal/platform/futex"
+	"github.com/troupe-vm/troupe/internal/platform/clock"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
@@ -65,7 +65,7 @@ func (b *Bridge) export(name string, args arguments) model.Value {
 	case "JVM_NativePath":
 		return model.Value(args.Arg(0))
 	case "JVM_NanoTime":
-		return model.Long(futex.Now())
+		return model.Long(clock.Now())
 	case "JVM_CurrentTimeMillis":
 		return model.Long(time.Now().UnixMilli())
 	case "JVM_ActiveProcessorCount":

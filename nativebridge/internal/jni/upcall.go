@@ -4,10 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/proc"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -61,7 +60,7 @@ func tooLittleStack(sp, bottom mem.Addr) string {
 
 // attachForUpcall returns with VM access, or returns nil in an exit handler or a VM that has ended.
 func (b *Bridge) attachForUpcall(sp mem.Addr) *Env {
-	if exiter := b.exiter.Load(); exiter != 0 && int(exiter) == unix.Gettid() {
+	if exiter := b.exiter.Load(); exiter != 0 && int(exiter) == proc.ThreadID() {
 		return nil
 	}
 	stack := systemStack()

@@ -1,13 +1,14 @@
 package jvm
 
 import (
+	"syscall"
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/internal/platform/futex"
+	"github.com/troupe-vm/troupe/internal/platform/clock"
 	"github.com/troupe-vm/troupe/internal/platform/host"
+	"github.com/troupe-vm/troupe/internal/platform/proc"
 	"github.com/troupe-vm/troupe/thread"
-	"golang.org/x/sys/unix"
 )
 
 func (n *Natives) system() methods {
@@ -24,7 +25,7 @@ func (n *Natives) system() methods {
 	}
 }
 
-func nanoTime(*thread.Thread, args) (value, error) { return model.Long(futex.Now()), nil }
+func nanoTime(*thread.Thread, args) (value, error) { return model.Long(clock.Now()), nil }
 
 func (n *Natives) runtime() methods {
 	return methods{
@@ -107,7 +108,7 @@ func noArchive() methods {
 func (n *Natives) signal() methods {
 	return methods{
 		"findSignal0": func(_ *thread.Thread, a args) (value, error) {
-			if number := unix.SignalNum("SIG" + n.Heap.Text(a.Ref(0))); number != 0 {
+			if number := proc.SignalNamed("SIG" + n.Heap.Text(a.Ref(0))); number != 0 {
 				return value(number), nil
 			}
 			return model.Int(-1), nil
@@ -116,7 +117,7 @@ func (n *Natives) signal() methods {
 			return model.Long(n.Life.HandleSignal(a.Int(0), a.Long(1))), nil
 		},
 		"raise0": func(_ *thread.Thread, a args) (value, error) {
-			return 0, unix.Kill(unix.Getpid(), unix.Signal(a.Int(0)))
+			return 0, proc.Raise(syscall.Signal(a.Int(0)))
 		},
 	}
 }

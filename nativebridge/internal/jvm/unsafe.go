@@ -3,10 +3,9 @@ package jvm
 import (
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/host"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -102,13 +101,12 @@ func park(t *thread.Thread, a args) (value, error) {
 }
 
 func loadAverage(_ *thread.Thread, a args) (value, error) {
-	const one = 1 << unix.SI_LOAD_SHIFT
-	var info unix.Sysinfo_t
-	if err := unix.Sysinfo(&info); err != nil {
+	loads, err := host.LoadAverages()
+	if err != nil {
 		return 0, err
 	}
 	for i := range a.Int(2) {
-		model.Store(a.Ref(1).ElementAt(i, 3), layout.Double, model.Double(float64(info.Loads[i])/one))
+		model.Store(a.Ref(1).ElementAt(i, 3), layout.Double, model.Double(loads[i]))
 	}
 	return model.Int(a.Int(2)), nil
 }

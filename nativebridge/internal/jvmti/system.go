@@ -3,10 +3,8 @@ package jvmti
 import (
 	"slices"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/troupe-vm/troupe/internal/options"
-	"github.com/troupe-vm/troupe/internal/platform/futex"
+	"github.com/troupe-vm/troupe/internal/platform/clock"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/internal/vm"
@@ -79,7 +77,7 @@ const totalCPUTimer, elapsedTimer = 31, 32
 
 func (c *call) getTimerInfo() status    { return put(c, 1, timerInfo{limit: -1, kind: elapsedTimer}) }
 func (c *call) getCPUTimerInfo() status { return put(c, 1, timerInfo{limit: -1, kind: totalCPUTimer}) }
-func (c *call) getTime() status         { return put(c, 1, futex.Now()) }
+func (c *call) getTime() status         { return put(c, 1, clock.Now()) }
 
 func (c *call) getCurrentThreadCPUTime() status {
 	if caller := c.JNI.Current(); caller != nil {
@@ -90,9 +88,7 @@ func (c *call) getCurrentThreadCPUTime() status {
 			return put(c, 1, stopwatch.CPUTime())
 		}
 	}
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &now) // every kernel has this clock
-	return put(c, 1, now.Nano())
+	return put(c, 1, clock.OwnCPU.Read())
 }
 
 func (c *call) getThreadCPUTime() status {

@@ -4,13 +4,15 @@ import (
 	"bytes"
 	"errors"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/troupe-vm/troupe/internal/platform/dl"
+	"github.com/troupe-vm/troupe/internal/platform/elf"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
 	"github.com/troupe-vm/troupe/internal/platform/signals"
 )
 
@@ -19,17 +21,15 @@ import (
 // has been unloaded, and otherwise those of a copy.
 var jniLibraries struct {
 	sync.Mutex
-	owners map[fileID]*Set
+	owners map[osfile.ID]*Set
 }
-
-type fileID struct{ device, inode uint64 }
 
 var errOwned = errors.New("another VM in this process has loaded this JNI library, " +
 	"and two VMs cannot share its static state: close that VM first, or give each a copy of the file")
 
 // foreignTraits is what matters of a library from outside the JDK.
 type foreignTraits struct {
-	id       fileID
+	id       osfile.ID
 	jni      bool
 	needsJDK bool
 	// staysLoaded says that it may leave the process a signal handler or a thread destructor.
@@ -38,27 +38,27 @@ type foreignTraits struct {
 
 // inspect returns no traits for a file that it cannot read, and leaves the reason to dlopen.
 func (s *Set) inspect(path string) (traits foreignTraits) {
-	var stat unix.Stat_t
-	if !filepath.IsAbs(path) || unix.Stat(path, &stat) != nil {
+	info, err := os.Stat(path)
+	if err != nil || !filepath.IsAbs(path) {
 		return traits
 	}
-	image, err := mapFile(path)
+	image, err := osfile.Map(path)
 	if err != nil {
 		return traits
 	}
-	defer func() { _ = unix.Munmap(image) }()
-	traits.id = fileID{stat.Dev, stat.Ino}
-	symbols, names, _ := readSection(image, sectionDynsym)
-	for ; len(symbols) >= symbolSize; symbols = symbols[symbolSize:] {
-		name := stringAt(names, uint64(le.Uint32(symbols)))
-		if defined := le.Uint16(symbols[6:]) != 0; defined {
+	defer func() { _ = osfile.Unmap(image) }()
+	traits.id = osfile.IDOf(info)
+	table, _ := elf.File(image).DynamicSymbols()
+	for _, symbol := range table.Symbols {
+		name := table.Name(symbol)
+		if symbol.IsDefined() {
 			traits.jni = traits.jni || bytes.HasPrefix(name, []byte("Java_")) || string(name) == "JNI_OnLoad"
 		} else if slices.Contains([]string{"pthread_key_create", "sigaction", "signal"}, string(name)) {
 			traits.staysLoaded = true
 		}
 	}
-	links, _ := readLinks(image)
-	traits.needsJDK = slices.ContainsFunc(links.needed, func(name []byte) bool { return s.isJDKLibrary(string(name)) })
+	links, _ := elf.File(image).Links()
+	traits.needsJDK = slices.ContainsFunc(links.Needed, func(name []byte) bool { return s.isJDKLibrary(string(name)) })
 	return traits
 }
 
@@ -76,10 +76,10 @@ func (s *Set) loadForeign(path string) (handle mem.Addr, err error) {
 			return 0, err
 		}
 	}
-	if fresh && isLoaded(path) || traits.needsJDK && !s.InPlace() || s.hasCopy(traits.id) {
+	if fresh && dl.IsLoaded(path) || traits.needsJDK && !s.InPlace() || s.hasCopy(traits.id) {
 		handle, err = s.loadForeignCopy(path, traits)
-	} else if handle, err = dlopen(path); err == nil && !s.adopt(handle, traits.staysLoaded) {
-		dlclose(handle)
+	} else if handle, err = dl.Open(path); err == nil && !s.adopt(handle, traits.staysLoaded) {
+		dl.Close(handle)
 		handle, err = 0, ErrClosed
 	}
 	if err == nil && traits.staysLoaded {
@@ -88,12 +88,12 @@ func (s *Set) loadForeign(path string) (handle mem.Addr, err error) {
 		s.mu.Unlock()
 	}
 	if err != nil && fresh {
-		disown(func(id fileID, _ *Set) bool { return id == traits.id })
+		disown(func(id osfile.ID, _ *Set) bool { return id == traits.id })
 	}
 	return handle, err
 }
 
-func (s *Set) hasCopy(id fileID) bool {
+func (s *Set) hasCopy(id osfile.ID) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.copies[id] != 0
@@ -115,7 +115,7 @@ func (s *Set) loadForeignCopy(path string, traits foreignTraits) (mem.Addr, erro
 	}
 	s.ranForeign = true
 	s.mu.Unlock()
-	handle, err := openImage(filepath.Base(path), image)
+	handle, err := dl.OpenImage(filepath.Base(path), image)
 	s.mu.Lock()
 	if s.copies[traits.id] = handle; err == nil && !traits.staysLoaded {
 		s.pinned = append(s.pinned, handle)
@@ -124,7 +124,7 @@ func (s *Set) loadForeignCopy(path string, traits foreignTraits) (mem.Addr, erro
 }
 
 // claim makes s the owner of a JNI library, and reports whether it was not already.
-func (s *Set) claim(id fileID) (fresh bool, err error) {
+func (s *Set) claim(id osfile.ID) (fresh bool, err error) {
 	jniLibraries.Lock()
 	defer jniLibraries.Unlock()
 	switch jniLibraries.owners[id] {
@@ -132,7 +132,7 @@ func (s *Set) claim(id fileID) (fresh bool, err error) {
 		return false, nil
 	case nil:
 		if jniLibraries.owners == nil {
-			jniLibraries.owners = map[fileID]*Set{}
+			jniLibraries.owners = map[osfile.ID]*Set{}
 		}
 		jniLibraries.owners[id] = s
 		return true, nil
@@ -141,9 +141,9 @@ func (s *Set) claim(id fileID) (fresh bool, err error) {
 }
 
 // Disown lets other VMs have the JNI libraries of s, whose VM has ended.
-func (s *Set) Disown() { disown(func(_ fileID, owner *Set) bool { return owner == s }) }
+func (s *Set) Disown() { disown(func(_ osfile.ID, owner *Set) bool { return owner == s }) }
 
-func disown(match func(fileID, *Set) bool) {
+func disown(match func(osfile.ID, *Set) bool) {
 	jniLibraries.Lock()
 	defer jniLibraries.Unlock()
 	maps.DeleteFunc(jniLibraries.owners, match)

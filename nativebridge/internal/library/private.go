@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/troupe-vm/troupe/internal/platform/dl"
+	"github.com/troupe-vm/troupe/internal/platform/elf"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
@@ -41,7 +43,7 @@ func claimTag(loadJVM func(tag) error) error {
 	defer tags.Unlock()
 	t := realNames
 	for range tagCount {
-		if !isLoaded(t.rename(jvmName)) {
+		if !dl.IsLoaded(t.rename(jvmName)) {
 			return loadJVM(t)
 		}
 		tags.last = (tags.last + 1) % tagCount
@@ -56,7 +58,7 @@ func (s *Set) loadCopy(name string) (mem.Addr, error) {
 	if err != nil {
 		return 0, err
 	}
-	return openImage(s.tag.rename(name), image)
+	return dl.OpenImage(s.tag.rename(name), image)
 }
 
 // privateImage loads what a library needs, and returns a copy that names those of s.
@@ -65,23 +67,23 @@ func (s *Set) privateImage(path string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: cannot open shared object file: %w", path, errors.Unwrap(err))
 	}
-	links, err := readLinks(image)
+	links, err := elf.File(image).Links()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	for _, needed := range links.needed {
+	for _, needed := range links.Needed {
 		dependency := string(needed)
 		if s.isJDKLibrary(dependency) {
 			_, err = s.loadFromJDK(dependency)
 			copy(needed, s.tag.rename(dependency)) // the version requirements share this string
 		} else {
-			err = s.loadBundled(dependency, filepath.Dir(path), links.searchPath)
+			err = s.loadBundled(dependency, filepath.Dir(path), links.SearchPath)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	copy(links.soname, s.tag.rename(string(links.soname)))
+	copy(links.Soname, s.tag.rename(string(links.Soname)))
 	return image, nil
 }
 
@@ -90,8 +92,8 @@ func (s *Set) privateImage(path string) ([]byte, error) {
 func (s *Set) loadBundled(name, home string, searchPath []string) error {
 	origin := strings.NewReplacer("$ORIGIN", home, "${ORIGIN}", home)
 	for _, dir := range searchPath {
-		if path := origin.Replace(dir) + "/" + name; exists(path) && !isLoaded(name) {
-			handle, err := dlopen(path)
+		if path := origin.Replace(dir) + "/" + name; exists(path) && !dl.IsLoaded(name) {
+			handle, err := dl.Open(path)
 			if err == nil {
 				s.pinned = append(s.pinned, handle)
 			}

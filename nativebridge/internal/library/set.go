@@ -15,8 +15,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/troupe-vm/troupe/internal/platform/dl"
+	"github.com/troupe-vm/troupe/internal/platform/elf"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
 )
 
 // ErrClosed means that the Set has been closed.
@@ -35,8 +38,8 @@ type Set struct {
 	pinned  []mem.Addr          // the JDK's libraries and what they need, in order of loading
 	foreign []mem.Addr          // other libraries, once for each Load
 
-	copies     map[fileID]mem.Addr // of other libraries
-	resident   map[string]bool     // the paths of those that stay loaded
+	copies     map[osfile.ID]mem.Addr // of other libraries
+	resident   map[string]bool        // the paths of those that stay loaded
 	ranForeign bool
 	wrapper    func(library, function string) mem.Addr // nil until Redirect
 }
@@ -63,7 +66,7 @@ func Open(javaHome string, handler func(symbol int, f *gate.Frame), recovered fu
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{dir: dir, symbols: symbols, table: table, copies: map[fileID]mem.Addr{}, resident: map[string]bool{}}
+	s := &Set{dir: dir, symbols: symbols, table: table, copies: map[osfile.ID]mem.Addr{}, resident: map[string]bool{}}
 	if err := s.loadJVM(); err != nil {
 		return nil, errors.Join(fmt.Errorf("load the generated %s: %w", jvmName, err), table.Close())
 	}
@@ -71,13 +74,20 @@ func Open(javaHome string, handler func(symbol int, f *gate.Frame), recovered fu
 }
 
 func (s *Set) loadJVM() error {
-	exports := slices.Clone(s.symbols)
+	// The JDK's libraries ask for this symbol version. Without it the loader aborts.
+	jvm := elf.Library{Version: "SUNWprivate_1.1", Code: s.table.Code()}
+	export := func(name string) { // as the next entry of the table
+		jvm.Exports = append(jvm.Exports, elf.Export{Name: name, Offset: len(jvm.Exports) * gate.EntrySize, Size: gate.EntrySize})
+	}
+	for _, name := range s.symbols {
+		export(name)
+	}
 	for _, fn := range jioFunctions {
-		exports = append(exports, fn.name)
+		export(fn.name)
 	}
 	err := claimTag(func(t tag) (err error) {
-		s.tag = t
-		s.jvm, err = openImage(t.rename(jvmName), stubLibrary(t.rename(jvmName), exports, s.table.Code()))
+		s.tag, jvm.Soname = t, t.rename(jvmName)
+		s.jvm, err = dl.OpenImage(jvm.Soname, jvm.Bytes())
 		return err
 	})
 	if err != nil {
@@ -96,13 +106,7 @@ func (s *Set) InPlace() bool { return s.tag == realNames }
 
 // Publish makes libjvm.so's exports global, as the java command does, so that a library
 // can call JNI_GetCreatedJavaVMs without linking against it. The process must have no other VM.
-func (s *Set) Publish() error {
-	handle, err := dlopenMode(s.tag.rename(jvmName), rtldLazy|rtldNoLoad|rtldGlobal)
-	if err == nil {
-		dlclose(handle)
-	}
-	return err
-}
+func (s *Set) Publish() error { return dl.MakeGlobal(s.tag.rename(jvmName)) }
 
 // Load opens the library at path and returns its dlopen handle. Any libjvm.so
 // means the generated one. When the loader refuses, the error's text is dlerror's.
@@ -140,7 +144,7 @@ func (s *Set) loadFromJDK(name string) (handle mem.Addr, err error) {
 		return s.jvm, nil
 	}
 	if s.InPlace() {
-		handle, err = dlopen(filepath.Join(s.dir, name))
+		handle, err = dl.Open(filepath.Join(s.dir, name))
 	} else {
 		handle, err = s.loadCopy(name)
 	}
@@ -163,7 +167,7 @@ func (s *Set) Unload(handle mem.Addr) {
 	}
 	s.mu.Unlock()
 	if i >= 0 {
-		dlclose(handle)
+		dl.Close(handle)
 	}
 }
 
@@ -175,7 +179,7 @@ func (s *Set) Close() error {
 	s.jdk, s.pinned, s.foreign = nil, nil, nil
 	s.mu.Unlock()
 	for _, handle := range slices.Backward(handles) {
-		dlclose(handle)
+		dl.Close(handle)
 	}
 	s.Disown()
 	return s.table.Close()

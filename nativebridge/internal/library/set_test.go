@@ -187,13 +187,6 @@ func TestErrors(t *testing.T) {
 	if _, err := Open(t.TempDir(), nil, nil); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("Open of an empty directory: %v", err)
 	}
-	image, err := os.ReadFile(filepath.Join(javaHome(t), "lib/libjava.so"))
-	check(t, err)
-	for _, size := range []int{0, 63, 64, len(image) / 2} {
-		if _, err := readImports(image[:size]); !errors.Is(err, errBadELF) {
-			t.Errorf("libjava cut to %d bytes: %v", size, err)
-		}
-	}
 }
 
 func TestJioPrintsToBuffers(t *testing.T) {

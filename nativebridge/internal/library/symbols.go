@@ -7,7 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"golang.org/x/sys/unix"
+	"github.com/troupe-vm/troupe/internal/platform/elf"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
 )
 
 const jvmName = "libjvm.so"
@@ -44,18 +45,18 @@ var otherSymbols = []string{
 // dir. They bind at load time, so even one that is never called must be there.
 func jvmSymbols(dir string) ([]string, error) {
 	path := filepath.Join(dir, "libjava.so")
-	image, err := mapFile(path)
+	image, err := osfile.Map(path)
 	if err != nil {
-		return nil, &os.PathError{Op: "read", Path: path, Err: err}
+		return nil, err
 	}
-	defer func() { _ = unix.Munmap(image) }()
-	imports, err := readImports(image)
+	defer func() { _ = osfile.Unmap(image) }()
+	table, err := elf.File(image).DynamicSymbols()
 	if err != nil {
 		return nil, &os.PathError{Op: "read", Path: path, Err: err}
 	}
 	symbols := slices.Clone(otherSymbols)
-	for _, name := range imports {
-		if bytes.HasPrefix(name, []byte("JVM_")) {
+	for _, symbol := range table.Symbols {
+		if name := table.Name(symbol); !symbol.IsDefined() && bytes.HasPrefix(name, []byte("JVM_")) {
 			symbols = append(symbols, string(name))
 		}
 	}
@@ -64,17 +65,4 @@ func jvmSymbols(dir string) ([]string, error) {
 	}
 	slices.Sort(symbols)
 	return slices.Compact(symbols), nil
-}
-
-func mapFile(path string) ([]byte, error) {
-	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = unix.Close(fd) }()
-	var stat unix.Stat_t
-	if err := unix.Fstat(fd, &stat); err != nil {
-		return nil, err
-	}
-	return unix.Mmap(fd, 0, int(stat.Size), unix.PROT_READ, unix.MAP_PRIVATE)
 }

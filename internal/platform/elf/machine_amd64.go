@@ -1,6 +1,6 @@
-package library
+package elf
 
-const elfMachine = 62 // EM_X86_64
+const machine = 62 // EM_X86_64
 
 // The kinds of relocation that give a library the address of a function.
 const (
