@@ -146,6 +146,7 @@ func TestNativeUpcallEdges(t *testing.T) {
 		{"critical", nil, aborted, []string{"upcall inside a critical downcall", "at Upcalls.main"}},
 		{"freed", nil, aborted, []string{"freed when its arena was closed", "at Upcalls.main"}},
 		{"signal", nil, aborted, []string{"signal handler"}},
+		{"JNI in a handler", nil, aborted, []string{"a signal handler has called JNI"}},
 		{"no stack", nil, aborted, []string{"too little stack"}},
 		{"small stack", nil, 0, []string{"sum 1000"}},
 		{"join at exit", nil, 7, []string{"joined, and an upcall gives 0"}},

@@ -172,6 +172,7 @@ TEXT gate<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ   R11, Frame_token(SP)
 	MOVQ   $0, Frame_result(SP)
 	SAVE_FLOAT_MODE(Frame_mode(SP))
+	CALL refuseHandler<>(SB)
 
 	MOVQ ·dispatchFunc(SB), DI
 	MOVQ (DI), DI
@@ -184,6 +185,34 @@ TEXT gate<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ  AX, X0
 	ADJSP $-Frame_link
 	POPQ  BP
+	RET
+
+#define SYS_write       1
+#define SYS_sigaltstack 131
+#define SYS_exit_group  231
+
+// void refuseHandler(void) ends the process if a signal handler has interrupted Go and now calls
+// the gate. A thread that came through one of our calls to C holds preemption, and is not asked.
+TEXT refuseHandler<>(SB), NOSPLIT|NOFRAME, $0
+	SIGNAL_PENDING(done)
+	CMPL  (R11), $const_signalsHeld
+	JEQ   done
+	XORL  DI, DI
+	LEAQ  -24(SP), SI // a stack_t, in the red zone
+	MOVL  $SYS_sigaltstack, AX
+	SYSCALL
+	TESTL $1, -16(SP) // SS_ONSTACK
+	JZ    done
+	MOVL  $2, DI
+	MOVQ  ·handlerMessage(SB), SI
+	MOVQ  ·handlerMessage+8(SB), DX
+	MOVL  $SYS_write, AX
+	SYSCALL
+	MOVL  $134, DI
+	MOVL  $SYS_exit_group, AX
+	SYSCALL
+
+done:
 	RET
 
 // void *threadStart(void *key) is the start routine of StartThread's threads.

@@ -125,6 +125,9 @@ func (t *Table) Close() error {
 
 func tableIndex(token uint64) uint64 { return token >> fieldBits & fieldMask }
 
+//nolint:unused // the assembly reads it
+var handlerMessage = "FATAL ERROR in native method: a signal handler has called JNI, which is not safe there. Let the handler wake a thread that makes the call\n"
+
 // dispatchFunc gives the assembly an address that takes its argument in a register, as the runtime requires.
 var dispatchFunc = dispatch //nolint:unused // the assembly reads it
 

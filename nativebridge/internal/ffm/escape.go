@@ -76,16 +76,15 @@ type delivery struct {
 
 // deliver leaves exception for the innermost downcall of the thread whose ID is maker, if it is in one.
 func (l *Linker) deliver(t *thread.Thread, exception model.Handle, maker int64) {
-	t.StopTheWorld(func() {
-		for other := range t.Group.All() {
-			if other.Object() == model.Null || l.threadID(other) != maker {
-				continue
-			}
-			for f := range other.Frames() {
-				if f.Instr().Op == ir.LinkToNative {
-					l.post(other, f.FP, exception.Get())
-					return
-				}
+	// A virtual thread in a downcall is pinned, so the maker is the current thread of its actor.
+	t.HandshakeAll(slices.Collect(t.Group.All()), "an upcall's exception", func(other *thread.Thread) {
+		if other.Object() == model.Null || l.threadID(other) != maker {
+			return
+		}
+		for f := range other.Frames() {
+			if f.Instr().Op == ir.LinkToNative {
+				l.post(other, f.FP, exception.Get())
+				return
 			}
 		}
 	})

@@ -2,6 +2,7 @@ package jvm
 
 import (
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/layout"
@@ -96,25 +97,37 @@ func (n *Natives) allThreads(t *thread.Thread, _ args) (value, error) {
 	return b.Result(b.Array("java/lang/Thread", len(live), func(i int) model.Handle { return live[i] }))
 }
 
-// backtraceOf needs the world stopped.
-func (n *Natives) backtraceOf(t *thread.Thread, object model.Ref) (trace []int64, mounted bool) {
+// runnerOf returns the thread that runs a java.lang.Thread, or that last mounted a virtual one, or nil.
+func (n *Natives) runnerOf(object model.Ref) *thread.Thread {
 	carrier := object
 	if n.Space.ClassOf(object).Name == "java/lang/VirtualThread" {
 		if carrier = n.Get(object, "carrierThread").Ref(); carrier == model.Null {
-			return nil, false
+			return nil
 		}
 	}
-	other := n.Threads.Of(carrier)
-	if other == nil || object != carrier && (other.Object() != object || other.Mount == nil) {
-		return nil, false
-	}
-	return n.Engine.HoldClasses(t, n.Engine.Backtrace(nil, other, object != carrier, nil, n.Options.MaxTraceDepth)), true
+	return n.Threads.Of(carrier)
 }
 
+// backtraceOn returns the frames that a java.lang.Thread has on runner, which is at rest.
+func (n *Natives) backtraceOn(t, runner *thread.Thread, object model.Ref) (trace []int64, mounted bool) {
+	if runner == nil || n.runnerOf(object) != runner {
+		return nil, false
+	}
+	virtual := object != runner.Carrier()
+	if virtual && (runner.Object() != object || runner.Mount == nil) {
+		return nil, false
+	}
+	return n.Engine.HoldClasses(t, n.Engine.Backtrace(nil, runner, virtual, nil, n.Options.MaxTraceDepth)), true
+}
+
+// threadTrace returns null for a thread that has ended, or has unmounted. The JDK then looks for its frames in the heap.
 func (n *Natives) threadTrace(t *thread.Thread, a args) (value, error) {
 	var trace []int64
-	var alive bool
-	if t.StopTheWorld(func() { trace, alive = n.backtraceOf(t, a.Ref(0)) }); !alive {
+	var mounted bool
+	if runner := n.runnerOf(a.Ref(0)); runner != nil {
+		t.Handshake(runner, "stack trace", func(*thread.Thread) { trace, mounted = n.backtraceOn(t, runner, a.Ref(0)) })
+	}
+	if !mounted {
 		return null, nil
 	}
 	b := n.Build(t)
@@ -125,7 +138,8 @@ func (n *Natives) dumpThreads(t *thread.Thread, a args) (value, error) {
 	traces := make([][]int64, a.Ref(0).Len())
 	t.StopTheWorld(func() {
 		for i := range traces {
-			traces[i], _ = n.backtraceOf(t, a.Ref(0).Element(int32(i)))
+			object := a.Ref(0).Element(int32(i))
+			traces[i], _ = n.backtraceOn(t, n.runnerOf(object), object)
 		}
 	})
 	b := n.Build(t)
@@ -135,17 +149,20 @@ func (n *Natives) dumpThreads(t *thread.Thread, a args) (value, error) {
 // closeScope returns once no thread is in the middle of an access to a closed
 // session. Such an access is short, and any that starts later sees that it is closed.
 func (n *Natives) closeScope(t *thread.Thread, a args) (value, error) {
-	for busy := true; busy; {
-		t.StopTheWorld(func() {
-			busy = false
-			for other := range n.Threads.All() {
-				other.DeoptRequested.Store(other.Top().Safepoint != nil) // it may have checked the session before a loop
-				busy = busy || other != t && usesSession(other, a.Ref(1))
+	// A parked thread is in no access, and reads the session's state again when it wakes.
+	others := slices.DeleteFunc(slices.Collect(n.Threads.All()), func(other *thread.Thread) bool { return other == t || other.IsParked() })
+	for len(others) > 0 {
+		var busy atomic.Bool
+		t.HandshakeAll(others, "closing an arena", func(other *thread.Thread) {
+			other.DeoptRequested.Store(other.Top().Safepoint != nil) // it may have checked the session before a loop
+			if usesSession(other, a.Ref(1)) {
+				busy.Store(true)
 			}
 		})
-		if busy {
-			t.Blocking(futex.Yield)
+		if !busy.Load() {
+			break
 		}
+		t.Blocking(futex.Yield)
 	}
 	return 0, nil
 }

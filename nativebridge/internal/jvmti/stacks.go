@@ -50,7 +50,7 @@ func stackOn(t *thread.Thread, object model.Ref) stack {
 	})}
 }
 
-// withStack needs the world stopped, unless the thread is the caller.
+// withStack needs the thread at rest.
 func (c *call) withStack(object model.Ref, look func(stack) status) (s status) {
 	if object == model.Null || !c.isAlive(object) {
 		return threadNotAlive

@@ -16,7 +16,7 @@ import (
 const controlling = canSuspend | canSignalThread | needDebugger
 
 // reconsider gives t what has been asked for its current Java thread. The caller is t,
-// or has stopped the world.
+// or t is at rest.
 func (a *Agents) reconsider(t *thread.Thread) {
 	if t.Carrier() == model.Null || a.now() != live {
 		return
@@ -140,14 +140,31 @@ func (c *call) setSuspended(object model.Ref, suspended bool) status {
 	return ok
 }
 
-func (c *call) suspendThread() (s status) {
-	c.changeSuspensions(func() { s = c.setSuspended(c.thread(1), true) })
+// changeSuspension is changeSuspensions for one thread, which object reads afresh after each safepoint.
+func (c *call) changeSuspension(object func() model.Ref, suspended bool) (s status) {
+	change, moving := func() { s = c.setSuspended(object(), suspended) }, false
+	done := c.handshake(object(), "suspension", func(target *thread.Thread) {
+		change()
+		c.reconsider(target)
+		moving = suspended && target.AwaitsWorld()
+	})
+	switch {
+	case !done:
+		c.changeSuspensions(change)
+	case moving:
+		c.changeSuspensions(func() {})
+	default:
+		c.t.Poll()
+	}
 	return s
 }
 
-func (c *call) resumeThread() (s status) {
-	c.changeSuspensions(func() { s = c.setSuspended(c.ref(1), false) })
-	return s
+func (c *call) suspendThread() status {
+	return c.changeSuspension(func() model.Ref { return c.thread(1) }, true)
+}
+
+func (c *call) resumeThread() status {
+	return c.changeSuspension(func() model.Ref { return c.ref(1) }, false)
 }
 
 func (c *call) setListSuspended(suspended bool) status {

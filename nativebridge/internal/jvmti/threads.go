@@ -49,7 +49,7 @@ var virtualStatuses = [...]thread.Status{
 	12: thread.Blocked, 13: thread.Blocked, 16: thread.Waiting, 18: thread.TimedWaiting,
 }
 
-// threadState needs the world stopped, unless the thread is the caller.
+// threadState needs the thread at rest.
 func (a *Agents) threadState(object model.Ref) int32 {
 	const virtualRunning, beingSampled = 2, 1 << 8
 	state, virtual := a.statusOf(object), a.isVirtual(object)
@@ -89,13 +89,23 @@ func (c *call) getThreadState() status {
 	return ok
 }
 
-// stopping runs f while the thread in argument i cannot change.
+// stopping runs f, which reaches no safepoint, while the thread in argument i cannot change.
+// A virtual thread could be mounted anywhere at any moment, so for one the world stops.
 func (c *call) stopping(i int, f func()) {
 	if c.thread(i) == current(c.t) {
 		f()
-	} else {
+	} else if !c.handshake(c.thread(i), "an agent's query", func(*thread.Thread) { f() }) {
 		c.t.StopTheWorld(f)
 	}
+}
+
+// handshake runs f while a live platform thread is at rest. For any other object it does nothing, and reports false.
+func (c *call) handshake(object model.Ref, purpose string, f func(*thread.Thread)) bool {
+	if !c.Space.Known.Thread.IsInstance(object) || c.isVirtual(object) {
+		return false
+	}
+	target := c.Threads.Of(object)
+	return target != nil && c.t.Handshake(target, purpose, f)
 }
 
 func (a *Agents) groupField(group model.Ref, name string) model.Value {

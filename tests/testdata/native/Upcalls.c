@@ -1,8 +1,11 @@
+#include <jni.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 typedef int (*step)(int);
 typedef struct { step f; int calls; } errand;
@@ -34,6 +37,23 @@ void from_signal_handler(step f) {
     in_handler = f;
     signal(SIGUSR1, handle);
     raise(SIGUSR1);
+}
+
+static JavaVM *vm;
+static void attach(int n) {
+    JNIEnv *env;
+    (*vm)->AttachCurrentThread(vm, (void **) &env, NULL);
+}
+
+JNIEXPORT jint JNI_OnLoad(JavaVM *loading, void *reserved) {
+    vm = loading;
+    return JNI_VERSION_1_8;
+}
+
+void jni_in_signal_handler(void) {
+    signal(SIGUSR1, attach);
+    syscall(SYS_tgkill, getpid(), getpid(), SIGUSR1); /* the first thread is Go's */
+    for (;;) pause();
 }
 
 static pthread_t worker;

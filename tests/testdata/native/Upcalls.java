@@ -67,6 +67,7 @@ public class Upcalls {
                 LOOP.invoke(MemorySegment.ofAddress(freed), 1);
             }
             case "signal" -> Foreign.down("from_signal_handler", FunctionDescriptor.ofVoid(ADDRESS)).invoke(one);
+            case "JNI in a handler" -> Foreign.down("jni_in_signal_handler", FunctionDescriptor.ofVoid()).invoke();
             case "no stack" -> ON_THREAD.invoke(one, 1, 16L << 10);
             case "small stack" -> System.out.println("sum " + ON_THREAD.invoke(one, 1000, 48L << 10));
             case "no room" -> {
