@@ -16,12 +16,12 @@ import (
 	"github.com/troupe-vm/troupe/jit/internal/ssa"
 )
 
-// No two runs compile quite alike, so a cache that took all their code would never stop growing.
-// It takes that of a program's first runs, and of any that has a class which it has not seen.
+// No two runs compile exactly the same code, so a cache that kept it all would never stop growing.
+// It keeps the code of a program's first trainingRuns runs, and of any later run that loads a new class.
 const trainingRuns = 5
 
-// aotCache is the code that earlier runs of one program have left in the shared cache.
-// Another program's would be right too, but shaped by the wrong profile.
+// aotCache is the optimized code that earlier runs of one program have left in the shared cache.
+// Another program's code would be correct too, but tuned for the wrong profile.
 type aotCache struct {
 	cache   *sharedcache.Cache
 	program string
@@ -29,7 +29,7 @@ type aotCache struct {
 	noteRun func()
 }
 
-// UseCache has the optimizer's code kept for later runs, unless the options steer the compilers
+// UseCache has the optimizer's code kept for later runs, unless the options tune or debug the compilers
 // themselves. It must come before the first Compile.
 func (c *Compiler) UseCache(cache *sharedcache.Cache, program string) {
 	if o := &c.options; o.Level != options.Warm || o.Count >= 0 || o.Check || o.Deopt != 0 || o.Inlining || len(o.Dump) > 0 || o.First != 0 || o.Last >= 0 {
@@ -76,7 +76,7 @@ func (m *aotCache) loadOrCompile(s *recordingOracle, task Task, r *ssa.Request, 
 	return done
 }
 
-// load tries only what is newer than any code that has proved wrong in this run.
+// load tries only what is newer than any code that has been discarded in this run.
 func (m *aotCache) load(s *recordingOracle, key sharedcache.Key, spent [][]byte) (done outcome) {
 	if m.runs() == 0 {
 		return done
@@ -105,7 +105,7 @@ func (m *aotCache) load(s *recordingOracle, key sharedcache.Key, spent [][]byte)
 	return done
 }
 
-// compile runs the optimizer, and keeps its code if the cache is still learning.
+// compile runs the optimizer, and keeps its code if this is a training run.
 func (m *aotCache) compile(s *recordingOracle, key sharedcache.Key, r *ssa.Request) (done outcome) {
 	if m.cache.ReadOnly() || m.runs() >= trainingRuns && m.cache.Added(sharedcache.Class) == 0 {
 		done.Code, done.err = ssa.Compile(s.oracle, r)

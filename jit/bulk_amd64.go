@@ -11,7 +11,7 @@ const vectorSize = 16
 // The registers of CopyArray and CopyFields.
 const source, sourceAt, target, targetAt, length, targetClass = RSI, R8, RDI, R9, R10, R11
 
-// copyArray refuses whatever throws.
+// copyArray fails for any copy that would throw, and leaves that to the runtime.
 func (w *stubWriter) copyArray() {
 	no, compatible, checked, done, copyBytes := w.NewLabel(), w.NewLabel(), w.NewLabel(), w.NewLabel(), w.NewLabel()
 	w.begin(abi.CopyArray)

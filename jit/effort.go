@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// effort sums up the compilations of both tiers.
+// effort counts and times the compilations of both tiers.
 type effort struct {
 	count, time atomic.Int64
 	until       time.Time // when the optimizer last finished

@@ -9,15 +9,15 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// Once the code cache is full, nothing is compiled until some code is freed. Methods that get
-// hot meanwhile keep asking, and the compiler actor makes room for them by discarding the code in
-// one half of the cache. The halves take turns, so the older code goes. Optimized code has no
-// counters, so there is no telling which of it is still hot. Whatever is, is soon compiled again.
+// Once the code cache is full, nothing is compiled until some code is freed. Methods that get hot meanwhile keep
+// requesting code, and the compiler actor makes room by discarding the code in one half of the cache. The halves
+// alternate, so the older code goes. Optimized code has no counters, so the policy cannot tell which code is
+// still hot. Hot code is soon compiled again.
 //
-// A program whose hot code does not fit would then do little but compile. So an eviction waits
-// until the compilers have had only a small share of the time since the last one.
+// A program whose hot code does not fit would then spend most of its time compiling. So an eviction waits
+// until compilation has taken only a small share of the time since the last one.
 
-// evictionSpacing is how many times the compilers' effort passes between two evictions.
+// evictionSpacing is the least ratio of elapsed time to compilation time between two evictions.
 const evictionSpacing = 5
 
 // eviction is the state of that policy.
@@ -28,10 +28,10 @@ type eviction struct {
 	full      bool
 	upperHalf bool // goes next
 	last      time.Time
-	effort    time.Duration // the compilers' total, as the last one began
+	effort    time.Duration // the total compilation time when the last eviction began
 }
 
-// awaitsRoom reports whether the cache is full, and then has room made if it is time for that.
+// awaitsRoom reports whether the cache is full, and if so requests an eviction when one is due.
 // The caller holds c.mu.
 func (c *Compiler) awaitsRoom() bool {
 	e := &c.eviction
@@ -63,10 +63,10 @@ func (c *Compiler) makeRoom(t *thread.Thread) {
 	defer c.mu.Unlock()
 	_, effort := c.Effort()
 	e := &c.eviction
-	e.full, e.last, e.effort = false, start, effort-time.Since(start) // this pause counts as effort too
+	e.full, e.last, e.effort = false, start, effort-time.Since(start) // this pause counts as compilation time too
 }
 
-// discardOlderHalf spares the code that a thread is in, which could not be freed anyway.
+// discardOlderHalf skips the code that a thread is running, which could not be freed anyway.
 func (c *Compiler) discardOlderHalf(threads *thread.Group) {
 	running := c.runningCode(threads)
 	c.mu.Lock()

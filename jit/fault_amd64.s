@@ -16,7 +16,7 @@ other:
 	MOVQ ·nextBusHandler(SB), AX
 	JMP  AX
 
-// nullHandler is another.
+// nullHandler is the same for SIGSEGV.
 TEXT nullHandler<>(SB), NOSPLIT|NOFRAME, $0
 	CMPL  const_siginfoCode(SI), $0
 	JLE   other
@@ -45,7 +45,7 @@ other:
 
 #define FPE_FLTDIV 3 // the first of the codes for floating-point exceptions
 
-// floatHandler is a third.
+// floatHandler is the same for SIGFPE.
 TEXT floatHandler<>(SB), NOSPLIT|NOFRAME, $0
 	CMPL  const_siginfoCode(SI), $FPE_FLTDIV
 	JL    other

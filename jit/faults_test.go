@@ -27,7 +27,7 @@ func TestBaselineFaultIsRecordedAndSurvived(t *testing.T) {
 	m.expect(returned(3), m.compiled(ir.Instr{Op: ir.IAdd, A: local, B: first, C: second}, returnLocal), 1, 2)
 }
 
-func TestOptimizerFaultIsToldFromARefusal(t *testing.T) {
+func TestOptimizerFaultIsDistinctFromARefusal(t *testing.T) {
 	m := newMachine(t)
 	optimize := func(body *model.Body) error {
 		_, err := ssa.Compile(nil, &ssa.Request{Request: frontend.Request{Body: m.vm.describeBody(body)}}) // its first question panics

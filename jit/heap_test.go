@@ -61,7 +61,7 @@ func TestNewArray(t *testing.T) {
 func TestMonitors(t *testing.T) {
 	m := newMachine(t)
 	enter, exit := m.compiled(ir.Instr{Op: ir.MonitorEnter, A: first}, returnFirst), m.compiled(ir.Instr{Op: ir.MonitorExit, A: first}, returnFirst)
-	object, monitor := m.instance(m.object), record[layout.Monitor](m)
+	object, monitor := m.instance(m.object), metadata[layout.Monitor](m)
 	word, slot := object.At(layout.ObjectLock).U32(), slotOf(object)
 	nest := func(holds int) {
 		for _, body := range []*model.Body{enter, exit} {

@@ -122,7 +122,7 @@ func (c *Compiler) copyToCache(code *frontend.Code) (mem.Region, error) {
 	for _, r := range code.Relocations {
 		if r.Kind == frontend.StubDistance {
 			patchBranch(bytes, r.At, start, c.stubs.shared[r.Symbol])
-		} else { // this VM's own answers name each record by its value
+		} else { // a symbol from this VM is the offset or ID itself
 			binary.LittleEndian.PutUint32(bytes[r.At:], binary.LittleEndian.Uint32(bytes[r.At:])+r.Symbol)
 		}
 	}

@@ -11,12 +11,27 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// Code that is no longer right is invalidated with the world stopped. Every frame in
-// it is then at a call, or is being served by the runtime. The runtime looks at
-// Compiled.Invalid before it resumes one, and the instruction after each call is
-// overwritten to leave the code. So no stack is searched, not even a parked one.
+// Invalidation.
+//
+// Compiled code relies on facts that it does not test, which it lists as frontend.Assumptions: a method is not
+// overridden, a static final keeps its value, an inlined method is not redefined. Installing checks each one, and
+// marks its model.Dependency as relied on. Whoever later breaks such a dependency has the code invalidated before
+// it carries on. For example:
+//
+//  1. draw(Shape s) is compiled while nothing overrides Shape.area, so it inlines area with no test.
+//  2. Thread A is in draw, in a call to some other method, when thread B links Circle, which overrides area.
+//  3. B stops the world (Revalidate), and finds draw's code by its assumptions in Compiler.valid.
+//  4. The code is made not entrant: the method's entry point goes back to the tier below.
+//  5. The instruction after each call in the code is overwritten with a call to a stub.
+//  6. The world resumes. When A's callee returns, A runs that stub, and is deoptimized with the callee's result.
+//
+// With the world stopped, every frame in the code is either in a call, or at a safepoint that the runtime is serving.
+// Step 5 catches the first kind. For the second, the runtime checks Compiled.Invalid before it resumes the frame. So no
+// stack is searched, not even a parked virtual thread's. The memory is freed later, when it has no frames (reclaim.go).
+//
+// Code that is only discarded, after an uncommon trap or to make room, is still correct. It gets step 4 alone.
 
-// Revalidate invalidates the code that has relied on a broken model.Belief. It is a safepoint.
+// Revalidate invalidates the code that has relied on a broken model.Dependency. It is a safepoint.
 func (c *Compiler) Revalidate(t *thread.Thread) {
 	t.StopTheWorld(func() {
 		c.vm.space.Outdated.Store(false)
@@ -32,7 +47,7 @@ func (c *Compiler) isBroken(a frontend.Assumption) bool {
 }
 
 // InvalidateBodies invalidates the code that compiled or inlined any of the bodies, or
-// that has relied on a broken model.Belief. The world must be stopped.
+// that has relied on a broken model.Dependency. The world must be stopped.
 func (c *Compiler) InvalidateBodies(why string, chosen func(*model.Body) bool) {
 	c.Invalidate(why, func(code *model.Compiled, assumed []frontend.Assumption) bool {
 		return chosen(code.Body) || slices.ContainsFunc(assumed, func(a frontend.Assumption) bool {
@@ -48,7 +63,7 @@ func (c *Compiler) InvalidateOptimized(why string) {
 
 // Invalidate makes sure that none of the chosen code, of either tier, runs again. Its frames
 // go on in the interpreter, and its bodies are compiled afresh when they are next hot.
-// A compilation in flight is judged as if it had inlined every body that it has looked at,
+// A compilation in flight is treated as if it had inlined every body that it has looked at,
 // and is cancelled if it is chosen. The world must be stopped.
 func (c *Compiler) Invalidate(why string, chosen func(*model.Compiled, []frontend.Assumption) bool) {
 	c.invalidate(why, chosen)
@@ -84,19 +99,19 @@ func (c *Compiler) invalidate(why string, chosen func(*model.Compiled, []fronten
 	}
 }
 
-// makeNotEntrant stops new frames from entering code.
+// makeNotEntrant discards code, so that no new frame enters it. Existing frames keep running it.
 func (c *Compiler) makeNotEntrant(code *model.Compiled) {
 	body := code.Body
 	if code.Frames != nil {
 		_, a := c.attemptAt(body, code.Frames.Entry)
 		if a.code != code {
-			return // a wrong guess has done it
+			return // an uncommon trap has discarded it already
 		}
 		a.code = nil
 		body.Optimized.CompareAndSwap(code, nil)
 	} else {
 		if !body.Compiled.CompareAndSwap(code, nil) {
-			return // newer code has done it
+			return // newer code has replaced it already
 		}
 		c.vm.resolver.CountAgain(body)
 	}
@@ -117,13 +132,13 @@ func (c *Compiler) updateEntryPoint(body *model.Body) {
 	body.Method.Metadata.Interpreted.Store(interpreted)
 }
 
-// register makes code known to stack walks, and notes what could make it wrong.
+// register makes code known to stack walks, and records the assumptions that could invalidate it.
 func (c *Compiler) register(code *model.Compiled, assumed []frontend.Assumption) {
 	c.vm.space.Code.Add(code)
 	c.Installed.Publish(code)
 	revocable := slices.DeleteFunc(slices.Clone(assumed), func(a frontend.Assumption) bool { return a.Kind == frontend.Initialized })
 	slices.SortFunc(revocable, func(a, b frontend.Assumption) int {
-		return cmp.Or(cmp.Compare(a.Record, b.Record), cmp.Compare(a.Kind, b.Kind))
+		return cmp.Or(cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Kind, b.Kind))
 	})
-	c.valid[code] = slices.Clone(slices.CompactFunc(revocable, func(a, b frontend.Assumption) bool { return a.Record == b.Record && a.Kind == b.Kind }))
+	c.valid[code] = slices.Clone(slices.CompactFunc(revocable, func(a, b frontend.Assumption) bool { return a.Subject == b.Subject && a.Kind == b.Kind }))
 }

@@ -69,7 +69,7 @@ type Compiler struct {
 	ordinal  int
 	stale    map[*model.Body]staleness
 
-	valid    map[*model.Compiled][]frontend.Assumption // with those that may cease to hold
+	valid    map[*model.Compiled][]frontend.Assumption // with the assumptions that may stop holding
 	inFlight []*oracle                                 // of the optimizer's compilations
 
 	server     *serverLink // nil unless a server optimizes
@@ -149,7 +149,7 @@ func (c *Compiler) EntryStub() mem.Addr { return c.stubs.entry }
 // ResumeStub is where optimized code goes on from, after the runtime has served it.
 func (c *Compiler) ResumeStub() mem.Addr { return c.stubs.resume }
 
-// Thresholds returns how many calls of a method, or turns of one of its loops,
+// Thresholds returns how many calls of a method, or iterations of one of its loops,
 // are interpreted before it is compiled.
 func (c *Compiler) Thresholds() (calls, iterations int32) {
 	const most = 1 << 27 // keeps the product in range
@@ -161,7 +161,7 @@ func (c *Compiler) Thresholds() (calls, iterations int32) {
 }
 
 // Compile gives body machine code, unless it has some or cannot have any. It reports whether
-// to try again later, when the code cache may have room. The caller holds VM access, and meets no safepoint.
+// to try again later, when the code cache may have room. The caller holds VM access, and there is no safepoint.
 func (c *Compiler) Compile(body *model.Body) (retry bool) {
 	c.mu.Lock()
 	if body.Compiled.Load() == nil && c.selected(body.Method) {
@@ -174,7 +174,7 @@ func (c *Compiler) Compile(body *model.Body) (retry bool) {
 	return retry
 }
 
-// Stale notes that body's code has left at a site that was unresolved when it was compiled.
+// Stale notes that body's code has exited at a site that was unresolved when it was compiled.
 func (c *Compiler) Stale(body *model.Body, index int32) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -240,7 +240,7 @@ func (c *Compiler) compile(body *model.Body) error {
 	return err
 }
 
-// runBaseline returns a panic as an error, since the method can do without code.
+// runBaseline returns a panic as an error, since the method can stay interpreted.
 func (c *Compiler) runBaseline(request *frontend.Request) (code *frontend.Code, err error) {
 	defer func() {
 		if reason := recover(); reason != nil {

@@ -128,7 +128,7 @@ func TestInterfaceCallNeedsAFilledEntry(t *testing.T) {
 	face, class := m.class("Face", m.object), m.class("Class", m.object)
 	abstract, target := m.body().Method, m.body()
 	abstract.Class, abstract.Metadata.Dispatch, abstract.Metadata.TableAt = face, layout.Interface, 4
-	table := record[[2]layout.Offset](m)
+	table := metadata[[2]layout.Offset](m)
 	secondaries := mem.Slice[layout.Secondary](m.space.At(class.Metadata.Secondaries), 2)
 	secondaries[0].Class, secondaries[1] = m.object.Offset(), layout.Secondary{Class: face.Offset(), Table: layout.Offset(mem.Of(table))}
 	m.pool[1] = model.Constant{Class: face, Method: abstract}
@@ -227,7 +227,7 @@ func TestInvalidationCancelsOnlyTheCompilationsThatItConcerns(t *testing.T) {
 	m := newMachine(t)
 	changed, other := m.body(returnLocal), m.body(returnLocal)
 	own, inlining, unrelated := newOracle(m.Compiler, nil, changed), newOracle(m.Compiler, nil, other), newOracle(m.Compiler, nil, other)
-	inlining.seenBodies = []frontend.Assumption{{Kind: frontend.Inlined, Record: changed.Method.Offset(), Value: uint64(changed.ID)}}
+	inlining.seenBodies = []frontend.Assumption{{Kind: frontend.Inlined, Subject: changed.Method.Offset(), Value: uint64(changed.ID)}}
 	m.inFlight = []*oracle{own, inlining, unrelated}
 	m.InvalidateBodies("a test", func(body *model.Body) bool { return body == changed })
 	if !own.cancelled || !inlining.cancelled || unrelated.cancelled {

@@ -18,7 +18,7 @@ type serverLink struct {
 	fatal func(error) // nil unless the server is required
 }
 
-// UseServer has a server run the optimizer. If the options require that, fatal is told when it
+// UseServer has a server run the optimizer. If the options require that, fatal is called when it
 // fails, and must end the VM. It must come before the first Compile.
 func (c *Compiler) UseServer(o options.JITServer, fatal func(error)) error {
 	warn := func(event string) { fmt.Fprintf(c.log, "jit: %s\n", event) }

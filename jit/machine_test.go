@@ -63,17 +63,17 @@ func (m *machine) Peek(body *model.Body, index int32) (model.Constant, bool) {
 	return constant, ok
 }
 
-func record[T any](m *machine) *T { return mem.At[T](must(m.loader.Arena.Allocate(256))) }
+func metadata[T any](m *machine) *T { return mem.At[T](must(m.loader.Arena.Allocate(256))) }
 
 // class makes an initialized class whose instances have 24 bytes.
 func (m *machine) class(name string, super *model.Class) *model.Class {
-	c := &model.Class{Name: name, Loader: m.loader, Metadata: record[layout.Class](m)}
+	c := &model.Class{Name: name, Loader: m.loader, Metadata: metadata[layout.Class](m)}
 	if super != nil {
 		c.Depth, c.Metadata.Display = super.Depth+1, super.Metadata.Display
 	}
 	c.Metadata.ID, c.Metadata.Size = m.space.Classes.Add(c), 24
 	c.Metadata.Display[c.Depth], c.Metadata.DisplayAt = c.Offset(), layout.ClassDisplay+4*int32(c.Depth)
-	c.Metadata.Secondaries = layout.Offset(mem.Of(record[layout.Secondary](m)))
+	c.Metadata.Secondaries = layout.Offset(mem.Of(metadata[layout.Secondary](m)))
 	c.SetState(model.Initialized)
 	return c
 }
@@ -109,7 +109,7 @@ func slotOf(object model.Ref) uint64 { return uint64(object.Narrow()) }
 const first, second, local, stack0, stack1, stack2 = 16, 8, -16, -24, -32, -40
 
 func (m *machine) declare(c *model.Class, name, descriptor string, flags uint16, p *ir.Program) *model.Body {
-	method := &model.Method{Class: c, Name: name, Descriptor: descriptor, Flags: flags, Metadata: record[layout.Method](m)}
+	method := &model.Method{Class: c, Name: name, Descriptor: descriptor, Flags: flags, Metadata: metadata[layout.Method](m)}
 	method.Metadata.ID = m.space.Methods.Add(method)
 	method.Metadata.Entry.Store(uint64(m.space.CallInterpreter))
 	body := &model.Body{Method: method, Program: p, Pool: &model.Pool{Class: c}}

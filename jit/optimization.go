@@ -15,10 +15,10 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// Backlog is where tasks wait.
+// Backlog is the queue of tasks.
 type Backlog interface {
 	Take() (task Task, ok bool)
-	// Arrivals can be received from once Take has ceased to find nothing.
+	// Arrivals becomes ready when a task arrives in an empty queue.
 	Arrivals() <-chan struct{}
 }
 
@@ -61,7 +61,7 @@ func (c *Compiler) start(handles *handlePool, task Task) {
 	c.dispatch(c.begin(handles, task))
 }
 
-// begin returns nil if the task has come to nothing already.
+// begin returns nil if the task is no longer wanted, or bisection skips it.
 func (c *Compiler) begin(handles *handlePool, task Task) *optimization {
 	c.reclaimIfDue(handles.t)
 	c.mu.Lock()
@@ -96,7 +96,7 @@ func (c *Compiler) release(task Task) {
 func (c *Compiler) dispatch(p *optimization) {
 	switch {
 	case p == nil:
-	case c.server != nil && p.request.Decisions == nil: // only the VM's own optimizer can show its work
+	case c.server != nil && p.request.Decisions == nil: // only the VM's own optimizer can log its decisions
 		p.t.Blocking(func() { c.server.Submit(p, p.spent) })
 	default:
 		c.optimizeHere(p)
@@ -115,7 +115,7 @@ func (c *Compiler) optimizeHere(p *optimization) {
 	c.finish(p, done)
 }
 
-// outcome is what has come of running the optimizer, here or elsewhere.
+// outcome is the result of optimizing a task, here or on a server.
 type outcome struct {
 	remote.Result
 	fromAOTCache bool // it is from the shared cache
@@ -137,7 +137,7 @@ func (o *outcome) provenance() string {
 	return provenance
 }
 
-// finish installs the code, or settles when to try again.
+// finish installs the code, or decides when to try again.
 func (c *Compiler) finish(p *optimization, done outcome) {
 	task, err := p.task, done.err
 	defer c.release(task)
@@ -186,13 +186,13 @@ func (c *Compiler) finish(p *optimization, done outcome) {
 	}
 }
 
-// isFault reports whether err is a compiler's own mistake, and not one of the usual reasons to go without code.
+// isFault reports whether err is a bug in a compiler, and not one of the expected reasons for having no code.
 func isFault(err error) bool {
 	usual := []error{nil, ssa.ErrDeclined, remote.ErrInterrupted, errNotCached, errOutdated, errFull, errNoRoom}
 	return !slices.ContainsFunc(usual, func(reason error) bool { return errors.Is(err, reason) })
 }
 
-// cancel lets a task be asked for again, at no cost to its body.
+// cancel lets a task be requested again, without counting a failure against its body.
 func (c *Compiler) cancel(task Task, reason error) {
 	if !c.vm.isFreed(task.body) {
 		_, a := c.attemptAt(task.body, task.entry)

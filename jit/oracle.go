@@ -12,8 +12,8 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// oracle answers the optimizer during one compilation. Each answer takes VM access
-// for itself, and holds on to the objects and classes that it names.
+// oracle answers the optimizer's questions during one compilation. Each answer acquires and releases VM access, and
+// keeps a handle to every object and unloadable class that it mentions.
 type oracle struct {
 	*view
 	*handlePool
@@ -31,7 +31,7 @@ func newOracle(c *Compiler, handles *handlePool, root *model.Body) *oracle {
 	return &oracle{view: &c.vm, handlePool: handles, root: root, held: map[*model.Class]model.Handle{}}
 }
 
-// Restart lets go of all that has been named. It needs VM access.
+// Restart releases the handles of all answers so far. It needs VM access.
 func (o *oracle) Restart() {
 	for _, h := range o.objects {
 		o.recycle(h)
@@ -44,7 +44,7 @@ func (o *oracle) Restart() {
 }
 
 // access begins an answer, with "defer o.access()()". It ends a compilation that has
-// been cancelled, since the bodies that it has met may be gone.
+// been cancelled, since the bodies that it has seen may have been freed.
 func (o *oracle) access() (release func()) {
 	if o.answering {
 		return func() {}
@@ -63,8 +63,8 @@ func (o *oracle) hold(c *model.Class) {
 	}
 }
 
-// mayRelyOn keeps code that lives for ever from being lost with a class that it has merely
-// met. A hidden class can have an estate of its own, and so be unloaded before its loader.
+// mayRelyOn reports whether the code may depend on c, a class from a profile. Long-lived code should not be invalidated
+// because an unrelated class is unloaded. A hidden class can have its own loader data, and be unloaded before its loader.
 func (o *oracle) mayRelyOn(c *model.Class) bool {
 	own := o.root.Method.Class
 	return !c.LoaderData.Unloadable() || c.LoaderData == own.LoaderData || c.LoaderData == own.Loader.LoaderData || o.held[c] != 0
@@ -83,7 +83,7 @@ func (o *oracle) Body(method layout.Offset) (frontend.Body, bool) {
 	o.hold(o.space.MethodAt(method).Class)
 	body, ok := o.view.Body(method)
 	if ok {
-		o.seenBodies = append(o.seenBodies, frontend.Assumption{Kind: frontend.Inlined, Record: method, Value: uint64(body.ID)})
+		o.seenBodies = append(o.seenBodies, frontend.Assumption{Kind: frontend.Inlined, Subject: method, Value: uint64(body.ID)})
 	}
 	return body, ok
 }
@@ -169,7 +169,7 @@ func (o *oracle) Declared(holder layout.Offset, descriptor string) layout.Offset
 		c = o.space.ClassAt(holder).Loader.Find(name)
 	}
 	if c == nil || c.IsInterface() || c.Is(classfile.AccAbstract) && name != "" && element != descriptor {
-		return 0 // the verifier does not see to interfaces, and few arrays are exactly of an abstract class
+		return 0 // the verifier does not check interfaces, and few arrays are exactly of an abstract class
 	}
 	o.hold(c)
 	class := c.Offset()
@@ -197,7 +197,7 @@ func (o *oracle) Select(class, method layout.Offset) (frontend.Method, bool) {
 	return describeMethod(selected), true
 }
 
-// trustedPackages never change their final fields behind the compiler's back.
+// trustedPackages never change their final fields by reflection or Unsafe.
 var trustedPackages = []string{
 	"java/lang", "java/lang/invoke", "java/lang/foreign", "sun/invoke", "sun/invoke/util",
 	"jdk/internal/foreign", "jdk/internal/foreign/layout", "jdk/internal/reflect",
@@ -267,9 +267,9 @@ func (o *oracle) Read(id frontend.ObjectID, offset int32, kind layout.Kind, fina
 }
 
 func (o *oracle) holdsRefAt(object model.Ref, offset int32) bool {
-	record := object.ClassMetadata()
-	statics := offset - record.Size
-	return record.Shape == layout.ShapeRefArray || record.Shape == layout.ShapeMirror && statics >= 0 && statics < 4*object.Int(layout.MirrorStaticRefs) ||
+	metadata := object.ClassMetadata()
+	statics := offset - metadata.Size
+	return metadata.Shape == layout.ShapeRefArray || metadata.Shape == layout.ShapeMirror && statics >= 0 && statics < 4*object.Int(layout.MirrorStaticRefs) ||
 		slices.Contains(object.FieldRefs(), offset)
 }
 
@@ -295,8 +295,8 @@ func (o *oracle) rootFor(id uint32, made map[uint32]layout.Offset) (layout.Offse
 	return root.Offset(), err
 }
 
-// handlePool lends out a thread's local handles. Scopes will not do, since compilations end in any order.
-// It is used with VM access.
+// handlePool reuses a thread's local handles. Handle scopes do not fit, since compilations end in any order.
+// It needs VM access.
 type handlePool struct {
 	t    *thread.Thread
 	free []model.Handle

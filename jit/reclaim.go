@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// reclaimAfter is how many bytes of code are discarded between looks at the stacks.
+	// reclaimAfter is how many bytes of code are discarded between scans of the stacks.
 	reclaimAfter = 256 << 10
-	// Only a full collection looks at parked stacks. The compiler asks for one when the code
+	// Only a full collection scans parked stacks. The compiler asks for one when the code
 	// that waits for it has grown by one part in parkedShare of the cache.
 	parkedShare     = 16
 	collectionCause = "CodeCache GC Threshold"
@@ -83,7 +83,7 @@ func (c *Compiler) Reclaim(threads *thread.Group, dead map[*model.Body]bool) (pa
 	return parked
 }
 
-// freeDiscarded frees the discarded code that has no frames, as idle tells it.
+// freeDiscarded frees the discarded code for which idle reports true.
 func (c *Compiler) freeDiscarded(idle func(*model.Compiled) bool) {
 	before, g := c.cache.Used(), &c.discarded
 	g.added = 0

@@ -12,19 +12,19 @@ import (
 	"github.com/troupe-vm/troupe/jit/internal/replay"
 )
 
-// classIndex is what transcripts have needed to know of classes. It is used with
-// VM access by the compiler actor, and forgotten with the world stopped.
+// classIndex caches what recording and replay look up about classes. The compiler actor uses it with
+// VM access, and it is cleared with the world stopped.
 type classIndex struct {
 	identify   func(*model.Class) replay.Identity
 	byIdentity map[replay.Identity]*model.Class
-	indexed    uint32 // the last class ID that twins has
+	indexed    uint32 // the last class ID in byIdentity
 	foldable   map[layout.Offset][]replay.FieldRef
 	digests    replay.Digests
 }
 
 func (n *classIndex) forget() { *n = classIndex{identify: n.identify} }
 
-// recordingOracle is an oracle, with what only a transcript asks.
+// recordingOracle is a replay.Source: an oracle that also answers what recording and replay need.
 type recordingOracle struct {
 	*oracle
 	*classIndex
@@ -75,7 +75,7 @@ func (s *recordingOracle) ClassByIdentity(identity replay.Identity) layout.Offse
 	return 0
 }
 
-// adoptProfiles takes an earlier run's profiles where this one's are thinner, if the code that came with them can be used.
+// adoptProfiles checks the assumptions of cached code. If they hold, it copies the saved profiles over those that have lower counts.
 func (s *recordingOracle) adoptProfiles(assumptions []frontend.Assumption, profiles map[uint32][]layout.Counters) error {
 	for _, a := range assumptions {
 		if !s.holds(a) {
@@ -90,8 +90,8 @@ func (s *recordingOracle) adoptProfiles(assumptions []frontend.Assumption, profi
 	return nil
 }
 
-// foldedFields gives, for the classes whose constants the optimizer nearly always looks into, the fields
-// that it folds, or none for all that are final. Most are those that a call on a handle goes through.
+// foldedFields lists the classes whose constant instances the optimizer nearly always reads, with the fields that it
+// folds. An empty list means all final fields. Most are on the path of a call through a method handle.
 var foldedFields = map[string][]string{
 	"Enum": {"ordinal"}, "invoke/MethodHandle": nil, "invoke/VarHandle": nil, "invoke/VarHandle$AccessDescriptor": nil, "invoke/CallSite": nil,
 	"invoke/VarForm": {"memberName_table", "methodType_table"}, "invoke/LambdaForm": {"vmentry"},

@@ -148,7 +148,7 @@ func (w *stubWriter) downcall() {
 
 const savedRegisters = framemap.Registers * layout.SlotSize
 
-// eachSaved visits the registers that optimized code keeps values in, with their places in the save area.
+// eachSaved visits the registers that optimized code keeps values in, with their addresses in the save area.
 func eachSaved(general func(Reg, Mem), vector func(XMM, Mem)) {
 	const each = framemap.Registers / 2
 	for n := range int32(each) {

@@ -20,7 +20,7 @@ func processor() frontend.Target {
 	}
 }
 
-// hasSHA is what package cpu does not tell. Asking is slow under a hypervisor, so it is done once.
+// hasSHA runs CPUID, since package cpu lacks this bit. That is slow under a hypervisor, so it is done once.
 var hasSHA = sync.OnceValue(func() bool { return extendedFeatures()&(1<<29) != 0 })
 
 // extendedFeatures returns EBX of CPUID's leaf 7, which every processor with AVX2 has.

@@ -15,25 +15,53 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
+// Tiering and on-stack replacement.
+//
+// A method is interpreted until it has been called defaultCalls times, or one of its loops has run ten times that. The
+// thread that reaches the count compiles baseline code (Compile). That code has the interpreter's frame layout, so a frame
+// switches between the two at any loop header, with nothing to convert.
+//
+// Baseline code counts calls, branches and receiver classes. Every reportPeriod calls of a method, or iterations of a
+// loop, it exits to the runtime, which calls Hot. If the counts are high enough, Hot queues a Task for the compiler actor,
+// and the thread carries on. Installing the optimized code changes the method's entry point, so the next call uses it.
+//
+// That does not help a frame that stays in one loop. On-stack replacement (OSR) compiles a separate entry for the loop:
+// its parameters are the slots that are live at the loop's header, which it reads from the baseline frame in place.
+// So a body can have several pieces of optimized code, each with its own attempt. For example, if step is too large
+// for baseline code to inline:
+//
+//	static void main(String[] args) { for (long i = 0; i < 1e10; i++) total += step(i); }
+//
+//	iteration 100       step gets baseline code
+//	          1,000     main gets baseline code, and its frame moves there
+//	          5,220     step has reported 5,120 calls, and is queued
+//	          50,152    the loop has reported osrIterations, and an OSR entry is queued
+//	a later report      Hot returns that code, with step inlined, and the frame jumps into it
+//
+// If step then takes a branch that it never took before, an uncommon trap fires. The frame is deoptimized, and UncommonTrap
+// discards the code and counts the trap in step's profile, so that the next compilation keeps both sides of that branch.
+// That compilation waits for more reports, to let the profile catch up. The wait doubles with every second discard,
+// and after maxRecompilations the body stays in baseline code.
+
 const (
 	// Baseline code reports each time that a count reaches a multiple of this.
 	reportPeriod = 1 << 10
 	// A body is optimized after hotCalls calls, or after warmCalls if one of its loops
-	// has made hotIterations turns. A loop gets code of its own after osrIterations.
+	// has run hotIterations iterations. A loop gets an OSR entry after osrIterations.
 	hotCalls      = 5 * reportPeriod
 	warmCalls     = 20
 	hotIterations = 16 * reportPeriod
 	osrIterations = 48 * reportPeriod
 
-	// After this many wrong guesses a body stays in baseline code.
+	// After this many discards or failed compilations a body stays in baseline code.
 	maxRecompilations = 40
 )
 
-// history is what has happened to a body in the top tier.
+// history is the optimizer's state for one body.
 type history struct {
 	entries   map[int32]*attempt // by the index where the code is entered
 	discarded int
-	declined  bool // for good, so its baseline code needs no counters
+	declined  bool // it will not be optimized again
 }
 
 // attempt is the optimized code for one entry.
@@ -41,10 +69,10 @@ type attempt struct {
 	queued bool
 	code   *model.Compiled
 	// notBefore is the count at the entry that the next compilation waits for, so
-	// that the profile can catch up with a wrong guess.
+	// that the profile can catch up after an uncommon trap.
 	notBefore uint32
-	// id names the newest code, if a server or the shared cache has given it. spent names
-	// that which has proved wrong, and is not to be used again.
+	// id identifies the newest code, if it came from a server or the AOT cache. spent lists the IDs
+	// of code that has been discarded, and must not be used again.
 	id      []byte
 	spent   [][]byte
 	reports uint // by baseline code
@@ -66,7 +94,7 @@ func (t Task) String() string { return fmt.Sprintf("%s@%d", t.body.Method, t.ent
 func (t Task) Abandon() { t.done() }
 
 // UseQueue gives the compiler a way to send tasks to whoever calls Optimize. Without
-// one there is no top tier. It must come before the first Compile.
+// one nothing is optimized. It must come before the first Compile.
 func (c *Compiler) UseQueue(submit func(Task)) {
 	c.submit, c.vm.profiles = submit, c.options.Level != options.Cold
 }
@@ -90,8 +118,8 @@ func (c *Compiler) attemptAt(body *model.Body, entry int32) (*history, *attempt)
 	return h, h.entries[entry]
 }
 
-// Hot hears that baseline code has run the Enter or Loop at index many times. It returns
-// optimized code that can take the frame over there, if there is some. It is a safepoint.
+// Hot is called when baseline code reports the count of the Enter or Loop at index. It returns
+// optimized code that the frame can enter there, if there is some. It is a safepoint.
 func (c *Compiler) Hot(t *thread.Thread, body *model.Body, index int32) *model.Compiled {
 	profile, eager := body.Counters(), c.options.Level == options.Hot
 	calls, iterations := profile[0].Count, profile[index].Count
@@ -126,7 +154,7 @@ func (c *Compiler) newTask(body *model.Body, entry int32, early bool) (Task, boo
 	return Task{body: body, entry: entry, class: class, done: func() {}, early: early}, a.queued
 }
 
-// requestEarly asks for the code that an earlier run has found worth making.
+// requestEarly asks for the code that an earlier run has left in the AOT cache.
 func (c *Compiler) requestEarly(body *model.Body, entry int32) {
 	if task, wanted := c.newTask(body, entry, true); wanted {
 		c.submit(task)
@@ -148,7 +176,7 @@ func (c *Compiler) request(t *thread.Thread, body *model.Body, entry int32) {
 	t.Await(done.Load)
 }
 
-// retryLater asks for other code than a's newest. It doubles the wait each time, and in the end gives up.
+// retryLater marks a's newest code as spent, and delays the next compilation. The delay grows, and in the end it gives up.
 func (c *Compiler) retryLater(body *model.Body, h *history, a *attempt) {
 	const mostDoublings = 10
 	if a.id != nil {
@@ -160,8 +188,8 @@ func (c *Compiler) retryLater(body *model.Body, h *history, a *attempt) {
 	}
 }
 
-// UncommonTrap discards code that has failed a guard, and notes what not to guess again.
-// Frames that are in the code go on, as its other guards still protect them.
+// UncommonTrap discards code whose uncommon trap has fired, and counts the trap at its site. Other frames
+// in the code keep running it, since its guards still protect them.
 func (c *Compiler) UncommonTrap(code *model.Compiled, site framemap.Position) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -176,7 +204,7 @@ func (c *Compiler) UncommonTrap(code *model.Compiled, site framemap.Position) {
 	if profile := trapped.Counters(); profile != nil {
 		profile[site.Index].Traps++
 	} else {
-		h.declined = true // there was no room to remember it
+		h.declined = true // the body has no profile in which to count the trap
 	}
 	if c.options.Verbose {
 		fmt.Fprintf(c.log, "jit: %s@%d is discarded: a wrong guess at %s, bytecode %d: %s\n", body.Method, code.Frames.Entry,

@@ -79,25 +79,25 @@ func (v *view) holds(a frontend.Assumption) bool {
 	}
 	switch a.Kind {
 	case frontend.Initialized:
-		return v.space.ClassAt(a.Record).State() == model.Initialized
+		return v.space.ClassAt(a.Subject).State() == model.Initialized
 	case frontend.StaticValue:
-		return uint64(model.Load(v.space.ClassAt(a.Record).Mirror().At(a.Field), a.Type)) == a.Value
+		return uint64(model.Load(v.space.ClassAt(a.Subject).Mirror().At(a.Field), a.Type)) == a.Value
 	case frontend.Inlined:
-		body := v.space.MethodAt(a.Record).Body.Load()
+		body := v.space.MethodAt(a.Subject).Body.Load()
 		return body != nil && uint64(body.ID) == a.Value
 	}
 	return true
 }
 
-// dependencyOf returns what an assumption rests on, or nil.
+// dependencyOf returns the dependency behind an assumption, or nil.
 func (v *view) dependencyOf(a frontend.Assumption) *model.Dependency {
 	switch a.Kind {
 	case frontend.StaticValue, frontend.FinalsKept:
-		return &v.space.ClassAt(a.Record).FinalsKept
+		return &v.space.ClassAt(a.Subject).FinalsKept
 	case frontend.NotOverridden:
-		return &v.space.MethodAt(a.Record).NotOverridden
+		return &v.space.MethodAt(a.Subject).NotOverridden
 	case frontend.Original:
-		return &v.space.MethodAt(a.Record).Original
+		return &v.space.MethodAt(a.Subject).Original
 	}
 	return nil
 }

@@ -84,7 +84,7 @@ func (t *tracer) traceFrame(pc mem.Addr, keep model.Visitor) {
 	}
 }
 
-// traceSafepoint keeps what it takes to serve a frame at p, or to deoptimize it.
+// traceSafepoint keeps alive what is needed to serve a frame at p, or to deoptimize it.
 func (t *tracer) traceSafepoint(p *framemap.Safepoint, keep model.Visitor) {
 	space := t.vm.space
 	for source := range p.Sources {

@@ -1,9 +1,37 @@
-// Package framemap describes the frames of optimized code, as plain data.
+// Package framemap holds the safepoint maps and PC maps of compiled code, as plain data.
 //
-// An optimized frame has the common return and caller words, and below them
-// whatever its compiler chose. At each point where the runtime can see it, a map
-// says where the references are, and how to rebuild the interpreter's frames for
-// the method and for those that were inlined into it.
+// An optimized frame starts with the same return and caller words as any other, and the rest is laid out by its compiler.
+// The runtime sees such a frame only at a safepoint: a call, a poll, a slow path or a failed guard. Each is a return
+// address in the code, and its Safepoint answers two questions:
+//
+//   - For the collector: which locations hold references? That is Refs.
+//   - For deoptimization and stack traces: what would the interpreter's frames hold? That is Scope, one for the method
+//     and one for each method that is inlined at this point, with Objects for those that escape analysis has removed.
+//
+// A location is an offset from the frame pointer. No register survives a call, and at every other safepoint the Runtime
+// stub saves them all below the frame, so a register has an offset too:
+//
+//	fp + 8, 16, ...              arguments
+//	fp                           return address, then the caller word
+//	fp - 16, -24, ...            spill slots, then outgoing arguments
+//	fp - FrameSize - SaveArea    saved registers, except at a Call
+//
+// For example, take
+//
+//	static int m(Q q, int i) { P p = new P(); p.x = i; opaque(); return p.x + q.y; }
+//
+// in which p is never allocated. The safepoint of the call is
+//
+//	Action   Call
+//	Refs     16                                   q, still in its argument slot
+//	Scope    slot 16 = InFrame 16, slot -16 = Virtual 0
+//	Objects  0: class P, field 8 = InFrame 8      p.x is i, in its argument slot
+//
+// A collection during the call updates the word at fp+16. If the code is invalidated meanwhile, then on return the
+// runtime reads all these sources, materializes a P, and writes an interpreter frame over the optimized one.
+// The Scope leaves out i's own slot, which is dead. Package interp describes that step.
+//
+// Nearby safepoints mostly have the same outer frames, so they share Scopes.
 package framemap
 
 import (
@@ -15,17 +43,16 @@ import (
 // Map describes one piece of optimized code.
 type Map struct {
 	FrameSize int32 // from the frame pointer down to the stack pointer
-	// Room is the stack that the code needs below its frame pointer, rebuilt or not.
+	// Room is the stack that the code needs below its frame pointer, before or after deoptimization.
 	Room int32
-	// Entry is the index of the Loop at which the code takes over a frame, or 0 if it is called.
+	// Entry is 0 for code that is called. For on-stack replacement, it is the index of the Loop instruction to enter at.
 	Entry      int32
 	Safepoints []Safepoint // in address order
 	PCMap      PCMap
 }
 
-// SaveArea is the bytes below a frame that hold a return address and then the
-// registers, while the runtime serves any Action but Call. So a register, too, is
-// a place in the frame.
+// SaveArea is the size of the area below a frame that holds a return address and the
+// registers, while the runtime serves any Action but Call.
 const SaveArea = layout.SlotSize + Registers*layout.SlotSize
 
 // Registers is how many are saved.
@@ -36,21 +63,21 @@ func (m *Map) SavedAt(register int) int32 {
 	return -m.FrameSize - SaveArea + int32(register)*layout.SlotSize
 }
 
-// At returns the point whose return address is at offset.
+// At returns the safepoint whose return address is at offset.
 func (m *Map) At(offset int32) *Safepoint {
 	return &m.Safepoints[sort.Search(len(m.Safepoints), func(i int) bool { return m.Safepoints[i].Offset >= offset })]
 }
 
-// Action is what optimized code wants at a point.
+// Action is what the runtime must do at a safepoint.
 type Action uint8
 
 // The actions. After those from Poll on, the code resumes.
 const (
-	// Call: a callee is running, and answers for its arguments.
+	// Call: a callee is running, and its own frame covers the arguments.
 	Call Action = iota
-	// Deoptimize: the interpreter is to go on, as for an exception. The code is still good.
+	// Deoptimize: continue in the interpreter, as for an exception. The code stays valid.
 	Deoptimize
-	// UncommonTrap: the same, because a guess about the Blamed instruction was wrong.
+	// UncommonTrap: the same, because a speculation about TrapSite has failed. The code is discarded.
 	UncommonTrap
 	Poll
 	// Allocate: make an instance of the class in the first operand, or an array with
@@ -68,12 +95,12 @@ type Safepoint struct {
 	TrapSite Position
 	Scope    *Scope // the innermost
 
-	Refs     []int32 // the places that hold references
+	Refs     []int32 // the locations that hold references
 	Operands []Source
 	Objects  []VirtualObject
 }
 
-// Sources yields every Source of p. Points share scopes, so some are also those of others.
+// Sources yields every Source of p. Safepoints share scopes, so another may yield the same ones.
 func (p *Safepoint) Sources(yield func(*Source) bool) {
 	all := func(values []Value) bool {
 		for i := range values {
@@ -106,7 +133,7 @@ type Position struct {
 	Index int32
 }
 
-// Scope is one interpreter frame. Every scope but the innermost is in its call.
+// Scope is one interpreter frame. Every scope but the innermost is at a call instruction.
 type Scope struct {
 	Position
 	Values []Value
@@ -130,20 +157,20 @@ type Source struct {
 // Where is the meaning of Source.N.
 type Where uint8
 
-// The places.
+// The kinds of Source.
 const (
 	InFrame  Where = iota // at that offset from the frame pointer
 	Constant              // the value's low half
 	InRoot                // the Offset of a root
-	Virtual               // an index in Point.Objects
+	Virtual               // an index in Safepoint.Objects
 )
 
-// VirtualObject is one that the code did without.
+// VirtualObject is an object that escape analysis has removed, and deoptimization must materialize.
 type VirtualObject struct {
 	Class  layout.Offset
 	Length int32 // of an array
 	Locks  int32
 	Fields []Value
-	// Cache is InRoot for a box. It is the array of those that are shared.
+	// Cache is InRoot for a box. It is the JDK's cache of small boxes, so that they keep their identity.
 	Cache Source
 }

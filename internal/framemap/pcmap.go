@@ -6,11 +6,10 @@ import (
 	"slices"
 )
 
-// Points serve the runtime, which sees code only where it stops. A signal can find it
-// anywhere, so these two tables say which instruction each byte of code was made for.
-// All code carries them, which is why they are packed.
+// Safepoint maps cover only the places where code stops. A profiler's signal or a crash can find it anywhere,
+// so these two tables map every byte of code to its instruction. All code carries one, so they are packed.
 
-// NoIndex stands for the instruction of code that belongs to its method as a whole.
+// NoIndex is the instruction index of code that belongs to its method as a whole.
 const NoIndex = -1
 
 // PCMap is the table of optimized code.

@@ -21,7 +21,7 @@ const (
 	claimTime = time.Second
 )
 
-// cache is the actor that keeps code. The entry that has gone longest unasked for goes first.
+// cache is the actor that keeps code. It evicts the least recently requested entry.
 type cache struct {
 	limit, size int64
 	variants    map[replay.Key][]*list.Element // newest first

@@ -40,10 +40,10 @@ type client struct {
 	factCache *replay.FactCache
 }
 
-// Connect serves one client, until either side has had enough.
+// Connect serves one client, until either side ends the stream.
 func (s *Server) Connect(stream protocol.JITServer_ConnectServer) error {
 	from, _ := peer.FromContext(stream.Context())
-	if s.checksUsers() { // here and not in the handshake, so that the client can be told why
+	if s.checksUsers() { // here and not in the handshake, so that the client gets the reason
 		if err := protocol.CheckPeer(stream.Context(), from.LocalAddr, from.Addr); err != nil {
 			return status.Errorf(codes.PermissionDenied, "the server refuses this client: %v", s.logRefusal("a client", err))
 		}

@@ -41,7 +41,7 @@ type ClusterConfig struct {
 
 const joinTimeout = 10 * time.Second
 
-// membership is a server's place in a cluster.
+// membership is a server's membership of a cluster.
 type membership struct {
 	cluster  *cluster.Cluster
 	provider *etcdProvider

@@ -16,14 +16,14 @@ import (
 )
 
 const (
-	// A client has one place in the queue, so the order of arrival is fair.
+	// A client has one entry in the queue, so the order of arrival is fair.
 	queuedPerWorker = 64
 	mostAttempts    = 300
 )
 
 var errBusy = errors.New("the server is busy")
 
-// answered tells a compilation that the client's knowledge has grown.
+// answered tells a compilation that the client has sent more facts.
 type answered struct{}
 
 // compilation is the actor for one request. It offers what the cache has. Failing that, it runs
@@ -76,7 +76,7 @@ func (w *compilation) Receive(ctx actor.Context) {
 	}
 }
 
-// reply leaves the turn to the client, unless the request is over.
+// reply sends a message, and then waits for the client unless the request is over.
 func (w *compilation) reply(message *protocol.ServerMessage, over bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -188,7 +188,7 @@ func (w *compilation) fail(err error) {
 	w.finish(summary)
 }
 
-// store settles with the cache, for which others may be waiting.
+// store sends the cache the Store that it expects, since other requests may be waiting for it.
 func (w *compilation) store(entry []byte) {
 	if w.owed {
 		w.owed = false

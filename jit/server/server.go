@@ -1,6 +1,6 @@
 // Package server is a JIT server: the optimizer, for many VMs.
 //
-// Each connection has a client actor, which keeps what that VM has told it, and each
+// Each connection has a client actor, which keeps the facts that its VM has sent, and each
 // request a compilation actor under that. One cache actor keeps code for all of them.
 // In a cluster each server's cache actor owns a share of the keys.
 package server
@@ -149,7 +149,7 @@ func (s *Server) listen(port int) (net.Listener, error) {
 	return net.Listen("tcp", net.JoinHostPort(s.Host, strconv.Itoa(port)))
 }
 
-// usesCache settles it between the server and a client: one must want it, and neither refuse.
+// usesCache reports whether a client shares code: one end must ask for that, and neither refuse it.
 func (s *Server) usesCache(client protocol.Wish) bool {
 	own := protocol.WishOf(s.Cache)
 	return own != protocol.Wish_REFUSED && client != protocol.Wish_REFUSED && cmp.Or(own, client) == protocol.Wish_WANTED

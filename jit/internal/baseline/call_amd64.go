@@ -28,7 +28,7 @@ func (c *Compiler) call(in *ir.Instr) {
 		c.checkInitialized(&m.Holder)
 	case in.Op == ir.InvokeLinked && !in.OnHandle():
 	case in.Op == ir.InvokeInterface && (m.Dispatch != layout.Interface || m.Holder.Offset != site.Class.Offset):
-		c.unlessInstance(c.useObject(in.Receiver()), &site.Class, c.slow()) // which the verifier does not see to
+		c.unlessInstance(c.useObject(in.Receiver()), &site.Class, c.slow()) // which the verifier does not check
 	default:
 		c.checkNotNull(in.Receiver())
 	}

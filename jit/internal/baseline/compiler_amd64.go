@@ -39,7 +39,7 @@ type scope struct {
 	body   *frontend.Body
 	index  int
 	cases  map[int32]bool // the instructions that a Switch leads to
-	joinAt []int32        // for each instruction, its place in Compiler.joins, or 0
+	joinAt []int32        // for each instruction, its index in Compiler.joins, or 0
 
 	// These are zero unless the body is inlined.
 	depth  int
@@ -54,7 +54,7 @@ type coldPath struct {
 	emit  func()
 }
 
-// exit leaves the instruction at index to the interpreter.
+// exit hands the instruction at index to the interpreter.
 type exit struct {
 	label Label
 	index int
@@ -176,7 +176,7 @@ func (c *Compiler) instruction(in *ir.Instr) {
 	}
 }
 
-// site resolves the current instruction. If it cannot, control leaves here.
+// site resolves the current instruction. If it cannot, the code exits here.
 func (c *Compiler) site() (frontend.Site, bool) {
 	site, ok := c.vm.Site(c.scope.body.ID, int32(c.scope.index))
 	if !ok {
@@ -211,7 +211,7 @@ func (c *Compiler) slowIf(cond Cond) { c.asm.Jcc(cond, c.slow()) }
 // giveUp always takes the slow path.
 func (c *Compiler) giveUp() { c.jump(c.slow()) }
 
-// later returns the label of code that emit will write, out of the way.
+// later returns the label of code that emit will write after all the instructions.
 func (c *Compiler) later(emit func()) Label {
 	label := c.asm.NewLabel()
 	c.cold = append(c.cold, coldPath{label, emit})
@@ -263,20 +263,20 @@ func (c *Compiler) callStub(stub abi.Stub) {
 	c.relocate(c.asm.ImmOffset(), frontend.StubDistance, uint32(stub))
 }
 
-// loadOffset puts the Offset of a record in dst.
-func (c *Compiler) loadOffset(dst Reg, kind frontend.RelocationKind, record layout.Offset) {
+// loadOffset puts the Offset of some metadata in dst.
+func (c *Compiler) loadOffset(dst Reg, kind frontend.RelocationKind, metadata layout.Offset) {
 	c.asm.Mov(S32, dst, Imm32(0))
-	c.relocate(c.asm.ImmOffset(), kind, uint32(record))
+	c.relocate(c.asm.ImmOffset(), kind, uint32(metadata))
 }
 
-// compareOffset compares the 32 bits at m with the Offset of a record.
-func (c *Compiler) compareOffset(m Mem, kind frontend.RelocationKind, record layout.Offset) {
+// compareOffset compares the 32 bits at m with the Offset of some metadata.
+func (c *Compiler) compareOffset(m Mem, kind frontend.RelocationKind, metadata layout.Offset) {
 	c.asm.Cmp(S32, m, Imm32(0))
-	c.relocate(c.asm.ImmOffset(), kind, uint32(record))
+	c.relocate(c.asm.ImmOffset(), kind, uint32(metadata))
 }
 
-// loadFromMetadata loads a 32-bit field of a record.
-func (c *Compiler) loadFromMetadata(dst Reg, kind frontend.RelocationKind, record layout.Offset, field int32) {
+// loadFromMetadata loads a 32-bit field of some metadata.
+func (c *Compiler) loadFromMetadata(dst Reg, kind frontend.RelocationKind, metadata layout.Offset, field int32) {
 	c.asm.Mov(S32, dst, At(abi.Base, field).Wide())
-	c.relocate(c.asm.DispOffset(), kind, uint32(record))
+	c.relocate(c.asm.DispOffset(), kind, uint32(metadata))
 }

@@ -8,11 +8,11 @@ import (
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
-// join is a place that jumps lead to.
+// join is a jump target, with the state that holds on every edge to it.
 type join struct {
 	label Label
 	state state // true of all the jumps so far
-	// backward says that jumps may still follow once it is placed. Its state is
+	// backward says that jumps may still follow once it is bound. Its state is
 	// then only what is true throughout the method.
 	backward bool
 }
@@ -79,7 +79,7 @@ func (c *Compiler) jump(label Label) {
 	c.state.reachable = false
 }
 
-// arrive places a join.
+// arrive binds a join at the current position.
 func (c *Compiler) arrive(n int32) {
 	const loopAlignment = 16
 	j := &c.joins[n]

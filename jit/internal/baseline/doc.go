@@ -1,7 +1,7 @@
 // Package baseline compiles a body to machine code in one pass.
 //
 // The code keeps the interpreter's frame, and never calls the runtime. On every
-// slow path it leaves, and the interpreter runs the same instruction again in
+// slow path it exits, and the interpreter runs the same instruction again in
 // the same frame. Two rules follow: an instruction has no effect before its last
 // check, and each result is stored in its slot at once. Registers only hold
 // copies of slots, so they can be forgotten at any time.

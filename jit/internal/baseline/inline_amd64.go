@@ -53,7 +53,7 @@ const (
 )
 
 func (c *Compiler) expansionOf(in *ir.Instr, m *frontend.Method) (e expansion, v inlineDecision) {
-	// Object's methods are overridden too often for a guess to pay.
+	// Object's methods are overridden too often for speculation to be worth it.
 	if m.Abstract || m.Dispatch == layout.Interface || m.Dispatch == layout.Virtual && m.ClassName == "java/lang/Object" {
 		return e, refused
 	}
@@ -163,7 +163,7 @@ func (c *Compiler) expand(in *ir.Instr, m *frontend.Method, e *expansion) {
 		c.slowIf(NotEqual)
 	}
 	if e.intrinsic != nil {
-		c.assume(frontend.Assumption{Kind: frontend.Original, Record: m.Offset})
+		c.assume(frontend.Assumption{Kind: frontend.Original, Subject: m.Offset})
 		e.intrinsic(c, call{first: in.Receiver(), result: in.A})
 	} else {
 		c.expandBody(in, e.body)
@@ -176,7 +176,7 @@ func (c *Compiler) expand(in *ir.Instr, m *frontend.Method, e *expansion) {
 }
 
 func (c *Compiler) expandBody(in *ir.Instr, body frontend.Body) {
-	c.assume(frontend.Assumption{Kind: frontend.Inlined, Record: body.Method.Offset, Value: uint64(body.ID)})
+	c.assume(frontend.Assumption{Kind: frontend.Inlined, Subject: body.Method.Offset, Value: uint64(body.ID)})
 	caller, callee := c.scope, c.newScope(&body)
 	callee.depth, callee.frame, callee.result, callee.end = caller.depth+1, in.B, in.A, c.newJoin()
 	c.scope = callee

@@ -96,7 +96,7 @@ func (c *Compiler) field(in *ir.Instr) {
 		object = c.useObject(in.B)
 	case in.Op == ir.GetStatic && field.Constant:
 		c.checkInitialized(&field.Holder)
-		c.assume(frontend.Assumption{Kind: frontend.StaticValue, Record: field.Holder.Offset, Field: field.Offset, Type: kind, Value: field.Bits})
+		c.assume(frontend.Assumption{Kind: frontend.StaticValue, Subject: field.Holder.Offset, Field: field.Offset, Type: kind, Value: field.Bits})
 		c.defineConstant(in.A, field.Bits)
 		return
 	default:
@@ -121,7 +121,7 @@ func (c *Compiler) field(in *ir.Instr) {
 // checkInitialized lets the thread go on if class is initialized, or if it is the initializer.
 func (c *Compiler) checkInitialized(class *frontend.Class) {
 	if class.Initialized {
-		c.assume(frontend.Assumption{Kind: frontend.Initialized, Record: class.Offset})
+		c.assume(frontend.Assumption{Kind: frontend.Initialized, Subject: class.Offset})
 		return
 	}
 	a, slow := &c.asm, c.slow()
@@ -189,7 +189,7 @@ func (c *Compiler) checkStore(array Reg, slot int32) {
 	a.Mov(S32, RCX, abi.InObject(array, layout.ObjectClass))
 	a.Mov(S32, RCX, abi.InMetadata(RCX, layout.ClassElement))
 	a.Mov(S32, RAX, abi.InObject(value, layout.ObjectClass))
-	// With no place in the display this reads the class's ID, which is below every Offset.
+	// For a class that is not in the display, this reads the class's ID, which is below every Offset.
 	a.Mov(S32, RDX, abi.InMetadata(RCX, layout.ClassDisplayAt))
 	a.Add(S32, RDX, RAX)
 	a.Cmp(S32, RCX, abi.InMetadata(RDX, 0))

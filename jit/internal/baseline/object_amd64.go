@@ -23,7 +23,7 @@ func (c *Compiler) object(in *ir.Instr) {
 		if emit := intrinsicFor(&body.Method, &c.target); emit != nil {
 			emit(c, call{first: body.Program.Local(0), result: in.A})
 		} else {
-			c.giveUp() // its routine has refused
+			c.giveUp() // its intrinsic stub has declined
 		}
 	case ir.NewMultiArray, ir.NoteLock, ir.ForgetLock, ir.CheckLocks:
 		c.giveUp()
@@ -36,7 +36,7 @@ func (c *Compiler) object(in *ir.Instr) {
 	}
 }
 
-// create is New and NewArray.
+// create compiles New and NewArray.
 func (c *Compiler) create(in *ir.Instr, class *frontend.Class) {
 	a := &c.asm
 	if in.Op == ir.New {
@@ -55,11 +55,11 @@ func (c *Compiler) create(in *ir.Instr, class *frontend.Class) {
 	c.defineAllocated(in.A, array)
 }
 
-// testType is CheckCast and InstanceOf.
+// testType compiles CheckCast and InstanceOf.
 func (c *Compiler) testType(in *ir.Instr) {
 	a, object := &c.asm, c.use(in.B)
 	site, resolved := c.vm.Site(c.scope.body.ID, int32(c.scope.index))
-	if !resolved { // as it stays for as long as only null comes by
+	if !resolved { // it stays so while the operand is always null
 		a.Test(S32, object, object)
 		a.Jcc(NotZero, c.unresolved())
 		if in.Op == ir.InstanceOf {
@@ -122,7 +122,7 @@ func (c *Compiler) useLength(slot int32) Reg {
 }
 
 // allocate takes RDX bytes for an object whose class's Offset is in class, and
-// returns a register with its address. Nothing can tell that it has happened,
+// returns a register with its address. The program cannot observe that,
 // so it does not count as an effect.
 func (c *Compiler) allocate(class Reg) Reg {
 	a, object := &c.asm, c.fresh()

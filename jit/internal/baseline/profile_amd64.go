@@ -49,7 +49,7 @@ func (c *Compiler) countFallThrough() {
 	}
 }
 
-// countAndReport counts an Enter or a Loop, and every so often tells the runtime.
+// countAndReport counts an Enter or a Loop, and periodically reports to the runtime.
 func (c *Compiler) countAndReport() {
 	a, k := &c.asm, c.counterAt(c.scope.index, layout.CountersCount)
 	if k.profile == 0 {

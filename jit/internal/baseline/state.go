@@ -14,7 +14,7 @@ type fact struct {
 	copy     register
 }
 
-// state is what is known at one place in the code. Forgetting is always safe.
+// state is what is known at one position in the code. Forgetting is always safe.
 type state struct {
 	facts     [14]fact // oldest first
 	count     int

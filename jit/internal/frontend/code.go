@@ -12,7 +12,7 @@ type Code struct {
 	Assumptions []Assumption
 	Returns     []PCEntry // each return address that a stack can show, in address order
 	Loops       []PCEntry // where an interpreted frame can enter, in index order
-	// Frames stands in for those two in optimized code. Its InRoot sources hold ObjectIDs.
+	// Frames replaces Returns and Loops in optimized code. Its InRoot sources hold ObjectIDs.
 	Frames *framemap.Map
 	// HotFields is advice for the collector.
 	HotFields []HotField
@@ -24,7 +24,7 @@ type HotField struct {
 	Offset, Weight int32
 }
 
-// PCEntry pairs a place in the code with an instruction of the body.
+// PCEntry pairs an offset in the code with an instruction of the body.
 type PCEntry struct {
 	Offset int32
 	Index  int32
@@ -55,11 +55,11 @@ const (
 // Assumption is a fact without which the code is wrong. It is checked as the code is
 // installed, and the code is invalidated if it ceases to hold.
 type Assumption struct {
-	Kind   AssumptionKind
-	Record layout.Offset // the class or method that it is about
-	Field  int32
-	Type   layout.Kind
-	Value  uint64
+	Kind    AssumptionKind
+	Subject layout.Offset // the class or method that it is about
+	Field   int32
+	Type    layout.Kind
+	Value   uint64
 }
 
 // AssumptionKind says what an assumption claims.
@@ -67,7 +67,7 @@ type AssumptionKind uint8
 
 // The kinds.
 const (
-	// Initialized: the class is.
+	// Initialized: the class is initialized.
 	Initialized AssumptionKind = iota
 	// StaticValue: the class's static of Type at offset Field holds Value.
 	StaticValue

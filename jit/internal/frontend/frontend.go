@@ -1,7 +1,7 @@
 // Package frontend is a compiler's only view of the VM.
 //
 // Questions and answers are plain data, and so is the Code that comes back. It
-// names the VM's records through relocations and lists what it takes for granted,
+// refers to the VM's metadata through relocations and lists its assumptions,
 // so it can be made in another process, or kept for another run.
 package frontend
 
@@ -51,7 +51,7 @@ type Body struct {
 	Profile layout.Offset // of its layout.Counters; 0 if it has none
 }
 
-// Site is a resolved instruction. Its operation says which part counts.
+// Site is a resolved instruction. Its operation says which part is set.
 type Site struct {
 	Class  Class // for a NewArray, the array's
 	Field  Field

@@ -15,7 +15,7 @@ type Oracle interface {
 	// Select returns what a call of method runs on an instance of class. It reports
 	// false if that would throw.
 	Select(class, method layout.Offset) (Method, bool)
-	// Trust says how far the field of a resolved instruction can be taken for constant.
+	// Trust says whether the field of a resolved instruction may be treated as a constant.
 	Trust(body uint32, index int32) Trust
 
 	ObjectIn(root layout.Offset) Object
@@ -32,11 +32,11 @@ type Details struct {
 	Descriptors map[uint16]string // of its calls, by pool index; its own is at 0
 
 	ForceInline, DontInline, LambdaForm bool
-	// A CallerSensitive method asks who called it, and one that Forwards does not count.
+	// A CallerSensitive method asks who called it. One that Forwards is skipped in that search.
 	CallerSensitive, Forwards bool
 }
 
-// Profile is what has happened to a body so far.
+// Profile is what baseline code has recorded about a body so far.
 type Profile struct {
 	Counters []layout.Counters // for each instruction; nil if there are none
 	// Catches has the class of each handler, or 0. It is nil if every exception must go through the runtime.

@@ -27,7 +27,7 @@ type connection struct {
 	address, identity string
 	cached            bool // the server looks in its cache first
 	sequence          uint64
-	cancels           int // each of which one reply may cross
+	cancels           int // one stray reply is allowed for each
 
 	timeout      time.Duration
 	waitingSince time.Time
@@ -76,7 +76,7 @@ func (c *Client) dial(address string) (made *connection, err error) {
 	}
 }
 
-// security says how a connection makes sure of its server.
+// security returns the options that authenticate the server.
 func (c *Client) security(n *connection) []grpc.DialOption {
 	if c.tls != nil {
 		host, _, _ := net.SplitHostPort(n.address)

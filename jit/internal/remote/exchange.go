@@ -32,7 +32,7 @@ type Result struct {
 	Rejected []error
 }
 
-// errBroken wraps what puts an end to a connection.
+// errBroken wraps an error that ends the connection.
 type errBroken struct{ error }
 
 // mostRoundTrips bounds a server that asks without end.
@@ -142,7 +142,7 @@ func (x *Exchange) check(code *protocol.Code) (*protocol.ClientMessage, error) {
 		if mismatch, ok := errors.AsType[replay.Mismatch](err); ok {
 			x.Source.Restart()
 			if !code.GetCached() && x.client.session.HasSent(mismatch.Question) {
-				x.client.forget() // the server's picture is out of date
+				x.client.forget() // the server's facts are out of date
 			}
 		}
 		return err

@@ -2,7 +2,7 @@
 //
 // It sends jobs, answers the server's questions, and replays what comes back against
 // the VM. That holds for fresh code as for cached, so nothing that a server remembers
-// wrongly can lead to wrong code. Whatever else goes amiss is an error, on which the VM
+// wrongly can lead to wrong code. Whatever else goes wrong is an error, on which the VM
 // compiles for itself.
 package remote
 
@@ -59,7 +59,7 @@ type Client struct {
 	// The VM's hooks use these with the world stopped, and exchanges only with VM access.
 	mu       sync.Mutex
 	session  replay.ClientSession
-	epoch    context.Context // ends when the informant forgets
+	epoch    context.Context // ends when the session is reset
 	endEpoch context.CancelFunc
 }
 
@@ -110,7 +110,7 @@ func (c *Client) Unloading(classes []layout.Offset) {
 	}
 }
 
-// forget has the next request tell the server all afresh. That interrupts those that are open.
+// forget makes the next request send every fact again. That interrupts those that are open.
 func (c *Client) forget() {
 	c.session.Forget()
 	c.endEpoch()
@@ -176,7 +176,7 @@ func (c *Client) connect() error {
 	return nil
 }
 
-// disconnect gives up the connection, and with it all that its server knew.
+// disconnect gives up the connection, and so the facts that its server had.
 func (c *Client) disconnect() {
 	if c.current != nil {
 		c.current.close()

@@ -34,7 +34,7 @@ func (c *Client) start(x *Exchange) {
 	c.proceed(x, message, err)
 }
 
-// Next answers the server until some exchange is over, and returns that. It returns nil if it hears from
+// Next answers the server until some exchange is over, and returns that. It returns nil if it receives from
 // wake first. There must be one pending, and the caller must not hold VM access.
 func (c *Client) Next(wake <-chan struct{}) *Exchange {
 	for len(c.over) == 0 {

@@ -3,6 +3,7 @@ package remote
 import (
 	"context"
 	"errors"
+	"runtime"
 	"testing"
 	"time"
 
@@ -24,7 +25,9 @@ type stoppedWorld struct {
 }
 
 func (s *stoppedWorld) Answering(ask func()) {
-	time.Sleep(time.Millisecond)
+	for paused := time.Now(); !time.Now().After(paused); { // so that any earlier reading of the clock is before resumed
+		runtime.Gosched()
+	}
 	s.resumed = time.Now()
 	ask()
 }

@@ -194,7 +194,7 @@ func (c *coder) object(v *frontend.Object) {
 	numbers(c, &v.Length)
 }
 
-// content is the answer about a place.
+// content is the answer about a field or an element.
 type content struct {
 	bits   uint64
 	object frontend.Object

@@ -42,7 +42,7 @@ func (a *Attempt) known(q Question) *Fact {
 // find returns nil only if the Attempt has Guessed.
 func (a *Attempt) find(q Question) *Fact {
 	if madeUp := q.Subject.kind() == objectSymbol && q.Subject.value() >= firstGuess; madeUp || !q.wellFormed() {
-		require(a.Guessed()) // no VM could be asked this, so it must come of an earlier guess
+		require(a.Guessed()) // no VM could be asked this, so it must follow from an earlier guess
 		return nil
 	}
 	f := a.known(q)
@@ -73,7 +73,7 @@ func take[T any](a *Attempt, f *Fact, code func(*coder, *T)) (v T, ok bool) {
 	return read(f, code, a.JobFacts), true
 }
 
-// Site implements frontend.Oracle. Every site that is resolved is told with its body's profile.
+// Site implements frontend.Oracle. Every site that is resolved is sent with its body's profile.
 func (a *Attempt) Site(body uint32, index int32) (frontend.Site, bool) {
 	f := a.known(aboutInstruction(aboutSite, body, index))
 	if f == nil {

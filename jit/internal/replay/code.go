@@ -8,7 +8,7 @@ import (
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
-// How optimized code is coded. To read it with another VM's symbols is to relocate it.
+// How optimized code is coded. Reading it with another VM's symbols relocates it.
 
 var relocated = map[frontend.RelocationKind]symbolKind{
 	frontend.ClassOffset: classSymbol, frontend.MethodOffset: methodSymbol, frontend.BodyID: bodySymbol, frontend.ObjectRoot: objectSymbol,
@@ -54,12 +54,12 @@ func (c *coder) assumption(a *frontend.Assumption) {
 	numbers(c, &a.Kind)
 	switch a.Kind {
 	case frontend.Initialized, frontend.FinalsKept:
-		symbol(c, classSymbol, &a.Record)
+		symbol(c, classSymbol, &a.Subject)
 	case frontend.NotOverridden, frontend.Original:
-		symbol(c, methodSymbol, &a.Record)
+		symbol(c, methodSymbol, &a.Subject)
 	case frontend.Inlined:
 		body := uint32(a.Value)
-		symbol(c, methodSymbol, &a.Record)
+		symbol(c, methodSymbol, &a.Subject)
 		symbol(c, bodySymbol, &body)
 		a.Value = uint64(body)
 	default:
@@ -67,7 +67,7 @@ func (c *coder) assumption(a *frontend.Assumption) {
 	}
 }
 
-// scopeTable numbers scopes as they come, since many points share each.
+// scopeTable numbers scopes as they come, since many safepoints share each.
 type scopeTable struct {
 	numbers map[*framemap.Scope]int
 	scopes  []*framemap.Scope

@@ -138,7 +138,7 @@ func (c *coder) optionalClass(v *layout.Offset) {
 	}
 }
 
-// hint codes, among the hints, what code would among the data.
+// hint runs code so that it reads or writes the hints, in place of the data.
 func (c *coder) hint(code func()) {
 	if c.progress != nil {
 		c.data, c.hints = c.hints, c.data

@@ -15,7 +15,7 @@ import (
 // Replay compares an answer's data and symbols. Every field that is not among those must be listed here.
 var (
 	// A hint is tested by the code, or becomes an assumption.
-	hinted = []string{"Class.Initialized", "Method.Sole", "Profile.Counters", "Profile.OptimizedSize"}
+	hinted = []string{"Class.Initialized", "Method.NotOverridden", "Profile.Counters", "Profile.OptimizedSize"}
 	// These are for the baseline compiler alone.
 	uncoded = []string{
 		"Body.Profile", "Field.Constant", "Field.Bits", "Target.ClassModifiers", "Target.Finalize",

@@ -23,7 +23,7 @@ func (c *coder) step(s *step) {
 	numbers(c, &s.Subject, &s.Other)
 	numbers(c, &s.Number)
 	c.texts(&s.Text)
-	if n := c.count(len(s.symbols)); c.reading { // into the last step's room
+	if n := c.count(len(s.symbols)); c.reading { // reusing the last step's slice
 		require(n <= mostItems)
 		s.symbols = slices.Grow(s.symbols[:0], n)[:n]
 	}
@@ -35,7 +35,7 @@ func (c *coder) step(s *step) {
 
 const digestSize = 16
 
-// appendDigest lets short data stand for itself.
+// appendDigest appends short data as it is.
 func appendDigest(to, data []byte) []byte {
 	if len(data) < digestSize {
 		return append(to, data...)
@@ -44,7 +44,7 @@ func appendDigest(to, data []byte) []byte {
 	return append(to, sum[:digestSize]...)
 }
 
-// Digests keeps those of a VM's bytecode. It must be zeroed before a body's ID is used again.
+// Digests caches the digests of a VM's bytecode. It must be zeroed before a body's ID is used again.
 type Digests struct{ byBody map[Symbol]string }
 
 func (d *Digests) of(scratch *coder, s Source, q Question) string {

@@ -7,17 +7,17 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// FactCache is what one VM has told a compiler that holds beyond a compilation. It is safe from any goroutine.
+// FactCache holds the facts from one VM that outlast a compilation. It is safe from any goroutine.
 type FactCache struct {
 	mu    sync.RWMutex
 	facts map[Question]*Fact
 	size  int
 	begun int // compilations
-	// These give the compilation with which each change was told.
+	// These give the compilation with which each change arrived.
 	ready, overridden map[layout.Offset]int
 
 	decoded     map[*Fact]bytecode
-	decodedSize int // as it was told
+	decodedSize int // in encoded bytes
 }
 
 // Changes brings FactCache up to date, as a compilation begins.
@@ -65,13 +65,13 @@ func (k *FactCache) bytecodeIn(f *Fact) bytecode {
 	return v
 }
 
-// JobFacts is what has been told for one compilation. It is for one goroutine at a time.
+// JobFacts holds the facts for one compilation. It is for one goroutine at a time.
 type JobFacts struct {
 	factCache *FactCache
 	number    int
 	transient map[Question]*Fact
 	size      int
-	askVM     func(Question) *Fact // nil unless the VM is at hand
+	askVM     func(Question) *Fact // nil unless the VM is in this process
 }
 
 // Begin starts on another compilation.
@@ -90,7 +90,7 @@ func (k *FactCache) Begin(c Changes) *JobFacts {
 	return &JobFacts{factCache: k, number: k.begun, transient: map[Question]*Fact{}}
 }
 
-// Learn takes in a fact. The job is told once: the one that an entry lists must be the one that was compiled.
+// Learn stores a fact. It keeps only the first job: the one that an entry lists must be the one that was compiled.
 func (d *JobFacts) Learn(f *Fact) {
 	const overhead, symbolSize = 200, 8
 	if f.Topic == aboutJob && d.transient[f.Question] != nil {
@@ -110,7 +110,7 @@ func (d *JobFacts) Learn(f *Fact) {
 // Size is about how many bytes d holds, beside its FactCache.
 func (d *JobFacts) Size() int { return d.size }
 
-// hasChanged leaves out what has come with later compilations, which might contradict d's own facts.
+// hasChanged ignores the changes that came with later compilations, which might contradict d's own facts.
 func (d *JobFacts) hasChanged(changes map[layout.Offset]int, of layout.Offset) bool {
 	d.factCache.mu.RLock()
 	defer d.factCache.mu.RUnlock()

@@ -9,7 +9,7 @@ import (
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
-func TestADossierIgnoresWhatComesWithLaterRequests(t *testing.T) {
+func TestJobFactsIgnoreWhatComesWithLaterRequests(t *testing.T) {
 	const class = layout.Offset(128)
 	k := NewFactCache()
 	before := k.Begin(Changes{})
@@ -17,7 +17,7 @@ func TestADossierIgnoresWhatComesWithLaterRequests(t *testing.T) {
 	after := k.Begin(Changes{})
 	for i, d := range []*JobFacts{before, with, after} {
 		if initialized, notOverridden := d.initialized(class, false), d.notOverridden(theMethod, true); initialized != (d != before) || notOverridden != (d == before) {
-			t.Errorf("for request %d, initialized is %t and sole is %t", i+1, initialized, notOverridden)
+			t.Errorf("for request %d, initialized is %t and notOverridden is %t", i+1, initialized, notOverridden)
 		}
 	}
 }

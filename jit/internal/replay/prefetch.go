@@ -11,10 +11,10 @@ import (
 	"github.com/troupe-vm/troupe/jit/internal/ssa"
 )
 
-// Each batch of questions is a round trip. So a PrefetchBatch goes ahead of the optimizer, down
-// the calls that it will probably inline and the method handles that it will fold.
+// Each batch of questions costs a round trip. So the client predicts the questions and sends their answers first: it
+// follows the calls that the optimizer will probably inline, and the method handles that it will fold.
 
-// plan is what has been found out about a body, for the next time that it is scouted.
+// plan caches what prefetching needs to know of a body.
 type plan struct {
 	body frontend.Body
 	// leastFrequency is how often it must be called to be inlined.
@@ -42,9 +42,9 @@ type static struct {
 }
 
 const (
-	// What one batch may cover unasked, in instructions and objects.
+	// What one batch may prefetch, in instructions and objects.
 	prefetchedInstructions, prefetchedObjects = 4000, 300
-	// askedFrequency is guessed for a callee that the optimizer asks about.
+	// askedFrequency is assumed for a callee that the optimizer asks about.
 	askedFrequency = 0.2
 )
 
@@ -66,7 +66,7 @@ func (s *prefetcher) refill() {
 	s.instructions, s.objectsLeft = prefetchedInstructions, prefetchedObjects
 }
 
-// Prefetch tells what the job will probably need.
+// Prefetch queues the facts that the job will probably need.
 func (b *PrefetchBatch) Prefetch() { b.prefetch(b.bodies[b.source.Job().Body.ID], 1) }
 
 func (b *PrefetchBatch) planFor(body frontend.Body) *plan {
@@ -84,7 +84,7 @@ func (b *PrefetchBatch) planFor(body frontend.Body) *plan {
 	return b.bodies[body.ID]
 }
 
-// consider tells of a callee.
+// consider sends a callee's body, and prefetches for it if it is likely to be inlined.
 func (b *PrefetchBatch) consider(method layout.Offset, frequency float64) {
 	if method == 0 {
 		return
@@ -102,7 +102,7 @@ func (b *PrefetchBatch) consider(method layout.Offset, frequency float64) {
 	}
 }
 
-// prefetch tells a body's profile, and all that goes with it.
+// prefetch sends a body's profile, sites and constants, and then considers its callees.
 func (b *PrefetchBatch) prefetch(p *plan, frequency float64) {
 	const muchHotter = 4
 	v := b.visited[p]
@@ -132,7 +132,7 @@ func (b *PrefetchBatch) prefetch(p *plan, frequency float64) {
 		if counters != nil {
 			counts, entries = counters[site.index], max(float64(counters[0].Count), 1)
 		}
-		// The optimizer leaves out a path that has not been taken only if it believes the profile.
+		// The optimizer leaves out a path that has not been taken only if it trusts the profile.
 		if counts.Count == 0 && entries >= ssa.MatureCount || !descends {
 			continue
 		}
@@ -165,7 +165,7 @@ func (b *PrefetchBatch) selected(q Question) layout.Offset {
 	return b.targets[q]
 }
 
-// askedFor scouts a body that the optimizer has missed. If a call selects it, that is most
+// askedFor prefetches for a body that the optimizer had to ask for. If a call selects it, that is most
 // likely because a receiver's class is known where the call is inlined, which will happen again.
 func (b *PrefetchBatch) askedFor(p *plan) {
 	const mostMissedTargets = 4
@@ -198,7 +198,7 @@ func (b *PrefetchBatch) sendDeclared(holder layout.Offset, descriptor string) {
 	}
 }
 
-// sendSite reports whether there will be no more to tell of it.
+// sendSite sends a site, and reports whether its facts are final.
 func (b *PrefetchBatch) sendSite(p *plan, index int32) bool {
 	site, ok := b.source.Site(p.body.ID, index)
 	if !ok {
@@ -244,7 +244,7 @@ func (b *PrefetchBatch) sendConstants(p *plan) {
 	}
 }
 
-// follow tells what a root or a place holds, and then what the optimizer will read there.
+// follow sends what a root or a field holds, and then what the optimizer will read there.
 func (b *PrefetchBatch) follow(q Question) {
 	f := b.send(q)
 	if f == nil || f.Symbols[0].value() == 0 || b.objectsLeft <= 0 {

@@ -1,22 +1,35 @@
-// Package replay lets the optimizer run apart from the VM that it compiles for.
+// Package replay records a compilation so that its code can be used in another process: by the client
+// of a JIT server, or by a later run, from the AOT cache.
 //
-// A compilation is a function of the answers that it is given. So a list of its
-// questions and their answers says exactly what the code depends on, and code can be
-// used by any VM that gives the same answers: the one that asked for it, or another.
+// The optimizer sees a VM only through a frontend.Oracle, so its code is a function of the answers that it gets. An entry
+// is that code, with the list of questions that were asked and their answers. Any VM that gives the same answers can use it.
 //
-// An answer has three parts. Its symbols are the numbers by which one VM names classes,
-// methods and objects. Its data is the same in every VM that may use the code. Its
-// hints only steer the optimizer, or else become assumptions that the code lists.
+// An answer has three parts:
 //
-// Code from one VM's answers runs in others, so no answer is trusted: each that the optimizer is
-// given is replayed, and so is each refusal. A guess never reaches an entry. The one
-// exception is "not yet": a site that is unresolved, a method that has not run, a class that is not loaded, or
-// a stable field that is still zero. That was once true in every VM, and the optimizer concludes nothing
-// from it, so the code is right wherever the answer has come since.
+//   - Symbols are the numbers by which one VM names classes, methods, bodies and objects. They differ between VMs.
+//   - Data must be the same in every VM that uses the code, so the entry keeps a digest of it.
+//   - Hints, such as profile counts, are not compared. The code either guards them, or lists them as assumptions.
 //
-// An ClientSession, in the VM, turns answers into Facts. An Attempt, beside the optimizer,
-// answers from those, and makes an entry of the code and what it used. Replay checks an
-// entry against a VM, and so learns that VM's names for the entry's symbols.
+// Replay asks a VM the entry's questions in order, compares the data, and pairs the entry's symbols with the VM's.
+// Each question mentions only symbols from earlier answers, so it can always be translated. For example:
+//
+//	recorded question      its answer                   this VM's answer             pairs
+//	the job                body 7, bytecode...          body 31, the same            body 7 = 31
+//	site 2 of body 7       class 0x500, field at 12     class 0x9a0, field at 12     class 0x500 = 0x9a0
+//	class 0x500            its identity and layout      (asked of 0x9a0) the same
+//
+// Decoding the code with those pairs then relocates it. If the field were at 16 in this VM, the second digest would
+// differ, and Replay would return a Mismatch. Pairs are one to one, since code may rely on two classes being different.
+//
+// Code made from one VM's answers runs in others, so no answer is trusted. Every answer and refusal that the optimizer
+// used is replayed. The one exception is "not yet": an unresolved site, a method that has not run, a class that is not
+// loaded, or a stable field that is still zero. That was once true in every VM, and the optimizer concludes nothing
+// from it, so the code is also correct in a VM that has the answer by now.
+//
+// With a server, the client's ClientSession turns answers into Facts, and sends each lasting one once. A PrefetchBatch
+// sends those of one compilation, including the ones that it expects to be asked for. The server keeps them in a
+// FactCache and a JobFacts. An Attempt answers the optimizer from those. Where it lacks a fact it makes one up and notes
+// the question, and the server runs the optimizer again when it has the answers. Such a run never makes an entry.
 package replay
 
 import (
@@ -40,7 +53,7 @@ const (
 	bodySymbol
 	rootSymbol
 	objectSymbol
-	// absentClassSymbol stands for a class that there is none of yet. Code that has done without it suits a VM that has it.
+	// absentClassSymbol stands for a class that does not exist yet. Code that was made without it also suits a VM that has it.
 	absentClassSymbol
 
 	kindBits = 3
@@ -73,7 +86,7 @@ const (
 	aboutMirror
 	aboutContent
 	aboutTarget
-	// aboutIdentity finds a class that only a profile has named.
+	// aboutIdentity finds a class by its content, for one that only a profile has mentioned.
 	aboutIdentity
 )
 
@@ -185,11 +198,11 @@ type Source interface {
 	ClassByIdentity(identity Identity) layout.Offset
 	// Receivers returns the classes in the profiles that it has given out.
 	Receivers() []layout.Offset
-	// Initialized and Sole say what Class.Initialized and Method.Sole are by now.
+	// Initialized and NotOverridden return the current values of Class.Initialized and Method.NotOverridden.
 	Initialized(class layout.Offset) bool
 	NotOverridden(method layout.Offset) bool
-	// Overrides grows whenever Sole has become false for some method.
+	// Overrides grows whenever NotOverridden has become false for some method.
 	Overrides() int64
-	// FoldableFields returns the places in a constant that the optimizer is likely to fold.
+	// FoldableFields returns the fields of a constant that the optimizer is likely to fold.
 	FoldableFields(object frontend.Object) []FieldRef
 }

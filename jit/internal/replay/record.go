@@ -5,9 +5,9 @@ import (
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
-// A record is an entry that a VM keeps for its own later runs, with the profiles that the code was
-// made from. Code that starts warm gathers none, and without them the methods that it has
-// inlined would seem cold to the next compilation.
+// A record is an entry in the AOT cache, with the profiles that the code was made from. A run that
+// starts with optimized code gathers no profiles, so without the saved ones the methods that it has
+// inlined would look cold to the next compilation.
 
 // Recorder is an Attempt that runs in the VM, and so asks it for what it lacks.
 // It holds VM access only by way of answering.
@@ -98,7 +98,7 @@ func ReplayRecord(data []byte, s Source) (code *frontend.Code, profiles map[uint
 			k := &p.profile.Counters[i]
 			ours := [...]layout.Offset{classes[k.Classes[0]], classes[k.Classes[1]]}
 			if ours[0] == 0 && k.Classes[0] != 0 || ours[1] == 0 && k.Classes[1] != 0 {
-				ours, k.Second, k.Others = [2]layout.Offset{}, 0, 0 // this run will tell
+				ours, k.Second, k.Others = [2]layout.Offset{}, 0, 0 // this run will fill them in
 			}
 			k.Classes = ours
 		}

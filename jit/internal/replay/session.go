@@ -6,12 +6,12 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// ClientSession remembers what a VM has told one compiler's FactCache, so as to tell it once.
+// ClientSession tracks the facts that a VM has sent to one server's FactCache, so that each is sent once.
 type ClientSession struct {
 	sentFacts
 	coded coder               // the answer that is being written
 	facts []Fact              // those that are yet to be sent
-	spare []map[Question]bool // from Briefings that have ended
+	spare []map[Question]bool // from batches that have ended
 }
 
 // sentFacts is what Forget clears.
@@ -21,23 +21,23 @@ type sentFacts struct {
 	methods map[layout.Offset]*plan
 	bodies  map[uint32]*plan
 	targets map[Question]layout.Offset // the methods that have been selected
-	// selectedBy gives a method that is called for each target, and surprises the latest targets that scouting has missed.
+	// selectedBy maps a target to a virtual method that selects it. missedTargets has, for such a method, the latest targets that prefetching has missed.
 	selectedBy    map[layout.Offset]layout.Offset
 	missedTargets map[layout.Offset][]layout.Offset
 	watch         watchList
-	forgot        bool // and the compiler is yet to hear of it
+	forgot        bool // and the server has not been notified yet
 }
 
-// watchList holds what has been told as not initialized, or as not overridden.
+// watchList holds the classes that were sent as not initialized, and the methods sent as not overridden.
 type watchList struct {
 	listed           map[layout.Offset]bool
 	classes, methods []layout.Offset
 	overrides        int64 // Source.Overrides, before methods was last looked through
 }
 
-func (w *watchList) add(list *[]layout.Offset, record layout.Offset) {
-	if !w.listed[record] {
-		w.listed[record], *list = true, append(*list, record)
+func (w *watchList) add(list *[]layout.Offset, metadata layout.Offset) {
+	if !w.listed[metadata] {
+		w.listed[metadata], *list = true, append(*list, metadata)
 	}
 }
 
@@ -55,7 +55,7 @@ func (w *watchList) notOverridden(method layout.Offset, reported bool) bool {
 	return reported
 }
 
-// Forget starts afresh. It must come before first use, and before any symbol that has been told can change its meaning.
+// Forget starts afresh. It must come before first use, and before any symbol that has been sent can change its meaning.
 func (i *ClientSession) Forget() {
 	i.sentFacts = sentFacts{
 		sent: map[Question]bool{}, named: map[Symbol]bool{}, methods: map[layout.Offset]*plan{}, bodies: map[uint32]*plan{},
@@ -64,21 +64,21 @@ func (i *ClientSession) Forget() {
 	}
 }
 
-// HasNamed reports whether a class, or any member of it, has been told of.
+// HasNamed reports whether a class, or any member of it, has been mentioned in a fact.
 func (i *ClientSession) HasNamed(class layout.Offset) bool {
 	return i.named[symbolOf(classSymbol, class)]
 }
 
-// HasSent reports whether q has had an answer that is never told again.
+// HasSent reports whether q has had an answer that is never sent again.
 func (i *ClientSession) HasSent(q Question) bool { return i.sent[q] }
 
-// PrefetchBatch tells of one compilation. Several can be under way, if each hands over its Facts before
-// another tells any, and all reach the compiler in that order. None may go on after Forget.
+// PrefetchBatch collects the facts for one compilation. Several can be open, if each one's Facts are taken before
+// another adds any, and they reach the server in that order. None may be used after Forget.
 type PrefetchBatch struct {
 	*ClientSession
 	source    Source
 	transient map[Question]bool
-	objects   uint32 // the highest ID that has been told
+	objects   uint32 // the highest ID that has been sent
 	prefetcher
 }
 
@@ -86,10 +86,10 @@ type PrefetchBatch struct {
 func (i *ClientSession) Begin(s Source) (*PrefetchBatch, Changes) {
 	c := Changes{Forget: i.forgot}
 	sift := func(list *[]layout.Offset, changed func(layout.Offset) bool) (removed []layout.Offset) {
-		*list = slices.DeleteFunc(*list, func(record layout.Offset) bool {
-			gone := changed(record)
+		*list = slices.DeleteFunc(*list, func(metadata layout.Offset) bool {
+			gone := changed(metadata)
 			if gone {
-				removed = append(removed, record)
+				removed = append(removed, metadata)
 			}
 			return gone
 		})
@@ -113,7 +113,7 @@ func (i *ClientSession) Begin(s Source) (*PrefetchBatch, Changes) {
 	return b, c
 }
 
-// End leaves b's room to a later PrefetchBatch, unless it is so large that it would be slow to clear.
+// End keeps b's map for a later PrefetchBatch, unless it is so large that it would be slow to clear.
 func (b *PrefetchBatch) End() {
 	const mostTransient = 800
 	if len(b.transient) <= mostTransient {
@@ -123,14 +123,14 @@ func (b *PrefetchBatch) End() {
 	b.transient = nil
 }
 
-// Facts returns those that are yet to be sent. The slice is valid until more is told.
+// Facts returns those that are yet to be sent. The slice is valid until the next fact is added.
 func (b *PrefetchBatch) Facts() (facts []Fact) {
 	facts, b.facts = b.facts, b.facts[:0]
 	b.refill()
 	return facts
 }
 
-// send returns nil if q has been answered already.
+// send queues the answer to q. It returns nil if q has been answered already.
 func (b *PrefetchBatch) send(q Question) *Fact { return b.sendAs(q, topics[q.Topic].lasting) }
 
 func (b *PrefetchBatch) sendAs(q Question, lasting bool) *Fact {
@@ -148,7 +148,7 @@ func (b *PrefetchBatch) resetCoder() *coder {
 	return c
 }
 
-// add makes a fact of what has been written since blank.
+// add makes a fact of what has been written since resetCoder.
 func (b *PrefetchBatch) add(q Question, lasting bool) *Fact {
 	c := &b.coded
 	both, n := slices.Concat(c.data, c.hints), len(c.data)
@@ -166,7 +166,7 @@ func (b *PrefetchBatch) add(q Question, lasting bool) *Fact {
 	return f
 }
 
-// name notes a symbol that the compiler may ask about. It nearly always does about a class.
+// name records a symbol that the server may now ask about. It nearly always asks about a class, so that is sent at once.
 func (b *PrefetchBatch) name(s Symbol) {
 	switch {
 	case s.kind() == objectSymbol:
@@ -183,7 +183,7 @@ func (b *PrefetchBatch) hasNamed(s Symbol) bool {
 	return s == 0 || b.named[s] || s.kind() == objectSymbol && s.value() <= b.objects
 }
 
-// Answer tells what the compiler has asked, and what it is likely to ask next.
+// Answer queues the answer to the server's question, and to those that it is likely to ask next.
 func (b *PrefetchBatch) Answer(q Question) (err error) {
 	defer recoverMalformed(&err)
 	require(q.wellFormed() && b.hasNamed(q.Subject) && b.hasNamed(q.Other))

@@ -14,7 +14,7 @@ import (
 type oneMethod struct {
 	Source
 	overrides int64
-	asked     int // whether it is sole
+	asked     int // whether it is overridden
 }
 
 const theMethod, theBody = layout.Offset(64), 1
@@ -60,10 +60,10 @@ func TestFactsOutliveTheBufferThatTheyAreWrittenIn(t *testing.T) {
 	b, _ := i.Begin(s)
 	facts := slices.Clone(b.Facts())
 	if b, _ = i.Begin(s); len(b.Facts()) != 1 {
-		t.Error("a second briefing tells more than its job, or less")
+		t.Error("a second batch sends more than its job, or less")
 	}
 	if len(facts) < 2 {
-		t.Fatalf("%d facts are told", len(facts))
+		t.Fatalf("%d facts are sent", len(facts))
 	}
 	for _, f := range facts {
 		want := coder{progress: NewFactCache().Begin(Changes{})}

@@ -7,7 +7,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// access is the operations that touch memory.
+// access emits the operations that touch memory.
 func (e *emitter) access(v *value) {
 	switch v.op {
 	case opClassOf:
@@ -69,8 +69,8 @@ func (e *emitter) load(v *value, kind layout.Kind, from Mem) {
 	e.loadInto(to, kind, from)
 }
 
-// trap describes the frame for an access that faults on null. What it returns must be
-// called just before that instruction. A fault is slow, so it counts as a wrong guess.
+// trap returns a function that records the safepoint of an implicit null check. It must be called
+// just before the access. A fault is slow, so it is an uncommon trap, and the next compilation tests with a branch.
 func (e *emitter) trap(v *value) (mark func()) {
 	if v.state == nil {
 		return func() {}
@@ -100,7 +100,7 @@ func (e *emitter) mismatch(v *value) {
 	a.Mov(S64, RCX, Indexed(x, RAX, 1, 0))
 	a.Xor(S64, RCX, Indexed(y, RAX, 1, 0))
 	a.Jcc(Zero, next)
-	a.Tzcnt(S64, RCX, RCX) // which older processors take for Bsf
+	a.Tzcnt(S64, RCX, RCX) // which older processors run as Bsf
 	a.Shr(S32, RCX, Imm(3))
 	a.Lea(S32, RAX, Indexed(RAX, RCX, 1, -word))
 	a.Bind(done)

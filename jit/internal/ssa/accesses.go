@@ -2,7 +2,7 @@ package ssa
 
 import "slices"
 
-// These passes tidy the memory accesses within each block.
+// These passes work on the memory accesses within each block.
 
 // removeStores drops stores that are overwritten before anything can see them, and zeros stored in new objects.
 func (g *graph) removeStores() {
@@ -32,7 +32,7 @@ func findOverwritten(b *block, dead map[*value]bool) {
 }
 
 func findZeroStores(b *block, dead map[*value]bool) {
-	var untouched *value // nothing but the stores below has been given it
+	var untouched *value // a new object that only the stores below have used
 	var written []int64
 	for _, v := range b.values {
 		switch {
@@ -47,7 +47,8 @@ func findZeroStores(b *block, dead map[*value]bool) {
 	}
 }
 
-// foldNullChecks has an access fault in place of the guard before it. The start of a space is not mapped.
+// foldNullChecks makes null checks implicit: the first access through the reference takes the guard's frame state, and
+// faults on null, because the first pages of a VM's address space are not mapped.
 func (g *graph) foldNullChecks() {
 	for _, b := range g.blocks {
 		folded := map[*value]bool{}

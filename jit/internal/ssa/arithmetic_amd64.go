@@ -67,7 +67,7 @@ func (e *emitter) integerArithmetic(v *value) {
 	}
 }
 
-// wide is the operations that work in RDX and RAX.
+// wide emits the operations that work in RDX and RAX.
 func (e *emitter) wide(v, x, y *value) {
 	a, size := &e.asm, sizeOf(v.kind)
 	e.copyTo(location(RAX), x)
@@ -125,7 +125,7 @@ func (e *emitter) floatArithmetic(v *value) {
 	}
 }
 
-// floatExtreme mends what the processor makes of NaN, and of zeros of both signs.
+// floatExtreme corrects the processor's min and max for NaN and for signed zeros.
 func (e *emitter) floatExtreme(v *value, other, r XMM, size Size) {
 	a, choose, combine := &e.asm, MINS, e.asm.Orps
 	if v.op == opMax {
@@ -202,7 +202,7 @@ func (e *emitter) compareFloats(c condition, size Size) Cond {
 	return NotEqual
 }
 
-// unary is the operations from opConvert to opReverseBytes.
+// unary emits the operations from opConvert to opReverseBytes.
 func (e *emitter) unary(v *value) {
 	a, x := &e.asm, v.args[0]
 	size := sizeOf(x.kind)
@@ -293,7 +293,7 @@ func (e *emitter) convert(v, x *value) {
 	}
 }
 
-// truncate mends the processor's answer, the least integer, for NaN and for what is too large.
+// truncate converts to an integer, and corrects the minimum value that the processor gives for NaN and overflow.
 func (e *emitter) truncate(v *value, x XMM, from, to Size) {
 	a, r := &e.asm, e.result(v).reg()
 	a.Cvtts2si(to, from, r, x)

@@ -9,13 +9,15 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// builder turns bodies into a graph, by running them on values.
+// builder turns bodies into a graph by abstract interpretation: each slot holds an SSA value.
+// It visits regions in reverse postorder, so all forward edges to a region are known before it is built.
+// A loop's header gets a phi for each slot that the loop assigns, and back edges fill those in later.
 type builder struct {
 	*graph
 	path
 	scope *scope
 	index int32
-	saved *frameState // the state at index, once something has needed it
+	saved *frameState // the state at index, built on first use
 
 	callees  map[layout.Offset]*callee
 	numbered numbering
@@ -24,7 +26,7 @@ type builder struct {
 	log      func(format string, args ...any)
 }
 
-// path is one way to a place in a body, and what is known along it.
+// path is the builder's state along one control-flow edge.
 type path struct {
 	block  *block // nil if control cannot come here
 	slots  []*value
@@ -38,7 +40,7 @@ type scope struct {
 	outer  *frameState
 	weight float64 // turns the profile's counts into frequencies
 	depth  int
-	frame  int32 // how far below the real frame pointer this one is rebuilt
+	frame  int32 // how far below the real frame pointer deoptimization puts this frame
 
 	waiting map[int32][]path
 	headers map[int32]header
@@ -103,7 +105,7 @@ func (b *builder) walk(entry int32) {
 	b.walkWaiting()
 }
 
-// walkWaiting builds each region of the current scope that a path has come to.
+// walkWaiting builds each region of the current scope that some path reaches.
 func (b *builder) walkWaiting() {
 	s := b.scope
 	b.stackNeeded = max(b.stackNeeded, s.frame+s.Program.FrameSize)
@@ -125,7 +127,7 @@ func (b *builder) walkWaiting() {
 	b.block = nil
 }
 
-// within lets build go on with the current path, and end it, in a scope that the current one is inlined in.
+// within runs build in s, a caller of the current scope. It is how a return or a throw continues there. build must end the path.
 func (b *builder) within(s *scope, slots []*value, index int32, build func()) {
 	inner, at := b.scope, b.index
 	b.scope, b.slots = s, slices.Clone(slots)
@@ -179,8 +181,8 @@ func (b *builder) jump(target int32) {
 	b.block = nil
 }
 
-// worthCopying reports whether the region at start is better built once for each
-// path to it. A boolean that is made by branches, returned and tested then never exists.
+// worthCopying reports whether to build the region at start once for each path to it (tail duplication).
+// That removes a boolean which an inlined method computes with branches, and its caller then tests.
 func (b *builder) worthCopying(start int32) bool {
 	code := b.scope.Program.Code[start:]
 	if op := code[0].Op; op == ir.IAndImm && !b.scope.starts[start+1] {
@@ -276,7 +278,7 @@ func (b *builder) position() framemap.Position {
 	return framemap.Position{Body: b.scope.ID, Index: b.index}
 }
 
-// currentState lets the interpreter start the current instruction afresh.
+// currentState returns the frame state in which the interpreter executes the current instruction again.
 func (b *builder) currentState() *frameState {
 	if b.saved == nil {
 		b.saved = b.stateOf(b.scope.live[b.index])
@@ -314,7 +316,7 @@ func (b *builder) addWithState(v *value) *value {
 	return b.add(v)
 }
 
-// pure returns v, or a value that equals it.
+// pure folds v and looks for an equal value that dominates it. It adds v only if both fail.
 func (b *builder) pure(v *value) *value {
 	if folded := b.fold(v); folded != v || b.block == nil {
 		return folded

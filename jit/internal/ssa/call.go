@@ -23,7 +23,7 @@ func (b *builder) arguments(in *ir.Instr) []*value {
 // resolvedMethod is the method that a call has resolved to.
 type resolvedMethod struct {
 	frontend.Method
-	// named is an interface that the receiver must have, if looking the method up does not see to that.
+	// named is an interface that the receiver must implement, if the method lookup does not check that itself.
 	named layout.Offset
 }
 
@@ -51,8 +51,8 @@ func (b *builder) invoke(in *ir.Instr, site *frontend.Site) {
 
 // The shares of a site's calls at which a receiver class is worth a test of its own.
 const (
-	dominantShare = 0.7
-	twinShare     = 0.9
+	dominantShare  = 0.7
+	bimorphicShare = 0.9
 )
 
 // dispatch calls what m selects on a receiver that is not null.
@@ -72,7 +72,7 @@ func (b *builder) dispatch(in *ir.Instr, m resolvedMethod, receiver *value) {
 		}
 	}
 	if m.Dispatch == layout.Virtual && m.NotOverridden && !m.Abstract {
-		b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.NotOverridden, Record: m.Offset})
+		b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.NotOverridden, Subject: m.Offset})
 		b.checkNamed(m, receiver)
 		b.callDirect(in, m.Method)
 		return
@@ -93,7 +93,7 @@ func (b *builder) selected(class layout.Offset, m resolvedMethod) (frontend.Meth
 	return method, ok && (m.named == 0 || b.oracle.IsSubtype(class, m.named))
 }
 
-// receiver is a class that a call has met.
+// receiver is a class in a call's profile.
 type receiver struct {
 	class  layout.Offset
 	share  float64
@@ -101,7 +101,7 @@ type receiver struct {
 }
 
 // receivers returns the classes that are worth testing for, commonest first, and
-// whether to guess that there are no others.
+// whether to speculate that there are no others.
 func (b *builder) receivers(m resolvedMethod) (seen []receiver, complete bool) {
 	counts := b.scope.counters(b.index)
 	total := max(float64(counts.Count), float64(counts.Second)+float64(counts.Others), 1)
@@ -124,7 +124,7 @@ func (b *builder) receivers(m resolvedMethod) (seen []receiver, complete bool) {
 	switch {
 	case len(seen) == 0:
 		return nil, false
-	case complete || sum >= twinShare && seen[0].share < twinShare:
+	case complete || sum >= bimorphicShare && seen[0].share < bimorphicShare:
 		return seen, complete
 	case seen[0].share >= dominantShare:
 		return seen[:1], false
@@ -170,7 +170,7 @@ func (b *builder) callDirect(in *ir.Instr, m frontend.Method) {
 	}
 	args := b.arguments(in)
 	if b.intrinsic(&m, slices.DeleteFunc(slices.Clone(args), func(v *value) bool { return v == nil })) {
-		b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.Original, Record: m.Offset})
+		b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.Original, Subject: m.Offset})
 	} else if !b.inline(in, &m, args) {
 		b.call(in, b.metadata(opMethod, m.Offset))
 	}
@@ -227,7 +227,8 @@ func (b *builder) callThroughHandle(in *ir.Instr) {
 	b.call(in, method)
 }
 
-// follow reads a reference field of a method handle's. One may be replaced, but only by an equivalent.
+// follow loads a reference field of a method handle or its lambda form. The JDK may replace one, but only
+// by an equivalent, so it can be folded.
 func (b *builder) follow(object *value, offset int32) *value {
 	a := address{object: object, offset: offset, kind: layout.Ref}
 	if known := b.readKnown(a, frontend.Trust{Stable: 1}); known != nil {

@@ -58,7 +58,8 @@ func (c condition) negated() condition { return condition{c.not(), c.x, c.y} }
 
 func (v *value) condition() condition { return condition{v.test, v.args[0], v.args[1]} }
 
-// normal puts any constant on the right, and looks through comparisons that made an int.
+// normal returns c in its normalized form: any constant is on the right, and a test of the result
+// of lcmp, fcmp or a boolean select is replaced by the test that made that result.
 func (c condition) normal() condition {
 	if c.x.op.isConstant() && !c.y.op.isConstant() {
 		c = condition{c.swapped(), c.y, c.x}
@@ -80,7 +81,7 @@ func (c condition) normal() condition {
 	return c
 }
 
-// decide returns the outcome of a normal condition, if its operands settle it.
+// decide returns the outcome of a normalized condition, if its operands determine it.
 func (c condition) decide() (outcome, known bool) {
 	x, y := c.x, c.y
 	switch {

@@ -8,10 +8,10 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// MatureCount is how often an instruction must have run for its profile to be believed.
+// MatureCount is how often an instruction must have run for its profile to be trusted.
 const MatureCount = 30
 
-// outcome is how a condition is known to come out, in the blocks that one dominates.
+// outcome records the value of a condition in the blocks that block dominates.
 type outcome struct {
 	block *block
 	holds bool
@@ -25,7 +25,7 @@ func conditionKey(c condition) (key valueKey, positive bool) {
 	return valueKey{test: test{c.relation, c.unordered && c.x.isFloat()}, args: [4]int32{c.x.id, c.y.id}}, positive
 }
 
-// resolve returns the outcome of a normal condition, if it is known here.
+// resolve returns the outcome of a normalized condition, if it is known here.
 func (b *builder) resolve(c condition) (holds, known bool) {
 	if holds, known = c.decide(); known || b.block == nil {
 		return holds, true
@@ -42,7 +42,7 @@ func (b *builder) resolve(c condition) (holds, known bool) {
 	return false, false
 }
 
-// assume notes that a normal condition holds from here on.
+// assume notes that a normalized condition holds from here on.
 func (b *builder) assume(c condition) {
 	key, positive := conditionKey(c)
 	b.decided[key] = append(b.decided[key], outcome{b.block, positive})
@@ -58,10 +58,10 @@ func (b *builder) assume(c condition) {
 	}
 }
 
-// check leaves the current instruction to the interpreter unless c holds, as for an exception.
+// check deoptimizes unless c holds, so that the interpreter can throw. The code stays valid.
 func (b *builder) check(c condition) { b.guard(c, framemap.Deoptimize) }
 
-// speculate is check for what the profile says, and gets the code discarded if it fails.
+// speculate adds an uncommon trap unless c holds. If that fires, the code is discarded.
 func (b *builder) speculate(c condition) { b.guard(c, framemap.UncommonTrap) }
 
 func (b *builder) guard(c condition, action framemap.Action) {
@@ -86,7 +86,7 @@ func (b *builder) exit(action framemap.Action) {
 	}
 }
 
-// maySpeculate reports whether no guess about the current instruction has failed.
+// maySpeculate reports whether no uncommon trap has fired at the current instruction.
 func (b *builder) maySpeculate() bool { return b.scope.counters(b.index).Traps == 0 }
 
 // fork builds yes on the path where c holds, and no on the other. Each must end its path.
@@ -158,8 +158,8 @@ func (b *builder) branch(in *ir.Instr) {
 	b.fork(c, (float64(counts.Count-fell)+0.5)/(float64(counts.Count)+1), func() { b.jump(target) }, func() { b.jump(next) })
 }
 
-// releaseOperand keeps a guard from holding on to the int that its branch tests, if
-// nothing else reads it. Any value that fails the guard will do for the interpreter.
+// releaseOperand puts a constant in the guard's frame state in place of the int that the branch tests, if nothing else
+// reads that int. Any value that takes the same side will do for the interpreter, and the int need not stay live.
 func (b *builder) releaseOperand(in *ir.Instr, c condition, unseen int32) {
 	if in.Op < ir.IfEqImm || in.Op > ir.IfLeImm || in.B != 0 || b.scope.live[unseen].has(b.scope.number(in.A)) || len(b.scope.Program.Handlers) > 0 && in.A > b.scope.Program.Stack {
 		return

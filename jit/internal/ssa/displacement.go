@@ -7,7 +7,7 @@ import (
 )
 
 // foldDisplacements moves the constant part of a raw access's offset into its instruction.
-// The fields of a struct, and the turns of an unrolled loop, then share one address.
+// The fields of a struct, and the iterations of an unrolled loop, then share one address.
 func (g *graph) foldDisplacements() {
 	changed := false
 	for _, b := range g.blocks {
@@ -68,7 +68,7 @@ func (g *graph) appendLong(b *block, o op, args ...*value) *value {
 	return v
 }
 
-// deferSums takes out the additions of a constant that only states need. The runtime does them, if the code is ever left.
+// deferSums removes the additions of a constant that only frame states use. Deoptimization computes them instead.
 func (g *graph) deferSums() {
 	computed := make([]bool, g.values+1)
 	for _, b := range g.blocks {

@@ -12,13 +12,13 @@ import (
 // The first edge to reach a block decides where its values are. Later edges move
 // theirs to match.
 
-// transfer is one of the moves of an edge, which all happen at once.
+// transfer is one part of an edge's parallel move.
 type transfer struct {
 	to, from location
 	value    *value
 }
 
-// transfers returns the moves from the current places to those of next, on the edge from pred.
+// transfers returns the moves from the current locations to those of next, on the edge from pred.
 func (e *emitter) transfers(pred, next *block) (moves []transfer) {
 	edge := slices.Index(next.preds, pred)
 	if e.entries[next.id] == nil {
@@ -68,8 +68,8 @@ func (e *emitter) chooseEntry(b *block, edge int) locations {
 	return entry
 }
 
-// planLoop does before a loop the saving that it would otherwise repeat, and returns
-// which values should start each turn in registers.
+// planLoop spills before a loop the values that it would otherwise spill in every iteration. It returns
+// which values should be in registers at the header.
 func (e *emitter) planLoop(l *loop, live []liveValue, entry *locations) func(liveValue) bool {
 	const temporaries = 3
 	var calls float64
@@ -112,7 +112,7 @@ func (e *emitter) emitTransfers(moves []transfer) {
 			moves = slices.Delete(moves, i, i+1)
 			continue
 		}
-		// Only cycles are left, so each place is read once.
+		// Only cycles are left, so each location is read once.
 		scratch := location(RAX)
 		if moves[0].value.isFloat() {
 			scratch = firstVector

@@ -13,7 +13,7 @@ import (
 	"github.com/troupe-vm/troupe/jit/internal/stubs"
 )
 
-// emitter writes a graph's machine code. The stack pointer stays put: below the
+// emitter writes a graph's machine code. The stack pointer is fixed: below the
 // frame's header come the slots, and then the arguments of calls.
 type emitter struct {
 	*graph
@@ -43,7 +43,7 @@ type emitter struct {
 
 	cold        []func()
 	literals    map[uint64]Label
-	bottomTests map[*block]func() // for a loop's header, writes its code again
+	bottomTests map[*block]func() // for a loop's header, writes its poll and test again at the back edge
 	scopes      map[*frameState]*framemap.Scope
 }
 
@@ -73,7 +73,7 @@ func (g *graph) emit() *frontend.Code {
 		e.frames = framemap.Map{FrameSize: frameSize, Room: max(g.stackNeeded, frameSize+framemap.SaveArea), Entry: g.entry}
 		e.method()
 		if !measuring {
-			// The map lives as long as the code. So it has no spare room, and is no part of e, which leads to the whole graph.
+			// The map lives as long as the code. Copy it, so that it has no spare capacity and does not keep e and the graph alive.
 			frames := e.frames
 			frames.Safepoints = slices.Clone(frames.Safepoints)
 			frames.PCMap = framemap.PCMap{Bodies: slices.Clone(e.pcMap.Bodies), Spans: slices.Clone(e.pcMap.Spans)}
@@ -264,10 +264,10 @@ func (e *emitter) call(v *value) {
 	}
 }
 
-// later has emit write its code after all the blocks. It must not look at the places.
+// later defers emit until all blocks are written. The locations will have changed by then, so it must not read them.
 func (e *emitter) later(emit func()) { e.cold = append(e.cold, emit) }
 
-// outOfLine runs what emit writes if cond holds, and then goes on from here.
+// outOfLine branches to the code that emit writes if cond holds. That code is placed after all blocks, and jumps back here.
 func (e *emitter) outOfLine(cond Cond, emit func()) {
 	a := &e.asm
 	away, back := a.NewLabel(), a.NewLabel()

@@ -7,9 +7,31 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// An allocation that is only read, written, locked and mentioned by states is
-// removed, and its fields become values. Removing one can free those that were
-// stored in it, so this is done a few times.
+// Escape analysis and scalar replacement.
+//
+// An allocation does not escape if it is only read, written, locked and mentioned by frame states. Passing it to a call,
+// storing it, comparing it or merging it in a phi is an escape. The analysis ignores control flow, so an escape on any
+// compiled path counts. A path behind a guard is not compiled, and so does not count.
+//
+// An allocation that does not escape becomes a virtual object. replaceObjects walks the blocks in order, and tracks the
+// value of each field and the lock count: a store sets a value, a load is replaced by it, and a join gets a phi where
+// its predecessors differ. Each frame state that refers to the object gets a copy of those values, from which
+// deoptimization materializes it. For example,
+//
+//	P p = new P(); p.x = i; opaque(); return p.x + p.y;
+//
+//	v2 = new.L [P]
+//	store [v2 v1] #8
+//	call [opaque] @[v2]          becomes     call [opaque] @[v2] {v2: [v1 0] locks 0}
+//	v3 = load.I [v2] #8                      return [v1]
+//	v4 = load.I [v2] #16
+//	return [v3+v4]
+//
+// If the code is invalidated during the call, the interpreter gets a new P with x = v1 and y = 0.
+//
+// Removing an object also removes the stores into it, so an object that was stored there may no longer escape. The pass
+// therefore repeats, up to escapeRounds times. Boxes are handled too, if they are only unboxed, and so are small arrays
+// whose indexes are all constants.
 
 const (
 	escapeRounds   = 10
@@ -76,7 +98,7 @@ func (g *graph) findLocalObjects() map[*value][]field {
 }
 
 // hasRoomFor reports whether f lies within a new object. Behind a cast or a range check that
-// always fails it may not, and bringing the object back there would write outside it.
+// always fails it may not, and materializing the object there would write outside it.
 func (g *graph) hasRoomFor(allocation *value, f field) bool {
 	class := g.class(allocation.typ.class)
 	if allocation.op == opNew {
@@ -89,7 +111,7 @@ func (f field) end() int32 { return f.offset + 1<<f.kind.Shift() }
 
 func (f field) overlaps(other field) bool { return f.offset < other.end() && other.offset < f.end() }
 
-// contents holds, for each removed object, its fields' values and then its lock count.
+// contents holds, for each virtual object, its fields' values and then its lock count.
 type contents map[*value][]*value
 
 func (g *graph) replaceObjects(fields map[*value][]field) {
@@ -136,7 +158,7 @@ func (g *graph) replaceObjects(fields map[*value][]field) {
 
 func byID(a, b *value) int { return int(a.id - b.id) }
 
-// applyToObject carries v out on the contents, and reports true, if it is about a removed object.
+// applyToObject reports whether v allocates or uses a virtual object. If so, it applies v's effect to now.
 func (g *graph) applyToObject(v *value, fields map[*value][]field, now contents) bool {
 	if used, isLocal := fields[v]; isLocal {
 		for _, f := range used {
@@ -177,7 +199,7 @@ func (g *graph) applyToObject(v *value, fields map[*value][]field, now contents)
 	return true
 }
 
-// describeVirtuals gives v the contents of the removed objects that its state leads to.
+// describeVirtuals gives v the current contents of the virtual objects that its frame state refers to.
 func (v *value) describeVirtuals(fields map[*value][]field, now contents) {
 	var found []virtualObject
 	for use := range v.stateUses {

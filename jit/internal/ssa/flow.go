@@ -43,8 +43,7 @@ type flow struct {
 	slots   int
 	live    []bitset // before each instruction, counting its handlers
 
-	// Regions are runs of instructions that are entered only at the top. A call or
-	// a type test ends one, as inlining can give it many ways out.
+	// A region is a basic block of the lowered code. A call or a type test also ends one, since it can finish on many paths.
 	order       []int32 // their starts, in reverse postorder
 	starts      []bool
 	assigned    map[int32]bitset // for the start of each loop, the slots that the loop writes
@@ -52,7 +51,7 @@ type flow struct {
 	handles     bool             // the regions include handlers
 
 	entry int32
-	stops []int32 // starts of loops that the regions lead to, but leave out
+	stops []int32 // headers of enclosing loops, which a later stage builds
 	// For the start of each loop, the regions that it has.
 	members map[int32]map[int32]bool
 }
@@ -75,9 +74,11 @@ func (f flow) from(entry int32, stops []int32) *flow {
 	return &f
 }
 
-// stages returns flows with no tangle that together do what f does, or nil. A frame that is taken over in an
-// inner loop, which it may leave for several outer ones, gives those two entries each. So each stage finishes
-// one loop of the nest, from the inside out, and stops at the tops of the loops around it.
+// stages splits f into reducible flows to be built in turn, or returns nil if it cannot.
+//
+// On-stack replacement can make a reducible method irreducible: entering at an inner loop that can exit to several outer
+// loops gives those a second entry. So each stage finishes one loop of the nest, from the inside out, and stops at the
+// headers of the loops around it.
 func (f *flow) stages() []*flow {
 	if !f.irreducible {
 		return []*flow{f}
@@ -232,7 +233,7 @@ func (f *flow) scanLoop(header int32, work []int32, preds map[int32][]int32) {
 }
 
 // kindsAt returns the kind of each slot that is live before the instruction at index.
-// Any one path there will tell, as the verifier has shown that all agree.
+// It follows one path there, since the verifier has shown that all paths agree.
 func (f *flow) kindsAt(index int32) []layout.Kind {
 	p := f.Program
 	type arrival struct {

@@ -17,11 +17,11 @@ const (
 
 	opConst   op = iota // aux is the bits; a reference is null
 	opObject            // a known object
-	opClass             // aux is the Offset of a class record
-	opMethod            // aux is the Offset of a method record
-	opVirtual           // an allocation that escape analysis took out; only states mention it
+	opClass             // aux is the Offset of a class's metadata
+	opMethod            // aux is the Offset of a method's metadata
+	opVirtual           // an allocation that escape analysis has removed; only frame states refer to it
 
-	// These depend on their arguments alone.
+	// These are pure: they depend on their arguments alone.
 
 	opAdd
 	opMul
@@ -54,11 +54,11 @@ const (
 	opReverseBytes
 	opIsSubtype // of two classes
 
-	// These read what never changes, but must stay behind the checks of argument 0.
+	// These read immutable memory, but must not move ahead of the null and type checks of argument 0.
 
 	opClassOf
 	opLength
-	opMetadata      // the word at aux in a class record
+	opMetadata      // the word at aux in a class's metadata
 	opFindInterface // the entry at aux in class 0's table for interface 1, or 0
 	opSelectMethod  // what class 0 selects for method 1, or 0
 	opMismatch      // where the bytes of strings 0 and 1 first differ; 2 or more if not among the first 2
@@ -83,15 +83,15 @@ const (
 	opStoreRaw
 	opExchange // compare with 2 and exchange with 3; aux is 1 to yield whether it did
 	opFence    // aux is a fenceKind
-	opGuard    // leave unless test(0, 1)
+	opGuard    // deoptimize unless test(0, 1)
 	opPoll
 	opLock
 	opUnlock
 	opCall     // of method 0; aux is the argument slots
 	opDowncall // the same, of the C stub at address 0
 	opVectorLoop
-	opKeepAlive // a use
-	opLoopEntry // holds the state before a loop, for guards that are moved out of it
+	opKeepAlive // keeps its argument reachable up to here
+	opLoopEntry // holds the frame state before a loop, for hoisted guards; aux counts their traps
 
 	// These end a block.
 
@@ -116,12 +116,12 @@ type value struct {
 	access layout.Kind // what is in memory, or what opNarrow cuts to
 	test   test
 	action framemap.Action // of a guard or an exit
-	// ordered marks a load that cannot move or merge, and fixed one whose memory cannot change.
+	// ordered marks a load that must not move or merge, such as a volatile one. fixed marks a load of a final field.
 	ordered, fixed bool
 	element        bool  // it accesses an array
 	inHeap         bool  // the base of a raw access is not null
-	mayTrap        bool  // a guard against null has never failed
-	deferred       bool  // it is a sum that is not computed: states stand for its first argument
+	mayTrap        bool  // it is a null check that has never failed, so a faulting access may replace it
+	deferred       bool  // it is an addition that only frame states use, so deoptimization computes it
 	stable         uint8 // dimensions of a known array whose elements can be folded
 
 	aux    int64
@@ -131,7 +131,7 @@ type value struct {
 	object *frontend.Object
 
 	state     *frameState     // a plain access that has one faults on null
-	virtuals  []virtualObject // what state needs of objects that are not allocated
+	virtuals  []virtualObject // the virtual objects that state refers to
 	trapSite  framemap.Position
 	sourcePos sourcePos
 
@@ -152,7 +152,8 @@ type refType struct {
 	nonNull bool
 }
 
-// frameState is an interpreter frame, in terms of values.
+// frameState is what deoptimization needs to recreate one interpreter frame: the value of each live slot.
+// outer is the caller's frame, if this method is inlined.
 type frameState struct {
 	framemap.Position
 	slots  []int32
@@ -160,7 +161,7 @@ type frameState struct {
 	outer  *frameState
 }
 
-// virtualObject is the contents of an allocation that escape analysis took out.
+// virtualObject is the contents, at one frame state, of an allocation that escape analysis has removed.
 type virtualObject struct {
 	allocation *value
 	fields     []field
@@ -234,11 +235,11 @@ type graph struct {
 	oracle frontend.Oracle
 	target frontend.Target
 	root   frontend.Body
-	entry  int32 // the Loop at which a running frame is taken over, or 0
+	entry  int32 // as in Request
 
 	deoptPeriod int // as in Request
 	deadline    time.Time
-	building    sourcePos // what new values are for
+	building    sourcePos // the position that new values get
 
 	blocks      []*block // in reverse postorder, once ordered
 	loops       []*loop  // inner ones first
@@ -247,7 +248,7 @@ type graph struct {
 	classes     map[layout.Offset]*frontend.ClassDetails
 	assumptions []frontend.Assumption
 	hotFields   []frontend.HotField
-	stackNeeded int32 // the stack that the deepest rebuilt frames take
+	stackNeeded int32 // the bytes of stack that the deepest deoptimized frames take
 }
 
 type constantKey struct {
@@ -329,7 +330,7 @@ func (v *value) current() *value {
 	return v
 }
 
-// stateUses yields the places where v's state refers to values.
+// stateUses yields a pointer to each use of a value by v's frame state and virtual objects.
 func (v *value) stateUses(yield func(**value) bool) {
 	each := func(values []*value) bool {
 		for i := range values {

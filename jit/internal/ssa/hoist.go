@@ -7,10 +7,13 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// hoister moves work from a loop to its preheader.
+// hoister moves loop-invariant values to a loop's preheader. The other loop passes use it to add values there.
 //
-// A guard moves even if the loop might not have reached it. If it then fails, that
-// counts as a wrong guess about the loop, and the next compilation leaves it in place.
+// A guard is hoisted even if the loop might not have reached it. It becomes an uncommon trap with the frame state of the
+// loop's entry, so if it fails, the interpreter runs the loop, and the next compilation leaves that loop's guards in place.
+//
+// A load has no explicit dependency on the guards that make it safe. So the hoister goes through the loop in order, notes
+// which tests have stayed in it, and hoists no load that one of those might protect.
 type hoister struct {
 	*graph
 	*loop
@@ -20,16 +23,16 @@ type hoister struct {
 	writesElements bool // it may write any element
 	calls          bool
 	written        map[aliasClass]bool
-	// tested holds the references that a test in the loop has been about so far.
-	// What is read through them may only be safe after that test.
+	// tested holds the references that the remaining tests so far are about.
+	// A load through one may be safe only after its test.
 	tested map[*value]bool
-	// guarded says that some test of invariants has stayed, which may be an element's range check.
+	// guarded says that a test of invariant values remains. It may be the range check of an invariant element.
 	guarded bool
-	// hasFoldedTest says that some test has stayed which folding has cut off from the reference that it was about.
+	// hasFoldedTest says that a test remains whose subject has been folded to a constant, so it could protect any load.
 	hasFoldedTest bool
 }
 
-// hoistShare is the share of a loop's turns in which a guard must run, to be moved.
+// hoistShare is the share of a loop's iterations in which a value must be computed, to be hoisted.
 const hoistShare = 0.3
 
 func (g *graph) newHoister(l *loop) *hoister {

@@ -22,8 +22,8 @@ const (
 	maxDepth       = 14 // not counting lambda forms and forced inlining
 	maxForcedDepth = 60
 	maxRecursion   = 1
-	// LargeCode is the bytes of optimized code from which a callee is called, unless its
-	// arguments promise more than the saving of a call.
+	// A callee whose own optimized code has more than LargeCode bytes is not inlined, unless
+	// an argument is likely to fold much of it away.
 	LargeCode = 2500
 
 	inlineBudget = 5000 // values in the graph, after which only trivial bodies are inlined
@@ -46,7 +46,7 @@ func (b *builder) inline(in *ir.Instr, m *frontend.Method, args []*value) bool {
 		return false
 	}
 	f := c.flow
-	b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.Inlined, Record: m.Offset, Value: uint64(f.ID)})
+	b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.Inlined, Subject: m.Offset, Value: uint64(f.ID)})
 	caller, slots, index := b.scope, b.slots, b.index
 	inner := b.newScope(f, b.block.frequency)
 	inner.caller, inner.outer, inner.depth, inner.frame = caller, b.callState(), caller.depth+1, caller.frame-in.B
@@ -76,7 +76,7 @@ func (b *builder) calleeFor(m *frontend.Method) (c *callee, whyNot string) {
 	case m.Native || m.Abstract:
 		return nil, "has no bytecode"
 	case stubs.Exists(m, &b.target):
-		return nil, "has a routine"
+		return nil, "has an intrinsic stub"
 	}
 	body, ok := b.oracle.Body(m.Offset)
 	switch {
@@ -97,7 +97,7 @@ func (b *builder) flowOf(c *callee) *flow {
 }
 
 // LeastFrequency is how often a body of that size must be called, for each call of the
-// compiled method, to be inlined unforced.
+// compiled method, to be inlined without @ForceInline.
 func LeastFrequency(size int) float64 {
 	switch {
 	case size <= trivialSize:
@@ -110,7 +110,7 @@ func LeastFrequency(size int) float64 {
 	return math.Inf(1)
 }
 
-// whyNot says why a body is not to be inlined here, if it is not.
+// whyNot returns the reason not to inline c here, or "".
 func (b *builder) whyNot(c *callee, args []*value) string {
 	var depth, recursion int
 	for s := b.scope; s != nil; s = s.caller {

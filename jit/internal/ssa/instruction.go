@@ -52,7 +52,7 @@ func (b *builder) instruction(in *ir.Instr) {
 }
 
 func (b *builder) unresolved(in *ir.Instr) {
-	// One that has been run since, and is still unresolved, always throws.
+	// A site that is still unresolved after several traps always throws, so recompiling would not help.
 	const retries = 2
 	action := framemap.UncommonTrap
 	if b.scope.counters(b.index).Traps > retries {

@@ -118,7 +118,7 @@ func (b *block) instructions(yield func(int32, *value) bool) {
 	yield(int32(len(b.values)), b.end)
 }
 
-// uses says where, in the block being emitted, a value is needed.
+// uses lists the positions at which the block being emitted uses a value.
 type uses struct {
 	last int32   // the position of the last, or liveOut, or -1
 	next []int32 // those that need a register, in order

@@ -10,7 +10,7 @@ import (
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
-// memory is what is known of the heap along a path. Paths share it, so it is never changed in place.
+// memory lists the heap locations whose values are known along a path, for load forwarding. Paths share it, so it is copied on write.
 type memory []content
 
 // content is the value at an address.
@@ -21,7 +21,7 @@ type content struct {
 }
 
 type address struct {
-	object, index *value // index is nil for a field, or an element at a known place
+	object, index *value // index is nil for a field, or an element at a constant index
 	offset        int32
 	kind          layout.Kind
 	element       bool
@@ -101,7 +101,7 @@ func (b *builder) load(a address, fixed bool) *value {
 	return v
 }
 
-// fromContext reads a reference of the thread's, which only a call can change.
+// fromContext loads a reference from the thread's context. Only a call can change one.
 func (b *builder) fromContext(offset int32) *value {
 	a := address{object: b.null(), offset: offset}
 	if i := slices.IndexFunc(b.memory, func(c content) bool { return c.address == a }); i >= 0 {
@@ -112,7 +112,7 @@ func (b *builder) fromContext(offset int32) *value {
 	return v
 }
 
-// acquire builds a load that nothing after it may pass.
+// acquire adds a load with acquire order: no later access may move ahead of it.
 func (b *builder) acquire(v *value) *value {
 	v.ordered, b.memory = true, b.memory.fixedOnly()
 	return b.add(v)
@@ -137,7 +137,7 @@ func (b *builder) narrow(v *value, kind layout.Kind) *value {
 	return b.pure(narrowed)
 }
 
-// fenceKind is what a fence asks of the processor, which keeps all but a store and a later load in order.
+// fenceKind is the instruction that a fence needs. x86 reorders only a store with a later load, so most need none.
 type fenceKind int64
 
 const (
@@ -174,7 +174,7 @@ func (b *builder) field(in *ir.Instr, f *frontend.Field) {
 	switch {
 	case v != nil && !trust.Steady:
 		if in.Op == ir.GetStatic && trust.Final {
-			b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.FinalsKept, Record: f.Holder.Offset})
+			b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.FinalsKept, Subject: f.Holder.Offset})
 		}
 	case f.Volatile || trust.Steady || a.offset == b.target.Referent && b.scope.Method.ClassName == "java/lang/ref/Reference":
 		expected := v
@@ -208,7 +208,7 @@ func (b *builder) readKnown(a address, trust frontend.Trust) *value {
 	return b.constant(stackKind(a.kind), int64(bits))
 }
 
-// initialized ends the path unless class is.
+// initialized reports whether class is initialized. If not, it ends the path with an uncommon trap.
 func (b *builder) initialized(class frontend.Class) bool {
 	if !class.Initialized {
 		if !b.maySpeculate() {
@@ -217,7 +217,7 @@ func (b *builder) initialized(class frontend.Class) bool {
 		b.exit(framemap.UncommonTrap)
 		return false
 	}
-	b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.Initialized, Record: class.Offset})
+	b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.Initialized, Subject: class.Offset})
 	return true
 }
 

@@ -118,7 +118,7 @@ func (b *block) loopDepth() (depth int) {
 	return depth
 }
 
-// coldShare is the share of a branch's runs below which a side is put out of the way.
+// coldShare is the share of a branch's runs below which a side is moved to the end of the code.
 const coldShare = 0.02
 
 // layOut orders the blocks as they are emitted: loops together, likely paths

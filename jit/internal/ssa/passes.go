@@ -14,25 +14,26 @@ import (
 // Request asks for optimized code.
 type Request struct {
 	frontend.Request
-	// Entry is the index of the Loop at which the code takes over a running frame,
-	// or 0 for code that is called.
+	// Entry is 0 for code that is called. For on-stack replacement, it is the index of the Loop instruction to enter at.
 	Entry int32
 	// Check verifies the graph after each pass.
 	Check bool
-	// DeoptPeriod, if not 0, makes about one instruction in so many leave the code now and then.
+	// DeoptPeriod, if not 0, is a stress mode: about one instruction in so many gets a guard that sometimes fails.
 	DeoptPeriod int
-	// Decisions, if not nil, is told what is inlined and why not. Dump gets the graph after each pass.
+	// Decisions, if not nil, gets a line for each inlining decision. Dump gets the graph after each pass.
 	Decisions, Dump io.Writer
 	// Abandoned, if not nil, is asked before each pass whether the code is no longer wanted.
 	Abandoned func() bool
 }
 
-// pass is one step from the built graph to the one that is emitted.
+// pass is one transformation of the graph. Its cases in testdata are in a folder of the same name.
 type pass struct {
 	name string
 	run  func(*graph)
 }
 
+// passes run in this order. Loop passes need the opLoopEntry states until "drop loop entries". No pass after
+// "fold null checks" may move or remove an access, since that may now be a null check.
 var passes = [...]pass{
 	{"simplify", (*graph).simplify},
 	{"remove allocations", (*graph).removeAllocations},
@@ -50,7 +51,7 @@ var passes = [...]pass{
 	{"defer sums", (*graph).deferSums},
 }
 
-// ErrDeclined says that a method is not for this compiler. Any other error is a fault in it.
+// ErrDeclined says that the optimizer does not handle a method. Any other error is a bug in the optimizer.
 var ErrDeclined = errors.New("declined")
 
 type declined string

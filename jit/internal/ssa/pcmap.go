@@ -2,14 +2,14 @@ package ssa
 
 import "github.com/troupe-vm/troupe/internal/framemap"
 
-// sourcePos is the instruction that a value was built for. It is zero for one that a pass has made,
-// whose code counts with the code before it.
+// sourcePos is the instruction that a value was built for. It is zero for a value that a pass has made,
+// whose machine code is attributed to the instruction before it.
 type sourcePos struct {
 	framemap.Position
 	call *frameState // the caller's, if the body is inlined
 }
 
-// pcMapWriter writes the table that leads from machine code back to instructions.
+// pcMapWriter builds the framemap.PCMap, which maps machine code back to instructions.
 type pcMapWriter struct {
 	framemap.PCMap
 	numbers map[*frameState]int32
@@ -30,7 +30,7 @@ func (c *pcMapWriter) number(body uint32, call *frameState) int32 {
 	return c.numbers[call]
 }
 
-// note says that the code from offset on is o's.
+// note attributes the code from offset on to o.
 func (c *pcMapWriter) note(offset int, o sourcePos) {
 	if o == (sourcePos{}) {
 		o = c.last

@@ -7,16 +7,32 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// inductionVar is an int or a long that steps from first towards a limit, and is tested at the top of each turn.
+// Range check elimination, by loop predication.
+//
+// In a counted loop, an index of the form k*i + invariant is monotonic, so it is in range for every i if it is for the first
+// and the last. In
+//
+//	for (int i = 0; i < n; i++) a[2*i+1] = 0;
+//
+// i lies in [0, n-1], and the check in the loop is replaced by these guards before it, computed as longs:
+//
+//	n-1 <= MaxInt32-1            i does not wrap around
+//	0 <= 2*0+1                   folded away
+//	2*(n-1)+1 <= a.length-1
+//
+// Each holds trivially if the loop does not run. They are uncommon traps, like any hoisted guard, so a loop that would
+// throw half way is run by the interpreter, and is then compiled with its checks in place.
+
+// inductionVar is an int or a long that steps from its first value towards a limit, and is tested at the top of each iteration.
 type inductionVar struct {
 	phi    *value
 	step   int64
 	inside *block // where the test has passed
-	// The counter lies between these, as longs, if the loop runs at all.
+	// It lies between these, as longs, if the loop runs at all.
 	low, high *value
 }
 
-// removeRangeChecks replaces checks of a counter by checks of its ends, before the loop.
+// removeRangeChecks replaces checks of an induction variable by checks of its first and last values, before the loop.
 func (g *graph) removeRangeChecks() {
 	for _, l := range g.loops {
 		h := g.newHoister(l)
@@ -81,7 +97,7 @@ func (h *hoister) widen(v *value, plus int64) *value {
 
 func (g *graph) long(n int64) *value { return g.constant(layout.Long, n) }
 
-// predicateCheck reports whether it has moved v, if that is a range or alignment check of the counter, out of the loop.
+// predicateCheck reports whether it has moved v, if that is a range or alignment check of the induction variable, out of the loop.
 func (h *hoister) predicateCheck(c *inductionVar, v *value) bool {
 	if v.op != opGuard || v.args[0].isFloat() || v.args[0].kind == layout.Ref {
 		return false
@@ -96,7 +112,7 @@ func (h *hoister) predicateCheck(c *inductionVar, v *value) bool {
 	if check.relation != below || h.varies(check.y) || h.scaleOf(c, check.x, 0) == 0 {
 		return false
 	}
-	// The counter must not wrap around as it steps past its last value.
+	// The variable must not wrap around as it steps past its last value.
 	if c.step > 0 || c.phi.kind == layout.Long {
 		h.requireIfRuns(c, c.high, h.long(math.MaxInt32-c.step))
 	}
@@ -126,7 +142,7 @@ func (h *hoister) checkAlignment(c *inductionVar, masked *value) bool {
 	return true
 }
 
-// scaleOf returns the k for which index is k times the counter plus an invariant, or else 0.
+// scaleOf returns the k for which index is k times the induction variable plus an invariant, or else 0.
 func (h *hoister) scaleOf(c *inductionVar, index *value, depth int) (scale int64) {
 	const deepest, mostBits = 5, 6 // so that no long overflows
 	if index == c.phi {
@@ -165,7 +181,7 @@ func (h *hoister) ends(c *inductionVar, index *value) (least, most *value) {
 	return least, most
 }
 
-// valueAt computes an index, as a long, for one end of the counter. An int that is
+// valueAt computes an index, as a long, for one end of the induction variable. An int that is
 // widened on the way must fit.
 func (h *hoister) valueAt(c *inductionVar, index, end *value) *value {
 	switch {
@@ -186,7 +202,7 @@ func (h *hoister) valueAt(c *inductionVar, index, end *value) *value {
 	return exact
 }
 
-// requireIfRuns guards that x <= y, unless the loop makes no turn.
+// requireIfRuns guards that x <= y, unless the loop runs no iteration.
 func (h *hoister) requireIfRuns(c *inductionVar, x, y *value) {
 	if holds, known := when(x, lessEqual, y).normal().decide(); known && holds {
 		return

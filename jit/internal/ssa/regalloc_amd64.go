@@ -9,10 +9,36 @@ import (
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
-// Registers are allocated as the code is written. A value goes into one when an
-// instruction needs it there, and the one whose next use is farthest makes room
-// (Braun and Hack, 2009). It is stored to the frame only then, or before a call,
-// and only on the paths that need it. So its range is split wherever that pays.
+// Register allocation.
+//
+// Registers are allocated while the code is written, in one walk over the blocks. There are no live intervals. The
+// emitter has a table, e.at, of the value in each location, and liveness.go gives the distance to each value's next use
+// (Braun and Hack, 2009). For each instruction:
+//
+//  1. An operand that must be in a register is loaded if it is not. The register is pinned until the instruction ends.
+//  2. If no register is free, the value whose next use is farthest away is evicted. It is stored to a slot then, unless it
+//     is in one already. SSA values never change, so a slot stays valid after a reload.
+//  3. The result reuses the register of an operand that dies, if there is one.
+//  4. release frees the locations of the values that have died.
+//
+// With two registers, and a and b in them:
+//
+//	                             r1  r2  frame
+//	c = a + 1    store b         a   c   b       both a and b are live, and b's next use is farther
+//	d = c * a                    -   d   b       a and c die
+//	e = d + b    add r2, [b]     -   e   -       b dies, so it is used straight from its slot
+//
+// A use after the end of a loop counts as far away, so a loop first evicts what it does not use. A use by a frame
+// state counts as farthest: it keeps a value alive, but any location will do. Constants take no location, and are loaded
+// again for each use. No register survives a call.
+//
+// Since a value is spilled only where it is evicted, a path without pressure or calls has no spills. Paths therefore
+// reach a join with different tables. The first edge to be emitted fixes the join's table, and each later edge moves its
+// values to match (edges_amd64.go). To keep those moves few, a value prefers the register of the phi that it feeds, and
+// the slot that it had before. At a loop's header, planLoop spills ahead of the loop what would be spilled in it.
+//
+// Slots are addressed from the stack pointer, so the frame's size must be known first. emit runs the walk twice, and
+// the first run only measures.
 
 // location is a general register, then a vector register, then a slot of the frame.
 type location int
@@ -23,7 +49,7 @@ const (
 	firstSlot   location = 32
 )
 
-// RAX, RCX and X0 are every instruction's scratch. RDX comes last, as division needs it.
+// RAX, RCX and X0 are scratch registers. RDX comes last, as division needs it.
 var (
 	generalRegisters = []location{location(RBX), location(RSI), location(RDI), location(RBP), 8, 9, 10, 11, 12, 13, location(RDX)}
 	vectorRegisters  = []location{17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31}
@@ -39,7 +65,7 @@ func registersFor(v *value) []location {
 func (p location) reg() Reg { return Reg(p) }
 func (p location) xmm() XMM { return XMM(p - firstVector) }
 
-// locations says what each place holds. A value may be in a register and in a slot.
+// locations says which value each location holds. A value may be in a register and in a slot.
 type locations []*value
 
 func (ps locations) register(v *value) location { return location(slices.Index(ps[:firstSlot], v)) }
@@ -107,7 +133,7 @@ func (e *emitter) operand(p location) Operand {
 
 func sizeOf(kind layout.Kind) Size { return Size(1) << kind.Shift() }
 
-// move copies v, from a place or as a constant. It leaves the flags alone.
+// move copies v, from a location or as a constant. It leaves the flags alone.
 func (e *emitter) move(to, from location, v *value) {
 	a := &e.asm
 	switch {
@@ -156,7 +182,7 @@ func (e *emitter) loadConstant(r Reg, v *value) {
 	}
 }
 
-// copyTo puts v in a place, from wherever it is.
+// copyTo puts v in a location, from wherever it is.
 func (e *emitter) copyTo(p location, v *value) { e.move(p, e.at.best(v), v) }
 
 func (e *emitter) nextUse(v *value) int32 {
@@ -187,7 +213,7 @@ func (e *emitter) save(v *value) {
 	}
 }
 
-// take returns a register for v's kind that is the current instruction's alone.
+// take returns a register for v's kind and pins it, evicting a value if none is free.
 func (e *emitter) take(v *value) location {
 	if p := e.hint(v); p != nowhere && e.isFree(p) {
 		return e.pin(p)
@@ -261,7 +287,7 @@ func (e *emitter) define(v *value, p location) location {
 	return p
 }
 
-// result returns a register for v, which may be that of an argument that is needed no more.
+// result returns a register for v, which may be that of an argument that dies here.
 func (e *emitter) result(v *value) location {
 	for _, arg := range v.args {
 		if p := e.at.register(arg); p != nowhere && e.dies(arg) {
@@ -285,7 +311,7 @@ func (e *emitter) update(v, x *value) location {
 	return e.define(v, p)
 }
 
-// release forgets the values that are needed no more.
+// release frees the locations of dead values, and unpins every register.
 func (e *emitter) release() {
 	for p, v := range e.at {
 		if v != nil && e.dies(v) {

@@ -9,7 +9,10 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// safepoint describes the frame as it is now, for v's state.
+// These functions turn frame states into safepoint maps, by looking up each value's current location.
+// Package framemap describes the maps, with an example.
+
+// safepoint returns the map for v's frame state, with the current locations.
 func (e *emitter) safepoint(v *value, action framemap.Action) framemap.Safepoint {
 	if action != framemap.Deoptimize && action != framemap.UncommonTrap {
 		e.newest = nil
@@ -23,7 +26,7 @@ func (e *emitter) safepoint(v *value, action framemap.Action) framemap.Safepoint
 		p.Objects = append(p.Objects, e.object(v, object))
 	}
 	if action == framemap.Deoptimize || action == framemap.UncommonTrap {
-		return p // the frame is gone before the next safepoint
+		return p // no collection sees this frame, so it needs no Refs
 	}
 	for at, held := range e.at {
 		if held != nil && held.kind == layout.Ref {
@@ -49,7 +52,7 @@ func (e *emitter) frameOffset(p location) int32 {
 	return e.offsetOf(p)
 }
 
-// scope shares what it can with the last point, as outer frames seldom move.
+// scope shares what it can with the last safepoint, as outer frames seldom move.
 func (e *emitter) scope(v *value, s *frameState) *framemap.Scope {
 	if s == nil {
 		return nil
@@ -118,12 +121,12 @@ func (e *emitter) callRuntime(p framemap.Safepoint) {
 	e.addSafepoint(p)
 }
 
-// exit returns where to jump to leave v's instruction to the interpreter.
+// exit returns the label of out-of-line code that deoptimizes at v.
 func (e *emitter) exit(v *value, action framemap.Action) Label {
 	return e.slowPath(e.safepoint(v, action), 0)
 }
 
-// slowPath returns where to jump for the runtime to serve p. The code resumes at back.
+// slowPath returns the label of out-of-line code that calls the runtime at p, and then resumes at back.
 func (e *emitter) slowPath(p framemap.Safepoint, back Label) Label {
 	label := e.asm.NewLabel()
 	e.later(func() {

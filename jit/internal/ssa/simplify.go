@@ -4,7 +4,8 @@ import (
 	"slices"
 )
 
-// simplify folds and merges what the builder could not see yet, and tidies the blocks.
+// simplify removes trivial phis, folds and numbers values again, removes dead code and merges blocks.
+// The builder cannot do all that itself, since it sees a loop's back edges only after its body.
 func (g *graph) simplify() {
 	g.removeTrivialPhis()
 	if g.refold() {
@@ -54,7 +55,7 @@ func (g *graph) applyReplacements() {
 	}
 }
 
-// refold reports whether it has removed an edge.
+// refold folds and numbers each value, guard and branch again. It reports whether it has removed an edge.
 func (g *graph) refold() (cut bool) {
 	numbered := numbering{}
 	for _, b := range g.blocks {
@@ -171,7 +172,7 @@ func (b *block) absorb(next *block) {
 	next.succs = nil
 }
 
-// dropLoopEntries lets go of the states that no guard has taken.
+// dropLoopEntries removes the opLoopEntry markers, whose frame states would keep values alive.
 func (g *graph) dropLoopEntries() {
 	for _, b := range g.blocks {
 		b.values = slices.DeleteFunc(b.values, func(v *value) bool { return v.op == opLoopEntry })

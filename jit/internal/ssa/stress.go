@@ -7,8 +7,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// maybeStressDeoptimization puts a needless guard before about one instruction in deoptPeriod, to test
-// how frames are rebuilt. It fails for an eighth of the values of some live int, so runs repeat.
+// maybeStressDeoptimization puts an extra guard before about one instruction in deoptPeriod, to test deoptimization.
+// The guard fails for an eighth of the values of some live int, so runs are repeatable.
 func (b *builder) maybeStressDeoptimization(in *ir.Instr) {
 	// At an Enter or a Loop, the interpreter could hand the frame straight back.
 	if b.deoptPeriod == 0 || in.Op == ir.Enter || in.Op == ir.Loop {

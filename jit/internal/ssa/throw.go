@@ -30,7 +30,7 @@ func (f *flow) successors(index int, yield func(int)) {
 	p.Successors(index, yield)
 }
 
-// candidate is a handler that covers the current instruction, or a call that has led to it.
+// candidate is a handler that covers the current instruction, or one of the inlined calls around it.
 type candidate struct {
 	scope  *scope
 	slots  []*value

@@ -6,7 +6,7 @@ import (
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
-// fact is what a test has shown of a reference, in the blocks that one dominates.
+// fact is what a test has proved about a reference, in the blocks that block dominates.
 type fact struct {
 	block *block
 	refType
@@ -18,8 +18,8 @@ func (b *builder) learn(v *value, t refType) {
 	}
 }
 
-// learnClass notes that v has passed a test of its class. That vouches for the references
-// in v too, so they are read again: what is read through them must stay behind the test.
+// learnClass records that v has passed a class test. It forgets the references that were loaded from v earlier: their types
+// only hold after the test, so they must be loaded again behind it.
 func (b *builder) learnClass(v, class *value, exact bool) {
 	b.learn(v, refType{layout.Offset(class.aux), exact, true})
 	b.memory = b.memory.without(func(c content) bool { return c.object == v && c.kind == layout.Ref })
@@ -40,8 +40,8 @@ func (b *builder) typeOf(v *value) refType {
 	return t
 }
 
-// typeFor is the type of a variable that is declared as class. The verifier does
-// not hold variables to interfaces.
+// typeFor is the type of a variable that is declared as class. The verifier does not check
+// interface types, so those say nothing.
 func (b *builder) typeFor(class frontend.Class) refType {
 	details := b.class(class.Offset)
 	if details.Interface {
@@ -102,7 +102,7 @@ func (b *builder) isInstance(v *value, class layout.Offset) condition {
 // rarelyNull is the chance given to null where there is no profile of it.
 const rarelyNull = 0.01
 
-// unlessNull builds the test of an object for a class. It guesses that the object is
+// unlessNull builds the null test that comes before a class test. It speculates that the object is
 // not null, which saves a branch here and a check at each later use.
 func (b *builder) unlessNull(v *value, ifNull, otherwise func()) {
 	c := when(v, equal, b.null())

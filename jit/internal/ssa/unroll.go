@@ -7,8 +7,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// A counted loop with a short, straight body gets a loop ahead of it that makes
-// several turns for each test and poll. The loop itself finishes the rest.
+// Unrolling handles a counted loop with a short, straight body. It adds a loop before it that runs
+// several iterations for each test and poll. The original loop then does the remaining iterations.
 
 const (
 	unrolledSize = 48 // values in the longer body
@@ -39,7 +39,7 @@ func (g *graph) unroll() {
 	}
 }
 
-// isSimple reports whether l is a poll, a test and one block, and makes enough turns for a second loop to pay.
+// isSimple reports whether l is a poll, a test and one block, and runs enough iterations to be worth a second loop.
 func (l *loop) isSimple() bool {
 	const fewestIterations = 12
 	return len(l.blocks) == 2 && len(l.header.values) == 1 && l.header.values[0].op == opPoll && l.blocks[1].end.op == opGoto &&
@@ -67,7 +67,7 @@ func (h *hoister) addUnrolledLoop(c *inductionVar, copies int) {
 	wide := h.appendLong(body, opConvert, now.of[c.phi])
 	for iteration := range int64(copies) {
 		for _, v := range c.inside.values {
-			if v.op == opConvert && v.kind == layout.Long && v.args[0] == c.phi { // the test has shown that the counter cannot overflow
+			if v.op == opConvert && v.kind == layout.Long && v.args[0] == c.phi { // the test has shown that the variable cannot overflow
 				now.of[v] = h.appendLong(body, opAdd, wide, long(iteration*c.step))
 			} else {
 				now.copy(v, body)
@@ -95,7 +95,7 @@ func (h *hoister) addUnrolledLoop(c *inductionVar, copies int) {
 	h.header.frequency, c.inside.frequency = before.frequency*float64(copies), before.frequency*float64(copies-1)
 }
 
-// copier repeats values, with their uses of one another.
+// copier clones values. Where one uses another that has been cloned, its clone uses that clone.
 type copier struct {
 	*graph
 	of map[*value]*value

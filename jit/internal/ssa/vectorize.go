@@ -6,9 +6,9 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// A counted loop that is left with no guards, and does the same to each element of
-// some arrays, gets a vector loop ahead of it. That does as many whole vectors as
-// it can, with no safepoint, like an array copy. The loop itself finishes the rest.
+// Vectorization handles a counted loop that has no guards left, and does the same to each element of some arrays.
+// It adds one opVectorLoop before the loop, which processes as many whole vectors as it can. Like an array copy,
+// that has no safepoint. The original loop then does the remaining elements.
 
 // kernel is the body of a vector loop. The arguments of its opVectorLoop are the
 // number of elements, each stream's array and first index, and then the invariants.
@@ -86,7 +86,7 @@ func (k *kernel) fitsElements() bool {
 	})
 }
 
-// isIndex reports whether v is the counter, plus or minus invariants.
+// isIndex reports whether v is the induction variable, plus or minus invariants.
 func (h *hoister) isIndex(phi, v *value) bool {
 	if v.op != opAdd && v.op != opSub {
 		return v == phi
@@ -193,7 +193,7 @@ func (h *hoister) addVectorLoop(c *inductionVar, k *kernel) {
 	c.phi.args[0] = h.compute(opAdd, layout.Int, c.phi.args[0], h.compute(opConvert, layout.Int, count))
 }
 
-// firstValue computes an index as it is in the first turn.
+// firstValue computes an index as it is in the first iteration.
 func (h *hoister) firstValue(phi, index *value) *value {
 	switch {
 	case index == phi:

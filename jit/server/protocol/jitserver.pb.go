@@ -23,7 +23,7 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Wish is one side's say about the code cache.
+// Wish is one side's preference about the code cache.
 type Wish int32
 
 const (
@@ -573,7 +573,7 @@ func (x *Request) GetSpent() [][]byte {
 	return nil
 }
 
-// Question and Fact are those of package transcript.
+// Question and Fact are those of package replay.
 type Question struct {
 	state         protoimpl.MessageState
 	sizeCache     protoimpl.SizeCache
