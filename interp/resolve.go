@@ -5,6 +5,7 @@ import (
 
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/intrinsic"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -200,7 +201,7 @@ type checkedCall struct{ named, method uint32 }
 
 func callOp(in *ir.Instr, m *model.Method) (ir.Op, int32) {
 	switch {
-	case m.Name == "sqrt" && (m.Class.Name == "java/lang/Math" || m.Class.Name == "java/lang/StrictMath") && m.Original.Holds():
+	case m.Result() == layout.Double && m.Intrinsic().ID == intrinsic.Sqrt: // the first test spares most calls the search
 		return ir.Sqrt, 0
 	case m.IsStatic() && !in.OnHandle():
 		return ir.CallStatic, int32(m.Offset())

@@ -134,17 +134,18 @@ func TestTruncationSaturates(t *testing.T) {
 func TestNumericIntrinsics(t *testing.T) {
 	m := newMachine(t)
 	for method, want := range map[string]func(x, y uint64) uint64{
-		"java/lang/Long.numberOfLeadingZeros(JJ)I":  func(x, _ uint64) uint64 { return uint64(bits.LeadingZeros64(x)) },
-		"java/lang/Long.numberOfTrailingZeros(JJ)I": func(x, _ uint64) uint64 { return uint64(bits.TrailingZeros64(x)) },
-		"java/lang/Long.rotateLeft(JJ)J":            func(x, y uint64) uint64 { return bits.RotateLeft64(x, int(y&63)) },
-		"java/lang/Math.min(JJ)J":                   func(x, y uint64) uint64 { return uint64(min(int64(x), int64(y))) },
-		"java/lang/Math.abs(JJ)J":                   func(x, _ uint64) uint64 { return uint64(max(int64(x), -int64(x))) },
-		"java/lang/Math.abs(DD)D":                   func(x, _ uint64) uint64 { return x << 1 >> 1 },
+		"java/lang/Long.numberOfLeadingZeros(J)I":  func(x, _ uint64) uint64 { return uint64(bits.LeadingZeros64(x)) },
+		"java/lang/Long.numberOfTrailingZeros(J)I": func(x, _ uint64) uint64 { return uint64(bits.TrailingZeros64(x)) },
+		"java/lang/Long.rotateLeft(JI)J":           func(x, y uint64) uint64 { return bits.RotateLeft64(x, int(y&63)) },
+		"java/lang/Math.min(JJ)J":                  func(x, y uint64) uint64 { return uint64(min(int64(x), int64(y))) },
+		"java/lang/Math.abs(J)J":                   func(x, _ uint64) uint64 { return uint64(max(int64(x), -int64(x))) },
+		"java/lang/Math.abs(D)D":                   func(x, _ uint64) uint64 { return x << 1 >> 1 },
 	} {
 		body := m.native(method)
 		for _, x := range edges {
 			for _, y := range edges {
-				m.expect(returned(want(uint64(x), uint64(y))), body, uint64(x), 0, uint64(y))
+				slots := []uint64{uint64(x), 0, uint64(y)}
+				m.expect(returned(want(uint64(x), uint64(y))), body, slots[:min(len(slots), int(body.Program.ArgSlots))]...)
 			}
 		}
 	}

@@ -2,8 +2,10 @@ package jit
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -124,6 +126,14 @@ func TestArraycopyOfReferences(t *testing.T) {
 	}
 }
 
+// unsafeNative compiles a native method of Unsafe, written as "name(descriptor)".
+func (m *machine) unsafeNative(method string) *model.Body {
+	name, descriptor := method[:strings.Index(method, "(")], method[strings.Index(method, "("):]
+	body := m.declare(m.class("jdk/internal/misc/Unsafe", m.object), name, descriptor, classfile.AccNative, ir.Native(ir.Signature{Descriptor: descriptor}))
+	m.Compile(body)
+	return body
+}
+
 func TestBusErrorsTakeTheSlowPath(t *testing.T) {
 	m := newMachine(t)
 	empty := must(os.Create(filepath.Join(t.TempDir(), "empty")))
@@ -132,12 +142,13 @@ func TestBusErrorsTakeTheSlowPath(t *testing.T) {
 	defer func() { _ = unix.Munmap(mapping) }()
 	bad, good := uint64(mem.Of(&mapping[0])), uint64(m.space.Heap.Start)
 
-	// Only the number of argument slots matters. The first stands for the receiver.
-	for _, name := range []string{"getInt", "getDouble", "getBoolean", "putByte", "compareAndSetLong", "getAndAddInt", "getAndSetLong"} {
-		body := m.native("jdk/internal/misc/Unsafe." + name + "(Ljava/lang/Object;JJJI)J")
+	for _, method := range []string{
+		"getInt(%s)I", "getDouble(%s)D", "getBoolean(%s)Z", "putByte(%sB)V", "compareAndSetLong(%sJJ)Z", "getAndAddInt(%sI)I", "getAndSetLong(%sJ)J",
+	} {
+		body := m.unsafeNative(fmt.Sprintf(method, "Ljava/lang/Object;J"))
 		m.expect(leftAt(body, 1), body, 0, 0, bad)
 	}
-	body := m.native("jdk/internal/misc/Unsafe.copyMemory0(IIJIJJ)V")
+	body := m.unsafeNative("copyMemory0(Ljava/lang/Object;JLjava/lang/Object;JJ)V")
 	for _, size := range []uint64{1, 20, 100} {
 		m.expect(leftAt(body, 1), body, 0, 0, bad, 0, 0, good, 0, size)
 		m.expect(leftAt(body, 1), body, 0, 0, good, 0, 0, bad, 0, size)
@@ -146,9 +157,7 @@ func TestBusErrorsTakeTheSlowPath(t *testing.T) {
 
 func TestUnsafeCompareAndSetMarksTheCard(t *testing.T) {
 	m := newMachine(t)
-	const descriptor = "(Ljava/lang/Object;JLjava/lang/Object;Ljava/lang/Object;)Z"
-	body := m.declare(m.class("jdk/internal/misc/Unsafe", m.object), "compareAndSetReference", descriptor, classfile.AccNative, ir.Native(ir.Signature{Descriptor: descriptor}))
-	m.Compile(body)
+	body := m.unsafeNative("compareAndSetReference(Ljava/lang/Object;JLjava/lang/Object;Ljava/lang/Object;)Z")
 	object := m.instance(m.object)
 	for _, want := range []uint64{1, 0} {
 		m.expect(returned(want), body, slotOf(object), slotOf(object), 12, 0, 0, slotOf(object))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/intrinsic"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
@@ -92,7 +93,7 @@ func (u *update) retire(m *model.Method) {
 		m.Flags &^= classfile.AccAbstract
 		m.Failure = model.NoSuchMethod(m.Class, m.Name, m.Descriptor)
 	}
-	if m.Name == "sqrt" && m.Class.Loader.IsBoot() { // the interpreter's one intrinsic
+	if m.Class.Loader.IsBoot() && intrinsic.Find(m.Class.Name, m.Name, m.Descriptor).ID == intrinsic.Sqrt { // the interpreter's one intrinsic
 		for body := range u.space.Bodies.All() {
 			u.interpreter.Unquicken(body, func(in *ir.Instr) bool { return in.Op == ir.InvokeStatic })
 		}

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/intrinsic"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -49,6 +50,14 @@ func (m *Method) IsNative() bool { return m.Is(classfile.AccNative) }
 
 // IsAbstract reports whether m is abstract.
 func (m *Method) IsAbstract() bool { return m.Is(classfile.AccAbstract) }
+
+// Intrinsic returns what the VM may put in place of a call of m.
+func (m *Method) Intrinsic() intrinsic.Intrinsic {
+	if !m.Class.Loader.IsBoot() || !m.Original.Holds() {
+		return intrinsic.Intrinsic{}
+	}
+	return intrinsic.Find(m.Class.Name, m.Name, m.Descriptor)
+}
 
 // IsConstructor reports whether m is an instance initializer.
 func (m *Method) IsConstructor() bool { return m.Name == "<init>" }

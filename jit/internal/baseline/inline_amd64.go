@@ -39,7 +39,7 @@ func (c *Compiler) bailOut() Label {
 
 // expansion is what can stand in for a call: an intrinsic, or else a body.
 type expansion struct {
-	intrinsic intrinsic
+	intrinsic intrinsicEmitter
 	body      frontend.Body
 }
 

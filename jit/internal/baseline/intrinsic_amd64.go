@@ -5,13 +5,14 @@ import (
 
 	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
+	"github.com/troupe-vm/troupe/internal/intrinsic"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
-// An intrinsic emits what a method of the JDK does. A receiver is not null.
+// An intrinsicEmitter emits what a method of the JDK does. A receiver is not null.
 // It defines the result last, since that may take an argument's slot.
-type intrinsic func(c *Compiler, k call)
+type intrinsicEmitter func(c *Compiler, k call)
 
 // call says where an intrinsic's arguments are, and where its result goes.
 type call struct{ first, result int32 }
@@ -19,73 +20,62 @@ type call struct{ first, result int32 }
 // arg returns the slot of local variable n.
 func (k call) arg(n int32) int32 { return k.first - n*layout.SlotSize }
 
-// intrinsicFor returns nil if m has none.
-func intrinsicFor(m *frontend.Method, target *frontend.Target) intrinsic {
-	if !m.Boot {
-		return nil
-	}
-	switch m.ClassName {
-	case "jdk/internal/misc/Unsafe":
-		return unsafeIntrinsic(m)
-	case "java/lang/Math", "java/lang/StrictMath":
-		return mathIntrinsic(m, target)
-	case "java/lang/Integer":
-		return bitsIntrinsic(m, S32, target)
-	case "java/lang/Long":
-		return bitsIntrinsic(m, S64, target)
-	}
-	for i := range intrinsics {
-		if entry := &intrinsics[i]; entry.name == m.Name && entry.class == m.ClassName && (entry.descriptor == "" || entry.descriptor == m.Descriptor) {
-			return entry.emit
+// intrinsicFor returns nil if m has no intrinsic that this compiler implements for the target.
+func intrinsicFor(m *frontend.Method, target *frontend.Target) intrinsicEmitter {
+	op := m.Intrinsic()
+	switch op.ID {
+	case intrinsic.Min, intrinsic.Max, intrinsic.Abs, intrinsic.Floor, intrinsic.Ceil, intrinsic.Rint, intrinsic.FMA,
+		intrinsic.MultiplyHigh, intrinsic.UnsignedMultiplyHigh:
+		return mathIntrinsic(op, target)
+	case intrinsic.BitCount, intrinsic.LeadingZeros, intrinsic.TrailingZeros, intrinsic.ReverseBytes, intrinsic.RotateLeft, intrinsic.RotateRight:
+		return bitsIntrinsic(op, target)
+	case intrinsic.CheckIndex:
+		if op.Kind == layout.Int {
+			return (*Compiler).checkedIndex
 		}
 	}
-	return nil
+	if emit := accessEmitters[op.ID]; emit != nil {
+		return func(c *Compiler, k call) { emit(c, access{k, op.Kind, op.Order}) }
+	}
+	return simpleEmitters[op.ID]
 }
 
-// intrinsics gives a descriptor only where the name is overloaded.
-var intrinsics = [...]struct {
-	class, name, descriptor string
-	emit                    intrinsic
-}{
-	{"java/lang/Object", "getClass", "", (*Compiler).getClass},
-	{"java/lang/Object", "hashCode", "", (*Compiler).identityHash},
-	{"java/lang/Object", "clone", "", (*Compiler).clone},
-	{"java/lang/System", "identityHashCode", "", (*Compiler).identityHash},
-	{"java/lang/System", "arraycopy", "", (*Compiler).arraycopy},
-	{"java/lang/System", "nanoTime", "", (*Compiler).nanoTime},
-	{"java/lang/System", "currentTimeMillis", "", (*Compiler).currentTimeMillis},
-	{"java/lang/Class", "isInstance", "", (*Compiler).isInstance},
-	{"java/lang/Class", "isAssignableFrom", "", (*Compiler).isAssignableFrom},
-	{"java/lang/Class", "getSuperclass", "", (*Compiler).getSuperclass},
-	{"java/lang/Thread", "currentThread", "", (*Compiler).currentThread},
-	{"java/lang/Thread", "currentCarrierThread", "", (*Compiler).currentCarrierThread},
-	{"java/lang/Thread", "scopedValueCache", "", (*Compiler).scopedValueCache},
-	{"java/lang/Thread", "ensureMaterializedForStackWalk", "", (*Compiler).nothing},
-	{"java/lang/Thread", "setScopedValueCache", "", (*Compiler).setScopedValueCache},
-	{"java/lang/VirtualThread", "notifyJvmtiStart", "", (*Compiler).nothing},
-	{"java/lang/VirtualThread", "notifyJvmtiEnd", "", (*Compiler).nothing},
-	{"java/lang/VirtualThread", "notifyJvmtiMount", "", (*Compiler).nothing},
-	{"java/lang/VirtualThread", "notifyJvmtiUnmount", "", (*Compiler).nothing},
-	{"java/lang/VirtualThread", "notifyJvmtiDisableSuspend", "", (*Compiler).nothing},
-	{"java/lang/Thread", "onSpinWait", "", (*Compiler).onSpinWait},
-	{"java/lang/ref/Reference", "refersTo0", "", (*Compiler).refersTo},
-	{"java/lang/ref/PhantomReference", "refersTo0", "", (*Compiler).refersTo},
-	{"java/lang/ref/Reference", "clear0", "", (*Compiler).clearReferent},
-	{"java/lang/ref/PhantomReference", "clear0", "", (*Compiler).clearReferent},
-	{"java/lang/reflect/Array", "newArray", "", (*Compiler).newArrayOf},
-	{"java/lang/reflect/Array", "getLength", "", (*Compiler).lengthOf},
-	{"java/lang/Float", "floatToRawIntBits", "", (*Compiler).sameBits},
-	{"java/lang/Float", "intBitsToFloat", "", (*Compiler).sameBits},
-	{"java/lang/Double", "doubleToRawLongBits", "", (*Compiler).sameBits},
-	{"java/lang/Double", "longBitsToDouble", "", (*Compiler).sameBits},
-	{"java/lang/StringUTF16", "getChar", "", (*Compiler).getChar},
-	{"java/lang/StringUTF16", "putChar", "", (*Compiler).putChar},
-	{"java/lang/String", "checkIndex", "", (*Compiler).indexInRange},
-	{"jdk/internal/util/Preconditions", "checkIndex", "(IILjava/util/function/BiFunction;)I", (*Compiler).checkedIndex},
+// simpleEmitters has the intrinsics that depend on neither a type nor the processor.
+var simpleEmitters = [intrinsic.Count]intrinsicEmitter{
+	intrinsic.NoOp:                 (*Compiler).nothing,
+	intrinsic.GetClass:             (*Compiler).getClass,
+	intrinsic.IdentityHash:         (*Compiler).identityHash,
+	intrinsic.Clone:                (*Compiler).clone,
+	intrinsic.Arraycopy:            (*Compiler).arraycopy,
+	intrinsic.NewArray:             (*Compiler).newArrayOf,
+	intrinsic.ArrayLength:          (*Compiler).lengthOf,
+	intrinsic.IsInstance:           (*Compiler).isInstance,
+	intrinsic.IsAssignableFrom:     (*Compiler).isAssignableFrom,
+	intrinsic.GetSuperclass:        (*Compiler).getSuperclass,
+	intrinsic.NanoTime:             (*Compiler).nanoTime,
+	intrinsic.CurrentTimeMillis:    (*Compiler).currentTimeMillis,
+	intrinsic.CurrentThread:        (*Compiler).currentThread,
+	intrinsic.CurrentCarrierThread: (*Compiler).currentCarrierThread,
+	intrinsic.ScopedValueCache:     (*Compiler).scopedValueCache,
+	intrinsic.SetScopedValueCache:  (*Compiler).setScopedValueCache,
+	intrinsic.OnSpinWait:           (*Compiler).onSpinWait,
+	intrinsic.RefersTo:             (*Compiler).refersTo,
+	intrinsic.ClearReferent:        (*Compiler).clearReferent,
+	intrinsic.Sqrt:                 (*Compiler).squareRoot,
+	intrinsic.Reinterpret:          (*Compiler).sameBits,
+	intrinsic.CheckStringIndex:     (*Compiler).indexInRange,
+	intrinsic.GetChar:              (*Compiler).getChar,
+	intrinsic.PutChar:              (*Compiler).putChar,
+	intrinsic.AllocateInstance:     (*Compiler).allocateInstance,
+	intrinsic.CopyMemory:           (*Compiler).copyMemory,
+	intrinsic.FullFence:            (*Compiler).fullFence,
+	intrinsic.AcquireFence:         (*Compiler).nothing, // the processor keeps this order
+	intrinsic.ReleaseFence:         (*Compiler).nothing, // the processor keeps this order
 }
 
 func (c *Compiler) nothing(call)    {}
 func (c *Compiler) onSpinWait(call) { c.asm.Pause() }
+func (c *Compiler) fullFence(call)  { abi.Fence(&c.asm) }
 func (c *Compiler) sameBits(k call) { c.copySlot(k.result, k.arg(0)) }
 
 func (c *Compiler) currentThread(k call) {
@@ -127,7 +117,7 @@ func (c *Compiler) currentTimeMillis(k call) {
 	c.defineFrom(k.result, RAX)
 }
 
-// defineIf defines slot as the boolean cond.
+// defineIf sets slot to 1 if the flags satisfy cond, and else to 0.
 func (c *Compiler) defineIf(slot int32, cond Cond) {
 	r := c.fresh()
 	c.asm.Setcc(cond, RAX)
@@ -142,7 +132,7 @@ func (c *Compiler) getClass(k call) {
 	c.defineObject(k.result, r)
 }
 
-// identityHash leaves it to the runtime to draw the hash of an object that is locked.
+// identityHash reads an object's hash, or generates it. A locked object that has none yet takes the slow path.
 func (c *Compiler) identityHash(k call) {
 	a, object, r := &c.asm, c.useObject(k.arg(0)), c.fresh()
 	slow, word := c.slow(), abi.InObject(object, layout.ObjectLock)
@@ -190,7 +180,8 @@ func (c *Compiler) isAssignableFrom(k call) {
 	c.defineIf(k.result, Equal)
 }
 
-// getSuperclass serves the classes that have a place in the display, just after their superclass's.
+// getSuperclass reads the superclass from the class's display, where it is the entry before the class's own.
+// A class that has no entry there takes the slow path.
 func (c *Compiler) getSuperclass(k call) {
 	const entrySize = 4
 	a, mirror, r := &c.asm, c.use(k.arg(0)), c.fresh()

@@ -39,7 +39,7 @@ func (c *Compiler) newArrayOf(k call) {
 	c.defineAllocated(k.result, array)
 }
 
-// callBulkStub calls a stub that keeps no copies of slots.
+// callBulkStub calls a stub that overwrites the registers in which slots are cached.
 func (c *Compiler) callBulkStub(stub abi.Stub) {
 	c.state.forgetRegisters()
 	c.callStub(stub)

@@ -2,35 +2,34 @@ package baseline
 
 import (
 	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
+	"github.com/troupe-vm/troupe/internal/intrinsic"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
-func mathIntrinsic(m *frontend.Method, target *frontend.Target) intrinsic {
-	kind := layout.Kind(m.Descriptor[1]) // of the first parameter
+func mathIntrinsic(op intrinsic.Intrinsic, target *frontend.Target) intrinsicEmitter {
+	kind := op.Kind
 	size, second := sizeOf(kind), int32(kind.Slots())
 	integer := kind == layout.Int || kind == layout.Long
-	switch name := m.Name; {
-	case name == "min" && integer:
+	switch id := op.ID; {
+	case id == intrinsic.Min && integer:
 		return func(c *Compiler, k call) { c.choose(k, size, second, Greater) }
-	case name == "max" && integer:
+	case id == intrinsic.Max && integer:
 		return func(c *Compiler, k call) { c.choose(k, size, second, Less) }
-	case name == "abs" && integer:
+	case id == intrinsic.Abs && integer:
 		return func(c *Compiler, k call) { c.absolute(k, size) }
-	case name == "abs":
+	case id == intrinsic.Abs:
 		return func(c *Compiler, k call) { c.clearSign(k, size) }
-	case name == "sqrt":
-		return (*Compiler).squareRoot
-	case name == "floor" && target.Rounding:
+	case id == intrinsic.Floor && target.Rounding:
 		return func(c *Compiler, k call) { c.round(k, Down) }
-	case name == "ceil" && target.Rounding:
+	case id == intrinsic.Ceil && target.Rounding:
 		return func(c *Compiler, k call) { c.round(k, Up) }
-	case name == "rint" && target.Rounding:
+	case id == intrinsic.Rint && target.Rounding:
 		return func(c *Compiler, k call) { c.round(k, ToNearestEven) }
-	case name == "fma" && target.FMA:
+	case id == intrinsic.FMA && target.FMA:
 		return func(c *Compiler, k call) { c.multiplyAdd(k, size, second) }
-	case name == "multiplyHigh", name == "unsignedMultiplyHigh":
-		return func(c *Compiler, k call) { c.multiplyHigh(k, name == "multiplyHigh") }
+	case id == intrinsic.MultiplyHigh, id == intrinsic.UnsignedMultiplyHigh:
+		return func(c *Compiler, k call) { c.multiplyHigh(k, id == intrinsic.MultiplyHigh) }
 	}
 	return nil
 }
@@ -81,7 +80,8 @@ func (c *Compiler) multiplyAdd(k call, size Size, second int32) {
 
 func (c *Compiler) multiplyHigh(k call, signed bool) {
 	y := c.use(k.arg(2))
-	if c.useIn(RAX, k.arg(0)); signed {
+	c.useIn(RAX, k.arg(0))
+	if signed {
 		c.asm.ImulWide(S64, y)
 	} else {
 		c.asm.MulWide(S64, y)
@@ -90,35 +90,36 @@ func (c *Compiler) multiplyHigh(k call, signed bool) {
 }
 
 // bitsIntrinsic serves Integer and Long.
-func bitsIntrinsic(m *frontend.Method, size Size, target *frontend.Target) intrinsic {
-	switch name := m.Name; {
-	case name == "bitCount" && target.Popcnt:
+func bitsIntrinsic(op intrinsic.Intrinsic, target *frontend.Target) intrinsicEmitter {
+	size := sizeOf(op.Kind)
+	switch id := op.ID; {
+	case id == intrinsic.BitCount && target.Popcnt:
 		return inPlace(func(a *Assembler, r Reg) { a.Popcnt(size, r, r) })
-	case name == "reverseBytes":
+	case id == intrinsic.ReverseBytes:
 		return inPlace(func(a *Assembler, r Reg) { a.Bswap(size, r) })
-	case name == "numberOfTrailingZeros":
+	case id == intrinsic.TrailingZeros:
 		return inPlace(func(a *Assembler, r Reg) {
 			a.Mov(S32, RAX, Imm(widthOf(size)))
 			a.Bsf(size, r, r)
 			a.Cmov(Zero, S32, r, RAX)
 		})
-	case name == "numberOfLeadingZeros":
+	case id == intrinsic.LeadingZeros:
 		return inPlace(func(a *Assembler, r Reg) {
 			a.Mov(S32, RAX, Imm(2*widthOf(size)-1))
 			a.Bsr(size, r, r)
 			a.Cmov(Zero, S32, r, RAX)
 			a.Xor(S32, r, Imm(widthOf(size)-1))
 		})
-	case name == "rotateLeft":
+	case id == intrinsic.RotateLeft:
 		return func(c *Compiler, k call) { c.rotate(k, ROL, size) }
-	case name == "rotateRight":
+	case id == intrinsic.RotateRight:
 		return func(c *Compiler, k call) { c.rotate(k, ROR, size) }
 	}
 	return nil
 }
 
-// inPlace is the intrinsic that turns its argument into its result.
-func inPlace(emit func(*Assembler, Reg)) intrinsic {
+// inPlace makes an intrinsic of code that computes the result in the register that holds the argument.
+func inPlace(emit func(*Assembler, Reg)) intrinsicEmitter {
 	return func(c *Compiler, k call) {
 		r := c.update(k.result, k.arg(0))
 		emit(&c.asm, r)

@@ -1,81 +1,32 @@
 package baseline
 
 import (
-	"slices"
-	"strings"
-
 	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
+	"github.com/troupe-vm/troupe/internal/intrinsic"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
 // The locals of Unsafe's accessors: the receiver, a base, an offset and then the values.
 const baseArg, valueArg = 1, 4
 
-// access is an accessor of Unsafe, whose name is a verb, a type and a mode.
+// access is a call of one of Unsafe's accessors.
 type access struct {
 	call
-	kind layout.Kind
-	mode string
+	kind  layout.Kind
+	order intrinsic.Order
 }
 
-// accessVerbs lists longer verbs before their prefixes. Atomic ones serve 32 and 64 bits.
-var accessVerbs = [...]struct {
-	verb   string
-	atomic bool
-	emit   func(*Compiler, access)
-}{
-	{"getAndAdd", true, (*Compiler).getAndAdd},
-	{"getAndSet", true, (*Compiler).getAndSet},
-	{"compareAndSet", true, (*Compiler).compareAndSet},
-	{"weakCompareAndSet", true, (*Compiler).compareAndSet},
-	{"compareAndExchange", true, (*Compiler).compareAndExchange},
-	{"get", false, (*Compiler).get},
-	{"put", false, (*Compiler).put},
+var accessEmitters = [intrinsic.Count]func(*Compiler, access){
+	intrinsic.Get:                (*Compiler).get,
+	intrinsic.Put:                (*Compiler).put,
+	intrinsic.CompareAndSet:      (*Compiler).compareAndSet,
+	intrinsic.CompareAndExchange: (*Compiler).compareAndExchange,
+	intrinsic.GetAndAdd:          (*Compiler).getAndAdd,
+	intrinsic.GetAndSet:          (*Compiler).getAndSet,
 }
 
-var accessTypes = [...]struct {
-	name string
-	kind layout.Kind
-}{
-	{"Int", layout.Int}, {"Long", layout.Long}, {"Reference", layout.Ref}, {"Boolean", layout.Boolean}, {"Byte", layout.Byte},
-	{"Char", layout.Char}, {"Short", layout.Short}, {"Float", layout.Float}, {"Double", layout.Double},
-}
-
-var accessModes = [...]string{"", "Plain", "Opaque", "Acquire", "Release", "Volatile", "Unaligned"}
-
-func unsafeIntrinsic(m *frontend.Method) intrinsic {
-	switch m.Name {
-	case "loadFence", "storeFence", "storeStoreFence": // the processor keeps these orders
-		return (*Compiler).nothing
-	case "fullFence":
-		return func(c *Compiler, _ call) { abi.Fence(&c.asm) }
-	case "allocateInstance":
-		return (*Compiler).allocateInstance
-	case "copyMemory0":
-		return (*Compiler).copyMemory
-	}
-	if !strings.HasPrefix(m.Descriptor, "(Ljava/lang/Object;J") {
-		return nil
-	}
-	for _, v := range accessVerbs {
-		rest, ok := strings.CutPrefix(m.Name, v.verb)
-		if !ok {
-			continue
-		}
-		for _, t := range accessTypes {
-			mode, ok := strings.CutPrefix(rest, t.name)
-			takesByteOrder := mode == "Unaligned" && strings.Contains(m.Descriptor, "Z)")
-			if ok && slices.Contains(accessModes[:], mode) && !takesByteOrder && (!v.atomic || t.kind == layout.Int || t.kind == layout.Long || t.kind == layout.Ref) {
-				return func(c *Compiler, k call) { v.emit(c, access{k, t.kind, mode}) }
-			}
-		}
-	}
-	return nil
-}
-
-// address puts in dst what a base, which may be null, and the offset after it stand for.
+// address computes in dst the address of a base and the offset in the next slot. With a null base, the offset is the address.
 func (c *Compiler) address(dst Reg, baseSlot int32) {
 	a, base, offset := &c.asm, c.use(baseSlot), c.use(baseSlot-layout.SlotSize)
 	a.Lea(S64, dst, abi.InObject(base, 0))
@@ -104,14 +55,14 @@ func (c *Compiler) accessed(x access) Mem {
 	return At(RDX, 0)
 }
 
-// guard must come just before the instruction that touches the memory.
+// guard sends a bus error in the next instruction, as from a truncated mapped file, to the slow path.
 func (c *Compiler) guard(x access) {
 	if !c.state.about(x.arg(baseArg)).nonNull {
 		abi.Guard(&c.asm, c.slow())
 	}
 }
 
-// stored follows a store. It changes the flags.
+// stored must follow each store: it records the side effect and emits the write barrier. It changes the flags.
 func (c *Compiler) stored(x access, at Mem) {
 	c.state.effected = true
 	if x.kind == layout.Ref {
@@ -121,7 +72,8 @@ func (c *Compiler) stored(x access, at Mem) {
 
 func (c *Compiler) get(x access) {
 	at := c.accessed(x)
-	if c.guard(x); x.kind == layout.Boolean {
+	c.guard(x)
+	if x.kind == layout.Boolean {
 		c.asm.Cmp(S8, at, Imm(0))
 		c.defineIf(x.result, NotEqual)
 	} else {
@@ -131,13 +83,14 @@ func (c *Compiler) get(x access) {
 
 func (c *Compiler) put(x access) {
 	at := c.accessed(x)
-	if c.useIn(RAX, x.arg(valueArg)); x.kind == layout.Boolean {
+	c.useIn(RAX, x.arg(valueArg))
+	if x.kind == layout.Boolean {
 		c.asm.And(S32, RAX, Imm(1))
 	}
 	c.guard(x)
 	c.asm.Mov(sizeOf(x.kind), at, RAX)
 	c.stored(x, at)
-	if x.mode == "Volatile" {
+	if x.order == intrinsic.Volatile {
 		abi.Fence(&c.asm)
 	}
 }

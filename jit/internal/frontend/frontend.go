@@ -6,6 +6,7 @@
 package frontend
 
 import (
+	"github.com/troupe-vm/troupe/internal/intrinsic"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 )
@@ -92,4 +93,12 @@ type Method struct {
 	Static, Native, Abstract    bool
 	NotOverridden               bool // no class overrides it so far
 	Boot                        bool // it is as the boot loader defined it, so its name says what it does
+}
+
+// Intrinsic returns what a compiler may put in place of a call of m.
+func (m *Method) Intrinsic() intrinsic.Intrinsic {
+	if !m.Boot {
+		return intrinsic.Intrinsic{}
+	}
+	return intrinsic.Find(m.ClassName, m.Name, m.Descriptor)
 }

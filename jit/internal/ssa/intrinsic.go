@@ -1,8 +1,7 @@
 package ssa
 
 import (
-	"strings"
-
+	"github.com/troupe-vm/troupe/internal/intrinsic"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
@@ -10,35 +9,31 @@ import (
 // intrinsic builds the current call from what the JDK's method m is known to do, or
 // reports false and builds nothing.
 func (b *builder) intrinsic(m *frontend.Method, args []*value) bool {
-	if !m.Boot {
-		return false
-	}
 	var result *value
-	switch m.ClassName {
-	case "java/lang/Math", "java/lang/StrictMath":
-		result = b.math(m.Name, args)
-	case "java/lang/Integer", "java/lang/Long", "java/lang/Float", "java/lang/Double":
-		if m.Name == "valueOf" && args[0].kind == layout.KindOf(m.Descriptor[1:]) && (args[0].kind == layout.Int || args[0].kind == layout.Long) {
-			result = b.box(m, args[0])
-		} else {
-			result = b.bitwise(m.Name, args)
-		}
-	case "java/lang/StringLatin1":
-		return b.latin1(m, args)
-	case "java/lang/Class":
-		return b.onClass(m.Name, args)
-	case "java/lang/Object", "java/lang/System":
-		if m.Name == "hashCode" || m.Name == "identityHashCode" {
-			b.identityHash(m, args[0])
-			return true
-		}
-		result = b.other(m.ClassName+"."+m.Name, args)
-	case "jdk/internal/misc/Unsafe":
-		result = b.unsafe(m, args)
-	case "java/lang/StringUTF16":
-		result = b.utf16(m.Name, args)
+	switch known := m.Intrinsic(); known.ID {
+	case intrinsic.None:
+	// These branch, and so yield a result on each path themselves.
+	case intrinsic.EqualsLatin1, intrinsic.CompareLatin1:
+		b.compareLatin1(known.ID, args[0], args[1])
+		return true
+	case intrinsic.IdentityHash:
+		b.identityHash(m, args[0])
+		return true
+	case intrinsic.IsInstance, intrinsic.Cast, intrinsic.IsAssignableFrom:
+		return b.onClass(known.ID, args)
+
+	case intrinsic.Box:
+		result = b.box(m, args[0])
+	case intrinsic.Sqrt, intrinsic.Abs, intrinsic.Min, intrinsic.Max, intrinsic.MultiplyHigh, intrinsic.MultiplyExact,
+		intrinsic.FMA, intrinsic.Rint, intrinsic.Floor, intrinsic.Ceil:
+		result = b.math(known.ID, args)
+	case intrinsic.Reinterpret, intrinsic.LeadingZeros, intrinsic.TrailingZeros, intrinsic.ReverseBytes,
+		intrinsic.RotateLeft, intrinsic.RotateRight, intrinsic.BitCount:
+		result = b.bitwise(known, args)
+	case intrinsic.Get, intrinsic.Put, intrinsic.CompareAndSet, intrinsic.CompareAndExchange:
+		result = b.unsafeAccess(known, args[1:]) // without the receiver
 	default:
-		result = b.other(m.ClassName+"."+m.Name, args)
+		result = b.other(known.ID, args)
 	}
 	if result != nil {
 		b.yield(result)
@@ -53,63 +48,54 @@ const (
 	roundUp
 )
 
-func (b *builder) math(name string, args []*value) *value {
-	if len(args) == 0 {
-		return nil
-	}
+func (b *builder) math(id intrinsic.ID, args []*value) *value {
 	x := args[0]
 	round := func(direction int64) *value { return b.pure(b.newValue(opRound, x.kind, direction, x)) }
 	switch {
-	case name == "sqrt":
+	case id == intrinsic.Sqrt:
 		return b.compute(opSqrt, x.kind, x)
-	case name == "abs" && x.isFloat():
+	case id == intrinsic.Abs && x.isFloat():
 		return b.compute(opAbs, x.kind, x)
-	case name == "abs":
+	case id == intrinsic.Abs:
 		return b.compute(opMax, x.kind, x, b.compute(opNeg, x.kind, x))
-	case name == "min":
+	case id == intrinsic.Min:
 		return b.compute(opMin, x.kind, args...)
-	case name == "max":
+	case id == intrinsic.Max:
 		return b.compute(opMax, x.kind, args...)
-	case name == "multiplyHigh":
+	case id == intrinsic.MultiplyHigh:
 		return b.compute(opMulHigh, x.kind, args...)
-	case name == "multiplyExact" && x.kind == layout.Long && args[1].kind == layout.Long:
+	case id == intrinsic.MultiplyExact:
 		low := b.compute(opMul, x.kind, x, args[1])
 		b.check(when(b.compute(opMulHigh, x.kind, x, args[1]), equal, b.compute(opShr, x.kind, low, b.integer(63))))
 		return low
-	case name == "fma" && b.target.FMA:
+	case id == intrinsic.FMA && b.target.FMA:
 		return b.compute(opFMA, x.kind, args...)
 	case !b.target.Rounding:
-	case name == "rint":
+	case id == intrinsic.Rint:
 		return round(roundEven)
-	case name == "floor":
+	case id == intrinsic.Floor:
 		return round(roundDown)
-	case name == "ceil":
+	case id == intrinsic.Ceil:
 		return round(roundUp)
 	}
 	return nil
 }
 
-func (b *builder) bitwise(name string, args []*value) *value {
-	switch name {
-	case "floatToRawIntBits":
-		return b.compute(opBits, layout.Int, args...)
-	case "doubleToRawLongBits":
-		return b.compute(opBits, layout.Long, args...)
-	case "intBitsToFloat":
-		return b.compute(opBits, layout.Float, args...)
-	case "longBitsToDouble":
-		return b.compute(opBits, layout.Double, args...)
-	case "numberOfLeadingZeros":
+func (b *builder) bitwise(known intrinsic.Intrinsic, args []*value) *value {
+	switch known.ID {
+	case intrinsic.Reinterpret:
+		return b.compute(opBits, known.Kind, args...)
+	case intrinsic.LeadingZeros:
 		return b.compute(opLeadingZeros, layout.Int, args...)
-	case "numberOfTrailingZeros":
+	case intrinsic.TrailingZeros:
 		return b.compute(opTrailingZeros, layout.Int, args...)
-	case "reverseBytes":
+	case intrinsic.ReverseBytes:
 		return b.compute(opReverseBytes, args[0].kind, args...)
-	case "rotateLeft":
+	case intrinsic.RotateLeft:
 		return b.compute(opRol, args[0].kind, args...)
-	case "rotateRight":
+	case intrinsic.RotateRight:
 		return b.compute(opRol, args[0].kind, args[0], b.compute(opNeg, layout.Int, args[1]))
-	case "bitCount":
+	case intrinsic.BitCount:
 		if b.target.Popcnt {
 			return b.compute(opBitCount, layout.Int, args...)
 		}
@@ -125,17 +111,15 @@ func (b *builder) mirrored(v *value) *frontend.ClassDetails {
 	return b.class(v.object.Mirrored)
 }
 
-func (b *builder) onClass(name string, args []*value) bool {
-	if len(args) != 2 {
-		return false
-	}
+// onClass builds a method of java.lang.Class, if the receiver is a constant.
+func (b *builder) onClass(id intrinsic.ID, args []*value) bool {
 	class, object := b.mirrored(args[0]), args[1]
 	switch {
 	case class == nil || class.Kind != layout.Ref:
 		return false
-	case name == "isInstance":
+	case id == intrinsic.IsInstance:
 		b.instanceOfOrNull(object, class.Offset)
-	case name == "cast":
+	case id == intrinsic.Cast:
 		if !b.surelyInstance(object, class.Offset) {
 			b.fork(when(object, equal, b.null()), rarelyNull, func() { b.yield(object) }, func() {
 				b.check(b.isInstance(object, class.Offset))
@@ -143,7 +127,7 @@ func (b *builder) onClass(name string, args []*value) bool {
 			})
 		}
 		b.yield(object)
-	case name == "isAssignableFrom" && b.mirrored(object) != nil:
+	case id == intrinsic.IsAssignableFrom && b.mirrored(object) != nil:
 		b.yield(b.boolean(b.oracle.IsSubtype(object.object.Mirrored, class.Offset)))
 	default:
 		return false
@@ -151,7 +135,7 @@ func (b *builder) onClass(name string, args []*value) bool {
 	return true
 }
 
-// instanceOfOrNull is instanceOf with no guess, for a site that many callers share.
+// instanceOfOrNull is instanceOf without speculation, since all callers of Class.isInstance share one profile.
 func (b *builder) instanceOfOrNull(v *value, class layout.Offset) {
 	no := func() { b.yield(b.integer(0)) }
 	b.fork(when(v, equal, b.null()), rarelyNull, no, func() {
@@ -170,25 +154,15 @@ func (b *builder) identityHash(m *frontend.Method, object *value) {
 	}, call)
 }
 
-// utf16 reads and writes the characters of a byte[]. The callers have checked the index.
-func (b *builder) utf16(name string, args []*value) *value {
-	switch name {
-	case "getChar":
-		return b.rawAccess(opLoadRaw, layout.Char, args[0], b.charOffset(args[1]))
-	case "putChar":
-		return b.rawAccess(opStoreRaw, layout.Char, args[0], b.charOffset(args[1]), args[2])
-	}
-	return nil
-}
-
+// charOffset locates a char in a byte[]. StringUTF16's callers have checked the index.
 func (b *builder) charOffset(index *value) *value {
 	doubled := b.compute(opShl, layout.Long, b.compute(opConvert, layout.Long, index), b.integer(1))
 	return b.compute(opAdd, layout.Long, doubled, b.constant(layout.Long, layout.ArrayData))
 }
 
-func (b *builder) other(name string, args []*value) *value {
-	switch name {
-	case "java/lang/Object.getClass":
+func (b *builder) other(id intrinsic.ID, args []*value) *value {
+	switch id {
+	case intrinsic.GetClass:
 		class := b.classOf(args[0])
 		if class.op == opClass {
 			return b.known(b.oracle.MirrorOf(layout.Offset(class.aux)), 0)
@@ -196,81 +170,61 @@ func (b *builder) other(name string, args []*value) *value {
 		mirror := b.newValue(opMetadata, layout.Ref, int64(layout.ClassMirror), class)
 		mirror.typ.nonNull = true
 		return b.pure(mirror)
-	case "java/lang/Thread.onSpinWait": // programs count on it to read even a plain field again
+	case intrinsic.OnSpinWait: // programs count on it to read even a plain field again
 		b.fence(spinHint)
 		return b.integer(0)
-	case "java/lang/Thread.currentThread":
+	case intrinsic.CurrentThread:
 		return b.fromContext(layout.ContextThread)
-	case "java/lang/Thread.currentCarrierThread":
+	case intrinsic.CurrentCarrierThread:
 		return b.fromContext(layout.ContextCarrier)
-	case "java/lang/Thread.scopedValueCache":
+	case intrinsic.ScopedValueCache:
 		return b.fromContext(layout.ContextScopedValueCache)
-	case "java/lang/VirtualThread.notifyJvmtiMount", "java/lang/VirtualThread.notifyJvmtiUnmount", "java/lang/VirtualThread.notifyJvmtiDisableSuspend",
-		"java/lang/Thread.ensureMaterializedForStackWalk":
+	case intrinsic.NoOp:
 		return b.integer(0)
-	case "jdk/internal/reflect/Reflection.getCallerClass":
+	case intrinsic.GetCallerClass:
 		if caller := b.scope.caller; caller != nil && b.scope.CallerSensitive && !caller.Forwards {
 			return b.known(b.oracle.MirrorOf(caller.Method.Holder.Offset), 0)
 		}
-	case "java/lang/ref/Reference.reachabilityFence":
+	case intrinsic.ReachabilityFence:
 		return b.add(b.newValue(opKeepAlive, layout.Void, 0, args[0]))
-	case "java/lang/ref/Reference.refersTo0", "java/lang/ref/PhantomReference.refersTo0":
+	case intrinsic.RefersTo:
 		referent := b.acquire(b.accessAt(address{object: args[0], offset: b.target.Referent, kind: layout.Ref}, opLoad, layout.Ref))
 		return b.choose(when(referent, equal, args[1]), b.integer(1), b.integer(0))
-	case "java/lang/invoke/MethodHandleImpl.isCompileConstant":
+	case intrinsic.IsCompileConstant:
 		return b.boolean(args[0].op.isConstant())
-	case "java/lang/invoke/MethodHandleImpl.profileBoolean":
+	case intrinsic.ProfileBoolean:
 		return args[0]
-	case "java/lang/reflect/Array.newArray":
+	case intrinsic.NewArray:
 		if class := b.mirrored(args[0]); class != nil && b.class(class.Array) != nil {
 			return b.allocate(opNewArray, class.Array, args[1])
 		}
-	case "jdk/internal/util/Preconditions.checkIndex":
+	case intrinsic.CheckIndex:
 		b.check(when(args[1], greaterEqual, b.constant(args[1].kind, 0)))
 		b.check(when(args[0], below, args[1]))
 		return args[0]
-	}
-	return nil
-}
-
-// accessKinds follows the names in Unsafe's methods.
-var accessKinds = map[string]layout.Kind{
-	"Boolean": layout.Boolean, "Byte": layout.Byte, "Char": layout.Char, "Short": layout.Short, "Int": layout.Int,
-	"Long": layout.Long, "Float": layout.Float, "Double": layout.Double, "Reference": layout.Ref,
-}
-
-// unsafe builds the accesses that take a base and an offset. Argument 0 is the Unsafe.
-func (b *builder) unsafe(m *frontend.Method, args []*value) *value {
-	switch m.Name {
-	case "fullFence":
+	case intrinsic.GetChar:
+		return b.rawAccess(opLoadRaw, layout.Char, args[0], b.charOffset(args[1]))
+	case intrinsic.PutChar:
+		return b.rawAccess(opStoreRaw, layout.Char, args[0], b.charOffset(args[1]), args[2])
+	case intrinsic.FullFence:
 		b.fence(storeLoad)
 		return b.integer(0)
-	case "loadFence", "storeFence", "storeStoreFence":
+	case intrinsic.AcquireFence, intrinsic.ReleaseFence:
 		b.fence(compilerOnly)
 		return b.integer(0)
-	case "allocateInstance":
+	case intrinsic.AllocateInstance:
 		if class := b.mirrored(args[1]); class != nil && !class.Abstract && class.Initialized && class.Shape == layout.ShapeInstance && b.initialized(class.Class) {
 			return b.allocate(opNew, class.Offset)
 		}
 	}
-	if !strings.HasPrefix(m.Descriptor, "(Ljava/lang/Object;J") {
-		return nil
-	}
-	for _, verb := range [...]string{"get", "put", "compareAndSet", "compareAndExchange"} {
-		rest, ok := strings.CutPrefix(m.Name, verb)
-		for name, kind := range accessKinds {
-			if order, matches := strings.CutPrefix(rest, name); ok && matches {
-				return b.unsafeAccess(verb, order, kind, args[1:])
-			}
-		}
-	}
 	return nil
 }
 
-func (b *builder) unsafeAccess(verb, order string, kind layout.Kind, args []*value) *value {
-	plain := order == "" || order == "Unaligned"
-	switch {
-	case verb == "get" && len(args) == 2:
+// unsafeAccess builds one of Unsafe's accessors, from a base, an offset and then the values.
+func (b *builder) unsafeAccess(known intrinsic.Intrinsic, args []*value) *value {
+	kind, plain := known.Kind, known.Order == intrinsic.Plain
+	switch known.ID {
+	case intrinsic.Get:
 		access := kind
 		if kind == layout.Boolean {
 			access = layout.Byte
@@ -283,28 +237,27 @@ func (b *builder) unsafeAccess(verb, order string, kind layout.Kind, args []*val
 			return b.choose(when(v, notEqual, b.integer(0)), b.integer(1), b.integer(0))
 		}
 		return v
-	case verb == "put" && len(args) == 3:
+	case intrinsic.Put:
 		v := b.rawAccess(opStoreRaw, kind, args...)
-		if order == "Volatile" {
+		if known.Order == intrinsic.Volatile {
 			b.fence(storeLoad)
 		} else if !plain {
 			b.fence(compilerOnly)
 		}
 		return v
-	case len(verb) > len("put") && (kind == layout.Int || kind == layout.Long || kind == layout.Ref):
-		v := b.rawAccess(opExchange, kind, args...)
-		if v.kind = kind; verb == "compareAndSet" {
-			v.kind, v.aux = layout.Int, 1
-		}
-		return v
 	}
-	return nil
+	v := b.rawAccess(opExchange, kind, args...)
+	v.kind = kind
+	if known.ID == intrinsic.CompareAndSet {
+		v.kind, v.aux = layout.Int, 1
+	}
+	return v
 }
 
-// rawAccess reaches memory of any sort, by a base that may be null and an offset.
+// rawAccess builds an access to a field, an element or native memory, from a base, which may be null, and an offset.
 func (b *builder) rawAccess(o op, kind layout.Kind, args ...*value) *value {
 	if base, offset := args[0], args[1]; o == opLoadRaw && base.op == opNew && offset.op == opConst && offset.aux >= layout.HeaderSize && offset.aux < 1<<16 {
-		// As a field's load, it does not make the object escape.
+		// Build it as a field load, so that the object does not escape.
 		return b.acquire(b.accessAt(address{object: base, offset: int32(offset.aux), kind: kind}, opLoad, stackKind(kind)))
 	}
 	v := b.newValue(o, layout.Void, 0, args...)
@@ -318,7 +271,8 @@ func (b *builder) rawAccess(o op, kind layout.Kind, args ...*value) *value {
 	} else if o == opExchange || !args[0].is(0) { // a plain store off the heap changes no field
 		b.memory = b.memory.fixedOnly()
 	}
-	if v.inHeap = b.typeOf(args[0]).nonNull; !v.inHeap {
+	v.inHeap = b.typeOf(args[0]).nonNull
+	if !v.inHeap {
 		v.state = b.currentState() // a mapped file may fault
 	}
 	return b.add(v)

@@ -3,6 +3,7 @@ package ssa
 import (
 	"slices"
 
+	"github.com/troupe-vm/troupe/internal/intrinsic"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
@@ -39,22 +40,17 @@ func (b *builder) box(m *frontend.Method, x *value) *value {
 	return b.addWithState(v)
 }
 
-// latin1 compares two strings of bytes in place.
-func (b *builder) latin1(m *frontend.Method, args []*value) bool {
+// compareLatin1 builds StringLatin1.equals or compareTo, from the index of the first bytes that differ.
+func (b *builder) compareLatin1(id intrinsic.ID, x, y *value) {
 	const equalShare = 0.5
-	equals := m.Name == "equals"
-	if !equals && (m.Name != "compareTo" || len(args) != 2) {
-		return false
-	}
-	x, y := args[0], args[1]
 	xLength, yLength := b.length(x), b.length(y)
 	mismatch := func(count *value) *value { return b.add(b.newValue(opMismatch, layout.Int, 0, x, y, count)) }
 	answer := func(n int64) func() { return func() { b.yield(b.integer(n)) } }
-	if equals {
+	if id == intrinsic.EqualsLatin1 {
 		b.fork(when(xLength, equal, yLength), equalShare, func() {
 			b.fork(when(mismatch(xLength), aboveEqual, xLength), equalShare, answer(1), answer(0))
 		}, answer(0))
-		return true
+		return
 	}
 	shorter := b.compute(opMin, layout.Int, xLength, yLength)
 	at := mismatch(shorter)
@@ -64,5 +60,4 @@ func (b *builder) latin1(m *frontend.Method, args []*value) bool {
 	b.fork(when(at, below, shorter), equalShare,
 		func() { b.yield(b.compute(opSub, layout.Int, char(x), char(y))) },
 		func() { b.yield(b.compute(opSub, layout.Int, xLength, yLength)) })
-	return true
 }

@@ -92,10 +92,10 @@ func (w *writer) hashCode() {
 	const array, first, count, hash, code = RSI, R8, R9, R10, R11
 	w.args(0, array, first, count, hash, code)
 	w.Test(S32, array, array)
-	w.Jcc(Zero, w.refuse)
+	w.Jcc(Zero, w.bailOut)
 	w.Mov(S32, RAX, abi.InObject(array, layout.ObjectClass))
 	w.Cmp(S8, abi.InMetadata(RAX, layout.ClassShape), Imm(layout.ShapePrimitiveArray))
-	w.Jcc(NotEqual, w.refuse)
+	w.Jcc(NotEqual, w.bailOut)
 
 	// The last weight is 1, and each before it is 31 times the next.
 	weights, stride := make([]uint32, hashSums*hashLanes), uint32(1)
@@ -126,7 +126,7 @@ func (w *writer) hashCode() {
 		w.returnInt(hash)
 		w.Bind(other)
 	}
-	w.Jmp(w.refuse)
+	w.Jmp(w.bailOut)
 }
 
 // hashVectors keeps a sum in each of 32 lanes, and weighs them once, at the end.

@@ -6,7 +6,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// A BigInteger's digits are ints, most significant first. These routines work back
+// A BigInteger's digits are ints, most significant first. These stubs work back
 // from the end of them, on limbs of two digits. Counts are in bytes.
 
 const (
@@ -117,7 +117,7 @@ func (w *writer) mulAdd() {
 	const offset = R11
 	w.args(0, endOfProduct, endOfY, offset, sizeOfY, rowFactor)
 	w.Test(S32, offset, offset)
-	w.Jcc(Less, w.refuse)
+	w.Jcc(Less, w.bailOut)
 	w.span(endOfProduct, offset, sizeOfY, fourBytes) // as much room is needed from either end
 	w.digits(endOfY, sizeOfY)
 	w.args(0, endOfProduct)
@@ -137,10 +137,10 @@ func (w *writer) montgomery(y int) {
 	w.args(count, sizeOfY)
 	w.Lea(S32, RAX, At(sizeOfY, -2))
 	w.Test(S32, RAX, Imm(^(mostDigits - 2)))
-	w.Jcc(NotZero, w.refuse)
+	w.Jcc(NotZero, w.bailOut)
 	w.Lea(S64, RAX, At(RSP, -scratch))
 	w.Cmp(S64, RAX, abi.InContext(layout.ContextLimit))
-	w.Jcc(Below, w.refuse)
+	w.Jcc(Below, w.bailOut)
 	for i, r := range [...]Reg{R13, R13, endOfX, endOfY} {
 		w.args([...]int{result, modulus, 0, y}[i], r)
 		w.span(r, sizeOfY, Imm(0), fourBytes)

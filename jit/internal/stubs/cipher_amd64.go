@@ -5,6 +5,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
+const ciphers = "com/sun/crypto/provider/"
+
 type direction bool
 
 const encrypting, decrypting direction = true, false
@@ -67,7 +69,7 @@ func (w *writer) startMode() (in, out Mem) {
 	w.span(cipherIn, R8, cipherCount, oneByte)
 	w.span(cipherOut, R10, cipherCount, oneByte)
 	w.Cmp(S32, w.field(cipherMode, class, "blockSize", "I"), Imm(aesBlockSize))
-	w.Jcc(NotEqual, w.refuse)
+	w.Jcc(NotEqual, w.bailOut)
 	w.Mov(S32, roundKeys, w.field(cipherMode, class, "embeddedCipher", "L"+ciphers+"SymmetricCipher;"))
 	w.loadKeys()
 	w.Xor(S32, cipherAt, cipherAt)
@@ -79,7 +81,7 @@ func (w *writer) chainBlocks(d direction) {
 	in, out := w.startMode()
 	w.spanOfField(chain, w.field(cipherMode, w.body.Method.ClassName, "r", "[B"), aesBlockSize, oneByte)
 	w.Test(S32, cipherCount, Imm(aesBlockSize-1))
-	w.Jcc(NotZero, w.refuse)
+	w.Jcc(NotZero, w.bailOut)
 	w.load(previous, At(chain, 0))
 	w.inSteps(cipherAt, cipherCount, aesBlockSize, func(Label) {
 		if d == encrypting {
@@ -152,7 +154,7 @@ func (w *writer) ghash() {
 	const polynomial uint64 = 0xc2 << 56
 	w.args(0, cipherIn, cipherAt, cipherCount, state, key)
 	w.Cmp(S32, cipherCount, Imm(1<<31/aesBlockSize))
-	w.Jcc(AboveEqual, w.refuse)
+	w.Jcc(AboveEqual, w.bailOut)
 	w.Shl(S32, cipherCount, Imm(4))
 	w.span(cipherIn, cipherAt, cipherCount, oneByte)
 	w.span(state, Imm(0), Imm(2), eightBytes)

@@ -1,94 +1,75 @@
-// Package stubs has hand-written machine code for the JDK's bulk methods: text,
-// hashes, checksums, ciphers and big numbers.
+// Package stubs has the intrinsic stubs: hand-written machine code for the JDK's bulk methods,
+// which work on text, hashes, checksums, ciphers and big numbers.
 //
-// A routine is a fast path at a method's entry, in code of either tier. It has no
-// frame and meets no safepoint. It returns the method's result, or else it falls
-// through, having had no effect, to the compiled bytecode. That deals with whatever throws.
+// A stub is a fast path at a method's entry, in code of either tier. It has no frame and no safepoint.
+// It first checks its arguments. If they are in order, it does the work and returns the method's result.
+// Otherwise it bails out: having had no effect, it falls through to the method's compiled bytecode.
+// So CRC32C.updateBytes with a null array runs the JDK's own code, which throws the JDK's own exception.
 package stubs
 
-import "github.com/troupe-vm/troupe/jit/internal/frontend"
+import (
+	"github.com/troupe-vm/troupe/internal/intrinsic"
+	"github.com/troupe-vm/troupe/jit/internal/frontend"
+)
 
-// needs is the least that a routine asks of the processor.
-type needs uint8
+// feature is what a stub needs of the processor. Each includes AVX2.
+type feature uint8
 
 const (
-	vectors needs = iota
-	aes           // with carry-less multiplication
+	vectors feature = iota
+	aes             // with carry-less multiplication
 	sha
 )
 
-func (n needs) metBy(t *frontend.Target) bool {
-	return t.AVX2 && [...]bool{vectors: true, aes: t.AES, sha: t.SHA}[n]
+func (f feature) availableOn(t *frontend.Target) bool {
+	return t.AVX2 && [...]bool{vectors: true, aes: t.AES, sha: t.SHA}[f]
 }
 
-type routine struct {
-	class, name, descriptor string
-	needs                   needs
-	write                   func(*writer)
+type stub struct {
+	needs feature
+	write func(*writer)
 }
 
-const (
-	latin1     = "java/lang/StringLatin1"
-	utf16      = "java/lang/StringUTF16"
-	coding     = "java/lang/StringCoding"
-	arrays     = "jdk/internal/util/ArraysSupport"
-	bigInteger = "java/math/BigInteger"
-	digests    = "sun/security/provider/"
-	ciphers    = "com/sun/crypto/provider/"
-)
+var stubs = [intrinsic.Count]stub{
+	intrinsic.EqualsLatin1: {vectors, (*writer).equalBytes},
+	intrinsic.Mismatch:     {vectors, (*writer).mismatch},
+	intrinsic.HashElements: {vectors, (*writer).hashCode},
 
-var routines = [...]routine{
-	{latin1, "equals", "([B[B)Z", vectors, (*writer).equalBytes},
-	{arrays, "vectorizedMismatch", "(Ljava/lang/Object;JLjava/lang/Object;JII)I", vectors, (*writer).mismatch},
-	{arrays, "vectorizedHashCode", "(Ljava/lang/Object;IIII)I", vectors, (*writer).hashCode},
+	intrinsic.IndexOfChar:          {vectors, func(w *writer) { w.indexOfChar(w.charWidth()) }},
+	intrinsic.IndexOfString:        {vectors, func(w *writer) { w.indexOfString(w.charWidth(), w.charWidth()) }},
+	intrinsic.IndexOfLatin1InUTF16: {vectors, func(w *writer) { w.indexOfString(twoBytes, oneByte) }},
 
-	{latin1, "indexOfChar", "([BIII)I", vectors, func(w *writer) { w.indexOfChar(oneByte) }},
-	{utf16, "indexOfChar", "([BIII)I", vectors, func(w *writer) { w.indexOfChar(twoBytes) }},
-	{latin1, "indexOf", "([BI[BII)I", vectors, func(w *writer) { w.indexOfString(oneByte, oneByte) }},
-	{utf16, "indexOfUnsafe", "([BI[BII)I", vectors, func(w *writer) { w.indexOfString(twoBytes, twoBytes) }},
-	{utf16, "indexOfLatin1Unsafe", "([BI[BII)I", vectors, func(w *writer) { w.indexOfString(twoBytes, oneByte) }},
+	intrinsic.CountPositives:   {vectors, (*writer).countPositives},
+	intrinsic.Inflate:          {vectors, (*writer).inflate},
+	intrinsic.CompressToLatin1: {vectors, (*writer).toLatin1},
+	intrinsic.CompressToASCII:  {vectors, (*writer).toASCII},
 
-	{coding, "countPositives", "([BII)I", vectors, (*writer).countPositives},
-	{latin1, "inflate", "([BI[CII)V", vectors, (*writer).inflate},
-	{latin1, "inflate", "([BI[BII)V", vectors, (*writer).inflate},
-	{utf16, "compress", "([CI[BII)I", vectors, (*writer).toLatin1},
-	{utf16, "compress", "([BI[BII)I", vectors, (*writer).toLatin1},
-	{coding, "implEncodeISOArray", "([BI[BII)I", vectors, (*writer).toLatin1},
-	{"sun/nio/cs/ISO_8859_1$Encoder", "implEncodeISOArray", "([CI[BII)I", vectors, (*writer).toLatin1},
-	{coding, "implEncodeAsciiArray", "([CI[BII)I", vectors, (*writer).toASCII},
+	intrinsic.CRC32OfByte:    {vectors, (*writer).crc32OfByte},
+	intrinsic.CRC32OfArray:   {aes, func(w *writer) { w.crc32(w.checksummedArray) }},
+	intrinsic.CRC32OfMemory:  {aes, func(w *writer) { w.crc32(w.checksummedMemory) }},
+	intrinsic.CRC32COfArray:  {aes, func(w *writer) { w.crc32c(w.checksummedArray) }},
+	intrinsic.CRC32COfMemory: {aes, func(w *writer) { w.crc32c(w.checksummedMemory) }},
 
-	{"java/util/zip/CRC32", "update", "(II)I", vectors, (*writer).crc32OfByte},
-	{"java/util/zip/CRC32", "updateBytes0", "(I[BII)I", aes, func(w *writer) { w.crc32(w.checksummedArray) }},
-	{"java/util/zip/CRC32", "updateByteBuffer0", "(IJII)I", aes, func(w *writer) { w.crc32(w.checksummedMemory) }},
-	{"java/util/zip/CRC32C", "updateBytes", "(I[BII)I", aes, func(w *writer) { w.crc32c(w.checksummedArray) }},
-	{"java/util/zip/CRC32C", "updateDirectByteBuffer", "(IJII)I", aes, func(w *writer) { w.crc32c(w.checksummedMemory) }},
+	intrinsic.SHA1:   {sha, (*writer).sha1},
+	intrinsic.SHA256: {sha, (*writer).sha256},
+	intrinsic.SHA512: {vectors, (*writer).sha512},
 
-	{digests + "SHA", "implCompress0", "([BI)V", sha, (*writer).sha1},
-	{digests + "SHA2", "implCompress0", "([BI)V", sha, (*writer).sha256},
-	{digests + "SHA5", "implCompress0", "([BI)V", vectors, (*writer).sha512},
+	intrinsic.AESEncrypt:  {aes, func(w *writer) { w.aesBlock(encrypting) }},
+	intrinsic.AESDecrypt:  {aes, func(w *writer) { w.aesBlock(decrypting) }},
+	intrinsic.CBCEncrypt:  {aes, func(w *writer) { w.chainBlocks(encrypting) }},
+	intrinsic.CBCDecrypt:  {aes, func(w *writer) { w.chainBlocks(decrypting) }},
+	intrinsic.CounterMode: {aes, (*writer).counterMode},
+	intrinsic.GHASH:       {aes, (*writer).ghash},
 
-	{ciphers + "AESCrypt", "implEncryptBlock", "([BI[BI)V", aes, func(w *writer) { w.aesBlock(encrypting) }},
-	{ciphers + "AESCrypt", "implDecryptBlock", "([BI[BI)V", aes, func(w *writer) { w.aesBlock(decrypting) }},
-	{ciphers + "CipherBlockChaining", "implEncrypt", "([BII[BI)I", aes, func(w *writer) { w.chainBlocks(encrypting) }},
-	{ciphers + "CipherBlockChaining", "implDecrypt", "([BII[BI)I", aes, func(w *writer) { w.chainBlocks(decrypting) }},
-	{ciphers + "CounterMode", "implCrypt", "([BII[BI)I", aes, (*writer).counterMode},
-	{ciphers + "GHASH", "processBlocks", "([BII[J[J)V", aes, (*writer).ghash},
-
-	{bigInteger, "implMultiplyToLen", "([II[II[I)[I", vectors, func(w *writer) { w.product(0, 1, 2, 3, 4) }},
-	{bigInteger, "implSquareToLen", "([II[II)[I", vectors, func(w *writer) { w.product(0, 1, 0, 1, 2) }},
-	{bigInteger, "implMulAdd", "([I[IIII)I", vectors, (*writer).mulAdd},
-	{bigInteger, "implMontgomeryMultiply", "([I[I[IIJ[I)[I", vectors, func(w *writer) { w.montgomery(1) }},
-	{bigInteger, "implMontgomerySquare", "([I[IIJ[I)[I", vectors, func(w *writer) { w.montgomery(0) }},
+	intrinsic.BigMultiply:        {vectors, func(w *writer) { w.product(0, 1, 2, 3, 4) }},
+	intrinsic.BigSquare:          {vectors, func(w *writer) { w.product(0, 1, 0, 1, 2) }},
+	intrinsic.BigMulAdd:          {vectors, (*writer).mulAdd},
+	intrinsic.MontgomeryMultiply: {vectors, func(w *writer) { w.montgomery(1) }},
+	intrinsic.MontgomerySquare:   {vectors, func(w *writer) { w.montgomery(0) }},
 }
 
-func find(m *frontend.Method, t *frontend.Target) *routine {
-	for i := 0; m.Boot && i < len(routines); i++ {
-		if r := &routines[i]; r.name == m.Name && r.class == m.ClassName && r.descriptor == m.Descriptor && r.needs.metBy(t) {
-			return r
-		}
-	}
-	return nil
+// Exists reports whether m has a stub, and so is better called than inlined.
+func Exists(m *frontend.Method, t *frontend.Target) bool {
+	s := &stubs[m.Intrinsic().ID]
+	return s.write != nil && s.needs.availableOn(t)
 }
-
-// Exists reports whether m has a routine, and so is better called than inlined.
-func Exists(m *frontend.Method, t *frontend.Target) bool { return find(m, t) != nil }

@@ -24,15 +24,15 @@ func (x width) bytes() int { return 1 << x }
 
 const vectorSize = 16
 
-// writer writes one routine. Every register but Base and Context is its own.
+// writer writes one stub. Every register but Base and Context is its own.
 type writer struct {
 	*Assembler
-	vm     frontend.VM
-	body   *frontend.Body
-	refuse Label // the way through to the bytecode
-	pushed int32 // bytes that the stack pointer has come down by
-	data   []datum
-	unfit  bool // a class lacks a field that the routine expects
+	vm           frontend.VM
+	body         *frontend.Body
+	bailOut      Label // the start of the compiled bytecode
+	pushed       int32 // bytes that the stack pointer has come down by
+	data         []datum
+	missingField bool // a class lacks a field that the stub expects
 }
 
 type datum struct {
@@ -40,23 +40,26 @@ type datum struct {
 	bytes []byte
 }
 
-// Write emits the routine of a body, if it has one. It must come first in the code.
+// Write emits the stub of a body, if it has one. It must come first in the code.
 func Write(a *Assembler, vm frontend.VM, body *frontend.Body, t *frontend.Target) {
-	r := find(&body.Method, t)
-	if r == nil {
+	if !Exists(&body.Method, t) {
 		return
 	}
-	w, start := &writer{Assembler: a, vm: vm, body: body, refuse: a.NewLabel()}, a.Len()
-	r.write(w)
+	w, start := &writer{Assembler: a, vm: vm, body: body, bailOut: a.NewLabel()}, a.Len()
+	stubs[body.Method.Intrinsic().ID].write(w)
 	for _, d := range w.data {
 		w.Align(vectorSize)
 		w.Bind(d.label)
 		w.Bytes(d.bytes...)
 	}
-	if w.Bind(w.refuse); w.unfit {
+	w.Bind(w.bailOut)
+	if w.missingField {
 		w.Rewind(start)
 	}
 }
+
+// charWidth is the size of a character in the text that the method searches.
+func (w *writer) charWidth() width { return width(w.body.Method.Intrinsic().Kind.Shift()) }
 
 // arg is the slot of local variable n.
 func (w *writer) arg(n int) Mem { return At(RSP, w.pushed+w.body.Program.Local(int32(n))) }
@@ -69,7 +72,7 @@ func (w *writer) args(first int, registers ...Reg) {
 	}
 }
 
-// reserve makes room at the stack pointer, below the frame's header. The routine can no longer refuse.
+// reserve makes room at the stack pointer, below the frame's header. The stub can no longer bail out.
 func (w *writer) reserve(bytes int32) {
 	w.pushed = bytes + layout.FrameHeader
 	w.Sub(S64, RSP, Imm(w.pushed))
@@ -83,15 +86,15 @@ func (w *writer) release() {
 // field is a field of the object in r, which is not null.
 func (w *writer) field(r Reg, class, name, descriptor string) Mem {
 	offset, ok := w.vm.BootField(class, name, descriptor)
-	w.unfit = w.unfit || !ok
+	w.missingField = w.missingField || !ok
 	return abi.InObject(r, offset)
 }
 
-// span turns the primitive array in r into the address of some elements, or else refuses.
+// span turns the primitive array in r into the address of some elements, or else bails out.
 // They need not be the array's own: a byte array may hold chars. It uses RAX, RCX and RDX.
 func (w *writer) span(r Reg, first, count Operand, x width) {
 	w.Test(S32, r, r)
-	w.Jcc(Zero, w.refuse)
+	w.Jcc(Zero, w.bailOut)
 	w.Mov(S32, RAX, abi.InObject(r, layout.ObjectClass))
 	w.Movzx(S8, RCX, abi.InMetadata(RAX, layout.ClassElementShift))
 	w.Mov(S32, RDX, abi.InObject(r, layout.ArrayLength))
@@ -101,7 +104,7 @@ func (w *writer) span(r Reg, first, count Operand, x width) {
 	w.Add(S64, RCX, RAX)
 	w.Lea(S64, RCX, Scaled(RCX, x.bytes(), 0))
 	w.Cmp(S64, RCX, RDX)
-	w.Jcc(Above, w.refuse)
+	w.Jcc(Above, w.bailOut)
 	w.Lea(S64, r, abi.InObject(r, layout.ArrayData))
 	w.Lea(S64, r, Indexed(r, RAX, x.bytes(), 0))
 }
@@ -112,9 +115,9 @@ func (w *writer) spanOfField(r Reg, field Mem, count int, x width) {
 	w.span(r, Imm(0), Imm(count), x)
 }
 
-// guarded returns the assembler, for one load that refuses on a bus error.
+// guarded returns the assembler, for one load that bails out on a bus error.
 func (w *writer) guarded() *Assembler {
-	abi.Guard(w.Assembler, w.refuse)
+	abi.Guard(w.Assembler, w.bailOut)
 	return w.Assembler
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/arch/amd64"
 	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
 	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/intrinsic"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
@@ -26,7 +27,7 @@ var sourceFiles embed.FS
 // sources has the protocol, the optimizer and the packages that it imports. A test checks the list.
 var sources = []embed.FS{
 	sourceFiles, replay.SourceFiles, ssa.SourceFiles, frontend.SourceFiles, stubs.SourceFiles, abi.SourceFiles,
-	amd64.AssemblerFiles, framemap.SourceFiles, ir.SourceFiles, layout.SourceFiles,
+	amd64.AssemblerFiles, framemap.SourceFiles, intrinsic.SourceFiles, ir.SourceFiles, layout.SourceFiles,
 }
 
 // Build is a digest of the source of this program's optimizer. A server with the same one makes the code

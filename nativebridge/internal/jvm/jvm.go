@@ -55,6 +55,9 @@ func (n *Natives) Find(m *model.Method) thread.Native {
 	if isPolymorphic(m) {
 		return refuseReflection
 	}
+	if accessor := unsafeAccessor(m); accessor != nil {
+		return accessor
+	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	table, ok := n.byClass[m.Class.Name]

@@ -5,6 +5,7 @@ import (
 	"runtime/debug"
 
 	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/intrinsic"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
@@ -15,20 +16,8 @@ import (
 // address reads a base, which may be null, and an offset, from argument n on.
 func address(a args, n int) mem.Addr { return mem.Addr(a.Ref(n)) + mem.Addr(a.Long(n+1)) }
 
-// addMemoryAccess adds Unsafe's reads, writes and copies.
+// addMemoryAccess adds Unsafe's natives for blocks of memory.
 func addMemoryAccess(table methods) {
-	addAccessors(table, "Reference", layout.Ref)
-	for name, kind := range primitiveAccessors {
-		addAccessors(table, name, kind)
-	}
-	for name, kind := range map[string]layout.Kind{"Int": layout.Int, "Long": layout.Long, "Reference": layout.Ref} {
-		table["compareAndSet"+name] = offHeapGuarded(func(_ *thread.Thread, a args) (value, error) {
-			return model.Bool(exchange(a, kind) == a.Slot(4)), nil
-		})
-		table["compareAndExchange"+name] = offHeapGuarded(func(t *thread.Thread, a args) (value, error) {
-			return model.FromSlot(t.Space.Base, exchange(a, kind), kind), nil
-		})
-	}
 	table["fullFence"] = func(*thread.Thread, args) (value, error) {
 		mem.Fence()
 		return 0, nil
@@ -44,24 +33,37 @@ func addMemoryAccess(table methods) {
 	table["setMemory0"], table["copyMemory0"], table["copySwapMemory0"] = guarded(setMemory), guarded(copyMemory), guarded(copySwapMemory)
 }
 
-func addAccessors(table methods, name string, kind layout.Kind) {
-	get := offHeapGuarded(func(_ *thread.Thread, a args) (value, error) {
-		v := model.Load(address(a, 1), kind)
-		if kind == layout.Boolean {
-			v = model.Bool(v != 0)
-		}
-		return v, nil
-	})
-	table["get"+name], table["get"+name+"Volatile"] = get, get
-	table["put"+name] = offHeapGuarded(func(_ *thread.Thread, a args) (value, error) {
-		model.Store(address(a, 1), kind, a.Value(4, kind))
-		return 0, nil
-	})
-	table["put"+name+"Volatile"] = offHeapGuarded(func(_ *thread.Thread, a args) (value, error) {
-		model.Store(address(a, 1), kind, a.Value(4, kind))
-		mem.Fence()
-		return 0, nil
-	})
+// unsafeAccessor returns the implementation of m if that is one of Unsafe's accessors, or else nil.
+func unsafeAccessor(m *model.Method) thread.Native {
+	op := intrinsic.Find(m.Class.Name, m.Name, m.Descriptor)
+	kind := op.Kind
+	switch op.ID {
+	case intrinsic.Get:
+		return offHeapGuarded(func(_ *thread.Thread, a args) (value, error) {
+			v := model.Load(address(a, 1), kind)
+			if kind == layout.Boolean {
+				v = model.Bool(v != 0)
+			}
+			return v, nil
+		})
+	case intrinsic.Put:
+		return offHeapGuarded(func(_ *thread.Thread, a args) (value, error) {
+			model.Store(address(a, 1), kind, a.Value(4, kind))
+			if op.Order == intrinsic.Volatile {
+				mem.Fence()
+			}
+			return 0, nil
+		})
+	case intrinsic.CompareAndSet:
+		return offHeapGuarded(func(_ *thread.Thread, a args) (value, error) {
+			return model.Bool(exchange(a, kind) == a.Slot(4)), nil
+		})
+	case intrinsic.CompareAndExchange:
+		return offHeapGuarded(func(t *thread.Thread, a args) (value, error) {
+			return model.FromSlot(t.Space.Base, exchange(a, kind), kind), nil
+		})
+	}
+	return nil
 }
 
 // exchange is compare-and-exchange. It returns what it found, as a slot.

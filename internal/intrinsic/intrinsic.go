@@ -1,0 +1,173 @@
+// Package intrinsic says which of the JDK's methods the VM may replace with code of its own.
+//
+// Find maps a class, a name and a descriptor to an operation, and each tier switches on the operation:
+//
+//	java/lang/Math.min(JJ)J                         {Min, Long}
+//	java/lang/StrictMath.min(II)I                   {Min, Int}
+//	Unsafe.getIntAcquire(Ljava/lang/Object;J)I      {Get, Int, Acquire}
+//
+// A tier implements the operations that it gains from, and calls the method for the rest. A method whose
+// descriptor a new JDK changes is no longer found, so it loses speed and is never misread.
+//
+// To add an intrinsic, add an ID, a row in table.go, and a case in each tier that is to have it: the
+// baseline compiler, the optimizer or the intrinsic stubs. A test checks every row against the JDK.
+package intrinsic
+
+import (
+	"iter"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+)
+
+// Intrinsic is what a method does. Its zero value means that the method has no intrinsic.
+type Intrinsic struct {
+	ID ID
+	// Kind is the type that the operation works on, if it serves several.
+	Kind layout.Kind
+	// Order is the memory order of one of Unsafe's accessors.
+	Order Order
+}
+
+// ID names an operation.
+type ID uint8
+
+// The operations. Most have the name of their method.
+const (
+	None ID = iota
+	NoOp    // a hook that this VM has no use for
+
+	GetClass
+	IdentityHash
+	Clone
+	Arraycopy
+	NewArray
+	ArrayLength
+	IsInstance
+	IsAssignableFrom
+	GetSuperclass
+	Cast
+	GetCallerClass
+	IsCompileConstant
+	ProfileBoolean
+
+	NanoTime
+	CurrentTimeMillis
+	CurrentThread
+	CurrentCarrierThread
+	ScopedValueCache
+	SetScopedValueCache
+	OnSpinWait
+
+	RefersTo
+	ClearReferent
+	ReachabilityFence
+
+	Min
+	Max
+	Abs
+	Sqrt
+	Floor
+	Ceil
+	Rint
+	FMA
+	MultiplyHigh
+	UnsignedMultiplyHigh
+	MultiplyExact
+	Reinterpret // the argument's bits, as a Kind
+	Box
+	BitCount
+	LeadingZeros
+	TrailingZeros
+	ReverseBytes
+	RotateLeft
+	RotateRight
+	CheckIndex       // returns the index
+	CheckStringIndex // returns nothing
+
+	Get
+	Put
+	CompareAndSet // the weak forms too, which then never fail spuriously
+	CompareAndExchange
+	GetAndAdd
+	GetAndSet
+	AcquireFence
+	ReleaseFence
+	FullFence
+	AllocateInstance
+	CopyMemory
+
+	GetChar
+	PutChar
+	EqualsLatin1
+	CompareLatin1
+	IndexOfChar   // Kind is Byte in Latin-1 text and Char in UTF-16 text
+	IndexOfString // likewise
+	IndexOfLatin1InUTF16
+	CountPositives
+	Inflate
+	CompressToLatin1
+	CompressToASCII
+	Mismatch
+	HashElements
+
+	CRC32OfByte
+	CRC32OfArray
+	CRC32OfMemory
+	CRC32COfArray
+	CRC32COfMemory
+	SHA1
+	SHA256
+	SHA512
+	AESEncrypt
+	AESDecrypt
+	CBCEncrypt
+	CBCDecrypt
+	CounterMode
+	GHASH
+
+	BigMultiply
+	BigSquare
+	BigMulAdd
+	MontgomeryMultiply
+	MontgomerySquare
+
+	// Count is the number of IDs, for arrays that they index.
+	Count
+)
+
+// Find returns the intrinsic of a method. The caller must know that the method is the JDK's own:
+// that the boot loader defined it, and, before replacing its bytecode, that it has not been redefined.
+func Find(class, name, descriptor string) Intrinsic {
+	for i := range classes {
+		if classes[i].name != class {
+			continue
+		}
+		for _, m := range classes[i].methods {
+			if m.name == name && m.descriptor == descriptor {
+				return Intrinsic{ID: m.id, Kind: m.kind}
+			}
+		}
+		if class == unsafeClass {
+			return findAccessor(name, descriptor)
+		}
+		break
+	}
+	return Intrinsic{}
+}
+
+// Method names a method of the JDK.
+type Method struct{ Class, Name, Descriptor string }
+
+// All yields every method for which Find has an intrinsic.
+func All() iter.Seq[Method] {
+	return func(yield func(Method) bool) {
+		for _, c := range classes {
+			for _, m := range c.methods {
+				if !yield(Method{c.name, m.name, m.descriptor}) {
+					return
+				}
+			}
+		}
+		allAccessors(yield)
+	}
+}

@@ -1,0 +1,207 @@
+package intrinsic
+
+import "github.com/troupe-vm/troupe/internal/layout"
+
+const object = "Ljava/lang/Object;"
+
+type row struct {
+	name, descriptor string
+	id               ID
+	kind             layout.Kind
+}
+
+// classes is the table. It is constant data, not a map, so that it costs nothing at start-up.
+// The rows for Unsafe's accessors are in unsafe.go.
+var classes = [...]struct {
+	name    string
+	methods []row
+}{
+	{"java/lang/Object", []row{
+		{"getClass", "()Ljava/lang/Class;", GetClass, 0},
+		{"hashCode", "()I", IdentityHash, 0},
+		{"clone", "()Ljava/lang/Object;", Clone, 0},
+	}},
+	{"java/lang/System", []row{
+		{"identityHashCode", "(Ljava/lang/Object;)I", IdentityHash, 0},
+		{"arraycopy", "(Ljava/lang/Object;ILjava/lang/Object;II)V", Arraycopy, 0},
+		{"nanoTime", "()J", NanoTime, 0},
+		{"currentTimeMillis", "()J", CurrentTimeMillis, 0},
+	}},
+	{"java/lang/Class", []row{
+		{"isInstance", "(Ljava/lang/Object;)Z", IsInstance, 0},
+		{"isAssignableFrom", "(Ljava/lang/Class;)Z", IsAssignableFrom, 0},
+		{"getSuperclass", "()Ljava/lang/Class;", GetSuperclass, 0},
+		{"cast", "(Ljava/lang/Object;)Ljava/lang/Object;", Cast, 0},
+	}},
+	{"java/lang/reflect/Array", []row{
+		{"newArray", "(Ljava/lang/Class;I)Ljava/lang/Object;", NewArray, 0},
+		{"getLength", "(Ljava/lang/Object;)I", ArrayLength, 0},
+	}},
+	{"jdk/internal/reflect/Reflection", []row{
+		{"getCallerClass", "()Ljava/lang/Class;", GetCallerClass, 0},
+	}},
+	{"java/lang/invoke/MethodHandleImpl", []row{
+		{"isCompileConstant", "(Ljava/lang/Object;)Z", IsCompileConstant, 0},
+		{"profileBoolean", "(Z[I)Z", ProfileBoolean, 0},
+	}},
+	{"java/lang/Thread", []row{
+		{"currentThread", "()Ljava/lang/Thread;", CurrentThread, 0},
+		{"currentCarrierThread", "()Ljava/lang/Thread;", CurrentCarrierThread, 0},
+		{"scopedValueCache", "()[Ljava/lang/Object;", ScopedValueCache, 0},
+		{"setScopedValueCache", "([Ljava/lang/Object;)V", SetScopedValueCache, 0},
+		{"onSpinWait", "()V", OnSpinWait, 0},
+		{"ensureMaterializedForStackWalk", "(Ljava/lang/Object;)V", NoOp, 0},
+	}},
+	{"java/lang/VirtualThread", []row{
+		{"notifyJvmtiStart", "()V", NoOp, 0},
+		{"notifyJvmtiEnd", "()V", NoOp, 0},
+		{"notifyJvmtiMount", "(Z)V", NoOp, 0},
+		{"notifyJvmtiUnmount", "(Z)V", NoOp, 0},
+		{"notifyJvmtiDisableSuspend", "(Z)V", NoOp, 0},
+	}},
+	{"java/lang/ref/Reference", []row{
+		{"refersTo0", "(Ljava/lang/Object;)Z", RefersTo, 0},
+		{"clear0", "()V", ClearReferent, 0},
+		{"reachabilityFence", "(Ljava/lang/Object;)V", ReachabilityFence, 0},
+	}},
+	{"java/lang/ref/PhantomReference", []row{
+		{"refersTo0", "(Ljava/lang/Object;)Z", RefersTo, 0},
+		{"clear0", "()V", ClearReferent, 0},
+	}},
+	{"java/lang/Math", mathMethods},
+	{"java/lang/StrictMath", mathMethods},
+	{"java/lang/Integer", []row{
+		{"valueOf", "(I)Ljava/lang/Integer;", Box, layout.Int},
+		{"bitCount", "(I)I", BitCount, layout.Int},
+		{"numberOfLeadingZeros", "(I)I", LeadingZeros, layout.Int},
+		{"numberOfTrailingZeros", "(I)I", TrailingZeros, layout.Int},
+		{"reverseBytes", "(I)I", ReverseBytes, layout.Int},
+		{"rotateLeft", "(II)I", RotateLeft, layout.Int},
+		{"rotateRight", "(II)I", RotateRight, layout.Int},
+	}},
+	{"java/lang/Long", []row{
+		{"valueOf", "(J)Ljava/lang/Long;", Box, layout.Long},
+		{"bitCount", "(J)I", BitCount, layout.Long},
+		{"numberOfLeadingZeros", "(J)I", LeadingZeros, layout.Long},
+		{"numberOfTrailingZeros", "(J)I", TrailingZeros, layout.Long},
+		{"reverseBytes", "(J)J", ReverseBytes, layout.Long},
+		{"rotateLeft", "(JI)J", RotateLeft, layout.Long},
+		{"rotateRight", "(JI)J", RotateRight, layout.Long},
+	}},
+	{"java/lang/Float", []row{
+		{"floatToRawIntBits", "(F)I", Reinterpret, layout.Int},
+		{"intBitsToFloat", "(I)F", Reinterpret, layout.Float},
+	}},
+	{"java/lang/Double", []row{
+		{"doubleToRawLongBits", "(D)J", Reinterpret, layout.Long},
+		{"longBitsToDouble", "(J)D", Reinterpret, layout.Double},
+	}},
+	{"jdk/internal/util/Preconditions", []row{
+		{"checkIndex", "(IILjava/util/function/BiFunction;)I", CheckIndex, layout.Int},
+		{"checkIndex", "(JJLjava/util/function/BiFunction;)J", CheckIndex, layout.Long},
+	}},
+	{unsafeClass, []row{
+		{"loadFence", "()V", AcquireFence, 0},
+		{"storeFence", "()V", ReleaseFence, 0},
+		{"storeStoreFence", "()V", ReleaseFence, 0},
+		{"fullFence", "()V", FullFence, 0},
+		{"allocateInstance", "(Ljava/lang/Class;)Ljava/lang/Object;", AllocateInstance, 0},
+		{"copyMemory0", "(Ljava/lang/Object;JLjava/lang/Object;JJ)V", CopyMemory, 0},
+	}},
+	{"java/lang/String", []row{
+		{"checkIndex", "(II)V", CheckStringIndex, 0},
+	}},
+	{"java/lang/StringLatin1", []row{
+		{"equals", "([B[B)Z", EqualsLatin1, 0},
+		{"compareTo", "([B[B)I", CompareLatin1, 0},
+		{"indexOfChar", "([BIII)I", IndexOfChar, layout.Byte},
+		{"indexOf", "([BI[BII)I", IndexOfString, layout.Byte},
+		{"inflate", "([BI[CII)V", Inflate, 0},
+		{"inflate", "([BI[BII)V", Inflate, 0},
+	}},
+	{"java/lang/StringUTF16", []row{
+		{"getChar", "([BI)C", GetChar, 0},
+		{"putChar", "([BII)V", PutChar, 0},
+		{"indexOfChar", "([BIII)I", IndexOfChar, layout.Char},
+		{"indexOfUnsafe", "([BI[BII)I", IndexOfString, layout.Char},
+		{"indexOfLatin1Unsafe", "([BI[BII)I", IndexOfLatin1InUTF16, 0},
+		{"compress", "([CI[BII)I", CompressToLatin1, 0},
+		{"compress", "([BI[BII)I", CompressToLatin1, 0},
+	}},
+	{"java/lang/StringCoding", []row{
+		{"countPositives", "([BII)I", CountPositives, 0},
+		{"implEncodeISOArray", "([BI[BII)I", CompressToLatin1, 0},
+		{"implEncodeAsciiArray", "([CI[BII)I", CompressToASCII, 0},
+	}},
+	{"sun/nio/cs/ISO_8859_1$Encoder", []row{
+		{"implEncodeISOArray", "([CI[BII)I", CompressToLatin1, 0},
+	}},
+	{"jdk/internal/util/ArraysSupport", []row{
+		{"vectorizedMismatch", "(Ljava/lang/Object;JLjava/lang/Object;JII)I", Mismatch, 0},
+		{"vectorizedHashCode", "(Ljava/lang/Object;IIII)I", HashElements, 0},
+	}},
+	{"java/util/zip/CRC32", []row{
+		{"update", "(II)I", CRC32OfByte, 0},
+		{"updateBytes0", "(I[BII)I", CRC32OfArray, 0},
+		{"updateByteBuffer0", "(IJII)I", CRC32OfMemory, 0},
+	}},
+	{"java/util/zip/CRC32C", []row{
+		{"updateBytes", "(I[BII)I", CRC32COfArray, 0},
+		{"updateDirectByteBuffer", "(IJII)I", CRC32COfMemory, 0},
+	}},
+	{"sun/security/provider/SHA", []row{
+		{"implCompress0", "([BI)V", SHA1, 0},
+	}},
+	{"sun/security/provider/SHA2", []row{
+		{"implCompress0", "([BI)V", SHA256, 0},
+	}},
+	{"sun/security/provider/SHA5", []row{
+		{"implCompress0", "([BI)V", SHA512, 0},
+	}},
+	{"com/sun/crypto/provider/AESCrypt", []row{
+		{"implEncryptBlock", "([BI[BI)V", AESEncrypt, 0},
+		{"implDecryptBlock", "([BI[BI)V", AESDecrypt, 0},
+	}},
+	{"com/sun/crypto/provider/CipherBlockChaining", []row{
+		{"implEncrypt", "([BII[BI)I", CBCEncrypt, 0},
+		{"implDecrypt", "([BII[BI)I", CBCDecrypt, 0},
+	}},
+	{"com/sun/crypto/provider/CounterMode", []row{
+		{"implCrypt", "([BII[BI)I", CounterMode, 0},
+	}},
+	{"com/sun/crypto/provider/GHASH", []row{
+		{"processBlocks", "([BII[J[J)V", GHASH, 0},
+	}},
+	{"java/math/BigInteger", []row{
+		{"implMultiplyToLen", "([II[II[I)[I", BigMultiply, 0},
+		{"implSquareToLen", "([II[II)[I", BigSquare, 0},
+		{"implMulAdd", "([I[IIII)I", BigMulAdd, 0},
+		{"implMontgomeryMultiply", "([I[I[IIJ[I)[I", MontgomeryMultiply, 0},
+		{"implMontgomerySquare", "([I[IIJ[I)[I", MontgomerySquare, 0},
+	}},
+}
+
+// mathMethods have exact results, and so are the same in Math and in StrictMath.
+var mathMethods = []row{
+	{"min", "(II)I", Min, layout.Int},
+	{"min", "(JJ)J", Min, layout.Long},
+	{"min", "(FF)F", Min, layout.Float},
+	{"min", "(DD)D", Min, layout.Double},
+	{"max", "(II)I", Max, layout.Int},
+	{"max", "(JJ)J", Max, layout.Long},
+	{"max", "(FF)F", Max, layout.Float},
+	{"max", "(DD)D", Max, layout.Double},
+	{"abs", "(I)I", Abs, layout.Int},
+	{"abs", "(J)J", Abs, layout.Long},
+	{"abs", "(F)F", Abs, layout.Float},
+	{"abs", "(D)D", Abs, layout.Double},
+	{"sqrt", "(D)D", Sqrt, layout.Double},
+	{"floor", "(D)D", Floor, layout.Double},
+	{"ceil", "(D)D", Ceil, layout.Double},
+	{"rint", "(D)D", Rint, layout.Double},
+	{"fma", "(FFF)F", FMA, layout.Float},
+	{"fma", "(DDD)D", FMA, layout.Double},
+	{"multiplyHigh", "(JJ)J", MultiplyHigh, layout.Long},
+	{"unsignedMultiplyHigh", "(JJ)J", UnsignedMultiplyHigh, layout.Long},
+	{"multiplyExact", "(JJ)J", MultiplyExact, layout.Long},
+}
