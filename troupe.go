@@ -6,7 +6,7 @@
 //	greeting, err := vm.CallStatic(ctx, "com.example.App", "greet", "Go")
 //
 // A process may have many VMs, at once or in turn, and any goroutine may call any
-// of them. The class library is that of an installed JDK 25. A VM is no sandbox:
+// of them. The class library is that of an installed JDK 25. A VM is not a sandbox:
 // Java code can do whatever the process can.
 //
 // # Names
@@ -168,7 +168,7 @@ func (vm *VM) Abandoned() int {
 }
 
 // Stats returns the VM's current statistics, or else why it has ended. It runs no Java code,
-// and waits only for a collection that is under way. Package metrics shows them to Prometheus.
+// and waits only for a collection that is under way. Package metrics exports them to Prometheus.
 func (vm *VM) Stats() (Stats, error) { return vm.ref.Stats() }
 
 // Threads describes the VM's platform threads at one moment.

@@ -2,5 +2,5 @@
 // [github.com/troupe-vm/troupe.Props] has made an actor, and the events that a VM publishes.
 // Each request gets exactly one reply, a *[Result].
 //
-// A VM's own actors are in the subpackage machine, which is not supported API.
+// A VM's own actors are in the subpackage supervisor, which is not supported API.
 package actors

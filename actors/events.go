@@ -61,14 +61,14 @@ type Frame struct {
 // String writes f as Java's stack traces do.
 func (f Frame) String() string {
 	const nativeLine = -2
-	place := f.File
+	location := f.File
 	switch {
 	case f.Line == nativeLine:
-		place = "Native Method"
+		location = "Native Method"
 	case f.File == "":
-		place = "Unknown Source"
+		location = "Unknown Source"
 	case f.Line >= 0:
-		place = fmt.Sprintf("%s:%d", f.File, f.Line)
+		location = fmt.Sprintf("%s:%d", f.File, f.Line)
 	}
-	return f.Class + "." + f.Method + "(" + place + ")"
+	return f.Class + "." + f.Method + "(" + location + ")"
 }

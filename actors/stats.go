@@ -2,7 +2,7 @@ package actors
 
 import "time"
 
-// Stats are a VM's running figures. Sizes are in bytes.
+// Stats are a VM's current statistics. Sizes are in bytes.
 type Stats struct {
 	// Heap is all of Java's objects, as Runtime's freeMemory, totalMemory and maxMemory count them.
 	Heap                Memory

@@ -1,4 +1,4 @@
-// Package metrics shows an embedded VM to Prometheus.
+// Package metrics exports the statistics of an embedded VM to Prometheus.
 //
 //	prometheus.MustRegister(metrics.NewCollector(vm))
 //

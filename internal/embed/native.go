@@ -59,13 +59,16 @@ func (b *backend) fit(function any, m *model.Method) (*hostFunction, error) {
 	f := &hostFunction{function: reflect.ValueOf(function), method: m}
 	in, out := slices.Collect(f.function.Type().Ins()), slices.Collect(f.function.Type().Outs())
 	parameters := slices.Collect(classfile.Parameters(m.Descriptor))
-	if f.takesContext = len(in) > 0 && in[0] == reflect.TypeFor[context.Context](); f.takesContext {
+	f.takesContext = len(in) > 0 && in[0] == reflect.TypeFor[context.Context]()
+	if f.takesContext {
 		in = in[1:]
 	}
-	if f.takesReceiver = !m.IsStatic() && len(in) == len(parameters)+1 && in[0] == b.objectType; f.takesReceiver {
+	f.takesReceiver = !m.IsStatic() && len(in) == len(parameters)+1 && in[0] == b.objectType
+	if f.takesReceiver {
 		in = in[1:]
 	}
-	if f.returnsError = len(out) > 0 && out[len(out)-1] == reflect.TypeFor[error](); f.returnsError {
+	f.returnsError = len(out) > 0 && out[len(out)-1] == reflect.TypeFor[error]()
+	if f.returnsError {
 		out = out[:len(out)-1]
 	}
 	if !slices.EqualFunc(in, parameters, b.canReceive) || len(out) > 1 || (len(out) == 0) != (m.Result() == layout.Void) {

@@ -222,7 +222,8 @@ func (f *overloadSet) refuse(args []overload.Argument, index int, cause error) e
 func typeList(args []overload.Argument) string {
 	names := make([]string, len(args))
 	for i, arg := range args {
-		if names[i] = "null"; arg.Class != nil {
+		names[i] = "null"
+		if arg.Class != nil {
 			names[i] = typeName(arg.Class)
 		}
 	}

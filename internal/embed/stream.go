@@ -106,7 +106,8 @@ func (b *backend) read(t *thread.Thread, m *model.Method, peer any, args thread.
 	size := 1
 	if m.Descriptor != oneByte {
 		window, err := byteRange(args)
-		if size = min(len(window), mostRead); err != nil || size == 0 {
+		size = min(len(window), mostRead)
+		if err != nil || size == 0 {
 			return 0, err
 		}
 	}

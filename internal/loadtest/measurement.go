@@ -53,7 +53,8 @@ func (m *measurement) record(latency, calls int64) {
 // fill gives run its figures, for calls that took the given nanoseconds in all.
 func (m *measurement) fill(run *report.Run, elapsed int64) {
 	run.Counts, run.Warmup, run.Missed = m.measured, m.warmup, m.missed
-	if run.Seconds = time.Duration(elapsed).Seconds(); elapsed > 0 {
+	run.Seconds = time.Duration(elapsed).Seconds()
+	if elapsed > 0 {
 		run.CallsPerSecond = float64(run.Calls) / run.Seconds
 	}
 	run.Percentiles = []report.Percentile{}

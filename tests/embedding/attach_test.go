@@ -20,7 +20,8 @@ func TestToolsSeeOnlyAVMThatOptsIn(t *testing.T) {
 		sockets, _ := filepath.Glob(socket)
 		return len(counters) + len(sockets)
 	}
-	if newVM(t); published() != 0 {
+	newVM(t)
+	if published() != 0 {
 		t.Fatal("a VM shows itself unasked")
 	}
 	vm := newVM(t, troupe.WithAttach(), troupe.WithOptions("-Dwhich=mine"))

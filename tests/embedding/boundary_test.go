@@ -168,7 +168,8 @@ func TestDroppedHandlesAreFoundEarly(t *testing.T) {
 			must(allocate(background, size))
 			peak = max(peak, must(vm.Stats()).Heap.Used)
 		}
-		if t.Logf("objects of %d KiB: a peak of %d MiB", size>>10, peak>>20); peak > 512<<20 {
+		t.Logf("objects of %d KiB: a peak of %d MiB", size>>10, peak>>20)
+		if peak > 512<<20 {
 			t.Error("the heap has grown too far")
 		}
 		got(0, vm.Close(background)).is(t, 0)

@@ -20,7 +20,7 @@ func TestTheSecondVMStartsFromASnapshot(t *testing.T) {
 		_ = vm.Close(closing) // it may report that its context has ended
 		return log.String()
 	}
-	live(ended, "first") // a maker that is cut short leaves no refusal
+	live(ended, "first") // a cancelled snapshot must not be recorded as impossible
 	live(background, "second")
 	if log := live(background, "third"); !strings.Contains(log, "booting from a snapshot") {
 		t.Errorf("the log is:\n%s", log)

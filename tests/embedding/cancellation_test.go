@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/troupe-vm/troupe"
 )
@@ -69,10 +69,10 @@ func TestCancelledCallWaitsForAWrite(t *testing.T) {
 	var written atomic.Bool
 	got(vm.CallStatic(ctx, "Boundary", "useAll", writerFunc(func(p []byte) (int, error) {
 		cancel()
-		for vm.Abandoned() == 0 {
-			time.Sleep(time.Millisecond)
-		}
-		time.Sleep(2 * soon)
+		stacks := make([]byte, 1<<20)
+		eventually(t, "the caller waits for this Write", func() bool {
+			return bytes.Contains(stacks[:runtime.Stack(stacks, true)], []byte("(*Call).revoke"))
+		})
 		written.Store(true)
 		return len(p), nil
 	}))).failsWith(t, context.Canceled)

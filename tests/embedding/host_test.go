@@ -10,7 +10,11 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
 )
+
+const module = "github.com/troupe-vm/troupe"
 
 var (
 	long     = flag.Bool("long", false, "start 200 VMs in each kind of host, and threads up to Go's default limit")
@@ -73,10 +77,28 @@ func runHosts(t *testing.T, scenarios ...string) {
 	}
 }
 
+func TestProgramOfAnEarlierRelease(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "release")
+	goCommand(t, []string{"CGO_ENABLED=0"}, "build", "-ldflags=-w", "-o", program, "./testdata/release")
+	out, err := exec.CommandContext(within(t, 3*time.Minute), program, classes, jdktest.Home(t).Dir).CombinedOutput()
+	if err != nil || string(out) != "ok\n" {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
+// TestTheLauncherLeavesOutTheAPI keeps these packages' initialization out of every start of the troupe command.
+func TestTheLauncherLeavesOutTheAPI(t *testing.T) {
+	linked := strings.Fields(goCommand(t, nil, "list", "-deps", module+"/cmd/troupe"))
+	for _, path := range []string{module, module + "/metrics", module + "/internal/embed", module + "/internal/embed/api"} {
+		if slices.Contains(linked, path) {
+			t.Errorf("troupe links %s", path)
+		}
+	}
+}
+
 // TestCompilesElsewhere builds only in the long form, as the standard library takes minutes.
 func TestCompilesElsewhere(t *testing.T) {
 	elsewhere := []string{"CGO_ENABLED=0", "GOOS=windows", "GOARCH=arm64"}
-	const module = "github.com/troupe-vm/troupe"
 	portable := []string{"actors", "internal/embed/api", "internal/embed/vmactor"}
 	for path := range strings.FieldsSeq(goCommand(t, elsewhere, "list", "-deps", module)) {
 		if dir, ours := strings.CutPrefix(path, module+"/"); ours && !slices.Contains(portable, dir) {

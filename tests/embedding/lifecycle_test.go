@@ -19,6 +19,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
 )
 
+// soon is the deadline of work that can never finish.
 const soon = 50 * time.Millisecond
 
 // cancelled makes a call that does not end, and checks that its context ends it.
@@ -27,8 +28,11 @@ func cancelled(t *testing.T, vm *troupe.VM, class, method string, args ...any) {
 	ctx, cancel := context.WithCancel(background)
 	answer := make(chan outcome)
 	go func() { answer <- got(vm.CallStatic(ctx, class, method, args...)) }()
-	awaitFrame(t, vm, class, method)
-	time.Sleep(soon)
+	eventually(t, method+" is stuck", func() bool {
+		return slices.ContainsFunc(stacksIn(vm, class, method), func(stack []troupe.Frame) bool {
+			return slices.Contains([]string{"spin", "spinUntilTold", "read0", "park", "sleepNanos0"}, stack[0].Method)
+		})
+	})
 	cancel()
 	select {
 	case result := <-answer:
@@ -41,13 +45,16 @@ func cancelled(t *testing.T, vm *troupe.VM, class, method string, args ...any) {
 // awaitFrame waits until some thread is in a method, or in its class's initializer.
 func awaitFrame(t *testing.T, vm *troupe.VM, class, method string) {
 	t.Helper()
-	eventually(t, "a thread is in "+method, func() bool {
-		return slices.ContainsFunc(must(vm.Threads(background)), func(thread actors.Thread) bool {
-			return slices.ContainsFunc(thread.Stack, func(f actors.Frame) bool {
-				return f.Class == class && (f.Method == method || f.Method == "<clinit>")
-			})
-		})
-	})
+	eventually(t, "a thread is in "+method, func() bool { return len(stacksIn(vm, class, method)) > 0 })
+}
+
+func stacksIn(vm *troupe.VM, class, method string) (stacks [][]troupe.Frame) {
+	for _, thread := range must(vm.Threads(background)) {
+		if slices.ContainsFunc(thread.Stack, func(f troupe.Frame) bool { return f.Class == class && (f.Method == method || f.Method == "<clinit>") }) {
+			stacks = append(stacks, thread.Stack)
+		}
+	}
+	return stacks
 }
 
 func TestCancellation(t *testing.T) {
@@ -137,16 +144,18 @@ func TestExitEndsOneVM(t *testing.T) {
 func TestClose(t *testing.T) {
 	t.Run("waits for calls and hooks", func(t *testing.T) {
 		var out bytes.Buffer
-		vm, answer := newVM(t, troupe.WithStdout(&out)), make(chan outcome)
+		answer, proceed := make(chan outcome), make(chan struct{})
+		vm := newVM(t, troupe.WithStdout(&out), troupe.WithNative("App", "enter", func() { <-proceed }))
 		nothing := must(troupe.Func0[troupe.Void](background, vm, "App", "nothing"))
 		got(vm.CallStatic(background, "App", "addHook", 50)).is(t, nil)
-		go func() { answer <- got(vm.CallStatic(background, "App", "sleep", 500)) }()
-		awaitFrame(t, vm, "App", "sleep")
+		go func() { answer <- got(vm.CallStatic(background, "App", "enter")) }()
+		awaitFrame(t, vm, "App", "enter")
 		var closers sync.WaitGroup
 		for range 2 {
 			closers.Go(func() { got(0, vm.Close(background)).is(t, 0) })
 		}
 		eventually(t, "calls are refused", func() bool { return errors.Is(got(nothing(background)).err, troupe.ErrClosed) })
+		close(proceed)
 		(<-answer).is(t, nil)
 		closers.Wait()
 		got(out.String(), nil).is(t, "hook")

@@ -65,8 +65,9 @@ func TestRedefineAsMethodAndMessage(t *testing.T) {
 		"NoClassDefFoundError: Unknown":                respelled("Edition", "Edition", "Unknown"),
 	} {
 		err := vm.Redefine(ctx, respelled("Edition", "first", "never"), file)
-		if got(0, err).fails(t, reason); !errors.Is(err, troupe.ErrRefused) {
-			t.Errorf("%v is no ErrRefused", err)
+		got(0, err).fails(t, reason)
+		if !errors.Is(err, troupe.ErrRefused) {
+			t.Errorf("%v is not an ErrRefused", err)
 		}
 	}
 	got(vm.CallStatic(ctx, "Edition", "name")).is(t, "later")
@@ -90,9 +91,8 @@ func TestHotReloadInAHost(t *testing.T) {
 	vm := must(troupe.New(ctx, troupe.WithOptions("-XX:+HotReload"), troupe.WithClassPath(folder), troupe.WithStderr(nil)))
 	defer func() { got(0, vm.Close(ctx)).is(t, 0) }()
 	got(vm.CallStatic(ctx, "Edition", "name")).is(t, "first")
-	for write("saved"); must(vm.CallStatic(ctx, "Edition", "name")) != "saved"; {
-		time.Sleep(10 * time.Millisecond)
-	}
+	write("saved")
+	eventually(t, "the class is reloaded", func() bool { return must(vm.CallStatic(ctx, "Edition", "name")) == "saved" })
 }
 
 func TestActorRestarts(t *testing.T) {

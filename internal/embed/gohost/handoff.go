@@ -80,7 +80,8 @@ func (w *worker) post(j *job) (awake bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.next.Store(j)
-	if awake = w.spinning.Load(); !awake {
+	awake = w.spinning.Load()
+	if !awake {
 		w.wake.tryAcquire()
 	}
 	return awake

@@ -92,7 +92,8 @@ func targetOf(vm *vm.VM, handle model.Ref) (t target) {
 	// bound has the values that the adapters around a handle pass in, from the innermost outward.
 	var visit func(handle model.Ref, bound []model.Ref)
 	visit = func(handle model.Ref, bound []model.Ref) {
-		if visited++; visited > mostHandles {
+		visited++
+		if visited > mostHandles {
 			return
 		}
 		if direct.IsInstance(handle) {

@@ -171,7 +171,8 @@ func (o *Observer) open(c *caller, number int) {
 func (o *Observer) End(t *thread.Thread, threw bool) {
 	end, c := o.now(), o.callerOf(t)
 	last := c.open[len(c.open)-1]
-	if c.open = c.open[:len(c.open)-1]; last.tally == nil {
+	c.open = c.open[:len(c.open)-1]
+	if last.tally == nil {
 		return
 	}
 	if threw {

@@ -105,7 +105,8 @@ func together() {
 		}
 		all.Wait()
 	}
-	if round(); *vms <= warmUp {
+	round()
+	if *vms <= warmUp {
 		return
 	}
 	round()
