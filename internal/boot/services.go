@@ -22,7 +22,7 @@ func (m *Machine) connectTools(logs options.Sinks) {
 	m.Beans.Connect(compiler, logs, m.startService)
 	m.Tools = diagnose.New(diagnose.Config{
 		VM: &m.VM, Beans: m.Beans, AttachAgent: m.Bridge.AttachAgent, RequestAgentDump: m.Bridge.RequestAgentDump, Compiler: compiler,
-		Errand:             m.runOnPthread,
+		RunAsThread:        m.runOnPthread,
 		CreateThreadObject: m.createServiceThread, Describe: m.GoError, Actors: m.Actors.Dump,
 	})
 	m.Bridge.Provide(m.Tools, m.Beans)

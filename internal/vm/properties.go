@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/troupe-vm/troupe/internal/jdk"
 	"github.com/troupe-vm/troupe/internal/options"
 )
 
@@ -52,4 +53,23 @@ func libraryPath() string {
 		return path + ":" + system
 	}
 	return system
+}
+
+// InitialProperty returns the value that a system property started with, or "".
+func (vm *VM) InitialProperty(key string) (value string) {
+	for _, p := range Properties(vm.Options) {
+		if p.Key == key {
+			value = p.Value
+		}
+	}
+	return value
+}
+
+// JDKVersion comes from the JDK's release file, so that it needs no Java code.
+func (vm *VM) JDKVersion() string {
+	home, err := jdk.At(vm.Options.JavaHome)
+	if err != nil {
+		return vm.InitialProperty("java.vm.specification.version")
+	}
+	return home.Version
 }

@@ -1,9 +1,5 @@
-// Package diagnose lets operators look into a running VM: it answers the JDK's tools,
-// and writes thread dumps, javacores and heap dumps.
-//
-// Until a tool or a signal comes, all that it does is keep the file of counters up to date,
-// on a goroutine. Each request then runs as a thread of the VM for as long as it takes.
-// That thread gets a java.lang.Thread only to run Java code, so dumps work when the heap is full.
+// Package diagnose opens a VM to operators' tools, and closes it again. It decides when the attach
+// socket and the hsperfdata file exist, and connects the packages that do the work: attach, jcmd, dump and counters.
 package diagnose
 
 import (
@@ -15,9 +11,11 @@ import (
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/service/attach"
+	"github.com/troupe-vm/troupe/internal/service/counters"
+	"github.com/troupe-vm/troupe/internal/service/dump"
+	"github.com/troupe-vm/troupe/internal/service/jcmd"
 	"github.com/troupe-vm/troupe/internal/service/management"
 	"github.com/troupe-vm/troupe/internal/vm"
-	"github.com/troupe-vm/troupe/interp"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -30,13 +28,13 @@ type Config struct {
 	AttachAgent func(t *thread.Thread, agent options.Agent) (status int32, err error)
 	// RequestAgentDump sends agents the DataDumpRequest event.
 	RequestAgentDump func(t *thread.Thread)
-	// Errand runs work on the calling goroutine, as a thread that has no java.lang.Thread. It does nothing once the VM has ended.
-	Errand func(work func(t *thread.Thread))
+	// RunAsThread runs work as a thread that has no java.lang.Thread, and waits for it. It does nothing once the VM has ended.
+	RunAsThread func(work func(t *thread.Thread))
 	// CreateThreadObject gives such a thread a daemon java.lang.Thread.
 	CreateThreadObject func(t *thread.Thread, name string) error
 	// Describe turns an exception, which may be pending, into a Go error.
 	Describe func(t *thread.Thread, err error) error
-	// Actors describes them, whether or not the world can be stopped. It needs no VM access.
+	// Actors describes the VM's actors, whether or not the world can be stopped. It needs no VM access.
 	Actors func() supervisor.Dump
 }
 
@@ -45,25 +43,24 @@ type Tools struct {
 	Config
 	opened      chan struct{}
 	ownsProcess bool
-	serving     chan struct{} // has an element for each request that runs as a thread
-	counters    counters
-	dumps       dumps
-
-	// inquiring keeps the VM's parts from being freed under a goroutine that is none of its threads.
-	inquiring sync.RWMutex
-	freed     bool
+	dumps       *dump.Dumper
+	commands    *jcmd.Server
+	counters    *counters.Publisher
 
 	mu       sync.Mutex // never held across a safepoint
 	listener *attach.Listener
 	ended    bool
-	views    map[uint64][]byte // of other processes' counters, by address
 }
 
 // New returns tools that do nothing until Open.
-func New(config Config) *Tools {
-	d := &Tools{Config: config, opened: make(chan struct{}), serving: make(chan struct{}, mostRequests)}
-	// Dumps are written first, since another listener may end the VM.
-	d.Engine.OutOfMemory.ListenFirst(func(e interp.Exhaustion) { d.OutOfMemory(e.Thread, e.Cause) })
+func New(c Config) *Tools {
+	d := &Tools{Config: c, opened: make(chan struct{})}
+	d.dumps = dump.New(dump.Config{VM: c.VM, Beans: c.Beans, RunAsThread: c.RunAsThread, Actors: c.Actors, RequestAgentDump: c.RequestAgentDump})
+	d.commands = jcmd.New(jcmd.Config{
+		VM: c.VM, Beans: c.Beans, Dumps: d.dumps, Compiler: c.Compiler, AttachAgent: c.AttachAgent,
+		RunAsThread: c.RunAsThread, CreateThreadObject: c.CreateThreadObject, Describe: c.Describe,
+	})
+	d.counters = counters.New(counters.Config{VM: c.VM, Beans: c.Beans, Compiler: c.Compiler, RemoveAtExit: d.removeAtExit})
 	return d
 }
 
@@ -80,14 +77,16 @@ func (d *Tools) isOpen() bool {
 }
 
 // Open comes once Java code can run, and does nothing the second time. A VM that does not own the
-// process shows itself only if it is asked to. One that SIGQUIT does not reach listens for tools from the start.
+// process is visible to tools only with -XX:+StartAttachListener. One that SIGQUIT does not reach listens for tools from the start.
 func (d *Tools) Open(ownsProcess bool) error {
 	if d.isOpen() {
 		return nil
 	}
-	if d.ownsProcess = ownsProcess; ownsProcess {
+	d.ownsProcess = ownsProcess
+	if ownsProcess {
 		attach.RemoveStale(attach.Directory)
 	}
+	d.dumps.Enable()
 	close(d.opened)
 	o := &d.Options.Diagnostics
 	visible := ownsProcess || o.StartAttachListener
@@ -99,7 +98,7 @@ func (d *Tools) Open(ownsProcess bool) error {
 		}
 	}
 	if visible && !o.NoPerfData && !o.PerfDataPrivate {
-		d.publishCounters()
+		d.counters.Start()
 	}
 	return nil
 }
@@ -107,12 +106,23 @@ func (d *Tools) Open(ownsProcess bool) error {
 // Start comes after Open, on the thread that is about to run the program.
 func (d *Tools) Start(t *thread.Thread) error {
 	if d.Options.Diagnostics.ManagementServer {
-		if _, err := d.callManagementAgent(t, "startAgent", "()V"); err != nil {
-			return fmt.Errorf("the JMX agent could not start: %w", d.Describe(t, err))
+		if err := d.commands.StartManagementAgent(t); err != nil {
+			return err
 		}
 	}
-	d.dumpFor(t, options.OnStart, "")
+	d.dumps.Starting(t)
 	return nil
+}
+
+// Stopping writes the dumps that are due as t ends the VM.
+func (d *Tools) Stopping(t *thread.Thread, status int) { d.dumps.Stopping(t, status) }
+
+// Quit is what SIGQUIT does, unless Summoned. The caller has no VM access.
+func (d *Tools) Quit() { d.dumps.Quit() }
+
+// ThreadDump returns what SIGQUIT prints of the threads.
+func (d *Tools) ThreadDump(t *thread.Thread) string {
+	return d.dumps.ThreadDump(t, d.dumps.DefaultDetail())
 }
 
 func (d *Tools) warnOfSocket(err error) { fmt.Fprintln(d.Stderr, "Warning: tools cannot attach:", err) }
@@ -127,7 +137,7 @@ func (d *Tools) listen() (err error) {
 	if d.listener != nil {
 		_ = d.listener.Close() // nobody can reach it
 	}
-	if d.listener, err = attach.Listen(attach.Directory, d.answer); err == nil {
+	if d.listener, err = attach.Listen(attach.Directory, d.commands.Answer); err == nil {
 		d.removeAtExit(d.listener.Path())
 	}
 	return err
@@ -143,7 +153,7 @@ func (d *Tools) removeAtExit(path string) {
 	}
 }
 
-// Summoned reports whether a SIGQUIT was a tool's call for the socket, which it then opens. It never waits for the VM.
+// Summoned reports whether a SIGQUIT came from a tool that wants to attach, and if so opens the socket. It never waits for the VM.
 func (d *Tools) Summoned() bool {
 	d.mu.Lock()
 	open := d.listener != nil && d.listener.Reachable()
@@ -159,10 +169,11 @@ func (d *Tools) Summoned() bool {
 
 // Withdraw removes the VM's files as it ends. Any goroutine may call it, whatever the VM's threads are doing.
 func (d *Tools) Withdraw() {
-	d.counters.withdraw()
+	d.counters.Withdraw()
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.ended = true; d.listener != nil {
+	d.ended = true
+	if d.listener != nil {
 		_ = d.listener.Close() // there is nobody left to tell
 		d.listener = nil
 	}
@@ -171,25 +182,18 @@ func (d *Tools) Withdraw() {
 // Close comes before the VM's other parts are freed. No thread may use it any more.
 func (d *Tools) Close() error {
 	d.Withdraw()
-	d.counters.sampling.Wait()
-	d.inquiring.Lock()
-	defer d.inquiring.Unlock()
-	d.freed = true
-	return d.unmapViews()
+	err := d.counters.Close()
+	d.dumps.Close()
+	return err
 }
 
 // Find returns the implementation of m, or nil if it is not one of this package's natives.
 func (d *Tools) Find(m *model.Method) thread.Native {
-	if !m.Class.Loader.IsBoot() {
-		return nil
+	if native := d.counters.Find(m); native != nil {
+		return native
 	}
-	switch m.Class.Name {
-	case "jdk/internal/perf/Perf":
-		return d.perfNatives()[m.Name]
-	case "com/sun/management/internal/DiagnosticCommandImpl":
-		return d.commandNatives()[m.Name]
-	case "com/sun/management/internal/HotSpotDiagnostic":
-		return d.dumpHeapForBean
+	if native := d.commands.Find(m); native != nil {
+		return native
 	}
-	return nil
+	return d.dumps.Find(m)
 }

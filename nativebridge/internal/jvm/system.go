@@ -122,7 +122,7 @@ func (n *Natives) signal() methods {
 	}
 }
 
-// perf keeps the class library's own counters in private memory. Package diagnose has the rest of the class.
+// perf keeps the class library's own counters in private memory. Package counters has the rest of the class.
 func (n *Natives) perf() methods {
 	return methods{
 		"registerNatives": nothing, "highResCounter": nanoTime, "highResFrequency": always(value(time.Second)),

@@ -1,4 +1,6 @@
-package diagnose
+// Package counters samples the figures that jps and jstat show, and publishes them in the VM's
+// hsperfdata file, whose format is in package perfdata.
+package counters
 
 import (
 	"cmp"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/service/attach"
+	"github.com/troupe-vm/troupe/internal/service/management"
 	"github.com/troupe-vm/troupe/internal/service/perfdata"
 	"github.com/troupe-vm/troupe/internal/vm"
 )
@@ -23,91 +26,115 @@ const (
 	longestText = 1024
 )
 
-// counters is the VM's hsperfdata file.
-type counters struct {
+// Config is what the counters need of their VM.
+type Config struct {
+	*vm.VM
+	Beans    *management.Beans
+	Compiler management.Compiler // nil if there is none
+	// RemoveAtExit has a file removed if C code ends the process.
+	RemoveAtExit func(path string)
+}
+
+// Publisher keeps one VM's hsperfdata file up to date.
+type Publisher struct {
+	Config
 	sampling sync.WaitGroup
 
 	mu     sync.Mutex
 	values perfdata.Counters
-	stop   chan struct{} // nil unless they are to be published
+	stop   chan struct{} // nil unless the counters are to be published
 	file   *perfdata.File
 	tried  bool // to make the file, or it is too late to
+
+	viewsMu sync.Mutex        // never held across a safepoint
+	views   map[uint64][]byte // the files that Java code has mapped, by address
 }
 
-func (d *Tools) publishCounters() {
-	c, stop := &d.counters, make(chan struct{})
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.tried {
+// New returns a Publisher that does nothing until Start.
+func New(config Config) *Publisher { return &Publisher{Config: config} }
+
+// Close comes before the VM's other parts are freed. No thread may use the counters any more.
+func (p *Publisher) Close() error {
+	p.Withdraw()
+	p.sampling.Wait()
+	return p.unmapViews()
+}
+
+// Start makes the file after publishDelay, and then updates it on a goroutine.
+func (p *Publisher) Start() {
+	stop := make(chan struct{})
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.tried {
 		return
 	}
-	c.stop = stop
+	p.stop = stop
 	time.AfterFunc(publishDelay, func() {
 		// As on HotSpot, a VM that cannot publish runs all the same.
-		if d.updateCounters(func(*perfdata.Counters) { c.sampling.Add(1) }) {
-			defer c.sampling.Done()
-			(&sampler{Tools: d}).run(stop)
+		if p.updateCounters(func(*perfdata.Counters) { p.sampling.Add(1) }) {
+			defer p.sampling.Done()
+			(&sampler{Publisher: p}).run(stop)
 		}
 	})
 }
 
 // updateCounters makes the file if that is yet to be done, and reports whether there is one.
-func (d *Tools) updateCounters(change func(*perfdata.Counters)) bool {
-	c := &d.counters
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.stop != nil && !c.tried {
-		c.tried = true
-		d.identify(&c.values)
-		if c.file, _ = perfdata.Create(attach.Directory); c.file != nil {
-			d.removeAtExit(c.file.Path())
+func (p *Publisher) updateCounters(change func(*perfdata.Counters)) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stop != nil && !p.tried {
+		p.tried = true
+		p.identify(&p.values)
+		if p.file, _ = perfdata.Create(attach.Directory); p.file != nil {
+			p.RemoveAtExit(p.file.Path())
 		}
 	}
-	if c.file != nil {
-		change(&c.values)
-		_ = c.file.Write(&c.values) // the disk may have room next time
+	if p.file != nil {
+		change(&p.values)
+		_ = p.file.Write(&p.values) // the disk may have room next time
 	}
-	return c.file != nil
+	return p.file != nil
 }
 
-func (c *counters) withdraw() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.stop != nil {
-		close(c.stop)
+// Withdraw removes the file for good. Any goroutine may call it.
+func (p *Publisher) Withdraw() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stop != nil {
+		close(p.stop)
 	}
-	if c.file != nil {
-		_ = c.file.Remove() // someone may have cleaned /tmp
+	if p.file != nil {
+		_ = p.file.Remove() // someone may have cleaned /tmp
 	}
-	c.stop, c.file, c.tried = nil, nil, true
+	p.stop, p.file, p.tried = nil, nil, true
 }
 
 // identify sets what jps reads.
-func (d *Tools) identify(c *perfdata.Counters) {
+func (p *Publisher) identify(c *perfdata.Counters) {
 	text := func(name, value string) { c.SetText(name, value, min(len(value), longestText)) }
 	attachable := "1"
-	if d.Options.Diagnostics.DisableAttach {
+	if p.Options.Diagnostics.DisableAttach {
 		attachable = "0"
 	}
 	properties := map[string]string{}
-	for _, p := range vm.Properties(d.Options) {
-		properties[p.Key] = p.Value
+	for _, property := range vm.Properties(p.Options) {
+		properties[property.Key] = property.Value
 	}
 	text("sun.rt.jvmCapabilities", attachable+strings.Repeat("0", 63))
 	text("sun.rt.javaCommand", cmp.Or(properties["sun.java.command"], strings.Join(os.Args, " ")))
-	text("java.rt.vmArgs", strings.Join(d.Options.VMArguments, " "))
+	text("java.rt.vmArgs", strings.Join(p.Options.VMArguments, " "))
 	text("java.rt.vmFlags", "")
 	for _, key := range []string{"java.vm.name", "java.vm.version", "java.vm.vendor", "java.vm.info", "java.vm.specification.version", "java.home", "java.class.path"} {
 		text("java.property."+key, properties[key])
 	}
 	c.SetLong("sun.os.hrt.frequency", perfdata.Hertz, int64(time.Second))
-	c.SetLong("sun.rt.createVmBeginTime", perfdata.NoUnits, d.Beans.Started().UnixMilli())
+	c.SetLong("sun.rt.createVmBeginTime", perfdata.NoUnits, p.Beans.Started().UnixMilli())
 	c.SetLong("sun.rt.vmInitDoneTime", perfdata.NoUnits, time.Now().UnixMilli())
 }
 
 // sampler sets what jstat reads, under HotSpot's names.
 type sampler struct {
-	*Tools
+	*Publisher
 	swept bool
 	// Counting the unloaded classes takes a walk of all, so it is done only when some have gone.
 	unloadings, unloaded int64
@@ -134,8 +161,8 @@ func (s *sampler) sample() {
 	s.updateCounters(func(c *perfdata.Counters) {
 		if !s.swept {
 			s.swept = true
-			s.counters.file.Sweep()
-			version := s.jdkVersion()
+			s.file.Sweep()
+			version := s.JDKVersion()
 			c.SetText("java.property.java.version", version, len(version))
 		}
 		c.SetLong("sun.os.hrt.ticks", perfdata.Ticks, int64(time.Since(s.Beans.Started())))
@@ -148,7 +175,8 @@ func (s *sampler) sample() {
 		c.SetLong("java.threads.started", perfdata.Events, started)
 		c.SetLong("java.threads.live", perfdata.NoUnits, live)
 		c.SetLong("java.threads.daemon", perfdata.NoUnits, daemons)
-		if c.SetLong("java.threads.livePeak", perfdata.NoUnits, peak); s.Compiler != nil {
+		c.SetLong("java.threads.livePeak", perfdata.NoUnits, peak)
+		if s.Compiler != nil {
 			count, took := s.Compiler.Effort()
 			c.SetLong("sun.ci.totalCompiles", perfdata.Events, count)
 			c.SetLong("java.ci.totalTime", perfdata.Ticks, int64(took))

@@ -1,4 +1,4 @@
-package diagnose
+package dump
 
 import (
 	"fmt"
@@ -14,8 +14,8 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// stopPatience is how long a javacore waits for the world to stop, before it does without the heap.
-const stopPatience = 2 * time.Second
+// stopTimeout is how long a javacore waits for the world to stop, before it does without the heap.
+const stopTimeout = 2 * time.Second
 
 // core is a javacore: OpenJ9's layout, in which each line starts with a tag whose digit is its depth.
 type core struct{ strings.Builder }
@@ -30,48 +30,51 @@ func (c *core) section(name string) {
 	c.line("NULL", "%s", strings.Repeat("=", 33))
 }
 
-// javacore returns the text of one. The caller has no VM access.
-func (d *Tools) javacore(cause, path string) string {
-	dump, identities := d.inquire()
-	inside, stopped := d.lookInside()
+// Javacore returns the text of a javacore. The caller has no VM access.
+func (d *Dumper) Javacore(cause, path string) string {
+	dump, identities := d.dumpActors()
+	sections, stopped := d.heapSections()
 	if !stopped {
-		dump, identities = d.inquire()
+		dump, identities = d.dumpActors()
 	}
 	c := new(core)
 	c.section("TITLE")
 	c.line("1TICHARSET", "UTF-8")
 	c.line("1TISIGINFO", "%s", cause)
-	if c.line("1TIDATETIME", "Date: %s", time.Now().Format("2006/01/02 at 15:04:05.000")); path != "" {
+	c.line("1TIDATETIME", "Date: %s", time.Now().Format("2006/01/02 at 15:04:05.000"))
+	if path != "" {
 		c.line("1TIFILENAME", "Javacore filename:    %s", path)
 	}
 	d.environment(c)
 	c.actors(dump, identities)
-	if c.WriteString(inside); !stopped {
+	c.WriteString(sections)
+	if !stopped {
 		c.section("THREADS")
-		c.line("1XMWARNING", "The world did not stop within %v, so there are no stacks. See ACTORS.", stopPatience)
+		c.line("1XMWARNING", "The world did not stop within %v, so there are no stacks. See ACTORS.", stopTimeout)
 	}
 	c.line("NULL", "%s END OF DUMP %s", strings.Repeat("-", 22), strings.Repeat("-", 37))
 	return c.String()
 }
 
-func (d *Tools) inquire() (supervisor.Dump, map[*thread.Thread]thread.Identity) {
-	d.inquiring.RLock()
-	defer d.inquiring.RUnlock()
-	if d.freed {
+// dumpActors needs neither VM access nor a stopped world.
+func (d *Dumper) dumpActors() (supervisor.Dump, map[*thread.Thread]thread.Identity) {
+	d.closing.RLock()
+	defer d.closing.RUnlock()
+	if d.closed {
 		return supervisor.Dump{}, nil
 	}
 	return d.Actors(), d.Threads.Live.Identities()
 }
 
-// lookInside returns the sections that need the world stopped, unless that takes too long.
-func (d *Tools) lookInside() (sections string, stopped bool) {
-	if d.dumps.stuck.Load() {
+// heapSections returns the sections that need the world stopped, unless that takes too long.
+func (d *Dumper) heapSections() (sections string, stopped bool) {
+	if d.stuck.Load() {
 		return "", false // an earlier one still waits
 	}
 	result, granted := make(chan string, 1), make(chan struct{})
 	go func() {
 		defer close(result)
-		d.Errand(func(t *thread.Thread) {
+		d.RunAsThread(func(t *thread.Thread) {
 			c := new(core)
 			t.StopTheWorld(func() {
 				close(granted)
@@ -79,7 +82,7 @@ func (d *Tools) lookInside() (sections string, stopped bool) {
 				d.memory(c)
 				c.locks(survey)
 				c.threads(survey)
-				c.classes(d.loaders())
+				c.classes(d.Loaders())
 			})
 			result <- mutf8.ToGo(c.String())
 		})
@@ -88,19 +91,19 @@ func (d *Tools) lookInside() (sections string, stopped bool) {
 	case sections, stopped = <-result:
 	case <-granted:
 		sections, stopped = <-result
-	case <-time.After(stopPatience):
-		d.dumps.stuck.Store(true)
+	case <-time.After(stopTimeout):
+		d.stuck.Store(true)
 		go func() {
 			<-result
-			d.dumps.stuck.Store(false)
+			d.stuck.Store(false)
 		}()
 	}
 	return sections, stopped
 }
 
-func (d *Tools) environment(c *core) {
+func (d *Dumper) environment(c *core) {
 	c.section("ENVINFO")
-	c.line("1CIJAVAVERSION", "JRE %s Linux %s-64", d.jdkVersion(), runtime.GOARCH)
+	c.line("1CIJAVAVERSION", "JRE %s Linux %s-64", d.JDKVersion(), runtime.GOARCH)
 	c.line("1CIVMVERSION", "%s, built with %s", d.vmName(), runtime.Version())
 	c.line("1CISTARTTIME", "JVM start time: %s", d.Beans.Started().Format("2006/01/02 at 15:04:05.000"))
 	c.line("1CIPROCESSID", "Process ID: %d (0x%X)", os.Getpid(), os.Getpid())
@@ -113,7 +116,7 @@ func (d *Tools) environment(c *core) {
 	}
 }
 
-func (d *Tools) memory(c *core) {
+func (d *Dumper) memory(c *core) {
 	h := d.Heap.Stats()
 	c.section("MEMINFO")
 	c.line("1STHEAPTOTAL", "Total memory:        %12d (0x%016X)", h.Committed, h.Committed)
@@ -162,7 +165,8 @@ func (c *core) locks(survey *management.Survey) {
 	waiters := map[management.Lock][]*management.Thread{}
 	for _, t := range survey.Threads {
 		if t.Awaited != nil && (t.InWait || t.Status == thread.Blocked) {
-			if waiters[*t.Awaited] = append(waiters[*t.Awaited], t); len(waiters[*t.Awaited]) == 1 {
+			waiters[*t.Awaited] = append(waiters[*t.Awaited], t)
+			if len(waiters[*t.Awaited]) == 1 {
 				contended = append(contended, *t.Awaited)
 			}
 		}
@@ -215,7 +219,8 @@ func (c *core) threads(survey *management.Survey) {
 		c.line("3XMTHREADINFO", "\"%s\" J9VMThread:0x%016X, state:%s, prio=%d", t.Name, t.Context, state, t.Priority)
 		c.line("3XMJAVALTHREAD", "    (java/lang/Thread getId:0x%X, isDaemon:%t)", t.ID, t.Daemon)
 		c.line("3XMTHREADINFO1", "    (native thread ID:0x%X, actor:thread-%d)", t.OSThread, t.Actor)
-		if c.line("3XMCPUTIME", "    CPU usage total: %.9f secs", t.CPU.Seconds()); t.Awaited != nil {
+		c.line("3XMCPUTIME", "    CPU usage total: %.9f secs", t.CPU.Seconds())
+		if t.Awaited != nil {
 			c.line("3XMTHREADBLOCK", "    %s: %s %s", wait, coreLock(*t.Awaited), ownership(t))
 		}
 		c.line("3XMHEAPALLOC", "    Heap bytes allocated=%d (0x%X)", t.Allocated, t.Allocated)
@@ -232,7 +237,7 @@ func (c *core) threads(survey *management.Survey) {
 func (c *core) stack(title string, s *management.Stack) {
 	c.line("3XMTHREADINFO3", "    %s", title)
 	for _, f := range s.Frames {
-		c.line("4XESTACKTRACE", "        at %s.%s(%s)", f.Body.Method.Class.Name, f.Body.Method.Name, placeOf(f))
+		c.line("4XESTACKTRACE", "        at %s.%s(%s)", f.Body.Method.Class.Name, f.Body.Method.Name, sourceOf(f))
 		for _, lock := range f.Locks {
 			c.line("5XESTACKTRACE", "           (entered lock: %s)", coreLock(lock))
 		}
@@ -242,11 +247,11 @@ func (c *core) stack(title string, s *management.Stack) {
 	}
 }
 
-func (c *core) classes(loaders []*loaderSummary) {
+func (c *core) classes(loaders []*Loader) {
 	c.section("CLASSES")
 	c.line("1CLTEXTCLLOS", "Classloader summaries")
 	for _, l := range loaders {
-		c.line("2CLTEXTCLLOADER", "    Loader %s(0x%016X), Parent 0x%016X", mutf8.FromGo(l.class), l.object, l.parent)
-		c.line("3CLNMBRLOADEDCL", "        Number of loaded classes %d", len(l.classes))
+		c.line("2CLTEXTCLLOADER", "    Loader %s(0x%016X), Parent 0x%016X", mutf8.FromGo(l.Class), l.Object, l.Parent)
+		c.line("3CLNMBRLOADEDCL", "        Number of loaded classes %d", len(l.Classes))
 	}
 }

@@ -1,4 +1,4 @@
-package diagnose
+package jcmd
 
 import (
 	"errors"
@@ -10,13 +10,14 @@ import (
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/service/attach"
+	"github.com/troupe-vm/troupe/internal/service/dump"
 	"github.com/troupe-vm/troupe/internal/service/management"
 	"github.com/troupe-vm/troupe/thread"
 )
 
 // A session is one request while it is served.
 type session struct {
-	*Tools
+	*Server
 	t   *thread.Thread
 	out strings.Builder // in UTF-8
 	// byBean says that the request came through JMX, and not through the socket.
@@ -25,7 +26,7 @@ type session struct {
 
 func (s *session) printf(format string, args ...any) { fmt.Fprintf(&s.out, format, args...) }
 
-// becomeJava comes before any Java code.
+// becomeJava gives the session's thread a java.lang.Thread, which it needs before it runs Java code.
 func (s *session) becomeJava() error {
 	if s.t.Carrier() != model.Null {
 		return nil
@@ -46,29 +47,29 @@ func (s *session) printBytes(class, method string) error {
 }
 
 const (
-	// mostRequests are served at once, so that an agent that never returns does not keep jstack out.
-	mostRequests = 8
-	// requestPatience is how long another waits for its turn, holding a descriptor.
-	requestPatience = 30 * time.Second
+	// maxRequests are served at once, so that an agent that never returns does not keep jstack out.
+	maxRequests = 8
+	// requestTimeout is how long another waits for its turn, holding a descriptor.
+	requestTimeout = 30 * time.Second
 )
 
-// answer serves a request from the socket.
-func (d *Tools) answer(request attach.Request) attach.Reply {
+// Answer serves a request from the attach socket.
+func (srv *Server) Answer(request attach.Request) attach.Reply {
 	// A javacore is for when the world cannot be stopped, so it must not wait to become a thread, or behind those that do.
 	if line := strings.TrimSpace(request.Arg(0)); request.Operation == "jcmd" && strings.HasPrefix(line+" ", javacoreCommand+" ") && !strings.Contains(line, "\n") {
-		s := &session{Tools: d}
+		s := &session{Server: srv}
 		return s.reply(s.execute(line))
 	}
 	select {
-	case d.serving <- struct{}{}:
-		defer func() { <-d.serving }()
-	case <-time.After(requestPatience):
-		return attach.Reply{Text: fmt.Sprintf("%d earlier requests have yet to end. %s shows why.", mostRequests, javacoreCommand), Failed: true}
+	case srv.serving <- struct{}{}:
+		defer func() { <-srv.serving }()
+	case <-time.After(requestTimeout):
+		return attach.Reply{Text: fmt.Sprintf("%d earlier requests have yet to end. %s shows why.", maxRequests, javacoreCommand), Failed: true}
 	}
 	reply := attach.Reply{Text: "The VM has ended, or has no memory for a thread", Failed: true}
-	d.Errand(func(t *thread.Thread) {
-		s := &session{Tools: d, t: t}
-		reply = s.reply(d.Describe(t, s.operate(request)))
+	srv.RunAsThread(func(t *thread.Thread) {
+		s := &session{Server: srv, t: t}
+		reply = s.reply(srv.Describe(t, s.operate(request)))
 	})
 	return reply
 }
@@ -92,9 +93,9 @@ func (s *session) operate(r attach.Request) error {
 		return s.printBytes(vmSupport, "serializeAgentPropertiesToByteArray")
 	case "threaddump":
 		letters := strings.Join(r.Args, "")
-		s.printThreads(threadDetail{synchronizers: strings.Contains(letters, "l"), extended: strings.Contains(letters, "e")})
+		s.out.WriteString(s.Dumps.ThreadDump(s.t, dump.Detail{Synchronizers: strings.Contains(letters, "l"), Extended: strings.Contains(letters, "e")}))
 	case "datadump":
-		s.t.Blocking(s.Quit)
+		s.t.Blocking(s.Dumps.Quit)
 	case "dumpheap":
 		return s.dumpHeapOperation(r)
 	case "inspectheap":
@@ -133,13 +134,13 @@ func (s *session) dumpHeapOperation(r attach.Request) error {
 	if r.Arg(0) == "" {
 		return errors.New("no dump file is specified")
 	}
-	request := heapDump{path: r.Arg(0), live: live}
+	request := dump.HeapRequest{Path: r.Arg(0), Live: live}
 	if text := r.Arg(2); text != "" {
-		if request.gzip, err = strconv.ParseInt(text, 10, 64); err != nil || request.gzip < 1 || request.gzip > options.MaxGzipLevel {
+		if request.Gzip, err = strconv.ParseInt(text, 10, 64); err != nil || request.Gzip < 1 || request.Gzip > options.MaxGzipLevel {
 			return fmt.Errorf("the compression level %s is not from 1 to 9", text)
 		}
 	}
-	s.dumpHeapAloud(s.t, request, &s.out)
+	s.Dumps.DumpHeapVerbosely(s.t, request, &s.out)
 	return nil
 }
 
@@ -148,13 +149,13 @@ func (s *session) inspectHeapOperation(r attach.Request) error {
 	if err != nil {
 		return err
 	}
+	histogram := s.Dumps.Histogram(s.t, live)
 	if r.Arg(1) == "" {
-		s.printHistogram(live)
+		s.out.WriteString(histogram)
 		return nil
 	}
-	aside := &session{Tools: s.Tools, t: s.t}
-	aside.printHistogram(live)
-	if s.t.Blocking(func() { err = writeFile(r.Arg(1), aside.out.String(), true) }); err == nil {
+	s.t.Blocking(func() { err = dump.WriteFile(r.Arg(1), histogram, true) })
+	if err == nil {
 		s.printf("Heap inspection file created: %s\n", r.Arg(1))
 	}
 	return err

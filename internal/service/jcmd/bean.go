@@ -1,4 +1,4 @@
-package diagnose
+package jcmd
 
 import (
 	"errors"
@@ -11,18 +11,18 @@ import (
 )
 
 // commandNatives offer the commands as the bean com.sun.management:type=DiagnosticCommand.
-func (d *Tools) commandNatives() map[string]thread.Native {
+func (srv *Server) commandNatives() map[string]thread.Native {
 	return map[string]thread.Native{
-		// It would tell of a change in the set of commands, and there never is one.
+		// It would report a change in the set of commands, and there never is one.
 		"setNotificationEnabled": func(*thread.Thread, thread.Args) (model.Value, error) { return 0, nil },
 		"getDiagnosticCommands": func(t *thread.Thread, _ thread.Args) (model.Value, error) {
-			build, all := d.Build(t), (&session{byBean: true}).available()
+			build, all := srv.Build(t), (&session{byBean: true}).available()
 			return build.Result(build.Array("java/lang/String", len(all), func(i int) model.Handle { return build.Name(all[i].name) }))
 		},
-		"getDiagnosticCommandInfo": d.describeCommands,
+		"getDiagnosticCommandInfo": srv.describeCommands,
 		"executeDiagnosticCommand": func(t *thread.Thread, a thread.Args) (model.Value, error) {
-			s, build := &session{Tools: d, t: t, byBean: true}, d.Build(t)
-			err := s.execute(mutf8.ToGo(d.Heap.Text(a.Ref(1))))
+			s, build := &session{Server: srv, t: t, byBean: true}, srv.Build(t)
+			err := s.execute(mutf8.ToGo(srv.Heap.Text(a.Ref(1))))
 			if _, thrown := errors.AsType[*model.Throw](err); thrown || errors.Is(err, model.ErrPending) {
 				return 0, err
 			} else if err != nil {
@@ -33,16 +33,16 @@ func (d *Tools) commandNatives() map[string]thread.Native {
 	}
 }
 
-func (d *Tools) describeCommands(t *thread.Thread, a thread.Args) (model.Value, error) {
+func (srv *Server) describeCommands(t *thread.Thread, a thread.Args) (model.Value, error) {
 	const class, text = "com/sun/management/internal/DiagnosticCommandInfo", "Ljava/lang/String;"
 	var wanted []*command
 	for i := range a.Ref(1).Len() {
-		wanted = append(wanted, (&session{byBean: true}).find(d.Heap.Text(a.Ref(1).Element(i))))
+		wanted = append(wanted, (&session{byBean: true}).find(srv.Heap.Text(a.Ref(1).Element(i))))
 	}
 	if slices.Contains(wanted, nil) {
 		return 0, illegal("Unknown diagnostic command")
 	}
-	build := d.Build(t)
+	build := srv.Build(t)
 	return build.Result(build.Array(class, len(wanted), func(i int) model.Handle {
 		c := wanted[i]
 		return build.New(class, "("+text+text+text+"ZLjava/util/List;)V",

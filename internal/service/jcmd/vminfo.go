@@ -1,46 +1,20 @@
-package diagnose
+package jcmd
 
 import (
 	"cmp"
 	"strings"
 	"time"
 
-	"github.com/troupe-vm/troupe/internal/jdk"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/internal/platform/proc"
 	"github.com/troupe-vm/troupe/internal/service/management"
-	"github.com/troupe-vm/troupe/internal/vm"
 )
 
-// This file has the commands that tell of the VM as a whole.
-
-// property returns the value that a system property started with.
-func (d *Tools) property(key string) (value string) {
-	for _, p := range vm.Properties(d.Options) {
-		if p.Key == key {
-			value = p.Value
-		}
-	}
-	return value
-}
-
-// vmName is how dumps name the VM.
-func (d *Tools) vmName() string {
-	return d.property("java.vm.name") + " (" + d.property("java.vm.version") + " " + d.property("java.vm.info") + ")"
-}
-
-// jdkVersion comes from the JDK's release file, so that it needs no Java code.
-func (d *Tools) jdkVersion() string {
-	home, err := jdk.At(d.Options.JavaHome)
-	if err != nil {
-		return d.property("java.vm.specification.version")
-	}
-	return home.Version
-}
+// This file has the commands that describe the VM as a whole.
 
 func (s *session) printVersion(arguments) error {
-	s.printf("%s version %s\nJDK %s\n", s.property("java.vm.name"), s.property("java.vm.version"), s.jdkVersion())
+	s.printf("%s version %s\nJDK %s\n", s.InitialProperty("java.vm.name"), s.InitialProperty("java.vm.version"), s.JDKVersion())
 	return nil
 }
 
@@ -53,11 +27,12 @@ func (s *session) printUptime(a arguments) error {
 }
 
 func (s *session) printCommandLine(arguments) error {
-	if s.printf("VM Arguments:\n"); len(s.Options.VMArguments) > 0 {
+	s.printf("VM Arguments:\n")
+	if len(s.Options.VMArguments) > 0 {
 		s.printf("jvm_args: %s \n", strings.Join(s.Options.VMArguments, " "))
 	}
 	s.printf("java_command: %s\njava_class_path (initial): %s\nLauncher Type: %s\n",
-		cmp.Or(s.property("sun.java.command"), "<unknown>"), cmp.Or(s.property("java.class.path"), "<not set>"), cmp.Or(s.property("sun.java.launcher"), "generic"))
+		cmp.Or(s.InitialProperty("sun.java.command"), "<unknown>"), cmp.Or(s.InitialProperty("java.class.path"), "<not set>"), cmp.Or(s.InitialProperty("sun.java.launcher"), "generic"))
 	return nil
 }
 
@@ -132,7 +107,7 @@ func (s *session) printCodeList(arguments) error {
 func (s *session) requestDataDump(arguments) error {
 	err := s.becomeJava()
 	if err == nil {
-		s.RequestAgentDump(s.t)
+		s.Dumps.RequestAgentDump(s.t)
 	}
 	return err
 }

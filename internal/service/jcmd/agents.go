@@ -1,4 +1,4 @@
-package diagnose
+package jcmd
 
 import (
 	"errors"
@@ -13,17 +13,17 @@ import (
 )
 
 // loadModule adds one of the JDK's modules, if the program's graph lacks it.
-func (d *Tools) loadModule(t *thread.Thread, name string) error {
-	build := d.Build(t)
+func (srv *Server) loadModule(t *thread.Thread, name string) error {
+	build := srv.Build(t)
 	module := build.Name(name)
 	_, err := build.Result(module)
 	if err == nil {
-		_, err = d.Classes.CallStatic(t, "jdk/internal/module/Modules", "loadModule", "(Ljava/lang/String;)Ljava/lang/Module;", module)
+		_, err = srv.Classes.CallStatic(t, "jdk/internal/module/Modules", "loadModule", "(Ljava/lang/String;)Ljava/lang/Module;", module)
 	}
 	return err
 }
 
-// loadAgent prints why a library could not be started. Tools take any text but the return code for that.
+// loadAgent prints the agent's return code, or else why it could not be started. Tools treat any other text as a failure.
 func (s *session) loadAgent(agent options.Agent) error {
 	if s.Options.Diagnostics.DynamicAgents == options.RefuseAgents {
 		return errors.New("Dynamic agent loading is not enabled. Use -XX:+EnableDynamicAgentLoading to launch target VM.") //nolint:staticcheck // HotSpot's words
@@ -55,18 +55,18 @@ func (s *session) loadAgentCommand(a arguments) error {
 }
 
 // callManagementAgent calls a static method of the JDK's JMX agent.
-func (d *Tools) callManagementAgent(t *thread.Thread, method, descriptor string, args ...classloader.Argument) (model.Value, error) {
-	if err := d.loadModule(t, "jdk.management.agent"); err != nil {
+func (srv *Server) callManagementAgent(t *thread.Thread, method, descriptor string, args ...classloader.Argument) (model.Value, error) {
+	if err := srv.loadModule(t, "jdk.management.agent"); err != nil {
 		return 0, err
 	}
-	class, err := d.Classes.Load(t, d.Classes.SystemLoader(), "jdk/internal/agent/Agent")
+	class, err := srv.Classes.Load(t, srv.Classes.SystemLoader(), "jdk/internal/agent/Agent")
 	if err == nil {
-		err = d.Classes.Initialize(t, class)
+		err = srv.Classes.Initialize(t, class)
 	}
 	if err != nil {
 		return 0, err
 	}
-	return d.Engine.Call(t, class.Method(method, descriptor), classloader.Values(args)...)
+	return srv.Engine.Call(t, class.Method(method, descriptor), classloader.Values(args)...)
 }
 
 func managementCommand(method string) func(*session, arguments) error {

@@ -1,4 +1,4 @@
-package diagnose
+package dump
 
 import (
 	"fmt"
@@ -12,51 +12,45 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// threadDetail is what jstack's -l and -e add.
-type threadDetail struct{ synchronizers, extended bool }
+// Detail is what jstack's -l and -e add.
+type Detail struct{ Synchronizers, Extended bool }
 
-// threadDump is one in HotSpot's layout, which analyzers parse. It is written in modified UTF-8.
+// threadDump is a thread dump in HotSpot's layout, which analyzers parse. It is written in modified UTF-8.
 type threadDump struct {
-	strings.Builder
-	threadDetail
+	text
+	Detail
 }
 
-func (d *threadDump) printf(format string, args ...any) { fmt.Fprintf(d, format, args...) }
-
-// ThreadDump returns what SIGQUIT prints of the threads.
-func (d *Tools) ThreadDump(t *thread.Thread) string {
-	s := &session{Tools: d, t: t}
-	s.printThreads(threadDetail{synchronizers: d.Beans.Manageable().PrintConcurrentLocks})
-	return s.out.String()
-}
-
-func (s *session) threadsCommand(a arguments) error {
-	s.printThreads(threadDetail{a.on("-l"), a.on("-e")})
-	return nil
-}
-
-func (s *session) printThreads(detail threadDetail) {
-	d := &threadDump{threadDetail: detail}
-	s.t.StopTheWorld(func() {
-		survey := s.Beans.Survey(s.t, detail.synchronizers)
-		for _, t := range survey.Threads {
-			d.thread(t)
+// ThreadDump returns the stacks of all platform threads at one moment, and any deadlocks among them.
+func (d *Dumper) ThreadDump(t *thread.Thread, detail Detail) string {
+	out := &threadDump{Detail: detail}
+	t.StopTheWorld(func() {
+		survey := d.Beans.Survey(t, detail.Synchronizers)
+		for _, other := range survey.Threads {
+			out.thread(other)
 		}
-		d.printf("JNI global refs: %d, weak refs: %d\n\n", survey.GlobalRefs, survey.WeakRefs)
-		d.deadlocks(survey.Deadlocks)
+		out.printf("JNI global refs: %d, weak refs: %d\n\n", survey.GlobalRefs, survey.WeakRefs)
+		out.deadlocks(survey.Deadlocks)
 	})
-	s.printf("%s\nFull thread dump %s:\n\n%s", time.Now().Format(time.DateTime), s.vmName(), mutf8.ToGo(d.String()))
+	return fmt.Sprintf("%s\nFull thread dump %s:\n\n%s", time.Now().Format(time.DateTime), d.vmName(), mutf8.ToGo(out.String()))
+}
+
+// DefaultDetail is that of the thread dump that SIGQUIT prints.
+func (d *Dumper) DefaultDetail() Detail {
+	return Detail{Synchronizers: d.Beans.Manageable().PrintConcurrentLocks}
 }
 
 func (d *threadDump) thread(t *management.Thread) {
-	if d.printf("\"%s\" #%d [%d] ", t.Name, t.ID, t.OSThread); t.Daemon {
+	d.printf("\"%s\" #%d [%d] ", t.Name, t.ID, t.OSThread)
+	if t.Daemon {
 		d.printf("daemon ")
 	}
 	d.printf("prio=%d ", t.Priority)
 	if niceness, ok := proc.Niceness(t.OSThread); ok {
 		d.printf("os_prio=%d ", niceness)
 	}
-	if d.printf("cpu=%.2fms elapsed=%.2fs ", t.CPU.Seconds()*1e3, t.Elapsed.Seconds()); d.extended {
+	d.printf("cpu=%.2fms elapsed=%.2fs ", t.CPU.Seconds()*1e3, t.Elapsed.Seconds())
+	if d.Extended {
 		d.printf("allocated=%dK ", t.Allocated>>10)
 	}
 	activity, state := describeStatus(t.Status)
@@ -74,10 +68,12 @@ func (d *threadDump) thread(t *management.Thread) {
 		d.printf("   java.lang.Thread.State: %s\n", state)
 	}
 	d.stacks(t)
-	if d.printf("\n"); !d.synchronizers {
+	d.printf("\n")
+	if !d.Synchronizers {
 		return
 	}
-	if d.printf("   Locked ownable synchronizers:\n"); len(t.Synchronizers) == 0 {
+	d.printf("   Locked ownable synchronizers:\n")
+	if len(t.Synchronizers) == 0 {
 		d.printf("\t- None\n")
 	}
 	for _, lock := range t.Synchronizers {
@@ -121,7 +117,7 @@ func (d *threadDump) stacks(t *management.Thread) {
 func (d *threadDump) stack(s *management.Stack, initializing string) {
 	for i, f := range s.Frames {
 		m := f.Body.Method
-		d.printf("\tat %s.%s(%s)\n", m.Class, m.Name, strings.TrimPrefix(moduleOf(m.Class)+"/"+placeOf(f), "/"))
+		d.printf("\tat %s.%s(%s)\n", m.Class, m.Name, strings.TrimPrefix(moduleOf(m.Class)+"/"+sourceOf(f), "/"))
 		if i == 0 && s.Awaited != nil {
 			d.printf("\t- %s %s\n", describeWait(s), describeLock(*s.Awaited))
 		} else if i == 0 && initializing != "" {
@@ -133,7 +129,7 @@ func (d *threadDump) stack(s *management.Stack, initializing string) {
 	}
 }
 
-func placeOf(f management.Frame) string {
+func sourceOf(f management.Frame) string {
 	switch file, line := f.Body.SourceFile(), f.Body.Line(f.BCI); {
 	case line == model.NativeLine:
 		return "Native Method"
@@ -193,25 +189,4 @@ func (d *threadDump) deadlocks(cycles [][]*management.Thread) {
 	} else if len(cycles) > 1 {
 		d.printf("\nFound %d deadlocks.\n\n", len(cycles))
 	}
-}
-
-// dumpThreadsToFile leaves the work to the JDK, which knows the virtual threads.
-func (s *session) dumpThreadsToFile(a arguments) error {
-	method := "dumpThreads"
-	if a["-format"] == "json" {
-		method += "ToJson"
-	}
-	if err := s.becomeJava(); err != nil {
-		return err
-	}
-	build := s.Build(s.t)
-	path := build.String(mutf8.FromGo(withProcessNumber(a["filepath"])))
-	reply, err := build.Result(path)
-	if err == nil {
-		reply, err = s.Classes.CallStatic(s.t, "jdk/internal/vm/ThreadDumper", method, "(Ljava/lang/String;Z)[B", path, model.Bool(a.on("-overwrite")))
-	}
-	if err == nil {
-		s.out.Write(model.Elements[byte](reply.Ref()))
-	}
-	return err
 }

@@ -1,4 +1,4 @@
-package diagnose
+package jcmd
 
 import (
 	"slices"
@@ -7,7 +7,7 @@ import (
 
 const javacoreCommand = "Dump.java"
 
-// commands is the table of them, in order of name.
+// commands returns all commands, in order of name.
 func commands() []command {
 	const (
 		low, byThreads  = "Low", "Medium: Depends on the number of threads."
@@ -27,8 +27,8 @@ func commands() []command {
 	return []command{
 		{"Compiler.codecache", "Print how full the code cache is.", low, (*session).printCodeCache, nil, exported},
 		{"Compiler.codelist", "Print the compiled methods that are in use.", "Medium", (*session).printCodeList, nil, exported},
-		{"Dump.heap", "Write a heap dump, as -Xdump does.", byHeap, (*session).dumpHeapAsAgent, with(dumpFile), local},
-		{javacoreCommand, "Write a javacore, even if the world cannot be stopped.", byThreads, (*session).dumpJavaAsAgent, with(dumpFile), local},
+		{"Dump.heap", "Write a heap dump, as -Xdump does.", byHeap, (*session).dumpHeapLikeXdump, with(dumpFile), local},
+		{javacoreCommand, "Write a javacore, even if the world cannot be stopped.", byThreads, (*session).dumpJavaCommand, with(dumpFile), local},
 		{"GC.class_histogram", "Provide statistics about the Java heap usage.", byHeap, (*session).histogramCommand, with(all, parallel), exported},
 		{"GC.finalizer_info", "Provide information about Java finalization queue.", "Medium", (*session).printFinalizerQueue, nil, exported},
 		{"GC.heap_dump", "Generate a HPROF format dump of the Java heap.", byHeap, (*session).dumpHeapCommand, with(
@@ -124,7 +124,8 @@ func (s *session) printHelp(a arguments) error {
 	}
 	s.printf("The following commands are available:\n")
 	for _, c := range s.available() {
-		if s.printf("%s\n", c.name); a.on("-all") {
+		s.printf("%s\n", c.name)
+		if a.on("-all") {
 			s.printf("\t%s\n\n", c.help)
 		}
 	}
