@@ -85,13 +85,13 @@ func (c *cache) Receive(ctx actor.Context) {
 		if added := c.add(key, message.GetEntry()); added != nil && c.files != nil {
 			c.files.write(added)
 		}
-		c.settle(ctx, c.claims[key])
+		c.releaseClaim(ctx, c.claims[key])
 	case *claim:
-		c.settle(ctx, message)
+		c.releaseClaim(ctx, message)
 	}
 }
 
-func (c *cache) settle(ctx actor.Context, ended *claim) {
+func (c *cache) releaseClaim(ctx actor.Context, ended *claim) {
 	if ended == nil || c.claims[ended.key] != ended {
 		return
 	}

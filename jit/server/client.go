@@ -25,17 +25,17 @@ var (
 // client is the actor for one connection.
 type client struct {
 	*Server
-	log    zerolog.Logger
-	cached bool
-	outbox chan *protocol.ServerMessage
-	ended  context.Context
-	end    context.CancelCauseFunc
-	turn   chan struct{} // holds a token while one of its compilations is in the queue for a worker
+	log       zerolog.Logger
+	cached    bool
+	outbox    chan *protocol.ServerMessage
+	ended     context.Context
+	end       context.CancelCauseFunc
+	queueSlot chan struct{} // holds a token while one of its compilations is in the queue for a worker
 
 	mu   sync.Mutex
 	open map[uint64]*compilation
 
-	greeted   bool
+	helloDone bool
 	sequence  uint64
 	factCache *replay.FactCache
 }
@@ -52,20 +52,20 @@ func (s *Server) Connect(stream protocol.JITServer_ConnectServer) error {
 	if s.clients.Add(1) > int64(s.MaxClients) {
 		return status.Errorf(codes.ResourceExhausted, "the server is full: it has %d clients", s.MaxClients)
 	}
-	// The two sides take turns, so this is room for each request's reply and for some that have been overtaken.
+	// Each request has one reply outstanding at most. The rest is room for replies to cancelled requests.
 	const backlog = 4 * protocol.MaxOpen
 	c := &client{
 		Server: s, log: s.Log.With().Stringer("client", from.Addr).Logger(), outbox: make(chan *protocol.ServerMessage, backlog),
-		turn: make(chan struct{}, 1), open: map[uint64]*compilation{}, factCache: replay.NewFactCache(),
+		queueSlot: make(chan struct{}, 1), open: map[uint64]*compilation{}, factCache: replay.NewFactCache(),
 	}
 	c.ended, c.end = context.WithCancelCause(stream.Context())
 	pid := s.system.Root.Spawn(actor.PropsFromProducer(func() actor.Actor { return c }))
 	defer s.system.Root.Stop(pid)
 
-	heard := make(chan struct{}, 1)
-	go c.read(stream, pid, heard)
+	received := make(chan struct{}, 1)
+	go c.read(stream, pid, received)
 	go c.write(stream)
-	c.end(c.watch(heard))
+	c.end(c.watch(received))
 	err := context.Cause(c.ended)
 	level := zerolog.DebugLevel
 	if code := status.Code(err); code == codes.InvalidArgument || code == codes.FailedPrecondition || code == codes.ResourceExhausted || code == codes.Internal {
@@ -76,7 +76,7 @@ func (s *Server) Connect(stream protocol.JITServer_ConnectServer) error {
 }
 
 // read hands the actor one message at a time, so that its mailbox cannot grow.
-func (c *client) read(stream protocol.JITServer_ConnectServer, pid *actor.PID, heard chan<- struct{}) {
+func (c *client) read(stream protocol.JITServer_ConnectServer, pid *actor.PID, received chan<- struct{}) {
 	for c.ended.Err() == nil {
 		message, err := stream.Recv()
 		if err == nil {
@@ -86,7 +86,7 @@ func (c *client) read(stream protocol.JITServer_ConnectServer, pid *actor.PID, h
 			c.end(err)
 		}
 		select {
-		case heard <- struct{}{}:
+		case received <- struct{}{}:
 		default:
 		}
 	}
@@ -106,19 +106,19 @@ func (c *client) write(stream protocol.JITServer_ConnectServer) {
 }
 
 // watch returns when the connection is to end.
-func (c *client) watch(heard <-chan struct{}) error {
+func (c *client) watch(received <-chan struct{}) error {
 	const drainCheck = 50 * time.Millisecond
 	silence, draining := time.NewTimer(c.Timeout), c.draining.Done()
 	var checks <-chan time.Time
-	var lastHeard time.Time
+	var lastReceived time.Time
 	for wasBusy := true; ; {
 		select {
-		case <-heard:
-			lastHeard = time.Now()
+		case <-received:
+			lastReceived = time.Now()
 			silence.Reset(min(c.Timeout, c.IdleTimeout))
 		case <-silence.C:
-			left := c.IdleTimeout - time.Since(lastHeard)
-			if _, awaited := c.state(); left <= 0 || awaited {
+			left := c.IdleTimeout - time.Since(lastReceived)
+			if _, awaitsClient := c.state(); left <= 0 || awaitsClient {
 				return errSilent
 			}
 			silence.Reset(min(left, c.Timeout))
@@ -136,14 +136,14 @@ func (c *client) watch(heard <-chan struct{}) error {
 	}
 }
 
-// state reports whether any request is open, and whether it is the client's turn in one.
-func (c *client) state() (busy, awaited bool) {
+// state reports whether any request is open, and whether one is waiting for the client.
+func (c *client) state() (busy, awaitsClient bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, w := range c.open {
-		awaited = awaited || w.awaited
+		awaitsClient = awaitsClient || w.awaitsClient
 	}
-	return len(c.open) > 0, awaited
+	return len(c.open) > 0, awaitsClient
 }
 
 func (c *client) send(message *protocol.ServerMessage) {

@@ -30,18 +30,18 @@ type answered struct{}
 // the optimizer until that lacks nothing, and holds a worker only while it does.
 type compilation struct {
 	*client
-	number    uint64
-	pid       *actor.PID
-	jobFacts  *replay.JobFacts
-	job       replay.Job
-	key       replay.Key
-	spent     [][]byte
-	abandoned context.Context
-	abandon   context.CancelFunc
-	awaited   bool // it is the client's turn; the client's lock guards this
+	number       uint64
+	pid          *actor.PID
+	jobFacts     *replay.JobFacts
+	job          replay.Job
+	key          replay.Key
+	spent        [][]byte
+	abandoned    context.Context
+	abandon      context.CancelFunc
+	awaitsClient bool // the next message must come from the client; client.mu guards this
 
 	offers     []*protocol.Code
-	owed       bool // the cache expects a Store
+	holdsClaim bool // the cache expects a Store
 	roundTrips int
 	started    time.Time
 }
@@ -50,7 +50,7 @@ func (w *compilation) Receive(ctx actor.Context) {
 	defer w.recoverFault()
 	switch message := ctx.Message().(type) {
 	case *actor.Started:
-		w.started, w.owed = time.Now(), w.cached
+		w.started, w.holdsClaim = time.Now(), w.cached
 		if w.cached {
 			w.lookUp(ctx.Self(), w.key, w.spent)
 		} else {
@@ -61,7 +61,7 @@ func (w *compilation) Receive(ctx actor.Context) {
 		w.proceed()
 	case *protocol.Verdict:
 		if message.GetAccepted() {
-			w.owed = false
+			w.holdsClaim = false
 			w.finish("served from the cache")
 		} else {
 			w.proceed()
@@ -83,7 +83,7 @@ func (w *compilation) reply(message *protocol.ServerMessage, over bool) {
 	if w.abandoned.Err() == nil {
 		message.Sequence = w.number
 		w.roundTrips++
-		w.awaited = !over
+		w.awaitsClient = !over
 		if over {
 			delete(w.open, w.number)
 		}
@@ -120,8 +120,8 @@ func (w *compilation) proceed() {
 
 func (w *compilation) takeWorker() (release func(), err error) {
 	select {
-	case w.turn <- struct{}{}:
-		defer func() { <-w.turn }()
+	case w.queueSlot <- struct{}{}:
+		defer func() { <-w.queueSlot }()
 	case <-w.abandoned.Done():
 		return nil, w.abandoned.Err()
 	}
@@ -190,8 +190,8 @@ func (w *compilation) fail(err error) {
 
 // store sends the cache the Store that it expects, since other requests may be waiting for it.
 func (w *compilation) store(entry []byte) {
-	if w.owed {
-		w.owed = false
+	if w.holdsClaim {
+		w.holdsClaim = false
 		w.system.Root.Send(w.ownerOf(w.key), &protocol.Store{Key: w.key[:], Entry: entry})
 	}
 }

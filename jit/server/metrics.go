@@ -74,10 +74,10 @@ func availableMemory() float64 {
 func (s *Server) startEndpoints() error {
 	scraped := http.NewServeMux()
 	scraped.Handle("GET /metrics", promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{}))
-	if err := s.startSite("metrics", s.Metrics, scraped); err != nil {
+	if err := s.startEndpoint("metrics", s.Metrics, scraped); err != nil {
 		return err
 	}
-	return s.startSite("health", s.Health, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	return s.startEndpoint("health", s.Health, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		switch {
 		case s.draining.Err() != nil:
 			http.Error(w, "draining", http.StatusServiceUnavailable)
@@ -89,7 +89,7 @@ func (s *Server) startEndpoints() error {
 	}))
 }
 
-func (s *Server) startSite(name string, e Endpoint, handler http.Handler) error {
+func (s *Server) startEndpoint(name string, e Endpoint, handler http.Handler) error {
 	if !e.Enabled {
 		return nil
 	}

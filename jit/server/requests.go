@@ -15,7 +15,7 @@ import (
 
 // What a client actor does with each message.
 
-// mostFactBytes is the bytes that one client may have the server remember.
+// mostFactBytes limits the facts that the server keeps for one client.
 const mostFactBytes = 256 << 20
 
 func (c *client) Receive(ctx actor.Context) {
@@ -33,9 +33,9 @@ func (c *client) handle(ctx actor.Context, message *protocol.ClientMessage) erro
 	defer c.mu.Unlock()
 	hello, request, w := message.GetHello(), message.GetRequest(), c.open[message.GetSequence()]
 	switch {
-	case hello != nil && !c.greeted:
-		return c.greet(hello)
-	case !c.greeted:
+	case hello != nil && !c.helloDone:
+		return c.handleHello(hello)
+	case !c.helloDone:
 		return errMalformed
 	case request != nil && message.GetSequence() == c.sequence+1:
 		return c.start(ctx, request)
@@ -44,10 +44,11 @@ func (c *client) handle(ctx actor.Context, message *protocol.ClientMessage) erro
 			c.cancel(ctx, w)
 		}
 		return nil
-	case w == nil || !w.awaited:
+	case w == nil || !w.awaitsClient:
 		return errMalformed
 	}
-	switch w.awaited = false; {
+	w.awaitsClient = false
+	switch {
 	case message.GetAnswers() != nil:
 		defer ctx.Send(w.pid, answered{})
 		return c.learn(w.jobFacts, message.GetAnswers().GetFacts())
@@ -62,12 +63,12 @@ func (c *client) handle(ctx actor.Context, message *protocol.ClientMessage) erro
 	return errMalformed
 }
 
-func (c *client) greet(hello *protocol.Hello) error {
+func (c *client) handleHello(hello *protocol.Hello) error {
 	if hello.GetBuild() != protocol.Build() || hello.GetArchitecture() != runtime.GOARCH {
 		return status.Errorf(codes.FailedPrecondition, "the server is build %s for %s, and the client %.80q for %.20q",
 			protocol.Build(), runtime.GOARCH, hello.GetBuild(), hello.GetArchitecture())
 	}
-	c.greeted, c.cached = true, c.usesCache(hello.GetCache())
+	c.helloDone, c.cached = true, c.usesCache(hello.GetCache())
 	c.log.Debug().Bool("cache", c.cached).Msg("client is here")
 	c.send(&protocol.ServerMessage{Body: &protocol.ServerMessage_Welcome{Welcome: &protocol.Welcome{Identity: c.identity, Cache: c.cached}}})
 	return nil
@@ -80,7 +81,7 @@ func (c *client) start(ctx actor.Context, request *protocol.Request) (err error)
 		}
 		c.factCache = replay.NewFactCache()
 	}
-	// What is spent goes on to the cache, which all clients share, and perhaps to another server.
+	// The spent IDs go on to the cache, which all clients share, and perhaps to another server.
 	spent := request.GetSpent()
 	if len(c.open) == protocol.MaxOpen || len(spent) > protocol.MaxSpent || slices.ContainsFunc(spent, func(id []byte) bool { return len(id) != protocol.IDSize }) {
 		return errMalformed

@@ -67,7 +67,9 @@ func (c *Client) receive(reply *protocol.ServerMessage) {
 		message, err := c.open[i].respond(reply)
 		n.waitingSince = time.Now() // not before: the world may have been stopped for long
 		c.proceed(c.open[i], message, err)
-	} else if n.cancels--; n.cancels < 0 {
+	} else if n.cancels > 0 {
+		n.cancels--
+	} else {
 		c.broke(errors.New("it answers what has not been asked"))
 	}
 }

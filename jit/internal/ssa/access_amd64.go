@@ -187,7 +187,10 @@ func (e *emitter) raw(v *value) {
 	result := nowhere
 	if v.op == opStoreRaw {
 		stored = e.storable(v.last(), v.access)
-	} else if result = e.take(v); v.op == opExchange {
+	} else {
+		result = e.take(v)
+	}
+	if v.op == opExchange {
 		stored = e.reg(v.last())
 		e.copyTo(location(RAX), v.args[2])
 	}

@@ -222,4 +222,13 @@ func (vm *fakeVM) Select(class, method layout.Offset) (frontend.Method, bool) {
 	return vm.method(vm.classes[class-firstClass], m.Name, ir.Signature{Descriptor: m.Descriptor}), true
 }
 
+// These three serve the intrinsic for valueOf: every static is a cache of 256 boxes, whose value is their first field.
+
+func (*fakeVM) BootField(_, _, _ string) (int32, bool) { return layout.HeaderSize, true }
+func (*fakeVM) MirrorOf(layout.Offset) frontend.Object { return frontend.Object{ID: 1} }
+
+func (*fakeVM) Read(frontend.ObjectID, int32, layout.Kind, bool) (uint64, frontend.Object, bool) {
+	return 0, frontend.Object{ID: 2, Length: 256}, true
+}
+
 func (*fakeVM) Trust(uint32, int32) frontend.Trust { return frontend.Trust{} }

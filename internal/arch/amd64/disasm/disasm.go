@@ -3,6 +3,7 @@
 package disasm
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 
@@ -24,6 +25,10 @@ func Disassemble(code []byte, at uint64) string {
 // Instruction returns the text and size of the first instruction in code, which
 // must not be empty. A byte that starts none is given as data.
 func Instruction(code []byte, at uint64) (text string, size int) {
+	// The decoder reads operand bytes for this instruction, which has none.
+	if vzeroupper := []byte{0xc5, 0xf8, 0x77}; bytes.HasPrefix(code, vzeroupper) {
+		return "vzeroupper", len(vzeroupper)
+	}
 	inst, err := x86asm.Decode(code, 64)
 	if err != nil || inst.Op == 0 {
 		return fmt.Sprintf("db %#02x", code[0]), 1
