@@ -8,6 +8,20 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
+// A downcall is a call from Java to a C function. The JDK's linker breaks structs up and
+// chooses a register or a stack word for each piece, so the stub only moves values. For
+//
+//	double ldexp(double x, int exponent);
+//
+// it asks for a stub of type (long, double, int)double, whose parameters go to the placeholder
+// targetAddress, to XMM0 and to RDI. A placeholder is a word in the stub's own frame, for a
+// value that the stub needs and C does not. The stub releases VM access, loads the registers
+// from the Java frame, calls the target, takes access again and returns XMM0's bits as a slot.
+// Package transition explains those steps.
+//
+// A critical downcall keeps access throughout, so it may pass a segment of the heap. That
+// comes as two parameters, the object and an offset, which the stub adds.
+
 // downcall is what a downcall stub is made from.
 type downcall struct {
 	signature

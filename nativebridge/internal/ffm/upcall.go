@@ -10,6 +10,52 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
+// An upcall is a call from C to a Java method handle, through a C function pointer.
+//
+// The pointer is the address of a stub: 16 bytes of code that load the address of an upcallStub
+// record and jump to the one routine that all stubs share (upcall_amd64.go). No code is generated
+// for a signature. The routine saves all of C's argument registers in an upcallFrame, so that
+// every argument, in a register or on the stack, is at some offset from that frame. The record's
+// upcallMoves lists those offsets.
+//
+// Take a callback
+//
+//	double scale(int count, double factor, void *data);
+//
+// The JDK's linker classifies the arguments, and hands the VM a method handle of type
+// (int, double, long)double with the registers RDI, XMM0 and RSI. From those come the moves,
+// and from the moves the Java arguments, first at the highest address:
+//
+//	C's register  saved in         Java slots
+//	                               1  the method handle, from upcallStub.target
+//	RDI           frame.ints[0]    1  count, with its upper half cleared
+//	XMM0          frame.floats[0]  2  factor
+//	RSI           frame.ints[1]    2  data
+//
+// When C calls the stub, the routine
+//
+//  1. builds the frame, and sets the floating-point mode that Java needs;
+//  2. finds the thread's context through a pthread key;
+//  3. takes VM access, after which the method handle cannot move;
+//  4. copies the arguments to the Java stack, below the frame that called C, if any;
+//  5. calls the compiled code of the handle's LambdaForm, as invokeBasic would;
+//  6. releases access, restores C's floating-point mode, and returns the result in XMM0.
+//
+// None of that enters Go, or writes memory that another thread uses. Each unusual case leaves
+// this path at the step that finds it:
+//
+//   - At 2, the thread is unknown, since C started it. Linker.upcall, which is the whole call
+//     written in Go, attaches it as a daemon thread until its pthread ends.
+//   - At 2, the caller is a signal handler. The call is queued; see deferred.go.
+//   - At 3, the world is stopping, a stack is nearly full, an exception is pending, or the stub
+//     has been freed. Linker.upcall takes over, as it does for every call when there is no JIT.
+//   - At 5, the target needs the interpreter, or throws. Go finishes the call in resumeService.
+//     C cannot unwind, so an exception stops here; see escape.go.
+//
+// A struct that is returned in two registers does not fit a Java result. The handle then gets
+// the address of upcallFrame.results as a parameter and writes the struct there, and
+// upcallMoves.results says at which offset each register finds its part.
+
 // upcallMoves says where an upcall's values are in its upcallFrame. It lies in
 // metadata, with one argumentMove after it for each parameter. Stubs of one signature share it.
 type upcallMoves struct {
@@ -46,6 +92,24 @@ func (m *upcallMoves) arguments() []argumentMove {
 	return mem.Slice[argumentMove](mem.Of(m)+mem.Addr(mem.SizeOf[upcallMoves]()), int(m.count))
 }
 
+// fill describes a signature. The memory is zero, and has room for the argumentMoves.
+func (m *upcallMoves) fill(s *signature) {
+	m.argumentBytes, m.count, m.traits = layout.SlotSize, int32(len(s.arguments)), s.traits()
+	for i, from := range s.arguments {
+		slots := int32(s.parameters[i].Slots())
+		m.arguments()[i] = argumentMove{from.inUpcallFrame(), slots}
+		m.argumentBytes += slots * layout.SlotSize
+	}
+	if s.buffered {
+		m.buffered = 1
+		offset := int32(0)
+		for _, register := range s.results {
+			m.results[slices.Index(resultRegisters[:], register)] = offset
+			offset += register.bufferSize()
+		}
+	}
+}
+
 // movesFor returns the upcallMoves of a signature.
 func (l *Linker) movesFor(s *signature) (mem.Addr, error) {
 	key := fmt.Sprint(*s)
@@ -58,21 +122,7 @@ func (l *Linker) movesFor(s *signature) (mem.Addr, error) {
 	if err != nil {
 		return 0, err
 	}
-	moves := mem.At[upcallMoves](at)
-	moves.argumentBytes, moves.count, moves.traits = layout.SlotSize, int32(len(s.arguments)), s.traits()
-	for i, from := range s.arguments {
-		slots := int32(s.parameters[i].Slots())
-		moves.arguments()[i] = argumentMove{from.inUpcallFrame(), slots}
-		moves.argumentBytes += slots * layout.SlotSize
-	}
-	if s.buffered {
-		moves.buffered = 1
-		offset := int32(0)
-		for _, register := range s.results {
-			moves.results[slices.Index(resultRegisters[:], register)] = offset
-			offset += register.bufferSize()
-		}
-	}
+	mem.At[upcallMoves](at).fill(s)
 	l.moves[key] = at
 	return at, nil
 }
@@ -149,14 +199,7 @@ func (l *Linker) callTarget(t *thread.Thread, frame *upcallFrame) (uint64, error
 
 func (l *Linker) callHandle(t *thread.Thread, frame *upcallFrame, handle model.Ref) (_ uint64, err error) {
 	stub, known := mem.At[upcallStub](frame.stub), &t.Space.Known
-	values := append(make([]model.Value, 0, 16), handle.Value())
-	for _, move := range frame.moves().arguments() {
-		word := *mem.Of(frame).Plus(move.from).U64()
-		if move.slots == 1 {
-			word = uint64(uint32(word))
-		}
-		values = append(values, model.Value(word))
-	}
+	values := frame.appendArguments(append(make([]model.Value, 0, 16), handle.Value()))
 	if o := l.vm.Observer; o != nil {
 		o.BeginUpcall(t, stub.number)
 		defer func() { o.End(t, err != nil) }()
@@ -164,6 +207,18 @@ func (l *Linker) callHandle(t *thread.Thread, frame *upcallFrame, handle model.R
 	entry := handle.Ref(known.HandleForm).Ref(known.FormEntry)
 	result, err := l.vm.Engine.Call(t, t.Space.MethodAt(layout.Offset(entry.Int(layout.MemberTarget))), values...)
 	return uint64(result), err
+}
+
+// appendArguments appends the Java arguments. C leaves the upper half of a narrow one undefined.
+func (f *upcallFrame) appendArguments(values []model.Value) []model.Value {
+	for _, move := range f.moves().arguments() {
+		word := *mem.Of(f).Plus(move.from).U64()
+		if move.slots == 1 {
+			word = uint64(uint32(word))
+		}
+		values = append(values, model.Value(word))
+	}
+	return values
 }
 
 // finishUpcall returns what C gets of a call's outcome.

@@ -154,6 +154,7 @@ func (l *Linker) installUpcallRoutine() (mem.Addr, error) {
 	return code.Start, err
 }
 
+// buildFrame pushes an upcallFrame, with all of C's argument registers in it.
 func (w upcallWriter) buildFrame() {
 	for _, r := range transition.CalleeSaved {
 		w.Push(r)
@@ -181,7 +182,7 @@ func (w upcallWriter) buildFrame() {
 
 // callTarget is MethodHandle.invokeBasic on the stub's target.
 func (w upcallWriter) callTarget(slow Label) {
-	const handle, slot, move, left = RAX, RSI, R8, R9
+	const handle, slot = RAX, RSI
 	known := &w.l.vm.Space.Known
 	w.Mov(S32, RCX, At(movesRegister, movesArgumentBytes))
 	w.TryEnterJava(slow)
@@ -193,6 +194,25 @@ func (w upcallWriter) callTarget(slow Label) {
 	w.Lea(S64, slot, Indexed(RDI, RCX, 1, -layout.SlotSize))
 	w.Mov(S64, At(slot, layout.SlotSize), handle)
 
+	w.copyArguments(slot)
+
+	w.Mov(S32, RAX, abi.InObject(handle, known.HandleForm))
+	w.Mov(S32, RAX, abi.InObject(RAX, known.FormEntry))
+	w.Mov(S32, RAX, abi.InObject(RAX, layout.MemberTarget))
+	w.CallJava(w.l.services, resumeService)
+	w.ReturnToC()
+
+	buffered := w.NewLabel()
+	w.Cmp(S32, At(movesRegister, movesBuffered), Imm(0))
+	w.JccShort(NotEqual, buffered)
+	w.Mov(S64, At(RSP, frameResults), RAX)
+	w.Bind(buffered)
+}
+
+// copyArguments is upcallFrame.appendArguments in machine code. It stores the first argument at
+// the address in slot, and the others below it. It keeps RAX and RDI.
+func (w upcallWriter) copyArguments(slot Reg) {
+	const move, left = R8, R9
 	test := w.NewLabel()
 	w.Lea(S64, move, At(movesRegister, movesArguments))
 	w.Mov(S32, left, At(movesRegister, movesCount))
@@ -211,20 +231,9 @@ func (w upcallWriter) callTarget(slow Label) {
 	w.Bind(test)
 	w.Dec(S32, left)
 	w.JccShort(NoSign, next)
-
-	w.Mov(S32, RAX, abi.InObject(handle, known.HandleForm))
-	w.Mov(S32, RAX, abi.InObject(RAX, known.FormEntry))
-	w.Mov(S32, RAX, abi.InObject(RAX, layout.MemberTarget))
-	w.CallJava(w.l.services, resumeService)
-	w.ReturnToC()
-
-	buffered := w.NewLabel()
-	w.Cmp(S32, At(movesRegister, movesBuffered), Imm(0))
-	w.JccShort(NotEqual, buffered)
-	w.Mov(S64, At(RSP, frameResults), RAX)
-	w.Bind(buffered)
 }
 
+// returnResults loads every result register, since C ignores those that the signature does not use.
 func (w upcallWriter) returnResults() {
 	w.RestoreFloatMode(At(RSP, frameMode))
 	for i, register := range resultRegisters {

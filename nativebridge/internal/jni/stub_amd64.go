@@ -9,6 +9,9 @@ import (
 	"github.com/troupe-vm/troupe/nativebridge/internal/transition"
 )
 
+// This file generates the stub through which compiled code calls a native method. Package
+// transition walks through an example. nativeMethod.call does the same in Go.
+
 // The stub of a native method keeps these across its calls.
 const (
 	firstHandle = RBX
