@@ -13,7 +13,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/loadtest"
 )
 
-// request is a command line's meaning.
+// request is a parsed command line.
 type request struct {
 	loadtest.Config
 	target     loadtest.Target
@@ -100,7 +100,7 @@ Exit status: 0 passed; 1 a failed gate, a wrong or lost result, or no calls;
 	return text.String()
 }
 
-// parse reads on after a mistake, so that a --json further along still gets its file.
+// parse continues after a mistake, so that a --json further along still gets its file.
 func parse(args []string) (*request, error) {
 	r := &request{Config: loadtest.Config{VMs: []string{loadtest.Troupe}, Threads: []int{1, 2, 16}, Duration: 2 * time.Second, Warmup: -1}}
 	options := r.options()

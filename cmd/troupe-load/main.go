@@ -106,7 +106,7 @@ type output struct {
 	write func(io.Writer) error
 }
 
-// reserve finds a bad path before a long test, and leaves no earlier report to be taken for this one.
+// reserve finds a bad path before a long test, and makes sure that an earlier report is not mistaken for this one.
 func (o *output) reserve() error {
 	if o.path == "" {
 		return nil

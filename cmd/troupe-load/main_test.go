@@ -43,7 +43,7 @@ type result struct {
 	output string
 }
 
-// load runs the command, and holds its status and its JSON to what is wanted.
+// load runs the command, and checks its status and its JSON.
 func load(t *testing.T, want report.Status, words string, more ...string) result {
 	t.Helper()
 	self, err := os.Executable()
@@ -111,7 +111,7 @@ func TestDefaults(t *testing.T) {
 
 func TestWorkloads(t *testing.T) {
 	eachVia(t, func(t *testing.T, options string) {
-		// A rate keeps the processors free. HotSpot shows that the driver is right, for which the widest signatures do.
+		// A rate keeps the processors free. HotSpot only checks the driver, and the widest signatures are enough for that.
 		for _, words := range []string{"--vm troupe --workload all", "--vm hotspot --workload many,pointer"} {
 			r := load(t, report.StatusPassed, options+"--threads 2 --rate 5000 "+words)
 			for _, run := range r.Runs {

@@ -8,7 +8,7 @@ import (
 // Host is whoever runs a Machine. The launcher owns the process, so its VM ends by exiting and need not know
 // where its threads are. A Go program outlives its VM, so it must track each thread, and unwind it at the end.
 type Host interface {
-	// Bind finds the implementation of a native method. It falls back on Machine.Bridge.
+	// Bind finds the implementation of a native method. It falls back on Machine.Bridge.Bind.
 	Bind(t *thread.Thread, method *model.Method) (thread.Native, error)
 	// PrepareStreams may redirect FileDescriptor.in, out and err. It comes before System.initPhase1.
 	PrepareStreams(t *thread.Thread) error

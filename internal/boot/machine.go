@@ -87,7 +87,7 @@ func Assemble(config Config) (_ *Machine, err error) {
 	if err = gate.CheckRuntime(); err != nil {
 		return nil, err
 	}
-	if err = crash.Catch(); err != nil { // before the compiler puts its handlers ahead
+	if err = crash.Catch(); err != nil { // first, so that the compiler's fault handlers run before this one
 		return nil, err
 	}
 	if m.Space, err = model.NewSpace(gc.Reserve(o), o.MaxMetaspace); err != nil {
@@ -150,7 +150,7 @@ func (m *Machine) assembleCompiler() error {
 // Free frees the parts that have been made, last first. No thread may use them any more.
 func (m *Machine) Free() error {
 	return errors.Join(
-		m.CloseCache(), // first, as a snapshot may be on its way into the heap
+		m.CloseCache(), // first, since a goroutine may still be reading a snapshot into the heap
 		closePart(m.Tools), closePart(m.crashes),
 		closePart(m.Bridge), closePart(m.Compiler), closePart(m.Beans),
 		closePart(m.Heap), closePart(m.Classes), closePart(m.Space),

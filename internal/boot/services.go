@@ -31,7 +31,7 @@ func (m *Machine) connectTools(logs options.Sinks) {
 // StartTools lets jcmd and its like attach, and runs the diagnostic commands that flags ask for. It comes after Boot.
 func (m *Machine) StartTools(t *thread.Thread) error {
 	defer t.CloseScope(t.OpenScope())
-	if err := m.openTools(); err != nil {
+	if err := m.Tools.Open(m.ownsProcess); err != nil {
 		return err
 	}
 	return m.Tools.Start(t)
@@ -42,10 +42,6 @@ func (m *Machine) openBeforeAgents(*thread.Thread) error {
 	if len(m.Options.Agents) == 0 {
 		return nil
 	}
-	return m.openTools()
-}
-
-func (m *Machine) openTools() error {
 	return m.Tools.Open(m.ownsProcess)
 }
 
@@ -107,5 +103,5 @@ func (m *Machine) watchClassPath(*thread.Thread) (err error) {
 
 // StopReloading ends -XX:+HotReload.
 func (m *Machine) StopReloading() {
-	_ = closePart(m.reloader) // a watch has nothing to lose
+	_ = closePart(m.reloader) // it only watches files, so nothing can be lost
 }

@@ -112,8 +112,8 @@ func isThrown(err error) bool {
 
 // publicError turns the host's reasons for not making a call into the API's errors.
 func (b *backend) publicError(err error) error {
-	switch err { //nolint:errorlint // an Exception may wrap one of these, from another VM, and must stay as it is
-	case gohost.ErrEnded:
+	switch err {
+	case gohost.ErrEnded: //nolint:errorlint // an Exception may wrap one of these, from another VM, and must stay as it is
 		<-b.host.Done()
 		return b.outcome()
 	case gohost.ErrClosed:

@@ -1,4 +1,4 @@
-// Package loadtest runs troupe-load's tests and judges them.
+// Package loadtest runs troupe-load's tests and applies its gates to the results.
 //
 // Each run, which is one workload with one number of threads on one VM, gets a new
 // process. In it the Java harness hands a callback to a generated driver, whose
@@ -40,7 +40,7 @@ type Config struct {
 	CollectEvery   time.Duration // 0 to leave it to the workload
 
 	Warmup, Duration time.Duration
-	Rate             float64       // calls a second, over all threads; 0 for flat out
+	Rate             float64       // calls a second, over all threads; 0 for unlimited
 	Timeout          time.Duration // for each process; 0 for the default
 
 	Gates report.Gates

@@ -12,12 +12,12 @@ import (
 
 func (s *session) collectionLog() string { return filepath.Join(s.scratch, "gc.log") }
 
-// collectionLogOption asks HotSpot for stamps on the board's clock. Troupe's count from its start.
+// collectionLogOption asks HotSpot for timestamps on the board's clock. Troupe's timestamps count from its start.
 func (s *session) collectionLogOption() string {
 	return `-Xlog:gc:file="` + s.collectionLog() + `":timenanos:filecount=0`
 }
 
-// collections returns the collector's pauses in the measured time, and forgets the log.
+// collections returns the collector's pauses in the measured time, and deletes the log.
 func (s *session) collections(b *board.Board) []report.Pause {
 	defer os.Remove(s.collectionLog())
 	log, _ := os.ReadFile(s.collectionLog()) // a VM that dies early leaves none
@@ -33,9 +33,9 @@ func (s *session) collections(b *board.Board) []report.Pause {
 func parseCollections(log string, written, start, end int64) []report.Pause {
 	pauses := []report.Pause{}
 	lines := strings.Split(strings.TrimSpace(log), "\n")
-	var origin int64
+	var epoch int64
 	if last, onBoardClock := stampOf(lines[len(lines)-1]); !onBoardClock {
-		origin = written - last
+		epoch = written - last
 	}
 	for _, line := range lines {
 		if !strings.Contains(line, " Pause ") {
@@ -43,7 +43,7 @@ func parseCollections(log string, written, start, end int64) []report.Pause {
 		}
 		stamp, _ := stampOf(line)
 		length, err := time.ParseDuration(line[strings.LastIndexByte(line, ' ')+1:])
-		if at := origin + stamp; err == nil && start <= at && at <= end {
+		if at := epoch + stamp; err == nil && start <= at && at <= end {
 			pauses = append(pauses, report.Pause{At: time.Duration(at - start).Seconds(), Length: int64(length)})
 		}
 	}

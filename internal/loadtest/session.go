@@ -27,7 +27,7 @@ type session struct {
 	classes string // the harness's
 }
 
-// Run makes the runs that c describes, and adds them and the verdict to r.
+// Run makes the runs that c describes, and adds them and the overall result to r.
 // What the VMs print goes to this process's own streams.
 func Run(ctx context.Context, c *Config, r *report.Report) {
 	s := &session{Config: c, report: r, console: newConsole(os.Stderr)}
@@ -57,7 +57,7 @@ func (s *session) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer os.RemoveAll(s.scratch)
-	if s.scratch, err = filepath.Abs(s.scratch); err != nil { // System.load takes no other
+	if s.scratch, err = filepath.Abs(s.scratch); err != nil { // System.load needs an absolute path
 		return err
 	}
 	if s.Program != nil {
@@ -114,7 +114,7 @@ func (s *session) prepare(ctx context.Context) (workloads []workload, err error)
 	if workloads, err = chooseBuiltIns(s.Workloads, s.JNI); err != nil {
 		return nil, err
 	}
-	// HotSpot is started only if it has been asked for, and then it does the chores.
+	// HotSpot is started only if it has been asked for, and then it also compiles the harness and looks for the target.
 	vm := Troupe
 	if slices.Contains(s.VMs, HotSpot) {
 		vm = HotSpot
@@ -194,7 +194,7 @@ func (s *session) askHarness(ctx context.Context, p process, vm string) (word, d
 	return word, details, end
 }
 
-// canStart tells a VM that refuses its options from one that has failed later. It has said why already.
+// canStart distinguishes a VM that refuses its options, and has printed why, from one that failed later.
 func (s *session) canStart(ctx context.Context, p process, vm string) bool {
 	p.command = slices.Insert(slices.Clone(p.command), len(s.command(vm, nil)), "--dry-run")
 	p.stdout, p.stderr = nil, nil

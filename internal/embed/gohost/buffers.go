@@ -16,8 +16,8 @@ import (
 // C code from outside the JDK can outlive a VM, so Close must not free memory that such code
 // may point to. An address is only a number, and cannot be followed on its way to C. What can be
 // seen is where it leaves its direct buffer: in JNI's GetDirectBufferAddress, and when a memory
-// segment is made of the buffer. A buffer that has met neither is freed. If the program has a
-// way to read the address of any buffer, as with sun.misc.Unsafe, then all count as given.
+// segment is made of the buffer. A buffer that has passed through neither is freed. If the program has a
+// way to read the address of any buffer, as with sun.misc.Unsafe, then all count as exposed.
 
 const (
 	directBuffer = "sun/nio/ch/DirectBuffer"
@@ -60,12 +60,12 @@ func (h *Host) watchBuffers(c *model.Class) {
 	switch {
 	case !c.Loader.IsBoot() || h.config.afterBoot != nil: // a snapshot must keep its classes as they are
 	case c.Name == "sun/misc/Unsafe":
-		h.resources.GiveAll()
+		h.resources.ExposeAll()
 	case c.Name == segmentImpl:
 		if m := c.DeclaredMethod(segmentOwner, "(Ljava/nio/Buffer;)Ljava/lang/Object;"); m != nil {
 			m.Flags |= classfile.AccNative
 		} else {
-			h.resources.GiveAll()
+			h.resources.ExposeAll()
 		}
 	}
 }
@@ -77,7 +77,7 @@ func (h *Host) ownerOfSegment(t *thread.Thread, a thread.Args) (model.Value, err
 	if !direct {
 		return h.vm.Engine.CallVirtual(t, classloader.FindMethod(h.vm.Space.ClassOf(buffer), "base", "()Ljava/lang/Object;"), buffer.Value())
 	}
-	h.giveBuffer(buffer)
+	h.exposeBuffer(buffer)
 	if attachment != model.Null {
 		return attachment.Value(), nil
 	}
@@ -93,17 +93,17 @@ func (h *Host) attachmentOf(object model.Ref) (_ model.Ref, direct bool) {
 	return classloader.FindField(class, "att", "Ljava/lang/Object;").Get(object).Ref(), true
 }
 
-// giveBuffer records that C may have the address of a buffer, or of any if that is null.
-func (h *Host) giveBuffer(buffer model.Ref) {
+// exposeBuffer records that C may have the address of a buffer, or of any if that is null.
+func (h *Host) exposeBuffer(buffer model.Ref) {
 	if buffer == model.Null {
-		h.resources.GiveAll()
+		h.resources.ExposeAll()
 	}
 	for buffer != model.Null {
 		attachment, direct := h.attachmentOf(buffer)
 		if !direct {
 			return
 		}
-		h.resources.Give(mem.Addr(classloader.FindField(h.vm.Space.ClassOf(buffer), "address", "J").Get(buffer)))
+		h.resources.Expose(mem.Addr(classloader.FindField(h.vm.Space.ClassOf(buffer), "address", "J").Get(buffer)))
 		buffer = attachment
 	}
 }

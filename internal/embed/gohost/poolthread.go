@@ -86,9 +86,9 @@ func (h *Host) runAs(pt *poolThread, work func(*thread.Thread) error) (err error
 	runtime.LockOSThread() // C code sees one OS thread throughout
 	pt.moveTo(gate.Self())
 	pt.stopwatch.MoveTo(gate.Self())
-	panicked := debug.SetPanicOnFault(true)
+	wasSet := debug.SetPanicOnFault(true)
 	defer func() {
-		debug.SetPanicOnFault(panicked)
+		debug.SetPanicOnFault(wasSet)
 		bridge.Vacate()
 		pt.stopwatch.MoveTo(0)
 		pt.moveTo(0)

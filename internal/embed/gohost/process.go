@@ -25,9 +25,9 @@ func (h *Host) trackResources(stdin io.Reader, stdout, stderr io.Writer) (err er
 	if h.resources, err = resources.Open(h.vm.Bridge.Libraries().Load, h.vm.Fail); err != nil {
 		return err
 	}
-	h.vm.BufferExposed.Listen(h.giveBuffer)
+	h.vm.BufferExposed.Listen(h.exposeBuffer)
 	if slices.ContainsFunc(h.vm.Options.Properties, revealsAddresses) {
-		h.resources.GiveAll()
+		h.resources.ExposeAll()
 	}
 	var failures [len(h.streams)]error
 	h.streams[0], failures[0] = h.resources.Input(stdin)

@@ -35,13 +35,13 @@ import (
 //
 // For example, take a VM with three threads at Close:
 //
-//	A spins in a compiled loop     faults on its next poll, and unwinds in step 1
-//	B is blocked in accept(2)      gets an error in step 2, and unwinds as it returns to Java
-//	C sleeps in a Go callback      cannot be hurried
+//	T1 spins in a compiled loop     reaches a poll, and unwinds in step 1
+//	T2 is blocked in accept(2)      gets an error in step 2, and unwinds as it returns to Java
+//	T3 sleeps in a Go callback      cannot be woken
 //
-// After a second C is still inside. Nobody has VM access or can get it, so the pages of the heap and of
+// After a second T3 is still inside. Nobody has VM access or can get it, so the pages of the heap and of
 // direct buffers are discarded, which leaves their addresses mapped. Close returns, and reports what it has
-// kept. tearDown goes on looking. When C's callback returns, C unwinds too, and step 3 frees the rest.
+// kept. tearDown keeps checking. When the callback returns, T3 unwinds too, and step 3 frees the rest.
 //
 // Step 3 never comes if a thread is stranded: attached by C, or stopped in the middle of a library from
 // outside the JDK (see StopThreadInC). Nor does it if such a library has run and the process has threads
@@ -247,7 +247,7 @@ func (h *Host) anyInJDKLibrary() (found bool) {
 
 // keptForC describes what stays because C code from outside the JDK may use it.
 func (h *Host) keptForC() (kept []string) {
-	if count, bytes := h.resources.Given(); count > 0 && h.hasRunForeign() {
+	if count, bytes := h.resources.Exposed(); count > 0 && h.hasRunForeign() {
 		kept = append(kept, fmt.Sprintf("direct buffers and native memory that C code may have been given (%d, of %d bytes in all)", count, bytes))
 	}
 	for _, path := range h.vm.Bridge.Libraries().Resident() {

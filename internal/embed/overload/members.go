@@ -34,7 +34,7 @@ func Statics(c *model.Class, name string) (found []*model.Method) {
 
 // Virtuals returns the public instance methods of that name which caller can reach on
 // an instance of c: those of c if it is accessible, and else those of its supertypes
-// that are. If that leaves none, a class that CanName offers its own.
+// that are. If that leaves none, a class that CanName accepts offers its own methods.
 func Virtuals(caller, c *model.Class, name string) (found []*model.Method) {
 	if strings.HasPrefix(name, "<") {
 		return nil

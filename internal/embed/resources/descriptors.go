@@ -35,11 +35,11 @@ const (
 	endedAt       = usedAt + maxDescriptors>>groupShift
 )
 
-// An entry is one of these, or else an inode number with openBit set. The number
-// tells a descriptor from a later one, should other code close it unseen.
+// An entry is one of these, or else an inode number with openBit set. The inode
+// distinguishes a descriptor from a later one with its number, if other code closes it without a wrapper.
 const (
 	notOurs = iota
-	// severed is a descriptor that leads to /dev/null, and that only the ledger may close.
+	// severed is a descriptor that leads to /dev/null, and that only the Tracker may close.
 	severed
 	// diverted is a descriptor on which write calls Go.
 	diverted
@@ -47,7 +47,7 @@ const (
 	openBit = 63
 )
 
-func (l *Tracker) descriptors() *descriptorTable { return mem.At[descriptorTable](l.table.Start) }
+func (t *Tracker) descriptors() *descriptorTable { return mem.At[descriptorTable](t.table.Start) }
 
 func (t *descriptorTable) record(fd int, entry uint64) {
 	if fd < maxDescriptors {
@@ -77,16 +77,16 @@ func identify(fd int) uint64 {
 	return inode | 1<<openBit
 }
 
-// Sever lets go of the file, socket or pipe behind each of the VM's descriptors, but
-// keeps the number, which a thread that has yet to stop may still use. A call that is
+// Sever closes the file, socket or pipe behind each of the VM's descriptors, by pointing it at /dev/null. The
+// number stays taken, since a thread that has not stopped yet may still use it. A call that is
 // blocked on one finds the end of the file when a signal restarts it.
-func (l *Tracker) Sever() {
-	l.descriptors().ended.Store(true)
+func (t *Tracker) Sever() {
+	t.descriptors().ended.Store(true)
 	null, err := osfile.Open(os.DevNull, os.O_RDWR)
 	if err == nil { // else the files stay open until Close
 		defer null.Close()
 	}
-	for fd, entry := range l.descriptors().all() {
+	for fd, entry := range t.descriptors().all() {
 		switch was := entry.Load(); {
 		case was == severed:
 		case was != diverted && was != identify(fd):
@@ -97,9 +97,9 @@ func (l *Tracker) Sever() {
 	}
 }
 
-func (l *Tracker) closeSevered() {
-	for fd, entry := range l.descriptors().all() {
-		switch directory := l.descriptors().directories[fd]; {
+func (t *Tracker) closeSevered() {
+	for fd, entry := range t.descriptors().all() {
+		switch directory := t.descriptors().directories[fd]; {
 		case !entry.CompareAndSwap(severed, notOurs):
 		case directory != 0:
 			gate.Call(gate.Symbol("closedir"), uintptr(directory))
@@ -107,5 +107,5 @@ func (l *Tracker) closeSevered() {
 			_ = osfile.Descriptor(fd).Close() // the number is free whatever close says
 		}
 	}
-	l.copying.Wait()
+	t.copying.Wait()
 }

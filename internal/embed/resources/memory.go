@@ -15,7 +15,7 @@ type Owner uint8
 const (
 	// Library is one of the JDK's libraries, which keeps the block to itself.
 	Library Owner = iota
-	// Buffer is a direct buffer, whose address stays inside the JDK until it is given.
+	// Buffer is a direct buffer, whose address stays inside the JDK until Expose is called.
 	Buffer
 	// Program is Java code that has the address, and can pass it to any C function.
 	Program
@@ -28,92 +28,92 @@ type allocation struct {
 }
 
 // Realloc is C's realloc, which is malloc if block is 0.
-func (l *Tracker) Realloc(owner Owner, block mem.Addr, size int) mem.Addr {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+func (t *Tracker) Realloc(owner Owner, block mem.Addr, size int) mem.Addr {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	moved := gate.Realloc(block, max(size, 1))
 	if moved != 0 {
-		delete(l.blocks, block)
-		l.blocks[moved] = allocation{owner, size}
+		delete(t.blocks, block)
+		t.blocks[moved] = allocation{owner, size}
 	}
 	return moved
 }
 
 // Free is C's free.
-func (l *Tracker) Free(block mem.Addr) {
-	l.mu.Lock()
-	delete(l.blocks, block)
-	l.mu.Unlock()
+func (t *Tracker) Free(block mem.Addr) {
+	t.mu.Lock()
+	delete(t.blocks, block)
+	t.mu.Unlock()
 	gate.Free(block)
 }
 
-func (l *Tracker) mmap(f *gate.Frame) int {
+func (t *Tracker) mmap(f *gate.Frame) int {
 	arg := func(i int) uintptr { return uintptr(f.Arg(i)) }
 	start, errno := mem.MapForC(mem.Addr(arg(0)), arg(1), arg(2), arg(3), arg(4), arg(5))
 	if errno != 0 {
-		return l.fail(errno)
+		return t.fail(errno)
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.mappings[start] = allocation{Buffer, int(arg(1))}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.mappings[start] = allocation{Buffer, int(arg(1))}
 	return int(start)
 }
 
-func (l *Tracker) munmap(r mem.Region) int {
-	l.mu.Lock()
-	delete(l.mappings, r.Start)
-	l.mu.Unlock()
+func (t *Tracker) munmap(r mem.Region) int {
+	t.mu.Lock()
+	delete(t.mappings, r.Start)
+	t.mu.Unlock()
 	if errno, failed := errors.AsType[syscall.Errno](r.Unmap()); failed {
-		return l.fail(errno)
+		return t.fail(errno)
 	}
 	return 0
 }
 
-// Give records that C may have the address of a direct buffer that is no view of another.
-func (l *Tracker) Give(address mem.Addr) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	give := func(table map[mem.Addr]allocation, start mem.Addr) {
+// Expose records that C may have the address of a direct buffer that is not a view of another.
+func (t *Tracker) Expose(address mem.Addr) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	expose := func(table map[mem.Addr]allocation, start mem.Addr) {
 		if a := table[start]; a.owner == Buffer {
 			table[start] = allocation{Program, a.size}
 		}
 	}
-	give(l.blocks, address)
-	give(l.mappings, address&^(mem.PageSize-1))
+	expose(t.blocks, address)
+	expose(t.mappings, address&^(mem.PageSize-1))
 }
 
-// GiveAll is Give for every allocated buffer, present and to come.
-func (l *Tracker) GiveAll() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.allGiven = true
+// ExposeAll is Expose for every allocated buffer, now and in the future.
+func (t *Tracker) ExposeAll() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.allExposed = true
 }
 
-// mayBeGiven needs l.mu.
-func (l *Tracker) mayBeGiven(a allocation) bool {
-	return a.owner == Program || a.owner == Buffer && l.allGiven
+// mayBeExposed needs t.mu.
+func (t *Tracker) mayBeExposed(a allocation) bool {
+	return a.owner == Program || a.owner == Buffer && t.allExposed
 }
 
 // ReleaseMemory frees the blocks, which neither Java nor the JDK's libraries may use again.
-// If shared, it leaves those that other C code may have been given.
-func (l *Tracker) ReleaseMemory(shared bool) (err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for block, a := range l.blocks {
-		if !shared || !l.mayBeGiven(a) {
+// If foreign, it leaves those that may have been exposed to other C code.
+func (t *Tracker) ReleaseMemory(foreign bool) (err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for block, a := range t.blocks {
+		if !foreign || !t.mayBeExposed(a) {
 			err = errors.Join(err, discard(block, a.size))
 			gate.Free(block)
-			delete(l.blocks, block)
+			delete(t.blocks, block)
 		}
 	}
 	return err
 }
 
-func (l *Tracker) releaseMappings(shared bool) (err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for start, a := range l.mappings {
-		if !shared || a.owner != Program {
+func (t *Tracker) releaseMappings(foreign bool) (err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for start, a := range t.mappings {
+		if !foreign || a.owner != Program {
 			err = errors.Join(err, mem.Region{Start: start, Size: a.size}.Unmap())
 		}
 	}
@@ -122,27 +122,27 @@ func (l *Tracker) releaseMappings(shared bool) (err error) {
 
 // DiscardBuffers is ReleaseMemory while a thread may still be in one of the JDK's libraries.
 // It gives back only the pages of direct buffers, which stay safe to touch.
-func (l *Tracker) DiscardBuffers(shared bool) (err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for block, a := range l.blocks {
-		if a.owner == Buffer && (!shared || !l.allGiven) {
+func (t *Tracker) DiscardBuffers(foreign bool) (err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for block, a := range t.blocks {
+		if a.owner == Buffer && (!foreign || !t.allExposed) {
 			err = errors.Join(err, discard(block, a.size))
 		}
 	}
 	return err
 }
 
-// Given returns the number and the size of the blocks and mappings that C may have been given.
-func (l *Tracker) Given() (count, bytes int) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, a := range l.blocks {
-		if l.mayBeGiven(a) {
+// Exposed returns the number and the size of the blocks and mappings that C may have been given.
+func (t *Tracker) Exposed() (count, bytes int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, a := range t.blocks {
+		if t.mayBeExposed(a) {
 			count, bytes = count+1, bytes+a.size
 		}
 	}
-	for _, a := range l.mappings {
+	for _, a := range t.mappings {
 		if a.owner == Program {
 			count, bytes = count+1, bytes+a.size
 		}

@@ -15,22 +15,22 @@ const lowestStream = 10
 // Output returns a descriptor of the VM's whose bytes go to w. C's write calls w
 // before it returns. Whatever else writes to the descriptor, such as writev, fills
 // a pipe that is copied to w a little later.
-func (l *Tracker) Output(w io.Writer) (fd int, err error) {
+func (t *Tracker) Output(w io.Writer) (fd int, err error) {
 	if file, ok := w.(*os.File); ok && osfile.IsBlocking(file) {
-		return l.duplicate(file)
+		return t.duplicate(file)
 	}
 	ours, theirs, err := os.Pipe()
 	if err != nil {
 		return 0, err
 	}
-	if fd, err = l.takeEnd(theirs); err != nil {
+	if fd, err = t.takeEnd(theirs); err != nil {
 		return 0, errors.Join(err, ours.Close())
 	}
-	l.mu.Lock()
-	l.streams[fd] = w
-	l.mu.Unlock()
-	l.descriptors().record(fd, diverted)
-	l.copying.Go(func() {
+	t.mu.Lock()
+	t.streams[fd] = w
+	t.mu.Unlock()
+	t.descriptors().record(fd, diverted)
+	t.copying.Go(func() {
 		defer ours.Close()
 		_, _ = io.Copy(w, ours) // closing the pipe tells Java of a failure
 	})
@@ -38,15 +38,15 @@ func (l *Tracker) Output(w io.Writer) (fd int, err error) {
 }
 
 // Input returns a descriptor of the VM's whose bytes come from r, or that has none if r is nil.
-func (l *Tracker) Input(r io.Reader) (fd int, err error) {
+func (t *Tracker) Input(r io.Reader) (fd int, err error) {
 	if file, ok := r.(*os.File); ok && osfile.IsBlocking(file) {
-		return l.duplicate(file)
+		return t.duplicate(file)
 	}
 	theirs, ours, err := os.Pipe()
 	if err != nil {
 		return 0, err
 	}
-	if fd, err = l.takeEnd(theirs); err != nil || r == nil {
+	if fd, err = t.takeEnd(theirs); err != nil || r == nil {
 		return fd, errors.Join(err, ours.Close())
 	}
 	// Nothing can end a Read, so Close does not wait for this.
@@ -58,32 +58,32 @@ func (l *Tracker) Input(r io.Reader) (fd int, err error) {
 }
 
 // takeEnd makes one end of a pipe the VM's.
-func (l *Tracker) takeEnd(end *os.File) (int, error) {
+func (t *Tracker) takeEnd(end *os.File) (int, error) {
 	defer end.Close()
-	fd, err := l.duplicate(end)
+	fd, err := t.duplicate(end)
 	if err != nil {
 		return 0, err
 	}
 	return fd, osfile.Descriptor(fd).SetBlocking()
 }
 
-func (l *Tracker) duplicate(file *os.File) (int, error) {
+func (t *Tracker) duplicate(file *os.File) (int, error) {
 	copied, err := osfile.Duplicate(file, lowestStream)
 	if err != nil {
 		return 0, err
 	}
 	fd := int(copied)
-	l.descriptors().record(fd, identify(fd))
+	t.descriptors().record(fd, identify(fd))
 	return fd, nil
 }
 
-func (l *Tracker) write(fd int, bytes []byte) int {
-	l.mu.Lock()
-	to := l.streams[fd]
-	l.mu.Unlock()
+func (t *Tracker) write(fd int, bytes []byte) int {
+	t.mu.Lock()
+	to := t.streams[fd]
+	t.mu.Unlock()
 	n, err := to.Write(bytes)
 	if n == 0 && (err != nil || len(bytes) > 0) {
-		return l.fail(syscall.EIO)
+		return t.fail(syscall.EIO)
 	}
 	return n
 }

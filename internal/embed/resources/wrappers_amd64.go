@@ -24,7 +24,7 @@ const (
 	stopping = "stopping "
 )
 
-// assembleWrappers writes those that keep a table. They open descriptors through the functions of opens.
+// assembleWrappers writes the wrappers that keep a descriptorTable. They open descriptors through the functions of opens.
 func assembleWrappers(table mem.Addr, opens map[string]mem.Addr, entries *gate.Table) *wrapperWriter {
 	w := &wrapperWriter{table: table, offsets: map[string]int{}}
 	w.writeRecord()
@@ -67,7 +67,7 @@ func (w *wrapperWriter) install() (mem.Region, map[string]mem.Addr, error) {
 	return region, wrappers, region.MakeExecutable()
 }
 
-// writeRecord makes the routine that enters the descriptor in EDI, unless it is negative. It keeps R8.
+// writeRecord writes the subroutine that records the descriptor in EDI, unless it is negative. It keeps R8.
 func (w *wrapperWriter) writeRecord() {
 	done := w.NewLabel()
 	w.record = w.Here()

@@ -12,7 +12,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/classfile"
 )
 
-// PeerField is the int field in which an instance keeps the number of its Go side.
+// PeerField is the int field in which an instance keeps the ID of its Go value.
 const PeerField = "peer"
 
 // Class describes a shim. Its names are internal ones, in modified UTF-8.

@@ -1,4 +1,4 @@
-// Package board is the memory that troupe-load shares with a VM under test.
+// Package board is the scoreboard: the shared memory in which a VM under test counts calls for troupe-load.
 //
 // Whatever measures calls in the VM's process counts them here, and troupe-load
 // only reads. So progress costs the VM nothing, and the figures outlive a crash.
@@ -30,7 +30,7 @@ type Header struct {
 	Warmup, Measured Phase
 	// ClockCost is what one reading of the clock takes, or 0 if that is not yet known.
 	ClockCost atomic.Int64
-	// Halted is 1 once an observed VM has come to an end that its program chose.
+	// Halted is 1 once an observed VM has been ended by its own program.
 	Halted atomic.Int64
 	// SliceShift is the base 2 logarithm of a slice's length.
 	SliceShift int64

@@ -174,8 +174,8 @@ func (w *writer) catch() {
 	})
 }
 
-// judge counts the last call as an exception, as wrong, or as neither.
-func (w *writer) judge() {
+// checkResult counts the last call as an exception, as wrong, or as neither.
+func (w *writer) checkResult() {
 	wrong, done := w.NewLabel(), w.NewLabel()
 	w.Cmp(S64, At(self, workerThrew), Imm(0))
 	w.when(NotEqual, func() {
@@ -227,7 +227,7 @@ func (w *writer) compareWithFirstArgument(pointer Mem, differs Label) {
 	w.Jcc(NotEqual, differs)
 }
 
-// askCheck takes a check that throws for one that says no.
+// askCheck calls the check. One that throws counts as false.
 func (w *writer) askCheck(wrong Label) {
 	parameters := slices.Clone(w.Parameters)
 	for _, kind := range w.Results {

@@ -20,7 +20,7 @@ type globals struct {
 // callback is the two ways to a Java method.
 type callback struct{ class, method, stub, _ mem.Addr }
 
-// worker is the state of one thread. Short-lived pthreads hand it on.
+// worker is the state of one thread. Each short-lived pthread passes it to the next.
 type worker struct {
 	number   int64
 	record   mem.Addr

@@ -22,7 +22,7 @@ func (w *writer) readClock() Label {
 }
 
 // threadMain is a worker's first pthread. If threads are short-lived, it only
-// starts them one after another, and never meets the VM.
+// starts them one after another, and never enters the VM.
 func (w *writer) threadMain(callLoop Label) Label {
 	return w.function(func() {
 		w.Mov(S64, self, RDI)
@@ -54,15 +54,15 @@ func (w *writer) callLoop() Label {
 		w.Mov(S64, self, RDI)
 		w.Mov(S64, shared, w.global(globalBoard))
 		w.Xor(S32, env, env)
-		w.Mov(S64, remaining, Imm(w.CallsPerThread)) // from 0 it never gets back there
+		w.Mov(S64, remaining, Imm(w.CallsPerThread)) // if that is 0, counting down never reaches 0 again
 		w.libc("pthread_setspecific", w.global(globalWorkerKey), self)
 
 		next := w.Here()
 		w.makeArguments()
-		w.awaitTurn(finished)
+		w.awaitNextCall(finished)
 		w.attach(lost)
 		w.callJava(globalTarget, w.Parameters, w.Results)
-		w.settle()
+		w.finishCall()
 		w.count()
 		w.Inc(S64, At(self, workerSequence))
 		w.Dec(S64, remaining)
@@ -81,8 +81,8 @@ func (w *writer) callLoop() Label {
 	})
 }
 
-// awaitTurn sets tally and startedAt, when the next call is due.
-func (w *writer) awaitTurn(finished Label) {
+// awaitNextCall sets tally and startedAt, when the next call is due.
+func (w *writer) awaitNextCall(finished Label) {
 	const now, phase, due = RAX, RSI, startedAt
 	again := w.Here()
 	w.Call(w.clock)
@@ -121,8 +121,8 @@ func (w *writer) awaitTurn(finished Label) {
 	})
 }
 
-// sleepUntil does without the kernel's usual 50 µs of slack, which would count against the
-// VM. It then restores the slack, lest the VM's own short sleeps on this thread become spins.
+// sleepUntil turns off the kernel's usual 50 µs of timer slack, which would count against the
+// VM. It then restores the slack, or the VM's own short sleeps on this thread would become spins.
 func (w *writer) sleepUntil(moment Reg) {
 	const leastSlack, usualSlack = 1, 0
 	w.Mov(S64, RAX, moment)
@@ -136,7 +136,7 @@ func (w *writer) sleepUntil(moment Reg) {
 	w.libc("prctl", Imm(linux.SetTimerSlack), Imm(usualSlack))
 }
 
-// attach is on the clock, because an upcall stub attaches its thread within the first call.
+// attach is timed, because an upcall stub attaches its thread within the first call.
 func (w *writer) attach(failed Label) {
 	w.Test(S64, env, env)
 	w.when(Zero, func() {
@@ -157,16 +157,16 @@ func (w *writer) detach() {
 	w.Xor(S32, env, env)
 }
 
-// settle judges a call that has returned, and leaves the time of its end in RAX.
-func (w *writer) settle() {
+// finishCall checks a call that has returned, and leaves the time of its end in RAX.
+func (w *writer) finishCall() {
 	w.Call(w.clock)
 	w.Mov(S64, scratch(2), RAX)
-	w.judge()
+	w.checkResult()
 	if !w.AttachEachCall {
 		w.Mov(S64, RAX, scratch(2))
 		return
 	}
-	// Detaching is part of such a call, but judging is not.
+	// Detaching is part of such a call, but checking is not.
 	w.Call(w.clock)
 	w.Sub(S64, RAX, scratch(2))
 	w.Add(S64, startedAt, RAX)

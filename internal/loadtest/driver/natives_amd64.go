@@ -74,7 +74,7 @@ func (w *writer) noteException() {
 	w.Xor(S32, RAX, Imm(1))
 }
 
-// run starts the threads, lets them go together, and waits for them.
+// run starts the threads, releases them together, and waits for them.
 func (w *writer) run(threadMain Label) {
 	const number, calls = remaining, R15
 	failed, done := w.NewLabel(), w.NewLabel()

@@ -3,7 +3,7 @@
 //
 // A library is made for one run, with its signature and settings built in, so the
 // loop tests no options. It knows the VM only through JNI and function pointers,
-// and so every VM runs the same machine code. Its Java face is troupeload.Driver.
+// and so every VM runs the same machine code. Its Java side is troupeload.Driver.
 package driver
 
 import "time"
@@ -53,7 +53,7 @@ type Parameter struct {
 	InMemory bool
 }
 
-// Check is how the driver judges each result.
+// Check is how the driver checks each result.
 type Check uint8
 
 // The checks.
@@ -63,7 +63,7 @@ const (
 	// ByDigest expects what troupeload.Workloads.digest makes of the arguments, plus i
 	// in the i-th field of a struct. A pointer must be the first argument, and point to that.
 	ByDigest
-	// ByCallback passes the arguments and the result to a second Java method, off the clock.
+	// ByCallback passes the arguments and the result to a second Java method, which is not timed.
 	ByCallback
 )
 
@@ -84,7 +84,7 @@ type Spec struct {
 	CallsPerThread int64 // after which a new pthread takes over; 0 for no limit
 
 	Warmup, Duration time.Duration
-	// Rate is the calls to start in a second, over all threads. 0 is flat out.
+	// Rate is the calls to start in a second, over all threads. 0 is unlimited.
 	Rate float64
 	// Spin is how long before a call is due its thread stops sleeping.
 	Spin time.Duration

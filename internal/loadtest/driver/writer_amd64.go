@@ -94,7 +94,7 @@ func (w *writer) when(cond Cond, body func()) {
 	w.Bind(skip)
 }
 
-// addressOf makes an argument of a place, where a plain Mem passes what the place holds.
+// addressOf passes the address of a memory operand, where a plain Mem passes its contents.
 type addressOf struct{ Mem }
 
 // pass loads a C function's arguments, in order.

@@ -134,7 +134,7 @@ func (t *target) add(space *model.Space, m *model.Method, bound []model.Ref) {
 	}
 	c := calleeOf(space, m, receiver, true)
 	if c.method.Class.Loader.Privileged {
-		if t.ofJDK == nil && !isPlumbing(c.method.Class) {
+		if t.ofJDK == nil && !isLinkerSupport(c.method.Class) {
 			t.ofJDK = c.method
 		}
 	} else {

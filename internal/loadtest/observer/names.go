@@ -71,7 +71,7 @@ func lambdaBodyOf(class *model.Class) string {
 	return ""
 }
 
-// isPlumbing reports whether a class of the JDK's is one that the linker's own adapters call.
-func isPlumbing(class *model.Class) bool {
+// isLinkerSupport reports whether a class of the JDK's is one that the linker's own adapters call.
+func isLinkerSupport(class *model.Class) bool {
 	return strings.HasPrefix(class.Name, "java/lang/invoke/") || strings.HasPrefix(class.Name, "jdk/internal/")
 }

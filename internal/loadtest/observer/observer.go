@@ -19,9 +19,9 @@ import (
 type Observer struct {
 	board *board.Board
 	// Go reads the clock without a system call only relative to a Time.
-	origin   time.Time
-	originAt int64
-	begin    sync.Once
+	epoch   time.Time
+	epochAt int64
+	begin   sync.Once
 
 	callers sync.Map // of *caller, by *thread.Thread
 	callees sync.Map // of record numbers, by callee
@@ -46,19 +46,19 @@ type call struct {
 }
 
 // New returns an observer for the board that this process has inherited. Until the
-// first call, the end of the board's warm-up is its length.
+// first call, the board's Warmup.End holds the length of the warm-up.
 func New() (*Observer, error) {
 	file := os.NewFile(board.Descriptor, "board")
 	b, err := board.Open(file)
 	if err != nil {
 		return nil, err
 	}
-	o := &Observer{board: b, origin: time.Now(), originAt: board.Now(), callbacks: map[string][]callback{}}
+	o := &Observer{board: b, epoch: time.Now(), epochAt: board.Now(), callbacks: map[string][]callback{}}
 	o.measureClock()
 	return o, file.Close() // the program's children have no use for it
 }
 
-func (o *Observer) now() int64 { return o.originAt + int64(time.Since(o.origin)) }
+func (o *Observer) now() int64 { return o.epochAt + int64(time.Since(o.epoch)) }
 
 // measureClock takes the best of several rounds, since any one may be interrupted.
 func (o *Observer) measureClock() {
@@ -79,7 +79,7 @@ type callback struct {
 	number int
 }
 
-// recordFor returns the number of a callback's record, and whether that is its own. The last serves all that have no room.
+// recordFor returns the number of a callback's record, and whether it has that to itself. The last is shared by all that do not fit.
 func (o *Observer) recordFor(via string, t target) (number int, own bool) {
 	name := via + " " + t.name()
 	o.mu.Lock()
@@ -111,7 +111,7 @@ func (o *Observer) callerOf(t *thread.Thread) *caller {
 	return c.(*caller)
 }
 
-// Attached leaves the attachment to be counted for t's first callback.
+// Attached records an attachment, which is counted for t's first callback.
 func (o *Observer) Attached(t *thread.Thread) { o.callerOf(t).justAttached = true }
 
 // Ended forgets t.

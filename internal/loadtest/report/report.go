@@ -1,4 +1,4 @@
-// Package report holds the results of troupe-load, judges them, and writes
+// Package report holds the results of troupe-load, applies the gates, and writes
 // them as JSON, as a table and as a web page.
 package report
 
@@ -12,7 +12,7 @@ import (
 // SchemaVersion changes when a field of the JSON is removed or changes its meaning.
 const SchemaVersion = 1
 
-// Status is troupe-load's exit status. Of several, the highest stands.
+// Status is troupe-load's exit status. Of several, the highest wins.
 type Status int
 
 // The statuses.
@@ -35,7 +35,7 @@ const (
 	Interrupted Outcome = "interrupted"
 )
 
-// Status returns the status of a failed run that ended so.
+// Status returns the status of a failed run with this outcome.
 func (o Outcome) Status() Status {
 	switch o {
 	case Completed:
@@ -140,12 +140,12 @@ func (r *Report) Fail(status Status, reason string) {
 // Fail records a reason for the run to fail.
 func (r *Run) Fail(reason string) { r.Failures = append(r.Failures, reason) }
 
-// Label tells a run from the others of its report.
+// Label distinguishes a run from the others of its report.
 func (r *Run) Label() string {
 	return fmt.Sprintf("%s, %s, %s", r.VM, r.Workload, Plural(int64(r.Threads), "thread"))
 }
 
-// Add judges a run and keeps it.
+// Add applies the gates to a run, and records it.
 func (r *Report) Add(run Run) {
 	run.Failures = append([]string{}, run.Failures...)
 	if run.Calls == 0 && len(run.Failures) == 0 {
