@@ -32,7 +32,7 @@ func moduleDenial(from, c *model.Class) string {
 	return fmt.Sprintf("class %s (in %s) cannot access class %s (in %s) because %s", from, moduleName(reader), c, moduleName(owner), reason)
 }
 
-// CheckAccess is CanAccess, with an IllegalAccessError for no.
+// CheckAccess is CanAccess, with an IllegalAccessError if access is denied.
 func CheckAccess(from, c *model.Class) error {
 	if CanAccess(from, c) {
 		return nil
@@ -78,7 +78,7 @@ func (r *Registry) AreNestMates(t *thread.Thread, a, b *model.Class) (bool, erro
 	return hostA == hostB, err
 }
 
-// NestHost returns c's nest host, which is c itself unless its claim to another holds.
+// NestHost returns c's nest host, which is c itself unless it names a host that lists it as a member.
 func (r *Registry) NestHost(t *thread.Thread, c *model.Class) (*model.Class, error) {
 	if host := c.NestHost.Load(); host != nil {
 		return host, nil

@@ -20,7 +20,8 @@ func (r *Registry) Bootstrap(t *thread.Thread) error {
 	}
 	// A mirror is an instance of Class, so Class and its supertypes get theirs late.
 	k.Object, k.Cloneable, k.Serializable = load("java/lang/Object"), load("java/lang/Cloneable"), load("java/io/Serializable")
-	if k.Class = load("java/lang/Class"); err != nil {
+	k.Class = load("java/lang/Class")
+	if err != nil {
 		return err
 	}
 	r.mirror = findMirrorFields(k.Class)
@@ -38,7 +39,8 @@ func (r *Registry) Bootstrap(t *thread.Thread) error {
 	k.Reference = load("java/lang/ref/Reference")
 	holder, soft := load("java/lang/Thread$FieldHolder"), load("java/lang/ref/SoftReference")
 	handle, form := load("java/lang/invoke/MethodHandle"), load("java/lang/invoke/LambdaForm")
-	if load("[Ljava/lang/Object;"); err != nil {
+	load("[Ljava/lang/Object;")
+	if err != nil {
 		return err
 	}
 	at := func(c *model.Class, field string) int32 { return c.Field(field).Offset }

@@ -51,7 +51,7 @@ func (r *Registry) linkOrShare(t *thread.Thread, p *model.Pool, index uint16) (*
 	return site, err
 }
 
-// describeLambda spells out the meaning of a lambda's InvokeDynamic, and returns "" for any other constant.
+// describeLambda returns a key that is the same in every version of a class for a lambda's InvokeDynamic. It returns "" for any other constant.
 func describeLambda(file *classfile.File, index uint16) string {
 	member := func(handle uint16) (class, described string) {
 		kind, reference := file.MethodHandle(handle)

@@ -79,7 +79,8 @@ func (table *constraintTable) impose(a, b *model.Loader, descriptor string) (con
 			break
 		}
 		var name string
-		if name, descriptor, _ = strings.Cut(rest, ";"); !table.unite(a, b, name) {
+		name, descriptor, _ = strings.Cut(rest, ";")
+		if !table.unite(a, b, name) {
 			return model.Dotted(name)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 // Definition is a request to derive a class from a class file (JVMS 5.3.5).
 type Definition struct {
 	Loader *model.Loader
-	Name   string // what the class must be called; empty to take the file's word
+	Name   string // what the class must be called; empty to accept the name in the file
 	Bytes  []byte // kept by the class
 	Source string // for the log
 
@@ -31,7 +31,7 @@ func (r *Registry) Define(t *thread.Thread, d Definition) (*model.Class, error) 
 	return r.define(t, d, false)
 }
 
-// define takes a class that another thread has just defined as its own result, if orFind.
+// define is Define. With orFind, it succeeds if another thread has just defined the class, and returns that one.
 func (r *Registry) define(t *thread.Thread, d Definition, orFind bool) (*model.Class, error) {
 	agents := r.Agents
 	var original []byte
@@ -48,7 +48,7 @@ func (r *Registry) define(t *thread.Thread, d Definition, orFind bool) (*model.C
 	return c, err
 }
 
-// errAlreadyDefined comes with the class that another thread has defined.
+// errAlreadyDefined is returned with the class that another thread has defined.
 var errAlreadyDefined = errors.New("the class has been defined meanwhile")
 
 func (r *Registry) defineAsGiven(t *thread.Thread, d Definition, orFind bool) (*model.Class, error) {

@@ -12,7 +12,7 @@ import (
 )
 
 // Instance fields get the offsets that HotSpot gives them under compact headers, since
-// programs depend on its habits. Some find a field that reflection hides by measuring a
+// programs depend on them. Some find a field that reflection hides by measuring a
 // class of their own that has only the first few of the same fields.
 //
 // Primitives go by falling size, and then references, unless the superclass ends with a

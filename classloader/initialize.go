@@ -43,7 +43,7 @@ func (r *Registry) Initialize(t *thread.Thread, c *model.Class) error {
 	return nil
 }
 
-// beginInitialization waits out any other thread's attempt. If it returns Linked, t is now the initializer.
+// beginInitialization waits while another thread initializes c. If it returns Linked, t is now the initializer.
 func beginInitialization(t *thread.Thread, c *model.Class) model.State {
 	for {
 		c.Init.Lock()
@@ -72,7 +72,7 @@ func endInitialization(c *model.Class, state model.State, initializer uint32) {
 	wakeWaiters(c)
 }
 
-// wakeWaiters needs c.Init.
+// wakeWaiters wakes the threads that wait for c. The caller holds c.Init.
 func wakeWaiters(c *model.Class) {
 	for _, waiter := range c.Init.Waiters {
 		waiter.Signal()

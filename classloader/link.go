@@ -39,7 +39,8 @@ func (r *Registry) Link(t *thread.Thread, c *model.Class) error {
 			c.File = file
 		}
 		c.Pool = model.NewPool(c, c.File)
-		if c.SetState(model.Linked); agents != nil {
+		c.SetState(model.Linked)
+		if agents != nil {
 			c.Init.Notifier.Store(t.Context.ID)
 		}
 	}

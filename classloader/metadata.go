@@ -10,7 +10,7 @@ import (
 )
 
 // makeMetadata writes what generated code and the collector read of c, in one block:
-// the record, the virtual table, reference offsets, secondaries and interface tables.
+// the layout.Class, the virtual table, reference offsets, secondaries and interface tables.
 func (r *Registry) makeMetadata(c *model.Class, ownRefs []int32) error {
 	refs, virtuals, secondaries := ownRefs, c.Virtuals, secondariesOf(c)
 	if c.Super != nil {
@@ -47,7 +47,8 @@ func (r *Registry) makeMetadata(c *model.Class, ownRefs []int32) error {
 func writeVirtualTable(c *model.Class) {
 	table := mem.Slice[layout.Offset](mem.Of(c.Metadata).Plus(layout.ClassVirtualTable), len(c.Virtuals))
 	for i, m := range c.Virtuals {
-		if table[i] = 0; m != nil {
+		table[i] = 0
+		if m != nil {
 			table[i] = m.Offset()
 		}
 	}
@@ -116,7 +117,8 @@ func (r *Registry) describeInstances(c *model.Class) {
 	if c.IsArray() {
 		kind := c.Element.Kind()
 		metadata.Element, metadata.ElementKind, metadata.ElementShift = c.Element.Offset(), kind, kind.Shift()
-		if metadata.Shape = layout.ShapePrimitiveArray; kind == layout.Ref {
+		metadata.Shape = layout.ShapePrimitiveArray
+		if kind == layout.Ref {
 			metadata.Shape = layout.ShapeRefArray
 		}
 		return

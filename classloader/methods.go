@@ -11,6 +11,24 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
+// Each method is dispatched in one of three ways, which its layout.Method records.
+//
+//   - Direct: a static, private or final method, or a constructor, is its own target.
+//   - Virtual: the target is at a fixed slot of the receiver's vtable, which follows its class's metadata. A
+//     class starts from a copy of its superclass's vtable, replaces what it overrides, and appends the rest.
+//   - Interface: the receiver's class has an itable for each of its interfaces, found by searching its
+//     secondaries. An entry is empty until the first call, when Select fills it.
+//
+// Default and miranda methods get no vtable slots. A call that resolves to an interface's method uses that
+// interface's itable, even if it is an invokevirtual. So a conflict of defaults is an error only when it is called.
+//
+// A package-private method can be overridden only from its own package, so one signature may have several slots:
+//
+//	                             slot n   slot n+1
+//	class p.A { void m() }       A.m
+//	class q.B extends A { m }    A.m      B.m      B cannot see A.m, so its public m takes a new slot
+//	class p.C extends B { m }    C.m      C.m      C overrides both
+
 const (
 	tableEntrySize = 4
 	visibleOutside = classfile.AccPublic | classfile.AccProtected
@@ -66,9 +84,7 @@ func numberInterfaceMethods(c *model.Class) {
 	}
 }
 
-// makeVirtualTable has entries only for methods of classes. A call that resolves to
-// an interface's method goes through that interface's table, whatever its opcode.
-// The table may have at most room entries.
+// makeVirtualTable builds c's vtable, of at most room slots. Further methods go to c.VtableOverflow.
 func (r *Registry) makeVirtualTable(c *model.Class, room int) {
 	assign := func(m *model.Method, slot int) {
 		switch {
@@ -105,7 +121,7 @@ func (r *Registry) makeVirtualTable(c *model.Class, room int) {
 			}
 		}
 	}
-	for _, m := range c.MethodSlots() { // the oldest first, so that they keep their place in the table
+	for _, m := range c.MethodSlots() { // the oldest first, so that a redefinition does not push them out of the table
 		if isVirtual(m) && m.Failure == nil && m.Metadata.Dispatch == layout.Direct {
 			assign(m, len(c.Virtuals))
 		}
@@ -122,7 +138,7 @@ func overridesSlot(c *model.Class, slot int) bool {
 	return false
 }
 
-// checkFinalMethods reads c's file, since it comes before c's methods are made.
+// checkFinalMethods rejects an override of a final method. It reads c's file, since it runs before c's methods are made.
 func checkFinalMethods(c *model.Class) error {
 	for super := c.Super; super != nil && !c.IsInterface(); super = super.Super {
 		for _, final := range super.Methods {

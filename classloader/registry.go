@@ -28,19 +28,19 @@ type Java interface {
 	// Raise makes err the pending exception.
 	Raise(t *thread.Thread, err error)
 	Box(t *thread.Thread, kind layout.Kind, v model.Value) (model.Ref, error)
-	// Revalidate invalidates the compiled code that has relied on a broken model.Belief.
+	// Revalidate invalidates the compiled code that has relied on a broken model.Dependency.
 	Revalidate(t *thread.Thread)
 }
 
 // Claims lets one thread at a time define a name in a loader.
 type Claims interface {
-	// Claim waits for t's turn. It reports false if that would never come,
-	// because the class needs itself.
+	// Claim waits until no other thread is defining the name. It reports false if that
+	// would deadlock, because the class is its own supertype.
 	Claim(t *thread.Thread, loader *model.Loader, name string) bool
 	Release(loader *model.Loader, name string)
 }
 
-// Agents hears of classes for the tool interface. Each method is a safepoint, and may run Java code.
+// Agents reports classes to JVMTI. Each method is a safepoint, and may run Java code.
 type Agents interface {
 	// Transform may change the bytes of a class that is about to be defined.
 	// The original, if it gives one, is passed on to Loaded.
@@ -171,7 +171,7 @@ func (r *Registry) CallStatic(t *thread.Thread, class, name, descriptor string, 
 	return r.Java.Call(t, c.Method(name, descriptor), Values(args)...)
 }
 
-// Argument gives a value at the last moment, when no safepoint can spoil it.
+// Argument is read just before a call, so that no safepoint can move its object in between.
 // Handles are Arguments, and so are values other than references.
 type Argument interface{ Value() model.Value }
 

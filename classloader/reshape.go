@@ -12,7 +12,7 @@ import (
 // The functions of this file are for package redefine, when it changes which members
 // a class has. The world is stopped. Their errors are a lack of metadata, unless they say otherwise.
 
-// Register gives a method that is in no table yet its record.
+// Register gives a method that is in no table yet its metadata.
 func (r *Registry) Register(m *model.Method) error {
 	metadata, err := m.Class.LoaderData.Arena.Allocate(int(layout.MethodSize))
 	if err == nil {
@@ -64,7 +64,7 @@ func virtualIn(file *classfile.File, like *model.Method) (flags uint16, found bo
 // Redispatch decides anew how c's methods are dispatched, and rewrites its tables.
 // It must have been done for c's supertypes.
 //
-// The virtual table lies in the class's record, which every instance names, so it
+// The virtual table lies in the class's metadata, which every instance names, so it
 // cannot grow. A method that finds no room in it is dispatched as an interface's is,
 // through the secondaries, which can move.
 func (r *Registry) Redispatch(c *model.Class) error {
@@ -94,7 +94,7 @@ func (r *Registry) Redispatch(c *model.Class) error {
 	return nil
 }
 
-// selectOverflow is selection (JVMS 5.4.6) for a method of a class that has no place in the virtual table.
+// selectOverflow is selection (JVMS 5.4.6) for a method of a class that is in its VtableOverflow.
 func selectOverflow(receiver *model.Class, resolved *model.Method) *model.Method {
 	overridden := []*model.Method{resolved}
 	for _, c := range slices.Backward(superclassesOf(receiver)[:receiver.Depth-resolved.Class.Depth]) {

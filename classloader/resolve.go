@@ -25,12 +25,13 @@ func (r *Registry) Resolve(t *thread.Thread, p *model.Pool, index uint16) (*mode
 	return r.rethrowFailure(t, entry.Load())
 }
 
-// recordFailure turns a LinkageError into an outcome, since resolution must fail alike each time.
+// recordFailure stores a LinkageError as the result, since every later resolution must fail the same way.
 func (r *Registry) recordFailure(t *thread.Thread, p *model.Pool, constant *model.Constant, err error) (*model.Constant, error) {
 	if err == nil {
 		return constant, nil
 	}
-	if r.Java.Raise(t, err); !r.known.LinkageError.IsInstance(t.Pending()) {
+	r.Java.Raise(t, err)
+	if !r.known.LinkageError.IsInstance(t.Pending()) {
 		return nil, model.ErrPending
 	}
 	p.Failed.Store(true)

@@ -7,7 +7,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/model"
 )
 
-// Contents is what a Registry knows beyond model.Contents. It can be saved, for another to adopt.
+// Contents is what a Registry knows beyond model.Contents. A snapshot saves it, and another Registry adopts it.
 type Contents struct {
 	boot        *model.Loader
 	mirror      mirrorFields
@@ -28,7 +28,7 @@ func (r *Registry) Contents() *Contents {
 	}
 }
 
-// Adopt stands in for Bootstrap.
+// Adopt takes a snapshot's classes, in place of Bootstrap.
 func (r *Registry) Adopt(c *Contents) {
 	r.Boot, r.mirror, r.constraints.groups, r.linkers = c.boot, c.mirror, c.constraints, c.linkers
 	r.javaBase.Store(c.javaBase)
@@ -39,7 +39,7 @@ func (r *Registry) Adopt(c *Contents) {
 }
 
 // Uninitialize takes c back to Linked, and clears all its static fields but those named.
-// The caller must see that no code takes it for initialized.
+// The caller must ensure that no code still assumes that it is initialized.
 func Uninitialize(c *model.Class, kept ...string) {
 	for _, f := range c.Fields {
 		if f.IsStatic() && !slices.Contains(kept, f.Name) {

@@ -9,10 +9,10 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// Only a full collection unloads classes, and a program can make classes without
-// end while its heap stays small. So making them also leads to collections.
+// Only a full collection unloads classes (unload.go in package model explains how). A program can
+// define classes without end while its heap stays small, so defining them also triggers collections.
 
-// unloadableSize weighs the classes and loaders that could be unloaded, in rough bytes.
+// unloadableSize estimates the bytes of the classes and loaders that could be unloaded.
 type unloadableSize struct {
 	bytes     atomic.Int64
 	collectAt atomic.Int64 // beyond firstThreshold
@@ -26,8 +26,8 @@ const (
 
 func estimateSize(bytes []byte) int64 { return 4*int64(len(bytes)) + classOverhead }
 
-// makeRoom collects each time that the weight has doubled, or that metadata has
-// reached its limit. The image's classes always get in: they are only so many, and
+// makeRoom collects each time that the estimate has doubled, or that metadata has
+// reached its limit. The JDK's classes are always admitted: their number is bounded, and
 // the program may need them to report that there is no room for others.
 func (r *Registry) makeRoom(t *thread.Thread, d Definition) error {
 	if d.Trusted && !d.Hidden {
@@ -85,7 +85,8 @@ func (table *constraintTable) forgetUnloaded() {
 	maps.DeleteFunc(table.groups, func(key constraintKey, _ *constraintGroup) bool { return key.loader.IsUnloading() })
 	for key, g := range table.groups {
 		g = g.root()
-		if table.groups[key] = g; g.class != nil && g.class.LoaderData.IsUnloading() {
+		table.groups[key] = g
+		if g.class != nil && g.class.LoaderData.IsUnloading() {
 			g.class = nil
 		}
 	}
@@ -94,7 +95,7 @@ func (table *constraintTable) forgetUnloaded() {
 // LoadedCount returns how many classes have ever been derived from class files.
 func (r *Registry) LoadedCount() int64 { return r.loadedCount.Load() }
 
-// UnloadedCount returns how many of those are gone.
+// UnloadedCount returns how many of those have been unloaded.
 func (r *Registry) UnloadedCount() int64 {
 	gone := r.LoadedCount()
 	for c := range r.Space.Classes.All() {

@@ -9,7 +9,7 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// skipsChecks reports whether c is taken to be correct.
+// skipsChecks reports whether c is trusted, and so is not verified.
 func (r *Registry) skipsChecks(c *model.Class) bool { return c.Trusted && !r.Options.VerifyAll }
 
 // verified returns the class file that c runs from: its own, with no subroutines.

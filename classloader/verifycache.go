@@ -11,20 +11,20 @@ import (
 	"github.com/troupe-vm/troupe/internal/sharedcache"
 )
 
-// The shared cache holds a verdict for each class that has passed the format checks and the
+// The shared cache holds a verification result for each class that has passed the format checks and the
 // verifier. It is found by the class's bytes, so a rebuilt class never gets its old one.
 //
-// Verification also depends on other classes. A verdict lists those that the verifier loaded,
+// Verification also depends on other classes. A result lists those that the verifier loaded,
 // each with a digest of all that it could see of them, and counts only if they are the same now.
 
-// cachesVerification leaves out classes that are made as a program runs, which are seldom seen twice.
+// cachesVerification excludes classes that are generated at run time, which are seldom seen twice.
 func (r *Registry) cachesVerification(source string) bool {
 	return r.Cache != nil && !r.Options.VerifyAll && (strings.HasPrefix(source, "file:") || strings.HasPrefix(source, "jar:"))
 }
 
 func verificationKey(digest classfile.Digest) sharedcache.Key { return sharedcache.Key(digest) }
 
-// verifyCached is verify.Verify for a class as it was defined.
+// verifyCached is verify.Verify for a class as it was defined, unless the cache has a result that still holds.
 func (v *verification) verifyCached() error {
 	file, cache := v.versions[v.class], v.registry.Cache
 	key := verificationKey(file.Digest())
@@ -45,6 +45,7 @@ func (v *verification) verifyCached() error {
 	return err
 }
 
+// replay loads the classes that a cached result lists, in order, and reports whether all are unchanged.
 func (v *verification) replay(result []byte) (holds bool, err error) {
 	w := newRecorder(v)
 	for bytes.HasPrefix(result, w.result) {
@@ -59,7 +60,7 @@ func (v *verification) replay(result []byte) (holds bool, err error) {
 	return false, nil
 }
 
-// recorder writes a verdict as the verifier asks its questions.
+// recorder writes a result as the verifier loads classes.
 type recorder struct {
 	*verification
 	result  []byte

@@ -39,7 +39,7 @@ func (h *Heap) New(t *thread.Thread, c *model.Class) (model.Ref, error) {
 	}
 }
 
-// abandon gives up a new object whose class was given more fields while it waited for memory.
+// abandon discards a new object whose class was redefined with more fields during the allocation.
 func (h *Heap) abandon(object model.Ref, size int) {
 	if at := mem.Addr(object); at < h.youngStart {
 		h.fill(at, at+mem.Addr(size))
@@ -157,7 +157,7 @@ func (h *Heap) isLarge(size int) bool {
 }
 
 // take finds room for an object, and for as much of a buffer as there is.
-// The grant is empty if a collection is due.
+// The block is empty if a collection is due.
 func (h *Heap) take(size, buffer int) block {
 	if h.isLarge(size) {
 		return h.takeOld(size)

@@ -39,8 +39,8 @@ func (h *Heap) stopWorld(t *thread.Thread, cause string, f func(*pause)) {
 	})
 }
 
-// collectAndTake tries ever more thorough collections. It takes the memory before
-// the world goes on, so that no other thread can get there first.
+// collectAndTake tries a young, a full and a last-resort collection in turn. It takes the memory before
+// the world resumes, so that no other thread can get there first.
 func (h *Heap) collectAndTake(t *thread.Thread, size, buffer int) (g block) {
 	h.stopWorld(t, allocationFailure, func(p *pause) {
 		if g = h.take(size, buffer); g.Size > 0 {
@@ -56,7 +56,8 @@ func (h *Heap) collectAndTake(t *thread.Thread, size, buffer int) (g block) {
 		}
 		p.request = size
 		for k := full; k <= lastResort; k++ {
-			if h.collect(k, p); h.hasRoomFor(size) {
+			h.collect(k, p)
+			if h.hasRoomFor(size) {
 				if g = h.take(size, buffer); g.Size == 0 {
 					g = h.takeOld(size)
 				}
@@ -123,7 +124,8 @@ func (h *Heap) emptyNursery() {
 		poison(h.from.start, h.from.top)
 		poison(h.eden.start, h.eden.top)
 		// Eden moves on, so that a stale reference points at poison for a while.
-		if h.eden.start = h.eden.top; h.eden.start > h.eden.reserved.Start+hugePage/2 {
+		h.eden.start = h.eden.top
+		if h.eden.start > h.eden.reserved.Start+hugePage/2 {
 			h.eden.start = h.eden.reserved.Start
 		}
 	}

@@ -8,19 +8,40 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
+// A full collection marks the live objects of both generations (mark.go), and then slides them to the
+// bottom of the old space, keeping their order. That leaves the nursery empty and the free space in one piece.
+//
+// A sliding collector usually makes three passes, and borrows each object's header for its new address. This
+// one computes the address from the mark bitmap instead. Marking sets a bit for every word of a live object, so
+// an object's new address is the number of marked words before it. plan stores that count for the start of each card, as
+// the card's target. A card's marks are one 64-bit word, so the rest is one population count.
+//
+// For example, with cards of 8 words, and counting from the start of the old space:
+//
+//	word     0 1 2 3 4 5 6 7 | 8 9 10 11 12 13 14 15
+//	object   A A . . B B B . | . C C  .  D  D  .  .
+//	marks    1 1 0 0 1 1 1 0 | 0 1 1  0  1  1  0  0
+//	target   0               | 5
+//	after    A A B B B C C D | D
+//
+// D is at word 12. Its card's target is 5, and the card has 2 marks before it, so it moves to word 7.
+//
+// That computation reads only the tables, so it is right whether or not D has moved yet. One pass in address order can
+// therefore update an object's slots and move it, and no header is touched. Objects only move down, so none
+// is overwritten before its turn. A lies in the dense prefix, before the first dead word: references to it need no look-up.
+//
+// The same pass rebuilds the table of object starts. No young object is left, so all cards are then cleaned.
+
 // moveBatch is how many bytes of objects are updated before they are moved,
 // while they are still in the processor's cache.
 const moveBatch = 8 << 10
 
-// compactor slides marked objects down, keeping their order. An object's new place
-// follows from the marks alone: its card's target, plus the live words before it
-// on the card. So one pass both updates references and moves objects, and headers
-// stay as they are.
+// compactor is the state of one compaction.
 type compactor struct {
 	heap   *Heap
 	base   mem.Addr
 	tables sideTables
-	// densePrefixEnd is the first reference that changes: all below it is live. Null is below it.
+	// densePrefixEnd is the first dead word. References below it, null included, do not change.
 	densePrefixEnd layout.NarrowRef
 }
 
@@ -71,7 +92,7 @@ func (c *compactor) target(ref layout.NarrowRef) layout.NarrowRef {
 	return *model.NarrowAt(c.tables.targetAt(ref)) + layout.NarrowRef(bits.OnesCount64(before))
 }
 
-// slide moves an area's live objects to top, and returns the address after them.
+// slide moves a space's live objects to top, and returns the address after them.
 func (c *compactor) slide(a *heapSpace, top mem.Addr) mem.Addr {
 	for at := c.tables.nextMark(a.start, a.top, true); at < a.top; at = c.tables.nextMark(at, a.top, true) {
 		for runEnd := c.tables.nextMark(at, a.top, false); at < runEnd; {

@@ -16,21 +16,20 @@ const (
 // that copying by pairs of words may overshoot.
 type copyBuffer struct{ top, end mem.Addr }
 
-// copier is a worker of a young collection. Its tasks are slots that refer to
-// objects in the spaces being emptied.
+// copier is a worker of a young collection, which scavenge.go describes.
 type copier struct {
 	heap   *Heap
 	shared *scavenge
 	base   mem.Addr
 	tables sideTables
-	// The references to objects that must move are the condemnedSpan from condemned.
+	// Objects must move if their references lie in [condemned, condemned+condemnedSpan).
 	condemned, condemnedSpan layout.NarrowRef
 	youngStart               mem.Addr
 	// rootSlot stands in for a root, which may be in Go's memory.
 	rootSlot mem.Addr
 
 	destinations [ageCount]*copyBuffer // where objects of each age go
-	survivors    [ageCount]copyBuffer  // by the age that objects come with
+	survivors    [ageCount]copyBuffer  // by the age before this collection
 	promoted     copyBuffer
 	survived     byAge
 	found        discovered
@@ -169,7 +168,7 @@ func (c *copier) copySmallObjects() {
 	c.n = n
 }
 
-// update stores an object's new reference, and remembers it if it leads from old to young.
+// update stores an object's new reference, and dirties the card if it leads from old to young.
 func (c *copier) update(slot mem.Addr, ref layout.NarrowRef) {
 	*model.NarrowAt(slot) = ref
 	if slot < c.youngStart && ref >= narrow(c.youngStart) {
@@ -269,8 +268,8 @@ func (c *copier) take(size mem.Addr, age uint8) mem.Addr {
 	return c.takeOld(size)
 }
 
-// takeSurvivor returns whole cards of the survivor space for objects that come
-// with that age, or 0 if they must be promoted.
+// takeSurvivor returns whole cards of the survivor space for objects that
+// had that age, or 0 if they must be promoted.
 func (c *copier) takeSurvivor(size mem.Addr, age uint8) mem.Addr {
 	if c.destinations[age] == &c.promoted {
 		return 0
@@ -317,7 +316,7 @@ func (c *copier) survivor(ref layout.NarrowRef) layout.NarrowRef {
 	return 0
 }
 
-// markClasses has nothing to do, as a young collection takes every class for a root.
+// markClasses has nothing to do, as a young collection treats every class as a root.
 func (c *copier) markClasses() {}
 
 func (c *copier) keepAlive(slot mem.Addr) {

@@ -52,7 +52,7 @@ func (s *supervisor) ReleaseExclusive(*thread.Thread) {
 	s.exclusive.Unlock()
 }
 
-// fakeVM is a heap with class records but no class files.
+// fakeVM is a heap with class metadata but no class files.
 type fakeVM struct {
 	*Heap
 	tb     testing.TB

@@ -205,7 +205,8 @@ func TestDeepList(t *testing.T) {
 	vm.run(full)
 	want := int32(length)
 	for node := head.Get(); node != model.Null; node = node.Ref(nodeLeft) {
-		if want--; node.Int(nodeID) != want {
+		want--
+		if node.Int(nodeID) != want {
 			t.Fatalf("node %d is numbered %d", want, node.Int(nodeID))
 		}
 	}

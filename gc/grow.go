@@ -8,8 +8,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// A full collection leaves every live object side by side in the old space. The
-// functions of this file are for the moment after one, while the world is still stopped.
+// Redefinition can add fields to a class, so its objects must grow. That is done straight after a
+// full collection, with the world still stopped and every live object side by side in the old space.
 
 // growth is an object that becomes larger.
 type growth struct {

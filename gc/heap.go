@@ -14,7 +14,8 @@
 // than what the other spaces leave of that. So neither collection can run out of
 // room halfway, and live data can fill nearly all of the heap.
 //
-// Both collections stop the world. No object is ever pinned.
+// Both collections stop the world. No object is ever pinned. scavenge.go explains the young
+// collection, mark.go and compact.go the full one, and roots.go lists the roots.
 package gc
 
 import (

@@ -77,7 +77,8 @@ func TestEveryHeapFitsItsSpace(t *testing.T) {
 func TestObjectsAgeBeforePromotion(t *testing.T) {
 	vm := newVM(t, nil, "-Xmx64m")
 	node := vm.newNode(7)
-	if vm.run(young); !vm.isYoung(node.Get()) {
+	vm.run(young)
+	if !vm.isYoung(node.Get()) {
 		t.Error("one collection promotes an object")
 	}
 	for range maxAge {
@@ -100,7 +101,8 @@ func TestHeapGrowsAndShrinks(t *testing.T) {
 	if s := vm.Stats(); s.Committed > small || s.Old.PeakUsed < 300<<20 || vm.old.touched > vm.old.start+mem.Addr(small) {
 		t.Errorf("the heap stays large: %+v", s)
 	}
-	if vm.releaseFreePages(); vm.old.touched != vm.old.start {
+	vm.releaseFreePages()
+	if vm.old.touched != vm.old.start {
 		t.Error("an idle heap keeps its free pages")
 	}
 }
@@ -138,7 +140,8 @@ func TestStrings(t *testing.T) {
 		if must(vm.InternString(vm.main, s)) != s.Get() {
 			t.Errorf("%q is not its own interned string", text)
 		}
-		if vm.run(young); must(vm.Intern(vm.main, text)) != s.Get() {
+		vm.run(young)
+		if must(vm.Intern(vm.main, text)) != s.Get() {
 			t.Errorf("%q is interned twice", text)
 		}
 	}
@@ -170,7 +173,8 @@ func TestCopyOverlaps(t *testing.T) {
 		draw := func() int { return rng.IntN(1<<rng.IntN(10)) << shift }
 		to, from, n := draw(), draw(), draw()
 		copy(want[to:to+n], want[from:])
-		if Copy(region.Start+mem.Addr(to), region.Start+mem.Addr(from), n, shift); !bytes.Equal(got, want) {
+		Copy(region.Start+mem.Addr(to), region.Start+mem.Addr(from), n, shift)
+		if !bytes.Equal(got, want) {
 			t.Fatalf("%d bytes from %d to %d, with shift %d", n, from, to, shift)
 		}
 	}

@@ -11,7 +11,7 @@ const (
 	smallPaged = 2 * hugePage
 )
 
-// heapSpace is one of the heap's spaces. It fills from the bottom, and takes memory
+// heapSpace is eden, a survivor space or the old space. It fills from the bottom, and takes memory
 // from the system only as its pages are touched.
 type heapSpace struct {
 	reserved mem.Region
@@ -34,10 +34,10 @@ func (a *heapSpace) free() int { return int(a.end) - int(a.top) }
 
 func (a *heapSpace) holds(at mem.Addr) bool { return a.start <= at && at < a.top }
 
-// committed is the bytes that the area has in use or at its disposal.
+// committed is the bytes that the space uses, or may use before the next collection.
 func (a *heapSpace) committed() int { return int(max(a.top, a.end) - a.start) }
 
-// take returns size bytes, not cleared, or 0 if the area is too full.
+// take returns size bytes, not cleared, or 0 if the space is too full.
 func (a *heapSpace) take(size int) mem.Addr {
 	if size > a.free() {
 		return 0
@@ -60,7 +60,7 @@ func (a *heapSpace) releaseAbove(keep mem.Addr) {
 func (a *heapSpace) mapped() mem.Addr { return max(a.touched, a.prefaulted) }
 
 // unmappedBelow returns the whole huge pages below limit that nobody has touched,
-// and takes it that the caller will.
+// and records them as mapped: the caller must touch them.
 func (a *heapSpace) unmappedBelow(limit mem.Addr) mem.Region {
 	start, end := mem.AlignUp(a.mapped(), hugePage), limit&^(hugePage-1)
 	if end <= start {

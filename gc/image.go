@@ -10,7 +10,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// Image describes a copy of the objects that classes lead to, laid out as the start of the old space.
+// Image describes the heap of a snapshot: a copy of the objects that are reachable from
+// classes, laid out as the start of the old space.
 type Image struct {
 	size     int
 	interned []internedString
@@ -64,7 +65,7 @@ func (h *Heap) MakeImage(metadata []byte, check func(object, holder model.Ref) e
 
 func wordIn[T ~uint32](bytes []byte, offset mem.Addr) *T { return (*T)(unsafe.Pointer(&bytes[offset])) }
 
-// add makes a copy that nobody has locked.
+// add copies an object, unlocked but with its identity hash.
 func (m *imageWriter) add(ref layout.NarrowRef) {
 	object, at := widen(m.base, ref), mem.Addr(len(m.objects))
 	m.objects = append(m.objects, object.Bytes(int(sizeOf(object, metadataOf(m.base, object))))...)
@@ -74,7 +75,8 @@ func (m *imageWriter) add(ref layout.NarrowRef) {
 		*lock = 0
 	case layout.LockInflated:
 		hash := mem.At[layout.Monitor](m.base + mem.Addr(*lock&^layout.LockTagMask)).Hash.Load()
-		if *lock = 0; hash != 0 {
+		*lock = 0
+		if hash != 0 {
 			*lock = hash<<layout.LockHashShift | layout.LockHashed
 		}
 	}

@@ -7,9 +7,16 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
+// Marking is the first half of a full collection; compact.go is the second. It traces from model.StrongRoots,
+// and sets a bit for every word of each object that it reaches.
+//
+// Two kinds of root are conditional, so markClasses alternates between tracing and looking for more of them. The roots
+// of an unloadable class count once its loader is marked (see unload.go in package model). The roots of compiled
+// code count only for frames that need them, and marking is what finds the frames of parked virtual threads.
+
 const (
 	// A marker offers to share its work after every markBatch objects, and the
-	// first recruits others after markSoloRounds batches.
+	// first starts the others after markSoloRounds batches.
 	markBatch      = 1024
 	markSoloRounds = 16
 )
@@ -23,7 +30,7 @@ type marker struct {
 	batch    int // objects left until it offers to share
 	found    discovered
 	chunks   []model.Ref     // the StackChunks that it has marked
-	liveness *model.Liveness // the first marker's
+	liveness *model.Liveness // only the first marker has it
 
 	workStack
 }

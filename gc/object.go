@@ -11,7 +11,7 @@ const (
 	refSize  = 4
 )
 
-// Class records are aligned, so two small values of the class word can mean
+// Class metadata is aligned, so two small values of the class word can mean
 // something else. The lock word then holds what goes with them.
 const (
 	// forwarded marks an object that a young collection has copied, with the copy's reference.

@@ -17,7 +17,7 @@ import (
 type tracer interface {
 	// survivor returns the reference that an object now has, or null if it is dead.
 	survivor(ref layout.NarrowRef) layout.NarrowRef
-	// keepAlive keeps the object in a slot, and all that it leads to.
+	// keepAlive traces the object in a slot, for its finalizer.
 	keepAlive(slot mem.Addr)
 	// markClasses keeps what the classes of the objects kept so far lead to.
 	markClasses()
@@ -53,14 +53,14 @@ func (h *Heap) discover(d *discovered, object mem.Addr, shape layout.Shape) bool
 	return true
 }
 
-// processReferences settles what a trace has discovered, from the strongest kind
-// to the weakest. Reviving objects for their finalizers may discover more.
+// processReferences clears or keeps what a trace has discovered, from the strongest kind
+// to the weakest. Keeping objects alive for their finalizers may discover more.
 func (h *Heap) processReferences(t tracer, d *discovered) {
 	for len(d.weak)+len(d.final) > 0 {
 		weak, final := d.weak, d.final
 		d.weak, d.final = nil, nil
 		h.clearDead(t, weak)
-		// All are judged before any is revived, since one may lead to another.
+		// All are tested before any is kept alive, since one may lead to another.
 		final = h.withDeadReferents(t, final)
 		for _, reference := range final {
 			t.keepAlive(h.referentSlot(mem.Addr(reference)))

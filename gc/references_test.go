@@ -53,12 +53,14 @@ func testClearing(vm *fakeVM, shape layout.Shape, oldReference, oldReferent bool
 	}
 	reference.Get().SetRef(referent, object.Get())
 	handle := must(vm.space.Weak.New(object.Get()))
-	if vm.run(young); reference.Get().Ref(referent) != object.Get() || handle.Get() != object.Get() {
+	vm.run(young)
+	if reference.Get().Ref(referent) != object.Get() || handle.Get() != object.Get() {
 		vm.tb.Error("a live referent is lost")
 	}
 	vm.expectPending()
 	object.Set(model.Null)
-	if vm.run(young); oldReferent {
+	vm.run(young)
+	if oldReferent {
 		vm.expectPending()
 		vm.run(full)
 	}
@@ -86,8 +88,8 @@ func TestFinalizationComesBetweenWeakAndPhantom(t *testing.T) {
 		vm.expectPending(weak, final, childFinal)
 		vm.run(k)
 		vm.expectPending()
-		revived := final.Get().Ref(referent).Ref(nodeLeft)
-		if revived.Int(nodeID) != 2 || final.Get().Ref(next) != final.Get() || phantom.Get().Ref(referent) != revived || handle.Get() != revived {
+		resurrected := final.Get().Ref(referent).Ref(nodeLeft)
+		if resurrected.Int(nodeID) != 2 || final.Get().Ref(next) != final.Get() || phantom.Get().Ref(referent) != resurrected || handle.Get() != resurrected {
 			t.Error("an object does not last until it is finalized")
 		}
 		final.Get().SetRef(referent, model.Null)

@@ -8,7 +8,7 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// Sampling picks allocated bytes at random, and tells of the objects that they fall in.
+// Sampling picks allocated bytes at random, and reports the objects that they fall in.
 // A thread's buffer is cut short at the next such byte, so the fast paths need no test.
 type Sampling struct {
 	// Interval is the mean distance between those bytes, or 0 for none.

@@ -10,8 +10,39 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
+// A young collection (a scavenge) copies the live objects out of eden and the "from" survivor space,
+// which together are the condemned spaces. Its cost follows the live data: garbage is never visited.
+//
+// It starts from two sets of slots: the roots, and the slots on dirty cards. The write barrier dirties a
+// card whenever a reference is stored on it, so every reference from the old space to the nursery is on one.
+// A slot that refers to a condemned object becomes a task, which a copier does like this:
+//
+//  1. If the object's header is a forwarding pointer, the object has been copied. Go to step 4.
+//  2. Copy it to the "to" survivor space, or promote it to the old space if it is old enough or "to" is full.
+//  3. Overwrite its header with a forwarding pointer, and push the copy's slots that refer to condemned objects.
+//  4. Store the new reference in the slot. If that leaves an old slot referring to a young object, dirty its card.
+//
+// For example, a root refers to A, and both A and the old object O refer to B. G is garbage.
+//
+//	         old space      eden                    "to" space
+//	before   O -> B         A -> B    G    B
+//	root     O -> B         (A')      G    B        A' -> B          A is copied, and its slot is pushed
+//	A's slot O -> B         (A')      G    (B')     A' -> B'   B'    B is copied
+//	O's card O -> B'        (A')      G    (B')     A' -> B'   B'    B is forwarded; the card is dirty again
+//
+// Then references are processed (references.go), eden and "from" are emptied by resetting their tops, and
+// the survivor spaces swap roles. Tasks are on a stack, so the order is depth first, and a child
+// usually lands next to its parent.
+//
+// Copiers run in parallel once a collection has proved long (work.go). Each fills buffers of its own. Two may
+// copy the same object, but only one wins the compare-and-swap on its header, and the other discards its copy.
+//
+// An object's age is not in its header. A copier has a buffer for each age, made of whole cards, and a side table
+// gives the age of each card. tenuring.go chooses the age of promotion. Promotion cannot fail, because the old space
+// has addresses for everything that the nursery could hold.
+
 const (
-	// copySoloRounds is how many buffers the first copier fills before it recruits others.
+	// copySoloRounds is how many buffers the first copier fills before it starts the others.
 	copySoloRounds = 8
 	// Cards are scanned in runs of at most cardRun, and no further ahead of the
 	// copying than cardBacklog packets.

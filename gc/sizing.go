@@ -62,7 +62,7 @@ type sizing struct {
 	minEden, maxEden int
 	fixedNursery     bool
 
-	eden     int // what young pauses call for
+	eden     int // the size that the young pauses suggest
 	live     int // after the last full collection
 	headroom int
 
@@ -117,7 +117,7 @@ func (s *sizing) afterFull(live, request int, start, end time.Time) {
 	s.live, s.headroom = live, max(live, minHeadroom)
 	if float64(end.Sub(start)) > costlyFullShare*float64(end.Sub(s.lastFull)) {
 		s.headroom = max(2*live, minHeadroom)
-		// Large objects that come this often may well die young, given an eden that takes them.
+		// Large objects that come this often may well die young, if eden is large enough to take them.
 		if eden := mem.AlignUp(2*largeObjectPart*request, hugePage); eden <= s.maxEden {
 			s.eden = max(s.eden, eden)
 		}

@@ -58,7 +58,7 @@ func (h *Heap) notePeaks() {
 	s.Used = min(int64(h.used()), s.Committed)
 }
 
-// note leaves out what lies beyond limit, since MemoryUsage refuses that.
+// note leaves out what lies beyond limit, since MemoryUsage rejects a size above the maximum.
 func (p *Pool) note(a *heapSpace, limit int64) {
 	p.Committed, p.Used = min(int64(a.committed()), limit), min(int64(a.used()), limit)
 	p.PeakCommitted, p.PeakUsed = max(p.PeakCommitted, p.Committed), max(p.PeakUsed, p.Used)

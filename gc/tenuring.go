@@ -9,9 +9,9 @@ const (
 const (
 	// Objects of an age are not worth copying again if this many percent of them survive.
 	longLivedPercent = 80
-	// When that holds of a sizeable first age, objects go from eden straight to
-	// the old space. Nothing then shows whether it still holds, so that ends
-	// after a few collections.
+	// When that holds of at least minDirectBytes of age 1, objects go from eden straight to
+	// the old space. Survival cannot be measured meanwhile, so that ends
+	// after directRounds collections.
 	minDirectBytes = 1 << 20
 	directRounds   = 12
 )
@@ -46,7 +46,7 @@ func (t *tenuring) adapt(survived, resident byAge, capacity int) {
 	}
 	limit := min(t.age+1, maxAge)
 	if before[1] == 0 {
-		limit = t.age // there is nothing to judge by
+		limit = t.age // there is no survival rate to go by
 	}
 	t.age = 1
 	for kept := resident[1]; t.age < limit && kept <= capacity/2 && !longLived(t.age); kept += resident[t.age] {

@@ -23,7 +23,8 @@ func (h *Heap) Objects(yield func(model.Ref) bool) {
 	}
 }
 
-// Compacted yields every object, in order of address.
+// Compacted yields every object in address order. It is valid only straight after a full
+// collection, while the world is still stopped.
 func (h *Heap) Compacted(yield func(model.Ref) bool) {
 	for object := h.old.start; object < h.old.top && yield(model.Ref(object)); {
 		object += sizeOf(object, metadataOf(h.base, object))

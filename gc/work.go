@@ -14,7 +14,7 @@ import (
 
 // Both collections trace depth first, from a small stack that spills into a pool.
 // The thread that stopped the world starts alone. Only when a trace turns out to
-// be long does it recruit other workers, which live on what it puts in the pool.
+// be long does it start other workers, which take their tasks from the pool.
 // So a short pause pays neither for waking them nor for atomic instructions.
 
 const (
@@ -34,8 +34,8 @@ const (
 	idleSpins = 2000
 )
 
-// task is a slot's address to a copier and a reference to a marker. If negative,
-// it is the rest of an array of references.
+// task is a unit of tracing. For a copier it is the address of a slot, and for a marker a
+// reference. A negative task is an array of references, with the index at which to continue.
 type task int64
 
 func arrayTask(array mem.Addr, index int32) task {
@@ -56,8 +56,8 @@ type workStack struct {
 // but the misses of several reads in a row overlap just as well.
 func (s *workStack) touch(object mem.Addr) { s.touched += *object.U32() }
 
-// follow adds the task for a child of parent to a stack of n tasks, with room
-// to spare, or else to the far ones. It returns the new n.
+// follow queues the task for a child of parent, and returns the new height n of the stack, which must
+// have room. A child that is far from its parent is set aside, to be prefetched with others.
 func (s *workStack) follow(n uint, t task, parent, child layout.NarrowRef) uint {
 	if child-parent+nearWords < 2*nearWords {
 		s.tasks[n%stackSize] = t
@@ -131,7 +131,7 @@ func (s *workStack) stack() *workStack { return s }
 type workPool struct {
 	// parallel is set, by the first worker, before there is a second.
 	parallel   bool
-	helpers    []worker // not yet recruited
+	helpers    []worker // not yet started
 	soloRounds int      // calls of wantsWork until they are
 
 	mu      sync.Mutex
@@ -170,7 +170,7 @@ func (p *workPool) wantsWork() bool {
 	return true
 }
 
-// help is a recruit's life. Nobody waits for one that comes too late to get a task.
+// help runs an extra worker. The collection does not wait for one that starts too late to get a task.
 func (p *workPool) help(w worker) {
 	for packet := p.take(false); packet != nil; packet = p.take(true) {
 		run(w, packet)
@@ -202,7 +202,8 @@ func (p *workPool) put(packet []task) {
 }
 
 func (p *workPool) wake(n int) {
-	if p.changes.Add(1); p.waiting.Load() > 0 {
+	p.changes.Add(1)
+	if p.waiting.Load() > 0 {
 		futex.Wake(&p.changes, n)
 	}
 }

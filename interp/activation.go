@@ -12,7 +12,7 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// activation runs the frames of one call-in.
+// activation runs the frames of one call-in: a call into Java from the runtime or from C.
 type activation struct {
 	*Engine
 	t    *thread.Thread
@@ -22,7 +22,7 @@ type activation struct {
 	err    error
 }
 
-// tier is who runs next.
+// tier says what runs next.
 type tier uint8
 
 const (
@@ -50,7 +50,7 @@ func (a *activation) run() {
 	}
 }
 
-// serve does what interpret could not.
+// serve handles the instruction at which interpret has stopped.
 func (a *activation) serve(request layout.Offset) {
 	switch request {
 	case stepped:
@@ -74,6 +74,7 @@ func (a *activation) serve(request layout.Offset) {
 	a.t.CloseScope(scope)
 }
 
+// takeExit handles a return from compiled code to Go.
 func (a *activation) takeExit() {
 	ctx := a.t.Context
 	fp := mem.Addr(ctx.FP)
@@ -96,7 +97,8 @@ func (a *activation) takeExit() {
 	case layout.ExitInterpret, layout.ExitStale, layout.ExitHot:
 		f := thread.FrameAt(a.Space.Bodies.Get(uint32(ctx.Value>>32)), fp, int32(ctx.Value))
 		a.t.SetTop(f)
-		if a.next = interpreter; ctx.Exit == layout.ExitStale {
+		a.next = interpreter
+		if ctx.Exit == layout.ExitStale {
 			a.Compiler.Stale(f.Body, f.Index)
 		} else if ctx.Exit == layout.ExitHot {
 			a.enterOptimized(f)
@@ -153,7 +155,7 @@ func (a *activation) leave(fp mem.Addr, result uint64) {
 	}
 }
 
-// check is the slow path of Enter and of Loop.
+// check is the slow path of Enter and Loop: it polls, checks the stack, and moves a hot frame to compiled code.
 func (a *activation) check(f thread.Frame) error {
 	a.t.Poll()
 	if f.Index == 0 && !a.t.Fits(f) {

@@ -54,7 +54,7 @@ func (e *Engine) Backtrace(trace []int64, t *thread.Thread, current bool, except
 	return trace
 }
 
-// Entries returns the entries of Throwable.backtrace. The slice dies with the Ref.
+// Entries returns the entries of Throwable.backtrace. The slice is valid only until the next safepoint.
 func Entries(backtrace model.Ref) []int64 {
 	if backtrace.ClassMetadata().ElementKind == layout.Ref {
 		backtrace = backtrace.Element(0)
@@ -71,7 +71,7 @@ func (e *Engine) unloadableClasses(trace []int64) (classes []*model.Class) {
 	return slices.Compact(classes)
 }
 
-// HoldClasses keeps the classes in another thread's backtrace until t leaves its scope.
+// HoldClasses keeps the classes in another thread's backtrace from being unloaded until t closes its handle scope.
 func (e *Engine) HoldClasses(t *thread.Thread, trace []int64) []int64 {
 	for _, c := range e.unloadableClasses(trace) {
 		t.Hold(c.Mirror())

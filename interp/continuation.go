@@ -12,10 +12,47 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// A suspended continuation is two ordinary arrays in its StackChunk, so the
-// collector traces it as any other object. One holds its references. The other holds:
+// A continuation is a run of Java frames that can leave its thread's stack and be resumed later, on any
+// thread. Virtual threads are built on them.
 //
-//	header | the frames | for each reference, 32 bits: where in the frames it goes
+// RunContinuation starts one as a call-in, so its frames are exactly those between that call-in and the
+// top of the stack. No frame holds a stack address: an interpreted caller is found from its call instruction,
+// and a compiled one from its return address. So frames of every tier can be copied as they are.
+//
+// Suspending (freezing) copies them into two ordinary arrays in the continuation's StackChunk:
+//
+//	long[]    frozenHeader | the frames, word for word | for each reference, its offset in the frames
+//	Object[]  the references, in the same order | the mirrors of unloadable classes that have frames
+//
+// The collector needs no special case. It updates the Object[], and never looks at the stale
+// references in the long[]. Resuming (thawing) copies the words back under a new call-in, and then
+// writes each reference to its offset.
+//
+// For example, a virtual thread runs serve(socket), which calls read(buffer, 42), which parks:
+//
+//	the stack                       long[]              Object[]
+//	| carrier's frames |
+//	| call-in          |
+//	| serve: socket    | offset 96  | ... stale ... |   [1] socket
+//	| read:  buffer    | offset 48  | ... stale ... |   [0] buffer
+//	|        42        |            | 42            |
+//	| doYield          | offset 0   | ...           |
+//	                                | 48, 96        |
+//
+// If a collection moves the buffer, it changes only element 0. When another carrier resumes the
+// thread, it stores the new reference at offset 48 of its own copy, and continues at the saved PC.
+//
+// Suspending has two phases, because a thread that has joined a monitor's queue cannot back out.
+// PrepareSuspend measures the frames and allocates the arrays. It may collect, or find the
+// continuation pinned: by Continuation.pin, or by a later call-in, whose Go and C frames cannot be copied.
+// Then the instruction returns thread.ErrSuspend, and activation.suspend copies, which cannot fail. The saved PC
+// is after the call for Continuation.yield. For monitorenter and Object.wait it is the instruction itself,
+// which runs again on resuming.
+//
+// Parked frames are not searched when code is invalidated or a class is redefined. They return into
+// patched code like any other frame. Body.Suspended keeps their code from being freed meanwhile.
+
+// frozenHeader starts the long[] of a suspended continuation.
 type frozenHeader struct {
 	words, refs uint32
 	fp          uint32 // of the top frame, from the start of the frames
@@ -32,7 +69,7 @@ type chunkFields struct {
 	bottom     int32 // the chunk is empty when this is zero
 }
 
-// frozen views the long[] of a chunk. It dies with a Ref.
+// frozen is a view of a chunk's long[]. Like a Ref, it is valid only until the next safepoint.
 type frozen struct {
 	*frozenHeader
 	frames mem.Addr
@@ -49,7 +86,7 @@ func (f frozen) refOffsets() []uint32 {
 	return mem.Slice[uint32](f.frames+mem.Addr(f.words)*layout.SlotSize, int(f.refs))
 }
 
-// UseContinuations comes before any continuation runs.
+// UseContinuations looks up the JDK's fields. It must be called before any continuation runs.
 func (e *Engine) UseContinuations(t *thread.Thread, continuation *model.Class) error {
 	chunk, err := e.Classes.Require(t, "jdk/internal/vm/StackChunk")
 	if err == nil {
@@ -79,7 +116,8 @@ func (e *Engine) RunContinuation(t *thread.Thread, continuation model.Ref, resum
 	if ended && e.Debugger != nil {
 		e.Debugger.Ending(t)
 	}
-	if t.Mount = mount.Outer; ended {
+	t.Mount = mount.Outer
+	if ended {
 		t.EndVirtual()
 	}
 	if virtual && e.Debugger != nil {
@@ -248,7 +286,8 @@ func (e *Engine) VisitReturns(chunk model.Ref, visit func(pc mem.Addr)) {
 	}
 }
 
-// NoteSuspended makes Body.Suspended exact, given every object in the heap. The world is stopped.
+// NoteSuspended recomputes Body.Suspended, which otherwise is only ever set. It needs every
+// object in the heap. The world is stopped.
 func (e *Engine) NoteSuspended(t *thread.Thread, objects iter.Seq[model.Ref]) error {
 	fields := e.chunks.Load()
 	if fields == nil {

@@ -10,26 +10,26 @@ import (
 
 // A debugger gets control in two ways, and compiled code knows of neither.
 //
-// A trap replaces the operation of one instruction, in the interpreter's copy. A body
+// A trap, for a breakpoint or a field watch, replaces one instruction in the interpreter's copy. A body
 // that has any is neither compiled nor inlined, and the rest of the program stays as it is.
 //
-// A thread that has thread.Attention enters no compiled code. Its top frame comes to the
-// interpreter at the safepoint where it was given that, and each caller as it is returned
-// to. The code itself stays valid, for other threads.
+// A watched thread (see thread.Attention) enters no compiled code. Its top frame moves to the
+// interpreter at the safepoint where the watching starts, and each caller moves as it is
+// returned to. The code itself stays valid for other threads.
 
-// Debugger hears what threads do. Each method that takes a thread runs on that thread, is
+// Debugger receives events from threads. Each method that takes a thread runs on that thread, is
 // a safepoint and may run Java code. A frame that is passed is the top one, and is interpreted.
 type Debugger interface {
-	// Traps returns the indexes at which a body is to have them. It is no safepoint.
+	// Traps returns the indexes of the instructions that need a trap. It is no safepoint.
 	Traps(body *model.Body) []int32
 	// Stepping and Trapped come before an instruction, and Accessing between resolving a field and using it.
 	Stepping(t *thread.Thread, f thread.Frame)
 	Trapped(t *thread.Thread, f thread.Frame)
 	Accessing(t *thread.Thread, field *model.Field, object model.Ref, written *model.Value)
-	// Entered and Leaving come only to a thread that has attention. An exception has no result.
+	// Entered and Leaving come only to a watched thread. If thrown, there is no result.
 	Entered(t *thread.Thread, f thread.Frame)
 	Leaving(t *thread.Thread, f thread.Frame, result model.Value, thrown bool)
-	// Throwing reports whether each frame that the exception passes must first be rebuilt.
+	// Throwing reports whether each frame that the exception passes must first be deoptimized.
 	Throwing(t *thread.Thread, exception model.Handle) (deoptimize bool)
 	Caught(t *thread.Thread, f thread.Frame, exception model.Handle)
 	// Deoptimized says that the top frames were optimized until now. It is no safepoint.
@@ -42,7 +42,7 @@ type Debugger interface {
 	NextOrder(t *thread.Thread, f thread.Frame, unwinding bool) (Order, classloader.Argument)
 }
 
-// Order is a debugger's change to the course of a thread.
+// Order is a debugger's request to change a thread's control flow.
 type Order uint8
 
 // The orders.
@@ -78,7 +78,8 @@ func untrapped(body *model.Body, index int32) ir.Instr {
 	if in.Op == ir.Switch {
 		dense := body.Program.Switches[in.C].Dense()
 		in = *instrAt(body.InstrAt(index))
-		if in.Op = ir.SwitchSparse; dense {
+		in.Op = ir.SwitchSparse
+		if dense {
 			in.Op = ir.SwitchDense
 		}
 	}
@@ -89,7 +90,7 @@ func (a *activation) watched() bool { return a.t.Attention() != thread.Unwatched
 
 func isReturn(op ir.Op) bool { return op >= ir.Return && op <= ir.ReturnVoid }
 
-// runDebugged runs a thread that has attention or is at a trap: one instruction, or as far as the next that matters.
+// runDebugged runs a thread that is watched or is at a trap: one instruction, or as far as the next that matters.
 func (a *activation) runDebugged() {
 	t, known := a.t, &a.Space.Known
 	defer t.CloseScope(t.OpenScope())
@@ -131,12 +132,14 @@ func (a *activation) reportEvents(f thread.Frame) (diverted bool) {
 		return true
 	}
 	if t.Attention() == thread.WatchSteps && !t.StepsHidden && f.Body.Bytecode.Bytecode != nil && f.Body.Program.StartsBytecode(f.Index) {
-		if a.Debugger.Stepping(t, f); a.applyOrder(f, false) {
+		a.Debugger.Stepping(t, f)
+		if a.applyOrder(f, false) {
 			return true
 		}
 	}
 	if instrAt(f.Body.InstrAt(f.Index)).Op == ir.Trap {
-		if a.Debugger.Trapped(t, f); a.applyOrder(f, false) {
+		a.Debugger.Trapped(t, f)
+		if a.applyOrder(f, false) {
 			return true
 		}
 		if in.Op >= ir.GetField && in.Op <= ir.PutStatic && a.reportFieldAccess(f, in) {
@@ -157,7 +160,8 @@ func (a *activation) reportEvents(f thread.Frame) (diverted bool) {
 func (a *activation) reportFieldAccess(f thread.Frame, in *ir.Instr) (diverted bool) {
 	hidden := a.hideLinking(f)
 	site, err := a.resolve(f, in)
-	if a.t.StepsHidden = hidden; err != nil {
+	a.t.StepsHidden = hidden
+	if err != nil {
 		a.unwind(err)
 		return true
 	}
@@ -209,13 +213,15 @@ func (a *activation) popFrame(f thread.Frame) {
 		if f.Index != 0 && p.Variables[f.Index][p.LocalAt(slot)] != ir.StackKind(kind) {
 			bits = 0 // the method has used the slot for something else
 		}
-		if arguments[slot] = func() uint64 { return bits }; kind == layout.Ref {
+		arguments[slot] = func() uint64 { return bits }
+		if kind == layout.Ref {
 			object := a.t.Hold(a.t.Widen(layout.NarrowRef(bits)))
 			arguments[slot] = func() uint64 { return uint64(object.Get().Narrow()) }
 		}
 	})
 	caller, err := a.popTo(a.t.Caller(f))
-	if a.next = interpreter; err != nil {
+	a.next = interpreter
+	if err != nil {
 		a.unwind(err)
 		return
 	}
@@ -237,8 +243,8 @@ func (a *activation) reportExceptionExit(f *thread.Frame, exception model.Handle
 	return a.applyOrder(*f, true)
 }
 
-// Catcher returns where an exception at t's top frame is going to be caught. The body is nil if nowhere.
-// It is no safepoint: a catch type that is not resolved goes by its name, as the stack may have no room to load it.
+// Catcher returns the handler that will catch an exception thrown at t's top frame. The body is nil if there is none.
+// It is no safepoint: a catch type that is not resolved is matched by name, as the stack may have no room to load it.
 func (e *Engine) Catcher(t *thread.Thread, exception model.Ref) (_ *model.Body, bci int32) {
 	catches := func(pool *model.Pool, index uint16) bool {
 		if caught := pool.Constants[index].Load(); caught != nil && caught.Class != nil {
@@ -262,7 +268,7 @@ func (e *Engine) Catcher(t *thread.Thread, exception model.Ref) (_ *model.Body, 
 }
 
 // ReadSlot returns what a frame of any tier has in a slot, which must be live. It is
-// zero if optimized code has done without the value.
+// zero if optimized code has eliminated the value.
 func (e *Engine) ReadSlot(f thread.Frame, slot int32, kind layout.Kind) model.Value {
 	if f.Safepoint == nil {
 		return model.FromSlot(e.Space.Base, *f.Slot(slot), kind)

@@ -5,12 +5,13 @@
 // work is split three ways:
 //
 //   - interpret, in loop.go, is the fast path of each instruction;
-//   - activation.step is the whole meaning of those that can need the runtime.
+//   - activation.step fully implements those that can need the runtime.
 //     It resolves, allocates, blocks and throws, and quickens what it resolved;
 //   - activation.run moves between those two and compiled code.
 //
-// Compiled code has no slow paths of its own. It leaves its frame to the
-// interpreter, at the instruction that needs one.
+// Baseline code has no slow paths of its own. It hands its frame to the interpreter, at the
+// instruction that needs one. Optimized code must be deoptimized first: see deoptimize.go.
+// The other essay, in continuation.go, explains how virtual threads leave and rejoin a stack.
 package interp
 
 import (
@@ -32,9 +33,9 @@ import (
 
 // Compiler is the tier above the interpreter.
 type Compiler interface {
-	// Thresholds says how many calls, or turns of one loop, make a method hot.
+	// Thresholds says how many calls, or iterations of one loop, make a method hot.
 	Thresholds() (calls, iterations int32)
-	// Compile sets body.Compiled, unless it refuses. It reports whether to offer the body again
+	// Compile sets body.Compiled, unless it refuses. It reports whether to ask again
 	// later, because there is no room for code now. It is no safepoint.
 	Compile(body *model.Body) (retry bool)
 	// Stale reports that compiled code left at a site that it found unresolved.
@@ -44,15 +45,15 @@ type Compiler interface {
 	Hot(t *thread.Thread, body *model.Body, index int32) *model.Compiled
 	// UncommonTrap reports that optimized code has failed a guard.
 	UncommonTrap(code *model.Compiled, site framemap.Position)
-	// Revalidate invalidates the code that has relied on a broken model.Belief. It is a safepoint.
+	// Revalidate invalidates the code that has relied on a broken model.Dependency. It is a safepoint.
 	Revalidate(t *thread.Thread)
-	// ResumeStub is where to go on from a framemap.Point.
+	// ResumeStub is the code that resumes optimized code after a framemap.Safepoint.
 	ResumeStub() mem.Addr
 	// EntryStub is the C function that resumes compiled code, given a context.
 	EntryStub() mem.Addr
 }
 
-// Engine runs the methods of one VM. Its exported fields are set before it first does.
+// Engine runs the methods of one VM. Set its exported fields before the first call.
 type Engine struct {
 	Space    *model.Space
 	Heap     *gc.Heap
@@ -178,7 +179,7 @@ func (e *Engine) Unbind(m *model.Method) {
 	}
 }
 
-// Revalidate must follow the breaking of a model.Belief that was relied on. It is a safepoint.
+// Revalidate must follow the breaking of a model.Dependency that was relied on. It is a safepoint.
 func (e *Engine) Revalidate(t *thread.Thread) { e.Compiler.Revalidate(t) }
 
 // BootClass returns nil unless the boot loader has the class.

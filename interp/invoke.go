@@ -35,7 +35,7 @@ func (a *activation) invoke(f thread.Frame, in *ir.Instr, site model.Constant) (
 }
 
 // registersFinalizer reports whether a call is the one where an object is registered
-// for finalization: the super() of the first class in its line that has a finalizer.
+// for finalization: the super() of the topmost class that has a finalizer.
 // Only such classes then pay for it, and Object's constructor stays empty.
 func registersFinalizer(caller, callee *model.Method) bool {
 	if !caller.Class.Finalizes || !caller.IsConstructor() || !callee.IsConstructor() || callee.Class != caller.Class.Super {

@@ -7,12 +7,13 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// The list of a frame's locks is a chain of Object[]s.
+// A method whose monitor instructions cannot be shown to pair up keeps a list of its locks,
+// as a chain of Object[]s.
 const lockedObject, nextLock, lockEntryLength = 0, 1, 2
 
 var errUnpairedLock = model.IllegalMonitorStateException.New()
 
-// listLocks is NoteLock, ForgetLock and CheckLocks.
+// listLocks executes NoteLock, ForgetLock and CheckLocks.
 func (a *activation) listLocks(f thread.Frame, in *ir.Instr) (err error) {
 	switch {
 	case in.Op == ir.CheckLocks:
@@ -55,7 +56,8 @@ func (a *activation) forgetLock(f thread.Frame, in *ir.Instr) error {
 func (a *activation) checkLocks(f thread.Frame, in *ir.Instr) error {
 	var count int32
 	for entry := a.t.Hold(a.ref(f, in.B)); entry.Get() != model.Null; entry.Set(entry.Get().Element(nextLock)) {
-		if count++; in.Aux != 0 {
+		count++
+		if in.Aux != 0 {
 			_ = a.t.Unlock(entry.Get().Element(lockedObject)) // native code may have done it
 		}
 	}
@@ -66,7 +68,7 @@ func (a *activation) checkLocks(f thread.Frame, in *ir.Instr) error {
 }
 
 // Locks returns the objects that a frame of any tier has locked, innermost first.
-// One that optimized code has done without is null.
+// An object that optimized code has eliminated is null.
 func (e *Engine) Locks(f thread.Frame) (objects []model.Ref) {
 	p := f.Body.Program
 	for _, slot := range p.Locks(f.Index) {
@@ -80,7 +82,7 @@ func (e *Engine) Locks(f thread.Frame) (objects []model.Ref) {
 	return objects
 }
 
-// releaseLocks does for a frame that is dropped what its handlers would.
+// releaseLocks unlocks the monitors of a frame that is dropped without running its handlers.
 func (a *activation) releaseLocks(f thread.Frame) {
 	for _, object := range a.Locks(f) {
 		if object != model.Null {

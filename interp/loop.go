@@ -9,7 +9,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// A pace is a constant to the compiler, which makes one loop for each.
+// A mode is a type parameter, so Go compiles one loop for each, with the tests of the mode folded away.
 type (
 	mode     interface{ running | stepping | watching }
 	running  [0]bool
@@ -51,7 +51,8 @@ next:
 		return stepped
 	}
 first:
-	if in = instrAt(pc); len(mode) == len(stepping{}) {
+	in = instrAt(pc)
+	if len(mode) == len(stepping{}) {
 		in = given
 	}
 	switch in.Op {
@@ -379,7 +380,8 @@ first:
 		if base.outside(array, index) {
 			goto slow
 		}
-		if at, subject = base.element(array, index, 2), fp.ref(in.A); subject != 0 {
+		at, subject = base.element(array, index, 2), fp.ref(in.A)
+		if subject != 0 {
 			super = uint32(base.class(base.classOf(array)).Element)
 			goto subtype
 		}
@@ -462,11 +464,13 @@ first:
 		*mem.Addr(object).U32(), *mem.Addr(object + layout.ArrayLength).U32() = uint32(in.C), length
 		fp.set(in.A, uint64(layout.NarrowRef(object>>layout.RefShift)))
 	case ir.CheckCastQuick:
-		if at, subject, super = 0, fp.ref(in.B), uint32(in.C); subject != 0 {
+		at, subject, super = 0, fp.ref(in.B), uint32(in.C)
+		if subject != 0 {
 			goto subtype
 		}
 	case ir.InstanceOfQuick:
-		if at, subject, super = 0, fp.ref(in.B), uint32(in.C); subject != 0 {
+		at, subject, super = 0, fp.ref(in.B), uint32(in.C)
+		if subject != 0 {
 			goto subtype
 		}
 		fp.set(in.A, 0)

@@ -8,7 +8,8 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// enterOptimized hands a hot frame, at an Enter or a Loop, to optimized code if there is some.
+// enterOptimized moves a hot frame into optimized code, and reports whether there was any.
+// At a Loop, this is on-stack replacement.
 func (a *activation) enterOptimized(f thread.Frame) bool {
 	if f.Body.Trapped.Load() {
 		return false
@@ -21,7 +22,8 @@ func (a *activation) enterOptimized(f thread.Frame) bool {
 	return true
 }
 
-// serveSafepoint does what optimized code asks. Its registers are saved at saved.
+// serveSafepoint handles an exit from optimized code, whose registers are saved at saved. It polls,
+// allocates or locks for the code and resumes it if it can, and otherwise deoptimizes the frame.
 func (a *activation) serveSafepoint(saved, pc mem.Addr) {
 	t, code := a.t, a.Space.Code.Find(pc)
 	t.Context.FP, t.Context.PC = uint64(saved.Plus(framemap.SaveArea+code.Frames.FrameSize)), uint64(pc)
@@ -31,16 +33,23 @@ func (a *activation) serveSafepoint(saved, pc mem.Addr) {
 		a.Compiler.UncommonTrap(code, f.Safepoint.TrapSite)
 	}
 	served := a.serveInPlace(f)
-	if requested := t.DeoptRequested.Swap(false); served && !requested && !code.Invalid.Load() && !a.watched() {
+	requested := t.DeoptRequested.Swap(false)
+	if served && !requested && !code.Invalid.Load() && !a.watched() {
 		t.Context.ResumeSP, t.Context.ResumePC, a.next = uint64(saved), uint64(a.Compiler.ResumeStub()), compiled
-	} else if _, err := a.deoptimize(f); err != nil {
+		return
+	}
+	if _, err := a.deoptimize(f); err != nil {
 		a.unwind(err)
-	} else if a.next = interpreter; served && (f.Safepoint.Action == framemap.Lock || f.Safepoint.Action == framemap.Unlock) {
+		return
+	}
+	a.next = interpreter
+	if served && (f.Safepoint.Action == framemap.Lock || f.Safepoint.Action == framemap.Unlock) {
 		_ = a.advance() // unlike a poll or an allocation, it must not be done again
 	}
 }
 
-// serveInPlace reports false, having had no effect, if the interpreter must take over.
+// serveInPlace performs the safepoint's action without deoptimizing. It reports false,
+// having had no effect, if the interpreter must take over.
 func (a *activation) serveInPlace(f thread.Frame) bool {
 	t, p := a.t, f.Safepoint
 	operand := func(i int) model.Value { return a.read(f.FP, p.Operands[i]) }
@@ -56,7 +65,7 @@ func (a *activation) serveInPlace(f thread.Frame) bool {
 		if err != nil {
 			return false
 		}
-		if len(lengths) == 0 { // it may be old, and the code takes it for young
+		if len(lengths) == 0 { // it may be in the old space, and the code omits the write barrier for a new object
 			model.MarkCards(mem.Addr(object), object.Size())
 		}
 		*f.Slot(p.Result) = uint64(object.Narrow())

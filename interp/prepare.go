@@ -99,7 +99,8 @@ func (e *Engine) Free(body *model.Body) {
 
 // switchForm returns how the interpreter runs a table, the keys that it keeps, and the words that it takes.
 func switchForm(table *ir.SwitchTable) (op ir.Op, keys []int32, size int) {
-	if op, keys = ir.SwitchSparse, table.Keys; table.Dense() {
+	op, keys = ir.SwitchSparse, table.Keys
+	if table.Dense() {
 		op, keys = ir.SwitchDense, keys[:1]
 	}
 	return op, keys, len(keys) + len(table.Targets) + 1
@@ -120,7 +121,7 @@ func installSwitch(arena *model.Arena, in *ir.Instr, index int32, table *ir.Swit
 	return nil
 }
 
-// compile asks for machine code, once for each body.
+// compile returns the body's baseline code, or nil. Only the first call asks the compiler for it.
 func (e *Engine) compile(body *model.Body) *model.Compiled {
 	code := mem.Slice[ir.Instr](body.Start, len(body.Program.Code))
 	if !body.CompileRequested.Swap(true) {
@@ -132,7 +133,8 @@ func (e *Engine) compile(body *model.Body) *model.Compiled {
 		// Frames in the interpreter now leave at their next loop, or else stop counting.
 		for i := range code {
 			if in := &code[i]; in.Op == ir.Loop {
-				if in.B = 0; body.Compiled.Load() == nil {
+				in.B = 0
+				if body.Compiled.Load() == nil {
 					in.Aux = 0
 				}
 			}
@@ -141,7 +143,7 @@ func (e *Engine) compile(body *model.Body) *model.Compiled {
 	return body.Compiled.Load()
 }
 
-// CountAgain undoes compile, for a body that has lost its code or has found no room for any.
+// CountAgain restarts the counters that lead to compilation, for a body whose code was discarded or did not fit.
 func (e *Engine) CountAgain(body *model.Body) {
 	e.startCounting(mem.Slice[ir.Instr](body.Start, len(body.Program.Code)))
 	body.CompileRequested.Store(false)

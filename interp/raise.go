@@ -41,7 +41,7 @@ func (e *Engine) Raise(t *thread.Thread, err error) {
 // maxAttempts bounds a chain of exceptions that each fail to be made.
 const maxAttempts = 4
 
-// BootError is the panic for an exception that comes before exceptions can be made.
+// BootError is the panic value for an exception so early in the boot that no object can be made for it.
 type BootError struct{ *model.Throw }
 
 func (e *Engine) instantiate(t *thread.Thread, described *model.Throw) (model.Ref, error) {
@@ -97,7 +97,7 @@ type preallocatedErrors struct {
 
 const reservedTraceDepth = 64
 
-// PrepareExceptions makes Raise work. It comes as soon as Throwable can be initialized.
+// PrepareExceptions makes Raise work. Call it as soon as Throwable can be initialized.
 func (e *Engine) PrepareExceptions(t *thread.Thread) error {
 	for _, class := range []model.Throwable{model.StackOverflowError, model.OutOfMemoryError} {
 		if _, err := e.Classes.Require(t, string(class)); err != nil {
@@ -134,7 +134,7 @@ func (e *Engine) heapFull(t *thread.Thread) model.Ref {
 			exception, known := traced[n-1].Get(), &e.Space.Known
 			trace := model.Elements[int64](exception.Ref(known.ThrowableBacktrace))
 			trace = e.Backtrace(trace[:0], t, true, nil, len(trace))
-			// With no room to hold mirrors, the trace ends at the first class that could go.
+			// With no room to hold mirrors, the trace ends at the first class that could be unloaded.
 			if i := slices.IndexFunc(trace, func(entry int64) bool { return e.Entry(entry).Body.Method.Class.LoaderData.Unloadable() }); i >= 0 {
 				trace = trace[:i]
 			}

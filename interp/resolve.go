@@ -141,13 +141,14 @@ func checkFieldUse(user *model.Method, op ir.Op, f *model.Field) error {
 }
 
 // quicken rewrites the interpreter's copy of a resolved instruction. The new
-// operands go in fields that the old form leaves to step, and the operation goes
-// last, so a thread that races sees one form or the other.
+// operands go in fields that the loop does not read in the old form, and the operation is
+// stored last, so a thread that races sees one form or the other.
 func quicken(body *model.Body, index int32, site model.Constant) {
 	in := body.Program.Code[index]
 	switch in.Op {
 	case ir.LoadConstant, ir.LoadMirror, ir.LoadAppendix:
-		if in.Op, in.C = ir.LoadRoot, int32(site.Object.Offset()); site.Object == 0 {
+		in.Op, in.C = ir.LoadRoot, int32(site.Object.Offset())
+		if site.Object == 0 {
 			in.Op, in.B, in.C = ir.Const, int32(site.Bits), int32(site.Bits>>32)
 		}
 	case ir.GetField, ir.PutField:
@@ -218,7 +219,8 @@ func callOp(in *ir.Instr, m *model.Method) (ir.Op, int32) {
 func (e *Engine) Unquicken(body *model.Body, chosen func(*ir.Instr) bool) (found bool) {
 	for i := range body.Program.Code {
 		if in := &body.Program.Code[i]; in.Pool != 0 && chosen(in) {
-			if found = true; instrAt(body.InstrAt(int32(i))).Op != ir.Trap { // which stands for the unresolved form
+			found = true
+			if instrAt(body.InstrAt(int32(i))).Op != ir.Trap { // which stands for the unresolved form
 				*instrAt(body.InstrAt(int32(i))) = *in
 			}
 		}

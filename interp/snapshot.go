@@ -7,8 +7,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// Detach readies the bodies of a VM that has no compiler for being saved. They forget
-// their natives, and the classes that are no longer initialized. The world must be stopped.
+// Detach prepares the bodies of a VM that has no compiler for a snapshot. It unbinds native methods,
+// and unquickens instructions whose classes are no longer initialized. The world must be stopped.
 func (e *Engine) Detach() {
 	for body := range e.Space.Bodies.All() {
 		body.Native.Store(0)
@@ -23,7 +23,7 @@ func (e *Engine) Detach() {
 	}
 }
 
-// Adopt fits methods that have been saved to this VM's compiler. No thread runs them yet.
+// Adopt connects the methods from a snapshot to this VM's compiler. No thread runs them yet.
 func (e *Engine) Adopt() {
 	if e.Compiler == nil {
 		return

@@ -15,7 +15,8 @@ func (a *activation) unwind(err error) {
 		if a.applyOrder(t.Top(), true) {
 			return
 		}
-		if mustDeoptimize = a.Debugger.Throwing(t, exception); a.applyOrder(t.Top(), true) {
+		mustDeoptimize = a.Debugger.Throwing(t, exception)
+		if a.applyOrder(t.Top(), true) {
 			return
 		}
 	}
@@ -27,7 +28,8 @@ func (a *activation) unwind(err error) {
 			}
 			t.SetTop(thread.FrameAt(f.Body, f.FP, target))
 			t.Poll() // a handler can close a cycle that has no Loop
-			if a.next = interpreter; a.Debugger != nil {
+			a.next = interpreter
+			if a.Debugger != nil {
 				a.Debugger.Caught(t, t.Top(), exception)
 			}
 			return

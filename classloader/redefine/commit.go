@@ -14,7 +14,7 @@ import (
 // invalidationReason is what -Xjit:verbose says of the code that an update invalidates.
 const invalidationReason = "a class is redefined"
 
-// update puts one set of verified versions in force. The world is stopped.
+// update installs one set of verified class files. The world is stopped.
 type update struct {
 	*Redefiner
 	t        *thread.Thread

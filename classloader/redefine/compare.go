@@ -27,7 +27,7 @@ func compare(c *model.Class, file *classfile.File, extended bool) error {
 }
 
 // MayLoseMembers reports whether -XX:+EnableExtendedHCR allows every change of c's members.
-// The VM knows those of the JDK's core, so such a class can only gain methods and static
+// The VM relies on the members of the boot loader's modules, so such a class can only gain methods and static
 // fields, and lose those again.
 func MayLoseMembers(c *model.Class) bool { return !c.Loader.IsBoot() || !c.Module().IsNamed() }
 
@@ -108,7 +108,7 @@ func sameAttributes(c *model.Class, file *classfile.File) error {
 	return nil
 }
 
-// memberName is what tells the members of a class apart.
+// memberName identifies a member within its class.
 type memberName struct{ name, descriptor string }
 
 func nameOf(file *classfile.File, member *classfile.Member) memberName {

@@ -114,7 +114,7 @@ func (r *Redefiner) makeSwitchTables(t *thread.Thread, c *model.Class, versions 
 	return tables, nil
 }
 
-// install writes into a table that exists, since compiled code takes the field for constant.
+// install writes into a table that exists, since compiled code treats the field as a constant.
 func (tables switchTables) install(c *model.Class) {
 	for _, f := range c.Fields {
 		table, made := tables[f.Name]

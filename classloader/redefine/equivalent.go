@@ -41,11 +41,13 @@ func (e *equivalence) bytecode(a, b []byte) bool {
 		rest := at + 1
 		switch op := bytecode.Op(a[at]); {
 		case op == bytecode.Ldc:
-			if rest++; !e.constants(uint16(a[at+1]), uint16(b[at+1])) {
+			rest++
+			if !e.constants(uint16(a[at+1]), uint16(b[at+1])) {
 				return false
 			}
 		case namesConstant(op):
-			if rest += 2; !e.constants(binary.BigEndian.Uint16(a[at+1:]), binary.BigEndian.Uint16(b[at+1:])) {
+			rest += 2
+			if !e.constants(binary.BigEndian.Uint16(a[at+1:]), binary.BigEndian.Uint16(b[at+1:])) {
 				return false
 			}
 		}
@@ -92,7 +94,7 @@ func (e *equivalence) constants(i, j uint16) bool {
 	return a.Bits(i) == b.Bits(j)
 }
 
-// dynamics takes a constant that is its own argument, and so cannot be resolved, for changed.
+// dynamics compares two dynamic constants. One that is its own argument cannot be resolved, and counts as changed.
 func (e *equivalence) dynamics(i, j uint16) bool {
 	pair := [...]uint16{i, j}
 	if same, known := e.dynamic[pair]; known {

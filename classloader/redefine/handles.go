@@ -12,9 +12,9 @@ import (
 // Reflection, method handles and VarHandles reach a field by its offset, and would go on
 // using the gap that a removed one leaves. Migration finds them in the heap. A
 // reflect.Field just loses its accessors. A handle shares its form with others, so it
-// is given a copy whose MemberNames lead to a trap: a method that throws NoSuchFieldError.
+// is given a copy whose MemberNames lead to a stub method that throws NoSuchFieldError.
 
-// removedField stands for a removed field.
+// removedField is the stub that the handles of a removed field call.
 type removedField struct {
 	method *model.Method
 	// redirected holds the MemberNames that lead to method, with their real targets.
@@ -90,8 +90,8 @@ type formCopy struct {
 	names          []model.Handle // its own MemberNames
 }
 
-// redirectHandles follows the update, since it runs Java code. Until it is done a handle
-// reads zero, and so it stays if there is no memory for this.
+// redirectHandles makes the handles of removed fields throw. It runs Java code, so it comes after the world has
+// resumed. Until then a handle reads zero, and it goes on doing so if memory runs out here.
 func (u *update) redirectHandles() {
 	if len(u.handles) == 0 {
 		return
@@ -106,7 +106,8 @@ func (u *update) redirectHandles() {
 		}
 		if copyFor[i] == nil {
 			copyFor[i] = &formCopy{field: h.field, original: u.t.Hold(h.form.Get(h.object.Get()).Ref())}
-			if copies = append(copies, copyFor[i]); u.copyForm(copyFor[i]) != nil {
+			copies = append(copies, copyFor[i])
+			if u.copyForm(copyFor[i]) != nil {
 				u.t.Catch()
 				return
 			}
@@ -119,11 +120,12 @@ func (u *update) redirectHandles() {
 			}
 		}
 		for i, h := range u.handles {
-			if h.form.Set(h.object.Get(), copyFor[i].copy.Value()); h.form.Name == "vform" {
+			h.form.Set(h.object.Get(), copyFor[i].copy.Value())
+			if h.form.Name == "vform" {
 				h.form.Class.Field("methodHandleTable").Set(h.object.Get(), 0)
 			}
 		}
-		u.invalidateOptimized() // it takes forms for constants
+		u.invalidateOptimized() // optimized code treats forms as constants
 	})
 }
 
@@ -137,7 +139,8 @@ func (u *update) copyForm(c *formCopy) (err error) {
 		return held
 	}
 	class := u.space.ClassOf(c.original.Get())
-	if c.copy = clone(c.original.Value()); class.Name != invokePackage+"VarForm" {
+	c.copy = clone(c.original.Value())
+	if class.Name != invokePackage+"VarForm" {
 		c.names = []model.Handle{clone(u.get(c.original.Get(), "vmentry"))}
 		if err == nil {
 			class.Field("vmentry").Set(c.copy.Get(), c.names[0].Value())
@@ -160,7 +163,7 @@ func (u *update) copyForm(c *formCopy) (err error) {
 	return err
 }
 
-// redirect leads a copy's MemberNames to its field's trap.
+// redirect leads a copy's MemberNames to its field's stub.
 func (u *update) redirect(c *formCopy) error {
 	f := c.field
 	if u.removedFields[f] == nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// A field never moves, because its offset has spread where the VM cannot follow: into
+// A field never moves, because its offset has been copied to where the VM cannot update it: into
 // VarHandles, atomic updaters, serialization's tables and C. So a new field goes after
 // all that its class and that class's subclasses have, and objects grow at their ends.
 // A removed field is cleared and leaves a gap, which only the same field fills again.
@@ -57,7 +57,7 @@ func (u *update) makeConstants() error {
 	return nil
 }
 
-// migrate follows a full collection. If the heap has no room, it changes nothing.
+// migrate grows objects and clears their removed fields, straight after a full collection. If the heap has no room, it changes nothing.
 func (u *update) migrate() error {
 	u.instances, u.mirrors = map[*model.Class]*extension{}, map[*model.Class]*extension{}
 	for _, p := range u.plans {
@@ -120,7 +120,8 @@ func (u *update) layOut(p *plan) {
 		size := int32(1) << f.Kind().Shift()
 		f.Offset = mem.AlignUp(slices.MaxFunc(holders, func(a, b *extension) int { return cmp.Compare(a.end, b.end) }).end, size)
 		for _, e := range holders {
-			if e.end = f.Offset + size; f.Kind() == layout.Ref {
+			e.end = f.Offset + size
+			if f.Kind() == layout.Ref {
 				e.refs = append(e.refs, f.Offset)
 			}
 		}
@@ -153,7 +154,8 @@ func (u *update) describeObjects() {
 	for c, e := range u.instances {
 		metadata := c.Metadata
 		u.resized = u.resized || metadata.Size != e.size() || len(e.refs) > 0
-		if c.FieldsEnd, metadata.Size = e.end, e.size(); len(e.refs) > 0 {
+		c.FieldsEnd, metadata.Size = e.end, e.size()
+		if len(e.refs) > 0 {
 			refs := slices.Concat(mem.Slice[int32](u.space.At(metadata.RefOffsets), int(metadata.RefCount)), e.refs)
 			metadata.RefOffsets, metadata.RefCount = store(c, refs), int32(len(refs))
 		}

@@ -12,7 +12,7 @@ import (
 type plan struct {
 	class *model.Class
 	file  *classfile.File
-	// The members in the file's order. A method that is new has no record yet, and a field no offset.
+	// The members in the file's order. A method that is new has no metadata yet, and a field no offset.
 	methods []*model.Method
 	fields  []*model.Field
 
@@ -90,7 +90,7 @@ func (p *plan) matchMethods() {
 	}
 }
 
-// noteDeclarationChange notes a change of a method's presence or modifiers.
+// noteDeclarationChange records a change of a method's presence or modifiers.
 func (p *plan) noteDeclarationChange(m *model.Method, flags uint16) {
 	const direct = classfile.AccStatic | classfile.AccPrivate
 	p.declarationChanged = append(p.declarationChanged, m)

@@ -18,8 +18,25 @@
 // With -XX:+EnableExtendedHCR members may also come and go: see reshape.go. One that is
 // removed keeps its identity too, and has it again if it comes back.
 //
-// [Modifiable] says which classes can be replaced, and [Redefiner.Replaced] hears of
-// each one that has been.
+// # Example
+//
+// Greeter has the methods greet and name, and a new file changes only greet. One thread is inside greet, and
+// the compiled code of main has inlined it.
+//
+//  1. With the world running, compare (compare.go) checks that the differences are allowed, and the
+//     file is verified as if the whole set were in force.
+//  2. With the world stopped, a plan (plan.go) matches old members to new ones. The constants of name have
+//     other indexes now but the same meaning, so its code is equivalent (equivalent.go).
+//  3. commit (commit.go) gives Greeter the new file and a new constant pool, takes greet's body away, and has
+//     the JIT invalidate main's code. Nothing in this step can fail.
+//  4. The thread finishes the old greet. The next call finds no body, and lowers the new bytecode.
+//  5. A later redefinition frees the old body and its pool, once no frame uses them (sweep.go).
+//
+// If the file also added a field, step 3 would begin with a full collection that makes every Greeter larger
+// (migrate.go). If it added a virtual method, it would end by rebuilding the dispatch tables of Greeter and
+// its subtypes (reshape.go).
+//
+// [Modifiable] says which classes can be replaced, and [Redefiner.Replaced] reports each one that has been.
 package redefine
 
 import (
@@ -47,7 +64,7 @@ type Interpreter interface {
 // Compiler is what a replacement asks of the JIT, with the world stopped.
 type Compiler interface {
 	// InvalidateBodies invalidates the code that compiled or inlined a chosen body, or
-	// that has relied on a broken model.Belief.
+	// that has relied on a broken model.Dependency.
 	InvalidateBodies(reason string, chosen func(*model.Body) bool)
 	InvalidateOptimized(reason string)
 	// Reclaim frees discarded code that no frame is in, and what belongs to the dead bodies.
@@ -55,7 +72,7 @@ type Compiler interface {
 	Reclaim(threads *thread.Group, dead map[*model.Body]bool) int
 }
 
-// Redefiner replaces classes of one VM. Its exported fields are set before it first does.
+// Redefiner replaces classes of one VM. Set its exported fields before the first Replace.
 type Redefiner struct {
 	Compiler Compiler // nil if there is none
 	// Replaced is published for each class of a set, once all are in force. The world

@@ -14,7 +14,7 @@ import (
 // its subtypes, whose tables are rebuilt, and every reference that names one of those,
 // which is resolved again. So a removed member fails as it would in a new VM.
 //
-// A JNI ID or a method handle is no reference, and points straight to its method. A
+// A JNI ID or a method handle is not a symbolic reference: it points straight to its method. A
 // removed method therefore stays, with a body that throws.
 
 // reshaping is the part of an update that only -XX:+EnableExtendedHCR needs.
@@ -73,7 +73,7 @@ func (u *update) checkOverriding(p *plan) error {
 	return nil
 }
 
-// must takes the error of an allocation that prepareReshaping has left room for.
+// must checks the error of an allocation that prepareReshaping has left room for.
 func must(err error) {
 	if err != nil {
 		panic(fmt.Sprint("a redefinition cannot be completed: ", err))
@@ -94,7 +94,8 @@ func (u *update) finishReshaping() {
 	}
 	isAffected := make(map[*model.Class]bool, len(u.affected))
 	for _, c := range u.affected {
-		if isAffected[c] = true; redispatches {
+		isAffected[c] = true
+		if redispatches {
 			must(u.classes.Redispatch(c))
 		}
 	}

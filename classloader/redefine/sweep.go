@@ -15,12 +15,12 @@ const (
 	searchHeapAfter = 2 << 20
 )
 
-// oldVersions is what earlier versions still hold, in rough bytes. It changes only with the world stopped.
+// oldVersions estimates the bytes that earlier versions of classes still hold. It changes only with the world stopped.
 type oldVersions struct {
 	classes map[*model.Class]bool
 	added   int // since the last sweep
 	// parked is what the last sweep kept because a virtual thread might be in it, and
-	// certain how much of that a search of the heap has confirmed.
+	// confirmed is how much of that a search of the heap has found to be in use.
 	parked, confirmed int
 }
 

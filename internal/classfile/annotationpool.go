@@ -33,7 +33,8 @@ func (a *AnnotationPool) Adopt(from *File, attribute string, body []byte) []byte
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	grown := a.file.withoutDigest()
-	if a.file = grown; a.index == nil {
+	a.file = grown
+	if a.index == nil {
 		grown.Bytes, grown.pool, a.index = slices.Clip(grown.Bytes), slices.Clip(grown.pool), map[string]uint16{}
 		for i := range uint16(grown.PoolSize()) {
 			if entry := grown.literal(i); entry != nil {

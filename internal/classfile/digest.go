@@ -2,7 +2,7 @@ package classfile
 
 import "crypto/sha256"
 
-// Digest tells one run of bytes from all others.
+// Digest identifies a run of bytes by its hash.
 type Digest [16]byte
 
 // DigestOf returns the start of a SHA-256.
@@ -11,7 +11,7 @@ func DigestOf(bytes []byte) Digest {
 	return Digest(sum[:])
 }
 
-// Digest returns that of f's bytes, which it works out once.
+// Digest returns the digest of f's bytes, which it computes once.
 func (f *File) Digest() Digest {
 	if f.digest.Load() == nil {
 		f.digest.Store(new(DigestOf(f.Bytes)))

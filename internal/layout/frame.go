@@ -30,7 +30,7 @@ const (
 // CallIn lies above the arguments of a call from the runtime or from C. It links
 // the frames below it to those that were on top before.
 type CallIn struct {
-	Distance uint64 // from this record up to the earlier top frame; 0 if none
+	Distance uint64 // from this struct up to the earlier top frame; 0 if none
 	PC       uint64 // that frame's Context.PC
 }
 

@@ -31,7 +31,7 @@ const NoInitializer = ^uint32(0)
 // virtual table follows it: one Method Offset for each entry.
 //
 // S is a subtype of T when they are equal, or else:
-//   - T.DisplayAt is not zero: the Offset at that place in S's record is T;
+//   - T.DisplayAt is not zero: the Offset at that place in S's metadata is T;
 //   - T is an array of references: so is S, and their Elements are subtypes;
 //   - otherwise: T is among S's Secondaries.
 type Class struct {
@@ -45,7 +45,7 @@ type Class struct {
 	Initializer  atomic.Uint32 // 0 once initialized, else the initializing thread's Context.ID
 	Element      Offset
 	Array        Offset // the class of arrays of this one; 0 until it is needed
-	Secondaries  Offset // Secondary records, ending with a zero Class
+	Secondaries  Offset // Secondary entries, ending with a zero Class
 	RefOffsets   Offset // RefCount int32s: where an instance holds references
 	RefCount     int32
 	DisplayAt    int32
@@ -79,7 +79,7 @@ type Dispatch uint32
 // The kinds of dispatch.
 const (
 	Direct    Dispatch = iota // the method itself
-	Virtual                   // the Offset at Method.TableAt in the receiver's Class record
+	Virtual                   // the Offset at Method.TableAt in the receiver's Class struct
 	Interface                 // the Offset at Method.TableAt in the Secondary.Table for Method.Holder
 )
 
@@ -111,7 +111,7 @@ type Monitor struct {
 // MonitorContended is set in Monitor.State when the owner must wake a thread as it leaves.
 const MonitorContended = 1
 
-// Offsets of fields in the records above.
+// Offsets of fields in the structs above.
 const (
 	ClassMirror       = int32(unsafe.Offsetof(Class{}.Mirror))
 	ClassSize         = int32(unsafe.Offsetof(Class{}.Size))

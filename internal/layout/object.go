@@ -1,5 +1,5 @@
 // Package layout declares, once, every offset that Go code and generated code
-// must agree on: objects, class and method records, frames and thread contexts.
+// must agree on: objects, class and method metadata, frames and thread contexts.
 // It holds constants and plain structs only, so compilers may import it.
 //
 // A VM owns one address range, its space, aligned to SpaceSize:
@@ -39,7 +39,7 @@ const (
 
 // Offsets within an object.
 const (
-	ObjectClass = 0 // Offset of the Class record
+	ObjectClass = 0 // Offset of the Class struct
 	ObjectLock  = 4 // the lock word
 	HeaderSize  = 8
 	ObjectAlign = 8
@@ -49,13 +49,13 @@ const (
 
 	// A java.lang.Class object ends with the static fields of the class it
 	// stands for, references first, so each has its own size.
-	MirrorClass      = 8  // Offset of the Class record it stands for
+	MirrorClass      = 8  // Offset of the Class struct it stands for
 	MirrorSize       = 12 // its size in bytes
 	MirrorStaticRefs = 16 // how many references follow the instance fields
 	MirrorFields     = 20
 
 	// MemberTarget is a hidden field of MemberName and ResolvedMethodName: the
-	// Offset of a Method record, or a field's offset in its object. ClassLoader and
+	// Offset of a Method struct, or a field's offset in its object. ClassLoader and
 	// Module have one too, for the number of their Go side.
 	MemberTarget = 8
 	MemberFields = 12
@@ -76,7 +76,7 @@ const (
 	LockTagMask  = 3
 	LockThin     = 1 // owner<<LockOwnerShift | (holds-1)*LockHold
 	LockHashed   = 2 // identity hash<<LockHashShift
-	LockInflated = 3 // Offset of a Monitor record
+	LockInflated = 3 // Offset of a Monitor struct
 
 	LockHold       = 1 << 2
 	LockHoldMask   = 1<<LockOwnerShift - LockHold

@@ -14,7 +14,7 @@ type Counters struct {
 	// Others is how often a call's receiver was of neither class.
 	Others  uint32
 	Classes [2]Offset
-	// Traps is how often optimized code has been wrong about this instruction.
+	// Traps is how often optimized code has taken an uncommon trap because of this instruction.
 	Traps uint32
 }
 

@@ -77,7 +77,7 @@ func (s *Space) MetadataUsed() int64 {
 // a first call or a contended lock has no chance to collect, and must not fail.
 func (s *Space) MetadataLimit() int64 { return s.metadataLimit }
 
-// maxMetadataLimit leaves arenas that room when no limit is set.
+// maxMetadataLimit is the default limit, which leaves arenas room to go further.
 const maxMetadataLimit = (layout.Heap - layout.Metadata) * 7 / 8
 
 // MetadataEnd is the end of all the metadata that has ever been in use.
@@ -94,7 +94,8 @@ func (s *Space) takeMetadata(size int) (mem.Region, error) {
 	if i := s.findFree(size); i >= 0 {
 		hole := &s.free[i]
 		hole.Size -= size
-		if chunk.Start = hole.End(); hole.Size == 0 {
+		chunk.Start = hole.End()
+		if hole.Size == 0 {
 			s.free = slices.Delete(s.free, i, i+1)
 		}
 		clear(chunk.Start.Bytes(size))

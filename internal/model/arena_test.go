@@ -63,7 +63,8 @@ func TestMetadataIsReusedCleanAndNeverShared(t *testing.T) {
 			copy(b.bytes, bytes.Repeat([]byte{b.fill}, size))
 			blocks = append(blocks, b)
 		}
-		if alive, peak = append(alive, s.object(n)), max(peak, s.MetadataUsed()); n%50 != 0 {
+		alive, peak = append(alive, s.object(n)), max(peak, s.MetadataUsed())
+		if n%50 != 0 {
 			continue
 		}
 		alive = slices.DeleteFunc(alive, func(Ref) bool { return random.IntN(2) == 0 })
@@ -78,7 +79,8 @@ func TestMetadataIsReusedCleanAndNeverShared(t *testing.T) {
 	if span := int64(s.MetadataEnd() - layout.Metadata); span > 2*peak {
 		t.Errorf("metadata spans %d bytes, though at most %d were in use", span, peak)
 	}
-	if s.collect(); s.MetadataUsed() != 0 || len(s.free) != 1 {
+	s.collect()
+	if s.MetadataUsed() != 0 || len(s.free) != 1 {
 		t.Errorf("with every loader gone, %d bytes are in use and there are %d holes", s.MetadataUsed(), len(s.free))
 	}
 }
@@ -107,10 +109,12 @@ func TestLoaderDataLivesOnlyThroughLiveLoaderData(t *testing.T) {
 			unloaded += l.Name
 		}
 	})
-	if s.collect(s.object(2)); unloaded != "de" {
+	s.collect(s.object(2))
+	if unloaded != "de" {
 		t.Errorf("unloaded %q, want the cycle alone", unloaded)
 	}
-	if s.collect(); unloaded != "deabc" {
+	s.collect()
+	if unloaded != "deabc" {
 		t.Errorf("unloaded %q, want all but the immortal one", unloaded)
 	}
 	if l := must(s.NewLoader(s.object(9), "")); l.ID >= loaders[5].ID {

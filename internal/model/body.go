@@ -31,11 +31,11 @@ type Body struct {
 	Compiled, Optimized atomic.Pointer[Compiled]
 	// Suspended says that a continuation may hold a frame of it.
 	Suspended atomic.Bool
-	// OptimizedLoops says that some Loop has had optimized code of its own.
+	// OptimizedLoops says that some Loop has been optimized for on-stack replacement.
 	OptimizedLoops atomic.Bool
 	// Profile is the address of the layout.Counters, or 0.
 	Profile atomic.Uint64
-	// Trapped says that a debugger stops in it, so it must not be compiled or inlined.
+	// Trapped says that it has a breakpoint or a field watch, so it must not be compiled or inlined.
 	Trapped atomic.Bool
 	// CompileRequested says that the compiler has been asked for it.
 	CompileRequested atomic.Bool
@@ -80,7 +80,7 @@ func (b *Body) Counters() []layout.Counters {
 	return nil
 }
 
-// Activity is the calls and loop turns that the profile has counted.
+// Activity is the calls and loop iterations that the profile has counted.
 func (b *Body) Activity() (sum uint32) {
 	for i, counters := range b.Counters() {
 		if i == 0 || b.Program.Code[i].Op == ir.Loop {

@@ -10,7 +10,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// State is how far a class has come (JVMS 5.5).
+// State is how far linking and initialization have come (JVMS 5.5).
 type State uint32
 
 // The states, in order.
@@ -32,7 +32,7 @@ type Class struct {
 	Source     string          // where File came from, if that is known
 	Flags      uint16
 	Loader     *Loader
-	LoaderData *LoaderData // its loader's, unless it can be unloaded sooner
+	LoaderData *LoaderData // its loader's, except for a hidden class that can be unloaded by itself
 	Package    *Package
 	Super      *Class
 	Interfaces []*Class // the direct ones
@@ -44,7 +44,7 @@ type Class struct {
 	Fields  []*Field
 	Methods []*Method
 	// Virtuals mirrors the virtual table. An interface numbers its own methods here.
-	// A slot is nil if a redefinition has left it over.
+	// A slot is nil if a redefinition has left it unused.
 	Virtuals []*Method
 	// VtableOverflow are the virtual methods that a redefinition has found no slot for.
 	VtableOverflow []*Method
@@ -68,7 +68,7 @@ type Class struct {
 
 	Pool    *Pool    // made at link time
 	History *History // nil until the class is redefined
-	// MovedTables holds the secondaries, once a redefinition has moved them out of the record.
+	// MovedTables holds the secondaries, once a redefinition has moved them out of the class's metadata block.
 	MovedTables mem.Region
 
 	methodIndex memberIndex[Method]
@@ -94,13 +94,13 @@ func (c *Class) State() State { return State(c.state.Load()) }
 // SetState records progress. The caller holds c.Init, or has not published c.
 func (c *Class) SetState(s State) { c.state.Store(uint32(s)) }
 
-// Offset names c's record.
+// Offset names c's metadata.
 func (c *Class) Offset() layout.Offset { return layout.Offset(mem.Of(c.Metadata)) }
 
 // Mirror returns c's java.lang.Class object, which also holds its static fields.
 func (c *Class) Mirror() Ref { return c.MirrorRoot().Get() }
 
-// MirrorRoot is where c's record keeps its mirror.
+// MirrorRoot is where c's metadata keeps its mirror.
 func (c *Class) MirrorRoot() Root { return Root(mem.Of(&c.Metadata.Mirror)) }
 
 // IsInterface reports whether c is an interface.

@@ -20,9 +20,9 @@ type Compiled struct {
 	Roots  []Root // of the objects and classes that this code relies on; see LoaderData.NewCodeRoot
 	// Returns holds each return address that a stack can show, in address order.
 	Returns []PCEntry
-	// Loops holds where an interpreted frame can enter, in index order.
+	// Loops holds the entries for on-stack replacement, in index order.
 	Loops []PCEntry
-	// Invalid says that no frame may go on in it.
+	// Invalid says that no frame may continue in it.
 	Invalid atomic.Bool
 }
 
@@ -40,7 +40,7 @@ func (c *Compiled) CallReturns(yield func(int32) bool) {
 	}
 }
 
-// PCEntry pairs a place in machine code with an instruction of the body.
+// PCEntry pairs an offset in machine code with an instruction of the body.
 type PCEntry struct {
 	Offset int32
 	Index  int32
@@ -143,19 +143,19 @@ func (x *CodeIndex) Find(pc mem.Addr) *Compiled {
 	return nil
 }
 
-// Dependency is something that stays true of nearly every program, and that compiled code
-// may therefore rely on. Whoever breaks one that is relied on must have that code
-// invalidated before the change can be seen.
+// Dependency is a fact that compiled code may rely on with no guard, such as that a method is not
+// overridden. It can only go from holding to broken. Whoever breaks one that is relied on must have
+// the code invalidated before the change can be seen.
 type Dependency struct{ relied, broken atomic.Bool }
 
 // Holds reports whether d has not been broken so far.
 func (d *Dependency) Holds() bool { return !d.broken.Load() }
 
-// Rely is Holds, for code that is about to be installed.
+// Rely records that code is about to be installed that relies on d, and reports whether d still holds.
 func (d *Dependency) Rely() bool {
 	d.relied.Store(true)
 	return d.Holds()
 }
 
-// Break reports whether some code may have relied on d until now.
+// Break marks d as broken, and reports whether any code must now be invalidated.
 func (d *Dependency) Break() bool { return !d.broken.Swap(true) && d.relied.Load() }

@@ -13,7 +13,7 @@ type Field struct {
 	Offset           int32
 	Flags            uint16
 	Index            uint16 // in Class.Fields
-	Slot             uint32 // how reflection names it, whatever becomes of its class
+	Slot             uint32 // reflection's index for it, which no redefinition changes
 
 	removedFrom *classfile.File
 }

@@ -55,7 +55,7 @@ func (c *Class) Redefine(file *classfile.File, methods []*Method, fields []*Fiel
 	c.methodIndex, c.fieldIndex = memberIndex[Method]{}, memberIndex[Field]{}
 }
 
-// AddSlot makes a redefined class answerable for a new method. The world is stopped.
+// AddSlot gives a new method of a redefined class its Slot. The world is stopped.
 func (c *Class) AddSlot(m *Method) {
 	m.Slot, c.History.methods = uint32(len(c.History.methods)), append(c.History.methods, m)
 }
@@ -159,11 +159,11 @@ func (s *Space) Retire(m *Method) *Body {
 	return body
 }
 
-// Versions is how many versions of a method can be told apart.
+// Versions is how many versions of a method have distinct numbers.
 const Versions = 1 << 15
 
-// BodyOf returns a version of m for a stack trace. One that has been freed is stood
-// in for by a body that has no code and no source.
+// BodyOf returns a version of m for a stack trace. If that version has been
+// freed, it returns a body that has no code and no source.
 func (m *Method) BodyOf(version uint16) *Body {
 	if body := m.Body.Load(); body != nil && body.Version == version {
 		return body

@@ -8,10 +8,10 @@ type HotField struct {
 	Lead   int32 // the weight by which it is ahead
 }
 
-// maxLead lets a program's next phase overtake its last.
+// maxLead caps the lead, so that another field can win when the program's behaviour changes.
 const maxLead = 1 << 12
 
-// VoteHot adds the weight of some reads to the claim of one of c's own fields.
+// VoteHot records a vote, weighted by a number of reads, for one of c's own fields.
 func (s *Space) VoteHot(c *Class, offset, weight int32) {
 	switch hot := &c.Hot; {
 	case hot.Offset == offset:

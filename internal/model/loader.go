@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 )
 
-// Loader is a class loader. Its LoaderData is mortal unless it is the boot loader.
+// Loader is a class loader. Its LoaderData is unloadable unless it is one of the JDK's built-in loaders.
 type Loader struct {
 	*LoaderData
 	ID uint32

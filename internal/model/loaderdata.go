@@ -7,18 +7,14 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// LoaderData holds the metadata and roots of classes that are unloaded together: those
-// of one loader, or one hidden class that its loader does not keep.
-//
-// A mortal estate lives while its key object does, and its roots count only then.
-// Whatever needs one of its classes must therefore lead to the key: an instance or
-// a frame leads to the class's mirror, and a mirror to its loader.
+// LoaderData holds the metadata and roots of classes that are unloaded together: those of one
+// loader, or one hidden class that its loader does not keep. unload.go explains when that happens.
 type LoaderData struct {
 	Arena *Arena
 	space *Space
 	id    uint32
 
-	key        Root // zero while there is none yet, and the estate lives
+	key        Root // d lives while this object does, or while there is no key yet
 	unloadable atomic.Bool
 	live       bool // during a collection
 
@@ -26,10 +22,10 @@ type LoaderData struct {
 
 	mu      sync.Mutex
 	classes []*Class
-	loader  *Loader // whose estate it is, if any
+	loader  *Loader // nil for a hidden class's own data
 }
 
-// NewLoaderData returns an empty estate, which lives until DependOn.
+// NewLoaderData returns empty loader data. It cannot be unloaded until DependOn gives it a key.
 func (s *Space) NewLoaderData(unloadable bool) *LoaderData {
 	data := &LoaderData{Arena: s.NewArena(), space: s}
 	data.unloadable.Store(unloadable)
@@ -37,19 +33,19 @@ func (s *Space) NewLoaderData(unloadable bool) *LoaderData {
 	return data
 }
 
-// DependOn makes a mortal estate live only as long as the object in key.
+// DependOn makes unloadable data live only as long as the object in key.
 func (d *LoaderData) DependOn(key Root) { d.key = key }
 
-// Abandon lets the next collection free an estate whose class could not be defined.
+// Abandon lets the next collection free d, when its class could not be defined.
 func (d *LoaderData) Abandon() { d.key = Root(mem.Of(d.space.null)) }
 
-// Unloadable reports whether the estate's classes can be unloaded.
+// Unloadable reports whether d's classes can be unloaded.
 func (d *LoaderData) Unloadable() bool { return d.unloadable.Load() }
 
-// MakePermanent keeps the estate for the life of the VM.
+// MakePermanent keeps d for the life of the VM.
 func (d *LoaderData) MakePermanent() { d.unloadable.Store(false) }
 
-// Own makes d answerable for c, which may not be complete yet.
+// Own adds c, which may not be complete yet, to the classes that are freed with d.
 func (d *LoaderData) Own(c *Class) {
 	d.mu.Lock()
 	defer d.mu.Unlock()

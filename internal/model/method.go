@@ -19,7 +19,7 @@ type Method struct {
 	Body             atomic.Pointer[Body] // nil until the first call
 	Flags            uint16
 	Index            uint16 // in Class.Methods
-	Slot             uint32 // how reflection names it, whatever becomes of its class
+	Slot             uint32 // reflection's index for it, which no redefinition changes
 	Version          uint16 // of its current body
 	// Linker is what an instance of invokeBasic or a linkTo method does. Such a
 	// method is in no class file.
@@ -36,7 +36,7 @@ type Method struct {
 	removedFrom *classfile.File
 }
 
-// Offset names m's record.
+// Offset names m's metadata.
 func (m *Method) Offset() layout.Offset { return layout.Offset(mem.Of(m.Metadata)) }
 
 // Is reports whether m has any of the access flags.

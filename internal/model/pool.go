@@ -68,7 +68,7 @@ func (p *Pool) forgetFailures() {
 	}
 }
 
-// Free lets go of the objects of a pool that no body uses. The world is stopped.
+// Free releases the roots of a pool that no body uses. The world is stopped.
 func (p *Pool) Free() {
 	p.Class.LoaderData.FreeRoots(p.roots)
 	p.roots = nil

@@ -2,7 +2,7 @@
 //
 // Objects and what generated code reads of classes lie in the VM's Space, laid
 // out as package layout says. The rest of a class is ordinary Go data, reached
-// from an object through the index in its class record.
+// from an object through the index in its class metadata.
 package model
 
 import (
@@ -41,10 +41,10 @@ func NarrowAt(slot mem.Addr) *layout.NarrowRef { return (*layout.NarrowRef)(unsa
 // At is the address at an offset in the object.
 func (r Ref) At(offset int32) mem.Addr { return mem.Addr(r).Plus(offset) }
 
-// ClassOffset names the object's class record.
+// ClassOffset names the object's class metadata.
 func (r Ref) ClassOffset() layout.Offset { return layout.Offset(*r.At(layout.ObjectClass).U32()) }
 
-// ClassMetadata returns the object's class record.
+// ClassMetadata returns the object's class metadata.
 func (r Ref) ClassMetadata() *layout.Class {
 	return mem.At[layout.Class](BaseOf(mem.Addr(r)) + mem.Addr(r.ClassOffset()))
 }
@@ -113,7 +113,7 @@ func (r Ref) Element(index int32) Ref { return LoadRef(r.ElementAt(index, 2)) }
 // SetElement writes to an array of references, with no check of the value's type.
 func (r Ref) SetElement(index int32, value Ref) { StoreRef(r.ElementAt(index, 2), value) }
 
-// Elements views a primitive array. The slice dies with the Ref.
+// Elements views a primitive array. The slice is valid only until the next safepoint.
 func Elements[T byte | uint16 | int32 | int64](array Ref) []T {
 	return mem.Slice[T](array.At(layout.ArrayData), int(array.Len()))
 }

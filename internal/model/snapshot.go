@@ -3,7 +3,7 @@ package model
 import "github.com/troupe-vm/troupe/internal/layout"
 
 // Contents is the Go side of a space that has no compiled code, and has unloaded nothing.
-// It can be saved, with the bytes of the metadata, for another space to adopt.
+// A snapshot saves it with the bytes of the metadata, and another space adopts it.
 type Contents struct {
 	classes    *Table[Class]
 	methods    *Table[Method]

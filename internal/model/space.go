@@ -31,13 +31,13 @@ type Space struct {
 	// Globals are strong roots. The collector clears Weak handles whose objects die.
 	Globals, Weak HandlePool
 
-	// Unloaded counts the classes that have been.
+	// Unloaded counts the classes that have been unloaded.
 	Unloaded atomic.Int64
 
-	// Outdated says that a new class has broken a Belief, and that code is yet to be invalidated.
+	// Outdated says that a new class has broken a Dependency, and that code is yet to be invalidated.
 	Outdated atomic.Bool
 
-	// Overridden grows after each method that ceases to be Sole.
+	// Overridden counts the methods whose NotOverridden has been broken.
 	Overridden atomic.Int64
 
 	// HotFieldsChanged says that some class has a new Hot field since the collector last looked.
@@ -109,12 +109,12 @@ func (s *Space) At(offset layout.Offset) mem.Addr { return s.Base + mem.Addr(off
 // Contains reports whether a lies in the space.
 func (s *Space) Contains(a mem.Addr) bool { return s.region.Contains(a) }
 
-// ClassAt returns the class whose record is at offset.
+// ClassAt returns the class whose metadata is at offset.
 func (s *Space) ClassAt(offset layout.Offset) *Class {
 	return s.Classes.Get(mem.At[layout.Class](s.At(offset)).ID)
 }
 
-// MethodAt returns the method whose record is at offset.
+// MethodAt returns the method whose metadata is at offset.
 func (s *Space) MethodAt(offset layout.Offset) *Method {
 	return s.Methods.Get(mem.At[layout.Method](s.At(offset)).ID)
 }

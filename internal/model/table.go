@@ -8,7 +8,7 @@ import (
 
 const tablePage = 1024
 
-// Table gives Go values small numbers, so that off-heap records can name them.
+// Table gives Go values small numbers, so that off-heap metadata can name them.
 // Lookups take no lock. Number 0 is never given out.
 type Table[T any] struct {
 	mu    sync.Mutex

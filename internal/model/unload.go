@@ -7,9 +7,39 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// The functions of this file are for the collector, with the world stopped.
+// A class can be unloaded once nothing can use it again (JLS 12.7). Classes are freed in groups, each a LoaderData:
+// all the classes of one loader, or one hidden class that its loader does not keep. A group has a key object, the
+// ClassLoader or the hidden class's mirror, and lives exactly as long as that is reachable.
+//
+// The group's own roots, its mirrors and resolved constants, lead back to its key. If a full collection marked
+// from them as it does from other roots, nothing would ever be unloaded. So they count only once the key has been
+// marked some other way. Everything that needs a class must therefore lead to its key:
+//
+//   - An instance: the marker visits the mirror of a class that has layout.ClassIsUnloadable.
+//   - A frame: RootRunningClass. Suspended continuations and backtraces hold the mirrors themselves.
+//   - A mirror: it has a field for its loader.
+//   - A class of another group that has resolved it: LoaderData.Keep and Pool.Keep make a root for its mirror.
+//
+// Marking one group's roots can reach another's key, so the collector repeats until nothing changes. For
+// example, a thread holds an instance of Plugin from loader P, Plugin has resolved Util from loader U, and
+// nothing refers to loader X or its classes:
+//
+//	StartLiveness   P, U and X are undecided
+//	trace           the instance -> Plugin's mirror -> P's ClassLoader
+//	Advance         P is live, and its roots are visited
+//	trace           Util's mirror -> U's ClassLoader
+//	Advance         U is live, and its roots are visited
+//	Advance         nothing new
+//	Unload          X is freed
+//
+// Unload runs after reference processing, since a finalizer may need a class, and before compaction, which
+// looks only at live objects. It first publishes Space.Unloading, so that the JIT, JNI, agents and the registry drop
+// what they have for those classes. Then it frees their IDs and their arenas.
+//
+// A young collection treats all classes as roots, and unloads none. Compiled code does not keep classes alive: the
+// JIT invalidates code that refers to a dead one. The functions of this file run with the world stopped.
 
-// Liveness finds, during a full collection, which estates are still needed.
+// Liveness finds, during a full collection, which loader data is still needed.
 type Liveness struct {
 	space     *Space
 	undecided []*LoaderData
@@ -20,14 +50,15 @@ type Liveness struct {
 func (s *Space) StartLiveness() *Liveness {
 	c := &Liveness{space: s}
 	for data := range s.loaderData.All() {
-		if data.live = !data.Unloadable(); !data.live {
+		data.live = !data.Unloadable()
+		if !data.live {
 			c.undecided = append(c.undecided, data)
 		}
 	}
 	return c
 }
 
-// Advance shows visit the roots of the estates whose keys have been marked since
+// Advance shows visit the roots of each LoaderData whose key has been marked since
 // the last call. It reports whether there were any.
 func (c *Liveness) Advance(isMarked func(stored layout.NarrowRef) bool, visit Visitor) bool {
 	before := len(c.undecided)
@@ -47,11 +78,11 @@ type Unloading struct {
 	Loaders []*Loader
 }
 
-// IsUnloading reports whether the estate's classes are being unloaded. It is for those
+// IsUnloading reports whether d's classes are being unloaded. It is for those
 // who are told of an Unloading.
 func (d *LoaderData) IsUnloading() bool { return !d.live }
 
-// Unload frees the estates that were not found to be needed. No dead object may be
+// Unload frees the loader data that was not found to be needed. No dead object may be
 // looked at afterwards.
 func (c *Liveness) Unload() {
 	if len(c.undecided) == 0 {

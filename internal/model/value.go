@@ -7,7 +7,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// Value is an argument or a result of any kind. A reference is a Ref, and dies as one does.
+// Value is an argument or a result of any kind. A reference is a Ref, so it is valid only until the next safepoint.
 type Value uint64
 
 // Int makes a Value of an int, or of any smaller integer.

@@ -80,7 +80,8 @@ func TestEvolvedMethodsAgreeWithHotSpot(t *testing.T) {
 			}
 		}
 	}
-	if t.Logf("both accept %d, only HotSpot %d", passed, stricter); stricter*100 >= passed {
+	t.Logf("both accept %d, only HotSpot %d", passed, stricter)
+	if stricter*100 >= passed {
 		t.Error("we reject 1% or more of what HotSpot accepts")
 	}
 }

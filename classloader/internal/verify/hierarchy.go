@@ -18,7 +18,8 @@ func isInterface(c Class) bool { return c.File().Flags&classfile.AccInterface !=
 
 func (m *method) isSubclass(sub, super Class) bool {
 	for ; sub != nil; sub = sub.Super() {
-		if m.spend(1); sub == super {
+		m.spend(1)
+		if sub == super {
 			return true
 		}
 	}

@@ -82,7 +82,8 @@ func (in *inference) findBlocks() {
 		in.blocks, in.blockAt[b.start] = append(in.blocks, b), b
 	}
 	for _, b := range in.blocks {
-		if in.bci = b.last; isJsr(in.op()) {
+		in.bci = b.last
+		if isJsr(in.op()) {
 			in.callee().callers = append(in.callee().callers, b)
 		}
 	}

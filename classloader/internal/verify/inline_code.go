@@ -87,7 +87,8 @@ func (a *assembler) branch(c *clone, op bytecode.Op, target *clone) {
 func (a *assembler) offset(f fixup) {
 	f.at = len(a.out)
 	a.fixups = append(a.fixups, f)
-	if a.out = append(a.out, 0, 0); f.wide {
+	a.out = append(a.out, 0, 0)
+	if f.wide {
 		a.out = append(a.out, 0, 0)
 	}
 }

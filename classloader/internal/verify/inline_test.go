@@ -51,7 +51,7 @@ func checkInlines(t testing.TB, w *world, data []byte) *classfile.File {
 	// Copies have sharper types than the original, so other classes may be loaded.
 	c, err := w.newLoader(f).load(f.Name())
 	must(t, err)
-	if err := c.link(); err != nil && verdict(err) != "NoClassDefFoundError" {
+	if err := c.link(); err != nil && outcome(err) != "NoClassDefFoundError" {
 		t.Fatalf("after inlining: %v", err)
 	}
 	return f
@@ -78,7 +78,7 @@ func TestInlinedProgramsRunAsTheOriginals(t *testing.T) {
 	ran, tooLarge := 0, 0
 	for i, data := range programs {
 		want, results := h.ask(runBytes, data)
-		if err := w.link(data); verdict(err) != want {
+		if err := w.link(data); outcome(err) != want {
 			t.Fatalf("program %d: HotSpot says %s %s, we say %v", i, want, results, err)
 		}
 		if want != accepted {
@@ -93,7 +93,8 @@ func TestInlinedProgramsRunAsTheOriginals(t *testing.T) {
 			t.Errorf("program %d reached a limit", i)
 		}
 	}
-	if t.Logf("ran %d of %d programs; %d were too large", ran, len(programs), tooLarge); ran < len(programs)*9/10 {
+	t.Logf("ran %d of %d programs; %d were too large", ran, len(programs), tooLarge)
+	if ran < len(programs)*9/10 {
 		t.Error("too few programs could be compared")
 	}
 }

@@ -80,7 +80,7 @@ func FuzzVerify(f *testing.F) {
 	}
 	f.Add(append([]byte(nil), w.bytes("java/util/Optional")...))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if err := w.link(data); err != nil && !strings.HasSuffix(verdict(err), "Error") {
+		if err := w.link(data); err != nil && !strings.HasSuffix(outcome(err), "Error") {
 			t.Errorf("not a Java error: %v", err)
 		}
 	})

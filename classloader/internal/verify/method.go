@@ -64,7 +64,8 @@ func (m *method) findInstructions() {
 func (m *method) instructions(start, end int) iter.Seq[bytecode.Op] {
 	return func(yield func(bytecode.Op) bool) {
 		for bci := start; bci >= 0 && bci < end; bci = m.starts.next(bci + 1) {
-			if m.bci = bci; !yield(m.op()) {
+			m.bci = bci
+			if !yield(m.op()) {
 				return
 			}
 		}

@@ -51,21 +51,22 @@ func TestImageAgreesWithHotSpot(t *testing.T) {
 		if err == nil && !*wholeImage && i%100 != 0 {
 			continue
 		}
-		if want, detail := h.ask(linkNamed, []byte(name)); verdict(err) != want {
+		if want, detail := h.ask(linkNamed, []byte(name)); outcome(err) != want {
 			t.Errorf("%s: HotSpot says %s %s, we say %v", name, want, detail, err)
 		}
 	}
-	if t.Logf("verified %d classes in %v", len(names), took); len(names) < 5000 {
+	t.Logf("verified %d classes in %v", len(names), took)
+	if len(names) < 5000 {
 		t.Error("too few classes for a JDK")
 	}
 }
 
-// isOurs reports whether a verdict is one that parsing or verifying can reach.
+// isOurs reports whether an outcome is one that parsing or verifying can reach.
 // The others, such as IllegalAccessError, come from other steps of linking.
-func isOurs(verdict string) bool {
+func isOurs(outcome string) bool {
 	return slices.Contains([]string{
 		accepted, "VerifyError", "ClassFormatError", "UnsupportedClassVersionError", "NoClassDefFoundError",
-	}, verdict)
+	}, outcome)
 }
 
 func TestLibrariesAgreeWithHotSpot(t *testing.T) {
@@ -83,7 +84,8 @@ func TestLibrariesAgreeWithHotSpot(t *testing.T) {
 		err := w.link(data)
 		took += time.Since(start)
 		want, detail := h.ask(linkBytes, data)
-		if tally[want]++; isOurs(want) && verdict(err) != want {
+		tally[want]++
+		if isOurs(want) && outcome(err) != want {
 			f, _ := classfile.Parse(data, classfile.Options{Trusted: true})
 			t.Errorf("%s: HotSpot says %s %s, we say %v", f.Name(), want, detail, err)
 		}
@@ -102,19 +104,20 @@ func TestMutantsAgreeWithHotSpot(t *testing.T) {
 	for n := 0; n < *mutants; {
 		data := m.mutate(m.original())
 		want, detail := h.ask(linkBytes, data)
-		if tally[want]++; !isOurs(want) {
+		tally[want]++
+		if !isOurs(want) {
 			continue
 		}
 		n++
 		err := w.link(data)
 		if err == nil && want != accepted && data[7] == classfile.Java6 {
 			// The first bad method decides whether inference gets a turn. HotSpot orders methods by
-			// the addresses of their names, so its verdict can depend on what it has loaded before.
+			// the addresses of their names, so its outcome can depend on what it has loaded before.
 			t.Logf("mutant %d: HotSpot says %s %s, so a new one is asked", n, want, detail)
 			want, detail = startHotSpot(t, jars(t)).ask(linkBytes, data)
 		}
 		switch {
-		case verdict(err) == want:
+		case outcome(err) == want:
 		case err == nil:
 			must(t, os.WriteFile(filepath.Join(t.ArtifactDir(), fmt.Sprint(n, ".class")), data, 0o600))
 			t.Errorf("mutant %d (version %d): accepted, but HotSpot says %s %s", n, data[7], want, detail)
@@ -126,9 +129,9 @@ func TestMutantsAgreeWithHotSpot(t *testing.T) {
 			t.Logf("mutant %d (version %d): HotSpot says %s %s, we say %v", n, data[7], want, detail, err)
 		}
 	}
-	t.Logf("HotSpot's verdicts: %v; we reject %d that it accepts, and %d with another error", tally, stricter, otherError)
+	t.Logf("HotSpot's outcomes: %v; we reject %d that it accepts, and %d with another error", tally, stricter, otherError)
 	if stricter*100 >= tally[accepted] || otherError*100 >= *mutants {
-		t.Error("1% or more of the verdicts differ")
+		t.Error("1% or more of the outcomes differ")
 	}
 }
 
@@ -217,7 +220,8 @@ func (m *mutator) changeInstruction(f *classfile.File, code []byte) {
 			copy(code[bci:], code[other:other+length])
 		}
 	default:
-		if code[bci] = byte(m.IntN(int(bytecode.JsrW) + 1)); bytecode.Length(code, bci) != length {
+		code[bci] = byte(m.IntN(int(bytecode.JsrW) + 1))
+		if bytecode.Length(code, bci) != length {
 			code[bci] = byte(op)
 		}
 	}

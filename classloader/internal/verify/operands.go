@@ -41,7 +41,8 @@ func (m *method) localAccess() (a access, ok bool) {
 	default:
 		return access{}, false
 	}
-	if a.index = m.u1(1); m.op() == bytecode.Wide {
+	a.index = m.u1(1)
+	if m.op() == bytecode.Wide {
 		a.index = int(m.u2(2))
 	}
 	return a, true

@@ -111,7 +111,8 @@ func (in *inference) flowOutOfSubroutine(ret *block) {
 		if jsr.end == len(in.blockAt) { // even if the call is unreachable
 			in.fail(fallsOff)
 		}
-		if in.spend(1); jsr.entry == nil {
+		in.spend(1)
+		if jsr.entry == nil {
 			continue
 		}
 		after.locals = after.locals[:0]

@@ -111,7 +111,7 @@ func TestRules(t *testing.T) {
 			if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 				t.Errorf("%s {%s}, version %d: got %v, want %q", rule.signature, rule.source, version, err, want)
 			}
-			if theirs, detail := h.ask(linkBytes, data); verdict(err) != theirs {
+			if theirs, detail := h.ask(linkBytes, data); outcome(err) != theirs {
 				t.Errorf("%s {%s}, version %d: got %v, HotSpot %s %s", rule.signature, rule.source, version, err, theirs, detail)
 			}
 		}
@@ -137,7 +137,8 @@ func TestLoadsOnlyWhatItMust(t *testing.T) {
 	} {
 		c, err := w.define(classWith(classfile.Java25, signature, "aload_0, areturn"))
 		must(t, err)
-		if must(t, c.link()); !slices.Equal(c.loader.asked, want) {
+		must(t, c.link())
+		if !slices.Equal(c.loader.asked, want) {
 			t.Errorf("%s loaded %v, want %v", signature, c.loader.asked, want)
 		}
 	}

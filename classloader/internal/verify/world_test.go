@@ -42,7 +42,8 @@ func newWorld(t testing.TB, jars ...string) *world {
 				must(t, err)
 				data, err := io.ReadAll(r)
 				must(t, err)
-				if w.jarred = append(w.jarred, data); w.classPath[name] == nil {
+				w.jarred = append(w.jarred, data)
+				if w.classPath[name] == nil {
 					w.classPath[name] = data
 				}
 			}
@@ -193,8 +194,8 @@ func (w *world) link(data []byte) error {
 
 const accepted = "accepted"
 
-// verdict returns accepted or the simple name of a Java error.
-func verdict(err error) string {
+// outcome returns accepted or the simple name of a Java error.
+func outcome(err error) string {
 	var javaError *classfile.Error
 	if errors.As(err, &javaError) {
 		return path.Base(javaError.Class)
@@ -239,13 +240,13 @@ const (
 	linkNamed = 'N'
 )
 
-// ask returns a verdict, with the error's message or the results of the run.
-func (h *hotSpot) ask(command byte, data []byte) (verdict, detail string) {
+// ask returns an outcome, with the error's message or the results of the run.
+func (h *hotSpot) ask(command byte, data []byte) (outcome, detail string) {
 	h.t.Helper()
 	_, err := h.requests.Write(slices.Concat([]byte{command}, classtest.U4(len(data)), data))
 	must(h.t, err)
 	line, err := h.answers.ReadString('\n')
 	must(h.t, err)
-	verdict, detail, _ = strings.Cut(strings.TrimSpace(line), " ")
-	return verdict, detail
+	outcome, detail, _ = strings.Cut(strings.TrimSpace(line), " ")
+	return outcome, detail
 }

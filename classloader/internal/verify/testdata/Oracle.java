@@ -4,7 +4,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.util.*;
 
 /**
- * Gives HotSpot's verdict on classes. A request is a command byte, a length and that many bytes;
+ * Gives HotSpot's verification result for classes. A request is a command byte, a length and that many bytes;
  * the answer is one line. The commands are:
  * L, link these class bytes; R, also run their static int m(int); N, link the JDK's class of this name.
  * The arguments are the modules whose classes may be sent as bytes.
