@@ -2,7 +2,6 @@ package jit
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/ir"
@@ -93,18 +92,23 @@ func (s *recordingOracle) adoptProfiles(assumptions []frontend.Assumption, profi
 // foldedFields lists the classes whose constant instances the optimizer nearly always reads, with the fields that it
 // folds. An empty list means all final fields. Most are on the path of a call through a method handle.
 var foldedFields = map[string][]string{
-	"Enum": {"ordinal"}, "invoke/MethodHandle": nil, "invoke/VarHandle": nil, "invoke/VarHandle$AccessDescriptor": nil, "invoke/CallSite": nil,
-	"invoke/VarForm": {"memberName_table", "methodType_table"}, "invoke/LambdaForm": {"vmentry"},
+	"java/lang/Enum":                              {"ordinal"},
+	"java/lang/invoke/MethodHandle":               nil,
+	"java/lang/invoke/VarHandle":                  nil,
+	"java/lang/invoke/VarHandle$AccessDescriptor": nil,
+	"java/lang/invoke/CallSite":                   nil,
+	"java/lang/invoke/VarForm":                    {"memberName_table", "methodType_table"},
+	"java/lang/invoke/LambdaForm":                 {"vmentry"},
 }
 
 func (s *recordingOracle) FoldableFields(object frontend.Object) []replay.FieldRef {
-	const prefix, mostAccessModes = "java/lang/", 40
+	const mostAccessModes = 40
 	refs, ok := s.foldable[object.Class]
 	if ok {
 		return refs
 	}
 	class := s.space.ClassAt(object.Class)
-	if class.Name == "[L"+prefix+"invoke/MemberName;" || class.Name == "[L"+prefix+"invoke/MethodType;" {
+	if class.Name == "[Ljava/lang/invoke/MemberName;" || class.Name == "[Ljava/lang/invoke/MethodType;" {
 		for i := range min(object.Length, mostAccessModes) {
 			refs = append(refs, replay.FieldRef{Offset: layout.ArrayData + i<<layout.Ref.Shift(), Kind: layout.Ref})
 		}
@@ -113,7 +117,7 @@ func (s *recordingOracle) FoldableFields(object frontend.Object) []replay.FieldR
 	var fields []*model.Field
 	for c := class; c != nil && !ok; c = c.Super {
 		fields = append(fields, c.Fields...)
-		only, isListed := foldedFields[strings.TrimPrefix(c.Name, prefix)]
+		only, isListed := foldedFields[c.Name]
 		if ok = isListed && c.Loader.IsBoot(); !ok {
 			continue
 		}

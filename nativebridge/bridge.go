@@ -83,19 +83,25 @@ func (b *Bridge) Provide(providers ...Provider) { b.provided = append(b.provided
 // Bind finds the implementation of a native method. One in Go is preferred to one in a C library.
 func (b *Bridge) Bind(t *thread.Thread, m *model.Method) (thread.Native, error) {
 	// An agent may have renamed m with a prefix. Its code is then found by the original name.
-	named := cmp.Or(b.jni.Wrapper(m), m)
-	if native := b.builtIn.Find(named); native != nil {
-		return native, nil
-	}
-	for _, provider := range b.provided {
-		if native := provider.Find(named); native != nil {
-			return native, nil
-		}
-	}
-	if native := b.replaced.Find(named); native != nil && m.Class.Loader.IsBoot() {
+	if native := b.findInGo(cmp.Or(b.jni.Wrapper(m), m)); native != nil {
 		return native, nil
 	}
 	return b.BindJNI(t, m)
+}
+
+func (b *Bridge) findInGo(m *model.Method) thread.Native {
+	if native := b.builtIn.Find(m); native != nil {
+		return native
+	}
+	for _, provider := range b.provided {
+		if native := provider.Find(m); native != nil {
+			return native
+		}
+	}
+	if m.Class.Loader.IsBoot() {
+		return b.replaced.Find(m)
+	}
+	return nil
 }
 
 // BindJNI finds the C implementation of a native method, even if there is one in Go.

@@ -20,6 +20,7 @@ import (
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/classloader/redefine"
 	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/jdk/contract"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
@@ -107,7 +108,7 @@ func Assemble(config Config) (_ *Machine, err error) {
 		return nil, err
 	}
 	m.startRestoring()
-	m.Engine = &interp.Engine{Space: m.Space, Heap: m.Heap, Classes: m.Classes, Options: o, Trace: logs.Bytecode, Bind: m.host.Bind}
+	m.Engine = &interp.Engine{Space: m.Space, Heap: m.Heap, Classes: m.Classes, Options: o, Trace: logs.Bytecode, Bind: m.bindNative}
 	m.Classes.Java = m.Engine
 	m.Space.Unloading.Listen(m.Engine.Forget)
 	m.Redefiner = redefine.New(m.Classes, m.Engine)
@@ -165,4 +166,14 @@ func closePart[T any, P interface {
 		return nil
 	}
 	return part.Close()
+}
+
+// bindNative has the host find a native method's implementation, unless that was written for another signature.
+func (m *Machine) bindNative(t *thread.Thread, method *model.Method) (thread.Native, error) {
+	if method.Class.Loader.IsBoot() {
+		if err := contract.Check(method.Class.Name, method.Name, method.Descriptor, method.IsStatic()); err != nil {
+			return nil, model.UnsatisfiedLinkError.With("%v", err)
+		}
+	}
+	return m.host.Bind(t, method)
 }

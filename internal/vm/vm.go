@@ -67,14 +67,10 @@ type Lifecycle interface {
 }
 
 // Natives maps a name such as "java/lang/Object.hashCode" to its implementation.
-// The key of an overloaded method ends with its descriptor.
+// The descriptor that each expects is in package contract, and is checked before a method is bound.
 type Natives map[string]thread.Native
 
 // Find returns the implementation of m, or nil.
 func (n Natives) Find(m *model.Method) thread.Native {
-	name := m.Class.Name + "." + m.Name
-	if native := n[name]; native != nil {
-		return native
-	}
-	return n[name+m.Descriptor]
+	return n[m.Class.Name+"."+m.Name]
 }

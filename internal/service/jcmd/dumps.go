@@ -61,7 +61,7 @@ func (s *session) threadsCommand(a arguments) error {
 func (s *session) dumpThreadsToFile(a arguments) error {
 	method := "dumpThreads"
 	if a["-format"] == "json" {
-		method += "ToJson"
+		method = "dumpThreadsToJson"
 	}
 	if err := s.becomeJava(); err != nil {
 		return err

@@ -74,7 +74,7 @@ func (b *Beans) idOfThread(object model.Ref) int64 {
 }
 
 func (b *Beans) nameOfThread(object model.Ref) string {
-	return b.Heap.Text(b.Space.Known.Thread.Field("name").Get(object).Ref())
+	return b.Heap.Text(b.Space.Known.NameOfThread(object))
 }
 
 // selectThreads makes a native that returns what choose finds while the world is stopped, or null for nothing.

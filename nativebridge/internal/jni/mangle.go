@@ -8,8 +8,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/mutf8"
 )
 
-// symbolsOf returns a native method's short name and then its long one, leaving out any that cannot be spelled.
-func symbolsOf(class, name, descriptor string) []string {
+// SymbolsOf returns a native method's short name and then its long one, leaving out any that cannot be spelled.
+func SymbolsOf(class, name, descriptor string) []string {
 	class, classOK := mangle(class)
 	name, nameOK := mangle(name)
 	if !classOK || !nameOK {

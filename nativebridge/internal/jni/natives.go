@@ -62,7 +62,7 @@ func (b *Bridge) Natives() vm.Natives {
 
 // find looks for the C function of m by name.
 func (b *Bridge) find(t *thread.Thread, m *model.Method) (mem.Addr, error) {
-	for _, symbol := range symbolsOf(m.Class.Name, m.Name, m.Descriptor) {
+	for _, symbol := range SymbolsOf(m.Class.Name, m.Name, m.Descriptor) {
 		if m.Class.Loader.IsBoot() {
 			if code := b.libraries.Lookup(b.libjava, symbol); code != 0 {
 				return code, nil

@@ -41,7 +41,7 @@ func TestSymbols(t *testing.T) {
 		{"p/1A", "f", "()V", nil},
 		{"A", "f", "(Lp/2B;)V", []string{"Java_A_f"}},
 	} {
-		if got := symbolsOf(c.class, c.name, c.descriptor); !slices.Equal(got, c.want) {
+		if got := SymbolsOf(c.class, c.name, c.descriptor); !slices.Equal(got, c.want) {
 			t.Errorf("%s.%s%s is %q, want %q", c.class, c.name, c.descriptor, got, c.want)
 		}
 	}
