@@ -123,11 +123,11 @@ func (b *Bridge) ThreadStarted(t *thread.Thread) { b.jni.ThreadStarted(t) }
 // ThreadEnding takes t's JNIEnv away, after t's last Java code.
 func (b *Bridge) ThreadEnding(t *thread.Thread) { b.jni.ThreadEnding(t) }
 
-// Occupy is ThreadStarted for a thread that may run each call on a different OS thread.
-func (b *Bridge) Occupy(t *thread.Thread) { b.jni.Occupy(t) }
+// EnterOSThread is ThreadStarted for a thread that may run each call on a different OS thread.
+func (b *Bridge) EnterOSThread(t *thread.Thread) { b.jni.EnterOSThread(t) }
 
-// Vacate leaves the calling OS thread with no JNIEnv. The thread that was on it may already be freed.
-func (b *Bridge) Vacate() { b.jni.Vacate() }
+// LeaveOSThread leaves the calling OS thread with no JNIEnv. The thread that was on it may already be freed.
+func (b *Bridge) LeaveOSThread() { b.jni.LeaveOSThread() }
 
 // ThreadKey is the pthread key under which an OS thread's JNIEnv is stored. Signal handlers find their thread by it.
 func (b *Bridge) ThreadKey() uint32 { return b.jni.ThreadKey() }

@@ -19,7 +19,7 @@ func (m *Machine) exitForMemory(t *thread.Thread, cause *model.Throw) {
 func (m *Machine) End(status int, failure error) {
 	m.end.Do(func() {
 		if m.Tools != nil {
-			m.Tools.Withdraw()
+			m.Tools.RemoveFiles()
 		}
 		m.status, m.failure = status, failure
 		m.host.Ended(failure)

@@ -76,7 +76,7 @@ func (m *Machine) StartReporting() (err error) {
 	key, ownsProcess := m.Bridge.ThreadKey(), m.ownsProcess
 	m.crashes = crash.Watch(crash.Config{
 		Options: m.Options, Threads: m.Threads, Key: key, OwnsProcess: ownsProcess,
-		Version: "Troupe " + vm.Version, ThreadName: m.threadName, Withdraw: m.Tools.Withdraw,
+		Version: "Troupe " + vm.Version, ThreadName: m.threadName, RemoveFiles: m.Tools.RemoveFiles,
 	})
 	m.Profiler, err = profiler.Start(profiler.Config{
 		Options: m.Options, Space: m.Space, Heap: m.Heap, Key: key, OwnsProcess: ownsProcess, Stderr: m.Stderr,

@@ -124,7 +124,7 @@ func (m *Machine) CreateThreadObject(t *thread.Thread, name string, group model.
 // Detach implements vm.Lifecycle.
 func (m *Machine) Detach(t *thread.Thread) {
 	m.exitThread(t)
-	m.Bridge.Vacate() // a signal handler must not find a thread that has been freed
+	m.Bridge.LeaveOSThread() // a signal handler must not find a thread that has been freed
 	m.releaseThread(t)
 }
 

@@ -92,7 +92,7 @@ func (h *host) Attach() (*thread.Thread, error) { return h.vm.NewThread(h.vm.Opt
 
 func (h *host) Abort(status int) {
 	h.vm.Profiler.Finish()
-	h.vm.Tools.Withdraw()
+	h.vm.Tools.RemoveFiles()
 	proc.Exit(status) // C's exit handlers need a stopped world, and this thread cannot stop it
 }
 

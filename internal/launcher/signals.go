@@ -78,7 +78,7 @@ func (h *host) dispatchSignals() {
 // handleQuit starts the attach listener if a tool has asked for it, and otherwise dumps the threads.
 func (h *host) handleQuit() {
 	<-h.vm.Tools.Opened()
-	if !h.vm.Tools.Summoned() {
+	if !h.vm.Tools.AttachRequested() {
 		h.vm.Tools.Quit()
 	}
 }

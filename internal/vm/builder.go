@@ -9,7 +9,7 @@ import (
 )
 
 // Builder makes objects that refer to one another. It hands out handles, so no
-// allocation can spoil an earlier result. After a failure it does nothing more,
+// allocation can invalidate an earlier result. After a failure it does nothing more,
 // and Result reports that failure.
 type Builder struct {
 	vm  *VM

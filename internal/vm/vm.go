@@ -51,7 +51,7 @@ type Lifecycle interface {
 	RunAttached(name string, work func(*thread.Thread) error)
 	// NameThread gives t's name to the OS thread that it runs on, unless that is not the VM's own.
 	NameThread(t *thread.Thread)
-	// Exit is Halt for a VM that ends in good order, which agents hear of.
+	// Exit is Halt for a VM that ends in good order, which tells agents first.
 	Exit(t *thread.Thread, status int)
 	// Halt ends the VM with an exit status. It never returns.
 	Halt(t *thread.Thread, status int)

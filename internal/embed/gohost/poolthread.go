@@ -89,14 +89,14 @@ func (h *Host) runAs(pt *poolThread, work func(*thread.Thread) error) (err error
 	wasSet := debug.SetPanicOnFault(true)
 	defer func() {
 		debug.SetPanicOnFault(wasSet)
-		bridge.Vacate()
+		bridge.LeaveOSThread()
 		pt.stopwatch.MoveTo(0)
 		pt.moveTo(0)
 		runtime.UnlockOSThread()
 	}()
 	defer h.recoverThread(t, &err)
 	t.AcquireAccess()
-	bridge.Occupy(t)
+	bridge.EnterOSThread(t)
 	return work(t)
 }
 

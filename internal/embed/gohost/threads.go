@@ -85,7 +85,7 @@ func (h *Host) run(t *thread.Thread, o *threadEntry, body func()) {
 	defer runtime.UnlockOSThread()
 	o.moveTo(gate.Self())
 	defer o.moveTo(0)
-	defer h.vm.Bridge.Vacate()
+	defer h.vm.Bridge.LeaveOSThread()
 	var stopped error
 	defer h.recoverThread(t, &stopped)
 	debug.SetPanicOnFault(true)

@@ -47,7 +47,8 @@ func TestRequests(t *testing.T) {
 		_, err = io.WriteString(conn, strings.ReplaceAll(request, "|", "\x00"))
 		check(t, errors.Join(err, conn.CloseWrite()))
 		reply, err := io.ReadAll(conn)
-		if check(t, errors.Join(err, conn.Close())); !strings.HasPrefix(string(reply), want) {
+		check(t, errors.Join(err, conn.Close()))
+		if !strings.HasPrefix(string(reply), want) {
 			t.Errorf("%.40q is answered with %q, want %q", request, reply, want)
 		}
 	}
@@ -75,11 +76,13 @@ func TestOnlyAStaleSocketIsRemoved(t *testing.T) {
 	dir := t.TempDir()
 	l, err := Listen(dir, echo)
 	check(t, err)
-	if RemoveStale(dir); !l.Reachable() {
+	RemoveStale(dir)
+	if !l.Reachable() {
 		t.Error("a socket that answers is removed")
 	}
 	check(t, l.socket.Close()) // as a kill would
-	if RemoveStale(dir); l.Reachable() {
+	RemoveStale(dir)
+	if l.Reachable() {
 		t.Error("a dead socket is left")
 	}
 }

@@ -27,7 +27,7 @@ const Directory = "/tmp"
 // requestTimeout ends the connection of a client that says nothing.
 const requestTimeout = 10 * time.Second
 
-// ErrTaken says that the process's one socket is open already.
+// ErrTaken says that another VM of this process has the attach socket.
 var ErrTaken = errors.New("another VM in this process is open to tools")
 
 // Requested reports whether a tool of this user's has left its file in the working directory or in dir.
@@ -48,8 +48,8 @@ func answers(path string) bool {
 	return err == nil && conn.Close() == nil
 }
 
-// RemoveStale removes the socket that a killed process of this number has left in dir. A tool
-// that finds one sends no signal, and so could never attach. Containers reuse their numbers.
+// RemoveStale removes the socket that a killed process with this process ID has left in dir. A tool
+// that finds one sends no signal, and so could never attach. Containers reuse process IDs.
 func RemoveStale(dir string) {
 	path := socketPath(dir)
 	if _, err := os.Lstat(path); err == nil && !answers(path) {
@@ -94,7 +94,7 @@ func (l *Listener) publish(draft string) (err error) {
 	if answers(l.path) {
 		return ErrTaken
 	}
-	return os.Rename(draft, l.path) // over what a dead process of this number has left
+	return os.Rename(draft, l.path) // over what a dead process with this ID has left
 }
 
 // Path returns the socket's name.

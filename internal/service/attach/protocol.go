@@ -52,7 +52,8 @@ func converse(conn io.ReadWriter, handle func(Request) Reply) {
 		text = "2"
 	default:
 		reply := handle(request)
-		if text = reply.Text; reply.Failed {
+		text = reply.Text
+		if reply.Failed {
 			status = statusFailed
 		}
 	}

@@ -55,7 +55,7 @@ func New(config Config) *Publisher { return &Publisher{Config: config} }
 
 // Close comes before the VM's other parts are freed. No thread may use the counters any more.
 func (p *Publisher) Close() error {
-	p.Withdraw()
+	p.RemoveFile()
 	p.sampling.Wait()
 	return p.unmapViews()
 }
@@ -96,8 +96,8 @@ func (p *Publisher) updateCounters(change func(*perfdata.Counters)) bool {
 	return p.file != nil
 }
 
-// Withdraw removes the file for good. Any goroutine may call it.
-func (p *Publisher) Withdraw() {
+// RemoveFile removes the file for good. Any goroutine may call it.
+func (p *Publisher) RemoveFile() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.stop != nil {

@@ -40,11 +40,11 @@ type Config struct {
 	// Version names the VM, and ThreadName one of its threads.
 	Version    string
 	ThreadName func(*thread.Thread) string
-	// Withdraw removes the files that would outlive the process. It comes after the report.
-	Withdraw func()
+	// RemoveFiles removes the files that would outlive the process. It comes after the report.
+	RemoveFiles func()
 }
 
-// watch is what the handler knows of a VM. It may be reading one at any time, so they are reused and never freed.
+// watch is what the handler knows of a VM. The handler may be reading one at any time, so watches are reused and never freed.
 type watch struct {
 	next   *watch
 	state  atomic.Uint32
@@ -108,7 +108,7 @@ type Reporter struct {
 	done   chan struct{}
 }
 
-// Watch follows Catch.
+// Watch starts to report a VM's crashes. It comes after Catch.
 func Watch(config Config) *Reporter {
 	usual := fmt.Sprintf("hs_err_pid%d.log", os.Getpid())
 	r := &Reporter{config: config, done: make(chan struct{})}
@@ -151,12 +151,13 @@ func Watch(config Config) *Reporter {
 func (r *Reporter) serve() {
 	defer close(r.done)
 	for state := &r.watch.state; ; {
-		switch futex.Wait(state, watching, -1); state.Load() {
+		futex.Wait(state, watching, -1)
+		switch state.Load() {
 		case unused:
 			return
 		case crashed:
 			r.report()
-			r.config.Withdraw()
+			r.config.RemoveFiles()
 			state.Store(watching)
 			futex.Wake(state, 1)
 		}

@@ -26,7 +26,7 @@ const (
 	filesSize     = unsafe.Sizeof(watch{}.files)
 	raised        = -6 // the code of a signal from raise or abort
 	killed        = 0  // and of one from kill
-	patience      = 10 // the seconds that the handler waits for the frames
+	frameTimeout  = 10 // the seconds that the handler waits for the frames
 )
 
 // handlerState is the handler's own memory.
@@ -42,8 +42,8 @@ type handlerState struct {
 		name [8]byte
 	}
 
-	// form is the handler's text, with holes for the signal's name and for each of the facts in hexadecimal.
-	form     []byte
+	// template is the handler's text, with holes for the signal's name and for each of the facts in hexadecimal.
+	template []byte
 	head     int // how much of it comes before the frames
 	nameHole int
 	holes    [factWords]int // 0 for none
@@ -57,18 +57,18 @@ func handlerAddress() mem.Addr
 
 func prepareForm() {
 	p := &process
-	add := func(text string) { p.form = append(p.form, text...) }
+	add := func(text string) { p.template = append(p.template, text...) }
 	hole := func(label string, offset uintptr) {
 		add(label + "=0x")
-		p.holes[offset/8] = len(p.form)
+		p.holes[offset/8] = len(p.template)
 		add("................")
 	}
 	add("#\n# A fatal error has been detected by the Java Runtime Environment:\n#\n# ")
-	p.nameHole = len(p.form)
+	p.nameHole = len(p.template)
 	hole("........ at pc", unsafe.Offsetof(signals.Registers{}.PC))
 	hole(fmt.Sprintf(", pid=%d, tid", p.pid), unsafe.Offsetof(facts{}.thread))
 	add("\n#\n")
-	p.head = len(p.form)
+	p.head = len(p.template)
 	hole("\nsiginfo: si_code", unsafe.Offsetof(facts{}.code))
 	hole(" si_addr", unsafe.Offsetof(facts{}.address))
 	add("\n\nRegisters:")

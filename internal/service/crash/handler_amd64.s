@@ -25,8 +25,8 @@
 DATA  maps<>(SB)/16, $"/proc/self/maps\x00"
 GLOBL maps<>(SB), RODATA|NOPTR, $16
 
-DATA  patience<>(SB)/8, $const_patience
-GLOBL patience<>(SB), RODATA|NOPTR, $16
+DATA  frameTimeout<>(SB)/8, $const_frameTimeout
+GLOBL frameTimeout<>(SB), RODATA|NOPTR, $16
 
 DATA  abortSet<>(SB)/8, $(1<<(SIGABRT-1))
 GLOBL abortSet<>(SB), RODATA|NOPTR, $8
@@ -121,7 +121,7 @@ claim:
 	JZ    gather
 	LEAQ  PROCESS(handlerState_claimed), DI // another thread has crashed first
 	MOVL  $FUTEX_WAIT, SI
-	LEAQ  patience<>(SB), R10
+	LEAQ  frameTimeout<>(SB), R10
 	SYSTEM(SYS_futex)
 	JMP   claim
 
@@ -142,7 +142,7 @@ gather:
 	CALL open<>(SB)
 
 	MOVL watch_fd(R12), DI
-	MOVQ PROCESS(handlerState_form), SI
+	MOVQ PROCESS(handlerState_template), SI
 	MOVQ PROCESS(handlerState_head), DX
 	SYSTEM(SYS_write)
 
@@ -157,13 +157,13 @@ gather:
 	SYSTEM(SYS_futex)
 	MOVL     $FUTEX_WAIT, SI
 	MOVL     BX, DX
-	LEAQ     patience<>(SB), R10
+	LEAQ     frameTimeout<>(SB), R10
 	SYSTEM(SYS_futex)
 
 rest:
 	MOVL watch_fd(R12), DI
-	MOVQ PROCESS(handlerState_form), SI
-	MOVQ PROCESS(handlerState_form+8), DX
+	MOVQ PROCESS(handlerState_template), SI
+	MOVQ PROCESS(handlerState_template+8), DX
 	ADDQ PROCESS(handlerState_head), SI
 	SUBQ PROCESS(handlerState_head), DX
 	SYSTEM(SYS_write)
@@ -202,9 +202,9 @@ unclaim:
 done:
 	RET
 
-// fill writes the name of the signal in BX, and the facts of the watch in R12, into the form.
+// fill writes the name of the signal in BX, and the facts of the watch in R12, into the template.
 TEXT fill<>(SB), NOSPLIT|NOFRAME, $0
-	MOVQ PROCESS(handlerState_form), DI
+	MOVQ PROCESS(handlerState_template), DI
 	LEAQ PROCESS(handlerState_signals), SI
 	SHLL $4, BX
 	MOVQ 8(SI)(BX*1), AX

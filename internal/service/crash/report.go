@@ -64,7 +64,7 @@ func (r *Reporter) report() {
 			if absolute, err := filepath.Abs(path); err == nil {
 				path = absolute
 			}
-			write(console, fmt.Sprintf("%s%s# An error report file with more information is saved as:\n# %s\n#\n", process.form[:process.head], summary, path))
+			write(console, fmt.Sprintf("%s%s# An error report file with more information is saved as:\n# %s\n#\n", process.template[:process.head], summary, path))
 		}
 	}
 }

@@ -117,7 +117,7 @@ func (d *Tools) Start(t *thread.Thread) error {
 // Stopping writes the dumps that are due as t ends the VM.
 func (d *Tools) Stopping(t *thread.Thread, status int) { d.dumps.Stopping(t, status) }
 
-// Quit is what SIGQUIT does, unless Summoned. The caller has no VM access.
+// Quit is what SIGQUIT does, unless AttachRequested. The caller has no VM access.
 func (d *Tools) Quit() { d.dumps.Quit() }
 
 // ThreadDump returns what SIGQUIT prints of the threads.
@@ -153,8 +153,8 @@ func (d *Tools) removeAtExit(path string) {
 	}
 }
 
-// Summoned reports whether a SIGQUIT came from a tool that wants to attach, and if so opens the socket. It never waits for the VM.
-func (d *Tools) Summoned() bool {
+// AttachRequested reports whether a SIGQUIT came from a tool that wants to attach, and if so opens the socket. It never waits for the VM.
+func (d *Tools) AttachRequested() bool {
 	d.mu.Lock()
 	open := d.listener != nil && d.listener.Reachable()
 	d.mu.Unlock()
@@ -167,9 +167,9 @@ func (d *Tools) Summoned() bool {
 	return true
 }
 
-// Withdraw removes the VM's files as it ends. Any goroutine may call it, whatever the VM's threads are doing.
-func (d *Tools) Withdraw() {
-	d.counters.Withdraw()
+// RemoveFiles removes the VM's files as it ends. Any goroutine may call it, whatever the VM's threads are doing.
+func (d *Tools) RemoveFiles() {
+	d.counters.RemoveFile()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.ended = true
@@ -181,7 +181,7 @@ func (d *Tools) Withdraw() {
 
 // Close comes before the VM's other parts are freed. No thread may use it any more.
 func (d *Tools) Close() error {
-	d.Withdraw()
+	d.RemoveFiles()
 	err := d.counters.Close()
 	d.dumps.Close()
 	return err

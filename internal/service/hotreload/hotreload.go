@@ -2,8 +2,8 @@
 // when a build has written class files it replaces the classes that were loaded from them.
 //
 // One build is one set, which is replaced whole or not at all. The files of a refused
-// set stay pending, and are tried again with the next build. If they would hold that
-// build back, it goes ahead alone.
+// set stay pending, and are tried again with the next build. If that fails too,
+// the new build is tried without them.
 package hotreload
 
 import (
@@ -43,24 +43,24 @@ type Reloader struct {
 	Config
 	watcher *watcher
 	pending map[classFile]bool
-	// places holds where each root has led, since a loader names its sources by their real paths.
-	places map[string][]string
+	// realPaths holds the paths that each root has resolved to, since a loader names its sources by their real paths.
+	realPaths map[string][]string
 }
 
 // Start begins to watch. It must come before the class path's classes are loaded.
 func Start(config Config) (r *Reloader, err error) {
-	r = &Reloader{Config: config, pending: map[classFile]bool{}, places: map[string][]string{}}
+	r = &Reloader{Config: config, pending: map[classFile]bool{}, realPaths: map[string][]string{}}
 	for _, entry := range strings.Split(config.ClassPath, ":") {
 		root, err := filepath.Abs(entry)
 		if info, missing := os.Stat(root); err == nil && (missing != nil || info.IsDir()) {
-			r.places[root] = []string{root}
+			r.realPaths[root] = []string{root}
 		}
 	}
-	if len(r.places) == 0 {
+	if len(r.realPaths) == 0 {
 		r.report("the class path has no folder to watch")
 	}
 	r.followRoots()
-	if r.watcher, err = newWatcher(slices.Collect(maps.Keys(r.places)), func(err error) { r.report("%v", err) }); err != nil {
+	if r.watcher, err = newWatcher(slices.Collect(maps.Keys(r.realPaths)), func(err error) { r.report("%v", err) }); err != nil {
 		return nil, fmt.Errorf("-XX:+HotReload cannot watch the class path: %w", err)
 	}
 	go r.watcher.run(r.reload)
@@ -75,14 +75,14 @@ func (r *Reloader) report(format string, args ...any) {
 }
 
 func (r *Reloader) followRoots() {
-	for root, places := range r.places {
-		if place, err := filepath.EvalSymlinks(root); err == nil && !slices.Contains(places, place) {
-			r.places[root] = append(places, place)
+	for root, realPaths := range r.realPaths {
+		if realPath, err := filepath.EvalSymlinks(root); err == nil && !slices.Contains(realPaths, realPath) {
+			r.realPaths[root] = append(realPaths, realPath)
 		}
 	}
 }
 
-// reload answers one build.
+// reload replaces the classes of one build.
 func (r *Reloader) reload(build map[classFile]bool) {
 	if len(build) == 0 {
 		return
@@ -149,7 +149,7 @@ func plain(err error) error {
 
 func (r *Reloader) isFrom(c *model.Class, root string) bool {
 	source, err := url.Parse(mutf8.ToGo(c.Source))
-	return err == nil && source.Scheme == "file" && slices.Contains(r.places[root], filepath.Clean(source.Path))
+	return err == nil && source.Scheme == "file" && slices.Contains(r.realPaths[root], filepath.Clean(source.Path))
 }
 
 func list(names []string) string {

@@ -2,8 +2,8 @@ package hotreload
 
 // inotify watches a folder, not a path: the watch follows the folder when that is renamed, while its
 // events still carry the old path. So whenever something happens to a path that is or holds a watched folder,
-// the watcher drops all the watches at and below that path, and watches whatever is there now. It goes by
-// the file system and not by the event, which may be long out of date.
+// the watcher drops all the watches at and below that path, and watches whatever is there now. It trusts
+// the file system and not the event, which may be long out of date.
 //
 // A folder has only one watch, however many paths lead to it. So watches are made by real paths,
 // and a package folder that is a symbolic link is followed as a root of its own.
@@ -37,7 +37,7 @@ type watcher struct {
 // root is a folder of the class path, or a link under one.
 type root struct {
 	path  string   // absolute
-	real  string   // where that leads
+	real  string   // with its links resolved
 	route []string // the real path of each folder and link on the way, with its own
 
 	// A link has the root that it is under, and its path relative to that.

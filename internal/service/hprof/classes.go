@@ -9,7 +9,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// class is how the dump describes one.
+// class is a class as the dump describes it.
 type class struct {
 	*model.Class
 	serial  int
@@ -17,8 +17,8 @@ type class struct {
 	fields  []field // its own
 	size    int     // of an instance's values, in the dump
 	statics []static
-	// holdings are the constants of its whole estate, if it is the first class of that.
-	holdings []model.Ref
+	// resolved is the roots of its class loader data, if it is the first class there.
+	resolved []model.Ref
 }
 
 type field struct {
@@ -41,18 +41,18 @@ func (d *dump) declareClasses() {
 		}
 		described := d.declare(c)
 		if !c.IsArray() && !represented[c.LoaderData] {
-			represented[c.LoaderData], described.holdings = true, slices.Collect(c.LoaderData.Constants)
+			represented[c.LoaderData], described.resolved = true, slices.Collect(c.LoaderData.Constants)
 		}
-		if described.holdings != nil {
-			described.statics = append(described.statics, static{d.text("<resolved_references>"), layout.Ref, described.holdingsID().Value()})
+		if described.resolved != nil {
+			described.statics = append(described.statics, static{d.text("<resolved_references>"), layout.Ref, described.resolvedID().Value()})
 		}
 	}
 }
 
-// holdingsID is an address at which no object lies.
-func (c *class) holdingsID() model.Ref { return model.Ref(mem.Of(c.Metadata)) }
+// resolvedID is an address at which no object lies.
+func (c *class) resolvedID() model.Ref { return model.Ref(mem.Of(c.Metadata)) }
 
-// declare comes to a superclass first.
+// declare writes the record that names c, after that of its superclass.
 func (d *dump) declare(c *model.Class) *class {
 	if known := d.byID[c.Metadata.ID]; known != nil {
 		return known

@@ -16,7 +16,7 @@ type dump struct {
 	writer
 	t       *thread.Thread // that writes it
 	classes []*class
-	byID    map[uint32]*class // of the class's record
+	byID    map[uint32]*class // by the ID in the class's metadata
 }
 
 // Write dumps every object, live or not. The world is stopped.
@@ -33,9 +33,10 @@ func Write(vm *vm.VM, t *thread.Thread, to io.Writer) error {
 		d.dumpClass(c)
 	}
 	d.dumpRoots(threads)
-	d.dumpHoldings()
+	d.dumpResolved()
 	for object := range d.Heap.Objects {
-		if d.dumpObject(object); d.err != nil {
+		d.dumpObject(object)
+		if d.err != nil {
 			return d.err
 		}
 	}
@@ -63,7 +64,7 @@ func (d *dump) dumpObject(object model.Ref) {
 	}
 }
 
-// dumpArray cuts short one that no record can hold, as HotSpot does.
+// dumpArray truncates an array that is too large for a record, as HotSpot does.
 func (d *dump) dumpArray(id model.Ref, c *model.Class, length int, element func(i int) model.Value) {
 	kind, tag, head := c.Element.Kind(), uint8(primitiveArray), 1+idSize+4+4+1
 	if kind == layout.Ref {
@@ -80,7 +81,8 @@ func (d *dump) dumpArray(id model.Ref, c *model.Class, length int, element func(
 	}
 	d.ref(id)
 	d.u4(noTrace)
-	if d.u4(length); kind == layout.Ref {
+	d.u4(length)
+	if kind == layout.Ref {
 		d.ref(c.Mirror())
 	} else {
 		d.u1(typeOf(kind))

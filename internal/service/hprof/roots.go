@@ -125,7 +125,8 @@ func (d *dump) dumpRoots(threads []javaThread) {
 		}
 		named[object] = true
 		d.entry(tag)
-		if d.ref(object); tag == rootGlobal {
+		d.ref(object)
+		if tag == rootGlobal {
 			d.ref(object) // stands for the handle
 		}
 		for _, detail := range details {
@@ -166,11 +167,11 @@ func (d *dump) dumpRoots(threads []javaThread) {
 	}
 }
 
-// dumpHoldings writes the arrays that the fields <resolved_references> refer to.
-func (d *dump) dumpHoldings() {
+// dumpResolved writes the arrays that the fields <resolved_references> refer to.
+func (d *dump) dumpResolved() {
 	for _, c := range d.classes {
-		if c.holdings != nil {
-			d.dumpArray(c.holdingsID(), d.Space.Known.ArrayOf(layout.Ref), len(c.holdings), func(i int) model.Value { return c.holdings[i].Value() })
+		if c.resolved != nil {
+			d.dumpArray(c.resolvedID(), d.Space.Known.ArrayOf(layout.Ref), len(c.resolved), func(i int) model.Value { return c.resolved[i].Value() })
 		}
 	}
 }

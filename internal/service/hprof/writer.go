@@ -103,7 +103,7 @@ func recordHeader(to []byte, tag uint8, size int64) []byte {
 	return binary.BigEndian.AppendUint32(append(to, tag, 0, 0, 0, 0), uint32(size))
 }
 
-// record starts one outside the heap's segments.
+// record starts a record outside the heap's segments.
 func (w *writer) record(tag uint8, size int) {
 	w.flushIfFull()
 	w.pending = recordHeader(w.pending, tag, int64(size))
@@ -122,7 +122,7 @@ func (w *writer) text(s string) uint64 {
 	return id
 }
 
-// entry starts one in a segment.
+// entry starts an entry in a segment.
 func (w *writer) entry(tag uint8) {
 	w.flushIfFull()
 	w.u1(tag)

@@ -33,12 +33,12 @@ func (w *Walker) findTop() bool {
 		return w.inCode(code, pc, sp)
 	case w.readable(sp) && w.inStub(sp):
 		return true
-	case InInterpreter(pc): // whose frame on record is an old one
+	case InInterpreter(pc): // the context's frame is out of date while the interpreter runs
 		return w.inRegisters()
 	case goFunction(pc) == "runtime.asyncPreempt" && w.inRegisters(): // Go's own signal may have come just before
 		return true
 	}
-	return w.try(w.onRecord) || w.try(w.leavingCode) || w.try(w.enteringCode)
+	return w.try(w.fromContext) || w.try(w.leavingCode) || w.try(w.enteringCode)
 }
 
 // inCode starts from compiled code that is at pc, with that stack pointer.
@@ -130,15 +130,15 @@ func (w *Walker) stoppedAt(fp, pc uint64) bool {
 	return (!interpreted || top.Body.InstrAt(top.Index) == mem.Addr(pc)) && w.from(top, mem.Addr(pc))
 }
 
-// onRecord serves a thread that is in C or in the runtime.
-func (w *Walker) onRecord() bool {
+// fromContext starts from the context's frame, for a thread that is in C or in the runtime.
+func (w *Walker) fromContext() bool {
 	if w.Context.FP == 0 {
 		return w.conclude(Whole)
 	}
 	return w.stoppedAt(w.Context.FP, w.Context.PC)
 }
 
-// leavingCode serves one that has left compiled code, and is yet to record its frame.
+// leavingCode is for a thread that has left compiled code, and is yet to record its frame.
 func (w *Walker) leavingCode() bool {
 	c := w.Context
 	switch fp := w.moved(c.FP); c.Exit {
@@ -153,7 +153,7 @@ func (w *Walker) leavingCode() bool {
 	return false
 }
 
-// enteringCode serves one that is about to run compiled code.
+// enteringCode is for a thread that is about to run compiled code.
 func (w *Walker) enteringCode() bool {
 	pc := mem.Addr(w.Context.ResumePC)
 	code := w.view.Space.Code.Find(pc)

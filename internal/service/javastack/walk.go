@@ -1,9 +1,9 @@
 // Package javastack finds the Java frames of a thread that a signal has interrupted.
 //
-// The VM's own walker needs a thread to be at a safepoint, where its newest frame is on record. A signal
-// finds it anywhere: in a prologue, in a stub, or in the interpreter with its place held in registers.
-// So each way in which the newest frame could lie is tried in turn (top_amd64.go), and the one is
-// taken from which the ordinary walker gets to the bottom of the stack with every link in order.
+// The VM's own walker needs a thread to be at a safepoint, where its newest frame is in its context. A signal
+// finds it anywhere: in a prologue, in a stub, or in the interpreter with its position held in registers.
+// So the walker tries each possible location of the newest frame in turn (top_amd64.go). It accepts
+// the first from which the ordinary walk reaches the bottom of the stack with every link valid.
 //
 // Frames hold no stack addresses, so a copy of the stack serves as well as the stack.
 package javastack
@@ -92,12 +92,13 @@ func (w *Walker) Walk(in *Interruption) ([]Frame, Outcome) {
 	return w.frames, w.outcome
 }
 
-// try reports whether a guess has led anywhere, and otherwise drops its frames. The VM's
+// try reports whether a guess has given a valid stack, and otherwise drops its frames. The VM's
 // walker trusts what it reads, so a wrong guess often ends in a panic.
 func (w *Walker) try(guess func() bool) (ok bool) {
 	found := len(w.frames)
 	defer func() {
-		if _ = recover(); !ok {
+		_ = recover()
+		if !ok {
 			w.frames = w.frames[:found]
 		}
 	}()
@@ -140,7 +141,8 @@ func (w *Walker) add(f *thread.Frame, pc mem.Addr) bool {
 		} else if pc == 0 || w.view.Space.Contains(pc) {
 			frame.Tier, frame.PC = Interpreted, 0
 		}
-		if w.frames = append(w.frames, frame); !frame.Inlined {
+		w.frames = append(w.frames, frame)
+		if !frame.Inlined {
 			return true
 		}
 	}
@@ -153,11 +155,11 @@ func (w *Walker) above(f thread.Frame) bool {
 	const bottomRoom = 256
 	end := w.moved(w.Context.StackEnd)
 	for first := true; ; first = false {
-		record := f.FP + layout.SlotSize
+		callIn := f.FP + layout.SlotSize
 		if f.Body != nil {
-			record = record.Plus(f.Body.Program.ArgSlots * layout.SlotSize)
+			callIn = callIn.Plus(f.Body.Program.ArgSlots * layout.SlotSize)
 		}
-		if !w.readable(f.FP-layout.FrameHeader) || !w.readable(record+layout.CallInSize-1) {
+		if !w.readable(f.FP-layout.FrameHeader) || !w.readable(callIn+layout.CallInSize-1) {
 			return !first && f.FP < end && w.Stack.End() < mem.Addr(w.Context.StackEnd) && w.conclude(Truncated)
 		}
 		pc := mem.Addr(*f.Slot(layout.FrameReturn))
@@ -169,10 +171,10 @@ func (w *Walker) above(f thread.Frame) bool {
 		}
 		caller := w.view.Caller(f)
 		if caller.Body == nil {
-			return end-record < bottomRoom && w.conclude(Whole)
+			return end-callIn < bottomRoom && w.conclude(Whole)
 		}
 		if !caller.InCall {
-			pc = mem.Addr(mem.At[layout.CallIn](record).PC)
+			pc = mem.Addr(mem.At[layout.CallIn](callIn).PC)
 		}
 		if caller.FP <= f.FP || caller.InCall && pc == 0 && !caller.Instr().Op.Calls() || !w.add(&caller, pc) {
 			return false

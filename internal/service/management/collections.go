@@ -21,14 +21,14 @@ func (c *collection) collector() string {
 	return youngCollector
 }
 
-// collected hears of each collection, while the world is stopped.
+// collected is called after each collection, while the world is stopped.
 func (b *Beans) collected(done gc.Collection) {
 	c := collection{done, b.levelsWith(done.Before), b.levelsWith(done.After)}
 	b.notePeaks(c.before)
 	b.noteCollection(&c)
 }
 
-// LastCollection returns the latest one, which has the Number 0 if there has been none. Any goroutine may call it.
+// LastCollection returns the latest collection, whose Number is 0 if there has been none. Any goroutine may call it.
 func (b *Beans) LastCollection() gc.Collection {
 	young, full := b.notifier.last(youngCollector), b.notifier.last(fullCollector)
 	if full.End.After(young.End) {

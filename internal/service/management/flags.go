@@ -28,7 +28,7 @@ const (
 	ByAttach      Origin = "ATTACH_ON_DEMAND"
 )
 
-// A Flag is one of HotSpot's that has a true value here.
+// A Flag is a HotSpot -XX flag for which Troupe has a meaningful value.
 type Flag struct {
 	Name     string
 	Kind     layout.Kind // Boolean, Long, or Ref for text
@@ -69,7 +69,7 @@ func (b *Beans) Manageable() options.Manageable {
 	return b.manageable
 }
 
-// Flags returns them all, in order of name.
+// Flags returns all flags, in order of name.
 func (b *Beans) Flags() []Flag {
 	o, d, m := b.Options, &b.Options.Diagnostics, b.Manageable()
 	direct, _ := o.Property("sun.nio.MaxDirectMemorySize")
@@ -122,7 +122,7 @@ func (b *Beans) originOf(f Flag) Origin {
 	return ByDefault
 }
 
-// Flag returns the one of that name.
+// Flag returns the flag of that name.
 func (b *Beans) Flag(name string) (_ Flag, exists bool) {
 	for _, f := range b.Flags() {
 		if f.Name == name {

@@ -74,7 +74,7 @@ func (b *Beans) Connect(compiler Compiler, logs options.Sinks, serve func(name s
 	b.Heap.Collected.Listen(b.collected)
 }
 
-// Started returns when the VM was.
+// Started returns when the VM started.
 func (b *Beans) Started() time.Time { return b.started }
 
 // Find returns the implementation of m, or nil if it is not a native of the beans.

@@ -100,7 +100,7 @@ func (b *Beans) usageOf(name string, l levels) usage {
 	return usage{undefined, l.heapPool(name).Used, l.heapPool(name).Committed, undefined}
 }
 
-// notePeaks follows the pools outside the heap. They shrink mostly in collections, which it comes before.
+// notePeaks updates the peaks of the pools outside the heap. It is given their levels before each collection, which may shrink them.
 func (b *Beans) notePeaks(l levels) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -130,7 +130,8 @@ func (b *Beans) memory() methods {
 			}
 			l := b.levels()
 			sum := b.usageOf(metaspace, l)
-			if sum.used, sum.committed = sum.used+l.code, sum.committed+l.code; sum.limit != undefined {
+			sum.used, sum.committed = sum.used+l.code, sum.committed+l.code
+			if sum.limit != undefined {
 				sum.limit += l.codeLimit
 			}
 			return build.Result(b.newUsage(build, sum))
@@ -164,7 +165,7 @@ func (b *Beans) memoryPool() methods {
 			name := b.nameOf(a)
 			return b.managerBeans(t, slices.DeleteFunc(b.managerNames(), func(m string) bool { return !slices.Contains(poolsOf(m), name) }))
 		},
-		// The sensors are read from the pool when they have something to say.
+		// A sensor is read from its pool's field when it is triggered, so there is nothing to set.
 		"setPoolUsageSensor": nothing, "setPoolCollectionSensor": nothing,
 		"setUsageThreshold0":      b.setThreshold(usageSensor),
 		"setCollectionThreshold0": b.setThreshold(collectionSensor),

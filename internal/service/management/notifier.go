@@ -9,8 +9,8 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// Listeners are Java code, and what they hear of happens while the world is stopped.
-// So it is queued for a thread, which starts when the first listener or threshold is set.
+// Listeners are Java code, and the events that they wait for happen while the world is stopped.
+// So events are queued for a thread, which starts when the first listener or threshold is set.
 
 // pollInterval is how often usage is compared with a threshold between collections. Nothing
 // is missed: pools shrink only in collections, which compare the usage before them too.
@@ -31,9 +31,9 @@ type notifier struct {
 type sensorKind string
 
 const (
-	// usageSensor goes off as usage rises to the threshold, and not again until that has been below it.
+	// usageSensor triggers when usage reaches the threshold, and not again until usage has fallen below it.
 	usageSensor sensorKind = "usageSensor"
-	// collectionSensor goes off after each collection that leaves that much.
+	// collectionSensor triggers after each collection that leaves usage at or above the threshold.
 	collectionSensor sensorKind = "gcSensor"
 )
 
@@ -73,7 +73,8 @@ func (b *Beans) setNotificationEnabled(_ *thread.Thread, a args) (value, error) 
 	n, collector := &b.notifier, b.nameOf(a)
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.listened = slices.DeleteFunc(n.listened, func(name string) bool { return name == collector }); a.Bool(2) {
+	n.listened = slices.DeleteFunc(n.listened, func(name string) bool { return name == collector })
+	if a.Bool(2) {
 		n.listened = append(n.listened, collector)
 		b.startNotifier()
 	}
@@ -132,7 +133,8 @@ func (b *Beans) senseUsage(l levels) (watched bool) {
 func (b *Beans) sense(s *sensor, l levels) {
 	u, wasOn := b.usageOf(s.pool, l), s.on
 	on := s.threshold > 0 && u.used >= s.threshold
-	if s.on = on; on == wasOn && (!on || s.kind == usageSensor) {
+	s.on = on
+	if on == wasOn && (!on || s.kind == usageSensor) {
 		return
 	}
 	b.notifier.post(func(t *thread.Thread) (err error) {
@@ -147,7 +149,7 @@ func (b *Beans) sense(s *sensor, l levels) {
 	})
 }
 
-// notify is the life of the notification thread.
+// notify is the body of the notification thread.
 func (b *Beans) notify(t *thread.Thread) {
 	n := &b.notifier
 	hasMail := func() bool {

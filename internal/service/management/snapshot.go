@@ -14,9 +14,9 @@ type snapshot struct {
 	object model.Handle
 	status thread.Status
 	frames []frame
-	// lock is the monitor that it is held up at, or what it is parked for.
+	// lock is the monitor that it is blocked or waiting on, or what it is parked for.
 	lock, owner model.Handle
-	// inWait says that it has given lock up in Object.wait. The frames still list it.
+	// inWait says that it has released lock in Object.wait. The frames still list it.
 	inWait bool
 	// unframed are monitors that none of the frames holds, such as those entered through JNI.
 	unframed      []model.Handle
@@ -57,8 +57,8 @@ type scope struct {
 	unhidden bool
 }
 
-// An observer takes snapshots during one stop of the world. An object has one handle in all of them, which is t's.
-type observer struct {
+// A snapshotter takes snapshots during one stop of the world. An object has one handle in all of them, which is t's.
+type snapshotter struct {
 	*Beans
 	scope
 	t          *thread.Thread
@@ -68,8 +68,8 @@ type observer struct {
 	owned      map[model.Ref][]model.Ref // the synchronizers of each java.lang.Thread
 }
 
-func (b *Beans) newObserver(t *thread.Thread, s scope) *observer {
-	o := &observer{b, s, t, map[model.Ref]model.Handle{model.Null: 0}, b.Threads.Contention(), slices.Collect(b.Threads.Inflated), map[model.Ref][]model.Ref{}}
+func (b *Beans) newSnapshotter(t *thread.Thread, s scope) *snapshotter {
+	o := &snapshotter{b, s, t, map[model.Ref]model.Handle{model.Null: 0}, b.Threads.Contention(), slices.Collect(b.Threads.Inflated), map[model.Ref][]model.Ref{}}
 	if ownable := b.ownable(); ownable != nil && s.synchronizers {
 		owner := ownable.Field(exclusiveOwner)
 		for object := range b.Heap.Objects {
@@ -81,7 +81,7 @@ func (b *Beans) newObserver(t *thread.Thread, s scope) *observer {
 	return o
 }
 
-func (o *observer) hold(object model.Ref) model.Handle {
+func (o *snapshotter) hold(object model.Ref) model.Handle {
 	h, known := o.held[object]
 	if !known {
 		h = o.t.Hold(object)
@@ -91,7 +91,7 @@ func (o *observer) hold(object model.Ref) model.Handle {
 }
 
 // observe returns the snapshot of a platform thread, without any virtual thread that it carries.
-func (o *observer) observe(other *thread.Thread) *snapshot {
+func (o *snapshotter) observe(other *thread.Thread) *snapshot {
 	s := o.observeOn(other, other.Carrier())
 	if !o.monitors {
 		return s
@@ -105,7 +105,7 @@ func (o *observer) observe(other *thread.Thread) *snapshot {
 }
 
 // observeOn returns the snapshot of carrier's own java.lang.Thread, or of the virtual thread that it carries.
-func (o *observer) observeOn(carrier *thread.Thread, object model.Ref) *snapshot {
+func (o *snapshotter) observeOn(carrier *thread.Thread, object model.Ref) *snapshot {
 	virtual := object != carrier.Carrier()
 	s := o.describe(object, o.statusOf(carrier), carrier, func(yield func(thread.Frame) bool) {
 		for f := carrier.TopOf(virtual); f.Body != nil && (!virtual || !carrier.IsCarriers(f)) && yield(f); {
@@ -121,7 +121,7 @@ func (o *observer) observeOn(carrier *thread.Thread, object model.Ref) *snapshot
 }
 
 // describe is given a nil carrier for a virtual thread that is unmounted.
-func (o *observer) describe(object model.Ref, status thread.Status, carrier *thread.Thread, frames iter.Seq[thread.Frame]) *snapshot {
+func (o *snapshotter) describe(object model.Ref, status thread.Status, carrier *thread.Thread, frames iter.Seq[thread.Frame]) *snapshot {
 	s := &snapshot{object: o.hold(object), status: status}
 	lock, _ := o.t.HeldUpAt(object, carrier)
 	if s.isParked() {
@@ -151,7 +151,7 @@ func (o *observer) describe(object model.Ref, status thread.Status, carrier *thr
 	return s
 }
 
-func (o *observer) locksOf(f thread.Frame, s *snapshot) (locks []model.Handle) {
+func (o *snapshotter) locksOf(f thread.Frame, s *snapshot) (locks []model.Handle) {
 	if !o.monitors {
 		return nil
 	}

@@ -39,33 +39,33 @@ type Stack struct {
 	Name   string
 	Status thread.Status
 	Frames []Frame
-	// Awaited is nil unless it is held up at a monitor, or parked for something.
+	// Awaited is nil unless it is blocked or waiting on a monitor, or parked for something.
 	Awaited *Lock
-	Owner   string // of that
-	// InWait says that it has given Awaited up in Object.wait. The frames still list it.
+	Owner   string // of Awaited
+	// InWait says that it has released Awaited in Object.wait. The frames still list it.
 	InWait bool
 	// Unframed are monitors that none of the frames holds.
 	Unframed []Lock
 }
 
-// Frame is one of a Stack's.
+// Frame is one frame of a Stack.
 type Frame struct {
 	Body  *model.Body
 	BCI   int32
 	Locks []Lock
 }
 
-// Lock is an object that serves as one.
+// Lock is a monitor or a synchronizer.
 type Lock struct {
 	Address uint64
 	Class   string
 }
 
-// Survey needs the world stopped for as long as the result is in use. It runs no Java code
+// Survey describes all platform threads. The world must stay stopped for as long as the result is in use. It runs no Java code
 // and allocates no object, so it works when the heap is full.
 func (b *Beans) Survey(t *thread.Thread, synchronizers bool) *Survey {
 	defer t.CloseScope(t.OpenScope())
-	o := b.newObserver(t, scope{depth: b.Options.MaxTraceDepth, monitors: true, synchronizers: synchronizers})
+	o := b.newSnapshotter(t, scope{depth: b.Options.MaxTraceDepth, monitors: true, synchronizers: synchronizers})
 	survey, described := new(Survey), map[*thread.Thread]*Thread{}
 	for _, other := range b.Threads.Live.Threads() {
 		described[other] = o.report(other)
@@ -101,7 +101,7 @@ func (b *Beans) findInitializerWaits(described map[*thread.Thread]*Thread) {
 	}
 }
 
-func (o *observer) report(other *thread.Thread) *Thread {
+func (o *snapshotter) report(other *thread.Thread) *Thread {
 	s := o.observe(other)
 	d := &Thread{
 		Stack: o.stackOf(s), Priority: o.Get(other.Carrier().Ref(o.Space.Known.ThreadHolder), "priority").Int(),
@@ -113,7 +113,7 @@ func (o *observer) report(other *thread.Thread) *Thread {
 	return d
 }
 
-func (o *observer) stackOf(s *snapshot) Stack {
+func (o *snapshotter) stackOf(s *snapshot) Stack {
 	stack := Stack{
 		ID: o.idOfThread(s.object.Get()), Name: o.nameOfThread(s.object.Get()), Status: s.status, InWait: s.inWait, Unframed: o.describeLocks(s.unframed),
 	}
@@ -129,14 +129,14 @@ func (o *observer) stackOf(s *snapshot) Stack {
 	return stack
 }
 
-func (o *observer) describeLocks(objects []model.Handle) (locks []Lock) {
+func (o *snapshotter) describeLocks(objects []model.Handle) (locks []Lock) {
 	for _, object := range objects {
 		locks = append(locks, o.describeLock(object.Get()))
 	}
 	return locks
 }
 
-func (o *observer) describeLock(object model.Ref) Lock {
+func (o *snapshotter) describeLock(object model.Ref) Lock {
 	class := o.Space.ClassOf(object)
 	if class == o.Space.Known.Class {
 		return Lock{uint64(object), "java.lang.Class for " + o.Space.Mirrored(object).String()}

@@ -14,7 +14,7 @@ type info struct {
 	blocks, blockedTime, waits, waitTime int64
 }
 
-func (o *observer) infoOf(other *thread.Thread) *info {
+func (o *snapshotter) infoOf(other *thread.Thread) *info {
 	const suspended, inNative = 0x100000, 0x400000
 	if other == nil {
 		return nil
@@ -38,7 +38,7 @@ func (o *observer) infoOf(other *thread.Thread) *info {
 func (b *Beans) threadInfos(t *thread.Thread, ids model.Handle, s scope) (value, error) {
 	var infos []*info
 	t.StopTheWorld(func() {
-		o := b.newObserver(t, s)
+		o := b.newSnapshotter(t, s)
 		if ids.Get() == model.Null {
 			for _, other := range b.Threads.Live.Threads() {
 				infos = append(infos, o.infoOf(other))

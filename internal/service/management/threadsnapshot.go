@@ -23,7 +23,7 @@ func (b *Beans) takeThreadSnapshot(t *thread.Thread, a args) (_ value, err error
 	var s *snapshot
 	var name, carrier model.Handle
 	t.StopTheWorld(func() {
-		o, object := b.newObserver(t, scope{depth: -1, monitors: true, unhidden: true}), a.Ref(0)
+		o, object := b.newSnapshotter(t, scope{depth: -1, monitors: true, unhidden: true}), a.Ref(0)
 		name = o.hold(b.Space.Known.NameOfThread(object))
 		if b.Space.ClassOf(object).Name == "java/lang/VirtualThread" {
 			carrier = o.hold(b.Get(object, "carrierThread").Ref())
@@ -65,7 +65,7 @@ func (b *Beans) takeThreadSnapshot(t *thread.Thread, a args) (_ value, err error
 	}))
 }
 
-func (o *observer) observeVirtual(object, carrier model.Ref) (s *snapshot, err error) {
+func (o *snapshotter) observeVirtual(object, carrier model.Ref) (s *snapshot, err error) {
 	if carrier != model.Null {
 		if other := o.Threads.Of(carrier); other != nil && other.Object() == object && other.CarriesVirtual() {
 			return o.observeOn(other, object), nil

@@ -26,7 +26,8 @@ func (v *verbosity) connect(log options.Log, sinks options.Sinks) {
 
 // turn returns where the log is to go from now on.
 func (l *verboseLog) turn(on bool, stdout io.Writer) io.Writer {
-	switch l.printed.Store(on); {
+	l.printed.Store(on)
+	switch {
 	case on == l.printedAtStart:
 		return l.configured
 	case !on:

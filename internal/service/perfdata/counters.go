@@ -7,7 +7,7 @@ package perfdata
 
 import "encoding/binary"
 
-// Size is the file's, which tools want to be whole pages.
+// Size is the size of the file. Tools need it to be whole pages.
 const Size = 32 << 10
 
 // Units is what a counter measures.
@@ -31,39 +31,39 @@ const (
 
 // Counters is the content of a file. The zero value is empty.
 type Counters struct {
-	data   []byte
-	places map[string]int // of each counter's value
+	data    []byte
+	offsets map[string]int // of each counter's value
 }
 
 var order = binary.LittleEndian
 
 // SetLong adds or changes a counter.
 func (c *Counters) SetLong(name string, units Units, value int64) {
-	if at := c.place(name, units, 0); at != 0 {
+	if at := c.offset(name, units, 0); at != 0 {
 		order.PutUint64(c.data[at:], uint64(value))
 	}
 }
 
 // SetText adds or changes a string. The first call for a name gives the most bytes that it will hold.
 func (c *Counters) SetText(name, value string, room int) {
-	if at := c.place(name, text, room+1); at != 0 {
+	if at := c.offset(name, text, room+1); at != 0 {
 		field := c.data[at : at+room]
 		clear(field[copy(field, value):])
 	}
 }
 
 // Has reports whether a counter has been set, and there was room for it.
-func (c *Counters) Has(name string) bool { return c.places[name] != 0 }
+func (c *Counters) Has(name string) bool { return c.offsets[name] != 0 }
 
-// place returns where a counter's value is, or 0 if there is no room. The length is 0 for a long.
-func (c *Counters) place(name string, units Units, length int) int {
+// offset returns where a counter's value is, adding the counter if it is new, or 0 if there is no room. The length is 0 for a long.
+func (c *Counters) offset(name string, units Units, length int) int {
 	const headerSize, word, variable, supported = 20, 8, 3, 1
-	if at, known := c.places[name]; known {
+	if at, known := c.offsets[name]; known {
 		return at
 	}
 	if c.data == nil {
 		const littleEndian, major, minor, accessible = 1, 2, 0, 1
-		c.data, c.places = make([]byte, prologueSize, Size/4), map[string]int{}
+		c.data, c.offsets = make([]byte, prologueSize, Size/4), map[string]int{}
 		copy(c.data, []byte{0xca, 0xfe, 0xc0, 0xc0, littleEndian, major, minor, accessible})
 		order.PutUint32(c.data[firstEntryAt:], prologueSize)
 	}
@@ -80,8 +80,8 @@ func (c *Counters) place(name string, units Units, length int) int {
 	entry := order.AppendUint32(order.AppendUint32(order.AppendUint32(c.data[start:start], uint32(size)), headerSize), uint32(length))
 	copy(c.data[start+headerSize:], name)
 	order.AppendUint32(append(entry, kind, supported, byte(units), variable), uint32(valueAt))
-	c.places[name] = start + valueAt
+	c.offsets[name] = start + valueAt
 	order.PutUint32(c.data[usedAt:], uint32(len(c.data)))
-	order.PutUint32(c.data[entriesAt:], uint32(len(c.places)))
+	order.PutUint32(c.data[entriesAt:], uint32(len(c.offsets)))
 	return start + valueAt
 }

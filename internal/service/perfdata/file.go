@@ -14,7 +14,7 @@ import (
 
 const directoryPrefix = "hsperfdata_"
 
-// File is this process's. It stays locked, which tells a VM in another container with the same /tmp that it is in use.
+// File is this process's hsperfdata file. It stays locked, which tells a VM in another container with the same /tmp that it is in use.
 type File struct {
 	fd, directory osfile.Descriptor
 	path, name    string
@@ -28,7 +28,7 @@ func Create(tmp string) (_ *File, err error) {
 		owner = account.Username
 	}
 	f := &File{path: filepath.Join(tmp, directoryPrefix+owner), name: strconv.Itoa(os.Getpid())}
-	_ = os.Mkdir(f.path, 0o755) // opening it tells
+	_ = os.Mkdir(f.path, 0o755) // opening it reports any failure
 	if f.directory, err = osfile.OpenPrivateDir(f.path); err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func Create(tmp string) (_ *File, err error) {
 	return f, nil
 }
 
-// empty clears what a dead process of this number has left. Truncating a new file would have ext4 flush it when it is closed.
+// empty clears what a dead process with this ID has left. Truncating a new file would have ext4 flush it when it is closed.
 func (f *File) empty() error {
 	if size, err := f.fd.Size(); err != nil || size == 0 {
 		return err

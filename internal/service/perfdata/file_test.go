@@ -31,7 +31,7 @@ func TestReadersSeeChanges(t *testing.T) {
 	c.SetLong("count", Events, 0x0102)
 	c.SetText("too much", "", Size)
 	check(t, f.Write(c))
-	if len(view) != Size || view[entriesAt] != 2 || c.Has("too much") || !bytes.Contains(view, []byte("short\x00\x00")) || order.Uint64(view[c.places["count"]:]) != 0x0102 {
+	if len(view) != Size || view[entriesAt] != 2 || c.Has("too much") || !bytes.Contains(view, []byte("short\x00\x00")) || order.Uint64(view[c.offsets["count"]:]) != 0x0102 {
 		t.Errorf("the file starts %q", view[:200])
 	}
 	if _, err := Create(tmp); err == nil {

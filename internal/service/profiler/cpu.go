@@ -23,28 +23,28 @@ const (
 // modulePath starts the names of the VM's own Go functions.
 const modulePath = "github.com/troupe-vm/troupe/"
 
-// cpuSampler turns what the signal handler has copied into samples. The tally's lock guards it.
+// cpuSampler turns what the signal handler has copied into samples. The profile's lock guards it.
 type cpuSampler struct {
-	config Config
-	tally  *tally
-	tray   *tray
-	timers *timers
-	walker *javastack.Walker
-	closed bool
+	config  Config
+	profile *profile
+	buffer  *sampleBuffer
+	timers  *timers
+	walker  *javastack.Walker
+	closed  bool
 
 	libraries cstack.Libraries
 	nextLook  time.Time
 }
 
-func startCPU(config Config, tally *tally) (*cpuSampler, error) {
-	tray, err := openTray(config.Key)
+func startCPU(config Config, profile *profile) (*cpuSampler, error) {
+	buffer, err := openSampleBuffer(config.Key)
 	if err != nil {
 		return nil, err
 	}
-	s := &cpuSampler{config: config, tally: tally, tray: tray, walker: javastack.NewWalker(config.Space)}
-	if s.timers, err = startTimers(time.Duration(tally.interval), tray.token()); err != nil {
-		tray.shut()
-		return nil, errors.Join(err, tray.free())
+	s := &cpuSampler{config: config, profile: profile, buffer: buffer, walker: javastack.NewWalker(config.Space)}
+	if s.timers, err = startTimers(time.Duration(profile.interval), buffer.token()); err != nil {
+		buffer.close()
+		return nil, errors.Join(err, buffer.free())
 	}
 	config.Space.Unloading.ListenFirst(func(model.Unloading) { s.collect() })
 	return s, nil
@@ -52,44 +52,44 @@ func startCPU(config Config, tally *tally) (*cpuSampler, error) {
 
 func (s *cpuSampler) close() error {
 	s.timers.stop()
-	s.tray.shut()
+	s.buffer.close()
 	s.collect()
-	s.tally.mu.Lock()
-	defer s.tally.mu.Unlock()
+	s.profile.mu.Lock()
+	defer s.profile.mu.Unlock()
 	s.closed = true
-	return s.tray.free()
+	return s.buffer.free()
 }
 
-// collectIfAny lets an idle VM stay so.
+// collectIfAny takes VM access only if there are samples, so that an idle VM stays idle.
 func (s *cpuSampler) collectIfAny() {
-	for range s.tray.filled {
+	for range s.buffer.filled {
 		s.config.WithAccess(s.collect)
 		return
 	}
 }
 
 func (s *cpuSampler) collect() {
-	s.tally.mu.Lock()
-	defer s.tally.mu.Unlock()
+	s.profile.mu.Lock()
+	defer s.profile.mu.Unlock()
 	if s.closed {
 		return
 	}
-	for i := range s.tray.filled {
-		s.add(s.tray.slot(i))
-		s.tray.states[i].Store(vacant)
+	for i := range s.buffer.filled {
+		s.add(s.buffer.slot(i))
+		s.buffer.states[i].Store(vacant)
 	}
-	if dropped := s.tray.dropped.Swap(0); dropped > 0 {
-		s.tally.pushMark(droppedMark)
+	if dropped := s.buffer.dropped.Swap(0); dropped > 0 {
+		s.profile.pushMark(droppedMark)
 		s.count("unknown", dropped)
 	}
 }
 
 func (s *cpuSampler) count(tier string, ticks uint32) {
-	s.tally.count("tier", tier, float64(ticks), float64(ticks)*float64(s.tally.interval))
+	s.profile.count("tier", tier, float64(ticks), float64(ticks)*float64(s.profile.interval))
 }
 
 func (s *cpuSampler) add(sample *slot) {
-	t, pc := s.tally, mem.Addr(sample.registers.PC)
+	p, pc := s.profile, mem.Addr(sample.registers.PC)
 	var frames []javastack.Frame
 	outcome := javastack.Whole
 	if sample.context.StackEnd != 0 {
@@ -115,18 +115,18 @@ func (s *cpuSampler) add(sample *slot) {
 		tier = "stub"
 	}
 	for i := range frames {
-		if !t.pushJava(&frames[i]) {
+		if !p.pushJava(&frames[i]) {
 			outcome = javastack.Whole // it has been marked
 			break
 		}
 	}
 	switch {
 	case outcome == javastack.Lost:
-		t.pushMark(lostMark)
+		p.pushMark(lostMark)
 	case outcome == javastack.Truncated:
-		t.pushMark(truncatedMark)
+		p.pushMark(truncatedMark)
 	case len(frames) == 0:
-		t.pushMark(root)
+		p.pushMark(root)
 	}
 	s.count(tier, sample.ticks)
 }
@@ -139,11 +139,11 @@ func (s *cpuSampler) pushGo(pc mem.Addr) {
 		var f runtime.Frame
 		f, more = frames.Next()
 		more = more && f.Func == nil
-		s.tally.push(function{name: strings.TrimPrefix(f.Function, modulePath), file: f.File}, int32(f.Line), more)
+		s.profile.push(function{name: strings.TrimPrefix(f.Function, modulePath), file: f.File}, int32(f.Line), more)
 	}
 }
 
-// isOurs tells the collector's and the compiler's goroutines from a host's.
+// isOurs distinguishes the collector's and the compiler's goroutines from a host's.
 func isOurs(pc mem.Addr) bool {
 	f := runtime.FuncForPC(uintptr(pc))
 	return f != nil && strings.HasPrefix(f.Name(), modulePath)
@@ -167,6 +167,6 @@ func (s *cpuSampler) pushNative(pc mem.Addr) bool {
 	if name == "" {
 		name = "[" + library.Name + "]"
 	}
-	s.tally.push(function{name: name, file: library.Name}, 0, false)
+	s.profile.push(function{name: name, file: library.Name}, 0, false)
 	return true
 }

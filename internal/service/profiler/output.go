@@ -11,9 +11,9 @@ import (
 
 // output is the file of one profile.
 type output struct {
-	path  string
-	tally *tally
-	mode  os.FileMode // that it had, or that the umask gave it
+	path    string
+	profile *profile
+	mode    os.FileMode // that it had, or that the umask gave it
 
 	mu       sync.Mutex
 	regular  bool // it can be replaced whole, and so be written more than once
@@ -26,7 +26,8 @@ func (o *output) open() (err error) {
 		return err
 	}
 	info, err := os.Lstat(o.path)
-	if o.regular = err != nil || info.Mode().IsRegular(); !o.regular {
+	o.regular = err != nil || info.Mode().IsRegular()
+	if !o.regular {
 		if info, err := os.Stat(o.path); err == nil && !info.IsDir() {
 			return nil // opening a pipe would wait for its reader
 		}
@@ -43,7 +44,7 @@ func (o *output) open() (err error) {
 func (o *output) compressed() []byte {
 	var packed bytes.Buffer
 	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // neither the level nor the buffer fails
-	_, _ = w.Write(o.tally.encode())
+	_, _ = w.Write(o.profile.encode())
 	_ = w.Close()
 	return packed.Bytes()
 }

@@ -39,26 +39,26 @@ func (m message) bytes(field protowire.Number, content []byte) message {
 }
 
 // encode returns the profile so far.
-func (t *tally) encode() []byte {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+func (p *profile) encode() []byte {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	kind := func(i int) message {
-		return message{}.number(typeName, t.text(t.kinds[i].name)).number(typeUnit, t.text(t.kinds[i].unit))
+		return message{}.number(typeName, p.text(p.kinds[i].name)).number(typeUnit, p.text(p.kinds[i].unit))
 	}
-	mapping := message{}.number(mappingID, soleMapping).number(mappingFile, t.text("troupe"))
+	mapping := message{}.number(mappingID, soleMapping).number(mappingFile, p.text("troupe"))
 	for field := protowire.Number(mappingHasFunctions); field <= mappingHasInlineFrames; field++ {
 		mapping = mapping.number(field, 1)
 	}
-	profile := message{}.bytes(profileSampleType, kind(0)).bytes(profileSampleType, kind(1)).bytes(profileMapping, mapping).
-		bytes(profilePeriodType, kind(1)).number(profilePeriod, uint64(t.interval)).
-		number(profileTime, uint64(t.started.UnixNano())).number(profileDuration, uint64(time.Since(t.started)))
+	encoded := message{}.bytes(profileSampleType, kind(0)).bytes(profileSampleType, kind(1)).bytes(profileMapping, mapping).
+		bytes(profilePeriodType, kind(1)).number(profilePeriod, uint64(p.interval)).
+		number(profileTime, uint64(p.started.UnixNano())).number(profileDuration, uint64(time.Since(p.started)))
 	var sample message
-	for key, sums := range t.samples {
+	for key, sums := range p.samples {
 		sample = append(sample[:0], key...)
 		for _, sum := range sums {
 			sample = sample.number(sampleValue, uint64(math.Round(sum)))
 		}
-		profile = profile.bytes(profileSample, sample)
+		encoded = encoded.bytes(profileSample, sample)
 	}
-	return slices.Concat(profile, t.tables)
+	return slices.Concat(encoded, p.tables)
 }

@@ -50,22 +50,22 @@ func Start(config Config) (_ *Profiler, err error) {
 		return nil, nil
 	}
 	p := &Profiler{config: config, stop: make(chan struct{})}
-	add := func(wanted options.Profile, kinds [2]valueType) (*tally, error) {
-		o := &output{path: options.ExpandPath(wanted.File), tally: newTally(kinds, wanted.Interval, config.Options.ShowHiddenFrames)}
+	add := func(wanted options.Profile, kinds [2]valueType) (*profile, error) {
+		o := &output{path: options.ExpandPath(wanted.File), profile: newProfile(kinds, wanted.Interval, config.Options.ShowHiddenFrames)}
 		p.outputs = append(p.outputs, o)
-		return o.tally, o.open()
+		return o.profile, o.open()
 	}
 	if wanted.Allocation.File != "" {
-		tally, err := add(wanted.Allocation, [...]valueType{{"alloc_objects", "count"}, {"alloc_space", "bytes"}})
+		profile, err := add(wanted.Allocation, [...]valueType{{"alloc_objects", "count"}, {"alloc_space", "bytes"}})
 		if err != nil {
 			return nil, fmt.Errorf("-Xprof: %w", err)
 		}
-		config.Heap.Sampling = gc.Sampling{Interval: wanted.Allocation.Interval, Sampled: tally.addAllocation}
+		config.Heap.Sampling = gc.Sampling{Interval: wanted.Allocation.Interval, Sampled: profile.addAllocation}
 	}
 	if wanted.CPU.File != "" {
-		tally, err := add(wanted.CPU, [...]valueType{{"samples", "count"}, {"cpu", "nanoseconds"}})
+		profile, err := add(wanted.CPU, [...]valueType{{"samples", "count"}, {"cpu", "nanoseconds"}})
 		if err == nil {
-			p.cpu, err = startCPU(config, tally)
+			p.cpu, err = startCPU(config, profile)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("-Xprof: %w", err)
@@ -111,7 +111,8 @@ func (p *Profiler) Finish() {
 	}
 	p.closing.Do(func() {
 		var err error
-		if close(p.stop); p.cpu != nil {
+		close(p.stop)
+		if p.cpu != nil {
 			err = p.cpu.close()
 		}
 		for _, o := range p.outputs {

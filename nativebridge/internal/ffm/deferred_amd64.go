@@ -10,7 +10,7 @@ import (
 	"github.com/troupe-vm/troupe/nativebridge/internal/jni"
 )
 
-// The code in this file runs in signal handlers, so it makes only system calls.
+// The code that this file generates runs in signal handlers, so it makes only system calls.
 
 const (
 	ringHead   = int32(unsafe.Offsetof(deferredRing{}.head))

@@ -23,7 +23,7 @@ const (
 // maxSuppressed is how many later exceptions one downcall reports along with the first.
 const maxSuppressed = 16
 
-// preparePropagation makes that method native, and so rethrow, if exceptions are to propagate.
+// preparePropagation replaces that method with a native one that rethrows, if exceptions are to propagate.
 func (l *Linker) preparePropagation(t *thread.Thread) error {
 	if !l.vm.Options.PropagateUpcallExceptions || l.propagating.Load() {
 		return nil
@@ -38,8 +38,8 @@ func (l *Linker) preparePropagation(t *thread.Thread) error {
 
 func rethrow(t *thread.Thread, args thread.Args) (model.Value, error) { return 0, t.Throw(args.Ref(0)) }
 
-// escaped deals with an exception that has reached C. maker is the thread that made the stub.
-func (l *Linker) escaped(t *thread.Thread, exception model.Handle, maker int64) {
+// escaped handles an exception that an upcall's target has thrown. creator is the thread that made the stub.
+func (l *Linker) escaped(t *thread.Thread, exception model.Handle, creator int64) {
 	switch {
 	case !l.vm.Options.PropagateUpcallExceptions:
 		// The JDK's own handler has had no room to run, or has not been reached.
@@ -50,7 +50,7 @@ func (l *Linker) escaped(t *thread.Thread, exception model.Handle, maker int64) 
 		_ = t.Throw(exception.Get()) // it stays pending until C returns
 	default:
 		l.log(t, exception)
-		l.deliver(t, exception, maker)
+		l.deliver(t, exception, creator)
 	}
 }
 
@@ -74,11 +74,11 @@ type delivery struct {
 	exception model.Handle
 }
 
-// deliver leaves exception for the innermost downcall of the thread whose ID is maker, if it is in one.
-func (l *Linker) deliver(t *thread.Thread, exception model.Handle, maker int64) {
-	// A virtual thread in a downcall is pinned, so the maker is the current thread of its actor.
+// deliver leaves exception for the innermost downcall of the thread whose ID is creator, if it is in one.
+func (l *Linker) deliver(t *thread.Thread, exception model.Handle, creator int64) {
+	// A virtual thread in a downcall is pinned, so the creator is the current thread of its actor.
 	t.HandshakeAll(slices.Collect(t.Group.All()), "an upcall's exception", func(other *thread.Thread) {
-		if other.Object() == model.Null || l.threadID(other) != maker {
+		if other.Object() == model.Null || l.threadID(other) != creator {
 			return
 		}
 		for f := range other.Frames() {
@@ -119,7 +119,8 @@ func (l *Linker) collect(t *thread.Thread) model.Ref {
 	}
 	exception := waiting[i].exception.Get()
 	t.Space.Globals.Delete(waiting[i].exception)
-	if l.delivered[t] = slices.Delete(waiting, i, i+1); len(waiting) == 1 {
+	l.delivered[t] = slices.Delete(waiting, i, i+1)
+	if len(waiting) == 1 {
 		delete(l.delivered, t)
 		t.Context.Native.Delivered = 0
 	}

@@ -20,10 +20,10 @@ const (
 
 // upcallStub is what a stub's code gives the shared routine. It lies outside Go's heap.
 type upcallStub struct {
-	target atomic.Uintptr // the Handle of a MethodHandle; 0 once the stub is freed
-	moves  mem.Addr       // an upcallMoves
-	maker  int64          // the ID of the Java thread that made it
-	number int            // by which any observer knows it
+	target  atomic.Uintptr // the Handle of a MethodHandle; 0 once the stub is freed
+	moves   mem.Addr       // an upcallMoves
+	creator int64          // the ID of the Java thread that made it
+	number  int            // by which any observer knows it
 }
 
 // upcallPool holds the upcall stubs. Stub i is the i-th thunk of code and the i-th of records.

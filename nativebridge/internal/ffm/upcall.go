@@ -154,7 +154,7 @@ func (l *Linker) makeUpcallStub(t *thread.Thread, args thread.Args) (model.Value
 		return 0, model.OutOfMemoryError.With("Failed to allocate upcall stub: all %d are in use", maxUpcallStubs)
 	}
 	l.serveDeferred()
-	stub.moves, stub.maker = moves, l.threadID(t)
+	stub.moves, stub.creator = moves, l.threadID(t)
 	if vm.Observer != nil {
 		stub.number = vm.Observer.NewStub(vm, target.Get())
 	}
@@ -170,7 +170,7 @@ func (l *Linker) freeUpcallStub(t *thread.Thread, args thread.Args) (model.Value
 	return model.Bool(target != 0), nil
 }
 
-// upcall makes the calls that the shared routine does not: a thread's first, and any that is unusual.
+// upcall is the slow path of the shared routine, for a thread's first upcall and for any unusual state.
 func (l *Linker) upcall(frame *upcallFrame) {
 	l.bridge.Upcall(mem.Of(frame), func(t *thread.Thread) {
 		if t.Pending() != model.Null && l.vm.Options.PropagateUpcallExceptions && t.Top().Body != nil {
@@ -179,7 +179,8 @@ func (l *Linker) upcall(frame *upcallFrame) {
 		defer t.CloseScope(t.OpenScope())
 		earlier := t.Hold(t.Catch()) // which C has left pending with JNI
 		result, err := l.callTarget(t, frame)
-		if result = l.finishUpcall(t, frame, result, err); frame.moves().buffered == 0 {
+		result = l.finishUpcall(t, frame, result, err)
+		if frame.moves().buffered == 0 {
 			frame.results[0] = result
 		}
 		if t.Pending() == model.Null {
@@ -228,6 +229,6 @@ func (l *Linker) finishUpcall(t *thread.Thread, frame *upcallFrame, result uint6
 	}
 	clear(frame.results[:])
 	defer t.CloseScope(t.OpenScope())
-	l.escaped(t, l.vm.Classes.Catch(t, err), frame.maker)
+	l.escaped(t, l.vm.Classes.Catch(t, err), frame.creator)
 	return 0
 }

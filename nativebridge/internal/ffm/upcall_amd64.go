@@ -24,7 +24,7 @@ type upcallFrame struct {
 	// The stub may be freed, and even used again, while its target runs.
 	stub    mem.Addr
 	movesAt mem.Addr
-	maker   int64
+	creator int64
 	mode    [2]uint32 // C's floating-point mode, and padding
 	saved   [len(transition.CalleeSaved)]uint64
 	_       mem.Addr // the return address
@@ -44,14 +44,14 @@ const (
 	frameBuffer  = int32(unsafe.Offsetof(upcallFrame{}.buffer))
 	frameStub    = int32(unsafe.Offsetof(upcallFrame{}.stub))
 	frameMoves   = int32(unsafe.Offsetof(upcallFrame{}.movesAt))
-	frameMaker   = int32(unsafe.Offsetof(upcallFrame{}.maker))
+	frameCreator = int32(unsafe.Offsetof(upcallFrame{}.creator))
 	frameMode    = int32(unsafe.Offsetof(upcallFrame{}.mode))
 	frameSaved   = int32(unsafe.Offsetof(upcallFrame{}.saved))
 	frameEnd     = int32(unsafe.Sizeof(upcallFrame{}))
 
-	stubTarget = int32(unsafe.Offsetof(upcallStub{}.target))
-	stubMoves  = int32(unsafe.Offsetof(upcallStub{}.moves))
-	stubMaker  = int32(unsafe.Offsetof(upcallStub{}.maker))
+	stubTarget  = int32(unsafe.Offsetof(upcallStub{}.target))
+	stubMoves   = int32(unsafe.Offsetof(upcallStub{}.moves))
+	stubCreator = int32(unsafe.Offsetof(upcallStub{}.creator))
 
 	movesArgumentBytes = int32(unsafe.Offsetof(upcallMoves{}.argumentBytes))
 	movesCount         = int32(unsafe.Offsetof(upcallMoves{}.count))
@@ -175,8 +175,8 @@ func (w upcallWriter) buildFrame() {
 	w.Mov(S64, At(RSP, frameStub), stubRegister)
 	w.Mov(S64, movesRegister, At(stubRegister, stubMoves))
 	w.Mov(S64, At(RSP, frameMoves), movesRegister)
-	w.Mov(S64, RAX, At(stubRegister, stubMaker))
-	w.Mov(S64, At(RSP, frameMaker), RAX)
+	w.Mov(S64, RAX, At(stubRegister, stubCreator))
+	w.Mov(S64, At(RSP, frameCreator), RAX)
 	w.SaveFloatMode(At(RSP, frameMode))
 }
 

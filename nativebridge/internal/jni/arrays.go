@@ -85,7 +85,7 @@ func (e *Env) setObjectArrayElement(args arguments) (model.Value, error) {
 	return 0, nil
 }
 
-// contents views length elements of a primitive array, from start on.
+// contents returns the bytes of length elements of a primitive array, from start on. It does not copy.
 func contents(array model.Ref, kind layout.Kind, start, length int32) []byte {
 	return array.ElementAt(start, kind.Shift()).Bytes(int(length) << kind.Shift())
 }
@@ -182,7 +182,7 @@ func (e *Env) newDirectByteBuffer(args arguments) (model.Value, error) {
 	return buffer.Value(), err
 }
 
-// directBufferField reads a field of a direct buffer. For any other object it returns otherwise.
+// directBufferField reads a field of a direct buffer. For any other object it returns the value of otherwise.
 func (e *Env) directBufferField(buffer model.Handle, name string, otherwise model.Value) (model.Value, error) {
 	class, err := e.bootClass("sun/nio/ch/DirectBuffer")
 	if err != nil || !class.IsInstance(buffer.Get()) {
@@ -201,7 +201,7 @@ func (e *Env) getDirectBufferAddress(args arguments) (model.Value, error) {
 	return e.directBufferField(args.handle(1), "address", 0)
 }
 
-// noteMember sees each member that C looks up, since some give the address of a direct buffer.
+// noteMember is called for each member that C looks up, since some reveal the address of a direct buffer.
 func (b *Bridge) noteMember(holder *model.Class, name string) {
 	if name == "address" && (strings.HasPrefix(holder.Name, "java/nio/") || holder.Name == "sun/nio/ch/DirectBuffer") {
 		b.vm.BufferExposed.Publish(model.Null)

@@ -85,14 +85,14 @@ func (b *Bridge) serveInvocation(slot int, f *gate.Frame) int32 {
 }
 
 // attach makes the calling OS thread a Java thread, and returns with VM access.
-func (b *Bridge) attach(how origin, wanted attachArguments, daemon bool) (*Env, error) {
+func (b *Bridge) attach(how threadKind, wanted attachArguments, daemon bool) (*Env, error) {
 	t, err := b.vm.Life.Attach()
 	if err != nil {
 		return nil, err
 	}
 	debug.SetPanicOnFault(true) // as on the VM's own threads
 	e := b.envOf(t)
-	e.origin = how
+	e.kind = how
 	if b.vm.Observer != nil {
 		b.vm.Observer.Attached(t)
 	}
@@ -110,7 +110,7 @@ func (b *Bridge) detachCurrent(e *Env) int32 {
 	switch {
 	case e == nil || b.exiting.Load():
 		return statusOK
-	case e.origin == started || e.t.Context.FP != 0:
+	case e.kind == started || e.t.Context.FP != 0:
 		return statusError
 	}
 	e.enter()
@@ -129,19 +129,20 @@ func (b *Bridge) destroy(e *Env) int32 {
 	return statusOK
 }
 
-// PrepareHalt comes before t stops the world for good. Threads that end later do not
+// PrepareHalt comes before t stops the world for the last time. Threads that end later do not
 // detach, and those that have begun get a moment to finish, so that an exit handler
 // can join any of them. The moment is short, as a detach can wait for a monitor.
 func (b *Bridge) PrepareHalt(t *thread.Thread) {
-	const patience, interval = time.Second, 100 * time.Microsecond
+	const timeout, interval = time.Second, 100 * time.Microsecond
 	if b.vm.Observer != nil {
 		b.vm.Observer.Halting(t)
 	}
-	if b.exiting.Store(true); b.detaching.Load() == 0 {
+	b.exiting.Store(true)
+	if b.detaching.Load() == 0 {
 		return
 	}
 	t.Blocking(func() {
-		for start := time.Now(); b.detaching.Load() > 0 && time.Since(start) < patience; {
+		for start := time.Now(); b.detaching.Load() > 0 && time.Since(start) < timeout; {
 			time.Sleep(interval)
 		}
 	})
@@ -157,14 +158,14 @@ func (e *Env) detach() {
 }
 
 // threadExits is the destructor of the thread's key. Libraries detach, and call
-// Java, in destructors of their own, so one that attached through JNI gets a round for that.
+// Java, in destructors of their own, so a thread that attached through JNI is detached only in the second round.
 func (b *Bridge) threadExits(e *Env) {
 	if b.exiting.Load() {
 		return
 	}
 	b.key.set(e.t.Env)
-	if e.origin == attachedByJNI && !e.lingered {
-		e.lingered = true
+	if e.kind == attachedByJNI && !e.detachDeferred {
+		e.detachDeferred = true
 	} else if b.detachCurrent(e) != statusOK {
 		b.key.set(0)
 	}

@@ -1,7 +1,7 @@
 // Package jni is the Java Native Interface: it calls native methods that are
 // written in C, and serves the JNIEnv and JavaVM tables and libjvm.so's exports.
 //
-// A jobject is a model.Handle. A jmethodID points to the method's record and signature.
+// A jobject is a model.Handle. A jmethodID points to the method's metadata and signature.
 // A jfieldID holds the field's offset and its class. So generated code can use
 // all three with no help from Go.
 //
@@ -99,8 +99,8 @@ func (b *Bridge) forgetClasses(model.Unloading) {
 }
 
 func (b *Bridge) open() (err error) {
-	// Destructors run in the order of their keys, and the gate's gives the thread's M
-	// back to Go. Holding a lower key meanwhile spares ours from borrowing another.
+	// pthread destructors run in the order of their keys, and the gate's destructor returns the
+	// thread's M to Go. Ours needs an M, so reserve a lower key while the gate makes its own.
 	if err = b.key.create(0); err != nil {
 		return err
 	}
@@ -146,7 +146,7 @@ func (b *Bridge) serve(slot int, f *gate.Frame) {
 	}
 }
 
-// Stubs returns the home of the VM's generated calls to and from C, which it makes on first use.
+// Stubs returns the cache of the VM's generated calls to and from C, which it makes on first use.
 func (b *Bridge) Stubs() (_ *transition.Stubs, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

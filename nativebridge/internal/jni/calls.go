@@ -119,7 +119,7 @@ func (e *Env) invoke(m *model.Method, how dispatch, receiver model.Ref, from jav
 	return e.b.vm.Engine.Call(e.t, m, values...)
 }
 
-// callShape is what tells the Call functions apart.
+// callShape is the properties in which the Call functions differ.
 type callShape struct {
 	how        dispatch
 	form       argumentForm

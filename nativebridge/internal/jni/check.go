@@ -21,7 +21,7 @@ type checker struct {
 	nextFrame model.Handle // where the last native call's references ended
 }
 
-// serveChecked stands in front of every JNIEnv function.
+// serveChecked checks a call of any JNIEnv function, and then runs it.
 func (b *Bridge) serveChecked(fn *function, args arguments) model.Value {
 	e := b.Current()
 	if e == nil {
@@ -39,7 +39,8 @@ func (b *Bridge) serveChecked(fn *function, args arguments) model.Value {
 	c.checkArguments(args)
 	e.leave()
 	result := e.serve(fn, args)
-	if c.function = outer; strings.HasPrefix(fn.name, "Call") {
+	c.function = outer
+	if strings.HasPrefix(fn.name, "Call") {
 		c.unchecked = fn.name
 	}
 	return result
@@ -209,14 +210,14 @@ type frameBudget struct {
 const (
 	// defaultCapacity is what JNI guarantees, and as much again as HotSpot lets pass.
 	defaultCapacity = 16 + 32
-	// staleWindow is how many slots successive native calls take turns in, and
-	// keptLocals how many a frame takes before it uses any again. A stale
+	// staleWindow is how many slots successive native calls rotate through, and
+	// keptLocals how many a frame takes before it reuses any. A stale
 	// reference then finds its slot empty, and not holding another object.
 	staleWindow = 1 << 10
 	keptLocals  = 1 << 16
 )
 
-// budget returns that of the current frame.
+// budget returns the current frame's budget.
 func (c *checker) budget() *frameBudget {
 	c.frames = slices.DeleteFunc(c.frames, func(b frameBudget) bool { return b.frame > c.LocalFrame })
 	if n := len(c.frames); n == 0 || c.frames[n-1].frame != c.LocalFrame {
@@ -227,7 +228,8 @@ func (c *checker) budget() *frameBudget {
 
 func (c *checker) countLocal() {
 	b := c.budget()
-	if b.live++; b.live > b.capacity && c.function != nil {
+	b.live++
+	if b.live > b.capacity && c.function != nil {
 		c.warn("JNI local refs: %d, exceeds capacity: %d, in %s. Local references are leaking", b.live, b.capacity, c.function.name)
 		b.capacity *= 8
 	}
@@ -241,7 +243,7 @@ func (c *checker) allowLocals(count int32) {
 // beginNativeCall moves the top of the handles past those of the last native call.
 func (c *checker) beginNativeCall() {
 	top := model.Handle(c.t.OpenScope())
-	c.budget() // which forgets those of earlier calls
+	c.budget() // drops the budgets of earlier calls
 	c.t.Hold(model.Null)
 	if c.nextFrame-top < staleWindow*model.HandleSize && c.hasRoomFor(16*keptLocals) {
 		for model.Handle(c.t.OpenScope()) < c.nextFrame {

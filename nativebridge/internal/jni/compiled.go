@@ -25,7 +25,7 @@ func (n *nativeMethod) countCall() {
 
 // compile does nothing if there is no room for code.
 func (n *nativeMethod) compile() {
-	b, record := n.b, n.method.Metadata
+	b, metadata := n.b, n.method.Metadata
 	stubs, err := b.Stubs()
 	if err != nil {
 		return
@@ -37,7 +37,7 @@ func (n *nativeMethod) compile() {
 	}
 	if code, err := n.installStub(stubs); err == nil {
 		b.generated[code] = n.method
-		record.Entry.CompareAndSwap(uint64(b.vm.Space.CallInterpreter), uint64(code.Start))
+		metadata.Entry.CompareAndSwap(uint64(b.vm.Space.CallInterpreter), uint64(code.Start))
 	}
 }
 

@@ -12,8 +12,8 @@ import (
 // Libraries returns the VM's native libraries.
 func (b *Bridge) Libraries() *library.Set { return b.libraries }
 
-// Occupy is ThreadStarted for a thread that borrows another OS thread for each call.
-func (b *Bridge) Occupy(t *thread.Thread) {
+// EnterOSThread is ThreadStarted for a pool thread, which may run each call on a different OS thread.
+func (b *Bridge) EnterOSThread(t *thread.Thread) {
 	if t.Env == 0 {
 		b.envOf(t)
 		return
@@ -23,16 +23,16 @@ func (b *Bridge) Occupy(t *thread.Thread) {
 	b.key.set(t.Env)
 }
 
-// Vacate leaves the calling OS thread with no JNIEnv. It touches nothing of the thread that was on it.
-func (b *Bridge) Vacate() { b.key.set(0) }
+// LeaveOSThread leaves the calling OS thread with no JNIEnv. It does not touch the thread that was on it, which may have been freed.
+func (b *Bridge) LeaveOSThread() { b.key.set(0) }
 
 // OnOwnThread reports whether the VM, and not C, has put a thread on the calling OS thread.
 func (b *Bridge) OnOwnThread() bool {
 	e := b.Current()
-	return e != nil && e.origin == started
+	return e != nil && e.kind == started
 }
 
-// End refuses threads that would attach, and lets those that are attached leave with no ceremony.
+// End refuses threads that would attach, and lets those that are attached end without detaching.
 func (b *Bridge) End() {
 	b.exiting.Store(true)
 	b.libraries.Disown()
@@ -49,7 +49,7 @@ func (b *Bridge) releaseTables() {
 	}
 }
 
-// endedJavaVM holds the JavaVM functions of every VM that has been closed.
+// endedJavaVM is the JavaVM table of every VM that has been closed. Its functions only return errors.
 var endedJavaVM = sync.OnceValues(func() (*gate.Table, error) {
 	return gate.NewTable(invocationSlots, func(slot int, f *gate.Frame) {
 		status := int32(statusError)

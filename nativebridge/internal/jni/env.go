@@ -16,22 +16,22 @@ type Env struct {
 	b *Bridge
 	t *thread.Thread
 
-	origin   origin
-	lingered bool // through one round of its pthread's destructors
-	locals   localRefs
-	monitors []model.Handle // entered through JNI, if the thread is attached or agents may ask; global references
-	checker  *checker       // nil without -Xcheck:jni
-	served   uint32         // calls of JNIEnv functions that have come to Go
-	systemSP mem.Addr       // of the innermost call from C
-	measured mem.Addr       // the pthread that stack belongs to
-	stack    mem.Region
+	kind           threadKind
+	detachDeferred bool // its detach has been put off for one round of its pthread's destructors
+	locals         localRefs
+	monitors       []model.Handle // entered through JNI, if the thread is attached or agents may ask; global references
+	checker        *checker       // nil without -Xcheck:jni
+	served         uint32         // calls of JNIEnv functions that have come to Go
+	systemSP       mem.Addr       // of the innermost call from C
+	measured       mem.Addr       // the pthread that stack belongs to
+	stack          mem.Region
 }
 
-// origin is how a thread came to the VM.
-type origin uint8
+// threadKind says who started a thread, and how it became a Java thread.
+type threadKind uint8
 
 const (
-	started origin = iota
+	started threadKind = iota
 	attachedByJNI
 	attachedByUpcall
 )
@@ -41,7 +41,7 @@ func (b *Bridge) ThreadStarted(t *thread.Thread) { b.envOf(t) }
 
 // ThreadEnding takes t's JNIEnv away. It runs on t's own OS thread, after t's last Java code.
 func (b *Bridge) ThreadEnding(t *thread.Thread) {
-	if t.Env != 0 && b.envAt(t.Env).origin == started {
+	if t.Env != 0 && b.envAt(t.Env).kind == started {
 		b.forget(t, t.Context.Native.Env)
 	}
 }
@@ -102,7 +102,8 @@ func (b *Bridge) serveEnv(fn *function, f *gate.Frame) {
 		return
 	}
 	e := b.envAt(mem.Addr(f.Arg(0)))
-	if e.served++; e.served == hotEnvCalls && b.generates() {
+	e.served++
+	if e.served == hotEnvCalls && b.generates() {
 		b.generating.Do(b.generateFunctions)
 	}
 	f.Return(uint64(e.serve(fn, arguments{f})))
@@ -175,7 +176,7 @@ func (e *Env) measureStack() {
 	}
 }
 
-// setLimits keeps back a quarter of a small stack, for C's own frames. Native
+// setLimits reserves a quarter of a small stack, for C's own frames. Native
 // methods may use half of that, since an upcall needs them to print an overflow.
 func (e *Env) setLimits(stack mem.Region) {
 	const mostReserved = 128 << 10
@@ -190,7 +191,8 @@ func (e *Env) checkSystemStack() error {
 	if e.systemSP == 0 {
 		return nil
 	}
-	if e.measureStack(); uint64(e.systemSP) < e.NativeLimit {
+	e.measureStack()
+	if uint64(e.systemSP) < e.NativeLimit {
 		return model.StackOverflowError.New()
 	}
 	return nil
@@ -215,11 +217,11 @@ func stackTrace(t *thread.Thread) (text string) {
 		if m.Has(model.Hidden) {
 			continue
 		}
-		place := "Native Method"
+		source := "Native Method"
 		if !m.IsNative() {
-			place = fmt.Sprintf("%s:%d", f.Body.SourceFile(), f.Body.Line(f.BCI()))
+			source = fmt.Sprintf("%s:%d", f.Body.SourceFile(), f.Body.Line(f.BCI()))
 		}
-		text += fmt.Sprintf("\tat %s.%s(%s)\n", m.Class, m.Name, place)
+		text += fmt.Sprintf("\tat %s.%s(%s)\n", m.Class, m.Name, source)
 	}
 	return text
 }

@@ -67,7 +67,7 @@ func setField(kind layout.Kind) body {
 	}
 }
 
-// noteStaticWrite invalidates the code that has taken a final for a constant.
+// noteStaticWrite invalidates the code that has folded a final field as a constant.
 func (e *Env) noteStaticWrite(f *model.Field) {
 	if f.Is(classfile.AccFinal) && f.Class.State() == model.Initialized && f.Class.FinalsKept.Break() {
 		e.b.vm.Engine.Revalidate(e.t)

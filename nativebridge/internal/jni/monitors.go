@@ -10,7 +10,7 @@ func (e *Env) monitorEnter(args arguments) (model.Value, error) {
 	if args.ref(1) == model.Null {
 		return 0, model.NullPointerException.New()
 	}
-	if err := e.t.LockInflated(args.ref(1)); err != nil || e.origin == started && len(e.b.vm.Options.Agents) == 0 {
+	if err := e.t.LockInflated(args.ref(1)); err != nil || e.kind == started && len(e.b.vm.Options.Agents) == 0 {
 		return statusOK, err
 	}
 	held, err := e.t.Space.Globals.New(args.ref(1))

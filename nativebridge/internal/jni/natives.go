@@ -37,7 +37,7 @@ func (b *Bridge) Bind(t *thread.Thread, m *model.Method) (thread.Native, error) 
 	return n.call, nil
 }
 
-// Natives returns what stands in for the JDK's natives that would disturb the process's signals.
+// Natives returns replacements for the JDK's natives that would disturb the process's signals.
 func (b *Bridge) Natives() vm.Natives {
 	return vm.Natives{
 		"sun/nio/ch/NativeThread.init": func(*thread.Thread, thread.Args) (model.Value, error) {

@@ -52,7 +52,8 @@ func (e *Env) newLocal(object model.Ref) model.Handle {
 		if free && h < e.frameStart() {
 			break
 		}
-		if *deleted = (*deleted)[:last]; free {
+		*deleted = (*deleted)[:last]
+		if free {
 			h.Set(object)
 			return h
 		}
@@ -106,7 +107,7 @@ func (e *Env) pushLocalFrame(args arguments) (model.Value, error) {
 	if status, _ := e.ensureLocalCapacity(args); status != statusOK {
 		return status, nil
 	}
-	e.t.Hold(model.Null) // so that no two frames start at one place
+	e.t.Hold(model.Null) // so that no two frames start at the same address
 	frame := uint64(e.t.OpenScope()) | pushedFrame
 	e.forgetFrames(frame)
 	e.locals.pushed = append(e.locals.pushed, localFrame{frame, e.LocalFrame})

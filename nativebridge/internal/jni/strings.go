@@ -11,7 +11,7 @@ import (
 
 const stringIndexOutOfBounds model.Throwable = "java/lang/StringIndexOutOfBoundsException"
 
-// characters views a String, of which one slice is empty. It dies with the Ref.
+// characters is the contents of a String, Latin-1 or UTF-16, in the heap. It is valid until the next safepoint.
 type characters struct {
 	latin1 []byte
 	utf16  []uint16
@@ -39,7 +39,7 @@ func (c characters) copyTo(units []uint16, start int) {
 	}
 }
 
-// reportCopy answers an isCopy parameter, which may be null.
+// reportCopy sets an isCopy parameter, which may be null.
 func reportCopy(at mem.Addr, copied bool) {
 	if at != 0 {
 		*at.U8() = uint8(model.Bool(copied))

@@ -25,7 +25,7 @@ type trait uint8
 
 const (
 	// direct functions hold no objects, and see the pending exception. One that fails
-	// has had no effect, and is run again as the others are, to throw.
+	// has had no effect, and is run again in a handle scope, like the others, to throw.
 	direct trait = 1 << iota
 	// returnsRef functions return a Ref, of which C gets a local reference.
 	returnsRef

@@ -17,9 +17,9 @@ import (
 type Tools interface {
 	// NewEnv returns a jvmtiEnv, or 0 if there is none of that version.
 	NewEnv(t *thread.Thread, version int32) mem.Addr
-	// Libraries returns those of the agents, which may hold any class's native methods.
+	// Libraries returns the agents' libraries, which may hold any class's native methods.
 	Libraries() []mem.Addr
-	// Prefixes returns those that agents put before the names of native methods, innermost first.
+	// Prefixes returns the prefixes that agents put before the names of native methods, innermost first.
 	Prefixes() []string
 	// Binding returns the function that m is to be bound to, in place of code.
 	Binding(t *thread.Thread, m *model.Method, code mem.Addr) mem.Addr
@@ -156,7 +156,8 @@ func (b *Bridge) wrapped(m *model.Method) *model.Method {
 	name := m.Name
 	for _, prefix := range b.Tools.Prefixes() {
 		if inner := m.Class.InheritedMethod(prefix+name, m.Descriptor); inner != nil {
-			if name = inner.Name; inner.IsNative() {
+			name = inner.Name
+			if inner.IsNative() {
 				return inner
 			}
 		}

@@ -33,7 +33,8 @@ func (b *Bridge) Upcall(sp mem.Addr, call func(t *thread.Thread)) {
 	} else {
 		e.enter()
 	}
-	if e.measureStack(); uint64(sp) < e.CallInLimit {
+	e.measureStack()
+	if uint64(sp) < e.CallInLimit {
 		b.Misuse(e.t, tooLittleStack(sp, mem.Addr(e.CallInLimit)-leastForCallIn))
 	}
 	outerSP, javaSP, critical := e.systemSP, e.findJavaSP(), e.Critical
@@ -43,7 +44,7 @@ func (b *Bridge) Upcall(sp mem.Addr, call func(t *thread.Thread)) {
 	e.leave()
 }
 
-// findJavaSP returns what lets the thread's later call-ins do without Go.
+// findJavaSP returns the free end of the Java stack, so that generated code can make the thread's later calls into Java.
 func (e *Env) findJavaSP() uint64 {
 	if e.JavaSP > layout.InC || e.JavaSP == layout.InCriticalC {
 		return e.JavaSP

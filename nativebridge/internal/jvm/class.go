@@ -9,7 +9,7 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// onClass makes a native of a function of the class whose mirror is argument 0.
+// onClass wraps f as a native method. F gets the class whose mirror is argument 0.
 func (n *Natives) onClass(f func(t *thread.Thread, c *model.Class, a args) (value, error)) thread.Native {
 	return func(t *thread.Thread, a args) (value, error) {
 		if a.Ref(0) == model.Null {
@@ -19,7 +19,7 @@ func (n *Natives) onClass(f func(t *thread.Thread, c *model.Class, a args) (valu
 	}
 }
 
-// ask is onClass for a question that cannot fail.
+// ask is onClass for a query that cannot fail.
 func (n *Natives) ask(f func(c *model.Class) value) thread.Native {
 	return n.onClass(func(_ *thread.Thread, c *model.Class, _ args) (value, error) { return f(c), nil })
 }
@@ -133,12 +133,13 @@ func (n *Natives) checkClassName(t *thread.Thread, name string) error {
 	const longest, shown = 1<<16 - 1, 128
 	element, slashed := name, model.Slashed(name)
 	if inner, ok := strings.CutPrefix(strings.TrimLeft(name, "["), "L"); strings.HasPrefix(name, "[") {
-		if element = strings.TrimSuffix(inner, ";"); !ok {
+		element = strings.TrimSuffix(inner, ";")
+		if !ok {
 			element = ""
 		}
 	}
 	switch {
-	case name == "": // to a Throw, that would be no message
+	case name == "": // a Throw would take "" for no message
 		empty, err := n.Heap.NewString(t, "")
 		if err != nil {
 			return err

@@ -43,7 +43,7 @@ func (n *Natives) continuation() methods {
 func virtualThread() methods {
 	return methods{
 		"takeVirtualThreadListToUnblock": func(t *thread.Thread, _ args) (value, error) { return t.TakeUnblocked().Value(), nil },
-		// These tell JVMTI and JFR what a thread is doing, and neither is listening.
+		// On HotSpot these notify JVMTI and JFR. Here the interpreter notifies agents itself.
 		"registerNatives": nothing, "postPinnedEvent": nothing, "notifyJvmtiStart": nothing, "notifyJvmtiEnd": nothing,
 		"notifyJvmtiMount": nothing, "notifyJvmtiUnmount": nothing, "notifyJvmtiDisableSuspend": nothing,
 	}

@@ -157,7 +157,7 @@ func always(v value) thread.Native {
 	return func(*thread.Thread, args) (value, error) { return v, nil }
 }
 
-// reference makes a native's result of a function's.
+// reference turns an object and an error into a native method's results.
 func reference(object model.Ref, err error) (value, error) { return object.Value(), err }
 
 // mirror is reference for a class, which may be nil.

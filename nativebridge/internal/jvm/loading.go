@@ -16,7 +16,8 @@ func (n *Natives) classLoader() methods {
 		"registerNatives": nothing, "defineClass0": n.defineForLookup, "defineClass2": n.defineFromBuffer,
 		"defineClass1": func(t *thread.Thread, a args) (value, error) {
 			d, err := n.definition(t, a.Ref(0), a.Ref(1), a.Ref(5))
-			if d.Source = n.Heap.Text(a.Ref(6)); err != nil {
+			d.Source = n.Heap.Text(a.Ref(6))
+			if err != nil {
 				return null, err
 			}
 			return mirror(n.defineFromArray(t, d, a.Ref(2), a.Int(3), a.Int(4)))
@@ -66,7 +67,7 @@ func (n *Natives) defineFromBuffer(t *thread.Thread, a args) (value, error) {
 	if !d.Trusted {
 		d.Bytes = slices.Clone(d.Bytes)
 	}
-	// Another loader may read the image too, but it can give the class other neighbours.
+	// Another loader may read the image too, but it may resolve the class's references to other classes.
 	d.Trusted = d.Trusted && (d.Loader.Privileged || n.Space.ClassOf(a.Ref(0)).Name == "jdk/internal/loader/ClassLoaders$AppClassLoader")
 	return mirror(n.Classes.Define(t, d))
 }
@@ -100,7 +101,7 @@ func (n *Natives) defineForLookup(t *thread.Thread, a args) (value, error) {
 	d.Source, d.ClassData = lookup.String(), t.Hold(a.Ref(9))
 	d.Hidden, d.Privileged = flags&defineHidden != 0, flags&defineAnnotations != 0
 	d.Weak = d.Hidden && flags&defineStrong == 0
-	// Only the JDK can hold a lookup on its own classes, and it spins many while it starts.
+	// Only the JDK can hold a lookup on its own classes, and it defines many hidden classes while it starts.
 	d.Trusted = d.Hidden && d.Privileged && d.Loader.IsBoot()
 	if flags&defineNestMate != 0 {
 		if d.NestHost, err = n.Classes.NestHost(t, lookup); err != nil {

@@ -44,7 +44,7 @@ func (n *Natives) methodHandleNatives() methods {
 	}
 }
 
-// refuseReflection is every signature-polymorphic method, as reflection and JNI call it.
+// refuseReflection implements each signature-polymorphic method when reflection or JNI calls it.
 func refuseReflection(t *thread.Thread, _ args) (value, error) {
 	m := t.Top().Method()
 	if m.Class.Name == "java/lang/invoke/VarHandle" {
@@ -130,7 +130,7 @@ func isPolymorphic(m *model.Method) bool {
 func (n *Natives) expandMember(t *thread.Thread, a args) (value, error) {
 	target := a.Ref(0).Int(layout.MemberTarget)
 	if target == 0 || n.Get(a.Ref(0), "flags")&isField != 0 {
-		return 0, nil // a field's are always given
+		return 0, nil // a field always has its name and type
 	}
 	b, m := n.Build(t), n.Space.MethodAt(layout.Offset(target))
 	described := fields{"name": b.Name(m.Name)}

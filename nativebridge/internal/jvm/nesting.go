@@ -65,7 +65,7 @@ func (n *Natives) memberClasses(t *thread.Thread, c *model.Class, _ args) (value
 	return b.Result(b.Classes(c, c.File, members))
 }
 
-// loadable returns the classes that entries of c's pool name, less any that fail to load.
+// loadable returns the classes that entries of c's pool name, except any that fail to load.
 func (n *Natives) loadable(t *thread.Thread, c *model.Class, indexes []uint16) (classes []*model.Class, err error) {
 	file := c.File
 	for _, index := range indexes {

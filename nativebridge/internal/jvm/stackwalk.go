@@ -13,7 +13,7 @@ const (
 	walkLocals      = 0x100
 )
 
-// stackWalk is a StackWalker's place. The frames stay put, as the walk runs below them.
+// stackWalk is a StackWalker's position. The frames cannot change, since the walk is called from them.
 type stackWalk struct {
 	next thread.Frame
 	mode int32

@@ -97,7 +97,7 @@ func (n *Natives) latestUserLoader(t *thread.Thread, _ args) (value, error) {
 	return null, nil
 }
 
-// noArchive answers for HotSpot's class data sharing, which is off.
+// noArchive implements the natives of HotSpot's class data sharing, which is off.
 func noArchive() methods {
 	return methods{
 		"getCDSConfigStatus": always(0), "getRandomSeedForDumping": always(0),

@@ -2,12 +2,12 @@
 // table and sends them events. The JDK's libinstrument and libjdwp are two such agents.
 //
 // An agent's function runs like a JNI function, on the calling thread and with VM
-// access. To look at another thread it stops the world. An event's callback runs like a
-// native method, without access, on the thread that the event concerns. The few events
-// that arise where no C can run are queued for a service thread.
+// access. It looks at another platform thread in a handshake, and otherwise stops the world.
+// An event's callback runs like a native method, without access, on the thread that the event
+// concerns. The few events that arise where no C can run are queued for a service thread.
 //
-// Nothing here exists until an agent asks for an environment. Only then are the
-// hooks of the loader, the heap and the compiler set, and those of the interpreter
+// Nothing here exists until an agent asks for an environment. Only then does it listen
+// to the loader, the heap and the compiler. The interpreter calls it
 // only if an agent takes a capability that needs them.
 package jvmti
 
@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -59,17 +60,17 @@ type Agents struct {
 	mu          sync.Mutex // never held across a safepoint or a call of C
 	threads     map[int64]*javaThread
 	originals   map[*model.Class][]byte // where a retransformation starts, if not from the class's own file
-	replacing   map[replacement][]byte  // what those are about to be
+	replacing   map[replacement][]byte  // the originals of redefinitions that are under way
 	standIns    map[*model.Body]*model.Method
 	transformed map[*model.Module]bool
-	// virtualsSuspended answers for the virtual threads that are not in threads.
+	// virtualsSuspended is the state of the virtual threads that have no entry in threads.
 	virtualsSuspended bool
 
 	rawMonitors sync.Map // from each one's ID
 	redefining  sync.Map // from a thread in letReadAgents to the class that it redefines
 
 	traps
-	backlog backlog
+	eventQueue eventQueue
 	// These count what is pending for all threads, so that finding none takes no lock.
 	orders, deferredWrites atomic.Int32
 }
@@ -117,7 +118,7 @@ func (a *Agents) Load(t *thread.Thread) error {
 	return nil
 }
 
-// debuggerLoaded is of the process: libjdwp opens its transport itself, so VMs cannot have
+// debuggerLoaded is process-wide: libjdwp opens its transport itself, so VMs cannot have
 // a copy each. A transport serves only once, and libjdwp calls exit when it refuses.
 var debuggerLoaded atomic.Bool
 
@@ -173,7 +174,7 @@ func (a *Agents) Start(t *thread.Thread) error {
 func (a *Agents) Live(t *thread.Thread) error {
 	a.phase.Store(uint32(live))
 	if a.envs.Load() != nil {
-		t.StopTheWorld(a.reconsiderAll)
+		t.StopTheWorld(a.applyAllRequests)
 	}
 	a.post(t, vmInit)
 	a.threadStarted(t)
@@ -194,4 +195,38 @@ func (a *Agents) Exit(t *thread.Thread) {
 			a.JNI.CallOut(t, entry, func() []uintptr { return []uintptr{uintptr(a.JNI.JavaVM())} })
 		}
 	}
+}
+
+// Attach loads an agent into the running VM, and returns what its Agent_OnAttach does.
+// The thread has a java.lang.Thread.
+func (a *Agents) Attach(t *thread.Thread, agent options.Agent) (status int32, err error) {
+	if a.now() != live {
+		return 0, errors.New("the VM is ending")
+	}
+	var library mem.Addr
+	t.Blocking(func() { library, err = a.findLibrary(agent) })
+	if err != nil {
+		return 0, fmt.Errorf("%s was not loaded: %w", agent.Library, err)
+	}
+	entry := a.JNI.Libraries().Lookup(library, "Agent_OnAttach")
+	if entry == 0 {
+		return 0, fmt.Errorf("Agent_OnAttach is not available in %s", agent.Library)
+	}
+	var isNew bool
+	t.StopTheWorld(func() {
+		isNew = !slices.Contains(a.libraries, library)
+		if isNew {
+			a.libraries = append(slices.Clip(a.libraries), library)
+		}
+	})
+	// libinstrument prints a warning of its own, which names the jar.
+	if isNew && agent.Library != options.InstrumentLibrary && a.Options.Diagnostics.DynamicAgents == options.WarnOfAgents {
+		t.Blocking(func() {
+			fmt.Fprintf(a.Stderr, "WARNING: A JVM TI agent has been loaded dynamically (%s)\n"+
+				"WARNING: If a serviceability tool is in use, please run with -XX:+EnableDynamicAgentLoading to hide this warning\n"+
+				"WARNING: Dynamic loading of agents will be disallowed by default in a future release\n", agent.Library)
+		})
+	}
+	text := gate.CString(agent.Options) // never freed, as agents keep it
+	return int32(a.JNI.CallOut(t, entry, func() []uintptr { return []uintptr{uintptr(a.JNI.JavaVM()), uintptr(text), 0} })), nil
 }

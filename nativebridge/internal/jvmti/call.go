@@ -154,7 +154,7 @@ func put[T any](c *call, i int, value T) status {
 	return ok
 }
 
-// putText gives null for "".
+// putText stores a new C string, or null for "".
 func (c *call) putText(i int, text string) status {
 	if c.addr(i) == 0 {
 		return ok
@@ -163,12 +163,12 @@ func (c *call) putText(i int, text string) status {
 }
 
 func (c *call) putObject(i int, object model.Ref) status {
-	c.give(mem.At[model.Handle](c.addr(i)), object)
+	c.putReference(mem.At[model.Handle](c.addr(i)), object)
 	return ok
 }
 
-// give has a local reference to object stored in C's memory, as the function returns.
-func (c *call) give(at *model.Handle, object model.Ref) {
+// putReference arranges for a local reference to object to be stored at that address when the function returns.
+func (c *call) putReference(at *model.Handle, object model.Ref) {
 	c.results = append(c.results, result{at, c.t.Hold(object)})
 }
 
@@ -194,7 +194,7 @@ func (c *call) putObjects(i int, objects []model.Ref) status {
 func (c *call) objectArray(objects []model.Ref) mem.Addr {
 	at := allocate(len(objects) * model.HandleSize)
 	for n, object := range objects {
-		c.give(mem.At[model.Handle](at+mem.Addr(n*model.HandleSize)), object)
+		c.putReference(mem.At[model.Handle](at+mem.Addr(n*model.HandleSize)), object)
 	}
 	return at
 }

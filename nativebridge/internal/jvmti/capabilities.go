@@ -58,7 +58,7 @@ const (
 
 	// needExactCode change how every method is lowered.
 	needExactCode = canAccessLocals | canStep | canBreak | canPopFrame | canForceEarlyReturn
-	// needDebugger give the interpreter its hooks. After start-up they are available
+	// needDebugger make the interpreter call the debugger. After start-up they are available
 	// only if some environment took them then.
 	needDebugger = needExactCode | canWatchModification | canWatchAccess | canSeeExceptions | canSeeFramePops |
 		canSeeMethodEntry | canSeeMethodExit

@@ -9,7 +9,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// isComplete leaves out primitives, and classes that are being defined or could not be.
+// isComplete reports false for primitives, and for classes whose definition is unfinished or has failed.
 func isComplete(c *model.Class) bool {
 	element := c.Innermost()
 	return c.Primitive == 0 && c.Metadata != nil && c.Mirror() != model.Null &&

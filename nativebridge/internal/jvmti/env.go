@@ -14,13 +14,13 @@ import (
 
 // env is one jvmtiEnv.
 type env struct {
-	address   mem.Addr // C's pointer, which leads to that of the function table
+	address   mem.Addr // the jvmtiEnv*, which points to the address of the function table
 	disposed  atomic.Bool
 	possessed atomic.Uint64 // capabilities
 	enabled   atomic.Uint64 // the events that it wants of every thread
 	callbacks [eventCount]atomic.Uint64
 	storage   atomic.Uint64
-	// retransforms says when its load hook is called. It outlasts the capability.
+	// retransforms puts its ClassFileLoadHook among the retransforming ones. It stays set if the capability is given up.
 	retransforms atomic.Bool
 
 	prefixes []string // of native methods; Agents.mu guards them
@@ -70,7 +70,7 @@ func (a *Agents) NewEnv(t *thread.Thread, version int32) mem.Addr {
 	return e.address
 }
 
-// open makes the function table and sets the VM's hooks. The world is stopped.
+// open makes the function table and listens to the VM's events. The world is stopped.
 func (a *Agents) open() (err error) {
 	a.functions = functions()
 	if a.entries, err = gate.NewTable(len(a.functions), a.serve, a.Life.Fail); err != nil {
@@ -146,7 +146,7 @@ func (c *call) disposeEnvironment() status {
 		c.relinquish(capabilities(e.possessed.Load()))
 		e.tags.drop(&c.Space.Weak, func(tagged) bool { return true })
 		c.gatherWanted()
-		c.reconsiderAll()
+		c.applyAllRequests()
 	})
 	return ok
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// event is a jvmtiEvent less firstEvent, which is also its place in jvmtiEventCallbacks.
+// event is a jvmtiEvent minus firstEvent, which is also its index in jvmtiEventCallbacks.
 type event uint8
 
 const firstEvent = 50
@@ -157,13 +157,14 @@ func (c *call) setEventNotificationMode() status {
 		view.enabled = switched(view.enabled)
 	}
 	c.mu.Unlock()
-	if c.gatherWanted(); ev == singleStep || ev == methodEntry || ev == methodExit {
-		c.t.StopTheWorld(c.reconsiderAll)
+	c.gatherWanted()
+	if ev == singleStep || ev == methodEntry || ev == methodExit {
+		c.t.StopTheWorld(c.applyAllRequests)
 	}
 	return ok
 }
 
-// gatherWanted follows a change of who wants what.
+// gatherWanted recomputes Agents.wanted, after an event has been enabled or disabled.
 func (a *Agents) gatherWanted() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -201,7 +202,7 @@ func (a *Agents) isEnabled(e *env, t *thread.Thread, ev event) bool {
 	return j != nil && j.views[e] != nil && j.views[e].enabled&ev.bit() != 0
 }
 
-// argument is one of a callback's: an object, of which C gets a local reference, or else a word.
+// argument is an argument of a callback: an object, of which C gets a local reference, or else a word.
 type argument struct {
 	object model.Handle
 	bits   uintptr
@@ -261,5 +262,5 @@ func (a *Agents) postStopped(ev event) {
 	}
 }
 
-// RequestDump passes on the user's SIGQUIT.
+// RequestDump sends DataDumpRequest, for SIGQUIT or jcmd.
 func (a *Agents) RequestDump(t *thread.Thread) { a.post(t, dataDumpRequest) }

@@ -11,13 +11,13 @@ import (
 
 // This file sends the events of frames: steps, entries, exits and exceptions.
 
-// popRequest is a frame whose end an environment is to hear of.
+// popRequest is a frame for which an environment has called NotifyFramePop.
 type popRequest struct {
 	height int32
 	body   *model.Body
 }
 
-// hidesEvents reports whether a body is part of the VM's own workings.
+// hidesEvents reports whether a body is internal to the VM, and so causes no events.
 func hidesEvents(body *model.Body) bool {
 	return hasNoFrame(body) || body.Method.Has(model.HidesEvents) || isContinuations(body.Method)
 }
@@ -60,7 +60,7 @@ func (a *Agents) Leaving(t *thread.Thread, f thread.Frame, result model.Value, t
 		if a.wants(framePop) && a.isEnabled(e, t, framePop) {
 			a.deliver(t, e, framePop, word(a.idOf(a.methodOf(f.Body))), word(model.Bool(thrown)))
 		}
-		a.reconsider(t)
+		a.applyRequests(t)
 	}
 }
 
@@ -109,7 +109,7 @@ func (c *call) clearAllFramePops() status {
 }
 
 // Throwing implements interp.Debugger.
-func (a *Agents) Throwing(t *thread.Thread, exception model.Handle) (rebuild bool) {
+func (a *Agents) Throwing(t *thread.Thread, exception model.Handle) (deoptimize bool) {
 	if f := t.Top(); a.wants(exceptionThrown) && a.isVisible(t) && a.isFreshThrow(t, f, exception.Get()) {
 		if hasNoFrame(f.Body) {
 			f, _ = stackOn(t, current(t)).at(0)

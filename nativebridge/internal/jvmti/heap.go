@@ -21,7 +21,7 @@ const (
 	withoutClassUntagged
 )
 
-// The bits of a callback's answer.
+// The visit flags that a callback returns.
 const visitObjects, visitAbort = 0x100, 0x8000
 
 // heapWalk shows objects to an agent's callbacks, with the world stopped.
@@ -54,7 +54,8 @@ func (c *call) walkHeap(userData int, run func(*heapWalk)) status {
 
 // configure reads the filter and the class from arguments 1 and 2.
 func (w *heapWalk) configure(callbacks int) {
-	if w.filter, w.callbacks = w.int(1), *mem.At[heapCallbacks](w.addr(callbacks)); w.handle(2) != 0 {
+	w.filter, w.callbacks = w.int(1), *mem.At[heapCallbacks](w.addr(callbacks))
+	if w.handle(2) != 0 {
 		w.only = w.class(2)
 	}
 }
@@ -83,8 +84,8 @@ func (w *heapWalk) reports(object model.Ref) bool {
 	return w.filter&is == 0
 }
 
-// lend puts an object's tag where a callback can change it. The result takes it back.
-func (w *heapWalk) lend(object model.Ref, at *int64) (takeBack func()) {
+// exposeTag copies an object's tag to memory that a callback can change. The function that it returns stores any change.
+func (w *heapWalk) exposeTag(object model.Ref, at *int64) (store func()) {
 	before := w.env.tags.get(object)
 	*at = before
 	return func() {
@@ -96,18 +97,18 @@ func (w *heapWalk) lend(object model.Ref, at *int64) (takeBack func()) {
 
 func (w *heapWalk) tagPointer() uintptr { return uintptr(mem.Of(&w.shared.tag)) }
 
-// show calls a callback about an object, whose tag is at tagPointer meanwhile.
-func (w *heapWalk) show(callback mem.Addr, object model.Ref, args ...uintptr) int32 {
-	defer w.lend(object, &w.shared.tag)()
+// callBack calls a callback about an object, whose tag is at tagPointer meanwhile.
+func (w *heapWalk) callBack(callback mem.Addr, object model.Ref, args ...uintptr) int32 {
+	defer w.exposeTag(object, &w.shared.tag)()
 	return int32(gate.Call(callback, append(args, w.userData)...))
 }
 
-// offer is show for the callbacks that answer with bits.
-func (w *heapWalk) offer(callback mem.Addr, object model.Ref, args ...uintptr) int32 {
+// visit is callBack for the callbacks that return visit flags.
+func (w *heapWalk) visit(callback mem.Addr, object model.Ref, args ...uintptr) int32 {
 	if w.aborted {
 		return 0
 	}
-	answer := w.show(callback, object, args...)
+	answer := w.callBack(callback, object, args...)
 	w.aborted = answer&visitAbort != 0
 	return answer
 }
@@ -177,13 +178,13 @@ func (w *heapWalk) showPrimitives(object model.Ref) {
 		for f := range w.ownFields(object) {
 			if f.Kind() != layout.Ref && w.reports(object) {
 				w.shared.info[0] = uint64(f.index)
-				w.offer(callback, object, uintptr(f.reference()), uintptr(mem.Of(&w.shared.info)), w.classTag(object), w.tagPointer(),
+				w.visit(callback, object, uintptr(f.reference()), uintptr(mem.Of(&w.shared.info)), w.classTag(object), w.tagPointer(),
 					uintptr(f.Get(object)), uintptr(f.Kind()))
 			}
 		}
 	}
 	if callback := w.callbacks.primitiveArray; callback != 0 && class.IsArray() && class.Element.Primitive != 0 && w.reports(object) {
-		w.offer(callback, object, w.classTag(object), size, w.tagPointer(), uintptr(object.Len()), uintptr(class.Element.Primitive),
+		w.visit(callback, object, w.classTag(object), size, w.tagPointer(), uintptr(object.Len()), uintptr(class.Element.Primitive),
 			uintptr(object.At(layout.ArrayData)))
 	}
 	if callback := w.callbacks.text; callback != 0 && class == w.Space.Known.String && object.Ref(w.Space.Known.StringValue) != model.Null && w.reports(object) {
@@ -191,7 +192,7 @@ func (w *heapWalk) showPrimitives(object model.Ref) {
 		at := allocate(len(units) * mem.SizeOf[uint16]())
 		defer gate.Free(at)
 		copy(mem.Slice[uint16](at, len(units)), units)
-		w.offer(callback, object, w.classTag(object), size, w.tagPointer(), uintptr(at), uintptr(len(units)))
+		w.visit(callback, object, w.classTag(object), size, w.tagPointer(), uintptr(at), uintptr(len(units)))
 	}
 }
 
@@ -212,16 +213,17 @@ func (c *call) iterateThroughHeap() status {
 				continue
 			}
 			if callback := w.callbacks.object; callback != 0 {
-				w.offer(callback, object, w.classTag(object), uintptr(object.Size()), w.tagPointer(), w.lengthOf(object))
+				w.visit(callback, object, w.classTag(object), uintptr(object.Size()), w.tagPointer(), w.lengthOf(object))
 			}
-			if w.showPrimitives(object); w.aborted {
+			w.showPrimitives(object)
+			if w.aborted {
 				return
 			}
 		}
 	})
 }
 
-// The answers of the callbacks of JVMTI 1.0.
+// The results of the callbacks of JVMTI 1.0.
 const iterationAbort, iterationContinue = 0, 1
 
 // iterateAsOf10 takes a filter, a callback and its data from the arguments that start at first.
@@ -235,7 +237,7 @@ func (c *call) iterateAsOf10(first int, chosen func(model.Ref) bool) status {
 		w.filter = filter
 		for object := range w.liveObjects() {
 			if chosen(object) && w.reports(object) &&
-				w.show(c.addr(first+1), object, w.classTag(object), uintptr(object.Size()), w.tagPointer()) == iterationAbort {
+				w.callBack(c.addr(first+1), object, w.classTag(object), uintptr(object.Size()), w.tagPointer()) == iterationAbort {
 				return
 			}
 		}

@@ -15,7 +15,7 @@ import (
 )
 
 // hooked is a class file on its way through the ClassFileLoadHook of each environment.
-// Those that cannot retransform come first, and what they make of it is where
+// Those that cannot retransform come first, and their output is where
 // every retransformation starts.
 type hooked struct {
 	name                   string
@@ -75,7 +75,8 @@ func (a *Agents) Transform(t *thread.Thread, d classloader.Definition) (_ classl
 	if redefined, found := a.redefining.LoadAndDelete(t); found {
 		h.redefined, _ = redefined.(model.Handle)
 	}
-	if a.runHooks(t, &h, false); !h.changed {
+	a.runHooks(t, &h, false)
+	if !h.changed {
 		return d, nil
 	}
 	if !bytes.Equal(h.bytes, d.Bytes) {

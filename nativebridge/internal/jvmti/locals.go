@@ -10,7 +10,7 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// keptValue is a value that outlives safepoints. An object has a global handle.
+// keptValue is a value that stays valid across safepoints. An object has a global handle.
 type keptValue struct {
 	bits   model.Value
 	object model.Handle
@@ -29,7 +29,7 @@ func (a *Agents) keep(v model.Value, kind layout.Kind) (keptValue, status) {
 
 func (k keptValue) get() model.Value { return k.bits | k.object.Value() }
 
-// take returns the value, and keeps it no longer.
+// take returns the value, and deletes its handle.
 func (a *Agents) take(k keptValue) model.Value {
 	v := k.get()
 	if k.object != 0 {
@@ -39,7 +39,7 @@ func (a *Agents) take(k keptValue) model.Value {
 }
 
 // deferredWrite is a new value for a variable of an optimized frame, which may have no
-// place for it. The frame's code is invalidated, and the write is made as it is rebuilt.
+// location for it. The frame's code is invalidated, and the write is made when the frame is deoptimized.
 type deferredWrite struct {
 	height, slot int32
 	kind         layout.Kind
@@ -100,13 +100,15 @@ func (c *call) read(v variable, kind layout.Kind) model.Value {
 	return c.Engine.ReadSlot(v.frame, v.slot, kind)
 }
 
-// isAtRest reports whether a thread is the caller, or is suspended.
-func (c *call) isAtRest(s stack) bool { return s.object == current(c.t) || c.isSuspended(s.object) }
+// isSuspendedOrCaller reports whether a thread is the caller, or is suspended.
+func (c *call) isSuspendedOrCaller(s stack) bool {
+	return s.object == current(c.t) || c.isSuspended(s.object)
+}
 
 func getLocal(kind layout.Kind) func(*call) status {
 	return func(c *call) status {
 		return c.inspect(func(s stack) status {
-			if !c.isAtRest(s) {
+			if !c.isSuspendedOrCaller(s) {
 				return threadNotSuspended
 			}
 			v, result := c.findVariable(s, c.int(3), kind)
@@ -127,7 +129,7 @@ func (c *call) getLocalInstance() status {
 	return c.inspect(func(s stack) status {
 		f, found := s.at(c.int(2))
 		switch {
-		case !c.isAtRest(s):
+		case !c.isSuspendedOrCaller(s):
 			return threadNotSuspended
 		case !found:
 			return noMoreFrames
@@ -162,7 +164,7 @@ func (c *call) value(i int, kind layout.Kind) model.Value {
 	return 0
 }
 
-// isAssignable goes by names, since a variable's type may never have been loaded.
+// isAssignable compares names, since a variable's type may never have been loaded.
 func isAssignable(class *model.Class, descriptor string) bool {
 	if class.IsArray() && descriptor[0] == '[' {
 		return isAssignable(class.Element, descriptor[1:])
@@ -232,7 +234,7 @@ func (a *Agents) Deoptimized(t *thread.Thread) {
 		if w.height <= height && f.Safepoint != nil {
 			return false
 		}
-		if value := a.take(w.value); w.height <= height { // otherwise an exception has passed the frame
+		if value := a.take(w.value); w.height <= height { // otherwise an exception has unwound the frame
 			*f.Slot(w.slot) = value.Slot(w.kind)
 		}
 		a.deferredWrites.Add(-1)

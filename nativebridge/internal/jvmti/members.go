@@ -95,7 +95,7 @@ func (c *call) getLineNumberTable() status {
 	return putList(c, 2, entries)
 }
 
-// namesVariables asks the whole file, since a method that has no variables has no table either.
+// namesVariables reports whether any method of the file has a LocalVariableTable. It looks at all, since a method that has no variables has no table either.
 func namesVariables(file *classfile.File) bool {
 	return slices.ContainsFunc(file.Methods, func(m classfile.Member) bool {
 		code, found := file.Code(&m)

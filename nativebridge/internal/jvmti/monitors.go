@@ -48,7 +48,7 @@ func (c *call) getOwnedMonitorStackDepthInfo() status {
 		objects, depths := c.owned(s)
 		for i, infos := 0, putArray[depthInfo](c, 2, len(objects)); i < len(infos); i++ {
 			infos[i].depth = depths[i]
-			c.give(&infos[i].monitor, objects[i])
+			c.putReference(&infos[i].monitor, objects[i])
 		}
 		return ok
 	})
@@ -70,7 +70,7 @@ func (c *call) getObjectMonitorUsage() status {
 	c.t.StopTheWorld(func() {
 		u, info := c.Threads.Usage(c.ref(1)), mem.At[monitorUsage](c.addr(2))
 		*info = monitorUsage{0, u.Holds, int32(len(u.Entering)), c.objectArray(u.Entering), int32(len(u.Waiting)), c.objectArray(u.Waiting)}
-		c.give(&info.owner, u.Owner)
+		c.putReference(&info.owner, u.Owner)
 	})
 	return ok
 }

@@ -12,24 +12,24 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// order is a change of course that a thread makes itself, at its next instruction.
+// order is a pending PopFrame, ForceEarlyReturn or StopThread. The target thread carries it out itself, before its next instruction.
 type order struct {
 	what   interp.Order
-	height int32 // of the frame that is to go
+	height int32 // of the frame that is to be popped
 	kind   layout.Kind
 	value  keptValue
 }
 
-// control changes the thread in argument 1, which must be at rest, with the world stopped.
+// control changes the thread in argument 1, which must be suspended or the caller, with the world stopped.
 func (c *call) control(change func(stack) status) (s status) {
 	c.t.StopTheWorld(func() {
 		s = c.withStack(c.thread(1), func(s stack) status {
-			if !c.isAtRest(s) {
+			if !c.isSuspendedOrCaller(s) {
 				return threadNotSuspended
 			}
 			return change(s)
 		})
-		c.reconsiderAll()
+		c.applyAllRequests()
 	})
 	return s
 }
@@ -111,7 +111,7 @@ func forceEarlyReturn(kind layout.Kind) func(*call) status {
 	}
 }
 
-// narrowed cuts an int as ireturn does.
+// narrowed truncates an int as ireturn does.
 func narrowed(v model.Value, kind layout.Kind) model.Value {
 	switch kind {
 	case layout.Boolean:
@@ -136,7 +136,7 @@ func (c *call) stopThread() (result status) {
 	c.t.StopTheWorld(func() {
 		result = c.withStack(c.ref(1), func(s stack) status {
 			switch virtual := c.isVirtual(s.object); {
-			case virtual && !c.isAtRest(s):
+			case virtual && !c.isSuspendedOrCaller(s):
 				return threadNotSuspended
 			case s.carrier == nil:
 				return opaqueFrame
@@ -145,7 +145,7 @@ func (c *call) stopThread() (result status) {
 			}
 			return c.giveOrder(s, interp.ThrowObject, c.ref(2).Value(), layout.Ref)
 		})
-		c.reconsiderAll()
+		c.applyAllRequests()
 	})
 	return result
 }
@@ -157,7 +157,7 @@ func (a *Agents) NextOrder(t *thread.Thread, f thread.Frame, unwinding bool) (in
 	}
 	what, argument, done := a.dueOrder(t, f, unwinding)
 	if done {
-		a.reconsider(t)
+		a.applyRequests(t)
 	}
 	return what, argument
 }

@@ -14,33 +14,34 @@ import (
 
 // rawMonitor is an agent's lock, which any OS thread may use at any time.
 //
-// A Java thread tries for one only while it holds VM access. So a thread that is
-// suspended, or stopped for a collection, never comes to own one meanwhile.
+// A Java thread tries to enter one only while it holds VM access. So a thread that is
+// suspended, or stopped for a collection, never acquires one meanwhile.
 // An exit wakes every contender, as any one of them may be held up in that way.
 type rawMonitor struct {
 	mu                sync.Mutex
 	owner             mem.Addr // a pthread
 	holds             int
-	entering, waiting []*sleeper
+	entering, waiting []*rawWaiter
 }
 
-// sleeper is one wait of one thread.
-type sleeper struct {
+// rawWaiter is a thread that waits for a raw monitor, or on one.
+type rawWaiter struct {
 	thread *thread.Thread // nil for one that waits on the channel
 	woken  atomic.Bool
 	awake  chan struct{}
 }
 
-func newSleeper(t *thread.Thread) *sleeper {
+func newRawWaiter(t *thread.Thread) *rawWaiter {
 	if t == nil {
-		return &sleeper{awake: make(chan struct{})}
+		return &rawWaiter{awake: make(chan struct{})}
 	}
-	return &sleeper{thread: t}
+	return &rawWaiter{thread: t}
 }
 
-func wake(sleepers []*sleeper) {
+func wake(sleepers []*rawWaiter) {
 	for _, s := range sleepers {
-		if s.woken.Store(true); s.thread != nil {
+		s.woken.Store(true)
+		if s.thread != nil {
 			s.thread.Signal()
 		} else {
 			close(s.awake)
@@ -54,7 +55,7 @@ func (c *call) rawMonitor(i int) *rawMonitor {
 	return m
 }
 
-// createRawMonitor takes the address of the name for an ID.
+// createRawMonitor uses the address of a copy of the name as the monitor's ID.
 func (c *call) createRawMonitor() status {
 	id := newText(c.text(1))
 	c.rawMonitors.Store(id, new(rawMonitor))
@@ -114,7 +115,7 @@ func (m *rawMonitor) enter(t *thread.Thread, holds int) {
 			m.mu.Unlock()
 			return
 		}
-		s := newSleeper(t)
+		s := newRawWaiter(t)
 		m.entering = append(m.entering, s)
 		m.mu.Unlock()
 		if t != nil {
@@ -144,7 +145,8 @@ func (m *rawMonitor) asOwner(f func()) status {
 func (c *call) rawMonitorExit() status {
 	m := c.rawMonitor(1)
 	return m.asOwner(func() {
-		if m.holds--; m.holds == 0 {
+		m.holds--
+		if m.holds == 0 {
 			m.release()
 		}
 	})
@@ -155,10 +157,10 @@ func (c *call) rawMonitorWait() status {
 	if millis := c.long(2); millis > 0 && millis < math.MaxInt64/int64(time.Millisecond) {
 		timeout = time.Duration(millis) * time.Millisecond
 	}
-	// The monitor is given up before access is asked for, which a suspended thread would wait for.
-	s, holds := newSleeper(nil), 0
+	// Release the monitor before asking for VM access, since a suspended thread would wait for access while owning it.
+	s, holds := newRawWaiter(nil), 0
 	if caller := c.JNI.Current(); caller != nil && !caller.Thread().HasAccess() && started.allows(c.now()) {
-		s = newSleeper(caller.Thread())
+		s = newRawWaiter(caller.Thread())
 	}
 	result := m.asOwner(func() {
 		holds, m.waiting = m.holds, append(m.waiting, s)
@@ -178,13 +180,13 @@ func (c *call) rawMonitorWait() status {
 		}
 	}
 	m.mu.Lock()
-	m.waiting = slices.DeleteFunc(m.waiting, func(other *sleeper) bool { return other == s })
+	m.waiting = slices.DeleteFunc(m.waiting, func(other *rawWaiter) bool { return other == s })
 	m.mu.Unlock()
 	m.enter(t, holds)
 	return result
 }
 
-func (s *sleeper) sleep(timeout time.Duration) {
+func (s *rawWaiter) sleep(timeout time.Duration) {
 	var expired <-chan time.Time
 	if timeout != thread.Forever {
 		expired = time.After(timeout)

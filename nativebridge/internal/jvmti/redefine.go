@@ -108,7 +108,7 @@ func (c *call) replace(changes []redefine.Change, retransforming bool) status {
 	return c.failure(err)
 }
 
-// replaced hears of each class that has a new file, whoever gave it one. The world is stopped.
+// replaced is called for each class that has been redefined, by an agent or otherwise. The world is stopped.
 func (a *Agents) replaced(t *thread.Thread, class *model.Class) {
 	a.mu.Lock()
 	original := a.replacing[replacement{t, class}]
@@ -128,8 +128,8 @@ func (a *Agents) keepOriginal(class *model.Class, bytes []byte) {
 	}
 }
 
-// methodOf returns what agents know a body's method as. An obsolete body has a jmethodID
-// of its own, and so a stand-in for a method, which is in no class and keeps that body.
+// methodOf returns the method by which agents know a body. An obsolete body has a jmethodID
+// of its own, and so gets a stand-in method, which is in no class and keeps that body.
 func (a *Agents) methodOf(body *model.Body) *model.Method {
 	if !body.Obsolete() {
 		return body.Method

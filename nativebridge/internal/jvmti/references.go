@@ -46,8 +46,8 @@ type reference struct {
 	frame  frameInfo
 }
 
-// follower visits once each object that it is led to.
-type follower struct {
+// referenceWalk walks the object graph for FollowReferences, and visits each object once.
+type referenceWalk struct {
 	*heapWalk
 	// report shows a reference to the agent, and says whether to go on to its object.
 	report  func(reference) bool
@@ -57,7 +57,7 @@ type follower struct {
 
 // follow starts from an object, or with null from the roots.
 func (w *heapWalk) follow(start model.Ref, report func(reference) bool) {
-	f := &follower{heapWalk: w, report: report, seen: map[layout.NarrowRef]uint64{}}
+	f := &referenceWalk{heapWalk: w, report: report, seen: map[layout.NarrowRef]uint64{}}
 	if start != model.Null {
 		f.push(start)
 	} else {
@@ -70,20 +70,20 @@ func (w *heapWalk) follow(start model.Ref, report func(reference) bool) {
 	}
 }
 
-func (f *follower) push(object model.Ref) {
+func (f *referenceWalk) push(object model.Ref) {
 	if word, bit := object.Narrow()/64, uint64(1)<<(object.Narrow()%64); f.seen[word]&bit == 0 {
 		f.seen[word], f.pending = f.seen[word]|bit, append(f.pending, object)
 	}
 }
 
-func (f *follower) take(r reference) {
+func (f *referenceWalk) take(r reference) {
 	if r.to != model.Null && !f.aborted && f.report(r) {
 		f.push(r.to)
 	}
 }
 
 // roots reports model.RootThread by its own walk, as an agent is told each root's frame and slot.
-func (f *follower) roots() {
+func (f *referenceWalk) roots() {
 	for _, object := range f.Heap.Roots(model.RootGlobal) {
 		f.take(reference{kind: globalRoot, to: object})
 	}
@@ -110,7 +110,7 @@ func (f *follower) roots() {
 	}
 }
 
-func (f *follower) frames(s stack) status {
+func (f *referenceWalk) frames(s stack) status {
 	r := reference{kind: stackRoot, thread: s.object}
 	for frame := range s.frames {
 		r.frame = f.describe(frame)
@@ -123,7 +123,7 @@ func (f *follower) frames(s stack) status {
 	return ok
 }
 
-// referenceSlots names them as the interpreter's frame would have them.
+// referenceSlots returns the slots of f that hold references, numbered as in an interpreted frame.
 func referenceSlots(f thread.Frame) (slots []int32) {
 	if f.Safepoint == nil {
 		return f.RefSlots()
@@ -136,7 +136,7 @@ func referenceSlots(f thread.Frame) (slots []int32) {
 	return slots
 }
 
-func (f *follower) visit(object model.Ref) {
+func (f *referenceWalk) visit(object model.Ref) {
 	lead := func(kind referenceKind, to model.Ref, index int32) {
 		f.take(reference{kind: kind, from: object, to: to, index: index})
 	}
@@ -160,7 +160,7 @@ func (f *follower) visit(object model.Ref) {
 	f.showPrimitives(object)
 }
 
-func (f *follower) visitClass(class *model.Class, lead func(referenceKind, model.Ref, int32)) {
+func (f *referenceWalk) visitClass(class *model.Class, lead func(referenceKind, model.Ref, int32)) {
 	if class.File == nil || class.State() == model.Loaded {
 		return
 	}
@@ -206,9 +206,9 @@ func (w *heapWalk) reportReference(r reference) (follow bool) {
 		referrerTag = w.tagPointer()
 	} else if r.from != model.Null {
 		referrerTag = uintptr(mem.Of(&w.shared.referrerTag))
-		defer w.lend(r.from, &w.shared.referrerTag)()
+		defer w.exposeTag(r.from, &w.shared.referrerTag)()
 	}
-	return w.offer(w.callbacks.reference, r.to, uintptr(r.kind), w.info(r), w.classTag(r.to), w.classTag(r.from),
+	return w.visit(w.callbacks.reference, r.to, uintptr(r.kind), w.info(r), w.classTag(r.to), w.classTag(r.from),
 		uintptr(r.to.Size()), w.tagPointer(), referrerTag, w.lengthOf(r.to))&visitObjects != 0
 }
 
@@ -229,7 +229,8 @@ func (w *heapWalk) reportAsOf10(ofRoots, ofStacks, ofObjects mem.Addr) func(refe
 		if r.thread != model.Null {
 			callback, args = ofStacks, append(args, uintptr(w.env.tags.get(r.thread)), uintptr(r.depth), uintptr(r.frame.method), uintptr(r.index))
 		} else if r.from != model.Null {
-			if args[0] = uintptr(r.kind); r.kind == toSuperclass {
+			args[0] = uintptr(r.kind)
+			if r.kind == toSuperclass {
 				args[0] = uintptr(toClass)
 			}
 			callback, args = ofObjects, append(args, uintptr(w.env.tags.get(r.from)), uintptr(r.index))
@@ -237,7 +238,7 @@ func (w *heapWalk) reportAsOf10(ofRoots, ofStacks, ofObjects mem.Addr) func(refe
 		if callback == 0 {
 			return ofObjects != 0
 		}
-		answer := w.show(callback, r.to, args...)
+		answer := w.callBack(callback, r.to, args...)
 		w.aborted = answer == iterationAbort
 		return answer == iterationContinue && ofObjects != 0
 	}

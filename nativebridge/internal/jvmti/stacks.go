@@ -26,8 +26,8 @@ func hasNoFrame(body *model.Body) bool {
 	return body.Method.Linker != 0 || body.Failure != nil || body.Flags&classfile.AccAbstract != 0
 }
 
-// shown leaves out those frames, and the ones on top that switch between continuations.
-func shown(all iter.Seq[thread.Frame]) iter.Seq[thread.Frame] {
+// visibleFrames leaves out the frames of hasNoFrame, and the ones on top that switch between continuations.
+func visibleFrames(all iter.Seq[thread.Frame]) iter.Seq[thread.Frame] {
 	return func(yield func(thread.Frame) bool) {
 		switching := true
 		for f := range all {
@@ -40,10 +40,10 @@ func shown(all iter.Seq[thread.Frame]) iter.Seq[thread.Frame] {
 	}
 }
 
-// stackOn returns that of t's current Java thread, or else of its carrier.
+// stackOn returns the stack of object, which is t's current Java thread or else its carrier.
 func stackOn(t *thread.Thread, object model.Ref) stack {
 	isCurrent := object == current(t)
-	return stack{object, t, shown(func(yield func(thread.Frame) bool) {
+	return stack{object, t, visibleFrames(func(yield func(thread.Frame) bool) {
 		for f := t.TopOf(isCurrent); f.Body != nil && (!isCurrent || !t.IsCarriers(f)) && yield(f); {
 			f = t.Caller(f)
 		}
@@ -59,7 +59,7 @@ func (c *call) withStack(object model.Ref, look func(stack) status) (s status) {
 		return look(stackOn(carrier, object))
 	}
 	if c.Engine.InspectFrozen(c.t, c.Get(object, "cont").Ref(), func(frames []thread.Frame) {
-		s = look(stack{object, nil, shown(slices.Values(frames))})
+		s = look(stack{object, nil, visibleFrames(slices.Values(frames))})
 	}) != nil {
 		return outOfMemory
 	}
@@ -73,7 +73,7 @@ func (c *call) inspect(look func(stack) status) (s status) {
 }
 
 // height counts the frames. A frame's own height, counted from the bottom, names it for
-// as long as it lasts, even if it is rebuilt or moves to another carrier.
+// as long as it lasts, even if it is deoptimized or moves to another carrier.
 func (s stack) height() (n int32) {
 	for range s.frames {
 		n++
@@ -83,7 +83,8 @@ func (s stack) height() (n int32) {
 
 func (s stack) at(depth int32) (thread.Frame, bool) {
 	for f := range s.frames {
-		if depth--; depth < 0 {
+		depth--
+		if depth < 0 {
 			return f, true
 		}
 	}
@@ -111,7 +112,8 @@ func (a *Agents) trace(s stack, skip, most int32) (frames []frameInfo) {
 		if len(frames) == int(most) {
 			break
 		}
-		if skip--; skip < 0 {
+		skip--
+		if skip < 0 {
 			frames = append(frames, a.describe(f))
 		}
 	}
@@ -172,7 +174,7 @@ func (c *call) stackInfos(threads []model.Ref, most int32) mem.Addr {
 	infos, next := mem.Slice[stackInfo](block, len(threads)), block+mem.Addr(head)
 	for i, trace := range traces {
 		infos[i] = stackInfo{state: c.threadState(threads[i]), frames: next, count: int32(len(trace))}
-		c.give(&infos[i].thread, threads[i])
+		c.putReference(&infos[i].thread, threads[i])
 		next += mem.Addr(copy(mem.Slice[frameInfo](next, len(trace)), trace) * mem.SizeOf[frameInfo]())
 	}
 	return block
@@ -191,7 +193,8 @@ func (c *call) getThreadListStackTraces() (s status) {
 	c.t.StopTheWorld(func() {
 		var threads []model.Ref
 		for _, h := range list[model.Handle](c, 2) {
-			if threads = append(threads, h.Get()); !c.Space.Known.Thread.IsInstance(h.Get()) {
+			threads = append(threads, h.Get())
+			if !c.Space.Known.Thread.IsInstance(h.Get()) {
 				s = invalidThread
 				return
 			}

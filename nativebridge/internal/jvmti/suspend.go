@@ -8,16 +8,16 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// Suspension and attention belong to a java.lang.Thread, and apply to the thread actor
+// Suspension and frame events belong to a java.lang.Thread, and apply to the thread actor
 // only while that Java thread is its current one. So a suspended virtual thread stops
 // its carrier as it is mounted, and a suspended carrier stops when it has unmounted.
 
 // controlling are the capabilities with which an agent can suspend or watch a thread.
 const controlling = canSuspend | canSignalThread | needDebugger
 
-// reconsider gives t what has been asked for its current Java thread. The caller is t,
+// applyRequests suspends or watches t, as agents have asked for its current Java thread. The caller is t,
 // or t is at rest.
-func (a *Agents) reconsider(t *thread.Thread) {
+func (a *Agents) applyRequests(t *thread.Thread) {
 	if t.Carrier() == model.Null || a.now() != live {
 		return
 	}
@@ -29,11 +29,13 @@ func (a *Agents) reconsider(t *thread.Thread) {
 	}
 	suspended, attention := a.virtualsSuspended && t.CarriesVirtual(), thread.Unwatched
 	if j := a.threads[a.keyOf(t)]; j != nil {
-		if suspended = j.suspended; j.order != nil {
+		suspended = j.suspended
+		if j.order != nil {
 			attention = thread.WatchFrames
 		}
 		for _, view := range j.views {
-			if enabled |= view.enabled; len(view.framePops) > 0 {
+			enabled |= view.enabled
+			if len(view.framePops) > 0 {
 				attention = thread.WatchFrames
 			}
 		}
@@ -47,14 +49,15 @@ func (a *Agents) reconsider(t *thread.Thread) {
 	t.SetAttention(attention)
 }
 
-// reconsiderAll needs the world stopped.
-func (a *Agents) reconsiderAll() {
+// applyAllRequests needs the world stopped.
+func (a *Agents) applyAllRequests() {
 	for t := range a.Threads.All() {
 		before := t.Attention()
-		if a.reconsider(t); before != thread.Unwatched || t.Attention() == thread.Unwatched {
+		a.applyRequests(t)
+		if before != thread.Unwatched || t.Attention() == thread.Unwatched {
 			continue
 		}
-		// A foreign function is the one thing that returns to compiled code unseen.
+		// A downcall is the only call that returns to compiled code without checking whether the thread is watched.
 		for f := range t.Frames() {
 			if f.Instr().Op == ir.LinkToNative {
 				a.deoptimize("a debugger watches its thread", f.Body)
@@ -74,17 +77,18 @@ func (a *Agents) deoptimize(why string, bodies ...*model.Body) {
 	}
 }
 
-// takeUp applies what has been asked for t's new current thread, and waits if that is suspended.
-func (a *Agents) takeUp(t *thread.Thread) {
+// switchedThread follows a change of t's current Java thread. It applies that thread's requests, and waits if it is suspended.
+func (a *Agents) switchedThread(t *thread.Thread) {
 	if capabilities(a.acquired.Load())&controlling != 0 {
-		a.reconsider(t)
+		a.applyRequests(t)
 		t.Poll()
 	}
 }
 
 // Mounted implements interp.Debugger.
 func (a *Agents) Mounted(t *thread.Thread, first bool) {
-	if a.takeUp(t); first {
+	a.switchedThread(t)
+	if first {
 		a.post(t, virtualThreadStart)
 	}
 }
@@ -96,7 +100,7 @@ func (a *Agents) Ending(t *thread.Thread) {
 }
 
 // Unmounted implements interp.Debugger.
-func (a *Agents) Unmounted(t *thread.Thread) { a.takeUp(t) }
+func (a *Agents) Unmounted(t *thread.Thread) { a.switchedThread(t) }
 
 func (a *Agents) isSuspended(object model.Ref) bool {
 	a.mu.Lock()
@@ -108,12 +112,12 @@ func (a *Agents) isSuspended(object model.Ref) bool {
 }
 
 // changeSuspensions runs change with the world stopped. It returns when the threads that
-// were suspended have come to rest, and when the caller, if it was one, has been resumed.
+// were suspended have stopped, and when the caller, if it was one, has been resumed.
 func (c *call) changeSuspensions(change func()) {
 	for moving := true; moving; change = func() {} {
 		c.t.StopTheWorld(func() {
 			change()
-			c.reconsiderAll()
+			c.applyAllRequests()
 			moving = false
 			for t := range c.Threads.All() {
 				moving = moving || t.AwaitsWorld() && t.Carrier() != model.Null && c.isSuspended(current(t))
@@ -145,7 +149,7 @@ func (c *call) changeSuspension(object func() model.Ref, suspended bool) (s stat
 	change, moving := func() { s = c.setSuspended(object(), suspended) }, false
 	done := c.handshake(object(), "suspension", func(target *thread.Thread) {
 		change()
-		c.reconsider(target)
+		c.applyRequests(target)
 		moving = suspended && target.AwaitsWorld()
 	})
 	switch {

@@ -117,7 +117,7 @@ func (c *call) noExtensions() status { return putList[byte](c, 1, nil) }
 
 func (c *call) setExtensionEventCallback() status { return illegalArgument }
 
-// setVerboseFlag can only leave a log off: they are chosen on the command line.
+// setVerboseFlag cannot turn a log on, since logs are chosen on the command line.
 func (c *call) setVerboseFlag() status {
 	const other, gc, class, jni = 0, 1, 2, 4
 	switch flag, on := c.int(1), uint8(c.int(2)) != 0; {

@@ -86,7 +86,8 @@ func (c *call) setTag() status { return c.env.tags.set(&c.Space.Weak, c.ref(1), 
 func (c *call) getObjectsWithTags() status {
 	wanted := map[int64]bool{}
 	for _, tag := range list[int64](c, 2) {
-		if wanted[tag] = true; tag == 0 {
+		wanted[tag] = true
+		if tag == 0 {
 			return illegalArgument
 		}
 	}

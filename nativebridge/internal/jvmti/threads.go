@@ -7,7 +7,7 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// platformThreads returns the live ones. The world is stopped.
+// platformThreads returns the live platform threads. The world is stopped.
 func (a *Agents) platformThreads() (threads []model.Ref) {
 	for t := range a.Threads.All() {
 		if object := t.Carrier(); object != model.Null && a.isAlive(object) {
@@ -142,8 +142,8 @@ func (c *call) getThreadInfo() status {
 		group = model.Null
 	}
 	info.name = newText(c.Heap.Text(c.Space.Known.NameOfThread(object)))
-	c.give(&info.group, group)
-	c.give(&info.loader, c.Space.Known.Thread.Field("contextClassLoader").Get(object).Ref())
+	c.putReference(&info.group, group)
+	c.putReference(&info.loader, c.Space.Known.Thread.Field("contextClassLoader").Get(object).Ref())
 	return ok
 }
 
@@ -217,7 +217,7 @@ func (c *call) getThreadGroupInfo() status {
 	if name := c.groupField(group, "name").Ref(); name != model.Null {
 		info.name = newText(c.Heap.Text(name))
 	}
-	c.give(&info.parent, c.groupField(group, "parent").Ref())
+	c.putReference(&info.parent, c.groupField(group, "parent").Ref())
 	return ok
 }
 

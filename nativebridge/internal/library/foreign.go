@@ -27,7 +27,7 @@ var jniLibraries struct {
 var errOwned = errors.New("another VM in this process has loaded this JNI library, " +
 	"and two VMs cannot share its static state: close that VM first, or give each a copy of the file")
 
-// foreignTraits is what matters of a library from outside the JDK.
+// foreignTraits is what loading needs to know about a library from outside the JDK.
 type foreignTraits struct {
 	id       osfile.ID
 	jni      bool
@@ -117,7 +117,8 @@ func (s *Set) loadForeignCopy(path string, traits foreignTraits) (mem.Addr, erro
 	s.mu.Unlock()
 	handle, err := dl.OpenImage(filepath.Base(path), image)
 	s.mu.Lock()
-	if s.copies[traits.id] = handle; err == nil && !traits.staysLoaded {
+	s.copies[traits.id] = handle
+	if err == nil && !traits.staysLoaded {
 		s.pinned = append(s.pinned, handle)
 	}
 	return handle, err
@@ -169,7 +170,8 @@ func (s *Set) adopt(handle mem.Addr, staysLoaded bool) bool {
 	if s.jdk == nil {
 		return false
 	}
-	if s.ranForeign = true; !staysLoaded {
+	s.ranForeign = true
+	if !staysLoaded {
 		s.foreign = append(s.foreign, handle)
 	}
 	return true

@@ -36,8 +36,8 @@ var tags struct {
 	last int64
 }
 
-// claimTag calls loadJVM with a free tag, the real names if it can. The loader
-// knows best which are free: a libjvm.so stays for as long as anything needs it.
+// claimTag calls loadJVM with a free tag, the real names if it can. It asks the dynamic
+// loader which are free, since a libjvm.so stays loaded for as long as anything needs it.
 func claimTag(loadJVM func(tag) error) error {
 	tags.Lock()
 	defer tags.Unlock()

@@ -13,7 +13,7 @@ import (
 // the child. If that thread is waiting in C by then, the wait fails with EINTR. So in a host,
 // Java's child processes are all started by one thread, which does nothing else.
 
-// spawnWrapper returns what stands in for a function that a library imports, or 0.
+// spawnWrapper returns the replacement for a function that a library imports, or 0.
 func spawnWrapper(library, function string) (mem.Addr, error) {
 	if library != "libjava.so" || function != "posix_spawn" {
 		return 0, nil

@@ -14,7 +14,7 @@ import (
 const jvmName = "libjvm.so"
 
 // otherSymbols are the exports that libjava does not import. Finding them would
-// mean reading forty files at every start, so a test holds this list to the JDK.
+// mean reading forty files at every start, so a test checks this list against the JDK.
 var otherSymbols = []string{
 	// The invocation API, for libraries from outside the JDK.
 	"JNI_CreateJavaVM", "JNI_GetCreatedJavaVMs", "JNI_GetDefaultJavaVMInitArgs",

@@ -41,7 +41,7 @@ func current(t *thread.Thread) model.Ref {
 
 func (a *Agents) threadID(object model.Ref) int64 { return object.Long(a.Space.Known.ThreadID) }
 
-// keyOf returns where Agents.threads has t's current thread, which may have no ID yet.
+// keyOf returns the key in Agents.threads of t's current thread. One that has no ID yet gets a negative key.
 func (a *Agents) keyOf(t *thread.Thread) int64 {
 	if object := current(t); object != model.Null && a.threadID(object) != 0 {
 		return a.threadID(object)
@@ -89,7 +89,7 @@ func (a *Agents) statusOf(object model.Ref) thread.Status {
 	return 0
 }
 
-// isVisible reports whether agents may hear of what t does: it has a complete
+// isVisible reports whether agents may be sent t's events: it has a complete
 // java.lang.Thread, and is not in the midst of mounting a virtual one.
 func (a *Agents) isVisible(t *thread.Thread) bool {
 	return t.Carrier() != model.Null && a.statusOf(t.Carrier()) != 0 && current(t) == t.Object()
@@ -97,11 +97,11 @@ func (a *Agents) isVisible(t *thread.Thread) bool {
 
 // threadStarted comes on a platform thread, before its first Java code.
 func (a *Agents) threadStarted(t *thread.Thread) {
-	a.takeUp(t)
+	a.switchedThread(t)
 	a.post(t, threadStart)
 }
 
-// threadEnding comes on a platform thread, after its last.
+// threadEnding comes on a platform thread, after its last Java code.
 func (a *Agents) threadEnding(t *thread.Thread) { a.post(t, threadEnd) }
 
 // threadEnded comes once no other thread can find t alive.
@@ -116,7 +116,8 @@ func (a *Agents) dropState(key int64) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if j := a.threads[key]; j != nil {
-		if a.cancelOrder(j); j.lastThrown != 0 {
+		a.cancelOrder(j)
+		if j.lastThrown != 0 {
 			a.Space.Weak.Delete(j.lastThrown)
 		}
 	}

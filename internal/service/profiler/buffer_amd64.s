@@ -17,13 +17,13 @@ TEXT handler<>(SB), NOSPLIT|NOFRAME, $0
 	MOVL  const_siginfoOverruns(SI), R12
 	INCL  R12
 	MOVQ  DX, R13
-	LOCK; INCL tray_handlers(BX)
-	CMPL  tray_open(BX), $0
+	LOCK; INCL sampleBuffer_handlers(BX)
+	CMPL  sampleBuffer_open(BX), $0
 	JEQ   shut
 	CALL  sample<>(SB)
 
 shut:
-	LOCK; DECL tray_handlers(BX)
+	LOCK; DECL sampleBuffer_handlers(BX)
 	POPQ  R14
 	POPQ  R13
 	POPQ  R12
@@ -34,11 +34,11 @@ other:
 	MOVQ ·nextHandler(SB), AX
 	JMP  AX
 
-// sample takes the tray in BX, the ticks in R12 and the ucontext_t in R13. It keeps the thread's
+// sample takes the buffer in BX, the ticks in R12 and the ucontext_t in R13. It keeps the thread's
 // context in R14, the slot's number in R8 and its address in R9.
 TEXT sample<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL tray_key(BX), DI
-	MOVQ tray_getSpecific(BX), AX
+	MOVL sampleBuffer_key(BX), DI
+	MOVQ sampleBuffer_getSpecific(BX), AX
 	CALL AX
 	MOVQ AX, R14
 	XORL R8, R8
@@ -46,17 +46,17 @@ TEXT sample<>(SB), NOSPLIT|NOFRAME, $0
 
 claim:
 	MOVL  $const_vacant, AX
-	LOCK; CMPXCHGL CX, tray_states(BX)(R8*4)
+	LOCK; CMPXCHGL CX, sampleBuffer_states(BX)(R8*4)
 	JEQ   claimed
 	INCL  R8
 	CMPL  R8, $const_slotCount
 	JB    claim
-	LOCK; ADDL R12, tray_dropped(BX)
+	LOCK; ADDL R12, sampleBuffer_dropped(BX)
 	RET
 
 claimed:
 	IMUL3Q $slot__size, R8, R9
-	ADDQ   tray_slots(BX), R9
+	ADDQ   sampleBuffer_slots(BX), R9
 	MOVL   R12, slot_ticks(R9)
 	LEAQ   const_ucontextRegisters(R13), SI
 	LEAQ   slot_registers(R9), DI
@@ -80,7 +80,7 @@ claimed:
 	CMPQ SI, DX
 	JB   copy
 
-	// The thread is on another stack, so that frame is on record, or else in one of the interpreter's registers.
+	// The thread is on another stack, so that frame is in its context, or else in one of the interpreter's registers.
 	MOVQ DX, SI
 	MOVQ const_contextFP(R14), AX
 	MOVL $16, CX
@@ -107,7 +107,7 @@ copy:
 	REP;    MOVSB
 
 done:
-	MOVL $const_full, tray_states(BX)(R8*4)
+	MOVL $const_full, sampleBuffer_states(BX)(R8*4)
 	RET
 
 // func handlerAddress() mem.Addr

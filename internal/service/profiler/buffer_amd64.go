@@ -14,8 +14,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/signals"
 )
 
-// tray is where the signal handler leaves samples. It takes the first vacant slot, so few pages are touched.
-type tray struct {
+// sampleBuffer is where the signal handler stores samples. The handler takes the first vacant slot, so few pages are touched.
+type sampleBuffer struct {
 	open     atomic.Uint32
 	handlers atomic.Int32 // that are running
 	dropped  atomic.Uint32
@@ -43,7 +43,7 @@ type slot struct {
 	stack     [stackBytes]byte
 }
 
-// A timer's signal carries its tray's address, with a tag above it that tells it from anyone else's.
+// A timer's signal carries its buffer's address, with a tag in the high bits that distinguishes it from other timers' signals.
 const tokenTag, tokenShift = 0x7470, 48
 
 //nolint:unused // only the assembly reads these
@@ -68,47 +68,49 @@ var (
 
 func handlerAddress() mem.Addr
 
-func openTray(key uint32) (*tray, error) {
+func openSampleBuffer(key uint32) (*sampleBuffer, error) {
 	intercepting.Do(func() {
-		if interceptErr = signals.Intercept(syscall.SIGPROF, handlerAddress(), &nextHandler); nextHandler == 0 {
+		interceptErr = signals.Intercept(syscall.SIGPROF, handlerAddress(), &nextHandler)
+		if nextHandler == 0 {
 			interceptErr = errors.Join(interceptErr, errors.New("this process does not handle SIGPROF"))
 		}
 	})
 	if interceptErr != nil {
 		return nil, interceptErr
 	}
-	page, err := mem.Map(mem.SizeOf[tray]())
+	page, err := mem.Map(mem.SizeOf[sampleBuffer]())
 	if err != nil {
 		return nil, err
 	}
-	t := mem.At[tray](page.Start)
-	if t.slots, err = mem.MapStack(slotCount * mem.SizeOf[slot]()); err != nil { // for its small pages
+	b := mem.At[sampleBuffer](page.Start)
+	if b.slots, err = mem.MapStack(slotCount * mem.SizeOf[slot]()); err != nil { // for its small pages
 		return nil, errors.Join(err, page.Unmap())
 	}
-	t.key, t.getSpecific = key, gate.Symbol("pthread_getspecific")
-	t.open.Store(1)
-	return t, nil
+	b.key, b.getSpecific = key, gate.Symbol("pthread_getspecific")
+	b.open.Store(1)
+	return b, nil
 }
 
-func (t *tray) token() uint64 { return tokenTag<<tokenShift | uint64(mem.Of(t)) }
+func (b *sampleBuffer) token() uint64 { return tokenTag<<tokenShift | uint64(mem.Of(b)) }
 
-func (t *tray) slot(i int) *slot { return &mem.Slice[slot](t.slots.Start, slotCount)[i] }
+func (b *sampleBuffer) slot(i int) *slot { return &mem.Slice[slot](b.slots.Start, slotCount)[i] }
 
 // filled yields the slots that hold a sample.
-func (t *tray) filled(yield func(int) bool) {
-	for i := range t.states {
-		if t.states[i].Load() == full && !yield(i) {
+func (b *sampleBuffer) filled(yield func(int) bool) {
+	for i := range b.states {
+		if b.states[i].Load() == full && !yield(i) {
 			return
 		}
 	}
 }
 
-// shut returns once no handler will touch a slot or a thread.
-func (t *tray) shut() {
-	for t.open.Store(0); t.handlers.Load() > 0; {
+// close returns once no handler will touch a slot or a thread.
+func (b *sampleBuffer) close() {
+	b.open.Store(0)
+	for b.handlers.Load() > 0 {
 		runtime.Gosched()
 	}
 }
 
-// free leaves the tray's own page mapped, since a signal that names it can be pending for any time.
-func (t *tray) free() error { return t.slots.Unmap() }
+// free leaves the buffer's own page mapped, since a signal that names it can be pending for any time.
+func (b *sampleBuffer) free() error { return b.slots.Unmap() }

@@ -13,31 +13,33 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// backlog holds the events that arose where no agent's code could run: in a collection,
+// eventQueue holds the events that arose where no agent's code could run: in a collection,
 // or in a compiler. A service thread sends them in order, and exists only while there are any.
-type backlog struct {
+type eventQueue struct {
 	mu      sync.Mutex
 	events  []func(*thread.Thread)
 	serving bool
 	server  atomic.Pointer[thread.Thread]
 }
 
-// later is no safepoint.
-func (a *Agents) later(send func(*thread.Thread)) {
-	b := &a.backlog
+// postLater queues an event for the service thread. It is no safepoint.
+func (a *Agents) postLater(send func(*thread.Thread)) {
+	b := &a.eventQueue
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.events = append(b.events, send); !b.serving {
+	b.events = append(b.events, send)
+	if !b.serving {
 		b.serving = true
 		go a.RunAsThread(b.serve)
 	}
 }
 
-func (b *backlog) serve(t *thread.Thread) {
+func (b *eventQueue) serve(t *thread.Thread) {
 	for {
 		b.mu.Lock()
 		batch := b.events
-		if b.events, b.serving = nil, len(batch) > 0; b.serving {
+		b.events, b.serving = nil, len(batch) > 0
+		if b.serving {
 			b.server.Store(t)
 		}
 		b.mu.Unlock()
@@ -52,8 +54,8 @@ func (b *backlog) serve(t *thread.Thread) {
 
 // flush waits for the events that have been queued. It gives up after a while, as a callback may be waiting for t.
 func (a *Agents) flush(t *thread.Thread) {
-	const patience = 2 * time.Second
-	b := &a.backlog
+	const timeout = 2 * time.Second
+	b := &a.eventQueue
 	b.mu.Lock()
 	idle := !b.serving || b.server.Load() == t
 	b.mu.Unlock()
@@ -61,11 +63,11 @@ func (a *Agents) flush(t *thread.Thread) {
 		return
 	}
 	done := make(chan struct{})
-	a.later(func(*thread.Thread) { close(done) })
+	a.postLater(func(*thread.Thread) { close(done) })
 	t.Blocking(func() {
 		select {
 		case <-done:
-		case <-time.After(patience):
+		case <-time.After(timeout):
 		}
 	})
 }
@@ -76,7 +78,7 @@ type codeLocation struct {
 	bci     int64
 }
 
-// locationsIn returns the places where code calls or can stop. Inlined code counts as its call.
+// locationsIn returns the calls and safepoints of code. Inlined code is attributed to its outermost call.
 func locationsIn(code *model.Compiled) (locations []codeLocation) {
 	add := func(offset, index int32) {
 		locations = append(locations, codeLocation{code.Code.Start.Plus(offset), int64(max(code.Body.Program.BCI[index], 0))})
@@ -95,7 +97,7 @@ func locationsIn(code *model.Compiled) (locations []codeLocation) {
 	return locations
 }
 
-// compiledEvent returns what sends CompiledMethodLoad to one environment.
+// compiledEvent returns a function that sends CompiledMethodLoad to one environment.
 func (a *Agents) compiledEvent(code *model.Compiled) func(*thread.Thread, *env) {
 	id, region, locations := a.idOf(code.Body.Method), code.Code, locationsIn(code)
 	return func(t *thread.Thread, e *env) {
@@ -111,7 +113,7 @@ func (a *Agents) codeInstalled(code *model.Compiled) {
 		return
 	}
 	send := a.compiledEvent(code)
-	a.later(func(t *thread.Thread) {
+	a.postLater(func(t *thread.Thread) {
 		for _, e := range a.environments() {
 			if a.wants(compiledMethodLoad) && a.isEnabled(e, nil, compiledMethodLoad) {
 				send(t, e)
@@ -123,7 +125,7 @@ func (a *Agents) codeInstalled(code *model.Compiled) {
 func (a *Agents) codeFreed(code *model.Compiled) {
 	if a.wants(compiledMethodUnload) {
 		id := a.idOf(code.Body.Method)
-		a.later(func(t *thread.Thread) { a.post(t, compiledMethodUnload, word(id), word(code.Code.Start)) })
+		a.postLater(func(t *thread.Thread) { a.post(t, compiledMethodUnload, word(id), word(code.Code.Start)) })
 	}
 }
 
@@ -155,7 +157,7 @@ func (a *Agents) collecting(gc.CollectionStart) { a.postStopped(collectionStart)
 func (a *Agents) collected(gc.Collection) {
 	for _, e := range a.environments() {
 		if freed := e.tags.sweep(&a.Space.Weak); len(freed) > 0 && a.isEnabled(e, nil, objectFree) {
-			a.later(func(t *thread.Thread) {
+			a.postLater(func(t *thread.Thread) {
 				for _, tag := range freed {
 					if a.wants(objectFree) && a.isEnabled(e, nil, objectFree) {
 						a.deliver(t, e, objectFree, word(tag))

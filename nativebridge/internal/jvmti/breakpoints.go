@@ -10,7 +10,7 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// traps are the breakpoints and watchpoints. Their capabilities are solo, so each kind
+// traps are the breakpoints and watchpoints. Only one environment can have their capabilities, so each kind
 // has one owner. They change only with the world stopped, so VM access is enough to read them.
 type traps struct {
 	breakpoints map[*model.Body][]int32 // bytecode indexes
@@ -36,7 +36,7 @@ func (a *Agents) Traps(body *model.Body) (indexes []int32) {
 	return indexes
 }
 
-// mayBeWatched goes by a field's name and type, until the instruction has been resolved.
+// mayBeWatched compares a field's name and type, until the instruction has been resolved.
 func (a *Agents) mayBeWatched(body *model.Body, in *ir.Instr) bool {
 	if in.Op < ir.GetField || in.Op > ir.PutStatic {
 		return false
@@ -57,7 +57,7 @@ func (a *Agents) mayBeWatched(body *model.Body, in *ir.Instr) bool {
 	return false
 }
 
-// setTraps brings bodies up to date, and deoptimizes those that have come to have traps. The world is stopped.
+// setTraps brings bodies up to date, and deoptimizes those that have gained their first trap. The world is stopped.
 func (a *Agents) setTraps(bodies func(yield func(*model.Body) bool)) {
 	var trapped []*model.Body
 	for body := range bodies {
@@ -96,7 +96,7 @@ func (c *call) changeBreakpoints(edit func(set []int32, bci int32) ([]int32, sta
 			if c.breakpoints[body], s = edit(c.breakpoints[body], c.int(2)); len(c.breakpoints[body]) == 0 {
 				delete(c.breakpoints, body)
 			} else {
-				m.Original.Break() // so that no intrinsic stands in for it
+				m.Original.Break() // so that no compiler replaces it with an intrinsic
 			}
 			c.setTraps(slices.Values([]*model.Body{body}))
 		}
@@ -158,7 +158,8 @@ func (a *Agents) clearTraps(lost capabilities) {
 		a.clearBreakpoints(func(*model.Class) bool { return true })
 	}
 	before := len(a.watches)
-	if maps.DeleteFunc(a.watches, func(w watch, _ bool) bool { return lost&events[w.event].needs != 0 }); len(a.watches) < before {
+	maps.DeleteFunc(a.watches, func(w watch, _ bool) bool { return lost&events[w.event].needs != 0 })
+	if len(a.watches) < before {
 		a.setTraps(a.Space.Bodies.All())
 	}
 }
