@@ -98,9 +98,10 @@ func (a *activation) takeExit() {
 		f := thread.FrameAt(a.Space.Bodies.Get(uint32(ctx.Value>>32)), fp, int32(ctx.Value))
 		a.t.SetTop(f)
 		a.next = interpreter
-		if ctx.Exit == layout.ExitStale {
+		switch ctx.Exit {
+		case layout.ExitStale:
 			a.Compiler.Stale(f.Body, f.Index)
-		} else if ctx.Exit == layout.ExitHot {
+		case layout.ExitHot:
 			a.enterOptimized(f)
 		}
 	}
