@@ -181,6 +181,16 @@ const excerpt = 3000
 func head(text string) string { return text[:min(len(text), excerpt)] }
 func tail(text string) string { return text[max(len(text)-excerpt, 0):] }
 
+// poll waits until done holds, and reports whether it did within the timeout.
+func poll(done func() bool) bool {
+	for deadline := time.Now().Add(timeout); !done(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			return false
+		}
+	}
+	return true
+}
+
 func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {

@@ -55,7 +55,7 @@ type daemon struct {
 	output *bufio.Scanner
 	mu     sync.Mutex
 	stderr strings.Builder
-	// watchdog kills the process, unless it is put off.
+	// watchdog kills the process, unless it is reset in time.
 	watchdog *time.Timer
 }
 
@@ -101,10 +101,8 @@ func (d *daemon) log() string {
 // eventually fails the test, and shows the log, unless done comes to hold.
 func (d *daemon) eventually(what string, done func() bool) {
 	d.t.Helper()
-	for deadline := time.Now().Add(timeout); !done(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			d.t.Fatalf("waited in vain for %s:\n%s", what, tail(d.log()))
-		}
+	if !poll(done) {
+		d.t.Fatalf("timed out waiting for %s:\n%s", what, tail(d.log()))
 	}
 }
 
@@ -154,7 +152,7 @@ func startJITServer(t *testing.T, flags ...string) *jitServer {
 	return launchJITServer(t, daemonCommand(t, string(jitServerCommand(t))), flags...)
 }
 
-// startMisledJITServer is for a test that tells it lies, on which its optimizer may well fail.
+// startMisledJITServer is for a test that sends it false answers, on which its optimizer may fail.
 func startMisledJITServer(t *testing.T, flags ...string) *jitServer {
 	t.Helper()
 	cmd := daemonCommand(t, string(jitServerCommand(t)))

@@ -122,7 +122,7 @@ func (s served) openRequests(t *testing.T) {
 	c.await(`Served.folded.* by a server`)
 	c.await(`Served.rated.* by a server`)
 
-	// A request that tells only its job stays open until the server's questions are answered.
+	// A request that carries only its job stays open until the server's questions are answered.
 	hello, request := <-sent, <-sent
 	request.GetRequest().Facts, request.GetRequest().UnloadedOrRedefined = request.GetRequest().GetFacts()[:1], false
 	stream, hangUp, err := connectTo(t.Context(), server.address)
@@ -248,7 +248,7 @@ func (s served) cacheFolder(t *testing.T) {
 	}
 }
 
-// corrupted tells a server nonsense. It must live, and give no client wrong code.
+// corrupted sends a server damaged messages. It must stay up, and give no client wrong code.
 func (s served) corrupted(t *testing.T) {
 	const topicOfDetails = 4
 	server := startMisledJITServer(t, sharing, "--dump-faults")

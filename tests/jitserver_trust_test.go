@@ -18,7 +18,7 @@ func factsIn(m *protocol.ClientMessage) []*protocol.Fact {
 	return slices.Concat(m.GetRequest().GetFacts(), m.GetAnswers().GetFacts())
 }
 
-// Each liar leaves its code in the cache, where an honest client is offered it.
+// Code made from false answers stays in the cache, where a correct client is offered it.
 func TestJITServerSharesNoLie(t *testing.T) {
 	t.Parallel()
 	const topics, randomLiars, sum = 15, 10, "6001900\n"

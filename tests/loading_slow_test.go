@@ -10,7 +10,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
 )
 
-// With ten times as much to load, quadratic work would make each unit ten times as dear.
+// With ten times as much to load, quadratic work would make each unit ten times as slow.
 func TestSlowLoadingIsLinear(t *testing.T) {
 	const mostGrowth = 2
 	classes := jdktest.Compile(t, "testdata/process/Loading.java")

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/pprof/profile"
 
@@ -100,15 +99,16 @@ func TestCrashReport(t *testing.T) {
 				socket, _ := filepath.Glob(c.socket())
 				return append(counters, socket...)
 			}
-			// By its first sample, the VM has long had both.
-			for start, sampled := time.Now(), false; !sampled; time.Sleep(10 * time.Millisecond) {
-				if found := files(); len(found) == 2 {
-					counters, _ := os.ReadFile(found[0])
-					sampled = bytes.Contains(counters, []byte("sun.os.hrt.ticks"))
+			// The VM has created both files by the time that it first writes its counters.
+			if !poll(func() bool {
+				found := files()
+				if len(found) != 2 {
+					return false
 				}
-				if time.Since(start) > timeout {
-					t.Fatalf("the files are %q", files())
-				}
+				counters, _ := os.ReadFile(found[0])
+				return bytes.Contains(counters, []byte("sun.os.hrt.ticks"))
+			}) {
+				t.Fatalf("the files are %q", files())
 			}
 			c.say(how)
 			if err := c.cmd.Wait(); err == nil || len(files()) > 0 {

@@ -117,7 +117,7 @@ func (v versions) fullHeap(t *testing.T) {
 	troupe(t).run(t, v.invocation("-XX:+EnableExtendedHCR -Xmx24m Crowded")).expect(t, 0, "OutOfMemoryError 1\naccepted 2\n")
 }
 
-// hotReload plays the build. The program answers each line of input with what its classes say.
+// hotReload replaces class files as a build tool would. The program answers each line of input with what its classes say.
 func (v versions) hotReload(t *testing.T) {
 	w := workspace{t, t.TempDir()}
 	build := func(version string, classes ...string) {

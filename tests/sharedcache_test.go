@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
 )
@@ -89,10 +89,8 @@ func (c cache) fillsItself() {
 	if r := c.vm.run(c.T, first); r.status != 0 || !strings.Contains(r.stderr, inFull) {
 		c.Fatalf("the first run gives %+v", r)
 	}
-	for deadline := time.Now().Add(timeout); len(c.files("*.snapshot")) == 0; time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			c.Fatalf("no snapshot has appeared among %q", c.files("*"))
-		}
+	if !poll(func() bool { return len(c.files("*.snapshot")) > 0 }) {
+		c.Fatalf("no snapshot has appeared among %q", c.files("*"))
 	}
 	c.hello("", fromSnapshot, "verified classes: 0 used, 1 new")
 	c.hello("", fromSnapshot, "verified classes: 1 used, 0 new")
@@ -232,14 +230,24 @@ func (c cache) survivesDamage() {
 	c.hello("populate", fromSnapshot)
 }
 
+// survivesKilledWriters kills a VM as each kind of file appears, in the order in which they are written.
 func (c cache) survivesKilledWriters() {
-	for _, life := range []time.Duration{20, 80, 160, 320} {
+	for _, pattern := range words("*.identity", "*.draft", "*.snapshot", "*.records") {
 		in := c.invocation("populate", "Hello")
 		writer := exec.Command(string(c.vm), in.args...)
 		writer.Env = append(cleanEnvironment(c.T), in.env...)
 		check(c, writer.Start())
-		time.Sleep(life * time.Millisecond)
-		_, _ = writer.Process.Kill(), writer.Wait() // it may have ended
+		var ended atomic.Bool
+		var waiting sync.WaitGroup
+		waiting.Go(func() {
+			_ = writer.Wait() // it fails if the kill comes in time
+			ended.Store(true)
+		})
+		if !poll(func() bool { return ended.Load() || len(c.files(pattern)) > 0 }) {
+			c.Errorf("no %s has appeared among %q", pattern, c.files("*"))
+		}
+		_ = writer.Process.Kill() // it may have ended
+		waiting.Wait()
 		c.hello("readonly")
 	}
 	for _, snapshot := range c.files("*.snapshot") { // as if it had been killed just before the rename

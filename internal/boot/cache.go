@@ -192,7 +192,7 @@ func makeSnapshot(wanted context.Context, capture Capture, cache *sharedcache.Ca
 	if wanted.Err() != nil {
 		return errors.Join(wanted.Err(), draft.Close())
 	} else if err != nil {
-		return draft.Refuse(err)
+		return draft.Fail(err)
 	}
 	return draft.Commit(contents)
 }

@@ -9,7 +9,7 @@ import (
 // Diagnostics says which tools may look into the VM, and which dumps it writes.
 type Diagnostics struct {
 	Manageable
-	NoPerfData, PerfDataPrivate bool // either keeps the VM from jps and jstat
+	NoPerfData, PerfDataPrivate bool // either hides the VM from jps and jstat
 	DisableAttach               bool
 	StartAttachListener         bool // at boot, rather than when a tool signals
 	ManagementServer            bool // the JDK's JMX agent starts before the program

@@ -12,7 +12,7 @@ type Dump struct {
 	Kind   DumpKind
 	Events []DumpEvent
 	File   string // "" for the usual name
-	// First and Last choose among the events as they come, from 1. A Last of 0 is no end.
+	// First and Last are the range of occurrences that trigger it, counted from 1. A Last of 0 means no limit.
 	First, Last int
 }
 
@@ -25,7 +25,7 @@ const (
 	HeapDump DumpKind = "heap"
 )
 
-// DumpEvent is what sets a dump off.
+// DumpEvent is what triggers a dump.
 type DumpEvent string
 
 // The events.

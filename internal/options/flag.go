@@ -32,7 +32,7 @@ type treatment uint8
 
 const (
 	honoured treatment = iota
-	accepted           // tunes something that Troupe does not have, so silence misleads no one
+	accepted           // tunes something that Troupe does not have, so it is ignored silently
 	warned             // asks for a limit, a failure action or an output that will not come
 	refused            // the program would not work as meant without it
 )
@@ -113,7 +113,7 @@ type argument struct {
 
 func (a argument) switchesOff() bool { return a.form == toggle && a.value == "-" }
 
-// reported tells whether RuntimeMXBean lists the argument. Like HotSpot, it
+// reported reports whether RuntimeMXBean lists the argument. Like HotSpot, it
 // leaves out the class path and what the launcher says about itself.
 func (a argument) reported() bool {
 	for _, prefix := range []string{"--class-path=", "-D" + classPathKey, "-Dsun.java.command", "-Dsun.java.launcher"} {

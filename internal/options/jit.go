@@ -11,10 +11,10 @@ import (
 type JIT struct {
 	Disabled  bool
 	Count     int  // calls before a method is compiled; -1 leaves it to the compiler
-	Verbose   bool // list each method that is compiled, and each wrong guess
+	Verbose   bool // list each method that is compiled, and each uncommon trap
 	Inlining  bool // list what the optimizer inlines, and why not
 	Check     bool // verify the optimizer's graph after each pass
-	Deopt     int  // optimized code leaves for no reason at about one instruction in so many; 0 for none
+	Deopt     int  // force a deoptimization at about one instruction in this many; 0 for none
 	HotFields bool // tell the collector which references optimized code follows
 	PerfMap   bool // name compiled code for Linux perf
 	Level     Level

@@ -15,7 +15,7 @@ const JITServerPort = 38400
 // JITServer says where the optimizer runs, if not in the VM.
 type JITServer struct {
 	Used     bool
-	Required bool     // it is fatal if no server does its part
+	Required bool     // it is fatal if no server can compile
 	Hosts    []string // each with or without a port
 	Port     int
 	Timeout  time.Duration
@@ -27,7 +27,7 @@ type JITServer struct {
 // TLSFiles names PEM files.
 type TLSFiles struct{ Key, Cert, RootCerts string }
 
-// Choice is a switch that need not be given.
+// Choice is a switch that is on, off or not given.
 type Choice uint8
 
 // The choices.

@@ -15,7 +15,7 @@ type Mode int32
 
 // The modes.
 const (
-	ModeNone Mode = iota // there is nothing to run, only questions to answer
+	ModeNone Mode = iota // there is no program, only flags such as -version
 	ModeClass
 	ModeJar
 	ModeModule
@@ -67,7 +67,7 @@ type commandLine struct {
 	table  table
 	words  wordReader
 	vmArgs []argument // applied at the end, between those of the VM's two variables
-	ended  bool       // a flag has made the remaining words no concern of the launcher's
+	ended  bool       // a flag has told the launcher to ignore the remaining words
 }
 
 // ParseCommandLine reads the arguments of the java command, with the @argfiles

@@ -113,7 +113,7 @@ func ExpandPath(path string) string {
 }
 
 // configureLog handles -Xlog:selections:output:decorators:output-options.
-// Each log has its own line format, so decorators are passed over.
+// Each log has its own line format, so decorators are ignored.
 func (o *Options) configureLog(spec string) error {
 	switch name, _, _ := strings.Cut(spec, ":"); name {
 	case "disable":

@@ -109,7 +109,7 @@ func (o *Options) Apply(flags ...string) error {
 	return o.apply(args)
 }
 
-// apply judges unknown flags last, since -XX:+IgnoreUnrecognizedVMOptions may follow them.
+// apply reports unknown flags last, since -XX:+IgnoreUnrecognizedVMOptions may follow them.
 func (o *Options) apply(args []argument) error {
 	for _, arg := range args {
 		if err := o.applyOne(arg); err != nil {

@@ -34,7 +34,7 @@ const (
 
 func defaultSharedCache() SharedCache { return SharedCache{Name: "default", Limit: 256 << 20} }
 
-// isTask reports whether the settings are worth a command line that names no program.
+// isTask reports whether the settings ask for work even if the command line names no program.
 func (c *SharedCache) isTask() bool { return !c.Disabled && (c.Populate || c.Reset) }
 
 const cacheSettings = "name=<name>, cacheDir=<folder>, readonly, reset, populate, noaot, none, verbose, printStats, listAllCaches and destroy"
@@ -98,7 +98,7 @@ func (c *SharedCache) set(setting string) (err error) {
 	return err
 }
 
-// Program tells one program from another, whatever its arguments: by its main class or jar,
+// Program identifies the program, whatever its arguments: by its main class or jar,
 // or else by its class path.
 func (o *Options) Program() string {
 	command, _ := o.Property("sun.java.command")

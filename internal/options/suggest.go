@@ -63,7 +63,7 @@ func unknownWord(word string, known []string) error {
 	return fmt.Errorf("%q is unknown; did you mean %s?", word, best)
 }
 
-// tolerance is the most edits that still make a slip and not another word.
+// tolerance is the most edits that still count as a typo.
 func tolerance(word string) int { return max(1, len(word)/4) }
 
 // editDistance counts the insertions, deletions, replacements and swaps of

@@ -1,11 +1,14 @@
-// Package sharedcache keeps on disk what one run has worked out and the next can use.
+// Package sharedcache stores the files of the shared class cache, which later runs reuse to start faster.
 //
-// A cache is a folder. Each build of Troupe, with each JDK, has its own files there:
-// snapshots, which are written whole and then renamed, and a log of small records.
-// The package knows nothing of what they mean.
+// A cache is a folder. Each pair of a Troupe build and a JDK has its own files there, whose names begin with its stamp:
 //
-// Every byte is read into memory and checked before it is given out. So whatever
-// happens to the files, and whenever, the worst outcome is a miss.
+//	<stamp>-<key>.snapshot  a booted VM; a .draft while it is written, a .refusal if that failed (snapshot.go)
+//	<stamp>.records         small records by key: verification results and compiled code (log.go)
+//	<stamp>.old-records     the generation before (records.go)
+//	<key>.identity          how a JDK's lib/modules is recognized without reading it (identity.go)
+//
+// The package treats snapshots and records as opaque bytes. It reads each into memory and verifies its
+// checksum before returning it, so whatever happens to the files, and whenever, the worst outcome is a miss.
 package sharedcache
 
 import (
@@ -33,7 +36,7 @@ type Cache struct {
 	records records
 }
 
-// Open makes the cache's folder if need be. With the verbose setting, it explains itself to log.
+// Open opens the cache, and creates its folder if necessary. With the verbose setting, it writes to log.
 func Open(o options.SharedCache, javaHome string, log io.Writer) (*Cache, error) {
 	if o.Reset && !o.ReadOnly {
 		if err := destroy(o); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -43,7 +46,7 @@ func Open(o options.SharedCache, javaHome string, log io.Writer) (*Cache, error)
 	return open(o, javaHome, log, !o.ReadOnly)
 }
 
-// Reopen is Open for a process that works on another's behalf. It does not bring back a folder that has been removed.
+// Reopen is Open for the process that makes a snapshot for another. It does not recreate a folder that has been removed.
 func Reopen(o options.SharedCache, javaHome string, log io.Writer) (*Cache, error) {
 	return open(o, javaHome, log, false)
 }
@@ -71,7 +74,7 @@ func (c *Cache) Close() error {
 	return c.folder.Close()
 }
 
-// ReadOnly reports whether all that is added will be dropped.
+// ReadOnly reports whether the cache ignores writes.
 func (c *Cache) ReadOnly() bool { return c.options.ReadOnly }
 
 // Explain writes a line of the verbose log.
@@ -104,7 +107,7 @@ func openFolder(o options.SharedCache, create bool) (*os.Root, error) {
 	path := filepath.Join(home, o.Name)
 	if create {
 		if o.Dir == "" && os.Geteuid() == 0 {
-			if err := checkRootsOwn(home); err != nil {
+			if err := checkOwnedByRoot(home); err != nil {
 				return nil, err
 			}
 		}
@@ -126,8 +129,8 @@ func openFolder(o options.SharedCache, create bool) (*os.Root, error) {
 	return folder, nil
 }
 
-// checkRootsOwn is for sudo, which may keep a user's HOME. Folders that root made there would lock that user out.
-func checkRootsOwn(path string) error {
+// checkOwnedByRoot is for sudo, which may keep a user's HOME. Folders that root made there would lock that user out.
+func checkOwnedByRoot(path string) error {
 	info, err := os.Stat(path)
 	for ; errors.Is(err, fs.ErrNotExist) && path != filepath.Dir(path); info, err = os.Stat(path) {
 		path = filepath.Dir(path)
@@ -138,7 +141,7 @@ func checkRootsOwn(path string) error {
 	return err
 }
 
-// checkPrivate keeps out code that another user has written. Root could do that anyway.
+// checkPrivate refuses a file that another user could have written, since the cache holds machine code. Root is trusted.
 func checkPrivate(path string, info fs.FileInfo) error {
 	const othersWrite = 0o022
 	if owner := osfile.Owner(info); owner != 0 && owner != os.Geteuid() {
@@ -150,9 +153,9 @@ func checkPrivate(path string, info fs.FileInfo) error {
 	return nil
 }
 
-// openFile also notes that the file is in use, so that it is not taken for stale.
+// openFile opens a private regular file, and refreshes its modification time so that trim sees it as in use.
 func (c *Cache) openFile(name string, flags int) (*os.File, fs.FileInfo, error) {
-	file, err := c.folder.OpenFile(name, flags|osfile.NonBlocking, 0o600) // it might be a pipe
+	file, err := c.folder.OpenFile(name, flags|osfile.NonBlocking, 0o600) // opening a named pipe would block
 	if err != nil {
 		return nil, nil, err
 	}
@@ -166,7 +169,7 @@ func (c *Cache) openFile(name string, flags int) (*os.File, fs.FileInfo, error) 
 		return nil, nil, errors.Join(err, file.Close())
 	}
 	if now := time.Now(); now.Sub(info.ModTime()) > time.Hour && !c.ReadOnly() {
-		_ = c.folder.Chtimes(name, now, now) // at worst it goes early
+		_ = c.folder.Chtimes(name, now, now) // at worst it is evicted early
 	}
 	return file, info, nil
 }

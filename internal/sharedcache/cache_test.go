@@ -240,7 +240,7 @@ func TestRootMakesNoCacheInAUsersHome(t *testing.T) {
 			t.Error("root has made a cache there")
 		}
 	}
-	if checkRootsOwn(filepath.Join(home, ".cache", "troupe")) == nil {
+	if checkOwnedByRoot(filepath.Join(home, ".cache", "troupe")) == nil {
 		t.Error("a user's home is taken for root's")
 	}
 }

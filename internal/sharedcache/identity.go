@@ -35,7 +35,8 @@ type input struct {
 // identity is stored as it is, and followed by a checksum.
 type identity struct {
 	Name Key
-	// Status covers all that stat says of the file, and Summary what a copy keeps.
+	// Status is a digest of the file's inode, size and times. Summary is a digest of what a copy
+	// preserves: the size, the modification time in seconds, and the first bytes.
 	Status, Summary Key
 	Inode           uint64
 	Checksum        uint32
@@ -97,7 +98,7 @@ func (c *Cache) storeChecksums() {
 			if id.addChecksum(in) == nil {
 				id.writeTo(file)
 			}
-			_ = file.Close() // as for a write that fails
+			_ = file.Close() // see writeTo for why a failure is harmless
 		}
 	}
 }
@@ -127,7 +128,7 @@ func (in input) checksum(status Key, limit int64) (uint32, error) {
 
 func (in input) identityName() string { return in.key.short() + identitySuffix }
 
-// readIdentity returns a zero one if it is missing or damaged.
+// readIdentity returns the zero identity if the file is missing or damaged.
 func (c *Cache) readIdentity(in input) (id identity) {
 	file, _, err := c.openFile(in.identityName(), os.O_RDONLY)
 	if err != nil {

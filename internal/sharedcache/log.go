@@ -13,17 +13,21 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/osfile"
 )
 
-// logFile is a hash table that only grows. It starts with the offset of each bucket's newest
-// record, and each record names the one before it. A writer appends records and then points
-// the buckets at them, so readers take no lock, and one that is killed leaves only waste.
+// logFile is an append-only hash table in a file. It starts with the offset of each bucket's newest
+// record, and each record holds the offset of the one before it in that bucket:
+//
+//	buckets: [ 0 | 65700 | 0 | ... ]    65536: {previous 0, key A}    65700: {previous 65536, key B}
+//
+// A writer locks the file, appends its records, and only then updates the buckets. So readers
+// take no lock, and a writer that is killed leaves only bytes that nothing points to.
 type logFile struct{ *os.File }
 
 const (
 	buckets   = 1 << 14
 	tableSize = buckets * 4
 
-	largestRecord = 4 << 20
-	largestLog    = 1 << 31
+	maxRecordSize = 4 << 20
+	maxLogSize    = 1 << 31
 
 	// A record's header.
 	previousAt = 0
@@ -77,11 +81,11 @@ type header [headerSize]byte
 
 func (h *header) key() Key { return Key(h[keyAt:]) }
 
-// chain yields the records of a bucket with their offsets. These only fall, so damage cannot make it loop.
+// chain yields the records of a bucket with their offsets. It requires the offsets to decrease, so damage cannot make it loop.
 func (l *logFile) chain(bucket int64) iter.Seq2[int64, *header] {
 	return func(yield func(int64, *header) bool) {
 		var h header
-		for at, before := int64(l.newestIn(bucket)), int64(largestLog); at >= tableSize && at < before; at, before = int64(order.Uint32(h[previousAt:])), at {
+		for at, before := int64(l.newestIn(bucket)), int64(maxLogSize); at >= tableSize && at < before; at, before = int64(order.Uint32(h[previousAt:])), at {
 			if _, err := l.ReadAt(h[:], at); err != nil || !yield(at, &h) {
 				return
 			}
@@ -98,12 +102,12 @@ func (l *logFile) has(key Key) bool {
 	return false
 }
 
-// find yields the records with a key that are whole, newest first.
+// find yields the records that have a key and a valid checksum, newest first.
 func (l *logFile) find(key Key) iter.Seq[record] {
 	return func(yield func(record) bool) {
 		for at, h := range l.chain(bucketOf(key)) {
 			length := order.Uint32(h[lengthAt:])
-			if h.key() != key || length > largestRecord {
+			if h.key() != key || length > maxRecordSize {
 				continue
 			}
 			data := make([]byte, length)
@@ -125,7 +129,7 @@ func (l *logFile) holds(r record) bool {
 }
 
 // append takes a lock that lasts until the file is closed.
-func (l *logFile) append(batch []record, mostBytes int64) error {
+func (l *logFile) append(batch []record, maxBytes int64) error {
 	if err := lockBriefly(l.File); err != nil {
 		return err
 	}
@@ -146,7 +150,7 @@ func (l *logFile) append(batch []record, mostBytes int64) error {
 		}
 		added, newest[bucket] = r.appendTo(added, newest[bucket]), uint32(end)+uint32(len(added))
 	}
-	if end+int64(len(added)) > mostBytes {
+	if end+int64(len(added)) > maxBytes {
 		return errFull
 	}
 	_, err = l.WriteAt(added, end)

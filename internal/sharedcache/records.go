@@ -11,8 +11,8 @@ import (
 	"time"
 )
 
-// There are two generations of the log. When the young one is full it takes the old one's
-// place, and a record that is used from the old one is added again. So stale records go.
+// The log has two generations. When the young one is full it replaces the old one. A record that is used
+// from the old one is added to the young one again, so only the records that nobody uses are lost.
 const (
 	youngSuffix = ".records"
 	oldSuffix   = ".old-records"
@@ -21,11 +21,11 @@ const (
 	batchTime = 100 * time.Millisecond
 	// Each generation may have a quarter of the cache.
 	logShare = 4
-	// mostVersions is how many records Find yields for one key.
-	mostVersions = 8
+	// maxVersions is how many records Find yields for one key.
+	maxVersions = 8
 )
 
-// Kind says what a record holds. Only the statistics care.
+// Kind says what a record holds. It is used only for statistics.
 type Kind uint8
 
 // The kinds.
@@ -80,7 +80,8 @@ func (c *Cache) Find(key Key) iter.Seq[Entry] {
 				if slices.ContainsFunc(seen, func(data []byte) bool { return bytes.Equal(data, r.data) }) {
 					continue
 				}
-				if seen = append(seen, r.data); !yield(Entry{r.data, key, r.kind, log == c.records.old}) || len(seen) == mostVersions {
+				seen = append(seen, r.data)
+				if !yield(Entry{r.data, key, r.kind, log == c.records.old}) || len(seen) == maxVersions {
 					return
 				}
 			}
@@ -91,16 +92,17 @@ func (c *Cache) Find(key Key) iter.Seq[Entry] {
 // Has reports whether Find would probably return something, at less cost.
 func (c *Cache) Has(key Key) bool { return c.records.young.has(key) || c.records.old.has(key) }
 
-// Use notes that an entry has been of use, and so keeps it in the cache.
+// Use counts a hit, and keeps the entry from being dropped with the old generation.
 func (c *Cache) Use(e Entry) {
 	c.records.mu.Lock()
 	defer c.records.mu.Unlock()
-	if c.records.used[e.kind]++; e.old {
+	c.records.used[e.kind]++
+	if e.old {
 		c.queue(record{e.key, e.kind, e.Data})
 	}
 }
 
-// Add has a record written soon. It never waits for the disk.
+// Add queues a record to be written. It never waits for the disk.
 func (c *Cache) Add(kind Kind, key Key, data []byte) {
 	c.records.mu.Lock()
 	defer c.records.mu.Unlock()
@@ -116,9 +118,10 @@ func (c *Cache) Added(kind Kind) int {
 }
 
 func (c *Cache) queue(r record) {
-	const mostWaiting = 1 << 14 // the disk has stalled
-	if s := &c.records; !c.ReadOnly() && len(s.waiting) < mostWaiting && len(r.data) <= largestRecord {
-		if s.waiting = append(s.waiting, r); s.timer == nil {
+	const maxWaiting = 1 << 14 // the disk has stalled
+	if s := &c.records; !c.ReadOnly() && len(s.waiting) < maxWaiting && len(r.data) <= maxRecordSize {
+		s.waiting = append(s.waiting, r)
+		if s.timer == nil {
 			s.timer = time.AfterFunc(batchTime, func() { c.flush(false) })
 		}
 	}
@@ -144,7 +147,7 @@ func (c *Cache) flush(last bool) {
 }
 
 func (c *Cache) write(batch []record) error {
-	size, most := int64(0), min(c.options.Limit/logShare, largestLog)
+	size, most := int64(0), min(c.options.Limit/logShare, maxLogSize)
 	for _, r := range batch {
 		size += r.size()
 	}
@@ -156,7 +159,7 @@ func (c *Cache) write(batch []record) error {
 		if err != nil {
 			return err
 		}
-		// Others are trimmed as a log starts, and each time that it has grown by a step.
+		// Other files are evicted when a log is created, and each time that it has grown by a step.
 		step := min(most/4, 1<<20)
 		if info.Size() == 0 || (info.Size()+size)/step > info.Size()/step {
 			c.trim(size+step, c.stamp+youngSuffix)

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// A snapshot is written as a draft, whose lock is the right to make it, and then renamed. If it
-// cannot be made, the draft becomes a refusal that holds the reason, so that each run does not try again.
+// A snapshot is written to a .draft file and then renamed. Only the process that holds the draft's lock makes it.
+// If that fails, the draft is renamed to a .refusal file that holds the reason, so that each run does not try again.
 const (
 	snapshotSuffix = ".snapshot"
 	draftSuffix    = ".draft"
@@ -66,14 +66,14 @@ func (r *blockReader) Read(into []byte) (int, error) {
 	return n, nil
 }
 
-// Draft is the right to make a snapshot. It ends with Commit, Refuse or Close.
+// Draft is the locked file in which one process writes a snapshot. It ends with Commit, Fail or Close.
 type Draft struct {
 	cache *Cache
 	key   Key
 	file  *os.File
 }
 
-// ClaimSnapshot fails if the snapshot exists, is being made, or has been refused of late.
+// ClaimSnapshot fails if the snapshot exists, is being made, or could not be made within the last hour.
 func (c *Cache) ClaimSnapshot(key Key) (*Draft, error) {
 	if c.ReadOnly() {
 		return nil, errors.New("the cache is read-only")
@@ -88,8 +88,8 @@ func (c *Cache) ClaimSnapshot(key Key) (*Draft, error) {
 		return nil, err
 	}
 	d.file, err = file, errBusy
-	// The lock may have come too late, on a file that is the snapshot by now.
-	if locked := tryLock(file); locked {
+	// Between the open and the lock, another process may have renamed this file to be the snapshot.
+	if tryLock(file) {
 		if named, statErr := c.folder.Stat(d.name()); statErr == nil && os.SameFile(info, named) {
 			if _, statErr = c.folder.Lstat(c.snapshotName(key, snapshotSuffix)); statErr != nil {
 				return d, nil
@@ -100,12 +100,12 @@ func (c *Cache) ClaimSnapshot(key Key) (*Draft, error) {
 	return nil, errors.Join(err, d.Close())
 }
 
-// Busy reports whether ClaimSnapshot has failed only because another VM is at work.
+// Busy reports whether ClaimSnapshot has failed only because another VM is making the snapshot.
 func Busy(err error) bool { return errors.Is(err, errBusy) }
 
 func (d *Draft) name() string { return d.cache.snapshotName(d.key, draftSuffix) }
 
-// Commit stores the snapshot. It does not wait for the disk: after a crash, the checksums tell.
+// Commit stores the snapshot. It does not sync, since the checksums catch a file that a crash has torn.
 func (d *Draft) Commit(contents []byte) error {
 	c := d.cache
 	contents = append(contents, make([]byte, -len(contents)&(blockSize-1))...)
@@ -115,19 +115,19 @@ func (d *Draft) Commit(contents []byte) error {
 		checked = order.AppendUint32(append(checked, contents[:blockSize]...), sum)
 	}
 	if size := int64(len(checked)); size > c.options.Limit/2 {
-		return d.Refuse(fmt.Errorf("%w: -Xscmx must be at least twice the snapshot's %d bytes", errFull, size))
+		return d.Fail(fmt.Errorf("%w: -Xscmx must be at least twice the snapshot's %d bytes", errFull, size))
 	}
 	c.storeChecksums()
 	c.trim(int64(len(checked)), d.name())
 	if err := d.finish(checked, snapshotSuffix); err != nil {
-		return d.Refuse(err)
+		return d.Fail(err)
 	}
 	_ = c.folder.Remove(c.snapshotName(d.key, refusalSuffix)) // there seldom is one
 	return d.Close()
 }
 
-// Refuse notes why there is no snapshot, and returns that reason.
-func (d *Draft) Refuse(reason error) error {
+// Fail records why there is no snapshot, and returns that reason.
+func (d *Draft) Fail(reason error) error {
 	if d.finish([]byte(reason.Error()+"\n"), refusalSuffix) != nil {
 		_ = d.finish(nil, refusalSuffix) // the disk may be full
 	}
@@ -144,5 +144,5 @@ func (d *Draft) finish(contents []byte, suffix string) error {
 	return d.cache.folder.Rename(d.name(), d.cache.snapshotName(d.key, suffix))
 }
 
-// Close gives up the right.
+// Close releases the lock.
 func (d *Draft) Close() error { return d.file.Close() }

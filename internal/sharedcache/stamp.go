@@ -13,7 +13,7 @@ import (
 
 func imageIn(javaHome string) string { return filepath.Join(javaHome, "lib", "modules") }
 
-// setStamp names this build of Troupe with a JDK.
+// setStamp derives the prefix of file names from this build of Troupe and the JDK.
 func (c *Cache) setStamp(javaHome string) error {
 	program, err := build()
 	if err != nil {
@@ -38,8 +38,8 @@ func (c *Cache) setStamp(javaHome string) error {
 
 var build = sync.OnceValues(func() (string, error) { return buildOf(proc.Executable) })
 
-// buildOf names a program by its start, where the linker puts a digest of the rest.
-// It returns "" for one that has been linked without that.
+// buildOf returns a digest of a program's first pages, which hold its Go build ID.
+// It returns "" for a program that has been linked without one.
 func buildOf(path string) (string, error) {
 	const buildIDWithin = 32 << 10
 	program, err := os.Open(path)

@@ -11,7 +11,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/sharedcache"
 )
 
-// Recipe is those of a VM's options that a snapshot depends on.
+// Recipe holds the options that a snapshot depends on. Each distinct recipe has its own snapshot.
 type Recipe struct {
 	JavaHome   string
 	Properties []options.Property
@@ -24,8 +24,8 @@ type Recipe struct {
 var (
 	// The classes that stay initialized read no properties but these.
 	bootPrefixes = []string{"java.home", "java.lang.", "jdk.module.", "jdk.system.module.", "jdk.internal.lambda.", "jdk.reflect.", "sun.java.launcher.mode"}
-	// These make the boot depend on files, or leave traces of what it does.
-	unfitPrefixes = []string{"jdk.module.path", "jdk.module.upgrade.path", "jdk.module.patch.", "java.lang.invoke.", "jdk.invoke."}
+	// These rule out a snapshot: they make the boot depend on files, or make it write logs and dumps.
+	fullBootPrefixes = []string{"jdk.module.path", "jdk.module.upgrade.path", "jdk.module.patch.", "java.lang.invoke.", "jdk.invoke."}
 )
 
 func hasAny(key string, prefixes []string) bool {
@@ -34,7 +34,7 @@ func hasAny(key string, prefixes []string) bool {
 
 // RecipeFor returns the recipe of the snapshot that suits o, or else why none does.
 func RecipeFor(o *options.Options) (*Recipe, error) {
-	const leastMemory = 16 << 20
+	const minMemory = 16 << 20
 	switch {
 	case len(o.Agents) > 0:
 		return nil, errors.New("an agent is to see every class")
@@ -42,18 +42,18 @@ func RecipeFor(o *options.Options) (*Recipe, error) {
 		return nil, errors.New("every class is to be verified")
 	case o.Log.ShowsBoot():
 		return nil, errors.New("a log is to show every class")
-	case o.MaxHeap < leastMemory || o.MaxMetaspace != 0 && o.MaxMetaspace < leastMemory:
+	case o.MaxHeap < minMemory || o.MaxMetaspace != 0 && o.MaxMetaspace < minMemory:
 		return nil, errors.New("the heap or the metaspace is below 16 MiB")
 	}
 	r := &Recipe{JavaHome: o.JavaHome, Assertions: o.Assertions, Preview: o.EnablePreview, Finalization: o.Finalization, ExtendedHCR: o.ExtendedHCR}
 	r.Contended = o.Contended
 	r.Assertions.User, r.Contended.Unrestricted = false, false
 	for _, p := range o.Properties {
-		shapesBoot := hasAny(p.Key, bootPrefixes)
-		if hasAny(p.Key, unfitPrefixes) || shapesBoot && !utf8.ValidString(p.Key+p.Value) { // a recipe travels as JSON
+		readByBoot := hasAny(p.Key, bootPrefixes)
+		if hasAny(p.Key, fullBootPrefixes) || readByBoot && !utf8.ValidString(p.Key+p.Value) { // a recipe travels as JSON
 			return nil, fmt.Errorf("%s is set", p.Key)
 		}
-		if shapesBoot {
+		if readByBoot {
 			r.Properties = append(r.Properties, p)
 		}
 	}
@@ -65,11 +65,11 @@ func (r *Recipe) Key() sharedcache.Key { return sharedcache.KeyOf(fmt.Sprintf("%
 
 // Options returns the options of the VM that is to be captured.
 func (r *Recipe) Options() (*options.Options, error) {
-	const roomy = 64 << 20 // so that it never collects
+	const nursery = 64 << 20 // so that it never collects
 	o := options.Default()
 	o.JavaHome, o.Properties, o.Assertions = r.JavaHome, slices.Clone(r.Properties), r.Assertions
 	o.EnablePreview, o.Finalization, o.ExtendedHCR, o.Contended = r.Preview, r.Finalization, r.ExtendedHCR, r.Contended
-	o.JIT.Disabled, o.SharedCache.Disabled, o.MaxHeap, o.NurserySize = true, true, 2*roomy, roomy
+	o.JIT.Disabled, o.SharedCache.Disabled, o.MaxHeap, o.NurserySize = true, true, 2*nursery, nursery
 	return o, o.Finish()
 }
 

@@ -4,8 +4,18 @@
 // the objects that they lead to, the module graph, and the machinery of lambdas. It has
 // no threads, no machine code and nothing of the C libraries.
 //
-// Nor has it anything that belongs to a run. The classes that hold such things are saved
-// as not yet initialized, so the JDK's own code sets them up again, as in any boot.
+// It also has no state that differs from run to run, such as properties or the class path. The classes that
+// hold such state are saved as not yet initialized, so the JDK's own code sets them up again, as in any boot.
+//
+// To make a snapshot, a VM boots with a Recipe's options, runs WarmUp, and is saved by Capture, in three parts:
+//
+//	the Go structs of classes and loaders   by package graph, which turns their pointers into offsets
+//	the metadata area                       byte for byte, since it holds only offsets
+//	the live objects                        compacted by the collector
+//
+// Restore reads the three back into a new VM. Restored.Bootstrap then replaces the loading of the first classes, and
+// Restored.StartModules replaces System.initPhase2. The other steps of the boot run as usual. StaticProperty, for
+// example, was saved as uninitialized, so its initializer runs again and reads this run's user.dir.
 package snapshot
 
 import (
@@ -29,7 +39,7 @@ type saved struct {
 	space   *model.Contents
 	classes *classloader.Contents
 	heap    *gc.Image
-	// consumed names the properties that the module system has taken away.
+	// consumed names the properties that the module system removed as it read them.
 	consumed []string
 }
 
@@ -38,12 +48,12 @@ func regionsOf(vm *vm.VM) []graph.Region {
 }
 
 // Capture returns a snapshot of a VM that has been booted from a recipe, and has run no program.
-// The world must be stopped, and no Java code may run afterwards. builtIn tells the native methods that need no C.
+// The world must be stopped, and no Java code may run afterwards. builtIn reports whether the VM implements a native method without C.
 func Capture(vm *vm.VM, recipe *Recipe, builtIn func(*model.Method) bool) ([]byte, error) {
 	if stats := vm.Heap.Stats(); stats.Young.Count+stats.Full.Count > 0 {
 		return nil, errors.New("the boot has filled the heap, so references may be half processed")
 	}
-	if err := forgetRun(vm, builtIn); err != nil {
+	if err := resetPerRunState(vm, builtIn); err != nil {
 		return nil, err
 	}
 	vm.Engine.Detach()
@@ -51,7 +61,7 @@ func Capture(vm *vm.VM, recipe *Recipe, builtIn func(*model.Method) bool) ([]byt
 	metadata := slices.Clone(vm.Space.MetadataOf(s.space))
 	var objects []byte
 	var err error
-	if s.heap, objects, err = vm.Heap.MakeImage(metadata, func(object, holder model.Ref) error { return checkLasting(vm, object, holder) }); err != nil {
+	if s.heap, objects, err = vm.Heap.MakeImage(metadata, func(object, holder model.Ref) error { return checkSaveable(vm, object, holder) }); err != nil {
 		return nil, err
 	}
 	var out bytes.Buffer
@@ -94,7 +104,7 @@ func (r *Restored) Bootstrap(t *thread.Thread) error {
 	if _, err := r.vm.Classes.Require(t, catalog); err != nil {
 		return err
 	}
-	// This is how the JDK has it count the processors again.
+	// runtimeSetup is the JDK's own hook for counting the processors again after a snapshot.
 	_, err := r.vm.Classes.CallStatic(t, "java/util/concurrent/ConcurrentHashMap", "runtimeSetup", "()V")
 	return err
 }
@@ -111,7 +121,7 @@ func (r *Restored) StartModules(t *thread.Thread) error {
 			return err
 		}
 	}
-	_, err := classes.Require(t, "jdk/internal/loader/ClassLoaders") // it takes the class path
+	_, err := classes.Require(t, "jdk/internal/loader/ClassLoaders") // its initializer reads the class path
 	if err == nil {
 		_, err = classes.CallStatic(t, "jdk/internal/misc/VM", "initLevel", "(I)V", model.Int(2))
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// The first lambda of a run, and its first string concatenation, start up much of
-// java.lang.invoke. Linking some of each leaves that done, with the forms that others share.
+// The first lambda of a run, and its first string concatenation, initialize much of java.lang.invoke.
+// Linking a few of each before the snapshot saves that work, and caches the LambdaForms that others share.
 
 // commonSites names methods whose call sites are linked. An empty list stands for all of a class's.
 var commonSites = []struct {
@@ -34,9 +34,9 @@ var commonConcatenations = []string{
 	"(Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;)Ljava/lang/String;",
 }
 
-// launching names what a program needs to be found, to print and to end. These are only
-// linked, as many belong to a run.
-var launching = strings.Fields(`
+// launcherClasses are those that it takes to find a main class, print and exit. They are
+// linked but not initialized, since many hold per-run state.
+var launcherClasses = strings.Fields(`
 	sun/launcher/LauncherHelper java/lang/StringCoding sun/net/util/URLUtil
 	jdk/internal/loader/URLClassPath$FileLoader jdk/internal/loader/URLClassPath$FileLoader$1 sun/nio/ByteBuffered
 	java/io/FileInputStream$1 java/io/FileCleanable java/lang/ref/Cleaner java/lang/ref/Cleaner$1
@@ -51,7 +51,7 @@ var launching = strings.Fields(`
 // WarmUp does, in a VM that has booted, what most programs would do first.
 func WarmUp(vm *vm.VM, t *thread.Thread) error {
 	defer t.CloseScope(t.OpenScope())
-	for _, name := range launching {
+	for _, name := range launcherClasses {
 		if _, err := link(vm, t, name); err != nil {
 			return err
 		}

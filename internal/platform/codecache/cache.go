@@ -8,8 +8,10 @@ import (
 	"os"
 	"sync"
 
-	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"golang.org/x/sys/unix"
+
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
 )
 
 // Alignment divides the address of every block.
@@ -70,14 +72,15 @@ func mapAnonymous(size int) (first, second mem.Addr, err error) {
 
 // mapFile is for emulators and sandboxes, such as QEMU, whose mremap cannot make a second view.
 func mapFile(size int) (first, second mem.Addr, err error) {
-	fd, err := unix.MemfdCreate("troupe-code", unix.MFD_CLOEXEC)
+	file, err := osfile.CreateUnnamed(osfile.InMemory, "troupe-code")
 	if err != nil {
-		return 0, 0, os.NewSyscallError("memfd_create", err)
+		return 0, 0, err
 	}
-	defer unix.Close(fd)
-	if err := unix.Ftruncate(fd, int64(size)); err != nil {
-		return 0, 0, os.NewSyscallError("ftruncate", err)
+	defer file.Close()
+	if err := file.Truncate(int64(size)); err != nil {
+		return 0, 0, err
 	}
+	fd := int(file.Fd())
 	view, err := unix.MmapPtr(fd, 0, nil, uintptr(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	if err != nil {
 		return 0, 0, err
@@ -103,7 +106,7 @@ func newWith(mapTwice mapper, size int) (*Cache, error) {
 		writable:   writable,
 		free:       freeList{{0, size}},
 	}
-	if err := errors.Join(unix.Mprotect(executable, unix.PROT_READ|unix.PROT_EXEC), unix.Madvise(writable, unix.MADV_DONTFORK)); err != nil {
+	if err := errors.Join(c.region.MakeExecutable(), unix.Madvise(writable, unix.MADV_DONTFORK)); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil

@@ -1,5 +1,5 @@
 // Package futex holds the kernel and processor primitives under the VM's locks:
-// sleeping on a word, spinning politely, and fencing every thread at once.
+// sleeping on a word, pausing in a spin loop, and fencing every thread at once.
 package futex
 
 import (
@@ -51,3 +51,6 @@ func Wake(word *atomic.Uint32, n int) {
 		_, _, _ = syscall.RawSyscall(syscall.SYS_FUTEX, uintptr(unsafe.Pointer(word)), linux.FutexWakePrivate, uintptr(min(n, math.MaxInt32)))
 	}
 }
+
+// Yield lets another OS thread have the processor.
+func Yield() { _, _, _ = syscall.Syscall(syscall.SYS_SCHED_YIELD, 0, 0, 0) }

@@ -12,10 +12,9 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/troupe-vm/troupe/internal/platform/clock"
 	"github.com/troupe-vm/troupe/internal/platform/futex"
+	"github.com/troupe-vm/troupe/internal/platform/linux"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
@@ -23,7 +22,7 @@ import (
 //
 //	cgocall, crosscall2, _cgo_topofstack     to call C, and to be called by it
 //	_cgo_bindm, _cgo_pthread_key_created     to keep an M on a thread that Go did not start
-//	entersyscallblock, exitsyscall, nanotime in package futex
+//	entersyscallblock, exitsyscall, nanotime in packages futex and clock
 //	reflect.typelinks, g.m, m.signalPending  to keep preemption signals from C
 //	m.lockedExt                              to count a thread's calls of runtime.LockOSThread
 //	text, etext                              to tell Go's code from other code
@@ -113,13 +112,11 @@ func findType(name string) reflect.Type {
 }
 
 func checkClock() error {
-	var between unix.Timespec
-	before := clock.Now()
-	err := unix.ClockGettime(unix.CLOCK_MONOTONIC, &between)
-	if err == nil && (between.Nano() < before || clock.Now() < between.Nano()) {
+	before, between := clock.Now(), clock.ID(linux.ClockMonotonic).Read()
+	if between < before || clock.Now() < between {
 		return errors.New("nanotime is not CLOCK_MONOTONIC")
 	}
-	return err
+	return nil
 }
 
 // checkCalls has a thread that Go did not start enter Go, call C, and be called back by code that moves its stack.

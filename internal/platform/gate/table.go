@@ -8,8 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
@@ -81,9 +79,8 @@ func (t *Table) install() (err error) {
 	if t.code, err = mem.Map(len(code)); err != nil {
 		return err
 	}
-	pages := t.code.Start.Bytes(t.code.Size)
-	copy(pages, code)
-	return unix.Mprotect(pages, unix.PROT_READ|unix.PROT_EXEC)
+	copy(t.Code(), code)
+	return t.code.MakeExecutable()
 }
 
 // Entry is the C function pointer for slot.

@@ -1,4 +1,4 @@
-// Package host reports how much of the machine this process may use.
+// Package host describes the machine, and reports how much of it this process may use.
 //
 // A control group's limits count, in version 1 or 2, so that defaults fit a
 // container. They are read once, when first asked for, except that of processors.
@@ -59,10 +59,10 @@ var quota struct {
 }
 
 func processorLimit() int64 {
-	const shelfLife = 20 * time.Millisecond // HotSpot's
+	const maxAge = 20 * time.Millisecond // HotSpot's
 	quota.Lock()
 	defer quota.Unlock()
-	if quota.read.IsZero() || time.Since(quota.read) > shelfLife {
+	if quota.read.IsZero() || time.Since(quota.read) > maxAge {
 		quota.processors, quota.read = group().processorLimit(), time.Now()
 	}
 	return quota.processors

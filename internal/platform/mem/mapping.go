@@ -96,8 +96,8 @@ func (r Region) Unmap() error {
 	return nil
 }
 
-// Populate has another processor map memory that is about to be filled, which costs as much as the filling.
-// It leaves to page faults any block that does not start a page, and all on an older kernel.
+// Populate faults in, on another processor, memory that is about to be filled. The page faults would cost as much as the
+// filling. It has no effect on a block that does not start a page, or before Linux 5.14.
 func Populate(blocks ...[]byte) {
 	go func() {
 		for _, block := range blocks {

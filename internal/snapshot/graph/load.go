@@ -14,7 +14,8 @@ func Load[T any](r io.Reader, regions ...Region) (*T, error) {
 	l := loader{shapes: shapesOf(reflect.TypeFor[T]()), from: r}
 	const fixed = 3
 	header := make([]uint64, fixed+len(l.list))
-	if l.read(bytesOf(header)); l.err != nil {
+	l.read(bytesOf(header))
+	if l.err != nil {
 		return nil, l.err
 	}
 	root, maps, plain, sizes := link(header[0]), make([]savedMap, header[1]), make([]uint64, header[2]/wordSize+1), header[fixed:]
@@ -84,7 +85,8 @@ func (l *loader) readArray(t *shape, array unsafe.Pointer, size int) {
 	}
 	for done := 0; done < size; {
 		batch := l.buffer[:min(len(l.buffer)/words*words, (size-done)/wordSize)]
-		if l.read(bytesOf(batch)); l.err != nil {
+		l.read(bytesOf(batch))
+		if l.err != nil {
 			return
 		}
 		l.store(t, unsafe.Add(array, done), batch)

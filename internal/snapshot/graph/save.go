@@ -7,13 +7,13 @@ import (
 	"unsafe"
 )
 
-// Save writes all that root leads to. Nothing may change it meanwhile.
+// Save writes everything that is reachable from root. Nothing may change it meanwhile.
 func Save[T any](w io.Writer, root *T, regions ...Region) error {
-	s := saver{shapes: shapesOf(reflect.TypeFor[T]()), regions: regions, placed: map[run]link{}, texts: map[string]link{}, mapNumbers: map[unsafe.Pointer]int{}}
+	s := saver{shapes: shapesOf(reflect.TypeFor[T]()), regions: regions, placed: map[span]link{}, texts: map[string]link{}, mapNumbers: map[unsafe.Pointer]int{}}
 	s.arrays = make([][]byte, len(s.list))
 	// With a word to spare, there is something for an empty slice to point to.
 	s.plain = make([]byte, wordSize)
-	rootLink := s.place(run{unsafe.Pointer(root), 1, s.list[0]})
+	rootLink := s.place(span{unsafe.Pointer(root), 1, s.list[0]})
 	for ; len(s.queue) > 0 && s.err == nil; s.queue = s.queue[1:] {
 		s.translate(s.queue[0])
 	}
@@ -29,8 +29,8 @@ func Save[T any](w io.Writer, root *T, regions ...Region) error {
 	return s.err
 }
 
-// run is some values that lie side by side.
-type run struct {
+// span is some values of one type that are adjacent in memory.
+type span struct {
 	start  unsafe.Pointer
 	length int
 	shape  *shape
@@ -43,10 +43,10 @@ type saver struct {
 	arrays  [][]byte // by shape
 	maps    []savedMap
 
-	placed     map[run]link
+	placed     map[span]link
 	texts      map[string]link
 	mapNumbers map[unsafe.Pointer]int
-	queue      []run // placed, with pointers that are not links yet
+	queue      []span // placed, with pointers that are not links yet
 	err        error
 }
 
@@ -59,7 +59,7 @@ func (s *saver) inRegion(address uintptr) link {
 	return 0
 }
 
-func (s *saver) place(r run) link {
+func (s *saver) place(r span) link {
 	if outside := s.inRegion(uintptr(r.start)); outside != 0 || r.start == nil {
 		return outside
 	}
@@ -81,15 +81,16 @@ func (s *saver) place(r run) link {
 	return s.placed[r]
 }
 
-func (s *saver) translate(r run) {
+func (s *saver) translate(r span) {
 	size, start := int(r.shape.of.Size()), s.placed[r].offset()
 	for at := 0; at < r.length*size; at += size {
 		for _, slot := range r.shape.slots {
 			from := unsafe.Add(r.start, at+slot.offset)
 			saved := s.linkFor(slot, from, r.shape)
 			to := unsafe.Pointer(&s.arrays[r.shape.number][start+at+slot.offset])
-			if *(*link)(to) = saved; slot.kind == sliceSlot && !s.isRegion(saved) {
-				*(*int)(unsafe.Add(to, 2*wordSize)) = (*sequence)(from).length // what lies beyond is another's
+			*(*link)(to) = saved
+			if slot.kind == sliceSlot && !s.isRegion(saved) {
+				*(*int)(unsafe.Add(to, 2*wordSize)) = (*sequence)(from).length // the capacity, since the elements beyond the length are not saved
 			}
 		}
 	}
@@ -105,10 +106,10 @@ func (s *saver) linkFor(slot slot, from unsafe.Pointer, holder *shape) link {
 	}
 	switch slot.kind {
 	case pointerSlot:
-		return s.place(run{*(*unsafe.Pointer)(from), slot.length, slot.target})
+		return s.place(span{*(*unsafe.Pointer)(from), slot.length, slot.target})
 	case sliceSlot:
 		slice := (*sequence)(from)
-		return s.place(run{slice.start, slice.length, slot.target})
+		return s.place(span{slice.start, slice.length, slot.target})
 	case stringSlot: // never left in a region, where each might be on a page of its own
 		text := *(*string)(from)
 		if text == "" {
@@ -140,7 +141,7 @@ func (s *saver) placeMap(from unsafe.Pointer, t *shape) link {
 		number, s.mapNumbers[m.UnsafePointer()] = len(s.maps), len(s.maps)
 		s.maps = append(s.maps, savedMap{
 			uint64(t.number), uint64(m.Len()),
-			s.place(run{keys.UnsafePointer(), m.Len(), t.key}), s.place(run{values.UnsafePointer(), m.Len(), t.value}),
+			s.place(span{keys.UnsafePointer(), m.Len(), t.key}), s.place(span{values.UnsafePointer(), m.Len(), t.value}),
 		})
 	}
 	return linkTo(mapTable, number)

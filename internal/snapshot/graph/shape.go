@@ -4,6 +4,17 @@
 // of one type are loaded as one array, and all that holds no pointer as one more. So
 // loading allocates a few dozen times, and does little more than copy.
 //
+// Each pointer is saved as a link: the number of an area, and an offset in it. An area is the array for one
+// type, the block of pointer-free data, or one of the caller's regions. Given
+//
+//	type node struct { next *node; name string }
+//
+// the list "a" -> "b" is saved as the plain data "ab" and an array of two nodes:
+//
+//	{next: (nodes, 24), name: (plain, 0) length 1}  {next: 0, name: (plain, 1) length 1}
+//
+// Load allocates every area first, so it can turn each link back into a pointer as it copies the values in.
+//
 // A graph may hold structs, arrays, slices, strings, maps, pointers, atomic.Pointers
 // and unlocked locks. Functions, channels and interfaces must be nil. A uintptr is an
 // address in one of the caller's regions. A pointer to a part of another value is
@@ -49,7 +60,7 @@ func linkTo(area, offset int) link { return link(area)<<linkShift | link(offset)
 func (l link) area() int           { return int(l >> linkShift) }
 func (l link) offset() int         { return int(l & (1<<linkShift - 1)) }
 
-// shape says where the values of one type hold more than plain bits.
+// shape says where the values of one type hold pointers.
 type shape struct {
 	of     reflect.Type // not embedded, or the linker would keep every method in the program
 	number int

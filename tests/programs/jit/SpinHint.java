@@ -1,10 +1,14 @@
 /** The memory model lets this loop spin for ever, but on HotSpot onSpinWait makes it read the flag again. */
 public class SpinHint {
     static boolean done;
+    static long progress;
 
     static long spin(long most) {
         long turns = 0;
-        for (; !done && turns < most; turns++) Thread.onSpinWait();
+        for (; !done && turns < most; turns++) {
+            progress = turns;
+            Thread.onSpinWait();
+        }
         return turns;
     }
 
@@ -14,7 +18,7 @@ public class SpinHint {
             spin(10);
         }
         Thread spinner = Thread.ofPlatform().start(() -> spin(Long.MAX_VALUE));
-        Thread.sleep(200);
+        while (progress < 2_000_000) Thread.sleep(1); // enough for the loop to be optimized
         done = true;
         spinner.join();
         System.out.println("the loop has ended");

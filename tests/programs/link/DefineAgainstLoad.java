@@ -18,6 +18,11 @@ public class DefineAgainstLoad {
         }
     }
 
+    static boolean isDefining(Thread thread) {
+        for (StackTraceElement frame : thread.getStackTrace()) if (frame.getMethodName().equals("defineClass1")) return true;
+        return false;
+    }
+
     public static void main(String[] args) throws Exception {
         var loader = new Serial();
         var ready = new CountDownLatch(1);
@@ -32,8 +37,7 @@ public class DefineAgainstLoad {
         synchronized (loader) {
             rival.start();
             ready.await();
-            while (rival.getState() != Thread.State.BLOCKED) Thread.sleep(1);
-            Thread.sleep(50);
+            while (!isDefining(rival) || rival.getState() != Thread.State.BLOCKED) Thread.sleep(1);
             System.out.println("loaded " + loader.loadClass("DefineAgainstLoad$Derived").getName());
         }
         rival.join();

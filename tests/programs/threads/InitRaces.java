@@ -4,7 +4,17 @@ import module java.base;
 
 public class InitRaces {
     static final AtomicInteger runs = new AtomicInteger();
-    static void slow() { runs.incrementAndGet(); LockSupport.parkNanos(100_000_000); }
+    static final Queue<Thread> racers = new ConcurrentLinkedQueue<>();
+    /** Holds up an initializer until every racer is in the body of the race, or has wrongly got past it. */
+    static void slow() {
+        runs.incrementAndGet();
+        while (racers.size() < 6) LockSupport.parkNanos(1_000_000);
+        for (Thread t : racers) while (t.isAlive() && !isInBody(t)) LockSupport.parkNanos(1_000_000);
+    }
+    static boolean isInBody(Thread t) {
+        for (StackTraceElement frame : t.getStackTrace()) if (frame.getMethodName().startsWith("lambda$main")) return true;
+        return false;
+    }
     static class Slow {
         static int value, warm;
         static int get() { return value; }
@@ -19,10 +29,12 @@ public class InitRaces {
     static class Unlocked { static int value = 5; }
     static void race(String label, IntUnaryOperator body) throws Exception {
         runs.set(0);
+        racers.clear();
         Queue<String> seen = new ConcurrentLinkedQueue<>();
         CyclicBarrier start = new CyclicBarrier(6);
         for (Thread t : IntStream.range(0, 6).mapToObj(i -> go(Thread.ofPlatform(), () -> {
             start.await();
+            racers.add(Thread.currentThread());
             if (i > 2) while (runs.get() == 0) Thread.yield();
             if (i == 5) Thread.currentThread().interrupt();
             try { seen.add("" + body.applyAsInt(i)); } catch (Error e) { seen.add(e.getClass().getSimpleName()); }

@@ -9,6 +9,7 @@ public class MemoryModel {
     static volatile long wide; static volatile boolean stop;
     static Frozen published = new Frozen(1);
     static byte left, right;
+    static long laps;
     static void both(Task a, Task b) throws Exception { Thread t = go(Thread.ofPlatform(), a); b.run(); t.join(); }
     static void meet(AtomicInteger gate, int i) { if (i % 500 == 0) { gate.incrementAndGet(); for (int spins = 0; gate.get() < (i / 500 + 1) * 2; spins++) if (spins > 2000) LockSupport.parkNanos(1); } }
     public static void main(String[] args) throws Exception {
@@ -25,7 +26,7 @@ public class MemoryModel {
         byte[] pair = new byte[2];
         both(() -> { for (int i = 0; i < N; i++) { pair[0]++; left++; wide = 0; } }, () -> { for (int i = 0; i < N; i++) { pair[1]++; right++; wide = 0; } });
         p("word tearing", pair[0] - (byte) N, pair[1] - (byte) N, left - (byte) N, right - (byte) N);
-        both(() -> { Thread.sleep(200); stop = true; }, () -> { while (!stop) {} });
+        both(() -> { while (laps < 5_000_000) Thread.sleep(1); stop = true; }, () -> { while (!stop) laps++; });
         p("volatile read is not hoisted", stop);
     }
 

@@ -178,7 +178,7 @@ public class Debugging extends Tool {
     static void running() throws Exception {
         for (int way = 0; way < 3; way++) {
             Thread t = started(Thread.ofPlatform(), () -> { try { say("spun " + Subject.spin(-1)); } catch (SubjectError e) { say("stopped"); } });
-            Thread.sleep(30);
+            Thread.sleep(30); // makes it likely that the loop is compiled; the output is the same if it is not
             suspend(t, true);
             say(way == 0 ? setInt(t, 0, 2, 1) : way == 1 ? returnEarly(t, 2) : stop(t, new SubjectError()));
             suspend(t, false);
@@ -197,7 +197,7 @@ public class Debugging extends Tool {
         say(local(t, depth, 0, 'I') + " " + local(t, depth, 1, 'L') + " " + notifyFramePop(t, depth) + " " + popFrame(t));
         enable(STEP, true, t);
         LockSupport.unpark(t);
-        Thread.sleep(20);
+        Thread.sleep(20); // time for a faulty VM to resume it; a correct one passes whatever the length
         say("still in " + (depthOf(t, "sleeper") >= 0));
         suspendVirtuals(false, null);
         t.join();

@@ -21,7 +21,7 @@ public class Introspection {
     static void locks() throws Exception {
         THREADS.setThreadContentionMonitoringEnabled(true);
         Patient.tangle();
-        Thread.sleep(30);
+        Thread.sleep(30); // the blocked and waited times below must include this
         for (ThreadInfo i : THREADS.getThreadInfo(Patient.THREADS.stream().mapToLong(Thread::threadId).toArray(), true, true)) {
             show(i.getThreadName(), i.getThreadState(), i.getLockInfo() == null ? null : i.getLockInfo().getClassName(), i.getLockOwnerName(), i.getStackTrace().length,
                     (i.getThreadState() == Thread.State.BLOCKED ? i.getBlockedTime() : i.getWaitedTime()) >= 25, i.isInNative(), i.isSuspended());

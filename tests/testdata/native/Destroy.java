@@ -8,7 +8,7 @@ public class Destroy {
     public static void main(String[] args) throws InterruptedException {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook")));
         System.out.println("under a frame " + start());
-        Thread.sleep(50);
+        Thread.sleep(50); // time for a faulty VM to exit; a correct one passes whatever the length
         System.out.println("main ends");
     }
 }

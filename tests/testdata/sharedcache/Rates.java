@@ -1,4 +1,4 @@
-/** A hot method folds a property and an assertion status. The program waits for that to be optimized. */
+/** A hot method folds a property and an assertion status. It is called until a line of input says that it has been optimized. */
 public class Rates {
     static final int RATE = Integer.getInteger("rate", 1);
     static int checks;
@@ -11,12 +11,12 @@ public class Rates {
     }
 
     public static void main(String[] args) throws Exception {
-        long total = 0;
-        for (int round = 0; round < 20; round++) {
-            for (int i = 0; i < 1000; i++) total += charge(1);
-            Thread.sleep(5);
+        for (; System.in.available() == 0; Thread.sleep(5)) {
+            for (int i = 0; i < 1000; i++) charge(1);
         }
-        System.in.read();
+        checks = 0;
+        long total = 0;
+        for (int i = 0; i < 20_000; i++) total += charge(1);
         System.out.println(total + charge(0) + " " + checks + " " + charge(1));
     }
 }

@@ -13,7 +13,7 @@ import (
 // success, and otherwise have had no effect, except as noted.
 //
 //	ExitInterpret, ExitStale, ExitHot  jumped to: EAX the index, EDX the body's ID, Frame
-//	Runtime       called at a framemap.Point; keeps every register, if it returns
+//	Runtime       called at a framemap.Safepoint; keeps every register, if it returns
 //	IsSubtype     EAX and ECX the Offsets of a class and its supposed supertype
 //	Lock, Unlock  RDX the address of a lock word that is not simply free, or
 //	              simply held once; EAX the word
@@ -49,7 +49,7 @@ func InContext(offset int32) Mem { return At(Context, offset) }
 // InObject is a field of the object whose stored reference is in ref.
 func InObject(ref Reg, offset int32) Mem { return Indexed(Base, ref, 1<<layout.RefShift, offset) }
 
-// InMetadata is a field of the metadata whose Offset is in record.
+// InMetadata is a field of the metadata whose Offset is in a register.
 func InMetadata(record Reg, offset int32) Mem { return Indexed(Base, record, 1, offset) }
 
 // MarkCard emits the write barrier for the slot whose offset in the space is in slot, which it

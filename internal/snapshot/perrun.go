@@ -8,12 +8,12 @@ import (
 	"github.com/troupe-vm/troupe/internal/vm"
 )
 
-// This file knows where the JDK keeps what belongs to a run.
+// This file lists where the JDK keeps per-run state, and clears it before a snapshot is saved.
 
-// perRun lists the classes that are initialized again, with their subclasses, and the static
-// fields that they keep: those that are set by a step of the boot which is not taken again.
+// perRun lists the classes that are initialized again in each run, as are their subclasses. With each are the static
+// fields whose values survive, because a step of the boot that a restored VM skips has set them.
 var perRun = map[string][]string{
-	// Properties, and what is made of them.
+	// Properties, and values derived from them.
 	"java/lang/System":                  {"bootLayer"},
 	"jdk/internal/misc/VM":              {"javaLangInvokeInited"},
 	"jdk/internal/util/StaticProperty":  nil,
@@ -41,8 +41,8 @@ var perRun = map[string][]string{
 	"java/util/ImmutableCollections": {"archivedObjects"},
 }
 
-// ClassLoaders insists on registering each catalog of services anew. This class alone has
-// instances that outlive its statics, so it is initialized before they can be used.
+// ClassLoaders refuses to register a ServicesCatalog twice, so that class's statics are reset. It is the only
+// per-run class whose instances are saved, so Bootstrap initializes it before any of them can be used.
 const catalog = "jdk/internal/module/ServicesCatalog"
 
 // lazilySet lists static fields that are cleared, in classes that stay initialized.
@@ -52,14 +52,14 @@ var lazilySet = map[string]string{
 	"jdk/internal/reflect/ReflectionFactory": "config",
 }
 
-func forgetRun(vm *vm.VM, builtIn func(*model.Method) bool) error {
+func resetPerRunState(vm *vm.VM, builtIn func(*model.Method) bool) error {
 	system := vm.Classes.SystemLoader().Object.Get()
 	vm.Space.ClassOf(system).Field("ucp").Set(system, model.Null.Value())
 	for c := range vm.Space.Classes.All() {
 		if c.State() != model.Initialized {
 			continue
 		}
-		if belongsToRun(c) {
+		if isPerRun(c) {
 			classloader.Uninitialize(c, perRun[c.Name]...)
 			continue
 		}
@@ -75,7 +75,7 @@ func forgetRun(vm *vm.VM, builtIn func(*model.Method) bool) error {
 	return nil
 }
 
-func belongsToRun(c *model.Class) bool {
+func isPerRun(c *model.Class) bool {
 	for ; c != nil; c = c.Super {
 		if _, listed := perRun[c.Name]; listed {
 			return true
@@ -84,8 +84,8 @@ func belongsToRun(c *model.Class) bool {
 	return false
 }
 
-// checkLasting guards the lists above against a JDK that has changed.
-func checkLasting(vm *vm.VM, object, holder model.Ref) error {
+// checkSaveable fails for an object that holds per-run state, which means that the lists above do not fit this JDK.
+func checkSaveable(vm *vm.VM, object, holder model.Ref) error {
 	c := vm.Space.ClassOf(object)
 	if (c.State() == model.Initialized || c.Name == catalog) && !c.IsSubtypeOf(vm.Space.Known.Thread) && c.Name != "java/nio/DirectByteBuffer" {
 		return nil

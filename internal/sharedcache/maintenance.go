@@ -15,7 +15,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/options"
 )
 
-// staleAfter is how long a file stays unused before it goes, whatever room there is.
+// staleAfter is how long a file stays unused before it is evicted, even if there is room.
 const staleAfter = 30 * 24 * time.Hour
 
 // filesIn lists a cache's own files, least recently used first. Its folder may hold others.
@@ -32,7 +32,7 @@ func filesIn(folder *os.Root) (files []fs.FileInfo, size int64) {
 	return files, size
 }
 
-// trim makes room for more bytes in one file, which it spares. A VM that has a removed file open goes on reading it.
+// trim evicts the least recently used files, other than spared, until more bytes fit. A VM that has a removed file open goes on reading it.
 func (c *Cache) trim(more int64, spared string) {
 	files, size := filesIn(c.folder)
 	for _, file := range files {
@@ -58,7 +58,7 @@ func destroy(o options.SharedCache) error {
 	return err
 }
 
-// RunUtility does what the options ask for in place of a program.
+// RunUtility does printStats, listAllCaches or destroy.
 func RunUtility(o options.SharedCache, javaHome string, out io.Writer) (err error) {
 	switch o.Utility {
 	case options.PrintStats:
