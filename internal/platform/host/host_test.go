@@ -70,3 +70,9 @@ func TestThisMachine(t *testing.T) {
 		t.Error("memory is limited, but Containerized is false")
 	}
 }
+
+func TestAvailableMemory(t *testing.T) {
+	if available, ok := AvailableMemory(); !ok || available <= 0 {
+		t.Errorf("got %d, %t", available, ok)
+	}
+}

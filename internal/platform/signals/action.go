@@ -20,7 +20,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// The dispositions that are no function.
+// The dispositions that are not functions.
 const (
 	Default mem.Addr = 0 // SIG_DFL
 	Ignore  mem.Addr = 1 // SIG_IGN

@@ -8,9 +8,9 @@ import (
 	"syscall"
 	"unsafe"
 
-	"github.com/ebitengine/purego"
 	"golang.org/x/sys/unix"
 
+	"github.com/troupe-vm/troupe/internal/platform/dl"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
@@ -82,12 +82,11 @@ func guardPipe() error {
 	return Intercept(unix.SIGPIPE, pipeAddress, &nextPipeHandler)
 }
 
-// definitionsOfSigaction passes over a preloaded one, which calls these. Before glibc 2.34 there are two.
+// definitionsOfSigaction returns glibc's own. It skips a preloaded one, which calls these. Before glibc 2.34 there are two.
 func definitionsOfSigaction() (functions []mem.Addr) {
-	const noLoad = 4
 	for _, name := range [...]string{"libc.so.6", "libpthread.so.0"} {
-		if library, err := purego.Dlopen(name, purego.RTLD_LAZY|noLoad); err == nil {
-			if function := gate.SymbolIn(mem.Addr(library), "sigaction"); len(functions) == 0 || function != functions[0] {
+		if library, err := dl.OpenLoaded(name); err == nil {
+			if function := gate.SymbolIn(library, "sigaction"); len(functions) == 0 || function != functions[0] {
 				functions = append(functions, function)
 			}
 		}

@@ -18,12 +18,12 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/futex"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
+	"github.com/troupe-vm/troupe/internal/platform/proc"
 	"github.com/troupe-vm/troupe/internal/platform/signals"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -93,7 +93,7 @@ func Catch() error {
 		process.pid, process.getSpecific = uint32(os.Getpid()), gate.Symbol("pthread_getspecific")
 		prepareForm()
 		for _, sig := range [...]syscall.Signal{syscall.SIGSEGV, syscall.SIGBUS, syscall.SIGILL, syscall.SIGFPE, syscall.SIGABRT} {
-			copy(process.signals[sig].name[:], fmt.Sprintf("%8s", unix.SignalName(sig)))
+			copy(process.signals[sig].name[:], fmt.Sprintf("%8s", proc.SignalName(sig)))
 			uncaught = errors.Join(uncaught, signals.Intercept(sig, handlerAddress(), &process.signals[sig].next))
 		}
 	})
@@ -129,7 +129,7 @@ func Watch(config Config) *Reporter {
 		if i == 0 {
 			flags = os.O_TRUNC
 		}
-		w.files[i] = file{&append([]byte(path), 0)[0], flags | os.O_WRONLY | os.O_CREATE | os.O_APPEND | syscall.O_CLOEXEC}
+		w.files[i] = file{&append([]byte(path), 0)[0], flags | os.O_WRONLY | os.O_CREATE | os.O_APPEND | osfile.CloseOnExec}
 	}
 	switch w.key = config.Key; {
 	case !config.OwnsProcess:

@@ -8,12 +8,11 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/internal/platform/cstack"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
 	"github.com/troupe-vm/troupe/internal/service/javastack"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -52,12 +51,12 @@ func (r *Reporter) report() {
 			text = append(text, key+": "+value)
 		}
 	}
-	write(int(w.fd), strings.Join(text, "\n")+"\n")
+	write(osfile.Descriptor(w.fd), strings.Join(text, "\n")+"\n")
 
 	// HotSpot says this on standard output, and says nothing of an abort.
-	console := syscall.Stderr
+	console := osfile.Stderr
 	if r.config.OwnsProcess && syscall.Signal(w.facts.signal) != syscall.SIGABRT {
-		console = syscall.Stdout
+		console = osfile.Stdout
 	}
 	for i, path := range r.paths {
 		if w.opened == &w.files[i] {
@@ -70,15 +69,7 @@ func (r *Reporter) report() {
 }
 
 // write takes no lock, unlike an os.File.
-func write(fd int, text string) {
-	for rest := []byte(text); len(rest) > 0; {
-		n, err := unix.Write(fd, rest)
-		if err != nil && err != unix.EINTR {
-			return
-		}
-		rest = rest[max(n, 0):]
-	}
-}
+func write(fd osfile.Descriptor, text string) { _ = fd.WriteAll([]byte(text)) }
 
 func (r *Reporter) describeThread(context *layout.Context) string {
 	tid := r.watch.facts.thread
