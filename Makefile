@@ -12,7 +12,7 @@ DIST ?= dist
 # For example: make bench BENCHFLAGS='-quick peak'
 BENCHFLAGS ?=
 
-.PHONY: build run test test-debian test-race test-all test-slow bench bench-jitserver lint dist clean
+.PHONY: build run test test-debian test-race test-invariants test-all test-slow bench bench-jitserver lint dist clean
 
 # Puts every command in bin/. The interpreter's loop is a sixth slower if it starts in the middle of a cache line.
 build:
@@ -33,6 +33,12 @@ test-debian:
 # Embeds VMs in a host that is built with -race.
 test-race:
 	$(with_jdk) go test -timeout 60m ./tests/embedding -run '^TestHost$$/race' -racehost $(TESTFLAGS)
+
+# Runs a sample of the tests on a VM that checks VM access, stops of the world and the lock order.
+INVARIANT_TESTS ?= Programs/(threads|vthreads|link)//default|Agent|Diagnostics|Redefine/standard|NativeHotJNI/default
+test-invariants:
+	$(with_jdk) go test -tags grpcnotrace,invariants -timeout 30m ./internal/invariant ./actors/...
+	$(with_jdk) go test -tags grpcnotrace,invariants -timeout 30m -run '$(INVARIANT_TESTS)' $(TESTFLAGS) ./tests
 
 # What make test only samples: each program in every mode, and a host that is built with -race.
 test-all: test-race

@@ -2,14 +2,14 @@ package classloader
 
 import (
 	"strings"
-	"sync"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 )
 
 // constraintTable holds the loading constraints of JVMS 5.3.4.
 type constraintTable struct {
-	mu     sync.Mutex
+	mu     invariant.Mutex[invariant.Classes]
 	groups map[constraintKey]*constraintGroup
 }
 

@@ -9,11 +9,11 @@ import (
 	"errors"
 	"io"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/events"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
@@ -88,7 +88,7 @@ type Registry struct {
 	loadedCount atomic.Int64
 	unloadable  unloadableSize
 
-	mu      sync.Mutex // for linkers, and for making loaders and modules
+	mu      invariant.Mutex[invariant.Classes] // for linkers, and for making loaders and modules
 	linkers map[linkerKey]*model.Method
 }
 
@@ -113,6 +113,7 @@ func (r *Registry) Close() error { return r.bootPath.close() }
 
 // AppendBootPath lets the boot loader search one more directory or jar. The world is stopped.
 func (r *Registry) AppendBootPath(path string) {
+	invariant.WorldStopped()
 	r.bootPath.appended = append(r.bootPath.appended, r.bootPath.open([]string{path})...)
 }
 

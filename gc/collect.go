@@ -3,6 +3,7 @@ package gc
 import (
 	"time"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -76,6 +77,7 @@ func (h *Heap) hasRoomFor(size int) bool {
 
 // collect runs one collection. The world is stopped.
 func (h *Heap) collect(k kind, p *pause) {
+	invariant.WorldStopped()
 	h.Collecting.Publish(CollectionStart{Full: k != young, LastResort: k == lastResort})
 	start := time.Now()
 	for t := range h.threads.All() {

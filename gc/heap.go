@@ -22,11 +22,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/events"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -53,7 +53,7 @@ type Heap struct {
 
 	// mu guards what follows. A collection holds it throughout; nobody holds it
 	// across a safepoint.
-	mu         sync.Mutex
+	mu         invariant.Mutex[invariant.Heap]
 	old, eden  heapSpace
 	from, to   *heapSpace // the survivor spaces; to is empty between collections
 	youngStart mem.Addr

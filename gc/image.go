@@ -5,6 +5,7 @@ import (
 	"io"
 	"unsafe"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -35,6 +36,7 @@ type imageWriter struct {
 // in metadata, which is a copy of the space's, name the copies. It stops at the first object that
 // check refuses. The world must be stopped.
 func (h *Heap) MakeImage(metadata []byte, check func(object, holder model.Ref) error) (_ *Image, objects []byte, err error) {
+	invariant.WorldStopped()
 	m := imageWriter{Heap: h, copies: map[layout.NarrowRef]layout.NarrowRef{}}
 	follow := func(ref layout.NarrowRef, holder model.Ref) layout.NarrowRef {
 		if ref != 0 && m.copies[ref] == 0 && err == nil {

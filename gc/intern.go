@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"hash/maphash"
 	"math/bits"
-	"sync"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/thread"
@@ -15,7 +15,7 @@ import (
 // its own, so a dead string costs only its entry, whatever its length. Entries leave
 // only when the table is rebuilt: as it fills, and after a full collection.
 type internTable struct {
-	mu      sync.Mutex // never held across a safepoint
+	mu      invariant.Mutex[invariant.Collector] // never held across a safepoint
 	seed    maphash.Seed
 	entries []internEntry // a power of two of them, at most three quarters used
 	used    int           // with those whose strings have died
@@ -128,6 +128,7 @@ func (table *internTable) countLive() (count int) {
 
 // shrink rebuilds the table if most of its strings have died. The world is stopped.
 func (table *internTable) shrink(weak *model.HandlePool) {
+	invariant.WorldStopped()
 	table.mu.Lock()
 	defer table.mu.Unlock()
 	if table.countLive() < table.used/2 {

@@ -3,10 +3,10 @@ package gc
 import (
 	"math"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -134,7 +134,7 @@ type pendingList struct {
 	head     layout.NarrowRef // a root; mu guards it while the world runs
 	nonEmpty atomic.Bool
 
-	mu      sync.Mutex
+	mu      invariant.Mutex[invariant.Collector]
 	waiters []*thread.Thread
 }
 

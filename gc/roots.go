@@ -3,6 +3,7 @@ package gc
 import (
 	"iter"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 )
@@ -12,6 +13,7 @@ import (
 // This is the VM's one list of roots. Both collections, the heap checker, heap dumps and
 // agents' heap walks start here, and differ only in the kinds that they ask for.
 func (h *Heap) VisitRoots(kinds model.RootKind, visit model.Visitor) {
+	invariant.WorldStopped()
 	if kinds&model.MetadataRoots != 0 {
 		h.space.VisitRoots(kinds, visit)
 	}
@@ -30,6 +32,7 @@ func (h *Heap) VisitRoots(kinds model.RootKind, visit model.Visitor) {
 // Roots yields the object in each root of the given kinds that is not null, with
 // the root's kind. An object may come more than once. The world is stopped.
 func (h *Heap) Roots(kinds model.RootKind) iter.Seq2[model.RootKind, model.Ref] {
+	invariant.WorldStopped()
 	return func(yield func(model.RootKind, model.Ref) bool) {
 		wanted := true
 		for rest := kinds; rest != 0 && wanted; rest &= rest - 1 {

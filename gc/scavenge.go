@@ -3,8 +3,8 @@ package gc
 import (
 	"bytes"
 	"slices"
-	"sync"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -52,7 +52,7 @@ const (
 
 // scavenge is the state that the copiers of one young collection share.
 type scavenge struct {
-	mu       sync.Mutex // guards the tops of the old space and of the survivor space
+	mu       invariant.Mutex[invariant.Collector] // guards the tops of the old space and of the survivor space
 	resident byAge
 }
 

@@ -1,6 +1,7 @@
 package gc
 
 import (
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
@@ -8,6 +9,7 @@ import (
 // Objects yields every object, live or not, without collecting. The world is stopped.
 // Whatever a dead object refers to is among them too, since only a collection frees anything.
 func (h *Heap) Objects(yield func(model.Ref) bool) {
+	invariant.WorldStopped()
 	for _, a := range h.inUse() {
 		for at := a.start; at < a.top; {
 			if *at.U32() == 0 { // the unused end of a thread's buffer

@@ -3,9 +3,9 @@ package gc
 import (
 	"math"
 	"slices"
-	"sync"
 	"sync/atomic"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/futex"
@@ -134,7 +134,7 @@ type workPool struct {
 	helpers    []worker // not yet started
 	soloRounds int      // calls of wantsWork until they are
 
-	mu      sync.Mutex
+	mu      invariant.Mutex[invariant.Collector]
 	packets [][]task
 	busy    int // workers that hold tasks
 	done    bool

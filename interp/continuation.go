@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/classloader"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -280,6 +281,7 @@ func (e *Engine) inspectChunk(t *thread.Thread, chunk model.Ref, look func([]thr
 
 // VisitReturns shows visit the return address of each frame in a StackChunk. The world is stopped.
 func (e *Engine) VisitReturns(chunk model.Ref, visit func(pc mem.Addr)) {
+	invariant.WorldStopped()
 	if chunk.Int(e.chunks.Load().bottom) != 0 {
 		saved := frozenIn(chunk)
 		thread.VisitReturns(e.Space, saved.frames+mem.Addr(saved.fp), e.Space.At(saved.pc), visit)
@@ -289,6 +291,7 @@ func (e *Engine) VisitReturns(chunk model.Ref, visit func(pc mem.Addr)) {
 // NoteSuspended recomputes Body.Suspended, which otherwise is only ever set. It needs every
 // object in the heap. The world is stopped.
 func (e *Engine) NoteSuspended(t *thread.Thread, objects iter.Seq[model.Ref]) error {
+	invariant.WorldStopped()
 	fields := e.chunks.Load()
 	if fields == nil {
 		return nil

@@ -16,7 +16,6 @@ package interp
 
 import (
 	"io"
-	"sync"
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/classloader"
@@ -24,6 +23,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/events"
 	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
@@ -74,7 +74,7 @@ type Engine struct {
 	OutOfMemory events.Topic[Exhaustion]
 
 	natives   model.Table[thread.Native]
-	preparing sync.Mutex
+	preparing invariant.Mutex[invariant.Lowering]
 	reserve   preallocatedErrors
 	chunks    atomic.Pointer[chunkFields]
 }

@@ -2,6 +2,7 @@ package interp
 
 import (
 	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -83,6 +84,7 @@ func (e *Engine) install(body *model.Body) (err error) {
 
 // Free undoes install, for an obsolete body that no frame runs. The world must be stopped.
 func (e *Engine) Free(body *model.Body) {
+	invariant.WorldStopped()
 	program, arena := body.Program, body.Method.Class.LoaderData.Arena
 	for i, in := range program.Code {
 		if in.Op == ir.Switch {

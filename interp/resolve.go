@@ -6,6 +6,7 @@ import (
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/intrinsic"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -217,6 +218,7 @@ func callOp(in *ir.Instr, m *model.Method) (ir.Op, int32) {
 // Unquicken makes the chosen instructions of a body resolve again. It reports whether
 // it chose any. The world must be stopped.
 func (e *Engine) Unquicken(body *model.Body, chosen func(*ir.Instr) bool) (found bool) {
+	invariant.WorldStopped()
 	for i := range body.Program.Code {
 		if in := &body.Program.Code[i]; in.Pool != 0 && chosen(in) {
 			found = true

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -10,6 +11,7 @@ import (
 // Detach prepares the bodies of a VM that has no compiler for a snapshot. It unbinds native methods,
 // and unquickens instructions whose classes are no longer initialized. The world must be stopped.
 func (e *Engine) Detach() {
+	invariant.WorldStopped()
 	for body := range e.Space.Bodies.All() {
 		body.Native.Store(0)
 		body.ForgetRefSlots()

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 	"github.com/troupe-vm/troupe/thread"
@@ -49,6 +50,7 @@ func (c *Compiler) isBroken(a frontend.Assumption) bool {
 // InvalidateBodies invalidates the code that compiled or inlined any of the bodies, or
 // that has relied on a broken model.Dependency. The world must be stopped.
 func (c *Compiler) InvalidateBodies(why string, chosen func(*model.Body) bool) {
+	invariant.WorldStopped()
 	c.Invalidate(why, func(code *model.Compiled, assumed []frontend.Assumption) bool {
 		return chosen(code.Body) || slices.ContainsFunc(assumed, func(a frontend.Assumption) bool {
 			return a.Kind == frontend.Inlined && chosen(c.vm.space.Bodies.Get(uint32(a.Value))) || c.isBroken(a)
@@ -58,6 +60,7 @@ func (c *Compiler) InvalidateBodies(why string, chosen func(*model.Body) bool) {
 
 // InvalidateOptimized invalidates all optimized code. The world must be stopped.
 func (c *Compiler) InvalidateOptimized(why string) {
+	invariant.WorldStopped()
 	c.Invalidate(why, func(code *model.Compiled, _ []frontend.Assumption) bool { return code.Frames != nil })
 }
 
@@ -66,6 +69,7 @@ func (c *Compiler) InvalidateOptimized(why string) {
 // A compilation in flight is treated as if it had inlined every body that it has looked at,
 // and is cancelled if it is chosen. The world must be stopped.
 func (c *Compiler) Invalidate(why string, chosen func(*model.Compiled, []frontend.Assumption) bool) {
+	invariant.WorldStopped()
 	c.invalidate(why, chosen)
 	c.classIndex.forget()
 	if c.server != nil {

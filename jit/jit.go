@@ -11,13 +11,13 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
 	"github.com/troupe-vm/troupe/internal/events"
 	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/jitfault"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -64,7 +64,7 @@ type Compiler struct {
 	perfMap *os.File // nil unless it is asked for
 	effort  effort
 
-	mu       sync.Mutex // never held across a safepoint
+	mu       invariant.Mutex[invariant.Compiler] // never held across a safepoint
 	baseline baseline.Compiler
 	ordinal  int
 	stale    map[*model.Body]staleness

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -48,6 +49,7 @@ func (c *Compiler) reclaimIfDue(t *thread.Thread) {
 
 // runningCode returns the code that has frames on the threads' stacks. The world must be stopped.
 func (c *Compiler) runningCode(threads *thread.Group) map[*model.Compiled]bool {
+	invariant.WorldStopped()
 	running := map[*model.Compiled]bool{}
 	for t := range threads.All() {
 		for pc := range t.ProgramCounters {
@@ -61,6 +63,7 @@ func (c *Compiler) runningCode(threads *thread.Group) map[*model.Compiled]bool {
 // obsolete bodies that no frame runs. Parked stacks are not searched: it returns the bytes
 // of code that it keeps because one may be in it. The world must be stopped.
 func (c *Compiler) Reclaim(threads *thread.Group, dead map[*model.Body]bool) (parked int) {
+	invariant.WorldStopped()
 	if len(dead) > 0 {
 		c.Invalidate("its body is freed", func(code *model.Compiled, _ []frontend.Assumption) bool { return dead[code.Body] })
 	}

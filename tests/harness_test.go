@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
 	"github.com/troupe-vm/troupe/internal/jitfault/faulttest"
 )
@@ -51,11 +52,23 @@ func subject(t *testing.T) vm {
 func troupe(t *testing.T) vm {
 	t.Helper()
 	check(t, buildTroupe())
-	return vm(absolute(t, "../bin/troupe"))
+	return vm(absolute(t, "../"+binDir()+"troupe"))
+}
+
+// binDir keeps a launcher that checks invariants apart from the one that people run.
+func binDir() string {
+	if invariant.Enabled {
+		return "build/invariants/"
+	}
+	return "bin/"
 }
 
 var buildTroupe = sync.OnceValue(func() error {
-	build := exec.Command("go", "build", "-ldflags=-funcalign=64", "-tags=grpcnotrace", "-o", "bin/", "./cmd/troupe")
+	tags := "-tags=grpcnotrace"
+	if invariant.Enabled {
+		tags += ",invariants"
+	}
+	build := exec.Command("go", "build", "-ldflags=-funcalign=64", tags, "-o", binDir(), "./cmd/troupe")
 	build.Dir = ".."
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {

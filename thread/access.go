@@ -3,6 +3,7 @@ package thread
 import (
 	"errors"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
@@ -49,6 +50,7 @@ type Supervisor interface {
 
 // AcquireAccess waits until the world runs. Objects may have moved.
 func (t *Thread) AcquireAccess() {
+	invariant.Safepoint()
 	c := t.Context
 	for {
 		c.Access.Store(1)
@@ -100,6 +102,21 @@ func (t *Thread) IsDeniedAccess() bool { return t.Context.Halt.Load()&^layout.Ha
 // HasAccess reports whether t holds VM access. Any goroutine may ask.
 func (t *Thread) HasAccess() bool { return t.Context.Access.Load() != 0 }
 
+// CheckAccess checks the invariant that t may touch the heap. While it waits for
+// a handshake, its target may do so in its name.
+func (t *Thread) CheckAccess() {
+	if invariant.Enabled {
+		invariant.Check(t.HasAccess() || t.sendsHandshake, "the heap is used without VM access")
+	}
+}
+
+// checkNoAccess comes before a wait.
+func (t *Thread) checkNoAccess() {
+	if invariant.Enabled {
+		invariant.Check(!t.HasAccess(), "a thread waits while it has VM access")
+	}
+}
+
 // Blocking runs f, which must not touch the heap, without VM access.
 func (t *Thread) Blocking(f func()) {
 	t.ReleaseAccess()
@@ -131,6 +148,7 @@ func (g *Group) Closed() bool { return g.closed.Load() }
 
 // awaitSignal sleeps, without access, and may return early.
 func (t *Thread) awaitSignal() {
+	t.checkNoAccess()
 	if t.Group.Closed() {
 		panic(ErrStopped)
 	}
@@ -145,6 +163,8 @@ func (t *Thread) RaisePoll() { t.Context.Limit.Store(layout.PollLimit) }
 
 // Poll is a safepoint.
 func (t *Thread) Poll() {
+	t.CheckAccess()
+	invariant.Safepoint()
 	t.Context.Limit.Store(uint64(t.limit))
 	if t.Context.Halt.Load() != 0 {
 		t.AcquireAccess()
@@ -154,7 +174,9 @@ func (t *Thread) Poll() {
 // StopTheWorld runs f while every other thread is stopped. Other requests may be
 // granted first, so objects may move before f starts. f must not run Java code.
 func (t *Thread) StopTheWorld(f func()) {
+	t.CheckAccess()
 	if t.exclusive == 0 {
+		invariant.Safepoint()
 		t.asking.Store(true)
 		t.ReleaseAccess()
 		t.Group.supervisor.RequestExclusive(t)
@@ -164,10 +186,13 @@ func (t *Thread) StopTheWorld(f func()) {
 		t.Context.Access.Store(1)
 		t.asking.Store(false)
 		t.Group.order()
+		invariant.NoteStop(true)
 	}
 	t.exclusive++
 	f()
-	if t.exclusive--; t.exclusive == 0 {
+	t.exclusive--
+	if t.exclusive == 0 {
+		invariant.NoteStop(false)
 		t.Group.order()
 		t.Group.supervisor.ReleaseExclusive(t)
 	}

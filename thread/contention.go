@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/clock"
 )
@@ -66,6 +67,7 @@ func (s *Stalls) ResetTimes() {
 
 // Inflated yields the objects whose monitors are inflated, and have owners. The world is stopped.
 func (g *Group) Inflated(yield func(model.Ref) bool) {
+	invariant.WorldStopped()
 	for _, m := range g.monitors.used {
 		if m.State.Load() != 0 && !yield(model.Widen(g.Space.Base, m.Object)) {
 			return
@@ -81,6 +83,7 @@ type Awaited struct {
 
 // Contention returns what each thread that is held up at a monitor awaits. The world is stopped.
 func (g *Group) Contention() map[*Thread]Awaited {
+	invariant.WorldStopped()
 	owners, contention := map[uint32]*Thread{}, map[*Thread]Awaited{}
 	for t := range g.All() {
 		owners[t.id], owners[t.Context.ID] = t, t

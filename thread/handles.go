@@ -5,18 +5,19 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// HandleScope marks a place in a thread's stack of local handles.
+// HandleScope marks a position in a thread's stack of local handles.
 type HandleScope uint64
 
-// OpenScope returns the current place. Native methods get a scope of their own; other
+// OpenScope returns the current position. Native methods get a scope of their own; other
 // code that holds objects begins with "defer t.CloseScope(t.OpenScope())".
 func (t *Thread) OpenScope() HandleScope { return HandleScope(t.Context.HandleTop) }
 
 // CloseScope frees the handles made since s.
 func (t *Thread) CloseScope(s HandleScope) { t.Context.HandleTop = uint64(s) }
 
-// Hold returns a handle that keeps object until the enclosing scope is left.
+// Hold returns a handle that keeps object until the enclosing scope is closed.
 func (t *Thread) Hold(object model.Ref) model.Handle {
+	t.CheckAccess()
 	c := t.Context
 	if c.HandleTop == c.HandleEnd {
 		panic("a thread has run out of local references")

@@ -2,9 +2,9 @@ package thread
 
 import (
 	"slices"
-	"sync"
 	"sync/atomic"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/platform/futex"
 )
@@ -62,7 +62,7 @@ const (
 
 // handshakeQueue lies in Go's heap, so it can be used after its thread is freed.
 type handshakeQueue struct {
-	mu      sync.Mutex
+	mu      invariant.Mutex[invariant.Handshakes]
 	pending []*Handshake
 	closed  bool // the thread has retired, and its context may be unmapped
 }
@@ -76,6 +76,8 @@ func (t *Thread) Handshake(target *Thread, purpose string, run func(target *Thre
 // HandshakeAll is Handshake for several threads, which may run the operation at the same time.
 // It returns for how many it has run.
 func (t *Thread) HandshakeAll(targets []*Thread, purpose string, run func(target *Thread)) (count int) {
+	t.sendsHandshake = true
+	defer func() { t.sendsHandshake = false }()
 	handshakes := make([]*Handshake, 0, len(targets))
 	for _, target := range targets {
 		if target == t {

@@ -2,9 +2,9 @@ package thread
 
 import (
 	"slices"
-	"sync"
 	"sync/atomic"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
@@ -15,7 +15,7 @@ import (
 type monitorTable struct {
 	byID       model.Table[monitor]
 	arena      *model.Arena
-	mu         sync.Mutex
+	mu         invariant.Mutex[invariant.Threads]
 	used, free []*monitor
 	// growth is how many more have been inflated than the last deflation left.
 	growth atomic.Int64
@@ -104,6 +104,7 @@ func (m *monitor) adopt(object model.Ref, word uint32) {
 // DeflateMonitors gives idle monitors' objects their lock words back. A collection
 // begins with this, since the monitors that remain are roots. The world is stopped.
 func (g *Group) DeflateMonitors() {
+	invariant.WorldStopped()
 	table := &g.monitors
 	table.used = slices.DeleteFunc(table.used, func(m *monitor) bool {
 		if m.Users.Load() != 0 || m.State.Load() != 0 {

@@ -3,10 +3,10 @@ package thread
 import (
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/events"
+	"github.com/troupe-vm/troupe/internal/invariant"
 )
 
 // Lifecycle is the events of a platform thread's life, in the order in which they come.
@@ -37,7 +37,7 @@ func (g *Group) Run(t *Thread) {
 //
 // Any goroutine may call its methods, unless they say otherwise. Nobody reaches a safepoint while holding its lock.
 type LiveThreads struct {
-	mu       sync.Mutex
+	mu       invariant.Mutex[invariant.Threads]
 	byID     map[int64]*LiveThread
 	byThread map[*Thread]*LiveThread
 

@@ -8,9 +8,33 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/futex"
 )
 
-// A lock stays in the object's lock word until it is contended, waited on, held
-// too many times or needed beside an identity hash. It is then inflated to a
-// monitor, until that is found idle while the world is stopped.
+// Every object can be locked, but few locks are ever contended. So a lock starts thin, in the
+// object's 32-bit lock word, and gets a monitor (monitor.go) only when it needs one.
+// The word's low bits say which of these it holds:
+//
+//	0         free, and with no identity hash
+//	hashed    free, with the identity hash
+//	thin      the owner's number, and how many times the owner holds it
+//	inflated  the offset of a monitor, which has the owner, the count, the hash and the queues
+//
+// Entering a free thin lock is one compare-and-swap, and so is leaving it. A lock is inflated when
+// it is contended, waited on, held too many times, or needed beside a hash. Any thread may
+// inflate it, even while another owns it, because the owner changes the word only by compare-and-swap:
+//
+//	A                            B                               word
+//	enters                                                       thin(A)
+//	                             fails to enter, and spins
+//	                             makes a monitor owned by A      inflated
+//	                             queues, and sleeps
+//	leaves: its swap fails,
+//	so it frees the monitor,
+//	and wakes B                  takes the monitor
+//
+// A monitor that is idle at a collection is deflated, and the word is free or hashed again.
+// That happens only with the world stopped, so a thread that has read the word can use the
+// monitor until its next safepoint. One that must keep it longer counts itself in Users.
+//
+// Compiled code has its own copy of the thin paths, and of taking a free monitor.
 
 func lockWord(object model.Ref) *atomic.Uint32 { return object.At(layout.ObjectLock).Atomic32() }
 
@@ -32,8 +56,9 @@ func (t *Thread) LockInflated(object model.Ref) error {
 }
 
 // MonitorEnter is Lock for the monitorenter instruction. If a virtual thread must wait and
-// can unmount, it returns ErrSuspend, and calls Enter again when it is resumed.
+// can unmount, it returns ErrSuspend, and calls MonitorEnter again when it is resumed.
 func (t *Thread) MonitorEnter(object model.Ref, s Suspender) error {
+	t.CheckAccess()
 	if w := t.resumedWaiter(); w != nil {
 		return t.contend(w, s)
 	}
@@ -81,7 +106,7 @@ func (t *Thread) enterMonitor(m *monitor, s Suspender) error {
 // reenter takes the monitor that w is a user of, with the holds that w gave up.
 func (t *Thread) reenter(w *waiter, s Suspender) error {
 	m := w.monitor
-	// A thread that was woken is likely to get in, so it tries before it packs.
+	// A thread that was woken is likely to get in, so it tries that before it copies its frames to unmount.
 	if w.thread != nil || !m.enterOrQueue(t, w) {
 		if !t.readyToUnmount(w, s, false) {
 			m.block(t, w)
@@ -97,6 +122,7 @@ func (t *Thread) reenter(w *waiter, s Suspender) error {
 
 // Unlock leaves object's monitor.
 func (t *Thread) Unlock(object model.Ref) error {
+	t.CheckAccess()
 	for at := lockWord(object); ; {
 		word := at.Load()
 		if !t.ownsThin(word) {

@@ -1,9 +1,9 @@
 package thread
 
 import (
-	"sync"
 	"sync/atomic"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
@@ -14,28 +14,28 @@ import (
 //
 // Anyone may take a free monitor with one compare-and-swap, even past threads that
 // are queued. An owner that finds MonitorContended set as it leaves wakes the first
-// of them, and clears the bit. It is then that thread's duty to set the bit again,
+// of them, and clears the bit. That thread must then set the bit again,
 // when it either takes the monitor or goes back to the queue. So only one thread is
 // awake at a time, and meanwhile the owner runs as if there were no contention.
 //
 // Unmounted virtual threads have a queue of their own, and the first of each queue
-// is woken. One of them may never get a carrier until a pinned thread has had its turn.
+// is woken. One of them may never get a carrier until a pinned thread has had the monitor.
 type monitor struct {
 	*layout.Monitor
 	spin  options.Spin
 	tries atomic.Int32 // in a round of spinning, as adapted
 
-	mu                  sync.Mutex // never held across a safepoint
+	mu                  invariant.Mutex[invariant.Monitor] // never held across a safepoint
 	entering, unmounted queue
 	waiting             queue
 }
 
-// waiter is a thread's place at a monitor.
+// waiter is a thread's entry in one of a monitor's queues.
 type waiter struct {
 	monitor *monitor
 	thread  *Thread      // nil for a virtual thread that has unmounted
 	virtual model.Handle // a global one, for such a thread
-	extra   uint32       // the holds to take back after Object.wait
+	extra   uint32       // the recursion count to restore after Object.wait
 
 	// The monitor's mutex guards these.
 	queue          *queue
@@ -74,7 +74,7 @@ func (w *waiter) dequeue() {
 	}
 }
 
-// wakeFirst takes the first waiter, if any, to try again.
+// wakeFirst removes the first waiter, if any, so that it can try for the monitor again.
 func (q *queue) wakeFirst() (platform *Thread, virtual model.Ref) {
 	w := q.first
 	if w == nil {
@@ -130,13 +130,13 @@ func (m *monitor) enterOrQueue(t *Thread, w *waiter) (entered bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	q := m.entryQueue(w)
-	hadTurn := w.woken.Swap(false) || w.queue == q
+	wasFirst := w.woken.Swap(false) || w.queue == q
 	w.dequeue()
 	for !entered {
 		if state := m.State.Load(); state == 0 {
 			entered = m.State.CompareAndSwap(0, t.Context.ID<<1)
 		} else if m.State.CompareAndSwap(state, state|layout.MonitorContended) {
-			if hadTurn {
+			if wasFirst {
 				q.insert(w, nil, q.first)
 			} else {
 				q.insert(w, q.last, nil)

@@ -163,13 +163,15 @@ func TestLocksExcludeWhileTheyInflateAndDeflate(t *testing.T) {
 			}
 			inside[i].Add(-1)
 			ok(self.Unlock(objects[i]))
-			if self.Poll(); random.IntN(100) == 0 {
+			self.Poll()
+			if random.IntN(100) == 0 {
 				self.StopTheWorld(w.DeflateMonitors)
 			}
 		}
 	}
 	w.run(t, body, body, body, body)
-	if w.DeflateMonitors(); len(w.monitors.used) != 0 {
+	w.DeflateMonitors()
+	if len(w.monitors.used) != 0 {
 		t.Errorf("%d monitors still have users", len(w.monitors.used))
 	}
 }
@@ -184,7 +186,8 @@ func TestAnInterruptNeverSwallowsANotification(t *testing.T) {
 	const rounds = 300
 	take := func(self *Thread) {
 		ok(self.Lock(object))
-		if waiting.Add(1); self.Wait(object, Forever, nil) == nil {
+		waiting.Add(1)
+		if self.Wait(object, Forever, nil) == nil {
 			tokens.Store(0)
 		}
 		waiting.Add(-1)

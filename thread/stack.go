@@ -5,11 +5,32 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
+
+// A thread has one Java stack, for interpreted and compiled frames alike. C code and Go code run
+// on other stacks, so a walk never has to step over their frames. The context records the newest
+// frame, as a frame pointer and a program counter, whenever the thread leaves Java code.
+//
+// No frame holds a stack address, which is what lets a continuation be copied anywhere. So there is
+// no chain of saved frame pointers. Caller works the distance out from the call that made the frame.
+// Here main is optimized and has inlined run, which has called the interpreted sort. That has
+// called C, which has called compare through JNI:
+//
+//	frames, oldest first    how Caller finds it from the one below
+//	main  ┐ one real frame  the next scope out, in the same safepoint map
+//	run   ┘                 sort's return word is in machine code, whose map gives the frame's size
+//	sort                    qsort's caller word names a call instruction, which has the distance
+//	qsort (native)          a CallIn record above compare's arguments has its distance and PC
+//	compare                 the context's FP and PC
+//
+// Interpreted and baseline frames have the layout of layout/frame.go, and their reference slots
+// come from a liveness analysis of the method. An optimized frame is whatever its compiler chose.
+// Its safepoint map gives its references, and the methods that it stands for.
 
 // Frame is a view of one activation on a Java stack. It has four fields and four
 // words, the most that Go keeps in registers; a larger one made every walk stall.
@@ -27,7 +48,7 @@ type position struct {
 	// InCall says that the frame below is this instruction's callee. Otherwise
 	// the instruction is in the runtime, and has not taken effect yet.
 	InCall bool
-	depth  uint16 // how many scopes out from the Point's innermost
+	depth  uint16 // how many scopes out from the safepoint's innermost
 }
 
 // FrameAt returns a frame that is laid out as the interpreter's.
@@ -35,7 +56,7 @@ func FrameAt(body *model.Body, fp mem.Addr, index int32) Frame {
 	return Frame{Body: body, FP: fp, position: position{Index: index}}
 }
 
-// Scope returns what f stands for in its Point, or nil.
+// Scope returns f's scope in its safepoint map, or nil.
 func (f Frame) Scope() *framemap.Scope {
 	if f.Safepoint == nil {
 		return nil
@@ -47,7 +68,7 @@ func (f Frame) Scope() *framemap.Scope {
 	return scope
 }
 
-// RefSlots returns the places in the real frame that f answers for, and that hold references.
+// RefSlots returns the offsets of f's references in the real frame. Of an optimized frame's scopes, the innermost has them all.
 func (f Frame) RefSlots() []int32 {
 	switch {
 	case f.Safepoint == nil:
@@ -82,7 +103,7 @@ func (f Frame) BCI() int32 { return max(f.Body.Program.BCI[f.Index], 0) }
 // Slot points to one of f's slots.
 func (f Frame) Slot(slot int32) *uint64 { return f.FP.Plus(slot).U64() }
 
-// Top returns t's newest frame. For another thread, the world must be stopped.
+// Top returns t's newest frame. Another thread must be at rest: in a handshake, or with the world stopped.
 func (t *Thread) Top() Frame { return t.frameAt(mem.Addr(t.Context.FP), mem.Addr(t.Context.PC)) }
 
 // SetTop makes f, interpreted, the newest frame.
@@ -92,7 +113,7 @@ func (t *Thread) SetTop(f Frame) {
 }
 
 // PopTo drops the frames below f, whose call has failed, and returns f as the newest.
-// The arguments were the callee's to keep current, so they become null.
+// The collector updated the arguments only as the callee's, so they may be stale, and become null.
 func (t *Thread) PopTo(f Frame) Frame {
 	kept := f.Body.RefSlots(f.Index, true)
 	for _, slot := range f.Body.RefSlots(f.Index, false) {
@@ -125,7 +146,8 @@ func (t *Thread) Caller(f Frame) Frame {
 		caller = t.inScope(f.FP, f.Safepoint, scope.Outer, f.depth+1)
 	} else if returnTo != 0 && returnTo != t.Space.ReturnToInterpreter {
 		code := t.Space.Code.Find(returnTo)
-		if caller = t.compiledFrame(code, 0, returnTo); code.Frames != nil {
+		caller = t.compiledFrame(code, 0, returnTo)
+		if code.Frames != nil {
 			caller.FP = f.FP.Plus(layout.SlotSize + code.Frames.FrameSize)
 		} else {
 			caller.FP = f.FP.Plus(-caller.Instr().B)
@@ -148,7 +170,7 @@ func readCallIn(at mem.Addr) (fp, pc mem.Addr) {
 	return at + mem.Addr(record.Distance), mem.Addr(record.PC)
 }
 
-// Frames yields t's frames, newest first. For another thread, the world must be stopped.
+// Frames yields t's frames, newest first. Another thread must be at rest.
 func (t *Thread) Frames() iter.Seq[Frame] {
 	return func(yield func(Frame) bool) {
 		for f := t.Top(); f.Body != nil && yield(f); {
@@ -160,10 +182,12 @@ func (t *Thread) Frames() iter.Seq[Frame] {
 // ProgramCounters yields every address at which one of t's frames may go on, and some
 // that are no code. The world must be stopped.
 func (t *Thread) ProgramCounters(yield func(mem.Addr) bool) {
+	invariant.WorldStopped()
 	pc := mem.Addr(t.Context.PC)
 	for f := t.Top(); f.Body != nil && yield(pc); {
 		caller := t.Caller(f)
-		if pc = mem.Addr(*f.Slot(layout.FrameReturn)); !caller.InCall {
+		pc = mem.Addr(*f.Slot(layout.FrameReturn))
+		if !caller.InCall {
 			_, pc = readCallIn(f.FP.Plus((f.Body.Program.ArgSlots + 1) * layout.SlotSize))
 		}
 		f = caller

@@ -1,8 +1,7 @@
 package thread
 
 import (
-	"sync"
-
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/platform/clock"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -28,9 +27,9 @@ func (c cpuClock) read(osThread int) int64 {
 // Stopwatch adds up a thread's CPU time over the OS threads that it runs on. Reading the clocks at
 // each move costs more than a short call does, so the time of a thread that moves counts from the first reading.
 type Stopwatch struct {
-	mu       sync.Mutex // keeps the OS thread alive while its clocks are read
-	pthread  mem.Addr   // the one that it has moved to, if any
-	osThread int        // 0 unless it is counting
+	mu       invariant.Mutex[invariant.ThreadState] // keeps the OS thread alive while its clocks are read
+	pthread  mem.Addr                               // the one that it has moved to, if any
+	osThread int                                    // 0 unless it is counting
 	wanted   bool
 
 	atStart, spent [2]int64 // by clock
@@ -47,7 +46,8 @@ func (s *Stopwatch) MoveTo(pthread mem.Addr) {
 	if s.wanted {
 		s.spent = [...]int64{s.total(userTime), s.total(totalTime)}
 	}
-	if s.pthread, s.osThread = pthread, 0; s.wanted && pthread != 0 {
+	s.pthread, s.osThread = pthread, 0
+	if s.wanted && pthread != 0 {
 		s.countOn(proc.ThreadID())
 	}
 }
@@ -75,7 +75,8 @@ func (s *Stopwatch) total(c cpuClock) int64 {
 func (s *Stopwatch) read(c cpuClock) int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.wanted = true; s.osThread == 0 && s.pthread != 0 {
+	s.wanted = true
+	if s.osThread == 0 && s.pthread != 0 {
 		s.countOn(gate.ThreadID(s.pthread))
 	}
 	return s.total(c)

@@ -3,6 +3,7 @@ package thread
 import (
 	"iter"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 )
@@ -11,6 +12,7 @@ import (
 // parked, and so never ended. That takes a walk of all objects, so it waits until there
 // are more numbers than the heap's bytes could have threads. The world is stopped.
 func (g *Group) SweepVirtual(heapBytes int, objects iter.Seq[model.Ref]) {
+	invariant.WorldStopped()
 	const leastThreadBytes, slack = 256, 1 << 14
 	v := &g.virtuals
 	if v.table.Len() < max(heapBytes/leastThreadBytes, 2*v.swept)+slack {

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"sync/atomic"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
@@ -61,6 +62,7 @@ func (g *Group) Of(object model.Ref) *Thread {
 
 // VisitRoots shows visit the roots of those kinds that threads and monitors hold. The world is stopped.
 func (g *Group) VisitRoots(kinds model.RootKind, visit model.Visitor) {
+	invariant.WorldStopped()
 	for t := range g.All() {
 		if kinds&model.RootThread != 0 {
 			t.VisitRoots(visit)
@@ -120,15 +122,16 @@ type Thread struct {
 	handles mem.Addr
 	limit   mem.Addr // of the stack, for ordinary frames
 
-	signal     event // replies, notifications and interrupts
-	permit     event // LockSupport's
-	granted    atomic.Bool
-	asking     atomic.Bool // for exclusive access
-	attention  atomic.Uint32
-	handshakes handshakeQueue
-	awaiting   *waiter        // while it is blocked or waiting at a monitor
-	exclusive  int            // nested holds of exclusive access
-	virtual    *virtualThread // the one that is current, if any
+	signal         event // replies, notifications and interrupts
+	permit         event // LockSupport's
+	granted        atomic.Bool
+	asking         atomic.Bool // for exclusive access
+	attention      atomic.Uint32
+	handshakes     handshakeQueue
+	awaiting       *waiter // while it is blocked or waiting at a monitor
+	sendsHandshake bool
+	exclusive      int            // nested holds of exclusive access
+	virtual        *virtualThread // the one that is current, if any
 }
 
 // One mapping holds, in rising order: the context, the handles, room for signal
@@ -207,6 +210,7 @@ func (t *Thread) Widen(stored layout.NarrowRef) model.Ref { return model.Widen(t
 
 // Throw makes exception pending, and returns model.ErrPending.
 func (t *Thread) Throw(exception model.Ref) error {
+	t.CheckAccess()
 	t.Context.Exception = exception.Narrow()
 	return model.ErrPending
 }
@@ -258,6 +262,7 @@ func (t *Thread) SetStatus(status Status) {
 
 // VisitRoots shows visit every reference that t holds. The world is stopped.
 func (t *Thread) VisitRoots(visit model.Visitor) {
+	invariant.WorldStopped()
 	c := t.Context
 	visit(&c.Thread)
 	visit(&c.Carrier)

@@ -10,7 +10,7 @@ import (
 )
 
 // This file is what agents and debuggers can do to threads, and learn of monitors.
-// For any thread but the caller, the world must be stopped.
+// Any thread but the caller must be at rest: in a handshake, or with the world stopped.
 
 // Attention is how closely the interpreter must follow a thread. With any, it runs no compiled code.
 type Attention uint32
@@ -27,7 +27,8 @@ func (t *Thread) Attention() Attention { return Attention(t.attention.Load()) }
 
 // SetAttention takes effect when t leaves the safepoint that it is at.
 func (t *Thread) SetAttention(a Attention) {
-	if t.attention.Store(uint32(a)); a != Unwatched {
+	t.attention.Store(uint32(a))
+	if a != Unwatched {
 		t.RaisePoll() // it may be in C, on its way back to compiled code
 	}
 }

@@ -1,17 +1,17 @@
 package thread
 
 import (
-	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // A virtual thread is the JDK's own, and parks by yielding its continuation. To
-// unmount at a monitor, the VM plays that part: it sets VirtualThread.state and
+// unmount at a monitor, the VM does the same for it: it sets VirtualThread.state and
 // suspends the continuation. When the monitor is free, it puts the thread on a list
 // from which a thread of the JDK's schedules it again.
 
@@ -42,7 +42,7 @@ type virtualThreads struct {
 	swept  int // how many the last sweep left in the table
 	fields atomic.Pointer[virtualFields]
 
-	mu        sync.Mutex
+	mu        invariant.Mutex[invariant.ThreadState]
 	unblocked layout.NarrowRef // the list, linked through VirtualThread.next
 	unblocker *Thread
 }
@@ -64,7 +64,8 @@ func (t *Thread) SetCurrent(object model.Ref) {
 	if t.virtual != nil && t.virtual.ended {
 		virtuals.table.Remove(t.virtual.number)
 	}
-	if t.Context.Thread = object.Narrow(); object == t.Carrier() {
+	t.Context.Thread = object.Narrow()
+	if object == t.Carrier() {
 		t.virtual = nil
 		t.setOwner(t.id)
 		return
@@ -86,7 +87,7 @@ func (t *Thread) SetCurrent(object model.Ref) {
 // EndVirtual says that the current virtual thread has run its last code.
 func (t *Thread) EndVirtual() { t.virtual.ended = true }
 
-// resumedWaiter returns the place at a monitor that t was resumed for, if any.
+// resumedWaiter returns the queue entry at a monitor that t was resumed for, if any.
 func (t *Thread) resumedWaiter() (w *waiter) {
 	if t.virtual != nil && t.Mount != nil {
 		w, t.virtual.waiter = t.virtual.waiter, nil
@@ -110,7 +111,8 @@ func (t *Thread) readyToUnmount(w *waiter, s Suspender, timed bool) bool {
 	}
 	w.monitor.mu.Lock()
 	defer w.monitor.mu.Unlock()
-	if w.thread, w.virtual = t, handle; ready {
+	w.thread, w.virtual = t, handle
+	if ready {
 		w.thread = nil
 	}
 	return ready
@@ -160,7 +162,8 @@ func (g *Group) unblock(virtual model.Ref) {
 	}
 	*virtual.At(fields.onList).U8() = 1
 	virtual.SetRef(fields.next, model.Widen(g.Space.Base, v.unblocked))
-	if v.unblocked = virtual.Narrow(); v.unblocker != nil {
+	v.unblocked = virtual.Narrow()
+	if v.unblocker != nil {
 		v.unblocker.Signal()
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/model"
 )
 
-// Wait is Object.wait. Like Enter, it may return ErrSuspend and be called again.
+// Wait is Object.wait. Like MonitorEnter, it may return ErrSuspend and be called again.
 func (t *Thread) Wait(object model.Ref, timeout time.Duration, s Suspender) error {
 	w := t.resumedWaiter()
 	if w == nil {

@@ -3,8 +3,8 @@ package model
 import (
 	"cmp"
 	"slices"
-	"sync"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
@@ -12,7 +12,7 @@ import (
 // Arena hands out zeroed metadata that lives as long as its owner.
 type Arena struct {
 	space    *Space
-	mu       sync.Mutex
+	mu       invariant.Mutex[invariant.Arena]
 	top, end mem.Addr
 	chunks   []mem.Region
 	spare    map[int][]mem.Addr // what has been freed, by size

@@ -2,10 +2,10 @@ package model
 
 import (
 	"maps"
-	"sync"
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -42,7 +42,7 @@ type Body struct {
 	// Native is the number of the function that a CallNative runs, once it is bound.
 	Native atomic.Uint32
 
-	mu      sync.Mutex
+	mu      invariant.Mutex[invariant.Metadata]
 	sites   map[int32]*Constant
 	refMaps *ir.RefMaps
 	// refs has two entries for each instruction: before it, and in its call.
@@ -117,6 +117,7 @@ func (b *Body) SetSite(index int32, site *Constant) *Constant {
 
 // ForgetFailures lets b try again to resolve and link what it has failed to. The world is stopped.
 func (b *Body) ForgetFailures() {
+	invariant.WorldStopped()
 	if b.Pool.Failed.Load() {
 		maps.DeleteFunc(b.sites, func(_ int32, site *Constant) bool { return site.Failure != 0 })
 		b.Pool.forgetFailures()
@@ -148,6 +149,7 @@ func (b *Body) RefSlots(index int32, inCall bool) []int32 {
 
 // ForgetRefSlots frees what RefSlots has worked out. The world is stopped.
 func (b *Body) ForgetRefSlots() {
+	invariant.WorldStopped()
 	b.refMaps = nil
 	b.refs.Store(nil)
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
@@ -80,7 +81,7 @@ type Class struct {
 
 // InitLock is the lock of JVMS 5.5, which is not the class's monitor.
 type InitLock struct {
-	sync.Mutex
+	invariant.Mutex[invariant.ClassInit]
 	Waiters []interface{ Signal() }
 	// Notifier is the Context.ID of a thread that is telling agents that the class is linked, or 0.
 	// No other may initialize it meanwhile, so a debugger can set its breakpoints in time.

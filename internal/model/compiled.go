@@ -3,10 +3,10 @@ package model
 import (
 	"cmp"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
@@ -68,7 +68,7 @@ func (c *Compiled) LoopEntry(index int32) mem.Addr {
 
 // CodeIndex maps any PC to its compiled method.
 type CodeIndex struct {
-	mu      sync.RWMutex
+	mu      invariant.RWMutex[invariant.Metadata]
 	ordered []*Compiled
 	// recent spares most stack walks the lock and the search. It is written only under the lock.
 	recent [recentCodes]atomic.Pointer[Compiled]

@@ -1,8 +1,7 @@
 package model
 
 import (
-	"sync"
-
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
@@ -43,7 +42,7 @@ func (h Handle) Visit(visit Visitor, scratch *layout.NarrowRef) {
 
 // HandlePool holds handles that live until they are deleted.
 type HandlePool struct {
-	mu     sync.Mutex
+	mu     invariant.Mutex[invariant.Roots]
 	region mem.Region
 	next   mem.Addr
 	free   []Handle
@@ -88,6 +87,7 @@ func (p *HandlePool) Owns(h Handle) bool { return p.region.Contains(mem.Addr(h))
 
 // Visit shows every object in the pool to visit. The world is stopped.
 func (p *HandlePool) Visit(visit Visitor) {
+	invariant.WorldStopped()
 	var scratch layout.NarrowRef
 	for at := p.region.Start; at < p.next; at += HandleSize {
 		Handle(at).Visit(visit, &scratch)

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/invariant"
 )
 
 // History is what a class keeps of its earlier versions.
@@ -26,6 +27,7 @@ type History struct {
 // Redefine makes file the current version of c, with its members in the file's order.
 // The members that are left out become removed. The world is stopped.
 func (c *Class) Redefine(file *classfile.File, methods []*Method, fields []*Field) {
+	invariant.WorldStopped()
 	if c.History == nil {
 		c.History = &History{annotations: classfile.NewAnnotationPool(c.File), methods: slices.Clip(c.Methods), fields: slices.Clip(c.Fields)}
 	}
@@ -57,6 +59,7 @@ func (c *Class) Redefine(file *classfile.File, methods []*Method, fields []*Fiel
 
 // AddSlot gives a new method of a redefined class its Slot. The world is stopped.
 func (c *Class) AddSlot(m *Method) {
+	invariant.WorldStopped()
 	m.Slot, c.History.methods = uint32(len(c.History.methods)), append(c.History.methods, m)
 }
 

@@ -2,8 +2,9 @@ package model
 
 import (
 	"strings"
-	"sync"
 	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/internal/invariant"
 )
 
 // Loader is a class loader. Its LoaderData is unloadable unless it is one of the JDK's built-in loaders.
@@ -18,7 +19,7 @@ type Loader struct {
 	// Privileged is set for the boot and platform loaders.
 	Privileged bool
 
-	mu       sync.RWMutex
+	mu       invariant.RWMutex[invariant.Metadata]
 	named    map[string]*Class // those it defined or initiated
 	packages map[string]*Package
 }
@@ -117,7 +118,7 @@ type Module struct {
 	Object                  Root
 	Open                    bool
 
-	mu           sync.RWMutex
+	mu           invariant.RWMutex[invariant.Metadata]
 	reads        map[*Module]bool
 	readsUnnamed bool
 }

@@ -1,9 +1,9 @@
 package model
 
 import (
-	"sync"
 	"sync/atomic"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
@@ -20,7 +20,7 @@ type LoaderData struct {
 
 	roots, codeRoots rootPool
 
-	mu      sync.Mutex
+	mu      invariant.Mutex[invariant.Metadata]
 	classes []*Class
 	loader  *Loader // nil for a hidden class's own data
 }
@@ -76,6 +76,7 @@ func (d *LoaderData) Keep(c *Class) (err error) {
 // Constants yields the objects in d's roots: the constants and call sites of its classes.
 // The world is stopped.
 func (d *LoaderData) Constants(yield func(Ref) bool) {
+	invariant.WorldStopped()
 	for _, block := range d.roots.blocks {
 		for _, stored := range block {
 			if stored != 0 && !yield(Widen(d.space.Base, stored)) {

@@ -1,10 +1,10 @@
 package model
 
 import (
-	"sync"
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/invariant"
 )
 
 // Pool is the run-time constant pool of one version of a class. It outlives
@@ -17,7 +17,7 @@ type Pool struct {
 	// Failed says that some entry, or some call site, may have a Failure.
 	Failed atomic.Bool
 
-	mu    sync.Mutex
+	mu    invariant.Mutex[invariant.Metadata]
 	roots []Root
 }
 
@@ -70,6 +70,7 @@ func (p *Pool) forgetFailures() {
 
 // Free releases the roots of a pool that no body uses. The world is stopped.
 func (p *Pool) Free() {
+	invariant.WorldStopped()
 	p.Class.LoaderData.FreeRoots(p.roots)
 	p.roots = nil
 }

@@ -1,8 +1,7 @@
 package model
 
 import (
-	"sync"
-
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
@@ -52,6 +51,7 @@ const (
 
 // VisitRoots shows visit the MetadataRoots that are among kinds. The world is stopped.
 func (s *Space) VisitRoots(kinds RootKind, visit Visitor) {
+	invariant.WorldStopped()
 	for data := range s.loaderData.All() {
 		if !data.Unloadable() {
 			data.visitRoots(kinds, visit)
@@ -66,7 +66,7 @@ func (s *Space) VisitRoots(kinds RootKind, visit Visitor) {
 
 // rootPool allocates roots in blocks of an arena, and reuses those that are freed.
 type rootPool struct {
-	mu     sync.Mutex
+	mu     invariant.Mutex[invariant.Roots]
 	blocks [][]layout.NarrowRef
 	spare  []Root
 }

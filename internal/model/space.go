@@ -3,10 +3,10 @@ package model
 import (
 	"errors"
 	"fmt"
-	"sync"
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/events"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
@@ -64,7 +64,7 @@ type Space struct {
 	// The world is stopped, and listeners must not touch the heap.
 	Unloading events.Topic[Unloading]
 
-	mu            sync.Mutex
+	mu            invariant.Mutex[invariant.Space]
 	metadataTop   layout.Offset
 	metadataLimit int64
 	metadataUsed  int64

@@ -2,8 +2,9 @@ package model
 
 import (
 	"iter"
-	"sync"
 	"sync/atomic"
+
+	"github.com/troupe-vm/troupe/internal/invariant"
 )
 
 const tablePage = 1024
@@ -11,7 +12,7 @@ const tablePage = 1024
 // Table gives Go values small numbers, so that off-heap metadata can name them.
 // Lookups take no lock. Number 0 is never given out.
 type Table[T any] struct {
-	mu    sync.Mutex
+	mu    invariant.Mutex[invariant.Table]
 	pages atomic.Pointer[[]*[tablePage]atomic.Pointer[T]]
 	last  uint32
 	free  []uint32

@@ -17,6 +17,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
@@ -33,7 +34,7 @@ type Tracker struct {
 	errno    mem.Addr // the C function that finds it
 	copying  sync.WaitGroup
 
-	mu         sync.Mutex
+	mu         invariant.Mutex[invariant.NativeTable]
 	streams    map[int]io.Writer
 	blocks     map[mem.Addr]allocation
 	mappings   map[mem.Addr]allocation

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/service/attach"
 	"github.com/troupe-vm/troupe/internal/service/management"
 	"github.com/troupe-vm/troupe/internal/service/perfdata"
@@ -40,7 +41,7 @@ type Publisher struct {
 	Config
 	sampling sync.WaitGroup
 
-	mu     sync.Mutex
+	mu     invariant.Mutex[invariant.Service]
 	values perfdata.Counters
 	stop   chan struct{} // nil unless the counters are to be published
 	file   *perfdata.File

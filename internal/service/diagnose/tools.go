@@ -4,9 +4,9 @@ package diagnose
 
 import (
 	"fmt"
-	"sync"
 
 	"github.com/troupe-vm/troupe/actors/supervisor"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
@@ -47,7 +47,7 @@ type Tools struct {
 	commands    *jcmd.Server
 	counters    *counters.Publisher
 
-	mu       sync.Mutex // never held across a safepoint
+	mu       invariant.Mutex[invariant.Service] // never held across a safepoint
 	listener *attach.Listener
 	ended    bool
 }

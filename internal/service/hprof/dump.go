@@ -4,6 +4,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/vm"
@@ -21,6 +22,7 @@ type dump struct {
 
 // Write dumps every object, live or not. The world is stopped.
 func Write(vm *vm.VM, t *thread.Thread, to io.Writer) error {
+	invariant.WorldStopped()
 	d := &dump{VM: vm, t: t, writer: writer{to: to, texts: map[string]uint64{}}, byID: map[uint32]*class{}}
 	d.header()
 	d.declareClasses()

@@ -1,6 +1,7 @@
 package management
 
 import (
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -26,6 +27,7 @@ func (b *Beans) ownerOfSynchronizer(blocker model.Ref) model.Ref {
 
 // deadlocks returns each cycle of platform threads, in which one waits for the next. The world is stopped.
 func (b *Beans) deadlocks(withSynchronizers bool) (cycles [][]*thread.Thread) {
+	invariant.WorldStopped()
 	contention := b.Threads.Contention()
 	blocker := func(t *thread.Thread) (owner *thread.Thread) {
 		switch status := b.statusOf(t); {

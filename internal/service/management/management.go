@@ -11,10 +11,10 @@ package management
 import (
 	"fmt"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
@@ -43,7 +43,7 @@ type Beans struct {
 
 	hideCPUTime, hideAllocation atomic.Bool
 
-	mu         sync.Mutex
+	mu         invariant.Mutex[invariant.Service]
 	singletons map[string]model.Root // the beans of pools and their managers, by name
 	peaks      map[string]int64      // of the pools outside the heap
 	manageable options.Manageable

@@ -2,9 +2,9 @@ package management
 
 import (
 	"slices"
-	"sync"
 	"time"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -18,7 +18,7 @@ const pollInterval = 20 * time.Millisecond
 
 // notifier is that queue, and what decides what goes into it. Its lock comes after the heap's.
 type notifier struct {
-	mu          sync.Mutex
+	mu          invariant.Mutex[invariant.Service]
 	young, full collection // the latest
 	listened    []string   // the collectors that have listeners
 	sensors     []*sensor

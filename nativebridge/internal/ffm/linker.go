@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -36,7 +37,7 @@ type Linker struct {
 
 	propagating atomic.Bool // the JDK's handler for escaping exceptions has been set aside
 
-	mu        sync.Mutex // never held across a safepoint
+	mu        invariant.Mutex[invariant.Bindings] // never held across a safepoint
 	used      bool
 	downcalls map[mem.Addr]mem.Region
 	moves     map[string]mem.Addr // each upcallMoves, by its signature

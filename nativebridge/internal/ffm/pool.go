@@ -1,9 +1,9 @@
 package ffm
 
 import (
-	"sync"
 	"sync/atomic"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/nativebridge/internal/transition"
@@ -33,7 +33,7 @@ type upcallPool struct {
 	code    mem.Addr
 	records mem.Region
 
-	mu       sync.Mutex
+	mu       invariant.Mutex[invariant.NativeTable]
 	made     int
 	disarmed int
 	freed    []int // the oldest first

@@ -18,6 +18,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -50,7 +51,7 @@ type Bridge struct {
 	generating  sync.Once
 	rawMonitors model.Table[sync.Mutex]
 
-	mu         sync.Mutex
+	mu         invariant.Mutex[invariant.Bindings]
 	registered map[*model.Method]mem.Addr
 	stubs      *transition.Stubs
 	generated  map[mem.Region]*model.Method

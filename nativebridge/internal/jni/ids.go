@@ -2,10 +2,10 @@ package jni
 
 import (
 	"maps"
-	"sync"
 
 	"github.com/troupe-vm/troupe/classloader/redefine"
 	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -33,7 +33,7 @@ const (
 
 // idTable holds the IDs that C has been given.
 type idTable struct {
-	mu       sync.Mutex
+	mu       invariant.Mutex[invariant.NativeTable]
 	ofMethod map[*model.Method]mem.Addr
 	methods  map[mem.Addr]*model.Method
 	fields   map[fieldID]*model.Field

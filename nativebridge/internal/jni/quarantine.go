@@ -1,8 +1,7 @@
 package jni
 
 import (
-	"sync"
-
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 )
 
@@ -11,7 +10,7 @@ const quarantinedReferences = 1 << 12
 // quarantine keeps deleted global and weak references out of use for a while, so
 // that -Xcheck:jni can tell them from live ones.
 type quarantine struct {
-	mu      sync.Mutex
+	mu      invariant.Mutex[invariant.NativeTable]
 	order   []model.Handle
 	members map[model.Handle]*model.HandlePool
 }

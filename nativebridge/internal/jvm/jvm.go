@@ -5,9 +5,9 @@
 package jvm
 
 import (
-	"sync"
 	"time"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
@@ -35,7 +35,7 @@ type Natives struct {
 	known   *model.Known
 	started time.Time
 
-	mu      sync.Mutex
+	mu      invariant.Mutex[invariant.Bindings]
 	byClass map[string]methods
 
 	walks        model.Table[stackWalk]

@@ -19,6 +19,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
@@ -57,7 +58,7 @@ type Agents struct {
 	// acquired has the capabilities that any environment has ever had.
 	acquired atomic.Uint64
 
-	mu          sync.Mutex // never held across a safepoint or a call of C
+	mu          invariant.Mutex[invariant.Agents] // never held across a safepoint or a call of C
 	threads     map[int64]*javaThread
 	originals   map[*model.Class][]byte // where a retransformation starts, if not from the class's own file
 	replacing   map[replacement][]byte  // the originals of redefinitions that are under way

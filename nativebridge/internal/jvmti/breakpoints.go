@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/bytecode"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
@@ -59,6 +60,7 @@ func (a *Agents) mayBeWatched(body *model.Body, in *ir.Instr) bool {
 
 // setTraps brings bodies up to date, and deoptimizes those that have gained their first trap. The world is stopped.
 func (a *Agents) setTraps(bodies func(yield func(*model.Body) bool)) {
+	invariant.WorldStopped()
 	var trapped []*model.Body
 	for body := range bodies {
 		if had := body.Trapped.Load(); a.Engine.SetTraps(body) && !had {
@@ -124,6 +126,7 @@ func (c *call) clearBreakpoint() status {
 
 // clearBreakpoints clears those of the chosen classes. The world is stopped.
 func (a *Agents) clearBreakpoints(chosen func(*model.Class) bool) {
+	invariant.WorldStopped()
 	for body := range a.breakpoints {
 		if chosen(body.Method.Class) {
 			delete(a.breakpoints, body)
@@ -154,6 +157,7 @@ func watchField(ev event, on bool) func(*call) status {
 
 // clearTraps clears the kinds whose capabilities are given up. The world is stopped.
 func (a *Agents) clearTraps(lost capabilities) {
+	invariant.WorldStopped()
 	if lost&canBreak != 0 {
 		a.clearBreakpoints(func(*model.Class) bool { return true })
 	}

@@ -1,5 +1,7 @@
 package jvmti
 
+import "github.com/troupe-vm/troupe/internal/invariant"
+
 // capabilities is the first word of a jvmtiCapabilities. The second is unused.
 type capabilities uint64
 
@@ -115,6 +117,7 @@ func (c *call) relinquishCapabilities() status {
 
 // relinquish also undoes what only a solo capability allowed. The world is stopped.
 func (c *call) relinquish(unwanted capabilities) {
+	invariant.WorldStopped()
 	c.clearTraps(unwanted & capabilities(c.env.possessed.Load()))
 	c.env.possessed.And(^uint64(unwanted))
 }

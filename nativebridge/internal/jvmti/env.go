@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/classloader/redefine"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -72,6 +73,7 @@ func (a *Agents) NewEnv(t *thread.Thread, version int32) mem.Addr {
 
 // open makes the function table and listens to the VM's events. The world is stopped.
 func (a *Agents) open() (err error) {
+	invariant.WorldStopped()
 	a.functions = functions()
 	if a.entries, err = gate.NewTable(len(a.functions), a.serve, a.Life.Fail); err != nil {
 		return err

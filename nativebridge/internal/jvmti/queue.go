@@ -1,11 +1,11 @@
 package jvmti
 
 import (
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -16,7 +16,7 @@ import (
 // eventQueue holds the events that arose where no agent's code could run: in a collection,
 // or in a compiler. A service thread sends them in order, and exists only while there are any.
 type eventQueue struct {
-	mu      sync.Mutex
+	mu      invariant.Mutex[invariant.AgentTable]
 	events  []func(*thread.Thread)
 	serving bool
 	server  atomic.Pointer[thread.Thread]

@@ -3,10 +3,10 @@ package jvmti
 import (
 	"math"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
@@ -18,7 +18,7 @@ import (
 // suspended, or stopped for a collection, never acquires one meanwhile.
 // An exit wakes every contender, as any one of them may be held up in that way.
 type rawMonitor struct {
-	mu                sync.Mutex
+	mu                invariant.Mutex[invariant.AgentTable]
 	owner             mem.Addr // a pthread
 	holds             int
 	entering, waiting []*rawWaiter

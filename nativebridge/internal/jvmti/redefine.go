@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/classloader/redefine"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
@@ -110,6 +111,7 @@ func (c *call) replace(changes []redefine.Change, retransforming bool) status {
 
 // replaced is called for each class that has been redefined, by an agent or otherwise. The world is stopped.
 func (a *Agents) replaced(t *thread.Thread, class *model.Class) {
+	invariant.WorldStopped()
 	a.mu.Lock()
 	original := a.replacing[replacement{t, class}]
 	a.mu.Unlock()

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
@@ -161,6 +162,7 @@ type stackInfo struct {
 
 // stackInfos returns one block that holds the threads' traces too. The world is stopped.
 func (c *call) stackInfos(threads []model.Ref, most int32) mem.Addr {
+	invariant.WorldStopped()
 	traces, total := make([][]frameInfo, len(threads)), 0
 	for i, object := range threads {
 		c.withStack(object, func(s stack) status {

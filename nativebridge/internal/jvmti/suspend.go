@@ -3,6 +3,7 @@ package jvmti
 import (
 	"slices"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
@@ -51,6 +52,7 @@ func (a *Agents) applyRequests(t *thread.Thread) {
 
 // applyAllRequests needs the world stopped.
 func (a *Agents) applyAllRequests() {
+	invariant.WorldStopped()
 	for t := range a.Threads.All() {
 		before := t.Attention()
 		a.applyRequests(t)
@@ -68,6 +70,7 @@ func (a *Agents) applyAllRequests() {
 
 // deoptimize invalidates the code that compiled or inlined any of the bodies. The world is stopped.
 func (a *Agents) deoptimize(why string, bodies ...*model.Body) {
+	invariant.WorldStopped()
 	if a.Compiler != nil && len(bodies) > 0 {
 		chosen := map[*model.Body]bool{}
 		for _, body := range bodies {

@@ -2,15 +2,15 @@ package jvmti
 
 import (
 	"slices"
-	"sync"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // tagTable holds one environment's tags. Its user has VM access.
 type tagTable struct {
-	mu      sync.Mutex
+	mu      invariant.Mutex[invariant.AgentTable]
 	entries []tagged
 	// index finds an entry by its object's address. A collection drops it, and the next lookup makes it again.
 	index map[model.Ref]int

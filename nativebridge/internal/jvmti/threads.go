@@ -1,6 +1,7 @@
 package jvmti
 
 import (
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -9,6 +10,7 @@ import (
 
 // platformThreads returns the live platform threads. The world is stopped.
 func (a *Agents) platformThreads() (threads []model.Ref) {
+	invariant.WorldStopped()
 	for t := range a.Threads.All() {
 		if object := t.Carrier(); object != model.Null && a.isAlive(object) {
 			threads = append(threads, object)

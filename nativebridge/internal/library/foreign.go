@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/platform/dl"
 	"github.com/troupe-vm/troupe/internal/platform/elf"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -20,7 +20,7 @@ import (
 // VM may have it, and the next needs fresh statics: those of a new load if the library
 // has been unloaded, and otherwise those of a copy.
 var jniLibraries struct {
-	sync.Mutex
+	invariant.Mutex[invariant.NativeTable]
 	owners map[osfile.ID]*Set
 }
 

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/platform/dl"
 	"github.com/troupe-vm/troupe/internal/platform/elf"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -32,7 +32,7 @@ func (t tag) rename(name string) string {
 
 // tags orders the claims of all Sets, because the loader's names are process-wide.
 var tags struct {
-	sync.Mutex
+	invariant.Mutex[invariant.NativeTable]
 	last int64
 }
 

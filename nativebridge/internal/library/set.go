@@ -13,8 +13,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/platform/dl"
 	"github.com/troupe-vm/troupe/internal/platform/elf"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
@@ -33,7 +33,7 @@ type Set struct {
 	table   *gate.Table
 	jvm     mem.Addr // the generated library's handle
 
-	mu      sync.Mutex
+	mu      invariant.Mutex[invariant.Libraries]
 	jdk     map[string]mem.Addr // handles by real file name; nil once closed
 	pinned  []mem.Addr          // the JDK's libraries and what they need, in order of loading
 	foreign []mem.Addr          // other libraries, once for each Load
