@@ -167,3 +167,13 @@ func TestObjectsGrowAndFieldsStayInPlace(t *testing.T) {
 		t.Error("a field that comes back must have its old offset, and be zero")
 	}
 }
+
+func TestCallersResolveAgainWhenAMethodIsHidden(t *testing.T) {
+	vm := newVM(t)
+	vm.Class("class A", "static m ()I"+returnOne)
+	vm.Class("class B extends A")
+	caller := vm.instance(vm.Class("class Caller", "call ()I = invokestatic B m ()I, ireturn"))
+	vm.expect(caller, "call", 1)
+	vm.Check(vm.replace(version{"class B extends A", "static m ()I" + returnTwo}))
+	vm.expect(caller, "call", 2)
+}
