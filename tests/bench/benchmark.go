@@ -74,9 +74,9 @@ func (b benchmark) arguments(p plan, built builds) (words []string) {
 		}
 		return words
 	}
-	classPath := []string{out}
-	if !b.wholeProcess() {
-		classPath = append(classPath, built[harness])
+	classPath := []string{out, built[harness]}
+	if b.wholeProcess() {
+		classPath = []string{filepath.Join(out, classesJar)}
 	}
 	words = append(b.directive("flags"), "-cp", strings.Join(append(classPath, b.directive("classpath")...), ":"), b.stem())
 	if b.wholeProcess() {

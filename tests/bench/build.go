@@ -19,6 +19,9 @@ import (
 // harness is the directory, beside the suites, that they are built against.
 const harness = "harness"
 
+// classesJar has a suite's classes too, since HotSpot's AOT cache takes no folder on the class path.
+const classesJar = "classes.jar"
+
 // builds holds the output directory of the harness and of each suite.
 type builds map[string]string
 
@@ -88,7 +91,7 @@ func digestFiles(digest io.Writer, dir string) (files []string, err error) {
 // build compiles a suite against the harness, or the harness if that is "", unless the cache has it.
 func build(ctx context.Context, home jdk.Home, dir, cache, against string) (string, error) {
 	digest := sha256.New()
-	fmt.Fprintln(digest, home, against)
+	fmt.Fprintln(digest, home, against, classesJar)
 	files, err := digestFiles(digest, dir)
 	if err != nil {
 		return "", err
@@ -132,6 +135,7 @@ func buildSteps(home jdk.Home, files []string, against string) (steps [][]string
 	}
 	if sources != nil {
 		steps = append(steps, append([]string{home.Tool("javac"), "-J-XX:TieredStopAtLevel=1", "-nowarn", "-cp", against, "-d", "."}, sources...))
+		steps = append(steps, []string{"sh", "-c", `"$JDK/bin/jar" --create --file ` + classesJar + " *.class"})
 	}
 	return steps
 }

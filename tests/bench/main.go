@@ -22,7 +22,9 @@ import (
 )
 
 // referenceFlags are the ways to run HotSpot.
-var referenceFlags = map[string][]string{"c2": nil, "c1": {"-XX:TieredStopAtLevel=1"}, "int": {"-Xint"}, "serial": {"-XX:+UseSerialGC"}}
+var referenceFlags = map[string][]string{
+	"c2": nil, "c1": {"-XX:TieredStopAtLevel=1"}, "int": {"-Xint"}, "serial": {"-XX:+UseSerialGC"}, trained: {"-XX:AOTMode=on"},
+}
 
 // subject names the launcher that is measured against the references.
 const subject = "vm"
@@ -56,7 +58,7 @@ func parse(args []string) (c config, err error) {
 	}
 	f.StringVar(&c.vm, "vm", "bin/troupe", "the `launcher` to measure; hotspot is the JDK's own, which shows the noise")
 	f.StringVar(&c.flags, "flags", "", "VM `flags` for that launcher, with spaces between them")
-	f.StringVar(&c.references, "vs", "c2", "the `references`, with commas: c2, c1, int, serial")
+	f.StringVar(&c.references, "vs", "c2", "the `references`, with commas: c2, c1, int, serial, aot")
 	f.BoolVar(&c.quick, "quick", false, "make shorter and fewer runs")
 	f.IntVar(&c.rounds, "rounds", 0, "the processes behind each figure, outside startup (default 3, or 1 with -quick)")
 	f.StringVar(&c.jitServer, "jitserver", "", "give these `figures` of the JIT server instead, with commas: peak, cpu, cache, trips")
@@ -88,7 +90,7 @@ func (c *config) launchers(home jdk.Home) ([]launcher, error) {
 	for name := range strings.SplitSeq(c.references, ",") {
 		flags, known := referenceFlags[name]
 		if !known {
-			return nil, fmt.Errorf("-vs takes c2, c1, int and serial, not %q", name)
+			return nil, fmt.Errorf("-vs takes c2, c1, int, serial and aot, not %q", name)
 		}
 		if !slices.ContainsFunc(all, func(l launcher) bool { return l.name == name }) {
 			all = append(all, launcher{name, append([]string{home.Tool("java")}, flags...)})

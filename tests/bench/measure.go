@@ -84,6 +84,13 @@ func (r *runner) compare(ctx context.Context, b benchmark) (map[string]figure, e
 		unmeasured, rounds = 1, r.plan.startupRounds
 	}
 	order, samples, want := slices.Clone(r.launchers), map[string][]sample{}, ""
+	if i := slices.IndexFunc(order, func(l launcher) bool { return l.name == trained }); i >= 0 {
+		archive, err := r.train(ctx, b, order[i].command[0])
+		if err != nil {
+			return nil, fmt.Errorf("in HotSpot's training run: %w", err)
+		}
+		order[i].command = append(slices.Clip(order[i].command), "-XX:AOTCache="+archive)
+	}
 	for round := range unmeasured + rounds {
 		for _, l := range order {
 			command := slices.Concat(l.command, b.arguments(r.plan, r.built))
@@ -105,6 +112,19 @@ func (r *runner) compare(ctx context.Context, b benchmark) (map[string]figure, e
 		figures[name] = medians(runs)
 	}
 	return figures, nil
+}
+
+// trained names HotSpot with an AOT cache of the program, which is the fair peer of Troupe's warm cache.
+const trained = "aot"
+
+// train runs a program once, and returns the AOT cache that HotSpot has made from that.
+func (r *runner) train(ctx context.Context, b benchmark, java string) (archive string, err error) {
+	if !b.wholeProcess() {
+		return "", errors.New("an AOT cache is only for the suites that time a whole process")
+	}
+	archive = filepath.Join(r.built[b.suite()], b.stem()+".aot")
+	_, _, err = r.execute(ctx, b, trained, append([]string{java, "-XX:AOTCacheOutput=" + archive}, b.arguments(r.plan, r.built)...))
+	return archive, err
 }
 
 var resultLine = regexp.MustCompile(`(?m)^result checksum=(\w+) ns=([1-9]\d*) ops=([1-9]\d*)(?: stall=(\d+))?$`)
