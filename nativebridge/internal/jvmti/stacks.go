@@ -69,7 +69,7 @@ func (c *call) withStack(object model.Ref, look func(stack) status) (s status) {
 
 // inspect looks at the thread in argument 1.
 func (c *call) inspect(look func(stack) status) (s status) {
-	c.stopping(1, func() { s = c.withStack(c.thread(1), look) })
+	c.whileStopped(1, func() { s = c.withStack(c.thread(1), look) })
 	return s
 }
 

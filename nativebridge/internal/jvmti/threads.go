@@ -87,13 +87,13 @@ func (a *Agents) threadState(object model.Ref) int32 {
 }
 
 func (c *call) getThreadState() status {
-	c.stopping(1, func() { put(c, 2, c.threadState(c.thread(1))) })
+	c.whileStopped(1, func() { put(c, 2, c.threadState(c.thread(1))) })
 	return ok
 }
 
-// stopping runs f, which reaches no safepoint, while the thread in argument i cannot change.
+// whileStopped runs f, which reaches no safepoint, while the thread in argument i cannot change.
 // A virtual thread could be mounted anywhere at any moment, so for one the world stops.
-func (c *call) stopping(i int, f func()) {
+func (c *call) whileStopped(i int, f func()) {
 	if c.thread(i) == current(c.t) {
 		f()
 	} else if !c.handshake(c.thread(i), "an agent's query", func(*thread.Thread) { f() }) {
@@ -101,7 +101,7 @@ func (c *call) stopping(i int, f func()) {
 	}
 }
 
-// handshake runs f while a live platform thread is at rest. For any other object it does nothing, and reports false.
+// handshake runs f while a live platform thread is stopped. For any other object it does nothing, and reports false.
 func (c *call) handshake(object model.Ref, purpose string, f func(*thread.Thread)) bool {
 	if !c.Space.Known.Thread.IsInstance(object) || c.isVirtual(object) {
 		return false
