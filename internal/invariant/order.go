@@ -1,21 +1,22 @@
 package invariant
 
 // order is the lock order. A goroutine may take a lock only if that comes later
-// here than every lock that it holds. So it never holds two of one rank.
+// here than every lock that it holds. So it never holds two of one rank. The first
+// three come first because other parts' code runs under them: operations, and the listeners to events.
 //
 // These are the locks that a thread takes while it has VM access. A plain sync.Mutex in the VM is
 // one of two other kinds. Either its holder takes no other lock and calls nothing of the VM's,
 // or it is held across safepoints, and is then waited for only without VM access.
 var order = [...]Rank{
 	Handshakes{},
-	Service{},
 	Heap{},
+	Compiler{},
+	Service{},
 	Agents{},
 	AgentTable{},
 	Bindings{},
 	Libraries{},
 	NativeTable{},
-	Compiler{},
 	Lowering{},
 	Classes{},
 	ClassInit{},
@@ -40,10 +41,12 @@ func (ranked) rank() {}
 type (
 	// Handshakes guards a thread's queue of handshakes, and is held while their operations run.
 	Handshakes struct{ ranked }
-	// Service guards the state of a management bean, a dump or the performance counters.
-	Service struct{ ranked }
 	// Heap guards allocation from the heap's spaces, and is held throughout a collection.
 	Heap struct{ ranked }
+	// Compiler guards the installing and discarding of compiled code.
+	Compiler struct{ ranked }
+	// Service guards the state of a management bean, a dump or the performance counters.
+	Service struct{ ranked }
 	// Agents guards what agents have asked for.
 	Agents struct{ ranked }
 	// AgentTable guards an agent's tags, raw monitors or queued events.
@@ -54,8 +57,6 @@ type (
 	Libraries struct{ ranked }
 	// NativeTable guards JNI IDs, upcall stubs, the process's library names, or a VM's descriptors and C memory.
 	NativeTable struct{ ranked }
-	// Compiler guards the installing and discarding of compiled code.
-	Compiler struct{ ranked }
 	// Lowering is held while a method is prepared for the interpreter.
 	Lowering struct{ ranked }
 	// Classes guards a VM's loaders, modules, call sites or loading constraints.
