@@ -7,6 +7,19 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
+// The builder runs the operand stack symbolically. Each entry has a slot of its own in the frame, but a load
+// or a constant emits nothing: its entry only notes where the value is. For c = a + b:
+//
+//	bytecode    stack      emitted
+//	iload a     a
+//	iload b     a b
+//	iadd        s0         IAdd s0 a b
+//	istore c               the IAdd is changed to IAdd c a b
+//
+// To flush an entry is to copy its value to its own slot. That is needed at a branch or a branch target, where
+// all paths must agree; for a call's arguments; and before a store to a local that an entry still refers to.
+// So in x + x++, the first x is flushed before the increment.
+
 // lockSlot holds the object that a synchronized method locked, since the method
 // may overwrite its receiver.
 const lockSlot = -layout.FrameHeader - layout.SlotSize
@@ -51,13 +64,13 @@ type builder struct {
 	Program
 	signature Signature
 	stack     []operand
-	settled   int // entries below this are in their own slots
+	flushed   int // entries below this are in their own slots
 	bci       int32
 	// producer is the index of the instruction that wrote the top entry, if
 	// nothing has been emitted or labelled since. A store redirects its result.
 	producer int
 
-	listsLocks bool // in heldSlot
+	listsLocks bool // in lockListSlot
 	locks      bool // a monitor instruction has been emitted
 }
 
@@ -70,16 +83,16 @@ func (b *builder) start(s Signature, maxLocals, maxStack int32) {
 	b.MaxLocals = max(maxLocals, b.ArgSlots)
 	b.Locals = lockSlot
 	if b.listsLocks {
-		b.Locals = heldSlot - layout.SlotSize
+		b.Locals = lockListSlot - layout.SlotSize
 	} else if s.Synchronized {
 		b.Locals -= layout.SlotSize
 	}
 	b.Stack = b.Local(b.MaxLocals)
 	// Past the deepest entry there is room for an appendix, or for a swap's temporary.
-	b.FrameSize = -b.home(int(maxStack))
+	b.FrameSize = -b.stackSlot(int(maxStack))
 	b.emit(Instr{Op: Enter, C: b.FrameSize})
 	if b.listsLocks {
-		b.emit(Instr{Op: Const, Aux: uint8(layout.Ref), A: heldSlot})
+		b.emit(Instr{Op: Const, Aux: uint8(layout.Ref), A: lockListSlot})
 	}
 	if s.Synchronized {
 		if s.Static {
@@ -114,12 +127,12 @@ func (b *builder) emit(in Instr) {
 	b.producer = 0
 }
 
-// home is the slot of the stack entry at depth.
-func (b *builder) home(depth int) int32 { return b.Stack - int32(depth)*layout.SlotSize }
+// stackSlot is the slot of the stack entry at depth.
+func (b *builder) stackSlot(depth int) int32 { return b.Stack - int32(depth)*layout.SlotSize }
 
 func (b *builder) push(value operand, slots int) {
-	if len(b.stack)-b.settled > maxDeferred {
-		b.settleAll()
+	if len(b.stack)-b.flushed > maxDeferred {
+		b.flushAll()
 	}
 	b.stack = append(b.stack, value)
 	if slots == 2 {
@@ -129,7 +142,7 @@ func (b *builder) push(value operand, slots int) {
 
 // produce emits in with its result, of the given size, on top of the stack.
 func (b *builder) produce(in Instr, slots int) {
-	in.A = b.home(len(b.stack))
+	in.A = b.stackSlot(len(b.stack))
 	b.emit(in)
 	if slots > 0 {
 		b.producer = len(b.Code) - 1
@@ -139,14 +152,14 @@ func (b *builder) produce(in Instr, slots int) {
 
 func (b *builder) drop(slots int) {
 	b.stack = b.stack[:len(b.stack)-slots]
-	b.settled = min(b.settled, len(b.stack))
+	b.flushed = min(b.flushed, len(b.stack))
 }
 
 // pop removes a value and returns a slot that holds it.
 func (b *builder) pop(slots int) int32 {
 	depth := len(b.stack) - slots
 	if b.stack[depth].slot == 0 {
-		b.settle(depth)
+		b.flush(depth)
 	}
 	slot := b.stack[depth].slot
 	b.drop(slots)
@@ -169,30 +182,30 @@ func (b *builder) copyTo(slot int32, value operand) {
 	}
 }
 
-// settle puts the entry at depth in its own slot.
-func (b *builder) settle(depth int) {
+// flush puts the entry at depth in its own slot.
+func (b *builder) flush(depth int) {
 	if b.stack[depth] != filler {
-		b.copyTo(b.home(depth), b.stack[depth])
-		b.stack[depth] = operand{slot: b.home(depth)}
+		b.copyTo(b.stackSlot(depth), b.stack[depth])
+		b.stack[depth] = operand{slot: b.stackSlot(depth)}
 	}
 }
 
-func (b *builder) settleTop(slots int) {
+func (b *builder) flushTop(slots int) {
 	for depth := len(b.stack) - slots; depth < len(b.stack); depth++ {
-		b.settle(depth)
+		b.flush(depth)
 	}
 }
 
-func (b *builder) settleAll() {
-	b.settleTop(len(b.stack) - b.settled)
-	b.settled = len(b.stack)
+func (b *builder) flushAll() {
+	b.flushTop(len(b.stack) - b.flushed)
+	b.flushed = len(b.stack)
 }
 
-// willOverwrite settles the entries that still stand for a local's old value.
+// willOverwrite flushes the entries that still stand for a local's old value.
 func (b *builder) willOverwrite(local int32) {
-	for depth := b.settled; depth < len(b.stack); depth++ {
+	for depth := b.flushed; depth < len(b.stack); depth++ {
 		if b.stack[depth].slot == local {
-			b.settle(depth)
+			b.flush(depth)
 		}
 	}
 }
@@ -202,7 +215,7 @@ func (b *builder) store(local int32, slots int) {
 	value := b.stack[depth]
 	b.drop(slots)
 	b.willOverwrite(local)
-	if b.producer != 0 && value.slot == b.home(depth) && b.Code[b.producer].A == value.slot {
+	if b.producer != 0 && value.slot == b.stackSlot(depth) && b.Code[b.producer].A == value.slot {
 		b.Code[b.producer].A, b.producer = local, 0
 		return
 	}
@@ -218,7 +231,7 @@ func (b *builder) duplicate(count, skip int) {
 		}
 		return
 	}
-	b.settleTop(count + skip)
+	b.flushTop(count + skip)
 	bottom := top - count - skip
 	b.stack = append(b.stack, make([]operand, count)...)
 	for depth := top - 1; depth >= bottom; depth-- {
@@ -236,23 +249,23 @@ func (b *builder) swap() {
 
 func (b *builder) copyEntry(to, from int) {
 	b.stack[to] = b.stack[from]
-	b.settle(to)
+	b.flush(to)
 }
 
 // call emits a call whose arguments are the top slots entries.
 func (b *builder) call(in Instr, slots int, descriptor string) {
-	b.settleTop(slots)
+	b.flushTop(slots)
 	passed := slots
 	if in.Op >= LinkToStatic {
 		passed-- // the callee's return word takes the MemberName's place
 	}
 	b.drop(slots)
-	in.Aux, in.B = uint8(passed), b.home(len(b.stack)+passed)
+	in.Aux, in.B = uint8(passed), b.stackSlot(len(b.stack)+passed)
 	b.produce(in, resultSlots(descriptor))
 }
 
-// leave returns from the method, with the value on top of the stack.
-func (b *builder) leave() {
+// emitReturn returns from the method, with the value on top of the stack.
+func (b *builder) emitReturn() {
 	kind := layout.KindOf(classfile.Result(b.signature.Descriptor))
 	in := Instr{Op: ReturnVoid}
 	if kind != layout.Void {

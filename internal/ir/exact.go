@@ -11,15 +11,17 @@ import (
 // own and leaves the operand stack in its slots, so a frame can stop before any of them.
 // A variable then lives for as long as it has a value, whether or not that is read again.
 
-// separate ends a bytecode whose instructions begin at first.
-func (l *lowerer) separate(first int) {
-	l.settleAll()
-	if l.producer = 0; len(l.Code) == first { // a nop or a pop
-		l.emit(Instr{Op: Const, Aux: uint8(layout.Int), A: l.home(len(l.stack))})
+// endBytecode flushes the operand stack after a bytecode whose instructions begin at first.
+// A bytecode that emitted none gets one with no effect, so that a breakpoint can be set on it.
+func (l *lowerer) endBytecode(first int) {
+	l.flushAll()
+	l.producer = 0
+	if len(l.Code) == first { // a nop or a pop
+		l.emit(Instr{Op: Const, Aux: uint8(layout.Int), A: l.stackSlot(len(l.stack))})
 	}
 }
 
-// StackKind is what a value of a kind is while it is in a frame.
+// StackKind returns the kind that a value has in a frame, where booleans, bytes, chars and shorts are ints.
 func StackKind(kind layout.Kind) layout.Kind {
 	if kind.Shift() < layout.Int.Shift() && kind != layout.Void {
 		return layout.Int
@@ -41,15 +43,11 @@ func (p *Program) findVariables(s Signature) {
 	p.Variables = make([][]layout.Kind, len(p.Code))
 	p.Variables[0] = first[:p.MaxLocals]
 
-	var handlers guards
-	for _, h := range p.Handlers {
-		handlers = append(handlers, guard{start: h.Start, end: h.End, target: h.Target})
-	}
-	handlers = handlers.sorted()
+	handlers := treeOf(p.Handlers)
 	reached, work := make([]bool, len(p.Code)), []int{0}
 	reach := func(index int, kinds []layout.Kind) {
 		if reached[index] {
-			if kinds = agreed(p.Variables[index], kinds); kinds == nil {
+			if kinds = intersect(p.Variables[index], kinds); kinds == nil {
 				return
 			}
 		}
@@ -67,8 +65,8 @@ func (p *Program) findVariables(s Signature) {
 	}
 }
 
-// agreed returns known without the variables on which other differs, or nil if there are none.
-func agreed(known, other []layout.Kind) (fewer []layout.Kind) {
+// intersect returns known without the variables on which other differs, or nil if there are none.
+func intersect(known, other []layout.Kind) (fewer []layout.Kind) {
 	for n, kind := range known {
 		if kind != 0 && kind != other[n] {
 			if fewer == nil {
@@ -85,7 +83,8 @@ func stored(kinds []layout.Kind, n int32, kind layout.Kind) []layout.Kind {
 		return kinds
 	}
 	kinds = slices.Clone(kinds)
-	if kinds[n] = kind; kind.Slots() == 2 {
+	kinds[n] = kind
+	if kind.Slots() == 2 {
 		kinds[n+1] = 0
 	}
 	if n > 0 && kinds[n-1] != 0 && kinds[n-1].Slots() == 2 {
@@ -102,8 +101,8 @@ func (p *Program) LocalAt(slot int32) int32 {
 	return p.ArgSlots + (p.Locals-slot)/layout.SlotSize
 }
 
-// Kept calls visit with each variable that a debugger can see before the instruction at index.
-func (p *Program) Kept(index int, visit func(slot int32, kind layout.Kind)) {
+// VisibleVariables calls visit with each variable that a debugger can see before the instruction at index.
+func (p *Program) VisibleVariables(index int, visit func(slot int32, kind layout.Kind)) {
 	if p.Variables == nil {
 		return
 	}
@@ -127,7 +126,8 @@ func (p *Program) StartsBytecode(index int32) bool {
 	return p.BCI[index] != NoBCI && p.Code[index].Op != Loop && (p.BCI[index-1] != p.BCI[index] || p.Code[index-1].Op == Loop)
 }
 
-// Restart returns where to make the call at index again, once its arguments are back in place.
+// Restart returns the instruction from which the call at index can be made again, once its
+// arguments are restored. It reports false if the call has overwritten an operand that it needs.
 func (p *Program) Restart(index int32) (int32, bool) {
 	switch in, before := &p.Code[index], &p.Code[index-1]; {
 	case in.Op == InvokeLinked:

@@ -57,14 +57,14 @@ type Program struct {
 }
 
 // Handler catches exceptions thrown by instructions whose BCI is in [Start, End).
-// Whoever unwinds puts the exception in slot Program.Stack.
+// The unwinder puts the exception in slot Program.Stack.
 type Handler struct {
 	Start, End int32
 	Target     int32  // instruction index
 	CatchType  uint16 // pool index; 0 catches everything
 }
 
-// Covers reports whether h guards the bytecode at bci.
+// Covers reports whether h covers the bytecode at bci.
 func (h Handler) Covers(bci int32) bool { return h.Start <= bci && bci < h.End }
 
 // SwitchTable holds the cases of a Switch. Targets are instruction indexes.

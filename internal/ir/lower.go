@@ -14,7 +14,7 @@ type Source struct {
 	Signature
 	File   *classfile.File
 	Method *classfile.Code
-	// Privileged classes may use the linkers that java.lang.invoke keeps to itself.
+	// Privileged classes may use invokeBasic and the linkTo methods, which are private to java.lang.invoke.
 	Privileged bool
 	// Exact asks for code that a debugger can follow.
 	Exact bool
@@ -32,11 +32,11 @@ type label struct {
 type lowerer struct {
 	builder
 	Source
-	bytes   []byte
-	labels  []label
-	cursor  int
-	skipped []int  // blocks behind the cursor that only a backward jump reaches
-	dormant guards // those that guard no lowered code yet
+	bytes             []byte
+	labels            []label
+	cursor            int
+	skipped           []int       // blocks behind the cursor that only a backward jump reaches
+	unreachedHandlers handlerTree // those that cover no lowered code yet
 }
 
 var lowerers = sync.Pool{New: func() any { return new(lowerer) }}
@@ -46,7 +46,7 @@ func Lower(source Source) *Program {
 	l := lowerers.Get().(*lowerer)
 	defer lowerers.Put(l)
 	program := l.lower(source, false)
-	if l.locks && !program.pairsLocks(source) {
+	if l.locks && !program.hasBalancedLocks(source) {
 		program = l.lower(source, true)
 	}
 	if source.Exact {
@@ -75,7 +75,7 @@ func Native(s Signature) *Program {
 	b.start(s, 0, 2)
 	b.bci = 0
 	b.produce(Instr{Op: CallNative, Aux: uint8(layout.KindOf(classfile.Result(s.Descriptor)))}, resultSlots(s.Descriptor))
-	b.leave()
+	b.emitReturn()
 	return b.finish(1)
 }
 
@@ -88,7 +88,7 @@ func Linker(op Op, s Signature) *Program {
 		b.push(operand{slot: b.Local(n)}, 1)
 	}
 	b.call(Instr{Op: op}, int(b.ArgSlots), s.Descriptor)
-	b.leave()
+	b.emitReturn()
 	return b.finish(0)
 }
 
@@ -125,9 +125,9 @@ func (l *lowerer) branchTarget(bci int) int {
 // jump has shown how deep its stack is.
 func (l *lowerer) lowerBlocks() {
 	for _, h := range l.Method.Handlers {
-		l.dormant = append(l.dormant, guard{start: int32(h.Start), end: int32(h.End), target: int32(h.Target)})
+		l.unreachedHandlers = append(l.unreachedHandlers, handlerRange{start: int32(h.Start), end: int32(h.End), target: int32(h.Target)})
 	}
-	l.dormant = l.dormant.sorted()
+	l.unreachedHandlers = l.unreachedHandlers.sorted()
 	l.labels[0].reached = true
 	for ; l.cursor < len(l.bytes); l.cursor++ {
 		if l.labels[l.cursor].reached {
@@ -148,9 +148,9 @@ func (l *lowerer) lowerFrom(start int) {
 	}
 	l.stack = l.stack[:0]
 	for depth := range int(l.labels[start].depth) {
-		l.stack = append(l.stack, operand{slot: l.home(depth)})
+		l.stack = append(l.stack, operand{slot: l.stackSlot(depth)})
 	}
-	l.settled = len(l.stack)
+	l.flushed = len(l.stack)
 	bci := start
 	for falls := true; falls; bci += bytecode.Length(l.bytes, bci) {
 		if at := &l.labels[bci]; at.isTarget || bci == start {
@@ -158,7 +158,7 @@ func (l *lowerer) lowerFrom(start int) {
 				l.branch(Instr{Op: Goto}, bci)
 				break
 			}
-			l.settleAll()
+			l.flushAll()
 			l.bci, l.producer = int32(bci), 0
 			at.index = int32(len(l.Code))
 			if at.isLoop {
@@ -167,11 +167,12 @@ func (l *lowerer) lowerFrom(start int) {
 		}
 		l.bci = int32(bci)
 		first := len(l.Code)
-		if falls = l.translate(bci); falls && l.Exact {
-			l.separate(first)
+		falls = l.translate(bci)
+		if falls && l.Exact {
+			l.endBytecode(first)
 		}
 	}
-	l.dormant.take(int32(start), int32(bci), func(target int32) { l.reach(int(target), 1) })
+	l.unreachedHandlers.take(int32(start), int32(bci), func(target int32) { l.reach(int(target), 1) })
 }
 
 func (l *lowerer) reach(bci, depth int) {
@@ -185,7 +186,7 @@ func (l *lowerer) reach(bci, depth int) {
 
 // branch emits a jump. Its target stays a bytecode index until bindTargets.
 func (l *lowerer) branch(in Instr, target int) {
-	l.settleAll()
+	l.flushAll()
 	l.reach(target, len(l.stack))
 	in.C = int32(target)
 	l.emit(in)
@@ -193,7 +194,7 @@ func (l *lowerer) branch(in Instr, target int) {
 
 func (l *lowerer) lowerSwitch(cases bytecode.Switch) {
 	key := l.pop(1)
-	l.settleAll()
+	l.flushAll()
 	table := SwitchTable{Keys: cases.Keys, Default: int32(cases.Default)}
 	for _, target := range cases.Targets {
 		l.reach(target, len(l.stack))

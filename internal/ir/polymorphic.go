@@ -16,7 +16,7 @@ var accessModes = []string{
 }
 
 // Polymorphic returns the operation that calls a signature-polymorphic method
-// (JVMS 2.9.3). Names settle it, as only the boot loader can define these classes.
+// (JVMS 2.9.3). The names are enough, as only the boot loader can define these classes.
 func Polymorphic(class, name string) (Op, bool) {
 	class, ok := strings.CutPrefix(class, "java/lang/invoke/")
 	if !ok {

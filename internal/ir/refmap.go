@@ -53,16 +53,25 @@ func (p *Program) Arguments(in *Instr, descriptors Descriptors, visit func(slot 
 
 // RefMaps tells which slots of a frame hold references.
 //
-// It is a liveness analysis, with no types: a slot counts if some path reads it
-// as a reference before writing it. Verified code then holds a reference there on
-// every path, so frames need no clearing and dead variables keep nothing alive.
-// Only the sets at block ends are kept; the rest is replayed on demand.
+// It is a liveness analysis, with no types: a slot counts if some path reads it as a reference before
+// writing it. Verified code then holds a reference there on every path, so frames need no clearing and
+// dead variables keep nothing alive. For example, with arguments a and b:
+//
+//	                    references before the instruction
+//	Move t a            a
+//	New u               t      a collection here updates t, and ignores a, b and u
+//	PutField u t        t u
+//	ReturnVoid
+//
+// A Move has no type, so its source is a reference exactly if its destination is later read as one.
+// What an exception handler reads is live throughout the code that it covers. Only the set at the start
+// of each block is stored. At computes the others by running backward from the end of the block.
 type RefMaps struct {
 	program     *Program
 	descriptors Descriptors
 	starts      []int32 // of blocks, then len(Code)
 	liveIn      []slotSet
-	guards      guards
+	handlers    handlerTree
 }
 
 // slotSet has a bit for each slot, counting down from the first argument. It is
@@ -100,10 +109,7 @@ func (s *slotSet) union(other slotSet) (grew bool) {
 func NewRefMaps(p *Program, descriptors Descriptors) *RefMaps {
 	m := &RefMaps{program: p, descriptors: descriptors, starts: p.BlockStarts()}
 	m.liveIn = make([]slotSet, len(m.starts)-1)
-	for _, h := range p.Handlers {
-		m.guards = append(m.guards, guard{start: h.Start, end: h.End, target: h.Target})
-	}
-	m.guards = m.guards.sorted()
+	m.handlers = treeOf(p.Handlers)
 	for changed := true; changed; {
 		changed = false
 		for block := len(m.liveIn) - 1; block >= 0; block-- {
@@ -114,7 +120,7 @@ func NewRefMaps(p *Program, descriptors Descriptors) *RefMaps {
 }
 
 // BlockStarts returns the index of each basic block in order, then len(p.Code).
-// The same handlers guard all of a block.
+// The same handlers cover all of a block.
 func (p *Program) BlockStarts() []int32 {
 	starts := []int32{0, int32(len(p.Code))}
 	var edges []int32
@@ -149,7 +155,7 @@ func (m *RefMaps) replay(block int, index int32, inCall bool) slotSet {
 	var live, caught slotSet
 	last := m.starts[block+1] - 1
 	p.Successors(int(last), func(next int) { live.union(m.liveIn[m.blockOf(int32(next))]) })
-	m.guards.overlapping(p.BCI[last], p.BCI[last]+1, func(target int32) { caught.union(m.liveIn[m.blockOf(target)]) })
+	m.handlers.overlapping(p.BCI[last], p.BCI[last]+1, func(target int32) { caught.union(m.liveIn[m.blockOf(target)]) })
 	caught.remove(m.bit(p.Stack))
 	for i := last; i >= index; i-- {
 		in := &p.Code[i]
@@ -162,7 +168,7 @@ func (m *RefMaps) replay(block int, index int32, inCall bool) slotSet {
 		default:
 			m.addUses(&live, in)
 		}
-		p.Kept(int(i), func(slot int32, kind layout.Kind) {
+		p.VisibleVariables(int(i), func(slot int32, kind layout.Kind) {
 			if kind == layout.Ref {
 				live.add(m.bit(slot))
 			}
@@ -187,7 +193,7 @@ func (m *RefMaps) addUses(live *slotSet, in *Instr) {
 }
 
 // At returns the slots that hold references just before the instruction at index
-// or, if inCall, while its callee runs and answers for the arguments.
+// or, if inCall, while its callee runs. The arguments are then in the callee's map and not in this one.
 func (m *RefMaps) At(index int32, inCall bool) []int32 {
 	var slots []int32
 	for i, word := range m.replay(m.blockOf(index), index, inCall) {

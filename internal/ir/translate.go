@@ -111,7 +111,8 @@ func (l *lowerer) poolConstant(index uint16) {
 // local lowers iload to aload, and istore to astore.
 func (l *lowerer) local(op bytecode.Op, n int32) {
 	if op >= bytecode.Istore {
-		if l.store(l.Local(n), kindAt(op-bytecode.Istore).Slots()); l.Exact {
+		l.store(l.Local(n), kindAt(op-bytecode.Istore).Slots())
+		if l.Exact {
 			l.Code[len(l.Code)-1].Aux = uint8(kindAt(op - bytecode.Istore))
 		}
 	} else {
@@ -178,7 +179,7 @@ func (l *lowerer) control(op bytecode.Op, bci int) (falls bool) {
 		l.emit(Instr{Op: Throw, A: l.pop(1)})
 		return false
 	case op >= bytecode.Ireturn && op <= bytecode.Return:
-		l.leave()
+		l.emitReturn()
 		return false
 	default:
 		panic("BUG: lowering " + op.String() + " in " + l.File.Name())
@@ -206,9 +207,9 @@ func (l *lowerer) object(op bytecode.Op, operands []byte) {
 	case bytecode.Anewarray:
 		l.produce(Instr{Op: NewArray, Aux: uint8(layout.Ref), Pool: pool, B: l.pop(1)}, 1)
 	case bytecode.Multianewarray:
-		l.settleTop(int(operands[2]))
+		l.flushTop(int(operands[2]))
 		l.drop(int(operands[2]))
-		l.produce(Instr{Op: NewMultiArray, Aux: operands[2], Pool: pool, B: l.home(len(l.stack))}, 1)
+		l.produce(Instr{Op: NewMultiArray, Aux: operands[2], Pool: pool, B: l.stackSlot(len(l.stack))}, 1)
 	case bytecode.Arraylength:
 		l.produce(Instr{Op: ArrayLength, B: l.pop(1)}, 1)
 	case bytecode.Checkcast:

@@ -16,7 +16,7 @@ func (l *lowerer) invoke(op bytecode.Op, pool uint16) {
 		l.call(Instr{Op: call, Pool: pool}, slots, descriptor)
 		return
 	}
-	l.settleAll() // so that nothing comes between the two instructions
+	l.flushAll() // so that nothing comes between the two instructions
 	l.produce(Instr{Op: LoadAppendix, Pool: pool}, 1)
 	in := Instr{Op: call, Pool: pool}
 	if op != bytecode.Invokedynamic {

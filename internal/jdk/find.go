@@ -45,7 +45,7 @@ func find(getenv func(string) string, installDir string) (Home, error) {
 		FeatureRelease, installDir, strings.Join(s.rejections, ""))
 }
 
-// A search remembers why it passed over each candidate, in case none will do.
+// A search remembers why it rejected each candidate, for the error if none is usable.
 type search struct {
 	rejections []string
 }

@@ -13,7 +13,7 @@ import (
 // launcher, so each learns its name and its home from its own path, however it
 // was reached, and needs no environment variable.
 
-// overlayMark is the file that tells an overlay from other directories with a bin.
+// overlayMark is the file that distinguishes an overlay from other directories that have a bin.
 const overlayMark = "troupe-home"
 
 // MakeOverlay creates an overlay of home in dir, which must be absent or empty.

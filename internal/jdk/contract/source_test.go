@@ -202,7 +202,8 @@ func nameOf(t types.Type) string {
 // requireAll is require for each name that an expression can have.
 func (s *scanner) requireAll(names ast.Expr, r reference) {
 	s.values(names, func(name string, at ast.Expr) {
-		if r.name = name; !className.MatchString(name) {
+		r.name = name
+		if !className.MatchString(name) {
 			s.require(at, r)
 		}
 	})

@@ -38,7 +38,7 @@ func main() {
 	}
 }
 
-// install makes dir appear whole or not at all.
+// install downloads the release into dir, atomically.
 func (r release) install(dir string) error {
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 		return err

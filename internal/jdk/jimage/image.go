@@ -7,7 +7,7 @@
 // and the place of its content.
 //
 // The file is mapped, and an Image is safe for concurrent use. Strings and bytes
-// that it returns may be views of the mapping: they are read-only, and die at Close.
+// that it returns may be views of the mapping: they are read-only, and invalid after Close.
 package jimage
 
 import (

@@ -40,7 +40,7 @@ func (im *Image) lookup(module, name string) (location, bool) {
 		return location{}, false
 	}
 	// A negative redirect is the slot itself. A positive one is a second seed,
-	// chosen to part the names that collided under the first.
+	// chosen to separate the names that collided under the first.
 	slot := hash(fnvPrime, module, name) % im.slots()
 	redirect := int32(order.Uint32(im.redirects[4*int(slot):]))
 	if redirect < 0 {

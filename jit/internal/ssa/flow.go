@@ -135,7 +135,7 @@ func (f *flow) findLive() {
 			for n := 0; in.Op == ir.NewMultiArray && n < int(in.Aux); n++ {
 				now.add(f.number(in.B) + n)
 			}
-			p.Kept(i, func(slot int32, _ layout.Kind) { now.add(f.number(slot)) })
+			p.VisibleVariables(i, func(slot int32, _ layout.Kind) { now.add(f.number(slot)) })
 			changed = f.live[i].union(now) || changed
 		}
 	}

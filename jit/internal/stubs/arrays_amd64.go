@@ -51,7 +51,7 @@ func (w *writer) equalBytes() {
 	w.returnInt(Imm(0))
 }
 
-// mismatch compares to the end, so its -1 says that nothing remains for the caller.
+// mismatch compares every element, so it returns -1 if all are equal: that means no tail is left for the caller.
 func (w *writer) mismatch() {
 	const length, shift = 6, 7
 	for n, address := range [...]Reg{RSI, RDI} {
@@ -73,7 +73,7 @@ func (w *writer) mismatch() {
 	w.returnInt(R8)
 }
 
-// hashedType is one of the types that vectorizedHashCode is told of.
+// hashedType is an element type that vectorizedHashCode accepts.
 type hashedType struct {
 	code   Imm
 	width  width
@@ -129,7 +129,7 @@ func (w *writer) hashCode() {
 	w.Jmp(w.bailOut)
 }
 
-// hashVectors keeps a sum in each of 32 lanes, and weighs them once, at the end.
+// hashVectors keeps a sum in each of 32 lanes, and multiplies each by its power of 31 once, at the end.
 func (w *writer) hashVectors(t hashedType, weights Mem) {
 	const array, at, count, hash, factor, step = RSI, R8, R9, R10, X5, hashSums * hashLanes
 	sums, stride := [hashSums]XMM{X1, X2, X3, X4}, weights.Plus(4*step)
@@ -146,7 +146,8 @@ func (w *writer) hashVectors(t hashedType, weights Mem) {
 		}
 	})
 	for i, sum := range sums {
-		if w.Vector(VPMULLD, sum, sum, weights.Plus(int32(4*i*hashLanes))); i > 0 {
+		w.Vector(VPMULLD, sum, sum, weights.Plus(int32(4*i*hashLanes)))
+		if i > 0 {
 			w.Vector(VPADDD, X1, X1, sum)
 		}
 	}

@@ -12,9 +12,9 @@ import (
 const (
 	digitSize, limbSize = 4, 8
 
-	// Of one row of a long multiplication.
+	// The registers of one row of a long multiplication.
 	rowDigits, rowSum, rowCount, rowFactor, rowCarry = RSI, RDI, RCX, RBX, RBP
-	// Of the whole. The first three point just past their digits.
+	// The registers of the whole multiplication. The first three point just past their digits.
 	endOfX, endOfY, endOfProduct, sizeOfX, sizeOfY = R8, R9, R10, R11, R12
 )
 
@@ -23,13 +23,13 @@ func (w *writer) loadLimb(r Reg, from Mem) {
 	w.Rol(S64, r, Imm(32))
 }
 
-// storeLimb changes r.
+// storeLimb stores a limb as two digits. It overwrites r.
 func (w *writer) storeLimb(to Mem, r Reg) {
 	w.Rol(S64, r, Imm(32))
 	w.Mov(S64, to, r)
 }
 
-// digits turns an array in r, and a count, into the end of so many digits and their size.
+// digits turns an array in r, and a count, into the address just past that many digits and their size in bytes.
 func (w *writer) digits(r, count Reg) {
 	w.span(r, count, Imm(0), fourBytes)
 	w.Shl(S64, count, Imm(2))
@@ -75,7 +75,7 @@ func (w *writer) row() {
 	w.Bind(done)
 }
 
-// multiply fills in the product. It uses up x's registers and endOfProduct.
+// multiply fills in the product. It overwrites x's registers and endOfProduct.
 func (w *writer) multiply() {
 	odd, done := w.NewLabel(), w.NewLabel()
 	w.Mov(S64, rowSum, endOfProduct)
@@ -99,7 +99,7 @@ func (w *writer) multiply() {
 	w.Bind(done)
 }
 
-// product is given the numbers of the local variables that hold the operands and the result.
+// product writes a multiplication. Its parameters are the numbers of the local variables that hold the operands and the result.
 func (w *writer) product(x, xCount, y, yCount, z int) {
 	for i, r := range [...]Reg{endOfX, sizeOfX, endOfY, sizeOfY, endOfProduct} {
 		w.args([...]int{x, xCount, y, yCount, z}[i], r)
@@ -112,7 +112,7 @@ func (w *writer) product(x, xCount, y, yCount, z int) {
 	w.returnInt(w.arg(z))
 }
 
-// mulAdd counts its offset from the end of the whole array.
+// mulAdd is implMulAdd, whose offset counts from the end of the output array.
 func (w *writer) mulAdd() {
 	const offset = R11
 	w.args(0, endOfProduct, endOfY, offset, sizeOfY, rowFactor)
@@ -129,7 +129,7 @@ func (w *writer) mulAdd() {
 	w.returnInt(rowCarry)
 }
 
-// montgomery multiplies local variables 0 and y, and divides by the radix modulo the next.
+// montgomery multiplies local variables 0 and y, and reduces the product by the modulus, which is the next variable.
 // As the JDK expects, the result fits the modulus's digits but may be above it.
 func (w *writer) montgomery(y int) {
 	const mostDigits, scratch, overflow = 512, 2 * 512 * digitSize, R8

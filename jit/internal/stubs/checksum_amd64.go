@@ -7,13 +7,14 @@ import (
 )
 
 // Long input is folded, by carry-less multiplication, into 16 bytes that have the same
-// remainder (Gopal and others, 2009). A table does those, and whatever is left over.
+// remainder (Gopal and others, 2009). Those bytes, and the tail, then go through a table.
 
 const crcData, crcCount, crcValue, crcTable = RSI, R9, R10, R11
 
-// checksummedArray and checksummedMemory load crcData and crcCount. The last argument is the count, or else the end.
+// checksummedArray and checksummedMemory load crcData and crcCount. The method's last argument is an end index if toEnd, and else a count.
 func (w *writer) checksummedArray(toEnd bool) {
-	if w.args(1, crcData, R8, crcCount); toEnd {
+	w.args(1, crcData, R8, crcCount)
+	if toEnd {
 		w.Sub(S32, crcCount, R8)
 	}
 	w.span(crcData, R8, crcCount, oneByte)
@@ -21,7 +22,8 @@ func (w *writer) checksummedArray(toEnd bool) {
 
 func (w *writer) checksummedMemory(toEnd bool) {
 	w.Movsx(S64, S32, crcData, w.arg(3))
-	if w.Movsx(S64, S32, crcCount, w.arg(4)); toEnd {
+	w.Movsx(S64, S32, crcCount, w.arg(4))
+	if toEnd {
 		w.Sub(S64, crcCount, crcData)
 	}
 	w.Add(S64, crcData, w.arg(1))
@@ -32,7 +34,7 @@ func (w *writer) startCRC(polynomial uint32) {
 	w.Lea(S64, crcTable, constant(w, crc32.MakeTable(polynomial)[:]...))
 }
 
-// crcStep takes in the low byte of RCX.
+// crcStep updates the checksum with the low byte of RCX.
 func (w *writer) crcStep() {
 	w.Xor(S32, RCX, crcValue)
 	w.Movzx(S8, RCX, RCX)
@@ -65,7 +67,7 @@ func (w *writer) crc32c(locate func(toEnd bool)) {
 	w.returnInt(crcValue)
 }
 
-// foldFactors moves the two halves of a vector on by so many bytes.
+// foldFactors returns the multipliers that fold the two halves of a vector forward by a number of bytes.
 func (w *writer) foldFactors(polynomial uint32, distance int) Mem {
 	power := func(n int) uint64 {
 		remainder := uint32(1 << 31) // the bits run backwards

@@ -62,7 +62,7 @@ func (w *writer) aesBlock(d direction) {
 }
 
 // startMode takes the arguments of a FeedbackCipher, and returns the current input and output.
-// Of the ciphers that its package can put in one, only AES has blocks of 16 bytes.
+// It recognizes AES by the block size: no other cipher of that package has blocks of 16 bytes.
 func (w *writer) startMode() (in, out Mem) {
 	const class = ciphers + "FeedbackCipher"
 	w.args(0, cipherMode, cipherIn, R8, cipherCount, cipherOut, R10)
@@ -148,7 +148,7 @@ func (w *writer) counterMode() {
 	w.returnInt(cipherCount)
 }
 
-// ghash multiplies with the bits backwards, and so reduces from the low end (Gueron, 2012).
+// ghash multiplies bit-reversed values, and so reduces from the low end (Gueron, 2012).
 func (w *writer) ghash() {
 	const state, key, hash, factor, modulus, order, low, middle = RDI, R10, X1, X2, X3, X4, X5, X6
 	const polynomial uint64 = 0xc2 << 56

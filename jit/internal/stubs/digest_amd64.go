@@ -6,11 +6,11 @@ import (
 	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
 )
 
-// These take one block into a digest's state, as FIPS 180-4 has it.
+// Each of these stubs compresses one block into a digest's state, as FIPS 180-4 specifies.
 
 const digestBlock, digestState = RSI, RDI
 
-// startDigest locates a block of 16 words and a state of so many.
+// startDigest locates a block of 16 words and a state of stateWords.
 func (w *writer) startDigest(word width, stateWords int) {
 	descriptor := map[width]string{fourBytes: "[I", eightBytes: "[J"}[word]
 	w.args(0, digestState, digestBlock, R8)
@@ -28,7 +28,8 @@ func roundConstants(count int) (fractions []uint64) {
 		}
 		scaled, root := new(big.Int).Lsh(prime, 3*64), new(big.Int)
 		for bit := rootBits - 1; bit >= 0; bit-- {
-			if root.SetBit(root, bit, 1); cube.Exp(root, big.NewInt(3), nil).Cmp(scaled) > 0 {
+			root.SetBit(root, bit, 1)
+			if cube.Exp(root, big.NewInt(3), nil).Cmp(scaled) > 0 {
 				root.SetBit(root, bit, 0)
 			}
 		}
@@ -130,7 +131,8 @@ func (w *writer) sha512() {
 	mix := func(dst Reg, x Operand, shifts bool, p, q, r Imm) {
 		w.Mov(S64, dst, x)
 		w.Ror(S64, dst, r-q)
-		if w.Xor(S64, dst, x); shifts {
+		w.Xor(S64, dst, x)
+		if shifts {
 			w.Ror(S64, dst, q)
 			w.Mov(S64, RDX, x)
 			w.Shr(S64, RDX, p)

@@ -72,7 +72,8 @@ func (w *writer) indexOfString(char, patternChar width) {
 	w.compareChars(X0, X1, Indexed(text, block, char.bytes(), 0), char)
 	w.compareChars(X3, X2, Indexed(lastChars, block, char.bytes(), 0), char)
 	w.vector(VPAND, X0, X0, X3)
-	if w.MoveMask(candidates, X0); char == twoBytes {
+	w.MoveMask(candidates, X0)
+	if char == twoBytes {
 		w.And(S32, candidates, Imm(firstBytes))
 	}
 	try := w.Here()

@@ -24,7 +24,7 @@ func (x width) bytes() int { return 1 << x }
 
 const vectorSize = 16
 
-// writer writes one stub. Every register but Base and Context is its own.
+// writer writes one stub. It may overwrite every register but Base and Context.
 type writer struct {
 	*Assembler
 	vm           frontend.VM
@@ -91,7 +91,7 @@ func (w *writer) field(r Reg, class, name, descriptor string) Mem {
 }
 
 // span turns the primitive array in r into the address of some elements, or else bails out.
-// They need not be the array's own: a byte array may hold chars. It uses RAX, RCX and RDX.
+// Their width need not be the array's: a byte array may hold chars. It uses RAX, RCX and RDX.
 func (w *writer) span(r Reg, first, count Operand, x width) {
 	w.Test(S32, r, r)
 	w.Jcc(Zero, w.bailOut)
@@ -147,7 +147,7 @@ func constant[T uint8 | uint32 | uint64](w *writer, table ...T) Mem {
 	return AtLabel(w.data[len(w.data)-1].label)
 }
 
-// reversal is the shuffle that turns each group of so many bytes around.
+// reversal is the shuffle that reverses the bytes within each group.
 func (w *writer) reversal(group uint8) Mem {
 	order := make([]uint8, vectorSize)
 	for i := range order {

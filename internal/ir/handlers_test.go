@@ -6,17 +6,17 @@ import (
 	"testing"
 )
 
-func TestGuardsAgreeWithAScan(t *testing.T) {
+func TestHandlerTreeAgreesWithAScan(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	span := func() (int32, int32) {
 		start := random.Int32N(200)
 		return start, start + 1 + random.Int32N(30)
 	}
 	for size := range int32(60) {
-		var all guards
+		var all handlerTree
 		for target := range size {
 			start, end := span()
-			all = append(all, guard{start: start, end: end, target: target})
+			all = append(all, handlerRange{start: start, end: end, target: target})
 		}
 		tree := slices.Clone(all).sorted()
 		for query := range 40 {
@@ -27,14 +27,15 @@ func TestGuardsAgreeWithAScan(t *testing.T) {
 			}
 			var got, want []int32
 			search(from, to, func(target int32) { got = append(got, target) })
-			all = slices.DeleteFunc(all, func(g guard) bool {
+			all = slices.DeleteFunc(all, func(g handlerRange) bool {
 				overlaps := g.start < to && from < g.end
 				if overlaps {
 					want = append(want, g.target)
 				}
 				return overlaps && removes
 			})
-			if slices.Sort(got); !slices.Equal(got, want) {
+			slices.Sort(got)
+			if !slices.Equal(got, want) {
 				t.Fatalf("%d handlers, [%d, %d): got %v, want %v", size, from, to, got, want)
 			}
 		}
