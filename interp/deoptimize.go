@@ -20,8 +20,9 @@ import (
 // # Why
 //
 // The optimizer speculates. It leaves out branches that have never run, inlines a method that no
-// class overrides yet, and removes objects that never escape. It also has no code for rare events
-// such as throwing an exception. All of that is safe only because optimized code can stop at any
+// class overrides yet, and removes objects that never escape. It also has no code for rare events,
+// such as a throw whose handler is in another frame or has never run.
+// All of that is safe only because optimized code can stop at any
 // safepoint and hand its work to the interpreter. Baseline code never needs this: its frames
 // already have the interpreter's layout, so changing tier is only a change of program counter.
 //
@@ -37,7 +38,8 @@ import (
 //     stops being true, for example because a new class overrides an inlined method. With the world
 //     stopped, the JIT marks the code invalid and patches the instruction after each of its calls. It
 //     searches no stack. Each frame is deoptimized lazily: in returnToInvalid when its callee
-//     returns, or in serveSafepoint if it was the top frame and had stopped there.
+//     returns, or in serveSafepoint if it was the top frame and had stopped there. If the callee
+//     throws instead, a frame with a handler is deoptimized to run that, and one without is just popped.
 //   - A rare event: the code must throw (framemap.Deoptimize), an exception has found its handler
 //     in the frame (unwind), or a virtual thread must wait for a monitor. The code stays in use.
 //   - A request: a debugger is watching the thread, or Thread.DeoptRequested is set. The code stays in use.
@@ -73,7 +75,9 @@ import (
 //  3. It materializes the virtual objects: it allocates them all, fills in their fields, takes the
 //     locks that the code had elided, and stores them in their slots. This must come last, because
 //     allocating can start a collection, which has to walk valid frames. Until then the
-//     references that go in the fields are kept in handles. A box takes its value's cached object, if any.
+//     references that go in the fields are kept in handles. A removed box, such as an Integer,
+//     comes from valueOf's cache if that has its value, so that == still holds. Locks on real objects
+//     need nothing: they are recorded in the objects, and stay held.
 //
 //	before                          after
 //	| caller                 |      | caller                       |
