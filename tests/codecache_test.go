@@ -13,7 +13,8 @@ func crowdCodeCache(t *testing.T, classes, compiled string, command ...string) {
 	t.Helper()
 	d := startDaemon(t, command[0], slices.Concat(command[1:], words("-Xnoaot", "-cp", classes, "Crowded"))...)
 	const want = "2 results in 409600 of 409600"
-	if d.output.Scan(); d.output.Text() != want {
+	d.output.Scan()
+	if d.output.Text() != want {
 		t.Fatalf("got %q, want %q\n%s", d.output.Text(), want, tail(d.log()))
 	}
 	d.await(`the code cache is full`)

@@ -108,7 +108,8 @@ func (v vm) run(t *testing.T, in invocation) result {
 
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(ctx, string(v), in.args...)
-	if cmd.Dir = in.dir; in.dir == "" {
+	cmd.Dir = in.dir
+	if in.dir == "" {
 		cmd.Dir = t.TempDir()
 	}
 	cmd.Env = append(cleanEnvironment(t), in.env...)

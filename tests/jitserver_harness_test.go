@@ -120,7 +120,8 @@ func (d *daemon) await(pattern string) string {
 func (d *daemon) ask(line, want string) {
 	d.t.Helper()
 	fmt.Fprintln(d.input, line)
-	if d.output.Scan(); d.output.Text() != want {
+	d.output.Scan()
+	if d.output.Text() != want {
 		d.t.Errorf("%s: got %q, want %q\n%s", line, d.output.Text(), want, tail(d.log()))
 	}
 }
@@ -252,7 +253,8 @@ func (r *relay) Connect(client protocol.JITServer_ConnectServer) error {
 		if err == nil {
 			err = client.Send(message)
 		}
-		if replying.Unlock(); err != nil {
+		replying.Unlock()
+		if err != nil {
 			return err
 		}
 	}

@@ -183,7 +183,8 @@ func TestNativeSoak(t *testing.T) {
 	for listing := range strings.SplitSeq(got.stderr, "SCHED ") {
 		goroutines = max(goroutines, strings.Count(listing, "\n  G"))
 	}
-	if t.Logf("at most %d goroutines", goroutines); goroutines == 0 || goroutines > mostGoroutines {
+	t.Logf("at most %d goroutines", goroutines)
+	if goroutines == 0 || goroutines > mostGoroutines {
 		t.Errorf("%d goroutines", goroutines)
 	}
 	t.Logf("wrong, resident KiB, mappings and OS threads after each round:\n%s", got.stdout)

@@ -87,7 +87,8 @@ func TestCrashReport(t *testing.T) {
 	}
 	t.Run("file that cannot be written", func(t *testing.T) {
 		got, dir := crash(t, "0", "-XX:ErrorFile=absent/report")
-		if got.expect(t, aborted, "innermost"); !strings.Contains(report(t, dir, "hs_err_pid*.log"), "innermost") {
+		got.expect(t, aborted, "innermost")
+		if !strings.Contains(report(t, dir, "hs_err_pid*.log"), "innermost") {
 			t.Error("the usual file has no frames")
 		}
 	})
@@ -195,7 +196,8 @@ func TestProfiles(t *testing.T) {
 		check(t, os.WriteFile(path, nil, 0o600))
 		vm.run(t, invocation{args: words("-Xprof:file="+path, "-version")}).expect(t, 0)
 		info, err := os.Stat(path)
-		if check(t, err); info.Mode() != 0o600 || info.Size() == 0 {
+		check(t, err)
+		if info.Mode() != 0o600 || info.Size() == 0 {
 			t.Errorf("it has the mode %v, and %d bytes", info.Mode(), info.Size())
 		}
 	})

@@ -315,7 +315,8 @@ func (c cache) hasUtilities() {
 		c.Errorf("destroy has left %q, want only a file that is not the cache's", left)
 	}
 	for _, off := range []string{"-Xshare:off", "-Xshareclasses:none"} {
-		if c.expectHello(c.vm.run(c.T, c.invocation("", off, "Hello"))); isDir(c.folder()) {
+		c.expectHello(c.vm.run(c.T, c.invocation("", off, "Hello")))
+		if isDir(c.folder()) {
 			c.Errorf("%s makes a cache", off)
 		}
 	}

@@ -97,12 +97,14 @@ func TestSlowSoak(t *testing.T) {
 		if err != nil || strings.Contains(string(said), "Socket errors") || strings.Contains(string(said), "Non-2xx") {
 			t.Fatalf("wrk: %v\n%s\n%s", err, said, tail(soaked.log()))
 		}
-		if readings = append(readings, r); round > stillRounds {
+		readings = append(readings, r)
+		if round > stillRounds {
 			if then := readings[round-1-stillRounds]; r.requests == then.requests || r.upcalls == then.upcalls || r.redefinitions == then.redefinitions || r.unloaded == then.unloaded {
 				t.Fatalf("something has stood still since %+v\n%s", then, tail(soaked.log()))
 			}
 		}
-		if server.watchdog.Reset(timeout); round%life == 0 {
+		server.watchdog.Reset(timeout)
+		if round%life == 0 {
 			if server.metric("compilations_total") == 0 {
 				t.Errorf("the VM has not used this JIT server\n%s", tail(soaked.log()))
 			}

@@ -44,7 +44,8 @@ func (o *Options) addAgent(agent Agent) error {
 	if agent.Library == "" {
 		return errors.New("want the name of a library")
 	}
-	if o.Agents = append(o.Agents, agent); agent.Library == InstrumentLibrary {
+	o.Agents = append(o.Agents, agent)
+	if agent.Library == InstrumentLibrary {
 		return numbered("jdk.module.addmods")(o, "java.instrument")
 	}
 	return nil

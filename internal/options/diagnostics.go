@@ -51,7 +51,8 @@ func toolFlags() []flag {
 		}),
 		vmFlag("-XX:HeapDumpGzipLevel=<n>", "compress it, from 1 to 9", func(o *Options, value string) error {
 			level, err := parseInt(value, 0)
-			if o.Diagnostics.HeapDumpGzipLevel = int64(level); err != nil || level > MaxGzipLevel {
+			o.Diagnostics.HeapDumpGzipLevel = int64(level)
+			if err != nil || level > MaxGzipLevel {
 				return errors.New("want a level from 0 to 9")
 			}
 			return nil
@@ -67,7 +68,8 @@ func toolFlags() []flag {
 		vmFlag("-XX:±StartAttachListener", "open the socket for tools at the start, and not at their signal",
 			switchOf(func(o *Options) *bool { return &o.Diagnostics.StartAttachListener })),
 		vmFlag("-XX:±EnableDynamicAgentLoading", "let tools load agents without a warning, or not at all", func(o *Options, sign string) error {
-			if o.Diagnostics.DynamicAgents = AllowAgents; sign == "-" {
+			o.Diagnostics.DynamicAgents = AllowAgents
+			if sign == "-" {
 				o.Diagnostics.DynamicAgents = RefuseAgents
 			}
 			return nil
@@ -85,7 +87,8 @@ func toolFlags() []flag {
 func (o *Options) setManagementServer(on bool) error {
 	const addModules, module = "jdk.module.addmods", "jdk.management.agent"
 	isAdded := func(p Property) bool { return strings.HasPrefix(p.Key, addModules) && p.Value == module }
-	if o.Diagnostics.ManagementServer = on; on && !slices.ContainsFunc(o.Properties, isAdded) {
+	o.Diagnostics.ManagementServer = on
+	if on && !slices.ContainsFunc(o.Properties, isAdded) {
 		return numbered(addModules)(o, module)
 	}
 	return nil

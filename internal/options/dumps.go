@@ -104,7 +104,8 @@ func (o *Options) addDump(kind DumpKind, settings string) (err error) {
 		dump.Events = []DumpEvent{OnUser}
 		d.Dumps = append(d.Dumps, dump)
 	}
-	if dump.Events = []DumpEvent{OnOutOfMemory}; dump.First == 0 {
+	dump.Events = []DumpEvent{OnOutOfMemory}
+	if dump.First == 0 {
 		dump.First, dump.Last = 1, outOfMemoryDumps
 	}
 	d.Dumps = append(d.Dumps, dump)

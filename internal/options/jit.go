@@ -132,7 +132,8 @@ func (j *JIT) set(setting string) (err error) {
 	case "optlevel":
 		levels := []string{"warm", "cold", "hot"}
 		level := slices.Index(levels, value)
-		if j.Level = Level(level); level < 0 {
+		j.Level = Level(level)
+		if level < 0 {
 			err = unknownWord(value, levels)
 		}
 	case "limit":

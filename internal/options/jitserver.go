@@ -81,7 +81,8 @@ func jitServerFlags() []flag {
 		}),
 		vmFlag("-XX:JITServerPort=<port>", "the port of those that have none (default 38400)", func(o *Options, text string) error {
 			port, err := strconv.ParseUint(text, 10, 16)
-			if o.JITServer.Port = int(port); err != nil || port == 0 {
+			o.JITServer.Port = int(port)
+			if err != nil || port == 0 {
 				return errors.New("want a port from 1 to 65535")
 			}
 			return nil

@@ -181,7 +181,8 @@ func (o *Options) defineFromFlag(definition string) error {
 		o.warn("-D%s is ignored: that property is reserved for the module options", key)
 		return nil
 	}
-	if o.define(key, value); strings.HasPrefix(key, "com.sun.management") {
+	o.define(key, value)
+	if strings.HasPrefix(key, "com.sun.management") {
 		return o.setManagementServer(true)
 	}
 	return nil

@@ -67,7 +67,8 @@ func (o *Options) configureProfile(settings string) (err error) {
 		o.Profiles.Allocation = p
 	} else {
 		period, err := time.ParseDuration(cmp.Or(interval, "10ms"))
-		if p.Interval = int64(period); err != nil || period < shortest || period > time.Hour {
+		p.Interval = int64(period)
+		if err != nil || period < shortest || period > time.Hour {
 			return errors.New("interval: want a time from 100us to 1h, such as 5ms")
 		}
 		o.Profiles.CPU = p

@@ -60,12 +60,14 @@ func sharedCacheFlags() []flag {
 func (c *SharedCache) set(setting string) (err error) {
 	const longestName = 64
 	name, value, hasValue := strings.Cut(setting, "=")
-	if name = strings.ToLower(name); hasValue {
+	name = strings.ToLower(name)
+	if hasValue {
 		name += "="
 	}
 	switch name {
 	case "name=":
-		if c.Name = value; value == "" || value[0] == '.' || len(value) > longestName || strings.ContainsRune(value, '/') {
+		c.Name = value
+		if value == "" || value[0] == '.' || len(value) > longestName || strings.ContainsRune(value, '/') {
 			return fmt.Errorf("want a name of 1 to %d bytes, with no slash, that does not start with a dot", longestName)
 		}
 	case "cachedir=":

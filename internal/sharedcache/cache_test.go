@@ -72,7 +72,8 @@ func numbered(n int) (Key, []byte) {
 func (s site) use(c *Cache, n int) (found bool) {
 	key, want := numbered(n)
 	for entry := range c.Find(key) {
-		if c.Use(entry); !bytes.Equal(entry.Data, want) {
+		c.Use(entry)
+		if !bytes.Equal(entry.Data, want) {
 			s.Fatalf("record %d reads as %q", n, entry.Data)
 		}
 		found = true
@@ -184,12 +185,14 @@ func TestSnapshotsGoWhenUnused(t *testing.T) {
 		s.age(2 * time.Hour)
 	}
 	s.hasSnapshot("used")
-	if s.storeSnapshot("new"); !s.hasSnapshot("used") || s.hasSnapshot("unused") || !s.hasSnapshot("new") {
+	s.storeSnapshot("new")
+	if !s.hasSnapshot("used") || s.hasSnapshot("unused") || !s.hasSnapshot("new") {
 		t.Error("the wrong snapshot has made room")
 	}
 	s.options.Limit *= 10
 	s.age(staleAfter + time.Hour)
-	if s.storeSnapshot("newer"); s.hasSnapshot("used") {
+	s.storeSnapshot("newer")
+	if s.hasSnapshot("used") {
 		t.Error("a stale snapshot is still there")
 	}
 }

@@ -64,7 +64,8 @@ func compareServer(ctx context.Context, r runner, chosen []benchmark, names stri
 			}
 			serving, stop := context.WithCancel(ctx)
 			err := f.measure(&trial{r, table, b, vm}, serving)
-			if stop(); err != nil {
+			stop()
+			if err != nil {
 				return fmt.Errorf("%s: %w", b.name(), err)
 			}
 		}
@@ -84,7 +85,8 @@ func (r *serverReport) against(title string, times series, inMean bool) {
 	cells := []string{duration(median(times[local]))}
 	for _, route := range routes[1:] {
 		ratio := median(times[route]) / median(times[local])
-		if cells = append(cells, twoPlaces(ratio)); inMean {
+		cells = append(cells, twoPlaces(ratio))
+		if inMean {
 			r.ratios[route] = append(r.ratios[route], ratio)
 		}
 	}
@@ -197,7 +199,8 @@ func (t *trial) cache(ctx context.Context) error {
 				return nil
 			})
 		}
-		if stop(); err != nil {
+		stop()
+		if err != nil {
 			return err
 		}
 		for route, second := range share {

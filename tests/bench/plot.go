@@ -42,7 +42,8 @@ func (r *report) plot() string {
 		text(10, y+baseline, `font-weight="`+weight+`"`, title)
 		for i, reference := range r.references {
 			ratio := r.geomean(names, reference, timeOf)
-			if bar(x(1), x(ratio), y, i); ratio < 1 {
+			bar(x(1), x(ratio), y, i)
+			if ratio < 1 {
 				text(x(ratio)-4, y+baseline, rightAligned, twoPlaces(ratio))
 			} else {
 				text(x(ratio)+4, y+baseline, "", twoPlaces(ratio))

@@ -138,7 +138,8 @@ func TestBackwardJumpIsShortWhileItReaches(t *testing.T) {
 		if got := text(a.Finish()); a.Len() != gap+size || !strings.HasSuffix(got, "jmp 0x1000") || strings.Contains(got, "db") {
 			t.Errorf("after %d bytes: %d bytes of jump in %s", gap, a.Len()-gap, got)
 		}
-		if a.Align(64); a.Len()%64 != 0 {
+		a.Align(64)
+		if a.Len()%64 != 0 {
 			t.Errorf("aligned to %d", a.Len())
 		}
 	}

@@ -174,7 +174,8 @@ func TestGeneratedCodeEntersTheGate(t *testing.T) {
 	a.Jmp(amd64.RAX)
 	word := Malloc(8)
 	defer Free(word)
-	if Call(install(t, a.Finish()), uintptr(word)); *word.U64() != 3 {
+	Call(install(t, a.Finish()), uintptr(word))
+	if *word.U64() != 3 {
 		t.Errorf("reached slot %d", *word.U64())
 	}
 }

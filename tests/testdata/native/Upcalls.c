@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 typedef int (*step)(int);
-typedef struct { step f; int calls; } errand;
+typedef struct { step f; int calls; } job;
 static long sum;
 
 long call_loop(step f, int calls) {
@@ -18,14 +18,14 @@ long call_loop(step f, int calls) {
 }
 long last_sum(void) { return sum; }
 
-static void *run(void *e) { return (void *) call_loop(((errand *) e)->f, ((errand *) e)->calls); }
+static void *run(void *e) { return (void *) call_loop(((job *) e)->f, ((job *) e)->calls); }
 
 long loop_on_thread(step f, int calls, long stack_size) {
     pthread_attr_t attributes;
     pthread_t thread;
     void *result;
     pthread_attr_init(&attributes);
-    if (pthread_attr_setstacksize(&attributes, stack_size) || pthread_create(&thread, &attributes, run, &(errand){f, calls})) abort();
+    if (pthread_attr_setstacksize(&attributes, stack_size) || pthread_create(&thread, &attributes, run, &(job){f, calls})) abort();
     pthread_join(thread, &result);
     return (long) result;
 }
