@@ -39,7 +39,7 @@ type Use uint8
 
 // The uses.
 const (
-	Field       Use = iota
+	Field       Use = iota + 1
 	Method          // Troupe calls it, or recognizes it by name
 	Native          // Troupe implements it in Go
 	Wrapped         // a C library implements it, and an embedded VM calls that from Go
