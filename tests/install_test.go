@@ -12,7 +12,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/jitfault/faulttest"
 )
 
-const whereabouts = "testdata/process/DescribeModule.java"
+const whereabouts = "testdata/process/Whereabouts.java"
 
 // succeed runs a command that must exit with 0, and returns its standard output.
 func (v vm) succeed(t *testing.T, in invocation) string {
@@ -46,12 +46,12 @@ func TestJavaHome(t *testing.T) {
 	if log := run("javac", "-J-verbose:class", "@sources"); !strings.Contains(log, "com.sun.tools.javac.Main source: jrt:/jdk.compiler") {
 		t.Errorf("javac did not pass -J on: %s", head(log))
 	}
-	run("jar", "--create", "--file=lib/app.jar", "--main-class=DescribeModule", "-C", "classes", ".")
+	run("jar", "--create", "--file=lib/app.jar", "--main-class=Whereabouts", "-C", "classes", ".")
 	if got, want := run("java", "-jar", "lib/app.jar", "fork"), strings.Repeat("Troupe in "+home+"\n", 2); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	check(t, os.Symlink(string(tool("javap")), w.path("renamed")))
-	if got := vm(w.path("renamed")).succeed(t, invocation{args: words("-cp", "lib/*", "DescribeModule"), dir: w.dir}); !strings.Contains(got, "public class DescribeModule") {
+	if got := vm(w.path("renamed")).succeed(t, invocation{args: words("-cp", "lib/*", "Whereabouts"), dir: w.dir}); !strings.Contains(got, "public class Whereabouts") {
 		t.Errorf("javap, through a link and with a wildcard, printed %q", got)
 	}
 
@@ -80,7 +80,7 @@ func TestBareUserOnJlinkedRuntime(t *testing.T) {
 	syscall.ForkLock.RUnlock()
 	check(t, err)
 
-	cmd := exec.CommandContext(t.Context(), w.path("troupe"), "-cp", "classes", "DescribeModule")
+	cmd := exec.CommandContext(t.Context(), w.path("troupe"), "-cp", "classes", "Whereabouts")
 	cmd.Dir, cmd.Env = w.dir, words("JAVA_HOME="+w.path("runtime"), faulttest.Environment(t))
 	if os.Geteuid() == 0 {
 		const stranger = 54321

@@ -38,7 +38,7 @@ import (
 // Either way the operation runs once, under the queue's lock, on a thread that has VM access.
 // So no collection can start meanwhile. In return the operation must not reach a safepoint:
 // it may not allocate a Java object, run Java code or wait. The sender is at rest too, so the
-// operation may make handles in the sender's scope.
+// operation of a single handshake may make handles in the sender's scope.
 //
 // A sender waits without access, so two threads can handshake with each other, and
 // the world can be stopped while a handshake is pending.
@@ -57,7 +57,7 @@ const (
 	handshakeSent = iota
 	handshakeQueued
 	handshakeDone
-	handshakeCancelled // the target has ended
+	handshakeCancelled // the target has ended, or the VM has
 )
 
 // handshakeQueue lies in Go's heap, so it can be used after its thread is freed.
@@ -73,12 +73,23 @@ func (t *Thread) Handshake(target *Thread, purpose string, run func(target *Thre
 	return t.HandshakeAll([]*Thread{target}, purpose, run) == 1
 }
 
+// mostHandshakes is about where two messages for each target cost more than stopping the world.
+const mostHandshakes = 16
+
 // HandshakeAll is Handshake for several threads, which may run the operation at the same time.
 // It returns for how many it has run.
 func (t *Thread) HandshakeAll(targets []*Thread, purpose string, run func(target *Thread)) (count int) {
-	t.sendsHandshake = true
-	defer func() { t.sendsHandshake = false }()
+	if len(targets) > mostHandshakes {
+		return t.runWithWorldStopped(targets, run)
+	}
 	handshakes := make([]*Handshake, 0, len(targets))
+	t.sendsHandshake = true
+	defer func() {
+		t.sendsHandshake = false
+		for _, h := range handshakes {
+			h.withdraw()
+		}
+	}()
 	for _, target := range targets {
 		if target == t {
 			run(t)
@@ -107,12 +118,39 @@ func (t *Thread) HandshakeAll(targets []*Thread, purpose string, run func(target
 	return count
 }
 
+func (t *Thread) runWithWorldStopped(targets []*Thread, run func(target *Thread)) (count int) {
+	t.StopTheWorld(func() {
+		for _, target := range targets {
+			if t.Group.ByID(target.id) == target {
+				run(target)
+				count++
+			}
+		}
+	})
+	return count
+}
+
+// withdraw keeps h from running after its sender has been unwound, as happens when an embedded VM ends.
+func (h *Handshake) withdraw() {
+	if h.state.Load() < handshakeDone {
+		q := &h.Target.handshakes
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		h.state.Store(handshakeCancelled)
+		q.remove(h)
+	}
+}
+
+func (q *handshakeQueue) remove(h *Handshake) {
+	q.pending = slices.DeleteFunc(q.pending, func(other *Handshake) bool { return other == h })
+}
+
 // Deliver queues h at its target. It is for the target's actor.
 func (h *Handshake) Deliver() {
 	target, q := h.Target, &h.Target.handshakes
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.closed {
+	if q.closed || h.state.Load() == handshakeCancelled {
 		h.Cancel()
 		return
 	}
@@ -144,7 +182,7 @@ func (h *Handshake) tryForTarget() bool {
 	target.Group.order()
 	h.run(target)
 	h.state.Store(handshakeDone)
-	q.pending = slices.DeleteFunc(q.pending, func(other *Handshake) bool { return other == h })
+	q.remove(h)
 	if len(q.pending) == 0 {
 		target.Context.Halt.And(^uint32(layout.HaltHandshake))
 	}

@@ -105,6 +105,7 @@ func (r *simulation) stop(t *thread.Thread, meanwhile func()) {
 // handshake looks at some of the threads, which may be ending, or doing the same to t.
 func (r *simulation) handshake(t *thread.Thread, random *rand.Rand) {
 	targets := slices.DeleteFunc(slices.Collect(r.group.All()), func(*thread.Thread) bool { return random.IntN(2) == 0 })
+	targets = targets[:min(len(targets), 8)] // few enough that the world goes on
 	var ran atomic.Int32
 	count := t.HandshakeAll(targets, "a test", func(target *thread.Thread) {
 		before := target.Context.Value
@@ -202,6 +203,29 @@ func TestStopsUnderStress(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestHandshakeWithManyThreadsReachesEach(t *testing.T) {
+	const sleepers = 40
+	r := simulate(t, nil)
+	var attached, release sync.WaitGroup
+	attached.Add(sleepers)
+	release.Add(1)
+	for range sleepers {
+		r.attach(true, func(self *thread.Thread) {
+			attached.Done()
+			self.Blocking(release.Wait)
+		})
+	}
+	attached.Wait()
+	r.attach(true, func(self *thread.Thread) {
+		defer release.Done()
+		reached := map[*thread.Thread]bool{}
+		count := self.HandshakeAll(slices.Collect(r.group.All()), "a test", func(target *thread.Thread) { reached[target] = true })
+		if count != sleepers+1 || len(reached) != count {
+			t.Errorf("%d operations ran, on %d threads", count, len(reached))
+		}
+	})
 }
 
 func TestOneOfTwoCrossedClaimsIsCircular(t *testing.T) {

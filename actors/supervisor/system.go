@@ -12,7 +12,8 @@
 // All but the compiler use the synchronized dispatcher, so a message is handled on its
 // sender's goroutine, or else by whoever is already draining that mailbox. A
 // hand-off to another goroutine would cost a locked thread tens of microseconds.
-// A handler therefore never blocks and never runs Java. A thread actor's Java code
+// A handler therefore never runs Java, and waits for nothing longer than a handshake
+// operation that its target is running. A thread actor's Java code
 // runs on its own OS thread, between its messages.
 package supervisor
 

@@ -7,6 +7,8 @@ package invariant
 // These are the locks that a thread takes while it has VM access. A plain sync.Mutex in the VM is
 // one of two other kinds. Either its holder takes no other lock and calls nothing of the VM's,
 // or it is held across safepoints, and is then waited for only without VM access.
+//
+//nolint:unused // only the build that checks invariants reads it
 var order = [...]Rank{
 	Handshakes{},
 	Heap{},

@@ -75,7 +75,7 @@ func TestArguments(t *testing.T) {
 	for name, want := range map[string]string{
 		"gc/LiveSet":              "-Xmx512m -cp /g:/h LiveSet 18000 9000",
 		"native/UpcallThreads-16": "-cp /n:/h UpcallThreads 3000 1500 16",
-		"apps/H2":                 "-cp /a:/usr/share/java/h2.jar H2",
+		"apps/H2":                 "-cp /a/classes.jar:/usr/share/java/h2.jar H2",
 		"apps/Javac":              "-m jdk.compiler/com.sun.tools.javac.Main -nowarn -proc:none -d . --module-source-path /a/src --module java.net.http",
 	} {
 		chosen, err := choose("programs", []string{name})
