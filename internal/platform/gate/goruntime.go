@@ -15,7 +15,6 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/clock"
 	"github.com/troupe-vm/troupe/internal/platform/futex"
 	"github.com/troupe-vm/troupe/internal/platform/linux"
-	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // Troupe relies on these internals of Go's runtime, which no release has to keep:
@@ -80,8 +79,14 @@ func ThreadLocks() int {
 	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	return int(*(currentM() + mem.Addr(goLayout.lockedExt)).U32()) - 1
+	return int(*fieldOfM(goLayout.lockedExt)) - 1
 }
+
+// currentM returns the runtime's record of the calling thread, which lies in Go's heap.
+func currentM() unsafe.Pointer
+
+// fieldOfM points to a 32-bit field of that record.
+func fieldOfM(offset uintptr) *uint32 { return (*uint32)(unsafe.Add(currentM(), offset)) }
 
 func fieldBehind(pointer reflect.Type, name string) (reflect.StructField, bool) {
 	if pointer == nil || pointer.Kind() != reflect.Pointer || pointer.Elem().Kind() != reflect.Struct {

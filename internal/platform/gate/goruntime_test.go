@@ -33,7 +33,7 @@ func TestChangedRuntimeIsNamed(t *testing.T) {
 }
 
 // pendingWord is signalPending of the calling thread's M.
-func pendingWord() *atomic.Uint32 { return (currentM() + mem.Addr(goLayout.signalPending)).Atomic32() }
+func pendingWord() *atomic.Uint32 { return mem.Of(fieldOfM(goLayout.signalPending)).Atomic32() }
 
 func TestCRunsWithPreemptionHeld(t *testing.T) {
 	runtime.LockOSThread()

@@ -120,7 +120,7 @@ func runThread(_ int, f *Frame) {
 func EnlargeSignalStack() {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	if stack, err := signalStackOf(currentM()); err == nil {
+	if stack, err := signalStackOf(mem.Addr(currentM())); err == nil {
 		description := struct{ start, flags, size uintptr }{start: uintptr(stack.Start), size: uintptr(stack.Size)} // a stack_t
 		_, _, _ = unix.RawSyscall(unix.SYS_SIGALTSTACK, uintptr(unsafe.Pointer(&description)), 0, 0)                // fails only in a handler
 	}
@@ -138,9 +138,6 @@ func signalStackOf(m mem.Addr) (stack mem.Region, err error) {
 	}
 	return stack, err
 }
-
-// currentM identifies the runtime's record of the calling thread.
-func currentM() mem.Addr
 
 // ReserveGoThreads makes Go start n threads, which it then keeps. Go ends the process when it needs a
 // thread and the system refuses one, so it must have enough before others use up a limit.
