@@ -57,7 +57,7 @@ type (
 	Bindings struct{ ranked }
 	// Libraries guards a VM's native libraries.
 	Libraries struct{ ranked }
-	// NativeTable guards JNI IDs, upcall stubs, the process's library names, or a VM's descriptors and C memory.
+	// NativeTable guards JNI IDs, upcall stubs, cached stack frames, the process's library names, or a VM's descriptors and C memory.
 	NativeTable struct{ ranked }
 	// Lowering is held while a method is prepared for the interpreter.
 	Lowering struct{ ranked }

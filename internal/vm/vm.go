@@ -33,6 +33,8 @@ type VM struct {
 	BufferExposed events.Topic[model.Ref]
 	// Management is JVM_GetManagement.
 	Management func(version int32) mem.Addr
+
+	frames frameCache
 }
 
 // Lifecycle is how native code starts and ends threads, and the VM.

@@ -28,16 +28,14 @@ func (n *Natives) initElements(t *thread.Thread, a args) (value, error) {
 	b := n.Build(t)
 	for i, packed := range slices.Clone(interp.Entries(a.Ref(1))[:a.Int(2)]) {
 		entry := n.Engine.Entry(packed)
-		described := b.FrameFields(entry.Body, entry.BCI)
-		n.SetFields(a.Ref(0).Element(int32(i)), described)
+		b.DescribeFrame(t.Hold(a.Ref(0).Element(int32(i))), entry.Body, entry.BCI)
 	}
 	return b.Result(0)
 }
 
 func (n *Natives) initElementFromFrame(t *thread.Thread, a args) (value, error) {
 	b := n.Build(t)
-	described := b.FrameFields(n.bodyOfFrame(a.Ref(1)), n.Get(a.Ref(1), "bci").Int())
-	n.SetFields(a.Ref(0), described)
+	b.DescribeFrame(t.Hold(a.Ref(0)), n.bodyOfFrame(a.Ref(1)), n.Get(a.Ref(1), "bci").Int())
 	return b.Result(0)
 }
 
