@@ -49,6 +49,12 @@ other:
 TEXT floatHandler<>(SB), NOSPLIT|NOFRAME, $0
 	CMPL  const_siginfoCode(SI), $FPE_FLTDIV
 	JL    other
+	MOVQ  const_ucontextRIP(DX), AX
+	CMPL  -8(AX), $const_guardSignature
+	JNE   arithmetic
+	JMP   busHandler<>(SB)                       // the test of the mode itself, which has a slow path
+
+arithmetic:
 	MOVQ  const_ucontextR14(DX), R8
 	MOVQ  $const_spaceMask, AX
 	TESTQ R8, R8

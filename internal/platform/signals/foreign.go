@@ -52,6 +52,12 @@ const needInfo = 1<<unix.SIGSEGV | 1<<unix.SIGBUS | 1<<unix.SIGILL | 1<<unix.SIG
 
 const libcActionWords = unsafe.Sizeof(libcAction{}) / 8 //nolint:unused // the assembly reads it
 
+// handlesFloatTraps is set by our sigaction.
+var handlesFloatTraps uint32
+
+// HandlesFloatTraps is the address of a 32-bit word that is not zero once C code has set the action of SIGFPE.
+func HandlesFloatTraps() mem.Addr { return mem.Of(&handlesFloatTraps) }
+
 // AdmitForeignCode prepares the process for C code from outside the JDK.
 // Only the first call does anything.
 func AdmitForeignCode() { admitForeignCode() }

@@ -9,6 +9,7 @@
 #define SYS_tgkill       234
 
 #define FUTEX_WAKE 129
+#define SIGFPE     8
 #define SIGURG     23
 #define SI_TKILL   -6
 
@@ -117,6 +118,9 @@ TEXT sigaction<>(SB), NOSPLIT|NOFRAME, $0
 	JZ    copied
 	COPY_ACTION(SI, SP)
 	MOVQ  SP, SI
+	CMPL  DI, $SIGFPE
+	JNE   copied
+	MOVL  $1, ·handlesFloatTraps(SB)
 
 copied:
 	CMPL  DI, $SIGURG

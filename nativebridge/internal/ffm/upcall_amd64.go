@@ -146,7 +146,13 @@ func (l *Linker) installUpcallRoutine() (mem.Addr, error) {
 	if !l.stubs.CanCallJava() {
 		w.Jmp(slow)
 	} else {
-		w.callTarget(slow)
+		mode := At(RSP, frameMode)
+		w.EnterJavaMode(mode)
+		w.callTarget(w.Later(func() {
+			w.LeaveJavaMode(mode)
+			w.Jmp(slow)
+		}))
+		w.LeaveJavaMode(mode)
 	}
 	w.Bind(done)
 	w.returnResults()
@@ -177,7 +183,6 @@ func (w upcallWriter) buildFrame() {
 	w.Mov(S64, At(RSP, frameMoves), movesRegister)
 	w.Mov(S64, RAX, At(stubRegister, stubCreator))
 	w.Mov(S64, At(RSP, frameCreator), RAX)
-	w.SaveFloatMode(At(RSP, frameMode))
 }
 
 // callTarget is MethodHandle.invokeBasic on the stub's target.
@@ -235,7 +240,6 @@ func (w upcallWriter) copyArguments(slot Reg) {
 
 // returnResults loads every result register, since C ignores those that the signature does not use.
 func (w upcallWriter) returnResults() {
-	w.RestoreFloatMode(At(RSP, frameMode))
 	for i, register := range resultRegisters {
 		w.Mov(S32, RCX, At(movesRegister, movesResults+4*int32(i)))
 		if from := Indexed(RSP, RCX, 1, frameResults); register.class == vectorRegister {

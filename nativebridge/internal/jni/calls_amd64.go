@@ -61,7 +61,7 @@ func (w *functionWriter) callEntry(slot int, shape callShape, routines map[callS
 
 func (w *functionWriter) callRoutine(shape callShape) Label {
 	leave := func() {
-		w.RestoreFloatMode(At(RSP, frameMode))
+		w.LeaveJavaMode(At(RSP, frameMode))
 		w.Add(S64, RSP, Imm(frameSaved))
 		for _, r := range slices.Backward(transition.CalleeSaved[:]) {
 			w.Pop(r)
@@ -90,8 +90,8 @@ func (w *functionWriter) callRoutine(shape callShape) Label {
 			w.Movs(S64, At(RSP, frameFloats+16*i), XMM(i))
 		}
 	}
-	w.SaveFloatMode(At(RSP, frameMode))
 	w.Lea(S64, abi.Context, At(RDI, -layout.ContextNative))
+	w.EnterJavaMode(At(RSP, frameMode))
 	w.Mov(S64, nextKind, transition.IntArguments[shape.how.methodAt()])
 	w.Mov(S32, RCX, At(nextKind, idArgumentBytes))
 	w.TryEnterJava(w.slow)

@@ -5,7 +5,7 @@ import java.lang.invoke.MethodHandle;
 
 /** Java's arithmetic is the same whatever floating-point mode C has set, and C keeps that mode. */
 public class FloatMode {
-    static final int STANDARD = 0x1f80, TRAPPING = STANDARD & ~0x0680;
+    static final int STANDARD = 0x1f80, TRAPPING = STANDARD & ~0x0680, UNDERFLOWING = STANDARD & ~0x0800;
     /** Flush to zero, subnormals are zero, and rounding down, up and toward zero. */
     static final int[] MODES = {STANDARD | 0x8000, STANDARD | 0x40, STANDARD | 0x2000, STANDARD | 0x4000, STANDARD | 0x6000};
 
@@ -31,6 +31,7 @@ public class FloatMode {
     static void test(String name, Crossing crossing) throws Throwable {
         int wrong = crossing.holds(TRAPPING) ? 0 : 1;
         for (int lap = 0; lap < 3000; lap++) wrong += crossing.holds(MODES[lap % MODES.length]) ? 0 : 1;
+        wrong += crossing.holds(UNDERFLOWING) && crossing.holds(TRAPPING) ? 0 : 1;
         System.out.println(name + ": " + wrong + " wrong");
     }
 
