@@ -20,6 +20,7 @@ func TestFaultSignalFromKillWritesACrashReport(t *testing.T) {
 	for _, signal := range words("SEGV", "BUS", "ILL", "FPE") {
 		args := words("-c", script, "sh", signal, "sh", "-c", `echo $$ > pid; exec "$@"`, "sh",
 			string(troupe(t)), "-XX:-CreateCoredumpOnCrash", "-cp", classes, "Signalled")
-		vm("sh").run(t, invocation{args: args}).expect(t, 0, "SIG"+signal+" at pc=", "VM arguments:")
+		// The frames and the command line are left out if the signal happens to interrupt Go's scheduler.
+		vm("sh").run(t, invocation{args: args}).expect(t, 0, "SIG"+signal+" at pc=", "Registers:", "Dynamic libraries:")
 	}
 }
