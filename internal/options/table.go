@@ -1,8 +1,6 @@
 package options
 
 import (
-	"cmp"
-	"math"
 	"strconv"
 )
 
@@ -228,31 +226,5 @@ func behaviourFlags() []flag {
 			switchOf(func(o *Options) *bool { return &o.HotReload })),
 		vmFlag("-XX:AutoBoxCacheMax=<n>", "the largest Integer that boxing shares", property("java.lang.Integer.IntegerCache.high")),
 		vmFlag("-XX:±IgnoreUnrecognizedVMOptions", "pass over unknown options", switchOf(func(o *Options) *bool { return &o.ignoreUnknown })),
-	}
-}
-
-func diagnosticFlags() []flag {
-	return []flag{
-		vmFlag("-Xlog[:<logs>[:<output>]]",
-			"write the logs actors, class+load, class+init, gc or bytecodes to stdout (the default), stderr or file=<path>", (*Options).configureLog),
-		vmFlag("-verbose[:<subject>]", "class is -Xlog:class+load, and gc is -Xlog:gc", (*Options).setVerbose),
-		vmFlag("-verbosegc, -XX:±PrintGC, -XX:±PrintGCDetails", "the same as -Xlog:gc", logSwitch("gc")),
-		vmFlag("-Xloggc:<path>, -Xverbosegclog:<path>", "the same as -Xlog:gc:file=<path>", (*Options).logGCTo),
-		launcherFlag("-Xdiag", "show stack traces for the launcher's errors",
-			func(c *commandLine, _ string) { c.pass("-Dsun.java.launcher.diag=true") }),
-		vmFlag("-Xcheck:jni, -XX:±CheckJNICalls", "check how native code uses JNI", switchOf(func(o *Options) *bool { return &o.CheckJNI })),
-		vmFlag("-XX:GCStress=<n>", "collect at every nth allocation, and check the heap", func(o *Options, value string) (err error) {
-			o.GCStress, err = parseInt(value, 0)
-			return err
-		}),
-		vmFlag("-XX:±ShowCodeDetailsInExceptionMessages", "say what was null in a NullPointerException (on)",
-			switchOf(func(o *Options) *bool { return &o.HelpfulNullMessages })),
-		vmFlag("-XX:±ShowHiddenFrames", "keep the frames of lambdas and method handles in stack traces",
-			switchOf(func(o *Options) *bool { return &o.ShowHiddenFrames })),
-		vmFlag("-XX:MaxJavaStackTraceDepth=<n>", "the most frames in a stack trace (1024); 0 is no limit", func(o *Options, value string) error {
-			depth, err := parseInt(value, 0)
-			o.MaxTraceDepth = cmp.Or(depth, math.MaxInt32)
-			return err
-		}),
 	}
 }
