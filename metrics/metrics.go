@@ -71,11 +71,11 @@ func (emit sink) stats(s *actors.Stats) {
 		emit.memory("jvm_memory_", "a memory area.", m, "area", area)
 	}
 	for pool, m := range map[string]actors.Memory{
-		"Troupe Eden Space": s.Eden, "Troupe Survivor Space": s.Survivor, "Troupe Old Gen": s.Old, "Metaspace": s.Metadata, "CodeCache": s.Code,
+		"nursery-allocate": s.Eden, "nursery-survivor": s.Survivor, "tenured-SOA": s.Old, "class storage": s.Metadata, "JIT code cache": s.Code,
 	} {
 		emit.memory("jvm_memory_pool_", "a memory pool.", m, "pool", pool)
 	}
-	for name, e := range map[string]actors.Effort{"Troupe Young Generation": s.Young, "Troupe Old Generation": s.Full} {
+	for name, e := range map[string]actors.Effort{"scavenge": s.Young, "global": s.Full} {
 		desc, values := describe("jvm_gc_collection_seconds", "Pauses for garbage collection.", []string{"gc", name})
 		emit(prometheus.MustNewConstSummary(desc, uint64(e.Count), e.Time.Seconds(), nil, values...))
 	}

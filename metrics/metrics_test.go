@@ -56,7 +56,7 @@ func TestCollectorFollowsItsVM(t *testing.T) {
 
 	after := scrape(t, registry)
 	for name, least := range map[string]float64{
-		"jvm_gc_collection_seconds Troupe Old Generation a": 1, "jvm_classes_loaded_total a": 2, "jvm_threads_started_total a": 1, "jvm_memory_used_bytes heap a": size / 2,
+		"jvm_gc_collection_seconds global a": 1, "jvm_classes_loaded_total a": 2, "jvm_threads_started_total a": 1, "jvm_memory_used_bytes heap a": size / 2,
 	} {
 		if after[name]-before[name] < least {
 			t.Errorf("%s has gone from %v to %v, and should have risen by %v", name, before[name], after[name], least)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -188,7 +189,7 @@ func (c *commandLine) chooseProgram() error {
 	c.Args = c.words.rest()
 	if c.Mode == ModeNone {
 		c.Mode = ModeClass
-		if strings.HasSuffix(c.What, ".java") && exists(c.What) {
+		if strings.EqualFold(filepath.Ext(c.What), ".java") && exists(c.What) {
 			c.Mode = ModeSource
 		}
 	}

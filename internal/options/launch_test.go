@@ -43,7 +43,7 @@ func inDirWith(t *testing.T, files map[string]string) {
 
 func TestWhatToRun(t *testing.T) {
 	inDirWith(t, map[string]string{
-		"a.jar": "", "S.java": "", "script": "", "lib/b.JAR": "", "lib/c.zip": "", "lib/deep/d.jar": "",
+		"a.jar": "", "S.java": "", "U.JAVA": "", "script": "", "lib/b.JAR": "", "lib/c.zip": "", "lib/deep/d.jar": "",
 		"args": "-cp x\r\nMain\r\n@args", "empty": "",
 	})
 	type program struct {
@@ -60,6 +60,7 @@ func TestWhatToRun(t *testing.T) {
 		"--module=app -x":              {ModeModule, "app", "-x", ""},
 		"S.java x":                     {ModeSource, sourceLauncher, "S.java x", "."},
 		"--source 21 script":           {ModeSource, sourceLauncher, "script", "."},
+		"U.JAVA":                       {ModeSource, sourceLauncher, "U.JAVA", "."},
 		"Absent.java":                  {ModeClass, "Absent.java", "", "."},
 		"@empty @args @absent":         {ModeClass, "Main", "@args @absent", "x"},
 		"@@Main":                       {ModeClass, "@Main", "", "."},

@@ -10,8 +10,16 @@ import (
 	"github.com/troupe-vm/troupe/internal/options"
 )
 
-// Version is the VM's own version, as java.vm.version shows it.
+// Version is Troupe's own version.
 const Version = "0.1"
+
+const (
+	// name has "OpenJDK" in it, without which libraries such as JOL do not ask for the layout of objects. It does
+	// not start with that, nor hold "HotSpot" or "J9": those tell libraries to use another VM's internals.
+	name = "Troupe (OpenJDK class library) 64-Bit Server VM"
+	// runtimeVersion is a Runtime.Version, whose first number cannot be 0: the Java release, and then Troupe's.
+	runtimeVersion = "25+0-troupe-" + Version
+)
 
 // Properties returns the system properties that the VM gives the class library. The last value of a key wins.
 func Properties(o *options.Options) []options.Property {
@@ -24,9 +32,9 @@ func Properties(o *options.Options) []options.Property {
 		"sun.boot.library.path", filepath.Join(o.JavaHome, "lib"),
 		"java.library.path", libraryPath(),
 		"java.class.path", "",
-		"java.vm.name", "Troupe 64-Bit VM",
+		"java.vm.name", name,
 		"java.vm.vendor", "The Troupe project",
-		"java.vm.version", Version,
+		"java.vm.version", runtimeVersion,
 		"java.vm.info", mode,
 		"java.vm.compressedOopsMode", "Non-zero disjoint base", // without it, size estimators take a reference for 8 bytes
 		"java.vm.specification.name", "Java Virtual Machine Specification",

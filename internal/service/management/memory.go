@@ -10,16 +10,16 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// Monitoring tools sort pools by the words Eden, Survivor and Old Gen, and collectors by Young and Old.
+// Monitoring tools know pools and collectors by their exact names. These are OpenJ9's, for its gencon policy.
 const (
-	eden      = "Troupe Eden Space"
-	survivor  = "Troupe Survivor Space"
-	old       = "Troupe Old Gen"
-	metaspace = "Metaspace"
-	codeCache = "CodeCache"
+	eden      = "nursery-allocate"
+	survivor  = "nursery-survivor"
+	old       = "tenured-SOA"
+	metaspace = "class storage"
+	codeCache = "JIT code cache"
 
-	youngCollector   = "Troupe Young Generation"
-	fullCollector    = "Troupe Old Generation"
+	youngCollector   = "scavenge"
+	fullCollector    = "global"
 	metaspaceManager = "Metaspace Manager"
 	codeCacheManager = "CodeCacheManager"
 )

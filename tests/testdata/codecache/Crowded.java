@@ -38,7 +38,7 @@ public class Crowded {
         }
         for (var filler : kept) ((Semaphore) filler.getClass().getField("gate").get(null)).release();
         for (Thread thread : parked) thread.join();
-        long size = ManagementFactory.getMemoryPoolMXBeans().stream().filter(p -> p.getName().equals("CodeCache")).findAny().get().getUsage().getMax();
+        long size = ManagementFactory.getMemoryPoolMXBeans().stream().filter(p -> p.getName().equals("JIT code cache")).findAny().get().getUsage().getMax();
         var flags = ManagementFactory.getPlatformMXBean(com.sun.management.HotSpotDiagnosticMXBean.class);
         System.out.println(results.size() + " results in " + size + " of " + flags.getVMOption("ReservedCodeCacheSize").getValue());
 
