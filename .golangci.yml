@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [grpcnotrace, debian]
+  build-tags: [grpcnotrace, debian, ecosystem]
 
 linters:
   default: standard

@@ -12,7 +12,7 @@ DIST ?= dist
 # For example: make bench BENCHFLAGS='-quick peak'
 BENCHFLAGS ?=
 
-.PHONY: build run test test-debian test-race test-invariants test-all test-slow bench bench-jitserver lint dist clean
+.PHONY: build run test test-debian test-race test-invariants test-all test-slow test-ecosystem bench bench-jitserver lint dist clean
 
 # Puts every command in bin/. The interpreter's loop is a sixth slower if it starts in the middle of a cache line.
 build:
@@ -48,6 +48,10 @@ test-all: test-race
 test-slow:
 	$(with_jdk) go test -tags slow -timeout 60m -run Slow -v $(TESTFLAGS) ./tests
 
+# Current releases of large programs from Maven Central, on both VMs. go doc ./tests/ecosystem says how to add one.
+test-ecosystem:
+	$(with_jdk) go test -tags grpcnotrace,ecosystem -count 1 -timeout 0 -v $(TESTFLAGS) ./tests/ecosystem
+
 # Times Troupe beside HotSpot, and writes the ratios to build/bench. tests/bench/README.md gives the method.
 bench: build
 	$(with_jdk) go run ./tests/bench $(BENCHFLAGS)
@@ -58,7 +62,7 @@ bench-jitserver: build
 	$(with_jdk) go run ./tests/bench -jitserver $(FIGURES) $(BENCHFLAGS)
 
 lint:
-	go vet -tags grpcnotrace,debian $(PACKAGES)
+	go vet -tags grpcnotrace,debian,ecosystem $(PACKAGES)
 	scripts/golangci-lint run $(PACKAGES)
 
 # Packs the commands and the manual into one archive in $(DIST).

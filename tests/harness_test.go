@@ -18,6 +18,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
 	"github.com/troupe-vm/troupe/internal/jitfault/faulttest"
+	"github.com/troupe-vm/troupe/tests/internal/javaproc"
 )
 
 func TestMain(m *testing.M) { os.Exit(faulttest.Main(m)) }
@@ -135,11 +136,7 @@ func (v vm) run(t *testing.T, in invocation) result {
 // A fault in a compiler of any process that has it fails the test.
 func cleanEnvironment(t *testing.T) []string {
 	t.Helper()
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"CLASSPATH", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"}, name)
-	})
-	return append(env, "TROUPE_JAVA_HOME="+jdktest.Home(t).Dir, "LC_ALL=C.UTF-8", "TZ=UTC", faulttest.Environment(t))
+	return append(javaproc.Environment(), "TROUPE_JAVA_HOME="+jdktest.Home(t).Dir, faulttest.Environment(t))
 }
 
 // reference runs HotSpot, and makes sure that the test shows what its author meant it to.
@@ -154,20 +151,7 @@ func reference(t *testing.T, in invocation, status int) result {
 
 // mismatch describes how r differs from HotSpot's result, or returns "".
 func (r result) mismatch(want result) string {
-	var report string
-	if r.stdout != want.stdout {
-		const end = "(end of output)"
-		got, wanted := slices.Collect(strings.Lines(r.stdout)), slices.Collect(strings.Lines(want.stdout))
-		got, wanted = append(got, end), append(wanted, end)
-		line := 0
-		for line < min(len(got), len(wanted))-1 && got[line] == wanted[line] {
-			line++
-		}
-		report += fmt.Sprintf("line %d of stdout differs\n got %.300q\nwant %.300q\n", line+1, got[line], wanted[line])
-	}
-	if r.status != want.status {
-		report += fmt.Sprintf("exit status %d, want %d\n", r.status, want.status)
-	}
+	report := javaproc.Mismatch(r.stdout, r.status, want.stdout, want.status)
 	if report != "" && r.stderr != "" {
 		report += "stderr:\n" + head(r.stderr)
 	}
@@ -189,11 +173,7 @@ func TestMismatch(t *testing.T) {
 	}
 }
 
-// excerpt is how much of a stream a failure shows.
-const excerpt = 3000
-
-func head(text string) string { return text[:min(len(text), excerpt)] }
-func tail(text string) string { return text[max(len(text)-excerpt, 0):] }
+var head, tail = javaproc.Head, javaproc.Tail
 
 // poll waits until done holds, and reports whether it did within the timeout.
 func poll(done func() bool) bool {

@@ -111,10 +111,11 @@ func TestImportsKeepApart(t *testing.T) {
 }
 
 func TestImportableSurfaceIsSmall(t *testing.T) {
-	const maxImportable, maxRootFiles = 14, 12
+	const maxImportable, maxRootFiles = 13, 12
 	all := packages(t)
 	importable := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool {
-		return all[name].IsCommand() || slices.Contains(strings.Split(name, "/"), "internal")
+		onlyDocumentation := slices.Equal(all[name].GoFiles, words("doc.go"))
+		return onlyDocumentation || all[name].IsCommand() || slices.Contains(strings.Split(name, "/"), "internal")
 	})
 	if len(importable) > maxImportable {
 		t.Errorf("other modules can import %d packages, and at most %d should be outside internal: %q", len(importable), maxImportable, importable)
