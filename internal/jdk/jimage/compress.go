@@ -24,6 +24,8 @@ func (im *Image) decompress(data []byte, size uint64) ([]byte, error) {
 		switch method := im.text(uint64(order.Uint32(data[20:]))); method {
 		case "zip":
 			data, err = inflate(data[compressedHeaderSize:], order.Uint64(data[12:]))
+		case "compact-cp":
+			data, err = im.expandStrings(data[compressedHeaderSize:], order.Uint64(data[12:]))
 		default:
 			return nil, fmt.Errorf("unsupported compression %q", method)
 		}
