@@ -13,17 +13,26 @@ import (
 
 func imageIn(javaHome string) string { return filepath.Join(javaHome, "lib", "modules") }
 
+// inputsOf returns what everything cached depends on: this build of Troupe, and at most two files.
+func inputsOf(javaHome string) (program string, inputs []input, err error) {
+	if program, err = build(); err != nil {
+		return "", nil, err
+	}
+	inputs = []input{{imageIn(javaHome), KeyOf(javaHome)}}
+	if program == "" {
+		path, _ := os.Readlink(proc.Executable)
+		inputs = append(inputs, input{proc.Executable, KeyOf(path)})
+	}
+	return program, inputs, nil
+}
+
 // setStamp derives the prefix of file names from this build of Troupe and the JDK.
 func (c *Cache) setStamp(javaHome string) error {
-	program, err := build()
+	program, inputs, err := inputsOf(javaHome)
 	if err != nil {
 		return err
 	}
-	c.inputs = []input{{imageIn(javaHome), KeyOf(javaHome)}}
-	if program == "" {
-		path, _ := os.Readlink(proc.Executable)
-		c.inputs = append(c.inputs, input{proc.Executable, KeyOf(path)})
-	}
+	c.inputs = inputs
 	parts := []string{program, javaHome}
 	for _, in := range c.inputs {
 		name, err := c.identify(in)
