@@ -1,6 +1,7 @@
 // Package ecosystem runs current releases of large Java programs on Troupe and on HotSpot, with
-// their stock flags, and checks that standard output and exit status are the same. It needs mvn,
-// and a way to Maven Central. Run it with make test-ecosystem.
+// their stock flags, and checks that standard output and exit status are the same. It needs mvn with
+// a way to Maven Central, curl, ip, leave to make a user namespace, and a conda client for Gradle.
+// Run it with make test-ecosystem.
 //
 // Each program runs three times: on HotSpot, on Troupe with an empty shared class cache, and on Troupe
 // with the cache that this has left. HotSpot's run must print something and exit with 0. The dynamic
@@ -27,6 +28,9 @@
 //	$LIBS, $CP               the class path of the dependencies, and that with app.jar in front
 //	artifact ID              prints the path of one dependency, such as an agent
 //	await PID FILE PATTERN   waits for a line in a server's log, and prints the pattern's first group
+//	stop PID                 ends a server with SIGTERM, and waits for it
+//	private_network          gives the script a network of its own, with only loopback. Call it first
+//	$VM_FLAGS                is empty, except under tests/bench
 //
 // The test ends what is left of the script's process group. The script must stop a daemon that leaves the group.
 //
