@@ -187,8 +187,5 @@ func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, 
 		}
 	}
 	r.Defined.Publish(DefinedClass{c, d.Source})
-	if r.LoadLog != nil {
-		_, _ = fmt.Fprintf(r.LoadLog, "[info][class,load] %s source: %s\n", c, d.Source)
-	}
 	return c, nil
 }

@@ -1,12 +1,13 @@
 package classloader
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/logging"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -26,8 +27,8 @@ func (r *Registry) Initialize(t *thread.Thread, c *model.Class) error {
 		failure := model.NoClassDefFoundError.With("Could not initialize class %s", c)
 		return failure.CausedBy(t.Hold(c.Init.Failure.Get()))
 	}
-	if r.InitLog != nil {
-		_, _ = fmt.Fprintf(r.InitLog, "[info][class,init] Initializing %s\n", c)
+	if r.Log.On(logging.ClassInit, logging.Info) {
+		r.Log.Printf(logging.ClassInit, logging.Info, "Initializing %s", mutf8.ToGo(c.String()))
 	}
 	if err := r.initializeSupertypes(t, c); err != nil {
 		return t.Throw(r.fail(t, c, err).Get())

@@ -7,7 +7,6 @@ package classloader
 
 import (
 	"errors"
-	"io"
 	"strings"
 	"sync/atomic"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/events"
 	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/logging"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/sharedcache"
@@ -52,12 +52,12 @@ type Agents interface {
 
 // Config is what a Registry is made from.
 type Config struct {
-	Space            *model.Space
-	Heap             *gc.Heap
-	Claims           Claims
-	Options          *options.Options
-	Cache            *sharedcache.Cache // nil if there is none
-	LoadLog, InitLog io.Writer          // nil when off
+	Space   *model.Space
+	Heap    *gc.Heap
+	Claims  Claims
+	Options *options.Options
+	Cache   *sharedcache.Cache // nil if there is none
+	Log     *logging.Log       // may be nil
 }
 
 // DefinedClass is a new class, and where its file came from.

@@ -1,7 +1,6 @@
 package classloader
 
 import (
-	"fmt"
 	"maps"
 	"sync/atomic"
 
@@ -65,9 +64,6 @@ func (r *Registry) forget(dead model.Unloading) {
 			continue
 		}
 		r.unloadable.bytes.Add(-estimateSize(c.File.Bytes))
-		if r.LoadLog != nil {
-			_, _ = fmt.Fprintf(r.LoadLog, "[info][class,unload] unloading class %s\n", c)
-		}
 	}
 	if len(dead.Loaders) == 0 {
 		return

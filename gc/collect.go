@@ -79,6 +79,7 @@ func (h *Heap) hasRoomFor(size int) bool {
 func (h *Heap) collect(k kind, p *pause) {
 	invariant.WorldStopped()
 	h.Collecting.Publish(CollectionStart{Full: k != young, LastResort: k == lastResort})
+	entry := h.logStart(k, p)
 	start := time.Now()
 	for t := range h.threads.All() {
 		h.Retire(t)
@@ -93,8 +94,8 @@ func (h *Heap) collect(k kind, p *pause) {
 		h.scavenge()
 		h.sizing.afterYoung(start, time.Now())
 	} else {
-		h.mark(k == lastResort)
-		h.compact()
+		entry.phase("Phase 1: Mark live objects", func() { h.mark(k == lastResort) })
+		entry.phase("Phase 2: Compact", h.compact)
 		h.interned.shrink(&h.space.Weak)
 		live := h.old.used()
 		if h.hasRoomFor(p.request) {
@@ -115,7 +116,9 @@ func (h *Heap) collect(k kind, p *pause) {
 	h.advanceSoftClock()
 	h.pending.wakeWaiters()
 	h.watchForIdleness()
-	h.countAndLog(k, p, before, time.Since(start))
+	took := time.Since(start)
+	h.count(k, took)
+	entry.end(before, sizes, took)
 	h.report(k, p, start, sizes, int64(before.young+before.old))
 	p.stopping = 0
 }

@@ -70,7 +70,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func newVM(tb testing.TB, log io.Writer, flags ...string) *fakeVM {
+func newVM(tb testing.TB, output io.Writer, flags ...string) *fakeVM {
 	o := options.Default()
 	if err := o.Apply(flags...); err != nil {
 		tb.Fatal(err)
@@ -78,6 +78,7 @@ func newVM(tb testing.TB, log io.Writer, flags ...string) *fakeVM {
 	if err := o.Finish(); err != nil {
 		tb.Fatal(err)
 	}
+	log := must(o.Log.Open(output, output))
 	space, s := must(model.NewSpace(Reserve(o), 0)), &supervisor{}
 	s.threads = thread.NewGroup(space, s)
 	vm := &fakeVM{Heap: must(New(s.threads, o, log)), tb: tb, loader: must(space.NewLoader(model.Null, "boot"))}

@@ -21,12 +21,12 @@ package gc
 import (
 	"errors"
 	"fmt"
-	"io"
 	"sync/atomic"
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/events"
 	"github.com/troupe-vm/troupe/internal/invariant"
+	"github.com/troupe-vm/troupe/internal/logging"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -48,7 +48,7 @@ type Heap struct {
 	space   *model.Space
 	threads *thread.Group
 	base    mem.Addr
-	log     io.Writer
+	log     *logging.Log
 	started time.Time
 
 	// mu guards what follows. A collection holds it throughout; nobody holds it
@@ -82,9 +82,8 @@ type Heap struct {
 // Reserve returns the bytes that model.NewSpace must reserve for a heap.
 func Reserve(o *options.Options) int64 { return int64(newGeometry(o).total()) }
 
-// New returns an empty heap in the space of threads. It writes a line for each
-// collection to log, unless that is nil.
-func New(threads *thread.Group, o *options.Options, log io.Writer) (*Heap, error) {
+// New returns an empty heap in the space of threads. The log may be nil.
+func New(threads *thread.Group, o *options.Options, log *logging.Log) (*Heap, error) {
 	space, g := threads.Space, newGeometry(o)
 	if space.Heap.Size < g.total() {
 		return nil, fmt.Errorf("the heap needs %d bytes of addresses, and has %d", g.total(), space.Heap.Size)

@@ -109,7 +109,7 @@ func TestHeapGrowsAndShrinks(t *testing.T) {
 
 func TestStressCollectsAndLogs(t *testing.T) {
 	var log bytes.Buffer
-	vm := newVM(t, &log, "-Xmx16m", "-XX:GCStress=10")
+	vm := newVM(t, &log, "-Xmx16m", "-XX:GCStress=10", "-Xlog:gc")
 	stale := must(vm.New(vm.main, vm.node))
 	for range 79 {
 		must(vm.New(vm.main, vm.node))

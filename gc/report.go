@@ -1,7 +1,6 @@
 package gc
 
 import (
-	"io"
 	"time"
 )
 
@@ -31,13 +30,6 @@ type Sizes struct {
 	Max, Metadata       int64
 }
 
-// SetLog replaces the log that New was given.
-func (h *Heap) SetLog(log io.Writer) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.log = log
-}
-
 // Sizes returns the present ones. Any goroutine may call it.
 func (h *Heap) Sizes() Sizes {
 	h.mu.Lock()
@@ -51,7 +43,7 @@ func (h *Heap) sizes() Sizes {
 	return Sizes{h.stats.Eden, h.stats.Survivor, h.stats.Old, h.stats.Max, h.space.MetadataUsed()}
 }
 
-// report comes after countAndLog.
+// report comes after count.
 func (h *Heap) report(k kind, p *pause, start time.Time, before Sizes, usedBefore int64) {
 	counts := &h.stats.Young
 	if k != young {
@@ -63,3 +55,6 @@ func (h *Heap) report(k kind, p *pause, start time.Time, before Sizes, usedBefor
 		Before: before, After: h.sizes(), UsedBefore: usedBefore, UsedAfter: int64(h.used()),
 	})
 }
+
+// Workers returns how many threads a collection can call on.
+func (h *Heap) Workers() int { return h.workers }

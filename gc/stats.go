@@ -1,7 +1,6 @@
 package gc
 
 import (
-	"fmt"
 	"time"
 )
 
@@ -69,26 +68,14 @@ type occupancy struct{ young, old int }
 
 func (h *Heap) occupancy() occupancy { return occupancy{h.eden.used() + h.from.used(), h.old.used()} }
 
-// countAndLog counts and logs a collection.
-func (h *Heap) countAndLog(k kind, p *pause, before occupancy, took time.Duration) {
+// count counts a collection.
+func (h *Heap) count(k kind, took time.Duration) {
 	h.notePeaks()
 	s := &h.stats
 	s.Survivor.UsedAfterCollection = s.Survivor.Used
-	number, counts, name, cause := s.Young.Count+s.Full.Count, &s.Young, "Young", p.cause
+	counts := &s.Young
 	if k != young {
-		counts, name, s.Old.UsedAfterCollection = &s.Full, "Full", s.Old.Used
-	}
-	if k == lastResort {
-		cause += ", Clearing Soft References"
+		counts, s.Old.UsedAfterCollection = &s.Full, s.Old.Used
 	}
 	*counts = Collections{counts.Count + 1, counts.Time + took, max(counts.Longest, took), time.Now()}
-	if h.log == nil {
-		return
-	}
-	after := h.occupancy()
-	fmt.Fprintf(h.log, "[%.3fs][info][gc] GC(%d) Pause %s (%s) young %dK->%dK(%dK) old %dK->%dK(%dK) tenure %d stop %.3fms %dM->%dM(%dM) %.3fms\n",
-		time.Since(h.started).Seconds(), number, name, cause,
-		before.young>>10, after.young>>10, (s.Eden.Committed+s.Survivor.Committed)>>10,
-		before.old>>10, after.old>>10, s.Old.Committed>>10, h.tenuring.age, p.stopping.Seconds()*1e3,
-		(before.young+before.old)>>20, s.Used>>20, s.Committed>>20, took.Seconds()*1e3)
 }

@@ -2,10 +2,10 @@ package interp
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/logging"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -40,9 +40,9 @@ func (a *activation) run() {
 			a.takeExit()
 		case a.watched():
 			a.runDebugged()
-		case a.Trace != nil:
+		case a.Log.On(logging.Bytecodes, logging.Info):
 			f := a.t.Top()
-			_, _ = fmt.Fprintf(a.Trace, "[%d] %s @%d %s\n", ctx.ID, f.Method(), f.BCI(), f.Body.Program.Format(int(f.Index)))
+			a.Log.Printf(logging.Bytecodes, logging.Info, "[%d] %s @%d %s", ctx.ID, f.Method(), f.BCI(), f.Body.Program.Format(int(f.Index)))
 			a.serve(interpret[stepping](ctx, known, instrAt(mem.Addr(ctx.PC))))
 		default:
 			a.serve(interpret[running](ctx, known, nil))

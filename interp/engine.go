@@ -15,7 +15,6 @@
 package interp
 
 import (
-	"io"
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/classloader"
@@ -25,6 +24,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/logging"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -59,8 +59,8 @@ type Engine struct {
 	Heap     *gc.Heap
 	Classes  *classloader.Registry
 	Options  *options.Options
-	Compiler Compiler  // nil to only interpret
-	Trace    io.Writer // each instruction, if not nil
+	Compiler Compiler     // nil to only interpret
+	Log      *logging.Log // may be nil
 
 	// Debugger is nil until it is set, with the world stopped. With ExactCode, methods are lowered for it.
 	Debugger  Debugger

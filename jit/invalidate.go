@@ -97,10 +97,17 @@ func (c *Compiler) invalidate(why string, chosen func(*model.Compiled, []fronten
 			}
 		})
 		c.makeNotEntrant(code)
+		c.Deoptimized.Publish(Deoptimization{code, why})
 		if c.options.Verbose {
 			fmt.Fprintf(c.log, "jit: %s at %#x is invalidated: %s\n", code.Body.Method, code.Code.Start, why)
 		}
 	}
+}
+
+// A Deoptimization says why code has been discarded.
+type Deoptimization struct {
+	Code   *model.Compiled
+	Reason string
 }
 
 // makeNotEntrant discards code, so that no new frame enters it. Existing frames keep running it.

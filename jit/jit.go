@@ -54,6 +54,8 @@ type Resolver interface {
 type Compiler struct {
 	// Installed and Freed are published for each piece of code. A listener must not reach a safepoint.
 	Installed, Freed events.Topic[*model.Compiled]
+	// Deoptimized is published in the same way, when code is discarded for an uncommon trap or a broken dependency.
+	Deoptimized events.Topic[Deoptimization]
 
 	vm      view
 	options options.JIT

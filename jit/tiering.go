@@ -200,6 +200,7 @@ func (c *Compiler) UncommonTrap(code *model.Compiled, site framemap.Position) {
 	}
 	c.makeNotEntrant(code)
 	c.retryLater(body, h, a)
+	c.Deoptimized.Publish(Deoptimization{code, "an uncommon trap"})
 	trapped := c.vm.space.Bodies.Get(site.Body)
 	if profile := trapped.Counters(); profile != nil {
 		profile[site.Index].Traps++

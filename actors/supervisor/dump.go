@@ -128,7 +128,7 @@ func (s *supervisor) status(self *actor.PID) status {
 	r := status{states: map[string]string{}, threads: map[string]*thread.Thread{}}
 	world := "the world runs"
 	if len(s.requests) > 0 {
-		r.Requester, r.Stopping, world = s.threads[s.requests[0]].GetId(), time.Since(s.stopBegan), "the world is stopped"
+		r.Requester, r.Stopping, world = s.threads[s.requests[0].thread].GetId(), time.Since(s.stop.Asked), "the world is stopped"
 	}
 	if len(s.running) > 0 {
 		world = "stopping the world"
@@ -146,7 +146,7 @@ func (s *supervisor) status(self *actor.PID) status {
 }
 
 func (s *supervisor) stateOf(t *thread.Thread) string {
-	position, c := slices.Index(s.requests, t), t.Context
+	position, c := slices.IndexFunc(s.requests, func(r requestExclusive) bool { return r.thread == t }), t.Context
 	switch {
 	case position == 0 && len(s.running) == 0:
 		return "has exclusive access"

@@ -36,7 +36,10 @@ type (
 		waiting bool
 	}
 	// requestExclusive asks for the world to be stopped. The reply is grant.
-	requestExclusive struct{ from }
+	requestExclusive struct {
+		from
+		caller uintptr
+	}
 	// releaseExclusive lets the world go on.
 	releaseExclusive struct{ from }
 )

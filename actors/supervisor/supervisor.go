@@ -26,10 +26,10 @@ type supervisor struct {
 	loader  *actor.PID
 	threads map[*thread.Thread]*actor.PID
 
-	requests  []*thread.Thread        // for exclusive access; the first is being served
-	running   map[*thread.Thread]bool // those that have yet to answer halt
-	stopped   []*thread.Thread        // those that wait for resume
-	stopBegan time.Time
+	requests []requestExclusive      // for exclusive access; the first is being served
+	running  map[*thread.Thread]bool // those that have yet to answer halt
+	stopped  []*thread.Thread        // those that wait for resume
+	stop     Stop                    // the present one
 
 	nonDaemons map[*thread.Thread]bool
 	ending     *awaitLastThread
@@ -87,13 +87,16 @@ func (s *supervisor) Receive(ctx actor.Context) {
 	case halted:
 		s.halted(ctx, m)
 	case requestExclusive:
-		s.requests = append(s.requests, m.thread)
+		s.requests = append(s.requests, m)
 		if len(s.requests) == 1 {
 			s.stopWorld(ctx)
 		}
 	case releaseExclusive:
 		s.requests = s.requests[1:]
+		s.stop.Done = time.Now()
 		s.resumeWorld(ctx)
+		s.stop.Resumed = time.Now()
+		s.system.Resumed.Publish(s.stop)
 		if len(s.requests) > 0 {
 			s.stopWorld(ctx)
 		}
@@ -119,8 +122,8 @@ func (s *supervisor) spawnThread(ctx actor.Context, m attach) *actor.PID {
 }
 
 func (s *supervisor) stopWorld(ctx actor.Context) {
-	requester := s.requests[0]
-	s.stopBegan = time.Now()
+	requester := s.requests[0].thread
+	s.stop = Stop{Asked: time.Now(), Threads: len(s.threads), caller: s.requests[0].caller}
 	for t := range s.threads {
 		if t != requester {
 			t.DenyAccess()
@@ -134,6 +137,7 @@ func (s *supervisor) stopWorld(ctx actor.Context) {
 			ctx.Send(pid, halt{})
 		}
 	}
+	s.stop.Running = len(s.running)
 	s.grantIfStopped(ctx)
 }
 
@@ -160,7 +164,8 @@ func (s *supervisor) acknowledge(ctx actor.Context, t *thread.Thread) {
 
 func (s *supervisor) grantIfStopped(ctx actor.Context) {
 	if len(s.running) == 0 {
-		ctx.Send(s.threads[s.requests[0]], grant{})
+		s.stop.Reached = time.Now()
+		ctx.Send(s.threads[s.requests[0].thread], grant{})
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/internal/logging"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
@@ -34,7 +34,7 @@ type simulation struct {
 	defining   [3]atomic.Bool
 }
 
-func simulate(t *testing.T, trace io.Writer) *simulation {
+func simulate(t *testing.T, trace *logging.Log) *simulation {
 	space, err := model.NewSpace(mem.PageSize, 0)
 	if err != nil {
 		t.Fatal(err)
@@ -256,7 +256,12 @@ func TestOneOfTwoCrossedClaimsIsCircular(t *testing.T) {
 
 func TestTraceNamesEachMessage(t *testing.T) {
 	var trace bytes.Buffer
-	r := simulate(t, &trace)
+	rule, _ := logging.ParseRule("actors", "", "none", "")
+	log, err := logging.Settings{Rules: []logging.Rule{rule}}.Open(&trace, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := simulate(t, log)
 	r.attach(true, func(self *thread.Thread) {
 		r.system.Claim(self, nil, "p/A")
 		r.system.Release(nil, "p/A")

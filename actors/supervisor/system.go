@@ -19,7 +19,6 @@ package supervisor
 
 import (
 	"fmt"
-	"io"
 	"log/slog"
 	"runtime/debug"
 	"strings"
@@ -32,27 +31,28 @@ import (
 	cmap "github.com/orcaman/concurrent-map"
 	"github.com/rs/zerolog"
 
+	"github.com/troupe-vm/troupe/internal/events"
+	"github.com/troupe-vm/troupe/internal/logging"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
 )
 
 // System is the actors of one VM. Its methods send them messages, and any goroutine may call them.
 type System struct {
+	// Resumed is published by the supervisor after each stop of the world. Its listeners have no VM access.
+	Resumed events.Topic[Stop]
+
 	root               *actor.RootContext
 	supervisor, loader *actor.PID
-	log                *zerolog.Logger // nil unless messages are traced
+	log                *logging.Log
 	fail               func(reason any, stack []byte)
 	statistics         statistics
 }
 
-// Start spawns the supervisor and the loader actor. If trace is not nil, it gets
-// a line for each message. If an actor panics, fail must end the VM.
-func Start(trace io.Writer, fail func(reason any, stack []byte)) *System {
-	system := &System{root: newActorSystem().Root, fail: fail, statistics: statistics{byID: map[string]*actorStatistics{}}}
-	if trace != nil {
-		log := zerolog.New(trace).With().Timestamp().Logger()
-		system.log = &log
-	}
+// Start spawns the supervisor and the loader actor. The log may be nil.
+// If an actor panics, fail must end the VM.
+func Start(log *logging.Log, fail func(reason any, stack []byte)) *System {
+	system := &System{root: newActorSystem().Root, log: log, fail: fail, statistics: statistics{byID: map[string]*actorStatistics{}}}
 	s := newSupervisor(system)
 	pid, err := system.root.SpawnNamed(system.props(s, synchronized()), "supervisor")
 	if err != nil {
@@ -75,7 +75,7 @@ func (s *System) Attach(t *thread.Thread) {
 // Started says that t has its java.lang.Thread. The caller has VM access, which name needs.
 func (s *System) Started(t *thread.Thread, daemon bool, name func(*thread.Thread) string) {
 	message := started{from: from{t}, daemon: daemon}
-	if s.log != nil {
+	if s.log.On(logging.Actors, logging.Info) {
 		message.name = name(t)
 	}
 	s.root.Send(s.supervisor, message)
@@ -104,7 +104,7 @@ func (s *System) Halted(t *thread.Thread, waiting bool) {
 
 // RequestExclusive implements thread.Supervisor.
 func (s *System) RequestExclusive(t *thread.Thread) {
-	s.root.Send(s.supervisor, requestExclusive{from{t}})
+	s.root.Send(s.supervisor, requestExclusive{from{t}, callerOfStop()})
 }
 
 // ReleaseExclusive implements thread.Supervisor.
@@ -164,7 +164,7 @@ func (s *System) props(a actor.Actor, options ...actor.PropsOption) *actor.Props
 				s.fail(reason, debug.Stack())
 			}
 		}()
-		if s.log != nil {
+		if s.log.On(logging.Actors, logging.Info) {
 			s.trace(ctx)
 		}
 		a.Receive(ctx)
@@ -172,7 +172,8 @@ func (s *System) props(a actor.Actor, options ...actor.PropsOption) *actor.Props
 }
 
 func (s *System) trace(ctx actor.Context) {
-	event := s.log.Info().Str("to", ctx.Self().Id)
+	json := zerolog.New(s.log.Writer(logging.Actors))
+	event := json.Info().Timestamp().Str("to", ctx.Self().Id)
 	if about, ok := ctx.Message().(fmt.Stringer); ok && about.String() != "" {
 		event = event.Stringer("about", about)
 	}

@@ -21,11 +21,13 @@ import (
 	"github.com/troupe-vm/troupe/classloader/redefine"
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/jdk/contract"
+	"github.com/troupe-vm/troupe/internal/logging"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/service/crash"
 	"github.com/troupe-vm/troupe/internal/service/diagnose"
+	"github.com/troupe-vm/troupe/internal/service/eventlog"
 	"github.com/troupe-vm/troupe/internal/service/hotreload"
 	"github.com/troupe-vm/troupe/internal/service/management"
 	"github.com/troupe-vm/troupe/internal/service/profiler"
@@ -46,6 +48,7 @@ type Machine struct {
 	Compiler    *jit.Compiler       // nil to only interpret
 	reloader    *hotreload.Reloader // nil without -XX:+HotReload
 	Profiler    *profiler.Profiler  // nil without -Xprof
+	events      *eventlog.Recorder
 	crashes     *crash.Reporter
 	host        Host
 	ownsProcess bool
@@ -61,7 +64,7 @@ type Machine struct {
 // Config is what a Machine is made from.
 type Config struct {
 	Options        *options.Options
-	Logs           options.Sinks
+	Logs           *logging.Log
 	Stdout, Stderr io.Writer
 	Host           Host
 	// OwnsProcess lets crash reports, profiles and the attach listener take the process's signals and timers.
@@ -74,7 +77,7 @@ type Config struct {
 
 // Assemble makes the parts of a VM. It runs no Java code, and does not call the Host.
 func Assemble(config Config) (_ *Machine, err error) {
-	o, logs := config.Options, config.Logs
+	o := config.Options
 	m := &Machine{host: config.Host, ownsProcess: config.OwnsProcess, ended: make(chan struct{})}
 	m.sharing.capture, m.sharing.delegate = config.Capture, config.Delegate
 	defer func() {
@@ -83,6 +86,7 @@ func Assemble(config Config) (_ *Machine, err error) {
 		}
 	}()
 	m.Options, m.Life, m.Stdout, m.Stderr = o, m, config.Stdout, config.Stderr
+	m.Log = config.Logs
 	m.Beans = management.New(&m.VM)
 	m.Management = m.Beans.Interface
 	if err = gate.CheckRuntime(); err != nil {
@@ -95,20 +99,20 @@ func Assemble(config Config) (_ *Machine, err error) {
 		return nil, err
 	}
 	m.openCache()
-	m.Actors = supervisor.Start(logs.Actors, m.EndWithFault)
+	m.Actors = supervisor.Start(m.Log, m.EndWithFault)
 	m.Threads = thread.NewGroup(m.Space, m.Actors)
 	m.Threads.Spinning = o.Spinning
-	if m.Heap, err = gc.New(m.Threads, o, logs.GC); err != nil {
+	if m.Heap, err = gc.New(m.Threads, o, m.Log); err != nil {
 		return nil, err
 	}
 	m.Classes, err = classloader.New(classloader.Config{
-		Space: m.Space, Heap: m.Heap, Claims: m.Actors, Options: o, Cache: m.sharing.cache, LoadLog: logs.ClassLoad, InitLog: logs.ClassInit,
+		Space: m.Space, Heap: m.Heap, Claims: m.Actors, Options: o, Cache: m.sharing.cache, Log: m.Log,
 	})
 	if err != nil {
 		return nil, err
 	}
 	m.startRestoring()
-	m.Engine = &interp.Engine{Space: m.Space, Heap: m.Heap, Classes: m.Classes, Options: o, Trace: logs.Bytecode, Bind: m.bindNative}
+	m.Engine = &interp.Engine{Space: m.Space, Heap: m.Heap, Classes: m.Classes, Options: o, Log: m.Log, Bind: m.bindNative}
 	m.Classes.Java = m.Engine
 	m.Space.Unloading.Listen(m.Engine.Forget)
 	m.Redefiner = redefine.New(m.Classes, m.Engine)
@@ -124,7 +128,7 @@ func Assemble(config Config) (_ *Machine, err error) {
 	if err != nil {
 		return nil, err
 	}
-	m.connectTools(logs)
+	m.connectTools()
 	return m, nil
 }
 

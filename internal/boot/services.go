@@ -3,9 +3,9 @@ package boot
 import (
 	"time"
 
-	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/service/crash"
 	"github.com/troupe-vm/troupe/internal/service/diagnose"
+	"github.com/troupe-vm/troupe/internal/service/eventlog"
 	"github.com/troupe-vm/troupe/internal/service/hotreload"
 	"github.com/troupe-vm/troupe/internal/service/management"
 	"github.com/troupe-vm/troupe/internal/service/profiler"
@@ -14,12 +14,13 @@ import (
 )
 
 // connectTools wires the management beans and the diagnostics to the other parts.
-func (m *Machine) connectTools(logs options.Sinks) {
+func (m *Machine) connectTools() {
+	m.events = eventlog.Start(&m.VM, m.Actors, m.Compiler, m.threadName)
 	var compiler management.Compiler
 	if m.Compiler != nil {
 		compiler = m.Compiler
 	}
-	m.Beans.Connect(compiler, logs, m.startService)
+	m.Beans.Connect(compiler, m.startService)
 	m.Tools = diagnose.New(diagnose.Config{
 		VM: &m.VM, Beans: m.Beans, AttachAgent: m.Bridge.AttachAgent, RequestAgentDump: m.Bridge.RequestAgentDump, Compiler: compiler,
 		RunAsThread:        m.runOnPthread,

@@ -7,12 +7,14 @@
 //	model.Space.Unloading            classes are about to be unloaded
 //	thread.Group.Started, Running,   a platform thread passes a stage of its life
 //	    Exiting, Terminated, Ended
+//	supervisor.System.Resumed        a stop of the world has ended
 //	gc.Heap.Collecting, Collected    a collection begins, and ends
 //	classloader.Registry.Defined     a class has been defined
 //	redefine.Redefiner.Replaced      a class has been redefined
 //	redefine.Redefiner.Swept         old versions of redefined classes have been released
 //	interp.Engine.OutOfMemory        the heap or the metadata has run out
 //	jit.Compiler.Installed, Freed    compiled code comes, and goes
+//	jit.Compiler.Deoptimized         compiled code is discarded
 //	vm.VM.BufferExposed              C code learns the address of a direct buffer
 //
 // Listeners are called directly, on the publisher's goroutine, so they inherit its state:

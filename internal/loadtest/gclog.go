@@ -12,7 +12,7 @@ import (
 
 func (s *session) collectionLog() string { return filepath.Join(s.scratch, "gc.log") }
 
-// collectionLogOption asks HotSpot for timestamps on the board's clock. Troupe's timestamps count from its start.
+// collectionLogOption asks for timestamps on the board's clock.
 func (s *session) collectionLogOption() string {
 	return `-Xlog:gc:file="` + s.collectionLog() + `":timenanos:filecount=0`
 }

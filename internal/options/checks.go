@@ -6,12 +6,7 @@ import (
 )
 
 func diagnosticFlags() []flag {
-	return []flag{
-		vmFlag("-Xlog[:<logs>[:<output>]]",
-			"write the logs actors, class+load, class+init, gc or bytecodes to stdout (the default), stderr or file=<path>", (*Options).configureLog),
-		vmFlag("-verbose[:<subject>]", "class is -Xlog:class+load, and gc is -Xlog:gc", (*Options).setVerbose),
-		vmFlag("-verbosegc, -XX:±PrintGC, -XX:±PrintGCDetails", "the same as -Xlog:gc", logSwitch("gc")),
-		vmFlag("-Xloggc:<path>, -Xverbosegclog:<path>", "the same as -Xlog:gc:file=<path>", (*Options).logGCTo),
+	return append(logFlags(), []flag{
 		launcherFlag("-Xdiag", "show stack traces for the launcher's errors",
 			func(c *commandLine, _ string) { c.pass("-Dsun.java.launcher.diag=true") }),
 		vmFlag("-Xcheck:jni, -XX:±CheckJNICalls", "check how native code uses JNI", switchOf(func(o *Options) *bool { return &o.CheckJNI })),
@@ -28,5 +23,5 @@ func diagnosticFlags() []flag {
 			o.MaxTraceDepth = cmp.Or(depth, math.MaxInt32)
 			return err
 		}),
-	}
+	}...)
 }

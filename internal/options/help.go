@@ -1,6 +1,10 @@
 package options
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/troupe-vm/troupe/internal/logging"
+)
 
 // Help is a text that the launcher prints instead of running a program.
 type Help uint8
@@ -10,6 +14,7 @@ const (
 	HelpNone      Help = iota
 	HelpStandard       // --help
 	HelpExtra          // --help-extra
+	HelpLog            // -Xlog:help
 	HelpNoProgram      // the command line names nothing to run, which is a failure
 )
 
@@ -31,6 +36,8 @@ func (h Help) Text() string {
 	switch h {
 	case HelpNone:
 		return ""
+	case HelpLog:
+		return logging.Help()
 	case HelpNoProgram:
 		return usage + "\nRun troupe --help for the options.\n"
 	case HelpStandard:

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/troupe-vm/troupe/internal/logging"
 )
 
 // Options are the settings of one VM. Sizes are in bytes.
@@ -67,7 +69,7 @@ type Options struct {
 	JIT         JIT
 	JITServer   JITServer
 	SharedCache SharedCache
-	Log         Log
+	Log         logging.Settings
 	Crash       Crash
 	Profiles    Profiles
 	Diagnostics Diagnostics

@@ -1,11 +1,7 @@
 package options
 
 import (
-	"bytes"
-	"io"
 	"math"
-	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -125,7 +121,7 @@ func TestBadFlagsAreExplained(t *testing.T) {
 func TestLimitsAndOutputsAreNeverSilentlyIgnored(t *testing.T) {
 	for _, flags := range []string{
 		"-XX:+HeapDumpAfterFullGC", "-XX:OnError=x", "-XX:SoftMaxHeapSize=9m", "-Xmx31g", "-Xmx8m -Xmn8m",
-		"-Xlog:safepoint", "-Xlog:gc:gc.log::filecount=5,filesize=1m", "-verbose:jni", "-Djdk.module.addmods.0=x",
+		"-Xlog:exceptions", "-Xlog:gc+jit", "-verbose:jni", "-Djdk.module.addmods.0=x",
 		"-Xdump:system", "-Xdump:java:events=gpf", "-Xdump:heap:events=systhrow,filter=java/io/IOException",
 	} {
 		expect(t, "warnings for "+flags, len(mustFinish(t, flags).Warnings), 1)
@@ -187,37 +183,4 @@ func TestPatterns(t *testing.T) {
 		expect(t, pattern, Patterns{pattern}.Match("java/lang/String.length()I"), want)
 	}
 	expect(t, "no patterns", Patterns(nil).Match("A.b()V"), false)
-}
-
-func TestLogDestinations(t *testing.T) {
-	// Each log writes its own letter: actors, load, init, gc, bytecodes.
-	for flags, want := range map[string][3]string{ // stdout, stderr, the file
-		"":                                      {"", "", ""},
-		"-Xlog":                                 {"alig", "", ""},
-		"-verbose -verbose:gc -Xlog:gc":         {"lg", "", ""},
-		"-Xlog:class*,bytecodes:stderr":         {"", "lib", ""},
-		"-Xlog:all,load+class=off":              {"aig", "", ""},
-		"-Xlog -Xlog:disable -Xlog:all=warning": {"", "", ""},
-		"-Xlog:gc -Xloggc:a:b.log":              {"g", "", "g"},
-		`-Xlog:actors:"a:b.log" -Xlog:gc*=debug:file="a:b.log":uptime`: {"", "", "ag"},
-	} {
-		t.Chdir(t.TempDir())
-		var stdout, stderr bytes.Buffer
-		sinks, err := mustFinish(t, flags).Log.Open(&stdout, &stderr)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for i, w := range []io.Writer{sinks.Actors, sinks.ClassLoad, sinks.ClassInit, sinks.GC, sinks.Bytecode} {
-			if w != nil {
-				_, err := w.Write([]byte{"aligb"[i]})
-				expect(t, "Write", err, nil)
-			}
-		}
-		expect(t, "Close", sinks.Close(), nil)
-		file, _ := os.ReadFile("a:b.log")
-		expect(t, flags, [3]string{stdout.String(), stderr.String(), string(file)}, want)
-	}
-
-	_, err := mustFinish(t, "-Xloggc:"+filepath.Join("absent", "gc.log")).Log.Open(io.Discard, io.Discard)
-	expect(t, "an unwritable log fails", err != nil, true)
 }

@@ -6,7 +6,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/troupe-vm/troupe/internal/bytesize"
 )
 
 // A setter stores the value of a VM flag.
@@ -57,26 +58,8 @@ func choice(store func(o *Options, word string), words ...string) setter {
 	}
 }
 
-// ParseSize reads a decimal or 0x number with an optional k, m, g or t.
-func ParseSize(text string) (int64, error) {
-	digits, shift := strings.ToLower(text), 0
-	if last := len(digits) - 1; last > 0 {
-		if unit := strings.IndexByte("kmgt", digits[last]); unit >= 0 {
-			digits, shift = digits[:last], 10*(unit+1)
-		}
-	}
-	base := 10
-	if hex, ok := strings.CutPrefix(digits, "0x"); ok {
-		digits, base = hex, 16
-	}
-	n, err := strconv.ParseUint(digits, base, 63-shift)
-	if errors.Is(err, strconv.ErrRange) {
-		return 0, errors.New("the size is too large")
-	} else if err != nil {
-		return 0, errors.New("want a size such as 4096, 512k, 64m or 2g")
-	}
-	return int64(n) << shift, nil
-}
+// ParseSize reads the value of a flag that is a size.
+func ParseSize(text string) (int64, error) { return bytesize.Parse(text) }
 
 // parseInt reads a Java int that is least or more.
 func parseInt(text string, least int) (int, error) {

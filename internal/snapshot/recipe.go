@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/troupe-vm/troupe/internal/logging"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/sharedcache"
 )
@@ -40,7 +41,7 @@ func RecipeFor(o *options.Options) (*Recipe, error) {
 		return nil, errors.New("an agent is to see every class")
 	case o.VerifyAll:
 		return nil, errors.New("every class is to be verified")
-	case o.Log.ShowsBoot():
+	case slices.ContainsFunc([]logging.Topic{logging.ClassLoad, logging.ClassInit, logging.Bytecodes}, o.Log.Shows):
 		return nil, errors.New("a log is to show every class")
 	case o.MaxHeap < minMemory || o.MaxMetaspace != 0 && o.MaxMetaspace < minMemory:
 		return nil, errors.New("the heap or the metaspace is below 16 MiB")

@@ -9,6 +9,7 @@ import (
 	"github.com/troupe-vm/troupe/classloader/redefine"
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/events"
+	"github.com/troupe-vm/troupe/internal/logging"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -25,6 +26,7 @@ type VM struct {
 	Engine         *interp.Engine
 	Redefiner      *redefine.Redefiner
 	Options        *options.Options
+	Log            *logging.Log
 	Life           Lifecycle
 	Stdout, Stderr io.Writer
 	// Observer is nil, or is set before any Java code runs.

@@ -21,6 +21,7 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/boot"
 	"github.com/troupe-vm/troupe/internal/embed/resources"
+	"github.com/troupe-vm/troupe/internal/logging"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -70,7 +71,7 @@ type Handles interface {
 type Host struct {
 	vm        *boot.Machine
 	config    Config
-	logs      options.Sinks
+	logs      *logging.Log
 	resources *resources.Tracker
 	streams   [3]int // the descriptors that stand for 0, 1 and 2
 	callSite  callSite

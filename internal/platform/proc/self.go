@@ -55,9 +55,15 @@ func status(field string) (value int) {
 
 // CPUTime returns how long all of the process's threads have run.
 func CPUTime() time.Duration {
+	user, system := CPUTimes()
+	return user + system
+}
+
+// CPUTimes divides that into the time outside the kernel and inside it.
+func CPUTimes() (user, system time.Duration) {
 	var usage unix.Rusage
 	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage) // a failure leaves 0
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	return time.Duration(usage.Utime.Nano()), time.Duration(usage.Stime.Nano())
 }
 
 // Mappings returns the kernel's list of the process's memory mappings, as text.

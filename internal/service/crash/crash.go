@@ -17,7 +17,9 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
+	"github.com/troupe-vm/troupe/internal/logging"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/futex"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
@@ -112,7 +114,7 @@ type Reporter struct {
 func Watch(config Config) *Reporter {
 	usual := fmt.Sprintf("hs_err_pid%d.log", os.Getpid())
 	r := &Reporter{config: config, done: make(chan struct{})}
-	r.paths = [...]string{options.ExpandPath(config.Options.Crash.File), usual, os.TempDir() + "/" + usual}
+	r.paths = [...]string{logging.ExpandPath(config.Options.Crash.File, time.Now()), usual, os.TempDir() + "/" + usual}
 
 	watchesMu.Lock()
 	defer watchesMu.Unlock()

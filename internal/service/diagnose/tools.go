@@ -4,9 +4,11 @@ package diagnose
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/troupe-vm/troupe/actors/supervisor"
 	"github.com/troupe-vm/troupe/internal/invariant"
+	"github.com/troupe-vm/troupe/internal/logging"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
@@ -114,8 +116,15 @@ func (d *Tools) Start(t *thread.Thread) error {
 	return nil
 }
 
-// Stopping writes the dumps that are due as t ends the VM.
-func (d *Tools) Stopping(t *thread.Thread, status int) { d.dumps.Stopping(t, status) }
+// Stopping writes the dumps and reports that are due as t ends the VM.
+func (d *Tools) Stopping(t *thread.Thread, status int) {
+	d.dumps.Stopping(t, status)
+	if d.Log.On(logging.GCExit, logging.Info) {
+		for line := range strings.Lines("Heap\n" + d.dumps.HeapSummary()) {
+			fmt.Fprint(d.Log.Writer(logging.GCExit), line)
+		}
+	}
+}
 
 // Quit is what SIGQUIT does, unless AttachRequested. The caller has no VM access.
 func (d *Tools) Quit() { d.dumps.Quit() }

@@ -39,7 +39,6 @@ type Beans struct {
 
 	started  time.Time
 	notifier notifier
-	logs     verbosity
 
 	hideCPUTime, hideAllocation atomic.Bool
 
@@ -68,9 +67,8 @@ func New(vm *vm.VM) *Beans {
 
 // Connect comes once the VM's parts are made, and before any Java code. The compiler may be nil.
 // Serve has a new daemon thread do work, as soon as there is memory for one.
-func (b *Beans) Connect(compiler Compiler, logs options.Sinks, serve func(name string, work func(*thread.Thread))) {
+func (b *Beans) Connect(compiler Compiler, serve func(name string, work func(*thread.Thread))) {
 	b.compiler, b.serve = compiler, serve
-	b.logs.connect(b.Options.Log, logs)
 	b.Heap.Collected.Listen(b.collected)
 }
 

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/troupe-vm/troupe/internal/logging"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/thread"
@@ -29,8 +30,8 @@ func (b *Beans) runtime() methods {
 		"getStartupTime":         long(b.started.UnixMilli),
 		"getUptime0":             long(func() int64 { return time.Since(b.started).Milliseconds() }),
 		"getVmArguments0":        b.arguments,
-		"getVerboseClass":        when(&b.logs.class.printed),
-		"getVerboseGC":           when(&b.logs.gc.printed),
+		"getVerboseClass":        b.prints(logging.ClassLoad),
+		"getVerboseGC":           b.prints(logging.GC),
 
 		"getTotalCompileTime": long(func() int64 {
 			if b.compiler == nil {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/logging"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 )
@@ -51,7 +52,7 @@ func Start(config Config) (_ *Profiler, err error) {
 	}
 	p := &Profiler{config: config, stop: make(chan struct{})}
 	add := func(wanted options.Profile, kinds [2]valueType) (*profile, error) {
-		o := &output{path: options.ExpandPath(wanted.File), profile: newProfile(kinds, wanted.Interval, config.Options.ShowHiddenFrames)}
+		o := &output{path: logging.ExpandPath(wanted.File, time.Now()), profile: newProfile(kinds, wanted.Interval, config.Options.ShowHiddenFrames)}
 		p.outputs = append(p.outputs, o)
 		return o.profile, o.open()
 	}
