@@ -70,6 +70,41 @@ func TestRunWritesItsReportsAndNamesFailures(t *testing.T) {
 	}
 }
 
+// In place of a program, a script gives a time that tells which home, flags and cache it had.
+func TestLargeMeasuresAFirstAndACachedRun(t *testing.T) {
+	flags, out := suiteOf(t, map[string]string{
+		"vm":              "#!/bin/sh\n[ \"$1\" = jdk ] && mkdir \"$2\" && touch \"$2/subject\"\n",
+		"ecosystem/build": "#!/bin/sh\n[ \"$1\" = shop ]\n",
+		"ecosystem/run":   "#!/bin/sh\n. \"$2\"\n",
+		"large/Same.sh": `# program: shop
+			echo same
+			mkdir -p "$XDG_CACHE_HOME" && echo >>"$XDG_CACHE_HOME/runs"
+			if [ -f "$JAVA_HOME/subject" ]; then ns=$((60 / $(wc -l <"$XDG_CACHE_HOME/runs"))); else ns=20; fi
+			case $VM_FLAGS in
+			-XX:AOTCacheOutput=*) touch "${VM_FLAGS#*=}" ;;
+			*-XX:AOTCache=*) [ -f "${VM_FLAGS##*=}" ] && ns=10 ;;
+			esac
+			echo $ns 1024 7 >Shop-request.figure`,
+		"large/Other.sh":  "# program: shop\necho $JAVA_HOME; echo 1 1 >Other.figure",
+		"large/Silent.sh": "# program: shop\necho same",
+	})
+	var printed strings.Builder
+	err := run(t.Context(), append(flags, "-ecosystem", filepath.Join(out, "../ecosystem"), "-vs", "c2,aot", "-rounds", "2"), &printed)
+	table := strings.Join(strings.Fields(printed.String()), " ")
+	for _, want := range []string{
+		"| large-first/Shop-request | 60.00 ns | 20.00 ns | 3.00 | 10.00 ns | 6.00 | 1 MB |",
+		"| large/Shop-request | 30.00 ns | 20.00 ns | 1.50 | 10.00 ns | 3.00 | 1 MB |",
+		"| its 99th percentile | 7.00 ns |",
+		"| large | 1.50 | 3.00 | 1.00 | | large-first | 3.00 | 6.00 | 1.00 |",
+		"FAIL large/Other: on vm: its output differs",
+		"FAIL large/Silent: in HotSpot's training run: it wrote no figure",
+	} {
+		if err == nil || !strings.Contains(table, want) {
+			t.Errorf("the run ended with %v, and did not print %q:\n%s", err, want, &printed)
+		}
+	}
+}
+
 func TestArguments(t *testing.T) {
 	built := builds{harness: "/h", "gc": "/g", "native": "/n", "apps": "/a"}
 	for name, want := range map[string]string{
@@ -92,7 +127,7 @@ func TestArguments(t *testing.T) {
 }
 
 func TestMeans(t *testing.T) {
-	if f := medians([]sample{{9, 1, 0}, {1, 5, 0}, {2, 3, 0}}); f.sample != (sample{2, 3, 0}) {
+	if f := medians([]sample{{9, 1, 0, 4}, {1, 5, 0, 8}, {2, 3, 0, 7}}); f.sample != (sample{2, 3, 0, 7}) {
 		t.Errorf("the medians are %v", f.sample)
 	}
 	of := func(vm, c2 float64) map[string]figure {

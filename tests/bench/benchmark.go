@@ -11,9 +11,9 @@ import (
 )
 
 // suites are in the order in which they run.
-var suites = []string{"peak", "native", "startup", "apps", "gc", "threads"}
+var suites = []string{"peak", "wide", "native", "startup", "apps", "footprint", "gc", "latency", "threads", large}
 
-// A benchmark is SUITE/Name.java or SUITE/Name.args, with one of its variants.
+// A benchmark is SUITE/Name.java, SUITE/Name.args or large/Name.sh, with one of its variants.
 type benchmark struct {
 	path, text string
 	variant    string
@@ -31,7 +31,9 @@ func (b benchmark) name() string {
 }
 
 // wholeProcess says that b is timed from outside, and not by the harness.
-func (b benchmark) wholeProcess() bool { return b.suite() == "startup" || b.suite() == "apps" }
+func (b benchmark) wholeProcess() bool {
+	return slices.Contains([]string{"startup", "apps", "footprint"}, b.suite())
+}
 
 func (b benchmark) answersTo(word string) bool {
 	return word == b.suite() || word == b.suite()+"/"+b.stem() || word == b.name()
@@ -123,7 +125,7 @@ func choose(root string, words []string) (chosen []benchmark, err error) {
 	for _, suite := range suites {
 		entries, _ := os.ReadDir(filepath.Join(root, suite)) // a directory need not have every suite
 		for _, entry := range entries {
-			if kind := filepath.Ext(entry.Name()); kind != ".java" && kind != ".args" {
+			if !slices.Contains([]string{".java", ".args", ".sh"}, filepath.Ext(entry.Name())) {
 				continue
 			}
 			variants, err := read(filepath.Join(root, suite, entry.Name()))

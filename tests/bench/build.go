@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/troupe-vm/troupe/internal/jdk"
+	"github.com/troupe-vm/troupe/tests/internal/javaproc"
 )
 
 // harness is the directory, beside the suites, that they are built against.
@@ -27,11 +28,7 @@ type builds map[string]string
 
 // environment gives both VMs the same JDK, locale and zone, and none of the user's options.
 func environment(home jdk.Home) []string {
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"CLASSPATH", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"}, name)
-	})
-	return append(env, "JDK="+home.Dir, "JAVA_HOME="+home.Dir, "LC_ALL=C.UTF-8", "TZ=UTC")
+	return append(javaproc.Environment(), "JDK="+home.Dir, "JAVA_HOME="+home.Dir)
 }
 
 func buildAll(ctx context.Context, home jdk.Home, root, cache string, chosen []benchmark) (builds, error) {
@@ -105,7 +102,11 @@ func build(ctx context.Context, home jdk.Home, dir, cache, against string) (stri
 		return "", err
 	}
 	defer os.RemoveAll(draft)
-	for _, step := range buildSteps(home, files, against) {
+	steps, err := buildSteps(home, files, against)
+	if err != nil {
+		return "", err
+	}
+	for _, step := range steps {
 		cmd := exec.CommandContext(ctx, step[0], step[1:]...)
 		cmd.Dir, cmd.Env = draft, environment(home)
 		if said, err := cmd.CombinedOutput(); err != nil {
@@ -118,12 +119,16 @@ func build(ctx context.Context, home jdk.Home, dir, cache, against string) (stri
 	return out, nil
 }
 
-func buildSteps(home jdk.Home, files []string, against string) (steps [][]string) {
-	var sources []string
+func buildSteps(home jdk.Home, files []string, against string) (steps [][]string, err error) {
+	var sources, flags []string
 	for _, path := range files {
 		switch stem, isC := strings.CutSuffix(filepath.Base(path), ".c"); {
 		case filepath.Ext(path) == ".java":
-			sources = append(sources, path)
+			variants, err := read(path)
+			if err != nil {
+				return nil, err
+			}
+			sources, flags = append(sources, path), append(flags, variants[0].directive("javac")...)
 		case isC && against == "":
 			steps = append(steps, []string{"gcc", "-O2", "-o", stem, path})
 		case isC:
@@ -134,8 +139,8 @@ func buildSteps(home jdk.Home, files []string, against string) (steps [][]string
 		}
 	}
 	if sources != nil {
-		steps = append(steps, append([]string{home.Tool("javac"), "-J-XX:TieredStopAtLevel=1", "-nowarn", "-cp", against, "-d", "."}, sources...))
+		steps = append(steps, slices.Concat([]string{home.Tool("javac"), "-J-XX:TieredStopAtLevel=1", "-nowarn", "-cp", against, "-d", "."}, flags, sources))
 		steps = append(steps, []string{"sh", "-c", `"$JDK/bin/jar" --create --file ` + classesJar + " *.class"})
 	}
-	return steps
+	return steps, nil
 }

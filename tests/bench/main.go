@@ -9,6 +9,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -23,8 +24,11 @@ import (
 
 // referenceFlags are the ways to run HotSpot.
 var referenceFlags = map[string][]string{
-	"c2": nil, "c1": {"-XX:TieredStopAtLevel=1"}, "int": {"-Xint"}, "serial": {"-XX:+UseSerialGC"}, trained: {"-XX:AOTMode=on"},
+	"c2": nil, "c1": {"-XX:TieredStopAtLevel=1"}, "int": {"-Xint"}, trained: {"-XX:AOTMode=on"},
+	"serial": {"-XX:+UseSerialGC"}, "parallel": {"-XX:+UseParallelGC"}, "zgc": {"-XX:+UseZGC"},
 }
+
+func referenceNames() string { return strings.Join(slices.Sorted(maps.Keys(referenceFlags)), ", ") }
 
 // subject names the launcher that is measured against the references.
 const subject = "vm"
@@ -32,7 +36,7 @@ const subject = "vm"
 type config struct {
 	vm, flags, references string
 	programs, cache, out  string
-	jitServer             string
+	ecosystem, jitServer  string
 	quick                 bool
 	rounds                int
 	warm, timeout         time.Duration
@@ -58,7 +62,7 @@ func parse(args []string) (c config, err error) {
 	}
 	f.StringVar(&c.vm, "vm", "bin/troupe", "the `launcher` to measure; hotspot is the JDK's own, which shows the noise")
 	f.StringVar(&c.flags, "flags", "", "VM `flags` for that launcher, with spaces between them")
-	f.StringVar(&c.references, "vs", "c2", "the `references`, with commas: c2, c1, int, serial, aot")
+	f.StringVar(&c.references, "vs", "c2", "the `references`, with commas: "+referenceNames())
 	f.BoolVar(&c.quick, "quick", false, "make shorter and fewer runs")
 	f.IntVar(&c.rounds, "rounds", 0, "the processes behind each figure, outside startup (default 3, or 1 with -quick)")
 	f.StringVar(&c.jitServer, "jitserver", "", "give these `figures` of the JIT server instead, with commas: peak, cpu, cache, trips")
@@ -67,6 +71,7 @@ func parse(args []string) (c config, err error) {
 	f.Float64Var(&c.maxRatio, "max-ratio", 0, "fail if the geometric mean against the first reference is above this")
 	f.StringVar(&c.out, "out", "build/bench", "the `directory` for results.md, results.json and ratios.svg")
 	f.StringVar(&c.programs, "programs", "tests/bench/programs", "the `directory` of the suites and their harness")
+	f.StringVar(&c.ecosystem, "ecosystem", "tests/ecosystem", "the `directory` of the scripts that build and run the large programs")
 	f.StringVar(&c.cache, "cache", "build/bench-classes", "the `directory` for the compiled suites")
 	for err = f.Parse(args); err == nil && f.NArg() > 0; err = f.Parse(f.Args()[1:]) {
 		c.selected = append(c.selected, f.Arg(0))
@@ -90,7 +95,7 @@ func (c *config) launchers(home jdk.Home) ([]launcher, error) {
 	for name := range strings.SplitSeq(c.references, ",") {
 		flags, known := referenceFlags[name]
 		if !known {
-			return nil, fmt.Errorf("-vs takes c2, c1, int, serial and aot, not %q", name)
+			return nil, fmt.Errorf("-vs takes %s, not %q", referenceNames(), name)
 		}
 		if !slices.ContainsFunc(all, func(l launcher) bool { return l.name == name }) {
 			all = append(all, launcher{name, append([]string{home.Tool("java")}, flags...)})
@@ -129,6 +134,9 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 		return err
 	}
 	r := runner{env: environment(home), built: built, launchers: launchers, plan: fullPlan, timeout: c.timeout}
+	if r.ecosystem, err = buildLarge(ctx, c.ecosystem, chosen); err != nil {
+		return err
+	}
 	if c.quick {
 		r.plan = quickPlan
 	}
@@ -139,22 +147,25 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 	results, start := newReport(home, launchers, c.quick), time.Now()
 	fmt.Fprint(stdout, results.heading())
 	for _, b := range chosen {
-		figures, err := r.compare(ctx, b)
+		rows, err := r.rows(ctx, b)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
 			results.Failures[b.name()] = err.Error()
 			fmt.Fprintf(stdout, "FAIL %s: %v\n", b.name(), err)
-			continue
+		} else {
+			for _, name := range slices.Sorted(maps.Keys(rows)) {
+				results.add(name, rows[name])
+				fmt.Fprint(stdout, results.rows(name))
+			}
 		}
-		results.add(b, figures)
-		fmt.Fprint(stdout, results.rows(b.name()))
+		// A long run that is interrupted keeps what it has measured.
+		results.Seconds = time.Since(start).Seconds()
+		if err := results.save(c.out); err != nil {
+			return err
+		}
 	}
-	results.Seconds = time.Since(start).Seconds()
 	fmt.Fprint(stdout, "\n", results.summary())
-	if err := results.save(c.out); err != nil {
-		return err
-	}
 	fmt.Fprintf(stdout, "\nThe table, the figures and the plot are in %s.\n", c.out)
 	if len(results.Failures) > 0 {
 		return fmt.Errorf("%d of %d benchmarks failed", len(results.Failures), len(chosen))

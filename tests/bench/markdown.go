@@ -10,7 +10,7 @@ import (
 
 // row pads its cells, so that a table also reads well in a terminal.
 func row(first string, cells ...string) string {
-	line := fmt.Sprintf("| %-26s |", first)
+	line := fmt.Sprintf("| %-30s |", first)
 	for _, cell := range cells {
 		line += fmt.Sprintf(" %9s |", cell)
 	}
@@ -18,7 +18,7 @@ func row(first string, cells ...string) string {
 }
 
 func tableHead(first string, cells ...string) string {
-	return row(first, cells...) + row(strings.Repeat("-", 26), slices.Repeat([]string{"--------:"}, len(cells))...)
+	return row(first, cells...) + row(strings.Repeat("-", 30), slices.Repeat([]string{"--------:"}, len(cells))...)
 }
 
 func duration(ns float64) string {
@@ -63,6 +63,9 @@ func (r *report) rows(name string) string {
 	if figures[subject].Stall > 0 {
 		lines += row("  its longest stall", append(times(stallOf), "", "", "")...)
 	}
+	if figures[subject].P99 > 0 {
+		lines += row("  its 99th percentile", append(times(p99Of), "", "", "")...)
+	}
 	return lines
 }
 
@@ -83,7 +86,7 @@ func (r *report) summary() string {
 		titles = append(titles, "time/"+reference)
 	}
 	text := tableHead("geometric mean", append(titles, "RSS/"+r.references[0])...)
-	for _, suite := range suites {
+	for _, suite := range groups {
 		text += line(suite, r.in(suite))
 	}
 	kind := "full"

@@ -7,14 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
+
+	"github.com/troupe-vm/troupe/tests/internal/javaproc"
 )
 
 // A plan says how long and how often a benchmark runs.
@@ -38,6 +38,7 @@ type sample struct {
 	Time  float64 `json:"ns"` // of one op
 	RSS   float64 `json:"rss_kb"`
 	Stall float64 `json:"stall_ns,omitempty"`
+	P99   float64 `json:"p99_ns,omitempty"` // of a request
 }
 
 // A figure is the medians of some samples.
@@ -49,6 +50,7 @@ type figure struct {
 func timeOf(s sample) float64  { return s.Time }
 func rssOf(s sample) float64   { return s.RSS }
 func stallOf(s sample) float64 { return s.Stall }
+func p99Of(s sample) float64   { return s.P99 }
 
 func median(values []float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))
@@ -63,17 +65,27 @@ func medians(samples []sample) figure {
 		}
 		return median(values)
 	}
-	return figure{sample{middle(timeOf), middle(rssOf), middle(stallOf)}, samples}
+	return figure{sample{middle(timeOf), middle(rssOf), middle(stallOf), middle(p99Of)}, samples}
 }
 
 type runner struct {
 	env       []string
 	built     builds
+	ecosystem string // the directory of the scripts that build and run the large suite's programs
 	launchers []launcher
 	plan      plan
 	timeout   time.Duration // 0 for each benchmark's own
 	// inspect, unless it is nil, is given each process's launcher and directory once that has ended.
 	inspect func(launcher, dir string) error
+}
+
+// rows measures a benchmark, and returns its figures by row and then by launcher.
+func (r *runner) rows(ctx context.Context, b benchmark) (map[string]map[string]figure, error) {
+	if b.suite() == large {
+		return r.compareLarge(ctx, b)
+	}
+	figures, err := r.compare(ctx, b)
+	return map[string]map[string]figure{b.name(): figures}, err
 }
 
 // compare runs the launchers in turn. A reference comes first, and sets the checksum. Every
@@ -107,11 +119,16 @@ func (r *runner) compare(ctx context.Context, b benchmark) (map[string]figure, e
 		}
 		slices.Reverse(order)
 	}
+	return figuresOf(samples), nil
+}
+
+// figuresOf returns the medians of each launcher's samples.
+func figuresOf(samples map[string][]sample) map[string]figure {
 	figures := map[string]figure{}
 	for name, runs := range samples {
 		figures[name] = medians(runs)
 	}
-	return figures, nil
+	return figures
 }
 
 // trained names HotSpot with an AOT cache of the program, which is the fair peer of Troupe's warm cache.
@@ -137,21 +154,14 @@ func (r *runner) execute(ctx context.Context, b benchmark, launcher string, comm
 	}
 	defer os.RemoveAll(scratch)
 	work, usage := filepath.Join(scratch, "work"), filepath.Join(scratch, "usage")
-	if err := os.Mkdir(work, 0o777); err != nil {
-		return s, "", err
-	}
-	stdout, err := r.await(ctx, work, cmp.Or(r.timeout, b.timeout), append([]string{usage}, command...))
+	stdout, err := r.await(ctx, b, work, nil, append([]string{r.measure(), usage}, command...))
 	if err == nil && r.inspect != nil {
 		err = r.inspect(launcher, work)
 	}
 	if err != nil {
 		return s, "", err
 	}
-	used, err := os.ReadFile(usage)
-	if err == nil {
-		_, err = fmt.Sscan(string(used), &s.Time, &s.RSS)
-	}
-	if err != nil {
+	if s, err = readSample(usage); err != nil {
 		return s, "", err
 	}
 	if b.wholeProcess() {
@@ -172,33 +182,26 @@ func (r *runner) execute(ctx context.Context, b benchmark, launcher string, comm
 	return s, line[1], nil
 }
 
-// await runs the harness's measure command, and ends whatever that leaves running. The output goes
-// to files beside dir, as a pipe would have this process compete for the processors.
-func (r *runner) await(ctx context.Context, dir string, timeout time.Duration, args []string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	stdout, outErr := os.Create(dir + ".out")
-	stderr, errErr := os.Create(dir + ".err")
-	defer stdout.Close()
-	defer stderr.Close()
-	if err := errors.Join(outErr, errErr); err != nil {
-		return "", err
+// await runs a command in a new directory, and returns what it has printed.
+func (r *runner) await(ctx context.Context, b benchmark, dir string, env, command []string) (string, error) {
+	printed, complaint, err := javaproc.RunGroup(ctx, dir, slices.Concat(r.env, env), cmp.Or(r.timeout, b.timeout), command...)
+	if err != nil {
+		return "", fmt.Errorf("%w: %s", err, javaproc.Tail(strings.TrimSpace(cmp.Or(complaint, printed))))
 	}
-	cmd := exec.CommandContext(ctx, filepath.Join(r.built[harness], "measure"), args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, r.env, stdout, stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := cmd.Start(); err != nil {
-		return "", err
+	return printed, nil
+}
+
+// measure returns the harness's command that times another.
+func (r *runner) measure() string { return filepath.Join(r.built[harness], "measure") }
+
+// readSample reads a time and a peak RSS, as the measure command writes them, and then a 99th percentile if there is one.
+func readSample(path string) (s sample, err error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return s, err
 	}
-	failure := cmd.Wait()
-	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // the group is usually empty by now
-	if ctx.Err() != nil {
-		return "", fmt.Errorf("no end in %v", timeout)
+	if n, _ := fmt.Sscan(string(text), &s.Time, &s.RSS, &s.P99); n != len(strings.Fields(string(text))) || s.Time <= 0 || s.RSS <= 0 {
+		return s, fmt.Errorf("%s has %q, and not a time and an RSS", filepath.Base(path), text)
 	}
-	printed, err := os.ReadFile(stdout.Name())
-	if failure != nil {
-		complaint, _ := os.ReadFile(stderr.Name())
-		return "", fmt.Errorf("%w: %.600s", failure, strings.TrimSpace(cmp.Or(string(complaint), string(printed))))
-	}
-	return string(printed), err
+	return s, nil
 }

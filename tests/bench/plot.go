@@ -15,7 +15,7 @@ const (
 )
 
 // barColors has one for each reference, and suits colour-blind readers.
-var barColors = [...]string{"#0072b2", "#e69f00", "#009e73", "#cc79a7"}
+var barColors = [...]string{"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000"}
 
 // plot draws each time ratio as a bar that starts at 1. The scale is logarithmic, so that
 // twice as fast and twice as slow are equally long.
@@ -52,7 +52,7 @@ func (r *report) plot() string {
 		}
 		y += rowGap
 	}
-	for _, suite := range suites {
+	for _, suite := range groups {
 		if names := r.in(suite); len(names) > 0 {
 			group(suite+", geometric mean", "bold", names)
 			for _, name := range names {

@@ -61,14 +61,18 @@ func newReport(home jdk.Home, launchers []launcher, quick bool) *report {
 	return r
 }
 
-func (r *report) add(b benchmark, figures map[string]figure) {
-	r.names, r.Benchmarks[b.name()] = append(r.names, b.name()), figures
+// groups are the suites as they are reported.
+var groups = append(slices.Clip(suites), largeFirst)
+
+func (r *report) add(name string, figures map[string]figure) {
+	r.names, r.Benchmarks[name] = append(r.names, name), figures
+	suite, _, _ := strings.Cut(name, "/")
 	means := map[string]ratios{}
 	for _, reference := range r.references {
 		r.Geomean[reference] = r.geomean(r.names, reference, timeOf)
-		means[reference] = ratios{r.geomean(r.in(b.suite()), reference, timeOf), r.geomean(r.in(b.suite()), reference, rssOf)}
+		means[reference] = ratios{r.geomean(r.in(suite), reference, timeOf), r.geomean(r.in(suite), reference, rssOf)}
 	}
-	r.Suites[b.suite()] = means
+	r.Suites[suite] = means
 }
 
 // in returns the benchmarks of a suite that have figures.
