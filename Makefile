@@ -14,9 +14,12 @@ BENCHFLAGS ?=
 
 .PHONY: build run test test-debian test-race test-invariants test-all test-slow test-ecosystem bench bench-jitserver lint dist clean
 
-# Puts every command in bin/. The interpreter's loop is a sixth slower if it starts in the middle of a cache line.
+# Puts every command in bin/, with libjvm.so if there is a C compiler.
+# The interpreter's loop is a sixth slower if it starts in the middle of a cache line.
 build:
 	go build -ldflags=-funcalign=64 -o bin/ ./cmd/...
+	@if command -v $$(go env CC | cut -d' ' -f1) >/dev/null; then echo scripts/build-libjvm bin && scripts/build-libjvm bin; \
+	else echo "bin/libjvm.so is left out, since there is no $$(go env CC). C programs, jlink and jpackage need it." >&2; fi
 
 # Runs the example program, in which C threads call Java.
 run: example = bin/troupe --enable-native-access=ALL-UNNAMED examples/upcalls/Upcalls.java
@@ -65,7 +68,7 @@ lint:
 	go vet -tags grpcnotrace,debian,ecosystem $(PACKAGES)
 	scripts/golangci-lint run $(PACKAGES)
 
-# Packs the commands and the manual into one archive in $(DIST).
+# Packs the commands, libjvm.so and the manual into one archive in $(DIST).
 dist:
 	scripts/dist '$(DIST)'
 

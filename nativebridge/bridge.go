@@ -17,6 +17,7 @@ import (
 	"github.com/troupe-vm/troupe/classloader/redefine"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/internal/vm"
 	"github.com/troupe-vm/troupe/jit"
 	"github.com/troupe-vm/troupe/nativebridge/internal/ffm"
@@ -131,6 +132,24 @@ func (b *Bridge) LeaveOSThread() { b.jni.LeaveOSThread() }
 
 // ThreadKey is the pthread key under which an OS thread's JNIEnv is stored. Signal handlers find their thread by it.
 func (b *Bridge) ThreadKey() uint32 { return b.jni.ThreadKey() }
+
+// A VM that a C program creates.
+
+// ExportThrough says that this code is itself a libjvm.so. It comes before the first Bridge.
+// bind is the C function void(void *library), which points each export at its namesake in library.
+func ExportThrough(bind mem.Addr) { library.ExportThrough(bind) }
+
+// JavaVM returns the VM's JavaVM pointer.
+func (b *Bridge) JavaVM() mem.Addr { return b.jni.JavaVM() }
+
+// ReturnToCreator takes VM access from the thread that has booted the VM in JNI_CreateJavaVM, and
+// returns its JNIEnv. DestroyJavaVM will call destroy, and then wait for Lifecycle.Ending.
+func (b *Bridge) ReturnToCreator(t *thread.Thread, destroy func()) mem.Addr {
+	return b.jni.ReturnToCreator(t, destroy)
+}
+
+// ExitThrough is Exit with the program's own function in the place of C's exit.
+func (b *Bridge) ExitThrough(exit mem.Addr, status int) { b.jni.ExitThrough(exit, status) }
 
 // Agents.
 

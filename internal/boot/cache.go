@@ -133,6 +133,13 @@ func (m *Machine) scheduleSnapshot() {
 	}
 }
 
+// RequestSnapshotNow is for a Host that cannot count on CloseCache being called. It comes after Boot.
+func (m *Machine) RequestSnapshotNow() {
+	if s := &m.sharing; s.delay != nil && s.delay.Stop() {
+		m.requestSnapshot(false)
+	}
+}
+
 func (m *Machine) requestSnapshot(exiting bool) {
 	if err := m.tryRequestSnapshot(m.sharing.missing, exiting); err != nil {
 		m.sharing.cache.Explain("no snapshot is made: %v", err)

@@ -1,55 +1,99 @@
 package jdk
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
-// An overlay is a Java home whose commands are all Troupe. Everything but bin is a
-// symbolic link into a real JDK. The commands are hard links to one copy of the
-// launcher, so each learns its name and its home from its own path, however it
-// was reached, and needs no environment variable.
+// An overlay is a Java home whose commands and VM are all Troupe. Nearly everything else is a symbolic
+// link into a real JDK. The commands are hard links to one copy of the launcher, so each learns its
+// name and its home from its own path, however it was reached, and needs no environment variable.
 
 // overlayMark is the file that distinguishes an overlay from other directories that have a bin.
-const overlayMark = "troupe-home"
+// It holds markText, and then the JDK's directory on a line of its own.
+const (
+	overlayMark = "troupe-home"
+	markText    = "The commands in bin and the VM in lib/server are Troupe. The rest links to the JDK in\n"
+)
 
-// MakeOverlay creates an overlay of home in dir, which must be absent or empty.
-func MakeOverlay(dir string, home Home, launcher string) error {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return err
+// MakeOverlay creates an overlay of home in dir, which must be absent or empty. It takes the VM's
+// library from beside the launcher. If there is none, it makes the overlay all the same, and returns a warning.
+func MakeOverlay(dir string, home Home, launcher string) (warning string, err error) {
+	if dir, err = filepath.Abs(dir); err != nil {
+		return "", err
 	}
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
-		return fmt.Errorf("%s is not empty", dir)
+		return "", fmt.Errorf("%s is not empty", dir)
 	}
+	library, err := os.ReadFile(filepath.Join(filepath.Dir(launcher), VMLibrary))
+	if errors.Is(err, fs.ErrNotExist) {
+		library, warning = standInLibrary(), noLibrary
+	} else if err != nil {
+		return "", err
+	}
+	overlay := Home{Dir: dir}
 	if err := os.MkdirAll(filepath.Join(dir, "bin"), 0o755); err != nil {
-		return err
+		return "", err
 	}
-	if err = errors.Join(linkContents(dir, home), installCommands(dir, home, launcher)); err == nil {
-		return os.WriteFile(filepath.Join(dir, overlayMark), []byte("The commands in bin run on Troupe. The rest links to a JDK.\n"), 0o644)
+	home.Dir = cmp.Or(Beneath(home.Dir), home.Dir) // so that an overlay made from another does not depend on it
+	if err = errors.Join(installVM(overlay, library), linkContents(overlay, home), installCommands(overlay, home, launcher)); err == nil {
+		return warning, os.WriteFile(filepath.Join(dir, overlayMark), []byte(markText+home.Dir+"\n"), 0o644)
 	}
 	// Leave the directory empty again, for another attempt.
 	made, _ := os.ReadDir(dir)
 	for _, entry := range made {
 		_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
 	}
+	return "", err
+}
+
+// Beneath returns the directory of the JDK that an overlay links to. For any other directory it returns "".
+func Beneath(dir string) string {
+	mark, _ := os.ReadFile(filepath.Join(dir, overlayMark))
+	if line, ok := strings.CutPrefix(string(mark), markText); ok {
+		return strings.TrimSuffix(line, "\n")
+	}
+	return ""
+}
+
+func linkContents(overlay, home Home) error {
+	// These two start the VM of the home that they lie in, once links have been resolved.
+	copied := []string{"libjli.so", "jexec"}
+	err := errors.Join(
+		linkEntries(overlay.Dir, home.Dir, func(name string) bool { return name != "bin" && name != "lib" && name != overlayMark }),
+		linkEntries(overlay.LibDir(), home.LibDir(), func(name string) bool {
+			return name != "server" && name != vmConfig && !slices.Contains(copied, name) && !holdsVM(filepath.Join(home.LibDir(), name))
+		}),
+	)
+	// Scripts preload the signal-chaining library from the VM's directory too.
+	if holdsVM(filepath.Dir(home.VM())) {
+		err = errors.Join(err, linkEntries(filepath.Dir(overlay.VM()), filepath.Dir(home.VM()), func(name string) bool { return name == "libjsig.so" }))
+	}
+	for _, name := range copied {
+		if failure := copyProgram(filepath.Join(overlay.LibDir(), name), filepath.Join(home.LibDir(), name)); !errors.Is(failure, fs.ErrNotExist) {
+			err = errors.Join(err, failure)
+		}
+	}
 	return err
 }
 
-func linkContents(dir string, home Home) error {
-	entries, err := os.ReadDir(home.Dir)
+// linkEntries gives dir a link to each entry of from that is wanted.
+func linkEntries(dir, from string, wanted func(name string) bool) error {
+	entries, err := os.ReadDir(from)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		if entry.Name() == "bin" || entry.Name() == overlayMark {
+		if !wanted(entry.Name()) {
 			continue
 		}
-		// Resolved, so that an overlay made from another does not depend on it.
-		target, err := filepath.EvalSymlinks(filepath.Join(home.Dir, entry.Name()))
+		target, err := filepath.EvalSymlinks(filepath.Join(from, entry.Name()))
 		if err == nil {
 			err = os.Symlink(target, filepath.Join(dir, entry.Name()))
 		}
@@ -60,13 +104,16 @@ func linkContents(dir string, home Home) error {
 	return nil
 }
 
-func installCommands(dir string, home Home, launcher string) error {
-	overlay := Home{Dir: dir}
-	program, err := os.ReadFile(launcher)
+func copyProgram(to, from string) error {
+	program, err := os.ReadFile(from)
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(overlay.Tool("java"), program, 0o755); err != nil {
+	return os.WriteFile(to, program, 0o755)
+}
+
+func installCommands(overlay, home Home, launcher string) error {
+	if err := copyProgram(overlay.Tool("java"), launcher); err != nil {
 		return err
 	}
 	for name := range tools() {

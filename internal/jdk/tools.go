@@ -8,7 +8,6 @@ type Tool struct {
 	ExpandsClassPath bool
 }
 
-// tools leaves out jhsdb, which reads HotSpot's memory, and jfr, which needs its Flight Recorder.
 func tools() map[string]Tool {
 	const allModules = "--add-modules=ALL-DEFAULT"
 	return map[string]Tool{
@@ -21,6 +20,8 @@ func tools() map[string]Tool {
 		"jdb":         {Main: "jdk.jdi/com.sun.tools.example.debug.tty.TTY"},
 		"jdeprscan":   {Main: "jdk.jdeps/com.sun.tools.jdeprscan.Main", ExpandsClassPath: true},
 		"jdeps":       {Main: "jdk.jdeps/com.sun.tools.jdeps.Main", ExpandsClassPath: true},
+		"jfr":         {Main: "jdk.jfr/jdk.jfr.internal.tool.Main"},
+		"jhsdb":       {Main: "jdk.hotspot.agent/sun.jvm.hotspot.SALauncher"},
 		"jimage":      {Main: "jdk.jlink/jdk.tools.jimage.Main"},
 		"jinfo":       {Main: "jdk.jcmd/sun.tools.jinfo.JInfo"},
 		"jlink":       {Main: "jdk.jlink/jdk.tools.jlink.internal.Main", Flags: []string{allModules}},

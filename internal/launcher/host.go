@@ -2,60 +2,94 @@ package launcher
 
 import (
 	"errors"
+	"io"
 	"os"
 	"runtime"
 	"runtime/debug"
 
 	"github.com/troupe-vm/troupe/internal/boot"
 	"github.com/troupe-vm/troupe/internal/embed/gohost"
+	"github.com/troupe-vm/troupe/internal/logging"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/proc"
+	"github.com/troupe-vm/troupe/internal/platform/signals"
 	"github.com/troupe-vm/troupe/internal/vm"
 	"github.com/troupe-vm/troupe/thread"
 )
 
 // host is the boot.Host of a VM that owns the process. The process exits when
 // the VM ends, so nothing is freed, and no thread has to be tracked or unwound.
-type host struct{ vm *boot.Machine }
+type host struct {
+	vm             *boot.Machine
+	logs           *logging.Log
+	stdout, stderr io.Writer // for the VM's own messages
+}
 
 // launchVM boots a VM and runs what the command line names. It returns only
 // if there is an error, or no program to run. The observer may be nil.
 func launchVM(launch *options.Launch, observer vm.Observer) (status int, err error) {
-	o, h := launch.Options, new(host)
-	logs, err := o.Log.Open(os.Stdout, os.Stderr)
-	if err != nil {
+	o, h := launch.Options, &host{stdout: os.Stdout, stderr: os.Stderr}
+	// This is as early as it can be, since a tool may send SIGQUIT as soon as the process exists.
+	if err := errors.Join(signals.TakeOver(isProfiled(o)), takeQuit(o)); err != nil {
 		return 0, err
 	}
-	if err := takeSignals(o.Profiles.CPU.File != "", o.ReduceSignals); err != nil {
+	if err := h.assemble(o, h, command().delegate); err != nil {
 		return 0, err
 	}
-	m, err := boot.Assemble(boot.Config{
-		Options: o, Logs: logs, Stdout: os.Stdout, Stderr: os.Stderr,
-		Host: h, OwnsProcess: true, Capture: gohost.Capture, Delegate: delegate,
-	})
-	if err != nil {
-		return 0, err
-	}
-	h.vm = m
-	if err := errors.Join(m.Bridge.Libraries().Publish(), m.StartReporting()); err != nil {
-		return 0, err
-	}
-	m.Observer = observer
-	m.Redefiner.Swept.Listen(new(goCollector).collectIfWorthIt)
+	h.vm.Observer = observer
 	runMain := func(t *thread.Thread) { h.runMain(t, launch) }
-	if err := m.StartPlatformThread(o.StackSize, func(*thread.Thread) {}, runMain); err != nil {
+	if err := h.vm.StartPlatformThread(o.StackSize, func(*thread.Thread) {}, runMain); err != nil {
 		return 0, err
 	}
 	go h.dispatchSignals()
-	<-m.Done()
-	m.Profiler.Finish()
-	status, failure := m.Outcome()
-	if err := errors.Join(failure, m.CloseCache(), logs.Close()); err != nil || launch.Mode == options.ModeNone {
-		return status, err
+	if status, err = h.finish(); err == nil && launch.Mode != options.ModeNone {
+		h.vm.Bridge.Exit(status)
 	}
-	m.Bridge.Exit(status)
-	return status, nil
+	return status, err
+}
+
+// assemble makes a VM whose Host is outer: h itself, or a type that embeds it. The signals must have been taken.
+func (h *host) assemble(o *options.Options, outer boot.Host, delegate boot.Delegate) (err error) {
+	if h.logs, err = o.Log.Open(h.stdout, h.stderr); err != nil {
+		return err
+	}
+	h.vm, err = boot.Assemble(boot.Config{
+		Options: o, Logs: h.logs, Stdout: h.stdout, Stderr: h.stderr,
+		Host: outer, OwnsProcess: true, Capture: gohost.Capture, Delegate: delegate,
+	})
+	if err != nil {
+		return errors.Join(err, h.logs.Close())
+	}
+	h.vm.Redefiner.Swept.Listen(new(goCollector).collectIfWorthIt)
+	return errors.Join(h.vm.Bridge.Libraries().Publish(), h.vm.StartReporting())
+}
+
+// boot makes t the main thread of a VM that is ready for a program.
+func (h *host) boot(t *thread.Thread) error {
+	if err := h.vm.Boot(t); errors.Is(err, boot.ErrReported) {
+		return err
+	} else if err != nil {
+		return boot.InitError(h.vm.GoError(t, err))
+	}
+	return h.vm.StartTools(t)
+}
+
+// shutDown waits for the last non-daemon thread, and then has t, which is new, run the shutdown hooks.
+func (h *host) shutDown(t *thread.Thread) {
+	h.vm.Actors.AwaitLastThread(t)
+	// With no heap left the hooks cannot run, and the exit status stays as it is.
+	if h.vm.CreateThreadObject(t, "DestroyJavaVM", 0, false) == nil {
+		_, _ = h.vm.Classes.CallStatic(t, "java/lang/Shutdown", "shutdown", "()V")
+	}
+}
+
+// finish waits for the VM to end, and completes its files.
+func (h *host) finish() (status int, err error) {
+	<-h.vm.Done()
+	h.vm.Profiler.Finish()
+	status, failure := h.vm.Outcome()
+	return status, errors.Join(failure, h.vm.CloseCache(), h.logs.Close())
 }
 
 func (h *host) Bind(t *thread.Thread, method *model.Method) (thread.Native, error) {
@@ -98,7 +132,7 @@ func (h *host) Abort(status int) {
 
 func (h *host) Ending() <-chan struct{} { return h.vm.Done() }
 
-// A stopped thread waits for launchVM to end the process.
+// A stopped thread waits for the process to end.
 
 func (*host) StopThread()    { select {} }
 func (*host) StopThreadInC() { select {} }

@@ -1,10 +1,11 @@
 // Package launcher is the java command, for the commands of this module that
-// run a VM as the whole of their process.
+// run a VM as the whole of their process. It is also the Go half of libjvm.so: see [Library].
 package launcher
 
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/troupe-vm/troupe/internal/jdk"
@@ -19,17 +20,23 @@ func Run(args []string) int { return RunObserved(args, nil) }
 
 // RunObserved is Run for a VM that reports its calls from C to observer.
 func RunObserved(args []string, observer vm.Observer) int {
-	status, err := run(args, observer)
+	return report(run(args, observer))
+}
+
+// report prints an error, and returns the exit status.
+func report(status int, err error) int {
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "Error:", err)
+		printError(os.Stderr, err)
 		return 1
 	}
 	return status
 }
 
+func printError(to io.Writer, err error) { fmt.Fprintln(to, "Error:", err) }
+
 func run(args []string, observer vm.Observer) (status int, err error) {
 	if IsSnapshotCommand(args) {
-		return 0, runSnapshotCommand(args[0], args[1])
+		return 0, command().runSnapshotCommand(args[0], args[1])
 	}
 	executable, _ := os.Executable() // with no /proc, this is plain troupe
 	overlay, tool := jdk.OverlayOf(executable)
@@ -61,8 +68,11 @@ func makeHome(args []string, executable string) error {
 	if err != nil {
 		return err
 	}
-	if err := jdk.MakeOverlay(args[0], home, executable); err != nil {
+	warning, err := jdk.MakeOverlay(args[0], home, executable)
+	if err != nil {
 		return fmt.Errorf("cannot make the Java home: %w", err)
+	} else if warning != "" {
+		fmt.Fprintln(os.Stderr, "Warning:", warning)
 	}
 	return nil
 }

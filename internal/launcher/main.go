@@ -16,12 +16,9 @@ const launcherHelper = "sun/launcher/LauncherHelper"
 
 // runMain is the life of the main thread.
 func (h *host) runMain(t *thread.Thread, launch *options.Launch) {
-	if err := h.vm.Boot(t); errors.Is(err, boot.ErrReported) {
+	if err := h.boot(t); errors.Is(err, boot.ErrReported) {
 		h.vm.Halt(t, 1)
 	} else if err != nil {
-		h.vm.EndAndStop(1, boot.InitError(h.vm.GoError(t, err)))
-	}
-	if err := h.vm.StartTools(t); err != nil {
 		h.vm.EndAndStop(1, err)
 	}
 	status := 0
@@ -36,18 +33,14 @@ func (h *host) runMain(t *thread.Thread, launch *options.Launch) {
 	h.destroy(status)
 }
 
-// destroy is DestroyJavaVM: it waits for the last non-daemon thread, and then runs the shutdown hooks.
+// destroy is what the java command does in DestroyJavaVM.
 func (h *host) destroy(status int) {
 	t, err := h.vm.Attach()
 	if err != nil {
 		h.vm.EndAndStop(status, err)
 	}
 	h.vm.Bridge.ThreadStarted(t)
-	h.vm.Actors.AwaitLastThread(t)
-	// With no heap left the hooks cannot run, and the exit status stays as it is.
-	if h.vm.CreateThreadObject(t, "DestroyJavaVM", 0, false) == nil {
-		_, _ = h.vm.Classes.CallStatic(t, "java/lang/Shutdown", "shutdown", "()V")
-	}
+	h.shutDown(t)
 	h.vm.Exit(t, status)
 }
 

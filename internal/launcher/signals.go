@@ -5,6 +5,7 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/boot"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/internal/platform/signals"
 	"github.com/troupe-vm/troupe/thread"
@@ -13,15 +14,15 @@ import (
 // To jdk.internal.misc.Signal, a handler is a C disposition or this.
 const javaHandler = 2
 
-// takeSignals comes before anything intercepts a signal,
-// and as early as it can, since a tool may send SIGQUIT as soon as the process exists.
-func takeSignals(profiling, reduced bool) error {
-	err := signals.TakeOver(profiling)
-	if err == nil && !reduced {
+// takeQuit has SIGQUIT ask for a thread dump or for the attach listener.
+func takeQuit(o *options.Options) (err error) {
+	if !o.ReduceSignals {
 		_, err = signals.Set(syscall.SIGQUIT, signals.Counted())
 	}
 	return err
 }
+
+func isProfiled(o *options.Options) bool { return o.Profiles.CPU.File != "" }
 
 // HandleSignal implements boot.Host.
 func (h *host) HandleSignal(number int32, handler int64) int64 {
@@ -55,7 +56,7 @@ func (h *host) keepsSignal(sig syscall.Signal) bool {
 	case syscall.SIGFPE, syscall.SIGILL, syscall.SIGSEGV, syscall.SIGBUS, syscall.SIGQUIT:
 		return true
 	case syscall.SIGPROF:
-		return h.vm.Options.Profiles.CPU.File != ""
+		return isProfiled(h.vm.Options)
 	}
 	return isShutdownSignal(sig) && h.vm.Options.ReduceSignals
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 
 	"github.com/troupe-vm/troupe/internal/boot"
 	"github.com/troupe-vm/troupe/internal/embed/gohost"
@@ -24,16 +25,25 @@ func IsSnapshotCommand(args []string) bool {
 	return len(args) == 2 && (args[0] == detachVerb || args[0] == snapshotVerb)
 }
 
-// self is a command for this executable, with no streams and with a working directory that blocks no unmount.
-func self(verb, request string) *exec.Cmd {
-	return &exec.Cmd{Path: proc.Executable, Args: []string{"troupe", verb, request}, Dir: "/"}
+// program is how to run this build of Troupe again.
+type program struct {
+	path string
+	args []string // that come before the verb
 }
 
-func delegate(request []byte, exiting bool) error {
+// command is the program of a process whose executable is Troupe.
+func command() program { return program{proc.Executable, []string{"troupe"}} }
+
+// with returns a command that has no streams, and a working directory that blocks no unmount.
+func (p program) with(verb, request string) *exec.Cmd {
+	return &exec.Cmd{Path: p.path, Args: slices.Concat(p.args, []string{verb, request}), Dir: "/"}
+}
+
+func (p program) delegate(request []byte, exiting bool) error {
 	if exiting {
-		return startMaker(string(request), true)
+		return p.startMaker(string(request), true)
 	}
-	detacher := self(detachVerb, string(request))
+	detacher := p.with(detachVerb, string(request))
 	proc.InNewGroup(detacher)
 	if err := detacher.Run(); err != nil {
 		return err
@@ -43,21 +53,21 @@ func delegate(request []byte, exiting bool) error {
 	return nil
 }
 
-func runSnapshotCommand(verb, request string) error {
+func (p program) runSnapshotCommand(verb, request string) error {
 	if verb == snapshotVerb {
 		return boot.MakeSnapshot([]byte(request), gohost.Capture, os.Stderr)
 	}
-	return startMaker(request, false)
+	return p.startMaker(request, false)
 }
 
 // startMaker is for a process that is about to end. It leaves the maker in a process group that is not the user's.
-func startMaker(request string, newGroup bool) error {
+func (p program) startMaker(request string, newGroup bool) error {
 	const niceness = 10
 	// The maker works without these two, so their errors are ignored. It inherits this thread's niceness.
 	runtime.LockOSThread()
 	_ = proc.SetNiceness(niceness)
 	_ = proc.CloseAllOnExec()
-	maker := self(snapshotVerb, request)
+	maker := p.with(snapshotVerb, request)
 	if newGroup {
 		proc.InNewGroup(maker)
 	}

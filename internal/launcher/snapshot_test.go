@@ -18,7 +18,7 @@ func TestMain(m *testing.M) {
 
 // A subreaper adopts orphans as the first process of a container does.
 func TestAnAdoptedMakerLeavesNoZombie(t *testing.T) {
-	if err := errors.Join(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), delegate([]byte("{}"), false)); err != nil {
+	if err := errors.Join(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), command().delegate([]byte("{}"), false)); err != nil {
 		t.Fatal(err)
 	}
 	hasChild := func() bool {

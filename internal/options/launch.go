@@ -90,7 +90,11 @@ func ParseCommandLine(args []string, getenv func(string) string) (*Launch, error
 	if err := c.chooseProgram(); err != nil {
 		return nil, err
 	}
+	return c.finish(getenv)
+}
 
+// finish applies the VM's flags, with those of its two environment variables.
+func (c *commandLine) finish(getenv func(string) string) (*Launch, error) {
 	first, err := c.readVMVariable("JAVA_TOOL_OPTIONS", getenv)
 	if err != nil {
 		return nil, err

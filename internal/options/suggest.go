@@ -5,6 +5,23 @@ import (
 	"strings"
 )
 
+// UnknownFlagError refuses a flag that is not in the table.
+type UnknownFlagError struct {
+	Flag    string
+	closest string // the flag that was most likely meant, or ""
+}
+
+func (e UnknownFlagError) Error() string {
+	switch e.closest {
+	case "":
+		return fmt.Sprintf("unrecognized option %s; --help lists the options", e.Flag)
+	case e.Flag: // see ParseInvocation
+		return fmt.Sprintf("unrecognized option %s; only the java command takes it so. JNI_CreateJavaVM takes "+
+			"the VM's own options, each with its value in one string, such as -Djava.class.path=<path>", e.Flag)
+	}
+	return fmt.Sprintf("unrecognized option %s; did you mean %s?", e.Flag, e.closest)
+}
+
 // unknownFlag refuses word, and names the flag that was most likely meant.
 func (t table) unknownFlag(word string) error {
 	typed := comparablePart(word)
@@ -15,10 +32,7 @@ func (t table) unknownFlag(word string) error {
 			best, bestDistance = shown, d
 		}
 	}
-	if best == "" {
-		return fmt.Errorf("unrecognized option %s; --help lists the options", word)
-	}
-	return fmt.Errorf("unrecognized option %s; did you mean %s?", word, best)
+	return UnknownFlagError{word, best}
 }
 
 // shown writes the spelling for a suggestion, with the sign that the user typed.

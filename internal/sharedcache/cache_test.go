@@ -221,14 +221,9 @@ func TestACacheOutlastsTheLayersOfAnImage(t *testing.T) {
 }
 
 func TestOnlyABuildIDStandsForTheWholeProgram(t *testing.T) {
-	s := newSite(t, 0)
 	for id, enough := range map[string]bool{"": false, "redacted": false, strings.Repeat("x", 83): true} {
 		start := append(order.AppendUint32(nil, uint32(len(id))), "\x04\x00\x00\x00Go\x00\x00"+id...)
-		path := filepath.Join(s.jdk, "program")
-		s.check(os.WriteFile(path, append(start, make([]byte, 40_000)...), 0o600))
-		name, err := buildOf(path)
-		s.check(err)
-		if enough != (name != "") {
+		if name := buildOf(append(start, make([]byte, 40_000)...)); enough != (name != "") {
 			t.Errorf("with the ID %q, a program has the name %q", id, name)
 		}
 	}

@@ -2,11 +2,11 @@ package sharedcache
 
 import (
 	"crypto/sha256"
-	"io"
 	"os"
 	"path/filepath"
 	"sync"
 
+	"github.com/troupe-vm/troupe/internal/platform/dl"
 	"github.com/troupe-vm/troupe/internal/platform/elf"
 	"github.com/troupe-vm/troupe/internal/platform/proc"
 )
@@ -14,24 +14,17 @@ import (
 func imageIn(javaHome string) string { return filepath.Join(javaHome, "lib", "modules") }
 
 // inputsOf returns what everything cached depends on: this build of Troupe, and at most two files.
-func inputsOf(javaHome string) (program string, inputs []input, err error) {
-	if program, err = build(); err != nil {
-		return "", nil, err
-	}
+func inputsOf(javaHome string) (program string, inputs []input) {
 	inputs = []input{{imageIn(javaHome), KeyOf(javaHome)}}
-	if program == "" {
-		path, _ := os.Readlink(proc.Executable)
-		inputs = append(inputs, input{proc.Executable, KeyOf(path)})
+	if program = build(); program == "" {
+		inputs = append(inputs, ownFile())
 	}
-	return program, inputs, nil
+	return program, inputs
 }
 
 // setStamp derives the prefix of file names from this build of Troupe and the JDK.
 func (c *Cache) setStamp(javaHome string) error {
-	program, inputs, err := inputsOf(javaHome)
-	if err != nil {
-		return err
-	}
+	program, inputs := inputsOf(javaHome)
 	c.inputs = inputs
 	parts := []string{program, javaHome}
 	for _, in := range c.inputs {
@@ -45,21 +38,29 @@ func (c *Cache) setStamp(javaHome string) error {
 	return nil
 }
 
-var build = sync.OnceValues(func() (string, error) { return buildOf(proc.Executable) })
+// ownFile is the file that holds this code: the process's executable, or a library that it has loaded.
+func ownFile() input {
+	if _, library := dl.Self(); library != "" {
+		return input{library, KeyOf(library)}
+	}
+	path, _ := os.Readlink(proc.Executable)
+	return input{proc.Executable, KeyOf(path)}
+}
+
+// build reads memory and not the file, which an upgrade may have replaced since it was loaded.
+var build = sync.OnceValue(func() string {
+	start, _ := dl.Self()
+	return buildOf(elf.FirstSegment(start))
+})
 
 // buildOf returns a digest of a program's first pages, which hold its Go build ID.
 // It returns "" for a program that has been linked without one.
-func buildOf(path string) (string, error) {
+func buildOf(program elf.File) string {
 	const buildIDWithin = 32 << 10
-	program, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer program.Close()
-	start := make([]byte, buildIDWithin)
-	if _, err = io.ReadFull(program, start); err != nil || !elf.File(start).HasGoBuildID() {
-		return "", err
+	start := program[:min(len(program), buildIDWithin)]
+	if !start.HasGoBuildID() {
+		return ""
 	}
 	sum := sha256.Sum256(start)
-	return string(sum[:]), nil
+	return string(sum[:])
 }

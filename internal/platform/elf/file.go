@@ -79,6 +79,11 @@ func (f File) Links() (links Links, err error) {
 	return links, err
 }
 
+// IsForThisMachine reports whether f is 64-bit ELF for the processor that Troupe was built for.
+func (f File) IsForThisMachine() bool {
+	return len(f) >= mem.SizeOf[fileHeader]() && bytes.HasPrefix(f, []byte(ident)) && records[fileHeader](f)[0].machine == machine
+}
+
 // HasGoBuildID looks for the note in which Go's linker puts a digest of a program. The file's
 // first pages are enough. The short word that some build tools put there does not count.
 func (f File) HasGoBuildID() bool {

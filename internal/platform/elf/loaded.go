@@ -2,6 +2,7 @@ package elf
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
@@ -32,6 +33,14 @@ func LoadedAt(start mem.Addr) (l Loaded) {
 	l.Bias = start - first(ptLoad)&^(mem.PageSize-1)
 	l.Dynamic, l.UnwindTable = first(ptDynamic), first(ptGNUEHFrame)
 	return l
+}
+
+// FirstSegment returns the contents of the segment that is mapped at start, which holds the headers and the notes.
+func FirstSegment(start mem.Addr) File {
+	header := mem.At[fileHeader](start)
+	segments := mem.Slice[segmentHeader](start+header.segments, int(header.segmentCount))
+	first := slices.IndexFunc(segments, func(s segmentHeader) bool { return s.kind == ptLoad })
+	return start.Bytes(int(segments[first].fileSize))
 }
 
 // value returns that of a tag in the dynamic section, or 0.

@@ -7,6 +7,7 @@
 //
 // Under the launcher, TakeOver gives back the signals that Go does not need (process.go).
 // In a Go host they stay as they are, and only what C code needs is added (foreign.go).
+// A C program that hosts a VM keeps its handlers too, and loses only what it would lose to HotSpot (chost.go).
 //
 // Every handler here is assembly that never enters Go. So it runs on any thread, and a library's
 // own handler can call it.
@@ -62,13 +63,14 @@ func install(sig syscall.Signal, handler mem.Addr, flags uint64) (mem.Addr, erro
 }
 
 // Intercept puts the C function handler ahead of a signal's handler, which it first stores in next,
-// and keeps that one's flags and mask. If the host has asked for no handler it does nothing, and next stays 0.
+// and keeps that one's mask and adds to its flags. If the host has asked for no handler it does nothing, and next stays 0.
 func Intercept(sig syscall.Signal, handler mem.Addr, next *mem.Addr) error {
 	current, err := swapAction(sig, nil)
 	if err != nil || current.handler <= Ignore {
 		return err
 	}
 	*next, current.handler = current.handler, handler
+	current.flags |= withInfo | onStack // which a C program's own handler may lack
 	_, err = swapAction(sig, &current)
 	return err
 }

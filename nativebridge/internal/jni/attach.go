@@ -38,7 +38,7 @@ func isSupported(version int32) bool {
 func (e *Env) getVersion(arguments) (model.Value, error) { return latestVersion, nil }
 
 func (e *Env) getJavaVM(args arguments) (model.Value, error) {
-	*mem.At[mem.Addr](args.addr(1)) = mem.Of(&e.b.tables.javaVM)
+	*mem.At[mem.Addr](args.addr(1)) = e.b.JavaVM()
 	return statusOK, nil
 }
 
@@ -118,12 +118,28 @@ func (b *Bridge) detachCurrent(e *Env) int32 {
 	return statusOK
 }
 
-// destroy is DestroyJavaVM. The launcher already does all that it asks for once main
-// has returned, so the caller need only stop keeping the VM alive, and wait.
+// ReturnToCreator makes the thread that has booted the VM in JNI_CreateJavaVM an attached one
+// that is in C, and returns its JNIEnv. DestroyJavaVM will call destroy, which must not wait.
+func (b *Bridge) ReturnToCreator(t *thread.Thread, destroy func()) mem.Addr {
+	b.beginDestroy = destroy
+	e := b.envOf(t)
+	e.kind, e.JavaSP = attachedByJNI, layout.InC
+	e.leave()
+	return t.Env
+}
+
+// destroy is DestroyJavaVM. The Host does all that it asks for, and the launcher does so unasked
+// once main has returned. So the caller need only stop keeping the VM alive, and wait.
 func (b *Bridge) destroy(e *Env) int32 {
 	ending := b.vm.Life.Ending()
+	if b.beginDestroy != nil && b.exiting.Load() {
+		return statusError // a C program has destroyed the VM already, or is in an exit handler
+	}
 	if ending == nil || b.detachCurrent(e) != statusOK {
 		return statusError
+	}
+	if b.beginDestroy != nil {
+		b.beginDestroy()
 	}
 	<-ending
 	return statusOK

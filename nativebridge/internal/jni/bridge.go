@@ -45,6 +45,8 @@ type Bridge struct {
 	exiting   atomic.Bool
 	detaching atomic.Int32
 	exiter    atomic.Int32 // the OS thread that runs C's exit handlers
+	// beginDestroy is nil unless a C program has created the VM.
+	beginDestroy func()
 
 	ids         *idTable
 	deleted     quarantine
@@ -158,12 +160,15 @@ func (b *Bridge) Stubs() (_ *transition.Stubs, err error) {
 }
 
 // Exit ends the process as C does: it runs the exit handlers and flushes the streams.
-func (b *Bridge) Exit(status int) {
+func (b *Bridge) Exit(status int) { b.ExitThrough(gate.Symbol("exit"), status) }
+
+// ExitThrough is Exit with another function in the place of C's exit.
+func (b *Bridge) ExitThrough(exit mem.Addr, status int) {
 	runtime.LockOSThread()
 	b.exiting.Store(true)
 	b.exiter.Store(int32(proc.ThreadID()))
 	b.key.set(0)
-	gate.Call(gate.Symbol("exit"), uintptr(status))
+	gate.Call(exit, uintptr(status))
 }
 
 // Close unloads the VM's libraries. No thread may be in one, or return to one later.

@@ -74,6 +74,8 @@ func (b *Bridge) export(name string, args arguments) model.Value {
 		return model.Value(b.vm.Management(args.int(0)))
 	case "JVM_IsUseContainerSupport":
 		return model.Bool(b.vm.Options.ContainerSupport)
+	case "JVM_FindClassFromBootLoader":
+		return b.withEnv(name, args, returnsRef, (*Env).findBootClass)
 	case "JVM_GetTemporaryDirectory":
 		return b.withEnv(name, args, returnsRef, func(e *Env, _ arguments) (model.Value, error) {
 			directory, err := b.vm.Heap.NewString(e.t, "/tmp")
@@ -95,9 +97,19 @@ func (b *Bridge) withEnv(name string, args arguments, traits trait, run body) mo
 	return e.serve(&function{name: name, traits: traits, run: run}, args)
 }
 
+// findBootClass returns null, and throws nothing, if there is no such class. The JDK's launcher finds its helpers with it.
+func (e *Env) findBootClass(args arguments) (model.Value, error) {
+	classes := e.b.vm.Classes
+	c, err := classes.Find(e.t, classes.Boot, args.text(1))
+	if err != nil || c == nil {
+		return 0, err
+	}
+	return c.Mirror().Value(), nil
+}
+
 func (b *Bridge) getCreatedJavaVMs(args arguments) model.Value {
 	if args.int(1) > 0 {
-		*mem.At[mem.Addr](args.addr(0)) = mem.Of(&b.tables.javaVM)
+		*mem.At[mem.Addr](args.addr(0)) = b.JavaVM()
 	}
 	if count := args.addr(2); count != 0 {
 		*count.U32() = 1

@@ -30,6 +30,22 @@ func (t tag) rename(name string) string {
 	return string(t) + name[len(t):]
 }
 
+// bindExports is 0 unless ExportThrough has been called.
+var bindExports mem.Addr
+
+// ExportThrough says that this code is itself a libjvm.so, so that the JDK's libraries will link against it. The Set with
+// the real names then passes its generated library to the C function bind, which forwards the exports there. That
+// library is also made global, and so provides any import that an update of the JDK has added since this build.
+func ExportThrough(bind mem.Addr) { bindExports = bind }
+
+// generatedName is the name of a Set's generated library.
+func (t tag) generatedName() string {
+	if t == realNames && bindExports != 0 {
+		return "libjvm-generated.so"
+	}
+	return t.rename(jvmName)
+}
+
 // tags orders the claims of all Sets, because the loader's names are process-wide.
 var tags struct {
 	invariant.Mutex[invariant.NativeTable]
@@ -43,7 +59,7 @@ func claimTag(loadJVM func(tag) error) error {
 	defer tags.Unlock()
 	t := realNames
 	for range tagCount {
-		if !dl.IsLoaded(t.rename(jvmName)) {
+		if !dl.IsLoaded(t.generatedName()) {
 			return loadJVM(t)
 		}
 		tags.last = (tags.last + 1) % tagCount

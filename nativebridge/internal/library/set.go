@@ -5,6 +5,8 @@
 // them. One VM at a time uses the real names and the files in place. Every other
 // loads copies in which a tag replaces the "lib" of each name: 001java.so needs
 // 001jvm.so. Only Publish uses RTLD_GLOBAL, which would capture other VMs' calls.
+//
+// Where Troupe is itself loaded as libjvm.so, the generated library has another name. See ExportThrough.
 package library
 
 import (
@@ -15,6 +17,7 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/invariant"
+	"github.com/troupe-vm/troupe/internal/jdk"
 	"github.com/troupe-vm/troupe/internal/platform/dl"
 	"github.com/troupe-vm/troupe/internal/platform/elf"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
@@ -74,8 +77,7 @@ func Open(javaHome string, handler func(symbol int, f *gate.Frame), recovered fu
 }
 
 func (s *Set) loadJVM() error {
-	// The JDK's libraries ask for this symbol version. Without it the loader aborts.
-	jvm := elf.Library{Version: "SUNWprivate_1.1", Code: s.table.Code()}
+	jvm := elf.Library{Version: jdk.VMSymbolVersion, Code: s.table.Code()}
 	export := func(name string) { // as the next entry of the table
 		jvm.Exports = append(jvm.Exports, elf.Export{Name: name, Offset: len(jvm.Exports) * gate.EntrySize, Size: gate.EntrySize})
 	}
@@ -86,7 +88,7 @@ func (s *Set) loadJVM() error {
 		export(fn.name)
 	}
 	err := claimTag(func(t tag) (err error) {
-		s.tag, jvm.Soname = t, t.rename(jvmName)
+		s.tag, jvm.Soname = t, t.generatedName()
 		s.jvm, err = dl.OpenImage(jvm.Soname, jvm.Bytes())
 		return err
 	})
@@ -94,6 +96,10 @@ func (s *Set) loadJVM() error {
 		return err
 	}
 	s.jdk, s.pinned = map[string]mem.Addr{jvmName: s.jvm}, []mem.Addr{s.jvm}
+	if bindExports != 0 && s.InPlace() {
+		gate.Call(bindExports, uintptr(s.jvm))
+		return s.Publish()
+	}
 	return nil
 }
 
@@ -106,13 +112,12 @@ func (s *Set) InPlace() bool { return s.tag == realNames }
 
 // Publish makes libjvm.so's exports global, as the java command does, so that a library
 // can call JNI_GetCreatedJavaVMs without linking against it. The process must have no other VM.
-func (s *Set) Publish() error { return dl.MakeGlobal(s.tag.rename(jvmName)) }
+func (s *Set) Publish() error { return dl.MakeGlobal(s.tag.generatedName()) }
 
 // Load opens the library at path and returns its dlopen handle. Any libjvm.so
 // means the generated one. When the loader refuses, the error's text is dlerror's.
 func (s *Set) Load(path string) (mem.Addr, error) {
-	dir, name := filepath.Split(path)
-	if name == jvmName || name != "" && s.isJDKDir(dir) {
+	if name := filepath.Base(path); name == jvmName || s.isJDKFile(path) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if s.jdk == nil {
@@ -123,15 +128,19 @@ func (s *Set) Load(path string) (mem.Addr, error) {
 	return s.loadForeign(path)
 }
 
-func (s *Set) isJDKDir(dir string) bool {
-	if filepath.Clean(dir) == s.dir {
+// isJDKFile reports whether path is in the JDK's lib directory, or is what a link there leads to.
+func (s *Set) isJDKFile(path string) bool {
+	dir, name := filepath.Split(path)
+	if name == "" || dir == "" {
+		return false
+	} else if filepath.Clean(dir) == s.dir {
 		return true
 	}
-	theirs, err := os.Stat(dir)
+	theirs, err := os.Stat(path)
 	if err != nil {
 		return false
 	}
-	ours, err := os.Stat(s.dir)
+	ours, err := os.Stat(filepath.Join(s.dir, name))
 	return err == nil && os.SameFile(theirs, ours)
 }
 
