@@ -1,0 +1,2 @@
+. "$SRC/kotlinc.sh" "$SRC/kotlin"
+java -cp "classes:$libraries" orders.OrdersKt
