@@ -127,7 +127,7 @@ func asThrow(err error) error {
 }
 
 func (r *Registry) defineHidden(t *thread.Thread, d Definition, file *classfile.File) (*model.Class, error) {
-	if !d.Weak {
+	if !d.Weak || r.Options.KeepClasses {
 		return r.derive(t, d, file, d.Loader.LoaderData)
 	}
 	data := r.Space.NewLoaderData(true)

@@ -141,7 +141,7 @@ func (r *Registry) LoaderOf(object model.Ref) (*model.Loader, error) {
 	r.unloadable.bytes.Add(loaderOverhead)
 	class := r.Space.ClassOf(object)
 	loader.Privileged = class.Loader == r.Boot && class.Name == "jdk/internal/loader/ClassLoaders$PlatformClassLoader"
-	if class.Loader == r.Boot && strings.HasPrefix(class.Name, "jdk/internal/loader/ClassLoaders$") {
+	if r.Options.KeepClasses || class.Loader == r.Boot && strings.HasPrefix(class.Name, "jdk/internal/loader/ClassLoaders$") {
 		loader.MakePermanent()
 	}
 	if loader.Unnamed.Object, err = loader.NewRoot(field("unnamedModule")); err != nil {

@@ -1,6 +1,7 @@
 package gc
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/model"
@@ -79,6 +80,15 @@ func newSizing(o *options.Options, g geometry) sizing {
 	}
 	s.eden = s.minEden
 	return s
+}
+
+// StartingSizes returns the sizes that a heap with the options o starts with.
+func StartingSizes(o *options.Options) options.Sizes {
+	s := newSizing(o, newGeometry(o))
+	nursery := nurserySize(s.edenNow())
+	return options.Sizes{
+		InitialHeap: cmp.Or(o.InitialHeap, int64(nursery)), InitialNursery: int64(nursery), MaxNursery: int64(nurserySize(s.maxEden)),
+	}
 }
 
 // edenNow is the eden that the live data leaves room for.

@@ -82,7 +82,10 @@ func (e *Engine) HoldClasses(t *thread.Thread, trace []int64) []int64 {
 // FillInStackTrace records t's frames in an exception.
 func (e *Engine) FillInStackTrace(t *thread.Thread, exception model.Handle) error {
 	var buffer [64]int64
-	trace := e.Backtrace(buffer[:0], t, true, e.Space.ClassOf(exception.Get()), e.Options.MaxTraceDepth)
+	trace := buffer[:0]
+	if !e.Options.NoStackTraces {
+		trace = e.Backtrace(trace, t, true, e.Space.ClassOf(exception.Get()), e.Options.MaxTraceDepth)
+	}
 	array, err := e.Heap.NewArray(t, e.Space.Known.ArrayOf(layout.Long), int32(len(trace)))
 	if err != nil {
 		return err

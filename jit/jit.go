@@ -95,7 +95,7 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 		return nil, err
 	}
 	c := &Compiler{
-		vm: view{space: space, exclude: o.Exclude}, options: o, log: log, cache: cache,
+		vm: view{space: space, directives: directives{&o}}, options: o, log: log, cache: cache,
 		stale: map[*model.Body]staleness{}, histories: map[*model.Body]*history{}, valid: map[*model.Compiled][]frontend.Assumption{},
 	}
 	if c.stubs, err = installStubs(cache); err != nil {
@@ -166,7 +166,7 @@ func (c *Compiler) Thresholds() (calls, iterations int32) {
 // to try again later, when the code cache may have room. The caller holds VM access, and there is no safepoint.
 func (c *Compiler) Compile(body *model.Body) (retry bool) {
 	c.mu.Lock()
-	if body.Compiled.Load() == nil && c.selected(body.Method) {
+	if body.Compiled.Load() == nil && c.vm.compiles(body.Method) {
 		retry = c.awaitsRoom() || errors.Is(c.compile(body), errFull)
 	}
 	c.mu.Unlock()
@@ -189,14 +189,6 @@ func (c *Compiler) Stale(body *model.Body, index int32) {
 		}
 	}
 	c.stale[body] = s
-}
-
-func (c *Compiler) selected(m *model.Method) bool {
-	return (len(c.options.Limit) == 0 || matches(c.options.Limit, m)) && !matches(c.options.Exclude, m)
-}
-
-func matches(patterns options.Patterns, m *model.Method) bool {
-	return len(patterns) > 0 && patterns.Match(m.String())
 }
 
 // nextOrdinal numbers a compilation, and reports whether bisection lets it go ahead.
@@ -234,7 +226,7 @@ func (c *Compiler) compile(body *model.Body) error {
 		fmt.Fprintf(c.log, "jit: %d %s: %d bytes at %#x in %d us\n",
 			ordinal, body.Method, compiled.Code.Size, compiled.Code.Start, time.Since(start).Microseconds())
 	}
-	if err == nil && matches(c.options.Dump, body.Method) {
+	if err == nil && c.vm.dumps(body.Method) {
 		code := compiled.Code
 		code.Size = framemap.WithoutSizes(code.Start.Bytes(code.Size), len(body.Program.Code))
 		fmt.Fprintf(c.log, "%s\n%s%s", body.Method, body.Program, disassemble(code))

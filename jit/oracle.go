@@ -8,6 +8,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -81,7 +82,7 @@ func (o *oracle) Site(body uint32, index int32) (frontend.Site, bool) {
 func (o *oracle) Body(method layout.Offset) (frontend.Body, bool) {
 	defer o.access()()
 	o.hold(o.space.MethodAt(method).Class)
-	body, ok := o.view.Body(method)
+	body, ok := o.currentBody(method)
 	if ok {
 		o.seenBodies = append(o.seenBodies, frontend.Assumption{Kind: frontend.Inlined, Subject: method, Value: uint64(body.ID)})
 	}
@@ -94,7 +95,8 @@ func (o *oracle) Details(id uint32) frontend.Details {
 	m, descriptorOf := body.Method, body.Descriptors()
 	d := frontend.Details{
 		Descriptors: map[uint16]string{0: m.Descriptor},
-		ForceInline: m.Has(model.ForceInline), DontInline: m.Has(model.DontInline), LambdaForm: m.Has(model.LambdaForm),
+		ForceInline: m.Has(model.ForceInline) || o.says(options.Inline, m), DontInline: m.Has(model.DontInline) || o.neverInlines(m),
+		Blackhole: o.says(options.Blackhole, m), LambdaForm: m.Has(model.LambdaForm),
 		CallerSensitive: m.Has(model.CallerSensitive), Forwards: m.OnlyForwards(),
 	}
 	for _, in := range body.Program.Code {

@@ -4,7 +4,6 @@ import (
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
@@ -12,7 +11,7 @@ import (
 type view struct {
 	space    *model.Space
 	resolver Resolver
-	exclude  options.Patterns
+	directives
 	profiles bool // baseline code keeps them
 
 	classModifiers int32
@@ -52,10 +51,17 @@ func (v *view) Site(body uint32, index int32) (site frontend.Site, ok bool) {
 	return site, true
 }
 
+// Body is for the baseline compiler, which inlines whatever it is given.
 func (v *view) Body(method layout.Offset) (frontend.Body, bool) {
-	m := v.space.MethodAt(method)
-	body := m.Body.Load()
-	if body == nil || body.Trapped.Load() || matches(v.exclude, m) {
+	if v.neverInlines(v.space.MethodAt(method)) {
+		return frontend.Body{}, false
+	}
+	return v.currentBody(method)
+}
+
+func (v *view) currentBody(method layout.Offset) (frontend.Body, bool) {
+	body := v.space.MethodAt(method).Body.Load()
+	if body == nil || body.Trapped.Load() {
 		return frontend.Body{}, false
 	}
 	return v.describeBody(body), true

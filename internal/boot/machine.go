@@ -13,6 +13,7 @@ package boot
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 
@@ -104,6 +105,9 @@ func Assemble(config Config) (_ *Machine, err error) {
 	m.Threads.Spinning = o.Spinning
 	if m.Heap, err = gc.New(m.Threads, o, m.Log); err != nil {
 		return nil, err
+	}
+	if report := o.FlagReport(m.Beans.Flags); report != "" {
+		fmt.Fprint(m.Stdout, report)
 	}
 	m.Classes, err = classloader.New(classloader.Config{
 		Space: m.Space, Heap: m.Heap, Claims: m.Actors, Options: o, Cache: m.sharing.cache, Log: m.Log,

@@ -81,6 +81,10 @@ func execute(launch *options.Launch, findHome func() (jdk.Home, error), observer
 	for _, line := range launch.Warnings {
 		fmt.Fprintln(os.Stderr, line)
 	}
+	if launch.Options.FlagReports.Initial {
+		fmt.Print(options.InitialFlagTable())
+		return 0, nil
+	}
 	if cache := launch.Options.SharedCache; launch.FullVersion || launch.NeedsVM() || cache.Utility != options.NoUtility {
 		home, err := findHome()
 		if err != nil {

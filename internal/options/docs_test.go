@@ -44,6 +44,11 @@ func markdownTables() string {
 		for _, f := range section.flags {
 			fmt.Fprintf(&b, "| `%s` | %s |\n", strings.ReplaceAll(f.syntax, ", ", "`, `"), markCode(f.help))
 		}
+		if section.treatment == warned {
+			for _, p := range unmetPromises() {
+				fmt.Fprintf(&b, "| `-XX:` flags named `%s` | %s |\n", strings.ReplaceAll(p.names, " ", "`, `"), markCode(p.why))
+			}
+		}
 	}
 	return b.String()
 }

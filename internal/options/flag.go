@@ -109,6 +109,7 @@ type argument struct {
 	spelling        // its flag is nil if the table has no such flag
 	text     string // the whole use as one word
 	value    string
+	origin   Origin
 }
 
 func (a argument) switchesOff() bool { return a.form == toggle && a.value == "-" }

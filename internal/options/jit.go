@@ -25,6 +25,8 @@ type JIT struct {
 	Exclude Patterns // never compile these
 	Dump    Patterns // print the machine code of these
 
+	Commands CompileCommands
+
 	// First and Last bound the ordinals of the compilations that go ahead, so
 	// that a miscompiled method can be found by bisection. Last is -1 for no end.
 	First, Last int

@@ -1,7 +1,7 @@
 // Package options turns a java command line into the settings of one VM.
 //
-// Every flag is a row of one table, in table.go, from which the parser, the
-// help text and docs/options.md all come. As in the JDK, a flag belongs either
+// Every flag that Troupe honours is a row of one table, in table.go, from which the parser, the help text
+// and docs/options.md all come. hotspotflags.go handles HotSpot's other flags. As in the JDK, a flag belongs either
 // to the launcher, and says what to run ([Launch]), or to the VM ([Options]).
 // The launcher calls [ParseCommandLine]. An embedder calls [Default], then
 // [Options.Apply], then [Options.Finish].
@@ -44,6 +44,7 @@ type Options struct {
 	DisableExplicitGC bool
 	ExitOnOutOfMemory bool
 	Finalization      bool
+	KeepClasses       bool // none is ever unloaded
 
 	EnablePreview bool
 	NoVerify      bool
@@ -62,7 +63,8 @@ type Options struct {
 
 	HelpfulNullMessages bool
 	ShowHiddenFrames    bool
-	MaxTraceDepth       int // the most frames in a stack trace; always positive
+	NoStackTraces       bool // exceptions record no frames
+	MaxTraceDepth       int  // the most frames in a stack trace; always positive
 
 	Contended   Contended
 	Spinning    Spinning
@@ -73,9 +75,12 @@ type Options struct {
 	Crash       Crash
 	Profiles    Profiles
 	Diagnostics Diagnostics
+	FlagReports FlagReports
 
 	ram           ramShares
 	ignoreUnknown bool
+	noWarnings    bool
+	origins       map[string]Origin // of the VMArguments that are not from the command line
 }
 
 // A Property is one system property.
@@ -113,14 +118,22 @@ func (o *Options) Apply(flags ...string) error {
 
 // apply reports unknown flags last, since -XX:+IgnoreUnrecognizedVMOptions may follow them.
 func (o *Options) apply(args []argument) error {
+	args, err := expandFiles(args)
+	if err != nil {
+		return err
+	}
+	args = resolveResets(args)
 	for _, arg := range args {
 		if err := o.applyOne(arg); err != nil {
 			return err
 		}
 	}
 	for _, arg := range args {
-		if arg.flag == nil && !o.ignoreUnknown {
-			return newTable().unknownFlag(arg.text)
+		if arg.flag != nil || o.ignoreUnknown {
+			continue
+		}
+		if _, known := hotSpotFlagIn(arg.text); !known {
+			return append(newTable(), hotSpotSpellings()...).unknownFlag(arg.text)
 		}
 	}
 	return nil
@@ -129,6 +142,9 @@ func (o *Options) apply(args []argument) error {
 func (o *Options) applyOne(arg argument) error {
 	switch f := arg.flag; {
 	case f == nil:
+		if err := o.applyHotSpotFlag(arg.text); err != nil {
+			return fmt.Errorf("%s: %w", arg.text, err)
+		}
 	case f.launch != nil:
 		return fmt.Errorf("%s is an option of the launcher, and belongs on its command line", arg.text)
 	case f.treatment == refused:
@@ -136,12 +152,17 @@ func (o *Options) applyOne(arg argument) error {
 	case f.treatment == warned && !arg.switchesOff():
 		o.warn("%s has no effect: %s", arg.text, f.help)
 	case f.set != nil:
-		if err := f.set(o, arg.value); err != nil {
+		value, err := arg.plainValue()
+		if err == nil {
+			err = f.set(o, value)
+		}
+		if err != nil {
 			return fmt.Errorf("%s: %w", arg.text, err)
 		}
 	}
 	if arg.reported() {
 		o.VMArguments = append(o.VMArguments, arg.text)
+		o.noteOrigin(arg)
 	}
 	return nil
 }
@@ -153,6 +174,7 @@ func (o *Options) Finish() error {
 		o.define(classPathKey, "")
 	}
 	o.ExtendedHCR = o.ExtendedHCR || o.HotReload
+	o.NoVerify = o.NoVerify && !o.VerifyAll
 	if o.Processors <= 0 {
 		o.Processors, o.followProcessors = o.machineProcessors(), true
 	}
@@ -191,5 +213,14 @@ func (o *Options) defineFromFlag(definition string) error {
 }
 
 func (o *Options) warn(format string, args ...any) {
-	o.Warnings = append(o.Warnings, "Warning: "+fmt.Sprintf(format, args...))
+	if !o.noWarnings {
+		o.Warnings = append(o.Warnings, "Warning: "+fmt.Sprintf(format, args...))
+	}
+}
+
+func (o *Options) setPrintWarnings(sign string) error {
+	if o.noWarnings = sign == "-"; o.noWarnings {
+		o.Warnings = nil
+	}
+	return nil
 }

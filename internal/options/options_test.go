@@ -52,7 +52,7 @@ func TestEachFlagChangesOnlyItsSetting(t *testing.T) {
 		"-Xjit:verbose,first=3,last=8":                  func(o *Options) { o.JIT.Verbose, o.JIT.First, o.JIT.Last = true, 3, 8 },
 		"-Xjit:limit={a.*|b.*,c.*},exclude={a.x}":       func(o *Options) { o.JIT.Limit, o.JIT.Exclude = Patterns{"a.*", "b.*", "c.*"}, Patterns{"a.x"} },
 		"-Xint -Xmixed -Xss0 -noverify -Xverify:remote": func(*Options) {},
-		"-server -XX:+UseG1GC -Xmso1m -XX:G1Size=1":     func(*Options) {},
+		"-server -XX:+UseG1GC -Xmso1m -XX:NewRatio=1":   func(*Options) {},
 		"-XX:-HeapDumpOnOutOfMemoryError":               func(*Options) {},
 	} {
 		want := mustFinish(t, "")

@@ -34,7 +34,7 @@ func probeFlags() []flag {
 			o.Crash.File = path
 			return nil
 		}),
-		vmFlag("-XX:±CreateCoredumpOnCrash", "after that report, abort (on), or else exit with status 1", func(o *Options, sign string) error {
+		vmFlag("-XX:±CreateCoredumpOnCrash, -XX:±CreateMinidumpOnCrash", "after that report, abort (on), or else exit with status 1", func(o *Options, sign string) error {
 			o.Crash.NoCore = sign == "-"
 			return nil
 		}),

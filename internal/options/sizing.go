@@ -27,6 +27,7 @@ type ramShares struct {
 	maxPercent     float64 // for the largest heap
 	smallPercent   float64 // the same, when this share is less than modestHeap
 	initialPercent float64
+	limit          int64 // of the largest heap, unless it is 0
 }
 
 // AvailableProcessors returns how many processors the VM may use now.
@@ -69,7 +70,7 @@ func (o *Options) defaultMaxHeap() int64 {
 
 func (o *Options) finishHeap() error {
 	if o.MaxHeap == 0 {
-		o.MaxHeap = max(o.defaultMaxHeap(), o.InitialHeap)
+		o.MaxHeap = max(min(o.defaultMaxHeap(), cmp.Or(o.ram.limit, LargestHeap)), o.InitialHeap)
 	}
 	if o.MaxHeap < smallestHeap {
 		return fmt.Errorf("the maximum heap size is too small: give at least -Xmx%dm", smallestHeap>>20)

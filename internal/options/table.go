@@ -21,6 +21,7 @@ func sections() []section {
 		{"Logs and checks", HelpExtra, honoured, diagnosticFlags()},
 		{"Profiles and crashes", HelpExtra, honoured, probeFlags()},
 		{"Tools and dumps", HelpExtra, honoured, toolFlags()},
+		{"Files and reports of options", HelpExtra, honoured, append(fileFlags(), flagReportFlags()...)},
 		{"Accepted without effect", HelpNone, accepted, acceptedFlags()},
 		{"Accepted with a warning", HelpNone, warned, warnedFlags()},
 		{"Refused", HelpNone, refused, refusedFlags()},
@@ -140,8 +141,8 @@ func informationFlags() []flag {
 
 func resourceFlags() []flag {
 	return append([]flag{
-		vmFlag("-Xmx<size>, -XX:MaxHeapSize=<size>", "the largest heap, up to 30g; by default a quarter of memory", (*Options).setMaxHeap),
-		vmFlag("-Xms<size>, -XX:InitialHeapSize=<size>", "the heap to start with",
+		vmFlag("-Xmx<size>, -mx<size>, -XX:MaxHeapSize=<size>", "the largest heap, up to 30g; by default a quarter of memory", (*Options).setMaxHeap),
+		vmFlag("-Xms<size>, -ms<size>, -XX:InitialHeapSize=<size>", "the heap to start with",
 			sizeOf(func(o *Options) *int64 { return &o.InitialHeap })),
 		vmFlag("-Xmn<size>, -Xmns<size>, -Xmnx<size>, -XX:NewSize=<size>, -XX:MaxNewSize=<size>", "the size of the nursery",
 			sizeOf(func(o *Options) *int64 { return &o.NurserySize })),
@@ -153,7 +154,8 @@ func resourceFlags() []flag {
 			percentOf(func(o *Options) *float64 { return &o.ram.smallPercent })),
 		vmFlag("-XX:InitialRAMPercentage=<percent>", "the heap to start with, as a share of memory",
 			percentOf(func(o *Options) *float64 { return &o.ram.initialPercent })),
-		vmFlag("-Xss<size>", "the stack of each thread (1m)", sizeOf(func(o *Options) *int64 { return &o.StackSize })),
+		vmFlag("-XX:ErgoHeapSizeLimit=<size>", "the most that a share of memory makes the heap", sizeOf(func(o *Options) *int64 { return &o.ram.limit })),
+		vmFlag("-Xss<size>, -ss<size>", "the stack of each thread (1m)", sizeOf(func(o *Options) *int64 { return &o.StackSize })),
 		vmFlag("-XX:ThreadStackSize=<kilobytes>", "the same, in KiB", (*Options).setStackKilobytes),
 		vmFlag("-XX:MaxMetaspaceSize=<size>", "the most memory for loaded classes",
 			sizeOf(func(o *Options) *int64 { return &o.MaxMetaspace })),
@@ -177,14 +179,15 @@ func resourceFlags() []flag {
 }
 
 func compilerFlags() []flag {
-	return []flag{
+	return append([]flag{
 		vmFlag("-Xint, -Xnojit", "only interpret", do(func(o *Options) { o.JIT.Disabled = true })),
+		vmFlag("-XX:±UseCompiler", "off is -Xint", switchOffOf(func(o *Options) *bool { return &o.JIT.Disabled })),
 		vmFlag("-Xmixed", "compile the methods that run often (the default)", do(func(o *Options) { o.JIT.Disabled, o.JIT.Count = false, -1 })),
 		vmFlag("-Xcomp", "compile each method at its first call", do(func(o *Options) { o.JIT.Disabled, o.JIT.Count = false, 0 })),
 		vmFlag("-Xjit[:<settings>]",
 			"tune the compiler with count=<calls>, optlevel=cold, warm or hot, verbose, verbose=inlining, check, deopt=<period>, limit={<methods>}, exclude={<methods>}, dump={<methods>}, first=<n> and last=<n>, separated by commas",
 			(*Options).configureJIT),
-		vmFlag("-XX:ReservedCodeCacheSize=<size>", "the most memory for compiled code, from 400k to 2g (256m)", (*Options).setCodeCacheSize),
+		vmFlag("-XX:ReservedCodeCacheSize=<size>, -Xmaxjitcodesize<size>", "the most memory for compiled code, from 400k to 2g (256m)", (*Options).setCodeCacheSize),
 		vmFlag("-Xcodecachetotal<size>", "the same, but a size outside that range becomes the nearest in it", (*Options).setCodeCacheTotal),
 		vmFlag("-XX:codecachetotal=<size>", "the same", (*Options).setCodeCacheTotal),
 		vmFlag("-XX:TieredStopAtLevel=<level>", "0 is -Xint; other levels change nothing", func(o *Options, value string) error {
@@ -193,9 +196,10 @@ func compilerFlags() []flag {
 			return err
 		}),
 		vmFlag("-XX:±HotFields", "copy the objects that optimized code reaches most beside their holders", switchOf(func(o *Options) *bool { return &o.JIT.HotFields })),
-		vmFlag("-XX:±PerfMap", "name compiled code in /tmp/perf-<pid>.map, for Linux perf", switchOf(func(o *Options) *bool { return &o.JIT.PerfMap })),
+		vmFlag("-XX:±PerfMap, -XX:±DumpPerfMapAtExit", "name compiled code in /tmp/perf-<pid>.map, for Linux perf", switchOf(func(o *Options) *bool { return &o.JIT.PerfMap })),
 		vmFlag("-XX:±PrintCompilation", "the same as -Xjit:verbose", switchOf(func(o *Options) *bool { return &o.JIT.Verbose })),
-	}
+		vmFlag("-XX:±PrintInlining", "list what the optimizer inlines, and why not", switchOf(func(o *Options) *bool { return &o.JIT.Inlining })),
+	}, compileCommandFlags()...)
 }
 
 func behaviourFlags() []flag {
@@ -212,6 +216,11 @@ func behaviourFlags() []flag {
 				o.NoVerify, o.VerifyAll = which == "none", which == "all" || which == ""
 			}, "", "all", "remote", "none")),
 		vmFlag("-noverify", "the same as -Xverify:none", do(func(o *Options) { o.NoVerify, o.VerifyAll = true, false })),
+		vmFlag("-XX:±BytecodeVerificationRemote, -verifyremote", "verify the classes from outside the JDK (on)", switchOffOf(func(o *Options) *bool { return &o.NoVerify })),
+		vmFlag("-XX:±BytecodeVerificationLocal, -verify", "verify all classes", switchOf(func(o *Options) *bool { return &o.VerifyAll })),
+		vmFlag("-XX:±ClassUnloading, -Xclassgc", "unload classes that can no longer be used (on)", switchOffOf(func(o *Options) *bool { return &o.KeepClasses })),
+		vmFlag("-Xnoclassgc, -noclassgc", "never unload them", do(func(o *Options) { o.KeepClasses = true })),
+		vmFlag("-XX:±StackTraceInThrowable", "record a stack trace in each exception (on)", switchOffOf(func(o *Options) *bool { return &o.NoStackTraces })),
 		vmFlag("-Xrs, -XX:±ReduceSignalUsage", "leave the signals INT, TERM, HUP and QUIT alone",
 			switchOf(func(o *Options) *bool { return &o.ReduceSignals })),
 		vmFlag("--finalization=<state>", "enabled (the default) or disabled: whether finalize methods run",
@@ -220,11 +229,12 @@ func behaviourFlags() []flag {
 			choice(func(o *Options, action string) { o.define("sun.misc.unsafe.memory.access", action) }, "allow", "warn", "debug", "deny")),
 		vmFlag("-XX:UpcallExceptions=<action>", "when an exception escapes a foreign upcall: abort (the default), or propagate it to the Java caller",
 			choice(func(o *Options, action string) { o.PropagateUpcallExceptions = action == "propagate" }, "abort", "propagate")),
-		vmFlag("-XX:±EnableExtendedHCR", "let a redefinition add and remove methods and fields, and change their modifiers",
+		vmFlag("-XX:±EnableExtendedHCR, -XX:±AllowRedefinitionToAddDeleteMethods", "let a redefinition add and remove methods and fields, and change their modifiers",
 			switchOf(func(o *Options) *bool { return &o.ExtendedHCR })),
 		vmFlag("-XX:±HotReload", "redefine classes as their files change in the class path's folders; implies -XX:+EnableExtendedHCR",
 			switchOf(func(o *Options) *bool { return &o.HotReload })),
 		vmFlag("-XX:AutoBoxCacheMax=<n>", "the largest Integer that boxing shares", property("java.lang.Integer.IntegerCache.high")),
+		vmFlag("-XX:±PrintWarnings", "warn of options that have no effect (on)", (*Options).setPrintWarnings),
 		vmFlag("-XX:±IgnoreUnrecognizedVMOptions", "pass over unknown options", switchOf(func(o *Options) *bool { return &o.ignoreUnknown })),
 	}
 }

@@ -29,6 +29,14 @@ func switchOf(field func(o *Options) *bool) setter {
 	}
 }
 
+// switchOffOf is switchOf for a field that says that the toggle is off.
+func switchOffOf(field func(o *Options) *bool) setter {
+	return func(o *Options, sign string) error {
+		*field(o) = sign == "-"
+		return nil
+	}
+}
+
 func sizeOf(field func(o *Options) *int64) setter {
 	return func(o *Options, value string) (err error) {
 		*field(o), err = ParseSize(value)

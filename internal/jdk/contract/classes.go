@@ -22,7 +22,9 @@ var classes = [...]Class{
 	}},
 	{"com/sun/management/VMOption$Origin", []Member{
 		{Static | Field, "ATTACH_ON_DEMAND", "Lcom/sun/management/VMOption$Origin;"},
+		{Static | Field, "CONFIG_FILE", "Lcom/sun/management/VMOption$Origin;"},
 		{Static | Field, "DEFAULT", "Lcom/sun/management/VMOption$Origin;"},
+		{Static | Field, "ENVIRON_VAR", "Lcom/sun/management/VMOption$Origin;"},
 		{Static | Field, "ERGONOMIC", "Lcom/sun/management/VMOption$Origin;"},
 		{Static | Field, "MANAGEMENT", "Lcom/sun/management/VMOption$Origin;"},
 		{Static | Field, "VM_CREATION", "Lcom/sun/management/VMOption$Origin;"},
@@ -45,10 +47,10 @@ var classes = [...]Class{
 		{Static | Native, "getInternalFlagCount", "()I"},
 		{Static | Native, "initialize", "()V"},
 		{Static | Native, "setBooleanValue", "(Ljava/lang/String;Z)V"},
+		{Static | Native, "setDoubleValue", "(Ljava/lang/String;D)V"},
 		{Static | Native, "setLongValue", "(Ljava/lang/String;J)V"},
 		{Static | Native, "setStringValue", "(Ljava/lang/String;Ljava/lang/String;)V"},
 		{Static | Unsupported, "getAllFlagNames", "()[Ljava/lang/String;"},
-		{Static | Unsupported, "setDoubleValue", "(Ljava/lang/String;D)V"},
 	}},
 	{"com/sun/management/internal/GarbageCollectorExtImpl", []Member{
 		{Method, "<init>", "(Ljava/lang/String;)V"},

@@ -11,7 +11,6 @@ import (
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/service/attach"
 	"github.com/troupe-vm/troupe/internal/service/dump"
-	"github.com/troupe-vm/troupe/internal/service/management"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -110,7 +109,7 @@ func (s *session) operate(r attach.Request) error {
 		if flag, _ := s.Beans.Flag(r.Arg(0)); !flag.Writable {
 			return fmt.Errorf("flag '%s' cannot be changed", r.Arg(0))
 		}
-		return s.Beans.SetFlag(r.Arg(0), r.Arg(1), management.ByAttach)
+		return s.Beans.SetFlag(r.Arg(0), r.Arg(1), options.ByAttach)
 	case "load":
 		return s.loadAgent(options.Agent{Library: r.Arg(0), IsPath: r.Arg(1) == "true", Options: r.Arg(2)})
 	default:

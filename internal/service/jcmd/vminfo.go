@@ -5,10 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/mutf8"
+	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/proc"
-	"github.com/troupe-vm/troupe/internal/service/management"
 )
 
 // This file has the commands that describe the VM as a whole.
@@ -41,24 +40,10 @@ func (s *session) printProperties(arguments) error {
 }
 
 func (s *session) printFlags(a arguments) error {
-	if !a.on("-all") {
-		for _, f := range s.Beans.Flags() {
-			if f.Origin != management.ByDefault {
-				s.printf("%s ", f)
-			}
-		}
-		s.printf("\n")
-		return nil
-	}
-	types := map[layout.Kind]string{layout.Boolean: "bool", layout.Long: "intx", layout.Ref: "ccstr"}
-	kinds := map[bool]string{false: "{product}", true: "{manageable}"}
-	origins := map[management.Origin]string{
-		management.ByDefault: "default", management.ByCommandLine: "command line", management.ByErgonomics: "ergonomic",
-		management.ByManagement: "management", management.ByAttach: "attach",
-	}
-	s.printf("[Global flags]\n")
-	for _, f := range s.Beans.Flags() {
-		s.printf("%9s %-40s = %-30s %20s {%s}\n", types[f.Kind], f.Name, f.Value, kinds[f.Writable], origins[f.Origin])
+	if a.on("-all") {
+		s.out.WriteString(options.FlagTable(s.Beans.Flags()))
+	} else {
+		s.out.WriteString(options.ChangedFlags(s.Beans.Flags()))
 	}
 	return nil
 }
@@ -67,7 +52,7 @@ func (s *session) setFlag(a arguments) error {
 	flag, _ := s.Beans.Flag(a["flag name"])
 	if value, given := a["string value"]; flag.Writable && !given {
 		s.printf("flag value is missing\n")
-	} else if err := s.Beans.SetFlag(a["flag name"], value, management.ByManagement); err != nil {
+	} else if err := s.Beans.SetFlag(a["flag name"], value, options.ByManagement); err != nil {
 		s.printf("%v\n", err)
 	}
 	return nil

@@ -46,7 +46,7 @@ type Beans struct {
 	singletons map[string]model.Root // the beans of pools and their managers, by name
 	peaks      map[string]int64      // of the pools outside the heap
 	manageable options.Manageable
-	origins    map[string]Origin // of the flags that have been changed
+	flags      []options.Setting // nil until someone asks for one
 	entries    *gate.Table
 	table      mem.Addr
 }
@@ -61,7 +61,7 @@ type Compiler interface {
 func New(vm *vm.VM) *Beans {
 	return &Beans{
 		VM: vm, started: time.Now(), manageable: vm.Options.Diagnostics.Manageable,
-		singletons: map[string]model.Root{}, peaks: map[string]int64{}, origins: map[string]Origin{},
+		singletons: map[string]model.Root{}, peaks: map[string]int64{},
 	}
 }
 

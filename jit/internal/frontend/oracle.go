@@ -32,6 +32,8 @@ type Details struct {
 	Descriptors map[uint16]string // of its calls, by pool index; its own is at 0
 
 	ForceInline, DontInline, LambdaForm bool
+	// The arguments of a Blackhole count as used, whatever its code does with them.
+	Blackhole bool
 	// A CallerSensitive method asks who called it. One that Forwards is skipped in that search.
 	CallerSensitive, Forwards bool
 }

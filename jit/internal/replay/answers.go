@@ -130,7 +130,7 @@ func (c *coder) program(v **ir.Program) {
 }
 
 func (c *coder) details(v *frontend.Details) {
-	c.flags(&v.ForceInline, &v.DontInline, &v.LambdaForm, &v.CallerSensitive, &v.Forwards)
+	c.flags(&v.ForceInline, &v.DontInline, &v.LambdaForm, &v.CallerSensitive, &v.Forwards, &v.Blackhole)
 	pools := slices.AppendSeq(make([]uint16, 0, len(v.Descriptors)), maps.Keys(v.Descriptors))
 	slices.Sort(pools)
 	list(c, &pools, number)

@@ -78,7 +78,7 @@ func (g *graph) findLocalObjects() map[*value][]field {
 			for i, arg := range v.args {
 				fields, ok := local[arg]
 				switch f := (field{int32(v.aux), v.access}); {
-				case !ok, v.op == opKeepAlive:
+				case !ok, v.op == opKeepAlive && v.aux != mustExist:
 				case arg.op == opBox && (v.op != opLoad || f != fields[0]):
 					delete(local, arg) // it may be shared
 				case v.op == opLock, v.op == opUnlock && locked[arg]:

@@ -90,7 +90,7 @@ const (
 	opCall     // of method 0; aux is the argument slots
 	opDowncall // the same, of the C stub at address 0
 	opVectorLoop
-	opKeepAlive // keeps its argument reachable up to here
+	opKeepAlive // keeps its argument reachable up to here; if aux is mustExist, an object is really allocated
 	opLoopEntry // holds the frame state before a loop, for hoisted guards; aux counts their traps
 
 	// These end a block.

@@ -45,6 +45,9 @@ func (b *builder) inline(in *ir.Instr, m *frontend.Method, args []*value) bool {
 	if whyNot != "" {
 		return false
 	}
+	if c.Blackhole {
+		b.consume(args)
+	}
 	f := c.flow
 	b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.Inlined, Subject: m.Offset, Value: uint64(f.ID)})
 	caller, slots, index := b.scope, b.slots, b.index
@@ -59,6 +62,18 @@ func (b *builder) inline(in *ir.Instr, m *frontend.Method, args []*value) bool {
 	b.scope = caller
 	b.moveTo(index)
 	return true
+}
+
+// mustExist is the aux of an opKeepAlive that stands for a use which the optimizer cannot see.
+const mustExist = 1
+
+// consume has args computed, at no further cost. Benchmarks rely on it to keep the work that they measure.
+func (b *builder) consume(args []*value) {
+	for _, arg := range args {
+		if arg != nil {
+			b.add(b.newValue(opKeepAlive, layout.Void, mustExist, arg))
+		}
+	}
 }
 
 // callee is a body that might be inlined. Its profile is asked for only if its size allows.

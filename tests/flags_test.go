@@ -1,0 +1,50 @@
+package tests
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
+)
+
+// Start scripts parse these reports. The lines of flags whose values do not depend on the VM must be HotSpot's to the letter.
+func TestFlagReports(t *testing.T) {
+	t.Parallel()
+	shared := regexp.MustCompile(`(?m)^(\[Global flags\]|VM option .*|CompileCommand: .*| *\w* (MaxHeapSize|NewRatio|MaxRAMPercentage|UseTLAB|HeapDumpPath|CompileCommand) +\+?=.*)$`)
+	given := words("-Xmx64m", "-XX:MaxRAMPercentage=12.5", "-XX:-UseTLAB", "-XX:CompileCommand=exclude,java.lang.String::length ()I", "-XX:CompileCommand=dontinline,*.a*")
+	for _, in := range []invocation{
+		{args: slices.Concat(given, words("-XX:+PrintVMOptions", "-XX:+PrintFlagsFinal", "-version"))},
+		{args: words("-XX:+PrintFlagsFinal", "-Xmx64m", "-version")},
+	} {
+		// HotSpot writes some through a buffer, and so out of order.
+		linesOf := func(r result) []string { return slices.Sorted(slices.Values(shared.FindAllString(r.stdout, -1))) }
+		if got, want := linesOf(subject(t).run(t, in)), linesOf(reference(t, in, 0)); !slices.Equal(got, want) || len(want) < 7 {
+			t.Errorf("%q printed\n%s\nand HotSpot\n%s", in.args, strings.Join(got, "\n"), strings.Join(want, "\n"))
+		}
+	}
+	subject(t).run(t, invocation{args: words("-Xmx64m", "-XX:+PrintCommandLineFlags", "-version")}).expect(t, 0, "-XX:MaxHeapSize=67108864 ")
+	subject(t).run(t, invocation{args: words("-XX:NewRatio=3", "-XX:+PrintFlagsInitial", "Absent")}).expect(t, 0, " NewRatio                                 = 2 ")
+}
+
+func TestCompileCommands(t *testing.T) {
+	t.Parallel()
+	classes := jdktest.Compile(t, "testdata/flags/Commanded.java")
+	for _, c := range []struct{ command, want, logged, notLogged string }{
+		{"quiet", "optimized away", `Commanded.use \n`, "must not be inlined"},
+		{"dontinline,Commanded::use", "allocated", "Commanded.use must not be inlined", "Commanded.work must not"},
+		{"exclude,Commanded::use", "allocated", "Commanded.use must not be inlined", `jit: \d+ Commanded.use`},
+		{"blackhole,Commanded::use", "allocated", `Commanded.use \n`, "must not be inlined"},
+		{"compileonly,Commanded::work", "optimized away", `jit: \d+ Commanded.work`, `jit: \d+ Commanded.(use|main)`},
+	} {
+		t.Run(c.command, func(t *testing.T) {
+			t.Parallel()
+			r := troupe(t).run(t, invocation{args: words("-Xjit:count=2,optlevel=hot,check,verbose=inlining,limit={Commanded*}", "-XX:CompileCommand="+c.command, "-cp", classes, "Commanded")})
+			r.expect(t, 0, c.want)
+			if !regexp.MustCompile(c.logged).MatchString(r.stderr) || regexp.MustCompile(c.notLogged).MatchString(r.stderr) {
+				t.Errorf("want %q and not %q in:\n%s", c.logged, c.notLogged, head(r.stderr))
+			}
+		})
+	}
+}
