@@ -26,10 +26,6 @@ func (d directives) neverInlines(m *model.Method) bool {
 	return d.excludes(m) || d.says(options.DontInline, m)
 }
 
-func (d directives) dumps(m *model.Method) bool {
-	return matches(d.jit.Dump, m) || d.says(options.PrintCode, m)
-}
-
 func matches(patterns options.Patterns, m *model.Method) bool {
 	return len(patterns) > 0 && patterns.Match(m.String())
 }

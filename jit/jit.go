@@ -226,7 +226,7 @@ func (c *Compiler) compile(body *model.Body) error {
 		fmt.Fprintf(c.log, "jit: %d %s: %d bytes at %#x in %d us\n",
 			ordinal, body.Method, compiled.Code.Size, compiled.Code.Start, time.Since(start).Microseconds())
 	}
-	if err == nil && c.vm.dumps(body.Method) {
+	if err == nil && matches(c.options.Dump, body.Method) {
 		code := compiled.Code
 		code.Size = framemap.WithoutSizes(code.Start.Bytes(code.Size), len(body.Program.Code))
 		fmt.Fprintf(c.log, "%s\n%s%s", body.Method, body.Program, disassemble(code))

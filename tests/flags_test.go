@@ -28,6 +28,16 @@ func TestFlagReports(t *testing.T) {
 	subject(t).run(t, invocation{args: words("-XX:NewRatio=3", "-XX:+PrintFlagsInitial", "Absent")}).expect(t, 0, " NewRatio                                 = 2 ")
 }
 
+// A server must not give one client the code that it made for another with other commands.
+func TestCompileCommandsReachAJITServer(t *testing.T) {
+	t.Parallel()
+	vm, classes, server := troupe(t), jdktest.Compile(t, "testdata/flags/Commanded.java"), startJITServer(t)
+	for _, c := range [][2]string{{"quiet", "optimized away"}, {"dontinline,*.use", "allocated"}, {"blackhole,*.use", "allocated"}, {"quiet", "optimized away"}} {
+		vm.run(t, invocation{args: words(required, sharing, "-XX:JITServerAddress="+server.address,
+			"-Xjit:count=2,optlevel=hot,limit={Commanded.work}", "-XX:CompileCommand="+c[0], "-cp", classes, "Commanded")}).expect(t, 0, c[1])
+	}
+}
+
 func TestCompileCommands(t *testing.T) {
 	t.Parallel()
 	classes := jdktest.Compile(t, "testdata/flags/Commanded.java")
@@ -36,6 +46,7 @@ func TestCompileCommands(t *testing.T) {
 		{"dontinline,Commanded::use", "allocated", "Commanded.use must not be inlined", "Commanded.work must not"},
 		{"exclude,Commanded::use", "allocated", "Commanded.use must not be inlined", `jit: \d+ Commanded.use`},
 		{"blackhole,Commanded::use", "allocated", `Commanded.use \n`, "must not be inlined"},
+		{"print,Commanded::work", "optimized away", `(?m)^Commanded.work\(I\)V$`, `(?m)^Commanded.main`},
 		{"compileonly,Commanded::work", "optimized away", `jit: \d+ Commanded.work`, `jit: \d+ Commanded.(use|main)`},
 	} {
 		t.Run(c.command, func(t *testing.T) {

@@ -188,6 +188,8 @@ func (c cache) keepsCode() {
 	}{
 		{"-Drate=2", "40000 0 2", false}, {"-Drate=2", "40000 0 2", true}, {"-Drate=3", "60000 0 3", false},
 		{"-Drate=2 -ea", "40000 20001 2", false}, {"-Drate=3", "60000 0 3", true}, {"-Drate=3 -Xnoaot", "60000 0 3", false},
+		// The cached code has check inlined.
+		{"-Drate=2 -ea", "40000 20001 2", true}, {"-Drate=2 -ea -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Rates::check", "40000 20001 2", false},
 	} {
 		if line := c.charge(run.want, strings.Fields(run.flags)...); strings.Contains(line, recalled) != run.recalls {
 			c.Errorf("run %d, with %s: %s", i, run.flags, line)

@@ -18,9 +18,9 @@ const (
 	DontInline  Directive = "dontinline"
 	Inline      Directive = "inline"    // however large the method, or cold the call
 	Blackhole   Directive = "blackhole" // the arguments count as used, and objects among them as escaping
-	PrintCode   Directive = "print"
 
-	quiet Directive = "quiet" // later commands are not repeated on standard output
+	printCode Directive = "print" // adds to JIT.Dump
+	quiet     Directive = "quiet" // later commands are not repeated on standard output
 )
 
 const (
@@ -155,6 +155,9 @@ func (o *Options) addCompileCommand(list *[]compileCommand, name string, words [
 	// The parenthesis keeps a wildcard in the name from matching in the descriptor.
 	if command.pattern = command.method + "*"; !strings.Contains(command.method, "(") {
 		command.pattern = command.method + "(*"
+	}
+	if command.directive == printCode && command.on {
+		o.JIT.Dump = append(o.JIT.Dump, command.pattern)
 	}
 	*list = append(*list, command)
 	return nil

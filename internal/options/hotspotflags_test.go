@@ -57,6 +57,22 @@ func TestTuningIsSilentAndPromisesAreNot(t *testing.T) {
 	}
 }
 
+func TestStockFlagsOfServers(t *testing.T) {
+	for server, flags := range map[string]string{
+		"Cassandra": "-ea -da:net.openhft... -XX:+UseThreadPriorities -XX:+HeapDumpOnOutOfMemoryError -Xss256k -XX:+AlwaysPreTouch -XX:+UseTLAB -XX:+ResizeTLAB " +
+			"-XX:+UseNUMA -XX:+PerfDisableSharedMem -XX:+UseZGC -XX:-UseCompressedOops -XX:+UseCondCardMark -XX:StringTableSize=1000003 -XX:G1NewSizePercent=50 -Xlog:async",
+		"Elasticsearch": "-XX:+UseG1GC -XX:+ExitOnOutOfMemoryError -XX:-OmitStackTraceInFastThrow -XX:G1HeapRegionSize=4m -XX:InitiatingHeapOccupancyPercent=30 " +
+			"-XX:G1ReservePercent=15 -XX:MaxDirectMemorySize=536870912 -XX:CompileCommand=dontinline,java/lang/invoke/MethodHandle.setAsTypeCache",
+		"Kafka":  "-server -XX:+UseG1GC -XX:MaxGCPauseMillis=20 -XX:InitiatingHeapOccupancyPercent=35 -XX:+ExplicitGCInvokesConcurrent -XX:MaxInlineLevel=15",
+		"Neo4j":  "-XX:+UnlockExperimentalVMOptions -XX:+TrustFinalNonStaticFields -XX:+DisableExplicitGC -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints",
+		"Paketo": "-XX:+ExitOnOutOfMemoryError -XX:ActiveProcessorCount=2 -XX:MaxDirectMemorySize=10M -Xmx441210K -XX:MaxMetaspaceSize=95365K -XX:ReservedCodeCacheSize=240M -Xss1M",
+		"Trino": "-XX:InitialRAMPercentage=80 -XX:MaxRAMPercentage=80 -XX:G1HeapRegionSize=32M -XX:PerMethodRecompilationCutoff=10000 " +
+			"-XX:PerBytecodeRecompilationCutoff=10000 -XX:+EnableDynamicAgentLoading -XX:G1NumCollectionsKeepPinned=10000000",
+	} {
+		expect(t, "warnings for "+server, mustFinish(t, flags).Warnings, nil)
+	}
+}
+
 func TestHotSpotFlagsAreChecked(t *testing.T) {
 	for flags, want := range map[string]string{
 		"-XX:+NewRatio":                 "write -XX:NewRatio=<value>",
@@ -102,6 +118,7 @@ func TestSettings(t *testing.T) {
 	} {
 		expect(t, c[1]+" under "+c[0], settingOf(t, mustFinish(t, c[0]), c[1]), c[2])
 	}
+	expect(t, "extended redefinition", mustFinish(t, "-XX:+AllowRedefinitionToAddDeleteMethods").ExtendedHCR, true)
 	for name := range Default().trueValues(Sizes{}) {
 		if _, exists := hotspot.Lookup(name); !exists {
 			t.Errorf("%s has a value, but is no flag", name)
