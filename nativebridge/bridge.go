@@ -148,6 +148,9 @@ func (b *Bridge) ReturnToCreator(t *thread.Thread, destroy func()) mem.Addr {
 	return b.jni.ReturnToCreator(t, destroy)
 }
 
+// Misused reports whether a fatal error in native code is what ends the VM.
+func (b *Bridge) Misused() bool { return b.jni.Misused() }
+
 // ExitThrough is Exit with the program's own function in the place of C's exit.
 func (b *Bridge) ExitThrough(exit mem.Addr, status int) { b.jni.ExitThrough(exit, status) }
 

@@ -2,7 +2,7 @@
 
 // The dynamic loader wants these functions of the file that is named libjvm.so. A VM serves them from
 // a library that it generates, so each is a jump through a row of a table, which bind_exports fills in.
-// TestLibJVMExports checks the list against the JDK.
+// TestLibJVM checks the list against the JDK.
 
 .macro export names:vararg
 .irp name, \names

@@ -6,8 +6,6 @@ SECTIONS {
 } INSERT BEFORE .init_array;
 ASSERT(SIZEOF(.go_constructor) == 8, "Go's linker has not given the library exactly one constructor");
 
-ENTRY(program_entry)
-
 /* The JDK's libraries, and programs that were linked against HotSpot, ask for this version. */
 VERSION {
 	SUNWprivate_1.1 { global: JNI_*; JVM_*; jio_*; local: *; };

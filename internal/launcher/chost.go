@@ -134,7 +134,7 @@ func (h *cHost) awaitEnd() {
 		signals.ReturnToHost()
 		close(h.survived)
 		return
-	case failure != nil:
+	case failure != nil || h.vm.Bridge.Misused():
 		h.callAbortHook()
 	case h.hooks.exit != 0:
 		h.vm.Bridge.ExitThrough(h.hooks.exit, status) // which may return

@@ -14,6 +14,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/proc"
 	"github.com/troupe-vm/troupe/internal/platform/signals"
+	"github.com/troupe-vm/troupe/internal/service/jlink"
 	"github.com/troupe-vm/troupe/internal/vm"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -61,6 +62,7 @@ func (h *host) assemble(o *options.Options, outer boot.Host, delegate boot.Deleg
 	if err != nil {
 		return errors.Join(err, h.logs.Close())
 	}
+	h.vm.Bridge.Provide(jlink.New(&h.vm.VM))
 	h.vm.Redefiner.Swept.Listen(new(goCollector).collectIfWorthIt)
 	return errors.Join(h.vm.Bridge.Libraries().Publish(), h.vm.StartReporting())
 }

@@ -1,18 +1,22 @@
 package launcher
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 
+	"github.com/troupe-vm/troupe/internal/boot"
 	"github.com/troupe-vm/troupe/internal/jdk"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/sharedcache"
 	"github.com/troupe-vm/troupe/nativebridge"
 )
 
@@ -78,7 +82,11 @@ func (l *Library) create(vmResult, envResult mem.Addr, args *initArguments) int3
 	} else if err != nil {
 		return h.refuse(statusInvalid, err)
 	}
-	launch, err := options.ParseInvocation(flags, args.ignoreUnrecognized, os.Getenv)
+	home, err := l.home(flags)
+	if err != nil {
+		return h.refuse(statusError, err)
+	}
+	launch, err := options.ParseInvocation(home, flags, args.ignoreUnrecognized, os.Getenv)
 	if unknown, ok := errors.AsType[options.UnknownFlagError](err); ok && !strings.HasPrefix(unknown.Flag, "-XX:") {
 		return h.refuse(statusError, err) // HotSpot tells these apart
 	} else if err != nil {
@@ -87,11 +95,14 @@ func (l *Library) create(vmResult, envResult mem.Addr, args *initArguments) int3
 	for _, line := range launch.Warnings {
 		fmt.Fprintln(h.stderr, line)
 	}
-	home, err := l.home(launch.Options)
-	if err != nil {
-		return h.refuse(statusError, err)
+	if launch.Options.FlagReports.Initial {
+		fmt.Fprint(h.stdout, options.InitialFlagTable())
+		gate.Call(gate.Symbol("exit"), 0) // as on HotSpot
 	}
-	launch.Options.JavaHome = home.Dir
+	if cache := launch.Options.SharedCache; cache.Utility != options.NoUtility {
+		err := sharedcache.RunUtility(cache, home.Dir, h.stdout)
+		return h.refuse(statusError, cmp.Or(err, boot.ErrReported)) // as on OpenJ9, a utility makes no VM
+	}
 	javaVM, env, err := h.create(launch.Options)
 	if err != nil {
 		return h.refuse(statusError, err)
@@ -124,15 +135,14 @@ func (a *initArguments) read() (flags []string, found hooks, err error) {
 }
 
 // home returns the JDK that the library lies in. One that lies in none finds a JDK as the troupe command does.
-func (l *Library) home(o *options.Options) (jdk.Home, error) {
-	if dir, given := o.Property("java.home"); given {
-		return jdk.At(dir)
-	}
-	around := jdk.Home{Dir: filepath.Dir(filepath.Dir(filepath.Dir(l.Path)))} // of lib/server/libjvm.so
-	if _, err := os.Lstat(around.Modules()); err == nil && filepath.Dir(filepath.Dir(l.Path)) == around.LibDir() {
-		if info, err := os.Stat(around.Modules()); err != nil || !info.IsDir() { // /usr/lib/modules is the kernel's
-			return jdk.At(around.Dir)
+func (l *Library) home(flags []string) (jdk.Home, error) {
+	for _, flag := range slices.Backward(flags) {
+		if dir, given := strings.CutPrefix(flag, "-Djava.home="); given {
+			return jdk.At(dir)
 		}
+	}
+	if dir, within := strings.CutSuffix(filepath.Dir(l.Path), "/lib/server"); within {
+		return jdk.At(dir)
 	}
 	return jdk.Find()
 }

@@ -1,12 +1,23 @@
 package options
 
-// ParseInvocation reads the options that a C program gives JNI_CreateJavaVM, one flag to a string, and
-// the environment variables that add to them. The Launch has only Options and Warnings.
-func ParseInvocation(flags []string, ignoreUnrecognized bool, getenv func(string) string) (*Launch, error) {
+import (
+	"errors"
+	"fmt"
+
+	"github.com/troupe-vm/troupe/internal/jdk"
+	"github.com/troupe-vm/troupe/internal/jdk/jimage"
+)
+
+// ParseInvocation reads the options that a C program gives JNI_CreateJavaVM, one flag to a string, and those that
+// the environment and the home's run-time image add. The Launch has only Options and Warnings.
+func ParseInvocation(home jdk.Home, flags []string, ignoreUnrecognized bool, getenv func(string) string) (_ *Launch, err error) {
 	c := &commandLine{Launch: Launch{Options: Default()}, table: newTable()}
-	c.Options.InLocale, c.Options.ignoreUnknown = true, ignoreUnrecognized
+	c.Options.JavaHome, c.Options.InLocale, c.Options.ignoreUnknown = home.Dir, true, ignoreUnrecognized
+	if c.linkedArgs, err = c.readLinkedOptions(home); err != nil {
+		return nil, fmt.Errorf("in the options that jlink has stored in %s: %w", home.Modules(), err)
+	}
 	if path := getenv("CLASSPATH"); path != "" {
-		c.pass("-D" + classPathKey + "=" + path)
+		c.Options.define(classPathKey, path)
 	}
 	for _, word := range flags {
 		arg, err := c.table.parse(word, new(wordReader))
@@ -16,4 +27,22 @@ func ParseInvocation(flags []string, ignoreUnrecognized bool, getenv func(string
 		c.vmArgs = append(c.vmArgs, arg)
 	}
 	return c.finish(getenv)
+}
+
+// readLinkedOptions returns the flags of jlink --add-options.
+func (c *commandLine) readLinkedOptions(home jdk.Home) ([]argument, error) {
+	image, err := jimage.Open(home.Modules())
+	if err != nil {
+		return nil, err
+	}
+	resource, _, err := image.Find("java.base", "jdk/internal/vm/options")
+	text := string(resource)
+	if err := errors.Join(err, image.Close()); err != nil {
+		return nil, err
+	}
+	words, err := splitVariable(text)
+	if err != nil {
+		return nil, err
+	}
+	return c.table.parseAll(words)
 }

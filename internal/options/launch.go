@@ -69,6 +69,8 @@ type commandLine struct {
 	words  wordReader
 	vmArgs []argument // applied at the end, between those of the VM's two variables
 	ended  bool       // a flag has told the launcher to ignore the remaining words
+
+	linkedArgs []argument // from the run-time image; applied before all others
 }
 
 // ParseCommandLine reads the arguments of the java command, with the @argfiles
@@ -103,7 +105,7 @@ func (c *commandLine) finish(getenv func(string) string) (*Launch, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.Options.apply(slices.Concat(first, c.vmArgs, last)); err != nil {
+	if err := c.Options.apply(slices.Concat(c.linkedArgs, first, c.vmArgs, last)); err != nil {
 		return nil, err
 	}
 	if err := c.Options.Finish(); err != nil {

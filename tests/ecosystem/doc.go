@@ -1,6 +1,6 @@
 // Package ecosystem runs current releases of large Java programs on Troupe and on HotSpot, with
 // their stock flags, and checks that standard output and exit status are the same. It needs mvn with
-// a way to Maven Central, curl, ip, leave to make a user namespace, and a conda client for Gradle.
+// a way to Maven Central, pip, curl, ip, leave to make a user namespace, and a conda client for Gradle.
 // Run it with make test-ecosystem.
 //
 // Each program runs three times: on HotSpot, on Troupe with an empty shared class cache, and on Troupe
@@ -11,7 +11,7 @@
 //
 // Make the directory programs/NAME, and add a row to docs/compatibility.md.
 //
-//	pom.xml      the dependencies, with exact versions
+//	pom.xml      the dependencies, if any, with exact versions
 //	src/         Java sources, if any, which are compiled with -parameters -proc:full into $OUT/app.jar
 //	resources/   other files for that jar, if any
 //	build.sh     further steps, if any. It runs last, in $OUT, on HotSpot

@@ -686,6 +686,10 @@ var classes = [...]Class{
 		{Field, "type", "Ljava/lang/Class;"},
 		{Field, "typeAnnotations", "[B"},
 	}},
+	{"java/net/URI", []Member{
+		{Method, "<init>", "(Ljava/lang/String;)V"},
+		{Method, "getRawPath", "()Ljava/lang/String;"},
+	}},
 	{"java/nio/Buffer", []Member{
 		{Field, "address", "J"},
 		{Field, "capacity", "I"},
@@ -703,6 +707,12 @@ var classes = [...]Class{
 	}},
 	{"java/nio/charset/Charset", []Member{
 		{Static | Field, "defaultCharset", "Ljava/nio/charset/Charset;"},
+	}},
+	{"java/nio/file/Path", []Member{
+		{Method, "toUri", "()Ljava/net/URI;"},
+	}},
+	{"java/nio/file/Paths", []Member{
+		{Static | Method, "get", "(Ljava/net/URI;)Ljava/nio/file/Path;"},
 	}},
 	{"java/util/ArrayList", []Member{
 		{Method, "<init>", "()V"},
@@ -1034,6 +1044,16 @@ var classes = [...]Class{
 		{Static | Native, "getCPUFeatures", "()Ljava/lang/String;"},
 		{Static | Native, "getMaxLaneCount", "(Ljava/lang/Class;)I"},
 		{Static | Native, "registerNatives", "()I"},
+	}},
+	{"jdk/tools/jlink/internal/ExecutableImage", []Member{
+		{Method, "getHome", "()Ljava/nio/file/Path;"},
+	}},
+	{"jdk/tools/jlink/internal/ImagePluginStack", []Member{
+		{Field, "imageBuilder", "Ljdk/tools/jlink/builder/ImageBuilder;"},
+		{Method, "getExecutableImage", "()Ljdk/tools/jlink/internal/ExecutableImage;"},
+	}},
+	{"jdk/tools/jlink/internal/JRTArchive", []Member{
+		{Static | Field, "BASE", "Ljava/nio/file/Path;"},
 	}},
 	{"sun/launcher/LauncherHelper", []Member{
 		{Static | Field, "noArgMain", "Z"},

@@ -203,7 +203,7 @@ const fatalPrefix = "FATAL ERROR in native method: "
 // fatal reports native code's mistake with the Java stack, and ends the VM.
 func (e *Env) fatal(format string, args ...any) {
 	e.report(fatalPrefix + fmt.Sprintf(format, args...))
-	e.b.vm.Life.Halt(e.t, MisuseStatus)
+	e.b.haltForMisuse(e.t)
 }
 
 // report prints a message and the Java stack, on standard output as HotSpot does.

@@ -83,8 +83,16 @@ func (b *Bridge) attachForUpcall(sp mem.Addr) *Env {
 // Misuse reports a mistake in native code, with the Java stack, and ends the VM.
 func (b *Bridge) Misuse(t *thread.Thread, mistake string) {
 	fmt.Fprint(b.vm.Stderr, MisusePrefix+mistake+"\n"+stackTrace(t))
+	b.haltForMisuse(t)
+}
+
+func (b *Bridge) haltForMisuse(t *thread.Thread) {
+	b.misused.Store(true)
 	b.vm.Life.Halt(t, MisuseStatus)
 }
+
+// Misused reports whether a fatal error in native code, or FatalError, is what ends the VM.
+func (b *Bridge) Misused() bool { return b.misused.Load() }
 
 // abort is Misuse for a thread that is not the VM's, and so cannot halt it.
 func (b *Bridge) abort(message string) {

@@ -70,7 +70,7 @@ func claimTag(loadJVM func(tag) error) error {
 
 // loadCopy loads a renamed copy of one of the JDK's libraries.
 func (s *Set) loadCopy(name string) (mem.Addr, error) {
-	image, err := s.privateImage(filepath.Join(s.dir, name))
+	image, err := s.privateImage(s.pathOf(name))
 	if err != nil {
 		return 0, err
 	}

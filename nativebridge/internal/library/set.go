@@ -153,7 +153,7 @@ func (s *Set) loadFromJDK(name string) (handle mem.Addr, err error) {
 		return s.jvm, nil
 	}
 	if s.InPlace() {
-		handle, err = dl.Open(filepath.Join(s.dir, name))
+		handle, err = dl.Open(s.pathOf(name))
 	} else {
 		handle, err = s.loadCopy(name)
 	}
@@ -162,6 +162,16 @@ func (s *Set) loadFromJDK(name string) (handle mem.Addr, err error) {
 	}
 	s.jdk[name], s.pinned = handle, append(s.pinned, handle)
 	return handle, s.redirect(name, handle)
+}
+
+// pathOf resolves links, which a home from troupe jdk has for its libraries. Their $ORIGIN must be
+// their own directory: some builds of the JDK find libz and its like from there.
+func (s *Set) pathOf(name string) string {
+	path := filepath.Join(s.dir, name)
+	if target, err := os.Readlink(path); err == nil && filepath.IsAbs(target) {
+		return target
+	}
+	return path
 }
 
 // Lookup finds symbol in a library or its dependencies, or returns 0. Handle 0 is RTLD_DEFAULT.

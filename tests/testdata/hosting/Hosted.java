@@ -74,6 +74,13 @@ public class Hosted {
 
     static int spawn(int unused) throws Exception { return new ProcessBuilder("sh", "-c", "exit 7").start().waitFor(); }
 
+    static native int shared();
+
+    static int loadShared(int unused) {
+        System.load(System.getProperty("shared"));
+        return shared();
+    }
+
     static int whereabouts(int unused) {
         say(System.getProperty("java.vm.name").split(" ")[0] + " in " + System.getProperty("java.home"));
         return 0;

@@ -207,6 +207,13 @@ static void daemonize(void) {
     printf("the child: %d\n", WEXITSTATUS(status));
 }
 
+// share loads a JNI library and sets its state before Java loads it too, as JPype does.
+static void share(const char *option) {
+    *(jint *)dlsym(dlopen(strchr(option, '=') + 1, RTLD_NOW), "state") = 42;
+    create();
+    printf("Java sees %d\n", call(env, "loadShared", 0));
+}
+
 static void load(const char *path) {
 #ifdef LINKED
     create_vm = JNI_CreateJavaVM, created_vms = JNI_GetCreatedJavaVMs, default_args = JNI_GetDefaultJavaVMInitArgs;
@@ -245,6 +252,7 @@ int main(int argc, char **argv) {
     SCENARIO("signals") signals();
     SCENARIO("pipe") broken_pipe();
     SCENARIO("daemonize") daemonize();
+    SCENARIO("share") share(argv[argc - 1]);
     SCENARIO("whereabouts") create(), call(env, "whereabouts", 0);
     else return 8;
     return 0;
