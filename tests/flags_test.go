@@ -16,7 +16,7 @@ func TestFlagReports(t *testing.T) {
 	given := words("-Xmx64m", "-XX:MaxRAMPercentage=12.5", "-XX:-UseTLAB", "-XX:CompileCommand=exclude,java.lang.String::length ()I", "-XX:CompileCommand=dontinline,*.a*")
 	for _, in := range []invocation{
 		{args: slices.Concat(given, words("-XX:+PrintVMOptions", "-XX:+PrintFlagsFinal", "-version"))},
-		{args: words("-XX:+PrintFlagsFinal", "-Xmx64m", "-version")},
+		{args: words("-XX:+PrintFlagsFinal", "-Xmx64m", "-version"), env: words("JAVA_TOOL_OPTIONS=-XX:NewRatio=3")},
 	} {
 		// HotSpot writes some through a buffer, and so out of order.
 		linesOf := func(r result) []string { return slices.Sorted(slices.Values(shared.FindAllString(r.stdout, -1))) }
@@ -25,6 +25,7 @@ func TestFlagReports(t *testing.T) {
 		}
 	}
 	subject(t).run(t, invocation{args: words("-Xmx64m", "-XX:+PrintCommandLineFlags", "-version")}).expect(t, 0, "-XX:MaxHeapSize=67108864 ")
+	subject(t).run(t, invocation{args: words("-XX:+PrintFlagsFinal")}).expect(t, 1, "[Global flags]", "Usage:")
 	subject(t).run(t, invocation{args: words("-XX:NewRatio=3", "-XX:+PrintFlagsInitial", "Absent")}).expect(t, 0, " NewRatio                                 = 2 ")
 }
 

@@ -144,7 +144,7 @@ func TestOptionsFiles(t *testing.T) {
 	}
 	expect(t, "arguments", l.Options.VMArguments, []string{"-XX:+UseTLAB", "-XX:NewRatio=5", "-XX:MaxHeapSize=32m", "-XX:HeapDumpPath=a #b", "-XX:SurvivorRatio=3",
 		"-Dc=before", "-Xmx64m", "-Da=x y", "-Db=#1", "-Dc=file", "-Dd=onetwo", "-Xss2m", "-Db=after"})
-	for name, want := range map[string]string{"MaxHeapSize": "67108864 by command line", "NewRatio": "5 by config file"} {
+	for name, want := range map[string]string{"MaxHeapSize": "67108864 by command line", "NewRatio": "5 by config file", "SurvivorRatio": "3 by environment"} {
 		expect(t, name, settingOf(t, l.Options, name), want)
 	}
 	for flag, want := range map[string]string{

@@ -55,7 +55,8 @@ type Launch struct {
 
 // NeedsVM reports whether there is anything that only a booted VM can do.
 func (l *Launch) NeedsVM() bool {
-	return l.Mode != ModeNone || l.ShowVersion || l.ShowSettings != "" || l.asksAboutModules() || len(l.Options.Agents) > 0 || l.Options.SharedCache.isTask()
+	return l.Mode != ModeNone || l.ShowVersion || l.ShowSettings != "" || l.asksAboutModules() || len(l.Options.Agents) > 0 ||
+		l.Options.FlagReports.needVM() || l.Options.SharedCache.isTask()
 }
 
 func (l *Launch) asksAboutModules() bool {
@@ -183,7 +184,7 @@ func (c *commandLine) readVMVariable(name string, getenv func(string) string) ([
 	if err != nil {
 		return nil, fmt.Errorf("in %s: %w", name, err)
 	}
-	return args, nil
+	return from(ByEnvironment, args), nil
 }
 
 // chooseProgram settles Mode, What and Args, and the properties that go with them.
