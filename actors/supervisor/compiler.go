@@ -65,6 +65,7 @@ func (b *backlog) idle() bool {
 // run work as a thread of the VM, on the calling goroutine, unless there can be no such thread.
 func (s *System) StartCompiler(compiler *jit.Compiler, threads *thread.Group, attach func(work func(*thread.Thread))) {
 	a := compilerActor{attach, compiler, &backlog{closed: threads.Closed, arrivals: make(chan struct{}, 1)}}
+	s.backlog = a.backlog
 	request := spawnCompiler{a, make(chan *actor.PID, 1)}
 	s.root.Send(s.supervisor, request)
 	pid := <-request.reply
@@ -73,6 +74,18 @@ func (s *System) StartCompiler(compiler *jit.Compiler, threads *thread.Group, at
 			s.root.Send(pid, optimize{})
 		}
 	})
+}
+
+// CompileQueue names the methods that wait for the optimizer, first to last.
+func (s *System) CompileQueue() (names []string) {
+	if b := s.backlog; b != nil {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		for _, task := range b.tasks {
+			names = append(names, task.String())
+		}
+	}
+	return names
 }
 
 // Receive is a thread of the VM only while there are tasks, so an idle compiler holds nothing.

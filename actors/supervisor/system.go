@@ -47,6 +47,7 @@ type System struct {
 	log                *logging.Log
 	fail               func(reason any, stack []byte)
 	statistics         statistics
+	backlog            *backlog // nil without a compiler
 }
 
 // Start spawns the supervisor and the loader actor. The log may be nil.

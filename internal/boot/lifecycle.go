@@ -4,20 +4,17 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/service/crash"
 	"github.com/troupe-vm/troupe/interp"
 	"github.com/troupe-vm/troupe/thread"
 )
 
-func (m *Machine) exitForMemory(t *thread.Thread, cause *model.Throw) {
-	const status = 3 // HotSpot's
-	_, _ = fmt.Fprintln(m.Stdout, "Terminating due to", cause)
-	m.Halt(t, status)
-}
-
 // End records how the VM ended, unless it already has. Its threads run on until the Host stops them.
 func (m *Machine) End(status int, failure error) {
 	m.end.Do(func() {
+		if m.ownsProcess {
+			crash.AwaitReport()
+		}
 		if m.Tools != nil {
 			m.Tools.RemoveFiles()
 		}
@@ -84,6 +81,15 @@ func (m *Machine) EndWithFault(reason any, stack []byte) {
 	if early, ok := reason.(interp.BootError); ok {
 		m.End(1, InitError(early))
 	}
+	m.faulted.Do(func() {
+		select {
+		case <-m.ended:
+		default:
+			if m.ownsProcess && m.crashes != nil {
+				m.crashes.Report(fmt.Sprint("Internal Error: ", reason), string(stack))
+			}
+		}
+	})
 	m.End(1, fmt.Errorf("internal error in the VM: %v\n\n%s", reason, stack))
 }
 

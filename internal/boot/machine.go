@@ -31,6 +31,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/service/eventlog"
 	"github.com/troupe-vm/troupe/internal/service/hotreload"
 	"github.com/troupe-vm/troupe/internal/service/management"
+	"github.com/troupe-vm/troupe/internal/service/nativememory"
 	"github.com/troupe-vm/troupe/internal/service/profiler"
 	"github.com/troupe-vm/troupe/internal/vm"
 	"github.com/troupe-vm/troupe/interp"
@@ -42,19 +43,22 @@ import (
 // Machine is one virtual machine, with its parts wired together.
 type Machine struct {
 	vm.VM
-	Actors      *supervisor.System
-	Beans       *management.Beans
-	Bridge      *nativebridge.Bridge
-	Tools       *diagnose.Tools
-	Compiler    *jit.Compiler       // nil to only interpret
-	reloader    *hotreload.Reloader // nil without -XX:+HotReload
-	Profiler    *profiler.Profiler  // nil without -Xprof
-	events      *eventlog.Recorder
-	crashes     *crash.Reporter
-	host        Host
-	ownsProcess bool
-	mainGroup   model.Root
-	sharing     sharing
+	Actors       *supervisor.System
+	Beans        *management.Beans
+	Bridge       *nativebridge.Bridge
+	Tools        *diagnose.Tools
+	Compiler     *jit.Compiler       // nil to only interpret
+	reloader     *hotreload.Reloader // nil without -XX:+HotReload
+	Profiler     *profiler.Profiler  // nil without -Xprof
+	events       *eventlog.Recorder
+	nativeMemory *nativememory.Tracker
+	crashes      *crash.Reporter
+	host         Host
+	ownsProcess  bool
+	mainGroup    model.Root
+	sharing      sharing
+
+	exhausted, faulted sync.Once // the first OutOfMemoryError and the first panic
 
 	end     sync.Once
 	ended   chan struct{}
@@ -88,6 +92,9 @@ func Assemble(config Config) (_ *Machine, err error) {
 	}()
 	m.Options, m.Life, m.Stdout, m.Stderr = o, m, config.Stdout, config.Stderr
 	m.Log = config.Logs
+	if o.Crash.VMOutput == options.Stderr {
+		m.Stdout = m.Stderr
+	}
 	m.Beans = management.New(&m.VM)
 	m.Management = m.Beans.Interface
 	if err = gate.CheckRuntime(); err != nil {
@@ -120,9 +127,7 @@ func Assemble(config Config) (_ *Machine, err error) {
 	m.Classes.Java = m.Engine
 	m.Space.Unloading.Listen(m.Engine.Forget)
 	m.Redefiner = redefine.New(m.Classes, m.Engine)
-	if o.ExitOnOutOfMemory {
-		m.Engine.OutOfMemory.Listen(func(e interp.Exhaustion) { m.exitForMemory(e.Thread, e.Cause) })
-	}
+	m.Engine.OutOfMemory.Listen(m.outOfMemory)
 	if !o.JIT.Disabled {
 		if err = m.assembleCompiler(); err != nil {
 			return nil, err
@@ -183,5 +188,6 @@ func (m *Machine) bindNative(t *thread.Thread, method *model.Method) (thread.Nat
 			return nil, model.UnsatisfiedLinkError.With("%v", err)
 		}
 	}
-	return m.host.Bind(t, method)
+	native, err := m.host.Bind(t, method)
+	return m.nativeMemory.Track(method, native), err
 }

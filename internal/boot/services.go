@@ -8,6 +8,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/service/eventlog"
 	"github.com/troupe-vm/troupe/internal/service/hotreload"
 	"github.com/troupe-vm/troupe/internal/service/management"
+	"github.com/troupe-vm/troupe/internal/service/nativememory"
 	"github.com/troupe-vm/troupe/internal/service/profiler"
 	"github.com/troupe-vm/troupe/internal/vm"
 	"github.com/troupe-vm/troupe/thread"
@@ -21,10 +22,12 @@ func (m *Machine) connectTools() {
 		compiler = m.Compiler
 	}
 	m.Beans.Connect(compiler, m.startService)
+	m.nativeMemory = nativememory.New(&m.VM, m.Compiler)
 	m.Tools = diagnose.New(diagnose.Config{
 		VM: &m.VM, Beans: m.Beans, AttachAgent: m.Bridge.AttachAgent, RequestAgentDump: m.Bridge.RequestAgentDump, Compiler: compiler,
 		RunAsThread:        m.runOnPthread,
 		CreateThreadObject: m.createServiceThread, Describe: m.GoError, Actors: m.Actors.Dump,
+		Events: m.events, NativeMemory: m.nativeMemory, CompileQueue: m.Actors.CompileQueue,
 	})
 	m.Bridge.Provide(m.Tools, m.Beans)
 }
@@ -78,6 +81,7 @@ func (m *Machine) StartReporting() (err error) {
 	m.crashes = crash.Watch(crash.Config{
 		Options: m.Options, Threads: m.Threads, Key: key, OwnsProcess: ownsProcess,
 		Version: "Troupe " + vm.Version, ThreadName: m.threadName, RemoveFiles: m.Tools.RemoveFiles,
+		RecentEvents: func() string { return m.events.Recent("", 0) },
 	})
 	m.Profiler, err = profiler.Start(profiler.Config{
 		Options: m.Options, Space: m.Space, Heap: m.Heap, Key: key, OwnsProcess: ownsProcess, Stderr: m.Stderr,

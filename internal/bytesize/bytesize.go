@@ -1,4 +1,4 @@
-// Package bytesize reads sizes such as 64m.
+// Package bytesize reads sizes such as 64m, and writes them in a chosen unit.
 package bytesize
 
 import (

@@ -15,6 +15,10 @@ type Diagnostics struct {
 	ManagementServer            bool // the JDK's JMX agent starts before the program
 	DynamicAgents               AgentPolicy
 
+	// NativeMemory is the level of -XX:NativeMemoryTracking: "" or "off", "summary" or "detail".
+	NativeMemory      string
+	PrintNativeMemory bool // at exit
+
 	Dumps         []Dump
 	DumpDirectory string
 }
@@ -64,6 +68,9 @@ func toolFlags() []flag {
 			switchOf(func(o *Options) *bool { return &o.Diagnostics.PrintConcurrentLocks })),
 		vmFlag("-XX:±PrintClassHistogram", "at SIGQUIT, count the live objects of each class",
 			switchOf(func(o *Options) *bool { return &o.Diagnostics.PrintClassHistogram })),
+		vmFlag("-XX:NativeMemoryTracking=<level>", "off (the default), summary or detail: what jcmd's VM.native_memory can report",
+			choice(func(o *Options, level string) { o.Diagnostics.NativeMemory = level }, "off", "summary", "detail")),
+		vmFlag("-XX:±PrintNMTStatistics", "print that report at exit", switchOf(func(o *Options) *bool { return &o.Diagnostics.PrintNativeMemory })),
 		vmFlag("-XX:±DisableAttachMechanism", "let no tool attach", switchOf(func(o *Options) *bool { return &o.Diagnostics.DisableAttach })),
 		vmFlag("-XX:±StartAttachListener", "open the socket for tools at the start, and not at their signal",
 			switchOf(func(o *Options) *bool { return &o.Diagnostics.StartAttachListener })),

@@ -120,7 +120,7 @@ func TestBadFlagsAreExplained(t *testing.T) {
 
 func TestLimitsAndOutputsAreNeverSilentlyIgnored(t *testing.T) {
 	for _, flags := range []string{
-		"-XX:+HeapDumpAfterFullGC", "-XX:OnError=x", "-XX:SoftMaxHeapSize=9m", "-Xmx31g", "-Xmx8m -Xmn8m",
+		"-XX:+HeapDumpAfterFullGC", "-XX:+ShowMessageBoxOnError", "-XX:SoftMaxHeapSize=9m", "-Xmx31g", "-Xmx8m -Xmn8m",
 		"-Xlog:exceptions", "-Xlog:gc+jit", "-verbose:jni", "-Djdk.module.addmods.0=x",
 		"-Xdump:system", "-Xdump:java:events=gpf", "-Xdump:heap:events=systhrow,filter=java/io/IOException",
 	} {

@@ -8,12 +8,6 @@ import (
 	"time"
 )
 
-// Crash says what follows a fault in C or in generated code.
-type Crash struct {
-	File   string // "" for the usual one
-	NoCore bool
-}
-
 // Profiles says what is sampled. A profile with no file is not taken.
 type Profiles struct {
 	CPU, Allocation Profile
@@ -26,19 +20,11 @@ type Profile struct {
 }
 
 func probeFlags() []flag {
-	return []flag{
+	return append([]flag{
 		vmFlag("-Xprof[:<settings>]",
 			"write a profile for go tool pprof, with cpu (the default) or alloc, file=<path> and interval=<n> (10ms or 512k), separated by commas",
 			(*Options).configureProfile),
-		vmFlag("-XX:ErrorFile=<path>", "where to report a crash (hs_err_pid%p.log); %p is the process ID", func(o *Options, path string) error {
-			o.Crash.File = path
-			return nil
-		}),
-		vmFlag("-XX:±CreateCoredumpOnCrash, -XX:±CreateMinidumpOnCrash", "after that report, abort (on), or else exit with status 1", func(o *Options, sign string) error {
-			o.Crash.NoCore = sign == "-"
-			return nil
-		}),
-	}
+	}, crashFlags()...)
 }
 
 // configureProfile handles -Xprof, which may be given once for each kind of profile.

@@ -98,6 +98,8 @@ func (o *Options) trueValues(sizes Sizes) map[string]string {
 		"UseCompiler": !o.JIT.Disabled, "BytecodeVerificationRemote": !o.NoVerify, "BytecodeVerificationLocal": o.VerifyAll,
 		"ClassUnloading": !o.KeepClasses, "DisableExplicitGC": o.DisableExplicitGC, "ReduceSignalUsage": o.ReduceSignals, "CheckJNICalls": o.CheckJNI,
 		"ManagementServer": d.ManagementServer, "CreateCoredumpOnCrash": !o.Crash.NoCore,
+		"ErrorFileToStdout": o.Crash.Stream == Stdout, "ErrorFileToStderr": o.Crash.Stream == Stderr,
+		"DisplayVMOutputToStdout": o.Crash.VMOutput == Stdout, "DisplayVMOutputToStderr": o.Crash.VMOutput == Stderr,
 	} {
 		values[name] = strconv.FormatBool(on)
 	}

@@ -28,10 +28,8 @@ func acceptedFlags() []flag {
 func warnedFlags() []flag {
 	return []flag{
 		foreign("Troupe has no such limit", "-Xsoftmx<size>", "-Xmox<size>", "-XX:MaxRAMFraction=<n>"),
-		foreign("the only action on failure is -XX:+ExitOnOutOfMemoryError",
-			"-XX:OnOutOfMemoryError=<command>", "-XX:OnError=<command>", "-XX:±CrashOnOutOfMemoryError"),
 		foreign("Troupe writes no such report",
-			"-XX:NativeMemoryTracking=<level>", "-XX:±LogVMOutput", "-XX:LogFile=<path>", "-Xtrace[:<settings>]"),
+			"-XX:±LogVMOutput", "-XX:LogFile=<path>", "-Xtrace[:<settings>]"),
 		foreign("Flight Recorder is not available", "-XX:±FlightRecorder", "-XX:StartFlightRecording<settings>", "-XX:FlightRecorderOptions<settings>"),
 		foreign("Troupe writes no class archive",
 			"-XX:ArchiveClassesAtExit=<path>", "-XX:±AutoCreateSharedArchive", "-XX:AOTCacheOutput=<path>", "-XX:DumpLoadedClassList=<path>"),

@@ -1,10 +1,10 @@
-// Package crash writes a report when C or generated code faults.
+// Package crash writes a report when C or generated code faults, or the VM or Go's runtime fails.
 //
 // The handler is assembly, and never enters Go: the faulting thread may be on a Java stack,
 // may be one that Go has never seen, or may have damaged Go's memory. It opens the file and writes
 // the signal. Names need the VM's tables, so it then wakes a goroutine that has been asleep since the
 // VM started, and waits for that to write the frames. Whether or not it does, the handler goes on to
-// write the registers and the memory map.
+// write the registers and the memory map, and to run the commands of -XX:OnError. fatal.go has the failures that are no fault.
 //
 // A fault in Go code is never touched, so a host recovers from its own as before.
 package crash
@@ -42,28 +42,34 @@ type Config struct {
 	// Version names the VM, and ThreadName one of its threads.
 	Version    string
 	ThreadName func(*thread.Thread) string
+	// RecentEvents describes what the VM has done last.
+	RecentEvents func() string
 	// RemoveFiles removes the files that would outlive the process. It comes after the report.
 	RemoveFiles func()
 }
 
 // watch is what the handler knows of a VM. The handler may be reading one at any time, so watches are reused and never freed.
 type watch struct {
-	next   *watch
-	state  atomic.Uint32
-	ending uint32
-	key    uint32
-	files  [3]file // the first that can be opened takes the report
+	next     *watch
+	state    atomic.Uint32
+	ending   uint32
+	key      uint32
+	files    [3]file // the first that can be opened takes the report
+	stream   int32   // takes it if none can
+	console  int32   // is told of it
+	commands *command
 
 	// The handler fills these in before it sets the state to crashed.
 	facts  facts
 	env    mem.Addr
-	opened *file // nil if the report goes to standard error
+	opened *file // nil if the report goes to the stream
 	fd     int32
 }
 
 type file struct {
-	path  *byte
-	flags int
+	path   *byte
+	length int
+	flags  int
 }
 
 // The states of a watch.
@@ -106,7 +112,6 @@ func Catch() error {
 type Reporter struct {
 	config Config
 	watch  *watch
-	paths  [len(watch{}.files)]string
 	done   chan struct{}
 }
 
@@ -114,7 +119,11 @@ type Reporter struct {
 func Watch(config Config) *Reporter {
 	usual := fmt.Sprintf("hs_err_pid%d.log", os.Getpid())
 	r := &Reporter{config: config, done: make(chan struct{})}
-	r.paths = [...]string{logging.ExpandPath(config.Options.Crash.File, time.Now()), usual, os.TempDir() + "/" + usual}
+	settings := &config.Options.Crash
+	var paths [len(watch{}.files)]string // no file has an empty name
+	if settings.Stream == options.NoStream {
+		paths = [...]string{logging.ExpandPath(settings.File, time.Now()), usual, os.TempDir() + "/" + usual}
+	}
 
 	watchesMu.Lock()
 	defer watchesMu.Unlock()
@@ -126,28 +135,43 @@ func Watch(config Config) *Reporter {
 		w = &watch{next: watches.Load()}
 		watches.Store(w)
 	}
-	for i, path := range r.paths {
+	for i, path := range paths {
 		flags := os.O_EXCL // others may be able to write to the directory
 		if i == 0 {
 			flags = os.O_TRUNC
 		}
-		w.files[i] = file{&append([]byte(path), 0)[0], flags | os.O_WRONLY | os.O_CREATE | os.O_APPEND | osfile.CloseOnExec}
+		w.files[i] = file{cString(path), len(path), flags | os.O_WRONLY | os.O_CREATE | os.O_APPEND | osfile.CloseOnExec}
+	}
+	w.stream, w.console, w.commands = int32(osfile.Stderr), int32(r.console()), prepareCommands(settings.OnError)
+	if settings.Stream == options.Stdout {
+		w.stream = int32(osfile.Stdout)
 	}
 	switch w.key = config.Key; {
 	case !config.OwnsProcess:
 		w.ending = passOn
-	case config.Options.Crash.NoCore:
+	case settings.NoCore:
 		w.ending = exit
 	default:
 		w.ending = abort
 	}
 	if config.OwnsProcess {
 		process.owned = 1
+		r.watchGo(w)
 	}
 	w.state.Store(watching)
 	r.watch = w
 	go r.serve()
 	return r
+}
+
+func cString(text string) *byte { return &append([]byte(text), 0)[0] }
+
+// console is where the VM says that it has crashed. A Go host's standard output is its own.
+func (r *Reporter) console() osfile.Descriptor {
+	if r.config.OwnsProcess && r.config.Options.Crash.VMOutput != options.Stderr {
+		return osfile.Stdout
+	}
+	return osfile.Stderr
 }
 
 func (r *Reporter) serve() {

@@ -2,10 +2,13 @@ package crash
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"unsafe"
 
+	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/internal/platform/signals"
 )
@@ -24,9 +27,10 @@ const (
 	registerWords = unsafe.Sizeof(signals.Registers{}) / 8
 	factWords     = unsafe.Sizeof(facts{}) / 8
 	filesSize     = unsafe.Sizeof(watch{}.files)
-	raised        = -6 // the code of a signal from raise or abort
-	killed        = 0  // and of one from kill
-	frameTimeout  = 10 // the seconds that the handler waits for the frames
+	raised        = -6   // the code of a signal from raise or abort
+	killed        = 0    // and of one from kill
+	frameTimeout  = 10   // the seconds that the handler waits for the frames
+	scratchSize   = 4096 // room for a path
 )
 
 // handlerState is the handler's own memory.
@@ -35,8 +39,8 @@ const (
 type handlerState struct {
 	getSpecific mem.Addr
 	pid         uint32
-	owned       uint32 // whether a VM owns the process
-	claimed     uint32 // while one thread is reporting
+	owned       uint32        // whether a VM owns the process
+	claimed     atomic.Uint32 // while one thread is reporting
 	signals     [syscall.SIGSEGV + 1]struct {
 		next mem.Addr
 		name [8]byte
@@ -48,12 +52,20 @@ type handlerState struct {
 	nameHole int
 	holes    [factWords]int // 0 for none
 
-	scratch [512]byte
+	phrases   phrases
+	goFailure goFailure
+	scratch   [scratchSize]byte
 }
+
+type phrases struct{ maps, saved, closing string }
+
+const heading = "#\n# A fatal error has been detected by the Java Runtime Environment:\n#\n# "
 
 var process handlerState
 
 func handlerAddress() mem.Addr
+
+func textReporter() (report, end mem.Addr)
 
 func prepareForm() {
 	p := &process
@@ -63,7 +75,7 @@ func prepareForm() {
 		p.holes[offset/8] = len(p.template)
 		add("................")
 	}
-	add("#\n# A fatal error has been detected by the Java Runtime Environment:\n#\n# ")
+	add(heading)
 	p.nameHole = len(p.template)
 	hole("........ at pc", unsafe.Offsetof(signals.Registers{}.PC))
 	hole(fmt.Sprintf(", pid=%d, tid", p.pid), unsafe.Offsetof(facts{}.thread))
@@ -76,5 +88,17 @@ func prepareForm() {
 		hole([]string{"\n", " ", " ", " "}[i%4]+name, uintptr(8*i))
 	}
 	hole("\nEFLAGS", unsafe.Offsetof(signals.Registers{}.Flags))
-	add("\n\nDynamic libraries:\n")
+	add("\n")
+	p.phrases = phrases{maps: "\nDynamic libraries:\n", saved: "# An error report file with more information is saved as:\n# ", closing: "\n#\n"}
+}
+
+// writeText has the handler's code write a report, with no signal. Then it calls beforeEnd, and ends as ending says.
+func (w *watch) writeText(t text, ending uint32, beforeEnd func()) {
+	var pinner runtime.Pinner // which also keeps t off the goroutine's stack
+	defer pinner.Unpin()
+	pinner.Pin(&t)
+	report, end := textReporter()
+	gate.Call(report, uintptr(unsafe.Pointer(w)), uintptr(unsafe.Pointer(&t)))
+	beforeEnd()
+	gate.Call(end, uintptr(unsafe.Pointer(w)), uintptr(ending))
 }

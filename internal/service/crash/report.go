@@ -2,7 +2,6 @@ package crash
 
 import (
 	"fmt"
-	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -35,37 +34,45 @@ func attempt(part func(add func(format string, args ...any))) (lines []string) {
 
 // report writes what the handler cannot, while the crashed thread waits.
 func (r *Reporter) report() {
-	w, o := r.watch, r.config.Options
+	w := r.watch
 	var context *layout.Context
 	if w.env != 0 {
 		context = mem.At[layout.Context](w.env.Plus(-layout.ContextNative))
 	}
 	frames := append(attempt(r.nativeFrames), attempt(func(add func(string, ...any)) { r.javaFrames(context, add) })...)
-	summary := fmt.Sprintf("# Java VM: %s, on the JDK in %s\n# Problematic frame:\n# %s\n#\n", r.config.Version, o.JavaHome, append(frames, "unknown")[0])
+	summary := fmt.Sprintf("%s# Problematic frame:\n# %s\n#\n", r.describeVM(), append(frames, "unknown")[0])
 
 	text := []string{summary, "Current thread: " + attempt(func(add func(string, ...any)) { add("%s", r.describeThread(context)) })[0], ""}
 	text = append(text, "Frames: (C=native code, V=VM code, v=generated stub, J=compiled Java code, j=interpreted)")
-	text = append(append(text, frames...), "", "VM arguments: "+strings.Join(o.VMArguments, " "))
+	write(osfile.Descriptor(w.fd), strings.Join(append(text, frames...), "\n")+"\n\n"+r.describeCommandLine())
+
+	// HotSpot says nothing of an abort on standard output.
+	if w.console = int32(r.console()); syscall.Signal(w.facts.signal) == syscall.SIGABRT {
+		w.console = int32(osfile.Stderr)
+	}
+	if w.opened != nil {
+		write(osfile.Descriptor(w.console), string(process.template[:process.head])+summary)
+	}
+	write(osfile.Descriptor(w.fd), r.describeEvents()) // last, as it takes locks
+}
+
+func (r *Reporter) describeVM() string {
+	return "# Java VM: " + r.config.Version + ", on the JDK in " + r.config.Options.JavaHome + "\n"
+}
+
+func (r *Reporter) describeCommandLine() string {
+	o := r.config.Options
+	text := "VM arguments: " + strings.Join(o.VMArguments, " ") + "\n"
 	for _, key := range []string{"sun.java.command", "java.class.path"} {
 		if value, _ := o.Property(key); value != "" {
-			text = append(text, key+": "+value)
+			text += key + ": " + value + "\n"
 		}
 	}
-	write(osfile.Descriptor(w.fd), strings.Join(text, "\n")+"\n")
+	return text
+}
 
-	// HotSpot says this on standard output, and says nothing of an abort.
-	console := osfile.Stderr
-	if r.config.OwnsProcess && syscall.Signal(w.facts.signal) != syscall.SIGABRT {
-		console = osfile.Stdout
-	}
-	for i, path := range r.paths {
-		if w.opened == &w.files[i] {
-			if absolute, err := filepath.Abs(path); err == nil {
-				path = absolute
-			}
-			write(console, fmt.Sprintf("%s%s# An error report file with more information is saved as:\n# %s\n#\n", process.template[:process.head], summary, path))
-		}
-	}
+func (r *Reporter) describeEvents() string {
+	return "\n" + strings.TrimSpace(attempt(func(add func(string, ...any)) { add("%s", r.config.RecentEvents()) })[0]) + "\n"
 }
 
 // write takes no lock, unlike an os.File.

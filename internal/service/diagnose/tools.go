@@ -15,8 +15,10 @@ import (
 	"github.com/troupe-vm/troupe/internal/service/attach"
 	"github.com/troupe-vm/troupe/internal/service/counters"
 	"github.com/troupe-vm/troupe/internal/service/dump"
+	"github.com/troupe-vm/troupe/internal/service/eventlog"
 	"github.com/troupe-vm/troupe/internal/service/jcmd"
 	"github.com/troupe-vm/troupe/internal/service/management"
+	"github.com/troupe-vm/troupe/internal/service/nativememory"
 	"github.com/troupe-vm/troupe/internal/vm"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -38,6 +40,11 @@ type Config struct {
 	Describe func(t *thread.Thread, err error) error
 	// Actors describes the VM's actors, whether or not the world can be stopped. It needs no VM access.
 	Actors func() supervisor.Dump
+
+	Events       *eventlog.Recorder
+	NativeMemory *nativememory.Tracker
+	// CompileQueue names the methods that wait for the optimizer.
+	CompileQueue func() []string
 }
 
 // Tools is the diagnostics of one VM.
@@ -61,6 +68,7 @@ func New(c Config) *Tools {
 	d.commands = jcmd.New(jcmd.Config{
 		VM: c.VM, Beans: c.Beans, Dumps: d.dumps, Compiler: c.Compiler, AttachAgent: c.AttachAgent,
 		RunAsThread: c.RunAsThread, CreateThreadObject: c.CreateThreadObject, Describe: c.Describe,
+		Events: c.Events, NativeMemory: c.NativeMemory, CompileQueue: c.CompileQueue,
 	})
 	d.counters = counters.New(counters.Config{VM: c.VM, Beans: c.Beans, Compiler: c.Compiler, RemoveAtExit: d.removeAtExit})
 	return d
@@ -119,6 +127,9 @@ func (d *Tools) Start(t *thread.Thread) error {
 // Stopping writes the dumps and reports that are due as t ends the VM.
 func (d *Tools) Stopping(t *thread.Thread, status int) {
 	d.dumps.Stopping(t, status)
+	if d.Options.Diagnostics.PrintNativeMemory {
+		fmt.Fprint(d.Stdout, d.NativeMemory.FinalReport())
+	}
 	if d.Log.On(logging.GCExit, logging.Info) {
 		for line := range strings.Lines("Heap\n" + d.dumps.HeapSummary()) {
 			fmt.Fprint(d.Log.Writer(logging.GCExit), line)

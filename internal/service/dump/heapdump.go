@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -95,11 +94,6 @@ func (d *Dumper) DumpHeapVerbosely(t *thread.Thread, request HeapRequest, out io
 	}
 }
 
-// ExpandPID replaces %p in a path with the process ID.
-func ExpandPID(path string) string {
-	return strings.NewReplacer("%p", strconv.Itoa(os.Getpid()), "%%", "%").Replace(path)
-}
-
 // dumpHeapForBean is HotSpotDiagnostic.dumpHeap0.
 func (d *Dumper) dumpHeapForBean(t *thread.Thread, a thread.Args) (model.Value, error) {
 	if a.Ref(1) == model.Null {
@@ -117,9 +111,9 @@ func outOfMemoryDump(flags options.Manageable) HeapRequest {
 	if flags.HeapDumpGzipLevel > 0 {
 		name += ".gz"
 	}
-	path := ExpandPID(flags.HeapDumpPath)
+	path := options.ExpandPID(flags.HeapDumpPath)
 	if info, err := os.Stat(path); path == "" || err == nil && info.IsDir() {
-		path = filepath.Join(path, ExpandPID(name))
+		path = filepath.Join(path, options.ExpandPID(name))
 	}
 	return HeapRequest{Path: path, Gzip: flags.HeapDumpGzipLevel}
 }

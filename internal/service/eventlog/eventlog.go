@@ -137,7 +137,7 @@ func (r *Recorder) Recent(name string, most int) string {
 		print       func(*strings.Builder, string, time.Time, int)
 	}{
 		{"jit", "Compilation events", r.compiled.print},
-		{"gc", "GC Heap Usage History", r.collections.print},
+		{"heap", "GC Heap Usage History", r.collections.print},
 		{"deopt", "Deoptimization events", r.deoptimized.print},
 		{"load", "Classes loaded", r.loaded.print},
 		{"unload", "Classes unloaded", r.unloaded.print},

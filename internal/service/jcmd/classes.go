@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/internal/service/dump"
 )
 
@@ -25,6 +26,37 @@ func (s *session) printLoaderStats(arguments) error {
 		s.printf("Total = %-30d  %8d  %10d\n", len(loaders), classes, total)
 	})
 	return nil
+}
+
+func (s *session) printClasses(a arguments) error {
+	states := [...]string{
+		model.Loaded: "loaded", model.Linked: "linked", model.Initializing: "being_initialized", model.Failed: "initialization_error", model.Initialized: "fully_initialized",
+	}
+	s.t.StopTheWorld(func() {
+		s.printf("%-18s  %9s  %-20s  %s\n", "KlassAddr", "FileBytes", "State", "ClassName")
+		for _, c := range s.Dumps.DefinedClasses() {
+			s.printf("0x%016x  %9d  %-20s  %s\n", s.Space.At(c.Offset()), len(c.File.Bytes), states[c.State()], dump.ClassName(c))
+			if a.on("-verbose") {
+				s.printMembers(c)
+			}
+		}
+	})
+	return nil
+}
+
+func (s *session) printMembers(c *model.Class) {
+	if c.Super != nil {
+		s.printf(" - super: %s\n", dump.ClassName(c.Super))
+	}
+	for _, i := range c.Interfaces {
+		s.printf(" - interface: %s\n", dump.ClassName(i))
+	}
+	for _, f := range c.Fields {
+		s.printf(" - field: %s @%d\n", mutf8.ToGo(f.Name+" "+f.Descriptor), f.Offset)
+	}
+	for _, m := range c.Methods {
+		s.printf(" - method: %s\n", mutf8.ToGo(m.Name+m.Descriptor))
+	}
 }
 
 func (s *session) printLoaderTree(a arguments) error {

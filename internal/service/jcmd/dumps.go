@@ -43,7 +43,7 @@ func (s *session) printInfo(arguments) error {
 }
 
 func (s *session) dumpHeapCommand(a arguments) error {
-	request := dump.HeapRequest{Path: dump.ExpandPID(a["filename"]), Live: !a.on("-all"), Overwrite: a.on("-overwrite"), Gzip: a.number("-gz")}
+	request := dump.HeapRequest{Path: options.ExpandPID(a["filename"]), Live: !a.on("-all"), Overwrite: a.on("-overwrite"), Gzip: a.number("-gz")}
 	if a["-gz"] != "" && (request.Gzip < 1 || request.Gzip > options.MaxGzipLevel) {
 		s.printf("Compression level out of range (1-9): %d\n", request.Gzip)
 	} else {
@@ -67,7 +67,7 @@ func (s *session) dumpThreadsToFile(a arguments) error {
 		return err
 	}
 	build := s.Build(s.t)
-	path := build.String(mutf8.FromGo(dump.ExpandPID(a["filepath"])))
+	path := build.String(mutf8.FromGo(options.ExpandPID(a["filepath"])))
 	reply, err := build.Result(path)
 	if err == nil {
 		reply, err = s.Classes.CallStatic(s.t, "jdk/internal/vm/ThreadDumper", method, "(Ljava/lang/String;Z)[B", path, model.Bool(a.on("-overwrite")))

@@ -11,7 +11,9 @@ import (
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/service/dump"
+	"github.com/troupe-vm/troupe/internal/service/eventlog"
 	"github.com/troupe-vm/troupe/internal/service/management"
+	"github.com/troupe-vm/troupe/internal/service/nativememory"
 	"github.com/troupe-vm/troupe/internal/vm"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -30,6 +32,11 @@ type Config struct {
 	CreateThreadObject func(t *thread.Thread, name string) error
 	// Describe turns an exception, which may be pending, into a Go error.
 	Describe func(t *thread.Thread, err error) error
+
+	Events       *eventlog.Recorder
+	NativeMemory *nativememory.Tracker
+	// CompileQueue names the methods that wait for the optimizer.
+	CompileQueue func() []string
 }
 
 // Server runs the commands of one VM.

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/proc"
 )
@@ -62,31 +61,6 @@ func (s *session) printMappings(arguments) error {
 	maps, err := proc.Mappings()
 	s.out.Write(maps)
 	return err
-}
-
-func (s *session) printCodeCache(arguments) error {
-	if s.Compiler == nil {
-		s.printf("Compilation: disabled (interpreter mode)\n")
-		return nil
-	}
-	used, size := s.Compiler.CacheUsage()
-	count, took := s.Compiler.Effort()
-	s.printf("CodeCache: size=%dKb, used=%dKb, free=%dKb\n nmethods=%d\nCompilation: enabled, %d in %.3f s\n",
-		size>>10, used>>10, (size-used)>>10, len(s.Space.Code.All()), count, took.Seconds())
-	return nil
-}
-
-func (s *session) printCodeList(arguments) error {
-	for _, code := range s.Space.Code.All() {
-		tier := "baseline"
-		if code.Frames != nil {
-			tier = "optimized"
-		}
-		if m := code.Body.Method; !code.Invalid.Load() {
-			s.printf("%-9s %s [0x%016x - 0x%016x]\n", tier, mutf8.ToGo(m.Class.String()+"."+m.Name+m.Descriptor), code.Code.Start, code.Code.End())
-		}
-	}
-	return nil
 }
 
 func (s *session) requestDataDump(arguments) error {
