@@ -12,7 +12,7 @@ DIST ?= dist
 # For example: make bench BENCHFLAGS='-quick peak'
 BENCHFLAGS ?=
 
-.PHONY: build run test test-debian test-race test-invariants test-all test-slow test-ecosystem bench bench-jitserver lint dist clean
+.PHONY: build run test test-debian test-race test-invariants test-all test-slow test-ecosystem test-jcstress bench bench-jitserver lint dist clean
 
 # Puts every command in bin/, with libjvm.so if there is a C compiler.
 # The interpreter's loop is a sixth slower if it starts in the middle of a cache line.
@@ -54,6 +54,15 @@ test-slow:
 # Current releases of large programs from Maven Central, on both VMs. go doc ./tests/ecosystem says how to add one.
 test-ecosystem:
 	$(with_jdk) go test -tags grpcnotrace,ecosystem -count 1 -timeout 0 -v $(TESTFLAGS) ./tests/ecosystem
+
+# Tests the memory model in each tier. It needs two idle cores. The time is in milliseconds, for one test in one mode.
+JCSTRESS_TIME ?= 600
+JCSTRESS_TESTS ?= .
+test-jcstress: build
+	tests/ecosystem/build jcstress
+	rm -rf build/jcstress
+	$(with_jdk) bin/troupe jdk build/jcstress/jdk
+	cd build/jcstress && JAVA_HOME=$$PWD/jdk ../../tests/ecosystem/run jcstress stress.sh '$(JCSTRESS_TIME)' '$(JCSTRESS_TESTS)'
 
 # Times Troupe beside HotSpot, and writes the ratios to build/bench. tests/bench/README.md gives the method.
 bench: build
