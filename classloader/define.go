@@ -104,7 +104,7 @@ func duplicate(loader *model.Loader, c *model.Class) error {
 func (r *Registry) parse(d Definition) (*classfile.File, error) {
 	o := classfile.Options{Trusted: d.Trusted && !r.Options.VerifyAll, Preview: r.Options.EnablePreview, Name: d.Name}
 	if r.cachesVerification(d.Source) {
-		o.Checked = func(digest classfile.Digest) bool { return r.Cache.Has(verificationKey(digest)) }
+		o.Checked = r.hasVerificationResult
 	}
 	file, err := classfile.Parse(d.Bytes, o)
 	switch {

@@ -24,11 +24,16 @@ func (r *Registry) cachesVerification(source string) bool {
 
 func verificationKey(digest classfile.Digest) sharedcache.Key { return sharedcache.Key(digest) }
 
+// hasVerificationResult reports whether a class's bytes have passed the format checks before.
+func (r *Registry) hasVerificationResult(digest classfile.Digest) bool {
+	return r.Cache.Has(sharedcache.Class, verificationKey(digest))
+}
+
 // verifyCached is verify.Verify for a class as it was defined, unless the cache has a result that still holds.
 func (v *verification) verifyCached() error {
 	file, cache := v.versions[v.class], v.registry.Cache
 	key := verificationKey(file.Digest())
-	for result := range cache.Find(key) {
+	for result := range cache.Find(sharedcache.Class, key) {
 		// The verifier would have met an error at the same step.
 		if holds, err := v.replay(result.Data); err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
@@ -14,6 +15,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/sharedcache"
 	"github.com/troupe-vm/troupe/jit/internal/replay"
 	"github.com/troupe-vm/troupe/jit/internal/ssa"
+	"github.com/troupe-vm/troupe/thread"
 )
 
 // No two runs compile exactly the same code, so a cache that kept it all would never stop growing.
@@ -21,23 +23,21 @@ import (
 const trainingRuns = 5
 
 // aotCache is the optimized code that earlier runs of one program have left in the shared cache.
-// Another program's code would be correct too, but tuned for the wrong profile.
 type aotCache struct {
 	cache   *sharedcache.Cache
-	program string
 	runs    func() int // that have left code
 	noteRun func()
 }
 
 // UseCache has the optimizer's code kept for later runs, unless the options tune or debug the compilers
 // themselves. It must come before the first Compile.
-func (c *Compiler) UseCache(cache *sharedcache.Cache, program string) {
+func (c *Compiler) UseCache(cache *sharedcache.Cache) {
 	if o := &c.options; o.Level != options.Warm || o.Count >= 0 || o.Check || o.Deopt != 0 || o.Inlining || len(o.Dump) > 0 || o.First != 0 || o.Last >= 0 {
 		return
 	}
-	m, key := &aotCache{cache: cache, program: program}, sharedcache.KeyOf("runs", program)
+	m, key := &aotCache{cache: cache}, sharedcache.KeyOf("runs")
 	m.runs = sync.OnceValue(func() int {
-		runs := slices.Collect(cache.Find(key))
+		runs := slices.Collect(cache.Find(sharedcache.Run, key))
 		for _, run := range runs {
 			cache.Use(run)
 		}
@@ -47,15 +47,32 @@ func (c *Compiler) UseCache(cache *sharedcache.Cache, program string) {
 	c.aotCache, c.classIndex.identify = m, (*model.Class).Identity
 }
 
+// FinishTraining lets the optimizer finish the tasks that are waiting, so that an archive has the code of
+// every method that became hot, however busy the machine was. It does nothing in other runs.
+func (c *Compiler) FinishTraining(t *thread.Thread) {
+	const longest = 5 * time.Second // half of what a container gets between SIGTERM and SIGKILL
+	if c.aotCache == nil || !c.aotCache.cache.WritesArchives() {
+		return
+	}
+	passed := make(chan struct{})
+	c.submit(Task{fence: true, done: func() { close(passed) }})
+	t.Blocking(func() {
+		select {
+		case <-passed:
+		case <-time.After(longest):
+		}
+	})
+}
+
 // keyOf need not be exact, since a record says all that its code depends on.
 func (m *aotCache) keyOf(body *model.Body, entry int32) sharedcache.Key {
 	identity := body.Method.Class.Identity()
-	return sharedcache.KeyOf(m.program, string(identity[:]), body.Method.Name, body.Method.Descriptor, strconv.Itoa(int(entry)))
+	return sharedcache.KeyOf(string(identity[:]), body.Method.Name, body.Method.Descriptor, strconv.Itoa(int(entry)))
 }
 
 // has needs VM access.
 func (m *aotCache) has(body *model.Body, entry int32) bool {
-	return m != nil && m.runs() > 0 && m.cache.Has(m.keyOf(body, entry))
+	return m != nil && m.runs() > 0 && m.cache.Has(sharedcache.Code, m.keyOf(body, entry))
 }
 
 // errNotCached is the outcome of an early task for which the cache has nothing that suits the VM so far.
@@ -81,7 +98,7 @@ func (m *aotCache) load(s *recordingOracle, key sharedcache.Key, spent [][]byte)
 	if m.runs() == 0 {
 		return done
 	}
-	for entry := range m.cache.Find(key) {
+	for entry := range m.cache.Find(sharedcache.Code, key) {
 		id := classfile.DigestOf(entry.Data)
 		if slices.ContainsFunc(spent, func(other []byte) bool { return slices.Equal(other, id[:]) }) {
 			break
@@ -107,7 +124,7 @@ func (m *aotCache) load(s *recordingOracle, key sharedcache.Key, spent [][]byte)
 
 // compile runs the optimizer, and keeps its code if this is a training run.
 func (m *aotCache) compile(s *recordingOracle, key sharedcache.Key, r *ssa.Request) (done outcome) {
-	if m.cache.ReadOnly() || m.runs() >= trainingRuns && m.cache.Added(sharedcache.Class) == 0 {
+	if m.cache.ReadOnly() || !m.cache.Training() && m.runs() >= trainingRuns && m.cache.Added(sharedcache.Class) == 0 {
 		done.Code, done.err = ssa.Compile(s.oracle, r)
 		return done
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/troupe-vm/troupe/jit/internal/remote"
 	"github.com/troupe-vm/troupe/jit/internal/replay"
 	"github.com/troupe-vm/troupe/jit/internal/ssa"
+	intrinsicstubs "github.com/troupe-vm/troupe/jit/internal/stubs"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -53,12 +54,15 @@ func (c *Compiler) Optimize(t *thread.Thread, tasks Backlog) {
 }
 
 func (c *Compiler) start(handles *handlePool, task Task) {
-	if task.evict {
+	switch {
+	case task.evict:
 		c.makeRoom(handles.t)
 		task.done()
-		return
+	case task.fence:
+		task.done()
+	default:
+		c.dispatch(c.begin(handles, task))
 	}
-	c.dispatch(c.begin(handles, task))
 }
 
 // begin returns nil if the task is no longer wanted, or bisection skips it.
@@ -75,6 +79,7 @@ func (c *Compiler) begin(handles *handlePool, task Task) *optimization {
 		return nil
 	}
 	job := replay.Job{Body: c.vm.describeBody(task.body), Target: c.vm.target(), Entry: task.entry, Check: c.options.Check, DeoptPeriod: c.options.Deopt}
+	job.Target = intrinsicstubs.Portable(&job.Body.Method, job.Target)
 	p.recordingOracle = recordingOracle{oracle: newOracle(c, handles, task.body), classIndex: &c.classIndex, job: job}
 	p.request = ssa.Request{Request: frontend.Request{Body: job.Body, Target: job.Target}, Entry: job.Entry, Check: job.Check, DeoptPeriod: job.DeoptPeriod}
 	if matches(c.options.Dump, task.body.Method) {

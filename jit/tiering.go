@@ -86,6 +86,7 @@ type Task struct {
 	done  func()
 	early bool // the body is not hot yet, so only cached code will do
 	evict bool // it has no body, and asks for room in the code cache
+	fence bool // it has no body, and only shows that the tasks before it are done
 }
 
 func (t Task) String() string { return fmt.Sprintf("%s@%d", t.body.Method, t.entry) }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/model"
@@ -17,12 +18,13 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// sharing is a VM's use of the shared class cache. If the cache fails, the VM runs without it.
+// sharing is a VM's use of the shared class cache. If the cache fails, the VM runs without it, unless flags forbid that.
 type sharing struct {
 	cache *sharedcache.Cache // nil if there is none
 	// snapshot waits for the one that is being read. It gives nil if the VM must boot in full.
 	snapshot func() *snapshot.Restored
 	missing  *snapshot.Recipe // of a snapshot to make for the next VM
+	booted   atomic.Bool      // and WriteArchives is still to come
 
 	capture  Capture
 	delegate Delegate // nil to make snapshots on a goroutine
@@ -46,37 +48,42 @@ type snapshotRequest struct {
 	Cache  options.SharedCache
 }
 
-func (m *Machine) openCache() {
+// openCache fails only if the flags require an archive, and it cannot be used.
+func (m *Machine) openCache() (err error) {
 	m.sharing.ctx, m.sharing.cancel = context.WithCancel(context.Background())
-	o := m.Options.SharedCache
-	if o.Disabled {
-		return
+	o := m.Options
+	if o.SharedCache.Disabled {
+		return nil
 	}
-	var err error
-	if m.sharing.cache, err = sharedcache.Open(o, m.Options.JavaHome, m.Stderr); err != nil && (o.Verbose || o.Populate) {
-		fmt.Fprintln(m.Stderr, "shared cache: not used:", err)
+	var boot sharedcache.Key
+	if plan := &o.SharedCache.Archives; plan.Train || plan.AutoCreate {
+		if recipe, err := snapshot.RecipeOf(o); err == nil {
+			boot = recipe.Key()
+		}
 	}
+	m.sharing.cache, err = sharedcache.OpenFor(o, boot, m.Stderr)
+	return err
 }
 
 // AbandonSnapshot cancels a snapshot that a goroutine is making, so that CloseCache need not wait for it.
 func (m *Machine) AbandonSnapshot() { m.sharing.cancel() }
 
-// CloseCache waits for this process's work on a snapshot, and closes the shared cache.
+// CloseCache waits for this process's work on a snapshot, writes any archives, and closes the shared cache.
 func (m *Machine) CloseCache() error {
 	s := &m.sharing
 	if s.delay != nil && s.delay.Stop() {
 		m.requestSnapshot(true)
 	}
 	s.working.Wait()
-	return closePart(s.cache)
+	return errors.Join(m.WriteArchives(), closePart(s.cache))
 }
 
-// startRestoring reads a snapshot while the rest of the VM is made. With the option populate it may have
+// startRestoring reads a snapshot while the rest of the VM is made. With the option populate, or to train, it may have
 // to be made first, and that is left to Boot: if the VM that makes it started now, that one and not this would get
 // the JDK's libraries under their own names.
 func (m *Machine) startRestoring() {
 	m.sharing.snapshot = sync.OnceValue(m.restore)
-	if m.sharing.cache != nil && !m.Options.SharedCache.Populate {
+	if m.sharing.cache != nil && !m.Options.SharedCache.Populate && !m.sharing.cache.Training() {
 		m.sharing.working.Go(func() {
 			defer func() { _ = recover() }() // the boot gets the same panic, and reports it
 			m.sharing.snapshot()
@@ -89,10 +96,14 @@ func (m *Machine) restore() (restored *snapshot.Restored) {
 	if cache == nil {
 		return nil
 	}
+	if cache.Training() {
+		m.keepSnapshot()
+	}
+	populate := m.Options.SharedCache.Populate && !cache.Training()
 	recipe, err := snapshot.RecipeFor(m.Options)
 	if err != nil {
 		cache.Explain("booting in full: %v", err)
-		if m.Options.SharedCache.Populate {
+		if populate {
 			fmt.Fprintln(m.Stderr, "shared cache: no snapshot is made:", err)
 		}
 		return nil
@@ -101,7 +112,7 @@ func (m *Machine) restore() (restored *snapshot.Restored) {
 		restored, err = snapshot.Restore(&m.VM, r)
 		return err
 	}
-	if err = cache.ReadSnapshot(recipe.Key(), read); err != nil && m.Options.SharedCache.Populate {
+	if err = cache.ReadSnapshot(recipe.Key(), read); err != nil && populate {
 		if err := makeSnapshot(m.sharing.ctx, m.sharing.capture, cache, recipe, true); err != nil {
 			fmt.Fprintln(m.Stderr, "shared cache: no snapshot is made:", err)
 			return nil
@@ -117,7 +128,9 @@ func (m *Machine) restore() (restored *snapshot.Restored) {
 	default:
 		cache.Explain("booting in full: %v", err)
 	}
-	m.sharing.missing = recipe
+	if !cache.Training() {
+		m.sharing.missing = recipe
+	}
 	return nil
 }
 
@@ -147,10 +160,8 @@ func (m *Machine) requestSnapshot(exiting bool) {
 }
 
 func (m *Machine) tryRequestSnapshot(recipe *snapshot.Recipe, exiting bool) error {
-	// The maker takes 100 MiB beside the program, and a container that runs out may kill both.
-	const leastMemory = 256 << 20
 	if m.Options.UsableMemory() < leastMemory {
-		return errors.New("there is less than 256 MiB of memory, so only populate makes one")
+		return errLittleMemory
 	}
 	cache := m.sharing.cache
 	if m.sharing.delegate == nil {

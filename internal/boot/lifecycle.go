@@ -48,6 +48,7 @@ func (m *Machine) Outcome() (status int, failure error) {
 
 // Exit implements vm.Lifecycle.
 func (m *Machine) Exit(t *thread.Thread, status int) {
+	m.FinishTraining(t)
 	m.Tools.Stopping(t, status)
 	m.Bridge.UnloadAgents(t)
 	m.Halt(t, status)

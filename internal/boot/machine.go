@@ -106,7 +106,9 @@ func Assemble(config Config) (_ *Machine, err error) {
 	if m.Space, err = model.NewSpace(gc.Reserve(o), o.MaxMetaspace); err != nil {
 		return nil, err
 	}
-	m.openCache()
+	if err = m.openCache(); err != nil {
+		return nil, err
+	}
 	m.Actors = supervisor.Start(m.Log, m.EndWithFault)
 	m.Threads = thread.NewGroup(m.Space, m.Actors)
 	m.Threads.Spinning = o.Spinning
@@ -155,7 +157,7 @@ func (m *Machine) assembleCompiler() error {
 			return err
 		}
 	} else if m.sharing.cache != nil && !o.SharedCache.NoCode {
-		compiler.UseCache(m.sharing.cache, o.Program())
+		compiler.UseCache(m.sharing.cache)
 	}
 	m.Actors.StartCompiler(compiler, m.Threads, func(work func(*thread.Thread)) { m.runOnCaller(0, work) })
 	return nil

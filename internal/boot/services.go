@@ -33,8 +33,12 @@ func (m *Machine) connectTools() {
 }
 
 // StartTools lets jcmd and its like attach, and runs the diagnostic commands that flags ask for. It comes after Boot.
+// If the flags ask only for an archive, it ends the VM instead.
 func (m *Machine) StartTools(t *thread.Thread) error {
 	defer t.CloseScope(t.OpenScope())
+	if err := m.completeBoot(t); err != nil {
+		return err
+	}
 	if err := m.Tools.Open(m.ownsProcess); err != nil {
 		return err
 	}

@@ -93,7 +93,13 @@ func resolveOptions(c *api.Config) (*options.Options, error) {
 		return nil, err
 	}
 	o.JavaHome = home.Dir
-	return o, o.Finish()
+	if err := o.Finish(); err != nil {
+		return nil, err
+	}
+	if dump := o.SharedCache.Archives.Dump; dump != "" {
+		return nil, fmt.Errorf("%s ends a VM as soon as it has booted, so an embedded one cannot have it; -XX:AOTCacheOutput writes an archive at Close", dump)
+	}
+	return o, nil
 }
 
 func checkEntry(entry string) error {

@@ -178,6 +178,9 @@ func (o *Options) Finish() error {
 	if o.Processors <= 0 {
 		o.Processors, o.followProcessors = o.machineProcessors(), true
 	}
+	if err := o.finishArchives(); err != nil {
+		return err
+	}
 	if err := o.finishStack(); err != nil {
 		return err
 	}

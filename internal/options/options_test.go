@@ -101,7 +101,6 @@ func TestBadFlagsAreExplained(t *testing.T) {
 		"-Xjit:limit=a":            "in braces",
 		"-Xlog:gc=loud":            "is not one of trace",
 		"-jar":                     "option of the launcher",
-		"-Xshare:dump":             "-Xshare:dump is not supported",
 		"-agentlib:=help":          "want the name of a library",
 		"--classpath":              "did you mean -classpath?",
 		"--add-open=a/b=c":         "did you mean --add-opens?",

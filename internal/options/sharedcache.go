@@ -19,6 +19,7 @@ type SharedCache struct {
 	NoCode   bool
 	Verbose  bool
 	Utility  CacheUtility
+	Archives Archives
 }
 
 // CacheUtility is something that the launcher does with a cache, in place of running a program.
@@ -35,12 +36,12 @@ const (
 func defaultSharedCache() SharedCache { return SharedCache{Name: "default", Limit: 256 << 20} }
 
 // isTask reports whether the settings ask for work even if the command line names no program.
-func (c *SharedCache) isTask() bool { return !c.Disabled && (c.Populate || c.Reset) }
+func (c *SharedCache) isTask() bool { return !c.Disabled && (c.Populate || c.Reset || c.Archives.Dump != "") }
 
 const cacheSettings = "name=<name>, cacheDir=<folder>, readonly, reset, populate, noaot, none, verbose, printStats, listAllCaches and destroy"
 
 func sharedCacheFlags() []flag {
-	return []flag{
+	return append([]flag{
 		vmFlag("-Xshareclasses[:<settings>]", "set up the shared class cache, with any of "+cacheSettings, func(o *Options, settings string) error {
 			o.SharedCache.Disabled = false
 			for setting := range strings.SplitSeq(settings, ",") {
@@ -51,10 +52,11 @@ func sharedCacheFlags() []flag {
 			return nil
 		}),
 		vmFlag("-Xscmx<size>, -XX:SharedCacheHardLimit=<size>", "the most that the cache takes on disk (256m)", sizeOf(func(o *Options) *int64 { return &o.SharedCache.Limit })),
-		vmFlag("-Xshare:off", "use no cache", do(func(o *Options) { o.SharedCache.Disabled = true })),
-		vmFlag("-Xshare:auto, -Xshare:on", "use the cache if that is possible, which is the default", do(func(o *Options) { o.SharedCache.Disabled = false })),
+		vmFlag("-Xshare:off", "use no cache", share("off")),
+		vmFlag("-Xshare:auto", "use the cache if that is possible, which is the default", share("auto")),
+		vmFlag("-Xshare:on", "the same, but the SharedArchiveFile must be usable, or HotSpot's", share("on")),
 		vmFlag("-Xnoaot", "neither cache compiled code nor use any", do(func(o *Options) { o.SharedCache.NoCode = true })),
-	}
+	}, archiveFlags()...)
 }
 
 func (c *SharedCache) set(setting string) (err error) {

@@ -20,8 +20,7 @@ func acceptedFlags() []flag {
 		foreign("the layout of objects and pages is fixed",
 			"-Xcompressedrefs", "-Xnocompressedrefs", "-Xlp[:<settings>]", "-Xiss<size>", "-Xssi<size>", "-Xmso<size>"),
 		foreign("these tune other compilers", "-Xbatch", "-Xquickstart", "-Xtune:<goal>", "-Xcodecache<size>"),
-		foreign("the shared class cache fills itself, and is always checked",
-			"-XX:SharedArchiveFile=<path>", "-XX:AOTCache=<path>", "-XX:±VerifySharedSpaces", "-Xaot[:<settings>]"),
+		foreign("the shared class cache fills itself", "-Xaot[:<settings>]"),
 	}
 }
 
@@ -31,8 +30,6 @@ func warnedFlags() []flag {
 		foreign("Troupe writes no such report",
 			"-XX:±LogVMOutput", "-XX:LogFile=<path>", "-Xtrace[:<settings>]"),
 		foreign("Flight Recorder is not available", "-XX:±FlightRecorder", "-XX:StartFlightRecording<settings>", "-XX:FlightRecorderOptions<settings>"),
-		foreign("Troupe writes no class archive",
-			"-XX:ArchiveClassesAtExit=<path>", "-XX:±AutoCreateSharedArchive", "-XX:AOTCacheOutput=<path>", "-XX:DumpLoadedClassList=<path>"),
 		foreign("HotSpot no longer obeys it either",
 			"-XX:±UseSharedSpaces", "-XX:±RequireSharedSpaces", "-XX:±DumpSharedSpaces", "-XX:±DynamicDumpSharedSpaces", "-XX:±UseLinuxPosixThreadCPUClocks",
 			"-XX:PerfDataSamplingInterval=<n>", "-XX:MetaspaceReclaimPolicy=<name>", "-XX:ZMarkStackSpaceLimit=<size>"),
@@ -43,6 +40,5 @@ func warnedFlags() []flag {
 func refusedFlags() []flag {
 	return []flag{
 		foreign("use -Xbootclasspath/a or --patch-module", "-Xbootclasspath:<path>", "-Xbootclasspath/p:<path>"),
-		foreign("Troupe does not use HotSpot's class archives", "-Xshare:dump"),
 	}
 }

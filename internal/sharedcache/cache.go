@@ -7,6 +7,8 @@
 //	<stamp>.old-records     the generation before (records.go)
 //	<key>.identity          how a JDK's lib/modules is recognized without reading it (identity.go)
 //
+// A VM may also start from archives, which are caches of one file each, or make one (archive.go, training.go).
+//
 // The package treats snapshots and records as opaque bytes. It reads each into memory and verifies its
 // checksum before returning it, so whatever happens to the files, and whenever, the worst outcome is a miss.
 package sharedcache
@@ -29,21 +31,20 @@ import (
 // Cache is one VM's use of a cache. Its methods are safe from any goroutine.
 type Cache struct {
 	options options.SharedCache
-	folder  *os.Root
+	folder  *os.Root // nil if there are only archives, and in a training run
 	inputs  []input
 	stamp   string // starts the names of this build's files
 	log     io.Writer
 	records records
+
+	program  Key // keeps programs' code apart in the folder
+	archives []*archive
+	training *training // nil unless this run makes an archive
 }
 
-// Open opens the cache, and creates its folder if necessary. With the verbose setting, it writes to log.
+// Open opens the cache's folder, and creates it if necessary. With the verbose setting, it writes to log.
 func Open(o options.SharedCache, javaHome string, log io.Writer) (*Cache, error) {
-	if o.Reset && !o.ReadOnly {
-		if err := destroy(o); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-	}
-	return open(o, javaHome, log, !o.ReadOnly)
+	return open(o, javaHome, log, true)
 }
 
 // Reopen is Open for the process that makes a snapshot for another. It does not recreate a folder that has been removed.
@@ -51,31 +52,60 @@ func Reopen(o options.SharedCache, javaHome string, log io.Writer) (*Cache, erro
 	return open(o, javaHome, log, false)
 }
 
-func open(o options.SharedCache, javaHome string, log io.Writer, create bool) (*Cache, error) {
-	folder, err := openFolder(o, create)
-	if err != nil {
+func open(o options.SharedCache, javaHome string, log io.Writer, first bool) (*Cache, error) {
+	c := &Cache{options: o, log: log}
+	if err := c.attachFolder(javaHome, first); err != nil {
 		return nil, err
 	}
-	c := &Cache{options: o, folder: folder, log: log}
+	return c, nil
+}
+
+// attachFolder resets or creates the folder only for the first of a VM's processes.
+func (c *Cache) attachFolder(javaHome string, first bool) (err error) {
+	o := c.options
+	create := first && !o.ReadOnly
+	if o.Reset && create {
+		if err := destroy(o); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	if c.folder, err = openFolder(o, create); err != nil {
+		return err
+	}
 	if err := c.setStamp(javaHome); err != nil {
-		return nil, errors.Join(err, folder.Close())
+		err, c.folder = errors.Join(err, c.folder.Close()), nil
+		return err
 	}
 	if o.Populate {
 		c.storeChecksums()
 	}
 	c.openRecords()
-	c.Explain("using %s", folder.Name())
-	return c, nil
+	c.Explain("using %s", c.folder.Name())
+	return nil
 }
 
 // Close writes the records that are waiting.
 func (c *Cache) Close() error {
 	c.closeRecords()
+	return c.closeFiles()
+}
+
+func (c *Cache) closeFiles() error {
+	for _, a := range c.archives {
+		_ = a.records.Close() // it was only read
+	}
+	if c.folder == nil {
+		return nil
+	}
 	return c.folder.Close()
 }
 
 // ReadOnly reports whether the cache ignores writes.
-func (c *Cache) ReadOnly() bool { return c.options.ReadOnly }
+func (c *Cache) ReadOnly() bool { return c.training == nil && (c.folder == nil || c.options.ReadOnly) }
+
+func (c *Cache) warn(format string, args ...any) {
+	fmt.Fprintf(c.log, "Warning: "+format+"\n", args...)
+}
 
 // Explain writes a line of the verbose log.
 func (c *Cache) Explain(format string, args ...any) {
@@ -188,3 +218,11 @@ func KeyOf(parts ...string) Key {
 }
 
 func (k Key) short() string { return hex.EncodeToString(k[:len(k)/2]) }
+
+// mix returns a key for both. Mixing in the same salt again gives k back.
+func (k Key) mix(salt Key) Key {
+	for i := range k {
+		k[i] ^= salt[i]
+	}
+	return k
+}

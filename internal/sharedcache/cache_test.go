@@ -71,7 +71,7 @@ func numbered(n int) (Key, []byte) {
 // use reports whether record n is there. It must be right if it is.
 func (s site) use(c *Cache, n int) (found bool) {
 	key, want := numbered(n)
-	for entry := range c.Find(key) {
+	for entry := range c.Find(Class, key) {
 		c.Use(entry)
 		if !bytes.Equal(entry.Data, want) {
 			s.Fatalf("record %d reads as %q", n, entry.Data)

@@ -47,24 +47,57 @@ func statusOf(file fs.FileInfo) Key {
 	return KeyOf(fmt.Sprint(osfile.IDOf(file).Inode, file.Size(), file.ModTime().UnixNano(), osfile.ChangeTime(file)))
 }
 
+// summarize returns the identity of a file without reading it whole.
+func (in input) summarize(info fs.FileInfo) (identity, error) {
+	const indexWithin = 2 << 20 // a JDK's image starts with the name, size and place of each class
+	status := statusOf(info)
+	index, err := in.checksum(status, indexWithin)
+	// Whole seconds are all that the layers of a container image keep.
+	summary := KeyOf(fmt.Sprint(info.Size(), info.ModTime().Unix(), index))
+	return identity{Name: status, Status: status, Summary: summary, Inode: osfile.IDOf(info).Inode}, err
+}
+
+// identityOf returns the identity that an archive stores.
+func identityOf(in input) (id identity, err error) {
+	info, err := os.Stat(in.path)
+	if err == nil {
+		id, err = in.summarize(info)
+	}
+	if err == nil {
+		err = id.addChecksum(in)
+	}
+	return id, err
+}
+
+// matches reports whether a file has the contents that it had for identityOf. As a cache that cannot be
+// written does, it trusts the summary of a copy. It also accepts a copy with another time, but must read that whole.
+func (id *identity) matches(in input) (bool, error) {
+	info, err := os.Stat(in.path)
+	if err != nil || statusOf(info) == id.Status {
+		return err == nil, err
+	}
+	now, err := in.summarize(info)
+	if err != nil || now.Summary == id.Summary && now.Inode != id.Inode {
+		return err == nil, err
+	}
+	err = now.addChecksum(in)
+	return err == nil && now.Checksum == id.Checksum, err
+}
+
 // identify returns a name for the present contents of a file.
 func (c *Cache) identify(in input) (Key, error) {
-	const indexWithin = 2 << 20 // a JDK's image starts with the name, size and place of each class
 	info, err := os.Stat(in.path)
 	if err != nil {
 		return Key{}, err
 	}
-	last, status := c.readIdentity(in), statusOf(info)
-	if last.Status == status {
+	last := c.readIdentity(in)
+	if last.Status == statusOf(info) {
 		return last.Name, nil
 	}
-	index, err := in.checksum(status, indexWithin)
+	now, err := in.summarize(info)
 	if err != nil {
 		return Key{}, err
 	}
-	// Whole seconds are all that the layers of a container image keep.
-	summary := KeyOf(fmt.Sprint(info.Size(), info.ModTime().Unix(), index))
-	now := identity{Name: status, Status: status, Summary: summary, Inode: osfile.IDOf(info).Inode}
 	file, unwritable := c.createIdentity(in)
 	if unwritable == nil {
 		defer file.Close()

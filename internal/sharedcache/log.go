@@ -20,7 +20,15 @@ import (
 //
 // A writer locks the file, appends its records, and only then updates the buckets. So readers
 // take no lock, and a writer that is killed leaves only bytes that nothing points to.
-type logFile struct{ *os.File }
+type logFile struct {
+	*os.File
+	start int64 // of the log within an archive, which is only read
+}
+
+func (l *logFile) readAt(into []byte, offset int64) bool {
+	_, err := l.ReadAt(into, l.start+offset)
+	return err == nil
+}
 
 const (
 	buckets   = 1 << 14
@@ -68,10 +76,7 @@ func bucketOf(key Key) int64 { return int64(order.Uint32(key[:])%buckets) * 4 }
 
 func (l *logFile) newestIn(bucket int64) uint32 {
 	var word [4]byte
-	if l == nil {
-		return 0
-	}
-	if _, err := l.ReadAt(word[:], bucket); err != nil {
+	if l == nil || !l.readAt(word[:], bucket) {
 		return 0
 	}
 	return order.Uint32(word[:])
@@ -86,7 +91,7 @@ func (l *logFile) chain(bucket int64) iter.Seq2[int64, *header] {
 	return func(yield func(int64, *header) bool) {
 		var h header
 		for at, before := int64(l.newestIn(bucket)), int64(maxLogSize); at >= tableSize && at < before; at, before = int64(order.Uint32(h[previousAt:])), at {
-			if _, err := l.ReadAt(h[:], at); err != nil || !yield(at, &h) {
+			if !l.readAt(h[:], at) || !yield(at, &h) {
 				return
 			}
 		}
@@ -106,17 +111,25 @@ func (l *logFile) has(key Key) bool {
 func (l *logFile) find(key Key) iter.Seq[record] {
 	return func(yield func(record) bool) {
 		for at, h := range l.chain(bucketOf(key)) {
-			length := order.Uint32(h[lengthAt:])
-			if h.key() != key || length > maxRecordSize {
+			if h.key() != key {
 				continue
 			}
-			data := make([]byte, length)
-			_, err := l.ReadAt(data, at+int64(headerSize))
-			if err == nil && checksum(checksum(0, h[lengthAt:]), data) == order.Uint32(h[checksumAt:]) && !yield(record{key, Kind(h[kindAt]), data}) {
+			if r, ok := l.read(at, h); ok && !yield(r) {
 				return
 			}
 		}
 	}
+}
+
+// read returns the record at an offset, and whether its checksum is valid.
+func (l *logFile) read(at int64, h *header) (record, bool) {
+	length := order.Uint32(h[lengthAt:])
+	if length > maxRecordSize || Kind(h[kindAt]) >= kindCount {
+		return record{}, false
+	}
+	data := make([]byte, length)
+	ok := l.readAt(data, at+int64(headerSize)) && checksum(checksum(0, h[lengthAt:]), data) == order.Uint32(h[checksumAt:])
+	return record{h.key(), Kind(h[kindAt]), data}, ok
 }
 
 func (l *logFile) holds(r record) bool {

@@ -25,7 +25,7 @@ const (
 	maxVersions = 8
 )
 
-// Kind says what a record holds. It is used only for statistics.
+// Kind says what a record holds.
 type Kind uint8
 
 // The kinds.
@@ -58,46 +58,69 @@ func (c *Cache) openRecords() {
 			}
 			return nil
 		}
-		return &logFile{file}
+		return &logFile{File: file}
 	}
 	c.records.young, c.records.old = openLog(youngSuffix), openLog(oldSuffix)
 }
 
 // Entry is a record that has been found.
 type Entry struct {
-	Data []byte
-	key  Key
-	kind Kind
-	old  bool
+	Data    []byte
+	key     Key
+	kind    Kind
+	old     bool
+	archive *archive // nil if it is from the folder
 }
 
-// Find yields the newest records that have a key, newest first.
-func (c *Cache) Find(key Key) iter.Seq[Entry] {
+// keyInFolder gives each program its own code. Another's would be correct too, but tuned for the wrong profile.
+// An archive's code serves whichever program it is given to, since a training run often has a main class of its own.
+func (c *Cache) keyInFolder(kind Kind, key Key) Key {
+	if kind == Class {
+		return key
+	}
+	return key.mix(c.program)
+}
+
+// Find yields the newest records that have a key, newest first. The folder's count as newer than an archive's.
+func (c *Cache) Find(kind Kind, key Key) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
 		var seen [][]byte
-		for _, log := range [...]*logFile{c.records.young, c.records.old} {
-			for r := range log.find(key) {
+		search := func(log *logFile, stored Key, from *archive) (more bool) {
+			for r := range log.find(stored) {
 				if slices.ContainsFunc(seen, func(data []byte) bool { return bytes.Equal(data, r.data) }) {
 					continue
 				}
 				seen = append(seen, r.data)
-				if !yield(Entry{r.data, key, r.kind, log == c.records.old}) || len(seen) == maxVersions {
-					return
+				if !yield(Entry{r.data, key, kind, log == c.records.old, from}) || len(seen) == maxVersions {
+					return false
 				}
 			}
+			return true
+		}
+		inFolder := c.keyInFolder(kind, key)
+		more := search(c.records.young, inFolder, nil) && search(c.records.old, inFolder, nil)
+		for _, a := range c.archives {
+			more = more && search(&a.records, key.mix(a.salt), a)
 		}
 	}
 }
 
 // Has reports whether Find would probably return something, at less cost.
-func (c *Cache) Has(key Key) bool { return c.records.young.has(key) || c.records.old.has(key) }
+func (c *Cache) Has(kind Kind, key Key) bool {
+	inArchive := func(a *archive) bool { return a.records.has(key.mix(a.salt)) }
+	inFolder := c.keyInFolder(kind, key)
+	return slices.ContainsFunc(c.archives, inArchive) || c.records.young.has(inFolder) || c.records.old.has(inFolder)
+}
 
-// Use counts a hit, and keeps the entry from being dropped with the old generation.
+// Use counts a hit. It keeps the entry from being dropped with the old generation, or left out of a new archive.
 func (c *Cache) Use(e Entry) {
 	c.records.mu.Lock()
 	defer c.records.mu.Unlock()
 	c.records.used[e.kind]++
-	if e.old {
+	if e.archive != nil {
+		e.archive.used[e.kind]++
+	}
+	if e.old || c.training != nil {
 		c.queue(record{e.key, e.kind, e.Data})
 	}
 }
@@ -119,7 +142,10 @@ func (c *Cache) Added(kind Kind) int {
 
 func (c *Cache) queue(r record) {
 	const maxWaiting = 1 << 14 // the disk has stalled
-	if s := &c.records; !c.ReadOnly() && len(s.waiting) < maxWaiting && len(r.data) <= maxRecordSize {
+	if c.training != nil {
+		c.training.keep(r, c.options.Limit)
+	} else if s := &c.records; !c.ReadOnly() && len(s.waiting) < maxWaiting && len(r.data) <= maxRecordSize {
+		r.key = c.keyInFolder(r.kind, r.key)
 		s.waiting = append(s.waiting, r)
 		if s.timer == nil {
 			s.timer = time.AfterFunc(batchTime, func() { c.flush(false) })
@@ -164,7 +190,7 @@ func (c *Cache) write(batch []record) error {
 		if info.Size() == 0 || (info.Size()+size)/step > info.Size()/step {
 			c.trim(size+step, c.stamp+youngSuffix)
 		}
-		if err = (&logFile{file}).append(batch, most); errors.Is(err, errFull) {
+		if err = (&logFile{File: file}).append(batch, most); errors.Is(err, errFull) {
 			if err = c.folder.Rename(c.stamp+youngSuffix, c.stamp+oldSuffix); err == nil {
 				_ = file.Close() // nothing has been written
 				continue
@@ -192,5 +218,8 @@ func (c *Cache) closeRecords() {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	for _, a := range c.archives {
+		c.Explain("from %s: %d verified classes, %d compiled methods", a.name(), a.used[Class], a.used[Code])
+	}
 	c.Explain("verified classes: %d used, %d new; compiled methods: %d used, %d new", s.used[Class], s.added[Class], s.used[Code], s.added[Code])
 }

@@ -1,10 +1,14 @@
 package sharedcache
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
+	"io/fs"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -17,7 +21,8 @@ const (
 
 	refusalTime = time.Hour
 	// A snapshot is made of blocks, each followed by a checksum of the key and of all the blocks so far.
-	blockSize = 64 << 10
+	blockSize        = 64 << 10
+	checkedBlockSize = blockSize + crc32.Size
 )
 
 // ErrDamaged is the error of a snapshot that is not as it was written.
@@ -29,9 +34,30 @@ func (c *Cache) snapshotName(key Key, suffix string) string {
 
 func (c *Cache) seedOf(key Key) uint32 { return checksum(checksum(0, []byte(c.stamp)), key[:]) }
 
-// ReadSnapshot gives read the bytes of a snapshot, each block once it has been checked. It removes
-// one that turns out to be damaged. If there is none, the error is fs.ErrNotExist.
+// ReadSnapshot gives read the bytes of a snapshot, each block once it has been checked. If read
+// fails, it may be called again with another copy. If there is none, the error is fs.ErrNotExist.
 func (c *Cache) ReadSnapshot(key Key, read func(io.Reader) error) error {
+	if kept := c.keptSnapshot(key); kept != nil {
+		return read(bytes.NewReader(kept))
+	}
+	for _, a := range c.archives {
+		if r := a.snapshot(key); r == nil {
+			c.Explain("%s has no snapshot for these options and this path of the JDK", a.name())
+		} else if err := read(r); err != nil {
+			c.warn("the archive %s is not used to boot: %v", a.name(), err)
+		} else {
+			c.Explain("the snapshot is from %s", a.name())
+			return nil
+		}
+	}
+	if c.folder == nil {
+		return fs.ErrNotExist
+	}
+	return c.readFromFolder(key, read)
+}
+
+// readFromFolder removes a snapshot that turns out to be damaged.
+func (c *Cache) readFromFolder(key Key, read func(io.Reader) error) error {
 	name := c.snapshotName(key, snapshotSuffix)
 	file, _, err := c.openFile(name, os.O_RDONLY)
 	if err != nil {
@@ -45,9 +71,9 @@ func (c *Cache) ReadSnapshot(key Key, read func(io.Reader) error) error {
 }
 
 type blockReader struct {
-	file  *os.File
+	file  io.Reader
 	sum   uint32
-	block [blockSize + 4]byte
+	block [checkedBlockSize]byte
 	rest  []byte
 }
 
@@ -66,6 +92,17 @@ func (r *blockReader) Read(into []byte) (int, error) {
 	return n, nil
 }
 
+// withChecksums returns contents as a blockReader reads them. The last block is padded with zeros.
+func withChecksums(contents []byte, sum uint32) []byte {
+	checked := make([]byte, (len(contents)+blockSize-1)/blockSize*checkedBlockSize)
+	for block := range slices.Chunk(checked, checkedBlockSize) {
+		contents = contents[copy(block[:blockSize], contents):]
+		sum = checksum(sum, block[:blockSize])
+		order.PutUint32(block[blockSize:], sum)
+	}
+	return checked
+}
+
 // Draft is the locked file in which one process writes a snapshot. It ends with Commit, Fail or Close.
 type Draft struct {
 	cache *Cache
@@ -75,7 +112,7 @@ type Draft struct {
 
 // ClaimSnapshot fails if the snapshot exists, is being made, or could not be made within the last hour.
 func (c *Cache) ClaimSnapshot(key Key) (*Draft, error) {
-	if c.ReadOnly() {
+	if c.folder == nil || c.options.ReadOnly {
 		return nil, errors.New("the cache is read-only")
 	}
 	refusal := c.snapshotName(key, refusalSuffix)
@@ -108,12 +145,7 @@ func (d *Draft) name() string { return d.cache.snapshotName(d.key, draftSuffix) 
 // Commit stores the snapshot. It does not sync, since the checksums catch a file that a crash has torn.
 func (d *Draft) Commit(contents []byte) error {
 	c := d.cache
-	contents = append(contents, make([]byte, -len(contents)&(blockSize-1))...)
-	checked, sum := make([]byte, 0, len(contents)/blockSize*(blockSize+4)), c.seedOf(d.key)
-	for ; len(contents) > 0; contents = contents[blockSize:] {
-		sum = checksum(sum, contents[:blockSize])
-		checked = order.AppendUint32(append(checked, contents[:blockSize]...), sum)
-	}
+	checked := withChecksums(contents, c.seedOf(d.key))
 	if size := int64(len(checked)); size > c.options.Limit/2 {
 		return d.Fail(fmt.Errorf("%w: -Xscmx must be at least twice the snapshot's %d bytes", errFull, size))
 	}

@@ -46,6 +46,11 @@ func RecipeFor(o *options.Options) (*Recipe, error) {
 	case o.MaxHeap < minMemory || o.MaxMetaspace != 0 && o.MaxMetaspace < minMemory:
 		return nil, errors.New("the heap or the metaspace is below 16 MiB")
 	}
+	return RecipeOf(o)
+}
+
+// RecipeOf is RecipeFor for a snapshot that is meant for later runs, which may lack this one's agents, logs and limits.
+func RecipeOf(o *options.Options) (*Recipe, error) {
 	r := &Recipe{JavaHome: o.JavaHome, Assertions: o.Assertions, Preview: o.EnablePreview, Finalization: o.Finalization, ExtendedHCR: o.ExtendedHCR}
 	r.Contended = o.Contended
 	r.Assertions.User, r.Contended.Unrestricted = false, false

@@ -110,6 +110,7 @@ func (h *Host) shutDown(ctx context.Context) error {
 		// With no heap left the hooks cannot run.
 		_, _ = h.vm.Classes.CallStatic(t, "java/lang/Shutdown", "shutdown", "()V")
 		t.Catch()
+		h.vm.FinishTraining(t)
 		h.vm.Tools.Stopping(t, 0)
 		h.vm.Bridge.UnloadAgents(t)
 		return nil
@@ -144,7 +145,7 @@ func (h *Host) tearDown(failure error) {
 		case <-h.tornDown:
 		default:
 			m.Profiler.Finish()
-			h.freeError, h.kept = err, append(kept, h.keptForC()...)
+			h.freeError, h.kept = errors.Join(m.WriteArchives(), err), append(kept, h.keptForC()...)
 			close(h.tornDown)
 		}
 	}

@@ -61,6 +61,8 @@ func commands() []command {
 			toggle("-l", "print java.util.concurrent locks"), toggle("-e", "print extended thread information")), exported},
 		{"Thread.vthread_pollers", "Print the I/O pollers used for virtual threads.", low, prints(virtualThreads, "printPollers"), nil, exported},
 		{"Thread.vthread_scheduler", "Print the virtual thread scheduler.", low, prints(virtualThreads, "printScheduler"), nil, exported},
+		{"VM.cds", "Write an archive of what the VM has verified and compiled so far.", byClasses, (*session).dumpArchive, with(
+			mandatory("subcmd", textType, "static_dump | dynamic_dump"), optional("filename", fileType, "Name of the archive")), local},
 		{"VM.class_hierarchy", "Print the loaded classes as a tree, or one class below its superclasses.", byClasses, (*session).printHierarchy, with(
 			optional("classname", textType, "Name of the class"), toggle("-i", "Print the interfaces too"), toggle("-s", "Print the class's subclasses too")), exported},
 		{"VM.classes", "Print all loaded classes.", byClasses, (*session).printClasses, with(toggle("-verbose", "Print their supertypes, fields and methods too")), exported},

@@ -68,6 +68,15 @@ var stubs = [intrinsic.Count]stub{
 	intrinsic.MontgomerySquare:   {vectors, func(w *writer) { w.montgomery(0) }},
 }
 
+// Portable returns t without what cannot matter to m's optimized code, so that cached code suits more
+// processors. Only a stub itself uses AES or SHA: its callers are right to call it even where it is plain Java.
+func Portable(m *frontend.Method, t frontend.Target) frontend.Target {
+	if stubs[m.Intrinsic().ID].needs == vectors {
+		t.AES, t.SHA = true, true
+	}
+	return t
+}
+
 // Exists reports whether m has a stub, and so is better called than inlined.
 func Exists(m *frontend.Method, t *frontend.Target) bool {
 	s := &stubs[m.Intrinsic().ID]

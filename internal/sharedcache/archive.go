@@ -1,0 +1,162 @@
+package sharedcache
+
+// Archives
+//
+// An archive is a cache for one program in one file, which HotSpot's flags for AOT caches and CDS archives
+// name. One run writes it (training.go), and it never changes afterwards:
+//
+//	header      the build and the JDK that it is for, the size of each part, and a checksum of them all
+//	snapshots   one or two, in blocks with checksums (snapshot.go)
+//	records     a hash table with a checksum in each record (log.go)
+//
+// It travels in a container image, so it depends on no inode, user or name of a program. A jar's time is
+// of no account either, since records are found by the bytes of classes.
+//
+// A start checks the header and the file's size, and each other part only as it is read. Every key in the file
+// is mixed with the header's stamp, so that even another build's archive, copied over it under a running VM, only misses.
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
+)
+
+const (
+	archiveMagic = "Troupe archive\n\x00"
+	// HotSpot's AOT caches and static archives start with the first, and its dynamic archives with the second.
+	hotSpotStatic, hotSpotDynamic = "\xa2\xab\x0b\xf0", "\xa8\xab\x0b\xf0"
+
+	maxSnapshots = 2
+)
+
+// The reasons that an archive is passed over, other than the errors of opening it.
+var (
+	errNoArchive      = errors.New("it is not an archive")
+	errHotSpot        = errors.New("HotSpot made it")
+	errHotSpotDynamic = fmt.Errorf("%w", errHotSpot)
+	errUnusable       = errors.New("make it again")
+	errBroken         = fmt.Errorf("it is truncated or damaged; %w", errUnusable)
+	errOtherBuild     = fmt.Errorf("another build of Troupe made it; %w", errUnusable)
+	errOtherJDK       = fmt.Errorf("it was made with another JDK; %w", errUnusable)
+)
+
+// archiveHeader is stored as it is, and followed by a checksum. Magic and Build must stay first in every build.
+type archiveHeader struct {
+	Magic  [len(archiveMagic)]byte
+	Build  Key
+	Inputs [2]identity // as inputsOf lists them
+	// Launch is a digest of the class path and the boot options of the training run.
+	Launch    Key
+	Snapshots [maxSnapshots]struct {
+		Key  Key
+		Size int64
+	}
+	LogSize  int64
+	Checksum uint32 // of all the parts
+}
+
+func (h *archiveHeader) stamp() Key {
+	return KeyOf(string(h.Build[:]), fmt.Sprint(h.Inputs[0].Checksum, h.Inputs[1].Checksum))
+}
+
+// archive is an open archive.
+type archive struct {
+	archiveHeader
+	records   logFile
+	snapshots map[Key]*io.SectionReader
+	salt      Key
+	used      [kindCount]int // under the lock of the cache's records
+}
+
+func (a *archive) name() string { return a.records.Name() }
+
+// openArchive fails unless the archive is for this build and this JDK. With whole, it reads and checks every part.
+func openArchive(path, javaHome string, whole bool) (*archive, error) {
+	// Whoever can write it could as well write the jar beside it, so its owner is not checked.
+	file, err := os.OpenFile(path, os.O_RDONLY|osfile.NonBlocking, 0)
+	if err != nil {
+		return nil, withoutPath(err)
+	}
+	a := &archive{records: logFile{File: file}, snapshots: map[Key]*io.SectionReader{}}
+	if err = a.readHeader(javaHome, whole); err != nil {
+		_ = file.Close() // it was only read
+		return nil, err
+	}
+	return a, nil
+}
+
+// withoutPath is for a message that names the archive itself.
+func withoutPath(err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return failure.Err
+	}
+	return err
+}
+
+func (a *archive) readHeader(javaHome string, whole bool) error {
+	file, size := a.records.File, binary.Size(&a.archiveHeader)
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return errors.Join(errNoArchive, err)
+	}
+	program, inputs := inputsOf(javaHome)
+	data := make([]byte, size+crc32.Size)
+	n, _ := file.ReadAt(data, 0) // a short one fails below
+	_, _ = binary.Decode(data, order, &a.archiveHeader)
+	switch start := data[:min(n, len(archiveMagic))]; {
+	case bytes.HasPrefix(start, []byte(hotSpotStatic)):
+		return errHotSpot
+	case bytes.HasPrefix(start, []byte(hotSpotDynamic)):
+		return errHotSpotDynamic
+	case !bytes.HasPrefix([]byte(archiveMagic), start):
+		return errNoArchive
+	case n == len(data) && a.Build != KeyOf(program):
+		return errOtherBuild
+	case n < len(data) || checksum(0, data[:size]) != order.Uint32(data[size:]):
+		return errBroken
+	}
+	at := int64(n)
+	for _, s := range a.Snapshots {
+		if s.Size > 0 {
+			a.snapshots[s.Key], at = io.NewSectionReader(file, at, s.Size), at+s.Size
+		}
+	}
+	if a.records.start, a.salt = at, a.stamp(); at+a.LogSize != info.Size() {
+		return errBroken
+	}
+	for i, in := range inputs {
+		if same, err := a.Inputs[i].matches(in); err != nil {
+			return err
+		} else if !same {
+			return [...]error{errOtherJDK, errOtherBuild}[i]
+		}
+	}
+	if whole {
+		sum := crc32.NewIEEE()
+		if _, err := io.Copy(sum, io.NewSectionReader(file, int64(n), info.Size())); err != nil || sum.Sum32() != a.Checksum {
+			return errors.Join(errBroken, err)
+		}
+	}
+	return nil
+}
+
+// snapshot returns the bytes of a snapshot, which are checked as they are read, or nil.
+func (a *archive) snapshot(key Key) io.Reader {
+	part := a.snapshots[key]
+	if part == nil {
+		return nil
+	}
+	return &blockReader{file: io.NewSectionReader(part, 0, part.Size()), sum: archiveSeed(key, a.salt)}
+}
+
+func archiveSeed(key, salt Key) uint32 {
+	mixed := key.mix(salt)
+	return checksum(0, mixed[:])
+}
