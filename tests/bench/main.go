@@ -24,8 +24,10 @@ import (
 
 // referenceFlags are the ways to run HotSpot.
 var referenceFlags = map[string][]string{
-	"c2": nil, "c1": {"-XX:TieredStopAtLevel=1"}, "int": {"-Xint"}, trained: {"-XX:AOTMode=on"},
+	"c2": nil, "c1": {"-XX:TieredStopAtLevel=1"}, "int": {"-Xint"},
 	"serial": {"-XX:+UseSerialGC"}, "parallel": {"-XX:+UseParallelGC"}, "zgc": {"-XX:+UseZGC"},
+	// HotSpot can warn of its own AOT cache on standard output, which is part of the checksum.
+	trained: {"-XX:AOTMode=on", "-Xlog:disable", "-Xlog:all=warning:stderr"},
 }
 
 func referenceNames() string { return strings.Join(slices.Sorted(maps.Keys(referenceFlags)), ", ") }

@@ -36,8 +36,13 @@ await() {
 
 # stop PID ends a server as an operator would, and fails if it ends in any other way.
 stop() {
+	local status=0
 	kill "$1"
-	wait "$1" || [ $? = 143 ]
+	wait "$1" || status=$?
+	if [ $status != 0 ] && [ $status != 143 ]; then
+		echo "process $1 ended with status $status" >&2
+		return 1
+	fi
 }
 
 # private_network starts the script again in a network namespace that has only loopback. It is for

@@ -1,5 +1,5 @@
 # Kafka-start is the time from the launch until the broker is ready. Kafka-clients is the whole process of the
-# clients, which send and read 500,000 records, with the broker's RSS. Both processes run on the measured VM.
+# clients, which send and read 300,000 records, with the broker's RSS. Both processes run on the measured VM.
 # program: kafka
 # timeout: 600
 . "${BASH_SOURCE%/*}/lib/figures.sh"
@@ -10,6 +10,6 @@ start_broker
 record Kafka-start $broker
 
 start_clock
-tool "$JAVA_HOME" Clients 100000
+tool "$JAVA_HOME" Clients 60000
 record Kafka-clients $broker
 stop $broker

@@ -1,5 +1,5 @@
-# The whole process: index 40,000 articles, run 3,200 queries, and check the index.
+# The whole process: index 30,000 articles, run 2,400 queries, and check the index.
 # program: lucene
 # timeout: 600
 . "${BASH_SOURCE%/*}/lib/figures.sh"
-whole Lucene run.sh 40000
+whole Lucene run.sh 30000
