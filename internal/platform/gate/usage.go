@@ -30,7 +30,7 @@ func TrimMalloc() { Call(Symbol("malloc_trim"), 0) }
 
 // MallocInfo returns the XML in which glibc describes C's heap.
 func MallocInfo() (string, error) {
-	errNoMemory := errors.New("C's heap has no memory for the report")
+	errNoMemory := errors.New("C's heap has no memory for the report") //nolint:staticcheck // C is a name
 	block := Malloc(mem.SizeOf[mem.Region]())
 	if block == 0 {
 		return "", errNoMemory

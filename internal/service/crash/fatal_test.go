@@ -36,7 +36,7 @@ func fail(t *testing.T, how string) {
 		new(sync.Mutex).Unlock()
 	case "overflow":
 		debug.SetMaxStack(1 << 20)
-		recurse(0)
+		os.Exit(recurse(0))
 	case "report":
 		r.Report("Internal Error: found by the VM", "its stack")
 		AwaitReport()
