@@ -73,11 +73,14 @@ func reopen(name string, mode uintptr) error {
 	return err
 }
 
+// PathOf returns where the loader has found a library.
+func PathOf(handle mem.Addr) string { return mem.At[linkMap](handle).name.CString() }
+
 // Redirect rewrites a library's global offset table, so that its calls of each imported
 // function go to what replacement returns for it. A result of 0 leaves that import alone.
 func Redirect(handle mem.Addr, replacement func(function string) (mem.Addr, error)) error {
-	linkMap := mem.At[struct{ bias, _, dynamic mem.Addr }](handle) // the public start of glibc's struct link_map
-	for function, slot := range (elf.Loaded{Bias: linkMap.bias, Dynamic: linkMap.dynamic}).ImportSlots() {
+	library := mem.At[linkMap](handle)
+	for function, slot := range (elf.Loaded{Bias: library.bias, Dynamic: library.dynamic}).ImportSlots() {
 		target, err := replacement(function)
 		if err != nil {
 			return err

@@ -70,13 +70,24 @@ func (s *Set) isJDKLibrary(name string) bool {
 // the library's constructors may call back.
 func (s *Set) loadForeign(path string) (handle mem.Addr, err error) {
 	signals.AdmitForeignCode()
+	wasLoaded := dl.IsLoaded(path)
+	// A library is the same one by any name, as when an agent is also given to System.loadLibrary.
+	// Only the loader knows which file a relative name means.
+	if !filepath.IsAbs(path) {
+		if found, err := dl.Open(path); err == nil {
+			defer dl.Close(found)
+			if file, err := filepath.Abs(dl.PathOf(found)); err == nil && dl.PathOf(found) != "" && !s.isJDKFile(file) {
+				path = file
+			}
+		}
+	}
 	traits, fresh := s.inspect(path), false
 	if traits.jni {
 		if fresh, err = s.claim(traits.id); err != nil {
 			return 0, err
 		}
 	}
-	if fresh && dl.IsLoaded(path) || traits.needsJDK && !s.InPlace() || s.hasCopy(traits.id) {
+	if fresh && wasLoaded || traits.needsJDK && !s.InPlace() || s.hasCopy(traits.id) {
 		handle, err = s.loadForeignCopy(path, traits)
 	} else if handle, err = dl.Open(path); err == nil && !s.adopt(handle, traits.staysLoaded) {
 		dl.Close(handle)
