@@ -109,7 +109,7 @@ func (e *Engine) RunContinuation(t *thread.Thread, continuation model.Ref, resum
 		err = e.resume(t, continuation.Ref(fields.tail))
 	} else {
 		if virtual && e.Debugger != nil {
-			e.Debugger.Mounted(t, true)
+			e.Debugger.Switched(t)
 		}
 		_, err = e.Call(t, fields.enter, mount.Continuation.Value(), model.Bool(false))
 	}
@@ -122,7 +122,7 @@ func (e *Engine) RunContinuation(t *thread.Thread, continuation model.Ref, resum
 		t.EndVirtual()
 	}
 	if virtual && e.Debugger != nil {
-		e.Debugger.Unmounted(t)
+		e.Debugger.Switched(t)
 	}
 	return err
 }
@@ -146,7 +146,7 @@ func (e *Engine) resume(t *thread.Thread, chunk model.Ref) error {
 	ctx.FP, ctx.PC = uint64(low)+uint64(saved.fp), uint64(e.Space.At(saved.pc))
 	t.CallIns++
 	if t.Mount.Virtual && e.Debugger != nil {
-		e.Debugger.Mounted(t, false)
+		e.Debugger.Switched(t)
 	}
 	a := activation{Engine: e, t: t}
 	a.run()

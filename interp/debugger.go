@@ -34,13 +34,30 @@ type Debugger interface {
 	Caught(t *thread.Thread, f thread.Frame, exception model.Handle)
 	// Deoptimized says that the top frames were optimized until now. It is no safepoint.
 	Deoptimized(t *thread.Thread)
-	// Mounted and Unmounted bracket each run of a virtual thread. Its last run has Ending between them.
-	Mounted(t *thread.Thread, first bool)
+	// Switched says that a virtual thread's frames have come onto t's stack, or have left it.
+	Switched(t *thread.Thread)
+	// Ending comes before a virtual thread's frames leave for the last time.
 	Ending(t *thread.Thread)
-	Unmounted(t *thread.Thread)
+	// Notify passes on what VirtualThread tells JVMTI. Compiled code calls it only if it does not use the intrinsics for that.
+	Notify(t *thread.Thread, n Notification)
 	// NextOrder returns what is to be done with the top frame in place of its instruction. It is no safepoint.
 	NextOrder(t *thread.Thread, f thread.Frame, unwinding bool) (Order, classloader.Argument)
 }
+
+// Notification is a point in the life of a virtual thread.
+type Notification uint8
+
+// The notifications. A thread starts with MountBegins and Started, and ends with Ended and UnmountEnds.
+const (
+	MountBegins Notification = iota
+	MountEnds
+	Started
+	UnmountBegins
+	UnmountEnds
+	Ended
+	SuspendDisabled
+	SuspendEnabled
+)
 
 // Order is a debugger's request to change a thread's control flow.
 type Order uint8

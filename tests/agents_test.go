@@ -19,10 +19,15 @@ func compileAgentSources(t *testing.T, dir string) string {
 	return jdktest.Compile(t, sources...)
 }
 
+func compileNativeAgent(t *testing.T, source string) string {
+	t.Helper()
+	include := filepath.Join(jdktest.Home(t).Dir, "include")
+	return gatetest.Compile(t, agentSources+source, "-O0", "-I"+include, "-I"+filepath.Join(include, "linux"))
+}
+
 func TestNativeAgent(t *testing.T) {
 	t.Parallel()
-	include := filepath.Join(jdktest.Home(t).Dir, "include")
-	library := gatetest.Compile(t, agentSources+"agent.c", "-O0", "-I"+include, "-I"+filepath.Join(include, "linux"))
+	library := compileNativeAgent(t, "agent.c")
 	with := words("--enable-native-access=ALL-UNNAMED", "-agentpath:"+library, "-cp", compileAgentSources(t, ""))
 
 	t.Run("inspection", func(t *testing.T) {
@@ -67,6 +72,24 @@ func TestNativeAgent(t *testing.T) {
 		}
 		troupe(t).run(t, invocation{args: words("-agentlib:jdwp=help")}).expect(t, 0, "Java Debugger JDWP Agent Library")
 	})
+}
+
+// The agent is found by its name, and the program then loads it by its path.
+func TestAgentFollowsLives(t *testing.T) {
+	t.Parallel()
+	library, classes := compileNativeAgent(t, "life/life.c"), compileAgentSources(t, "life/")
+	with := func(flags ...string) invocation {
+		return invocation{
+			args: append(flags, "--enable-native-access=ALL-UNNAMED", "-Xlog:disable", "-agentlib:life", "-Dlaps=100", "-cp", classes, "Life"),
+			env:  words("LD_LIBRARY_PATH=" + filepath.Dir(library)),
+		}
+	}
+	want := reference(t, with(), 0)
+	for _, flag := range words("-Xjit:count=2,optlevel=hot,limit={java/lang/VirtualThread*}", "-XX:GCStress=2000") {
+		if report := troupe(t).run(t, with(flag)).mismatch(want); report != "" {
+			t.Errorf("with %s: %s", flag, report)
+		}
+	}
 }
 
 func TestJavaAgent(t *testing.T) {

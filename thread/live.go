@@ -7,6 +7,7 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/events"
 	"github.com/troupe-vm/troupe/internal/invariant"
+	"github.com/troupe-vm/troupe/internal/model"
 )
 
 // Lifecycle is the events of a platform thread's life, in the order in which they come.
@@ -24,6 +25,14 @@ type Lifecycle struct {
 	// Ended says that no other thread can find this one alive. It also comes for a
 	// thread that never got a java.lang.Thread.
 	Ended events.Topic[*Thread]
+	// Refused is published in place of all these, by a parent for whose child there is no room.
+	Refused events.Topic[Refusal]
+}
+
+// Refusal is a thread that could not be started.
+type Refusal struct {
+	Parent *Thread
+	Cause  *model.Throw
 }
 
 // Run starts t's CPU clock and publishes Running. It follows Live.Add, on t's own OS thread.

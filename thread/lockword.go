@@ -97,10 +97,11 @@ func (t *Thread) enterMonitor(m *monitor, s Suspender) error {
 		return nil
 	}
 	m.Users.Add(1)
+	w := &waiter{monitor: m, thread: t}
 	if watcher := t.Group.Watcher; watcher != nil {
-		watcher.Contending(t, t.Widen(m.Object))
+		t.whileAwaiting(w, func(t *Thread) { watcher.Contending(t, t.Widen(m.Object)) })
 	}
-	return t.contend(&waiter{monitor: m, thread: t}, s)
+	return t.contend(w, s)
 }
 
 // reenter takes the monitor that w is a user of, with the holds that w gave up.
@@ -116,6 +117,7 @@ func (t *Thread) reenter(w *waiter, s Suspender) error {
 	}
 	t.remount(w)
 	m.Extra = w.extra
+	t.reportMount(w)
 	m.Users.Add(-1)
 	return nil
 }

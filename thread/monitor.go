@@ -36,6 +36,8 @@ type waiter struct {
 	thread  *Thread      // nil for a virtual thread that has unmounted
 	virtual model.Handle // a global one, for such a thread
 	extra   uint32       // the recursion count to restore after Object.wait
+	// unmounting says that the watcher is yet to hear that the virtual thread is mounted again.
+	unmounting bool
 
 	// The monitor's mutex guards these.
 	queue          *queue

@@ -116,6 +116,9 @@ type Thread struct {
 	OfAgent bool
 	// StepsHidden is set while a debugger is not to step through the thread's code.
 	StepsHidden bool
+	// InTransition is set while a virtual thread is being mounted or unmounted, and SuspendDisabled while the JDK
+	// holds a lock that a transition needs. They are kept only once an agent follows virtual threads.
+	InTransition, SuspendDisabled bool
 
 	id      uint32
 	memory  mem.Region

@@ -75,6 +75,34 @@ type MonitorWatcher interface {
 	Contended(t *Thread, object model.Ref)
 	Waiting(t *Thread, object model.Ref, timeout time.Duration)
 	Waited(t *Thread, object model.Ref, timedOut bool)
+	// Unmounting and Mounted bracket a virtual thread's time off its carrier, or its attempt to leave it.
+	Unmounting(t *Thread)
+	Mounted(t *Thread)
+}
+
+// reportUnmount tells the watcher that t is about to unmount at w's monitor.
+func (t *Thread) reportUnmount(w *waiter) {
+	if t.Group.Watcher != nil && t.Pinning() == NotPinned {
+		t.whileAwaiting(w, t.Group.Watcher.Unmounting)
+		w.unmounting = true
+	}
+}
+
+// reportMount ends what reportUnmount began, if it did.
+func (t *Thread) reportMount(w *waiter) {
+	if w.unmounting && t.Group.Watcher != nil {
+		w.unmounting = false
+		t.whileAwaiting(w, t.Group.Watcher.Mounted)
+	}
+}
+
+// whileAwaiting shows during report which monitor t wants. If t is suspended meanwhile, it passes its turn on.
+func (t *Thread) whileAwaiting(w *waiter, report func(*Thread)) {
+	if !w.monitor.ownedBy(t) {
+		t.awaiting = w
+	}
+	report(t)
+	t.awaiting = nil
 }
 
 // contend is reenter for a thread that has not been waiting.

@@ -87,10 +87,13 @@ func (t *Thread) SetCurrent(object model.Ref) {
 // EndVirtual says that the current virtual thread has run its last code.
 func (t *Thread) EndVirtual() { t.virtual.ended = true }
 
-// resumedWaiter returns the queue entry at a monitor that t was resumed for, if any.
+// resumedWaiter returns the queue entry at a monitor that t was resumed for, if any. With one, it is a safepoint.
 func (t *Thread) resumedWaiter() (w *waiter) {
 	if t.virtual != nil && t.Mount != nil {
 		w, t.virtual.waiter = t.virtual.waiter, nil
+	}
+	if w != nil {
+		t.reportMount(w)
 	}
 	return w
 }
@@ -100,6 +103,7 @@ func (t *Thread) resumedWaiter() (w *waiter) {
 func (t *Thread) readyToUnmount(w *waiter, s Suspender, timed bool) bool {
 	ready := s != nil && t.virtual != nil && t.Mount != nil && t.Mount.Virtual
 	if ready {
+		t.reportUnmount(w)
 		pinning, _ := s.PrepareSuspend(t, timed) // in a full heap it waits on its carrier
 		ready = pinning == NotPinned
 	}
@@ -108,6 +112,9 @@ func (t *Thread) readyToUnmount(w *waiter, s Suspender, timed bool) bool {
 		var err error
 		handle, err = t.Space.Globals.New(t.Object())
 		ready = err == nil
+	}
+	if !ready {
+		t.reportMount(w)
 	}
 	w.monitor.mu.Lock()
 	defer w.monitor.mu.Unlock()
@@ -119,7 +126,7 @@ func (t *Thread) readyToUnmount(w *waiter, s Suspender, timed bool) bool {
 }
 
 func (t *Thread) unmount(w *waiter, state uint32) error {
-	t.virtual.waiter = w
+	t.virtual.waiter, w.unmounting = w, true // a watcher may come meanwhile
 	t.Object().At(t.Group.virtuals.fields.Load().state).Atomic32().Store(state)
 	return ErrSuspend
 }

@@ -44,6 +44,7 @@ func (m *Machine) Boot(t *thread.Thread) error {
 		m.makeMainThread,
 		initialize("java/lang/Module"),
 		m.Engine.PrepareExceptions,
+		m.Bridge.BeginEarlyStartPhase,
 		initialize("java/lang/reflect/Method", "java/lang/ref/Finalizer"),
 		m.host.PrepareStreams,
 		phase("initPhase1"),

@@ -22,11 +22,15 @@ func (m *Machine) NewThread(stackSize int64) (*thread.Thread, error) {
 }
 
 // Start implements Thread.start0.
-func (m *Machine) Start(_ *thread.Thread, object model.Handle) error {
-	return m.startThread(object, func(t *thread.Thread) error {
+func (m *Machine) Start(parent *thread.Thread, object model.Handle) error {
+	err := m.startThread(object, func(t *thread.Thread) error {
 		_, err := m.Engine.CallVirtual(t, m.Space.Known.Thread.Method("run", "()V"), t.Object().Value())
 		return err
 	})
+	if errors.Is(err, errNoThread) {
+		m.Threads.Refused.Publish(thread.Refusal{Parent: parent, Cause: errNoThread})
+	}
+	return err
 }
 
 // startThread runs work on a new pthread, as the java.lang.Thread object.

@@ -2,6 +2,7 @@ package jvm
 
 import (
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/interp"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -40,11 +41,31 @@ func (n *Natives) continuation() methods {
 	}
 }
 
-func virtualThread() methods {
+func (n *Natives) virtualThread() methods {
+	notify := func(t *thread.Thread, what interp.Notification) (value, error) {
+		if debugger := n.Engine.Debugger; debugger != nil {
+			debugger.Notify(t, what)
+		}
+		return 0, nil
+	}
+	// either chooses by the boolean argument in a slot.
+	either := func(slot int, ifTrue, ifFalse interp.Notification) thread.Native {
+		return func(t *thread.Thread, a args) (value, error) {
+			if a.Bool(slot) {
+				return notify(t, ifTrue)
+			}
+			return notify(t, ifFalse)
+		}
+	}
 	return methods{
 		"takeVirtualThreadListToUnblock": func(t *thread.Thread, _ args) (value, error) { return t.TakeUnblocked().Value(), nil },
-		// On HotSpot these notify JVMTI and JFR. Here the interpreter notifies agents itself.
-		"registerNatives": nothing, "postPinnedEvent": nothing, "notifyJvmtiStart": nothing, "notifyJvmtiEnd": nothing,
-		"notifyJvmtiMount": nothing, "notifyJvmtiUnmount": nothing, "notifyJvmtiDisableSuspend": nothing,
+
+		"registerNatives": nothing, "postPinnedEvent": nothing, // on HotSpot it notifies JFR
+
+		"notifyJvmtiStart":          func(t *thread.Thread, _ args) (value, error) { return notify(t, interp.Started) },
+		"notifyJvmtiEnd":            func(t *thread.Thread, _ args) (value, error) { return notify(t, interp.Ended) },
+		"notifyJvmtiMount":          either(1, interp.MountBegins, interp.MountEnds),
+		"notifyJvmtiUnmount":        either(1, interp.UnmountBegins, interp.UnmountEnds),
+		"notifyJvmtiDisableSuspend": either(0, interp.SuspendDisabled, interp.SuspendEnabled),
 	}
 }

@@ -88,7 +88,7 @@ func (n *Natives) methodsOf(class string) methods {
 	case "java/lang/Thread":
 		return n.thread()
 	case "java/lang/VirtualThread":
-		return virtualThread()
+		return n.virtualThread()
 	case "jdk/internal/vm/Continuation", "jdk/internal/vm/ContinuationSupport":
 		return n.continuation()
 	case "java/lang/String":

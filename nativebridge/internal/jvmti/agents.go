@@ -44,8 +44,12 @@ type Config struct {
 // Agents is the tool interface of one VM.
 type Agents struct {
 	Config
-	phase     atomic.Uint32
-	exiting   atomic.Bool
+	phase   atomic.Uint32
+	exiting atomic.Bool
+	// early is set while the start phase has begun only for the environments that have canStartEarly.
+	early atomic.Bool
+	// following is set once virtual threads report their transitions.
+	following atomic.Bool
 	libraries []mem.Addr // of the agents; after boot, it changes with the world stopped
 
 	functions []function
@@ -89,6 +93,14 @@ const (
 
 func (a *Agents) now() phase { return phase(a.phase.Load()) }
 
+// phaseOf is now, as an environment sees it. It may be nil.
+func (a *Agents) phaseOf(e *env) phase {
+	if a.early.Load() && (e == nil || !e.has(canStartEarly)) {
+		return primordial
+	}
+	return a.now()
+}
+
 // New returns an interface that has no agents yet.
 func New(config Config) *Agents {
 	a := &Agents{Config: config}
@@ -115,6 +127,9 @@ func (a *Agents) Load(t *thread.Thread) error {
 	}
 	taken := capabilities(a.acquired.Load())
 	a.Space.Debugged, a.Engine.ExactCode = taken&needDebugger != 0, taken&needExactCode != 0
+	if taken&controlling != 0 {
+		a.followVirtualThreads(t)
+	}
 	a.phase.Store(uint32(primordial))
 	return nil
 }
@@ -164,10 +179,25 @@ func (a *Agents) findLibrary(agent options.Agent) (mem.Addr, error) {
 // Libraries implements jni.Tools.
 func (a *Agents) Libraries() []mem.Addr { return a.libraries }
 
-// Start begins the start phase, once the module system is up.
+// StartEarly begins the start phase for the agents that have asked to have it as soon as JNI works.
+func (a *Agents) StartEarly(t *thread.Thread) error {
+	if capabilities(a.acquired.Load())&canStartEarly != 0 {
+		a.early.Store(true)
+		a.phase.Store(uint32(start))
+		a.post(t, vmStart)
+	}
+	return nil
+}
+
+// Start begins the start phase for the others, once the module system is up.
 func (a *Agents) Start(t *thread.Thread) error {
 	a.phase.Store(uint32(start))
-	a.post(t, vmStart)
+	a.early.Store(false)
+	for _, e := range a.environments() {
+		if !e.has(canStartEarly) && a.isEnabled(e, t, vmStart) {
+			a.deliver(t, e, vmStart)
+		}
+	}
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package jvmti
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/troupe-vm/troupe/internal/model"
@@ -32,7 +33,7 @@ func (a *Agents) serve(number int, f *gate.Frame) {
 
 func (c *call) serve(fn *function) (s status) {
 	switch {
-	case !fn.when.allows(c.now()):
+	case !fn.when.allows(c.phaseOf(c.env)):
 		return wrongPhase
 	case c.env == nil:
 		return invalidEnvironment
@@ -87,6 +88,8 @@ func (c *call) check(i int, letter rune) status {
 		return require(c.ref(i) != model.Null, invalidObject)
 	case 'c':
 		return require(known.Class.IsInstance(c.ref(i)), invalidClass)
+	case 'k':
+		return cmp.Or(c.check(i, 'p'), c.check(i, 'c'))
 	case 't':
 		return require(c.handle(i) == 0 || known.Thread.IsInstance(c.ref(i)), invalidThread)
 	case 'g':

@@ -56,7 +56,7 @@ const (
 )
 
 const (
-	absent = canSeeVMAllocation | canSampleAllocation | canStartEarly | canSeeThreadExhaustion
+	absent = canSeeVMAllocation | canSampleAllocation
 
 	// needExactCode change how every method is lowered.
 	needExactCode = canAccessLocals | canStep | canBreak | canPopFrame | canForceEarlyReturn
@@ -73,7 +73,7 @@ const (
 func (a *Agents) potential(e *env) capabilities {
 	possible := (afterLastCapability - 1) &^ absent
 	if a.now() != onLoad {
-		possible &^= (needDebugger | canHookEarlyClasses) &^ capabilities(a.acquired.Load())
+		possible &^= (needDebugger | canHookEarlyClasses | canStartEarly) &^ capabilities(a.acquired.Load())
 	}
 	for _, other := range a.environments() {
 		if other != e {

@@ -90,10 +90,12 @@ func (a *Agents) open() (err error) {
 	a.traps = traps{map[*model.Body][]int32{}, map[watch]bool{}}
 	a.Classes.Agents, a.Engine.Debugger, a.Threads.Watcher = a, a, a
 	a.Space.Unloading.Listen(a.forget)
+	a.Space.Unloading.Listen(a.unloading)
 	a.Redefiner.Replaced.Listen(func(r redefine.Replacement) { a.replaced(r.Thread, r.Class) })
 	a.Threads.Running.Listen(a.threadStarted)
 	a.Threads.Exiting.Listen(a.threadEnding)
 	a.Threads.Ended.Listen(a.threadEnded)
+	a.Threads.Refused.Listen(a.threadRefused)
 	a.Heap.Collecting.Listen(a.collecting)
 	a.Heap.Collected.Listen(a.collected)
 	a.Engine.OutOfMemory.ListenFirst(a.exhausted) // another listener may end the VM
@@ -164,4 +166,4 @@ func (c *call) getVersionNumber() status {
 	return put[int32](c, 1, versionInterface|latestMajor<<majorShift)
 }
 
-func (c *call) getPhase() status { return put(c, 1, c.now()) }
+func (c *call) getPhase() status { return put(c, 1, c.phaseOf(c.env)) }

@@ -7,13 +7,16 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// event is a jvmtiEvent minus firstEvent, which is also its index in jvmtiEventCallbacks.
+// event is a jvmtiEvent minus firstEvent. The extension events come before those of jvmtiEventCallbacks.
 type event uint8
 
-const firstEvent = 50
+const firstEvent, firstStandardEvent = 47, vmInit
 
 const (
-	vmInit event = iota
+	virtualThreadUnmount event = iota
+	virtualThreadMount
+	classUnload
+	vmInit
 	vmDeath
 	threadStart
 	threadEnd
@@ -57,6 +60,14 @@ const (
 
 func (e event) bit() uint64 { return 1 << e }
 
+// switched returns a set of events with or without e.
+func (e event) switched(set uint64, on bool) uint64 {
+	if on {
+		return set | e.bit()
+	}
+	return set &^ e.bit()
+}
+
 // prefix is what a callback takes after the jvmtiEnv, and before its own arguments.
 type prefix uint8
 
@@ -74,6 +85,9 @@ type eventRules struct {
 }
 
 var events = [eventCount]eventRules{
+	virtualThreadUnmount:    {canSupportVirtualThreads, inLive, withThread, false},
+	virtualThreadMount:      {canSupportVirtualThreads, inLive, withThread, false},
+	classUnload:             {0, inLive, withJNI, false},
 	vmInit:                  {0, inLive, withThread, true},
 	vmDeath:                 {0, inLive, withJNI, false},
 	threadStart:             {0, started, withThread, true},
@@ -112,15 +126,16 @@ var events = [eventCount]eventRules{
 
 func (c *call) setEventCallbacks() status {
 	var given []uint64
+	callbacks := c.env.callbacks[firstStandardEvent:]
 	if c.addr(1) != 0 {
-		given = mem.Slice[uint64](c.addr(1), min(int(c.int(2))/mem.SizeOf[mem.Addr](), int(eventCount)))
+		given = mem.Slice[uint64](c.addr(1), min(int(c.int(2))/mem.SizeOf[mem.Addr](), len(callbacks)))
 	}
-	for i := range c.env.callbacks {
+	for i := range callbacks {
 		var callback uint64
 		if i < len(given) {
 			callback = given[i]
 		}
-		c.env.callbacks[i].Store(callback)
+		callbacks[i].Store(callback)
 	}
 	return ok
 }
@@ -143,18 +158,15 @@ func (c *call) setEventNotificationMode() status {
 	if ev == objectFree && !enable && c.handle(3) == 0 {
 		c.flush(c.t)
 	}
-	switched := func(set uint64) uint64 {
-		if enable {
-			return set | ev.bit()
-		}
-		return set &^ ev.bit()
+	if enable && events[ev].needs == canSupportVirtualThreads {
+		c.followVirtualThreads(c.t)
 	}
 	c.mu.Lock()
 	if c.handle(3) == 0 {
-		c.env.enabled.Store(switched(c.env.enabled.Load()))
+		c.env.enabled.Store(ev.switched(c.env.enabled.Load(), enable))
 	} else {
 		view := c.stateOf(c.ref(3)).view(c.env)
-		view.enabled = switched(view.enabled)
+		view.enabled = ev.switched(view.enabled, enable)
 	}
 	c.mu.Unlock()
 	c.gatherWanted()
@@ -187,7 +199,7 @@ func (a *Agents) wants(ev event) bool {
 
 // isEnabled reports whether e wants an event of t, which may be nil.
 func (a *Agents) isEnabled(e *env, t *thread.Thread, ev event) bool {
-	if e.callbacks[ev].Load() == 0 {
+	if e.callbacks[ev].Load() == 0 || !events[ev].when.allows(a.phaseOf(e)) {
 		return false
 	}
 	if e.enabled.Load()&ev.bit() != 0 {
@@ -240,7 +252,7 @@ func (a *Agents) deliver(t *thread.Thread, e *env, ev event, args ...argument) {
 			return uintptr(t.Hold(object))
 		}
 		words := []uintptr{uintptr(e.address), uintptr(t.Env), local(current(t))}[:1+events[ev].prefix]
-		if a.now() == primordial {
+		if a.phaseOf(e) == primordial {
 			clear(words[1:])
 		}
 		for _, arg := range args {

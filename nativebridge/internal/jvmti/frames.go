@@ -57,7 +57,7 @@ func (a *Agents) Leaving(t *thread.Thread, f thread.Frame, result model.Value, t
 		if !a.takePopRequest(t, e, f) {
 			continue
 		}
-		if a.wants(framePop) && a.isEnabled(e, t, framePop) {
+		if a.wants(framePop) && a.isVisible(t) && a.isEnabled(e, t, framePop) {
 			a.deliver(t, e, framePop, word(a.idOf(a.methodOf(f.Body))), word(model.Bool(thrown)))
 		}
 		a.applyRequests(t)

@@ -34,7 +34,7 @@ func (a *Agents) runHooks(t *thread.Thread, h *hooked, retransforming bool) {
 	for _, retransformable := range [...]bool{false, true} {
 		before := h.bytes
 		for _, e := range a.environments() {
-			skipped := retransforming && !retransformable || a.now() == primordial && !e.has(canHookEarlyClasses|canHookAllClasses)
+			skipped := retransforming && !retransformable || a.phaseOf(e) == primordial && !e.has(canHookEarlyClasses|canHookAllClasses)
 			if !skipped && e.retransforms.Load() == retransformable && a.isEnabled(e, t, classFileLoadHook) && a.runHook(t, e, h) && retransformable {
 				h.beforeRetransformables = before
 			}
@@ -111,6 +111,9 @@ func (a *Agents) letReadAgents(t *thread.Thread, m *model.Module, redefined mode
 func (a *Agents) Loaded(t *thread.Thread, c *model.Class, original []byte) {
 	if original != nil && c.History == nil {
 		a.keepOriginal(c, original)
+	}
+	if a.following.Load() && isVirtualThread(c) {
+		t.StopTheWorld(func() { a.keepNotifications(c) })
 	}
 	a.postClass(t, classLoad, c)
 }

@@ -100,9 +100,9 @@ func (c *call) read(v variable, kind layout.Kind) model.Value {
 	return c.Engine.ReadSlot(v.frame, v.slot, kind)
 }
 
-// isSuspendedOrCaller reports whether a thread is the caller, or is suspended.
+// isSuspendedOrCaller reports whether a thread is the caller or its carrier, or is suspended.
 func (c *call) isSuspendedOrCaller(s stack) bool {
-	return s.object == current(c.t) || c.isSuspended(s.object)
+	return s.carrier == c.t || c.isSuspended(s.object)
 }
 
 func getLocal(kind layout.Kind) func(*call) status {

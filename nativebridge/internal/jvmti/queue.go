@@ -169,15 +169,25 @@ func (a *Agents) collected(gc.Collection) {
 	a.postStopped(collectionFinish)
 }
 
+// The flags of ResourceExhausted.
+const willThrow, ofJavaHeap, ofThreads = 1, 2, 4
+
 func (a *Agents) exhausted(e interp.Exhaustion) {
-	const willThrow, ofJavaHeap = 1, 2
-	if !a.wants(resourceExhausted) {
-		return
-	}
-	flags, description := int32(willThrow), newText(e.Cause.Message)
+	flags := int32(willThrow)
 	if e.Cause == gc.ErrHeapFull {
 		flags |= ofJavaHeap
 	}
-	a.post(e.Thread, resourceExhausted, word(flags), argument{}, word(description))
-	gate.Free(description)
+	a.postExhausted(e.Thread, flags, e.Cause)
+}
+
+func (a *Agents) threadRefused(r thread.Refusal) {
+	a.postExhausted(r.Parent, willThrow|ofThreads, r.Cause)
+}
+
+func (a *Agents) postExhausted(t *thread.Thread, flags int32, cause *model.Throw) {
+	if a.wants(resourceExhausted) {
+		description := newText(cause.Message)
+		a.post(t, resourceExhausted, word(flags), argument{}, word(description))
+		gate.Free(description)
+	}
 }

@@ -33,7 +33,7 @@ func visibleFrames(all iter.Seq[thread.Frame]) iter.Seq[thread.Frame] {
 		switching := true
 		for f := range all {
 			m := f.Method()
-			switching = switching && isContinuations(m) && slices.Contains([]string{"enterSpecial", "doYield", "yield0", "yield"}, m.Name)
+			switching = switching && (isNotification(m) || isContinuations(m) && slices.Contains([]string{"enterSpecial", "doYield", "yield0", "yield"}, m.Name))
 			if !switching && !hasNoFrame(f.Body) && !yield(f) {
 				return
 			}
@@ -45,7 +45,11 @@ func visibleFrames(all iter.Seq[thread.Frame]) iter.Seq[thread.Frame] {
 func stackOn(t *thread.Thread, object model.Ref) stack {
 	isCurrent := object == current(t)
 	return stack{object, t, visibleFrames(func(yield func(thread.Frame) bool) {
-		for f := t.TopOf(isCurrent); f.Body != nil && (!isCurrent || !t.IsCarriers(f)) && yield(f); {
+		f := t.TopOf(isCurrent)
+		if isCurrent && t.InTransition {
+			f = belowTransition(t, f)
+		}
+		for f.Body != nil && (!isCurrent || !t.IsCarriers(f)) && yield(f) {
 			f = t.Caller(f)
 		}
 	})}

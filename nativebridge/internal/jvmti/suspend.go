@@ -2,6 +2,7 @@ package jvmti
 
 import (
 	"slices"
+	"time"
 
 	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/ir"
@@ -12,6 +13,7 @@ import (
 // Suspension and frame events belong to a java.lang.Thread, and apply to the thread actor
 // only while that Java thread is its current one. So a suspended virtual thread stops
 // its carrier as it is mounted, and a suspended carrier stops when it has unmounted.
+// virtual.go says where neither can stop.
 
 // controlling are the capabilities with which an agent can suspend or watch a thread.
 const controlling = canSuspend | canSignalThread | needDebugger
@@ -46,7 +48,7 @@ func (a *Agents) applyRequests(t *thread.Thread) {
 	} else if enabled&(methodEntry.bit()|methodExit.bit()) != 0 {
 		attention = thread.WatchFrames
 	}
-	t.SetSuspended(suspended)
+	t.SetSuspended(suspended && !defersSuspension(t))
 	t.SetAttention(attention)
 }
 
@@ -80,30 +82,13 @@ func (a *Agents) deoptimize(why string, bodies ...*model.Body) {
 	}
 }
 
-// switchedThread follows a change of t's current Java thread. It applies that thread's requests, and waits if it is suspended.
-func (a *Agents) switchedThread(t *thread.Thread) {
+// Switched implements interp.Debugger. It applies the requests of t's current Java thread, and waits if that is suspended.
+func (a *Agents) Switched(t *thread.Thread) {
 	if capabilities(a.acquired.Load())&controlling != 0 {
 		a.applyRequests(t)
 		t.Poll()
 	}
 }
-
-// Mounted implements interp.Debugger.
-func (a *Agents) Mounted(t *thread.Thread, first bool) {
-	a.switchedThread(t)
-	if first {
-		a.post(t, virtualThreadStart)
-	}
-}
-
-// Ending implements interp.Debugger.
-func (a *Agents) Ending(t *thread.Thread) {
-	a.post(t, virtualThreadEnd)
-	a.dropState(a.keyOf(t))
-}
-
-// Unmounted implements interp.Debugger.
-func (a *Agents) Unmounted(t *thread.Thread) { a.switchedThread(t) }
 
 func (a *Agents) isSuspended(object model.Ref) bool {
 	a.mu.Lock()
@@ -117,17 +102,27 @@ func (a *Agents) isSuspended(object model.Ref) bool {
 // changeSuspensions runs change with the world stopped. It returns when the threads that
 // were suspended have stopped, and when the caller, if it was one, has been resumed.
 func (c *call) changeSuspensions(change func()) {
-	for moving := true; moving; change = func() {} {
+	const pause = 100 * time.Microsecond
+	for ; ; change = func() {} {
+		moving := false
 		c.t.StopTheWorld(func() {
 			change()
 			c.applyAllRequests()
-			moving = false
 			for t := range c.Threads.All() {
-				moving = moving || t.AwaitsWorld() && t.Carrier() != model.Null && c.isSuspended(current(t))
+				moving = moving || c.isYetToStop(t)
 			}
 		})
+		if !moving {
+			break
+		}
+		c.t.Blocking(func() { time.Sleep(pause) })
 	}
 	c.t.Poll()
+}
+
+// isYetToStop reports whether another thread, which is at rest, runs on although it is suspended.
+func (c *call) isYetToStop(t *thread.Thread) bool {
+	return t != c.t && (t.AwaitsWorld() || defersSuspension(t)) && t.Carrier() != model.Null && c.isSuspended(current(t))
 }
 
 func (c *call) setSuspended(object model.Ref, suspended bool) status {
@@ -153,7 +148,7 @@ func (c *call) changeSuspension(object func() model.Ref, suspended bool) (s stat
 	done := c.handshake(object(), "suspension", func(target *thread.Thread) {
 		change()
 		c.applyRequests(target)
-		moving = suspended && target.AwaitsWorld()
+		moving = c.isYetToStop(target)
 	})
 	switch {
 	case !done:
@@ -167,6 +162,7 @@ func (c *call) changeSuspension(object func() model.Ref, suspended bool) (s stat
 }
 
 func (c *call) suspendThread() status {
+	c.followVirtualThreads(c.t)
 	return c.changeSuspension(func() model.Ref { return c.thread(1) }, true)
 }
 
@@ -175,6 +171,7 @@ func (c *call) resumeThread() status {
 }
 
 func (c *call) setListSuspended(suspended bool) status {
+	c.followVirtualThreads(c.t)
 	c.changeSuspensions(func() {
 		for i, h := range list[model.Handle](c, 2) {
 			*c.addr(3).Plus(int32(i) * 4).U32() = uint32(c.setSuspended(h.Get(), suspended))
@@ -195,12 +192,13 @@ func (c *call) setVirtualsSuspended(suspended bool) status {
 	if slices.ContainsFunc(spared, func(h model.Handle) bool { return h.Get() == model.Null || !c.isVirtual(h.Get()) }) {
 		return invalidThread
 	}
+	c.followVirtualThreads(c.t)
 	c.changeSuspensions(func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		except := map[*javaThread]bool{}
 		for _, h := range spared {
-			if c.Get(h.Get(), "state").Int() != virtualTerminated {
+			if !c.hasEnded(h.Get()) {
 				except[c.stateOf(h.Get())] = true
 			}
 		}

@@ -112,11 +112,6 @@ func (c *call) getJLocationFormat() status {
 	return put[int32](c, 1, bytecodeIndexes)
 }
 
-// noExtensions lists the extension functions, or events.
-func (c *call) noExtensions() status { return putList[byte](c, 1, nil) }
-
-func (c *call) setExtensionEventCallback() status { return illegalArgument }
-
 // setVerboseFlag cannot turn a log on, since logs are chosen on the command line.
 func (c *call) setVerboseFlag() status {
 	const other, gc, class, jni = 0, 1, 2, 4

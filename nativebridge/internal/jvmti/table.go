@@ -14,6 +14,7 @@ type function struct {
 	//	o  an object     c  a class        t  a thread, or null for the current one
 	//	g  a group       u  a module       r  a raw monitor
 	//	f  a field       m  a method       b  a method that is not native
+	//	k  a class, for which null is a null pointer
 	//	-  nothing
 	parameters string
 	needs      capabilities
@@ -40,7 +41,7 @@ func (p phases) allows(now phase) bool {
 	return p&[...]phases{onLoad: inOnLoad, primordial: inPrimordial, start: inStart, live: inLive, dead: inDead}[now] != 0
 }
 
-// functions lists the table by the numbers of jvmti.h, which start at 1.
+// functions lists the table by the numbers of jvmti.h, which start at 1, and then the extensions.
 func functions() []function {
 	return []function{
 		2:   {(*call).setEventNotificationMode, settable, "--t", 0},
@@ -138,8 +139,8 @@ func functions() []function {
 		94:  {(*call).addModuleReads, inLive, "uu", 0},
 		95:  {(*call).addModuleExports, inLive, "upu", 0},
 		96:  {(*call).addModuleOpens, inLive, "upu", 0},
-		97:  {(*call).addModuleUses, inLive, "uc", 0},
-		98:  {(*call).addModuleProvides, inLive, "ucc", 0},
+		97:  {(*call).addModuleUses, inLive, "uk", 0},
+		98:  {(*call).addModuleProvides, inLive, "ukk", 0},
 		99:  {(*call).isModifiableModule, inLive, "up", 0},
 		100: {(*call).getAllStackTraces, inLive, "npp", 0},
 		101: {(*call).getThreadListStackTraces, inLive, "npnp", 0},
@@ -162,8 +163,8 @@ func functions() []function {
 		121: {(*call).getJNIFunctionTable, started, "p", 0},
 		122: {(*call).setEventCallbacks, settable | anyThread, "-n", 0},
 		123: {(*call).generateEvents, inLive, "", 0},
-		124: {(*call).noExtensions, settable | anyThread, "pp", 0},
-		125: {(*call).noExtensions, settable | anyThread, "pp", 0},
+		124: {(*call).getExtensionFunctions, settable | anyThread, "pp", 0},
+		125: {(*call).getExtensionEvents, settable | anyThread, "pp", 0},
 		126: {(*call).setExtensionEventCallback, settable | anyThread, "", 0},
 		127: {(*call).disposeEnvironment, always, "", 0},
 		128: {(*call).getErrorName, always | anyThread, "-p", 0},
@@ -194,5 +195,9 @@ func functions() []function {
 		154: {(*call).getObjectSize, started, "op", 0},
 		155: {(*call).getLocalInstance, inLive, "tnp", canAccessLocals},
 		156: {(*call).setHeapSamplingInterval, settable, "", canSampleAllocation},
+
+		isClassUnloadingEnabledNumber: {(*call).isClassUnloadingEnabled, always | anyThread, "p", 0},
+		getVirtualThreadNumber:        {(*call).getVirtualThread, inLive, "tp", canSupportVirtualThreads},
+		getCarrierThreadNumber:        {(*call).getCarrierThread, inLive, "tp", canSupportVirtualThreads},
 	}
 }

@@ -55,7 +55,7 @@ var virtualStatuses = [...]thread.Status{
 func (a *Agents) threadState(object model.Ref) int32 {
 	const virtualRunning, beingSampled = 2, 1 << 8
 	state, virtual := a.statusOf(object), a.isVirtual(object)
-	if virtual && a.Get(object, "state").Int() == virtualTerminated {
+	if virtual && a.hasEnded(object) {
 		state = thread.Terminated
 	}
 	if !a.isAlive(object) {
@@ -140,7 +140,7 @@ func (c *call) getThreadInfo() status {
 		info.priority, info.daemon, group = c.Get(holder, "priority").Int(), c.Get(holder, "daemon").Bool(), c.groupOf(c.thread(1))
 	}
 	object := c.thread(1)
-	if c.statusOf(object) == thread.Terminated || c.isVirtual(object) && c.Get(object, "state").Int() == virtualTerminated {
+	if c.statusOf(object) == thread.Terminated || c.isVirtual(object) && c.hasEnded(object) {
 		group = model.Null
 	}
 	info.name = newText(c.Heap.Text(c.Space.Known.NameOfThread(object)))

@@ -62,20 +62,20 @@ func (a *Agents) stateAt(key int64, virtual bool) *javaThread {
 }
 
 func (a *Agents) isVirtual(object model.Ref) bool {
-	class := a.Space.ClassOf(object)
-	return class.Name == "java/lang/VirtualThread" && class.Loader.IsBoot()
+	return isVirtualThread(a.Space.ClassOf(object))
 }
 
-// Values of VirtualThread.state.
-const (
-	virtualNew        = 0
-	virtualTerminated = 99
-)
+// hasEnded reports whether a virtual thread has run its last code. Its state says so only a little later, when
+// what agents have asked of it is already forgotten.
+func (a *Agents) hasEnded(virtual model.Ref) bool {
+	const terminated = 99
+	return a.Get(virtual, "state").Int() == terminated || a.Get(a.Get(virtual, "cont").Ref(), "done").Bool()
+}
 
 func (a *Agents) isAlive(object model.Ref) bool {
 	if a.isVirtual(object) {
-		state := a.Get(object, "state").Int()
-		return state != virtualNew && state != virtualTerminated
+		const unstarted = 0
+		return a.Get(object, "state").Int() != unstarted && !a.hasEnded(object)
 	}
 	return a.Threads.Of(object) != nil && a.statusOf(object) != 0
 }
@@ -92,12 +92,12 @@ func (a *Agents) statusOf(object model.Ref) thread.Status {
 // isVisible reports whether agents may be sent t's events: it has a complete
 // java.lang.Thread, and is not in the midst of mounting a virtual one.
 func (a *Agents) isVisible(t *thread.Thread) bool {
-	return t.Carrier() != model.Null && a.statusOf(t.Carrier()) != 0 && current(t) == t.Object()
+	return t.Carrier() != model.Null && a.statusOf(t.Carrier()) != 0 && current(t) == t.Object() && !defersSuspension(t)
 }
 
 // threadStarted comes on a platform thread, before its first Java code.
 func (a *Agents) threadStarted(t *thread.Thread) {
-	a.switchedThread(t)
+	a.Switched(t)
 	a.post(t, threadStart)
 }
 

@@ -62,8 +62,9 @@ static void on_write(jvmtiEnv *ti, JNIEnv *env, jthread t, jmethodID m, jlocatio
 static void monitor_event(JNIEnv *env, jobject o, const char *what, long detail) { if (is_subject(class_of(env, o))) SAY("%s %ld", what, detail); }
 static void on_wait(jvmtiEnv *ti, JNIEnv *env, jthread t, jobject o, jlong timeout) { monitor_event(env, o, "wait", timeout); }
 static void on_waited(jvmtiEnv *ti, JNIEnv *env, jthread t, jobject o, jboolean late) { monitor_event(env, o, "waited", late); }
-static void on_contending(jvmtiEnv *ti, JNIEnv *env, jthread t, jobject o) { monitor_event(env, o, "contending", 0); counts[JVMTI_EVENT_MONITOR_CONTENDED_ENTER]++; }
-static void on_contended(jvmtiEnv *ti, JNIEnv *env, jthread t, jobject o) { monitor_event(env, o, "contended", 0); }
+static long wants(JNIEnv *env, jobject o) { jobject wanted; T(GetCurrentContendedMonitor, NULL, &wanted); return J(IsSameObject, o, wanted); }
+static void on_contending(jvmtiEnv *ti, JNIEnv *env, jthread t, jobject o) { monitor_event(env, o, "contending", wants(env, o)); counts[JVMTI_EVENT_MONITOR_CONTENDED_ENTER]++; }
+static void on_contended(jvmtiEnv *ti, JNIEnv *env, jthread t, jobject o) { monitor_event(env, o, "contended", wants(env, o)); }
 static void on_virtual_start(jvmtiEnv *ti, JNIEnv *env, jthread t) { SAY("virtual thread %s starts", thread_name(t)); }
 static void on_virtual_end(jvmtiEnv *ti, JNIEnv *env, jthread t) { SAY("virtual thread %s ends", thread_name(t)); }
 static void on_prepare(jvmtiEnv *ti, JNIEnv *env, jthread t, jclass c) { if (is_subject(signature_of(c))) T(SuspendThread, t); }
@@ -236,6 +237,10 @@ NATIVE(void, printErrors) {
     SHOW(SetSystemProperty, "java.class.path", "");
     SHOW(GetSystemProperty, "absent", &text);
     SHOW(RawMonitorEnter, NULL);
+    jobject module = J(GetModule, tool);
+    SHOW(AddModuleUses, module, NULL);
+    SHOW(AddModuleProvides, module, tool, NULL);
+    SHOW(AddModuleProvides, module, string, tool);
     SHOW(AddToBootstrapClassLoaderSearch, "absent.jar");
     SHOW(RetransformClasses, 1, &(jclass){J(FindClass, "[I")});
     SHOW(Allocate, -1, (unsigned char **)&text);
