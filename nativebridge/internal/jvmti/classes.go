@@ -134,11 +134,18 @@ func (c *call) getClassFields() status {
 	if class.State() == model.Loaded {
 		return classNotPrepared
 	}
-	ids := make([]uint64, len(class.Fields))
-	for i := range ids {
-		ids[i] = c.JNI.FieldID(class.Fields[i])
+	var ids []uint64
+	for _, f := range class.Fields {
+		if !isVMsOwn(f) {
+			ids = append(ids, c.JNI.FieldID(f))
+		}
 	}
 	return putList(c, 2, ids)
+}
+
+// isVMsOwn reports whether f is the one field that HotSpot lists neither for reflection nor for agents.
+func isVMsOwn(f *model.Field) bool {
+	return f.Name == "constantPoolOop" && f.Class.Name == "jdk/internal/reflect/ConstantPool" && f.Class.Loader.IsBoot()
 }
 
 func (c *call) getImplementedInterfaces() status {

@@ -86,6 +86,19 @@ func (c *call) findVariable(s stack, n int32, kind layout.Kind) (v variable, _ s
 	return v, ok
 }
 
+// reinterpret returns the kind that local n has, if its bits may be read as another. Where a class file does not
+// declare its variables, HotSpot tells only primitives from references.
+func (v variable) reinterpret(n int32, wanted layout.Kind) (layout.Kind, status) {
+	kinds := v.frame.Body.Program.Variables[v.frame.Index]
+	switch {
+	case wanted == layout.Ref || kinds[n] == layout.Ref:
+		return 0, typeMismatch
+	case wanted.Slots() == 2 && (n+1 == v.frame.Body.Program.MaxLocals || kinds[n+1] == layout.Ref):
+		return 0, invalidSlot
+	}
+	return kinds[n], ok
+}
+
 func (c *call) read(v variable, kind layout.Kind) model.Value {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -112,15 +125,19 @@ func getLocal(kind layout.Kind) func(*call) status {
 				return threadNotSuspended
 			}
 			v, result := c.findVariable(s, c.int(3), kind)
+			stored := kind
+			if result == typeMismatch && v.descriptor == "" {
+				stored, result = v.reinterpret(c.int(3), kind)
+			}
 			switch {
 			case result != ok:
 				return result
 			case kind == layout.Ref:
 				return c.putObject(4, c.read(v, kind).Ref())
 			case kind.Slots() == 2:
-				return put(c, 4, c.read(v, kind))
+				return put(c, 4, c.read(v, stored))
 			}
-			return put(c, 4, c.read(v, kind).Int())
+			return put(c, 4, c.read(v, stored).Int())
 		})
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/troupe-vm/troupe/internal/ir"
+	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
@@ -19,6 +21,9 @@ func (c *call) owned(s stack) (objects []model.Ref, depths []int32) {
 	}
 	var depth int32
 	for f := range s.frames {
+		if in := f.Instr(); depth == 0 && in.Op == ir.MonitorEnter { // it may have the monitor, and be in the event that says so
+			add(c.Engine.ReadSlot(f, in.A, layout.Ref).Ref(), depth)
+		}
 		for _, object := range slices.Backward(c.Engine.Locks(f)) {
 			add(object, depth)
 		}

@@ -31,6 +31,8 @@ public class Inspection extends Tool {
         threads(Thread.ofPlatform().group(new ThreadGroup("team")).priority(3));
         threads(Thread.ofVirtual());
         monitors();
+        undeclaredVariables();
+        say(countFields(Class.forName("jdk.internal.reflect.ConstantPool")) + " fields");
         heap();
     }
 
@@ -83,6 +85,19 @@ public class Inspection extends Tool {
             .aconst_null().invokestatic(ClassDesc.of("Tool"), "monitors", MethodTypeDesc.of(CD_String, ClassDesc.of("java.lang.Thread")))
             .aload(0).monitorexit().areturn()));
         say(method(java.lang.invoke.MethodHandles.lookup().defineClass(bytes), "lock").invoke(null, lock));
+    }
+
+    /** A method with no table of variables calls readCaller. */
+    static void undeclaredVariables() throws Exception {
+        var type = MethodTypeDesc.of(CD_void, CD_float, CD_Object, CD_double);
+        byte[] bytes = ClassFile.of().build(ClassDesc.of("Undeclared"), c -> c.withMethodBody("run", type, ClassFile.ACC_STATIC, code -> code
+            .invokestatic(ClassDesc.of("Inspection"), "readCaller", MethodTypeDesc.of(CD_void)).return_()));
+        method(java.lang.invoke.MethodHandles.lookup().defineClass(bytes), "run").invoke(null, 1.5f, "text", 2.5);
+    }
+
+    static void readCaller() {
+        int depth = 2; // below Tool.local and this
+        say(String.join(", ", local(null, depth, 0, 'I'), local(null, depth, 0, 'J'), local(null, depth, 0, 'L'), local(null, depth, 1, 'I'), local(null, depth, 2, 'J')));
     }
 
     static void heap() throws Exception {

@@ -31,6 +31,7 @@ public class Tool {
     static native int redefine(Class<?> c, byte[] bytes);
 
     static native void printClass(Class<?> c);
+    static native int countFields(Class<?> c);
     static native void printErrors();
     static native void printRawMonitors(Thread agentThread);
     static native void tag(Object object, long tag);

@@ -64,7 +64,12 @@ static void on_wait(jvmtiEnv *ti, JNIEnv *env, jthread t, jobject o, jlong timeo
 static void on_waited(jvmtiEnv *ti, JNIEnv *env, jthread t, jobject o, jboolean late) { monitor_event(env, o, "waited", late); }
 static long wants(JNIEnv *env, jobject o) { jobject wanted; T(GetCurrentContendedMonitor, NULL, &wanted); return J(IsSameObject, o, wanted); }
 static void on_contending(jvmtiEnv *ti, JNIEnv *env, jthread t, jobject o) { monitor_event(env, o, "contending", wants(env, o)); counts[JVMTI_EVENT_MONITOR_CONTENDED_ENTER]++; }
-static void on_contended(jvmtiEnv *ti, JNIEnv *env, jthread t, jobject o) { monitor_event(env, o, "contended", wants(env, o)); }
+static void on_contended(jvmtiEnv *ti, JNIEnv *env, jthread t, jobject o) {
+    jint count; jobject *owned;
+    T(GetOwnedMonitorInfo, t, &count, &owned);
+    monitor_event(env, o, "contended", wants(env, o));
+    monitor_event(env, o, "owning", count);
+}
 static void on_virtual_start(jvmtiEnv *ti, JNIEnv *env, jthread t) { SAY("virtual thread %s starts", thread_name(t)); }
 static void on_virtual_end(jvmtiEnv *ti, JNIEnv *env, jthread t) { SAY("virtual thread %s ends", thread_name(t)); }
 static void on_prepare(jvmtiEnv *ti, JNIEnv *env, jthread t, jclass c) { if (is_subject(signature_of(c))) T(SuspendThread, t); }
@@ -101,6 +106,7 @@ NATIVE(jint, returnEarly, jthread t, jint value) { return TRY(ForceEarlyReturnIn
 NATIVE(jint, setInt, jthread t, jint depth, jint slot, jint value) { return TRY(SetLocalInt, t, depth, slot, value); }
 NATIVE(jint, setObject, jthread t, jint depth, jint slot, jobject value) { return TRY(SetLocalObject, t, depth, slot, value); }
 NATIVE(void, tag, jobject o, jlong tag) { T(SetTag, o, tag); }
+NATIVE(jint, countFields, jclass c) { jint count; jfieldID *fields; T(GetClassFields, c, &count, &fields); return count; }
 NATIVE(void, collect) { T(ForceGarbageCollection); }
 
 NATIVE(jint, breakpoint, jobject method, jint line, jboolean on) {

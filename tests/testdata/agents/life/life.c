@@ -9,7 +9,7 @@
 #define NATIVE(type, name, ...) JNIEXPORT type JNICALL Java_Life_##name(JNIEnv *env, jclass life, ##__VA_ARGS__)
 
 static jvmtiEnv *early, *late;
-static _Atomic int saw_properties[2], saw_thread[2], unloaded;
+static _Atomic int saw_class[2], saw_thread[2], unloaded;
 static jvmtiExtensionFunction virtual_of, carrier_of;
 static jint mount_event, unmount_event;
 
@@ -23,7 +23,7 @@ static void on_vm_start(jvmtiEnv *ti, JNIEnv *env) {
 static void on_prepare(jvmtiEnv *ti, JNIEnv *env, jthread t, jclass c) {
     char *name;
     T(ti, GetClassSignature, c, &name, NULL);
-    if (!strcmp(name, "Ljava/util/Properties;")) saw_properties[ti == late] = 1;
+    if (!strcmp(name, "Ljava/util/Collections;")) saw_class[ti == late] = 1;
 }
 
 static void on_thread_start(jvmtiEnv *ti, JNIEnv *env, jthread t) { if (phase_of(ti) == JVMTI_PHASE_START) saw_thread[ti == late] = 1; }
@@ -97,7 +97,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
 NATIVE(void, printStart, jthread platform, jthread unstarted) {
     jboolean unloads;
     jthread t;
-    SAY("Properties seen by %d and %d, a thread by %d and %d", saw_properties[0], saw_properties[1], saw_thread[0], saw_thread[1]);
+    SAY("Collections seen by %d and %d, a thread by %d and %d", saw_class[0], saw_class[1], saw_thread[0], saw_thread[1]);
     check(function("com.sun.hotspot.functions.IsClassUnloadingEnabled")(late, &unloads), "IsClassUnloadingEnabled");
     SAY("unloads %d, errors %d %d %d %d", unloads, carrier_of(late, platform, &t), virtual_of(late, unstarted, &t), carrier_of(early, unstarted, &t),
         TRY(late, SetExtensionEventCallback, JVMTI_EVENT_VM_INIT, NULL));
