@@ -133,7 +133,6 @@ func (d *dump) dumpRoots(threads []javaThread) {
 			d.u4(detail)
 		}
 	}
-	const noFrame = -1
 	for i, j := range threads {
 		serial, depth := i+1, 0
 		root(rootThread, j.object, serial, traceOf(serial))
@@ -145,9 +144,10 @@ func (d *dump) dumpRoots(threads []javaThread) {
 				depth++
 			}
 		})
-		if j.carrier != nil && j.object == j.carrier.Carrier() {
-			for object := range j.carrier.Locals() {
-				root(rootLocal, object, serial, noFrame)
+		// Handles do not say whose they are, so they go to the newest frame. The format has -1 only for an empty stack.
+		if t := j.carrier; t != nil && t.CarriesVirtual() == (j.object != t.Carrier()) {
+			for object := range t.Locals() {
+				root(rootLocal, object, serial, min(depth-1, 0))
 			}
 		}
 	}

@@ -42,6 +42,9 @@ public class DumpedVirtual {
         mounted.start();
         mounted.join();
         var dump = new Hprof("virtual.hprof");
+        for (int[] place : dump.localRoots.values()) {
+            if (place[1] < 0 != dump.traces.get(place[0]).isEmpty()) throw new AssertionError("a JNI local is in frame " + place[1]);
+        }
         show(dump, "parked", "ParkedLocal");
         show(dump, "mounted", "MountedLocal");
     }

@@ -19,7 +19,7 @@ public class Hprof {
     final Map<Long, String> methods = new HashMap<>();
     final Map<Integer, List<String>> traces = new HashMap<>();
     final Map<Long, Integer> threadSerials = new HashMap<>();
-    final Map<Long, int[]> frameRoots = new HashMap<>();
+    final Map<Long, int[]> frameRoots = new HashMap<>(), localRoots = new HashMap<>();
 
     static int size(int kind) { return kind == 2 ? 8 : 1 << (kind & 3); }
     static long value(ByteBuffer in, int kind) { return switch (size(kind)) { case 1 -> in.get(); case 2 -> in.getShort(); case 4 -> in.getInt(); default -> in.getLong(); }; }
@@ -52,7 +52,7 @@ public class Hprof {
         if (tag < 0x20) {
             roots.add(id);
             if (tag == 8) threadSerials.put(id, in.getInt(in.position()));
-            if (tag == 3) frameRoots.put(id, new int[] {in.getInt(in.position()), in.getInt(in.position() + 4)});
+            if (tag == 2 || tag == 3) (tag == 2 ? localRoots : frameRoots).put(id, new int[] {in.getInt(in.position()), in.getInt(in.position() + 4)});
             take(in, switch (tag) { case 1, 2, 3, 8 -> 8; case -1, 5, 7 -> 0; default -> throw new IllegalStateException("tag " + tag); });
             return;
         }
