@@ -159,6 +159,9 @@ func (b *Bridge) ExitThrough(exit mem.Addr, status int) { b.jni.ExitThrough(exit
 // LoadAgents loads the agents of the command line, on the thread that is about to boot the VM.
 func (b *Bridge) LoadAgents(t *thread.Thread) error { return b.agents.Load(t) }
 
+// BeginEarlyStartPhase tells the agents that have asked for it that JNI works.
+func (b *Bridge) BeginEarlyStartPhase(t *thread.Thread) error { return b.agents.StartEarly(t) }
+
 // BeginStartPhase tells agents that the module system is up.
 func (b *Bridge) BeginStartPhase(t *thread.Thread) error { return b.agents.Start(t) }
 

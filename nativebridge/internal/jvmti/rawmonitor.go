@@ -69,6 +69,7 @@ func (c *call) destroyRawMonitor() status {
 	if m.owner != 0 && m.owner != gate.Self() {
 		return notMonitorOwner
 	}
+	c.pin(-m.holds)
 	m.release()
 	if _, first := c.rawMonitors.LoadAndDelete(c.addr(1)); first {
 		gate.Free(c.addr(1))
@@ -95,7 +96,16 @@ func (c *call) rawMonitorEnter() status {
 	if !m.reenter() {
 		c.asJavaThread(func(t *thread.Thread) { m.enter(t, 1) })
 	}
+	c.pin(1)
 	return ok
+}
+
+// pin keeps the caller's continuation on its carrier for as long as it has holds, since the owner is the OS thread.
+func (c *call) pin(holds int) {
+	if caller := c.JNI.Current(); caller != nil && caller.Thread().Mount != nil {
+		mount := caller.Thread().Mount
+		mount.Pins = max(mount.Pins+holds, 0)
+	}
 }
 
 func (m *rawMonitor) reenter() bool {
@@ -145,6 +155,7 @@ func (m *rawMonitor) asOwner(f func()) status {
 func (c *call) rawMonitorExit() status {
 	m := c.rawMonitor(1)
 	return m.asOwner(func() {
+		c.pin(-1)
 		m.holds--
 		if m.holds == 0 {
 			m.release()

@@ -7,6 +7,7 @@ public class Life {
     static native void follow(boolean on);
     static native void suspend(Thread thread, boolean on);
     static native int unloaded();
+    static native int raw(boolean enter);
 
     static class Brief {}
 
@@ -61,6 +62,23 @@ public class Life {
         target.join();
     }
 
+    /** A virtual thread keeps its carrier while it holds a raw monitor. Its description says whether it has one. */
+    static void pinning() throws InterruptedException {
+        Thread thread = Thread.startVirtualThread(() -> {
+            raw(true);
+            for (stage = 4; stage == 4; ) LockSupport.park();
+            System.out.println("left with " + raw(false));
+            for (stage = 6; stage == 6; ) LockSupport.park();
+        });
+        for (int parked : new int[] {4, 6}) {
+            await(thread, parked, Thread.State.WAITING);
+            System.out.println("has a carrier: " + thread.toString().contains("@"));
+            stage++;
+            LockSupport.unpark(thread);
+        }
+        thread.join();
+    }
+
     static void loadBriefly() throws Exception {
         try (var loader = new URLClassLoader(new URL[] {Life.class.getResource("/")}, null)) {
             Class.forName("Life$Brief", true, loader);
@@ -78,6 +96,7 @@ public class Life {
         transitions("subject");
         follow(false);
         suspensions();
+        pinning();
 
         loadBriefly();
         while (unloaded() == 0) {

@@ -115,3 +115,9 @@ NATIVE(void, suspend, jthread t, jboolean on) {
 }
 
 NATIVE(jint, unloaded) { return unloaded; }
+
+NATIVE(jint, raw, jboolean enter) {
+    static jrawMonitorID monitor;
+    if (!monitor) T(late, CreateRawMonitor, "raw", &monitor);
+    return enter ? TRY(late, RawMonitorEnter, monitor) : TRY(late, RawMonitorExit, monitor);
+}
