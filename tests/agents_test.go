@@ -85,7 +85,7 @@ func TestAgentFollowsLives(t *testing.T) {
 		}
 	}
 	want := reference(t, with(), 0)
-	for _, flag := range words("-Xjit:count=2,optlevel=hot,limit={java/lang/VirtualThread*}", "-XX:GCStress=2000") {
+	for _, flag := range words("-Xjit:count=2,optlevel=hot,limit={java/lang/VirtualThread*|Life.lockLocally*}", "-XX:GCStress=2000") {
 		if report := troupe(t).run(t, with(flag)).mismatch(want); report != "" {
 			t.Errorf("with %s: %s", flag, report)
 		}

@@ -126,7 +126,7 @@ func (a *Agents) Load(t *thread.Thread) error {
 		}
 	}
 	taken := capabilities(a.acquired.Load())
-	a.Space.Debugged, a.Engine.ExactCode = taken&needDebugger != 0, taken&needExactCode != 0
+	a.Space.Debugged, a.Engine.ExactCode = taken&needDebugger != 0, taken&(needExactCode|seeLocks) != 0
 	if taken&controlling != 0 {
 		a.followVirtualThreads(t)
 	}

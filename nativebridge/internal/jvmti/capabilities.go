@@ -65,6 +65,9 @@ const (
 	needDebugger = needExactCode | canWatchModification | canWatchAccess | canSeeExceptions | canSeeFramePops |
 		canSeeMethodEntry | canSeeMethodExit
 
+	// seeLocks show the objects that a thread has locked, so the optimizer must not remove those. It keeps them in exact code.
+	seeLocks = canGetOwnedMonitors | canGetMonitorDepths
+
 	// solo are for one environment at a time.
 	solo = canSuspend | canBreak | canWatchModification | canWatchAccess
 )

@@ -7,6 +7,7 @@ public class Life {
     static native void follow(boolean on);
     static native void suspend(Thread thread, boolean on);
     static native int unloaded();
+    static native int owned();
     static native int raw(boolean enter);
 
     static class Brief {}
@@ -79,6 +80,11 @@ public class Life {
         thread.join();
     }
 
+    /** Only an agent can tell whether this object and its lock exist. */
+    static int lockLocally() {
+        synchronized (new Object()) { return owned(); }
+    }
+
     static void loadBriefly() throws Exception {
         try (var loader = new URLClassLoader(new URL[] {Life.class.getResource("/")}, null)) {
             Class.forName("Life$Brief", true, loader);
@@ -97,6 +103,9 @@ public class Life {
         follow(false);
         suspensions();
         pinning();
+        int locks = 0;
+        for (int i = 0; i < 100; i++) locks += lockLocally();
+        System.out.println(locks + " locks");
 
         loadBriefly();
         while (unloaded() == 0) {

@@ -83,7 +83,8 @@ static jvmtiEnv *new_env(JavaVM *vm, jvmtiCapabilities wanted) {
 }
 
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
-    late = new_env(vm, (jvmtiCapabilities){.can_support_virtual_threads = 1, .can_generate_resource_exhaustion_threads_events = 1});
+    late = new_env(vm, (jvmtiCapabilities){
+        .can_support_virtual_threads = 1, .can_get_owned_monitor_info = 1, .can_generate_resource_exhaustion_threads_events = 1});
     early = new_env(vm, (jvmtiCapabilities){.can_generate_early_vmstart = 1});
     T(late, SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_RESOURCE_EXHAUSTED, NULL);
     virtual_of = function("com.sun.hotspot.functions.GetVirtualThread");
@@ -120,4 +121,11 @@ NATIVE(jint, raw, jboolean enter) {
     static jrawMonitorID monitor;
     if (!monitor) T(late, CreateRawMonitor, "raw", &monitor);
     return enter ? TRY(late, RawMonitorEnter, monitor) : TRY(late, RawMonitorExit, monitor);
+}
+
+NATIVE(jint, owned) {
+    jint count;
+    jobject *monitors;
+    T(late, GetOwnedMonitorInfo, NULL, &count, &monitors);
+    return count;
 }
