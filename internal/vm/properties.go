@@ -52,7 +52,17 @@ func Properties(o *options.Options) []options.Property {
 	for pair := range slices.Chunk(pairs, 2) {
 		own = append(own, options.Property{Key: pair[0], Value: pair[1]})
 	}
-	return append(own, o.Properties...)
+	return append(own, slices.DeleteFunc(slices.Clone(o.Properties), isReadOnly)...)
+}
+
+// isReadOnly reports whether p is one of the properties that identify the VM, which -D cannot change.
+func isReadOnly(p options.Property) bool {
+	switch p.Key {
+	case "java.vm.name", "java.vm.vendor", "java.vm.version", "jdk.debug",
+		"java.vm.specification.name", "java.vm.specification.vendor", "java.vm.specification.version":
+		return true
+	}
+	return false
 }
 
 func libraryPath() string {
