@@ -56,6 +56,11 @@ func TestNativeHotJNI(t *testing.T) {
 	got.expect(t, 0, "walked 2500000", "overflow through C", "overflow, holding the lock: false")
 }
 
+func TestNativeHalfMadeObjectsAndClasses(t *testing.T) {
+	t.Parallel()
+	sameInEveryMode(t, nativeProgram(t, "HalfMade"), 5000)
+}
+
 func TestNativeInvocationAPI(t *testing.T) {
 	t.Parallel()
 	in := invocation{args: nativeProgram(t, "Invocation")}

@@ -129,7 +129,8 @@ type callShape struct {
 func (s *callShape) run(e *Env, args arguments) (_ model.Value, err error) {
 	at := s.how.methodAt()
 	m := e.method(args, at)
-	if m.IsStatic() && m.Class.State() != model.Initialized {
+	// GetStaticMethodID has begun to initialize the class, and the call does not wait for the end. An agent's IDs have not.
+	if state := m.Class.State(); m.IsStatic() && (state == model.Loaded || state == model.Linked) {
 		if err := e.b.vm.Classes.Initialize(e.t, m.Class); err != nil {
 			return 0, err
 		}

@@ -20,10 +20,18 @@ type characters struct {
 func (e *Env) charactersOf(s model.Ref) characters {
 	known := &e.t.Space.Known
 	value := s.Ref(known.StringValue)
+	if value == model.Null {
+		return characters{}
+	}
 	if !s.Bool(known.StringCoder) {
 		return characters{latin1: model.Elements[byte](value)}
 	}
 	return characters{utf16: mem.Slice[uint16](value.ElementAt(0, 0), int(value.Len()/2))}
+}
+
+// lacksCharacters reports whether s is null, or comes from AllocObject and has not been constructed.
+func (e *Env) lacksCharacters(s model.Ref) bool {
+	return s == model.Null || s.Ref(e.t.Space.Known.StringValue) == model.Null
 }
 
 func (c characters) length() int { return len(c.latin1) + len(c.utf16) }
@@ -78,6 +86,9 @@ func (e *Env) getStringUTFLength(args arguments) (model.Value, error) {
 
 // getStringChars also serves GetStringCritical: most strings are Latin-1, and need a copy anyway.
 func (e *Env) getStringChars(args arguments) (model.Value, error) {
+	if e.lacksCharacters(args.ref(1)) {
+		return 0, nil
+	}
 	text := e.charactersOf(args.ref(1))
 	length := text.length()
 	buffer := gate.Malloc(2 * (length + 1))
@@ -92,7 +103,7 @@ func (e *Env) getStringChars(args arguments) (model.Value, error) {
 }
 
 func (e *Env) getStringUTFChars(args arguments) (model.Value, error) {
-	if args.ref(1) == model.Null {
+	if e.lacksCharacters(args.ref(1)) {
 		return 0, nil
 	}
 	buffer := gate.CString(e.b.vm.Heap.Text(args.ref(1)))
