@@ -3,6 +3,7 @@ package classloader
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -58,14 +59,19 @@ func (r *Registry) canAccessMember(t *thread.Thread, from, named, holder *model.
 	return flags&classfile.AccProtected != 0 && from.IsSubtypeOf(holder) && related, nil
 }
 
-func accessWord(flags uint16) string {
-	switch {
-	case flags&classfile.AccPrivate != 0:
-		return "private "
-	case flags&classfile.AccProtected != 0:
-		return "protected "
+// memberDenial is the error for a member of holder that from may not use. It says why either has lost its nest, if one has.
+func memberDenial(from, holder *model.Class, flags uint16, member string) error {
+	var nests []string
+	for _, c := range []*model.Class{from, holder} {
+		if reason := c.NestError.Load(); reason != nil && flags&classfile.AccPrivate != 0 {
+			nests = append(nests, *reason)
+		}
 	}
-	return ""
+	text := fmt.Sprintf("class %s tried to access %s%s (%s)", from, accessWord(flags), member, DescribeModules(from, holder))
+	if nests != nil {
+		text += ", (" + strings.Join(nests, ", ") + ")"
+	}
+	return model.IllegalAccessError.With("%s", text)
 }
 
 // AreNestMates reports whether two classes have the same nest host.
@@ -85,49 +91,36 @@ func (r *Registry) NestHost(t *thread.Thread, c *model.Class) (*model.Class, err
 	}
 	host := c
 	if c.File != nil && c.File.NestHost() != 0 {
-		claimed, err := r.Load(t, c.Loader, c.File.ClassName(c.File.NestHost()))
-		switch {
+		name := c.File.ClassName(c.File.NestHost())
+		var failure string
+		switch claimed, err := r.Load(t, c.Loader, name); {
 		case err != nil && r.Throws(t, err, "java/lang/VirtualMachineError"):
 			return nil, err
 		case err != nil:
-			t.Catch()
-		case claimed.File != nil && claimed.Package == c.Package &&
-			slices.ContainsFunc(claimed.File.NestMembers(), func(i uint16) bool { return claimed.File.ClassName(i) == c.Name }):
+			failure = fmt.Sprintf("Nest host resolution of %s with host %s failed: %s", c, name, r.describeException(r.Catch(t, err).Get()))
+		case nestDenial(claimed, c) != "":
+			failure = fmt.Sprintf("Type %s (loader: %s) is not a nest member of type %s (loader: %s): %s",
+				c, c.Loader.Name, claimed, claimed.Loader.Name, nestDenial(claimed, c))
+		default:
 			host = claimed
+		}
+		if failure != "" {
+			c.NestError.Store(&failure)
 		}
 	}
 	c.NestHost.CompareAndSwap(nil, host)
 	return c.NestHost.Load(), nil
 }
 
-func moduleName(m *model.Module) string {
-	if m.IsNamed() {
-		return "module " + m.Name
-	}
-	return "unnamed module"
-}
-
-func kindOf(c *model.Class) string {
+// nestDenial says why c is not in the nest of host, if it is not.
+func nestDenial(host, c *model.Class) string {
 	switch {
-	case c.IsInterface():
-		return "interface"
-	case c.Is(classfile.AccAbstract):
-		return "abstract class"
+	case host.File == nil:
+		return "host is not an instance class"
+	case host.Package != c.Package:
+		return "types are in different packages"
+	case !slices.ContainsFunc(host.File.NestMembers(), func(i uint16) bool { return host.File.ClassName(i) == c.Name }):
+		return "current type is not listed as a nest member"
 	}
-	return "class"
-}
-
-func moduleAndLoader(c *model.Class) string {
-	return moduleName(c.Module()) + " of loader " + c.Loader.Name
-}
-
-// DescribeModule names a class's module and loader, for an error message.
-func DescribeModule(c *model.Class) string { return c.String() + " is in " + moduleAndLoader(c) }
-
-// DescribeModules is DescribeModule for two classes.
-func DescribeModules(a, b *model.Class) string {
-	if a.Module() == b.Module() {
-		return a.String() + " and " + b.String() + " are in " + moduleAndLoader(a)
-	}
-	return DescribeModule(a) + "; " + DescribeModule(b)
+	return ""
 }

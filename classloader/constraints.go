@@ -1,6 +1,7 @@
 package classloader
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/troupe-vm/troupe/internal/invariant"
@@ -65,7 +66,7 @@ func (table *constraintTable) groupFor(loader *model.Loader, c *model.Class) (*c
 	if g = g.root(); g.class != nil && g.class != c {
 		return nil, model.LinkageError.With(
 			"loader constraint violation: loader %s wants to load %s %s. A different %s with the same name was previously loaded by %s. (%s)",
-			loader.Name, kindOf(c), c, kindOf(g.class), g.class.Loader.Name, DescribeModule(g.class))
+			loader.Name, kindOf(c), c, kindOf(g.class), g.class.Loader.Name, describeDelegation(g.class))
 	}
 	return g, nil
 }
@@ -117,15 +118,55 @@ func (table *constraintTable) group(loader *model.Loader, name string) *constrai
 	return table.groups[key].root()
 }
 
-// constrain is impose for a member of holder that from uses, or overrides.
-func (r *Registry) constrain(from, holder *model.Class, action, member, descriptor string) error {
-	conflict := r.constraints.impose(from.Loader, holder.Loader, descriptor)
+// constrainField imposes the constraints of resolving f for from.
+func (r *Registry) constrainField(from *model.Class, f *model.Field) error {
+	holder := f.Class
+	conflict := r.constraints.impose(from.Loader, holder.Loader, f.Descriptor)
 	if conflict == "" {
 		return nil
 	}
-	return model.LinkageError.With(
-		"loader constraint violation: when %s %s.%s, the class loader %s of %s and the class loader %s of %s have different Class objects for the type %s (%s)",
-		action, holder, member, from.Loader.Name, from, holder.Loader.Name, holder, conflict, DescribeModules(from, holder))
+	return model.LinkageError.With(`loader constraint violation: when resolving field "%s" of type %s, the class loader %s of the current class, %s, `+
+		"and the class loader %s for the field's defining %s, %s, have different Class objects for type %s (%s; %s)",
+		f.Name, conflict, from.Loader.Name, from, holder.Loader.Name, kindOf(holder), holder, conflict, describeDelegation(from), describeDelegation(holder))
+}
+
+// constrainMethod imposes the constraints of resolving m, in named, for from.
+func (r *Registry) constrainMethod(from, named *model.Class, m *model.Method) error {
+	conflict := r.constraints.impose(from.Loader, m.Class.Loader, m.Descriptor)
+	if conflict == "" {
+		return nil
+	}
+	kind := "method"
+	if named.IsInterface() {
+		kind = "interface method"
+	}
+	return model.LinkageError.With("loader constraint violation: when resolving %s '%s' the class loader %s of the current class, %s, "+
+		"and the class loader %s for the method's defining class, %s, %s",
+		kind, model.ExternalMethod(named.String()+"."+m.Name, m.Descriptor), from.Loader.Name, from, m.Class.Loader.Name, m.Class,
+		describeConflict(conflict, from, m.Class))
+}
+
+// constrainOverride imposes the constraints of an instance of c running selected's method in place of super's. Both are named like m.
+func (r *Registry) constrainOverride(c, selected, super *model.Class, m *model.Method) error {
+	conflict := r.constraints.impose(selected.Loader, super.Loader, m.Descriptor)
+	external := func(holder *model.Class) string {
+		return model.ExternalMethod(holder.String()+"."+m.Name, m.Descriptor)
+	}
+	switch {
+	case conflict == "":
+		return nil
+	case c.Super.IsSubtypeOf(super):
+		return model.LinkageError.With("loader constraint violation for class %s: when selecting overriding method '%s' the class loader %s "+
+			"of the selected method's type %s, and the class loader %s for its super type %s %s",
+			c, external(selected), selected.Loader.Name, selected, super.Loader.Name, super, describeConflict(conflict, selected, super))
+	}
+	return model.LinkageError.With("loader constraint violation in interface itable initialization for class %s: when selecting method '%s' "+
+		"the class loader %s for super interface %s, and the class loader %s of the selected method's %s, %s %s",
+		c, external(super), super.Loader.Name, super, selected.Loader.Name, kindOf(selected), selected, describeConflict(conflict, super, selected))
+}
+
+func describeConflict(name string, a, b *model.Class) string {
+	return fmt.Sprintf("have different Class objects for the type %s used in the signature (%s; %s)", name, describeDelegation(a), describeDelegation(b))
 }
 
 // constrainOverrides imposes the constraints of preparation (JVMS 5.4.2).
@@ -135,7 +176,7 @@ func (r *Registry) constrainOverrides(c *model.Class) error {
 	}
 	for super := c.Super; super != nil; super = super.Super {
 		for _, inherited := range super.VtableOverflow {
-			if err := r.constrain(selectOverflow(c, inherited).Class, super, "overriding", inherited.Name, inherited.Descriptor); err != nil {
+			if err := r.constrainOverride(c, selectOverflow(c, inherited).Class, super, inherited); err != nil {
 				return err
 			}
 		}
@@ -144,7 +185,7 @@ func (r *Registry) constrainOverrides(c *model.Class) error {
 		if inherited == nil {
 			continue
 		}
-		if err := r.constrain(c.Virtuals[slot].Class, inherited.Class, "overriding", inherited.Name, inherited.Descriptor); err != nil {
+		if err := r.constrainOverride(c, c.Virtuals[slot].Class, inherited.Class, inherited); err != nil {
 			return err
 		}
 	}
@@ -152,7 +193,7 @@ func (r *Registry) constrainOverrides(c *model.Class) error {
 		for _, declared := range super.Virtuals {
 			// A method that cannot be selected fails when it is called.
 			if m, err := selectForInterface(c, declared); err == nil {
-				if err := r.constrain(m.Class, super, "implementing", m.Name, m.Descriptor); err != nil {
+				if err := r.constrainOverride(c, m.Class, super, m); err != nil {
 					return err
 				}
 			}

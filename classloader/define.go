@@ -33,6 +33,9 @@ func (r *Registry) Define(t *thread.Thread, d Definition) (*model.Class, error) 
 
 // define is Define. With orFind, it succeeds if another thread has just defined the class, and returns that one.
 func (r *Registry) define(t *thread.Thread, d Definition, orFind bool) (*model.Class, error) {
+	if err := CheckNameLength(d.Name, model.NoClassDefFoundError); err != nil {
+		return nil, err
+	}
 	agents := r.Agents
 	var original []byte
 	if agents != nil && !d.Hidden {
@@ -98,7 +101,7 @@ func (r *Registry) defineAsGiven(t *thread.Thread, d Definition, orFind bool) (*
 }
 
 func duplicate(loader *model.Loader, c *model.Class) error {
-	return model.LinkageError.With("loader %s attempted duplicate %s definition for %s. (%s)", loader.Name, kindOf(c), c, DescribeModule(c))
+	return model.LinkageError.With("loader %s attempted duplicate %s definition for %s. (%s)", loader.Name, kindOf(c), c, describeDelegation(c))
 }
 
 func (r *Registry) parse(d Definition) (*classfile.File, error) {

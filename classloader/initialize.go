@@ -154,19 +154,16 @@ func (r *Registry) fail(t *thread.Thread, c *model.Class, err error) model.Handl
 // describeFailure keeps the text and trace of an exception, and not the objects that it may hold.
 func (r *Registry) describeFailure(t *thread.Thread, c *model.Class, cause model.Handle) model.Root {
 	k := r.known
-	text := "Exception " + r.Space.ClassOf(cause.Get()).String()
-	if message := cause.Get().Ref(k.ThrowableMessage); message != model.Null {
-		text += ": " + r.Heap.Text(message)
-	}
+	text := "Exception " + r.describeException(cause.Get())
 	if t.Object() != model.Null {
 		text += ` [in thread "` + r.Heap.Text(k.NameOfThread(t.Object())) + `"]`
 	}
 	summary := r.Catch(t, model.ExceptionInInitializerError.With("%s", text)).Get()
-	if r.Space.ClassOf(summary).Name != string(model.ExceptionInInitializerError) {
-		return 0 // there was no stack or heap left to make it
+	// With no stack or heap left to make it, the error that says so stands in.
+	if r.Space.ClassOf(summary).Name == string(model.ExceptionInInitializerError) {
+		summary.SetRef(k.ThrowableBacktrace, cause.Get().Ref(k.ThrowableBacktrace))
+		summary.SetInt(k.ThrowableDepth, cause.Get().Int(k.ThrowableDepth))
 	}
-	summary.SetRef(k.ThrowableBacktrace, cause.Get().Ref(k.ThrowableBacktrace))
-	summary.SetInt(k.ThrowableDepth, cause.Get().Int(k.ThrowableDepth))
 	root, _ := c.LoaderData.NewRoot(summary) // with no root, later errors only lack a cause
 	return root
 }

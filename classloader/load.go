@@ -42,6 +42,16 @@ func (r *Registry) Find(t *thread.Thread, loader *model.Loader, name string) (*m
 	return r.askLoader(t, loader, name)
 }
 
+// CheckNameLength refuses, with the given error, a name that is too long for any class file to hold.
+func CheckNameLength(name string, refusal model.Throwable) error {
+	const longest, shown = 1<<16 - 1, 128
+	if len(name) <= longest {
+		return nil
+	}
+	return refusal.With("Class name exceeds maximum length of %d: %s ... (%d characters omitted) ... %s",
+		longest, name[:shown], len(name)-2*shown, name[len(name)-shown:])
+}
+
 // LoadType returns the class of a field descriptor, or of "V".
 func (r *Registry) LoadType(t *thread.Thread, loader *model.Loader, descriptor string) (*model.Class, error) {
 	switch descriptor[0] {

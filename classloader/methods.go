@@ -129,7 +129,11 @@ func (r *Registry) makeVirtualTable(c *model.Class, room int) {
 }
 
 // overridesSlot reports whether c can override any method that has held slot (JVMS 5.4.5).
+// As on HotSpot, a class from before Java 7 is compared only with the method that it inherits there.
 func overridesSlot(c *model.Class, slot int) bool {
+	if c.File.Major < classfile.Java7 {
+		return canOverride(c, c.Super.Virtuals[slot])
+	}
 	for super := c.Super; super != nil && slot < len(super.Virtuals); super = super.Super {
 		if canOverride(c, super.Virtuals[slot]) {
 			return true

@@ -61,9 +61,9 @@ func modifiers(c *model.Class) uint16 {
 
 // InnerClassEntry returns what c's InnerClasses attribute says of c itself.
 func InnerClassEntry(c *model.Class) (classfile.InnerClass, bool) {
-	if c.File != nil && !c.Hidden {
+	if c.File != nil {
 		for _, entry := range c.File.InnerClasses() {
-			if entry.Inner != 0 && c.File.ClassName(entry.Inner) == c.Name {
+			if entry.Inner == c.File.This || entry.Inner != 0 && c.File.ClassName(entry.Inner) == c.Name {
 				return entry, true
 			}
 		}

@@ -84,6 +84,7 @@ type Registry struct {
 	javaBase    atomic.Pointer[model.Module]
 	modules     model.Table[model.Module]
 	constraints constraintTable
+	pending     pendingSupertypes
 	hiddenCount atomic.Uint64
 	loadedCount atomic.Int64
 	unloadable  unloadableSize
@@ -134,21 +135,32 @@ func (r *Registry) LoaderOf(object model.Ref) (*model.Loader, error) {
 		return r.Space.Loaders.Get(id.Load()), nil
 	}
 	field := func(name string) model.Ref { return r.known.ClassLoader.Field(name).Get(object).Ref() }
-	loader, err := r.Space.NewLoader(object, r.Heap.Text(field("nameAndId")))
+	loader, err := r.Space.NewLoader(object, r.loaderName(object))
 	if err != nil {
 		return nil, err
 	}
 	r.unloadable.bytes.Add(loaderOverhead)
 	class := r.Space.ClassOf(object)
 	loader.Privileged = class.Loader == r.Boot && class.Name == "jdk/internal/loader/ClassLoaders$PlatformClassLoader"
-	if r.Options.KeepClasses || class.Loader == r.Boot && strings.HasPrefix(class.Name, "jdk/internal/loader/ClassLoaders$") {
+	builtIn := class.Loader == r.Boot && strings.HasPrefix(class.Name, "jdk/internal/loader/ClassLoaders$")
+	if builtIn || r.Options.KeepClasses {
 		loader.MakePermanent()
+	}
+	if !builtIn {
+		loader.ParentName = r.loaderName(field("parent"))
 	}
 	if loader.Unnamed.Object, err = loader.NewRoot(field("unnamedModule")); err != nil {
 		return nil, err
 	}
 	id.Store(loader.ID)
 	return loader, nil
+}
+
+func (r *Registry) loaderName(object model.Ref) string {
+	if object == model.Null {
+		return r.Boot.Name
+	}
+	return r.Heap.Text(r.known.ClassLoader.Field("nameAndId").Get(object).Ref())
 }
 
 // SystemLoader returns the system class loader, or the boot loader until there is one.

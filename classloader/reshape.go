@@ -36,7 +36,7 @@ func (r *Registry) CheckOverriding(c *model.Class, m *model.Method, versions Ver
 		case flags&classfile.AccFinal != 0:
 			return model.IncompatibleClassChangeError.With("class %s overrides final method %s.%s%s", nearest, holder, m.Name, m.Descriptor)
 		default:
-			if err := r.constrain(nearest, holder, "overriding", m.Name, m.Descriptor); err != nil {
+			if err := r.constrainOverride(c, nearest, holder, m); err != nil {
 				return err
 			}
 		}

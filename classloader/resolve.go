@@ -108,10 +108,9 @@ func (r *Registry) ResolveField(t *thread.Thread, from, named *model.Class, name
 	if ok, err := r.canAccessMember(t, from, named, f.Class, f.Flags); err != nil {
 		return nil, err
 	} else if !ok {
-		return nil, model.IllegalAccessError.With("class %s tried to access %sfield %s.%s (%s)",
-			from, accessWord(f.Flags), f.Class, name, DescribeModules(from, f.Class))
+		return nil, memberDenial(from, f.Class, f.Flags, "field "+f.Class.String()+"."+name)
 	}
-	return f, r.constrain(from, f.Class, "resolving field", name, descriptor)
+	return f, r.constrainField(from, f)
 }
 
 // ResolveMethod looks a method up in named, for the use of from. With from nil, nothing is checked.
@@ -126,10 +125,9 @@ func (r *Registry) ResolveMethod(t *thread.Thread, from, named *model.Class, nam
 	if ok, err := r.canAccessMember(t, from, named, m.Class, m.Flags); err != nil {
 		return nil, err
 	} else if !ok {
-		return nil, model.IllegalAccessError.With("class %s tried to access %smethod '%s' (%s)",
-			from, accessWord(m.Flags), m.External(), DescribeModules(from, m.Class))
+		return nil, memberDenial(from, m.Class, m.Flags, "method '"+m.External()+"'")
 	}
-	return m, r.constrain(from, m.Class, "resolving method", name, descriptor)
+	return m, r.constrainMethod(from, named, m)
 }
 
 // CheckStatic checks that a method is static exactly if its use needs it to be.

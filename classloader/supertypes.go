@@ -10,18 +10,18 @@ import (
 
 func (r *Registry) loadSupertypes(t *thread.Thread, c *model.Class) error {
 	for _, index := range c.File.Interfaces {
-		super, err := r.Load(t, c.Loader, c.File.ClassName(index))
+		super, err := r.loadSupertype(t, c, c.File.ClassName(index))
 		if err != nil {
 			return err
 		}
 		if !super.IsInterface() {
-			return model.IncompatibleClassChangeError.With("class %s can not implement %s, because it is not an interface (%s)", c, super, DescribeModule(super))
+			return model.IncompatibleClassChangeError.With("class %s can not implement %s, because it is not an interface (%s)", c, super, describeModule(super))
 		}
 		c.Interfaces = append(c.Interfaces, super)
 		super.Extended.Store(true)
 	}
 	if name := c.File.SuperName(); name != "" {
-		super, err := r.Load(t, c.Loader, name)
+		super, err := r.loadSupertype(t, c, name)
 		switch {
 		case err != nil:
 			return err
@@ -87,6 +87,9 @@ func checkSupertype(c, super *model.Class) error {
 		return model.IllegalAccessError.With("%s access check failed: %s", relation, reason)
 	}
 	if !CanAccess(c, super) {
+		if !super.IsInterface() && super.Is(classfile.AccAbstract) {
+			relation = "abstract " + relation
+		}
 		return model.IllegalAccessError.With("class %s cannot access its %s %s (%s)", c, relation, super, DescribeModules(c, super))
 	}
 	return nil

@@ -13,6 +13,11 @@ const (
 	inDeclaration = inClass | inField | inMethod
 )
 
+// phrase names a member in a message about its attributes.
+func (s attributeSites) phrase() string {
+	return map[attributeSites]string{inField: " for field", inMethod: " for method", inComponent: " for Record component"}[s]
+}
+
 // singular returns where an attribute must not be repeated.
 func singular(attribute string) attributeSites {
 	switch attribute {
@@ -45,7 +50,7 @@ func (c *checker) checkAttributes(place attributeSites, check func(attribute str
 			continue
 		}
 		if seen[name] {
-			c.fail("Multiple '%s' attributes", name)
+			c.fail("Multiple %s attributes%s", name, place.phrase())
 		}
 		switch {
 		case name == "Signature" && place != inCode:
@@ -71,14 +76,18 @@ func (c *checker) checkAttributes(place attributeSites, check func(attribute str
 }
 
 func (c *checker) wrongLength(attribute string, length int) {
-	if attribute == "Code" {
+	switch attribute {
+	case "Code":
 		c.fail("Code segment has wrong length")
+	case "BootstrapMethods":
+		c.fail("Bad length on BootstrapMethods")
 	}
 	c.fail("Wrong %s attribute length %d", attribute, length)
 }
 
 func (c *checker) checkClassAttributes() {
-	bootstraps, nestAttributes := -1, 0
+	bootstraps := -1
+	var nestAttributes []string
 	c.checkAttributes(inClass, func(attribute string) bool {
 		switch attribute {
 		case "SourceFile":
@@ -91,10 +100,10 @@ func (c *checker) checkClassAttributes() {
 		case "BootstrapMethods":
 			bootstraps = c.checkBootstraps()
 		case "NestHost":
-			nestAttributes++
+			nestAttributes = append(nestAttributes, attribute)
 			c.constant(TagClass, "Nest-host class_info_index %d has bad constant type")
 		case "NestMembers":
-			nestAttributes++
+			nestAttributes = append(nestAttributes, attribute)
 			c.checkClassList("Nest member class_info_index %d has bad constant type")
 		case "PermittedSubclasses":
 			if c.flags&AccFinal != 0 {
@@ -109,8 +118,8 @@ func (c *checker) checkClassAttributes() {
 		return true
 	})
 	switch {
-	case nestAttributes > 1:
-		c.fail("Conflicting NestHost and NestMembers attributes")
+	case len(nestAttributes) > 1:
+		c.fail("Conflicting %s and %s attributes", nestAttributes[0], nestAttributes[1])
 	case c.bootstrapsNeeded > 0 && bootstraps < 0:
 		c.fail("Missing BootstrapMethods attribute")
 	case c.bootstrapsNeeded > max(bootstraps, 0):

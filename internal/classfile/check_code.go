@@ -106,7 +106,7 @@ func (c *checker) matchVariables(variables, generics []variable) {
 	for _, v := range generics {
 		switch has, listed := hasSignature[v]; {
 		case !listed:
-			c.fail("LVTT entry for '%s' does not match any LVT entry", c.Utf8(v.name))
+			c.reject("LVTT entry for '%s' in class file %s does not match any LVT entry", c.Utf8(v.name), c.name)
 		case has:
 			c.fail("Duplicated LocalVariableTypeTable attribute entry for '%s'", c.Utf8(v.name))
 		}

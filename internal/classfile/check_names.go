@@ -141,5 +141,5 @@ func isIdentifier(s string, qualified bool) bool {
 			return false
 		}
 	}
-	return !strings.Contains(s, "//")
+	return !strings.Contains(s, "//") && !strings.HasSuffix(s, "/")
 }

@@ -95,7 +95,7 @@ func TestFormatChecks(t *testing.T) {
 		{attribute("Unknown", 1, 2, 3), ""},
 		{attribute("SourceFile", this), "Invalid SourceFile"},
 		{attribute("SourceFile", utf8, 0), "Wrong SourceFile attribute length"},
-		{both(attribute("Record", 0), attribute("Record", 0)), "Multiple 'Record'"},
+		{both(attribute("Record", 0), attribute("Record", 0)), "Multiple Record"},
 		{both(attribute("NestHost", this), attribute("NestMembers", 0)), "Conflicting"},
 		{both(flags(classfile.AccFinal), attribute("PermittedSubclasses", 0)), "in final class"},
 		{attribute("InnerClasses", 1, this, this, 0, 0), "both outer and inner"},

@@ -61,8 +61,9 @@ type Class struct {
 	Trusted    bool // from the JDK's image, or made by it: not verified
 	Privileged bool // the JDK's internal annotations count
 	Finalizes  bool
-	Extended   atomic.Bool           // some class or interface has named it as a direct supertype
-	NestHost   atomic.Pointer[Class] // nil until it is asked for
+	Extended   atomic.Bool            // some class or interface has named it as a direct supertype
+	NestHost   atomic.Pointer[Class]  // nil until it is asked for
+	NestError  atomic.Pointer[string] // why the host that it names is not its host
 	// FinalsKept holds until native code writes one of the static finals.
 	FinalsKept Dependency
 	Hot        HotField

@@ -16,6 +16,8 @@ type Loader struct {
 	Unnamed *Module
 	// Name is how error messages show the loader.
 	Name string
+	// ParentName is the Name of its parent. It is empty for the JDK's three loaders.
+	ParentName string
 	// Privileged is set for the boot and platform loaders.
 	Privileged bool
 

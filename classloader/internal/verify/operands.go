@@ -140,7 +140,7 @@ func (m *method) checkLoadable() {
 			classfile.TagMethodHandle, classfile.TagMethodType, classfile.TagDynamic)
 	}
 	if t := m.loadedType(); t.isWide() != wide {
-		m.fail("Dynamic constant of type %s has the wrong size for this instruction", m.describe(t))
+		m.fail("Illegal type at constant pool entry %d: a dynamic constant of type %s has the wrong size", m.constantIndex(), m.describe(t))
 	}
 }
 

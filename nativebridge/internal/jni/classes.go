@@ -5,6 +5,7 @@ import (
 
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/mutf8"
 )
 
 // nativeLibraries is the class whose native method calls JNI_OnLoad.
@@ -46,6 +47,12 @@ func (e *Env) findClass(args arguments) (model.Value, error) {
 		return 0, err
 	}
 	name := args.text(1)
+	if err := classloader.CheckNameLength(name, model.NoClassDefFoundError); err != nil {
+		return 0, err
+	}
+	if e.checker != nil && !mutf8.Valid(name, false) {
+		e.checker.fail("JNI class name is not a valid UTF8 string: %q", name)
+	}
 	if n := len(name); n > 2 && name[0] == 'L' && name[n-1] == ';' { // HotSpot takes a descriptor too
 		name = name[1 : n-1]
 	}

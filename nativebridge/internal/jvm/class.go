@@ -68,7 +68,7 @@ func (n *Natives) class() methods {
 		}),
 		"getClassAccessFlagsRaw0": n.ask(accessFlags),
 		"getClassFileVersion0": n.ask(func(c *model.Class) value {
-			if c.File == nil {
+			if c = c.Innermost(); c.File == nil {
 				c = n.known.Object
 			}
 			return value(c.File.Minor)<<16 | value(c.File.Major)
@@ -130,7 +130,6 @@ func (n *Natives) forName(t *thread.Thread, a args) (value, error) {
 
 // checkClassName refuses a name that no class can have, so that no loader is asked for it.
 func (n *Natives) checkClassName(t *thread.Thread, name string) error {
-	const longest, shown = 1<<16 - 1, 128
 	element, slashed := name, model.Slashed(name)
 	if inner, ok := strings.CutPrefix(strings.TrimLeft(name, "["), "L"); strings.HasPrefix(name, "[") {
 		element = strings.TrimSuffix(inner, ";")
@@ -153,11 +152,8 @@ func (n *Natives) checkClassName(t *thread.Thread, name string) error {
 		return model.ClassNotFoundException.With("%s", name)
 	case strings.HasPrefix(element, "."), strings.Contains(element, ".."), strings.ContainsAny(element, ";["):
 		return model.ClassNotFoundException.With("%s", slashed)
-	case len(name) > longest:
-		return model.ClassNotFoundException.With("Class name exceeds maximum length of %d: %s ... (%d characters omitted) ... %s",
-			longest, slashed[:shown], len(name)-2*shown, slashed[len(name)-shown:])
 	}
-	return nil
+	return classloader.CheckNameLength(slashed, model.ClassNotFoundException)
 }
 
 func (n *Natives) primitiveClass(_ *thread.Thread, a args) (value, error) {
