@@ -35,7 +35,7 @@ func makeHome(t *testing.T, launcher vm, name string) string {
 
 func TestJavaHome(t *testing.T) {
 	t.Parallel()
-	home, w := makeHome(t, troupe(t), "my jdk é"), workspace{t, t.TempDir()}
+	home, w := makeHome(t, troupeWithLibrary(t), "my jdk é"), workspace{t, t.TempDir()}
 	tool := func(name string) vm { return vm(filepath.Join(home, "bin", name)) }
 	run := func(name string, args ...string) string {
 		// Tools take no options from this variable, and no command of the home looks for another JDK.
@@ -61,24 +61,47 @@ func TestJavaHome(t *testing.T) {
 	expectRefusal(t, troupe(t).run(t, invocation{args: words("jdk")}), "troupe jdk <directory>")
 }
 
+func copyProgram(t *testing.T, to, from string) {
+	t.Helper()
+	program, err := os.ReadFile(from)
+	check(t, err)
+	// A child that another test forks while the file is open for writing would make it busy.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	check(t, os.WriteFile(to, program, 0o755))
+}
+
+// linkSource returns the options with which jlink finds java.base. Most JDKs need none. For one that has
+// no jmods and cannot link from its own files either, as conda-forge's, it makes a java.base.jmod from them.
+func linkSource(t *testing.T) []string {
+	t.Helper()
+	home, w := jdktest.Home(t), workspace{t, t.TempDir()}
+	run := func(tool string, args ...string) string {
+		return vm(home.Tool(tool)).succeed(t, invocation{args: args, dir: w.dir})
+	}
+	if isDir(filepath.Join(home.Dir, "jmods")) || strings.Contains(run("jlink", "--help"), "Linking from run-time image enabled") {
+		return nil
+	}
+	run("jimage", "extract", "--include", "regex:/java.base/.*", home.Modules())
+	for _, name := range strings.Fields(`bin/java lib/jvm.cfg lib/tzdb.dat lib/jspawnhelper lib/server/libjvm.so
+			lib/libjava.so lib/libjimage.so lib/libjli.so lib/libnet.so lib/libnio.so lib/libverify.so lib/libzip.so`) {
+		check(t, os.MkdirAll(filepath.Dir(w.path(name)), 0o755))
+		copyProgram(t, w.path(name), filepath.Join(home.Dir, name))
+	}
+	check(t, os.CopyFS(w.path("conf"), os.DirFS(filepath.Join(home.Dir, "conf"))))
+	run("jmod", "create", "--compress=zip-0", "--target-platform=linux-amd64", "--class-path=java.base", "--cmds=bin", "--libs=lib", "--config=conf", "base.jmod")
+	return words("--module-path", w.path("base.jmod"))
+}
+
 // A container's user often has no home, no entry in passwd, and a runtime with only java.base.
 func TestBareUserOnJlinkedRuntime(t *testing.T) {
 	t.Parallel()
 	w := workspace{t, t.TempDir()}
-	linked := vm(jdktest.Home(t).Tool("jlink")).run(t, invocation{dir: w.dir, args: words("--add-modules", "java.base", "--compress", "zip-1", "--output", "runtime")})
-	if strings.Contains(linked.stdout, "does not support linking from the current run-time image") {
-		t.Skip("this JDK, like conda-forge's, has nothing that jlink can link from")
-	} else if linked.status != 0 {
-		t.Fatalf("jlink exited with %d\n%s%s", linked.status, linked.stdout, linked.stderr)
-	}
+	vm(jdktest.Home(t).Tool("jlink")).succeed(t, invocation{
+		dir: w.dir, args: append(linkSource(t), "--add-modules", "java.base", "--compress", "zip-1", "--output", "runtime"),
+	})
 	w.compile("classes", whereabouts)
-	launcher, err := os.ReadFile(string(troupe(t)))
-	check(t, err)
-	// A child that another test forks while the file is open for writing would make it busy.
-	syscall.ForkLock.RLock()
-	err = os.WriteFile(w.path("troupe"), launcher, 0o755)
-	syscall.ForkLock.RUnlock()
-	check(t, err)
+	copyProgram(t, w.path("troupe"), string(troupe(t)))
 
 	cmd := exec.CommandContext(t.Context(), w.path("troupe"), "-cp", "classes", "Whereabouts")
 	cmd.Dir, cmd.Env = w.dir, words("JAVA_HOME="+w.path("runtime"), faulttest.Environment(t))

@@ -21,6 +21,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/internal/platform/signals"
+	"github.com/troupe-vm/troupe/internal/service/crash"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -56,7 +57,7 @@ func (h *cHost) create(o *options.Options) (javaVM, env mem.Addr, err error) {
 			signals.ReturnToHost()
 		}
 	}()
-	if err := errors.Join(signals.ShareWithHost(h.library.HostActions, isProfiled(o)), takeQuit(o)); err != nil {
+	if err := h.shareSignals(o); err != nil {
 		return 0, 0, err
 	}
 	err = h.assemble(o, h, h.library.program().delegate)
@@ -88,6 +89,17 @@ func (h *cHost) create(o *options.Options) (javaVM, env mem.Addr, err error) {
 		<-h.survived
 	}
 	return h.vm.Bridge.JavaVM(), env, err
+}
+
+func (h *cHost) shareSignals(o *options.Options) error {
+	err := errors.Join(signals.ShareWithHost(h.library.HostActions, isProfiled(o)), takeQuit(o))
+	// Under the JDK's launcher all of the process is Java's, so an abort gets a report as it does under ours.
+	if launcher, _ := o.Property("sun.java.launcher"); launcher == "SUN_STANDARD" {
+		err = errors.Join(err, signals.OwnAborts())
+	}
+	crash.SetAbortHook(h.hooks.abort)
+	// A fault that the host has a handler for is no crash.
+	return errors.Join(err, signals.SparingHost(crash.Catch))
 }
 
 func (h *cHost) publish(javaVM mem.Addr) { mem.Of(h.library.Created).Atomic64().Store(uint64(javaVM)) }

@@ -51,10 +51,26 @@ func giveBack(sig syscall.Signal) {
 	gate.Call(gate.Symbol("sigaction"), uintptr(sig), uintptr(mem.Of(&hostActions[sig])), 0)
 }
 
-// HostHandles reports whether a C host had a handler for a signal before it created the VM.
-func HostHandles(sig syscall.Signal) bool {
-	return hostActions != nil && hostActions[sig].handler > Ignore
+// SparingHost runs intercept, and then undoes what that has done to the signals that a C host has handlers for.
+func SparingHost(intercept func() error) error {
+	var spared [count]*action
+	for sig := range spared {
+		if hostActions[sig].handler > Ignore {
+			current, _ := swapAction(syscall.Signal(sig), nil) // the signal is valid
+			spared[sig] = &current
+		}
+	}
+	err := intercept()
+	for sig, earlier := range spared {
+		if earlier != nil {
+			_, _ = swapAction(syscall.Signal(sig), earlier)
+		}
+	}
+	return err
 }
+
+// OwnAborts lets SIGABRT be intercepted, as TakeOver does, unless a C host has a handler for it.
+func OwnAborts() error { return replaceDefault(unix.SIGABRT, terminateAddress) }
 
 // ReturnToHost gives a C host back the signals that are Counted, once no VM is left to Await them.
 func ReturnToHost() {

@@ -108,6 +108,9 @@ func Catch() error {
 	return uncaught
 }
 
+// SetAbortHook has the C function void(void) called after a report, just before the process ends. It comes before Watch.
+func SetAbortHook(hook mem.Addr) { process.abortHook = hook }
+
 // Reporter reports the crashes of one VM.
 type Reporter struct {
 	config Config

@@ -38,6 +38,7 @@ const (
 //nolint:unused // only the assembly uses some of it
 type handlerState struct {
 	getSpecific mem.Addr
+	abortHook   mem.Addr // or 0
 	pid         uint32
 	owned       uint32        // whether a VM owns the process
 	claimed     atomic.Uint32 // while one thread is reporting

@@ -353,6 +353,13 @@ done:
 TEXT end<>(SB), NOSPLIT|NOFRAME, $0
 	CMPL BX, $const_passOn
 	JEQ  release
+	MOVQ PROCESS(handlerState_abortHook), AX
+	CMPQ AX, $0
+	JEQ  hooked
+	ANDQ $-16, SP // nothing returns from here on
+	CALL AX
+
+hooked:
 	CMPL BX, $const_exit
 	JEQ  exit
 	MOVL $SIGABRT, DI

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/platform/dl"
@@ -18,7 +19,8 @@ import (
 
 // A JNI library keeps IDs and references of one VM in its statics. So only one live
 // VM may have it, and the next needs fresh statics: those of a new load if the library
-// has been unloaded, and otherwise those of a copy.
+// has been unloaded, and otherwise those of a copy. The first VM needs none, and must
+// use the library that is there: a host such as Python has loaded it, and shares its statics.
 var jniLibraries struct {
 	invariant.Mutex[invariant.NativeTable]
 	owners map[osfile.ID]*Set
@@ -87,7 +89,7 @@ func (s *Set) loadForeign(path string) (handle mem.Addr, err error) {
 			return 0, err
 		}
 	}
-	if fresh && wasLoaded || traits.needsJDK && !s.InPlace() || s.hasCopy(traits.id) {
+	if fresh && wasLoaded && s.followsAnother() || traits.needsJDK && !s.InPlace() || s.hasCopy(traits.id) {
 		handle, err = s.loadForeignCopy(path, traits)
 	} else if handle, err = dl.Open(path); err == nil && !s.adopt(handle, traits.staysLoaded) {
 		dl.Close(handle)
@@ -102,6 +104,25 @@ func (s *Set) loadForeign(path string) (handle mem.Addr, err error) {
 		disown(func(id osfile.ID, _ *Set) bool { return id == traits.id })
 	}
 	return handle, err
+}
+
+// setsWithForeign counts the Sets that have ever loaded a library from outside the JDK.
+var setsWithForeign atomic.Int64
+
+// noteForeign is called with s.mu held.
+func (s *Set) noteForeign() {
+	if !s.ranForeign {
+		s.ranForeign = true
+		setsWithForeign.Add(1)
+	}
+}
+
+// followsAnother reports whether another VM may have left its state in a library that is loaded.
+func (s *Set) followsAnother() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	count := setsWithForeign.Load()
+	return count > 1 || count == 1 && !s.ranForeign
 }
 
 func (s *Set) hasCopy(id osfile.ID) bool {
@@ -124,7 +145,7 @@ func (s *Set) loadForeignCopy(path string, traits foreignTraits) (mem.Addr, erro
 	if err != nil {
 		return 0, err
 	}
-	s.ranForeign = true
+	s.noteForeign()
 	s.mu.Unlock()
 	handle, err := dl.OpenImage(filepath.Base(path), image)
 	s.mu.Lock()
@@ -181,7 +202,7 @@ func (s *Set) adopt(handle mem.Addr, staysLoaded bool) bool {
 	if s.jdk == nil {
 		return false
 	}
-	s.ranForeign = true
+	s.noteForeign()
 	if !staysLoaded {
 		s.foreign = append(s.foreign, handle)
 	}

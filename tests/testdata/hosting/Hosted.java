@@ -49,9 +49,14 @@ public class Hosted {
 
     static int fail(int unused) { throw new IllegalStateException("from Java"); }
 
+    static int addHook(int unused) {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> say("shutdown hook")));
+        return 0;
+    }
+
     /** Leaves DestroyJavaVM a thread to wait for, a hook to run, and a daemon that never ends. */
     static int leaveWork(int unused) {
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> say("shutdown hook")));
+        addHook(0);
         Thread.ofPlatform().daemon().start(() -> {
             while (true) java.util.concurrent.locks.LockSupport.parkNanos(1_000_000);
         });
@@ -67,7 +72,7 @@ public class Hosted {
     }
 
     static int exit(int status) {
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> say("shutdown hook")));
+        addHook(0);
         System.exit(status);
         return 0;
     }

@@ -185,7 +185,7 @@ static void broken_pipe(void) {
     int ends[2];
     create();
     if (pipe(ends) == 0 && close(ends[0]) == 0) printf("EPIPE: %d\n", write(ends[1], "x", 1) < 0 && errno == EPIPE);
-    call(env, "leaveWork", 0);
+    call(env, "addHook", 0);
     raise(SIGTERM);
     for (;;) pause();
 }

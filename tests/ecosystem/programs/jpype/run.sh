@@ -1,0 +1,1 @@
+PYTHONPATH=$OUT/python python3 -B "$SRC/host.py"
