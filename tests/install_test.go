@@ -83,6 +83,14 @@ func linkSource(t *testing.T) []string {
 		return nil
 	}
 	run("jimage", "extract", "--include", "regex:/java.base/.*", home.Modules())
+	// jlink generates these again. Species_L is the one species that has a source file.
+	for _, pattern := range words("java/lang/invoke/BoundMethodHandle$Species_[^L]*", "java/lang/invoke/BoundMethodHandle$Species_L[^.]*", "jdk/internal/module/SystemModules$*") {
+		generated, err := filepath.Glob(w.path("java.base/" + pattern))
+		check(t, err)
+		for _, class := range generated {
+			check(t, os.Remove(class))
+		}
+	}
 	for _, name := range strings.Fields(`bin/java lib/jvm.cfg lib/tzdb.dat lib/jspawnhelper lib/server/libjvm.so
 			lib/libjava.so lib/libjimage.so lib/libjli.so lib/libnet.so lib/libnio.so lib/libverify.so lib/libzip.so`) {
 		check(t, os.MkdirAll(filepath.Dir(w.path(name)), 0o755))
