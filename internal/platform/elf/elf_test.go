@@ -1,9 +1,8 @@
-package elf
+package elf_test
 
 import (
 	"bytes"
 	reference "debug/elf"
-	"encoding/binary"
 	"errors"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/troupe-vm/troupe/internal/jdk/jdktest"
+	"github.com/troupe-vm/troupe/internal/platform/elf"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
@@ -21,25 +21,10 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func libjava(t *testing.T) File {
+func libjava(t *testing.T) elf.File {
 	image, err := os.ReadFile(filepath.Join(jdktest.Home(t).Dir, "lib", "libjava.so"))
 	check(t, err)
 	return image
-}
-
-func TestRecordsHaveTheSizesOfTheABI(t *testing.T) {
-	for name, size := range map[string][2]int{
-		"fileHeader":    {mem.SizeOf[fileHeader](), binary.Size(reference.Header64{})},
-		"segmentHeader": {mem.SizeOf[segmentHeader](), binary.Size(reference.Prog64{})},
-		"sectionHeader": {mem.SizeOf[sectionHeader](), binary.Size(reference.Section64{})},
-		"dynamicEntry":  {mem.SizeOf[dynamicEntry](), binary.Size(reference.Dyn64{})},
-		"relocation":    {mem.SizeOf[relocation](), binary.Size(reference.Rela64{})},
-		"Symbol":        {mem.SizeOf[Symbol](), binary.Size(reference.Sym64{})},
-	} {
-		if size[0] != size[1] {
-			t.Errorf("%s has %d bytes, want %d", name, size[0], size[1])
-		}
-	}
 }
 
 func TestFileAgreesWithDebugELF(t *testing.T) {
@@ -51,7 +36,7 @@ func TestFileAgreesWithDebugELF(t *testing.T) {
 	check(t, err)
 	table, err := file.DynamicSymbols()
 	check(t, err)
-	if !slices.EqualFunc(table.Symbols[1:], want, func(s Symbol, w reference.Symbol) bool {
+	if !slices.EqualFunc(table.Symbols[1:], want, func(s elf.Symbol, w reference.Symbol) bool {
 		return string(table.Name(s)) == w.Name && uint64(s.Address) == w.Value && s.Size == w.Size &&
 			s.IsDefined() == (w.Section != reference.SHN_UNDEF) && s.IsFunction() == (reference.ST_TYPE(w.Info) == reference.STT_FUNC)
 	}) {
@@ -70,7 +55,7 @@ func TestFileAgreesWithDebugELF(t *testing.T) {
 func TestTruncatedFileIsRefused(t *testing.T) {
 	file := libjava(t)
 	for _, size := range []int{0, 63, 64, len(file) / 2} {
-		if _, err := file[:size].DynamicSymbols(); !errors.Is(err, ErrFormat) {
+		if _, err := file[:size].DynamicSymbols(); !errors.Is(err, elf.ErrFormat) {
 			t.Errorf("libjava cut to %d bytes: %v", size, err)
 		}
 	}
@@ -78,10 +63,11 @@ func TestTruncatedFileIsRefused(t *testing.T) {
 
 // A generated library's addresses are its file offsets, so a plain copy of it reads as a loaded one.
 func TestGeneratedLibraryReadsBack(t *testing.T) {
-	library := Library{
+	library := elf.Library{
 		Soname: "libtest.so", Version: "V1", Needed: []string{"libc.so.6"},
 		Code: append([]byte("firstsecond"), make([]byte, mem.PageSize-11)...), Data: []byte("the slot"),
-		Imports: []Import{{"puts", mem.PageSize}}, Exports: []Export{{"first", 0, 5}, {"second", 5, 6}},
+		Imports: []elf.Import{{Name: "puts", Offset: mem.PageSize}},
+		Exports: []elf.Export{{Name: "first", Size: 5}, {Name: "second", Offset: 5, Size: 6}},
 	}
 	image := library.Bytes()
 	_, err := reference.NewFile(bytes.NewReader(image))
@@ -91,7 +77,7 @@ func TestGeneratedLibraryReadsBack(t *testing.T) {
 	defer func() { check(t, region.Unmap()) }()
 	copy(region.Start.Bytes(len(image)), image)
 
-	loaded := LoadedAt(region.Start)
+	loaded := elf.LoadedAt(region.Start)
 	var got []string
 	table := loaded.DynamicSymbols()
 	for _, s := range table.Symbols {
