@@ -440,6 +440,7 @@ var classes = [...]Class{
 		{Method, "runContinuation", "()V"},
 		{Method, "submitRunContinuation", "()V"},
 		{Method, "submitRunContinuation", "(Ljava/util/concurrent/Executor;Z)V"},
+		{Method, "yieldContinuation", "()Z"},
 		{Static | Native, "notifyJvmtiDisableSuspend", "(Z)V"},
 		{Native, "notifyJvmtiEnd", "()V"},
 		{Native, "notifyJvmtiMount", "(Z)V"},
