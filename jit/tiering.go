@@ -89,7 +89,15 @@ type Task struct {
 	fence bool // it has no body, and only shows that the tasks before it are done
 }
 
-func (t Task) String() string { return fmt.Sprintf("%s@%d", t.body.Method, t.entry) }
+func (t Task) String() string {
+	switch {
+	case t.evict:
+		return "(making room in the code cache)"
+	case t.fence:
+		return "(the end of training)"
+	}
+	return fmt.Sprintf("%s@%d", t.body.Method, t.entry)
+}
 
 // Abandon releases whoever waits for a task that cannot be run. Its body stays in baseline code.
 func (t Task) Abandon() { t.done() }

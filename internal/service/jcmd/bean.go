@@ -3,6 +3,7 @@ package jcmd
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
@@ -22,7 +23,11 @@ func (srv *Server) commandNatives() map[string]thread.Native {
 		"getDiagnosticCommandInfo": srv.describeCommands,
 		"executeDiagnosticCommand": func(t *thread.Thread, a thread.Args) (model.Value, error) {
 			s, build := &session{Server: srv, t: t, byBean: true}, srv.Build(t)
-			err := s.execute(mutf8.ToGo(srv.Heap.Text(a.Ref(1))))
+			line := mutf8.ToGo(srv.Heap.Text(a.Ref(1)))
+			if strings.Contains(strings.TrimRight(line, "\n"), "\n") { // an argument must not start a second command
+				return 0, illegal("Invalid syntax: an operation runs one command, and its arguments cannot hold a line break")
+			}
+			err := s.execute(line)
 			if _, thrown := errors.AsType[*model.Throw](err); thrown || errors.Is(err, model.ErrPending) {
 				return 0, err
 			} else if err != nil {

@@ -36,6 +36,9 @@ const defaultPerfMap = "/tmp/perf-%p.map"
 
 // writePerfMap names discarded code too, since frames may still run it.
 func (s *session) writePerfMap(a arguments) (err error) {
+	if s.Options.JIT.PerfMap && cmp.Or(a["filename"], defaultPerfMap) == defaultPerfMap {
+		return nil // the compiler keeps that file up to date, with the freed code that a recording still names
+	}
 	var lines strings.Builder
 	for _, code := range s.Space.Code.All() {
 		name := strings.ReplaceAll(mutf8.ToGo(code.Body.Method.External()), "\n", `\n`)

@@ -46,6 +46,7 @@ public class Runbook {
     }
 
     static void logs() throws Exception {
+        try { ask("vmLog", "list", "\n", "VM.version"); } catch (javax.management.RuntimeMBeanException e) { show("two commands", e.getCause().getClass()); }
         System.gc();
         ask("vmLog", "output=late.log", "what=gc,safepoint", "decorators=tags");
         System.gc();
