@@ -79,6 +79,7 @@ func (m *Machine) Fail(reason any, stack []byte) {
 
 // EndWithFault ends the VM for a panic. It does not wait for the threads, whose state may be corrupt.
 func (m *Machine) EndWithFault(reason any, stack []byte) {
+	m.sharing.booted.Store(false) // an archive of this run must not replace a sound one
 	if early, ok := reason.(interp.BootError); ok {
 		m.End(1, InitError(early))
 	}

@@ -6,6 +6,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -28,18 +30,35 @@ type rotatingFile struct {
 func openRotating(path string, count int, limit int64, warnings io.Writer) (f *rotatingFile, err error) {
 	f = &rotatingFile{path: path, count: count, limit: limit, warnings: warnings}
 	flags := 0
-	switch info, err := os.Lstat(path); {
+	switch info, err := os.Stat(path); {
 	case err != nil: // opening it says why, if that matters
-	case !info.Mode().IsRegular(): // a pipe, a device or a link such as /dev/stdout must keep its name
+	case !info.Mode().IsRegular() || isStandardStream(info): // it must keep its name and its contents
 		f.count = 0
 	case count == 0:
 		flags = os.O_TRUNC
 	default:
+		f.followLink()
 		f.next = f.oldestArchive()
 		f.warn(f.archive()) // the lines then follow the last run's
 	}
 	f.file, err = f.open(flags)
+	f.followLink() // the target may have been made just now
 	return f, err
+}
+
+// followLink makes rotation rename the target of a symbolic link, and leave the link.
+func (f *rotatingFile) followLink() {
+	if target, err := filepath.EvalSymlinks(f.path); err == nil && f.count > 0 {
+		f.path = target
+	}
+}
+
+// isStandardStream reports whether a path such as /dev/stdout leads to the file that the process's output is redirected to.
+func isStandardStream(info fs.FileInfo) bool {
+	return slices.ContainsFunc([]*os.File{os.Stdout, os.Stderr}, func(stream *os.File) bool {
+		streamInfo, err := stream.Stat()
+		return err == nil && os.SameFile(info, streamInfo)
+	})
 }
 
 func (f *rotatingFile) open(flags int) (*os.File, error) {

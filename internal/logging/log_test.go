@@ -102,12 +102,12 @@ func TestRotation(t *testing.T) {
 	expectFiles(t, map[string]string{"log": "k l", "log.0": "e f", "log.1": "g", "log.2": "h", "log.00": "i"})
 }
 
-func TestLinkKeepsItsName(t *testing.T) {
+func TestTheTargetOfALinkIsRotated(t *testing.T) {
 	t.Chdir(t.TempDir())
 	check(t, os.Symlink("target", "log"))
 	run(t, "gc:log:none:filesize=1", "a")
 	run(t, "gc:log:none", "b")
-	expectFiles(t, map[string]string{"log": "a b", "target": "a b"})
+	expectFiles(t, map[string]string{"log": "b", "target": "b", "target.0": "a", "target.1": ""})
 }
 
 func TestFailureIsReportedOnceAndLosesNothing(t *testing.T) {

@@ -47,8 +47,8 @@ func WriteClassList(path string, names []string) error {
 			list = fmt.Appendf(list, "%s id: %d\n", name, id)
 		}
 	}
-	if err := replaceFile(path, [][]byte{list}); err != nil {
-		return fmt.Errorf("cannot write the class list %s: %w", path, err)
+	if err := os.WriteFile(path, list, 0o644); err != nil {
+		return fmt.Errorf("cannot write the class list %s: %w", path, withoutPath(err))
 	}
 	return nil
 }

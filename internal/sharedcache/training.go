@@ -193,8 +193,14 @@ func createDraft(path string) (*os.File, error) {
 	return draft, withoutPath(err)
 }
 
+// linkTarget follows a symbolic link, which a rename would replace.
+func linkTarget(path string) string {
+	target, _ := filepath.EvalSymlinks(path) // empty for a file that does not exist yet
+	return cmp.Or(target, path)
+}
+
 func checkWritable(path string) error {
-	draft, err := createDraft(path)
+	draft, err := createDraft(linkTarget(path))
 	if err != nil {
 		return err
 	}
@@ -203,6 +209,7 @@ func checkWritable(path string) error {
 
 // replaceFile leaves the old file whole if it fails, and for the VMs that have it open. It does not sync, since checksums catch a torn file.
 func replaceFile(path string, parts [][]byte) error {
+	path = linkTarget(path)
 	draft, err := createDraft(path)
 	if err != nil {
 		return err
