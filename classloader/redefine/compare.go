@@ -6,13 +6,35 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
 )
 
+// rules say how much a new version of a class may differ.
+type rules uint8
+
+const (
+	standardRules      rules = iota
+	privateMethodRules       // -XX:+AllowRedefinitionToAddDeleteMethods
+	extendedRules            // -XX:+EnableExtendedHCR
+)
+
+func rulesOf(o *options.Options) rules {
+	switch {
+	case o.ExtendedHCR:
+		return extendedRules
+	case o.AddDeleteMethods:
+		return privateMethodRules
+	}
+	return standardRules
+}
+
 // compare refuses a file that differs from c's in more than it may. The checks are in HotSpot's order.
-func compare(c *model.Class, file *classfile.File, extended bool) error {
+func compare(c *model.Class, file *classfile.File, allowed rules) error {
 	checks := []func(*model.Class, *classfile.File) error{sameIdentity, sameAttributes, sameFields, sameMethods}
 	switch {
-	case !extended || c.Super == nil: // arrays share Object's table
+	case allowed == standardRules || c.Super == nil: // arrays share Object's table
+	case allowed == privateMethodRules:
+		checks[len(checks)-1] = sameInheritableMethods
 	case MayLoseMembers(c):
 		checks = append(checks[:1], keepsOrdinals)
 	default:
@@ -128,12 +150,29 @@ func sameFields(c *model.Class, file *classfile.File) error {
 }
 
 func sameMethods(c *model.Class, file *classfile.File) error {
+	return sameMethodsExcept(c, file, func(uint16) bool { return false })
+}
+
+// sameInheritableMethods lets methods come and go that are private, and also static or final.
+func sameInheritableMethods(c *model.Class, file *classfile.File) error {
+	err := sameMethodsExcept(c, file, func(flags uint16) bool {
+		return flags&classfile.AccPrivate != 0 && flags&(classfile.AccStatic|classfile.AccFinal) != 0
+	})
+	if err == nil && !MayLoseMembers(c) {
+		return keepsMembers(c, file)
+	}
+	return err
+}
+
+func sameMethodsExcept(c *model.Class, file *classfile.File, exempt func(flags uint16) bool) error {
 	kept := make([]bool, len(c.Methods))
 	for i := range file.Methods {
 		member := &file.Methods[i]
 		name := nameOf(file, member)
 		m := c.DeclaredMethod(name.name, name.descriptor)
 		switch {
+		case m == nil && exempt(member.Flags):
+			continue
 		case m == nil:
 			return refuse(MethodAdded, c, "the method %s was added", model.ExternalMethod(name.name, name.descriptor))
 		case modifiersDiffer(m, member):
@@ -141,8 +180,10 @@ func sameMethods(c *model.Class, file *classfile.File) error {
 		}
 		kept[m.Index] = true
 	}
-	if i := slices.Index(kept, false); i >= 0 {
-		return refuse(MethodDeleted, c, "the method %s was removed", c.Methods[i].External())
+	for i, m := range c.Methods {
+		if !kept[i] && !exempt(m.Member().Flags) {
+			return refuse(MethodDeleted, c, "the method %s was removed", m.External())
+		}
 	}
 	return nil
 }

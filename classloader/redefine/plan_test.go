@@ -56,10 +56,30 @@ func TestCompare(t *testing.T) {
 		{"an interface", version{"class C implements I"}, HierarchyChanged, HierarchyChanged},
 		{"the class's modifiers", version{"final class C"}, ClassModifiersChanged, ClassModifiersChanged},
 	} {
-		for extended, want := range map[bool]Kind{false: test.plain, true: test.extended} {
-			if err := compare(c, test.next.parse(vm), extended); kindOf(err) != want {
-				t.Errorf("%s, extended %v: got kind %d (%v), want %d", test.name, extended, kindOf(err), err, want)
+		for allowed, want := range map[rules]Kind{standardRules: test.plain, privateMethodRules: test.plain, extendedRules: test.extended} {
+			if err := compare(c, test.next.parse(vm), allowed); kindOf(err) != want {
+				t.Errorf("%s, rules %d: got kind %d (%v), want %d", test.name, allowed, kindOf(err), err, want)
 			}
+		}
+	}
+}
+
+func TestPrivateMethodsMayComeAndGo(t *testing.T) {
+	const static, final, plain = "private static s ()V", "private final f ()V", "private p ()V"
+	vm := fakevm.New(t)
+	c := vm.Class("class C", static, final, plain)
+	for _, test := range []struct {
+		next version
+		want Kind
+	}{
+		{version{"class C", plain}, 0},
+		{version{"class C", plain, "private static t ()V", "private final g ()V"}, 0},
+		{version{"class C", static, final}, MethodDeleted},
+		{version{"class C", plain, "private q ()V"}, MethodAdded},
+		{version{"class C", plain, "static t ()V"}, MethodAdded},
+	} {
+		if err := compare(c, test.next.parse(vm), privateMethodRules); kindOf(err) != test.want {
+			t.Errorf("%v: got %v, want kind %d", test.next, err, test.want)
 		}
 	}
 }
@@ -69,10 +89,10 @@ func TestOrdinalsAreFixedOnceAnEnumIsInitialized(t *testing.T) {
 	vm := fakevm.New(t)
 	c := vm.Class("class E", a)
 	inserted, appended := version{"class E", b, a}.parse(vm), version{"class E", a, b}.parse(vm)
-	vm.Check(compare(c, inserted, true))
+	vm.Check(compare(c, inserted, extendedRules))
 	vm.Check(vm.Initialize(vm.Thread, c))
-	vm.Check(compare(c, appended, true))
-	if err := compare(c, inserted, true); kindOf(err) != SchemaChanged {
+	vm.Check(compare(c, appended, extendedRules))
+	if err := compare(c, inserted, extendedRules); kindOf(err) != SchemaChanged {
 		t.Errorf("got %v, want a refusal", err)
 	}
 }

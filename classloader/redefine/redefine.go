@@ -179,7 +179,7 @@ func (r *Redefiner) parse(change Change) (*classfile.File, error) {
 	if file.Name() != c.Name {
 		return nil, refuse(WrongName, c, "the file defines %s", model.Dotted(file.Name()))
 	}
-	return file, compare(c, file, r.classes.Options.ExtendedHCR)
+	return file, compare(c, file, rulesOf(r.classes.Options))
 }
 
 func (r *Redefiner) unverified(t *thread.Thread, c *model.Class, err error) error {

@@ -178,7 +178,7 @@ func cutMethodPattern(words []string) (pattern string, rest []string, err error)
 	}
 	name, descriptor, hasDescriptor := strings.Cut(word, "(")
 	class, method, found := strings.Cut(name, "::")
-	if dot := strings.LastIndexByte(name, '.'); !found && dot >= 0 {
+	if dot := strings.LastIndexByte(name, '.'); !found && strings.Count(name, ".") == 1 { // with more dots it may be a class alone
 		class, method = name[:dot], name[dot+1:]
 	}
 	if class == "" || method == "" || strings.ContainsAny(method, "./:") {

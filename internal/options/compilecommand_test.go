@@ -22,6 +22,10 @@ func TestMethodPatterns(t *testing.T) {
 	}
 }
 
+func TestAClassAloneIsNoMethodPattern(t *testing.T) {
+	expect(t, "refused", Default().Apply("-XX:CompileCommand=compileonly,com.example.Main") != nil, true)
+}
+
 func TestCompileCommandFile(t *testing.T) {
 	inDirWith(t, map[string]string{"hints": "# why\r\n\r\ninline A.b\r\nquiet\r\nblackhole,A::c\r\nMaxNodeLimit,A.b,9\r\nlog A.b", "bad": "quiet\nexclude A\n"})
 	o := mustFinish(t, "-XX:CompileCommandFile=hints -XX:CompileOnly=A::b,p.C::*")

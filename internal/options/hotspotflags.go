@@ -112,19 +112,19 @@ type promise struct {
 
 func unmetPromises() []promise {
 	return []promise{
-		{"Troupe has no such limit", "CompressedClassSpaceSize SoftMaxHeapSize *CodeHeapSize MallocLimit MaxJNILocalCapacity"},
+		{"Troupe has no such limit", "CompressedClassSpaceSize SoftMaxHeapSize *CodeHeapSize MallocLimit MaxJNILocalCapacity ErrorLogTimeout"},
 		{"use -Xmx", "AggressiveHeap"},
 		{"Troupe writes no such dump", "HeapDump*FullGC FullGCHeapDumpLimit ExtensiveErrorReports PerfDataSave* Dump*MappingsInCore"},
 		{"Troupe writes no such report", "Print* CIPrint* CITime Trace* *TraceLevel DTrace* LogCompilation LogClassLoadingCauseFor " +
 			"SafepointTimeout AOTPrintTrainingInfo JVMCIPrintProperties AdaptiveSizePolicyOutputInterval G1SummarizeRSetStatsPeriod " +
 			"NUMAStats QueuedAllocationWarningCount ShenandoahRegionSampling ThreadPriorityVerbose DisplayVMOutput"},
 		{"Troupe takes no such action", "AbortVMOn* ShowMessageBoxOnError SuppressFatalErrorMessage PauseAt* SelfDestructTimer HandshakeTimeout " +
-			"DiagnoseSyncOnValueBasedClasses UnguardOnExecutionViolation ReplayCompiles"},
+			"DiagnoseSyncOnValueBasedClasses UnguardOnExecutionViolation ReplayCompiles TrimNativeHeapInterval G1PeriodicGCInterval ZCollectionInterval*"},
 		{"use -XX:GCStress or -Xjit:check", "Verify* G1Verify* ZVerify* ShenandoahVerify Stress* ZStress* *ALot"},
 		{"use -XX:CompileCommand", "CompilerDirectives*"},
 		{"Troupe always behaves as HotSpot does by default", "AllowParallelDefineClass RelaxAccessControlCheck IgnoreEmptyClassPaths JavaMonitorsInStackTrace " +
 			"ShowCarrierFrames RestrictReservedStack VMContinuations hashCode MaxFDLimit UseSignalChaining RestoreMXCSROnJNICalls AlwaysRestoreFPU EagerXrunInit " +
-			"AllocateHeapAt TimerSlack JavaPriority*"},
+			"AllocateHeapAt TimerSlack JavaPriority* LogEvents* AsyncLogBufferSize"},
 		{"the collector always frees memory", "UseEpsilonGC"},
 		{"Troupe has neither JVMCI nor WhiteBox", "EnableJVMCI* UseJVMCI* EagerJVMCI BootstrapJVMCI UseGraalJIT WhiteBoxAPI"},
 	}

@@ -118,7 +118,7 @@ func TestSettings(t *testing.T) {
 	} {
 		expect(t, c[1]+" under "+c[0], settingOf(t, mustFinish(t, c[0]), c[1]), c[2])
 	}
-	expect(t, "extended redefinition", mustFinish(t, "-XX:+AllowRedefinitionToAddDeleteMethods").ExtendedHCR, true)
+	expect(t, "adding and deleting methods", mustFinish(t, "-XX:+AllowRedefinitionToAddDeleteMethods").AddDeleteMethods, true)
 	for name := range Default().trueValues(Sizes{}) {
 		if _, exists := hotspot.Lookup(name); !exists {
 			t.Errorf("%s has a value, but is no flag", name)

@@ -15,17 +15,31 @@ func logFlags() []flag {
 		launcherFlag("-Xlog:help", "list the logs, decorators and options, and exit",
 			func(c *commandLine, _ string) { c.Help, c.HelpToStdout, c.ended = HelpLog, true, true }),
 		vmFlag("-verbose[:<subject>]", "class is -Xlog:class+load,class+unload, and gc is -Xlog:gc", (*Options).setVerbose),
-		vmFlag("-verbosegc, -XX:±PrintGC, -XX:±PrintGCDetails", "the same as -Xlog:gc", func(o *Options, sign string) error {
-			level := logging.Info
-			if sign == "-" {
-				level = logging.Off
-			}
-			o.printLogs(level, logging.GC)
+		vmFlag("-verbosegc, -XX:±PrintGC", "the same as -Xlog:gc", switchOf(func(o *Options) *bool { return &o.gcLog.print })),
+		vmFlag("-XX:±PrintGCDetails", "the same as -Xlog:gc*", switchOf(func(o *Options) *bool { return &o.gcLog.details })),
+		vmFlag("-Xloggc:<path>, -Xverbosegclog:<path>", "write that log, by default gc, to this file instead", func(o *Options, path string) error {
+			o.gcLog.output = `file="` + path + `"`
 			return nil
 		}),
-		vmFlag("-Xloggc:<path>, -Xverbosegclog:<path>", "the same as -Xlog:gc:file=<path>",
-			func(o *Options, path string) error { return o.addLogRule([4]string{"gc", `file="` + path + `"`}) }),
 	}
+}
+
+// gcLogFlags are the flags from before -Xlog, which together stand for one of its rules.
+type gcLogFlags struct {
+	print, details bool
+	output         string
+}
+
+func (o *Options) finishGCLog() error {
+	given := o.gcLog
+	o.gcLog = gcLogFlags{}
+	switch {
+	case given.details:
+		return o.addLogRule([4]string{"gc*", given.output})
+	case given.print || given.output != "":
+		return o.addLogRule([4]string{"gc", given.output})
+	}
+	return nil
 }
 
 // configureLog handles -Xlog:selections:output:decorators:output-options.
@@ -66,8 +80,8 @@ func (o *Options) addLogRule(fields [4]string) error {
 	return nil
 }
 
-func (o *Options) printLogs(level logging.Level, topics ...logging.Topic) {
-	o.Log.Rules = append(o.Log.Rules, logging.Print(level, topics...))
+func (o *Options) printLogs(topics ...logging.Topic) {
+	o.Log.Rules = append(o.Log.Rules, logging.Print(logging.Info, topics...))
 }
 
 // setVerbose handles -verbose:class,gc.
@@ -75,9 +89,9 @@ func (o *Options) setVerbose(subjects string) error {
 	for subject := range strings.SplitSeq(cmp.Or(subjects, "class"), ",") {
 		switch subject {
 		case "class":
-			o.printLogs(logging.Info, logging.ClassLoad, logging.ClassUnload)
+			o.printLogs(logging.ClassLoad, logging.ClassUnload)
 		case "gc":
-			o.printLogs(logging.Info, logging.GC)
+			o.printLogs(logging.GC)
 		case "jni", "module":
 			o.warn("-verbose:%s has no effect: there is no such log", subject)
 		default:

@@ -24,7 +24,9 @@ func TestLogDestinations(t *testing.T) {
 		"-Xlog -Xlog:disable -Xlog:all=warning": {"", "", ""},
 		"-Xlog:gc -Xloggc:a:b.log":              {"g", "", "g"},
 		"-Xlog:gc* -Xlog:AGE*=Trace:#1":         {"g", "t", ""},
-		"-Xlog:async -Xlog:gc -XX:-PrintGC -Xlog:gc:stderr":            {"", "g", ""},
+		"-Xlog:async -Xlog:gc -XX:-PrintGC -Xlog:gc:stderr":            {"g", "g", ""},
+		"-XX:+PrintGC -XX:-PrintGCDetails":                             {"g", "", ""},
+		"-Xloggc:a:b.log -XX:+PrintGCDetails":                          {"", "", "g"},
 		`-Xlog:actors:"a:b.log" -Xlog:gc*=debug:file="a:b.log":uptime`: {"", "", "ag"},
 	} {
 		t.Chdir(t.TempDir())

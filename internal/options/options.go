@@ -54,8 +54,9 @@ type Options struct {
 	Assertions    Assertions
 	Agents        []Agent // in the order that they start
 
-	ExtendedHCR bool // a redefinition may add and remove members; final after Finish
-	HotReload   bool // class files that change on the class path are redefined
+	ExtendedHCR      bool // a redefinition may add and remove members; final after Finish
+	AddDeleteMethods bool // without that, it may add and remove methods that are private, and static or final
+	HotReload        bool // class files that change on the class path are redefined
 
 	CheckJNI                  bool
 	ReduceSignals             bool // leave INT, TERM, HUP and QUIT alone
@@ -78,6 +79,7 @@ type Options struct {
 	FlagReports FlagReports
 
 	ram           ramShares
+	gcLog         gcLogFlags
 	ignoreUnknown bool
 	noWarnings    bool
 	origins       map[string]Origin // of the VMArguments that are not from the command line
@@ -177,6 +179,9 @@ func (o *Options) Finish() error {
 	o.NoVerify = o.NoVerify && !o.VerifyAll
 	if o.Processors <= 0 {
 		o.Processors, o.followProcessors = o.machineProcessors(), true
+	}
+	if err := o.finishGCLog(); err != nil {
+		return err
 	}
 	if err := o.finishArchives(); err != nil {
 		return err

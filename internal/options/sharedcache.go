@@ -36,7 +36,9 @@ const (
 func defaultSharedCache() SharedCache { return SharedCache{Name: "default", Limit: 256 << 20} }
 
 // isTask reports whether the settings ask for work even if the command line names no program.
-func (c *SharedCache) isTask() bool { return !c.Disabled && (c.Populate || c.Reset || c.Archives.Dump != "") }
+func (c *SharedCache) isTask() bool {
+	return !c.Disabled && (c.Populate || c.Reset || c.Archives.Dump != "")
+}
 
 const cacheSettings = "name=<name>, cacheDir=<folder>, readonly, reset, populate, noaot, none, verbose, printStats, listAllCaches and destroy"
 
