@@ -68,6 +68,24 @@ func (s *Set) isJDKLibrary(name string) bool {
 	return name == jvmName || exists(filepath.Join(s.dir, name))
 }
 
+// fileOf returns the absolute path of a loaded library. It is "" if the library has no
+// file, or was loaded by a relative name and the working directory has changed since.
+func fileOf(library mem.Addr) string {
+	file, err := filepath.Abs(dl.PathOf(library))
+	if err != nil {
+		return ""
+	}
+	again, err := dl.OpenLoaded(file)
+	if err != nil {
+		return ""
+	}
+	defer dl.Close(again)
+	if again != library {
+		return ""
+	}
+	return file
+}
+
 // loadForeign loads a library from outside the JDK. It holds no lock meanwhile, as
 // the library's constructors may call back.
 func (s *Set) loadForeign(path string) (handle mem.Addr, err error) {
@@ -78,7 +96,7 @@ func (s *Set) loadForeign(path string) (handle mem.Addr, err error) {
 	if !filepath.IsAbs(path) {
 		if found, err := dl.Open(path); err == nil {
 			defer dl.Close(found)
-			if file, err := filepath.Abs(dl.PathOf(found)); err == nil && dl.PathOf(found) != "" && !s.isJDKFile(file) {
+			if file := fileOf(found); file != "" && !s.isJDKFile(file) {
 				path = file
 			}
 		}
