@@ -32,7 +32,7 @@ const (
 type parameterInfo struct {
 	name           mem.Addr
 	kind, baseType int32
-	nullOK         bool
+	_              bool // null_ok, which holds for none of them
 }
 
 // extensionInfo is what jvmtiExtensionFunctionInfo and jvmtiExtensionEventInfo have in common, after their first fields.
@@ -100,7 +100,7 @@ func (c *call) setExtensionEventCallback() status {
 	return ok
 }
 
-func (c *call) isClassUnloadingEnabled() status { return put(c, 1, true) }
+func (c *call) isClassUnloadingEnabled() status { return put(c, 1, !c.Options.KeepClasses) }
 
 // unloading queues the ClassUnload events of a collection.
 func (a *Agents) unloading(dead model.Unloading) {
