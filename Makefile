@@ -19,7 +19,7 @@ BENCHFLAGS ?=
 build:
 	go build -ldflags=-funcalign=64 -o bin/ ./cmd/...
 	@if command -v $$(go env CC | cut -d' ' -f1) >/dev/null; then echo scripts/build-libjvm bin && scripts/build-libjvm bin; \
-	else echo "bin/libjvm.so is left out, since there is no $$(go env CC). C programs, jlink and jpackage need it." >&2; fi
+	else rm -f bin/libjvm.so; echo "bin/libjvm.so is left out, since there is no $$(go env CC). C programs, jlink and jpackage need it." >&2; fi
 
 # Runs the example program, in which C threads call Java.
 run: example = bin/troupe --enable-native-access=ALL-UNNAMED examples/upcalls/Upcalls.java

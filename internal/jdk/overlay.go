@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // An overlay is a Java home whose commands and VM are all Troupe. Nearly everything else is a symbolic
@@ -16,7 +15,7 @@ import (
 // name and its home from its own path, however it was reached, and needs no environment variable.
 
 // overlayMark is the file that distinguishes an overlay from other directories that have a bin.
-// It holds markText, and then the JDK's directory on a line of its own.
+// It holds markText and the JDK's directory, for people to read.
 const (
 	overlayMark = "troupe-home"
 	markText    = "The commands in bin and the VM in lib/server are Troupe. The rest links to the JDK in\n"
@@ -55,11 +54,14 @@ func MakeOverlay(dir string, home Home, launcher string) (warning string, err er
 
 // Beneath returns the directory of the JDK that an overlay links to. For any other directory it returns "".
 func Beneath(dir string) string {
-	mark, _ := os.ReadFile(filepath.Join(dir, overlayMark))
-	if line, ok := strings.CutPrefix(string(mark), markText); ok {
-		return strings.TrimSuffix(line, "\n")
+	if _, err := os.Stat(filepath.Join(dir, overlayMark)); err != nil {
+		return ""
 	}
-	return ""
+	release, err := os.Readlink(filepath.Join(dir, "release"))
+	if err != nil {
+		return ""
+	}
+	return filepath.Dir(release)
 }
 
 func linkContents(overlay, home Home) error {

@@ -86,7 +86,7 @@ func (l *Library) create(vmResult, envResult mem.Addr, args *initArguments) int3
 	if err != nil {
 		return h.refuse(statusError, err)
 	}
-	launch, err := options.ParseInvocation(home, flags, args.ignoreUnrecognized, os.Getenv)
+	launch, err := options.ParseInvocation(home, flags, args.ignoreUnrecognized, hostGetenv)
 	if unknown, ok := errors.AsType[options.UnknownFlagError](err); ok && !strings.HasPrefix(unknown.Flag, "-XX:") {
 		return h.refuse(statusError, err) // HotSpot tells these apart
 	} else if err != nil {
@@ -109,6 +109,16 @@ func (l *Library) create(vmResult, envResult mem.Addr, args *initArguments) int3
 	}
 	*mem.At[mem.Addr](vmResult), *mem.At[mem.Addr](envResult) = javaVM, env
 	return statusOK
+}
+
+// hostGetenv reads C's environment, which the host may have corrected since Go copied it at the first attempt.
+func hostGetenv(name string) string {
+	text := gate.CString(name)
+	if text == 0 {
+		return ""
+	}
+	defer gate.Free(text)
+	return mem.Addr(gate.Call(gate.Symbol("getenv"), uintptr(text))).CString()
 }
 
 func (a *initArguments) read() (flags []string, found hooks, err error) {
