@@ -213,6 +213,10 @@ func (o *Options) defineFromFlag(definition string) error {
 		o.warn("-D%s is ignored: that property is reserved for the module options", key)
 		return nil
 	}
+	if key == "sun.nio.MaxDirectMemorySize" {
+		o.warn("-D%s is ignored: use -XX:MaxDirectMemorySize", key)
+		return nil
+	}
 	o.define(key, value)
 	if strings.HasPrefix(key, "com.sun.management") {
 		return o.setManagementServer(true)

@@ -155,9 +155,16 @@ func (n *Natives) memberInfo(t *thread.Thread, a args) (value, error) {
 	return b.Result(b.Array("java/lang/Object", len(parts), func(i int) model.Handle { return parts[i] }))
 }
 
+// isPublicLookup takes a Lookup's modes, which are all set in the trusted one.
+func isPublicLookup(modes int32) bool {
+	const unconditional = 0x20
+	return modes == unconditional
+}
+
 func (n *Natives) resolveMember(t *thread.Thread, a args) (value, error) {
+	// A public lookup acts for no loader, so it imposes no loading constraints. The JDK checks its access.
 	var caller *model.Class
-	if a.Ref(1) != model.Null {
+	if a.Ref(1) != model.Null && !isPublicLookup(a.Int(2)) {
 		caller = n.Space.Mirrored(a.Ref(1))
 	}
 	err := n.resolve(t, t.Hold(a.Ref(0)), caller)

@@ -29,6 +29,11 @@ public class LinkageMessages {
                 ((Runnable) loader.define(bytesOf(user)).getConstructor().newInstance()).run();
             });
         }
+        show("a public lookup from another loader", () -> {
+            Own loader = new Own();
+            Class<?> from = loader.define(bytesOf("Token"));
+            MethodHandles.publicLookup().in(from).findStatic(Api.class, "make", MethodType.methodType(Token.class));
+        });
         for (String host : List.of("Missing", "Caller", "java.lang.String")) show("nest host " + host, () -> callPrivate(ClassDesc.of(host)));
         show("a long name", () -> new Own().define("n".repeat(70_000), new byte[1]));
         show("an old name that ends in a slash", () -> new Own().define(ClassFile.of().build(ClassDesc.of("p.slashX"), c -> c.withVersion(45, 3)) instanceof byte[] b
