@@ -125,7 +125,7 @@ func (c cache) keepsRunsApart() {
 		c.sameAsUncached(fromSnapshot, nil, opens),
 		c.sameAsUncached(fromSnapshot, []string{"LC_ALL=C", "TZ=Asia/Tokyo", "PLACE=here"}, opens, "-ea", "-Xmx64m", "-XX:ActiveProcessorCount=7", "-Xint"),
 		c.sameAsUncached(fromSnapshot, nil, opens, "-Dfile.encoding=ISO-8859-1", "-Dstdout.encoding=US-ASCII", "-Duser.language=tr", "-Dline.separator=~"),
-		c.sameAsUncached(fromSnapshot, nil, opens, "-Djava.io.tmpdir=/no/such", "-Dsun.nio.MaxDirectMemorySize=1000000", "-Djdk.serialFilter=maxdepth=9", "-Xbootclasspath/a:"+c.classes, "-Xjit:count=0"),
+		c.sameAsUncached(fromSnapshot, nil, opens, "-Djava.io.tmpdir=/no/such", "-XX:MaxDirectMemorySize=1000000", "-Djdk.serialFilter=maxdepth=9", "-Xbootclasspath/a:"+c.classes, "-Xjit:count=0"),
 	}
 	if snapshots := c.files("*.snapshot"); len(snapshots) != 1 {
 		c.Errorf("the runs do not share a snapshot: %q", snapshots)
