@@ -108,6 +108,8 @@ func (a *Agents) describe(f thread.Frame) frameInfo {
 	info := frameInfo{a.idOf(a.methodOf(f.Body)), int64(f.BCI())}
 	if isNative(f) {
 		info.location = -1
+	} else if f.InCall && isYield(f.Method()) {
+		info.location = yieldLocation(f.Body)
 	}
 	return info
 }

@@ -3,6 +3,7 @@ package jvmti
 import (
 	"strings"
 
+	"github.com/troupe-vm/troupe/internal/bytecode"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/interp"
 	"github.com/troupe-vm/troupe/thread"
@@ -107,11 +108,23 @@ func (a *Agents) Ending(t *thread.Thread) { a.dropState(a.keyOf(t)) }
 // belowTransition returns the frame of a virtual thread in transition that has asked to yield, or else top.
 func belowTransition(t *thread.Thread, top thread.Frame) thread.Frame {
 	for f := top; f.Body != nil && !t.IsCarriers(f); f = t.Caller(f) {
-		if m := f.Method(); isVirtualThread(m.Class) && m.Name == "yieldContinuation" {
+		if isYield(f.Method()) {
 			return f
 		}
 	}
 	return top
+}
+
+func isYield(m *model.Method) bool { return isVirtualThread(m.Class) && m.Name == "yieldContinuation" }
+
+// yieldLocation returns that of the one static call in yieldContinuation, at which a thread unmounts. Agents see it there
+// during the notifications on either side too: a suspended thread that is mounted runs as far as the second, and must not seem to move.
+func yieldLocation(yield *model.Body) int64 {
+	code, bci := yield.Bytecode.Bytecode, 0
+	for bci < len(code) && bytecode.Op(code[bci]) != bytecode.Invokestatic {
+		bci += bytecode.Length(code, bci)
+	}
+	return int64(bci)
 }
 
 func (c *call) getVirtualThread() (s status) {
