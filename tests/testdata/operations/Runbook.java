@@ -50,6 +50,7 @@ public class Runbook {
         System.gc();
         ask("vmLog", "output=late.log", "what=gc,safepoint", "decorators=tags");
         System.gc();
+        java.lang.management.ManagementFactory.getThreadMXBean().findDeadlockedThreads(); // a stop is logged before the next one begins
         ask("vmLog", "rotate");
         show("listed", ask("vmLog", "list").matches("(?s).*#2: file=late.log all=off\\S*,safepoint=info\\S* tags .*"), ask("vmLog", "output=#9", "what=gc").strip());
         ask("vmLog", "disable");
