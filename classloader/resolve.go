@@ -78,7 +78,7 @@ func (r *Registry) resolveMember(t *thread.Thread, p *model.Pool, index uint16, 
 	}
 	constant := &model.Constant{Class: class.Class}
 	if tag == classfile.TagFieldref {
-		constant.Field, err = r.ResolveField(t, p.Class, class.Class, name, descriptor)
+		constant.Field, err = r.resolveField(t, p.Class, class.Class, name, descriptor)
 	} else if err = CheckMethodHolder(class.Class, tag == classfile.TagInterfaceMethodref); err == nil {
 		constant.Method, err = r.ResolveMethod(t, p.Class, class.Class, name, descriptor)
 	}
@@ -96,14 +96,23 @@ func CheckMethodHolder(named *model.Class, wantInterface bool) error {
 	return model.IncompatibleClassChangeError.With("Found interface %s, but class was expected", named)
 }
 
-// ResolveField looks a field up in named, for the use of from. With from nil, nothing is checked.
-func (r *Registry) ResolveField(t *thread.Thread, from, named *model.Class, name, descriptor string) (*model.Field, error) {
+// ResolveFieldHandle is resolveField for a method handle, whose access the JDK checks and reports itself.
+func (r *Registry) ResolveFieldHandle(from, named *model.Class, name, descriptor string) (*model.Field, error) {
+	f := FindField(named, name, descriptor)
+	switch {
+	case f == nil:
+		return nil, model.NoSuchField(named, name, descriptor)
+	case from == nil:
+		return f, nil
+	}
+	return f, r.constrainField(from, f)
+}
+
+// resolveField looks a field up in named, for the use of from.
+func (r *Registry) resolveField(t *thread.Thread, from, named *model.Class, name, descriptor string) (*model.Field, error) {
 	f := FindField(named, name, descriptor)
 	if f == nil {
 		return nil, model.NoSuchField(named, name, descriptor)
-	}
-	if from == nil {
-		return f, nil
 	}
 	if ok, err := r.canAccessMember(t, from, named, f.Class, f.Flags); err != nil {
 		return nil, err

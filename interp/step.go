@@ -93,12 +93,19 @@ func (a *activation) stepResolved(f thread.Frame, in *ir.Instr, site model.Const
 	case ir.InstanceOf:
 		return a.produce(f, layout.Int, model.Bool(site.Class.IsInstance(a.ref(f, in.B))), nil)
 	case ir.CheckCast:
-		if actual := a.Space.ClassOf(a.ref(f, in.B)); !actual.IsSubtypeOf(site.Class) {
-			return model.ClassCastException.With("class %s cannot be cast to class %s (%s)", actual, site.Class, classloader.DescribeModules(actual, site.Class))
-		}
-		return a.advance()
+		return a.checkCast(in, a.Space.ClassOf(a.ref(f, in.B)), site.Class)
 	}
 	return a.invoke(f, in, site)
+}
+
+func (a *activation) checkCast(in *ir.Instr, actual, wanted *model.Class) error {
+	switch {
+	case actual.IsSubtypeOf(wanted):
+		return a.advance()
+	case in.ChecksReceiver():
+		return model.IllegalAccessError.With("Receiver class %s must be the current class or a subtype of interface %s", actual, wanted)
+	}
+	return model.ClassCastException.With("class %s cannot be cast to class %s (%s)", actual, wanted, classloader.DescribeModules(actual, wanted))
 }
 
 func (a *activation) useObject(op ir.Op, object model.Ref) (err error) {

@@ -12,6 +12,9 @@ func (l *lowerer) invoke(op bytecode.Op, pool uint16) {
 		slots++
 	}
 	call := l.callOp(op, pool)
+	if call == InvokeSpecial && l.File.Flags&classfile.AccInterface != 0 {
+		l.checkReceiver(pool, slots)
+	}
 	if call != InvokeLinked {
 		l.call(Instr{Op: call, Pool: pool}, slots, descriptor)
 		return
@@ -30,6 +33,20 @@ func (l *lowerer) invoke(op bytecode.Op, pool uint16) {
 	}
 	l.call(in, slots, descriptor)
 }
+
+// checkReceiver makes sure that an interface's invokespecial is on one of its own instances.
+// The verifier cannot, since it lets any object pass for an interface.
+func (l *lowerer) checkReceiver(pool uint16, slots int) {
+	if _, name, _ := l.File.MemberRef(pool); name != "<init>" {
+		l.flushTop(slots)
+		l.emit(Instr{Op: CheckCast, Aux: ofReceiver, Pool: l.File.This, B: l.stackSlot(len(l.stack) - slots)})
+	}
+}
+
+const ofReceiver = 1
+
+// ChecksReceiver reports whether a CheckCast is part of an invokespecial, and so fails with IllegalAccessError.
+func (in *Instr) ChecksReceiver() bool { return in.Aux == ofReceiver }
 
 // A method takes at most maxArgSlots. For a site that fills them by itself, the JDK
 // makes an adapter that needs no appendix, and the InvokeLinked has noAppendix in its C.

@@ -191,7 +191,7 @@ func (n *Natives) resolve(t *thread.Thread, member model.Handle, caller *model.C
 		return err
 	}
 	if flags&isField != 0 {
-		f, err := n.Classes.ResolveField(t, caller, named, name, descriptor)
+		f, err := n.Classes.ResolveFieldHandle(caller, named, name, descriptor)
 		if err == nil {
 			n.setField(member.Get(), f, kind > classfile.RefGetStatic)
 		}

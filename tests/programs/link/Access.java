@@ -41,8 +41,26 @@ public class Access {
             c.withMethodBody("from" + name.charAt(2), md("()Ljava/lang/String;"), ACC_PUBLIC, b -> b.aload(0).invokevirtual(cd(name), "m", md("()Ljava/lang/String;")).areturn());
         }));
     }
+    /** The verifier lets any object pass for an interface, so invokespecial has to check its receiver. */
+    static void specialInInterface() throws Exception {
+        Definer d = new Definer();
+        Class<?> face = d.define(gen("a.Face", c -> c.withFlags(ACC_PUBLIC | ACC_INTERFACE | ACC_ABSTRACT)
+                .withMethodBody("own", MTD_void, ACC_PRIVATE, CodeBuilder::return_)
+                .withMethodBody("call", md("(La/Face;)V"), ACC_PUBLIC | ACC_STATIC, b -> b.aload(0).invokespecial(cd("a.Face"), "own", MTD_void, true).return_())
+                .withMethodBody("pass", md("(Ljava/lang/Object;)V"), ACC_PUBLIC | ACC_STATIC, b -> b.aload(0).invokestatic(cd("a.Face"), "call", md("(La/Face;)V"), true).return_())));
+        Object member = d.define(gen("a.Member", c -> constructor(c.withInterfaceSymbols(cd("a.Face")), "java.lang.Object"))).getConstructor().newInstance();
+        Method pass = face.getMethod("pass", Object.class);
+        for (int i = 0; i < 3000; i++) pass.invoke(null, member);
+        for (Object receiver : new Object[] {member, "stranger", null}) v("invokespecial in an interface", () -> pass.invoke(null, receiver));
+    }
     public static void main(String[] args) throws Exception {
         String object = "java.lang.Object";
+        specialInInterface();
+        try {
+            MethodHandles.lookup().findStaticGetter(Integer.class, "serialVersionUID", long.class);
+        } catch (IllegalAccessException e) {
+            p("private field", e.getMessage().split(",")[0], e.getCause());
+        }
         probe("a.Mate", object, "a.Owner", true);
         probe("a.Mate", object, "a.Owner", false);
         probe("a.Unlisted", object, "a.Owner", true);
