@@ -14,7 +14,7 @@ import (
 type libcFunctions struct {
 	malloc, realloc, free, dlsym, cpuClockID mem.Addr
 
-	create, attrInit, attrDestroy, setDetachState, setGuardSize, setStackSize mem.Addr
+	create, attrInit, attrDestroy, setDetachState, setGuardSize, setStackSize, leastStack mem.Addr
 }
 
 var libc = sync.OnceValue(func() *libcFunctions {
@@ -28,7 +28,7 @@ var libc = sync.OnceValue(func() *libcFunctions {
 	return &libcFunctions{
 		find("malloc"), find("realloc"), find("free"), find("dlsym"), find("pthread_getcpuclockid"),
 		find("pthread_create"), find("pthread_attr_init"), find("pthread_attr_destroy"),
-		find("pthread_attr_setdetachstate"), find("pthread_attr_setguardsize"), find("pthread_attr_setstacksize"),
+		find("pthread_attr_setdetachstate"), find("pthread_attr_setguardsize"), find("pthread_attr_setstacksize"), find("__pthread_get_minstack"),
 	}
 })
 

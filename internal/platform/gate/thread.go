@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// stackHeadroom is added to a thread's stack, for its thread-locals and for Go's runtime.
+	// stackHeadroom is added to a thread's stack, for Go's runtime.
 	stackHeadroom = 256 << 10
 	// stackGuard is wide enough that a large C frame does not step over it.
 	stackGuard = 64 << 10
@@ -88,7 +88,8 @@ func createThread(stackSize int, detachState uintptr, routine mem.Addr, arg uint
 	defer Call(c.attrDestroy, attributes)
 	Call(c.setDetachState, attributes, detachState)
 	Call(c.setGuardSize, attributes, stackGuard)
-	Call(c.setStackSize, attributes, mem.AlignUp(uintptr(stackSize)+stackHeadroom, mem.PageSize))
+	threadLocals := Call(c.leastStack, attributes) // the C library takes those of every loaded program out of the stack
+	Call(c.setStackSize, attributes, mem.AlignUp(uintptr(stackSize)+stackHeadroom+threadLocals, mem.PageSize))
 	if status := int32(Call(c.create, uintptr(mem.Of(pthread)), attributes, uintptr(routine), arg)); status != 0 {
 		return 0, os.NewSyscallError("pthread_create", syscall.Errno(status))
 	}
