@@ -3,9 +3,11 @@ package classloader
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/jdk/contract"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -117,8 +119,28 @@ func (r *Registry) parse(d Definition) (*classfile.File, error) {
 		return nil, model.NoClassDefFoundError.With("%s (wrong name: %s)", d.Name, file.Name())
 	case !d.Loader.Privileged && strings.HasPrefix(file.Name(), "java/"):
 		return nil, model.SecurityException.With("Prohibited package name: %s", model.Dotted(model.PackageName(file.Name())))
+	case d.Loader.IsBoot() && !d.Trusted:
+		return file, checkReplacement(file)
 	}
 	return file, nil
+}
+
+// checkReplacement refuses a patched or transformed class of the JDK that lacks a field or a method which the VM uses.
+func checkReplacement(file *classfile.File) error {
+	for _, needed := range contract.MembersOf(file.Name()) {
+		declared := file.Methods
+		if needed.Is(contract.Field) {
+			declared = file.Fields
+		} else if !needed.Is(contract.Method) {
+			continue
+		}
+		if !slices.ContainsFunc(declared, func(m classfile.Member) bool {
+			return file.Utf8(m.Name) == needed.Name && file.Utf8(m.Descriptor) == needed.Descriptor
+		}) {
+			return model.LinkageError.With("Incompatible definition of %s: the VM needs its member %s %s", model.Dotted(file.Name()), needed.Name, needed.Descriptor)
+		}
+	}
+	return nil
 }
 
 // asThrow turns the parser's and the verifier's errors into exceptions.

@@ -106,10 +106,15 @@ func TestOwnMessages(t *testing.T) {
 	for mention, in := range map[string]invocation{
 		"does not exist":             {args: words("Show"), env: words("TROUPE_JAVA_HOME=" + old.path("absent"))},
 		"is Java 17.0.15, not 25":    {args: words("-version"), env: words("TROUPE_JAVA_HOME=" + old.path(""))},
+		"Could not create the Java":  {args: words("-Xmx1k", "Show")},
 		"did you mean --add-modules": {args: words("--add-module", "java.sql", "Show")},
 	} {
 		expectRefusal(t, troupe(t).run(t, in), mention)
 	}
+
+	old.write("source/java/lang/Object.java", "package java.lang; public class Object {}")
+	old.compile("patch", "--patch-module", "java.base="+old.path("source"), old.path("source/java/lang/Object.java"))
+	expectRefusal(t, troupe(t).run(t, invocation{args: words("--patch-module", "java.base="+old.path("patch"), "-version")}), "Incompatible definition of java.lang.Object")
 
 	help := troupe(t).run(t, invocation{args: words("--help"), env: words("TROUPE_JAVA_HOME=" + old.path("absent"))})
 	if help.status != 0 || !strings.Contains(help.stdout, "--class-path") {
