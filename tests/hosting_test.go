@@ -176,7 +176,7 @@ func (s hostingSite) runsUnderTheJDKsLauncher(t *testing.T) {
 	run("javac", "-J"+alternative, "-J-showversion", "-d", ".", absolute(t, whereabouts)).expect(t, 0, "Troupe")
 	run("java", alternative, "Whereabouts", "fork").expect(t, 0, inHome+inHome)
 	run("java", alternative, "Absent").expect(t, 1, "Could not find or load main class Absent")
-	run("java", alternative, "-Xabsent", "Whereabouts").expect(t, 1, "unrecognized option -Xabsent", "Could not create the Java Virtual Machine")
+	run("java", alternative, "-Xabsent", "Whereabouts").expect(t, 1, "Unrecognized option: -Xabsent", "Could not create the Java Virtual Machine")
 	// A library that lies in no home finds a JDK as the command does.
 	run("java", "-XXaltjvm="+absolute(t, "../"+binDir()), "Whereabouts").expect(t, 0, "Troupe in "+s.jdk.Dir+"\n")
 }

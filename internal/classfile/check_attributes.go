@@ -87,7 +87,13 @@ func (c *checker) wrongLength(attribute string, length int) {
 
 func (c *checker) checkClassAttributes() {
 	bootstraps := -1
-	var nestAttributes []string
+	var nestAttribute string
+	noteNest := func(attribute string) {
+		if nestAttribute != "" {
+			c.fail("Conflicting %s and %s attributes", nestAttribute, attribute)
+		}
+		nestAttribute = attribute
+	}
 	c.checkAttributes(inClass, func(attribute string) bool {
 		switch attribute {
 		case "SourceFile":
@@ -100,10 +106,10 @@ func (c *checker) checkClassAttributes() {
 		case "BootstrapMethods":
 			bootstraps = c.checkBootstraps()
 		case "NestHost":
-			nestAttributes = append(nestAttributes, attribute)
+			noteNest(attribute)
 			c.constant(TagClass, "Nest-host class_info_index %d has bad constant type")
 		case "NestMembers":
-			nestAttributes = append(nestAttributes, attribute)
+			noteNest(attribute)
 			c.checkClassList("Nest member class_info_index %d has bad constant type")
 		case "PermittedSubclasses":
 			if c.flags&AccFinal != 0 {
@@ -118,8 +124,6 @@ func (c *checker) checkClassAttributes() {
 		return true
 	})
 	switch {
-	case len(nestAttributes) > 1:
-		c.fail("Conflicting %s and %s attributes", nestAttributes[0], nestAttributes[1])
 	case c.bootstrapsNeeded > 0 && bootstraps < 0:
 		c.fail("Missing BootstrapMethods attribute")
 	case c.bootstrapsNeeded > max(bootstraps, 0):

@@ -23,8 +23,10 @@ func contendedFlags() []flag {
 		}),
 		vmFlag("-XX:ContendedPaddingWidth=<size>", "how far apart (128)", func(o *Options, value string) error {
 			width, err := ParseSize(value)
-			if err != nil || width > 8192 || width%8 != 0 {
-				return errors.New("want a multiple of 8, from 0 to 8192")
+			if err != nil || width > 8192 {
+				return errors.New("the value is outside the allowed range, from 0 to 8192")
+			} else if width%8 != 0 {
+				return errors.New("the value must be a multiple of 8")
 			}
 			o.Contended.Padding = int(width)
 			return nil

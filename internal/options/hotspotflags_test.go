@@ -77,10 +77,13 @@ func TestHotSpotFlagsAreChecked(t *testing.T) {
 	for flags, want := range map[string]string{
 		"-XX:+NewRatio":                 "write -XX:NewRatio=<value>",
 		"-XX:NewRatio":                  "write -XX:NewRatio=<value>",
+		"-XX:UseTLAB":                   "Missing +/- setting for VM option 'UseTLAB'",
+		"-XX:-NewRatio=1":               "Unexpected +/- setting in VM option 'NewRatio=1'",
+		"-XX:+Absent":                   "Unrecognized VM option 'Absent'",
 		"-XX:+MaxHeapSize":              "write -XX:MaxHeapSize=<value>",
 		"-XX:UseTLAB=false":             "did you mean -XX:-UseTLAB?",
 		"-XX:+UsePerfData=1":            "did you mean -XX:+UsePerfData?",
-		"-XX:NewRatio=two":              "-XX:NewRatio=two: want a whole number",
+		"-XX:NewRatio=two":              "Improperly specified VM option 'NewRatio=two': want a whole number",
 		"-XX:AutoBoxCacheMax=many":      "want a whole number",
 		"-XX:G1ReservePercent=51":       "from 0 to 50",
 		"-XX:G1HeapRegonSize=1m":        "did you mean -XX:G1HeapRegionSize=<value>?",
@@ -150,7 +153,7 @@ func TestOptionsFiles(t *testing.T) {
 	for flag, want := range map[string]string{
 		"-XX:VMOptionsFile=nested": "cannot name another", "-XX:Flags=nested settings": "cannot name another",
 		"-XX:VMOptionsFile=open quote": "open quote: a quote is not closed", "-XX:VMOptionsFile=launches": "option of the launcher",
-		"-XX:VMOptionsFile=misspelt": "unrecognized option -Xmz1g", "-XX:VMOptionsFile=absent": "no such file", "-XX:Flags=/dev/zero": "larger than 16 MiB",
+		"-XX:VMOptionsFile=misspelt": "Unrecognized option: -Xmz1g", "-XX:VMOptionsFile=absent": "no such file", "-XX:Flags=/dev/zero": "larger than 16 MiB",
 	} {
 		if err := Default().Apply(flag); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: error %v, want %q", flag, err, want)

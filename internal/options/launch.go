@@ -96,6 +96,11 @@ func ParseCommandLine(args []string, getenv func(string) string) (*Launch, error
 	return c.finish(getenv)
 }
 
+// A VMFlagsError is about the flags that configure the VM, and not about those of the launcher.
+type VMFlagsError struct{ error }
+
+func (e VMFlagsError) Unwrap() error { return e.error }
+
 // finish applies the VM's flags, with those of its two environment variables.
 func (c *commandLine) finish(getenv func(string) string) (*Launch, error) {
 	first, err := c.readVMVariable("JAVA_TOOL_OPTIONS", getenv)
@@ -107,10 +112,10 @@ func (c *commandLine) finish(getenv func(string) string) (*Launch, error) {
 		return nil, err
 	}
 	if err := c.Options.apply(slices.Concat(c.linkedArgs, first, c.vmArgs, last)); err != nil {
-		return nil, err
+		return nil, VMFlagsError{err}
 	}
 	if err := c.Options.Finish(); err != nil {
-		return nil, err
+		return nil, VMFlagsError{err}
 	}
 	if c.Help == HelpNoProgram && c.Options.SharedCache.isTask() {
 		c.Help = HelpNone

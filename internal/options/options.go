@@ -145,7 +145,7 @@ func (o *Options) applyOne(arg argument) error {
 	switch f := arg.flag; {
 	case f == nil:
 		if err := o.applyHotSpotFlag(arg.text); err != nil {
-			return fmt.Errorf("%s: %w", arg.text, err)
+			return badValue(arg.text, err)
 		}
 	case f.launch != nil:
 		return fmt.Errorf("%s is an option of the launcher, and belongs on its command line", arg.text)
@@ -159,7 +159,7 @@ func (o *Options) applyOne(arg argument) error {
 			err = f.set(o, value)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", arg.text, err)
+			return badValue(arg.text, err)
 		}
 	}
 	if arg.reported() {
@@ -210,7 +210,7 @@ func (o *Options) define(key, value string) {
 func (o *Options) defineFromFlag(definition string) error {
 	key, value, _ := strings.Cut(definition, "=")
 	if isModuleFlagProperty(key) {
-		o.warn("-D%s is ignored: that property is reserved for the module options", key)
+		o.warn("Ignoring system property option -D%s: that property is reserved for the module options", key)
 		return nil
 	}
 	if key == "sun.nio.MaxDirectMemorySize" {

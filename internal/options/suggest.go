@@ -3,6 +3,8 @@ package options
 import (
 	"fmt"
 	"strings"
+
+	"github.com/troupe-vm/troupe/internal/options/hotspot"
 )
 
 // UnknownFlagError refuses a flag that is not in the table.
@@ -11,15 +13,41 @@ type UnknownFlagError struct {
 	closest string // the flag that was most likely meant, or ""
 }
 
+// Error opens with java's words, which start scripts and build tools look for when they probe a VM for a flag.
 func (e UnknownFlagError) Error() string {
+	refusal := "Unrecognized option: " + e.Flag
+	if name, isXX := bareName(e.Flag); isXX {
+		refusal = "Unrecognized VM option '" + name + "'"
+	}
 	switch e.closest {
 	case "":
-		return fmt.Sprintf("unrecognized option %s; --help lists the options", e.Flag)
+		return refusal + "; --help lists the options"
 	case e.Flag: // see ParseInvocation
-		return fmt.Sprintf("unrecognized option %s; only the java command takes it so. JNI_CreateJavaVM takes "+
-			"the VM's own options, each with its value in one string, such as -Djava.class.path=<path>", e.Flag)
+		return refusal + "; only the java command takes it so. JNI_CreateJavaVM takes " +
+			"the VM's own options, each with its value in one string, such as -Djava.class.path=<path>"
 	}
-	return fmt.Sprintf("unrecognized option %s; did you mean %s?", e.Flag, e.closest)
+	return refusal + "; did you mean " + e.closest + "?"
+}
+
+// bareName returns an -XX flag without that prefix and its sign.
+func bareName(word string) (name string, isXX bool) {
+	name, isXX = strings.CutPrefix(word, "-XX:")
+	return strings.TrimLeft(name, "+-"), isXX
+}
+
+// badValue refuses a use of a known flag. It words that of one of HotSpot's as java does.
+func badValue(word string, cause error) error {
+	use, known := hotSpotFlagIn(word)
+	name, _ := bareName(word)
+	switch {
+	case !known:
+		return fmt.Errorf("%s: %w", word, cause)
+	case use.Type == hotspot.Bool && use.sign == "" && use.rest == "":
+		return fmt.Errorf("Missing +/- setting for VM option '%s': %w", name, cause) //nolint:staticcheck // java's words
+	case use.Type != hotspot.Bool && use.sign != "":
+		return fmt.Errorf("Unexpected +/- setting in VM option '%s': %w", name, cause) //nolint:staticcheck // java's words
+	}
+	return fmt.Errorf("Improperly specified VM option '%s': %w", name, cause) //nolint:staticcheck // java's words
 }
 
 // unknownFlag refuses word, and names the flag that was most likely meant.
@@ -52,8 +80,8 @@ func (s spelling) shown(typed string) string {
 
 // comparablePart returns a flag's name without its value, its sign or capitals.
 func comparablePart(word string) string {
-	if name, ok := strings.CutPrefix(word, "-XX:"); ok {
-		word = "-XX:" + strings.TrimLeft(name, "+-")
+	if name, isXX := bareName(word); isXX {
+		word = "-XX:" + name
 	} else if end := strings.IndexAny(word, ":0123456789"); end >= 0 {
 		word = word[:end]
 	}

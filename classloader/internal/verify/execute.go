@@ -206,7 +206,7 @@ func (m *method) shuffle(op bytecode.Op) {
 func (m *method) leave(op bytecode.Op) {
 	if op == bytecode.Return {
 		if m.result != topType {
-			m.fail("Bad return type: expected %s, found void", m.describe(m.result))
+			m.fail("Method expects a return value: expected %s, found void", m.describe(m.result))
 		}
 		if m.thisUninitialized {
 			m.fail("Constructor must call super() or this() before return")
@@ -215,7 +215,7 @@ func (m *method) leave(op bytecode.Op) {
 	}
 	switch t := m.pop(localTypes[op-bytecode.Ireturn]); {
 	case m.result == topType:
-		m.mismatch("Bad return type", "void", t)
+		m.mismatch("Method does not expect a return value", "void", t)
 	case !m.assignable(t, m.result):
 		m.mismatch("Bad return type", m.describe(m.result), t)
 	}

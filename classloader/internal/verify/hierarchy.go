@@ -1,6 +1,10 @@
 package verify
 
-import "github.com/troupe-vm/troupe/internal/classfile"
+import (
+	"fmt"
+
+	"github.com/troupe-vm/troupe/internal/classfile"
+)
 
 func (c *class) load(id nameID) Class {
 	loaded := c.loaded[id]
@@ -123,7 +127,7 @@ func (m *method) checkProtected(r *member, receiver vtype) {
 	}
 	// An interface may not treat a plain Object as one of its own.
 	if !m.assignable(receiver, m.current) || receiver == objectType && !m.inferring {
-		m.mismatch("Bad access to protected member "+r.ownerName+"."+r.name, m.describe(m.current), receiver)
+		m.mismatch(fmt.Sprintf("Bad access to protected data in %s of %s.%s", m.op(), r.ownerName, r.name), m.describe(m.current), receiver)
 	}
 }
 

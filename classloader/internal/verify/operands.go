@@ -154,7 +154,7 @@ func (m *method) checkClassOperand() {
 		}
 	case bytecode.Anewarray:
 		if n == classfile.MaxDimensions {
-			m.fail("Array with more than %d dimensions", classfile.MaxDimensions)
+			m.fail("Array with too many dimensions: the limit is %d", classfile.MaxDimensions)
 		}
 	case bytecode.Multianewarray:
 		if made := m.u1(3); made == 0 || made > n {

@@ -65,7 +65,7 @@ var rules = []struct{ signature, source, checked, inferred string }{
 	{"s()V", "ldc s, athrow", "expected java/lang/Throwable", same},
 	{"s()V", "new [I, return", "Illegal use of new", same},
 	{"s()V", "iconst_1, dup, multianewarray [I 2, return", "Illegal dimension", same},
-	{"s()V", "iconst_1, anewarray " + strings.Repeat("[", 255) + "I, return", "255 dimensions", same},
+	{"s()V", "iconst_1, anewarray " + strings.Repeat("[", 255) + "I, return", "too many dimensions", same},
 	{"s()V", "new java/lang/Object, dup, " + initObject + "," + initObject + ", return", "an uninitialized object", same},
 	{"s()V", "new java/lang/String, " + initObject + ", return", "wrong <init>", same},
 	{"s()V", "new V, monitorenter, return", "", "found uninitialized(0)"},

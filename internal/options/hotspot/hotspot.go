@@ -150,7 +150,7 @@ func (f Flag) CheckRange(value string) error {
 	least, _ := strconv.ParseFloat(f.least, 64)
 	most, _ := strconv.ParseFloat(f.most, 64)
 	if x < least || x > most {
-		return fmt.Errorf("want a number from %s to %s", f.least, f.most)
+		return fmt.Errorf("the value is outside the allowed range, from %s to %s", f.least, f.most)
 	}
 	return nil
 }

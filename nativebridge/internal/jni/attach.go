@@ -108,6 +108,8 @@ func (b *Bridge) detachCurrent(e *Env) int32 {
 	b.detaching.Add(1)
 	defer b.detaching.Add(-1)
 	switch {
+	case e == nil && b.exiting.Load():
+		return statusError // an exit handler has no VM to leave
 	case e == nil || b.exiting.Load():
 		return statusOK
 	case e.kind == started || e.t.Context.FP != 0:
