@@ -6,7 +6,7 @@ import (
 )
 
 // Event is something that has happened in a VM: a *[ThreadStarted], *[ThreadEnded],
-// *[ThreadAttached], *[ThreadDetached], *[ClassLoaded] or *[Collected]. Later versions
+// *[ThreadAttached], *[ThreadDetached], *[ClassLoaded], *[Collected] or *[CycleEnded]. Later versions
 // may add more. Subscribers share each one, and must not change it.
 type Event interface{ event() }
 
@@ -27,7 +27,7 @@ type ClassLoaded struct {
 	Source string // where its bytes came from, if that is known
 }
 
-// Collected says that the Java heap has been collected.
+// Collected says that the VM has paused to collect the Java heap.
 type Collected struct {
 	Full          bool // or else only young objects were
 	Cause         string
@@ -35,6 +35,15 @@ type Collected struct {
 	Pause         time.Duration
 }
 
+// CycleEnded says that old objects have been collected while the program ran. The cycle's
+// few short pauses are young collections, and each has had its own [Collected].
+type CycleEnded struct {
+	Cause         string
+	Before, After int64 // the bytes in use
+	Duration      time.Duration
+}
+
+func (*CycleEnded) event()     {}
 func (*ThreadStarted) event()  {}
 func (*ThreadEnded) event()    {}
 func (*ThreadAttached) event() {}

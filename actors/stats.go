@@ -11,8 +11,11 @@ type Stats struct {
 	Metadata Memory
 	Code     Memory
 
-	Young, Full  Effort // collections, and their pauses
-	Compilations Effort
+	Young, Full Effort // collections, and their pauses
+	// Cycles collect old objects while the program runs, so their time is no pause. CyclePauses
+	// are the young collections that also advance a cycle; Young leaves those out.
+	Cycles, CyclePauses Effort
+	Compilations        Effort
 
 	ClassesLoaded, ClassesUnloaded int64 // since the VM started
 

@@ -151,9 +151,7 @@ func (r *Registry) lockSerial(t *thread.Thread, loader *model.Loader) (unlock fu
 
 // askLoader calls loadClass. No claim is held meanwhile, as the loader has locks of its own.
 func (r *Registry) askLoader(t *thread.Thread, loader *model.Loader, name string) (c *model.Class, err error) {
-	if r.unloadable.overThreshold() { // loaders that only delegate define no classes, but still take memory
-		r.collectClasses(t)
-	}
+	r.unloadIfDue(t) // loaders that only delegate define no classes, but still take memory
 	unlock, err := r.lockSerial(t, loader)
 	if err != nil {
 		return nil, err

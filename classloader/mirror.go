@@ -39,7 +39,7 @@ func (r *Registry) makeMirror(t *thread.Thread, c *model.Class, d Definition) er
 		f.componentType.Set(mirror, c.Element.Mirror().Value())
 		f.protectionDomain.Set(mirror, f.protectionDomain.Get(c.Element.Mirror()))
 	}
-	c.MirrorRoot().Set(mirror)
+	c.SetMirror(mirror)
 	return nil
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// Only a full collection unloads classes (unload.go in package model explains how). A program can
+// Only a collection of the old space unloads classes (unload.go in package model explains how). A program can
 // define classes without end while its heap stays small, so defining them also triggers collections.
 
 // unloadableSize estimates the bytes of the classes and loaders that could be unloaded.
@@ -21,6 +21,8 @@ const (
 	classOverhead  = 4 << 10
 	loaderOverhead = 2 << 10
 	firstThreshold = 16 << 20
+
+	metadataThreshold = "Metadata GC Threshold"
 )
 
 func estimateSize(bytes []byte) int64 { return 4*int64(len(bytes)) + classOverhead }
@@ -36,26 +38,23 @@ func (r *Registry) makeRoom(t *thread.Thread, d Definition) error {
 	if d.Weak || d.Loader.Unloadable() {
 		r.unloadable.bytes.Add(estimateSize(d.Bytes))
 	}
-	if !r.unloadable.overThreshold() && !full() {
-		return nil
+	if r.unloadIfDue(t); full() {
+		r.Heap.Collect(t, metadataThreshold)
 	}
-	r.collectClasses(t)
 	if full() {
 		return model.ErrMetadataFull
 	}
 	return nil
 }
 
-func (m *unloadableSize) overThreshold() bool {
-	return m.bytes.Load() > firstThreshold+m.collectAt.Load()
+func (r *Registry) unloadIfDue(t *thread.Thread) {
+	if m := &r.unloadable; m.bytes.Load() > firstThreshold+m.collectAt.Load() {
+		m.resetThreshold() // so that other threads do not collect too
+		r.Heap.StartCycle(t, metadataThreshold)
+	}
 }
 
-func (r *Registry) collectClasses(t *thread.Thread) {
-	m := &r.unloadable
-	m.collectAt.Store(2 * m.bytes.Load()) // so that other threads do not collect too
-	r.Heap.Collect(t, "Metadata GC Threshold")
-	m.collectAt.Store(2 * m.bytes.Load())
-}
+func (m *unloadableSize) resetThreshold() { m.collectAt.Store(2 * m.bytes.Load()) }
 
 // forget drops what the registry knows of classes and loaders that are being unloaded.
 func (r *Registry) forget(dead model.Unloading) {
@@ -65,10 +64,10 @@ func (r *Registry) forget(dead model.Unloading) {
 		}
 		r.unloadable.bytes.Add(-estimateSize(c.File.Bytes))
 	}
-	if len(dead.Loaders) == 0 {
+	r.unloadable.bytes.Add(-loaderOverhead * int64(len(dead.Loaders)))
+	if r.unloadable.resetThreshold(); len(dead.Loaders) == 0 {
 		return
 	}
-	r.unloadable.bytes.Add(-loaderOverhead * int64(len(dead.Loaders)))
 	for m := range r.modules.All() {
 		if m.Loader.IsUnloading() {
 			r.modules.Remove(m.ID)

@@ -42,7 +42,7 @@ func (h *Heap) New(t *thread.Thread, c *model.Class) (model.Ref, error) {
 // abandon discards a new object whose class was redefined with more fields during the allocation.
 func (h *Heap) abandon(object model.Ref, size int) {
 	if at := mem.Addr(object); at < h.youngStart {
-		h.fill(at, at+mem.Addr(size))
+		h.tables.fill(at, at+mem.Addr(size))
 	} else {
 		markGap(at, at+mem.Addr(size))
 	}
@@ -132,6 +132,7 @@ func (h *Heap) allocateSlowly(t *thread.Thread, size int) mem.Addr {
 	} else if size <= maxBufferedObject {
 		buffer = min(max(int(t.Allocated.Load()/8), minBufferSize), maxBufferSize) &^ (wordSize - 1)
 	}
+	h.assist(t)
 	h.mu.Lock()
 	g := h.take(size, buffer)
 	if g.Size == 0 && h.exhausted {
@@ -159,22 +160,41 @@ func (h *Heap) isLarge(size int) bool {
 // take finds room for an object, and for as much of a buffer as there is.
 // The block is empty if a collection is due.
 func (h *Heap) take(size, buffer int) block {
-	if h.isLarge(size) {
-		return h.takeOld(size)
+	if !h.isLarge(size) {
+		return h.takeEden(size, buffer)
 	}
-	return takeFrom(&h.eden, max(size, min(buffer, h.eden.free())))
+	if !h.admitsLarge(size) {
+		return block{}
+	}
+	return h.takeLarge(size)
+}
+
+func (h *Heap) takeEden(size, buffer int) block {
+	untouched, wanted := h.eden.touched, max(size, min(buffer, h.eden.free()))
+	start := h.eden.take(wanted)
+	if start == 0 {
+		return block{}
+	}
+	return block{mem.Region{Start: start, Size: wanted}, min(int(untouched-start), wanted)}
+}
+
+// takeLarge leaves room for all that the nursery could promote.
+func (h *Heap) takeLarge(size int) block {
+	if size > h.edenRoom()-h.eden.committed() {
+		return block{}
+	}
+	return h.takeOld(size)
 }
 
 func (h *Heap) takeOld(size int) block {
-	g := takeFrom(&h.old, size)
-	h.tables.noteStart(g.Start, g.End())
-	return g
-}
-
-func takeFrom(a *heapSpace, size int) block {
-	stale := min(int(a.touched-a.top), size)
-	if start := a.take(size); start != 0 {
-		return block{mem.Region{Start: start, Size: size}, stale}
+	g := block{mem.Region{Start: h.free.takeSpan(size), Size: size}, size}
+	if g.Start == 0 {
+		g.stale = min(int(h.old.touched-h.old.top), size)
+		if g.Start = h.old.extend(size); g.Start == 0 {
+			return block{}
+		}
 	}
-	return block{}
+	h.tables.noteStart(g.Start, g.End())
+	h.addOccupied(size)
+	return g
 }

@@ -31,7 +31,7 @@ func (vm *fakeVM) replant(forest model.Handle, trees int) {
 }
 
 // medianPause reports the median time of a collection, with prepare run before each.
-func (vm *fakeVM) medianPause(b *testing.B, k kind, prepare func()) {
+func (vm *fakeVM) medianPause(b *testing.B, k scope, prepare func()) {
 	var pauses []time.Duration
 	for b.Loop() {
 		prepare()
@@ -61,7 +61,7 @@ func BenchmarkPauseByWorkers(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/workers=%d", name, workers), func(b *testing.B) {
 				vm := newVM(b, nil, "-Xmx1g", "-Xmn96m", fmt.Sprint("-XX:ActiveProcessorCount=", workers))
 				forest := vm.newForest(100 << 20)
-				vm.medianPause(b, kind(k), func() { vm.replant(forest, 1024) })
+				vm.medianPause(b, scope(k), func() { vm.replant(forest, 1024) })
 			})
 		}
 	}

@@ -4,26 +4,36 @@ import (
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/invariant"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// kind is a kind of collection.
-type kind uint8
+// scope is how much a pause collects.
+type scope uint8
 
 const (
-	young kind = iota
+	young scope = iota
 	full
 	lastResort // a full collection that clears soft references
 )
 
-const allocationFailure = "Allocation Failure"
+const (
+	allocationFailure = "Allocation Failure"
+	largeAllocation   = "Large Allocation"
+)
 
 // pause is one stop of the world.
 type pause struct {
 	cause    string
 	stopping time.Duration // from the request until every thread had stopped
-	// request is the size of the allocation that waits, for which sizing leaves room.
+	// request is the size of the allocation that waits for room in the old space.
 	request int
+	pins    []mem.Region
+
+	// These are for a young collection.
+	cycle     *cycleRequest
+	tenureAll bool
+	urgent    bool // a thread waits for the cycle to end
 }
 
 // Collect runs a full collection.
@@ -33,106 +43,167 @@ func (h *Heap) Collect(t *thread.Thread, cause string) {
 
 func (h *Heap) stopWorld(t *thread.Thread, cause string, f func(*pause)) {
 	asked := time.Now()
-	t.StopTheWorld(func() {
+	t.StopForCollection(func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		f(&pause{cause: cause, stopping: time.Since(asked)})
 	})
 }
 
-// collectAndTake tries a young, a full and a last-resort collection in turn. It takes the memory before
-// the world resumes, so that no other thread can get there first.
+// collectAndTake tries in turn a young collection, the rest of the cycle under way, one more cycle, a full collection and
+// the last resort. It takes the memory before the world resumes, so that no other thread can get there first.
 func (h *Heap) collectAndTake(t *thread.Thread, size, buffer int) (g block) {
-	h.stopWorld(t, allocationFailure, func(p *pause) {
-		if g = h.take(size, buffer); g.Size > 0 {
-			return // another thread has collected meanwhile
-		}
-		if h.isLarge(size) {
-			p.cause = "Large Allocation"
-		} else if h.old.free() > 0 {
-			h.collect(young, p)
+	waits := 2
+	if t.StopsWorld() || size > h.sizing.max {
+		waits = 0
+	}
+	for {
+		var awaited *cycle
+		h.stopWorld(t, allocationFailure, func(p *pause) {
 			if g = h.take(size, buffer); g.Size > 0 {
-				return
+				return // another thread has collected meanwhile
 			}
-		}
-		p.request = size
-		for k := full; k <= lastResort; k++ {
-			h.collect(k, p)
-			if h.hasRoomFor(size) {
-				if g = h.take(size, buffer); g.Size == 0 {
-					g = h.takeOld(size)
+			earlier, large := h.cycle, h.isLarge(size)
+			if large {
+				p.cause, p.request = largeAllocation, size
+				h.sizing.noteLarge(size, time.Now())
+			}
+			if !h.fullDue && (h.concurrent || !large) {
+				if g = h.collectYoungAndTake(p, size, buffer); g.Size > 0 {
+					return
 				}
-				return
+				if h.cycle != nil && waits > 0 {
+					if awaited, waits = h.cycle, waits-1; awaited != earlier {
+						waits = 0 // it will find all that is dead now
+					}
+					return
+				}
 			}
+			g = h.collectFullAndTake(t, p, size, buffer)
+		})
+		if awaited == nil {
+			return g
 		}
-		g = h.takeReserve(t, size)
-	})
-	return g
+		awaited.finish(t)
+	}
 }
 
-// hasRoomFor reports, after a full collection, whether the heap can take an object.
+func (h *Heap) collectYoungAndTake(p *pause, size, buffer int) block {
+	earlier := h.cycle
+	h.collect(young, p)
+	switch {
+	case h.concurrent && h.isOutOfRoom():
+		return block{}
+	case h.isLarge(size) && h.cycle != earlier:
+		return h.takeLarge(size) // a new cycle's runway is too short for a very large object
+	}
+	return h.take(size, buffer)
+}
+
+func (h *Heap) collectFullAndTake(t *thread.Thread, p *pause, size, buffer int) (g block) {
+	p.request = size
+	for s := full; s <= lastResort; s++ {
+		if h.collect(s, p); !h.hasRoomFor(size) {
+			continue
+		}
+		if g = h.take(size, buffer); g.Size == 0 && size <= h.edenRoom() {
+			g = h.takeOld(size)
+			h.applySizes()
+		}
+		if g.Size > 0 {
+			return g
+		}
+	}
+	return h.takeReserve(t, size)
+}
+
+// hasRoomFor reports, after a collection of the old space, whether the heap can take an object.
 func (h *Heap) hasRoomFor(size int) bool {
-	return h.old.used()+size <= h.sizing.max-h.sizing.max/minFreePart
+	return h.occupied+size <= h.sizing.max-h.sizing.max/minFreePart
 }
 
 // collect runs one collection. The world is stopped.
-func (h *Heap) collect(k kind, p *pause) {
+func (h *Heap) collect(s scope, p *pause) {
 	invariant.WorldStopped()
-	h.Collecting.Publish(CollectionStart{Full: k != young, LastResort: k == lastResort})
-	entry := h.logStart(k, p)
-	start := time.Now()
+	h.Collecting.Publish(CollectionStart{Old: s != young || h.willStartCycle(p), LastResort: s == lastResort})
+	entry := h.logStart(s, p)
+	cycle, promoted := h.cycle, 0
 	for t := range h.threads.All() {
 		h.Retire(t)
 	}
-	h.threads.DeflateMonitors()
-	h.notePeaks()
-	before, sizes := h.occupancy(), h.sizes()
+	for _, a := range h.nursery() {
+		for len(a.obstacles) > 0 {
+			a.passObstacle()
+		}
+	}
+	p.pins = h.pinned()
 	if h.stressEvery > 0 {
 		h.verify("before")
 	}
-	if k == young {
-		h.scavenge()
-		h.sizing.afterYoung(start, time.Now())
+	if s == young {
+		promoted = h.collectYoung(p, entry)
 	} else {
-		entry.phase("Phase 1: Mark live objects", func() { h.mark(k == lastResort) })
-		entry.phase("Phase 2: Compact", h.compact)
-		h.interned.shrink(&h.space.Weak)
-		live := h.old.used()
-		if h.hasRoomFor(p.request) {
-			live += p.request
-		}
-		h.sizing.afterFull(live, p.request, start, time.Now())
+		h.collectFull(p, entry, s == lastResort)
 	}
 	h.threads.SweepVirtual(h.used(), h.Objects)
 	h.applySizes()
-	h.exhausted = k != young && !h.hasRoomFor(0)
+	h.exhausted = s != young && !h.hasRoomFor(0)
 	h.noteReserve()
-	if k == young {
-		h.prefault(h.old.used() - before.old)
+	h.prefault(promoted)
+	if h.cycle != nil {
+		h.cycle.reschedule(promoted)
 	}
 	if h.stressEvery > 0 {
 		h.verify("after")
 	}
 	h.advanceSoftClock()
 	h.pending.wakeWaiters()
-	h.watchForIdleness()
-	took := time.Since(start)
-	h.count(k, took)
-	entry.end(before, sizes, took)
-	h.report(k, p, start, sizes, int64(before.young+before.old))
+	h.watchForIdleness(p.cause)
+	entry.end(promoted)
+	if entry.addition == cleanupPause {
+		cycle.report()
+	}
 	p.stopping = 0
 }
 
-// emptyNursery frees eden and the survivor space that a collection has copied from.
-func (h *Heap) emptyNursery() {
-	if h.stressEvery > 0 {
-		poison(h.from.start, h.from.top)
-		poison(h.eden.start, h.eden.top)
-		// Eden moves on, so that a stale reference points at poison for a while.
-		h.eden.start = h.eden.top
-		if h.eden.start > h.eden.reserved.Start+hugePage/2 {
-			h.eden.start = h.eden.reserved.Start
-		}
+func (h *Heap) collectYoung(p *pause, entry *logEntry) (promoted int) {
+	filled := h.eden.used() >= h.eden.committed()/2
+	h.threads.DeflateRecentMonitors()
+	promoted = h.scavenge(p)
+	h.lastPromoted = promoted
+	if filled {
+		h.sizing.afterYoung(entry.start, time.Now(), h.tenuring.longLived)
 	}
-	h.eden.top, h.from.top = h.eden.start, h.from.start
+	if !h.concurrent {
+		h.fullDue = h.occupied >= h.sizing.oldLimit() || h.isOutOfRoom()
+		return promoted
+	}
+	h.sizing.adaptHeadroom(time.Now())
+	entry.addition = h.advanceCycle(p)
+	return promoted
+}
+
+func (h *Heap) collectFull(p *pause, entry *logEntry, clearSoft bool) {
+	h.abandonCycle()
+	h.threads.DeflateMonitors()
+	entry.phase("Phase 1: Mark live objects", func() { h.mark(p.pins, clearSoft) })
+	entry.phase("Phase 2: Compact", func() { h.compact(p.pins) })
+	h.interned.shrink(&h.space.Weak)
+	live := h.occupied
+	if h.hasRoomFor(p.request) {
+		live += p.request
+	}
+	h.sizing.afterFull(live, entry.start, time.Now())
+	h.fullDue = !h.hasRoomFor(0)
+}
+
+// emptyNursery frees eden and the survivor spaces that a collection has copied from, but for the pinned arrays.
+func (h *Heap) emptyNursery(pins []mem.Region, survivors ...*heapSpace) {
+	for _, a := range append(survivors, &h.eden) {
+		a.obstacles = within(pins, a.start, a.top)
+		if h.stressEvery > 0 {
+			h.poisonNursery(a)
+		}
+		a.top = a.start
+	}
 }

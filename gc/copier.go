@@ -12,8 +12,8 @@ const (
 	maxBufferedCopy = copyBufferSize / 16
 )
 
-// copyBuffer is memory that one copier fills. It never fills the last word, so
-// that copying by pairs of words may overshoot.
+// copyBuffer is memory that one copier fills. The inner loop never fills the last
+// word, so that copying by pairs of words may overshoot.
 type copyBuffer struct{ top, end mem.Addr }
 
 // copier is a worker of a young collection, which scavenge.go describes.
@@ -30,7 +30,8 @@ type copier struct {
 
 	destinations [ageCount]*copyBuffer // where objects of each age go
 	survivors    [ageCount]copyBuffer  // by the age before this collection
-	promoted     copyBuffer
+	promoter     promoter
+	shareAt      int // how much it will have promoted when it next offers to share its work
 	survived     byAge
 	found        discovered
 
@@ -43,21 +44,18 @@ func newCopier(h *Heap) *copier {
 }
 
 func (c *copier) begin(shared *scavenge) {
-	h := c.heap
-	c.shared = shared
-	c.condemned = narrow(min(h.from.start, h.eden.start))
-	c.condemnedSpan = narrow(max(h.from.top, h.eden.top)) - c.condemned
+	c.shared, c.promoter.heap, c.promoter.shared, c.shareAt = shared, c.heap, shared, 0
+	c.condemned, c.condemnedSpan = narrow(shared.condemned.Start), layout.NarrowRef(shared.condemned.Size/wordSize)
 	for age := range c.destinations {
-		c.destinations[age] = &c.promoted
-		if age < int(h.tenuring.age) {
+		c.destinations[age] = &c.promoter.buffer
+		if age < int(shared.tenuringAge) {
 			c.destinations[age] = &c.survivors[age]
 		}
 	}
 }
 
-// end gives up c's buffers, and adds what it has copied to survived.
-func (c *copier) end(survived *byAge) {
-	c.retire(&c.promoted)
+// end gives up c's buffers, adds what it has copied to survived, and returns how much of that it has promoted.
+func (c *copier) end(survived *byAge) (promoted int) {
 	for age, b := range c.survivors {
 		survived[age] += c.survived[age]
 		if b.end != 0 {
@@ -66,6 +64,7 @@ func (c *copier) end(survived *byAge) {
 		}
 	}
 	c.survivors, c.survived = [ageCount]copyBuffer{}, byAge{}
+	return c.promoter.end()
 }
 
 func (c *copier) isCondemned(ref layout.NarrowRef) bool { return ref-c.condemned < c.condemnedSpan }
@@ -117,7 +116,7 @@ func (c *copier) copySmallObjects() {
 		object := widen(base, ref)
 		header := *object.U64()
 		if header&forwarded != 0 {
-			c.update(slot, layout.NarrowRef(header>>32))
+			c.update(slot, forwardedTo(header))
 			n--
 			continue
 		}
@@ -131,7 +130,7 @@ func (c *copier) copySmallObjects() {
 		for i := mem.Addr(0); i < size; i += 2 * wordSize {
 			*mem.At[[2]uint64](to + i) = *mem.At[[2]uint64](object + i)
 		}
-		if forward := uint64(narrow(to))<<32 | forwarded; !c.pool.parallel {
+		if forward := forwardingHeader(to); !c.pool.parallel {
 			*object.U64() = forward
 		} else if !object.Atomic64().CompareAndSwap(header, forward) {
 			continue
@@ -181,19 +180,19 @@ func (c *copier) copyObject(ref layout.NarrowRef) layout.NarrowRef {
 	object := widen(c.base, ref)
 	header := object.Atomic64().Load()
 	if header&forwarded != 0 {
-		return layout.NarrowRef(header >> 32)
+		return forwardedTo(header)
 	}
 	metadata := mem.At[layout.Class](c.base + mem.Addr(uint32(header)))
 	size, age := sizeOf(object, metadata), *c.tables.age(ref)
 	to := c.allocate(size, age)
 	copy(to.Bytes(int(size)), object.Bytes(int(size)))
-	if !object.Atomic64().CompareAndSwap(header, uint64(narrow(to))<<32|forwarded) {
+	if !object.Atomic64().CompareAndSwap(header, forwardingHeader(to)) {
 		if to < c.youngStart {
-			c.heap.fill(to, to+size)
+			c.tables.fill(to, to+size)
 		} else {
 			markGap(to, to+size)
 		}
-		return layout.NarrowRef(object.Atomic64().Load() >> 32)
+		return forwardedTo(object.Atomic64().Load())
 	}
 	c.survived[age] += int(size)
 	if to < c.youngStart {
@@ -201,7 +200,7 @@ func (c *copier) copyObject(ref layout.NarrowRef) layout.NarrowRef {
 	}
 	if metadata.Shape == layout.ShapeRefArray {
 		c.push(arrayTask(to, 0))
-	} else {
+	} else if metadata.Shape != layout.ShapePrimitiveArray {
 		c.scanWithin(to, metadata, to, to+size)
 	}
 	return narrow(to)
@@ -220,7 +219,7 @@ func (c *copier) scanWithin(object mem.Addr, metadata *layout.Class, start, end 
 		return
 	}
 	if slot := c.heap.referentSlot(object); slot-start < end-start && c.isCondemned(*model.NarrowAt(slot)) {
-		// Only a full collection knows whether memory is short enough to clear soft references.
+		// Only a marking knows whether memory is short enough to clear soft references.
 		if metadata.Shape == layout.ShapeSoft || !c.heap.discover(&c.found, object, metadata.Shape) {
 			c.push(task(slot))
 		}
@@ -237,21 +236,23 @@ func (c *copier) scanRun(start, end mem.Addr) {
 
 // allocate returns memory for the copy of an object of that age.
 func (c *copier) allocate(size mem.Addr, age uint8) mem.Addr {
-	buffer := c.destinations[age]
+	buffer, old := c.destinations[age], &c.promoter
+	if buffer == &old.buffer {
+		if old.bytes >= c.shareAt {
+			c.shareAt = old.bytes + copyBufferSize
+			c.share()
+		}
+		return old.allocate(size)
+	}
 	if buffer.top+size >= buffer.end {
 		c.share()
 		if size > maxBufferedCopy {
-			return c.take(size, age)
-		}
-		if buffer == &c.promoted {
-			c.retire(buffer)
+			return c.allocateAlone(size, age)
 		}
 		start := c.takeSurvivor(copyBufferSize, age)
-		if start == 0 && buffer != &c.promoted {
-			c.destinations[age] = &c.promoted
-			return c.allocate(size, age)
-		} else if start == 0 {
-			start = c.takeOld(copyBufferSize)
+		if start == 0 {
+			c.destinations[age] = &old.buffer
+			return old.allocate(size)
 		}
 		markGap(buffer.top, buffer.end)
 		*buffer = copyBuffer{start, start + copyBufferSize}
@@ -260,20 +261,17 @@ func (c *copier) allocate(size mem.Addr, age uint8) mem.Addr {
 	return buffer.top - size
 }
 
-func (c *copier) take(size mem.Addr, age uint8) mem.Addr {
+func (c *copier) allocateAlone(size mem.Addr, age uint8) mem.Addr {
 	if start := c.takeSurvivor(mem.AlignUp(size, cardSize), age); start != 0 {
 		markGap(start+size, start+mem.AlignUp(size, cardSize))
 		return start
 	}
-	return c.takeOld(size)
+	return c.promoter.allocate(size)
 }
 
 // takeSurvivor returns whole cards of the survivor space for objects that
 // had that age, or 0 if they must be promoted.
 func (c *copier) takeSurvivor(size mem.Addr, age uint8) mem.Addr {
-	if c.destinations[age] == &c.promoted {
-		return 0
-	}
 	c.shared.mu.Lock()
 	defer c.shared.mu.Unlock()
 	start := c.heap.to.take(int(size))
@@ -284,42 +282,19 @@ func (c *copier) takeSurvivor(size mem.Addr, age uint8) mem.Addr {
 	return start
 }
 
-func (c *copier) takeOld(size mem.Addr) mem.Addr {
-	c.shared.mu.Lock()
-	defer c.shared.mu.Unlock()
-	start := c.heap.old.take(int(size))
-	if start == 0 {
-		panic("BUG: the old space has no room for what the nursery holds")
-	}
-	return start
-}
-
-// retire gives back the rest of a buffer in the old space, or else makes it a gap.
-func (c *copier) retire(b *copyBuffer) {
-	c.shared.mu.Lock()
-	defer c.shared.mu.Unlock()
-	if old := &c.heap.old; b.end == old.top {
-		old.top = b.top
-	} else {
-		c.heap.fill(b.top, b.end)
-	}
-	*b = copyBuffer{}
-}
-
 func (c *copier) survivor(ref layout.NarrowRef) layout.NarrowRef {
 	if !c.isCondemned(ref) {
 		return ref
 	}
 	if header := *widen(c.base, ref).U64(); header&forwarded != 0 {
-		return layout.NarrowRef(header >> 32)
+		return forwardedTo(header)
 	}
 	return 0
 }
 
-// markClasses has nothing to do, as a young collection treats every class as a root.
-func (c *copier) markClasses() {}
+func (c *copier) keepAlive(slot mem.Addr) { c.push(task(slot)) }
 
-func (c *copier) keepAlive(slot mem.Addr) {
-	c.push(task(slot))
+func (c *copier) complete() bool {
 	c.pool.finish(c)
+	return true
 }

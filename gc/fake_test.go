@@ -33,7 +33,7 @@ func (s *supervisor) RequestExclusive(t *thread.Thread) {
 	s.exclusive.Lock()
 	for other := range s.threads.All() {
 		if other != t {
-			other.Context.Halt.Store(1)
+			other.DenyAccess()
 			for other.HasAccess() {
 				other.RaisePoll()
 			}
@@ -46,7 +46,7 @@ func (s *supervisor) SendHandshake(h *thread.Handshake) { h.Deliver() }
 
 func (s *supervisor) ReleaseExclusive(*thread.Thread) {
 	for t := range s.threads.All() {
-		t.Context.Halt.Store(0)
+		t.AllowAccess()
 		t.Signal()
 	}
 	s.exclusive.Unlock()
@@ -55,9 +55,10 @@ func (s *supervisor) ReleaseExclusive(*thread.Thread) {
 // fakeVM is a heap with class metadata but no class files.
 type fakeVM struct {
 	*Heap
-	tb     testing.TB
-	main   *thread.Thread
-	loader *model.Loader
+	tb         testing.TB
+	supervisor *supervisor
+	main       *thread.Thread
+	loader     *model.Loader
 
 	node, bytes, objects, class *model.Class
 	references                  map[layout.Shape]*model.Class
@@ -81,7 +82,7 @@ func newVM(tb testing.TB, output io.Writer, flags ...string) *fakeVM {
 	log := must(o.Log.Open(output, output))
 	space, s := must(model.NewSpace(Reserve(o), 0)), &supervisor{}
 	s.threads = thread.NewGroup(space, s)
-	vm := &fakeVM{Heap: must(New(s.threads, o, log)), tb: tb, loader: must(space.NewLoader(model.Null, "boot"))}
+	vm := &fakeVM{Heap: must(New(s.threads, o, log)), tb: tb, supervisor: s, loader: must(space.NewLoader(model.Null, "boot"))}
 	tb.Cleanup(func() {
 		if err := vm.Close(); err != nil {
 			tb.Error(err)
@@ -97,9 +98,42 @@ func newVM(tb testing.TB, output io.Writer, flags ...string) *fakeVM {
 }
 
 func (vm *fakeVM) newThread() *thread.Thread {
+	vm.supervisor.exclusive.Lock()
+	defer vm.supervisor.exclusive.Unlock()
 	t := must(vm.threads.NewThread(0))
-	t.Context.Halt.Store(0)
+	t.AllowAccess()
 	return t
+}
+
+// start runs work on a new thread, with VM access.
+func (vm *fakeVM) start(group *sync.WaitGroup, work func(*thread.Thread)) {
+	group.Go(func() {
+		t := vm.newThread()
+		t.AcquireAccess()
+		defer func() {
+			vm.Retire(t)
+			t.Retire()
+			t.ReleaseAccess()
+		}()
+		work(t)
+	})
+}
+
+// useWorkers gives cycles threads of their own. Otherwise they advance only as the test allocates or steps.
+func (vm *fakeVM) useWorkers() {
+	var workers sync.WaitGroup
+	vm.StartWorker = func(work func(*thread.Thread)) { vm.start(&workers, work) }
+	vm.tb.Cleanup(func() { vm.main.Blocking(workers.Wait) })
+}
+
+// collectOld runs a full collection, or a whole cycle.
+func (vm *fakeVM) collectOld(concurrently bool) {
+	if !concurrently {
+		vm.run(full)
+		return
+	}
+	vm.CollectConcurrently(vm.main, "Test")
+	vm.run(young)
 }
 
 func (vm *fakeVM) defineClasses() {
@@ -140,7 +174,7 @@ func (vm *fakeVM) newNode(id int32) model.Handle {
 	return vm.main.Hold(node)
 }
 
-func (vm *fakeVM) run(k kind) {
+func (vm *fakeVM) run(k scope) {
 	vm.stopWorld(vm.main, "Test", func(p *pause) {
 		vm.collect(k, p)
 		vm.verify("after")

@@ -107,7 +107,11 @@ func (g *graph) step() {
 		hs.slots[i] = s
 	}
 	if root := g.rng.IntN(len(g.roots) * 30); root < len(g.roots) {
-		g.roots[root].Set(object)
+		if root%2 == 0 {
+			g.space.Globals.Set(g.roots[root], object)
+		} else {
+			g.roots[root].Set(object)
+		}
 		g.shadows[root] = s
 	}
 }
@@ -154,6 +158,27 @@ func (g *graph) checkWalk() {
 	}
 }
 
+func newGraph(vm *fakeVM, seed uint64) *graph {
+	g := &graph{fakeVM: vm, rng: rand.New(rand.NewPCG(seed, 1))}
+	for i := range 300 {
+		object, s := g.allocate()
+		root := g.main.Hold(object)
+		if i%2 == 0 {
+			root.Set(model.Null)
+			root = must(g.space.Globals.New(object))
+		}
+		g.roots, g.shadows = append(g.roots, root), append(g.shadows, s)
+	}
+	return g
+}
+
+func (g *graph) checkAll() {
+	seen := map[*shadow]model.Ref{}
+	for i, root := range g.roots {
+		g.check(root.Get(), g.shadows[i], seen)
+	}
+}
+
 func TestRandomGraphs(t *testing.T) {
 	for seed, flags := range []string{
 		"-Xmx64m -XX:ActiveProcessorCount=1",
@@ -162,18 +187,10 @@ func TestRandomGraphs(t *testing.T) {
 		"-Xmx64m -Xmn1m -XX:ActiveProcessorCount=3",
 		"-Xmx64m -Xmn60m -Xms64m",
 		"-Xmx30g -XX:GCStress=2999",
+		"-Xmx64m -Xmn1m -XX:+UseSerialGC",
 	} {
 		t.Run(flags, func(t *testing.T) {
-			g := &graph{fakeVM: newVM(t, nil, strings.Fields(flags)...), rng: rand.New(rand.NewPCG(uint64(seed), 1))}
-			for i := range 300 {
-				object, s := g.allocate()
-				root := g.main.Hold(object)
-				if i%2 == 0 {
-					root.Set(model.Null)
-					root = must(g.space.Globals.New(object))
-				}
-				g.roots, g.shadows = append(g.roots, root), append(g.shadows, s)
-			}
+			g := newGraph(newVM(t, nil, strings.Fields(flags)...), uint64(seed))
 			for round := range 12 {
 				for range 20_000 {
 					g.step()
@@ -181,11 +198,11 @@ func TestRandomGraphs(t *testing.T) {
 				if round == 2 || round == 9 {
 					g.checkWalk()
 				}
-				g.run([]kind{young, young, young, full}[round%4])
-				seen := map[*shadow]model.Ref{}
-				for i, root := range g.roots {
-					g.check(root.Get(), g.shadows[i], seen)
+				g.run([]scope{young, young, young, full}[round%4])
+				if round%4 == 1 {
+					g.StartCycle(g.main, "Test")
 				}
+				g.checkAll()
 			}
 		})
 	}
@@ -219,8 +236,8 @@ func TestDeepList(t *testing.T) {
 func TestWorkersKeepSharedObjectsSingle(t *testing.T) {
 	vm := newVM(t, nil, "-Xmx128m", "-Xmn64m", "-XX:ActiveProcessorCount=4")
 	const rows, leaves = 40, 30_000
-	for _, k := range []kind{young, full, young, young, young} {
-		scope := vm.main.OpenScope()
+	for _, k := range []scope{young, full, young, young, young} {
+		handles := vm.main.OpenScope()
 		table, row := vm.main.Hold(must(vm.NewArray(vm.main, vm.objects, rows))), vm.main.Hold(must(vm.NewArray(vm.main, vm.objects, leaves)))
 		for i := range int32(leaves) {
 			leaf := must(vm.NewArray(vm.main, vm.bytes, []int32{8, 8, 8, 1100, 8, 8, 8, 2500}[i%8]))
@@ -237,7 +254,7 @@ func TestWorkersKeepSharedObjectsSingle(t *testing.T) {
 				t.Fatalf("leaf %d has two copies", i%leaves)
 			}
 		}
-		vm.main.CloseScope(scope)
+		vm.main.CloseScope(handles)
 	}
 }
 

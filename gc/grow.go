@@ -1,26 +1,19 @@
 package gc
 
 import (
-	"slices"
-
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// Redefinition can add fields to a class, so its objects must grow. That is done straight after a
-// full collection, with the world still stopped and every live object side by side in the old space.
+// Redefinition can add fields to a class, so its objects must grow. That is done straight after a full
+// collection, with the world still stopped. Each is copied to the top of the old space, which has addresses
+// beyond -Xmx. The objects around it stay where they are, since C may have pinned some.
 
 // growth is an object that becomes larger.
 type growth struct {
-	end   layout.NarrowRef // the reference just past it
-	shift layout.NarrowRef // the words by which the objects after it move
-}
-
-// expander is the compactor in reverse: it slides objects up, to make room at the ends of some.
-type expander struct {
-	tables sideTables // a card's target is the number of growths that end before it
-	grown  []growth
+	original mem.Region
+	size     int
 }
 
 // Grow pads each object with zeros to the size that newSize gives it. The caller must
@@ -28,70 +21,61 @@ type expander struct {
 func (h *Heap) Grow(newSize func(object model.Ref) int) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	x, added := expander{tables: h.tables}, 0
-	for object := range h.Compacted {
-		if more := newSize(object) - object.Size(); more > 0 {
-			if added += more; !h.hasRoomFor(added) {
+	var grown []growth
+	added, total := 0, 0
+	for object := range h.Objects {
+		if size := newSize(object); size > object.Size() {
+			added, total = added+size-object.Size(), total+size
+			if !h.hasRoomFor(added) || total > int(h.old.reserved.End()-h.old.top) {
 				return ErrHeapFull
 			}
-			x.grown = append(x.grown, growth{narrow(object.At(int32(object.Size()))), layout.NarrowRef(added / wordSize)})
+			grown = append(grown, growth{mem.Region{Start: mem.Addr(object), Size: object.Size()}, size})
 		}
 	}
 	if added == 0 {
 		return nil
 	}
-	x.index(&h.old)
-	update := func(slot *layout.NarrowRef) { *slot = x.target(*slot) }
-	h.VisitRoots(model.AllRoots, update)
-	for object := h.old.start; object < h.old.top; {
-		ref := model.Ref(object)
-		size, to := ref.Size(), widen(h.base, x.target(ref.Narrow()))
-		h.tables.noteStart(to, to+mem.Addr(newSize(ref)))
-		h.eachSlot(object, func(slot mem.Addr) { update(model.NarrowAt(slot)) })
-		if ref.ClassMetadata().Shape == layout.ShapeMirror {
-			ref.SetInt(layout.MirrorSize, int32(newSize(ref)))
+	h.moveToTop(grown, total)
+	for i := 0; i < len(grown); {
+		start, end := grown[i].original.Start, grown[i].original.End()
+		for i++; i < len(grown) && grown[i].original.Start == end; i++ {
+			end = grown[i].original.End()
 		}
-		object += mem.Addr(size)
+		h.free.add(start, end)
 	}
-	x.move(h.base, h.old.top)
-	h.old.setTop(h.old.top + mem.Addr(added))
+	h.occupied += added
 	h.sizing.live += added
 	h.applySizes()
 	return nil
 }
 
-func (x *expander) index(a *heapSpace) {
-	before := 0
-	for card := a.start; card < a.top; card += cardSize {
-		for before < len(x.grown) && x.grown[before].end <= narrow(card) {
-			before++
+func (h *Heap) moveToTop(grown []growth, total int) {
+	first := h.old.extend(total)
+	clear(first.Bytes(total))
+	to := first
+	for _, g := range grown {
+		copy(to.Bytes(g.size), g.original.Start.Bytes(g.original.Size))
+		h.tables.noteStart(to, to+mem.Addr(g.size))
+		*g.original.Start.U64() = forwardingHeader(to)
+		to += mem.Addr(g.size)
+	}
+	forward := func(slot *layout.NarrowRef) {
+		if *slot != 0 && *widen(h.base, *slot).U32() == forwarded {
+			*slot = forwardedTo(*widen(h.base, *slot).U64())
 		}
-		*x.tables.targetAt(narrow(card)).U32() = uint32(before)
 	}
-}
-
-// target returns the new reference of an object, or null for null.
-func (x *expander) target(ref layout.NarrowRef) layout.NarrowRef {
-	if ref < x.grown[0].end {
-		return ref
+	forwardSlot := func(slot mem.Addr) { forward(model.NarrowAt(slot)) }
+	h.VisitRoots(model.AllRoots, forward)
+	for object := range h.oldWalker().objects(h.old.start, first) {
+		h.eachSlot(object, forwardSlot)
 	}
-	before := int(*x.tables.targetAt(ref).U32())
-	for before < len(x.grown) && x.grown[before].end <= ref {
-		before++
-	}
-	return ref + x.grown[before-1].shift
-}
-
-// move works down from top, so that it overwrites nothing that has yet to move.
-func (x *expander) move(base, top mem.Addr) {
-	for i, g := range slices.Backward(x.grown) {
-		from, to := widen(base, g.end), widen(base, g.end+g.shift)
-		copy(to.Bytes(int(top-from)), from.Bytes(int(top-from)))
-		padding := from
-		if i > 0 {
-			padding += mem.Addr(x.grown[i-1].shift) * wordSize
+	model.MarkCards(first, total) // a copy may refer to a pinned array in the nursery
+	to = first
+	for _, g := range grown {
+		h.eachSlot(to, forwardSlot)
+		if moved := model.Ref(to); moved.ClassMetadata().Shape == layout.ShapeMirror {
+			moved.SetInt(layout.MirrorSize, int32(g.size))
 		}
-		clear(padding.Bytes(int(to - padding)))
-		top = from
+		to += mem.Addr(g.size)
 	}
 }

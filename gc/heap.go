@@ -4,21 +4,23 @@
 //
 //	| old space ...     | survivor space | eden | survivor space |
 //
-// Threads allocate from buffers cut out of eden, and put large objects straight
-// into the old space. A young collection copies what is live in eden and in one
-// survivor space to the other, or to the old space once it is old enough. It
-// finds references from old objects through the card table. A full collection
-// marks both generations and slides all that is live to the bottom of the old space.
+// Threads allocate from buffers cut out of eden, and put large objects straight into the old space.
+// There are three kinds of collection:
 //
-// The old space has addresses for the whole of -Xmx, and eden is never larger
-// than what the other spaces leave of that. So neither collection can run out of
-// room halfway, and live data can fill nearly all of the heap.
+//   - A young collection (scavenge.go) stops the world, and copies what is live in eden and in one survivor space to
+//     the other, or to the old space once it is old enough. It finds references from old objects through the card table.
+//   - A cycle (cycle.go) marks and sweeps the old space while the program runs. Promotion then fills the holes.
+//   - A full collection (mark.go, compact.go) stops the world, marks both generations, and slides all that is live to
+//     the bottom of the old space. It is the last resort, and serves System.gc and class redefinition.
 //
-// Both collections stop the world. No object is ever pinned. scavenge.go explains the young
-// collection, mark.go and compact.go the full one, and roots.go lists the roots.
+// The old space has addresses for the whole of -Xmx, and eden is never larger than what the other spaces leave
+// of that. So no collection can run out of room halfway, and live data can fill nearly all of the heap.
+//
+// roots.go lists the roots, sizing.go and pacing.go have the policy, and pins.go explains arrays that C is using.
 package gc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -36,10 +38,14 @@ import (
 // Heap is the objects of one VM. A method that takes a thread is a safepoint, and
 // runs on that thread's goroutine with VM access.
 type Heap struct {
-	// Collecting and Collected are published while the world is stopped. Their listeners
-	// may not call the Heap. One that listens to Collecting may release roots.
+	// Collecting and Collected are published in each pause, and CycleEnded after Collected in a cycle's
+	// last. Their listeners may not call the Heap. One that listens to Collecting may release roots.
 	Collecting events.Topic[CollectionStart]
 	Collected  events.Topic[Collection]
+	CycleEnded events.Topic[Collection]
+	// StartWorker runs some work on a new thread, which has VM access, and returns at once. It is set
+	// before the first allocation. If it is nil or does nothing, allocating threads do all of a cycle's work.
+	StartWorker func(work func(*thread.Thread))
 	// Code, if not nil, is set before any method is compiled.
 	Code CodeTracer
 	// Sampling is set before the first allocation.
@@ -55,22 +61,32 @@ type Heap struct {
 	// across a safepoint.
 	mu         invariant.Mutex[invariant.Heap]
 	old, eden  heapSpace
-	from, to   *heapSpace // the survivor spaces; to is empty between collections
+	from, to   *heapSpace // the survivor spaces; between collections, to holds only pinned arrays
 	youngStart mem.Addr
-	sizing     sizing
-	tenuring   tenuring
-	stats      Stats
-	idle       *time.Timer
-	closed     bool
+	free       freeList
+	// occupied is the bytes of the old objects that are not known to be dead.
+	occupied, lastPromoted int
+	// cycle changes only in a pause, so VM access is enough to read it.
+	cycle    *cycle
+	sizing   sizing
+	tenuring tenuring
+	stats    Stats
+	numbered int64 // pauses and cycles so far
+	idle     idleWatch
+	closed   bool
 	// exhausted says that the last collection was a full one, and left no room.
-	exhausted  bool
+	exhausted bool
+	// fullDue says that the next collection must be a full one.
+	fullDue    bool
 	reserveLow atomic.Bool
 
-	tables     sideTables
-	prefaulter prefaulter
-	workers    int
-	copiers    []*copier
-	markers    []*marker
+	tables            sideTables
+	prefaulter        prefaulter
+	workers           int
+	concurrent        bool // there are cycles
+	concurrentWorkers int
+	copiers           []*copier
+	markers           []*marker
 
 	pending  pendingList
 	interned internTable
@@ -94,15 +110,23 @@ func New(threads *thread.Group, o *options.Options, log *logging.Log) (*Heap, er
 	h := &Heap{
 		space: space, threads: threads, base: space.Base, log: log, started: time.Now(),
 		sizing: newSizing(o, g), tenuring: newTenuring(), interned: newInternTable(),
-		workers: min(max(o.Processors, 1), maxWorkers), stressEvery: int64(o.GCStress),
+		workers: min(max(cmp.Or(o.GC.ParallelThreads, o.Processors), 1), maxWorkers), stressEvery: int64(o.GCStress),
 	}
+	switch o.GC.Collector {
+	case options.SerialCollector:
+		h.workers = 1
+	case options.ConcurrentCollector:
+		h.concurrent, h.concurrentWorkers = true, min(cmp.Or(o.GC.ConcurrentThreads, (h.workers+3)/4), maxWorkers)
+	case options.ParallelCollector:
+	}
+	h.free.tables = &h.tables
 	h.old = newHeapSpace(space.Heap.Start, g.old)
 	h.youngStart = h.old.reserved.End()
 	from := newHeapSpace(h.youngStart, g.survivor)
 	h.eden = newHeapSpace(from.reserved.End(), g.eden)
 	to := newHeapSpace(h.eden.reserved.End(), g.survivor)
 	h.from, h.to = &from, &to
-	h.sizing.lastYoung, h.sizing.lastFull = h.started, h.started
+	h.sizing.lastYoung, h.sizing.lastFull, h.sizing.pace.since = h.started, h.started, h.started
 	h.applySizes()
 	if err := h.tables.open(space.Heap); err != nil {
 		return nil, fmt.Errorf("could not map the collector's tables: %w", err)
@@ -120,18 +144,31 @@ func (h *Heap) Close() error {
 	}
 	h.closed = true
 	h.prefaulter.close()
-	if h.idle != nil {
-		h.idle.Stop()
+	if h.idle.timer != nil {
+		h.idle.timer.Stop()
 	}
 	return h.tables.region.Unmap()
 }
 
-// inUse returns the spaces that hold objects between collections, in order of address.
-func (h *Heap) inUse() [3]*heapSpace {
-	if h.from.start < h.eden.start {
-		return [...]*heapSpace{&h.old, h.from, &h.eden}
-	}
-	return [...]*heapSpace{&h.old, &h.eden, h.from}
+// spaces returns them all, in order of address.
+func (h *Heap) spaces() [4]*heapSpace {
+	young := h.nursery()
+	return [...]*heapSpace{&h.old, young[0], young[1], young[2]}
 }
 
-func (h *Heap) used() int { return h.old.used() + h.from.used() + h.eden.used() }
+func (h *Heap) nursery() [3]*heapSpace {
+	if h.from.start < h.eden.start {
+		return [...]*heapSpace{h.from, &h.eden, h.to}
+	}
+	return [...]*heapSpace{h.to, &h.eden, h.from}
+}
+
+func (h *Heap) used() int { return h.occupied + h.from.used() + h.eden.used() }
+
+// footprint is how much of -Xmx the old space takes. Its holes count, since not every object can use them.
+func (h *Heap) footprint() int { return h.old.used() - h.free.spanBytes }
+
+func (h *Heap) addOccupied(bytes int) {
+	h.occupied += bytes
+	h.sizing.pace.added += bytes
+}

@@ -114,7 +114,7 @@ func TestStressCollectsAndLogs(t *testing.T) {
 	for range 79 {
 		must(vm.New(vm.main, vm.node))
 	}
-	if s := vm.Stats(); s.Young.Count != 6 || s.Full.Count != 2 || vm.main.Allocated.Load() != 80*nodeSize {
+	if s := vm.Stats(); s.Young.Count+s.CyclePauses.Count != 7 || s.CyclePauses.Count != 1 || s.Full.Count != 1 || vm.main.Allocated.Load() != 80*nodeSize {
 		t.Errorf("80 allocations of %d bytes in all give %+v", vm.main.Allocated.Load(), s)
 	}
 	if *stale.At(0).U64() != poisonWord {

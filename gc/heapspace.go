@@ -21,6 +21,8 @@ type heapSpace struct {
 	touched mem.Addr
 	// prefaulted is how far pages have been mapped ahead of use.
 	prefaulted mem.Addr
+	// obstacles are the pinned arrays that a collection has left above top, in order of address.
+	obstacles []mem.Region
 }
 
 func newHeapSpace(start mem.Addr, size int) heapSpace {
@@ -32,14 +34,36 @@ func (a *heapSpace) used() int { return int(a.top - a.start) }
 
 func (a *heapSpace) free() int { return int(a.end) - int(a.top) }
 
-func (a *heapSpace) holds(at mem.Addr) bool { return a.start <= at && at < a.top }
+// limit is the end of the last object.
+func (a *heapSpace) limit() mem.Addr {
+	if n := len(a.obstacles); n > 0 {
+		return a.obstacles[n-1].End()
+	}
+	return a.top
+}
 
 // committed is the bytes that the space uses, or may use before the next collection.
 func (a *heapSpace) committed() int { return int(max(a.top, a.end) - a.start) }
 
 // take returns size bytes, not cleared, or 0 if the space is too full.
 func (a *heapSpace) take(size int) mem.Addr {
-	if size > a.free() {
+	for len(a.obstacles) > 0 && a.top+mem.Addr(size) > a.obstacles[0].Start && a.obstacles[0].End() < a.end {
+		a.passObstacle()
+	}
+	if size > a.free() || len(a.obstacles) > 0 && a.top+mem.Addr(size) > a.obstacles[0].Start {
+		return 0
+	}
+	return a.extend(size)
+}
+
+func (a *heapSpace) passObstacle() {
+	markGap(a.top, a.obstacles[0].Start)
+	a.top, a.obstacles = a.obstacles[0].End(), a.obstacles[1:]
+}
+
+// extend is take with no limit but the space's addresses.
+func (a *heapSpace) extend(size int) mem.Addr {
+	if size > int(a.reserved.End()-a.top) {
 		return 0
 	}
 	at := a.top
@@ -51,7 +75,7 @@ func (a *heapSpace) setTop(top mem.Addr) { a.top, a.touched = top, max(a.touched
 
 // releaseAbove gives the system back the free pages above keep. It splits no huge page.
 func (a *heapSpace) releaseAbove(keep mem.Addr) {
-	if keep = mem.AlignUp(max(keep, a.top), hugePage); keep < a.mapped() {
+	if keep = mem.AlignUp(max(keep, a.limit()), hugePage); keep < a.mapped() {
 		zeroPages(mem.Region{Start: keep, Size: int(a.mapped() - keep)})
 		a.touched, a.prefaulted = min(a.touched, keep), keep
 	}

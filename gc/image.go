@@ -95,6 +95,7 @@ func (h *Heap) ReadImage(image *Image, objects io.Reader) error {
 		return err
 	}
 	h.old.setTop(h.old.touched)
+	h.occupied = image.size
 	for object := h.old.start; object < h.old.top; {
 		end := object + sizeOf(object, metadataOf(h.base, object))
 		h.tables.noteStart(object, end)

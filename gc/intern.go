@@ -70,7 +70,7 @@ func (h *Heap) addInterned(s model.Ref) (model.Ref, error) {
 	entry := h.probeInterned(hash, value, coder)
 	if entry.handle != 0 {
 		if entry.handle.Get() == model.Null {
-			entry.handle.Set(s)
+			h.space.Weak.Set(entry.handle, s)
 		}
 		return entry.handle.Get(), nil
 	}

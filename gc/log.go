@@ -8,20 +8,29 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/proc"
 )
 
-// A logEntry writes the lines of one collection, in HotSpot's forms where Troupe has the same facts.
+// A logEntry counts and reports one pause. It writes lines in HotSpot's forms where Troupe has the same facts.
 type logEntry struct {
 	*Heap
-	kind     kind
-	number   int64 // among all collections, from 0
+	scope    scope
+	number   int64
 	cause    string
+	addition string // what it has done for a cycle
+	start    time.Time
 	stopping time.Duration
+	before   Sizes
 
 	timed        bool // the next two have been read
 	user, system time.Duration
 }
 
-func (h *Heap) logStart(k kind, p *pause) logEntry {
-	e := logEntry{Heap: h, kind: k, number: h.stats.Young.Count + h.stats.Full.Count, cause: p.cause, stopping: p.stopping}
+// nextNumber numbers pauses and cycles together, from 0.
+func (h *Heap) nextNumber() int64 {
+	h.numbered++
+	return h.numbered - 1
+}
+
+func (h *Heap) logStart(s scope, p *pause) *logEntry {
+	e := &logEntry{Heap: h, scope: s, number: h.nextNumber(), cause: p.cause, start: time.Now(), stopping: p.stopping, before: h.sizes()}
 	if h.log.On(logging.GCStart, logging.Info) {
 		e.printf(logging.GCStart, logging.Info, "%s", e.title())
 	}
@@ -36,13 +45,25 @@ func (e *logEntry) printf(topic logging.Topic, level logging.Level, format strin
 }
 
 func (e *logEntry) title() string {
-	switch e.kind {
-	case young:
+	switch {
+	case e.addition != "":
+		return "Pause Young (" + e.addition + ") (" + e.cause + ")"
+	case e.scope == young:
 		return "Pause Young (" + e.cause + ")"
-	case lastResort:
+	case e.scope == lastResort:
 		return "Pause Full (" + e.cause + ", Clearing Soft References)"
 	}
 	return "Pause Full (" + e.cause + ")"
+}
+
+func (e *logEntry) kind() Kind {
+	switch {
+	case e.scope != young:
+		return Full
+	case e.addition != "":
+		return CyclePause
+	}
+	return Young
 }
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1e3 }
@@ -55,11 +76,11 @@ func (e *logEntry) phase(name string, run func()) {
 	}
 }
 
-// end comes after count.
-func (e *logEntry) end(before occupancy, sizes Sizes, took time.Duration) {
-	s, after := &e.stats, e.occupancy()
-	if e.kind == young {
-		e.logTenuring(after.old - before.old)
+func (e *logEntry) end(promoted int) {
+	done := e.finished(e.kind(), e.cause, e.start, e.before)
+	s, sizes, took := &e.stats, &e.before, done.End.Sub(done.Start)
+	if e.scope == young {
+		e.logTenuring(promoted)
 	}
 	if e.log.On(logging.GCHeap, logging.Info) {
 		change := func(from, to Pool) string {
@@ -74,19 +95,33 @@ func (e *logEntry) end(before occupancy, sizes Sizes, took time.Duration) {
 	}
 	if e.log.On(logging.GC, logging.Info) {
 		e.printf(logging.GC, logging.Info, "%s young %dK->%dK(%dK) old %dK->%dK(%dK) tenure %d stop %.3fms %dM->%dM(%dM) %.3fms", e.title(),
-			before.young>>10, after.young>>10, (s.Eden.Committed+s.Survivor.Committed)>>10,
-			before.old>>10, after.old>>10, s.Old.Committed>>10, e.tenuring.age, milliseconds(e.stopping),
-			(before.young+before.old)>>20, s.Used>>20, s.Committed>>20, milliseconds(took))
+			sizes.young()>>10, done.After.young()>>10, (s.Eden.Committed+s.Survivor.Committed)>>10,
+			sizes.Old.Used>>10, s.Old.Used>>10, s.Old.Committed>>10, e.tenuring.age, milliseconds(e.stopping),
+			done.UsedBefore>>20, s.Used>>20, s.Committed>>20, milliseconds(took))
 	}
 	if e.timed {
 		user, system := proc.CPUTimes()
 		e.printf(logging.GCCPU, logging.Info, "User=%.2fs Sys=%.2fs Real=%.2fs", (user - e.user).Seconds(), (system - e.system).Seconds(), took.Seconds())
 	}
+	e.Collected.Publish(done)
+}
+
+func (c *cycle) log(done *Collection) {
+	if h := c.heap; h.log.On(logging.GC, logging.Info) {
+		h.log.Printf(logging.GC, logging.Info, "GC(%d) Concurrent Cycle (%s) live %dK work %.3fms %dM->%dM(%dM) %.3fms", c.number, c.cause, h.sizing.live>>10,
+			milliseconds(time.Duration(c.cost.Load())), done.UsedBefore>>20, done.UsedAfter>>20, h.stats.Committed>>20, milliseconds(done.End.Sub(done.Start)))
+	}
+}
+
+func (c *cycle) logAbandoned() {
+	if h := c.heap; h.log.On(logging.GC, logging.Info) {
+		h.log.Printf(logging.GC, logging.Info, "GC(%d) Concurrent Cycle (%s) Abandoned", c.number, c.cause)
+	}
 }
 
 func (e *logEntry) logTenuring(promoted int) {
 	if e.log.On(logging.GCPromotion, logging.Debug) {
-		e.printf(logging.GCPromotion, logging.Debug, "Promoted %d bytes, with %d bytes left in the old space", promoted, max(e.old.free(), 0))
+		e.printf(logging.GCPromotion, logging.Debug, "Promoted %d bytes, with %d bytes left in the old space", promoted, max(e.sizing.oldLimit()-e.occupied, 0))
 	}
 	if !e.log.On(logging.GCAge, logging.Debug) {
 		return

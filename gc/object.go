@@ -14,11 +14,15 @@ const (
 // Class metadata is aligned, so two small values of the class word can mean
 // something else. The lock word then holds what goes with them.
 const (
-	// forwarded marks an object that a young collection has copied, with the copy's reference.
+	// forwarded marks an object that has been copied, with the copy's reference.
 	forwarded = 1
 	// filler marks a gap between objects, with its length in words.
 	filler = 2
 )
+
+func forwardingHeader(to mem.Addr) uint64 { return uint64(narrow(to))<<32 | forwarded }
+
+func forwardedTo(header uint64) layout.NarrowRef { return layout.NarrowRef(header >> 32) }
 
 func narrow(at mem.Addr) layout.NarrowRef { return layout.NarrowRef(at >> layout.RefShift) }
 
@@ -72,24 +76,30 @@ func slotsOf(base, object mem.Addr, metadata *layout.Class) (s slots) {
 
 // eachSlot shows visit every slot of an object, its referent too.
 func (h *Heap) eachSlot(object mem.Addr, visit func(slot mem.Addr)) {
+	h.eachSlotWithin(object, object, ^mem.Addr(0), visit)
+}
+
+// eachSlotWithin is eachSlot for those from start to end.
+func (h *Heap) eachSlotWithin(object, start, end mem.Addr, visit func(slot mem.Addr)) {
 	metadata := metadataOf(h.base, object)
 	s := slotsOf(h.base, object, metadata)
 	for _, offset := range s.fields {
-		visit(object.Plus(offset))
+		if slot := object.Plus(offset); slot-start < end-start {
+			visit(slot)
+		}
 	}
-	for slot := s.run; slot < s.runEnd; slot += refSize {
+	for slot := max(s.run, start); slot < min(s.runEnd, end); slot += refSize {
 		visit(slot)
 	}
-	if isReference(metadata) {
+	if isReference(metadata) && h.referentSlot(object)-start < end-start {
 		visit(h.referentSlot(object))
 	}
 }
 
-// fill makes a gap in the old space that a walk can step over.
-func (h *Heap) fill(start, end mem.Addr) {
+// markGap makes unused memory a filler, which a walk can step over.
+func markGap(start, end mem.Addr) {
 	if start < end {
-		markGap(start, end)
-		h.tables.noteStart(start, end)
+		*start.U64() = uint64(end-start)/wordSize<<32 | filler
 	}
 }
 

@@ -22,7 +22,7 @@ func (h *Heap) prefault(promoted int) {
 		return
 	}
 	regions := [...]mem.Region{
-		h.old.unmappedBelow(min(h.old.top+mem.Addr(promoted+promoted/2), h.old.end)),
+		h.old.unmappedBelow(h.old.top + mem.Addr(min(max(promoted+promoted/2-h.free.holeBytes-h.free.spanBytes, 0), max(h.edenRoom(), 0)))),
 		h.to.unmappedBelow(h.to.start + mem.Addr(h.from.used())),
 		h.eden.unmappedBelow(h.eden.end),
 	}

@@ -13,14 +13,14 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// tracer is what reference processing asks of a collection whose trace is complete.
+// tracer is what reference processing asks of a collection.
 type tracer interface {
+	// complete traces from all that has been found so far. It returns false if it runs out of time.
+	complete() bool
 	// survivor returns the reference that an object now has, or null if it is dead.
 	survivor(ref layout.NarrowRef) layout.NarrowRef
-	// keepAlive traces the object in a slot, for its finalizer.
+	// keepAlive has the next complete trace the object in a slot, for its finalizer.
 	keepAlive(slot mem.Addr)
-	// markClasses keeps what the classes of the objects kept so far lead to.
-	markClasses()
 }
 
 // discovered holds the Reference objects whose referents a trace has passed over.
@@ -53,46 +53,51 @@ func (h *Heap) discover(d *discovered, object mem.Addr, shape layout.Shape) bool
 	return true
 }
 
-// processReferences clears or keeps what a trace has discovered, from the strongest kind
-// to the weakest. Keeping objects alive for their finalizers may discover more.
-func (h *Heap) processReferences(t tracer, d *discovered) {
-	for len(d.weak)+len(d.final) > 0 {
+// processReferences completes a trace, and clears or keeps what that has discovered, from the strongest kind to
+// the weakest. Keeping objects alive for their finalizers may discover more. If it returns false, it can be called again.
+func (h *Heap) processReferences(t tracer, d *discovered) (done bool) {
+	for t.complete() {
+		if len(d.weak)+len(d.final) == 0 {
+			h.clearDead(t, d.phantom)
+			d.phantom = nil
+			return true
+		}
 		weak, final := d.weak, d.final
 		d.weak, d.final = nil, nil
 		h.clearDead(t, weak)
 		// All are tested before any is kept alive, since one may lead to another.
-		final = h.withDeadReferents(t, final)
-		for _, reference := range final {
-			t.keepAlive(h.referentSlot(mem.Addr(reference)))
-			reference.SetRef(h.space.Known.ReferenceNext, reference)
-			h.makePending(reference)
+		for _, reference := range slices.DeleteFunc(final, func(r model.Ref) bool { return !h.hasDeadReferent(t, r) }) {
+			if next := h.space.Known.ReferenceNext; reference.Ref(next) == model.Null { // a cycle may discover it twice
+				t.keepAlive(h.referentSlot(mem.Addr(reference)))
+				reference.SetRef(next, reference)
+				h.makePending(reference)
+			}
 		}
-		t.markClasses()
 	}
-	h.clearDead(t, d.phantom)
-	d.phantom = nil
-	h.VisitRoots(model.RootWeak, func(slot *layout.NarrowRef) { *slot = t.survivor(*slot) })
+	return false
 }
 
 func (h *Heap) clearDead(t tracer, references []model.Ref) {
-	for _, reference := range h.withDeadReferents(t, references) {
-		*model.NarrowAt(h.referentSlot(mem.Addr(reference))) = 0
-		h.makePending(reference)
+	for _, reference := range references {
+		if h.hasDeadReferent(t, reference) {
+			*model.NarrowAt(h.referentSlot(mem.Addr(reference))) = 0
+			h.makePending(reference)
+		}
 	}
 }
 
-// withDeadReferents filters references in place, and updates the referents that live.
-func (h *Heap) withDeadReferents(t tracer, references []model.Ref) []model.Ref {
-	dead := references[:0]
-	for _, reference := range references {
-		slot := h.referentSlot(mem.Addr(reference))
-		if referent := t.survivor(*model.NarrowAt(slot)); referent == 0 {
-			dead = append(dead, reference)
-		} else if referent != *model.NarrowAt(slot) {
-			model.StoreRef(slot, model.Widen(h.base, referent))
-		}
+// hasDeadReferent also updates a referent that lives.
+func (h *Heap) hasDeadReferent(t tracer, reference model.Ref) bool {
+	slot := h.referentSlot(mem.Addr(reference))
+	before := *model.NarrowAt(slot)
+	if before == 0 {
+		return false
 	}
-	return dead
+	after := t.survivor(before)
+	if after != 0 && (after != before || h.isYoung(after)) { // a pinned array stays young
+		model.StoreRef(slot, model.Widen(h.base, after))
+	}
+	return after == 0
 }
 
 // softPolicy keeps a soft reference for a second after its last use for each free
@@ -141,6 +146,9 @@ type pendingList struct {
 func (h *Heap) makePending(reference model.Ref) {
 	reference.SetRef(h.space.Known.Discovered, model.Widen(h.base, h.pending.head))
 	h.pending.head = reference.Narrow()
+	if slot := reference.At(h.space.Known.Discovered); slot < h.youngStart {
+		h.noteChange(slot, slot+refSize) // the cards have already been scanned
+	}
 }
 
 // wakeWaiters ends a collection by waking those who wait for what it has added.

@@ -74,7 +74,7 @@ func testClearing(vm *fakeVM, shape layout.Shape, oldReference, oldReferent bool
 }
 
 func TestFinalizationComesBetweenWeakAndPhantom(t *testing.T) {
-	for _, k := range []kind{young, full} {
+	for _, k := range []scope{young, full} {
 		vm := newVM(t, nil, "-Xmx16m")
 		object, child := vm.newNode(1), vm.newNode(2)
 		object.Get().SetRef(nodeLeft, child.Get())
@@ -102,7 +102,7 @@ func TestFinalizationComesBetweenWeakAndPhantom(t *testing.T) {
 func TestSoftReferences(t *testing.T) {
 	vm := newVM(t, nil, "-Xmx16m")
 	class := vm.references[layout.ShapeSoft]
-	class.MirrorRoot().Set(must(vm.NewMirror(vm.main, vm.class, mirrorSize+8, 0)))
+	class.SetMirror(must(vm.NewMirror(vm.main, vm.class, mirrorSize+8, 0)))
 	vm.space.Known.SoftClock = &model.Field{Class: class, Descriptor: "J", Offset: mirrorSize, Flags: classfile.AccStatic}
 	object, other := vm.newNode(1), vm.newNode(2)
 	fresh, stale := vm.newReference(layout.ShapeSoft, object), vm.newReference(layout.ShapeSoft, other)

@@ -4,16 +4,30 @@ import (
 	"time"
 )
 
-// CollectionStart describes a collection that is about to run.
+// CollectionStart describes a pause that is about to run.
 type CollectionStart struct {
-	Full bool
+	// Old says that it is a full collection, or starts a cycle.
+	Old bool
 	// LastResort says that OutOfMemoryError follows if this one does not make room.
 	LastResort bool
 }
 
+// Kind is a kind of collection. Each pause is of exactly one of the first three.
+type Kind uint8
+
+// The kinds of collection.
+const (
+	Young Kind = iota
+	Full
+	// CyclePause is a young collection that also starts, advances or ends a cycle.
+	CyclePause
+	// Cycle is a whole concurrent collection of the old space, which is no pause.
+	Cycle
+)
+
 // Collection describes one collection.
 type Collection struct {
-	Full          bool
+	Kind          Kind
 	Number        int64 // among those of its kind, from 1
 	Cause         string
 	Start, End    time.Time
@@ -30,31 +44,43 @@ type Sizes struct {
 	Max, Metadata       int64
 }
 
+func (s *Sizes) young() int64 { return s.Eden.Used + s.Survivor.Used }
+
 // Sizes returns the present ones. Any goroutine may call it.
 func (h *Heap) Sizes() Sizes {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.notePeaks()
 	return h.sizes()
 }
 
-// sizes comes after notePeaks.
 func (h *Heap) sizes() Sizes {
+	h.notePeaks()
 	return Sizes{h.stats.Eden, h.stats.Survivor, h.stats.Old, h.stats.Max, h.space.MetadataUsed()}
 }
 
-// report comes after count.
-func (h *Heap) report(k kind, p *pause, start time.Time, before Sizes, usedBefore int64) {
-	counts := &h.stats.Young
-	if k != young {
-		counts = &h.stats.Full
+// finished counts a collection that has just ended, and describes it.
+func (h *Heap) finished(kind Kind, cause string, start time.Time, before Sizes) Collection {
+	counts, workers := h.count(kind, start), h.workers
+	if kind == Cycle {
+		workers = h.concurrentWorkers
 	}
-	h.Collected.Publish(Collection{
-		Full: k != young, Number: counts.Count, Cause: p.cause, Start: start, End: counts.LastEnd,
-		Workers: h.workers, TenuringAge: int(h.tenuring.age),
-		Before: before, After: h.sizes(), UsedBefore: usedBefore, UsedAfter: int64(h.used()),
-	})
+	after := h.sizes()
+	return Collection{
+		Kind: kind, Number: counts.Count, Cause: cause, Start: start, End: counts.LastEnd,
+		Workers: workers, TenuringAge: int(h.tenuring.age),
+		Before: before, After: after, UsedBefore: before.young() + before.Old.Used, UsedAfter: after.young() + after.Old.Used,
+	}
 }
 
-// Workers returns how many threads a collection can call on.
+// report follows the Cleanup pause's own.
+func (c *cycle) report() {
+	done := c.heap.finished(Cycle, c.cause, c.started, c.before)
+	c.log(&done)
+	c.heap.CycleEnded.Publish(done)
+}
+
+// Workers returns how many threads a pause can call on.
 func (h *Heap) Workers() int { return h.workers }
+
+// ConcurrentWorkers returns how many threads a cycle has, or 0 if there are no cycles.
+func (h *Heap) ConcurrentWorkers() int { return h.concurrentWorkers }

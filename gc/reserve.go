@@ -16,7 +16,7 @@ import "github.com/troupe-vm/troupe/thread"
 func reserveSize(heap int) int { return min(max(heap/8, 1<<20), 256<<20) }
 
 // excess is how far the spaces reach beyond -Xmx.
-func (h *Heap) excess() int { return h.old.used() + h.from.used() + h.eden.committed() - h.sizing.max }
+func (h *Heap) excess() int { return h.footprint() + h.from.used() + h.eden.committed() - h.sizing.max }
 
 // takeReserve gives nothing unless t runs the scheduler, or is unmounting.
 func (h *Heap) takeReserve(t *thread.Thread, size int) block {
@@ -24,10 +24,7 @@ func (h *Heap) takeReserve(t *thread.Thread, size int) block {
 	if entitled := t.Unmounting && excess <= reserve/2 || excess <= reserve && t.RunsScheduler(); !entitled {
 		return block{}
 	}
-	limit := h.old.end
-	h.old.end = h.old.reserved.End()
 	g := h.takeOld(size)
-	h.old.end = limit
 	h.noteReserve()
 	return g
 }

@@ -10,8 +10,9 @@ import (
 
 // VisitRoots shows visit each root slot of the given kinds. The world is stopped.
 //
-// This is the VM's one list of roots. Both collections, the heap checker, heap dumps and
+// This is the VM's one list of roots. Full collections, evacuation, the heap checker, heap dumps and
 // agents' heap walks start here, and differ only in the kinds that they ask for.
+// A young collection takes the recent ones of each kind (youngroots.go), and concurrentMark.listRoots the rest.
 func (h *Heap) VisitRoots(kinds model.RootKind, visit model.Visitor) {
 	invariant.WorldStopped()
 	if kinds&model.MetadataRoots != 0 {

@@ -11,7 +11,7 @@ import (
 func (vm *fakeVM) newRoots() {
 	defer vm.main.CloseScope(vm.main.OpenScope())
 	node := func(kind model.RootKind) model.Ref { return vm.newNode(int32(kind)).Get() }
-	vm.node.MirrorRoot().Set(node(model.RootClass))
+	vm.node.SetMirror(node(model.RootClass))
 	must(vm.loader.NewRoot(node(model.RootConstant)))
 	must(vm.loader.NewCodeRoot(node(model.RootCode)))
 	must(vm.space.NewLoaderData(true).NewRoot(node(model.RootUnloadable)))

@@ -40,6 +40,8 @@ import (
 // An object's age is not in its header. A copier has a buffer for each age, made of whole cards, and a side table
 // gives the age of each card. tenuring.go chooses the age of promotion. Promotion cannot fail, because the old space
 // has addresses for everything that the nursery could hold.
+//
+// Promotion fills holes between old objects, where it would disturb the scan of the cards. So the cards come first.
 
 const (
 	// copySoloRounds is how many buffers the first copier fills before it starts the others.
@@ -47,81 +49,111 @@ const (
 	// Cards are scanned in runs of at most cardRun, and no further ahead of the
 	// copying than cardBacklog packets.
 	cardRun     = 16
-	cardBacklog = 16
+	cardBacklog = 256
 )
 
 // scavenge is the state that the copiers of one young collection share.
 type scavenge struct {
-	mu       invariant.Mutex[invariant.Collector] // guards the tops of the old space and of the survivor space
-	resident byAge
+	condemned        mem.Region
+	tenuringAge      uint8
+	reportsPromotion bool // to an evacuation
+
+	mu           invariant.Mutex[invariant.Collector] // guards what follows, the free list, and the spaces' tops
+	cardsScanned bool
+	resident     byAge
 }
 
-// scavenge is a young collection.
-func (h *Heap) scavenge() {
-	// Promoted objects must not share a card with those whose cards are being cleaned.
-	scanned := mem.AlignUp(h.old.top, cardSize)
-	h.fill(h.old.top, scanned)
-	h.old.setTop(scanned)
-	h.old.end = h.old.reserved.End()
-
+// scavenge is a young collection. It returns how many bytes it has promoted.
+func (h *Heap) scavenge(p *pause) (promoted int) {
 	h.favorHotFields()
 	for len(h.copiers) < h.workers {
 		h.copiers = append(h.copiers, newCopier(h))
 	}
-	shared := &scavenge{}
+	shared := h.newScavenge(p)
 	for _, c := range h.copiers {
 		c.begin(shared)
 	}
+	restorePinned := forwardToThemselves(within(p.pins, h.youngStart, shared.condemned.End()))
 	first, pool := h.copiers[0], newWorkPool(h.copiers, copySoloRounds)
-	h.VisitRoots(model.YoungRoots, first.visitRoot)
-	first.scanDirtyCards(h.old.start, scanned)
+	first.scanDirtyCards()
+	first.drain()
+	h.visitYoungRoots(first.visitRoot)
 	pool.finish(first)
 	for _, c := range h.copiers[1:] {
 		first.found.takeAll(&c.found)
 	}
 	h.processReferences(first, &first.found)
+	h.space.Weak.VisitRecent(func(slot *layout.NarrowRef) { *slot = first.survivor(*slot) })
+	restorePinned()
+	h.settleRoots()
 
 	var survived byAge
 	for _, c := range h.copiers {
-		c.end(&survived)
+		promoted += c.end(&survived)
 	}
+	h.addOccupied(promoted)
 	h.tenuring.adapt(survived, shared.resident, h.to.committed())
-	h.emptyNursery()
+	if shared.condemned.Contains(h.to.start) {
+		h.emptyNursery(p.pins, h.from, h.to)
+	} else {
+		h.emptyNursery(p.pins, h.from)
+	}
 	h.from, h.to = h.to, h.from
+	return promoted
 }
 
-// scanDirtyCards takes the references from a part of the old space as roots. It
-// cleans each card; copying dirties again those that still lead to the nursery.
-func (c *copier) scanDirtyCards(start, end mem.Addr) {
-	cards := model.CardAt(c.base, start).Bytes(int(end-start) / cardSize)
+func (h *Heap) newScavenge(p *pause) *scavenge {
+	s := &scavenge{tenuringAge: h.tenuring.age, reportsPromotion: h.evacuation() != nil}
+	start, end := min(h.from.start, h.eden.start), max(h.from.top, h.eden.top)
+	if h.to.used() > 0 { // arrays were pinned there, so it is condemned too
+		start, end, p.tenureAll = min(start, h.to.start), max(end, h.to.top), true
+	}
+	if s.condemned = (mem.Region{Start: start, Size: int(end - start)}); p.tenureAll {
+		s.tenuringAge = 0
+	}
+	return s
+}
+
+// scanDirtyCards takes the references from the old space as roots. It cleans
+// each card; copying dirties again those that still lead to the nursery.
+func (c *copier) scanDirtyCards() {
+	h := c.heap
+	start, end, walker := h.old.start, h.old.top, h.oldWalker()
+	cards := model.CardAt(c.base, start).Bytes(int(end-start+cardSize-1) / cardSize)
 	for next := 0; ; {
 		skipped := bytes.IndexByte(cards[next:], layout.CardDirty)
 		if skipped < 0 {
-			return
+			break
 		}
 		first := next + skipped
 		for next = first; next < min(len(cards), first+cardRun) && cards[next] == layout.CardDirty; next++ {
 			cards[next] = 0
 		}
-		c.scanOld(start+mem.Addr(first)*cardSize, start+mem.Addr(next)*cardSize)
+		c.scanOld(walker, start+mem.Addr(first)*cardSize, min(start+mem.Addr(next)*cardSize, end))
 		if c.pool.backlog.Load() > cardBacklog {
-			c.drain()
+			if !c.pool.parallel && h.old.top == end { // a promoted object must not share a card that is yet to be cleaned
+				h.old.setTop(mem.AlignUp(end, cardSize))
+				h.tables.fill(end, h.old.top)
+			}
+			for c.drain(); c.pool.backlog.Load() > cardBacklog/2 && c.takePacket(); {
+				c.drain()
+			}
 		}
 	}
+	c.shared.mu.Lock()
+	defer c.shared.mu.Unlock()
+	c.shared.cardsScanned = true
 }
 
 // scanOld scans the slots on a run of cards.
-func (c *copier) scanOld(start, end mem.Addr) {
-	for object := widen(c.base, *c.tables.start(narrow(start))); object < end; {
-		size := fillerSize(object)
-		if size == 0 {
-			metadata := metadataOf(c.base, object)
-			size = sizeOf(object, metadata)
-			if metadata.Shape != layout.ShapePrimitiveArray {
-				c.scanWithin(object, metadata, start, end)
-			}
+func (c *copier) scanOld(walker *oldWalker, start, end mem.Addr) {
+	c.heap.noteChange(start, end)
+	for object := walker.first(start, end); object < end; {
+		metadata := metadataOf(c.base, object)
+		if metadata.Shape != layout.ShapePrimitiveArray {
+			c.scanWithin(object, metadata, start, end)
 		}
-		object += size
+		object = walker.next(object+sizeOf(object, metadata), end)
 	}
 }
 

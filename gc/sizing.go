@@ -13,20 +13,25 @@ const (
 	firstEden     = 4 << 20
 	usualMaxEden  = 256 << 20 // only a very large heap, or -Xmn, gives more
 	survivorRatio = 4         // of eden to each survivor space
-	minHeadroom   = 48 << 20  // how far the old space may always grow between full collections
+	minHeadroom   = 48 << 20  // how far the old space may always grow beyond its live data
 
 	// Eden doubles or halves to keep young pauses between these shares of the time.
 	growShare, shrinkShare = 0.02, 0.002
 	// From this size on it outgrows the processor's cache, and takes a higher share to double.
 	cachedEden, growShareUncached = 16 << 20, 0.05
-	// The old space gets twice the headroom while full pauses take more than this share.
+	// Unless the user has given a pause goal, eden grows past it while pauses take more than
+	// crushingShare, and shrinks to it only while they take less than half of that.
+	crushingShare = 0.12
+	// The default goal is lower while survivors are long-lived, since a smaller eden then costs nothing.
+	defaultPauseGoal, longLivedPauseGoal = 10 * time.Millisecond, 2 * time.Millisecond
+	// Large objects that need a collection this often may well die young.
+	largeInterval = 250 * time.Millisecond
+	// Without cycles, the old space gets twice the headroom while full pauses take more than this share.
 	costlyFullShare = 0.05
 
 	// The heap counts as full when a collection cannot free one part in this
 	// many. Going on would mean collecting all the time.
 	minFreePart = 64
-
-	idleAfter = 5 * time.Second
 )
 
 func nurserySize(eden int) int { return eden + 2*eden/survivorRatio }
@@ -34,7 +39,10 @@ func nurserySize(eden int) int { return eden + 2*eden/survivorRatio }
 func edenSize(nursery int) int { return nursery / (survivorRatio + 2) * survivorRatio }
 
 // geometry is the bytes of addresses that each space has.
-type geometry struct{ old, eden, survivor int }
+type geometry struct {
+	old, eden, survivor int
+	slack               int // how far the top of the old space may go beyond -Xmx
+}
 
 func newGeometry(o *options.Options) geometry {
 	heap := int(o.MaxHeap)
@@ -43,12 +51,13 @@ func newGeometry(o *options.Options) geometry {
 	if o.NurserySize > 0 {
 		eden = edenSize(int(o.NurserySize))
 	}
-	// All that follows takes less than twice eden, beyond the old space and some rounding.
-	eden = max(min(eden, (model.MaxHeapReserve-old)/2-8*hugePage), hugePage)
-	// Promotion leaves gaps at the ends of its buffers.
+	// All that follows takes less than four times eden, beyond the old space and some rounding.
+	eden = max(min(eden, (model.MaxHeapReserve-old)/4-8*hugePage), hugePage)
+	// Promotion leaves gaps at the ends of its buffers, and may be unable to use the spans that make room for eden.
 	gaps := nurserySize(eden)/8 + maxWorkers*copyBufferSize
 	return geometry{
-		old:      mem.AlignUp(old+gaps, hugePage),
+		old:      mem.AlignUp(old+gaps+nurserySize(eden), hugePage),
+		slack:    nurserySize(eden),
 		eden:     mem.AlignUp(eden, hugePage),
 		survivor: mem.AlignUp(eden/survivorRatio, hugePage),
 	}
@@ -59,20 +68,28 @@ func (g geometry) total() int { return g.old + g.eden + 2*g.survivor + mem.PageS
 
 // sizing decides how large eden is, and how far the old space grows before it is collected.
 type sizing struct {
-	max, initial     int
-	minEden, maxEden int
-	fixedNursery     bool
+	max, softMax, initial int
+	slack                 int
+	minEden, maxEden      int
+	fixedNursery          bool
+	pauseGoal             time.Duration
+	strictGoal            bool // the user has given it
 
 	eden     int // the size that the young pauses suggest
-	live     int // after the last full collection
+	live     int // as the last marking found it
 	headroom int
 
-	youngShare          float64 // a moving average
-	lastYoung, lastFull time.Time
+	youngShare                     float64 // a moving average
+	lastYoung, lastFull, lastLarge time.Time
+	pace                           pace
 }
 
 func newSizing(o *options.Options, g geometry) sizing {
-	s := sizing{max: int(o.MaxHeap), initial: int(o.InitialHeap), maxEden: g.eden, headroom: minHeadroom}
+	s := sizing{
+		max: int(o.MaxHeap), softMax: int(cmp.Or(o.Diagnostics.SoftMaxHeap, o.MaxHeap)), initial: int(o.InitialHeap), slack: g.slack,
+		maxEden: g.eden, headroom: minHeadroom, pauseGoal: cmp.Or(o.GC.PauseGoal, defaultPauseGoal), strictGoal: o.GC.PauseGoal > 0,
+		pace: pace{cost: firstNanosPerByte, duration: firstNanosPerByte},
+	}
 	s.minEden = min(max(firstEden, s.initial/8), g.eden)
 	if o.NurserySize > 0 {
 		s.minEden = min(max(edenSize(int(o.NurserySize)), maxBufferSize), g.eden)
@@ -88,6 +105,7 @@ func StartingSizes(o *options.Options) options.Sizes {
 	nursery := nurserySize(s.edenNow())
 	return options.Sizes{
 		InitialHeap: cmp.Or(o.InitialHeap, int64(nursery)), InitialNursery: int64(nursery), MaxNursery: int64(nurserySize(s.maxEden)),
+		PauseGoal: s.pauseGoal,
 	}
 }
 
@@ -97,76 +115,90 @@ func (s *sizing) edenNow() int {
 	if s.fixedNursery {
 		return min(s.eden, edenSize(room-room/8))
 	}
-	return min(s.eden, room/4)
+	return min(s.eden, room/4, max((s.softMax-s.live)/4, firstEden))
 }
+
+// hardLimit is the size beyond which the old space takes room from eden.
+func (s *sizing) hardLimit() int { return s.max - nurserySize(s.edenNow()) }
 
 // oldLimit is the size beyond which the old space is due for collection.
 func (s *sizing) oldLimit() int {
 	nursery := nurserySize(s.edenNow())
-	return min(max(s.live+s.headroom, s.initial-nursery), s.max-nursery)
+	// Live data comes before the soft maximum, and needs some room, or there would be nothing but cycles.
+	soft := max(s.softMax-nursery, s.live+s.live/8+firstEden)
+	return min(max(s.live+s.headroom, s.initial-nursery), soft, s.max-nursery)
 }
 
-func (s *sizing) afterYoung(start, end time.Time) {
-	share := float64(end.Sub(start)) / float64(end.Sub(s.lastYoung)+1)
+// SetSoftMax changes the size that the heap tries to stay within; 0 is its maximum. Any goroutine may call it.
+func (h *Heap) SetSoftMax(bytes int64) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.sizing.softMax = min(cmp.Or(int(bytes), h.sizing.max), h.sizing.max)
+}
+
+// remarkBudget leaves half of the goal for the young collection of the same pause.
+func (s *sizing) remarkBudget() time.Duration { return s.pauseGoal / 2 }
+
+// afterYoung takes a collection of an eden that was well filled.
+func (s *sizing) afterYoung(start, end time.Time, longLived bool) {
+	took := end.Sub(start)
+	share := float64(took) / float64(end.Sub(s.lastYoung)+1)
 	s.youngShare, s.lastYoung = (s.youngShare+share)/2, end
-	busy := growShare
+	goal, busy, bearable := s.pauseGoal, growShare, crushingShare/2
+	if longLived && !s.strictGoal {
+		goal, bearable = longLivedPauseGoal, crushingShare*0.75
+	}
 	if s.eden >= cachedEden {
 		busy = growShareUncached
 	}
-	switch {
-	case min(share, s.youngShare) > busy:
+	switch steady := min(share, s.youngShare); {
+	case steady > busy && 2*took <= goal, steady > crushingShare && !s.strictGoal:
 		s.eden = min(max(s.edenNow()*2, s.eden), s.maxEden)
+	case took > goal && (s.strictGoal || share < bearable):
+		fitting := int(float64(s.edenNow()) * float64(goal) / float64(took))
+		if !longLived && !s.strictGoal {
+			fitting = max(fitting, s.edenNow()/2) // the pause may not shrink with it
+		}
+		s.eden = max(fitting&^(maxBufferSize-1), s.minEden)
 	case s.youngShare < shrinkShare:
 		s.eden = max(s.eden/2, s.minEden)
 		s.youngShare *= 2
 	}
 }
 
-// afterFull takes the live bytes, and the size of the allocation that brought the collection about.
-func (s *sizing) afterFull(live, request int, start, end time.Time) {
+// noteLarge takes a large object that needs a collection. If they come often, eden grows to take them.
+func (s *sizing) noteLarge(size int, now time.Time) {
+	if eden := mem.AlignUp(2*largeObjectPart*size, hugePage); eden <= s.maxEden && now.Sub(s.lastLarge) < largeInterval {
+		s.eden = max(s.eden, eden)
+	}
+	s.lastLarge = now
+}
+
+// afterFull takes the live bytes.
+func (s *sizing) afterFull(live int, start, end time.Time) {
 	s.live, s.headroom = live, max(live, minHeadroom)
 	if float64(end.Sub(start)) > costlyFullShare*float64(end.Sub(s.lastFull)) {
 		s.headroom = max(2*live, minHeadroom)
-		// Large objects that come this often may well die young, if eden is large enough to take them.
-		if eden := mem.AlignUp(2*largeObjectPart*request, hugePage); eden <= s.maxEden {
-			s.eden = max(s.eden, eden)
-		}
 	}
 	s.lastYoung, s.lastFull = end, end
+}
+
+// edenRoom is the most that eden could hold, and have promoted.
+func (h *Heap) edenRoom() int {
+	s := &h.sizing
+	return min(s.max-h.footprint(), s.max+s.slack-h.old.used()) - h.from.used()
 }
 
 // applySizes sets the limits of the spaces while eden is empty, and gives back
 // the memory beyond them.
 func (h *Heap) applySizes() {
 	s := &h.sizing
-	eden := max(min(s.edenNow(), s.max-h.old.used()-h.from.used()), 0) &^ (wordSize - 1)
+	eden := max(min(s.edenNow(), h.edenRoom()), 0) &^ (wordSize - 1)
 	h.eden.end = min(h.eden.start+mem.Addr(eden), h.eden.reserved.End())
 	h.from.end = h.from.start + mem.Addr(eden/survivorRatio)
 	h.to.end = h.to.start + mem.Addr(eden/survivorRatio)
-	h.old.end = h.old.start + mem.Addr(min(s.oldLimit(), s.max-eden-h.from.used()))
+	h.old.end = h.old.start + mem.Addr(max(min(s.oldLimit(), s.max-eden-h.from.used()), 0))
 	for _, a := range h.spaces() {
 		a.releaseAbove(a.end)
-	}
-}
-
-func (h *Heap) spaces() [4]*heapSpace { return [...]*heapSpace{&h.old, &h.eden, h.from, h.to} }
-
-// watchForIdleness arranges to give back all free pages unless a collection comes soon.
-func (h *Heap) watchForIdleness() {
-	if h.idle == nil {
-		h.idle = time.AfterFunc(idleAfter, h.releaseFreePages)
-	} else {
-		h.idle.Reset(idleAfter)
-	}
-}
-
-func (h *Heap) releaseFreePages() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if !h.closed {
-		for _, a := range h.spaces() {
-			a.releaseAbove(a.top)
-		}
-		h.tables.releaseMarks()
 	}
 }

@@ -11,7 +11,13 @@ type Stats struct {
 	Max, Committed, Used int64
 
 	Eden, Survivor, Old Pool
-	Young, Full         Collections
+
+	Young, Full, CyclePauses, Cycles Collections
+}
+
+// Of returns the figures of one kind of collection.
+func (s *Stats) Of(kind Kind) *Collections {
+	return [...]*Collections{Young: &s.Young, Full: &s.Full, CyclePause: &s.CyclePauses, Cycle: &s.Cycles}[kind]
 }
 
 // Pool describes one space.
@@ -50,32 +56,28 @@ func (h *Heap) ResetPeak(choose func(*Stats) *Pool) {
 func (h *Heap) notePeaks() {
 	s := &h.stats
 	s.Max = int64(h.sizing.max)
-	s.Eden.note(&h.eden, s.Max)
-	s.Survivor.note(h.from, s.Max)
-	s.Old.note(&h.old, s.Max)
+	s.Eden.note(h.eden.used(), h.eden.committed(), s.Max)
+	s.Survivor.note(h.from.used(), h.from.committed(), s.Max)
+	s.Old.note(h.occupied, max(h.footprint(), int(h.old.end-h.old.start), h.occupied), s.Max)
 	s.Committed = min(s.Eden.Committed+s.Survivor.Committed+s.Old.Committed, s.Max)
 	s.Used = min(int64(h.used()), s.Committed)
 }
 
 // note leaves out what lies beyond limit, since MemoryUsage rejects a size above the maximum.
-func (p *Pool) note(a *heapSpace, limit int64) {
-	p.Committed, p.Used = min(int64(a.committed()), limit), min(int64(a.used()), limit)
+func (p *Pool) note(used, committed int, limit int64) {
+	p.Committed, p.Used = min(int64(committed), limit), min(int64(used), limit)
 	p.PeakCommitted, p.PeakUsed = max(p.PeakCommitted, p.Committed), max(p.PeakUsed, p.Used)
 }
 
-// occupancy is the bytes in each generation.
-type occupancy struct{ young, old int }
-
-func (h *Heap) occupancy() occupancy { return occupancy{h.eden.used() + h.from.used(), h.old.used()} }
-
-// count counts a collection.
-func (h *Heap) count(k kind, took time.Duration) {
+// count counts a collection that has just ended.
+func (h *Heap) count(kind Kind, start time.Time) Collections {
 	h.notePeaks()
-	s := &h.stats
+	s, now := &h.stats, time.Now()
 	s.Survivor.UsedAfterCollection = s.Survivor.Used
-	counts := &s.Young
-	if k != young {
-		counts, s.Old.UsedAfterCollection = &s.Full, s.Old.Used
+	if kind == Full || kind == Cycle {
+		s.Old.UsedAfterCollection = s.Old.Used
 	}
-	*counts = Collections{counts.Count + 1, counts.Time + took, max(counts.Longest, took), time.Now()}
+	counts, took := s.Of(kind), now.Sub(start)
+	*counts = Collections{counts.Count + 1, counts.Time + took, max(counts.Longest, took), now}
+	return *counts
 }

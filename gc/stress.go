@@ -1,17 +1,17 @@
 package gc
 
 import (
-	"fmt"
-
-	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
 const (
-	// Under stress, one collection in this many is a full one.
-	stressFullEvery = 4
+	// Under stress, one collection in stressOldEvery is for the old space, unless a cycle is under way. Of those,
+	// every other starts a cycle, and the rest are full. One in stressAbandonEvery is full even during a cycle.
+	stressOldEvery     = 4
+	stressAbandonEvery = 128
+	// stressSteps of a cycle come before each collection, since its workers may have no time between them.
+	stressSteps = 16
 	// poisonWord is no class, and as a reference or a class word it leads to memory that faults.
 	poisonWord = 0x0000dead_0000dead
 )
@@ -22,8 +22,16 @@ func (h *Heap) stress(t *thread.Thread) {
 	if n%h.stressEvery != 0 {
 		return
 	}
+	for i := 0; i < stressSteps && h.cycle != nil && !t.StopsWorld(); i++ {
+		h.cycle.step()
+	}
 	h.stopWorld(t, "Stress", func(p *pause) {
-		if n/h.stressEvery%stressFullEvery == 0 || h.old.free() <= 0 {
+		round := n / h.stressEvery
+		oldDue := round%stressOldEvery == 0 && h.cycle == nil
+		if oldDue && h.concurrent && h.stats.Full.Count > h.stats.Cycles.Count {
+			oldDue, p.cycle = false, &cycleRequest{cause: p.cause}
+		}
+		if p.urgent = true; oldDue || round%stressAbandonEvery == 0 || h.fullDue {
 			h.collect(full, p)
 		} else {
 			h.collect(young, p)
@@ -31,108 +39,24 @@ func (h *Heap) stress(t *thread.Thread) {
 	})
 }
 
+// poisonNursery comes just before a space is emptied.
+func (h *Heap) poisonNursery(a *heapSpace) {
+	at := a.start
+	for _, pin := range a.obstacles {
+		poison(at, pin.Start)
+		at = pin.End()
+	}
+	poison(at, a.top)
+	// Eden moves on, so that a stale reference points at poison for a while.
+	if a == &h.eden && len(a.obstacles) == 0 {
+		if a.start = a.top; a.start > a.reserved.Start+hugePage/2 {
+			a.start = a.reserved.Start
+		}
+	}
+}
+
 func poison(start, end mem.Addr) {
 	for ; start < end; start += wordSize {
 		*start.U64() = poisonWord
 	}
-}
-
-// heapVerifier checks a heap. It borrows the mark bits to note the objects that it has seen.
-type heapVerifier struct {
-	*Heap
-	when     string
-	metadata mem.Addr // the offset at which it ends
-	pending  []mem.Addr
-}
-
-// verify panics unless the old space is well formed and every reachable reference
-// leads to an object. It runs before or after a collection.
-func (h *Heap) verify(when string) {
-	v := &heapVerifier{Heap: h, when: when, metadata: mem.Addr(h.space.MetadataEnd())}
-	v.checkOldSpace()
-	checkRoot := func(root *layout.NarrowRef) {
-		if fault := v.reach(*root); fault != "" {
-			v.fail("a root holds %#x, which %s", *root, fault)
-		}
-	}
-	h.VisitRoots(model.AllRoots, checkRoot)
-	var object mem.Addr
-	checkSlot := func(slot mem.Addr) {
-		if fault := v.reach(*model.NarrowAt(slot)); fault != "" {
-			v.fail("%s holds %#x, which %s", v.describe(object, slot), *model.NarrowAt(slot), fault)
-		}
-	}
-	for n := len(v.pending); n > 0; n = len(v.pending) {
-		object, v.pending = v.pending[n-1], v.pending[:n-1]
-		h.eachSlot(object, checkSlot)
-	}
-	for _, a := range h.inUse() {
-		h.tables.clearMarks(a)
-	}
-}
-
-func (v *heapVerifier) fail(format string, args ...any) {
-	number := v.stats.Young.Count + v.stats.Full.Count
-	panic(fmt.Sprintf("BUG: the heap is damaged %s collection %d: %s", v.when, number, fmt.Sprintf(format, args...)))
-}
-
-func (v *heapVerifier) describe(object, slot mem.Addr) string {
-	return fmt.Sprintf("offset %d of the %s at %#x", slot-object, v.space.ClassOf(model.Ref(object)), narrow(object))
-}
-
-// checkOldSpace walks the old space, checking its table of starts and its cards.
-func (v *heapVerifier) checkOldSpace() {
-	var object mem.Addr
-	checkCard := func(slot mem.Addr) {
-		if *model.NarrowAt(slot) >= narrow(v.youngStart) && *model.CardAt(v.base, slot).U8() != layout.CardDirty {
-			v.fail("%s refers to the nursery from a clean card", v.describe(object, slot))
-		}
-	}
-	for object = v.old.start; object < v.old.top; {
-		size := fillerSize(object)
-		if size == 0 {
-			if fault := v.checkObject(object, &v.old); fault != "" {
-				v.fail("the old space has %#x, which %s", narrow(object), fault)
-			}
-			size = sizeOf(object, metadataOf(v.base, object))
-			v.eachSlot(object, checkCard)
-		}
-		for card := mem.AlignUp(object, cardSize); card < object+size; card += cardSize {
-			if *v.tables.start(narrow(card)) != narrow(object) {
-				v.fail("the card at %#x does not lead to %#x", narrow(card), narrow(object))
-			}
-		}
-		object += size
-	}
-}
-
-// reach queues the object that ref leads to, or says what is wrong with it.
-func (v *heapVerifier) reach(ref layout.NarrowRef) (fault string) {
-	if ref == 0 {
-		return ""
-	}
-	object := widen(v.base, ref)
-	for _, a := range v.inUse() {
-		if !a.holds(object) {
-			continue
-		}
-		if !v.tables.isMarked(ref) {
-			*v.tables.marksAt(ref).U64() |= 1 << (ref % cardWords)
-			v.pending = append(v.pending, object)
-			return v.checkObject(object, a)
-		}
-		return ""
-	}
-	return "is in no space that holds objects"
-}
-
-func (v *heapVerifier) checkObject(object mem.Addr, a *heapSpace) (fault string) {
-	class := mem.Addr(*object.U32())
-	if class < layout.Metadata || class >= v.metadata || class%wordSize != 0 {
-		return fmt.Sprintf("has the class word %#x", class)
-	}
-	if size := sizeOf(object, metadataOf(v.base, object)); size == 0 || size%wordSize != 0 || size > a.top-object {
-		return fmt.Sprintf("has the size %d", size)
-	}
-	return ""
 }

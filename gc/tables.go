@@ -19,13 +19,15 @@ const (
 // address of the entry for card 0, so that a reference finds its own by a shift.
 type sideTables struct {
 	region mem.Region
-	// marks has a bit for each word of each live object, during a full collection.
+	// marks has a bit for each word of each live object, during a cycle or a full collection.
 	marks mem.Addr
 	// targets has the reference to which a full collection moves a card's first live word.
 	targets mem.Addr
-	// starts has the object or filler that covers the first word of an old card.
+	// starts has the object or filler that covers the first word of an old card. It has null
+	// for a filler's cards but the last, so that a long one can shrink without an update of each.
 	starts mem.Addr
 	// ages has how many collections the objects on a young card have survived.
+	// For an old card it says whether that is queued for the concurrent marker.
 	ages mem.Addr
 }
 
@@ -64,7 +66,35 @@ func (t *sideTables) age(ref layout.NarrowRef) *uint8 {
 	return (t.ages + mem.Addr(ref>>cardRefShift)).U8()
 }
 
-// noteStart records an old object or filler with each card that begins in it.
+func (t *sideTables) queued(ref layout.NarrowRef) *uint8 { return t.age(ref) }
+
+// fill makes a filler in the old space.
+func (t *sideTables) fill(start, end mem.Addr) {
+	if start == end {
+		return
+	}
+	if first, last := mem.AlignUp(start, cardSize), (end-1)&^(cardSize-1); first < last {
+		clear(mem.Of(t.start(narrow(first))).Bytes(int(last-first) / cardSize * refSize))
+	}
+	t.resizeGap(start, end)
+}
+
+// resizeGap is fill for memory whose cards, but for the last, have no starts.
+func (t *sideTables) resizeGap(start, end mem.Addr) {
+	markGap(start, end)
+	if last := (end - 1) &^ (cardSize - 1); last >= start {
+		*t.start(narrow(last)) = narrow(start)
+	}
+}
+
+// forgetGapEnd comes before the filler that ends at an address is joined to the next.
+func (t *sideTables) forgetGapEnd(start, end mem.Addr) {
+	if last := (end - 1) &^ (cardSize - 1); last >= start {
+		*t.start(narrow(last)) = 0
+	}
+}
+
+// noteStart records an old object with each card that begins in it.
 func (t *sideTables) noteStart(object, end mem.Addr) {
 	for card := (object + cardSize - 1) &^ (cardSize - 1); card < end; card += cardSize {
 		*t.start(narrow(card)) = narrow(object)
@@ -100,7 +130,25 @@ func (t *sideTables) clearMarks(a *heapSpace) {
 	clear(first.Bytes(int(last-first) + 8))
 }
 
-// releaseMarks frees the memory of the tables that only full collections use.
-func (t *sideTables) releaseMarks() {
+func (t *sideTables) clearQueued(a *heapSpace) {
+	clear(mem.Of(t.queued(narrow(a.start))).Bytes(a.used()/cardSize + 1))
+}
+
+// markedBytes counts the marks of the cards from start to end.
+func (t *sideTables) markedBytes(start, end mem.Addr) (bytes int) {
+	for _, marks := range mem.Slice[uint64](t.marksAt(narrow(start)), int(end-start+cardSize-1)/cardSize) {
+		bytes += bits.OnesCount64(marks) * wordSize
+	}
+	return bytes
+}
+
+// releaseMarks clears the marks from the start of a region to end, and perhaps beyond, and frees their memory.
+func (t *sideTables) releaseMarks(start, end mem.Addr) {
+	first := t.marksAt(narrow(start))
+	zeroPages(mem.Region{Start: first, Size: int(t.marksAt(narrow(end+cardSize-1)) - first)})
+}
+
+// releaseMarksAndTargets frees the memory of the tables that are empty between collections of the old space.
+func (t *sideTables) releaseMarksAndTargets() {
 	zeroPages(mem.Region{Start: t.region.Start, Size: t.region.Size / entrySizes * (8 + 4)})
 }

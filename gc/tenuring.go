@@ -12,7 +12,7 @@ const (
 	// When that holds of at least minDirectBytes of age 1, objects go from eden straight to
 	// the old space. Survival cannot be measured meanwhile, so that ends
 	// after directRounds collections.
-	minDirectBytes = 1 << 20
+	minDirectBytes = 256 << 10
 	directRounds   = 12
 )
 
@@ -21,9 +21,11 @@ type byAge [ageCount]int
 
 // tenuring decides at what age objects move to the old space.
 type tenuring struct {
-	age      uint8 // survivors of this age or more are promoted
-	direct   int   // collections left at age 0
-	resident byAge // in the survivor space
+	age    uint8 // survivors of this age or more are promoted
+	direct int   // collections left at age 0
+	// longLived says that survivors were last found to live on, so a larger eden would not make them fewer.
+	longLived bool
+	resident  byAge // in the survivor space
 }
 
 func newTenuring() tenuring { return tenuring{age: 2} }
@@ -40,7 +42,10 @@ func (t *tenuring) adapt(survived, resident byAge, capacity int) {
 		return
 	}
 	longLived := func(age uint8) bool { return before[age] > 0 && survived[age]*100 >= before[age]*longLivedPercent }
-	if longLived(1) && before[1] >= minDirectBytes {
+	if before[1] > 0 {
+		t.longLived = longLived(1) && before[1] >= minDirectBytes
+	}
+	if t.longLived && before[1] > 0 {
 		t.age, t.direct = 0, directRounds
 		return
 	}

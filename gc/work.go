@@ -2,7 +2,6 @@ package gc
 
 import (
 	"math"
-	"slices"
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/invariant"
@@ -12,7 +11,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// Both collections trace depth first, from a small stack that spills into a pool.
+// Copiers and markers trace depth first, from a small stack that spills into a pool.
 // The thread that stopped the world starts alone. Only when a trace turns out to
 // be long does it start other workers, which take their tasks from the pool.
 // So a short pause pays neither for waking them nor for atomic instructions.
@@ -96,8 +95,29 @@ func (s *workStack) pop() task {
 // spill moves the older half of the tasks, which lead to the most work, to the pool.
 func (s *workStack) spill() {
 	half := s.n / 2
-	s.pool.put(slices.Clone(s.tasks[:half]))
+	s.pool.put(s.tasks[:half])
 	s.n = uint(copy(s.tasks[:], s.tasks[half:s.n]))
+}
+
+// flush moves all the tasks to the pool, in two parts if no other worker would find any.
+func (s *workStack) flush() {
+	for _, t := range s.takeFar() {
+		s.push(t)
+	}
+	if s.n > 1 && s.pool.backlog.Load() == 0 {
+		s.spill()
+	}
+	if s.n > 0 {
+		s.pool.put(s.tasks[:s.n])
+		s.n = 0
+	}
+}
+
+// takePacket fills an empty stack from the pool, without waiting, and reports whether it could.
+func (s *workStack) takePacket() bool {
+	s.pool.mu.Lock()
+	defer s.pool.mu.Unlock()
+	return s.pool.moveTo(s)
 }
 
 // share is called now and then, with no object half done, to keep other workers busy.
@@ -135,8 +155,9 @@ type workPool struct {
 	soloRounds int      // calls of wantsWork until they are
 
 	mu      invariant.Mutex[invariant.Collector]
-	packets [][]task
-	busy    int // workers that hold tasks
+	tasks   []task
+	packets []int // where each starts in tasks
+	busy    int   // workers that hold tasks
 	done    bool
 
 	backlog atomic.Int32  // len(packets)
@@ -172,33 +193,39 @@ func (p *workPool) wantsWork() bool {
 
 // help runs an extra worker. The collection does not wait for one that starts too late to get a task.
 func (p *workPool) help(w worker) {
-	for packet := p.take(false); packet != nil; packet = p.take(true) {
-		run(w, packet)
+	for wasBusy := false; p.take(w.stack(), wasBusy); wasBusy = true {
+		w.drain()
 	}
 }
 
 // finish returns once all tasks are done. The first worker calls it, and is alone
 // afterwards: it may add tasks and call finish again.
 func (p *workPool) finish(first worker) {
-	first.drain()
-	for packet := p.take(true); packet != nil; packet = p.take(true) {
-		run(first, packet)
+	for first.drain(); p.take(first.stack(), true); {
+		first.drain()
 	}
 	first.stack().pool = &workPool{busy: 1}
 }
 
-func run(w worker, packet []task) {
-	s := w.stack()
-	s.n = uint(copy(s.tasks[:], packet))
-	w.drain()
-}
-
+// put copies a packet of tasks, which is no larger than a stack.
 func (p *workPool) put(packet []task) {
 	p.mu.Lock()
-	p.packets = append(p.packets, packet)
+	p.packets, p.tasks = append(p.packets, len(p.tasks)), append(p.tasks, packet...)
 	p.backlog.Add(1)
 	p.mu.Unlock()
 	p.wake(1)
+}
+
+// moveTo gives s the latest packet, if there is one. The caller holds p.mu.
+func (p *workPool) moveTo(s *workStack) bool {
+	last := len(p.packets) - 1
+	if last < 0 {
+		return false
+	}
+	s.n = uint(copy(s.tasks[:], p.tasks[p.packets[last]:]))
+	p.packets, p.tasks = p.packets[:last], p.tasks[:p.packets[last]]
+	p.backlog.Add(-1)
+	return true
 }
 
 func (p *workPool) wake(n int) {
@@ -208,30 +235,26 @@ func (p *workPool) wake(n int) {
 	}
 }
 
-// take waits for a packet. It returns nil when no worker has any tasks left.
-func (p *workPool) take(wasBusy bool) []task {
+// take waits for a packet, and gives it to s. It returns false when no worker has any tasks left.
+func (p *workPool) take(s *workStack, wasBusy bool) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if wasBusy {
 		p.busy--
 	}
-	for len(p.packets) == 0 {
+	for !p.moveTo(s) {
 		if p.done {
-			return nil
+			return false
 		}
 		if p.busy == 0 {
 			p.done = true
 			p.wake(maxWorkers)
-			return nil
+			return false
 		}
 		p.awaitChange()
 	}
-	last := len(p.packets) - 1
-	packet := p.packets[last]
-	p.packets[last], p.packets = nil, p.packets[:last]
-	p.backlog.Add(-1)
 	p.busy++
-	return packet
+	return true
 }
 
 func (p *workPool) awaitChange() {

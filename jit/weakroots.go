@@ -17,7 +17,7 @@ import (
 // System.out another stream. The code would only find out at a guard, which may never run
 // again, so it must not be what keeps them alive.
 //
-// A full collection therefore treats these roots as weak. Code that has lost the object in
+// A marking therefore treats these roots as weak. Code that has lost the object in
 // one is invalidated, and is compiled again if it is still hot.
 //
 // A frame that is in such code will go on in the interpreter, and its map may say that a
@@ -27,8 +27,9 @@ import (
 // The same search finds which discarded code has frames, so the collection frees the rest.
 // It is the only search that includes parked virtual threads, since the marker finds their
 // stacks. There may be a million, so they are walked only while some code depends on the answer.
+// A cycle's pause has no time for that many. It assumes instead that all code in which a thread has ever parked has frames.
 
-// UseHeap makes c a part of the heap's full collections. It must come before the first Compile.
+// UseHeap makes c a part of the heap's markings. It must come before the first Compile.
 func (c *Compiler) UseHeap(heap *gc.Heap) {
 	c.heap = heap
 	heap.Code = &tracer{Compiler: c}
@@ -37,16 +38,17 @@ func (c *Compiler) UseHeap(heap *gc.Heap) {
 // tracer implements gc.CodeTracer.
 type tracer struct {
 	*Compiler
-	active map[*model.Compiled]bool // the code in which this collection has found frames
-	traced map[mem.Addr]bool        // and their return addresses
+	active map[*model.Compiled]bool     // the code in which this marking has found frames
+	traced map[mem.Addr]*model.Compiled // and their return addresses, which other code may get during a cycle
 }
 
-func (t *tracer) TraceRunning(threads *thread.Group, keep model.Visitor) {
-	t.active, t.traced = map[*model.Compiled]bool{}, map[mem.Addr]bool{}
-	for running := range threads.All() {
-		for pc := range running.ProgramCounters {
-			t.traceFrame(pc, keep)
-		}
+func (t *tracer) Begin() {
+	t.active, t.traced = map[*model.Compiled]bool{}, map[mem.Addr]*model.Compiled{}
+}
+
+func (t *tracer) TraceThread(running *thread.Thread, keep model.Visitor) {
+	for pc := range running.ProgramCounters {
+		t.traceFrame(pc, keep)
 	}
 }
 
@@ -60,6 +62,17 @@ func (t *tracer) TraceParked(chunks []model.Ref, isMarked func(layout.NarrowRef)
 	}
 }
 
+func (t *tracer) TraceAnyParked(keep model.Visitor) {
+	for _, code := range t.vm.space.Code.All() {
+		if code.Body.Suspended.Load() {
+			t.active[code] = true
+			for _, root := range code.Roots {
+				keep(model.NarrowAt(mem.Addr(root)))
+			}
+		}
+	}
+}
+
 // dependsOnParked reports whether a parked frame could change what Sweep does.
 func (t *tracer) dependsOnParked(isMarked func(layout.NarrowRef) bool) bool {
 	t.mu.Lock()
@@ -70,12 +83,11 @@ func (t *tracer) dependsOnParked(isMarked func(layout.NarrowRef) bool) bool {
 }
 
 func (t *tracer) traceFrame(pc mem.Addr, keep model.Visitor) {
-	if t.traced[pc] {
+	code := t.vm.space.Code.Find(pc)
+	if t.traced[pc] == code {
 		return
 	}
-	t.traced[pc] = true
-	code := t.vm.space.Code.Find(pc)
-	if code == nil {
+	if t.traced[pc] = code; code == nil {
 		return
 	}
 	t.active[code] = true
@@ -112,7 +124,7 @@ func (t *tracer) Sweep(isMarked func(layout.NarrowRef) bool) {
 		t.discarded.survived += code.Code.Size
 		for _, root := range code.Roots {
 			if isDead(root, isMarked) {
-				root.Set(model.Null)
+				root.Clear()
 			}
 		}
 	}

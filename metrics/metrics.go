@@ -75,10 +75,12 @@ func (emit sink) stats(s *actors.Stats) {
 	} {
 		emit.memory("jvm_memory_pool_", "a memory pool.", m, "pool", pool)
 	}
-	for name, e := range map[string]actors.Effort{"scavenge": s.Young, "global": s.Full} {
+	for name, e := range map[string]actors.Effort{"scavenge": s.Young, "global": s.Full, "concurrent pauses": s.CyclePauses} {
 		desc, values := describe("jvm_gc_collection_seconds", "Pauses for garbage collection.", []string{"gc", name})
 		emit(prometheus.MustNewConstSummary(desc, uint64(e.Count), e.Time.Seconds(), nil, values...))
 	}
+	emit.counter("troupe_gc_cycles_total", "Concurrent collections of the old space.", float64(s.Cycles.Count))
+	emit.counter("troupe_gc_cycle_seconds_total", "Time in which one was under way, which is no pause.", s.Cycles.Time.Seconds())
 	emit.gauge("jvm_classes_currently_loaded", "Classes that are loaded now.", s.ClassesLoaded-s.ClassesUnloaded)
 	emit.counter("jvm_classes_loaded_total", "Classes that have been loaded.", float64(s.ClassesLoaded))
 	emit.counter("jvm_classes_unloaded_total", "Classes that have been unloaded.", float64(s.ClassesUnloaded))

@@ -100,7 +100,7 @@ func TestDiagnostics(t *testing.T) {
 		if holdout, _, _ = strings.Cut(holdout, "\n"); !strings.Contains(holdout, `"p-stubborn"`) {
 			t.Errorf("the javacore blames %q", holdout)
 		}
-		result{stdout: w.read("core")}.expect(t, 0, "state: has VM access, in critical C code", "state: waits for exclusive access", "state: stopping the world")
+		result{stdout: w.read("core")}.expect(t, 0, "state: has VM access", "state: waits for exclusive access", "state: stopping the world")
 	})
 	t.Run("a path that is not UTF-8", func(t *testing.T) {
 		t.Parallel()

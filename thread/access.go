@@ -34,7 +34,8 @@ import (
 // fails it. Generated code does not fence between its store and its compare. Instead the
 // supervisor makes every thread pass a fence, once, after it has set Halt (futex.Barrier).
 //
-// Halt has a bit for each reason: a stop of the world, a debugger, and a handshake (handshake.go).
+// Halt has a bit for each reason: a stop of the world, a debugger, a handshake (handshake.go), and
+// a collector that wants to know whether the thread has run (roots.go).
 
 // Supervisor is what a thread asks of its supervisor. Each call posts a message
 // and returns; answers come through Signal and Grant.
@@ -56,6 +57,10 @@ func (t *Thread) AcquireAccess() {
 		c.Access.Store(1)
 		halt := c.Halt.Load()
 		t.Group.order()
+		if halt&layout.HaltScanned != 0 {
+			t.forgetScan()
+			halt &^= layout.HaltScanned
+		}
 		if halt == 0 {
 			return
 		}
@@ -97,7 +102,9 @@ func (t *Thread) DenyAccess() { t.Context.Halt.Or(layout.HaltStopped) }
 func (t *Thread) AllowAccess() { t.Context.Halt.And(^uint32(layout.HaltStopped)) }
 
 // IsDeniedAccess reports whether the world is stopped for t, or t is suspended. Any goroutine may ask.
-func (t *Thread) IsDeniedAccess() bool { return t.Context.Halt.Load()&^layout.HaltHandshake != 0 }
+func (t *Thread) IsDeniedAccess() bool {
+	return t.Context.Halt.Load()&(layout.HaltStopped|layout.HaltSuspended) != 0
+}
 
 // HasAccess reports whether t holds VM access. Any goroutine may ask.
 func (t *Thread) HasAccess() bool { return t.Context.Access.Load() != 0 }
@@ -174,6 +181,17 @@ func (t *Thread) Poll() {
 // StopTheWorld runs f while every other thread is stopped. Other requests may be
 // granted first, so objects may move before f starts. f must not run Java code.
 func (t *Thread) StopTheWorld(f func()) {
+	t.stopTheWorld(func() {
+		t.Group.scanEpoch++
+		f()
+		t.Group.scanEpoch++
+	})
+}
+
+// StopForCollection is StopTheWorld for an f that gives no thread a reference that it did not have.
+func (t *Thread) StopForCollection(f func()) { t.stopTheWorld(f) }
+
+func (t *Thread) stopTheWorld(f func()) {
 	t.CheckAccess()
 	if t.exclusive == 0 {
 		invariant.Safepoint()
@@ -185,6 +203,7 @@ func (t *Thread) StopTheWorld(f func()) {
 		}
 		t.Context.Access.Store(1)
 		t.asking.Store(false)
+		t.forgetScan()
 		t.Group.order()
 		invariant.NoteStop(true)
 	}

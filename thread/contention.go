@@ -68,7 +68,7 @@ func (s *Stalls) ResetTimes() {
 // Inflated yields the objects whose monitors are inflated, and have owners. The world is stopped.
 func (g *Group) Inflated(yield func(model.Ref) bool) {
 	invariant.WorldStopped()
-	for _, m := range g.monitors.used {
+	for _, m := range g.monitors.used() {
 		if m.State.Load() != 0 && !yield(model.Widen(g.Space.Base, m.Object)) {
 			return
 		}
@@ -88,7 +88,7 @@ func (g *Group) Contention() map[*Thread]Awaited {
 	for t := range g.All() {
 		owners[t.id], owners[t.Context.ID] = t, t
 	}
-	for _, m := range g.monitors.used {
+	for _, m := range g.monitors.used() {
 		for _, first := range [...]*waiter{m.entering.first, m.waiting.first} {
 			for w := first; w != nil; w = w.next {
 				if w.thread != nil {

@@ -180,6 +180,7 @@ func (h *Handshake) tryForTarget() bool {
 		return false
 	}
 	target.Group.order()
+	target.forgetScan()
 	h.run(target)
 	h.state.Store(handshakeDone)
 	q.remove(h)
@@ -196,6 +197,7 @@ func (t *Thread) runHandshakes() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, h := range q.pending {
+		h.Sender.forgetScan()
 		h.run(t)
 		h.advance(handshakeDone)
 	}

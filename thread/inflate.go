@@ -1,7 +1,6 @@
 package thread
 
 import (
-	"slices"
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/invariant"
@@ -13,10 +12,12 @@ import (
 
 // monitorTable holds a VM's monitors.
 type monitorTable struct {
-	byID       model.Table[monitor]
-	arena      *model.Arena
-	mu         invariant.Mutex[invariant.Threads]
-	used, free []*monitor
+	byID  model.Table[monitor]
+	arena *model.Arena
+	mu    invariant.Mutex[invariant.Threads]
+	// A monitor that is in use is recent until the collector settles it.
+	recent, settled, free []*monitor
+	deflationDebt         int // how many settled ones the next DeflateRecentMonitors looks at
 	// growth is how many more have been inflated than the last deflation left.
 	growth atomic.Int64
 }
@@ -74,7 +75,7 @@ func (g *Group) newMonitor(object model.Ref) (*monitor, error) {
 		m.adopt(object, word)
 		g.order()
 		if at.CompareAndSwap(word, uint32(mem.Of(m.Monitor))|layout.LockInflated) {
-			table.free, table.used = table.free[:len(table.free)-1], append(table.used, m)
+			table.free, table.recent = table.free[:len(table.free)-1], append(table.recent, m)
 			return m, nil
 		}
 	}
@@ -99,30 +100,4 @@ func (m *monitor) adopt(object model.Ref, word uint32) {
 	m.Object, m.Extra = object.Narrow(), extra
 	m.State.Store(state)
 	m.Hash.Store(hash)
-}
-
-// DeflateMonitors gives idle monitors' objects their lock words back. A collection
-// begins with this, since the monitors that remain are roots. The world is stopped.
-func (g *Group) DeflateMonitors() {
-	invariant.WorldStopped()
-	table := &g.monitors
-	table.used = slices.DeleteFunc(table.used, func(m *monitor) bool {
-		if m.Users.Load() != 0 || m.State.Load() != 0 {
-			return false
-		}
-		var word uint32
-		if hash := m.Hash.Load(); hash != 0 {
-			word = hash<<layout.LockHashShift | layout.LockHashed
-		}
-		lockWord(model.Widen(g.Space.Base, m.Object)).Store(word)
-		table.free = append(table.free, m)
-		return true
-	})
-	table.growth.Store(-int64(len(table.used)))
-}
-
-func (table *monitorTable) visitRoots(visit model.Visitor) {
-	for _, m := range table.used {
-		visit(&m.Object)
-	}
 }

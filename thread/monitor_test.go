@@ -134,7 +134,7 @@ func TestIdleMonitorsAreBounded(t *testing.T) {
 			ok(errors.Join(err, self.Unlock(object)))
 		}
 	})
-	if made := len(w.monitors.used) + len(w.monitors.free); made > mostGrowth+1 {
+	if made := len(w.monitors.used()) + len(w.monitors.free); made > mostGrowth+1 {
 		t.Errorf("%d monitors were made", made)
 	}
 }
@@ -171,8 +171,8 @@ func TestLocksExcludeWhileTheyInflateAndDeflate(t *testing.T) {
 	}
 	w.run(t, body, body, body, body)
 	w.DeflateMonitors()
-	if len(w.monitors.used) != 0 {
-		t.Errorf("%d monitors still have users", len(w.monitors.used))
+	if len(w.monitors.used()) != 0 {
+		t.Errorf("%d monitors still have users", len(w.monitors.used()))
 	}
 }
 

@@ -20,7 +20,7 @@ func (g *Group) SweepVirtual(heapBytes int, objects iter.Seq[model.Ref]) {
 	}
 	// A dead thread's locks stay held, so no other thread may get its number.
 	inUse := map[uint32]bool{}
-	for _, m := range g.monitors.used {
+	for _, m := range g.monitors.used() {
 		inUse[m.State.Load()>>1] = true
 	}
 	class := v.fields.Load().class

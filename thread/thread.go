@@ -10,7 +10,6 @@ import (
 	"math/rand/v2"
 	"sync/atomic"
 
-	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
@@ -35,6 +34,7 @@ type Group struct {
 	monitors   monitorTable
 	closed     atomic.Bool
 	virtuals   virtualThreads
+	scanEpoch  uint64        // changes whenever any thread's roots may have
 	orderings  atomic.Uint32 //nolint:unused // only a build with the race detector uses it
 }
 
@@ -58,33 +58,6 @@ func (g *Group) Of(object model.Ref) *Thread {
 		return g.ByID(id)
 	}
 	return nil
-}
-
-// VisitRoots shows visit the roots of those kinds that threads and monitors hold. The world is stopped.
-func (g *Group) VisitRoots(kinds model.RootKind, visit model.Visitor) {
-	invariant.WorldStopped()
-	for t := range g.All() {
-		if kinds&model.RootThread != 0 {
-			t.VisitRoots(visit)
-		}
-		if kinds&model.RootRunningClass != 0 {
-			t.visitRunningClasses(visit)
-		}
-	}
-	if kinds&model.RootMonitor != 0 {
-		g.monitors.visitRoots(visit)
-	}
-	if kinds&model.RootUnblocked != 0 {
-		visit(&g.virtuals.unblocked)
-	}
-}
-
-func (t *Thread) visitRunningClasses(visit model.Visitor) {
-	for f := range t.Frames() {
-		if c := f.Method().Class; c.LoaderData.Unloadable() {
-			visit(&c.Metadata.Mirror)
-		}
-	}
 }
 
 // Thread is a platform thread or an attached native thread.
@@ -133,15 +106,17 @@ type Thread struct {
 	handshakes     handshakeQueue
 	awaiting       *waiter // while it is blocked or waiting at a monitor
 	sendsHandshake bool
+	scan           Scan
+	scanEpoch      uint64
 	exclusive      int            // nested holds of exclusive access
 	virtual        *virtualThread // the one that is current, if any
 }
 
-// One mapping holds, in rising order: the context, the handles, room for signal
+// One mapping holds, in rising order: the context, the handles, the pins, room for signal
 // frames, the zone for @ReservedStackAccess methods, and the stack.
 const (
 	contextSize  = mem.PageSize / 4
-	handleSpace  = 32 << 20
+	handleSpace  = 32 << 20 // with the context and the pins
 	signalZone   = 16 << 10
 	reservedZone = 16 << 10
 
@@ -169,8 +144,9 @@ func (g *Group) NewThread(stackSize int64) (*Thread, error) {
 	}
 	c := t.Context
 	c.Base, c.HashSeed = uint64(g.Space.Base), rand.Uint32()|1
-	c.HandleTop, c.HandleEnd = uint64(t.handles), uint64(memory.Start+handleSpace)
-	c.StackStart, c.StackEnd = c.HandleEnd, uint64(memory.End())
+	c.HandleTop, c.HandleEnd = uint64(t.handles), uint64(memory.Start+handleSpace-pinSpace)
+	c.PinStart, c.PinTop, c.PinLimit = c.HandleEnd, c.HandleEnd, c.HandleEnd+MaxPins*pinSize
+	c.StackStart, c.StackEnd = uint64(memory.Start+handleSpace), uint64(memory.End())
 	c.Limit.Store(uint64(t.limit))
 	t.DenyAccess()
 	t.id = g.threads.Add(t)
@@ -259,25 +235,6 @@ func (t *Thread) SetStatus(status Status) {
 		if holder := carrier.Ref(known.ThreadHolder); holder != model.Null {
 			t.Stalls.note(Status(holder.Int(known.HolderStatus)), status, t.Group.TimeStalls.Load())
 			holder.SetInt(known.HolderStatus, int32(status))
-		}
-	}
-}
-
-// VisitRoots shows visit every reference that t holds. The world is stopped.
-func (t *Thread) VisitRoots(visit model.Visitor) {
-	invariant.WorldStopped()
-	c := t.Context
-	visit(&c.Thread)
-	visit(&c.Carrier)
-	visit(&c.ScopedValueCache)
-	visit(&c.Exception)
-	var scratch layout.NarrowRef
-	for at := t.handles; at < mem.Addr(c.HandleTop); at += model.HandleSize {
-		model.Handle(at).Visit(visit, &scratch)
-	}
-	for f := range t.Frames() {
-		for _, slot := range f.RefSlots() {
-			visit(model.NarrowAt(f.FP.Plus(slot)))
 		}
 	}
 }

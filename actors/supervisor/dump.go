@@ -152,8 +152,6 @@ func (s *supervisor) stateOf(t *thread.Thread) string {
 		return "has exclusive access"
 	case position >= 0:
 		return "waits for exclusive access"
-	case t.HasAccess() && (c.Native.JavaSP == layout.InCriticalC || c.Native.Critical > 0):
-		return "has VM access, in critical C code"
 	case t.HasAccess():
 		return "has VM access"
 	case c.Halt.Load()&layout.HaltSuspended != 0:

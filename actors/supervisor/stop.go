@@ -19,7 +19,7 @@ type Stop struct {
 
 // callerOfStop comes from RequestExclusive, and returns the place that has called Thread.StopTheWorld.
 func callerOfStop() uintptr {
-	const skipped = 4 // runtime.Callers, this function, and those two
+	const skipped = 5 // runtime.Callers, this function, RequestExclusive and two of Thread's
 	var pc [1]uintptr
 	runtime.Callers(skipped, pc[:])
 	return pc[0]

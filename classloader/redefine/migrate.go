@@ -92,7 +92,7 @@ func (u *update) migrate() error {
 		}
 	}
 	findHandle := u.handleFinder(lost)
-	for object := range heap.Compacted {
+	for object := range heap.Objects {
 		findHandle(object)
 		if e := extensionOf(object); e != nil {
 			for _, f := range e.cleared {

@@ -51,7 +51,7 @@ func (r *Redefiner) sweep(t *thread.Thread) {
 	search := l.parked-l.confirmed >= searchHeapAfter
 	if search {
 		r.classes.Heap.Collect(t, "Class Redefinition")
-		_ = r.interpreter.NoteSuspended(t, r.classes.Heap.Compacted) // if it fails, more is kept
+		_ = r.interpreter.NoteSuspended(t, r.classes.Heap.Objects) // if it fails, more is kept
 	}
 	l.added, l.parked = 0, 0
 	dead := map[*model.Body]bool{}

@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/sharedcache"
 	"github.com/troupe-vm/troupe/internal/snapshot"
@@ -223,7 +222,7 @@ func (m *Machine) CaptureSnapshot(t *thread.Thread, recipe *snapshot.Recipe, con
 	m.Bridge.PrepareHalt(t)
 	t.StopTheWorld(func() {
 		var err error
-		m.mainGroup.Set(model.Null)
+		m.mainGroup.Clear()
 		*contents, err = snapshot.Capture(&m.VM, recipe, m.Bridge.IsBuiltIn)
 		m.EndAndStop(0, err)
 	})

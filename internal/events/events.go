@@ -8,7 +8,8 @@
 //	thread.Group.Started, Running,   a platform thread passes a stage of its life
 //	    Exiting, Terminated, Ended
 //	supervisor.System.Resumed        a stop of the world has ended
-//	gc.Heap.Collecting, Collected    a collection begins, and ends
+//	gc.Heap.Collecting, Collected    a pause begins, and ends
+//	gc.Heap.CycleEnded               a concurrent cycle has ended
 //	classloader.Registry.Defined     a class has been defined
 //	redefine.Redefiner.Replaced      a class has been redefined
 //	redefine.Redefiner.Swept         old versions of redefined classes have been released

@@ -2,7 +2,7 @@ package invariant
 
 // order is the lock order. A goroutine may take a lock only if that comes later
 // here than every lock that it holds. So it never holds two of one rank. The first
-// three come first because other parts' code runs under them: operations, and the listeners to events.
+// four come first because other parts' code runs under them: operations, and the listeners to events.
 //
 // These are the locks that a thread takes while it has VM access. A plain sync.Mutex in the VM is
 // one of two other kinds. Either its holder takes no other lock and calls nothing of the VM's,
@@ -11,6 +11,7 @@ package invariant
 //nolint:unused // only the build that checks invariants reads it
 var order = [...]Rank{
 	Handshakes{},
+	Sweeping{},
 	Heap{},
 	Compiler{},
 	Service{},
@@ -22,6 +23,7 @@ var order = [...]Rank{
 	Lowering{},
 	Classes{},
 	ClassInit{},
+	Marking{},
 	Collector{},
 	Threads{},
 	Monitor{},
@@ -43,6 +45,8 @@ func (ranked) rank() {}
 type (
 	// Handshakes guards a thread's queue of handshakes, and is held while their operations run.
 	Handshakes struct{ ranked }
+	// Sweeping is held for a step of a concurrent sweep.
+	Sweeping struct{ ranked }
 	// Heap guards allocation from the heap's spaces, and is held throughout a collection.
 	Heap struct{ ranked }
 	// Compiler guards the installing and discarding of compiled code.
@@ -65,6 +69,8 @@ type (
 	Classes struct{ ranked }
 	// ClassInit guards the initialization state of one class.
 	ClassInit struct{ ranked }
+	// Marking guards the jobs and findings of a concurrent marking.
+	Marking struct{ ranked }
 	// Collector guards the collector's work lists, pending references or interned strings.
 	Collector struct{ ranked }
 	// Threads guards the list of live threads, or of inflated monitors.

@@ -25,7 +25,7 @@ type Context struct {
 	Thread, Carrier, ScopedValueCache, Exception NarrowRef
 
 	Access atomic.Uint32 // 1 while the thread may touch the heap
-	Halt   atomic.Uint32 // not zero while it is denied access
+	Halt   atomic.Uint32 // not zero while it must enter the runtime to take access
 
 	// The top frame, valid whenever the thread is in the runtime or in C. PC is
 	// the address of an instruction in the space, or of compiled code.
@@ -33,6 +33,9 @@ type Context struct {
 
 	// Local handles are 8-byte slots that hold an object's address.
 	HandleTop, HandleEnd uint64
+
+	// Pins are 8-byte slots that hold the address of an array which must not move, or 0.
+	PinStart, PinTop, PinLimit uint64
 
 	// To enter compiled code, Go sets these and runs the entry stub, which
 	// loads Value into the result register. The exit stub fills Exit, FP and Value.
@@ -51,6 +54,7 @@ const (
 	HaltStopped   = 1 << iota // by the supervisor, with the rest of the world
 	HaltSuspended             // by a debugger
 	HaltHandshake             // until the operations that other threads have sent it have run
+	HaltScanned               // only so that it notes that its roots may change
 )
 
 // PollLimit is the Limit of a thread that must come to a safepoint.
@@ -94,6 +98,9 @@ const (
 	ContextScopedValueCache = int32(unsafe.Offsetof(Context{}.ScopedValueCache))
 	ContextException        = int32(unsafe.Offsetof(Context{}.Exception))
 	ContextAccess           = int32(unsafe.Offsetof(Context{}.Access))
+	ContextPinStart         = int32(unsafe.Offsetof(Context{}.PinStart))
+	ContextPinTop           = int32(unsafe.Offsetof(Context{}.PinTop))
+	ContextPinLimit         = int32(unsafe.Offsetof(Context{}.PinLimit))
 	ContextHalt             = int32(unsafe.Offsetof(Context{}.Halt))
 	ContextFP               = int32(unsafe.Offsetof(Context{}.FP))
 	ContextPC               = int32(unsafe.Offsetof(Context{}.PC))

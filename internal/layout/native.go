@@ -20,7 +20,6 @@ type Native struct {
 	FrameLimit uint64
 
 	Env       uint32 // index of the Go side
-	Critical  uint32 // how many JNI critical regions the thread is in
 	Deleted   uint32 // not zero while a deleted local reference may have left a slot to use again
 	Delivered uint32 // not zero while another thread's exception waits for a downcall to return
 	FloatMode uint32 // the floating-point mode that C last left, as package gate saves one
@@ -32,7 +31,7 @@ const EntryPointStub = HeaderSize
 // The values of Native.JavaSP that are no address.
 const (
 	NotInC = iota
-	// InCriticalC is a downcall that has kept VM access.
+	// InCriticalC is a downcall that may not call Java.
 	InCriticalC
 	// InC leaves it to Go to find where the Java stack ends.
 	InC
@@ -50,6 +49,5 @@ const (
 	ContextCallInRange   = ContextNative + int32(unsafe.Offsetof(Native{}.CallInRange))
 	ContextFloatMode     = ContextNative + int32(unsafe.Offsetof(Native{}.FloatMode))
 	ContextFrameLimit    = ContextNative + int32(unsafe.Offsetof(Native{}.FrameLimit))
-	ContextCritical      = ContextNative + int32(unsafe.Offsetof(Native{}.Critical))
 	ContextDelivered     = ContextNative + int32(unsafe.Offsetof(Native{}.Delivered))
 )

@@ -35,11 +35,18 @@ func (s *Space) collect(reachable ...Ref) {
 	}
 	mark := func(root *layout.NarrowRef) { marked[*root] = true }
 	s.VisitRoots(StrongRoots, mark)
-	liveness := s.StartLiveness()
-	for more := true; more; {
-		more = liveness.Advance(func(stored layout.NarrowRef) bool { return marked[stored] }, mark)
+	undecided := s.AllLoaderData()
+	for before := 0; len(undecided) != before; {
+		before = len(undecided)
+		undecided = slices.DeleteFunc(undecided, func(d *LoaderData) bool {
+			needed := d.IsNeeded(func(stored layout.NarrowRef) bool { return marked[stored] })
+			if needed {
+				d.visitRoots(RootClass|RootConstant, mark)
+			}
+			return needed
+		})
 	}
-	liveness.Unload()
+	s.Unload(undecided)
 }
 
 func TestMetadataIsReusedCleanAndNeverShared(t *testing.T) {

@@ -1,6 +1,9 @@
 package model
 
 import (
+	"iter"
+	"slices"
+
 	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -46,7 +49,12 @@ type HandlePool struct {
 	region mem.Region
 	next   mem.Addr
 	free   []Handle
+	// recent lists the blocks of handles that have been set since the collector settled them, and isRecent has a flag for each block.
+	recent   []int32
+	isRecent []bool
 }
+
+const handleBlock = 32 * HandleSize
 
 // MaxPooledHandles is how many handles a pool can hold at once.
 const MaxPooledHandles = 1 << 25
@@ -70,8 +78,26 @@ func (p *HandlePool) New(r Ref) (Handle, error) {
 	default:
 		p.next += HandleSize
 	}
-	h.Set(r)
+	p.set(h, r)
 	return h, nil
+}
+
+// Set makes one of the pool's handles stand for another object. Handle.Set may only clear one.
+func (p *HandlePool) Set(h Handle, r Ref) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.set(h, r)
+}
+
+func (p *HandlePool) set(h Handle, r Ref) {
+	h.Set(r)
+	block := int32((mem.Addr(h) - p.region.Start) / handleBlock)
+	if int(block) == len(p.isRecent) {
+		p.isRecent = append(p.isRecent, false)
+	}
+	if !p.isRecent[block] {
+		p.isRecent[block], p.recent = true, append(p.recent, block)
+	}
 }
 
 // Delete frees h. The caller has VM access.
@@ -94,6 +120,64 @@ func (p *HandlePool) Visit(visit Visitor) {
 	}
 }
 
+// All returns the handles that have been given out so far. Those that are free hold null.
+func (p *HandlePool) All() Handles {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return Handles{Handle(p.region.Start), Handle(p.next)}
+}
+
+// Handles is those from First up to End.
+type Handles struct{ First, End Handle }
+
+// Each yields the handles.
+func (s Handles) Each(yield func(Handle) bool) {
+	for h := s.First; h < s.End && yield(h); {
+		h += HandleSize
+	}
+}
+
+// Chunks cuts the handles into parts of at most n.
+func (s Handles) Chunks(n int) iter.Seq[Handles] {
+	return func(yield func(Handles) bool) {
+		step := Handle(n) * HandleSize
+		for first := s.First; first < s.End && yield(Handles{first, min(first+step, s.End)}); {
+			first += step
+		}
+	}
+}
+
+func (p *HandlePool) block(n int32) Handles {
+	first := p.region.Start + mem.Addr(n)*handleBlock
+	return Handles{Handle(first), Handle(min(first+handleBlock, p.next))}
+}
+
+// VisitRecent is Visit for the handles that have been set since Settle last found them settled.
+func (p *HandlePool) VisitRecent(visit Visitor) {
+	invariant.WorldStopped()
+	var scratch layout.NarrowRef
+	for _, n := range p.recent {
+		for h := range p.block(n).Each {
+			h.Visit(visit, &scratch)
+		}
+	}
+}
+
+// Settle asks whether each recent handle that is not null can be left out of VisitRecent. The world is stopped.
+func (p *HandlePool) Settle(settles func(Handle) bool) {
+	invariant.WorldStopped()
+	p.recent = slices.DeleteFunc(p.recent, func(n int32) bool {
+		settled := true
+		for h := range p.block(n).Each {
+			if h.Get() != Null && !settles(h) {
+				settled = false
+			}
+		}
+		p.isRecent[n] = !settled
+		return settled
+	})
+}
+
 // Root is the address of a stored reference in a space's metadata. Code loads
 // constants from roots, so the collector never has to patch it. The zero Root is null.
 type Root mem.Addr
@@ -109,8 +193,10 @@ func (r Root) Get() Ref {
 // Value is the object as an argument.
 func (r Root) Value() Value { return r.Get().Value() }
 
-// Set makes r stand for another object.
-func (r Root) Set(object Ref) { *NarrowAt(mem.Addr(r)) = object.Narrow() }
+// Clear makes r null.
+func (r Root) Clear() { r.set(Null) }
+
+func (r Root) set(object Ref) { *NarrowAt(mem.Addr(r)) = object.Narrow() }
 
 // Offset is where r lies in its space.
 func (r Root) Offset() layout.Offset { return layout.Offset(r) }

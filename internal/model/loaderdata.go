@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/invariant"
@@ -16,12 +17,13 @@ type LoaderData struct {
 
 	key        Root // d lives while this object does, or while there is no key yet
 	unloadable atomic.Bool
-	live       bool // during a collection
+	unloading  bool
 
 	roots, codeRoots rootPool
 
 	mu      invariant.Mutex[invariant.Metadata]
 	classes []*Class
+	mirrors []Root
 	loader  *Loader // nil for a hidden class's own data
 }
 
@@ -34,10 +36,14 @@ func (s *Space) NewLoaderData(unloadable bool) *LoaderData {
 }
 
 // DependOn makes unloadable data live only as long as the object in key.
-func (d *LoaderData) DependOn(key Root) { d.key = key }
+func (d *LoaderData) DependOn(key Root) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.key = key
+}
 
 // Abandon lets the next collection free d, when its class could not be defined.
-func (d *LoaderData) Abandon() { d.key = Root(mem.Of(d.space.null)) }
+func (d *LoaderData) Abandon() { d.DependOn(Root(mem.Of(d.space.null))) }
 
 // Unloadable reports whether d's classes can be unloaded.
 func (d *LoaderData) Unloadable() bool { return d.unloadable.Load() }
@@ -53,14 +59,32 @@ func (d *LoaderData) Own(c *Class) {
 }
 
 // NewRoot returns a root that holds object for as long as d lives.
-func (d *LoaderData) NewRoot(object Ref) (Root, error) { return d.roots.add(d.Arena, object) }
+func (d *LoaderData) NewRoot(object Ref) (Root, error) { return d.newRootIn(&d.roots, object) }
+
+func (d *LoaderData) newRootIn(pool *rootPool, object Ref) (Root, error) {
+	root, err := pool.add(d.Arena, object)
+	if err == nil {
+		d.space.recent.add(root, d)
+	}
+	return root, err
+}
+
+// SetMirror gives c its java.lang.Class object.
+func (c *Class) SetMirror(mirror Ref) {
+	d, root := c.LoaderData, c.MirrorRoot()
+	root.set(mirror)
+	d.space.recent.add(root, d)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.mirrors = append(d.mirrors, root)
+}
 
 // FreeRoots takes back roots that nothing reads any more.
 func (d *LoaderData) FreeRoots(roots []Root) { d.roots.free(roots) }
 
-// NewCodeRoot returns a root for compiled code. A full collection does not mark from
+// NewCodeRoot returns a root for compiled code. Marking does not start from
 // it, and the JIT must clear it if its object dies.
-func (d *LoaderData) NewCodeRoot(object Ref) (Root, error) { return d.codeRoots.add(d.Arena, object) }
+func (d *LoaderData) NewCodeRoot(object Ref) (Root, error) { return d.newRootIn(&d.codeRoots, object) }
 
 // FreeCodeRoots is FreeRoots for those from NewCodeRoot.
 func (d *LoaderData) FreeCodeRoots(roots []Root) { d.codeRoots.free(roots) }
@@ -89,13 +113,27 @@ func (d *LoaderData) Constants(yield func(Ref) bool) {
 // visitRoots visits the mirrors if kinds has RootClass, and the constants if it has RootConstant.
 func (d *LoaderData) visitRoots(kinds RootKind, visit Visitor) {
 	if kinds&RootClass != 0 {
-		for _, c := range d.classes {
-			if c.Metadata != nil {
-				visit(&c.Metadata.Mirror)
-			}
-		}
+		visitEach(d.mirrors, visit)
 	}
 	if kinds&RootConstant != 0 {
 		d.roots.visit(visit)
 	}
+}
+
+func visitEach(roots []Root, visit Visitor) {
+	for _, root := range roots {
+		visit(NarrowAt(mem.Addr(root)))
+	}
+}
+
+// AppendRoots adds to batches the mirrors and constants that d has now. The caller has VM access.
+func (d *LoaderData) AppendRoots(batches []RootBatch) []RootBatch {
+	const batchSize = 1024
+	d.mu.Lock()
+	mirrors := d.mirrors
+	d.mu.Unlock()
+	for some := range slices.Chunk(mirrors, batchSize) {
+		batches = append(batches, func(visit Visitor) { visitEach(some, visit) })
+	}
+	return d.roots.appendBatches(batches)
 }

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"slices"
+
 	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -43,10 +45,8 @@ const (
 	MetadataRoots = RootClass | RootConstant | RootUnloadable | RootCode
 	// AllRoots has every slot exactly once, for whoever moves objects.
 	AllRoots = (RootWeak<<1 - 1) &^ RootRunningClass
-	// YoungRoots keep objects alive in a young collection, which unloads neither classes nor code.
-	YoungRoots = AllRoots &^ RootWeak
-	// StrongRoots keep objects alive in a full collection.
-	StrongRoots = YoungRoots&^(RootUnloadable|RootCode) | RootRunningClass
+	// StrongRoots keep objects alive when the whole heap is marked.
+	StrongRoots = AllRoots&^(RootWeak|RootUnloadable|RootCode) | RootRunningClass
 )
 
 // VisitRoots shows visit the MetadataRoots that are among kinds. The world is stopped.
@@ -64,6 +64,40 @@ func (s *Space) VisitRoots(kinds RootKind, visit Visitor) {
 	}
 }
 
+// recentRoots are the MetadataRoots that have been set since the collector settled them.
+type recentRoots struct {
+	mu   invariant.Mutex[invariant.Roots]
+	list []recentRoot
+}
+
+type recentRoot struct {
+	Root
+	owner *LoaderData
+}
+
+func (r *recentRoots) add(root Root, owner *LoaderData) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.list = append(r.list, recentRoot{root, owner})
+}
+
+// VisitRecentRoots shows visit the MetadataRoots that have been set since SettleRoots last found them settled. The world is stopped.
+func (s *Space) VisitRecentRoots(visit Visitor) {
+	invariant.WorldStopped()
+	for _, root := range s.recent.list {
+		visit(NarrowAt(mem.Addr(root.Root)))
+	}
+}
+
+// SettleRoots asks whether each recent root, by what it holds, can be left out of VisitRecentRoots. The world is stopped.
+func (s *Space) SettleRoots(settles func(layout.NarrowRef) bool) {
+	invariant.WorldStopped()
+	s.recent.list = slices.DeleteFunc(s.recent.list, func(root recentRoot) bool { return settles(*NarrowAt(mem.Addr(root.Root))) })
+}
+
+// A RootBatch shows a visitor some roots, up to about a thousand. If the world is not stopped, the visitor must change none.
+type RootBatch func(Visitor)
+
 // rootPool allocates roots in blocks of an arena, and reuses those that are freed.
 type rootPool struct {
 	mu     invariant.Mutex[invariant.Roots]
@@ -78,7 +112,7 @@ func (p *rootPool) add(arena *Arena, object Ref) (Root, error) {
 	if n := len(p.spare); n > 0 {
 		root := p.spare[n-1]
 		p.spare = p.spare[:n-1]
-		root.Set(object)
+		root.set(object)
 		return root, nil
 	}
 	if n := len(p.blocks); n == 0 || len(p.blocks[n-1]) == cap(p.blocks[n-1]) {
@@ -98,15 +132,28 @@ func (p *rootPool) free(roots []Root) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, root := range roots {
-		root.Set(Null)
+		root.Clear()
 	}
 	p.spare = append(p.spare, roots...)
 }
 
 func (p *rootPool) visit(visit Visitor) {
 	for _, block := range p.blocks {
-		for i := range block {
-			visit(&block[i])
-		}
+		visitBlock(block, visit)
 	}
+}
+
+func visitBlock(block []layout.NarrowRef, visit Visitor) {
+	for i := range block {
+		visit(&block[i])
+	}
+}
+
+func (p *rootPool) appendBatches(batches []RootBatch) []RootBatch {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, block := range p.blocks {
+		batches = append(batches, func(visit Visitor) { visitBlock(block, visit) })
+	}
+	return batches
 }

@@ -59,6 +59,7 @@ type Space struct {
 	CallMethod mem.Addr
 
 	region mem.Region
+	recent recentRoots
 
 	// Unloading is published before classes are freed, so that other parts can forget them.
 	// The world is stopped, and listeners must not touch the heap.

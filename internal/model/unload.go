@@ -11,7 +11,7 @@ import (
 // all the classes of one loader, or one hidden class that its loader does not keep. A group has a key object, the
 // ClassLoader or the hidden class's mirror, and lives exactly as long as that is reachable.
 //
-// The group's own roots, its mirrors and resolved constants, lead back to its key. If a full collection marked
+// The group's own roots, its mirrors and resolved constants, lead back to its key. If the collector marked
 // from them as it does from other roots, nothing would ever be unloaded. So they count only once the key has been
 // marked some other way. Everything that needs a class must therefore lead to its key:
 //
@@ -24,52 +24,33 @@ import (
 // example, a thread holds an instance of Plugin from loader P, Plugin has resolved Util from loader U, and
 // nothing refers to loader X or its classes:
 //
-//	StartLiveness   P, U and X are undecided
+//	AllLoaderData   P, U and X are undecided
 //	trace           the instance -> Plugin's mirror -> P's ClassLoader
-//	Advance         P is live, and its roots are visited
+//	IsNeeded        P is, and its roots are visited
 //	trace           Util's mirror -> U's ClassLoader
-//	Advance         U is live, and its roots are visited
-//	Advance         nothing new
+//	IsNeeded        U is, and its roots are visited
+//	IsNeeded        X still is not
 //	Unload          X is freed
 //
-// Unload runs after reference processing, since a finalizer may need a class, and before compaction, which
-// looks only at live objects. It first publishes Space.Unloading, so that the JIT, JNI, agents and the registry drop
+// Unload runs after reference processing, since a finalizer may need a class, and before compaction or sweeping, which
+// look only at live objects. It first publishes Space.Unloading, so that the JIT, JNI, agents and the registry drop
 // what they have for those classes. Then it frees their IDs and their arenas.
 //
 // A young collection treats all classes as roots, and unloads none. Compiled code does not keep classes alive: the
-// JIT invalidates code that refers to a dead one. The functions of this file run with the world stopped.
+// JIT invalidates code that refers to a dead one.
 
-// Liveness finds, during a full collection, which loader data is still needed.
-type Liveness struct {
-	space     *Space
-	undecided []*LoaderData
-}
+// AllLoaderData returns the loader data that exists now. Any goroutine may call it.
+func (s *Space) AllLoaderData() []*LoaderData { return slices.Collect(s.loaderData.All()) }
 
-// StartLiveness begins with only the permanent loader data known to be live. The caller
-// marks from their roots, which are RootClass and RootConstant.
-func (s *Space) StartLiveness() *Liveness {
-	c := &Liveness{space: s}
-	for data := range s.loaderData.All() {
-		data.live = !data.Unloadable()
-		if !data.live {
-			c.undecided = append(c.undecided, data)
-		}
+// IsNeeded reports whether d's roots count, given the objects that are known to be live. The caller has VM access.
+func (d *LoaderData) IsNeeded(isLive func(stored layout.NarrowRef) bool) bool {
+	if !d.Unloadable() {
+		return true
 	}
-	return c
-}
-
-// Advance shows visit the roots of each LoaderData whose key has been marked since
-// the last call. It reports whether there were any.
-func (c *Liveness) Advance(isMarked func(stored layout.NarrowRef) bool, visit Visitor) bool {
-	before := len(c.undecided)
-	c.undecided = slices.DeleteFunc(c.undecided, func(data *LoaderData) bool {
-		if key := data.key.Get(); data.key == 0 || key != Null && isMarked(key.Narrow()) {
-			data.live = true
-			data.visitRoots(RootClass|RootConstant, visit)
-		}
-		return data.live
-	})
-	return len(c.undecided) < before
+	d.mu.Lock()
+	key := d.key
+	d.mu.Unlock()
+	return key == 0 || key.Get() != Null && isLive(key.Get().Narrow())
 }
 
 // Unloading is a set of classes, and of loaders, that are about to be freed.
@@ -80,23 +61,23 @@ type Unloading struct {
 
 // IsUnloading reports whether d's classes are being unloaded. It is for those
 // who are told of an Unloading.
-func (d *LoaderData) IsUnloading() bool { return !d.live }
+func (d *LoaderData) IsUnloading() bool { return d.unloading }
 
-// Unload frees the loader data that was not found to be needed. No dead object may be
-// looked at afterwards.
-func (c *Liveness) Unload() {
-	if len(c.undecided) == 0 {
+// Unload frees loader data that is not needed. The world is stopped, and no dead object may be looked at afterwards.
+func (s *Space) Unload(unneeded []*LoaderData) {
+	if len(unneeded) == 0 {
 		return
 	}
-	s, dead := c.space, Unloading{}
-	arenas := make([]*Arena, len(c.undecided))
-	for i, data := range c.undecided {
+	dead, arenas := Unloading{}, make([]*Arena, len(unneeded))
+	for i, data := range unneeded {
+		data.unloading = true
 		arenas[i], dead.Classes = data.Arena, append(dead.Classes, data.classes...)
 		if data.loader != nil {
 			dead.Loaders = append(dead.Loaders, data.loader)
 		}
 		s.loaderData.Remove(data.id)
 	}
+	s.recent.list = slices.DeleteFunc(s.recent.list, func(root recentRoot) bool { return root.owner.unloading })
 	s.Unloading.Publish(dead)
 	for _, class := range dead.Classes {
 		s.forgetClass(class)

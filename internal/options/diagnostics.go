@@ -25,6 +25,8 @@ type Diagnostics struct {
 
 // Manageable are the flags that a tool can change while the VM runs.
 type Manageable struct {
+	SoftMaxHeap int64 // 0 if not given
+
 	HeapDumpOnOutOfMemory bool
 	HeapDumpPath          string
 	HeapDumpGzipLevel     int64

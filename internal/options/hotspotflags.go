@@ -112,7 +112,7 @@ type promise struct {
 
 func unmetPromises() []promise {
 	return []promise{
-		{"Troupe has no such limit", "CompressedClassSpaceSize SoftMaxHeapSize *CodeHeapSize MallocLimit MaxJNILocalCapacity ErrorLogTimeout"},
+		{"Troupe has no such limit", "CompressedClassSpaceSize *CodeHeapSize MallocLimit MaxJNILocalCapacity ErrorLogTimeout"},
 		{"use -Xmx", "AggressiveHeap"},
 		{"Troupe writes no such dump", "HeapDump*FullGC FullGCHeapDumpLimit ExtensiveErrorReports PerfDataSave* Dump*MappingsInCore"},
 		{"Troupe writes no such report", "Print* CIPrint* CITime Trace* *TraceLevel DTrace* LogCompilation LogClassLoadingCauseFor " +

@@ -40,6 +40,7 @@ type Options struct {
 	followProcessors bool
 	ContainerSupport bool // control group limits count
 
+	GC                GC
 	GCStress          int // collect at every Nth allocation; 0 is off
 	DisableExplicitGC bool
 	ExitOnOutOfMemory bool
@@ -189,7 +190,10 @@ func (o *Options) Finish() error {
 	if err := o.finishStack(); err != nil {
 		return err
 	}
-	return o.finishHeap()
+	if err := o.finishHeap(); err != nil {
+		return err
+	}
+	return o.checkSoftMaxHeap()
 }
 
 // Property returns the value that a system property starts with.

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/cpu"
 
@@ -81,7 +82,8 @@ func (s Setting) shown() string {
 // Sizes are what the VM's parts have made of the options.
 type Sizes struct {
 	InitialHeap, InitialNursery, MaxNursery, MaxMetaspace int64
-	GCThreads                                             int
+	GCThreads, ConcurrentGCThreads                        int
+	PauseGoal                                             time.Duration
 }
 
 // trueValues has each flag whose value may be neither what was given nor its default.
@@ -90,8 +92,9 @@ func (o *Options) trueValues(sizes Sizes) map[string]string {
 	values := map[string]string{}
 	for name, on := range map[string]bool{
 		"UseCompressedOops": true, "UseCompressedClassPointers": true, "UseCompactObjectHeaders": true, "CompactStrings": true,
-		"UseSerialGC": false, "UseParallelGC": false, "UseG1GC": false, "UseZGC": false, "UseShenandoahGC": false,
-		"UseStringDeduplication": false, "ExplicitGCInvokesConcurrent": false, "OmitStackTraceInFastThrow": false,
+		"UseSerialGC": o.GC.Collector == SerialCollector, "UseParallelGC": o.GC.Collector == ParallelCollector,
+		"UseG1GC": false, "UseZGC": false, "UseShenandoahGC": false,
+		"UseStringDeduplication": false, "ExplicitGCInvokesConcurrent": o.GC.ExplicitCycles, "OmitStackTraceInFastThrow": false,
 		"AlwaysPreTouch": false, "UseLargePages": false, "UseTransparentHugePages": true, "UseNUMA": false,
 		"UseFMA": x86.HasFMA && x86.HasAVX, "UseAES": x86.HasAES && x86.HasPCLMULQDQ, "UsePopCountInstruction": x86.HasPOPCNT,
 
@@ -109,9 +112,9 @@ func (o *Options) trueValues(sizes Sizes) map[string]string {
 	}
 	for name, n := range map[string]int64{
 		"ObjectAlignmentInBytes": layout.ObjectAlign, "UseAVX": avx, "MaxVectorSize": 16 * avx,
-		"MaxHeapSize": o.MaxHeap, "SoftMaxHeapSize": o.MaxHeap, "InitialHeapSize": sizes.InitialHeap, "MinHeapSize": sizes.InitialHeap,
+		"MaxHeapSize": o.MaxHeap, "SoftMaxHeapSize": cmp.Or(d.SoftMaxHeap, o.MaxHeap), "InitialHeapSize": sizes.InitialHeap, "MinHeapSize": sizes.InitialHeap,
 		"NewSize": sizes.InitialNursery, "MaxNewSize": sizes.MaxNursery, "MaxMetaspaceSize": sizes.MaxMetaspace,
-		"ParallelGCThreads": int64(sizes.GCThreads), "ConcGCThreads": 0, "G1HeapRegionSize": 0,
+		"ParallelGCThreads": int64(sizes.GCThreads), "ConcGCThreads": int64(sizes.ConcurrentGCThreads), "MaxGCPauseMillis": sizes.PauseGoal.Milliseconds(), "G1HeapRegionSize": 0,
 		"ThreadStackSize": o.StackSize >> 10, "ReservedCodeCacheSize": o.JIT.CodeCacheSize,
 		"MaxJavaStackTraceDepth": int64(o.MaxTraceDepth % math.MaxInt32), // 0 is no limit
 	} {
@@ -242,6 +245,8 @@ func (m *Manageable) set(name, value string) bool {
 		m.PrintConcurrentLocks = value == "true"
 	case "PrintClassHistogram":
 		m.PrintClassHistogram = value == "true"
+	case "SoftMaxHeapSize":
+		m.SoftMaxHeap, _ = strconv.ParseInt(value, 10, 64)
 	case "HeapDumpPath":
 		m.HeapDumpPath = value
 	case "HeapDumpGzipLevel":

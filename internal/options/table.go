@@ -1,6 +1,7 @@
 package options
 
 import (
+	"slices"
 	"strconv"
 )
 
@@ -175,7 +176,7 @@ func resourceFlags() []flag {
 			switchOf(func(o *Options) *bool { return &o.DisableExplicitGC })),
 		vmFlag("-XX:±ExitOnOutOfMemoryError", "exit at the first OutOfMemoryError",
 			switchOf(func(o *Options) *bool { return &o.ExitOnOutOfMemory })),
-	}, contendedFlags()...)
+	}, slices.Concat(collectorFlags(), contendedFlags())...)
 }
 
 func compilerFlags() []flag {

@@ -14,7 +14,7 @@ func acceptedFlags() []flag {
 	return []flag{
 		foreign("there is one VM", "-server", "-client", "-Xdebug", "-Xnoagent", "--illegal-access=<action>"),
 		foreign("there is one collector, which paces itself",
-			"-XX:±ZGenerational", "-Xgcpolicy:<name>", "-Xgcthreads<n>", "-Xgc:<settings>", "-Xcompactgc", "-Xnocompactgc", "-Xenableexplicitgc",
+			"-XX:±ZGenerational", "-Xgcpolicy:<name>", "-Xgc:<settings>", "-Xcompactgc", "-Xnocompactgc", "-Xenableexplicitgc",
 			"-XX:±IdleTuningGcOnIdle", "-XX:±IdleTuningCompactOnIdle"),
 		foreign("the collector divides the heap itself", "-Xmos<size>", "-Xminf<ratio>", "-Xmaxf<ratio>", "-Xmine<size>", "-Xmaxe<size>"),
 		foreign("the layout of objects and pages is fixed",
@@ -26,7 +26,7 @@ func acceptedFlags() []flag {
 
 func warnedFlags() []flag {
 	return []flag{
-		foreign("Troupe has no such limit", "-Xsoftmx<size>", "-Xmox<size>", "-XX:MaxRAMFraction=<n>"),
+		foreign("Troupe has no such limit", "-Xmox<size>", "-XX:MaxRAMFraction=<n>"),
 		foreign("Troupe writes no such report",
 			"-XX:±LogVMOutput", "-XX:LogFile=<path>", "-Xtrace[:<settings>]"),
 		foreign("Flight Recorder is not available", "-XX:±FlightRecorder", "-XX:StartFlightRecording<settings>", "-XX:FlightRecorderOptions<settings>"),

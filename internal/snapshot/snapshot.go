@@ -50,7 +50,7 @@ func regionsOf(vm *vm.VM) []graph.Region {
 // Capture returns a snapshot of a VM that has been booted from a recipe, and has run no program.
 // The world must be stopped, and no Java code may run afterwards. builtIn reports whether the VM implements a native method without C.
 func Capture(vm *vm.VM, recipe *Recipe, builtIn func(*model.Method) bool) ([]byte, error) {
-	if stats := vm.Heap.Stats(); stats.Young.Count+stats.Full.Count > 0 {
+	if stats := vm.Heap.Stats(); stats.Young.Count+stats.Full.Count+stats.CyclePauses.Count > 0 {
 		return nil, errors.New("the boot has filled the heap, so references may be half processed")
 	}
 	if err := resetPerRunState(vm, builtIn); err != nil {

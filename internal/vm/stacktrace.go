@@ -101,7 +101,7 @@ func (c *frameCache) store(weak *model.HandlePool, key frameKey, prototype model
 	e := c.entry(key)
 	e.key = key
 	if e.prototype != 0 {
-		e.prototype.Set(prototype)
+		weak.Set(e.prototype, prototype)
 	} else {
 		e.prototype, _ = weak.New(prototype) // without a handle, the frame is only not cached
 	}

@@ -43,8 +43,9 @@ func GoString(text string) string { return strings.Clone(mutf8.ToGo(text)) }
 func (h *Host) listen() {
 	m := h.vm
 	m.Classes.Defined.Listen(h.classDefined)
-	m.Heap.Collecting.Listen(func(c gc.CollectionStart) { h.config.Handles.Collecting(c.Full, c.LastResort) })
+	m.Heap.Collecting.Listen(func(c gc.CollectionStart) { h.config.Handles.Collecting(c.Old, c.LastResort) })
 	m.Heap.Collected.Listen(h.collected)
+	m.Heap.CycleEnded.Listen(h.cycleEnded)
 	m.Threads.Started.Listen(func(t *thread.Thread) { h.publishThread(t, true) })
 	m.Threads.Terminated.Listen(func(t *thread.Thread) { h.publishThread(t, false) })
 }
@@ -57,9 +58,16 @@ func (h *Host) classDefined(d classloader.DefinedClass) {
 }
 
 func (h *Host) collected(c gc.Collection) {
-	h.config.Handles.Collected(c.Full, c.UsedBefore, c.UsedAfter)
+	h.config.Handles.Collected(c.Kind == gc.Full, c.UsedBefore, c.UsedAfter)
 	if h.hasSubscribers() {
-		h.publish(&actors.Collected{Full: c.Full, Cause: c.Cause, Before: c.UsedBefore, After: c.UsedAfter, Pause: c.End.Sub(c.Start)})
+		h.publish(&actors.Collected{Full: c.Kind == gc.Full, Cause: c.Cause, Before: c.UsedBefore, After: c.UsedAfter, Pause: c.End.Sub(c.Start)})
+	}
+}
+
+func (h *Host) cycleEnded(c gc.Collection) {
+	h.config.Handles.Collected(true, c.UsedAfter, c.UsedAfter) // its pauses have counted what was allocated
+	if h.hasSubscribers() {
+		h.publish(&actors.CycleEnded{Cause: c.Cause, Before: c.UsedBefore, After: c.UsedAfter, Duration: c.End.Sub(c.Start)})
 	}
 }
 
@@ -146,13 +154,13 @@ func (h *Host) Stats() actors.Stats {
 	m := h.vm
 	heap, metadata := m.Heap.Stats(), m.Space.MetadataUsed()
 	pool := func(p gc.Pool) actors.Memory { return actors.Memory{Used: p.Used, Committed: p.Committed} }
+	effort := func(c gc.Collections) actors.Effort { return actors.Effort{Count: c.Count, Time: c.Time} }
 	s := actors.Stats{
 		Heap: actors.Memory{Used: heap.Used, Committed: heap.Committed, Max: heap.Max},
 		Eden: pool(heap.Eden), Survivor: pool(heap.Survivor), Old: pool(heap.Old),
 		Metadata: actors.Memory{Used: metadata, Committed: metadata, Max: m.Options.MaxMetaspace},
 
-		Young: actors.Effort{Count: heap.Young.Count, Time: heap.Young.Time},
-		Full:  actors.Effort{Count: heap.Full.Count, Time: heap.Full.Time},
+		Young: effort(heap.Young), Full: effort(heap.Full), Cycles: effort(heap.Cycles), CyclePauses: effort(heap.CyclePauses),
 
 		ClassesUnloaded: m.Classes.UnloadedCount(), ClassesLoaded: m.Classes.LoadedCount(), AbandonedCalls: int64(h.Abandoned()),
 	}

@@ -201,7 +201,7 @@ func (s *sampler) sampleHeap(c *perfdata.Counters, heap *gc.Stats, last *gc.Coll
 	c.SetLong(young+".capacity", perfdata.Bytes, heap.Eden.Committed+heap.Survivor.Committed)
 	c.SetLong(old+".capacity", perfdata.Bytes, heap.Old.Committed)
 	c.SetLong(old+".maxCapacity", perfdata.Bytes, heap.Max)
-	for i, kind := range [...]gc.Collections{heap.Young, heap.Full} {
+	for i, kind := range [...]gc.Collections{heap.Young, heap.Full, heap.CyclePauses} {
 		name := "sun.gc.collector." + strconv.Itoa(i)
 		c.SetLong(name+".invocations", perfdata.Events, kind.Count)
 		c.SetLong(name+".time", perfdata.Ticks, int64(kind.Time))

@@ -128,6 +128,8 @@ func (d *Dumper) memory(c *core) {
 	c.line("1STGCHTYPE", "GC History")
 	c.line("3STHSTTYPE", "%d young collections in %v, the longest %v", h.Young.Count, h.Young.Time, h.Young.Longest)
 	c.line("3STHSTTYPE", "%d full collections in %v, the longest %v", h.Full.Count, h.Full.Time, h.Full.Longest)
+	c.line("3STHSTTYPE", "%d pauses for concurrent cycles in %v, the longest %v", h.CyclePauses.Count, h.CyclePauses.Time, h.CyclePauses.Longest)
+	c.line("3STHSTTYPE", "%d concurrent cycles in %v, the longest %v", h.Cycles.Count, h.Cycles.Time, h.Cycles.Longest)
 }
 
 func (c *core) actors(dump supervisor.Dump, identities map[*thread.Thread]thread.Identity) {

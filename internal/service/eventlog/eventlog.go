@@ -43,9 +43,11 @@ func Start(vm *vm.VM, actors *supervisor.System, compiler *jit.Compiler, threadN
 	vm.Classes.Defined.Listen(r.classLoaded)
 	vm.Space.Unloading.Listen(r.classesUnloaded)
 	vm.Redefiner.Replaced.Listen(r.classRedefined)
-	vm.Heap.Collected.Listen(func(c gc.Collection) {
-		r.collections.add(collectionEvent{c.Full, c.Cause, c.UsedBefore, c.UsedAfter, c.End.Sub(c.Start)})
-	})
+	collected := func(c gc.Collection) {
+		r.collections.add(collectionEvent{c.Kind, c.Cause, c.UsedBefore, c.UsedAfter, c.End.Sub(c.Start)})
+	}
+	vm.Heap.Collected.Listen(collected)
+	vm.Heap.CycleEnded.Listen(collected)
 	vm.Engine.OutOfMemory.ListenFirst(func(e interp.Exhaustion) { r.general.add(namedEvent{"Out of memory:", e.Cause.Message}) })
 	actors.Resumed.Listen(r.worldResumed)
 	vm.Threads.Started.Listen(func(t *thread.Thread) { r.threadChanged("Thread started:", threadName(t)) })
@@ -73,6 +75,7 @@ func (r *Recorder) logSettings() {
 		fmt.Sprintf("Heap Initial Capacity: %dM", heap.Committed>>20),
 		fmt.Sprintf("Heap Max Capacity: %dM", heap.Max>>20),
 		fmt.Sprintf("Parallel Workers: %d", r.vm.Heap.Workers()),
+		fmt.Sprintf("Concurrent Workers: %d", r.vm.Heap.ConcurrentWorkers()),
 	} {
 		r.log.Printf(logging.GCInit, logging.Info, "%s", line)
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/troupe-vm/troupe/actors/supervisor"
+	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -36,18 +37,15 @@ func (e codeEvent) String() string {
 }
 
 type collectionEvent struct {
-	full          bool
+	kind          gc.Kind
 	cause         string
 	before, after int64
 	took          time.Duration
 }
 
 func (e collectionEvent) String() string {
-	kind := "Young"
-	if e.full {
-		kind = "Full"
-	}
-	return fmt.Sprintf("Pause %s (%s) %dK->%dK %.3fms", kind, e.cause, e.before>>10, e.after>>10, e.took.Seconds()*1e3)
+	kind := [...]string{gc.Young: "Pause Young", gc.Full: "Pause Full", gc.CyclePause: "Pause Young (Concurrent)", gc.Cycle: "Concurrent Cycle"}[e.kind]
+	return fmt.Sprintf("%s (%s) %dK->%dK %.3fms", kind, e.cause, e.before>>10, e.after>>10, e.took.Seconds()*1e3)
 }
 
 type stopEvent struct{ supervisor.Stop }

@@ -1,6 +1,8 @@
 package management
 
 import (
+	"slices"
+
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -14,27 +16,19 @@ type collection struct {
 	before, after levels
 }
 
-func (c *collection) collector() string {
-	if c.Full {
-		return fullCollector
-	}
-	return youngCollector
-}
+func (c *collection) collector() string { return collectors[c.Kind] }
 
-// collected is called after each collection, while the world is stopped.
+// collected is called after each pause and each cycle, while the world is stopped.
 func (b *Beans) collected(done gc.Collection) {
 	c := collection{done, b.levelsWith(done.Before), b.levelsWith(done.After)}
 	b.notePeaks(c.before)
 	b.noteCollection(&c)
 }
 
-// LastCollection returns the latest collection, whose Number is 0 if there has been none. Any goroutine may call it.
+// LastCollection returns the latest pause, whose Number is 0 if there has been none. Any goroutine may call it.
 func (b *Beans) LastCollection() gc.Collection {
-	young, full := b.notifier.last(youngCollector), b.notifier.last(fullCollector)
-	if full.End.After(young.End) {
-		return full.Collection
-	}
-	return young.Collection
+	pauses := []collection{b.notifier.last(youngCollector), b.notifier.last(fullCollector), b.notifier.last(pauseCollector)}
+	return slices.MaxFunc(pauses, func(a, b collection) int { return a.End.Compare(b.End) }).Collection
 }
 
 // gcInfoBuilder has HotSpot's one attribute beyond the standard ones.
@@ -77,14 +71,15 @@ func (b *Beans) newGcInfo(t *thread.Thread, build *vm.Builder, infoBuilder model
 // announceCollection runs a collector's listeners.
 func (b *Beans) announceCollection(t *thread.Thread, c *collection) error {
 	const text = "Ljava/lang/String;"
-	action := "end of minor GC"
-	if c.Full {
-		action = "end of major GC"
+	action := [...]string{gc.Young: "end of minor GC", gc.Full: "end of major GC", gc.CyclePause: "end of concurrent GC pause", gc.Cycle: "end of GC cycle"}[c.Kind]
+	cause := c.Cause
+	if c.Kind == gc.Cycle {
+		cause = "No GC" // monitors such as Micrometer take any other cause for a pause
 	}
 	bean, _ := b.singleton(c.collector(), model.Null)
 	build, collector := b.Build(t), t.Hold(bean)
 	info := b.newGcInfo(t, build, build.Call(collector, "getGcInfoBuilder", "()"+gcInfoBuilderType), c)
 	_, err := build.Result(build.Call(collector, "createGCNotification", "(J"+text+text+text+"Lcom/sun/management/GcInfo;)V",
-		model.Long(c.End.UnixMilli()), build.Name(c.collector()), build.Name(action), build.Name(c.Cause), info))
+		model.Long(c.End.UnixMilli()), build.Name(c.collector()), build.Name(action), build.Name(cause), info))
 	return err
 }

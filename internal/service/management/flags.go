@@ -34,7 +34,7 @@ func (b *Beans) Flags() []options.Setting {
 func (b *Beans) currentFlags() []options.Setting {
 	if b.flags == nil {
 		sizes := gc.StartingSizes(b.Options)
-		sizes.MaxMetaspace, sizes.GCThreads = b.Space.MetadataLimit(), b.Heap.Workers()
+		sizes.MaxMetaspace, sizes.GCThreads, sizes.ConcurrentGCThreads = b.Space.MetadataLimit(), b.Heap.Workers(), b.Heap.ConcurrentWorkers()
 		b.flags = b.Options.Settings(sizes)
 	}
 	return b.flags
@@ -61,6 +61,12 @@ func (b *Beans) Flag(name string) (_ options.Setting, exists bool) {
 
 // SetFlag changes a writable flag. Its errors are worded as HotSpot's.
 func (b *Beans) SetFlag(name, text string, origin options.Origin) error {
+	err := b.changeFlag(name, text, origin)
+	b.Heap.SetSoftMax(b.Manageable().SoftMaxHeap) // outside b.mu, which comes after the heap's lock
+	return err
+}
+
+func (b *Beans) changeFlag(name, text string, origin options.Origin) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	f := b.findFlag(name)

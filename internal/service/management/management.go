@@ -70,6 +70,7 @@ func New(vm *vm.VM) *Beans {
 func (b *Beans) Connect(compiler Compiler, serve func(name string, work func(*thread.Thread))) {
 	b.compiler, b.serve = compiler, serve
 	b.Heap.Collected.Listen(b.collected)
+	b.Heap.CycleEnded.Listen(b.collected)
 }
 
 // Started returns when the VM started.

@@ -20,6 +20,8 @@ const (
 
 	youngCollector   = "scavenge"
 	fullCollector    = "global"
+	pauseCollector   = "concurrent pauses"
+	cycleCollector   = "concurrent cycles"
 	metaspaceManager = "Metaspace Manager"
 	codeCacheManager = "CodeCacheManager"
 )
@@ -28,11 +30,20 @@ const (
 const undefined = -1
 
 func (b *Beans) managerNames() []string {
-	if b.compiler == nil {
-		return []string{youngCollector, fullCollector, metaspaceManager}
+	names := []string{youngCollector, fullCollector}
+	if b.Heap.ConcurrentWorkers() > 0 {
+		names = append(names, pauseCollector, cycleCollector)
 	}
-	return []string{youngCollector, fullCollector, metaspaceManager, codeCacheManager}
+	if names = append(names, metaspaceManager); b.compiler != nil {
+		names = append(names, codeCacheManager)
+	}
+	return names
 }
+
+// collectors names the bean of each kind of collection.
+var collectors = [...]string{gc.Young: youngCollector, gc.Full: fullCollector, gc.CyclePause: pauseCollector, gc.Cycle: cycleCollector}
+
+func kindOf(collector string) gc.Kind { return gc.Kind(slices.Index(collectors[:], collector)) }
 
 func (b *Beans) poolNames() []string {
 	if b.compiler == nil {
@@ -43,8 +54,10 @@ func (b *Beans) poolNames() []string {
 
 func poolsOf(manager string) []string {
 	switch manager {
-	case youngCollector:
+	case youngCollector, pauseCollector:
 		return []string{eden, survivor}
+	case cycleCollector:
+		return []string{old}
 	case fullCollector:
 		return []string{eden, survivor, old}
 	case metaspaceManager:
@@ -174,10 +187,8 @@ func (b *Beans) memoryPool() methods {
 
 func (b *Beans) memoryManager() methods {
 	collections := func(a args) gc.Collections {
-		if b.nameOf(a) == youngCollector {
-			return b.Heap.Stats().Young
-		}
-		return b.Heap.Stats().Full
+		stats := b.Heap.Stats()
+		return *stats.Of(kindOf(b.nameOf(a)))
 	}
 	return methods{
 		"getMemoryPools0":    func(t *thread.Thread, a args) (value, error) { return b.poolBeans(t, poolsOf(b.nameOf(a))) },

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
@@ -18,13 +19,13 @@ const pollInterval = 20 * time.Millisecond
 
 // notifier is that queue, and what decides what goes into it. Its lock comes after the heap's.
 type notifier struct {
-	mu          invariant.Mutex[invariant.Service]
-	young, full collection // the latest
-	listened    []string   // the collectors that have listeners
-	sensors     []*sensor
-	queue       []func(*thread.Thread) error
-	started     bool
-	thread      *thread.Thread // nil until it runs
+	mu       invariant.Mutex[invariant.Service]
+	latest   [len(collectors)]collection
+	listened []string // the collectors that have listeners
+	sensors  []*sensor
+	queue    []func(*thread.Thread) error
+	started  bool
+	thread   *thread.Thread // nil until it runs
 }
 
 // sensorKind is the field of a MemoryPoolImpl that holds a sensor.
@@ -47,10 +48,7 @@ type sensor struct {
 func (n *notifier) last(collector string) collection {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if collector == fullCollector {
-		return n.full
-	}
-	return n.young
+	return n.latest[kindOf(collector)]
 }
 
 // post needs the lock.
@@ -102,12 +100,9 @@ func (b *Beans) noteCollection(c *collection) {
 	n := &b.notifier
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if c.Full {
-		n.full = *c
-	} else {
-		n.young = *c
+	if n.latest[c.Kind] = *c; c.Kind != gc.Cycle { // that began too long ago
+		b.senseUsage(c.before)
 	}
-	b.senseUsage(c.before)
 	b.senseUsage(c.after)
 	for _, s := range n.sensors {
 		if s.kind == collectionSensor && slices.Contains(poolsOf(c.collector()), s.pool) {

@@ -19,14 +19,14 @@ import (
 // from the Java frame, calls the target, takes access again and returns XMM0's bits as a slot.
 // Package transition explains those steps.
 //
-// A critical downcall keeps access throughout, so it may pass a segment of the heap. That
-// comes as two parameters, the object and an offset, which the stub adds.
+// A critical downcall may pass a segment of the heap. That comes as two parameters, the array
+// and an offset, which the stub adds. It pins the array first, so collections go on during the call.
 
 // downcall is what a downcall stub is made from.
 type downcall struct {
 	signature
 	capturesErrno bool
-	// critical calls keep VM access, so they can pass addresses in the heap.
+	// critical calls can pass addresses in the heap, and may not call Java.
 	critical bool
 }
 

@@ -60,7 +60,9 @@ func (l *Linker) installDowncall(d *downcall) (mem.Region, error) {
 	w.Sub(S64, RSP, frameSize)
 	w.CheckStack(RSP, layout.ContextDowncallLimit, done)
 	w.CheckStack(abi.FirstArgument, layout.ContextFrameLimit, done)
+	pins := w.pinArguments()
 	if d.critical {
+		w.Release()
 		w.Mov(S64, abi.InContext(layout.ContextJavaSP), Imm(layout.InCriticalC))
 	} else {
 		w.OpenLocalFrame(w.localFrame())
@@ -76,8 +78,11 @@ func (l *Linker) installDowncall(d *downcall) (mem.Region, error) {
 		w.Mov(S64, RCX, w.placeholder(capturedState))
 		w.Mov(S32, At(RCX, 0), RAX)
 	}
+	if pins > 0 {
+		w.Unpin(pins)
+	}
+	w.Acquire()
 	if !d.critical {
-		w.Acquire()
 		w.CloseLocalFrame(w.localFrame())
 	}
 	if l.vm.Options.PropagateUpcallExceptions {
@@ -89,6 +94,21 @@ func (l *Linker) installDowncall(d *downcall) (mem.Region, error) {
 	w.Add(S64, RSP, frameSize)
 	w.Ret()
 	return w.Install()
+}
+
+// pinArguments pins the arrays of the heap's segments, and returns how many pins that takes.
+func (w *downcallWriter) pinArguments() (count int) {
+	slot := At(abi.FirstArgument, 0)
+	for _, kind := range w.parameters {
+		if kind == layout.Ref {
+			w.Mov(S64, R11, slot)
+			w.Widen(R11)
+			w.Pin(R11)
+			count++
+		}
+		slot = slot.Plus(-int32(kind.Slots()) * layout.SlotSize)
+	}
+	return count
 }
 
 func (w *downcallWriter) loadArguments() {

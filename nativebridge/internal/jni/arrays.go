@@ -148,23 +148,22 @@ func setArrayRegion(kind layout.Kind) body {
 	}
 }
 
-// getPrimitiveArrayCritical gives C the array itself. The thread keeps VM access
-// until the release, so collections wait for it. A copy would cost Inflater, which
-// passes whole arrays with offsets, time in proportion to the array at each step.
+// getPrimitiveArrayCritical gives C the array itself, pinned until the release. A copy would cost
+// Inflater, which passes whole arrays with offsets, time in proportion to the array at each step.
 func (e *Env) getPrimitiveArrayCritical(args arguments) (model.Value, error) {
-	e.Critical++
+	array := args.ref(1)
+	if array.ClassMetadata().Shape != layout.ShapePrimitiveArray {
+		e.fatal("GetPrimitiveArrayCritical: the object is not an array of primitives")
+	}
 	reportCopy(args.addr(2), false)
-	return model.Value(args.ref(1).At(layout.ArrayData)), nil
+	return model.Value(array.At(layout.ArrayData)), e.t.Pin(array)
 }
 
 func (e *Env) releasePrimitiveArrayCritical(args arguments) (model.Value, error) {
-	if e.Critical > 0 {
-		e.Critical--
-	}
 	if elements := args.addr(2); e.t.Space.Contains(elements) && elements != args.ref(1).At(layout.ArrayData) {
-		e.fatal("ReleasePrimitiveArrayCritical: the array is not at that address. " +
-			"It can move if native code allocates, calls Java or returns inside the critical region")
+		e.fatal("ReleasePrimitiveArrayCritical: the array is not at that address")
 	}
+	e.t.Unpin(args.ref(1))
 	return 0, nil
 }
 

@@ -78,7 +78,7 @@ func (b *Bridge) serveInvocation(slot int, f *gate.Frame) int32 {
 			return statusError
 		}
 		e.JavaSP = layout.InC
-		e.leave()
+		e.t.ReleaseAccess()
 	}
 	*result = e.t.Env
 	return statusOK
@@ -115,7 +115,7 @@ func (b *Bridge) detachCurrent(e *Env) int32 {
 	case e.kind == started || e.t.Context.FP != 0:
 		return statusError
 	}
-	e.enter()
+	e.t.AcquireAccess()
 	e.detach()
 	return statusOK
 }
@@ -126,7 +126,7 @@ func (b *Bridge) ReturnToCreator(t *thread.Thread, destroy func()) mem.Addr {
 	b.beginDestroy = destroy
 	e := b.envOf(t)
 	e.kind, e.JavaSP = attachedByJNI, layout.InC
-	e.leave()
+	e.t.ReleaseAccess()
 	return t.Env
 }
 
@@ -169,7 +169,7 @@ func (b *Bridge) PrepareHalt(t *thread.Thread) {
 // detach ends an attached thread, which holds VM access.
 func (e *Env) detach() {
 	id := e.Env
-	e.Critical, e.JavaSP = 0, layout.NotInC
+	e.JavaSP = layout.NotInC
 	e.releaseMonitors()
 	e.b.vm.Life.Detach(e.t)
 	e.b.forget(e.t, id)

@@ -31,13 +31,13 @@ func (b *Bridge) serveChecked(fn *function, args arguments) model.Value {
 	c := e.checker
 	outer := c.function
 	c.function = fn
-	e.enter()
+	e.t.AcquireAccess()
 	if args.addr(0) != e.t.Env {
 		c.fail("Using JNIEnv in the wrong thread")
 	}
 	c.checkState()
 	c.checkArguments(args)
-	e.leave()
+	e.t.ReleaseAccess()
 	result := e.serve(fn, args)
 	c.function = outer
 	if strings.HasPrefix(fn.name, "Call") {
@@ -61,7 +61,7 @@ func (c *checker) inLibraryLoad() bool { return c.t.Top().Method().Class.Name ==
 
 func (c *checker) checkState() {
 	fn := c.function
-	if c.Critical > 0 && fn.traits&whileCritical == 0 {
+	if c.t.HasPins() && fn.traits&whileCritical == 0 {
 		c.warn("JNI call made inside a critical region, in %s", fn.name)
 	}
 	switch {
@@ -192,7 +192,7 @@ func (c *checker) checkValue(h model.Handle, in *model.Class, descriptor string)
 func (c *checker) endNativeCall(m *model.Method, result model.Handle) {
 	outer := c.function
 	c.function, c.unchecked = &function{name: "the return from " + m.Name}, ""
-	if c.Critical > 0 {
+	if c.t.HasPins() {
 		c.warn("%s has returned inside a critical region", m.Name)
 	}
 	if m.Result() == layout.Ref && c.t.Pending() == model.Null {

@@ -82,20 +82,6 @@ func (b *Bridge) Current() *Env {
 	return nil
 }
 
-// enter takes VM access as control comes from C.
-func (e *Env) enter() {
-	if e.Critical == 0 {
-		e.t.AcquireAccess()
-	}
-}
-
-// leave gives it up as control goes to C.
-func (e *Env) leave() {
-	if e.Critical == 0 {
-		e.t.ReleaseAccess()
-	}
-}
-
 func (b *Bridge) serveEnv(fn *function, f *gate.Frame) {
 	if b.vm.Options.CheckJNI {
 		f.Return(uint64(b.serveChecked(fn, arguments{f})))
@@ -111,7 +97,7 @@ func (b *Bridge) serveEnv(fn *function, f *gate.Frame) {
 
 // serve runs fn for C.
 func (e *Env) serve(fn *function, args arguments) model.Value {
-	e.enter()
+	e.t.AcquireAccess()
 	outerSP, javaSP := e.systemSP, e.JavaSP
 	if outerSP != 0 || fn.call != nil { // a recursion may be under way
 		e.measureStack()
@@ -130,7 +116,7 @@ func (e *Env) serve(fn *function, args arguments) model.Value {
 		result = model.Value(e.newLocal(result.Ref()))
 	}
 	e.systemSP, e.JavaSP = outerSP, javaSP
-	e.leave()
+	e.t.ReleaseAccess()
 	return result
 }
 
@@ -138,8 +124,7 @@ func (e *Env) serve(fn *function, args arguments) model.Value {
 // was pending stays so, unless the function throws another.
 func (e *Env) runScoped(fn *function, args arguments) model.Value {
 	t := e.t
-	scope, critical := t.OpenScope(), e.Critical
-	e.Critical = 0 // for the native methods that Java code calls
+	scope := t.OpenScope()
 	var earlier model.Handle
 	if t.Pending() != model.Null {
 		earlier = t.Hold(t.Catch())
@@ -155,7 +140,6 @@ func (e *Env) runScoped(fn *function, args arguments) model.Value {
 		_ = t.Throw(earlier.Get())
 	}
 	t.CloseScope(scope)
-	e.Critical = critical
 	return result
 }
 

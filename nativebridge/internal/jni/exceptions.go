@@ -63,7 +63,6 @@ func (e *Env) exceptionDescribe(arguments) (model.Value, error) {
 	if t.Pending() == model.Null {
 		return 0, nil
 	}
-	e.Critical = 0 // Java code cannot run in a critical region
 	known := &t.Space.Known
 	name := vm.Heap.Text(known.NameOfThread(t.Object()))
 	fmt.Fprintf(vm.Stderr, "Exception in thread \"%s\" ", mutf8.ToGo(name))

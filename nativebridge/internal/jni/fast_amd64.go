@@ -64,7 +64,7 @@ func (w *functionWriter) leaf(slot int, emit func()) Label {
 func (w *functionWriter) emitterFor(fn *function) func() {
 	withAccess := func(emit func(layout.Kind)) func() {
 		return func() {
-			w.acquire()
+			w.TryAcquire(w.slow)
 			emit(fn.kind)
 			w.Release()
 			if fn.kind == layout.Float || fn.kind == layout.Double {
@@ -81,7 +81,7 @@ func (w *functionWriter) emitterFor(fn *function) func() {
 			w.Jcc(NotEqual, w.slow)
 		}
 	case fn.name == "GetPrimitiveArrayCritical":
-		return w.enterCritical
+		return withAccess(w.enterCritical)
 	case fn.name == "ReleasePrimitiveArrayCritical":
 		return w.leaveCritical
 	case fn.name == "GetArrayLength":
@@ -96,12 +96,6 @@ func (w *functionWriter) emitterFor(fn *function) func() {
 		return withAccess(w.setField)
 	}
 	return nil
-}
-
-func (w *functionWriter) acquire() {
-	w.Cmp(S32, abi.InContext(layout.ContextCritical), Imm(0))
-	w.Jcc(NotEqual, w.slow)
-	w.TryAcquire(w.slow)
 }
 
 // object loads into R10 the function's first argument, which is not to be null.
@@ -218,14 +212,17 @@ func (w *functionWriter) copyRegion(kind layout.Kind, toC bool) {
 	w.CallC(gate.Symbol("memmove"))
 }
 
-func (w *functionWriter) enterCritical() {
-	inside, done := w.NewLabel(), w.NewLabel()
-	w.Cmp(S32, abi.InContext(layout.ContextCritical), Imm(0))
-	w.JccShort(NotEqual, inside)
-	w.TryAcquire(w.slow)
-	w.Bind(inside)
+func (w *functionWriter) enterCritical(layout.Kind) {
+	done := w.NewLabel()
 	w.object()
-	w.Inc(S32, abi.InContext(layout.ContextCritical))
+	w.Mov(S32, RAX, At(R10, layout.ObjectClass))
+	w.Add(S64, RAX, abi.InContext(layout.ContextBase))
+	w.Cmp(S8, At(RAX, layout.ClassShape), Imm(layout.ShapePrimitiveArray))
+	w.Jcc(NotEqual, w.slow)
+	w.Mov(S64, RAX, abi.InContext(layout.ContextPinTop))
+	w.Cmp(S64, RAX, abi.InContext(layout.ContextPinLimit))
+	w.Jcc(AboveEqual, w.slow)
+	w.Pin(R10)
 	w.Lea(S64, RAX, At(R10, layout.ArrayData))
 	w.Test(S64, RDX, RDX)
 	w.JccShort(Zero, done)
@@ -233,16 +230,13 @@ func (w *functionWriter) enterCritical() {
 	w.Bind(done)
 }
 
+// leaveCritical ends the innermost region. It needs no access, since C's pointer says which array that is.
 func (w *functionWriter) leaveCritical() {
-	done := w.NewLabel()
-	w.Cmp(S32, abi.InContext(layout.ContextCritical), Imm(0))
+	w.Mov(S64, RAX, abi.InContext(layout.ContextPinTop))
+	w.Cmp(S64, RAX, abi.InContext(layout.ContextPinStart))
 	w.Jcc(Equal, w.slow)
-	w.object()
-	w.Add(S64, R10, Imm(layout.ArrayData))
-	w.Cmp(S64, R10, RDX)
+	w.Lea(S64, R10, At(RDX, -layout.ArrayData))
+	w.Cmp(S64, R10, At(RAX, -transition.PinSize))
 	w.Jcc(NotEqual, w.slow)
-	w.Dec(S32, abi.InContext(layout.ContextCritical))
-	w.Jcc(NotZero, done)
-	w.Release()
-	w.Bind(done)
+	w.Unpin(1)
 }

@@ -128,11 +128,11 @@ func (n *nativeMethod) call(t *thread.Thread, args thread.Args) (model.Value, er
 	n.marshal(&call, t, args)
 	t.ReleaseAccess()
 	word, floatWord := call.Call(n.code, &e.FloatMode)
-	e.enter()
+	e.t.AcquireAccess()
 	if e.checker != nil {
 		e.checker.endNativeCall(n.method, model.Handle(word))
 	}
-	e.LocalFrame, e.Critical, e.JavaSP = outerFrame, 0, layout.NotInC
+	e.LocalFrame, e.JavaSP = outerFrame, layout.NotInC
 	if t.Pending() != model.Null {
 		return 0, model.ErrPending
 	}

@@ -101,18 +101,18 @@ func (b *Bridge) CallOut(t *thread.Thread, code mem.Addr, args func() []uintptr)
 	if e.checker != nil {
 		e.checker.beginNativeCall()
 	}
-	frame, critical, javaSP := e.LocalFrame, e.Critical, e.JavaSP
-	e.LocalFrame, e.Critical, e.JavaSP = uint64(t.OpenScope()), 0, layout.InC
+	frame, javaSP := e.LocalFrame, e.JavaSP
+	e.LocalFrame, e.JavaSP = uint64(t.OpenScope()), layout.InC
 	words := args()
 	t.CallIns++ // C's frame pins a continuation
 	t.ReleaseAccess()
 	result := gate.Call(code, words...)
-	e.enter()
+	e.t.AcquireAccess()
 	t.CallIns--
 	if e.checker != nil {
 		e.checker.unchecked, e.checker.nextFrame = "", model.Handle(t.OpenScope())
 	}
-	e.LocalFrame, e.Critical, e.JavaSP = frame, critical, javaSP
+	e.LocalFrame, e.JavaSP = frame, javaSP
 	t.Context.Exception = pending.Get().Narrow()
 	return result
 }

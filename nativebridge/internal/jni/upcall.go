@@ -28,20 +28,21 @@ func (b *Bridge) Upcall(sp mem.Addr, call func(t *thread.Thread)) {
 		if e = b.attachForUpcall(sp); e == nil {
 			return
 		}
-	} else if e.JavaSP == layout.InCriticalC {
-		b.Misuse(e.t, "native code made an upcall inside a critical downcall")
 	} else {
-		e.enter()
+		e.t.AcquireAccess()
+	}
+	if e.JavaSP == layout.InCriticalC {
+		b.Misuse(e.t, "wrong thread state for upcall: native code made one inside a critical downcall")
 	}
 	e.measureStack()
 	if uint64(sp) < e.CallInLimit {
 		b.Misuse(e.t, tooLittleStack(sp, mem.Addr(e.CallInLimit)-leastForCallIn))
 	}
-	outerSP, javaSP, critical := e.systemSP, e.findJavaSP(), e.Critical
-	e.systemSP, e.JavaSP, e.Critical = sp, layout.NotInC, 0
+	outerSP, javaSP := e.systemSP, e.findJavaSP()
+	e.systemSP, e.JavaSP = sp, layout.NotInC
 	call(e.t)
-	e.systemSP, e.JavaSP, e.Critical = outerSP, javaSP, critical
-	e.leave()
+	e.systemSP, e.JavaSP = outerSP, javaSP
+	e.t.ReleaseAccess()
 }
 
 // findJavaSP returns the free end of the Java stack, so that generated code can make the thread's later calls into Java.

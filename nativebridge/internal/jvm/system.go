@@ -2,6 +2,7 @@ package jvm
 
 import (
 	"syscall"
+	"slices"
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/model"
@@ -37,7 +38,11 @@ func (n *Natives) runtime() methods {
 			return model.Long(stats.Committed - stats.Used), nil
 		},
 		"gc": func(t *thread.Thread, _ args) (value, error) {
-			if !n.Options.DisableExplicitGC {
+			switch {
+			case n.Options.DisableExplicitGC:
+			case n.Options.GC.ExplicitCycles:
+				n.Heap.CollectConcurrently(t, "System.gc()")
+			default:
 				n.Heap.Collect(t, "System.gc()")
 			}
 			return 0, nil
@@ -47,10 +52,8 @@ func (n *Natives) runtime() methods {
 
 // sinceFullCollection tells RMI's distributed collector how many milliseconds garbage may have lain unnoticed.
 func (n *Natives) sinceFullCollection(*thread.Thread, args) (value, error) {
-	last := n.Heap.Stats().Full.LastEnd
-	if last.IsZero() {
-		last = n.started
-	}
+	stats := n.Heap.Stats()
+	last := slices.MaxFunc([]time.Time{n.started, stats.Full.LastEnd, stats.Cycles.LastEnd}, time.Time.Compare)
 	return model.Long(time.Since(last).Milliseconds()), nil
 }
 

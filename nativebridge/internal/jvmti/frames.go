@@ -141,7 +141,7 @@ func (a *Agents) isFreshThrow(t *thread.Thread, f thread.Frame, exception model.
 		}
 	}
 	fresh := f.Instr().Op == ir.Throw || j.lastThrown.Get() != exception
-	j.lastThrown.Set(exception)
+	a.Space.Weak.Set(j.lastThrown, exception)
 	return fresh
 }
 

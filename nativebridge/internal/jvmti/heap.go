@@ -199,7 +199,7 @@ func (w *heapWalk) showPrimitives(object model.Ref) {
 // liveObjects collects first, since only then can the heap be walked.
 func (w *heapWalk) liveObjects() iter.Seq[model.Ref] {
 	w.Heap.Collect(w.t, "JvmtiEnv heap iteration")
-	return w.Heap.Compacted
+	return w.Heap.Objects
 }
 
 func (c *call) iterateThroughHeap() status {

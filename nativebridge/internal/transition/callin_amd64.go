@@ -20,8 +20,6 @@ func (w *Writer) TryEnterJava(slow Label) {
 	w.Sub(S64, RDI, RCX)
 	w.Cmp(S64, RDI, abi.InContext(layout.ContextLimit))
 	w.Jcc(Below, slow)
-	w.Cmp(S32, abi.InContext(layout.ContextCritical), Imm(0))
-	w.Jcc(NotEqual, slow)
 	w.TryAcquire(slow)
 	w.Cmp(S32, abi.InContext(layout.ContextException), Imm(0))
 	w.Jcc(NotEqual, slow)

@@ -123,13 +123,27 @@ func (w *Writer) OpenLocalFrame(saved Mem) {
 	w.Mov(S64, abi.InContext(layout.ContextLocalFrame), RAX)
 }
 
-// CloseLocalFrame frees the frame, and ends any critical region. It changes only RCX.
+// CloseLocalFrame frees the frame. It changes only RCX.
 func (w *Writer) CloseLocalFrame(saved Mem) {
 	w.Mov(S64, RCX, saved)
 	w.Mov(S64, abi.InContext(layout.ContextLocalFrame), RCX)
 	w.Mov(S64, RCX, saved.Plus(8))
 	w.Mov(S64, abi.InContext(layout.ContextHandleTop), RCX)
-	w.Mov(S32, abi.InContext(layout.ContextCritical), Imm(0))
+}
+
+// Pin pushes the address of an array, or 0, on the thread's pins. It needs VM access, and changes RAX.
+func (w *Writer) Pin(array Reg) {
+	w.Mov(S64, RAX, abi.InContext(layout.ContextPinTop))
+	w.Mov(S64, At(RAX, 0), array)
+	w.Add(S64, abi.InContext(layout.ContextPinTop), Imm(PinSize))
+}
+
+// PinSize is the size of a pin.
+const PinSize = 8
+
+// Unpin pops some pins.
+func (w *Writer) Unpin(count int) {
+	w.Sub(S64, abi.InContext(layout.ContextPinTop), Imm(count*PinSize))
 }
 
 // ToSlot turns a primitive from C, of which only kind's own bits are defined, into what a slot holds.

@@ -62,18 +62,27 @@ public class Patient {
         System.out.println("premain sees " + System.getProperty("agent"));
     }
 
-    /** A critical call keeps VM access, so the collection cannot begin. */
-    static void holdUpTheWorld() throws Exception {
+    static volatile long spinning;
+
+    /** A signal's handler, which is getchar, interrupts Java code. The thread keeps VM access, so the collection cannot begin. */
+    static void holdUpTheWorld() throws Throwable {
         var linker = Linker.nativeLinker();
-        var getchar = linker.downcallHandle(linker.defaultLookup().findOrThrow("getchar"), FunctionDescriptor.of(ValueLayout.JAVA_INT), Linker.Option.critical(false));
+        var libc = linker.defaultLookup();
+        var self = linker.downcallHandle(libc.findOrThrow("pthread_self"), FunctionDescriptor.of(ValueLayout.JAVA_LONG));
         Thread stubborn = start("stubborn", null, () -> {
-            try { int ignored = (int) getchar.invokeExact(); } catch (Throwable e) { sink = e; }
+            try { spinning = (long) self.invokeExact(); } catch (Throwable e) { sink = e; }
+            while (spinning != 0) Thread.onSpinWait();
         });
+        while (spinning == 0) Thread.sleep(1);
+        int signal = 40;
+        linker.downcallHandle(libc.findOrThrow("signal"), FunctionDescriptor.ofVoid(ValueLayout.JAVA_INT, ValueLayout.ADDRESS)).invokeExact(signal, libc.findOrThrow("getchar"));
+        linker.downcallHandle(libc.findOrThrow("pthread_kill"), FunctionDescriptor.ofVoid(ValueLayout.JAVA_LONG, ValueLayout.JAVA_INT)).invokeExact(spinning, signal);
+        Thread.ofPlatform().daemon().start(() -> { try { System.in.read(); } catch (Exception e) { sink = e; } spinning = 0; });
         System.out.println("ready");
         while (stubborn.isAlive()) { System.gc(); Thread.sleep(1); }
     }
 
-    public static void main(String[] args) throws Exception {
+    public static void main(String[] args) throws Throwable {
         switch (args[0]) {
             case "stubborn" -> holdUpTheWorld();
             case "greedy" -> {
