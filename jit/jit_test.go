@@ -213,7 +213,7 @@ func TestStaticFinalsOfInitializedClassesAreFolded(t *testing.T) {
 	m := newMachine(t)
 	class, mirror := m.class("Holder", m.object), m.instance(m.object)
 	class.File = &classfile.File{Major: 69}
-	class.SetMirror(mirror)
+	class.Metadata.Mirror = mirror.Narrow()
 	for flags, want := range map[uint16]uint64{classfile.AccFinal: 1, 0: 2} {
 		m.pool[1] = model.Constant{Field: &model.Field{Class: class, Descriptor: "I", Offset: 16, Flags: classfile.AccStatic | flags}}
 		mirror.SetInt(16, 1)

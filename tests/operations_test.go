@@ -20,6 +20,16 @@ func TestRunbookCommands(t *testing.T) {
 	}
 }
 
+func TestConcurrentCycles(t *testing.T) {
+	t.Parallel()
+	classes := jdktest.Compile(t, "testdata/operations/Cycles.java")
+	flags := words("-Xmx256m", "-XX:+ExplicitGCInvokesConcurrent", "--enable-native-access=ALL-UNNAMED", "-Xlog:gc", "-cp", classes, "Cycles")
+	troupe(t).run(t, invocation{args: flags}).expect(t, 0,
+		"Pause Young (Concurrent Start) (System.gc())", "Pause Young (Remark)", "Pause Young (Cleanup)", "Concurrent Cycle (System.gc()) live ",
+		"kept Cycles$Plugin\n", "concurrent cycles, end of GC cycle, No GC\n", "concurrent pauses, end of concurrent GC pause, System.gc()\n",
+		"unloaded true true\n", "cycles 2, full 0, pauses true\n", "soft maximum true true\n", "Pause Full (Diagnostic Command)", "pinned\n")
+}
+
 func TestOperatorsFlags(t *testing.T) {
 	t.Parallel()
 	classes := jdktest.Compile(t, "testdata/process/Limits.java")

@@ -48,6 +48,7 @@ func TestRedefine(t *testing.T) {
 	v := buildVersions(t)
 	for name, test := range map[string]func(*testing.T){
 		"standard": v.standard, "extended": v.extended, "compiled": v.compiled, "churn": v.churn, "fullHeap": v.fullHeap, "hotReload": v.hotReload,
+		"whileMarking": v.whileMarking,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -115,6 +116,13 @@ func (v versions) churn(t *testing.T) {
 
 func (v versions) fullHeap(t *testing.T) {
 	troupe(t).run(t, v.invocation("-XX:+EnableExtendedHCR -Xmx24m Crowded")).expect(t, 0, "OutOfMemoryError 1\naccepted 2\n")
+}
+
+func (v versions) whileMarking(t *testing.T) {
+	const common = "-XX:+EnableExtendedHCR -XX:+ExplicitGCInvokesConcurrent -XX:ConcGCThreads=2 "
+	for _, flags := range words("-Xmn1m Marked 15000", "-XX:GCStress=2003 Marked 4000") {
+		troupe(t).run(t, v.invocation(common+flags)).expect(t, 0, "intact after cycles")
+	}
 }
 
 // hotReload replaces class files as a build tool would. The program answers each line of input with what its classes say.

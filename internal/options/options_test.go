@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 )
 
 func finished(flags string) (*Options, error) {
@@ -40,6 +41,10 @@ func TestEachFlagChangesOnlyItsSetting(t *testing.T) {
 		"-XX:MaxMetaspaceSize=256m":                     func(o *Options) { o.MaxMetaspace = 256 << 20 },
 		"-XX:ActiveProcessorCount=77":                   func(o *Options) { o.Processors, o.followProcessors = 77, false },
 		"-XX:GCStress=9":                                func(o *Options) { o.GCStress = 9 },
+		"-XX:+UseSerialGC -XX:-UseParallelGC":           func(o *Options) { o.GC.Collector = SerialCollector },
+		"-XX:+UseParallelGC -XX:-UseParallelGC":         func(*Options) {},
+		"-Xgcthreads3 -XX:ConcGCThreads=2":              func(o *Options) { o.GC.ParallelThreads, o.GC.ConcurrentThreads = 3, 2 },
+		"-XX:MaxGCPauseMillis=7 -Xsoftmx9m":             func(o *Options) { o.GC.PauseGoal, o.Diagnostics.SoftMaxHeap = 7*time.Millisecond, 9<<20 },
 		"-Xdisableexplicitgc":                           func(o *Options) { o.DisableExplicitGC = true },
 		"-XX:+ExitOnOutOfMemoryError":                   func(o *Options) { o.ExitOnOutOfMemory = true },
 		"--enable-preview -Xcheck:jni -Xrs":             func(o *Options) { o.EnablePreview, o.CheckJNI, o.ReduceSignals = true, true, true },
@@ -92,6 +97,7 @@ func TestBadFlagsAreExplained(t *testing.T) {
 		"-Xss1k":                   "from -Xss136k",
 		"-XX:ThreadStackSize=9t":   "to -Xss1g",
 		"-XX:MaxRAMPercentage=101": "percentage",
+		"-Xmx32m -Xsoftmx33m":      "SoftMaxHeapSize must be less than or equal to",
 		"-XX:GCStress=-1":          "whole number from 0",
 		"-cp":                      "-cp must be followed by <path>",
 		"--add-opens -ea":          "--add-opens must be followed by",
@@ -119,7 +125,7 @@ func TestBadFlagsAreExplained(t *testing.T) {
 
 func TestLimitsAndOutputsAreNeverSilentlyIgnored(t *testing.T) {
 	for _, flags := range []string{
-		"-XX:+HeapDumpAfterFullGC", "-XX:+ShowMessageBoxOnError", "-XX:SoftMaxHeapSize=9m", "-Xmx31g", "-Xmx8m -Xmn8m",
+		"-XX:+HeapDumpAfterFullGC", "-XX:+ShowMessageBoxOnError", "-XX:CompressedClassSpaceSize=9m", "-Xmx31g", "-Xmx8m -Xmn8m",
 		"-Xlog:exceptions", "-Xlog:gc+jit", "-verbose:jni", "-Djdk.module.addmods.0=x",
 		"-Xdump:system", "-Xdump:java:events=gpf", "-Xdump:heap:events=systhrow,filter=java/io/IOException",
 	} {

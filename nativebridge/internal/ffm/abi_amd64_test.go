@@ -128,8 +128,13 @@ func call(t *testing.T, l *Linker, d downcall, parameters ...parameter) uint64 {
 		slot -= p.kind.Slots()
 	}
 	c.Base, c.ResumeSP, c.ResumePC = spaceBase, uint64(mem.Of(&slots[slotCount-1])), uint64(must(l.installDowncall(&d)).Start)
+	c.PinStart = uint64(mem.Of(offHeap[[slotCount]uint64](t)))
+	c.PinTop = c.PinStart
 	c.Access.Store(1)
 	gate.Run(l.fromGo, c)
+	if c.PinTop != c.PinStart {
+		t.Error("the stub leaves an array pinned")
+	}
 	if c.Access.Load() != 1 || c.Native.JavaSP != layout.NotInC {
 		t.Errorf("the stub has returned with Access %d and JavaSP %d", c.Access.Load(), c.Native.JavaSP)
 	}
@@ -189,8 +194,8 @@ func TestCriticalDowncallPassesHeapAddresses(t *testing.T) {
 	if p.ints[RSI] != 0x7000 {
 		t.Errorf("null and an address give %#x", p.ints[RSI])
 	}
-	if p.access != 1 {
-		t.Error("the call has released VM access")
+	if p.access != 0 {
+		t.Error("the call holds up collections")
 	}
 }
 

@@ -32,7 +32,7 @@ func (b *Bridge) Upcall(sp mem.Addr, call func(t *thread.Thread)) {
 		e.t.AcquireAccess()
 	}
 	if e.JavaSP == layout.InCriticalC {
-		b.Misuse(e.t, "wrong thread state for upcall: native code made one inside a critical downcall")
+		b.Misuse(e.t, "wrong thread state for upcall: native code made an upcall inside a critical downcall")
 	}
 	e.measureStack()
 	if uint64(sp) < e.CallInLimit {
