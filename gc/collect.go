@@ -125,7 +125,7 @@ func (h *Heap) hasRoomFor(size int) bool {
 // collect runs one collection. The world is stopped.
 func (h *Heap) collect(s scope, p *pause) {
 	invariant.WorldStopped()
-	h.Collecting.Publish(CollectionStart{Old: s != young || h.willStartCycle(p), LastResort: s == lastResort})
+	h.Collecting.Publish(CollectionStart{Old: s != young || h.willStartCycle(p, h.lastPromoted), LastResort: s == lastResort})
 	entry := h.logStart(s, p)
 	cycle, promoted := h.cycle, 0
 	for t := range h.threads.All() {
@@ -172,7 +172,7 @@ func (h *Heap) collectYoung(p *pause, entry *logEntry) (promoted int) {
 	promoted = h.scavenge(p)
 	h.lastPromoted = promoted
 	if filled {
-		h.sizing.afterYoung(entry.start, time.Now(), h.tenuring.longLived)
+		h.sizing.afterYoung(h.sizing.edenNow(), entry.start, time.Now(), h.tenuring.longLived)
 	}
 	if !h.concurrent {
 		h.fullDue = h.occupied >= h.sizing.oldLimit() || h.isOutOfRoom()
@@ -184,6 +184,7 @@ func (h *Heap) collectYoung(p *pause, entry *logEntry) (promoted int) {
 }
 
 func (h *Heap) collectFull(p *pause, entry *logEntry, clearSoft bool) {
+	occupied := h.used()
 	h.abandonCycle()
 	h.threads.DeflateMonitors()
 	entry.phase("Phase 1: Mark live objects", func() { h.mark(p.pins, clearSoft) })
@@ -193,7 +194,8 @@ func (h *Heap) collectFull(p *pause, entry *logEntry, clearSoft bool) {
 	if h.hasRoomFor(p.request) {
 		live += p.request
 	}
-	h.sizing.afterFull(live, entry.start, time.Now())
+	h.sizing.noteLive(live, occupied)
+	h.sizing.afterFull(entry.start, time.Now())
 	h.fullDue = !h.hasRoomFor(0)
 }
 

@@ -116,9 +116,10 @@ func (h *Heap) requestCycle(t *thread.Thread, request cycleRequest) (c *cycle) {
 	return c
 }
 
-// willStartCycle decides that as a young collection begins, so that listeners can still release roots.
-func (h *Heap) willStartCycle(p *pause) bool {
-	if h.cycle == nil && p.cycle == nil && h.isCycleDue(p.request+h.lastPromoted) {
+// willStartCycle decides that, given what the pause has yet to promote. It is asked before
+// the scavenge too, since listeners may then release roots.
+func (h *Heap) willStartCycle(p *pause, toPromote int) bool {
+	if h.cycle == nil && p.cycle == nil && h.isCycleDue(p.request+toPromote) {
 		p.cycle = &cycleRequest{cause: p.cause}
 	}
 	return p.cycle != nil
@@ -128,7 +129,7 @@ func (h *Heap) willStartCycle(p *pause) bool {
 func (h *Heap) advanceCycle(p *pause) string {
 	c := h.cycle
 	switch {
-	case p.cycle != nil:
+	case h.willStartCycle(p, 0):
 		h.startCycle(*p.cycle)
 		p.cycle = nil
 		return startPause

@@ -48,8 +48,8 @@ func (c *cycle) remark() {
 	if h.Code != nil {
 		h.Code.Sweep(k.isLive)
 	}
-	h.occupied = int(k.marked.Load())
-	h.sizing.live = h.occupied
+	h.sizing.noteLive(int(k.marked.Load()), h.occupied)
+	h.occupied = h.sizing.live
 	h.sizing.adaptHeadroom(time.Now())
 	c.marking, c.sweep = nil, newSweep(c)
 }

@@ -15,17 +15,6 @@ const (
 	survivorRatio = 4         // of eden to each survivor space
 	minHeadroom   = 48 << 20  // how far the old space may always grow beyond its live data
 
-	// Eden doubles or halves to keep young pauses between these shares of the time.
-	growShare, shrinkShare = 0.02, 0.002
-	// From this size on it outgrows the processor's cache, and takes a higher share to double.
-	cachedEden, growShareUncached = 16 << 20, 0.05
-	// Unless the user has given a pause goal, eden grows past it while pauses take more than
-	// crushingShare, and shrinks to it only while they take less than half of that.
-	crushingShare = 0.12
-	// The default goal is lower while survivors are long-lived, since a smaller eden then costs nothing.
-	defaultPauseGoal, longLivedPauseGoal = 10 * time.Millisecond, 2 * time.Millisecond
-	// Large objects that need a collection this often may well die young.
-	largeInterval = 250 * time.Millisecond
 	// Without cycles, the old space gets twice the headroom while full pauses take more than this share.
 	costlyFullShare = 0.05
 
@@ -66,29 +55,22 @@ func newGeometry(o *options.Options) geometry {
 // total includes a last page, for the copiers' root slots.
 func (g geometry) total() int { return g.old + g.eden + 2*g.survivor + mem.PageSize }
 
-// sizing decides how large eden is, and how far the old space grows before it is collected.
+// sizing decides how large eden is (nursery.go), and how far the old space grows before it is collected.
 type sizing struct {
-	max, softMax, initial int
-	slack                 int
-	minEden, maxEden      int
-	fixedNursery          bool
-	pauseGoal             time.Duration
-	strictGoal            bool // the user has given it
+	edenPolicy
+	max, softMax, initial, slack int
 
-	eden     int // the size that the young pauses suggest
 	live     int // as the last marking found it
 	headroom int
-
-	youngShare                     float64 // a moving average
-	lastYoung, lastFull, lastLarge time.Time
-	pace                           pace
+	pace     pace
+	lastFull time.Time
 }
 
 func newSizing(o *options.Options, g geometry) sizing {
 	s := sizing{
 		max: int(o.MaxHeap), softMax: int(cmp.Or(o.Diagnostics.SoftMaxHeap, o.MaxHeap)), initial: int(o.InitialHeap), slack: g.slack,
-		maxEden: g.eden, headroom: minHeadroom, pauseGoal: cmp.Or(o.GC.PauseGoal, defaultPauseGoal), strictGoal: o.GC.PauseGoal > 0,
-		pace: pace{cost: firstNanosPerByte, duration: firstNanosPerByte},
+		edenPolicy: edenPolicy{maxEden: g.eden, pauseGoal: cmp.Or(o.GC.PauseGoal, defaultPauseGoal), strictGoal: o.GC.PauseGoal > 0},
+		headroom:   minHeadroom, pace: pace{cost: firstNanosPerByte, duration: firstNanosPerByte},
 	}
 	s.minEden = min(max(firstEden, s.initial/8), g.eden)
 	if o.NurserySize > 0 {
@@ -136,49 +118,17 @@ func (h *Heap) SetSoftMax(bytes int64) {
 	h.sizing.softMax = min(cmp.Or(int(bytes), h.sizing.max), h.sizing.max)
 }
 
-// remarkBudget leaves half of the goal for the young collection of the same pause.
-func (s *sizing) remarkBudget() time.Duration { return s.pauseGoal / 2 }
-
-// afterYoung takes a collection of an eden that was well filled.
-func (s *sizing) afterYoung(start, end time.Time, longLived bool) {
-	took := end.Sub(start)
-	share := float64(took) / float64(end.Sub(s.lastYoung)+1)
-	s.youngShare, s.lastYoung = (s.youngShare+share)/2, end
-	goal, busy, bearable := s.pauseGoal, growShare, crushingShare/2
-	if longLived && !s.strictGoal {
-		goal, bearable = longLivedPauseGoal, crushingShare*0.75
-	}
-	if s.eden >= cachedEden {
-		busy = growShareUncached
-	}
-	switch steady := min(share, s.youngShare); {
-	case steady > busy && 2*took <= goal, steady > crushingShare && !s.strictGoal:
-		s.eden = min(max(s.edenNow()*2, s.eden), s.maxEden)
-	case took > goal && (s.strictGoal || share < bearable):
-		fitting := int(float64(s.edenNow()) * float64(goal) / float64(took))
-		if !longLived && !s.strictGoal {
-			fitting = max(fitting, s.edenNow()/2) // the pause may not shrink with it
-		}
-		s.eden = max(fitting&^(maxBufferSize-1), s.minEden)
-	case s.youngShare < shrinkShare:
-		s.eden = max(s.eden/2, s.minEden)
-		s.youngShare *= 2
-	}
+// noteLive takes the live bytes that a marking has found, of those that were occupied.
+func (s *sizing) noteLive(live, occupied int) {
+	s.promotedDie = 4*(occupied-live) > occupied-s.live
+	s.live = live
 }
 
-// noteLarge takes a large object that needs a collection. If they come often, eden grows to take them.
-func (s *sizing) noteLarge(size int, now time.Time) {
-	if eden := mem.AlignUp(2*largeObjectPart*size, hugePage); eden <= s.maxEden && now.Sub(s.lastLarge) < largeInterval {
-		s.eden = max(s.eden, eden)
-	}
-	s.lastLarge = now
-}
-
-// afterFull takes the live bytes.
-func (s *sizing) afterFull(live int, start, end time.Time) {
-	s.live, s.headroom = live, max(live, minHeadroom)
+// afterFull follows noteLive.
+func (s *sizing) afterFull(start, end time.Time) {
+	s.headroom = max(s.live, minHeadroom)
 	if float64(end.Sub(start)) > costlyFullShare*float64(end.Sub(s.lastFull)) {
-		s.headroom = max(2*live, minHeadroom)
+		s.headroom = max(2*s.live, minHeadroom)
 	}
 	s.lastYoung, s.lastFull = end, end
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // suites are in the order in which they run.
-var suites = []string{"peak", "wide", "native", "startup", "apps", "footprint", "gc", "latency", "threads", large}
+var suites = []string{"peak", "wide", "native", "startup", "apps", "footprint", "gc", "heap", "latency", "threads", large}
 
 // A benchmark is SUITE/Name.java, SUITE/Name.args or large/Name.sh, with one of its variants.
 type benchmark struct {
