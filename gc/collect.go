@@ -97,7 +97,11 @@ func (h *Heap) collectYoungAndTake(p *pause, size, buffer int) block {
 	case h.isLarge(size) && h.cycle != earlier:
 		return h.takeLarge(size) // a new cycle's runway is too short for a very large object
 	}
-	return h.take(size, buffer)
+	g := h.take(size, buffer)
+	if g.Size == 0 && !h.isLarge(size) && len(p.pins) > 0 { // it fits between no two of them
+		g = h.takeLarge(size)
+	}
+	return g
 }
 
 func (h *Heap) collectFullAndTake(t *thread.Thread, p *pause, size, buffer int) (g block) {

@@ -137,7 +137,7 @@ func (k *concurrentMark) scanThreads(t *thread.Thread) {
 	h := k.heap
 	for _, target := range slices.Collect(h.threads.All()) {
 		t.Handshake(target, "mark roots", func(target *thread.Thread) {
-			if h.marking() == k {
+			if h.marking() == k && !target.SendsHandshake() { // or else another thread may be giving it handles
 				h.scanThread(target, func(*layout.NarrowRef) {})
 				k.queueRoots()
 			}

@@ -16,7 +16,7 @@ import (
 //	concurrent   | mark .............. | plan, sweep, remember  |      | release pages  |
 //	             concurrentmark.go     remark.go    sweep.go    evacuate.go
 //
-// Each of those pauses is a young collection with some bounded work added. Ordinary young collections
+// Each of those pauses is a young collection with some work added. Ordinary young collections
 // go on between them. Most cycles have no Mixed pause, since promotion refills the holes that the sweep finds.
 //
 // The concurrent work is cut into steps of about a tenth of a millisecond. Whoever does a step holds VM access
@@ -107,8 +107,9 @@ func (h *Heap) requestCycle(t *thread.Thread, request cycleRequest) (c *cycle) {
 	}
 	h.stopWorld(t, request.cause, func(p *pause) {
 		if h.cycle == nil {
-			// A cycle takes the nursery for live, so that is emptied first.
+			// A cycle takes the nursery and the monitors' objects for live, so those go first.
 			p.cycle, p.tenureAll = &request, true
+			h.threads.DeflateMonitors()
 			h.collect(young, p)
 		}
 		c = h.cycle

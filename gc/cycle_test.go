@@ -321,6 +321,21 @@ func TestPinnedArraysStayInPlace(t *testing.T) {
 	}
 }
 
+func TestAllocationPassesAPinThatFillsEden(t *testing.T) {
+	vm := newVM(t, nil, "-Xmx256m")
+	vm.sizing.eden = 32 << 20
+	vm.run(young)
+	if err := vm.main.Pin(must(vm.NewArray(vm.main, vm.bytes, 6<<20))); err != nil {
+		t.Fatal(err)
+	}
+	vm.sizing.eden = firstEden
+	vm.run(young)
+	vm.newTree(vm.main, 10)
+	if s := vm.Stats(); s.Young.Count != 2 || s.Full.Count != 0 {
+		t.Errorf("a small tree takes the collections %+v", s)
+	}
+}
+
 func TestCycleClearsReferencesInOrder(t *testing.T) {
 	vm := newVM(t, nil, "-Xmx16m")
 	object, child, kept := vm.newNode(1), vm.newNode(2), vm.newNode(3)

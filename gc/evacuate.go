@@ -154,7 +154,7 @@ func (e *evacuation) rememberSlot(b *batch, slot mem.Addr) {
 func (e *evacuation) rememberChanges() {
 	walker := e.heap.oldWalker()
 	for _, changed := range e.changes {
-		e.remember(walker, changed.Start&^(cardSize-1), changed.End())
+		e.remember(walker, changed.Start&^(cardSize-1), min(changed.End(), e.heap.old.top))
 	}
 	e.changes = e.changes[:0]
 }

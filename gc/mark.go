@@ -57,7 +57,7 @@ type CodeTracer interface {
 	// TraceParked does the same for the frames in live StackChunks. The world is stopped, as for those below.
 	TraceParked(chunks []model.Ref, isMarked func(stored layout.NarrowRef) bool, keep model.Visitor)
 	// TraceAnyParked shows keep the roots that a frame in any StackChunk might need.
-	TraceAnyParked(keep model.Visitor)
+	TraceAnyParked(isMarked func(stored layout.NarrowRef) bool, keep model.Visitor)
 	// Sweep must leave no unmarked object in a root of compiled code.
 	Sweep(isMarked func(stored layout.NarrowRef) bool)
 }

@@ -39,6 +39,9 @@ func (c *cycle) remark() {
 		k.ready.Store(false)
 		return
 	}
+	for _, card := range k.cards { // those of the references that have just become pending, which are all marked
+		*h.tables.queued(card) = 0
+	}
 	for _, handle := range k.weakHandles {
 		if k.holdsDead(handle) {
 			handle.Set(model.Null)
@@ -102,7 +105,7 @@ func (r *remarker) searchParked() bool {
 	switch code := r.heap.Code; {
 	case code == nil:
 	case len(r.chunks) > mostParked:
-		code.TraceAnyParked(r.addRoot)
+		code.TraceAnyParked(r.isLive, r.addRoot)
 	default:
 		code.TraceParked(slices.Concat(r.youngChunks, r.chunks[r.searched:]), r.isLive, r.addRoot)
 		r.youngChunks, r.searched = nil, len(r.chunks)

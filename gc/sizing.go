@@ -144,7 +144,13 @@ func (h *Heap) edenRoom() int {
 func (h *Heap) applySizes() {
 	s := &h.sizing
 	eden := max(min(s.edenNow(), h.edenRoom()), 0) &^ (wordSize - 1)
-	h.eden.end = min(h.eden.start+mem.Addr(eden), h.eden.reserved.End())
+	h.eden.end = h.eden.start + mem.Addr(eden)
+	for _, pin := range h.eden.obstacles {
+		if eden > 0 && pin.Start < h.eden.end {
+			h.eden.end += mem.Addr(pin.Size)
+		}
+	}
+	h.eden.end = min(h.eden.end, h.eden.reserved.End())
 	h.from.end = h.from.start + mem.Addr(eden/survivorRatio)
 	h.to.end = h.to.start + mem.Addr(eden/survivorRatio)
 	h.old.end = h.old.start + mem.Addr(max(min(s.oldLimit(), s.max-eden-h.from.used()), 0))

@@ -29,6 +29,11 @@ func (h *Heap) verify(when string) {
 	}
 	v.checkOldSpace()
 	v.checkFreeList()
+	for card := h.old.start; card < h.old.top && h.marking() == nil; card += cardSize {
+		if *h.tables.queued(narrow(card)) != 0 {
+			v.fail("the card at %#x counts as queued, with no marking under way", narrow(card))
+		}
+	}
 	checkRoot := func(root *layout.NarrowRef) {
 		if fault := v.reach(*root); fault != "" {
 			v.fail("a root holds %#x, which %s", *root, fault)

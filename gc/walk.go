@@ -49,8 +49,8 @@ func (a *heapSpace) youngObjects(base mem.Addr) func(yield func(mem.Addr) bool) 
 // oldWalker finds the objects on cards of the old space.
 //
 // Between a marking and its sweep, a dead object cannot even be measured, since its class may have been
-// unloaded. There the walker goes by the mark bits, and finds only marked objects. That needs no more than
-// those objects to stand still, so it also serves while the world runs.
+// unloaded. There the walker goes by the mark bits, and finds only marked objects. That also serves while the
+// world runs, but for one card at a time while marks are being set.
 type oldWalker struct {
 	base                   mem.Addr
 	tables                 *sideTables
@@ -77,8 +77,11 @@ func (w *oldWalker) isDead(at mem.Addr) bool {
 // first returns the first object that reaches beyond the start of a card. It is at or above end if there is none before.
 func (w *oldWalker) first(card, end mem.Addr) mem.Addr {
 	for ; card < end; card += cardSize {
-		if w.isDead(card) {
-			return w.next(card, end)
+		// The marks are read once, since a marker may be setting those of an object that began before the card.
+		if card-w.markedStart < w.markedEnd-w.markedStart {
+			if at := w.tables.nextMark(card, min(end, w.markedEnd), true); at > card {
+				return w.next(at, end)
+			}
 		}
 		if start := *w.tables.start(narrow(card)); start != 0 {
 			return w.next(widen(w.base, start), end)

@@ -15,7 +15,7 @@ import (
 const (
 	// reclaimAfter is how many bytes of code are discarded between scans of the stacks.
 	reclaimAfter = 256 << 10
-	// Only a full collection scans parked stacks. The compiler asks for one when the code
+	// Only a marking finds the parked stacks. The compiler asks for a full collection when the code
 	// that waits for it has grown by one part in parkedShare of the cache.
 	parkedShare     = 16
 	collectionCause = "CodeCache GC Threshold"
@@ -25,7 +25,7 @@ const (
 type discardedCode struct {
 	code     []*model.Compiled
 	added    int // bytes, since it was last swept
-	survived int // bytes in which the last full collection has found frames
+	survived int // bytes in which the last marking has found frames
 }
 
 func (g *discardedCode) add(code *model.Compiled) {

@@ -38,12 +38,13 @@ func (c *Compiler) UseHeap(heap *gc.Heap) {
 // tracer implements gc.CodeTracer.
 type tracer struct {
 	*Compiler
-	active map[*model.Compiled]bool     // the code in which this marking has found frames
-	traced map[mem.Addr]*model.Compiled // and their return addresses, which other code may get during a cycle
+	active  map[*model.Compiled]bool     // the code in which this marking has found frames
+	traced  map[mem.Addr]*model.Compiled // and their return addresses, which other code may get during a cycle
+	guessed bool                         // some of active may have no frame
 }
 
 func (t *tracer) Begin() {
-	t.active, t.traced = map[*model.Compiled]bool{}, map[mem.Addr]*model.Compiled{}
+	t.active, t.traced, t.guessed = map[*model.Compiled]bool{}, map[mem.Addr]*model.Compiled{}, false
 }
 
 func (t *tracer) TraceThread(running *thread.Thread, keep model.Visitor) {
@@ -62,9 +63,10 @@ func (t *tracer) TraceParked(chunks []model.Ref, isMarked func(layout.NarrowRef)
 	}
 }
 
-func (t *tracer) TraceAnyParked(keep model.Visitor) {
+func (t *tracer) TraceAnyParked(isMarked func(layout.NarrowRef) bool, keep model.Visitor) {
+	t.guessed = true
 	for _, code := range t.vm.space.Code.All() {
-		if code.Body.Suspended.Load() {
+		if code.Body.Suspended.Load() && !isDead(code.Body.Method.Class.MirrorRoot(), isMarked) { // a frame keeps its class alive
 			t.active[code] = true
 			for _, root := range code.Roots {
 				keep(model.NarrowAt(mem.Addr(root)))
@@ -119,14 +121,17 @@ func (t *tracer) Sweep(isMarked func(layout.NarrowRef) bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.freeDiscarded(func(code *model.Compiled) bool { return !t.active[code] })
-	t.discarded.survived = 0
+	kept := 0
 	for _, code := range t.discarded.code {
-		t.discarded.survived += code.Code.Size
+		kept += code.Code.Size
 		for _, root := range code.Roots {
 			if isDead(root, isMarked) {
 				root.Clear()
 			}
 		}
+	}
+	if !t.guessed || kept < t.discarded.survived { // a guess must not put off the full collection that would know
+		t.discarded.survived = kept
 	}
 	t.active, t.traced = nil, nil
 }

@@ -73,6 +73,9 @@ func (t *Thread) Handshake(target *Thread, purpose string, run func(target *Thre
 	return t.HandshakeAll([]*Thread{target}, purpose, run) == 1
 }
 
+// SendsHandshake reports whether t, which is at rest, waits for a handshake of its own.
+func (t *Thread) SendsHandshake() bool { return t.sendsHandshake }
+
 // mostHandshakes is about where two messages for each target cost more than stopping the world.
 const mostHandshakes = 16
 

@@ -12,7 +12,7 @@ import (
 //
 // A thread can change its roots only with VM access. NoteScan sets HaltScanned, which sends the thread through
 // AcquireAccess the next time that it takes any, even from generated code, and that drops the note. Others can change
-// them only in a handshake, which drops it too, or while they stop the world, which drops every thread's.
+// them only in a handshake, which drops the sender's and the target's, or while they stop the world, which drops every thread's.
 
 // Scan is what the collector knows of a thread's roots.
 type Scan struct {

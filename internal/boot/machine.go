@@ -115,7 +115,7 @@ func Assemble(config Config) (_ *Machine, err error) {
 	if m.Heap, err = gc.New(m.Threads, o, m.Log); err != nil {
 		return nil, err
 	}
-	m.Heap.StartWorker = func(work func(*thread.Thread)) { go m.runOnCaller(0, work) }
+	m.Heap.StartWorker = func(work func(*thread.Thread)) { go m.runOnPthread(work) } // a pause calls agents
 	if report := o.FlagReport(m.Beans.Flags); report != "" {
 		fmt.Fprint(m.Stdout, report)
 	}

@@ -36,7 +36,7 @@ import (
 // look only at live objects. It first publishes Space.Unloading, so that the JIT, JNI, agents and the registry drop
 // what they have for those classes. Then it frees their IDs and their arenas.
 //
-// A young collection treats all classes as roots, and unloads none. Compiled code does not keep classes alive: the
+// A scavenge treats all classes as roots. Compiled code does not keep classes alive: the
 // JIT invalidates code that refers to a dead one.
 
 // AllLoaderData returns the loader data that exists now. Any goroutine may call it.

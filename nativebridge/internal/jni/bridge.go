@@ -5,8 +5,8 @@
 // A jfieldID holds the field's offset and its class. So generated code can use
 // all three with no help from Go.
 //
-// C runs without VM access. Each JNI function takes access and gives it up again,
-// except that a thread keeps it throughout a critical region.
+// C runs without VM access. Each JNI function takes access and gives it up again.
+// A critical region pins its array.
 package jni
 
 import (

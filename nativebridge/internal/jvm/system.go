@@ -1,8 +1,8 @@
 package jvm
 
 import (
-	"syscall"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/model"
