@@ -86,21 +86,25 @@ func (c *Compiler) invalidate(why string, chosen func(*model.Compiled, []fronten
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for code, assumed := range c.valid {
-		if !chosen(code, assumed) {
-			continue
+		if chosen(code, assumed) {
+			c.invalidateCode(code, why)
 		}
-		delete(c.valid, code)
-		code.Invalid.Store(true)
-		c.cache.Patch(code.Code.Start, code.Code.Size, func(bytes []byte) {
-			for offset := range code.CallReturns {
-				divertReturn(bytes, offset, code.Code.Start, c.stubs.returned)
-			}
-		})
-		c.makeNotEntrant(code)
-		c.Deoptimized.Publish(Deoptimization{code, why})
-		if c.options.Verbose {
-			fmt.Fprintf(c.log, "jit: %s at %#x is invalidated: %s\n", code.Body.Method, code.Code.Start, why)
+	}
+}
+
+// invalidateCode needs c.mu.
+func (c *Compiler) invalidateCode(code *model.Compiled, why string) {
+	delete(c.valid, code)
+	code.Invalid.Store(true)
+	c.cache.Patch(code.Code.Start, code.Code.Size, func(bytes []byte) {
+		for offset := range code.CallReturns {
+			divertReturn(bytes, offset, code.Code.Start, c.stubs.returned)
 		}
+	})
+	c.makeNotEntrant(code)
+	c.Deoptimized.Publish(Deoptimization{code, why})
+	if c.options.Verbose {
+		fmt.Fprintf(c.log, "jit: %s at %#x is invalidated: %s\n", code.Body.Method, code.Code.Start, why)
 	}
 }
 
@@ -146,6 +150,9 @@ func (c *Compiler) updateEntryPoint(body *model.Body) {
 // register makes code known to stack walks, and records the assumptions that could invalidate it.
 func (c *Compiler) register(code *model.Compiled, assumed []frontend.Assumption) {
 	c.vm.space.Code.Add(code)
+	if len(code.Roots) > 0 {
+		c.rooted[code] = true
+	}
 	c.Installed.Publish(code)
 	revocable := slices.DeleteFunc(slices.Clone(assumed), func(a frontend.Assumption) bool { return a.Kind == frontend.Initialized })
 	slices.SortFunc(revocable, func(a, b frontend.Assumption) int {

@@ -72,6 +72,7 @@ type Compiler struct {
 	stale    map[*model.Body]staleness
 
 	valid    map[*model.Compiled][]frontend.Assumption // with the assumptions that may stop holding
+	rooted   map[*model.Compiled]bool                  // the code that has Roots
 	inFlight []*oracle                                 // of the optimizer's compilations
 
 	server     *serverLink // nil unless a server optimizes
@@ -97,6 +98,7 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 	c := &Compiler{
 		vm: view{space: space, directives: directives{&o}}, options: o, log: log, cache: cache,
 		stale: map[*model.Body]staleness{}, histories: map[*model.Body]*history{}, valid: map[*model.Compiled][]frontend.Assumption{},
+		rooted: map[*model.Compiled]bool{},
 	}
 	if c.stubs, err = installStubs(cache); err != nil {
 		return nil, errors.Join(err, cache.Close())

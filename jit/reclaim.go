@@ -107,6 +107,7 @@ func (c *Compiler) freeDiscarded(idle func(*model.Compiled) bool) {
 // free gives back the memory of code that stack walks no longer know.
 func (c *Compiler) free(code *model.Compiled) {
 	delete(c.valid, code)
+	delete(c.rooted, code)
 	c.Freed.Publish(code)
 	c.cache.Free(code.Code.Start, code.Code.Size)
 	c.eviction.full = false

@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/troupe-vm/troupe/gc"
@@ -8,7 +9,6 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
-	"github.com/troupe-vm/troupe/jit/internal/frontend"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -64,8 +64,10 @@ func (t *tracer) TraceParked(chunks []model.Ref, isMarked func(layout.NarrowRef)
 }
 
 func (t *tracer) TraceAnyParked(isMarked func(layout.NarrowRef) bool, keep model.Visitor) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	t.guessed = true
-	for _, code := range t.vm.space.Code.All() {
+	for _, code := range slices.AppendSeq(slices.Clone(t.discarded.code), maps.Keys(t.rooted)) {
 		if code.Body.Suspended.Load() && !isDead(code.Body.Method.Class.MirrorRoot(), isMarked) { // a frame keeps its class alive
 			t.active[code] = true
 			for _, root := range code.Roots {
@@ -81,7 +83,7 @@ func (t *tracer) dependsOnParked(isMarked func(layout.NarrowRef) bool) bool {
 	defer t.mu.Unlock()
 	mayBeFreed := func(code *model.Compiled) bool { return code.Body.Suspended.Load() && !t.active[code] }
 	mayLoseRoots := func(code *model.Compiled) bool { return code.Body.Suspended.Load() && hasDeadRoot(code, isMarked) }
-	return slices.ContainsFunc(t.discarded.code, mayBeFreed) || slices.ContainsFunc(t.vm.space.Code.All(), mayLoseRoots)
+	return slices.ContainsFunc(t.discarded.code, mayBeFreed) || slices.ContainsFunc(slices.Collect(maps.Keys(t.rooted)), mayLoseRoots)
 }
 
 func (t *tracer) traceFrame(pc mem.Addr, keep model.Visitor) {
@@ -115,11 +117,13 @@ func (t *tracer) traceSafepoint(p *framemap.Safepoint, keep model.Visitor) {
 }
 
 func (t *tracer) Sweep(isMarked func(layout.NarrowRef) bool) {
-	t.invalidate("an object that it relies on is collected", func(code *model.Compiled, _ []frontend.Assumption) bool {
-		return hasDeadRoot(code, isMarked)
-	})
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	for code := range t.rooted {
+		if _, valid := t.valid[code]; valid && hasDeadRoot(code, isMarked) {
+			t.invalidateCode(code, "an object that it relies on is collected")
+		}
+	}
 	t.freeDiscarded(func(code *model.Compiled) bool { return !t.active[code] })
 	kept := 0
 	for _, code := range t.discarded.code {
