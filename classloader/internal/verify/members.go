@@ -1,6 +1,10 @@
 package verify
 
-import "github.com/troupe-vm/troupe/internal/classfile"
+import (
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/classfile"
+)
 
 // member is a decoded reference to a field, a method or a call site.
 type member struct {
@@ -22,7 +26,7 @@ func (m *method) member(i uint16) *member {
 	if r := m.members[i]; r != nil {
 		return r
 	}
-	r := new(member)
+	var r member
 	if m.file.Tag(i) == classfile.TagInvokeDynamic {
 		_, r.name, r.descriptor = m.file.Dynamic(i)
 	} else {
@@ -31,8 +35,9 @@ func (m *method) member(i uint16) *member {
 		r.ownerName, r.owner = m.file.ClassName(owner), m.constantType(owner)
 	}
 	r.signature = m.signatureOf(r.descriptor)
-	m.members[i] = r
-	return r
+	m.memberStore = append(m.memberStore, r)
+	m.members[i] = &m.memberStore[len(m.memberStore)-1]
+	return m.members[i]
 }
 
 func (m *method) signatureOf(descriptor string) signature {
@@ -42,9 +47,11 @@ func (m *method) signatureOf(descriptor string) signature {
 	}
 	s, ok := m.signatures[descriptor]
 	if !ok {
+		first := len(m.typeStore)
 		for p := range classfile.Parameters(descriptor) {
-			s.parameters = append(s.parameters, m.descriptorType(p))
+			m.typeStore = append(m.typeStore, m.descriptorType(p))
 		}
+		s.parameters = slices.Clip(m.typeStore[first:])
 		s.result = m.descriptorType(classfile.Result(descriptor))
 		m.signatures[descriptor] = s
 	}

@@ -16,6 +16,8 @@
 package verify
 
 import (
+	"sync"
+
 	"github.com/troupe-vm/troupe/internal/classfile"
 )
 
@@ -48,6 +50,7 @@ type Class interface {
 // a VerifyError, or a ClassFormatError for a malformed table.
 func Verify(f *classfile.File, env Environment) error {
 	c := newClass(f, env)
+	defer c.recycle()
 	if f.Major >= classfile.Java6 {
 		err := c.eachMethod((*method).typeCheck)
 		if f.Major > classfile.Java6 || !c.mayFailOver {
@@ -69,31 +72,52 @@ type class struct {
 	mayFailOver bool // type checking has failed in a way that inference may overrule
 	stepsLeft   int
 
-	names      []string          // by nameID
-	ids        map[string]nameID // the inverse
-	loaded     map[nameID]Class
-	joined     map[Class]nameID     // classes that were found as a common superclass
-	signatures map[string]signature // by descriptor
-	members    map[uint16]*member   // by constant pool index
-	supers     map[string]bool      // the names of the superclasses
-	declared   map[Class]map[memberKey]uint16
-	spareFrame frame // lends its storage to each method in turn
+	names       []string          // by nameID
+	ids         map[string]nameID // the inverse
+	loaded      map[nameID]Class
+	joined      map[Class]nameID     // classes that were found as a common superclass
+	signatures  map[string]signature // by descriptor
+	members     map[uint16]*member   // by constant pool index
+	memberStore []member
+	typeStore   []vtype         // for the parameters of signatures
+	supers      map[string]bool // the names of the superclasses
+	declared    map[Class]map[memberKey]uint16
+	spareFrame  frame // lends its storage to each method in turn
+}
+
+// spareClasses saves making the tables anew for each class, which would be a third of all that loading allocates.
+var spareClasses = sync.Pool{New: func() any {
+	return &class{
+		ids: map[string]nameID{}, loaded: map[nameID]Class{}, joined: map[Class]nameID{},
+		signatures: map[string]signature{}, members: map[uint16]*member{}, declared: map[Class]map[memberKey]uint16{},
+	}
+}}
+
+// recycle gives up c, whose results must not be used afterwards.
+func (c *class) recycle() {
+	const mostKept = 1 << 10 // clearing a map takes as long as it has ever been large
+	if len(c.ids)+len(c.members) > mostKept {
+		return
+	}
+	clear(c.ids)
+	clear(c.loaded)
+	clear(c.joined)
+	clear(c.signatures)
+	clear(c.members)
+	clear(c.declared)
+	clear(c.names)
+	clear(c.memberStore)
+	*c = class{
+		ids: c.ids, loaded: c.loaded, joined: c.joined, signatures: c.signatures, members: c.members, declared: c.declared,
+		names: c.names[:0], memberStore: c.memberStore[:0], typeStore: c.typeStore[:0], spareFrame: c.spareFrame,
+	}
+	spareClasses.Put(c)
 }
 
 func newClass(f *classfile.File, env Environment) *class {
-	c := &class{
-		file:       f,
-		env:        env,
-		current:    nullType,
-		stepsLeft:  baseSteps + stepsPerByte*len(f.Bytes),
-		names:      append(make([]string, 0, 64), wellKnownNames[:]...),
-		ids:        make(map[string]nameID),
-		loaded:     make(map[nameID]Class),
-		joined:     make(map[Class]nameID),
-		signatures: make(map[string]signature),
-		members:    make(map[uint16]*member),
-		declared:   make(map[Class]map[memberKey]uint16),
-	}
+	c, _ := spareClasses.Get().(*class)
+	c.file, c.env, c.current, c.stepsLeft = f, env, nullType, baseSteps+stepsPerByte*len(f.Bytes)
+	c.names = append(c.names, wellKnownNames[:]...)
 	for id := idObject; int(id) < len(wellKnownNames); id++ {
 		c.ids[c.names[id]] = id
 	}
@@ -115,10 +139,11 @@ func (c *class) eachMethod(visit func(*method)) (err error) {
 			panic(r)
 		}
 	}()
+	var m method
 	for i := range c.file.Methods {
 		info := &c.file.Methods[i]
 		if code, ok := c.file.Code(info); ok {
-			m := method{
+			m = method{
 				class: c, index: i, info: info, code: code, bci: nowhere, slotsLeft: maxSlots,
 				frame: frame{locals: c.spareFrame.locals[:0], stack: c.spareFrame.stack[:0]},
 			}
