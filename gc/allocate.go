@@ -189,6 +189,9 @@ func (h *Heap) takeLarge(size int) block {
 func (h *Heap) takeOld(size int) block {
 	g := block{mem.Region{Start: h.free.takeSpan(size), Size: size}, size}
 	if g.Start == 0 {
+		if !h.commitOld(size + max(h.eden.committed(), h.eden.used())) {
+			return block{}
+		}
 		g.stale = min(int(h.old.touched-h.old.top), size)
 		if g.Start = h.old.extend(size); g.Start == 0 {
 			return block{}

@@ -107,7 +107,7 @@ func (h *Heap) collectYoungAndTake(p *pause, size, buffer int) block {
 func (h *Heap) collectFullAndTake(t *thread.Thread, p *pause, size, buffer int) (g block) {
 	p.request = size
 	for s := full; s <= lastResort; s++ {
-		if h.collect(s, p); !h.hasRoomFor(size) {
+		if h.collect(s, p); !h.hasRoomFor(size) || h.eden.committed() == 0 && !h.isLarge(size) {
 			continue
 		}
 		if g = h.take(size, buffer); g.Size == 0 && size <= h.edenRoom() {

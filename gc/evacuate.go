@@ -164,7 +164,7 @@ func (e *evacuation) hasRested() bool { return time.Now().After(e.resumeAt) }
 // evacuateBatch is a Mixed pause. Eden is empty. It reports whether there are more to come.
 func (e *evacuation) evacuateBatch(pins []mem.Region) (more bool) {
 	h, b, start := e.heap, e.batches[0], time.Now()
-	if h.edenRoom() < 2*b.live+copyBufferSize {
+	if room := 2*b.live + copyBufferSize; h.edenRoom() < room || !h.commitOld(room) {
 		return false
 	}
 	isPinned := func(r mem.Region) bool { return len(within(pins, r.Start, r.End())) > 0 }

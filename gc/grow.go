@@ -35,6 +35,9 @@ func (h *Heap) Grow(newSize func(object model.Ref) int) error {
 	if added == 0 {
 		return nil
 	}
+	if !h.commitOld(total) {
+		return ErrHeapFull
+	}
 	h.moveToTop(grown, total)
 	for i := 0; i < len(grown); {
 		start, end := grown[i].original.Start, grown[i].original.End()

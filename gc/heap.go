@@ -104,9 +104,6 @@ func New(threads *thread.Group, o *options.Options, log *logging.Log) (*Heap, er
 	if space.Heap.Size < g.total() {
 		return nil, fmt.Errorf("the heap needs %d bytes of addresses, and has %d", g.total(), space.Heap.Size)
 	}
-	if err := space.Heap.Commit(); err != nil {
-		return nil, fmt.Errorf("could not reserve enough space for the object heap: %w", err)
-	}
 	h := &Heap{
 		space: space, threads: threads, base: space.Base, log: log, started: time.Now(),
 		sizing: newSizing(o, g), tenuring: newTenuring(), interned: newInternTable(),
@@ -120,16 +117,20 @@ func New(threads *thread.Group, o *options.Options, log *logging.Log) (*Heap, er
 	case options.ParallelCollector:
 	}
 	h.free.tables = &h.tables
-	h.old = newHeapSpace(space.Heap.Start, g.old)
+	if err := h.tables.open(space.Heap); err != nil {
+		return nil, fmt.Errorf("could not map the collector's tables: %w", err)
+	}
+	h.old = newHeapSpace(space.Heap.Start, g.old, &h.tables)
 	h.youngStart = h.old.reserved.End()
-	from := newHeapSpace(h.youngStart, g.survivor)
-	h.eden = newHeapSpace(from.reserved.End(), g.eden)
-	to := newHeapSpace(h.eden.reserved.End(), g.survivor)
+	from := newHeapSpace(h.youngStart, g.survivor, &h.tables)
+	h.eden = newHeapSpace(from.reserved.End(), g.eden, &h.tables)
+	to := newHeapSpace(h.eden.reserved.End(), g.survivor, &h.tables)
 	h.from, h.to = &from, &to
 	h.sizing.lastYoung, h.sizing.lastFull, h.sizing.pace.since = h.started, h.started, h.started
 	h.applySizes()
-	if err := h.tables.open(space.Heap); err != nil {
-		return nil, fmt.Errorf("could not map the collector's tables: %w", err)
+	rootSlots := mem.Region{Start: to.reserved.End(), Size: mem.PageSize}
+	if rootSlots.Commit() != nil || h.eden.committed() == 0 || !h.old.commitTo(h.old.start+mem.Addr(o.InitialHeap)) {
+		return nil, errors.Join(errors.New("could not reserve enough space for the object heap"), h.tables.region.Unmap())
 	}
 	return h, nil
 }

@@ -14,9 +14,11 @@ const (
 // heapSpace is eden, a survivor space or the old space. It fills from the bottom, and takes memory
 // from the system only as its pages are touched.
 type heapSpace struct {
-	reserved mem.Region
+	reserved mem.Reservation
+	tables   *spaceTables
 	// Objects lie from start to top, and may be added up to end.
 	start, top, end mem.Addr
+	usable          mem.Addr // the end of what is committed
 	// touched is the highest that top has been. The memory above is all zeros.
 	touched mem.Addr
 	// prefaulted is how far pages have been mapped ahead of use.
@@ -25,9 +27,22 @@ type heapSpace struct {
 	obstacles []mem.Region
 }
 
-func newHeapSpace(start mem.Addr, size int) heapSpace {
+func newHeapSpace(start mem.Addr, size int, tables *sideTables) heapSpace {
 	mem.Region{Start: start + smallPaged, Size: size - smallPaged}.AdviseHugePages()
-	return heapSpace{reserved: mem.Region{Start: start, Size: size}, start: start, top: start, end: start, touched: start}
+	region := mem.Region{Start: start, Size: size}
+	return heapSpace{reserved: mem.Reservation{Region: region}, tables: tables.partFor(region), start: start, top: start, end: start, touched: start}
+}
+
+// commitTo makes the space and its tables usable up to an address, and reports whether the system has allowed that.
+func (a *heapSpace) commitTo(end mem.Addr) bool {
+	if end <= a.usable {
+		return true
+	}
+	if a.reserved.CommitTo(end, 2*hugePage) != nil || !a.tables.commitTo(int(a.reserved.Committed()-a.reserved.Start)) {
+		return false
+	}
+	a.usable = a.reserved.Committed()
+	return true
 }
 
 func (a *heapSpace) used() int { return int(a.top - a.start) }
@@ -63,7 +78,7 @@ func (a *heapSpace) passObstacle() {
 
 // extend is take with no limit but the space's addresses.
 func (a *heapSpace) extend(size int) mem.Addr {
-	if size > int(a.reserved.End()-a.top) {
+	if size > int(a.reserved.End()-a.top) || !a.commitTo(a.top+mem.Addr(size)) {
 		return 0
 	}
 	at := a.top
@@ -86,7 +101,7 @@ func (a *heapSpace) mapped() mem.Addr { return max(a.touched, a.prefaulted) }
 // unmappedBelow returns the whole huge pages below limit that nobody has touched,
 // and records them as mapped: the caller must touch them.
 func (a *heapSpace) unmappedBelow(limit mem.Addr) mem.Region {
-	start, end := mem.AlignUp(a.mapped(), hugePage), limit&^(hugePage-1)
+	start, end := mem.AlignUp(a.mapped(), hugePage), min(limit, a.usable)&^(hugePage-1)
 	if end <= start {
 		return mem.Region{}
 	}

@@ -89,6 +89,9 @@ func (m *imageWriter) add(ref layout.NarrowRef) {
 func (h *Heap) ReadImage(image *Image, objects io.Reader) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if !h.commitOld(image.size) {
+		return ErrHeapFull
+	}
 	h.old.touched = h.old.start + mem.Addr(image.size)
 	mem.Populate(h.old.start.Bytes(image.size))
 	if _, err := io.ReadFull(objects, h.old.start.Bytes(image.size)); err != nil {

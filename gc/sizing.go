@@ -139,11 +139,32 @@ func (h *Heap) edenRoom() int {
 	return min(s.max-h.footprint(), s.max+s.slack-h.old.used()) - h.from.used()
 }
 
+// commitFor commits an eden, and all that a collection of it could copy into.
+func (h *Heap) commitFor(eden int) bool {
+	return h.eden.commitTo(h.eden.start+mem.Addr(eden)) && h.to.commitTo(h.to.start+mem.Addr(eden/survivorRatio)) && h.commitOld(eden)
+}
+
+// commitOld commits room in the old space for the survivors and some bytes more.
+func (h *Heap) commitOld(bytes int) bool {
+	for _, a := range h.nursery() {
+		for _, pin := range a.obstacles {
+			bytes += pin.Size
+		}
+	}
+	bytes += h.from.used()
+	return h.old.commitTo(min(h.old.top+mem.Addr(bytes+bytes/8+h.workers*copyBufferSize), h.old.reserved.End()))
+}
+
 // applySizes sets the limits of the spaces while eden is empty, and gives back
 // the memory beyond them.
 func (h *Heap) applySizes() {
 	s := &h.sizing
 	eden := max(min(s.edenNow(), h.edenRoom()), 0) &^ (wordSize - 1)
+	for eden > 0 && !h.commitFor(eden) {
+		if eden = eden / 2 &^ (maxBufferSize - 1); eden < firstEden/4 {
+			eden = 0 // the heap is as good as full
+		}
+	}
 	h.eden.end = h.eden.start + mem.Addr(eden)
 	for _, pin := range h.eden.obstacles {
 		if eden > 0 && pin.Start < h.eden.end {

@@ -37,7 +37,8 @@ const entrySizes = 8 + 4 + 4 + 1
 func (t *sideTables) open(heap mem.Region) (err error) {
 	first := mem.Addr(narrow(heap.Start) >> cardRefShift)
 	cards := mem.AlignUp(mem.Addr(heap.Size/cardSize), mem.PageSize)
-	if t.region, err = mem.Map(int(cards) * entrySizes); err != nil {
+	// A scan may read an entry beyond its space's last. That is allowed, and commits nothing.
+	if t.region, err = mem.MapReadOnly(int(cards) * entrySizes); err != nil {
 		return err
 	}
 	next := t.region.Start
@@ -48,6 +49,32 @@ func (t *sideTables) open(heap mem.Region) (err error) {
 	}
 	t.marks, t.targets, t.starts, t.ages = table(8), table(4), table(4), table(1)
 	return nil
+}
+
+// spaceTables is the parts of the tables that describe one space.
+type spaceTables [4]struct {
+	mem.Reservation
+	entrySize int
+}
+
+func (t *sideTables) partFor(space mem.Region) *spaceTables {
+	var part spaceTables
+	for i, table := range [...]mem.Addr{t.marks, t.targets, t.starts, t.ages} {
+		size := [...]int{8, 4, 4, 1}[i]
+		part[i].entrySize = size
+		part[i].Region = mem.Region{Start: table + mem.Addr(narrow(space.Start)>>cardRefShift)*mem.Addr(size), Size: space.Size / cardSize * size}
+	}
+	return &part
+}
+
+// commitTo commits the entries for the first bytes of the space.
+func (s *spaceTables) commitTo(bytes int) bool {
+	for i := range s {
+		if table := &s[i]; table.CommitTo(table.Start+mem.Addr(bytes/cardSize*table.entrySize), mem.PageSize) != nil {
+			return false
+		}
+	}
+	return true
 }
 
 func (t *sideTables) marksAt(ref layout.NarrowRef) mem.Addr {
@@ -126,12 +153,12 @@ func (t *sideTables) nextMark(at, end mem.Addr, marked bool) mem.Addr {
 }
 
 func (t *sideTables) clearMarks(a *heapSpace) {
-	first, last := t.marksAt(narrow(a.start)), t.marksAt(narrow(a.top))
-	clear(first.Bytes(int(last-first) + 8))
+	first := t.marksAt(narrow(a.start))
+	clear(first.Bytes(int(t.marksAt(narrow(a.top+cardSize-1)) - first)))
 }
 
 func (t *sideTables) clearQueued(a *heapSpace) {
-	clear(mem.Of(t.queued(narrow(a.start))).Bytes(a.used()/cardSize + 1))
+	clear(mem.Of(t.queued(narrow(a.start))).Bytes((a.used() + cardSize - 1) / cardSize))
 }
 
 // markedBytes counts the marks of the cards from start to end.
@@ -150,5 +177,5 @@ func (t *sideTables) releaseMarks(start, end mem.Addr) {
 
 // releaseMarksAndTargets frees the memory of the tables that are empty between collections of the old space.
 func (t *sideTables) releaseMarksAndTargets() {
-	zeroPages(mem.Region{Start: t.region.Start, Size: t.region.Size / entrySizes * (8 + 4)})
+	_ = mem.Region{Start: t.region.Start, Size: t.region.Size / entrySizes * (8 + 4)}.Discard() // locked pages stay
 }

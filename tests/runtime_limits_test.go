@@ -24,6 +24,7 @@ func TestRuntimeLimits(t *testing.T) {
 		{"blocking in a full heap", words("-Xmx16m", "-Djdk.virtualThreadScheduler.parallelism=1", "FullHeapBlocking"), "all ended"},
 		{"polling in a full heap", words("-Xmx16m", "FullHeapPoller"), "woken"},
 		{"loaders that only delegate", words("-Xms512m", "Delegators"), "the first is freed: true"},
+		{"reserved addresses", words("-Xmx8g", "Committed"), "at the start true, for a thread true\nGo's memory is a pool true\n"},
 		{"reserved stack", words("-Xbootclasspath/a:"+classes.dir, "Reserved"), "cut short: 0, begun: true"},
 		{"virtual threads in a heap dump", words("DumpedVirtual"), "ParkedLocal is on its own thread: true, in waitForever\nMountedLocal is on its own thread: true, in dump\n"},
 
@@ -40,6 +41,11 @@ func TestRuntimeLimits(t *testing.T) {
 			troupe(t).run(t, invocation{dir: t.TempDir(), args: slices.Concat(internals, words("-cp", classes.dir), c.args)}).expect(t, 0, c.want)
 		})
 	}
+	t.Run("a heap that the system will not commit", func(t *testing.T) {
+		t.Parallel()
+		limited := words("-c", `ulimit -d 1000000 && exec "$0" "$@"`, string(troupe(t)), "-Xmx8g", "-cp", classes.dir, "Committed", "4000000")
+		vm("/bin/sh").run(t, invocation{args: limited}).expect(t, 0, "Java heap space")
+	})
 }
 
 func TestMonitorEnteredFromC(t *testing.T) {

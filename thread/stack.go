@@ -197,7 +197,7 @@ func (t *Thread) ProgramCounters(yield func(mem.Addr) bool) {
 // PushCallIn starts a new run of frames. It returns the frame pointer for a callee
 // with that many argument slots, or false if there is no room for them.
 func (t *Thread) PushCallIn(argSlots int32) (fp mem.Addr, ok bool) {
-	at, record := t.memory.End()-layout.CallInSize, layout.CallIn{}
+	at, record := mem.Addr(t.Context.StackEnd)-layout.CallInSize, layout.CallIn{}
 	if top := t.Top(); top.Body != nil {
 		used := top.Body.Program.FrameSize
 		if top.Safepoint != nil {

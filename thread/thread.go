@@ -6,6 +6,7 @@
 package thread
 
 import (
+	"errors"
 	"iter"
 	"math/rand/v2"
 	"sync/atomic"
@@ -94,7 +95,7 @@ type Thread struct {
 	InTransition, SuspendDisabled bool
 
 	id      uint32
-	memory  mem.Region
+	memory  mem.Reservation
 	handles mem.Addr
 	limit   mem.Addr // of the stack, for ordinary frames
 
@@ -112,11 +113,12 @@ type Thread struct {
 	virtual        *virtualThread // the one that is current, if any
 }
 
-// One mapping holds, in rising order: the context, the handles, the pins, room for signal
-// frames, the zone for @ReservedStackAccess methods, and the stack.
+// One reservation holds, in rising order: room for signal frames, the zone for @ReservedStackAccess
+// methods, the stack, the pins, the context and the handles. Only the handles are committed as they grow.
 const (
 	contextSize  = mem.PageSize / 4
-	handleSpace  = 32 << 20 // with the context and the pins
+	handleSpace  = 32 << 20 // with the context
+	handleStep   = 64 << 10
 	signalZone   = 16 << 10
 	reservedZone = 16 << 10
 
@@ -132,21 +134,25 @@ func StackBytes(size int64) int { return int(min(max(size, MinStackSize), beyond
 // NewThread returns a thread that is denied access until the supervisor admits it.
 // Any goroutine may call it.
 func (g *Group) NewThread(stackSize int64) (*Thread, error) {
-	stack := StackBytes(stackSize)
-	memory, err := mem.MapStack(handleSpace + signalZone + reservedZone + stack)
+	stack := signalZone + reservedZone + mem.AlignUp(StackBytes(stackSize), mem.PageSize)
+	memory, err := mem.ReserveStack(stack + pinSpace + handleSpace)
 	if err != nil {
 		return nil, err
 	}
+	pins := memory.Start + mem.Addr(stack)
+	if err := memory.CommitTo(pins+pinSpace+handleStep, mem.PageSize); err != nil {
+		return nil, errors.Join(err, memory.Unmap())
+	}
 	t := &Thread{
-		Context: mem.At[layout.Context](memory.Start), Group: g, Space: g.Space,
-		memory: memory, handles: memory.Start + contextSize,
-		limit: memory.Start + handleSpace + signalZone + reservedZone,
+		Context: mem.At[layout.Context](pins + pinSpace), Group: g, Space: g.Space,
+		memory: memory, handles: pins + pinSpace + contextSize,
+		limit: memory.Start + signalZone + reservedZone,
 	}
 	c := t.Context
 	c.Base, c.HashSeed = uint64(g.Space.Base), rand.Uint32()|1
-	c.HandleTop, c.HandleEnd = uint64(t.handles), uint64(memory.Start+handleSpace-pinSpace)
-	c.PinStart, c.PinTop, c.PinLimit = c.HandleEnd, c.HandleEnd, c.HandleEnd+MaxPins*pinSize
-	c.StackStart, c.StackEnd = uint64(memory.Start+handleSpace), uint64(memory.End())
+	c.HandleTop, c.HandleEnd = uint64(t.handles), uint64(memory.Committed())
+	c.PinStart, c.PinTop, c.PinLimit = uint64(pins), uint64(pins), uint64(pins+MaxPins*pinSize)
+	c.StackStart, c.StackEnd = uint64(memory.Start), uint64(pins)
 	c.Limit.Store(uint64(t.limit))
 	t.DenyAccess()
 	t.id = g.threads.Add(t)

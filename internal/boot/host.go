@@ -15,6 +15,9 @@ type Host interface {
 	// HandleSignal is jdk.internal.misc.Signal.handle0. It may return SignalRefused.
 	HandleSignal(number int32, handler int64) (previous int64)
 
+	// OwnsGoHeap reports whether no Go code but the VM's runs in the process.
+	OwnsGoHeap() bool
+
 	// ReserveThread reports whether the VM may start one more pthread. inProcess
 	// counts those of all VMs, with this one. UnreserveThread undoes a reservation.
 	ReserveThread(inProcess int64) bool

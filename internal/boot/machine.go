@@ -95,7 +95,7 @@ func Assemble(config Config) (_ *Machine, err error) {
 	if o.Crash.VMOutput == options.Stderr {
 		m.Stdout = m.Stderr
 	}
-	m.Beans = management.New(&m.VM)
+	m.Beans = management.New(&m.VM, m.host.OwnsGoHeap())
 	m.Management = m.Beans.Interface
 	if err = gate.CheckRuntime(); err != nil {
 		return nil, err

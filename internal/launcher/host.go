@@ -124,6 +124,8 @@ func (h *host) run(t *thread.Thread, body func()) {
 	body()
 }
 
+func (h *host) OwnsGoHeap() bool { return true }
+
 func (h *host) Attach() (*thread.Thread, error) { return h.vm.NewThread(h.vm.Options.StackSize) }
 
 func (h *host) Abort(status int) {

@@ -26,6 +26,7 @@ const (
 	firstChunk    = 1 << 10
 	chunkDoubling = 6
 	metadataAlign = 16
+	metadataStep  = 4 << 20
 )
 
 // Allocate returns size bytes.
@@ -99,7 +100,7 @@ func (s *Space) takeMetadata(size int) (mem.Region, error) {
 			s.free = slices.Delete(s.free, i, i+1)
 		}
 		clear(chunk.Start.Bytes(size))
-	} else if size <= int(layout.Heap-s.metadataTop) {
+	} else if size <= int(layout.Heap-s.metadataTop) && s.metadata.CommitTo(chunk.End(), metadataStep) == nil {
 		s.metadataTop += layout.Offset(size)
 	} else {
 		return mem.Region{}, ErrMetadataFull

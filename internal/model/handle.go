@@ -46,7 +46,7 @@ func (h Handle) Visit(visit Visitor, scratch *layout.NarrowRef) {
 // HandlePool holds handles that live until they are deleted.
 type HandlePool struct {
 	mu     invariant.Mutex[invariant.Roots]
-	region mem.Region
+	region mem.Reservation
 	next   mem.Addr
 	free   []Handle
 	// recent lists the blocks of handles that have been set since the collector settled them, and isRecent has a flag for each block.
@@ -54,13 +54,16 @@ type HandlePool struct {
 	isRecent []bool
 }
 
-const handleBlock = 32 * HandleSize
+const (
+	handleBlock = 32 * HandleSize
+	poolStep    = 256 << 10
+)
 
 // MaxPooledHandles is how many handles a pool can hold at once.
 const MaxPooledHandles = 1 << 25
 
 func (p *HandlePool) open() (err error) {
-	p.region, err = mem.Map(MaxPooledHandles * HandleSize)
+	p.region, err = mem.Reserve(MaxPooledHandles * HandleSize)
 	p.next = p.region.Start
 	return err
 }
@@ -75,6 +78,8 @@ func (p *HandlePool) New(r Ref) (Handle, error) {
 		h, p.free = p.free[len(p.free)-1], p.free[:len(p.free)-1]
 	case p.next == p.region.End():
 		return 0, OutOfMemoryError.With("more than %d global references", MaxPooledHandles)
+	case p.region.CommitTo(p.next+HandleSize, poolStep) != nil:
+		return 0, OutOfMemoryError.With("the system has no memory for more global references")
 	default:
 		p.next += HandleSize
 	}

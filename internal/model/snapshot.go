@@ -21,9 +21,11 @@ func (s *Space) Contents() *Contents {
 	return &Contents{&s.Classes, &s.Methods, &s.Bodies, &s.Loaders, &s.loaderData, s.Known, s.metadataTop, s.metadataUsed}
 }
 
-// MetadataOf returns where c's metadata lies in s.
-func (s *Space) MetadataOf(c *Contents) []byte {
-	return s.At(layout.Metadata).Bytes(int(c.metadataTop - layout.Metadata))
+// MetadataOf returns where c's metadata lies in s, or is to lie.
+func (s *Space) MetadataOf(c *Contents) ([]byte, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.At(layout.Metadata).Bytes(int(c.metadataTop - layout.Metadata)), s.metadata.CommitTo(s.At(c.metadataTop), metadataStep)
 }
 
 // Adopt replaces all that s holds. It must not have defined a class yet.

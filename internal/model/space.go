@@ -66,6 +66,7 @@ type Space struct {
 	Unloading events.Topic[Unloading]
 
 	mu            invariant.Mutex[invariant.Space]
+	metadata      mem.Reservation
 	metadataTop   layout.Offset
 	metadataLimit int64
 	metadataUsed  int64
@@ -92,8 +93,9 @@ func NewSpace(heapReserve, maxMetadata int64) (*Space, error) {
 	if maxMetadata > 0 {
 		s.metadataLimit = min(maxMetadata, maxMetadataLimit)
 	}
-	tables := mem.Region{Start: s.Base + layout.CardTable, Size: layout.Heap - layout.CardTable}
-	if err := errors.Join(tables.Commit(), s.Globals.open(), s.Weak.open()); err != nil {
+	s.metadata.Region = s.MetadataRegion()
+	cards := mem.Region{Start: s.At(layout.CardTable), Size: mem.AlignUp(region.Size>>layout.CardShift, mem.PageSize)}
+	if err := errors.Join(cards.Commit(), s.Globals.open(), s.Weak.open()); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil

@@ -21,7 +21,7 @@ func (s *Space) CardTableRegion() mem.Region {
 }
 
 // Region is the addresses of the pool's handles.
-func (p *HandlePool) Region() mem.Region { return p.region }
+func (p *HandlePool) Region() mem.Region { return p.region.Region }
 
 // Usage returns the bytes of the arena's chunks, and how many of them it could still hand out.
 func (a *Arena) Usage() (capacity, free int64) {

@@ -58,9 +58,12 @@ func Capture(vm *vm.VM, recipe *Recipe, builtIn func(*model.Method) bool) ([]byt
 	}
 	vm.Engine.Detach()
 	s := saved{space: vm.Space.Contents(), classes: vm.Classes.Contents(), consumed: recipe.consumed()}
-	metadata := slices.Clone(vm.Space.MetadataOf(s.space))
+	metadata, err := vm.Space.MetadataOf(s.space)
+	if err != nil {
+		return nil, err
+	}
+	metadata = slices.Clone(metadata)
 	var objects []byte
-	var err error
 	if s.heap, objects, err = vm.Heap.MakeImage(metadata, func(object, holder model.Ref) error { return checkSaveable(vm, object, holder) }); err != nil {
 		return nil, err
 	}
@@ -84,7 +87,10 @@ func Restore(vm *vm.VM, r io.Reader) (*Restored, error) {
 	if err != nil {
 		return nil, err
 	}
-	metadata := vm.Space.MetadataOf(s.space)
+	metadata, err := vm.Space.MetadataOf(s.space)
+	if err != nil {
+		return nil, err
+	}
 	mem.Populate(metadata)
 	if _, err = io.ReadFull(r, metadata); err == nil {
 		err = vm.Heap.ReadImage(s.heap, r)

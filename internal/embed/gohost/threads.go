@@ -79,6 +79,9 @@ func (h *Host) RunOnCaller(stackSize int64, body func(*thread.Thread)) {
 	}
 }
 
+// OwnsGoHeap implements boot.Host.
+func (h *Host) OwnsGoHeap() bool { return false }
+
 // run calls body as t, and returns early if teardown unwinds the thread.
 func (h *Host) run(t *thread.Thread, o *threadEntry, body func()) {
 	runtime.LockOSThread()

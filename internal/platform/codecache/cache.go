@@ -31,10 +31,12 @@ type Cache struct {
 	// emulated says that the code may not run on the processor itself; see flush.
 	emulated bool
 
-	mu     sync.Mutex
-	free   freeList
-	used   int
-	closed bool
+	mu   sync.Mutex
+	free freeList
+	used int
+	// committed is how much of each view is accessible. The rest is not, so that mlockall leaves it alone.
+	committed int
+	closed    bool
 }
 
 // New maps a cache of at least size bytes. Pages cost nothing until they are written.
@@ -52,13 +54,13 @@ func New(size int) (*Cache, error) {
 	return c, nil
 }
 
-// A mapper returns two views of the same new memory, both readable and writable.
+// A mapper returns two inaccessible views of the same new memory.
 type mapper func(size int) (first, second mem.Addr, err error)
 
 // mapAnonymous is the first choice, as only in anonymous memory does perf take names from a map.
 func mapAnonymous(size int) (first, second mem.Addr, err error) {
 	const flags = unix.MAP_SHARED | unix.MAP_ANONYMOUS | unix.MAP_NORESERVE
-	view, err := unix.MmapPtr(-1, 0, nil, uintptr(size), unix.PROT_READ|unix.PROT_WRITE, flags)
+	view, err := unix.MmapPtr(-1, 0, nil, uintptr(size), unix.PROT_NONE, flags)
 	if err != nil {
 		return 0, 0, err
 	}
@@ -81,11 +83,11 @@ func mapFile(size int) (first, second mem.Addr, err error) {
 		return 0, 0, err
 	}
 	fd := int(file.Fd())
-	view, err := unix.MmapPtr(fd, 0, nil, uintptr(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	view, err := unix.MmapPtr(fd, 0, nil, uintptr(size), unix.PROT_NONE, unix.MAP_SHARED)
 	if err != nil {
 		return 0, 0, err
 	}
-	other, err := unix.MmapPtr(fd, 0, nil, uintptr(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	other, err := unix.MmapPtr(fd, 0, nil, uintptr(size), unix.PROT_NONE, unix.MAP_SHARED)
 	if err != nil {
 		return 0, 0, errors.Join(err, unix.MunmapPtr(view, uintptr(size)))
 	}
@@ -106,7 +108,7 @@ func newWith(mapTwice mapper, size int) (*Cache, error) {
 		writable:   writable,
 		free:       freeList{{0, size}},
 	}
-	if err := errors.Join(c.region.MakeExecutable(), unix.Madvise(writable, unix.MADV_DONTFORK)); err != nil {
+	if err := errors.Join(c.commit(1), unix.Madvise(writable, unix.MADV_DONTFORK)); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
@@ -136,9 +138,33 @@ func (c *Cache) Reserve(size int) (exec mem.Addr, writable []byte, err error) {
 	if !ok {
 		return 0, nil, ErrFull
 	}
+	if c.commit(offset+blockSize(size)) != nil {
+		c.free.give(offset, blockSize(size))
+		return 0, nil, ErrFull
+	}
 	c.used += blockSize(size)
 	exec = c.region.Start + mem.Addr(offset)
 	return exec, c.writableAt(exec, size), nil
+}
+
+// commit makes both views accessible up to an offset.
+func (c *Cache) commit(end int) error {
+	const step = 1 << 20
+	if end <= c.committed {
+		return nil
+	}
+	end = min(mem.AlignUp(end, step), c.region.Size)
+	executable := mem.Region{Start: c.region.Start + mem.Addr(c.committed), Size: end - c.committed}
+	if err := errors.Join(unix.Mprotect(c.writable[c.committed:end], unix.PROT_READ|unix.PROT_WRITE), executable.MakeExecutable()); err != nil {
+		return err
+	}
+	// A page counts as resident once for each view that has touched it. Older code is seldom written
+	// again, so the writable view lets go of it. The memory is shared, and keeps its contents.
+	if !c.emulated && c.committed > 0 {
+		_ = unix.Madvise(c.writable[:c.committed], unix.MADV_DONTNEED) // locked pages stay
+	}
+	c.committed = end
+	return nil
 }
 
 // Patch lets change rewrite size bytes of the code at exec.

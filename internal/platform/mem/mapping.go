@@ -13,6 +13,7 @@ const PageSize = 4096
 
 const (
 	anonymous = unix.MAP_PRIVATE | unix.MAP_ANONYMOUS | unix.MAP_NORESERVE
+	forStack  = anonymous&^unix.MAP_NORESERVE | unix.MAP_STACK
 	readWrite = unix.PROT_READ | unix.PROT_WRITE
 )
 
@@ -31,11 +32,12 @@ func (r Region) Contains(a Addr) bool { return a-r.Start < Addr(r.Size) }
 // Map returns size bytes of zeros. Pages cost nothing until they are touched.
 func Map(size int) (Region, error) { return mmap(0, size, readWrite, anonymous) }
 
+// MapReadOnly is Map for zeros that cannot be written, and are not committed, until Commit.
+func MapReadOnly(size int) (Region, error) { return mmap(0, size, unix.PROT_READ, anonymous) }
+
 // MapStack is Map for a thread. The kernel refuses a size that it could never back,
 // and keeps huge pages out, each of which would cost more than most threads use in all.
-func MapStack(size int) (Region, error) {
-	return mmap(0, size, readWrite, anonymous&^unix.MAP_NORESERVE|unix.MAP_STACK)
-}
+func MapStack(size int) (Region, error) { return mmap(0, size, readWrite, forStack) }
 
 // ReserveAligned returns size inaccessible bytes at a multiple of alignment.
 // It asks for such an address outright, so that no more than size is ever reserved.

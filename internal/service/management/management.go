@@ -37,6 +37,8 @@ type Beans struct {
 	compiler Compiler // nil if there is none
 	serve    func(name string, work func(*thread.Thread))
 
+	ownsProcess bool
+
 	started  time.Time
 	notifier notifier
 
@@ -57,10 +59,10 @@ type Compiler interface {
 	CacheUsage() (used, size int64)
 }
 
-// New returns the beans of vm, whose uptime starts now.
-func New(vm *vm.VM) *Beans {
+// New returns the beans of vm, whose uptime starts now. If it owns the process, all of Go's memory counts as its own.
+func New(vm *vm.VM, ownsProcess bool) *Beans {
 	return &Beans{
-		VM: vm, started: time.Now(), manageable: vm.Options.Diagnostics.Manageable,
+		VM: vm, ownsProcess: ownsProcess, started: time.Now(), manageable: vm.Options.Diagnostics.Manageable,
 		singletons: map[string]model.Root{}, peaks: map[string]int64{},
 	}
 }

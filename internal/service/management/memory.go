@@ -6,6 +6,7 @@ import (
 
 	"github.com/troupe-vm/troupe/gc"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/internal/vm"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -17,6 +18,7 @@ const (
 	old       = "tenured-SOA"
 	metaspace = "class storage"
 	codeCache = "JIT code cache"
+	goRuntime = "miscellaneous non-heap storage"
 
 	youngCollector   = "scavenge"
 	fullCollector    = "global"
@@ -24,6 +26,7 @@ const (
 	cycleCollector   = "concurrent cycles"
 	metaspaceManager = "Metaspace Manager"
 	codeCacheManager = "CodeCacheManager"
+	goManager        = "Go Runtime"
 )
 
 // undefined is a size that has no value, and a threshold that is not supported.
@@ -37,6 +40,9 @@ func (b *Beans) managerNames() []string {
 	if names = append(names, metaspaceManager); b.compiler != nil {
 		names = append(names, codeCacheManager)
 	}
+	if b.ownsProcess {
+		names = append(names, goManager)
+	}
 	return names
 }
 
@@ -46,10 +52,14 @@ var collectors = [...]string{gc.Young: youngCollector, gc.Full: fullCollector, g
 func kindOf(collector string) gc.Kind { return gc.Kind(slices.Index(collectors[:], collector)) }
 
 func (b *Beans) poolNames() []string {
-	if b.compiler == nil {
-		return []string{eden, survivor, old, metaspace}
+	names := []string{eden, survivor, old, metaspace}
+	if b.compiler != nil {
+		names = append(names, codeCache)
 	}
-	return []string{eden, survivor, old, metaspace, codeCache}
+	if b.ownsProcess { // or else Go's memory is mostly the host's
+		names = append(names, goRuntime)
+	}
+	return names
 }
 
 func poolsOf(manager string) []string {
@@ -62,11 +72,13 @@ func poolsOf(manager string) []string {
 		return []string{eden, survivor, old}
 	case metaspaceManager:
 		return []string{metaspace}
+	case goManager:
+		return []string{goRuntime}
 	}
 	return []string{codeCache}
 }
 
-func isHeap(pool string) bool { return pool != metaspace && pool != codeCache }
+func isHeap(pool string) bool { return pool == eden || pool == survivor || pool == old }
 
 // A usage is the figures of a MemoryUsage.
 type usage struct{ initial, used, committed, limit int64 }
@@ -74,13 +86,18 @@ type usage struct{ initial, used, committed, limit int64 }
 // levels is how full every pool is at one moment.
 type levels struct {
 	gc.Sizes
-	code, codeLimit int64
+	code, codeLimit     int64
+	goUsed, goCommitted int64
 }
 
 func (b *Beans) levelsWith(sizes gc.Sizes) levels {
 	l := levels{Sizes: sizes}
 	if b.compiler != nil {
 		l.code, l.codeLimit = b.compiler.CacheUsage()
+	}
+	if b.ownsProcess {
+		memory := mem.OfGo()
+		l.goUsed, l.goCommitted = memory.Objects+memory.Stacks, memory.Committed
 	}
 	return l
 }
@@ -107,6 +124,8 @@ func (b *Beans) usageOf(name string, l levels) usage {
 		return usage{undefined, l.Metadata, l.Metadata, undefined}
 	case codeCache:
 		return usage{undefined, l.code, l.code, l.codeLimit}
+	case goRuntime:
+		return usage{undefined, l.goUsed, max(l.goUsed, l.goCommitted), undefined}
 	case old:
 		return usage{undefined, l.Old.Used, l.Old.Committed, l.Max}
 	}
@@ -118,6 +137,7 @@ func (b *Beans) notePeaks(l levels) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.peaks[metaspace], b.peaks[codeCache] = max(b.peaks[metaspace], l.Metadata), max(b.peaks[codeCache], l.code)
+	b.peaks[goRuntime] = max(b.peaks[goRuntime], l.goUsed)
 }
 
 func (b *Beans) peakOf(name string, l levels) usage {
@@ -126,7 +146,7 @@ func (b *Beans) peakOf(name string, l levels) usage {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	l.Metadata, l.code = b.peaks[metaspace], b.peaks[codeCache]
+	l.Metadata, l.code, l.goUsed = b.peaks[metaspace], b.peaks[codeCache], b.peaks[goRuntime]
 	return b.usageOf(name, l)
 }
 
@@ -143,8 +163,10 @@ func (b *Beans) memory() methods {
 			}
 			l := b.levels()
 			sum := b.usageOf(metaspace, l)
-			sum.used, sum.committed = sum.used+l.code, sum.committed+l.code
-			if sum.limit != undefined {
+			sum.used, sum.committed = sum.used+l.code+l.goUsed, sum.committed+l.code+max(l.goUsed, l.goCommitted)
+			if b.ownsProcess {
+				sum.limit = undefined
+			} else if sum.limit != undefined {
 				sum.limit += l.codeLimit
 			}
 			return build.Result(b.newUsage(build, sum))

@@ -3,7 +3,6 @@ package nativememory
 import (
 	"cmp"
 	"fmt"
-	"runtime/metrics"
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -50,7 +49,7 @@ func (k *Tracker) Areas() []Area {
 	k.vm.Threads.Live.Each(func(e *thread.LiveThread) {
 		c, owner := e.Thread.Context, fmt.Sprintf("-%d-%q", e.OSThread(), e.Name)
 		areas = append(areas,
-			Area{between(mem.Of(c), mem.Addr(c.StackStart)), localHandles, owner}, Area{between(mem.Addr(c.StackStart), mem.Addr(c.StackEnd)), javaStack, owner})
+			Area{e.Thread.HandleRegion(), localHandles, owner}, Area{between(mem.Addr(c.StackStart), mem.Addr(c.StackEnd)), javaStack, owner})
 		k.mu.Lock()
 		defer k.mu.Unlock()
 		if stack := k.cStacks[e.Thread]; stack.Size > 0 {
@@ -134,12 +133,6 @@ func (k *Tracker) survey() []category {
 
 // surveyGo counts all of Go's memory, which in a Go host is the host's too.
 func surveyGo() category {
-	samples := []metrics.Sample{
-		{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"},
-		{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"},
-	}
-	metrics.Read(samples)
-	value := func(i int) int64 { return int64(samples[i].Value.Uint64()) }
-	total, released, objects, stacks := value(0), value(1), value(2), value(3)
-	return category{"Go Runtime", usage{total, total - released}, []line{newLine("objects=%s, goroutine stacks=%s", size(objects), size(stacks))}}
+	m := mem.OfGo()
+	return category{"Go Runtime", usage{m.Mapped, m.Committed}, []line{newLine("objects=%s, goroutine stacks=%s", size(m.Objects), size(m.Stacks))}}
 }

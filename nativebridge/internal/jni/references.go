@@ -33,8 +33,7 @@ func (e *Env) frameStart() model.Handle { return model.Handle(e.LocalFrame &^ pu
 func (e *Env) isDeleted(h model.Handle) bool { return e.t.IsLocal(h) && h.Get() == model.Null }
 
 func (e *Env) hasRoomFor(locals int32) bool {
-	c := e.t.Context
-	return c.HandleEnd-c.HandleTop >= (uint64(locals)+localsReserve)*model.HandleSize
+	return e.t.MakeRoomForHandles(int(locals) + localsReserve)
 }
 
 // newLocal returns a local reference to object, which is 0 for null.

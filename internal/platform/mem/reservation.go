@@ -1,0 +1,43 @@
+package mem
+
+import (
+	"fmt"
+
+	"golang.org/x/sys/unix"
+)
+
+// Reservation is addresses of which only a first part can be used. The rest counts
+// against no limit on memory, such as ulimit -d or strict overcommit, and mlockall leaves it alone.
+type Reservation struct {
+	Region
+	committed int
+}
+
+// Reserve returns size bytes of addresses, with none committed.
+func Reserve(size int) (Reservation, error) {
+	r, err := mmap(0, size, unix.PROT_NONE, anonymous)
+	return Reservation{Region: r}, err
+}
+
+// ReserveStack is Reserve as MapStack is Map.
+func ReserveStack(size int) (Reservation, error) {
+	r, err := mmap(0, size, unix.PROT_NONE, forStack)
+	return Reservation{Region: r}, err
+}
+
+// Committed is the end of the part that can be used.
+func (r *Reservation) Committed() Addr { return r.Start + Addr(r.committed) }
+
+// CommitTo makes r usable up to end at least, or up to its own end. It commits in whole
+// steps, each a power of two of pages, and by an eighth or more, so that growth takes few system calls.
+func (r *Reservation) CommitTo(end Addr, step int) error {
+	if end = min(end, r.End()); end <= r.Committed() {
+		return nil
+	}
+	size := min(AlignUp(max(int(end-r.Start), r.committed+r.committed/8), step), r.Size)
+	if err := (Region{r.Committed(), size - r.committed}).Commit(); err != nil {
+		return fmt.Errorf("commit %d bytes: %w", size-r.committed, err)
+	}
+	r.committed = size
+	return nil
+}
