@@ -13,16 +13,15 @@ import (
 // LinkSite links the invokedynamic, or the call of a signature-polymorphic method,
 // whose LoadAppendix is at index. The site calls Method, with Object as a last argument.
 func (r *Registry) LinkSite(t *thread.Thread, body *model.Body, index int32) (*model.Constant, error) {
-	site := body.Site(index)
+	site, p, entry := body.Site(index), body.Pool, body.Program.Code[index].Pool
 	if site == nil {
-		p := body.Pool
-		linked, err := r.linkOrShare(t, p, body.Program.Code[index].Pool)
+		linked, err := r.linkOrShare(t, p, entry)
 		if linked, err = r.recordFailure(t, p, linked, err); err != nil {
 			return nil, err
 		}
 		site = body.SetSite(index, linked)
 	}
-	return r.rethrowFailure(t, site)
+	return r.rethrowFailure(t, p, entry, site)
 }
 
 // linkOrShare lets the versions of a redefined class share their lambdas. The JDK makes

@@ -22,7 +22,7 @@ func (r *Registry) Resolve(t *thread.Thread, p *model.Pool, index uint16) (*mode
 			entry.CompareAndSwap(nil, constant)
 		}
 	}
-	return r.rethrowFailure(t, entry.Load())
+	return r.rethrowFailure(t, p, index, entry.Load())
 }
 
 // recordFailure stores a LinkageError as the result, since every later resolution must fail the same way.
@@ -39,7 +39,7 @@ func (r *Registry) recordFailure(t *thread.Thread, p *model.Pool, constant *mode
 	return &model.Constant{Failure: failure, Thrown: new(atomic.Bool)}, err
 }
 
-func (r *Registry) rethrowFailure(t *thread.Thread, constant *model.Constant) (*model.Constant, error) {
+func (r *Registry) rethrowFailure(t *thread.Thread, p *model.Pool, index uint16, constant *model.Constant) (*model.Constant, error) {
 	if constant.Failure == 0 {
 		return constant, nil
 	}
@@ -49,11 +49,30 @@ func (r *Registry) rethrowFailure(t *thread.Thread, constant *model.Constant) (*
 		return nil, t.Throw(first)
 	}
 	// A copy has the trace of this attempt.
-	again := model.Throwable(class.Name).With("%s", r.Heap.Text(first.Ref(r.known.ThrowableMessage)))
+	again := model.Throwable(class.Name).With("%s", constantName(p.File, index))
+	if message := first.Ref(r.known.ThrowableMessage); message != model.Null {
+		again.Message = r.Heap.Text(message)
+	}
 	if cause := first.Ref(r.known.ThrowableCause); cause != first {
 		again.Cause = t.Hold(cause)
 	}
 	return nil, again
+}
+
+// constantName is the message of a repeated failure whose first exception had none. A member and a call site have no such name.
+func constantName(file *classfile.File, index uint16) (name string) {
+	switch file.Tag(index) {
+	case classfile.TagClass:
+		name = file.ClassName(index)
+	case classfile.TagMethodType:
+		name = file.MethodType(index)
+	case classfile.TagMethodHandle:
+		_, member := file.MethodHandle(index)
+		_, name, _ = file.MemberRef(member)
+	case classfile.TagDynamic:
+		_, name, _ = file.Dynamic(index)
+	}
+	return name
 }
 
 func (r *Registry) resolve(t *thread.Thread, p *model.Pool, index uint16) (*model.Constant, error) {

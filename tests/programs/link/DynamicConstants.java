@@ -38,6 +38,8 @@ public class DynamicConstants {
         ldc("wrong type", condy("first", CD_String, 3));
         ldc("checked exception", condy("checked", CD_Object));
         ldc("linkage error", condy("linkage", CD_Object));
+        Method failing = new Definer().define(gen("Failing", k -> k.withMethodBody("m", md("()V"), ACC_PUBLIC | ACC_STATIC, b -> b.ldc(condy("linkage", CD_Object)).return_()))).getDeclaredMethods()[0];
+        for (int i = 0; i < 2; i++) try { failing.invoke(null); } catch (InvocationTargetException e) { p("a repeated failure names the constant", e.getCause().getMessage()); }
         twice("missing type", CD_Object, b -> b.ldc(condy("nil", cd("Missing"))));
         ldc("enum", DynamicConstantDesc.ofNamed(BSM_ENUM_CONSTANT, "SECONDS", cd("java.util.concurrent.TimeUnit")));
         twice("one entry, two uses", CD_boolean, b -> b.ldc(condy("x", CD_List)).ldc(condy("x", CD_List)).invokestatic(cd("java.util.Objects"), "equals", md("(Ljava/lang/Object;Ljava/lang/Object;)Z")));
