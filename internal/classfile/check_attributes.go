@@ -52,6 +52,9 @@ func (c *checker) checkAttributes(place attributeSites, check func(attribute str
 		if seen[name] {
 			c.fail("Multiple %s attributes%s", name, place.phrase())
 		}
+		if want, fixed := fixedLength(name, place); fixed && length != want {
+			c.wrongLength(name, length)
+		}
 		switch {
 		case name == "Signature" && place != inCode:
 			c.constant(TagUtf8, "Invalid constant pool index %d in Signature attribute")
@@ -73,6 +76,18 @@ func (c *checker) checkAttributes(place attributeSites, check func(attribute str
 			seen[name] = true
 		}
 	}
+}
+
+// fixedLength returns the only length that an attribute may have. It is checked first, since a shorter
+// attribute would be blamed for the bytes after it.
+func fixedLength(attribute string, place attributeSites) (length int, fixed bool) {
+	switch attribute {
+	case "Signature", "SourceFile", "NestHost":
+		length = 2
+	case "EnclosingMethod":
+		length = 4
+	}
+	return length, length > 0 && singular(attribute)&place != 0
 }
 
 func (c *checker) wrongLength(attribute string, length int) {
