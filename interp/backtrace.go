@@ -33,11 +33,12 @@ func (e *Engine) methodOf(entry int64) *model.Method { return e.Space.Methods.Ge
 
 // Backtrace appends to trace at most limit frames of a Java thread that t runs: its
 // current one, or else its carrier. If the trace is for an exception, it leaves out
-// the frames that are making that exception.
+// the frames that are making that exception, and -XX:+ShowCarrierFrames adds the carrier's.
 func (e *Engine) Backtrace(trace []int64, t *thread.Thread, current bool, exception *model.Class, limit int) []int64 {
 	var flags int64
 	making := exception != nil
-	for f := t.TopOf(current); f.Body != nil && (!current || !t.IsCarriers(f)); f = t.Caller(f) {
+	withCarrier := !current || making && e.Options.ShowCarrierFrames
+	for f := t.TopOf(current); f.Body != nil && (withCarrier || !t.IsCarriers(f)); f = t.Caller(f) {
 		m := f.Method()
 		making = making && (m.Name == "fillInStackTrace" || m.IsConstructor()) && exception.IsSubtypeOf(m.Class)
 		switch {

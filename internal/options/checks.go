@@ -18,6 +18,8 @@ func diagnosticFlags() []flag {
 			switchOf(func(o *Options) *bool { return &o.HelpfulNullMessages })),
 		vmFlag("-XX:±ShowHiddenFrames", "keep the frames of lambdas and method handles in stack traces",
 			switchOf(func(o *Options) *bool { return &o.ShowHiddenFrames })),
+		vmFlag("-XX:±ShowCarrierFrames", "continue the stack trace of a virtual thread's exception with the frames of its carrier",
+			switchOf(func(o *Options) *bool { return &o.ShowCarrierFrames })),
 		vmFlag("-XX:MaxJavaStackTraceDepth=<n>", "the most frames in a stack trace (1024); 0 is no limit", func(o *Options, value string) error {
 			depth, err := parseInt(value, 0)
 			o.MaxTraceDepth = cmp.Or(depth, math.MaxInt32)

@@ -123,7 +123,7 @@ func unmetPromises() []promise {
 		{"use -XX:GCStress or -Xjit:check", "Verify* G1Verify* ZVerify* ShenandoahVerify Stress* ZStress* *ALot"},
 		{"use -XX:CompileCommand", "CompilerDirectives*"},
 		{"Troupe always behaves as HotSpot does by default", "AllowParallelDefineClass RelaxAccessControlCheck IgnoreEmptyClassPaths JavaMonitorsInStackTrace " +
-			"ShowCarrierFrames RestrictReservedStack VMContinuations hashCode MaxFDLimit UseSignalChaining RestoreMXCSROnJNICalls AlwaysRestoreFPU EagerXrunInit " +
+			"RestrictReservedStack VMContinuations hashCode MaxFDLimit UseSignalChaining RestoreMXCSROnJNICalls AlwaysRestoreFPU EagerXrunInit " +
 			"AllocateHeapAt CompactStrings AlwaysPreTouchStacks TimerSlack JavaPriority* LogEvents* AsyncLogBufferSize"},
 		{"the collector always frees memory", "UseEpsilonGC"},
 		{"Troupe has neither JVMCI nor WhiteBox", "EnableJVMCI* UseJVMCI* EagerJVMCI BootstrapJVMCI UseGraalJIT WhiteBoxAPI"},

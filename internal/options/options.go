@@ -65,6 +65,7 @@ type Options struct {
 
 	HelpfulNullMessages bool
 	ShowHiddenFrames    bool
+	ShowCarrierFrames   bool
 	NoStackTraces       bool // exceptions record no frames
 	MaxTraceDepth       int  // the most frames in a stack trace; always positive
 
