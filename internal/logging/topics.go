@@ -27,6 +27,7 @@ const (
 	GCPhases
 	GCPromotion
 	GCStart
+	JNIResolve
 	Logging
 	Redefinition
 	Safepoint
@@ -53,6 +54,7 @@ var topics = [topicCount]struct{ tags, about string }{
 	GCPhases:       {"gc,phases", "the phases of a full collection"},
 	GCPromotion:    {"gc,promotion", "what a young collection moves to the old space, at debug"},
 	GCStart:        {"gc,start", "the start of a collection"},
+	JNIResolve:     {"jni,resolve", "each native method of the JDK that other code registers anew, as a warning"},
 	Logging:        {"logging", "lines that -Xlog:async has dropped, as a warning"},
 	Redefinition:   {"redefine,class,load", "each class that is redefined"},
 	Safepoint:      {"safepoint", "each stop of the world"},

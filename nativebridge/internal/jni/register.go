@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"sync"
 
+	"github.com/troupe-vm/troupe/internal/logging"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
@@ -13,8 +14,13 @@ type registration struct{ name, descriptor, code mem.Addr }
 
 func (e *Env) registerNatives(args arguments) (model.Value, error) {
 	class := e.class(args, 1)
+	foreign := e.rebindsJDK(class)
 	for _, r := range mem.Slice[registration](args.addr(2), int(max(args.int(3), 0))) {
 		name, descriptor := r.name.CString(), r.descriptor.CString()
+		if foreign {
+			e.b.vm.Log.Printf(logging.JNIResolve, logging.Warning,
+				"Re-registering of platform native method: %s.%s%s from code in a different classloader", class, name, descriptor)
+		}
 		switch m := e.b.wrapped(class.InheritedMethod(name, descriptor)); {
 		case m == nil:
 			return 0, model.NoSuchMethodError.With("Method '%s' name or signature does not match", describe(class, name, descriptor))
@@ -25,6 +31,21 @@ func (e *Env) registerNatives(args arguments) (model.Value, error) {
 		}
 	}
 	return statusOK, nil
+}
+
+// rebindsJDK reports whether class is the JDK's, and the running native method was not called from that class's loader.
+func (e *Env) rebindsJDK(class *model.Class) bool {
+	if !class.Loader.IsBoot() && !class.Loader.Privileged || class.Module().Name == "" {
+		return false
+	}
+	native := true
+	for f := range e.t.Frames() {
+		if !native && !f.Method().Has(model.LambdaForm) {
+			return f.Method().Class.Loader != class.Loader
+		}
+		native = false
+	}
+	return true
 }
 
 var methodDescriptor = sync.OnceValue(func() *regexp.Regexp {
