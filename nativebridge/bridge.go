@@ -186,6 +186,9 @@ func (b *Bridge) Redefine(t *thread.Thread, changes []redefine.Change) error {
 
 // The end of the VM.
 
+// Destroyed records that the VM has ended as by DestroyJavaVM.
+func (b *Bridge) Destroyed() { b.jni.Destroyed() }
+
 // PrepareHalt comes before t stops the world for good. It lets threads that are detaching finish.
 func (b *Bridge) PrepareHalt(t *thread.Thread) { b.jni.PrepareHalt(t) }
 

@@ -41,6 +41,7 @@ func (h *host) destroy(status int) {
 	}
 	h.vm.Bridge.ThreadStarted(t)
 	h.shutDown(t)
+	h.vm.Bridge.Destroyed()
 	h.vm.Exit(t, status)
 }
 

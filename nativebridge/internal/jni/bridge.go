@@ -43,6 +43,7 @@ type Bridge struct {
 	key       threadKey
 	envs      model.Table[Env]
 	exiting   atomic.Bool
+	destroyed atomic.Bool
 	misused   atomic.Bool
 	detaching atomic.Int32
 	exiter    atomic.Int32 // the OS thread that runs C's exit handlers

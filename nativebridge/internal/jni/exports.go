@@ -26,6 +26,9 @@ func (b *Bridge) export(name string, args arguments) model.Value {
 	case "JNI_GetCreatedJavaVMs":
 		return b.getCreatedJavaVMs(args)
 	case "JNI_CreateJavaVM":
+		if b.destroyed.Load() {
+			return model.Int(statusError)
+		}
 		return model.Int(statusExists)
 	case "JNI_GetDefaultJavaVMInitArgs":
 		if version := int32(*args.addr(0).U32()); version == version1_1 || !isSupported(version) {
@@ -108,14 +111,22 @@ func (e *Env) findBootClass(args arguments) (model.Value, error) {
 }
 
 func (b *Bridge) getCreatedJavaVMs(args arguments) model.Value {
-	if args.int(1) > 0 {
+	var created uint32
+	if !b.destroyed.Load() {
+		created = 1
+	}
+	if created > 0 && args.int(1) > 0 {
 		*mem.At[mem.Addr](args.addr(0)) = b.JavaVM()
 	}
 	if count := args.addr(2); count != 0 {
-		*count.U32() = 1
+		*count.U32() = created
 	}
 	return statusOK
 }
+
+// Destroyed records that the VM has ended as by DestroyJavaVM, so that an exit handler finds none.
+// After System.exit it still finds one.
+func (b *Bridge) Destroyed() { b.destroyed.Store(true) }
 
 func (b *Bridge) loadLibrary(args arguments) model.Value {
 	path, throws := args.text(0), uint8(args.Arg(1)) != 0
