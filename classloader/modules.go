@@ -32,6 +32,9 @@ func (r *Registry) DefineModule(object model.Ref, m *model.Module, packages []st
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if m.Loader.HasModule(m.Name) {
+		return model.IllegalStateException.With("Module %s is already defined", m.Name)
+	}
 	first := r.javaBase.Load() == nil
 	for _, name := range packages {
 		if !m.Loader.Privileged && strings.HasPrefix(name+"/", "java/") {
@@ -48,6 +51,7 @@ func (r *Registry) DefineModule(object model.Ref, m *model.Module, packages []st
 	for _, name := range packages {
 		m.Include(m.Loader.Package(name))
 	}
+	m.Loader.AddModule(m.Name)
 	m.ID = r.modules.Add(m)
 	object.At(layout.MemberTarget).Atomic32().Store(m.ID)
 	if first {

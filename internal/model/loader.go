@@ -24,6 +24,7 @@ type Loader struct {
 	mu       invariant.RWMutex[invariant.Metadata]
 	named    map[string]*Class // those it defined or initiated
 	packages map[string]*Package
+	modules  map[string]bool // the names of those it defined
 }
 
 // NewLoader returns a loader with no classes. Object is null for the boot loader.
@@ -123,6 +124,23 @@ type Module struct {
 	mu           invariant.RWMutex[invariant.Metadata]
 	reads        map[*Module]bool
 	readsUnnamed bool
+}
+
+// HasModule reports whether l has defined a module of that name.
+func (l *Loader) HasModule(name string) bool {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.modules[name]
+}
+
+// AddModule records that l has defined a module of that name.
+func (l *Loader) AddModule(name string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.modules == nil {
+		l.modules = map[string]bool{}
+	}
+	l.modules[name] = true
 }
 
 // IsNamed reports whether m has a name.

@@ -14,6 +14,7 @@ public class Layers {
     }
     public static void main(String[] args) throws Exception {
         module("lib", m -> m.exports(PackageDesc.of("api"), 0).exports(PackageDesc.of("friend"), 0, ModuleDesc.of("app")));
+        module("empty", m -> {});
         module("far", m -> m.exports(PackageDesc.of("far"), 0));
         module("app", m -> m.requires(ModuleDesc.of("lib"), 0, null).exports(PackageDesc.of("app"), 0));
         List<String> targets = List.of("api.T", "friend.T", "inner.T", "far.T", "jdk.internal.misc.VM", "Layers");
@@ -32,6 +33,9 @@ public class Layers {
         t("private lookup", () -> MethodHandles.privateLookupIn(loader.loadClass("api.T"), MethodHandles.lookup()));
         control.addOpens(lib, "api", Layers.class.getModule());
         t("private lookup, opened", () -> MethodHandles.privateLookupIn(loader.loadClass("api.T"), MethodHandles.lookup()).lookupModes());
+        Configuration empty = ModuleLayer.boot().configuration().resolve(ModuleFinder.of(Path.of("mods")), ModuleFinder.of(), Set.of("empty"));
+        ClassLoader one = new ClassLoader() {}, other = new ClassLoader() {};
+        for (ClassLoader l : List.of(one, one, other)) v("a module without packages", () -> ModuleLayer.boot().defineModules(empty, name -> l));
         v("java.base is closed", () -> String.class.getDeclaredField("value").setAccessible(true));
         t("sun.misc is open", () -> Class.forName("sun.misc.Unsafe").getDeclaredField("theUnsafe").trySetAccessible());
         t("filtered field", () -> Class.class.getDeclaredField("classLoader"));
