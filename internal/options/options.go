@@ -222,11 +222,25 @@ func (o *Options) defineFromFlag(definition string) error {
 		o.warn("-D%s is ignored: use -XX:MaxDirectMemorySize", key)
 		return nil
 	}
+	if instead := removedPathProperty(key); instead != "" && value != "" && value != `""` {
+		return fmt.Errorf("%s is not supported: use %s", key, instead)
+	}
 	o.define(key, value)
 	if strings.HasPrefix(key, "com.sun.management") {
 		return o.setManagementServer(true)
 	}
 	return nil
+}
+
+// removedPathProperty returns what has replaced a property that added to the class path until Java 8, or "" for any other.
+func removedPathProperty(key string) (instead string) {
+	switch key {
+	case "java.ext.dirs":
+		return "--class-path"
+	case "java.endorsed.dirs":
+		return "--upgrade-module-path"
+	}
+	return ""
 }
 
 func (o *Options) warn(format string, args ...any) {

@@ -101,6 +101,8 @@ func TestBadFlagsAreExplained(t *testing.T) {
 		"-XX:GCStress=-1":          "whole number from 0",
 		"-cp":                      "-cp must be followed by <path>",
 		"--add-opens -ea":          "--add-opens must be followed by",
+		"-Djava.ext.dirs=x":        "not supported: use --class-path",
+		"-Djava.endorsed.dirs=x":   "not supported: use --upgrade-module-path",
 		"--patch-module x":         "want <module>=<path>",
 		"--finalization=off":       `"off" is not one of enabled, disabled`,
 		"-Xjit:cuont=1":            "did you mean count?",
@@ -148,6 +150,10 @@ func TestImpliedProperties(t *testing.T) {
 	expect(t, "patches", o.PatchModules, map[string][]string{"m": {"p", "q"}})
 	expect(t, "boot class path", o.BootClassPath, []string{"x", "y", "z"})
 	expect(t, "arguments", o.VMArguments[2:5], []string{"-Da=x=y", "--module-path=m", "--add-modules=a"})
+}
+
+func TestRemovedPathPropertiesMayBeEmpty(t *testing.T) {
+	mustFinish(t, `-Djava.ext.dirs= -Djava.endorsed.dirs=""`)
 }
 
 func TestAgents(t *testing.T) {
