@@ -77,7 +77,8 @@ func (a *Agents) threadState(object model.Ref) int32 {
 	if state == thread.Runnable && carrier != nil && carrier.Context.Native.JavaSP != layout.NotInC {
 		state |= stateInNative
 	}
-	if object.Bool(a.Space.Known.ThreadInterrupted) {
+	// The JDK interrupts a carrier only to wake the virtual thread on it.
+	if object.Bool(a.Space.Known.ThreadInterrupted) && state != stateCarrying {
 		state |= stateInterrupted
 	}
 	if a.isSuspended(object) {

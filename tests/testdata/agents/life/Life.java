@@ -8,6 +8,7 @@ public class Life {
     static native void suspend(Thread thread, boolean on);
     static native int unloaded();
     static native int owned();
+    static native void printStates(Thread mounted);
     static native int raw(boolean enter);
 
     static class Brief {}
@@ -50,7 +51,8 @@ public class Life {
 
     /** Asking for a running virtual thread's state takes a lock. Nobody may be suspended with it. */
     static void suspensions() throws InterruptedException {
-        Thread target = Thread.ofVirtual().start(() -> { while (!over) Thread.onSpinWait(); });
+        Thread target = Thread.ofVirtual().start(() -> { for (stage = -1; !over; ) Thread.onSpinWait(); });
+        await(target, -1, Thread.State.RUNNABLE);
         Thread asker = Thread.ofPlatform().start(() -> { while (!over) target.getState(); });
         for (int i = 0; i < 30; i++) {
             suspend(asker, true);
@@ -58,6 +60,8 @@ public class Life {
             suspend(asker, false);
             Thread.sleep(1);
         }
+        target.interrupt();
+        printStates(target);
         over = true;
         asker.join();
         target.join();

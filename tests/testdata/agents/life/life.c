@@ -115,6 +115,15 @@ NATIVE(void, suspend, jthread t, jboolean on) {
     else T(late, ResumeThread, t);
 }
 
+NATIVE(void, printStates, jthread mounted) {
+    jthread carrier;
+    jint own, carriers;
+    check(carrier_of(late, mounted, &carrier), "GetCarrierThread");
+    T(late, GetThreadState, mounted, &own);
+    T(late, GetThreadState, carrier, &carriers);
+    SAY("state %x on a carrier in state %x", own, carriers);
+}
+
 NATIVE(jint, unloaded) { return unloaded; }
 
 NATIVE(jint, raw, jboolean enter) {
