@@ -1,6 +1,7 @@
 package jvm
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -92,6 +93,10 @@ func (n *Natives) allThreads(t *thread.Thread, _ args) (value, error) {
 				live = append(live, t.Hold(object))
 			}
 		}
+	})
+	// The oldest comes first, as on HotSpot. ThreadGroup.enumerate drops the last if they do not fit.
+	slices.SortFunc(live, func(a, b model.Handle) int {
+		return cmp.Compare(a.Get().Long(n.known.ThreadID), b.Get().Long(n.known.ThreadID))
 	})
 	b := n.Build(t)
 	return b.Result(b.Array("java/lang/Thread", len(live), func(i int) model.Handle { return live[i] }))
