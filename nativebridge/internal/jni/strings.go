@@ -1,6 +1,7 @@
 package jni
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/troupe-vm/troupe/internal/model"
@@ -81,7 +82,12 @@ func (e *Env) getStringUTFLengthAsLong(args arguments) (model.Value, error) {
 
 func (e *Env) getStringUTFLength(args arguments) (model.Value, error) {
 	length, err := e.getStringUTFLengthAsLong(args)
-	return min(length, math.MaxInt32-1), err
+	reported := min(length, math.MaxInt32-1)
+	if reported != length && e.checker != nil {
+		e.report(fmt.Sprintf("WARNING: large String with modified UTF-8 length %d is reporting a reduced length of %d - "+
+			"use GetStringUTFLengthAsLong instead", length, reported))
+	}
+	return reported, err
 }
 
 // getStringChars also serves GetStringCritical: most strings are Latin-1, and need a copy anyway.

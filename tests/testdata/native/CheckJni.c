@@ -37,6 +37,7 @@ JNIEXPORT jobject Java_CheckJni_mistake(JNIEnv *env, jclass type, jstring name, 
     }
     WHEN("local as global") J DeleteGlobalRef(env, any);
     WHEN("leak") for (int i = 0; i < 100; i++) J NewStringUTF(env, "leaked");
+    WHEN("huge string") J GetStringUTFLength(env, any);
     WHEN("capacity") {
         J EnsureLocalCapacity(env, 100);
         for (int i = 0; i < 100; i++) J NewStringUTF(env, "announced");

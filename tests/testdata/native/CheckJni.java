@@ -10,7 +10,7 @@ public class CheckJni {
 
     public static void main(String[] args) {
         mistake("keep", new CheckJni());
-        mistake(args[0], new CheckJni());
+        mistake(args[0], args[0].equals("huge string") ? "\u0800".repeat(Integer.MAX_VALUE / 3 + 1) : new CheckJni());
         System.out.println("survived");
     }
 }
