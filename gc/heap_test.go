@@ -51,6 +51,20 @@ func TestLiveDataCanFillTheHeap(t *testing.T) {
 	}
 }
 
+// Copying reads pairs of words, and the addresses after eden may not be committed.
+func TestLastObjectOfEdenIsCopied(t *testing.T) {
+	const odd, even = 8, 0 // lengths that make three words, and two
+	vm := newVM(t, nil, "-Xmx1g")
+	first, c := vm.newNode(1), vm.main.Context
+	for left := uint64(0); vm.eden.free() > 0 || left != 3*wordSize; left = c.AllocEnd - c.AllocTop {
+		must(vm.NewArray(vm.main, vm.bytes, []int32{odd, even}[left/wordSize%2]))
+	}
+	first.Get().SetRef(nodeLeft, must(vm.NewArray(vm.main, vm.bytes, odd)))
+	if vm.run(young); first.Get().Ref(nodeLeft).Len() != odd || vm.Stats().Young.Count != 1 {
+		t.Error("the array is lost, or was not the last")
+	}
+}
+
 func TestArrayLengths(t *testing.T) {
 	vm := newVM(t, nil, "-Xmx8m")
 	for length, want := range map[int32]string{

@@ -35,6 +35,7 @@ func newHeapSpace(start mem.Addr, size int, tables *sideTables) heapSpace {
 
 // commitTo makes the space and its tables usable up to an address, and reports whether the system has allowed that.
 func (a *heapSpace) commitTo(end mem.Addr) bool {
+	end = min(end+wordSize, a.reserved.End()) // a copier may read the word after an object
 	if end <= a.usable {
 		return true
 	}
