@@ -18,6 +18,9 @@ const (
 	// the processor's cache, from being cleared, when the thread fills it.
 	minBufferSize = 2 << 10
 	maxBufferSize = 32 << 10
+	// A thread that allocates much takes a part of eden for several buffers at once: this share of what it has used since
+	// the last collection. Optimized code prefetches the next buffer as it fills one, so that clearing it waits for no memory.
+	maxPartSize, partShare = 1 << 20, 16
 	// An object above this size does not cost the thread the rest of its buffer.
 	maxBufferedObject = maxBufferSize / 8
 
@@ -101,7 +104,7 @@ var ErrArrayTooLong = model.OutOfMemoryError.With("Requested array size exceeds 
 func (h *Heap) Retire(t *thread.Thread) {
 	c := t.Context
 	t.Allocated.Add(-int64(c.AllocEnd - c.AllocTop))
-	c.AllocTop, c.AllocEnd = 0, 0
+	c.AllocTop, c.AllocEnd, c.AllocAhead, t.AllocLimit = 0, 0, 0, 0
 }
 
 // allocate returns size bytes that are zero but for the class word.
@@ -126,13 +129,19 @@ type block struct {
 }
 
 func (h *Heap) allocateSlowly(t *thread.Thread, size int) mem.Addr {
+	h.assist(t)
+	if c := t.Context; size <= maxBufferedObject && t.AllocLimit > mem.Addr(c.AllocEnd) && t.AllocLimit >= mem.Addr(c.AllocTop)+mem.Addr(size) {
+		next := mem.Region{Start: mem.Addr(c.AllocEnd), Size: min(maxBufferSize, int(t.AllocLimit)-int(c.AllocEnd))}
+		object := mem.Addr(c.AllocTop)
+		startBuffer(t, block{next, next.Size}, object+mem.Addr(size))
+		return object
+	}
 	buffer := 0
 	if h.stressEvery > 0 {
 		h.stress(t)
 	} else if size <= maxBufferedObject {
-		buffer = min(max(int(t.Allocated.Load()/8), minBufferSize), maxBufferSize) &^ (wordSize - 1)
+		buffer = h.partSize(t)
 	}
-	h.assist(t)
 	h.mu.Lock()
 	g := h.take(size, buffer)
 	if g.Size == 0 && h.exhausted {
@@ -144,13 +153,34 @@ func (h *Heap) allocateSlowly(t *thread.Thread, size int) mem.Addr {
 			return 0
 		}
 	}
-	clear(g.Start.Bytes(g.stale))
-	t.Allocated.Add(int64(g.Size))
-	if g.Size > size {
-		h.Retire(t)
-		t.Context.AllocTop, t.Context.AllocEnd = uint64(g.Start)+uint64(size), uint64(g.End())
+	if g.Size == size {
+		clear(g.Start.Bytes(g.stale))
+		t.Allocated.Add(int64(size))
+		return g.Start
 	}
+	h.Retire(t)
+	t.AllocLimit, g.Size = g.End(), min(g.Size, maxBufferSize)
+	startBuffer(t, g, g.Start+mem.Addr(size))
 	return g.Start
+}
+
+// partSize is how much of eden t should take next.
+func (h *Heap) partSize(t *thread.Thread) int {
+	allocated := t.Allocated.Load()
+	size := min(max(int(allocated/8), minBufferSize), maxBufferSize)
+	if h.Sampling.Interval == 0 { // that cuts buffers short
+		size = max(size, min(int(allocated-t.AllocatedBefore)/partShare, maxPartSize))
+	}
+	return size &^ (wordSize - 1)
+}
+
+// startBuffer clears the next piece of t's part of eden, and has t allocate from top to the end of that.
+func startBuffer(t *thread.Thread, g block, top mem.Addr) {
+	c := t.Context
+	clear(g.Start.Bytes(min(g.stale, g.Size)))
+	markGap(g.End(), t.AllocLimit)
+	t.Allocated.Add(int64(g.Size))
+	c.AllocTop, c.AllocEnd, c.AllocAhead = uint64(top), uint64(g.End()), uint64(min(t.AllocLimit-g.End(), maxBufferSize))
 }
 
 func (h *Heap) isLarge(size int) bool {

@@ -134,6 +134,7 @@ func (h *Heap) collect(s scope, p *pause) {
 	cycle, promoted := h.cycle, 0
 	for t := range h.threads.All() {
 		h.Retire(t)
+		t.AllocatedBefore = t.Allocated.Load()
 	}
 	for _, a := range h.nursery() {
 		for len(a.obstacles) > 0 {

@@ -21,7 +21,8 @@ const (
 	minHole      = 1 << minHoleShift
 	minSpan      = 64 << 10
 	// There are four classes for each doubling from minHole to minSpan.
-	holeClasses = 40
+	holeClasses  = 40
+	holePrefetch = 1 << 10
 )
 
 func holeClass(size mem.Addr) int {
@@ -82,6 +83,8 @@ func (s *holeSet) take(size mem.Addr) copyBuffer {
 	c.first, c.bytes = *nextHole(c.first), c.bytes-int(hole.end-hole.top)
 	if c.first == 0 {
 		s.classes &^= 1 << class
+	} else { // the next is as far from the cache, and about as long
+		prefetch(c.first, c.first+min(hole.end-hole.top, holePrefetch))
 	}
 	return hole
 }

@@ -29,6 +29,8 @@ const (
 	// share. It shrinks to the goal only while they take less than half as much.
 	costlyShare, longLivedCostlyShare = 0.1, 0.35
 	longestPause                      = 200 * time.Millisecond
+	// Below leastEden, the fixed cost of a pause would be most of it.
+	leastEden = 2 << 20
 	// moderateEden is the limit while the live data is only growing.
 	moderateEden = 32 << 20
 	// If eden has to grow again within this many collections of shrinking, it is left alone for twice as many, and so on.
@@ -69,6 +71,8 @@ func (e *edenPolicy) afterYoung(size int, start, end time.Time, longLived bool) 
 		busy = growShareUncached
 	}
 	switch steady := min(share, e.youngShare); {
+	case size > limit && took > goal:
+		e.eden = max(limit, e.floor())
 	case steady > busy && 2*took <= goal:
 		e.eden = max(min(2*size, e.maxEden), e.eden)
 	case steady > costly && 2*took <= longestPause && !e.strictGoal:
@@ -82,14 +86,22 @@ func (e *edenPolicy) afterYoung(size int, start, end time.Time, longLived bool) 
 		if !longLived && !e.strictGoal {
 			fitting = max(fitting, size/2) // the pause may not shrink with it
 		}
-		if fitting = max(fitting&^(maxBufferSize-1), e.minEden); fitting <= size/2 {
+		if fitting = max(fitting&^(maxBufferSize-1), e.floor()); fitting <= size/2 {
 			e.shrunkIn = e.rounds
 		}
 		e.eden = fitting
 	case e.youngShare < shrinkShare:
-		e.eden = max(e.eden/2, e.minEden)
+		e.eden = max(e.eden/2, min(e.eden, e.minEden))
 		e.youngShare *= 2
 	}
+}
+
+// floor is how far eden shrinks for the pause goal. That comes before the size that -Xms suggests.
+func (e *edenPolicy) floor() int {
+	if e.fixedNursery {
+		return e.minEden
+	}
+	return min(leastEden, e.minEden)
 }
 
 // noteLarge takes a large object that needs a collection. If they come often, eden grows to take them.

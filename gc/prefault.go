@@ -15,14 +15,21 @@ type prefaulter struct {
 	closing atomic.Bool
 }
 
+// An old space below this size maps no more than it is about to use.
+const leastPrefaulted = 64 << 20
+
 // prefault starts to map what eden and the next young collection are likely to
 // need, given the bytes that the last one promoted.
 func (h *Heap) prefault(promoted int) {
 	if h.workers == 1 || !h.prefaulter.running.TryLock() {
 		return
 	}
+	growth := max(promoted+promoted/2-h.free.holeBytes-h.free.spanBytes, 0)
+	if growth > 0 && h.old.used() > leastPrefaulted {
+		growth += 2 * hugePage // one fault can take longer than the whole of a short pause
+	}
 	regions := [...]mem.Region{
-		h.old.unmappedBelow(h.old.top + mem.Addr(min(max(promoted+promoted/2-h.free.holeBytes-h.free.spanBytes, 0), max(h.edenRoom(), 0)))),
+		h.old.unmappedBelow(h.old.top + mem.Addr(min(growth, max(h.edenRoom(), 0)))),
 		h.to.unmappedBelow(h.to.start + mem.Addr(h.from.used())),
 		h.eden.unmappedBelow(h.eden.end),
 	}

@@ -31,6 +31,7 @@ func (h *Heap) sample(t *thread.Thread, class layout.Offset, size int) {
 	}
 	if excess := t.Allocated.Load() - (t.NextSample-1)&^(wordSize-1); excess > 0 {
 		c.AllocEnd -= uint64(excess)
+		t.AllocLimit = mem.Addr(c.AllocEnd)
 		t.Allocated.Add(-excess)
 		h.giveBack(c.AllocEnd, excess)
 	}

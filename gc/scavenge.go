@@ -50,6 +50,7 @@ const (
 	// copying than cardBacklog packets.
 	cardRun     = 16
 	cardBacklog = 256
+	cardsAhead  = 4
 )
 
 // scavenge is the state that the copiers of one young collection share.
@@ -118,18 +119,9 @@ func (h *Heap) newScavenge(p *pause) *scavenge {
 // each card; copying dirties again those that still lead to the nursery.
 func (c *copier) scanDirtyCards() {
 	h := c.heap
-	start, end, walker := h.old.start, h.old.top, h.oldWalker()
-	cards := model.CardAt(c.base, start).Bytes(int(end-start+cardSize-1) / cardSize)
-	for next := 0; ; {
-		skipped := bytes.IndexByte(cards[next:], layout.CardDirty)
-		if skipped < 0 {
-			break
-		}
-		first := next + skipped
-		for next = first; next < min(len(cards), first+cardRun) && cards[next] == layout.CardDirty; next++ {
-			cards[next] = 0
-		}
-		c.scanOld(walker, start+mem.Addr(first)*cardSize, min(start+mem.Addr(next)*cardSize, end))
+	end, walker := h.old.top, h.oldWalker()
+	for run := range h.cleanDirtyCards {
+		c.scanOld(walker, run.Start, min(run.End(), end))
 		if c.pool.backlog.Load() > cardBacklog {
 			if !c.pool.parallel && h.old.top == end { // a promoted object must not share a card that is yet to be cleaned
 				h.old.setTop(mem.AlignUp(end, cardSize))
@@ -143,6 +135,32 @@ func (c *copier) scanDirtyCards() {
 	c.shared.mu.Lock()
 	defer c.shared.mu.Unlock()
 	c.shared.cardsScanned = true
+}
+
+// cleanDirtyCards yields the runs of dirty cards that there are at first, and cleans them. They are
+// far apart and seldom in the cache, so each is prefetched some runs before its turn.
+func (h *Heap) cleanDirtyCards(yield func(mem.Region) bool) {
+	cards := model.CardAt(h.base, h.old.start).Bytes((h.old.used() + cardSize - 1) / cardSize)
+	var ahead [cardsAhead]mem.Region
+	for next, n, idle := 0, 0, 0; idle < len(ahead); n = (n + 1) % len(ahead) {
+		if ahead[n].Size > 0 && !yield(ahead[n]) {
+			return
+		}
+		skipped := bytes.IndexByte(cards[next:], layout.CardDirty)
+		if skipped < 0 {
+			ahead[n], next, idle = mem.Region{}, len(cards), idle+1
+			continue
+		}
+		first := next + skipped
+		for next = first; next < min(len(cards), first+cardRun) && cards[next] == layout.CardDirty; next++ {
+			cards[next] = 0
+		}
+		start := h.old.start + mem.Addr(first)*cardSize
+		ahead[n] = mem.Region{Start: start, Size: (next - first) * cardSize}
+		entry := mem.Of(h.tables.start(narrow(start)))
+		prefetch(entry, entry)
+		prefetch(start-1, start+cardSize) // the first object may begin a little earlier
+	}
 }
 
 // scanOld scans the slots on a run of cards.

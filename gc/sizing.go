@@ -152,7 +152,7 @@ func (h *Heap) commitOld(bytes int) bool {
 		}
 	}
 	bytes += h.from.used()
-	return h.old.commitTo(min(h.old.top+mem.Addr(bytes+bytes/8+h.workers*copyBufferSize), h.old.reserved.End()))
+	return h.old.commitTo(min(h.old.top+mem.Addr(bytes+bytes/8+h.workers*copyBufferSize+2*hugePage), h.old.reserved.End()))
 }
 
 // applySizes sets the limits of the spaces while eden is empty, and gives back
@@ -175,7 +175,8 @@ func (h *Heap) applySizes() {
 	h.from.end = h.from.start + mem.Addr(eden/survivorRatio)
 	h.to.end = h.to.start + mem.Addr(eden/survivorRatio)
 	h.old.end = h.old.start + mem.Addr(max(min(s.oldLimit(), s.max-eden-h.from.used()), 0))
-	for _, a := range h.spaces() {
+	h.old.releaseAbove(max(h.old.end, h.old.top+4*hugePage)) // what prefault has mapped stays
+	for _, a := range h.nursery() {
 		a.releaseAbove(a.end)
 	}
 }

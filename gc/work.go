@@ -51,7 +51,7 @@ type workStack struct {
 	far      [2 * stackMargin]task
 }
 
-// touch starts to bring an object into the cache. Go has no prefetch instruction,
+// touch starts to bring an object into the cache. Go cannot inline a prefetch instruction,
 // but the misses of several reads in a row overlap just as well.
 func (s *workStack) touch(object mem.Addr) { s.touched += *object.U32() }
 

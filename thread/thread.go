@@ -81,6 +81,9 @@ type Thread struct {
 	DeoptRequested atomic.Bool
 	// Allocated is the bytes of heap that the thread has taken, with its current buffer.
 	Allocated atomic.Int64
+	// AllocatedBefore is that as the last collection began. AllocLimit ends the thread's part of eden, of which its buffer is the start.
+	AllocatedBefore int64
+	AllocLimit      mem.Addr
 	// NextSample is the count of those bytes at which an allocation is next sampled, or 0.
 	NextSample int64
 	Stalls     Stalls

@@ -14,6 +14,8 @@ type Context struct {
 
 	// The allocation buffer: zeroed memory, by absolute address.
 	AllocTop, AllocEnd uint64
+	// AllocAhead is how far beyond a new object to prefetch. It is 0 unless the memory there is the thread's own.
+	AllocAhead uint64
 
 	Base     uint64 // of the space
 	Actor    uint32 // names the platform thread
@@ -88,6 +90,7 @@ const (
 const (
 	ContextLimit            = int32(unsafe.Offsetof(Context{}.Limit))
 	ContextAllocTop         = int32(unsafe.Offsetof(Context{}.AllocTop))
+	ContextAllocAhead       = int32(unsafe.Offsetof(Context{}.AllocAhead))
 	ContextAllocEnd         = int32(unsafe.Offsetof(Context{}.AllocEnd))
 	ContextBase             = int32(unsafe.Offsetof(Context{}.Base))
 	ContextID               = int32(unsafe.Offsetof(Context{}.ID))

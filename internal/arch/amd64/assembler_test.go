@@ -57,6 +57,7 @@ func TestEncodings(t *testing.T) {
 		{func() { a.Bsf(S32, RAX, RCX); a.Bsr(S64, RAX, RCX); a.Popcnt(S64, R8, RCX) }, "bsf eax, ecx; bsr rax, rcx; popcnt r8, rcx"},
 		{func() { a.Tzcnt(S32, RAX, R8) }, "tzcnt eax, r8d"},
 		{func() { a.Call(R11); a.Jmp(m); a.Call(Rel32(0)) }, "call r11; jmp qword ptr [rbx+0x8]; call 0x100b"},
+		{func() { a.Prefetch(At(RCX, 0)) }, "prefetcht1 zmmword ptr [rcx]"},
 		{func() { a.Ret(); a.Ud2(); a.Pause() }, "ret; ud2; pause"},
 		{func() { a.Adds(S32, X0, X9); a.Float(SUBS, S64, X9, X1); a.Muls(S64, X0, m) }, "addss xmm0, xmm9; subsd xmm9, xmm1; mulsd xmm0, qword ptr [rbx+0x8]"},
 		{func() { a.Float(DIVS, S32, X0, X1); a.Sqrts(S64, X0, X1); a.Float(MAXS, S64, X0, X1) }, "divss xmm0, xmm1; sqrtsd xmm0, xmm1; maxsd xmm0, xmm1"},

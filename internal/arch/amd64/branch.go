@@ -73,3 +73,6 @@ func (a *Assembler) Ud2() { a.Bytes(0x0f, 0x0b) }
 
 // Pause marks a spin loop.
 func (a *Assembler) Pause() { a.Bytes(0xf3, 0x90) }
+
+// Prefetch is PREFETCHT1, which starts to bring a line into the second level of the cache. It never faults.
+func (a *Assembler) Prefetch(src Mem) { a.modRM(escape0F|0x18, 2, src) }

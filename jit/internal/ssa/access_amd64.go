@@ -308,6 +308,8 @@ func (e *emitter) allocateIn(r location, v *value, length Reg) {
 		a.Cmp(S64, RCX, abi.InContext(layout.ContextAllocEnd))
 		a.Jcc(Above, slow)
 		a.Mov(S64, abi.InContext(layout.ContextAllocTop), RCX)
+		a.Add(S64, RCX, abi.InContext(layout.ContextAllocAhead))
+		a.Prefetch(At(RCX, 0))
 		a.Mov(S32, At(RAX, layout.ObjectClass), Imm32(0))
 		e.relocateMetadata(a.ImmOffset(), v.args[0])
 		if v.op == opNewArray {
