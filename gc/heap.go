@@ -85,6 +85,7 @@ type Heap struct {
 	workers           int
 	concurrent        bool // there are cycles
 	concurrentWorkers int
+	hotFields         hotFieldPass
 	copiers           []*copier
 	markers           []*marker
 

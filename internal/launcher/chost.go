@@ -51,7 +51,7 @@ func (h *cHost) refuse(status int32, cause error) int32 {
 
 // create boots a VM on the calling thread. Until the boot begins, a failure leaves the host free to try again.
 func (h *cHost) create(o *options.Options) (javaVM, env mem.Addr, err error) {
-	tuneGo(o.Processors)
+	tuneGo(o)
 	defer func() {
 		if err != nil {
 			signals.ReturnToHost()

@@ -117,7 +117,7 @@ func execute(launch *options.Launch, findHome func() (jdk.Home, error), observer
 
 func runVM(launch *options.Launch, home jdk.Home, observer vm.Observer) (status int, err error) {
 	launch.Options.JavaHome = home.Dir
-	tuneGo(launch.Options.Processors)
+	tuneGo(launch.Options)
 	return launchVM(launch, observer)
 }
 

@@ -5,14 +5,17 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 	"sync/atomic"
 
 	cmap "github.com/orcaman/concurrent-map"
+
+	"github.com/troupe-vm/troupe/internal/options"
 )
 
 // This file changes settings of the whole process, which only a launcher may do.
 
-func tuneGo(processors int) {
+func tuneGo(o *options.Options) {
 	const (
 		// With every processor busy interpreting, a thread that wakes would
 		// otherwise wait out a Go time slice before it could run.
@@ -21,30 +24,44 @@ func tuneGo(processors int) {
 		// Each platform thread is an OS thread. This is Linux's own ceiling.
 		mostThreads = 1 << 22
 	)
-	if procs := min(processors, mostProcs) + spareProcs; procs > runtime.GOMAXPROCS(0) {
+	if procs := min(o.Processors, mostProcs) + spareProcs; procs > runtime.GOMAXPROCS(0) {
 		runtime.GOMAXPROCS(procs)
 	}
 	debug.SetMaxThreads(mostThreads)
 	// The first actor system has 1,024 of these maps. At 32 shards each, making them is a tenth of a start.
 	cmap.SHARD_COUNT = 1
 	if _, set := os.LookupEnv("GOGC"); !set {
-		paceGoCollector()
+		paceGoCollector(o)
 	}
 }
 
 // paceGoCollector suits a heap that is mostly classes, which stay. A short run never collects it. The
 // next four cycles keep it close to what is live, and later ones leave room for the optimizer's garbage.
-func paceGoCollector() {
-	const firstAt28MB = 700
-	setGCPercents([]int{firstAt28MB, 50, 50, 50, 50, 100})
+// A fixed 25% saved a twentieth of the memory of 20,000 warm classes, for a seventh more CPU time.
+func paceGoCollector(o *options.Options) {
+	const firstAt28MB, closeCycles, closePercent, laterPercent = 700, 4, 50, 100
+	debug.SetGCPercent(firstAt28MB)
+	outsideHeap := sync.OnceValue(func() int64 { return o.UsableMemory() - o.MaxHeap })
+	var afterCycle func(count int)
+	afterCycle = func(count int) {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(live)
+		percent := laterPercent
+		if count <= closeCycles {
+			percent = closePercent
+		}
+		debug.SetGCPercent(min(percent, fittingPercent(int64(live[0].Value.Uint64()), outsideHeap())))
+		runtime.AddCleanup(new(*int), afterCycle, count+1)
+	}
+	runtime.AddCleanup(new(*int), afterCycle, 1)
 }
 
-// setGCPercents goes on to the next setting after each cycle.
-func setGCPercents(percents []int) {
-	debug.SetGCPercent(percents[0])
-	if len(percents) > 1 {
-		runtime.AddCleanup(new(*int), setGCPercents, percents[1:])
-	}
+// fittingPercent is how far Go's heap can grow in the memory that the machine or the container has beyond -Xmx.
+// If even what is live does not fit, Go's collector must still not run all the time.
+func fittingPercent(live, outsideHeap int64) int {
+	const least = 20
+	room := outsideHeap*2/3 - live // code, metadata and stacks take the rest
+	return max(int(room*100/max(live, 1)), least)
 }
 
 // goCollector frees the old versions of redefined classes, which lie in Go's heap. Left

@@ -103,7 +103,7 @@ func Default() *Options {
 		Finalization:        true,
 		HelpfulNullMessages: true,
 		MaxTraceDepth:       1024,
-		JIT:                 JIT{Count: -1, Last: -1, CodeCacheSize: 256 << 20},
+		JIT:                 JIT{Count: -1, Last: -1, CodeCacheSize: 256 << 20, HotFields: true},
 		JITServer:           JITServer{Timeout: 10 * time.Second},
 		SharedCache:         defaultSharedCache(),
 		ram:                 ramShares{maxPercent: 25, smallPercent: 50},

@@ -196,7 +196,7 @@ func compilerFlags() []flag {
 			o.JIT.Disabled = o.JIT.Disabled || level == 0
 			return err
 		}),
-		vmFlag("-XX:±HotFields", "copy the objects that optimized code reaches most beside their holders", switchOf(func(o *Options) *bool { return &o.JIT.HotFields })),
+		vmFlag("-XX:±HotFields", "copy the objects that optimized code reaches most beside their holders (on)", switchOf(func(o *Options) *bool { return &o.JIT.HotFields })),
 		vmFlag("-XX:±PerfMap, -XX:±DumpPerfMapAtExit", "name compiled code in /tmp/perf-<pid>.map, for Linux perf", switchOf(func(o *Options) *bool { return &o.JIT.PerfMap })),
 		vmFlag("-XX:±PrintCompilation", "the same as -Xjit:verbose", switchOf(func(o *Options) *bool { return &o.JIT.Verbose })),
 		vmFlag("-XX:±PrintInlining", "list what the optimizer inlines, and why not", switchOf(func(o *Options) *bool { return &o.JIT.Inlining })),
