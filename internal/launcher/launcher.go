@@ -54,7 +54,7 @@ func run(args []string, observer vm.Observer) (status int, err error) {
 		launch, err = options.ParseCommandLine(args, os.Getenv)
 	}
 	if _, inVMFlags := errors.AsType[options.VMFlagsError](err); inVMFlags {
-		return 0, fmt.Errorf("%w\nError: Could not create the Java Virtual Machine.", err) //nolint:staticcheck,revive // java's words, which scripts look for
+		return 0, fmt.Errorf("%w\nError: Could not create the Java Virtual Machine.", err) //nolint:staticcheck // java's words, which scripts look for
 	} else if err != nil {
 		return 0, err
 	}
