@@ -139,9 +139,10 @@ func (h *Heap) edenRoom() int {
 	return min(s.max-h.footprint(), s.max+s.slack-h.old.used()) - h.from.used()
 }
 
-// commitFor commits an eden, and all that a collection of it could copy into.
+// commitFor commits an eden, and all that a collection of it could copy into. The old space
+// comes first, since it can use later what a smaller eden does not need.
 func (h *Heap) commitFor(eden int) bool {
-	return h.eden.commitTo(h.eden.start+mem.Addr(eden)) && h.to.commitTo(h.to.start+mem.Addr(eden/survivorRatio)) && h.commitOld(eden)
+	return h.commitOld(eden) && h.eden.commitTo(h.eden.start+mem.Addr(eden)) && h.to.commitTo(h.to.start+mem.Addr(eden/survivorRatio))
 }
 
 // commitOld commits room in the old space for the survivors and some bytes more.

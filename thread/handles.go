@@ -20,7 +20,7 @@ func (t *Thread) Hold(object model.Ref) model.Handle {
 	t.CheckAccess()
 	c := t.Context
 	if c.HandleTop == c.HandleEnd && !t.MakeRoomForHandles(1) {
-		panic("a thread has run out of local references")
+		panic("a thread has run out of local references, or the system refuses it memory for more")
 	}
 	h := model.Handle(c.HandleTop)
 	c.HandleTop += model.HandleSize

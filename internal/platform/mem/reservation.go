@@ -34,7 +34,14 @@ func (r *Reservation) CommitTo(end Addr, step int) error {
 	if end = min(end, r.End()); end <= r.Committed() {
 		return nil
 	}
-	size := min(AlignUp(max(int(end-r.Start), r.committed+r.committed/8), step), r.Size)
+	if r.commit(AlignUp(max(int(end-r.Start), r.committed+r.committed/8), step)) == nil {
+		return nil
+	}
+	return r.commit(AlignUp(int(end-r.Start), step)) // near a limit, what is needed may still be had
+}
+
+func (r *Reservation) commit(size int) error {
+	size = min(size, r.Size)
 	if err := (Region{r.Committed(), size - r.committed}).Commit(); err != nil {
 		return fmt.Errorf("commit %d bytes: %w", size-r.committed, err)
 	}

@@ -96,6 +96,8 @@ lowest:
 copy:
 	ANDQ    $-8, SI
 	SUBQ    $const_frameHeader, SI
+	JCC     2(PC)
+	XORL    SI, SI                 // a register holds the very start of the stack, below which nothing is mapped
 	SUBQ    SI, DX
 	MOVL    $const_stackBytes, CX
 	CMPQ    DX, CX

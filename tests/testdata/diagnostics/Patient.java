@@ -76,9 +76,10 @@ public class Patient {
         while (spinning == 0) Thread.sleep(1);
         int signal = 40;
         linker.downcallHandle(libc.findOrThrow("signal"), FunctionDescriptor.ofVoid(ValueLayout.JAVA_INT, ValueLayout.ADDRESS)).invokeExact(signal, libc.findOrThrow("getchar"));
-        linker.downcallHandle(libc.findOrThrow("pthread_kill"), FunctionDescriptor.ofVoid(ValueLayout.JAVA_LONG, ValueLayout.JAVA_INT)).invokeExact(spinning, signal);
+        long pthread = spinning;
         Thread.ofPlatform().daemon().start(() -> { try { System.in.read(); } catch (Exception e) { sink = e; } spinning = 0; });
-        System.out.println("ready");
+        System.out.println("ready"); // before the signal, since any stop after it holds this thread too
+        linker.downcallHandle(libc.findOrThrow("pthread_kill"), FunctionDescriptor.ofVoid(ValueLayout.JAVA_LONG, ValueLayout.JAVA_INT)).invokeExact(pthread, signal);
         while (stubborn.isAlive()) { System.gc(); Thread.sleep(1); }
     }
 
