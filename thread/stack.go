@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/framemap"
-	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -180,9 +179,8 @@ func (t *Thread) Frames() iter.Seq[Frame] {
 }
 
 // ProgramCounters yields every address at which one of t's frames may go on, and some
-// that are no code. The world must be stopped.
+// that are no code. The world must be stopped, or t in a handshake.
 func (t *Thread) ProgramCounters(yield func(mem.Addr) bool) {
-	invariant.WorldStopped()
 	pc := mem.Addr(t.Context.PC)
 	for f := t.Top(); f.Body != nil && yield(pc); {
 		caller := t.Caller(f)

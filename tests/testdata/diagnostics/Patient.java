@@ -62,7 +62,7 @@ public class Patient {
         System.out.println("premain sees " + System.getProperty("agent"));
     }
 
-    static volatile long spinning;
+    static volatile long spinning, spins;
 
     /** A signal's handler, which is getchar, interrupts Java code. The thread keeps VM access, so the collection cannot begin. */
     static void holdUpTheWorld() throws Throwable {
@@ -71,9 +71,9 @@ public class Patient {
         var self = linker.downcallHandle(libc.findOrThrow("pthread_self"), FunctionDescriptor.of(ValueLayout.JAVA_LONG));
         Thread stubborn = start("stubborn", null, () -> {
             try { spinning = (long) self.invokeExact(); } catch (Throwable e) { sink = e; }
-            while (spinning != 0) Thread.onSpinWait();
+            while (spinning != 0) spins++;
         });
-        while (spinning == 0) Thread.sleep(1);
+        while (spins < 1_000_000) Thread.sleep(1); // by then it is compiled. Blocked in the interpreter, it would hold up Go's collector too
         int signal = 40;
         linker.downcallHandle(libc.findOrThrow("signal"), FunctionDescriptor.ofVoid(ValueLayout.JAVA_INT, ValueLayout.ADDRESS)).invokeExact(signal, libc.findOrThrow("getchar"));
         long pthread = spinning;
