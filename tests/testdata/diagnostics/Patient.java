@@ -73,13 +73,17 @@ public class Patient {
             try { spinning = (long) self.invokeExact(); } catch (Throwable e) { sink = e; }
             while (spinning != 0) spins++;
         });
-        while (spins < 1_000_000) Thread.sleep(1); // by then it is compiled. Blocked in the interpreter, it would hold up Go's collector too
         int signal = 40;
         linker.downcallHandle(libc.findOrThrow("signal"), FunctionDescriptor.ofVoid(ValueLayout.JAVA_INT, ValueLayout.ADDRESS)).invokeExact(signal, libc.findOrThrow("getchar"));
-        long pthread = spinning;
+        var kill = linker.downcallHandle(libc.findOrThrow("pthread_kill"), FunctionDescriptor.ofVoid(ValueLayout.JAVA_LONG, ValueLayout.JAVA_INT));
         Thread.ofPlatform().daemon().start(() -> { try { System.in.read(); } catch (Exception e) { sink = e; } spinning = 0; });
-        System.out.println("ready"); // before the signal, since any stop after it holds this thread too
-        linker.downcallHandle(libc.findOrThrow("pthread_kill"), FunctionDescriptor.ofVoid(ValueLayout.JAVA_LONG, ValueLayout.JAVA_INT)).invokeExact(pthread, signal);
+        while (spins < 50_000_000) Thread.sleep(1); // by then it is compiled. Blocked in Go code, it would hold up Go's collector too
+        // Any stop after the signal holds this thread too. So a first round, which sends none, loads and links all that the second needs.
+        for (int sent : new int[] {0, signal}) {
+            System.gc();
+            kill.invokeExact(spinning, sent);
+            System.out.print(sent == 0 ? "rea" : "dy\n");
+        }
         while (stubborn.isAlive()) { System.gc(); Thread.sleep(1); }
     }
 
