@@ -81,6 +81,7 @@ public class Patient {
         // Any stop after the signal holds this thread too. So a first round, which sends none, loads and links all that the second needs.
         for (int sent : new int[] {0, signal}) {
             System.gc();
+            for (long before = spins; spins == before; ) Thread.onSpinWait(); // it has VM access again
             kill.invokeExact(spinning, sent);
             System.out.print(sent == 0 ? "rea" : "dy\n");
         }
