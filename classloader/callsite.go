@@ -12,21 +12,22 @@ import (
 
 // LinkSite links the invokedynamic, or the call of a signature-polymorphic method,
 // whose LoadAppendix is at index. The site calls Method, with Object as a last argument.
-func (r *Registry) LinkSite(t *thread.Thread, body *model.Body, index int32) (*model.Constant, error) {
-	site, p, entry := body.Site(index), body.Pool, body.Program.Code[index].Pool
-	if site == nil {
+func (r *Registry) LinkSite(t *thread.Thread, body *model.Body, index int32) (model.Constant, error) {
+	p, entry := body.Pool, body.Instr(index).Pool
+	site, known := body.Site(index)
+	if !known {
 		linked, err := r.linkOrShare(t, p, entry)
 		if linked, err = r.recordFailure(t, p, linked, err); err != nil {
-			return nil, err
+			return model.Constant{}, err
 		}
 		site = body.SetSite(index, linked)
 	}
-	return r.rethrowFailure(t, p, entry, site)
+	return site, r.rethrowFailure(t, p, entry, site)
 }
 
 // linkOrShare lets the versions of a redefined class share their lambdas. The JDK makes
 // a class for each one that it links, and that class is never unloaded.
-func (r *Registry) linkOrShare(t *thread.Thread, p *model.Pool, index uint16) (*model.Constant, error) {
+func (r *Registry) linkOrShare(t *thread.Thread, p *model.Pool, index uint16) (model.Constant, error) {
 	c, key := p.Class, ""
 	if c.History != nil {
 		key = describeLambda(p.File, index)
@@ -35,11 +36,11 @@ func (r *Registry) linkOrShare(t *thread.Thread, p *model.Pool, index uint16) (*
 		return r.linkSite(t, p, index)
 	}
 	if known, ok := c.History.Lambdas.Load(key); ok {
-		return known.(*model.Constant), nil
+		return known.(model.Constant), nil
 	}
 	site, err := r.linkSite(t, p, index)
 	if err != nil {
-		return nil, err
+		return model.Constant{}, err
 	}
 	if site.Object, err = c.LoaderData.NewRoot(site.Object.Get()); err == nil { // p's own roots go with it
 		err = c.LoaderData.Keep(site.Method.Class)
@@ -74,7 +75,7 @@ func describeLambda(file *classfile.File, index uint16) string {
 	return key
 }
 
-func (r *Registry) linkSite(t *thread.Thread, p *model.Pool, index uint16) (*model.Constant, error) {
+func (r *Registry) linkSite(t *thread.Thread, p *model.Pool, index uint16) (model.Constant, error) {
 	l := &linkage{Registry: r, t: t, pool: p}
 	appendix, dynamic := l.array(1), p.File.Tag(index) == classfile.TagInvokeDynamic
 	var adapter model.Handle
@@ -85,7 +86,7 @@ func (r *Registry) linkSite(t *thread.Thread, p *model.Pool, index uint16) (*mod
 		adapter = l.upcall("linkMethod", "("+memberTypes+"["+objectType+")"+memberNameType, append(args, appendix)...)
 	}
 	if l.err != nil {
-		return nil, l.err
+		return model.Constant{}, l.err
 	}
 	site, err := l.result(appendix.Get().Element(0), r.Space.MethodAt(layout.Offset(adapter.Get().Int(layout.MemberTarget))))
 	if err == nil {

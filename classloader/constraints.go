@@ -181,18 +181,19 @@ func (r *Registry) constrainOverrides(c *model.Class) error {
 			}
 		}
 	}
-	for slot, inherited := range c.Super.Virtuals {
-		if inherited == nil {
+	for slot, method := range c.Super.Virtuals {
+		if method == 0 || method == c.Virtuals[slot] {
 			continue
 		}
-		if err := r.constrainOverride(c, c.Virtuals[slot].Class, inherited.Class, inherited); err != nil {
+		inherited := c.Super.Virtual(slot)
+		if err := r.constrainOverride(c, c.Virtual(slot).Class, inherited.Class, inherited); err != nil {
 			return err
 		}
 	}
 	for _, super := range c.AllInterfaces {
-		for _, declared := range super.Virtuals {
+		for slot := range super.Virtuals {
 			// A method that cannot be selected fails when it is called.
-			if m, err := selectForInterface(c, declared); err == nil {
+			if m, err := selectForInterface(c, super.Virtual(slot)); err == nil {
 				if err := r.constrainOverride(c, m.Class, super, m); err != nil {
 					return err
 				}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unique"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/jdk/contract"
@@ -16,7 +17,7 @@ import (
 type Definition struct {
 	Loader *model.Loader
 	Name   string // what the class must be called; empty to accept the name in the file
-	Bytes  []byte // kept by the class
+	Bytes  []byte // read before any safepoint, and kept only if they are in the JDK's image
 	Source string // for the log
 
 	Trusted    bool // from the JDK's image
@@ -41,6 +42,9 @@ func (r *Registry) define(t *thread.Thread, d Definition, orFind bool) (*model.C
 	agents := r.Agents
 	var original []byte
 	if agents != nil && !d.Hidden {
+		if !r.InImage(d.Bytes) {
+			d.Bytes = slices.Clone(d.Bytes)
+		}
 		d, original = agents.Transform(t, d)
 	}
 	c, err := r.defineAsGiven(t, d, orFind)
@@ -111,7 +115,7 @@ func (r *Registry) parse(d Definition) (*classfile.File, error) {
 	if r.cachesVerification(d.Source) {
 		o.Checked = r.hasVerificationResult
 	}
-	file, err := classfile.Parse(d.Bytes, o)
+	file, err := r.read(d, o)
 	switch {
 	case err != nil:
 		return nil, asThrow(err)
@@ -168,7 +172,7 @@ func (r *Registry) defineHidden(t *thread.Thread, d Definition, file *classfile.
 
 func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, data *model.LoaderData) (*model.Class, error) {
 	c := &model.Class{
-		Name: file.Name(), File: file, Source: d.Source, Flags: file.Flags, Loader: d.Loader,
+		Name: file.Name(), File: file, Source: unique.Make(d.Source).Value(), Flags: file.Flags, Loader: d.Loader,
 		Hidden: d.Hidden, Trusted: d.Trusted, Privileged: d.Privileged || d.Loader.Privileged,
 	}
 	if d.Hidden {
@@ -192,9 +196,6 @@ func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, 
 		return nil, err
 	}
 	data.Own(c) // not sooner: a program may ask again and again for a class that cannot be defined
-	if err := r.chargeClassFile(c); err != nil {
-		return nil, err
-	}
 	if err := r.makeMethods(c); err != nil {
 		return nil, err
 	}
@@ -205,6 +206,7 @@ func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, 
 	if err := r.makeMetadata(c, refs); err != nil {
 		return nil, err
 	}
+	r.charge(c)
 	r.loadedCount.Add(1)
 	if r.known.Class != nil {
 		if err := r.makeMirror(t, c, d); err != nil {

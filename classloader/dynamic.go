@@ -128,13 +128,13 @@ func (l *linkage) bootstrapArguments(index uint16) []Argument {
 	return append(args, static)
 }
 
-func (l *linkage) result(object model.Ref, target *model.Method) (*model.Constant, error) {
+func (l *linkage) result(object model.Ref, target *model.Method) (model.Constant, error) {
 	root, err := l.pool.NewRoot(object)
-	return &model.Constant{Object: root, Method: target}, err
+	return model.Constant{Object: root, Method: target}, err
 }
 
 // resolveValue resolves a string, method type, method handle or dynamic constant.
-func (r *Registry) resolveValue(t *thread.Thread, p *model.Pool, index uint16) (*model.Constant, error) {
+func (r *Registry) resolveValue(t *thread.Thread, p *model.Pool, index uint16) (model.Constant, error) {
 	l := &linkage{Registry: r, t: t, pool: p}
 	var value model.Handle
 	switch p.File.Tag(index) {
@@ -151,10 +151,10 @@ func (r *Registry) resolveValue(t *thread.Thread, p *model.Pool, index uint16) (
 		value = l.upcall("linkDynamicConstant", "("+bootstrapTypes+")"+objectType, l.bootstrapArguments(index)...)
 	}
 	if l.err != nil {
-		return nil, l.err
+		return model.Constant{}, l.err
 	}
 	if ir.ConstantKind(p.File, index) != layout.Ref {
-		return &model.Constant{Bits: r.Space.ClassOf(value.Get()).Field("value").Get(value.Get())}, nil
+		return model.Constant{Bits: r.Space.ClassOf(value.Get()).Field("value").Get(value.Get())}, nil
 	}
 	return l.result(value.Get(), nil)
 }

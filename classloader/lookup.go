@@ -72,7 +72,7 @@ func Select(receiver *model.Class, resolved *model.Method) (*model.Method, error
 	switch metadata := resolved.Metadata; metadata.Dispatch {
 	case layout.Direct:
 	case layout.Virtual:
-		m = receiver.Virtuals[(metadata.TableAt-layout.ClassVirtualTable)/tableEntrySize]
+		m = receiver.Virtual(int(metadata.TableAt-layout.ClassVirtualTable) / tableEntrySize)
 	case layout.Interface:
 		base := model.BaseOf(mem.Of(metadata))
 		entry := model.FindSecondary(base, receiver.Metadata, metadata.Holder)

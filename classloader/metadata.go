@@ -44,14 +44,11 @@ func (r *Registry) makeMetadata(c *model.Class, ownRefs []int32) error {
 	return nil
 }
 
+// writeVirtualTable moves c.Virtuals to its place in c's metadata.
 func writeVirtualTable(c *model.Class) {
 	table := mem.Slice[layout.Offset](mem.Of(c.Metadata).Plus(layout.ClassVirtualTable), len(c.Virtuals))
-	for i, m := range c.Virtuals {
-		table[i] = 0
-		if m != nil {
-			table[i] = m.Offset()
-		}
-	}
+	copy(table, c.Virtuals)
+	c.Virtuals = table
 }
 
 func secondariesOf(c *model.Class) []*model.Class {

@@ -79,7 +79,7 @@ func numberInterfaceMethods(c *model.Class) {
 	for _, m := range c.Methods {
 		if isVirtual(m) {
 			m.Metadata.Dispatch, m.Metadata.TableAt = layout.Interface, int32(len(c.Virtuals))*tableEntrySize
-			c.Virtuals = append(c.Virtuals, m)
+			c.Virtuals = append(c.Virtuals, m.Offset())
 		}
 	}
 }
@@ -95,19 +95,20 @@ func (r *Registry) makeVirtualTable(c *model.Class, room int) {
 		default:
 			m.Metadata.Dispatch, m.Metadata.TableAt = layout.Virtual, layout.ClassVirtualTable+int32(slot)*tableEntrySize
 			if slot == len(c.Virtuals) {
-				c.Virtuals = append(c.Virtuals, m)
+				c.Virtuals = append(c.Virtuals, m.Offset())
 			}
 		}
 	}
 	if c.Super != nil {
-		c.Virtuals = slices.Clone(c.Super.Virtuals)
+		c.Virtuals = append(make([]layout.Offset, 0, len(c.Super.Virtuals)+len(c.Methods)), c.Super.Virtuals...)
 	}
-	for slot, inherited := range c.Virtuals {
+	for slot := range c.Virtuals {
+		inherited := c.Virtual(slot)
 		if inherited == nil {
 			continue
 		}
 		if m := c.DeclaredMethod(inherited.Name, inherited.Descriptor); isVirtual(m) && overridesSlot(c, slot) {
-			c.Virtuals[slot] = m
+			c.Virtuals[slot] = m.Offset()
 			firstOverride := inherited.NotOverridden.Holds()
 			if inherited.NotOverridden.Break() {
 				r.Space.Outdated.Store(true)
@@ -132,10 +133,10 @@ func (r *Registry) makeVirtualTable(c *model.Class, room int) {
 // As on HotSpot, a class from before Java 7 is compared only with the method that it inherits there.
 func overridesSlot(c *model.Class, slot int) bool {
 	if c.File.Major < classfile.Java7 {
-		return canOverride(c, c.Super.Virtuals[slot])
+		return canOverride(c, c.Super.Virtual(slot))
 	}
 	for super := c.Super; super != nil && slot < len(super.Virtuals); super = super.Super {
-		if canOverride(c, super.Virtuals[slot]) {
+		if canOverride(c, super.Virtual(slot)) {
 			return true
 		}
 	}

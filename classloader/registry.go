@@ -85,6 +85,7 @@ type Registry struct {
 	modules     model.Table[model.Module]
 	constraints constraintTable
 	pending     pendingSupertypes
+	files       fileTable
 	hiddenCount atomic.Uint64
 	loadedCount atomic.Int64
 	unloadable  unloadableSize

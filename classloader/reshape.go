@@ -78,7 +78,7 @@ func (r *Registry) Redispatch(c *model.Class) error {
 	case !c.IsArray():
 		c.VtableOverflow = nil
 		r.makeVirtualTable(c, size)
-		c.Virtuals = append(c.Virtuals, make([]*model.Method, size-len(c.Virtuals))...)
+		c.Virtuals = append(c.Virtuals, make([]layout.Offset, size-len(c.Virtuals))...)
 		c.Finalizes = r.Options.Finalization && finalizes(c)
 		writeVirtualTable(c)
 	}

@@ -10,43 +10,45 @@ import (
 
 // Resolve resolves an entry of a constant pool (JVMS 5.4.3). For a
 // field or method, the result's Class is the one that the entry names.
-func (r *Registry) Resolve(t *thread.Thread, p *model.Pool, index uint16) (*model.Constant, error) {
-	entry := &p.Constants[index]
-	for entry.Load() == nil {
+func (r *Registry) Resolve(t *thread.Thread, p *model.Pool, index uint16) (model.Constant, error) {
+	for {
+		if constant, resolved := p.Get(index); resolved {
+			return constant, r.rethrowFailure(t, p, index, constant)
+		}
 		reshapes := r.Space.Reshapes
 		constant, err := r.resolve(t, p, index)
-		if constant, err = r.recordFailure(t, p, constant, err); err != nil {
-			return nil, err
+		constant, err = r.recordFailure(t, p, constant, err)
+		if err == nil && (reshapes == r.Space.Reshapes || p.File.Tag(index) == classfile.TagDynamic) { // a bootstrap method runs once
+			err = p.Set(index, constant)
 		}
-		if reshapes == r.Space.Reshapes || p.File.Tag(index) == classfile.TagDynamic { // a bootstrap method runs once
-			entry.CompareAndSwap(nil, constant)
+		if err != nil {
+			return model.Constant{}, err
 		}
 	}
-	return r.rethrowFailure(t, p, index, entry.Load())
 }
 
 // recordFailure stores a LinkageError as the result, since every later resolution must fail the same way.
-func (r *Registry) recordFailure(t *thread.Thread, p *model.Pool, constant *model.Constant, err error) (*model.Constant, error) {
+func (r *Registry) recordFailure(t *thread.Thread, p *model.Pool, constant model.Constant, err error) (model.Constant, error) {
 	if err == nil {
 		return constant, nil
 	}
 	r.Java.Raise(t, err)
 	if !r.known.LinkageError.IsInstance(t.Pending()) {
-		return nil, model.ErrPending
+		return model.Constant{}, model.ErrPending
 	}
 	p.Failed.Store(true)
 	failure, err := p.NewRoot(t.Catch())
-	return &model.Constant{Failure: failure, Thrown: new(atomic.Bool)}, err
+	return model.Constant{Failure: failure, Thrown: new(atomic.Bool)}, err
 }
 
-func (r *Registry) rethrowFailure(t *thread.Thread, p *model.Pool, index uint16, constant *model.Constant) (*model.Constant, error) {
+func (r *Registry) rethrowFailure(t *thread.Thread, p *model.Pool, index uint16, constant model.Constant) error {
 	if constant.Failure == 0 {
-		return constant, nil
+		return nil
 	}
 	first := constant.Failure.Get()
 	class := r.Space.ClassOf(first)
 	if !constant.Thrown.Swap(true) || !class.Loader.IsBoot() {
-		return nil, t.Throw(first)
+		return t.Throw(first)
 	}
 	// A copy has the trace of this attempt.
 	again := model.Throwable(class.Name).With("%s", constantName(p.File, index))
@@ -56,7 +58,7 @@ func (r *Registry) rethrowFailure(t *thread.Thread, p *model.Pool, index uint16,
 	if cause := first.Ref(r.known.ThrowableCause); cause != first {
 		again.Cause = t.Hold(cause)
 	}
-	return nil, again
+	return again
 }
 
 // constantName is the message of a repeated failure whose first exception had none. A member and a call site have no such name.
@@ -75,27 +77,27 @@ func constantName(file *classfile.File, index uint16) (name string) {
 	return name
 }
 
-func (r *Registry) resolve(t *thread.Thread, p *model.Pool, index uint16) (*model.Constant, error) {
+func (r *Registry) resolve(t *thread.Thread, p *model.Pool, index uint16) (model.Constant, error) {
 	switch tag := p.File.Tag(index); tag {
 	case classfile.TagClass:
 		named, err := r.Load(t, p.Class.Loader, p.File.ClassName(index))
 		if err != nil {
-			return nil, err
+			return model.Constant{}, err
 		}
-		return &model.Constant{Class: named, Object: named.MirrorRoot()}, CheckAccess(p.Class, named)
+		return model.Constant{Class: named, Object: named.MirrorRoot()}, CheckAccess(p.Class, named)
 	case classfile.TagFieldref, classfile.TagMethodref, classfile.TagInterfaceMethodref:
 		return r.resolveMember(t, p, index, tag)
 	}
 	return r.resolveValue(t, p, index)
 }
 
-func (r *Registry) resolveMember(t *thread.Thread, p *model.Pool, index uint16, tag classfile.Tag) (*model.Constant, error) {
+func (r *Registry) resolveMember(t *thread.Thread, p *model.Pool, index uint16, tag classfile.Tag) (model.Constant, error) {
 	classIndex, name, descriptor := p.File.MemberRef(index)
 	class, err := r.Resolve(t, p, classIndex)
 	if err != nil {
-		return nil, err
+		return model.Constant{}, err
 	}
-	constant := &model.Constant{Class: class.Class}
+	constant := model.Constant{Class: class.Class}
 	if tag == classfile.TagFieldref {
 		constant.Field, err = r.resolveField(t, p.Class, class.Class, name, descriptor)
 	} else if err = CheckMethodHolder(class.Class, tag == classfile.TagInterfaceMethodref); err == nil {

@@ -3,6 +3,7 @@ package classloader
 import (
 	"slices"
 
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 )
@@ -22,6 +23,9 @@ type Contents struct {
 
 // Contents shares its memory with r, so the world must be stopped while it is used.
 func (r *Registry) Contents() *Contents {
+	for l := range r.Space.Loaders.All() {
+		l.Symbols = classfile.Symbols{} // its hashes are this process's. The classes keep their text
+	}
 	return &Contents{
 		r.Boot, r.mirror, r.javaBase.Load(), &r.modules, r.constraints.groups, r.linkers,
 		r.hiddenCount.Load(), r.loadedCount.Load(), r.unloadable.bytes.Load(),

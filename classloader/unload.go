@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -25,7 +26,7 @@ const (
 	metadataThreshold = "Metadata GC Threshold"
 )
 
-func estimateSize(bytes []byte) int64 { return 4*int64(len(bytes)) + classOverhead }
+func estimateSize(fileSize int) int64 { return 4*int64(fileSize) + classOverhead }
 
 // makeRoom collects each time that the estimate has doubled, or that metadata has
 // reached its limit. The JDK's classes are always admitted: their number is bounded, and
@@ -36,7 +37,7 @@ func (r *Registry) makeRoom(t *thread.Thread, d Definition) error {
 	}
 	full := func() bool { return r.Space.MetadataUsed()+int64(len(d.Bytes)) > r.Space.MetadataLimit() }
 	if d.Weak || d.Loader.Unloadable() {
-		r.unloadable.bytes.Add(estimateSize(d.Bytes))
+		r.unloadable.bytes.Add(estimateSize(len(d.Bytes)))
 	}
 	if r.unloadIfDue(t); full() {
 		r.Heap.Collect(t, metadataThreshold)
@@ -62,8 +63,9 @@ func (r *Registry) forget(dead model.Unloading) {
 		if c.File == nil {
 			continue
 		}
-		r.unloadable.bytes.Add(-estimateSize(c.File.Bytes))
+		r.unloadable.bytes.Add(-estimateSize(c.File.Size()))
 	}
+	r.files.forgetUnloaded()
 	r.unloadable.bytes.Add(-loaderOverhead * int64(len(dead.Loaders)))
 	if r.unloadable.resetThreshold(); len(dead.Loaders) == 0 {
 		return
@@ -101,11 +103,12 @@ func (r *Registry) UnloadedCount() int64 {
 	return max(gone, 0) // a class may have been loaded meanwhile
 }
 
-// chargeClassFile counts a class's bytes against -XX:MaxMetaspaceSize. They are most
-// of what it costs, but lie in Go's heap, so it takes as much metadata and never touches it.
-func (r *Registry) chargeClassFile(c *model.Class) (err error) {
-	if r.Options.MaxMetaspace > 0 && !c.Trusted {
-		_, err = c.LoaderData.Arena.Allocate(len(c.File.Bytes))
+// charge counts the part of a class that is in Go's heap as metadata. As on HotSpot, its symbols do not count.
+func (r *Registry) charge(c *model.Class) {
+	const pointer = 8
+	if !c.Trusted && r.files.add(c) {
+		c.Charge(c.File.Footprint())
 	}
-	return err
+	c.Charge(mem.SizeOf[model.Class]() +
+		len(c.Methods)*(mem.SizeOf[model.Method]()+pointer) + len(c.Fields)*(mem.SizeOf[model.Field]()+pointer))
 }

@@ -42,12 +42,31 @@ func (a *activation) run() {
 			a.runDebugged()
 		case a.Log.On(logging.Bytecodes, logging.Info):
 			f := a.t.Top()
-			a.Log.Printf(logging.Bytecodes, logging.Info, "[%d] %s @%d %s", ctx.ID, f.Method(), f.BCI(), f.Body.Program.Format(int(f.Index)))
+			a.Log.Printf(logging.Bytecodes, logging.Info, "[%d] %s @%d %s", ctx.ID, f.Method(), f.BCI(), f.Body.Program().Format(int(f.Index)))
 			a.serve(interpret[stepping](ctx, known, instrAt(mem.Addr(ctx.PC))))
 		default:
-			a.serve(interpret[running](ctx, known, nil))
+			if request := interpret[running](ctx, known, nil); !a.callCompiled(request) {
+				a.serve(request)
+			}
 		}
 	}
+}
+
+// callCompiled is the short way to serve the commonest request: a call of a method that has compiled code.
+func (a *activation) callCompiled(request layout.Offset) bool {
+	if request < layout.Metadata {
+		return false
+	}
+	entry, ctx := mem.Addr(mem.At[layout.Method](a.Space.At(request)).Entry.Load()), a.t.Context
+	if entry == a.Space.CallInterpreter || a.watched() {
+		return false
+	}
+	fp := mem.Addr(ctx.FP).Plus(instrAt(mem.Addr(ctx.PC)).B)
+	frame(fp).set(layout.FrameReturn, 0)
+	frame(fp).set(layout.FrameCaller, uint64(uint32(ctx.PC)))
+	ctx.Value = uint64(request)
+	a.jump(fp, entry)
+	return true
 }
 
 // serve handles the instruction at which interpret has stopped.
@@ -62,7 +81,7 @@ func (a *activation) serve(request layout.Offset) {
 	var err error
 	scope := a.t.OpenScope()
 	if f := a.t.Top(); request == needsRuntime {
-		err = a.step(f, f.Instr())
+		err = a.step(f, new(f.Instr()))
 	} else {
 		err = a.call(f, a.Space.MethodAt(request))
 	}
@@ -168,7 +187,7 @@ func (a *activation) check(f thread.Frame) error {
 			return nil
 		}
 		// Compiled code would come straight back from a frame in the reserved zone.
-		fits := uint64(f.FP.Plus(-f.Body.Program.FrameSize)) >= a.t.Context.Limit.Load()
+		fits := uint64(f.FP.Plus(-f.Body.FrameSize)) >= a.t.Context.Limit.Load()
 		if code := a.compile(f.Body); code != nil && fits && !a.watched() {
 			entry := code.Code.Start
 			if f.Index != 0 {

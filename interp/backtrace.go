@@ -45,7 +45,7 @@ func (e *Engine) Backtrace(trace []int64, t *thread.Thread, current bool, except
 		case len(trace) == limit:
 			return trace
 		case making:
-		case f.Body.Failure != nil:
+		case f.Body.Failure() != nil:
 		case m.Has(model.Hidden) && (!e.Options.ShowHiddenFrames || m.Linker != 0):
 			flags = belowHidden
 		default:

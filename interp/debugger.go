@@ -10,7 +10,7 @@ import (
 
 // A debugger gets control in two ways, and compiled code knows of neither.
 //
-// A trap, for a breakpoint or a field watch, replaces one instruction in the interpreter's copy. A body
+// A trap, for a breakpoint or a field watch, replaces one instruction for the interpreter. A body
 // that has any is neither compiled nor inlined, and the rest of the program stays as it is.
 //
 // A watched thread (see thread.Attention) enters no compiled code. Its top frame moves to the
@@ -75,9 +75,9 @@ const (
 func (e *Engine) SetTraps(body *model.Body) bool {
 	traps := e.Debugger.Traps(body)
 	had := body.Trapped.Swap(len(traps) > 0)
-	for i := int32(0); had && int(i) < len(body.Program.Code); i++ {
+	for i := int32(0); had && i < body.Len(); i++ {
 		if in := instrAt(body.InstrAt(i)); in.Op == ir.Trap {
-			*in = untrapped(body, i)
+			*in = body.Unresolved(i)
 		}
 	}
 	for _, index := range traps {
@@ -87,20 +87,6 @@ func (e *Engine) SetTraps(body *model.Body) bool {
 		e.CountAgain(body)
 	}
 	return len(traps) > 0
-}
-
-// untrapped returns the instruction that a trap stands for, as install made it.
-func untrapped(body *model.Body, index int32) ir.Instr {
-	in := body.Program.Code[index]
-	if in.Op == ir.Switch {
-		dense := body.Program.Switches[in.C].Dense()
-		in = *instrAt(body.InstrAt(index))
-		in.Op = ir.SwitchSparse
-		if dense {
-			in.Op = ir.SwitchDense
-		}
-	}
-	return in
 }
 
 func (a *activation) watched() bool { return a.t.Attention() != thread.Unwatched }
@@ -115,10 +101,10 @@ func (a *activation) runDebugged() {
 	if !t.ResumesAtMonitor() && a.reportEvents(f) {
 		return
 	}
-	in, prologue := instrAt(f.Body.InstrAt(f.Index)), f.Body.Program.Prologue()
+	in, prologue := instrAt(f.Body.InstrAt(f.Index)), f.Body.Program().Prologue()
 	switch {
 	case in.Op == ir.Trap:
-		in = new(untrapped(f.Body, f.Index))
+		in = new(f.Body.Unresolved(f.Index))
 	case t.Attention() == thread.WatchFrames && f.Index >= prologue && !isReturn(in.Op):
 		a.serve(interpret[watching](t.Context, known, nil))
 		return
@@ -144,11 +130,11 @@ func (a *activation) hideLinking(f thread.Frame) (before bool) {
 
 // reportEvents tells the debugger what f is about to do. It reports whether something else has been done instead.
 func (a *activation) reportEvents(f thread.Frame) (diverted bool) {
-	t, in := a.t, f.Instr()
+	t, in := a.t, new(f.Instr())
 	if a.applyOrder(f, false) {
 		return true
 	}
-	if t.Attention() == thread.WatchSteps && !t.StepsHidden && f.Body.Bytecode.Bytecode != nil && f.Body.Program.StartsBytecode(f.Index) {
+	if t.Attention() == thread.WatchSteps && !t.StepsHidden && f.Body.Bytecode().Bytecode != nil && f.Body.Program().StartsBytecode(f.Index) {
 		a.Debugger.Stepping(t, f)
 		if a.applyOrder(f, false) {
 			return true
@@ -224,7 +210,7 @@ func (a *activation) applyOrder(f thread.Frame, unwinding bool) bool {
 // popFrame leaves f's caller about to make its call again, with the arguments as f has them now.
 func (a *activation) popFrame(f thread.Frame) {
 	a.releaseLocks(f)
-	p, arguments := f.Body.Program, map[int32]func() uint64{}
+	p, arguments := f.Body.Program(), map[int32]func() uint64{}
 	p.Arguments(&ir.Instr{Op: ir.CallNative}, f.Body.Descriptors(), func(slot int32, kind layout.Kind) {
 		bits := *f.Slot(slot)
 		if f.Index != 0 && p.Variables[f.Index][p.LocalAt(slot)] != ir.StackKind(kind) {
@@ -245,7 +231,7 @@ func (a *activation) popFrame(f thread.Frame) {
 	for slot, bits := range arguments {
 		*caller.Slot(caller.Instr().B + slot) = bits()
 	}
-	caller.Index, _ = caller.Body.Program.Restart(caller.Index)
+	caller.Index, _ = caller.Body.Program().Restart(caller.Index)
 	a.t.SetTop(caller)
 }
 
@@ -264,7 +250,7 @@ func (a *activation) reportExceptionExit(f *thread.Frame, exception model.Handle
 // It is no safepoint: a catch type that is not resolved is matched by name, as the stack may have no room to load it.
 func (e *Engine) Catcher(t *thread.Thread, exception model.Ref) (_ *model.Body, bci int32) {
 	catches := func(pool *model.Pool, index uint16) bool {
-		if caught := pool.Constants[index].Load(); caught != nil && caught.Class != nil {
+		if caught, _ := pool.Get(index); caught.Class != nil {
 			return caught.Class.IsInstance(exception)
 		}
 		class := e.Space.ClassOf(exception)
@@ -274,10 +260,10 @@ func (e *Engine) Catcher(t *thread.Thread, exception model.Ref) (_ *model.Body, 
 		return class != nil
 	}
 	for f := range t.Frames() {
-		p := f.Body.Program
-		for _, h := range p.Handlers {
-			if h.Covers(p.BCI[f.Index]) && p.BCI[h.Target] != ir.NoBCI && (h.CatchType == 0 || catches(f.Body.Pool, h.CatchType)) {
-				return f.Body, p.BCI[h.Target]
+		b := f.Body
+		for _, h := range b.Handlers() {
+			if h.Covers(b.BCI(f.Index)) && b.BCI(h.Target) != ir.NoBCI && (h.CatchType == 0 || catches(b.Pool, h.CatchType)) {
+				return b, b.BCI(h.Target)
 			}
 		}
 	}

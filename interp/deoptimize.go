@@ -99,7 +99,7 @@ func (a *activation) returnToInvalid(fp, sp, pc mem.Addr, result uint64) {
 	defer t.CloseScope(t.OpenScope())
 	if code.Frames != nil {
 		fp = sp.Plus(code.Frames.FrameSize)
-	} else if in := &code.Body.Program.Code[code.IndexAt(pc)]; in.Op != ir.LinkToNative { // C keeps the frame register
+	} else if in := code.Body.Instr(code.IndexAt(pc)); in.Op != ir.LinkToNative { // C keeps the frame register
 		fp = sp.Plus(-in.B - layout.SlotSize)
 	}
 	t.Context.FP, t.Context.PC = uint64(fp), uint64(pc)
@@ -197,9 +197,8 @@ func (a *activation) deoptimize(f thread.Frame) (top thread.Frame, err error) {
 }
 
 func clearSlots(f thread.Frame) {
-	p := f.Body.Program
-	clear(f.FP.Plus(layout.SlotSize).Bytes(int(p.ArgSlots) * layout.SlotSize))
-	clear(f.FP.Plus(-p.FrameSize).Bytes(int(p.FrameSize) - layout.FrameHeader))
+	clear(f.FP.Plus(layout.SlotSize).Bytes(int(f.Body.ArgSlots) * layout.SlotSize))
+	clear(f.FP.Plus(-f.Body.FrameSize).Bytes(int(f.Body.FrameSize) - layout.FrameHeader))
 }
 
 // virtualState is what materialize needs from the optimized frame, saved before that is overwritten.

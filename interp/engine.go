@@ -92,7 +92,7 @@ func (e *Engine) Call(t *thread.Thread, m *model.Method, args ...model.Value) (m
 	if err != nil {
 		return 0, err
 	}
-	argSlots := body.Program.ArgSlots
+	argSlots := body.ArgSlots
 	fp, ok := t.PushCallIn(argSlots)
 	if !ok || t.CallIns >= classloader.MaxCallIns {
 		return 0, model.StackOverflowError.New()

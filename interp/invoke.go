@@ -78,8 +78,8 @@ func (a *activation) link(f thread.Frame, in *ir.Instr) error {
 func (a *activation) callNative(f thread.Frame) error {
 	m := f.Method()
 	if f.Body.Native.Load() == 0 {
-		if f.Body.Failure != nil {
-			return f.Body.Failure
+		if f.Body.Failure() != nil {
+			return f.Body.Failure()
 		}
 		if f.Body.Flags&classfile.AccAbstract != 0 {
 			return a.abstractMethod(f)
@@ -94,13 +94,13 @@ func (a *activation) callNative(f thread.Frame) error {
 	if id == 0 {
 		return nil // it has just been unbound: try again
 	}
-	result, err := (*a.natives.Get(id))(a.t, a.t.ArgsAt(f.FP.Plus(f.Body.Program.Local(0))))
-	return a.produce(f, f.Instr().Kind(), result, err)
+	result, err := (*a.natives.Get(id))(a.t, a.t.ArgsAt(f.FP.Plus(f.Body.Local(0))))
+	return a.produce(f, layout.Kind(f.Instr().Aux), result, err)
 }
 
 func (a *activation) abstractMethod(f thread.Frame) error {
 	m := f.Method()
-	if _, err := classloader.Select(a.Space.ClassOf(a.ref(f, f.Body.Program.Local(0))), m); err != nil {
+	if _, err := classloader.Select(a.Space.ClassOf(a.ref(f, f.Body.Local(0))), m); err != nil {
 		return err
 	}
 	return model.AbstractMethodError.With("'%s'", m.External())

@@ -70,7 +70,10 @@ func (a *activation) checkLocks(f thread.Frame, in *ir.Instr) error {
 // Locks returns the objects that a frame of any tier has locked, innermost first.
 // An object that optimized code has eliminated is null.
 func (e *Engine) Locks(f thread.Frame) (objects []model.Ref) {
-	p := f.Body.Program
+	if len(f.Body.Handlers()) == 0 { // each lock has one
+		return nil
+	}
+	p := f.Body.Program()
 	for _, slot := range p.Locks(f.Index) {
 		objects = append(objects, e.ReadSlot(f, slot, layout.Ref).Ref())
 	}

@@ -31,7 +31,7 @@ func (a *activation) resolve(f thread.Frame, in *ir.Instr) (site model.Constant,
 			return site, err
 		}
 	}
-	if instrAt(f.Body.InstrAt(f.Index)).Op == in.Op && !staysSlow(f.Body, in, site) {
+	if instrAt(f.Body.InstrAt(f.Index)).Op == in.Op && !staysSlow(f.Body, in.Op, site) {
 		quicken(f.Body, f.Index, site)
 	}
 	return site, nil
@@ -65,40 +65,40 @@ func needsInitialized(in *ir.Instr, site model.Constant) *model.Class {
 	return nil
 }
 
-func staysSlow(body *model.Body, in *ir.Instr, site model.Constant) bool {
-	return in.Op == ir.InvokeSpecial && registersFinalizer(body.Method, site.Method)
+func staysSlow(body *model.Body, op ir.Op, site model.Constant) bool {
+	return op == ir.InvokeSpecial && registersFinalizer(body.Method, site.Method)
 }
 
 // Peek tells a compiler what an instruction refers to, if that is known and the
 // instruction links. It loads nothing and never waits.
 func (e *Engine) Peek(body *model.Body, index int32) (model.Constant, bool) {
 	site, err := e.site(body, index)
-	return site, err == nil && !staysSlow(body, &body.Program.Code[index], site)
+	return site, err == nil && !staysSlow(body, body.Op(index), site)
 }
 
 var errUnresolved = errors.New("BUG: an instruction is used before it is resolved")
 
 // site applies an instruction's own linking rules (JVMS 6.5) to its resolved reference.
 func (e *Engine) site(body *model.Body, index int32) (model.Constant, error) {
-	in, c := &body.Program.Code[index], body.Method.Class
-	var resolved *model.Constant
+	in, c := body.Instr(index), body.Method.Class
+	var site model.Constant
+	var resolved bool
 	switch {
 	case in.Op == ir.LoadMirror:
 		return model.Constant{Class: c, Object: c.MirrorRoot()}, nil
 	case in.Op == ir.NewArray && in.Pool == 0:
 		return model.Constant{Class: e.Space.Known.ArrayOf(in.Kind())}, nil
 	case in.Op == ir.LoadAppendix:
-		resolved = body.Site(index)
+		site, resolved = body.Site(index)
 	case in.Op == ir.InvokeLinked:
-		resolved = body.Site(index - 1)
+		site, resolved = body.Site(index - 1)
 	default:
-		resolved = body.Pool.Constants[in.Pool].Load()
+		site, resolved = body.Pool.Get(in.Pool)
 	}
-	if resolved == nil || resolved.Failure != 0 {
+	if !resolved || site.Failure != 0 {
 		return model.Constant{}, errUnresolved
 	}
 	var err error
-	site := *resolved
 	switch in.Op {
 	case ir.GetField, ir.PutField, ir.GetStatic, ir.PutStatic:
 		err = checkFieldUse(body.Method, in.Op, site.Field)
@@ -141,11 +141,11 @@ func checkFieldUse(user *model.Method, op ir.Op, f *model.Field) error {
 	return nil
 }
 
-// quicken rewrites the interpreter's copy of a resolved instruction. The new
+// quicken rewrites a resolved instruction. The new
 // operands go in fields that the loop does not read in the old form, and the operation is
 // stored last, so a thread that races sees one form or the other.
 func quicken(body *model.Body, index int32, site model.Constant) {
-	in := body.Program.Code[index]
+	in := body.Instr(index)
 	switch in.Op {
 	case ir.LoadConstant, ir.LoadMirror, ir.LoadAppendix:
 		in.Op, in.C = ir.LoadRoot, int32(site.Object.Offset())
@@ -219,11 +219,12 @@ func callOp(in *ir.Instr, m *model.Method) (ir.Op, int32) {
 // it chose any. The world must be stopped.
 func (e *Engine) Unquicken(body *model.Body, chosen func(*ir.Instr) bool) (found bool) {
 	invariant.WorldStopped()
-	for i := range body.Program.Code {
-		if in := &body.Program.Code[i]; in.Pool != 0 && chosen(in) {
+	code, in := body.Instructions(), new(ir.Instr)
+	for i := range body.Len() {
+		if *in = body.Instr(i); in.Pool != 0 && chosen(in) {
 			found = true
-			if instrAt(body.InstrAt(int32(i))).Op != ir.Trap { // which stands for the unresolved form
-				*instrAt(body.InstrAt(int32(i))) = *in
+			if code[i].Op != ir.Trap { // which stands for the unresolved form
+				code[i] = *in
 			}
 		}
 	}

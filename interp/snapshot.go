@@ -16,9 +16,9 @@ func (e *Engine) Detach() {
 		body.Native.Store(0)
 		body.ForgetRefSlots()
 		e.Unquicken(body, func(in *ir.Instr) bool {
-			switch constant := body.Pool.Constants[in.Pool].Load(); in.Op {
+			switch constant, resolved := body.Pool.Get(in.Pool); in.Op {
 			case ir.GetStatic, ir.PutStatic, ir.InvokeStatic, ir.New:
-				return constant != nil && constant.Failure == 0 && needsInitialized(in, *constant).State() != model.Initialized
+				return resolved && constant.Failure == 0 && needsInitialized(in, constant).State() != model.Initialized
 			}
 			return false
 		})
@@ -34,6 +34,6 @@ func (e *Engine) Adopt() {
 		*mem.Of(m.Metadata).Plus(layout.MethodEntry).U64() = uint64(e.Space.CallInterpreter)
 	}
 	for body := range e.Space.Bodies.All() {
-		e.startCounting(mem.Slice[ir.Instr](body.Start, len(body.Program.Code)))
+		e.startCounting(body)
 	}
 }

@@ -22,7 +22,7 @@ func (a *activation) unwind(err error) {
 	}
 	for f := t.Top(); ; {
 		if target, ok := a.findHandler(&f, exception); ok {
-			*f.Slot(f.Body.Program.Stack) = uint64(exception.Get().Narrow())
+			*f.Slot(f.Body.Stack) = uint64(exception.Get().Narrow())
 			if profile := f.Body.Counters(); profile != nil {
 				profile[target].Count++
 			}
@@ -47,14 +47,13 @@ func (a *activation) unwind(err error) {
 // findHandler replaces the exception if a catch type fails to resolve. If it finds
 // a handler, f has been given its own slots.
 func (a *activation) findHandler(f *thread.Frame, exception model.Handle) (target int32, ok bool) {
-	program := f.Body.Program
-	for _, h := range program.Handlers {
-		if !h.Covers(program.BCI[f.Index]) {
+	for _, h := range f.Body.Handlers() {
+		if !h.Covers(f.Body.BCI(f.Index)) {
 			continue
 		}
 		if h.CatchType != 0 {
 			// Resolving can run a class loader, and the frames below may have filled the stack.
-			if f.InCall && f.Body.Pool.Constants[h.CatchType].Load() == nil && !a.popForHandler(f, exception) {
+			if _, resolved := f.Body.Pool.Get(h.CatchType); f.InCall && !resolved && !a.popForHandler(f, exception) {
 				return 0, false
 			}
 			caught, err := a.Classes.Resolve(a.t, f.Body.Pool, h.CatchType)

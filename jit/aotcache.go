@@ -14,6 +14,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/sharedcache"
 	"github.com/troupe-vm/troupe/jit/internal/replay"
+	"github.com/troupe-vm/troupe/jit/internal/scratch"
 	"github.com/troupe-vm/troupe/jit/internal/ssa"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -24,9 +25,10 @@ const trainingRuns = 5
 
 // aotCache is the optimized code that earlier runs of one program have left in the shared cache.
 type aotCache struct {
-	cache   *sharedcache.Cache
-	runs    func() int // that have left code
-	noteRun func()
+	cache    *sharedcache.Cache
+	runs     func() int // that have left code
+	noteRun  func()
+	recorder scratch.Spare[replay.Recorder]
 }
 
 // UseCache has the optimizer's code kept for later runs, unless the options tune or debug the compilers
@@ -37,11 +39,12 @@ func (c *Compiler) UseCache(cache *sharedcache.Cache) {
 	}
 	m, key := &aotCache{cache: cache}, sharedcache.KeyOf("runs")
 	m.runs = sync.OnceValue(func() int {
-		runs := slices.Collect(cache.Find(sharedcache.Run, key))
-		for _, run := range runs {
+		runs := 0
+		for run := range cache.Find(sharedcache.Run, key) {
 			cache.Use(run)
+			runs++
 		}
-		return len(runs)
+		return runs
 	})
 	m.noteRun = sync.OnceFunc(func() { cache.Add(sharedcache.Run, key, []byte{byte(m.runs())}) })
 	c.aotCache, c.classIndex.identify = m, (*model.Class).Identity
@@ -55,7 +58,7 @@ func (c *Compiler) FinishTraining(t *thread.Thread) {
 		return
 	}
 	passed := make(chan struct{})
-	c.submit(Task{fence: true, done: func() { close(passed) }})
+	c.submit(Task{chore: fence, done: func() { close(passed) }})
 	t.Blocking(func() {
 		select {
 		case <-passed:
@@ -107,7 +110,7 @@ func (m *aotCache) load(s *recordingOracle, key sharedcache.Key, spent [][]byte)
 		s.Answering(func() {
 			var profiles map[uint32][]layout.Counters
 			s.Restart()
-			if done.Code, profiles, err = replay.ReplayRecord(entry.Data, s); err == nil {
+			if done.Code, profiles, err = replay.ReplayRecord(entry.Data, s, s.profileCopies); err == nil {
 				err = s.adoptProfiles(done.Code.Assumptions, profiles)
 			}
 		})
@@ -135,7 +138,9 @@ func (m *aotCache) compile(s *recordingOracle, key sharedcache.Key, r *ssa.Reque
 			panic(reason)
 		}
 	}()
-	recorder := replay.Recorder(s, func(ask func()) {
+	recorder := m.recorder.Take()
+	defer m.recorder.GiveBack(recorder)
+	recorder.Start(s, func(ask func()) {
 		defer s.access()()
 		s.answering = true
 		defer func() { s.answering = false }()

@@ -145,7 +145,7 @@ func TestNumericIntrinsics(t *testing.T) {
 		for _, x := range edges {
 			for _, y := range edges {
 				slots := []uint64{uint64(x), 0, uint64(y)}
-				m.expect(returned(want(uint64(x), uint64(y))), body, slots[:min(len(slots), int(body.Program.ArgSlots))]...)
+				m.expect(returned(want(uint64(x), uint64(y))), body, slots[:min(len(slots), int(body.ArgSlots))]...)
 			}
 		}
 	}

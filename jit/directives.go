@@ -22,6 +22,12 @@ func (d directives) compiles(m *model.Method) bool {
 		(!d.jit.Commands.Has(options.CompileOnly) || d.says(options.CompileOnly, m)) && !d.excludes(m)
 }
 
+// choosesMethods reports whether the user says what is compiled, or when. A caller may then stay interpreted however hot it is.
+func (d directives) choosesMethods() bool {
+	o := d.jit
+	return o.Count >= 0 || len(o.Limit)+len(o.Exclude) > 0 || o.Commands.Has(options.CompileOnly) || o.Commands.Has(options.Exclude)
+}
+
 func (d directives) neverInlines(m *model.Method) bool {
 	return d.excludes(m) || d.says(options.DontInline, m)
 }

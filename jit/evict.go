@@ -41,7 +41,7 @@ func (c *Compiler) awaitsRoom() bool {
 	_, effort := c.Effort()
 	due := time.Since(e.last) >= evictionSpacing*(effort-e.effort)
 	if due && c.submit != nil && !e.requested.Swap(true) {
-		c.submit(Task{evict: true, done: func() { e.requested.Store(false) }})
+		c.submit(Task{chore: makeRoom, done: func() { e.requested.Store(false) }})
 	}
 	return true
 }

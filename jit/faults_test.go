@@ -20,7 +20,7 @@ func TestBaselineFaultIsRecordedAndSurvived(t *testing.T) {
 	record := filepath.Join(t.TempDir(), "faults")
 	t.Setenv(jitfault.Variable, record)
 	m := newMachine(t)
-	broken := m.compiled(ir.Instr{Op: ir.Switch, A: first}) // it has no table
+	broken := m.compiled(ir.Instr{Op: ir.Goto, C: 100 * ir.InstrSize}) // beyond the end
 	if faults := string(must(os.ReadFile(record))); broken.Compiled.Load() != nil || !strings.Contains(faults, "Object.test(II)I: in the baseline compiler") {
 		t.Errorf("the record is %q", faults)
 	}

@@ -34,6 +34,7 @@ func (c *Compiler) install(body *model.Body, code *frontend.Code) (*model.Compil
 		c.discarded.add(earlier)
 	}
 	c.updateEntryPoint(body)
+	c.noteBaseline(compiled)
 	return compiled, nil
 }
 
@@ -70,7 +71,7 @@ func (c *Compiler) installOptimized(o *oracle, task Task, code *frontend.Code) (
 		loaderData.FreeCodeRoots(kept)
 		return nil, err
 	}
-	compiled := &model.Compiled{Body: task.body, Code: region, Frames: code.Frames, Roots: kept}
+	compiled := &model.Compiled{Body: task.body, Code: region, Frames: code.Frames.Pack(), Roots: kept}
 	c.register(compiled, code.Assumptions)
 	if c.options.HotFields {
 		for _, f := range code.HotFields {

@@ -78,7 +78,7 @@ func (c *Compiler) Invalidate(why string, chosen func(*model.Compiled, []fronten
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, o := range c.inFlight {
-		o.cancelled = o.cancelled || chosen(&model.Compiled{Body: o.root, Frames: new(framemap.Map)}, o.seenBodies)
+		o.cancelled = o.cancelled || chosen(&model.Compiled{Body: o.root, Frames: new(framemap.Packed)}, o.seenBodies)
 	}
 }
 
@@ -139,9 +139,11 @@ func (c *Compiler) updateEntryPoint(body *model.Body) {
 	if body.Method.Body.Load() != body {
 		return
 	}
-	entry, interpreted := c.stubs.callInterpreter, uint32(body.Start)
+	entry, interpreted := c.stubs.callInterpreter, uint32(body.Start())
 	if code := cmp.Or(body.Optimized.Load(), body.Compiled.Load()); code != nil {
-		entry, interpreted = code.Code.Start, 0
+		if entry = code.Code.Start; c.vm.choosesMethods() || !c.vm.resolver.IsTrivial(body) {
+			interpreted = 0
+		}
 	}
 	body.Method.Metadata.Entry.Store(uint64(entry))
 	body.Method.Metadata.Interpreted.Store(interpreted)

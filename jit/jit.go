@@ -26,11 +26,12 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/jit/internal/baseline"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
+	"github.com/troupe-vm/troupe/jit/internal/scratch"
 )
 
 const (
-	defaultCalls      = 100
-	iterationsPerCall = 10
+	defaultCalls      = 200
+	iterationsPerCall = 5
 
 	// A body is compiled again after staleExits exits at sites that have been
 	// resolved since. Each time doubles the number, up to maxBackOff times.
@@ -46,6 +47,8 @@ type Resolver interface {
 	BootClass(name string) *model.Class
 	// CountAgain has a body that has lost its code offered to Compile when it is next hot.
 	CountAgain(body *model.Body)
+	// IsTrivial reports whether interpreting a body is quicker than entering its compiled code from the interpreter.
+	IsTrivial(body *model.Body) bool
 	// VisitReturns shows visit the return address of each frame in a StackChunk.
 	VisitReturns(chunk model.Ref, visit func(pc mem.Addr))
 }
@@ -81,6 +84,7 @@ type Compiler struct {
 	submit     func(Task)
 	discarded  discardedCode
 	eviction   eviction
+	aging      aging
 	histories  map[*model.Body]*history
 }
 
@@ -96,7 +100,7 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 		return nil, err
 	}
 	c := &Compiler{
-		vm: view{space: space, directives: directives{&o}}, options: o, log: log, cache: cache,
+		vm: view{space: space, directives: directives{&o}, programs: new(programCache), profileCopies: new(scratch.Slab[layout.Counters])}, options: o, log: log, cache: cache,
 		stale: map[*model.Body]staleness{}, histories: map[*model.Body]*history{}, valid: map[*model.Compiled][]frontend.Assumption{},
 		rooted: map[*model.Compiled]bool{},
 	}
@@ -118,15 +122,16 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 // forget frees the code of classes that are being unloaded.
 func (c *Compiler) forget(u model.Unloading) {
 	c.classIndex.forget()
+	c.vm.programs.clear()
 	if c.server != nil {
 		c.server.unloading(u.Classes)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.forgetReceivers()
+	c.vm.profiles.forgetUnloading()
 	dies := func(body *model.Body) bool { return body.Method.Class.LoaderData.IsUnloading() }
 	c.discarded.code = slices.DeleteFunc(c.discarded.code, func(code *model.Compiled) bool { return dies(code.Body) })
-	for _, code := range c.vm.space.Code.RemoveUnloaded() {
+	for _, code := range c.vm.space.Code.RemoveFunc(func(code *model.Compiled) bool { return dies(code.Body) }) {
 		c.free(code)
 	}
 	// A body may have lost all its code, and still have these.
@@ -230,8 +235,8 @@ func (c *Compiler) compile(body *model.Body) error {
 	}
 	if err == nil && matches(c.options.Dump, body.Method) {
 		code := compiled.Code
-		code.Size = framemap.WithoutSizes(code.Start.Bytes(code.Size), len(body.Program.Code))
-		fmt.Fprintf(c.log, "%s\n%s%s", body.Method, body.Program, disassemble(code))
+		code.Size = framemap.WithoutSizes(code.Start.Bytes(code.Size), int(body.Len()))
+		fmt.Fprintf(c.log, "%s\n%s%s", body.Method, body.Program(), disassemble(code))
 	}
 	return err
 }

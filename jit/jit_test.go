@@ -41,8 +41,8 @@ func TestSwitches(t *testing.T) {
 	m := newMachine(t)
 	for _, keys := range [][]int32{{-2, -1, 0, 1, 2}, {-1 << 31, -9, 0, 5, 1<<31 - 1}, {-1 << 31, -1<<31 + 1, -1<<31 + 2, -1<<31 + 3, -1<<31 + 4}} {
 		throw := ir.Instr{Op: ir.Throw}
-		body := m.body(ir.Instr{Op: ir.Switch, A: first}, throw, throw, throw, throw, throw, throw)
-		body.Program.Switches = []ir.SwitchTable{{Keys: keys, Targets: []int32{2, 3, 4, 5, 6}, Default: 7}}
+		table := ir.SwitchTable{Keys: keys, Targets: []int32{2, 3, 4, 5, 6}, Default: 7}
+		body := m.bodyWith([]ir.SwitchTable{table}, ir.Instr{Op: ir.Switch, A: first}, throw, throw, throw, throw, throw, throw)
 		m.Compile(body)
 		for i, key := range keys {
 			m.expect(leftAt(body, 2+i), body, intSlot(key))

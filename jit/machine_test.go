@@ -59,9 +59,11 @@ func newMachineWith(t *testing.T, o options.JIT) *machine {
 }
 
 func (m *machine) Peek(body *model.Body, index int32) (model.Constant, bool) {
-	constant, ok := m.pool[body.Program.Code[index].Pool]
+	constant, ok := m.pool[body.Instr(index).Pool]
 	return constant, ok
 }
+
+func (m *machine) IsTrivial(*model.Body) bool { return false }
 
 func metadata[T any](m *machine) *T { return mem.At[T](must(m.loader.Arena.Allocate(256))) }
 
@@ -112,15 +114,18 @@ func (m *machine) declare(c *model.Class, name, descriptor string, flags uint16,
 	method := &model.Method{Class: c, Name: name, Descriptor: descriptor, Flags: flags, Metadata: metadata[layout.Method](m)}
 	method.Metadata.ID = m.space.Methods.Add(method)
 	method.Metadata.Entry.Store(uint64(m.space.CallInterpreter))
-	body := &model.Body{Method: method, Program: p, Pool: &model.Pool{Class: c}}
+	body := &model.Body{Code: must(model.NewCode(m.loader.Arena, p)), Method: method, Pool: &model.Pool{Class: c}}
 	body.ID = m.space.Bodies.Add(body)
 	method.Body.Store(body)
 	return body
 }
 
 // body makes a static method of code, which follows an Enter.
-func (m *machine) body(code ...ir.Instr) *model.Body {
-	p := &ir.Program{Code: append([]ir.Instr{{Op: ir.Enter}}, code...), ArgSlots: 2, MaxLocals: 3, Locals: local, Stack: stack0, FrameSize: 64}
+func (m *machine) body(code ...ir.Instr) *model.Body { return m.bodyWith(nil, code...) }
+
+func (m *machine) bodyWith(switches []ir.SwitchTable, code ...ir.Instr) *model.Body {
+	p := &ir.Program{Code: append([]ir.Instr{{Op: ir.Enter}}, code...), Switches: switches}
+	p.Frame = ir.Frame{ArgSlots: 2, MaxLocals: 3, Locals: local, Stack: stack0, FrameSize: 64}
 	for i := range p.Code {
 		p.BCI = append(p.BCI, int32(i))
 	}
@@ -165,7 +170,7 @@ func (m *machine) resume(sp, pc mem.Addr, value uint64) ending {
 
 func (m *machine) call(body *model.Body, slots ...uint64) ending {
 	for i, slot := range slots {
-		*m.fp().Plus(body.Program.Local(int32(i))).U64() = slot
+		*m.fp().Plus(body.Local(int32(i))).U64() = slot
 	}
 	*m.fp().U64() = uint64(m.space.ReturnToInterpreter)
 	return m.resume(m.fp(), mem.Addr(body.Method.Metadata.Entry.Load()), uint64(body.Method.Offset()))
@@ -174,7 +179,7 @@ func (m *machine) call(body *model.Body, slots ...uint64) ending {
 func (m *machine) expect(want ending, body *model.Body, slots ...uint64) {
 	m.Helper()
 	if got := m.call(body, slots...); got != want {
-		m.Fatalf("with %#x: got %#x, want %#x, in\n%s", slots, got, want, body.Program)
+		m.Fatalf("with %#x: got %#x, want %#x, in\n%s", slots, got, want, body.Program())
 	}
 }
 

@@ -54,15 +54,17 @@ func (c *Compiler) Optimize(t *thread.Thread, tasks Backlog) {
 }
 
 func (c *Compiler) start(handles *handlePool, task Task) {
-	switch {
-	case task.evict:
+	switch task.chore {
+	case makeRoom:
 		c.makeRoom(handles.t)
-		task.done()
-	case task.fence:
-		task.done()
+	case evictCold:
+		c.evictCold(handles.t)
+	case fence:
 	default:
 		c.dispatch(c.begin(handles, task))
+		return
 	}
+	task.done()
 }
 
 // begin returns nil if the task is no longer wanted, or bisection skips it.
@@ -70,6 +72,9 @@ func (c *Compiler) begin(handles *handlePool, task Task) *optimization {
 	c.reclaimIfDue(handles.t)
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.server == nil {
+		c.vm.profileCopies.Reset()
+	}
 	p, wanted := &optimization{task: task, start: time.Now()}, !c.vm.isFreed(task.body)
 	if wanted {
 		p.ordinal, wanted = c.nextOrdinal()

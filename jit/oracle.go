@@ -99,8 +99,8 @@ func (o *oracle) Details(id uint32) frontend.Details {
 		Blackhole: o.says(options.Blackhole, m), LambdaForm: m.Has(model.LambdaForm),
 		CallerSensitive: m.Has(model.CallerSensitive), Forwards: m.OnlyForwards(),
 	}
-	for _, in := range body.Program.Code {
-		if in.Op.Calls() {
+	for i, in := range body.Instructions() {
+		if body.Op(int32(i)).Calls() {
 			d.Descriptors[in.Pool] = descriptorOf(in.Pool)
 		}
 	}
@@ -110,7 +110,7 @@ func (o *oracle) Details(id uint32) frontend.Details {
 func (o *oracle) Profile(id uint32) frontend.Profile {
 	defer o.access()()
 	body := o.space.Bodies.Get(id)
-	p := frontend.Profile{Counters: slices.Clone(body.Counters())}
+	p := frontend.Profile{Counters: o.profileCopies.Clone(body.Counters())}
 	for i := range p.Counters {
 		o.filterReceivers(&p.Counters[i])
 	}
@@ -120,9 +120,9 @@ func (o *oracle) Profile(id uint32) frontend.Profile {
 	if o.space.Debugged {
 		return p
 	}
-	for _, h := range body.Program.Handlers {
+	for _, h := range body.Handlers() {
 		var class layout.Offset
-		if caught := body.Pool.Constants[h.CatchType].Load(); h.CatchType != 0 && caught != nil && caught.Class != nil {
+		if caught, _ := body.Pool.Get(h.CatchType); caught.Class != nil {
 			o.hold(caught.Class)
 			class = caught.Class.Offset()
 		}

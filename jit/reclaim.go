@@ -5,9 +5,7 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/invariant"
-	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -80,8 +78,9 @@ func (c *Compiler) Reclaim(threads *thread.Group, dead map[*model.Body]bool) (pa
 	for body := range dead {
 		delete(c.stale, body)
 		delete(c.histories, body)
-		body.Method.Class.LoaderData.Arena.Free(mem.Region{Start: mem.Addr(body.Profile.Load()), Size: len(body.Counters()) * mem.SizeOf[layout.Counters]()})
-		body.Profile.Store(0)
+	}
+	if len(dead) > 0 {
+		c.vm.profiles.free(func(body *model.Body) bool { return dead[body] })
 	}
 	return parked
 }
@@ -90,17 +89,22 @@ func (c *Compiler) Reclaim(threads *thread.Group, dead map[*model.Body]bool) (pa
 func (c *Compiler) freeDiscarded(idle func(*model.Compiled) bool) {
 	before, g := c.cache.Used(), &c.discarded
 	g.added = 0
+	gone := map[*model.Compiled]bool{}
 	g.code = slices.DeleteFunc(g.code, func(code *model.Compiled) bool {
-		if !idle(code) {
-			return false
+		if idle(code) {
+			gone[code] = true
 		}
-		code.Body.Method.Class.LoaderData.FreeCodeRoots(code.Roots)
-		c.vm.space.Code.Remove(code)
-		c.free(code)
-		return true
+		return gone[code]
 	})
-	if freed := before - c.cache.Used(); c.options.Verbose && freed > 0 {
-		fmt.Fprintf(c.log, "jit: %d bytes of discarded code are reclaimed\n", freed)
+	if len(gone) == 0 {
+		return
+	}
+	for _, code := range c.vm.space.Code.RemoveFunc(func(code *model.Compiled) bool { return gone[code] }) {
+		code.Body.Method.Class.LoaderData.FreeCodeRoots(code.Roots)
+		c.free(code)
+	}
+	if c.options.Verbose {
+		fmt.Fprintf(c.log, "jit: %d bytes of discarded code are reclaimed\n", before-c.cache.Used())
 	}
 }
 

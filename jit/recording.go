@@ -43,8 +43,10 @@ func (s *recordingOracle) Answering(ask func()) {
 func (s *recordingOracle) Job() replay.Job            { return s.job }
 func (s *recordingOracle) Receivers() []layout.Offset { return s.receivers }
 
-func (s *recordingOracle) Digests() *replay.Digests        { return &s.digests }
-func (s *recordingOracle) Program(body uint32) *ir.Program { return s.space.Bodies.Get(body).Program }
+func (s *recordingOracle) Digests() *replay.Digests { return &s.digests }
+func (s *recordingOracle) Program(body uint32) *ir.Program {
+	return s.programs.of(s.space.Bodies.Get(body))
+}
 
 func (s *recordingOracle) Initialized(class layout.Offset) bool {
 	return s.space.ClassAt(class).State() == model.Initialized
@@ -82,7 +84,7 @@ func (s *recordingOracle) adoptProfiles(assumptions []frontend.Assumption, profi
 		}
 	}
 	for id, saved := range profiles {
-		if body := s.space.Bodies.Get(id); len(saved) > 0 && s.profileOf(body) != 0 && body.Counters()[0].Count < saved[0].Count {
+		if body := s.space.Bodies.Get(id); len(saved) > 0 && s.profiles.of(body) != 0 && body.Counters()[0].Count < saved[0].Count {
 			copy(body.Counters(), saved)
 		}
 	}

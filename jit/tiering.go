@@ -1,23 +1,21 @@
 package jit
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
+	"slices"
 	"sync/atomic"
 
-	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/framemap"
-	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
-	"github.com/troupe-vm/troupe/internal/platform/mem"
-	"github.com/troupe-vm/troupe/jit/internal/ssa"
 	"github.com/troupe-vm/troupe/thread"
 )
 
 // Tiering and on-stack replacement.
 //
-// A method is interpreted until it has been called defaultCalls times, or one of its loops has run ten times that. The
+// A method is interpreted until it has been called defaultCalls times, or one of its loops has run five times that. The
 // thread that reaches the count compiles baseline code (Compile). That code has the interpreter's frame layout, so a frame
 // switches between the two at any loop header, with nothing to convert.
 //
@@ -32,9 +30,9 @@ import (
 //
 //	static void main(String[] args) { for (long i = 0; i < 1e10; i++) total += step(i); }
 //
-//	iteration 100       step gets baseline code
+//	iteration 200       step gets baseline code
 //	          1,000     main gets baseline code, and its frame moves there
-//	          5,220     step has reported 5,120 calls, and is queued
+//	          5,320     step has reported 5,120 calls, and is queued
 //	          50,152    the loop has reported osrIterations, and an OSR entry is queued
 //	a later report      Hot returns that code, with step inlined, and the frame jumps into it
 //
@@ -59,13 +57,14 @@ const (
 
 // history is the optimizer's state for one body.
 type history struct {
-	entries   map[int32]*attempt // by the index where the code is entered
+	entries   []*attempt
 	discarded int
 	declined  bool // it will not be optimized again
 }
 
 // attempt is the optimized code for one entry.
 type attempt struct {
+	entry  int32 // the index where it is entered
 	queued bool
 	code   *model.Compiled
 	// notBefore is the count at the entry that the next compilation waits for, so
@@ -84,17 +83,22 @@ type Task struct {
 	entry int32
 	class model.Handle // a global one, so that the body is not unloaded meanwhile
 	done  func()
-	early bool // the body is not hot yet, so only cached code will do
-	evict bool // it has no body, and asks for room in the code cache
-	fence bool // it has no body, and only shows that the tasks before it are done
+	early bool  // the body is not hot yet, so only cached code will do
+	chore chore // if it has no body
 }
 
+// chore is a task that compiles nothing.
+type chore string
+
+const (
+	makeRoom  chore = "making room in the code cache"
+	evictCold chore = "evicting cold code"
+	fence     chore = "the end of training" // it only shows that the tasks before it are done
+)
+
 func (t Task) String() string {
-	switch {
-	case t.evict:
-		return "(making room in the code cache)"
-	case t.fence:
-		return "(the end of training)"
+	if t.chore != "" {
+		return "(" + string(t.chore) + ")"
 	}
 	return fmt.Sprintf("%s@%d", t.body.Method, t.entry)
 }
@@ -105,7 +109,9 @@ func (t Task) Abandon() { t.done() }
 // UseQueue gives the compiler a way to send tasks to whoever calls Optimize. Without
 // one nothing is optimized. It must come before the first Compile.
 func (c *Compiler) UseQueue(submit func(Task)) {
-	c.submit, c.vm.profiles = submit, c.options.Level != options.Cold
+	if c.submit = submit; c.options.Level != options.Cold {
+		c.vm.profiles = &profileStore{space: c.vm.space, arena: c.vm.space.NewArena()}
+	}
 }
 
 func (c *Compiler) reportMask() uint32 {
@@ -118,13 +124,14 @@ func (c *Compiler) reportMask() uint32 {
 func (c *Compiler) attemptAt(body *model.Body, entry int32) (*history, *attempt) {
 	h := c.histories[body]
 	if h == nil {
-		h = &history{entries: map[int32]*attempt{}}
+		h = new(history)
 		c.histories[body] = h
 	}
-	if h.entries[entry] == nil {
-		h.entries[entry] = &attempt{}
+	i, found := slices.BinarySearchFunc(h.entries, entry, func(a *attempt, entry int32) int { return cmp.Compare(a.entry, entry) })
+	if !found {
+		h.entries = slices.Insert(h.entries, i, &attempt{entry: entry})
 	}
-	return h, h.entries[entry]
+	return h, h.entries[i]
 }
 
 // Hot is called when baseline code reports the count of the Enter or Loop at index. It returns
@@ -218,34 +225,6 @@ func (c *Compiler) UncommonTrap(code *model.Compiled, site framemap.Position) {
 	}
 	if c.options.Verbose {
 		fmt.Fprintf(c.log, "jit: %s@%d is discarded: a wrong guess at %s, bytecode %d: %s\n", body.Method, code.Frames.Entry,
-			trapped.Method, trapped.Program.BCI[site.Index], trapped.Program.Format(int(site.Index)))
+			trapped.Method, trapped.BCI(site.Index), trapped.Program().Format(int(site.Index)))
 	}
-}
-
-// forgetReceivers clears from every profile the classes that are being unloaded.
-func (c *Compiler) forgetReceivers() {
-	for body := range c.vm.space.Bodies.All() {
-		profile := body.Counters()
-		for i := range profile {
-			for n, class := range profile[i].Classes {
-				if class != 0 && c.vm.space.ClassAt(class).LoaderData.IsUnloading() {
-					profile[i].Classes[n], profile[i].Others = 0, profile[i].Others+1
-				}
-			}
-		}
-	}
-}
-
-// profileOf returns the Offset of a body's counters, or 0 if it is to have none.
-func (v *view) profileOf(body *model.Body) layout.Offset {
-	size := len(body.Program.Code)
-	if !v.profiles || size > ssa.MaxInstructions || body.Flags&(classfile.AccNative|classfile.AccAbstract) != 0 {
-		return 0
-	}
-	if body.Profile.Load() == 0 {
-		if at, err := body.Method.Class.LoaderData.Arena.Allocate(size * mem.SizeOf[layout.Counters]()); err == nil {
-			body.Profile.CompareAndSwap(0, uint64(at))
-		}
-	}
-	return layout.Offset(body.Profile.Load())
 }

@@ -3,7 +3,7 @@ package jit
 import "testing"
 
 func TestTasksWithoutABodyHaveNames(t *testing.T) {
-	if evict, fence := (Task{evict: true}).String(), (Task{fence: true}).String(); evict == fence {
-		t.Errorf("both are listed as %q", evict)
+	if first, second := (Task{chore: makeRoom}).String(), (Task{chore: fence}).String(); first == second {
+		t.Errorf("both are listed as %q", first)
 	}
 }

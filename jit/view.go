@@ -5,6 +5,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
+	"github.com/troupe-vm/troupe/jit/internal/scratch"
 )
 
 // view is the frontend.VM of a compiler that runs in the VM's own process.
@@ -12,8 +13,11 @@ type view struct {
 	space    *model.Space
 	resolver Resolver
 	directives
-	profiles bool // baseline code keeps them
+	profiles *profileStore // nil unless baseline code keeps them
 
+	// profileCopies holds what the compilation in flight has been told. It is nil with a server.
+	profileCopies  *scratch.Slab[layout.Counters]
+	programs       *programCache
 	classModifiers int32
 	finalize       frontend.Method
 }
@@ -112,7 +116,7 @@ func (v *view) dependencyOf(a frontend.Assumption) *model.Dependency {
 func (v *view) isFreed(b *model.Body) bool { return v.space.Bodies.Get(b.ID) != b }
 
 func (v *view) describeBody(b *model.Body) frontend.Body {
-	return frontend.Body{ID: b.ID, Method: describeMethod(b.Method), Program: b.Program, Profile: v.profileOf(b)}
+	return frontend.Body{ID: b.ID, Method: describeMethod(b.Method), Program: v.programs.of(b), Profile: v.profiles.of(b)}
 }
 
 func describeClass(c *model.Class) frontend.Class {

@@ -42,6 +42,12 @@ func TestCodeIsFreedWhereAThreadOnceParked(t *testing.T) {
 	}
 }
 
+func TestColdBaselineCodeIsEvicted(t *testing.T) {
+	t.Parallel()
+	classes := jdktest.Compile(t, "testdata/codecache/Aging.java")
+	troupe(t).run(t, invocation{args: words("-cp", classes, "Aging")}).expect(t, 0, "0 wrong")
+}
+
 func TestCodeCacheSizeIsChecked(t *testing.T) {
 	t.Parallel()
 	for _, size := range words("100k", "3g") {

@@ -70,7 +70,7 @@ func (e *Extent) Words() int { return int(e.High-e.Low) / layout.SlotSize }
 // It reports false if a call-in lies among them.
 func (t *Thread) MeasureContinuation() bool {
 	e, f := &t.Extent, t.Top()
-	e.Low, e.Refs, e.Classes = f.FP.Plus(-f.Body.Program.FrameSize), e.Refs[:0], e.Classes[:0]
+	e.Low, e.Refs, e.Classes = f.FP.Plus(-f.Body.FrameSize), e.Refs[:0], e.Classes[:0]
 	for {
 		for _, slot := range f.RefSlots() {
 			e.Refs = append(e.Refs, uint32(f.FP.Plus(slot)-e.Low))
@@ -83,7 +83,7 @@ func (t *Thread) MeasureContinuation() bool {
 		}
 		caller := t.Caller(f)
 		if !caller.InCall {
-			e.High = f.FP.Plus((f.Body.Program.ArgSlots + 1) * layout.SlotSize)
+			e.High = f.FP.Plus((f.Body.ArgSlots + 1) * layout.SlotSize)
 			return caller.FP == t.Mount.Entry.FP
 		}
 		f = caller

@@ -94,10 +94,10 @@ func (t *Thread) compiledFrame(code *model.Compiled, fp, pc mem.Addr) Frame {
 func (f Frame) Method() *model.Method { return f.Body.Method }
 
 // Instr returns the instruction that f is at, as it was lowered.
-func (f Frame) Instr() *ir.Instr { return &f.Body.Program.Code[f.Index] }
+func (f Frame) Instr() ir.Instr { return f.Body.Instr(f.Index) }
 
 // BCI returns the bytecode index that f is at.
-func (f Frame) BCI() int32 { return max(f.Body.Program.BCI[f.Index], 0) }
+func (f Frame) BCI() int32 { return max(f.Body.BCI(f.Index), 0) }
 
 // Slot points to one of f's slots.
 func (f Frame) Slot(slot int32) *uint64 { return f.FP.Plus(slot).U64() }
@@ -155,7 +155,7 @@ func (t *Thread) Caller(f Frame) Frame {
 		pc := t.Space.At(layout.Offset(call))
 		caller = t.frameAt(f.FP.Plus(-mem.At[ir.Instr](pc).B), pc)
 	} else {
-		return t.frameAt(readCallIn(f.FP.Plus((f.Body.Program.ArgSlots + 1) * layout.SlotSize)))
+		return t.frameAt(readCallIn(f.FP.Plus((f.Body.ArgSlots + 1) * layout.SlotSize)))
 	}
 	caller.InCall = true
 	return caller
@@ -186,7 +186,7 @@ func (t *Thread) ProgramCounters(yield func(mem.Addr) bool) {
 		caller := t.Caller(f)
 		pc = mem.Addr(*f.Slot(layout.FrameReturn))
 		if !caller.InCall {
-			_, pc = readCallIn(f.FP.Plus((f.Body.Program.ArgSlots + 1) * layout.SlotSize))
+			_, pc = readCallIn(f.FP.Plus((f.Body.ArgSlots + 1) * layout.SlotSize))
 		}
 		f = caller
 	}
@@ -197,7 +197,7 @@ func (t *Thread) ProgramCounters(yield func(mem.Addr) bool) {
 func (t *Thread) PushCallIn(argSlots int32) (fp mem.Addr, ok bool) {
 	at, record := mem.Addr(t.Context.StackEnd)-layout.CallInSize, layout.CallIn{}
 	if top := t.Top(); top.Body != nil {
-		used := top.Body.Program.FrameSize
+		used := top.Body.FrameSize
 		if top.Safepoint != nil {
 			used = t.Space.Code.Find(mem.Addr(t.Context.PC)).Frames.FrameSize
 		} else if top.Index == 0 {
@@ -221,7 +221,7 @@ func (t *Thread) StackLimit() mem.Addr { return t.limit }
 // Fits reports whether the stack has room for the top frame. Methods that must
 // not overflow halfway, such as those that take a lock, may go a little deeper.
 func (t *Thread) Fits(top Frame) bool {
-	bottom := top.FP.Plus(-top.Body.Program.FrameSize)
+	bottom := top.FP.Plus(-top.Body.FrameSize)
 	if bottom >= t.limit || bottom < t.limit-reservedZone {
 		return bottom >= t.limit
 	}

@@ -68,7 +68,7 @@ func (u *update) install(p *plan) {
 	if min(c.File.Major, p.file.Major) < classfile.Java9 && c.File.Major != p.file.Major {
 		u.outdated = c.FinalsKept.Break() || u.outdated // any method of so old a class may write them
 	}
-	u.oldVersions.add(c, len(c.File.Bytes))
+	u.oldVersions.add(c, c.File.Size())
 	c.Redefine(p.file, p.methods, p.fields)
 	for i, m := range p.methods {
 		m.Flags, m.Failure = p.file.Methods[i].Flags, nil

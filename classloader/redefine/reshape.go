@@ -119,8 +119,8 @@ func (u *update) unresolve(classes map[*model.Class]bool) {
 		if holder, _, _ := p.File.MemberRef(index); holder != 0 {
 			index = holder
 		}
-		named := p.Constants[index].Load()
-		return named != nil && classes[named.Class]
+		named, _ := p.Get(index)
+		return classes[named.Class]
 	}
 	// Most code is the boot loader's, and that can name no other loader's classes.
 	bootToo := slices.ContainsFunc(u.affected, func(c *model.Class) bool { return c.Loader.IsBoot() })
@@ -146,11 +146,7 @@ func (u *update) unresolve(classes map[*model.Class]bool) {
 		}
 	}
 	for p := range pools {
-		for i := range p.Constants {
-			if known := p.Constants[i].Load(); known != nil && (known.Field != nil || known.Method != nil) && classes[known.Class] {
-				p.Constants[i].Store(nil)
-			}
-		}
+		p.Forget(func(c model.Constant) bool { return (c.Field != nil || c.Method != nil) && classes[c.Class] })
 	}
 }
 

@@ -38,7 +38,7 @@ func (l *oldVersions) forget(model.Unloading) {
 // estimateSize allows for a body's profile and compiled code, and for the code of callers that had inlined it.
 func estimateSize(body *model.Body) int {
 	const overhead, perInstruction = 2 << 10, 128
-	return overhead + len(body.Program.Code)*perInstruction
+	return overhead + int(body.Len())*perInstruction
 }
 
 // sweep frees the obsolete bodies that no frame runs, and the pools that only they have
@@ -58,7 +58,7 @@ func (r *Redefiner) sweep(t *thread.Thread) {
 	for c := range l.classes {
 		for _, body := range c.History.Obsolete {
 			if body.Suspended.Load() {
-				l.parked += estimateSize(body) + len(body.Pool.File.Bytes)
+				l.parked += estimateSize(body) + body.Pool.File.Size()
 			} else {
 				dead[body] = true
 			}

@@ -35,7 +35,7 @@ func (a *AnnotationPool) Adopt(from *File, attribute string, body []byte) []byte
 	grown := a.file.withoutDigest()
 	a.file = grown
 	if a.index == nil {
-		grown.Bytes, grown.pool, a.index = slices.Clip(grown.Bytes), slices.Clip(grown.pool), map[string]uint16{}
+		grown.data, grown.pool, a.index = slices.Clip(grown.data), slices.Clip(grown.pool), map[string]uint16{}
 		for i := range uint16(grown.PoolSize()) {
 			if entry := grown.literal(i); entry != nil {
 				a.index[string(entry)] = i
@@ -58,18 +58,17 @@ func (a *AnnotationPool) Adopt(from *File, attribute string, body []byte) []byte
 
 // literal returns the bytes of a Utf8 or numeric constant, and nil for any other.
 func (f *File) literal(i uint16) []byte {
-	tag := f.Tag(i)
-	if tag == 0 || tag > TagDouble {
+	if f.Tag(i) > TagDouble {
 		return nil
 	}
-	return f.Bytes[f.pool[i]:][:int(tags[tag].size)+len(f.Utf8(i))]
+	return f.entry(i)
 }
 
 func (a *AnnotationPool) add(entry []byte) uint16 {
 	index, known := a.index[string(entry)]
-	if f := a.file; !known && entry != nil && len(f.pool) < math.MaxUint16 && len(f.Bytes) < math.MaxInt32 {
+	if f := a.file; !known && entry != nil && len(f.pool) < math.MaxUint16 && len(f.data) < math.MaxInt32 {
 		index = uint16(len(f.pool))
-		a.index[string(entry)], f.pool, f.Bytes = index, append(f.pool, uint32(len(f.Bytes))), append(f.Bytes, entry...)
+		a.index[string(entry)], f.pool, f.data = index, append(f.pool, uint32(len(f.data))), append(f.data, entry...)
 	}
 	return index
 }

@@ -37,7 +37,7 @@ func checkFormat(f *File, r reader, name string) (err error) {
 	c.checkMembers("field", c.checkField)
 	c.checkMembers("method", c.checkMethod)
 	c.checkClassAttributes()
-	if c.reader.truncated || c.reader.at != len(f.Bytes) {
+	if c.reader.truncated || c.reader.at != len(f.data) {
 		c.reject("Extra bytes at the end of class file %s", c.name)
 	}
 	return nil

@@ -16,13 +16,17 @@ type Handler struct {
 }
 
 // Code returns the body of method m. Abstract and native methods have none.
-func (f *File) Code(m *Member) (Code, bool) {
+func (f *File) Code(m *Member) (Code, bool) { return f.code(m, true) }
+
+func (f *File) code(m *Member, withHandlers bool) (Code, bool) {
 	r, ok := f.find(m.attributes, "Code")
 	if !ok {
 		return Code{}, false
 	}
 	c := Code{MaxStack: int(r.u2()), MaxLocals: int(r.u2()), Bytecode: r.bytes(int(r.u4()))}
-	if n := r.count(8); n > 0 {
+	if n := r.count(8); !withHandlers {
+		r.skip(8 * n)
+	} else if n > 0 {
 		c.Handlers = make([]Handler, n)
 		for i := range c.Handlers {
 			c.Handlers[i] = Handler{r.u2(), r.u2(), r.u2(), r.u2()}
@@ -51,10 +55,11 @@ func (f *File) Lines(c *Code) []Line {
 	return lines
 }
 
-// LineNumber returns the source line of the instruction at bci, or -1. Entries
+// LineNumber returns the source line of m's instruction at bci, or -1. Entries
 // may be unordered and may repeat. As in HotSpot, the first that starts exactly
 // at bci wins, and otherwise the last of those that start nearest before it.
-func (f *File) LineNumber(c *Code, bci int) int {
+func (f *File) LineNumber(m *Member, bci int) int {
+	c, _ := f.code(m, false)
 	if bci < 0 || bci >= len(c.Bytecode) {
 		return -1
 	}

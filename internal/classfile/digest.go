@@ -14,7 +14,7 @@ func DigestOf(bytes []byte) Digest {
 // Digest returns the digest of f's bytes, which it computes once.
 func (f *File) Digest() Digest {
 	if f.digest.Load() == nil {
-		f.digest.Store(new(DigestOf(f.Bytes)))
+		f.digest.Store(new(DigestOf(f.Bytes())))
 	}
 	return *f.digest.Load()
 }
@@ -22,8 +22,8 @@ func (f *File) Digest() Digest {
 // withoutDigest returns a shallow copy of f, for a caller that will change its bytes.
 func (f *File) withoutDigest() *File {
 	return &File{
-		Bytes: f.Bytes, Major: f.Major, Minor: f.Minor, Flags: f.Flags, This: f.This, Super: f.Super,
+		data: f.data, Major: f.Major, Minor: f.Minor, Flags: f.Flags, This: f.This, Super: f.Super,
 		Interfaces: f.Interfaces, Fields: f.Fields, Methods: f.Methods,
-		pool: f.pool, bootstraps: f.bootstraps, poolEnd: f.poolEnd, attributes: f.attributes,
+		symbols: f.symbols, size: f.size, pool: f.pool, bootstraps: f.bootstraps, poolEnd: f.poolEnd, resolvable: f.resolvable, attributes: f.attributes,
 	}
 }

@@ -4,6 +4,7 @@
 // into them. Nothing is decoded until it is asked for, and every string is a view
 // of the bytes, in modified UTF-8. So neither the bytes nor anything that an
 // accessor returns may be changed, and a File is safe for concurrent use.
+// A File that is to be kept can share its text with others: see [Symbols].
 //
 // Given a constant pool index of the wrong kind, an accessor returns zero values.
 package classfile
@@ -11,6 +12,7 @@ package classfile
 import (
 	"fmt"
 	"sync/atomic"
+	"unsafe"
 )
 
 // Access flags of classes, fields and methods. Some bits have two meanings.
@@ -54,7 +56,6 @@ const (
 
 // File is a parsed class.
 type File struct {
-	Bytes        []byte
 	Major, Minor uint16
 	Flags        uint16
 	This, Super  uint16   // constant pool indexes; Super is 0 if there is none
@@ -62,9 +63,13 @@ type File struct {
 	Fields       []Member
 	Methods      []Member
 
-	pool       []uint32 // offset of each constant's tag, 0 for an unusable slot
-	bootstraps []uint32 // offset of each BootstrapMethods entry
+	data       []byte    // the file, without the constants that are in symbols
+	symbols    *[][]byte // see Symbols
+	pool       []uint32  // where each constant's tag is, 0 for an unusable slot
+	bootstraps []uint32  // offset of each BootstrapMethods entry
+	size       uint32    // of the whole file
 	poolEnd    uint32
+	resolvable uint16
 	attributes uint32 // offset of the class's attribute table
 	digest     atomic.Pointer[Digest]
 }
@@ -75,6 +80,26 @@ type Member struct {
 	Name, Descriptor uint16 // constant pool indexes
 
 	attributes uint32 // offset of the attribute table
+}
+
+// Size returns the length of the class file.
+func (f *File) Size() int { return int(f.size) }
+
+// Bytes returns the class file as it was parsed. The caller must not change it.
+func (f *File) Bytes() []byte {
+	if f.symbols == nil {
+		return f.data
+	}
+	return append(f.appendPool(append(make([]byte, 0, f.size), f.data[:poolStart]...)), f.data[f.poolEnd:]...)
+}
+
+// Footprint returns the bytes of memory that f has to itself, if it has been interned, or else beyond the file.
+func (f *File) Footprint() int {
+	size := int(unsafe.Sizeof(*f)) + 4*len(f.pool) + (len(f.Fields)+len(f.Methods))*int(unsafe.Sizeof(Member{}))
+	if f.symbols != nil {
+		size += len(f.data)
+	}
+	return size
 }
 
 // Name returns the internal name of the class, such as "java/lang/String".

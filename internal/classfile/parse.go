@@ -9,6 +9,7 @@ import (
 const (
 	magic        = 0xcafebabe
 	previewMinor = 0xffff
+	poolStart    = 10 // after the magic number, the version and the count
 )
 
 // Options control Parse.
@@ -18,6 +19,8 @@ type Options struct {
 	Trusted bool
 	// Checked, if not nil, skips them for a file that it knows to have passed before.
 	Checked func(Digest) bool
+	// Digest, if not nil, is that of the data, for a caller that has it already.
+	Digest *Digest
 	// Preview accepts classes that depend on this release's preview features.
 	Preview bool
 	// Name is the name that the class is expected to have. It only appears in
@@ -37,7 +40,8 @@ func Parse(data []byte, o Options) (*File, error) {
 	if len(data) > math.MaxInt32 {
 		return nil, formatError("Class file %s is too large", o.Name)
 	}
-	f := &File{Bytes: data}
+	f := &File{data: data, size: uint32(len(data))}
+	f.digest.Store(o.Digest)
 	r := f.readerAt(0)
 	if err := f.readHeader(&r, o); err != nil {
 		return nil, err
@@ -122,6 +126,7 @@ func (f *File) indexPool(r *reader, name string) error {
 			at += 3 + int(binary.BigEndian.Uint16(data[at+1:]))
 			continue
 		}
+		f.resolvable = uint16(i + 1)
 		switch shape := &tags[tag]; {
 		case shape.size == 0, tag >= TagModule && f.Major < Java9:
 			return formatError("Unknown constant tag %d in class file %s", tag, name)

@@ -84,7 +84,7 @@ func TestAccessors(t *testing.T) {
 	equal(t, f.ClassName(f.Exceptions(run)[0]), "java/lang/Exception")
 	code, _ := f.Code(run)
 	equal(t, f.ClassName(code.Handlers[0].CatchType), "java/lang/Error")
-	equal(t, f.LineNumber(&code, 1), 8)
+	equal(t, f.LineNumber(run, 1), 8)
 	equal(t, f.LocalVariables(&code)[2], classfile.LocalVariable{Length: 9, Slot: 2, Name: "rest", Descriptor: "[Ljava/lang/Object;"})
 	bootstrap, name, _ := f.Dynamic(uint16(code.Bytecode[2]))
 	handle, args := f.Bootstrap(bootstrap)
@@ -105,9 +105,9 @@ func TestAccessors(t *testing.T) {
 	parameters, _ := f.MethodParameters(&f.Methods[0])
 	equal(t, f.Utf8(parameters[1].Name), "right")
 
-	for n := range len(f.Bytes) {
+	for n := range len(f.Bytes()) {
 		for _, trusted := range []bool{false, true} {
-			_, err := classfile.Parse(f.Bytes[:n], classfile.Options{Trusted: trusted})
+			_, err := classfile.Parse(f.Bytes()[:n], classfile.Options{Trusted: trusted})
 			if err == nil || err.Error() != "java/lang/ClassFormatError: Truncated class file" {
 				t.Fatalf("first %d bytes: %v", n, err)
 			}
@@ -119,9 +119,8 @@ func TestLineNumberPrefersTheFirstExactAndTheLastNearEntry(t *testing.T) {
 	c := classtest.New("C", classfile.Java8)
 	c.AddMethod(classfile.AccStatic, "m", "()V", c.Code(0, 0, "nop, line 1, line 2, nop, return"))
 	f := parse(t, c.Bytes())
-	code, _ := f.Code(&f.Methods[0])
 	for bci, want := range []int{-1, 1, 2, -1} {
-		equal(t, f.LineNumber(&code, bci), want)
+		equal(t, f.LineNumber(&f.Methods[0], bci), want)
 	}
 }
 
@@ -187,7 +186,7 @@ func BenchmarkParse(b *testing.B) {
 
 func FuzzParse(f *testing.F) {
 	for _, file := range compileSample(f) {
-		f.Add(file.Bytes)
+		f.Add(file.Bytes())
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, trustedErr := classfile.Parse(data, classfile.Options{Trusted: true})
@@ -230,7 +229,7 @@ func readEverything(t *testing.T, f *classfile.File) {
 		f.Exceptions(&m)
 		code, ok := f.Code(&m)
 		equal(t, ok, m.Flags&(classfile.AccAbstract|classfile.AccNative) == 0)
-		f.LineNumber(&code, 0)
+		f.LineNumber(&m, 0)
 		f.LocalVariables(&code)
 	}
 }

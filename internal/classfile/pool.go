@@ -82,31 +82,57 @@ const (
 // PoolSize returns constant_pool_count, one more than the highest index.
 func (f *File) PoolSize() int { return len(f.pool) }
 
+// ResolvablePoolSize is PoolSize without the constants at the end that are only text, as the names of members and variables are.
+func (f *File) ResolvablePoolSize() int { return int(f.resolvable) }
+
 // Tag returns the kind of constant i, or 0 if i is out of range or unusable.
 func (f *File) Tag(i uint16) Tag {
 	if int(i) >= len(f.pool) || f.pool[i] == 0 {
 		return 0
 	}
-	return Tag(f.Bytes[f.pool[i]])
+	if f.pool[i]&isSymbol != 0 {
+		return TagUtf8
+	}
+	return Tag(f.data[f.pool[i]])
 }
+
+// entry returns constant i as a class file holds it, or nil.
+func (f *File) entry(i uint16) []byte {
+	switch tag := f.Tag(i); {
+	case tag == 0:
+		return nil
+	case tag != TagUtf8:
+		return f.data[f.pool[i]:][:tags[tag].size]
+	case f.pool[i]&isSymbol != 0:
+		return symbolAt(*f.symbols, f.pool[i])
+	}
+	return utf8Entry(f.data[f.pool[i]:])
+}
+
+// utf8Entry returns the Utf8 constant that data starts with.
+func utf8Entry(data []byte) []byte { return data[:utf8Header+int(binary.BigEndian.Uint16(data[1:]))] }
 
 // first and second return the two 16-bit operands of constant i.
 func (f *File) first(i uint16) uint16  { return f.u2(f.pool[i] + 1) }
 func (f *File) second(i uint16) uint16 { return f.u2(f.pool[i] + 3) }
 
-func (f *File) u2(at uint32) uint16 { return binary.BigEndian.Uint16(f.Bytes[at:]) }
-func (f *File) u4(at uint32) uint32 { return binary.BigEndian.Uint32(f.Bytes[at:]) }
+func (f *File) u2(at uint32) uint16 { return binary.BigEndian.Uint16(f.data[at:]) }
+func (f *File) u4(at uint32) uint32 { return binary.BigEndian.Uint32(f.data[at:]) }
 
 // view returns b as a string without copying it.
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // Utf8 returns the text of a Utf8 constant.
 func (f *File) Utf8(i uint16) string {
-	if f.Tag(i) != TagUtf8 {
+	switch {
+	case int(i) >= len(f.pool):
+		return ""
+	case f.pool[i]&isSymbol != 0:
+		return view(symbolAt(*f.symbols, f.pool[i])[utf8Header:])
+	case f.pool[i] == 0 || Tag(f.data[f.pool[i]]) != TagUtf8:
 		return ""
 	}
-	start := f.pool[i] + 3
-	return view(f.Bytes[start : start+uint32(f.first(i))])
+	return view(utf8Entry(f.data[f.pool[i]:])[utf8Header:])
 }
 
 // text returns the Utf8 that constant i refers to, if i has the given tag.
@@ -132,7 +158,7 @@ func (f *File) Bits(i uint16) uint64 {
 	case TagInteger, TagFloat:
 		return uint64(f.u4(f.pool[i] + 1))
 	case TagLong, TagDouble:
-		return binary.BigEndian.Uint64(f.Bytes[f.pool[i]+1:])
+		return binary.BigEndian.Uint64(f.data[f.pool[i]+1:])
 	default:
 		return 0
 	}
@@ -146,6 +172,9 @@ func (f *File) MemberRef(i uint16) (class uint16, name, descriptor string) {
 	name, descriptor = f.NameAndType(f.second(i))
 	return f.first(i), name, descriptor
 }
+
+// MemberClass returns the Class constant of a Fieldref, Methodref or InterfaceMethodref.
+func (f *File) MemberClass(i uint16) uint16 { return f.first(i) }
 
 // NameAndTypeOf returns the NameAndType constant of a member reference or a dynamic constant.
 func (f *File) NameAndTypeOf(i uint16) uint16 {
@@ -168,7 +197,7 @@ func (f *File) MethodHandle(i uint16) (kind uint8, ref uint16) {
 	if f.Tag(i) != TagMethodHandle {
 		return 0, 0
 	}
-	return f.Bytes[f.pool[i]+1], f.u2(f.pool[i] + 2)
+	return f.data[f.pool[i]+1], f.u2(f.pool[i] + 2)
 }
 
 // Dynamic returns the parts of a Dynamic or InvokeDynamic constant. The first is
@@ -191,7 +220,11 @@ func (f *File) Bootstrap(n uint16) (handle uint16, args []uint16) {
 }
 
 // PoolBytes returns the constants as the file holds them.
-func (f *File) PoolBytes() []byte {
-	const header = 10 // the magic number, the version and the count
-	return f.Bytes[header:f.poolEnd]
+func (f *File) PoolBytes() []byte { return f.appendPool(nil) }
+
+func (f *File) appendPool(to []byte) []byte {
+	for i := range uint16(f.PoolSize()) {
+		to = append(to, f.entry(i)...)
+	}
+	return to
 }

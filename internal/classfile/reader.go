@@ -10,7 +10,7 @@ type reader struct {
 	truncated bool
 }
 
-func (f *File) readerAt(offset uint32) reader { return reader{data: f.Bytes, at: int(offset)} }
+func (f *File) readerAt(offset uint32) reader { return reader{data: f.data, at: int(offset)} }
 
 // has reports whether n more bytes exist, and if not ends the data.
 func (r *reader) has(n int) bool {

@@ -25,11 +25,12 @@ func (f *File) WithBodies(bodies map[int]*Body) (*File, error) {
 			w.utf8[f.Utf8(uint16(i))] = uint16(i)
 		}
 	}
-	copied := 0
+	w.out = f.appendPool(append(w.out, f.data[:poolStart]...))
+	copied := int(f.poolEnd)
 	for i := range f.Methods {
 		old, hasCode := f.find(f.Methods[i].attributes, "Code")
 		if body := bodies[i]; body != nil && hasCode {
-			w.out = append(w.out, f.Bytes[copied:old.at-4]...)
+			w.out = append(w.out, f.data[copied:old.at-4]...)
 			w.sized(func() { w.body(body) })
 			copied = len(old.data)
 		}
@@ -37,7 +38,7 @@ func (f *File) WithBodies(bodies map[int]*Body) (*File, error) {
 	if w.overflow {
 		return nil, formatError("Too many entries for a table of a Code attribute in class file %s", f.Name())
 	}
-	rewritten, err := Parse(append(w.out, f.Bytes[copied:]...), Options{Trusted: true, Preview: true, Name: f.Name()})
+	rewritten, err := Parse(append(w.out, f.data[copied:]...), Options{Trusted: true, Preview: true, Name: f.Name()})
 	if err == nil {
 		rewritten.normalizeFlags()
 	}

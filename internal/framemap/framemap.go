@@ -35,12 +35,10 @@
 package framemap
 
 import (
-	"sort"
-
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// Map describes one piece of optimized code.
+// Map describes one piece of optimized code, as a compiler makes it. The runtime keeps it [Packed].
 type Map struct {
 	FrameSize int32 // from the frame pointer down to the stack pointer
 	// Room is the stack that the code needs below its frame pointer, before or after deoptimization.
@@ -61,11 +59,6 @@ const Registers = 32
 // SavedAt is where a register is saved, from the frame pointer.
 func (m *Map) SavedAt(register int) int32 {
 	return -m.FrameSize - SaveArea + int32(register)*layout.SlotSize
-}
-
-// At returns the safepoint whose return address is at offset.
-func (m *Map) At(offset int32) *Safepoint {
-	return &m.Safepoints[sort.Search(len(m.Safepoints), func(i int) bool { return m.Safepoints[i].Offset >= offset })]
 }
 
 // Action is what the runtime must do at a safepoint.

@@ -1,8 +1,6 @@
 package ir
 
 import (
-	"slices"
-
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 )
@@ -116,9 +114,7 @@ func (b *builder) finish(codeLength int32) *Program {
 		}
 		b.emit(Instr{Op: Throw, A: b.Stack})
 	}
-	program := b.Program
-	program.Code, program.BCI = slices.Clone(b.Code), slices.Clone(b.BCI)
-	return &program
+	return &b.Program
 }
 
 func (b *builder) emit(in Instr) {

@@ -93,14 +93,6 @@ func stored(kinds []layout.Kind, n int32, kind layout.Kind) []layout.Kind {
 	return kinds
 }
 
-// LocalAt is the inverse of Local. The operand stack is numbered on from the last variable.
-func (p *Program) LocalAt(slot int32) int32 {
-	if slot > 0 {
-		return p.ArgSlots - slot/layout.SlotSize
-	}
-	return p.ArgSlots + (p.Locals-slot)/layout.SlotSize
-}
-
 // VisibleVariables calls visit with each variable that a debugger can see before the instruction at index.
 func (p *Program) VisibleVariables(index int, visit func(slot int32, kind layout.Kind)) {
 	if p.Variables == nil {

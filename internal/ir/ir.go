@@ -3,12 +3,16 @@
 // The depth of the operand stack is known at each bytecode, so an operand is a
 // fixed place in the frame, like a local. Loads and constants fold into their
 // users and stores into their producers: "c = a + b" is one instruction, not
-// four. The interpreter runs a copy of these instructions, compilers translate
+// four. The interpreter runs these instructions, compilers translate
 // them, and reference maps are computed from them, so all agree on what each
 // slot holds at each index.
 package ir
 
-import "github.com/troupe-vm/troupe/internal/layout"
+import (
+	"slices"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+)
 
 // Instr is one instruction. The comment on each Op says what its fields mean.
 // Unless it says otherwise A, B and C are slots: byte offsets from the frame
@@ -38,22 +42,33 @@ func (in *Instr) Target(index int) int { return index + int(in.C/InstrSize) }
 // NoBCI is the bytecode index of instructions that no bytecode gave rise to.
 const NoBCI = -1
 
-// Program is the lowered body of a method. It is plain, immutable data.
-type Program struct {
-	Code     []Instr
-	BCI      []int32 // for each instruction
-	Handlers []Handler
-	Switches []SwitchTable
-
+// Frame says where a method's variables and operand stack lie.
+type Frame struct {
 	ArgSlots  int32
 	MaxLocals int32
 	Locals    int32 // the slot of the first local that is no argument
 	Stack     int32 // the slot at the bottom of the operand stack
 	FrameSize int32 // bytes below the frame pointer
+}
+
+// Program is the lowered body of a method. It is plain, immutable data.
+type Program struct {
+	Frame
+	Code     []Instr
+	BCI      []int32 // for each instruction
+	Handlers []Handler
+	Switches []SwitchTable
 
 	// Variables is nil unless lowering was exact. It has, before each instruction, the kind
 	// of each local variable, or zero for one that has no value on some path.
 	Variables [][]layout.Kind
+}
+
+// Clone returns a copy of p that shares no buffer with the lowerer.
+func (p *Program) Clone() *Program {
+	clone := *p
+	clone.Code, clone.BCI = slices.Clone(p.Code), slices.Clone(p.BCI)
+	return &clone
 }
 
 // Handler catches exceptions thrown by instructions whose BCI is in [Start, End).
@@ -81,11 +96,19 @@ func (s *SwitchTable) Dense() bool {
 }
 
 // Local returns the slot of local variable n. Arguments are the first locals.
-func (p *Program) Local(n int32) int32 {
-	if n < p.ArgSlots {
-		return (p.ArgSlots - n) * layout.SlotSize
+func (f *Frame) Local(n int32) int32 {
+	if n < f.ArgSlots {
+		return (f.ArgSlots - n) * layout.SlotSize
 	}
-	return p.Locals - (n-p.ArgSlots)*layout.SlotSize
+	return f.Locals - (n-f.ArgSlots)*layout.SlotSize
+}
+
+// LocalAt is the inverse of Local. The operand stack is numbered on from the last variable.
+func (f *Frame) LocalAt(slot int32) int32 {
+	if slot > 0 {
+		return f.ArgSlots - slot/layout.SlotSize
+	}
+	return f.ArgSlots + (f.Locals-slot)/layout.SlotSize
 }
 
 // Successors calls visit with each index that can follow index, exceptions aside.

@@ -42,7 +42,13 @@ type lowerer struct {
 var lowerers = sync.Pool{New: func() any { return new(lowerer) }}
 
 // Lower translates a method's bytecode. Unreachable code is left out.
-func Lower(source Source) *Program {
+func Lower(source Source) (program *Program) {
+	LowerFor(source, func(p *Program) { program = p.Clone() })
+	return program
+}
+
+// LowerFor is Lower for a caller that needs the program only while use runs.
+func LowerFor(source Source, use func(*Program)) {
 	l := lowerers.Get().(*lowerer)
 	defer lowerers.Put(l)
 	program := l.lower(source, false)
@@ -52,7 +58,7 @@ func Lower(source Source) *Program {
 	if source.Exact {
 		program.findVariables(source.Signature)
 	}
-	return program
+	use(program)
 }
 
 func (l *lowerer) lower(source Source, listsLocks bool) *Program {

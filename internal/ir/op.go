@@ -187,7 +187,7 @@ const (
 
 	LinkToNative // the NativeEntryPoint lies in slot B, after the Aux argument slots
 
-	// Quick forms. The interpreter rewrites its own copy of an instruction to one
+	// Quick forms. The interpreter rewrites an instruction to one
 	// of these once it is resolved; a Program never holds them.
 
 	LoadRoot // C is the Offset of a reference

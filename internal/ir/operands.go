@@ -39,6 +39,9 @@ func (op Op) HasSite() bool {
 // Defines reports whether op writes slot A.
 func (op Op) Defines() bool { return Role(forms[op].roles[0]) == Defines }
 
+// UsesB reports whether an instruction's B means anything.
+func (op Op) UsesB() bool { return Role(forms[op].roles[1]) != Unused }
+
 // Operand is a field of an instruction.
 type Operand struct {
 	Role  Role

@@ -5,7 +5,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"sync"
 	"sync/atomic"
 
 	cmap "github.com/orcaman/concurrent-map"
@@ -31,37 +30,30 @@ func tuneGo(o *options.Options) {
 	// The first actor system has 1,024 of these maps. At 32 shards each, making them is a tenth of a start.
 	cmap.SHARD_COUNT = 1
 	if _, set := os.LookupEnv("GOGC"); !set {
-		paceGoCollector(o)
+		paceGoCollector()
 	}
 }
 
-// paceGoCollector suits a heap that is mostly classes, which stay. A short run never collects it. The
-// next four cycles keep it close to what is live, and later ones leave room for the optimizer's garbage.
-// A fixed 25% saved a twentieth of the memory of 20,000 warm classes, for a seventh more CPU time.
-func paceGoCollector(o *options.Options) {
-	const firstAt28MB, closeCycles, closePercent, laterPercent = 700, 4, 50, 100
+// paceGoCollector suits a heap that is mostly classes, which stay, with the compilers' garbage on top. Go would let
+// it double between cycles. But a cycle's cost follows what it has to scan, not the text and tables that are most
+// of a class. So the room for garbage is a share of that. A short run never collects.
+func paceGoCollector() {
+	const firstAt28MB = 700
 	debug.SetGCPercent(firstAt28MB)
-	outsideHeap := sync.OnceValue(func() int64 { return o.UsableMemory() - o.MaxHeap })
-	var afterCycle func(count int)
-	afterCycle = func(count int) {
-		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(live)
-		percent := laterPercent
-		if count <= closeCycles {
-			percent = closePercent
-		}
-		debug.SetGCPercent(min(percent, fittingPercent(int64(live[0].Value.Uint64()), outsideHeap())))
-		runtime.AddCleanup(new(*int), afterCycle, count+1)
+	var afterCycle func(struct{})
+	afterCycle = func(struct{}) {
+		heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+		metrics.Read(heap)
+		debug.SetGCPercent(growthPercent(heap[0].Value.Uint64(), heap[1].Value.Uint64()))
+		runtime.AddCleanup(new(*int), afterCycle, struct{}{})
 	}
-	runtime.AddCleanup(new(*int), afterCycle, 1)
+	runtime.AddCleanup(new(*int), afterCycle, struct{}{})
 }
 
-// fittingPercent is how far Go's heap can grow in the memory that the machine or the container has beyond -Xmx.
-// If even what is live does not fit, Go's collector must still not run all the time.
-func fittingPercent(live, outsideHeap int64) int {
-	const least = 20
-	room := outsideHeap*2/3 - live // code, metadata and stacks take the rest
-	return max(int(room*100/max(live, 1)), least)
+// growthPercent is how far Go's heap may grow beyond what is live, of which some has pointers.
+func growthPercent(live, scanned uint64) int {
+	const leastRoom = 16 << 20
+	return max(int(max(scanned*3/4, leastRoom)*100/max(live, leastRoom/4)), 1)
 }
 
 // goCollector frees the old versions of redefined classes, which lie in Go's heap. Left

@@ -2,11 +2,13 @@ package launcher
 
 import "testing"
 
-func TestGoHeapFitsItsContainer(t *testing.T) {
-	const live = 200 << 20
-	for outsideHeap, want := range map[int64]int{900 << 20: 200, 450 << 20: 50, 100 << 20: 20, -1 << 30: 20} {
-		if got := fittingPercent(live, outsideHeap); got != want {
-			t.Errorf("with %d MB beyond the Java heap, Go's may grow by %d%%, want %d%%", outsideHeap>>20, got, want)
+func TestGoHeapGrowsByWhatItScans(t *testing.T) {
+	for _, c := range []struct {
+		liveMB, scannedMB uint64
+		percent           int
+	}{{1, 1, 400}, {32, 4, 50}, {200, 80, 30}, {2000, 10, 1}} {
+		if got := growthPercent(c.liveMB<<20, c.scannedMB<<20); got != c.percent {
+			t.Errorf("with %d MB live and %d to scan, Go's heap may grow by %d%%, want %d%%", c.liveMB, c.scannedMB, got, c.percent)
 		}
 	}
 }

@@ -14,6 +14,7 @@ type Arena struct {
 	space    *Space
 	mu       invariant.Mutex[invariant.Arena]
 	top, end mem.Addr
+	capacity int
 	chunks   []mem.Region
 	spare    map[int][]mem.Addr // what has been freed, by size
 }
@@ -21,10 +22,11 @@ type Arena struct {
 // NewArena returns an empty arena.
 func (s *Space) NewArena() *Arena { return &Arena{space: s} }
 
-// Chunks start small, since most class loaders define few classes.
+// An arena grows by an eighth, since most have few classes, and all that they do not use shares pages with what others do.
 const (
-	firstChunk    = 1 << 10
-	chunkDoubling = 6
+	leastChunk    = 512
+	mostChunk     = 64 << 10
+	chunkShare    = 8
 	metadataAlign = 16
 	metadataStep  = 4 << 20
 )
@@ -41,15 +43,27 @@ func (a *Arena) Allocate(size int) (mem.Addr, error) {
 		return start, nil
 	}
 	if size > int(a.end-a.top) {
-		chunk, err := a.space.takeMetadata(mem.AlignUp(size, firstChunk<<min(len(a.chunks), chunkDoubling)))
-		if err != nil {
+		if err := a.grow(size); err != nil {
 			return 0, err
 		}
-		a.chunks, a.top, a.end = append(a.chunks, chunk), chunk.Start, chunk.End()
 	}
 	start := a.top
 	a.top += mem.Addr(size)
 	return start, nil
+}
+
+func (a *Arena) grow(size int) error {
+	chunk, err := a.space.takeMetadata(mem.AlignUp(max(size, min(a.capacity/chunkShare, mostChunk)), leastChunk))
+	if err != nil {
+		return err
+	}
+	if chunk.Start == a.end {
+		a.chunks[len(a.chunks)-1].Size += chunk.Size
+	} else {
+		a.chunks, a.top = append(a.chunks, chunk), chunk.Start
+	}
+	a.end, a.capacity = chunk.End(), a.capacity+chunk.Size
+	return nil
 }
 
 // Free keeps what Allocate has returned for a later request of that size. It ignores the zero Region.
@@ -67,12 +81,15 @@ func (a *Arena) Free(block mem.Region) {
 // ErrMetadataFull is the error of a class that would pass the limit, or of an arena that cannot grow.
 var ErrMetadataFull = OutOfMemoryError.With("Metaspace")
 
-// MetadataUsed is the bytes of metadata that arenas hold.
+// MetadataUsed is the bytes that arenas hold, and MetadataInGo.
 func (s *Space) MetadataUsed() int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.metadataUsed
+	return s.metadataUsed + s.MetadataInGo()
 }
+
+// MetadataInGo is the bytes of Go's heap that count as metadata.
+func (s *Space) MetadataInGo() int64 { return s.charged.Load() }
 
 // MetadataLimit is the use beyond which no class is defined. Arenas can go further, as
 // a first call or a contended lock has no chance to collect, and must not fail.

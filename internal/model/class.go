@@ -44,9 +44,9 @@ type Class struct {
 	// Fields and Methods are in the order of File's.
 	Fields  []*Field
 	Methods []*Method
-	// Virtuals mirrors the virtual table. An interface numbers its own methods here.
-	// A slot is nil if a redefinition has left it unused.
-	Virtuals []*Method
+	// Virtuals is the virtual table, in Metadata once there is that. An interface numbers its own methods here.
+	// A slot is 0 if a redefinition has left it unused.
+	Virtuals []layout.Offset
 	// VtableOverflow are the virtual methods that a redefinition has found no slot for.
 	VtableOverflow []*Method
 	FieldsEnd      int32 // where a subclass's fields may start
@@ -104,6 +104,14 @@ func (c *Class) Mirror() Ref { return c.MirrorRoot().Get() }
 
 // MirrorRoot is where c's metadata keeps its mirror.
 func (c *Class) MirrorRoot() Root { return Root(mem.Of(&c.Metadata.Mirror)) }
+
+// Virtual returns the method in a slot of Virtuals, or nil.
+func (c *Class) Virtual(slot int) *Method {
+	if c.Virtuals[slot] == 0 {
+		return nil
+	}
+	return c.LoaderData.space.MethodAt(c.Virtuals[slot])
+}
 
 // IsInterface reports whether c is an interface.
 func (c *Class) IsInterface() bool { return c.Flags&classfile.AccInterface != 0 }

@@ -16,7 +16,7 @@ type Compiled struct {
 	Code mem.Region // calls enter at its start
 	// Frames describes the frames of optimized code. Without it, they are laid out as
 	// the interpreter's, and the next two apply.
-	Frames *framemap.Map
+	Frames *framemap.Packed
 	Roots  []Root // of the objects and classes that this code relies on; see LoaderData.NewCodeRoot
 	// Returns holds each return address that a stack can show, in address order.
 	Returns []PCEntry
@@ -24,6 +24,8 @@ type Compiled struct {
 	Loops []PCEntry
 	// Invalid says that no frame may continue in it.
 	Invalid atomic.Bool
+	// Activity is the body's when the JIT last checked baseline code, and IdleChecks how many checks it has not changed for.
+	Activity, IdleChecks uint32
 }
 
 // CallReturns yields the offset of the instruction after each call that can reach a safepoint.
@@ -33,8 +35,11 @@ func (c *Compiled) CallReturns(yield func(int32) bool) {
 			return
 		}
 	}
-	for i := 0; c.Frames != nil && i < len(c.Frames.Safepoints); i++ {
-		if p := &c.Frames.Safepoints[i]; p.Action == framemap.Call && !yield(p.Offset) {
+	if c.Frames == nil {
+		return
+	}
+	for offset, action := range c.Frames.Actions() {
+		if action == framemap.Call && !yield(offset) {
 			return
 		}
 	}
@@ -76,14 +81,6 @@ type CodeIndex struct {
 
 const recentCodes = 512
 
-func (x *CodeIndex) forgetRecent(gone func(*Compiled) bool) {
-	for i := range x.recent {
-		if c := x.recent[i].Load(); c != nil && gone(c) {
-			x.recent[i].Store(nil)
-		}
-	}
-}
-
 // after returns the position of the first method that starts above pc.
 func (x *CodeIndex) after(pc mem.Addr) int {
 	i, _ := slices.BinarySearchFunc(x.ordered, pc+1, func(c *Compiled, pc mem.Addr) int { return cmp.Compare(c.Code.Start, pc) })
@@ -97,28 +94,21 @@ func (x *CodeIndex) Add(c *Compiled) {
 	x.ordered = slices.Insert(x.ordered, x.after(c.Code.Start), c)
 }
 
-// Remove takes out code that will never run again.
-func (x *CodeIndex) Remove(c *Compiled) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	i := x.after(c.Code.Start)
-	x.ordered = slices.Delete(x.ordered, i-1, i)
-	x.forgetRecent(func(other *Compiled) bool { return other == c })
-}
-
-// RemoveUnloaded takes out the code of classes that are being unloaded, and returns it.
-func (x *CodeIndex) RemoveUnloaded() (dead []*Compiled) {
+// RemoveFunc takes out the chosen code, which will never run again, and returns it.
+func (x *CodeIndex) RemoveFunc(chosen func(*Compiled) bool) (removed []*Compiled) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.ordered = slices.DeleteFunc(x.ordered, func(c *Compiled) bool {
-		dies := c.Body.Method.Class.LoaderData.IsUnloading()
-		if dies {
-			dead = append(dead, c)
+		if !chosen(c) {
+			return false
 		}
-		return dies
+		removed = append(removed, c)
+		return true
 	})
-	x.forgetRecent(func(*Compiled) bool { return true })
-	return dead
+	for i := range x.recent {
+		x.recent[i].Store(nil)
+	}
+	return removed
 }
 
 // All returns the code that there is now.
@@ -146,16 +136,16 @@ func (x *CodeIndex) Find(pc mem.Addr) *Compiled {
 // Dependency is a fact that compiled code may rely on with no guard, such as that a method is not
 // overridden. It can only go from holding to broken. Whoever breaks one that is relied on must have
 // the code invalidated before the change can be seen.
-type Dependency struct{ relied, broken atomic.Bool }
+type Dependency struct{ state atomic.Uint32 }
+
+// The bits of a Dependency.
+const relied, broken = 1, 2
 
 // Holds reports whether d has not been broken so far.
-func (d *Dependency) Holds() bool { return !d.broken.Load() }
+func (d *Dependency) Holds() bool { return d.state.Load()&broken == 0 }
 
 // Rely records that code is about to be installed that relies on d, and reports whether d still holds.
-func (d *Dependency) Rely() bool {
-	d.relied.Store(true)
-	return d.Holds()
-}
+func (d *Dependency) Rely() bool { return d.state.Or(relied)&broken == 0 }
 
 // Break marks d as broken, and reports whether any code must now be invalidated.
-func (d *Dependency) Break() bool { return !d.broken.Swap(true) && d.relied.Load() }
+func (d *Dependency) Break() bool { return d.state.Or(broken) == relied }

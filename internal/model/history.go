@@ -15,7 +15,7 @@ type History struct {
 	// pools. They change only with the world stopped.
 	Obsolete []*Body
 	Pools    []*Pool
-	// Lambdas holds the *Constant of each lambda's call site, by its description.
+	// Lambdas holds the Constant of each lambda's call site, by its description.
 	Lambdas sync.Map
 
 	annotations *classfile.AnnotationPool

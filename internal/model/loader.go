@@ -4,6 +4,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/invariant"
 )
 
@@ -20,6 +21,8 @@ type Loader struct {
 	ParentName string
 	// Privileged is set for the boot and platform loaders.
 	Privileged bool
+	// Symbols has the text of its classes, once it has many.
+	Symbols classfile.Symbols
 
 	mu       invariant.RWMutex[invariant.Metadata]
 	named    map[string]*Class // those it defined or initiated

@@ -18,6 +18,7 @@ type LoaderData struct {
 	key        Root // d lives while this object does, or while there is no key yet
 	unloadable atomic.Bool
 	unloading  bool
+	charged    atomic.Int64
 
 	roots, codeRoots rootPool
 
@@ -56,6 +57,22 @@ func (d *LoaderData) Own(c *Class) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	c.LoaderData, d.classes = d, append(d.classes, c)
+}
+
+// Charge counts bytes of Go's heap as c's metadata, until c is unloaded. The JDK's classes are exempt. HotSpot has
+// the common ones in an archive, outside its metaspace, and limits that suit it must leave room here too.
+func (c *Class) Charge(bytes int) {
+	if d := c.LoaderData; !c.Trusted || c.Hidden {
+		d.charged.Add(int64(bytes))
+		d.space.charged.Add(int64(bytes))
+	}
+}
+
+// ClassCount returns how many classes d has.
+func (d *LoaderData) ClassCount() int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return len(d.classes)
 }
 
 // NewRoot returns a root that holds object for as long as d lives.

@@ -14,11 +14,12 @@ type Contents struct {
 
 	metadataTop  layout.Offset
 	metadataUsed int64
+	charged      int64
 }
 
 // Contents shares its memory with s, so the world must be stopped while it is used.
 func (s *Space) Contents() *Contents {
-	return &Contents{&s.Classes, &s.Methods, &s.Bodies, &s.Loaders, &s.loaderData, s.Known, s.metadataTop, s.metadataUsed}
+	return &Contents{&s.Classes, &s.Methods, &s.Bodies, &s.Loaders, &s.loaderData, s.Known, s.metadataTop, s.metadataUsed, s.charged.Load()}
 }
 
 // MetadataOf returns where c's metadata lies in s, or is to lie.
@@ -35,6 +36,7 @@ func (s *Space) Adopt(c *Contents) {
 	s.Bodies.Adopt(c.bodies)
 	s.Loaders.Adopt(c.loaders)
 	s.loaderData.Adopt(c.loaderData)
+	s.charged.Store(c.charged)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.Known, s.metadataTop, s.metadataUsed = c.known, c.metadataTop, c.metadataUsed

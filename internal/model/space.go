@@ -65,6 +65,8 @@ type Space struct {
 	// The world is stopped, and listeners must not touch the heap.
 	Unloading events.Topic[Unloading]
 
+	charged atomic.Int64 // see Class.Charge
+
 	mu            invariant.Mutex[invariant.Space]
 	metadata      mem.Reservation
 	metadataTop   layout.Offset

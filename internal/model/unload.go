@@ -76,6 +76,7 @@ func (s *Space) Unload(unneeded []*LoaderData) {
 			dead.Loaders = append(dead.Loaders, data.loader)
 		}
 		s.loaderData.Remove(data.id)
+		s.charged.Add(-data.charged.Load())
 	}
 	s.recent.list = slices.DeleteFunc(s.recent.list, func(root recentRoot) bool { return root.owner.unloading })
 	s.Unloading.Publish(dead)

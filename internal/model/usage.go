@@ -12,8 +12,10 @@ func (s *Space) MetadataRegion() mem.Region {
 	return mem.Region{Start: s.At(layout.Metadata), Size: layout.Heap - layout.Metadata}
 }
 
-// MetadataCommitted is the bytes that arenas hold or have held. Freed ones are reused, and not returned to the system.
-func (s *Space) MetadataCommitted() int64 { return int64(s.MetadataEnd() - layout.Metadata) }
+// MetadataCommitted is MetadataInGo, and the bytes that arenas hold or have held. Freed ones are reused, and not returned to the system.
+func (s *Space) MetadataCommitted() int64 {
+	return int64(s.MetadataEnd()-layout.Metadata) + s.MetadataInGo()
+}
 
 // CardTableRegion is the addresses of the card table.
 func (s *Space) CardTableRegion() mem.Region {
@@ -27,13 +29,10 @@ func (p *HandlePool) Region() mem.Region { return p.region.Region }
 func (a *Arena) Usage() (capacity, free int64) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for _, chunk := range a.chunks {
-		capacity += int64(chunk.Size)
-	}
 	for size, blocks := range a.spare {
 		free += int64(size * len(blocks))
 	}
-	return capacity, free + int64(a.end-a.top)
+	return int64(a.capacity), free + int64(a.end-a.top)
 }
 
 // Tier names the compiler that has made c.

@@ -8,6 +8,8 @@ import (
 	"io"
 	"iter"
 	"os"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/platform/osfile"
@@ -107,14 +109,18 @@ func (l *logFile) has(key Key) bool {
 	return false
 }
 
-// find yields the records that have a key and a valid checksum, newest first.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// find yields the records that have a key and a valid checksum, newest first. Each one's data is good until the next.
 func (l *logFile) find(key Key) iter.Seq[record] {
 	return func(yield func(record) bool) {
+		buffer := buffers.Get().(*[]byte)
+		defer buffers.Put(buffer)
 		for at, h := range l.chain(bucketOf(key)) {
 			if h.key() != key {
 				continue
 			}
-			if r, ok := l.read(at, h); ok && !yield(r) {
+			if r, ok := l.read(at, h, buffer); ok && !yield(r) {
 				return
 			}
 		}
@@ -122,12 +128,13 @@ func (l *logFile) find(key Key) iter.Seq[record] {
 }
 
 // read returns the record at an offset, and whether its checksum is valid.
-func (l *logFile) read(at int64, h *header) (record, bool) {
+func (l *logFile) read(at int64, h *header, buffer *[]byte) (record, bool) {
 	length := order.Uint32(h[lengthAt:])
 	if length > maxRecordSize || Kind(h[kindAt]) >= kindCount {
 		return record{}, false
 	}
-	data := make([]byte, length)
+	data := slices.Grow((*buffer)[:0], int(length))[:length]
+	*buffer = data
 	ok := l.readAt(data, at+int64(headerSize)) && checksum(checksum(0, h[lengthAt:]), data) == order.Uint32(h[checksumAt:])
 	return record{h.key(), Kind(h[kindAt]), data}, ok
 }
@@ -151,7 +158,9 @@ func (l *logFile) append(batch []record, maxBytes int64) error {
 		return err
 	}
 	end = max(end, tableSize)
-	var added []byte
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	added := (*buffer)[:0]
 	newest := map[int64]uint32{}
 	for _, r := range batch {
 		if l.holds(r) { // many VMs may have started together
@@ -163,7 +172,7 @@ func (l *logFile) append(batch []record, maxBytes int64) error {
 		}
 		added, newest[bucket] = r.appendTo(added, newest[bucket]), uint32(end)+uint32(len(added))
 	}
-	if end+int64(len(added)) > maxBytes {
+	if *buffer = added; end+int64(len(added)) > maxBytes {
 		return errFull
 	}
 	_, err = l.WriteAt(added, end)

@@ -1,7 +1,6 @@
 package sharedcache
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"iter"
@@ -65,7 +64,7 @@ func (c *Cache) openRecords() {
 
 // Entry is a record that has been found.
 type Entry struct {
-	Data    []byte
+	Data    []byte // good until Find goes on
 	key     Key
 	kind    Kind
 	old     bool
@@ -84,13 +83,14 @@ func (c *Cache) keyInFolder(kind Kind, key Key) Key {
 // Find yields the newest records that have a key, newest first. The folder's count as newer than an archive's.
 func (c *Cache) Find(kind Kind, key Key) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		var seen [][]byte
+		var seen []uint32
 		search := func(log *logFile, stored Key, from *archive) (more bool) {
 			for r := range log.find(stored) {
-				if slices.ContainsFunc(seen, func(data []byte) bool { return bytes.Equal(data, r.data) }) {
+				sum := checksum(0, r.data)
+				if slices.Contains(seen, sum) {
 					continue
 				}
-				seen = append(seen, r.data)
+				seen = append(seen, sum)
 				if !yield(Entry{r.data, key, kind, log == c.records.old, from}) || len(seen) == maxVersions {
 					return false
 				}
@@ -121,7 +121,7 @@ func (c *Cache) Use(e Entry) {
 		e.archive.used[e.kind]++
 	}
 	if e.old || c.training != nil {
-		c.queue(record{e.key, e.kind, e.Data})
+		c.queue(record{e.key, e.kind, slices.Clone(e.Data)})
 	}
 }
 

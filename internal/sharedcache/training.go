@@ -109,7 +109,7 @@ func (t *training) keepAll(a *archive, limit int64) {
 	for bucket := int64(0); bucket < tableSize; bucket += 4 {
 		var chain []record
 		for at, h := range a.records.chain(bucket) {
-			if r, ok := a.records.read(at, h); ok {
+			if r, ok := a.records.read(at, h, new([]byte)); ok {
 				chain = append(chain, record{r.key.mix(a.salt), r.kind, r.data})
 			}
 		}

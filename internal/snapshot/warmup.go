@@ -87,9 +87,9 @@ func link(vm *vm.VM, t *thread.Thread, name string) (*model.Class, error) {
 
 func linkSites(vm *vm.VM, t *thread.Thread, m *model.Method) error {
 	body, err := vm.Engine.Prepare(m)
-	for i := 0; err == nil && i < len(body.Program.Code); i++ {
-		if body.Program.Code[i].Op == ir.LoadAppendix {
-			_, err = vm.Classes.LinkSite(t, body, int32(i))
+	for i := int32(0); err == nil && i < body.Len(); i++ {
+		if body.Op(i) == ir.LoadAppendix {
+			_, err = vm.Classes.LinkSite(t, body, i)
 		}
 	}
 	return err

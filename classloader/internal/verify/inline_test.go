@@ -85,7 +85,7 @@ func TestInlinedProgramsRunAsTheOriginals(t *testing.T) {
 			continue
 		}
 		if f := checkInlines(t, w, data); f != nil {
-			if got, detail := h.ask(runBytes, f.Bytes); got != accepted || detail != results {
+			if got, detail := h.ask(runBytes, f.Bytes()); got != accepted || detail != results {
 				t.Fatalf("program %d gave %s, but inlined %s %s", i, results, got, detail)
 			}
 			ran++
@@ -111,7 +111,7 @@ func TestInliningMovesTheTables(t *testing.T) {
 		t.Errorf("handlers %v, want %v", code.Handlers, want)
 	}
 	for bci, want := range map[int]int{0: 1, 4: 2, 9: 2, 10: 5, 11: 3, 14: 4, 20: 3, 26: 4} {
-		if got := f.LineNumber(&code, bci); got != want {
+		if got := f.LineNumber(&f.Methods[0], bci); got != want {
 			t.Errorf("line %d at %d, want %d", got, bci, want)
 		}
 	}

@@ -24,7 +24,7 @@ const (
 // spend accounts for work that is about to be done.
 func (m *method) spend(steps int) {
 	if m.stepsLeft -= steps; m.stepsLeft < 0 {
-		m.fail("Class is too complex: it takes more than %d steps", baseSteps+stepsPerByte*len(m.file.Bytes))
+		m.fail("Class is too complex: it takes more than %d steps", baseSteps+stepsPerByte*m.file.Size())
 	}
 }
 

@@ -35,7 +35,7 @@ func (m *method) readStackMaps() []stackMap {
 		return nil
 	}
 	count := r.next(2)
-	maps := make([]stackMap, 0, min(count, len(r.data)))
+	maps := m.spareMaps[:0]
 	last := stackMap{-1, frame{locals: slices.Clone(m.locals), thisUninitialized: m.thisUninitialized}}
 	for range count {
 		r.advance(&last)
@@ -47,6 +47,7 @@ func (m *method) readStackMaps() []stackMap {
 	if count > 0 && len(r.data) > 0 {
 		r.bad("wrong attribute size")
 	}
+	m.spareMaps = maps
 	return maps
 }
 

@@ -82,7 +82,8 @@ type class struct {
 	typeStore   []vtype         // for the parameters of signatures
 	supers      map[string]bool // the names of the superclasses
 	declared    map[Class]map[memberKey]uint16
-	spareFrame  frame // lends its storage to each method in turn
+	spareFrame  frame      // lends its storage to each method in turn
+	spareMaps   []stackMap // likewise
 }
 
 // spareClasses saves making the tables anew for each class, which would be a third of all that loading allocates.
@@ -96,7 +97,7 @@ var spareClasses = sync.Pool{New: func() any {
 // recycle gives up c, whose results must not be used afterwards.
 func (c *class) recycle() {
 	const mostKept = 1 << 10 // clearing a map takes as long as it has ever been large
-	if len(c.ids)+len(c.members) > mostKept {
+	if len(c.ids)+len(c.members) > mostKept || cap(c.spareMaps) > mostKept {
 		return
 	}
 	clear(c.ids)
@@ -109,14 +110,14 @@ func (c *class) recycle() {
 	clear(c.memberStore)
 	*c = class{
 		ids: c.ids, loaded: c.loaded, joined: c.joined, signatures: c.signatures, members: c.members, declared: c.declared,
-		names: c.names[:0], memberStore: c.memberStore[:0], typeStore: c.typeStore[:0], spareFrame: c.spareFrame,
+		names: c.names[:0], memberStore: c.memberStore[:0], typeStore: c.typeStore[:0], spareFrame: c.spareFrame, spareMaps: c.spareMaps,
 	}
 	spareClasses.Put(c)
 }
 
 func newClass(f *classfile.File, env Environment) *class {
 	c, _ := spareClasses.Get().(*class)
-	c.file, c.env, c.current, c.stepsLeft = f, env, nullType, baseSteps+stepsPerByte*len(f.Bytes)
+	c.file, c.env, c.current, c.stepsLeft = f, env, nullType, baseSteps+stepsPerByte*f.Size()
 	c.names = append(c.names, wellKnownNames[:]...)
 	for id := idObject; int(id) < len(wellKnownNames); id++ {
 		c.ids[c.names[id]] = id

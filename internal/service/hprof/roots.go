@@ -12,7 +12,7 @@ import (
 func traceOf(threadSerial int) int { return noTrace + threadSerial }
 
 func isShown(f thread.Frame) bool {
-	return f.Method().Linker == 0 && f.Body.Failure == nil && !f.Method().SwitchesStacks()
+	return f.Method().Linker == 0 && f.Body.Failure() == nil && !f.Method().SwitchesStacks()
 }
 
 // javaThread is a live platform or virtual thread.

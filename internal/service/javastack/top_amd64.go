@@ -63,11 +63,11 @@ func (w *Walker) inCode(code *model.Compiled, pc, sp mem.Addr) bool {
 func (w *Walker) addCompiled(code *model.Compiled, pc, sp mem.Addr) (fp mem.Addr, made bool) {
 	offset := int32(pc - code.Code.Start)
 	if code.Frames == nil {
-		program := code.Body.Program
-		index, start := framemap.InstructionAt(code.Code.Start.Bytes(code.Code.Size), len(program.Code), offset)
+		body := code.Body
+		index, start := framemap.InstructionAt(code.Code.Start.Bytes(code.Code.Size), int(body.Len()), offset)
 		w.frames = append(w.frames, Frame{Body: code.Body, Index: index, PC: pc, Tier: Baseline})
-		if w.stopsAt(pc, true) && program.Code[index].Op != ir.LinkToNative { // the callee has had the frame register
-			return sp.Plus(-program.Code[index].B - layout.SlotSize), true
+		if w.stopsAt(pc, true) && body.Op(index) != ir.LinkToNative { // the callee has had the frame register
+			return sp.Plus(-body.Instr(index).B - layout.SlotSize), true
 		}
 		return w.moved(w.Registers.BP), index > 0 || index == 0 && offset > start || index == framemap.NoIndex && start > 0
 	}
@@ -80,7 +80,7 @@ func (w *Walker) addCompiled(code *model.Compiled, pc, sp mem.Addr) (fp mem.Addr
 	for number != 0 {
 		inlined := pcMap.Bodies[number-1]
 		body := w.view.Space.Bodies.Get(inlined.Body)
-		if int(index) >= len(body.Program.Code) || inlined.Caller >= number {
+		if index >= body.Len() || inlined.Caller >= number {
 			panic("the body has been replaced")
 		}
 		w.frames = append(w.frames, Frame{Body: body, Index: index, PC: pc, Tier: Optimized, Inlined: inlined.Caller != 0})

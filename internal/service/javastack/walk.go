@@ -54,7 +54,7 @@ func (f *Frame) Line() int32 {
 	if f.Index == framemap.NoIndex {
 		return model.UnknownLine
 	}
-	return f.Body.Line(max(f.Body.Program.BCI[f.Index], 0))
+	return f.Body.Line(max(f.Body.BCI(f.Index), 0))
 }
 
 // Outcome says how much of a stack has been found.
@@ -122,9 +122,8 @@ func (w *Walker) stopsAt(pc mem.Addr, inCall bool) bool {
 	if code.Frames == nil {
 		return slices.ContainsFunc(code.Returns, func(p model.PCEntry) bool { return p.Offset == offset })
 	}
-	points := code.Frames.Safepoints
-	i, found := slices.BinarySearchFunc(points, offset, func(p framemap.Safepoint, offset int32) int { return int(p.Offset - offset) })
-	return found && (!inCall || points[i].Action == framemap.Call)
+	action, found := code.Frames.ActionAt(offset)
+	return found && (!inCall || action == framemap.Call)
 }
 
 // from adds f, which is at pc, and its callers.
@@ -134,7 +133,7 @@ func (w *Walker) from(f thread.Frame, pc mem.Addr) bool {
 
 // add adds one real frame, and leaves f as the outermost that it stands for.
 func (w *Walker) add(f *thread.Frame, pc mem.Addr) bool {
-	for ; f.Body != nil && uint(f.Index) < uint(len(f.Body.Program.Code)); *f = w.view.Caller(*f) {
+	for ; f.Body != nil && uint32(f.Index) < uint32(f.Body.Len()); *f = w.view.Caller(*f) {
 		frame := Frame{Body: f.Body, Index: f.Index, PC: pc, Tier: Baseline}
 		if f.Safepoint != nil {
 			frame.Tier, frame.Inlined = Optimized, f.Scope().Outer != nil
@@ -157,7 +156,7 @@ func (w *Walker) above(f thread.Frame) bool {
 	for first := true; ; first = false {
 		callIn := f.FP + layout.SlotSize
 		if f.Body != nil {
-			callIn = callIn.Plus(f.Body.Program.ArgSlots * layout.SlotSize)
+			callIn = callIn.Plus(f.Body.ArgSlots * layout.SlotSize)
 		}
 		if !w.readable(f.FP-layout.FrameHeader) || !w.readable(callIn+layout.CallInSize-1) {
 			return !first && f.FP < end && w.Stack.End() < mem.Addr(w.Context.StackEnd) && w.conclude(Truncated)

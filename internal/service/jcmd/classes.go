@@ -18,7 +18,7 @@ func (s *session) printLoaderStats(arguments) error {
 		for _, l := range loaders {
 			bytes := 0
 			for _, c := range l.Classes {
-				bytes += len(c.File.Bytes)
+				bytes += c.File.Size()
 			}
 			s.printf("0x%016x  0x%016x  %8d  %10d  %s\n", l.Object, l.Parent, len(l.Classes), bytes, l.Class)
 			classes, total = classes+len(l.Classes), total+bytes
@@ -35,7 +35,7 @@ func (s *session) printClasses(a arguments) error {
 	s.t.StopTheWorld(func() {
 		s.printf("%-18s  %9s  %-20s  %s\n", "KlassAddr", "FileBytes", "State", "ClassName")
 		for _, c := range s.Dumps.DefinedClasses() {
-			s.printf("0x%016x  %9d  %-20s  %s\n", s.Space.At(c.Offset()), len(c.File.Bytes), states[c.State()], dump.ClassName(c))
+			s.printf("0x%016x  %9d  %-20s  %s\n", s.Space.At(c.Offset()), c.File.Size(), states[c.State()], dump.ClassName(c))
 			if a.on("-verbose") {
 				s.printMembers(c)
 			}

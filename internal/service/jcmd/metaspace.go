@@ -28,7 +28,7 @@ func (u metadataUsage) text(scale bytesize.Scale) string {
 func usageOf(l *dump.Loader) (u metadataUsage) {
 	counted := map[*model.LoaderData]bool{}
 	for _, c := range l.Classes {
-		u.add(metadataUsage{classes: 1, files: int64(len(c.File.Bytes))})
+		u.add(metadataUsage{classes: 1, files: int64(c.File.Size())})
 		if !counted[c.LoaderData] {
 			counted[c.LoaderData] = true
 			capacity, free := c.LoaderData.Arena.Usage()

@@ -97,7 +97,8 @@ func (b *Beans) levelsWith(sizes gc.Sizes) levels {
 	}
 	if b.ownsProcess {
 		memory := mem.OfGo()
-		l.goUsed, l.goCommitted = memory.Objects+memory.Stacks, memory.Committed
+		classes := b.Space.MetadataInGo() // which have a pool of their own
+		l.goUsed, l.goCommitted = max(memory.Objects-classes, 0)+memory.Stacks, memory.Committed-classes
 	}
 	return l
 }

@@ -137,7 +137,7 @@ func (o *snapshotter) describe(object model.Ref, status thread.Status, carrier *
 		if len(s.frames) == o.depth {
 			break
 		}
-		if m.Linker != 0 || f.Body.Failure != nil || m.SwitchesStacks() || o.unhidden && m.Has(model.Hidden) {
+		if m.Linker != 0 || f.Body.Failure() != nil || m.SwitchesStacks() || o.unhidden && m.Has(model.Hidden) {
 			continue
 		}
 		if len(s.frames) == 0 && m.Class == o.Space.Known.Object && m.Name == "wait0" {

@@ -127,12 +127,13 @@ func (k *Tracker) survey() []category {
 		}},
 		{"Internal", mapped[globals], []line{mapped[globals].line("global handles: ")}},
 		{"Other", usage{unsafeBytes, unsafeBytes}, []line{newLine("malloc=%s tag=Other #%s", size(unsafeBytes), count(unsafeBlocks))}},
-		surveyGo(),
+		surveyGo(space.MetadataInGo()),
 	}
 }
 
-// surveyGo counts all of Go's memory, which in a Go host is the host's too.
-func surveyGo() category {
+// surveyGo counts Go's memory, which in a Go host is the host's too, except what has been counted as classes.
+func surveyGo(classes int64) category {
 	m := mem.OfGo()
+	m.Committed, m.Objects = m.Committed-classes, max(m.Objects-classes, 0)
 	return category{"Go Runtime", usage{m.Mapped, m.Committed}, []line{newLine("objects=%s, goroutine stacks=%s", size(m.Objects), size(m.Stacks))}}
 }

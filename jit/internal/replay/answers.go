@@ -171,7 +171,7 @@ func (c *coder) counters(v *[]layout.Counters) {
 	numbers(c, &size)
 	if c.reading && size != 0 {
 		require(uint(size) <= ssa.MaxInstructions) // no larger body has counters
-		*v = make([]layout.Counters, size)
+		*v = c.profiles.Make(size)
 	}
 	for i := 0; i < size; i++ {
 		skipped := 0
@@ -234,9 +234,14 @@ func write[T any](c *coder, code func(*coder, *T), v T, ok bool) {
 	}
 }
 
-func read[T any](f *Fact, code func(*coder, *T), p progress) (v T) {
+func read[T any](f *Fact, code func(*coder, *T), p progress) T {
+	return readWith(&coder{progress: p}, f, code)
+}
+
+func readWith[T any](c *coder, f *Fact, code func(*coder, *T)) (v T) {
 	require(len(f.Data) > 0)
-	code(&coder{reading: true, symbols: f.Symbols, data: f.Data[1:], hints: f.Hints, progress: p}, &v)
+	c.reading, c.symbols, c.data, c.hints = true, f.Symbols, f.Data[1:], f.Hints
+	code(c, &v)
 	return v
 }
 

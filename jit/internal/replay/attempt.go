@@ -3,6 +3,7 @@ package replay
 import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
+	"github.com/troupe-vm/troupe/jit/internal/scratch"
 )
 
 // Attempt is a frontend.Oracle that never waits. Where it lacks a fact it notes the
@@ -16,6 +17,7 @@ type Attempt struct {
 	isUsed  map[*Fact]bool
 	noted   map[Question]bool // as Missing
 	guesses frontend.ObjectID
+	reader  coder
 }
 
 // firstGuess is the ID of the first object that an Attempt makes up.
@@ -23,10 +25,18 @@ const firstGuess = 1 << 30
 
 // Attempt starts one run of the optimizer.
 func (d *JobFacts) Attempt(job *Job) *Attempt {
-	a := &Attempt{JobFacts: d, isUsed: map[*Fact]bool{}, noted: map[Question]bool{}, guesses: firstGuess}
+	a := new(Attempt)
+	a.start(d, job, nil)
+	return a
+}
+
+func (a *Attempt) start(d *JobFacts, job *Job, profiles *scratch.Slab[layout.Counters]) {
+	*a = Attempt{
+		JobFacts: d, used: a.used[:0], isUsed: scratch.Emptied(a.isUsed), noted: map[Question]bool{},
+		guesses: firstGuess, reader: coder{progress: d, profiles: profiles},
+	}
 	a.use(a.find(Question{Topic: aboutJob}))
 	a.find(about(aboutProfile, job.Body.ID))
-	return a
 }
 
 func (a *Attempt) known(q Question) *Fact {
@@ -70,7 +80,7 @@ func take[T any](a *Attempt, f *Fact, code func(*coder, *T)) (v T, ok bool) {
 	if len(f.Data) == 0 {
 		return v, false
 	}
-	return read(f, code, a.JobFacts), true
+	return readWith(&a.reader, f, code), true
 }
 
 // Site implements frontend.Oracle. Every site that is resolved is sent with its body's profile.
@@ -171,7 +181,7 @@ func (a *Attempt) Read(object frontend.ObjectID, offset int32, kind layout.Kind,
 	if f == nil {
 		return 0, frontend.Object{}, false
 	}
-	v := read(f, (*coder).content, a.JobFacts)
+	v := readWith(&a.reader, f, (*coder).content)
 	folds := final || v != content{}
 	if folds {
 		a.use(f)

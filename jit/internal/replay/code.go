@@ -41,8 +41,8 @@ func (c *coder) code(v *frontend.Code) {
 	scopes := scopeTable{numbers: map[*framemap.Scope]int{nil: 0}, scopes: []*framemap.Scope{nil}}
 	list(c, &v.Frames.Safepoints, scopes.safepoint)
 	c.bytes(&v.Frames.PCMap.Spans)
-	if c.reading {
-		v.Frames.PCMap.Spans = slices.Clone(v.Frames.PCMap.Spans) // or the code would keep its whole message
+	if c.reading { // the code outlasts its message
+		v.Bytes, v.Frames.PCMap.Spans = slices.Clone(v.Bytes), slices.Clone(v.Frames.PCMap.Spans)
 	}
 	list(c, &v.Frames.PCMap.Bodies, func(c *coder, b *framemap.Inlined) {
 		symbol(c, bodySymbol, &b.Body)

@@ -4,8 +4,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/scratch"
 )
 
 // ErrMalformed says that bytes are not what this build writes.
@@ -20,6 +22,21 @@ type coder struct {
 	hints   []byte
 	// progress is nil if hints are not wanted.
 	progress progress
+	// profiles is where counters are read into. It may be nil.
+	profiles *scratch.Slab[layout.Counters]
+}
+
+var writers = sync.Pool{New: func() any { return new(coder) }}
+
+// newWriter returns an empty coder with the buffers of an earlier one.
+func newWriter() *coder { return writers.Get().(*coder) }
+
+func (c *coder) empty() { *c = coder{symbols: c.symbols[:0], data: c.data[:0], hints: c.hints[:0]} }
+
+// release ends the use of a coder from newWriter, and of what it has written.
+func (c *coder) release() {
+	c.empty()
+	writers.Put(c)
 }
 
 // progress follows the two hints that change as a VM runs. Each method returns the value to use.

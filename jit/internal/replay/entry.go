@@ -5,8 +5,10 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
+	"github.com/troupe-vm/troupe/jit/internal/scratch"
 )
 
 // An entry is a list of steps and then code. Each question names only what an earlier answer has.
@@ -47,14 +49,14 @@ func appendDigest(to, data []byte) []byte {
 // Digests caches the digests of a VM's bytecode. It must be zeroed before a body's ID is used again.
 type Digests struct{ byBody map[Symbol]string }
 
-func (d *Digests) of(scratch *coder, s Source, q Question) string {
+func (d *Digests) of(c *coder, s Source, q Question) string {
 	digest, ok := d.byBody[q.Subject]
 	if !ok {
-		scratch.answer(s, q)
+		c.answer(s, q)
 		if d.byBody == nil {
 			d.byBody = map[Symbol]string{}
 		}
-		digest = string(appendDigest(nil, scratch.data))
+		digest = string(appendDigest(nil, c.data))
 		d.byBody[q.Subject] = digest
 	}
 	return digest
@@ -63,10 +65,21 @@ func (d *Digests) of(scratch *coder, s Source, q Question) string {
 // Entry returns code with all that it depends on. It fails if the Attempt has Guessed, or something is Missing after all.
 func (a *Attempt) Entry(code *frontend.Code) (entry []byte, err error) {
 	defer recoverMalformed(&err)
-	var steps []step
-	introduced := map[Symbol]bool{}
+	var whole coder
+	a.writeEntry(&whole, code)
+	return whole.data, nil
+}
+
+func (a *Attempt) writeEntry(whole *coder, code *frontend.Code) {
+	steps, coded := newWriter(), newWriter()
+	defer steps.release()
+	defer coded.release()
+	var next step
+	count, introduced := 0, make(map[Symbol]bool, len(a.used))
 	add := func(q Question, symbols []Symbol, data []byte) {
-		steps = append(steps, step{q, symbols, appendDigest(nil, data)})
+		next = step{q, symbols, appendDigest(next.digest[:0], data)}
+		steps.step(&next)
+		count++
 		for _, s := range symbols {
 			introduced[s] = true
 		}
@@ -87,14 +100,13 @@ func (a *Attempt) Entry(code *frontend.Code) (entry []byte, err error) {
 		introduce(f.Subject, f.Other)
 		add(f.Question, f.Symbols, f.Data)
 	}
-	var coded, whole coder
 	coded.code(code)
 	introduce(coded.symbols...)
 	require(!a.Guessed())
-	list(&whole, &steps, (*coder).step)
-	list(&whole, &coded.symbols, number)
+	whole.count(count)
+	whole.data = append(whole.data, steps.data...)
+	list(whole, &coded.symbols, number)
 	whole.bytes(&coded.data)
-	return whole.data, nil
 }
 
 // Mismatch says that an entry does not suit a VM.
@@ -105,11 +117,12 @@ func (m Mismatch) Error() string { return fmt.Sprintf("%s differs", topics[m.Que
 // binding pairs an entry's symbols with a VM's, one to one: code may rely on two things being different.
 type binding struct{ to, from map[Symbol]Symbol }
 
-// newBinding makes room for about as many symbols as an entry has.
-func newBinding(entry []byte) binding {
-	const bytesPerSymbol, mostRoom = 256, 4096
-	room := min(len(entry)/bytesPerSymbol, mostRoom)
-	return binding{make(map[Symbol]Symbol, room), make(map[Symbol]Symbol, room)}
+var bindings = sync.Pool{New: func() any { return new(binding) }}
+
+func newBinding() *binding {
+	b := bindings.Get().(*binding)
+	b.to, b.from = scratch.Emptied(b.to), scratch.Emptied(b.from)
+	return b
 }
 
 func (b binding) pair(theirs, ours Symbol) bool {
@@ -138,22 +151,25 @@ func (b binding) translate(s Symbol) Symbol {
 // Replay asks a VM an entry's questions. If it gives the same answers, Replay returns
 // the code in that VM's terms, with its assumptions still to be checked.
 func Replay(entry []byte, s Source) (*frontend.Code, error) {
-	return newBinding(entry).replay(entry, s)
+	b := newBinding()
+	defer bindings.Put(b)
+	return b.replay(entry, s)
 }
 
 func (b binding) replay(entry []byte, s Source) (code *frontend.Code, err error) {
 	defer recoverMalformed(&err)
 	in := coder{reading: true, data: entry}
 	var want step
-	var got coder
+	got := newWriter()
+	defer got.release()
 	digest := make([]byte, 0, digestSize)
 	for range in.count(0) {
 		in.step(&want)
 		want.Subject, want.Other = b.translate(want.Subject), b.translate(want.Other)
 		require(want.wellFormed())
-		got.symbols, got.data = got.symbols[:0], got.data[:0]
+		got.empty()
 		if want.Topic == aboutDetails {
-			digest = append(digest[:0], s.Digests().of(&got, s, want.Question)...)
+			digest = append(digest[:0], s.Digests().of(got, s, want.Question)...)
 		} else {
 			got.answer(s, want.Question)
 			digest = appendDigest(digest[:0], got.data)

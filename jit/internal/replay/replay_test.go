@@ -31,9 +31,11 @@ func (smallVM) Identity(layout.Offset) Identity        { return Identity{} }
 func (smallVM) Digests() *Digests                      { return new(Digests) }
 func (smallVM) ClassByIdentity(Identity) layout.Offset { return 0 }
 func (smallVM) Receivers() []layout.Offset             { return []layout.Offset{1, 2, 3, 4, 5} }
-func (smallVM) Program(body uint32) *ir.Program        { return &ir.Program{Locals: int32(body)} }
-func (smallVM) IsSubtype(a, b layout.Offset) bool      { return a%b == 0 }
-func (smallVM) Details(id uint32) frontend.Details     { return frontend.Details{ForceInline: id%2 == 0} }
+func (smallVM) Program(body uint32) *ir.Program {
+	return &ir.Program{Frame: ir.Frame{Locals: int32(body)}}
+}
+func (smallVM) IsSubtype(a, b layout.Offset) bool  { return a%b == 0 }
+func (smallVM) Details(id uint32) frontend.Details { return frontend.Details{ForceInline: id%2 == 0} }
 
 func (smallVM) ObjectIn(root layout.Offset) frontend.Object  { return smallObject(root) }
 func (smallVM) MirrorOf(class layout.Offset) frontend.Object { return smallObject(class + 2) }
@@ -211,7 +213,7 @@ func TestReplayCatchesEveryLie(t *testing.T) {
 	for seed := range uint64(20_000) {
 		l := &liar{Rand: rand.New(rand.NewPCG(seed, 0)), jobFacts: NewFactCache().Begin(Changes{}), every: 5 << (seed % 4)}
 		entry, given := l.compile(seed)
-		b := newBinding(entry)
+		b := newBinding()
 		if _, err := b.replay(entry, smallVM{}); err != nil && l.lies == 0 {
 			t.Fatalf("seed %d: an honest entry is rejected: %v", seed, err)
 		} else if err != nil {

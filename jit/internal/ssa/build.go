@@ -63,7 +63,7 @@ func (b *builder) newScope(f *flow, frequency float64) *scope {
 }
 
 func (g *graph) build(log func(string, ...any)) {
-	b := &builder{graph: g, callees: map[layout.Offset]*callee{}, numbered: numbering{}, facts: map[*value][]fact{}, decided: map[valueKey][]outcome{}, log: log}
+	b := &builder{graph: g, callees: map[layout.Offset]*callee{}, numbered: g.newNumbering(), facts: map[*value][]fact{}, decided: map[valueKey][]outcome{}, log: log}
 	f := newFlow(g.root, g.oracle.Details(g.root.ID), g.oracle.Profile(g.root.ID), g.entry)
 	stages := f.stages()
 	if stages == nil {

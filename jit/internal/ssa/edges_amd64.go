@@ -36,7 +36,7 @@ func (e *emitter) transfers(pred, next *block) (moves []transfer) {
 }
 
 func (e *emitter) chooseEntry(b *block, edge int) locations {
-	live, entry := e.live.in[b.id], make(locations, len(e.at))
+	live, entry := e.live.in[b.id], locations(e.listSlab.Make(len(e.at)))
 	for _, v := range live {
 		for _, p := range [...]location{e.at.register(v.value), e.at.slot(v.value)} {
 			if p != nowhere {
@@ -44,7 +44,8 @@ func (e *emitter) chooseEntry(b *block, edge int) locations {
 			}
 		}
 	}
-	live = slices.SortedStableFunc(slices.Values(live), func(a, b liveValue) int { return cmp.Compare(a.distance, b.distance) })
+	live = e.liveSlab.Clone(live)
+	slices.SortStableFunc(live, func(a, b liveValue) int { return cmp.Compare(a.distance, b.distance) })
 	wanted := func(v liveValue) bool { return v.op == opPhi && v.block == b && v.distance < onlyInStates }
 	if b.isHeader() {
 		wanted = e.planLoop(b.loop, live, &entry)
@@ -133,7 +134,7 @@ func (e *emitter) labelFor(side *block) Label {
 			return e.labels[next.id]
 		}
 	}
-	e.entries[side.id] = make(locations, len(e.at))
+	e.entries[side.id] = e.listSlab.Make(len(e.at))
 	for _, v := range e.live.in[side.id] {
 		for _, p := range [...]location{e.at.register(v.value), e.at.slot(v.value)} {
 			if p != nowhere {

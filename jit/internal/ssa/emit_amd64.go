@@ -62,25 +62,32 @@ func (g *graph) emit() *frontend.Code {
 			}
 		}
 	}
+	var asm Assembler
+	lastSlots, allUses := make([]location, g.values+1), make([]uses, g.values+1)
 	// Slots are addressed from the stack pointer, so a first run finds how many there are.
 	for frameSize, measuring := layout.FrameHeader+arguments, true; ; measuring = false {
+		asm.Reset()
+		clear(lastSlots)
+		clear(allUses)
 		e := &emitter{
-			graph: g, measuring: measuring, bottomTests: map[*block]func(){}, frameSize: frameSize, deepest: layout.FrameHeader, live: live, phiOf: phiOf,
+			graph: g, asm: asm, measuring: measuring, bottomTests: map[*block]func(){}, frameSize: frameSize, deepest: layout.FrameHeader, live: live, phiOf: phiOf,
 			entries: make([]locations, len(g.blocks)), skipped: make([]bool, len(g.blocks)),
-			lastSlots: make([]location, g.values+1), uses: make([]uses, g.values+1),
+			lastSlots: lastSlots, uses: allUses,
 			literals: map[uint64]Label{}, scopes: map[*frameState]*framemap.Scope{}, pcMap: pcMapWriter{numbers: map[*frameState]int32{}},
 		}
 		e.frames = framemap.Map{FrameSize: frameSize, Room: max(g.stackNeeded, frameSize+framemap.SaveArea), Entry: g.entry}
+		clear(g.safepoints)
+		e.frames.Safepoints = g.safepoints[:0]
 		e.method()
+		g.safepoints = e.frames.Safepoints
 		if !measuring {
-			// The map lives as long as the code. Copy it, so that it has no spare capacity and does not keep e and the graph alive.
-			frames := e.frames
+			code, frames := e.code, e.frames // copies, which keep neither e nor the workspace
 			frames.Safepoints = slices.Clone(frames.Safepoints)
-			frames.PCMap = framemap.PCMap{Bodies: slices.Clone(e.pcMap.Bodies), Spans: slices.Clone(e.pcMap.Spans)}
-			e.code.Frames, e.code.Assumptions, e.code.HotFields = &frames, g.assumptions, g.hotFields
-			return &e.code
+			frames.PCMap = framemap.PCMap{Bodies: e.pcMap.Bodies, Spans: e.pcMap.Spans}
+			code.Frames, code.Assumptions, code.HotFields = &frames, g.assumptions, g.hotFields
+			return &code
 		}
-		frameSize = e.deepest + arguments
+		frameSize, asm = e.deepest+arguments, e.asm
 	}
 }
 
@@ -102,7 +109,7 @@ func (e *emitter) method() {
 			a.Align(loopAlignment)
 		}
 		a.Bind(e.labels[b.id])
-		e.at, e.newest, e.pinned = slices.Clone(e.entries[b.id]), nil, 0
+		e.at, e.newest, e.pinned = e.listSlab.Clone(e.entries[b.id]), nil, 0
 		e.live.scan(b, e.uses)
 		var v *value
 		for e.position, v = range b.instructions {

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/scratch"
 )
 
 // fold returns a value that already equals the pure v, or else v, perhaps made cheaper.
@@ -185,16 +185,29 @@ func keyOf(v *value) valueKey {
 }
 
 // numbering finds values that have been computed on every path to a block.
-type numbering map[valueKey][]*value
+type numbering struct{ *workspace }
+
+// equalValue is one of the values that have a key, which are listed newest first.
+type equalValue struct {
+	*value
+	earlier *equalValue
+}
+
+// newNumbering ends the use of any earlier one.
+func (w *workspace) newNumbering() numbering {
+	w.numbers = scratch.Emptied(w.numbers)
+	return numbering{w}
+}
 
 // find returns an earlier equal of v, which is in its block, or else notes v.
 func (n numbering) find(v *value) *value {
 	key := keyOf(v)
-	for _, earlier := range slices.Backward(n[key]) {
-		if earlier.block.dominates(v.block) {
-			return earlier
+	newest := n.numbers[key]
+	for equal := newest; equal != nil; equal = equal.earlier {
+		if equal.block.dominates(v.block) {
+			return equal.value
 		}
 	}
-	n[key] = append(n[key], v)
+	n.numbers[key] = n.equalSlab.New(equalValue{v, newest})
 	return v
 }

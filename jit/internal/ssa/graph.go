@@ -232,6 +232,7 @@ func (b *block) all(yield func(*value) bool) {
 
 // graph is a method in SSA form.
 type graph struct {
+	*workspace
 	oracle frontend.Oracle
 	target frontend.Target
 	root   frontend.Body
@@ -259,14 +260,14 @@ type constantKey struct {
 }
 
 func (g *graph) newBlock(frequency float64) *block {
-	b := &block{id: len(g.blocks), frequency: frequency}
+	b := g.blockSlab.New(block{id: len(g.blocks), frequency: frequency})
 	g.blocks = append(g.blocks, b)
 	return b
 }
 
 func (g *graph) newValue(o op, kind layout.Kind, aux int64, args ...*value) *value {
 	g.values++
-	return &value{id: g.values, op: o, kind: kind, aux: aux, args: args, sourcePos: g.building}
+	return g.valueSlab.New(value{id: g.values, op: o, kind: kind, aux: aux, args: g.listSlab.Clone(args), sourcePos: g.building})
 }
 
 func (g *graph) intern(key constantKey) *value {

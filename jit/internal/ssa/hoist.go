@@ -52,7 +52,7 @@ func (g *graph) hoistInvariants() {
 	for _, l := range g.loops {
 		h := g.newHoister(l)
 		h.findEffects()
-		loads := numbering{}
+		loads := g.newNumbering()
 		for _, b := range l.blocks {
 			b.values = slices.DeleteFunc(b.values, func(v *value) bool {
 				v.updateArgs()

@@ -3,6 +3,8 @@ package ssa
 import (
 	"math"
 	"slices"
+
+	"github.com/troupe-vm/troupe/jit/internal/scratch"
 )
 
 // liveValue is a value that is still needed, and how many instructions lie before
@@ -26,10 +28,11 @@ type liveness struct {
 
 	distance []int32 // by value ID, plus one; scratch
 	members  []*value
+	slab     *scratch.Slab[liveValue]
 }
 
 func (g *graph) findLiveness() *liveness {
-	l := &liveness{in: make([][]liveValue, len(g.blocks)), distance: make([]int32, g.values+1)}
+	l := &liveness{in: make([][]liveValue, len(g.blocks)), distance: make([]int32, g.values+1), slab: &g.liveSlab}
 	inOrder := slices.SortedFunc(slices.Values(g.blocks), func(a, b *block) int { return b.id - a.id })
 	for changed := true; changed; {
 		changed = false
@@ -62,7 +65,7 @@ func (l *liveness) note(v *value, distance int32) {
 }
 
 func (l *liveness) collect(keep func(*value) bool) []liveValue {
-	live := make([]liveValue, 0, len(l.members))
+	live := l.slab.Make(len(l.members))[:0]
 	for _, v := range l.members {
 		if keep(v) {
 			live = append(live, liveValue{v, l.distance[v.id] - 1})

@@ -87,7 +87,7 @@ func (vm *fakeVM) define(t *testing.T, header, lines []string) {
 	body.counters[0].Count = fakeCalls
 	for i, in := range program.Code {
 		if program.BCI[i] != ir.NoBCI {
-			vm.readProfile(t, profiles[file.LineNumber(&code, int(program.BCI[i]))], &body.counters[i])
+			vm.readProfile(t, profiles[file.LineNumber(&file.Methods[0], int(program.BCI[i]))], &body.counters[i])
 		}
 		if in.Op == ir.Loop && slices.Contains(header, "osr") {
 			vm.osrEntry = int32(i)

@@ -35,11 +35,13 @@ func (g *graph) order() {
 // one that compares greatest tends to come straight after it.
 func (g *graph) sortBlocks(compare func(a, b *block) int) {
 	seen := make(map[*block]bool, len(g.blocks))
-	var sorted []*block
+	sorted := make([]*block, 0, len(g.blocks))
 	var visit func(b *block)
 	visit = func(b *block) {
 		seen[b] = true
-		for _, next := range slices.SortedStableFunc(slices.Values(b.succs), compare) {
+		succs := append(make([]*block, 0, 2), b.succs...)
+		slices.SortStableFunc(succs, compare)
+		for _, next := range succs {
 			if !seen[next] {
 				visit(next)
 			}

@@ -98,8 +98,10 @@ func Compile(oracle frontend.Oracle, r *Request) (code *frontend.Code, err error
 	if p := r.Body.Program; len(p.Code) > MaxInstructions || p.FrameSize > mostSlots*layout.SlotSize {
 		decline("it is too large")
 	}
+	w := spareWorkspace.Take()
+	defer w.release()
 	g := &graph{
-		oracle: oracle, target: r.Target, root: r.Body, entry: r.Entry, deoptPeriod: r.DeoptPeriod, deadline: time.Now().Add(timeBudget),
+		workspace: w, oracle: oracle, target: r.Target, root: r.Body, entry: r.Entry, deoptPeriod: r.DeoptPeriod, deadline: time.Now().Add(timeBudget),
 		constants: map[constantKey]*value{}, classes: map[layout.Offset]*frontend.ClassDetails{},
 	}
 	var log func(string, ...any)

@@ -19,7 +19,7 @@ func (*emptyOracle) Details(uint32) frontend.Details {
 }
 
 func TestFrameMapsDoNotKeepTheGraph(t *testing.T) {
-	program := &ir.Program{Code: []ir.Instr{{Op: ir.Enter}, {Op: ir.ReturnVoid}}, BCI: []int32{ir.NoBCI, 0}, FrameSize: 16}
+	program := &ir.Program{Code: []ir.Instr{{Op: ir.Enter}, {Op: ir.ReturnVoid}}, BCI: []int32{ir.NoBCI, 0}, Frame: ir.Frame{FrameSize: 16}}
 	body := frontend.Body{ID: 1, Method: frontend.Method{Static: true, Descriptor: "()V"}, Program: program}
 	oracle := new(emptyOracle)
 	inGraph := weak.Make(oracle)

@@ -57,12 +57,14 @@ func (e *emitter) scope(v *value, s *frameState) *framemap.Scope {
 	if s == nil {
 		return nil
 	}
-	outer, values := e.scope(v, s.outer), make([]framemap.Value, len(s.values))
+	outer := e.scope(v, s.outer)
+	values := e.scopeValues[:0]
 	for i, held := range s.values {
-		values[i] = framemap.Value{At: s.slots[i], Source: e.locate(v, held)}
+		values = append(values, framemap.Value{At: s.slots[i], Source: e.locate(v, held)})
 	}
+	e.scopeValues = values
 	if last := e.scopes[s]; last == nil || last.Outer != outer || !slices.Equal(last.Values, values) {
-		e.scopes[s] = &framemap.Scope{Position: s.Position, Values: values, Outer: outer}
+		e.scopes[s] = &framemap.Scope{Position: s.Position, Values: slices.Clone(values), Outer: outer}
 	}
 	return e.scopes[s]
 }

@@ -57,7 +57,7 @@ func (g *graph) applyReplacements() {
 
 // refold folds and numbers each value, guard and branch again. It reports whether it has removed an edge.
 func (g *graph) refold() (cut bool) {
-	numbered := numbering{}
+	numbered := g.newNumbering()
 	for _, b := range g.blocks {
 		b.values = slices.DeleteFunc(b.values, func(v *value) bool {
 			v.updateArgs()
@@ -103,7 +103,7 @@ func (b *block) keepOnly(successor int) {
 
 func (g *graph) removeDead() {
 	used := make([]bool, g.values+1)
-	var work []*value
+	work := g.listSlab.Make(int(g.values))[:0]
 	use := func(v *value) {
 		if !used[v.id] {
 			used[v.id], work = true, append(work, v)

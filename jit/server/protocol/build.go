@@ -17,6 +17,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 	"github.com/troupe-vm/troupe/jit/internal/replay"
+	"github.com/troupe-vm/troupe/jit/internal/scratch"
 	"github.com/troupe-vm/troupe/jit/internal/ssa"
 	"github.com/troupe-vm/troupe/jit/internal/stubs"
 )
@@ -27,7 +28,7 @@ var sourceFiles embed.FS
 // sources has the protocol, the optimizer and the packages that it imports. A test checks the list.
 var sources = []embed.FS{
 	sourceFiles, replay.SourceFiles, ssa.SourceFiles, frontend.SourceFiles, stubs.SourceFiles, abi.SourceFiles,
-	amd64.AssemblerFiles, framemap.SourceFiles, intrinsic.SourceFiles, ir.SourceFiles, layout.SourceFiles,
+	amd64.AssemblerFiles, framemap.SourceFiles, intrinsic.SourceFiles, ir.SourceFiles, layout.SourceFiles, scratch.SourceFiles,
 }
 
 // Build is a digest of the source of this program's optimizer. A server with the same one makes the code

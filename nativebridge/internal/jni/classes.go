@@ -1,8 +1,6 @@
 package jni
 
 import (
-	"bytes"
-
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
@@ -30,7 +28,7 @@ func (e *Env) defineClass(args arguments) (model.Value, error) {
 	if err != nil {
 		return 0, err
 	}
-	image := bytes.Clone(args.addr(3).Bytes(int(max(args.int(4), 0))))
+	image := args.addr(3).Bytes(int(max(args.int(4), 0)))
 	c, err := classes.Define(e.t, classloader.Definition{Loader: loader, Name: args.text(1), Bytes: image})
 	if err != nil {
 		return 0, err

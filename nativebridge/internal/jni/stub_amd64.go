@@ -34,7 +34,7 @@ func (n *nativeMethod) placeArguments(body *model.Body) (args []cArgument, stack
 	for i, kind := range append([]layout.Kind{layout.Ref}, n.parameters...) {
 		arg := cArgument{kind: kind, handle: handleBytes, stack: stackBytes}
 		if i > 0 || !n.method.IsStatic() {
-			arg.slot = body.Program.Local(local)
+			arg.slot = body.Local(local)
 			local += int32(kind.Slots())
 		}
 		if kind == layout.Ref {
@@ -70,7 +70,7 @@ func (n *nativeMethod) installStub(stubs *transition.Stubs) (mem.Region, error) 
 	})
 
 	w.Mov(S64, abi.Frame, RSP)
-	w.Lea(S64, abi.JavaSP, At(abi.Frame, -body.Program.FrameSize))
+	w.Lea(S64, abi.JavaSP, At(abi.Frame, -body.FrameSize))
 	w.Cmp(S64, abi.JavaSP, abi.InContext(layout.ContextLimit))
 	w.Jcc(Below, interpret)
 	w.Mov(S64, firstHandle, abi.InContext(layout.ContextHandleTop))

@@ -10,7 +10,6 @@ import (
 	. "github.com/troupe-vm/troupe/internal/arch/amd64"
 	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
 	"github.com/troupe-vm/troupe/internal/classfile"
-	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/codecache"
@@ -29,14 +28,14 @@ func must[T any](value T, err error) T {
 // place lays out the C arguments of a native method.
 func place(flags uint16, descriptor string) (args []cArgument, stackBytes, handleBytes int32) {
 	m := &model.Method{Descriptor: descriptor, Flags: flags}
-	n, program := &nativeMethod{method: m, parameters: parameterKinds(m)}, new(ir.Program)
+	n, program := &nativeMethod{method: m, parameters: parameterKinds(m)}, new(model.Code)
 	if !m.IsStatic() {
 		program.ArgSlots++
 	}
 	for _, kind := range n.parameters {
 		program.ArgSlots += int32(kind.Slots())
 	}
-	return n.placeArguments(&model.Body{Program: program})
+	return n.placeArguments(&model.Body{Code: program})
 }
 
 func TestArgumentsFollowSystemV(t *testing.T) {

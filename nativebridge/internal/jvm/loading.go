@@ -1,8 +1,6 @@
 package jvm
 
 import (
-	"slices"
-
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
@@ -52,7 +50,7 @@ func (n *Natives) defineFromArray(t *thread.Thread, d classloader.Definition, ar
 	if offset|length < 0 || length > array.Len()-offset {
 		return nil, model.ArrayIndexOutOfBoundsException.With("Array region %d..%d out of bounds for length %d", offset, int64(offset)+int64(length), array.Len())
 	}
-	d.Bytes = slices.Clone(model.Elements[byte](array)[offset : offset+length])
+	d.Bytes = model.Elements[byte](array)[offset : offset+length]
 	return n.Classes.Define(t, d)
 }
 
@@ -63,25 +61,18 @@ func (n *Natives) defineFromBuffer(t *thread.Thread, a args) (value, error) {
 		return null, err
 	}
 	start := mem.Addr(n.Get(a.Ref(2), "address")).Plus(a.Int(3))
-	d.Bytes, d.Source, d.Trusted = start.Bytes(int(a.Int(4))), n.Heap.Text(a.Ref(6)), n.image().Contains(start)
-	if !d.Trusted {
-		d.Bytes = slices.Clone(d.Bytes)
-	}
+	d.Bytes, d.Source = start.Bytes(int(a.Int(4))), n.Heap.Text(a.Ref(6))
 	// Another loader may read the image too, but it may resolve the class's references to other classes.
-	d.Trusted = d.Trusted && (d.Loader.Privileged || n.Space.ClassOf(a.Ref(0)).Name == "jdk/internal/loader/ClassLoaders$AppClassLoader")
+	d.Trusted = n.Classes.InImage(d.Bytes) && (d.Loader.Privileged || n.Space.ClassOf(a.Ref(0)).Name == "jdk/internal/loader/ClassLoaders$AppClassLoader")
 	return mirror(n.Classes.Define(t, d))
-}
-
-func (n *Natives) image() mem.Region {
-	image := n.Classes.Image()
-	return mem.Region{Start: mem.Of(&image[0]), Size: len(image)}
 }
 
 func (n *Natives) imageBuffer(t *thread.Thread, a args) (value, error) {
 	if mutf8.ToGo(n.Heap.Text(a.Ref(0))) != n.Options.JavaHome+"/lib/modules" {
 		return null, nil
 	}
-	return n.directBuffer(t, n.image().Start, n.image().Size)
+	image := n.Classes.Image()
+	return n.directBuffer(t, mem.Of(&image[0]), len(image))
 }
 
 // The flags of ClassLoader.defineClass0.

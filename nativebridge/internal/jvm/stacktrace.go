@@ -45,8 +45,8 @@ func (n *Natives) explainNull(t *thread.Thread, a args) (value, error) {
 		return null, nil
 	}
 	top := n.Engine.Entry(interp.Entries(backtrace)[0])
-	if top.BelowHidden || int(top.BCI) >= len(top.Body.Bytecode.Bytecode) {
+	if top.BelowHidden || int(top.BCI) >= len(top.Body.Bytecode().Bytecode) {
 		return null, nil
 	}
-	return n.name(t, nullmessage.Explain(top.Body.File, top.Body.Member, int(top.BCI)))
+	return n.name(t, nullmessage.Explain(top.Body.File, top.Body.Member(), int(top.BCI)))
 }

@@ -62,7 +62,7 @@ func (n *Natives) thread() methods {
 // keeps it reachable for this purpose.
 func (n *Natives) findScopedValueBindings(t *thread.Thread, _ args) (value, error) {
 	for f := t.Top(); f.Body != nil && !t.IsCarriers(f); f = t.Caller(f) {
-		m, slot := f.Method(), f.Body.Program.Local(1)
+		m, slot := f.Method(), f.Body.Local(1)
 		if m.Name == "runWith" && (m.Class == n.known.Thread || m.Class.Name == "java/lang/ScopedValue$Carrier") &&
 			(f.Safepoint != nil || slices.Contains(f.RefSlots(), slot)) {
 			return n.Engine.ReadSlot(f, slot, layout.Ref), nil

@@ -25,10 +25,11 @@ type watch struct {
 
 // Traps implements interp.Debugger.
 func (a *Agents) Traps(body *model.Body) (indexes []int32) {
-	p, breakpoints := body.Program, a.breakpoints[body]
+	breakpoints := a.breakpoints[body]
 	if len(breakpoints) == 0 && len(a.watches) == 0 {
 		return nil
 	}
+	p := body.Program()
 	for i := range int32(len(p.Code)) {
 		if slices.Contains(breakpoints, p.BCI[i]) && p.StartsBytecode(i) || a.mayBeWatched(body, &p.Code[i]) {
 			indexes = append(indexes, i)
@@ -46,7 +47,7 @@ func (a *Agents) mayBeWatched(body *model.Body, in *ir.Instr) bool {
 	if in.Op.Defines() {
 		ev = fieldAccess
 	}
-	if resolved := body.Pool.Constants[in.Pool].Load(); resolved != nil && resolved.Field != nil {
+	if resolved, _ := body.Pool.Get(in.Pool); resolved.Field != nil {
 		return a.watches[watch{resolved.Field, ev}]
 	}
 	_, name, descriptor := body.Pool.File.MemberRef(in.Pool)
@@ -92,7 +93,7 @@ func (c *call) changeBreakpoints(edit func(set []int32, bci int32) ([]int32, sta
 		switch body, err := c.Engine.Prepare(m); {
 		case err != nil:
 			s = outOfMemory
-		case !isLocation(body.Bytecode.Bytecode, c.long(2)):
+		case !isLocation(body.Bytecode().Bytecode, c.long(2)):
 			s = invalidLocation
 		default:
 			if c.breakpoints[body], s = edit(c.breakpoints[body], c.int(2)); len(c.breakpoints[body]) == 0 {
@@ -170,7 +171,7 @@ func (a *Agents) clearTraps(lost capabilities) {
 
 // Trapped implements interp.Debugger.
 func (a *Agents) Trapped(t *thread.Thread, f thread.Frame) {
-	if slices.Contains(a.breakpoints[f.Body], f.BCI()) && f.Body.Program.StartsBytecode(f.Index) {
+	if slices.Contains(a.breakpoints[f.Body], f.BCI()) && f.Body.Program().StartsBytecode(f.Index) {
 		t.StepsHidden = false // whoever stops in a class initializer wants to step through it
 		a.postAt(t, breakpoint, f)
 	}

@@ -128,7 +128,7 @@ func (a *Agents) Throwing(t *thread.Thread, exception model.Handle) (deoptimize 
 // isFreshThrow reports false for an exception that is only passed on: by the handler
 // that unlocks a synchronized method, or by a native method or the VM.
 func (a *Agents) isFreshThrow(t *thread.Thread, f thread.Frame, exception model.Ref) bool {
-	if f.Instr().Op == ir.Throw && f.Body.Program.BCI[f.Index] == ir.NoBCI {
+	if f.Instr().Op == ir.Throw && f.Body.BCI(f.Index) == ir.NoBCI {
 		return false
 	}
 	a.mu.Lock()
@@ -147,7 +147,7 @@ func (a *Agents) isFreshThrow(t *thread.Thread, f thread.Frame, exception model.
 
 // Caught implements interp.Debugger.
 func (a *Agents) Caught(t *thread.Thread, f thread.Frame, exception model.Handle) {
-	if f.Body.Program.BCI[f.Index] != ir.NoBCI {
+	if f.Body.BCI(f.Index) != ir.NoBCI {
 		a.postAt(t, exceptionCatch, f, objectArgument(exception))
 	}
 }

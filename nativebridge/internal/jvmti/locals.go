@@ -64,7 +64,7 @@ func (c *call) findVariable(s stack, n int32, kind layout.Kind) (v variable, _ s
 	case isNative(f):
 		return v, opaqueFrame
 	}
-	p, file, code := f.Body.Program, f.Body.File, &f.Body.Bytecode
+	p, file, code := f.Body.Program(), f.Body.File, new(f.Body.Bytecode())
 	if n < 0 || n >= p.MaxLocals {
 		return v, invalidSlot
 	}
@@ -89,11 +89,11 @@ func (c *call) findVariable(s stack, n int32, kind layout.Kind) (v variable, _ s
 // reinterpret returns the kind that local n has, if its bits may be read as another. Where a class file does not
 // declare its variables, HotSpot tells only primitives from references.
 func (v variable) reinterpret(n int32, wanted layout.Kind) (layout.Kind, status) {
-	kinds := v.frame.Body.Program.Variables[v.frame.Index]
+	kinds := v.frame.Body.Program().Variables[v.frame.Index]
 	switch {
 	case wanted == layout.Ref || kinds[n] == layout.Ref:
 		return 0, typeMismatch
-	case wanted.Slots() == 2 && (n+1 == v.frame.Body.Program.MaxLocals || kinds[n+1] == layout.Ref):
+	case wanted.Slots() == 2 && (n+1 == v.frame.Body.MaxLocals || kinds[n+1] == layout.Ref):
 		return 0, invalidSlot
 	}
 	return kinds[n], ok
@@ -153,11 +153,11 @@ func (c *call) getLocalInstance() status {
 		case f.Method().IsStatic():
 			return invalidSlot
 		}
-		slot := f.Body.Program.Local(0)
+		slot := f.Body.Local(0)
 		if isNative(f) && !slices.Contains(f.RefSlots(), slot) {
 			return opaqueFrame // the method has returned, and its receiver is forgotten
 		}
-		if !isNative(f) && f.Body.Program.Variables[f.Index][0] != layout.Ref {
+		if !isNative(f) && f.Body.Program().Variables[f.Index][0] != layout.Ref {
 			return invalidSlot
 		}
 		return c.putObject(3, c.read(variable{stack: s, frame: f, depth: c.int(2), slot: slot}, layout.Ref).Ref())

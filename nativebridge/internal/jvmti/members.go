@@ -47,7 +47,7 @@ func (c *call) isMethodSynthetic() status { return put(c, 2, isSynthetic(declara
 
 func declarationOf(m *model.Method) (*classfile.File, *classfile.Member) {
 	if body := m.Body.Load(); isStandIn(m) {
-		return body.File, body.Member
+		return body.File, body.Member()
 	}
 	return m.Class.File, m.Member()
 }

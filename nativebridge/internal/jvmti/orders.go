@@ -84,7 +84,7 @@ func (c *call) popFrame() status {
 		if !caller.InCall || hasNoFrame(caller.Body) {
 			return opaqueFrame
 		}
-		if _, possible := caller.Body.Program.Restart(caller.Index); !possible {
+		if _, possible := caller.Body.Program().Restart(caller.Index); !possible {
 			return opaqueFrame
 		}
 		return c.giveOrder(s, interp.PopFrame, 0, layout.Void)
@@ -172,7 +172,7 @@ func (a *Agents) dueOrder(t *thread.Thread, f thread.Frame, unwinding bool) (_ i
 	o := j.order
 	if o.what == interp.ThrowObject {
 		// Between a bytecode's instructions, handlers would not know which locks are held.
-		if !unwinding && !f.Body.Program.StartsBytecode(f.Index) || !a.isVisible(t) || hidesEvents(f.Body) {
+		if !unwinding && !f.Body.Program().StartsBytecode(f.Index) || !a.isVisible(t) || hidesEvents(f.Body) {
 			return interp.Proceed, nil, false
 		}
 	} else {

@@ -81,13 +81,15 @@ type codeLocation struct {
 // locationsIn returns the calls and safepoints of code. Inlined code is attributed to its outermost call.
 func locationsIn(code *model.Compiled) (locations []codeLocation) {
 	add := func(offset, index int32) {
-		locations = append(locations, codeLocation{code.Code.Start.Plus(offset), int64(max(code.Body.Program.BCI[index], 0))})
+		locations = append(locations, codeLocation{code.Code.Start.Plus(offset), int64(max(code.Body.BCI(index), 0))})
 	}
 	for _, p := range code.Returns {
 		add(p.Offset, p.Index)
 	}
-	for i := 0; code.Frames != nil && i < len(code.Frames.Safepoints); i++ {
-		p := &code.Frames.Safepoints[i]
+	if code.Frames == nil {
+		return locations
+	}
+	for p := range code.Frames.All {
 		scope := p.Scope
 		for scope.Outer != nil {
 			scope = scope.Outer

@@ -48,7 +48,7 @@ func (c *call) retransformClasses() status {
 		bytes := c.originals[class]
 		c.mu.Unlock()
 		if bytes == nil {
-			bytes = class.File.Bytes
+			bytes = class.File.Bytes()
 		}
 		changes = append(changes, redefine.Change{Class: class, Bytes: bytes})
 	}

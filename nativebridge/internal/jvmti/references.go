@@ -115,7 +115,7 @@ func (f *referenceWalk) frames(s stack) status {
 	for frame := range s.frames {
 		r.frame = f.describe(frame)
 		for _, slot := range referenceSlots(frame) {
-			r.index, r.to = frame.Body.Program.LocalAt(slot), f.Engine.ReadSlot(frame, slot, layout.Ref).Ref()
+			r.index, r.to = frame.Body.LocalAt(slot), f.Engine.ReadSlot(frame, slot, layout.Ref).Ref()
 			f.take(r)
 		}
 		r.depth++
@@ -170,9 +170,9 @@ func (f *referenceWalk) visitClass(class *model.Class, lead func(referenceKind, 
 	lead(toLoader, class.Loader.Object.Get(), -1)
 	lead(toProtectionDomain, f.Get(class.Mirror(), "protectionDomain").Ref(), -1)
 	lead(toSigners, f.Get(class.Mirror(), "signers").Ref(), -1)
-	for i := range class.Pool.Constants {
+	for i := range class.Pool.File.PoolSize() {
 		tag := class.Pool.File.Tag(uint16(i))
-		if constant := class.Pool.Constants[i].Load(); constant != nil && (tag == classfile.TagString || tag == classfile.TagClass) {
+		if constant, resolved := class.Pool.Get(uint16(i)); resolved && (tag == classfile.TagString || tag == classfile.TagClass) {
 			lead(fromConstantPool, constant.Object.Get(), int32(i))
 		}
 	}

@@ -24,7 +24,7 @@ func isContinuations(m *model.Method) bool {
 
 // hasNoFrame reports whether HotSpot would show none for a call of body.
 func hasNoFrame(body *model.Body) bool {
-	return body.Method.Linker != 0 || body.Failure != nil || body.Flags&classfile.AccAbstract != 0
+	return body.Method.Linker != 0 || body.Failure() != nil || body.Flags&classfile.AccAbstract != 0
 }
 
 // visibleFrames leaves out the frames of hasNoFrame, and the ones on top that switch between continuations.

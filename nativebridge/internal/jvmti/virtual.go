@@ -120,7 +120,7 @@ func isYield(m *model.Method) bool { return isVirtualThread(m.Class) && m.Name =
 // yieldLocation returns that of the one static call in yieldContinuation, at which a thread unmounts. Agents see it there
 // during the notifications on either side too: a suspended thread that is mounted runs as far as the second, and must not seem to move.
 func yieldLocation(yield *model.Body) int64 {
-	code, bci := yield.Bytecode.Bytecode, 0
+	code, bci := yield.Bytecode().Bytecode, 0
 	for bci < len(code) && bytecode.Op(code[bci]) != bytecode.Invokestatic {
 		bci += bytecode.Length(code, bci)
 	}
