@@ -1,6 +1,7 @@
 package classloader
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
@@ -61,7 +62,7 @@ func describeLambda(file *classfile.File, index uint16) string {
 	number, name, descriptor := file.Dynamic(index)
 	handle, arguments := file.Bootstrap(number)
 	class, key := member(handle)
-	if name == "" || class != "java/lang/invoke/LambdaMetafactory" {
+	if name == "" || class != metafactoryClass {
 		return ""
 	}
 	key += fmt.Sprintf(" %q %q", name, descriptor)
@@ -76,8 +77,14 @@ func describeLambda(file *classfile.File, index uint16) string {
 }
 
 func (r *Registry) linkSite(t *thread.Thread, p *model.Pool, index uint16) (model.Constant, error) {
+	dynamic := p.File.Tag(index) == classfile.TagInvokeDynamic
+	if dynamic {
+		if site, err := r.linkLambda(t, p, index); !errors.Is(err, errNotPlain) {
+			return site, err
+		}
+	}
 	l := &linkage{Registry: r, t: t, pool: p}
-	appendix, dynamic := l.array(1), p.File.Tag(index) == classfile.TagInvokeDynamic
+	appendix := l.array(1)
 	var adapter model.Handle
 	if dynamic {
 		adapter = l.upcall("linkCallSite", "("+bootstrapTypes+"["+objectType+")"+memberNameType, append(l.bootstrapArguments(index), appendix)...)

@@ -77,18 +77,19 @@ type Registry struct {
 	// Agents is nil until it is set, with the world stopped.
 	Agents Agents
 
-	known       *model.Known
-	bootPath    *bootPath
-	mirror      mirrorFields
-	system      atomic.Pointer[model.Loader]
-	javaBase    atomic.Pointer[model.Module]
-	modules     model.Table[model.Module]
-	constraints constraintTable
-	pending     pendingSupertypes
-	files       fileTable
-	hiddenCount atomic.Uint64
-	loadedCount atomic.Int64
-	unloadable  unloadableSize
+	known        *model.Known
+	bootPath     *bootPath
+	mirror       mirrorFields
+	system       atomic.Pointer[model.Loader]
+	javaBase     atomic.Pointer[model.Module]
+	modules      model.Table[model.Module]
+	constraints  constraintTable
+	pending      pendingSupertypes
+	plainLambdas bool // see keepsMetafactory
+	files        fileTable
+	hiddenCount  atomic.Uint64
+	loadedCount  atomic.Int64
+	unloadable   unloadableSize
 
 	mu      invariant.Mutex[invariant.Classes] // for linkers, and for making loaders and modules
 	linkers map[linkerKey]*model.Method
@@ -106,6 +107,7 @@ func New(config Config) (*Registry, error) {
 		return nil, err
 	}
 	r := &Registry{Config: config, Boot: boot, known: &config.Space.Known, bootPath: path}
+	r.plainLambdas = keepsMetafactory(config.Options)
 	config.Space.Unloading.Listen(r.forget)
 	return r, nil
 }

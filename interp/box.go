@@ -1,19 +1,12 @@
 package interp
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
 )
-
-// boxes follows the order of model.PrimitiveKinds.
-var boxes = []string{
-	"java/lang/Boolean", "java/lang/Byte", "java/lang/Character", "java/lang/Short",
-	"java/lang/Integer", "java/lang/Long", "java/lang/Float", "java/lang/Double",
-}
 
 // Box returns a value of any kind as an object. Void gives null.
 func (e *Engine) Box(t *thread.Thread, kind layout.Kind, v model.Value) (model.Ref, error) {
@@ -23,7 +16,7 @@ func (e *Engine) Box(t *thread.Thread, kind layout.Kind, v model.Value) (model.R
 	case layout.Ref:
 		return v.Ref(), nil
 	}
-	c, err := e.Classes.Require(t, boxes[strings.IndexByte(model.PrimitiveKinds, byte(kind))])
+	c, err := e.Classes.Require(t, model.BoxName(kind))
 	if err != nil {
 		return model.Null, err
 	}
@@ -41,7 +34,7 @@ func (e *Engine) Unbox(object model.Ref, to layout.Kind) (model.Value, bool) {
 		return 0, false
 	}
 	c := e.Space.ClassOf(object)
-	if !slices.Contains(boxes, c.Name) {
+	if !model.IsBoxName(c.Name) {
 		return 0, false
 	}
 	value := c.Field("value")

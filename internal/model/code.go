@@ -130,18 +130,19 @@ func (c *Code) Op(index int32) ir.Op { return c.origins()[index].op }
 
 // Instr returns an instruction as it was lowered.
 func (c *Code) Instr(index int32) ir.Instr {
-	in, from := c.Instructions()[index], c.origins()[index]
-	switch in.Op = from.op; {
-	case in.Op == ir.Enter, in.Op == ir.Loop:
-		in = ir.Instr{Op: in.Op, C: in.C}
-	case in.Op == ir.Switch:
-		in.B, in.C = 0, c.switchWord(&in, switchNumber)
-	case in.Op.HasSite():
-		if in.C = int32(from.flags); !in.Op.UsesB() {
-			in.B = 0
-		}
+	in, from := &c.Instructions()[index], c.origins()[index]
+	aux, a, b, last := in.Aux, in.A, in.B, in.C
+	switch op := from.op; {
+	case op == ir.Enter, op == ir.Loop:
+		aux, a, b = 0, 0, 0
+	case op == ir.Switch:
+		b, last = 0, c.switchWord(in, switchNumber)
+	case op.HasSite() && op.UsesB():
+		last = int32(from.flags)
+	case op.HasSite():
+		b, last = 0, 0
 	}
-	return in
+	return ir.Instr{Op: from.op, Aux: aux, Pool: in.Pool, A: a, B: b, C: last}
 }
 
 // Unresolved returns an instruction as the interpreter first ran it. It must not be an Enter or a Loop.

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/troupe-vm/troupe/internal/layout"
@@ -41,3 +42,15 @@ func (k *Known) ArrayOf(kind layout.Kind) *Class {
 	}
 	return k.Primitive(kind).Array.Load()
 }
+
+// boxes follows the order of PrimitiveKinds.
+var boxes = []string{
+	"java/lang/Boolean", "java/lang/Byte", "java/lang/Character", "java/lang/Short",
+	"java/lang/Integer", "java/lang/Long", "java/lang/Float", "java/lang/Double",
+}
+
+// BoxName returns the name of the class that boxes a primitive kind other than Void.
+func BoxName(kind layout.Kind) string { return boxes[strings.IndexByte(PrimitiveKinds, byte(kind))] }
+
+// IsBoxName reports whether BoxName returns name for some kind.
+func IsBoxName(name string) bool { return slices.Contains(boxes, name) }

@@ -247,6 +247,7 @@ var classes = [...]Class{
 	}},
 	{"java/lang/Number", nil},
 	{"java/lang/Object", []Member{
+		{Method, "<init>", "()V"},
 		{Method, "finalize", "()V"},
 		{Native, "clone", "()Ljava/lang/Object;"},
 		{Native, "getClass", "()Ljava/lang/Class;"},
@@ -513,6 +514,9 @@ var classes = [...]Class{
 	{"java/lang/invoke/ResolvedMethodName", []Member{
 		{Field, "vmholder", "Ljava/lang/Class;"},
 	}},
+	{"java/lang/invoke/SerializedLambda", []Member{
+		{Method, "<init>", "(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;ILjava/lang/String;Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;[Ljava/lang/Object;)V"},
+	}},
 	{"java/lang/invoke/StringConcatFactory", nil},
 	{"java/lang/invoke/VarForm", []Member{
 		{Field, "memberName_table", "[Ljava/lang/invoke/MemberName;"},
@@ -723,7 +727,9 @@ var classes = [...]Class{
 	{"java/util/ImmutableCollections", []Member{
 		{Static | Field, "archivedObjects", "[Ljava/lang/Object;"},
 	}},
-	{"java/util/Objects", nil},
+	{"java/util/Objects", []Member{
+		{Static | Method, "requireNonNull", "(Ljava/lang/Object;)Ljava/lang/Object;"},
+	}},
 	{"java/util/Properties", []Member{
 		{Method, "put", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;"},
 	}},

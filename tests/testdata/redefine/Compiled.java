@@ -24,10 +24,10 @@ public class Compiled {
     }
 
     public static void main(String[] args) throws Exception {
-        for (int i = 0; i < 200; i++) Bodies.small((int) Bodies.steady(500));
+        for (int i = 0; i < 400; i++) Bodies.small((int) Bodies.steady(500));
         System.err.println("swapping");
         System.out.println(Bodies.lines(() -> Swap.to(2, Bodies.class)));
-        for (int i = 0; i < 200; i++) Bodies.small((int) Bodies.steady(500));
+        for (int i = 0; i < 400; i++) Bodies.small((int) Bodies.steady(500));
         System.err.println("swapped");
 
         for (int i = 0; i < 100; i++) intrinsics(1000);
