@@ -49,32 +49,30 @@ func (r *Registry) linkLambda(t *thread.Thread, p *model.Pool, index uint16) (mo
 	c, err := r.defineLambda(t, site)
 	if err != nil {
 		return model.Constant{}, err
-	} else if site.Captures() {
-		return model.Constant{Method: lambda.Maker(c), Object: c.MirrorRoot()}, nil
 	}
-	// The one instance is the site's appendix, so its method only has to return its argument.
-	objects, err := r.Require(t, "java/util/Objects")
-	if err != nil {
-		return model.Constant{}, err
+	linked := model.Constant{Method: lambda.Maker(c), Object: c.MirrorRoot()}
+	if !site.Captures() {
+		var instance model.Ref
+		if instance, err = r.Heap.New(t, c); err == nil {
+			linked.Object, err = p.NewRoot(instance)
+		}
 	}
-	instance, err := r.Heap.New(t, c)
-	if err != nil {
-		return model.Constant{}, err
-	}
-	root, err := p.NewRoot(instance)
-	return model.Constant{Method: objects.Method("requireNonNull", "(Ljava/lang/Object;)Ljava/lang/Object;"), Object: root}, err
+	return linked, err
 }
 
 func (r *Registry) defineLambda(t *thread.Thread, site *lambda.Site) (*model.Class, error) {
 	caller := site.Caller
+	var c *model.Class
 	host, err := r.NestHost(t, caller)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = r.Link(t, site.Target.Named) // as making a method handle would
 	}
-	c, err := r.Define(t, Definition{
-		Loader: caller.Loader, Name: site.ClassName(), Bytes: site.ClassFile(), Source: caller.String(), Trusted: true, Hidden: true, NestHost: host,
-		ProtectionDomain: t.Hold(r.mirror.protectionDomain.Get(caller.Mirror()).Ref()),
-	})
+	if err == nil {
+		c, err = r.Define(t, Definition{
+			Loader: caller.Loader, Name: site.ClassName(), Bytes: site.ClassFile(), Source: caller.String(), Trusted: true, Hidden: true, NestHost: host,
+			ProtectionDomain: t.Hold(r.mirror.protectionDomain.Get(caller.Mirror()).Ref()),
+		})
+	}
 	if err == nil {
 		err = r.Initialize(t, c)
 	}

@@ -66,7 +66,7 @@ func (c *checker) checkAttributes(place attributeSites, check func(attribute str
 			}
 		}
 		// Old compilers wrote InnerClasses with the wrong length.
-		if name == "InnerClasses" && c.Major < Java5 && end <= len(c.File.data) {
+		if name == "InnerClasses" && c.Major < Java5 && end <= len(c.data) {
 			c.reader.at = end
 		}
 		if c.reader.at != end {

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 	"sync/atomic"
 
 	cmap "github.com/orcaman/concurrent-map"
@@ -30,30 +31,34 @@ func tuneGo(o *options.Options) {
 	// The first actor system has 1,024 of these maps. At 32 shards each, making them is a tenth of a start.
 	cmap.SHARD_COUNT = 1
 	if _, set := os.LookupEnv("GOGC"); !set {
-		paceGoCollector()
+		paceGoCollector(o)
 	}
 }
 
 // paceGoCollector suits a heap that is mostly classes, which stay, with the compilers' garbage on top. Go would let
 // it double between cycles. But a cycle's cost follows what it has to scan, not the text and tables that are most
 // of a class. So the room for garbage is a share of that. A short run never collects.
-func paceGoCollector() {
+func paceGoCollector(o *options.Options) {
 	const firstAt28MB = 700
 	debug.SetGCPercent(firstAt28MB)
+	outsideHeap := sync.OnceValue(func() int64 { return o.UsableMemory() - o.MaxHeap })
 	var afterCycle func(struct{})
 	afterCycle = func(struct{}) {
 		heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 		metrics.Read(heap)
-		debug.SetGCPercent(growthPercent(heap[0].Value.Uint64(), heap[1].Value.Uint64()))
+		debug.SetGCPercent(growthPercent(int64(heap[0].Value.Uint64()), int64(heap[1].Value.Uint64()), outsideHeap()))
 		runtime.AddCleanup(new(*int), afterCycle, struct{}{})
 	}
 	runtime.AddCleanup(new(*int), afterCycle, struct{}{})
 }
 
-// growthPercent is how far Go's heap may grow beyond what is live, of which some has pointers.
-func growthPercent(live, scanned uint64) int {
+// growthPercent is how far Go's heap may grow beyond what is live, of which some is scanned. It should also fit in the memory that
+// the machine or the container has beyond -Xmx. But if even what is live does not, Go's collector must not run all the time.
+func growthPercent(live, scanned, outsideHeap int64) int {
 	const leastRoom = 16 << 20
-	return max(int(max(scanned*3/4, leastRoom)*100/max(live, leastRoom/4)), 1)
+	fitting := max(outsideHeap*2/3-live, live/5) // code, arenas and stacks take the rest
+	room := min(max(scanned*3/4, leastRoom), fitting)
+	return max(int(room*100/max(live, leastRoom/4)), 1)
 }
 
 // goCollector frees the old versions of redefined classes, which lie in Go's heap. Left

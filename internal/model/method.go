@@ -59,6 +59,9 @@ func (m *Method) Intrinsic() intrinsic.Intrinsic {
 	return intrinsic.Find(m.Class.Name, m.Name, m.Descriptor)
 }
 
+// LambdaMaker is the name of the method that the VM adds to the class of a lambda. No program or agent is shown it.
+const LambdaMaker = "<make>"
+
 // IsConstructor reports whether m is an instance initializer.
 func (m *Method) IsConstructor() bool { return m.Name == "<init>" }
 

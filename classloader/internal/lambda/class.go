@@ -14,7 +14,6 @@ const (
 	object       = "java/lang/Object"
 	objectType   = "L" + object + ";"
 	writeReplace = "writeReplace"
-	makeName     = "<make>"
 	// stackRoom is what a method needs beyond its arguments: a new object, twice, or a box's primitive.
 	stackRoom = 4
 )
@@ -24,10 +23,10 @@ func isVoid(c *model.Class) bool { return c.Primitive == layout.Void }
 // ClassName returns the name that the class is defined with.
 func (s *Site) ClassName() string { return s.Caller.Name + "$$Lambda" }
 
-// Captures reports whether each evaluation makes an instance. Otherwise one serves for all.
+// Captures reports whether each evaluation makes an instance. Otherwise one serves for all, and is the site's appendix.
 func (s *Site) Captures() bool { return len(s.Factory.Parameters) > 0 }
 
-// Maker returns the method that makes an instance from the captured values and an appendix, of a class that Captures.
+// Maker returns the method that the site calls, with the captured values and its appendix.
 func Maker(c *model.Class) *model.Method { return c.Methods[len(c.Methods)-1] }
 
 type writer struct {
@@ -60,9 +59,7 @@ func (s *Site) ClassFile() []byte {
 		const arguments = 10
 		w.class.AddMethod(classfile.AccPrivate|classfile.AccFinal, writeReplace, "()"+objectType, arguments+2*stackRoom, w.serialize)
 	}
-	if s.Captures() {
-		w.class.AddMethod(classfile.AccPrivate|classfile.AccStatic|classfile.AccSynthetic, makeName, "("+w.captured+objectType+")"+objectType, w.slots+stackRoom, w.make)
-	}
+	w.class.AddMethod(classfile.AccPrivate|classfile.AccStatic|classfile.AccSynthetic, model.LambdaMaker, "("+w.captured+objectType+")"+objectType, w.slots+stackRoom, w.make)
 	return w.class.Bytes()
 }
 
@@ -92,6 +89,11 @@ func (w *writer) constructor(code *classgen.Code) {
 }
 
 func (w *writer) make(code *classgen.Code) {
+	if !w.Captures() {
+		code.Load(layout.Ref, 0)
+		code.Return(layout.Ref)
+		return
+	}
 	code.OfClass(bytecode.New, w.name)
 	code.Op(bytecode.Dup)
 	locals(0, w.Factory.Parameters, func(i int, local uint8) { code.Load(w.Factory.Parameters[i].Kind(), local) })

@@ -20,6 +20,7 @@ package lambda
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -70,6 +71,9 @@ func (s *Site) IsPlain() bool {
 		classfile.ParameterSlots(s.Factory.Descriptor)+classfile.ParameterSlots(s.Dynamic.Descriptor) > mostSlots {
 		return false
 	}
+	if s.namesItsClass() {
+		return false
+	}
 	for _, c := range s.interfaces() {
 		// The JDK adds methods to refuse an accidental serialization, and wraps the errors of a sealed interface.
 		if !c.IsInterface() || c.File.PermittedSubclasses() != nil || !s.Serializable && c.IsSubtypeOf(s.Known.Serializable) || mayFailToInitialize(c) {
@@ -86,6 +90,14 @@ func (s *Site) IsPlain() bool {
 	// Object's final methods cannot be implemented.
 	inherited := slices.ContainsFunc(s.Known.Object.Methods, func(m *model.Method) bool { return m.Name == s.Name })
 	return !inherited && s.canCallTarget() && s.passesArguments() && s.passesResult()
+}
+
+// namesItsClass reports whether s uses a real class with the name that its own will have, which there would mean itself.
+func (s *Site) namesItsClass() bool {
+	name := s.ClassName()
+	mentions := func(m Signature) bool { return strings.Contains(m.Descriptor, name) }
+	return s.Target.Named.Name == name || slices.ContainsFunc(s.Markers, func(c *model.Class) bool { return c.Name == name }) ||
+		mentions(s.Factory) || mentions(s.Dynamic) || mentions(s.Target.Signature) || slices.ContainsFunc(s.Methods, mentions)
 }
 
 // interfaces returns those that the class implements.

@@ -727,9 +727,7 @@ var classes = [...]Class{
 	{"java/util/ImmutableCollections", []Member{
 		{Static | Field, "archivedObjects", "[Ljava/lang/Object;"},
 	}},
-	{"java/util/Objects", []Member{
-		{Static | Method, "requireNonNull", "(Ljava/lang/Object;)Ljava/lang/Object;"},
-	}},
+	{"java/util/Objects", nil},
 	{"java/util/Properties", []Member{
 		{Method, "put", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;"},
 	}},

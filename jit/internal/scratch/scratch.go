@@ -21,7 +21,7 @@ type Slab[T any] struct {
 
 // Make returns n zero values, with no room to append.
 func (s *Slab[T]) Make(n int) []T {
-	chunkLength := chunkBytes / int(unsafe.Sizeof(s.free[0]))
+	chunkLength := chunkBytes / int(unsafe.Sizeof(*new(T)))
 	if s == nil || n > chunkLength {
 		return make([]T, n)
 	}

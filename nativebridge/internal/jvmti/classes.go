@@ -1,6 +1,7 @@
 package jvmti
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/troupe-vm/troupe/classloader/redefine"
@@ -120,9 +121,10 @@ func (c *call) getClassMethods() status {
 	if class.State() == model.Loaded {
 		return classNotPrepared
 	}
-	ids := make([]mem.Addr, len(class.Methods))
+	methods := slices.DeleteFunc(slices.Clone(class.Methods), func(m *model.Method) bool { return m.Name == model.LambdaMaker })
+	ids := make([]mem.Addr, len(methods))
 	for i := range ids {
-		if ids[i] = c.idOf(class.Methods[i]); ids[i] == 0 {
+		if ids[i] = c.idOf(methods[i]); ids[i] == 0 {
 			return outOfMemory
 		}
 	}

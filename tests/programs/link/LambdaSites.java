@@ -20,8 +20,13 @@ public class LambdaSites implements Serializable {
     interface Both extends Left, Right {}
     interface Failing { int BAD = Integer.parseInt("x"); void run(); default void other() {} }
 
+    static class $Lambda { String text = "a real class with the name of a lambda's"; }
+
     static final Class<?>[] TYPES = {int.class, long.class, char.class, boolean.class, double.class, Integer.class, Long.class, Character.class,
         Number.class, Object.class, String.class, CharSequence.class, int[].class};
+
+    static final DirectMethodHandleDesc METAFACTORY =
+        ofCallsiteBootstrap(ClassDesc.of("java.lang.invoke.LambdaMetafactory"), "metafactory", CD_CallSite, CD_MethodType, CD_MethodHandle, CD_MethodType);
 
     static Object sample(Class<?> type) {
         if (type == int.class || type == Integer.class || type == Number.class) return 7;
@@ -70,6 +75,10 @@ public class LambdaSites implements Serializable {
         System.out.println(((ToIntFunction<Integer>) new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject()).applyAsInt(10));
         for (Object argument : new Object[] {1, null})
             try { ((Function) length).apply(argument); } catch (RuntimeException e) { System.out.println(e + " in " + e.getStackTrace()[0].getMethodName()); }
+        try {
+            Function<$Lambda, String> read = real -> real.text;
+            System.out.println(((Function) read).apply(read));
+        } catch (ClassCastException | InternalError e) { System.out.println("a lambda is not that class"); }
         try { Failing failing = () -> {}; } catch (Error e) { System.out.println(e.getClass() + " " + e.getCause().getClass()); }
     }
 
@@ -103,8 +112,7 @@ public class LambdaSites implements Serializable {
         var arguments = new ArrayList<ConstantDesc>(List.of(desc(method), MethodHandleDesc.ofMethod(DirectMethodHandleDesc.Kind.STATIC, self, "target", desc(target)), desc(dynamic)));
         boolean extended = random.nextInt(3) == 0;
         if (extended) arguments.addAll(List.of(6 + random.nextInt(2), 1, Marker.class.describeConstable().get(), 1, desc(near(method.generic()))));
-        var bootstrap = extended ? ofCallsiteBootstrap(ClassDesc.of("java.lang.invoke.LambdaMetafactory"), "altMetafactory", CD_CallSite, CD_Object.arrayType())
-            : ofCallsiteBootstrap(ClassDesc.of("java.lang.invoke.LambdaMetafactory"), "metafactory", CD_CallSite, CD_MethodType, CD_MethodHandle, CD_MethodType);
+        var bootstrap = extended ? ofCallsiteBootstrap(ClassDesc.of("java.lang.invoke.LambdaMetafactory"), "altMetafactory", CD_CallSite, CD_Object.arrayType()) : METAFACTORY;
         byte[] bytes = ClassFile.of().build(self, c -> {
             c.withMethodBody("target", desc(target), ClassFile.ACC_PRIVATE | ClassFile.ACC_STATIC,
                 code -> code.loadLocal(TypeKind.from(passed), code.parameterSlot(captured.size())).return_(TypeKind.from(own.returnType())));
@@ -127,9 +135,21 @@ public class LambdaSites implements Serializable {
         }
     }
 
+    /** A reference to a class that cannot be verified fails where it is made, and not where it is called. */
+    static void unverifiable() throws Exception {
+        ClassDesc broken = ClassDesc.of("Broken"), runnable = Runnable.class.describeConstable().get();
+        MethodHandles.lookup().defineClass(ClassFile.of().build(ClassDesc.of("Referrer"), c -> c.withMethodBody("make", MTD_void, ClassFile.ACC_STATIC,
+            code -> code.invokedynamic(DynamicCallSiteDesc.of(METAFACTORY, "run", MethodTypeDesc.of(runnable),
+                MTD_void, MethodHandleDesc.ofMethod(DirectMethodHandleDesc.Kind.STATIC, broken, "run", MTD_void), MTD_void)).return_())));
+        byte[] bytes = ClassFile.of().build(broken, c -> c.withMethodBody("run", MTD_void, ClassFile.ACC_STATIC, code -> code.iconst_0().ireturn()));
+        try { MethodHandles.lookup().defineClass(bytes); } catch (VerifyError e) { System.out.println("defined, but not linked"); }
+        try { Class.forName("Referrer").getDeclaredMethod("make").invoke(null); } catch (InvocationTargetException e) { System.out.println(e.getCause() instanceof LinkageError); }
+    }
+
     public static void main(String[] args) throws Throwable {
         var sites = new LambdaSites();
         sites.fromJavac();
+        unverifiable();
         for (int i = 0; i < Integer.getInteger("sites", 300); i++) System.out.println(sites.randomSite(i));
     }
 }
