@@ -51,7 +51,7 @@ func TestCodeUnpacksAsItWasLowered(t *testing.T) {
 			if !has {
 				continue
 			}
-			want := ir.Lower(ir.Source{Signature: m.Signature(), File: c.File, Method: &bytecode, Privileged: true})
+			want := ir.Lower(ir.Source{Signature: m.Signature(), File: c.File, Method: bytecode, Privileged: true})
 			code, err := model.NewCode(arena, want)
 			vm.Check(err)
 			for i := range code.Instructions() {

@@ -54,7 +54,7 @@ func (e *Engine) lower(body *model.Body, use func(*ir.Program)) {
 	case m.IsNative() || m.IsAbstract():
 		use(ir.Native(m.Signature()))
 	default:
-		ir.LowerFor(ir.Source{Signature: m.Signature(), File: body.File, Method: new(body.Bytecode()), Privileged: mayLink(m.Class), Exact: e.ExactCode}, use)
+		ir.LowerFor(ir.Source{Signature: m.Signature(), File: body.File, Method: body.Bytecode(), Privileged: mayLink(m.Class), Exact: e.ExactCode}, use)
 	}
 }
 

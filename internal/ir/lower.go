@@ -13,7 +13,7 @@ import (
 type Source struct {
 	Signature
 	File   *classfile.File
-	Method *classfile.Code
+	Method classfile.Code
 	// Privileged classes may use invokeBasic and the linkTo methods, which are private to java.lang.invoke.
 	Privileged bool
 	// Exact asks for code that a debugger can follow.

@@ -27,7 +27,7 @@ func lower(t *testing.T, s Signature, source string) lowered {
 		t.Fatal(err)
 	}
 	code, _ := file.Code(&file.Methods[0])
-	return lowered{Lower(Source{Signature: s, File: file, Method: &code}), DescriptorsOf(file, s.Descriptor)}
+	return lowered{Lower(Source{Signature: s, File: file, Method: code}), DescriptorsOf(file, s.Descriptor)}
 }
 
 // name shows a slot as a local, v0, or a place on the stack, s0.

@@ -24,7 +24,7 @@ func (s *Space) NewArena() *Arena { return &Arena{space: s} }
 
 // An arena grows by an eighth, since most have few classes, and all that they do not use shares pages with what others do.
 const (
-	leastChunk    = 512
+	leastChunk    = 256
 	mostChunk     = 64 << 10
 	chunkShare    = 8
 	metadataAlign = 16

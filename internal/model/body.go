@@ -195,6 +195,9 @@ func (b *Body) ForgetFailures() {
 	}
 }
 
+// Frames stop at few places in most bodies, so only a long one keeps the analysis for the next.
+const keepsRefMapsAbove = 500
+
 // RefSlots is ir.RefMaps.At, computed on first use. Later uses take no lock, as
 // every carrier asks about the same few methods each time that a thread unmounts.
 func (b *Body) RefSlots(index int32, inCall bool) []int32 {
@@ -209,11 +212,17 @@ func (b *Body) RefSlots(index int32, inCall bool) []int32 {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.refMaps == nil {
-		d.refMaps = ir.NewRefMaps(b.Program(), b.Descriptors())
+	if d.refs.Load() == nil {
 		d.refs.Store(new(make([]atomic.Pointer[[]int32], 2*b.Len())))
 	}
-	slots := d.refMaps.At(index, inCall)
+	refMaps := d.refMaps
+	if refMaps == nil {
+		refMaps = ir.NewRefMaps(b.Program(), b.Descriptors())
+	}
+	if b.Len() > keepsRefMapsAbove {
+		d.refMaps = refMaps
+	}
+	slots := refMaps.At(index, inCall)
 	(*d.refs.Load())[entry].Store(&slots)
 	return slots
 }

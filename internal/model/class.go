@@ -2,7 +2,6 @@ package model
 
 import (
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
@@ -252,18 +251,18 @@ const maxScanned = 400
 type memberKey struct{ name, descriptor string }
 
 type memberIndex[M Method | Field] struct {
-	once    sync.Once
-	members map[memberKey]*M
+	members atomic.Pointer[map[memberKey]*M]
 }
 
 func (x *memberIndex[M]) find(members []*M, key memberKey, keyOf func(*M) memberKey) *M {
-	x.once.Do(func() {
-		x.members = make(map[memberKey]*M, len(members))
+	if x.members.Load() == nil {
+		index := make(map[memberKey]*M, len(members))
 		for _, member := range members {
-			x.members[keyOf(member)] = member
+			index[keyOf(member)] = member
 		}
-	})
-	return x.members[key]
+		x.members.Store(&index)
+	}
+	return (*x.members.Load())[key]
 }
 
 // InheritedMethod is DeclaredMethod for c and then its superclasses.

@@ -29,8 +29,7 @@ func (t *Table[T]) Add(value *T) uint32 {
 		t.last++
 		id = t.last
 		if pages := t.allPages(); int(id/tablePage) == len(pages) {
-			pages = append(pages, new([tablePage]atomic.Pointer[T]))
-			t.pages.Store(&pages)
+			t.pages.Store(new(append(pages, new([tablePage]atomic.Pointer[T]))))
 		}
 	}
 	t.entry(id).Store(value)

@@ -107,8 +107,7 @@ func (m *method) commonSuperclass(a, b nameID) nameID {
 
 // hasSuperNamed reports whether a superclass, direct or not, has that name.
 func (c *class) hasSuperNamed(name string) bool {
-	if c.supers == nil {
-		c.supers = make(map[string]bool)
+	if len(c.supers) == 0 {
 		for s := c.env.Current().Super(); s != nil; s = s.Super() {
 			c.supers[s.Name()] = true
 		}

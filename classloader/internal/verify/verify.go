@@ -83,13 +83,14 @@ type class struct {
 	supers      map[string]bool // the names of the superclasses
 	declared    map[Class]map[memberKey]uint16
 	spareFrame  frame      // lends its storage to each method in turn
+	spareMethod method     // likewise
 	spareMaps   []stackMap // likewise
 }
 
 // spareClasses saves making the tables anew for each class, which would be a third of all that loading allocates.
 var spareClasses = sync.Pool{New: func() any {
 	return &class{
-		ids: map[string]nameID{}, loaded: map[nameID]Class{}, joined: map[Class]nameID{},
+		ids: map[string]nameID{}, loaded: map[nameID]Class{}, joined: map[Class]nameID{}, supers: map[string]bool{},
 		signatures: map[string]signature{}, members: map[uint16]*member{}, declared: map[Class]map[memberKey]uint16{},
 	}
 }}
@@ -101,6 +102,7 @@ func (c *class) recycle() {
 		return
 	}
 	clear(c.ids)
+	clear(c.supers)
 	clear(c.loaded)
 	clear(c.joined)
 	clear(c.signatures)
@@ -110,7 +112,7 @@ func (c *class) recycle() {
 	clear(c.memberStore)
 	*c = class{
 		ids: c.ids, loaded: c.loaded, joined: c.joined, signatures: c.signatures, members: c.members, declared: c.declared,
-		names: c.names[:0], memberStore: c.memberStore[:0], typeStore: c.typeStore[:0], spareFrame: c.spareFrame, spareMaps: c.spareMaps,
+		names: c.names[:0], memberStore: c.memberStore[:0], typeStore: c.typeStore[:0], spareFrame: c.spareFrame, spareMaps: c.spareMaps, supers: c.supers,
 	}
 	spareClasses.Put(c)
 }
@@ -140,15 +142,15 @@ func (c *class) eachMethod(visit func(*method)) (err error) {
 			panic(r)
 		}
 	}()
-	var m method
+	m := &c.spareMethod
 	for i := range c.file.Methods {
 		info := &c.file.Methods[i]
 		if code, ok := c.file.Code(info); ok {
-			m = method{
+			*m = method{
 				class: c, index: i, info: info, code: code, bci: nowhere, slotsLeft: maxSlots,
 				frame: frame{locals: c.spareFrame.locals[:0], stack: c.spareFrame.stack[:0]},
 			}
-			visit(&m)
+			visit(m)
 			c.spareFrame = m.frame
 		}
 	}

@@ -80,7 +80,7 @@ func (vm *fakeVM) define(t *testing.T, header, lines []string) {
 		t.Fatal(err)
 	}
 	code, _ := file.Code(&file.Methods[0])
-	program := ir.Lower(ir.Source{Signature: signature, File: file, Method: &code})
+	program := ir.Lower(ir.Source{Signature: signature, File: file, Method: code})
 
 	body := &fakeBody{file: file, counters: make([]layout.Counters, len(program.Code))}
 	body.Body = frontend.Body{ID: uint32(len(vm.bodies) + 1), Method: vm.method(class, name, signature), Program: program}
