@@ -82,8 +82,8 @@ type class struct {
 	typeStore   []vtype         // for the parameters of signatures
 	supers      map[string]bool // the names of the superclasses
 	declared    map[Class]map[memberKey]uint16
-	spareFrame  frame      // lends its storage to each method in turn
-	spareMethod method     // likewise
+	spareFrame  frame // lends its storage to each method in turn
+	spareMethod method
 	spareMaps   []stackMap // likewise
 }
 

@@ -20,7 +20,7 @@ var (
 // notOfTheJDK has names that the source uses as it does the JDK's.
 var notOfTheJDK = []string{
 	"", "<clinit>", "main", "$assertionsDisabled", // any class may have these
-	"writeReplace",                    // a method of the classes of lambdas
+	"writeReplace", "<make>", // methods of the classes of lambdas
 	"peer",                            // a field of Troupe's own classes
 	"java/lang/InvalidClassException", // only the text of a message, as HotSpot words it
 }
