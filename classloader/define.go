@@ -207,7 +207,7 @@ func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, 
 		return nil, err
 	}
 	r.charge(c)
-	r.disclaimImageIfDue(r.loadedCount.Add(1))
+	r.loadedCount.Add(1)
 	if r.known.Class != nil {
 		if err := r.makeMirror(t, c, d); err != nil {
 			return nil, err

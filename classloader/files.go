@@ -8,7 +8,6 @@ import (
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
-	"github.com/troupe-vm/troupe/internal/platform/osfile"
 )
 
 // A class keeps its file for as long as it lives, and files are the largest part of most programs. Three things keep them small:
@@ -46,15 +45,6 @@ var fileBuffers = sync.Pool{New: func() any { return new([]byte) }}
 func (r *Registry) InImage(bytes []byte) bool {
 	image := r.Image()
 	return len(bytes) > 0 && len(image) > 0 && mem.Region{Start: mem.Of(&image[0]), Size: len(image)}.Contains(mem.Of(&bytes[0]))
-}
-
-// disclaimImageIfDue follows the definition of each class. Most of a class's file is read once, as it is
-// defined and its methods are lowered, but the kernel maps its neighbours too and leaves them all resident.
-func (r *Registry) disclaimImageIfDue(loaded int64) {
-	const period = 4096 // more than a small program has
-	if loaded%period == 0 {
-		osfile.Disclaim(r.Image())
-	}
 }
 
 // read parses a class file into a form that can be kept.

@@ -155,6 +155,3 @@ func Map(path string) ([]byte, error) {
 
 // Unmap ends a mapping that either Map has returned.
 func Unmap(mapping []byte) error { return unix.Munmap(mapping) }
-
-// Disclaim takes the pages of a read-only mapping out of the process. They stay in the page cache, and come back as they are read.
-func Disclaim(mapping []byte) { _ = unix.Madvise(mapping, unix.MADV_DONTNEED) } // locked pages stay
