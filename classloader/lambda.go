@@ -25,7 +25,7 @@ const (
 )
 
 // errNotPlain leaves a call site to its bootstrap method.
-var errNotPlain = errors.New("BUG: a lambda is not left to the JDK")
+var errNotPlain = errors.New("the call site needs its bootstrap method")
 
 // keepsMetafactory reports whether the options leave the JDK's LambdaMetafactory as it is, and ask nothing of it.
 func keepsMetafactory(o *options.Options) bool {

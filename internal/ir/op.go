@@ -217,7 +217,7 @@ const (
 	CallVirtual // C is Method.TableAt
 	Sqrt        // a call of Math.sqrt, whose Java body takes a hundred times as long
 
-	// Trap replaces an operation, in the interpreter's copy, while a debugger wants to stop there.
+	// Trap replaces an operation for the interpreter, while a debugger wants to stop there.
 	Trap
 )
 

@@ -50,7 +50,7 @@ func (n *Natives) defineFromArray(t *thread.Thread, d classloader.Definition, ar
 	if offset|length < 0 || length > array.Len()-offset {
 		return nil, model.ArrayIndexOutOfBoundsException.With("Array region %d..%d out of bounds for length %d", offset, int64(offset)+int64(length), array.Len())
 	}
-	d.Bytes = model.Elements[byte](array)[offset : offset+length]
+	d.Bytes = model.Elements[byte](array)[offset : offset+length] // Define copies them before the array can move
 	return n.Classes.Define(t, d)
 }
 
