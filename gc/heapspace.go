@@ -9,6 +9,9 @@ const (
 	// smallPaged is how much of each space keeps to small pages. A short program
 	// stays within it, and pays for no more memory than it uses.
 	smallPaged = 2 * hugePage
+	// headroom is what the heap leaves of a limit on committed memory. Go's runtime dies when it is
+	// refused memory, and the VM needs some to collect, to throw OutOfMemoryError and to go on.
+	headroom = 64 << 20
 )
 
 // heapSpace is eden, a survivor space or the old space. It fills from the bottom, and takes memory
@@ -30,7 +33,7 @@ type heapSpace struct {
 func newHeapSpace(start mem.Addr, size int, tables *sideTables) heapSpace {
 	mem.Region{Start: start + smallPaged, Size: size - smallPaged}.AdviseHugePages()
 	region := mem.Region{Start: start, Size: size}
-	return heapSpace{reserved: mem.Reservation{Region: region}, tables: tables.partFor(region), start: start, top: start, end: start, touched: start}
+	return heapSpace{reserved: mem.Reservation{Region: region, Headroom: headroom}, tables: tables.partFor(region), start: start, top: start, end: start, touched: start}
 }
 
 // commitTo makes the space and its tables usable up to an address, and reports whether the system has allowed that.

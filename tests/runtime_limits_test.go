@@ -43,8 +43,8 @@ func TestRuntimeLimits(t *testing.T) {
 	}
 	t.Run("a heap that the system will not commit", func(t *testing.T) {
 		t.Parallel()
-		limited := words("-c", `ulimit -d 1000000 && exec "$0" "$@"`, string(troupe(t)), "-Xmx8g", "-cp", classes.dir, "Committed", "4000000")
-		vm("/bin/sh").run(t, invocation{args: limited}).expect(t, 0, "Java heap space")
+		limited := words("-c", `ulimit -d 1000000 && exec "$0" "$@"`, string(troupe(t)), "-Xmx8g", "-cp", classes.dir, "Committed", "100000")
+		vm("/bin/sh").run(t, invocation{args: limited}).expect(t, 0, "Java heap space, with room left: true")
 	})
 }
 

@@ -57,7 +57,7 @@ func shootdown() {
 	shootdownLock.Lock()
 	defer shootdownLock.Unlock()
 	if shootdownPage.Size == 0 {
-		page, err := mem.Map(mem.PageSize)
+		page, err := mem.MapShared(mem.PageSize) // so that committing it again cannot fail
 		mustSucceed(err)
 		// A page that is swapped out needs no flush. That is all but impossible
 		// just after a write, so a refusal to lock it is no reason to stop.

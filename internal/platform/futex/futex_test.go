@@ -1,12 +1,15 @@
 package futex
 
 import (
+	"errors"
 	"math"
 	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
@@ -99,5 +102,20 @@ func BenchmarkBarrier(b *testing.B) {
 func BenchmarkShootdown(b *testing.B) {
 	for b.Loop() {
 		shootdown()
+	}
+}
+
+func TestShootdownNeedsNoMoreMemory(t *testing.T) {
+	shootdown()
+	var limit unix.Rlimit
+	if err := unix.Getrlimit(unix.RLIMIT_DATA, &limit); err != nil {
+		t.Fatal(err)
+	}
+	if err := unix.Setrlimit(unix.RLIMIT_DATA, &unix.Rlimit{Cur: mem.PageSize, Max: limit.Max}); err != nil {
+		t.Fatal(err)
+	}
+	err := shootdownPage.Commit()
+	if err := errors.Join(err, unix.Setrlimit(unix.RLIMIT_DATA, &limit)); err != nil {
+		t.Fatal(err)
 	}
 }

@@ -35,6 +35,12 @@ func Map(size int) (Region, error) { return mmap(0, size, readWrite, anonymous) 
 // MapReadOnly is Map for zeros that cannot be written, and are not committed, until Commit.
 func MapReadOnly(size int) (Region, error) { return mmap(0, size, unix.PROT_READ, anonymous) }
 
+// MapShared is Map for memory that a forked child would share. It counts against the system's limits once,
+// when it is mapped, and never against ulimit -d. Private memory is counted whenever it becomes writable.
+func MapShared(size int) (Region, error) {
+	return mmap(0, size, readWrite, unix.MAP_SHARED|unix.MAP_ANONYMOUS)
+}
+
 // MapStack is Map for a thread. The kernel refuses a size that it could never back,
 // and keeps huge pages out, each of which would cost more than most threads use in all.
 func MapStack(size int) (Region, error) { return mmap(0, size, readWrite, forStack) }

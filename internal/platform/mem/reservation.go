@@ -10,6 +10,9 @@ import (
 // against no limit on memory, such as ulimit -d or strict overcommit, and mlockall leaves it alone.
 type Reservation struct {
 	Region
+	// Headroom is how much more the system must be willing to commit, after each step, for the step to be taken.
+	// A reservation that has committed little asks for less.
+	Headroom  int
 	committed int
 }
 
@@ -42,6 +45,13 @@ func (r *Reservation) CommitTo(end Addr, step int) error {
 
 func (r *Reservation) commit(size int) error {
 	size = min(size, r.Size)
+	if headroom := min(r.Headroom, 2*r.committed); headroom > 0 {
+		trial, err := Map(size - r.committed + headroom)
+		if err != nil {
+			return err
+		}
+		_ = trial.Unmap() // a whole mapping can always be unmapped
+	}
 	if err := (Region{r.Committed(), size - r.committed}).Commit(); err != nil {
 		return fmt.Errorf("commit %d bytes: %w", size-r.committed, err)
 	}

@@ -15,7 +15,7 @@ public class Committed {
             try {
                 for (var kept = new LinkedList<long[]>(); ; ) kept.add(new long[Integer.parseInt(args[0])]);
             } catch (OutOfMemoryError e) {
-                System.out.println(e.getMessage());
+                System.out.println(e.getMessage() + ", with room left: " + (status("VmData") < 1000000 / 1024 - 16));
             }
             return;
         }
