@@ -24,6 +24,7 @@ const (
 
 // pause is one stop of the world.
 type pause struct {
+	by       *thread.Thread
 	cause    string
 	stopping time.Duration // from the request until every thread had stopped
 	// request is the size of the allocation that waits for room in the old space.
@@ -46,7 +47,7 @@ func (h *Heap) stopWorld(t *thread.Thread, cause string, f func(*pause)) {
 	t.StopForCollection(func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		f(&pause{cause: cause, stopping: time.Since(asked)})
+		f(&pause{by: t, cause: cause, stopping: time.Since(asked)})
 	})
 }
 
@@ -129,6 +130,10 @@ func (h *Heap) hasRoomFor(size int) bool {
 // collect runs one collection. The world is stopped.
 func (h *Heap) collect(s scope, p *pause) {
 	invariant.WorldStopped()
+	if s != young {
+		h.FullStarting.Publish(p.by)
+		defer h.FullEnded.Publish(p.by)
+	}
 	h.Collecting.Publish(CollectionStart{Old: s != young || h.willStartCycle(p, h.lastPromoted), LastResort: s == lastResort})
 	entry := h.logStart(s, p)
 	cycle, promoted := h.cycle, 0

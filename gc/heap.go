@@ -43,6 +43,9 @@ type Heap struct {
 	Collecting events.Topic[CollectionStart]
 	Collected  events.Topic[Collection]
 	CycleEnded events.Topic[Collection]
+	// FullStarting and FullEnded are published around each full collection, by the thread that has stopped
+	// the world. Their listeners may walk the objects and the roots, but the heap's lock is held.
+	FullStarting, FullEnded events.Topic[*thread.Thread]
 	// StartWorker runs some work on a new thread, which has VM access, and returns at once. It is set
 	// before the first allocation. If it is nil or does nothing, allocating threads do all of a cycle's work.
 	StartWorker func(work func(*thread.Thread))

@@ -9,6 +9,7 @@
 //	    Exiting, Terminated, Ended
 //	supervisor.System.Resumed        a stop of the world has ended
 //	gc.Heap.Collecting, Collected    a pause begins, and ends
+//	gc.Heap.FullStarting, FullEnded  a full collection begins, and ends
 //	gc.Heap.CycleEnded               a concurrent cycle has ended
 //	classloader.Registry.Defined     a class has been defined
 //	redefine.Redefiner.Replaced      a class has been redefined
