@@ -20,8 +20,9 @@ import (
 // Group is all the threads of one VM, and the monitors that they share.
 type Group struct {
 	Space *model.Space
-	// Spinning is set before any thread runs.
-	Spinning options.Spinning
+	// Spinning and PreTouchStacks are set before any thread runs.
+	Spinning       options.Spinning
+	PreTouchStacks bool
 	// Watcher is nil until it is set, with the world stopped.
 	Watcher MonitorWatcher
 	// TimeStalls has each thread time its Stalls.
@@ -145,6 +146,9 @@ func (g *Group) NewThread(stackSize int64) (*Thread, error) {
 	pins := memory.Start + mem.Addr(stack)
 	if err := memory.CommitTo(pins+pinSpace+handleStep, mem.PageSize); err != nil {
 		return nil, errors.Join(err, memory.Unmap())
+	}
+	if g.PreTouchStacks {
+		mem.Region{Start: memory.Start, Size: stack}.Touch()
 	}
 	t := &Thread{
 		Context: mem.At[layout.Context](pins + pinSpace), Group: g, Space: g.Space,

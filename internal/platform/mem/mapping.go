@@ -93,6 +93,13 @@ func (r Region) AdviseHugePages() {
 	}
 }
 
+// Touch makes r resident, by writing a zero to each page. It is for memory that is not yet in use.
+func (r Region) Touch() {
+	for page := r.Start; page < r.End(); page += PageSize {
+		*page.U8() = 0
+	}
+}
+
 // Discard gives r's pages back to the system. They read as zeros afterwards.
 func (r Region) Discard() error { return unix.Madvise(r.Start.Bytes(r.Size), unix.MADV_DONTNEED) }
 

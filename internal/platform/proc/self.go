@@ -81,3 +81,11 @@ func SetNiceness(niceness int) error { return unix.Setpriority(unix.PRIO_PROCESS
 
 // Exit ends the process at once. It runs neither C's exit handlers nor the hooks of Go's runtime.
 func Exit(status int) { syscall.Exit(status) }
+
+// SetTimerSlack sets how many nanoseconds late the kernel may wake the calling OS thread, where 0 is the default. It returns the slack now in force.
+func SetTimerSlack(nanoseconds int64) (int, error) {
+	if err := unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(nanoseconds), 0, 0, 0); err != nil {
+		return 0, err
+	}
+	return unix.PrctlRetInt(unix.PR_GET_TIMERSLACK, 0, 0, 0, 0)
+}

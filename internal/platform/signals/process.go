@@ -104,3 +104,9 @@ func Await() syscall.Signal {
 		futex.Wait(&totalArrivals, seen, -1)
 	}
 }
+
+// Handler returns a signal's disposition.
+func Handler(sig syscall.Signal) mem.Addr {
+	current, _ := swapAction(sig, nil) // a signal that is not valid has Default
+	return current.handler
+}
