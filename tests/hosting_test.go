@@ -177,6 +177,8 @@ func (s hostingSite) runsUnderTheJDKsLauncher(t *testing.T) {
 	run("java", alternative, "Whereabouts", "fork").expect(t, 0, inHome+inHome)
 	run("java", alternative, "Absent").expect(t, 1, "Could not find or load main class Absent")
 	run("java", alternative, "-Xabsent", "Whereabouts").expect(t, 1, "Unrecognized option: -Xabsent", "Could not create the Java Virtual Machine")
+	run("java", alternative, "-Xinternalversion").expect(t, 0, "Troupe", "for linux-amd64 JRE")
+	run("java", alternative, "-Xlog:help").expect(t, 0, "-Xlog Usage")
 	// A library that lies in no home finds a JDK as the command does.
 	run("java", "-XXaltjvm="+absolute(t, "../"+binDir()), "Whereabouts").expect(t, 0, "Troupe in "+s.jdk.Dir+"\n")
 }

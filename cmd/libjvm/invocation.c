@@ -33,6 +33,7 @@ typedef int list_function(void **vms, int room, int *count);
 char *library_path;
 struct sigaction host_actions[_NSIG];
 void *created_vm;
+int java_stack_size = 1 << 20; // the default of -Xss, until there is a VM
 
 static int argument_count;
 static char **arguments;
@@ -127,7 +128,23 @@ static int takes_init_args(int version) {
 	return 0;
 }
 
-int JNI_GetDefaultJavaVMInitArgs(const int *version) { return version && takes_init_args(*version) ? JNI_OK : JNI_ERR; }
+// init_args_1_1 is the start of JDK1_1InitArgs.
+struct init_args_1_1 {
+	int version;
+	char **properties;
+	int check_source, native_stack_size, java_stack_size;
+};
+
+// JNI 1.1 is refused, but its structure is filled in: that is how the JDK's launcher learns what stack to give the main thread.
+int JNI_GetDefaultJavaVMInitArgs(int *version) {
+	if (version && *version == 0x10001) {
+		struct init_args_1_1 *args = (struct init_args_1_1 *)version;
+		args->version = 0x10002;
+		args->java_stack_size = __atomic_load_n(&java_stack_size, __ATOMIC_RELAXED);
+		return JNI_ERR;
+	}
+	return version && takes_init_args(*version) ? JNI_OK : JNI_ERR;
+}
 
 list_function JNI_GetCreatedJavaVMs;
 

@@ -11,6 +11,7 @@ typedef int vfprintf_hook(FILE *, const char *, __builtin_va_list);
 extern char *library_path;
 extern struct sigaction host_actions[_NSIG];
 extern void *created_vm;
+extern int java_stack_size;
 
 const char *loader_path(void);
 void bind_exports(void *generated);

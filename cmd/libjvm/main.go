@@ -20,6 +20,7 @@ func library() *launcher.Library {
 		Path: C.GoString(C.library_path), Loader: C.GoString(C.loader_path()),
 		BindExports: mem.Addr(C.bind_exports), Print: mem.Addr(C.print_through_hook),
 		HostActions: mem.Of(&C.host_actions), Created: (*mem.Addr)(unsafe.Pointer(&C.created_vm)),
+		StackSize: (*int32)(unsafe.Pointer(&C.java_stack_size)),
 	}
 }
 

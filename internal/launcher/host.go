@@ -24,7 +24,8 @@ import (
 type host struct {
 	vm             *boot.Machine
 	logs           *logging.Log
-	stdout, stderr io.Writer // for the VM's own messages
+	stdout, stderr io.Writer     // for the VM's own messages
+	handlers       []keptHandler // those that -Xcheck:jni still watches
 }
 
 // launchVM boots a VM and runs what the command line names. It returns only
@@ -64,7 +65,9 @@ func (h *host) assemble(o *options.Options, outer boot.Host, delegate boot.Deleg
 	}
 	h.vm.Bridge.Provide(jlink.New(&h.vm.VM))
 	h.vm.Redefiner.Swept.Listen(new(goCollector).collectIfWorthIt)
-	return errors.Join(h.vm.Bridge.Libraries().Publish(), h.vm.StartReporting())
+	err = errors.Join(h.vm.Bridge.Libraries().Publish(), h.vm.StartReporting())
+	h.noteHandlers()
+	return err
 }
 
 // boot makes t the main thread of a VM that is ready for a program.
@@ -88,6 +91,7 @@ func (h *host) shutDown(t *thread.Thread) {
 
 // finish waits for the VM to end, and completes its files.
 func (h *host) finish() (status int, err error) {
+	h.watchHandlers()
 	<-h.vm.Done()
 	h.vm.Profiler.Finish()
 	status, failure := h.vm.Outcome()

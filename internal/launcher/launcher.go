@@ -40,8 +40,9 @@ func run(args []string, observer vm.Observer) (status int, err error) {
 	}
 	executable, _ := os.Executable() // with no /proc, this is plain troupe
 	overlay, tool := jdk.OverlayOf(executable)
-	findHome := jdk.Find
+	findHome, name := jdk.Find, options.TroupeCommand
 	if overlay != "" {
+		name = options.JavaCommand
 		findHome = func() (jdk.Home, error) { return jdk.At(overlay) }
 	}
 	var launch *options.Launch
@@ -53,12 +54,13 @@ func run(args []string, observer vm.Observer) (status int, err error) {
 	default:
 		launch, err = options.ParseCommandLine(args, os.Getenv)
 	}
-	if _, inVMFlags := errors.AsType[options.VMFlagsError](err); inVMFlags {
+	if refusal, inVMFlags := errors.AsType[options.VMFlagsError](err); inVMFlags {
+		fmt.Print(refusal.Notice)
 		return 0, fmt.Errorf("%w\nError: Could not create the Java Virtual Machine.", err) //nolint:staticcheck // java's words, which scripts look for
 	} else if err != nil {
 		return 0, err
 	}
-	return execute(launch, findHome, observer)
+	return execute(launch, name, findHome, observer)
 }
 
 // makeHome is troupe jdk.
@@ -79,7 +81,7 @@ func makeHome(args []string, executable string) error {
 	return nil
 }
 
-func execute(launch *options.Launch, findHome func() (jdk.Home, error), observer vm.Observer) (status int, err error) {
+func execute(launch *options.Launch, name options.Command, findHome func() (jdk.Home, error), observer vm.Observer) (status int, err error) {
 	for _, line := range launch.Warnings {
 		fmt.Fprintln(os.Stderr, line)
 	}
@@ -105,9 +107,9 @@ func execute(launch *options.Launch, findHome func() (jdk.Home, error), observer
 	}
 
 	if launch.HelpToStdout {
-		fmt.Print(launch.Help.Text())
+		fmt.Print(launch.Help.Text(name))
 	} else if launch.Help != options.HelpNone {
-		fmt.Fprint(os.Stderr, launch.Help.Text())
+		fmt.Fprint(os.Stderr, launch.Help.Text(name))
 	}
 	if launch.Help == options.HelpNoProgram {
 		status = 1

@@ -17,6 +17,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/internal/sharedcache"
+	"github.com/troupe-vm/troupe/internal/vm"
 	"github.com/troupe-vm/troupe/nativebridge"
 )
 
@@ -32,6 +33,8 @@ type Library struct {
 	HostActions mem.Addr
 	// Created is the JavaVM that JNI_GetCreatedJavaVMs returns, or 0.
 	Created *mem.Addr
+	// StackSize is what JNI_GetDefaultJavaVMInitArgs gives as that of a Java thread.
+	StackSize *int32
 
 	creating atomic.Bool
 	spent    bool // a VM has begun to boot, so the JDK's libraries hold its state
@@ -87,6 +90,9 @@ func (l *Library) create(vmResult, envResult mem.Addr, args *initArguments) int3
 		return h.refuse(statusError, err)
 	}
 	launch, err := options.ParseInvocation(home, flags, args.ignoreUnrecognized, hostGetenv)
+	if refusal, ok := errors.AsType[options.VMFlagsError](err); ok && refusal.Notice != "" {
+		fmt.Fprint(h.stdout, refusal.Notice)
+	}
 	if unknown, ok := errors.AsType[options.UnknownFlagError](err); ok && !strings.HasPrefix(unknown.Flag, "-XX:") {
 		return h.refuse(statusError, err) // HotSpot tells these apart
 	} else if err != nil {
@@ -95,8 +101,8 @@ func (l *Library) create(vmResult, envResult mem.Addr, args *initArguments) int3
 	for _, line := range launch.Warnings {
 		fmt.Fprintln(h.stderr, line)
 	}
-	if launch.Options.FlagReports.Initial {
-		fmt.Fprint(h.stdout, options.InitialFlagTable())
+	if text := answer(launch, home); text != "" {
+		fmt.Fprint(h.stdout, text)
 		gate.Call(gate.Symbol("exit"), 0) // as on HotSpot
 	}
 	if cache := launch.Options.SharedCache; cache.Utility != options.NoUtility {
@@ -107,8 +113,20 @@ func (l *Library) create(vmResult, envResult mem.Addr, args *initArguments) int3
 	if err != nil {
 		return h.refuse(statusError, err)
 	}
+	atomic.StoreInt32(l.StackSize, int32(launch.Options.StackSize))
 	*mem.At[mem.Addr](vmResult), *mem.At[mem.Addr](envResult) = javaVM, env
 	return statusOK
+}
+
+// answer returns the text that an option asks for in place of a VM, or "".
+func answer(launch *options.Launch, home jdk.Home) string {
+	switch {
+	case launch.Options.FlagReports.Initial:
+		return options.InitialFlagTable()
+	case launch.ExitAfterVersion:
+		return vm.InternalVersion(home) + "\n"
+	}
+	return launch.Help.Text(options.JavaCommand)
 }
 
 // hostGetenv reads C's environment, which the host may have corrected since Go copied it at the first attempt.

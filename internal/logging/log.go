@@ -113,11 +113,11 @@ func (w topicWriter) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-// Prints reports whether standard output takes a topic at level info.
-func (l *Log) Prints(topic Topic) bool {
+// Prints reports whether standard output takes each of some topics at level info.
+func (l *Log) Prints(chosen ...Topic) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.outputs[0].levels[topic] >= Info
+	return !slices.ContainsFunc(chosen, func(topic Topic) bool { return l.outputs[0].levels[topic] < Info })
 }
 
 // Apply changes one output of a running VM.

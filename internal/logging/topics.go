@@ -14,6 +14,7 @@ const (
 	Bytecodes
 	ClassInit
 	ClassLoad
+	ClassLoadCause
 	ClassUnload
 	Compilation
 	Deoptimization
@@ -41,6 +42,7 @@ var topics = [topicCount]struct{ tags, about string }{
 	Bytecodes:      {"bytecodes", "each instruction that is interpreted; all leaves it out"},
 	ClassInit:      {"class,init", "each class that is initialized"},
 	ClassLoad:      {"class,load", "each class that is loaded, and its source"},
+	ClassLoadCause: {"class,load,cause", "the Java stack that loads each class which -XX:LogClassLoadingCauseFor names"},
 	ClassUnload:    {"class,unload", "each class that is unloaded"},
 	Compilation:    {"jit,compilation", "each compiled method, at debug"},
 	Deoptimization: {"deoptimization", "optimized code that is discarded, and why, at debug"},

@@ -10,6 +10,8 @@ func diagnosticFlags() []flag {
 		launcherFlag("-Xdiag", "show stack traces for the launcher's errors",
 			func(c *commandLine, _ string) { c.pass("-Dsun.java.launcher.diag=true") }),
 		vmFlag("-Xcheck:jni, -XX:±CheckJNICalls", "check how native code uses JNI", switchOf(func(o *Options) *bool { return &o.CheckJNI })),
+		vmFlag("-XX:±AllowUserSignalHandlers", "keep that check from warning when native code replaces a signal handler of the VM's",
+			switchOf(func(o *Options) *bool { return &o.AllowUserSignalHandlers })),
 		vmFlag("-XX:GCStress=<n>", "collect at every nth allocation, and check the heap", func(o *Options, value string) (err error) {
 			o.GCStress, err = parseInt(value, 0)
 			return err

@@ -32,6 +32,7 @@ const (
 		"PrintNMethods PrintOptoAssembly PrintDebugInfo PrintRelocations PrintDependencies ReplayInline DumpReplay DumpInline " +
 		"TraceOptoPipelining TraceOptoOutput TraceSpilling CloneMapDebug"
 	obeyedCommands = "exclude compileonly dontinline inline blackhole print quiet"
+	knownCommands  = "option " + obeyedCommands + " " + tuningCommands + " " + unmetCommands
 )
 
 // CompileCommands are those of -XX:CompileCommand and its relatives.
@@ -112,20 +113,26 @@ func (o *Options) addCompileCommands(list *[]compileCommand, lines string) error
 		}
 		if err := o.addCompileCommand(list, words[0], words[1:]); err != nil {
 			if strings.Contains(strings.TrimSpace(lines), "\n") {
-				return fmt.Errorf("in %q: %w", strings.TrimSpace(line), err)
+				err = fmt.Errorf("in %q: %w", strings.TrimSpace(line), err)
 			}
-			return err
+			notice := "CompileCommand: An error occurred during parsing\n"
+			if !isCommandIn(knownCommands, words[0]) {
+				notice += "Error: Unrecognized option '" + words[0] + "'\n"
+			}
+			return noticeError{err, notice + "Line: '" + strings.TrimSpace(line) + "'"}
 		}
 	}
 	return nil
 }
 
+func isCommandIn(names, name string) bool {
+	return slices.ContainsFunc(strings.Fields(names), func(known string) bool { return strings.EqualFold(name, known) })
+}
+
 func (o *Options) addCompileCommand(list *[]compileCommand, name string, words []string) (err error) {
-	isIn := func(names string) bool {
-		return slices.ContainsFunc(strings.Fields(names), func(known string) bool { return strings.EqualFold(name, known) })
-	}
+	isIn := func(names string) bool { return isCommandIn(names, name) }
 	command := compileCommand{directive: Directive(strings.ToLower(name)), on: true}
-	if !isIn("option " + obeyedCommands + " " + tuningCommands + " " + unmetCommands) {
+	if !isIn(knownCommands) {
 		return unknownWord(name, strings.Fields(obeyedCommands))
 	}
 	if !isIn("quiet help") {

@@ -3,6 +3,7 @@ package options
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -19,6 +20,10 @@ type Diagnostics struct {
 	NativeMemory      string
 	PrintNativeMemory bool // at exit
 
+	PrintCodeCache bool // at exit
+	// LoadCauseFor is part of the names of the classes that -Xlog:class+load+cause is about, or * for all.
+	LoadCauseFor string
+
 	Dumps         []Dump
 	DumpDirectory string
 }
@@ -27,9 +32,11 @@ type Diagnostics struct {
 type Manageable struct {
 	SoftMaxHeap int64 // 0 if not given
 
-	HeapDumpOnOutOfMemory bool
-	HeapDumpPath          string
-	HeapDumpGzipLevel     int64
+	HeapDumpOnOutOfMemory                     bool
+	HeapDumpPath                              string
+	HeapDumpGzipLevel                         int64
+	HeapDumpBeforeFullGC, HeapDumpAfterFullGC bool
+	FullGCHeapDumpLimit                       int64 // of both together; 0 is none
 	// These add to what SIGQUIT prints.
 	PrintConcurrentLocks, PrintClassHistogram bool
 }
@@ -63,6 +70,13 @@ func toolFlags() []flag {
 			}
 			return nil
 		}),
+		vmFlag("-XX:±HeapDumpBeforeFullGC", "write such a file before each full collection; later ones end in .1, .2 and so on",
+			switchOf(func(o *Options) *bool { return &o.Diagnostics.HeapDumpBeforeFullGC })),
+		vmFlag("-XX:±HeapDumpAfterFullGC", "the same, after each", switchOf(func(o *Options) *bool { return &o.Diagnostics.HeapDumpAfterFullGC })),
+		vmFlag("-XX:FullGCHeapDumpLimit=<n>", "the most dumps that those two write; 0, the default, is no limit", func(o *Options, value string) (err error) {
+			o.Diagnostics.FullGCHeapDumpLimit, err = strconv.ParseInt(value, 10, 64)
+			return err
+		}),
 		vmFlag("-Xdump[:<settings>]",
 			"write a javacore at SIGQUIT and when memory runs out; or java, heap or java+heap, then :events=<events>,file=<path>,range=<first>..<last>; or none; or directory=<path>",
 			(*Options).configureDumps),
@@ -71,7 +85,8 @@ func toolFlags() []flag {
 		vmFlag("-XX:±PrintClassHistogram", "at SIGQUIT, count the live objects of each class",
 			switchOf(func(o *Options) *bool { return &o.Diagnostics.PrintClassHistogram })),
 		vmFlag("-XX:NativeMemoryTracking=<level>", "off (the default), summary or detail: what jcmd's VM.native_memory can report",
-			choice(func(o *Options, level string) { o.Diagnostics.NativeMemory = level }, "off", "summary", "detail")),
+			worded(choice(func(o *Options, level string) { o.Diagnostics.NativeMemory = level }, "off", "summary", "detail"),
+				func(string) string { return "Syntax error, expecting -XX:NativeMemoryTracking=[off|summary|detail]" })),
 		vmFlag("-XX:±PrintNMTStatistics", "print that report at exit", switchOf(func(o *Options) *bool { return &o.Diagnostics.PrintNativeMemory })),
 		vmFlag("-XX:±DisableAttachMechanism", "let no tool attach", switchOf(func(o *Options) *bool { return &o.Diagnostics.DisableAttach })),
 		vmFlag("-XX:±StartAttachListener", "open the socket for tools at the start, and not at their signal",
@@ -101,4 +116,16 @@ func (o *Options) setManagementServer(on bool) error {
 		return numbered(addModules)(o, module)
 	}
 	return nil
+}
+
+// TracksNativeMemory reports whether -XX:NativeMemoryTracking is on.
+func (d *Diagnostics) TracksNativeMemory() bool {
+	return d.NativeMemory != "" && d.NativeMemory != "off"
+}
+
+func (o *Options) finishNativeMemory() {
+	if d := &o.Diagnostics; d.PrintNativeMemory && !d.TracksNativeMemory() {
+		d.PrintNativeMemory = false
+		o.warnAsHotSpot("PrintNMTStatistics is disabled, because native memory tracking is not enabled")
+	}
 }

@@ -81,7 +81,7 @@ func TestEverySpellingReachesItsFlag(t *testing.T) {
 }
 
 func TestHelpListsEveryHonouredFlag(t *testing.T) {
-	text := HelpStandard.Text() + HelpExtra.Text()
+	text := HelpStandard.Text(TroupeCommand) + HelpExtra.Text(TroupeCommand)
 	for _, s := range newTable() {
 		if s.flag.treatment == honoured && !strings.Contains(text, s.name) {
 			t.Errorf("the help does not mention %s", s.name)

@@ -1,6 +1,7 @@
 package options
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/troupe-vm/troupe/internal/logging"
@@ -18,12 +19,26 @@ const (
 	HelpNoProgram      // the command line names nothing to run, which is a failure
 )
 
-const usage = `Usage: troupe [options] <main class> [arguments]
-       troupe [options] -jar <file> [arguments]
-       troupe [options] -m <module>[/<main class>] [arguments]
-       troupe [options] <source file>.java [arguments]
-       troupe jdk <directory>   (make a Java home whose commands run on Troupe)
-`
+// A Command is the name that the launcher runs under.
+type Command string
+
+// The commands.
+const (
+	TroupeCommand Command = "troupe"
+	JavaCommand   Command = "java" // of a home that troupe jdk has made
+)
+
+func (c Command) usage() string {
+	text := fmt.Sprintf(`Usage: %[1]s [options] <main class> [arguments]
+       %[1]s [options] -jar <file> [arguments]
+       %[1]s [options] -m <module>[/<main class>] [arguments]
+       %[1]s [options] <source file>.java [arguments]
+`, c)
+	if c == TroupeCommand {
+		text += "       troupe jdk <directory>   (make a Java home whose commands run on Troupe)\n"
+	}
+	return text
+}
 
 const (
 	helpWidth  = 80
@@ -31,7 +46,7 @@ const (
 )
 
 // Text returns the help text, ending in a newline.
-func (h Help) Text() string {
+func (h Help) Text(command Command) string {
 	var b strings.Builder
 	switch h {
 	case HelpNone:
@@ -39,9 +54,9 @@ func (h Help) Text() string {
 	case HelpLog:
 		return logging.Help()
 	case HelpNoProgram:
-		return usage + "\nRun troupe --help for the options.\n"
+		return command.usage() + "\nRun " + string(command) + " --help for the options.\n"
 	case HelpStandard:
-		b.WriteString(usage + "\nTroupe is a Java 25 virtual machine, and takes the options of java.\n")
+		b.WriteString(command.usage() + "\nTroupe is a Java 25 virtual machine, and takes the options of java.\n")
 		b.WriteString("An option written @<file> stands for the words in that file.\n")
 	case HelpExtra:
 		b.WriteString("Many more HotSpot and OpenJ9 tuning options are accepted, and change nothing.\n")

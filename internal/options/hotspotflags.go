@@ -114,8 +114,8 @@ func unmetPromises() []promise {
 	return []promise{
 		{"Troupe has no such limit", "CompressedClassSpaceSize *CodeHeapSize MallocLimit MaxJNILocalCapacity ErrorLogTimeout"},
 		{"use -Xmx", "AggressiveHeap"},
-		{"Troupe writes no such dump", "HeapDump*FullGC FullGCHeapDumpLimit ExtensiveErrorReports PerfDataSave* Dump*MappingsInCore"},
-		{"Troupe writes no such report", "Print* CIPrint* CITime Trace* *TraceLevel DTrace* LogCompilation LogClassLoadingCauseFor " +
+		{"Troupe writes no such dump", "ExtensiveErrorReports PerfDataSave* Dump*MappingsInCore"},
+		{"Troupe writes no such report", "Print* CIPrint* CITime Trace* *TraceLevel DTrace* LogCompilation " +
 			"SafepointTimeout AOTPrintTrainingInfo JVMCIPrintProperties AdaptiveSizePolicyOutputInterval G1SummarizeRSetStatsPeriod " +
 			"NUMAStats QueuedAllocationWarningCount ShenandoahRegionSampling ThreadPriorityVerbose DisplayVMOutput"},
 		{"Troupe takes no such action", "AbortVMOn* ShowMessageBoxOnError SuppressFatalErrorMessage PauseAt* SelfDestructTimer HandshakeTimeout " +
@@ -124,7 +124,7 @@ func unmetPromises() []promise {
 		{"use -XX:CompileCommand", "CompilerDirectives*"},
 		{"Troupe always behaves as HotSpot does by default", "AllowParallelDefineClass RelaxAccessControlCheck IgnoreEmptyClassPaths JavaMonitorsInStackTrace " +
 			"RestrictReservedStack VMContinuations hashCode MaxFDLimit UseSignalChaining RestoreMXCSROnJNICalls AlwaysRestoreFPU EagerXrunInit " +
-			"AllocateHeapAt CompactStrings AlwaysPreTouchStacks TimerSlack JavaPriority* LogEvents* AsyncLogBufferSize"},
+			"AllocateHeapAt CompactStrings JavaPriority* LogEvents* AsyncLogBufferSize"},
 		{"the collector always frees memory", "UseEpsilonGC"},
 		{"Troupe has neither JVMCI nor WhiteBox", "EnableJVMCI* UseJVMCI* EagerJVMCI BootstrapJVMCI UseGraalJIT WhiteBoxAPI"},
 	}

@@ -9,7 +9,8 @@ import (
 )
 
 // ParseInvocation reads the options that a C program gives JNI_CreateJavaVM, one flag to a string, and those that
-// the environment and the home's run-time image add. The Launch has only Options and Warnings.
+// the environment and the home's run-time image add. The Launch has only Options, Warnings, and what
+// -Xinternalversion and -Xlog:help set.
 func ParseInvocation(home jdk.Home, flags []string, ignoreUnrecognized bool, getenv func(string) string) (_ *Launch, err error) {
 	c := &commandLine{Launch: Launch{Options: Default()}, table: newTable()}
 	c.Options.JavaHome, c.Options.InLocale, c.Options.ignoreUnknown = home.Dir, true, ignoreUnrecognized
@@ -21,6 +22,12 @@ func ParseInvocation(home jdk.Home, flags []string, ignoreUnrecognized bool, get
 	}
 	for _, word := range flags {
 		arg, err := c.table.parse(word, new(wordReader))
+		if word == "-Xinternalversion" || word == "-Xlog:help" { // the JDK's launcher leaves these to the VM
+			if err := arg.flag.launch(c, ""); err != nil {
+				return nil, err
+			}
+			continue
+		}
 		if err != nil || arg.flag != nil && arg.flag.launch != nil {
 			arg = argument{text: word} // as on HotSpot, the VM does not know the launcher's options, such as -cp
 		}

@@ -97,7 +97,11 @@ func ParseCommandLine(args []string, getenv func(string) string) (*Launch, error
 }
 
 // A VMFlagsError is about the flags that configure the VM, and not about those of the launcher.
-type VMFlagsError struct{ error }
+type VMFlagsError struct {
+	error
+	// Notice is lines for standard output, if HotSpot explains this refusal there.
+	Notice string
+}
 
 func (e VMFlagsError) Unwrap() error { return e.error }
 
@@ -111,11 +115,12 @@ func (c *commandLine) finish(getenv func(string) string) (*Launch, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.Options.apply(slices.Concat(c.linkedArgs, first, c.vmArgs, last)); err != nil {
-		return nil, VMFlagsError{err}
-	}
-	if err := c.Options.Finish(); err != nil {
-		return nil, VMFlagsError{err}
+	if err := c.configure(c.linkedArgs, first, c.vmArgs, last); err != nil {
+		refusal := VMFlagsError{error: err}
+		if e, ok := errors.AsType[noticeError](err); ok && c.Options.Crash.VMOutput != Stderr {
+			refusal.Notice = e.notice + "\n"
+		}
+		return nil, refusal
 	}
 	if c.Help == HelpNoProgram && c.Options.SharedCache.isTask() {
 		c.Help = HelpNone
@@ -123,6 +128,20 @@ func (c *commandLine) finish(getenv func(string) string) (*Launch, error) {
 	c.Warnings = append(c.Warnings, c.Options.Warnings...)
 	launch := c.Launch
 	return &launch, nil
+}
+
+// configure applies the flags of each source in turn, and finishes the options.
+func (c *commandLine) configure(sources ...[]argument) error {
+	for _, args := range sources {
+		if err := checkOneOptionsFile(args); err != nil {
+			return err
+		}
+	}
+	if err := c.Options.apply(slices.Concat(sources...)); err != nil {
+		return err
+	}
+	c.Options.warnOfIgnoredFiles()
+	return c.Options.Finish()
 }
 
 // pass hands the VM a flag that the launcher implies.
@@ -183,7 +202,7 @@ func (c *commandLine) readVMVariable(name string, getenv func(string) string) ([
 	c.Warnings = append(c.Warnings, "Picked up "+name+": "+text)
 	words, err := splitVariable(text)
 	if err != nil {
-		return nil, fmt.Errorf("in %s: %w", name, err)
+		return nil, wordedError{"Unmatched quote in " + name, err}
 	}
 	args, err := c.table.parseAll(words)
 	if err != nil {

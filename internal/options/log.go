@@ -15,6 +15,11 @@ func logFlags() []flag {
 		launcherFlag("-Xlog:help", "list the logs, decorators and options, and exit",
 			func(c *commandLine, _ string) { c.Help, c.HelpToStdout, c.ended = HelpLog, true, true }),
 		vmFlag("-verbose[:<subject>]", "class is -Xlog:class+load,class+unload, and gc is -Xlog:gc", (*Options).setVerbose),
+		vmFlag("-XX:LogClassLoadingCauseFor=<text>", "have -Xlog:class+load+cause show the Java stack that loads each class with this in its name; * is all",
+			func(o *Options, text string) error {
+				o.Diagnostics.LoadCauseFor = text
+				return nil
+			}),
 		vmFlag("-verbosegc, -XX:±PrintGC", "the same as -Xlog:gc", switchOf(func(o *Options) *bool { return &o.gcLog.print })),
 		vmFlag("-XX:±PrintGCDetails", "the same as -Xlog:gc*", switchOf(func(o *Options) *bool { return &o.gcLog.details })),
 		vmFlag("-Xloggc:<path>, -Xverbosegclog:<path>", "write that log, by default gc, to this file instead", func(o *Options, path string) error {
@@ -89,7 +94,7 @@ func (o *Options) setVerbose(subjects string) error {
 	for subject := range strings.SplitSeq(cmp.Or(subjects, "class"), ",") {
 		switch subject {
 		case "class":
-			o.printLogs(logging.ClassLoad, logging.ClassUnload)
+			o.printLogs(logging.ClassLoad, logging.ClassLoadCause, logging.ClassUnload)
 		case "gc":
 			o.printLogs(logging.GC)
 		case "jni", "module":

@@ -9,6 +9,7 @@ package options
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -36,6 +37,9 @@ type Options struct {
 	StackSize    int64 // of a Java thread that asks for no other size
 	MaxMetaspace int64 // 0 if not given
 
+	PreTouchStacks bool  // a Java stack is resident from the start
+	TimerSlack     int64 // of each platform thread, in nanoseconds; 0 is the system's default, and less leaves it alone
+
 	Processors       int // that the VM had as it started; final after Finish
 	followProcessors bool
 	ContainerSupport bool // control group limits count
@@ -60,6 +64,7 @@ type Options struct {
 	HotReload        bool // class files that change on the class path are redefined
 
 	CheckJNI                  bool
+	AllowUserSignalHandlers   bool // CheckJNI says nothing of a handler that is replaced
 	ReduceSignals             bool // leave INT, TERM, HUP and QUIT alone
 	PropagateUpcallExceptions bool // an exception that escapes an upcall does not end the VM
 
@@ -80,11 +85,12 @@ type Options struct {
 	Diagnostics Diagnostics
 	FlagReports FlagReports
 
-	ram           ramShares
-	gcLog         gcLogFlags
-	ignoreUnknown bool
-	noWarnings    bool
-	origins       map[string]Origin // of the VMArguments that are not from the command line
+	ram             ramShares
+	gcLog           gcLogFlags
+	ignoreUnknown   bool
+	noWarnings      bool
+	hasSettingsFile bool
+	origins         map[string]Origin // of the VMArguments that are not from the command line
 }
 
 // A Property is one system property.
@@ -99,6 +105,7 @@ func Default() *Options {
 		Contended:           Contended{Padding: defaultContendedPadding},
 		Spinning:            defaultSpinning(),
 		StackSize:           defaultStack,
+		TimerSlack:          -1,
 		ContainerSupport:    true,
 		Finalization:        true,
 		HelpfulNullMessages: true,
@@ -122,7 +129,7 @@ func (o *Options) Apply(flags ...string) error {
 
 // apply reports unknown flags last, since -XX:+IgnoreUnrecognizedVMOptions may follow them.
 func (o *Options) apply(args []argument) error {
-	args, err := expandFiles(args)
+	args, err := o.expandFiles(args)
 	if err != nil {
 		return err
 	}
@@ -182,6 +189,7 @@ func (o *Options) Finish() error {
 	if o.Processors <= 0 {
 		o.Processors, o.followProcessors = o.machineProcessors(), true
 	}
+	o.finishNativeMemory()
 	if err := o.finishGCLog(); err != nil {
 		return err
 	}
@@ -225,6 +233,11 @@ func (o *Options) defineFromFlag(definition string) error {
 	if instead := removedPathProperty(key); instead != "" && value != "" && value != `""` {
 		return fmt.Errorf("%s is not supported: use %s", key, instead)
 	}
+	if key == BootLibraryPathKey {
+		if err := checkBootLibraryPath(value); err != nil {
+			return err
+		}
+	}
 	o.define(key, value)
 	if strings.HasPrefix(key, "com.sun.management") {
 		return o.setManagementServer(true)
@@ -246,6 +259,22 @@ func removedPathProperty(key string) (instead string) {
 func (o *Options) warn(format string, args ...any) {
 	if !o.noWarnings {
 		o.Warnings = append(o.Warnings, "Warning: "+fmt.Sprintf(format, args...))
+	}
+}
+
+// hotSpotWarning opens a warning that has HotSpot's words, which follow "VM warning: " there too.
+const hotSpotWarning = "Troupe VM warning: "
+
+func (o *Options) warnAsHotSpot(format string, args ...any) {
+	if !o.noWarnings {
+		o.Warnings = append(o.Warnings, hotSpotWarning+fmt.Sprintf(format, args...))
+	}
+}
+
+// PrintWarning is for a flag whose fault shows only once the VM runs. It obeys -XX:-PrintWarnings.
+func (o *Options) PrintWarning(to io.Writer, text string) {
+	if !o.noWarnings {
+		fmt.Fprintln(to, hotSpotWarning+text)
 	}
 }
 

@@ -127,7 +127,7 @@ func TestBadFlagsAreExplained(t *testing.T) {
 
 func TestLimitsAndOutputsAreNeverSilentlyIgnored(t *testing.T) {
 	for _, flags := range []string{
-		"-XX:+HeapDumpAfterFullGC", "-XX:+ShowMessageBoxOnError", "-XX:CompressedClassSpaceSize=9m", "-Xmx31g", "-Xmx8m -Xmn8m",
+		"-XX:+PrintNMTStatistics", "-XX:+ShowMessageBoxOnError", "-XX:CompressedClassSpaceSize=9m", "-Xmx31g", "-Xmx8m -Xmn8m",
 		"-Xlog:exceptions", "-Xlog:gc+jit", "-verbose:jni", "-Djdk.module.addmods.0=x",
 		"-Xdump:system", "-Xdump:java:events=gpf", "-Xdump:heap:events=systhrow,filter=java/io/IOException",
 	} {

@@ -66,17 +66,37 @@ func (o *Options) AppendBootClassPath(path string) {
 
 func (o *Options) patchModule(patch string) error {
 	module, path, ok := strings.Cut(patch, "=")
-	if !ok || module == "" {
+	if !ok {
 		return errors.New("want <module>=<path>")
 	}
-	if _, ok := o.PatchModules[module]; ok {
-		return fmt.Errorf("%s is patched more than once", module)
+	// The module system refuses an empty or repeated name, but java.base is in use before that starts.
+	if _, again := o.PatchModules[module]; again && module == "java.base" {
+		return noticeError{errors.New("java.base is patched more than once"), initFailed + "Cannot specify java.base more than once to --patch-module"}
 	}
 	if o.PatchModules == nil {
 		o.PatchModules = map[string][]string{}
 	}
-	o.PatchModules[module] = splitPath(path)
+	if module != "" {
+		o.PatchModules[module] = splitPath(path)
+	}
 	return numbered("jdk.module.patch")(o, patch)
+}
+
+// BootLibraryPathKey is the property of the directories that hold the JDK's C libraries. A -D adds to it.
+const BootLibraryPathKey = "sun.boot.library.path"
+
+// checkBootLibraryPath refuses a directory in which no library could be named.
+func checkBootLibraryPath(path string) error {
+	const longestPath = 4095
+	for _, dir := range splitPath(path) {
+		if len(dir)+len("/libjava.so") > longestPath {
+			return wordedError{"-D" + BootLibraryPathKey, noticeError{
+				fmt.Errorf("a directory's name has %d bytes, and a library's whole path may have only %d", len(dir), longestPath),
+				initFailed + "The VM tried to use a path that exceeds the maximum path length for this system.",
+			}}
+		}
+	}
+	return nil
 }
 
 func splitPath(path string) []string {

@@ -100,7 +100,7 @@ func (o *Options) trueValues(sizes Sizes) map[string]string {
 
 		"UseCompiler": !o.JIT.Disabled, "BytecodeVerificationRemote": !o.NoVerify, "BytecodeVerificationLocal": o.VerifyAll,
 		"ClassUnloading": !o.KeepClasses, "DisableExplicitGC": o.DisableExplicitGC, "ReduceSignalUsage": o.ReduceSignals, "CheckJNICalls": o.CheckJNI,
-		"ManagementServer": d.ManagementServer, "CreateCoredumpOnCrash": !o.Crash.NoCore,
+		"ManagementServer": d.ManagementServer, "PrintNMTStatistics": d.PrintNativeMemory, "CreateCoredumpOnCrash": !o.Crash.NoCore,
 		"ErrorFileToStdout": o.Crash.Stream == Stdout, "ErrorFileToStderr": o.Crash.Stream == Stderr,
 		"DisplayVMOutputToStdout": o.Crash.VMOutput == Stdout, "DisplayVMOutputToStderr": o.Crash.VMOutput == Stderr,
 	} {
@@ -143,12 +143,24 @@ func otherNames(arg argument) []string {
 	return names
 }
 
+// asFreeRatio returns -Xminf or -Xmaxf as the -XX flag that it stands for, and any other word as it is.
+func asFreeRatio(word string) string {
+	for prefix, name := range map[string]string{"-Xminf": "MinHeapFreeRatio", "-Xmaxf": "MaxHeapFreeRatio"} {
+		if text, found := strings.CutPrefix(word, prefix); found {
+			if ratio, err := strconv.ParseFloat(text, 64); err == nil && ratio >= 0 && ratio <= 1 {
+				return fmt.Sprintf("-XX:%s=%d", name, int(ratio*100))
+			}
+		}
+	}
+	return word
+}
+
 // givenSettings returns what the arguments have set. Those with a true value have that.
 func (o *Options) givenSettings(trueValues map[string]string) map[string]Setting {
 	given, table := map[string]Setting{}, newTable()
 	for _, word := range o.VMArguments {
 		arg := table.lookup(word)
-		use, known := hotSpotFlagIn(word)
+		use, known := hotSpotFlagIn(asFreeRatio(word))
 		if !known {
 			for _, name := range otherNames(arg) {
 				if value, ok := trueValues[name]; ok {
@@ -213,9 +225,13 @@ func isTuning(f hotspot.Flag) bool {
 	return newTable().lookup(Setting{Flag: f, Value: f.Default}.String()).flag == nil && unmetPromise(f.Name) == ""
 }
 
-// Change returns s with the value that a tool has asked for, and stores that in m if Troupe acts on it. Its errors are worded as HotSpot's.
-func (m *Manageable) Change(s Setting, text string, origin Origin) (_ Setting, err error) {
+// Change returns s with the value that a tool has asked for, and stores that in m if Troupe acts on it. The value
+// must agree with the VM's other settings. Its errors are worded as HotSpot's.
+func (m *Manageable) Change(s Setting, text string, origin Origin, others []Setting) (_ Setting, err error) {
 	s.Origin = origin
+	least, most := s.Range()
+	errRange := fmt.Errorf("%s error: must have value in range [%s...%s]", s.Name, least, most)
+	signed, _ := strconv.ParseInt(text, 10, 64)
 	switch s.Value, err = s.Type.Parse(text); {
 	case !s.Writable:
 		return s, errors.New("only 'writeable' flags can be set")
@@ -223,6 +239,8 @@ func (m *Manageable) Change(s Setting, text string, origin Origin) (_ Setting, e
 		return s, errors.New("flag value must be a boolean (1/0 or true/false)")
 	case s.Type == hotspot.Bool:
 		s.Value = strconv.FormatBool(text == "1" || strings.EqualFold(text, "true"))
+	case err != nil && signed < 0 && least != "":
+		return s, errRange
 	case err != nil && s.Type == hotspot.Double:
 		return s, errors.New("flag value must be a double")
 	case err != nil && strings.HasPrefix(string(s.Type), "u"):
@@ -230,10 +248,30 @@ func (m *Manageable) Change(s Setting, text string, origin Origin) (_ Setting, e
 	case err != nil:
 		return s, errors.New("flag value must be an integer")
 	case s.CheckRange(s.Value) != nil:
-		return s, fmt.Errorf("%s error: value violates its flag's range", s.Name)
+		return s, errRange
+	case !s.agreesWith(others):
+		return s, fmt.Errorf("%s error: value violates its flag's constraint", s.Name)
 	}
 	m.set(s.Name, s.Value)
 	return s, nil
+}
+
+// agreesWith reports whether s keeps each pair of a lower and an upper bound in order.
+func (s Setting) agreesWith(others []Setting) bool {
+	value := func(name string) uint64 {
+		of := s
+		if i := slices.IndexFunc(others, func(other Setting) bool { return other.Name == name }); i >= 0 && name != s.Name {
+			of = others[i]
+		}
+		n, _ := strconv.ParseUint(of.Value, 10, 64) // it has been checked
+		return n
+	}
+	for _, pair := range [][2]string{{"MinHeapFreeRatio", "MaxHeapFreeRatio"}, {"SoftMaxHeapSize", "MaxHeapSize"}} {
+		if slices.Contains(pair[:], s.Name) && value(pair[0]) > value(pair[1]) {
+			return false
+		}
+	}
+	return true
 }
 
 // set reports whether m has that flag. The value has been checked.
@@ -241,6 +279,12 @@ func (m *Manageable) set(name, value string) bool {
 	switch name {
 	case "HeapDumpOnOutOfMemoryError":
 		m.HeapDumpOnOutOfMemory = value == "true"
+	case "HeapDumpBeforeFullGC":
+		m.HeapDumpBeforeFullGC = value == "true"
+	case "HeapDumpAfterFullGC":
+		m.HeapDumpAfterFullGC = value == "true"
+	case "FullGCHeapDumpLimit":
+		m.FullGCHeapDumpLimit, _ = strconv.ParseInt(value, 10, 64)
 	case "PrintConcurrentLocks":
 		m.PrintConcurrentLocks = value == "true"
 	case "PrintClassHistogram":

@@ -95,10 +95,14 @@ func (o *Options) finishHeap() error {
 
 func (o *Options) finishStack() error {
 	o.StackSize = cmp.Or(o.StackSize, defaultStack)
-	if o.StackSize < smallestStack || o.StackSize > largestStack {
-		return fmt.Errorf("the thread stack size must be from -Xss%dk to -Xss%dg", smallestStack>>10, largestStack>>30)
+	if o.StackSize >= smallestStack && o.StackSize <= largestStack {
+		return nil
 	}
-	return nil
+	err := fmt.Errorf("the thread stack size must be from -Xss%dk to -Xss%dg", smallestStack>>10, largestStack>>30)
+	if o.StackSize < smallestStack {
+		return noticeError{err, fmt.Sprintf("The Java thread stack size specified is too small. Specify at least %dk", smallestStack>>10)}
+	}
+	return err
 }
 
 // setMaxHeap refuses 0, which would otherwise pass for "not given".

@@ -1,6 +1,7 @@
 package options
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -40,6 +41,8 @@ func badValue(word string, cause error) error {
 	use, known := hotSpotFlagIn(word)
 	name, _ := bareName(word)
 	switch {
+	case errors.As(cause, new(wordedError)):
+		return cause
 	case !known:
 		return fmt.Errorf("%s: %w", word, cause)
 	case use.Type == hotspot.Bool && use.sign == "" && use.rest == "":
@@ -131,3 +134,33 @@ func editDistance(a, b string) int {
 	}
 	return above[len(b)]
 }
+
+// A wordedError has java's own opening words for one flag, so badValue adds none.
+type wordedError struct {
+	opening string
+	cause   error
+}
+
+func (e wordedError) Error() string { return e.opening + ": " + e.cause.Error() }
+func (e wordedError) Unwrap() error { return e.cause }
+
+// worded gives a setter's errors the opening words that java has for a bad value.
+func worded(set setter, opening func(value string) string) setter {
+	return func(o *Options, value string) error {
+		if err := set(o, value); err != nil {
+			return wordedError{opening(value), err}
+		}
+		return nil
+	}
+}
+
+// A noticeError is a refusal that HotSpot explains on standard output, where scripts look for the notice.
+type noticeError struct {
+	error
+	notice string
+}
+
+func (e noticeError) Unwrap() error { return e.error }
+
+// initFailed opens a notice of HotSpot's.
+const initFailed = "Error occurred during initialization of VM\n"

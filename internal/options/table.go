@@ -158,6 +158,13 @@ func resourceFlags() []flag {
 		vmFlag("-XX:ErgoHeapSizeLimit=<size>", "the most that a share of memory makes the heap", sizeOf(func(o *Options) *int64 { return &o.ram.limit })),
 		vmFlag("-Xss<size>, -ss<size>", "the stack of each thread (1m)", sizeOf(func(o *Options) *int64 { return &o.StackSize })),
 		vmFlag("-XX:ThreadStackSize=<kilobytes>", "the same, in KiB", (*Options).setStackKilobytes),
+		vmFlag("-XX:±AlwaysPreTouchStacks", "make all of a thread's Java stack resident as the thread starts",
+			switchOf(func(o *Options) *bool { return &o.PreTouchStacks })),
+		vmFlag("-XX:TimerSlack=<nanoseconds>", "how late the kernel may end a platform thread's timed wait; 0 is the system's default",
+			func(o *Options, value string) (err error) {
+				o.TimerSlack, err = strconv.ParseInt(value, 10, 64)
+				return err
+			}),
 		vmFlag("-XX:MaxMetaspaceSize=<size>", "the most memory for loaded classes",
 			sizeOf(func(o *Options) *int64 { return &o.MaxMetaspace })),
 		vmFlag("-XX:MaxDirectMemorySize=<size>", "the most memory for direct buffers; by default as much as the heap",
@@ -199,6 +206,7 @@ func compilerFlags() []flag {
 		vmFlag("-XX:±HotFields", "copy the objects that optimized code reaches most beside their holders (on)", switchOf(func(o *Options) *bool { return &o.JIT.HotFields })),
 		vmFlag("-XX:±PerfMap, -XX:±DumpPerfMapAtExit", "name compiled code in /tmp/perf-<pid>.map, for Linux perf", switchOf(func(o *Options) *bool { return &o.JIT.PerfMap })),
 		vmFlag("-XX:±PrintCompilation", "the same as -Xjit:verbose", switchOf(func(o *Options) *bool { return &o.JIT.Verbose })),
+		vmFlag("-XX:±PrintCodeCache", "print how full the code cache is at exit", switchOf(func(o *Options) *bool { return &o.Diagnostics.PrintCodeCache })),
 		vmFlag("-XX:±PrintInlining", "list what the optimizer inlines, and why not", switchOf(func(o *Options) *bool { return &o.JIT.Inlining })),
 	}, compileCommandFlags()...)
 }
@@ -225,7 +233,8 @@ func behaviourFlags() []flag {
 		vmFlag("-Xrs, -XX:±ReduceSignalUsage", "leave the signals INT, TERM, HUP and QUIT alone",
 			switchOf(func(o *Options) *bool { return &o.ReduceSignals })),
 		vmFlag("--finalization=<state>", "enabled (the default) or disabled: whether finalize methods run",
-			choice(func(o *Options, state string) { o.Finalization = state == "enabled" }, "enabled", "disabled")),
+			worded(choice(func(o *Options, state string) { o.Finalization = state == "enabled" }, "enabled", "disabled"),
+				func(state string) string { return "Invalid finalization value '" + state + "'" })),
 		vmFlag("--sun-misc-unsafe-memory-access=<action>", "allow, warn (the default), debug or deny when sun.misc.Unsafe touches memory",
 			choice(func(o *Options, action string) { o.define("sun.misc.unsafe.memory.access", action) }, "allow", "warn", "debug", "deny")),
 		vmFlag("-XX:UpcallExceptions=<action>", "when an exception escapes a foreign upcall: abort (the default), or propagate it to the Java caller",

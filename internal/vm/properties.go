@@ -29,7 +29,7 @@ func Properties(o *options.Options) []options.Property {
 	}
 	pairs := []string{
 		"java.home", o.JavaHome,
-		"sun.boot.library.path", filepath.Join(o.JavaHome, "lib"),
+		options.BootLibraryPathKey, bootLibraryPath(o),
 		"java.library.path", libraryPath(),
 		"java.class.path", "",
 		"java.vm.name", name,
@@ -55,10 +55,26 @@ func Properties(o *options.Options) []options.Property {
 	return append(own, slices.DeleteFunc(slices.Clone(o.Properties), isReadOnly)...)
 }
 
-// isReadOnly reports whether p is one of the properties that identify the VM, which -D cannot change.
+// bootLibraryPath keeps the JDK's own directory first, since the class library cannot start without it.
+func bootLibraryPath(o *options.Options) string {
+	path := filepath.Join(o.JavaHome, "lib")
+	for _, p := range o.Properties {
+		if p.Key == options.BootLibraryPathKey && p.Value != "" {
+			path += ":" + p.Value
+		}
+	}
+	return path
+}
+
+// InternalVersion is the line that -Xinternalversion prints for a VM that runs home.
+func InternalVersion(home jdk.Home) string {
+	return name + " (" + runtimeVersion + ") for linux-amd64 JRE (" + home.RuntimeVersion + ")"
+}
+
+// isReadOnly reports whether -D cannot replace p. Most such properties identify the VM.
 func isReadOnly(p options.Property) bool {
 	switch p.Key {
-	case "java.vm.name", "java.vm.vendor", "java.vm.version", "jdk.debug",
+	case "java.vm.name", "java.vm.vendor", "java.vm.version", "jdk.debug", options.BootLibraryPathKey,
 		"java.vm.specification.name", "java.vm.specification.vendor", "java.vm.specification.version":
 		return true
 	}

@@ -154,3 +154,6 @@ func (f Flag) CheckRange(value string) error {
 	}
 	return nil
 }
+
+// Range returns the bounds of f's value, or "" if it has none.
+func (f Flag) Range() (least, most string) { return f.least, f.most }

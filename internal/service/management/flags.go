@@ -73,7 +73,7 @@ func (b *Beans) changeFlag(name, text string, origin options.Origin) error {
 	if f == nil {
 		return fmt.Errorf("flag %s does not exist", name)
 	}
-	changed, err := b.manageable.Change(*f, text, origin)
+	changed, err := b.manageable.Change(*f, text, origin, b.currentFlags())
 	if err == nil {
 		*f = changed
 	}

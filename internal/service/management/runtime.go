@@ -30,7 +30,7 @@ func (b *Beans) runtime() methods {
 		"getStartupTime":         long(b.started.UnixMilli),
 		"getUptime0":             long(func() int64 { return time.Since(b.started).Milliseconds() }),
 		"getVmArguments0":        b.arguments,
-		"getVerboseClass":        b.prints(logging.ClassLoad),
+		"getVerboseClass":        b.prints(logging.ClassLoad, logging.ClassLoadCause),
 		"getVerboseGC":           b.prints(logging.GC),
 
 		"getTotalCompileTime": long(func() int64 {

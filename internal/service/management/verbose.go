@@ -8,8 +8,8 @@ import (
 
 // The beans can turn two logs on and off. As on HotSpot, that concerns standard output.
 
-func (b *Beans) prints(topic logging.Topic) thread.Native {
-	return func(*thread.Thread, args) (value, error) { return model.Bool(b.Log.Prints(topic)), nil }
+func (b *Beans) prints(topics ...logging.Topic) thread.Native {
+	return func(*thread.Thread, args) (value, error) { return model.Bool(b.Log.Prints(topics...)), nil }
 }
 
 func (b *Beans) setVerbose(on bool, topics ...logging.Topic) (value, error) {
@@ -25,5 +25,5 @@ func (b *Beans) setVerboseGC(_ *thread.Thread, a args) (value, error) {
 }
 
 func (b *Beans) setVerboseClass(_ *thread.Thread, a args) (value, error) {
-	return b.setVerbose(a.Bool(0), logging.ClassLoad, logging.ClassUnload)
+	return b.setVerbose(a.Bool(0), logging.ClassLoad, logging.ClassLoadCause, logging.ClassUnload)
 }

@@ -31,7 +31,12 @@ func (b *Bridge) export(name string, args arguments) model.Value {
 		}
 		return model.Int(statusExists)
 	case "JNI_GetDefaultJavaVMInitArgs":
-		if version := int32(*args.addr(0).U32()); version == version1_1 || !isSupported(version) {
+		version := int32(*args.addr(0).U32())
+		if version == version1_1 { // it is refused, but gets the first version that is not, and a stack size
+			const version1_2, javaStackSize = 0x10002, 24
+			*args.addr(0).U32(), *(args.addr(0) + javaStackSize).U32() = version1_2, uint32(b.vm.Options.StackSize)
+		}
+		if version == version1_1 || !isSupported(version) {
 			return model.Int(statusError)
 		}
 		return statusOK

@@ -110,6 +110,7 @@ static void errors(void) {
         char room[256] = {0}; // HotSpot writes a structure of JNI 1.1
         *(jint *)room = versions[i];
         printf("defaults of %#x: %d\n", versions[i], default_args(room));
+        printf("version %#x, Java stack %d\n", *(jint *)room, ((jint *)room)[6]);
     }
     printf("a bad version: %d\n", try_create(0x7fff0000, JNI_FALSE));
     char *bad[] = {"-Xabsent", "-absent", "-XX:+Absent", "-Xmxlots", "-cp", "-version"};
