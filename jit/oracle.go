@@ -96,7 +96,7 @@ func (o *oracle) Details(id uint32) frontend.Details {
 	d := frontend.Details{
 		Descriptors: map[uint16]string{0: m.Descriptor},
 		ForceInline: m.Has(model.ForceInline) || o.says(options.Inline, m), DontInline: m.Has(model.DontInline) || o.neverInlines(m),
-		Blackhole: o.says(options.Blackhole, m), LambdaForm: m.Has(model.LambdaForm),
+		Blackhole: o.isBlackhole(m), LambdaForm: m.Has(model.LambdaForm),
 		CallerSensitive: m.Has(model.CallerSensitive), Forwards: m.OnlyForwards(),
 	}
 	for i, in := range body.Instructions() {

@@ -111,7 +111,10 @@ func Assemble(config Config) (_ *Machine, err error) {
 	}
 	m.Actors = supervisor.Start(m.Log, m.EndWithFault)
 	m.Threads = thread.NewGroup(m.Space, m.Actors)
-	m.Threads.Spinning = o.Spinning
+	m.Threads.Spinning, m.Threads.PreTouchStacks = o.Spinning, o.PreTouchStacks
+	if o.TimerSlack >= 0 {
+		m.Threads.Running.Listen(m.setTimerSlack)
+	}
 	if m.Heap, err = gc.New(m.Threads, o, m.Log); err != nil {
 		return nil, err
 	}

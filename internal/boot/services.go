@@ -3,6 +3,9 @@ package boot
 import (
 	"time"
 
+	"github.com/troupe-vm/troupe/classloader"
+	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/service/crash"
 	"github.com/troupe-vm/troupe/internal/service/diagnose"
 	"github.com/troupe-vm/troupe/internal/service/eventlog"
@@ -42,7 +45,29 @@ func (m *Machine) StartTools(t *thread.Thread) error {
 	if err := m.Tools.Open(m.ownsProcess); err != nil {
 		return err
 	}
+	m.checkBlackholes(t)
 	return m.Tools.Start(t)
+}
+
+// checkBlackholes warns of the methods that cannot be the blackholes that a compile command asks for.
+// It looks at the classes that are loaded already, since those from a snapshot are never defined.
+func (m *Machine) checkBlackholes(t *thread.Thread) {
+	if m.Compiler == nil || !m.Options.JIT.Commands.Has(options.Blackhole) {
+		return
+	}
+	check := func(c *model.Class) {
+		for _, warning := range m.Compiler.BlackholeWarnings(c) {
+			m.Options.PrintWarning(m.Stderr, warning)
+		}
+	}
+	t.StopTheWorld(func() {
+		for c := range m.Space.Classes.All() {
+			if c.File != nil && c.Metadata != nil {
+				check(c)
+			}
+		}
+		m.Classes.Defined.Listen(func(d classloader.DefinedClass) { check(d.Class) })
+	})
 }
 
 // openBeforeAgents lets tools in early, since an agent can attach to its own VM, or never return.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/troupe-vm/troupe/internal/logging"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/internal/platform/proc"
@@ -55,6 +56,18 @@ func (m *Machine) startThread(object model.Handle, work func(*thread.Thread) err
 func (m *Machine) NameThread(t *thread.Thread) {
 	if t.OwnsOSThread {
 		proc.NameThread(m.threadName(t))
+	}
+}
+
+// setTimerSlack leaves alone the threads that a Go host lends to the VM.
+func (m *Machine) setTimerSlack(t *thread.Thread) {
+	if !t.OwnsOSThread && !m.ownsProcess {
+		return
+	}
+	if slack, err := proc.SetTimerSlack(m.Options.TimerSlack); err != nil {
+		m.Log.Printf(logging.Thread, logging.Warning, "-XX:TimerSlack has no effect on %q: %v", m.threadName(t), err)
+	} else {
+		m.Log.Printf(logging.Thread, logging.Info, "Thread is alive (tid: %d, timer slack: %dns).", proc.ThreadID(), slack)
 	}
 }
 

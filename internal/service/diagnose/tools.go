@@ -127,6 +127,9 @@ func (d *Tools) Start(t *thread.Thread) error {
 // Stopping writes the dumps and reports that are due as t ends the VM.
 func (d *Tools) Stopping(t *thread.Thread, status int) {
 	d.dumps.Stopping(t, status)
+	if d.Options.Diagnostics.PrintCodeCache {
+		fmt.Fprint(d.Stdout, d.commands.CodeCacheSummary())
+	}
 	if d.Options.Diagnostics.PrintNativeMemory {
 		fmt.Fprint(d.Stdout, d.NativeMemory.FinalReport())
 	}

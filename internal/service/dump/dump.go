@@ -43,6 +43,8 @@ type Dumper struct {
 	// exhausted makes a thread that runs out of memory wait, and not end the VM, while another's dump is written.
 	exhausted  sync.Mutex
 	heapDumped bool
+	// flagDumps counts the heap dumps that go to -XX:HeapDumpPath, and fullDumps those of them at full collections.
+	flagDumps, fullDumps atomic.Int64
 	// quitting keeps signals from each taking a thread while the world cannot be stopped.
 	quitting sync.Mutex
 	// stuck says that a javacore has given up waiting for the world to stop, and that its request is still pending.
@@ -57,6 +59,11 @@ type Dumper struct {
 func New(config Config) *Dumper {
 	d := &Dumper{Config: config}
 	d.Engine.OutOfMemory.ListenFirst(d.outOfMemory) // another listener may end the VM
+	d.Heap.FullStarting.Listen(func(t *thread.Thread) { d.dumpAtFullCollection(t, d.Beans.Manageable().HeapDumpBeforeFullGC) })
+	d.Heap.FullEnded.Listen(func(t *thread.Thread) { d.dumpAtFullCollection(t, d.Beans.Manageable().HeapDumpAfterFullGC) })
+	if d.Options.Diagnostics.LoadCauseFor != "" {
+		d.Classes.Defined.Listen(d.logLoadCause)
+	}
 	return d
 }
 

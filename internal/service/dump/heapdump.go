@@ -54,7 +54,11 @@ func reason(err error) string {
 // DumpHeap writes a heap dump. It reports whether it has created the file, and the file's size.
 func (d *Dumper) DumpHeap(t *thread.Thread, request HeapRequest) (created bool, size int64, err error) {
 	var file *os.File
-	t.Blocking(func() { file, err = createFile(request.Path, request.Overwrite) })
+	if create := func() { file, err = createFile(request.Path, request.Overwrite) }; t.StopsWorld() {
+		create()
+	} else {
+		t.Blocking(create)
+	}
 	if err != nil {
 		return false, 0, err
 	}
@@ -105,8 +109,8 @@ func (d *Dumper) dumpHeapForBean(t *thread.Thread, a thread.Args) (model.Value, 
 	return 0, nil
 }
 
-// outOfMemoryDump is the dump that -XX:+HeapDumpOnOutOfMemoryError asks for.
-func outOfMemoryDump(flags options.Manageable) HeapRequest {
+// nextFlagDump is a dump that a flag such as -XX:+HeapDumpOnOutOfMemoryError asks for. As on HotSpot, all but the first are numbered.
+func (d *Dumper) nextFlagDump(flags options.Manageable) HeapRequest {
 	name := "java_pid%p.hprof"
 	if flags.HeapDumpGzipLevel > 0 {
 		name += ".gz"
@@ -114,6 +118,9 @@ func outOfMemoryDump(flags options.Manageable) HeapRequest {
 	path := options.ExpandPID(flags.HeapDumpPath)
 	if info, err := os.Stat(path); path == "" || err == nil && info.IsDir() {
 		path = filepath.Join(path, options.ExpandPID(name))
+	}
+	if earlier := d.flagDumps.Add(1) - 1; earlier > 0 {
+		path += fmt.Sprintf(".%d", earlier)
 	}
 	return HeapRequest{Path: path, Gzip: flags.HeapDumpGzipLevel}
 }

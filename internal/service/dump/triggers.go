@@ -57,9 +57,20 @@ func (d *Dumper) outOfMemory(e interp.Exhaustion) {
 	if flags.HeapDumpOnOutOfMemory && !d.heapDumped {
 		d.heapDumped = true
 		fmt.Fprintln(d.Stdout, cause)
-		d.DumpHeapVerbosely(t, outOfMemoryDump(flags), d.Stdout)
+		d.DumpHeapVerbosely(t, d.nextFlagDump(flags), d.Stdout)
 	}
 	d.dumpFor(t, options.OnOutOfMemory, string(cause.Class))
+}
+
+// dumpAtFullCollection runs inside the pause.
+func (d *Dumper) dumpAtFullCollection(t *thread.Thread, wanted bool) {
+	if !wanted || !d.enabled.Load() {
+		return
+	}
+	if flags := d.Beans.Manageable(); flags.FullGCHeapDumpLimit == 0 || d.fullDumps.Load() < flags.FullGCHeapDumpLimit {
+		d.fullDumps.Add(1)
+		d.DumpHeapVerbosely(t, d.nextFlagDump(flags), d.Stdout)
+	}
 }
 
 func (d *Dumper) dumpFor(t *thread.Thread, event options.DumpEvent, detail string) {

@@ -12,15 +12,19 @@ import (
 // This file has the commands that are about compiled code.
 
 func (s *session) printCodeCache(arguments) error {
-	if s.Compiler == nil {
-		s.printf("Compilation: disabled (interpreter mode)\n")
-		return nil
-	}
-	used, size := s.Compiler.CacheUsage()
-	count, took := s.Compiler.Effort()
-	s.printf("CodeCache: size=%dKb, used=%dKb, free=%dKb\n nmethods=%d\nCompilation: enabled, %d in %.3f s\n",
-		size>>10, used>>10, (size-used)>>10, len(s.Space.Code.All()), count, took.Seconds())
+	s.out.WriteString(s.CodeCacheSummary())
 	return nil
+}
+
+// CodeCacheSummary says how full the code cache is.
+func (srv *Server) CodeCacheSummary() string {
+	if srv.Compiler == nil {
+		return "Compilation: disabled (interpreter mode)\n"
+	}
+	used, size := srv.Compiler.CacheUsage()
+	count, took := srv.Compiler.Effort()
+	return fmt.Sprintf("CodeCache: size=%dKb, used=%dKb, free=%dKb\n nmethods=%d\nCompilation: enabled, %d in %.3f s\n",
+		size>>10, used>>10, (size-used)>>10, len(srv.Space.Code.All()), count, took.Seconds())
 }
 
 func (s *session) printCodeList(arguments) error {

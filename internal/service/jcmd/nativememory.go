@@ -23,15 +23,20 @@ import (
 func (s *session) nativeMemoryCommand(a arguments) error {
 	modes := []string{"summary", "detail", "baseline", "summary.diff", "detail.diff"}
 	chosen := slices.DeleteFunc(slices.Clone(modes), func(mode string) bool { return !a.on(mode) })
-	scale, isScale := bytesize.ParseScale(cmp.Or(a["scale"], "KB"))
+	scale, isScale := bytesize.KB, true
+	if name, given := a["scale"]; given {
+		scale, isScale = bytesize.ParseScale(name)
+	}
 	request := nativememory.Request{Scale: scale, Diff: a.on("summary.diff") || a.on("detail.diff"), Detail: a.on("detail") || a.on("detail.diff")}
 	switch {
 	case !s.NativeMemory.Enabled():
 		s.printf("Native memory tracking is not enabled\n")
 	case !isScale:
-		s.printf("Incorrect scale value: %s\n", a["scale"])
+		s.printf("Incorrect scale value: %s\n", cmp.Or(a["scale"], "(null)"))
 	case len(chosen) > 1:
 		s.printf("At most one of the following option can be specified: %s\n", strings.Join(modes, ", "))
+	case len(chosen) == 0 && a["summary"] != "": // the default report is turned off
+		s.printf("No command to execute.\n")
 	case request.Detail && !s.NativeMemory.Detailed():
 		s.printf("Detail tracking is not enabled\n")
 	case a.on("baseline"):

@@ -25,9 +25,6 @@ func (k *Tracker) TakeBaseline() {
 
 // FinalReport is what -XX:+PrintNMTStatistics prints.
 func (k *Tracker) FinalReport() string {
-	if !k.Enabled() {
-		return "Warning: -XX:+PrintNMTStatistics has no effect without -XX:NativeMemoryTracking\n"
-	}
 	return k.Report(Request{Scale: bytesize.B, Detail: k.Detailed()})
 }
 

@@ -104,6 +104,12 @@ func (k *Tracker) survey() []category {
 	heap := usage{stats.Max, min(max(stats.Committed, mapped[javaHeap].committed), stats.Max)}
 	copyReserve := usage{mapped[javaHeap].reserved - heap.reserved, max(mapped[javaHeap].committed-heap.committed, 0)}
 	classes := usage{mapped[metadata].reserved, max(space.MetadataCommitted(), mapped[metadata].committed)}
+	instanceClasses, arrayClasses := k.vm.Classes.LoadedCount()-k.vm.Classes.UnloadedCount(), int64(0)
+	for c := range space.Classes.All() {
+		if c.IsArray() {
+			arrayClasses++
+		}
+	}
 	var codeUsed int64
 	if k.compiler != nil {
 		codeUsed, _ = k.compiler.CacheUsage()
@@ -118,7 +124,9 @@ func (k *Tracker) survey() []category {
 	return []category{
 		{"Java Heap", heap, []line{heap.line("mmap: "), newLine("used=%s, resident=%s", size(stats.Used), size(mapped[javaHeap].committed))}},
 		{"Class", classes, []line{
-			newLine("classes #%s", count(k.vm.Classes.LoadedCount()-k.vm.Classes.UnloadedCount())), classes.line("mmap: "), newLine("used=%s", size(space.MetadataUsed())),
+			newLine("classes #%s", count(instanceClasses+arrayClasses)),
+			newLine("  instance classes #%s, array classes #%s", count(instanceClasses), count(arrayClasses)),
+			classes.line("mmap: "), newLine("used=%s", size(space.MetadataUsed())),
 		}},
 		{"Thread", stacks.plus(mapped[localHandles]), []line{newLine("threads #%s", count(threads)), stacks.line("stack: "), mapped[localHandles].line("local handles: ")}},
 		{"Code", compiled, []line{compiled.line("mmap: "), newLine("used=%s", size(codeUsed))}},

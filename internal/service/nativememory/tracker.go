@@ -40,9 +40,7 @@ func New(vm *vm.VM, compiler *jit.Compiler) *Tracker {
 }
 
 // Enabled reports whether -XX:NativeMemoryTracking is on.
-func (k *Tracker) Enabled() bool {
-	return k.vm.Options.Diagnostics.NativeMemory == "summary" || k.Detailed()
-}
+func (k *Tracker) Enabled() bool { return k.vm.Options.Diagnostics.TracksNativeMemory() }
 
 // Detailed reports whether its level is detail.
 func (k *Tracker) Detailed() bool { return k.vm.Options.Diagnostics.NativeMemory == "detail" }
