@@ -60,3 +60,36 @@ func TestCompileCommands(t *testing.T) {
 		})
 	}
 }
+
+func TestFlagsTakeEffect(t *testing.T) {
+	t.Parallel()
+	classes := jdktest.Compile(t, "testdata/flags/Flagged.java")
+	for _, c := range []struct{ line, want string }{
+		{"-Xlog:class+load Flagged", "verbose false"},
+		{"-verbose:class Flagged", "verbose true"},
+		{"-Xlog:class+load+cause -XX:LogClassLoadingCauseFor=$Late Flagged", `(?s)loading Flagged\$Late:.*at Flagged.main\(Flagged.java:`},
+		{"-Dsun.boot.library.path=/more Flagged", "/lib:/more\n"},
+		{"-XX:+PrintCodeCache Flagged", "CodeCache: size="},
+		{"-XX:TimerSlack=7000 -Xlog:os+thread Flagged", "timer slack: 7000ns"},
+		{"-XX:+HeapDumpBeforeFullGC -XX:+HeapDumpAfterFullGC -XX:FullGCHeapDumpLimit=3 -XX:HeapDumpPath=d Flagged", `(?s)to d \.\.\..*to d\.2 \.\.\.\nHeap dump file created[^\n]*\nverbose`},
+		{"-XX:CompileCommand=blackhole,Flagged::hole* Flagged", `(?s)void type: Flagged.holeWithResult.*empty methods: Flagged.holeWithCode.*static methods: Flagged.holeWithReceiver`},
+		{"-XX:NativeMemoryTracking=summary Flagged summary=false scale summary", `(?s)No command to execute.*value: \(null\).*array classes #[1-9]`},
+		{"-XX:NativeMemoryTracking=summary -XX:+AlwaysPreTouchStacks -Xss12m Flagged scale=MB", `stack: reserved=\d+MB, committed=\d\d+MB`},
+	} {
+		t.Run(c.line, func(t *testing.T) {
+			t.Parallel()
+			r := troupe(t).run(t, invocation{args: append(words("-cp", classes), strings.Fields(c.line)...)})
+			r.expect(t, 0)
+			if !regexp.MustCompile(c.want).MatchString(r.stdout + r.stderr) {
+				t.Errorf("want %q in:\n%s%s", c.want, head(r.stdout), head(r.stderr))
+			}
+		})
+	}
+	troupe(t).run(t, invocation{args: words("--patch-module=m=a", "--patch-module=m=b", "-version")}).expect(t, 1, "m specified more than once")
+}
+
+func TestCheckJNINoticesAReplacedHandler(t *testing.T) {
+	t.Parallel()
+	args := append(words("-Xcheck:jni"), nativeProgram(t, "ReplacedHandler")...)
+	troupe(t).run(t, invocation{args: args}).expect(t, 0, "SIGBUS handler modified")
+}
