@@ -56,10 +56,8 @@ func (d *threadDump) thread(t *management.Thread) {
 	activity, state := describeStatus(t.Status)
 	if t.Carried != nil {
 		activity, _ = describeStatus(t.Carried.Status)
-	} else if t.InWait {
-		activity = "in Object.wait()" // even once it has been notified
-	} else if t.Initializing != "" {
-		activity = "waiting on condition"
+	} else if t.InWait || t.Initializing != "" {
+		activity = "in Object.wait()" // even once it has been notified; HotSpot waits for an initializer in the same way
 	}
 	d.printf("tid=0x%016x nid=%d %s  [0x%016x]\n", t.Context, t.OSThread, activity, t.Top)
 	if t.Carried != nil {
