@@ -2,6 +2,7 @@ package classloader_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/troupe-vm/troupe/classloader"
@@ -219,5 +220,20 @@ func TestSuperCallSelectsFromTheDirectSuperclass(t *testing.T) {
 	a, b, c := vm.Class("class A", "m ()V"), vm.Class("class B extends A", "m ()V"), vm.Class("class C extends B", "m ()V")
 	if got, err := classloader.SelectSpecial(c, a, a.Methods[0]); err != nil || got.Class != b {
 		t.Errorf("invokespecial A.m in C selects %v, %v; want B.m", got, err)
+	}
+}
+
+func TestMissingMethodIsWordedByWhetherThereAreDefaults(t *testing.T) {
+	vm := fakevm.New(t)
+	m := vm.Class("interface I", "public abstract m ()V").Methods[0]
+	vm.Class("interface J", "public other ()V")
+	for header, want := range map[string]string{
+		"class A implements I":   "Receiver class A does not define",
+		"class B implements I J": "Method B.m()V is abstract",
+	} {
+		c := vm.Class(header)
+		if _, err := classloader.Select(c, m); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", header, err, want)
+		}
 	}
 }

@@ -96,6 +96,9 @@ func Select(receiver *model.Class, resolved *model.Method) (*model.Method, error
 }
 
 func notDefined(receiver *model.Class, resolved, selected *model.Method) error {
+	if selected.Class.IsInterface() && hasDefaults(receiver) {
+		return model.AbstractMethodError.With("Method %s.%s%s is abstract", receiver.Name, selected.Name, selected.Descriptor)
+	}
 	var modifier, selection string
 	if resolved.IsAbstract() {
 		modifier = "abstract "
@@ -105,6 +108,14 @@ func notDefined(receiver *model.Class, resolved, selected *model.Method) error {
 	}
 	return model.AbstractMethodError.With("Receiver class %s does not define or inherit an implementation of the resolved method '%s%s' of %s %s.%s",
 		receiver, modifier, model.ExternalMethod(resolved.Name, resolved.Descriptor), kindOf(resolved.Class), resolved.Class, selection)
+}
+
+// hasDefaults reports whether any interface of c has an instance method with code. HotSpot
+// gives such a class a method for each one that it lacks, which throws with other words.
+func hasDefaults(c *model.Class) bool {
+	return slices.ContainsFunc(c.AllInterfaces, func(i *model.Class) bool {
+		return slices.ContainsFunc(i.Methods, func(m *model.Method) bool { return !m.IsAbstract() && !m.IsStatic() })
+	})
 }
 
 // NotImplemented is the error for an interface call on an object of the wrong class.
