@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/troupe-vm/troupe/internal/bytecode"
 	"github.com/troupe-vm/troupe/internal/classfile"
 )
 
@@ -35,46 +34,12 @@ func (m *method) raise(errorClass, problem string, target *frame) {
 	panic(failure{m.report(errorClass, problem, target)})
 }
 
-// report adds the place and the frames to a problem. The frame is shown as it was
-// before the instruction took its operands. The target may be nil.
-func (m *method) report(errorClass, problem string, target *frame) error {
-	var b strings.Builder
-	fmt.Fprintf(&b, "%s\n  Location: %s.%s%s", problem, m.file.Name(), m.name(), m.file.Utf8(m.info.Descriptor))
-	if m.bci != nowhere {
-		fmt.Fprintf(&b, " @%d: %s", m.bci, m.op())
-		if hasConstant(m.op()) && bytecode.Length(m.code.Bytecode, m.bci) != 0 {
-			fmt.Fprintf(&b, " #%d", m.constantIndex())
-		}
+// worded returns the problem in the words of whichever of HotSpot's verifiers would find it.
+func (m *method) worded(checked, inferred string) string {
+	if m.inferring {
+		return inferred
 	}
-	if m.running {
-		shown := m.frame
-		shown.stack = shown.stack[:max(len(shown.stack), m.depthBefore)]
-		fmt.Fprintf(&b, "\n  Current frame: %s", m.describeFrame(&shown))
-	}
-	if target != nil {
-		fmt.Fprintf(&b, "\n  Target frame: %s", m.describeFrame(target))
-	}
-	return &classfile.Error{Class: errorClass, Message: b.String()}
-}
-
-func (c *class) describeFrame(f *frame) string {
-	s := fmt.Sprintf("locals %s, stack %s", c.describeAll(f.locals), c.describeAll(f.stack))
-	if f.thisUninitialized {
-		s += ", flagThisUninit"
-	}
-	return s
-}
-
-func (c *class) describeAll(types []vtype) string {
-	const most = 64
-	var parts []string
-	for _, t := range types[:min(len(types), most)] {
-		parts = append(parts, c.describe(t))
-	}
-	if len(types) > most {
-		parts = append(parts, fmt.Sprintf("and %d more", len(types)-most))
-	}
-	return "{" + strings.Join(parts, ", ") + "}"
+	return checked
 }
 
 func (c *class) describe(t vtype) string {

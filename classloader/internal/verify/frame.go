@@ -1,7 +1,5 @@
 package verify
 
-import "fmt"
-
 // frame holds the types at one point in a method.
 type frame struct {
 	locals []vtype // those past the end are top
@@ -95,7 +93,7 @@ func (m *method) popReference() vtype {
 func (m *method) read(i int, want vtype) vtype {
 	t := m.local(i)
 	if t != want && (want != objectType || !t.isObject() && !t.isUninitialized()) {
-		m.mismatch(fmt.Sprintf("Bad type in local variable %d", i), kindNames[want.kind], t)
+		m.fail("Bad local variable type: expected %s, found %s in local variable %d", kindNames[want.kind], m.describe(t), i)
 	}
 	m.touch(i)
 	if t.isWide() {

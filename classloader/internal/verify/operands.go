@@ -86,7 +86,7 @@ func (m *method) checkOperands() {
 		m.checkSwitch()
 	case op == bytecode.Newarray:
 		if t := m.u1(1); t < firstArrayType || t >= firstArrayType+len(primitiveElements) {
-			m.fail("Illegal primitive array type %d", t)
+			m.fail("%s: no type has the number %d", m.worded("Illegal newarray instruction", "Illegal primitive array type"), t)
 		}
 	case !hasConstant(op):
 	case op <= bytecode.Ldc2W:
@@ -123,7 +123,7 @@ func (m *method) checkSwitch() {
 	keys := bytecode.ReadSwitch(code, m.bci).Keys
 	for i := 1; i < len(keys); i++ {
 		if keys[i] <= keys[i-1] {
-			m.fail("Unsorted lookupswitch: key %d follows %d", keys[i], keys[i-1])
+			m.fail("%s: key %d follows %d", m.worded("Bad lookupswitch instruction", "Unsorted lookup switch"), keys[i], keys[i-1])
 		}
 	}
 }
@@ -150,15 +150,15 @@ func (m *method) checkClassOperand() {
 	switch n := dimensions(name); m.op() {
 	case bytecode.New:
 		if n > 0 {
-			m.fail("Illegal use of new: expected a class, found %s", name)
+			m.fail("%s: expected a class, found %s", m.worded("Illegal new instruction", "Illegal use of new"), name)
 		}
 	case bytecode.Anewarray:
 		if n == classfile.MaxDimensions {
-			m.fail("Array with too many dimensions: the limit is %d", classfile.MaxDimensions)
+			m.fail("%s", m.worded("Illegal anewarray instruction, array has more than 255 dimensions", "Array with too many dimensions"))
 		}
 	case bytecode.Multianewarray:
 		if made := m.u1(3); made == 0 || made > n {
-			m.fail("Illegal dimension argument %d for %s", made, name)
+			m.fail("%s: %d for %s", m.worded("Illegal dimension in multianewarray instruction", "Illegal dimension argument"), made, name)
 		}
 	}
 }

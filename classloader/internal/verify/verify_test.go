@@ -45,7 +45,7 @@ var rules = []struct{ signature, source, checked, inferred string }{
 	{"s()V", "bytes 196 0 0 0, return", "Bad instruction", same},
 	{"s()V", "bytes 167 0 1", "no instruction starts at 1", same},
 	{"s()V", "bytes 20 0 1, return", "expected Long or Double or Dynamic, found Utf8", same},
-	{"s()V", "iconst_0, newarray 3, return", "Illegal primitive array type", same},
+	{"s()V", "iconst_0, newarray 3, return", "Illegal newarray instruction", "Illegal primitive array type"},
 	{"s(J)I", "iload_1, ireturn", "expected int, found long_2nd", same},
 	{"s(J)J", "iconst_0, istore_1, lload_0, lreturn", "expected long_2nd, found int", same},
 	{"s()V", "lconst_0, pop, return", "a whole value", same},
@@ -63,9 +63,9 @@ var rules = []struct{ signature, source, checked, inferred string }{
 	{"s(LGone;)LGone;", "aload_0, areturn", "", ""},
 	{"s(LGone;)Ljava/lang/Number;", "aload_0, areturn", "NoClassDefFoundError: Gone", same},
 	{"s()V", "ldc s, athrow", "expected java/lang/Throwable", same},
-	{"s()V", "new [I, return", "Illegal use of new", same},
+	{"s()V", "new [I, return", "Illegal new instruction", "Illegal use of new"},
 	{"s()V", "iconst_1, dup, multianewarray [I 2, return", "Illegal dimension", same},
-	{"s()V", "iconst_1, anewarray " + strings.Repeat("[", 255) + "I, return", "too many dimensions", same},
+	{"s()V", "iconst_1, anewarray " + strings.Repeat("[", 255) + "I, return", "more than 255 dimensions", "too many dimensions"},
 	{"s()V", "new java/lang/Object, dup, " + initObject + "," + initObject + ", return", "an uninitialized object", same},
 	{"s()V", "new java/lang/String, " + initObject + ", return", "wrong <init>", same},
 	{"s()V", "new V, monitorenter, return", "", "found uninitialized(0)"},
@@ -120,11 +120,32 @@ func TestRules(t *testing.T) {
 
 func TestErrorShowsThePlaceAndTheFrame(t *testing.T) {
 	err := newWorld(t).link(classWith(classfile.Java25, "m(J)V", "aload_0, fconst_0, putfield V f I, return"))
-	const want = `java/lang/VerifyError: Bad type on operand stack: expected int, found float
-  Location: V.m(J)V @2: putfield #8
-  Current frame: locals {V, long, long_2nd}, stack {V, float}`
+	const want = `java/lang/VerifyError: Bad type on operand stack
+Exception Details:
+  Location:
+    V.m(J)V @2: putfield
+  Reason:
+    expected int, found float
+  Current Frame:
+    bci: @2
+    flags: { }
+    locals: { 'V', long, long_2nd }
+    stack: { 'V', float }
+  Bytecode:
+    0000000: 2a0b b500 08b1
+`
 	if err == nil || err.Error() != want {
 		t.Errorf("got %v\nwant %s", err, want)
+	}
+}
+
+func TestErrorListsAMalformedStackMapTable(t *testing.T) {
+	c := classtest.New("V", classfile.Java25)
+	table := classtest.Attribute{Name: "StackMapTable", Body: []byte{0, 4, 3, 253, 0, 1, 1, 7, 0, 2, 64, 77, 255, 0}}
+	c.AddMethod(classfile.AccStatic, "s", "()V", c.Code(1, 1, "bytes 224", table))
+	const want = "  Stackmap Table:\n    same_frame(@3)\n    append_frame(@5,Integer,Object[#2])\n    same_locals_1_stack_item_frame(@6,BAD:77)\n"
+	if err := newWorld(t).link(c.Bytes()); err == nil || !strings.HasSuffix(err.Error(), want) {
+		t.Errorf("got %v\nwant the ending\n%s", err, want)
 	}
 }
 
