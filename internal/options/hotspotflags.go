@@ -122,7 +122,7 @@ func unmetPromises() []promise {
 			"DiagnoseSyncOnValueBasedClasses UnguardOnExecutionViolation ReplayCompiles TrimNativeHeapInterval G1PeriodicGCInterval ZCollectionInterval*"},
 		{"use -XX:GCStress or -Xjit:check", "Verify* G1Verify* ZVerify* ShenandoahVerify Stress* ZStress* *ALot"},
 		{"use -XX:CompileCommand", "CompilerDirectives*"},
-		{"Troupe always behaves as HotSpot does by default", "AllowParallelDefineClass RelaxAccessControlCheck IgnoreEmptyClassPaths JavaMonitorsInStackTrace " +
+		{"Troupe always behaves as HotSpot does by default", "AllowParallelDefineClass IgnoreEmptyClassPaths JavaMonitorsInStackTrace " +
 			"RestrictReservedStack VMContinuations hashCode MaxFDLimit UseSignalChaining RestoreMXCSROnJNICalls AlwaysRestoreFPU EagerXrunInit " +
 			"AllocateHeapAt CompactStrings JavaPriority* LogEvents* AsyncLogBufferSize"},
 		{"the collector always frees memory", "UseEpsilonGC"},

@@ -101,7 +101,8 @@ func (o *Options) trueValues(sizes Sizes) map[string]string {
 		"UseCompiler": !o.JIT.Disabled, "BytecodeVerificationRemote": !o.NoVerify, "BytecodeVerificationLocal": o.VerifyAll,
 		"ClassUnloading": !o.KeepClasses, "DisableExplicitGC": o.DisableExplicitGC, "ReduceSignalUsage": o.ReduceSignals, "CheckJNICalls": o.CheckJNI,
 		"ManagementServer": d.ManagementServer, "PrintNMTStatistics": d.PrintNativeMemory, "CreateCoredumpOnCrash": !o.Crash.NoCore,
-		"ErrorFileToStdout": o.Crash.Stream == Stdout, "ErrorFileToStderr": o.Crash.Stream == Stderr,
+		"RelaxAccessControlCheck": o.RelaxAccess,
+		"ErrorFileToStdout":       o.Crash.Stream == Stdout, "ErrorFileToStderr": o.Crash.Stream == Stderr,
 		"DisplayVMOutputToStdout": o.Crash.VMOutput == Stdout, "DisplayVMOutputToStderr": o.Crash.VMOutput == Stderr,
 	} {
 		values[name] = strconv.FormatBool(on)

@@ -227,6 +227,8 @@ func behaviourFlags() []flag {
 		vmFlag("-noverify", "the same as -Xverify:none", do(func(o *Options) { o.NoVerify, o.VerifyAll = true, false })),
 		vmFlag("-XX:±BytecodeVerificationRemote, -verifyremote", "verify the classes from outside the JDK (on)", switchOffOf(func(o *Options) *bool { return &o.NoVerify })),
 		vmFlag("-XX:±BytecodeVerificationLocal, -verify", "verify all classes", switchOf(func(o *Options) *bool { return &o.VerifyAll })),
+		vmFlag("-XX:±RelaxAccessControlCheck", "let old classes from one place on the class path use each other's private members (off)",
+			switchOf(func(o *Options) *bool { return &o.RelaxAccess })),
 		vmFlag("-XX:±ClassUnloading, -Xclassgc", "unload classes that can no longer be used (on)", switchOffOf(func(o *Options) *bool { return &o.KeepClasses })),
 		vmFlag("-Xnoclassgc, -noclassgc", "never unload them", do(func(o *Options) { o.KeepClasses = true })),
 		vmFlag("-XX:±StackTraceInThrowable", "record a stack trace in each exception (on)", switchOffOf(func(o *Options) *bool { return &o.NoStackTraces })),

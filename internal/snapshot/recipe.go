@@ -76,6 +76,7 @@ func (r *Recipe) Options() (*options.Options, error) {
 	o.JavaHome, o.Properties, o.Assertions = r.JavaHome, slices.Clone(r.Properties), r.Assertions
 	o.EnablePreview, o.Finalization, o.ExtendedHCR, o.Contended = r.Preview, r.Finalization, r.ExtendedHCR, r.Contended
 	o.JIT.Disabled, o.SharedCache.Disabled, o.MaxHeap, o.NurserySize = true, true, 2*nursery, nursery
+	o.MakesSnapshot = true
 	return o, o.Finish()
 }
 
