@@ -84,7 +84,7 @@ func (r *Registry) resolve(t *thread.Thread, p *model.Pool, index uint16) (model
 		if err != nil {
 			return model.Constant{}, err
 		}
-		return model.Constant{Class: named, Object: named.MirrorRoot()}, CheckAccess(p.Class, named)
+		return model.Constant{Class: named, Object: named.MirrorRoot()}, r.checkClassReference(p.Class, named)
 	case classfile.TagFieldref, classfile.TagMethodref, classfile.TagInterfaceMethodref:
 		return r.resolveMember(t, p, index, tag)
 	}
@@ -137,7 +137,7 @@ func (r *Registry) resolveField(t *thread.Thread, from, named *model.Class, name
 	}
 	if ok, err := r.canAccessMember(t, from, named, f.Class, f.Flags); err != nil {
 		return nil, err
-	} else if !ok {
+	} else if !ok && !r.relaxesAccess(from, f.Class) {
 		return nil, memberDenial(from, f.Class, f.Flags, "field "+f.Class.String()+"."+name)
 	}
 	return f, r.constrainField(from, f)
@@ -154,7 +154,7 @@ func (r *Registry) ResolveMethod(t *thread.Thread, from, named *model.Class, nam
 	}
 	if ok, err := r.canAccessMember(t, from, named, m.Class, m.Flags); err != nil {
 		return nil, err
-	} else if !ok {
+	} else if !ok && !r.relaxesAccess(from, m.Class) {
 		return nil, memberDenial(from, m.Class, m.Flags, "method '"+m.External()+"'")
 	}
 	return m, r.constrainMethod(from, named, m)
