@@ -111,7 +111,7 @@ func duplicate(loader *model.Loader, c *model.Class) error {
 }
 
 func (r *Registry) parse(d Definition) (*classfile.File, error) {
-	o := classfile.Options{Trusted: d.Trusted && !r.Options.VerifyAll, Preview: r.Options.EnablePreview, Name: d.Name}
+	o := classfile.Options{Trusted: d.Trusted && !r.Options.VerifyAll, Lenient: r.Options.NoVerify, Preview: r.Options.EnablePreview, Name: d.Name}
 	if r.cachesVerification(d.Source) {
 		o.Checked = r.hasVerificationResult
 	}

@@ -174,6 +174,9 @@ func (r *Redefiner) parse(change Change) (*classfile.File, error) {
 		case classfile.NoClassDefFoundError:
 			kind = WrongName
 		}
+		if bad.InCode && c.Loader.IsBoot() && !r.classes.Options.VerifyAll {
+			kind = FailsVerification // HotSpot does not check a boot class's format, so its verifier finds the fault
+		}
 		return nil, refuse(kind, c, "%s", bad.Message)
 	}
 	if file.Name() != c.Name {

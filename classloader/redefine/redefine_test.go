@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/troupe-vm/troupe/classloader/internal/fakevm"
+	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/classfile/classtest"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/interp"
@@ -176,4 +178,17 @@ func TestCallersResolveAgainWhenAMethodIsHidden(t *testing.T) {
 	vm.expect(caller, "call", 1)
 	vm.Check(vm.replace(version{"class B extends A", "static m ()I" + returnTwo}))
 	vm.expect(caller, "call", 2)
+}
+
+func TestAbsentCodeFailsVerificationOnlyInABootClass(t *testing.T) {
+	vm := newVM(t)
+	app, err := vm.TryLink(vm.NewLoader("app"), "class C", "m ()V")
+	vm.Check(err)
+	broken := classtest.New("C", classfile.Java9)
+	broken.AddMethod(0, "m", "()V")
+	for c, want := range map[*model.Class]Kind{app: BadFormat, vm.Class("class C", "m ()V"): FailsVerification} {
+		if err := vm.redefiner.Replace(vm.Thread, []Change{{c, broken.Bytes()}}); kindOf(err) != want {
+			t.Errorf("got %v, want kind %v", err, want)
+		}
+	}
 }

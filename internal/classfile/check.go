@@ -17,11 +17,12 @@ type checker struct {
 	passed []roles // by constant; many entries can share one long Utf8
 	flags  uint16  // of the class
 
+	lenient          bool
 	bootstrapsNeeded int
 }
 
 // checkFormat checks a file whose pool is indexed and ends at r.
-func checkFormat(f *File, r reader, name string) (err error) {
+func checkFormat(f *File, r reader, o Options) (err error) {
 	defer func() {
 		switch failure := recover().(type) {
 		case nil:
@@ -31,13 +32,13 @@ func checkFormat(f *File, r reader, name string) (err error) {
 			panic(failure)
 		}
 	}()
-	c := checker{File: f, reader: r, name: name, passed: make([]roles, len(f.pool))}
+	c := checker{File: f, reader: r, name: o.Name, lenient: o.Lenient, passed: make([]roles, len(f.pool))}
 	c.checkPool()
 	c.checkHierarchy()
 	c.checkMembers("field", c.checkField)
 	c.checkMembers("method", c.checkMethod)
 	c.checkClassAttributes()
-	if c.reader.truncated || c.reader.at != len(f.data) {
+	if c.reader.truncated || c.reader.at != len(f.data) && !c.lenient {
 		c.reject("Extra bytes at the end of class file %s", c.name)
 	}
 	return nil
@@ -55,6 +56,14 @@ func (c *checker) reject(format string, args ...any) {
 // fail rejects the file with a message that ends by naming it.
 func (c *checker) fail(format string, args ...any) {
 	c.reject("%s in class file %s", fmt.Sprintf(format, args...), c.name)
+}
+
+// failInCode is fail for a fault that Error.InCode describes.
+func (c *checker) failInCode(format string, args ...any) {
+	if c.reader.truncated {
+		panic(errTruncated())
+	}
+	panic(&Error{Class: ClassFormatError, Message: fmt.Sprintf(format, args...) + " in class file " + c.name, InCode: true})
 }
 
 // constant reads the index of a constant with the given tag. The message has a
@@ -99,7 +108,7 @@ func (c *checker) checkHierarchy() {
 		switch i := c.ClassName(c.constant(TagClass, "Interface name has bad constant pool index %d")); {
 		case i[0] == '[':
 			c.fail("Bad interface name")
-		case seen[i]:
+		case seen[i] && !c.lenient:
 			c.fail(`Duplicate interface name "%s"`, i)
 		case name == objectClass:
 			c.fail("java.lang.Object cannot implement an interface")
@@ -115,7 +124,7 @@ func (c *checker) checkMembers(kind string, check func() (name, descriptor uint1
 	for range count {
 		name, descriptor := check()
 		key := [2]string{c.Utf8(name), c.Utf8(descriptor)}
-		if seen[key] {
+		if seen[key] && !c.lenient {
 			c.fail(`Duplicate %s name "%s" with signature "%s"`, kind, key[0], key[1])
 		}
 		seen[key] = true
@@ -124,7 +133,7 @@ func (c *checker) checkMembers(kind string, check func() (name, descriptor uint1
 
 func (c *checker) checkField() (name, descriptor uint16) {
 	flags := c.reader.u2() & fieldFlags
-	if !c.legalFieldFlags(flags) {
+	if !c.legalFieldFlags(flags) && !c.lenient {
 		c.reject("Illegal field modifiers in class %s: 0x%X", c.name, flags)
 	}
 	name = c.constant(TagUtf8, "Invalid constant pool index %d for field name")
@@ -194,7 +203,7 @@ func (c *checker) checkMethod() (name, descriptor uint16) {
 		return true
 	})
 	if needsCode && !hasCode {
-		c.fail("Absent Code attribute in method that is not native or abstract")
+		c.failInCode("Absent Code attribute in method that is not native or abstract")
 	}
 	return name, descriptor
 }

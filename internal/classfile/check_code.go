@@ -17,7 +17,7 @@ func (c *checker) checkCode(arguments int) {
 		c.fail("Arguments can't fit into locals")
 	}
 	if length == 0 || length > MaxCodeLength {
-		c.fail("Invalid method Code length %d", length)
+		c.failInCode("Invalid method Code length %d", length)
 	}
 	c.reader.skip(length)
 	c.checkHandlers(length)
@@ -50,13 +50,13 @@ func (c *checker) checkHandlers(codeLength int) {
 	for range c.reader.count(8) {
 		start, end, target := int(c.reader.u2()), int(c.reader.u2()), int(c.reader.u2())
 		if start >= end || end > codeLength {
-			c.fail("Illegal exception table range")
+			c.failInCode("Illegal exception table range")
 		}
 		if target >= codeLength {
-			c.fail("Illegal exception table handler")
+			c.failInCode("Illegal exception table handler")
 		}
 		if catch := c.reader.u2(); catch != 0 && c.Tag(catch) != TagClass {
-			c.fail("Catch type in exception table has bad constant type")
+			c.failInCode("Catch type in exception table has bad constant type")
 		}
 	}
 }

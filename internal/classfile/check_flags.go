@@ -45,7 +45,7 @@ func (c *checker) since(major, flags uint16) uint16 {
 
 func (c *checker) rejectModule(flags uint16) {
 	if flags&c.since(Java9, AccModule) != 0 {
-		panic(&Error{NoClassDefFoundError, c.name + " is not a class because access_flag ACC_MODULE is set"})
+		panic(&Error{Class: NoClassDefFoundError, Message: c.name + " is not a class because access_flag ACC_MODULE is set"})
 	}
 }
 
@@ -62,7 +62,7 @@ func (c *checker) checkClassFlags(flags uint16) uint16 {
 	if flags&AccAbstract != 0 {
 		forbidden |= AccFinal
 	}
-	if flags&(required|forbidden) != required {
+	if flags&(required|forbidden) != required && !c.lenient {
 		c.reject("Illegal class modifiers in class %s: 0x%X", c.name, flags)
 	}
 	return flags
@@ -87,7 +87,7 @@ func (c *checker) checkMethodFlags(flags uint16, name string) uint16 {
 			c.fail("Method <clinit> is not static")
 		}
 		return AccStatic
-	case !c.legalMethodFlags(flags, name == "<init>"):
+	case !c.legalMethodFlags(flags, name == "<init>") && !c.lenient:
 		c.reject("Method %s in class %s has illegal modifiers: 0x%X", name, c.name, flags)
 	case name == "<init>" && c.flags&AccInterface != 0:
 		c.fail("Interface cannot have a method named <init>")

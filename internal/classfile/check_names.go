@@ -74,6 +74,8 @@ func (c *checker) legal(s string, role roles) bool {
 		return ok && rest == ""
 	case role == asMethodName && s[0] == '<':
 		return s == "<init>" || s == "<clinit>"
+	case c.lenient && role != asClassName:
+		return true
 	case c.Major < Java5:
 		return isIdentifier(s, role == asClassName)
 	}

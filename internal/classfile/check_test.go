@@ -117,3 +117,17 @@ func TestExtraBytes(t *testing.T) {
 	_, err := classfile.Parse(append(classtest.New("C", classfile.Java8).Bytes(), 0), classfile.Options{})
 	equal[error](t, err, &classfile.Error{Class: classfile.ClassFormatError, Message: "Extra bytes at the end of class file C"})
 }
+
+func TestLenientParsingWaivesOnlyHarmlessFaults(t *testing.T) {
+	c := classtest.New("C", classfile.Java8)
+	c.AddField(classfile.AccPublic|classfile.AccPrivate, "a.b", "I")
+	c.AddMethod(classfile.AccNative, "m", "()V")
+	c.AddMethod(classfile.AccNative|classfile.AccStatic, "m", "()V")
+	if _, err := classfile.Parse(append(c.Bytes(), 0), classfile.Options{Lenient: true}); err != nil {
+		t.Error(err)
+	}
+	c.AddField(0, "f", "(")
+	if _, err := classfile.Parse(c.Bytes(), classfile.Options{Lenient: true}); err == nil {
+		t.Error("a malformed descriptor is accepted")
+	}
+}

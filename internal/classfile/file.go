@@ -120,6 +120,8 @@ const (
 type Error struct {
 	Class   string // internal name of the error's class
 	Message string // in modified UTF-8, like the names that it quotes
+	// InCode says that a method's code is absent, or has a bad length or a bad exception table.
+	InCode bool
 }
 
 // Error returns the class and the message.

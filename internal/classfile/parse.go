@@ -17,7 +17,10 @@ type Options struct {
 	// Trusted skips the format checks, for classes from the JDK's image.
 	// Truncation and an unsupported version are still reported.
 	Trusted bool
-	// Checked, if not nil, skips them for a file that it knows to have passed before.
+	// Lenient waives the checks that the VM does not rely on, for when nothing is verified: those of
+	// duplicates, of modifiers, of the characters in members' names and of bytes after the end.
+	Lenient bool
+	// Checked, if not nil, skips all checks for a file that it knows to have passed before.
 	Checked func(Digest) bool
 	// Digest, if not nil, is that of the data, for a caller that has it already.
 	Digest *Digest
@@ -50,7 +53,7 @@ func Parse(data []byte, o Options) (*File, error) {
 		return nil, err
 	}
 	if !o.Trusted && (o.Checked == nil || !o.Checked(f.Digest())) {
-		if err := checkFormat(f, r, o.Name); err != nil {
+		if err := checkFormat(f, r, o); err != nil {
 			return nil, err
 		}
 	}
@@ -71,7 +74,7 @@ func Parse(data []byte, o Options) (*File, error) {
 }
 
 func formatError(format string, args ...any) error {
-	return &Error{ClassFormatError, fmt.Sprintf(format, args...)}
+	return &Error{Class: ClassFormatError, Message: fmt.Sprintf(format, args...)}
 }
 
 func errTruncated() error { return formatError("Truncated class file") }
@@ -103,7 +106,7 @@ func (f *File) readHeader(r *reader, o Options) error {
 	default:
 		return nil
 	}
-	return &Error{UnsupportedClassVersionError, fmt.Sprintf(format, o.Name, f.Major, f.Minor)}
+	return &Error{Class: UnsupportedClassVersionError, Message: fmt.Sprintf(format, o.Name, f.Major, f.Minor)}
 }
 
 // indexPool is most of the cost of parsing, so it reads the bytes directly.
