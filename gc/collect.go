@@ -198,6 +198,7 @@ func (h *Heap) collectFull(p *pause, entry *logEntry, clearSoft bool) {
 	h.abandonCycle()
 	h.threads.DeflateMonitors()
 	entry.phase("Phase 1: Mark live objects", func() { h.mark(p.pins, clearSoft) })
+	h.threads.DeflateMonitors() // those whose objects have died
 	entry.phase("Phase 2: Compact", func() { h.compact(p.pins) })
 	h.interned.shrink(&h.space.Weak)
 	live := h.occupied

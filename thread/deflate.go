@@ -37,7 +37,21 @@ func (g *Group) DeflateRecentMonitors() {
 	table.growth.Store(-int64(len(table.recent) + len(table.settled)))
 }
 
+// rootKind lets a full collection free an object that C has locked and then forgotten.
+// It leaves the monitor with a null object, and must call DeflateMonitors before anything else sees that.
+func (m *monitor) rootKind() model.RootKind {
+	if m.frameless.Load() && m.Users.Load() == 0 {
+		return model.RootWeak
+	}
+	return model.RootMonitor
+}
+
 func (g *Group) deflateIfIdle(m *monitor) bool {
+	if m.Object == 0 {
+		m.State.Store(0)
+		g.monitors.free = append(g.monitors.free, m)
+		return true
+	}
 	if m.Users.Load() != 0 || m.State.Load() != 0 {
 		return false
 	}

@@ -98,6 +98,7 @@ func (m *monitor) adopt(object model.Ref, word uint32) {
 		hash = word >> layout.LockHashShift
 	}
 	m.Object, m.Extra = object.Narrow(), extra
+	m.frameless.Store(false)
 	m.State.Store(state)
 	m.Hash.Store(hash)
 }

@@ -52,6 +52,7 @@ func (t *Thread) LockInflated(object model.Ref) error {
 	if err != nil {
 		return err
 	}
+	m.frameless.Store(true)
 	return t.enterMonitor(m, nil)
 }
 

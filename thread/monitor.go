@@ -24,6 +24,8 @@ type monitor struct {
 	*layout.Monitor
 	spin  options.Spin
 	tries atomic.Int32 // in a round of spinning, as adapted
+	// frameless says that it has been entered by LockInflated, so its owner may hold no reference to the object.
+	frameless atomic.Bool
 
 	mu                  invariant.Mutex[invariant.Monitor] // never held across a safepoint
 	entering, unmounted queue

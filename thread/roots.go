@@ -49,9 +49,14 @@ func (g *Group) VisitRoots(kinds model.RootKind, visit model.Visitor) {
 			t.VisitRunningClasses(visit)
 		}
 	}
-	if kinds&model.RootMonitor != 0 {
-		visitMonitors(g.monitors.recent, visit)
-		visitMonitors(g.monitors.settled, visit)
+	if kinds&(model.RootMonitor|model.RootWeak) != 0 {
+		for _, some := range [...][]*monitor{g.monitors.recent, g.monitors.settled} {
+			for _, m := range some {
+				if kinds&m.rootKind() != 0 {
+					visit(&m.Object)
+				}
+			}
+		}
 	}
 	if kinds&model.RootUnblocked != 0 {
 		visit(&g.virtuals.unblocked)

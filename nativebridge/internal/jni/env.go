@@ -19,7 +19,7 @@ type Env struct {
 	kind           threadKind
 	detachDeferred bool // its detach has been put off for one round of its pthread's destructors
 	locals         localRefs
-	monitors       []model.Handle // entered through JNI, if the thread is attached or agents may ask; global references
+	monitors       []model.Handle // entered through JNI, if the thread is attached or agents may ask; weak references
 	checker        *checker       // nil without -Xcheck:jni
 	served         uint32         // calls of JNIEnv functions that have come to Go
 	systemSP       mem.Addr       // of the innermost call from C

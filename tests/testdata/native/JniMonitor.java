@@ -1,6 +1,6 @@
 import java.lang.management.*;
 
-/** A monitor that C has entered is among its thread's locks, though nobody contends for it. */
+/** A monitor that C has entered is among its thread's locks, though nobody contends for it. It does not keep its object alive. */
 public class JniMonitor {
     static class Lock { }
 
@@ -17,6 +17,13 @@ public class JniMonitor {
         System.out.println();
     }
 
+    static java.lang.ref.WeakReference<Object> lockAndForget() {
+        Object lock = new Lock();
+        lock.hashCode();
+        enter(lock);
+        return new java.lang.ref.WeakReference<>(lock);
+    }
+
     public static void main(String[] args) {
         System.loadLibrary("subject");
         Object lock = new Lock();
@@ -24,6 +31,10 @@ public class JniMonitor {
         System.gc();
         show();
         exit(lock);
+        show();
+        var forgotten = lockAndForget();
+        System.gc();
+        System.out.println("collected: " + forgotten.refersTo(null));
         show();
     }
 }
