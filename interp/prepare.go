@@ -54,7 +54,16 @@ func (e *Engine) lower(body *model.Body, use func(*ir.Program)) {
 	case m.IsNative() || m.IsAbstract():
 		use(ir.Native(m.Signature()))
 	default:
-		ir.LowerFor(ir.Source{Signature: m.Signature(), File: body.File, Method: body.Bytecode(), Privileged: mayLink(m.Class), Exact: e.ExactCode}, use)
+		ir.LowerFor(e.SourceOf(body), use)
+	}
+}
+
+// SourceOf returns what a body that has bytecode is lowered from. Under -Xint a variable keeps
+// its object alive, as in HotSpot's interpreter. A snapshot's bodies are for VMs that compile.
+func (e *Engine) SourceOf(body *model.Body) ir.Source {
+	return ir.Source{
+		Signature: body.Method.Signature(), File: body.File, Method: body.Bytecode(), Privileged: mayLink(body.Method.Class),
+		Exact: e.ExactCode, KeepsVariables: e.Options.JIT.Disabled && !e.Options.MakesSnapshot,
 	}
 }
 

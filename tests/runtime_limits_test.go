@@ -25,6 +25,7 @@ func TestRuntimeLimits(t *testing.T) {
 		{"polling in a full heap", words("-Xmx16m", "FullHeapPoller"), "woken"},
 		{"loaders that only delegate", words("-Xms512m", "Delegators"), "the first is freed: true"},
 		{"reserved addresses", words("-Xmx8g", "Committed"), "at the start true, for a thread true\nGo's memory is a pool true\n"},
+		{"an unused variable", words("-Xint", "UnusedVariable"), "kept true, then freed true"},
 		{"reserved stack", words("-Xbootclasspath/a:"+classes.dir, "Reserved"), "cut short: 0, begun: true"},
 		{"virtual threads in a heap dump", words("DumpedVirtual"), "ParkedLocal is on its own thread: true, in waitForever\nMountedLocal is on its own thread: true, in dump\n"},
 

@@ -1,6 +1,8 @@
 package ir
 
 import (
+	"slices"
+
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 )
@@ -70,6 +72,9 @@ type builder struct {
 
 	listsLocks bool // in lockListSlot
 	locks      bool // a monitor instruction has been emitted
+
+	savesStackAt int // an instruction's index, or 0
+	savedStack   []operand
 }
 
 // maxDeferred bounds the entries that a store must search for the local it overwrites.
@@ -118,6 +123,9 @@ func (b *builder) finish(codeLength int32) *Program {
 }
 
 func (b *builder) emit(in Instr) {
+	if len(b.Code) == b.savesStackAt {
+		b.savedStack = slices.Clone(b.stack)
+	}
 	b.Code = append(b.Code, in)
 	b.BCI = append(b.BCI, b.bci)
 	b.producer = 0

@@ -29,9 +29,8 @@ func StackKind(kind layout.Kind) layout.Kind {
 	return kind
 }
 
-// findVariables fills in Variables. In exact code a local is written only by an
-// increment, or by a Move whose Aux is the kind that it stores.
-func (p *Program) findVariables(s Signature) {
+// findVariables fills in Variables. A local is written only by an increment, or by an instruction that is in stores.
+func (p *Program) findVariables(s Signature, stores map[int]layout.Kind) {
 	first := make([]layout.Kind, 0, p.MaxLocals)
 	if !s.Static {
 		first = append(first, layout.Ref)
@@ -58,8 +57,8 @@ func (p *Program) findVariables(s Signature) {
 		work = work[:len(work)-1]
 		kinds := p.Variables[index]
 		handlers.overlapping(p.BCI[index], p.BCI[index]+1, func(target int32) { reach(int(target), kinds) })
-		if in := &p.Code[index]; in.Op == Move && in.Aux != 0 {
-			kinds = stored(kinds, p.LocalAt(in.A), in.Kind())
+		if kind := stores[index]; kind != 0 {
+			kinds = stored(kinds, p.LocalAt(p.Code[index].A), kind)
 		}
 		p.Successors(index, func(next int) { reach(next, kinds) })
 	}

@@ -59,7 +59,7 @@ type Program struct {
 	Handlers []Handler
 	Switches []SwitchTable
 
-	// Variables is nil unless lowering was exact. It has, before each instruction, the kind
+	// Variables is nil unless lowering was exact or kept them. It has, before each instruction, the kind
 	// of each local variable, or zero for one that has no value on some path.
 	Variables [][]layout.Kind
 }

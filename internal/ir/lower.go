@@ -18,6 +18,10 @@ type Source struct {
 	Privileged bool
 	// Exact asks for code that a debugger can follow.
 	Exact bool
+	// KeepsVariables asks only for Program.Variables, so that a variable keeps its object alive. The code is as without it.
+	KeepsVariables bool
+
+	inspected int // the index of the instruction that Inspect asks about
 }
 
 // label is what is known of one bytecode index.
@@ -37,6 +41,8 @@ type lowerer struct {
 	cursor            int
 	skipped           []int       // blocks behind the cursor that only a backward jump reaches
 	unreachedHandlers handlerTree // those that cover no lowered code yet
+	// stores has the kind that each instruction stores in a variable, by its index. It is nil if Variables is not wanted.
+	stores map[int]layout.Kind
 }
 
 var lowerers = sync.Pool{New: func() any { return new(lowerer) }}
@@ -51,14 +57,18 @@ func Lower(source Source) (program *Program) {
 func LowerFor(source Source, use func(*Program)) {
 	l := lowerers.Get().(*lowerer)
 	defer lowerers.Put(l)
+	use(l.lowerMethod(source))
+}
+
+func (l *lowerer) lowerMethod(source Source) *Program {
 	program := l.lower(source, false)
 	if l.locks && !program.hasBalancedLocks(source) {
 		program = l.lower(source, true)
 	}
-	if source.Exact {
-		program.findVariables(source.Signature)
+	if l.stores != nil {
+		program.findVariables(source.Signature, l.stores)
 	}
-	use(program)
+	return program
 }
 
 func (l *lowerer) lower(source Source, listsLocks bool) *Program {
@@ -67,6 +77,10 @@ func (l *lowerer) lower(source Source, listsLocks bool) *Program {
 		Source:  source,
 		bytes:   source.Method.Bytecode,
 		labels:  append(l.labels[:0], make([]label, len(source.Method.Bytecode)+1)...),
+	}
+	l.savesStackAt = source.inspected
+	if source.Exact || source.KeepsVariables {
+		l.stores = map[int]layout.Kind{}
 	}
 	l.start(source.Signature, int32(source.Method.MaxLocals), int32(source.Method.MaxStack))
 	l.findTargets()

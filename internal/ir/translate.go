@@ -111,9 +111,14 @@ func (l *lowerer) poolConstant(index uint16) {
 // local lowers iload to aload, and istore to astore.
 func (l *lowerer) local(op bytecode.Op, n int32) {
 	if op >= bytecode.Istore {
-		l.store(l.Local(n), kindAt(op-bytecode.Istore).Slots())
+		kind := kindAt(op - bytecode.Istore)
+		writes := l.stack[len(l.stack)-kind.Slots()].slot != l.Local(n)
+		l.store(l.Local(n), kind.Slots())
+		if writes && l.stores != nil {
+			l.stores[len(l.Code)-1] = kind
+		}
 		if l.Exact {
-			l.Code[len(l.Code)-1].Aux = uint8(kindAt(op - bytecode.Istore))
+			l.Code[len(l.Code)-1].Aux = uint8(kind)
 		}
 	} else {
 		l.push(operand{slot: l.Local(n)}, kindAt(op-bytecode.Iload).Slots())
