@@ -225,6 +225,15 @@ var classes = [...]Class{
 	{"java/lang/InternalError", nil},
 	{"java/lang/InterruptedException", nil},
 	{"java/lang/LinkageError", nil},
+	{"java/lang/LiveStackFrameInfo", []Member{
+		{Field, "locals", "[Ljava/lang/Object;"},
+		{Field, "mode", "I"},
+		{Field, "monitors", "[Ljava/lang/Object;"},
+		{Field, "operands", "[Ljava/lang/Object;"},
+	}},
+	{"java/lang/LiveStackFrameInfo$PrimitiveSlot64", []Member{
+		{Field, "value", "J"},
+	}},
 	{"java/lang/Long", []Member{
 		{Field, "value", "J"},
 		{Static | Method, "valueOf", "(J)Ljava/lang/Long;"},

@@ -18,8 +18,9 @@ type stackWalk struct {
 	next thread.Frame
 	mode int32
 	// frozen holds the frames after next, if they are of a continuation that is not running.
-	frozen []thread.Frame
-	live   bool
+	frozen       []thread.Frame
+	continuation model.Handle // that one
+	live         bool
 }
 
 func (w *stackWalk) advance(t *thread.Thread) {
@@ -58,9 +59,7 @@ func (n *Natives) stackWalker() methods {
 
 func (n *Natives) callStackWalk(t *thread.Thread, a args) (value, error) {
 	walk, skip, size, start := &stackWalk{next: t.Top(), mode: a.Int(1), live: true}, a.Int(2), a.Int(5), a.Int(6)
-	if walk.mode&walkLocals != 0 {
-		return null, model.UnsupportedOperationException.With("LiveStackFrame is not supported")
-	}
+	walk.continuation = t.Hold(a.Ref(4))
 	walker := walk.next.Method().Class
 	if a.Ref(4) != model.Null {
 		frames, err := n.Engine.FrozenFrames(t, a.Ref(4))
@@ -91,6 +90,7 @@ func (n *Natives) callStackWalk(t *thread.Thread, a args) (value, error) {
 // walkContinuation moves a walk on to the parent of a continuation that is not running.
 func (n *Natives) walkContinuation(t *thread.Thread, a args) (_ value, err error) {
 	if walk := n.walks.Get(uint32(a.Long(1))); !walk.live && a.Ref(4) != model.Null {
+		walk.continuation.Set(a.Ref(4))
 		walk.frozen, err = n.Engine.FrozenFrames(t, a.Ref(4))
 		walk.advance(t)
 	}
@@ -113,6 +113,11 @@ func (n *Natives) fillFrames(t *thread.Thread, walk *stackWalk, infos model.Hand
 		const javaBits = ^value(1<<24 - 1)
 		info := infos.Get().Element(start + count)
 		n.SetFields(info, fields{"classOrMemberName": subject, "flags": n.Get(info, "flags")&javaBits | value(methodFlags(m))})
+		if walk.mode&walkLocals != 0 {
+			if err := n.fillLiveFrame(t, walk, info); err != nil {
+				return 0, err
+			}
+		}
 		count++
 	}
 	return count, nil
