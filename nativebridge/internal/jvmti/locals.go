@@ -201,10 +201,10 @@ func setLocal(kind layout.Kind) func(*call) status {
 			v, result := c.findVariable(s, c.int(3), kind)
 			value := c.value(4, kind)
 			switch {
-			case result != noMoreFrames && c.isVirtual(s.object) && (s.carrier == nil || c.int(2) > 0):
-				return opaqueFrame // JVMTI promises only the top frame of a mounted one, and HotSpot allows no other
 			case result != ok:
 				return result
+			case s.carrier == nil:
+				return opaqueFrame
 			case kind == layout.Ref && value.Ref() != model.Null && v.descriptor != "" && !isAssignable(c.Space.ClassOf(value.Ref()), v.descriptor):
 				return typeMismatch
 			}

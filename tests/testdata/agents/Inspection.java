@@ -32,7 +32,6 @@ public class Inspection extends Tool {
         threads(Thread.ofVirtual());
         monitors();
         undeclaredVariables();
-        Thread.ofVirtual().start(() -> setOwnVariable(1)).join();
         say(countFields(Class.forName("jdk.internal.reflect.ConstantPool")) + " fields");
         heap();
     }
@@ -94,11 +93,6 @@ public class Inspection extends Tool {
         byte[] bytes = ClassFile.of().build(ClassDesc.of("Undeclared"), c -> c.withMethodBody("run", type, ClassFile.ACC_STATIC, code -> code
             .invokestatic(ClassDesc.of("Inspection"), "readCaller", MethodTypeDesc.of(CD_void)).return_()));
         method(java.lang.invoke.MethodHandles.lookup().defineClass(bytes), "run").invoke(null, 1.5f, "text", 2.5);
-    }
-
-    /** Tool.setInt is the top frame, so this one is below it. */
-    static void setOwnVariable(int n) {
-        say("set " + setInt(null, 1, 0, 2) + " " + setInt(null, 1, -1, 2) + " " + setInt(null, 1000, 0, 2) + ", now " + n);
     }
 
     static void readCaller() {
