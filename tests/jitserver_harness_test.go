@@ -33,7 +33,7 @@ import (
 )
 
 var buildJITServer = sync.OnceValue(func() error {
-	build := exec.Command("go", "build", "-ldflags=-funcalign=64", "-tags=grpcnotrace", "-o", "bin/", "./cmd/troupe-jitserver")
+	build := exec.Command("go", "build", "-o", "bin/", "./cmd/troupe-jitserver")
 	build.Dir, build.Env = "..", append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, out)
@@ -194,7 +194,6 @@ func hitsIn(log string) float64 { return float64(strings.Count(log, "from a serv
 
 // A relay stands between clients and a server, and lets a test see or change what they send.
 type relay struct {
-	protocol.UnimplementedJITServerServer
 	address string
 	target  atomic.Value // an address
 	change  func(*protocol.ClientMessage)
@@ -206,27 +205,34 @@ func startRelay(t *testing.T, target string, change func(*protocol.ClientMessage
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
-	r, server := &relay{address: listener.Addr().String(), change: change}, grpc.NewServer()
+	r := &relay{address: listener.Addr().String(), change: change}
 	r.target.Store(target)
-	protocol.RegisterJITServerServer(server, r)
+	server := grpc.NewServer(grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error {
+		return r.serve(&grpc.GenericServerStream[protocol.ClientMessage, protocol.ServerMessage]{ServerStream: stream})
+	}))
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(server.Stop)
 	return r
 }
 
-func connectTo(ctx context.Context, address string) (stream protocol.JITServer_ConnectClient, hangUp func(), err error) {
+// jitStream is a client's end of a call of Connect.
+type jitStream = grpc.GenericClientStream[protocol.ClientMessage, protocol.ServerMessage]
+
+func connectTo(ctx context.Context, address string) (stream *jitStream, hangUp func(), err error) {
 	channel, err := grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials()))
 	if err != nil {
 		return nil, nil, err
 	}
 	hangUp = func() { _ = channel.Close() }
-	if stream, err = protocol.NewJITServerClient(channel).Connect(ctx); err != nil {
+	call, err := channel.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, protocol.ConnectPath)
+	if err != nil {
 		hangUp()
+		return nil, nil, err
 	}
-	return stream, hangUp, err
+	return &jitStream{ClientStream: call}, hangUp, nil
 }
 
-func (r *relay) Connect(client protocol.JITServer_ConnectServer) error {
+func (r *relay) serve(client grpc.BidiStreamingServer[protocol.ClientMessage, protocol.ServerMessage]) error {
 	server, hangUp, err := connectTo(client.Context(), r.target.Load().(string))
 	if err != nil {
 		return err

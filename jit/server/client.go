@@ -40,8 +40,8 @@ type client struct {
 	factCache *replay.FactCache
 }
 
-// Connect serves one client, until either side ends the stream.
-func (s *Server) Connect(stream protocol.JITServer_ConnectServer) error {
+// connect serves one client, until either side ends the stream.
+func (s *Server) connect(stream connectStream) error {
 	from, _ := peer.FromContext(stream.Context())
 	if s.checksUsers() { // here and not in the handshake, so that the client gets the reason
 		if err := protocol.CheckPeer(stream.Context(), from.LocalAddr, from.Addr); err != nil {
@@ -76,7 +76,7 @@ func (s *Server) Connect(stream protocol.JITServer_ConnectServer) error {
 }
 
 // read hands the actor one message at a time, so that its mailbox cannot grow.
-func (c *client) read(stream protocol.JITServer_ConnectServer, pid *actor.PID, received chan<- struct{}) {
+func (c *client) read(stream connectStream, pid *actor.PID, received chan<- struct{}) {
 	for c.ended.Err() == nil {
 		message, err := stream.Recv()
 		if err == nil {
@@ -92,7 +92,7 @@ func (c *client) read(stream protocol.JITServer_ConnectServer, pid *actor.PID, r
 	}
 }
 
-func (c *client) write(stream protocol.JITServer_ConnectServer) {
+func (c *client) write(stream connectStream) {
 	for {
 		select {
 		case message := <-c.outbox:

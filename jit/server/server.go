@@ -62,7 +62,6 @@ type Endpoint struct {
 
 // Server is a running JIT server.
 type Server struct {
-	protocol.UnimplementedJITServerServer
 	Config
 	identity string
 	address  net.Addr
@@ -100,7 +99,7 @@ func Start(c Config) (_ *Server, err error) {
 			return nil, errors.Join(err, listener.Close())
 		}
 	}
-	protocol.RegisterJITServerServer(s.grpc, s)
+	s.register()
 	go func() { _ = s.grpc.Serve(listener) }()
 	c.Log.Info().Stringer("address", s.address).Str("identity", s.identity).Str("build", protocol.Build()).Bool("tls", c.TLS.Cert != "").
 		Msg("JITServer is ready to accept incoming requests")

@@ -2,17 +2,14 @@ package remote
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
 	"runtime"
 	"time"
 
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials"
-	"google.golang.org/grpc/credentials/insecure"
-	"google.golang.org/grpc/status"
+	"golang.org/x/net/http2"
 
 	"github.com/troupe-vm/troupe/jit/server/protocol"
 )
@@ -21,6 +18,11 @@ var errTimeout = errors.New("it has not answered in time")
 
 // refusal says that one end will not work with the other.
 type refusal struct{ error }
+
+// sender is the half of a stream that exchanges use.
+type sender interface {
+	Send(*protocol.ClientMessage) error
+}
 
 // connection is one stream to one server.
 type connection struct {
@@ -32,7 +34,7 @@ type connection struct {
 	timeout      time.Duration
 	waitingSince time.Time
 	alarm        *time.Timer
-	stream       protocol.JITServer_ConnectClient
+	stream       sender
 	inbox        chan *protocol.ServerMessage
 	ended        context.Context
 	end          context.CancelCauseFunc
@@ -47,27 +49,22 @@ func (c *Client) dial(address string) (made *connection, err error) {
 			err = fmt.Errorf("%s: %w", address, err)
 		}
 	}()
-	// A fixed window spares both ends the pings that would size it.
-	const window = 4 << 20
-	channel, err := grpc.NewClient("passthrough:///"+address, append(c.security(n), grpc.WithNoProxy(),
-		grpc.WithInitialWindowSize(window), grpc.WithInitialConnWindowSize(window),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(protocol.MaxMessageSize), grpc.MaxCallSendMsgSize(protocol.MaxMessageSize)))...)
-	if err != nil {
-		return nil, err
-	}
-	context.AfterFunc(n.ended, func() { _ = channel.Close() })
 	defer n.watch().Stop()
-	if n.stream, err = protocol.NewJITServerClient(channel).Connect(n.ended); err != nil {
-		n.endWith(err)
-		return nil, n.cause()
+	conn, scheme, err := c.reach(n.ended, address)
+	if err != nil {
+		n.end(err)
+		return nil, n.cause() // which is the timeout, if that came first
 	}
-	go n.read()
+	context.AfterFunc(n.ended, func() { _ = conn.Close() })
+	s := openStream(conn, scheme, address)
+	n.stream = s
+	go n.read(s)
 	hello := &protocol.Hello{Build: protocol.Build(), Architecture: runtime.GOARCH, Cache: protocol.WishOf(c.options.Cache)}
 	n.send(0, &protocol.ClientMessage{Body: &protocol.ClientMessage_Hello{Hello: hello}})
 	select {
 	case reply := <-n.inbox:
 		if reply.GetWelcome() == nil {
-			return nil, errors.New("it is no JIT server")
+			return nil, errNoJITServer
 		}
 		n.identity, n.cached = reply.GetWelcome().GetIdentity(), reply.GetWelcome().GetCache()
 		return n, nil
@@ -76,47 +73,42 @@ func (c *Client) dial(address string) (made *connection, err error) {
 	}
 }
 
-// security returns the options that authenticate the server.
-func (c *Client) security(n *connection) []grpc.DialOption {
-	if c.tls != nil {
-		host, _, _ := net.SplitHostPort(n.address)
-		return []grpc.DialOption{grpc.WithTransportCredentials(credentials.NewTLS(protocol.TrustingSelfSigned(c.tls, host)))}
-	}
-	plain := grpc.WithTransportCredentials(insecure.NewCredentials())
-	if c.options.Insecure {
-		return []grpc.DialOption{plain}
-	}
-	return []grpc.DialOption{plain, grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) {
-		conn, err := protocol.DialTrusted(ctx, address)
+// reach connects to a server, and authenticates it.
+func (c *Client) reach(ctx context.Context, address string) (conn net.Conn, scheme string, err error) {
+	// The negative values leave the timing of keep-alive probes to the system.
+	dialer := &net.Dialer{KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: -1, Interval: -1, Count: -1}}
+	switch {
+	case c.tls != nil:
+		host, _, _ := net.SplitHostPort(address)
+		config := protocol.TrustingSelfSigned(c.tls, host)
+		config.NextProtos = []string{http2.NextProtoTLS}
+		conn, err = (&tls.Dialer{NetDialer: dialer, Config: config}).DialContext(ctx, "tcp", address)
+		return conn, "https", err
+	case c.options.Insecure:
+		conn, err = dialer.DialContext(ctx, "tcp", address)
+	default:
+		conn, err = protocol.DialTrusted(ctx, address)
 		if refused, ok := errors.AsType[*protocol.RefusedError](err); ok {
-			n.end(refusal{refused}) // gRPC would keep only its text
+			err = refusal{refused}
 		}
-		return conn, err
-	})}
+	}
+	return conn, "http", err
 }
 
 func (n *connection) cause() error { return context.Cause(n.ended) }
 
 func (n *connection) close() { n.end(net.ErrClosed) }
 
-func (n *connection) endWith(err error) {
-	cause := errors.New(status.Convert(err).Message())
-	if code := status.Code(err); code == codes.PermissionDenied || code == codes.FailedPrecondition {
-		cause = refusal{cause}
-	}
-	n.end(cause)
-}
-
 // watch ends the connection unless it is stopped in time.
 func (n *connection) watch() *time.Timer {
 	return time.AfterFunc(n.timeout, func() { n.end(errTimeout) })
 }
 
-func (n *connection) read() {
+func (n *connection) read(s *stream) {
 	for {
-		message, err := n.stream.Recv()
+		message, err := s.Recv()
 		if err != nil {
-			n.endWith(err)
+			n.end(err)
 			return
 		}
 		select {

@@ -12,9 +12,7 @@ import (
 )
 
 // deafStream takes any message.
-type deafStream struct {
-	protocol.JITServer_ConnectClient
-}
+type deafStream struct{}
 
 func (deafStream) Send(*protocol.ClientMessage) error { return nil }
 

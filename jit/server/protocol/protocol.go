@@ -1,7 +1,7 @@
 // Package protocol has the messages of a JIT server, and what both ends must agree on.
 package protocol
 
-//go:generate protoc --go_out=. --go_opt=paths=source_relative --go-grpc_out=. --go-grpc_opt=paths=source_relative jitserver.proto
+//go:generate protoc --go_out=. --go_opt=paths=source_relative jitserver.proto
 
 import (
 	"crypto/sha256"
@@ -9,6 +9,13 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/jit/internal/replay"
+)
+
+// The names in gRPC of the service in jitserver.proto, and of its one method.
+const (
+	Service       = "troupe.jitserver.JITServer"
+	ConnectMethod = "Connect"
+	ConnectPath   = "/" + Service + "/" + ConnectMethod
 )
 
 // MaxMessageSize is in bytes. The largest methods need about a tenth of it.
