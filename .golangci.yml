@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [grpcnotrace, debian, ecosystem]
+  build-tags: [debian, ecosystem]
 
 linters:
   default: standard

@@ -1,6 +1,4 @@
 export CGO_ENABLED := 0
-# With its tracing, gRPC brings in templates, and the linker then has to keep every method.
-export GOFLAGS += -tags=grpcnotrace
 
 # Starts a recipe line that needs a JDK 25.
 with_jdk = TROUPE_JAVA_HOME=$$(scripts/jdk-home) && export TROUPE_JAVA_HOME &&
@@ -15,9 +13,8 @@ BENCHFLAGS ?=
 .PHONY: build run test test-debian test-race test-invariants test-all test-slow test-ecosystem test-jcstress bench bench-jitserver lint dist clean
 
 # Puts every command in bin/, with libjvm.so if there is a C compiler.
-# The interpreter's loop is a sixth slower if it starts in the middle of a cache line.
 build:
-	go build -ldflags=-funcalign=64 -o bin/ ./cmd/...
+	go build -o bin/ ./cmd/...
 	@if command -v $$(go env CC | cut -d' ' -f1) >/dev/null; then echo scripts/build-libjvm bin && scripts/build-libjvm bin; \
 	else rm -f bin/libjvm.so; echo "bin/libjvm.so is left out, since there is no $$(go env CC). C programs, jlink and jpackage need it." >&2; fi
 
@@ -31,7 +28,7 @@ test:
 
 # The tests that need the Debian packages which .ci/run installs. They have the build tag debian, and Debian in their names.
 test-debian:
-	$(with_jdk) go test -tags grpcnotrace,debian -timeout 30m -run Debian $(TESTFLAGS) $(PACKAGES)
+	$(with_jdk) go test -tags debian -timeout 30m -run Debian $(TESTFLAGS) $(PACKAGES)
 
 # Embeds VMs in a host that is built with -race.
 test-race:
@@ -40,8 +37,8 @@ test-race:
 # Runs a sample of the tests on a VM that checks VM access, stops of the world and the lock order.
 INVARIANT_TESTS ?= Programs/(threads|vthreads|link)//default|Agent|Diagnostics|Redefine/standard|NativeHotJNI/default
 test-invariants:
-	$(with_jdk) go test -tags grpcnotrace,invariants -timeout 30m ./internal/invariant ./actors/...
-	$(with_jdk) go test -tags grpcnotrace,invariants -timeout 30m -run '$(INVARIANT_TESTS)' $(TESTFLAGS) ./tests
+	$(with_jdk) go test -tags invariants -timeout 30m ./internal/invariant ./actors/...
+	$(with_jdk) go test -tags invariants -timeout 30m -run '$(INVARIANT_TESTS)' $(TESTFLAGS) ./tests
 
 # What make test only samples: each program in every mode, and a host that is built with -race.
 test-all: test-race
@@ -53,7 +50,7 @@ test-slow:
 
 # Current releases of large programs from Maven Central, on both VMs. go doc ./tests/ecosystem says how to add one.
 test-ecosystem:
-	$(with_jdk) go test -tags grpcnotrace,ecosystem -count 1 -timeout 0 -v $(TESTFLAGS) ./tests/ecosystem
+	$(with_jdk) go test -tags ecosystem -count 1 -timeout 0 -v $(TESTFLAGS) ./tests/ecosystem
 
 # Tests the memory model in each tier. It needs two idle cores. The time is in milliseconds, for one test in one mode.
 JCSTRESS_TIME ?= 600
@@ -74,7 +71,7 @@ bench-jitserver: build
 	$(with_jdk) go run ./tests/bench -jitserver $(FIGURES) $(BENCHFLAGS)
 
 lint:
-	go vet -tags grpcnotrace,debian,ecosystem $(PACKAGES)
+	go vet -tags debian,ecosystem $(PACKAGES)
 	scripts/golangci-lint run $(PACKAGES)
 
 # Packs the commands, libjvm.so and the manual into one archive in $(DIST).

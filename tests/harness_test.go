@@ -65,11 +65,11 @@ func binDir() string {
 }
 
 var buildTroupe = sync.OnceValue(func() error {
-	tags := "-tags=grpcnotrace"
+	tags := "-tags="
 	if invariant.Enabled {
-		tags += ",invariants"
+		tags += "invariants"
 	}
-	build := exec.Command("go", "build", "-ldflags=-funcalign=64", tags, "-o", binDir(), "./cmd/troupe")
+	build := exec.Command("go", "build", tags, "-o", binDir(), "./cmd/troupe")
 	build.Dir = ".."
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {

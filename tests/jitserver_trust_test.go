@@ -148,7 +148,7 @@ func TestJITServerServesAHostWithAReplaceLine(t *testing.T) {
 	host.write("main.go", own.read("tests/testdata/jitserver/host/main.go"))
 	host.write("go.sum", own.read("go.sum"))
 	host.write("go.mod", strings.Replace(own.read("go.mod"), module, "host", 1)+"require "+module+" v0.0.0\nreplace "+module+" => "+own.dir+"\n")
-	build := exec.CommandContext(t.Context(), "go", "build", "-tags=grpcnotrace", "-buildvcs=false")
+	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false")
 	build.Dir, build.Env = host.dir, append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("go build: %v\n%s", err, out)
