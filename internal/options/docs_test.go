@@ -1,6 +1,7 @@
 package options
 
 import (
+	"errors"
 	goflag "flag"
 	"fmt"
 	"os"
@@ -66,7 +67,7 @@ func markCode(help string) string {
 
 func TestEverySpellingReachesItsFlag(t *testing.T) {
 	table := newTable()
-	for _, s := range table {
+	for _, s := range table.all() {
 		word := s.name
 		if s.form == toggle {
 			word = "-XX:+" + s.name
@@ -74,15 +75,29 @@ func TestEverySpellingReachesItsFlag(t *testing.T) {
 		if got := table.lookup(word); got.flag != s.flag {
 			t.Errorf("%s of %q is hidden by another row", word, s.flag.syntax)
 		}
+		if got := newTable().lookup(word); got.flag == nil || got.flag.syntax != s.flag.syntax {
+			t.Errorf("%s of %q is hidden by a row of the first section", word, s.flag.syntax)
+		}
 		if acts := (s.flag.set != nil) != (s.flag.launch != nil); acts != (s.flag.treatment == honoured) {
 			t.Errorf("%s: a flag must have one action if it is honoured, and otherwise none", word)
 		}
 	}
 }
 
+func TestAPlainCommandLineBuildsOneSection(t *testing.T) {
+	whole := testing.AllocsPerRun(1, func() { newTable().all() })
+	plain := testing.AllocsPerRun(1, func() {
+		c := &commandLine{table: newTable(), words: wordReader{raw: []string{"-cp", "dir", "-Da=b", "Main"}}}
+		if err := errors.Join(c.readFlags(), c.chooseProgram()); err != nil || c.table.complete {
+			t.Errorf("the error is %v, and the table is complete: %t", err, c.table.complete)
+		}
+	})
+	t.Logf("the whole table takes %v allocations, and a plain command line %v", whole, plain)
+}
+
 func TestHelpListsEveryHonouredFlag(t *testing.T) {
 	text := HelpStandard.Text(TroupeCommand) + HelpExtra.Text(TroupeCommand)
-	for _, s := range newTable() {
+	for _, s := range newTable().all() {
 		if s.flag.treatment == honoured && !strings.Contains(text, s.name) {
 			t.Errorf("the help does not mention %s", s.name)
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -125,27 +126,52 @@ func (a argument) reported() bool {
 	return true
 }
 
-// A table holds every spelling of every flag.
-type table []spelling
+// A table finds flags by their spellings. Most command lines have only flags that say what to run,
+// so it builds the other sections when it meets a word that is not among those.
+type table struct {
+	spellings []spelling
+	complete  bool
+}
 
-func newTable() table {
-	t := make(table, 0, 512)
-	for _, section := range sections() {
-		for i := range section.flags {
-			f := &section.flags[i]
-			f.treatment = section.treatment
-			for syntax := range strings.SplitSeq(f.syntax, ", ") {
-				t = append(t, parseSpelling(syntax, f))
-			}
-		}
-	}
+func newTable() *table {
+	t := new(table)
+	t.add(programSection())
 	return t
 }
 
-// lookup takes the longest name that fits, so that -Xmso1m is not -Xms with the value "o1m".
-func (t table) lookup(word string) argument {
+func (t *table) add(s section) {
+	for i := range s.flags {
+		f := &s.flags[i]
+		f.treatment = s.treatment
+		for syntax := range strings.SplitSeq(f.syntax, ", ") {
+			t.spellings = append(t.spellings, parseSpelling(syntax, f))
+		}
+	}
+}
+
+// all returns every spelling of every flag.
+func (t *table) all() []spelling {
+	if !t.complete {
+		t.spellings, t.complete = slices.Grow(t.spellings, 512), true
+		for _, s := range otherSections() {
+			t.add(s)
+		}
+	}
+	return t.spellings
+}
+
+// lookup relies on no other section having a longer name for a word that the first one takes. A test checks that.
+func (t *table) lookup(word string) argument {
+	if arg := longestMatch(t.spellings, word); arg.flag != nil || t.complete {
+		return arg
+	}
+	return longestMatch(t.all(), word)
+}
+
+// longestMatch takes the longest name that fits, so that -Xmso1m is not -Xms with the value "o1m".
+func longestMatch(spellings []spelling, word string) argument {
 	arg := argument{text: word}
-	for _, s := range t {
+	for _, s := range spellings {
 		if value, ok := s.match(word); ok && len(s.name) > len(arg.name) {
 			arg.spelling, arg.value = s, value
 		}
@@ -154,7 +180,7 @@ func (t table) lookup(word string) argument {
 }
 
 // parse reads the flag that word starts, taking its value from more if need be.
-func (t table) parse(word string, more *wordReader) (argument, error) {
+func (t *table) parse(word string, more *wordReader) (argument, error) {
 	arg := t.lookup(word)
 	if arg.form != separate {
 		return arg, nil
@@ -178,7 +204,7 @@ func (t table) parse(word string, more *wordReader) (argument, error) {
 }
 
 // parseAll reads words that are all VM flags.
-func (t table) parseAll(words []string) ([]argument, error) {
+func (t *table) parseAll(words []string) ([]argument, error) {
 	var args []argument
 	r := &wordReader{expanded: words}
 	for word, err := r.next(); err == nil; word, err = r.next() {

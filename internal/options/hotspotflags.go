@@ -93,15 +93,15 @@ func resolveResets(args []argument) []argument {
 }
 
 // hotSpotSpellings are for suggesting a flag to someone who has misspelt it.
-func hotSpotSpellings() (t table) {
+func hotSpotSpellings() (spellings []spelling) {
 	for f := range hotspot.All() {
 		syntax := "-XX:" + f.Name + "=<value>"
 		if f.Type == hotspot.Bool {
 			syntax = togglePrefix + f.Name
 		}
-		t = append(t, parseSpelling(syntax, &flag{syntax: syntax}))
+		spellings = append(spellings, parseSpelling(syntax, &flag{syntax: syntax}))
 	}
-	return t
+	return spellings
 }
 
 // A promise is a group of HotSpot's flags that ask for behaviour which Troupe lacks.

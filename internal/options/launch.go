@@ -66,7 +66,7 @@ func (l *Launch) asksAboutModules() bool {
 // A commandLine is a Launch being parsed.
 type commandLine struct {
 	Launch
-	table  table
+	table  *table
 	words  wordReader
 	vmArgs []argument // applied at the end, between those of the VM's two variables
 	ended  bool       // a flag has told the launcher to ignore the remaining words

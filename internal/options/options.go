@@ -146,7 +146,7 @@ func (o *Options) apply(args []argument) error {
 			continue
 		}
 		if _, known := hotSpotFlagIn(arg.text); !known {
-			return append(newTable(), hotSpotSpellings()...).unknownFlag(arg.text)
+			return unknownFlag(arg.text, append(newTable().all(), hotSpotSpellings()...))
 		}
 	}
 	return nil

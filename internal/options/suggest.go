@@ -54,10 +54,10 @@ func badValue(word string, cause error) error {
 }
 
 // unknownFlag refuses word, and names the flag that was most likely meant.
-func (t table) unknownFlag(word string) error {
+func unknownFlag(word string, known []spelling) error {
 	typed := comparablePart(word)
 	best, bestDistance := "", tolerance(typed)+1
-	for _, s := range t {
+	for _, s := range known {
 		shown := s.shown(word)
 		if d := editDistance(typed, comparablePart(shown)); d < bestDistance {
 			best, bestDistance = shown, d

@@ -7,9 +7,12 @@ import (
 
 // sections is the table of flags. It is built on each call, in microseconds,
 // so that a host that never starts a VM pays nothing for it.
-func sections() []section {
+func sections() []section { return append([]section{programSection()}, otherSections()...) }
+
+func programSection() section { return section{"What to run", HelpStandard, honoured, programFlags()} }
+
+func otherSections() []section {
 	return []section{
-		{"What to run", HelpStandard, honoured, programFlags()},
 		{"Modules", HelpStandard, honoured, moduleFlags()},
 		{"Assertions", HelpStandard, honoured, assertionFlags()},
 		{"Agents", HelpStandard, honoured, agentFlags()},
