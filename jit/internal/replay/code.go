@@ -10,7 +10,8 @@ import (
 
 // How optimized code is coded. Reading it with another VM's symbols relocates it.
 
-var relocated = map[frontend.RelocationKind]symbolKind{
+// relocated has room for any kind that a damaged entry may name.
+var relocated = [1 << 8]symbolKind{
 	frontend.ClassOffset: classSymbol, frontend.MethodOffset: methodSymbol, frontend.BodyID: bodySymbol, frontend.ObjectRoot: objectSymbol,
 }
 

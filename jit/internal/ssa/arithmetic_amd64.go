@@ -6,9 +6,9 @@ import (
 )
 
 var (
-	aluOps     = map[op]ALUOp{opAdd: ADD, opSub: SUB, opAnd: AND, opOr: OR, opXor: XOR}
-	shiftOps   = map[op]ShiftOp{opShl: SHL, opShr: SAR, opUshr: SHR, opRol: ROL}
-	floatOps   = map[op]FloatOp{opAdd: ADDS, opSub: SUBS, opMul: MULS, opDiv: DIVS}
+	aluOps     = [opCount]ALUOp{opAdd: ADD, opSub: SUB, opAnd: AND, opOr: OR, opXor: XOR}
+	shiftOps   = [opCount]ShiftOp{opShl: SHL, opShr: SAR, opUshr: SHR, opRol: ROL}
+	floatOps   = [opCount]FloatOp{opAdd: ADDS, opSub: SUBS, opMul: MULS, opDiv: DIVS}
 	conditions = [...]Cond{Equal, NotEqual, Less, GreaterEqual, Greater, LessEqual, Below, AboveEqual, Above, BelowEqual}
 )
 

@@ -54,10 +54,12 @@ func checkUse(user, used *value, at *block, defined map[*value]bool) {
 	}
 }
 
-var opNames = strings.Fields(`const object class method virtual add mul and or xor min max mulhigh sub div rem shl shr ushr rol
+const opNames = `const object class method virtual add mul and or xor min max mulhigh sub div rem shl shr ushr rol
 	neg abs sqrt fma round convert narrow bits compare select bitcount leadingzeros trailingzeros reversebytes issubtype
 	classof length metadata findinterface selectmethod mismatch load loadelement loadraw context param phi box new newarray
-	store storeelement storeraw exchange fence guard poll lock unlock call downcall vectorloop keepalive loopentry goto if switch return exit`)
+	store storeelement storeraw exchange fence guard poll lock unlock call downcall vectorloop keepalive loopentry goto if switch return exit`
+
+func (o op) name() string { return strings.Fields(opNames)[o] }
 
 var relationNames = [...]string{"==", "!=", "<", ">=", ">", "<=", "<u", ">=u", ">u", "<=u"}
 
@@ -68,14 +70,14 @@ func (v *value) String() string {
 	case v.op == opConst:
 		return fmt.Sprint(v.aux)
 	case v.op.isConstant() && v.op != opVirtual:
-		return fmt.Sprintf("%s(%#x)", opNames[v.op], v.aux)
+		return fmt.Sprintf("%s(%#x)", v.op.name(), v.aux)
 	}
 	return fmt.Sprint("v", v.id)
 }
 
 // describe prints v as one line of a dump. The package's documentation explains the notation.
 func (v *value) describe() string {
-	text := opNames[v.op]
+	text := v.op.name()
 	if v.kind != layout.Void {
 		text = fmt.Sprintf("%s = %s.%c", v, text, v.kind)
 	}

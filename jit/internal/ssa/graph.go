@@ -100,6 +100,8 @@ const (
 	opSwitch
 	opReturn
 	opExit
+
+	opCount
 )
 
 func (o op) isConstant() bool    { return o <= opVirtual }

@@ -10,20 +10,20 @@ import (
 )
 
 // integerVectorOps gives each operation for ints and for longs, or 0.
-var integerVectorOps = map[op][2]VectorOp{
+var integerVectorOps = [opCount][2]VectorOp{
 	opAdd: {VPADDD, VPADDQ}, opSub: {VPSUBD, VPSUBQ}, opMul: {VPMULLD, 0}, opMin: {VPMINSD, 0}, opMax: {VPMAXSD, 0},
 	opAnd: {VPAND, VPAND}, opOr: {VPOR, VPOR}, opXor: {VPXOR, VPXOR},
 	opShl: {VPSLLVD, VPSLLVQ}, opUshr: {VPSRLVD, VPSRLVQ}, opShr: {VPSRAVD, 0},
 }
 
 func vectorForm(v *value) VectorOp {
-	scalar, ok := floatOps[v.op]
+	scalar := floatOps[v.op]
 	switch {
 	case v.op == opConvert && v.kind == layout.Float && v.args[0].kind == layout.Int:
 		return VCVTDQ2PS
 	case v.op == opSqrt:
 		return SQRTS.Packed(sizeOf(v.kind))
-	case v.isFloat() && ok:
+	case v.isFloat() && scalar != 0:
 		return scalar.Packed(sizeOf(v.kind))
 	case v.kind == layout.Int || v.kind == layout.Long:
 		return integerVectorOps[v.op][v.kind.Shift()-2]
