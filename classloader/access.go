@@ -13,7 +13,7 @@ import (
 // CanAccess reports whether class c is accessible to from (JVMS 5.4.4).
 func CanAccess(from, c *model.Class) bool {
 	c = c.Innermost()
-	return c.Package == from.Package || c.Is(classfile.AccPublic) && moduleDenial(from, c) == ""
+	return c.Package() == from.Package() || c.Is(classfile.AccPublic) && moduleDenial(from, c) == ""
 }
 
 // moduleDenial says why the module system keeps a public class from another, if it does.
@@ -25,8 +25,8 @@ func moduleDenial(from, c *model.Class) string {
 		return ""
 	case !reader.Reads(owner):
 		reason = fmt.Sprintf("%s does not read %s", moduleName(reader), moduleName(owner))
-	case !c.Package.IsExportedTo(reader):
-		reason = fmt.Sprintf("%s does not export %s to %s", moduleName(owner), model.Dotted(c.Package.Name), moduleName(reader))
+	case !c.Package().IsExportedTo(reader):
+		reason = fmt.Sprintf("%s does not export %s to %s", moduleName(owner), model.Dotted(c.Package().Name), moduleName(reader))
 	default:
 		return ""
 	}
@@ -52,7 +52,7 @@ func (r *Registry) canAccessMember(t *thread.Thread, from, named, holder *model.
 		return true, nil
 	case flags&classfile.AccPrivate != 0:
 		return r.AreNestMates(t, from, holder)
-	case from.Package == holder.Package:
+	case from.Package() == holder.Package():
 		return true, nil
 	}
 	related := flags&classfile.AccStatic != 0 || named.IsSubtypeOf(from) || from.IsSubtypeOf(named)
@@ -63,7 +63,7 @@ func (r *Registry) canAccessMember(t *thread.Thread, from, named, holder *model.
 func memberDenial(from, holder *model.Class, flags uint16, member string) error {
 	var nests []string
 	for _, c := range []*model.Class{from, holder} {
-		if reason := c.NestError.Load(); reason != nil && flags&classfile.AccPrivate != 0 {
+		if reason := c.NestError().Load(); reason != nil && flags&classfile.AccPrivate != 0 {
 			nests = append(nests, *reason)
 		}
 	}
@@ -90,22 +90,22 @@ func (r *Registry) NestHost(t *thread.Thread, c *model.Class) (*model.Class, err
 		return host, nil
 	}
 	host := c
-	if c.File != nil && c.File.NestHost() != 0 {
-		name := c.File.ClassName(c.File.NestHost())
+	if c.File() != nil && c.File().NestHost() != 0 {
+		name := c.File().ClassName(c.File().NestHost())
 		var failure string
-		switch claimed, err := r.Load(t, c.Loader, name); {
+		switch claimed, err := r.Load(t, c.Loader(), name); {
 		case err != nil && r.Throws(t, err, "java/lang/VirtualMachineError"):
 			return nil, err
 		case err != nil:
 			failure = fmt.Sprintf("Nest host resolution of %s with host %s failed: %s", c, name, r.describeException(r.Catch(t, err).Get()))
 		case nestDenial(claimed, c) != "":
 			failure = fmt.Sprintf("Type %s (loader: %s) is not a nest member of type %s (loader: %s): %s",
-				c, c.Loader.Name, claimed, claimed.Loader.Name, nestDenial(claimed, c))
+				c, c.Loader().Name, claimed, claimed.Loader().Name, nestDenial(claimed, c))
 		default:
 			host = claimed
 		}
 		if failure != "" {
-			c.NestError.Store(&failure)
+			c.NestError().Store(&failure)
 		}
 	}
 	c.NestHost.CompareAndSwap(nil, host)
@@ -115,11 +115,11 @@ func (r *Registry) NestHost(t *thread.Thread, c *model.Class) (*model.Class, err
 // nestDenial says why c is not in the nest of host, if it is not.
 func nestDenial(host, c *model.Class) string {
 	switch {
-	case host.File == nil:
+	case host.File() == nil:
 		return "host is not an instance class"
-	case host.Package != c.Package:
+	case host.Package() != c.Package():
 		return "types are in different packages"
-	case !slices.ContainsFunc(host.File.NestMembers(), func(i uint16) bool { return host.File.ClassName(i) == c.Name }):
+	case !slices.ContainsFunc(host.File().NestMembers(), func(i uint16) bool { return host.File().ClassName(i) == c.Name() }):
 		return "current type is not listed as a nest member"
 	}
 	return ""

@@ -1,13 +1,15 @@
 package classloader
 
 import (
+	"cmp"
+
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// Bootstrap loads the classes that the VM knows by name, and fills in model.Known.
+// Bootstrap loads the classes that the VM knows by name, or finds them in a snapshot, and fills in model.Known.
 // It runs no Java code.
 func (r *Registry) Bootstrap(t *thread.Thread) error {
 	k := r.known
@@ -25,15 +27,11 @@ func (r *Registry) Bootstrap(t *thread.Thread) error {
 		return err
 	}
 	r.mirror = findMirrorFields(k.Class)
-	for c := range r.Space.Classes.All() {
-		if err := r.makeMirror(t, c, Definition{}); err != nil {
+	if k.Class.Mirror() == model.Null { // a snapshot has these
+		if err := cmp.Or(r.makeFirstMirrors(t), r.definePrimitives(t)); err != nil {
 			return err
 		}
 	}
-	if err := r.definePrimitives(t); err != nil {
-		return err
-	}
-
 	k.String, k.Thread, k.ClassLoader = load("java/lang/String"), load("java/lang/Thread"), load("java/lang/ClassLoader")
 	k.Throwable, k.Error, k.LinkageError = load("java/lang/Throwable"), load("java/lang/Error"), load("java/lang/LinkageError")
 	k.Reference = load("java/lang/ref/Reference")
@@ -57,12 +55,22 @@ func (r *Registry) Bootstrap(t *thread.Thread) error {
 	return nil
 }
 
+func (r *Registry) makeFirstMirrors(t *thread.Thread) error {
+	for c := range r.Space.Classes.All() {
+		if err := r.makeMirror(t, c, Definition{}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (r *Registry) definePrimitives(t *thread.Thread) error {
 	for i, name := range model.PrimitiveNames {
-		c := &model.Class{
-			Name: name, Primitive: layout.Kind(model.PrimitiveKinds[i]), Loader: r.Boot, Package: r.known.Object.Package,
-			Flags: classfile.AccPublic | classfile.AccFinal | classfile.AccAbstract,
+		c, err := r.Boot.NewClass(model.ClassOrigin{Name: name, Loader: r.Boot, Package: r.known.Object.Package()})
+		if err != nil {
+			return err
 		}
+		c.Primitive, c.Flags = layout.Kind(model.PrimitiveKinds[i]), classfile.AccPublic|classfile.AccFinal|classfile.AccAbstract
 		if err := r.completeSynthetic(t, c); err != nil {
 			return err
 		}

@@ -14,14 +14,16 @@ import (
 // LinkSite links the invokedynamic, or the call of a signature-polymorphic method,
 // whose LoadAppendix is at index. The site calls Method, with Object as a last argument.
 func (r *Registry) LinkSite(t *thread.Thread, body *model.Body, index int32) (model.Constant, error) {
-	p, entry := body.Pool, body.Instr(index).Pool
+	p, entry := body.Pool(), body.Instr(index).Pool
 	site, known := body.Site(index)
 	if !known {
 		linked, err := r.linkOrShare(t, p, entry)
 		if linked, err = r.recordFailure(t, p, linked, err); err != nil {
 			return model.Constant{}, err
 		}
-		site = body.SetSite(index, linked)
+		if site, err = body.SetSite(index, linked); err != nil {
+			return model.Constant{}, err
+		}
 	}
 	return site, r.rethrowFailure(t, p, entry, site)
 }
@@ -30,24 +32,24 @@ func (r *Registry) LinkSite(t *thread.Thread, body *model.Body, index int32) (mo
 // a class for each one that it links, and that class is never unloaded.
 func (r *Registry) linkOrShare(t *thread.Thread, p *model.Pool, index uint16) (model.Constant, error) {
 	c, key := p.Class, ""
-	if c.History != nil {
+	if c.History() != nil {
 		key = describeLambda(p.File, index)
 	}
 	if key == "" {
 		return r.linkSite(t, p, index)
 	}
-	if known, ok := c.History.Lambdas.Load(key); ok {
+	if known, ok := c.History().Lambdas.Load(key); ok {
 		return known.(model.Constant), nil
 	}
 	site, err := r.linkSite(t, p, index)
 	if err != nil {
 		return model.Constant{}, err
 	}
-	if site.Object, err = c.LoaderData.NewRoot(site.Object.Get()); err == nil { // p's own roots go with it
-		err = c.LoaderData.Keep(site.Method.Class)
+	if site.Object, err = c.LoaderData().NewRoot(site.Object.Get()); err == nil { // p's own roots go with it
+		err = c.LoaderData().Keep(site.Method.Class())
 	}
 	if err == nil {
-		c.History.Lambdas.Store(key, site)
+		c.History().Lambdas.Store(key, site)
 	}
 	return site, err
 }
@@ -97,10 +99,10 @@ func (r *Registry) linkSite(t *thread.Thread, p *model.Pool, index uint16) (mode
 	}
 	site, err := l.result(appendix.Get().Element(0), r.Space.MethodAt(layout.Offset(adapter.Get().Int(layout.MemberTarget))))
 	if err == nil {
-		err = p.Keep(site.Method.Class)
+		err = p.Keep(site.Method.Class())
 	}
 	if err == nil {
-		err = r.Initialize(t, site.Method.Class)
+		err = r.Initialize(t, site.Method.Class())
 	}
 	return site, err
 }
@@ -115,16 +117,16 @@ func (r *Registry) Linker(holder *model.Class, op ir.Op, name, descriptor string
 	if m := r.linkers[key]; m != nil {
 		return m, nil
 	}
-	metadata, err := r.Boot.Arena.Allocate(int(layout.MethodSize))
+	flags := uint16(classfile.AccFinal | classfile.AccSynthetic)
+	if op != ir.InvokeBasic {
+		flags |= classfile.AccStatic
+	}
+	m, err := holder.NewMethod(name, descriptor, flags, nil)
 	if err != nil {
 		return nil, err
 	}
-	m := &model.Method{Class: holder, Name: name, Descriptor: descriptor, Linker: op, Flags: classfile.AccFinal | classfile.AccSynthetic}
-	if op != ir.InvokeBasic {
-		m.Flags |= classfile.AccStatic
-	}
-	r.register(m, metadata)
-	m.Metadata.Holder = holder.Offset()
+	m.Linker = op
+	r.Space.AddLinker(m)
 	if r.linkers == nil {
 		r.linkers = map[linkerKey]*model.Method{}
 	}

@@ -17,7 +17,7 @@ type pendingSupertypes struct {
 }
 
 // add records that c waits for super, unless super already waits for c.
-func (p *pendingSupertypes) add(c *model.Class, super string) (circular bool) {
+func (p *pendingSupertypes) add(c *model.ClassOrigin, super string) (circular bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for name := super; name != ""; name = p.edges[constraintKey{c.Loader, name}] {
@@ -32,14 +32,14 @@ func (p *pendingSupertypes) add(c *model.Class, super string) (circular bool) {
 	return false
 }
 
-func (p *pendingSupertypes) remove(c *model.Class) {
+func (p *pendingSupertypes) remove(c *model.ClassOrigin) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	delete(p.edges, constraintKey{c.Loader, c.Name})
 }
 
 // loadSupertype is Load for a direct supertype of c, which is being defined.
-func (r *Registry) loadSupertype(t *thread.Thread, c *model.Class, name string) (*model.Class, error) {
+func (r *Registry) loadSupertype(t *thread.Thread, c *model.ClassOrigin, name string) (*model.Class, error) {
 	if super := c.Loader.Find(name); super != nil {
 		return super, nil
 	}

@@ -1,6 +1,7 @@
 package classloader
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,6 +28,8 @@ type Definition struct {
 	NestHost   *model.Class // of a hidden class that joins a nest
 
 	ProtectionDomain, ClassData model.Handle
+
+	stored storedClass // once its file has been found in the class store
 }
 
 // Define makes a new class in d.Loader.
@@ -41,7 +44,7 @@ func (r *Registry) define(t *thread.Thread, d Definition, orFind bool) (*model.C
 	}
 	agents := r.Agents
 	var original []byte
-	if agents != nil && !d.Hidden {
+	if agents != nil && !d.Hidden && d.stored.Class == nil {
 		if !r.InImage(d.Bytes) {
 			d.Bytes = slices.Clone(d.Bytes)
 		}
@@ -61,7 +64,7 @@ func (r *Registry) define(t *thread.Thread, d Definition, orFind bool) (*model.C
 var errAlreadyDefined = errors.New("the class has been defined meanwhile")
 
 func (r *Registry) defineAsGiven(t *thread.Thread, d Definition, orFind bool) (*model.Class, error) {
-	file, err := r.parse(d)
+	file, err := r.parse(&d)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +86,7 @@ func (r *Registry) defineAsGiven(t *thread.Thread, d Definition, orFind bool) (*
 	}
 	defer r.Claims.Release(d.Loader, name)
 	if earlier := d.Loader.Find(name); earlier != nil {
-		if orFind {
+		if orFind || r.store.raced(earlier, d) {
 			return earlier, errAlreadyDefined
 		}
 		return nil, duplicate(d.Loader, earlier)
@@ -91,6 +94,9 @@ func (r *Registry) defineAsGiven(t *thread.Thread, d Definition, orFind bool) (*
 	c, err := r.derive(t, d, file, d.Loader.LoaderData)
 	if err != nil {
 		return nil, err
+	}
+	if d.Bytes == nil && d.stored.Class != nil {
+		r.store.noteTaken(c)
 	}
 	if recorded, err := r.constraints.recordLoad(d.Loader, c); err != nil {
 		return nil, err
@@ -103,6 +109,7 @@ func (r *Registry) defineAsGiven(t *thread.Thread, d Definition, orFind bool) (*
 			return nil, err
 		}
 	}
+	r.noteOrigin(c, d)
 	return c, nil
 }
 
@@ -110,7 +117,7 @@ func duplicate(loader *model.Loader, c *model.Class) error {
 	return model.LinkageError.With("loader %s attempted duplicate %s definition for %s. (%s)", loader.Name, kindOf(c), c, describeDelegation(c))
 }
 
-func (r *Registry) parse(d Definition) (*classfile.File, error) {
+func (r *Registry) parse(d *Definition) (*classfile.File, error) {
 	o := classfile.Options{Trusted: d.Trusted && !r.Options.VerifyAll, Lenient: r.Options.NoVerify, Preview: r.Options.EnablePreview, Name: d.Name}
 	if r.cachesVerification(d.Source) {
 		o.Checked = r.hasVerificationResult
@@ -171,32 +178,36 @@ func (r *Registry) defineHidden(t *thread.Thread, d Definition, file *classfile.
 }
 
 func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, data *model.LoaderData) (*model.Class, error) {
-	c := &model.Class{
-		Name: file.Name(), File: file, Source: unique.Make(d.Source).Value(), Flags: file.Flags, Loader: d.Loader,
-		Hidden: d.Hidden, Trusted: d.Trusted, Privileged: d.Privileged || d.Loader.Privileged,
-	}
+	o := model.ClassOrigin{Name: file.Name(), File: file, Source: unique.Make(d.Source).Value(), Loader: d.Loader}
 	if d.Hidden {
-		c.Name = fmt.Sprintf("%s+0x%016x", d.Name, r.hiddenCount.Add(1))
-		c.NestHost.Store(c)
-		if d.NestHost != nil {
-			c.NestHost.Store(d.NestHost)
-			if err := data.Keep(d.NestHost); err != nil {
-				return nil, err
-			}
+		o.Name = fmt.Sprintf("%s+0x%016x", d.Name, r.hiddenCount.Add(1))
+	}
+	if d.NestHost != nil {
+		if err := data.Keep(d.NestHost); err != nil {
+			return nil, err
 		}
 	}
-	if err := r.loadSupertypes(t, c); err != nil {
+	if err := r.loadSupertypes(t, &o, d.Hidden); err != nil {
 		return nil, err
 	}
-	c.Package = d.Loader.Package(model.PackageName(c.Name))
-	if err := r.checkSupertypes(c); err != nil {
+	o.Package, o.VirtualRoom = d.Loader.Package(model.PackageName(o.Name)), virtualRoom(&o)
+	c, err := data.NewClass(o)
+	if err != nil {
 		return nil, err
 	}
-	if err := r.constraints.admit(c); err != nil {
+	c.Flags, c.Hidden, c.Trusted, c.Privileged = file.Flags, d.Hidden, d.Trusted, d.Privileged || d.Loader.Privileged
+	if d.Hidden {
+		c.NestHost.Store(cmp.Or(d.NestHost, c))
+	}
+	if err = r.checkSupertypes(c); err == nil {
+		err = r.constraints.admit(c)
+	}
+	if err != nil {
+		c.Discard()
 		return nil, err
 	}
-	data.Own(c) // not sooner: a program may ask again and again for a class that cannot be defined
-	if err := r.makeMethods(c); err != nil {
+	data.Own(c)
+	if err := r.makeMembers(c); err != nil {
 		return nil, err
 	}
 	refs, err := r.layOutFields(c)
@@ -206,7 +217,8 @@ func (r *Registry) derive(t *thread.Thread, d Definition, file *classfile.File, 
 	if err := r.makeMetadata(c, refs); err != nil {
 		return nil, err
 	}
-	r.charge(c)
+	r.charge(c, d)
+	r.noteDefined(c, d)
 	r.loadedCount.Add(1)
 	if r.known.Class != nil {
 		if err := r.makeMirror(t, c, d); err != nil {

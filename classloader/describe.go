@@ -35,7 +35,7 @@ func kindOf(c *model.Class) string {
 }
 
 func moduleAndLoader(c *model.Class) string {
-	return moduleName(c.Module()) + " of loader " + c.Loader.Name
+	return moduleName(c.Module()) + " of loader " + c.Loader().Name
 }
 
 func describeModule(c *model.Class) string { return c.String() + " is in " + moduleAndLoader(c) }
@@ -50,10 +50,10 @@ func DescribeModules(a, b *model.Class) string {
 
 // describeDelegation adds the parent of a program's own loader, for errors that faulty delegation causes.
 func describeDelegation(c *model.Class) string {
-	if c.Loader.ParentName == "" {
+	if c.Loader().ParentName == "" {
 		return describeModule(c)
 	}
-	return describeModule(c) + ", parent loader " + c.Loader.ParentName
+	return describeModule(c) + ", parent loader " + c.Loader().ParentName
 }
 
 // describeException is an exception's class and message. It runs no Java code.

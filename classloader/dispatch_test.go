@@ -36,12 +36,12 @@ func thrown(t *testing.T, err error) model.Throwable {
 
 // fromTables finds the target of a call as generated code does. It is nil if an itable entry is still empty.
 func fromTables(vm *fakevm.VM, receiver *model.Class, resolved *model.Method) *model.Method {
-	table := mem.Of(receiver.Metadata)
-	switch m := resolved.Metadata; m.Dispatch {
+	table := mem.Of(&receiver.Metadata)
+	switch m := &resolved.Metadata; m.Dispatch {
 	case layout.Direct:
 		return resolved
 	case layout.Interface:
-		table = vm.Space.At(model.FindSecondary(vm.Space.Base, receiver.Metadata, m.Holder).Table)
+		table = vm.Space.At(model.FindSecondary(vm.Space.Base, &receiver.Metadata, m.Holder).Table)
 	}
 	if target := *mem.At[layout.Offset](table.Plus(resolved.Metadata.TableAt)); target != 0 {
 		return vm.Space.MethodAt(target)
@@ -143,7 +143,7 @@ func TestSelection(t *testing.T) {
 				selected, err := classloader.Select(receiver, resolved)
 				got := thrown(t, err)
 				if err == nil {
-					got = model.Throwable(selected.Class.Name)
+					got = model.Throwable(selected.Class().Name())
 					if inTable := fromTables(vm, receiver, resolved); inTable != selected {
 						t.Errorf("%s.m on %s: the tables give %v, want %v", c.named, c.receiver, inTable, selected)
 					}
@@ -161,9 +161,9 @@ func TestVtableHasSlotsOnlyForNewOverridableMethods(t *testing.T) {
 	vm.Class("interface I", "public abstract miranda ()V", "public byDefault ()V")
 	a := vm.Class("abstract class A implements I", "public one ()V", "two ()V", "final f ()V", "private p ()V", "static s ()V")
 	b := vm.Class("class B extends A", "public three ()V", "public one ()V")
-	inherited := len(vm.Space.Known.Object.Virtuals)
-	if len(a.Virtuals) != inherited+2 || len(b.Virtuals) != inherited+3 {
-		t.Errorf("A adds the slots %v and B has %v", a.Virtuals[inherited:], b.Virtuals[inherited:])
+	inherited := len(vm.Space.Known.Object.Virtuals())
+	if len(a.Virtuals()) != inherited+2 || len(b.Virtuals()) != inherited+3 {
+		t.Errorf("A adds the slots %v and B has %v", a.Virtuals()[inherited:], b.Virtuals()[inherited:])
 	}
 	if a.Method("one", "()V").Metadata.TableAt != b.Method("one", "()V").Metadata.TableAt {
 		t.Error("an override has a slot of its own")
@@ -176,7 +176,7 @@ func TestVtableHasSlotsOnlyForNewOverridableMethods(t *testing.T) {
 func TestItableEntriesAreFilledOneAtATime(t *testing.T) {
 	vm := fakevm.New(t)
 	i, j := vm.Class("interface I", "public a ()V", "public b ()V"), vm.Class("interface J", "public c ()V")
-	receiver, methods := vm.Class("class A implements I J"), []*model.Method{i.Methods[0], i.Methods[1], j.Methods[0]}
+	receiver, methods := vm.Class("class A implements I J"), []*model.Method{i.Methods.At(0), i.Methods.At(1), j.Methods.At(0)}
 	for _, m := range methods {
 		if early := fromTables(vm, receiver, m); early != nil {
 			t.Errorf("the entry of %s holds %s before its first call", m, early)
@@ -207,7 +207,7 @@ func TestOverridingAMethodThatCodeReliesOnOutdatesTheCode(t *testing.T) {
 
 func TestPackagesOfTwoLoadersDiffer(t *testing.T) {
 	vm := fakevm.New(t)
-	m := vm.Class("public class p/A", "m ()V").Methods[0]
+	m := vm.Class("public class p/A", "m ()V").Methods.At(0)
 	b, err := vm.TryLink(vm.NewLoader("app"), "class p/B extends p/A", "m ()V")
 	vm.Check(err)
 	if got := fromTables(vm, b, m); got != m {
@@ -218,14 +218,14 @@ func TestPackagesOfTwoLoadersDiffer(t *testing.T) {
 func TestSuperCallSelectsFromTheDirectSuperclass(t *testing.T) {
 	vm := fakevm.New(t)
 	a, b, c := vm.Class("class A", "m ()V"), vm.Class("class B extends A", "m ()V"), vm.Class("class C extends B", "m ()V")
-	if got, err := classloader.SelectSpecial(c, a, a.Methods[0]); err != nil || got.Class != b {
+	if got, err := classloader.SelectSpecial(c, a, a.Methods.At(0)); err != nil || got.Class() != b {
 		t.Errorf("invokespecial A.m in C selects %v, %v; want B.m", got, err)
 	}
 }
 
 func TestMissingMethodIsWordedByWhetherThereAreDefaults(t *testing.T) {
 	vm := fakevm.New(t)
-	m := vm.Class("interface I", "public abstract m ()V").Methods[0]
+	m := vm.Class("interface I", "public abstract m ()V").Methods.At(0)
 	vm.Class("interface J", "public other ()V")
 	for header, want := range map[string]string{
 		"class A implements I":   "Receiver class A does not define",

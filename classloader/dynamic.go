@@ -83,7 +83,7 @@ func (l *linkage) constant(index uint16) model.Handle {
 func (l *linkage) typeOf(descriptor string) model.Handle {
 	if descriptor[0] != '(' {
 		return l.hold(func() (model.Ref, error) {
-			c, err := l.LoadType(l.t, l.pool.Class.Loader, descriptor)
+			c, err := l.LoadType(l.t, l.pool.Class.Loader(), descriptor)
 			if err != nil {
 				return model.Null, err
 			}
@@ -92,7 +92,7 @@ func (l *linkage) typeOf(descriptor string) model.Handle {
 	}
 	var result model.Root
 	parameters := l.hold(func() (model.Ref, error) {
-		types, resultType, err := l.LoadSignature(l.t, l.pool.Class.Loader, descriptor)
+		types, resultType, err := l.LoadSignature(l.t, l.pool.Class.Loader(), descriptor)
 		if err != nil {
 			return model.Null, err
 		}

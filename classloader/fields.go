@@ -30,11 +30,11 @@ const (
 // firstField is where c's own fields start: after its superclass's, and after any
 // that the VM hides in it.
 func firstField(c *model.Class) int32 {
-	if c.Super == nil {
+	if c.Super() == nil {
 		return layout.HeaderSize
 	}
-	if c.Loader.IsBoot() {
-		switch c.Name {
+	if c.Loader().IsBoot() {
+		switch c.Name() {
 		case "java/lang/Class":
 			return layout.MirrorFields
 		case "java/lang/invoke/MemberName", "java/lang/ClassLoader", "java/lang/Module":
@@ -45,31 +45,23 @@ func firstField(c *model.Class) int32 {
 			return layout.ChunkFields
 		}
 	}
-	return c.Super.FieldsEnd
+	return c.Super().FieldsEnd
 }
 
 // layOutFields places c's instance fields. It returns the offsets of those that
 // the collector follows, inherited ones aside.
 func (r *Registry) layOutFields(c *model.Class) (refs []int32, err error) {
-	fields := make([]model.Field, len(c.File.Fields))
-	c.Fields = make([]*model.Field, len(fields))
-	for i := range fields {
-		member := &c.File.Fields[i]
-		c.Fields[i] = &fields[i]
-		fields[i] = model.Field{
-			Class: c, Name: c.File.Utf8(member.Name), Descriptor: c.File.Utf8(member.Descriptor), Flags: member.Flags,
-			Index: uint16(i), Slot: uint32(i),
-		}
+	if err := r.placeInstanceFields(c); err != nil {
+		return nil, err
 	}
-	r.placeInstanceFields(c)
 	if c.FieldsEnd > largestInstance {
 		return nil, model.ClassFormatError.With("An instance of %s would take more than %d bytes", c, largestInstance)
 	}
-	if c.Name == stackChunk && c.Loader.IsBoot() {
+	if c.Name() == stackChunk && c.Loader().IsBoot() {
 		refs = []int32{layout.ChunkWords, layout.ChunkRefs}
 	}
-	for _, f := range c.Fields {
-		isReferent := f.Name == "referent" && c.Name == "java/lang/ref/Reference"
+	for f := range c.Fields.All {
+		isReferent := c.Name() == "java/lang/ref/Reference" && f.Name() == "referent"
 		if f.Kind() == layout.Ref && !f.IsStatic() && !isReferent {
 			refs = append(refs, f.Offset)
 		}
@@ -77,11 +69,11 @@ func (r *Registry) layOutFields(c *model.Class) (refs []int32, err error) {
 	return refs, nil
 }
 
-func (r *Registry) placeInstanceFields(c *model.Class) {
+func (r *Registry) placeInstanceFields(c *model.Class) error {
 	plain, groups, isolated := r.groupFields(c)
-	p, refsFirst := placement{end: firstField(c)}, c.Super != nil && endsWithRef(c.Super)
-	if c.Super != nil {
-		p.gaps, p.appending = slices.Clone(c.Super.FieldGaps), c.Super.Padded
+	p, refsFirst := placement{end: firstField(c)}, c.Super() != nil && endsWithRef(c.Super())
+	if c.Super() != nil {
+		p.gaps, p.appending = slices.Clone(c.Super().FieldGaps()), c.Super().Padded
 	}
 	padding := int32(r.Options.Contended.Padding)
 	if isolated {
@@ -95,7 +87,8 @@ func (r *Registry) placeInstanceFields(c *model.Class) {
 	if isolated || len(groups) > 0 {
 		p.pad(padding)
 	}
-	c.FieldsEnd, c.FieldGaps, c.Padded = p.end, p.gaps, p.appending
+	c.FieldsEnd, c.Padded = p.end, p.appending
+	return c.SetFieldGaps(p.gaps)
 }
 
 // groupFields divides c's instance fields by @Contended. Each of the groups is to have
@@ -106,10 +99,10 @@ func (r *Registry) groupFields(c *model.Class) (plain []*model.Field, groups [][
 		if o.Disabled || !c.Privileged && !o.Unrestricted {
 			return "", false
 		}
-		return c.File.StringAnnotation(member, contended)
+		return c.File().StringAnnotation(member, contended)
 	}
 	named := map[string]int{}
-	for _, f := range c.Fields {
+	for f := range c.Fields.All {
 		if f.IsStatic() {
 			continue
 		}
@@ -130,8 +123,8 @@ func (r *Registry) groupFields(c *model.Class) (plain []*model.Field, groups [][
 // endsWithRef reports whether the last field of an instance of c is a reference.
 func endsWithRef(c *model.Class) (isRef bool) {
 	var last int32
-	for ; c != nil && c.FieldsEnd > last; c = c.Super {
-		for _, f := range c.Fields {
+	for ; c != nil && c.FieldsEnd > last; c = c.Super() {
+		for f := range c.Fields.All {
 			if !f.IsStatic() && f.Offset > last {
 				last, isRef = f.Offset, f.Kind() == layout.Ref
 			}
@@ -144,7 +137,7 @@ func endsWithRef(c *model.Class) (isRef bool) {
 // first and together, since the collector knows only their number.
 func placeStatics(c *model.Class, start int32) (end, refs int32) {
 	var statics []*model.Field
-	for _, f := range c.Fields {
+	for f := range c.Fields.All {
 		if f.IsStatic() {
 			statics = append(statics, f)
 		}

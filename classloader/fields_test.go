@@ -50,9 +50,9 @@ func TestInstanceFieldLayout(t *testing.T) {
 			vm := fakevm.New(t)
 			test.classes.link(vm)
 			c, got := vm.Boot.Find("C"), offsets{}
-			for _, f := range c.Fields {
+			for f := range c.Fields.All {
 				if !f.IsStatic() {
-					got[f.Name] = f.Offset
+					got[f.Name()] = f.Offset
 				}
 			}
 			if !maps.Equal(got, test.want) || c.Metadata.Size != test.size {

@@ -10,9 +10,10 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// A class keeps its file for as long as it lives, and files are the largest part of most programs. Three things keep them small:
+// A class keeps its file for as long as it lives, and files are the largest part of most programs. Four things keep them small:
 //
-//   - A file in the JDK's image is used where it is mapped.
+//   - A file in the program's class store is used where it is mapped.
+//   - So is a file in the JDK's image.
 //   - Classes that have the same bytes share one file, as OpenJ9's share a ROM class. Build tools and servers
 //     load one jar in many loaders, and frameworks define many hidden classes from one template.
 //   - Any other file moves its text to a table of symbols.
@@ -48,7 +49,13 @@ func (r *Registry) InImage(bytes []byte) bool {
 }
 
 // read parses a class file into a form that can be kept.
-func (r *Registry) read(d Definition, o classfile.Options) (*classfile.File, error) {
+func (r *Registry) read(d *Definition, o classfile.Options) (*classfile.File, error) {
+	if d.stored.Class == nil && d.Trusted && !d.Hidden && !d.Loader.IsBoot() {
+		d.stored = r.store.findInJDK(d)
+	}
+	if d.stored.Class != nil {
+		return d.stored.file, nil
+	}
 	if r.InImage(d.Bytes) {
 		return classfile.Parse(d.Bytes, o)
 	}
@@ -57,6 +64,9 @@ func (r *Registry) read(d Definition, o classfile.Options) (*classfile.File, err
 	*buffer = append((*buffer)[:0], d.Bytes...) // another thread could change them after they have been checked
 	if !d.Trusted {
 		o.Digest = new(classfile.DigestOf(*buffer))
+		if d.stored = r.store.findByDigest(*o.Digest); d.stored.Class != nil {
+			return d.stored.file, nil
+		}
 		if same := r.files.find(*o.Digest); same != nil {
 			return same, nil
 		}
@@ -76,7 +86,7 @@ func (t *fileTable) find(digest classfile.Digest) *classfile.File {
 
 // add offers a new class's file to later ones, and reports whether c is the first to have it.
 func (t *fileTable) add(c *model.Class) (first bool) {
-	digest := c.File.Digest()
+	digest := c.File().Digest()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.checked == nil {
@@ -84,9 +94,9 @@ func (t *fileTable) add(c *model.Class) (first bool) {
 	}
 	known := t.checked[digest].File
 	if known == nil {
-		t.checked[digest] = ownedFile{c.File, c.LoaderData}
+		t.checked[digest] = ownedFile{c.File(), c.LoaderData()}
 	}
-	return known != c.File
+	return known != c.File()
 }
 
 func (t *fileTable) forgetUnloaded() {
@@ -95,7 +105,7 @@ func (t *fileTable) forgetUnloaded() {
 	maps.DeleteFunc(t.checked, func(_ classfile.Digest, f ownedFile) bool { return f.owner.IsUnloading() })
 }
 
-func (t *fileTable) symbolsFor(d Definition) *classfile.Symbols {
+func (t *fileTable) symbolsFor(d *Definition) *classfile.Symbols {
 	own, classes := &d.Loader.Symbols, d.Loader.ClassCount()
 	// A program may try without end to define classes that cannot be.
 	if _, files := own.Size(); !d.Hidden && classes >= classesForOwnSymbols && files < 2*classes {

@@ -25,7 +25,7 @@ func (r *Registry) Initialize(t *thread.Thread, c *model.Class) error {
 		return nil
 	case model.Failed:
 		failure := model.NoClassDefFoundError.With("Could not initialize class %s", c)
-		return failure.CausedBy(t.Hold(c.Init.Failure.Get()))
+		return failure.CausedBy(t.Hold(c.Init().Failure.Get()))
 	}
 	if r.Log.On(logging.ClassInit, logging.Info) {
 		r.Log.Printf(logging.ClassInit, logging.Info, "Initializing %s", mutf8.ToGo(c.String()))
@@ -47,27 +47,27 @@ func (r *Registry) Initialize(t *thread.Thread, c *model.Class) error {
 // beginInitialization waits while another thread initializes c. If it returns Linked, t is now the initializer.
 func beginInitialization(t *thread.Thread, c *model.Class) model.State {
 	for {
-		c.Init.Lock()
+		c.Init().Lock()
 		state := c.State()
-		notifier := c.Init.Notifier.Load()
+		notifier := c.Init().Notifier.Load()
 		waits := state == model.Initializing || state == model.Linked && notifier != 0 && notifier != t.Context.ID
 		if waits {
-			c.Init.Waiters = append(c.Init.Waiters, t)
+			c.Init().Waiters = append(c.Init().Waiters, t)
 		} else if state == model.Linked {
 			c.SetState(model.Initializing)
 			c.Metadata.Initializer.Store(t.Context.ID)
 		}
-		c.Init.Unlock()
+		c.Init().Unlock()
 		if !waits {
 			return state
 		}
-		t.Await(func() bool { return c.State() != state || c.Init.Notifier.Load() != notifier })
+		t.Await(func() bool { return c.State() != state || c.Init().Notifier.Load() != notifier })
 	}
 }
 
 func endInitialization(c *model.Class, state model.State, initializer uint32) {
-	c.Init.Lock()
-	defer c.Init.Unlock()
+	c.Init().Lock()
+	defer c.Init().Unlock()
 	c.SetState(state)
 	c.Metadata.Initializer.Store(initializer)
 	wakeWaiters(c)
@@ -75,17 +75,17 @@ func endInitialization(c *model.Class, state model.State, initializer uint32) {
 
 // wakeWaiters wakes the threads that wait for c. The caller holds c.Init.
 func wakeWaiters(c *model.Class) {
-	for _, waiter := range c.Init.Waiters {
+	for _, waiter := range c.Init().Waiters {
 		waiter.Signal()
 	}
-	c.Init.Waiters = nil
+	c.Init().Waiters = nil
 }
 
 func (r *Registry) initializeSupertypes(t *thread.Thread, c *model.Class) error {
-	if err := r.setConstantValues(t, c); err != nil || c.IsInterface() || c.Super == nil {
+	if err := r.setConstantValues(t, c); err != nil || c.IsInterface() || c.Super() == nil {
 		return err
 	}
-	if err := r.Initialize(t, c.Super); err != nil {
+	if err := r.Initialize(t, c.Super()); err != nil {
 		return err
 	}
 	return r.initializeInterfaces(t, c, map[*model.Class]bool{})
@@ -93,7 +93,7 @@ func (r *Registry) initializeSupertypes(t *thread.Thread, c *model.Class) error 
 
 // initializeInterfaces initializes, depth first, those that have default methods.
 func (r *Registry) initializeInterfaces(t *thread.Thread, c *model.Class, seen map[*model.Class]bool) error {
-	for _, super := range c.Interfaces {
+	for super := range c.Interfaces.All {
 		if seen[super] {
 			continue
 		}
@@ -111,22 +111,22 @@ func (r *Registry) initializeInterfaces(t *thread.Thread, c *model.Class, seen m
 }
 
 func hasInstanceCode(c *model.Class) bool {
-	return slices.ContainsFunc(c.File.Methods, func(m classfile.Member) bool {
+	return slices.ContainsFunc(c.File().Methods, func(m classfile.Member) bool {
 		return m.Flags&(classfile.AccAbstract|classfile.AccStatic) == 0
 	})
 }
 
 func (r *Registry) setConstantValues(t *thread.Thread, c *model.Class) error {
-	for _, f := range c.Fields {
+	for _, f := range c.Fields.Slice() { // the list may change at a safepoint
 		if !f.IsStatic() {
 			continue
 		}
-		switch index := c.File.ConstantValue(f.Member()); {
+		switch index := c.File().ConstantValue(f.Member()); {
 		case index == 0:
 		case f.Kind() != layout.Ref:
-			f.Set(model.Null, model.Value(c.File.Bits(index)))
+			f.Set(model.Null, model.Value(c.File().Bits(index)))
 		default:
-			text, err := r.Heap.Intern(t, c.File.StringValue(index))
+			text, err := r.Heap.Intern(t, c.File().StringValue(index))
 			if err != nil {
 				return err
 			}
@@ -146,7 +146,7 @@ func (r *Registry) runInitializer(t *thread.Thread, c *model.Class) (err error) 
 // fail marks c as erroneous, and returns the exception.
 func (r *Registry) fail(t *thread.Thread, c *model.Class, err error) model.Handle {
 	cause := r.Catch(t, err)
-	c.Init.Failure = r.describeFailure(t, c, cause)
+	c.Init().Failure = r.describeFailure(t, c, cause)
 	endInitialization(c, model.Failed, layout.NoInitializer)
 	return cause
 }
@@ -160,10 +160,10 @@ func (r *Registry) describeFailure(t *thread.Thread, c *model.Class, cause model
 	}
 	summary := r.Catch(t, model.ExceptionInInitializerError.With("%s", text)).Get()
 	// With no stack or heap left to make it, the error that says so stands in.
-	if r.Space.ClassOf(summary).Name == string(model.ExceptionInInitializerError) {
+	if r.Space.ClassOf(summary).Name() == string(model.ExceptionInInitializerError) {
 		summary.SetRef(k.ThrowableBacktrace, cause.Get().Ref(k.ThrowableBacktrace))
 		summary.SetInt(k.ThrowableDepth, cause.Get().Int(k.ThrowableDepth))
 	}
-	root, _ := c.LoaderData.NewRoot(summary) // with no root, later errors only lack a cause
+	root, _ := c.LoaderData().NewRoot(summary) // with no root, later errors only lack a cause
 	return root
 }

@@ -69,7 +69,7 @@ func (r *Registry) defineLambda(t *thread.Thread, site *lambda.Site) (*model.Cla
 	}
 	if err == nil {
 		c, err = r.Define(t, Definition{
-			Loader: caller.Loader, Name: site.ClassName(), Bytes: site.ClassFile(), Source: caller.String(), Trusted: true, Hidden: true, NestHost: host,
+			Loader: caller.Loader(), Name: site.ClassName(), Bytes: site.ClassFile(), Source: caller.String(), Trusted: true, Hidden: true, NestHost: host,
 			ProtectionDomain: t.Hold(r.mirror.protectionDomain.Get(caller.Mirror()).Ref()),
 		})
 	}
@@ -125,7 +125,7 @@ func (l *lambdaReader) site(index uint16) *lambda.Site {
 		return nil
 	}
 	if bootstrap := l.resolve(member); l.err == nil {
-		l.require(bootstrap.Method.Class.History == nil)
+		l.require(bootstrap.Method.Class().History() == nil)
 	}
 	l.arguments = arguments
 	s := &lambda.Site{Known: l.known, Caller: l.pool.Class, Name: name, Factory: l.signature(descriptor)}
@@ -162,7 +162,7 @@ func (l *lambdaReader) signature(descriptor string) (s lambda.Signature) {
 		return s
 	}
 	s.Descriptor = descriptor
-	if s.Parameters, s.Result, l.err = l.LoadSignature(l.t, l.pool.Class.Loader, descriptor); l.err == nil {
+	if s.Parameters, s.Result, l.err = l.LoadSignature(l.t, l.pool.Class.Loader(), descriptor); l.err == nil {
 		l.require(l.canAccess(s.Result) && !slices.ContainsFunc(s.Parameters, func(c *model.Class) bool { return !l.canAccess(c) }))
 	}
 	return s
@@ -176,7 +176,7 @@ func (l *lambdaReader) target() (target lambda.Target) {
 	holder, name, descriptor := file.MemberRef(member)
 	_, polymorphic := ir.Polymorphic(file.ClassName(holder), name)
 	l.require(kind >= classfile.RefInvokeVirtual && !polymorphic)
-	if resolved := l.resolve(member); l.err == nil && l.require(l.canAccess(resolved.Method.Class)) {
+	if resolved := l.resolve(member); l.err == nil && l.require(l.canAccess(resolved.Method.Class())) {
 		return lambda.Target{Kind: kind, Named: resolved.Class, Method: resolved.Method, Signature: l.signature(descriptor)}
 	}
 	return target

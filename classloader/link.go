@@ -11,17 +11,17 @@ func (r *Registry) Link(t *thread.Thread, c *model.Class) error {
 	if c.State() != model.Loaded {
 		return nil
 	}
-	if c.Super != nil {
-		if err := r.Link(t, c.Super); err != nil {
+	if c.Super() != nil {
+		if err := r.Link(t, c.Super()); err != nil {
 			return err
 		}
 	}
-	for _, super := range c.Interfaces {
+	for super := range c.Interfaces.All {
 		if err := r.Link(t, super); err != nil {
 			return err
 		}
 	}
-	written := c.File
+	written := c.File()
 	file, err := r.verified(t, c)
 	if err != nil {
 		return asThrow(err)
@@ -32,24 +32,23 @@ func (r *Registry) Link(t *thread.Thread, c *model.Class) error {
 	if r.Space.Outdated.Load() { // c may override what compiled code calls directly
 		r.Java.Revalidate(t)
 	}
-	c.Init.Lock()
+	c.Init().Lock()
 	first, agents := c.State() == model.Loaded, r.Agents
 	if first {
-		if file != written && c.File == written { // a redefinition meanwhile has been verified too
-			c.File = file
+		if c.File() != written { // a redefinition meanwhile has been verified too
+			file = c.File()
 		}
-		c.Pool = model.NewPool(c, c.File)
-		c.SetState(model.Linked)
+		c.SetLinked(file)
 		if agents != nil {
-			c.Init.Notifier.Store(t.Context.ID)
+			c.Init().Notifier.Store(t.Context.ID)
 		}
 	}
-	c.Init.Unlock()
+	c.Init().Unlock()
 	if first && agents != nil {
 		agents.Prepared(t, c)
-		c.Init.Lock()
-		defer c.Init.Unlock()
-		c.Init.Notifier.Store(0)
+		c.Init().Lock()
+		defer c.Init().Unlock()
+		c.Init().Notifier.Store(0)
 		wakeWaiters(c)
 	}
 	return nil

@@ -56,8 +56,8 @@ func TestMemberLookup(t *testing.T) {
 	i := vm.Class("interface I", "public static final x I", "public static s ()V")
 	vm.Class("class A", "static x I")
 	b := vm.Class("class B extends A implements I")
-	if f := classloader.FindField(b, "x", "I"); f.Class != i {
-		t.Errorf("the field is %s's, but interfaces come before the superclass", f.Class)
+	if f := classloader.FindField(b, "x", "I"); f.Class() != i {
+		t.Errorf("the field is %s's, but interfaces come before the superclass", f.Class())
 	}
 	if m := classloader.FindMethod(b, "s", "()V"); m != nil {
 		t.Errorf("%s is inherited", m)

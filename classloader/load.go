@@ -1,6 +1,7 @@
 package classloader
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -38,6 +39,9 @@ func (r *Registry) Find(t *thread.Thread, loader *model.Loader, name string) (*m
 		return r.findArray(t, loader, name)
 	case loader.IsBoot():
 		return r.findBoot(t, name)
+	}
+	if c, err := r.findAsBuiltIn(t, loader, name); c != nil || err != nil {
+		return c, err
 	}
 	return r.askLoader(t, loader, name)
 }
@@ -85,18 +89,21 @@ func (r *Registry) ArrayOf(t *thread.Thread, element *model.Class) (*model.Class
 		return c, nil
 	}
 	name := "[" + element.Descriptor()
-	r.Claims.Claim(t, element.Loader, name) // it cannot be circular: nothing is loaded under it
-	defer r.Claims.Release(element.Loader, name)
+	r.Claims.Claim(t, element.Loader(), name) // it cannot be circular: nothing is loaded under it
+	defer r.Claims.Release(element.Loader(), name)
 	if c := element.Array.Load(); c != nil {
 		return c, nil
 	}
-	interfaces := []*model.Class{r.known.Cloneable, r.known.Serializable}
-	c := &model.Class{
-		Name: name, Element: element, Loader: element.Loader, Package: element.Package,
-		Flags: element.Flags&classfile.AccPublic | classfile.AccFinal | classfile.AccAbstract,
-		Super: r.known.Object, Interfaces: interfaces, AllInterfaces: interfaces, Depth: 1, Virtuals: r.known.Object.Virtuals,
+	interfaces, object := []*model.Class{r.known.Cloneable, r.known.Serializable}, r.known.Object
+	c, err := element.LoaderData().NewClass(model.ClassOrigin{
+		Name: name, Element: element, Loader: element.Loader(), Package: element.Package(),
+		Super: object, Interfaces: interfaces, AllInterfaces: interfaces, VirtualRoom: len(object.Virtuals()),
+	})
+	if err != nil {
+		return nil, err
 	}
-	if err := r.completeSynthetic(t, c); err != nil {
+	c.Flags = element.Flags&classfile.AccPublic | classfile.AccFinal | classfile.AccAbstract
+	if err := cmp.Or(c.SetVirtuals(object.Virtuals()), r.completeSynthetic(t, c)); err != nil {
 		return nil, err
 	}
 	element.Array.Store(c)
@@ -106,11 +113,7 @@ func (r *Registry) ArrayOf(t *thread.Thread, element *model.Class) (*model.Class
 
 // completeSynthetic finishes an array or primitive class, which has nothing to initialize.
 func (r *Registry) completeSynthetic(t *thread.Thread, c *model.Class) error {
-	if c.IsArray() {
-		c.Element.LoaderData.Own(c)
-	} else {
-		r.Boot.Own(c)
-	}
+	c.LoaderData().Own(c)
 	if err := r.makeMetadata(c, nil); err != nil {
 		return err
 	}
@@ -134,8 +137,8 @@ func (r *Registry) findBoot(t *thread.Thread, name string) (*model.Class, error)
 		return nil, nil
 	}
 	c, err := r.define(t, d, true)
-	if err == nil && c.Package.Location.Load() == nil {
-		c.Package.Location.Store(&d.Source)
+	if err == nil && c.Package().Location.Load() == nil {
+		c.Package().Location.Store(&d.Source)
 	}
 	return c, err
 }
@@ -169,9 +172,14 @@ func (r *Registry) askLoader(t *thread.Thread, loader *model.Loader, name string
 	if err != nil || mirror.Ref() == model.Null {
 		return nil, err
 	}
-	if c = r.Space.Mirrored(mirror.Ref()); c.Name != name || c.File == nil || c.Hidden {
+	if c = r.Space.Mirrored(mirror.Ref()); c.Name() != name || c.File() == nil || c.Hidden {
 		return nil, nil
 	}
+	return r.recordInitiated(loader, c)
+}
+
+// recordInitiated makes loader an initiating loader of c, and returns the class that it now has by that name.
+func (r *Registry) recordInitiated(loader *model.Loader, c *model.Class) (*model.Class, error) {
 	if err := loader.Keep(c); err != nil {
 		return nil, err
 	}

@@ -11,15 +11,15 @@ import (
 
 // FindField is field lookup (JVMS 5.4.3.2). It returns nil if there is none.
 func FindField(c *model.Class, name, descriptor string) *model.Field {
-	for ; c != nil; c = c.Super {
+	for ; c != nil; c = c.Super() {
 		if f := c.DeclaredField(name, descriptor); f != nil {
 			return f
 		}
-		for _, direct := range c.Interfaces {
+		for direct := range c.Interfaces.All {
 			if f := direct.DeclaredField(name, descriptor); f != nil {
 				return f
 			}
-			for _, super := range direct.AllInterfaces {
+			for super := range direct.AllInterfaces.All {
 				if f := super.DeclaredField(name, descriptor); f != nil {
 					return f
 				}
@@ -36,7 +36,7 @@ func FindMethod(c *model.Class, name, descriptor string) *model.Method {
 		return c.DeclaredMethod(name, descriptor)
 	}
 	m := c.InheritedMethod(name, descriptor)
-	if m != nil && (m.Class == c || !c.IsInterface() || m.Is(classfile.AccPublic) && !m.IsStatic()) {
+	if m != nil && (m.Class() == c || !c.IsInterface() || m.Is(classfile.AccPublic) && !m.IsStatic()) {
 		return m
 	}
 	candidates := maximallySpecific(c, name, descriptor)
@@ -51,13 +51,13 @@ func FindMethod(c *model.Class, name, descriptor string) *model.Method {
 
 func maximallySpecific(c *model.Class, name, descriptor string) []*model.Method {
 	var all []*model.Method
-	for _, super := range c.AllInterfaces {
+	for super := range c.AllInterfaces.All {
 		if m := super.DeclaredMethod(name, descriptor); isVirtual(m) {
 			all = append(all, m)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(all), func(m *model.Method) bool {
-		return slices.ContainsFunc(all, func(other *model.Method) bool { return other != m && other.Class.IsSubtypeOf(m.Class) })
+		return slices.ContainsFunc(all, func(other *model.Method) bool { return other != m && other.Class().IsSubtypeOf(m.Class()) })
 	})
 }
 
@@ -69,18 +69,18 @@ func concrete(methods []*model.Method) []*model.Method {
 // receiver (JVMS 5.4.6). It fills in interface tables as it goes.
 func Select(receiver *model.Class, resolved *model.Method) (*model.Method, error) {
 	m := resolved
-	switch metadata := resolved.Metadata; metadata.Dispatch {
+	switch metadata := &resolved.Metadata; metadata.Dispatch {
 	case layout.Direct:
 	case layout.Virtual:
 		m = receiver.Virtual(int(metadata.TableAt-layout.ClassVirtualTable) / tableEntrySize)
 	case layout.Interface:
 		base := model.BaseOf(mem.Of(metadata))
-		entry := model.FindSecondary(base, receiver.Metadata, metadata.Holder)
+		entry := model.FindSecondary(base, &receiver.Metadata, metadata.Holder)
 		if entry == nil {
-			return nil, NotImplemented(receiver, resolved.Class)
+			return nil, NotImplemented(receiver, resolved.Class())
 		}
 		var err error
-		if !resolved.Class.IsInterface() {
+		if !resolved.Class().IsInterface() {
 			m = selectOverflow(receiver, resolved)
 		} else if m, err = selectForInterface(receiver, resolved); err != nil {
 			return nil, err
@@ -96,8 +96,8 @@ func Select(receiver *model.Class, resolved *model.Method) (*model.Method, error
 }
 
 func notDefined(receiver *model.Class, resolved, selected *model.Method) error {
-	if selected.Class.IsInterface() && hasDefaults(receiver) {
-		return model.AbstractMethodError.With("Method %s.%s%s is abstract", receiver.Name, selected.Name, selected.Descriptor)
+	if selected.Class().IsInterface() && hasDefaults(receiver) {
+		return model.AbstractMethodError.With("Method %s.%s%s is abstract", receiver.Name(), selected.Name(), selected.Descriptor())
 	}
 	var modifier, selection string
 	if resolved.IsAbstract() {
@@ -107,14 +107,14 @@ func notDefined(receiver *model.Class, resolved, selected *model.Method) error {
 		selection = " Selected method is 'abstract " + selected.External() + "'."
 	}
 	return model.AbstractMethodError.With("Receiver class %s does not define or inherit an implementation of the resolved method '%s%s' of %s %s.%s",
-		receiver, modifier, model.ExternalMethod(resolved.Name, resolved.Descriptor), kindOf(resolved.Class), resolved.Class, selection)
+		receiver, modifier, model.ExternalMethod(resolved.Name(), resolved.Descriptor()), kindOf(resolved.Class()), resolved.Class(), selection)
 }
 
 // hasDefaults reports whether any interface of c has an instance method with code. HotSpot
 // gives such a class a method for each one that it lacks, which throws with other words.
 func hasDefaults(c *model.Class) bool {
-	return slices.ContainsFunc(c.AllInterfaces, func(i *model.Class) bool {
-		return slices.ContainsFunc(i.Methods, func(m *model.Method) bool { return !m.IsAbstract() && !m.IsStatic() })
+	return c.AllInterfaces.ContainsFunc(func(i *model.Class) bool {
+		return i.Methods.ContainsFunc(func(m *model.Method) bool { return !m.IsAbstract() && !m.IsStatic() })
 	})
 }
 
@@ -124,10 +124,10 @@ func NotImplemented(receiver, wanted *model.Class) error {
 }
 
 func selectForInterface(receiver *model.Class, resolved *model.Method) (*model.Method, error) {
-	for c := receiver; c != nil; c = c.Super {
-		if m := c.DeclaredMethod(resolved.Name, resolved.Descriptor); isVirtual(m) {
+	for c := receiver; c != nil; c = c.Super() {
+		if m := c.DeclaredLike(resolved); isVirtual(m) {
 			if !m.Is(classfile.AccPublic) {
-				return nil, model.IllegalAccessError.With("'%s' is not public, and cannot implement a method of %s", m.External(), resolved.Class)
+				return nil, model.IllegalAccessError.With("'%s' is not public, and cannot implement a method of %s", m.External(), resolved.Class())
 			}
 			return m, nil
 		}
@@ -137,7 +137,7 @@ func selectForInterface(receiver *model.Class, resolved *model.Method) (*model.M
 
 // selectDefault returns an abstract method if no default applies.
 func selectDefault(c *model.Class, resolved *model.Method) (*model.Method, error) {
-	candidates := maximallySpecific(c, resolved.Name, resolved.Descriptor)
+	candidates := maximallySpecific(c, resolved.Name(), resolved.Descriptor())
 	switch defaults := concrete(candidates); len(defaults) {
 	case 0:
 		return candidates[0], nil
@@ -145,7 +145,7 @@ func selectDefault(c *model.Class, resolved *model.Method) (*model.Method, error
 		return defaults[0], nil
 	default:
 		return nil, model.IncompatibleClassChangeError.With("Conflicting default methods: %s.%s %s.%s",
-			defaults[0].Class.Name, resolved.Name, defaults[1].Class.Name, resolved.Name)
+			defaults[0].Class().Name(), resolved.Name(), defaults[1].Class().Name(), resolved.Name())
 	}
 }
 
@@ -153,14 +153,14 @@ func selectDefault(c *model.Class, resolved *model.Method) (*model.Method, error
 // class that it names and the method that it resolved to.
 func SelectSpecial(caller, named *model.Class, m *model.Method) (*model.Method, error) {
 	if !m.IsConstructor() && !named.IsInterface() && caller != named && caller.IsSubtypeOf(named) {
-		named = caller.Super
-		for c := named; c != nil && c != m.Class; c = c.Super {
-			if nearer := c.DeclaredMethod(m.Name, m.Descriptor); nearer != nil && !nearer.IsStatic() {
+		named = caller.Super()
+		for c := named; c != nil && c != m.Class(); c = c.Super() {
+			if nearer := c.DeclaredLike(m); nearer != nil && !nearer.IsStatic() {
 				return nearer, nil
 			}
 		}
 	}
-	if m.Class.IsInterface() && m.Class != named {
+	if m.Class().IsInterface() && m.Class() != named {
 		return selectDefault(named, m)
 	}
 	return m, nil

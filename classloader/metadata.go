@@ -1,60 +1,38 @@
 package classloader
 
 import (
-	"slices"
-
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// makeMetadata writes what generated code and the collector read of c, in one block:
-// the layout.Class, the virtual table, reference offsets, secondaries and interface tables.
+// makeMetadata writes what generated code and the collector read of c beyond its virtual table: the
+// layout.Class, and in one block the reference offsets, secondaries and interface tables.
 func (r *Registry) makeMetadata(c *model.Class, ownRefs []int32) error {
-	refs, virtuals, secondaries := ownRefs, c.Virtuals, secondariesOf(c)
-	if c.Super != nil {
-		inherited := c.Super.Metadata
-		refs = slices.Concat(mem.Slice[int32](r.Space.At(inherited.RefOffsets), int(inherited.RefCount)), ownRefs)
+	var inherited []int32
+	if super := c.Super(); super != nil {
+		inherited = mem.Slice[int32](r.Space.At(super.Metadata.RefOffsets), int(super.Metadata.RefCount))
 	}
-	if c.IsInterface() {
-		virtuals = nil
-	}
-	refsAt := layout.ClassVirtualTable + int32(len(virtuals))*tableEntrySize
-	secondariesAt := refsAt + int32(len(refs))*4
-	at, err := c.LoaderData.Arena.Allocate(int(secondariesAt) + secondariesSize(c, secondaries))
+	count, secondaries := len(inherited)+len(ownRefs), secondariesOf(c)
+	at, err := c.LoaderData().Arena.Allocate(4*count + secondariesSize(c, secondaries))
 	if err != nil {
 		return err
 	}
-
-	c.Metadata = mem.At[layout.Class](at)
-	c.Metadata.ID = r.Space.Classes.Add(c)
-	c.Metadata.Initializer.Store(layout.NoInitializer)
 	r.describeInstances(c)
 	fillDisplay(c)
-	for _, m := range c.Methods {
-		m.Metadata.Holder = c.Offset()
-	}
-	if !c.IsInterface() {
-		writeVirtualTable(c)
-	}
-	c.Metadata.RefOffsets, c.Metadata.RefCount = layout.Offset(at.Plus(refsAt)), int32(len(refs))
-	copy(mem.Slice[int32](at.Plus(refsAt), len(refs)), refs)
-	writeSecondaries(c, secondaries, at.Plus(secondariesAt))
+	c.Metadata.RefOffsets, c.Metadata.RefCount = layout.Offset(at), int32(count)
+	refs := mem.Slice[int32](at, count)
+	copy(refs[copy(refs, inherited):], ownRefs)
+	writeSecondaries(c, secondaries, at+mem.Addr(4*count))
+	c.Publish()
 	return nil
 }
 
-// writeVirtualTable moves c.Virtuals to its place in c's metadata.
-func writeVirtualTable(c *model.Class) {
-	table := mem.Slice[layout.Offset](mem.Of(c.Metadata).Plus(layout.ClassVirtualTable), len(c.Virtuals))
-	copy(table, c.Virtuals)
-	c.Virtuals = table
-}
-
 func secondariesOf(c *model.Class) []*model.Class {
-	secondaries := slices.Clip(c.AllInterfaces)
-	for super := c; super != nil; super = super.Super {
-		if super != c && super.Depth >= layout.DisplaySize || len(super.VtableOverflow) > 0 {
+	secondaries := c.AllInterfaces.Slice()
+	for super := c; super != nil; super = super.Super() {
+		if super != c && super.Depth >= layout.DisplaySize || len(super.VtableOverflow()) > 0 {
 			secondaries = append(secondaries, super)
 		}
 	}
@@ -64,12 +42,12 @@ func secondariesOf(c *model.Class) []*model.Class {
 // tableSize is the bytes of c's table for one of its secondaries.
 func tableSize(c, super *model.Class) int32 {
 	switch {
-	case c.File != nil && c.Is(classfile.AccAbstract|classfile.AccInterface):
+	case c.File() != nil && c.Is(classfile.AccAbstract|classfile.AccInterface):
 		return 0
 	case super.IsInterface():
-		return int32(len(super.Virtuals)) * tableEntrySize
+		return int32(len(super.Virtuals())) * tableEntrySize
 	}
-	return int32(len(super.VtableOverflow)) * tableEntrySize
+	return int32(len(super.VtableOverflow())) * tableEntrySize
 }
 
 func secondariesSize(c *model.Class, secondaries []*model.Class) int {
@@ -91,29 +69,29 @@ func writeSecondaries(c *model.Class, secondaries []*model.Class, at mem.Addr) {
 }
 
 func fillDisplay(c *model.Class) {
-	if c.Super != nil {
-		c.Metadata.Display = c.Super.Metadata.Display
+	if c.Super() != nil {
+		c.Metadata.Display = c.Super().Metadata.Display
 	}
-	if c.File != nil && !c.IsInterface() && c.Depth < layout.DisplaySize {
+	if c.File() != nil && !c.IsInterface() && c.Depth < layout.DisplaySize {
 		c.Metadata.Display[c.Depth] = c.Offset()
 		c.Metadata.DisplayAt = layout.ClassDisplay + int32(c.Depth)*tableEntrySize
 	}
 }
 
 func (r *Registry) describeInstances(c *model.Class) {
-	metadata := c.Metadata
+	metadata := &c.Metadata
 	if c.IsInterface() {
 		metadata.Flags |= layout.ClassIsInterface
 	}
-	if c.LoaderData.Unloadable() {
+	if c.LoaderData().Unloadable() {
 		metadata.Flags |= layout.ClassIsUnloadable
 	}
-	if slices.Contains(c.AllInterfaces, r.known.Cloneable) {
+	if c.AllInterfaces.ContainsFunc(func(i *model.Class) bool { return i == r.known.Cloneable }) {
 		metadata.Flags |= layout.ClassIsCloneable
 	}
 	if c.IsArray() {
-		kind := c.Element.Kind()
-		metadata.Element, metadata.ElementKind, metadata.ElementShift = c.Element.Offset(), kind, kind.Shift()
+		kind := c.Element().Kind()
+		metadata.Element, metadata.ElementKind, metadata.ElementShift = c.Element().Offset(), kind, kind.Shift()
 		metadata.Shape = layout.ShapePrimitiveArray
 		if kind == layout.Ref {
 			metadata.Shape = layout.ShapeRefArray
@@ -121,11 +99,11 @@ func (r *Registry) describeInstances(c *model.Class) {
 		return
 	}
 	metadata.Size = mem.AlignUp(c.FieldsEnd, layout.ObjectAlign)
-	if c.Super != nil {
-		metadata.Shape = c.Super.Metadata.Shape
-		metadata.Flags |= c.Super.Metadata.Flags & layout.ClassHasHotField
+	if c.Super() != nil {
+		metadata.Shape = c.Super().Metadata.Shape
+		metadata.Flags |= c.Super().Metadata.Flags & layout.ClassHasHotField
 	}
-	switch c.Name {
+	switch c.Name() {
 	case "java/lang/Class":
 		metadata.Shape = layout.ShapeMirror
 	case "java/lang/ref/SoftReference":

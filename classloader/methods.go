@@ -1,14 +1,13 @@
 package classloader
 
 import (
-	"math"
+	"cmp"
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/bytecode"
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // Each method is dispatched in one of three ways, which its layout.Method records.
@@ -31,111 +30,117 @@ import (
 
 const (
 	tableEntrySize = 4
+	usualSlots     = 256 // a table of so many is built on the stack
+	unlimited      = -1
 	visibleOutside = classfile.AccPublic | classfile.AccProtected
 )
 
-// makeMethods makes c's methods, and decides how each is dispatched.
-func (r *Registry) makeMethods(c *model.Class) error {
-	methods := make([]model.Method, len(c.File.Methods))
-	metadata, err := c.LoaderData.Arena.Allocate(len(methods) * int(layout.MethodSize))
-	if err != nil {
-		return err
+// virtualRoom is the most slots that a class's vtable can have.
+func virtualRoom(c *model.ClassOrigin) (slots int) {
+	if c.Super != nil && c.File.Flags&classfile.AccInterface == 0 {
+		slots = len(c.Super.Virtuals())
 	}
-	c.Methods = make([]*model.Method, len(methods))
-	for i := range methods {
-		m, member := &methods[i], &c.File.Methods[i]
-		c.Methods[i], m.Class, m.Index, m.Slot, m.Flags = m, c, uint16(i), uint32(i), member.Flags
-		m.Name, m.Descriptor = c.File.Utf8(member.Name), c.File.Utf8(member.Descriptor)
-		if m.Name == "<clinit>" {
-			m.Flags = classfile.AccStatic // its other flags are ignored
+	if c.File.Flags&classfile.AccFinal != 0 {
+		return slots
+	}
+	for _, m := range c.File.Methods {
+		if m.Flags&(classfile.AccStatic|classfile.AccPrivate) == 0 {
+			slots++
 		}
-		r.register(m, metadata.Plus(int32(i)*layout.MethodSize))
 	}
-	if c.IsInterface() {
-		numberInterfaceMethods(c)
-		return nil
-	}
-	r.makeVirtualTable(c, math.MaxInt)
-	c.Finalizes = r.Options.Finalization && finalizes(c)
-	return nil
+	return slots
 }
 
-func (r *Registry) register(m *model.Method, metadata mem.Addr) {
-	m.Metadata = mem.At[layout.Method](metadata)
-	m.Metadata.ID = r.Space.Methods.Add(m)
-	*metadata.Plus(layout.MethodEntry).U64() = uint64(r.Space.CallInterpreter)
+// makeMembers makes c's methods and fields, and decides how each method is dispatched.
+func (r *Registry) makeMembers(c *model.Class) error {
+	if err := c.MakeMembers(); err != nil {
+		return err
+	} else if c.IsInterface() {
+		return numberInterfaceMethods(c)
+	}
+	c.Finalizes = r.Options.Finalization && finalizes(c)
+	return r.makeVirtualTable(c, unlimited)
 }
 
 // isVirtual reports whether m can override or be overridden.
 func isVirtual(m *model.Method) bool {
-	return m != nil && !m.Is(classfile.AccStatic|classfile.AccPrivate) && m.Name[0] != '<'
+	return m != nil && !m.Is(classfile.AccStatic|classfile.AccPrivate) && !m.IsInitializer()
 }
 
 func canOverride(c *model.Class, m *model.Method) bool {
-	return m.Is(visibleOutside) || m.Class.Package == c.Package
+	return m.Is(visibleOutside) || m.Class().Package() == c.Package()
 }
 
-func numberInterfaceMethods(c *model.Class) {
-	for _, m := range c.Methods {
+func numberInterfaceMethods(c *model.Class) error {
+	table := make([]layout.Offset, 0, usualSlots)
+	for m := range c.Methods.All {
 		if isVirtual(m) {
-			m.Metadata.Dispatch, m.Metadata.TableAt = layout.Interface, int32(len(c.Virtuals))*tableEntrySize
-			c.Virtuals = append(c.Virtuals, m.Offset())
+			m.Metadata.Dispatch, m.Metadata.TableAt = layout.Interface, int32(len(table))*tableEntrySize
+			table = append(table, m.Offset())
 		}
 	}
+	return c.SetVirtuals(table)
 }
 
-// makeVirtualTable builds c's vtable, of at most room slots. Further methods go to c.VtableOverflow.
-func (r *Registry) makeVirtualTable(c *model.Class, room int) {
+// makeVirtualTable builds c's vtable. If that must have a given size, further methods go to c.VtableOverflow.
+func (r *Registry) makeVirtualTable(c *model.Class, size int) error {
+	var overflow []*model.Method
+	table := make([]layout.Offset, 0, usualSlots)
 	assign := func(m *model.Method, slot int) {
 		switch {
 		case m.Is(classfile.AccFinal) || c.Is(classfile.AccFinal):
-		case slot == room:
-			m.Metadata.Dispatch, m.Metadata.TableAt = layout.Interface, int32(len(c.VtableOverflow))*tableEntrySize
-			c.VtableOverflow = append(c.VtableOverflow, m)
+		case slot == size:
+			m.Metadata.Dispatch, m.Metadata.TableAt = layout.Interface, int32(len(overflow))*tableEntrySize
+			overflow = append(overflow, m)
 		default:
 			m.Metadata.Dispatch, m.Metadata.TableAt = layout.Virtual, layout.ClassVirtualTable+int32(slot)*tableEntrySize
-			if slot == len(c.Virtuals) {
-				c.Virtuals = append(c.Virtuals, m.Offset())
+			if slot == len(table) {
+				table = append(table, m.Offset())
 			}
 		}
 	}
-	if c.Super != nil {
-		c.Virtuals = append(make([]layout.Offset, 0, len(c.Super.Virtuals)+len(c.Methods)), c.Super.Virtuals...)
+	if c.Super() != nil {
+		table = append(table, c.Super().Virtuals()...)
 	}
-	for slot := range c.Virtuals {
-		inherited := c.Virtual(slot)
+	for slot := range table {
+		inherited := c.Super().Virtual(slot)
 		if inherited == nil {
 			continue
 		}
-		if m := c.DeclaredMethod(inherited.Name, inherited.Descriptor); isVirtual(m) && overridesSlot(c, slot) {
-			c.Virtuals[slot] = m.Offset()
-			firstOverride := inherited.NotOverridden.Holds()
-			if inherited.NotOverridden.Break() {
-				r.Space.Outdated.Store(true)
-			}
-			if firstOverride {
-				r.Space.Overridden.Add(1)
-			}
+		if m := c.DeclaredLike(inherited); isVirtual(m) && overridesSlot(c, slot) {
+			table[slot] = m.Offset()
+			r.noteOverride(inherited)
 			// A package-private method cannot share a slot that other packages may take over.
 			if m.Is(visibleOutside) || !inherited.Is(visibleOutside) {
 				assign(m, slot)
 			}
 		}
 	}
-	for _, m := range c.MethodSlots() { // the oldest first, so that a redefinition does not push them out of the table
-		if isVirtual(m) && m.Failure == nil && m.Metadata.Dispatch == layout.Direct {
-			assign(m, len(c.Virtuals))
+	for m := range c.MethodSlots { // the oldest first, so that a redefinition does not push them out of the table
+		if isVirtual(m) && m.Failure() == nil && m.Metadata.Dispatch == layout.Direct {
+			assign(m, len(table))
 		}
+	}
+	table = append(table, make([]layout.Offset, max(size-len(table), 0))...)
+	return cmp.Or(c.SetVirtuals(table), c.SetVtableOverflow(overflow))
+}
+
+func (r *Registry) noteOverride(m *model.Method) {
+	if m.NotOverridden.Holds() {
+		if m.NotOverridden.Break() {
+			r.Space.Outdated.Store(true)
+		}
+		r.Space.Overridden.Add(1)
 	}
 }
 
 // overridesSlot reports whether c can override any method that has held slot (JVMS 5.4.5).
 // As on HotSpot, a class from before Java 7 is compared only with the method that it inherits there.
 func overridesSlot(c *model.Class, slot int) bool {
-	if c.File.Major < classfile.Java7 {
-		return canOverride(c, c.Super.Virtual(slot))
+	if c.File().Major < classfile.Java7 {
+		return canOverride(c, c.Super().Virtual(slot))
 	}
-	for super := c.Super; super != nil && slot < len(super.Virtuals); super = super.Super {
+	for super := c.Super(); super != nil && slot < len(super.Virtuals()); super = super.Super() {
 		if canOverride(c, super.Virtual(slot)) {
 			return true
 		}
@@ -145,13 +150,13 @@ func overridesSlot(c *model.Class, slot int) bool {
 
 // checkFinalMethods rejects an override of a final method. It reads c's file, since it runs before c's methods are made.
 func checkFinalMethods(c *model.Class) error {
-	for super := c.Super; super != nil && !c.IsInterface(); super = super.Super {
-		for _, final := range super.Methods {
+	for super := c.Super(); super != nil && !c.IsInterface(); super = super.Super() {
+		for final := range super.Methods.All {
 			if !final.Is(classfile.AccFinal) || !isVirtual(final) || !canOverride(c, final) {
 				continue
 			}
-			if _, overrides := virtualIn(c.File, final); overrides {
-				return model.IncompatibleClassChangeError.With("class %s overrides final method %s.%s%s", c, super, final.Name, final.Descriptor)
+			if _, overrides := virtualIn(c.File(), final); overrides {
+				return model.IncompatibleClassChangeError.With("class %s overrides final method %s.%s%s", c, super, final.Name(), final.Descriptor())
 			}
 		}
 	}
@@ -161,8 +166,8 @@ func checkFinalMethods(c *model.Class) error {
 func finalizes(c *model.Class) bool {
 	m := c.DeclaredMethod("finalize", "()V")
 	if !isVirtual(m) {
-		return c.Super != nil && c.Super.Finalizes
+		return c.Super() != nil && c.Super().Finalizes
 	}
-	code, _ := c.File.Code(m.Member())
+	code, _ := c.File().Code(m.Member())
 	return !slices.Equal(code.Bytecode, []byte{byte(bytecode.Return)})
 }

@@ -27,7 +27,7 @@ func (r *Registry) makeMirror(t *thread.Thread, c *model.Class, d Definition) er
 	}
 	mirror.SetInt(layout.MirrorClass, int32(c.Offset()))
 	f := &r.mirror
-	f.loader.Set(mirror, c.Loader.Object.Value())
+	f.loader.Set(mirror, c.Loader().Object.Value())
 	if r.javaBase.Load() != nil { // until then the field is null, and the JDK relies on that
 		f.module.Set(mirror, c.Module().Object.Value())
 	}
@@ -36,8 +36,8 @@ func (r *Registry) makeMirror(t *thread.Thread, c *model.Class, d Definition) er
 	f.protectionDomain.Set(mirror, d.ProtectionDomain.Value())
 	f.classData.Set(mirror, d.ClassData.Value())
 	if c.IsArray() {
-		f.componentType.Set(mirror, c.Element.Mirror().Value())
-		f.protectionDomain.Set(mirror, f.protectionDomain.Get(c.Element.Mirror()))
+		f.componentType.Set(mirror, c.Element().Mirror().Value())
+		f.protectionDomain.Set(mirror, f.protectionDomain.Get(c.Element().Mirror()))
 	}
 	c.SetMirror(mirror)
 	return nil
@@ -48,8 +48,8 @@ func modifiers(c *model.Class) uint16 {
 	const written, access = 0x7fff, classfile.AccPublic | classfile.AccProtected | classfile.AccPrivate
 	switch {
 	case c.IsArray():
-		return modifiers(c.Element)&access | classfile.AccFinal | classfile.AccAbstract
-	case c.File == nil:
+		return modifiers(c.Element())&access | classfile.AccFinal | classfile.AccAbstract
+	case c.File() == nil:
 		return c.Flags
 	}
 	flags := c.Flags
@@ -61,9 +61,9 @@ func modifiers(c *model.Class) uint16 {
 
 // InnerClassEntry returns what c's InnerClasses attribute says of c itself.
 func InnerClassEntry(c *model.Class) (classfile.InnerClass, bool) {
-	if c.File != nil {
-		for _, entry := range c.File.InnerClasses() {
-			if entry.Inner == c.File.This || entry.Inner != 0 && c.File.ClassName(entry.Inner) == c.Name {
+	if c.File() != nil {
+		for _, entry := range c.File().InnerClasses() {
+			if entry.Inner == c.File().This || entry.Inner != 0 && c.File().ClassName(entry.Inner) == c.Name() {
 				return entry, true
 			}
 		}

@@ -11,7 +11,7 @@ import (
 // ModuleOf returns the Go side of a java.lang.Module. It is no safepoint.
 func (r *Registry) ModuleOf(object model.Ref) (*model.Module, error) {
 	if id := object.At(layout.MemberTarget).Atomic32().Load(); id != 0 {
-		return r.modules.Get(id), nil
+		return r.Space.Modules.Get(id), nil
 	}
 	loader, err := r.loaderOfModule(object)
 	if err != nil {
@@ -52,7 +52,7 @@ func (r *Registry) DefineModule(object model.Ref, m *model.Module, packages []st
 		m.Include(m.Loader.Package(name))
 	}
 	m.Loader.AddModule(m.Name)
-	m.ID = r.modules.Add(m)
+	m.ID = r.Space.Modules.Add(m)
 	object.At(layout.MemberTarget).Atomic32().Store(m.ID)
 	if first {
 		r.adoptEarlyClasses(m)
@@ -64,11 +64,11 @@ func (r *Registry) DefineModule(object model.Ref, m *model.Module, packages []st
 func (r *Registry) adoptEarlyClasses(javaBase *model.Module) {
 	r.javaBase.Store(javaBase)
 	for c := range r.Space.Classes.All() {
-		if c.Metadata != nil && c.Mirror() != model.Null {
+		if c.Mirror() != model.Null {
 			r.mirror.module.Set(c.Mirror(), javaBase.Object.Value())
 		}
 	}
 }
 
 // Modules yields the named modules.
-func (r *Registry) Modules() iter.Seq[*model.Module] { return r.modules.All() }
+func (r *Registry) Modules() iter.Seq[*model.Module] { return r.Space.Modules.All() }

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/gc"
+	"github.com/troupe-vm/troupe/internal/classstore"
 	"github.com/troupe-vm/troupe/internal/events"
 	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
@@ -74,22 +75,27 @@ type Registry struct {
 	Boot *model.Loader
 	// Defined is published for each class that is derived from a class file.
 	Defined events.Topic[DefinedClass]
+	// Restored is published once the classes of a snapshot are there, for which Defined is not. None of their code has run.
+	Restored events.Topic[struct{}]
 	// Agents is nil until it is set, with the world stopped.
 	Agents Agents
 
-	known        *model.Known
-	bootPath     *bootPath
-	mirror       mirrorFields
-	system       atomic.Pointer[model.Loader]
-	javaBase     atomic.Pointer[model.Module]
-	modules      model.Table[model.Module]
-	constraints  constraintTable
-	pending      pendingSupertypes
-	plainLambdas bool // see keepsMetafactory
-	files        fileTable
-	hiddenCount  atomic.Uint64
-	loadedCount  atomic.Int64
-	unloadable   unloadableSize
+	known         *model.Known
+	bootPath      *bootPath
+	mirror        mirrorFields
+	system        atomic.Pointer[model.Loader]
+	javaBase      atomic.Pointer[model.Module]
+	constraints   constraintTable
+	pending       pendingSupertypes
+	plainLambdas  bool // see keepsMetafactory
+	plainBoot     bool // the boot loader has only the JDK's classes, as they are
+	files         fileTable
+	classPath     classstore.ClassPath
+	store         storeUse
+	hiddenCount   atomic.Uint64
+	loadedCount   atomic.Int64
+	unloadedCount atomic.Int64
+	unloadable    unloadableSize
 
 	mu      invariant.Mutex[invariant.Classes] // for linkers, and for making loaders and modules
 	linkers map[linkerKey]*model.Method
@@ -107,6 +113,8 @@ func New(config Config) (*Registry, error) {
 		return nil, err
 	}
 	r := &Registry{Config: config, Boot: boot, known: &config.Space.Known, bootPath: path}
+	r.classPath = classPathOf(config.Options)
+	r.plainBoot = len(config.Options.PatchModules) == 0 && len(config.Options.BootClassPath) == 0
 	r.plainLambdas = keepsMetafactory(config.Options)
 	config.Space.Unloading.Listen(r.forget)
 	return r, nil
@@ -144,8 +152,8 @@ func (r *Registry) LoaderOf(object model.Ref) (*model.Loader, error) {
 	}
 	r.unloadable.bytes.Add(loaderOverhead)
 	class := r.Space.ClassOf(object)
-	loader.Privileged = class.Loader == r.Boot && class.Name == "jdk/internal/loader/ClassLoaders$PlatformClassLoader"
-	builtIn := class.Loader == r.Boot && strings.HasPrefix(class.Name, "jdk/internal/loader/ClassLoaders$")
+	loader.Privileged = class.Loader() == r.Boot && class.Name() == "jdk/internal/loader/ClassLoaders$PlatformClassLoader"
+	builtIn := class.Loader() == r.Boot && strings.HasPrefix(class.Name(), "jdk/internal/loader/ClassLoaders$")
 	if builtIn || r.Options.KeepClasses {
 		loader.MakePermanent()
 	}

@@ -11,14 +11,14 @@ const firstStrictVersion = 52
 // relaxesAccess reports whether from may use c and its members whatever their modifiers. Early compilers
 // emitted such uses, so -XX:+RelaxAccessControlCheck allows them between old classes that have one trusted origin.
 func (r *Registry) relaxesAccess(from, c *model.Class) bool {
-	if !r.Options.RelaxAccess || from.Loader != c.Loader {
+	if !r.Options.RelaxAccess || from.Loader() != c.Loader() {
 		return false
 	}
-	if from.File == nil || c.File == nil || max(from.File.Major, c.File.Major) >= firstStrictVersion {
+	if from.File() == nil || c.File() == nil || max(from.File().Major, c.File().Major) >= firstStrictVersion {
 		return false
 	}
 	domain := r.known.Class.Field("protectionDomain")
-	trusted := r.Options.NoVerify || !r.Options.VerifyAll && r.isSystemLoaderOrAncestor(c.Loader)
+	trusted := r.Options.NoVerify || !r.Options.VerifyAll && r.isSystemLoaderOrAncestor(c.Loader())
 	return trusted && domain.Get(from.Mirror()) == domain.Get(c.Mirror())
 }
 

@@ -47,11 +47,11 @@ func (r *Registry) rethrowFailure(t *thread.Thread, p *model.Pool, index uint16,
 	}
 	first := constant.Failure.Get()
 	class := r.Space.ClassOf(first)
-	if !constant.Thrown.Swap(true) || !class.Loader.IsBoot() {
+	if !constant.Thrown.Swap(true) || !class.Loader().IsBoot() {
 		return t.Throw(first)
 	}
 	// A copy has the trace of this attempt.
-	again := model.Throwable(class.Name).With("%s", constantName(p.File, index))
+	again := model.Throwable(class.Name()).With("%s", constantName(p.File, index))
 	if message := first.Ref(r.known.ThrowableMessage); message != model.Null {
 		again.Message = r.Heap.Text(message)
 	}
@@ -80,7 +80,7 @@ func constantName(file *classfile.File, index uint16) (name string) {
 func (r *Registry) resolve(t *thread.Thread, p *model.Pool, index uint16) (model.Constant, error) {
 	switch tag := p.File.Tag(index); tag {
 	case classfile.TagClass:
-		named, err := r.Load(t, p.Class.Loader, p.File.ClassName(index))
+		named, err := r.Load(t, p.Class.Loader(), p.File.ClassName(index))
 		if err != nil {
 			return model.Constant{}, err
 		}
@@ -135,10 +135,10 @@ func (r *Registry) resolveField(t *thread.Thread, from, named *model.Class, name
 	if f == nil {
 		return nil, model.NoSuchField(named, name, descriptor)
 	}
-	if ok, err := r.canAccessMember(t, from, named, f.Class, f.Flags); err != nil {
+	if ok, err := r.canAccessMember(t, from, named, f.Class(), f.Flags); err != nil {
 		return nil, err
-	} else if !ok && !r.relaxesAccess(from, f.Class) {
-		return nil, memberDenial(from, f.Class, f.Flags, "field "+f.Class.String()+"."+name)
+	} else if !ok && !r.relaxesAccess(from, f.Class()) {
+		return nil, memberDenial(from, f.Class(), f.Flags, "field "+f.Class().String()+"."+name)
 	}
 	return f, r.constrainField(from, f)
 }
@@ -152,10 +152,10 @@ func (r *Registry) ResolveMethod(t *thread.Thread, from, named *model.Class, nam
 	if from == nil || named.IsArray() && name == "clone" {
 		return m, nil
 	}
-	if ok, err := r.canAccessMember(t, from, named, m.Class, m.Flags); err != nil {
+	if ok, err := r.canAccessMember(t, from, named, m.Class(), m.Flags); err != nil {
 		return nil, err
-	} else if !ok && !r.relaxesAccess(from, m.Class) {
-		return nil, memberDenial(from, m.Class, m.Flags, "method '"+m.External()+"'")
+	} else if !ok && !r.relaxesAccess(from, m.Class()) {
+		return nil, memberDenial(from, m.Class(), m.Flags, "method '"+m.External()+"'")
 	}
 	return m, r.constrainMethod(from, named, m)
 }
@@ -177,5 +177,5 @@ func (r *Registry) ClassAt(t *thread.Thread, c *model.Class, file *classfile.Fil
 	if index == file.This {
 		return c, nil
 	}
-	return r.Load(t, c.Loader, file.ClassName(index))
+	return r.Load(t, c.Loader(), file.ClassName(index))
 }

@@ -1,52 +1,52 @@
 package classloader
 
 import (
+	"errors"
 	"slices"
 
-	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 )
 
-// Contents is what a Registry knows beyond model.Contents. A snapshot saves it, and another Registry adopts it.
-type Contents struct {
-	boot        *model.Loader
-	mirror      mirrorFields
-	javaBase    *model.Module
-	modules     *model.Table[model.Module]
-	constraints map[constraintKey]*constraintGroup
-	linkers     map[linkerKey]*model.Method
-
-	hiddenCount                  uint64
-	loadedCount, unloadableBytes int64
+// Image is what a Registry knows beyond model.Image.
+type Image struct {
+	primitives  [len(model.PrimitiveKinds)]layout.Offset
+	hiddenCount uint64
+	loadedCount int64
 }
 
-// Contents shares its memory with r, so the world must be stopped while it is used.
-func (r *Registry) Contents() *Contents {
-	for l := range r.Space.Loaders.All() {
-		l.Symbols = classfile.Symbols{} // its hashes are this process's. The classes keep their text
+// Save needs the world to be stopped.
+func (r *Registry) Save(w *model.ImageWriter) Image {
+	if len(r.constraints.groups) > 0 {
+		w.Err = errors.New("the boot has imposed loading constraints")
 	}
-	return &Contents{
-		r.Boot, r.mirror, r.javaBase.Load(), &r.modules, r.constraints.groups, r.linkers,
-		r.hiddenCount.Load(), r.loadedCount.Load(), r.unloadable.bytes.Load(),
+	image := Image{hiddenCount: r.hiddenCount.Load(), loadedCount: r.loadedCount.Load()}
+	for i, c := range r.known.Primitives {
+		image.primitives[i] = c.Offset()
 	}
+	return image
 }
 
-// Adopt takes a snapshot's classes, in place of Bootstrap.
-func (r *Registry) Adopt(c *Contents) {
-	r.Boot, r.mirror, r.constraints.groups, r.linkers = c.boot, c.mirror, c.constraints, c.linkers
-	r.javaBase.Store(c.javaBase)
-	r.modules.Adopt(c.modules)
-	r.hiddenCount.Store(c.hiddenCount)
-	r.loadedCount.Store(c.loadedCount)
-	r.unloadable.bytes.Store(c.unloadableBytes)
+// Restore follows that of the space, and comes before Bootstrap.
+func (r *Registry) Restore(image *Image) {
+	for i, offset := range image.primitives {
+		r.known.Primitives[i] = r.Space.ClassAt(offset)
+	}
+	r.linkers = map[linkerKey]*model.Method{}
+	for _, m := range r.Space.Linkers() {
+		r.linkers[linkerKey{m.Name(), m.Descriptor()}] = m
+	}
+	r.javaBase.Store(r.known.Primitives[0].Module())
+	r.hiddenCount.Store(image.hiddenCount)
+	r.loadedCount.Store(image.loadedCount)
+	r.Restored.Publish(struct{}{})
 }
 
 // Uninitialize takes c back to Linked, and clears all its static fields but those named.
 // The caller must ensure that no code still assumes that it is initialized.
 func Uninitialize(c *model.Class, kept ...string) {
-	for _, f := range c.Fields {
-		if f.IsStatic() && !slices.Contains(kept, f.Name) {
+	for f := range c.Fields.All {
+		if f.IsStatic() && !slices.Contains(kept, f.Name()) {
 			f.Set(model.Null, 0)
 		}
 	}

@@ -8,17 +8,18 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-func (r *Registry) loadSupertypes(t *thread.Thread, c *model.Class) error {
+func (r *Registry) loadSupertypes(t *thread.Thread, c *model.ClassOrigin, hidden bool) error {
 	for _, index := range c.File.Interfaces {
 		super, err := r.loadSupertype(t, c, c.File.ClassName(index))
 		if err != nil {
 			return err
 		}
 		if !super.IsInterface() {
-			return model.IncompatibleClassChangeError.With("class %s can not implement %s, because it is not an interface (%s)", c, super, describeModule(super))
+			return model.IncompatibleClassChangeError.With("class %s can not implement %s, because it is not an interface (%s)",
+				model.ExternalName(c.Name, hidden), super, describeModule(super))
 		}
 		c.Interfaces = append(c.Interfaces, super)
-		super.Extended.Store(true)
+		markExtended(super)
 	}
 	if name := c.File.SuperName(); name != "" {
 		super, err := r.loadSupertype(t, c, name)
@@ -26,22 +27,29 @@ func (r *Registry) loadSupertypes(t *thread.Thread, c *model.Class) error {
 		case err != nil:
 			return err
 		case super.IsInterface():
-			return model.IncompatibleClassChangeError.With("class %s has interface %s as super class", c, super)
+			return model.IncompatibleClassChangeError.With("class %s has interface %s as super class", model.ExternalName(c.Name, hidden), super)
 		case super.Is(classfile.AccFinal):
-			return model.IncompatibleClassChangeError.With("class %s cannot inherit from final class %s", c, super)
+			return model.IncompatibleClassChangeError.With("class %s cannot inherit from final class %s", model.ExternalName(c.Name, hidden), super)
 		}
-		c.Super, c.Depth = super, super.Depth+1
-		super.Extended.Store(true)
+		c.Super = super
+		markExtended(super)
 	}
 	collectInterfaces(c)
 	return nil
+}
+
+// markExtended writes only if it must, since that may copy a page of a snapshot.
+func markExtended(c *model.Class) {
+	if !c.Extended.Load() {
+		c.Extended.Store(true)
+	}
 }
 
 func (r *Registry) checkSupertypes(c *model.Class) error {
 	if r.skipsChecks(c) {
 		return nil
 	}
-	for _, super := range append(slices.Clip(c.Interfaces), c.Super) {
+	for _, super := range append(c.Interfaces.Slice(), c.Super()) {
 		if err := checkSupertype(c, super); err != nil {
 			return err
 		}
@@ -50,26 +58,22 @@ func (r *Registry) checkSupertypes(c *model.Class) error {
 }
 
 // collectInterfaces lists a class's own interfaces first, as calls are likeliest to name them.
-func collectInterfaces(c *model.Class) {
+func collectInterfaces(c *model.ClassOrigin) {
 	if len(c.Interfaces) == 0 {
-		if c.Super != nil {
-			c.AllInterfaces = c.Super.AllInterfaces
-		}
 		return
 	}
 	seen := map[*model.Class]bool{}
-	add := func(interfaces []*model.Class) {
-		for _, i := range interfaces {
-			if !seen[i] {
-				seen[i], c.AllInterfaces = true, append(c.AllInterfaces, i)
-			}
+	add := func(i *model.Class) bool {
+		if !seen[i] {
+			seen[i], c.AllInterfaces = true, append(c.AllInterfaces, i)
 		}
+		return true
 	}
-	add(c.Interfaces)
+	slices.Values(c.Interfaces)(add)
 	for _, i := range c.Interfaces {
-		add(i.AllInterfaces)
+		i.AllInterfaces.All(add)
 	}
-	add(c.Super.AllInterfaces)
+	c.Super.AllInterfaces.All(add)
 }
 
 func checkSupertype(c, super *model.Class) error {
@@ -97,15 +101,15 @@ func checkSupertype(c, super *model.Class) error {
 
 // sealingDenial says why super does not permit c as a direct subtype, if it does not.
 func sealingDenial(c, super *model.Class) string {
-	permitted := super.File.PermittedSubclasses()
+	permitted := super.File().PermittedSubclasses()
 	switch {
 	case permitted == nil:
 		return ""
 	case c.Module() != super.Module():
 		return DescribeModules(c, super)
-	case !c.Is(classfile.AccPublic) && c.Package != super.Package:
+	case !c.Is(classfile.AccPublic) && c.Package() != super.Package():
 		return "it is not public, and is in another package"
-	case !slices.ContainsFunc(permitted, func(index uint16) bool { return super.File.ClassName(index) == c.Name }):
+	case !slices.ContainsFunc(permitted, func(index uint16) bool { return super.File().ClassName(index) == c.Name() }):
 		return "it is not a permitted subclass"
 	}
 	return ""

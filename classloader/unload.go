@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -60,19 +59,22 @@ func (m *unloadableSize) resetThreshold() { m.collectAt.Store(2 * m.bytes.Load()
 // forget drops what the registry knows of classes and loaders that are being unloaded.
 func (r *Registry) forget(dead model.Unloading) {
 	for _, c := range dead.Classes {
-		if c.File == nil {
+		if c.File() == nil {
 			continue
 		}
-		r.unloadable.bytes.Add(-estimateSize(c.File.Size()))
+		r.unloadable.bytes.Add(-estimateSize(c.File().Size()))
+		if c.Metadata.Secondaries != 0 { // or else it was never complete, nor counted
+			r.unloadedCount.Add(1)
+		}
 	}
 	r.files.forgetUnloaded()
 	r.unloadable.bytes.Add(-loaderOverhead * int64(len(dead.Loaders)))
 	if r.unloadable.resetThreshold(); len(dead.Loaders) == 0 {
 		return
 	}
-	for m := range r.modules.All() {
+	for m := range r.Space.Modules.All() {
 		if m.Loader.IsUnloading() {
-			r.modules.Remove(m.ID)
+			r.Space.Modules.Remove(m.ID)
 		}
 	}
 	r.constraints.forgetUnloaded()
@@ -83,7 +85,7 @@ func (table *constraintTable) forgetUnloaded() {
 	for key, g := range table.groups {
 		g = g.root()
 		table.groups[key] = g
-		if g.class != nil && g.class.LoaderData.IsUnloading() {
+		if g.class != nil && g.class.LoaderData().IsUnloading() {
 			g.class = nil
 		}
 	}
@@ -93,22 +95,12 @@ func (table *constraintTable) forgetUnloaded() {
 func (r *Registry) LoadedCount() int64 { return r.loadedCount.Load() }
 
 // UnloadedCount returns how many of those have been unloaded.
-func (r *Registry) UnloadedCount() int64 {
-	gone := r.LoadedCount()
-	for c := range r.Space.Classes.All() {
-		if c.Element == nil && c.Primitive == 0 {
-			gone--
-		}
-	}
-	return max(gone, 0) // a class may have been loaded meanwhile
-}
+func (r *Registry) UnloadedCount() int64 { return r.unloadedCount.Load() }
 
 // charge counts the part of a class that is in Go's heap as metadata. As on HotSpot, its symbols do not count.
-func (r *Registry) charge(c *model.Class) {
-	const pointer = 8
-	if !c.Trusted && r.files.add(c) {
-		c.Charge(c.File.Footprint())
+func (r *Registry) charge(c *model.Class, d Definition) {
+	if !c.Trusted && d.stored.Class == nil && r.files.add(c) {
+		c.Charge(c.File().Footprint())
 	}
-	c.Charge(mem.SizeOf[model.Class]() +
-		len(c.Methods)*(mem.SizeOf[model.Method]()+pointer) + len(c.Fields)*(mem.SizeOf[model.Field]()+pointer))
+	c.Charge(model.ClassSideSize)
 }

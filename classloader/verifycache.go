@@ -3,7 +3,6 @@ package classloader
 import (
 	"bytes"
 	"encoding/binary"
-	"strings"
 
 	"github.com/troupe-vm/troupe/classloader/internal/verify"
 	"github.com/troupe-vm/troupe/internal/classfile"
@@ -19,7 +18,7 @@ import (
 
 // cachesVerification excludes classes that are generated at run time, which are seldom seen twice.
 func (r *Registry) cachesVerification(source string) bool {
-	return r.Cache != nil && !r.Options.VerifyAll && (strings.HasPrefix(source, "file:") || strings.HasPrefix(source, "jar:"))
+	return r.Cache != nil && !r.Options.VerifyAll && isFromFile(source)
 }
 
 func verificationKey(digest classfile.Digest) sharedcache.Key { return sharedcache.Key(digest) }
@@ -89,10 +88,10 @@ func (w *recorder) Load(name string) (verify.Class, error) {
 
 func (w *recorder) describe(c *model.Class) {
 	var seen []byte
-	for ; c != nil && w.numbers[c] == 0; c = c.Super {
+	for ; c != nil && w.numbers[c] == 0; c = c.Super() {
 		w.numbers[c] = len(w.numbers) + 1
 		identity := c.Identity()
-		seen = append(append(seen, identity[:]...), byte(model.Bool(c.Package == w.class.Package)))
+		seen = append(append(seen, identity[:]...), byte(model.Bool(c.Package() == w.class.Package())))
 	}
 	digest := classfile.DigestOf(binary.BigEndian.AppendUint32(seen, uint32(w.numbers[c])))
 	w.result = append(w.result, digest[:]...)

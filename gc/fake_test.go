@@ -151,20 +151,20 @@ func (vm *fakeVM) defineClasses() {
 	known.Referent, known.Discovered, known.ReferenceNext, known.SoftTimestamp = referent, discoveredField, next, timestamp
 	known.String, known.StringValue, known.StringCoder = vm.define("java/lang/String", layout.ShapeInstance, 16, 8), 8, 12
 	for i := range known.Primitives {
-		known.Primitives[i] = &model.Class{}
+		known.Primitives[i] = vm.define(model.PrimitiveNames[i], layout.ShapeInstance, 0)
 	}
 	known.Primitive(layout.Byte).Array.Store(vm.bytes)
 }
 
 func (vm *fakeVM) define(name string, shape layout.Shape, size int32, refs ...int32) *model.Class {
-	at := must(vm.loader.Arena.Allocate(int(layout.ClassVirtualTable) + 4*len(refs)))
-	c := &model.Class{Name: name, Metadata: mem.At[layout.Class](at)}
-	offsets := at.Plus(layout.ClassVirtualTable)
+	c := must(vm.loader.NewClass(model.ClassOrigin{Name: name, Loader: vm.loader, Package: vm.loader.Package("")}))
+	offsets := must(vm.loader.Arena.Allocate(4 * len(refs)))
 	copy(mem.Slice[int32](offsets, len(refs)), refs)
-	r := c.Metadata
-	r.ID, r.Shape, r.Size = vm.space.Classes.Add(c), shape, size
+	r := &c.Metadata
+	r.Shape, r.Size = shape, size
 	r.RefOffsets, r.RefCount = layout.Offset(offsets), int32(len(refs))
 	vm.loader.Own(c)
+	c.Publish()
 	return c
 }
 

@@ -26,6 +26,8 @@ type heapSpace struct {
 	touched mem.Addr
 	// prefaulted is how far pages have been mapped ahead of use.
 	prefaulted mem.Addr
+	// fromFile is the end of the pages that have been mapped from a snapshot.
+	fromFile mem.Addr
 	// obstacles are the pinned arrays that a collection has left above top, in order of address.
 	obstacles []mem.Region
 }
@@ -95,8 +97,17 @@ func (a *heapSpace) setTop(top mem.Addr) { a.top, a.touched = top, max(a.touched
 // releaseAbove gives the system back the free pages above keep. It splits no huge page.
 func (a *heapSpace) releaseAbove(keep mem.Addr) {
 	if keep = mem.AlignUp(max(keep, a.limit()), hugePage); keep < a.mapped() {
-		zeroPages(mem.Region{Start: keep, Size: int(a.mapped() - keep)})
+		a.release(mem.Region{Start: keep, Size: int(a.mapped() - keep)})
 		a.touched, a.prefaulted = min(a.touched, keep), keep
+	}
+}
+
+// release is zeroPages for a part of the space. Discarding a page of a snapshot would bring its objects back.
+func (a *heapSpace) release(r mem.Region) {
+	if r.Start >= a.fromFile {
+		zeroPages(r)
+	} else if r.Replace() != nil {
+		clear(r.Start.Bytes(r.Size))
 	}
 }
 

@@ -1,8 +1,10 @@
 package gc
 
 import (
-	"hash/maphash"
+	"bytes"
+	"cmp"
 	"io"
+	"slices"
 	"unsafe"
 
 	"github.com/troupe-vm/troupe/internal/invariant"
@@ -14,28 +16,36 @@ import (
 // Image describes the heap of a snapshot: a copy of the objects that are reachable from
 // classes, laid out as the start of the old space.
 type Image struct {
-	size     int
-	interned []internedString
-}
-
-// internedString has a copy of a string's bytes, since each VM seeds its own hash.
-type internedString struct {
-	value string
-	ref   layout.NarrowRef
+	// Size is the bytes of the objects.
+	Size     int
+	interned model.Span[model.IndexEntry] // of roots
 }
 
 // imageWriter copies objects, and leaves the heap as it is.
 type imageWriter struct {
 	*Heap
 	objects []byte
+	starts  []layout.NarrowRef
 	copies  map[layout.NarrowRef]layout.NarrowRef
 	queue   []layout.NarrowRef
 }
 
-// MakeImage copies what the roots of classes lead to, through any kind of reference. It makes the roots
-// in metadata, which is a copy of the space's, name the copies. It stops at the first object that
-// check refuses. The world must be stopped.
-func (h *Heap) MakeImage(metadata []byte, check func(object, holder model.Ref) error) (_ *Image, objects []byte, err error) {
+// SaveInterned gives each interned string a root in data, and indexes those. The world must be stopped.
+func (h *Heap) SaveInterned(w *model.ImageWriter, data *model.LoaderData) (image Image) {
+	invariant.WorldStopped()
+	var entries []model.IndexEntry
+	for entry := range h.interned.live {
+		value, _ := h.contents(entry.handle.Get())
+		root, err := data.NewRoot(entry.handle.Get())
+		w.Err, entries = cmp.Or(w.Err, err), append(entries, model.IndexEntry{Hash: model.HashBytes(value), Value: uint32(root.Offset())})
+	}
+	return Image{interned: model.Write(w, model.MakeIndex(entries))}
+}
+
+// SaveObjects copies what the roots of classes lead to, through any kind of reference. It makes the roots
+// in metadata, which is a copy of the space's, name the copies. It stops at the first object that check refuses.
+// The result is the objects, and from the next page their entries in the table of starts. The world must be stopped.
+func (h *Heap) SaveObjects(image *Image, metadata []byte, check func(object, holder model.Ref) error) (saved []byte, err error) {
 	invariant.WorldStopped()
 	m := imageWriter{Heap: h, copies: map[layout.NarrowRef]layout.NarrowRef{}}
 	follow := func(ref layout.NarrowRef, holder model.Ref) layout.NarrowRef {
@@ -55,14 +65,8 @@ func (h *Heap) MakeImage(metadata []byte, check func(object, holder model.Ref) e
 			*wordIn[layout.NarrowRef](m.objects, copied+slot-object) = target
 		})
 	}
-	image := &Image{size: len(m.objects)}
-	for entry := range h.interned.live {
-		if copied := m.copies[entry.handle.Get().Narrow()]; copied != 0 {
-			value, _ := h.contents(entry.handle.Get())
-			image.interned = append(image.interned, internedString{string(value), copied})
-		}
-	}
-	return image, m.objects, err
+	image.Size = len(m.objects)
+	return slices.Concat(m.objects, make([]byte, -image.Size&(mem.PageSize-1)), mem.BytesOf(m.starts)), err
 }
 
 func wordIn[T ~uint32](bytes []byte, offset mem.Addr) *T { return (*T)(unsafe.Pointer(&bytes[offset])) }
@@ -72,6 +76,9 @@ func (m *imageWriter) add(ref layout.NarrowRef) {
 	object, at := widen(m.base, ref), mem.Addr(len(m.objects))
 	m.objects = append(m.objects, object.Bytes(int(sizeOf(object, metadataOf(m.base, object))))...)
 	m.copies[ref], m.queue = narrow(m.old.start+at), append(m.queue, ref)
+	for len(m.starts)*cardSize < len(m.objects) {
+		m.starts = append(m.starts, m.copies[ref])
+	}
 	switch lock := wordIn[uint32](m.objects, at+layout.ObjectLock); *lock & layout.LockTagMask {
 	case layout.LockThin:
 		*lock = 0
@@ -84,32 +91,36 @@ func (m *imageWriter) add(ref layout.NarrowRef) {
 	}
 }
 
-// ReadImage fills an empty heap with an image's objects, whose classes must be in the metadata.
-// If it fails, the heap is still empty.
-func (h *Heap) ReadImage(image *Image, objects io.Reader) error {
+// MapImage fills an empty heap with what SaveObjects has returned, whose classes must be in the metadata.
+// The objects are like any others of the old space, but their pages are shared until they are written.
+func (h *Heap) MapImage(image *Image, saved mem.FilePart) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if !h.commitOld(image.size) {
+	if !h.commitOld(image.Size) {
 		return ErrHeapFull
 	}
-	h.old.touched = h.old.start + mem.Addr(image.size)
-	mem.Populate(h.old.start.Bytes(image.size))
-	if _, err := io.ReadFull(objects, h.old.start.Bytes(image.size)); err != nil {
+	objects, starts := saved.Cut(image.Size)
+	starts.Size = (image.Size + cardSize - 1) / cardSize * refSize
+	if _, err := io.ReadFull(starts.Reader(), mem.Of(h.tables.start(narrow(h.old.start))).Bytes(starts.Size)); err != nil {
 		return err
 	}
-	h.old.setTop(h.old.touched)
-	h.occupied = image.size
-	for object := h.old.start; object < h.old.top; {
-		end := object + sizeOf(object, metadataOf(h.base, object))
-		h.tables.noteStart(object, end)
-		object = end
+	if err := h.old.reserved.MapFile(h.old.start, objects); err != nil {
+		return err
 	}
+	h.old.fromFile = mem.AlignUp(h.old.start+mem.Addr(image.Size), mem.PageSize)
+	h.old.setTop(h.old.start + mem.Addr(image.Size))
+	h.occupied, h.interned.restored = image.Size, image.interned.In(h.space)
 	h.applySizes()
-	table := &h.interned
-	table.clear(len(image.interned))
-	for _, s := range image.interned {
-		handle, _ := h.space.Weak.New(model.Widen(h.base, s.ref)) // the pool is empty
-		table.insert(internEntry{maphash.String(table.seed, s.value), handle})
-	}
 	return nil
+}
+
+// findRestored looks among the strings that a snapshot has interned, which never die.
+func (h *Heap) findRestored(value []byte, coder uint8) model.Ref {
+	for root := range h.interned.restored.Find(model.HashBytes(value)) {
+		s := model.Root(h.space.At(layout.Offset(root))).Get()
+		if other, otherCoder := h.contents(s); otherCoder == coder && bytes.Equal(other, value) {
+			return s
+		}
+	}
+	return model.Null
 }

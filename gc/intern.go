@@ -15,10 +15,11 @@ import (
 // its own, so a dead string costs only its entry, whatever its length. Entries leave
 // only when the table is rebuilt: as it fills, and after a full collection.
 type internTable struct {
-	mu      invariant.Mutex[invariant.Collector] // never held across a safepoint
-	seed    maphash.Seed
-	entries []internEntry // a power of two of them, at most three quarters used
-	used    int           // with those whose strings have died
+	mu       invariant.Mutex[invariant.Collector] // never held across a safepoint
+	seed     maphash.Seed
+	restored model.Index   // has a snapshot's strings, which are not among the entries
+	entries  []internEntry // a power of two of them, at most three quarters used
+	used     int           // with those whose strings have died
 }
 
 // internEntry is empty if its handle is zero.
@@ -53,6 +54,9 @@ func (h *Heap) InternString(_ *thread.Thread, s model.Handle) (model.Ref, error)
 }
 
 func (h *Heap) findInterned(value []byte, coder uint8) model.Ref {
+	if s := h.findRestored(value, coder); s != model.Null {
+		return s
+	}
 	table := &h.interned
 	hash := maphash.Bytes(table.seed, value)
 	table.mu.Lock()
@@ -64,6 +68,9 @@ func (h *Heap) findInterned(value []byte, coder uint8) model.Ref {
 func (h *Heap) addInterned(s model.Ref) (model.Ref, error) {
 	table := &h.interned
 	value, coder := h.contents(s)
+	if earlier := h.findRestored(value, coder); earlier != model.Null {
+		return earlier, nil
+	}
 	hash := maphash.Bytes(table.seed, value)
 	table.mu.Lock()
 	defer table.mu.Unlock()

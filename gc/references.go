@@ -122,7 +122,7 @@ func (p softPolicy) keeps(reference mem.Addr) bool {
 
 // softClock is the address of SoftReference.clock, or 0 until there is one.
 func (h *Heap) softClock() mem.Addr {
-	if field := h.space.Known.SoftClock; field != nil && field.Class.Mirror() != model.Null {
+	if field := h.space.Known.SoftClock; field != nil && field.Class().Mirror() != model.Null {
 		return field.At(model.Null)
 	}
 	return 0

@@ -103,7 +103,8 @@ func TestSoftReferences(t *testing.T) {
 	vm := newVM(t, nil, "-Xmx16m")
 	class := vm.references[layout.ShapeSoft]
 	class.SetMirror(must(vm.NewMirror(vm.main, vm.class, mirrorSize+8, 0)))
-	vm.space.Known.SoftClock = &model.Field{Class: class, Descriptor: "J", Offset: mirrorSize, Flags: classfile.AccStatic}
+	vm.space.Known.SoftClock = must(class.NewField("clock", "J", classfile.AccStatic))
+	vm.space.Known.SoftClock.Offset = mirrorSize
 	object, other := vm.newNode(1), vm.newNode(2)
 	fresh, stale := vm.newReference(layout.ShapeSoft, object), vm.newReference(layout.ShapeSoft, other)
 	weak := vm.newReference(layout.ShapeWeak, object)

@@ -197,7 +197,7 @@ func (h *Heap) releaseSpan(at, end mem.Addr) mem.Addr {
 	at = max(at, span.Start+wordSize) // the filler's header stays
 	stop := min((at+quickStep)&^(hugePage-1), span.End())
 	if first, last := mem.AlignUp(at, mem.PageSize), stop&^(mem.PageSize-1); first < last {
-		zeroPages(mem.Region{Start: first, Size: int(last - first)})
+		h.old.release(mem.Region{Start: first, Size: int(last - first)})
 	}
 	return stop
 }

@@ -2,6 +2,7 @@ package gc
 
 import (
 	"github.com/troupe-vm/troupe/internal/invariant"
+	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
@@ -23,7 +24,12 @@ type InternTable struct {
 func (h *Heap) Interned() InternTable {
 	invariant.WorldStopped()
 	entries := h.interned.entries
-	table := InternTable{Slots: len(entries), SlotBytes: mem.SizeOf[internEntry]()}
+	table := InternTable{Slots: len(entries) + len(h.interned.restored), SlotBytes: mem.SizeOf[internEntry]()}
+	for _, entry := range h.interned.restored {
+		if entry.Value != 0 {
+			table.Strings = append(table.Strings, model.Root(h.space.At(layout.Offset(entry.Value))).Get())
+		}
+	}
 	for i, entry := range entries {
 		if s := entry.handle.Get(); s != model.Null {
 			table.Strings = append(table.Strings, s)

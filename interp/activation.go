@@ -114,7 +114,7 @@ func (a *activation) takeExit() {
 	case layout.ExitSafepoint:
 		a.serveSafepoint(fp, mem.Addr(ctx.Value))
 	case layout.ExitInterpret, layout.ExitStale, layout.ExitHot:
-		f := thread.FrameAt(a.Space.Bodies.Get(uint32(ctx.Value>>32)), fp, int32(ctx.Value))
+		f := thread.FrameAt(a.Space.BodyAt(uint32(ctx.Value>>32)), fp, int32(ctx.Value))
 		a.t.SetTop(f)
 		a.next = interpreter
 		switch ctx.Exit {

@@ -8,7 +8,7 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// A backtrace is a long[]. Each entry has a method's ID in its high half, then the
+// A backtrace is a long[]. Each entry has a method's offset in its high half, then the
 // version of its body, a flag, and 16 bits of bytecode index. If classes in it could be
 // unloaded, an exception holds an Object[] instead: the long[], and then their mirrors.
 const (
@@ -29,7 +29,9 @@ func (e *Engine) Entry(entry int64) TraceEntry {
 	return TraceEntry{body, int32(uint16(entry)), entry&belowHidden != 0}
 }
 
-func (e *Engine) methodOf(entry int64) *model.Method { return e.Space.Methods.Get(uint32(entry >> 32)) }
+func (e *Engine) methodOf(entry int64) *model.Method {
+	return e.Space.MethodAt(layout.Offset(entry >> 32))
+}
 
 // Backtrace appends to trace at most limit frames of a Java thread that t runs: its
 // current one, or else its carrier. If the trace is for an exception, it leaves out
@@ -40,7 +42,7 @@ func (e *Engine) Backtrace(trace []int64, t *thread.Thread, current bool, except
 	withCarrier := !current || making && e.Options.ShowCarrierFrames
 	for f := t.TopOf(current); f.Body != nil && (withCarrier || !t.IsCarriers(f)); f = t.Caller(f) {
 		m := f.Method()
-		making = making && (m.Name == "fillInStackTrace" || m.IsConstructor()) && exception.IsSubtypeOf(m.Class)
+		making = making && (m.Name() == "fillInStackTrace" || m.IsConstructor()) && exception.IsSubtypeOf(m.Class())
 		switch {
 		case len(trace) == limit:
 			return trace
@@ -49,7 +51,7 @@ func (e *Engine) Backtrace(trace []int64, t *thread.Thread, current bool, except
 		case m.Has(model.Hidden) && (!e.Options.ShowHiddenFrames || m.Linker != 0):
 			flags = belowHidden
 		default:
-			trace, flags = append(trace, int64(m.Metadata.ID)<<32|int64(f.Body.Version)<<versionShift|flags|int64(f.BCI())), 0
+			trace, flags = append(trace, int64(m.Offset())<<32|int64(f.Body.Version)<<versionShift|flags|int64(f.BCI())), 0
 		}
 	}
 	return trace
@@ -65,7 +67,7 @@ func Entries(backtrace model.Ref) []int64 {
 
 func (e *Engine) unloadableClasses(trace []int64) (classes []*model.Class) {
 	for _, entry := range trace {
-		if c := e.methodOf(entry).Class; c.LoaderData.Unloadable() {
+		if c := e.methodOf(entry).Class(); c.LoaderData().Unloadable() {
 			classes = append(classes, c)
 		}
 	}

@@ -34,7 +34,7 @@ func (e *Engine) Unbox(object model.Ref, to layout.Kind) (model.Value, bool) {
 		return 0, false
 	}
 	c := e.Space.ClassOf(object)
-	if !model.IsBoxName(c.Name) {
+	if !model.IsBoxName(c.Name()) {
 		return 0, false
 	}
 	value := c.Field("value")

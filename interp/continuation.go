@@ -315,7 +315,7 @@ func (e *Engine) NoteSuspended(t *thread.Thread, objects iter.Seq[model.Ref]) er
 			note(slices.Collect(other.Frames()))
 		}
 	}
-	for body := range e.Space.Bodies.All() {
+	for body := range e.Space.Bodies {
 		body.Suspended.Store(suspended[body])
 	}
 	return nil

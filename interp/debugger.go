@@ -254,15 +254,15 @@ func (e *Engine) Catcher(t *thread.Thread, exception model.Ref) (_ *model.Body, 
 			return caught.Class.IsInstance(exception)
 		}
 		class := e.Space.ClassOf(exception)
-		for class != nil && class.Name != pool.File.ClassName(index) {
-			class = class.Super
+		for class != nil && class.Name() != pool.File.ClassName(index) {
+			class = class.Super()
 		}
 		return class != nil
 	}
 	for f := range t.Frames() {
 		b := f.Body
 		for _, h := range b.Handlers() {
-			if h.Covers(b.BCI(f.Index)) && b.BCI(h.Target) != ir.NoBCI && (h.CatchType == 0 || catches(b.Pool, h.CatchType)) {
+			if h.Covers(b.BCI(f.Index)) && b.BCI(h.Target) != ir.NoBCI && (h.CatchType == 0 || catches(b.Pool(), h.CatchType)) {
 				return b, b.BCI(h.Target)
 			}
 		}

@@ -160,7 +160,7 @@ func (a *activation) deoptimize(f thread.Frame) (top thread.Frame, err error) {
 
 	var outermost thread.Frame
 	for i, s := range scopes {
-		next := thread.FrameAt(a.Space.Bodies.Get(s.Body), f.FP, s.Index)
+		next := thread.FrameAt(a.Space.BodyAt(s.Body), f.FP, s.Index)
 		if i == 0 {
 			outermost = next
 		} else {
@@ -221,7 +221,7 @@ func (a *activation) saveVirtualState(f thread.Frame) (r virtualState) {
 		if object.Cache.Where == framemap.InRoot {
 			r.caches[i] = a.t.Hold(a.read(0, object.Cache).Ref())
 		}
-		if c := a.Space.ClassAt(object.Class); c.LoaderData.Unloadable() {
+		if c := a.Space.ClassAt(object.Class); c.LoaderData().Unloadable() {
 			a.t.Hold(c.Mirror())
 		}
 		for _, field := range object.Fields {

@@ -73,6 +73,9 @@ type Engine struct {
 	// OutOfMemory is published before the error is thrown, by the thread that will throw it.
 	OutOfMemory events.Topic[Exhaustion]
 
+	// BootBodies counts the methods of the JDK's boot classes that have been lowered.
+	BootBodies atomic.Int64
+
 	natives   model.Table[thread.Native]
 	preparing invariant.Mutex[invariant.Lowering]
 	reserve   preallocatedErrors
@@ -105,7 +108,7 @@ func (e *Engine) Call(t *thread.Thread, m *model.Method, args ...model.Value) (m
 	if !m.IsStatic() {
 		push(layout.Ref)
 	}
-	for parameter := range classfile.Parameters(m.Descriptor) {
+	for parameter := range classfile.Parameters(m.Descriptor()) {
 		push(layout.KindOf(parameter))
 	}
 

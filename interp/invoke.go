@@ -38,10 +38,10 @@ func (a *activation) invoke(f thread.Frame, in *ir.Instr, site model.Constant) (
 // for finalization: the super() of the topmost class that has a finalizer.
 // Only such classes then pay for it, and Object's constructor stays empty.
 func registersFinalizer(caller, callee *model.Method) bool {
-	if !caller.Class.Finalizes || !caller.IsConstructor() || !callee.IsConstructor() || callee.Class != caller.Class.Super {
+	if !caller.Class().Finalizes || !caller.IsConstructor() || !callee.IsConstructor() || callee.Class() != caller.Class().Super() {
 		return false
 	}
-	for c := callee.Class; c != nil; c = c.Super {
+	for c := callee.Class(); c != nil; c = c.Super() {
 		if c.Finalizes {
 			return false
 		}

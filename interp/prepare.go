@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"math"
+
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/model"
 )
@@ -14,26 +16,29 @@ func (e *Engine) Prepare(m *model.Method) (body *model.Body, err error) {
 	if body = m.Body.Load(); body != nil {
 		return body, nil
 	}
-	if m.Class.State() == model.Loaded {
+	if m.Class().State() == model.Loaded {
 		return nil, model.InternalError.With("%s is called before its class is linked", m.External())
 	}
-	body = model.NewBody(m)
-	e.lower(body, func(program *ir.Program) { body, err = e.install(body, program) })
+	if !e.ExactCode && m.HasStoredBody() {
+		return e.install(m, nil)
+	}
+	e.lower(m, func(program *ir.Program) { body, err = e.install(m, program) })
 	return body, err
 }
 
-// install makes body its method's, unless another thread has been quicker. It returns the winner.
-func (e *Engine) install(body *model.Body, program *ir.Program) (*model.Body, error) {
-	m := body.Method
+// install gives m a body, unless another thread has been quicker, and returns the winner. With no program, that is its stored body.
+func (e *Engine) install(m *model.Method, program *ir.Program) (body *model.Body, err error) {
 	e.preparing.Lock()
 	defer e.preparing.Unlock()
 	if existing := m.Body.Load(); existing != nil {
 		return existing, nil
 	}
-	if err := body.Install(program); err != nil {
+	if program == nil {
+		body = m.TakeStoredBody()
+	} else if body, err = model.NewBody(m, program); err != nil {
 		return nil, err
 	}
-	body.Instructions()[0].A = int32(body.ID)
+	body.Instructions()[0].A = int32(body.ID())
 	if e.Compiler != nil {
 		e.startCounting(body)
 	}
@@ -45,29 +50,23 @@ func (e *Engine) install(body *model.Body, program *ir.Program) (*model.Body, er
 	return body, nil
 }
 
-func (e *Engine) lower(body *model.Body, use func(*ir.Program)) {
-	switch m := body.Method; {
+func (e *Engine) lower(m *model.Method, use func(*ir.Program)) {
+	switch {
 	case m.Linker != 0:
 		use(ir.Linker(m.Linker, m.Signature()))
-	case m.Failure != nil:
-		use(ir.Native(ir.Signature{Descriptor: m.Descriptor, Static: m.IsStatic()}))
+	case m.Failure() != nil:
+		use(ir.Native(ir.Signature{Descriptor: m.Descriptor(), Static: m.IsStatic()}))
 	case m.IsNative() || m.IsAbstract():
 		use(ir.Native(m.Signature()))
 	default:
-		ir.LowerFor(e.SourceOf(body), use)
+		if c := m.Class(); c.Trusted && !c.Hidden && c.Loader().IsBoot() {
+			e.BootBodies.Add(1)
+		}
+		source := m.Source()
+		source.Exact = e.ExactCode
+		ir.LowerFor(source, use)
 	}
 }
-
-// SourceOf returns what a body that has bytecode is lowered from. Under -Xint a variable keeps
-// its object alive, as in HotSpot's interpreter. A snapshot's bodies are for VMs that compile.
-func (e *Engine) SourceOf(body *model.Body) ir.Source {
-	return ir.Source{
-		Signature: body.Method.Signature(), File: body.File, Method: body.Bytecode(), Privileged: mayLink(body.Method.Class),
-		Exact: e.ExactCode, KeepsVariables: e.Options.JIT.Disabled && !e.Options.MakesSnapshot,
-	}
-}
-
-func mayLink(c *model.Class) bool { return c.Loader.IsBoot() && c.Package.Name == "java/lang/invoke" }
 
 // Free frees an obsolete body that no frame runs. The world must be stopped.
 func (e *Engine) Free(body *model.Body) {
@@ -82,7 +81,7 @@ func (e *Engine) compile(body *model.Body) *model.Compiled {
 	code := body.Instructions()
 	if !body.CompileRequested.Swap(true) {
 		code[0].Aux = 0
-		if !body.Trapped.Load() && e.Compiler.Compile(body) {
+		if e.Compiler != nil && !body.Trapped.Load() && e.Compiler.Compile(body) { // a snapshot's bodies count in any VM
 			e.CountAgain(body)
 			return nil
 		}
@@ -106,14 +105,25 @@ func (e *Engine) CountAgain(body *model.Body) {
 }
 
 func (e *Engine) startCounting(body *model.Body) {
-	code := body.Instructions()
 	calls, iterations := e.Compiler.Thresholds()
+	Thresholds{calls, iterations}.start(body)
+}
+
+// Thresholds is how many calls, or iterations of one loop, make a method hot.
+type Thresholds struct{ Calls, Iterations int32 }
+
+// start makes the loops of a long method wait longer, since all of it would be compiled for their sake. Many
+// are static initializers with one short loop.
+func (t Thresholds) start(body *model.Body) {
+	const usualLength = 256
+	t.Iterations = int32(min(int64(t.Iterations)*int64(max(body.Len()/usualLength, 1)), math.MaxInt32))
+	code := body.Instructions()
 	for i := range code {
 		switch in := &code[i]; in.Op {
 		case ir.Enter:
-			in.Aux, in.B = counting, calls
+			in.Aux, in.B = counting, t.Calls
 		case ir.Loop:
-			in.Aux, in.B = counting, iterations
+			in.Aux, in.B = counting, t.Iterations
 		}
 	}
 }

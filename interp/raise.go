@@ -135,7 +135,7 @@ func (e *Engine) heapFull(t *thread.Thread) model.Ref {
 			trace := model.Elements[int64](exception.Ref(known.ThrowableBacktrace))
 			trace = e.Backtrace(trace[:0], t, true, nil, len(trace))
 			// With no room to hold mirrors, the trace ends at the first class that could be unloaded.
-			if i := slices.IndexFunc(trace, func(entry int64) bool { return e.Entry(entry).Body.Method.Class.LoaderData.Unloadable() }); i >= 0 {
+			if i := slices.IndexFunc(trace, func(entry int64) bool { return e.Entry(entry).Body.Method().Class().LoaderData().Unloadable() }); i >= 0 {
 				trace = trace[:i]
 			}
 			exception.SetInt(known.ThrowableDepth, int32(len(trace)))

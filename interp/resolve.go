@@ -46,7 +46,7 @@ func (a *activation) resolveReference(f thread.Frame, in *ir.Instr) error {
 	if in.Pool == 0 || in.Op == ir.InvokeLinked {
 		return nil
 	}
-	constant, err := a.Classes.Resolve(a.t, f.Body.Pool, in.Pool)
+	constant, err := a.Classes.Resolve(a.t, f.Body.Pool(), in.Pool)
 	if err == nil && in.Op == ir.NewArray {
 		_, err = a.Classes.ArrayOf(a.t, constant.Class)
 	}
@@ -56,9 +56,9 @@ func (a *activation) resolveReference(f thread.Frame, in *ir.Instr) error {
 func needsInitialized(in *ir.Instr, site model.Constant) *model.Class {
 	switch in.Op {
 	case ir.GetStatic, ir.PutStatic:
-		return site.Field.Class
+		return site.Field.Class()
 	case ir.InvokeStatic:
-		return site.Method.Class
+		return site.Method.Class()
 	case ir.New:
 		return site.Class
 	}
@@ -66,7 +66,7 @@ func needsInitialized(in *ir.Instr, site model.Constant) *model.Class {
 }
 
 func staysSlow(body *model.Body, op ir.Op, site model.Constant) bool {
-	return op == ir.InvokeSpecial && registersFinalizer(body.Method, site.Method)
+	return op == ir.InvokeSpecial && registersFinalizer(body.Method(), site.Method)
 }
 
 // Peek tells a compiler what an instruction refers to, if that is known and the
@@ -80,7 +80,7 @@ var errUnresolved = errors.New("BUG: an instruction is used before it is resolve
 
 // site applies an instruction's own linking rules (JVMS 6.5) to its resolved reference.
 func (e *Engine) site(body *model.Body, index int32) (model.Constant, error) {
-	in, c := body.Instr(index), body.Method.Class
+	in, c := body.Instr(index), body.Method().Class()
 	var site model.Constant
 	var resolved bool
 	switch {
@@ -93,7 +93,7 @@ func (e *Engine) site(body *model.Body, index int32) (model.Constant, error) {
 	case in.Op == ir.InvokeLinked:
 		site, resolved = body.Site(index - 1)
 	default:
-		site, resolved = body.Pool.Get(in.Pool)
+		site, resolved = body.Pool().Get(in.Pool)
 	}
 	if !resolved || site.Failure != 0 {
 		return model.Constant{}, errUnresolved
@@ -101,7 +101,7 @@ func (e *Engine) site(body *model.Body, index int32) (model.Constant, error) {
 	var err error
 	switch in.Op {
 	case ir.GetField, ir.PutField, ir.GetStatic, ir.PutStatic:
-		err = checkFieldUse(body.Method, in.Op, site.Field)
+		err = checkFieldUse(body.Method(), in.Op, site.Field)
 	case ir.New:
 		if site.Class.Is(classfile.AccAbstract | classfile.AccInterface) {
 			err = model.InstantiationError.With("%s", site.Class)
@@ -129,14 +129,14 @@ func checkFieldUse(user *model.Method, op ir.Op, f *model.Field) error {
 	const strictFinalsSince = 53
 	switch {
 	case f.IsStatic() != static:
-		return model.IncompatibleClassChangeError.With("Expected %s field %s.%s", sort, f.Class, f.Name)
+		return model.IncompatibleClassChangeError.With("Expected %s field %s.%s", sort, f.Class(), f.Name())
 	case op.Defines() || !f.Is(classfile.AccFinal):
-	case f.Class != user.Class:
+	case f.Class() != user.Class():
 		return model.IllegalAccessError.With("Update to %s final field %s.%s attempted from a different class (%s) than the field's declaring class",
-			sort, f.Class, f.Name, user.Class)
-	case user.Name != initializer && f.Class.File.Major >= strictFinalsSince:
+			sort, f.Class(), f.Name(), user.Class())
+	case user.Name() != initializer && f.Class().File().Major >= strictFinalsSince:
 		return model.IllegalAccessError.With("Update to %s final field %s.%s attempted from a different method (%s) than the initializer method %s ",
-			sort, f.Class, f.Name, user.Name, initializer)
+			sort, f.Class(), f.Name(), user.Name(), initializer)
 	}
 	return nil
 }
@@ -155,7 +155,7 @@ func quicken(body *model.Body, index int32, site model.Constant) {
 	case ir.GetField, ir.PutField:
 		in.Op, in.C = fieldOp(in.Op, site.Field), site.Field.Offset
 	case ir.GetStatic, ir.PutStatic:
-		in.Op, in.B, in.C = fieldOp(in.Op, site.Field), int32(site.Field.Class.Offset()), site.Field.Offset
+		in.Op, in.B, in.C = fieldOp(in.Op, site.Field), int32(site.Field.Class().Offset()), site.Field.Offset
 	case ir.New:
 		in.Op, in.B, in.C = ir.NewQuick, site.Class.Metadata.Size, int32(site.Class.Offset())
 	case ir.NewArray:
@@ -167,9 +167,9 @@ func quicken(body *model.Body, index int32, site model.Constant) {
 	case ir.NewMultiArray:
 		return
 	default:
-		if in.Op != ir.InvokeInterface || site.Method.Class == site.Class && site.Method.Metadata.Dispatch == layout.Interface {
+		if in.Op != ir.InvokeInterface || site.Method.Class() == site.Class && site.Method.Metadata.Dispatch == layout.Interface {
 			in.Op, in.C = callOp(&in, site.Method)
-		} else if pair, err := body.Method.Class.LoaderData.Arena.Allocate(mem.SizeOf[checkedCall]()); err == nil {
+		} else if pair, err := body.Method().Class().LoaderData().Arena.Allocate(mem.SizeOf[checkedCall]()); err == nil {
 			*mem.At[checkedCall](pair) = checkedCall{uint32(site.Class.Offset()), uint32(site.Method.Offset())}
 			in.Op, in.C = ir.CallChecked, int32(layout.Offset(pair))
 		}

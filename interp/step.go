@@ -135,7 +135,7 @@ func (a *activation) accessArray(f thread.Frame, in *ir.Instr) error {
 		return model.ArrayIndexOutOfBoundsException.With("Index %d out of bounds for length %d", index, array.Len())
 	}
 	value := a.ref(f, in.A)
-	if !a.Space.ClassOf(array).Element.IsInstance(value) {
+	if !a.Space.ClassOf(array).Element().IsInstance(value) {
 		return model.ArrayStoreException.With("%s", a.Space.ClassOf(value))
 	}
 	array.SetElement(index, value)
@@ -171,7 +171,7 @@ func (e *Engine) NewMultiArray(t *thread.Thread, c *model.Class, lengths []int32
 	defer t.CloseScope(t.OpenScope())
 	outer := t.Hold(array)
 	for i := range lengths[0] {
-		inner, err := e.NewMultiArray(t, c.Element, lengths[1:])
+		inner, err := e.NewMultiArray(t, c.Element(), lengths[1:])
 		if err != nil {
 			return model.Null, err
 		}

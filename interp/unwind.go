@@ -53,10 +53,10 @@ func (a *activation) findHandler(f *thread.Frame, exception model.Handle) (targe
 		}
 		if h.CatchType != 0 {
 			// Resolving can run a class loader, and the frames below may have filled the stack.
-			if _, resolved := f.Body.Pool.Get(h.CatchType); f.InCall && !resolved && !a.popForHandler(f, exception) {
+			if _, resolved := f.Body.Pool().Get(h.CatchType); f.InCall && !resolved && !a.popForHandler(f, exception) {
 				return 0, false
 			}
-			caught, err := a.Classes.Resolve(a.t, f.Body.Pool, h.CatchType)
+			caught, err := a.Classes.Resolve(a.t, f.Body.Pool(), h.CatchType)
 			if err != nil {
 				exception.Set(a.Classes.Catch(a.t, err).Get())
 			}

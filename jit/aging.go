@@ -92,7 +92,7 @@ func (c *Compiler) freeUnusedProfiles() {
 	}
 	used := make(map[uint32]bool, len(c.valid))
 	for code, assumed := range c.valid {
-		used[code.Body.ID] = true
+		used[code.Body.ID()] = true
 		for _, a := range assumed {
 			if a.Kind == frontend.Inlined {
 				used[uint32(a.Value)] = true
@@ -100,6 +100,6 @@ func (c *Compiler) freeUnusedProfiles() {
 		}
 	}
 	c.vm.profiles.free(func(body *model.Body) bool {
-		return !used[body.ID] && c.histories[body] == nil && !slices.ContainsFunc(body.Counters(), func(k layout.Counters) bool { return k.Traps > 0 })
+		return !used[body.ID()] && c.histories[body] == nil && !slices.ContainsFunc(body.Counters(), func(k layout.Counters) bool { return k.Traps > 0 })
 	})
 }

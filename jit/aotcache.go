@@ -69,8 +69,8 @@ func (c *Compiler) FinishTraining(t *thread.Thread) {
 
 // keyOf need not be exact, since a record says all that its code depends on.
 func (m *aotCache) keyOf(body *model.Body, entry int32) sharedcache.Key {
-	identity := body.Method.Class.Identity()
-	return sharedcache.KeyOf(string(identity[:]), body.Method.Name, body.Method.Descriptor, strconv.Itoa(int(entry)))
+	identity := body.Method().Class().Identity()
+	return sharedcache.KeyOf(string(identity[:]), body.Method().Name(), body.Method().Descriptor(), strconv.Itoa(int(entry)))
 }
 
 // has needs VM access.

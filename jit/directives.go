@@ -43,24 +43,24 @@ func (d directives) isBlackhole(m *model.Method) bool {
 // whyNoBlackhole returns HotSpot's warning for a method that cannot be a blackhole, or "".
 func whyNoBlackhole(m *model.Method) string {
 	onlyFor := func(kind string) string {
-		return "Blackhole compile option only works for " + kind + ": " + mutf8.ToGo(m.Class.String()+"."+m.Name+m.Descriptor)
+		return "Blackhole compile option only works for " + kind + ": " + mutf8.ToGo(m.Class().String()+"."+m.Name()+m.Descriptor())
 	}
 	switch {
-	case !strings.HasSuffix(m.Descriptor, ")V"):
+	case !strings.HasSuffix(m.Descriptor(), ")V"):
 		return onlyFor("methods with void type")
 	case !isEmpty(m):
 		return onlyFor("empty methods")
 	case !m.IsStatic():
 		return onlyFor("static methods")
 	case m.Intrinsic().ID != intrinsic.None:
-		return onlyFor("methods that do not have intrinsic set") + ", _" + m.Name
+		return onlyFor("methods that do not have intrinsic set") + ", _" + m.Name()
 	}
 	return ""
 }
 
 // isEmpty reports whether a void method only returns.
 func isEmpty(m *model.Method) bool {
-	if m.Linker != 0 || m.Failure != nil { // these have no code in a class file
+	if m.Linker != 0 || m.Failure() != nil { // these have no code in a class file
 		return false
 	}
 	code, _ := m.File().Code(m.Member())
@@ -69,7 +69,7 @@ func isEmpty(m *model.Method) bool {
 
 // BlackholeWarnings returns a warning for each method of a class that a blackhole command selects in vain.
 func (c *Compiler) BlackholeWarnings(class *model.Class) (warnings []string) {
-	for _, m := range class.Methods {
+	for m := range class.Methods.All {
 		if !c.vm.says(options.Blackhole, m) {
 			continue
 		}

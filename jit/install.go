@@ -29,7 +29,7 @@ func (c *Compiler) install(body *model.Body, code *frontend.Code) (*model.Compil
 	}
 	compiled := &model.Compiled{Body: body, Code: region, Returns: pcEntries(code.Returns), Loops: pcEntries(code.Loops)}
 	c.register(compiled, code.Assumptions)
-	c.addToPerfMap(region, "baseline", body.Method)
+	c.addToPerfMap(region, "baseline", body.Method())
 	if earlier := body.Compiled.Swap(compiled); earlier != nil {
 		c.discarded.add(earlier)
 	}
@@ -48,14 +48,14 @@ func (c *Compiler) installOptimized(o *oracle, task Task, code *frontend.Code) (
 		return uint32(offset)
 	}
 	bindObjects(code, rootFor)
-	loaderData, kept := task.body.Method.Class.LoaderData, make([]model.Root, 0, len(roots))
+	loaderData, kept := task.body.Method().Class().LoaderData(), make([]model.Root, 0, len(roots))
 	for _, offset := range roots {
 		if offset != 0 {
 			kept = append(kept, model.Root(c.vm.space.At(offset)))
 		}
 	}
 	for class := range o.held {
-		if class.LoaderData != loaderData && failed == nil {
+		if class.LoaderData() != loaderData && failed == nil {
 			var root model.Root
 			if root, failed = loaderData.NewCodeRoot(class.Mirror()); failed == nil {
 				kept = append(kept, root)
@@ -80,7 +80,7 @@ func (c *Compiler) installOptimized(o *oracle, task Task, code *frontend.Code) (
 	}
 	c.addToPerfMap(region, "optimized", task)
 	if task.entry == 0 {
-		task.body.Optimized.Store(compiled)
+		task.body.Optimized.Swap(compiled)
 		c.updateEntryPoint(task.body)
 	} else {
 		task.body.OptimizedLoops.Store(true)

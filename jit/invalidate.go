@@ -53,7 +53,7 @@ func (c *Compiler) InvalidateBodies(why string, chosen func(*model.Body) bool) {
 	invariant.WorldStopped()
 	c.Invalidate(why, func(code *model.Compiled, assumed []frontend.Assumption) bool {
 		return chosen(code.Body) || slices.ContainsFunc(assumed, func(a frontend.Assumption) bool {
-			return a.Kind == frontend.Inlined && chosen(c.vm.space.Bodies.Get(uint32(a.Value))) || c.isBroken(a)
+			return a.Kind == frontend.Inlined && chosen(c.vm.space.BodyAt(uint32(a.Value))) || c.isBroken(a)
 		})
 	})
 }
@@ -104,7 +104,7 @@ func (c *Compiler) invalidateCode(code *model.Compiled, why string) {
 	c.makeNotEntrant(code)
 	c.Deoptimized.Publish(Deoptimization{code, why})
 	if c.options.Verbose {
-		fmt.Fprintf(c.log, "jit: %s at %#x is invalidated: %s\n", code.Body.Method, code.Code.Start, why)
+		fmt.Fprintf(c.log, "jit: %s at %#x is invalidated: %s\n", code.Body.Method(), code.Code.Start, why)
 	}
 }
 
@@ -136,17 +136,17 @@ func (c *Compiler) makeNotEntrant(code *model.Compiled) {
 
 // updateEntryPoint sends calls of a method to the best code that its body has, unless the body has been replaced.
 func (c *Compiler) updateEntryPoint(body *model.Body) {
-	if body.Method.Body.Load() != body {
+	if body.Method().Body.Load() != body {
 		return
 	}
-	entry, interpreted := c.stubs.callInterpreter, uint32(body.Start())
+	entry, interpreted := c.vm.space.CallInterpreter, uint32(body.Start())
 	if code := cmp.Or(body.Optimized.Load(), body.Compiled.Load()); code != nil {
 		if entry = code.Code.Start; c.vm.choosesMethods() || !c.vm.resolver.IsTrivial(body) {
 			interpreted = 0
 		}
 	}
-	body.Method.Metadata.Entry.Store(uint64(entry))
-	body.Method.Metadata.Interpreted.Store(interpreted)
+	body.Method().Metadata.Entry.Store(uint64(entry))
+	body.Method().Metadata.Interpreted.Store(interpreted)
 }
 
 // register makes code known to stack walks, and records the assumptions that could invalidate it.

@@ -112,8 +112,8 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 			return nil, errors.Join(err, cache.Close())
 		}
 	}
-	space.CallInterpreter, space.ReturnToInterpreter = c.stubs.callInterpreter, c.stubs.returnToInterpreter
-	space.CallMethod = c.stubs.callMethod
+	space.CallMethod, space.ReturnToInterpreter = c.stubs.callMethod, c.stubs.returnToInterpreter
+	*mem.At[mem.Addr](space.At(layout.InterpreterStub)) = c.stubs.callInterpreter
 	*mem.At[mem.Addr](space.At(layout.NullTrap)) = c.stubs.shared[abi.Runtime]
 	space.Unloading.Listen(c.forget)
 	return c, nil
@@ -129,7 +129,7 @@ func (c *Compiler) forget(u model.Unloading) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.vm.profiles.forgetUnloading()
-	dies := func(body *model.Body) bool { return body.Method.Class.LoaderData.IsUnloading() }
+	dies := func(body *model.Body) bool { return body.Method().Class().LoaderData().IsUnloading() }
 	c.discarded.code = slices.DeleteFunc(c.discarded.code, func(code *model.Compiled) bool { return dies(code.Body) })
 	for _, code := range c.vm.space.Code.RemoveFunc(func(code *model.Compiled) bool { return dies(code.Body) }) {
 		c.free(code)
@@ -160,11 +160,14 @@ func (c *Compiler) ResumeStub() mem.Addr { return c.stubs.resume }
 
 // Thresholds returns how many calls of a method, or iterations of one of its loops,
 // are interpreted before it is compiled.
-func (c *Compiler) Thresholds() (calls, iterations int32) {
+func (c *Compiler) Thresholds() (calls, iterations int32) { return Thresholds(&c.options) }
+
+// Thresholds is Compiler.Thresholds for a VM with those options.
+func Thresholds(o *options.JIT) (calls, iterations int32) {
 	const most = 1 << 27 // keeps the product in range
 	calls = defaultCalls
-	if c.options.Count >= 0 {
-		calls = int32(min(c.options.Count, most))
+	if o.Count >= 0 {
+		calls = int32(min(o.Count, most))
 	}
 	return calls, calls * iterationsPerCall
 }
@@ -173,7 +176,7 @@ func (c *Compiler) Thresholds() (calls, iterations int32) {
 // to try again later, when the code cache may have room. The caller holds VM access, and there is no safepoint.
 func (c *Compiler) Compile(body *model.Body) (retry bool) {
 	c.mu.Lock()
-	if body.Compiled.Load() == nil && c.vm.compiles(body.Method) {
+	if body.Compiled.Load() == nil && c.vm.compiles(body.Method()) {
 		retry = c.awaitsRoom() || errors.Is(c.compile(body), errFull)
 	}
 	c.mu.Unlock()
@@ -224,19 +227,19 @@ func (c *Compiler) compile(body *model.Body) error {
 	c.effort.add(start)
 	switch {
 	case isFault(err):
-		jitfault.Record(body.Method, err)
-		fmt.Fprintf(c.log, "jit: %d %s is not compiled: %v\n", ordinal, body.Method, err)
+		jitfault.Record(body.Method(), err)
+		fmt.Fprintf(c.log, "jit: %d %s is not compiled: %v\n", ordinal, body.Method(), err)
 	case !c.options.Verbose:
 	case err != nil:
-		fmt.Fprintf(c.log, "jit: %d %s: %v\n", ordinal, body.Method, err)
+		fmt.Fprintf(c.log, "jit: %d %s: %v\n", ordinal, body.Method(), err)
 	default:
 		fmt.Fprintf(c.log, "jit: %d %s: %d bytes at %#x in %d us\n",
-			ordinal, body.Method, compiled.Code.Size, compiled.Code.Start, time.Since(start).Microseconds())
+			ordinal, body.Method(), compiled.Code.Size, compiled.Code.Start, time.Since(start).Microseconds())
 	}
-	if err == nil && matches(c.options.Dump, body.Method) {
+	if err == nil && matches(c.options.Dump, body.Method()) {
 		code := compiled.Code
 		code.Size = framemap.WithoutSizes(code.Start.Bytes(code.Size), int(body.Len()))
-		fmt.Fprintf(c.log, "%s\n%s%s", body.Method, body.Program(), disassemble(code))
+		fmt.Fprintf(c.log, "%s\n%s%s", body.Method(), body.Program(), disassemble(code))
 	}
 	return err
 }

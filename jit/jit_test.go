@@ -65,8 +65,8 @@ func (m *machine) caller(op ir.Op) *model.Body {
 func (m *machine) finishCall(got ending, callee *model.Body, result uint64) ending {
 	m.Helper()
 	fp := mem.Addr(m.context.FP)
-	if got != (ending{layout.ExitCall, uint64(callee.Method.Offset())}) || fp != m.fp().Plus(stack2) {
-		m.Fatalf("got %#x, want a call of %s", got, callee.Method)
+	if got != (ending{layout.ExitCall, uint64(callee.Method().Offset())}) || fp != m.fp().Plus(stack2) {
+		m.Fatalf("got %#x, want a call of %s", got, callee.Method())
 	}
 	pc := mem.Addr(*fp.U64())
 	if index := m.space.Code.Find(pc).IndexAt(pc); index != 3 {
@@ -78,7 +78,7 @@ func (m *machine) finishCall(got ending, callee *model.Body, result uint64) endi
 func TestInlinedCalleeFallsBackToTheRealCall(t *testing.T) {
 	m := newMachine(t)
 	divide := m.body(ir.Instr{Op: ir.IDiv, A: local, B: first, C: second}, returnLocal)
-	m.pool[1] = model.Constant{Method: divide.Method}
+	m.pool[1] = model.Constant{Method: divide.Method()}
 	caller := m.caller(ir.InvokeStatic)
 	m.expect(returned(24), caller, 20, 5)
 	if got := m.finishCall(m.call(caller, 20, 0), divide, 100); got != returned(120) {
@@ -88,12 +88,12 @@ func TestInlinedCalleeFallsBackToTheRealCall(t *testing.T) {
 
 func TestCalleeWithACheckAfterAnEffectIsNotInlined(t *testing.T) {
 	m := newMachine(t)
-	m.pool[2] = model.Constant{Field: &model.Field{Class: m.object, Descriptor: "I", Offset: 8}}
+	m.pool[2] = model.Constant{Field: m.field(m.object, "I", 8, 0)}
 	callee := m.body(
 		ir.Instr{Op: ir.PutField, Aux: 'I', Pool: 2, A: second, B: first},
 		ir.Instr{Op: ir.IDiv, A: local, B: second, C: second},
 		returnLocal)
-	m.pool[1] = model.Constant{Method: callee.Method}
+	m.pool[1] = model.Constant{Method: callee.Method()}
 	object := m.instance(m.object)
 	m.finishCall(m.call(m.caller(ir.InvokeStatic), slotOf(object), 5), callee, 0)
 	if object.Int(8) != 0 {
@@ -105,13 +105,12 @@ func TestOverrideOfAnInlinedMethodIsCalled(t *testing.T) {
 	m := newMachine(t)
 	base, derived := m.class("Base", m.object), m.class("Derived", m.object)
 	method := func(c *model.Class) *model.Body {
-		body := m.body(ir.Instr{Op: ir.Return, A: first})
-		body.Method.Flags, body.Method.Class = 0, c
-		body.Method.Metadata.Dispatch, body.Method.Metadata.TableAt = layout.Virtual, layout.ClassVirtualTable
-		*mem.Of(c.Metadata).Plus(layout.ClassVirtualTable).U32() = uint32(body.Method.Offset())
+		body := m.declare(c, "test", "(I)I", 0, m.body(ir.Instr{Op: ir.Return, A: first}).Program())
+		body.Method().Metadata.Dispatch, body.Method().Metadata.TableAt = layout.Virtual, layout.ClassVirtualTable
+		*mem.Of(&c.Metadata).Plus(layout.ClassVirtualTable).U32() = uint32(body.Method().Offset())
 		return body
 	}
-	m.pool[1] = model.Constant{Method: method(base).Method}
+	m.pool[1] = model.Constant{Method: method(base).Method()}
 	override, caller := method(derived), m.caller(ir.InvokeVirtual)
 
 	receiver := slotOf(m.instance(base))
@@ -126,8 +125,8 @@ func TestOverrideOfAnInlinedMethodIsCalled(t *testing.T) {
 func TestInterfaceCallNeedsAFilledEntry(t *testing.T) {
 	m := newMachine(t)
 	face, class := m.class("Face", m.object), m.class("Class", m.object)
-	abstract, target := m.body().Method, m.body()
-	abstract.Class, abstract.Metadata.Dispatch, abstract.Metadata.TableAt = face, layout.Interface, 4
+	abstract, target := m.declare(face, "test", "(II)I", classfile.AccStatic, m.body().Program()).Method(), m.body()
+	abstract.Metadata.Dispatch, abstract.Metadata.TableAt = layout.Interface, 4
 	table := metadata[[2]layout.Offset](m)
 	secondaries := mem.Slice[layout.Secondary](m.space.At(class.Metadata.Secondaries), 2)
 	secondaries[0].Class, secondaries[1] = m.object.Offset(), layout.Secondary{Class: face.Offset(), Table: layout.Offset(mem.Of(table))}
@@ -136,7 +135,7 @@ func TestInterfaceCallNeedsAFilledEntry(t *testing.T) {
 
 	m.expect(leftAt(caller, 3), caller, slotOf(m.instance(m.object)))
 	m.expect(leftAt(caller, 3), caller, slotOf(m.instance(class)))
-	table[1] = target.Method.Offset()
+	table[1] = target.Method().Offset()
 	m.finishCall(m.call(caller, slotOf(m.instance(class))), target, 0)
 }
 
@@ -212,10 +211,11 @@ func TestOptionsSelectAndDescribe(t *testing.T) {
 func TestStaticFinalsOfInitializedClassesAreFolded(t *testing.T) {
 	m := newMachine(t)
 	class, mirror := m.class("Holder", m.object), m.instance(m.object)
-	class.File = &classfile.File{Major: 69}
+	class.SetLinked(&classfile.File{Major: 69})
+	class.SetState(model.Initialized)
 	class.Metadata.Mirror = mirror.Narrow()
 	for flags, want := range map[uint16]uint64{classfile.AccFinal: 1, 0: 2} {
-		m.pool[1] = model.Constant{Field: &model.Field{Class: class, Descriptor: "I", Offset: 16, Flags: classfile.AccStatic | flags}}
+		m.pool[1] = model.Constant{Field: m.field(class, "I", 16, classfile.AccStatic|flags)}
 		mirror.SetInt(16, 1)
 		body := m.compiled(ir.Instr{Op: ir.GetStatic, Aux: 'I', Pool: 1, A: local}, returnLocal)
 		mirror.SetInt(16, 2)
@@ -227,7 +227,7 @@ func TestInvalidationCancelsOnlyTheCompilationsThatItConcerns(t *testing.T) {
 	m := newMachine(t)
 	changed, other := m.body(returnLocal), m.body(returnLocal)
 	own, inlining, unrelated := newOracle(m.Compiler, nil, changed), newOracle(m.Compiler, nil, other), newOracle(m.Compiler, nil, other)
-	inlining.seenBodies = []frontend.Assumption{{Kind: frontend.Inlined, Subject: changed.Method.Offset(), Value: uint64(changed.ID)}}
+	inlining.seenBodies = []frontend.Assumption{{Kind: frontend.Inlined, Subject: changed.Method().Offset(), Value: uint64(changed.ID())}}
 	m.inFlight = []*oracle{own, inlining, unrelated}
 	m.InvalidateBodies("a test", func(body *model.Body) bool { return body == changed })
 	if !own.cancelled || !inlining.cancelled || unrelated.cancelled {

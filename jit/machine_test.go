@@ -69,20 +69,23 @@ func metadata[T any](m *machine) *T { return mem.At[T](must(m.loader.Arena.Alloc
 
 // class makes an initialized class whose instances have 24 bytes.
 func (m *machine) class(name string, super *model.Class) *model.Class {
-	c := &model.Class{Name: name, Loader: m.loader, Metadata: metadata[layout.Class](m)}
+	c := must(m.loader.NewClass(model.ClassOrigin{Name: name, Loader: m.loader, Package: m.loader.Package(""), Super: super, VirtualRoom: 32}))
 	if super != nil {
-		c.Depth, c.Metadata.Display = super.Depth+1, super.Metadata.Display
+		c.Metadata.Display = super.Metadata.Display
 	}
-	c.Metadata.ID, c.Metadata.Size = m.space.Classes.Add(c), 24
+	c.Metadata.Size = 24
+	c.Publish()
 	c.Metadata.Display[c.Depth], c.Metadata.DisplayAt = c.Offset(), layout.ClassDisplay+4*int32(c.Depth)
 	c.Metadata.Secondaries = layout.Offset(mem.Of(metadata[layout.Secondary](m)))
+	c.SetLinked(nil)
 	c.SetState(model.Initialized)
+	c.Metadata.Initializer.Store(0)
 	return c
 }
 
 func (m *machine) arrayClass(kind layout.Kind, element *model.Class) *model.Class {
 	c := m.class("["+string(kind), m.object)
-	r := c.Metadata
+	r := &c.Metadata
 	r.Shape, r.ElementKind, r.ElementShift = layout.ShapePrimitiveArray, kind, kind.Shift()
 	if element != nil {
 		r.Shape, r.Element, r.DisplayAt = layout.ShapeRefArray, element.Offset(), 0
@@ -110,12 +113,15 @@ func slotOf(object model.Ref) uint64 { return uint64(object.Narrow()) }
 // The slots of a method with two argument slots, as all that the tests write by hand have.
 const first, second, local, stack0, stack1, stack2 = 16, 8, -16, -24, -32, -40
 
+func (m *machine) field(c *model.Class, descriptor string, offset int32, flags uint16) *model.Field {
+	f := must(c.NewField("field", descriptor, flags))
+	f.Offset = offset
+	return f
+}
+
 func (m *machine) declare(c *model.Class, name, descriptor string, flags uint16, p *ir.Program) *model.Body {
-	method := &model.Method{Class: c, Name: name, Descriptor: descriptor, Flags: flags, Metadata: metadata[layout.Method](m)}
-	method.Metadata.ID = m.space.Methods.Add(method)
-	method.Metadata.Entry.Store(uint64(m.space.CallInterpreter))
-	body := &model.Body{Code: must(model.NewCode(m.loader.Arena, p)), Method: method, Pool: &model.Pool{Class: c}}
-	body.ID = m.space.Bodies.Add(body)
+	method := must(c.NewMethod(name, descriptor, flags, nil))
+	body := must(model.NewBody(method, p))
 	method.Body.Store(body)
 	return body
 }
@@ -159,7 +165,7 @@ type ending struct {
 func returned(value uint64) ending { return ending{layout.ExitReturn, value} }
 
 func leftAt(body *model.Body, index int) ending {
-	return ending{layout.ExitInterpret, uint64(body.ID)<<32 | uint64(index)}
+	return ending{layout.ExitInterpret, uint64(body.ID())<<32 | uint64(index)}
 }
 
 func (m *machine) resume(sp, pc mem.Addr, value uint64) ending {
@@ -173,7 +179,7 @@ func (m *machine) call(body *model.Body, slots ...uint64) ending {
 		*m.fp().Plus(body.Local(int32(i))).U64() = slot
 	}
 	*m.fp().U64() = uint64(m.space.ReturnToInterpreter)
-	return m.resume(m.fp(), mem.Addr(body.Method.Metadata.Entry.Load()), uint64(body.Method.Offset()))
+	return m.resume(m.fp(), mem.Addr(body.Method().Metadata.Entry.Load()), uint64(body.Method().Offset()))
 }
 
 func (m *machine) expect(want ending, body *model.Body, slots ...uint64) {

@@ -75,7 +75,7 @@ func (c *Compiler) begin(handles *handlePool, task Task) *optimization {
 	if c.server == nil {
 		c.vm.profileCopies.Reset()
 	}
-	p, wanted := &optimization{task: task, start: time.Now()}, !c.vm.isFreed(task.body)
+	p, wanted := &optimization{task: task, start: time.Now()}, !c.vm.isFreed(task)
 	if wanted {
 		p.ordinal, wanted = c.nextOrdinal()
 	}
@@ -87,7 +87,7 @@ func (c *Compiler) begin(handles *handlePool, task Task) *optimization {
 	job.Target = intrinsicstubs.Portable(&job.Body.Method, job.Target)
 	p.recordingOracle = recordingOracle{oracle: newOracle(c, handles, task.body), classIndex: &c.classIndex, job: job}
 	p.request = ssa.Request{Request: frontend.Request{Body: job.Body, Target: job.Target}, Entry: job.Entry, Check: job.Check, DeoptPeriod: job.DeoptPeriod}
-	if matches(c.options.Dump, task.body.Method) {
+	if matches(c.options.Dump, task.body.Method()) {
 		p.request.Dump = c.log
 	}
 	if p.request.Dump != nil || c.options.Inlining {
@@ -204,7 +204,7 @@ func isFault(err error) bool {
 
 // cancel lets a task be requested again, without counting a failure against its body.
 func (c *Compiler) cancel(task Task, reason error) {
-	if !c.vm.isFreed(task.body) {
+	if !c.vm.isFreed(task) {
 		_, a := c.attemptAt(task.body, task.entry)
 		a.queued = false
 	}

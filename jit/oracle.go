@@ -59,7 +59,7 @@ func (o *oracle) access() (release func()) {
 }
 
 func (o *oracle) hold(c *model.Class) {
-	if c.LoaderData.Unloadable() && o.held[c] == 0 {
+	if c.LoaderData().Unloadable() && o.held[c] == 0 {
 		o.held[c] = o.acquire(c.Mirror())
 	}
 }
@@ -67,13 +67,13 @@ func (o *oracle) hold(c *model.Class) {
 // mayRelyOn reports whether the code may depend on c, a class from a profile. Long-lived code should not be invalidated
 // because an unrelated class is unloaded. A hidden class can have its own loader data, and be unloaded before its loader.
 func (o *oracle) mayRelyOn(c *model.Class) bool {
-	own := o.root.Method.Class
-	return !c.LoaderData.Unloadable() || c.LoaderData == own.LoaderData || c.LoaderData == own.Loader.LoaderData || o.held[c] != 0
+	own := o.root.Method().Class()
+	return !c.LoaderData().Unloadable() || c.LoaderData() == own.LoaderData() || c.LoaderData() == own.Loader().LoaderData || o.held[c] != 0
 }
 
 func (o *oracle) Site(body uint32, index int32) (frontend.Site, bool) {
 	defer o.access()()
-	if constant, ok := o.resolver.Peek(o.space.Bodies.Get(body), index); ok && constant.Class != nil {
+	if constant, ok := o.resolver.Peek(o.space.BodyAt(body), index); ok && constant.Class != nil {
 		o.hold(constant.Class)
 	}
 	return o.view.Site(body, index)
@@ -81,7 +81,7 @@ func (o *oracle) Site(body uint32, index int32) (frontend.Site, bool) {
 
 func (o *oracle) Body(method layout.Offset) (frontend.Body, bool) {
 	defer o.access()()
-	o.hold(o.space.MethodAt(method).Class)
+	o.hold(o.space.MethodAt(method).Class())
 	body, ok := o.currentBody(method)
 	if ok {
 		o.seenBodies = append(o.seenBodies, frontend.Assumption{Kind: frontend.Inlined, Subject: method, Value: uint64(body.ID)})
@@ -91,10 +91,10 @@ func (o *oracle) Body(method layout.Offset) (frontend.Body, bool) {
 
 func (o *oracle) Details(id uint32) frontend.Details {
 	defer o.access()()
-	body := o.space.Bodies.Get(id)
-	m, descriptorOf := body.Method, body.Descriptors()
+	body := o.space.BodyAt(id)
+	m, descriptorOf := body.Method(), body.Descriptors()
 	d := frontend.Details{
-		Descriptors: map[uint16]string{0: m.Descriptor},
+		Descriptors: map[uint16]string{0: m.Descriptor()},
 		ForceInline: m.Has(model.ForceInline) || o.says(options.Inline, m), DontInline: m.Has(model.DontInline) || o.neverInlines(m),
 		Blackhole: o.isBlackhole(m), LambdaForm: m.Has(model.LambdaForm),
 		CallerSensitive: m.Has(model.CallerSensitive), Forwards: m.OnlyForwards(),
@@ -109,7 +109,7 @@ func (o *oracle) Details(id uint32) frontend.Details {
 
 func (o *oracle) Profile(id uint32) frontend.Profile {
 	defer o.access()()
-	body := o.space.Bodies.Get(id)
+	body := o.space.BodyAt(id)
 	p := frontend.Profile{Counters: o.profileCopies.Clone(body.Counters())}
 	for i := range p.Counters {
 		o.filterReceivers(&p.Counters[i])
@@ -122,7 +122,7 @@ func (o *oracle) Profile(id uint32) frontend.Profile {
 	}
 	for _, h := range body.Handlers() {
 		var class layout.Offset
-		if caught, _ := body.Pool.Get(h.CatchType); caught.Class != nil {
+		if caught, _ := body.Pool().Get(h.CatchType); caught.Class != nil {
 			o.hold(caught.Class)
 			class = caught.Class.Offset()
 		}
@@ -168,7 +168,7 @@ func (o *oracle) Declared(holder layout.Offset, descriptor string) layout.Offset
 	case strings.HasPrefix(name, "java/"): // no other loader may define one that the boot loader has
 		c = o.resolver.BootClass(name)
 	default:
-		c = o.space.ClassAt(holder).Loader.Find(name)
+		c = o.space.ClassAt(holder).Loader().Find(name)
 	}
 	if c == nil || c.IsInterface() || c.Is(classfile.AccAbstract) && name != "" && element != descriptor {
 		return 0 // the verifier does not check interfaces, and few arrays are exactly of an abstract class
@@ -189,7 +189,7 @@ func (o *oracle) IsSubtype(sub, super layout.Offset) bool {
 func (o *oracle) Select(class, method layout.Offset) (frontend.Method, bool) {
 	defer o.access()()
 	receiver, m := o.space.ClassAt(class), o.space.MethodAt(method)
-	if !receiver.IsSubtypeOf(m.Class) || receiver.IsInterface() {
+	if !receiver.IsSubtypeOf(m.Class()) || receiver.IsInterface() {
 		return frontend.Method{}, false
 	}
 	selected, err := classloader.Select(receiver, m)
@@ -207,20 +207,20 @@ var trustedPackages = []string{
 
 func (o *oracle) Trust(body uint32, index int32) (trust frontend.Trust) {
 	defer o.access()()
-	constant, _ := o.resolver.Peek(o.space.Bodies.Get(body), index)
+	constant, _ := o.resolver.Peek(o.space.BodyAt(body), index)
 	f := constant.Field
-	c := f.Class
+	c := f.Class()
 	switch {
-	case c.Name == "java/lang/invoke/CallSite" && f.Name == "target", c.Name == "java/lang/System" && f.IsStatic() && f.Is(classfile.AccFinal):
+	case c.Name() == "java/lang/invoke/CallSite" && f.Name() == "target", c.Name() == "java/lang/System" && f.IsStatic() && f.Is(classfile.AccFinal):
 		return frontend.Trust{Steady: true} // the VM changes these, final as they are
 	case f.IsStatic():
 		trust.Final = f.Is(classfile.AccFinal) && keepsFinals(c) && c.State() == model.Initialized
 	default:
-		trust.Final = f.TrustedFinal() || f.Is(classfile.AccFinal) && c.Loader.IsBoot() &&
-			(slices.Contains(trustedPackages, c.Package.Name) || strings.Contains(c.Name, "FieldUpdater"))
+		trust.Final = f.TrustedFinal() || f.Is(classfile.AccFinal) && c.Loader().IsBoot() &&
+			(slices.Contains(trustedPackages, c.Package().Name) || strings.Contains(c.Name(), "FieldUpdater"))
 	}
 	if c.Privileged && slices.Contains(slices.Collect(f.File().Annotations(f.Member())), "Ljdk/internal/vm/annotation/Stable;") {
-		trust.Stable = uint8(1 + len(f.Descriptor) - len(strings.TrimLeft(f.Descriptor, "[")))
+		trust.Stable = uint8(1 + len(f.Descriptor()) - len(strings.TrimLeft(f.Descriptor(), "[")))
 	}
 	return trust
 }
@@ -279,11 +279,11 @@ func (o *oracle) TargetOf(id frontend.ObjectID) (frontend.Method, bool) {
 	defer o.access()()
 	member := o.objects[id-1].Get()
 	target := layout.Offset(member.Int(layout.MemberTarget))
-	if o.space.ClassOf(member).Name != "java/lang/invoke/MemberName" || target < layout.Metadata {
+	if o.space.ClassOf(member).Name() != "java/lang/invoke/MemberName" || target < layout.Metadata {
 		return frontend.Method{}, false
 	}
 	m := o.space.MethodAt(target)
-	o.hold(m.Class)
+	o.hold(m.Class())
 	return describeMethod(m), true
 }
 
@@ -292,7 +292,7 @@ func (o *oracle) rootFor(id uint32, made map[uint32]layout.Offset) (layout.Offse
 	if offset, ok := made[id]; ok {
 		return offset, nil
 	}
-	root, err := o.root.Method.Class.LoaderData.NewCodeRoot(o.objects[id-1].Get())
+	root, err := o.root.Method().Class().LoaderData().NewCodeRoot(o.objects[id-1].Get())
 	made[id] = root.Offset()
 	return root.Offset(), err
 }

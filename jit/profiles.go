@@ -67,11 +67,11 @@ func (s *profileStore) forgetUnloading() {
 		profile := body.Counters()
 		for i := range profile {
 			for n, class := range profile[i].Classes {
-				if class != 0 && s.space.ClassAt(class).LoaderData.IsUnloading() {
+				if class != 0 && s.space.ClassAt(class).LoaderData().IsUnloading() {
 					profile[i].Classes[n], profile[i].Others = 0, profile[i].Others+1
 				}
 			}
 		}
-		return body.Method.Class.LoaderData.IsUnloading()
+		return body.Method().Class().LoaderData().IsUnloading()
 	})
 }

@@ -17,7 +17,7 @@ type cachedProgram struct {
 }
 
 func (c *programCache) of(body *model.Body) *ir.Program {
-	entry := &c[int(body.ID)%len(c)]
+	entry := &c[int(body.ID()/model.StoredAlign)%len(c)]
 	cached := entry.Load()
 	if cached == nil || cached.body != body {
 		cached = &cachedProgram{body, body.Program()}
@@ -26,7 +26,7 @@ func (c *programCache) of(body *model.Body) *ir.Program {
 	return cached.program
 }
 
-// clear lets go of the bodies, and so of their classes.
+// clear comes before bodies are freed, since others may take their places.
 func (c *programCache) clear() {
 	for i := range c {
 		c[i].Store(nil)

@@ -80,6 +80,7 @@ func (c *Compiler) Reclaim(threads *thread.Group, dead map[*model.Body]bool) (pa
 		delete(c.histories, body)
 	}
 	if len(dead) > 0 {
+		c.vm.programs.clear()
 		c.vm.profiles.free(func(body *model.Body) bool { return dead[body] })
 	}
 	return parked
@@ -100,7 +101,7 @@ func (c *Compiler) freeDiscarded(idle func(*model.Compiled) bool) {
 		return
 	}
 	for _, code := range c.vm.space.Code.RemoveFunc(func(code *model.Compiled) bool { return gone[code] }) {
-		code.Body.Method.Class.LoaderData.FreeCodeRoots(code.Roots)
+		code.Body.Method().Class().LoaderData().FreeCodeRoots(code.Roots)
 		c.free(code)
 	}
 	if c.options.Verbose {

@@ -45,7 +45,7 @@ func (s *recordingOracle) Receivers() []layout.Offset { return s.receivers }
 
 func (s *recordingOracle) Digests() *replay.Digests { return &s.digests }
 func (s *recordingOracle) Program(body uint32) *ir.Program {
-	return s.programs.of(s.space.Bodies.Get(body))
+	return s.programs.of(s.space.BodyAt(body))
 }
 
 func (s *recordingOracle) Initialized(class layout.Offset) bool {
@@ -84,7 +84,7 @@ func (s *recordingOracle) adoptProfiles(assumptions []frontend.Assumption, profi
 		}
 	}
 	for id, saved := range profiles {
-		if body := s.space.Bodies.Get(id); len(saved) > 0 && s.profiles.of(body) != 0 && body.Counters()[0].Count < saved[0].Count {
+		if body := s.space.BodyAt(id); len(saved) > 0 && s.profiles.of(body) != 0 && body.Counters()[0].Count < saved[0].Count {
 			copy(body.Counters(), saved)
 		}
 	}
@@ -110,21 +110,21 @@ func (s *recordingOracle) FoldableFields(object frontend.Object) []replay.FieldR
 		return refs
 	}
 	class := s.space.ClassAt(object.Class)
-	if class.Name == "[Ljava/lang/invoke/MemberName;" || class.Name == "[Ljava/lang/invoke/MethodType;" {
+	if class.Name() == "[Ljava/lang/invoke/MemberName;" || class.Name() == "[Ljava/lang/invoke/MethodType;" {
 		for i := range min(object.Length, mostAccessModes) {
 			refs = append(refs, replay.FieldRef{Offset: layout.ArrayData + i<<layout.Ref.Shift(), Kind: layout.Ref})
 		}
 		return refs
 	}
 	var fields []*model.Field
-	for c := class; c != nil && !ok; c = c.Super {
-		fields = append(fields, c.Fields...)
-		only, isListed := foldedFields[c.Name]
-		if ok = isListed && c.Loader.IsBoot(); !ok {
+	for c := class; c != nil && !ok; c = c.Super() {
+		fields = append(fields, c.Fields.Slice()...)
+		only, isListed := foldedFields[c.Name()]
+		if ok = isListed && c.Loader().IsBoot(); !ok {
 			continue
 		}
 		for _, f := range fields {
-			if !f.IsStatic() && (f.Class == c && slices.Contains(only, f.Name) || only == nil && (f.Is(classfile.AccFinal) || f.Name == "isFrozen")) {
+			if !f.IsStatic() && (f.Class() == c && slices.Contains(only, f.Name()) || only == nil && (f.Is(classfile.AccFinal) || f.Name() == "isFrozen")) {
 				refs = append(refs, replay.FieldRef{Offset: f.Offset, Kind: f.Kind()})
 			}
 		}

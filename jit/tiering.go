@@ -79,12 +79,14 @@ type attempt struct {
 
 // Task is a compilation that is waiting for the compiler actor.
 type Task struct {
-	body  *model.Body
-	entry int32
-	class model.Handle // a global one, so that the body is not unloaded meanwhile
-	done  func()
-	early bool  // the body is not hot yet, so only cached code will do
-	chore chore // if it has no body
+	body    *model.Body
+	method  *model.Method // and version tell whether the body is still there
+	version uint16
+	entry   int32
+	class   model.Handle // a global one, so that the body is not unloaded meanwhile
+	done    func()
+	early   bool  // the body is not hot yet, so only cached code will do
+	chore   chore // if it has no body
 }
 
 // chore is a task that compiles nothing.
@@ -100,7 +102,7 @@ func (t Task) String() string {
 	if t.chore != "" {
 		return "(" + string(t.chore) + ")"
 	}
-	return fmt.Sprintf("%s@%d", t.body.Method, t.entry)
+	return fmt.Sprintf("%s@%d", t.method, t.entry)
 }
 
 // Abandon releases whoever waits for a task that cannot be run. Its body stays in baseline code.
@@ -165,9 +167,9 @@ func (c *Compiler) newTask(body *model.Body, entry int32, early bool) (Task, boo
 	if h.declined || a.queued || a.code != nil || body.Activity() < a.notBefore || c.awaitsRoom() {
 		return Task{}, false
 	}
-	class, err := c.vm.space.Globals.New(body.Method.Class.Mirror())
+	class, err := c.vm.space.Globals.New(body.Method().Class().Mirror())
 	a.queued = err == nil
-	return Task{body: body, entry: entry, class: class, done: func() {}, early: early}, a.queued
+	return Task{body: body, method: body.Method(), version: body.Version, entry: entry, class: class, done: func() {}, early: early}, a.queued
 }
 
 // requestEarly asks for the code that an earlier run has left in the AOT cache.
@@ -217,14 +219,14 @@ func (c *Compiler) UncommonTrap(code *model.Compiled, site framemap.Position) {
 	c.makeNotEntrant(code)
 	c.retryLater(body, h, a)
 	c.Deoptimized.Publish(Deoptimization{code, "an uncommon trap"})
-	trapped := c.vm.space.Bodies.Get(site.Body)
+	trapped := c.vm.space.BodyAt(site.Body)
 	if profile := trapped.Counters(); profile != nil {
 		profile[site.Index].Traps++
 	} else {
 		h.declined = true // the body has no profile in which to count the trap
 	}
 	if c.options.Verbose {
-		fmt.Fprintf(c.log, "jit: %s@%d is discarded: a wrong guess at %s, bytecode %d: %s\n", body.Method, code.Frames.Entry,
-			trapped.Method, trapped.BCI(site.Index), trapped.Program().Format(int(site.Index)))
+		fmt.Fprintf(c.log, "jit: %s@%d is discarded: a wrong guess at %s, bytecode %d: %s\n", body.Method(), code.Frames.Entry,
+			trapped.Method(), trapped.BCI(site.Index), trapped.Program().Format(int(site.Index)))
 	}
 }

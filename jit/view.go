@@ -38,7 +38,7 @@ func (v *view) target() frontend.Target {
 }
 
 func (v *view) Site(body uint32, index int32) (site frontend.Site, ok bool) {
-	constant, ok := v.resolver.Peek(v.space.Bodies.Get(body), index)
+	constant, ok := v.resolver.Peek(v.space.BodyAt(body), index)
 	if !ok {
 		return site, false
 	}
@@ -73,8 +73,8 @@ func (v *view) currentBody(method layout.Offset) (frontend.Body, bool) {
 
 func (v *view) BootField(class, name, descriptor string) (int32, bool) {
 	if c := v.resolver.BootClass(class); c != nil {
-		for _, f := range c.Fields {
-			if f.Name == name && f.Descriptor == descriptor && !f.IsStatic() {
+		for f := range c.Fields.All {
+			if f.Name() == name && f.Descriptor() == descriptor && !f.IsStatic() {
 				return f.Offset, true
 			}
 		}
@@ -94,7 +94,7 @@ func (v *view) holds(a frontend.Assumption) bool {
 		return uint64(model.Load(v.space.ClassAt(a.Subject).Mirror().At(a.Field), a.Type)) == a.Value
 	case frontend.Inlined:
 		body := v.space.MethodAt(a.Subject).Body.Load()
-		return body != nil && uint64(body.ID) == a.Value
+		return body != nil && uint64(body.ID()) == a.Value
 	}
 	return true
 }
@@ -112,15 +112,17 @@ func (v *view) dependencyOf(a frontend.Assumption) *model.Dependency {
 	return nil
 }
 
-// isFreed reports whether an obsolete body is gone.
-func (v *view) isFreed(b *model.Body) bool { return v.space.Bodies.Get(b.ID) != b }
+// isFreed reports whether a task's body has become obsolete, and is gone. Another may have its place.
+func (v *view) isFreed(task Task) bool {
+	return v.space.BodyAt(task.body.ID()) == nil || task.body.Method() != task.method || task.body.Version != task.version
+}
 
 func (v *view) describeBody(b *model.Body) frontend.Body {
-	return frontend.Body{ID: b.ID, Method: describeMethod(b.Method), Program: v.programs.of(b), Profile: v.profiles.of(b)}
+	return frontend.Body{ID: b.ID(), Method: describeMethod(b.Method()), Program: v.programs.of(b), Profile: v.profiles.of(b)}
 }
 
 func describeClass(c *model.Class) frontend.Class {
-	r := c.Metadata
+	r := &c.Metadata
 	return frontend.Class{
 		Offset: c.Offset(), Size: r.Size, DisplayAt: r.DisplayAt, Shape: r.Shape, ElementShift: r.ElementShift,
 		Interface: c.IsInterface(), Initialized: c.State() == model.Initialized,
@@ -128,8 +130,8 @@ func describeClass(c *model.Class) frontend.Class {
 }
 
 func describeField(f *model.Field) frontend.Field {
-	field := frontend.Field{Holder: describeClass(f.Class), Descriptor: f.Descriptor, Offset: f.Offset, Volatile: f.Is(classfile.AccVolatile)}
-	if f.IsStatic() && f.Is(classfile.AccFinal) && f.Kind() != layout.Ref && field.Holder.Initialized && keepsFinals(f.Class) {
+	field := frontend.Field{Holder: describeClass(f.Class()), Descriptor: f.Descriptor(), Offset: f.Offset, Volatile: f.Is(classfile.AccVolatile)}
+	if f.IsStatic() && f.Is(classfile.AccFinal) && f.Kind() != layout.Ref && field.Holder.Initialized && keepsFinals(f.Class()) {
 		field.Constant, field.Bits = true, uint64(f.Get(model.Null))
 	}
 	return field
@@ -139,15 +141,15 @@ func describeField(f *model.Field) frontend.Field {
 // Before Java 9 any of a class's methods could, and native code always can.
 func keepsFinals(c *model.Class) bool {
 	const java9 = 53
-	return c.File != nil && c.File.Major >= java9 && c.FinalsKept.Holds()
+	return c.File() != nil && c.File().Major >= java9 && c.FinalsKept.Holds()
 }
 
 func describeMethod(m *model.Method) frontend.Method {
 	return frontend.Method{
-		Offset: m.Offset(), Holder: describeClass(m.Class),
-		ClassName: m.Class.Name, Name: m.Name, Descriptor: m.Descriptor,
+		Offset: m.Offset(), Holder: describeClass(m.Class()),
+		ClassName: m.Class().Name(), Name: m.Name(), Descriptor: m.Descriptor(),
 		Dispatch: m.Metadata.Dispatch, TableAt: m.Metadata.TableAt,
-		Static: m.IsStatic(), Native: m.IsNative() && m.Linker == 0 || m.Failure != nil, Abstract: m.IsAbstract(), NotOverridden: m.NotOverridden.Holds(),
-		Boot: m.Class.Loader.IsBoot() && m.Original.Holds(),
+		Static: m.IsStatic(), Native: m.IsNative() && m.Linker == 0 || m.Failure() != nil, Abstract: m.IsAbstract(), NotOverridden: m.NotOverridden.Holds(),
+		Boot: m.Class().Loader().IsBoot() && m.Original.Holds(),
 	}
 }

@@ -68,7 +68,7 @@ func (t *tracer) TraceAnyParked(isMarked func(layout.NarrowRef) bool, keep model
 	defer t.mu.Unlock()
 	t.guessed = true
 	for _, code := range slices.AppendSeq(slices.Clone(t.discarded.code), maps.Keys(t.rooted)) {
-		if code.Body.Suspended.Load() && !isDead(code.Body.Method.Class.MirrorRoot(), isMarked) { // a frame keeps its class alive
+		if code.Body.Suspended.Load() && !isDead(code.Body.Method().Class().MirrorRoot(), isMarked) { // a frame keeps its class alive
 			t.active[code] = true
 			for _, root := range code.Roots {
 				keep(model.NarrowAt(mem.Addr(root)))

@@ -99,7 +99,7 @@ func (b *Bridge) findInGo(m *model.Method) thread.Native {
 			return native
 		}
 	}
-	if m.Class.Loader.IsBoot() {
+	if m.Class().Loader().IsBoot() {
 		return b.replaced.Find(m)
 	}
 	return nil

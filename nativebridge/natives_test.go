@@ -38,9 +38,9 @@ func TestEachNativeIsAccountedFor(t *testing.T) {
 	exported := exportedSymbols(t, home.LibDir())
 
 	for _, m := range nativeMethods(t, home.Modules()) {
-		members := contract.MembersOf(m.Class.Name)
+		members := contract.MembersOf(m.Class().Name())
 		listed := func(use contract.Use) bool {
-			return slices.ContainsFunc(members, func(c contract.Member) bool { return c.Is(use) && c.Name == m.Name && c.Descriptor == m.Descriptor })
+			return slices.ContainsFunc(members, func(c contract.Member) bool { return c.Is(use) && c.Name == m.Name() && c.Descriptor == m.Descriptor() })
 		}
 		inGo, inC := b.findInGo(m) != nil, isExported(exported, m)
 		var problem string
@@ -60,7 +60,7 @@ func TestEachNativeIsAccountedFor(t *testing.T) {
 			problem = "has no implementation, and is not listed as unsupported"
 		}
 		if problem != "" {
-			t.Errorf("%s.%s%s %s", m.Class.Name, m.Name, m.Descriptor, problem)
+			t.Errorf("%s.%s%s %s", m.Class().Name(), m.Name(), m.Descriptor(), problem)
 		}
 	}
 }
@@ -73,6 +73,12 @@ func nativeMethods(t *testing.T, path string) (methods []*model.Method) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = image.Close() })
+	space, err := model.NewSpace(0, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = space.Close() })
+	boot, _ := space.NewLoader(model.Null, "boot") // it allocates nothing
 	for module, name := range image.All() {
 		if !slices.Contains(vmModules, module) || !strings.HasSuffix(name, ".class") || name == "module-info.class" {
 			continue
@@ -85,10 +91,17 @@ func nativeMethods(t *testing.T, path string) (methods []*model.Method) {
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
-		class := &model.Class{Name: file.Name(), Loader: &model.Loader{}}
+		class, err := boot.NewClass(model.ClassOrigin{Name: file.Name(), Loader: boot, Package: boot.Package("")})
+		if err != nil {
+			t.Fatal(err)
+		}
 		for _, m := range file.Methods {
 			if m.Flags&classfile.AccNative != 0 {
-				methods = append(methods, &model.Method{Class: class, Name: file.Utf8(m.Name), Descriptor: file.Utf8(m.Descriptor), Flags: m.Flags})
+				method, err := class.NewMethod(file.Utf8(m.Name), file.Utf8(m.Descriptor), m.Flags, nil)
+				if err != nil {
+					t.Fatal(err)
+				}
+				methods = append(methods, method)
 			}
 		}
 	}
@@ -126,5 +139,5 @@ func exportedSymbols(t *testing.T, dir string) map[string]bool {
 }
 
 func isExported(exported map[string]bool, m *model.Method) bool {
-	return slices.ContainsFunc(jni.SymbolsOf(m.Class.Name, m.Name, m.Descriptor), func(symbol string) bool { return exported[symbol] })
+	return slices.ContainsFunc(jni.SymbolsOf(m.Class().Name(), m.Name(), m.Descriptor()), func(symbol string) bool { return exported[symbol] })
 }

@@ -42,9 +42,17 @@ func TestSharedCache(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(cache{t, troupe(t), t.TempDir(), classes})
+			test(cache{t, troupe(t), cacheHome(t), classes})
 		})
 	}
+}
+
+// cacheHome returns a folder in which a snapshot may still be being made as the test ends.
+func cacheHome(t *testing.T) string {
+	t.Helper()
+	home := t.TempDir()
+	t.Cleanup(func() { poll(func() bool { return os.RemoveAll(home) == nil }) })
+	return home
 }
 
 func (c cache) invocation(settings string, args ...string) invocation {
@@ -265,8 +273,8 @@ func (c cache) servesACrowd() {
 	}
 	crowd.Wait()
 	c.hello("", fromSnapshot, "1 used")
-	if files := c.files("*"); len(files) != 3 {
-		c.Errorf("want a snapshot, a log and the JDK's identity, got %q", files)
+	if len(c.files("*.snapshot")) != 1 || len(c.files("*.records")) != 1 || len(c.files("*.refusal")) != 0 {
+		c.Errorf("want one snapshot and one log, got %q", c.files("*"))
 	}
 }
 
@@ -284,7 +292,7 @@ func (c cache) doesWithout() {
 	c.expectHello(c.vm.run(c.T, c.invocation("", "-XX:MaxRAM=128m", "Hello")), "only populate makes one")
 
 	c.hello("populate", fromSnapshot)
-	for path, mode := range map[string]fs.FileMode{c.files("*.snapshot")[0]: 0o602, c.folder(): 0o770, filepath.Dir(c.folder()): 0o707} {
+	for path, mode := range map[string]fs.FileMode{c.files("*.program")[0]: 0o602, c.folder(): 0o770, filepath.Dir(c.folder()): 0o707} {
 		check(c, os.Chmod(path, mode))
 		c.hello("readonly", "others can write to "+path)
 		check(c, os.Chmod(path, mode&0o700))

@@ -75,7 +75,7 @@ func (t *Thread) MeasureContinuation() bool {
 		for _, slot := range f.RefSlots() {
 			e.Refs = append(e.Refs, uint32(f.FP.Plus(slot)-e.Low))
 		}
-		if c := f.Method().Class; c.LoaderData.Unloadable() {
+		if c := f.Method().Class(); c.LoaderData().Unloadable() {
 			e.Classes = append(e.Classes, c)
 		}
 		if !f.Body.Suspended.Load() {

@@ -83,7 +83,7 @@ func (g *Group) newMonitor(object model.Ref) (*monitor, error) {
 
 func (g *Group) spinFor(object model.Ref) options.Spin {
 	if len(g.Spinning.Classes) > 0 {
-		if spin, ok := g.Spinning.Classes[g.Space.ClassOf(object).Name]; ok {
+		if spin, ok := g.Spinning.Classes[g.Space.ClassOf(object).Name()]; ok {
 			return spin
 		}
 	}

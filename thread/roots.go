@@ -66,7 +66,7 @@ func (g *Group) VisitRoots(kinds model.RootKind, visit model.Visitor) {
 // VisitRunningClasses shows visit the mirror of each unloadable class that has a frame on t, which is at rest.
 func (t *Thread) VisitRunningClasses(visit model.Visitor) {
 	for f := range t.Frames() {
-		if c := f.Method().Class; c.LoaderData.Unloadable() {
+		if c := f.Method().Class(); c.LoaderData().Unloadable() {
 			visit(&c.Metadata.Mirror)
 		}
 	}

@@ -8,7 +8,7 @@ func (t *Thread) RunsScheduler() bool {
 	if t.Group.virtuals.fields.Load() == nil {
 		return false
 	}
-	if carrier := t.Carrier(); carrier != model.Null && !t.CarriesVirtual() && t.Space.ClassOf(carrier).Name == "jdk/internal/misc/CarrierThread" {
+	if carrier := t.Carrier(); carrier != model.Null && !t.CarriesVirtual() && t.Space.ClassOf(carrier).Name() == "jdk/internal/misc/CarrierThread" {
 		return true
 	}
 	for f := t.Top(); f.Body != nil && !t.IsCarriers(f); f = t.Caller(f) {
@@ -20,18 +20,18 @@ func (t *Thread) RunsScheduler() bool {
 }
 
 func isScheduler(m *model.Method) bool {
-	switch m.Class.Name {
+	switch m.Class().Name() {
 	case "java/lang/VirtualThread":
-		switch m.Name {
+		switch m.Name() {
 		case "runContinuation", "submitRunContinuation", "lazySubmitRunContinuation", "parkOnCarrierThread":
 			return true
 		}
 	case "jdk/internal/vm/Continuation":
-		return m.Name == "onPinned0" // it initializes a class, which would be unusable for good
+		return m.Name() == "onPinned0" // it initializes a class, which would be unusable for good
 	case "java/util/concurrent/DelayScheduler":
-		return m.Name == "run"
+		return m.Name() == "run"
 	case "sun/nio/ch/Poller":
-		return m.Name == "pollerLoop" || m.Name == "subPollerLoop"
+		return m.Name() == "pollerLoop" || m.Name() == "subPollerLoop"
 	}
 	return false
 }

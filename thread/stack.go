@@ -79,7 +79,7 @@ func (f Frame) RefSlots() []int32 {
 }
 
 func (t *Thread) inScope(fp mem.Addr, point *framemap.Safepoint, scope *framemap.Scope, depth uint16) Frame {
-	return Frame{t.Space.Bodies.Get(scope.Body), fp, point, position{Index: scope.Index, depth: depth}}
+	return Frame{t.Space.BodyAt(scope.Body), fp, point, position{Index: scope.Index, depth: depth}}
 }
 
 func (t *Thread) compiledFrame(code *model.Compiled, fp, pc mem.Addr) Frame {
@@ -91,7 +91,7 @@ func (t *Thread) compiledFrame(code *model.Compiled, fp, pc mem.Addr) Frame {
 }
 
 // Method returns the method that f runs.
-func (f Frame) Method() *model.Method { return f.Body.Method }
+func (f Frame) Method() *model.Method { return f.Body.Method() }
 
 // Instr returns the instruction that f is at, as it was lowered.
 func (f Frame) Instr() ir.Instr { return f.Body.Instr(f.Index) }
@@ -107,7 +107,7 @@ func (t *Thread) Top() Frame { return t.frameAt(mem.Addr(t.Context.FP), mem.Addr
 
 // SetTop makes f, interpreted, the newest frame.
 func (t *Thread) SetTop(f Frame) {
-	*f.FP.Plus(layout.FrameBody).U32() = f.Body.ID
+	*f.FP.Plus(layout.FrameBody).U32() = f.Body.ID()
 	t.Context.FP, t.Context.PC = uint64(f.FP), uint64(f.Body.InstrAt(f.Index))
 }
 
@@ -130,7 +130,7 @@ func (t *Thread) frameAt(fp, pc mem.Addr) Frame {
 	case fp == 0:
 		return Frame{}
 	case t.Space.Contains(pc):
-		body := t.Space.Bodies.Get(*fp.Plus(layout.FrameBody).U32())
+		body := t.Space.BodyAt(*fp.Plus(layout.FrameBody).U32())
 		return FrameAt(body, fp, body.IndexOf(pc))
 	}
 	return t.compiledFrame(t.Space.Code.Find(pc), fp, pc)

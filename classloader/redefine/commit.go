@@ -42,6 +42,9 @@ func (u *update) commit() error {
 	reshapes := slices.ContainsFunc(u.plans, (*plan).reshapes)
 	if reshapes {
 		if err := u.prepareReshaping(); err != nil {
+			for _, p := range u.plans {
+				p.discard()
+			}
 			return err
 		}
 	}
@@ -65,13 +68,13 @@ func (u *update) commit() error {
 // install gives a class its new file.
 func (u *update) install(p *plan) {
 	c := p.class
-	if min(c.File.Major, p.file.Major) < classfile.Java9 && c.File.Major != p.file.Major {
+	if min(c.File().Major, p.file.Major) < classfile.Java9 && c.File().Major != p.file.Major {
 		u.outdated = c.FinalsKept.Break() || u.outdated // any method of so old a class may write them
 	}
-	u.oldVersions.add(c, c.File.Size())
-	c.Redefine(p.file, p.methods, p.fields)
+	u.oldVersions.add(c, c.File().Size())
+	must(c.Redefine(p.file, p.methods, p.fields))
 	for i, m := range p.methods {
-		m.Flags, m.Failure = p.file.Methods[i].Flags, nil
+		m.Flags = p.file.Methods[i].Flags
 	}
 	for i, f := range p.fields {
 		f.Flags = p.file.Fields[i].Flags
@@ -91,17 +94,16 @@ func (u *update) install(p *plan) {
 func (u *update) retire(m *model.Method) {
 	if m.Removed() {
 		m.Flags &^= classfile.AccAbstract
-		m.Failure = model.NoSuchMethod(m.Class, m.Name, m.Descriptor)
 	}
-	if m.Class.Loader.IsBoot() && intrinsic.Find(m.Class.Name, m.Name, m.Descriptor).ID == intrinsic.Sqrt { // the interpreter's one intrinsic
-		for body := range u.space.Bodies.All() {
+	if m.Class().Loader().IsBoot() && intrinsic.Find(m.Class().Name(), m.Name(), m.Descriptor()).ID == intrinsic.Sqrt { // the interpreter's one intrinsic
+		for body := range u.space.Bodies {
 			u.interpreter.Unquicken(body, func(in *ir.Instr) bool { return in.Op == ir.InvokeStatic })
 		}
 	}
 	u.outdated = m.Original.Break() || u.outdated
 	if body := u.space.Retire(m); body != nil {
 		u.stale[body] = true
-		u.oldVersions.add(m.Class, estimateSize(body))
+		u.oldVersions.add(m.Class(), estimateSize(body))
 	}
 }
 

@@ -32,7 +32,7 @@ func rulesOf(o *options.Options) rules {
 func compare(c *model.Class, file *classfile.File, allowed rules) error {
 	checks := []func(*model.Class, *classfile.File) error{sameIdentity, sameAttributes, sameFields, sameMethods}
 	switch {
-	case allowed == standardRules || c.Super == nil: // arrays share Object's table
+	case allowed == standardRules || c.Super() == nil: // arrays share Object's table
 	case allowed == privateMethodRules:
 		checks[len(checks)-1] = sameInheritableMethods
 	case MayLoseMembers(c):
@@ -51,12 +51,13 @@ func compare(c *model.Class, file *classfile.File, allowed rules) error {
 // MayLoseMembers reports whether -XX:+EnableExtendedHCR allows every change of c's members.
 // The VM relies on the members of the boot loader's modules, so such a class can only gain methods and static
 // fields, and lose those again.
-func MayLoseMembers(c *model.Class) bool { return !c.Loader.IsBoot() || !c.Module().IsNamed() }
+func MayLoseMembers(c *model.Class) bool { return !c.Loader().IsBoot() || !c.Module().IsNamed() }
 
 func keepsMembers(c *model.Class, file *classfile.File) error {
 	const reason = "a class of the JDK's boot loader can only gain methods and static fields"
 	p := newPlan(c, file)
-	for _, f := range c.Fields {
+	defer p.discard()
+	for f := range c.Fields.All {
 		if i := slices.Index(p.fields, f); !f.Added() && (i < 0 || file.Fields[i].Flags != f.Flags) {
 			return refuse(SchemaChanged, c, reason)
 		}
@@ -64,7 +65,7 @@ func keepsMembers(c *model.Class, file *classfile.File) error {
 	if slices.ContainsFunc(p.gainedFields, func(f *model.Field) bool { return !f.IsStatic() }) {
 		return refuse(SchemaChanged, c, reason)
 	}
-	for _, m := range c.Methods {
+	for m := range c.Methods.All {
 		switch i := slices.Index(p.methods, m); {
 		case m.Added():
 		case i < 0:
@@ -92,7 +93,7 @@ func classNames(file *classfile.File, indexes []uint16) []string {
 // sameIdentity checks what no replacement may change.
 func sameIdentity(c *model.Class, file *classfile.File) error {
 	const classModifiers = 0x7631
-	old := c.File
+	old := c.File()
 	if old.SuperName() != file.SuperName() {
 		return refuse(HierarchyChanged, c, "the superclass changed from %s to %s", model.Dotted(old.SuperName()), model.Dotted(file.SuperName()))
 	}
@@ -110,18 +111,18 @@ func sameIdentity(c *model.Class, file *classfile.File) error {
 
 func sameAttributes(c *model.Class, file *classfile.File) error {
 	sameSet := func(list func(*classfile.File) []uint16) bool {
-		before, after := classNames(c.File, list(c.File)), classNames(file, list(file))
+		before, after := classNames(c.File(), list(c.File())), classNames(file, list(file))
 		slices.Sort(before)
 		slices.Sort(after)
 		return slices.Equal(before, after)
 	}
-	before, was := c.File.RecordComponents()
+	before, was := c.File().RecordComponents()
 	after, is := file.RecordComponents()
 	switch {
 	case !sameSet((*classfile.File).NestMembers):
 		return refuse(ClassAttributeChanged, c, "the members of the nest changed")
 	case was != is || !slices.EqualFunc(before, after, func(a, b classfile.Member) bool {
-		return nameOf(c.File, &a) == nameOf(file, &b) && c.File.MemberSignature(&a) == file.MemberSignature(&b)
+		return nameOf(c.File(), &a) == nameOf(file, &b) && c.File().MemberSignature(&a) == file.MemberSignature(&b)
 	}):
 		return refuse(ClassAttributeChanged, c, "the record components changed")
 	case !sameSet((*classfile.File).PermittedSubclasses):
@@ -138,13 +139,13 @@ func nameOf(file *classfile.File, member *classfile.Member) memberName {
 }
 
 func sameFields(c *model.Class, file *classfile.File) error {
-	for i, f := range c.Fields {
-		if i == len(file.Fields) || nameOf(file, &file.Fields[i]) != (memberName{f.Name, f.Descriptor}) || file.Fields[i].Flags != f.Flags {
-			return refuse(SchemaChanged, c, "the field %s was removed, moved or changed", f.Name)
+	for i, f := range c.Fields.Indexed {
+		if i == len(file.Fields) || nameOf(file, &file.Fields[i]) != (memberName{f.Name(), f.Descriptor()}) || file.Fields[i].Flags != f.Flags {
+			return refuse(SchemaChanged, c, "the field %s was removed, moved or changed", f.Name())
 		}
 	}
-	if len(file.Fields) > len(c.Fields) {
-		return refuse(SchemaChanged, c, "the field %s was added", file.Utf8(file.Fields[len(c.Fields)].Name))
+	if len(file.Fields) > c.Fields.Len() {
+		return refuse(SchemaChanged, c, "the field %s was added", file.Utf8(file.Fields[c.Fields.Len()].Name))
 	}
 	return nil
 }
@@ -165,7 +166,7 @@ func sameInheritableMethods(c *model.Class, file *classfile.File) error {
 }
 
 func sameMethodsExcept(c *model.Class, file *classfile.File, exempt func(flags uint16) bool) error {
-	kept := make([]bool, len(c.Methods))
+	kept := make([]bool, c.Methods.Len())
 	for i := range file.Methods {
 		member := &file.Methods[i]
 		name := nameOf(file, member)
@@ -180,7 +181,7 @@ func sameMethodsExcept(c *model.Class, file *classfile.File, exempt func(flags u
 		}
 		kept[m.Index] = true
 	}
-	for i, m := range c.Methods {
+	for i, m := range c.Methods.Indexed {
 		if !kept[i] && !exempt(m.Member().Flags) {
 			return refuse(MethodDeleted, c, "the method %s was removed", m.External())
 		}

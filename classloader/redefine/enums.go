@@ -32,7 +32,7 @@ func enumConstants(file *classfile.File) (names []string) {
 
 func keepsOrdinals(c *model.Class, file *classfile.File) error {
 	after := enumConstants(file)
-	for ordinal, name := range enumConstants(c.File) {
+	for ordinal, name := range enumConstants(c.File()) {
 		if now := slices.Index(after, name); now >= 0 && now != ordinal && c.State() == model.Initialized {
 			return refuse(SchemaChanged, c, "the ordinal of %s changed from %d to %d", name, ordinal, now)
 		}
@@ -89,17 +89,18 @@ func (r *Redefiner) makeSwitchTables(t *thread.Thread, c *model.Class, versions 
 	}
 	tables := switchTables{}
 	for _, k := range switchCases(versions[c]) {
-		enum, err := r.classes.Load(t, c.Loader, k.enum)
+		enum, err := r.classes.Load(t, c.Loader(), k.enum)
 		if err != nil {
 			return nil, r.unverified(t, c, err)
 		}
-		file := cmp.Or(versions[enum], enum.File)
+		file := cmp.Or(versions[enum], enum.File())
 		if file == nil {
 			continue
 		}
 		if _, made := tables[k.table]; !made {
 			// A constant that has been removed lives on, and still has a field.
-			table, err := r.classes.Heap.NewArray(t, r.space.Known.ArrayOf(layout.Int), int32(max(len(file.Fields), len(enum.FieldSlots()))))
+			_, everHad := enum.SlotCounts()
+			table, err := r.classes.Heap.NewArray(t, r.space.Known.ArrayOf(layout.Int), int32(max(len(file.Fields), everHad)))
 			if err != nil {
 				r.classes.Catch(t, err)
 				return nil, refuse(OutOfMemory, c, "the heap has no room for %s", k.table)
@@ -116,9 +117,9 @@ func (r *Redefiner) makeSwitchTables(t *thread.Thread, c *model.Class, versions 
 
 // install writes into a table that exists, since compiled code treats the field as a constant.
 func (tables switchTables) install(c *model.Class) {
-	for _, f := range c.Fields {
-		table, made := tables[f.Name]
-		if !made || !f.IsStatic() || f.Descriptor != "[I" {
+	for f := range c.Fields.All {
+		table, made := tables[f.Name()]
+		if !made || !f.IsStatic() || f.Descriptor() != "[I" {
 			continue
 		}
 		if old := f.Get(model.Null).Ref(); old == model.Null {

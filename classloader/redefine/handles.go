@@ -42,13 +42,13 @@ func (u *update) handleFinder(lost []*model.Field) func(object model.Ref) {
 			if f.Offset != offset || f.IsStatic() != static || holder.Ref() == model.Null {
 				continue
 			}
-			if c := u.space.Mirrored(holder.Ref()); c == f.Class || !static && c.IsSubtypeOf(f.Class) {
+			if c := u.space.Mirrored(holder.Ref()); c == f.Class() || !static && c.IsSubtypeOf(f.Class()) {
 				u.handles = append(u.handles, fieldHandle{f, u.t.Hold(object), u.space.ClassOf(object).Field(form)})
 			}
 		}
 	}
 	noteVarHandle := func(object, direct model.Ref) {
-		switch name := u.space.ClassOf(direct).Name; {
+		switch name := u.space.ClassOf(direct).Name(); {
 		case strings.Contains(name, "$FieldInstance"):
 			note(object, "vform", u.get(direct, "receiverType"), u.get(direct, "fieldOffset").Int(), false)
 		case strings.Contains(name, "$FieldStatic"):
@@ -57,18 +57,18 @@ func (u *update) handleFinder(lost []*model.Field) func(object model.Ref) {
 	}
 	return func(object model.Ref) {
 		switch c := u.space.ClassOf(object); {
-		case len(lost) == 0 || !c.Loader.IsBoot():
-		case c.Name == "java/lang/reflect/Field":
+		case len(lost) == 0 || !c.Loader().IsBoot():
+		case c.Name() == "java/lang/reflect/Field":
 			u.dropAccessors(object)
-		case c.Name == invokePackage+"DirectMethodHandle$Accessor", c.Name == invokePackage+"DirectMethodHandle$StaticAccessor":
+		case c.Name() == invokePackage+"DirectMethodHandle$Accessor", c.Name() == invokePackage+"DirectMethodHandle$StaticAccessor":
 			if member := u.get(object, "member").Ref(); member != model.Null {
 				note(object, "form", u.get(member, "clazz"), member.Int(layout.MemberTarget), u.get(member, "flags")&classfile.AccStatic != 0)
 			}
-		case c.Name == invokePackage+"LazyInitializingVarHandle":
+		case c.Name() == invokePackage+"LazyInitializingVarHandle":
 			if target := u.get(object, "target").Ref(); target != model.Null {
 				noteVarHandle(object, target)
 			}
-		case strings.HasPrefix(c.Name, invokePackage+"VarHandle"):
+		case strings.HasPrefix(c.Name(), invokePackage+"VarHandle"):
 			noteVarHandle(object, object)
 		}
 	}
@@ -121,8 +121,8 @@ func (u *update) redirectHandles() {
 		}
 		for i, h := range u.handles {
 			h.form.Set(h.object.Get(), copyFor[i].copy.Value())
-			if h.form.Name == "vform" {
-				h.form.Class.Field("methodHandleTable").Set(h.object.Get(), 0)
+			if h.form.Name() == "vform" {
+				h.form.Class().Field("methodHandleTable").Set(h.object.Get(), 0)
 			}
 		}
 		u.invalidateOptimized() // optimized code treats forms as constants
@@ -140,7 +140,7 @@ func (u *update) copyForm(c *formCopy) (err error) {
 	}
 	class := u.space.ClassOf(c.original.Get())
 	c.copy = clone(c.original.Value())
-	if class.Name != invokePackage+"VarForm" {
+	if class.Name() != invokePackage+"VarForm" {
 		c.names = []model.Handle{clone(u.get(c.original.Get(), "vmentry"))}
 		if err == nil {
 			class.Field("vmentry").Set(c.copy.Get(), c.names[0].Value())
@@ -168,17 +168,15 @@ func (u *update) redirect(c *formCopy) error {
 	f := c.field
 	if u.removedFields[f] == nil {
 		// It throws before it would look at any argument, so it can stand for any signature.
-		m := &model.Method{
-			Class: f.Class, Name: "<removed>", Descriptor: "()V", Flags: classfile.AccStatic, Failure: model.NoSuchField(f.Class, f.Name, f.Descriptor),
-		}
-		if err := u.classes.Register(m); err != nil {
+		m, err := f.Class().NewMethod("<removed>", "()V", classfile.AccStatic, model.NoSuchField(f.Class(), f.Name(), f.Descriptor()))
+		if err != nil {
 			return err
 		}
-		f.Class.AddSlot(m)
+		f.Class().AddSlot(m)
 		u.removedFields[f] = &removedField{m, map[model.Root]int32{}}
 	}
 	for _, name := range c.names {
-		root, err := f.Class.LoaderData.NewRoot(name.Get())
+		root, err := f.Class().LoaderData().NewRoot(name.Get())
 		if err != nil {
 			return err
 		}
@@ -193,7 +191,7 @@ func (u *update) restoreHandles(f *model.Field) {
 	if removedField := u.removedFields[f]; removedField != nil && len(removedField.redirected) > 0 {
 		for name, target := range removedField.redirected {
 			name.Get().SetInt(layout.MemberTarget, target)
-			f.Class.LoaderData.FreeRoots([]model.Root{name})
+			f.Class().LoaderData().FreeRoots([]model.Root{name})
 		}
 		clear(removedField.redirected)
 		u.invalidateOptimized()
@@ -201,5 +199,5 @@ func (u *update) restoreHandles(f *model.Field) {
 }
 
 func (r *Redefiner) forgetRemovedFields(model.Unloading) {
-	maps.DeleteFunc(r.removedFields, func(f *model.Field, _ *removedField) bool { return f.Class.LoaderData.IsUnloading() })
+	maps.DeleteFunc(r.removedFields, func(f *model.Field, _ *removedField) bool { return f.Class().LoaderData().IsUnloading() })
 }

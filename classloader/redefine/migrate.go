@@ -40,15 +40,15 @@ func (u *update) makeConstants() error {
 	for _, p := range u.plans {
 		for _, f := range p.gainedFields {
 			switch index := p.file.ConstantValue(&p.file.Fields[slices.Index(p.fields, f)]); {
-			case f.Name == "$assertionsDisabled" && f.Descriptor == "Z" && f.IsStatic(): // javac adds it with a class's first assert
-				u.constants[f] = model.Bool(!u.classes.Options.Assertions.Enabled(p.class.Name, p.class.Loader.IsBoot()))
+			case f.Name() == "$assertionsDisabled" && f.Descriptor() == "Z" && f.IsStatic(): // javac adds it with a class's first assert
+				u.constants[f] = model.Bool(!u.classes.Options.Assertions.Enabled(p.class.Name(), p.class.Loader().IsBoot()))
 			case index == 0:
 			case f.Kind() != layout.Ref:
 				u.constants[f] = model.Value(p.file.Bits(index))
 			default:
 				text, err := u.classes.Heap.Intern(u.t, p.file.StringValue(index))
 				if err != nil {
-					return refuse(OutOfMemory, p.class, "the heap has no room for the value of %s", f.Name)
+					return refuse(OutOfMemory, p.class, "the heap has no room for the value of %s", f.Name())
 				}
 				u.constants[f] = u.t.Hold(text)
 			}
@@ -130,12 +130,12 @@ func (u *update) layOut(p *plan) {
 
 // holdersOf returns the extensions of all the objects that have f.
 func (u *update) holdersOf(f *model.Field) (holders []*extension) {
-	if c := f.Class; f.IsStatic() {
+	if c := f.Class(); f.IsStatic() {
 		u.mirrors[c] = cmp.Or(u.mirrors[c], &extension{end: int32(c.Mirror().Size())})
 		return []*extension{u.mirrors[c]}
 	}
 	for _, c := range u.affected {
-		if c.IsSubtypeOf(f.Class) {
+		if c.IsSubtypeOf(f.Class()) {
 			u.instances[c] = cmp.Or(u.instances[c], &extension{end: c.FieldsEnd})
 			holders = append(holders, u.instances[c])
 		}
@@ -146,13 +146,13 @@ func (u *update) holdersOf(f *model.Field) (holders []*extension) {
 // describeObjects tells the collector of the new sizes and references.
 func (u *update) describeObjects() {
 	store := func(c *model.Class, words []int32) layout.Offset {
-		at, err := c.LoaderData.Arena.Allocate(4 * len(words))
+		at, err := c.LoaderData().Arena.Allocate(4 * len(words))
 		must(err)
 		copy(mem.Slice[int32](at, len(words)), words)
 		return layout.Offset(at)
 	}
 	for c, e := range u.instances {
-		metadata := c.Metadata
+		metadata := &c.Metadata
 		u.resized = u.resized || metadata.Size != e.size() || len(e.refs) > 0
 		c.FieldsEnd, metadata.Size = e.end, e.size()
 		if len(e.refs) > 0 {

@@ -7,12 +7,12 @@ import (
 	"github.com/troupe-vm/troupe/internal/model"
 )
 
-// plan is how a class must change to match a file. Making one changes nothing,
-// and it is good until the next safepoint.
+// plan is how a class must change to match a file. It is good until the next safepoint.
+// Making one changes nothing, but it must be discarded unless it is installed.
 type plan struct {
 	class *model.Class
 	file  *classfile.File
-	// The members in the file's order. A method that is new has no metadata yet, and a field no offset.
+	// The members in the file's order. A field that is new has no offset yet.
 	methods []*model.Method
 	fields  []*model.Field
 
@@ -23,6 +23,9 @@ type plan struct {
 	fieldModifiersChange     bool
 	// redispatches says that some virtual call may select another method.
 	redispatches bool
+
+	newMethods []*model.Method
+	newFields  []*model.Field
 }
 
 // identity is what a member must keep to be the same member.
@@ -36,11 +39,11 @@ func identityOf(file *classfile.File, member *classfile.Member) identity {
 }
 
 func methodIdentity(m *model.Method) identity {
-	return identity{memberName{m.Name, m.Descriptor}, m.IsStatic()}
+	return identity{memberName{m.Name(), m.Descriptor()}, m.IsStatic()}
 }
 
 func fieldIdentity(f *model.Field) identity {
-	return identity{memberName{f.Name, f.Descriptor}, f.IsStatic()}
+	return identity{memberName{f.Name(), f.Descriptor()}, f.IsStatic()}
 }
 
 func newPlan(c *model.Class, file *classfile.File) *plan {
@@ -50,14 +53,23 @@ func newPlan(c *model.Class, file *classfile.File) *plan {
 	return p
 }
 
+func (p *plan) discard() {
+	for _, m := range p.newMethods {
+		m.Discard()
+	}
+	for _, f := range p.newFields {
+		f.Discard()
+	}
+}
+
 func (p *plan) reshapes() bool {
 	return len(p.declarationChanged)+len(p.gainedFields)+len(p.lostFields) > 0 || p.fieldModifiersChange
 }
 
 func (p *plan) matchMethods() {
-	c, same := p.class, newEquivalence(p.class.File, p.file)
-	unmatched := make(map[identity]*model.Method, len(c.Methods))
-	for _, m := range c.MethodSlots() {
+	c, same := p.class, newEquivalence(p.class.File(), p.file)
+	unmatched := make(map[identity]*model.Method, c.Methods.Len())
+	for m := range c.MethodSlots {
 		unmatched[methodIdentity(m)] = m
 	}
 	for i := range p.file.Methods {
@@ -67,7 +79,10 @@ func (p *plan) matchMethods() {
 		delete(unmatched, id)
 		switch {
 		case m == nil:
-			m = &model.Method{Class: c, Name: id.name, Descriptor: id.descriptor, Flags: member.Flags}
+			var err error
+			m, err = c.NewMethod(id.name, id.descriptor, member.Flags, nil)
+			must(err)
+			p.newMethods = append(p.newMethods, m)
 			p.noteDeclarationChange(m, member.Flags)
 		case m.Removed():
 			p.codeChanged = append(p.codeChanged, m)
@@ -82,7 +97,7 @@ func (p *plan) matchMethods() {
 		}
 		p.methods = append(p.methods, m)
 	}
-	for _, m := range c.Methods {
+	for m := range c.Methods.All {
 		if unmatched[methodIdentity(m)] == m {
 			p.codeChanged = append(p.codeChanged, m)
 			p.noteDeclarationChange(m, m.Flags)
@@ -94,13 +109,13 @@ func (p *plan) matchMethods() {
 func (p *plan) noteDeclarationChange(m *model.Method, flags uint16) {
 	const direct = classfile.AccStatic | classfile.AccPrivate
 	p.declarationChanged = append(p.declarationChanged, m)
-	p.redispatches = p.redispatches || m.Name[0] != '<' && (flags&direct == 0 || !m.Is(direct))
+	p.redispatches = p.redispatches || !m.IsInitializer() && (flags&direct == 0 || !m.Is(direct))
 }
 
 func (p *plan) matchFields() {
 	c := p.class
-	unmatched := make(map[identity]*model.Field, len(c.Fields))
-	for _, f := range c.FieldSlots() {
+	unmatched := make(map[identity]*model.Field, c.Fields.Len())
+	for f := range c.FieldSlots {
 		unmatched[fieldIdentity(f)] = f
 	}
 	for i := range p.file.Fields {
@@ -110,7 +125,10 @@ func (p *plan) matchFields() {
 		delete(unmatched, id)
 		switch {
 		case f == nil:
-			f = &model.Field{Class: c, Name: id.name, Descriptor: id.descriptor, Flags: member.Flags}
+			var err error
+			f, err = c.NewField(id.name, id.descriptor, member.Flags)
+			must(err)
+			p.newFields = append(p.newFields, f)
 			fallthrough
 		case f.Removed():
 			p.gainedFields = append(p.gainedFields, f)
@@ -119,7 +137,7 @@ func (p *plan) matchFields() {
 		}
 		p.fields = append(p.fields, f)
 	}
-	p.lostFields = slices.DeleteFunc(slices.Clone(c.Fields), func(f *model.Field) bool {
+	p.lostFields = slices.DeleteFunc(c.Fields.Slice(), func(f *model.Field) bool {
 		return unmatched[fieldIdentity(f)] != f
 	})
 }

@@ -101,16 +101,16 @@ func TestOrdinalsAreFixedOnceAnEnumIsInitialized(t *testing.T) {
 func (p *plan) summary() string {
 	var steps []string
 	for _, m := range p.codeChanged {
-		steps = append(steps, "code:"+m.Name)
+		steps = append(steps, "code:"+m.Name())
 	}
 	for _, m := range p.declarationChanged {
-		steps = append(steps, "declaration:"+m.Name)
+		steps = append(steps, "declaration:"+m.Name())
 	}
 	for _, f := range p.gainedFields {
-		steps = append(steps, "+"+f.Name)
+		steps = append(steps, "+"+f.Name())
 	}
 	for _, f := range p.lostFields {
-		steps = append(steps, "-"+f.Name)
+		steps = append(steps, "-"+f.Name())
 	}
 	if p.redispatches {
 		steps = append(steps, "redispatch")
@@ -145,7 +145,7 @@ func TestPlan(t *testing.T) {
 		if got := p.summary(); got != test.want {
 			t.Errorf("%s: the plan is %q, want %q", test.name, got, test.want)
 		}
-		if kept := slices.Contains(p.methods, c.Methods[1]); !kept {
+		if kept := slices.Contains(p.methods, c.Methods.At(1)); !kept {
 			t.Errorf("%s: n has lost its identity", test.name)
 		}
 	}

@@ -42,6 +42,7 @@ package redefine
 import (
 	"errors"
 	"iter"
+	"sync"
 
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/internal/classfile"
@@ -85,6 +86,7 @@ type Redefiner struct {
 	space         *model.Space
 	interpreter   Interpreter
 	oldVersions   oldVersions
+	committing    sync.RWMutex                   // see Without
 	removedFields map[*model.Field]*removedField // changed only with the world stopped
 }
 
@@ -110,7 +112,7 @@ type Change struct {
 
 // Modifiable reports whether c can be replaced at all.
 func Modifiable(c *model.Class) bool {
-	return c.File != nil && !c.Hidden && (c.Name != "jdk/internal/vm/Continuation" || !c.Loader.IsBoot())
+	return c.File() != nil && !c.Hidden && (c.Name() != "jdk/internal/vm/Continuation" || !c.Loader().IsBoot())
 }
 
 // Replace makes all the changes or none. If a class is named twice, the last change
@@ -151,7 +153,11 @@ func (r *Redefiner) Replace(t *thread.Thread, changes []Change) error {
 			return err
 		}
 	}
+	if !r.committing.TryRLock() {
+		t.Blocking(r.committing.RLock)
+	}
 	t.StopTheWorld(func() {
+		defer r.committing.RUnlock()
 		r.sweep(t)
 		u = r.newUpdate(t, classes, versions, tables)
 		err = u.commit()
@@ -162,10 +168,21 @@ func (r *Redefiner) Replace(t *thread.Thread, changes []Change) error {
 	return err
 }
 
+// Without calls read while no class is replaced, for a goroutine that reads classes with no VM access.
+// It reports false, and does not call it, if one is being replaced now.
+func (r *Redefiner) Without(read func()) bool {
+	if !r.committing.TryLock() {
+		return false
+	}
+	defer r.committing.Unlock()
+	read()
+	return true
+}
+
 // parse returns a file that c may be given, if it verifies.
 func (r *Redefiner) parse(change Change) (*classfile.File, error) {
 	c := change.Class
-	file, err := classfile.Parse(change.Bytes, classfile.Options{Preview: r.classes.Options.EnablePreview, Name: c.Name})
+	file, err := classfile.Parse(change.Bytes, classfile.Options{Preview: r.classes.Options.EnablePreview, Name: c.Name()})
 	if bad, ok := errors.AsType[*classfile.Error](err); ok {
 		kind := BadFormat
 		switch bad.Class {
@@ -174,12 +191,12 @@ func (r *Redefiner) parse(change Change) (*classfile.File, error) {
 		case classfile.NoClassDefFoundError:
 			kind = WrongName
 		}
-		if bad.InCode && c.Loader.IsBoot() && !r.classes.Options.VerifyAll {
+		if bad.InCode && c.Loader().IsBoot() && !r.classes.Options.VerifyAll {
 			kind = FailsVerification // HotSpot does not check a boot class's format, so its verifier finds the fault
 		}
 		return nil, refuse(kind, c, "%s", bad.Message)
 	}
-	if file.Name() != c.Name {
+	if file.Name() != c.Name() {
 		return nil, refuse(WrongName, c, "the file defines %s", model.Dotted(file.Name()))
 	}
 	return file, compare(c, file, rulesOf(r.classes.Options))
@@ -191,7 +208,7 @@ func (r *Redefiner) unverified(t *thread.Thread, c *model.Class, err error) erro
 	}
 	thrown := r.classes.Catch(t, err).Get()
 	kind, class := FailsVerification, r.space.ClassOf(thrown)
-	if class.Name == string(model.OutOfMemoryError) {
+	if class.Name() == string(model.OutOfMemoryError) {
 		kind = OutOfMemory
 	}
 	return refuse(kind, c, "it fails verification: %s: %s", class, r.classes.Heap.Text(thrown.Ref(r.space.Known.ThrowableMessage)))

@@ -57,7 +57,7 @@ func TestOnlyChangedMethodsLoseTheirBodies(t *testing.T) {
 	c := vm.Class("class C", caller, "m ()I"+returnOne)
 	object := vm.instance(c)
 	vm.expect(object, "call", 1)
-	kept, replaced := c.Methods[0].Body.Load(), c.Methods[1].Body.Load()
+	kept, replaced := c.Methods.At(0).Body.Load(), c.Methods.At(1).Body.Load()
 	vm.Check(vm.replace(version{"class C", "m ()I" + returnTwo, caller}))
 	vm.expect(object, "call", 2)
 	if kept.Obsolete() || !replaced.Obsolete() {
@@ -69,13 +69,13 @@ func TestARefusedSetChangesNothing(t *testing.T) {
 	vm := newVM(t)
 	a := vm.Class("class A", "m ()I"+returnOne)
 	vm.Class("class B extends A", "n ()V")
-	object, file, good := vm.instance(a), a.File, version{"class A", "m ()I" + returnTwo}
+	object, file, good := vm.instance(a), a.File(), version{"class A", "m ()I" + returnTwo}
 	for name, set := range map[string][]version{
 		"unverifiable code":   {good, {"class B extends A", "n ()V = pop, return"}},
 		"an overridden final": {append(good, "final n ()V")},
 	} {
-		if err := vm.replace(set...); kindOf(err) != FailsVerification || a.File != file {
-			t.Errorf("%s: got %v, and A has a new file: %v", name, err, a.File != file)
+		if err := vm.replace(set...); kindOf(err) != FailsVerification || a.File() != file {
+			t.Errorf("%s: got %v, and A has a new file: %v", name, err, a.File() != file)
 		}
 		vm.expect(object, "m", 1)
 	}
@@ -99,10 +99,10 @@ func TestAnOverrideCanComeAndGo(t *testing.T) {
 func TestANewVirtualMethodOverflowsTheVtable(t *testing.T) {
 	vm := newVM(t)
 	a := vm.Class("class A", "call ()I = iconst_0, ireturn")
-	plain, overriding, slots := vm.instance(a), vm.instance(vm.Class("class B extends A", "m ()I"+returnTwo)), len(a.Virtuals)
+	plain, overriding, slots := vm.instance(a), vm.instance(vm.Class("class B extends A", "m ()I"+returnTwo)), len(a.Virtuals())
 	vm.Check(vm.replace(version{"class A", "m ()I" + returnOne, "call ()I = aload_0, invokevirtual A m ()I, ireturn"}))
-	if len(a.Virtuals) != slots || a.Method("m", "()I").Metadata.Dispatch != layout.Interface || a.Method("call", "()I").Metadata.Dispatch != layout.Virtual {
-		t.Errorf("the vtable ends with %v, and overflows with %v", a.Virtuals[slots-1:], a.VtableOverflow)
+	if len(a.Virtuals()) != slots || a.Method("m", "()I").Metadata.Dispatch != layout.Interface || a.Method("call", "()I").Metadata.Dispatch != layout.Virtual {
+		t.Errorf("the vtable ends with %v, and overflows with %v", a.Virtuals()[slots-1:], a.VtableOverflow())
 	}
 	vm.expect(plain, "call", 1)
 	vm.expect(overriding, "call", 2)
@@ -124,13 +124,13 @@ func TestItablesFollowTheirInterface(t *testing.T) {
 func TestARemovedMethodKeepsItsIdentity(t *testing.T) {
 	vm := newVM(t)
 	c := vm.Class("class C", "m ()I"+returnOne)
-	m := c.Methods[0]
+	m := c.Methods.At(0)
 	vm.Check(vm.replace(version{"class C"}))
-	if !m.Removed() || m.Failure.Class != model.NoSuchMethodError {
-		t.Errorf("removed: %v, with the failure %v", m.Removed(), m.Failure)
+	if !m.Removed() || m.Failure().Class != model.NoSuchMethodError {
+		t.Errorf("removed: %v, with the failure %v", m.Removed(), m.Failure())
 	}
 	vm.Check(vm.replace(version{"class C", "m ()I" + returnTwo}))
-	if c.Methods[0] != m || m.Removed() {
+	if c.Methods.At(0) != m || m.Removed() {
 		t.Error("the method has come back as another")
 	}
 	vm.expect(vm.instance(c), "m", 2)

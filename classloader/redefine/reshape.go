@@ -42,7 +42,7 @@ func (u *update) prepareReshaping() error {
 	}
 	u.affected = u.subtypesOf(reshaped)
 	slices.SortFunc(u.affected, func(a, b *model.Class) int { // a subtype has more supertypes
-		return cmp.Compare(a.Depth+len(a.AllInterfaces), b.Depth+len(b.AllInterfaces))
+		return cmp.Compare(a.Depth+a.AllInterfaces.Len(), b.Depth+b.AllInterfaces.Len())
 	})
 	for _, p := range u.plans {
 		if err := u.checkOverriding(p); err != nil {
@@ -73,7 +73,7 @@ func (u *update) checkOverriding(p *plan) error {
 	return nil
 }
 
-// must checks the error of an allocation that prepareReshaping has left room for.
+// must checks the error of a small allocation. Arenas have room for those well beyond the limit on metadata.
 func must(err error) {
 	if err != nil {
 		panic(fmt.Sprint("a redefinition cannot be completed: ", err))
@@ -86,11 +86,6 @@ func (u *update) finishReshaping() {
 	redispatches := false
 	for _, p := range u.plans {
 		redispatches = redispatches || p.redispatches
-		for _, m := range p.declarationChanged {
-			if m.Metadata == nil {
-				must(u.classes.Register(m))
-			}
-		}
 	}
 	isAffected := make(map[*model.Class]bool, len(u.affected))
 	for _, c := range u.affected {
@@ -123,12 +118,12 @@ func (u *update) unresolve(classes map[*model.Class]bool) {
 		return classes[named.Class]
 	}
 	// Most code is the boot loader's, and that can name no other loader's classes.
-	bootToo := slices.ContainsFunc(u.affected, func(c *model.Class) bool { return c.Loader.IsBoot() })
-	mayName := func(c *model.Class) bool { return bootToo || !c.Loader.IsBoot() }
+	bootToo := slices.ContainsFunc(u.affected, func(c *model.Class) bool { return c.Loader().IsBoot() })
+	mayName := func(c *model.Class) bool { return bootToo || !c.Loader().IsBoot() }
 	pools := map[*model.Pool]bool{}
-	for body := range u.space.Bodies.All() {
-		p := body.Pool
-		if !mayName(body.Method.Class) {
+	for body := range u.space.Bodies {
+		p := body.Pool()
+		if !mayName(body.Method().Class()) {
 			continue
 		}
 		pools[p] = true
@@ -141,8 +136,8 @@ func (u *update) unresolve(classes map[*model.Class]bool) {
 		}
 	}
 	for c := range u.space.Classes.All() {
-		if c.Pool != nil && mayName(c) {
-			pools[c.Pool] = true
+		if c.Pool() != nil && mayName(c) {
+			pools[c.Pool()] = true
 		}
 	}
 	for p := range pools {

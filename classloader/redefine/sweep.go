@@ -32,7 +32,7 @@ func (l *oldVersions) add(c *model.Class, size int) {
 }
 
 func (l *oldVersions) forget(model.Unloading) {
-	maps.DeleteFunc(l.classes, func(c *model.Class, _ bool) bool { return c.LoaderData.IsUnloading() })
+	maps.DeleteFunc(l.classes, func(c *model.Class, _ bool) bool { return c.LoaderData().IsUnloading() })
 }
 
 // estimateSize allows for a body's profile and compiled code, and for the code of callers that had inlined it.
@@ -56,10 +56,10 @@ func (r *Redefiner) sweep(t *thread.Thread) {
 	l.added, l.parked = 0, 0
 	dead := map[*model.Body]bool{}
 	for c := range l.classes {
-		for _, body := range c.History.Obsolete {
+		for _, body := range c.History().Obsolete {
 			if body.Suspended.Load() {
-				l.parked += estimateSize(body) + body.Pool.File.Size()
-			} else {
+				l.parked += estimateSize(body) + body.Pool().File.Size()
+			} else if !body.Pinned.Load() {
 				dead[body] = true
 			}
 		}
@@ -84,10 +84,10 @@ func (r *Redefiner) sweep(t *thread.Thread) {
 
 // prune drops dead bodies from c's history, and reports whether that leaves no obsolete one.
 func prune(c *model.Class, dead map[*model.Body]bool) bool {
-	h, used := c.History, map[*model.Pool]bool{}
+	h, used := c.History(), map[*model.Pool]bool{}
 	h.Obsolete = slices.DeleteFunc(h.Obsolete, func(body *model.Body) bool { return dead[body] })
 	for body := range c.Bodies {
-		used[body.Pool] = true
+		used[body.Pool()] = true
 	}
 	h.Pools = slices.DeleteFunc(h.Pools, func(p *model.Pool) bool {
 		if !used[p] {

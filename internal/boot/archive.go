@@ -15,24 +15,35 @@ import (
 // keepSnapshot makes a training run's snapshot before the program starts. The run then boots from it as later
 // ones will, so that its code is compiled for the same state, and it has little left to do as it exits.
 func (m *Machine) keepSnapshot() {
-	s, o := &m.sharing, m.Options
-	unasked := o.SharedCache.Archives.AutoCreate
+	o := m.Options
 	recipe, err := snapshot.RecipeOf(o)
-	if err == nil {
-		err = s.cache.KeepSnapshot(recipe.Key(), func() ([]byte, error) {
-			if unasked && o.UsableMemory() < leastMemory {
-				return nil, errLittleMemory
-			}
-			return s.capture(s.ctx, recipe)
-		})
+	if err == nil && !m.sharing.cache.Adopt(recipe.Image()) {
+		err = m.keepSnapshotOf(recipe)
 	}
-	if err != nil && (!unasked || o.SharedCache.Verbose) {
+	if err != nil && (!o.SharedCache.Archives.AutoCreate || o.SharedCache.Verbose) {
 		fmt.Fprintln(m.Stderr, "shared cache: no snapshot is made:", err)
 	}
+	if recipe != nil {
+		m.sharing.cache.Adopt(programSnapshotOf(recipe))
+	}
+	m.sharing.cache.Adopt(classStore)
+}
+
+func (m *Machine) keepSnapshotOf(recipe *snapshot.Recipe) error {
+	s := &m.sharing
+	if m.Options.SharedCache.Archives.AutoCreate && m.Options.UsableMemory() < leastMemory {
+		return errLittleMemory
+	}
+	contents, err := s.capture(s.ctx, recipe)
+	if err != nil {
+		return err
+	}
+	return s.cache.WriteImage(recipe.Image(), sharedcache.Bytes(contents))
 }
 
 // completeBoot comes once Boot has succeeded. If the flags ask only for an archive, it ends the VM.
 func (m *Machine) completeBoot(t *thread.Thread) error {
+	m.watchLoading()
 	plan := &m.Options.SharedCache.Archives
 	for _, path := range plan.ClassLists {
 		names, err := sharedcache.ReadClassList(path)
@@ -90,8 +101,8 @@ func (m *Machine) WriteArchives() error {
 // listClasses names the classes that verifyListed could find again.
 func (m *Machine) listClasses() (names []string) {
 	for c := range m.Space.Classes.All() {
-		if c.File != nil && !c.Hidden && (c.Loader.Privileged || c.Loader == m.Classes.SystemLoader()) {
-			names = append(names, mutf8.ToGo(c.Name))
+		if c.File() != nil && !c.Hidden && (c.Loader().Privileged || c.Loader() == m.Classes.SystemLoader()) {
+			names = append(names, mutf8.ToGo(c.Name()))
 		}
 	}
 	return names

@@ -2,9 +2,11 @@ package boot
 
 import (
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/snapshot"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -32,9 +34,15 @@ func (m *Machine) Boot(t *thread.Thread) error {
 		}
 	}
 	bootstrap, startModules := m.Classes.Bootstrap, m.startModules
-	if restored := m.sharing.snapshot(); restored != nil {
+	if restored, err := m.restore(); errors.Is(err, snapshot.ErrNotMapped) {
+		m.sharing.cache.Explain("booting in full: %v", err)
+		m.sharing.recipe = nil
+	} else if err != nil {
+		return fmt.Errorf("cannot map the snapshot: %w", err)
+	} else if restored != nil {
 		bootstrap, startModules = restored.Bootstrap, restored.StartModules
 	}
+	m.openStore()
 	m.scheduleSnapshot()
 	for _, step := range []func(*thread.Thread) error{
 		m.Bridge.LoadAgents,

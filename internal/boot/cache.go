@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/sharedcache"
 	"github.com/troupe-vm/troupe/internal/snapshot"
@@ -19,16 +20,24 @@ import (
 
 // sharing is a VM's use of the shared class cache. If the cache fails, the VM runs without it, unless flags forbid that.
 type sharing struct {
-	cache *sharedcache.Cache // nil if there is none
-	// snapshot waits for the one that is being read. It gives nil if the VM must boot in full.
-	snapshot func() *snapshot.Restored
-	missing  *snapshot.Recipe // of a snapshot to make for the next VM
-	booted   atomic.Bool      // and WriteArchives is still to come
+	cache   *sharedcache.Cache // nil if there is none
+	started time.Time
+	recipe  *snapshot.Recipe // nil if no snapshot suits the options
+	missing bool             // that snapshot is to be made for the next VM
+	booted  atomic.Bool      // and WriteArchives is still to come
 
 	capture  Capture
 	delegate Delegate // nil to make snapshots on a goroutine
 	delay    *time.Timer
 	working  sync.WaitGroup
+	// These are for program.go. The lock guards them until they are closed.
+	saving   sync.Mutex
+	writing  sync.WaitGroup
+	quiet    *time.Timer
+	saved    classloader.Unsaved
+	launches *int // see countLaunches
+	closed   bool
+
 	// ctx ends when nobody will wait for a goroutine's snapshot any more.
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -43,13 +52,16 @@ type Delegate func(request []byte, exiting bool) error
 
 // snapshotRequest is what a Delegate passes on, as JSON.
 type snapshotRequest struct {
-	Recipe *snapshot.Recipe
-	Cache  options.SharedCache
+	Recipe   *snapshot.Recipe
+	Cache    options.SharedCache
+	Family   sharedcache.Key
+	Recorded bool // the cache has a recording for the recipe
 }
 
 // openCache fails only if the flags require an archive, and it cannot be used.
 func (m *Machine) openCache() (err error) {
 	m.sharing.ctx, m.sharing.cancel = context.WithCancel(context.Background())
+	m.sharing.started = time.Now()
 	o := m.Options
 	if o.SharedCache.Disabled {
 		return nil
@@ -67,93 +79,85 @@ func (m *Machine) openCache() (err error) {
 // AbandonSnapshot cancels a snapshot that a goroutine is making, so that CloseCache need not wait for it.
 func (m *Machine) AbandonSnapshot() { m.sharing.cancel() }
 
-// CloseCache waits for this process's work on a snapshot, writes any archives, and closes the shared cache.
+// CloseCache waits for this process's work on a snapshot, writes the program's images and any archives, and closes the shared cache.
 func (m *Machine) CloseCache() error {
 	s := &m.sharing
+	m.StopSaving()
 	if s.delay != nil && s.delay.Stop() {
-		m.requestSnapshot(true)
+		m.requestSnapshot(s.recipe, true)
 	}
 	s.working.Wait()
+	if s.cache != nil && s.booted.Load() && (m.halted.Load() || m.Threads.Closed()) {
+		m.saveEndedProgram()
+	}
 	return errors.Join(m.WriteArchives(), closePart(s.cache))
 }
 
-// startRestoring reads a snapshot while the rest of the VM is made. With the option populate, or to train, it may have
-// to be made first, and that is left to Boot: if the VM that makes it started now, that one and not this would get
-// the JDK's libraries under their own names.
-func (m *Machine) startRestoring() {
-	m.sharing.snapshot = sync.OnceValue(m.restore)
-	if m.sharing.cache != nil && !m.Options.SharedCache.Populate && !m.sharing.cache.Training() {
-		m.sharing.working.Go(func() {
-			defer func() { _ = recover() }() // the boot gets the same panic, and reports it
-			m.sharing.snapshot()
-		})
+// restore maps the best snapshot that there is. It returns nil and no error if the VM is to boot in full.
+func (m *Machine) restore() (*snapshot.Restored, error) {
+	s := &m.sharing
+	if s.cache == nil {
+		return nil, nil
 	}
-}
-
-func (m *Machine) restore() (restored *snapshot.Restored) {
-	cache := m.sharing.cache
-	if cache == nil {
-		return nil
-	}
-	if cache.Training() {
+	if s.cache.Training() {
 		m.keepSnapshot()
 	}
-	populate := m.Options.SharedCache.Populate && !cache.Training()
+	populate := m.Options.SharedCache.Populate && !s.cache.Training()
 	recipe, err := snapshot.RecipeFor(m.Options)
 	if err != nil {
-		cache.Explain("booting in full: %v", err)
+		s.cache.Explain("booting in full: %v", err)
 		if populate {
 			fmt.Fprintln(m.Stderr, "shared cache: no snapshot is made:", err)
 		}
-		return nil
+		return nil, nil
 	}
-	read := func(r io.Reader) (err error) {
-		restored, err = snapshot.Restore(&m.VM, r)
-		return err
+	s.recipe = recipe
+	if file, ok := m.openProgramSnapshot(); ok {
+		s.cache.Explain("booting from a snapshot of this program's own")
+		return snapshot.Restore(&m.VM, recipe, file)
 	}
-	if err = cache.ReadSnapshot(recipe.Key(), read); err != nil && populate {
-		if err := makeSnapshot(m.sharing.ctx, m.sharing.capture, cache, recipe, true); err != nil {
+	file, err := s.cache.OpenImage(recipe.Image())
+	if err != nil && populate {
+		if err := makeSnapshot(s.ctx, s.capture, s.cache, recipe, true); err != nil {
 			fmt.Fprintln(m.Stderr, "shared cache: no snapshot is made:", err)
-			return nil
+			return nil, nil
 		}
-		err = cache.ReadSnapshot(recipe.Key(), read)
+		file, err = s.cache.OpenImage(recipe.Image())
 	}
 	switch {
 	case err == nil:
-		cache.Explain("booting from a snapshot")
-		return restored
+		s.cache.Explain("booting from a snapshot")
+		return snapshot.Restore(&m.VM, recipe, file)
 	case errors.Is(err, fs.ErrNotExist):
-		cache.Explain("booting in full: there is no snapshot yet")
+		s.cache.Explain("booting in full: there is no snapshot yet")
 	default:
-		cache.Explain("booting in full: %v", err)
+		s.cache.Explain("booting in full: %v", err)
 	}
-	if !cache.Training() {
-		m.sharing.missing = recipe
-	}
-	return nil
+	s.missing = !s.cache.Training()
+	return nil, nil
 }
 
 // scheduleSnapshot has a missing snapshot made. Another process could slow a short run, so it starts after some seconds, or at exit.
 func (m *Machine) scheduleSnapshot() {
 	const shortRun = 5 * time.Second
 	switch s := &m.sharing; {
-	case s.missing == nil:
+	case !s.missing:
 	case s.delegate == nil:
-		s.working.Go(func() { m.requestSnapshot(false) })
+		s.working.Go(func() { m.requestSnapshot(s.recipe, false) })
 	default:
-		s.delay = time.AfterFunc(shortRun, func() { m.requestSnapshot(false) })
+		s.delay = time.AfterFunc(shortRun, func() { m.requestSnapshot(s.recipe, false) })
 	}
 }
 
 // RequestSnapshotNow is for a Host that cannot count on CloseCache being called. It comes after Boot.
 func (m *Machine) RequestSnapshotNow() {
 	if s := &m.sharing; s.delay != nil && s.delay.Stop() {
-		m.requestSnapshot(false)
+		m.requestSnapshot(s.recipe, false)
 	}
 }
 
-func (m *Machine) requestSnapshot(exiting bool) {
-	if err := m.tryRequestSnapshot(m.sharing.missing, exiting); err != nil {
+func (m *Machine) requestSnapshot(recipe *snapshot.Recipe, exiting bool) {
+	if err := m.tryRequestSnapshot(recipe, exiting); err != nil {
 		m.sharing.cache.Explain("no snapshot is made: %v", err)
 	}
 }
@@ -163,15 +167,15 @@ func (m *Machine) tryRequestSnapshot(recipe *snapshot.Recipe, exiting bool) erro
 		return errLittleMemory
 	}
 	cache := m.sharing.cache
-	if m.sharing.delegate == nil {
-		return makeSnapshot(m.sharing.ctx, m.sharing.capture, cache, recipe, false)
+	if populate := m.Options.SharedCache.Populate; m.sharing.delegate == nil || populate {
+		return makeSnapshot(m.sharing.ctx, m.sharing.capture, cache, recipe, populate)
 	}
 	// Claim it first, so that no process is started for a snapshot that cannot be made.
-	draft, err := cache.ClaimSnapshot(recipe.Key())
+	draft, err := cache.Claim(recipe.Image())
 	if err != nil {
 		return err
 	}
-	text, err := json.Marshal(snapshotRequest{recipe, m.Options.SharedCache})
+	text, err := json.Marshal(snapshotRequest{recipe, m.Options.SharedCache, cache.Family(), recipe.Recording != nil})
 	if err = errors.Join(err, draft.Close()); err != nil {
 		return err
 	}
@@ -184,11 +188,19 @@ func MakeSnapshot(text []byte, capture Capture, log io.Writer) error {
 	if err := json.Unmarshal(text, &o); err != nil || o.Recipe == nil {
 		return errors.Join(errors.New("this is not a request for a snapshot"), err)
 	}
-	cache, err := sharedcache.Reopen(o.Cache, o.Recipe.JavaHome, log)
+	cache, err := sharedcache.Reopen(o.Cache, o.Recipe.JavaHome, o.Family, log)
 	if err != nil {
 		return err
 	}
-	return errors.Join(makeSnapshot(context.Background(), capture, cache, o.Recipe, false), cache.Close())
+	defer cache.Close()
+	if o.Recorded {
+		defer cache.Remove(recordingOf(o.Recipe))
+		err = readRecording(cache, o.Recipe)
+	}
+	if err == nil {
+		err = makeSnapshot(context.Background(), capture, cache, o.Recipe, false)
+	}
+	return err
 }
 
 // makeSnapshot does nothing if another VM is already making the snapshot, except that it waits for that one if wait is set.
@@ -196,8 +208,8 @@ func makeSnapshot(wanted context.Context, capture Capture, cache *sharedcache.Ca
 	const pause, longest = 10 * time.Millisecond, time.Minute
 	ctx, cancel := context.WithTimeout(wanted, longest)
 	defer cancel()
-	draft, err := cache.ClaimSnapshot(recipe.Key())
-	for ; wait && sharedcache.Busy(err) && ctx.Err() == nil; draft, err = cache.ClaimSnapshot(recipe.Key()) {
+	draft, err := cache.Claim(recipe.Image())
+	for ; wait && sharedcache.Busy(err) && ctx.Err() == nil; draft, err = cache.Claim(recipe.Image()) {
 		time.Sleep(pause)
 	}
 	if errors.Is(err, fs.ErrExist) {
@@ -211,19 +223,22 @@ func makeSnapshot(wanted context.Context, capture Capture, cache *sharedcache.Ca
 	} else if err != nil {
 		return draft.Fail(err)
 	}
-	return draft.Commit(contents)
+	return draft.Commit(sharedcache.Bytes(contents))
 }
 
 // CaptureSnapshot ends a VM that has just booted and has run no program, and stores its snapshot in contents. It never returns.
 func (m *Machine) CaptureSnapshot(t *thread.Thread, recipe *snapshot.Recipe, contents *[]byte) {
-	if err := snapshot.WarmUp(&m.VM, t); err != nil {
+	err := snapshot.WarmUp(&m.VM, t)
+	if err == nil && recipe.Recording != nil {
+		err = recipe.Recording.Replay(&m.VM, t)
+	}
+	if err != nil {
 		m.EndAndStop(1, m.GoError(t, err))
 	}
 	m.Bridge.PrepareHalt(t)
 	t.StopTheWorld(func() {
-		var err error
 		m.mainGroup.Clear()
-		*contents, err = snapshot.Capture(&m.VM, recipe, m.Bridge.IsBuiltIn)
+		*contents, err = snapshot.Capture(&m.VM, m.Bridge.IsBuiltIn)
 		m.EndAndStop(0, err)
 	})
 }

@@ -57,7 +57,10 @@ func (m *Machine) Exit(t *thread.Thread, status int) {
 // Halt stops the world and never resumes it.
 func (m *Machine) Halt(t *thread.Thread, status int) {
 	m.Bridge.PrepareHalt(t)
-	t.StopTheWorld(func() { m.EndAndStop(status, nil) })
+	t.StopTheWorld(func() {
+		m.halted.Store(true)
+		m.EndAndStop(status, nil)
+	})
 }
 
 // Abort implements vm.Lifecycle.

@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/actors/supervisor"
 	"github.com/troupe-vm/troupe/classloader"
@@ -61,6 +62,7 @@ type Machine struct {
 	exhausted, faulted sync.Once // the first OutOfMemoryError and the first panic
 
 	end     sync.Once
+	halted  atomic.Bool // the world has stopped for good
 	ended   chan struct{}
 	status  int
 	failure error
@@ -106,6 +108,7 @@ func Assemble(config Config) (_ *Machine, err error) {
 	if m.Space, err = model.NewSpace(gc.Reserve(o), o.MaxMetaspace); err != nil {
 		return nil, err
 	}
+	m.Space.KeepsVariables = o.JIT.Disabled
 	if err = m.openCache(); err != nil {
 		return nil, err
 	}
@@ -128,7 +131,6 @@ func Assemble(config Config) (_ *Machine, err error) {
 	if err != nil {
 		return nil, err
 	}
-	m.startRestoring()
 	m.Engine = &interp.Engine{Space: m.Space, Heap: m.Heap, Classes: m.Classes, Options: o, Log: m.Log, Bind: m.bindNative}
 	m.Classes.Java = m.Engine
 	m.Space.Unloading.Listen(m.Engine.Forget)
@@ -170,7 +172,7 @@ func (m *Machine) assembleCompiler() error {
 // Free frees the parts that have been made, last first. No thread may use them any more.
 func (m *Machine) Free() error {
 	return errors.Join(
-		m.CloseCache(), // first, since a goroutine may still be reading a snapshot into the heap
+		m.CloseCache(), // first, since it may still read the classes
 		closePart(m.Tools), closePart(m.crashes),
 		closePart(m.Bridge), closePart(m.Compiler), closePart(m.Beans),
 		closePart(m.Heap), closePart(m.Classes), closePart(m.Space),
@@ -189,8 +191,8 @@ func closePart[T any, P interface {
 
 // bindNative has the host find a native method's implementation, unless that was written for another signature.
 func (m *Machine) bindNative(t *thread.Thread, method *model.Method) (thread.Native, error) {
-	if method.Class.Loader.IsBoot() {
-		if err := contract.Check(method.Class.Name, method.Name, method.Descriptor, method.IsStatic()); err != nil {
+	if method.Class().Loader().IsBoot() {
+		if err := contract.Check(method.Class().Name(), method.Name(), method.Descriptor(), method.IsStatic()); err != nil {
 			return nil, model.UnsatisfiedLinkError.With("%v", err)
 		}
 	}

@@ -62,7 +62,7 @@ func (m *Machine) checkBlackholes(t *thread.Thread) {
 	}
 	t.StopTheWorld(func() {
 		for c := range m.Space.Classes.All() {
-			if c.File != nil && c.Metadata != nil {
+			if c.File() != nil {
 				check(c)
 			}
 		}

@@ -123,7 +123,7 @@ func (m *Machine) CreateThreadObject(t *thread.Thread, name string, group model.
 		constructor = "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V"
 	}
 	// The constructor asks for the current thread, so the object must be that already.
-	object, err := b.Result(b.Object(class.Name, nil))
+	object, err := b.Result(b.Object(class.Name(), nil))
 	if err != nil {
 		return err
 	}
@@ -199,7 +199,7 @@ func (m *Machine) GoError(t *thread.Thread, err error) error {
 	var lines []string
 	known, exception := &m.Space.Known, t.Catch()
 	for ; exception != model.Null && len(lines) < mostCauses; exception = causeOf(known, exception) {
-		line := model.Throwable(m.Space.ClassOf(exception).Name).With("%s", m.Heap.Text(exception.Ref(known.ThrowableMessage))).Error()
+		line := model.Throwable(m.Space.ClassOf(exception).Name()).With("%s", m.Heap.Text(exception.Ref(known.ThrowableMessage))).Error()
 		lines = append(lines, mutf8.ToGo(line))
 	}
 	return errors.New(strings.Join(lines, "\nCaused by: "))

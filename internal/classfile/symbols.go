@@ -67,7 +67,9 @@ func (s *Symbols) Intern(f *File) {
 	for i := range uint16(f.PoolSize()) {
 		if f.Tag(i) == TagUtf8 {
 			entry := f.entry(i)
-			removed, s.hashes = removed+len(entry), append(s.hashes, hashOf(entry))
+			if s.hashes = append(s.hashes, hashOf(entry)); f.pool[i]&isSymbol == 0 {
+				removed += len(entry)
+			}
 		}
 	}
 	s.makeRoom(len(s.hashes))

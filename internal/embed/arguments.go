@@ -120,7 +120,7 @@ func (b *backend) takeBaseline(t *thread.Thread, c *sliceCopy, array model.Handl
 	}
 	defer t.CloseScope(t.OpenScope())
 	class, n := b.Space.ClassOf(array.Get()), array.Get().Len()
-	kind := class.Element.Kind()
+	kind := class.Element().Kind()
 	if kind == layout.Ref {
 		if class, err = b.Classes.ArrayOf(t, b.Space.Known.Object); err != nil {
 			return model.Null, err
@@ -172,7 +172,7 @@ func (b *backend) compare(c *sliceCopy, array, baseline model.Ref) error {
 		}
 		return nil
 	}
-	kind := b.Space.ClassOf(array).Element.Kind()
+	kind := b.Space.ClassOf(array).Element().Kind()
 	var changes []change
 	var given map[model.Value]int // where each of the caller's elements was
 	for i := range n {
@@ -268,7 +268,7 @@ func (b *backend) tieToCall(t *thread.Thread, arg any, object model.Ref) {
 	}
 	if class := b.Space.ClassOf(object); class.IsArray() {
 		slice := reflect.ValueOf(arg)
-		if slice.Kind() == reflect.Slice && class.Element.Kind() == layout.Ref && class.Element != b.Space.Known.String {
+		if slice.Kind() == reflect.Slice && class.Element().Kind() == layout.Ref && class.Element() != b.Space.Known.String {
 			for i := range slice.Len() {
 				b.tieToCall(t, slice.Index(i).Interface(), object.Element(int32(i)))
 			}

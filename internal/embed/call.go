@@ -156,12 +156,12 @@ func (b *backend) invoke(t *thread.Thread, m *model.Method, receiver model.Handl
 	values := buffer[:0]
 	switch {
 	case m.IsStatic():
-		if err := b.Classes.Initialize(t, m.Class); err != nil {
+		if err := b.Classes.Initialize(t, m.Class()); err != nil {
 			return 0, 0, err
 		}
 	case m.IsConstructor():
 		var err error
-		if receiver, err = b.allocate(t, m.Class); err != nil {
+		if receiver, err = b.allocate(t, m.Class()); err != nil {
 			return 0, 0, err
 		}
 		fallthrough
@@ -199,18 +199,18 @@ func (b *backend) accessField(t *thread.Thread, class *model.Class, target model
 		return nil, err
 	}
 	if f.IsStatic() {
-		if err := b.Classes.Initialize(t, f.Class); err != nil {
+		if err := b.Classes.Initialize(t, f.Class()); err != nil {
 			return nil, err
 		}
 	}
 	if r.Action == api.GetField {
 		return b.toAny(f.Get(target.Get()), f.Kind())
 	}
-	name := b.info(f.Class).name() + "." + r.Member
+	name := b.info(f.Class()).name() + "." + r.Member
 	if f.Is(classfile.AccFinal) {
 		return nil, fmt.Errorf("troupe: the field %s is final", name)
 	}
-	declared, err := b.Classes.LoadType(t, f.Class.Loader, f.Descriptor)
+	declared, err := b.Classes.LoadType(t, f.Class().Loader(), f.Descriptor())
 	if err != nil {
 		return nil, err
 	}
@@ -231,13 +231,13 @@ func (b *backend) findField(class *model.Class, name string, static bool) (*mode
 	wanted, reachable := mutf8.FromGo(name), false
 	for _, holder := range overload.Supertypes(class) {
 		reachable = reachable && !holder.IsInterface() || overload.CanName(b.host.Caller(), holder)
-		for _, f := range holder.Fields {
+		for f := range holder.Fields.All {
 			switch {
 			case !f.Is(classfile.AccPublic) || static && !f.IsStatic() || !reachable && !static:
-			case f.Name == wanted:
+			case f.Name() == wanted:
 				return f, nil
 			default:
-				others = append(others, gohost.GoString(f.Name))
+				others = append(others, gohost.GoString(f.Name()))
 			}
 		}
 	}

@@ -153,7 +153,7 @@ func (b *backend) throw(t *thread.Thread, failure *goFailure, as shim.Class) err
 	if err != nil {
 		return err
 	}
-	exception, err := b.newPeer(t, b.host.Caller().Loader, as, nil, failure.err, message.held)
+	exception, err := b.newPeer(t, b.host.Caller().Loader(), as, nil, failure.err, message.held)
 	if err != nil {
 		return err
 	}

@@ -18,12 +18,12 @@ import (
 
 // bind returns the Go function behind a native method, or nil.
 func (b *backend) bind(_ *thread.Thread, m *model.Method) (thread.Native, error) {
-	if s := b.shims.of(m.Class); s != nil {
+	if s := b.shims.of(m.Class()); s != nil {
 		return s.native(m), nil
 	}
 	var mismatch error
 	for _, native := range slices.Backward(b.natives) {
-		if !matches(native.Method, m) || mutf8.FromGo(native.Class) != m.Class.String() {
+		if !matches(native.Method, m) || mutf8.FromGo(native.Class) != m.Class().String() {
 			continue
 		}
 		f, err := b.fit(native.Function, m)
@@ -58,7 +58,7 @@ func (b *backend) fit(function any, m *model.Method) (*hostFunction, error) {
 	}
 	f := &hostFunction{function: reflect.ValueOf(function), method: m}
 	in, out := slices.Collect(f.function.Type().Ins()), slices.Collect(f.function.Type().Outs())
-	parameters := slices.Collect(classfile.Parameters(m.Descriptor))
+	parameters := slices.Collect(classfile.Parameters(m.Descriptor()))
 	f.takesContext = len(in) > 0 && in[0] == reflect.TypeFor[context.Context]()
 	if f.takesContext {
 		in = in[1:]
@@ -104,7 +104,7 @@ func (b *backend) callHost(t *thread.Thread, f *hostFunction, peerID int32, args
 	if f.method.Result() == layout.Void {
 		return 0, nil
 	}
-	declared, err := b.Classes.LoadType(t, f.method.Class.Loader, classfile.Result(f.method.Descriptor))
+	declared, err := b.Classes.LoadType(t, f.method.Class().Loader(), classfile.Result(f.method.Descriptor()))
 	if err != nil {
 		return 0, err
 	}

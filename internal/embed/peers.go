@@ -46,7 +46,7 @@ func (s *shimClass) native(m *model.Method) thread.Native {
 	return func(t *thread.Thread, args thread.Args) (model.Value, error) {
 		peer := s.b.peerOf(args.Ref(0))
 		if peer == nil {
-			return 0, model.IllegalStateException.With("this %s has no Go side", m.Class)
+			return 0, model.IllegalStateException.With("this %s has no Go side", m.Class())
 		}
 		return s.serve(t, m, peer, args)
 	}
@@ -103,9 +103,9 @@ func (b *backend) newPeer(t *thread.Thread, loader *model.Loader, file shim.Clas
 	}
 	object.Get().SetInt(s.peerField, id)
 	if message == 0 {
-		_, err = b.Engine.Call(t, s.class.Super.Method(constructor, "()V"), object.Value())
+		_, err = b.Engine.Call(t, s.class.Super().Method(constructor, "()V"), object.Value())
 	} else {
-		_, err = b.Engine.Call(t, s.class.Super.Method(constructor, "(Ljava/lang/String;)V"), object.Value(), message.Value())
+		_, err = b.Engine.Call(t, s.class.Super().Method(constructor, "(Ljava/lang/String;)V"), object.Value(), message.Value())
 	}
 	return object, err
 }
@@ -122,15 +122,15 @@ func (b *backend) implement(t *thread.Thread, iface *model.Class, methods map[st
 	if err != nil {
 		return nil, fmt.Errorf("troupe: cannot implement %s: %w", name, err)
 	}
-	loader, file := b.host.Caller().Loader, shim.Class{Name: "troupe/Go", Interfaces: []string{iface.Name}}
+	loader, file := b.host.Caller().Loader(), shim.Class{Name: "troupe/Go", Interfaces: []string{iface.Name()}}
 	if !iface.Is(classfile.AccPublic) {
-		loader, file.Name = iface.Loader, iface.Name+"$Go"
+		loader, file.Name = iface.Loader(), iface.Name()+"$Go"
 	}
 	file.Methods = slices.SortedFunc(maps.Keys(functions), func(x, y shim.Method) int {
 		return strings.Compare(x.Name+x.Descriptor, y.Name+y.Descriptor)
 	})
 	object, err := b.newPeer(t, loader, file, func(t *thread.Thread, m *model.Method, peer any, args thread.Args) (model.Value, error) {
-		return b.callHost(t, peer.(implementation)[shim.Method{Name: m.Name, Descriptor: m.Descriptor}], b.peerID(args.Ref(0)), args)
+		return b.callHost(t, peer.(implementation)[shim.Method{Name: m.Name(), Descriptor: m.Descriptor()}], b.peerID(args.Ref(0)), args)
 	}, functions, 0)
 	if err != nil {
 		return nil, err
@@ -142,9 +142,9 @@ func (b *backend) implement(t *thread.Thread, iface *model.Class, methods map[st
 func (b *backend) fitAll(iface *model.Class, methods map[string]any) (implementation, error) {
 	var all []*model.Method
 	for _, holder := range overload.Supertypes(iface) {
-		for _, m := range holder.Methods {
+		for m := range holder.Methods.All {
 			if m.Is(classfile.AccPublic) && !m.Is(classfile.AccStatic|classfile.AccFinal) && !m.IsConstructor() {
-				all = append(all, classloader.FindMethod(iface, m.Name, m.Descriptor))
+				all = append(all, classloader.FindMethod(iface, m.Name(), m.Descriptor()))
 			}
 		}
 	}
@@ -160,7 +160,7 @@ func (b *backend) fitAll(iface *model.Class, methods map[string]any) (implementa
 			if f, err := b.fit(methods[member], m); err != nil {
 				failure = err
 			} else {
-				functions[shim.Method{Name: m.Name, Descriptor: m.Descriptor}], fitted = f, true
+				functions[shim.Method{Name: m.Name(), Descriptor: m.Descriptor()}], fitted = f, true
 			}
 		}
 		if !fitted {
@@ -169,8 +169,8 @@ func (b *backend) fitAll(iface *model.Class, methods map[string]any) (implementa
 	}
 	var missing []string
 	for _, m := range all {
-		inherited := iface.Super.DeclaredMethod(m.Name, m.Descriptor)
-		if m.IsAbstract() && functions[shim.Method{Name: m.Name, Descriptor: m.Descriptor}] == nil && (inherited == nil || !inherited.Is(classfile.AccPublic)) {
+		inherited := iface.Super().DeclaredMethod(m.Name(), m.Descriptor())
+		if m.IsAbstract() && functions[shim.Method{Name: m.Name(), Descriptor: m.Descriptor()}] == nil && (inherited == nil || !inherited.Is(classfile.AccPublic)) {
 			missing = append(missing, signature(m))
 		}
 	}

@@ -38,8 +38,8 @@ func supertypeNames(c *model.Class) (names api.Supertypes) {
 	for _, super := range overload.Supertypes(c) {
 		names = append(names, gohost.GoString(super.String()))
 	}
-	if c.IsArray() && c.Element.Primitive == 0 {
-		for _, element := range supertypeNames(c.Element)[1:] {
+	if c.IsArray() && c.Element().Primitive == 0 {
+		for _, element := range supertypeNames(c.Element())[1:] {
 			if element[0] != '[' {
 				element = "L" + element + ";"
 			}
@@ -58,7 +58,7 @@ func (b *backend) findClass(t *thread.Thread, name string) (*model.Class, error)
 	var c *model.Class
 	var err error
 	if !strings.Contains(name, "/") {
-		c, err = b.Classes.Find(t, caller.Loader, model.Slashed(text))
+		c, err = b.Classes.Find(t, caller.Loader(), model.Slashed(text))
 	}
 	switch {
 	case err != nil:
@@ -80,7 +80,7 @@ func (b *backend) replaceClasses(t *thread.Thread, classFiles [][]byte) error {
 		if err != nil {
 			return fmt.Errorf("%w: class file %d: %s", api.ErrRefused, i+1, gohost.GoString(model.Dotted(err.Error())))
 		}
-		c, err := b.Classes.Load(t, b.host.Caller().Loader, file.Name())
+		c, err := b.Classes.Load(t, b.host.Caller().Loader(), file.Name())
 		if err != nil {
 			return fmt.Errorf("%w: %w", api.ErrRefused, b.exception(t, b.Classes.Catch(t, err)))
 		}
@@ -101,7 +101,9 @@ func splitDescriptor(member string) (name, descriptor string) {
 }
 
 // matches reports whether a member, as the host names it, stands for m.
-func matches(member string, m *model.Method) bool { return matchesName(member, m.Name, m.Descriptor) }
+func matches(member string, m *model.Method) bool {
+	return matchesName(member, m.Name(), m.Descriptor())
+}
 
 func matchesName(member, name, descriptor string) bool {
 	wanted, given := splitDescriptor(mutf8.FromGo(member))
@@ -161,8 +163,8 @@ func (b *backend) findOverloads(t *thread.Thread, c *model.Class, member string,
 
 func (b *backend) candidate(t *thread.Thread, m *model.Method) (*overload.Candidate, error) {
 	c := &overload.Candidate{Method: m}
-	for descriptor := range classfile.Parameters(m.Descriptor) {
-		parameter, err := b.Classes.LoadType(t, m.Class.Loader, descriptor)
+	for descriptor := range classfile.Parameters(m.Descriptor()) {
+		parameter, err := b.Classes.LoadType(t, m.Class().Loader(), descriptor)
 		if err != nil {
 			return nil, err
 		}
@@ -173,9 +175,9 @@ func (b *backend) candidate(t *thread.Thread, m *model.Method) (*overload.Candid
 
 func methodNames(c *model.Class, static bool) (names []string) {
 	for _, holder := range overload.Supertypes(c) {
-		for _, m := range holder.Methods {
-			if m.Is(classfile.AccPublic) && m.IsStatic() == static && m.Name[0] != '<' {
-				names = append(names, gohost.GoString(m.Name))
+		for m := range holder.Methods.All {
+			if m.Is(classfile.AccPublic) && m.IsStatic() == static && m.Name()[0] != '<' {
+				names = append(names, gohost.GoString(m.Name()))
 			}
 		}
 	}
@@ -185,7 +187,7 @@ func methodNames(c *model.Class, static bool) (names []string) {
 
 // signature shows a method as Java would, and then as the host can name it.
 func signature(m *model.Method) string {
-	return gohost.GoString(m.Name + model.ExternalParameters(m.Descriptor) + " as " + m.Name + m.Descriptor)
+	return gohost.GoString(m.Name() + model.ExternalParameters(m.Descriptor()) + " as " + m.Name() + m.Descriptor())
 }
 
 var errNoMethod = errors.New("no public")

@@ -30,14 +30,14 @@ func (b *backend) newInputStream(t *thread.Thread, r io.Reader) (model.Handle, e
 	file := shim.Class{Name: "troupe/GoInputStream", Super: inputStream, Methods: []shim.Method{
 		{Name: "read", Descriptor: oneByte}, {Name: "read", Descriptor: "([BII)I"},
 	}}
-	return b.newPeer(t, b.host.Caller().Loader, file, b.read, &stream{from: r}, 0)
+	return b.newPeer(t, b.host.Caller().Loader(), file, b.read, &stream{from: r}, 0)
 }
 
 func (b *backend) newOutputStream(t *thread.Thread, w io.Writer) (model.Handle, error) {
 	file := shim.Class{Name: "troupe/GoOutputStream", Super: outputStream, Methods: []shim.Method{
 		{Name: "write", Descriptor: "(I)V"}, {Name: "write", Descriptor: "([BII)V"}, {Name: "flush", Descriptor: "()V"},
 	}}
-	return b.newPeer(t, b.host.Caller().Loader, file, b.write, &stream{to: w}, 0)
+	return b.newPeer(t, b.host.Caller().Loader(), file, b.write, &stream{to: w}, 0)
 }
 
 // stream is the Go side of an InputStream or an OutputStream. The host's Reader or Writer
@@ -104,7 +104,7 @@ func (s *stream) write(call *gohost.Call, bytes []byte, flushing bool) error {
 
 func (b *backend) read(t *thread.Thread, m *model.Method, peer any, args thread.Args) (model.Value, error) {
 	size := 1
-	if m.Descriptor != oneByte {
+	if m.Descriptor() != oneByte {
 		window, err := byteRange(args)
 		size = min(len(window), mostRead)
 		if err != nil || size == 0 {
@@ -123,7 +123,7 @@ func (b *backend) read(t *thread.Thread, m *model.Method, peer any, args thread.
 	switch {
 	case n == 0:
 		return model.Int(-1), nil
-	case m.Descriptor == oneByte:
+	case m.Descriptor() == oneByte:
 		return model.Value(buffer[0]), nil
 	}
 	window, err := byteRange(args) // the array may have moved
@@ -132,7 +132,7 @@ func (b *backend) read(t *thread.Thread, m *model.Method, peer any, args thread.
 
 func (b *backend) write(t *thread.Thread, m *model.Method, peer any, args thread.Args) (model.Value, error) {
 	var bytes []byte
-	switch m.Descriptor {
+	switch m.Descriptor() {
 	case "(I)V":
 		bytes = []byte{byte(args.Int(1))}
 	case "([BII)V":
@@ -142,7 +142,7 @@ func (b *backend) write(t *thread.Thread, m *model.Method, peer any, args thread
 		}
 		bytes = slices.Clone(window)
 	}
-	flushing := m.Name == "flush"
+	flushing := m.Name() == "flush"
 	if failure := b.runHost(t, func(_ context.Context, call *gohost.Call) error {
 		return peer.(*stream).write(call, bytes, flushing)
 	}); failure != nil {

@@ -58,7 +58,7 @@ func (b *backend) convert(value model.Value, kind layout.Kind, to reflect.Type, 
 	case boxed != 0:
 		return primitiveToGo(class.Field("value").Get(object), boxed, to)
 	case to.Kind() == reflect.Slice && class.IsArray():
-		return b.arrayToGo(object, class.Element.Kind(), to, append(within, object))
+		return b.arrayToGo(object, class.Element().Kind(), to, append(within, object))
 	}
 	return reflect.Value{}, b.mismatch(object, "Go's "+to.String())
 }
@@ -78,7 +78,7 @@ func (b *backend) naturalType(c *model.Class) reflect.Type {
 	case !c.IsArray():
 		return b.objectType
 	case c.Innermost() == text || c.Innermost().Primitive != 0:
-		return reflect.SliceOf(b.naturalType(c.Element))
+		return reflect.SliceOf(b.naturalType(c.Element()))
 	}
 	return reflect.SliceOf(anyType)
 }

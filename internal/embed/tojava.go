@@ -138,7 +138,7 @@ func isStream(value any) bool {
 
 // compositeToJava makes a stream or an array.
 func (b *backend) compositeToJava(t *thread.Thread, value any, to *model.Class, depth int) (model.Handle, error) {
-	if w, ok := value.(io.Writer); ok && to.Name == outputStream {
+	if w, ok := value.(io.Writer); ok && to.Name() == outputStream {
 		return b.newOutputStream(t, w)
 	}
 	switch stream := value.(type) {
@@ -161,21 +161,21 @@ func (b *backend) compositeToJava(t *thread.Thread, value any, to *model.Class, 
 	}
 	// A slice of primitives is not an Object[], but its elements may be of another primitive type if they are Go's int.
 	flexible := slice.Type().Elem() == intType
-	if !to.IsArray() || natural.Element.Primitive != 0 && (!flexible || to.Element.Primitive == 0) || natural.IsSubtypeOf(to) {
+	if !to.IsArray() || natural.Element().Primitive != 0 && (!flexible || to.Element().Primitive == 0) || natural.IsSubtypeOf(to) {
 		to = natural
 	}
 	object, err := b.Heap.NewArray(t, to, int32(slice.Len()))
 	if err != nil {
 		return 0, err
 	}
-	if natural.Element.Primitive != 0 && !flexible {
+	if natural.Element().Primitive != 0 && !flexible {
 		reflect.Copy(elementsOf(object, slice.Type().Elem()), slice)
 		return t.Hold(object), nil
 	}
-	array, kind := t.Hold(object), to.Element.Kind()
+	array, kind := t.Hold(object), to.Element().Kind()
 	for i := range slice.Len() {
 		scope := t.OpenScope()
-		element, err := b.toJava(t, slice.Index(i).Interface(), to.Element, depth+1)
+		element, err := b.toJava(t, slice.Index(i).Interface(), to.Element(), depth+1)
 		if err != nil {
 			return 0, err
 		}

@@ -68,7 +68,7 @@ func (b *backend) resolveTyped(t *thread.Thread, class *model.Class, method stri
 	for i, typ := range types {
 		call.parameters = append(call.parameters, typedParameter{chosen.Parameters[i], kindOfType(typ), typ == intType})
 	}
-	declared := classfile.Result(call.method.Descriptor)
+	declared := classfile.Result(call.method.Descriptor())
 	if call.method.IsConstructor() {
 		declared = class.Descriptor()
 	}

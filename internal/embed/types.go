@@ -70,9 +70,9 @@ func kindOfType(typ reflect.Type) layout.Kind {
 
 // boxedKind returns the kind that c is the box of, or 0.
 func boxedKind(c *model.Class) layout.Kind {
-	if strings.HasPrefix(c.Name, "java/lang/") {
+	if strings.HasPrefix(c.Name(), "java/lang/") {
 		for _, p := range primitives {
-			if p.boxed == c.Name {
+			if p.boxed == c.Name() {
 				return p.kind
 			}
 		}
@@ -121,7 +121,7 @@ func (b *backend) argumentOf(t *thread.Thread, c *model.Class, typ reflect.Type)
 		arg.Converted, err = b.Classes.Load(t, b.Classes.Boot, primitiveOf(c.Primitive).boxed)
 	case kind != 0:
 		arg.Converted = b.Space.Known.Primitive(kind)
-	case c.Name == inputStream && typ.Implements(writerType):
+	case c.Name() == inputStream && typ.Implements(writerType):
 		arg.Converted, err = b.Classes.Load(t, b.Classes.Boot, outputStream)
 	}
 	return arg, err

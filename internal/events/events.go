@@ -12,6 +12,7 @@
 //	gc.Heap.FullStarting, FullEnded  a full collection begins, and ends
 //	gc.Heap.CycleEnded               a concurrent cycle has ended
 //	classloader.Registry.Defined     a class has been defined
+//	classloader.Registry.Restored    a snapshot has brought its classes
 //	redefine.Redefiner.Replaced      a class has been redefined
 //	redefine.Redefiner.Swept         old versions of redefined classes have been released
 //	interp.Engine.OutOfMemory        the heap or the metadata has run out

@@ -60,7 +60,7 @@ func (h *cHost) create(o *options.Options) (javaVM, env mem.Addr, err error) {
 	if err := h.shareSignals(o); err != nil {
 		return 0, 0, err
 	}
-	err = h.assemble(o, h, h.library.program().delegate)
+	err = h.assemble(o, h, func(request []byte, _ bool) error { return h.library.program().delegate(request, false) }) // the host outlives its VM
 	h.library.spent = h.vm != nil
 	if err != nil {
 		return 0, 0, err

@@ -41,7 +41,9 @@ func (p program) with(verb, request string) *exec.Cmd {
 
 func (p program) delegate(request []byte, exiting bool) error {
 	if exiting {
-		return p.startMaker(string(request), true)
+		started := make(chan error)
+		go func() { started <- p.startMaker(string(request), true) }() // this thread has work left, and must keep its priority
+		return <-started
 	}
 	detacher := p.with(detachVerb, string(request))
 	proc.InNewGroup(detacher)

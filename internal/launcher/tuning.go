@@ -35,12 +35,12 @@ func tuneGo(o *options.Options) {
 	}
 }
 
-// paceGoCollector suits a heap that is mostly classes, which stay, with the compilers' garbage on top. Go would let
-// it double between cycles. But a cycle's cost follows what it has to scan, not the text and tables that are most
-// of a class. So the room for garbage is a share of that. A short run never collects.
+// paceGoCollector suits a heap that is mostly class files and safepoint maps, which stay, with the compilers' garbage on top. Go would let
+// it double between cycles. But a cycle's cost follows what it has to scan, and those are text and
+// tables. So the room for garbage is a share of that. A short run never collects.
 func paceGoCollector(o *options.Options) {
-	const firstAt28MB = 700
-	debug.SetGCPercent(firstAt28MB)
+	const firstAt16MB = 400
+	debug.SetGCPercent(firstAt16MB)
 	outsideHeap := sync.OnceValue(func() int64 { return o.UsableMemory() - o.MaxHeap })
 	var afterCycle func(struct{})
 	afterCycle = func(struct{}) {

@@ -35,7 +35,7 @@ const NoInitializer = ^uint32(0)
 //   - T is an array of references: so is S, and their Elements are subtypes;
 //   - otherwise: T is among S's Secondaries.
 type Class struct {
-	ID           uint32    // index of the Go side of the class
+	ID           uint32    // a small number, which is used again after the class is unloaded
 	Mirror       NarrowRef // reference to the java.lang.Class object
 	Size         int32     // bytes in an instance
 	Shape        Shape
@@ -91,11 +91,9 @@ type Method struct {
 	// Interpreted is the Offset of the first instruction while the interpreter
 	// is the best way to run the method, and otherwise zero.
 	Interpreted atomic.Uint32
-	ID          uint32
 	Holder      Offset
 	Dispatch    Dispatch
 	TableAt     int32
-	_           uint32
 }
 
 // Monitor is an inflated lock.
@@ -134,7 +132,6 @@ const (
 	MethodHolder   = int32(unsafe.Offsetof(Method{}.Holder))
 	MethodDispatch = int32(unsafe.Offsetof(Method{}.Dispatch))
 	MethodTableAt  = int32(unsafe.Offsetof(Method{}.TableAt))
-	MethodSize     = int32(unsafe.Sizeof(Method{}))
 
 	MonitorState = int32(unsafe.Offsetof(Monitor{}.State))
 	MonitorExtra = int32(unsafe.Offsetof(Monitor{}.Extra))

@@ -20,9 +20,12 @@ const (
 	SpaceSize = 1 << (32 + RefShift)
 )
 
-// NullTrap is where a space keeps the address of the stub for a fault on null. It lies
-// among the cards of the unmapped start.
-const NullTrap = CardTable + 8
+// A space keeps some addresses among the cards of its unmapped start.
+const (
+	NullTrap        = CardTable + 8  // the stub for a fault on null
+	InterpreterStub = CardTable + 16 // the stub through which compiled code calls a method that is not
+	GoSide          = CardTable + 24 // the model.Space
+)
 
 // LeastCachedBox is the value of the first Integer, or Long, that valueOf shares.
 const LeastCachedBox = -128

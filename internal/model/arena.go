@@ -119,11 +119,47 @@ func (s *Space) takeMetadata(size int) (mem.Region, error) {
 		clear(chunk.Start.Bytes(size))
 	} else if size <= int(layout.Heap-s.metadataTop) && s.metadata.CommitTo(chunk.End(), metadataStep) == nil {
 		s.metadataTop += layout.Offset(size)
+		s.bodiesEnd.Store(uint32(s.metadataTop))
+		s.populate(chunk)
 	} else {
 		return mem.Region{}, ErrMetadataFull
 	}
 	s.metadataUsed += int64(size)
 	return chunk, nil
+}
+
+// populate maps the pages of a new chunk, and the next few, in one system call. That costs less than half as much as a fault for each.
+func (s *Space) populate(chunk mem.Region) {
+	const step = 64 << 10
+	if end := mem.AlignUp(chunk.End(), step); end > s.populated && chunk.Size <= mostChunk {
+		start := max(s.populated, chunk.Start&^(mem.PageSize-1))
+		mem.Region{Start: start, Size: int(end - start)}.Populate()
+		s.populated = end
+	}
+}
+
+// MapMetadata maps a part of a file privately, after all other metadata, and returns where. It is never freed.
+// Like HotSpot's archives, it does not count against MetadataLimit.
+func (s *Space) MapMetadata(part mem.FilePart) (layout.Offset, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	start, size := mem.AlignUp(s.metadataTop, mem.PageSize), mem.AlignUp(part.Size, mem.PageSize)
+	if size > int(layout.Heap-start)/2 {
+		return 0, ErrMetadataFull
+	}
+	if err := s.metadata.MapFile(s.At(start), part); err != nil {
+		return 0, err
+	}
+	s.metadataTop, s.mappedMetadata = start+layout.Offset(size), s.mappedMetadata+int64(size)
+	s.bodiesEnd.Store(uint32(s.metadataTop))
+	return start, nil
+}
+
+// MetadataMapped is the bytes that MapMetadata has mapped.
+func (s *Space) MetadataMapped() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.mappedMetadata
 }
 
 // findFree looks from the end, where removing a hole costs least.

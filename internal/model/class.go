@@ -3,9 +3,9 @@ package model
 import (
 	"strings"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
-	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
@@ -22,72 +22,79 @@ const (
 	Initialized
 )
 
-// Class is a class, interface, array class or primitive type of one VM.
+// Class is the record of a class, interface, array class or primitive type. record.go has the rules for using one.
 type Class struct {
-	Metadata *layout.Class
-	// Name is the internal name: "java/lang/String", "[I", or "int". A hidden
-	// class has a suffix that begins with '+'.
-	Name       string
-	File       *classfile.File // nil for arrays and primitives
-	Source     string          // where File came from, if that is known
-	Flags      uint16
-	Loader     *Loader
-	LoaderData *LoaderData // its loader's, except for a hidden class that can be unloaded by itself
-	Package    *Package
-	Super      *Class
-	Interfaces []*Class // the direct ones
+	Interfaces List[Class] // the direct ones
 	// AllInterfaces holds each superinterface once, direct or not.
-	AllInterfaces []*Class
-	Depth         int // of superclasses
-
+	AllInterfaces List[Class]
 	// Fields and Methods are in the order of File's.
-	Fields  []*Field
-	Methods []*Method
-	// Virtuals is the virtual table, in Metadata once there is that. An interface numbers its own methods here.
-	// A slot is 0 if a redefinition has left it unused.
-	Virtuals []layout.Offset
-	// VtableOverflow are the virtual methods that a redefinition has found no slot for.
-	VtableOverflow []*Method
-	FieldsEnd      int32 // where a subclass's fields may start
-	FieldGaps      []Gap // before that, which they may fill
-	Padded         bool  // by @Contended, in this class or a superclass
+	Fields  List[Field]
+	Methods List[Method]
 
-	Element   *Class      // of an array
-	Primitive layout.Kind // zero for other classes
-	Array     atomic.Pointer[Class]
+	overflow    List[Method]
+	virtuals    Span[layout.Offset]
+	gaps        Span[Gap]
+	movedTables Span[byte] // holds the secondaries, once a redefinition has rebuilt them
 
+	Depth     int   // of superclasses
+	FieldsEnd int32 // where a subclass's fields may start
+
+	super, element Link[Class]
+	Array          Link[Class]
+	NestHost       Link[Class] // nil until it is asked for
+	image          Link[classImage]
+
+	loader, loaderData, pkg uint32 // their IDs
+	virtualRoom             uint32
+
+	Flags      uint16
+	Primitive  layout.Kind // zero for other classes
+	Padded     bool        // by @Contended, in this class or a superclass
 	Hidden     bool
 	Trusted    bool // from the JDK's image, or made by it: not verified
 	Privileged bool // the JDK's internal annotations count
 	Finalizes  bool
-	Extended   atomic.Bool            // some class or interface has named it as a direct supertype
-	NestHost   atomic.Pointer[Class]  // nil until it is asked for
-	NestError  atomic.Pointer[string] // why the host that it names is not its host
+	redefined  bool
+	Extended   atomic.Bool // some class or interface has named it as a direct supertype
 	// FinalsKept holds until native code writes one of the static finals.
 	FinalsKept Dependency
 	Hot        HotField
+	state      atomic.Uint32
 
-	Pool    *Pool    // made at link time
-	History *History // nil until the class is redefined
-	// MovedTables holds the secondaries, once a redefinition has moved them out of the class's metadata block.
-	MovedTables mem.Region
-
-	methodIndex memberIndex[Method]
-	fieldIndex  memberIndex[Field]
-
-	state atomic.Uint32
-	Init  InitLock
+	// Metadata comes last, since the virtual table follows it.
+	Metadata layout.Class
 }
 
-// InitLock is the lock of JVMS 5.5, which is not the class's monitor.
-type InitLock struct {
-	invariant.Mutex[invariant.ClassInit]
-	Waiters []interface{ Signal() }
-	// Notifier is the Context.ID of a thread that is telling agents that the class is linked, or 0.
-	// No other may initialize it meanwhile, so a debugger can set its breakpoints in time.
-	Notifier atomic.Uint32
-	Failure  Root // an ExceptionInInitializerError that describes why the class is Failed
+const metadataInClass = layout.Offset(unsafe.Offsetof(Class{}.Metadata))
+
+// classAt returns the class whose Metadata is at offset.
+func classAt(base mem.Addr, offset layout.Offset) *Class {
+	return mem.At[Class](base + mem.Addr(offset-metadataInClass))
 }
+
+// Super returns the superclass, which is Object for an interface or an array, and nil for Object and the primitives.
+func (c *Class) Super() *Class { return c.super.Load() }
+
+// Element returns the type of an array's elements, or nil.
+func (c *Class) Element() *Class { return c.element.Load() }
+
+// Loader returns the defining loader.
+func (c *Class) Loader() *Loader { return spaceOf(c).Loaders.Get(c.loader) }
+
+// LoaderData is that of c's loader, except for a hidden class that can be unloaded by itself.
+func (c *Class) LoaderData() *LoaderData { return spaceOf(c).loaderData.Get(c.loaderData) }
+
+// Package returns the run-time package.
+func (c *Class) Package() *Package { return spaceOf(c).packages.Get(c.pkg) }
+
+// Virtuals is the virtual table. An interface numbers its own methods here. A slot is 0 if a redefinition has left it unused.
+func (c *Class) Virtuals() []layout.Offset { return c.virtuals.from(BaseOf(mem.Of(c))) }
+
+// VtableOverflow returns the virtual methods that a redefinition has found no slot for.
+func (c *Class) VtableOverflow() []*Method { return c.overflow.Slice() }
+
+// FieldGaps returns the gaps before FieldsEnd, which a subclass's fields may fill.
+func (c *Class) FieldGaps() []Gap { return c.gaps.from(BaseOf(mem.Of(c))) }
 
 // State returns how far c has come.
 func (c *Class) State() State { return State(c.state.Load()) }
@@ -96,7 +103,7 @@ func (c *Class) State() State { return State(c.state.Load()) }
 func (c *Class) SetState(s State) { c.state.Store(uint32(s)) }
 
 // Offset names c's metadata.
-func (c *Class) Offset() layout.Offset { return layout.Offset(mem.Of(c.Metadata)) }
+func (c *Class) Offset() layout.Offset { return offsetOf(c) + metadataInClass }
 
 // Mirror returns c's java.lang.Class object, which also holds its static fields.
 func (c *Class) Mirror() Ref { return c.MirrorRoot().Get() }
@@ -106,17 +113,17 @@ func (c *Class) MirrorRoot() Root { return Root(mem.Of(&c.Metadata.Mirror)) }
 
 // Virtual returns the method in a slot of Virtuals, or nil.
 func (c *Class) Virtual(slot int) *Method {
-	if c.Virtuals[slot] == 0 {
+	if c.Virtuals()[slot] == 0 {
 		return nil
 	}
-	return c.LoaderData.space.MethodAt(c.Virtuals[slot])
+	return spaceOf(c).MethodAt(c.Virtuals()[slot])
 }
 
 // IsInterface reports whether c is an interface.
 func (c *Class) IsInterface() bool { return c.Flags&classfile.AccInterface != 0 }
 
 // IsArray reports whether c is an array class.
-func (c *Class) IsArray() bool { return c.Element != nil }
+func (c *Class) IsArray() bool { return c.Element() != nil }
 
 // Is reports whether c has any of the access flags.
 func (c *Class) Is(flags uint16) bool { return c.Flags&flags != 0 }
@@ -132,13 +139,13 @@ func (c *Class) Kind() layout.Kind {
 // Innermost returns the element type of an array's last dimension, or else c.
 func (c *Class) Innermost() *Class {
 	for c.IsArray() {
-		c = c.Element
+		c = c.Element()
 	}
 	return c
 }
 
 // Module returns the module that c belongs to.
-func (c *Class) Module() *Module { return c.Package.Module() }
+func (c *Class) Module() *Module { return c.Package().Module() }
 
 // Descriptor returns the field descriptor of c.
 func (c *Class) Descriptor() string {
@@ -146,15 +153,18 @@ func (c *Class) Descriptor() string {
 	case c.Primitive != 0:
 		return string(rune(c.Primitive))
 	case c.IsArray():
-		return c.Name
+		return c.Name()
 	}
-	return "L" + c.Name + ";"
+	return "L" + c.Name() + ";"
 }
 
 // String returns the name that Class.getName gives.
-func (c *Class) String() string {
-	name := Dotted(c.Name)
-	if c.Innermost().Hidden {
+func (c *Class) String() string { return ExternalName(c.Name(), c.Innermost().Hidden) }
+
+// ExternalName is Class.String for an internal name.
+func ExternalName(internal string, hidden bool) string {
+	name := Dotted(internal)
+	if hidden {
 		suffix := strings.LastIndexByte(name, '+')
 		return name[:suffix] + "/" + name[suffix+1:]
 	}
@@ -164,8 +174,18 @@ func (c *Class) String() string {
 // Identity is the same for two classes, in VMs on one JDK, if they have the same bytes.
 // It leaves out what makes a hidden class's name unique.
 func (c *Class) Identity() classfile.Digest {
-	if c.File != nil && c.Trusted && !c.Hidden && c.History == nil {
-		return classfile.DigestOf([]byte(c.Name)) // there is no need to read it
+	if image := c.image.Load(); image != nil && !c.Innermost().redefined {
+		return image.identity // which spares the class its side, and its file's pages
+	}
+	if c.IsArray() {
+		element := c.Element().Identity()
+		return classfile.DigestOf(element[:])
+	}
+	if side := c.side(); side.file != nil && c.Trusted && !c.Hidden && !c.redefined {
+		if side.nameDigest.Load() == nil {
+			side.nameDigest.Store(new(classfile.DigestOf([]byte(side.name)))) // there is no need to read it
+		}
+		return *side.nameDigest.Load()
 	}
 	return c.ContentDigest()
 }
@@ -174,17 +194,17 @@ func (c *Class) Identity() classfile.Digest {
 func (c *Class) ContentDigest() classfile.Digest {
 	switch {
 	case c.IsArray():
-		element := c.Element.ContentDigest()
+		element := c.Element().ContentDigest()
 		return classfile.DigestOf(element[:])
-	case c.File == nil:
-		return classfile.DigestOf([]byte(c.Name))
+	case c.File() == nil:
+		return classfile.DigestOf([]byte(c.Name()))
 	}
-	return c.File.Digest()
+	return c.File().Digest()
 }
 
 // IsSubtypeOf reports whether a c can be assigned to a variable of type super.
 func (c *Class) IsSubtypeOf(super *Class) bool {
-	return IsSubtype(BaseOf(mem.Of(c.Metadata)), c.Offset(), super.Offset())
+	return IsSubtype(BaseOf(mem.Of(c)), c.Offset(), super.Offset())
 }
 
 // IsInstance reports whether object, which may be null, is an instance of c.
@@ -219,88 +239,11 @@ func FindSecondary(base mem.Addr, class *layout.Class, super layout.Offset) *lay
 	return nil
 }
 
-// DeclaredMethod returns c's own method of that name and descriptor, or nil.
-func (c *Class) DeclaredMethod(name, descriptor string) *Method {
-	if len(c.Methods) > maxScanned {
-		return c.methodIndex.find(c.Methods, memberKey{name, descriptor}, func(m *Method) memberKey { return memberKey{m.Name, m.Descriptor} })
-	}
-	for _, m := range c.Methods {
-		if m.Name == name && m.Descriptor == descriptor {
-			return m
-		}
-	}
-	return nil
-}
-
-// DeclaredField returns c's own field of that name and descriptor, or nil.
-func (c *Class) DeclaredField(name, descriptor string) *Field {
-	if len(c.Fields) > maxScanned {
-		return c.fieldIndex.find(c.Fields, memberKey{name, descriptor}, func(f *Field) memberKey { return memberKey{f.Name, f.Descriptor} })
-	}
-	for _, f := range c.Fields {
-		if f.Name == name && f.Descriptor == descriptor {
-			return f
-		}
-	}
-	return nil
-}
-
-// maxScanned is how many members are quicker to scan than to index.
-const maxScanned = 400
-
-type memberKey struct{ name, descriptor string }
-
-type memberIndex[M Method | Field] struct {
-	members atomic.Pointer[map[memberKey]*M]
-}
-
-func (x *memberIndex[M]) find(members []*M, key memberKey, keyOf func(*M) memberKey) *M {
-	if x.members.Load() == nil {
-		index := make(map[memberKey]*M, len(members))
-		for _, member := range members {
-			index[keyOf(member)] = member
-		}
-		x.members.Store(&index)
-	}
-	return (*x.members.Load())[key]
-}
-
-// InheritedMethod is DeclaredMethod for c and then its superclasses.
-func (c *Class) InheritedMethod(name, descriptor string) *Method {
-	for ; c != nil; c = c.Super {
-		if m := c.DeclaredMethod(name, descriptor); m != nil {
-			return m
-		}
-	}
-	return nil
-}
-
-// Method returns a method that the JDK is known to have.
-func (c *Class) Method(name, descriptor string) *Method {
-	m := c.InheritedMethod(name, descriptor)
-	if m == nil {
-		panic("this JDK has no method " + c.Name + "." + name + descriptor)
-	}
-	return m
-}
-
-// Field returns a field of c or a superclass that the JDK is known to have.
-func (c *Class) Field(name string) *Field {
-	for holder := c; holder != nil; holder = holder.Super {
-		for _, f := range holder.Fields {
-			if f.Name == name {
-				return f
-			}
-		}
-	}
-	panic("this JDK has no field " + c.Name + "." + name)
-}
-
 // IsRecord reports whether c is a record class.
 func (c *Class) IsRecord() bool {
-	if c.File == nil || c.Super == nil || c.Super.Name != "java/lang/Record" || !c.Is(classfile.AccFinal) {
+	if c.File() == nil || c.Super() == nil || c.Super().Name() != "java/lang/Record" || !c.Is(classfile.AccFinal) {
 		return false
 	}
-	_, ok := c.File.RecordComponents()
+	_, ok := c.File().RecordComponents()
 	return ok
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// A lowered method is kept once, as one block of its loader's arena:
+// A lowered method is kept once, at the end of its Body:
 //
 //	Code         the frame's shape, and the lengths of what follows
 //	instructions which the interpreter runs, and rewrites as it resolves them
@@ -39,18 +39,22 @@ type origin struct {
 // The words before a switch's table.
 const switchNumber, switchIsDense, switchHeader = -2, -1, 2
 
-// NewCode lays a program out in an arena.
-func NewCode(arena *Arena, p *ir.Program) (*Code, error) {
-	size := mem.SizeOf[Code]() + len(p.Code)*(ir.InstrSize+mem.SizeOf[origin]()) + len(p.Handlers)*mem.SizeOf[ir.Handler]()
-	tables := size
+// tablesInCode is where the tables of a program's switches start.
+func tablesInCode(p *ir.Program) int {
+	return mem.SizeOf[Code]() + len(p.Code)*(ir.InstrSize+mem.SizeOf[origin]()) + len(p.Handlers)*mem.SizeOf[ir.Handler]()
+}
+
+func codeSize(p *ir.Program) int {
+	size := tablesInCode(p)
 	for i := range p.Switches {
 		size += 4 * (switchHeader + len(keptKeys(&p.Switches[i])) + len(p.Switches[i].Targets) + 1)
 	}
-	at, err := arena.Allocate(size)
-	if err != nil {
-		return nil, err
-	}
-	c := mem.At[Code](at)
+	return size
+}
+
+// write lays a program out in a block of codeSize bytes.
+func (c *Code) write(p *ir.Program) {
+	at, tables, size := mem.Of(c), tablesInCode(p), codeSize(p)
 	*c = Code{Frame: p.Frame, length: int32(len(p.Code)), handlers: int32(len(p.Handlers)), size: int32(size)}
 	copy(c.Instructions(), p.Code)
 	copy(c.Handlers(), p.Handlers)
@@ -63,7 +67,6 @@ func NewCode(arena *Arena, p *ir.Program) (*Code, error) {
 			words = c.appendSwitch(words, int32(i), &p.Switches[in.C])
 		}
 	}
-	return c, nil
 }
 
 // keptKeys returns the keys that the interpreter needs. The others of a dense table follow from its first.
@@ -96,9 +99,6 @@ func (c *Code) appendSwitch(words []int32, index int32, table *ir.SwitchTable) [
 func (c *Code) switchWord(in *ir.Instr, n int32) int32 {
 	return int32(*(BaseOf(mem.Of(c)) + mem.Addr(layout.Offset(in.C))).Plus(4 * n).U32())
 }
-
-// Region is the whole block.
-func (c *Code) Region() mem.Region { return mem.Region{Start: mem.Of(c), Size: int(c.size)} }
 
 // Len is the number of instructions.
 func (c *Code) Len() int32 { return c.length }

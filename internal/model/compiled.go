@@ -26,6 +26,36 @@ type Compiled struct {
 	Invalid atomic.Bool
 	// Activity is the body's when the JIT last checked baseline code, and IdleChecks how many checks it has not changed for.
 	Activity, IdleChecks uint32
+
+	id uint32 // in the CodeIndex
+}
+
+// CodeLink is a pointer from a record to code that is in the CodeIndex. It is used as an atomic.Pointer is.
+type CodeLink struct{ id atomic.Uint32 }
+
+func (l *CodeLink) follow(id uint32) *Compiled {
+	if id == 0 {
+		return nil
+	}
+	return spaceOf(l).Code.numbered.Get(id)
+}
+
+func idOf(code *Compiled) uint32 {
+	if code == nil {
+		return 0
+	}
+	return code.id
+}
+
+// Load returns the code, or nil.
+func (l *CodeLink) Load() *Compiled { return l.follow(l.id.Load()) }
+
+// Swap sets the code, which may be nil, and returns the earlier one.
+func (l *CodeLink) Swap(code *Compiled) *Compiled { return l.follow(l.id.Swap(idOf(code))) }
+
+// CompareAndSwap sets the code if it is old, and reports whether it was.
+func (l *CodeLink) CompareAndSwap(old, code *Compiled) bool {
+	return l.id.CompareAndSwap(idOf(old), idOf(code))
 }
 
 // CallReturns yields the offset of the instruction after each call that can reach a safepoint.
@@ -57,7 +87,7 @@ func (c *Compiled) IndexAt(pc mem.Addr) int32 {
 		return cmp.Compare(p.Offset, offset)
 	})
 	if !found {
-		panic("BUG: unknown return address in " + c.Body.Method.String())
+		panic("BUG: unknown return address in " + c.Body.Method().String())
 	}
 	return c.Returns[i].Index
 }
@@ -73,8 +103,9 @@ func (c *Compiled) LoopEntry(index int32) mem.Addr {
 
 // CodeIndex maps any PC to its compiled method.
 type CodeIndex struct {
-	mu      invariant.RWMutex[invariant.Metadata]
-	ordered []*Compiled
+	mu       invariant.RWMutex[invariant.Metadata]
+	ordered  []*Compiled
+	numbered Table[Compiled]
 	// recent spares most stack walks the lock and the search. It is written only under the lock.
 	recent [recentCodes]atomic.Pointer[Compiled]
 }
@@ -89,6 +120,7 @@ func (x *CodeIndex) after(pc mem.Addr) int {
 
 // Add must come before c can run.
 func (x *CodeIndex) Add(c *Compiled) {
+	c.id = x.numbered.Add(c)
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.ordered = slices.Insert(x.ordered, x.after(c.Code.Start), c)
@@ -103,6 +135,7 @@ func (x *CodeIndex) RemoveFunc(chosen func(*Compiled) bool) (removed []*Compiled
 			return false
 		}
 		removed = append(removed, c)
+		x.numbered.Remove(c.id)
 		return true
 	})
 	for i := range x.recent {

@@ -6,20 +6,44 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// Field is a field of a class. A static one lies in its class's mirror.
+// Field is the record of a field. A static one lies in its class's mirror.
 type Field struct {
-	Class            *Class
-	Name, Descriptor string
-	Offset           int32
-	Flags            uint16
-	Index            uint16 // in Class.Fields
-	Slot             uint32 // reflection's index for it, which no redefinition changes
+	class  layout.Offset
+	hash   memberHash
+	Offset int32
+	Slot   uint32 // reflection's index for it, which no redefinition changes
+	Flags  uint16
+	Index  uint16 // in Class.Fields
+	kind   layout.Kind
+	status memberStatus
+}
 
-	removedFrom *classfile.File
+// Class returns the class that declares f.
+func (f *Field) Class() *Class { return classAt(BaseOf(mem.Of(f)), f.class) }
+
+func (f *Field) names() (name, descriptor string) {
+	side := f.Class().side()
+	if f.status&unlisted != 0 {
+		member := side.findUnlisted(offsetOf(f))
+		return member.name, member.descriptor
+	}
+	return namesIn(side.first, &side.first.Fields[f.Slot])
+}
+
+// Name returns f's name.
+func (f *Field) Name() string {
+	name, _ := f.names()
+	return name
+}
+
+// Descriptor returns f's descriptor.
+func (f *Field) Descriptor() string {
+	_, descriptor := f.names()
+	return descriptor
 }
 
 // Kind is the kind of f's type.
-func (f *Field) Kind() layout.Kind { return layout.KindOf(f.Descriptor) }
+func (f *Field) Kind() layout.Kind { return f.kind }
 
 // Is reports whether f has any of the access flags.
 func (f *Field) Is(flags uint16) bool { return f.Flags&flags != 0 }
@@ -33,7 +57,7 @@ func (f *Field) Member() *classfile.Member { return &f.File().Fields[f.Index] }
 // At is f's address in object, which a static field ignores.
 func (f *Field) At(object Ref) mem.Addr {
 	if f.IsStatic() {
-		object = f.Class.Mirror()
+		object = f.Class().Mirror()
 	}
 	return object.At(f.Offset)
 }
@@ -46,7 +70,7 @@ func (f *Field) Set(object Ref, v Value) { Store(f.At(object), f.Kind(), v) }
 
 // TrustedFinal reports whether not even reflection may change f.
 func (f *Field) TrustedFinal() bool {
-	return f.Is(classfile.AccFinal) && (f.IsStatic() || f.Class.Hidden || f.Class.IsRecord())
+	return f.Is(classfile.AccFinal) && (f.IsStatic() || f.Class().Hidden || f.Class().IsRecord())
 }
 
 // Gap is bytes of an object that alignment has left unused.

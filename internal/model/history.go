@@ -7,6 +7,7 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/invariant"
+	"github.com/troupe-vm/troupe/internal/layout"
 )
 
 // History is what a class keeps of its earlier versions.
@@ -22,80 +23,146 @@ type History struct {
 	// Every member that the class has ever had, by slot.
 	methods []*Method
 	fields  []*Field
+	// removedFrom has the last file that has declared each removed member.
+	removedFrom map[layout.Offset]*classfile.File
+	// freed has, for each method, the record of one of its bodies that have been freed. It stands for them all in stack traces.
+	freed map[*Method]*Body
+}
+
+// History is nil until c is redefined.
+func (c *Class) History() *History {
+	if !c.redefined {
+		return nil
+	}
+	return c.side().history
 }
 
 // Redefine makes file the current version of c, with its members in the file's order.
 // The members that are left out become removed. The world is stopped.
-func (c *Class) Redefine(file *classfile.File, methods []*Method, fields []*Field) {
+func (c *Class) Redefine(file *classfile.File, methods []*Method, fields []*Field) error {
 	invariant.WorldStopped()
-	if c.History == nil {
-		c.History = &History{annotations: classfile.NewAnnotationPool(c.File), methods: slices.Clip(c.Methods), fields: slices.Clip(c.Fields)}
+	side := c.side()
+	if !c.redefined {
+		c.redefined, side.history = true, &History{
+			annotations: classfile.NewAnnotationPool(side.file), methods: c.Methods.Slice(), fields: c.Fields.Slice(),
+			removedFrom: map[layout.Offset]*classfile.File{}, freed: map[*Method]*Body{},
+		}
 	}
-	for _, m := range c.Methods {
-		m.removedFrom = c.File
+	h := side.history
+	for body := range c.Bodies {
+		if d := body.detailed(); d.pool == nil {
+			d.pool, d.poolMember = side.pool.Load(), body.Method().Index
+			body.ReadSource()
+		}
 	}
-	for _, f := range c.Fields {
-		f.removedFrom = c.File
+	for m := range c.Methods.All {
+		m.status, h.removedFrom[m.Offset()] = m.status|removed, side.file
+	}
+	for f := range c.Fields.All {
+		f.status, h.removedFrom[offsetOf(f)] = f.status|removed, side.file
 	}
 	for i, m := range methods {
-		if m.removedFrom == nil {
+		if !m.Removed() {
 			c.AddSlot(m)
 		}
-		m.Index, m.removedFrom = uint16(i), nil
+		m.Index, m.status = uint16(i), m.status&^removed
 		m.traits.Store(0)
+		delete(h.removedFrom, m.Offset())
 	}
 	for i, f := range fields {
-		if f.removedFrom == nil {
-			f.Slot, c.History.fields = uint32(len(c.History.fields)), append(c.History.fields, f)
+		if !f.Removed() {
+			f.Slot, h.fields = uint32(len(h.fields)), append(h.fields, f)
 		}
-		f.Index, f.removedFrom = uint16(i), nil
+		f.Index, f.status = uint16(i), f.status&^removed
+		delete(h.removedFrom, offsetOf(f))
 	}
-	if c.Pool != nil {
-		c.History.Pools, c.Pool = append(c.History.Pools, c.Pool), NewPool(c, file)
+	if side.pool.Load() != nil {
+		h.Pools = append(h.Pools, side.pool.Swap(NewPool(c, file)))
 	}
-	c.File, c.Methods, c.Fields = file, methods, fields
-	c.methodIndex, c.fieldIndex = memberIndex[Method]{}, memberIndex[Field]{}
+	side.file, side.methodIndex, side.fieldIndex = file, memberIndex[Method]{}, memberIndex[Field]{}
+	arena := c.LoaderData().Arena
+	return cmp.Or(c.Methods.set(arena, methods), c.Fields.set(arena, fields))
+}
+
+// ReadSource takes b's bytecode and debugging information from the current version of its class. The world is stopped.
+func (b *Body) ReadSource() {
+	d, m := b.detailed(), b.Method()
+	d.file, d.member = m.Class().File(), m.Index
 }
 
 // AddSlot gives a new method of a redefined class its Slot. The world is stopped.
 func (c *Class) AddSlot(m *Method) {
 	invariant.WorldStopped()
-	m.Slot, c.History.methods = uint32(len(c.History.methods)), append(c.History.methods, m)
+	h := c.History()
+	m.Slot, h.methods = uint32(len(h.methods)), append(h.methods, m)
 }
 
-// MethodSlots returns every method that c has ever had, by Slot.
-func (c *Class) MethodSlots() []*Method {
-	if c.History != nil {
-		return c.History.methods
+// MethodSlots yields every method that c has ever had, by Slot.
+func (c *Class) MethodSlots(yield func(*Method) bool) {
+	if c.redefined {
+		slices.Values(c.History().methods)(yield)
+	} else {
+		c.Methods.All(yield)
 	}
-	return c.Methods
 }
 
-// FieldSlots returns every field that c has ever had, by Slot.
-func (c *Class) FieldSlots() []*Field {
-	if c.History != nil {
-		return c.History.fields
+// FieldSlots yields every field that c has ever had, by Slot.
+func (c *Class) FieldSlots(yield func(*Field) bool) {
+	if c.redefined {
+		slices.Values(c.History().fields)(yield)
+	} else {
+		c.Fields.All(yield)
 	}
-	return c.Fields
+}
+
+// SlotCounts returns how many methods and fields c has ever had.
+func (c *Class) SlotCounts() (methods, fields int) {
+	if h := c.History(); h != nil {
+		return len(h.methods), len(h.fields)
+	}
+	return c.Methods.Len(), c.Fields.Len()
+}
+
+// MethodInSlot returns the method that has a Slot.
+func (c *Class) MethodInSlot(slot int) *Method {
+	if h := c.History(); h != nil {
+		return h.methods[slot]
+	}
+	return c.Methods.At(slot)
+}
+
+// FieldInSlot returns the field that has a Slot.
+func (c *Class) FieldInSlot(slot int) *Field {
+	if h := c.History(); h != nil {
+		return h.fields[slot]
+	}
+	return c.Fields.At(slot)
 }
 
 // Removed reports whether a redefinition has taken m out of its class.
-func (m *Method) Removed() bool { return m.removedFrom != nil }
+func (m *Method) Removed() bool { return m.status&removed != 0 }
 
 // Removed reports whether a redefinition has taken f out of its class.
-func (f *Field) Removed() bool { return f.removedFrom != nil }
+func (f *Field) Removed() bool { return f.status&removed != 0 }
 
 // Added reports whether m was not in the first version of its class.
-func (m *Method) Added() bool { return int(m.Slot) >= len(m.Class.ReflectedPool().Methods) }
+func (m *Method) Added() bool { return m.status&unlisted != 0 }
 
 // Added reports whether f was not in the first version of its class.
-func (f *Field) Added() bool { return int(f.Slot) >= len(f.Class.ReflectedPool().Fields) }
+func (f *Field) Added() bool { return f.status&unlisted != 0 }
 
 // File returns the last class file that has declared m.
-func (m *Method) File() *classfile.File { return cmp.Or(m.removedFrom, m.Class.File) }
+func (m *Method) File() *classfile.File { return m.Class().fileOf(m.Offset(), m.status) }
 
 // File returns the last class file that has declared f.
-func (f *Field) File() *classfile.File { return cmp.Or(f.removedFrom, f.Class.File) }
+func (f *Field) File() *classfile.File { return f.Class().fileOf(offsetOf(f), f.status) }
+
+func (c *Class) fileOf(member layout.Offset, status memberStatus) *classfile.File {
+	if status&removed != 0 {
+		return c.History().removedFrom[member]
+	}
+	return c.File()
+}
 
 // NoSuchMethod is the error of a reference that finds no method.
 func NoSuchMethod(named *Class, name, descriptor string) *Throw {
@@ -110,7 +177,7 @@ func NoSuchField(named *Class, name, descriptor string) *Throw {
 // Missing returns the error of using f, if it has been removed.
 func (f *Field) Missing() error {
 	if f.Removed() {
-		return NoSuchField(f.Class, f.Name, f.Descriptor)
+		return NoSuchField(f.Class(), f.Name(), f.Descriptor())
 	}
 	return nil
 }
@@ -123,29 +190,29 @@ func (c *Class) Annotations(file *classfile.File, member *classfile.Member, attr
 	} else {
 		body = file.MemberAttribute(member, attribute)
 	}
-	if c.History == nil || body == nil {
+	if c.History() == nil || body == nil {
 		return body
 	}
-	return c.History.annotations.Adopt(file, attribute, body)
+	return c.History().annotations.Adopt(file, attribute, body)
 }
 
 // ReflectedPool returns c's first version, with the constant pool that reflection sees.
 func (c *Class) ReflectedPool() *classfile.File {
-	if c.History == nil {
-		return c.File
+	if c.History() == nil {
+		return c.File()
 	}
-	return c.History.annotations.File()
+	return c.History().annotations.File()
 }
 
 // Bodies yields the current bodies of c's methods, and then the obsolete ones.
 func (c *Class) Bodies(yield func(*Body) bool) {
-	for _, m := range c.MethodSlots() {
+	for m := range c.MethodSlots {
 		if body := m.Body.Load(); body != nil && !yield(body) {
 			return
 		}
 	}
-	if c.History != nil {
-		slices.Values(c.History.Obsolete)(yield)
+	if c.History() != nil {
+		slices.Values(c.History().Obsolete)(yield)
 	}
 }
 
@@ -157,26 +224,57 @@ func (s *Space) Retire(m *Method) *Body {
 		m.Version = (m.Version + 1) % Versions
 		m.Metadata.Entry.Store(uint64(s.CallInterpreter))
 		m.Metadata.Interpreted.Store(0)
-		m.Class.History.Obsolete = append(m.Class.History.Obsolete, body)
+		m.Class().History().Obsolete = append(m.Class().History().Obsolete, body)
 	}
 	return body
+}
+
+// Free frees an obsolete body that no frame runs. The world is stopped.
+func (b *Body) Free() {
+	invariant.WorldStopped()
+	m := b.Method()
+	h, arena := m.Class().History(), m.Class().LoaderData().Arena
+	b.forgetSites(func(*linkedSite) bool { return true })
+	b.siteTable().free(arena)
+	b.sites.Store(0)
+	b.forget()
+	if h.freed[m] == nil {
+		h.freed[m], b.status, b.Flags = b, b.status|sourceless, 0
+	} else if b.status&inStore == 0 {
+		arena.Free(b.Region())
+	}
+}
+
+// Bodies yields the bodies of all linkers and classes.
+func (s *Space) Bodies(yield func(*Body) bool) {
+	for _, m := range s.Linkers() {
+		if body := m.Body.Load(); body != nil && !yield(body) {
+			return
+		}
+	}
+	for c := range s.Classes.All() {
+		for body := range c.Bodies {
+			if !yield(body) {
+				return
+			}
+		}
+	}
 }
 
 // Versions is how many versions of a method have distinct numbers.
 const Versions = 1 << 15
 
 // BodyOf returns a version of m for a stack trace. If that version has been
-// freed, it returns a body that has no code and no source.
+// freed, it returns a body that has no source, and whose code must not be used.
 func (m *Method) BodyOf(version uint16) *Body {
 	if body := m.Body.Load(); body != nil && body.Version == version {
 		return body
 	}
-	if h := m.Class.History; h != nil {
-		for _, body := range slices.Backward(h.Obsolete) {
-			if body.Method == m && body.Version == version {
-				return body
-			}
+	h := m.Class().History()
+	for _, body := range slices.Backward(h.Obsolete) {
+		if body.Method() == m && body.Version == version {
+			return body
 		}
 	}
-	return &Body{Method: m}
+	return h.freed[m]
 }

@@ -27,7 +27,7 @@ func (s *Space) VoteHot(c *Class, offset, weight int32) {
 // Hottest returns the offset of the leading hot field of c and its superclasses, or 0.
 func (c *Class) Hottest() int32 {
 	var best HotField
-	for ; c != nil; c = c.Super {
+	for ; c != nil; c = c.Super() {
 		if c.Hot.Lead > best.Lead {
 			best = c.Hot
 		}

@@ -1,11 +1,13 @@
 package model
 
 import (
+	"cmp"
 	"strings"
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/invariant"
+	"github.com/troupe-vm/troupe/internal/layout"
 )
 
 // Loader is a class loader. Its LoaderData is unloadable unless it is one of the JDK's built-in loaders.
@@ -24,6 +26,8 @@ type Loader struct {
 	// Symbols has the text of its classes, once it has many.
 	Symbols classfile.Symbols
 
+	restored Index // is named for a snapshot's classes
+
 	mu       invariant.RWMutex[invariant.Metadata]
 	named    map[string]*Class // those it defined or initiated
 	packages map[string]*Package
@@ -32,17 +36,23 @@ type Loader struct {
 
 // NewLoader returns a loader with no classes. Object is null for the boot loader.
 func (s *Space) NewLoader(object Ref, name string) (l *Loader, err error) {
-	l = &Loader{LoaderData: s.NewLoaderData(object != Null), Name: name, named: map[string]*Class{}, packages: map[string]*Package{}}
-	l.Unnamed = &Module{Loader: l}
+	l = s.newLoader(object != Null, name)
 	if object != Null {
 		if l.Object, err = l.NewRoot(object); err != nil {
+			l.loader = nil
 			l.Abandon()
 			return nil, err
 		}
 		l.DependOn(l.Object)
 	}
-	l.ID, l.loader = s.Loaders.Add(l), l
+	l.ID = s.Loaders.Add(l)
 	return l, nil
+}
+
+func (s *Space) newLoader(unloadable bool, name string) *Loader {
+	l := &Loader{LoaderData: s.NewLoaderData(unloadable), Name: name, named: map[string]*Class{}, packages: map[string]*Package{}}
+	l.Unnamed, l.loader = &Module{Loader: l}, l
+	return l
 }
 
 // IsBoot reports whether l is the boot loader.
@@ -50,9 +60,23 @@ func (l *Loader) IsBoot() bool { return l.Object == 0 }
 
 // Find returns the class that l has loaded under name, or nil.
 func (l *Loader) Find(name string) *Class {
+	if c := l.findRestored(name); c != nil {
+		return c
+	}
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	return l.named[name]
+}
+
+func (l *Loader) findRestored(name string) *Class {
+	if l.restored != nil {
+		for offset := range l.restored.Find(HashText(name)) {
+			if c := l.space.ClassAt(layout.Offset(offset)); c.Name() == name {
+				return c
+			}
+		}
+	}
+	return nil
 }
 
 // Record notes that l has loaded c, unless it has a class of that name already.
@@ -60,10 +84,10 @@ func (l *Loader) Find(name string) *Class {
 func (l *Loader) Record(c *Class) *Class {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if earlier := l.named[c.Name]; earlier != nil {
+	if earlier := cmp.Or(l.findRestored(c.Name()), l.named[c.Name()]); earlier != nil {
 		return earlier
 	}
-	l.named[c.Name] = c
+	l.named[c.Name()] = c
 	return c
 }
 
@@ -75,7 +99,7 @@ func (l *Loader) Package(name string) *Package {
 	if p == nil {
 		p = &Package{Name: name}
 		p.module.Store(l.Unnamed)
-		l.packages[name] = p
+		p.id, l.packages[name] = l.space.packages.Add(p), p
 	}
 	return p
 }
@@ -107,6 +131,7 @@ type Package struct {
 	// Location is where the boot loader first found a class of the package.
 	Location atomic.Pointer[string]
 
+	id     uint32
 	module atomic.Pointer[Module]
 	// The module's lock guards these.
 	exported, exportedToUnnamed bool

@@ -52,20 +52,20 @@ func (d *LoaderData) Unloadable() bool { return d.unloadable.Load() }
 // MakePermanent keeps d for the life of the VM.
 func (d *LoaderData) MakePermanent() { d.unloadable.Store(false) }
 
-// Own adds c, which may not be complete yet, to the classes that are freed with d.
-func (d *LoaderData) Own(c *Class) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	c.LoaderData, d.classes = d, append(d.classes, c)
-}
-
 // Charge counts bytes of Go's heap as c's metadata, until c is unloaded. The JDK's classes are exempt. HotSpot has
 // the common ones in an archive, outside its metaspace, and limits that suit it must leave room here too.
 func (c *Class) Charge(bytes int) {
-	if d := c.LoaderData; !c.Trusted || c.Hidden {
+	if d := c.LoaderData(); !c.Trusted || c.Hidden {
 		d.charged.Add(int64(bytes))
 		d.space.charged.Add(int64(bytes))
 	}
+}
+
+// Classes returns the classes that d has now. The newest may not be complete.
+func (d *LoaderData) Classes() []*Class {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Clip(d.classes)
 }
 
 // ClassCount returns how many classes d has.
@@ -88,7 +88,7 @@ func (d *LoaderData) newRootIn(pool *rootPool, object Ref) (Root, error) {
 
 // SetMirror gives c its java.lang.Class object.
 func (c *Class) SetMirror(mirror Ref) {
-	d, root := c.LoaderData, c.MirrorRoot()
+	d, root := c.LoaderData(), c.MirrorRoot()
 	root.set(mirror)
 	d.space.recent.add(root, d)
 	d.mu.Lock()
@@ -108,7 +108,7 @@ func (d *LoaderData) FreeCodeRoots(roots []Root) { d.codeRoots.free(roots) }
 
 // Keep makes c live as long as d does.
 func (d *LoaderData) Keep(c *Class) (err error) {
-	if c.LoaderData != d && c.LoaderData.Unloadable() {
+	if c.LoaderData() != d && c.LoaderData().Unloadable() {
 		_, err = d.NewRoot(c.Mirror())
 	}
 	return err

@@ -13,10 +13,10 @@ import (
 // then the layout.Offset of the result. The constant's tag says what lies there:
 //
 //	Class                                       its metadata
-//	Methodref, InterfaceMethodref               the method's metadata
+//	Fieldref, Methodref, InterfaceMethodref     the member's record
 //	String, MethodType, MethodHandle, Dynamic   a root
 //
-// A field, a number and a failure each take a resolution. The word then has its low bit set.
+// A number and a failure each take a resolution. The word then has its low bit set.
 
 // Pool is the run-time constant pool of one version of a class. It outlives
 // that version for as long as a body uses it.
@@ -55,8 +55,7 @@ type resolution struct {
 type resolutionKind uint32
 
 const (
-	ofField   resolutionKind = iota // at is its class, and bits its Slot
-	ofNumber                        // at and bits are its halves
+	ofNumber  resolutionKind = iota // at and bits are its halves
 	ofFailure                       // at is a root
 
 	isResolution = 1
@@ -66,7 +65,7 @@ const (
 // a hidden class has no name to be found by.
 func NewPool(c *Class, file *classfile.File) *Pool { return &Pool{Class: c, File: file} }
 
-func (p *Pool) space() *Space { return p.Class.LoaderData.space }
+func (p *Pool) space() *Space { return spaceOf(p.Class) }
 
 func (p *Pool) entries() []atomic.Uint32 {
 	if at := p.words.Load(); at != 0 {
@@ -92,6 +91,8 @@ func (p *Pool) Get(index uint16) (c Constant, resolved bool) {
 	case tag == classfile.TagClass:
 		c.Class = s.ClassAt(at)
 		c.Object = c.Class.MirrorRoot()
+	case tag == classfile.TagFieldref:
+		c.Field = mem.At[Field](s.At(at))
 	case tag == classfile.TagMethodref, tag == classfile.TagInterfaceMethodref:
 		c.Method = s.MethodAt(at)
 	default:
@@ -105,10 +106,7 @@ func (p *Pool) Get(index uint16) (c Constant, resolved bool) {
 }
 
 func (r *resolution) constant(s *Space) Constant {
-	switch r.kind {
-	case ofField:
-		return Constant{Field: s.ClassAt(r.at).FieldSlots()[r.bits]}
-	case ofNumber:
+	if r.kind == ofNumber {
 		return Constant{Bits: Value(r.at)<<32 | Value(r.bits)}
 	}
 	return Constant{Failure: Root(s.At(r.at)), Thrown: &r.thrown}
@@ -116,7 +114,7 @@ func (r *resolution) constant(s *Space) Constant {
 
 // Set records what the constant at index has resolved to, unless another thread has.
 func (p *Pool) Set(index uint16, c Constant) error {
-	arena := p.Class.LoaderData.Arena
+	arena := p.Class.LoaderData().Arena
 	if p.words.Load() == 0 {
 		size := p.File.ResolvablePoolSize() * mem.SizeOf[atomic.Uint32]()
 		at, err := arena.Allocate(size)
@@ -139,7 +137,7 @@ func (p *Pool) encode(index uint16, c Constant) (word uint32, err error) {
 	case c.Failure != 0:
 		kind, at = ofFailure, c.Failure.Offset()
 	case c.Field != nil:
-		kind, at, bits = ofField, c.Field.Class.Offset(), c.Field.Slot
+		return uint32(offsetOf(c.Field)), nil
 	case c.Method != nil:
 		return uint32(c.Method.Offset()), nil
 	case c.Class != nil:
@@ -147,7 +145,7 @@ func (p *Pool) encode(index uint16, c Constant) (word uint32, err error) {
 	case c.Object != 0:
 		return uint32(c.Object.Offset()), nil
 	}
-	start, err := p.Class.LoaderData.Arena.Allocate(mem.SizeOf[resolution]())
+	start, err := p.Class.LoaderData().Arena.Allocate(mem.SizeOf[resolution]())
 	if err != nil {
 		return 0, err
 	}
@@ -158,7 +156,7 @@ func (p *Pool) encode(index uint16, c Constant) (word uint32, err error) {
 
 func (p *Pool) freeResolution(word uint32) {
 	if word&isResolution != 0 {
-		p.Class.LoaderData.Arena.Free(mem.Region{Start: p.space().At(layout.Offset(word &^ isResolution)), Size: mem.SizeOf[resolution]()})
+		p.Class.LoaderData().Arena.Free(mem.Region{Start: p.space().At(layout.Offset(word &^ isResolution)), Size: mem.SizeOf[resolution]()})
 	}
 }
 
@@ -175,7 +173,7 @@ func (p *Pool) Forget(chosen func(Constant) bool) {
 
 // NewRoot returns a root that holds object until p is freed.
 func (p *Pool) NewRoot(object Ref) (Root, error) {
-	root, err := p.Class.LoaderData.NewRoot(object)
+	root, err := p.Class.LoaderData().NewRoot(object)
 	if err == nil {
 		p.mu.Lock()
 		defer p.mu.Unlock()
@@ -186,7 +184,7 @@ func (p *Pool) NewRoot(object Ref) (Root, error) {
 
 // Keep makes c live until p is freed.
 func (p *Pool) Keep(c *Class) (err error) {
-	if c.LoaderData != p.Class.LoaderData && c.LoaderData.Unloadable() {
+	if c.LoaderData() != p.Class.LoaderData() && c.LoaderData().Unloadable() {
 		_, err = p.NewRoot(c.Mirror())
 	}
 	return err
@@ -195,7 +193,7 @@ func (p *Pool) Keep(c *Class) (err error) {
 // Free releases the words and roots of a pool that no body uses. The world is stopped.
 func (p *Pool) Free() {
 	invariant.WorldStopped()
-	data, entries := p.Class.LoaderData, p.entries()
+	data, entries := p.Class.LoaderData(), p.entries()
 	for i := range entries {
 		p.freeResolution(entries[i].Load())
 	}

@@ -1,8 +1,7 @@
 // Package model is the object and class model that all of a VM's packages share.
 //
-// Objects and what generated code reads of classes lie in the VM's Space, laid
-// out as package layout says. The rest of a class is ordinary Go data, reached
-// from an object through the index in its class metadata.
+// Objects and classes lie in the VM's Space, outside Go's heap. Package layout says what generated
+// code reads of them, and record.go how Go code reaches the rest.
 package model
 
 import (

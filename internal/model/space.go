@@ -3,8 +3,11 @@ package model
 import (
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 
+	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
+	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/events"
 	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
@@ -16,17 +19,24 @@ type Space struct {
 	// Debugged says that an agent may follow threads. Every exception, and every call between
 	// Java and C but a downcall, must then go through the runtime. It is set before any code runs.
 	Debugged bool
+	// KeepsVariables says that a variable keeps its object alive after its last use, as in HotSpot's interpreter.
+	// It is for a VM with no compiler, and is set before any code runs.
+	KeepsVariables bool
 
 	Base mem.Addr
 	// Heap is the part reserved for objects. The collector commits what it uses.
 	Heap mem.Region
 
-	Classes    Table[Class]
-	Methods    Table[Method]
-	Bodies     Table[Body]
-	Loaders    Table[Loader]
-	loaderData Table[LoaderData]
-	Code       CodeIndex
+	// Classes is by the ID in their Metadata.
+	Classes     Table[Class]
+	Loaders     Table[Loader]
+	Modules     Table[Module]    // the named ones
+	sides       Table[classSide] // gives out the IDs of classes
+	bodyDetails Table[bodyDetails]
+	loaderData  Table[LoaderData]
+	packages    Table[Package]
+	imageFiles  *classfile.Unpacker
+	Code        CodeIndex
 
 	// Globals are strong roots. The collector clears Weak handles whose objects die.
 	Globals, Weak HandlePool
@@ -50,16 +60,17 @@ type Space struct {
 	// Known is filled in as the VM boots.
 	Known Known
 
-	// CallInterpreter is the Entry of every method that is not compiled, and
-	// ReturnToInterpreter the return address that interpreted callers give
-	// compiled code. Both are zero in a VM with no compiler.
-	CallInterpreter, ReturnToInterpreter mem.Addr
+	// CallInterpreter is the Entry of every method that is not compiled.
+	CallInterpreter mem.Addr
+	// ReturnToInterpreter is the return address that interpreted callers give compiled code. It is zero in a VM with no compiler.
+	ReturnToInterpreter mem.Addr
 	// CallMethod calls the Method in the result register so that it returns to
 	// ReturnToInterpreter. Unlike a jump, it lets the processor predict that return.
 	CallMethod mem.Addr
 
 	region mem.Region
 	recent recentRoots
+	taking sync.Mutex // a stored body
 
 	// Unloading is published before classes are freed, so that other parts can forget them.
 	// The world is stopped, and listeners must not touch the heap.
@@ -67,13 +78,17 @@ type Space struct {
 
 	charged atomic.Int64 // see Class.Charge
 
-	mu            invariant.Mutex[invariant.Space]
-	metadata      mem.Reservation
-	metadataTop   layout.Offset
-	metadataLimit int64
-	metadataUsed  int64
-	free          []mem.Region      // in address order
-	null          *layout.NarrowRef // a root that is always null
+	mu             invariant.Mutex[invariant.Space]
+	metadata       mem.Reservation
+	metadataTop    layout.Offset
+	bodiesEnd      atomic.Uint32 // metadataTop, for those who take no lock
+	metadataLimit  int64
+	metadataUsed   int64
+	populated      mem.Addr
+	mappedMetadata int64
+	linkers        []*Method
+	free           []mem.Region      // in address order
+	null           *layout.NarrowRef // a root that is always null
 }
 
 // MaxHeapReserve is the most that a space has room for.
@@ -100,6 +115,8 @@ func NewSpace(heapReserve, maxMetadata int64) (*Space, error) {
 	if err := errors.Join(cards.Commit(), s.Globals.open(), s.Weak.open()); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	s.CallInterpreter, *mem.At[*Space](s.At(layout.GoSide)) = abi.CallInterpreter(), s
+	s.bodiesEnd.Store(layout.Metadata)
 	return s, nil
 }
 
@@ -115,17 +132,21 @@ func (s *Space) At(offset layout.Offset) mem.Addr { return s.Base + mem.Addr(off
 func (s *Space) Contains(a mem.Addr) bool { return s.region.Contains(a) }
 
 // ClassAt returns the class whose metadata is at offset.
-func (s *Space) ClassAt(offset layout.Offset) *Class {
-	return s.Classes.Get(mem.At[layout.Class](s.At(offset)).ID)
-}
+func (s *Space) ClassAt(offset layout.Offset) *Class { return classAt(s.Base, offset) }
 
 // MethodAt returns the method whose metadata is at offset.
-func (s *Space) MethodAt(offset layout.Offset) *Method {
-	return s.Methods.Get(mem.At[layout.Method](s.At(offset)).ID)
+func (s *Space) MethodAt(offset layout.Offset) *Method { return mem.At[Method](s.At(offset)) }
+
+// BodyAt returns the body that has an ID, or nil. A profiler or a crash report may ask about any number.
+func (s *Space) BodyAt(id uint32) *Body {
+	if id < layout.Metadata || id >= s.bodiesEnd.Load() || id%metadataAlign != 0 || *s.At(layout.Offset(id)).U32() != id {
+		return nil
+	}
+	return mem.At[Body](s.At(layout.Offset(id)))
 }
 
 // ClassOf returns an object's class.
-func (s *Space) ClassOf(object Ref) *Class { return s.Classes.Get(object.ClassMetadata().ID) }
+func (s *Space) ClassOf(object Ref) *Class { return classAt(s.Base, object.ClassOffset()) }
 
 // Mirrored returns the class that a java.lang.Class object stands for.
 func (s *Space) Mirrored(mirror Ref) *Class {

@@ -7,7 +7,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/invariant"
 )
 
-const tablePage = 1024
+const tablePage = 512
 
 // Table gives Go values small numbers, so that off-heap metadata can name them.
 // Lookups take no lock. Number 0 is never given out.
@@ -26,11 +26,8 @@ func (t *Table[T]) Add(value *T) uint32 {
 	if n := len(t.free); n > 0 {
 		id, t.free = t.free[n-1], t.free[:n-1]
 	} else {
-		t.last++
-		id = t.last
-		if pages := t.allPages(); int(id/tablePage) == len(pages) {
-			t.pages.Store(new(append(pages, new([tablePage]atomic.Pointer[T]))))
-		}
+		id = t.last + 1
+		t.growTo(id)
 	}
 	t.entry(id).Store(value)
 	return id
@@ -54,12 +51,25 @@ func (t *Table[T]) Len() int {
 	return int(t.last) - len(t.free)
 }
 
-// Adopt replaces t's values with those of a table that is not used again.
-func (t *Table[T]) Adopt(other *Table[T]) {
+// reserve gives out the next n numbers, with no values.
+func (t *Table[T]) reserve(n int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.pages.Store(other.pages.Load())
-	t.last, t.free = other.last, other.free
+	t.growTo(t.last + uint32(n))
+}
+
+// set is for a table whose numbers another has given out.
+func (t *Table[T]) set(id uint32, value *T) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.growTo(max(t.last, id))
+	t.entry(id).Store(value)
+}
+
+func (t *Table[T]) growTo(last uint32) {
+	for t.last = last; int(last/tablePage) >= len(t.allPages()); {
+		t.pages.Store(new(append(t.allPages(), new([tablePage]atomic.Pointer[T]))))
+	}
 }
 
 // All yields every value.

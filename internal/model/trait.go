@@ -45,14 +45,14 @@ func (m *Method) Has(traits Trait) bool {
 
 // OnlyForwards reports whether m is part of a reflective or method handle call.
 func (m *Method) OnlyForwards() bool {
-	c := m.Class
-	return m.Has(LambdaForm) || c.Name == "java/lang/reflect/Method" && m.Name == "invoke" ||
-		c.Super != nil && c.Super.Name == "jdk/internal/reflect/MethodAccessorImpl" && c.Super.Loader.IsBoot()
+	c := m.Class()
+	return m.Has(LambdaForm) || c.Name() == "java/lang/reflect/Method" && m.Name() == "invoke" ||
+		c.Super() != nil && c.Super().Name() == "jdk/internal/reflect/MethodAccessorImpl" && c.Super().Loader().IsBoot()
 }
 
 // SwitchesStacks reports whether m enters or leaves a continuation. HotSpot shows no frame for those.
 func (m *Method) SwitchesStacks() bool {
-	return (m.Name == "doYield" || m.Name == "enterSpecial") && m.Class.Name == "jdk/internal/vm/Continuation" && m.Class.Loader.IsBoot()
+	return (m.Name() == "doYield" || m.Name() == "enterSpecial") && m.Class().Name() == "jdk/internal/vm/Continuation" && m.Class().Loader().IsBoot()
 }
 
 func (m *Method) readTraits() Trait {
@@ -60,14 +60,14 @@ func (m *Method) readTraits() Trait {
 	if m.Linker != 0 {
 		return traits | Hidden | LambdaForm
 	}
-	if m.Failure != nil && !m.Removed() {
+	if m.Failure() != nil && !m.Removed() {
 		return traits | Hidden
 	}
 	// An abstract method has a frame only while it throws AbstractMethodError.
-	if m.Class.Hidden || m.IsAbstract() || m.SwitchesStacks() {
+	if m.Class().Hidden || m.IsAbstract() || m.SwitchesStacks() {
 		traits |= Hidden
 	}
-	if m.Class.Privileged {
+	if m.Class().Privileged {
 		for descriptor := range m.File().Annotations(m.Member()) {
 			for _, a := range traitAnnotations {
 				if a.descriptor == descriptor {

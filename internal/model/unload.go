@@ -75,7 +75,6 @@ func (s *Space) Unload(unneeded []*LoaderData) {
 		if data.loader != nil {
 			dead.Loaders = append(dead.Loaders, data.loader)
 		}
-		s.loaderData.Remove(data.id)
 		s.charged.Add(-data.charged.Load())
 	}
 	s.recent.list = slices.DeleteFunc(s.recent.list, func(root recentRoot) bool { return root.owner.unloading })
@@ -84,7 +83,10 @@ func (s *Space) Unload(unneeded []*LoaderData) {
 		s.forgetClass(class)
 	}
 	for _, loader := range dead.Loaders {
-		s.Loaders.Remove(loader.ID)
+		s.forgetLoader(loader)
+	}
+	for _, data := range unneeded {
+		s.loaderData.Remove(data.id)
 	}
 	for loader := range s.Loaders.All() {
 		if len(dead.Loaders) > 0 {
@@ -97,16 +99,17 @@ func (s *Space) Unload(unneeded []*LoaderData) {
 
 func (s *Space) forgetClass(c *Class) {
 	for body := range c.Bodies {
-		s.Bodies.Remove(body.ID)
+		body.forget()
 	}
-	for _, m := range c.MethodSlots() {
-		if m.Metadata != nil {
-			s.Methods.Remove(m.Metadata.ID)
-		}
+	s.Classes.set(c.Metadata.ID, nil)
+	s.sides.Remove(c.Metadata.ID)
+}
+
+func (s *Space) forgetLoader(l *Loader) {
+	for _, p := range l.packages {
+		s.packages.Remove(p.id)
 	}
-	if c.Metadata != nil {
-		s.Classes.Remove(c.Metadata.ID)
-	}
+	s.Loaders.Remove(l.ID)
 }
 
 func (l *Loader) forgetDeadModules() {

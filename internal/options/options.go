@@ -54,7 +54,6 @@ type Options struct {
 	EnablePreview bool
 	NoVerify      bool
 	RelaxAccess   bool                // old classes of one trusted origin may use each other's private members
-	MakesSnapshot bool                // the VM runs only so that its state can be saved
 	VerifyAll     bool                // the JDK's classes are checked too, and no cached result counts
 	BootClassPath []string            // searched after the JDK's image
 	PatchModules  map[string][]string // for each module, searched before its own classes

@@ -33,7 +33,7 @@ const (
 	Destroy
 )
 
-func defaultSharedCache() SharedCache { return SharedCache{Name: "default", Limit: 256 << 20} }
+func defaultSharedCache() SharedCache { return SharedCache{Name: "default", Limit: 512 << 20} }
 
 // isTask reports whether the settings ask for work even if the command line names no program.
 func (c *SharedCache) isTask() bool {
@@ -53,7 +53,7 @@ func sharedCacheFlags() []flag {
 			}
 			return nil
 		}),
-		vmFlag("-Xscmx<size>, -XX:SharedCacheHardLimit=<size>", "the most that the cache takes on disk (256m)", sizeOf(func(o *Options) *int64 { return &o.SharedCache.Limit })),
+		vmFlag("-Xscmx<size>, -XX:SharedCacheHardLimit=<size>", "the most that the cache takes on disk (512m)", sizeOf(func(o *Options) *int64 { return &o.SharedCache.Limit })),
 		vmFlag("-Xshare:off", "use no cache", share("off")),
 		vmFlag("-Xshare:auto", "use the cache if that is possible, which is the default", share("auto")),
 		vmFlag("-Xshare:on", "the same, but the SharedArchiveFile must be usable, or HotSpot's", share("on")),

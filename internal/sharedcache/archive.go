@@ -5,15 +5,15 @@ package sharedcache
 // An archive is a cache for one program in one file, which HotSpot's flags for AOT caches and CDS archives
 // name. One run writes it (training.go), and it never changes afterwards:
 //
-//	header      the build and the JDK that it is for, the size of each part, and a checksum of them all
-//	snapshots   one or two, in blocks with checksums (snapshot.go)
+//	header      the build and the JDK that it is for, the size of each part, and checksums
+//	images      a few, each of which starts a page (image.go)
 //	records     a hash table with a checksum in each record (log.go)
 //
 // It travels in a container image, so it depends on no inode, user or name of a program. A jar's time is
 // of no account either, since records are found by the bytes of classes.
 //
-// A start checks the header and the file's size, and each other part only as it is read. Every key in the file
-// is mixed with the header's stamp, so that even another build's archive, copied over it under a running VM, only misses.
+// A start checks the header and the file's size, and each other part only as it is wanted. Every key and checksum in
+// the file is mixed with the header's stamp, so that parts of another build's archive only miss.
 
 import (
 	"bytes"
@@ -25,6 +25,7 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/internal/platform/osfile"
 )
 
@@ -33,7 +34,7 @@ const (
 	// HotSpot's AOT caches and static archives start with the first, and its dynamic archives with the second.
 	hotSpotStatic, hotSpotDynamic = "\xa2\xab\x0b\xf0", "\xa8\xab\x0b\xf0"
 
-	maxSnapshots = 2
+	maxImages = 4
 )
 
 // The reasons that an archive is passed over, other than the errors of opening it.
@@ -53,10 +54,11 @@ type archiveHeader struct {
 	Build  Key
 	Inputs [2]identity // as inputsOf lists them
 	// Launch is a digest of the class path and the boot options of the training run.
-	Launch    Key
-	Snapshots [maxSnapshots]struct {
-		Key  Key
-		Size int64
+	Launch Key
+	Images [maxImages]struct {
+		Key      Key
+		Size     int64
+		Checksum uint32
 	}
 	LogSize  int64
 	Checksum uint32 // of all the parts
@@ -69,10 +71,10 @@ func (h *archiveHeader) stamp() Key {
 // archive is an open archive.
 type archive struct {
 	archiveHeader
-	records   logFile
-	snapshots map[Key]*io.SectionReader
-	salt      Key
-	used      [kindCount]int // under the lock of the cache's records
+	records logFile
+	images  [maxImages]mem.FilePart
+	salt    Key
+	used    [kindCount]int // under the lock of the cache's records
 }
 
 func (a *archive) name() string { return a.records.Name() }
@@ -84,7 +86,7 @@ func openArchive(path, javaHome string, whole bool) (*archive, error) {
 	if err != nil {
 		return nil, withoutPath(err)
 	}
-	a := &archive{records: logFile{File: file}, snapshots: map[Key]*io.SectionReader{}}
+	a := &archive{records: logFile{File: file, onlyRead: true}}
 	if err = a.readHeader(javaHome, whole); err != nil {
 		_ = file.Close() // it was only read
 		return nil, err
@@ -123,9 +125,10 @@ func (a *archive) readHeader(javaHome string, whole bool) error {
 		return errBroken
 	}
 	at := int64(n)
-	for _, s := range a.Snapshots {
-		if s.Size > 0 {
-			a.snapshots[s.Key], at = io.NewSectionReader(file, at, s.Size), at+s.Size
+	for i, image := range a.Images {
+		if image.Size > 0 {
+			a.images[i] = mem.FilePart{File: file, Offset: mem.AlignUp(at, mem.PageSize), Size: int(image.Size)}
+			at = a.images[i].Offset + image.Size
 		}
 	}
 	if a.records.start, a.salt = at, a.stamp(); at+a.LogSize != info.Size() {
@@ -147,13 +150,15 @@ func (a *archive) readHeader(javaHome string, whole bool) error {
 	return nil
 }
 
-// snapshot returns the bytes of a snapshot, which are checked as they are read, or nil.
-func (a *archive) snapshot(key Key) io.Reader {
-	part := a.snapshots[key]
-	if part == nil {
-		return nil
+// imageIn returns one of an archive's images once it has been checked, or fs.ErrNotExist.
+func (c *Cache) imageIn(a *archive, key Key) (mem.FilePart, error) {
+	for i, image := range a.Images {
+		if part := a.images[i]; image.Key == key && image.Size > 0 {
+			check := func() error { return checkPart(part, archiveSeed(key, a.salt), image.Checksum) }
+			return part, c.checkOnce(key.mix(KeyOf(a.name())), part.File, check)
+		}
 	}
-	return &blockReader{file: io.NewSectionReader(part, 0, part.Size()), sum: archiveSeed(key, a.salt)}
+	return mem.FilePart{}, fs.ErrNotExist
 }
 
 func archiveSeed(key, salt Key) uint32 {

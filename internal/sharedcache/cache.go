@@ -2,15 +2,15 @@
 //
 // A cache is a folder. Each pair of a Troupe build and a JDK has its own files there, whose names begin with its stamp:
 //
-//	<stamp>-<key>.snapshot  a booted VM; a .draft while it is written, a .refusal if that failed (snapshot.go)
+//	<stamp>-<key>.<kind>    an image: a booted VM, or a program's classes (image.go, draft.go)
 //	<stamp>.records         small records by key: verification results and compiled code (log.go)
 //	<stamp>.old-records     the generation before (records.go)
 //	<key>.identity          how a JDK's lib/modules is recognized without reading it (identity.go)
 //
 // A VM may also start from archives, which are caches of one file each, or make one (archive.go, training.go).
 //
-// The package treats snapshots and records as opaque bytes. It reads each into memory and verifies its
-// checksum before returning it, so whatever happens to the files, and whenever, the worst outcome is a miss.
+// The package treats images and records as opaque bytes. It verifies a record's checksum each time that it is
+// read, and an image's whenever its file has changed, so the worst outcome of damage is a miss.
 package sharedcache
 
 import (
@@ -22,7 +22,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/osfile"
@@ -38,8 +40,11 @@ type Cache struct {
 	records records
 
 	program  Key // keeps programs' code apart in the folder
+	family   Key // and their images
 	archives []*archive
-	training *training // nil unless this run makes an archive
+	archived []ImageKind // that they have supplied as the VM booted, in preference to the folder
+	images   []*os.File  // those that have been opened or kept, under the lock of the records
+	training *training   // nil unless this run makes an archive
 }
 
 // Open opens the cache's folder, and creates it if necessary. With the verbose setting, it writes to log.
@@ -48,8 +53,21 @@ func Open(o options.SharedCache, javaHome string, log io.Writer) (*Cache, error)
 }
 
 // Reopen is Open for the process that makes a snapshot for another. It does not recreate a folder that has been removed.
-func Reopen(o options.SharedCache, javaHome string, log io.Writer) (*Cache, error) {
-	return open(o, javaHome, log, false)
+func Reopen(o options.SharedCache, javaHome string, family Key, log io.Writer) (*Cache, error) {
+	c, err := open(o, javaHome, log, false)
+	if err == nil {
+		c.family = family
+	}
+	return c, err
+}
+
+// Family identifies the programs whose images c has.
+func (c *Cache) Family() Key { return c.family }
+
+// familyOf leaves out a name's digits. They are a jar's version, or make the name of a
+// test runner's jar unique, and either would fill the cache with large files that are never used again.
+func familyOf(program string) Key {
+	return KeyOf(strings.Join(strings.FieldsFunc(program, unicode.IsDigit), ""))
 }
 
 func open(o options.SharedCache, javaHome string, log io.Writer, first bool) (*Cache, error) {
@@ -91,6 +109,9 @@ func (c *Cache) Close() error {
 }
 
 func (c *Cache) closeFiles() error {
+	for _, file := range c.images {
+		_ = file.Close() // it was only read, or has no name
+	}
 	for _, a := range c.archives {
 		_ = a.records.Close() // it was only read
 	}
@@ -198,10 +219,16 @@ func (c *Cache) openFile(name string, flags int) (*os.File, fs.FileInfo, error) 
 	if err != nil {
 		return nil, nil, errors.Join(err, file.Close())
 	}
-	if now := time.Now(); now.Sub(info.ModTime()) > time.Hour && !c.ReadOnly() {
-		_ = c.folder.Chtimes(name, now, now) // at worst it is evicted early
+	if time.Since(info.ModTime()) > time.Hour && !c.ReadOnly() {
+		c.touch(name)
 	}
 	return file, info, nil
+}
+
+// touch gives a file a recent time that any write would change.
+func (c *Cache) touch(name string) {
+	recent := time.Now().Add(-clockGrain)
+	_ = c.folder.Chtimes(name, recent, recent) // at worst it is evicted early, or checked at each start
 }
 
 // Key names a record or a snapshot by all that it depends on.

@@ -144,24 +144,26 @@ func TestSizeIsBoundedAndOnlyUnusedRecordsGo(t *testing.T) {
 	})
 }
 
+const snapshotSize = 64 << 10
+
 func (s site) storeSnapshot(name string) {
 	s.run(func(c *Cache) {
-		draft, err := c.ClaimSnapshot(KeyOf(name))
+		draft, err := c.Claim(Image{Snapshot, KeyOf(name)})
 		s.check(err)
-		if _, err := c.ClaimSnapshot(KeyOf(name)); !Busy(err) {
+		if _, err := c.Claim(Image{Snapshot, KeyOf(name)}); !Busy(err) {
 			s.Fatalf("a second claim gives %v", err)
 		}
-		s.check(draft.Commit([]byte(name)))
+		s.check(draft.Commit(Bytes(append([]byte(name), make([]byte, snapshotSize)...))))
 	})
 }
 
 func (s site) hasSnapshot(name string) (found bool) {
 	s.run(func(c *Cache) {
 		got := make([]byte, len(name))
-		err := c.ReadSnapshot(KeyOf(name), func(r io.Reader) error {
-			_, err := io.ReadFull(r, got)
-			return err
-		})
+		file, err := c.OpenImage(Image{Snapshot, KeyOf(name)})
+		if err == nil {
+			_, err = io.ReadFull(file.Reader(), got)
+		}
 		if found = err == nil; found && string(got) != name || !found && !errors.Is(err, fs.ErrNotExist) {
 			s.Fatalf("snapshot %s reads as %q, %v", name, got, err)
 		}
@@ -179,7 +181,7 @@ func (s site) age(by time.Duration) {
 }
 
 func TestSnapshotsGoWhenUnused(t *testing.T) {
-	s := newSite(t, 3*blockSize)
+	s := newSite(t, 5*snapshotSize/2)
 	for _, name := range []string{"used", "unused"} {
 		s.storeSnapshot(name)
 		s.age(2 * time.Hour)
@@ -194,6 +196,29 @@ func TestSnapshotsGoWhenUnused(t *testing.T) {
 	s.storeSnapshot("newer")
 	if s.hasSnapshot("used") {
 		t.Error("a stale snapshot is still there")
+	}
+}
+
+func TestAnImageIsCheckedAgainWhenItsFileChanges(t *testing.T) {
+	image := Image{Snapshot, KeyOf("boot")}
+	for name, damage := range map[string]func(*os.File) error{
+		"a flipped byte": func(f *os.File) error { _, err := f.WriteAt([]byte{1}, snapshotSize/2); return err },
+		"truncation":     func(f *os.File) error { return f.Truncate(snapshotSize / 2) },
+		"emptying":       func(f *os.File) error { return f.Truncate(0) },
+	} {
+		s := newSite(t, 64<<20)
+		s.storeSnapshot("boot")
+		s.run(func(c *Cache) {
+			_, err := c.folder.Stat(c.imageName(c.inFolder(image), checkedSuffix))
+			s.check(err)
+			file, err := c.folder.OpenFile(c.imageName(c.inFolder(image), string(Snapshot)), os.O_WRONLY, 0)
+			s.check(err)
+			s.check(errors.Join(damage(file), file.Close()))
+			if _, err := c.OpenImage(image); !errors.Is(err, ErrDamaged) {
+				t.Errorf("after %s, opening gives %v", name, err)
+			}
+		})
+		s.storeSnapshot("boot") // the damaged one has gone
 	}
 }
 

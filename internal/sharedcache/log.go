@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/platform/osfile"
@@ -25,6 +26,11 @@ import (
 type logFile struct {
 	*os.File
 	start int64 // of the log within an archive, which is only read
+
+	// A reader that looks up many keys takes a copy of the buckets. It then misses what is added later.
+	onlyRead bool
+	lookups  atomic.Int64
+	table    atomic.Pointer[[tableSize]byte]
 }
 
 func (l *logFile) readAt(into []byte, offset int64) bool {
@@ -36,8 +42,9 @@ const (
 	buckets   = 1 << 14
 	tableSize = buckets * 4
 
-	maxRecordSize = 4 << 20
-	maxLogSize    = 1 << 31
+	lookupsForTable = 256
+	maxRecordSize   = 4 << 20
+	maxLogSize      = 1 << 31
 
 	// A record's header.
 	previousAt = 0
@@ -77,8 +84,19 @@ func (r record) appendTo(to []byte, previous uint32) []byte {
 func bucketOf(key Key) int64 { return int64(order.Uint32(key[:])%buckets) * 4 }
 
 func (l *logFile) newestIn(bucket int64) uint32 {
+	if l == nil {
+		return 0
+	}
+	if l.lookups.Add(1) == lookupsForTable && l.onlyRead {
+		if table := new([tableSize]byte); l.readAt(table[:], 0) {
+			l.table.Store(table)
+		}
+	}
+	if table := l.table.Load(); table != nil {
+		return order.Uint32(table[bucket:])
+	}
 	var word [4]byte
-	if l == nil || !l.readAt(word[:], bucket) {
+	if !l.readAt(word[:], bucket) {
 		return 0
 	}
 	return order.Uint32(word[:])

@@ -18,11 +18,16 @@ import (
 // staleAfter is how long a file stays unused before it is evicted, even if there is room.
 const staleAfter = 30 * 24 * time.Hour
 
+var ownSuffixes = []string{
+	youngSuffix, oldSuffix, identitySuffix, draftSuffix, refusalSuffix, checkedSuffix,
+	string(Snapshot), string(ProgramSnapshot), string(Recording), string(ClassStore),
+}
+
 // filesIn lists a cache's own files, least recently used first. Its folder may hold others.
 func filesIn(folder *os.Root) (files []fs.FileInfo, size int64) {
 	entries, _ := fs.ReadDir(folder.FS(), ".") // as many as can be read
 	for _, entry := range entries {
-		own := slices.Contains([]string{youngSuffix, oldSuffix, snapshotSuffix, draftSuffix, refusalSuffix, identitySuffix}, filepath.Ext(entry.Name()))
+		own := slices.Contains(ownSuffixes, filepath.Ext(entry.Name()))
 		const stampDigits = 16
 		if info, err := entry.Info(); err == nil && own && len(entry.Name())-len(strings.TrimLeft(entry.Name(), "0123456789abcdef")) == stampDigits {
 			files, size = append(files, info), size+info.Size()
@@ -84,12 +89,13 @@ func printStats(o options.SharedCache, javaHome string, out io.Writer) error {
 	}
 	defer c.Close()
 	files, size := filesIn(c.folder)
-	var snapshots, others int64
+	var others int64
+	images := map[ImageKind]int{}
 	for _, file := range files {
 		if !strings.HasPrefix(file.Name(), c.stamp) && filepath.Ext(file.Name()) != identitySuffix {
 			others += file.Size()
-		} else if filepath.Ext(file.Name()) == snapshotSuffix {
-			snapshots++
+		} else {
+			images[ImageKind(filepath.Ext(file.Name()))]++
 		}
 	}
 	var counts [kindCount]int
@@ -109,10 +115,11 @@ folder:           %s
 size:             %d bytes
 limit:            %d bytes
 snapshots:        %d
+programs:         %d with a snapshot, %d with a class store
 verified classes: %d
 compiled methods: %d
 other builds:     %d bytes
-`, o.Name, c.folder.Name(), size, o.Limit, snapshots, counts[Class], counts[Code], others)
+`, o.Name, c.folder.Name(), size, o.Limit, images[Snapshot], images[ProgramSnapshot], images[ClassStore], counts[Class], counts[Code], others)
 	return err
 }
 

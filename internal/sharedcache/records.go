@@ -57,7 +57,7 @@ func (c *Cache) openRecords() {
 			}
 			return nil
 		}
-		return &logFile{File: file}
+		return &logFile{File: file, onlyRead: true}
 	}
 	c.records.young, c.records.old = openLog(youngSuffix), openLog(oldSuffix)
 }

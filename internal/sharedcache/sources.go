@@ -16,7 +16,7 @@ import (
 // boot is the key of the VM's snapshot.
 func OpenFor(o *options.Options, boot Key, log io.Writer) (*Cache, error) {
 	settings, plan := o.SharedCache, &o.SharedCache.Archives
-	c := &Cache{options: settings, log: log, program: KeyOf(o.Program())}
+	c := &Cache{options: settings, log: log, program: KeyOf(o.Program()), family: familyOf(o.Program())}
 	if err := c.openArchives(o, boot); err != nil {
 		return nil, errors.Join(err, c.closeFiles())
 	}
@@ -104,7 +104,7 @@ func (c *Cache) startTraining(o *options.Options, launch Key, outputs []string) 
 		return fmt.Errorf("cannot make an archive: %w", err)
 	}
 	if c.training = t; c.options.Archives.CopyInput {
-		t.keepAll(c.archives[0], c.options.Limit)
+		c.keepAll(c.archives[0])
 	}
 	return nil
 }

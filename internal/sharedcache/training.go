@@ -6,29 +6,33 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/osfile"
 )
 
-// training is what a run keeps in memory for an archive: its snapshot, and each record that it has used or made.
+// training is what a run keeps in memory for an archive: its images, and each record that it has used or made.
 // Such a run leaves the cache's folder alone, so that the archive is complete and holds nothing of other runs.
 // The lock of the cache's records guards it.
 type training struct {
-	outputs   []string
-	optional  bool // nobody asked for this archive in particular, so a failure to write it is no error
-	header    archiveHeader
-	snapshots []keptSnapshot // the newest first
-	records   []record       // the oldest first
-	seen      map[Key]bool   // by a digest of each record
-	size      int64
-	leftOut   int
+	outputs  []string
+	optional bool // nobody asked for this archive in particular, so a failure to write it is no error
+	header   archiveHeader
+	images   []keptImage  // the newest first
+	records  []record     // the oldest first
+	seen     map[Key]bool // by a digest of each record
+	size     int64
+	leftOut  int
 }
 
-type keptSnapshot struct {
+type keptImage struct {
 	key      Key
-	contents []byte
+	contents mem.FilePart
 }
 
 // keep leaves a record out once they take half of -Xscmx.
@@ -49,61 +53,63 @@ func (c *Cache) Training() bool { return c.training != nil }
 // WritesArchives reports whether WriteArchives has any to write.
 func (c *Cache) WritesArchives() bool { return c.training != nil && len(c.training.outputs) > 0 }
 
-// KeepSnapshot gives a training run the snapshot for its archive, which ReadSnapshot then finds.
-// It calls capture unless an archive that the run has started from has that snapshot.
-func (c *Cache) KeepSnapshot(key Key, capture func() ([]byte, error)) (err error) {
-	if c.keptSnapshot(key) != nil {
-		return nil
-	}
-	var contents []byte
-	for _, a := range c.archives {
-		if contents == nil {
-			contents = a.copySnapshot(key)
+// Adopt gives a training run an image of an archive that it has started from, and reports whether it now has that image.
+func (c *Cache) Adopt(image Image) bool {
+	key := image.inArchive()
+	_, kept := c.keptImage(key)
+	for i := 0; i < len(c.archives) && !kept; i++ {
+		if part, err := c.imageIn(c.archives[i], key); err == nil {
+			c.addImage(key, part)
+			kept = true
 		}
 	}
-	if contents == nil {
-		if contents, err = capture(); err != nil {
+	return kept
+}
+
+// keepImage gives a training run an image for its archive, which OpenImage then finds.
+func (c *Cache) keepImage(key Key, write func(io.Writer) error) error {
+	file, err := osfile.CreateUnnamed(osfile.InMemory, "troupe-image")
+	if err != nil {
+		if file, err = osfile.CreateUnnamed(os.TempDir(), "troupe-image"); err != nil {
 			return err
 		}
 	}
-	c.records.mu.Lock()
-	defer c.records.mu.Unlock()
-	c.training.snapshots = append([]keptSnapshot{{key, contents}}, c.training.snapshots...)
-	return nil
+	c.keepOpen(file)
+	if err := write(file); err != nil {
+		return err
+	}
+	size, err := file.Seek(0, io.SeekCurrent)
+	if err == nil {
+		c.addImage(key, mem.FilePart{File: file, Size: int(size)})
+	}
+	return err
 }
 
-func (c *Cache) keptSnapshot(key Key) []byte {
-	if c.training == nil {
-		return nil
-	}
+func (c *Cache) addImage(key Key, contents mem.FilePart) {
 	c.records.mu.Lock()
 	defer c.records.mu.Unlock()
-	for _, s := range c.training.snapshots {
-		if s.key == key {
-			return s.contents
+	others := slices.DeleteFunc(slices.Clone(c.training.images), func(image keptImage) bool { return image.key == key })
+	c.training.images = append([]keptImage{{key, contents}}, others...)
+}
+
+func (c *Cache) keptImage(key Key) (mem.FilePart, bool) {
+	if c.training != nil {
+		c.records.mu.Lock()
+		defer c.records.mu.Unlock()
+		for _, image := range c.training.images {
+			if image.key == key {
+				return image.contents, true
+			}
 		}
 	}
-	return nil
-}
-
-// copySnapshot returns nil if the snapshot is missing or damaged.
-func (a *archive) copySnapshot(key Key) []byte {
-	r := a.snapshot(key)
-	if r == nil {
-		return nil
-	}
-	contents := make([]byte, a.snapshots[key].Size()/checkedBlockSize*blockSize)
-	if _, err := io.ReadFull(r, contents); err != nil {
-		return nil
-	}
-	return contents
+	return mem.FilePart{}, false
 }
 
 // keepAll takes over everything in an archive.
-func (t *training) keepAll(a *archive, limit int64) {
-	for _, s := range a.Snapshots {
-		if contents := a.copySnapshot(s.Key); contents != nil {
-			t.snapshots = append(t.snapshots, keptSnapshot{s.Key, contents})
+func (c *Cache) keepAll(a *archive) {
+	for _, image := range slices.Backward(a.Images[:]) {
+		if part, err := c.imageIn(a, image.Key); err == nil {
+			c.addImage(image.Key, part)
 		}
 	}
 	for bucket := int64(0); bucket < tableSize; bucket += 4 {
@@ -114,7 +120,7 @@ func (t *training) keepAll(a *archive, limit int64) {
 			}
 		}
 		for _, r := range slices.Backward(chain) {
-			t.keep(r, limit)
+			c.training.keep(r, c.options.Limit)
 		}
 	}
 }
@@ -153,18 +159,33 @@ func (c *Cache) WriteArchive(path string) error {
 	for _, r := range t.records {
 		counts[r.kind]++
 	}
-	c.Explain("wrote %s; snapshots: %d, verified classes: %d, compiled methods: %d", path, len(parts)-2, counts[Class], counts[Code])
+	c.Explain("wrote %s; snapshots: %d, verified classes: %d, compiled methods: %d", path, t.countSnapshots(), counts[Class], counts[Code])
 	return nil
 }
 
-// encode returns the header, the snapshots and the records.
+func (t *training) countSnapshots() (n int) {
+	for _, image := range t.images[:min(len(t.images), maxImages)] {
+		if image.key != (Image{Kind: ClassStore}).inArchive() {
+			n++
+		}
+	}
+	return n
+}
+
+// encode returns the header, the images with the padding before each, and the records.
 func (t *training) encode() ([][]byte, error) {
 	h := t.header
 	copy(h.Magic[:], archiveMagic)
-	parts, salt := [][]byte{nil}, h.stamp()
-	for i, s := range t.snapshots[:min(len(t.snapshots), maxSnapshots)] {
-		blocks := withChecksums(s.contents, archiveSeed(s.key, salt))
-		parts, h.Snapshots[i].Key, h.Snapshots[i].Size = append(parts, blocks), s.key, int64(len(blocks))
+	parts, salt, size := [][]byte{nil}, h.stamp(), binary.Size(&h)+crc32.Size
+	for i, image := range t.images[:min(len(t.images), maxImages)] {
+		padding := -size & (mem.PageSize - 1)
+		padded := make([]byte, padding+image.contents.Size)
+		if _, err := io.ReadFull(image.contents.Reader(), padded[padding:]); err != nil {
+			return nil, err
+		}
+		parts, size = append(parts, padded), size+len(padded)
+		h.Images[i].Key, h.Images[i].Size = image.key, int64(image.contents.Size)
+		h.Images[i].Checksum = checksum(archiveSeed(image.key, salt), padded[padding:])
 	}
 	log := make([]byte, tableSize, tableSize+t.size)
 	for _, r := range t.records {

@@ -60,13 +60,13 @@ func resetPerRunState(vm *vm.VM, builtIn func(*model.Method) bool) error {
 			continue
 		}
 		if isPerRun(c) {
-			classloader.Uninitialize(c, perRun[c.Name]...)
+			classloader.Uninitialize(c, perRun[c.Name()]...)
 			continue
 		}
-		if field, ok := lazilySet[c.Name]; ok {
+		if field, ok := lazilySet[c.Name()]; ok {
 			c.Field(field).Set(model.Null, model.Null.Value())
 		}
-		for _, m := range c.Methods {
+		for m := range c.Methods.All {
 			if m.IsNative() && m.Body.Load() != nil && !builtIn(m) {
 				return fmt.Errorf("this JDK's boot calls C in %s, which a snapshot would not do again", m.External())
 			}
@@ -76,8 +76,8 @@ func resetPerRunState(vm *vm.VM, builtIn func(*model.Method) bool) error {
 }
 
 func isPerRun(c *model.Class) bool {
-	for ; c != nil; c = c.Super {
-		if _, listed := perRun[c.Name]; listed {
+	for ; c != nil; c = c.Super() {
+		if _, listed := perRun[c.Name()]; listed {
 			return true
 		}
 	}
@@ -87,7 +87,7 @@ func isPerRun(c *model.Class) bool {
 // checkSaveable fails for an object that holds per-run state, which means that the lists above do not fit this JDK.
 func checkSaveable(vm *vm.VM, object, holder model.Ref) error {
 	c := vm.Space.ClassOf(object)
-	if (c.State() == model.Initialized || c.Name == catalog) && !c.IsSubtypeOf(vm.Space.Known.Thread) && c.Name != "java/nio/DirectByteBuffer" {
+	if (c.State() == model.Initialized || c.Name() == catalog) && !c.IsSubtypeOf(vm.Space.Known.Thread) && c.Name() != "java/nio/DirectByteBuffer" {
 		return nil
 	}
 	where := "a constant"

@@ -20,6 +20,9 @@ type Recipe struct {
 	Contended  options.Contended
 
 	Preview, Finalization, ExtendedHCR bool
+
+	// Recording is nil unless the snapshot is one program's.
+	Recording *Recording `json:"-"`
 }
 
 var (
@@ -41,7 +44,7 @@ func RecipeFor(o *options.Options) (*Recipe, error) {
 		return nil, errors.New("an agent is to see every class")
 	case o.VerifyAll:
 		return nil, errors.New("every class is to be verified")
-	case slices.ContainsFunc([]logging.Topic{logging.ClassLoad, logging.ClassInit, logging.Bytecodes}, o.Log.Shows):
+	case slices.ContainsFunc([]logging.Topic{logging.ClassLoad, logging.ClassLoadCause, logging.ClassInit, logging.Bytecodes}, o.Log.Shows):
 		return nil, errors.New("a log is to show every class")
 	case o.MaxHeap < minMemory || o.MaxMetaspace != 0 && o.MaxMetaspace < minMemory:
 		return nil, errors.New("the heap or the metaspace is below 16 MiB")
@@ -66,17 +69,29 @@ func RecipeOf(o *options.Options) (*Recipe, error) {
 	return r, nil
 }
 
-// Key names the snapshot.
-func (r *Recipe) Key() sharedcache.Key { return sharedcache.KeyOf(fmt.Sprintf("%#v", *r)) }
+// Key is a digest of the options.
+func (r *Recipe) Key() sharedcache.Key {
+	plain := *r
+	plain.Recording = nil
+	return sharedcache.KeyOf(fmt.Sprintf("%#v", plain))
+}
+
+// Image is what the snapshot is stored as.
+func (r *Recipe) Image() sharedcache.Image {
+	if r.Recording != nil {
+		return sharedcache.Image{Kind: sharedcache.ProgramSnapshot, Key: r.Key()}
+	}
+	return sharedcache.Image{Kind: sharedcache.Snapshot, Key: r.Key()}
+}
 
 // Options returns the options of the VM that is to be captured.
 func (r *Recipe) Options() (*options.Options, error) {
-	const nursery = 64 << 20 // so that it never collects
+	const nursery = 256 << 20 // so that it never collects
 	o := options.Default()
 	o.JavaHome, o.Properties, o.Assertions = r.JavaHome, slices.Clone(r.Properties), r.Assertions
 	o.EnablePreview, o.Finalization, o.ExtendedHCR, o.Contended = r.Preview, r.Finalization, r.ExtendedHCR, r.Contended
 	o.JIT.Disabled, o.SharedCache.Disabled, o.MaxHeap, o.NurserySize = true, true, 2*nursery, nursery
-	o.MakesSnapshot = true
+	o.KeepClasses = true
 	return o, o.Finish()
 }
 

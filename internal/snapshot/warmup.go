@@ -15,6 +15,13 @@ import (
 // The first lambda of a run, and its first string concatenation, initialize much of java.lang.invoke.
 // Linking a few of each before the snapshot saves that work, and caches the LambdaForms that others share.
 
+const (
+	lambdaFactory = "java/lang/invoke/LambdaMetafactory"
+	concatFactory = "java/lang/invoke/StringConcatFactory"
+	objectType    = "Ljava/lang/Object;"
+	stringType    = "Ljava/lang/String;"
+)
+
 // commonSites names methods whose call sites are linked. An empty list stands for all of a class's.
 var commonSites = []struct {
 	class   string
@@ -61,8 +68,8 @@ func WarmUp(vm *vm.VM, t *thread.Thread) error {
 		if err != nil {
 			return err
 		}
-		for _, m := range c.Methods {
-			if sites.methods == nil || slices.Contains(sites.methods, m.Name) {
+		for m := range c.Methods.All {
+			if sites.methods == nil || slices.Contains(sites.methods, m.Name()) {
 				if err := linkSites(vm, t, m); err != nil {
 					return err
 				}
@@ -98,11 +105,12 @@ func linkSites(vm *vm.VM, t *thread.Thread, m *model.Method) error {
 // linkConcatenation makes the upcalls that a call site would. The JDK's own classes have none of this kind.
 func linkConcatenation(vm *vm.VM, t *thread.Thread, descriptor string) error {
 	const (
-		natives, factory    = "java/lang/invoke/MethodHandleNatives", "java/lang/invoke/StringConcatFactory"
-		object, class, text = "Ljava/lang/Object;", "Ljava/lang/Class;", "Ljava/lang/String;"
+		natives             = "java/lang/invoke/MethodHandleNatives"
+		object, class, text = objectType, "Ljava/lang/Class;", stringType
 		methodType          = "Ljava/lang/invoke/MethodType;"
 		bootstrap           = "(Ljava/lang/invoke/MethodHandles$Lookup;" + text + methodType + text + "[" + object + ")Ljava/lang/invoke/CallSite;"
 	)
+	defer t.CloseScope(t.OpenScope())
 	b := vm.Build(t)
 	call := func(class, name, descriptor string, args ...classloader.Argument) model.Handle {
 		return b.Make(func() (model.Ref, error) {
@@ -118,7 +126,7 @@ func linkConcatenation(vm *vm.VM, t *thread.Thread, descriptor string) error {
 		recipe += "\x01"
 	}
 	handle := call(natives, "linkMethodHandleConstant", "("+class+"I"+class+text+object+")Ljava/lang/invoke/MethodHandle;",
-		caller.MirrorRoot(), model.Int(classfile.RefInvokeStatic), b.Type(caller, "L"+factory+";"), name, typeOf(bootstrap))
+		caller.MirrorRoot(), model.Int(classfile.RefInvokeStatic), b.Type(caller, "L"+concatFactory+";"), name, typeOf(bootstrap))
 	arrayOf := func(element model.Handle) model.Handle {
 		return b.Array("java/lang/Object", 1, func(int) model.Handle { return element })
 	}

@@ -141,7 +141,7 @@ func (b *Builder) Strings(texts []string) model.Handle {
 // Type returns the Class of a field descriptor, as a class's loader sees it.
 func (b *Builder) Type(from *model.Class, descriptor string) model.Handle {
 	return b.Make(func() (model.Ref, error) {
-		c, err := b.vm.Classes.LoadType(b.t, from.Loader, descriptor)
+		c, err := b.vm.Classes.LoadType(b.t, from.Loader(), descriptor)
 		if err != nil {
 			return model.Null, err
 		}

@@ -35,7 +35,7 @@ func (b *Builder) DescribeFrame(element model.Handle, body *model.Body, bci int3
 }
 
 func (vm *VM) copyFields(to, from model.Ref) {
-	for _, f := range vm.Space.ClassOf(from).Fields {
+	for f := range vm.Space.ClassOf(from).Fields.All {
 		if !f.IsStatic() {
 			f.Set(to, f.Get(from))
 		}
@@ -44,18 +44,20 @@ func (vm *VM) copyFields(to, from model.Ref) {
 
 // framePrototype returns an element that describes a frame, and that Java code must never see.
 func (b *Builder) framePrototype(body *model.Body, bci int32) model.Handle {
-	c, key := body.Method.Class, frameKey{body.Method.Metadata.ID, bci}
-	cacheable := c.History == nil // a redefinition gives a method several bodies, or other lines
+	c, key := body.Method().Class(), frameKey{uint32(body.Method().Offset()), bci}
+	cacheable := c.History() == nil // a redefinition gives a method several bodies, or other lines
 	if cached := b.vm.frames.find(key); cacheable && cached != model.Null {
 		return b.t.Hold(cached)
 	}
+	// A redefinition may free the body at any safepoint.
+	method, file, line := body.Method().Name(), body.SourceFile(), body.Line(bci)
 	fields := Fields{
-		"declaringClassObject": c.MirrorRoot(), "declaringClass": b.Name(c.String()), "methodName": b.Name(body.Method.Name),
-		"fileName": b.Name(body.SourceFile()), "lineNumber": model.Int(body.Line(bci)),
+		"declaringClassObject": c.MirrorRoot(), "declaringClass": b.Name(c.String()), "methodName": b.Name(method),
+		"fileName": b.Name(file), "lineNumber": model.Int(line),
 		"moduleName": b.Name(c.Module().Name), "moduleVersion": b.Name(c.Module().Version),
 	}
-	if !c.Loader.IsBoot() {
-		fields["classLoaderName"] = b.t.Hold(b.vm.Space.Known.ClassLoader.Field("name").Get(c.Loader.Object.Get()).Ref())
+	if !c.Loader().IsBoot() {
+		fields["classLoaderName"] = b.t.Hold(b.vm.Space.Known.ClassLoader.Field("name").Get(c.Loader().Object.Get()).Ref())
 	}
 	prototype := b.Object(stackTraceElement, fields)
 	if cacheable {
@@ -72,7 +74,7 @@ type frameCache struct {
 }
 
 type frameKey struct {
-	method uint32 // its ID, which is used again only after a collection
+	method uint32 // its offset, which is used again only after a collection
 	bci    int32
 }
 

@@ -76,5 +76,5 @@ type Natives map[string]thread.Native
 
 // Find returns the implementation of m, or nil.
 func (n Natives) Find(m *model.Method) thread.Native {
-	return n[m.Class.Name+"."+m.Name]
+	return n[m.Class().Name()+"."+m.Name()]
 }

@@ -63,6 +63,14 @@ func BenchmarkLife(b *testing.B) {
 			}
 		}
 	}
+	b.Run("new", func(b *testing.B) {
+		for b.Loop() {
+			vm := must(troupe.New(background, troupe.WithMaxHeap(64<<20)))
+			b.StopTimer()
+			must(0, vm.Close(background))
+			b.StartTimer()
+		}
+	})
 	b.Run("cached", life())
 	b.Run("uncached", life("-Xshare:off"))
 	b.Run("hotspot", func(b *testing.B) {

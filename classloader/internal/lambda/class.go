@@ -21,13 +21,13 @@ const (
 func isVoid(c *model.Class) bool { return c.Primitive == layout.Void }
 
 // ClassName returns the name that the class is defined with.
-func (s *Site) ClassName() string { return s.Caller.Name + "$$Lambda" }
+func (s *Site) ClassName() string { return s.Caller.Name() + "$$Lambda" }
 
 // Captures reports whether each evaluation makes an instance. Otherwise one serves for all, and is the site's appendix.
 func (s *Site) Captures() bool { return len(s.Factory.Parameters) > 0 }
 
 // Maker returns the method that the site calls, with the captured values and its appendix.
-func Maker(c *model.Class) *model.Method { return c.Methods[len(c.Methods)-1] }
+func Maker(c *model.Class) *model.Method { return c.Methods.At(c.Methods.Len() - 1) }
 
 type writer struct {
 	*Site
@@ -41,7 +41,7 @@ type writer struct {
 func (s *Site) ClassFile() []byte {
 	var interfaces []string
 	for _, c := range s.interfaces() {
-		interfaces = append(interfaces, c.Name)
+		interfaces = append(interfaces, c.Name())
 	}
 	factory := s.Factory.Descriptor
 	w := writer{Site: s, name: s.ClassName(), captured: factory[1 : len(factory)-len(classfile.Result(factory))-1], slots: classfile.ParameterSlots(factory)}
@@ -105,7 +105,7 @@ func (w *writer) make(code *classgen.Code) {
 func (w *writer) forward(code *classgen.Code, m Signature) {
 	t := &w.Target
 	if t.Kind == classfile.RefNewInvokeSpecial {
-		code.OfClass(bytecode.New, t.Named.Name)
+		code.OfClass(bytecode.New, t.Named.Name())
 		code.Op(bytecode.Dup)
 	}
 	for i := range w.Factory.Parameters {
@@ -130,7 +130,7 @@ func (w *writer) forward(code *classgen.Code, m Signature) {
 	case classfile.RefNewInvokeSpecial:
 		op = bytecode.Invokespecial
 	}
-	call(op, t.Named.Name, t.Method.Name, t.Descriptor)
+	call(op, t.Named.Name(), t.Method.Name(), t.Descriptor)
 	if !isVoid(m.Result) {
 		w.convert(code, t.output(), m.Result)
 	}
@@ -145,9 +145,9 @@ func (w *writer) convert(code *classgen.Code, from, to *model.Class) {
 		box := model.BoxName(from.Primitive)
 		code.Call(bytecode.Invokestatic, box, "valueOf", "("+from.Descriptor()+")L"+box+";")
 	case to.Primitive != 0:
-		code.Call(bytecode.Invokevirtual, from.Name, to.Name+"Value", "()"+to.Descriptor())
+		code.Call(bytecode.Invokevirtual, from.Name(), to.Name()+"Value", "()"+to.Descriptor())
 	case to != w.Known.Object:
-		code.OfClass(bytecode.Checkcast, to.Name)
+		code.OfClass(bytecode.Checkcast, to.Name())
 	}
 }
 
@@ -157,13 +157,13 @@ func (w *writer) serialize(code *classgen.Code) {
 	t := &w.Target
 	code.OfClass(bytecode.New, serialized)
 	code.Op(bytecode.Dup)
-	code.OfClass(bytecode.LdcW, w.Caller.Name)
-	code.String(w.Factory.Result.Name)
+	code.OfClass(bytecode.LdcW, w.Caller.Name())
+	code.String(w.Factory.Result.Name())
 	code.String(w.Name)
 	code.String(w.Methods[0].Descriptor)
 	code.Op(bytecode.Sipush, uint16(t.Kind))
-	code.String(t.Method.Class.Name)
-	code.String(t.Method.Name)
+	code.String(t.Method.Class().Name())
+	code.String(t.Method.Name())
 	code.String(t.Descriptor)
 	code.String(w.Dynamic.Descriptor)
 	code.Op(bytecode.Sipush, uint16(len(w.Factory.Parameters)))

@@ -67,7 +67,7 @@ const (
 
 // IsPlain reports whether ClassFile can serve s. The JDK would then accept it too.
 func (s *Site) IsPlain() bool {
-	if s.Caller.Hidden || s.Name[0] == '<' || s.Name == writeReplace || len(s.Caller.Name) > longestText || len(s.Factory.Descriptor) > longestText ||
+	if s.Caller.Hidden || s.Name[0] == '<' || s.Name == writeReplace || len(s.Caller.Name()) > longestText || len(s.Factory.Descriptor) > longestText ||
 		classfile.ParameterSlots(s.Factory.Descriptor)+classfile.ParameterSlots(s.Dynamic.Descriptor) > mostSlots {
 		return false
 	}
@@ -76,7 +76,7 @@ func (s *Site) IsPlain() bool {
 	}
 	for _, c := range s.interfaces() {
 		// The JDK adds methods to refuse an accidental serialization, and wraps the errors of a sealed interface.
-		if !c.IsInterface() || c.File.PermittedSubclasses() != nil || !s.Serializable && c.IsSubtypeOf(s.Known.Serializable) || mayFailToInitialize(c) {
+		if !c.IsInterface() || c.File().PermittedSubclasses() != nil || !s.Serializable && c.IsSubtypeOf(s.Known.Serializable) || mayFailToInitialize(c) {
 			return false
 		}
 	}
@@ -88,7 +88,7 @@ func (s *Site) IsPlain() bool {
 		}
 	}
 	// Object's final methods cannot be implemented.
-	inherited := slices.ContainsFunc(s.Known.Object.Methods, func(m *model.Method) bool { return m.Name == s.Name })
+	inherited := s.Known.Object.Methods.ContainsFunc(func(m *model.Method) bool { return m.Name() == s.Name })
 	return !inherited && s.canCallTarget() && s.passesArguments() && s.passesResult()
 }
 
@@ -96,7 +96,7 @@ func (s *Site) IsPlain() bool {
 func (s *Site) namesItsClass() bool {
 	name := s.ClassName()
 	mentions := func(m Signature) bool { return strings.Contains(m.Descriptor, name) }
-	return s.Target.Named.Name == name || slices.ContainsFunc(s.Markers, func(c *model.Class) bool { return c.Name == name }) ||
+	return s.Target.Named.Name() == name || slices.ContainsFunc(s.Markers, func(c *model.Class) bool { return c.Name() == name }) ||
 		mentions(s.Factory) || mentions(s.Dynamic) || mentions(s.Target.Signature) || slices.ContainsFunc(s.Methods, mentions)
 }
 
@@ -119,24 +119,24 @@ func mayFailToInitialize(c *model.Class) bool {
 	pending := func(c *model.Class) bool {
 		return c.State() != model.Initialized && c.DeclaredMethod("<clinit>", "()V") != nil
 	}
-	return pending(c) || slices.ContainsFunc(c.AllInterfaces, pending)
+	return pending(c) || c.AllInterfaces.ContainsFunc(pending)
 }
 
 // canCallTarget reports whether an instruction in a nestmate of the caller does what the method handle would.
 func (s *Site) canCallTarget() bool {
 	t, m := &s.Target, s.Target.Method
-	if m.Has(model.CallerSensitive) || m.Is(classfile.AccProtected) && m.Class.Package != s.Caller.Package || m.IsStatic() != (t.Kind == classfile.RefInvokeStatic) {
+	if m.Has(model.CallerSensitive) || m.Is(classfile.AccProtected) && m.Class().Package() != s.Caller.Package() || m.IsStatic() != (t.Kind == classfile.RefInvokeStatic) {
 		return false
 	}
 	switch t.Kind {
 	case classfile.RefInvokeStatic:
-		return m.Class == t.Named
+		return m.Class() == t.Named
 	case classfile.RefNewInvokeSpecial:
-		return m.Class == t.Named && !t.Named.Is(classfile.AccAbstract)
+		return m.Class() == t.Named && !t.Named.Is(classfile.AccAbstract)
 	case classfile.RefInvokeSpecial: // as javac wrote it before nests
-		return m.Class == s.Caller && t.Named == s.Caller && m.Is(classfile.AccPrivate)
+		return m.Class() == s.Caller && t.Named == s.Caller && m.Is(classfile.AccPrivate)
 	}
-	return !t.Named.IsArray() && t.Named.IsInterface() == m.Class.IsInterface()
+	return !t.Named.IsArray() && t.Named.IsInterface() == m.Class().IsInterface()
 }
 
 func (t *Target) hasReceiver() bool {
@@ -191,5 +191,5 @@ func (s *Site) boxesTo(primitive, reference *model.Class) bool {
 }
 
 func isBoxOf(box, primitive *model.Class) bool {
-	return primitive.Primitive != 0 && !isVoid(primitive) && box.Loader.IsBoot() && box.Name == model.BoxName(primitive.Primitive)
+	return primitive.Primitive != 0 && !isVoid(primitive) && box.Loader().IsBoot() && box.Name() == model.BoxName(primitive.Primitive)
 }

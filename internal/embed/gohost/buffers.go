@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/troupe-vm/troupe/classloader"
-	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/embed/resources"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
@@ -29,13 +28,13 @@ const (
 // ownerOf says who is asking Unsafe for memory.
 func (h *Host) ownerOf(t *thread.Thread) resources.Owner {
 	f := t.Top()
-	for f.Body != nil && f.Method().Class.Name == "jdk/internal/misc/Unsafe" {
+	for f.Body != nil && f.Method().Class().Name() == "jdk/internal/misc/Unsafe" {
 		f = t.Caller(f)
 	}
-	if f.Body == nil || !f.Method().Class.Loader.IsBoot() {
+	if f.Body == nil || !f.Method().Class().Loader().IsBoot() {
 		return resources.Program
 	}
-	switch name := f.Method().Class.Name; {
+	switch name := f.Method().Class().Name(); {
 	case name == "java/nio/DirectByteBuffer":
 		return resources.Buffer
 	case strings.HasPrefix(name, "sun/nio/"):
@@ -55,18 +54,22 @@ func revealsAddresses(p options.Property) bool {
 	return p.Key == "sun.nio.PageAlignDirectMemory"
 }
 
-// watchBuffers sees each class as it is defined.
+// watchBuffers sees each class as it is defined, and segmentImpl if a snapshot has that.
 func (h *Host) watchBuffers(c *model.Class) {
-	switch {
-	case !c.Loader.IsBoot() || h.config.afterBoot != nil: // a snapshot must keep its classes as they are
-	case c.Name == "sun/misc/Unsafe":
+	if c == nil || c.Name() != segmentImpl || !c.Loader().IsBoot() || h.config.afterBoot != nil { // a snapshot must keep its classes as they are
+		return
+	}
+	if m := c.DeclaredMethod(segmentOwner, "(Ljava/nio/Buffer;)Ljava/lang/Object;"); m != nil {
+		m.MakeNative()
+	} else {
 		h.resources.ExposeAll()
-	case c.Name == segmentImpl:
-		if m := c.DeclaredMethod(segmentOwner, "(Ljava/nio/Buffer;)Ljava/lang/Object;"); m != nil {
-			m.Flags |= classfile.AccNative
-		} else {
-			h.resources.ExposeAll()
-		}
+	}
+}
+
+// checkUnsafe comes before memory is freed. A snapshot may have loaded the class for another run, but does not initialize it.
+func (h *Host) checkUnsafe() {
+	if c := h.vm.Classes.Boot.Find("sun/misc/Unsafe"); c != nil && c.State() > model.Linked {
+		h.resources.ExposeAll()
 	}
 }
 
@@ -87,7 +90,7 @@ func (h *Host) ownerOfSegment(t *thread.Thread, a thread.Args) (model.Value, err
 // attachmentOf returns what a direct buffer is a view of, or null. It reports false for any other object.
 func (h *Host) attachmentOf(object model.Ref) (_ model.Ref, direct bool) {
 	class := h.vm.Space.ClassOf(object)
-	if !slices.ContainsFunc(class.AllInterfaces, func(c *model.Class) bool { return c.Name == directBuffer }) {
+	if !class.AllInterfaces.ContainsFunc(func(c *model.Class) bool { return c.Name() == directBuffer }) {
 		return model.Null, false
 	}
 	return classloader.FindField(class, "att", "Ljava/lang/Object;").Get(object).Ref(), true

@@ -209,7 +209,7 @@ func (h *Host) addAbandoned(n int) {
 
 // Bind implements boot.Host. It prefers the natives that an embedded VM replaces, and then the Go program's.
 func (h *Host) Bind(t *thread.Thread, m *model.Method) (thread.Native, error) {
-	if m.Class.Loader.IsBoot() {
+	if m.Class().Loader().IsBoot() {
 		if native := h.natives.Find(m); native != nil {
 			return native, nil
 		}

@@ -35,14 +35,15 @@ func (h *Host) publish(event actors.Event) {
 	h.vm.Actors.EventStream().Publish(event)
 }
 
-// GoString turns modified UTF-8 into a string that outlives the VM. The names of the
-// JDK's classes and members are views of its image.
+// GoString turns modified UTF-8 into a string that outlives the VM. The names of
+// classes and members may be views of mapped files.
 func GoString(text string) string { return strings.Clone(mutf8.ToGo(text)) }
 
 // listen passes the VM's events on to the host.
 func (h *Host) listen() {
 	m := h.vm
 	m.Classes.Defined.Listen(h.classDefined)
+	m.Classes.Restored.Listen(func(struct{}) { h.watchBuffers(m.Classes.Boot.Find(segmentImpl)) })
 	m.Heap.Collecting.Listen(func(c gc.CollectionStart) { h.config.Handles.Collecting(c.Old, c.LastResort) })
 	m.Heap.Collected.Listen(h.collected)
 	m.Heap.CycleEnded.Listen(h.cycleEnded)
@@ -133,9 +134,9 @@ func (h *Host) Threads(t *thread.Thread) (all []actors.Thread) {
 			}
 			for _, packed := range m.Engine.Backtrace(nil, other, true, nil, m.Options.MaxTraceDepth) {
 				entry := m.Engine.Entry(packed)
-				m := entry.Body.Method
+				m := entry.Body.Method()
 				described.Stack = append(described.Stack, actors.Frame{
-					Class: GoString(m.Class.String()), Method: GoString(m.Name),
+					Class: GoString(m.Class().String()), Method: GoString(m.Name()),
 					File: GoString(entry.Body.SourceFile()), Line: int(entry.Body.Line(entry.BCI)),
 				})
 			}

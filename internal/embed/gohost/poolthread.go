@@ -142,7 +142,7 @@ func (h *Host) resetThread(pt *poolThread) {
 	*object.At(h.vm.Space.Known.ThreadInterrupted).U8() = 0
 	pt.interrupted = false
 	if pt.slot == nil {
-		object.SetRef(h.callSite.contextLoader, h.callSite.caller.Method.Class.Loader.Object.Get())
+		object.SetRef(h.callSite.contextLoader, h.callSite.caller.Method().Class().Loader().Object.Get())
 	}
 }
 
@@ -168,7 +168,7 @@ func (h *Host) initThread(pt *poolThread) error {
 		return ErrNoThread
 	}
 	caller := h.callSite.caller
-	t.Object().SetRef(h.callSite.contextLoader, caller.Method.Class.Loader.Object.Get())
+	t.Object().SetRef(h.callSite.contextLoader, caller.Method().Class().Loader().Object.Get())
 	fp, _ := t.PushCallIn(0) // the stack is empty
 	t.SetTop(thread.Frame{Body: caller, FP: fp})
 	pt.stopwatch, pt.ready = m.Threads.Live.Stopwatch(t), true
@@ -195,13 +195,13 @@ func (h *Host) bootOn(t *thread.Thread) error {
 		offset := func(field string) int32 { return m.Space.Known.Thread.Field(field).Offset }
 		h.callSite.contextLoader = offset("contextClassLoader")
 		h.callSite.threadLocals = [...]int32{offset("threadLocals"), offset("inheritableThreadLocals")}
-		h.callSite.caller, err = m.Engine.Prepare(class.Methods[0])
+		h.callSite.caller, err = m.Engine.Prepare(class.Methods.At(0))
 	}
 	return err
 }
 
 // Caller returns the class that the host's calls come from.
-func (h *Host) Caller() *model.Class { return h.callSite.caller.Method.Class }
+func (h *Host) Caller() *model.Class { return h.callSite.caller.Method().Class() }
 
 // endPoolThread ends a pool thread, on the goroutine that it last ran on.
 func (h *Host) endPoolThread(pt *poolThread) {

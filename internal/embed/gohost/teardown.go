@@ -106,6 +106,7 @@ func (h *Host) shutDown(ctx context.Context) error {
 	if err := h.await(ctx, h.drained); err != nil {
 		return err
 	}
+	h.vm.StopSaving()
 	err := h.runUnbounded(ctx, func(t *thread.Thread) error {
 		// With no heap left the hooks cannot run.
 		_, _ = h.vm.Classes.CallStatic(t, "java/lang/Shutdown", "shutdown", "()V")
@@ -220,6 +221,7 @@ func (h *Host) wakeAll() {
 
 // discard gives back what it can of a VM that must stay mapped.
 func (h *Host) discard(left remainingThreads) error {
+	h.checkUnsafe()
 	if left.running || !h.vm.Threads.Closed() {
 		return nil
 	}
@@ -239,7 +241,7 @@ func (h *Host) anyInJDKLibrary() (found bool) {
 		if o.kind != attachedByC || t.Context.Native.JavaSP == layout.NotInC {
 			continue
 		}
-		if f := t.Top(); f.Body != nil && f.Method().IsNative() && f.Method().Class.Loader.Privileged {
+		if f := t.Top(); f.Body != nil && f.Method().IsNative() && f.Method().Class().Loader().Privileged {
 			return true
 		}
 	}
@@ -290,6 +292,7 @@ func (h *Host) hasRunForeign() bool {
 
 // free unmaps a VM that no thread is in.
 func (h *Host) free() (err error) {
+	h.checkUnsafe()
 	h.vm.Profiler.Finish()
 	foreign := h.hasRunForeign()
 	h.mu.Lock()
@@ -341,7 +344,7 @@ func (h *Host) StopThreadInC() {
 func isInForeignCode(t *thread.Thread) (foreign bool) {
 	defer func() { foreign = recover() != nil || foreign }() // after a failure, the stack may be corrupt
 	for f := range t.Frames() {
-		if m := f.Method(); m.IsNative() && !m.Class.Loader.Privileged || f.Instr().Op == ir.LinkToNative {
+		if m := f.Method(); m.IsNative() && !m.Class().Loader().Privileged || f.Instr().Op == ir.LinkToNative {
 			return true
 		}
 	}

@@ -11,10 +11,10 @@ import (
 
 // Supertypes returns c, its superclasses, and then its interfaces.
 func Supertypes(c *model.Class) (all []*model.Class) {
-	for super := c; super != nil; super = super.Super {
+	for super := c; super != nil; super = super.Super() {
 		all = append(all, super)
 	}
-	return append(all, c.AllInterfaces...)
+	return append(all, c.AllInterfaces.Slice()...)
 }
 
 // CanName reports whether the host may use a class by its name. Besides what caller
@@ -26,7 +26,7 @@ func CanName(caller, c *model.Class) bool {
 // Statics returns the public static methods of that name which c has or inherits, or
 // its public constructors.
 func Statics(c *model.Class, name string) (found []*model.Method) {
-	for holder := c; holder != nil && (holder == c || name != "<init>" && !c.IsInterface()); holder = holder.Super {
+	for holder := c; holder != nil && (holder == c || name != "<init>" && !c.IsInterface()); holder = holder.Super() {
 		found = collect(found, holder, name, name != "<init>")
 	}
 	return found
@@ -57,14 +57,14 @@ func Virtuals(caller, c *model.Class, name string) (found []*model.Method) {
 
 // collect adds the methods that holder declares, unless they are overridden or hidden.
 func collect(found []*model.Method, holder *model.Class, name string, static bool) []*model.Method {
-	for _, m := range holder.Methods {
-		if m.Name != name || m.IsStatic() != static || !m.Is(classfile.AccPublic) {
+	for m := range holder.Methods.All {
+		if m.Name() != name || m.IsStatic() != static || !m.Is(classfile.AccPublic) {
 			continue
 		}
 		switch same := slices.IndexFunc(found, func(other *model.Method) bool { return ParameterList(other) == ParameterList(m) }); {
 		case same < 0:
 			found = append(found, m)
-		case found[same].Class == holder && found[same].Is(classfile.AccBridge):
+		case found[same].Class() == holder && found[same].Is(classfile.AccBridge):
 			found[same] = m
 		}
 	}
@@ -79,17 +79,17 @@ func withoutBridged(methods []*model.Method) []*model.Method {
 		if !m.Is(classfile.AccBridge) {
 			return false
 		}
-		if inherited := m.Class.Super.InheritedMethod(m.Name, m.Descriptor); inherited != nil && !inherited.Class.Is(classfile.AccPublic) {
+		if inherited := m.Class().Super().InheritedMethod(m.Name(), m.Descriptor()); inherited != nil && !inherited.Class().Is(classfile.AccPublic) {
 			return false
 		}
 		return slices.ContainsFunc(methods, func(other *model.Method) bool {
-			return other.Class == m.Class && !other.Is(classfile.AccBridge) &&
-				classfile.ParameterSlots(other.Descriptor) == classfile.ParameterSlots(m.Descriptor)
+			return other.Class() == m.Class() && !other.Is(classfile.AccBridge) &&
+				classfile.ParameterSlots(other.Descriptor()) == classfile.ParameterSlots(m.Descriptor())
 		})
 	})
 }
 
 // ParameterList returns a method's descriptor without its result.
 func ParameterList(m *model.Method) string {
-	return m.Descriptor[:len(m.Descriptor)-len(classfile.Result(m.Descriptor))]
+	return m.Descriptor()[:len(m.Descriptor())-len(classfile.Result(m.Descriptor()))]
 }

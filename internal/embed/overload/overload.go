@@ -84,7 +84,7 @@ func (c *Candidate) IsVariadic() bool {
 // Parameter returns the type that argument i must have.
 func (c *Candidate) Parameter(i int, spread bool) *model.Class {
 	if last := len(c.Parameters) - 1; spread && i >= last {
-		return c.Parameters[last].Element
+		return c.Parameters[last].Element()
 	}
 	return c.Parameters[i]
 }

@@ -20,6 +20,7 @@ var (
 // notOfTheJDK has names that the source uses as it does the JDK's.
 var notOfTheJDK = []string{
 	"", "<clinit>", "main", "$assertionsDisabled", // any class may have these
+	"<removed>",              // what the handles of a removed field call
 	"writeReplace", "<make>", // methods of the classes of lambdas
 	"peer",                            // a field of Troupe's own classes
 	"java/lang/InvalidClassException", // only the text of a message, as HotSpot words it
@@ -127,7 +128,7 @@ func (s *scanner) scanLookUp(call *ast.CallExpr) {
 	switch name := method.Sel.Name; {
 	case name == "BootField":
 		s.requireAll(call.Args[1], reference{field: true})
-	case s.typeName(method.X) != "model.Class":
+	case s.typeName(method.X) != "model.Class" || len(call.Args) == 0:
 	case name == "Field", name == "DeclaredField":
 		s.requireAll(call.Args[0], reference{field: true, class: s.classIn(method.X)})
 	case name == "Method", name == "DeclaredMethod", name == "InheritedMethod":
@@ -184,6 +185,9 @@ func (s *scanner) scanKey(container, key ast.Expr) {
 
 // scanComparison checks a constant that the name of a member is compared with.
 func (s *scanner) scanComparison(subject, other ast.Expr) {
+	if call, ok := subject.(*ast.CallExpr); ok {
+		subject = call.Fun
+	}
 	if name, ok := subject.(*ast.SelectorExpr); ok && name.Sel.Name == "Name" {
 		switch owner := s.typeName(name.X); owner {
 		case "model.Field", "model.Method", "frontend.Method":

@@ -33,7 +33,7 @@ func calleeOf(space *model.Space, m *model.Method, receiver model.Ref, virtual b
 			c.method = selected
 		}
 	}
-	for i := 0; i < len(c.classes) && receiver != model.Null && !c.method.Class.Loader.Privileged; i++ {
+	for i := 0; i < len(c.classes) && receiver != model.Null && !c.method.Class().Loader().Privileged; i++ {
 		c.classes[i] = space.ClassOf(receiver)
 		receiver = wrappedBy(space, receiver, m)
 	}
@@ -44,11 +44,11 @@ func calleeOf(space *model.Space, m *model.Method, receiver model.Ref, virtual b
 // or a proxy's handler, or else null.
 func wrappedBy(space *model.Space, wrapper model.Ref, m *model.Method) model.Ref {
 	class := space.ClassOf(wrapper)
-	if proxy := class.Super; proxy != nil && proxy.Name == "java/lang/reflect/Proxy" {
+	if proxy := class.Super(); proxy != nil && proxy.Name() == "java/lang/reflect/Proxy" {
 		return proxy.Field("h").Get(wrapper).Ref()
 	}
-	for _, shared := range class.AllInterfaces {
-		if shared.DeclaredMethod(m.Name, m.Descriptor) == nil {
+	for shared := range class.AllInterfaces.All {
+		if shared.DeclaredMethod(m.Name(), m.Descriptor()) == nil {
 			continue
 		}
 		for held := range referencesIn(wrapper, class, nil) {
@@ -63,8 +63,8 @@ func wrappedBy(space *model.Space, wrapper model.Ref, m *model.Method) model.Ref
 // referencesIn yields the objects in the fields that class and its superclasses below base declare.
 func referencesIn(object model.Ref, class, base *model.Class) iter.Seq[model.Ref] {
 	return func(yield func(model.Ref) bool) {
-		for c := class; c != base; c = c.Super {
-			for _, f := range c.Fields {
+		for c := class; c != base; c = c.Super() {
+			for f := range c.Fields.All {
 				if f.IsStatic() || f.Kind() != layout.Ref {
 					continue
 				}
@@ -129,19 +129,19 @@ func (t *target) add(space *model.Space, m *model.Method, bound []model.Ref) {
 		return
 	}
 	receiver := model.Null
-	if i := slices.IndexFunc(bound, m.Class.IsInstance); i >= 0 && !m.IsConstructor() {
+	if i := slices.IndexFunc(bound, m.Class().IsInstance); i >= 0 && !m.IsConstructor() {
 		receiver = bound[i]
 	}
 	c := calleeOf(space, m, receiver, true)
-	if c.method.Class.Loader.Privileged {
-		if t.ofJDK == nil && !isLinkerSupport(c.method.Class) {
+	if c.method.Class().Loader().Privileged {
+		if t.ofJDK == nil && !isLinkerSupport(c.method.Class()) {
 			t.ofJDK = c.method
 		}
 	} else {
 		t.callees = append(t.callees, c)
 	}
 	for _, value := range bound {
-		if class := space.ClassOf(value); !class.Loader.Privileged && !slices.Contains(t.bound, class) {
+		if class := space.ClassOf(value); !class.Loader().Privileged && !slices.Contains(t.bound, class) {
 			t.bound = append(t.bound, class)
 		}
 	}

@@ -1,7 +1,6 @@
 package observer
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
@@ -16,14 +15,14 @@ func (t *target) name() string {
 	case len(t.callees) > 0:
 		return t.callees[0].name()
 	case t.ofJDK != nil:
-		return nameOf(t.ofJDK.Class, t.ofJDK)
+		return nameOf(t.ofJDK.Class(), t.ofJDK)
 	}
 	return "(method handle)"
 }
 
 func (c callee) name() string {
 	if c.classes[0] == nil {
-		return nameOf(c.method.Class, c.method)
+		return nameOf(c.method.Class(), c.method)
 	}
 	var names []string
 	for _, class := range c.classes {
@@ -36,30 +35,30 @@ func (c callee) name() string {
 
 // nameOf names m as it is called on an instance of class.
 func nameOf(class *model.Class, m *model.Method) string {
-	className, _, _ := strings.Cut(class.Name, "+0x")
-	name := className + "." + m.Name
-	if body := lambdaBodyOf(class); body != "" && class.DeclaredMethod(m.Name, m.Descriptor) != nil {
+	className, _, _ := strings.Cut(class.Name(), "+0x")
+	name := className + "." + m.Name()
+	if body := lambdaBodyOf(class); body != "" && class.DeclaredMethod(m.Name(), m.Descriptor()) != nil {
 		name = body
 	} else if isOverloaded(m) {
-		name += model.ExternalParameters(m.Descriptor)
+		name += model.ExternalParameters(m.Descriptor())
 	}
 	return mutf8.ToGo(model.Dotted(name))
 }
 
 // isOverloaded leaves out the bridge methods that javac adds.
 func isOverloaded(m *model.Method) bool {
-	return !m.Is(classfile.AccSynthetic) && slices.ContainsFunc(m.Class.Methods, func(other *model.Method) bool {
-		return other != m && other.Name == m.Name && !other.Is(classfile.AccSynthetic)
+	return !m.Is(classfile.AccSynthetic) && m.Class().Methods.ContainsFunc(func(other *model.Method) bool {
+		return other != m && other.Name() == m.Name() && !other.Is(classfile.AccSynthetic)
 	})
 }
 
 // lambdaBodyOf returns the method that a lambda's or a method reference's class calls, or "" if it is none or that is unclear.
 // Beside that method, such a class only calls java.lang: to box, to be constructed and to be serialized.
 func lambdaBodyOf(class *model.Class) string {
-	if !class.Hidden || !strings.Contains(class.Name, "$$Lambda") {
+	if !class.Hidden || !strings.Contains(class.Name(), "$$Lambda") {
 		return ""
 	}
-	file := class.File
+	file := class.File()
 	for i := range uint16(file.PoolSize()) {
 		if tag := file.Tag(i); tag == classfile.TagMethodref || tag == classfile.TagInterfaceMethodref {
 			holder, name, _ := file.MemberRef(i)
@@ -73,5 +72,5 @@ func lambdaBodyOf(class *model.Class) string {
 
 // isLinkerSupport reports whether a class of the JDK's is one that the linker's own adapters call.
 func isLinkerSupport(class *model.Class) bool {
-	return strings.HasPrefix(class.Name, "java/lang/invoke/") || strings.HasPrefix(class.Name, "jdk/internal/")
+	return strings.HasPrefix(class.Name(), "java/lang/invoke/") || strings.HasPrefix(class.Name(), "jdk/internal/")
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/loadtest/board"
@@ -23,8 +24,9 @@ type Observer struct {
 	epochAt int64
 	begin   sync.Once
 
-	callers sync.Map // of *caller, by *thread.Thread
-	callees sync.Map // of record numbers, by callee
+	callers  sync.Map     // of *caller, by *thread.Thread
+	callees  sync.Map     // of record numbers, by callee
+	unloaded atomic.Int64 // the count of classes when callees was last cleared
 
 	mu        sync.Mutex
 	callbacks map[string][]callback // by name
@@ -129,9 +131,13 @@ func (o *Observer) BeginUpcall(t *thread.Thread, stub int) { o.open(o.callerOf(t
 // BeginJNI starts the clock, unless the method is the JDK's. Its own libraries call many of those.
 func (o *Observer) BeginJNI(t *thread.Thread, m *model.Method, receiver model.Ref, virtual bool) {
 	c, called := o.callerOf(t), calleeOf(t.Space, m, receiver, virtual)
-	if called.method.Class.Loader.Privileged {
+	if called.method.Class().Loader().Privileged {
 		c.open = append(c.open, call{})
 		return
+	}
+	if now := t.Space.Unloaded.Load(); o.unloaded.Load() != now { // other classes may have taken their places
+		o.callees.Clear()
+		o.unloaded.Store(now)
 	}
 	if number, known := o.callees.Load(called); known {
 		o.open(c, number.(int))
@@ -192,7 +198,7 @@ func (o *Observer) Halting(t *thread.Thread) {
 		return
 	}
 	for f := range t.Frames() {
-		if m := f.Body.Method; m.Name == "handleUncaughtException" && m.Class.Name == "jdk/internal/foreign/abi/SharedUtils" {
+		if m := f.Body.Method(); m.Name() == "handleUncaughtException" && m.Class().Name() == "jdk/internal/foreign/abi/SharedUtils" {
 			o.End(t, true)
 			return
 		}

@@ -119,3 +119,9 @@ func field(file, name string) string {
 	value, _, _ := strings.Cut(rest, "\n")
 	return strings.Trim(value, "\t :")
 }
+
+// BootID changes each time that the machine starts. It is empty if the system does not say.
+func BootID() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return string(id)
+}

@@ -26,6 +26,19 @@ func Slice[T any](a Addr, n int) []T {
 // Of is the inverse of At. The value must lie outside Go's heap and stacks.
 func Of[T any](p *T) Addr { return Addr(unsafe.Pointer(p)) }
 
+// View views bytes, which are aligned for a T, as that many values as fit. A T must hold no Go pointers.
+func View[T any](bytes []byte) []T {
+	if len(bytes) < SizeOf[T]() {
+		return nil
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(&bytes[0])), len(bytes)/SizeOf[T]())
+}
+
+// BytesOf is the inverse of View.
+func BytesOf[T any](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*SizeOf[T]())
+}
+
 // SizeOf is the bytes that a T takes.
 func SizeOf[T any]() int {
 	var unread *T // a large variable of T itself would be allocated and cleared
@@ -55,6 +68,9 @@ func (a Addr) Atomic64() *atomic.Uint64 { return (*atomic.Uint64)(unsafe.Add(nil
 
 // Bytes views n bytes at a.
 func (a Addr) Bytes(n int) []byte { return Slice[byte](a, n) }
+
+// Text views n bytes at a, which must not change while the string is used.
+func (a Addr) Text(n int) string { return unsafe.String(a.U8(), n) }
 
 // CString copies the NUL-terminated string at a. Address 0 gives "".
 func (a Addr) CString() string {

@@ -103,22 +103,21 @@ func (r Region) Touch() {
 // Discard gives r's pages back to the system. They read as zeros afterwards.
 func (r Region) Discard() error { return unix.Madvise(r.Start.Bytes(r.Size), unix.MADV_DONTNEED) }
 
+// Populate maps r's pages as a write to each would. It has no effect before Linux 5.14.
+func (r Region) Populate() {
+	_, _, _ = unix.RawSyscall(unix.SYS_MADVISE, uintptr(r.Start), uintptr(r.Size), unix.MADV_POPULATE_WRITE)
+}
+
+// Replace puts new pages of zeros in the place of r's, whatever those are.
+func (r Region) Replace() error {
+	_, err := mmap(r.Start, r.Size, readWrite, anonymous|unix.MAP_FIXED)
+	return err
+}
+
 // Unmap frees r.
 func (r Region) Unmap() error {
 	if _, _, errno := unix.Syscall(unix.SYS_MUNMAP, uintptr(r.Start), uintptr(r.Size), 0); errno != 0 {
 		return errno
 	}
 	return nil
-}
-
-// Populate faults in, on another processor, memory that is about to be filled. The page faults would cost as much as the
-// filling. It has no effect on a block that does not start a page, or before Linux 5.14.
-func Populate(blocks ...[]byte) {
-	go func() {
-		for _, block := range blocks {
-			if len(block) > PageSize {
-				_ = unix.Madvise(block, unix.MADV_POPULATE_WRITE)
-			}
-		}
-	}()
 }

@@ -1,7 +1,11 @@
 package mem
 
 import (
+	"errors"
 	"fmt"
+	"io"
+	"os"
+	"runtime"
 
 	"golang.org/x/sys/unix"
 )
@@ -41,6 +45,38 @@ func (r *Reservation) CommitTo(end Addr, step int) error {
 		return nil
 	}
 	return r.commit(AlignUp(int(end-r.Start), step)) // near a limit, what is needed may still be had
+}
+
+// FilePart is some bytes of a file, which start a page of it.
+type FilePart struct {
+	File   *os.File
+	Offset int64
+	Size   int
+}
+
+// Cut returns the first size bytes of p, and the rest from the next page on.
+func (p FilePart) Cut(size int) (first, rest FilePart) {
+	whole := AlignUp(size, PageSize)
+	return FilePart{p.File, p.Offset, size}, FilePart{p.File, p.Offset + int64(whole), p.Size - whole}
+}
+
+// Reader reads the bytes.
+func (p FilePart) Reader() *io.SectionReader {
+	return io.NewSectionReader(p.File, p.Offset, int64(p.Size))
+}
+
+// MapFile puts a private copy of a part of a file at an address in r, and commits all before it.
+// Processes share its pages until they write them. Discard brings back the file's bytes, and Replace zeros.
+func (r *Reservation) MapFile(at Addr, part FilePart) error {
+	if err := r.CommitTo(at+Addr(part.Size), PageSize); err != nil {
+		return err
+	}
+	defer runtime.KeepAlive(part.File)
+	if _, errno := MapForC(at, uintptr(part.Size), readWrite, unix.MAP_PRIVATE|unix.MAP_FIXED|unix.MAP_NORESERVE, part.File.Fd(), uintptr(part.Offset)); errno != 0 {
+		// A mapping that fails may have taken the old one away.
+		return errors.Join(fmt.Errorf("map %s: %w", part.File.Name(), errno), Region{at, part.Size}.Replace())
+	}
+	return nil
 }
 
 func (r *Reservation) commit(size int) error {

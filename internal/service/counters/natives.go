@@ -16,8 +16,8 @@ import (
 
 // Find returns the implementation of m, or nil if it is not one of this package's natives.
 func (p *Publisher) Find(m *model.Method) thread.Native {
-	if m.Class.Loader.IsBoot() && m.Class.Name == "jdk/internal/perf/Perf" {
-		return p.perfNatives()[m.Name]
+	if m.Class().Loader().IsBoot() && m.Class().Name() == "jdk/internal/perf/Perf" {
+		return p.perfNatives()[m.Name()]
 	}
 	return nil
 }

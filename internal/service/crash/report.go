@@ -125,7 +125,7 @@ func (r *Reporter) javaFrames(context *layout.Context, add func(string, ...any))
 	frames, outcome := javastack.NewWalker(r.config.Threads.Space).Walk(
 		&javastack.Interruption{Registers: &r.watch.facts.registers, Context: context, Stack: stack, At: stack.Start})
 	for _, f := range frames[:min(len(frames), mostFrames)] {
-		m, place := f.Body.Method, f.Body.SourceFile()
+		m, place := f.Body.Method(), f.Body.SourceFile()
 		if line := f.Line(); m.IsNative() {
 			place = "Native Method"
 		} else if place == "" {
@@ -133,7 +133,7 @@ func (r *Reporter) javaFrames(context *layout.Context, add func(string, ...any))
 		} else if line > 0 {
 			place += fmt.Sprint(":", line)
 		}
-		switch name := mutf8.ToGo(fmt.Sprintf("%s.%s(%s)", m.Class, m.Name, place)); {
+		switch name := mutf8.ToGo(fmt.Sprintf("%s.%s(%s)", m.Class(), m.Name(), place)); {
 		case f.Tier == javastack.Interpreted:
 			add("j  %18s  %s", "", name)
 		case f.Inlined:

@@ -79,7 +79,7 @@ func (d *Dumper) Close() {
 
 // Find returns the implementation of m, or nil if it is not one of this package's natives.
 func (d *Dumper) Find(m *model.Method) thread.Native {
-	if m.Class.Loader.IsBoot() && m.Class.Name == "com/sun/management/internal/HotSpotDiagnostic" {
+	if m.Class().Loader().IsBoot() && m.Class().Name() == "com/sun/management/internal/HotSpotDiagnostic" {
 		return d.dumpHeapForBean
 	}
 	return nil

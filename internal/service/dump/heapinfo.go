@@ -25,7 +25,7 @@ func (d *Dumper) HeapSummary() string {
 // moduleOf returns "name@version", or "" for an unnamed module.
 func moduleOf(c *model.Class) string {
 	if c = c.Innermost(); c.Primitive != 0 {
-		c = c.Loader.Find("java/lang/Object")
+		c = c.Loader().Find("java/lang/Object")
 	}
 	m := c.Module()
 	return strings.TrimSuffix(m.Name+"@"+m.Version, "@")

@@ -239,7 +239,7 @@ func (c *core) threads(survey *management.Survey) {
 func (c *core) stack(title string, s *management.Stack) {
 	c.line("3XMTHREADINFO3", "    %s", title)
 	for _, f := range s.Frames {
-		c.line("4XESTACKTRACE", "        at %s.%s(%s)", f.Body.Method.Class.Name, f.Body.Method.Name, sourceOf(f))
+		c.line("4XESTACKTRACE", "        at %s.%s(%s)", f.Body.Method().Class().Name(), f.Body.Method().Name(), sourceOf(f))
 		for _, lock := range f.Locks {
 			c.line("5XESTACKTRACE", "           (entered lock: %s)", coreLock(lock))
 		}

@@ -14,11 +14,11 @@ func ClassName(c *model.Class) string { return mutf8.ToGo(c.String()) }
 // DefinedClasses returns the classes in order of name, without arrays and primitives. It needs the world stopped.
 func (d *Dumper) DefinedClasses() (classes []*model.Class) {
 	for c := range d.Space.Classes.All() {
-		if c.File != nil && c.Metadata != nil && c.Mirror() != model.Null {
+		if c.File() != nil && c.Mirror() != model.Null {
 			classes = append(classes, c)
 		}
 	}
-	slices.SortStableFunc(classes, func(a, b *model.Class) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortStableFunc(classes, func(a, b *model.Class) int { return cmp.Compare(a.Name(), b.Name()) })
 	return classes
 }
 
@@ -45,7 +45,7 @@ func (d *Dumper) Loaders() []*Loader {
 		}
 	}
 	for _, c := range d.DefinedClasses() {
-		summary := byObject[c.Loader.Object.Get()]
+		summary := byObject[c.Loader().Object.Get()]
 		summary.Classes = append(summary.Classes, c)
 	}
 	return all

@@ -114,8 +114,8 @@ func (d *threadDump) stacks(t *management.Thread) {
 
 func (d *threadDump) stack(s *management.Stack, initializing string) {
 	for i, f := range s.Frames {
-		m := f.Body.Method
-		d.printf("\tat %s.%s(%s)\n", m.Class, m.Name, strings.TrimPrefix(moduleOf(m.Class)+"/"+sourceOf(f), "/"))
+		m := f.Body.Method()
+		d.printf("\tat %s.%s(%s)\n", m.Class(), m.Name(), strings.TrimPrefix(moduleOf(m.Class())+"/"+sourceOf(f), "/"))
 		if i == 0 && s.Awaited != nil {
 			d.printf("\t- %s %s\n", describeWait(s), describeLock(*s.Awaited))
 		} else if i == 0 && initializing != "" {

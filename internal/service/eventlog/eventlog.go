@@ -82,7 +82,7 @@ func (r *Recorder) logSettings() {
 }
 
 func (r *Recorder) classLoaded(d classloader.DefinedClass) {
-	r.loaded.add(namedEvent{"Loaded class", d.Class.Name})
+	r.loaded.add(namedEvent{"Loaded class", d.Class.Name()})
 	if r.log.On(logging.ClassLoad, logging.Info) {
 		r.log.Printf(logging.ClassLoad, logging.Info, "%s source: %s", mutf8.ToGo(d.Class.String()), mutf8.ToGo(d.Source))
 	}
@@ -90,10 +90,10 @@ func (r *Recorder) classLoaded(d classloader.DefinedClass) {
 
 func (r *Recorder) classesUnloaded(dead model.Unloading) {
 	for _, c := range dead.Classes {
-		if c.File == nil {
+		if c.File() == nil {
 			continue
 		}
-		r.unloaded.add(namedEvent{"Unloading class", c.Name})
+		r.unloaded.add(namedEvent{"Unloading class", c.Name()})
 		if r.log.On(logging.ClassUnload, logging.Info) {
 			r.log.Printf(logging.ClassUnload, logging.Info, "unloading class %s", mutf8.ToGo(c.String()))
 		}
@@ -101,7 +101,7 @@ func (r *Recorder) classesUnloaded(dead model.Unloading) {
 }
 
 func (r *Recorder) classRedefined(change redefine.Replacement) {
-	r.redefined.add(namedEvent{"Redefined class", change.Class.Name})
+	r.redefined.add(namedEvent{"Redefined class", change.Class.Name()})
 	if r.log.On(logging.Redefinition, logging.Info) {
 		r.log.Printf(logging.Redefinition, logging.Info, "redefined name=%s", mutf8.ToGo(change.Class.String()))
 	}

@@ -24,8 +24,8 @@ type codeEvent struct {
 }
 
 func describeCode(code *model.Compiled, discardedFor string) codeEvent {
-	m := code.Body.Method
-	return codeEvent{code.Tier(), m.Class.Name, m.Name, m.Descriptor, code.Code, discardedFor}
+	m := code.Body.Method()
+	return codeEvent{code.Tier(), m.Class().Name(), m.Name(), m.Descriptor(), code.Code, discardedFor}
 }
 
 func (e codeEvent) String() string {

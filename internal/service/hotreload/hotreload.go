@@ -121,7 +121,7 @@ func (r *Reloader) replace(t *thread.Thread, files map[classFile]bool) error {
 			return fmt.Errorf("%s: %w", model.Dotted(name), plain(err))
 		}
 		for loader := range t.Space.Loaders.All() {
-			if c := loader.Find(name); c != nil && c.Loader == loader && r.isFrom(c, file.root) && !bytes.Equal(c.File.Bytes(), content) {
+			if c := loader.Find(name); c != nil && c.Loader() == loader && r.isFrom(c, file.root) && !bytes.Equal(c.File().Bytes(), content) {
 				t.Hold(c.Mirror())
 				changes, names = append(changes, redefine.Change{Class: c, Bytes: content}), append(names, mutf8.ToGo(c.String()))
 			}
@@ -148,7 +148,7 @@ func plain(err error) error {
 }
 
 func (r *Reloader) isFrom(c *model.Class, root string) bool {
-	source, err := url.Parse(mutf8.ToGo(c.Source))
+	source, err := url.Parse(mutf8.ToGo(c.Source()))
 	return err == nil && source.Scheme == "file" && slices.Contains(r.realPaths[root], filepath.Clean(source.Path))
 }
 

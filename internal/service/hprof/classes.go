@@ -36,12 +36,12 @@ type static struct {
 func (d *dump) declareClasses() {
 	represented := map[*model.LoaderData]bool{}
 	for c := range d.Space.Classes.All() {
-		if c.Primitive != 0 || c.Metadata == nil || c.Mirror() == model.Null { // the last are being defined
+		if c.Primitive != 0 || c.Mirror() == model.Null { // the last are being defined
 			continue
 		}
 		described := d.declare(c)
-		if !c.IsArray() && !represented[c.LoaderData] {
-			represented[c.LoaderData], described.resolved = true, slices.Collect(c.LoaderData.Constants)
+		if !c.IsArray() && !represented[c.LoaderData()] {
+			represented[c.LoaderData()], described.resolved = true, slices.Collect(c.LoaderData().Constants)
 		}
 		if described.resolved != nil {
 			described.statics = append(described.statics, static{d.text("<resolved_references>"), layout.Ref, described.resolvedID().Value()})
@@ -50,7 +50,7 @@ func (d *dump) declareClasses() {
 }
 
 // resolvedID is an address at which no object lies.
-func (c *class) resolvedID() model.Ref { return model.Ref(mem.Of(c.Metadata)) }
+func (c *class) resolvedID() model.Ref { return model.Ref(mem.Of(&c.Metadata)) }
 
 // declare writes the record that names c, after that of its superclass.
 func (d *dump) declare(c *model.Class) *class {
@@ -58,15 +58,15 @@ func (d *dump) declare(c *model.Class) *class {
 		return known
 	}
 	described := &class{Class: c}
-	if c.Super != nil {
-		described.super = d.declare(c.Super)
+	if c.Super() != nil {
+		described.super = d.declare(c.Super())
 		described.size = described.super.size
 	}
 	d.describeFields(described)
 	d.classes, d.byID[c.Metadata.ID] = append(d.classes, described), described
 	described.serial = len(d.classes)
 
-	name := d.text(c.Name)
+	name := d.text(c.Name())
 	d.record(tagLoadClass, 4+idSize+4+idSize)
 	d.u4(described.serial)
 	d.ref(c.Mirror())
@@ -76,23 +76,23 @@ func (d *dump) declare(c *model.Class) *class {
 }
 
 func (d *dump) describeFields(c *class) {
-	for _, f := range c.Fields {
+	for f := range c.Fields.All {
 		if f.IsStatic() {
-			c.statics = append(c.statics, static{d.text(f.Name), f.Kind(), f.Get(model.Null)})
+			c.statics = append(c.statics, static{d.text(f.Name()), f.Kind(), f.Get(model.Null)})
 		} else {
-			c.fields = append(c.fields, field{d.text(f.Name), f.Kind(), f.Offset})
+			c.fields = append(c.fields, field{d.text(f.Name()), f.Kind(), f.Offset})
 		}
 	}
-	if c.Name == "jdk/internal/vm/StackChunk" && c.Loader.IsBoot() {
+	if c.Name() == "jdk/internal/vm/StackChunk" && c.Loader().IsBoot() {
 		c.fields = append(c.fields, field{d.text("<frames>"), layout.Ref, layout.ChunkWords}, field{d.text("<references>"), layout.Ref, layout.ChunkRefs})
 	}
 	for _, f := range c.fields {
 		c.size += sizeOf(f.kind)
 	}
 	// The format has no place for a Class object's own fields, through which class values and reflection's caches are kept.
-	for _, f := range d.Space.Known.Class.Fields {
+	for f := range d.Space.Known.Class.Fields.All {
 		if !f.IsStatic() && f.Kind() == layout.Ref && f.Get(c.Mirror()).Ref() != model.Null {
-			c.statics = append(c.statics, static{d.text("<" + f.Name + ">"), layout.Ref, f.Get(c.Mirror())})
+			c.statics = append(c.statics, static{d.text("<" + f.Name() + ">"), layout.Ref, f.Get(c.Mirror())})
 		}
 	}
 }
@@ -106,7 +106,7 @@ func (d *dump) dumpClass(c *class) {
 	d.ref(c.Mirror())
 	d.u4(noTrace)
 	for _, object := range [...]model.Ref{
-		super, c.Loader.Object.Get(), d.Get(c.Mirror(), "signers").Ref(), d.Get(c.Mirror(), "protectionDomain").Ref(), model.Null, model.Null,
+		super, c.Loader().Object.Get(), d.Get(c.Mirror(), "signers").Ref(), d.Get(c.Mirror(), "protectionDomain").Ref(), model.Null, model.Null,
 	} {
 		d.ref(object)
 	}

@@ -50,7 +50,7 @@ func Write(vm *vm.VM, t *thread.Thread, to io.Writer) error {
 func (d *dump) dumpObject(object model.Ref) {
 	switch c := d.byID[object.ClassMetadata().ID]; {
 	case c.IsArray():
-		kind := c.Element.Kind()
+		kind := c.Element().Kind()
 		d.dumpArray(object, c.Class, int(object.Len()), func(i int) model.Value { return model.Load(object.ElementAt(int32(i), kind.Shift()), kind) })
 	case c.Class != d.Space.Known.Class || d.Space.Mirrored(object).Primitive != 0: // other mirrors are their classes
 		d.entry(instanceDump)
@@ -68,7 +68,7 @@ func (d *dump) dumpObject(object model.Ref) {
 
 // dumpArray truncates an array that is too large for a record, as HotSpot does.
 func (d *dump) dumpArray(id model.Ref, c *model.Class, length int, element func(i int) model.Value) {
-	kind, tag, head := c.Element.Kind(), uint8(primitiveArray), 1+idSize+4+4+1
+	kind, tag, head := c.Element().Kind(), uint8(primitiveArray), 1+idSize+4+4+1
 	if kind == layout.Ref {
 		tag, head = objectArray, 1+idSize+4+4+idSize
 	}

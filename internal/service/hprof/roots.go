@@ -98,12 +98,12 @@ func (d *dump) frame(id uint64, f thread.Frame) {
 	if file == "" {
 		file = "Unknown Source"
 	}
-	ids := [...]uint64{id, d.text(m.Name), d.text(m.Descriptor), d.text(file)}
+	ids := [...]uint64{id, d.text(m.Name()), d.text(m.Descriptor()), d.text(file)}
 	d.record(tagFrame, len(ids)*idSize+4+4)
 	for _, id := range ids {
 		d.u8(id)
 	}
-	d.u4(d.byID[m.Class.Metadata.ID].serial)
+	d.u4(d.byID[m.Class().Metadata.ID].serial)
 	d.u4(line)
 }
 

@@ -79,7 +79,7 @@ func (w *Walker) addCompiled(code *model.Compiled, pc, sp mem.Addr) (fp mem.Addr
 	}
 	for number != 0 {
 		inlined := pcMap.Bodies[number-1]
-		body := w.view.Space.Bodies.Get(inlined.Body)
+		body := w.view.Space.BodyAt(inlined.Body)
 		if index >= body.Len() || inlined.Caller >= number {
 			panic("the body has been replaced")
 		}
@@ -148,7 +148,7 @@ func (w *Walker) leavingCode() bool {
 		code := w.view.Space.Code.Find(mem.Addr(c.Value))
 		return w.stoppedAt(c.FP+uint64(framemap.SaveArea+code.Frames.FrameSize), c.Value)
 	case layout.ExitInterpret, layout.ExitStale, layout.ExitHot:
-		return w.from(thread.FrameAt(w.view.Space.Bodies.Get(uint32(c.Value>>32)), fp, int32(c.Value)), 0)
+		return w.from(thread.FrameAt(w.view.Space.BodyAt(uint32(c.Value>>32)), fp, int32(c.Value)), 0)
 	}
 	return false
 }

@@ -18,7 +18,7 @@ func (s *session) printLoaderStats(arguments) error {
 		for _, l := range loaders {
 			bytes := 0
 			for _, c := range l.Classes {
-				bytes += c.File.Size()
+				bytes += c.File().Size()
 			}
 			s.printf("0x%016x  0x%016x  %8d  %10d  %s\n", l.Object, l.Parent, len(l.Classes), bytes, l.Class)
 			classes, total = classes+len(l.Classes), total+bytes
@@ -35,7 +35,7 @@ func (s *session) printClasses(a arguments) error {
 	s.t.StopTheWorld(func() {
 		s.printf("%-18s  %9s  %-20s  %s\n", "KlassAddr", "FileBytes", "State", "ClassName")
 		for _, c := range s.Dumps.DefinedClasses() {
-			s.printf("0x%016x  %9d  %-20s  %s\n", s.Space.At(c.Offset()), c.File.Size(), states[c.State()], dump.ClassName(c))
+			s.printf("0x%016x  %9d  %-20s  %s\n", s.Space.At(c.Offset()), c.File().Size(), states[c.State()], dump.ClassName(c))
 			if a.on("-verbose") {
 				s.printMembers(c)
 			}
@@ -45,17 +45,17 @@ func (s *session) printClasses(a arguments) error {
 }
 
 func (s *session) printMembers(c *model.Class) {
-	if c.Super != nil {
-		s.printf(" - super: %s\n", dump.ClassName(c.Super))
+	if c.Super() != nil {
+		s.printf(" - super: %s\n", dump.ClassName(c.Super()))
 	}
-	for _, i := range c.Interfaces {
+	for i := range c.Interfaces.All {
 		s.printf(" - interface: %s\n", dump.ClassName(i))
 	}
-	for _, f := range c.Fields {
-		s.printf(" - field: %s @%d\n", mutf8.ToGo(f.Name+" "+f.Descriptor), f.Offset)
+	for f := range c.Fields.All {
+		s.printf(" - field: %s @%d\n", mutf8.ToGo(f.Name()+" "+f.Descriptor()), f.Offset)
 	}
-	for _, m := range c.Methods {
-		s.printf(" - method: %s\n", mutf8.ToGo(m.Name+m.Descriptor))
+	for m := range c.Methods.All {
+		s.printf(" - method: %s\n", mutf8.ToGo(m.Name()+m.Descriptor()))
 	}
 }
 
@@ -91,15 +91,15 @@ func (s *session) printHierarchy(a arguments) error {
 	s.t.StopTheWorld(func() {
 		subclasses, shown := map[*model.Class][]*model.Class{}, map[*model.Class]bool{}
 		withLoader := func(c *model.Class) string {
-			if c.Loader.IsBoot() {
+			if c.Loader().IsBoot() {
 				return dump.ClassName(c) + "/null"
 			}
-			return fmt.Sprintf("%s/0x%016x", dump.ClassName(c), c.Loader.Object.Get())
+			return fmt.Sprintf("%s/0x%016x", dump.ClassName(c), c.Loader().Object.Get())
 		}
 		isWanted := func(c *model.Class) bool { return a["classname"] == "" || dump.ClassName(c) == a["classname"] }
 		for _, c := range s.Dumps.DefinedClasses() {
-			subclasses[c.Super] = append(subclasses[c.Super], c)
-			for super := c; super != nil && isWanted(c); super = super.Super {
+			subclasses[c.Super()] = append(subclasses[c.Super()], c)
+			for super := c; super != nil && isWanted(c); super = super.Super() {
 				shown[super] = true
 			}
 		}
@@ -118,8 +118,8 @@ func (s *session) printHierarchy(a arguments) error {
 					s.printf(" (intf)")
 				}
 				s.printf("\n")
-				for i := 0; i < len(c.AllInterfaces) && a.on("-i"); i++ {
-					s.printf("%simplements %s\n", bars, withLoader(c.AllInterfaces[i]))
+				for i := 0; i < c.AllInterfaces.Len() && a.on("-i"); i++ {
+					s.printf("%simplements %s\n", bars, withLoader(c.AllInterfaces.At(i)))
 				}
 				show(c, depth+1, all || a.on("-s") && isWanted(c))
 			}

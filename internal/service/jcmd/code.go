@@ -29,8 +29,8 @@ func (srv *Server) CodeCacheSummary() string {
 
 func (s *session) printCodeList(arguments) error {
 	for _, code := range s.Space.Code.All() {
-		if m := code.Body.Method; !code.Invalid.Load() {
-			s.printf("%-9s %s [0x%016x - 0x%016x]\n", code.Tier(), mutf8.ToGo(m.Class.String()+"."+m.Name+m.Descriptor), code.Code.Start, code.Code.End())
+		if m := code.Body.Method(); !code.Invalid.Load() {
+			s.printf("%-9s %s [0x%016x - 0x%016x]\n", code.Tier(), mutf8.ToGo(m.Class().String()+"."+m.Name()+m.Descriptor()), code.Code.Start, code.Code.End())
 		}
 	}
 	return nil
@@ -45,7 +45,7 @@ func (s *session) writePerfMap(a arguments) (err error) {
 	}
 	var lines strings.Builder
 	for _, code := range s.Space.Code.All() {
-		name := strings.ReplaceAll(mutf8.ToGo(code.Body.Method.External()), "\n", `\n`)
+		name := strings.ReplaceAll(mutf8.ToGo(code.Body.Method().External()), "\n", `\n`)
 		fmt.Fprintf(&lines, "0x%016x 0x%016x %s [%s]\n", code.Code.Start, code.Code.Size, name, code.Tier())
 	}
 	s.t.Blocking(func() { err = replaceFile(options.ExpandPID(cmp.Or(a["filename"], defaultPerfMap)), lines.String()) })

@@ -60,8 +60,8 @@ func (srv *Server) StartManagementAgent(t *thread.Thread) error {
 
 // Find returns the implementation of m, or nil if it is not one of this package's natives.
 func (srv *Server) Find(m *model.Method) thread.Native {
-	if m.Class.Loader.IsBoot() && m.Class.Name == "com/sun/management/internal/DiagnosticCommandImpl" {
-		return srv.commandNatives()[m.Name]
+	if m.Class().Loader().IsBoot() && m.Class().Name() == "com/sun/management/internal/DiagnosticCommandImpl" {
+		return srv.commandNatives()[m.Name()]
 	}
 	return nil
 }

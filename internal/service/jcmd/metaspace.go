@@ -28,10 +28,10 @@ func (u metadataUsage) text(scale bytesize.Scale) string {
 func usageOf(l *dump.Loader) (u metadataUsage) {
 	counted := map[*model.LoaderData]bool{}
 	for _, c := range l.Classes {
-		u.add(metadataUsage{classes: 1, files: int64(c.File.Size())})
-		if !counted[c.LoaderData] {
-			counted[c.LoaderData] = true
-			capacity, free := c.LoaderData.Arena.Usage()
+		u.add(metadataUsage{classes: 1, files: int64(c.File().Size())})
+		if !counted[c.LoaderData()] {
+			counted[c.LoaderData()] = true
+			capacity, free := c.LoaderData().Arena.Usage()
 			u.add(metadataUsage{capacity: capacity, free: free})
 		}
 	}
@@ -49,7 +49,7 @@ func (s *session) printMetaspace(a arguments) error {
 	if !a.on("basic") {
 		s.t.StopTheWorld(func() { s.printLoaderUsage(a, scale) })
 	}
-	used, committed, reserved := s.Space.MetadataUsed(), s.Space.MetadataCommitted(), int64(s.Space.MetadataRegion().Size)
+	used, committed, reserved := s.Space.MetadataUsed()+s.Space.MetadataMapped(), s.Space.MetadataCommitted(), int64(s.Space.MetadataRegion().Size)
 	s.printf("Metaspace        used %dK, committed %dK, reserved %dK\n\n", used>>10, committed>>10, reserved>>10)
 	s.printf("Usage:\n  %s used.\n\nVirtual space:\n  %s reserved, %s committed.\n\nChunk freelists:\n  %s\n\nMaxMetaspaceSize: %s\n",
 		scale.Format(used), scale.Format(reserved), scale.Format(committed), scale.Format(committed-used), scale.Format(s.Space.MetadataLimit()))

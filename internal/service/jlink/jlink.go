@@ -15,7 +15,6 @@ import (
 	"net/url"
 
 	"github.com/troupe-vm/troupe/classloader"
-	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/jdk"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
@@ -39,7 +38,7 @@ func New(vm *vm.VM) Service {
 	s := Service{vm}
 	vm.Classes.Defined.Listen(func(e classloader.DefinedClass) {
 		if m := replacedIn(e.Class); m != nil && s.jdkBeneath() != "" {
-			m.Flags |= classfile.AccNative
+			m.MakeNative()
 		}
 	})
 	return s
@@ -47,10 +46,10 @@ func New(vm *vm.VM) Service {
 
 func replacedIn(c *model.Class) *model.Method {
 	switch {
-	case c.Source != "jrt:/jdk.jlink":
-	case c.Name == archive:
+	case c.Source() != "jrt:/jdk.jlink":
+	case c.Name() == archive:
 		return c.Method("<clinit>", "()V")
-	case c.Name == pluginStack:
+	case c.Name() == pluginStack:
 		return c.Method(getImage, getImageDescriptor)
 	}
 	return nil
@@ -61,9 +60,9 @@ func (s Service) jdkBeneath() string { return jdk.Beneath(s.vm.Options.JavaHome)
 // Find implements nativebridge.Provider.
 func (s Service) Find(m *model.Method) thread.Native {
 	switch {
-	case m != replacedIn(m.Class):
+	case m != replacedIn(m.Class()):
 		return nil
-	case m.Class.Name == archive:
+	case m.Class().Name() == archive:
 		return s.readFromJDK
 	}
 	return s.swapVM
@@ -72,7 +71,7 @@ func (s Service) Find(m *model.Method) thread.Native {
 // Paths cross between Go and Java as URIs, which keep their bytes whatever the locale.
 
 func (s Service) readFromJDK(t *thread.Thread, _ thread.Args) (model.Value, error) {
-	class, b := t.Top().Method().Class, s.vm.Build(t)
+	class, b := t.Top().Method().Class(), s.vm.Build(t)
 	uri := b.New("java/net/URI", "(Ljava/lang/String;)V", b.String((&url.URL{Scheme: "file", Path: s.jdkBeneath()}).String()))
 	if _, err := b.Result(uri); err != nil {
 		return 0, err

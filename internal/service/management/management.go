@@ -80,20 +80,20 @@ func (b *Beans) Started() time.Time { return b.started }
 
 // Find returns the implementation of m, or nil if it is not a native of the beans.
 func (b *Beans) Find(m *model.Method) thread.Native {
-	if m.Class.Name == threadSnapshot && m.Class.Loader.IsBoot() {
+	if m.Class().Name() == threadSnapshot && m.Class().Loader().IsBoot() {
 		return b.takeThreadSnapshot
 	}
-	class, ok := strings.CutPrefix(m.Class.Name, "sun/management/")
+	class, ok := strings.CutPrefix(m.Class().Name(), "sun/management/")
 	if !ok {
-		class, ok = strings.CutPrefix(m.Class.Name, "com/sun/management/internal/")
+		class, ok = strings.CutPrefix(m.Class().Name(), "com/sun/management/internal/")
 	}
-	if !ok || !m.Class.Loader.IsBoot() || class == "OperatingSystemImpl" {
+	if !ok || !m.Class().Loader().IsBoot() || class == "OperatingSystemImpl" {
 		return nil
 	}
-	if native := b.methodsOf(class)[m.Name]; native != nil {
+	if native := b.methodsOf(class)[m.Name()]; native != nil {
 		return native
 	}
-	return func(*thread.Thread, args) (value, error) { return 0, unsupported(class + "." + m.Name) }
+	return func(*thread.Thread, args) (value, error) { return 0, unsupported(class + "." + m.Name()) }
 }
 
 func (b *Beans) methodsOf(class string) methods {

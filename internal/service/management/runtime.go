@@ -61,7 +61,7 @@ func declareSupport(t *thread.Thread, _ args) (value, error) {
 		"currentThreadCpuTimeSupport", "otherThreadCpuTimeSupport", "threadAllocatedMemorySupport", "threadContentionMonitoringSupport",
 		"objectMonitorUsageSupport", "synchronizerUsageSupport", "compTimeMonitoringSupport", "gcNotificationSupport", "remoteDiagnosticCommandsSupport",
 	} {
-		t.Top().Method().Class.Field(feature).Set(model.Null, model.Bool(true))
+		t.Top().Method().Class().Field(feature).Set(model.Null, model.Bool(true))
 	}
 	return 0, nil
 }

@@ -24,10 +24,13 @@ type snapshot struct {
 }
 
 type frame struct {
-	body  *model.Body
-	bci   int32
-	locks []model.Handle // innermost first
+	method  *model.Method
+	version uint16 // of its body, which a redefinition may free once the world goes on
+	bci     int32
+	locks   []model.Handle // innermost first
 }
+
+func (f *frame) body() *model.Body { return f.method.BodyOf(f.version) }
 
 func (s *snapshot) isParked() bool {
 	return s.status == thread.Parked || s.status == thread.TimedParked
@@ -140,13 +143,13 @@ func (o *snapshotter) describe(object model.Ref, status thread.Status, carrier *
 		if m.Linker != 0 || f.Body.Failure() != nil || m.SwitchesStacks() || o.unhidden && m.Has(model.Hidden) {
 			continue
 		}
-		if len(s.frames) == 0 && m.Class == o.Space.Known.Object && m.Name == "wait0" {
+		if len(s.frames) == 0 && m.Class() == o.Space.Known.Object && m.Name() == "wait0" {
 			s.inWait = true
 		}
-		if m.Class.LoaderData.Unloadable() {
-			o.hold(m.Class.Mirror())
+		if m.Class().LoaderData().Unloadable() {
+			o.hold(m.Class().Mirror())
 		}
-		s.frames = append(s.frames, frame{f.Body, f.BCI(), o.locksOf(f, s)})
+		s.frames = append(s.frames, frame{m, f.Body.Version, f.BCI(), o.locksOf(f, s)})
 	}
 	return s
 }

@@ -90,13 +90,13 @@ func (b *Beans) Survey(t *thread.Thread, synchronizers bool) *Survey {
 
 func (b *Beans) findInitializerWaits(described map[*thread.Thread]*Thread) {
 	for c := range b.Space.Classes.All() {
-		if c.State() == model.Initializing && c.Init.TryLock() {
-			for _, waiter := range c.Init.Waiters {
+		if c.State() == model.Initializing && c.Init().TryLock() {
+			for _, waiter := range c.Init().Waiters {
 				if t, _ := waiter.(*thread.Thread); described[t] != nil {
 					described[t].Initializing = c.String()
 				}
 			}
-			c.Init.Unlock()
+			c.Init().Unlock()
 		}
 	}
 }
@@ -118,7 +118,7 @@ func (o *snapshotter) stackOf(s *snapshot) Stack {
 		ID: o.idOfThread(s.object.Get()), Name: o.nameOfThread(s.object.Get()), Status: s.status, InWait: s.inWait, Unframed: o.describeLocks(s.unframed),
 	}
 	for _, f := range s.frames {
-		stack.Frames = append(stack.Frames, Frame{f.body, f.bci, o.describeLocks(f.locks)})
+		stack.Frames = append(stack.Frames, Frame{f.body(), f.bci, o.describeLocks(f.locks)})
 	}
 	if s.lock != 0 {
 		stack.Awaited = new(o.describeLock(s.lock.Get()))

@@ -81,7 +81,7 @@ func (b *Beans) newThreadInfo(t *thread.Thread, build *vm.Builder, i *info) mode
 
 func newStackTrace(build *vm.Builder, frames []frame) model.Handle {
 	const class = "java/lang/StackTraceElement"
-	return build.Array(class, len(frames), func(i int) model.Handle { return build.StackTraceElement(frames[i].body, frames[i].bci) })
+	return build.Array(class, len(frames), func(i int) model.Handle { return build.StackTraceElement(frames[i].body(), frames[i].bci) })
 }
 
 func (b *Beans) dumpThreadInfo(t *thread.Thread, a args) (value, error) {

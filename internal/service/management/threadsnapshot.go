@@ -25,7 +25,7 @@ func (b *Beans) takeThreadSnapshot(t *thread.Thread, a args) (_ value, err error
 	t.StopTheWorld(func() {
 		o, object := b.newSnapshotter(t, scope{depth: -1, monitors: true, unhidden: true}), a.Ref(0)
 		name = o.hold(b.Space.Known.NameOfThread(object))
-		if b.Space.ClassOf(object).Name == "java/lang/VirtualThread" {
+		if b.Space.ClassOf(object).Name() == "java/lang/VirtualThread" {
 			carrier = o.hold(b.Get(object, "carrierThread").Ref())
 			s, err = o.observeVirtual(object, carrier.Get())
 		} else if other := b.Threads.Of(object); other != nil {
@@ -76,7 +76,7 @@ func (o *snapshotter) observeVirtual(object, carrier model.Ref) (s *snapshot, er
 		return nil, nil
 	}
 	describe := func(frames []thread.Frame) {
-		for len(frames) > 0 && frames[0].Method().Class.Name == "jdk/internal/vm/Continuation" {
+		for len(frames) > 0 && frames[0].Method().Class().Name() == "jdk/internal/vm/Continuation" {
 			frames = frames[1:]
 		}
 		s = o.describe(object, status, nil, slices.Values(frames))

@@ -64,11 +64,11 @@ func (k *Tracker) threadEnded(t *thread.Thread) {
 
 // Track returns the implementation of a native method, wrapped if it takes or frees memory that is tracked.
 func (k *Tracker) Track(m *model.Method, native thread.Native) thread.Native {
-	if native == nil || !k.Enabled() || !m.Class.Loader.IsBoot() || m.Class.Name != "jdk/internal/misc/Unsafe" {
+	if native == nil || !k.Enabled() || !m.Class().Loader().IsBoot() || m.Class().Name() != "jdk/internal/misc/Unsafe" {
 		return native
 	}
 	// A block is forgotten before it is freed, since another thread can get its address at once.
-	switch m.Name {
+	switch m.Name() {
 	case "allocateMemory0":
 		return func(t *thread.Thread, a thread.Args) (model.Value, error) {
 			size := a.Long(1)

@@ -108,8 +108,8 @@ func (p *profile) pushMark(name string) { p.push(function{name: name}, 0, false)
 
 // pushJava reports false once the stack is deep enough.
 func (p *profile) pushJava(f *javastack.Frame) bool {
-	if m := f.Body.Method; p.showHidden || !m.Has(model.Hidden) {
-		p.push(function{m.Class.Name, m.Name, m.Descriptor, f.Body.SourceFile()}, f.Line(), f.Inlined)
+	if m := f.Body.Method(); p.showHidden || !m.Has(model.Hidden) {
+		p.push(function{m.Class().Name(), m.Name(), m.Descriptor(), f.Body.SourceFile()}, f.Line(), f.Inlined)
 	} else if !f.Inlined {
 		p.endLocation()
 	}
@@ -149,7 +149,7 @@ func (p *profile) addAllocation(allocator *thread.Thread, class layout.Offset, s
 	c := allocator.Space.ClassAt(class)
 	name := c.String()
 	if c.IsArray() {
-		name = model.ExternalType(c.Name)
+		name = model.ExternalType(c.Name())
 	}
 	objects := 1 / -math.Expm1(-float64(size)/float64(p.interval))
 	p.count("class", name, objects, objects*float64(size))

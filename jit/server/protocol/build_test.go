@@ -12,8 +12,8 @@ import (
 )
 
 func TestBuildCoversTheOptimizersSource(t *testing.T) {
-	// These only decode formats that the JVM specification fixes.
-	exempt := []string{"classfile", "bytecode", "mutf8"}
+	// These only decode formats that the JVM specification fixes, or view memory.
+	exempt := []string{"classfile", "bytecode", "mutf8", "mem"}
 	const ownFiles = `{{if and .Module .Module.Main}}{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}{{end}}`
 	listing, err := exec.Command("go", "list", "-deps", "-f", ownFiles, "../../internal/ssa", "../../internal/replay").Output()
 	if err != nil || len(listing) == 0 {

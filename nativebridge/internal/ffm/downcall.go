@@ -35,7 +35,7 @@ const errnoMask = 4
 
 // makeDowncallStub returns 0 if there is no room, which the JDK reports.
 func (l *Linker) makeDowncallStub(t *thread.Thread, args thread.Args) (model.Value, error) {
-	if t.Top().Method().Class.Field("downcallStubAddress").Offset != layout.EntryPointStub {
+	if t.Top().Method().Class().Field("downcallStubAddress").Offset != layout.EntryPointStub {
 		return 0, model.InternalError.With("this JDK's NativeEntryPoint is not laid out as compiled code expects")
 	}
 	s, err := l.readSignature(args.Ref(0), args.Ref(2), args.Ref(3), args.Bool(4))

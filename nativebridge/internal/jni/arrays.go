@@ -73,9 +73,9 @@ func (e *Env) setObjectArrayElement(args arguments) (model.Value, error) {
 	if err := checkIndex(array, index); err != nil {
 		return 0, err
 	}
-	if class := space.ClassOf(array); value != model.Null && !class.Element.IsInstance(value) {
+	if class := space.ClassOf(array); value != model.Null && !class.Element().IsInstance(value) {
 		inner := ""
-		for c := class.Element; c.IsArray(); c = c.Element {
+		for c := class.Element(); c.IsArray(); c = c.Element() {
 			inner += "[]"
 		}
 		return 0, model.ArrayStoreException.With("type mismatch: can not store %s to %s[%d]%s",
@@ -202,7 +202,7 @@ func (e *Env) getDirectBufferAddress(args arguments) (model.Value, error) {
 
 // noteMember is called for each member that C looks up, since some reveal the address of a direct buffer.
 func (b *Bridge) noteMember(holder *model.Class, name string) {
-	if name == "address" && (strings.HasPrefix(holder.Name, "java/nio/") || holder.Name == "sun/nio/ch/DirectBuffer") {
+	if name == "address" && (strings.HasPrefix(holder.Name(), "java/nio/") || holder.Name() == "sun/nio/ch/DirectBuffer") {
 		b.vm.BufferExposed.Publish(model.Null)
 	}
 }

@@ -94,12 +94,12 @@ func (b *Bridge) forgetClasses(model.Unloading) {
 	b.ids.forget()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	maps.DeleteFunc(b.registered, func(m *model.Method, _ mem.Addr) bool { return m.Class.LoaderData.IsUnloading() })
+	maps.DeleteFunc(b.registered, func(m *model.Method, _ mem.Addr) bool { return m.Class().LoaderData().IsUnloading() })
 	maps.DeleteFunc(b.generated, func(code mem.Region, m *model.Method) bool {
-		if m.Class.LoaderData.IsUnloading() {
+		if m.Class().LoaderData().IsUnloading() {
 			b.stubs.Cache.Free(code.Start, code.Size)
 		}
-		return m.Class.LoaderData.IsUnloading()
+		return m.Class().LoaderData().IsUnloading()
 	})
 }
 

@@ -105,11 +105,11 @@ func (e *Env) invoke(m *model.Method, how dispatch, receiver model.Ref, from jav
 		}
 		values = append(values, receiver.Value())
 	}
-	for parameter := range classfile.Parameters(m.Descriptor) {
+	for parameter := range classfile.Parameters(m.Descriptor()) {
 		kind := layout.KindOf(parameter)
 		word := from.next(kind)
 		if kind == layout.Ref && e.checker != nil {
-			e.checker.checkValue(model.Handle(word), m.Class, parameter)
+			e.checker.checkValue(model.Handle(word), m.Class(), parameter)
 		}
 		values = append(values, narrow(word, kind))
 	}
@@ -130,8 +130,8 @@ func (s *callShape) run(e *Env, args arguments) (_ model.Value, err error) {
 	at := s.how.methodAt()
 	m := e.method(args, at)
 	// GetStaticMethodID has begun to initialize the class, and the call does not wait for the end. An agent's IDs have not.
-	if state := m.Class.State(); m.IsStatic() && (state == model.Loaded || state == model.Linked) {
-		if err := e.b.vm.Classes.Initialize(e.t, m.Class); err != nil {
+	if state := m.Class().State(); m.IsStatic() && (state == model.Loaded || state == model.Linked) {
+		if err := e.b.vm.Classes.Initialize(e.t, m.Class()); err != nil {
 			return 0, err
 		}
 	}
@@ -180,7 +180,7 @@ func getMethodID(static bool) body {
 			m = classloader.FindMethod(class, name, descriptor)
 		}
 		if m != nil && m.IsStatic() == static {
-			e.b.noteMember(m.Class, name)
+			e.b.noteMember(m.Class(), name)
 			return e.b.ids.forMethod(m)
 		}
 		modifier := ""

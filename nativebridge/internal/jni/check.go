@@ -52,12 +52,12 @@ func (c *checker) fail(format string, args ...any) {
 
 // warn is silent about the JDK's own libraries, which the user cannot change.
 func (c *checker) warn(format string, args ...any) {
-	if top := c.t.Top(); top.Body == nil || !top.Method().IsNative() || !top.Method().Class.Trusted || c.inLibraryLoad() {
+	if top := c.t.Top(); top.Body == nil || !top.Method().IsNative() || !top.Method().Class().Trusted || c.inLibraryLoad() {
 		c.report("WARNING in native method: " + fmt.Sprintf(format, args...))
 	}
 }
 
-func (c *checker) inLibraryLoad() bool { return c.t.Top().Method().Class.Name == nativeLibraries }
+func (c *checker) inLibraryLoad() bool { return c.t.Top().Method().Class().Name() == nativeLibraries }
 
 func (c *checker) checkState() {
 	fn := c.function
@@ -127,9 +127,9 @@ func (c *checker) checkObject(h model.Handle, expected byte) {
 	case expected != arrayParameter && expected != primitiveArray && expected != kindArray:
 	case !class.IsArray():
 		c.fail("Non-array passed to JNI array operations: a %s", class)
-	case expected == primitiveArray && class.Element.Primitive == 0,
-		expected == kindArray && class.Element.Kind() != c.function.kind:
-		c.fail("Array element type mismatch in JNI: a %s", model.ExternalType(class.Name))
+	case expected == primitiveArray && class.Element().Primitive == 0,
+		expected == kindArray && class.Element().Kind() != c.function.kind:
+		c.fail("Array element type mismatch in JNI: a %s", model.ExternalType(class.Name()))
 	}
 }
 
@@ -146,7 +146,7 @@ func (c *checker) checkMethod(args arguments, at int, static bool) {
 	switch kind := c.function.kind; {
 	case m == nil:
 		c.fail("Invalid method ID passed to JNI")
-	case m.IsStatic() != static || !c.subject(args).IsSubtypeOf(m.Class):
+	case m.IsStatic() != static || !c.subject(args).IsSubtypeOf(m.Class()):
 		c.fail("Wrong object class or methodID passed to JNI call: %s on %s", m.External(), c.subject(args))
 	case strings.HasPrefix(c.function.name, "NewObject"):
 		if !m.IsConstructor() {
@@ -162,12 +162,12 @@ func (c *checker) checkField(args arguments, static bool) {
 	switch {
 	case f == nil:
 		c.fail("Wrong field ID passed to JNI")
-	case f.IsStatic() != static || !c.subject(args).IsSubtypeOf(f.Class):
-		c.fail("Wrong field ID passed to JNI: %s.%s on %s", f.Class, f.Name, c.subject(args))
+	case f.IsStatic() != static || !c.subject(args).IsSubtypeOf(f.Class()):
+		c.fail("Wrong field ID passed to JNI: %s.%s on %s", f.Class(), f.Name(), c.subject(args))
 	case f.Kind() != c.function.kind:
-		c.fail("Field type mismatch in JNI get/set field operations: %s %s.%s", model.ExternalType(f.Descriptor), f.Class, f.Name)
+		c.fail("Field type mismatch in JNI get/set field operations: %s %s.%s", model.ExternalType(f.Descriptor()), f.Class(), f.Name())
 	case f.Kind() == layout.Ref && strings.HasPrefix(c.function.name, "Set"):
-		c.checkValue(args.handle(3), f.Class, f.Descriptor)
+		c.checkValue(args.handle(3), f.Class(), f.Descriptor())
 	}
 }
 
@@ -179,7 +179,7 @@ func (c *checker) checkValue(h model.Handle, in *model.Class, descriptor string)
 		name = descriptor[1 : len(descriptor)-1]
 	}
 	// A check must not load classes.
-	class := in.Loader.Find(name)
+	class := in.Loader().Find(name)
 	if class == nil && strings.HasPrefix(name, "java/") {
 		class = c.b.vm.Classes.Boot.Find(name)
 	}
@@ -191,12 +191,12 @@ func (c *checker) checkValue(h model.Handle, in *model.Class, descriptor string)
 // endNativeCall checks the state in which a native method has returned.
 func (c *checker) endNativeCall(m *model.Method, result model.Handle) {
 	outer := c.function
-	c.function, c.unchecked = &function{name: "the return from " + m.Name}, ""
+	c.function, c.unchecked = &function{name: "the return from " + m.Name()}, ""
 	if c.t.HasPins() {
-		c.warn("%s has returned inside a critical region", m.Name)
+		c.warn("%s has returned inside a critical region", m.Name())
 	}
 	if m.Result() == layout.Ref && c.t.Pending() == model.Null {
-		c.checkValue(result, m.Class, classfile.Result(m.Descriptor))
+		c.checkValue(result, m.Class(), classfile.Result(m.Descriptor()))
 	}
 	c.function, c.nextFrame = outer, model.Handle(c.t.OpenScope())
 }

@@ -11,7 +11,7 @@ const nativeLibraries = "jdk/internal/loader/NativeLibraries"
 
 // initialize accepts arrays and primitive types too.
 func (e *Env) initialize(c *model.Class) error {
-	if c.File == nil {
+	if c.File() == nil {
 		return nil
 	}
 	return e.b.vm.Classes.Initialize(e.t, c)
@@ -72,16 +72,16 @@ func (e *Env) callersLoader() (*model.Loader, error) {
 		if f.Method().Has(model.LambdaForm) {
 			continue
 		}
-		caller := f.Method().Class
-		if caller.Name != nativeLibraries || !caller.Loader.IsBoot() {
-			return caller.Loader, nil
+		caller := f.Method().Class()
+		if caller.Name() != nativeLibraries || !caller.Loader().IsBoot() {
+			return caller.Loader(), nil
 		}
 		from, err := e.b.vm.Engine.Call(e.t, caller.Method("getFromClass", "()Ljava/lang/Class;"))
 		if err != nil {
 			return nil, err
 		}
 		if from.Ref() != model.Null {
-			return e.t.Space.Mirrored(from.Ref()).Loader, nil
+			return e.t.Space.Mirrored(from.Ref()).Loader(), nil
 		}
 		break
 	}
@@ -90,7 +90,7 @@ func (e *Env) callersLoader() (*model.Loader, error) {
 
 func (e *Env) fromReflectedMethod(args arguments) (model.Value, error) {
 	m := e.b.vm.MethodOf(args.ref(1))
-	if err := e.initialize(m.Class); err != nil {
+	if err := e.initialize(m.Class()); err != nil {
 		return 0, err
 	}
 	return e.b.ids.forMethod(m)
@@ -98,7 +98,7 @@ func (e *Env) fromReflectedMethod(args arguments) (model.Value, error) {
 
 func (e *Env) fromReflectedField(args arguments) (model.Value, error) {
 	f := e.b.vm.FieldOf(args.ref(1))
-	return e.b.ids.forField(f), e.initialize(f.Class)
+	return e.b.ids.forField(f), e.initialize(f.Class())
 }
 
 func (e *Env) toReflectedMethod(args arguments) (model.Value, error) {
@@ -112,8 +112,8 @@ func (e *Env) toReflectedField(args arguments) (model.Value, error) {
 }
 
 func (e *Env) getSuperclass(args arguments) (model.Value, error) {
-	if c := e.class(args, 1); c.Super != nil && !c.IsInterface() {
-		return c.Super.Mirror().Value(), nil
+	if c := e.class(args, 1); c.Super() != nil && !c.IsInterface() {
+		return c.Super().Mirror().Value(), nil
 	}
 	return 0, nil
 }

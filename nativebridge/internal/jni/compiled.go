@@ -25,7 +25,7 @@ func (n *nativeMethod) countCall() {
 
 // compile does nothing if there is no room for code.
 func (n *nativeMethod) compile() {
-	b, metadata := n.b, n.method.Metadata
+	b, metadata := n.b, &n.method.Metadata
 	stubs, err := b.Stubs()
 	if err != nil {
 		return

@@ -205,7 +205,7 @@ func stackTrace(t *thread.Thread) (text string) {
 		if !m.IsNative() {
 			source = fmt.Sprintf("%s:%d", f.Body.SourceFile(), f.Body.Line(f.BCI()))
 		}
-		text += fmt.Sprintf("\tat %s.%s(%s)\n", m.Class, m.Name, source)
+		text += fmt.Sprintf("\tat %s.%s(%s)\n", m.Class(), m.Name(), source)
 	}
 	return text
 }

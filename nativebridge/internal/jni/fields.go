@@ -69,7 +69,7 @@ func setField(kind layout.Kind) body {
 
 // noteStaticWrite invalidates the code that has folded a final field as a constant.
 func (e *Env) noteStaticWrite(f *model.Field) {
-	if f.Is(classfile.AccFinal) && f.Class.State() == model.Initialized && f.Class.FinalsKept.Break() {
+	if f.Is(classfile.AccFinal) && f.Class().State() == model.Initialized && f.Class().FinalsKept.Break() {
 		e.b.vm.Engine.Revalidate(e.t)
 	}
 }
@@ -82,7 +82,7 @@ func getFieldID(static bool) body {
 		}
 		switch f := classloader.FindField(class, name, descriptor); {
 		case f != nil && f.IsStatic() == static:
-			e.b.noteMember(f.Class, name)
+			e.b.noteMember(f.Class(), name)
 			return e.b.ids.forField(f), nil
 		case static:
 			return 0, model.NoSuchFieldError.With("%s", name)

@@ -45,7 +45,7 @@ func newIDTable(extended bool) *idTable {
 }
 
 func parameterKinds(m *model.Method) (kinds []layout.Kind) {
-	for parameter := range classfile.Parameters(m.Descriptor) {
+	for parameter := range classfile.Parameters(m.Descriptor()) {
 		kinds = append(kinds, layout.KindOf(parameter))
 	}
 	return kinds
@@ -58,7 +58,7 @@ func (t *idTable) forMethod(m *model.Method) (model.Value, error) {
 		return model.Value(id), nil
 	}
 	kinds, header := parameterKinds(m), mem.SizeOf[methodID]()
-	id, err := m.Class.LoaderData.Arena.Allocate(header + len(kinds) + 1)
+	id, err := m.Class().LoaderData().Arena.Allocate(header + len(kinds) + 1)
 	if err != nil {
 		return 0, err
 	}
@@ -69,11 +69,11 @@ func (t *idTable) forMethod(m *model.Method) (model.Value, error) {
 }
 
 func (t *idTable) forField(f *model.Field) model.Value {
-	id := fieldID(f.Class.Offset())<<fieldClassShift | fieldID(f.Offset)<<fieldOffsetShift
+	id := fieldID(f.Class().Offset())<<fieldClassShift | fieldID(f.Offset)<<fieldOffsetShift
 	if f.IsStatic() {
 		id |= fieldIsStatic
 	}
-	if t.extended && (redefine.MayLoseMembers(f.Class) || f.Added()) {
+	if t.extended && (redefine.MayLoseMembers(f.Class()) || f.Added()) {
 		id |= fieldMayChange
 	} else if f.Is(classfile.AccVolatile) {
 		id |= fieldIsVolatile
@@ -102,7 +102,7 @@ func (t *idTable) field(id fieldID) *model.Field {
 func (t *idTable) forget() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	maps.DeleteFunc(t.ofMethod, func(m *model.Method, _ mem.Addr) bool { return m.Class.LoaderData.IsUnloading() })
-	maps.DeleteFunc(t.methods, func(_ mem.Addr, m *model.Method) bool { return m.Class.LoaderData.IsUnloading() })
-	maps.DeleteFunc(t.fields, func(_ fieldID, f *model.Field) bool { return f.Class.LoaderData.IsUnloading() })
+	maps.DeleteFunc(t.ofMethod, func(m *model.Method, _ mem.Addr) bool { return m.Class().LoaderData().IsUnloading() })
+	maps.DeleteFunc(t.methods, func(_ mem.Addr, m *model.Method) bool { return m.Class().LoaderData().IsUnloading() })
+	maps.DeleteFunc(t.fields, func(_ fieldID, f *model.Field) bool { return f.Class().LoaderData().IsUnloading() })
 }

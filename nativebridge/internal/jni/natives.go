@@ -62,8 +62,8 @@ func (b *Bridge) Natives() vm.Natives {
 
 // find looks for the C function of m by name.
 func (b *Bridge) find(t *thread.Thread, m *model.Method) (mem.Addr, error) {
-	for _, symbol := range SymbolsOf(m.Class.Name, m.Name, m.Descriptor) {
-		if m.Class.Loader.IsBoot() {
+	for _, symbol := range SymbolsOf(m.Class().Name(), m.Name(), m.Descriptor()) {
+		if m.Class().Loader().IsBoot() {
 			if code := b.libraries.Lookup(b.libjava, symbol); code != 0 {
 				return code, nil
 			}
@@ -86,8 +86,8 @@ func (b *Bridge) find(t *thread.Thread, m *model.Method) (mem.Addr, error) {
 // askLoader searches the libraries that m's class loader has loaded.
 func (b *Bridge) askLoader(t *thread.Thread, m *model.Method, symbol string) (mem.Addr, error) {
 	defer t.CloseScope(t.OpenScope())
-	args := []classloader.Argument{m.Class.Loader.Object, m.Class.MirrorRoot()}
-	for _, text := range [...]string{symbol, m.Name} {
+	args := []classloader.Argument{m.Class().Loader().Object, m.Class().MirrorRoot()}
+	for _, text := range [...]string{symbol, m.Name()} {
 		name, err := b.vm.Heap.NewString(t, text)
 		if err != nil {
 			return 0, err
@@ -146,7 +146,7 @@ func (n *nativeMethod) marshal(call *gate.Invocation, t *thread.Thread, args thr
 	call.Int(uint64(t.Env))
 	slot := 0
 	if n.method.IsStatic() {
-		call.Int(uint64(t.Hold(n.method.Class.Mirror())))
+		call.Int(uint64(t.Hold(n.method.Class().Mirror())))
 	} else {
 		call.Int(uint64(t.Hold(args.Ref(0))))
 		slot++

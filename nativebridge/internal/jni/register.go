@@ -35,13 +35,13 @@ func (e *Env) registerNatives(args arguments) (model.Value, error) {
 
 // rebindsJDK reports whether class is the JDK's, and the running native method was not called from that class's loader.
 func (e *Env) rebindsJDK(class *model.Class) bool {
-	if !class.Loader.IsBoot() && !class.Loader.Privileged || class.Module().Name == "" {
+	if !class.Loader().IsBoot() && !class.Loader().Privileged || class.Module().Name == "" {
 		return false
 	}
 	native := true
 	for f := range e.t.Frames() {
 		if !native && !f.Method().Has(model.LambdaForm) {
-			return f.Method().Class.Loader != class.Loader
+			return f.Method().Class().Loader() != class.Loader()
 		}
 		native = false
 	}
@@ -62,7 +62,7 @@ func describe(class *model.Class, name, descriptor string) string {
 }
 
 func (e *Env) unregisterNatives(args arguments) (model.Value, error) {
-	for _, m := range e.class(args, 1).Methods {
+	for m := range e.class(args, 1).Methods.All {
 		if m.IsNative() {
 			e.b.register(m, 0)
 		}

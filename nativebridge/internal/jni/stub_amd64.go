@@ -77,7 +77,7 @@ func (n *nativeMethod) installStub(stubs *transition.Stubs) (mem.Region, error) 
 	w.Lea(S64, savedResult, At(firstHandle, handleBytes))
 	w.Cmp(S64, savedResult, abi.InContext(layout.ContextHandleEnd))
 	w.Jcc(Above, interpret)
-	w.Mov(S32, At(abi.Frame, layout.FrameBody), Imm(body.ID))
+	w.Mov(S32, At(abi.Frame, layout.FrameBody), Imm(body.ID()))
 	w.Mov(S64, abi.InContext(layout.ContextFP), abi.Frame)
 	w.Lea(S64, RAX, At(abi.Base, int32(layout.Offset(body.InstrAt(callNativeIndex)))))
 	w.Mov(S64, abi.InContext(layout.ContextPC), RAX)
@@ -118,7 +118,7 @@ func (n *nativeMethod) makeHandles(w *transition.Writer, args []cArgument) {
 			continue
 		}
 		if arg.slot == 0 {
-			w.Mov(S32, RAX, At(abi.Base, int32(n.method.Class.MirrorRoot().Offset())))
+			w.Mov(S32, RAX, At(abi.Base, int32(n.method.Class().MirrorRoot().Offset())))
 		} else {
 			w.Mov(S32, RAX, At(abi.Frame, arg.slot))
 		}

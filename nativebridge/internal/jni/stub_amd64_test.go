@@ -10,6 +10,7 @@ import (
 	. "github.com/troupe-vm/troupe/internal/arch/amd64"
 	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
 	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/codecache"
@@ -27,15 +28,13 @@ func must[T any](value T, err error) T {
 
 // place lays out the C arguments of a native method.
 func place(flags uint16, descriptor string) (args []cArgument, stackBytes, handleBytes int32) {
-	m := &model.Method{Descriptor: descriptor, Flags: flags}
-	n, program := &nativeMethod{method: m, parameters: parameterKinds(m)}, new(model.Code)
-	if !m.IsStatic() {
-		program.ArgSlots++
-	}
-	for _, kind := range n.parameters {
-		program.ArgSlots += int32(kind.Slots())
-	}
-	return n.placeArguments(&model.Body{Code: program})
+	space := must(model.NewSpace(0, 0))
+	defer space.Close()
+	boot := must(space.NewLoader(model.Null, "boot"))
+	class := must(boot.NewClass(model.ClassOrigin{Name: "Test", Loader: boot, Package: boot.Package("")}))
+	m := must(class.NewMethod("test", descriptor, flags, nil))
+	n := &nativeMethod{method: m, parameters: parameterKinds(m)}
+	return n.placeArguments(must(model.NewBody(m, ir.Native(m.Signature()))))
 }
 
 func TestArgumentsFollowSystemV(t *testing.T) {

@@ -135,14 +135,14 @@ func (b *Bridge) Field(id uint64) *model.Field { return b.ids.field(fieldID(id))
 // Wrapper returns the method that an agent has put in the place of the native method m,
 // to which it gave a prefix, or nil. The wrapper's name is the one that finds m's code.
 func (b *Bridge) Wrapper(m *model.Method) *model.Method {
-	name := m.Name
+	name := m.Name()
 	for _, prefix := range slices.Backward(b.Tools.Prefixes()) {
 		name = strings.TrimPrefix(name, prefix)
 	}
-	if name == m.Name || !m.IsNative() {
+	if name == m.Name() || !m.IsNative() {
 		return nil
 	}
-	if wrapper := m.Class.InheritedMethod(name, m.Descriptor); wrapper != nil && !wrapper.IsNative() {
+	if wrapper := m.Class().InheritedMethod(name, m.Descriptor()); wrapper != nil && !wrapper.IsNative() {
 		return wrapper
 	}
 	return nil
@@ -153,10 +153,10 @@ func (b *Bridge) wrapped(m *model.Method) *model.Method {
 	if m == nil || m.IsNative() {
 		return m
 	}
-	name := m.Name
+	name := m.Name()
 	for _, prefix := range b.Tools.Prefixes() {
-		if inner := m.Class.InheritedMethod(prefix+name, m.Descriptor); inner != nil {
-			name = inner.Name
+		if inner := m.Class().InheritedMethod(prefix+name, m.Descriptor()); inner != nil {
+			name = inner.Name()
 			if inner.IsNative() {
 				return inner
 			}

@@ -24,7 +24,7 @@ func (n *Natives) array() methods {
 			return reference(n.Engine.Box(t, e.kind, model.Load(e.at, e.kind)))
 		}),
 		"set": onElement(func(_ *thread.Thread, e element, a args) (value, error) {
-			v, ok := n.convert(a.Ref(2), n.Space.ClassOf(a.Ref(0)).Element)
+			v, ok := n.convert(a.Ref(2), n.Space.ClassOf(a.Ref(0)).Element())
 			switch {
 			case ok:
 				model.Store(e.at, e.kind, v)
@@ -118,7 +118,7 @@ func onPrimitiveElement(f func(t *thread.Thread, e element, a args) (value, erro
 }
 
 func (n *Natives) newArray(t *thread.Thread, c *model.Class, lengths []int32) (_ value, err error) {
-	dimensions := len(lengths) + len(c.Name) - len(strings.TrimLeft(c.Name, "["))
+	dimensions := len(lengths) + len(c.Name()) - len(strings.TrimLeft(c.Name(), "["))
 	if len(lengths) == 0 || len(lengths) > classfile.MaxDimensions {
 		return null, model.IllegalArgumentException.New()
 	}

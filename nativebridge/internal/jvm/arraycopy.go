@@ -30,11 +30,11 @@ func (n *Natives) arraycopy(_ *thread.Thread, a args) (value, error) {
 }
 
 func (n *Natives) copyChecking(source model.Ref, from int32, target model.Ref, to, length int32) error {
-	wanted := n.Space.ClassOf(target).Element
+	wanted := n.Space.ClassOf(target).Element()
 	for i := range length {
 		element := source.Element(from + i)
 		if element != model.Null && !wanted.IsInstance(element) {
-			given := n.Space.ClassOf(source).Element
+			given := n.Space.ClassOf(source).Element()
 			if !wanted.IsSubtypeOf(given) {
 				return model.ArrayStoreException.With("arraycopy: type mismatch: can not copy %s[] into %s[]", given, wanted)
 			}
@@ -47,10 +47,10 @@ func (n *Natives) copyChecking(source model.Ref, from int32, target model.Ref, t
 }
 
 func elementName(array *model.Class) string {
-	if array.Element.Primitive == 0 {
+	if array.Element().Primitive == 0 {
 		return "object array"
 	}
-	return array.Element.Name
+	return array.Element().Name()
 }
 
 func mismatch(source, target *model.Class) error {

@@ -27,7 +27,7 @@ func (n *Natives) ask(f func(c *model.Class) value) thread.Native {
 // onFile is onClass for what only a class file has. Arrays and primitives give null.
 func (n *Natives) onFile(f func(t *thread.Thread, c *model.Class) (value, error)) thread.Native {
 	return n.onClass(func(t *thread.Thread, c *model.Class, _ args) (value, error) {
-		if c.File == nil {
+		if c.File() == nil {
 			return null, nil
 		}
 		return f(t, c)
@@ -37,7 +37,7 @@ func (n *Natives) onFile(f func(t *thread.Thread, c *model.Class) (value, error)
 func (n *Natives) class() methods {
 	attribute := func(name string) thread.Native {
 		return n.onFile(func(t *thread.Thread, c *model.Class) (value, error) {
-			return n.bytes(t, c.Annotations(c.File, nil, name))
+			return n.bytes(t, c.Annotations(c.File(), nil, name))
 		})
 	}
 	return methods{
@@ -56,25 +56,25 @@ func (n *Natives) class() methods {
 			if c.IsInterface() {
 				return null, nil
 			}
-			return mirror(c.Super, nil)
+			return mirror(c.Super(), nil)
 		}),
 		"getInterfaces0": n.onClass(func(t *thread.Thread, c *model.Class, _ args) (value, error) {
-			return reference(n.Classes.MirrorArray(t, c.Interfaces))
+			return reference(n.Classes.MirrorArray(t, c.Interfaces.Slice()))
 		}),
 		"isHidden":  n.ask(func(c *model.Class) value { return model.Bool(c.Hidden) }),
 		"isRecord0": n.ask(func(c *model.Class) value { return model.Bool(c.IsRecord()) }),
 		"desiredAssertionStatus0": n.ask(func(c *model.Class) value {
-			return model.Bool(c.File != nil && n.Options.Assertions.Enabled(c.Name, c.Loader.IsBoot()))
+			return model.Bool(c.File() != nil && n.Options.Assertions.Enabled(c.Name(), c.Loader().IsBoot()))
 		}),
 		"getClassAccessFlagsRaw0": n.ask(accessFlags),
 		"getClassFileVersion0": n.ask(func(c *model.Class) value {
-			if c = c.Innermost(); c.File == nil {
+			if c = c.Innermost(); c.File() == nil {
 				c = n.known.Object
 			}
-			return value(c.File.Minor)<<16 | value(c.File.Major)
+			return value(c.File().Minor)<<16 | value(c.File().Major)
 		}),
 
-		"getGenericSignature0":  n.onFile(func(t *thread.Thread, c *model.Class) (value, error) { return n.name(t, c.File.Signature()) }),
+		"getGenericSignature0":  n.onFile(func(t *thread.Thread, c *model.Class) (value, error) { return n.name(t, c.File().Signature()) }),
 		"getRawAnnotations":     attribute("RuntimeVisibleAnnotations"),
 		"getRawTypeAnnotations": attribute("RuntimeVisibleTypeAnnotations"),
 		"getConstantPool": n.onFile(func(t *thread.Thread, c *model.Class) (value, error) {
@@ -82,7 +82,7 @@ func (n *Natives) class() methods {
 			return b.Result(b.Object("jdk/internal/reflect/ConstantPool", fields{"constantPoolOop": c.MirrorRoot()}))
 		}),
 		"getDeclaredFields0":       n.onClass(n.declaredFields),
-		"getDeclaredMethods0":      n.declaredMethods("java/lang/reflect/Method", func(m *model.Method) bool { return m.Name[0] != '<' }),
+		"getDeclaredMethods0":      n.declaredMethods("java/lang/reflect/Method", func(m *model.Method) bool { return m.Name()[0] != '<' }),
 		"getDeclaredConstructors0": n.declaredMethods("java/lang/reflect/Constructor", (*model.Method).IsConstructor),
 		"getRecordComponents0":     n.onFile(n.recordComponents),
 
@@ -159,7 +159,7 @@ func (n *Natives) checkClassName(t *thread.Thread, name string) error {
 func (n *Natives) primitiveClass(_ *thread.Thread, a args) (value, error) {
 	name := n.Heap.Text(a.Ref(0))
 	for _, c := range n.known.Primitives {
-		if c.Name == name {
+		if c.Name() == name {
 			return mirror(c, nil)
 		}
 	}
@@ -177,7 +177,7 @@ func (n *Natives) declaredFields(t *thread.Thread, c *model.Class, a args) (valu
 		return null, err
 	}
 	var wanted []*model.Field
-	for _, f := range c.Fields {
+	for f := range c.Fields.All {
 		if !a.Bool(1) || f.Is(classfile.AccPublic) {
 			wanted = append(wanted, f)
 		}
@@ -192,7 +192,7 @@ func (n *Natives) declaredMethods(class string, matches func(*model.Method) bool
 			return null, err
 		}
 		var wanted []*model.Method
-		for _, m := range c.Methods {
+		for m := range c.Methods.All {
 			if matches(m) && (!a.Bool(1) || m.Is(classfile.AccPublic)) {
 				wanted = append(wanted, m)
 			}
@@ -204,7 +204,7 @@ func (n *Natives) declaredMethods(class string, matches func(*model.Method) bool
 
 func (n *Natives) recordComponents(t *thread.Thread, c *model.Class) (value, error) {
 	const class = "java/lang/reflect/RecordComponent"
-	file := c.File
+	file := c.File()
 	components, ok := file.RecordComponents()
 	if !ok {
 		return null, nil

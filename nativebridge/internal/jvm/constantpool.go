@@ -79,7 +79,7 @@ func loadedAt(c *model.Class, index uint16) *model.Class {
 	if index == c.ReflectedPool().This {
 		return c
 	}
-	return c.Loader.Find(c.ReflectedPool().ClassName(index))
+	return c.Loader().Find(c.ReflectedPool().ClassName(index))
 }
 
 func (n *Natives) memberIfLoaded(t *thread.Thread, c *model.Class, index uint16) (value, error) {

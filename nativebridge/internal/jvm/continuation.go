@@ -10,7 +10,7 @@ func (n *Natives) continuation() methods {
 	return methods{
 		"isSupported0": always(model.Bool(true)),
 		"registerNatives": func(t *thread.Thread, _ args) (value, error) {
-			return 0, n.Engine.UseContinuations(t, t.Top().Method().Class)
+			return 0, n.Engine.UseContinuations(t, t.Top().Method().Class())
 		},
 		"enterSpecial": func(t *thread.Thread, a args) (value, error) {
 			return 0, n.Engine.RunContinuation(t, a.Ref(0), a.Bool(1), a.Bool(2))

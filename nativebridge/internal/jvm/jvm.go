@@ -49,7 +49,7 @@ func New(vm *vm.VM) *Natives {
 
 // Find returns the implementation of m, or nil if it is not built in.
 func (n *Natives) Find(m *model.Method) thread.Native {
-	if !m.Class.Loader.IsBoot() {
+	if !m.Class().Loader().IsBoot() {
 		return nil
 	}
 	if isPolymorphic(m) {
@@ -60,12 +60,12 @@ func (n *Natives) Find(m *model.Method) thread.Native {
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	table, ok := n.byClass[m.Class.Name]
+	table, ok := n.byClass[m.Class().Name()]
 	if !ok {
-		table = n.methodsOf(m.Class.Name)
-		n.byClass[m.Class.Name] = table
+		table = n.methodsOf(m.Class().Name())
+		n.byClass[m.Class().Name()] = table
 	}
-	return table[m.Name]
+	return table[m.Name()]
 }
 
 // methodsOf makes a class's table when it is first needed, to keep the start quick.

@@ -71,7 +71,7 @@ func (n *Natives) copyFrame(t *thread.Thread, f thread.Frame) (frame liveFrame) 
 	if f.Body.Bytecode().Bytecode == nil {
 		return frame
 	}
-	locals, operands := ir.Inspect(n.Engine.SourceOf(f.Body), f.Index)
+	locals, operands := ir.Inspect(f.Body.Source(), f.Index)
 	for _, place := range locals {
 		frame.locals = append(frame.locals, n.copyValue(t, f, place))
 	}

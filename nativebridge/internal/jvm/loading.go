@@ -63,7 +63,7 @@ func (n *Natives) defineFromBuffer(t *thread.Thread, a args) (value, error) {
 	start := mem.Addr(n.Get(a.Ref(2), "address")).Plus(a.Int(3))
 	d.Bytes, d.Source = start.Bytes(int(a.Int(4))), n.Heap.Text(a.Ref(6))
 	// Another loader may read the image too, but it may resolve the class's references to other classes.
-	d.Trusted = n.Classes.InImage(d.Bytes) && (d.Loader.Privileged || n.Space.ClassOf(a.Ref(0)).Name == "jdk/internal/loader/ClassLoaders$AppClassLoader")
+	d.Trusted = n.Classes.InImage(d.Bytes) && (d.Loader.Privileged || n.Space.ClassOf(a.Ref(0)).Name() == "jdk/internal/loader/ClassLoaders$AppClassLoader")
 	return mirror(n.Classes.Define(t, d))
 }
 

@@ -47,10 +47,10 @@ func (n *Natives) methodHandleNatives() methods {
 // refuseReflection implements each signature-polymorphic method when reflection or JNI calls it.
 func refuseReflection(t *thread.Thread, _ args) (value, error) {
 	m := t.Top().Method()
-	if m.Class.Name == "java/lang/invoke/VarHandle" {
+	if m.Class().Name() == "java/lang/invoke/VarHandle" {
 		return null, model.UnsupportedOperationException.With("VarHandle access mode methods cannot be invoked reflectively")
 	}
-	return null, model.UnsupportedOperationException.With("MethodHandle.%s cannot be invoked reflectively", m.Name)
+	return null, model.UnsupportedOperationException.With("MethodHandle.%s cannot be invoked reflectively", m.Name())
 }
 
 func methodFlags(m *model.Method) int32 {
@@ -76,7 +76,7 @@ func (n *Natives) setMember(member model.Ref, holder *model.Class, flags, kind, 
 
 // setMethod fills a MemberName in. Its kind tells the JDK which linker to use.
 func (n *Natives) setMethod(member model.Ref, named *model.Class, m *model.Method, dispatched bool) {
-	holder, kind := m.Class, int32(classfile.RefInvokeVirtual)
+	holder, kind := m.Class(), int32(classfile.RefInvokeVirtual)
 	// A redefinition may let a final method be overridden, and the handle must follow.
 	unseals := n.Options.ExtendedHCR && redefine.MayLoseMembers(holder) && !m.Is(classfile.AccPrivate) && !m.IsConstructor()
 	switch {
@@ -103,26 +103,26 @@ func (n *Natives) setField(member model.Ref, f *model.Field, setter bool) {
 	if setter {
 		kind += classfile.RefPutField - classfile.RefGetField
 	}
-	n.setMember(member, f.Class, flags, kind, f.Offset)
+	n.setMember(member, f.Class(), flags, kind, f.Offset)
 }
 
 // initMember makes a MemberName of a reflected field, method or constructor.
 func (n *Natives) initMember(_ *thread.Thread, a args) (value, error) {
 	member, reflected := a.Ref(0), a.Ref(1)
-	if n.Space.ClassOf(reflected).Name == "java/lang/reflect/Field" {
+	if n.Space.ClassOf(reflected).Name() == "java/lang/reflect/Field" {
 		f := n.FieldOf(reflected)
 		if f.Removed() {
 			return 0, f.Missing()
 		}
 		n.setField(member, f, false)
 	} else if m := n.MethodOf(reflected); !isPolymorphic(m) {
-		n.setMethod(member, m.Class, m, true)
+		n.setMethod(member, m.Class(), m, true)
 	}
 	return 0, nil
 }
 
 func isPolymorphic(m *model.Method) bool {
-	_, polymorphic := ir.Polymorphic(m.Class.Name, m.Name)
+	_, polymorphic := ir.Polymorphic(m.Class().Name(), m.Name())
 	return polymorphic && m.IsNative()
 }
 
@@ -133,9 +133,9 @@ func (n *Natives) expandMember(t *thread.Thread, a args) (value, error) {
 		return 0, nil // a field always has its name and type
 	}
 	b, m := n.Build(t), n.Space.MethodAt(layout.Offset(target))
-	described := fields{"name": b.Name(m.Name)}
+	described := fields{"name": b.Name(m.Name())}
 	if n.Get(a.Ref(0), "type") == null {
-		described["type"] = b.Name(m.Descriptor)
+		described["type"] = b.Name(m.Descriptor())
 	}
 	n.SetFields(a.Ref(0), described)
 	return b.Result(0)
@@ -182,7 +182,7 @@ func (n *Natives) resolve(t *thread.Thread, member model.Handle, caller *model.C
 	}
 	named, name, flags := n.Space.Mirrored(get("clazz").Ref()), n.Heap.Text(get("name").Ref()), get("flags").Int()
 	kind := flags >> kindShift & kindMask
-	op, polymorphic := ir.Polymorphic(named.Name, name)
+	op, polymorphic := ir.Polymorphic(named.Name(), name)
 	if polymorphic && op != ir.InvokeLinked {
 		polymorphic = named.InheritedMethod(name, "([Ljava/lang/Object;)Ljava/lang/Object;") != nil
 	}
@@ -233,7 +233,7 @@ func (n *Natives) resolveMethod(t *thread.Thread, caller, named *model.Class, na
 // A trusted lookup has no caller.
 func selectSpecial(caller, named *model.Class, m *model.Method) (_ *model.Method, err error) {
 	if caller != nil {
-		if named.IsInterface() && named != caller && !slices.Contains(caller.Interfaces, named) {
+		if named.IsInterface() && named != caller && !slices.Contains(caller.Interfaces.Slice(), named) {
 			return nil, model.IncompatibleClassChangeError.With("Interface method reference: '%s', is in an indirect superinterface of %s", m.External(), caller)
 		}
 		if m, err = classloader.SelectSpecial(caller, named, m); err != nil {
@@ -241,7 +241,7 @@ func selectSpecial(caller, named *model.Class, m *model.Method) (_ *model.Method
 		}
 	}
 	// HotSpot gives a class a method that throws, in place of an interface's that it lacks.
-	if m.IsAbstract() && (named.IsInterface() || !m.Class.IsInterface()) {
+	if m.IsAbstract() && (named.IsInterface() || !m.Class().IsInterface()) {
 		return nil, model.AbstractMethodError.With("'%s'", m.External())
 	}
 	return m, nil

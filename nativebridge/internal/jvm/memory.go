@@ -35,7 +35,7 @@ func addMemoryAccess(table methods) {
 
 // unsafeAccessor returns the implementation of m if that is one of Unsafe's accessors, or else nil.
 func unsafeAccessor(m *model.Method) thread.Native {
-	op := intrinsic.Find(m.Class.Name, m.Name, m.Descriptor)
+	op := intrinsic.Find(m.Class().Name(), m.Name(), m.Descriptor())
 	kind := op.Kind
 	switch op.ID {
 	case intrinsic.Get:

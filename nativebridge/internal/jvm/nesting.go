@@ -10,7 +10,7 @@ import (
 )
 
 func (n *Natives) enclosingMethod(t *thread.Thread, c *model.Class) (value, error) {
-	file := c.File
+	file := c.File()
 	class, method := file.EnclosingMethod()
 	if class == 0 {
 		return null, nil
@@ -29,12 +29,12 @@ func (n *Natives) declaringClass(t *thread.Thread, c *model.Class) (value, error
 	if !ok || entry.Outer == 0 {
 		return null, nil
 	}
-	outer, err := n.Classes.ClassAt(t, c, c.File, entry.Outer)
+	outer, err := n.Classes.ClassAt(t, c, c.File(), entry.Outer)
 	if err != nil {
 		return null, err
 	}
-	if outer.File == nil || !slices.ContainsFunc(outer.File.InnerClasses(), func(e classfile.InnerClass) bool {
-		return isMemberOf(outer, e) && outer.File.ClassName(e.Inner) == c.Name
+	if outer.File() == nil || !slices.ContainsFunc(outer.File().InnerClasses(), func(e classfile.InnerClass) bool {
+		return isMemberOf(outer, e) && outer.File().ClassName(e.Inner) == c.Name()
 	}) {
 		return null, model.IncompatibleClassChangeError.With("%s and %s disagree on InnerClasses attribute", outer, c)
 	}
@@ -42,35 +42,35 @@ func (n *Natives) declaringClass(t *thread.Thread, c *model.Class) (value, error
 }
 
 func isMemberOf(outer *model.Class, entry classfile.InnerClass) bool {
-	return entry.Inner != 0 && entry.Outer != 0 && outer.File.ClassName(entry.Outer) == outer.Name
+	return entry.Inner != 0 && entry.Outer != 0 && outer.File().ClassName(entry.Outer) == outer.Name()
 }
 
 func (n *Natives) simpleName(t *thread.Thread, c *model.Class) (value, error) {
 	if entry, ok := classloader.InnerClassEntry(c); ok && entry.Name != 0 {
-		return n.name(t, c.File.Utf8(entry.Name))
+		return n.name(t, c.File().Utf8(entry.Name))
 	}
 	return null, nil
 }
 
 func (n *Natives) memberClasses(t *thread.Thread, c *model.Class, _ args) (value, error) {
 	var members []uint16
-	if c.File != nil {
-		for _, entry := range c.File.InnerClasses() {
+	if c.File() != nil {
+		for _, entry := range c.File().InnerClasses() {
 			if isMemberOf(c, entry) {
 				members = append(members, entry.Inner)
 			}
 		}
 	}
 	b := n.Build(t)
-	return b.Result(b.Classes(c, c.File, members))
+	return b.Result(b.Classes(c, c.File(), members))
 }
 
 // loadable returns the classes that entries of c's pool name, except any that fail to load.
 func (n *Natives) loadable(t *thread.Thread, c *model.Class, indexes []uint16) (classes []*model.Class, err error) {
-	file := c.File
+	file := c.File()
 	for _, index := range indexes {
 		switch named, err := n.Classes.ClassAt(t, c, file, index); {
-		case err == nil && named.File != nil:
+		case err == nil && named.File() != nil:
 			classes = append(classes, named)
 		case err != nil && n.Classes.Throws(t, err, "java/lang/VirtualMachineError"):
 			return nil, err
@@ -81,7 +81,7 @@ func (n *Natives) loadable(t *thread.Thread, c *model.Class, indexes []uint16) (
 }
 
 func (n *Natives) permittedSubclasses(t *thread.Thread, c *model.Class) (value, error) {
-	indexes := c.File.PermittedSubclasses()
+	indexes := c.File().PermittedSubclasses()
 	if indexes == nil {
 		return null, nil
 	}
@@ -97,7 +97,7 @@ func (n *Natives) nestMembers(t *thread.Thread, c *model.Class, _ args) (value, 
 	if err != nil {
 		return null, err
 	}
-	listed, err := n.loadable(t, host, host.File.NestMembers())
+	listed, err := n.loadable(t, host, host.File().NestMembers())
 	if err != nil {
 		return null, err
 	}

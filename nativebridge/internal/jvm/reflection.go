@@ -25,7 +25,7 @@ func callerClass(t *thread.Thread, _ args) (value, error) {
 	}
 	for f = t.Caller(f); f.Body != nil; f = t.Caller(f) {
 		if !f.Method().OnlyForwards() {
-			return mirror(f.Method().Class, nil)
+			return mirror(f.Method().Class(), nil)
 		}
 	}
 	return null, nil
@@ -35,7 +35,7 @@ func (n *Natives) executable() methods {
 	return methods{
 		"getTypeAnnotationBytes0": func(t *thread.Thread, a args) (value, error) {
 			m := n.MethodOf(a.Ref(0))
-			return n.bytes(t, m.Class.Annotations(m.File(), m.Member(), "RuntimeVisibleTypeAnnotations"))
+			return n.bytes(t, m.Class().Annotations(m.File(), m.Member(), "RuntimeVisibleTypeAnnotations"))
 		},
 		"getParameters0": n.parameters,
 	}
@@ -43,7 +43,7 @@ func (n *Natives) executable() methods {
 
 func (n *Natives) fieldTypeAnnotations(t *thread.Thread, a args) (value, error) {
 	f := n.FieldOf(a.Ref(0))
-	return n.bytes(t, f.Class.Annotations(f.File(), f.Member(), "RuntimeVisibleTypeAnnotations"))
+	return n.bytes(t, f.Class().Annotations(f.File(), f.Member(), "RuntimeVisibleTypeAnnotations"))
 }
 
 func (n *Natives) parameters(t *thread.Thread, a args) (value, error) {
@@ -82,7 +82,7 @@ func (n *Natives) convert(object model.Ref, to *model.Class) (value, bool) {
 // invoke is Method.invoke, for the few calls that method handles do not make.
 func (n *Natives) invoke(t *thread.Thread, a args) (value, error) {
 	m := n.MethodOf(a.Ref(0))
-	if err := n.Classes.Initialize(t, m.Class); err != nil {
+	if err := n.Classes.Initialize(t, m.Class()); err != nil {
 		return null, err
 	}
 	var receiver []value
@@ -91,8 +91,8 @@ func (n *Natives) invoke(t *thread.Thread, a args) (value, error) {
 			return null, errNull
 		}
 		class := n.Space.ClassOf(a.Ref(1))
-		if !class.IsSubtypeOf(m.Class) {
-			return null, model.IllegalArgumentException.With("object of type %s is not an instance of %s", class, m.Class)
+		if !class.IsSubtypeOf(m.Class()) {
+			return null, model.IllegalArgumentException.With("object of type %s is not an instance of %s", class, m.Class())
 		}
 		var err error
 		if m, err = classloader.Select(class, m); err != nil {
@@ -109,7 +109,7 @@ func (n *Natives) invoke(t *thread.Thread, a args) (value, error) {
 
 func (n *Natives) newInstance(t *thread.Thread, a args) (value, error) {
 	m := n.MethodOf(a.Ref(0))
-	object, err := n.Engine.Allocate(t, m.Class)
+	object, err := n.Engine.Allocate(t, m.Class())
 	if err != nil {
 		return null, err
 	}

@@ -48,5 +48,5 @@ func (n *Natives) explainNull(t *thread.Thread, a args) (value, error) {
 	if top.BelowHidden || int(top.BCI) >= len(top.Body.Bytecode().Bytecode) {
 		return null, nil
 	}
-	return n.name(t, nullmessage.Explain(top.Body.File, top.Body.Member(), int(top.BCI)))
+	return n.name(t, nullmessage.Explain(top.Body.File(), top.Body.Member(), int(top.BCI)))
 }

@@ -46,10 +46,10 @@ func (n *Natives) stackWalker() methods {
 			return model.Int(count), err
 		},
 		"expandStackFrameInfo": func(t *thread.Thread, a args) (value, error) {
-			b, m := n.Build(t), n.bodyOfFrame(a.Ref(0)).Method
-			described := fields{"name": b.Name(m.Name)}
+			b, m := n.Build(t), n.bodyOfFrame(a.Ref(0)).Method()
+			described := fields{"name": b.Name(m.Name())}
 			if n.Get(a.Ref(0), "type") == null {
-				described["type"] = b.Name(m.Descriptor)
+				described["type"] = b.Name(m.Descriptor())
 			}
 			n.SetFields(a.Ref(0), described)
 			return b.Result(0)
@@ -60,7 +60,7 @@ func (n *Natives) stackWalker() methods {
 func (n *Natives) callStackWalk(t *thread.Thread, a args) (value, error) {
 	walk, skip, size, start := &stackWalk{next: t.Top(), mode: a.Int(1), live: true}, a.Int(2), a.Int(5), a.Int(6)
 	walk.continuation = t.Hold(a.Ref(4))
-	walker := walk.next.Method().Class
+	walker := walk.next.Method().Class()
 	if a.Ref(4) != model.Null {
 		frames, err := n.Engine.FrozenFrames(t, a.Ref(4))
 		if err != nil {
@@ -70,7 +70,7 @@ func (n *Natives) callStackWalk(t *thread.Thread, a args) (value, error) {
 		walk.advance(t)
 	}
 	for ; walk.next.Body != nil; walk.advance(t) {
-		if c := walk.next.Method().Class; !c.IsSubtypeOf(walker) && c.Name != "java/lang/StackWalker" {
+		if c := walk.next.Method().Class(); !c.IsSubtypeOf(walker) && c.Name() != "java/lang/StackWalker" {
 			break
 		}
 	}
@@ -103,7 +103,7 @@ func (n *Natives) fillFrames(t *thread.Thread, walk *stackWalk, infos model.Hand
 		if m.Linker != 0 || m.Has(model.Hidden) && walk.mode&walkHidden == 0 && !n.Options.ShowHiddenFrames {
 			continue
 		}
-		subject := m.Class.MirrorRoot().Value()
+		subject := m.Class().MirrorRoot().Value()
 		if walk.mode&walkClassesOnly == 0 {
 			if subject, err = n.resolvedName(t, walk.next.Body); err != nil {
 				return 0, err
@@ -124,8 +124,8 @@ func (n *Natives) fillFrames(t *thread.Thread, walk *stackWalk, infos model.Hand
 }
 
 func (n *Natives) resolvedName(t *thread.Thread, body *model.Body) (value, error) {
-	b, m := n.Build(t), body.Method
-	name, err := b.Result(b.Object("java/lang/invoke/ResolvedMethodName", fields{"vmholder": m.Class.MirrorRoot()}))
+	b, m := n.Build(t), body.Method()
+	name, err := b.Result(b.Object("java/lang/invoke/ResolvedMethodName", fields{"vmholder": m.Class().MirrorRoot()}))
 	if err == nil {
 		name.Ref().SetInt(layout.MemberTarget, int32(m.Offset()))
 		name.Ref().SetInt(layout.ResolvedVersion, int32(body.Version))

@@ -15,7 +15,7 @@ import (
 func (n *Natives) system() methods {
 	setStream := func(name string) thread.Native {
 		return func(t *thread.Thread, a args) (value, error) {
-			t.Top().Method().Class.Field(name).Set(model.Null, a.Ref(0).Value())
+			t.Top().Method().Class().Field(name).Set(model.Null, a.Ref(0).Value())
 			return 0, nil
 		}
 	}
@@ -93,7 +93,7 @@ func (n *Natives) miscVM() methods {
 
 func (n *Natives) latestUserLoader(t *thread.Thread, _ args) (value, error) {
 	for f := range t.Frames() {
-		if loader := f.Method().Class.Loader; !loader.Privileged {
+		if loader := f.Method().Class().Loader(); !loader.Privileged {
 			return loader.Object.Value(), nil
 		}
 	}

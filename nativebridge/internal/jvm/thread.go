@@ -63,7 +63,7 @@ func (n *Natives) thread() methods {
 func (n *Natives) findScopedValueBindings(t *thread.Thread, _ args) (value, error) {
 	for f := t.Top(); f.Body != nil && !t.IsCarriers(f); f = t.Caller(f) {
 		m, slot := f.Method(), f.Body.Local(1)
-		if m.Name == "runWith" && (m.Class == n.known.Thread || m.Class.Name == "java/lang/ScopedValue$Carrier") &&
+		if m.Name() == "runWith" && (m.Class() == n.known.Thread || m.Class().Name() == "java/lang/ScopedValue$Carrier") &&
 			(f.Safepoint != nil || slices.Contains(f.RefSlots(), slot)) {
 			return n.Engine.ReadSlot(f, slot, layout.Ref), nil
 		}
@@ -105,7 +105,7 @@ func (n *Natives) allThreads(t *thread.Thread, _ args) (value, error) {
 // runnerOf returns the thread that runs a java.lang.Thread, or that last mounted a virtual one, or nil.
 func (n *Natives) runnerOf(object model.Ref) *thread.Thread {
 	carrier := object
-	if n.Space.ClassOf(object).Name == "java/lang/VirtualThread" {
+	if n.Space.ClassOf(object).Name() == "java/lang/VirtualThread" {
 		if carrier = n.Get(object, "carrierThread").Ref(); carrier == model.Null {
 			return nil
 		}

@@ -41,7 +41,7 @@ func (n *Natives) unsafe() methods {
 		"arrayBaseOffset0":   onArray(func(*model.Class) value { return layout.ArrayData }),
 		"arrayIndexScale0":   onArray(func(c *model.Class) value { return 1 << c.Metadata.ElementShift }),
 		"objectFieldOffset0": onField(false, offset), "staticFieldOffset0": onField(true, offset),
-		"staticFieldBase0":   onField(true, func(f *model.Field) value { return f.Class.Mirror().Value() }),
+		"staticFieldBase0":   onField(true, func(f *model.Field) value { return f.Class().Mirror().Value() }),
 		"objectFieldOffset1": n.offsetByName,
 
 		"allocateInstance":        onClass(func(t *thread.Thread, c *model.Class) (value, error) { return reference(n.Engine.Allocate(t, c)) }),
@@ -79,8 +79,8 @@ func (n *Natives) unsafe() methods {
 
 func (n *Natives) offsetByName(_ *thread.Thread, a args) (value, error) {
 	c, name := n.Space.Mirrored(a.Ref(1)), n.Heap.Text(a.Ref(2))
-	for _, f := range c.Fields {
-		if f.Name == name {
+	for f := range c.Fields.All {
+		if f.Name() == name {
 			return value(f.Offset), nil
 		}
 	}

@@ -47,12 +47,12 @@ func (a *Agents) mayBeWatched(body *model.Body, in *ir.Instr) bool {
 	if in.Op.Defines() {
 		ev = fieldAccess
 	}
-	if resolved, _ := body.Pool.Get(in.Pool); resolved.Field != nil {
+	if resolved, _ := body.Pool().Get(in.Pool); resolved.Field != nil {
 		return a.watches[watch{resolved.Field, ev}]
 	}
-	_, name, descriptor := body.Pool.File.MemberRef(in.Pool)
+	_, name, descriptor := body.Pool().File.MemberRef(in.Pool)
 	for w := range a.watches {
-		if w.event == ev && w.field.Name == name && w.field.Descriptor == descriptor {
+		if w.event == ev && w.field.Name() == name && w.field.Descriptor() == descriptor {
 			return true
 		}
 	}
@@ -81,7 +81,7 @@ func isLocation(code []byte, location int64) bool {
 
 // changeBreakpoints edits the list of the method in argument 1, for the location in argument 2.
 func (c *call) changeBreakpoints(edit func(set []int32, bci int32) ([]int32, status)) (s status) {
-	if s = c.failure(c.Classes.Link(c.t, c.method(1).Class)); s != ok {
+	if s = c.failure(c.Classes.Link(c.t, c.method(1).Class())); s != ok {
 		return s
 	}
 	c.t.StopTheWorld(func() {
@@ -129,7 +129,7 @@ func (c *call) clearBreakpoint() status {
 func (a *Agents) clearBreakpoints(chosen func(*model.Class) bool) {
 	invariant.WorldStopped()
 	for body := range a.breakpoints {
-		if chosen(body.Method.Class) {
+		if chosen(body.Method().Class()) {
 			delete(a.breakpoints, body)
 			a.Engine.SetTraps(body)
 		}
@@ -150,7 +150,7 @@ func watchField(ev event, on bool) func(*call) status {
 			default:
 				s = notFound
 			}
-			c.setTraps(c.Space.Bodies.All())
+			c.setTraps(c.Space.Bodies)
 		})
 		return s
 	}
@@ -165,7 +165,7 @@ func (a *Agents) clearTraps(lost capabilities) {
 	before := len(a.watches)
 	maps.DeleteFunc(a.watches, func(w watch, _ bool) bool { return lost&events[w.event].needs != 0 })
 	if len(a.watches) < before {
-		a.setTraps(a.Space.Bodies.All())
+		a.setTraps(a.Space.Bodies)
 	}
 }
 
@@ -188,7 +188,7 @@ func (a *Agents) Accessing(t *thread.Thread, field *model.Field, object model.Re
 		return
 	}
 	defer t.CloseScope(t.OpenScope())
-	args := []argument{objectArgument(t.Hold(field.Class.Mirror())), objectArgument(t.Hold(object)), word(a.JNI.FieldID(field))}
+	args := []argument{objectArgument(t.Hold(field.Class().Mirror())), objectArgument(t.Hold(object)), word(a.JNI.FieldID(field))}
 	if written != nil {
 		args = append(args, word(field.Kind()), valueArgument(t, *written, field.Kind()))
 	}

@@ -129,14 +129,14 @@ func (c *call) class(i int) *model.Class  { return c.Space.Mirrored(c.ref(i)) }
 
 // method and field return nil for a member that a redefinition has removed.
 func (c *call) method(i int) *model.Method {
-	if m := c.JNI.Method(c.addr(i)); m != nil && (isStandIn(m) || isAt(m.Class.Methods, m.Index, m)) {
+	if m := c.JNI.Method(c.addr(i)); m != nil && (isStandIn(m) || isAt(m.Class().Methods.Slice(), m.Index, m)) {
 		return m
 	}
 	return nil
 }
 
 func (c *call) field(i int) *model.Field {
-	if f := c.JNI.Field(c.frame.Arg(i)); f != nil && isAt(f.Class.Fields, f.Index, f) {
+	if f := c.JNI.Field(c.frame.Arg(i)); f != nil && isAt(f.Class().Fields.Slice(), f.Index, f) {
 		return f
 	}
 	return nil

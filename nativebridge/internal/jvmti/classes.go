@@ -13,8 +13,8 @@ import (
 // isComplete reports false for primitives, and for classes whose definition is unfinished or has failed.
 func isComplete(c *model.Class) bool {
 	element := c.Innermost()
-	return c.Primitive == 0 && c.Metadata != nil && c.Mirror() != model.Null &&
-		(element.Hidden || element.Primitive != 0 || element.Loader.Find(element.Name) == element)
+	return c.Primitive == 0 && c.Mirror() != model.Null &&
+		(element.Hidden || element.Primitive != 0 || element.Loader().Find(element.Name()) == element)
 }
 
 func (a *Agents) loadedClasses() (classes []*model.Class) {
@@ -47,7 +47,7 @@ func (c *call) getClassLoaderClasses() status {
 	c.t.StopTheWorld(func() {
 		var classes []*model.Class
 		for _, class := range c.loadedClasses() {
-			if element := class.Innermost(); element.Primitive != 0 || loader.Find(element.Name) == element {
+			if element := class.Innermost(); element.Primitive != 0 || loader.Find(element.Name()) == element {
 				classes = append(classes, class)
 			}
 		}
@@ -67,8 +67,8 @@ func signatureOf(c *model.Class) string {
 
 func (c *call) getClassSignature() status {
 	class, generic := c.class(1), ""
-	if class.File != nil {
-		generic = class.File.Signature()
+	if class.File() != nil {
+		generic = class.File().Signature()
 	}
 	c.putText(2, signatureOf(class))
 	return c.putText(3, generic)
@@ -93,14 +93,14 @@ func (c *call) getClassStatus() status {
 }
 
 func (c *call) getSourceFileName() status {
-	if file := c.class(1).File; file != nil && file.SourceFile() != "" {
+	if file := c.class(1).File(); file != nil && file.SourceFile() != "" {
 		return c.putText(2, file.SourceFile())
 	}
 	return absentInformation
 }
 
 func (c *call) getSourceDebugExtension() status {
-	if file := c.class(1).File; file != nil {
+	if file := c.class(1).File(); file != nil {
 		if text := file.Attribute("SourceDebugExtension"); text != nil {
 			return put(c, 2, newText(string(text)))
 		}
@@ -121,7 +121,7 @@ func (c *call) getClassMethods() status {
 	if class.State() == model.Loaded {
 		return classNotPrepared
 	}
-	methods := slices.DeleteFunc(slices.Clone(class.Methods), func(m *model.Method) bool { return m.Name == model.LambdaMaker })
+	methods := slices.DeleteFunc(slices.Clone(class.Methods.Slice()), func(m *model.Method) bool { return m.Name() == model.LambdaMaker })
 	ids := make([]mem.Addr, len(methods))
 	for i := range ids {
 		if ids[i] = c.idOf(methods[i]); ids[i] == 0 {
@@ -137,7 +137,7 @@ func (c *call) getClassFields() status {
 		return classNotPrepared
 	}
 	var ids []uint64
-	for _, f := range class.Fields {
+	for f := range class.Fields.All {
 		if !isVMsOwn(f) {
 			ids = append(ids, c.JNI.FieldID(f))
 		}
@@ -147,7 +147,7 @@ func (c *call) getClassFields() status {
 
 // isVMsOwn reports whether f is the one field that HotSpot lists neither for reflection nor for agents.
 func isVMsOwn(f *model.Field) bool {
-	return f.Name == "constantPoolOop" && f.Class.Name == "jdk/internal/reflect/ConstantPool" && f.Class.Loader.IsBoot()
+	return f.Name() == "constantPoolOop" && f.Class().Name() == "jdk/internal/reflect/ConstantPool" && f.Class().Loader().IsBoot()
 }
 
 func (c *call) getImplementedInterfaces() status {
@@ -157,12 +157,12 @@ func (c *call) getImplementedInterfaces() status {
 	case class.IsArray():
 		return c.putClasses(2, nil)
 	default:
-		return c.putClasses(2, class.Interfaces)
+		return c.putClasses(2, class.Interfaces.Slice())
 	}
 }
 
 func (c *call) getClassVersionNumbers() status {
-	file := c.class(1).File
+	file := c.class(1).File()
 	if file == nil {
 		return absentInformation
 	}
@@ -171,7 +171,7 @@ func (c *call) getClassVersionNumbers() status {
 }
 
 func (c *call) getConstantPool() status {
-	file := c.class(1).File
+	file := c.class(1).File()
 	if file == nil {
 		return absentInformation
 	}
@@ -182,7 +182,7 @@ func (c *call) getConstantPool() status {
 func (c *call) isInterface() status       { return put(c, 2, c.class(1).IsInterface()) }
 func (c *call) isArrayClass() status      { return put(c, 2, c.class(1).IsArray()) }
 func (c *call) isModifiableClass() status { return put(c, 2, redefine.Modifiable(c.class(1))) }
-func (c *call) getClassLoader() status    { return c.putObject(2, c.class(1).Loader.Object.Get()) }
+func (c *call) getClassLoader() status    { return c.putObject(2, c.class(1).Loader().Object.Get()) }
 
 func (c *call) getObjectSize() status { return put(c, 2, int64(c.ref(1).Size())) }
 

@@ -114,9 +114,9 @@ func (a *Agents) forget(dead model.Unloading) {
 		delete(a.originals, c)
 	}
 	maps.DeleteFunc(a.transformed, func(m *model.Module, _ bool) bool { return m.Loader.IsUnloading() })
-	maps.DeleteFunc(a.standIns, func(_ *model.Body, m *model.Method) bool { return m.Class.LoaderData.IsUnloading() })
-	maps.DeleteFunc(a.breakpoints, func(body *model.Body, _ []int32) bool { return body.Method.Class.LoaderData.IsUnloading() })
-	maps.DeleteFunc(a.watches, func(w watch, _ bool) bool { return w.field.Class.LoaderData.IsUnloading() })
+	maps.DeleteFunc(a.standIns, func(_ *model.Body, m *model.Method) bool { return m.Class().LoaderData().IsUnloading() })
+	maps.DeleteFunc(a.breakpoints, func(body *model.Body, _ []int32) bool { return body.Method().Class().LoaderData().IsUnloading() })
+	maps.DeleteFunc(a.watches, func(w watch, _ bool) bool { return w.field.Class().LoaderData().IsUnloading() })
 }
 
 // environments includes those that have been disposed of, which want no events.

@@ -110,7 +110,7 @@ func (a *Agents) unloading(dead model.Unloading) {
 	var names []string
 	for _, c := range dead.Classes {
 		if !c.IsArray() {
-			names = append(names, c.Name)
+			names = append(names, c.Name())
 		}
 	}
 	a.postLater(func(t *thread.Thread) {

@@ -19,7 +19,7 @@ type popRequest struct {
 
 // hidesEvents reports whether a body is internal to the VM, and so causes no events.
 func hidesEvents(body *model.Body) bool {
-	return hasNoFrame(body) || body.Method.Has(model.HidesEvents) || isContinuations(body.Method)
+	return hasNoFrame(body) || body.Method().Has(model.HidesEvents) || isContinuations(body.Method())
 }
 
 // postAt sends an event whose arguments begin with f's method and location.

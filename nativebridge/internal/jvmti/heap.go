@@ -131,16 +131,16 @@ func (w *heapWalk) fieldsOf(class *model.Class) []numberedField {
 		return fields
 	}
 	var index int32
-	for _, super := range class.AllInterfaces {
-		index += int32(len(super.Fields))
+	for super := range class.AllInterfaces.All {
+		index += int32(super.Fields.Len())
 	}
 	var line []*model.Class
-	for c := class; c != nil; c = c.Super {
+	for c := class; c != nil; c = c.Super() {
 		line = append(line, c)
 	}
 	var fields []numberedField
 	for _, c := range slices.Backward(line) {
-		for _, f := range c.Fields {
+		for f := range c.Fields.All {
 			fields, index = append(fields, numberedField{f, index}), index+1
 		}
 	}
@@ -157,7 +157,7 @@ func (w *heapWalk) ownFields(object model.Ref) iter.Seq[numberedField] {
 	}
 	return func(yield func(numberedField) bool) {
 		for _, f := range w.fieldsOf(class) {
-			if f.IsStatic() == static && (!static || f.Class == class && class.State() != model.Loaded) && !yield(f) {
+			if f.IsStatic() == static && (!static || f.Class() == class && class.State() != model.Loaded) && !yield(f) {
 				return
 			}
 		}
@@ -183,8 +183,8 @@ func (w *heapWalk) showPrimitives(object model.Ref) {
 			}
 		}
 	}
-	if callback := w.callbacks.primitiveArray; callback != 0 && class.IsArray() && class.Element.Primitive != 0 && w.reports(object) {
-		w.visit(callback, object, w.classTag(object), size, w.tagPointer(), uintptr(object.Len()), uintptr(class.Element.Primitive),
+	if callback := w.callbacks.primitiveArray; callback != 0 && class.IsArray() && class.Element().Primitive != 0 && w.reports(object) {
+		w.visit(callback, object, w.classTag(object), size, w.tagPointer(), uintptr(object.Len()), uintptr(class.Element().Primitive),
 			uintptr(object.At(layout.ArrayData)))
 	}
 	if callback := w.callbacks.text; callback != 0 && class == w.Space.Known.String && object.Ref(w.Space.Known.StringValue) != model.Null && w.reports(object) {

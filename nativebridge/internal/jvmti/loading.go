@@ -109,7 +109,7 @@ func (a *Agents) letReadAgents(t *thread.Thread, m *model.Module, redefined mode
 
 // Loaded implements classloader.Agents.
 func (a *Agents) Loaded(t *thread.Thread, c *model.Class, original []byte) {
-	if original != nil && c.History == nil {
+	if original != nil && c.History() == nil {
 		a.keepOriginal(c, original)
 	}
 	if a.following.Load() && isVirtualThread(c) {

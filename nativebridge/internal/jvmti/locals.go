@@ -64,7 +64,7 @@ func (c *call) findVariable(s stack, n int32, kind layout.Kind) (v variable, _ s
 	case isNative(f):
 		return v, opaqueFrame
 	}
-	p, file, code := f.Body.Program(), f.Body.File, new(f.Body.Bytecode())
+	p, file, code := f.Body.Program(), f.Body.File(), new(f.Body.Bytecode())
 	if n < 0 || n >= p.MaxLocals {
 		return v, invalidSlot
 	}
@@ -184,15 +184,15 @@ func (c *call) value(i int, kind layout.Kind) model.Value {
 // isAssignable compares names, since a variable's type may never have been loaded.
 func isAssignable(class *model.Class, descriptor string) bool {
 	if class.IsArray() && descriptor[0] == '[' {
-		return isAssignable(class.Element, descriptor[1:])
+		return isAssignable(class.Element(), descriptor[1:])
 	}
 	named := func(c *model.Class) bool { return c.Descriptor() == descriptor }
-	for c := class; c != nil; c = c.Super {
+	for c := class; c != nil; c = c.Super() {
 		if named(c) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(class.AllInterfaces, named)
+	return class.AllInterfaces.ContainsFunc(named)
 }
 
 func setLocal(kind layout.Kind) func(*call) status {

@@ -17,28 +17,28 @@ func isSynthetic(file *classfile.File, m *classfile.Member) bool {
 
 func (c *call) getFieldName() status {
 	f := c.field(2)
-	c.putText(3, f.Name)
-	c.putText(4, f.Descriptor)
-	return c.putText(5, f.Class.File.MemberSignature(f.Member()))
+	c.putText(3, f.Name())
+	c.putText(4, f.Descriptor())
+	return c.putText(5, f.Class().File().MemberSignature(f.Member()))
 }
 
-func (c *call) getFieldDeclaringClass() status { return c.putObject(3, c.field(2).Class.Mirror()) }
+func (c *call) getFieldDeclaringClass() status { return c.putObject(3, c.field(2).Class().Mirror()) }
 func (c *call) getFieldModifiers() status      { return put(c, 3, int32(c.field(2).Flags)) }
 
 func (c *call) isFieldSynthetic() status {
 	f := c.field(2)
-	return put(c, 3, isSynthetic(f.Class.File, f.Member()))
+	return put(c, 3, isSynthetic(f.Class().File(), f.Member()))
 }
 
 func (c *call) getMethodName() status {
 	m := c.method(1)
-	c.putText(2, m.Name)
-	c.putText(3, m.Descriptor)
+	c.putText(2, m.Name())
+	c.putText(3, m.Descriptor())
 	file, member := declarationOf(m)
 	return c.putText(4, file.MemberSignature(member))
 }
 
-func (c *call) getMethodDeclaringClass() status { return c.putObject(2, c.method(1).Class.Mirror()) }
+func (c *call) getMethodDeclaringClass() status { return c.putObject(2, c.method(1).Class().Mirror()) }
 func (c *call) getMethodModifiers() status      { return put(c, 2, int32(c.method(1).Flags)) }
 func (c *call) isMethodNative() status          { return put(c, 2, c.method(1).IsNative()) }
 func (c *call) getArgumentsSize() status        { return put(c, 2, c.method(1).Signature().ArgSlots()) }
@@ -47,9 +47,9 @@ func (c *call) isMethodSynthetic() status { return put(c, 2, isSynthetic(declara
 
 func declarationOf(m *model.Method) (*classfile.File, *classfile.Member) {
 	if body := m.Body.Load(); isStandIn(m) {
-		return body.File, body.Member()
+		return body.File(), body.Member()
 	}
-	return m.Class.File, m.Member()
+	return m.Class().File(), m.Member()
 }
 
 // code returns the Code attribute of the method in argument 1. An abstract method's is empty.

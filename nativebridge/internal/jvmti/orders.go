@@ -101,7 +101,7 @@ func forceEarlyReturn(kind layout.Kind) func(*call) status {
 			case !s.isOnTop() || isNative(f):
 				return opaqueFrame
 			}
-			value, result := c.value(2, kind), classfile.Result(f.Method().Descriptor)
+			value, result := c.value(2, kind), classfile.Result(f.Method().Descriptor())
 			if ir.StackKind(layout.KindOf(result)) != kind ||
 				kind == layout.Ref && value.Ref() != model.Null && !isAssignable(c.Space.ClassOf(value.Ref()), result) {
 				return typeMismatch

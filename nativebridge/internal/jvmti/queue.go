@@ -101,7 +101,7 @@ func locationsIn(code *model.Compiled) (locations []codeLocation) {
 
 // compiledEvent returns a function that sends CompiledMethodLoad to one environment.
 func (a *Agents) compiledEvent(code *model.Compiled) func(*thread.Thread, *env) {
-	id, region, locations := a.idOf(code.Body.Method), code.Code, locationsIn(code)
+	id, region, locations := a.idOf(code.Body.Method()), code.Code, locationsIn(code)
 	return func(t *thread.Thread, e *env) {
 		table := allocate(len(locations) * mem.SizeOf[codeLocation]())
 		defer gate.Free(table)
@@ -126,7 +126,7 @@ func (a *Agents) codeInstalled(code *model.Compiled) {
 
 func (a *Agents) codeFreed(code *model.Compiled) {
 	if a.wants(compiledMethodUnload) {
-		id := a.idOf(code.Body.Method)
+		id := a.idOf(code.Body.Method())
 		a.postLater(func(t *thread.Thread) { a.post(t, compiledMethodUnload, word(id), word(code.Code.Start)) })
 	}
 }
@@ -144,7 +144,7 @@ func (c *call) generateEvents() status {
 	}
 	var sends []func(*thread.Thread, *env)
 	for _, code := range c.Space.Code.All() {
-		c.t.Hold(code.Body.Method.Class.Mirror())
+		c.t.Hold(code.Body.Method().Class().Mirror())
 		sends = append(sends, c.compiledEvent(code))
 	}
 	for _, send := range sends {

@@ -48,7 +48,7 @@ func (c *call) retransformClasses() status {
 		bytes := c.originals[class]
 		c.mu.Unlock()
 		if bytes == nil {
-			bytes = class.File.Bytes()
+			bytes = class.File().Bytes()
 		}
 		changes = append(changes, redefine.Change{Class: class, Bytes: bytes})
 	}
@@ -79,7 +79,7 @@ func (a *Agents) transformAndReplace(t *thread.Thread, changes []redefine.Change
 	originals := make([][]byte, len(changes))
 	for i := range changes {
 		class := changes[i].Class
-		h := hooked{name: class.Name, loader: class.Loader, bytes: changes[i].Bytes, redefined: t.Hold(class.Mirror())}
+		h := hooked{name: class.Name(), loader: class.Loader(), bytes: changes[i].Bytes, redefined: t.Hold(class.Mirror())}
 		h.domain = t.Hold(a.Get(class.Mirror(), "protectionDomain").Ref())
 		if a.wants(classFileLoadHook) {
 			a.letReadAgents(t, class.Module(), h.redefined)
@@ -134,20 +134,25 @@ func (a *Agents) keepOriginal(class *model.Class, bytes []byte) {
 // of its own, and so gets a stand-in method, which is in no class and keeps that body.
 func (a *Agents) methodOf(body *model.Body) *model.Method {
 	if !body.Obsolete() {
-		return body.Method
+		return body.Method()
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if m := body.Method; a.standIns[body] == nil {
-		a.standIns[body] = &model.Method{Class: m.Class, Metadata: m.Metadata, Name: m.Name, Descriptor: m.Descriptor, Flags: body.Flags}
-		a.standIns[body].Body.Store(body)
+	if m := body.Method(); a.standIns[body] == nil {
+		standIn, err := m.Class().NewMethod(m.Name(), m.Descriptor(), body.Flags, nil)
+		if err != nil {
+			return m
+		}
+		body.Pinned.Store(true)
+		standIn.Body.Store(body)
+		a.standIns[body] = standIn
 	}
 	return a.standIns[body]
 }
 
 func isStandIn(m *model.Method) bool {
 	body := m.Body.Load()
-	return body != nil && body.Method != m
+	return body != nil && body.Method() != m
 }
 
 func (c *call) isMethodObsolete() status { return put(c, 2, isStandIn(c.method(1))) }

@@ -88,7 +88,7 @@ func (f *referenceWalk) roots() {
 		f.take(reference{kind: globalRoot, to: object})
 	}
 	for _, mirror := range f.Heap.Roots(model.RootClass) {
-		if class := f.Space.Mirrored(mirror); class.Loader.IsBoot() && isComplete(class) {
+		if class := f.Space.Mirrored(mirror); class.Loader().IsBoot() && isComplete(class) {
 			f.take(reference{kind: systemClassRoot, to: mirror})
 		}
 	}
@@ -146,7 +146,7 @@ func (f *referenceWalk) visit(object model.Ref) {
 	} else {
 		lead(toClass, class.Mirror(), -1)
 	}
-	for i := int32(0); class.IsArray() && class.Element.Primitive == 0 && i < object.Len(); i++ {
+	for i := int32(0); class.IsArray() && class.Element().Primitive == 0 && i < object.Len(); i++ {
 		lead(fromElement, object.Element(i), i)
 	}
 	for field := range f.ownFields(object) {
@@ -161,22 +161,22 @@ func (f *referenceWalk) visit(object model.Ref) {
 }
 
 func (f *referenceWalk) visitClass(class *model.Class, lead func(referenceKind, model.Ref, int32)) {
-	if class.File == nil || class.State() == model.Loaded {
+	if class.File() == nil || class.State() == model.Loaded {
 		return
 	}
-	if class.Super != nil && class.Super != f.Space.Known.Object {
-		lead(toSuperclass, class.Super.Mirror(), -1)
+	if class.Super() != nil && class.Super() != f.Space.Known.Object {
+		lead(toSuperclass, class.Super().Mirror(), -1)
 	}
-	lead(toLoader, class.Loader.Object.Get(), -1)
+	lead(toLoader, class.Loader().Object.Get(), -1)
 	lead(toProtectionDomain, f.Get(class.Mirror(), "protectionDomain").Ref(), -1)
 	lead(toSigners, f.Get(class.Mirror(), "signers").Ref(), -1)
-	for i := range class.Pool.File.PoolSize() {
-		tag := class.Pool.File.Tag(uint16(i))
-		if constant, resolved := class.Pool.Get(uint16(i)); resolved && (tag == classfile.TagString || tag == classfile.TagClass) {
+	for i := range class.Pool().File.PoolSize() {
+		tag := class.Pool().File.Tag(uint16(i))
+		if constant, resolved := class.Pool().Get(uint16(i)); resolved && (tag == classfile.TagString || tag == classfile.TagClass) {
 			lead(fromConstantPool, constant.Object.Get(), int32(i))
 		}
 	}
-	for _, super := range class.Interfaces {
+	for super := range class.Interfaces.All {
 		lead(toInterface, super.Mirror(), -1)
 	}
 }

@@ -19,12 +19,12 @@ type stack struct {
 }
 
 func isContinuations(m *model.Method) bool {
-	return m.Class.Name == "jdk/internal/vm/Continuation" && m.Class.Loader.IsBoot()
+	return m.Class().Name() == "jdk/internal/vm/Continuation" && m.Class().Loader().IsBoot()
 }
 
 // hasNoFrame reports whether HotSpot would show none for a call of body.
 func hasNoFrame(body *model.Body) bool {
-	return body.Method.Linker != 0 || body.Failure() != nil || body.Flags&classfile.AccAbstract != 0
+	return body.Method().Linker != 0 || body.Failure() != nil || body.Flags&classfile.AccAbstract != 0
 }
 
 // visibleFrames leaves out the frames of hasNoFrame, and the ones on top that switch between continuations.
@@ -33,7 +33,7 @@ func visibleFrames(all iter.Seq[thread.Frame]) iter.Seq[thread.Frame] {
 		switching := true
 		for f := range all {
 			m := f.Method()
-			switching = switching && (isNotification(m) || isContinuations(m) && slices.Contains([]string{"enterSpecial", "doYield", "yield0", "yield"}, m.Name))
+			switching = switching && (isNotification(m) || isContinuations(m) && slices.Contains([]string{"enterSpecial", "doYield", "yield0", "yield"}, m.Name()))
 			if !switching && !hasNoFrame(f.Body) && !yield(f) {
 				return
 			}

@@ -45,20 +45,22 @@ func (a *Agents) keepNotifications(virtualThread *model.Class) {
 	if virtualThread == nil {
 		return
 	}
-	for _, m := range virtualThread.Methods {
+	for m := range virtualThread.Methods.All {
 		if isNotification(m) {
 			m.Original.Break()
 		}
 	}
 	if a.Compiler != nil {
-		a.Compiler.InvalidateBodies("an agent follows virtual threads", func(body *model.Body) bool { return isNotification(body.Method) })
+		a.Compiler.InvalidateBodies("an agent follows virtual threads", func(body *model.Body) bool { return isNotification(body.Method()) })
 	}
 }
 
-func isVirtualThread(c *model.Class) bool { return c.Name == virtualThreadClass && c.Loader.IsBoot() }
+func isVirtualThread(c *model.Class) bool {
+	return c.Name() == virtualThreadClass && c.Loader().IsBoot()
+}
 
 func isNotification(m *model.Method) bool {
-	return isVirtualThread(m.Class) && strings.HasPrefix(m.Name, "notifyJvmti")
+	return isVirtualThread(m.Class()) && strings.HasPrefix(m.Name(), "notifyJvmti")
 }
 
 // defersSuspension reports whether t is where it must not be held up. It is the caller, or is at rest.
@@ -115,7 +117,9 @@ func belowTransition(t *thread.Thread, top thread.Frame) thread.Frame {
 	return top
 }
 
-func isYield(m *model.Method) bool { return isVirtualThread(m.Class) && m.Name == "yieldContinuation" }
+func isYield(m *model.Method) bool {
+	return isVirtualThread(m.Class()) && m.Name() == "yieldContinuation"
+}
 
 // yieldLocation returns that of the one static call in yieldContinuation, at which a thread unmounts. Agents see it there
 // during the notifications on either side too: a suspended thread that is mounted runs as far as the second, and must not seem to move.
