@@ -13,7 +13,7 @@ import (
 func (m *method) report(errorClass, problem string, target *frame) error {
 	var b strings.Builder
 	descriptor := m.file.Utf8(m.info.Descriptor)
-	if m.inferring {
+	if m.inferring && m.file.Major < classfile.Java6 { // for Java 6, which may have either verifier, HotSpot keeps the newer one's words
 		fmt.Fprintf(&b, "(class: %s, method: %s signature: %s) ", m.file.Name(), m.name(), descriptor)
 	}
 	headline, reason, explained := strings.Cut(problem, ": ")

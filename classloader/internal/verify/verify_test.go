@@ -184,3 +184,13 @@ func TestHiddenClassIsNotTheClassOfItsName(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyClassesBeforeJava6HaveTheOldVerifiersPrefix(t *testing.T) {
+	for major, want := range map[uint16]string{classfile.Java5: "VerifyError: (class: V, ", classfile.Java6: "VerifyError: Bad instruction"} {
+		c := classtest.New("V", major)
+		c.AddMethod(classfile.AccStatic, "s", "()V", c.Code(1, 1, "bytes 224"))
+		if err := newWorld(t).link(c.Bytes()); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("version %d gives %v, want %q", major, err, want)
+		}
+	}
+}
