@@ -13,6 +13,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/classstore"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/proc"
 	"github.com/troupe-vm/troupe/internal/sharedcache"
 	"github.com/troupe-vm/troupe/internal/snapshot"
 	"github.com/troupe-vm/troupe/thread"
@@ -28,6 +29,8 @@ const (
 	fewClasses  = 25
 	// A program has stopped loading classes when it loads fewer than fewClasses in this time.
 	quietTime = 2 * time.Second
+	// Writing a store would delay a busy program's requests, so that waits until it is idle, or this old.
+	longestDelay = time.Minute
 
 	// In a smaller cache, a program's images and records would keep evicting one another.
 	leastCache = 128 << 20
@@ -92,23 +95,39 @@ func (m *Machine) watchLoading() {
 	}
 	s.saving.Lock()
 	defer s.saving.Unlock()
-	var before int64
+	var loaded int64
+	var used time.Duration
 	s.quiet = time.AfterFunc(quietTime, func() {
 		s.saving.Lock()
 		defer s.saving.Unlock()
-		if now := m.Classes.LoadedCount(); s.closed {
+		if s.closed {
 			return
-		} else if now-before >= fewClasses {
-			before = now
+		}
+		loadedBefore, usedBefore := loaded, used
+		loaded, used = m.Classes.LoadedCount(), proc.CPUTime()
+		loading, busy := loaded-loadedBefore >= fewClasses, used-usedBefore > quietTime/2 && time.Since(s.started) < longestDelay
+		if loading || busy {
 			s.quiet.Reset(quietTime)
-		} else if store, recording := m.wantedImages(); store || recording {
+		}
+		if loading {
+			return
+		}
+		if store, recording := m.wantedImages(!busy); store || recording {
 			s.writing.Go(func() {
 				if !m.Redefiner.Without(func() { m.saveRunningProgram(store, recording) }) {
-					s.saved = classloader.Unsaved{}
+					m.forgetSaved()
 				}
 			})
 		}
 	})
+}
+
+// forgetSaved leaves the images that could not be saved now to the VM's end.
+func (m *Machine) forgetSaved() {
+	s := &m.sharing
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	s.saved = classloader.Unsaved{}
 }
 
 // StopSaving waits for the images that are being written while the program runs, and starts no more. It needs no VM access.
@@ -123,7 +142,7 @@ func (m *Machine) StopSaving() {
 }
 
 // wantedImages reports which images would gain enough from what has been loaded since it last reported them.
-func (m *Machine) wantedImages() (store, recording bool) {
+func (m *Machine) wantedImages(mayStore bool) (store, recording bool) {
 	s, o := &m.sharing, m.Options
 	if m.Classes.Agents != nil || o.NoVerify || o.VerifyAll || o.HotReload || len(o.PatchModules) > 0 || s.cache.ReadOnly() {
 		return false, false
@@ -143,7 +162,7 @@ func (m *Machine) wantedImages() (store, recording bool) {
 		store = store && (launches < 2 || !m.Classes.Store().IsFull())
 		recording = boot >= manyClasses || launches > 0 && boot >= fewClasses
 	}
-	if store = store && s.cache.Accepts(classStore); store {
+	if store = store && mayStore && s.cache.Accepts(classStore); store {
 		s.saved.Others, s.saved.Stale = now.Others, now.Stale
 	}
 	if recording = recording && m.canMakeProgramSnapshot(); recording {
@@ -201,7 +220,7 @@ func (m *Machine) saveRunningProgram(store, recording bool) {
 	case classes := <-found:
 		m.saveProgram(classes, store, recording, false)
 	case <-m.ended:
-		m.sharing.saved = classloader.Unsaved{}
+		m.forgetSaved()
 	}
 }
 
@@ -220,7 +239,7 @@ func (m *Machine) saveEndedProgram() {
 	if used, unread := m.Classes.StoreHits(); m.Classes.Store() != nil {
 		m.sharing.cache.Explain("classes from the class store: %d, %d of them unread", used, unread)
 	}
-	if store, recording := m.wantedImages(); store || recording {
+	if store, recording := m.wantedImages(true); store || recording {
 		m.saveProgram(m.storableClasses(), store, recording, true)
 	}
 }

@@ -64,7 +64,7 @@ func (p program) runSnapshotCommand(verb, request string) error {
 
 // startMaker is for a process that is about to end. It leaves the maker in a process group that is not the user's.
 func (p program) startMaker(request string, newGroup bool) error {
-	const niceness = 10
+	const niceness = 19
 	// The maker works without these two, so their errors are ignored. It inherits this thread's niceness.
 	runtime.LockOSThread()
 	_ = proc.SetNiceness(niceness)
