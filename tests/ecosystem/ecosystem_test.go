@@ -37,7 +37,7 @@ func TestEcosystem(t *testing.T) {
 					want.status, want.stdout, javaproc.Tail(want.stderr))
 			}
 			t.Logf("HotSpot printed:\n%s", want.stdout)
-			cache := t.TempDir()
+			cache := busyDir(t)
 			for _, which := range []string{"first", "cached"} {
 				t.Run(which, func(t *testing.T) {
 					got, loaded := run(t, name, troupe, cache)
@@ -82,7 +82,7 @@ func run(t *testing.T, name, home, cache string) (r result, loaded []string) {
 	logs := t.TempDir()
 	env := append(javaproc.Environment(), "JAVA_HOME="+home, "XDG_CACHE_HOME="+cache, faulttest.Environment(t),
 		"LD_DEBUG=files", "LD_DEBUG_OUTPUT="+filepath.Join(logs, "ld"))
-	r.stdout, r.stderr, err = javaproc.RunGroup(t.Context(), filepath.Join(t.TempDir(), "work"), env, timeout, script, name)
+	r.stdout, r.stderr, err = javaproc.RunGroup(t.Context(), filepath.Join(busyDir(t), "work"), env, timeout, script, name)
 	if exit, exited := errors.AsType[*exec.ExitError](err); exited {
 		r.status = exit.ExitCode()
 	} else if err != nil {
@@ -113,4 +113,16 @@ func check(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// busyDir is t.TempDir for a folder in which a daemon that has been told to stop, or the maker of a snapshot, may still be writing.
+func busyDir(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	t.Cleanup(func() {
+		for deadline := time.Now().Add(time.Minute); os.RemoveAll(dir) != nil && time.Now().Before(deadline); {
+			time.Sleep(100 * time.Millisecond)
+		}
+	})
+	return dir
 }
