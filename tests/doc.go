@@ -22,6 +22,7 @@
 //	go test ./tests -run 'Programs/threads/.*/interpreted'
 //	go test ./tests -run Launcher
 //	go test ./tests -run RandomPrograms -timeout 0 -random.seed 1000 -random.count 20000
+//	go test ./tests -run VectorAPI/Int256 -programs.all
 //
 // A test that needs more than Go, gcc and the JDK has the build tag debian, and a name that
 // starts with TestDebian. Run those with make test-debian.

@@ -18,8 +18,11 @@ var (
 	randomKeep  = flag.String("random.keep", "", "a directory in which TestRandomPrograms leaves its sources and classes")
 )
 
-// The limit keeps the time for the programs, and what is inlined into them.
-const randomTier = "-Xjit:limit={Fuzz*},"
+// The limit keeps the time for the programs, and what is inlined into them. Accesses to segments need profiles to be inlined.
+const randomTier = "-Xjit:limit={Fuzz*|jdk/internal/foreign/*SegmentImpl*},"
+
+// randomCalls keeps some calls from being inlined, and has others go to the interpreter.
+var randomCalls = words("-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Fuzz*::far*", "-XX:CompileCommand=exclude,Fuzz*::cold*")
 
 var randomModes = []mode{
 	{"baseline", words(randomTier + "count=0,optlevel=cold")},
@@ -28,16 +31,17 @@ var randomModes = []mode{
 }
 
 // TestRandomPrograms compares each tier with the interpreter. A program is named after
-// its seed, and prints one line. Many share a run of javac, and of each VM.
+// its seed, and prints one line. Many share a run of javac, and of each VM, and such batches run side by side.
 func TestRandomPrograms(t *testing.T) {
 	t.Parallel()
-	const batch = 200
+	const batch = 100
 	for first, end := *randomSeed, *randomSeed+*randomCount; first < end; first += batch {
 		t.Run(fmt.Sprint(first), func(t *testing.T) {
+			t.Parallel()
 			args := compileRandomPrograms(t, first, min(first+batch, end))
 			want := result{stdout: troupe(t).succeed(t, invocation{args: slices.Concat(words("-Xint"), args)})}
 			for _, m := range randomModes {
-				got := troupe(t).run(t, invocation{args: slices.Concat(m.flags, args)})
+				got := troupe(t).run(t, invocation{args: slices.Concat(m.flags, randomCalls, args)})
 				// The optimizer logs its own faults, and the program goes on without it.
 				if report := got.mismatch(want); report != "" || got.stderr != "" {
 					t.Errorf("%s, with %q: %s\n%s", m.name, m.flags, report, head(got.stderr))
