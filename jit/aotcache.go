@@ -50,6 +50,9 @@ func (c *Compiler) UseCache(cache *sharedcache.Cache) {
 	c.aotCache, c.classIndex.identify = m, (*model.Class).Identity
 }
 
+// Fence returns a task that calls passed when all the tasks before it are done.
+func Fence(passed func()) Task { return Task{chore: fence, done: passed} }
+
 // FinishTraining lets the optimizer finish the tasks that are waiting, so that an archive has the code of
 // every method that became hot, however busy the machine was. It does nothing in other runs.
 func (c *Compiler) FinishTraining(t *thread.Thread) {
@@ -58,7 +61,7 @@ func (c *Compiler) FinishTraining(t *thread.Thread) {
 		return
 	}
 	passed := make(chan struct{})
-	c.submit(Task{chore: fence, done: func() { close(passed) }})
+	c.submit(Fence(func() { close(passed) }))
 	t.Blocking(func() {
 		select {
 		case <-passed:
@@ -142,9 +145,7 @@ func (m *aotCache) compile(s *recordingOracle, key sharedcache.Key, r *ssa.Reque
 	defer m.recorder.GiveBack(recorder)
 	recorder.Start(s, func(ask func()) {
 		defer s.access()()
-		s.answering = true
-		defer func() { s.answering = false }()
-		ask()
+		s.answer(ask)
 	})
 	if done.Code, done.err = ssa.Compile(recorder, r); done.err == nil {
 		if record, err := recorder.Record(done.Code); err == nil {

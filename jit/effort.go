@@ -16,7 +16,7 @@ func (e *effort) add(start time.Time) {
 	e.time.Add(int64(time.Since(start)))
 }
 
-// addOverlapping is for the compiler actor, which may have begun several tasks. It counts no time twice.
+// addOverlapping is for the one worker of a server's client, which may have begun several tasks. It counts no time twice.
 func (e *effort) addOverlapping(start time.Time) {
 	if start.Before(e.until) {
 		start = e.until

@@ -69,6 +69,8 @@ type Compiler struct {
 	perfMap *os.File // nil unless it is asked for
 	effort  effort
 
+	spareProfiles scratch.Spare[scratch.Slab[layout.Counters]]
+
 	mu       invariant.Mutex[invariant.Compiler] // never held across a safepoint
 	baseline baseline.Compiler
 	ordinal  int
@@ -100,7 +102,7 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 		return nil, err
 	}
 	c := &Compiler{
-		vm: view{space: space, directives: directives{&o}, programs: new(programCache), profileCopies: new(scratch.Slab[layout.Counters])}, options: o, log: log, cache: cache,
+		vm: view{space: space, directives: directives{&o}, programs: new(programCache)}, options: o, log: log, cache: cache,
 		stale: map[*model.Body]staleness{}, histories: map[*model.Body]*history{}, valid: map[*model.Compiled][]frontend.Assumption{},
 		rooted: map[*model.Compiled]bool{},
 	}

@@ -31,7 +31,6 @@ func (c *Compiler) UseServer(o options.JITServer, fatal func(error)) error {
 		return err
 	}
 	c.server, c.classIndex.identify = &serverLink{Client: client}, (*model.Class).ContentDigest
-	c.vm.profileCopies = nil // there may never be a moment with no compilation in flight
 	if o.Required {
 		c.server.fatal = fatal
 	}

@@ -18,10 +18,14 @@ import (
 
 // Backlog is the queue of tasks.
 type Backlog interface {
+	// Take gives a chore only to a thread that is alone in Optimize.
 	Take() (task Task, ok bool)
 	// Arrivals becomes ready when a task arrives in an empty queue.
 	Arrivals() <-chan struct{}
 }
+
+// IsChore reports whether the task compiles nothing.
+func (t Task) IsChore() bool { return t.chore != "" }
 
 // optimization is a task that has been begun.
 type optimization struct {
@@ -33,8 +37,17 @@ type optimization struct {
 	start   time.Time
 }
 
+// MostWorkers returns how many threads may be in Optimize at once, if the VM would like some number.
+func (c *Compiler) MostWorkers(wanted int) int {
+	// One thread keeps a server busy. Logs of many lines must not mix, and bisection needs ordinals that repeat.
+	if o := &c.options; c.server != nil || o.Inlining || len(o.Dump) > 0 || o.First != 0 || o.Last >= 0 {
+		return 1
+	}
+	return wanted
+}
+
 // Optimize carries tasks out on t until there are none. It holds VM access only while it answers questions.
-// The VM's own optimizer takes one task at a time, and a server several.
+// The VM's own optimizer takes one task at a time on each thread, and a server several.
 func (c *Compiler) Optimize(t *thread.Thread, tasks Backlog) {
 	defer t.CloseScope(t.OpenScope())
 	handles := &handlePool{t: t}
@@ -72,9 +85,6 @@ func (c *Compiler) begin(handles *handlePool, task Task) *optimization {
 	c.reclaimIfDue(handles.t)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.server == nil {
-		c.vm.profileCopies.Reset()
-	}
 	p, wanted := &optimization{task: task, start: time.Now()}, !c.vm.isFreed(task)
 	if wanted {
 		p.ordinal, wanted = c.nextOrdinal()
@@ -114,6 +124,9 @@ func (c *Compiler) dispatch(p *optimization) {
 }
 
 func (c *Compiler) optimizeHere(p *optimization) {
+	p.profileCopies = c.spareProfiles.Take()
+	defer c.spareProfiles.GiveBack(p.profileCopies)
+	defer p.profileCopies.Reset()
 	var done outcome
 	p.t.Blocking(func() {
 		if c.aotCache != nil {
@@ -152,7 +165,11 @@ func (c *Compiler) finish(p *optimization, done outcome) {
 	task, err := p.task, done.err
 	defer c.release(task)
 	defer p.Restart()
-	c.effort.addOverlapping(p.start)
+	if c.server != nil {
+		c.effort.addOverlapping(p.start)
+	} else {
+		c.effort.add(p.start)
+	}
 	if isFault(err) {
 		jitfault.Record(task, err)
 	}

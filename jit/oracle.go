@@ -10,6 +10,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
+	"github.com/troupe-vm/troupe/jit/internal/scratch"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -26,6 +27,8 @@ type oracle struct {
 	cancelled  bool            // set with the world stopped
 	answering  bool            // access is held for many answers
 	receivers  []layout.Offset // the classes in the profiles that it has given
+	// profileCopies holds those profiles. It is nil while a server has the task.
+	profileCopies *scratch.Slab[layout.Counters]
 }
 
 func newOracle(c *Compiler, handles *handlePool, root *model.Body) *oracle {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -11,9 +12,10 @@ import (
 	"github.com/troupe-vm/troupe/jit/internal/replay"
 )
 
-// classIndex caches what recording and replay look up about classes. The compiler actor uses it with
-// VM access, and it is cleared with the world stopped.
+// classIndex caches what recording and replay look up about classes. Workers use it with
+// VM access and its lock, and it is cleared with the world stopped.
 type classIndex struct {
+	inUse      invariant.Mutex[invariant.Compiler] // never held together with Compiler.mu
 	identify   func(*model.Class) replay.Identity
 	byIdentity map[replay.Identity]*model.Class
 	indexed    uint32 // the last class ID in byIdentity
@@ -21,7 +23,9 @@ type classIndex struct {
 	digests    replay.Digests
 }
 
-func (n *classIndex) forget() { *n = classIndex{identify: n.identify} }
+func (n *classIndex) forget() {
+	n.byIdentity, n.indexed, n.foldable, n.digests = nil, 0, nil, replay.Digests{}
+}
 
 // recordingOracle is a replay.Source: an oracle that also answers what recording and replay need.
 type recordingOracle struct {
@@ -34,10 +38,17 @@ func (s *recordingOracle) Answering(ask func()) {
 	s.t.AcquireAccess()
 	defer s.t.ReleaseAccess()
 	if !s.cancelled {
-		s.answering = true
-		defer func() { s.answering = false }()
-		ask()
+		s.answer(ask)
 	}
+}
+
+// answer runs ask, which may use the class index. The caller holds VM access, and there is no safepoint.
+func (s *recordingOracle) answer(ask func()) {
+	s.inUse.Lock()
+	defer s.inUse.Unlock()
+	s.answering = true
+	defer func() { s.answering = false }()
+	ask()
 }
 
 func (s *recordingOracle) Job() replay.Job            { return s.job }

@@ -5,7 +5,6 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
-	"github.com/troupe-vm/troupe/jit/internal/scratch"
 )
 
 // view is the frontend.VM of a compiler that runs in the VM's own process.
@@ -15,8 +14,6 @@ type view struct {
 	directives
 	profiles *profileStore // nil unless baseline code keeps them
 
-	// profileCopies holds what the compilation in flight has been told. It is nil with a server.
-	profileCopies  *scratch.Slab[layout.Counters]
 	programs       *programCache
 	classModifiers int32
 	finalize       frontend.Method

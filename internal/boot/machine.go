@@ -165,7 +165,7 @@ func (m *Machine) assembleCompiler() error {
 	} else if m.sharing.cache != nil && !o.SharedCache.NoCode {
 		compiler.UseCache(m.sharing.cache)
 	}
-	m.Actors.StartCompiler(compiler, m.Threads, func(work func(*thread.Thread)) { m.runOnCaller(0, work) })
+	m.Actors.StartCompiler(compiler, compiler.MostWorkers(o.CompilerWorkers()), m.Threads, func(work func(*thread.Thread)) { m.runOnCaller(0, work) })
 	return nil
 }
 

@@ -49,7 +49,7 @@ type (
 	Sweeping struct{ ranked }
 	// Heap guards allocation from the heap's spaces, and is held throughout a collection.
 	Heap struct{ ranked }
-	// Compiler guards the installing and discarding of compiled code.
+	// Compiler guards the installing and discarding of compiled code, or the index of classes that recording it needs.
 	Compiler struct{ ranked }
 	// Service guards the state of a management bean, a dump or the performance counters.
 	Service struct{ ranked }

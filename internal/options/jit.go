@@ -1,8 +1,10 @@
 package options
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -18,6 +20,7 @@ type JIT struct {
 	HotFields bool // tell the collector which references optimized code follows
 	PerfMap   bool // name compiled code for Linux perf
 	Level     Level
+	Workers   int // the most threads that optimize at once; 0 leaves it to CompilerWorkers
 
 	CodeCacheSize int64 // in bytes
 
@@ -30,6 +33,11 @@ type JIT struct {
 	// First and Last bound the ordinals of the compilations that go ahead, so
 	// that a miscompiled method can be found by bisection. Last is -1 for no end.
 	First, Last int
+}
+
+// CompilerWorkers returns the most threads that optimize at once. By default there is one more each time that the processors double.
+func (o *Options) CompilerWorkers() int {
+	return cmp.Or(o.JIT.Workers, max(bits.Len(uint(o.Processors))-1, 1))
 }
 
 // Level says which compilers run.

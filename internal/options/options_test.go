@@ -40,6 +40,8 @@ func TestEachFlagChangesOnlyItsSetting(t *testing.T) {
 		"-XX:ThreadStackSize=512":                       func(o *Options) { o.StackSize = 512 << 10 },
 		"-XX:MaxMetaspaceSize=256m":                     func(o *Options) { o.MaxMetaspace = 256 << 20 },
 		"-XX:ActiveProcessorCount=77":                   func(o *Options) { o.Processors, o.followProcessors = 77, false },
+		"-XX:CICompilerCount=4":                         func(o *Options) { o.JIT.Workers = 4 },
+		"-XcompilationThreads3":                         func(o *Options) { o.JIT.Workers = 3 },
 		"-XX:GCStress=9":                                func(o *Options) { o.GCStress = 9 },
 		"-XX:+UseSerialGC -XX:-UseParallelGC":           func(o *Options) { o.GC.Collector = SerialCollector },
 		"-XX:+UseParallelGC -XX:-UseParallelGC":         func(*Options) {},
@@ -194,4 +196,16 @@ func TestPatterns(t *testing.T) {
 		expect(t, pattern, Patterns{pattern}.Match("java/lang/String.length()I"), want)
 	}
 	expect(t, "no patterns", Patterns(nil).Match("A.b()V"), false)
+}
+
+func TestCompilerWorkersFollowTheProcessors(t *testing.T) {
+	for processors, want := range map[int]int{1: 1, 3: 1, 4: 2, 7: 2, 8: 3, 64: 6} {
+		o := Options{Processors: processors}
+		if got := o.CompilerWorkers(); got != want {
+			t.Errorf("%d processors get %d workers, want %d", processors, got, want)
+		}
+		if o.JIT.Workers = 5; o.CompilerWorkers() != 5 {
+			t.Errorf("%d processors override the option", processors)
+		}
+	}
 }

@@ -116,7 +116,7 @@ func (o *Options) trueValues(sizes Sizes) map[string]string {
 		"MaxHeapSize": o.MaxHeap, "SoftMaxHeapSize": cmp.Or(d.SoftMaxHeap, o.MaxHeap), "InitialHeapSize": sizes.InitialHeap, "MinHeapSize": sizes.InitialHeap,
 		"NewSize": sizes.InitialNursery, "MaxNewSize": sizes.MaxNursery, "MaxMetaspaceSize": sizes.MaxMetaspace,
 		"ParallelGCThreads": int64(sizes.GCThreads), "ConcGCThreads": int64(sizes.ConcurrentGCThreads), "MaxGCPauseMillis": sizes.PauseGoal.Milliseconds(), "G1HeapRegionSize": 0,
-		"ThreadStackSize": o.StackSize >> 10, "ReservedCodeCacheSize": o.JIT.CodeCacheSize,
+		"ThreadStackSize": o.StackSize >> 10, "ReservedCodeCacheSize": o.JIT.CodeCacheSize, "CICompilerCount": int64(o.CompilerWorkers()),
 		"MaxJavaStackTraceDepth": int64(o.MaxTraceDepth % math.MaxInt32), // 0 is no limit
 	} {
 		values[name] = strconv.FormatInt(n, 10)

@@ -201,6 +201,11 @@ func compilerFlags() []flag {
 		vmFlag("-XX:ReservedCodeCacheSize=<size>, -Xmaxjitcodesize<size>", "the most memory for compiled code, from 400k to 2g (256m)", (*Options).setCodeCacheSize),
 		vmFlag("-Xcodecachetotal<size>", "the same, but a size outside that range becomes the nearest in it", (*Options).setCodeCacheTotal),
 		vmFlag("-XX:codecachetotal=<size>", "the same", (*Options).setCodeCacheTotal),
+		vmFlag("-XX:CICompilerCount=<n>, -XcompilationThreads<n>", "the most threads that optimize at once (1 with up to 3 processors, 2 with 4, 3 with 8, and so on)",
+			func(o *Options, value string) (err error) {
+				o.JIT.Workers, err = parseInt(value, 0)
+				return err
+			}),
 		vmFlag("-XX:TieredStopAtLevel=<level>", "0 is -Xint; other levels change nothing", func(o *Options, value string) error {
 			level, err := parseInt(value, 0)
 			o.JIT.Disabled = o.JIT.Disabled || level == 0

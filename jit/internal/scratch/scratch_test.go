@@ -43,3 +43,13 @@ func TestMemoryIsUsedAgain(t *testing.T) {
 		t.Errorf("a later round allocates %v times", n)
 	}
 }
+
+func TestSpareKeepsOneForEachUser(t *testing.T) {
+	var s Spare[Slab[int]]
+	first, second := s.Take(), s.Take()
+	s.GiveBack(first)
+	s.GiveBack(second)
+	if a, b, c := s.Take(), s.Take(), s.Take(); first == second || a != second || b != first || c == first || c == second {
+		t.Errorf("after %p and %p are given back, it hands out %p, %p and %p", first, second, a, b, c)
+	}
+}
