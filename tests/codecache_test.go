@@ -26,7 +26,7 @@ func TestFullCodeCacheMakesRoom(t *testing.T) {
 	t.Parallel()
 	classes, vm := jdktest.Compile(t, "testdata/codecache/Crowded.java"), string(troupe(t))
 	t.Run("optimized", func(t *testing.T) {
-		crowdCodeCache(t, classes, "@0 optimized", vm, "-XX:ReservedCodeCacheSize=400k", "-Xjit:verbose,exclude={Crowded.lambda*}")
+		crowdCodeCache(t, classes, "@0 optimized", vm, "-XX:ReservedCodeCacheSize=400k", "-XcompilationThreads4", "-Xjit:verbose,exclude={Crowded.lambda*}")
 	})
 	t.Run("baseline", func(t *testing.T) {
 		crowdCodeCache(t, classes, "", vm, "-Xcodecachetotal1k", "-Xjit:verbose,optlevel=cold")

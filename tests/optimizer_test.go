@@ -26,14 +26,9 @@ func TestSeveralWorkersOptimize(t *testing.T) {
 	check(t, jdktest.Javac(jdktest.Home(t), "-d", dir, "programs/jit/ManyAtOnce.java"))
 	args := words("-cp", dir, "ManyAtOnce")
 	want := reference(t, invocation{args: args}, 0)
-	const early = "-Xjit:count=2,optlevel=hot,check,verbose,limit={ManyAtOnce*}"
-	for _, flags := range [][]string{
-		words("-XX:CICompilerCount=4", early),
-		words("-XcompilationThreads4", early, "-XX:ReservedCodeCacheSize=400k"),
-	} {
-		got := troupe(t).run(t, invocation{args: slices.Concat(flags, args)})
-		if report := got.mismatch(want); report != "" || !strings.Contains(got.stderr, " optimized: ") {
-			t.Errorf("with %q: %s\n%s", flags, report, tail(got.stderr))
-		}
+	flags := words("-XX:CICompilerCount=4", "-Xjit:count=2,optlevel=hot,check,verbose,limit={ManyAtOnce*}")
+	got := troupe(t).run(t, invocation{args: slices.Concat(flags, args)})
+	if report := got.mismatch(want); report != "" || !strings.Contains(got.stderr, " optimized: ") {
+		t.Errorf("%s\n%s", report, tail(got.stderr))
 	}
 }
