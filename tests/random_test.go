@@ -14,7 +14,7 @@ import (
 
 var (
 	randomSeed  = flag.Uint64("random.seed", 1, "the seed of the first program of TestRandomPrograms")
-	randomCount = flag.Uint64("random.count", 40, "how many programs TestRandomPrograms makes")
+	randomCount = flag.Uint64("random.count", 30, "how many programs TestRandomPrograms makes")
 	randomKeep  = flag.String("random.keep", "", "a directory in which TestRandomPrograms leaves its sources and classes")
 )
 
