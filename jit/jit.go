@@ -72,7 +72,7 @@ type Compiler struct {
 	spareProfiles scratch.Spare[scratch.Slab[layout.Counters]]
 
 	mu       invariant.Mutex[invariant.Compiler] // never held across a safepoint
-	baseline baseline.Compiler
+	baseline *baseline.Compiler
 	ordinal  int
 	stale    map[*model.Body]staleness
 
@@ -104,7 +104,7 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 	c := &Compiler{
 		vm: view{space: space, directives: directives{&o}, programs: new(programCache)}, options: o, log: log, cache: cache,
 		stale: map[*model.Body]staleness{}, histories: map[*model.Body]*history{}, valid: map[*model.Compiled][]frontend.Assumption{},
-		rooted: map[*model.Compiled]bool{},
+		rooted: map[*model.Compiled]bool{}, baseline: newBaseline(),
 	}
 	if c.stubs, err = installStubs(cache); err != nil {
 		return nil, errors.Join(err, cache.Close())
@@ -213,7 +213,7 @@ func (c *Compiler) nextOrdinal() (int, bool) {
 // compile logs its error as well.
 func (c *Compiler) compile(body *model.Body) error {
 	request := frontend.Request{Body: c.vm.describeBody(body), Target: c.vm.target(), ReportMask: c.reportMask()}
-	if !baseline.Accepts(&request) {
+	if !c.baseline.Accepts(&request) {
 		return nil
 	}
 	ordinal, selected := c.nextOrdinal()
@@ -250,7 +250,7 @@ func (c *Compiler) compile(body *model.Body) error {
 func (c *Compiler) runBaseline(request *frontend.Request) (code *frontend.Code, err error) {
 	defer func() {
 		if reason := recover(); reason != nil {
-			c.baseline = baseline.Compiler{} // its buffers are in an unknown state
+			c.baseline = newBaseline() // its buffers are in an unknown state
 			err = fmt.Errorf("in the baseline compiler: %v\n%s", reason, debug.Stack())
 		}
 	}()

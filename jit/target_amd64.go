@@ -8,8 +8,13 @@ import (
 	"github.com/troupe-vm/troupe/internal/arch/amd64"
 	"github.com/troupe-vm/troupe/internal/arch/amd64/disasm"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/jit/internal/baseline"
+	baselineamd64 "github.com/troupe-vm/troupe/jit/internal/baseline/amd64"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
+
+// newBaseline returns a baseline compiler for this processor.
+func newBaseline() *baseline.Compiler { return baseline.New(baselineamd64.New()) }
 
 // processor describes the machine that the VM runs on.
 func processor() frontend.Target {

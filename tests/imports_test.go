@@ -98,6 +98,7 @@ func TestImportsKeepApart(t *testing.T) {
 	}
 	for _, c := range []struct{ from, to, why string }{
 		{"jit/internal/baseline", "internal/model", "a compiler sees the VM only through jit/internal/frontend"},
+		{"jit/internal/baseline", "internal/arch/amd64", "it emits code only through jit/internal/baseline/masm"},
 		{"jit/internal/ssa", "internal/model", "a compiler sees the VM only through jit/internal/frontend"},
 		{"cmd/troupe-jitserver", "internal/model", "the server has no VM"},
 		{"cmd/troupe", ".", "the launcher starts sooner without the embedding API and its metrics"},

@@ -10,4 +10,7 @@
 // slots that its frame would have had. Its slow paths give up and make the real
 // call, which is sound as long as it has had no effect yet. So an inlined method
 // is never seen on a stack, and needs no deoptimization.
+//
+// Nothing here depends on the processor. Code is emitted through a macro
+// assembler, which package masm declares and package amd64 implements.
 package baseline

@@ -1,9 +1,8 @@
 package baseline
 
-// register numbers the general registers and then the vector registers, from 1.
-type register uint8
-
-const noRegister register = 0
+import (
+	. "github.com/troupe-vm/troupe/jit/internal/baseline/masm" //nolint:staticcheck // so that it reads as assembly
+)
 
 // fact is what is known of a slot's value, which is also in the frame.
 type fact struct {
@@ -11,7 +10,7 @@ type fact struct {
 	value    int32 // if constant, the slot holds this, zero-extended
 	constant bool
 	nonNull  bool
-	copy     register
+	copy     Reg
 }
 
 // state is what is known at one position in the code. Forgetting is always safe.
@@ -52,7 +51,7 @@ func (s *state) learn(f fact) {
 func (s *state) revise(change func(fact) fact) {
 	kept := 0
 	for _, f := range s.facts[:s.count] {
-		if f = change(f); f.constant || f.nonNull || f.copy != noRegister {
+		if f = change(f); f.constant || f.nonNull || f.copy != NoReg {
 			s.facts[kept] = f
 			kept++
 		}
@@ -63,7 +62,7 @@ func (s *state) revise(change func(fact) fact) {
 // forgetRegisters notes that no register holds a copy any more.
 func (s *state) forgetRegisters() {
 	s.revise(func(f fact) fact {
-		f.copy = noRegister
+		f.copy = NoReg
 		return f
 	})
 }
@@ -74,7 +73,7 @@ func (s *state) unshare() {
 	for i := s.count - 1; i >= 0; i-- {
 		f := &s.facts[i]
 		if seen>>f.copy&1 != 0 {
-			f.copy = noRegister
+			f.copy = NoReg
 		}
 		seen |= 1 << f.copy
 	}
@@ -105,7 +104,7 @@ func (s *state) meet(other *state) {
 		f.constant = f.constant && o.constant && f.value == o.value
 		f.nonNull = f.nonNull && o.nonNull
 		if f.copy != o.copy {
-			f.copy = noRegister
+			f.copy = NoReg
 		}
 		return f
 	})

@@ -1,17 +1,16 @@
 package baseline
 
 import (
-	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
-	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
+	. "github.com/troupe-vm/troupe/jit/internal/baseline/masm" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
 func (c *Compiler) object(in *ir.Instr) {
 	switch in.Op {
 	case ir.ArrayLength:
-		c.load(in.A, layout.Int, abi.InObject(c.useObject(in.B), layout.ArrayLength))
+		c.load(in.A, layout.Int, InObject(c.useObject(in.B), layout.ArrayLength), Plain)
 	case ir.GetField, ir.PutField, ir.GetStatic, ir.PutStatic:
 		c.field(in)
 	case ir.MonitorEnter, ir.MonitorExit:
@@ -38,30 +37,27 @@ func (c *Compiler) object(in *ir.Instr) {
 
 // create compiles New and NewArray.
 func (c *Compiler) create(in *ir.Instr, class *frontend.Class) {
-	a := &c.asm
+	a := c.asm
 	if in.Op == ir.New {
 		c.checkInitialized(class)
-		a.Mov(S32, RDX, Imm(class.Size))
-		c.loadOffset(RCX, frontend.ClassOffset, class.Offset)
-		c.defineAllocated(in.A, c.allocate(RCX))
+		a.MoveConstant(Temp2, uint64(class.Size))
+		a.MoveSymbol(Temp1, classSymbol(class))
+		c.defineAllocated(in.A, c.allocate(Temp1))
 		return
 	}
 	length := c.useLength(in.B)
-	a.Lea(S64, RDX, Scaled(length, 1<<class.ElementShift, layout.ArrayData+layout.ObjectAlign-1))
-	a.And(S64, RDX, Imm(-layout.ObjectAlign))
-	c.loadOffset(RCX, frontend.ClassOffset, class.Offset)
-	array := c.allocate(RCX)
-	a.Mov(S32, At(array, layout.ArrayLength), length)
-	c.defineAllocated(in.A, array)
+	a.LoadAddress(S64, Temp2, Indexed(NoReg, length, class.ElementShift, layout.ArrayData+layout.ObjectAlign-1))
+	a.BinaryImm(And, S64, Temp2, -layout.ObjectAlign)
+	a.MoveSymbol(Temp1, classSymbol(class))
+	c.defineAllocated(in.A, c.allocateArray(Temp1, length))
 }
 
 // testType compiles CheckCast and InstanceOf.
 func (c *Compiler) testType(in *ir.Instr) {
-	a, object := &c.asm, c.use(in.B)
+	a, object := c.asm, c.use(in.B)
 	site, resolved := c.vm.Site(c.scope.body.ID, int32(c.scope.index))
 	if !resolved { // it stays so while the operand is always null
-		a.Test(S32, object, object)
-		a.Jcc(NotZero, c.unresolved())
+		a.Branch(IfNotZero(object), c.unresolved())
 		if in.Op == ir.InstanceOf {
 			c.defineConstant(in.A, 0)
 		}
@@ -75,39 +71,42 @@ func (c *Compiler) testType(in *ir.Instr) {
 		return
 	}
 	r := c.fresh()
-	a.Xor(S32, r, r)
+	a.Clear(r)
 	c.skipNull(in.B, object, done)
 	c.unlessInstance(object, &site.Class, done)
-	a.Inc(S32, r)
+	a.Unary(Increment, S32, r)
 	a.Bind(done)
 	c.define(in.A, r)
 }
 
 func (c *Compiler) skipNull(slot int32, object Reg, to Label) {
 	if !c.state.about(slot).nonNull {
-		c.asm.Test(S32, object, object)
-		c.asm.JccShort(Zero, to)
+		c.asm.BranchNear(IfZero(object), to)
 	}
 }
 
 // unlessInstance jumps to no unless object, which is not null, is an instance of class.
 func (c *Compiler) unlessInstance(object Reg, class *frontend.Class, no Label) {
-	a := &c.asm
-	a.Mov(S32, RAX, abi.InObject(object, layout.ObjectClass))
+	a := c.asm
+	c.loadClass(Temp0, object)
 	if class.DisplayAt != 0 {
-		c.compareOffset(abi.InMetadata(RAX, class.DisplayAt), frontend.ClassOffset, class.Offset)
-		a.Jcc(NotEqual, no)
+		a.Branch(If(S32, InMetadata(Temp0, class.DisplayAt), NotEqual, classSymbol(class)), no)
 		return
 	}
-	c.loadOffset(RCX, frontend.ClassOffset, class.Offset)
+	a.MoveSymbol(Temp1, classSymbol(class))
 	if class.Interface {
-		abi.FindSecondary(a, no)
+		a.FindSecondary(no)
 		return
 	}
-	a.Cmp(S32, RAX, RCX)
-	c.detour(NotEqual, func() {
-		c.callStub(abi.IsSubtype)
-		a.Jcc(NotEqual, no)
+	c.searchSupertypesIf(If(S32, Temp0, NotEqual, Temp1), no)
+}
+
+// searchSupertypesIf follows a quick test that cond says has failed. It jumps to no
+// unless the class in Temp0 is a subtype of that in Temp1 after all.
+func (c *Compiler) searchSupertypesIf(cond Condition, no Label) {
+	c.detour(cond, func() {
+		c.asm.CallStub(IsSubtype)
+		c.asm.Branch(Failed(), no)
 	})
 }
 
@@ -115,47 +114,53 @@ func (c *Compiler) unlessInstance(object Reg, class *frontend.Class, no Label) {
 func (c *Compiler) useLength(slot int32) Reg {
 	length := c.use(slot)
 	if value, known := c.immediate(S32, slot); !known || value < 0 {
-		c.asm.Test(S32, length, length)
-		c.slowIf(Sign)
+		c.slowIf(If(S32, length, Less, Imm(0)))
 	}
 	return length
 }
 
-// allocate takes RDX bytes for an object whose class's Offset is in class, and
+// allocate takes as many bytes as Temp2 says, for an object whose class's Offset is in class, and
 // returns a register with its address. The program cannot observe that,
 // so it does not count as an effect.
 func (c *Compiler) allocate(class Reg) Reg {
-	a, object := &c.asm, c.fresh()
-	a.Mov(S64, object, abi.InContext(layout.ContextAllocTop))
-	a.Add(S64, RDX, object)
-	a.Cmp(S64, RDX, abi.InContext(layout.ContextAllocEnd))
-	c.slowIf(Above)
-	a.Mov(S64, abi.InContext(layout.ContextAllocTop), RDX)
-	a.Mov(S32, At(object, layout.ObjectClass), class)
+	a, object := c.asm, c.fresh()
+	a.Load(S64, object, InContext(layout.ContextAllocTop), Plain)
+	a.Binary(Add, S64, Temp2, object)
+	c.slowIf(If(S64, Temp2, Above, InContext(layout.ContextAllocEnd)))
+	a.Store(S64, InContext(layout.ContextAllocTop), Temp2, Plain)
+	a.Store(S32, At(object, layout.ObjectClass), class, Plain)
 	return object
+}
+
+// allocateArray is allocate for an array.
+func (c *Compiler) allocateArray(class, length Reg) Reg {
+	array := c.allocate(class)
+	c.asm.Store(S32, At(array, layout.ArrayLength), length, Plain)
+	return array
 }
 
 // defineAllocated turns the address in object into a reference, and stores it in slot.
 func (c *Compiler) defineAllocated(slot int32, object Reg) {
-	c.asm.Shr(S64, object, Imm(layout.RefShift))
-	c.asm.Mov(S32, object, object)
+	c.asm.Fence(PublishFence) // or another thread could find the object before its header
+	c.asm.BinaryImm(ShiftRightUnsigned, S64, object, layout.RefShift)
+	c.asm.Move(S32, object, object)
 	c.defineObject(slot, object)
 }
 
 // monitor swaps the lock word between free and held once. The stubs do the rest.
 func (c *Compiler) monitor(in *ir.Instr) {
-	a, word := &c.asm, abi.InObject(c.useObject(in.A), layout.ObjectLock)
-	free, held, stub := RAX, RCX, abi.Lock
+	a, word := c.asm, InObject(c.useObject(in.A), layout.ObjectLock)
+	free, held, order, stub := Temp0, Temp1, Acquire, Lock
 	if in.Op == ir.MonitorExit {
-		free, held, stub = RCX, RAX, abi.Unlock
+		free, held, order, stub = Temp1, Temp0, Release, Unlock
 	}
-	a.Xor(S32, free, free)
-	a.Mov(S32, held, abi.InContext(layout.ContextThinLock))
-	a.LockCmpxchg(S32, word, RCX)
+	a.Clear(free)
+	c.loadWord(held, InContext(layout.ContextThinLock))
+	a.CompareAndSwap(S32, word, Temp1, order)
 	slow := c.slow()
-	c.detour(NotEqual, func() {
-		a.Lea(S64, RDX, word)
-		c.callStub(stub)
-		a.Jcc(NotEqual, slow)
+	c.detour(Failed(), func() {
+		a.LoadAddress(S64, Temp2, word)
+		a.CallStub(stub)
+		a.Branch(Failed(), slow)
 	})
 }

@@ -3,12 +3,10 @@ package baseline
 import (
 	"slices"
 
-	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
-	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
+	. "github.com/troupe-vm/troupe/jit/internal/baseline/masm" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
-	"github.com/troupe-vm/troupe/jit/internal/stubs"
 )
 
 const (
@@ -60,7 +58,7 @@ func (c *Compiler) expansionOf(in *ir.Instr, m *frontend.Method) (e expansion, v
 	if e.intrinsic = intrinsicFor(m, &c.target); e.intrinsic != nil {
 		return e, expandable
 	}
-	if m.Native || c.asm.Len() > maxCode || stubs.Exists(m, &c.target) {
+	if m.Native || c.asm.Len() > maxCode || c.asm.HasIntrinsicStub(*m, &c.target) {
 		return e, refused
 	}
 	var ok bool
@@ -115,13 +113,13 @@ func (c *Compiler) tryInline(in *ir.Instr, m *frontend.Method) bool {
 	if v != expandable {
 		return false
 	}
-	before, code, cold, length := c.state, c.code, len(c.cold), c.asm.Len()
+	before, code, out, length := c.state, c.code, c.out, c.asm.Len()
 	c.inline.active, c.state.effected = true, false
 	c.expand(in, m, &e)
 	attempt := c.inline
 	c.inline = inlining{}
 	if attempt.abandoned || !c.state.reachable {
-		c.state, c.code, c.cold = before, code, c.cold[:cold]
+		c.state, c.code, c.out = before, code, out
 		c.asm.Rewind(length)
 		return false
 	}
@@ -135,13 +133,13 @@ func (c *Compiler) tryInline(in *ir.Instr, m *frontend.Method) bool {
 func (c *Compiler) fallBack(label Label, in ir.Instr, m frontend.Method) {
 	c.state.learn(fact{slot: in.A, copy: c.state.about(in.A).copy})
 	c.state.unshare() // the real call may return another value, and a collection updates only live slots
-	after, index, back := c.state, c.scope.index, c.asm.Here()
-	c.cold = append(c.cold, coldPath{label, func() {
+	after, index, back := c.state, c.scope.index, c.here()
+	c.out.Defer(label, func() {
 		c.state, c.scope.index, c.registers.pinned = state{reachable: true}, index, 0
 		c.invoke(&in, &m)
 		c.reloadRegisters(&after)
-		c.asm.Jmp(back)
-	}})
+		c.asm.Jump(back)
+	})
 }
 
 // expandNested expands a call that inlined code makes.
@@ -158,9 +156,8 @@ func (c *Compiler) expandNested(in *ir.Instr, m *frontend.Method) {
 
 func (c *Compiler) expand(in *ir.Instr, m *frontend.Method, e *expansion) {
 	if m.Dispatch == layout.Virtual {
-		c.asm.Mov(S32, RAX, abi.InObject(c.use(in.Receiver()), layout.ObjectClass))
-		c.compareOffset(abi.InMetadata(RAX, m.TableAt), frontend.MethodOffset, m.Offset)
-		c.slowIf(NotEqual)
+		c.loadClass(Temp0, c.use(in.Receiver()))
+		c.slowIf(If(S32, InMetadata(Temp0, m.TableAt), NotEqual, methodSymbol(m)))
 	}
 	if e.intrinsic != nil {
 		c.assume(frontend.Assumption{Kind: frontend.Original, Subject: m.Offset})

@@ -3,10 +3,9 @@ package baseline
 import (
 	"time"
 
-	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
-	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
 	"github.com/troupe-vm/troupe/internal/intrinsic"
 	"github.com/troupe-vm/troupe/internal/layout"
+	. "github.com/troupe-vm/troupe/jit/internal/baseline/masm" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
@@ -69,151 +68,135 @@ var simpleEmitters = [intrinsic.Count]intrinsicEmitter{
 	intrinsic.AllocateInstance:     (*Compiler).allocateInstance,
 	intrinsic.CopyMemory:           (*Compiler).copyMemory,
 	intrinsic.FullFence:            (*Compiler).fullFence,
-	intrinsic.AcquireFence:         (*Compiler).nothing, // the processor keeps this order
-	intrinsic.ReleaseFence:         (*Compiler).nothing, // the processor keeps this order
+	intrinsic.AcquireFence:         (*Compiler).acquireFence,
+	intrinsic.ReleaseFence:         (*Compiler).releaseFence,
 }
 
-func (c *Compiler) nothing(call)    {}
-func (c *Compiler) onSpinWait(call) { c.asm.Pause() }
-func (c *Compiler) fullFence(call)  { abi.Fence(&c.asm) }
-func (c *Compiler) sameBits(k call) { c.copySlot(k.result, k.arg(0)) }
+func (c *Compiler) nothing(call)      {}
+func (c *Compiler) onSpinWait(call)   { c.asm.SpinWait() }
+func (c *Compiler) fullFence(call)    { c.asm.Fence(FullFence) }
+func (c *Compiler) acquireFence(call) { c.asm.Fence(AcquireFence) }
+func (c *Compiler) releaseFence(call) { c.asm.Fence(ReleaseFence) }
+func (c *Compiler) sameBits(k call)   { c.copySlot(k.result, k.arg(0)) }
 
 func (c *Compiler) currentThread(k call) {
-	c.load(k.result, layout.Ref, abi.InContext(layout.ContextThread))
+	c.load(k.result, layout.Ref, InContext(layout.ContextThread), Plain)
 }
 
 func (c *Compiler) currentCarrierThread(k call) {
-	c.load(k.result, layout.Ref, abi.InContext(layout.ContextCarrier))
+	c.load(k.result, layout.Ref, InContext(layout.ContextCarrier), Plain)
 }
 
 func (c *Compiler) scopedValueCache(k call) {
-	c.load(k.result, layout.Ref, abi.InContext(layout.ContextScopedValueCache))
+	c.load(k.result, layout.Ref, InContext(layout.ContextScopedValueCache), Plain)
 }
 
 func (c *Compiler) setScopedValueCache(k call) {
-	c.asm.Mov(S32, abi.InContext(layout.ContextScopedValueCache), c.use(k.arg(0)))
+	c.asm.Store(S32, InContext(layout.ContextScopedValueCache), c.use(k.arg(0)), Plain)
 	c.state.effected = true
 }
 
 // The clocks, as Linux numbers them.
 const realTime, monotonic = 0, 1
 
-func (c *Compiler) readClock(id Imm) {
-	c.state.forgetRegisters()
-	c.asm.Mov(S32, RDI, id)
-	c.callStub(abi.Clock)
+// readClock returns a register with a clock's time in nanoseconds.
+func (c *Compiler) readClock(id uint64) Reg {
+	c.asm.MoveConstant(c.asm.StubArgument(Clock, 0), id)
+	c.callBulkStub(Clock)
+	r := c.fresh()
+	c.asm.Move(S64, r, Temp0)
+	return r
 }
 
-func (c *Compiler) nanoTime(k call) {
-	c.readClock(monotonic)
-	c.defineFrom(k.result, RAX)
-}
+func (c *Compiler) nanoTime(k call) { c.define(k.result, c.readClock(monotonic)) }
 
 func (c *Compiler) currentTimeMillis(k call) {
-	c.readClock(realTime)
-	c.asm.Mov(S32, RCX, Imm(time.Millisecond))
-	c.asm.Cdq(S64)
-	c.asm.Idiv(S64, RCX)
-	c.defineFrom(k.result, RAX)
-}
-
-// defineIf sets slot to 1 if the flags satisfy cond, and else to 0.
-func (c *Compiler) defineIf(slot int32, cond Cond) {
-	r := c.fresh()
-	c.asm.Setcc(cond, RAX)
-	c.asm.Movzx(S8, r, RAX)
-	c.define(slot, r)
+	c.define(k.result, c.divideByConstant(Quotient, S64, c.readClock(realTime), int32(time.Millisecond)))
 }
 
 func (c *Compiler) getClass(k call) {
 	object, r := c.use(k.arg(0)), c.fresh()
-	c.asm.Mov(S32, r, abi.InObject(object, layout.ObjectClass))
-	c.asm.Mov(S32, r, abi.InMetadata(r, layout.ClassMirror))
+	c.loadClass(r, object)
+	c.loadWord(r, InMetadata(r, layout.ClassMirror))
 	c.defineObject(k.result, r)
 }
 
 // identityHash reads an object's hash, or generates it. A locked object that has none yet takes the slow path.
 func (c *Compiler) identityHash(k call) {
-	a, object, r := &c.asm, c.useObject(k.arg(0)), c.fresh()
-	slow, word := c.slow(), abi.InObject(object, layout.ObjectLock)
-	again := a.Here()
-	a.Mov(S32, r, word)
-	a.Lea(S32, RAX, At(r, -layout.LockHashed))
-	a.Shr(S32, r, Imm(layout.LockHashShift))
-	a.Test(S8, RAX, Imm(layout.LockTagMask))
-	c.detour(NotZero, func() {
+	a, object, r := c.asm, c.useObject(k.arg(0)), c.fresh()
+	slow, word := c.slow(), InObject(object, layout.ObjectLock)
+	again := c.here()
+	c.loadWord(r, word)
+	a.LoadAddress(S32, Temp0, At(r, -layout.LockHashed))
+	a.BinaryImm(ShiftRightUnsigned, S32, r, layout.LockHashShift)
+	c.detour(If(S8, Temp0, AnySet, Imm(layout.LockTagMask)), func() {
 		taken := a.NewLabel()
-		a.Cmp(S32, RAX, Imm(-layout.LockHashed))
-		a.JccShort(NotEqual, taken)
-		abi.DrawHash(a, r, again)
-		a.Xor(S32, RAX, RAX)
-		a.LockCmpxchg(S32, word, r)
-		a.Jmp(again)
+		a.BranchNear(If(S32, Temp0, NotEqual, Imm(-layout.LockHashed)), taken)
+		a.DrawHash(r, again)
+		a.Clear(Temp0)
+		a.CompareAndSwap(S32, word, r, Plain)
+		a.Jump(again)
 		a.Bind(taken)
-		a.Sub(S32, RAX, Imm(layout.LockInflated-layout.LockHashed))
-		a.Test(S8, RAX, Imm(layout.LockTagMask))
-		a.Jcc(NotZero, slow)
-		a.Mov(S32, r, abi.InMetadata(RAX, layout.MonitorHash))
-		a.Test(S32, r, r)
-		a.Jcc(Zero, slow)
+		a.BinaryImm(Sub, S32, Temp0, layout.LockInflated-layout.LockHashed)
+		a.Branch(If(S8, Temp0, AnySet, Imm(layout.LockTagMask)), slow)
+		c.loadWord(r, InMetadata(Temp0, layout.MonitorHash))
+		a.Branch(IfZero(r), slow)
 	})
 	c.define(k.result, r)
 }
 
 func (c *Compiler) isInstance(k call) {
-	a, mirror, object := &c.asm, c.use(k.arg(0)), c.use(k.arg(1))
+	a, mirror, object := c.asm, c.use(k.arg(0)), c.use(k.arg(1))
 	done := a.NewLabel()
-	a.Cmp(S32, object, Imm(1))
-	a.JccShort(Below, done) // null, and so not Equal
-	a.Mov(S32, RAX, abi.InObject(object, layout.ObjectClass))
-	a.Mov(S32, RCX, abi.InObject(mirror, layout.MirrorClass))
-	c.callStub(abi.IsSubtype)
+	a.Compare(Comparing(S32, object, Imm(1)))
+	a.BranchNear(Outcome(Below), done) // null is not Equal to 1, which reads as a failure
+	c.loadClass(Temp0, object)
+	c.loadWord(Temp1, InObject(mirror, layout.MirrorClass))
+	a.CallStub(IsSubtype)
 	a.Bind(done)
-	c.defineIf(k.result, Equal)
+	c.defineIf(k.result, Succeeded())
 }
 
 func (c *Compiler) isAssignableFrom(k call) {
 	super, sub := c.use(k.arg(0)), c.useObject(k.arg(1))
-	c.asm.Mov(S32, RAX, abi.InObject(sub, layout.MirrorClass))
-	c.asm.Mov(S32, RCX, abi.InObject(super, layout.MirrorClass))
-	c.callStub(abi.IsSubtype)
-	c.defineIf(k.result, Equal)
+	c.loadWord(Temp0, InObject(sub, layout.MirrorClass))
+	c.loadWord(Temp1, InObject(super, layout.MirrorClass))
+	c.asm.CallStub(IsSubtype)
+	c.defineIf(k.result, Succeeded())
 }
 
 // getSuperclass reads the superclass from the class's display, where it is the entry before the class's own.
 // A class that has no entry there takes the slow path.
 func (c *Compiler) getSuperclass(k call) {
 	const entrySize = 4
-	a, mirror, r := &c.asm, c.use(k.arg(0)), c.fresh()
+	a, mirror, r := c.asm, c.use(k.arg(0)), c.fresh()
 	done := a.NewLabel()
-	a.Xor(S32, r, r)
-	a.Mov(S32, RAX, abi.InObject(mirror, layout.MirrorClass))
-	a.Mov(S32, RCX, abi.InMetadata(RAX, layout.ClassDisplayAt))
-	a.Cmp(S32, RCX, Imm(layout.ClassDisplay))
-	c.slowIf(Below)
-	a.JccShort(Equal, done)
-	a.Add(S32, RAX, RCX)
-	a.Mov(S32, RAX, abi.InMetadata(RAX, -entrySize))
-	a.Mov(S32, r, abi.InMetadata(RAX, layout.ClassMirror))
+	a.Clear(r)
+	c.loadWord(Temp0, InObject(mirror, layout.MirrorClass))
+	c.loadWord(Temp1, InMetadata(Temp0, layout.ClassDisplayAt))
+	a.Compare(Comparing(S32, Temp1, Imm(layout.ClassDisplay)))
+	c.slowIf(Outcome(Below))
+	a.BranchNear(Outcome(Equal), done)
+	a.Binary(Add, S32, Temp0, Temp1)
+	c.loadWord(Temp0, InMetadata(Temp0, -entrySize))
+	c.loadWord(r, InMetadata(Temp0, layout.ClassMirror))
 	a.Bind(done)
 	c.define(k.result, r)
 }
 
 func (c *Compiler) refersTo(k call) {
-	c.asm.Cmp(S32, c.use(k.arg(1)), abi.InObject(c.use(k.arg(0)), c.target.Referent))
-	c.defineIf(k.result, Equal)
+	c.defineIf(k.result, If(S32, c.use(k.arg(1)), Equal, InObject(c.use(k.arg(0)), c.target.Referent)))
 }
 
 func (c *Compiler) clearReferent(k call) {
-	c.asm.Mov(S32, abi.InObject(c.use(k.arg(0)), c.target.Referent), Imm(0))
+	c.asm.StoreImm(S32, InObject(c.use(k.arg(0)), c.target.Referent), 0, Plain)
 	c.state.effected = true
 }
 
 // indexInRange takes the slow path unless 0 <= index < length.
 func (c *Compiler) indexInRange(k call) {
 	index, length := c.use(k.arg(0)), c.useLength(k.arg(1))
-	c.asm.Cmp(S32, index, length)
-	c.slowIf(AboveEqual)
+	c.slowIf(If(S32, index, AboveEqual, length))
 }
 
 func (c *Compiler) checkedIndex(k call) {
