@@ -1,6 +1,8 @@
 package classloader
 
 import (
+	"math/bits"
+
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -62,7 +64,19 @@ func secondariesSize(c *model.Class, secondaries []*model.Class) int {
 func writeSecondaries(c *model.Class, secondaries []*model.Class, at mem.Addr) {
 	c.Metadata.Secondaries = layout.Offset(at)
 	entries, table := mem.Slice[layout.Secondary](at, len(secondaries)), at.Plus(int32(len(secondaries)+1)*layout.SecondarySize)
-	for i, super := range secondaries {
+	var present, placed uint32
+	for _, super := range secondaries {
+		present |= 1 << super.SecondaryBit()
+	}
+	c.Metadata.SecondaryBits = present
+	spare := bits.OnesCount32(present)
+	for _, super := range secondaries {
+		bit := uint32(1) << super.SecondaryBit()
+		i := bits.OnesCount32(present & (bit - 1))
+		if placed&bit != 0 {
+			i, spare = spare, spare+1
+		}
+		placed |= bit
 		entries[i] = layout.Secondary{Class: super.Offset(), Table: layout.Offset(table)}
 		table = table.Plus(tableSize(c, super))
 	}

@@ -45,6 +45,8 @@ type Compiler interface {
 	Hot(t *thread.Thread, body *model.Body, index int32) *model.Compiled
 	// UncommonTrap reports that optimized code has failed a guard.
 	UncommonTrap(code *model.Compiled, site framemap.Position)
+	// SlowThrow reports that the runtime has had to handle an exception at a site of optimized code.
+	SlowThrow(code *model.Compiled, site framemap.Position)
 	// Revalidate invalidates the code that has relied on a broken model.Dependency. It is a safepoint.
 	Revalidate(t *thread.Thread)
 	// ResumeStub is the code that resumes optimized code after a framemap.Safepoint.

@@ -29,8 +29,16 @@ func (a *activation) serveSafepoint(saved, pc mem.Addr) {
 	t.Context.FP, t.Context.PC = uint64(saved.Plus(framemap.SaveArea+code.Frames.FrameSize)), uint64(pc)
 	defer t.CloseScope(t.OpenScope())
 	f := t.Top()
-	if f.Safepoint.Action == framemap.UncommonTrap {
+	switch f.Safepoint.Action {
+	case framemap.UncommonTrap:
 		a.Compiler.UncommonTrap(code, f.Safepoint.TrapSite)
+	case framemap.Deoptimize:
+		if profile := f.Body.Counters(); profile != nil && profile[f.Index].Throws > 0 {
+			a.Compiler.SlowThrow(code, f.Safepoint.Scope.Position)
+		}
+	case framemap.Throw:
+		a.unwind(t.Throw(a.read(f.FP, f.Safepoint.Operands[0]).Ref()))
+		return
 	}
 	served := a.serveInPlace(f)
 	requested := t.DeoptRequested.Swap(false)
@@ -69,6 +77,12 @@ func (a *activation) serveInPlace(f thread.Frame) bool {
 			model.MarkCards(mem.Addr(object), object.Size())
 		}
 		*f.Slot(p.Result) = uint64(object.Narrow())
+	case framemap.Raise:
+		class := a.Space.ClassAt(layout.Offset(operand(0)))
+		a.Raise(t, a.failedCheck(f, model.Throwable(class.Name()), operand))
+		exception := t.Catch()
+		*f.Slot(p.Result) = uint64(exception.Narrow())
+		return a.Space.ClassOf(exception) == class // or else there was no room to make it
 	case framemap.Lock:
 		return t.Mount == nil && t.Lock(operand(0).Ref()) == nil // only the interpreter can unmount
 	case framemap.Unlock:
@@ -77,6 +91,20 @@ func (a *activation) serveInPlace(f thread.Frame) bool {
 		return false
 	}
 	return true
+}
+
+// failedCheck describes the exception of a framemap.Raise.
+func (a *activation) failedCheck(f thread.Frame, class model.Throwable, operand func(int) model.Value) error {
+	switch class {
+	case model.ArrayIndexOutOfBoundsException:
+		return outOfBounds(operand(1).Int(), operand(2).Int())
+	case model.ArithmeticException:
+		return errDivision
+	case model.ClassCastException:
+		wanted, _ := f.Body.Pool().Get(f.Instr().Pool)
+		return failedCast(a.Space.ClassOf(operand(1).Ref()), wanted.Class)
+	}
+	return errNull
 }
 
 func (a *activation) allocate(c *model.Class, lengths ...int32) (model.Ref, error) {

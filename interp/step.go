@@ -11,7 +11,15 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-var errNull = model.NullPointerException.New()
+var errNull, errDivision = model.NullPointerException.New(), model.ArithmeticException.With("/ by zero")
+
+func outOfBounds(index, length int32) error {
+	return model.ArrayIndexOutOfBoundsException.With("Index %d out of bounds for length %d", index, length)
+}
+
+func failedCast(actual, wanted *model.Class) error {
+	return model.ClassCastException.With("class %s cannot be cast to class %s (%s)", actual, wanted, classloader.DescribeModules(actual, wanted))
+}
 
 func (a *activation) ref(f thread.Frame, slot int32) model.Ref {
 	return a.t.Widen(frame(f.FP).ref(slot))
@@ -42,7 +50,7 @@ func (a *activation) step(f thread.Frame, in *ir.Instr) error {
 	case ir.NoteLock, ir.ForgetLock, ir.CheckLocks:
 		return a.listLocks(f, in)
 	case ir.IDiv, ir.IRem, ir.LDiv, ir.LRem:
-		return model.ArithmeticException.With("/ by zero")
+		return errDivision
 	case ir.FRem:
 		return a.produce(f, layout.Float, model.Float(float32(math.Mod(float64(fp.f(in.B)), float64(fp.f(in.C))))), nil)
 	case ir.DRem:
@@ -105,7 +113,7 @@ func (a *activation) checkCast(in *ir.Instr, actual, wanted *model.Class) error 
 	case in.ChecksReceiver():
 		return model.IllegalAccessError.With("Receiver class %s must be the current class or a subtype of interface %s", actual, wanted)
 	}
-	return model.ClassCastException.With("class %s cannot be cast to class %s (%s)", actual, wanted, classloader.DescribeModules(actual, wanted))
+	return failedCast(actual, wanted)
 }
 
 func (a *activation) useObject(op ir.Op, object model.Ref) (err error) {
@@ -132,7 +140,7 @@ func (a *activation) accessArray(f thread.Frame, in *ir.Instr) error {
 		return errNull
 	}
 	if index < 0 || index >= array.Len() {
-		return model.ArrayIndexOutOfBoundsException.With("Index %d out of bounds for length %d", index, array.Len())
+		return outOfBounds(index, array.Len())
 	}
 	value := a.ref(f, in.A)
 	if !a.Space.ClassOf(array).Element().IsInstance(value) {

@@ -1,7 +1,12 @@
 package interp
 
 import (
+	"math"
+
+	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -20,8 +25,15 @@ func (a *activation) unwind(err error) {
 			return
 		}
 	}
-	for f := t.Top(); ; {
+	for f, pc := t.Top(), mem.Addr(t.Context.PC); ; {
+		if a.countThrow(f, pc) && !mustDeoptimize && a.returnThrowing(f, pc, exception) {
+			return
+		}
+		optimized, site := f.Safepoint != nil, framemap.Position{Body: f.Body.ID(), Index: f.Index}
 		if target, ok := a.findHandler(&f, exception); ok {
+			if optimized {
+				a.slowThrow(pc, site)
+			}
 			*f.Slot(f.Body.Stack) = uint64(exception.Get().Narrow())
 			if profile := f.Body.Counters(); profile != nil {
 				profile[target].Count++
@@ -37,11 +49,46 @@ func (a *activation) unwind(err error) {
 		if (mustDeoptimize || a.watched()) && a.reportExceptionExit(&f, exception) {
 			return
 		}
+		if scope := f.Scope(); scope == nil || scope.Outer == nil {
+			pc = mem.Addr(*f.Slot(layout.FrameReturn))
+		}
 		if f = t.Caller(f); !f.InCall {
 			a.err, a.next = t.Throw(exception.Get()), finished
 			return
 		}
 	}
+}
+
+// countThrow notes in the profile that an exception has come to f, whose code is at pc. It reports whether that is ready for it.
+func (a *activation) countThrow(f thread.Frame, pc mem.Addr) (catching bool) {
+	if profile := f.Body.Counters(); profile != nil && profile[f.Index].Throws < math.MaxUint16/2 {
+		profile[f.Index].Throws++
+	}
+	if !f.InCall || f.Safepoint == nil || f.Scope() != f.Safepoint.Scope {
+		return false
+	}
+	if f.Safepoint.Action == framemap.Call {
+		a.slowThrow(pc, f.Safepoint.Scope.Position)
+	}
+	return f.Safepoint.Action == framemap.CatchingCall
+}
+
+// slowThrow is for the code at pc, which may have been freed if its frame has been deoptimized.
+func (a *activation) slowThrow(pc mem.Addr, site framemap.Position) {
+	if code := a.Space.Code.Find(pc); code != nil && code.Frames != nil {
+		a.Compiler.SlowThrow(code, site)
+	}
+}
+
+// returnThrowing resumes optimized code after a call that is ready for an exception, unless it must be deoptimized.
+func (a *activation) returnThrowing(f thread.Frame, pc mem.Addr, exception model.Handle) bool {
+	code, ctx := a.Space.Code.Find(pc), a.t.Context
+	if code.Invalid.Load() || a.watched() {
+		return false
+	}
+	_ = a.t.Throw(exception.Get())
+	ctx.ResumeSP, ctx.ResumePC, ctx.Value, a.next = uint64(f.FP.Plus(-code.Frames.FrameSize)), uint64(pc), 0, compiled
+	return true
 }
 
 // findHandler replaces the exception if a catch type fails to resolve. If it finds

@@ -145,7 +145,12 @@ func (c *Compiler) updateEntryPoint(body *model.Body) {
 			interpreted = 0
 		}
 	}
+	registerEntry := c.vm.space.StoreArguments
+	if code := body.Optimized.Load(); code != nil && code.Frames.RegisterEntry != framemap.NoEntry {
+		registerEntry = code.Code.Start.Plus(code.Frames.RegisterEntry)
+	}
 	body.Method().Metadata.Entry.Store(uint64(entry))
+	body.Method().Metadata.RegisterEntry.Store(uint64(registerEntry))
 	body.Method().Metadata.Interpreted.Store(interpreted)
 }
 

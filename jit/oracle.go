@@ -120,7 +120,7 @@ func (o *oracle) Profile(id uint32) frontend.Profile {
 	if code := body.Optimized.Load(); code != nil {
 		p.OptimizedSize = code.Code.Size
 	}
-	if o.space.Debugged {
+	if p.Watched = o.space.Debugged; p.Watched {
 		return p
 	}
 	for _, h := range body.Handlers() {
@@ -205,7 +205,7 @@ func (o *oracle) Select(class, method layout.Offset) (frontend.Method, bool) {
 // trustedPackages never change their final fields by reflection or Unsafe.
 var trustedPackages = []string{
 	"java/lang", "java/lang/invoke", "java/lang/foreign", "sun/invoke", "sun/invoke/util",
-	"jdk/internal/foreign", "jdk/internal/foreign/layout", "jdk/internal/reflect",
+	"jdk/internal/foreign", "jdk/internal/foreign/layout", "jdk/internal/reflect", "jdk/internal/vm/vector", "jdk/incubator/vector",
 }
 
 func (o *oracle) Trust(body uint32, index int32) (trust frontend.Trust) {

@@ -20,7 +20,7 @@ func newBaseline() *baseline.Compiler { return baseline.New(baselineamd64.New())
 func processor() frontend.Target {
 	x := &cpu.X86
 	return frontend.Target{
-		Popcnt: x.HasPOPCNT, Rounding: x.HasSSE41, FMA: x.HasFMA && x.HasAVX, AVX2: x.HasAVX2,
+		Popcnt: x.HasPOPCNT, Rounding: x.HasSSE41, FMA: x.HasFMA && x.HasAVX, AVX2: x.HasAVX2 && x.HasBMI1 && x.HasBMI2,
 		AES: x.HasAES && x.HasPCLMULQDQ, SHA: x.HasAVX2 && hasSHA(), NullTraps: nextNullHandler != 0,
 	}
 }

@@ -3,11 +3,13 @@ package jit
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"math/bits"
 	"slices"
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/thread"
@@ -59,7 +61,9 @@ const (
 type history struct {
 	entries   []*attempt
 	discarded int
-	declined  bool // it will not be optimized again
+	// slowThrows counts, for each site in the body's code, the exceptions that the runtime has had to handle.
+	slowThrows map[framemap.Position]int
+	declined   bool // it will not be optimized again
 }
 
 // attempt is the optimized code for one entry.
@@ -211,22 +215,45 @@ func (c *Compiler) retryLater(body *model.Body, h *history, a *attempt) {
 func (c *Compiler) UncommonTrap(code *model.Compiled, site framemap.Position) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	body := code.Body
-	h, a := c.attemptAt(body, code.Frames.Entry)
+	h, a := c.attemptAt(code.Body, code.Frames.Entry)
 	if a.code != code {
 		return
 	}
-	c.makeNotEntrant(code)
-	c.retryLater(body, h, a)
-	c.Deoptimized.Publish(Deoptimization{code, "an uncommon trap"})
-	trapped := c.vm.space.BodyAt(site.Body)
-	if profile := trapped.Counters(); profile != nil {
-		profile[site.Index].Traps++
+	c.discard(code, site, "an uncommon trap", "a wrong guess")
+	if profile := c.vm.space.BodyAt(site.Body).Counters(); profile != nil {
+		profile[site.Index].Traps = min(profile[site.Index].Traps, math.MaxUint16-1) + 1
 	} else {
 		h.declined = true // the body has no profile in which to count the trap
 	}
-	if c.options.Verbose {
-		fmt.Fprintf(c.log, "jit: %s@%d is discarded: a wrong guess at %s, bytecode %d: %s\n", body.Method(), code.Frames.Entry,
-			trapped.Method(), trapped.BCI(site.Index), trapped.Program().Format(int(site.Index)))
+}
+
+// SlowThrow notes that the runtime has had to handle an exception for optimized code. If that keeps happening at a
+// site, the code is discarded, since the profile now has the next compilation handle it. That may not be possible, so
+// it is tried only twice: once for the site, and once for a handler that has been found to run since.
+func (c *Compiler) SlowThrow(code *model.Compiled, site framemap.Position) {
+	const first, second = 4 * layout.OftenThrown, 32 * layout.OftenThrown
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	h, a := c.attemptAt(code.Body, code.Frames.Entry)
+	if a.code != code || c.vm.space.Debugged || h.discarded >= maxRecompilations/2 {
+		return
+	}
+	if h.slowThrows == nil {
+		h.slowThrows = map[framemap.Position]int{}
+	}
+	if h.slowThrows[site]++; h.slowThrows[site] == first || h.slowThrows[site] == second {
+		c.discard(code, site, "frequent exceptions", "frequent exceptions")
+	}
+}
+
+// discard is for the current code of an entry.
+func (c *Compiler) discard(code *model.Compiled, site framemap.Position, reason, logged string) {
+	h, a := c.attemptAt(code.Body, code.Frames.Entry)
+	c.makeNotEntrant(code)
+	c.retryLater(code.Body, h, a)
+	c.Deoptimized.Publish(Deoptimization{code, reason})
+	if at := c.vm.space.BodyAt(site.Body); c.options.Verbose {
+		fmt.Fprintf(c.log, "jit: %s@%d is discarded: %s at %s, bytecode %d: %s\n", code.Body.Method(), code.Frames.Entry, logged,
+			at.Method(), at.BCI(site.Index), at.Program().Format(int(site.Index)))
 	}
 }

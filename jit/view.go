@@ -120,14 +120,18 @@ func (v *view) describeBody(b *model.Body) frontend.Body {
 
 func describeClass(c *model.Class) frontend.Class {
 	r := &c.Metadata
-	return frontend.Class{
+	described := frontend.Class{
 		Offset: c.Offset(), Size: r.Size, DisplayAt: r.DisplayAt, Shape: r.Shape, ElementShift: r.ElementShift,
 		Interface: c.IsInterface(), Initialized: c.State() == model.Initialized,
 	}
+	if r.DisplayAt == 0 && !c.IsArray() {
+		described.SecondaryBit = c.SecondaryBit()
+	}
+	return described
 }
 
 func describeField(f *model.Field) frontend.Field {
-	field := frontend.Field{Holder: describeClass(f.Class()), Descriptor: f.Descriptor(), Offset: f.Offset, Volatile: f.Is(classfile.AccVolatile)}
+	field := frontend.Field{Holder: describeClass(f.Class()), Descriptor: f.Descriptor(), Offset: f.Offset, Volatile: f.Is(classfile.AccVolatile), Final: f.Is(classfile.AccFinal)}
 	if f.IsStatic() && f.Is(classfile.AccFinal) && f.Kind() != layout.Ref && field.Holder.Initialized && keepsFinals(f.Class()) {
 		field.Constant, field.Bits = true, uint64(f.Get(model.Null))
 	}

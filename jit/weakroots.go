@@ -111,7 +111,7 @@ func (t *tracer) traceSafepoint(p *framemap.Safepoint, keep model.Visitor) {
 	for _, object := range p.Objects {
 		keep(&space.ClassAt(object.Class).Metadata.Mirror)
 	}
-	if p.Action == framemap.Allocate && p.Operands[0].Where == framemap.Constant {
+	if p.Action.NamesClass() && p.Operands[0].Where == framemap.Constant {
 		keep(&space.ClassAt(layout.Offset(p.Operands[0].N)).Metadata.Mirror)
 	}
 }

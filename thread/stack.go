@@ -200,6 +200,9 @@ func (t *Thread) PushCallIn(argSlots int32) (fp mem.Addr, ok bool) {
 		used := top.Body.FrameSize
 		if top.Safepoint != nil {
 			used = t.Space.Code.Find(mem.Addr(t.Context.PC)).Frames.FrameSize
+			if !top.Safepoint.Action.IsCall() {
+				used += framemap.SaveArea
+			}
 		} else if top.Index == 0 {
 			used = layout.FrameHeader // the rest may not fit
 		}

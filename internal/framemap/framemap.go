@@ -44,13 +44,18 @@ type Map struct {
 	// Room is the stack that the code needs below its frame pointer, before or after deoptimization.
 	Room int32
 	// Entry is 0 for code that is called. For on-stack replacement, it is the index of the Loop instruction to enter at.
-	Entry      int32
-	Safepoints []Safepoint // in address order
-	PCMap      PCMap
+	Entry int32
+	// RegisterEntry is the offset at which calls enter with arguments in registers, or NoEntry.
+	RegisterEntry int32
+	Safepoints    []Safepoint // in address order
+	PCMap         PCMap
 }
 
+// NoEntry is the RegisterEntry of code that takes its arguments only in the stack.
+const NoEntry = -1
+
 // SaveArea is the size of the area below a frame that holds a return address and the
-// registers, while the runtime serves any Action but Call.
+// registers, while the runtime serves any Action but a call.
 const SaveArea = layout.SlotSize + Registers*layout.SlotSize
 
 // Registers is how many are saved.
@@ -68,17 +73,39 @@ type Action uint8
 const (
 	// Call: a callee is running, and its own frame covers the arguments.
 	Call Action = iota
+	// CatchingCall: the same, and the code that follows is ready for the callee to throw.
+	CatchingCall
 	// Deoptimize: continue in the interpreter, as for an exception. The code stays valid.
 	Deoptimize
 	// UncommonTrap: the same, because a speculation about TrapSite has failed. The code is discarded.
 	UncommonTrap
+	// Throw: find the handler for the exception in the first operand.
+	Throw
 	Poll
 	// Allocate: make an instance of the class in the first operand, or an array with
 	// the lengths in the others, and put it in Result.
 	Allocate
+	// Raise: make the exception that the instruction throws, of the class in the first operand, and put it in Result.
+	// The other operands are the index and the length of an array access, or the object of a cast.
+	Raise
 	Lock
 	Unlock
 )
+
+// IsCall reports whether the safepoint is the return address of a call.
+func (a Action) IsCall() bool { return a <= CatchingCall }
+
+// Collects reports whether a collection can see a frame at the safepoint, which must then have Refs.
+func (a Action) Collects() bool { return a != Deoptimize && a != UncommonTrap }
+
+// Resumes reports whether the code goes on after the runtime has served the safepoint.
+func (a Action) Resumes() bool { return a >= Poll }
+
+// HasOperands reports whether the safepoint has Operands.
+func (a Action) HasOperands() bool { return a >= Throw }
+
+// NamesClass reports whether the first operand is a class.
+func (a Action) NamesClass() bool { return a == Allocate || a == Raise }
 
 // Safepoint is a return address in optimized code.
 type Safepoint struct {

@@ -14,8 +14,8 @@ import (
 // for Go's collector to follow, yet no frame ever stops at most safepoints. So each is kept as a run of varints, and
 // is unpacked when it is first asked for. Packed is safe for concurrent use.
 type Packed struct {
-	FrameSize, Room, Entry int32 // as in Map
-	PCMap                  PCMap
+	FrameSize, Room, Entry, RegisterEntry int32 // as in Map
+	PCMap                                 PCMap
 
 	points   []packedPoint // in address order
 	data     []byte
@@ -33,7 +33,7 @@ func (m *Map) Pack() *Packed {
 	defer packers.Put(w)
 	defer clear(w.scopes)
 	w.data, w.scopes[nil] = append(w.data[:0], 0), 0
-	p := &Packed{FrameSize: m.FrameSize, Room: m.Room, Entry: m.Entry, points: make([]packedPoint, len(m.Safepoints))}
+	p := &Packed{FrameSize: m.FrameSize, Room: m.Room, Entry: m.Entry, RegisterEntry: m.RegisterEntry, points: make([]packedPoint, len(m.Safepoints))}
 	for i := range m.Safepoints {
 		p.points[i] = packedPoint{m.Safepoints[i].Offset, w.safepoint(&m.Safepoints[i])}
 	}

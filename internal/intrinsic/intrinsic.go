@@ -69,6 +69,7 @@ const (
 	Floor
 	Ceil
 	Rint
+	Round
 	FMA
 	MultiplyHigh
 	UnsignedMultiplyHigh
@@ -130,6 +131,28 @@ const (
 	BigMulAdd
 	MontgomeryMultiply
 	MontgomerySquare
+
+	// The methods of VectorSupport.
+
+	VectorBroadcast
+	VectorUnary
+	VectorBinary
+	VectorTernary
+	VectorShift
+	VectorReduce
+	VectorCompare
+	VectorBlend
+	VectorTest
+	VectorMaskQuery
+	VectorLoad
+	VectorStore
+	VectorConvert
+	VectorRearrange
+	VectorExtract
+	VectorInsert
+	VectorUpperRange
+	VectorAddIndex
+	VectorRebox
 
 	// Count is the number of IDs, for arrays that they index.
 	Count

@@ -70,6 +70,7 @@ var classes = [...]struct {
 	}},
 	{"java/lang/Math", mathMethods},
 	{"java/lang/StrictMath", mathMethods},
+	{"jdk/internal/vm/vector/VectorSupport", vectorMethods},
 	{"java/lang/Integer", []row{
 		{"valueOf", "(I)Ljava/lang/Integer;", Box, layout.Int},
 		{"bitCount", "(I)I", BitCount, layout.Int},
@@ -199,6 +200,8 @@ var mathMethods = []row{
 	{"floor", "(D)D", Floor, layout.Double},
 	{"ceil", "(D)D", Ceil, layout.Double},
 	{"rint", "(D)D", Rint, layout.Double},
+	{"round", "(F)I", Round, layout.Float},
+	{"round", "(D)J", Round, layout.Double},
 	{"fma", "(FFF)F", FMA, layout.Float},
 	{"fma", "(DDD)D", FMA, layout.Double},
 	{"multiplyHigh", "(JJ)J", MultiplyHigh, layout.Long},

@@ -52,7 +52,11 @@ type Class struct {
 	// MirrorRefs is 0 until a redefinition adds a static reference. It is then a count,
 	// and that many int32s: where the mirror holds references, outside its first run of statics.
 	MirrorRefs Offset
-	Display    [DisplaySize]Offset
+	// SecondaryBits has the bit of each of the Secondaries. Those start with one for each bit that is set, lowest first,
+	// so counting the bits below a supertype's finds its entry, unless another has the same bit.
+	SecondaryBits uint32
+	_             uint32 // so that a record can end with this struct, and the virtual table follow
+	Display       [DisplaySize]Offset
 }
 
 // Bits of Class.Flags.
@@ -88,6 +92,8 @@ type Method struct {
 	// Entry is the machine code to call, with the Method's Offset in the result
 	// register. Until the method is compiled it leads to the interpreter.
 	Entry atomic.Uint64
+	// RegisterEntry is the same for optimized code, which passes arguments in registers.
+	RegisterEntry atomic.Uint64
 	// Interpreted is the Offset of the first instruction while the interpreter
 	// is the best way to run the method, and otherwise zero.
 	Interpreted atomic.Uint32
@@ -111,27 +117,29 @@ const MonitorContended = 1
 
 // Offsets of fields in the structs above.
 const (
-	ClassMirror       = int32(unsafe.Offsetof(Class{}.Mirror))
-	ClassSize         = int32(unsafe.Offsetof(Class{}.Size))
-	ClassShape        = int32(unsafe.Offsetof(Class{}.Shape))
-	ClassElementShift = int32(unsafe.Offsetof(Class{}.ElementShift))
-	ClassElementKind  = int32(unsafe.Offsetof(Class{}.ElementKind))
-	ClassFlags        = int32(unsafe.Offsetof(Class{}.Flags))
-	ClassInitializer  = int32(unsafe.Offsetof(Class{}.Initializer))
-	ClassElement      = int32(unsafe.Offsetof(Class{}.Element))
-	ClassArray        = int32(unsafe.Offsetof(Class{}.Array))
-	ClassSecondaries  = int32(unsafe.Offsetof(Class{}.Secondaries))
-	ClassDisplayAt    = int32(unsafe.Offsetof(Class{}.DisplayAt))
-	ClassDisplay      = int32(unsafe.Offsetof(Class{}.Display))
-	ClassVirtualTable = int32(unsafe.Sizeof(Class{}))
+	ClassMirror        = int32(unsafe.Offsetof(Class{}.Mirror))
+	ClassSize          = int32(unsafe.Offsetof(Class{}.Size))
+	ClassShape         = int32(unsafe.Offsetof(Class{}.Shape))
+	ClassElementShift  = int32(unsafe.Offsetof(Class{}.ElementShift))
+	ClassElementKind   = int32(unsafe.Offsetof(Class{}.ElementKind))
+	ClassFlags         = int32(unsafe.Offsetof(Class{}.Flags))
+	ClassInitializer   = int32(unsafe.Offsetof(Class{}.Initializer))
+	ClassElement       = int32(unsafe.Offsetof(Class{}.Element))
+	ClassArray         = int32(unsafe.Offsetof(Class{}.Array))
+	ClassSecondaries   = int32(unsafe.Offsetof(Class{}.Secondaries))
+	ClassSecondaryBits = int32(unsafe.Offsetof(Class{}.SecondaryBits))
+	ClassDisplayAt     = int32(unsafe.Offsetof(Class{}.DisplayAt))
+	ClassDisplay       = int32(unsafe.Offsetof(Class{}.Display))
+	ClassVirtualTable  = int32(unsafe.Sizeof(Class{}))
 
 	SecondaryTable = int32(unsafe.Offsetof(Secondary{}.Table))
 	SecondarySize  = int32(unsafe.Sizeof(Secondary{}))
 
-	MethodEntry    = int32(unsafe.Offsetof(Method{}.Entry))
-	MethodHolder   = int32(unsafe.Offsetof(Method{}.Holder))
-	MethodDispatch = int32(unsafe.Offsetof(Method{}.Dispatch))
-	MethodTableAt  = int32(unsafe.Offsetof(Method{}.TableAt))
+	MethodEntry         = int32(unsafe.Offsetof(Method{}.Entry))
+	MethodRegisterEntry = int32(unsafe.Offsetof(Method{}.RegisterEntry))
+	MethodHolder        = int32(unsafe.Offsetof(Method{}.Holder))
+	MethodDispatch      = int32(unsafe.Offsetof(Method{}.Dispatch))
+	MethodTableAt       = int32(unsafe.Offsetof(Method{}.TableAt))
 
 	MonitorState = int32(unsafe.Offsetof(Monitor{}.State))
 	MonitorExtra = int32(unsafe.Offsetof(Monitor{}.Extra))

@@ -15,8 +15,13 @@ type Counters struct {
 	Others  uint32
 	Classes [2]Offset
 	// Traps is how often optimized code has taken an uncommon trap because of this instruction.
-	Traps uint32
+	Traps uint16
+	// Throws is how often the runtime has seen an exception start at this instruction, or pass through it. It saturates.
+	Throws uint16
 }
+
+// OftenThrown is the count of Throws from which optimized code handles an instruction's exceptions itself.
+const OftenThrown = 16
 
 // Offsets of Counters' fields.
 const (

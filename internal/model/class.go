@@ -229,6 +229,14 @@ func IsSubtype(base mem.Addr, sub, super layout.Offset) bool {
 	return true
 }
 
+// SecondaryBit is c's number in the layout.Class.SecondaryBits of its subtypes. It is the same in every VM.
+func (c *Class) SecondaryBit() uint8 {
+	if c.Hidden { // whose name has a number in it
+		return 0
+	}
+	return uint8(quickHash(c.Name()) % 31)
+}
+
 // FindSecondary returns class's entry for super, or nil.
 func FindSecondary(base mem.Addr, class *layout.Class, super layout.Offset) *layout.Secondary {
 	for at := base + mem.Addr(class.Secondaries); *at.U32() != 0; at += mem.Addr(layout.SecondarySize) {

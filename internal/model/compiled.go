@@ -69,7 +69,7 @@ func (c *Compiled) CallReturns(yield func(int32) bool) {
 		return
 	}
 	for offset, action := range c.Frames.Actions() {
-		if action == framemap.Call && !yield(offset) {
+		if action.IsCall() && !yield(offset) {
 			return
 		}
 	}

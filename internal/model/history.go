@@ -223,6 +223,7 @@ func (s *Space) Retire(m *Method) *Body {
 	if body != nil {
 		m.Version = (m.Version + 1) % Versions
 		m.Metadata.Entry.Store(uint64(s.CallInterpreter))
+		m.Metadata.RegisterEntry.Store(uint64(s.StoreArguments))
 		m.Metadata.Interpreted.Store(0)
 		m.Class().History().Obsolete = append(m.Class().History().Obsolete, body)
 	}

@@ -99,6 +99,7 @@ func (c *Class) MakeMembers() error {
 func (m *Method) initialize(c *Class, name, descriptor string) {
 	m.Metadata.Holder, m.hash = c.Offset(), hashMember(name, descriptor)
 	*mem.Of(m).Plus(layout.MethodEntry).U64() = uint64(spaceOf(c).CallInterpreter)
+	*mem.Of(m).Plus(layout.MethodRegisterEntry).U64() = uint64(spaceOf(c).StoreArguments)
 	switch name {
 	case "<init>":
 		m.status |= constructor

@@ -234,6 +234,7 @@ func (s *Space) Restore(image *Image) {
 	if image.callInterpreter != s.CallInterpreter { // the executable is position-independent. This copies most pages
 		setEntry := func(m *Method) bool {
 			m.Metadata.Entry.Store(uint64(s.CallInterpreter))
+			m.Metadata.RegisterEntry.Store(uint64(s.StoreArguments))
 			return true
 		}
 		slices.Values(s.linkers)(setEntry)

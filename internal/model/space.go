@@ -62,6 +62,8 @@ type Space struct {
 
 	// CallInterpreter is the Entry of every method that is not compiled.
 	CallInterpreter mem.Addr
+	// StoreArguments is the RegisterEntry of every method that is not optimized.
+	StoreArguments mem.Addr
 	// ReturnToInterpreter is the return address that interpreted callers give compiled code. It is zero in a VM with no compiler.
 	ReturnToInterpreter mem.Addr
 	// CallMethod calls the Method in the result register so that it returns to
@@ -115,6 +117,7 @@ func NewSpace(heapReserve, maxMetadata int64) (*Space, error) {
 	if err := errors.Join(cards.Commit(), s.Globals.open(), s.Weak.open()); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	s.StoreArguments = abi.StoreArguments()
 	s.CallInterpreter, *mem.At[*Space](s.At(layout.GoSide)) = abi.CallInterpreter(), s
 	s.bodiesEnd.Store(layout.Metadata)
 	return s, nil

@@ -107,12 +107,9 @@ func (o *Options) trueValues(sizes Sizes) map[string]string {
 	} {
 		values[name] = strconv.FormatBool(on)
 	}
-	var avx int64
-	if x86.HasAVX2 {
-		avx = 2 // the compilers use no later version, and none on a processor that has only the first
-	}
+	avx := int64(VectorBytes() / 16) // the compilers use no later version than the second, and none on a processor that has only the first
 	for name, n := range map[string]int64{
-		"ObjectAlignmentInBytes": layout.ObjectAlign, "UseAVX": avx, "MaxVectorSize": 16 * avx,
+		"ObjectAlignmentInBytes": layout.ObjectAlign, "UseAVX": avx, "MaxVectorSize": int64(VectorBytes()),
 		"MaxHeapSize": o.MaxHeap, "SoftMaxHeapSize": cmp.Or(d.SoftMaxHeap, o.MaxHeap), "InitialHeapSize": sizes.InitialHeap, "MinHeapSize": sizes.InitialHeap,
 		"NewSize": sizes.InitialNursery, "MaxNewSize": sizes.MaxNursery, "MaxMetaspaceSize": sizes.MaxMetaspace,
 		"ParallelGCThreads": int64(sizes.GCThreads), "ConcGCThreads": int64(sizes.ConcurrentGCThreads), "MaxGCPauseMillis": sizes.PauseGoal.Milliseconds(), "G1HeapRegionSize": 0,
@@ -300,4 +297,12 @@ func (m *Manageable) set(name, value string) bool {
 		return false
 	}
 	return true
+}
+
+// VectorBytes is the width of the vectors that the optimizer uses on this processor, or 0.
+func VectorBytes() int {
+	if !cpu.X86.HasAVX2 {
+		return 0
+	}
+	return 32
 }

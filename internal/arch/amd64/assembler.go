@@ -22,6 +22,9 @@ import (
 
 // Assembler collects code. The zero value is ready, and Reset keeps its buffers.
 type Assembler struct {
+	// VEX has scalar floating-point instructions encoded as AVX's. Those do not wait for the upper halves of their registers.
+	VEX bool
+
 	code   []byte
 	labels []int32 // the offset of Label i+1, or unbound
 	fixups []fixup

@@ -17,6 +17,8 @@ const (
 	byteReg  opcode = 1 << 14 // ModRM.reg names a byte register
 	byteRM   opcode = 1 << 15 // ModRM.rm names a byte register
 	vectorRM opcode = 1 << 16 // ModRM.rm names a vector register
+	hasVEX   opcode = 1 << 18 // AVX has the same instruction
+	merging  opcode = 1 << 19 // in which the first source, here the destination, is an operand of its own
 )
 
 const badOperands = "BUG: amd64: no instruction takes these operands"
@@ -107,6 +109,10 @@ func (a *Assembler) modRM(op opcode, reg Reg, rm Operand) { a.modRMImm(op, reg, 
 
 // modRMImm emits an instruction with a ModRM byte. reg may also be an XMM or an opcode extension.
 func (a *Assembler) modRMImm(op opcode, reg Reg, rm Operand, imm immediate) {
+	if a.VEX && op&hasVEX != 0 {
+		a.scalarVEX(op, XMM(reg), rm, imm)
+		return
+	}
 	rexBits := rexFor(reg, rexR, op&byteReg != 0)
 	switch rm := rm.(type) {
 	case Reg:

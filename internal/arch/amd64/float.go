@@ -3,7 +3,7 @@ package amd64
 // Scalar instructions drop their last letter here: Adds is ADDSS at S32 and ADDSD at S64.
 
 // vector starts the opcode of an instruction whose ModRM.rm is an XMM or memory.
-const vector = escape0F | vectorRM
+const vector = escape0F | vectorRM | hasVEX
 
 // scalar picks the float or the double form of op.
 func (op opcode) scalar(s Size) opcode {
@@ -12,6 +12,27 @@ func (op opcode) scalar(s Size) opcode {
 		return op | prefixF3
 	}
 	return op | prefixF2
+}
+
+// scalarVEX emits the AVX form of a scalar instruction.
+func (a *Assembler) scalarVEX(op opcode, reg XMM, rm Operand, imm immediate) {
+	form, first := VectorOp(byte(op))|in0F|only128, X0
+	for _, part := range [...]struct {
+		legacy opcode
+		vex    VectorOp
+	}{{escape0F3A, in0F3A}, {prefix66, with66}, {prefixF3, withF3}, {prefixF2, withF2}, {rexW, withW}} {
+		if op&part.legacy == part.legacy {
+			form |= part.vex
+		}
+	}
+	if op&merging != 0 {
+		first = reg
+	}
+	if imm.size == 0 {
+		a.Vector(form, reg, first, rm)
+	} else {
+		a.Vector(form, reg, first, rm, uint8(imm.value))
+	}
 }
 
 // FloatOp is one of the scalar operations that share an encoding.
@@ -30,7 +51,7 @@ const (
 
 // Float emits dst = dst op src, or dst = op src for SQRTS.
 func (a *Assembler) Float(op FloatOp, s Size, dst XMM, src Operand) {
-	a.modRM((vector | opcode(op)).scalar(s), Reg(dst), src)
+	a.modRM((vector | merging | opcode(op)).scalar(s), Reg(dst), src)
 }
 
 // Adds emits dst += src.
@@ -63,7 +84,7 @@ const (
 func (a *Assembler) Rounds(s Size, dst XMM, src Operand, direction Rounding) {
 	const quiet = 8 // raise no inexact exception
 	require(s >= S32)
-	a.modRMImm(prefix66|escape0F3A|vectorRM|0x0a|opcode(s/S64), Reg(dst), src, imm8(uint8(direction)|quiet))
+	a.modRMImm(prefix66|escape0F3A|vector|merging|0x0a|opcode(s/S64), Reg(dst), src, imm8(uint8(direction)|quiet))
 }
 
 // Ucomis compares x with y for the unsigned conditions. A NaN sets Parity, Equal and Below.
@@ -80,7 +101,7 @@ func (a *Assembler) Ucomis(s Size, x XMM, y Operand) {
 // It keeps the rest of dst, so clearing dst first breaks a false dependency.
 func (a *Assembler) Cvtsi2s(to, from Size, dst XMM, src Operand) {
 	require(from >= S32)
-	a.modRM((escape0F | 0x2a).scalar(to).widened(from), Reg(dst), src)
+	a.modRM((escape0F | hasVEX | merging | 0x2a).scalar(to).widened(from), Reg(dst), src)
 }
 
 // Cvtts2si truncates a floating-point number of size from to an integer of size to.
@@ -91,10 +112,14 @@ func (a *Assembler) Cvtts2si(to, from Size, dst Reg, src Operand) {
 }
 
 // Cvtss2sd converts a float to a double.
-func (a *Assembler) Cvtss2sd(dst XMM, src Operand) { a.modRM(prefixF3|vector|0x5a, Reg(dst), src) }
+func (a *Assembler) Cvtss2sd(dst XMM, src Operand) {
+	a.modRM(prefixF3|vector|merging|0x5a, Reg(dst), src)
+}
 
 // Cvtsd2ss converts a double to a float.
-func (a *Assembler) Cvtsd2ss(dst XMM, src Operand) { a.modRM(prefixF2|vector|0x5a, Reg(dst), src) }
+func (a *Assembler) Cvtsd2ss(dst XMM, src Operand) {
+	a.modRM(prefixF2|vector|merging|0x5a, Reg(dst), src)
+}
 
 // Movs loads or stores a float or a double. Between registers Movaps is faster.
 func (a *Assembler) Movs(s Size, dst, src Operand) {
@@ -119,9 +144,9 @@ func (a *Assembler) loadOrStore(load opcode, dst, src Operand) {
 func (a *Assembler) Movd(s Size, dst, src Operand) {
 	require(s >= S32)
 	if to, ok := dst.(XMM); ok {
-		a.modRM((prefix66 | escape0F | 0x6e).widened(s), Reg(to), src)
+		a.modRM((prefix66 | escape0F | hasVEX | 0x6e).widened(s), Reg(to), src)
 	} else {
-		a.modRM((prefix66 | escape0F | 0x7e).widened(s), Reg(as[XMM](src)), dst)
+		a.modRM((prefix66 | escape0F | hasVEX | 0x7e).widened(s), Reg(as[XMM](src)), dst)
 	}
 }
 
@@ -129,13 +154,13 @@ func (a *Assembler) Movd(s Size, dst, src Operand) {
 func (a *Assembler) Movq(dst, src Operand) { a.Movd(S64, dst, src) }
 
 // Andps emits dst &= src, on 128 bits. Memory must be aligned to 16 bytes.
-func (a *Assembler) Andps(dst XMM, src Operand) { a.modRM(vector|0x54, Reg(dst), src) }
+func (a *Assembler) Andps(dst XMM, src Operand) { a.modRM(vector|merging|0x54, Reg(dst), src) }
 
 // Orps emits dst |= src, on 128 bits. Memory must be aligned to 16 bytes.
-func (a *Assembler) Orps(dst XMM, src Operand) { a.modRM(vector|0x56, Reg(dst), src) }
+func (a *Assembler) Orps(dst XMM, src Operand) { a.modRM(vector|merging|0x56, Reg(dst), src) }
 
 // Xorps emits dst ^= src, on 128 bits. Memory must be aligned to 16 bytes.
-func (a *Assembler) Xorps(dst XMM, src Operand) { a.modRM(vector|0x57, Reg(dst), src) }
+func (a *Assembler) Xorps(dst XMM, src Operand) { a.modRM(vector|merging|0x57, Reg(dst), src) }
 
 // Ldmxcsr loads the floating-point control and status register.
 func (a *Assembler) Ldmxcsr(src Mem) { a.modRM(escape0F|0xae, 2, src) }

@@ -189,3 +189,8 @@ func (a *Assembler) Popcnt(s Size, dst Reg, src Operand) {
 func (a *Assembler) Tzcnt(s Size, dst Reg, src Operand) {
 	a.modRM((prefixF3 | escape0F | 0xbc).widened(s), dst, src)
 }
+
+// Lzcnt counts leading zeros. A processor without it runs Bsr instead.
+func (a *Assembler) Lzcnt(s Size, dst Reg, src Operand) {
+	a.modRM((prefixF3 | escape0F | 0xbd).widened(s), dst, src)
+}

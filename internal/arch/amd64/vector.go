@@ -8,6 +8,8 @@ const (
 	in0F38    VectorOp = 2 << 8
 	in0F3A    VectorOp = 3 << 8
 	with66    VectorOp = 1 << 10
+	withF3    VectorOp = 2 << 10
+	withF2    VectorOp = 3 << 10
 	withW     VectorOp = 1 << 12
 	only128   VectorOp = 1 << 13
 	integer            = in0F | with66
@@ -67,7 +69,93 @@ const (
 	VAESENCLAST  = integer38 | only128 | 0xdd
 	VAESDEC      = integer38 | only128 | 0xde
 	VAESDECLAST  = integer38 | only128 | 0xdf
+
+	VLOADD      = integer | only128 | 0x6e
+	VLOADQ      = in0F | withF3 | only128 | 0x7e
+	VSTORED     = integer | only128 | 0x7e
+	VPMULLW     = integer | 0xd5
+	VPMULUDQ    = integer | 0xf4
+	VPMADDWD    = integer | 0xf5
+	VPMINSB     = integer38 | 0x38
+	VPMINSW     = integer | 0xea
+	VPMAXSB     = integer38 | 0x3c
+	VPMAXSW     = integer | 0xee
+	VPABSB      = integer38 | 0x1c // and the next two opcodes are for words and doublewords
+	VPANDN      = integer | 0xdf
+	VPCMPEQD    = integer | 0x76
+	VPCMPEQQ    = integer38 | 0x29
+	VPCMPGTB    = integer | 0x64
+	VPCMPGTW    = integer | 0x65
+	VPCMPGTD    = integer | 0x66
+	VPCMPGTQ    = integer38 | 0x37
+	VPSLLW      = integer | 0xf1 // these shift by a count in a register; the next two opcodes are for wider lanes
+	VPSRLW      = integer | 0xd1
+	VPSRAW      = integer | 0xe1
+	VPMOVSXBW   = integer38 | 0x20 // the next five opcodes are BD, BQ, WD, WQ and DQ, and sixteen more extends with zeros
+	VPACKSSWB   = integer | 0x63
+	VPMOVMSKB   = integer | 0xd7
+	VMOVMSKPS   = in0F | 0x50
+	VMOVMSKPD   = integer | 0x50
+	VPSADBW     = integer | 0xf6
+	VPERMD      = integer38 | 0x36
+	VPERMILPS   = integer38 | 0x0c
+	VPERMQ      = in0F3A | with66 | withW // its opcode is zero; takes an immediate
+	VINSERTI128 = in0F3A | with66 | 0x38  // takes an immediate
+	VPBLENDVB   = in0F3A | with66 | 0x4c  // takes the mask's register, times 16, as an immediate
+	VBLENDVPS   = in0F3A | with66 | 0x4a  // likewise
+	VBLENDVPD   = in0F3A | with66 | 0x4b
+	VROUNDPD    = in0F3A | with66 | 0x09 // takes an immediate
+	VFMADD231PS = integer38 | 0xb8
+	VFMADD231PD = VFMADD231PS | withW
+	VCVTDQ2PD   = in0F | withF3 | 0xe6
+	VCVTPS2PD   = in0F | 0x5a
+	VCVTPD2PS   = integer | 0x5a
+	VCVTTPS2DQ  = in0F | withF3 | 0x5b
+	VCVTTPD2DQ  = integer | 0xe6
 )
+
+// CMPS compares, with a Predicate as its immediate, and gives ones or zeros.
+const CMPS FloatOp = 0xc2
+
+// The predicates of CMPS. They are false for NaN, and adding NotPredicate gives the opposite.
+const (
+	EqualPredicate     = 0x00
+	LessPredicate      = 0x11
+	LessEqualPredicate = 0x12
+	UnorderedPredicate = 0x03
+	NotPredicate       = 0x04
+)
+
+// Scalar returns the AVX form of a scalar operation, which has two sources.
+func (op FloatOp) Scalar(s Size) VectorOp {
+	if s == S64 {
+		return in0F | withF2 | only128 | VectorOp(op)
+	}
+	return in0F | withF3 | only128 | VectorOp(op)
+}
+
+// Shiftx is a shift by a count in any register, which leaves the flags alone. It needs BMI2.
+func (a *Assembler) Shiftx(op ShiftOp, s Size, dst, src, count Reg) {
+	form := in0F38 | only128 | 0xf7 | [...]VectorOp{SHL: with66, SHR: withF2, SAR: withF3}[op]
+	if s == S64 {
+		form |= withW
+	}
+	a.Vector(form, XMM(dst), XMM(count), src)
+}
+
+// ShiftBy shifts each lane of x, which is not a byte, into dst. op is SHL, SHR or SAR, and wide says that they are 256 bits.
+func (a *Assembler) ShiftBy(op ShiftOp, lane Size, wide bool, dst, x XMM, count uint8) {
+	form := integer | VectorOp(0x71+lane/4)
+	if !wide {
+		form |= only128
+	}
+	a.Vector(form, [...]XMM{SHL: 6, SHR: 2, SAR: 4}[op], dst, x, count)
+}
+
+// ShiftBytesDown shifts the low 128 bits of x right by whole bytes.
+func (a *Assembler) ShiftBytesDown(dst, x XMM, count uint8) {
+	a.Vector(integer|only128|0x73, 3, dst, x, count)
+}
 
 // The immediates of VPCLMULQDQ: which half of x is multiplied by which of y.
 const (
@@ -118,7 +206,7 @@ func (a *Assembler) Vzeroupper() { a.Bytes(0xc5, 0xf8, 0x77) }
 
 // ShiftLanes shifts each 32 bits of x, into dst. op is SHL, SHR or SAR.
 func (a *Assembler) ShiftLanes(op ShiftOp, dst, x XMM, count uint8) {
-	a.Vector(integer|0x72, [...]XMM{SHL: 6, SHR: 2, SAR: 4}[op], dst, x, count)
+	a.ShiftBy(op, S32, true, dst, x, count)
 }
 
 // MoveMask gathers the top bits of the low 16 bytes of x.

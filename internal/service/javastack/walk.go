@@ -123,7 +123,7 @@ func (w *Walker) stopsAt(pc mem.Addr, inCall bool) bool {
 		return slices.ContainsFunc(code.Returns, func(p model.PCEntry) bool { return p.Offset == offset })
 	}
 	action, found := code.Frames.ActionAt(offset)
-	return found && (!inCall || action == framemap.Call)
+	return found && (!inCall || action.IsCall())
 }
 
 // from adds f, which is at pc, and its callers.

@@ -33,7 +33,7 @@ type Request struct {
 
 // Target describes the machine and the JDK that the code is for.
 type Target struct {
-	Popcnt, Rounding, FMA, AVX2, AES, SHA bool // what the processor can do
+	Popcnt, Rounding, FMA, AVX2, AES, SHA bool // what the processor can do; AVX2 includes BMI1 and BMI2
 	// NullTraps says that an access through null is a call of the Runtime stub.
 	NullTraps bool
 
@@ -68,16 +68,17 @@ type Class struct {
 	DisplayAt    int32
 	Shape        layout.Shape
 	ElementShift uint8
+	SecondaryBit uint8 // of a class that is no array and has no DisplayAt
 	Interface    bool
 	Initialized  bool
 }
 
 // Field describes a field.
 type Field struct {
-	Holder     Class
-	Descriptor string
-	Offset     int32
-	Volatile   bool
+	Holder          Class
+	Descriptor      string
+	Offset          int32
+	Volatile, Final bool
 	// Constant marks a static final primitive of an initialized class. It holds Bits.
 	Constant bool
 	Bits     uint64

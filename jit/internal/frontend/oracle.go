@@ -41,8 +41,10 @@ type Details struct {
 // Profile is what baseline code has recorded about a body so far.
 type Profile struct {
 	Counters []layout.Counters // for each instruction; nil if there are none
-	// Catches has the class of each handler, or 0. It is nil if every exception must go through the runtime.
+	// Catches has the class of each handler, or 0.
 	Catches []layout.Offset
+	// Watched says that every exception must go through the runtime, for a debugger.
+	Watched bool
 	// OptimizedSize is the bytes of the body's own optimized code, or 0.
 	OptimizedSize int
 }

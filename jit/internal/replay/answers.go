@@ -24,7 +24,7 @@ func (c *coder) class(v *frontend.Class) {
 	symbol(c, classSymbol, &v.Offset)
 	numbers(c, &v.Size, &v.DisplayAt)
 	numbers(c, &v.Shape)
-	numbers(c, &v.ElementShift)
+	numbers(c, &v.ElementShift, &v.SecondaryBit)
 	c.flags(&v.Interface)
 	c.hint(func() {
 		c.flags(&v.Initialized)
@@ -71,7 +71,7 @@ func (c *coder) method(v *frontend.Method) {
 
 func (c *coder) site(v *frontend.Site) {
 	hasClass, hasField, hasMethod := v.Class.Offset != 0, v.Field.Holder.Offset != 0, v.Method.Offset != 0
-	c.flags(&hasClass, &hasField, &hasMethod, &v.Field.Volatile)
+	c.flags(&hasClass, &hasField, &hasMethod, &v.Field.Volatile, &v.Field.Final)
 	if hasClass {
 		c.class(&v.Class)
 	}
@@ -159,6 +159,7 @@ func (c *coder) bytecode(v *bytecode) {
 }
 
 func (c *coder) profile(v *frontend.Profile) {
+	c.flags(&v.Watched)
 	list(c, &v.Catches, (*coder).optionalClass)
 	c.hint(func() {
 		numbers(c, &v.OptimizedSize)
@@ -182,7 +183,8 @@ func (c *coder) counters(v *[]layout.Counters) {
 		i += skipped
 		require(skipped >= 0 && uint(i) < uint(size))
 		k := &(*v)[i]
-		numbers(c, &k.Count, &k.Second, &k.Others, &k.Traps)
+		numbers(c, &k.Count, &k.Second, &k.Others)
+		numbers(c, &k.Traps, &k.Throws)
 		numbers(c, &k.Classes[0], &k.Classes[1])
 	}
 }

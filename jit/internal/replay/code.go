@@ -38,7 +38,7 @@ func (c *coder) code(v *frontend.Code) {
 	if c.reading {
 		v.Frames = new(framemap.Map)
 	}
-	numbers(c, &v.Frames.FrameSize, &v.Frames.Room, &v.Frames.Entry)
+	numbers(c, &v.Frames.FrameSize, &v.Frames.Room, &v.Frames.Entry, &v.Frames.RegisterEntry)
 	scopes := scopeTable{numbers: map[*framemap.Scope]int{nil: 0}, scopes: []*framemap.Scope{nil}}
 	list(c, &v.Frames.Safepoints, scopes.safepoint)
 	c.bytes(&v.Frames.PCMap.Spans)
@@ -106,7 +106,7 @@ func (t *scopeTable) safepoint(c *coder, p *framemap.Safepoint) {
 	t.scope(c, &p.Scope)
 	list(c, &p.Refs, number)
 	list(c, &p.Operands, func(c *coder, s *framemap.Source) {
-		if p.Action == framemap.Allocate && s == &p.Operands[0] {
+		if p.Action.NamesClass() && s == &p.Operands[0] {
 			s.Where = framemap.Constant
 			numbers(c, &s.Kind)
 			symbol(c, classSymbol, &s.N)

@@ -15,9 +15,13 @@ import (
 type builder struct {
 	*graph
 	path
-	scope *scope
-	index int32
+	cursor
 	saved *frameState // the state at index, built on first use
+
+	hasAllocated bool
+	inIntrinsic  bool // so a check that fails must let the real method throw
+	// inlined is the values that the method's finished calls have added by inlining, and inlineStart where the current one began.
+	inlined, inlineStart int32
 
 	callees  map[layout.Offset]*callee
 	numbered numbering
@@ -26,49 +30,54 @@ type builder struct {
 	log      func(format string, args ...any)
 }
 
+// cursor is an instruction that is being built.
+type cursor struct {
+	scope  *scope
+	region *region
+	index  int32
+}
+
 // path is the builder's state along one control-flow edge.
 type path struct {
 	block  *block // nil if control cannot come here
 	slots  []*value
 	memory memory
+	key    int // while it waits for a dispatcher, the edge that it wants
 }
 
 // scope is a body that is being built: the method's own, or one inlined into it.
 type scope struct {
 	*flow
-	caller *scope
 	outer  *frameState
 	weight float64 // turns the profile's counts into frequencies
 	depth  int
 	frame  int32 // how far below the real frame pointer deoptimization puts this frame
 
-	waiting map[int32][]path
-	headers map[int32]header
+	// These two are by the number of a region.
+	waiting [][]path
+	headers []*header
 	// Where an inlined body was called, and its caller's slots there.
-	callIndex   int32
-	callerSlots []*value
+	call                  cursor
+	callerSlots           []*value
+	receiver, constructed *value // the second is set once it has written a final field of that
 }
 
 // header is the top of a loop that has been started.
 type header struct {
-	block *block
-	slots []int // the slot of each phi
+	block     *block
+	variables []variable // of its phis
 }
 
 func (b *builder) newScope(f *flow, frequency float64) *scope {
 	return &scope{
 		flow: f, weight: frequency / float64(max(f.counters(0).Count, 1)),
-		waiting: map[int32][]path{}, headers: map[int32]header{},
+		waiting: make([][]path, len(f.order)), headers: make([]*header, len(f.order)),
 	}
 }
 
 func (g *graph) build(log func(string, ...any)) {
 	b := &builder{graph: g, callees: map[layout.Offset]*callee{}, numbered: g.newNumbering(), facts: map[*value][]fact{}, decided: map[valueKey][]outcome{}, log: log}
 	f := newFlow(g.root, g.oracle.Details(g.root.ID), g.oracle.Profile(g.root.ID), g.entry)
-	stages := f.stages()
-	if stages == nil {
-		decline("a loop has two entries")
-	}
 	if f.Program.ListsLocks() {
 		decline("its locking is not balanced")
 	}
@@ -90,51 +99,52 @@ func (g *graph) build(log func(string, ...any)) {
 			n += layout.KindOf(parameter).Slots()
 		}
 	}
-	root := b.scope
-	root.waiting[g.entry] = []path{b.path}
-	for _, root.flow = range stages {
-		b.scope, root.headers = root, map[int32]header{}
-		b.walkWaiting()
+	if g.entry == 0 {
+		b.scope.receiver = b.slots[0]
 	}
+	b.walk()
 	g.building = sourcePos{}
 }
 
-// walk builds the current scope, from the current path at entry.
-func (b *builder) walk(entry int32) {
-	b.scope.waiting[entry] = []path{b.path}
-	b.walkWaiting()
-}
-
-// walkWaiting builds each region of the current scope that some path reaches.
-func (b *builder) walkWaiting() {
+// walk builds the current scope, starting from the current path.
+func (b *builder) walk() {
 	s := b.scope
 	b.stackNeeded = max(b.stackNeeded, s.frame+s.Program.FrameSize)
-	for _, start := range s.order {
-		paths := s.waiting[start]
-		delete(s.waiting, start)
+	first := s.before.edges[0]
+	b.key = first.key
+	s.waiting[first.to.number] = []path{b.path}
+	for _, r := range s.order {
+		paths := s.waiting[r.number]
 		if len(paths) == 0 {
 			continue
 		}
 		b.checkTime()
-		b.scope = s
-		b.moveTo(start)
-		b.merge(paths)
-		if assigned := s.assigned[start]; assigned != nil {
-			b.startLoop(assigned)
+		b.resume(cursor{s, r, r.start})
+		if r.dispatches {
+			b.startDispatcher(paths)
+			continue
+		}
+		if b.merge(paths); r.assigned != nil {
+			b.startLoop()
 		}
 		b.run()
 	}
 	b.block = nil
 }
 
-// within runs build in s, a caller of the current scope. It is how a return or a throw continues there. build must end the path.
-func (b *builder) within(s *scope, slots []*value, index int32, build func()) {
-	inner, at := b.scope, b.index
-	b.scope, b.slots = s, slices.Clone(slots)
-	b.moveTo(index)
+// within runs build at an instruction of a caller of the current scope. It is how a return or a throw continues there. build must end the path.
+func (b *builder) within(at cursor, slots []*value, build func()) {
+	inner, inIntrinsic := b.cursor, b.inIntrinsic
+	b.slots, b.inIntrinsic = slices.Clone(slots), false
+	b.resume(at)
 	build()
-	b.scope = inner
-	b.moveTo(at)
+	b.resume(inner)
+	b.inIntrinsic = inIntrinsic
+}
+
+func (b *builder) resume(at cursor) {
+	b.cursor = at
+	b.moveTo(at.index)
 }
 
 func (b *builder) moveTo(index int32) {
@@ -144,7 +154,7 @@ func (b *builder) moveTo(index int32) {
 
 // run builds instructions until the path ends, or is handed to another region.
 func (b *builder) run() {
-	for s := b.scope; ; b.moveTo(b.index + 1) {
+	for s, r := b.scope, b.region; ; b.moveTo(b.index + 1) {
 		if b.values > maxValues {
 			decline("it is too large")
 		}
@@ -153,7 +163,7 @@ func (b *builder) run() {
 		if b.block == nil {
 			return
 		}
-		if s.starts[b.index+1] {
+		if b.index == r.last {
 			b.jump(b.index + 1)
 			return
 		}
@@ -162,21 +172,29 @@ func (b *builder) run() {
 
 // jump ends the current path by handing it to the region at target.
 func (b *builder) jump(target int32) {
-	s, from := b.scope, b.index
-	switch h, started := s.headers[target]; {
+	if e, seen := b.region.edgeTo(target); seen {
+		b.follow(e)
+	} else {
+		b.exit(framemap.UncommonTrap)
+	}
+}
+
+func (b *builder) follow(e edge) {
+	s := b.scope
+	switch h := s.headers[e.to.number]; {
 	case b.block == nil:
-	case started:
+	case h != nil && e.to.dispatches:
+		b.enterDispatcher(h, e.key)
+	case h != nil:
 		for i, phi := range h.block.phis {
-			phi.args = append(phi.args, b.slots[h.slots[i]])
+			phi.args = append(phi.args, b.slots[h.variables[i].slot])
 		}
 		b.endWith(b.newValue(opGoto, layout.Void, 0)).linkTo(h.block)
-	case s.assigned[target] == nil && !slices.Contains(s.stops, target) && b.worthCopying(target):
-		b.moveTo(target)
-		b.run()
-		b.scope = s
-		b.moveTo(from)
+	case e.to.assigned == nil && b.worthCopying(e.target):
+		b.within(cursor{s, e.to, e.target}, b.slots, b.run)
 	default:
-		s.waiting[target] = append(s.waiting[target], b.path)
+		b.key = e.key
+		s.waiting[e.to.number] = append(s.waiting[e.to.number], b.path)
 	}
 	b.block = nil
 }
@@ -220,7 +238,7 @@ func (b *builder) merge(paths []path) {
 		b.endWith(b.newValue(opGoto, layout.Void, 0)).linkTo(join)
 	}
 	join.setDominator(dominator)
-	b.path = path{join, slots, memory}
+	b.path = path{block: join, slots: slots, memory: memory}
 }
 
 func (b *builder) joinSlot(join *block, paths []path, n int) *value {
@@ -249,7 +267,7 @@ func (g *graph) newPhi(b *block, kind layout.Kind) *value {
 	return phi
 }
 
-func (b *builder) startLoop(assigned bitset) {
+func (b *builder) startLoop() {
 	const assumedIterations = 8
 	s, entry := b.scope, b.newValue(opLoopEntry, layout.Void, 0)
 	entry.trapSite, entry.aux = b.position(), int64(s.counters(b.index).Traps)
@@ -258,16 +276,16 @@ func (b *builder) startLoop(assigned bitset) {
 	if count := s.counters(b.index).Count; count > 0 {
 		frequency = max(b.block.frequency, float64(count)*s.weight)
 	}
-	h, slots := header{block: b.newBlock(frequency)}, slices.Clone(b.slots)
+	h, slots := &header{block: b.newBlock(frequency)}, slices.Clone(b.slots)
 	h.block.setDominator(b.block)
 	for n := range s.live[b.index].members {
-		if assigned.has(n) {
+		if b.region.assigned.has(n) {
 			phi := b.newPhi(h.block, slots[n].kind)
-			phi.args, slots[n], h.slots = []*value{slots[n]}, phi, append(h.slots, n)
+			phi.args, slots[n], h.variables = []*value{slots[n]}, phi, append(h.variables, variable{n, phi.kind})
 		}
 	}
 	b.endWith(b.newValue(opGoto, layout.Void, 0)).linkTo(h.block)
-	s.headers[b.index], b.path = h, path{h.block, slots, b.memory.acrossCall()}
+	s.headers[b.region.number], b.path = h, path{block: h.block, slots: slots, memory: b.memory.acrossCall()}
 	b.saved = nil
 }
 
@@ -294,7 +312,8 @@ func (b *builder) callState() *frameState {
 }
 
 func (b *builder) stateOf(live bitset) *frameState {
-	s := &frameState{Position: b.position(), outer: b.scope.outer}
+	count := live.count()
+	s := b.stateSlab.New(frameState{Position: b.position(), outer: b.scope.outer, slots: b.slotSlab.Make(count)[:0], values: b.listSlab.Make(count)[:0]})
 	for n := range live.members {
 		s.slots, s.values = append(s.slots, b.scope.slot(n)), append(s.values, b.slots[n])
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
+	"github.com/troupe-vm/troupe/jit/internal/stubs"
 )
 
 // arguments returns the slots that the current call passes, with nil for the second of a pair.
@@ -169,25 +170,40 @@ func (b *builder) callDirect(in *ir.Instr, m frontend.Method) {
 		return
 	}
 	args := b.arguments(in)
-	if b.intrinsic(&m, slices.DeleteFunc(slices.Clone(args), func(v *value) bool { return v == nil })) {
+	if b.tryIntrinsic(&m, slices.DeleteFunc(slices.Clone(args), func(v *value) bool { return v == nil })) {
 		b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.Original, Subject: m.Offset})
 	} else if !b.inline(in, &m, args) {
-		b.call(in, b.metadata(opMethod, m.Offset))
+		b.callKnown(in, &m)
 	}
 }
 
-// call makes a real call.
-func (b *builder) call(in *ir.Instr, method *value) { b.addCall(opCall, in, method, b.callState()) }
+// callKnown makes a real call of m. A native method or an intrinsic stub would only have to store its arguments.
+func (b *builder) callKnown(in *ir.Instr, m *frontend.Method) {
+	v := b.newCall(opCall, in, b.metadata(opMethod, m.Offset))
+	v.inStack = m.Native || stubs.Exists(m, &b.target)
+	b.addCall(v, in, b.callState())
+}
 
-func (b *builder) addCall(o op, in *ir.Instr, target *value, during *frameState) {
+// call makes a real call.
+func (b *builder) call(in *ir.Instr, method *value) {
+	b.addCall(b.newCall(opCall, in, method), in, b.callState())
+}
+
+func (b *builder) newCall(o op, in *ir.Instr, target *value) *value {
 	v := b.newValue(o, b.scope.resultKind(in), int64(in.Aux), target)
 	for _, arg := range b.arguments(in) {
 		if arg != nil {
 			v.args = append(v.args, arg)
 		}
 	}
+	return v
+}
+
+func (b *builder) addCall(v *value, in *ir.Instr, during *frameState) {
 	v.state, b.memory = during, b.memory.acrossCall()
-	b.add(v)
+	if b.add(v); v.op == opCall && b.scope.throwsOften(b.index) {
+		b.catchAfter(v)
+	}
 	if in.Op < ir.InvokeLinked {
 		b.declare(v, b.scope.Method.Holder.Offset, classfile.Result(b.scope.descriptor(in.Pool)))
 	}
@@ -197,7 +213,7 @@ func (b *builder) addCall(o op, in *ir.Instr, target *value, during *frameState)
 func (b *builder) callThroughHandle(in *ir.Instr) {
 	if in.Op == ir.LinkToNative {
 		stub := address{object: b.notNull(b.get(in.B)), offset: layout.EntryPointStub, kind: layout.Long}
-		b.addCall(opDowncall, in, b.load(stub, true), b.currentState())
+		b.addCall(b.newCall(opDowncall, in, b.load(stub, true)), in, b.currentState())
 		return
 	}
 	var first, member *value
@@ -205,7 +221,7 @@ func (b *builder) callThroughHandle(in *ir.Instr) {
 		first = b.notNull(b.get(in.Receiver()))
 	}
 	if in.Op == ir.InvokeBasic {
-		member = b.follow(b.follow(first, b.target.HandleForm), b.target.FormEntry)
+		member = b.followForm(b.followForm(first, b.target.HandleForm), b.target.FormEntry)
 	} else {
 		member = b.get(in.B)
 	}
@@ -227,9 +243,9 @@ func (b *builder) callThroughHandle(in *ir.Instr) {
 	b.call(in, method)
 }
 
-// follow loads a reference field of a method handle or its lambda form. The JDK may replace one, but only
+// followForm loads a reference field of a method handle or its lambda form. The JDK may replace one, but only
 // by an equivalent, so it can be folded.
-func (b *builder) follow(object *value, offset int32) *value {
+func (b *builder) followForm(object *value, offset int32) *value {
 	a := address{object: object, offset: offset, kind: layout.Ref}
 	if known := b.readKnown(a, frontend.Trust{Stable: 1}); known != nil {
 		return known

@@ -7,6 +7,7 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/backend"
 )
 
 // check panics unless the graph is well-formed SSA.
@@ -14,6 +15,9 @@ func (g *graph) check() {
 	defined := map[*value]bool{}
 	for _, b := range g.blocks {
 		for _, next := range b.succs {
+			if len(b.succs) > 1 && len(next.preds) > 1 {
+				panic(fmt.Sprintf("the edge from b%d to b%d is critical", b.id, next.id))
+			}
 			if !slices.Contains(next.preds, b) {
 				panic(fmt.Sprintf("b%d is no predecessor of its successor b%d", b.id, next.id))
 			}
@@ -54,15 +58,6 @@ func checkUse(user, used *value, at *block, defined map[*value]bool) {
 	}
 }
 
-const opNames = `const object class method virtual add mul and or xor min max mulhigh sub div rem shl shr ushr rol
-	neg abs sqrt fma round convert narrow bits compare select bitcount leadingzeros trailingzeros reversebytes issubtype
-	classof length metadata findinterface selectmethod mismatch load loadelement loadraw context param phi box new newarray
-	store storeelement storeraw exchange fence guard poll lock unlock call downcall vectorloop keepalive loopentry goto if switch return exit`
-
-func (o op) name() string { return strings.Fields(opNames)[o] }
-
-var relationNames = [...]string{"==", "!=", "<", ">=", ">", "<=", "<u", ">=u", ">u", "<=u"}
-
 func (v *value) String() string {
 	switch {
 	case v.deferred:
@@ -84,11 +79,17 @@ func (v *value) describe() string {
 	if v.access != 0 && v.access != v.kind {
 		text += fmt.Sprintf("<%c>", v.access)
 	}
+	if v.width != 0 {
+		text += fmt.Sprint("/", v.width)
+	}
+	if v.order != backend.Plain {
+		text += " " + v.order.String()
+	}
 	if len(v.args) > 0 {
 		text += fmt.Sprint(" ", v.args)
 	}
-	if v.op == opGuard || v.op == opIf || v.op == opSelect {
-		text += " " + relationNames[v.test.relation]
+	if v.op == opGuard || v.op == opIf || v.op == opSelect || v.op == opLaneTest {
+		text += " " + v.test.Relation.String()
 	}
 	if v.aux != 0 {
 		text += fmt.Sprint(" #", v.aux)

@@ -1,50 +1,21 @@
 package ssa
 
 import (
-	"cmp"
-
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/backend"
 )
 
-// relation is how two values compare. Each is next to its opposite.
-type relation uint8
+type (
+	relation = backend.Relation
+	test     = backend.Test
+)
 
 const (
-	equal relation = iota
-	notEqual
-	less
-	greaterEqual
-	greater
-	lessEqual
-	below // unsigned
-	aboveEqual
-	above
-	belowEqual
+	equal, notEqual, less, greaterEqual, greater, lessEqual = backend.Equal, backend.NotEqual, backend.Less, backend.GreaterEqual, backend.Greater, backend.LessEqual
+	below, aboveEqual, above, belowEqual                    = backend.Below, backend.AboveEqual, backend.Above, backend.BelowEqual
 )
 
-// test is a comparison of two values of one kind.
-type test struct {
-	relation  relation
-	unordered bool // the outcome if either is NaN
-}
-
-func is(r relation) test { return test{relation: r} }
-
-func (t test) not() test { return test{t.relation ^ 1, !t.unordered} }
-
-// swapped is the same test with its operands exchanged.
-func (t test) swapped() test {
-	t.relation = [...]relation{equal, notEqual, greater, lessEqual, less, greaterEqual, above, belowEqual, below, aboveEqual}[t.relation]
-	return t
-}
-
-func (r relation) holds(x, y int64) bool {
-	order := cmp.Compare(x, y)
-	if r >= below {
-		order, r = cmp.Compare(uint64(x), uint64(y)), r-below+less
-	}
-	return [...]bool{order == 0, order != 0, order < 0, order >= 0, order > 0, order <= 0}[r]
-}
+func is(r relation) test { return test{Relation: r} }
 
 // condition is a test with its operands.
 type condition struct {
@@ -54,7 +25,7 @@ type condition struct {
 
 func when(x *value, r relation, y *value) condition { return condition{is(r), x, y} }
 
-func (c condition) negated() condition { return condition{c.not(), c.x, c.y} }
+func (c condition) negated() condition { return condition{c.Not(), c.x, c.y} }
 
 func (v *value) condition() condition { return condition{v.test, v.args[0], v.args[1]} }
 
@@ -62,13 +33,13 @@ func (v *value) condition() condition { return condition{v.test, v.args[0], v.ar
 // of lcmp, fcmp or a boolean select is replaced by the test that made that result.
 func (c condition) normal() condition {
 	if c.x.op.isConstant() && !c.y.op.isConstant() {
-		c = condition{c.swapped(), c.y, c.x}
+		c = condition{c.Swapped(), c.y, c.x}
 	}
 	switch x := c.x; {
-	case x.op == opCompare && c.y.is(0) && c.relation < below:
-		return condition{test{c.relation, c.relation.holds(x.aux, 0)}, x.args[0], x.args[1]}.normal()
+	case x.op == opCompare && c.y.is(0) && c.Relation < below:
+		return condition{test{Relation: c.Relation, Unordered: c.Relation.Holds(x.aux, 0)}, x.args[0], x.args[1]}.normal()
 	case x.op == opSelect && c.y.op == opConst && x.kind == layout.Int && x.args[2].op == opConst && x.args[3].op == opConst:
-		switch yes, no := c.relation.holds(x.args[2].aux, c.y.aux), c.relation.holds(x.args[3].aux, c.y.aux); {
+		switch yes, no := c.Relation.Holds(x.args[2].aux, c.y.aux), c.Relation.Holds(x.args[3].aux, c.y.aux); {
 		case yes && !no:
 			return x.condition()
 		case no && !yes:
@@ -76,7 +47,7 @@ func (c condition) normal() condition {
 		}
 	}
 	if !c.x.isFloat() {
-		c.unordered = false
+		c.Unordered = false
 	}
 	return c
 }
@@ -87,19 +58,19 @@ func (c condition) decide() (outcome, known bool) {
 	switch {
 	case x.isFloat():
 	case x == y:
-		return c.relation.holds(0, 0), true
+		return c.Relation.Holds(0, 0), true
 	case x.op.isConstant() && y.op.isConstant():
-		return c.relation.holds(x.aux, y.aux), true
+		return c.Relation.Holds(x.aux, y.aux), true
 	case x.kind == layout.Ref:
 		isNew := func(v *value) bool { return v.op == opNew || v.op == opNewArray }
 		if y.is(0) && x.typ.nonNull || isNew(x) && (isNew(y) || y.op.isConstant()) {
-			return c.relation == notEqual, true
+			return c.Relation == notEqual, true
 		}
 	case y.op == opConst:
 		low, high := bounds(x, 0)
-		sameSign := c.relation < below || low >= 0
-		if outcome = c.relation.holds(low, y.aux); sameSign && outcome == c.relation.holds(high, y.aux) {
-			return outcome, c.relation > notEqual || y.aux < low || y.aux > high
+		sameSign := c.Relation < below || low >= 0
+		if outcome = c.Relation.Holds(low, y.aux); sameSign && outcome == c.Relation.Holds(high, y.aux) {
+			return outcome, c.Relation > notEqual || y.aux < low || y.aux > high
 		}
 	}
 	return false, false
@@ -124,9 +95,22 @@ func bounds(v *value, depth int) (low, high int64) {
 		case layout.Boolean:
 			return 0, 1
 		}
+	case v.op >= opBitCount && v.op <= opTrailingZeros:
+		return 0, 64
 	case depth == deepest:
-	case v.op == opAnd && v.args[1].op == opConst && v.args[1].aux >= 0:
-		return 0, v.args[1].aux
+	case v.op == opMin || v.op == opMax:
+		low, high = bounds(v.args[0], depth+1)
+		otherLow, otherHigh := bounds(v.args[1], depth+1)
+		return evaluate(v.op, low, otherLow, width), evaluate(v.op, high, otherHigh, width)
+	case v.op == opShr && v.args[1].op == opConst:
+		low, high = bounds(v.args[0], depth+1)
+		return low >> (v.args[1].aux & (width - 1)), high >> (v.args[1].aux & (width - 1))
+	case v.op == opAnd:
+		for _, arg := range v.args {
+			if least, most := bounds(arg, depth+1); least >= 0 {
+				low, high = 0, min(high, most)
+			}
+		}
 	case v.op == opUshr && v.args[1].op == opConst && v.args[1].aux > 0:
 		return 0, high >> (v.args[1].aux - 1)
 	case v.op == opConvert && v.kind == layout.Long && v.args[0].kind == layout.Int:

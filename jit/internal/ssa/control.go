@@ -6,10 +6,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/backend"
 )
-
-// MatureCount is how often an instruction must have run for its profile to be trusted.
-const MatureCount = 30
 
 // outcome records the value of a condition in the blocks that block dominates.
 type outcome struct {
@@ -19,10 +17,10 @@ type outcome struct {
 
 // conditionKey is the same for a condition and its opposite.
 func conditionKey(c condition) (key valueKey, positive bool) {
-	if positive = c.relation&1 == 0; !positive {
+	if positive = c.Relation&1 == 0; !positive {
 		c = c.negated()
 	}
-	return valueKey{test: test{c.relation, c.unordered && c.x.isFloat()}, args: [4]int32{c.x.id, c.y.id}}, positive
+	return valueKey{test: test{Relation: c.Relation, Unordered: c.Unordered && c.x.isFloat()}, args: [4]int32{c.x.id, c.y.id}}, positive
 }
 
 // resolve returns the outcome of a normalized condition, if it is known here.
@@ -31,7 +29,7 @@ func (b *builder) resolve(c condition) (holds, known bool) {
 		return holds, true
 	}
 	if c.x.kind == layout.Ref && c.y.is(0) && b.typeOf(c.x).nonNull {
-		return c.relation == notEqual, true
+		return c.Relation == notEqual, true
 	}
 	key, positive := conditionKey(c)
 	for _, earlier := range b.decided[key] {
@@ -47,13 +45,13 @@ func (b *builder) assume(c condition) {
 	key, positive := conditionKey(c)
 	b.decided[key] = append(b.decided[key], outcome{b.block, positive})
 	switch x := c.x; {
-	case x.kind == layout.Ref && c.relation == notEqual && c.y.is(0):
+	case x.kind == layout.Ref && c.Relation == notEqual && c.y.is(0):
 		b.learn(x, refType{nonNull: true})
-	case x.op == opClassOf && c.relation == equal && c.y.op == opClass:
+	case x.op == opClassOf && c.Relation == equal && c.y.op == opClass:
 		b.learnClass(x.args[0], c.y, true)
-	case x.op == opMetadata && c.relation == equal && c.y.op == opClass && x.aux >= int64(layout.ClassDisplay) && x.args[0].op == opClassOf:
+	case x.op == opMetadata && c.Relation == equal && c.y.op == opClass && x.aux >= int64(layout.ClassDisplay) && x.args[0].op == opClassOf:
 		b.learnClass(x.args[0].args[0], c.y, false)
-	case x.op == opIsSubtype && c.relation == notEqual && c.y.is(0) && x.args[0].op == opClassOf && x.args[1].op == opClass:
+	case x.op == opIsSubtype && c.Relation == notEqual && c.y.is(0) && x.args[0].op == opClassOf && x.args[1].op == opClass:
 		b.learnClass(x.args[0].args[0], x.args[1], false)
 	}
 }
@@ -117,36 +115,37 @@ func (b *builder) fork(c condition, probability float64, yes, no func()) {
 
 // split ends the block, and builds each of its successors.
 func (b *builder) split(end *value, shares []float64, build func(successor int)) {
-	before, s, index, saved := b.path, b.scope, b.index, b.saved
+	before, at, saved := b.path, b.cursor, b.saved
 	b.endWith(end)
 	for i, share := range shares {
 		next := b.newBlock(before.block.frequency * share)
 		next.setDominator(before.block)
 		before.block.linkTo(next)
-		b.path, b.scope, b.index, b.saved = path{next, slices.Clone(before.slots), before.memory}, s, index, saved
+		b.resume(at)
+		b.path, b.saved = path{block: next, slots: b.listSlab.Clone(before.slots), memory: before.memory}, saved
 		build(i)
 	}
-	b.scope, b.index, b.saved = s, index, saved
+	b.resume(at)
+	b.saved = saved
 }
 
 func (b *builder) branch(in *ir.Instr) {
 	c := condition{x: b.get(in.A)}
 	switch op := in.Op; {
 	case op >= ir.IfNull:
-		c.relation, c.y = relation(op-ir.IfNull), b.null()
+		c.Relation, c.y = relation(op-ir.IfNull), b.null()
 	case op >= ir.IfSame:
-		c.relation, c.y = relation(op-ir.IfSame), b.get(in.B)
+		c.Relation, c.y = relation(op-ir.IfSame), b.get(in.B)
 	case op >= ir.IfEqImm:
-		c.relation, c.y = relation(op-ir.IfEqImm), b.integer(int64(in.B))
+		c.Relation, c.y = relation(op-ir.IfEqImm), b.integer(int64(in.B))
 	default:
-		c.relation, c.y = relation(op-ir.IfEq), b.get(in.B)
+		c.Relation, c.y = relation(op-ir.IfEq), b.get(in.B)
 	}
 	target, next := int32(in.Target(int(b.index))), b.index+1
-	counts := b.scope.counters(b.index)
-	fell := min(counts.Second, counts.Count)
-	if counts.Count >= MatureCount && b.maySpeculate() && (fell == 0 || fell == counts.Count) {
+	c, counts := b.compareClasses(c), b.scope.counters(b.index)
+	if neverJumps := b.scope.unseen(b.index, target); neverJumps || b.scope.unseen(b.index, next) {
 		unseen := next
-		if fell != 0 {
+		if neverJumps {
 			c, target, unseen = c.negated(), next, target
 		}
 		b.releaseOperand(in, c, unseen)
@@ -155,7 +154,51 @@ func (b *builder) branch(in *ir.Instr) {
 		b.jump(target)
 		return
 	}
-	b.fork(c, (float64(counts.Count-fell)+0.5)/(float64(counts.Count)+1), func() { b.jump(target) }, func() { b.jump(next) })
+	chance := (float64(counts.Count-min(counts.Second, counts.Count)) + 0.5) / (float64(counts.Count) + 1)
+	before := b.block
+	side := func(to int32, chance float64) func() {
+		return func() {
+			if b.block != before {
+				b.markSide(chance)
+			}
+			b.jump(to)
+		}
+	}
+	b.fork(c, chance, side(target, chance), side(next, 1-chance))
+}
+
+// markSide starts a side of a branch. If it is a rare one, escape analysis may want to allocate there.
+func (b *builder) markSide(chance float64) {
+	if chance > sinkShare || !b.hasAllocated {
+		return
+	}
+	for s := b.currentState(); s != nil; s = s.outer {
+		if slices.ContainsFunc(s.values, func(v *value) bool {
+			return v.op.allocates() || v.op == opPhi && v.kind == layout.Ref && v.args[0].op.allocates()
+		}) {
+			b.addWithState(b.newValue(opSideEntry, layout.Void, 0))
+			return
+		}
+	}
+}
+
+// compareClasses turns a comparison of what getClass returns into one of the classes themselves, from which types can be learned.
+func (b *builder) compareClasses(c condition) condition {
+	classOf := func(mirror *value) *value {
+		if mirror.op == opMetadata && mirror.kind == layout.Ref {
+			return mirror.args[0]
+		}
+		if mirror.op == opObject && mirror.object.Mirrored != 0 {
+			return b.metadata(opClass, mirror.object.Mirrored)
+		}
+		return nil
+	}
+	if c.x.op == opMetadata || c.y.op == opMetadata {
+		if x, y := classOf(c.x), classOf(c.y); x != nil && y != nil {
+			return condition{c.test, x, y}
+		}
+	}
+	return c
 }
 
 // releaseOperand puts a constant in the guard's frame state in place of the int that the branch tests, if nothing else
@@ -165,7 +208,7 @@ func (b *builder) releaseOperand(in *ir.Instr, c condition, unseen int32) {
 		return
 	}
 	failing := int64(-1)
-	for c.relation.holds(failing, 0) {
+	for c.Relation.Holds(failing, 0) {
 		failing++
 	}
 	b.set(in.A, b.integer(failing))
@@ -188,7 +231,7 @@ func (b *builder) switchOn(key *value, table *ir.SwitchTable) {
 		if _, seen := successors[target]; !seen {
 			successors[target], targets = len(targets), append(targets, target)
 		}
-		end.cases = append(end.cases, switchCase{table.Keys[i], successors[target]})
+		end.cases = append(end.cases, backend.Case{Key: table.Keys[i], Successor: successors[target]})
 	}
 	shares, total := make([]float64, len(targets)), 0.0
 	for i, target := range targets {
@@ -198,13 +241,7 @@ func (b *builder) switchOn(key *value, table *ir.SwitchTable) {
 	for i := range shares {
 		shares[i] /= total
 	}
-	prune := total > float64(MatureCount+len(targets)) && b.maySpeculate()
-	b.split(end, shares, func(i int) {
-		if prune && b.scope.counters(targets[i]).Count == 0 {
-			b.exit(framemap.UncommonTrap)
-		}
-		b.jump(targets[i])
-	})
+	b.split(end, shares, func(i int) { b.jump(targets[i]) })
 }
 
 func (b *builder) returnFrom(in *ir.Instr) {
@@ -214,8 +251,12 @@ func (b *builder) returnFrom(in *ir.Instr) {
 		result = b.get(in.A)
 		end.args = []*value{result}
 	}
-	if s := b.scope; s.caller != nil {
-		b.within(s.caller, s.callerSlots, s.callIndex, func() { b.yield(result) })
+	s := b.scope
+	if s.constructed != nil {
+		b.add(b.newValue(opPublish, layout.Void, 0, s.constructed))
+	}
+	if s.call.scope != nil {
+		b.within(s.call, s.callerSlots, func() { b.yield(result) })
 	} else {
 		b.endWith(end)
 	}

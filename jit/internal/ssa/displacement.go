@@ -15,11 +15,11 @@ func (g *graph) foldDisplacements() {
 		b.values = make([]*value, 0, len(values))
 		for _, v := range values {
 			if v.op == opLoadRaw || v.op == opStoreRaw {
-				if c := constantPart(v.args[1], b, deepestSum); c != 0 && c == int64(int32(c)) {
+				if c := constantPart(v.args[1], b, deepestSum); c != 0 && c+v.aux == int64(int32(c+v.aux)) {
 					g.building = v.sourcePos
 					whole, rest := v.args[1], g.variablePart(v.args[1], b, deepestSum)
 					v.state = copier{g, map[*value]*value{whole: g.appendLong(b, opAdd, rest, g.long(c))}}.state(v.state)
-					v.args[1], v.aux, changed = rest, c, true
+					v.args[1], v.aux, changed = rest, v.aux+c, true
 				}
 			}
 			b.values = append(b.values, v)
@@ -80,7 +80,7 @@ func (g *graph) deferSums() {
 	}
 	for _, b := range g.blocks {
 		b.values = slices.DeleteFunc(b.values, func(v *value) bool {
-			v.deferred = v.op == opAdd && !v.isFloat() && !computed[v.id] && !v.args[0].op.isConstant() && v.args[1].op == opConst && v.args[1].aux == int64(int32(v.args[1].aux))
+			v.deferred = v.op == opAdd && !v.isFloat() && v.kind != vector && !computed[v.id] && !v.args[0].op.isConstant() && v.args[1].op == opConst && v.args[1].aux == int64(int32(v.args[1].aux))
 			return v.deferred
 		})
 	}

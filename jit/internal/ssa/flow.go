@@ -25,6 +25,13 @@ func (s bitset) union(other bitset) (grew bool) {
 	return grew
 }
 
+func (s bitset) count() (n int) {
+	for _, word := range s {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
 func (s bitset) members(yield func(int) bool) {
 	for i, word := range s {
 		for ; word != 0; word &= word - 1 {
@@ -43,61 +50,21 @@ type flow struct {
 	slots   int
 	live    []bitset // before each instruction, counting its handlers
 
-	// A region is a basic block of the lowered code. A call or a type test also ends one, since it can finish on many paths.
-	order       []int32 // their starts, in reverse postorder
-	starts      []bool
-	assigned    map[int32]bitset // for the start of each loop, the slots that the loop writes
-	irreducible bool             // a loop has two entries
-	handles     bool             // the regions include handlers
-
-	entry int32
-	stops []int32 // headers of enclosing loops, which a later stage builds
-	// For the start of each loop, the regions that it has.
-	members map[int32]map[int32]bool
+	entry      int32
+	before     *region   // it is empty, and leads to the entry
+	order      []*region // in reverse postorder
+	starts     []bool    // for each instruction, whether a region starts there
+	loops      bool
+	caseCounts map[*ir.SwitchTable]uint64 // how often each has run, plus one
+	budget     int                        // the instructions that may yet be copied to make it reducible
 }
 
 func newFlow(body frontend.Body, details frontend.Details, profile frontend.Profile, entry int32) *flow {
 	p := body.Program
-	f := &flow{Body: body, Details: details, profile: profile, slots: int(p.ArgSlots+p.FrameSize/layout.SlotSize) + 2}
+	f := &flow{Body: body, Details: details, profile: profile, slots: int(p.ArgSlots+p.FrameSize/layout.SlotSize) + 2, entry: entry}
 	f.findLive()
-	return f.from(entry, nil)
-}
-
-// from returns the same body's flow from another entry.
-func (f flow) from(entry int32, stops []int32) *flow {
-	f.entry, f.stops, f.handles = entry, stops, f.profile.Catches != nil
 	f.findRegions()
-	if f.irreducible && f.handles {
-		f.handles = false
-		f.findRegions()
-	}
-	return &f
-}
-
-// stages splits f into reducible flows to be built in turn, or returns nil if it cannot.
-//
-// On-stack replacement can make a reducible method irreducible: entering at an inner loop that can exit to several outer
-// loops gives those a second entry. So each stage finishes one loop of the nest, from the inside out, and stops at the
-// headers of the loops around it.
-func (f *flow) stages() []*flow {
-	if !f.irreducible {
-		return []*flow{f}
-	}
-	whole := f.from(0, nil)
-	if whole.irreducible {
-		return nil
-	}
-	nest := slices.DeleteFunc(slices.Clone(whole.order), func(top int32) bool { return !whole.members[top][f.entry] })
-	if len(nest) == 0 || nest[len(nest)-1] != f.entry {
-		return nil
-	}
-	var stages []*flow
-	for depth, top := range slices.Backward(nest) {
-		if stages = append(stages, f.from(top, nest[:depth])); stages[len(stages)-1].irreducible {
-			return nil
-		}
-	}
-	return stages
+	return f
 }
 
 // number counts slots from the first argument.
@@ -164,72 +131,50 @@ func (f *flow) liveAcross(index int, set bitset) (used bool) {
 	return used
 }
 
-func (f *flow) findRegions() {
-	p, entry := f.Program, f.entry
-	f.starts, f.order, f.irreducible = make([]bool, len(p.Code)), nil, false
-	for _, stop := range f.stops {
-		f.starts[stop] = true
-	}
-	f.starts[entry] = true
-	for i := range p.Code {
-		if op := p.Code[i].Op; op.Branches() || op == ir.Switch || op.Calls() || op == ir.InstanceOf || op == ir.Throw {
-			f.successors(i, func(next int) { f.starts[next] = true })
-		}
-	}
-	preds, seen := map[int32][]int32{}, map[int32]bool{}
-	var visit func(start int32)
-	visit = func(start int32) {
-		seen[start] = true
-		f.successors(int(f.lastOf(start)), func(next int) {
-			preds[int32(next)] = append(preds[int32(next)], start)
-			if !seen[int32(next)] && !slices.Contains(f.stops, int32(next)) {
-				visit(int32(next))
-			}
-		})
-		f.order = append(f.order, start)
-	}
-	visit(entry)
-	slices.Reverse(f.order)
+// MatureCount is how often an instruction must have run for its profile to be trusted.
+const MatureCount = 30
 
-	f.assigned, f.members = map[int32]bitset{}, map[int32]map[int32]bool{}
-	passed := map[int32]bool{}
-	for _, header := range f.order {
-		if latches := slices.DeleteFunc(slices.Clone(preds[header]), func(pred int32) bool { return passed[pred] }); len(latches) > 0 {
-			f.scanLoop(header, latches, preds)
-		}
-		passed[header] = true
+// unseen reports whether to speculate that the branch or switch at index never leads to next.
+func (f *flow) unseen(index, next int32) bool {
+	in, counts := &f.Program.Code[index], f.counters(index)
+	switch {
+	case counts.Traps > 0:
+	case in.Op == ir.Switch:
+		return f.counters(next).Count == 0 && f.hasMatureCases(&f.Program.Switches[in.C])
+	case in.Op >= ir.IfEq && in.Op <= ir.IfNotNull && counts.Count >= MatureCount && in.Target(int(index)) != int(index)+1:
+		return next == index+1 && counts.Second == 0 || next != index+1 && counts.Second >= counts.Count
 	}
+	return false
 }
 
-func (f *flow) lastOf(start int32) int32 {
-	for f.Program.Code[start].Op.FallsThrough() && !f.starts[start+1] {
-		start++
+func (f *flow) hasMatureCases(table *ir.SwitchTable) bool {
+	if f.caseCounts[table] == 0 {
+		total := uint64(f.counters(table.Default).Count) + 1
+		for _, target := range slices.Compact(slices.Sorted(slices.Values(table.Targets))) {
+			total += uint64(f.counters(target).Count)
+		}
+		if f.caseCounts == nil {
+			f.caseCounts = map[*ir.SwitchTable]uint64{}
+		}
+		f.caseCounts[table] = total
 	}
-	return start
+	return f.caseCounts[table] > uint64(MatureCount+len(table.Targets))
 }
 
-func (f *flow) scanLoop(header int32, work []int32, preds map[int32][]int32) {
-	assigned, inside := f.newSet(), map[int32]bool{}
-	for work = append(work, header); len(work) > 0; {
-		start := work[len(work)-1]
-		work = work[:len(work)-1]
-		if inside[start] {
-			continue
-		}
-		inside[start] = true
-		for _, in := range f.Program.Code[start : f.lastOf(start)+1] {
-			if in.Op.Defines() {
-				assigned.add(f.number(in.A))
+// successors yields where the code may go from the instruction at index: the sides that have been seen, and the handlers that it may jump to.
+func (f *flow) successors(index int32, yield func(int32)) {
+	if f.mayThrow(index) {
+		for _, h := range f.Program.Handlers {
+			if f.catches(h, index) {
+				yield(h.Target)
 			}
 		}
-		if start != header {
-			f.irreducible, work = f.irreducible || start == f.entry, append(work, preds[start]...)
+	}
+	f.Program.Successors(int(index), func(next int) {
+		if !f.unseen(index, int32(next)) {
+			yield(int32(next))
 		}
-	}
-	if f.handles {
-		assigned.add(f.number(f.Program.Stack)) // where an exception arrives
-	}
-	f.assigned[header], f.members[header] = assigned, inside
+	})
 }
 
 // kindsAt returns the kind of each slot that is live before the instruction at index.

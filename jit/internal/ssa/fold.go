@@ -14,6 +14,9 @@ func (g *graph) fold(v *value) *value {
 	if v.op.isCommutative() && v.args[0].op.isConstant() {
 		v.args[0], v.args[1] = v.args[1], v.args[0]
 	}
+	if v.width != 0 {
+		return g.foldVector(v)
+	}
 	switch x := v.args[0]; v.op {
 	case opClassOf:
 		if x.typ.exact {
@@ -38,6 +41,7 @@ func (g *graph) fold(v *value) *value {
 			return v.args[3]
 		}
 		v.test, v.args[0], v.args[1] = c.test, c.x, c.y
+		asExtreme(v)
 	case opBits:
 		switch x.op {
 		case opConst:
@@ -62,6 +66,20 @@ func (g *graph) fold(v *value) *value {
 	return v
 }
 
+// asExtreme turns a select of the lesser or the greater of two integers into a minimum or a maximum.
+func asExtreme(v *value) {
+	x, y, r := v.args[0], v.args[1], v.test.Relation
+	if v.args[2] == y {
+		x, y, r = y, x, r.Swapped()
+	}
+	if v.args[2] == x && v.args[3] == y && r >= less && r <= lessEqual && (v.kind == layout.Int || v.kind == layout.Long) {
+		v.op, v.args, v.test = opMax, v.args[:2], test{}
+		if r == less || r == lessEqual {
+			v.op = opMin
+		}
+	}
+}
+
 func (g *graph) foldConversion(v, x *value) *value {
 	switch {
 	case x.isFloat():
@@ -69,6 +87,8 @@ func (g *graph) foldConversion(v, x *value) *value {
 		return g.constant(v.kind, int64(math.Float64bits(float64(x.aux))))
 	case x.op == opConst && !v.isFloat():
 		return g.constant(v.kind, x.aux)
+	case x.op == opConst:
+		return g.constant(v.kind, int64(math.Float32bits(float32(x.aux))))
 	case v.kind == layout.Int && x.op == opConvert && x.args[0].kind == layout.Int:
 		return x.args[0]
 	}
@@ -160,6 +180,9 @@ func evaluate(o op, x, y, width int64) int64 {
 		return int64(unsigned<<y | unsigned>>(width-y))
 	case opNeg:
 		return -x
+	case opUnsignedMulHigh:
+		high, _ := bits.Mul64(uint64(x), uint64(y))
+		return int64(high)
 	case opMulHigh:
 		high, _ := bits.Mul64(uint64(x), uint64(y))
 		return int64(high) - x>>63&y - y>>63&x
@@ -169,15 +192,17 @@ func evaluate(o op, x, y, width int64) int64 {
 
 // valueKey is equal for pure values that compute the same.
 type valueKey struct {
-	op           op
-	kind, access layout.Kind
-	test         test
-	aux          int64
-	args         [4]int32
+	op                 op
+	kind, access, from layout.Kind
+	width              uint8
+	test               test
+	holder             layout.Offset
+	aux                int64
+	args               [4]int32
 }
 
 func keyOf(v *value) valueKey {
-	key := valueKey{op: v.op, kind: v.kind, access: v.access, test: v.test, aux: v.aux}
+	key := valueKey{op: v.op, kind: v.kind, access: v.access, from: v.from, width: v.width, test: v.test, holder: v.holder, aux: v.aux}
 	for i, arg := range v.args {
 		key.args[i] = arg.id
 	}

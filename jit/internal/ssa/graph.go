@@ -1,131 +1,38 @@
 package ssa
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/backend"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
-
-// op is what a value computes or does.
-type op uint8
-
-const (
-	// Constants belong to no block.
-
-	opConst   op = iota // aux is the bits; a reference is null
-	opObject            // a known object
-	opClass             // aux is the Offset of a class's metadata
-	opMethod            // aux is the Offset of a method's metadata
-	opVirtual           // an allocation that escape analysis has removed; only frame states refer to it
-
-	// These are pure: they depend on their arguments alone.
-
-	opAdd
-	opMul
-	opAnd
-	opOr
-	opXor
-	opMin
-	opMax
-	opMulHigh
-	opSub
-	opDiv // an integer divisor has been checked
-	opRem
-	opShl
-	opShr
-	opUshr
-	opRol
-	opNeg
-	opAbs
-	opSqrt
-	opFMA
-	opRound   // aux is the direction
-	opConvert // as the bytecodes do
-	opNarrow  // to the access kind
-	opBits    // the same bits, in the other register file
-	opCompare // -1, 0 or 1; aux if unordered
-	opSelect  // test(0, 1) ? 2 : 3
-	opBitCount
-	opLeadingZeros
-	opTrailingZeros
-	opReverseBytes
-	opIsSubtype // of two classes
-
-	// These read immutable memory, but must not move ahead of the null and type checks of argument 0.
-
-	opClassOf
-	opLength
-	opMetadata      // the word at aux in a class's metadata
-	opFindInterface // the entry at aux in class 0's table for interface 1, or 0
-	opSelectMethod  // what class 0 selects for method 1, or 0
-	opMismatch      // where the bytes of strings 0 and 1 first differ; 2 or more if not among the first 2
-
-	// These read memory. The address is object 0 plus aux, and for an element
-	// also index 1 scaled, and for a raw access also the long 1, with object 0 maybe null.
-
-	opLoad
-	opLoadElement
-	opLoadRaw
-	opContext // the reference at aux in the thread's context
-	opParam   // aux is its slot
-	opPhi
-	opBox      // of class 0, with 1 at aux, unless the array 2 has one
-	opNew      // of class 0
-	opNewArray // of class 0, with the lengths that follow
-
-	// These have effects. The value to store is the last argument.
-
-	opStore
-	opStoreElement
-	opStoreRaw
-	opExchange // compare with 2 and exchange with 3; aux is 1 to yield whether it did
-	opFence    // aux is a fenceKind
-	opGuard    // deoptimize unless test(0, 1)
-	opPoll
-	opLock
-	opUnlock
-	opCall     // of method 0; aux is the argument slots
-	opDowncall // the same, of the C stub at address 0
-	opVectorLoop
-	opKeepAlive // keeps its argument reachable up to here; if aux is mustExist, an object is really allocated
-	opLoopEntry // holds the frame state before a loop, for hoisted guards; aux counts their traps
-
-	// These end a block.
-
-	opGoto
-	opIf // test(0, 1) ? successor 0 : successor 1
-	opSwitch
-	opReturn
-	opExit
-
-	opCount
-)
-
-func (o op) isConstant() bool    { return o <= opVirtual }
-func (o op) isPure() bool        { return o <= opMetadata }
-func (o op) isCommutative() bool { return o >= opAdd && o <= opMulHigh }
-func (o op) calls() bool         { return o == opCall || o == opDowncall }
-func (o op) isRemovable() bool   { return o <= opNewArray }
 
 // value is an instruction, and its result.
 type value struct {
 	id     int32
 	op     op
-	kind   layout.Kind // Int, Long, Float, Double, Ref or Void
-	access layout.Kind // what is in memory, or what opNarrow cuts to
+	kind   layout.Kind // Int, Long, Float, Double, Ref, vector or Void
+	access layout.Kind // what is in memory, what opNarrow cuts to, or what a vector's lanes are
+	from   layout.Kind // what the lanes are converted from, or what they are in an array if that differs
+	width  uint8       // the bytes of the vector that it makes or takes
 	test   test
-	action framemap.Action // of a guard or an exit
+	order  backend.Order
+	action framemap.Action // of a guard, an exit or a call
 	// ordered marks a load that must not move or merge, such as a volatile one. fixed marks a load of a final field.
 	ordered, fixed bool
 	element        bool  // it accesses an array
 	inHeap         bool  // the base of a raw access is not null
+	inStack        bool  // it calls a method that takes no arguments in registers
 	mayTrap        bool  // it is a null check that has never failed, so a faulting access may replace it
 	deferred       bool  // it is an addition that only frame states use, so deoptimization computes it
 	stable         uint8 // dimensions of a known array whose elements can be folded
 
+	holder layout.Offset // the class that declares its field, if that is known
 	aux    int64
 	args   []*value
 	block  *block
@@ -137,14 +44,18 @@ type value struct {
 	trapSite  framemap.Position
 	sourcePos sourcePos
 
-	kernel      *kernel
-	cases       []switchCase
+	cases       []backend.Case
 	replacement *value
 }
 
-type switchCase struct {
-	key       int32
-	successor int
+// vector is the kind of a value that has lanes.
+const vector = backend.Vector
+
+// sourcePos is the instruction that a value was built for. It is zero for a value that a pass has made,
+// whose machine code is attributed to the instruction before it.
+type sourcePos struct {
+	framemap.Position
+	call *frameState // the caller's, if the body is inlined
 }
 
 // refType is what is known of a reference.
@@ -223,13 +134,45 @@ func (b *block) unlinkFrom(pred *block) {
 
 // all yields b's phis, values and end.
 func (b *block) all(yield func(*value) bool) {
-	for _, list := range [...][]*value{b.phis, b.values, {b.end}} {
+	for _, list := range [...][]*value{b.phis, b.values} {
 		for _, v := range list {
 			if !yield(v) {
 				return
 			}
 		}
 	}
+	yield(b.end)
+}
+
+// append adds v to the end of b's values.
+func (b *block) append(v *value) *value {
+	v.block, b.values = b, append(b.values, v)
+	return v
+}
+
+// endIn gives b its end, and then links it to its successors.
+func (b *block) endIn(end *value, succs ...*block) {
+	end.block, b.end, b.succs = b, end, nil
+	for _, next := range succs {
+		b.linkTo(next)
+	}
+}
+
+func (g *graph) jumpFrom(b, next *block) { b.endIn(g.newValue(opGoto, layout.Void, 0), next) }
+
+func (g *graph) branchFrom(b *block, c condition, yes, no *block) {
+	end := g.newValue(opIf, layout.Void, 0, c.x, c.y)
+	end.test = c.test
+	b.endIn(end, yes, no)
+}
+
+// takeEndOf gives b the end and the successors of another block, which is left without.
+func (b *block) takeEndOf(other *block) {
+	b.end, b.succs, other.end.block = other.end, other.succs, b
+	for _, successor := range other.succs {
+		successor.preds[slices.Index(successor.preds, other)] = b
+	}
+	other.succs = nil
 }
 
 // graph is a method in SSA form.
@@ -237,6 +180,7 @@ type graph struct {
 	*workspace
 	oracle frontend.Oracle
 	target frontend.Target
+	isa    backend.ISA
 	root   frontend.Body
 	entry  int32 // as in Request
 
@@ -249,6 +193,9 @@ type graph struct {
 	values      int32
 	constants   map[constantKey]*value
 	classes     map[layout.Offset]*frontend.ClassDetails
+	boxed       map[*value]*value // the value in each known box
+	shapes      map[*value]*value // while objects are replaced, an allocation like each
+	retryEscape bool              // escape analysis has failed for an object only because it is still in use
 	assumptions []frontend.Assumption
 	hotFields   []frontend.HotField
 	stackNeeded int32 // the bytes of stack that the deepest deoptimized frames take
@@ -291,6 +238,15 @@ func (g *graph) constant(kind layout.Kind, bits int64) *value {
 func (g *graph) integer(n int64) *value { return g.constant(layout.Int, n) }
 func (g *graph) null() *value           { return g.constant(layout.Ref, 0) }
 
+func (g *graph) long(n int64) *value { return g.constant(layout.Long, n) }
+
+func (g *graph) float(kind layout.Kind, x float64) *value {
+	if kind == layout.Float {
+		return g.constant(kind, int64(math.Float32bits(float32(x))))
+	}
+	return g.constant(kind, int64(math.Float64bits(x)))
+}
+
 func (g *graph) boolean(b bool) *value {
 	if b {
 		return g.integer(1)
@@ -324,6 +280,11 @@ func (g *graph) class(offset layout.Offset) *frontend.ClassDetails {
 func (v *value) is(bits int64) bool { return v.op == opConst && v.aux == bits }
 func (v *value) isFloat() bool      { return v.kind == layout.Float || v.kind == layout.Double }
 func (v *value) last() *value       { return v.args[len(v.args)-1] }
+
+func (v *value) lanes() int { return int(v.width >> v.access.Shift()) }
+
+// elementKind is the kind of the elements that an access reads or writes.
+func (v *value) elementKind() layout.Kind { return cmp.Or(v.from, v.access) }
 
 // current follows replacements.
 func (v *value) current() *value {

@@ -19,10 +19,9 @@ type hoister struct {
 	*loop
 	entry *value // nil if guards must stay
 
-	clobbers       bool // the loop may write any memory
-	writesElements bool // it may write any element
-	calls          bool
-	written        map[aliasClass]bool
+	overwritten classMask // what the loop may write, other than by its stores
+	stores      []*value
+	calls       bool
 	// tested holds the references that the remaining tests so far are about.
 	// A load through one may be safe only after its test.
 	tested map[*value]bool
@@ -36,7 +35,7 @@ type hoister struct {
 const hoistShare = 0.3
 
 func (g *graph) newHoister(l *loop) *hoister {
-	h := &hoister{graph: g, loop: l, written: map[aliasClass]bool{}, tested: map[*value]bool{}}
+	h := &hoister{graph: g, loop: l, tested: map[*value]bool{}}
 	for _, v := range slices.Backward(l.preheader().values) {
 		if v.op == opLoopEntry && v.aux == 0 {
 			h.entry = v
@@ -78,20 +77,43 @@ func (g *graph) hoistInvariants() {
 func (h *hoister) findEffects() {
 	for _, b := range h.loop.blocks {
 		for _, v := range b.values {
-			switch v.op {
-			case opStore, opStoreElement:
-				h.written[addressOf(v).aliasClass()] = true
-			case opStoreRaw:
-				h.clobbers, h.writesElements = h.clobbers || !v.element && !v.args[0].is(0), h.writesElements || v.element
-			case opExchange, opFence, opLock:
-				h.clobbers = true
-			case opCall, opDowncall:
-				h.clobbers, h.calls = true, true
-			case opLoad:
-				h.clobbers = h.clobbers || v.ordered
+			if h.overwritten, h.calls = h.overwritten|v.overwrites(), h.calls || v.op.calls(); v.isStore() {
+				h.stores = append(h.stores, v)
 			}
 		}
 	}
+}
+
+// conflicts returns the loop's stores that may write what a load reads.
+func (h *hoister) conflicts(load *value) (stores []*value) {
+	for _, store := range h.stores {
+		if store.updateArgs(); addressOf(store).mayBe(addressOf(load)) || load.holder == 0 && !load.element && store.aux == load.aux {
+			stores = append(stores, store)
+		}
+	}
+	return stores
+}
+
+// canHoistLoad reports whether a load that is safe before the loop gives the same there. It may add values that make it so, or that help otherwise.
+func (h *hoister) canHoistLoad(load *value) bool {
+	const mostGuards = 2
+	stores := h.conflicts(load)
+	switch {
+	case len(stores) == 0:
+		return true
+	case !slices.ContainsFunc(stores, func(store *value) bool { return addressOf(store) != addressOf(load) }):
+		copier{h.graph, map[*value]*value{}}.copy(load, h.preheader()) // from which "forward loads" can make a phi
+		return false
+	case !load.element || h.entry == nil || len(stores) > mostGuards || h.iterations() < fewestIterations ||
+		slices.ContainsFunc(stores, func(store *value) bool { return h.varies(store.args[0]) || store.args[0] == load.args[0] }):
+		return false
+	}
+	for _, store := range stores { // speculate that they are to other arrays
+		guard := h.newValue(opGuard, layout.Void, 0, store.args[0], load.args[0])
+		guard.test = is(notEqual)
+		h.append(guard)
+	}
+	return true
 }
 
 func (h *hoister) canHoist(v *value) bool {
@@ -102,13 +124,13 @@ func (h *hoister) canHoist(v *value) bool {
 	case opGuard:
 		return h.entry != nil
 	case opContext:
-		return !h.calls
+		return !h.calls || v.kind == layout.Int
 	case opDiv, opRem:
-		return v.isFloat()
-	case opClassOf, opLength, opMetadata:
+		return v.isFloat() || v.width != 0
+	case opClassOf, opLength, opUnbox, opMetadata:
 		return !h.hasFoldedTest && !h.tested[subject(v)]
 	case opLoad, opLoadElement:
-		return !h.hasFoldedTest && !h.tested[v.args[0]] && (!v.element || !h.guarded && !h.writesElements) && !v.ordered && (v.fixed || !h.clobbers) && !h.written[addressOf(v).aliasClass()]
+		return !h.hasFoldedTest && !h.tested[v.args[0]] && (!v.element || !h.guarded) && !v.ordered && h.overwritten&exposure(v) == 0 && h.canHoistLoad(v)
 	}
 	return v.op.isPure()
 }
@@ -140,8 +162,17 @@ func (h *hoister) append(v *value) *value {
 	return v
 }
 
+func (h *hoister) choose(c condition, yes, no *value) *value {
+	v := h.newValue(opSelect, yes.kind, 0, c.x, c.y, yes, no)
+	v.test = c.test
+	return h.add(v)
+}
+
 func (h *hoister) compute(o op, kind layout.Kind, args ...*value) *value {
-	v := h.newValue(o, kind, 0, args...)
+	return h.add(h.newValue(o, kind, 0, args...))
+}
+
+func (h *hoister) add(v *value) *value {
 	if folded := h.fold(v); folded != v {
 		return folded
 	}

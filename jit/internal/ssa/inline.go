@@ -19,15 +19,16 @@ const (
 	hotFrequency  = 0.2
 	coldFrequency = 0.01
 
-	maxDepth       = 14 // not counting lambda forms and forced inlining
-	maxForcedDepth = 60
-	maxRecursion   = 1
+	maxDepth                        = 14 // not counting lambda forms and forced inlining
+	maxForcedDepth                  = 60
+	maxRecursion, maxSmallRecursion = 1, 3
 	// A callee whose own optimized code has more than LargeCode bytes is not inlined, unless
 	// an argument is likely to fold much of it away.
 	LargeCode = 2500
 
-	inlineBudget = 5000 // values in the graph, after which only trivial bodies are inlined
-	maxValues    = 40000
+	inlineBudget = 4500 // values from inlined bodies, after which only trivial and forced ones are inlined
+	forcedBudget = 30000
+	maxValues    = 250000
 )
 
 // inline builds the current call from m's body, or reports false and builds nothing.
@@ -35,9 +36,6 @@ func (b *builder) inline(in *ir.Instr, m *frontend.Method, args []*value) bool {
 	c, whyNot := b.calleeFor(m)
 	if whyNot == "" {
 		whyNot = b.whyNot(c, args)
-	}
-	if whyNot == "" && b.flowOf(c).irreducible {
-		whyNot = "has a loop with two entries"
 	}
 	if b.log != nil {
 		b.log("%*s%s.%s %s", 2*b.scope.depth+2, "", m.ClassName, m.Name, whyNot)
@@ -48,19 +46,25 @@ func (b *builder) inline(in *ir.Instr, m *frontend.Method, args []*value) bool {
 	if c.Blackhole {
 		b.consume(args)
 	}
-	f := c.flow
+	f := b.flowOf(c)
 	b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.Inlined, Subject: m.Offset, Value: uint64(f.ID)})
-	caller, slots, index := b.scope, b.slots, b.index
+	call, caller, before := b.cursor, b.scope, b.values
 	inner := b.newScope(f, b.block.frequency)
-	inner.caller, inner.outer, inner.depth, inner.frame = caller, b.callState(), caller.depth+1, caller.frame-in.B
-	inner.callIndex, inner.callerSlots = index, slots
+	inner.outer, inner.depth, inner.frame = b.callState(), caller.depth+1, caller.frame-in.B
+	inner.call, inner.callerSlots = call, b.slots
+	if !m.Static {
+		inner.receiver = args[0]
+	}
+	if caller.depth == 0 {
+		b.inlineStart = before
+		defer func() { b.inlined += b.values - before }()
+	}
 	if !m.Static && !m.Holder.Interface {
 		b.learn(args[0], b.typeFor(m.Holder))
 	}
 	b.scope, b.slots = inner, append(args, make([]*value, f.slots-len(args))...)
-	b.walk(0)
-	b.scope = caller
-	b.moveTo(index)
+	b.walk()
+	b.resume(call)
 	return true
 }
 
@@ -128,7 +132,7 @@ func LeastFrequency(size int) float64 {
 // whyNot returns the reason not to inline c here, or "".
 func (b *builder) whyNot(c *callee, args []*value) string {
 	var depth, recursion int
-	for s := b.scope; s != nil; s = s.caller {
+	for s := b.scope; s != nil; s = s.call.scope {
 		if !s.ForceInline && !s.LambdaForm {
 			depth++
 		}
@@ -136,20 +140,27 @@ func (b *builder) whyNot(c *callee, args []*value) string {
 			recursion++
 		}
 	}
+	spent, mostRecursion := b.inlined, maxRecursion
+	if b.scope.depth > 0 {
+		spent += b.values - b.inlineStart
+	}
+	if c.size <= smallSize && spent < inlineBudget/8 {
+		mostRecursion = maxSmallRecursion
+	}
 	switch frequency := b.block.frequency; {
 	case c.DontInline, c.Program.ListsLocks():
 		return "must not be inlined"
-	case b.scope.depth >= maxForcedDepth || b.values > maxValues/2:
+	case b.scope.depth >= maxForcedDepth || spent > forcedBudget:
 		return "is too deep"
 	case (c.ForceInline || c.LambdaForm) && (recursion <= maxRecursion || c.LambdaForm):
 		return ""
-	case recursion > maxRecursion:
+	case recursion > mostRecursion:
 		return "is recursive"
-	case c.size <= trivialSize && len(b.flowOf(c).assigned) == 0:
+	case c.size <= trivialSize && !b.flowOf(c).loops:
 		return ""
 	case depth >= maxDepth:
 		return "is too deep"
-	case b.values > inlineBudget:
+	case spent > inlineBudget:
 		return "is over the budget"
 	case frequency < coldFrequency:
 		return "is cold here"

@@ -21,7 +21,7 @@ func (b *builder) instruction(in *ir.Instr) {
 	case op <= ir.ReturnVoid:
 		b.returnFrom(in)
 	case op == ir.Throw:
-		b.throw(b.get(in.A))
+		b.throw(b.notNull(b.get(in.A)))
 	case op <= ir.IfNotNull:
 		b.branch(in)
 	case op == ir.Move:
@@ -88,7 +88,7 @@ func (b *builder) resolved(in *ir.Instr, site *frontend.Site) {
 		first := b.scope.number(in.B)
 		b.set(in.A, b.allocate(opNewArray, site.Class.Offset, b.slots[first:first+int(in.Aux)]...))
 	case ir.CheckCast:
-		b.checkCast(b.get(in.B), site.Class.Offset)
+		b.checkCast(b.get(in.B), site.Class.Offset, !in.ChecksReceiver())
 	case ir.InstanceOf:
 		b.instanceOf(b.get(in.B), site.Class.Offset)
 	default:
@@ -150,7 +150,7 @@ func (b *builder) arithmetic(in *ir.Instr) *value {
 func (b *builder) divide(o op, x, y *value) *value {
 	kind := x.kind
 	if y.op != opConst || y.aux < 2 || x.op == opConst {
-		b.check(when(y, notEqual, b.constant(kind, 0)))
+		b.require(when(y, notEqual, b.constant(kind, 0)), "ArithmeticException")
 		return b.compute(o, kind, x, y)
 	}
 	quotient := b.quotient(x, y.aux)

@@ -3,11 +3,22 @@ package ssa
 import (
 	"github.com/troupe-vm/troupe/internal/intrinsic"
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/backend"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
-// intrinsic builds the current call from what the JDK's method m is known to do, or
-// reports false and builds nothing.
+// tryIntrinsic builds the current call from what the JDK's method m is known to do, or reports false and builds nothing.
+// An intrinsic deoptimizes to throw, so it does not suit a call that mostly does.
+func (b *builder) tryIntrinsic(m *frontend.Method, args []*value) bool {
+	const tolerable = 1000
+	if counts := b.scope.counters(b.index); !m.Boot || !m.Native && b.scope.throwsOften(b.index) && uint32(counts.Throws) > counts.Count/tolerable {
+		return false
+	}
+	b.inIntrinsic = true
+	defer func() { b.inIntrinsic = false }()
+	return b.intrinsic(m, args)
+}
+
 func (b *builder) intrinsic(m *frontend.Method, args []*value) bool {
 	var result *value
 	switch known := m.Intrinsic(); known.ID {
@@ -24,16 +35,20 @@ func (b *builder) intrinsic(m *frontend.Method, args []*value) bool {
 
 	case intrinsic.Box:
 		result = b.box(m, args[0])
-	case intrinsic.Sqrt, intrinsic.Abs, intrinsic.Min, intrinsic.Max, intrinsic.MultiplyHigh, intrinsic.MultiplyExact,
-		intrinsic.FMA, intrinsic.Rint, intrinsic.Floor, intrinsic.Ceil:
+	case intrinsic.Sqrt, intrinsic.Abs, intrinsic.Min, intrinsic.Max, intrinsic.MultiplyHigh, intrinsic.UnsignedMultiplyHigh, intrinsic.MultiplyExact,
+		intrinsic.FMA, intrinsic.Rint, intrinsic.Floor, intrinsic.Ceil, intrinsic.Round:
 		result = b.math(known.ID, args)
 	case intrinsic.Reinterpret, intrinsic.LeadingZeros, intrinsic.TrailingZeros, intrinsic.ReverseBytes,
 		intrinsic.RotateLeft, intrinsic.RotateRight, intrinsic.BitCount:
 		result = b.bitwise(known, args)
-	case intrinsic.Get, intrinsic.Put, intrinsic.CompareAndSet, intrinsic.CompareAndExchange:
+	case intrinsic.Get, intrinsic.Put, intrinsic.CompareAndSet, intrinsic.CompareAndExchange, intrinsic.GetAndAdd, intrinsic.GetAndSet:
 		result = b.unsafeAccess(known, args[1:]) // without the receiver
 	default:
-		result = b.other(known.ID, args)
+		if known.ID >= intrinsic.VectorBroadcast {
+			result = b.vectorSupport(known.ID, args)
+		} else {
+			result = b.other(known.ID, args)
+		}
 	}
 	if result != nil {
 		b.yield(result)
@@ -41,16 +56,11 @@ func (b *builder) intrinsic(m *frontend.Method, args []*value) bool {
 	return result != nil
 }
 
-// The directions of opRound, as the processor numbers them.
-const (
-	roundEven = iota
-	roundDown
-	roundUp
-)
-
 func (b *builder) math(id intrinsic.ID, args []*value) *value {
 	x := args[0]
-	round := func(direction int64) *value { return b.pure(b.newValue(opRound, x.kind, direction, x)) }
+	round := func(direction backend.Rounding) *value {
+		return b.pure(b.newValue(opRound, x.kind, int64(direction), x))
+	}
 	switch {
 	case id == intrinsic.Sqrt:
 		return b.compute(opSqrt, x.kind, x)
@@ -64,6 +74,8 @@ func (b *builder) math(id intrinsic.ID, args []*value) *value {
 		return b.compute(opMax, x.kind, args...)
 	case id == intrinsic.MultiplyHigh:
 		return b.compute(opMulHigh, x.kind, args...)
+	case id == intrinsic.UnsignedMultiplyHigh:
+		return b.compute(opUnsignedMulHigh, x.kind, args...)
 	case id == intrinsic.MultiplyExact:
 		low := b.compute(opMul, x.kind, x, args[1])
 		b.check(when(b.compute(opMulHigh, x.kind, x, args[1]), equal, b.compute(opShr, x.kind, low, b.integer(63))))
@@ -72,11 +84,18 @@ func (b *builder) math(id intrinsic.ID, args []*value) *value {
 		return b.compute(opFMA, x.kind, args...)
 	case !b.target.Rounding:
 	case id == intrinsic.Rint:
-		return round(roundEven)
+		return round(backend.ToEven)
 	case id == intrinsic.Floor:
-		return round(roundDown)
+		return round(backend.Down)
 	case id == intrinsic.Ceil:
-		return round(roundUp)
+		return round(backend.Up)
+	case id == intrinsic.Round: // adding a half first could round up by itself
+		floor, whole := round(backend.Down), layout.Int
+		if x.kind == layout.Double {
+			whole = layout.Long
+		}
+		carry := b.choose(when(b.compute(opSub, x.kind, x, floor), greaterEqual, b.float(x.kind, 0.5)), b.float(x.kind, 1), b.float(x.kind, 0))
+		return b.compute(opConvert, whole, b.compute(opAdd, x.kind, floor, carry))
 	}
 	return nil
 }
@@ -121,7 +140,7 @@ func (b *builder) onClass(id intrinsic.ID, args []*value) bool {
 		b.instanceOfOrNull(object, class.Offset)
 	case id == intrinsic.Cast:
 		if !b.surelyInstance(object, class.Offset) {
-			b.fork(when(object, equal, b.null()), rarelyNull, func() { b.yield(object) }, func() {
+			b.fork(when(object, equal, b.null()), rarely, func() { b.yield(object) }, func() {
 				b.check(b.isInstance(object, class.Offset))
 				b.yield(object)
 			})
@@ -138,7 +157,7 @@ func (b *builder) onClass(id intrinsic.ID, args []*value) bool {
 // instanceOfOrNull is instanceOf without speculation, since all callers of Class.isInstance share one profile.
 func (b *builder) instanceOfOrNull(v *value, class layout.Offset) {
 	no := func() { b.yield(b.integer(0)) }
-	b.fork(when(v, equal, b.null()), rarelyNull, no, func() {
+	b.fork(when(v, equal, b.null()), rarely, no, func() {
 		b.fork(b.isInstance(v, class), b.chanceOfTrue(), func() { b.yield(b.integer(1)) }, no)
 	})
 }
@@ -146,7 +165,7 @@ func (b *builder) instanceOfOrNull(v *value, class layout.Offset) {
 // identityHash reads a hash that is in the lock word, and otherwise makes the call.
 func (b *builder) identityHash(m *frontend.Method, object *value) {
 	const usually = 0.95
-	call := func() { b.call(&b.scope.Program.Code[b.index], b.metadata(opMethod, m.Offset)) }
+	call := func() { b.callKnown(&b.scope.Program.Code[b.index], m) }
 	b.fork(when(object, notEqual, b.null()), usually, func() {
 		word := b.rawAccess(opLoadRaw, layout.Int, object, b.constant(layout.Long, layout.ObjectLock))
 		hashed := when(b.compute(opAnd, layout.Int, word, b.integer(layout.LockTagMask)), equal, b.integer(layout.LockHashed))
@@ -171,24 +190,23 @@ func (b *builder) other(id intrinsic.ID, args []*value) *value {
 		mirror.typ.nonNull = true
 		return b.pure(mirror)
 	case intrinsic.OnSpinWait: // programs count on it to read even a plain field again
-		b.fence(spinHint)
-		return b.integer(0)
+		return b.fence(opSpinHint, backend.Plain)
 	case intrinsic.CurrentThread:
-		return b.fromContext(layout.ContextThread)
+		return b.fromContext(layout.ContextThread, layout.Ref)
 	case intrinsic.CurrentCarrierThread:
-		return b.fromContext(layout.ContextCarrier)
+		return b.fromContext(layout.ContextCarrier, layout.Ref)
 	case intrinsic.ScopedValueCache:
-		return b.fromContext(layout.ContextScopedValueCache)
+		return b.fromContext(layout.ContextScopedValueCache, layout.Ref)
 	case intrinsic.NoOp:
 		return b.integer(0)
 	case intrinsic.GetCallerClass:
-		if caller := b.scope.caller; caller != nil && b.scope.CallerSensitive && !caller.Forwards {
+		if caller := b.scope.call.scope; caller != nil && b.scope.CallerSensitive && !caller.Forwards {
 			return b.known(b.oracle.MirrorOf(caller.Method.Holder.Offset), 0)
 		}
 	case intrinsic.ReachabilityFence:
 		return b.add(b.newValue(opKeepAlive, layout.Void, 0, args[0]))
 	case intrinsic.RefersTo:
-		referent := b.acquire(b.accessAt(address{object: args[0], offset: b.target.Referent, kind: layout.Ref}, opLoad, layout.Ref))
+		referent := b.acquire(b.accessAt(address{object: args[0], offset: b.target.Referent, kind: layout.Ref}, opLoad, layout.Ref), backend.Acquire)
 		return b.choose(when(referent, equal, args[1]), b.integer(1), b.integer(0))
 	case intrinsic.IsCompileConstant:
 		return b.boolean(args[0].op.isConstant())
@@ -207,11 +225,11 @@ func (b *builder) other(id intrinsic.ID, args []*value) *value {
 	case intrinsic.PutChar:
 		return b.rawAccess(opStoreRaw, layout.Char, args[0], b.charOffset(args[1]), args[2])
 	case intrinsic.FullFence:
-		b.fence(storeLoad)
-		return b.integer(0)
-	case intrinsic.AcquireFence, intrinsic.ReleaseFence:
-		b.fence(compilerOnly)
-		return b.integer(0)
+		return b.fence(opFence, backend.Sequential)
+	case intrinsic.AcquireFence:
+		return b.fence(opFence, backend.Acquire)
+	case intrinsic.ReleaseFence:
+		return b.fence(opFence, backend.Release)
 	case intrinsic.AllocateInstance:
 		if class := b.mirrored(args[1]); class != nil && !class.Abstract && class.Initialized && class.Shape == layout.ShapeInstance && b.initialized(class.Class) {
 			return b.allocate(opNew, class.Offset)
@@ -222,32 +240,39 @@ func (b *builder) other(id intrinsic.ID, args []*value) *value {
 
 // unsafeAccess builds one of Unsafe's accessors, from a base, an offset and then the values.
 func (b *builder) unsafeAccess(known intrinsic.Intrinsic, args []*value) *value {
-	kind, plain := known.Kind, known.Order == intrinsic.Plain
+	kind := known.Kind
+	ordered := func(v *value, weaker backend.Order) *value {
+		if known.Order != intrinsic.Plain {
+			v.order, b.memory = weaker, b.memory.fixedOnly()
+		}
+		if known.Order == intrinsic.Volatile {
+			v.order = backend.Sequential
+		}
+		return v
+	}
 	switch known.ID {
+	case intrinsic.GetAndAdd, intrinsic.GetAndSet:
+		if kind.Shift() < 2 || kind == layout.Float || kind == layout.Double {
+			return nil
+		}
+		v := b.rawAccess(map[intrinsic.ID]op{intrinsic.GetAndAdd: opFetchAndAdd, intrinsic.GetAndSet: opSwap}[known.ID], kind, args...)
+		v.kind, v.order = kind, backend.Sequential
+		return v
 	case intrinsic.Get:
 		access := kind
 		if kind == layout.Boolean {
 			access = layout.Byte
 		}
-		v := b.rawAccess(opLoadRaw, access, args...)
-		if !plain {
-			b.fence(compilerOnly)
-		}
+		v := ordered(b.rawAccess(opLoadRaw, access, args...), backend.Acquire)
 		if kind == layout.Boolean {
 			return b.choose(when(v, notEqual, b.integer(0)), b.integer(1), b.integer(0))
 		}
 		return v
 	case intrinsic.Put:
-		v := b.rawAccess(opStoreRaw, kind, args...)
-		if known.Order == intrinsic.Volatile {
-			b.fence(storeLoad)
-		} else if !plain {
-			b.fence(compilerOnly)
-		}
-		return v
+		return ordered(b.rawAccess(opStoreRaw, kind, args...), backend.Release)
 	}
 	v := b.rawAccess(opExchange, kind, args...)
-	v.kind = kind
+	v.kind, v.order = kind, backend.Sequential
 	if known.ID == intrinsic.CompareAndSet {
 		v.kind, v.aux = layout.Int, 1
 	}
@@ -258,8 +283,12 @@ func (b *builder) unsafeAccess(known intrinsic.Intrinsic, args []*value) *value 
 func (b *builder) rawAccess(o op, kind layout.Kind, args ...*value) *value {
 	if base, offset := args[0], args[1]; o == opLoadRaw && base.op == opNew && offset.op == opConst && offset.aux >= layout.HeaderSize && offset.aux < 1<<16 {
 		// Build it as a field load, so that the object does not escape.
-		return b.acquire(b.accessAt(address{object: base, offset: int32(offset.aux), kind: kind}, opLoad, stackKind(kind)))
+		return b.acquire(b.accessAt(address{object: base, offset: int32(offset.aux), kind: kind}, opLoad, stackKind(kind)), backend.Acquire)
 	}
+	return b.addRaw(o, kind, args...)
+}
+
+func (b *builder) addRaw(o op, kind layout.Kind, args ...*value) *value {
 	v := b.newValue(o, layout.Void, 0, args...)
 	v.access, v.ordered = kind, true
 	class := b.class(b.typeOf(args[0]).class)
@@ -268,7 +297,7 @@ func (b *builder) rawAccess(o op, kind layout.Kind, args ...*value) *value {
 		v.kind = stackKind(kind)
 	} else if o == opStoreRaw && v.element {
 		b.memory = b.memory.without(func(c content) bool { return c.element })
-	} else if o == opExchange || !args[0].is(0) { // a plain store off the heap changes no field
+	} else if o.isAtomic() || !args[0].is(0) { // a plain store off the heap changes no field
 		b.memory = b.memory.fixedOnly()
 	}
 	v.inHeap = b.typeOf(args[0]).nonNull

@@ -32,11 +32,12 @@ func (b *builder) box(m *frontend.Method, x *value) *value {
 	}
 	if index := x.aux - layout.LeastCachedBox; x.op == opConst && index >= 0 && index < int64(cache.Length) {
 		if _, cached, ok := b.oracle.Read(cache.ID, layout.ArrayData+int32(index)<<layout.Ref.Shift(), layout.Ref, false); ok {
+			b.boxed[b.known(cached, 0)] = x
 			return b.known(cached, 0)
 		}
 	}
 	v := b.newValue(opBox, layout.Ref, int64(offset), b.metadata(opClass, m.Holder.Offset), x, b.known(cache, 0))
-	v.typ = refType{m.Holder.Offset, true, true}
+	v.typ, b.hasAllocated = refType{m.Holder.Offset, true, true}, true
 	return b.addWithState(v)
 }
 
@@ -55,7 +56,7 @@ func (b *builder) compareLatin1(id intrinsic.ID, x, y *value) {
 	shorter := b.compute(opMin, layout.Int, xLength, yLength)
 	at := mismatch(shorter)
 	char := func(array *value) *value {
-		return b.compute(opAnd, layout.Int, b.load(address{array, at, layout.ArrayData, layout.Byte, true}, false), b.integer(0xff))
+		return b.compute(opAnd, layout.Int, b.load(elementAt(array, at, layout.Byte), false), b.integer(0xff))
 	}
 	b.fork(when(at, below, shorter), equalShare,
 		func() { b.yield(b.compute(opSub, layout.Int, char(x), char(y))) },

@@ -1,12 +1,14 @@
 package ssa
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/framemap"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/backend"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
@@ -25,6 +27,7 @@ type address struct {
 	offset        int32
 	kind          layout.Kind
 	element       bool
+	holder        layout.Offset // the class that declares the field, if that is known
 }
 
 // maxContents bounds the cost of a lookup.
@@ -32,6 +35,7 @@ const maxContents = 48
 
 // aliasClass is equal for addresses that may be the same.
 type aliasClass struct {
+	holder layout.Offset
 	offset int32 // 0 for elements
 	kind   layout.Kind
 }
@@ -40,7 +44,7 @@ func (a address) aliasClass() aliasClass {
 	if a.element {
 		return aliasClass{kind: a.kind}
 	}
-	return aliasClass{a.offset, a.kind}
+	return aliasClass{a.holder, a.offset, a.kind}
 }
 
 func (a address) mayBe(other address) bool {
@@ -72,7 +76,7 @@ func (m memory) shared(other memory) memory {
 // accessAt returns a load or a store, without the value to store.
 func (g *graph) accessAt(a address, o op, kind layout.Kind) *value {
 	v := g.newValue(o, kind, int64(a.offset), a.object)
-	v.access, v.element = a.kind, a.element
+	v.access, v.element, v.holder = a.kind, a.element, a.holder
 	if a.index != nil {
 		v.op, v.args = o+opLoadElement-opLoad, append(v.args, a.index)
 	}
@@ -80,7 +84,7 @@ func (g *graph) accessAt(a address, o op, kind layout.Kind) *value {
 }
 
 func addressOf(v *value) address {
-	a := address{object: v.args[0], offset: int32(v.aux), kind: v.access, element: v.element}
+	a := address{object: v.args[0], offset: int32(v.aux), kind: v.elementKind(), element: v.element, holder: v.holder}
 	if v.op == opLoadElement || v.op == opStoreElement {
 		a.index = v.args[1]
 	}
@@ -88,7 +92,7 @@ func addressOf(v *value) address {
 }
 
 func (b *builder) load(a address, fixed bool) *value {
-	if box := a.object; box.op == opBox && a == (address{object: box, offset: int32(box.aux), kind: box.args[1].kind}) {
+	if box := a.object; box.op == opBox && a.offset == int32(box.aux) && a.kind == box.args[1].kind && !a.element {
 		return box.args[1]
 	}
 	for _, c := range slices.Backward(b.memory) {
@@ -101,24 +105,24 @@ func (b *builder) load(a address, fixed bool) *value {
 	return v
 }
 
-// fromContext loads a reference from the thread's context. Only a call can change one.
-func (b *builder) fromContext(offset int32) *value {
+// fromContext loads a word from the thread's context. Only a call can change one.
+func (b *builder) fromContext(offset int32, kind layout.Kind) *value {
 	a := address{object: b.null(), offset: offset}
 	if i := slices.IndexFunc(b.memory, func(c content) bool { return c.address == a }); i >= 0 {
 		return b.memory[i].value
 	}
-	v := b.add(b.newValue(opContext, layout.Ref, int64(offset)))
-	v.typ.nonNull, b.memory = offset != layout.ContextScopedValueCache, b.memory.with(content{a, v, true})
+	v := b.add(b.newValue(opContext, kind, int64(offset)))
+	v.typ.nonNull, b.memory = kind == layout.Ref && offset != layout.ContextScopedValueCache, b.memory.with(content{a, v, true})
 	return v
 }
 
 // acquire adds a load with acquire order: no later access may move ahead of it.
-func (b *builder) acquire(v *value) *value {
-	v.ordered, b.memory = true, b.memory.fixedOnly()
+func (b *builder) acquire(v *value, order backend.Order) *value {
+	v.ordered, v.order, b.memory = true, order, b.memory.fixedOnly()
 	return b.add(v)
 }
 
-func (b *builder) store(a address, stored *value, fixed bool) {
+func (b *builder) store(a address, stored *value, fixed bool) *value {
 	if a.kind == layout.Boolean {
 		stored = b.compute(opAnd, layout.Int, stored, b.integer(1))
 	}
@@ -126,6 +130,7 @@ func (b *builder) store(a address, stored *value, fixed bool) {
 	v.args = append(v.args, stored)
 	b.memory = b.memory.without(func(c content) bool { return c.mayBe(a) && (!c.fixed || fixed) })
 	b.memory = b.memory.with(content{a, b.narrow(stored, a.kind), fixed})
+	return v
 }
 
 func (b *builder) narrow(v *value, kind layout.Kind) *value {
@@ -137,23 +142,15 @@ func (b *builder) narrow(v *value, kind layout.Kind) *value {
 	return b.pure(narrowed)
 }
 
-// fenceKind is the instruction that a fence needs. x86 reorders only a store with a later load, so most need none.
-type fenceKind int64
-
-const (
-	compilerOnly fenceKind = iota
-	storeLoad
-	spinHint // no order, but the thread is in a spin loop
-)
-
 // fence keeps accesses on their side of it.
-func (b *builder) fence(kind fenceKind) {
-	b.add(b.newValue(opFence, layout.Void, int64(kind)))
-	b.memory = b.memory.fixedOnly()
+func (b *builder) fence(o op, order backend.Order) *value {
+	v := b.add(b.newValue(o, layout.Void, 0))
+	v.order, b.memory = order, b.memory.fixedOnly()
+	return v
 }
 
 func (b *builder) field(in *ir.Instr, f *frontend.Field) {
-	a := address{offset: f.Offset, kind: in.Kind()}
+	a := address{offset: f.Offset, kind: in.Kind(), holder: f.Holder.Offset}
 	if in.Op == ir.GetStatic || in.Op == ir.PutStatic {
 		if !b.initialized(f.Holder) {
 			return
@@ -164,9 +161,11 @@ func (b *builder) field(in *ir.Instr, f *frontend.Field) {
 	}
 	trust := b.oracle.Trust(b.scope.ID, b.index)
 	if !in.Op.Defines() {
-		b.store(a, b.get(in.A), trust.Final)
-		if f.Volatile {
-			b.fence(storeLoad)
+		if v := b.store(a, b.get(in.A), trust.Final); f.Volatile {
+			v.order, b.memory = backend.Sequential, b.memory.fixedOnly()
+		}
+		if f.Final && in.Op == ir.PutField {
+			b.scope.constructed = cmp.Or(b.scope.receiver, b.null())
 		}
 		return
 	}
@@ -176,13 +175,12 @@ func (b *builder) field(in *ir.Instr, f *frontend.Field) {
 		if in.Op == ir.GetStatic && trust.Final {
 			b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.FinalsKept, Subject: f.Holder.Offset})
 		}
-	case f.Volatile || trust.Steady || a.offset == b.target.Referent && b.scope.Method.ClassName == "java/lang/ref/Reference":
-		expected := v
-		v = b.acquire(b.accessAt(a, opLoad, stackKind(a.kind)))
-		if expected != nil && b.maySpeculate() {
-			b.speculate(when(v, equal, expected))
-			v = expected
-		}
+	case trust.Steady:
+		v = b.loadSteady(a, v)
+	case f.Volatile:
+		v = b.acquire(b.accessAt(a, opLoad, stackKind(a.kind)), backend.Sequential)
+	case a.offset == b.target.Referent && b.scope.Method.ClassName == "java/lang/ref/Reference":
+		v = b.acquire(b.accessAt(a, opLoad, stackKind(a.kind)), backend.Acquire)
 	default:
 		v = b.load(a, trust.Final)
 	}
@@ -191,6 +189,26 @@ func (b *builder) field(in *ir.Instr, f *frontend.Field) {
 	}
 	b.declare(v, f.Holder.Offset, f.Descriptor)
 	b.set(in.A, v)
+}
+
+// loadSteady loads a field that seldom changes, such as a call site's target, and speculates that it holds what it does now. The code
+// that reads it is shared by every call site, so a wrong guess counts against the nearest caller that is not the JDK's.
+func (b *builder) loadSteady(a address, expected *value) *value {
+	const mostChanges = 4
+	v := b.add(b.accessAt(a, opLoad, stackKind(a.kind)))
+	v.ordered = true
+	user := b.cursor
+	for s := user.scope; s.call.scope != nil && (s.Method.Boot || s.LambdaForm); s = user.scope {
+		user = s.call
+	}
+	if expected == nil || b.block == nil || user.scope.counters(user.index).Traps >= mostChanges {
+		return v
+	}
+	b.speculate(when(v, equal, expected))
+	if guard := v.block.values[len(v.block.values)-1]; guard.op == opGuard {
+		guard.trapSite = framemap.Position{Body: user.scope.ID, Index: user.index}
+	}
+	return expected
 }
 
 // readKnown returns what a known object holds at a, if that can be trusted, or else nil.
@@ -208,17 +226,22 @@ func (b *builder) readKnown(a address, trust frontend.Trust) *value {
 	return b.constant(stackKind(a.kind), int64(bits))
 }
 
-// initialized reports whether class is initialized. If not, it ends the path with an uncommon trap.
+// initialized makes sure that this thread may use a class, and reports whether the path goes on.
+// If the class is not initialized yet, the code is most likely running inside its initializer. It speculates on that, so that
+// it is compiled again, with the class's constants, once that has ended.
 func (b *builder) initialized(class frontend.Class) bool {
-	if !class.Initialized {
-		if !b.maySpeculate() {
-			decline("it runs while a class that it uses is being initialized")
-		}
-		b.exit(framemap.UncommonTrap)
-		return false
+	const mostTraps = 2
+	if class.Initialized {
+		b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.Initialized, Subject: class.Offset})
+		return true
 	}
-	b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.Initialized, Subject: class.Offset})
-	return true
+	initializer, self := b.metadataField(b.metadata(opClass, class.Offset), layout.ClassInitializer), b.fromContext(layout.ContextID, layout.Int)
+	if b.scope.counters(b.index).Traps < mostTraps {
+		b.speculate(when(initializer, equal, self))
+	} else {
+		b.check(when(b.choose(when(initializer, equal, b.integer(0)), self, initializer), equal, self))
+	}
+	return b.block != nil
 }
 
 func (b *builder) length(array *value) *value {
@@ -227,12 +250,17 @@ func (b *builder) length(array *value) *value {
 
 // element returns the address of an element, once its index is checked.
 func (b *builder) element(array, index *value, kind layout.Kind) address {
-	b.check(when(index, below, b.length(array)))
+	length := b.length(array)
+	b.require(when(index, below, length), "ArrayIndexOutOfBoundsException", index, length)
 	const farthest = 1 << 20
 	if index.op == opConst && index.aux >= 0 && index.aux < farthest {
 		return address{object: array, offset: layout.ArrayData + int32(index.aux)<<kind.Shift(), kind: kind, element: true}
 	}
-	return address{array, index, layout.ArrayData, kind, true}
+	return elementAt(array, index, kind)
+}
+
+func elementAt(array, index *value, kind layout.Kind) address {
+	return address{object: array, index: index, offset: layout.ArrayData, kind: kind, element: true}
 }
 
 func (b *builder) loadElement(in *ir.Instr) {
@@ -279,7 +307,7 @@ func (b *builder) allocate(o op, class layout.Offset, lengths ...*value) *value 
 		b.check(when(length, greaterEqual, b.integer(0)))
 	}
 	v := b.newValue(o, layout.Ref, 0, append([]*value{b.metadata(opClass, class)}, lengths...)...)
-	v.typ = refType{class, true, true}
+	v.typ, b.hasAllocated = refType{class, true, true}, true
 	return b.addWithState(v)
 }
 

@@ -98,7 +98,8 @@ func (vm *fakeVM) define(t *testing.T, header, lines []string) {
 
 func (vm *fakeVM) readProfile(t *testing.T, text string, to *layout.Counters) {
 	t.Helper()
-	counts := map[string]*uint32{"count": &to.Count, "second": &to.Second, "others": &to.Others, "traps": &to.Traps}
+	counts := map[string]*uint32{"count": &to.Count, "second": &to.Second, "others": &to.Others}
+	small := map[string]*uint16{"traps": &to.Traps, "throws": &to.Throws}
 	for word := range strings.FieldsSeq(text) {
 		key, value, _ := strings.Cut(word, "=")
 		if key == "receiver" {
@@ -106,10 +107,14 @@ func (vm *fakeVM) readProfile(t *testing.T, text string, to *layout.Counters) {
 			continue
 		}
 		n, err := strconv.ParseUint(value, 10, 32)
-		if err != nil || counts[key] == nil {
+		switch {
+		case err == nil && counts[key] != nil:
+			*counts[key] = uint32(n)
+		case err == nil && small[key] != nil:
+			*small[key] = uint16(n)
+		default:
 			t.Fatalf("bad profile %q", word)
 		}
-		*counts[key] = uint32(n)
 	}
 }
 

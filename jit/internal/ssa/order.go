@@ -23,6 +23,19 @@ func (l *loop) contains(b *block) bool {
 // varies reports whether v is computed in the loop.
 func (l *loop) varies(v *value) bool { return v.block != nil && l.contains(v.block) }
 
+// callShare is how many calls an iteration makes.
+func (l *loop) callShare() (share float64) {
+	for _, b := range l.blocks {
+		if slices.ContainsFunc(b.values, func(v *value) bool { return v.op.calls() }) {
+			share += b.frequency / l.header.frequency
+		}
+	}
+	return share
+}
+
+// iterations is how many times the loop runs when it is entered.
+func (l *loop) iterations() float64 { return l.header.frequency / l.preheader().frequency }
+
 func (l *loop) preheader() *block { return l.header.preds[0] }
 
 // order drops unreachable blocks, sorts the rest, and finds dominators and loops.

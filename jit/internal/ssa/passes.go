@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/backend/amd64"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
@@ -32,18 +33,27 @@ type pass struct {
 	run  func(*graph)
 }
 
-// passes run in this order. Loop passes need the opLoopEntry states until "drop loop entries". No pass after
-// "fold null checks" may move or remove an access, since that may now be a null check.
+// passes run in this order. Escape analysis and the loop passes need the markers' states until "drop markers". Hoisting relies on
+// where the builder has left loads, so it comes before "forward loads". No pass after "fold null checks" may move or remove
+// an access, since that may now be a null check.
 var passes = [...]pass{
 	{"simplify", (*graph).simplify},
 	{"remove allocations", (*graph).removeAllocations},
 	{"hoist invariants", (*graph).hoistInvariants},
+	{"unswitch", (*graph).unswitch},
 	{"remove range checks", (*graph).removeRangeChecks},
-	{"drop loop entries", (*graph).dropLoopEntries},
+	{"remove allocations again", (*graph).removeAllocationsAgain},
+	{"drop markers", (*graph).dropMarkers},
+	{"peel", (*graph).peel},
+	{"forward loads", (*graph).forwardLoads},
 	{"simplify again", (*graph).simplify},
+	{"coarsen locks", (*graph).coarsenLocks},
 	{"make selects", (*graph).makeSelects},
+	{"fold loops", (*graph).foldLoops},
 	{"vectorize", (*graph).vectorize},
+	{"reduce strength", (*graph).reduceStrength},
 	{"unroll", (*graph).unroll},
+	{"expand boxes", (*graph).expandBoxes},
 	{"fold displacements", (*graph).foldDisplacements},
 	{"remove stores", (*graph).removeStores},
 	{"remove dead code", (*graph).removeDead},
@@ -74,10 +84,10 @@ type outOfTime struct{}
 func decline(why string) { panic(declined(why)) }
 
 // MaxInstructions is the size of the largest body that is optimized.
-const MaxInstructions = 6000
+const MaxInstructions = 30000
 
 // mostSlots is the size of the largest frame.
-const mostSlots = 1000
+const mostSlots = 2000
 
 // Compile optimizes one body. Whatever goes wrong, it returns an error that names the pass.
 func Compile(oracle frontend.Oracle, r *Request) (code *frontend.Code, err error) {
@@ -102,8 +112,9 @@ func Compile(oracle frontend.Oracle, r *Request) (code *frontend.Code, err error
 	defer w.release()
 	g := &graph{
 		workspace: w, oracle: oracle, target: r.Target, root: r.Body, entry: r.Entry, deoptPeriod: r.DeoptPeriod, deadline: time.Now().Add(timeBudget),
-		constants: map[constantKey]*value{}, classes: map[layout.Offset]*frontend.ClassDetails{},
+		constants: map[constantKey]*value{}, classes: map[layout.Offset]*frontend.ClassDetails{}, boxed: map[*value]*value{}, shapes: map[*value]*value{},
 	}
+	g.isa = amd64.New(oracle, &g.target)
 	var log func(string, ...any)
 	if r.Decisions != nil {
 		log = func(format string, args ...any) { _, _ = fmt.Fprintf(r.Decisions, format+"\n", args...) }
@@ -121,7 +132,7 @@ func Compile(oracle frontend.Oracle, r *Request) (code *frontend.Code, err error
 	}
 	r.inspect(g, stage)
 	stage = "emit"
-	return g.emit(), nil
+	return g.generate(r), nil
 }
 
 func (r *Request) inspect(g *graph, stage string) {

@@ -48,13 +48,16 @@ func (c testCase) run(t *testing.T) (string, error) {
 	vm := parseMethods(t, c.source)
 	var dump strings.Builder
 	target := frontend.Target{Popcnt: true, Rounding: true, FMA: true, AVX2: true, NullTraps: true}
+	if c.stage == "emit" && !strings.Contains(c.path, "vector") {
+		target.AVX2 = false // the disassembler cannot read AVX
+	}
 	code, err := Compile(vm, &Request{Request: frontend.Request{Body: vm.bodies[0].Body, Target: target}, Entry: vm.osrEntry, Check: true, Dump: &dump})
 
 	graphs := regexp.MustCompile(`(?m)^after .*:\n`).Split(dump.String(), -1) // graphs[n] is the input of stage n
 	var text string
 	switch n := slices.Index(stages(), c.stage); {
 	case c.stage == "emit" && err == nil:
-		text = "-- before --\n" + graphs[n] + describeCode(code)
+		text = "-- before --\n" + graphs[n] + "-- allocated --\n" + graphs[n+1] + describeCode(code)
 	case n+1 >= len(graphs):
 		t.Fatalf("%s: %v", c.path, err)
 	case n == 0:
@@ -88,7 +91,7 @@ func describeCode(code *frontend.Code) string {
 		}
 	}
 	for _, p := range code.Frames.Safepoints {
-		action := [...]string{"call", "deoptimize", "trap", "poll", "allocate", "lock", "unlock"}[p.Action]
+		action := [...]string{"call", "catching call", "deoptimize", "trap", "throw", "poll", "allocate", "raise", "lock", "unlock"}[p.Action]
 		fmt.Fprintf(&text, "%#x %s refs %v", p.Offset, action, p.Refs)
 		for s := p.Scope; s != nil; s = s.Outer {
 			fmt.Fprintf(&text, " @%d:%d", s.Body, s.Index)

@@ -58,10 +58,10 @@ func (h *hoister) findInductionVar() *inductionVar {
 		c, inside = c.negated(), h.header.succs[1]
 	}
 	if h.varies(c.y) {
-		c = condition{c.swapped(), c.y, c.x}
+		c = condition{c.Swapped(), c.y, c.x}
 	}
 	phi := c.x
-	if phi.op != opPhi || phi.block != h.header || phi.isFloat() || h.varies(c.y) || len(inside.preds) != 1 {
+	if phi.op != opPhi || phi.block != h.header || phi.isFloat() || phi.kind == layout.Ref || h.varies(c.y) || len(inside.preds) != 1 {
 		return nil
 	}
 	var step int64
@@ -76,13 +76,13 @@ func (h *hoister) findInductionVar() *inductionVar {
 	}
 	first, limit := h.widen(phi.args[0], 0), c.y
 	switch {
-	case step > 0 && c.relation == less:
+	case step > 0 && c.Relation == less:
 		return &inductionVar{phi, step, inside, first, h.widen(limit, -1)}
-	case step > 0 && c.relation == lessEqual:
+	case step > 0 && c.Relation == lessEqual:
 		return &inductionVar{phi, step, inside, first, h.widen(limit, 0)}
-	case step < 0 && c.relation == greater:
+	case step < 0 && c.Relation == greater:
 		return &inductionVar{phi, step, inside, h.widen(limit, 1), first}
-	case step < 0 && c.relation == greaterEqual:
+	case step < 0 && c.Relation == greaterEqual:
 		return &inductionVar{phi, step, inside, h.widen(limit, 0), first}
 	}
 	return nil
@@ -95,21 +95,19 @@ func (h *hoister) widen(v *value, plus int64) *value {
 	return h.compute(opAdd, layout.Long, v, h.long(plus))
 }
 
-func (g *graph) long(n int64) *value { return g.constant(layout.Long, n) }
-
 // predicateCheck reports whether it has moved v, if that is a range or alignment check of the induction variable, out of the loop.
 func (h *hoister) predicateCheck(c *inductionVar, v *value) bool {
 	if v.op != opGuard || v.args[0].isFloat() || v.args[0].kind == layout.Ref {
 		return false
 	}
 	check := v.condition()
-	if check.relation == above {
-		check = condition{check.swapped(), check.y, check.x}
+	if check.Relation == above {
+		check = condition{check.Swapped(), check.y, check.x}
 	}
-	if check.relation == equal && check.y.is(0) {
+	if check.Relation == equal && check.y.is(0) {
 		return h.checkAlignment(c, check.x)
 	}
-	if check.relation != below || h.varies(check.y) || h.scaleOf(c, check.x, 0) == 0 {
+	if check.Relation != below || h.varies(check.y) || h.scaleOf(c, check.x, 0) == 0 {
 		return false
 	}
 	// The variable must not wrap around as it steps past its last value.
@@ -153,7 +151,7 @@ func (h *hoister) scaleOf(c *inductionVar, index *value, depth int) (scale int64
 	}
 	x, y := index.args[0], index.last()
 	switch {
-	case index.op == opConvert && index.kind == layout.Long && x.kind == layout.Int,
+	case index.op == opConvert && !index.isFloat() && !x.isFloat(),
 		(index.op == opAdd || index.op == opSub) && !h.varies(y):
 		return h.scaleOf(c, x, depth+1)
 	case index.op == opAdd && !h.varies(x):
@@ -182,7 +180,7 @@ func (h *hoister) ends(c *inductionVar, index *value) (least, most *value) {
 }
 
 // valueAt computes an index, as a long, for one end of the induction variable. An int that is
-// widened on the way must fit.
+// widened or cut on the way must fit.
 func (h *hoister) valueAt(c *inductionVar, index, end *value) *value {
 	switch {
 	case index == c.phi:

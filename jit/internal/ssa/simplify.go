@@ -1,13 +1,18 @@
 package ssa
 
 import (
+	"cmp"
 	"slices"
+
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/backend"
 )
 
 // simplify removes trivial phis, folds and numbers values again, removes dead code and merges blocks.
 // The builder cannot do all that itself, since it sees a loop's back edges only after its body.
 func (g *graph) simplify() {
 	g.removeTrivialPhis()
+	g.inferPhiTypes()
 	if g.refold() {
 		g.order()
 		g.removeTrivialPhis()
@@ -34,6 +39,49 @@ func (g *graph) removeTrivialPhis() {
 				phi.replacement, changed = only, true
 				return true
 			})
+		}
+	}
+}
+
+// inferPhiTypes finds the phis that are never null, or always of one class. It assumes the best of each until an argument says otherwise.
+func (g *graph) inferPhiTypes() {
+	var phis []*value
+	for _, b := range g.blocks {
+		for _, phi := range b.phis {
+			if phi.kind == layout.Ref && (!phi.typ.exact || !phi.typ.nonNull) {
+				phis = append(phis, phi)
+			}
+		}
+	}
+	if len(phis) == 0 {
+		return
+	}
+	unknown := refType{exact: true, nonNull: true}
+	types := make(map[*value]refType, len(phis))
+	for _, phi := range phis {
+		types[phi] = unknown
+	}
+	for changed := true; changed; {
+		changed = false
+		for _, phi := range phis {
+			t := types[phi]
+			for _, arg := range phi.args {
+				other, inferred := types[arg.current()]
+				if !inferred {
+					other = arg.current().typ
+				}
+				if t.class = cmp.Or(t.class, other.class); !other.exact || other.class != 0 && other.class != t.class {
+					t.exact = false
+				}
+				t.nonNull = t.nonNull && other.nonNull
+			}
+			changed, types[phi] = changed || t != types[phi], t
+		}
+	}
+	for _, phi := range phis {
+		t := types[phi]
+		if phi.typ.nonNull = phi.typ.nonNull || t.nonNull; t.exact && t.class != 0 {
+			phi.typ.class, phi.typ.exact = t.class, true
 		}
 	}
 }
@@ -112,7 +160,7 @@ func (g *graph) removeDead() {
 	for _, b := range g.blocks {
 		for v := range b.all {
 			// A volatile load that is not used still orders those after it.
-			if !v.op.isRemovable() || v.op == opLoad && v.ordered || v.op == opNewArray && !v.isSmallArray() {
+			if !v.op.isRemovable() || v.order != backend.Plain || v.op == opNewArray && !v.isSmallArray() {
 				use(v)
 			}
 		}
@@ -148,11 +196,11 @@ func (g *graph) tidyBlocks() {
 
 func (b *block) guardAgainstExit() {
 	for i, side := range b.succs {
-		if exit := side.end; exit.op == opExit && len(side.values)+len(side.phis) == 0 && len(side.preds) == 1 {
+		if exit := side.end; exit.op == opExit && len(side.phis) == 0 && side.isEmpty() {
 			guard := exit
 			guard.op, guard.block, guard.args, guard.test = opGuard, b, b.end.args, b.end.test
 			if i == 0 {
-				guard.test = guard.test.not()
+				guard.test = guard.test.Not()
 			}
 			b.values = append(b.values, guard)
 			b.keepOnly(1 - i)
@@ -165,16 +213,17 @@ func (b *block) absorb(next *block) {
 	for v := range next.all {
 		v.block = b
 	}
-	b.values, b.end, b.succs = append(b.values, next.values...), next.end, next.succs
-	for _, successor := range next.succs {
-		successor.preds[slices.Index(successor.preds, next)] = b
-	}
-	next.succs = nil
+	b.values = append(b.values, next.values...)
+	b.takeEndOf(next)
 }
 
-// dropLoopEntries removes the opLoopEntry markers, whose frame states would keep values alive.
-func (g *graph) dropLoopEntries() {
+func (b *block) isEmpty() bool {
+	return !slices.ContainsFunc(b.values, func(v *value) bool { return v.op != opSideEntry })
+}
+
+// dropMarkers removes the markers, whose frame states would keep values alive.
+func (g *graph) dropMarkers() {
 	for _, b := range g.blocks {
-		b.values = slices.DeleteFunc(b.values, func(v *value) bool { return v.op == opLoopEntry })
+		b.values = slices.DeleteFunc(b.values, func(v *value) bool { return v.op.isMarker() })
 	}
 }

@@ -61,7 +61,7 @@ func (b *builder) declare(v *value, holder layout.Offset, descriptor string) {
 }
 
 func (b *builder) notNull(v *value) *value {
-	b.check(when(v, notEqual, b.null()))
+	b.require(when(v, notEqual, b.null()), "NullPointerException")
 	return v
 }
 
@@ -99,8 +99,8 @@ func (b *builder) isInstance(v *value, class layout.Offset) condition {
 	}
 }
 
-// rarelyNull is the chance given to null where there is no profile of it.
-const rarelyNull = 0.01
+// rarely is the chance given to null, or to another unusual case, where there is no profile of it.
+const rarely = 0.01
 
 // unlessNull builds the null test that comes before a class test. It speculates that the object is
 // not null, which saves a branch here and a check at each later use.
@@ -109,7 +109,7 @@ func (b *builder) unlessNull(v *value, ifNull, otherwise func()) {
 	if _, known := b.resolve(c.normal()); !known && b.maySpeculate() {
 		b.speculate(c.negated())
 	}
-	b.fork(c, rarelyNull, ifNull, otherwise)
+	b.fork(c, rarely, ifNull, otherwise)
 }
 
 func (b *builder) instanceOf(v *value, class layout.Offset) {
@@ -130,11 +130,18 @@ func (b *builder) chanceOfTrue() float64 {
 	return 0.5
 }
 
-func (b *builder) checkCast(v *value, class layout.Offset) {
+// checkCast throws a ClassCastException if mayRaise is set. The interpreter knows what else to throw.
+func (b *builder) checkCast(v *value, class layout.Offset, mayRaise bool) {
 	if b.surelyInstance(v, class) {
 		return
 	}
-	b.unlessNullThenJoin(v, func() { b.check(b.isInstance(v, class)) })
+	b.unlessNullThenJoin(v, func() {
+		if mayRaise {
+			b.require(b.isInstance(v, class), "ClassCastException", v)
+		} else {
+			b.check(b.isInstance(v, class))
+		}
+	})
 	b.learn(v, refType{class: class, exact: b.class(class).Leaf})
 }
 
@@ -163,7 +170,7 @@ func (b *builder) checkStore(array, element *value) {
 	}
 	class := b.classOf(array)
 	if class.op == opClass {
-		b.checkCast(element, b.class(layout.Offset(class.aux)).Element)
+		b.checkCast(element, b.class(layout.Offset(class.aux)).Element, false)
 		return
 	}
 	b.unlessNullThenJoin(element, func() {

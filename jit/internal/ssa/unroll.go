@@ -18,13 +18,13 @@ const (
 func (g *graph) unroll() {
 	changed := false
 	for _, l := range g.loops {
-		if !l.isSimple() || slices.ContainsFunc(l.preheader().values, func(v *value) bool { return v.op == opVectorLoop }) {
+		if !l.isSimple() {
 			continue
 		}
 		body, h := l.blocks[1], g.newHoister(l)
 		copies := min(unrolledSize/max(len(body.values), 1), mostCopies) &^ 1
 		if copies == 0 || slices.ContainsFunc(body.values, func(v *value) bool {
-			return v.op >= opPoll && v.op < opKeepAlive || v.op == opNew || v.op == opNewArray || v.op == opBox
+			return v.op >= opPoll && v.op < opKeepAlive || v.op.allocates() || v.op == opRaise
 		}) {
 			continue
 		}
@@ -39,12 +39,13 @@ func (g *graph) unroll() {
 	}
 }
 
-// isSimple reports whether l is a poll, a test and one block, and runs enough iterations to be worth a second loop.
-func (l *loop) isSimple() bool {
-	const fewestIterations = 12
-	return len(l.blocks) == 2 && len(l.header.values) == 1 && l.header.values[0].op == opPoll && l.blocks[1].end.op == opGoto &&
-		l.header.frequency >= fewestIterations*l.preheader().frequency
+// isStraight reports whether l is a poll, a test and one block.
+func (l *loop) isStraight() bool {
+	return len(l.blocks) == 2 && len(l.header.values) == 1 && l.header.values[0].op == opPoll && l.blocks[1].end.op == opGoto
 }
+
+// isSimple reports whether l is straight, and runs enough iterations to be worth a second loop.
+func (l *loop) isSimple() bool { return l.isStraight() && l.iterations() >= fewestIterations }
 
 func (h *hoister) addUnrolledLoop(c *inductionVar, copies int) {
 	long, extra := h.long, int64(copies-1)*c.step
@@ -59,6 +60,7 @@ func (h *hoister) addUnrolledLoop(c *inductionVar, copies int) {
 	now := copier{h.graph, map[*value]*value{}}
 	for _, phi := range h.header.phis {
 		clone := h.newPhi(header, phi.kind)
+		clone.access, clone.width = phi.access, phi.width
 		clone.typ, clone.args, phi.args[0], now.of[phi] = phi.typ, []*value{phi.args[0]}, clone, clone
 	}
 	now.copy(h.header.values[0], header)
@@ -93,41 +95,4 @@ func (h *hoister) addUnrolledLoop(c *inductionVar, copies int) {
 	body.linkTo(header)
 	after.succs, h.header.preds[0] = []*block{h.header}, after
 	h.header.frequency, c.inside.frequency = before.frequency*float64(copies), before.frequency*float64(copies-1)
-}
-
-// copier clones values. Where one uses another that has been cloned, its clone uses that clone.
-type copier struct {
-	*graph
-	of map[*value]*value
-}
-
-func (c copier) value(v *value) *value {
-	if clone := c.of[v]; clone != nil {
-		return clone
-	}
-	return v
-}
-
-func (c copier) all(values []*value) (clones []*value) {
-	for _, v := range values {
-		clones = append(clones, c.value(v))
-	}
-	return clones
-}
-
-func (c copier) state(s *frameState) *frameState {
-	if s == nil {
-		return nil
-	}
-	return &frameState{s.Position, s.slots, c.all(s.values), c.state(s.outer)}
-}
-
-func (c copier) copy(v *value, to *block) {
-	clone := *v
-	c.values++
-	clone.id, clone.block, clone.args, clone.state, clone.virtuals = c.values, to, c.all(v.args), c.state(v.state), slices.Clone(v.virtuals)
-	for i := range clone.virtuals {
-		clone.virtuals[i].values = c.all(clone.virtuals[i].values)
-	}
-	c.of[v], to.values = &clone, append(to.values, &clone)
 }

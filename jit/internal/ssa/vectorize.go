@@ -1,205 +1,308 @@
 package ssa
 
 import (
+	"math"
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/backend"
 )
 
-// Vectorization handles a counted loop that has no guards left, and does the same to each element of some arrays.
-// It adds one opVectorLoop before the loop, which processes as many whole vectors as it can. Like an array copy,
-// that has no safepoint. The original loop then does the remaining elements.
-
-// kernel is the body of a vector loop. The arguments of its opVectorLoop are the
-// number of elements, each stream's array and first index, and then the invariants.
-type kernel struct {
-	shift      uint8 // of a lane's size
-	steps      []*value
-	streams    []stream
-	invariants []*value
-	sum        *value // the step that adds to a total, if any
-	total      *value // that total's phi
-}
-
-// stream is a run of elements that the kernel reads or writes.
-type stream struct {
-	array, index *value
-	kind         layout.Kind
-	written      bool
-}
+// Vectorization handles a counted loop that has no guards left, and does the same to each element of some arrays or segments.
+// It puts a loop on vectors before it, which takes as many whole vectors as it can. The original then does the rest.
+//
+// Every value gets the same number of lanes: as many as fit in a register for the widest. An int gets lanes only as wide as its
+// users need, so bytes that are added and stored as bytes stay bytes. A phi other than the counter must be a reduction, whose
+// lanes are combined after the loop. A sum of floats is none, since Java fixes its order.
+//
+// Two accesses conflict if one is a store, and an iteration would see the other's effect sooner or later than it
+// should. Their distance is tested before the loop, and if it is too short, the original does all the work.
+//
+// The vector loop has no safepoint, because deoptimization could not describe its partial sums. It runs for a strip of
+// iterations at a time, inside a loop that polls:
+//
+//	outer  i, sum = phis; poll; if fewer than a vector's worth are left, go on to the original
+//	       end = i + min(what is left, strip); sums = zeros
+//	inner  j, sums = phis; sums += a[j .. j+8]; j += 8; if j < end goto inner
+//	       sum += reduce(sums); goto outer
 
 const (
-	vectorBytes  = 32
-	maxStreams   = 8
-	maxRegisters = 14
+	stripIterations = 1 << 16
+	vectorCopies    = 4 // of the body, in a first loop for long runs
+	mostAccesses    = 12
 )
 
+// kernel is a loop that is being vectorized.
+type kernel struct {
+	*hoister
+	counter  *inductionVar
+	body     *block
+	accesses []*value       // in order
+	totals   map[*value]op  // the phis that are reductions
+	sizes    map[*value]int // the bytes of each lane, for the values that need vectors
+	lanes    int
+}
+
 func (g *graph) vectorize() {
+	changed := false
 	for _, l := range g.loops {
-		if !g.target.AVX2 || !l.isSimple() || len(l.header.phis) > 2 {
+		if g.isa.VectorWidth() == 0 || !l.isSimple() || slices.ContainsFunc(l.blocks[1].values, func(v *value) bool { return !v.mayVectorize() }) {
 			continue
 		}
-		h := g.newHoister(l)
-		if c := h.findInductionVar(); c != nil && c.step == 1 && c.phi.kind == layout.Int {
-			if k := h.findKernel(c); k != nil {
-				h.addVectorLoop(c, k)
+		k := &kernel{hoister: g.newHoister(l), body: l.blocks[1], totals: map[*value]op{}, sizes: map[*value]int{}}
+		if k.counter = k.findInductionVar(); k.counter == nil || k.counter.step != 1 || !k.findTotals() || !k.findAccesses() || !k.findLanes() {
+			continue
+		}
+		stop, copies := k.safeStop(), 1
+		if l.iterations() >= float64(2*vectorCopies*k.lanes) {
+			copies = vectorCopies
+		}
+		if stop != nil && k.addLoop(stop, copies) {
+			if copies > 1 {
+				k.addLoop(stop, 1)
+			}
+			l.runsAtMost(fewestIterations / 2)
+			changed = true
+		}
+	}
+	if g.building = (sourcePos{}); changed {
+		g.order()
+		g.simplify()
+	}
+}
+
+func (v *value) mayVectorize() bool {
+	isAccess := v.op == opLoadElement || v.op == opLoadRaw || v.op == opStoreElement || v.op == opStoreRaw
+	return v.width == 0 && v.kind != layout.Ref && (v.op <= opReverseBytes || isAccess && v.access != layout.Ref && v.order == backend.Plain || v.op == opKeepAlive)
+}
+
+// findTotals reports whether each phi but the counter is only combined with other values, by one operation whose order does not matter.
+func (k *kernel) findTotals() bool {
+	users := func(v *value) (found []*value) {
+		for _, user := range k.body.values {
+			for _, arg := range user.args {
+				if arg == v {
+					found = append(found, user)
+				}
 			}
 		}
+		return found
 	}
-}
-
-func (h *hoister) findKernel(c *inductionVar) *kernel {
-	k := &kernel{}
-	for _, phi := range h.header.phis {
-		if phi != c.phi {
-			if k.total, k.sum = phi, phi.args[1]; k.sum.op != opAdd || phi.isFloat() || !slices.Contains(k.sum.args, phi) {
-				return nil
+	for _, phi := range k.header.phis {
+		if phi == k.counter.phi {
+			continue
+		}
+		k.hoistSelect(phi)
+		link := phi
+		for next := users(link); len(next) > 0; next = users(link) {
+			o := next[0].op
+			if o == opSub && next[0].args[0] == link {
+				o = opAdd
 			}
-		}
-	}
-	for _, v := range c.inside.values {
-		if !h.isIndex(c.phi, v) && !h.addStep(c, k, v) {
-			return nil
-		}
-	}
-	if len(k.streams) == 0 || len(k.streams) > maxStreams || k.registers() > maxRegisters || k.total != nil && !slices.Contains(k.steps, k.sum) {
-		return nil
-	}
-	if k.fitsElements() {
-		k.shift = k.streams[0].kind.Shift()
-	}
-	return k
-}
-
-// fitsElements reports whether the lanes can be as narrow as the elements: they are all
-// of one size, and no step lets higher bits into lower ones.
-func (k *kernel) fitsElements() bool {
-	shift := k.streams[0].kind.Shift()
-	return k.shift == layout.Int.Shift() && k.total == nil && !slices.ContainsFunc(k.steps, func(v *value) bool {
-		switch v.op {
-		case opLoadElement, opStoreElement, opNarrow:
-			return v.access.Shift() != shift
-		case opAdd, opSub, opAnd, opOr, opXor:
-			return v.isFloat()
-		}
-		return true
-	})
-}
-
-// isIndex reports whether v is the induction variable, plus or minus invariants.
-func (h *hoister) isIndex(phi, v *value) bool {
-	if v.op != opAdd && v.op != opSub {
-		return v == phi
-	}
-	x, y := v.args[0], v.args[1]
-	return h.isIndex(phi, x) && !h.varies(y) || v.op == opAdd && h.isIndex(phi, y) && !h.varies(x)
-}
-
-func (h *hoister) addStep(c *inductionVar, k *kernel, v *value) bool {
-	inputs, kind := v.args, v.kind
-	switch {
-	case v.op == opLoadElement || v.op == opStoreElement:
-		inputs, kind = inputs[2:], stackKind(v.access)
-		if h.varies(v.args[0]) || !h.isIndex(c.phi, v.args[1]) {
-			return false
-		}
-		if k.streamOf(v) < 0 {
-			k.streams = append(k.streams, stream{array: v.args[0], index: v.args[1], kind: v.access})
-		}
-		s := &k.streams[k.streamOf(v)]
-		s.written = s.written || v.op == opStoreElement
-	case v.op == opNarrow:
-	case !hasVectorForm(v):
-		return false
-	}
-	if kind == layout.Ref || k.shift != 0 && k.shift != kind.Shift() {
-		return false
-	}
-	for i, input := range inputs {
-		switch {
-		case input == k.total && v == k.sum && inputs[1-i] != input:
-		case h.varies(input):
-			if input == k.sum || !slices.Contains(k.steps, input) {
+			if len(next) > 1 || o < opAdd || o > opMax || phi.isFloat() && o < opMin || link != phi && o != k.totals[phi] {
 				return false
 			}
-		case v.op >= opShl && v.op <= opUshr && input.op != opConst:
-			return false // its count would need masking
-		case !slices.Contains(k.invariants, input):
-			k.invariants = append(k.invariants, input)
+			link, k.totals[phi] = next[0], o
+		}
+		if link != phi.args[1] || link == phi || slices.ContainsFunc(k.header.phis, func(other *value) bool { return other != phi && other.args[1] == link }) {
+			return false
 		}
 	}
-	k.shift, k.steps = kind.Shift(), append(k.steps, v)
-	return v.op < opShl || v.op > opUshr || !h.varies(inputs[1])
+	return true
 }
 
-func (k *kernel) streamOf(access *value) int {
-	return slices.IndexFunc(k.streams, func(s stream) bool { return s.array == access.args[0] && s.index == access.args[1] })
+// hoistSelect turns "c ? total + x : total" into "total + (c ? x : 0)".
+func (k *kernel) hoistSelect(phi *value) {
+	chosen := phi.args[1]
+	if chosen.op != opSelect || chosen.block != k.body || phi.isFloat() || !slices.Contains(chosen.args[2:], phi) {
+		return
+	}
+	side := 3 - slices.Index(chosen.args[2:], phi)
+	sum := chosen.args[side]
+	if sum.op != opAdd && sum.op != opOr && sum.op != opXor || sum.block != k.body || !slices.Contains(sum.args, phi) {
+		return
+	}
+	term := k.newValue(opSelect, phi.kind, 0, chosen.args[0], chosen.args[1], k.constant(phi.kind, 0), k.constant(phi.kind, 0))
+	term.test, term.block, term.args[side] = chosen.test, k.body, sum.args[1-slices.Index(sum.args, phi)]
+	chosen.op, chosen.test, chosen.args = sum.op, test{}, []*value{phi, term}
+	k.body.values = slices.Insert(k.body.values, slices.Index(k.body.values, chosen), term)
+	uses := func(v *value) bool { return slices.Contains(v.args, sum) }
+	if !slices.ContainsFunc(k.body.values, uses) && !slices.ContainsFunc(k.header.phis, uses) {
+		k.body.values = slices.DeleteFunc(k.body.values, func(v *value) bool { return v == sum })
+	}
 }
 
-// lastReader returns the position of the last step that reads v, or -1.
-func (k *kernel) lastReader(v *value) int {
-	for i, step := range slices.Backward(k.steps) {
-		if slices.Contains(step.args, v) {
-			return i
+// findAccesses reports whether each access moves on by one element in each iteration.
+func (k *kernel) findAccesses() bool {
+	stores, mayFault := 0, false
+	for _, v := range k.body.values {
+		if v.op.isPure() || v.op == opKeepAlive && !k.varies(v.args[0]) {
+			continue
+		}
+		stride := int64(1)
+		if v.op == opLoadRaw || v.op == opStoreRaw {
+			stride = int64(sizeOf(v.access))
+		}
+		if v.op == opKeepAlive || k.varies(v.args[0]) || k.scaleOf(k.counter, v.args[1], 0) != stride {
+			return false
+		}
+		if k.accesses, mayFault = append(k.accesses, v), mayFault || v.state != nil; v.op >= opStore {
+			stores++
 		}
 	}
-	return -1
+	// After a fault in a mapped file, the interpreter does the iterations again, so they must have had no effect yet.
+	repeatable := stores == 0 || stores == 1 && k.accesses[len(k.accesses)-1].op >= opStore && len(k.totals) == 0
+	return len(k.accesses) > 0 && len(k.accesses) <= mostAccesses && (!mayFault || repeatable)
 }
 
-// registers is how many vectors the kernel holds at once, counting the total and two temporaries.
-func (k *kernel) registers() (most int) {
-	for i := range k.steps {
-		live := 0
-		for _, v := range k.steps[:i+1] {
-			if k.lastReader(v) >= i {
-				live++
+// findLanes works back from the stores and the totals to how many bytes of each value matter.
+func (k *kernel) findLanes() bool {
+	widest := 1
+	need := func(v *value, size int) {
+		if v.kind != layout.Int {
+			size = sizeOf(v.kind)
+		}
+		k.sizes[v], widest = max(k.sizes[v], size), max(widest, size)
+	}
+	whole := sizeOf(layout.Int)
+	for phi := range k.totals {
+		need(phi.args[1], whole)
+	}
+	for _, v := range slices.Backward(k.body.values) {
+		size := k.sizes[v]
+		switch {
+		case v.op == opStoreElement || v.op == opStoreRaw:
+			need(v.last(), sizeOf(v.access))
+		case size == 0:
+		case !v.op.isPure():
+			widest = max(widest, sizeOf(v.access))
+		case v.op == opNarrow:
+			need(v.args[0], min(size, sizeOf(v.access)))
+		default:
+			if v.op == opShl || v.op == opMul {
+				need(v, sizeOf(layout.Short))
 			}
-		}
-		most = max(most, live)
-	}
-	return most + len(k.invariants) + 3
-}
-
-func (h *hoister) addVectorLoop(c *inductionVar, k *kernel) {
-	long := h.long
-	iterations := h.compute(opAdd, layout.Long, h.compute(opSub, layout.Long, c.high, c.low), long(1))
-	count := h.compute(opAnd, layout.Long, h.compute(opMax, layout.Long, iterations, long(0)), long(-(vectorBytes >> k.shift)))
-	// Elements that are written may be read at another index, unless the arrays differ.
-	for i, s := range k.streams {
-		for _, other := range k.streams[:i] {
-			if s.kind == other.kind && s.index != other.index && (s.written || other.written) {
-				count = h.newValue(opSelect, layout.Long, 0, s.array, other.array, long(0), count)
-				count.test = is(equal)
-				if folded := h.fold(count); folded.is(0) {
-					return
+			if v.op > opXor && v.op != opSub && v.op != opNeg && v.op != opSelect && (v.op != opShl || v.args[1].op != opConst) {
+				need(v, whole) // its high bits reach the low ones
+			}
+			for i, arg := range v.args {
+				if v.op == opSelect && i < 2 || v.kind != layout.Int {
+					need(arg, whole)
+				} else {
+					need(arg, k.sizes[v])
 				}
-				h.append(count)
 			}
 		}
 	}
-	loop := h.newValue(opVectorLoop, layout.Void, 0, count)
-	loop.sourcePos = h.header.end.sourcePos
-	for _, s := range k.streams {
-		loop.args = append(loop.args, s.array, h.firstValue(c.phi, s.index))
-	}
-	loop.kernel, loop.args = k, append(loop.args, k.invariants...)
-	if k.total != nil {
-		loop.kind = k.total.kind
-	}
-	h.append(loop)
-	if k.total != nil {
-		k.total.args[0] = h.compute(opAdd, loop.kind, k.total.args[0], loop)
-	}
-	c.phi.args[0] = h.compute(opAdd, layout.Int, c.phi.args[0], h.compute(opConvert, layout.Int, count))
+	k.lanes = int(k.isa.VectorWidth()) / widest
+	return k.iterations() >= float64(k.lanes)
 }
 
-// firstValue computes an index as it is in the first iteration.
-func (h *hoister) firstValue(phi, index *value) *value {
+// safeStop returns, as a long, what the counter stays below in the vector loops. That is the least long if two accesses conflict, and nil if they always might.
+func (k *kernel) safeStop() *value {
+	stop := k.compute(opAdd, layout.Long, k.counter.high, k.long(1))
+	for i, later := range k.accesses {
+		for _, earlier := range k.accesses[:i] {
+			raw := earlier.op == opLoadRaw || earlier.op == opStoreRaw || later.op == opLoadRaw || later.op == opStoreRaw
+			same, known := when(earlier.args[0], equal, later.args[0]).normal().decide()
+			if earlier.op < opStore && later.op < opStore || !raw && signed(earlier.access) != signed(later.access) || known && !same {
+				continue
+			}
+			conflicts := when(k.long(0), equal, k.long(0))
+			if size := sizeOf(earlier.access); size == sizeOf(later.access) { // the later one must not be just ahead
+				if earlier.args[1] == later.args[1] && earlier.aux == later.aux {
+					continue
+				}
+				distance := k.compute(opSub, layout.Long, k.firstOffset(later), k.firstOffset(earlier))
+				conflicts = when(k.compute(opAdd, layout.Long, distance, k.long(-1)), below, k.long(int64(k.lanes*size-1)))
+			}
+			stop = k.choose(when(earlier.args[0], equal, later.args[0]), k.choose(conflicts, k.long(math.MinInt64), stop), stop)
+		}
+	}
+	if stop.is(math.MinInt64) {
+		return nil
+	}
+	return stop
+}
+
+// firstOffset is the place of an access in its object, in the first iteration.
+func (k *kernel) firstOffset(access *value) *value {
+	at := k.widen(k.indexAt(access.args[1], k.counter.phi.args[0], k.compute), 0)
+	if access.op == opLoadElement || access.op == opStoreElement {
+		at = k.compute(opShl, layout.Long, at, k.integer(int64(access.access.Shift())))
+	}
+	return k.compute(opAdd, layout.Long, at, k.long(access.aux))
+}
+
+// indexAt computes an index for some value of the counter.
+func (k *kernel) indexAt(index, counter *value, compute func(op, layout.Kind, ...*value) *value) *value {
 	switch {
-	case index == phi:
-		return phi.args[0]
-	case !h.varies(index):
+	case index == k.counter.phi:
+		return counter
+	case !k.varies(index):
 		return index
 	}
-	return h.compute(index.op, layout.Int, h.firstValue(phi, index.args[0]), h.firstValue(phi, index.args[1]))
+	args := make([]*value, len(index.args))
+	for i, arg := range index.args {
+		args[i] = k.indexAt(arg, counter, compute)
+	}
+	return compute(index.op, index.kind, args...)
+}
+
+// addLoop puts a vector loop with so many copies of the body before the original. If it reports false, it has changed nothing.
+func (k *kernel) addLoop(stop *value, copies int) bool {
+	before, phis, kind, step := k.preheader(), k.header.phis, k.counter.phi.kind, int64(copies*k.lanes)
+	entries, runs := before.frequency, max(k.header.frequency/float64(step), before.frequency)
+	outer, start, inner, again, done, after := k.newBlock(2*entries), k.newBlock(entries), k.newBlock(runs), k.newBlock(runs), k.newBlock(entries), k.newBlock(entries)
+	k.building = k.header.end.sourcePos
+	atStrip := copier{k.graph, map[*value]*value{}}
+	for _, phi := range phis {
+		atStrip.of[phi] = k.newPhi(outer, phi.kind)
+	}
+	poll := outer.append(atStrip.duplicate(k.header.values[0]))
+	atStrip.update(poll)
+	first, inOuter, inStart := atStrip.of[k.counter.phi], k.vectorsIn(outer), k.vectorsIn(start)
+	wide := first
+	if kind == layout.Int {
+		wide = inOuter.scalar(opConvert, layout.Long, first)
+	}
+	left := inOuter.scalar(opSub, layout.Long, inOuter.scalar(opMax, layout.Long, stop, wide), wide)
+	count := inStart.scalar(opAnd, layout.Long, inStart.scalar(opMin, layout.Long, left, k.long(stripIterations)), k.long(-step))
+	if kind == layout.Int {
+		count = inStart.scalar(opConvert, layout.Int, count)
+	}
+	end := inStart.scalar(opAdd, kind, first, count)
+
+	w := &kernelWriter{kernel: k, vectors: k.vectorsIn(inner), ahead: inStart, to: inner, first: first, counter: k.newPhi(inner, kind), poll: poll, fixed: map[laneKey]*value{}}
+	sums := w.startTotals()
+	for n := range copies {
+		w.writeBody(int64(n * k.lanes))
+	}
+	next := w.scalar(opAdd, kind, w.counter, k.constant(kind, step))
+	w.counter.args = []*value{first, next}
+	inDone := k.vectorsIn(done)
+	for _, phi := range phis {
+		result := end
+		if o, isTotal := k.totals[phi]; isTotal {
+			sums[phi].args = append(sums[phi].args, w.now[phi])
+			result = inDone.scalar(o, phi.kind, atStrip.of[phi], inDone.reduce(o, w.now[phi]))
+		}
+		atStrip.of[phi].args = []*value{phi.args[0], result}
+	}
+	if w.failed || inStart.failed || inDone.failed {
+		k.graph.blocks = k.graph.blocks[:outer.id]
+		return false
+	}
+	for _, phi := range phis {
+		phi.args[0] = atStrip.of[phi]
+	}
+	k.jumpFrom(before, outer)
+	k.branchFrom(outer, when(left, greaterEqual, k.long(step)), start, after)
+	k.jumpFrom(start, inner)
+	k.branchFrom(inner, when(next, less, end), again, done)
+	k.jumpFrom(again, inner)
+	k.jumpFrom(done, outer)
+	after.endIn(k.newValue(opGoto, layout.Void, 0))
+	after.succs, k.header.preds[0] = []*block{k.header}, after
+	return true
 }

@@ -1,7 +1,7 @@
 package ssa
 
 import (
-	"github.com/troupe-vm/troupe/internal/framemap"
+	"github.com/troupe-vm/troupe/jit/internal/backend"
 	"github.com/troupe-vm/troupe/jit/internal/scratch"
 )
 
@@ -9,12 +9,12 @@ import (
 type workspace struct {
 	valueSlab   scratch.Slab[value]
 	blockSlab   scratch.Slab[block]
+	stateSlab   scratch.Slab[frameState]
+	slotSlab    scratch.Slab[int32]
 	listSlab    scratch.Slab[*value]
-	liveSlab    scratch.Slab[liveValue]
 	equalSlab   scratch.Slab[equalValue]
 	numbers     map[valueKey]*equalValue
-	safepoints  []framemap.Safepoint
-	scopeValues []framemap.Value
+	machineCode backend.Func
 }
 
 var spareWorkspace scratch.Spare[workspace]
@@ -22,10 +22,11 @@ var spareWorkspace scratch.Spare[workspace]
 func (w *workspace) release() {
 	w.valueSlab.Reset()
 	w.blockSlab.Reset()
+	w.stateSlab.Reset()
+	w.slotSlab.Reset()
 	w.listSlab.Reset()
-	w.liveSlab.Reset()
 	w.equalSlab.Reset()
 	w.numbers = scratch.Emptied(w.numbers)
-	clear(w.safepoints)
+	w.machineCode.Reset()
 	spareWorkspace.GiveBack(w)
 }

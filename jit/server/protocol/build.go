@@ -15,6 +15,8 @@ import (
 	"github.com/troupe-vm/troupe/internal/intrinsic"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/backend"
+	backendamd64 "github.com/troupe-vm/troupe/jit/internal/backend/amd64"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 	"github.com/troupe-vm/troupe/jit/internal/replay"
 	"github.com/troupe-vm/troupe/jit/internal/scratch"
@@ -29,6 +31,7 @@ var sourceFiles embed.FS
 var sources = []embed.FS{
 	sourceFiles, replay.SourceFiles, ssa.SourceFiles, frontend.SourceFiles, stubs.SourceFiles, abi.SourceFiles,
 	amd64.AssemblerFiles, framemap.SourceFiles, intrinsic.SourceFiles, ir.SourceFiles, layout.SourceFiles, scratch.SourceFiles,
+	backend.SourceFiles, backendamd64.SourceFiles,
 }
 
 // Build is a digest of the source of this program's optimizer. A server with the same one makes the code

@@ -138,7 +138,7 @@ func (n *Natives) methodsOf(class string) methods {
 	case "jdk/internal/vm/VMSupport":
 		return methods{"initAgentProperties": n.agentProperties}
 	case "jdk/internal/vm/vector/VectorSupport":
-		return n.scalarVectors()
+		return n.vectorSupport()
 	case "sun/rmi/transport/GC":
 		return methods{"maxObjectInspectionAge": n.sinceFullCollection}
 	case "jdk/internal/util/SystemProps$Raw":

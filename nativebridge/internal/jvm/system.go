@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/clock"
 	"github.com/troupe-vm/troupe/internal/platform/host"
 	"github.com/troupe-vm/troupe/internal/platform/proc"
@@ -57,10 +58,13 @@ func (n *Natives) sinceFullCollection(*thread.Thread, args) (value, error) {
 	return model.Long(time.Since(last).Milliseconds()), nil
 }
 
-// scalarVectors tells the Vector API that no compiler maps it to vector registers, so it runs its own Java code.
-func (n *Natives) scalarVectors() methods {
+// vectorSupport tells the Vector API how wide the processor's vectors are. It runs its own Java code for any that are wider.
+func (n *Natives) vectorSupport() methods {
 	return methods{
-		"registerNatives": nothing, "getMaxLaneCount": always(model.Int(-1)),
+		"registerNatives": nothing,
+		"getMaxLaneCount": func(_ *thread.Thread, a args) (value, error) {
+			return model.Int(int32(options.VectorBytes() >> n.Space.Mirrored(a.Ref(0)).Kind().Shift())), nil
+		},
 		"getCPUFeatures": func(t *thread.Thread, _ args) (value, error) { return reference(n.Heap.Intern(t, "")) },
 	}
 }

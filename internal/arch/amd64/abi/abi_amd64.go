@@ -43,6 +43,18 @@ const (
 	JavaSP = R13
 )
 
+// Optimized code calls a method's RegisterEntry in the same way, but with the last slots of the arguments in these
+// registers, the last one first. It leaves room for them in the stack all the same, and says in ArgumentCount how many it
+// passes. So if the callee is not optimized, one adapter can store them and go on to its Entry.
+var Arguments = [...]Reg{RSI, RDI, RDX, RCX, R8, R9, R10, RBX}
+
+// ArgumentCount is described with Arguments.
+const ArgumentCount = R11
+
+// CatchSignature is the four-byte no-op that follows a call whose code is ready for an exception. A callee that
+// finds it at its return address may throw by setting layout.Context.Exception and returning.
+const CatchSignature = 0x5a401f0f
+
 // InContext is a field of the thread's layout.Context.
 func InContext(offset int32) Mem { return At(Context, offset) }
 

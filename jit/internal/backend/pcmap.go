@@ -1,28 +1,21 @@
-package ssa
+package backend
 
 import "github.com/troupe-vm/troupe/internal/framemap"
-
-// sourcePos is the instruction that a value was built for. It is zero for a value that a pass has made,
-// whose machine code is attributed to the instruction before it.
-type sourcePos struct {
-	framemap.Position
-	call *frameState // the caller's, if the body is inlined
-}
 
 // pcMapWriter builds the framemap.PCMap, which maps machine code back to instructions.
 type pcMapWriter struct {
 	framemap.PCMap
-	numbers map[*frameState]int32
-	start   int       // of the last span
-	last    sourcePos // of the last span that has a frame
+	numbers map[*Scope]int32
+	start   int    // of the last span
+	last    Origin // of the last span that has a frame
 	framed  bool
 }
 
-func (c *pcMapWriter) number(body uint32, call *frameState) int32 {
+func (c *pcMapWriter) number(body uint32, call *Scope) int32 {
 	if c.numbers[call] == 0 {
 		inlined := framemap.Inlined{Body: body}
 		if call != nil {
-			inlined.Caller, inlined.Call = c.number(call.Body, call.outer), call.Index
+			inlined.Caller, inlined.Call = c.number(call.Body, call.Outer), call.Index
 		}
 		c.Bodies = append(c.Bodies, inlined)
 		c.numbers[call] = int32(len(c.Bodies))
@@ -31,12 +24,12 @@ func (c *pcMapWriter) number(body uint32, call *frameState) int32 {
 }
 
 // note attributes the code from offset on to o.
-func (c *pcMapWriter) note(offset int, o sourcePos) {
-	if o == (sourcePos{}) {
+func (c *pcMapWriter) note(offset int, o Origin) {
+	if o == (Origin{}) {
 		o = c.last
 	}
 	if o != c.last || !c.framed {
-		c.Add(offset-c.start, c.number(o.Body, o.call), o.Index)
+		c.Add(offset-c.start, c.number(o.Body, o.Call), o.Index)
 		c.start, c.last, c.framed = offset, o, true
 	}
 }
