@@ -42,7 +42,7 @@ func (e *Engine) Backtrace(trace []int64, t *thread.Thread, current bool, except
 	withCarrier := !current || making && e.Options.ShowCarrierFrames
 	for f := t.TopOf(current); f.Body != nil && (withCarrier || !t.IsCarriers(f)); f = t.Caller(f) {
 		m := f.Method()
-		making = making && (m.Name() == "fillInStackTrace" || m.IsConstructor()) && exception.IsSubtypeOf(m.Class())
+		making = making && m.MayMakeException() && exception.IsSubtypeOf(m.Class())
 		switch {
 		case len(trace) == limit:
 			return trace
@@ -67,7 +67,7 @@ func Entries(backtrace model.Ref) []int64 {
 
 func (e *Engine) unloadableClasses(trace []int64) (classes []*model.Class) {
 	for _, entry := range trace {
-		if c := e.methodOf(entry).Class(); c.LoaderData().Unloadable() {
+		if c := e.methodOf(entry).Class(); c.Metadata.Flags&layout.ClassIsUnloadable != 0 && c.LoaderData().Unloadable() {
 			classes = append(classes, c)
 		}
 	}

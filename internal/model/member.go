@@ -19,6 +19,7 @@ const (
 	unlisted memberStatus = 1 << iota
 	removed
 	constructor
+	fillsTrace
 	classInitializer
 )
 

@@ -110,6 +110,9 @@ const LambdaMaker = "<make>"
 // IsConstructor reports whether m is an instance initializer.
 func (m *Method) IsConstructor() bool { return m.status&constructor != 0 }
 
+// MayMakeException reports whether m is a constructor or a fillInStackTrace, which an exception of its class leaves out of its trace.
+func (m *Method) MayMakeException() bool { return m.status&(constructor|fillsTrace) != 0 }
+
 // IsInitializer reports whether m is a constructor, or its class's static initializer.
 func (m *Method) IsInitializer() bool { return m.status&(constructor|classInitializer) != 0 }
 

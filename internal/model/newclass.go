@@ -103,6 +103,8 @@ func (m *Method) initialize(c *Class, name, descriptor string) {
 	switch name {
 	case "<init>":
 		m.status |= constructor
+	case "fillInStackTrace":
+		m.status |= fillsTrace
 	case "<clinit>":
 		m.status, m.Flags = m.status|classInitializer, classfile.AccStatic // its other flags are ignored
 	}
