@@ -42,7 +42,7 @@ import (
 //     throws instead, a frame with a handler is deoptimized to run that, and one without is just popped.
 //   - A rare event: the code must throw (framemap.Deoptimize), an exception has found its handler
 //     in the frame (unwind), or a virtual thread must wait for a monitor. The code stays in use.
-//   - A request: a debugger is watching the thread, or Thread.DeoptRequested is set. The code stays in use.
+//   - A request: a debugger is watching the thread, or Thread.DeoptRequests has grown. The code stays in use.
 //
 // # What the compiler records
 //

@@ -78,10 +78,11 @@ type Engine struct {
 	// BootBodies counts the methods of the JDK's boot classes that have been lowered.
 	BootBodies atomic.Int64
 
-	natives   model.Table[thread.Native]
-	preparing invariant.Mutex[invariant.Lowering]
-	reserve   preallocatedErrors
-	chunks    atomic.Pointer[chunkFields]
+	natives    model.Table[thread.Native]
+	preparing  invariant.Mutex[invariant.Lowering]
+	prototypes exceptionPrototypes
+	reserve    preallocatedErrors
+	chunks     atomic.Pointer[chunkFields]
 }
 
 // Exhaustion says that the heap or the metadata has run out.

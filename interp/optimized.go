@@ -40,9 +40,9 @@ func (a *activation) serveSafepoint(saved, pc mem.Addr) {
 		a.unwind(t.Throw(a.read(f.FP, f.Safepoint.Operands[0]).Ref()))
 		return
 	}
+	requests := t.DeoptRequests.Load()
 	served := a.serveInPlace(f)
-	requested := t.DeoptRequested.Swap(false)
-	if served && !requested && !code.Invalid.Load() && !a.watched() {
+	if served && t.DeoptRequests.Load() == requests && !code.Invalid.Load() && !a.watched() {
 		t.Context.ResumeSP, t.Context.ResumePC, a.next = uint64(saved), uint64(a.Compiler.ResumeStub()), compiled
 		return
 	}
@@ -79,8 +79,7 @@ func (a *activation) serveInPlace(f thread.Frame) bool {
 		*f.Slot(p.Result) = uint64(object.Narrow())
 	case framemap.Raise:
 		class := a.Space.ClassAt(layout.Offset(operand(0)))
-		a.Raise(t, a.failedCheck(f, model.Throwable(class.Name()), operand))
-		exception := t.Catch()
+		exception := a.raiseQuickly(t, class, a.failedCheck(f, model.Throwable(class.Name()), operand))
 		*f.Slot(p.Result) = uint64(exception.Narrow())
 		return a.Space.ClassOf(exception) == class // or else there was no room to make it
 	case framemap.Lock:
@@ -94,7 +93,7 @@ func (a *activation) serveInPlace(f thread.Frame) bool {
 }
 
 // failedCheck describes the exception of a framemap.Raise.
-func (a *activation) failedCheck(f thread.Frame, class model.Throwable, operand func(int) model.Value) error {
+func (a *activation) failedCheck(f thread.Frame, class model.Throwable, operand func(int) model.Value) *model.Throw {
 	switch class {
 	case model.ArrayIndexOutOfBoundsException:
 		return outOfBounds(operand(1).Int(), operand(2).Int())

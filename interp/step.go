@@ -13,11 +13,11 @@ import (
 
 var errNull, errDivision = model.NullPointerException.New(), model.ArithmeticException.With("/ by zero")
 
-func outOfBounds(index, length int32) error {
+func outOfBounds(index, length int32) *model.Throw {
 	return model.ArrayIndexOutOfBoundsException.With("Index %d out of bounds for length %d", index, length)
 }
 
-func failedCast(actual, wanted *model.Class) error {
+func failedCast(actual, wanted *model.Class) *model.Throw {
 	return model.ClassCastException.With("class %s cannot be cast to class %s (%s)", actual, wanted, classloader.DescribeModules(actual, wanted))
 }
 

@@ -40,6 +40,7 @@ func installStubs(cache *codecache.Cache) (stubs, error) {
 	w.copyMemory()
 	w.clock()
 	w.downcall()
+	w.noteReceiver()
 
 	start, err := cache.Install(w.Finish())
 	address := func(l Label) mem.Addr { return start + mem.Addr(w.Offset(l)) }
@@ -208,6 +209,37 @@ func (w *stubWriter) isSubtype() {
 	abi.FindSecondary(&w.Assembler, no)
 	w.Ret()
 	w.refuse(no)
+}
+
+// noteReceiver counts a class in the first place of a call's profile that has it, or that is empty.
+func (w *stubWriter) noteReceiver() {
+	const classSize, uncounted = 4, -1
+	w.begin(abi.NoteReceiver)
+	try := func(counters, n, count int32) {
+		class, taken, mine := abi.InMetadata(RCX, counters+layout.CountersClasses+n*classSize), w.NewLabel(), w.NewLabel()
+		w.Cmp(S32, RAX, class)
+		w.JccShort(Equal, mine)
+		w.Cmp(S32, class, Imm(0))
+		w.JccShort(NotEqual, taken)
+		w.Mov(S32, class, RAX)
+		if w.Bind(mine); count != uncounted {
+			w.Inc(S32, abi.InMetadata(RCX, counters+count))
+		}
+		w.Ret()
+		w.Bind(taken)
+	}
+	try(0, 0, uncounted)
+	try(0, 1, layout.CountersSecond)
+	w.Inc(S32, abi.InMetadata(RCX, layout.CountersOthers))
+	for bit, spare := range [...]int32{-layout.CountersSize, layout.CountersSize} {
+		inUse := w.NewLabel()
+		w.Test(S8, RDX, Imm(1<<bit))
+		w.JccShort(Zero, inUse)
+		try(spare, 0, layout.CountersOthers)
+		try(spare, 1, layout.CountersSecond)
+		w.Bind(inUse)
+	}
+	w.Ret()
 }
 
 // unlessThinOwner jumps to other unless the lock word in EAX is a thin lock of this thread.

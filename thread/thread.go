@@ -77,9 +77,8 @@ type Thread struct {
 	Unmounting bool
 	// CallIns counts the calls into Java that are in progress.
 	CallIns int
-	// DeoptRequested makes optimized code that has stopped at a safepoint go on in the
-	// interpreter, since what it read before may have changed.
-	DeoptRequested atomic.Bool
+	// DeoptRequests is counted up by a handshake. Each optimized frame that the runtime is serving meanwhile is then deoptimized.
+	DeoptRequests atomic.Uint32
 	// Allocated is the bytes of heap that the thread has taken, with its current buffer.
 	Allocated atomic.Int64
 	// AllocatedBefore is that as the last collection began. AllocLimit ends the thread's part of eden, of which its buffer is the start.

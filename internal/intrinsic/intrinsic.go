@@ -146,6 +146,10 @@ const (
 	VectorMaskQuery
 	VectorLoad
 	VectorStore
+	VectorLoadMasked
+	VectorStoreMasked
+	VectorGather
+	VectorCompress
 	VectorConvert
 	VectorRearrange
 	VectorExtract

@@ -27,4 +27,8 @@ var vectorMethods = []row{
 	{"convert", "(I" + class + class + "I" + class + class + "I" + payload + inSupport + "VectorSpecies;" + inSupport + "VectorConvertOp;)" + payload, VectorConvert, 0},
 	{"maybeRebox", "(" + payload + ")" + payload, VectorRebox, 0},
 	{"maskReductionCoerced", "(I" + class + class + "I" + mask + inSupport + "VectorMaskOp;)J", VectorMaskQuery, 0},
+	{"loadMasked", "(" + class + class + class + "I" + object + "JZ" + mask + "I" + object + "J" + inSupport + "VectorSpecies;" + inSupport + "LoadVectorMaskedOperation;)" + vector, VectorLoadMasked, 0},
+	{"loadWithMap", "(" + class + class + class + "I" + class + object + "J" + vector + mask + object + "I[II" + inSupport + "VectorSpecies;" + inSupport + "LoadVectorOperationWithMap;)" + vector, VectorGather, 0},
+	{"storeMasked", "(" + class + class + class + "I" + object + "JZ" + vector + mask + object + "J" + inSupport + "StoreVectorMaskedOperation;)V", VectorStoreMasked, 0},
+	{"compressExpandOp", "(I" + class + class + class + "I" + vector + mask + inSupport + "CompressExpandOperation;)" + payload, VectorCompress, 0},
 }

@@ -44,3 +44,10 @@ func Inspect(source Source, index int32) (locals, stack []Place) {
 	}
 	return locals, stack
 }
+
+// SpareCounters reports whether the call at index may record receivers in the counters of the instruction before
+// it, and in those of the one after. Only branches and calls need more than a count for themselves.
+func (p *Program) SpareCounters(index int) (before, after bool) {
+	isSpare := func(i int) bool { return i >= len(p.Code) || !p.Code[i].Op.Calls() && !p.Code[i].Op.Branches() }
+	return isSpare(index - 1), isSpare(index+1) && (index+2 >= len(p.Code) || !p.Code[index+2].Op.Calls())
+}

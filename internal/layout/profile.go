@@ -5,6 +5,9 @@ import "unsafe"
 // Counters is what baseline code records at one instruction, for the optimizer. A
 // body's profile has one for each instruction. Threads update them with no locks,
 // so they are only estimates.
+//
+// A call that meets more than two classes of receiver notes them in the counters of the instructions
+// next to it, if those are spare. There, Others counts Classes[0], and Second counts Classes[1].
 type Counters struct {
 	// Count is how often control came to an Enter, a Loop, a conditional branch, a
 	// call or a case of a Switch.

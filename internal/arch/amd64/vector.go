@@ -111,6 +111,10 @@ const (
 	VCVTPS2PD   = in0F | 0x5a
 	VCVTPD2PS   = integer | 0x5a
 	VCVTTPS2DQ  = in0F | withF3 | 0x5b
+	VMASKLOAD   = integer38 | 0x8c // of doublewords, with the mask in x
+	VMASKSTORE  = integer38 | 0x8e
+	VPGATHERDD  = integer38 | 0x90 // from a Gathered, with a mask in x that it clears
+	VPGATHERDQ  = VPGATHERDD | withW
 	VCVTTPD2DQ  = integer | 0xe6
 )
 
@@ -141,6 +145,23 @@ func (a *Assembler) Shiftx(op ShiftOp, s Size, dst, src, count Reg) {
 		form |= withW
 	}
 	a.Vector(form, XMM(dst), XMM(count), src)
+}
+
+// Deposit is PDEP, which spreads the low bits of src to where mask has ones. It needs BMI2.
+func (a *Assembler) Deposit(dst, src Reg, mask Operand) {
+	a.Vector(in0F38|withF2|withW|only128|0xf5, XMM(dst), XMM(src), mask)
+}
+
+// Extract is PEXT, which does the reverse.
+func (a *Assembler) Extract(dst, src Reg, mask Operand) {
+	a.Vector(in0F38|withF3|withW|only128|0xf5, XMM(dst), XMM(src), mask)
+}
+
+// Gathered is [base + each lane of index*scale + disp].
+func Gathered(base Reg, index XMM, scale int, disp int32) Mem {
+	m := Indexed(base, RAX, scale, disp)
+	m.index = Reg(index)
+	return m
 }
 
 // ShiftBy shifts each lane of x, which is not a byte, into dst. op is SHL, SHR or SAR, and wide says that they are 256 bits.

@@ -114,6 +114,9 @@ func (a *allocator) planLoop(l *Loop, live []liveValue, entry *locations) func(l
 func (a *allocator) parallelMove(all []transfer, locate func(*VReg) Location) {
 	moves := slices.DeleteFunc(slices.Clone(all), func(m transfer) bool { return m.from == Nowhere || m.from == m.to })
 	for len(moves) > 0 {
+		if len(moves) > int(FirstSlot) {
+			a.Tick()
+		}
 		i := slices.IndexFunc(moves, func(m transfer) bool {
 			return !slices.ContainsFunc(moves, func(other transfer) bool { return other.from == m.to })
 		})

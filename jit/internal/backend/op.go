@@ -50,12 +50,16 @@ const (
 	ShiftDown  // the bytes from Aux to twice that, which is a power of two, at the bottom; the others are unspecified
 	FirstLane  // as a scalar
 	Permute    // the lanes of 0 that the lanes of 1 number, modulo the number of lanes
+	Compress   // the lanes of 0 that the mask 1 sets, moved together, and then zeros. If Aux is 1, the reverse
+	Gather     // the elements of the array 0 that the ints in 1 number
 	LaneNumber // the constant 0, 1, 2 ...
 
 	// These access the memory at the instruction's Address, which uses 0 and 1.
 
 	Load           // a vector whose lanes are narrower in memory, if From is set, is widened as by Convert
 	Store          // 2
+	LoadMasked     // the lanes that the mask 2 sets, and zeros. The others are not touched, and so cannot fault
+	StoreMasked    // the lanes of 2 that the mask 3 sets
 	CompareAndSwap // from 2 to 3. The result is what was there, or whether it was 2 if Aux is 1
 	FetchAndAdd    // 2
 	Swap           // 2

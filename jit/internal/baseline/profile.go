@@ -58,26 +58,19 @@ func (c *Compiler) recordReceiver(slot int32) {
 	if !c.profiled() {
 		return
 	}
-	a, first, second := c.asm, c.counter(layout.CountersClasses), c.counter(layout.CountersClasses+4)
-	seconds, others := c.counter(layout.CountersSecond), c.counter(layout.CountersOthers)
-	c.loadClass(Temp0, c.use(slot))
-	c.detour(If(S32, Temp0, NotEqual, first), func() {
-		hasFirst, isSecond, neither, done := a.NewLabel(), a.NewLabel(), a.NewLabel(), a.NewLabel()
-		claim := func(class Address, taken Label) {
-			a.BranchNear(If(S32, class, NotEqual, Imm(0)), taken)
-			a.Store(S32, class, Temp0, Plain)
+	a, s, counters := c.asm, c.scope, c.counter(0)
+	var spare uint64
+	before, after := s.body.Program.SpareCounters(s.index)
+	for bit, isSpare := range [...]bool{before, after} {
+		if isSpare {
+			spare |= 1 << bit
 		}
-		claim(first, hasFirst)
-		a.JumpNear(done)
-		a.Bind(hasFirst)
-		a.BranchNear(If(S32, Temp0, Equal, second), isSecond)
-		claim(second, neither)
-		a.Bind(isSecond)
-		a.Count(seconds)
-		a.JumpNear(done)
-		a.Bind(neither)
-		a.Count(others)
-		a.Bind(done)
+	}
+	c.loadClass(Temp0, c.use(slot))
+	c.detour(If(S32, Temp0, NotEqual, c.counter(layout.CountersClasses)), func() {
+		a.MoveSymbol(Temp1, Symbol{Kind: counters.Symbol.Kind, ID: counters.Symbol.ID + uint32(counters.Offset)})
+		a.MoveConstant(Temp2, spare)
+		a.CallStub(NoteReceiver)
 	})
 }
 

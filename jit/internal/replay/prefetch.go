@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -144,13 +145,24 @@ func (b *PrefetchBatch) prefetch(p *plan, frequency float64) {
 		for _, target := range b.missedTargets[site.method] {
 			b.consider(target, hotness)
 		}
-		for _, class := range counts.Classes {
-			if class == 0 {
-				continue
-			}
-			if selected := b.selected(aboutPair(aboutSelection, class, site.method)); counts.Others <= counts.Count/3 {
-				b.consider(selected, hotness)
-			}
+		if counters != nil {
+			b.considerReceivers(ssa.Receivers(p.body.Program, counters, site.index), site.method, hotness, counts.Others == 0)
+		}
+	}
+}
+
+// considerReceivers considers what a call selects for the classes in its profile, if the optimizer is likely to test for them.
+func (b *PrefetchBatch) considerReceivers(receivers iter.Seq2[layout.Offset, float64], method layout.Offset, frequency float64, complete bool) {
+	var covered float64
+	for _, share := range receivers {
+		covered += share
+	}
+	for class, share := range receivers {
+		if !complete && share < ssa.LeastShare {
+			continue
+		}
+		if selected := b.selected(aboutPair(aboutSelection, class, method)); covered >= ssa.CoveredShare {
+			b.consider(selected, frequency)
 		}
 	}
 }

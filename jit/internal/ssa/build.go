@@ -18,6 +18,7 @@ type builder struct {
 	cursor
 	saved *frameState // the state at index, built on first use
 
+	refused      refusal // of the current call, if its size is not 0
 	hasAllocated bool
 	inIntrinsic  bool // so a check that fails must let the real method throw
 	// inlined is the values that the method's finished calls have added by inlining, and inlineStart where the current one began.
@@ -51,6 +52,8 @@ type scope struct {
 	outer  *frameState
 	weight float64 // turns the profile's counts into frequencies
 	depth  int
+	site   callSite
+	wanted bool  // it is, or is within, a call that has been reconsidered
 	frame  int32 // how far below the real frame pointer deoptimization puts this frame
 
 	// These two are by the number of a region.
@@ -77,7 +80,7 @@ func (b *builder) newScope(f *flow, frequency float64) *scope {
 
 func (g *graph) build(log func(string, ...any)) {
 	b := &builder{graph: g, callees: map[layout.Offset]*callee{}, numbered: g.newNumbering(), facts: map[*value][]fact{}, decided: map[valueKey][]outcome{}, log: log}
-	f := newFlow(g.root, g.oracle.Details(g.root.ID), g.oracle.Profile(g.root.ID), g.entry)
+	f := g.newFlow(g.root, g.oracle.Details(g.root.ID), g.entry)
 	if f.Program.ListsLocks() {
 		decline("its locking is not balanced")
 	}
@@ -286,8 +289,12 @@ func (b *builder) startLoop() {
 	}
 	b.endWith(b.newValue(opGoto, layout.Void, 0)).linkTo(h.block)
 	s.headers[b.region.number], b.path = h, path{block: h.block, slots: slots, memory: b.memory.acrossCall()}
-	b.saved = nil
+	if b.saved = nil; !s.dispatches {
+		b.poll()
+	}
 }
+
+func (b *builder) poll() { b.addWithState(b.newValue(opPoll, layout.Void, 0)) }
 
 func (b *builder) get(slot int32) *value    { return b.slots[b.scope.number(slot)] }
 func (b *builder) set(slot int32, v *value) { b.slots[b.scope.number(slot)] = v }

@@ -1,6 +1,8 @@
 package ssa
 
 import (
+	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
@@ -50,11 +52,9 @@ func (b *builder) invoke(in *ir.Instr, site *frontend.Site) {
 	b.dispatch(in, m, receiver)
 }
 
-// The shares of a site's calls at which a receiver class is worth a test of its own.
-const (
-	dominantShare  = 0.7
-	bimorphicShare = 0.9
-)
+// A call tests for the receiver classes that have at least LeastShare of its calls each, commonest first, until they have enoughShare
+// between them. So it is a polymorphic inline cache, whose targets can be inlined. If they do not have CoveredShare, it tests for none.
+const LeastShare, CoveredShare, enoughShare = 0.06, 0.65, 0.92
 
 // dispatch calls what m selects on a receiver that is not null.
 func (b *builder) dispatch(in *ir.Instr, m resolvedMethod, receiver *value) {
@@ -101,36 +101,57 @@ type receiver struct {
 	method frontend.Method
 }
 
+// Receivers yields the classes in the profile of the call at index, each with its share of the calls.
+func Receivers(p *ir.Program, profile []layout.Counters, index int32) iter.Seq2[layout.Offset, float64] {
+	return func(yield func(layout.Offset, float64) bool) {
+		own := profile[index]
+		total := max(float64(own.Count), float64(own.Second)+float64(own.Others), 1)
+		both := func(k layout.Counters, first float64) bool {
+			return (k.Classes[0] == 0 || yield(k.Classes[0], first/total)) && (k.Classes[1] == 0 || yield(k.Classes[1], float64(k.Second)/total))
+		}
+		before, after := p.SpareCounters(int(index))
+		more := both(own, total-float64(own.Second)-float64(own.Others)) && own.Others > 0
+		if more && before {
+			more = both(profile[index-1], float64(profile[index-1].Others))
+		}
+		if more && after {
+			both(profile[index+1], float64(profile[index+1].Others))
+		}
+	}
+}
+
 // receivers returns the classes that are worth testing for, commonest first, and
 // whether to speculate that there are no others.
 func (b *builder) receivers(m resolvedMethod) (seen []receiver, complete bool) {
-	counts := b.scope.counters(b.index)
-	total := max(float64(counts.Count), float64(counts.Second)+float64(counts.Others), 1)
-	shares := [...]float64{1 - (float64(counts.Second)+float64(counts.Others))/total, float64(counts.Second) / total}
-	complete = counts.Others == 0 && b.maySpeculate()
-	var sum float64
-	for i, class := range counts.Classes {
-		if class == 0 {
+	if b.scope.profile.Counters == nil {
+		return nil, false
+	}
+	complete = b.scope.counters(b.index).Others == 0 && b.maySpeculate()
+	for class, share := range Receivers(b.scope.Program, b.scope.profile.Counters, b.index) {
+		if share < LeastShare && !complete || slices.ContainsFunc(seen, func(r receiver) bool { return r.class == class }) {
 			continue
 		}
 		if selected, ok := b.selected(class, m); ok {
-			seen, sum = append(seen, receiver{class, shares[i], selected}), sum+shares[i]
+			seen = append(seen, receiver{class, share, selected})
 		} else {
 			complete = false
 		}
 	}
-	if len(seen) == 2 && seen[0].share < seen[1].share {
-		slices.Reverse(seen)
+	slices.SortStableFunc(seen, func(x, y receiver) int { return cmp.Compare(y.share, x.share) })
+	if complete || len(seen) == 0 {
+		return seen, complete && len(seen) > 0
 	}
-	switch {
-	case len(seen) == 0:
+	var sum float64
+	for i, r := range seen {
+		if sum += r.share; sum >= enoughShare || i == 1 && b.block.frequency < hotFrequency {
+			seen = seen[:i+1]
+			break
+		}
+	}
+	if sum < CoveredShare {
 		return nil, false
-	case complete || sum >= bimorphicShare && seen[0].share < bimorphicShare:
-		return seen, complete
-	case seen[0].share >= dominantShare:
-		return seen[:1], false
 	}
-	return nil, false
+	return seen, false
 }
 
 func (b *builder) callByClass(in *ir.Instr, m resolvedMethod, object *value, seen []receiver, complete bool) {
@@ -173,15 +194,19 @@ func (b *builder) callDirect(in *ir.Instr, m frontend.Method) {
 	if b.tryIntrinsic(&m, slices.DeleteFunc(slices.Clone(args), func(v *value) bool { return v == nil })) {
 		b.assumptions = append(b.assumptions, frontend.Assumption{Kind: frontend.Original, Subject: m.Offset})
 	} else if !b.inline(in, &m, args) {
-		b.callKnown(in, &m)
+		call := b.knownCall(in, &m)
+		if b.refused.size > 0 && b.block.frequency >= hotFrequency {
+			b.refusals[call] = b.refused
+		}
+		b.addCall(call, in, b.callState())
 	}
 }
 
-// callKnown makes a real call of m. A native method or an intrinsic stub would only have to store its arguments.
-func (b *builder) callKnown(in *ir.Instr, m *frontend.Method) {
+// knownCall returns a real call of m. A native method or an intrinsic stub would only have to store its arguments.
+func (b *builder) knownCall(in *ir.Instr, m *frontend.Method) *value {
 	v := b.newCall(opCall, in, b.metadata(opMethod, m.Offset))
 	v.inStack = m.Native || stubs.Exists(m, &b.target)
-	b.addCall(v, in, b.callState())
+	return v
 }
 
 // call makes a real call.

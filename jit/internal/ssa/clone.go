@@ -36,7 +36,7 @@ func (c copier) state(s *frameState) *frameState {
 	if outer == s.outer && slices.Equal(values, s.values) {
 		return s
 	}
-	return c.stateSlab.New(frameState{s.Position, s.slots, values, outer})
+	return c.stateSlab.New(frameState{Position: s.Position, slots: s.slots, values: values, outer: outer})
 }
 
 // update has v use the clones.

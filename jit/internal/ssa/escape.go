@@ -328,7 +328,8 @@ func (e *escapeAnalysis) keepsIdentity(w *web, sinks []sink) bool {
 	for _, phi := range w.members {
 		for i := 0; phi.op == opPhi && i < len(phi.args); i++ {
 			twice := func(other *value) bool { return other != phi.value && other.args[i] == phi.args[i] }
-			if m := e.member(phi.args[i]); m != nil && (e.isUsedFrom(m, phi.block, false) || slices.ContainsFunc(phi.block.phis, twice)) {
+			escaped := func(s sink) bool { return s.value == phi.args[i] && s.marker.block.dominates(phi.block.preds[i]) }
+			if m := e.member(phi.args[i]); m != nil && (e.isUsedFrom(m, phi.block, false) || slices.ContainsFunc(phi.block.phis, twice) || slices.ContainsFunc(sinks, escaped)) {
 				return false
 			}
 		}

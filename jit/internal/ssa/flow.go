@@ -50,18 +50,20 @@ type flow struct {
 	slots   int
 	live    []bitset // before each instruction, counting its handlers
 
-	entry      int32
-	before     *region   // it is empty, and leads to the entry
-	order      []*region // in reverse postorder
-	starts     []bool    // for each instruction, whether a region starts there
-	loops      bool
-	caseCounts map[*ir.SwitchTable]uint64 // how often each has run, plus one
-	budget     int                        // the instructions that may yet be copied to make it reducible
+	tick              func() // ends the compilation if it has taken too long
+	entry             int32
+	before            *region                    // it is empty, and leads to the entry
+	order             []*region                  // in reverse postorder
+	starts            []bool                     // for each instruction, whether a region starts there
+	loops, dispatches bool                       // it has a loop; it has a dispatcher
+	caseCounts        map[*ir.SwitchTable]uint64 // how often each has run, plus one
+	sorts             int
+	budget            int // the instructions that may yet be copied to make it reducible
 }
 
-func newFlow(body frontend.Body, details frontend.Details, profile frontend.Profile, entry int32) *flow {
-	p := body.Program
-	f := &flow{Body: body, Details: details, profile: profile, slots: int(p.ArgSlots+p.FrameSize/layout.SlotSize) + 2, entry: entry}
+func (g *graph) newFlow(body frontend.Body, details frontend.Details, entry int32) *flow {
+	p, profile := body.Program, g.oracle.Profile(body.ID)
+	f := &flow{Body: body, Details: details, profile: profile, slots: int(p.ArgSlots+p.FrameSize/layout.SlotSize) + 2, entry: entry, tick: g.checkTime}
 	f.findLive()
 	f.findRegions()
 	return f
@@ -86,8 +88,10 @@ func (f *flow) findLive() {
 	all := make(bitset, words*len(p.Code))
 	f.live = slices.Collect(slices.Chunk(all, words))
 	now := f.newSet()
-	for changed := true; changed; {
+	goesBack := slices.ContainsFunc(p.Code, func(in ir.Instr) bool { return in.Op == ir.Loop }) || len(p.Handlers) > 0
+	for changed := true; changed; changed = changed && goesBack {
 		changed = false
+		f.tick()
 		for i := range slices.Backward(p.Code) {
 			in := &p.Code[i]
 			read := f.liveAcross(i, now) || in.Op != ir.Move

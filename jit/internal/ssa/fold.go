@@ -124,6 +124,9 @@ func (g *graph) foldInteger(v, x, y *value) *value {
 		return x
 	case v.op == opMul && c > 0 && c&(c-1) == 0:
 		v.op, v.args[1] = opShl, g.integer(int64(bits.TrailingZeros64(uint64(c))))
+	case v.op == opAnd && x.op == opOr && x.args[1].op == opConst && x.args[1].aux&c == 0:
+		v.args[0] = x.args[0]
+		return g.fold(v)
 	case v.op == opAdd && x.op == opAdd && x.args[1].op == opConst:
 		v.args[0], v.args[1] = x.args[0], g.constant(v.kind, x.args[1].aux+c)
 		return g.fold(v)

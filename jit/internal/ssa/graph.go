@@ -2,6 +2,7 @@ package ssa
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 	"time"
@@ -72,6 +73,8 @@ type frameState struct {
 	slots  []int32
 	values []*value
 	outer  *frameState
+
+	visited int32 // by the walk with this number
 }
 
 // virtualObject is the contents, at one frame state, of an allocation that escape analysis has removed.
@@ -98,6 +101,7 @@ type block struct {
 	depth     int   // in the dominator tree
 	loop      *loop // the innermost
 	cold      bool
+	visited   int32 // by the walk with this number
 }
 
 func (b *block) dominates(other *block) bool {
@@ -185,6 +189,7 @@ type graph struct {
 	entry  int32 // as in Request
 
 	deoptPeriod int // as in Request
+	ticks       int // calls of checkTime
 	deadline    time.Time
 	building    sourcePos // the position that new values get
 
@@ -193,11 +198,14 @@ type graph struct {
 	values      int32
 	constants   map[constantKey]*value
 	classes     map[layout.Offset]*frontend.ClassDetails
-	boxed       map[*value]*value // the value in each known box
-	shapes      map[*value]*value // while objects are replaced, an allocation like each
-	retryEscape bool              // escape analysis has failed for an object only because it is still in use
+	boxed       map[*value]*value  // the value in each known box
+	shapes      map[*value]*value  // while objects are replaced, an allocation like each
+	retryEscape bool               // escape analysis has failed for an object only because it is still in use
+	refusals    map[*value]refusal // by their calls
+	wanted      map[callSite]bool  // the calls to inline whatever they cost, if this is the second graph
 	assumptions []frontend.Assumption
 	hotFields   []frontend.HotField
+	walks       int32 // of the blocks or the frame states, so far
 	stackNeeded int32 // the bytes of stack that the deepest deoptimized frames take
 }
 
@@ -295,29 +303,50 @@ func (v *value) current() *value {
 }
 
 // stateUses yields a pointer to each use of a value by v's frame state and virtual objects.
-func (v *value) stateUses(yield func(**value) bool) {
-	each := func(values []*value) bool {
-		for i := range values {
-			use := &values[i]
-			if (*use).deferred {
-				use = &(*use).args[0]
+func (v *value) stateUses(yield func(**value) bool) { v.stateUsesIn(0)(yield) }
+
+// newWalk returns a number with which to mark what has been visited.
+func (g *graph) newWalk() int32 {
+	g.walks++
+	return g.walks
+}
+
+// stateUsesIn is stateUses, but skips the frames that an earlier value of the same walk has had. Most values share their outer ones.
+func (v *value) stateUsesIn(walk int32) iter.Seq[**value] {
+	return func(yield func(**value) bool) {
+		each := func(values []*value) bool {
+			for i := range values {
+				use := &values[i]
+				if (*use).deferred {
+					use = &(*use).args[0]
+				}
+				if !yield(use) {
+					return false
+				}
 			}
-			if !yield(use) {
-				return false
+			return true
+		}
+		for s := v.state; s != nil && (walk == 0 || s.visited != walk); s = s.outer {
+			if s.visited = max(s.visited, walk); !each(s.values) {
+				return
 			}
 		}
-		return true
-	}
-	for s := v.state; s != nil; s = s.outer {
-		if !each(s.values) {
-			return
+		for _, object := range v.virtuals {
+			if !each(object.values) {
+				return
+			}
 		}
 	}
-	for _, object := range v.virtuals {
-		if !each(object.values) {
-			return
+}
+
+// uses reports whether v has another value as an argument, or in its frame state.
+func (v *value) uses(other *value) bool {
+	for use := range v.stateUses {
+		if *use == other {
+			return true
 		}
 	}
+	return slices.Contains(v.args, other)
 }
 
 // stackKind is the kind of a value that is loaded from a variable of that kind.

@@ -109,9 +109,7 @@ func (h *hoister) canHoistLoad(load *value) bool {
 		return false
 	}
 	for _, store := range stores { // speculate that they are to other arrays
-		guard := h.newValue(opGuard, layout.Void, 0, store.args[0], load.args[0])
-		guard.test = is(notEqual)
-		h.append(guard)
+		h.require(when(store.args[0], notEqual, load.args[0]))
 	}
 	return true
 }
@@ -160,6 +158,12 @@ func (h *hoister) append(v *value) *value {
 	v.block = h.preheader()
 	v.block.values = append(v.block.values, v)
 	return v
+}
+
+func (h *hoister) require(c condition) {
+	guard := h.newValue(opGuard, layout.Void, 0, c.x, c.y)
+	guard.test = c.test
+	h.append(guard)
 }
 
 func (h *hoister) choose(c condition, yes, no *value) *value {

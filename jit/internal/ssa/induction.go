@@ -32,12 +32,9 @@ func (g *graph) foldLoops() {
 		if c == nil || c.phi.kind == layout.Long && c.step != 1 && c.step != -1 {
 			continue
 		}
-		runs := copier{g, map[*value]*value{c.phi: c.phi.args[0]}}.all(l.header.end.args)
-		skipped := h.newValue(opSelect, layout.Long, 0, runs[0], runs[1], h.compute(opDiv, layout.Long, h.compute(opSub, layout.Long, c.high, c.low), h.long(max(c.step, -c.step))), h.long(0))
-		if skipped.test = l.header.end.test; c.inside != l.header.succs[0] {
-			skipped.test = skipped.test.Not()
-		}
-		h.append(skipped)
+		runs, _, _ := l.staysIf(l.header)
+		runs.x = c.phi.args[0]
+		skipped := h.choose(runs, h.compute(opDiv, layout.Long, h.compute(opSub, layout.Long, c.high, c.low), h.long(max(c.step, -c.step))), h.long(0))
 		for _, phi := range l.header.phis {
 			count := skipped
 			if phi.kind == layout.Int {

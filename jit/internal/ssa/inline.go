@@ -18,24 +18,28 @@ const (
 	// A site is hot if it runs this often for each call of the compiled method.
 	hotFrequency  = 0.2
 	coldFrequency = 0.01
+	loopFrequency = 8
 
 	maxDepth                        = 14 // not counting lambda forms and forced inlining
 	maxForcedDepth                  = 60
 	maxRecursion, maxSmallRecursion = 1, 3
 	// A callee whose own optimized code has more than LargeCode bytes is not inlined, unless
 	// an argument is likely to fold much of it away.
-	LargeCode = 2500
+	LargeCode = 2000
 
-	inlineBudget = 4500 // values from inlined bodies, after which only trivial and forced ones are inlined
-	forcedBudget = 30000
-	maxValues    = 250000
+	// Once inlined bodies have added so many values, only trivial and forced ones are inlined. A call in a busy loop may add more.
+	inlineBudget, loopBudget = 1000, 3000
+	forcedBudget             = 30000
+	maxValues                = 250000
 )
 
 // inline builds the current call from m's body, or reports false and builds nothing.
 func (b *builder) inline(in *ir.Instr, m *frontend.Method, args []*value) bool {
 	c, whyNot := b.calleeFor(m)
-	if whyNot == "" {
-		whyNot = b.whyNot(c, args)
+	var site callSite
+	if b.refused = (refusal{}); whyNot == "" {
+		site = b.scope.site.within(b.index, c.ID)
+		whyNot = b.whyNot(c, site, args)
 	}
 	if b.log != nil {
 		b.log("%*s%s.%s %s", 2*b.scope.depth+2, "", m.ClassName, m.Name, whyNot)
@@ -51,7 +55,7 @@ func (b *builder) inline(in *ir.Instr, m *frontend.Method, args []*value) bool {
 	call, caller, before := b.cursor, b.scope, b.values
 	inner := b.newScope(f, b.block.frequency)
 	inner.outer, inner.depth, inner.frame = b.callState(), caller.depth+1, caller.frame-in.B
-	inner.call, inner.callerSlots = call, b.slots
+	inner.call, inner.callerSlots, inner.site, inner.wanted = call, b.slots, site, caller.wanted || b.wanted[site]
 	if !m.Static {
 		inner.receiver = args[0]
 	}
@@ -110,7 +114,7 @@ func (b *builder) calleeFor(m *frontend.Method) (c *callee, whyNot string) {
 
 func (b *builder) flowOf(c *callee) *flow {
 	if c.flow == nil {
-		c.flow = newFlow(c.Body, c.Details, b.oracle.Profile(c.ID), 0)
+		c.flow = b.newFlow(c.Body, c.Details, 0)
 	}
 	return c.flow
 }
@@ -130,7 +134,7 @@ func LeastFrequency(size int) float64 {
 }
 
 // whyNot returns the reason not to inline c here, or "".
-func (b *builder) whyNot(c *callee, args []*value) string {
+func (b *builder) whyNot(c *callee, site callSite, args []*value) string {
 	var depth, recursion int
 	for s := b.scope; s != nil; s = s.call.scope {
 		if !s.ForceInline && !s.LambdaForm {
@@ -144,8 +148,21 @@ func (b *builder) whyNot(c *callee, args []*value) string {
 	if b.scope.depth > 0 {
 		spent += b.values - b.inlineStart
 	}
-	if c.size <= smallSize && spent < inlineBudget/8 {
+	if c.size <= smallSize && spent < inlineBudget/2 {
 		mostRecursion = maxSmallRecursion
+	}
+	budget := int32(inlineBudget)
+	switch {
+	case b.scope.wanted:
+		budget = 2 * loopBudget
+	case b.block.frequency >= loopFrequency:
+		budget = loopBudget
+	case c.size <= smallSize:
+		budget += budget / 2
+	}
+	costly := func(why string) string {
+		b.refused = refusal{site, max(c.size, 1)}
+		return why
 	}
 	switch frequency := b.block.frequency; {
 	case c.DontInline, c.Program.ListsLocks():
@@ -158,18 +175,20 @@ func (b *builder) whyNot(c *callee, args []*value) string {
 		return "is recursive"
 	case c.size <= trivialSize && !b.flowOf(c).loops:
 		return ""
-	case depth >= maxDepth:
-		return "is too deep"
-	case spent > inlineBudget:
-		return "is over the budget"
 	case frequency < coldFrequency:
 		return "is cold here"
+	case b.wanted[site] && b.flowOf(c).counters(0).Count >= MatureCount:
+		return ""
+	case depth >= maxDepth:
+		return costly("is too deep")
+	case spent > budget:
+		return costly("is over the budget")
 	case frequency < LeastFrequency(c.size):
-		return "is too large"
+		return costly("is too large")
 	case b.flowOf(c).counters(0).Count < MatureCount && c.size > smallSize:
 		return "has no profile"
 	case c.flow.profile.OptimizedSize > LargeCode && !slices.ContainsFunc(args, likelyToFold):
-		return "is compiled and large"
+		return costly("is compiled and large")
 	}
 	return ""
 }

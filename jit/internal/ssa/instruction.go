@@ -13,7 +13,9 @@ func (b *builder) instruction(in *ir.Instr) {
 	switch op := in.Op; {
 	case op == ir.Enter:
 	case op == ir.Loop:
-		b.addWithState(b.newValue(opPoll, layout.Void, 0))
+		if b.scope.dispatches { // otherwise each loop polls at its header, which need not be here
+			b.poll()
+		}
 	case op == ir.Goto:
 		b.jump(int32(in.Target(int(b.index))))
 	case op == ir.Switch:

@@ -157,15 +157,14 @@ func (b *builder) onClass(id intrinsic.ID, args []*value) bool {
 // instanceOfOrNull is instanceOf without speculation, since all callers of Class.isInstance share one profile.
 func (b *builder) instanceOfOrNull(v *value, class layout.Offset) {
 	no := func() { b.yield(b.integer(0)) }
-	b.fork(when(v, equal, b.null()), rarely, no, func() {
-		b.fork(b.isInstance(v, class), b.chanceOfTrue(), func() { b.yield(b.integer(1)) }, no)
-	})
+	b.fork(when(v, equal, b.null()), rarely, no, func() { b.testInstance(v, class, no) })
 }
 
 // identityHash reads a hash that is in the lock word, and otherwise makes the call.
 func (b *builder) identityHash(m *frontend.Method, object *value) {
 	const usually = 0.95
-	call := func() { b.callKnown(&b.scope.Program.Code[b.index], m) }
+	in := &b.scope.Program.Code[b.index]
+	call := func() { b.addCall(b.knownCall(in, m), in, b.callState()) }
 	b.fork(when(object, notEqual, b.null()), usually, func() {
 		word := b.rawAccess(opLoadRaw, layout.Int, object, b.constant(layout.Long, layout.ObjectLock))
 		hashed := when(b.compute(opAnd, layout.Int, word, b.integer(layout.LockTagMask)), equal, b.integer(layout.LockHashed))

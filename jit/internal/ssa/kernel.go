@@ -79,8 +79,10 @@ func (w *kernelWriter) as(v *value, lane layout.Kind) *value {
 	k := w.kernel
 	switch key := (laneKey{v, lane}); {
 	case v == k.counter.phi:
-		numbers := w.ahead.apply(opAdd, w.ahead.laneNumbers(lane, k.lanes), w.ahead.broadcast(w.constant(v.kind, w.skipped), lane, k.lanes))
-		return w.apply(opAdd, w.broadcast(w.counter, lane, k.lanes), numbers)
+		numbers := w.ahead.laneNumbers(lane, k.lanes)
+		steps := w.ahead.apply(opMul, numbers, w.ahead.filled(numbers, k.direction*k.counter.step))
+		steps = w.ahead.apply(opAdd, steps, w.ahead.filled(numbers, w.lowestIteration()*k.counter.step))
+		return w.apply(opAdd, w.broadcast(w.counter, lane, k.lanes), steps)
 	case k.varies(v):
 		return w.convert(w.now[v], w.now[v].access, lane)
 	case w.fixed[key] == nil:
@@ -89,10 +91,18 @@ func (w *kernelWriter) as(v *value, lane layout.Kind) *value {
 	return w.fixed[laneKey{v, lane}]
 }
 
+// lowestIteration is the one that the current copy of the body has in its first lane, counted from the counter's.
+func (w *kernelWriter) lowestIteration() int64 {
+	if w.kernel.direction < 0 {
+		return w.skipped + int64(w.kernel.lanes) - 1
+	}
+	return w.skipped
+}
+
 // access writes a load, or a store of a vector.
 func (w *kernelWriter) access(scalar, stored *value) *value {
 	k, size := w.kernel, sizeOf(scalar.access)
-	v := w.newValue(scalar.op, vector, scalar.aux+w.skipped*int64(size), scalar.args[0], k.indexAt(scalar.args[1], w.counter, w.scalar))
+	v := w.newValue(scalar.op, vector, scalar.aux+w.lowestIteration()*k.direction*int64(size), scalar.args[0], k.indexAt(scalar.args[1], w.counter, w.scalar))
 	v.access, v.width, v.element, v.inHeap, v.ordered = signed(scalar.access), uint8(k.lanes*size), scalar.element, scalar.inHeap, true
 	w.failed = w.failed || !w.has(scalar.op, v.access, 0, v.width)
 	if stored != nil {
@@ -103,7 +113,7 @@ func (w *kernelWriter) access(scalar, stored *value) *value {
 	if scalar.state != nil {
 		v.state, v.virtuals = w.poll.state, w.poll.virtuals
 		if len(k.totals) == 0 {
-			counter := w.scalar(opAdd, w.counter.kind, w.counter, w.constant(w.counter.kind, w.skipped))
+			counter := w.scalar(opAdd, w.counter.kind, w.counter, w.constant(w.counter.kind, w.skipped*k.counter.step))
 			copier{w.graph, map[*value]*value{w.first: counter}}.update(v)
 		}
 	}
@@ -138,7 +148,7 @@ func (w *kernelWriter) compute(v *value) *value {
 			return w.apply(v.op, w.as(x, lane), w.masked(w.convert(w.as(count, layout.Int), layout.Int, lane), mask))
 		}
 		return w.apply(v.op, w.as(x, lane), w.ahead.masked(count, mask))
-	case opCompare, opLeadingZeros, opTrailingZeros, opReverseBytes:
+	case opCompare, opLeadingZeros, opTrailingZeros:
 		w.failed = true
 		return w.broadcast(w.integer(0), lane, w.kernel.lanes)
 	}

@@ -257,7 +257,13 @@ func (l *lowering) access(v *value) {
 	if v.op >= opStore {
 		args = append(args, l.operand(v.last()))
 	}
-	in := l.emit(ops[v.op].machine, v.access, l.result(v), args...)
+	o := ops[v.op].machine
+	if v.op == opLoadRaw && len(v.args) > 2 {
+		o, args = backend.LoadMasked, append(args, l.vreg(v.args[2]))
+	} else if v.op == opStoreRaw && len(v.args) > 3 {
+		o, args = backend.StoreMasked, append(args, l.vreg(v.args[2]))
+	}
+	in := l.emit(o, v.access, l.result(v), args...)
 	in.Address, in.Order, in.Width, in.From = at, v.order, v.width, v.from
 	if v.op == opExchange {
 		in.Aux = v.aux

@@ -54,6 +54,7 @@ const (
 	opShiftDown
 	opFirstLane
 	opPermute
+	opCompress
 	opLaneNumber // its argument means nothing
 	opIsSubtype
 
@@ -72,7 +73,8 @@ const (
 
 	opLoad
 	opLoadElement
-	opLoadRaw
+	opLoadRaw // of a vector, it may have a mask next, as may a raw store
+	opGather  // the elements of array 0 at the indexes in the vector 1
 	opContext // the word at aux in the thread's context
 	opParam   // aux is its slot
 	opPhi
@@ -135,14 +137,14 @@ var ops = [opCount]struct {
 
 	opBroadcast: {"broadcast", backend.Broadcast}, opLaneTest: {"lanetest", backend.LaneTest}, opBlend: {"blend", backend.Blend},
 	opMaskBits: {"maskbits", backend.MaskBits}, opShiftDown: {"shiftdown", backend.ShiftDown}, opFirstLane: {"firstlane", backend.FirstLane},
-	opPermute: {"permute", backend.Permute}, opLaneNumber: {"lanenumber", backend.LaneNumber},
+	opPermute: {"permute", backend.Permute}, opCompress: {"compress", backend.Compress}, opLaneNumber: {"lanenumber", backend.LaneNumber},
 
 	opIsSubtype: {"issubtype", backend.IsSubtype}, opClassOf: {name: "classof"}, opLength: {name: "length"}, opUnbox: {name: "unbox"},
 	opMetadata: {name: "metadata"}, opFindInterface: {"findinterface", backend.FindInterface},
 	opSelectMethod: {"selectmethod", backend.SelectMethod}, opMismatch: {"mismatch", backend.Mismatch},
 
 	opLoad: {"load", backend.Load}, opLoadElement: {"loadelement", backend.Load}, opLoadRaw: {"loadraw", backend.Load},
-	opContext: {name: "context"}, opParam: {name: "param"}, opPhi: {name: "phi"}, opRaise: {"raise", backend.Serve},
+	opGather: {"gather", backend.Gather}, opContext: {name: "context"}, opParam: {name: "param"}, opPhi: {name: "phi"}, opRaise: {"raise", backend.Serve},
 	opBox: {name: "box"}, opNew: {"new", backend.Allocate}, opNewArray: {"newarray", backend.Allocate},
 
 	opStore: {"store", backend.Store}, opStoreElement: {"storeelement", backend.Store}, opStoreRaw: {"storeraw", backend.Store},

@@ -47,15 +47,15 @@ func (g *graph) order() {
 // sortBlocks puts the blocks in a reverse postorder. Of a block's successors, the
 // one that compares greatest tends to come straight after it.
 func (g *graph) sortBlocks(compare func(a, b *block) int) {
-	seen := make(map[*block]bool, len(g.blocks))
+	walk := g.newWalk()
 	sorted := make([]*block, 0, len(g.blocks))
 	var visit func(b *block)
 	visit = func(b *block) {
-		seen[b] = true
+		b.visited = walk
 		succs := append(make([]*block, 0, 2), b.succs...)
 		slices.SortStableFunc(succs, compare)
 		for _, next := range succs {
-			if !seen[next] {
+			if next.visited != walk {
 				visit(next)
 			}
 		}
@@ -64,7 +64,7 @@ func (g *graph) sortBlocks(compare func(a, b *block) int) {
 	visit(g.blocks[0])
 	for _, b := range g.blocks {
 		for _, next := range b.succs {
-			if !seen[b] {
+			if b.visited != walk {
 				next.unlinkFrom(b)
 			}
 		}

@@ -40,6 +40,7 @@ var passes = [...]pass{
 	{"simplify", (*graph).simplify},
 	{"remove allocations", (*graph).removeAllocations},
 	{"hoist invariants", (*graph).hoistInvariants},
+	{"make counted", (*graph).makeCounted},
 	{"unswitch", (*graph).unswitch},
 	{"remove range checks", (*graph).removeRangeChecks},
 	{"remove allocations again", (*graph).removeAllocationsAgain},
@@ -74,7 +75,8 @@ var ErrTooCostly = fmt.Errorf("%w: it takes too long to compile", ErrDeclined)
 const timeBudget = 5 * time.Second
 
 func (g *graph) checkTime() {
-	if time.Now().After(g.deadline) {
+	const period = 16
+	if g.ticks++; g.ticks%period == 0 && time.Now().After(g.deadline) {
 		panic(outOfTime{})
 	}
 }
@@ -110,11 +112,30 @@ func Compile(oracle frontend.Oracle, r *Request) (code *frontend.Code, err error
 	}
 	w := spareWorkspace.Take()
 	defer w.release()
+	deadline := time.Now().Add(timeBudget)
+	var wanted map[callSite]bool
+	for {
+		g := r.newGraph(oracle, w, deadline)
+		stage, g.wanted = "build", wanted
+		if wanted = r.transform(g, &stage); wanted == nil {
+			stage = "emit"
+			return g.generate(r), nil
+		}
+	}
+}
+
+func (r *Request) newGraph(oracle frontend.Oracle, w *workspace, deadline time.Time) *graph {
 	g := &graph{
-		workspace: w, oracle: oracle, target: r.Target, root: r.Body, entry: r.Entry, deoptPeriod: r.DeoptPeriod, deadline: time.Now().Add(timeBudget),
-		constants: map[constantKey]*value{}, classes: map[layout.Offset]*frontend.ClassDetails{}, boxed: map[*value]*value{}, shapes: map[*value]*value{},
+		workspace: w, oracle: oracle, target: r.Target, root: r.Body, entry: r.Entry, deoptPeriod: r.DeoptPeriod, deadline: deadline,
+		constants: map[constantKey]*value{}, classes: map[layout.Offset]*frontend.ClassDetails{}, boxed: map[*value]*value{},
+		shapes: map[*value]*value{}, refusals: map[*value]refusal{},
 	}
 	g.isa = amd64.New(oracle, &g.target)
+	return g
+}
+
+// transform builds a graph and runs the passes, noting each in stage. If it returns some calls, it has stopped so that those can be inlined.
+func (r *Request) transform(g *graph, stage *string) map[callSite]bool {
 	var log func(string, ...any)
 	if r.Decisions != nil {
 		log = func(format string, args ...any) { _, _ = fmt.Fprintf(r.Decisions, format+"\n", args...) }
@@ -125,15 +146,25 @@ func Compile(oracle frontend.Oracle, r *Request) (code *frontend.Code, err error
 		if r.Abandoned != nil && r.Abandoned() {
 			decline("it is abandoned")
 		}
-		r.inspect(g, stage)
-		stage = p.name
+		r.inspect(g, *stage)
+		if *stage == reconsideredAfter && g.wanted == nil && len(g.refusals) > 0 {
+			if wanted := g.reconsider(); wanted != nil {
+				if log != nil {
+					log("  again, for %d more calls:", len(wanted))
+				}
+				return wanted
+			}
+		}
+		*stage = p.name
 		p.run(g)
 		g.checkTime()
 	}
-	r.inspect(g, stage)
-	stage = "emit"
-	return g.generate(r), nil
+	r.inspect(g, *stage)
+	return nil
 }
+
+// reconsideredAfter is the pass after which inlining is weighed again.
+const reconsideredAfter = "remove allocations"
 
 func (r *Request) inspect(g *graph, stage string) {
 	if r.Dump != nil {

@@ -49,21 +49,11 @@ func (g *graph) removeRangeChecks() {
 }
 
 func (h *hoister) findInductionVar() *inductionVar {
-	end := h.header.end
-	if end.op != opIf || h.contains(h.header.succs[0]) == h.contains(h.header.succs[1]) {
+	c, exit, ok := h.staysIf(h.header)
+	if !ok || c.x.op != opPhi || c.x.block != h.header {
 		return nil
 	}
-	c, inside := end.condition(), h.header.succs[0]
-	if !h.contains(inside) {
-		c, inside = c.negated(), h.header.succs[1]
-	}
-	if h.varies(c.y) {
-		c = condition{c.Swapped(), c.y, c.x}
-	}
-	phi := c.x
-	if phi.op != opPhi || phi.block != h.header || phi.isFloat() || phi.kind == layout.Ref || h.varies(c.y) || len(inside.preds) != 1 {
-		return nil
-	}
+	phi, inside := c.x, h.header.succs[1-slices.Index(h.header.succs, exit)]
 	var step int64
 	for _, next := range phi.args[1:] {
 		if next.op != opAdd || next.args[0] != phi || next.args[1].op != opConst || step != 0 && step != next.args[1].aux {
@@ -172,7 +162,20 @@ func (h *hoister) scaleOf(c *inductionVar, index *value, depth int) (scale int64
 
 // ends returns the least and the greatest of an index that has a scale.
 func (h *hoister) ends(c *inductionVar, index *value) (least, most *value) {
-	least, most = h.valueAt(c, index, c.low), h.valueAt(c, index, c.high)
+	low, high := c.low, c.high
+	if stride := max(c.step, -c.step); stride > 1 { // the last step may stop short of the limit
+		span := h.compute(opSub, layout.Long, high, low)
+		short := h.compute(opAnd, layout.Long, span, h.long(stride-1))
+		if stride&(stride-1) != 0 {
+			short = h.compute(opRem, layout.Long, span, h.long(stride))
+		}
+		if c.step > 0 {
+			high = h.compute(opSub, layout.Long, high, short)
+		} else {
+			low = h.compute(opAdd, layout.Long, low, short)
+		}
+	}
+	least, most = h.valueAt(c, index, low), h.valueAt(c, index, high)
 	if h.scaleOf(c, index, 0) < 0 {
 		return most, least
 	}
@@ -193,7 +196,7 @@ func (h *hoister) valueAt(c *inductionVar, index, end *value) *value {
 		return h.compute(index.op, layout.Long, h.valueAt(c, index.args[0], end), h.valueAt(c, index.args[1], end))
 	}
 	exact := h.valueAt(c, index.args[0], end)
-	if exact != end {
+	if index.args[0] != c.phi {
 		h.requireIfRuns(c, h.long(math.MinInt32), exact)
 		h.requireIfRuns(c, exact, h.long(math.MaxInt32))
 	}
@@ -205,9 +208,5 @@ func (h *hoister) requireIfRuns(c *inductionVar, x, y *value) {
 	if holds, known := when(x, lessEqual, y).normal().decide(); known && holds {
 		return
 	}
-	tested := h.newValue(opSelect, layout.Long, 0, c.low, c.high, x, y)
-	tested.test = is(lessEqual)
-	guard := h.newValue(opGuard, layout.Void, 0, h.append(tested), y)
-	guard.test = is(lessEqual)
-	h.append(guard)
+	h.require(when(h.choose(when(c.low, lessEqual, c.high), x, y), lessEqual, y))
 }

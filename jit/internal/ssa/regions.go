@@ -27,6 +27,7 @@ type region struct {
 	start, last int32
 	edges       []edge
 	preds       []*region
+	sorted      int    // the last of flow.sorts that has reached it
 	number      int    // in reverse postorder
 	assigned    bitset // for a loop's header, the slots that the loop writes
 	dispatches  bool   // it has no instructions, and its edges are the entries of its loop
@@ -56,7 +57,7 @@ func (f *flow) findRegions() {
 			f.successors(int32(i), func(next int32) { f.starts[next] = true })
 		}
 	}
-	made := map[int32]*region{}
+	made := make([]*region, len(p.Code))
 	var at func(start int32) *region
 	at = func(start int32) *region {
 		if made[start] != nil {
@@ -85,13 +86,12 @@ func (f *flow) findRegions() {
 
 // sortRegions finds the order and the predecessors.
 func (f *flow) sortRegions() {
-	seen := map[*region]bool{}
-	f.order = nil
+	f.order, f.sorts = nil, f.sorts+1
 	var visit func(r *region)
 	visit = func(r *region) {
-		seen[r], r.preds, r.assigned = true, nil, nil
+		r.sorted, r.preds, r.assigned = f.sorts, nil, nil
 		for _, e := range r.edges {
-			if !seen[e.to] {
+			if e.to.sorted != f.sorts {
 				visit(e.to)
 			}
 			e.to.preds = append(e.to.preds, r)
@@ -144,6 +144,7 @@ func (f *flow) findLoops() bool {
 // reduce gives one entry to each cycle that lies within some regions.
 func (f *flow) reduce(regions []*region) {
 	for _, cycle := range cyclesAmong(regions) {
+		f.tick()
 		inside := setOf(cycle)
 		entries := slices.DeleteFunc(slices.Clone(cycle), func(r *region) bool {
 			return !slices.ContainsFunc(r.preds, func(pred *region) bool { return !inside[pred] })
@@ -234,6 +235,7 @@ func (f *flow) split(header *region, others []*region, inside map[*region]bool) 
 
 func (f *flow) addDispatcher(entries []*region) *region {
 	d := &region{start: entries[0].start, last: entries[0].start - 1, dispatches: true}
+	f.dispatches = true
 	for key, entry := range entries {
 		d.edges = append(d.edges, edge{target: entry.start, to: entry})
 		for _, pred := range entry.preds {

@@ -161,9 +161,15 @@ func (g *graph) applyToObject(v *value, fields map[*value][]field, now contents)
 
 // describeVirtuals gives v the current contents of the virtual objects that its frame state refers to.
 func (v *value) describeVirtuals(fields map[*value][]field, now contents) {
+	if len(now) == 0 || v.state == nil {
+		return
+	}
 	var found []virtualObject
 	for use := range v.stateUses {
 		object := (*use).current()
+		if object.op != opVirtual {
+			continue
+		}
 		if values := now[object]; values != nil && !slices.ContainsFunc(found, func(r virtualObject) bool { return r.allocation == object }) {
 			found = append(found, virtualObject{object, fields[object], slices.Clone(values)})
 		}

@@ -17,9 +17,8 @@ const (
 func (g *graph) makeSelects() {
 	changed := false
 	for _, b := range slices.Backward(g.blocks) {
-		if b.end.op == opIf && (isSmallDiamond(b) || g.isa.VectorWidth() > 0 && keepsFromVectors(b)) {
+		if b.end.op == opIf && b.end.block == b && (isSmallDiamond(b) || g.isa.VectorWidth() > 0 && keepsFromVectors(b)) {
 			g.flatten(b)
-			b.absorb(b.succs[0])
 			changed = true
 		}
 	}
@@ -38,7 +37,7 @@ func diamondAt(b *block) (join *block, work int) {
 		work += len(side.values)
 	}
 	join = b.succs[0].succs[0]
-	if join != b.succs[1].succs[0] || len(join.preds) != 2 || join.isHeader() || slices.ContainsFunc(join.phis, func(phi *value) bool { return phi.kind == vector }) {
+	if join != b.succs[1].succs[0] || join.isHeader() || slices.ContainsFunc(join.phis, func(phi *value) bool { return phi.kind == vector }) {
 		return nil, 0
 	}
 	return join, work
@@ -46,7 +45,7 @@ func diamondAt(b *block) (join *block, work int) {
 
 func isSmallDiamond(b *block) bool {
 	join, work := diamondAt(b)
-	return join != nil && work <= maxSpeculated && len(join.phis) <= maxSelects && !slices.ContainsFunc(join.phis, (*value).isFloat) &&
+	return join != nil && len(join.preds) == 2 && work <= maxSpeculated && len(join.phis) <= maxSelects && !slices.ContainsFunc(join.phis, (*value).isFloat) &&
 		min(b.succs[0].frequency, b.succs[1].frequency) >= unpredictableShare*b.frequency
 }
 
@@ -63,16 +62,28 @@ func keepsFromVectors(b *block) bool {
 	}) && !slices.ContainsFunc(l.header.phis, func(phi *value) bool { return phi.kind != layout.Int && phi.kind != layout.Long })
 }
 
+// flatten replaces a branch by selects. If other paths join its sides, as with "&&", their phis stay.
 func (g *graph) flatten(b *block) {
 	yes, no, join := b.succs[0], b.succs[1], b.succs[0].succs[0]
 	first, second := slices.Index(join.preds, yes), slices.Index(join.preds, no)
-	b.values = slices.Concat(b.values, yes.values, no.values, join.phis)
+	for _, v := range slices.Concat(yes.values, no.values) {
+		b.append(v)
+	}
 	for _, phi := range join.phis {
-		phi.op, phi.test, phi.args = opSelect, b.end.test, []*value{b.end.args[0], b.end.args[1], phi.args[first], phi.args[second]}
+		if phi.args[first] != phi.args[second] {
+			chosen := b.append(g.newValue(opSelect, phi.kind, 0, b.end.args[0], b.end.args[1], phi.args[first], phi.args[second]))
+			chosen.test, phi.args[first] = b.end.test, chosen
+		}
 	}
-	for _, v := range b.values {
-		v.block = b
+	join.unlinkFrom(no)
+	join.preds[slices.Index(join.preds, yes)], yes.succs, no.succs = b, nil, nil
+	yes.values, no.values = nil, nil
+	if b.succs, b.end.op, b.end.args = []*block{join}, opGoto, nil; len(join.preds) == 1 {
+		for _, phi := range join.phis {
+			phi.replacement = phi.args[0]
+		}
+		join.phis = nil
+		b.absorb(join)
+		join.values = nil
 	}
-	join.phis, join.preds, yes.succs, no.succs = nil, []*block{b}, nil, nil
-	b.succs, b.end.op, b.end.args = []*block{join}, opGoto, nil
 }

@@ -93,10 +93,11 @@ func (v *value) updateArgs() {
 }
 
 func (g *graph) applyReplacements() {
+	walk := g.newWalk()
 	for _, b := range g.blocks {
 		for v := range b.all {
 			v.updateArgs()
-			for use := range v.stateUses {
+			for use := range v.stateUsesIn(walk) {
 				*use = (*use).current()
 			}
 		}
@@ -150,7 +151,7 @@ func (b *block) keepOnly(successor int) {
 }
 
 func (g *graph) removeDead() {
-	used := make([]bool, g.values+1)
+	used, walk := make([]bool, g.values+1), g.newWalk()
 	work := g.listSlab.Make(int(g.values))[:0]
 	use := func(v *value) {
 		if !used[v.id] {
@@ -171,7 +172,7 @@ func (g *graph) removeDead() {
 		for _, arg := range v.args {
 			use(arg)
 		}
-		for held := range v.stateUses {
+		for held := range v.stateUsesIn(walk) {
 			use(*held)
 		}
 	}

@@ -114,7 +114,20 @@ func (b *builder) unlessNull(v *value, ifNull, otherwise func()) {
 
 func (b *builder) instanceOf(v *value, class layout.Offset) {
 	no := func() { b.yield(b.integer(0)) }
-	b.unlessNull(v, no, func() { b.fork(b.isInstance(v, class), b.chanceOfTrue(), func() { b.yield(b.integer(1)) }, no) })
+	b.unlessNull(v, no, func() { b.testInstance(v, class, no) })
+}
+
+// testInstance yields true if an object that is not null is an instance of class, and otherwise builds no.
+// One bit of its class shows that it does not implement most interfaces.
+func (b *builder) testInstance(v *value, class layout.Offset, no func()) {
+	const sameBit = 0.05
+	chance := b.chanceOfTrue()
+	if details := b.class(class); details.Interface && !b.typeOf(v).exact && !b.surelyInstance(v, class) {
+		bit := b.compute(opAnd, layout.Int, b.metadataField(b.classOf(v), layout.ClassSecondaryBits), b.integer(1<<details.SecondaryBit))
+		b.unless(when(bit, notEqual, b.integer(0)), 1-chance, no)
+		chance = 1 - sameBit
+	}
+	b.fork(b.isInstance(v, class), chance, func() { b.yield(b.integer(1)) }, no)
 }
 
 // chanceOfTrue reads the profile of the branch, if any, that tests the current instruction's result.

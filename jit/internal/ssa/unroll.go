@@ -28,7 +28,7 @@ func (g *graph) unroll() {
 		}) {
 			continue
 		}
-		if c := h.findInductionVar(); c != nil && c.phi.kind == layout.Int {
+		if c := h.findInductionVar(); c != nil {
 			h.addUnrolledLoop(c, copies)
 			changed = true
 		}
@@ -49,11 +49,18 @@ func (l *loop) isSimple() bool { return l.isStraight() && l.iterations() >= fewe
 
 func (h *hoister) addUnrolledLoop(c *inductionVar, copies int) {
 	long, extra := h.long, int64(copies-1)*c.step
-	continues, limit := less, h.compute(opMax, layout.Long, h.compute(opAdd, layout.Long, c.high, long(1-extra)), long(math.MinInt32))
-	if c.step < 0 {
-		continues, limit = greater, h.compute(opMin, layout.Long, h.compute(opAdd, layout.Long, c.low, long(-1-extra)), long(math.MaxInt32))
+	least, most := int64(math.MinInt32), int64(math.MaxInt32)
+	if c.phi.kind == layout.Long {
+		least, most = math.MinInt64, math.MaxInt64
 	}
-	limit = h.compute(opConvert, layout.Int, limit)
+	// A limit that has wrapped around lets no iteration run here.
+	continues, limit := less, h.compute(opAdd, layout.Long, h.compute(opMax, layout.Long, h.compute(opAdd, layout.Long, c.high, long(1)), long(least+extra)), long(-extra))
+	if c.step < 0 {
+		continues, limit = greater, h.compute(opAdd, layout.Long, h.compute(opMin, layout.Long, h.compute(opAdd, layout.Long, c.low, long(-1)), long(most+extra)), long(-extra))
+	}
+	if c.phi.kind == layout.Int {
+		limit = h.compute(opConvert, layout.Int, limit)
+	}
 
 	before, iterations := h.preheader(), h.header.frequency/float64(copies)
 	header, body, after := h.newBlock(iterations), h.newBlock(iterations), h.newBlock(before.frequency)
@@ -66,7 +73,10 @@ func (h *hoister) addUnrolledLoop(c *inductionVar, copies int) {
 	now.copy(h.header.values[0], header)
 	header.end = h.newValue(opIf, layout.Void, 0, now.of[c.phi], limit)
 	header.end.test = is(continues)
-	wide := h.appendLong(body, opConvert, now.of[c.phi])
+	wide := now.of[c.phi]
+	if c.phi.kind == layout.Int {
+		wide = h.appendLong(body, opConvert, wide)
+	}
 	for iteration := range int64(copies) {
 		for _, v := range c.inside.values {
 			if v.op == opConvert && v.kind == layout.Long && v.args[0] == c.phi { // the test has shown that the variable cannot overflow

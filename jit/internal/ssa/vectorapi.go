@@ -5,6 +5,7 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/intrinsic"
 	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/jit/internal/backend"
 )
 
 // The Vector API is Java code that is inlined down to calls of VectorSupport. Those are given the vector's class, the class of
@@ -15,7 +16,7 @@ import (
 // The operations of VectorSupport, by their numbers there.
 var laneOps = map[int64]op{
 	0: opAbs, 1: opNeg, 2: opSqrt, 3: opBitCount, 4: opAdd, 5: opSub, 6: opMul, 7: opDiv, 8: opMin, 9: opMax, 10: opAnd, 11: opOr, 12: opXor, 13: opFMA,
-	14: opShl, 15: opShr, 16: opUshr, 24: opRol,
+	14: opShl, 15: opShr, 16: opUshr, 24: opRol, 32: opReverseBytes,
 }
 
 const (
@@ -185,15 +186,24 @@ func (c *vectorCall) build(id intrinsic.ID, a []*value) *value {
 	case intrinsic.VectorTest:
 		s := c.species(a[1], a[2], a[3])
 		bits := c.scalarOf(opMaskBits, layout.Long, c.unbox(a[4], s))
+		holds := when(bits, equal, c.long(1<<s.lanes-1))
 		if c.constant32(a[0]) == anyLaneSet {
-			return c.b.choose(when(bits, notEqual, c.long(0)), c.integer(1), c.integer(0))
+			holds = when(bits, notEqual, c.long(0))
 		}
-		return c.b.choose(when(bits, equal, c.long(1<<s.lanes-1)), c.integer(1), c.integer(0))
+		if !c.failed {
+			return c.b.choose(holds, c.integer(1), c.integer(0))
+		}
 	case intrinsic.VectorMaskQuery:
 		s := c.species(a[1], a[2], a[3])
 		return c.queryMask(c.constant32(a[0]), c.scalarOf(opMaskBits, layout.Long, c.unbox(a[4], s)), s)
 	case intrinsic.VectorLoad, intrinsic.VectorStore:
 		return c.access(id, a)
+	case intrinsic.VectorLoadMasked, intrinsic.VectorStoreMasked:
+		return c.maskedAccess(id, a)
+	case intrinsic.VectorGather:
+		return c.gather(a)
+	case intrinsic.VectorCompress:
+		return c.compress(a)
 	case intrinsic.VectorConvert:
 		return c.conversion(a)
 	default:
@@ -292,6 +302,54 @@ func (c *vectorCall) access(id intrinsic.ID, a []*value) *value {
 		x = c.maskFromBooleans(x, s.lane)
 	}
 	return c.box(x, s)
+}
+
+// maskedAccess builds a load or a store of the lanes that a mask sets. Only those are known to be within bounds, unless the caller says so.
+func (c *vectorCall) maskedAccess(id intrinsic.ID, a []*value) *value {
+	s, base, offset := c.species(a[0], a[2], a[3]), a[4], a[5]
+	hasMasked := c.isa.HasVector(backend.LoadMasked, s.lane, 0, s.width())
+	if id == intrinsic.VectorStoreMasked {
+		x, mask := c.unbox(a[7], s), c.maskFor(a[1], a[8], s)
+		if c.failed || !hasMasked {
+			return c.fail()
+		}
+		store := c.b.addRaw(opStoreRaw, s.lane, base, offset, mask, x)
+		store.width = s.width()
+		return store
+	}
+	mask, inRange := c.maskFor(a[1], a[7], s), a[8].is(1) && c.has(opLoadRaw, s.lane, 0, s.width())
+	if c.failed || !inRange && !hasMasked {
+		return c.fail()
+	}
+	x := c.b.addRaw(opLoadRaw, s.lane, base, offset)
+	if x.kind, x.width = vector, s.width(); inRange {
+		return c.box(c.blend(mask, x, c.filled(x, 0)), s)
+	}
+	x.args = append(x.args, mask)
+	return c.box(x, s)
+}
+
+// gather builds a load of each lane from its own index in an array, which the caller has checked.
+func (c *vectorCall) gather(a []*value) *value {
+	s, indexClass := c.species(a[0], a[2], a[3]), c.b.mirrored(a[4])
+	if c.failed || indexClass == nil || !a[8].is(0) || !a[6].is(layout.ArrayData) || !c.b.typeOf(a[5]).nonNull || !c.isa.HasVector(backend.Gather, s.lane, 0, s.width()) {
+		return c.fail()
+	}
+	indexes := c.unbox(a[7], species{class: indexClass.Offset, lane: layout.Int, lanes: s.lanes})
+	x := c.b.add(c.shaped(opGather, s.lane, s.width(), a[5], indexes))
+	return c.box(x, s)
+}
+
+func (c *vectorCall) compress(a []*value) *value {
+	const compressing, expanding = 26, 27
+	s, code := c.species(a[1], a[3], a[4]), c.constant32(a[0])
+	if c.failed || code != compressing && code != expanding {
+		return c.fail()
+	}
+	x := c.unbox(a[5], s)
+	v := c.like(x, opCompress, x, c.maskFor(a[2], a[6], s))
+	v.aux = code - compressing
+	return c.box(c.add(v), s)
 }
 
 func (c *vectorCall) conversion(a []*value) *value {

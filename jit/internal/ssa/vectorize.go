@@ -35,12 +35,13 @@ const (
 // kernel is a loop that is being vectorized.
 type kernel struct {
 	*hoister
-	counter  *inductionVar
-	body     *block
-	accesses []*value       // in order
-	totals   map[*value]op  // the phis that are reductions
-	sizes    map[*value]int // the bytes of each lane, for the values that need vectors
-	lanes    int
+	counter   *inductionVar
+	body      *block
+	accesses  []*value       // in order
+	totals    map[*value]op  // the phis that are reductions
+	sizes     map[*value]int // the bytes of each lane, for the values that need vectors
+	lanes     int
+	direction int64 // of the accesses: 1 for upwards, or -1. The lanes are in the order of memory
 }
 
 func (g *graph) vectorize() {
@@ -49,8 +50,8 @@ func (g *graph) vectorize() {
 		if g.isa.VectorWidth() == 0 || !l.isSimple() || slices.ContainsFunc(l.blocks[1].values, func(v *value) bool { return !v.mayVectorize() }) {
 			continue
 		}
-		k := &kernel{hoister: g.newHoister(l), body: l.blocks[1], totals: map[*value]op{}, sizes: map[*value]int{}}
-		if k.counter = k.findInductionVar(); k.counter == nil || k.counter.step != 1 || !k.findTotals() || !k.findAccesses() || !k.findLanes() {
+		k := &kernel{hoister: g.newHoister(l), body: l.blocks[1], direction: 1, totals: map[*value]op{}, sizes: map[*value]int{}}
+		if k.counter = k.findInductionVar(); k.counter == nil || !isSmallPowerOfTwo(max(k.counter.step, -k.counter.step)) || !k.findTotals() || !k.findAccesses() || !k.findLanes() {
 			continue
 		}
 		stop, copies := k.safeStop(), 1
@@ -70,6 +71,8 @@ func (g *graph) vectorize() {
 		g.simplify()
 	}
 }
+
+func isSmallPowerOfTwo(n int64) bool { return n <= int64(sizeOf(layout.Long)) && n&(n-1) == 0 }
 
 func (v *value) mayVectorize() bool {
 	isAccess := v.op == opLoadElement || v.op == opLoadRaw || v.op == opStoreElement || v.op == opStoreRaw
@@ -126,24 +129,30 @@ func (k *kernel) hoistSelect(phi *value) {
 	term.test, term.block, term.args[side] = chosen.test, k.body, sum.args[1-slices.Index(sum.args, phi)]
 	chosen.op, chosen.test, chosen.args = sum.op, test{}, []*value{phi, term}
 	k.body.values = slices.Insert(k.body.values, slices.Index(k.body.values, chosen), term)
-	uses := func(v *value) bool { return slices.Contains(v.args, sum) }
+	uses := func(v *value) bool { return v.uses(sum) }
 	if !slices.ContainsFunc(k.body.values, uses) && !slices.ContainsFunc(k.header.phis, uses) {
 		k.body.values = slices.DeleteFunc(k.body.values, func(v *value) bool { return v == sum })
 	}
 }
 
-// findAccesses reports whether each access moves on by one element in each iteration.
+// findAccesses reports whether each access moves by one element in each iteration, and all in the same direction.
 func (k *kernel) findAccesses() bool {
 	stores, mayFault := 0, false
 	for _, v := range k.body.values {
 		if v.op.isPure() || v.op == opKeepAlive && !k.varies(v.args[0]) {
 			continue
 		}
-		stride := int64(1)
-		if v.op == opLoadRaw || v.op == opStoreRaw {
-			stride = int64(sizeOf(v.access))
+		if v.op == opKeepAlive || k.varies(v.args[0]) {
+			return false
 		}
-		if v.op == opKeepAlive || k.varies(v.args[0]) || k.scaleOf(k.counter, v.args[1], 0) != stride {
+		stride, unit := k.scaleOf(k.counter, v.args[1], 0)*k.counter.step, int64(1)
+		if v.op == opLoadRaw || v.op == opStoreRaw {
+			unit = int64(sizeOf(v.access))
+		}
+		if len(k.accesses) == 0 && stride < 0 {
+			k.direction = -1
+		}
+		if stride != k.direction*unit {
 			return false
 		}
 		if k.accesses, mayFault = append(k.accesses, v), mayFault || v.state != nil; v.op >= opStore {
@@ -198,9 +207,15 @@ func (k *kernel) findLanes() bool {
 	return k.iterations() >= float64(k.lanes)
 }
 
-// safeStop returns, as a long, what the counter stays below in the vector loops. That is the least long if two accesses conflict, and nil if they always might.
+// safeStop returns, as a long, what the counter may reach in the vector loops, which run nothing if two accesses conflict. It returns nil if they always might.
 func (k *kernel) safeStop() *value {
-	stop := k.compute(opAdd, layout.Long, k.counter.high, k.long(1))
+	stop, never := k.compute(opAdd, layout.Long, k.counter.high, k.long(1)), k.long(math.MinInt64)
+	if k.counter.step < 0 {
+		stop, never = k.compute(opAdd, layout.Long, k.counter.low, k.long(-1)), k.long(math.MaxInt64)
+	}
+	if k.counter.phi.kind == layout.Int { // so that it does not wrap around
+		stop = k.compute(opMax, layout.Long, k.compute(opMin, layout.Long, stop, k.long(math.MaxInt32)), k.long(math.MinInt32))
+	}
 	for i, later := range k.accesses {
 		for _, earlier := range k.accesses[:i] {
 			raw := earlier.op == opLoadRaw || earlier.op == opStoreRaw || later.op == opLoadRaw || later.op == opStoreRaw
@@ -213,13 +228,13 @@ func (k *kernel) safeStop() *value {
 				if earlier.args[1] == later.args[1] && earlier.aux == later.aux {
 					continue
 				}
-				distance := k.compute(opSub, layout.Long, k.firstOffset(later), k.firstOffset(earlier))
+				distance := k.compute(opMul, layout.Long, k.compute(opSub, layout.Long, k.firstOffset(later), k.firstOffset(earlier)), k.long(k.direction))
 				conflicts = when(k.compute(opAdd, layout.Long, distance, k.long(-1)), below, k.long(int64(k.lanes*size-1)))
 			}
-			stop = k.choose(when(earlier.args[0], equal, later.args[0]), k.choose(conflicts, k.long(math.MinInt64), stop), stop)
+			stop = k.choose(when(earlier.args[0], equal, later.args[0]), k.choose(conflicts, never, stop), stop)
 		}
 	}
-	if stop.is(math.MinInt64) {
+	if stop == never {
 		return nil
 	}
 	return stop
@@ -251,8 +266,8 @@ func (k *kernel) indexAt(index, counter *value, compute func(op, layout.Kind, ..
 
 // addLoop puts a vector loop with so many copies of the body before the original. If it reports false, it has changed nothing.
 func (k *kernel) addLoop(stop *value, copies int) bool {
-	before, phis, kind, step := k.preheader(), k.header.phis, k.counter.phi.kind, int64(copies*k.lanes)
-	entries, runs := before.frequency, max(k.header.frequency/float64(step), before.frequency)
+	before, phis, kind, step := k.preheader(), k.header.phis, k.counter.phi.kind, int64(copies*k.lanes)*k.counter.step
+	entries, runs := before.frequency, max(k.header.frequency/float64(copies*k.lanes), before.frequency)
 	outer, start, inner, again, done, after := k.newBlock(2*entries), k.newBlock(entries), k.newBlock(runs), k.newBlock(runs), k.newBlock(entries), k.newBlock(entries)
 	k.building = k.header.end.sourcePos
 	atStrip := copier{k.graph, map[*value]*value{}}
@@ -266,12 +281,15 @@ func (k *kernel) addLoop(stop *value, copies int) bool {
 	if kind == layout.Int {
 		wide = inOuter.scalar(opConvert, layout.Long, first)
 	}
-	left := inOuter.scalar(opSub, layout.Long, inOuter.scalar(opMax, layout.Long, stop, wide), wide)
-	count := inStart.scalar(opAnd, layout.Long, inStart.scalar(opMin, layout.Long, left, k.long(stripIterations)), k.long(-step))
+	left, advance, length := inOuter.scalar(opSub, layout.Long, inOuter.scalar(opMax, layout.Long, stop, wide), wide), opAdd, max(step, -step)
+	if step < 0 {
+		left, advance = inOuter.scalar(opSub, layout.Long, wide, inOuter.scalar(opMin, layout.Long, stop, wide)), opSub
+	}
+	count := inStart.scalar(opAnd, layout.Long, inStart.scalar(opMin, layout.Long, left, k.long(stripIterations)), k.long(-length))
 	if kind == layout.Int {
 		count = inStart.scalar(opConvert, layout.Int, count)
 	}
-	end := inStart.scalar(opAdd, kind, first, count)
+	end := inStart.scalar(advance, kind, first, count)
 
 	w := &kernelWriter{kernel: k, vectors: k.vectorsIn(inner), ahead: inStart, to: inner, first: first, counter: k.newPhi(inner, kind), poll: poll, fixed: map[laneKey]*value{}}
 	sums := w.startTotals()
@@ -297,9 +315,9 @@ func (k *kernel) addLoop(stop *value, copies int) bool {
 		phi.args[0] = atStrip.of[phi]
 	}
 	k.jumpFrom(before, outer)
-	k.branchFrom(outer, when(left, greaterEqual, k.long(step)), start, after)
+	k.branchFrom(outer, when(left, greaterEqual, k.long(length)), start, after)
 	k.jumpFrom(start, inner)
-	k.branchFrom(inner, when(next, less, end), again, done)
+	k.branchFrom(inner, when(next, towards(step), end), again, done)
 	k.jumpFrom(again, inner)
 	k.jumpFrom(done, outer)
 	after.endIn(k.newValue(opGoto, layout.Void, 0))

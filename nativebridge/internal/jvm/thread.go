@@ -159,7 +159,7 @@ func (n *Natives) closeScope(t *thread.Thread, a args) (value, error) {
 	for len(others) > 0 {
 		var busy atomic.Bool
 		t.HandshakeAll(others, "closing an arena", func(other *thread.Thread) {
-			other.DeoptRequested.Store(other.Top().Safepoint != nil) // it may have checked the session before a loop
+			other.DeoptRequests.Add(1) // optimized code may have checked the session before a loop
 			if usesSession(other, a.Ref(1)) {
 				busy.Store(true)
 			}

@@ -19,6 +19,7 @@ const (
 	CopyFields
 	Clock
 	Downcall
+	NoteReceiver
 
 	StubCount
 )

@@ -22,8 +22,10 @@ import (
 //	              element of the wrong type
 //	CopyFields    R10 bytes from RSI to RDI, in the heap, with the write barrier
 //	Clock         EDI a C clock's ID; RAX is its time, in nanoseconds
+//	NoteReceiver  EAX a class that is not the first in the layout.Counters at Offset ECX; EDX
+//	              has bit 0 set if the counters before those are spare, and bit 1 for those after
 //
-// IsSubtype, Lock and Unlock change only RAX, RCX and RDX. The others keep only
+// IsSubtype, Lock, Unlock and NoteReceiver change only RAX, RCX and RDX. The others keep only
 // Base, Context and Frame. None is a safepoint.
 const (
 	Base    = R14 // of the space

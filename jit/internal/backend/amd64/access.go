@@ -50,6 +50,13 @@ func (m *Machine) access(in *backend.Instr) {
 		m.load(in)
 	case backend.Store:
 		m.store(in)
+	case backend.LoadMasked, backend.StoreMasked:
+		at := m.address(in, RAX)
+		if m.mayFault(in); in.Op == backend.LoadMasked {
+			m.packed(VMASKLOAD, in.Width, xmm(in.Result), xmm(in.Args[2]), at)
+		} else {
+			m.packed(VMASKSTORE, in.Width, xmm(in.Args[2]), xmm(in.Args[3]), at)
+		}
 	case backend.MarkCard:
 		if in.Address.Space == backend.InObject && in.Args[1].VReg == nil {
 			m.Lea(S64, RAX, Scaled(reg(in.Args[0]), 1<<layout.RefShift, in.Address.Offset))

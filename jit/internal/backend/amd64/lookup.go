@@ -68,20 +68,15 @@ func (m *Machine) search(class Reg, wanted backend.Operand, absent Label) {
 	m.Jcc(NotEqual, next)
 }
 
-// hasSecondary has no branch that depends on the answer. It searches only if the bit is set for another supertype.
+// hasSecondary is quick if the answer is yes, as it mostly is for a cast, or once the class's bit has been tested.
 func (m *Machine) hasSecondary(in *backend.Instr) {
 	r, class, done := reg(in.Result), reg(in.Args[0]), m.label()
-	m.Xor(S32, r, r)
 	m.probe(in)
-	m.Setcc(Equal, r)
-	m.Mov(S32, RAX, abi.InMetadata(class, layout.ClassSecondaryBits))
-	m.Shr(S32, RAX, Imm(in.Aux))
-	m.Xor(S32, RAX, r)
-	m.Test(S8, RAX, Imm(1))
-	m.outOfLine(NotZero, func() {
+	m.outOfLine(NotEqual, func() {
+		m.Xor(S32, r, r)
 		m.search(class, in.Args[1], done)
-		m.Mov(S32, r, Imm(1))
 	})
+	m.Mov(S32, r, Imm(1))
 	m.bind(done)
 }
 

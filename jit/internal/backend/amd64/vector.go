@@ -4,6 +4,7 @@ import (
 	"math"
 
 	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
+	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/internal/backend"
 )
@@ -58,8 +59,10 @@ func (m *Machine) HasVector(op backend.Op, lane, from layout.Kind, width uint8) 
 		return isFloat(lane) && m.target.FMA
 	case backend.Shl, backend.Shr, backend.Ushr:
 		return integerOps[op][lane.Shift()] != 0 || lane.Shift() == 1 && from != backend.Vector
-	case backend.BitCount:
+	case backend.BitCount, backend.ReverseBytes:
 		return !isFloat(lane)
+	case backend.LoadMasked, backend.Compress, backend.Gather:
+		return lane.Shift() >= 2 && width >= narrowVector
 	case backend.Permute:
 		return lane.Shift() == 2 || lane.Shift() == 0
 	case backend.Convert:
@@ -74,7 +77,9 @@ func constrainVector(in *backend.Instr) {
 		if last := &in.Args[len(in.Args)-1]; last.Form == backend.Constant {
 			last.Use = backend.Anywhere
 		}
-	case backend.BitCount, backend.Permute:
+	case backend.Compress:
+		in.Needs[backend.GeneralFile] = 1
+	case backend.BitCount, backend.Permute, backend.Gather:
 		in.Result.Use = backend.Apart
 	}
 }
@@ -222,6 +227,15 @@ func (v vectorInstr) rearranging() {
 		}
 	case backend.Permute:
 		v.permute()
+	case backend.ReverseBytes:
+		v.op(VPSHUFB, v.r, v.x, v.lanes(S8, func(n int) uint64 { return uint64(n%narrowVector ^ int(v.size-1)) }))
+	case backend.Compress:
+		v.compress()
+	case backend.Gather:
+		v.Lea(S64, RAX, abi.InObject(reg(v.Args[0]), 0))
+		v.op(VPCMPEQB, X0, X0, X0)
+		v.Xorps(v.r, v.r) // or it would wait for the register's last value
+		v.op([...]VectorOp{VPGATHERDD, VPGATHERDQ}[v.size/S64], v.r, X0, Gathered(RAX, v.y, int(v.size), layout.ArrayData))
 	default:
 		v.op(VLOAD, v.r, X0, v.lanes(v.size, func(n int) uint64 { return uint64(n) }))
 	}
@@ -337,6 +351,30 @@ func (v vectorInstr) permute() {
 		v.shiftBy(SHL, S16, X0, X0, 3)
 		v.op(VPBLENDVB, v.r, v.r, X15, uint8(X0)<<4)
 	}
+}
+
+// compress works on doublewords. It spreads the mask's bits to bytes, and has PEXT or PDEP move the lanes' numbers
+// by those. Each number has its top bit set, so the lanes that get none can be cleared.
+func (v vectorInstr) compress() {
+	const eachByte, numbers = 0x0101010101010101, 0x8786858483828180
+	bits := Reg(v.Temps[0])
+	v.op(VMOVMSKPS, XMM(bits), X0, v.y)
+	v.Deposit(bits, bits, v.literal(S64, eachByte))
+	v.Imul3(S64, bits, bits, Imm(math.MaxUint8))
+	if v.Mov(S64, RAX, Imm64(numbers)); v.Aux == 0 {
+		v.Extract(RAX, RAX, bits)
+	} else {
+		v.Deposit(RAX, RAX, bits)
+	}
+	v.Movd(S64, X0, RAX)
+	v.widen(X0, X0, layout.Byte, layout.Int, v.Width)
+	if v.Width == wideVector {
+		v.op(VPERMD, v.r, X0, v.x)
+	} else {
+		v.op(VPERMILPS, v.r, v.x, X0)
+	}
+	v.shiftBy(SAR, S32, X0, X0, 31)
+	v.op(VPAND, v.r, v.r, X0)
 }
 
 // widen extends lanes of integers, in a register or in memory, to a result of that width.

@@ -19,6 +19,7 @@ var sharedStubs = [...]struct {
 	masm.IsSubtype:     {stub: abi.IsSubtype},
 	masm.Lock:          {stub: abi.Lock},
 	masm.Unlock:        {stub: abi.Unlock},
+	masm.NoteReceiver:  {stub: abi.NoteReceiver},
 	masm.CopyMemory:    {abi.CopyMemory, []masm.Reg{rsi, rdi, masm.Temp1}},
 	masm.CopyArray:     {abi.CopyArray, []masm.Reg{rsi, r8, rdi, r9, r10}},
 	masm.CopyFields:    {abi.CopyFields, []masm.Reg{rsi, rdi, r10}},

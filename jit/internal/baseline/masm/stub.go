@@ -15,6 +15,9 @@ const (
 	IsSubtype // succeeds if the class whose Offset is in Temp0 is a subtype of that in Temp1
 	Lock      // Temp2 is the address of a lock word that is not simply free, and Temp0 is the word
 	Unlock    // the same, for a word that is not simply held once
+	// NoteReceiver counts the class in Temp0 in the counters whose Offset is in Temp1. Temp2 has
+	// bit 0 set if the counters before those are spare, and bit 1 for those after.
+	NoteReceiver
 
 	// These take their arguments in the registers that StubArgument names, and keep only Base, Context, Frame and Stack.
 
