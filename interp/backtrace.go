@@ -41,17 +41,25 @@ func (e *Engine) Backtrace(trace []int64, t *thread.Thread, current bool, except
 	making := exception != nil
 	withCarrier := !current || making && e.Options.ShowCarrierFrames
 	for f := t.TopOf(current); f.Body != nil && (withCarrier || !t.IsCarriers(f)); f = t.Caller(f) {
-		m := f.Method()
-		making = making && m.MayMakeException() && exception.IsSubtypeOf(m.Class())
-		switch {
-		case len(trace) == limit:
-			return trace
-		case making:
-		case f.Body.Failure() != nil:
-		case m.Has(model.Hidden) && (!e.Options.ShowHiddenFrames || m.Linker != 0):
-			flags = belowHidden
-		default:
-			trace, flags = append(trace, int64(m.Offset())<<32|int64(f.Body.Version)<<versionShift|flags|int64(f.BCI())), 0
+		// The methods that one frame stands for are taken together, which saves finding each from its safepoint.
+		for body, index, scope := f.Body, f.Index, f.Scope(); ; body, index = e.Space.BodyAt(scope.Body), scope.Index {
+			m := body.Method()
+			making = making && m.MayMakeException() && exception.IsSubtypeOf(m.Class())
+			switch {
+			case len(trace) == limit:
+				return trace
+			case making:
+			case body.Failure() != nil:
+			case m.Has(model.Hidden) && (!e.Options.ShowHiddenFrames || m.Linker != 0):
+				flags = belowHidden
+			default:
+				trace, flags = append(trace, int64(m.Offset())<<32|int64(body.Version)<<versionShift|flags|int64(max(body.BCI(index), 0))), 0
+			}
+			if scope == nil || scope.Outer == nil {
+				f = thread.FrameAt(body, f.FP, index)
+				break
+			}
+			scope = scope.Outer
 		}
 	}
 	return trace

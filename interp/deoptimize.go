@@ -274,7 +274,15 @@ func (a *activation) materialize(objects []framemap.VirtualObject, r virtualStat
 	for _, s := range r.slots {
 		*s.slot = uint64(held[s.object].Get().Narrow())
 	}
-	return true
+	return !slices.ContainsFunc(held, func(object model.Handle) bool {
+		return a.lacksTrace(object.Get()) && a.FillInStackTrace(a.t, object) != nil
+	})
+}
+
+// lacksTrace reports whether a materialized object is an exception whose trace the optimized code has put off filling in.
+func (a *activation) lacksTrace(object model.Ref) bool {
+	known := &a.Space.Known
+	return known.Throwable.IsInstance(object) && object.Int(known.ThrowableDepth) != 0 && object.Ref(known.ThrowableBacktrace) == model.Null
 }
 
 // popTo drops the frames below f and makes f the top frame, interpreted, at its call instruction.

@@ -82,6 +82,8 @@ func (a *activation) serveInPlace(f thread.Frame) bool {
 		exception := a.raiseQuickly(t, class, a.failedCheck(f, model.Throwable(class.Name()), operand))
 		*f.Slot(p.Result) = uint64(exception.Narrow())
 		return a.Space.ClassOf(exception) == class // or else there was no room to make it
+	case framemap.FillTrace:
+		return a.FillInStackTrace(t, t.Hold(operand(0).Ref())) == nil
 	case framemap.Lock:
 		return t.Mount == nil && t.Lock(operand(0).Ref()) == nil // only the interpreter can unmount
 	case framemap.Unlock:

@@ -149,7 +149,7 @@ func (t *Thread) Caller(f Frame) Frame {
 		if code.Frames != nil {
 			caller.FP = f.FP.Plus(layout.SlotSize + code.Frames.FrameSize)
 		} else {
-			caller.FP = f.FP.Plus(-caller.Instr().B)
+			caller.FP = f.FP.Plus(-caller.Body.Instructions()[caller.Index].B) // which resolving a call leaves alone
 		}
 	} else if call := *f.FP.Plus(layout.FrameCaller).U32(); call != 0 {
 		pc := t.Space.At(layout.Offset(call))

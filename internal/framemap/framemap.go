@@ -88,6 +88,8 @@ const (
 	// Raise: make the exception that the instruction throws, of the class in the first operand, and put it in Result.
 	// The other operands are the index and the length of an array access, or the object of a cast.
 	Raise
+	// FillTrace: record the stack in the exception in the first operand.
+	FillTrace
 	Lock
 	Unlock
 )

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"iter"
 	"slices"
+	"sort"
 	"sync"
 	"sync/atomic"
 
@@ -41,8 +42,10 @@ func (m *Map) Pack() *Packed {
 	return p
 }
 
+// find is on the path of every stack walk. sort.Search is inlined, and slices.BinarySearchFunc is not.
 func (p *Packed) find(offset int32) (int, bool) {
-	return slices.BinarySearchFunc(p.points, offset, func(point packedPoint, offset int32) int { return int(point.offset - offset) })
+	i := sort.Search(len(p.points), func(i int) bool { return p.points[i].offset >= offset })
+	return i, i < len(p.points) && p.points[i].offset == offset
 }
 
 // ActionAt returns the Action of the safepoint whose return address is at offset, if there is one.

@@ -47,6 +47,7 @@ const (
 	GetSuperclass
 	Cast
 	GetCallerClass
+	FillInStackTrace
 	IsCompileConstant
 	ProfileBoolean
 

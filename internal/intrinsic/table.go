@@ -27,6 +27,9 @@ var classes = [...]struct {
 		{"nanoTime", "()J", NanoTime, 0},
 		{"currentTimeMillis", "()J", CurrentTimeMillis, 0},
 	}},
+	{"java/lang/Throwable", []row{
+		{"fillInStackTrace", "(I)Ljava/lang/Throwable;", FillInStackTrace, 0},
+	}},
 	{"java/lang/Class", []row{
 		{"isInstance", "(Ljava/lang/Object;)Z", IsInstance, 0},
 		{"isAssignableFrom", "(Ljava/lang/Class;)Z", IsAssignableFrom, 0},

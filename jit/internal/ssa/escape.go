@@ -46,14 +46,19 @@ func (v *value) boxesVector() bool { return v.op == opBox && v.args[2].op == opC
 // member is an allocation that might be removed, or a phi of such.
 type member struct {
 	*value
-	shape   *value // an allocation like it; nil for a phi of which none is known yet
-	web     *web
-	fields  []field
-	escapes []*block
-	locked  bool
-	unfit   bool     // it is used in a way that no virtual object can be
-	users   []*value // with those that have it in a frame state, once findUsers has run
+	shape      *value // an allocation like it; nil for a phi of which none is known yet
+	web        *web
+	fields     []field
+	escapes    []*block
+	fills      []*value // of its stack trace
+	selfStores []*value
+	locked     bool
+	unfit      bool     // it is used in a way that no virtual object can be
+	users      []*value // with those that have it in a frame state, once findUsers has run
 }
+
+// isPinned reports whether m has more to it than a copy of its fields would have.
+func (m *member) isPinned() bool { return m.locked || len(m.fills)+len(m.selfStores) > 0 }
 
 // web is the members that phis connect.
 type web struct{ members []*member }
@@ -222,6 +227,10 @@ func (e *escapeAnalysis) classify(m *member, v *value, i int) {
 	switch isBox := m.shape.op == opBox; {
 	case v.op == opPhi, v.op == opPublish, v.op == opKeepAlive && v.aux != mustExist:
 	case isBox && (v.op == opUnbox || v.op == opLoad && f == boxField(m.shape)):
+	case v.op == opFillTrace:
+		m.fills, m.fields = append(m.fills, v), append(m.fields, e.traceFields[0])
+	case !isBox && i > 0 && v.op == opStore && v.args[0] == m.value:
+		m.selfStores = append(m.selfStores, v)
 	case isBox || i > 0 || v.op != opLoad && v.op != opStore && v.op != opLock && v.op != opUnlock: // a box may be shared
 		m.escapes = append(m.escapes, v.block)
 	case v.op == opLock || v.op == opUnlock:
@@ -260,7 +269,7 @@ func (e *escapeAnalysis) plan(w *web) (fields []field, sinks []sink, ok bool) {
 		}
 		for _, b := range escapes {
 			marker := markerFor(m.block, b)
-			if marker == nil || m.locked {
+			if marker == nil || m.isPinned() {
 				return nil, nil, false
 			}
 			if !slices.ContainsFunc(sinks, func(s sink) bool { return s.member == m && s.marker.block.dominates(marker.block) }) {
@@ -286,7 +295,8 @@ func (e *escapeAnalysis) plan(w *web) (fields []field, sinks []sink, ok bool) {
 
 func (e *escapeAnalysis) fieldsOf(w *web) (fields []field, ok bool) {
 	for _, m := range w.members {
-		if m.unfit || m.locked && len(w.members) > 1 {
+		if m.unfit || m.isPinned() && (len(w.members) > 1 || len(m.escapes) > 0) || len(m.fills) > 0 && e.needsTrace(m) ||
+			slices.ContainsFunc(m.selfStores, func(store *value) bool { return !m.refersOnlyToItself(store) }) {
 			return nil, false
 		}
 		if m.shape.op == opBox {

@@ -203,6 +203,7 @@ type graph struct {
 	retryEscape bool               // escape analysis has failed for an object only because it is still in use
 	refusals    map[*value]refusal // by their calls
 	wanted      map[callSite]bool  // the calls to inline whatever they cost, if this is the second graph
+	traceFields [2]field           // an exception's depth and backtrace, once a trace has been filled in
 	assumptions []frontend.Assumption
 	hotFields   []frontend.HotField
 	walks       int32 // of the blocks or the frame states, so far

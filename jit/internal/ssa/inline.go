@@ -18,7 +18,6 @@ const (
 	// A site is hot if it runs this often for each call of the compiled method.
 	hotFrequency  = 0.2
 	coldFrequency = 0.01
-	loopFrequency = 8
 
 	maxDepth                        = 14 // not counting lambda forms and forced inlining
 	maxForcedDepth                  = 60
@@ -27,10 +26,11 @@ const (
 	// an argument is likely to fold much of it away.
 	LargeCode = 2000
 
-	// Once inlined bodies have added so many values, only trivial and forced ones are inlined. A call in a busy loop may add more.
-	inlineBudget, loopBudget = 1000, 3000
-	forcedBudget             = 30000
-	maxValues                = 250000
+	// Once inlined bodies have added so many values, only trivial and forced ones are inlined. Each doubling of a call's
+	// frequency allows it more, so that the first calls in a method do not leave nothing to its busiest.
+	inlineBudget, budgetPerDoubling, largestBudget = 1000, 350, 6000
+	forcedBudget                                   = 30000
+	maxValues                                      = 250000
 )
 
 // inline builds the current call from m's body, or reports false and builds nothing.
@@ -151,13 +151,10 @@ func (b *builder) whyNot(c *callee, site callSite, args []*value) string {
 	if c.size <= smallSize && spent < inlineBudget/2 {
 		mostRecursion = maxSmallRecursion
 	}
-	budget := int32(inlineBudget)
-	switch {
-	case b.scope.wanted:
-		budget = 2 * loopBudget
-	case b.block.frequency >= loopFrequency:
-		budget = loopBudget
-	case c.size <= smallSize:
+	budget := int32(min(inlineBudget+budgetPerDoubling*math.Log2(max(b.block.frequency, 1)), largestBudget))
+	if b.scope.wanted {
+		budget = largestBudget
+	} else if c.size <= smallSize {
 		budget += budget / 2
 	}
 	costly := func(why string) string {

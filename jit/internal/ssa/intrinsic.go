@@ -196,6 +196,8 @@ func (b *builder) other(id intrinsic.ID, args []*value) *value {
 		return b.fromContext(layout.ContextCarrier, layout.Ref)
 	case intrinsic.ScopedValueCache:
 		return b.fromContext(layout.ContextScopedValueCache, layout.Ref)
+	case intrinsic.FillInStackTrace:
+		return b.fillTrace(args[0])
 	case intrinsic.NoOp:
 		return b.integer(0)
 	case intrinsic.GetCallerClass:

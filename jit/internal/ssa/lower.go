@@ -185,9 +185,10 @@ func (l *lowering) lower(v *value) {
 		l.call(v)
 	case opSwitch:
 		l.direct(v).Cases = v.cases
-	case opGuard, opExit, opPoll, opLock, opUnlock, opRaise, opThrow:
+	case opGuard, opExit, opPoll, opLock, opUnlock, opRaise, opFillTrace, opThrow:
 		action := [opCount]framemap.Action{
-			opGuard: v.action, opExit: v.action, opPoll: framemap.Poll, opLock: framemap.Lock, opUnlock: framemap.Unlock, opRaise: framemap.Raise, opThrow: framemap.Throw,
+			opGuard: v.action, opExit: v.action, opPoll: framemap.Poll, opLock: framemap.Lock, opUnlock: framemap.Unlock,
+			opRaise: framemap.Raise, opFillTrace: framemap.FillTrace, opThrow: framemap.Throw,
 		}[v.op]
 		l.direct(v).Safepoint = l.safepoint(v, action)
 	default:

@@ -68,7 +68,7 @@ func (v *value) overwrites() classMask {
 	case v.op == opStoreRaw && !v.args[0].is(0):
 		return anyMemory
 	case v.op == opStore && v.holder == 0 && v.element:
-	case v.op == opStore && v.holder == 0:
+	case v.op == opStore && v.holder == 0, v.op == opFillTrace:
 		return anyField
 	}
 	return 0

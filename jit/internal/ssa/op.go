@@ -99,6 +99,7 @@ const (
 	opPoll
 	opLock
 	opUnlock
+	opFillTrace // of an exception
 	opCall      // of method 0; aux is the argument slots
 	opDowncall  // the same, of the C stub at address 0
 	opKeepAlive // keeps its argument reachable up to here; if aux is mustExist, an object is really allocated
@@ -151,7 +152,7 @@ var ops = [opCount]struct {
 	opExchange: {"exchange", backend.CompareAndSwap}, opFetchAndAdd: {"fetchadd", backend.FetchAndAdd}, opSwap: {"swap", backend.Swap},
 	opPending: {name: "pending"}, opSetContext: {name: "setcontext"}, opFence: {"fence", backend.Fence}, opSpinHint: {"spinhint", backend.SpinHint},
 	opGuard: {"guard", backend.Guard}, opPoll: {"poll", backend.Poll}, opLock: {"lock", backend.Lock}, opUnlock: {"unlock", backend.Unlock},
-	opCall: {"call", backend.CallRegisters}, opDowncall: {"downcall", backend.Downcall}, opKeepAlive: {"keepalive", backend.KeepAlive},
+	opFillTrace: {"filltrace", backend.Serve}, opCall: {"call", backend.CallRegisters}, opDowncall: {"downcall", backend.Downcall}, opKeepAlive: {"keepalive", backend.KeepAlive},
 	opPublish: {name: "publish"}, opLoopEntry: {name: "loopentry"}, opSideEntry: {name: "sideentry"},
 
 	opGoto: {"goto", backend.Jump}, opIf: {"if", backend.Branch}, opSwitch: {"switch", backend.Switch}, opReturn: {"return", backend.Return},

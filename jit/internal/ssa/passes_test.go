@@ -91,7 +91,7 @@ func describeCode(code *frontend.Code) string {
 		}
 	}
 	for _, p := range code.Frames.Safepoints {
-		action := [...]string{"call", "catching call", "deoptimize", "trap", "throw", "poll", "allocate", "raise", "lock", "unlock"}[p.Action]
+		action := [...]string{"call", "catching call", "deoptimize", "trap", "throw", "poll", "allocate", "raise", "fill trace", "lock", "unlock"}[p.Action]
 		fmt.Fprintf(&text, "%#x %s refs %v", p.Offset, action, p.Refs)
 		for s := p.Scope; s != nil; s = s.Outer {
 			fmt.Fprintf(&text, " @%d:%d", s.Body, s.Index)

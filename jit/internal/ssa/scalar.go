@@ -150,6 +150,8 @@ func (g *graph) applyToObject(v *value, fields map[*value][]field, now contents)
 		if v.access.Shift() < 2 && v.access != layout.Boolean {
 			values[at] = compute(opNarrow, v.last())
 		}
+	case opFillTrace:
+		values[slices.Index(fields[object], g.traceFields[0])] = g.integer(1)
 	case opLock:
 		values[locks] = compute(opAdd, values[locks], g.integer(1))
 	case opUnlock:

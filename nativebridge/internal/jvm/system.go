@@ -65,7 +65,13 @@ func (n *Natives) vectorSupport() methods {
 		"getMaxLaneCount": func(_ *thread.Thread, a args) (value, error) {
 			return model.Int(int32(options.VectorBytes() >> n.Space.Mirrored(a.Ref(0)).Kind().Shift())), nil
 		},
-		"getCPUFeatures": func(t *thread.Thread, _ args) (value, error) { return reference(n.Heap.Intern(t, "")) },
+		"getCPUFeatures": func(t *thread.Thread, _ args) (value, error) {
+			var features string
+			if options.VectorBytes() > 0 {
+				features = "avx, avx2"
+			}
+			return reference(n.Heap.Intern(t, features))
+		},
 	}
 }
 
