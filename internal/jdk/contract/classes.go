@@ -487,6 +487,7 @@ var classes = [...]Class{
 	{"java/lang/invoke/MethodHandle", []Member{
 		{Field, "form", "Ljava/lang/invoke/LambdaForm;"},
 		{Field, "type", "Ljava/lang/invoke/MethodType;"},
+		{Method, "customize", "()V"},
 		{Native, "invoke", "([Ljava/lang/Object;)Ljava/lang/Object;"},
 		{Native, "invokeBasic", "([Ljava/lang/Object;)Ljava/lang/Object;"},
 		{Native, "invokeExact", "([Ljava/lang/Object;)Ljava/lang/Object;"},

@@ -24,7 +24,13 @@ type upcallStub struct {
 	moves   mem.Addr       // an upcallMoves
 	creator int64          // the ID of the Java thread that made it
 	number  int            // by which any observer knows it
+	// untilHot counts calls down. The one that takes it to zero goes through Go, which has the target customized.
+	untilHot   atomic.Int32
+	customized atomic.Bool
 }
+
+// hotUpcalls is how often a stub is called before it is worth a class of its own.
+const hotUpcalls = 2000
 
 // upcallPool holds the upcall stubs. Stub i is the i-th thunk of code and the i-th of records.
 type upcallPool struct {

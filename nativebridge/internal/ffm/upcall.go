@@ -52,6 +52,10 @@ import (
 //   - At 5, the target needs the interpreter, or throws. Go finishes the call in resumeService.
 //     C cannot unwind, so an exception stops here; see escape.go.
 //
+// A handle's LambdaForm is shared by all of its shape, so nothing in it is constant. Once a stub is hot, its handle
+// gets a form of its own. The optimizer then compiles the conversions of the arguments and the target as one
+// method, and removes the segments, arenas and boxes that pass between them.
+//
 // A struct that is returned in two registers does not fit a Java result. The handle then gets
 // the address of upcallFrame.results as a parameter and writes the struct there, and
 // upcallMoves.results says at which offset each register finds its part.
@@ -155,6 +159,8 @@ func (l *Linker) makeUpcallStub(t *thread.Thread, args thread.Args) (model.Value
 	}
 	l.serveDeferred()
 	stub.moves, stub.creator = moves, l.threadID(t)
+	stub.untilHot.Store(hotUpcalls)
+	stub.customized.Store(false)
 	if vm.Observer != nil {
 		stub.number = vm.Observer.NewStub(vm, target.Get())
 	}
@@ -195,7 +201,19 @@ func (l *Linker) callTarget(t *thread.Thread, frame *upcallFrame) (uint64, error
 		address := l.upcalls.addressOf(mem.At[upcallStub](frame.stub))
 		l.bridge.Misuse(t, fmt.Sprintf("native code called the upcall stub at %#x, which was freed when its arena was closed", address))
 	}
+	if stub := mem.At[upcallStub](frame.stub); stub.untilHot.Load() <= 0 && !stub.customized.Swap(true) {
+		handle = l.customize(t, handle)
+	}
 	return l.callHandle(t, frame, handle)
+}
+
+// customize gives a handle a LambdaForm of its own, and returns the handle. If that fails, the shared form still works.
+func (l *Linker) customize(t *thread.Thread, handle model.Ref) model.Ref {
+	held := t.Hold(handle)
+	if _, err := l.vm.Engine.Call(t, l.vm.Classes.Boot.Find("java/lang/invoke/MethodHandle").Method("customize", "()V"), handle.Value()); err != nil {
+		t.Catch()
+	}
+	return held.Get()
 }
 
 func (l *Linker) callHandle(t *thread.Thread, frame *upcallFrame, handle model.Ref) (_ uint64, err error) {

@@ -49,9 +49,10 @@ const (
 	frameSaved   = int32(unsafe.Offsetof(upcallFrame{}.saved))
 	frameEnd     = int32(unsafe.Sizeof(upcallFrame{}))
 
-	stubTarget  = int32(unsafe.Offsetof(upcallStub{}.target))
-	stubMoves   = int32(unsafe.Offsetof(upcallStub{}.moves))
-	stubCreator = int32(unsafe.Offsetof(upcallStub{}.creator))
+	stubTarget   = int32(unsafe.Offsetof(upcallStub{}.target))
+	stubMoves    = int32(unsafe.Offsetof(upcallStub{}.moves))
+	stubUntilHot = int32(unsafe.Offsetof(upcallStub{}.untilHot))
+	stubCreator  = int32(unsafe.Offsetof(upcallStub{}.creator))
 
 	movesArgumentBytes = int32(unsafe.Offsetof(upcallMoves{}.argumentBytes))
 	movesCount         = int32(unsafe.Offsetof(upcallMoves{}.count))
@@ -192,6 +193,11 @@ func (w upcallWriter) callTarget(slow Label) {
 	w.Mov(S32, RCX, At(movesRegister, movesArgumentBytes))
 	w.TryEnterJava(slow)
 	w.Mov(S64, handle, At(RSP, frameStub))
+	w.Cmp(S32, At(handle, stubUntilHot), Imm(0))
+	w.Detour(Greater, func() {
+		w.Dec(S32, At(handle, stubUntilHot))
+		w.Jcc(LessEqual, slow)
+	})
 	w.Mov(S64, handle, At(handle, stubTarget))
 	w.Unwrap(handle)
 	w.Test(S32, handle, handle)
