@@ -45,8 +45,8 @@ const (
 	JavaSP = R13
 )
 
-// Optimized code calls a method's RegisterEntry in the same way, but with the last slots of the arguments in these
-// registers, the last one first. It leaves room for them in the stack all the same, and says in ArgumentCount how many it
+// Arguments are the registers in which optimized code passes the last slots of the arguments to a method's RegisterEntry,
+// the last one first. It leaves room for them in the stack all the same, and says in ArgumentCount how many it
 // passes. So if the callee is not optimized, one adapter can store them and go on to its Entry.
 var Arguments = [...]Reg{RSI, RDI, RDX, RCX, R8, R9, R10, RBX}
 
