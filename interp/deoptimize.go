@@ -21,8 +21,7 @@ import (
 //
 // The optimizer speculates. It leaves out branches that have never run, inlines a method that no
 // class overrides yet, and removes objects that never escape. It also has no code for rare events,
-// such as a throw whose handler is in another frame or has never run.
-// All of that is safe only because optimized code can stop at any
+// such as a handler that has never run. All of that is safe only because optimized code can stop at any
 // safepoint and hand its work to the interpreter. Baseline code never needs this: its frames
 // already have the interpreter's layout, so changing tier is only a change of program counter.
 //
@@ -40,8 +39,8 @@ import (
 //     searches no stack. Each frame is deoptimized lazily: in returnToInvalid when its callee
 //     returns, or in serveSafepoint if it was the top frame and had stopped there. If the callee
 //     throws instead, a frame with a handler is deoptimized to run that, and one without is just popped.
-//   - A rare event: the code must throw (framemap.Deoptimize), an exception has found its handler
-//     in the frame (unwind), or a virtual thread must wait for a monitor. The code stays in use.
+//   - A rare event: the code must throw (framemap.Deoptimize), an exception has found a handler
+//     that was not compiled (unwind), or a virtual thread must wait for a monitor. The code stays in use.
 //   - A request: a debugger is watching the thread, or Thread.DeoptRequests has grown. The code stays in use.
 //
 // # What the compiler records

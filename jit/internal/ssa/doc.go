@@ -6,11 +6,11 @@
 //     walk also inlines, folds constants, numbers values, tracks types and forwards loads, because each of those
 //     feeds the others: a folded method handle gives a known target, whose inlined body gives more constants.
 //   - The passes (the table in passes.go) rewrite the graph. Most work on loops or on allocations.
-//   - Emit (emit_amd64.go) allocates registers, writes machine code and records safepoint maps, in one more walk.
+//   - Lower (lower.go) turns the graph into machine IR. Package backend makes code and safepoint maps of that.
 //
 // # Speculation
 //
-// The code has no slow paths for exceptions, nor for anything that the profile has not seen. In their place is a
+// The code has no path for anything that the profile has not seen, exceptions included (throw.go). In its place is a
 // guard: a test that deoptimizes if it fails, so that the interpreter carries on. Each guard has a frameState, which
 // says what every live slot of the interpreter's frames must then hold. There are two kinds of guard:
 //
@@ -35,7 +35,7 @@
 //
 // "hoist invariants" moves the null check and the length to b0, where the guard takes the loopentry's state.
 // "remove range checks" replaces the second guard by one in b0, that n-1 is below the length. Now b2 has no guards,
-// so "vectorize" puts a vector loop in b0, and b2 only does the last few elements. "fold null checks" drops the null
+// so "vectorize" puts a vector loop before b1, and b2 only does the last few elements. "fold null checks" drops the null
 // check, and lets the load of the length fault in its place. The first three steps each need the one before.
 //
 // # Reading a dump
