@@ -445,11 +445,8 @@ func (a *allocator) placeArguments(in *Instr) {
 const mostPinned = 6
 
 func (a *allocator) wantsRegister(arg *Operand) bool {
-	switch {
-	case arg.Use == InRegister:
-		return true
-	case arg.Use == Anywhere:
-		return false
+	if arg.Use == InRegister || arg.Use == Anywhere {
+		return arg.Use == InRegister
 	}
 	return a.best(arg.VReg) == Nowhere || !a.dies(arg.VReg) && a.nextUseAfter(arg.VReg) < onColdPath && slices.ContainsFunc(a.Allocatable[arg.file()], a.isFree)
 }

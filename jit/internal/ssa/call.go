@@ -54,7 +54,11 @@ func (b *builder) invoke(in *ir.Instr, site *frontend.Site) {
 
 // A call tests for the receiver classes that have at least LeastShare of its calls each, commonest first, until they have enoughShare
 // between them. So it is a polymorphic inline cache, whose targets can be inlined. If they do not have CoveredShare, it tests for none.
-const LeastShare, CoveredShare, enoughShare = 0.06, 0.65, 0.92
+const (
+	LeastShare   = 0.06
+	CoveredShare = 0.65
+	enoughShare  = 0.92
+)
 
 // dispatch calls what m selects on a receiver that is not null.
 func (b *builder) dispatch(in *ir.Instr, m resolvedMethod, receiver *value) {

@@ -270,13 +270,13 @@ func (m *Machine) testFloats(compare VectorOp, r, x, y XMM, t backend.Test) {
 }
 
 func (v vectorInstr) test() {
-	x, y, relation := v.x, v.y, v.Instr.Test.Relation
+	x, y, relation := v.x, v.y, v.Test.Relation
 	if isFloat(v.Kind) {
 		compare := CMPS.Packed(v.size)
 		if v.Width < wideVector {
 			compare = compare.Half()
 		}
-		v.testFloats(compare, v.r, x, y, v.Instr.Test)
+		v.testFloats(compare, v.r, x, y, v.Test)
 		return
 	}
 	if relation >= backend.Below {
