@@ -184,7 +184,7 @@ func (s hostingSite) runsUnderTheJDKsLauncher(t *testing.T) {
 }
 
 func (s hostingSite) usesTheCache(t *testing.T) {
-	c, w := cache{T: t, home: t.TempDir()}, workspace{t, cacheHome(t)}
+	c, w := cache{T: t, home: cacheHome(t)}, workspace{t, cacheHome(t)}
 	library, err := os.ReadFile(s.home.VM())
 	check(t, err)
 	expect := func(phrase string) {
