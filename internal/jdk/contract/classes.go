@@ -1060,6 +1060,9 @@ var classes = [...]Class{
 		{Static | Native, "getMaxLaneCount", "(Ljava/lang/Class;)I"},
 		{Static | Native, "registerNatives", "()I"},
 	}},
+	{"jdk/internal/vm/vector/VectorSupport$VectorPayload", []Member{
+		{Field, "payload", "Ljava/lang/Object;"},
+	}},
 	{"jdk/tools/jlink/internal/ExecutableImage", []Member{
 		{Method, "getHome", "()Ljava/nio/file/Path;"},
 	}},
