@@ -194,6 +194,7 @@ var javaGrammar = map[string]rule{
 	"kernelTry":    {leaves: `$kernelLoop ¦ $kernelLoop ¦ try { $kernelLoop } catch (IndexOutOfBoundsException e#) { ri++; }`},
 	"kernelLoop": {leaves: `for (int k# = 0; k# < n; k#++) { $wide } ¦ for (int k# = 0; k# < n; k#++) { $wide } ¦ for (int k# = $small; k# < n; k#++) { $wide }
 		for (int k# = by; k# <= n; k#++) { $wide } ¦ for (int k# = 0; k# < xi.length - 40; k#++) { $wide } ¦ for (int k# = 0; k# < 67; k#++) { $wide }
+		for (int k# = 0, m# = Math.max(n, 0); k# != m#; k#++) { $wide } ¦ { int k# = $small; do { $wide } while (++k# < n); }
 		for (int k# = n - 1; k# >= 0; k#--) { $wide } ¦ for (int j# = 0; j# < 2; j#++) for (int k# = j#; k# < n; k#++) { $wide } ¦ $segmentLoop`},
 	"wideSteps": {leaves: `$wideStep ¦ $wideStep ¦ $wideStep ¦ $wideStep $wideStep`},
 	"wideStep":  {leaves: `$wideStore ¦ $wideStore ¦ $reduction ¦ $reduction ¦ $overlap ¦ $conversion ¦ $conditional`},
@@ -279,6 +280,8 @@ var javaGrammar = map[string]rule{
 		for (int k# = 0, m# = $limit; k# < m#; k#++) { $body } ¦ for (int k# = $start, m# = $limit; k# <= m#; k# += $step) { $body }
 		for (int k# = Math.max($limit, 0) - 1; k# >= $start; k# -= $step) { $body } ¦ for (int k# = $limit, m# = $start; k# > m#; k# -= $step) { $body }
 		for (int k# : $ints) { $body } ¦ { int k# = $limit; do { $body } while (k# > 0 && --k# > 0); }
+		{ int k# = $start, m# = $limit; do { $body } while (++k# < m#); } ¦ for (int k# = $start, m# = $limit; k# != m#; k#++) { if (--fuel < 0) break; $body }
+		for (int k# = $start, m# = $limit; ; k#++) { if (--fuel < 0) break; $body if (k# == m#) break; }
 		for (int k# = $i, m# = $i; k# <= m#; k# += $step) { if (--fuel < 0) break; $body }
 		for (int k# = 0x7ffffff8, m# = 0x7fffffff - ($i & 3); k# <= m#; k# += $step) { if (--fuel < 0) break; h += $ints[k# - 0x7ffffff8]; $body }
 		for (int k# = 0x80000007, m# = 0x80000000 + ($i & 3); k# >= m#; k# -= $step) { if (--fuel < 0) break; h += $ints[k# + 0x80000000]; $body }
