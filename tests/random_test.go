@@ -28,6 +28,7 @@ var randomModes = []mode{
 	{"baseline", words(randomTier + "count=0,optlevel=cold")},
 	{"optimized", words(randomTier + "count=2,optlevel=hot,check")},
 	{"deoptimized", words(randomTier+"count=2,optlevel=hot,check,deopt=12", "-XX:GCStress=2000")},
+	{"deoptimized at polls", words(randomTier+"count=2,optlevel=hot,check", "-DcloseArenas=true")},
 }
 
 // TestRandomPrograms compares each tier with the interpreter. A program is named after

@@ -103,14 +103,14 @@ func (h *hoister) testAtTop() bool {
 	h.require(condition{stays.test, stays.x.args[0], stays.y})
 	h.carryOut()
 
-	// The header keeps its phis and its poll, and the rest of it becomes the body.
+	// The header keeps only its phis. The poll follows the test, since the interpreter would go on from there without testing.
 	body, leaving := h.newBlock(h.header.frequency), h.newBlock(exit.frequency)
-	for _, v := range h.header.values[1:] {
+	for _, v := range h.header.values {
 		body.append(v)
 	}
 	bottom.keepOnly(1 - slices.Index(bottom.succs, exit))
 	body.takeEndOf(h.header)
-	body.loop, h.header.values = h.loop, h.header.values[:1]
+	body.loop, h.header.values = h.loop, nil
 	h.branchFrom(h.header, stays, body, leaving)
 	h.jumpFrom(leaving, exit)
 	return true

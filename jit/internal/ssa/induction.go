@@ -23,7 +23,7 @@ func (l *loop) strideOf(phi *value) *value {
 // foldLoops skips all but the last iteration of a loop that does nothing but count. That one finds whether the counter wraps around.
 func (g *graph) foldLoops() {
 	for _, l := range g.loops {
-		if !l.isStraight() || slices.ContainsFunc(l.blocks[1].values, func(v *value) bool { return !v.op.isPure() }) ||
+		if !l.isStraight() || slices.ContainsFunc(l.work(), func(v *value) bool { return !v.op.isPure() }) ||
 			slices.ContainsFunc(l.header.phis, func(phi *value) bool { return l.strideOf(phi) == nil }) {
 			continue
 		}

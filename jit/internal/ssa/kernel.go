@@ -40,7 +40,7 @@ func (w *kernelWriter) startTotals() map[*value]*value {
 func (w *kernelWriter) writeBody(skipped int64) {
 	k := w.kernel
 	w.skipped = skipped
-	for _, v := range k.body.values {
+	for _, v := range k.work() {
 		switch w.building = v.sourcePos; {
 		case v.op == opKeepAlive:
 			w.to.append(w.newValue(v.op, v.kind, v.aux, v.args...))

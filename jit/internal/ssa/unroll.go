@@ -21,9 +21,9 @@ func (g *graph) unroll() {
 		if !l.isSimple() {
 			continue
 		}
-		body, h := l.blocks[1], g.newHoister(l)
-		copies := min(unrolledSize/max(len(body.values), 1), mostCopies) &^ 1
-		if copies == 0 || slices.ContainsFunc(body.values, func(v *value) bool {
+		work, h := l.work(), g.newHoister(l)
+		copies := min(unrolledSize/max(len(work), 1), mostCopies) &^ 1
+		if copies == 0 || slices.ContainsFunc(work, func(v *value) bool {
 			return v.op >= opPoll && v.op < opKeepAlive || v.op.allocates() || v.op == opRaise
 		}) {
 			continue
@@ -39,10 +39,22 @@ func (g *graph) unroll() {
 	}
 }
 
-// isStraight reports whether l is a poll, a test and one block.
+// isStraight reports whether l is a test and one block, with a poll just before the test or just after it.
 func (l *loop) isStraight() bool {
-	return len(l.blocks) == 2 && len(l.header.values) == 1 && l.header.values[0].op == opPoll && l.blocks[1].end.op == opGoto
+	return len(l.blocks) == 2 && l.blocks[1].end.op == opGoto && len(l.header.values)+len(l.blocks[1].values) > 0 &&
+		len(l.header.values) <= 1 && l.poll().op == opPoll
 }
+
+// poll is that of a straight loop. Its frame state holds wherever an iteration is about to run, so a copy must follow a test.
+func (l *loop) poll() *value {
+	if len(l.header.values) > 0 {
+		return l.header.values[0]
+	}
+	return l.blocks[1].values[0]
+}
+
+// work is what a straight loop does in each iteration, besides its test and its poll.
+func (l *loop) work() []*value { return l.blocks[1].values[1-len(l.header.values):] }
 
 // isSimple reports whether l is straight, and runs enough iterations to be worth a second loop.
 func (l *loop) isSimple() bool { return l.isStraight() && l.iterations() >= fewestIterations }
@@ -70,7 +82,7 @@ func (h *hoister) addUnrolledLoop(c *inductionVar, copies int) {
 		clone.access, clone.width = phi.access, phi.width
 		clone.typ, clone.args, phi.args[0], now.of[phi] = phi.typ, []*value{phi.args[0]}, clone, clone
 	}
-	now.copy(h.header.values[0], header)
+	now.copy(h.poll(), body)
 	header.end = h.newValue(opIf, layout.Void, 0, now.of[c.phi], limit)
 	header.end.test = is(continues)
 	wide := now.of[c.phi]
@@ -78,7 +90,7 @@ func (h *hoister) addUnrolledLoop(c *inductionVar, copies int) {
 		wide = h.appendLong(body, opConvert, wide)
 	}
 	for iteration := range int64(copies) {
-		for _, v := range c.inside.values {
+		for _, v := range h.work() {
 			if v.op == opConvert && v.kind == layout.Long && v.args[0] == c.phi { // the test has shown that the variable cannot overflow
 				now.of[v] = h.appendLong(body, opAdd, wide, long(iteration*c.step))
 			} else {

@@ -21,8 +21,8 @@ import (
 // The vector loop has no safepoint, because deoptimization could not describe its partial sums. It runs for a strip of
 // iterations at a time, inside a loop that polls:
 //
-//	outer  i, sum = phis; poll; if fewer than a vector's worth are left, go on to the original
-//	       end = i + min(what is left, strip); sums = zeros
+//	outer  i, sum = phis; if fewer than a vector's worth are left, go on to the original
+//	       poll; end = i + min(what is left, strip); sums = zeros
 //	inner  j, sums = phis; sums += a[j .. j+8]; j += 8; if j < end goto inner
 //	       sum += reduce(sums); goto outer
 
@@ -47,7 +47,7 @@ type kernel struct {
 func (g *graph) vectorize() {
 	changed := false
 	for _, l := range g.loops {
-		if g.isa.VectorWidth() == 0 || !l.isSimple() || slices.ContainsFunc(l.blocks[1].values, func(v *value) bool { return !v.mayVectorize() }) {
+		if g.isa.VectorWidth() == 0 || !l.isSimple() || slices.ContainsFunc(l.work(), func(v *value) bool { return !v.mayVectorize() }) {
 			continue
 		}
 		k := &kernel{hoister: g.newHoister(l), body: l.blocks[1], direction: 1, totals: map[*value]op{}, sizes: map[*value]int{}}
@@ -138,7 +138,7 @@ func (k *kernel) hoistSelect(phi *value) {
 // findAccesses reports whether each access moves by one element in each iteration, and all in the same direction.
 func (k *kernel) findAccesses() bool {
 	stores, mayFault := 0, false
-	for _, v := range k.body.values {
+	for _, v := range k.work() {
 		if v.op.isPure() || v.op == opKeepAlive && !k.varies(v.args[0]) {
 			continue
 		}
@@ -274,7 +274,7 @@ func (k *kernel) addLoop(stop *value, copies int) bool {
 	for _, phi := range phis {
 		atStrip.of[phi] = k.newPhi(outer, phi.kind)
 	}
-	poll := outer.append(atStrip.duplicate(k.header.values[0]))
+	poll := start.append(atStrip.duplicate(k.poll()))
 	atStrip.update(poll)
 	first, inOuter, inStart := atStrip.of[k.counter.phi], k.vectorsIn(outer), k.vectorsIn(start)
 	wide := first

@@ -262,7 +262,16 @@ abstract class Fuzz {
         System.out.println(getClass().getName().concat(" ").concat(Long.toString(sum)));
     }
 
+    /** Closing a shared arena deoptimizes the other threads at their next poll. */
+    static void closeArenas() {
+        while (true) {
+            java.lang.foreign.Arena.ofShared().close();
+            java.util.concurrent.locks.LockSupport.parkNanos(20_000);
+        }
+    }
+
     public static void main(String[] names) throws ReflectiveOperationException {
+        if (Boolean.getBoolean("closeArenas")) Thread.ofPlatform().daemon().start(Fuzz::closeArenas);
         for (String name : names) ((Fuzz) Class.forName(name).getDeclaredConstructor().newInstance()).drive();
     }
 }
