@@ -43,6 +43,10 @@ func TestNativeAgent(t *testing.T) {
 		t.Parallel()
 		troupe(t).run(t, invocation{args: slices.Concat(with, words("Storm"))}).expect(t, 0, "0 wrong, 0 lost")
 	})
+	t.Run("suspended before it runs", func(t *testing.T) {
+		t.Parallel()
+		troupe(t).run(t, invocation{args: slices.Concat(with, words("-Djdk.virtualThreadScheduler.parallelism=1", "Unstarted"))}).expect(t, 0, "moved: false")
+	})
 	t.Run("only what is touched is deoptimized", func(t *testing.T) {
 		t.Parallel()
 		got := troupe(t).run(t, invocation{args: slices.Concat(words("-Xjit:verbose,limit={SubjectWork*}"), with, words("Compiled"))})

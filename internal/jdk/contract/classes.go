@@ -460,6 +460,7 @@ var classes = [...]Class{
 		{Static | Native, "registerNatives", "()V"},
 		{Static | Native, "takeVirtualThreadListToUnblock", "()Ljava/lang/VirtualThread;"},
 	}},
+	{"java/lang/VirtualThread$VThreadContinuation$1", nil},
 	{"java/lang/invoke/CallSite", []Member{
 		{Field, "target", "Ljava/lang/invoke/MethodHandle;"},
 	}},

@@ -61,7 +61,11 @@ func (c *call) withStack(object model.Ref, look func(stack) status) (s status) {
 		return threadNotAlive
 	}
 	if carrier := c.carrierOf(object); carrier != nil {
-		return look(stackOn(carrier, object))
+		mounted := stackOn(carrier, object)
+		if top, found := mounted.at(0); found && carrier != c.t && c.isVirtual(object) && startsVirtualThread(top.Method()) {
+			mounted.frames = slices.Values([]thread.Frame(nil))
+		}
+		return look(mounted)
 	}
 	if c.Engine.InspectFrozen(c.t, c.Get(object, "cont").Ref(), func(frames []thread.Frame) {
 		s = look(stack{object, nil, visibleFrames(slices.Values(frames))})

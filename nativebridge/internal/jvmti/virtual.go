@@ -121,6 +121,12 @@ func isYield(m *model.Method) bool {
 	return isVirtualThread(m.Class()) && m.Name() == "yieldContinuation"
 }
 
+// startsVirtualThread reports whether m runs on a virtual thread before its task. One that was suspended before it
+// first ran still gets that far, and must not seem to move. So other threads see no frames until it is past those.
+func startsVirtualThread(m *model.Method) bool {
+	return m.Class().Name() == virtualThreadClass+"$VThreadContinuation$1" || isContinuations(m) && strings.HasPrefix(m.Name(), "enter")
+}
+
 // yieldLocation returns that of the one static call in yieldContinuation, at which a thread unmounts. Agents see it there
 // during the notifications on either side too: a suspended thread that is mounted runs as far as the second, and must not seem to move.
 func yieldLocation(yield *model.Body) int64 {
