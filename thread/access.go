@@ -41,7 +41,7 @@ import (
 // and returns; answers come through Signal and Grant.
 type Supervisor interface {
 	// Halted says that t found Halt set, and has no access. If waiting, t must
-	// be signalled when it may try again.
+	// be signalled once it is no longer stopped.
 	Halted(t *Thread, waiting bool)
 	RequestExclusive(t *Thread)
 	ReleaseExclusive(t *Thread)
@@ -73,7 +73,8 @@ func (t *Thread) AcquireAccess() {
 		}
 		c.Access.Store(0)
 		t.wakeSenders()
-		t.Group.supervisor.Halted(t, halt&layout.HaltSuspended == 0) // otherwise whoever resumes it signals
+		// A suspended thread too must hear when the world runs again, since it may have a successor to wake.
+		t.Group.supervisor.Halted(t, halt&layout.HaltStopped != 0)
 		t.awaitSignal()
 	}
 }
@@ -100,6 +101,9 @@ func (t *Thread) DenyAccess() { t.Context.Halt.Or(layout.HaltStopped) }
 
 // AllowAccess undoes DenyAccess. A new thread needs it too.
 func (t *Thread) AllowAccess() { t.Context.Halt.And(^uint32(layout.HaltStopped)) }
+
+// IsStopped reports whether DenyAccess is in force. Any goroutine may ask.
+func (t *Thread) IsStopped() bool { return t.Context.Halt.Load()&layout.HaltStopped != 0 }
 
 // IsDeniedAccess reports whether the world is stopped for t, or t is suspended. Any goroutine may ask.
 func (t *Thread) IsDeniedAccess() bool {

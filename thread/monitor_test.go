@@ -20,6 +20,8 @@ type world struct {
 	*Group
 	exclusive sync.Mutex
 	objects   atomic.Int32
+	halts     atomic.Int32
+	stopped   sync.Map // of the threads to signal when the world runs again
 }
 
 const objectSize = 32
@@ -42,13 +44,20 @@ func ok(err error) {
 	}
 }
 
-func (w *world) Halted(*Thread, bool) {}
+func (w *world) Halted(t *Thread, waiting bool) {
+	if waiting {
+		if w.stopped.Store(t, true); !t.IsStopped() {
+			t.Signal()
+		}
+	}
+	w.halts.Add(1)
+}
 
 func (w *world) RequestExclusive(t *Thread) {
 	w.exclusive.Lock()
 	for other := range w.All() {
 		if other != t {
-			for other.Context.Halt.Store(1); other.HasAccess(); {
+			for other.DenyAccess(); other.HasAccess(); {
 				runtime.Gosched()
 			}
 		}
@@ -60,8 +69,10 @@ func (w *world) SendHandshake(h *Handshake) { h.Deliver() }
 
 func (w *world) ReleaseExclusive(*Thread) {
 	for t := range w.All() {
-		t.Context.Halt.Store(0)
-		t.Signal()
+		t.AllowAccess()
+		if _, waiting := w.stopped.LoadAndDelete(t); waiting {
+			t.Signal()
+		}
 	}
 	w.exclusive.Unlock()
 }
@@ -214,4 +225,44 @@ func TestAnInterruptNeverSwallowsANotification(t *testing.T) {
 			ok(errors.Join(self.Lock(object), self.Notify(object, true), self.Unlock(object)))
 		})
 	}
+}
+
+func TestASuspendedThreadPassesOnATurnThatItGetsDuringAStop(t *testing.T) {
+	w := newWorld(t)
+	object := w.object()
+	var first, second atomic.Pointer[Thread]
+	var locked atomic.Bool
+	await := func(self *Thread, done func() bool) {
+		self.Blocking(func() {
+			for !done() {
+				runtime.Gosched()
+			}
+		})
+	}
+	queued := func(who *atomic.Pointer[Thread]) func() bool {
+		return func() bool { return who.Load() != nil && who.Load().isAsleep() }
+	}
+	w.run(t, func(self *Thread) {
+		ok(self.Lock(object))
+		locked.Store(true)
+		await(self, queued(&second))
+		first.Load().SetSuspended(true)
+		self.StopTheWorld(func() {
+			halts := w.halts.Load()
+			ok(self.Unlock(object))
+			for w.halts.Load() == halts {
+				runtime.Gosched()
+			}
+		})
+	}, func(self *Thread) {
+		await(self, locked.Load)
+		first.Store(self)
+		ok(errors.Join(self.Lock(object), self.Unlock(object)))
+	}, func(self *Thread) {
+		await(self, queued(&first))
+		second.Store(self)
+		ok(self.Lock(object))
+		first.Load().SetSuspended(false)
+		ok(self.Unlock(object))
+	})
 }

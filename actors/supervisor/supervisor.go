@@ -148,7 +148,7 @@ func (s *supervisor) halted(ctx actor.Context, m halted) {
 	}
 	switch {
 	case !m.waiting:
-	case !m.thread.IsDeniedAccess():
+	case !m.thread.IsStopped():
 		ctx.Send(s.threads[m.thread], resume{})
 	default:
 		s.stopped = append(s.stopped, m.thread)
