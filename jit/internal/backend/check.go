@@ -15,82 +15,87 @@ import (
 // A safepoint at which objects may move forgets every derived address, and every reference that it does not list.
 // So a reference that a map leaves out fails the check at its next use.
 
-// contents holds the set of each location.
-type contents map[Location][]*VReg
+// contents holds the set of each location. A set is never changed in place, so copies can share it.
+type contents [][]*VReg
 
 // check panics unless the allocation is right.
 func (f *Func) check() {
 	entries := make([]contents, len(f.Blocks))
 	entries[0] = f.contentsOnEntry()
-	for changed := true; changed; {
-		changed = false
-		for _, b := range f.Blocks {
-			f.Tick()
-			now := entries[b.id].filtered(func(Location, *VReg) bool { return true })
-			for _, in := range b.Instrs {
-				now.execute(in)
-			}
-			for _, next := range b.Succs {
-				arriving, known := now.across(b, next), entries[next.id]
-				if known != nil {
-					arriving = known.filtered(arriving.holds)
-				}
-				changed, entries[next.id] = changed || known == nil || arriving.size() != known.size(), arriving
+	stale := make([]bool, len(f.Blocks))
+	stale[0] = true
+	for i := 0; i >= 0; i = slices.Index(stale, true) {
+		f.Tick()
+		b, now := f.Blocks[i], slices.Clone(entries[i])
+		stale[i] = false
+		for _, in := range b.Instrs {
+			now.execute(in)
+		}
+		for _, next := range b.Succs {
+			if arriving := now.across(b, next); entries[next.id] == nil {
+				entries[next.id], stale[next.id] = arriving, true
+			} else if entries[next.id].intersect(arriving) {
+				stale[next.id] = true
 			}
 		}
 	}
 }
 
 func (f *Func) contentsOnEntry() contents {
-	c := contents{}
+	c := make(contents, len(f.Blocks[0].entry))
 	for p, v := range f.Blocks[0].entry {
 		if v != nil && (!v.IsFloat() || Location(p).InFrame()) {
-			c[Location(p)] = []*VReg{v}
+			c[p] = []*VReg{v}
 		}
 	}
 	for _, in := range f.Blocks[0].Instrs { // floats arrive in general registers
 		if in.Op == Move && in.Result.IsFloat() && in.Args[0].At != Nowhere && in.Args[0].At < FirstVector {
-			c[in.Args[0].At] = []*VReg{in.Result.VReg}
+			c.set(in.Args[0].At, []*VReg{in.Result.VReg})
 		}
 	}
 	return c
 }
 
-func (c contents) holds(p Location, v *VReg) bool { return slices.Contains(c[p], v) }
-
-func (c contents) size() (n int) {
-	for _, set := range c {
-		n += len(set)
+func (c contents) at(p Location) []*VReg {
+	if p == Nowhere || int(p) >= len(c) {
+		return nil
 	}
-	return n
+	return c[p]
 }
 
-func (c contents) filtered(keep func(Location, *VReg) bool) contents {
-	kept := make(contents, len(c))
-	for p, set := range c {
-		if set = slices.DeleteFunc(slices.Clone(set), func(v *VReg) bool { return !keep(p, v) }); len(set) > 0 {
-			kept[p] = set
-		}
+func (c *contents) set(p Location, values []*VReg) {
+	for int(p) >= len(*c) {
+		*c = append(*c, nil)
 	}
-	return kept
+	(*c)[p] = values
 }
 
-func (c contents) forget(drop func(Location, *VReg) bool) {
+func (c contents) holds(p Location, v *VReg) bool { return slices.Contains(c.at(p), v) }
+
+// forget reports whether it has dropped anything.
+func (c contents) forget(drop func(Location, *VReg) bool) (changed bool) {
 	for p, set := range c {
-		if dropped := func(v *VReg) bool { return drop(p, v) }; slices.ContainsFunc(set, dropped) {
-			c[p] = slices.DeleteFunc(slices.Clone(set), dropped)
+		if dropped := func(v *VReg) bool { return drop(Location(p), v) }; slices.ContainsFunc(set, dropped) {
+			c[p], changed = slices.DeleteFunc(slices.Clone(set), dropped), true
 		}
 	}
+	return changed
+}
+
+// intersect keeps what other has too, and reports whether that is less than before.
+func (c contents) intersect(other contents) (changed bool) {
+	return c.forget(func(p Location, v *VReg) bool { return !other.holds(p, v) })
 }
 
 // across returns the contents at the top of next. What its phis held in the last iteration is forgotten.
 func (c contents) across(b, next *Block) contents {
-	arriving := c.filtered(func(_ Location, v *VReg) bool { return v.block != next })
+	arriving := slices.Clone(c)
+	arriving.forget(func(_ Location, v *VReg) bool { return v.block == next })
 	edge := slices.Index(next.Preds, b)
 	for _, phi := range next.Phis {
-		for p := range c {
-			if c.holds(p, phi.Args[edge]) {
-				arriving[p] = append(arriving[p], phi.VReg)
+		for p, set := range c {
+			if slices.Contains(set, phi.Args[edge]) {
+				arriving[p] = append(slices.Clip(arriving[p]), phi.VReg)
 			}
 		}
 	}
@@ -103,15 +108,15 @@ func (c contents) require(in *Instr, v *VReg, at Location) {
 	}
 }
 
-func (c contents) execute(in *Instr) {
+func (c *contents) execute(in *Instr) {
 	for _, arg := range in.Args {
 		if arg.VReg != nil {
 			c.require(in, arg.VReg, arg.At)
 		}
 	}
 	if in.Op == Move {
-		if c[in.Result.At] = c[in.Args[0].At]; in.Args[0].At == Nowhere {
-			c[in.Result.At] = []*VReg{in.Result.VReg}
+		if c.set(in.Result.At, c.at(in.Args[0].At)); in.Args[0].At == Nowhere {
+			c.set(in.Result.At, []*VReg{in.Result.VReg})
 		}
 		return
 	}
@@ -124,7 +129,7 @@ func (c contents) execute(in *Instr) {
 	}
 	if result := in.Result.VReg; result != nil {
 		c.forget(func(_ Location, v *VReg) bool { return v == result })
-		c[in.Result.At] = []*VReg{result}
+		c.set(in.Result.At, []*VReg{result})
 	}
 }
 
@@ -144,7 +149,7 @@ func checkRegisters(in *Instr) {
 
 func (c contents) safepoint(in *Instr) {
 	p := in.Safepoint
-	slow := c.filtered(func(Location, *VReg) bool { return true })
+	slow := slices.Clone(c)
 	for _, move := range p.Save {
 		slow.execute(move)
 	}
@@ -160,7 +165,7 @@ func (c contents) safepoint(in *Instr) {
 		return
 	}
 	for _, at := range p.refs {
-		if !slices.ContainsFunc(slow[at], func(v *VReg) bool { return v.Kind == layout.Ref }) {
+		if !slices.ContainsFunc(slow.at(at), func(v *VReg) bool { return v.Kind == layout.Ref }) {
 			panic(fmt.Sprintf("BUG: %s holds no reference at %s", at, in))
 		}
 	}
@@ -170,5 +175,5 @@ func (c contents) safepoint(in *Instr) {
 	for _, move := range p.Restore {
 		slow.execute(move)
 	}
-	c.forget(func(at Location, v *VReg) bool { return !slow.holds(at, v) })
+	c.intersect(slow)
 }

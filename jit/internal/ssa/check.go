@@ -12,7 +12,7 @@ import (
 
 // check panics unless the graph is well-formed SSA.
 func (g *graph) check() {
-	defined := map[*value]bool{}
+	defined := make([]*value, g.values+1) // by id
 	for _, b := range g.blocks {
 		for _, next := range b.succs {
 			if len(b.succs) > 1 && len(next.preds) > 1 {
@@ -37,7 +37,7 @@ func (g *graph) check() {
 					panic(fmt.Sprintf("%s does not describe %s", v.describe(), *use))
 				}
 			}
-			defined[v] = true
+			defined[v.id] = v
 		}
 	}
 	for _, b := range g.blocks {
@@ -52,8 +52,8 @@ func (g *graph) check() {
 	}
 }
 
-func checkUse(user, used *value, at *block, defined map[*value]bool) {
-	if !used.op.isConstant() && (!defined[used] || !used.block.dominates(at)) {
+func checkUse(user, used *value, at *block, defined []*value) {
+	if !used.op.isConstant() && (defined[used.id] != used || !used.block.dominates(at)) {
 		panic(fmt.Sprintf("%s uses %s where it is not defined", user.describe(), used.describe()))
 	}
 }
