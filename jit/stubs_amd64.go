@@ -136,14 +136,8 @@ func (w *stubWriter) exits() (callInterpreter, callMethod, returnToInterpreter, 
 func (w *stubWriter) downcall() {
 	w.begin(abi.Downcall)
 	w.Pop(R12)
-	w.Mov(S64, abi.InContext(layout.ContextPC), R12)
-	w.Mov(S64, abi.InContext(layout.ContextFP), abi.Frame)
-	w.Mov(S64, abi.JavaSP, RSP)
-	w.Mov(S64, RSP, abi.InContext(layout.ContextSystemSP))
-	w.Call(RAX)
-	w.Mov(S64, RSP, abi.JavaSP)
+	abi.CallDowncallStub(&w.Assembler, R12)
 	w.Push(R12)
-	w.Cmp(S32, abi.InContext(layout.ContextException), Imm(0))
 	w.Ret()
 }
 

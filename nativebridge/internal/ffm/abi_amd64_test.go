@@ -277,8 +277,8 @@ func TestImpossibleSignaturesAreRefused(t *testing.T) {
 	}
 }
 
-// newUpcall returns a stub whose routine has the real one's prologue, argument loop and epilogue.
-// In place of a method handle it calls target, with the Java slots that the loop has filled.
+// newUpcall returns a stub whose routine has the real one's prologue, moves and epilogue.
+// In place of a method handle it calls target, with the Java slots that the moves have filled.
 func newUpcall(t *testing.T, s *signature, target func(frame *upcallFrame, slots *[slotCount]uint64)) mem.Addr {
 	t.Helper()
 	l, slots := newLinker(t), offHeap[[slotCount]uint64](t)
@@ -286,20 +286,20 @@ func newUpcall(t *testing.T, s *signature, target func(frame *upcallFrame, slots
 		func(reason any, stack []byte) { t.Errorf("%v\n%s", reason, stack) }))
 	t.Cleanup(func() { _, _ = table.Close(), l.upcalls.close() })
 
-	w := upcallWriter{l.stubs.NewWriter(), l}
+	moves := mem.At[upcallMoves](mem.Of(offHeap[[mem.PageSize]byte](t)))
+	moves.fill(s)
+	w := upcallWriter{l.stubs.NewWriter(), s, l, moves}
 	w.buildFrame()
 	w.Mov(S64, RSI, Imm64(mem.Of(&slots[slotCount-1])))
-	w.copyArguments(RSI)
+	w.copyArguments(At(RSI, 0))
 	w.Mov(S64, RSI, frameRegister)
 	w.CallGo(table, 0)
-	w.returnResults()
-	if err := l.upcalls.open(l.stubs, must(w.Install()).Start); err != nil {
+	w.loadResults()
+	w.leave()
+	if err := l.upcalls.open(l.stubs); err != nil {
 		t.Fatal(err)
 	}
-	stub := l.upcalls.take()
-	stub.moves = mem.Of(offHeap[[mem.PageSize]byte](t))
-	mem.At[upcallMoves](stub.moves).fill(s)
-	return l.upcalls.addressOf(stub)
+	return l.upcalls.addressOf(l.upcalls.take(must(w.Install()).Start))
 }
 
 func TestUpcallArguments(t *testing.T) {
@@ -345,7 +345,7 @@ func TestUpcallResults(t *testing.T) {
 		signature
 		rax, xmm0 uint64
 	}{
-		"a scalar":                {signature{result: layout.Long}, 1, 1},
+		"a scalar":                {signature{result: layout.Long, results: []storage{inInteger(RAX)}}, 1, 0},
 		"struct { long; double }": {buffered(inInteger(RAX), inVector(X0)), 1, 2},
 		"struct { double; long }": {buffered(inVector(X0), inInteger(RAX)), 3, 1},
 	} {
@@ -356,7 +356,7 @@ func TestUpcallResults(t *testing.T) {
 			}
 			*to = [4]uint64{1, 2, 3, 4}
 		})
-		if rax, xmm0 := new(gate.Invocation).Call(stub, offHeap[uint32](t)); rax != c.rax || xmm0 != c.xmm0 {
+		if rax, xmm0 := new(gate.Invocation).Call(stub, offHeap[uint32](t)); rax != c.rax || c.buffered && xmm0 != c.xmm0 {
 			t.Errorf("%s gives RAX %d and XMM0 %d, want %d and %d", name, rax, xmm0, c.rax, c.xmm0)
 		}
 	}
@@ -366,17 +366,17 @@ func TestWhichUpcallsCanBeDeferred(t *testing.T) {
 	for name, c := range map[string]struct {
 		result layout.Kind
 		parameter
-		want int32
+		returnsNothing, takesValues bool
 	}{
-		"void(int)":           {layout.Void, parameter{layout.Int, inInteger(RDI), 0}, returnsNothing | takesValues},
-		"int(int)":            {layout.Int, parameter{layout.Int, inInteger(RDI), 0}, takesValues},
-		"void(pointer)":       {layout.Void, parameter{layout.Long, inInteger(RDI), 0}, returnsNothing},
-		"an int on the stack": {layout.Void, parameter{layout.Int, onStack(0), 0}, returnsNothing},
+		"void(int)":           {layout.Void, parameter{layout.Int, inInteger(RDI), 0}, true, true},
+		"int(int)":            {layout.Int, parameter{layout.Int, inInteger(RDI), 0}, false, true},
+		"void(pointer)":       {layout.Void, parameter{layout.Long, inInteger(RDI), 0}, true, false},
+		"an int on the stack": {layout.Void, parameter{layout.Int, onStack(0), 0}, true, false},
 	} {
 		s := signatureOf([]parameter{c.parameter})
 		s.result = c.result
-		if got := s.traits(); got != c.want {
-			t.Errorf("%s has the traits %b, want %b", name, got, c.want)
+		if s.returnsNothing() != c.returnsNothing || s.takesValues() != c.takesValues {
+			t.Errorf("%s: returnsNothing is %t, and takesValues %t", name, s.returnsNothing(), s.takesValues())
 		}
 	}
 }

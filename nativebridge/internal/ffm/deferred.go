@@ -13,7 +13,7 @@ import (
 
 // A program may install an upcall stub as a signal handler, as terminal libraries do for
 // SIGWINCH. Java cannot run there: the signal may have interrupted Go's scheduler, the collector
-// or malloc. So the shared routine only copies the call into a ring, and returns. A goroutine
+// or malloc. So the routine only copies the call into a ring, and returns. A goroutine
 // waits for the ring, and has a thread of the VM make the calls in order.
 //
 // A handler claims a slot by advancing tail, fills it, and then marks it ready. It never waits.

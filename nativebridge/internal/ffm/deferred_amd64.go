@@ -51,16 +51,14 @@ func (w upcallWriter) ifOnSignalStack(handler Label) {
 // deferOrDiagnose is for a stub that a signal handler has called. The call can wait only if
 // it has no result, and no pointers that might not last. Those of a handler are copied.
 func (w upcallWriter) deferOrDiagnose(deferCall Label) {
-	misuse := w.NewLabel()
-	w.Cmp(S32, At(movesRegister, movesTraits), Imm(returnsNothing|takesValues))
-	w.Jcc(Equal, deferCall)
-	w.Test(S32, At(movesRegister, movesTraits), Imm(returnsNothing))
-	w.Jcc(Zero, misuse)
-	w.Cmp(S32, At(movesRegister, movesCount), Imm(3))
-	w.Jcc(NotEqual, misuse)
-	w.testHandlerArguments()
-	w.Jcc(Equal, deferCall)
-	w.Bind(misuse)
+	if w.returnsNothing() && w.takesValues() {
+		w.Jmp(deferCall)
+		return
+	}
+	if w.returnsNothing() && len(w.arguments) == handlerArguments {
+		w.testHandlerArguments()
+		w.Jcc(Equal, deferCall)
+	}
 	w.diagnose()
 }
 
@@ -100,8 +98,9 @@ func (w upcallWriter) deferCall(done Label) {
 
 	filled := w.NewLabel()
 	w.Mov(S32, At(call, callHasInfo), Imm(0))
-	w.Cmp(S32, At(movesRegister, movesTraits), Imm(returnsNothing|takesValues))
-	w.Jcc(Equal, filled)
+	if w.returnsNothing() && w.takesValues() {
+		w.Jmp(filled)
+	}
 	w.testHandlerArguments()
 	w.Jcc(NotEqual, filled)
 	w.Mov(S32, At(call, callHasInfo), Imm(1))

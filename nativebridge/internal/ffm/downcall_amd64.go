@@ -36,8 +36,14 @@ func (l *Linker) installFromGo() (mem.Addr, error) {
 	return code.Start, err
 }
 
+// The C function's address is kept in a register that carries no argument, and its result in one that C keeps.
+const (
+	callTarget  = R11
+	savedResult = abi.FirstArgument
+)
+
 // downcallWriter assembles a downcall stub. Its frame holds, in rising order, C's
-// stack arguments, the placeholders, the result and the outer frame of local references.
+// stack arguments, the placeholders and the outer frame of local references.
 type downcallWriter struct {
 	*transition.Writer
 	*downcall
@@ -45,8 +51,7 @@ type downcallWriter struct {
 }
 
 func (w *downcallWriter) placeholder(index int32) Mem { return At(RSP, w.stackArguments+8*index) }
-func (w *downcallWriter) savedResult() Mem            { return w.placeholder(placeholderCount) }
-func (w *downcallWriter) localFrame() Mem             { return w.savedResult().Plus(8) }
+func (w *downcallWriter) localFrame() Mem             { return w.placeholder(placeholderCount) }
 
 func (l *Linker) installDowncall(d *downcall) (mem.Region, error) {
 	w := downcallWriter{Writer: l.stubs.NewWriter(), downcall: d}
@@ -55,7 +60,7 @@ func (l *Linker) installDowncall(d *downcall) (mem.Region, error) {
 			w.stackArguments = max(w.stackArguments, at.index+8)
 		}
 	}
-	frameSize := Imm(mem.AlignUp(w.stackArguments+8*placeholderCount+8+transition.LocalFrameSize, 16) + 8)
+	frameSize := Imm(mem.AlignUp(w.stackArguments+8*placeholderCount+transition.LocalFrameSize, 16) + 8)
 	done := w.NewLabel()
 	w.Sub(S64, RSP, frameSize)
 	w.CheckStack(RSP, layout.ContextDowncallLimit, done)
@@ -70,7 +75,7 @@ func (l *Linker) installDowncall(d *downcall) (mem.Region, error) {
 		w.Mov(S64, abi.InContext(layout.ContextJavaSP), abi.JavaSP)
 	}
 	w.loadArguments()
-	w.CallNative(w.placeholder(targetAddress))
+	w.CallNative(callTarget)
 	w.saveResults()
 	if d.capturesErrno {
 		w.CallC(gate.Symbol("__errno_location"))
@@ -89,7 +94,7 @@ func (l *Linker) installDowncall(d *downcall) (mem.Region, error) {
 		w.Cmp(S32, abi.InContext(layout.ContextDelivered), Imm(0))
 		w.Detour(NotEqual, func() { w.CallGo(l.services, deliveryService) })
 	}
-	w.Mov(S64, RAX, w.savedResult())
+	w.Mov(S64, RAX, savedResult)
 	w.Bind(done)
 	w.Add(S64, RSP, frameSize)
 	w.Ret()
@@ -112,7 +117,6 @@ func (w *downcallWriter) pinArguments() (count int) {
 }
 
 func (w *downcallWriter) loadArguments() {
-	const scratch = R11
 	slot := At(abi.FirstArgument, 0)
 	for i, at := range w.arguments {
 		kind, value := w.parameters[i], slot
@@ -120,20 +124,26 @@ func (w *downcallWriter) loadArguments() {
 		if at.class == withPrevious {
 			continue
 		}
+		scratch := R10
+		if at.class == integerRegister {
+			scratch = Reg(at.index)
+		} else if at.class == placeholder && at.index == targetAddress {
+			scratch = callTarget
+		}
 		w.Mov(S64, scratch, value)
 		if kind == layout.Ref {
 			w.Widen(scratch)
 			w.Add(S64, scratch, slot)
 		}
 		switch at.class {
-		case integerRegister:
-			w.Mov(S64, Reg(at.index), scratch)
 		case vectorRegister:
 			w.Movd(S64, XMM(at.index), scratch)
 		case stackWord:
 			w.Mov(S64, At(RSP, at.index), scratch)
 		case placeholder:
-			w.Mov(S64, w.placeholder(at.index), scratch)
+			if scratch != callTarget {
+				w.Mov(S64, w.placeholder(at.index), scratch)
+			}
 		}
 	}
 }
@@ -156,5 +166,5 @@ func (w *downcallWriter) saveResults() {
 		}
 		w.ToSlot(RAX, w.result)
 	}
-	w.Mov(S64, w.savedResult(), RAX)
+	w.Mov(S64, savedResult, RAX)
 }

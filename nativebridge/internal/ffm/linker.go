@@ -2,8 +2,7 @@
 // calls a C function, and the C function pointers that lead to a method handle.
 //
 // The JDK classifies arguments and says which register or stack word each goes to.
-// The VM only moves them. A downcall stub is generated for each such list of moves.
-// All upcall stubs share one routine, which reads their moves from a table.
+// The VM only moves them. Code is generated for each such list of moves.
 package ffm
 
 import (
@@ -40,7 +39,7 @@ type Linker struct {
 	mu        invariant.Mutex[invariant.Bindings] // never held across a safepoint
 	used      bool
 	downcalls map[mem.Addr]mem.Region
-	moves     map[string]mem.Addr // each upcallMoves, by its signature
+	routines  map[string]mem.Addr // of upcalls, by signature
 	delivered map[*thread.Thread][]delivery
 }
 
@@ -64,7 +63,7 @@ func (l *Linker) generate() (err error) {
 	l.mu.Lock()
 	l.used = true
 	l.mu.Unlock()
-	l.downcalls, l.moves, l.delivered = map[mem.Addr]mem.Region{}, map[string]mem.Addr{}, map[*thread.Thread][]delivery{}
+	l.downcalls, l.routines, l.delivered = map[mem.Addr]mem.Region{}, map[string]mem.Addr{}, map[*thread.Thread][]delivery{}
 	if l.stubs, err = l.bridge.Stubs(); err != nil {
 		return err
 	}
@@ -77,11 +76,7 @@ func (l *Linker) generate() (err error) {
 	if err = l.deferred.open(); err != nil {
 		return err
 	}
-	routine, err := l.installUpcallRoutine()
-	if err != nil {
-		return err
-	}
-	return l.upcalls.open(l.stubs, routine)
+	return l.upcalls.open(l.stubs)
 }
 
 // Close comes before the Bridge's. No thread may be in a stub. Upcall stubs stay, disarmed.

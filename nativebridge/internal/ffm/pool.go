@@ -18,10 +18,9 @@ const (
 	poolSize = maxUpcallStubs + quarantined
 )
 
-// upcallStub is what a stub's code gives the shared routine. It lies outside Go's heap.
+// upcallStub is what a stub's code gives its routine. It lies outside Go's heap.
 type upcallStub struct {
 	target  atomic.Uintptr // the Handle of a MethodHandle; 0 once the stub is freed
-	moves   mem.Addr       // an upcallMoves
 	creator int64          // the ID of the Java thread that made it
 	number  int            // by which any observer knows it
 	// untilHot counts calls down. The one that takes it to zero goes through Go, which has the target customized.
@@ -35,7 +34,6 @@ const hotUpcalls = 2000
 // upcallPool holds the upcall stubs. Stub i is the i-th thunk of code and the i-th of records.
 type upcallPool struct {
 	stubs   *transition.Stubs
-	routine mem.Addr
 	code    mem.Addr
 	records mem.Region
 
@@ -45,8 +43,8 @@ type upcallPool struct {
 	freed    []int // the oldest first
 }
 
-func (p *upcallPool) open(stubs *transition.Stubs, routine mem.Addr) (err error) {
-	p.stubs, p.routine = stubs, routine
+func (p *upcallPool) open(stubs *transition.Stubs) (err error) {
+	p.stubs = stubs
 	if p.code, _, err = stubs.Cache.Reserve(poolSize * thunkSize); err == nil {
 		p.records, err = mem.Map(poolSize * mem.SizeOf[upcallStub]())
 	}
@@ -67,22 +65,21 @@ func (p *upcallPool) addressOf(stub *upcallStub) mem.Addr {
 	return p.code + (mem.Of(stub)-p.records.Start)/mem.Addr(mem.SizeOf[upcallStub]())*thunkSize
 }
 
-// take returns a stub that is not in use, or nil.
-func (p *upcallPool) take() *upcallStub {
+// take returns a stub that is not in use, and now leads to routine, or nil.
+func (p *upcallPool) take(routine mem.Addr) (stub *upcallStub) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
 	case len(p.freed) > quarantined:
-		stub := &p.all()[p.freed[0]]
-		p.freed = p.freed[1:]
-		return stub
+		stub, p.freed = &p.all()[p.freed[0]], p.freed[1:]
 	case p.made-len(p.freed) == maxUpcallStubs:
 		return nil
+	default:
+		stub = &p.all()[p.made]
+		p.made++
 	}
-	stub := &p.all()[p.made]
-	p.made++
 	at := p.addressOf(stub)
-	p.stubs.Cache.Patch(at, thunkSize, func(code []byte) { writeThunk(code, at, stub, p.routine) })
+	p.stubs.Cache.Patch(at, thunkSize, func(code []byte) { writeThunk(code, at, stub, routine) })
 	return stub
 }
 

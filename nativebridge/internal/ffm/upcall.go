@@ -13,10 +13,9 @@ import (
 // An upcall is a call from C to a Java method handle, through a C function pointer.
 //
 // The pointer is the address of a stub: 16 bytes of code that load the address of an upcallStub
-// record and jump to the one routine that all stubs share (upcall_amd64.go). No code is generated
-// for a signature. The routine saves all of C's argument registers in an upcallFrame, so that
-// every argument, in a register or on the stack, is at some offset from that frame. The record's
-// upcallMoves lists those offsets.
+// record and jump to the routine of its signature (upcall_amd64.go). The routine saves C's argument
+// registers in an upcallFrame, so that every argument, in a register or on the stack, is at some offset
+// from that frame. The signature's upcallMoves lists those offsets, for the paths that go through Go.
 //
 // Take a callback
 //
@@ -57,33 +56,21 @@ import (
 // method, and removes the segments, arenas and boxes that pass between them.
 //
 // A struct that is returned in two registers does not fit a Java result. The handle then gets
-// the address of upcallFrame.results as a parameter and writes the struct there, and
-// upcallMoves.results says at which offset each register finds its part.
+// the address of upcallFrame.results as a parameter and writes the struct there.
 
-// upcallMoves says where an upcall's values are in its upcallFrame. It lies in
-// metadata, with one argumentMove after it for each parameter. Stubs of one signature share it.
+// upcallMoves says where a signature's arguments are in an upcallFrame. It lies in
+// metadata, with one argumentMove after it for each parameter.
 type upcallMoves struct {
 	argumentBytes int32 // in the Java frame, with the method handle
 	count         int32
-	buffered      int32
-	traits        int32
-	results       [len(resultRegisters)]int32 // each register's offset in upcallFrame.results
+	buffered      bool
 }
 
-// The traits of a signature, which say whether a call can be deferred.
-const (
-	returnsNothing = 1 << iota
-	takesValues    // in registers, and none as wide as a pointer
-)
+func (s *signature) returnsNothing() bool { return s.result == layout.Void && !s.buffered }
 
-func (s *signature) traits() (traits int32) {
-	if s.result == layout.Void && !s.buffered {
-		traits |= returnsNothing
-	}
-	if !slices.Contains(s.parameters, layout.Long) && !slices.ContainsFunc(s.arguments, func(at storage) bool { return at.class == stackWord }) {
-		traits |= takesValues
-	}
-	return traits
+// takesValues reports whether all arguments come in registers, and none is as wide as a pointer.
+func (s *signature) takesValues() bool {
+	return !slices.Contains(s.parameters, layout.Long) && !slices.ContainsFunc(s.arguments, func(at storage) bool { return at.class == stackWord })
 }
 
 // argumentMove is one parameter.
@@ -98,37 +85,32 @@ func (m *upcallMoves) arguments() []argumentMove {
 
 // fill describes a signature. The memory is zero, and has room for the argumentMoves.
 func (m *upcallMoves) fill(s *signature) {
-	m.argumentBytes, m.count, m.traits = layout.SlotSize, int32(len(s.arguments)), s.traits()
+	m.argumentBytes, m.count, m.buffered = layout.SlotSize, int32(len(s.arguments)), s.buffered
 	for i, from := range s.arguments {
 		slots := int32(s.parameters[i].Slots())
 		m.arguments()[i] = argumentMove{from.inUpcallFrame(), slots}
 		m.argumentBytes += slots * layout.SlotSize
 	}
-	if s.buffered {
-		m.buffered = 1
-		offset := int32(0)
-		for _, register := range s.results {
-			m.results[slices.Index(resultRegisters[:], register)] = offset
-			offset += register.bufferSize()
-		}
-	}
 }
 
-// movesFor returns the upcallMoves of a signature.
-func (l *Linker) movesFor(s *signature) (mem.Addr, error) {
+// routineFor returns the code that the stubs of a signature share.
+func (l *Linker) routineFor(s *signature) (mem.Addr, error) {
 	key := fmt.Sprint(*s)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if at := l.moves[key]; at != 0 {
-		return at, nil
+	if routine := l.routines[key]; routine != 0 {
+		return routine, nil
 	}
 	at, err := l.vm.Classes.Boot.Arena.Allocate(mem.SizeOf[upcallMoves]() + len(s.arguments)*mem.SizeOf[argumentMove]())
 	if err != nil {
 		return 0, err
 	}
-	mem.At[upcallMoves](at).fill(s)
-	l.moves[key] = at
-	return at, nil
+	moves := mem.At[upcallMoves](at)
+	moves.fill(s)
+	if l.routines[key], err = l.installUpcallRoutine(s, moves); err != nil {
+		return 0, model.OutOfMemoryError.With("Failed to allocate upcall stub: %v", err)
+	}
+	return l.routines[key], nil
 }
 
 func (l *Linker) makeUpcallStub(t *thread.Thread, args thread.Args) (model.Value, error) {
@@ -144,7 +126,7 @@ func (l *Linker) makeUpcallStub(t *thread.Thread, args thread.Args) (model.Value
 	if err != nil {
 		return 0, err
 	}
-	moves, err := l.movesFor(&s)
+	routine, err := l.routineFor(&s)
 	if err != nil {
 		return 0, err
 	}
@@ -152,13 +134,13 @@ func (l *Linker) makeUpcallStub(t *thread.Thread, args thread.Args) (model.Value
 	if err != nil {
 		return 0, err
 	}
-	stub := l.upcalls.take()
+	stub := l.upcalls.take(routine)
 	if stub == nil {
 		vm.Space.Globals.Delete(target)
 		return 0, model.OutOfMemoryError.With("Failed to allocate upcall stub: all %d are in use", maxUpcallStubs)
 	}
 	l.serveDeferred()
-	stub.moves, stub.creator = moves, l.threadID(t)
+	stub.creator = l.threadID(t)
 	stub.untilHot.Store(hotUpcalls)
 	stub.customized.Store(false)
 	if vm.Observer != nil {
@@ -176,7 +158,7 @@ func (l *Linker) freeUpcallStub(t *thread.Thread, args thread.Args) (model.Value
 	return model.Bool(target != 0), nil
 }
 
-// upcall is the slow path of the shared routine, for a thread's first upcall and for any unusual state.
+// upcall is the slow path of a routine, for a thread's first upcall and for any unusual state.
 func (l *Linker) upcall(frame *upcallFrame) {
 	l.bridge.Upcall(mem.Of(frame), func(t *thread.Thread) {
 		if t.Pending() != model.Null && l.vm.Options.PropagateUpcallExceptions && t.Top().Body != nil {
@@ -186,7 +168,7 @@ func (l *Linker) upcall(frame *upcallFrame) {
 		earlier := t.Hold(t.Catch()) // which C has left pending with JNI
 		result, err := l.callTarget(t, frame)
 		result = l.finishUpcall(t, frame, result, err)
-		if frame.moves().buffered == 0 {
+		if !frame.moves().buffered {
 			frame.results[0] = result
 		}
 		if t.Pending() == model.Null {
@@ -202,18 +184,25 @@ func (l *Linker) callTarget(t *thread.Thread, frame *upcallFrame) (uint64, error
 		l.bridge.Misuse(t, fmt.Sprintf("native code called the upcall stub at %#x, which was freed when its arena was closed", address))
 	}
 	if stub := mem.At[upcallStub](frame.stub); stub.untilHot.Load() <= 0 && !stub.customized.Swap(true) {
-		handle = l.customize(t, handle)
+		var err error
+		if handle, err = l.customize(t, handle); err != nil {
+			return 0, err
+		}
 	}
 	return l.callHandle(t, frame, handle)
 }
 
-// customize gives a handle a LambdaForm of its own, and returns the handle. If that fails, the shared form still works.
-func (l *Linker) customize(t *thread.Thread, handle model.Ref) model.Ref {
+// customize gives a handle a LambdaForm of its own, and returns the handle. If it lacks the memory
+// or the stack for that, the shared form still works.
+func (l *Linker) customize(t *thread.Thread, handle model.Ref) (model.Ref, error) {
 	held := t.Hold(handle)
 	if _, err := l.vm.Engine.Call(t, l.vm.Classes.Boot.Find("java/lang/invoke/MethodHandle").Method("customize", "()V"), handle.Value()); err != nil {
-		t.Catch()
+		thrown := l.vm.Classes.Catch(t, err)
+		if !t.Space.ClassOf(thrown.Get()).IsSubtypeOf(l.vm.Classes.Boot.Find("java/lang/VirtualMachineError")) {
+			return model.Null, t.Throw(thrown.Get()) // a debugger has sent it
+		}
 	}
-	return held.Get()
+	return held.Get(), nil
 }
 
 func (l *Linker) callHandle(t *thread.Thread, frame *upcallFrame, handle model.Ref) (_ uint64, err error) {

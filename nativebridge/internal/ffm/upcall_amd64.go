@@ -14,7 +14,7 @@ import (
 	"github.com/troupe-vm/troupe/nativebridge/internal/transition"
 )
 
-// upcallFrame is the shared routine's frame. C's stack arguments follow it.
+// upcallFrame is a routine's frame. C's stack arguments follow it.
 type upcallFrame struct {
 	results [4]uint64 // the return buffer, or else the result
 	ints    [len(transition.IntArguments)]uint64
@@ -50,23 +50,11 @@ const (
 	frameEnd     = int32(unsafe.Sizeof(upcallFrame{}))
 
 	stubTarget   = int32(unsafe.Offsetof(upcallStub{}.target))
-	stubMoves    = int32(unsafe.Offsetof(upcallStub{}.moves))
 	stubUntilHot = int32(unsafe.Offsetof(upcallStub{}.untilHot))
 	stubCreator  = int32(unsafe.Offsetof(upcallStub{}.creator))
-
-	movesArgumentBytes = int32(unsafe.Offsetof(upcallMoves{}.argumentBytes))
-	movesCount         = int32(unsafe.Offsetof(upcallMoves{}.count))
-	movesBuffered      = int32(unsafe.Offsetof(upcallMoves{}.buffered))
-	movesTraits        = int32(unsafe.Offsetof(upcallMoves{}.traits))
-	movesResults       = int32(unsafe.Offsetof(upcallMoves{}.results))
-	movesArguments     = int32(unsafe.Sizeof(upcallMoves{}))
-
-	moveFrom  = int32(unsafe.Offsetof(argumentMove{}.from))
-	moveSlots = int32(unsafe.Offsetof(argumentMove{}.slots))
-	moveSize  = int32(unsafe.Sizeof(argumentMove{}))
 )
 
-// inUpcallFrame is the offset at which the shared routine finds an argument.
+// inUpcallFrame is the offset at which a routine finds an argument.
 func (s storage) inUpcallFrame() int32 {
 	switch s.class {
 	case integerRegister:
@@ -104,20 +92,19 @@ func disarmThunk(code []byte) {
 	mem.Of(&code[0]).Atomic64().Store(binary.LittleEndian.Uint64(a.Finish()))
 }
 
-// The shared routine keeps these across its calls.
-const (
-	frameRegister = RBX
-	movesRegister = R12
-)
+// frameRegister keeps the address of the upcallFrame across a routine's calls.
+const frameRegister = RBX
 
 type upcallWriter struct {
 	*transition.Writer
-	l *Linker
+	*signature
+	l     *Linker
+	moves *upcallMoves
 }
 
-// installUpcallRoutine makes the code that every upcall stub jumps to.
-func (l *Linker) installUpcallRoutine() (mem.Addr, error) {
-	w := upcallWriter{l.stubs.NewWriter(), l}
+// installUpcallRoutine makes the code that every upcall stub of a signature jumps to.
+func (l *Linker) installUpcallRoutine(s *signature, moves *upcallMoves) (mem.Addr, error) {
+	w := upcallWriter{l.stubs.NewWriter(), s, l, moves}
 	done := w.NewLabel()
 	deferCall := w.Later(func() { w.deferCall(done) })
 	inHandler := w.Later(func() { w.deferOrDiagnose(deferCall) })
@@ -154,14 +141,22 @@ func (l *Linker) installUpcallRoutine() (mem.Addr, error) {
 			w.Jmp(slow)
 		}))
 		w.LeaveJavaMode(mode)
+		if !s.buffered {
+			w.Movd(S64, X0, RAX)
+			w.leave()
+		}
 	}
 	w.Bind(done)
-	w.returnResults()
+	w.loadResults()
+	w.leave()
 	code, err := w.Install()
 	return code.Start, err
 }
 
-// buildFrame pushes an upcallFrame, with all of C's argument registers in it.
+// handlerArguments is how many the kernel passes to a signal handler, whatever its signature.
+const handlerArguments = 3
+
+// buildFrame pushes an upcallFrame, with the signature's argument registers in it.
 func (w upcallWriter) buildFrame() {
 	for _, r := range transition.CalleeSaved {
 		w.Push(r)
@@ -169,28 +164,34 @@ func (w upcallWriter) buildFrame() {
 	w.Sub(S64, RSP, Imm(frameSaved))
 	w.Mov(S64, frameRegister, RSP)
 	for i, r := range transition.IntArguments {
-		w.Mov(S64, At(RSP, frameInts+8*int32(i)), r)
+		if at := (storage{integerRegister, int32(r)}); i < handlerArguments || slices.Contains(w.arguments, at) {
+			w.Mov(S64, At(RSP, at.inUpcallFrame()), r)
+		}
 	}
-	for i := range int32(transition.FloatArguments) {
-		w.Movs(S64, At(RSP, frameFloats+8*i), XMM(i))
+	for _, at := range w.arguments {
+		if at.class == vectorRegister {
+			w.Movs(S64, At(RSP, at.inUpcallFrame()), XMM(at.index))
+		}
 	}
 	w.Xorps(X0, X0)
 	w.Movups(At(RSP, frameResults), X0)
-	w.Movups(At(RSP, frameResults+16), X0)
-	w.Lea(S64, RAX, At(RSP, frameResults))
-	w.Mov(S64, At(RSP, frameBuffer), RAX)
+	if w.buffered {
+		w.Movups(At(RSP, frameResults+16), X0)
+		w.Lea(S64, RAX, At(RSP, frameResults))
+		w.Mov(S64, At(RSP, frameBuffer), RAX)
+	}
 	w.Mov(S64, At(RSP, frameStub), stubRegister)
-	w.Mov(S64, movesRegister, At(stubRegister, stubMoves))
-	w.Mov(S64, At(RSP, frameMoves), movesRegister)
+	w.Mov(S64, RAX, Imm64(mem.Of(w.moves)))
+	w.Mov(S64, At(RSP, frameMoves), RAX)
 	w.Mov(S64, RAX, At(stubRegister, stubCreator))
 	w.Mov(S64, At(RSP, frameCreator), RAX)
 }
 
 // callTarget is MethodHandle.invokeBasic on the stub's target.
 func (w upcallWriter) callTarget(slow Label) {
-	const handle, slot = RAX, RSI
+	const handle, calleeFrame = RAX, RDI
 	known := &w.l.vm.Space.Known
-	w.Mov(S32, RCX, At(movesRegister, movesArgumentBytes))
+	w.Mov(S32, RCX, Imm(w.moves.argumentBytes))
 	w.TryEnterJava(slow)
 	w.Mov(S64, handle, At(RSP, frameStub))
 	w.Cmp(S32, At(handle, stubUntilHot), Imm(0))
@@ -202,58 +203,43 @@ func (w upcallWriter) callTarget(slow Label) {
 	w.Unwrap(handle)
 	w.Test(S32, handle, handle)
 	w.Jcc(Zero, slow)
-	w.Lea(S64, slot, Indexed(RDI, RCX, 1, -layout.SlotSize))
-	w.Mov(S64, At(slot, layout.SlotSize), handle)
-
-	w.copyArguments(slot)
-
+	w.Mov(S64, At(calleeFrame, w.moves.argumentBytes), handle)
+	w.copyArguments(At(calleeFrame, w.moves.argumentBytes-layout.SlotSize))
 	w.Mov(S32, RAX, abi.InObject(handle, known.HandleForm))
 	w.Mov(S32, RAX, abi.InObject(RAX, known.FormEntry))
 	w.Mov(S32, RAX, abi.InObject(RAX, layout.MemberTarget))
 	w.CallJava(w.l.services, resumeService)
 	w.ReturnToC()
-
-	buffered := w.NewLabel()
-	w.Cmp(S32, At(movesRegister, movesBuffered), Imm(0))
-	w.JccShort(NotEqual, buffered)
-	w.Mov(S64, At(RSP, frameResults), RAX)
-	w.Bind(buffered)
 }
 
-// copyArguments is upcallFrame.appendArguments in machine code. It stores the first argument at
-// the address in slot, and the others below it. It keeps RAX and RDI.
-func (w upcallWriter) copyArguments(slot Reg) {
-	const move, left = R8, R9
-	test := w.NewLabel()
-	w.Lea(S64, move, At(movesRegister, movesArguments))
-	w.Mov(S32, left, At(movesRegister, movesCount))
-	w.JmpShort(test)
-	next := w.Here()
-	w.Mov(S32, RDX, At(move, moveFrom))
-	w.Mov(S64, RDX, Indexed(frameRegister, RDX, 1, 0))
-	w.Mov(S32, RCX, At(move, moveSlots))
-	w.Mov(S32, R10, RDX)
-	w.Cmp(S32, RCX, Imm(1))
-	w.Cmov(Equal, S64, RDX, R10)
-	w.Mov(S64, At(slot, 0), RDX)
-	w.Neg(S64, RCX)
-	w.Lea(S64, slot, Indexed(slot, RCX, layout.SlotSize, 0))
-	w.Add(S64, move, Imm(moveSize))
-	w.Bind(test)
-	w.Dec(S32, left)
-	w.JccShort(NoSign, next)
-}
-
-// returnResults loads every result register, since C ignores those that the signature does not use.
-func (w upcallWriter) returnResults() {
-	for i, register := range resultRegisters {
-		w.Mov(S32, RCX, At(movesRegister, movesResults+4*int32(i)))
-		if from := Indexed(RSP, RCX, 1, frameResults); register.class == vectorRegister {
-			w.Movs(S64, XMM(register.index), from)
-		} else {
-			w.Mov(S64, Reg(register.index), from)
+// copyArguments is upcallFrame.appendArguments in machine code. It stores the first argument
+// in slot, and the others below it. It changes only RDX.
+func (w upcallWriter) copyArguments(slot Mem) {
+	for _, move := range w.moves.arguments() {
+		size := S64
+		if move.slots == 1 {
+			size = S32 // C leaves the upper half undefined
 		}
+		w.Mov(size, RDX, At(RSP, move.from))
+		w.Mov(S64, slot, RDX)
+		slot = slot.Plus(-move.slots * layout.SlotSize)
 	}
+}
+
+// loadResults fills the result registers from the frame.
+func (w upcallWriter) loadResults() {
+	from := At(RSP, frameResults)
+	for _, at := range w.results {
+		if at.class == vectorRegister {
+			w.Movs(S64, XMM(at.index), from)
+		} else {
+			w.Mov(S64, Reg(at.index), from)
+		}
+		from = from.Plus(at.bufferSize())
+	}
+}
+
+func (w upcallWriter) leave() {
 	w.Add(S64, RSP, Imm(frameSaved))
 	for _, r := range slices.Backward(transition.CalleeSaved[:]) {
 		w.Pop(r)

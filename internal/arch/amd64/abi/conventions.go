@@ -137,3 +137,15 @@ func DrawHash(a *Assembler, dst Reg, again Label) {
 	a.Jcc(Zero, again)
 	a.Or(S32, dst, Imm(layout.LockHashed))
 }
+
+// CallDowncallStub calls the stub in RAX on the C stack, and sets the flags to not equal if it throws.
+// The caller is to be found at pc.
+func CallDowncallStub(a *Assembler, pc Reg) {
+	a.Mov(S64, InContext(layout.ContextPC), pc)
+	a.Mov(S64, InContext(layout.ContextFP), Frame)
+	a.Mov(S64, JavaSP, RSP)
+	a.Mov(S64, RSP, InContext(layout.ContextSystemSP))
+	a.Call(RAX)
+	a.Mov(S64, RSP, JavaSP)
+	a.Cmp(S32, InContext(layout.ContextException), Imm(0))
+}

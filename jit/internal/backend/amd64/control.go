@@ -117,7 +117,10 @@ func (m *Machine) call(in *backend.Instr) {
 	if in.Op == backend.Downcall {
 		m.Lea(S64, abi.FirstArgument, At(RSP, int32(in.Aux-1)*layout.SlotSize))
 		m.Lea(S64, abi.Frame, At(RSP, m.frameSize))
-		m.callStub(abi.Downcall)
+		returned := m.label()
+		m.Lea(S64, RCX, AtLabel(returned))
+		abi.CallDowncallStub(&m.Assembler, RCX)
+		m.Assembler.Bind(returned)
 	} else {
 		m.Call(abi.InMetadata(RAX, entry))
 	}
