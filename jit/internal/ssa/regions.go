@@ -76,7 +76,7 @@ func (f *flow) findRegions() {
 		return r
 	}
 	f.before = &region{start: f.entry, last: f.entry - 1, edges: []edge{{target: f.entry, to: at(f.entry)}}}
-	if f.sortRegions(); !f.findLoops() {
+	if f.sortRegions(); !f.findLoops() || f.entry != 0 {
 		f.budget = max(len(p.Code), leastBudget)
 		f.reduce(slices.Clone(f.order))
 		f.sortRegions()
@@ -149,14 +149,19 @@ func (f *flow) reduce(regions []*region) {
 		entries := slices.DeleteFunc(slices.Clone(cycle), func(r *region) bool {
 			return !slices.ContainsFunc(r.preds, func(pred *region) bool { return !inside[pred] })
 		})
-		slices.SortStableFunc(entries, func(a, b *region) int { return cmp.Compare(a.start, b.start) })
+		slices.SortStableFunc(entries, byStart)
 		header := entries[0]
-		if len(entries) > 1 && !f.split(header, entries[1:], inside) {
+		top := slices.MinFunc(cycle, byStart)
+		if f.entry != 0 && header.start == f.entry && top.start < f.entry && f.split(top, entries, inside) {
+			header = top // or an inner loop would share its header with the outer one, and not be counted
+		} else if len(entries) > 1 && !f.split(header, entries[1:], inside) {
 			header = f.addDispatcher(entries)
 		}
 		f.reduce(slices.DeleteFunc(cycle, func(r *region) bool { return r == header }))
 	}
 }
+
+func byStart(a, b *region) int { return cmp.Compare(a.start, b.start) }
 
 func setOf(regions []*region) map[*region]bool {
 	set := make(map[*region]bool, len(regions))
