@@ -80,8 +80,7 @@ type Heap struct {
 	// exhausted says that the last collection was a full one, and left no room.
 	exhausted bool
 	// fullDue says that the next collection must be a full one.
-	fullDue    bool
-	reserveLow atomic.Bool
+	fullDue bool
 
 	tables            sideTables
 	prefaulter        prefaulter

@@ -1,6 +1,9 @@
 package gc
 
-import "github.com/troupe-vm/troupe/thread"
+import (
+	"github.com/troupe-vm/troupe/internal/layout"
+	"github.com/troupe-vm/troupe/thread"
+)
 
 // The JDK's scheduler of virtual threads allocates after a thread has unmounted: a timer
 // for its sleep, a task to run it again, longer queues. An OutOfMemoryError there reaches
@@ -29,18 +32,26 @@ func (h *Heap) takeReserve(t *thread.Thread, size int) block {
 	return g
 }
 
-func (h *Heap) noteReserve() { h.reserveLow.Store(h.excess() > reserveSize(h.sizing.max)/2) }
+func (h *Heap) noteReserve() {
+	var low uint32
+	if h.excess() > reserveSize(h.sizing.max)/2 {
+		low = 1
+	}
+	h.space.At(layout.ReserveLow).Atomic32().Store(low)
+}
+
+func (h *Heap) isReserveLow() bool { return h.space.At(layout.ReserveLow).Atomic32().Load() != 0 }
 
 // CheckReserve returns ErrHeapFull if the scheduler may have no room for another timer.
 func (h *Heap) CheckReserve(t *thread.Thread) (err error) {
-	if !h.reserveLow.Load() {
+	if !h.isReserveLow() {
 		return nil
 	}
 	h.stopWorld(t, allocationFailure, func(p *pause) {
-		if h.reserveLow.Load() {
+		if h.isReserveLow() {
 			h.collect(lastResort, p)
 		}
-		if h.reserveLow.Load() {
+		if h.isReserveLow() {
 			err = ErrHeapFull
 		}
 	})

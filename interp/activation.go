@@ -85,9 +85,13 @@ func (a *activation) serve(request layout.Offset) {
 	} else {
 		err = a.call(f, a.Space.MethodAt(request))
 	}
-	if err == thread.ErrSuspend { //nolint:errorlint // it is never wrapped
-		a.suspend()
-	} else if err != nil {
+	switch err { //nolint:errorlint // they are never wrapped
+	case thread.ErrSuspend:
+		err = a.suspend()
+	case thread.ErrMount:
+		err = a.mount()
+	}
+	if err != nil {
 		a.unwind(err)
 	}
 	a.t.CloseScope(scope)
@@ -160,7 +164,7 @@ func (a *activation) jump(fp, code mem.Addr) {
 // leave returns from the frame at fp.
 func (a *activation) leave(fp mem.Addr, result uint64) {
 	ctx := a.t.Context
-	switch to, call := frame(fp).bits(layout.FrameReturn), frame(fp).word(layout.FrameCaller); {
+	switch to, call := uint64(a.t.ReturnWord(fp)), frame(fp).word(layout.FrameCaller); {
 	case to != 0 && to != uint64(a.Space.ReturnToInterpreter) && a.watched():
 		a.returnToInvalid(0, fp+layout.SlotSize, mem.Addr(to), result)
 	case to != 0 && to != uint64(a.Space.ReturnToInterpreter):
@@ -170,6 +174,9 @@ func (a *activation) leave(fp mem.Addr, result uint64) {
 		fp = fp.Plus(-instrAt(pc).B)
 		frame(fp).set(instrAt(pc).A, result)
 		ctx.FP, ctx.PC, a.next = uint64(fp), uint64(pc+ir.InstrSize), interpreter
+	case a.isOldestOfMount(fp):
+		a.unmount()
+		_ = a.advance()
 	default:
 		a.result, a.next = result, finished
 	}

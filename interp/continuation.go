@@ -1,11 +1,11 @@
 package interp
 
 import (
+	"cmp"
 	"iter"
 	"math"
 	"slices"
 
-	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
@@ -13,35 +13,10 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// A continuation is a run of Java frames that can leave its thread's stack and be resumed later, on any
-// thread. Virtual threads are built on them.
+// This file mounts and unmounts continuations. thread/freeze.go explains how their frames are kept.
 //
-// RunContinuation starts one as a call-in, so its frames are exactly those between that call-in and the
-// top of the stack. No frame holds a stack address: an interpreted caller is found from its call instruction,
-// and a compiled one from its return address. So frames of every tier can be copied as they are.
-//
-// Suspending (freezing) copies them into two ordinary arrays in the continuation's StackChunk:
-//
-//	long[]    frozenHeader | the frames, word for word | for each reference, its offset in the frames
-//	Object[]  the references, in the same order | the mirrors of unloadable classes that have frames
-//
-// The collector needs no special case. It updates the Object[], and never looks at the stale
-// references in the long[]. Resuming (thawing) copies the words back under a new call-in, and then
-// writes each reference to its offset.
-//
-// For example, a virtual thread runs serve(socket), which calls read(buffer, 42), which parks:
-//
-//	the stack                       long[]              Object[]
-//	| carrier's frames |
-//	| call-in          |
-//	| serve: socket    | offset 96  | ... stale ... |   [1] socket
-//	| read:  buffer    | offset 48  | ... stale ... |   [0] buffer
-//	|        42        |            | 42            |
-//	| doYield          | offset 0   | ...           |
-//	                                | 48, 96        |
-//
-// If a collection moves the buffer, it changes only element 0. When another carrier resumes the
-// thread, it stores the new reference at offset 48 of its own copy, and continues at the saved PC.
+// Continuation.enterSpecial starts one as a call-in, so its frames are exactly those between that call-in and
+// the top of the stack. Unlike other call-ins it runs in its caller's activation, so generated code can switch by itself.
 //
 // Suspending has two phases, because a thread that has joined a monitor's queue cannot back out.
 // PrepareSuspend measures the frames and allocates the arrays. It may collect, or find the
@@ -49,128 +24,137 @@ import (
 // Then the instruction returns thread.ErrSuspend, and activation.suspend copies, which cannot fail. The saved PC
 // is after the call for Continuation.yield. For monitorenter and Object.wait it is the instruction itself,
 // which runs again on resuming.
-//
-// Parked frames are not searched when code is invalidated or a class is redefined. They return into
-// patched code like any other frame. Body.Suspended keeps their code from being freed meanwhile.
 
-// frozenHeader starts the long[] of a suspended continuation.
-type frozenHeader struct {
-	words, refs uint32
-	fp          uint32 // of the top frame, from the start of the frames
-	pc          layout.Offset
-}
-
-const headerWords = 2
-
-// chunkFields are the fields of Continuation and StackChunk that the VM keeps.
+// chunkFields are the members of Continuation and StackChunk that the VM uses, beyond those in layout.Continuations.
 type chunkFields struct {
-	chunk      *model.Class
-	enter      *model.Method
-	tail, done int32
-	bottom     int32 // the chunk is empty when this is zero
+	chunk *model.Class
+	enter *model.Method
+	done  int32
 }
 
-// frozen is a view of a chunk's long[]. Like a Ref, it is valid only until the next safepoint.
-type frozen struct {
-	*frozenHeader
-	frames mem.Addr
-}
+// The instructions of a native method's body, and the slots of Continuation.enter's arguments.
+const (
+	callsNative, returnsFromNative = 1, 2
+	enterArgSlots                  = 2
+)
 
-func frozenIn(chunk model.Ref) frozen {
-	start := chunk.Ref(layout.ChunkWords).At(layout.ArrayData)
-	return frozen{mem.At[frozenHeader](start), start + headerWords*layout.SlotSize}
-}
-
-func (f frozen) bytes() []byte { return f.frames.Bytes(int(f.words) * layout.SlotSize) }
-
-func (f frozen) refOffsets() []uint32 {
-	return mem.Slice[uint32](f.frames+mem.Addr(f.words)*layout.SlotSize, int(f.refs))
-}
-
-// UseContinuations looks up the JDK's fields. It must be called before any continuation runs.
+// UseContinuations looks up the JDK's members. It must be called before any continuation runs.
 func (e *Engine) UseContinuations(t *thread.Thread, continuation *model.Class) error {
 	chunk, err := e.Classes.Require(t, "jdk/internal/vm/StackChunk")
-	if err == nil {
-		chunk.Metadata.Flags |= layout.ClassIsStackChunk
-		e.chunks.Store(&chunkFields{
-			chunk: chunk, enter: continuation.Method("enter", "(Ljdk/internal/vm/Continuation;Z)V"),
-			tail: continuation.Field("tail").Offset, done: continuation.Field("done").Offset, bottom: chunk.Field("bottom").Offset,
-		})
+	if err != nil {
+		return err
 	}
-	return err
+	enter, enterErr := e.Prepare(continuation.Method("enterSpecial", "(Ljdk/internal/vm/Continuation;ZZ)V"))
+	yield, yieldErr := e.Prepare(continuation.Method("doYield", "()I"))
+	if err := cmp.Or(enterErr, yieldErr); err != nil {
+		return err
+	}
+	enter.Pinned.Store(true)
+	yield.Pinned.Store(true)
+	chunk.Metadata.Flags |= layout.ClassIsStackChunk
+	e.chunks.Store(&chunkFields{chunk, continuation.Method("enter", "(Ljdk/internal/vm/Continuation;Z)V"), continuation.Field("done").Offset})
+	return e.Space.OpenContinuations(func(c *layout.Continuations) {
+		c.Tail, c.Bottom, c.BaseDistance = continuation.Field("tail").Offset, chunk.Field("bottom").Offset, enter.FrameSize+layout.CallInSize
+		c.EnterBody, c.EnterPC = enter.ID(), layout.Offset(enter.InstrAt(callsNative))
+		c.YieldBody, c.YieldPC = yield.ID(), layout.Offset(yield.InstrAt(returnsFromNative))
+	})
 }
 
-// RunContinuation starts or resumes a continuation, and returns when it ends or is suspended.
-func (e *Engine) RunContinuation(t *thread.Thread, continuation model.Ref, resume, virtual bool) (err error) {
-	fields := e.chunks.Load()
-	mount := &thread.Mount{Outer: t.Mount, Continuation: t.Hold(continuation), Entry: t.Top(), CallIns: t.CallIns + 1, Virtual: virtual}
-	t.Mount = mount
+func (e *Engine) tailOf(continuation model.Ref) model.Ref {
+	return continuation.Ref(e.Space.FrameShapes.Table().Tail)
+}
+
+// mount starts or resumes the continuation of the top frame, which is of enterSpecial.
+func (a *activation) mount() error {
+	t, entry := a.t, a.t.Top()
+	args := t.ArgsAt(entry.FP.Plus(layout.MountContinuation))
+	resume := args.Bool(1)
+	body, err := a.Prepare(a.chunks.Load().enter)
+	if err != nil {
+		return err
+	}
+	fp, ok := t.PushCallIn(enterArgSlots)
 	if resume {
-		err = e.resume(t, continuation.Ref(fields.tail))
-	} else {
-		if virtual && e.Debugger != nil {
-			e.Debugger.Switched(t)
-		}
-		_, err = e.Call(t, fields.enter, mount.Continuation.Value(), model.Bool(false))
+		chunk, _ := thread.ChunkIn(a.Space, a.tailOf(args.Ref(0)))
+		ok = ok && t.HasRoomBelow(fp, chunk.Size())
 	}
-	ended := virtual && mount.Continuation.Get().Bool(fields.done)
-	if ended && e.Debugger != nil {
-		e.Debugger.Ending(t)
+	if !ok {
+		return model.StackOverflowError.New()
 	}
-	t.Mount = mount.Outer
+	*entry.Slot(layout.FrameReturn) = cmp.Or(*entry.Slot(layout.FrameReturn), uint64(a.Space.ReturnToInterpreter)) // generated code may make it return
+	m := t.PushMount()
+	if resume {
+		m.Enter()
+		t.Thaw()
+		a.reportSwitch(m.IsVirtual())
+		return nil
+	}
+	if a.reportSwitch(m.IsVirtual()) {
+		t.PushCallIn(enterArgSlots) // it may have made one of its own
+	}
+	m.Enter()
+	frame(fp).set(2*layout.SlotSize, uint64(t.Continuation(m).Narrow()))
+	frame(fp).set(layout.SlotSize, 0)
+	a.enter(body, fp)
+	return nil
+}
+
+// reportSwitch tells a debugger of a virtual thread's switch, and reports whether it did.
+func (a *activation) reportSwitch(virtual bool) bool {
+	if virtual = virtual && a.Debugger != nil; virtual {
+		a.Debugger.Switched(a.t)
+	}
+	return virtual
+}
+
+// isOldestOfMount reports whether the frame at fp, which was called in, is the first of a continuation.
+func (a *activation) isOldestOfMount(fp mem.Addr) bool {
+	m := a.t.Mount()
+	return m.IsEntered() && fp.Plus((enterArgSlots+1)*layout.SlotSize) == a.t.Base(m)
+}
+
+// unmount makes enterSpecial the top frame again, once its continuation has no frames on the stack.
+func (a *activation) unmount() {
+	t, m := a.t, a.t.Mount()
+	t.SetTop(t.Entry(m))
+	m.Leave()
+	a.next = interpreter
+	ended := m.IsVirtual() && t.Continuation(m).Bool(a.chunks.Load().done)
+	if ended && a.Debugger != nil {
+		a.Debugger.Ending(t)
+	}
+	t.PopMount()
 	if ended {
 		t.EndVirtual()
 	}
-	if virtual && e.Debugger != nil {
-		e.Debugger.Switched(t)
-	}
-	return err
-}
-
-func (e *Engine) resume(t *thread.Thread, chunk model.Ref) error {
-	saved := frozenIn(chunk)
-	low, ok := t.PushContinuation(int(saved.words))
-	if !ok || t.CallIns >= classloader.MaxCallIns {
-		return model.StackOverflowError.New()
-	}
-	copy(low.Bytes(len(saved.bytes())), saved.bytes())
-	refs := mem.Slice[layout.NarrowRef](chunk.Ref(layout.ChunkRefs).At(layout.ArrayData), int(chunk.Ref(layout.ChunkRefs).Len()))
-	for i, offset := range saved.refOffsets() {
-		*model.NarrowAt(low + mem.Addr(offset)) = refs[i]
-	}
-	clear(refs)
-	chunk.SetInt(e.chunks.Load().bottom, 0)
-
-	ctx := t.Context
-	outerFP, outerPC := ctx.FP, ctx.PC
-	ctx.FP, ctx.PC = uint64(low)+uint64(saved.fp), uint64(e.Space.At(saved.pc))
-	t.CallIns++
-	if t.Mount.Virtual && e.Debugger != nil {
-		e.Debugger.Switched(t)
-	}
-	a := activation{Engine: e, t: t}
-	a.run()
-	t.CallIns--
-	ctx.FP, ctx.PC = outerFP, outerPC
-	return a.err
+	a.reportSwitch(m.IsVirtual())
 }
 
 // PrepareSuspend implements thread.Suspender. It leaves a chunk that is large enough.
-func (e *Engine) PrepareSuspend(t *thread.Thread, timed bool) (thread.Pinning, error) {
-	if pinning := t.Pinning(); pinning != thread.NotPinned {
+func (e *Engine) PrepareSuspend(t *thread.Thread, timed bool) (pinning thread.Pinning, err error) {
+	extent := &t.Extent
+	if extent.TableFull {
+		extent.TableFull = false
+		t.StopTheWorld(e.Space.FrameShapes.Clear)
+	}
+	if pinning = t.Pinning(); pinning != thread.NotPinned {
 		return pinning, nil
 	}
-	if !t.MeasureContinuation() {
-		return thread.PinnedNative, nil
+	if extent.Bytes > math.MaxInt32/2 {
+		return thread.PinnedException, nil // depths in a chunk have 32 bits
 	}
-	if t.Extent.High-t.Extent.Low > math.MaxUint32 {
-		return thread.PinnedException, nil // offsets in a chunk have 32 bits
-	}
-	t.Unmounting = t.Mount.Virtual
-	err := e.fitChunk(t)
-	t.Unmounting = false
-	if err == nil && timed {
-		err = e.Heap.CheckReserve(t)
+	// A safepoint may thaw more frames, which may bring classes of their own.
+	for frozen := int32(-1); err == nil && frozen != e.frozenBytes(t); {
+		if frozen >= 0 {
+			t.Pinning()
+		}
+		frozen, t.Unmounting = e.frozenBytes(t), t.Mount().IsVirtual()
+		if err = e.fitChunk(t); err == nil && len(extent.Others) > 0 {
+			err = e.holdOtherClasses(t)
+		}
+		if t.Unmounting = false; err == nil && timed {
+			err = e.Heap.CheckReserve(t)
+		}
 	}
 	if err != nil {
 		return thread.PinnedException, err
@@ -178,30 +162,58 @@ func (e *Engine) PrepareSuspend(t *thread.Thread, timed bool) (thread.Pinning, e
 	return thread.NotPinned, nil
 }
 
+func (e *Engine) frozenBytes(t *thread.Thread) int32 {
+	if chunk, ok := thread.ChunkIn(e.Space, e.tailOf(t.Continuation(t.Mount()))); ok {
+		return chunk.Size()
+	}
+	return 0
+}
+
 func (e *Engine) fitChunk(t *thread.Thread) error {
-	fields, extent, continuation := e.chunks.Load(), &t.Extent, t.Mount.Continuation
-	if continuation.Get().Ref(fields.tail) == model.Null {
-		chunk, err := e.Heap.New(t, fields.chunk)
+	m, words := t.Mount(), int32(t.Extent.Bytes/layout.SlotSize)
+	if e.tailOf(t.Continuation(m)) == model.Null {
+		chunk, err := e.Heap.New(t, e.chunks.Load().chunk)
 		if err != nil {
 			return err
 		}
-		continuation.Get().SetRef(fields.tail, chunk)
-	}
-	fit := func(field int32, kind layout.Kind, length int) error {
-		const maxSlack = 4
-		if old := continuation.Get().Ref(fields.tail).Ref(field); old != model.Null && length <= int(old.Len()) && int(old.Len()) <= maxSlack*length {
+		t.Continuation(m).SetRef(e.Space.FrameShapes.Table().Tail, chunk)
+	} else if refs := e.tailOf(t.Continuation(m)).Ref(layout.ChunkRefs); refs != model.Null {
+		if words <= refs.Len() && refs.Len() <= layout.ChunkSlack*words+layout.ChunkSpare {
 			return nil
 		}
-		array, err := e.Heap.NewArray(t, e.Space.Known.ArrayOf(kind), int32(length))
-		if err == nil {
-			continuation.Get().Ref(fields.tail).SetRef(field, array)
-		}
+		words += words / 2 // a thread that has parked at two depths will at others
+	}
+	array, err := e.Heap.NewArray(t, e.Space.Known.ArrayOf(layout.Long), words+layout.ChunkHeaderSize/layout.SlotSize)
+	if err != nil {
 		return err
 	}
-	if err := fit(layout.ChunkWords, layout.Long, headerWords+extent.Words()+(len(extent.Refs)+1)/2); err != nil {
+	held := t.Hold(array)
+	refs, err := e.Heap.NewArray(t, e.Space.Known.ArrayOf(layout.Ref), words)
+	if err != nil {
 		return err
 	}
-	return fit(layout.ChunkRefs, layout.Ref, len(extent.Refs)+len(extent.Classes))
+	chunk := e.tailOf(t.Continuation(m))
+	before, hasFrames := thread.ChunkIn(e.Space, chunk)
+	chunk.SetRef(layout.ChunkWords, held.Get())
+	chunk.SetRef(layout.ChunkRefs, refs)
+	if after, _ := thread.ChunkIn(e.Space, chunk); hasFrames {
+		before.CopyTo(after)
+	}
+	return nil
+}
+
+// holdOtherClasses fills in the extent's array, with one element to spare.
+func (e *Engine) holdOtherClasses(t *thread.Thread) error {
+	classes := t.Extent.Others
+	array, err := e.Heap.NewArray(t, e.Space.Known.ArrayOf(layout.Ref), int32(len(classes)+1))
+	if err != nil {
+		return err
+	}
+	for i, c := range classes {
+		array.SetElement(int32(i), c.Mirror())
+	}
+	t.Extent.OthersArray = t.Hold(array)
+	return nil
 }
 
 // Yield is Continuation.doYield: it returns a Pinning, at once or when it is resumed.
@@ -217,34 +229,20 @@ func (e *Engine) Yield(t *thread.Thread) (model.Value, error) {
 	return 0, thread.ErrSuspend
 }
 
-// suspend moves the frames that PrepareSuspend measured to the heap.
-func (a *activation) suspend() {
-	t, fields := a.t, a.chunks.Load()
-	extent, chunk := &t.Extent, t.Mount.Continuation.Get().Ref(fields.tail)
-	saved, refs := frozenIn(chunk), chunk.Ref(layout.ChunkRefs)
-	*saved.frozenHeader = frozenHeader{
-		words: uint32(extent.Words()), refs: uint32(len(extent.Refs)),
-		fp: uint32(mem.Addr(t.Context.FP) - extent.Low), pc: layout.Offset(t.Context.PC),
-	}
-	copy(saved.bytes(), extent.Low.Bytes(len(saved.bytes())))
-	copy(saved.refOffsets(), extent.Refs)
-	for i, offset := range extent.Refs {
-		refs.SetElement(int32(i), t.Widen(*model.NarrowAt(extent.Low + mem.Addr(offset))))
-	}
-	for i, c := range extent.Classes {
-		refs.SetElement(int32(len(extent.Refs)+i), c.Mirror())
-	}
-	chunk.SetInt(fields.bottom, 1)
-	a.next = finished
+// suspend moves the frames that PrepareSuspend measured to the heap, and returns from enterSpecial.
+func (a *activation) suspend() error {
+	a.t.Freeze()
+	a.unmount()
+	return a.advance()
 }
 
-// IsSuspended reports whether a continuation, which may be null, has frames in the heap.
+// IsSuspended reports whether a continuation, which may be null, has all its frames in the heap.
 func (e *Engine) IsSuspended(continuation model.Ref) bool {
-	return continuation != model.Null && e.holdsFrames(continuation.Ref(e.chunks.Load().tail))
-}
-
-func (e *Engine) holdsFrames(chunk model.Ref) bool {
-	return chunk != model.Null && chunk.Int(e.chunks.Load().bottom) != 0
+	if continuation == model.Null {
+		return false
+	}
+	chunk, ok := thread.ChunkIn(e.Space, e.tailOf(continuation))
+	return ok && chunk.IsSuspended()
 }
 
 // FrozenFrames returns the frames of a continuation that is not running, newest
@@ -257,34 +255,22 @@ func (e *Engine) FrozenFrames(t *thread.Thread, continuation model.Ref) (frames 
 // InspectFrozen shows look the frames of a continuation that is not running, newest first.
 // Their slots are a copy, which is good until the next safepoint.
 func (e *Engine) InspectFrozen(t *thread.Thread, continuation model.Ref, look func([]thread.Frame)) error {
-	return e.inspectChunk(t, continuation.Ref(e.chunks.Load().tail), look)
+	return e.inspectChunk(t, e.tailOf(continuation), look)
 }
 
-func (e *Engine) inspectChunk(t *thread.Thread, chunk model.Ref, look func([]thread.Frame)) error {
-	if !e.holdsFrames(chunk) {
-		look(nil)
-		return nil
+func (e *Engine) inspectChunk(t *thread.Thread, object model.Ref, look func([]thread.Frame)) error {
+	if chunk, ok := thread.ChunkIn(e.Space, object); ok && chunk.IsSuspended() {
+		return t.Inspect(chunk, look)
 	}
-	// The copy is followed by zeros, which read as a call-in with nothing above it.
-	saved := frozenIn(chunk)
-	stack, err := mem.Map(len(saved.bytes()) + layout.CallInSize)
-	if err != nil {
-		return model.OutOfMemoryError.With("%v", err)
-	}
-	copy(stack.Start.Bytes(stack.Size), saved.bytes())
-	for i, offset := range saved.refOffsets() {
-		*model.NarrowAt(stack.Start + mem.Addr(offset)) = chunk.Ref(layout.ChunkRefs).Element(int32(i)).Narrow()
-	}
-	look(t.FramesFrom(stack.Start+mem.Addr(saved.fp), e.Space.At(saved.pc)))
-	return stack.Unmap()
+	look(nil)
+	return nil
 }
 
 // VisitReturns shows visit the return address of each frame in a StackChunk. The world is stopped.
-func (e *Engine) VisitReturns(chunk model.Ref, visit func(pc mem.Addr)) {
+func (e *Engine) VisitReturns(object model.Ref, visit func(pc mem.Addr)) {
 	invariant.WorldStopped()
-	if chunk.Int(e.chunks.Load().bottom) != 0 {
-		saved := frozenIn(chunk)
-		thread.VisitReturns(e.Space, saved.frames+mem.Addr(saved.fp), e.Space.At(saved.pc), visit)
+	if chunk, ok := thread.ChunkIn(e.Space, object); ok {
+		chunk.VisitReturns(e.Space, visit)
 	}
 }
 
@@ -311,10 +297,11 @@ func (e *Engine) NoteSuspended(t *thread.Thread, objects iter.Seq[model.Ref]) er
 		}
 	}
 	for other := range t.Group.All() { // one of them may be about to suspend
-		if other.Mount != nil {
+		if other.Mount() != 0 {
 			note(slices.Collect(other.Frames()))
 		}
 	}
+	e.Space.FrameShapes.Clear() // a frame is noted only as its shape is added
 	for body := range e.Space.Bodies {
 		body.Suspended.Store(suspended[body])
 	}

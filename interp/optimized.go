@@ -85,7 +85,7 @@ func (a *activation) serveInPlace(f thread.Frame) bool {
 	case framemap.FillTrace:
 		return a.FillInStackTrace(t, t.Hold(operand(0).Ref())) == nil
 	case framemap.Lock:
-		return t.Mount == nil && t.Lock(operand(0).Ref()) == nil // only the interpreter can unmount
+		return t.Mount() == 0 && t.Lock(operand(0).Ref()) == nil // only the interpreter can unmount
 	case framemap.Unlock:
 		return t.Unlock(operand(0).Ref()) == nil
 	default:

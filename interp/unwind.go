@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/troupe-vm/troupe/internal/framemap"
-	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
@@ -50,11 +49,14 @@ func (a *activation) unwind(err error) {
 			return
 		}
 		if scope := f.Scope(); scope == nil || scope.Outer == nil {
-			pc = mem.Addr(*f.Slot(layout.FrameReturn))
+			pc = t.ReturnWord(f.FP)
 		}
-		if f = t.Caller(f); !f.InCall {
+		callee := f.FP
+		if f = t.Caller(f); !f.InCall && !a.isOldestOfMount(callee) {
 			a.err, a.next = t.Throw(exception.Get()), finished
 			return
+		} else if !f.InCall {
+			a.unmount()
 		}
 	}
 }

@@ -114,7 +114,7 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 			return nil, errors.Join(err, cache.Close())
 		}
 	}
-	space.CallMethod, space.ReturnToInterpreter = c.stubs.callMethod, c.stubs.returnToInterpreter
+	space.CallMethod, space.ReturnToInterpreter, space.ReturnBarrier = c.stubs.callMethod, c.stubs.returnToInterpreter, c.stubs.returnBarrier
 	*mem.At[mem.Addr](space.At(layout.InterpreterStub)) = c.stubs.callInterpreter
 	*mem.At[mem.Addr](space.At(layout.NullTrap)) = c.stubs.shared[abi.Runtime]
 	space.Unloading.Listen(c.forget)

@@ -100,6 +100,7 @@ func (c *Compiler) freeDiscarded(idle func(*model.Compiled) bool) {
 	if len(gone) == 0 {
 		return
 	}
+	c.vm.space.FrameShapes.Clear()
 	for _, code := range c.vm.space.Code.RemoveFunc(func(code *model.Compiled) bool { return gone[code] }) {
 		code.Body.Method().Class().LoaderData().FreeCodeRoots(code.Roots)
 		c.free(code)

@@ -11,12 +11,13 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/codecache"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	intrinsics "github.com/troupe-vm/troupe/jit/internal/stubs"
 )
 
 // stubs holds the addresses of the code that all compiled methods share.
 type stubs struct {
-	entry, resume, callInterpreter, callMethod, returnToInterpreter, returned mem.Addr
-	shared                                                                    [abi.StubCount]mem.Addr
+	entry, resume, callInterpreter, callMethod, returnToInterpreter, returnBarrier, returned mem.Addr
+	shared                                                                                   [abi.StubCount]mem.Addr
 }
 
 // stubWriter assembles the stubs.
@@ -41,11 +42,13 @@ func installStubs(cache *codecache.Cache) (stubs, error) {
 	w.clock()
 	w.downcall()
 	w.noteReceiver()
+	barrier := w.Here()
+	intrinsics.WriteReturnBarrier(&w.Assembler)
 
 	start, err := cache.Install(w.Finish())
 	address := func(l Label) mem.Addr { return start + mem.Addr(w.Offset(l)) }
 	s := stubs{
-		entry: address(entry), resume: address(resume), returned: address(returned),
+		entry: address(entry), resume: address(resume), returned: address(returned), returnBarrier: address(barrier),
 		callInterpreter: address(call), callMethod: address(method), returnToInterpreter: address(back),
 	}
 	for i, l := range w.shared {

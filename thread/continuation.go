@@ -8,18 +8,59 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
-// A continuation runs as a call-in. Its frames hold no stack addresses, so it is
-// suspended by copying them to the heap, and resumed by copying them back under
-// a new call-in, on any thread. The instruction that was on top then runs again.
+// Mount is a continuation while it runs: the frame pointer of the call of Continuation.enterSpecial
+// that has mounted it, or 0 for none. freeze.go explains how its frames come and go.
+type Mount mem.Addr
 
-// Mount is a continuation while it runs.
-type Mount struct {
-	Outer        *Mount
-	Continuation model.Handle
-	Entry        Frame // the native frame that called it in
-	CallIns      int   // the thread's count, at the continuation's own level
-	Virtual      bool  // it is a virtual thread's
-	Pins         int   // Continuation.pin calls still in force
+// Mount returns the innermost continuation that is running.
+func (t *Thread) Mount() Mount { return Mount(t.Context.Mount) }
+
+func (m Mount) at(slot int32) mem.Addr { return mem.Addr(m).Plus(slot) }
+func (m Mount) outer() Mount           { return Mount(*m.at(layout.MountOuter).U64()) }
+
+// IsVirtual reports whether m is a virtual thread's.
+func (m Mount) IsVirtual() bool { return m != 0 && *m.at(layout.MountVirtual).U8() != 0 }
+
+// Pins counts the calls of Continuation.pin that are still in force.
+func (m Mount) Pins() *int32 { return mem.At[int32](m.at(layout.MountPins)) }
+
+// Enter says that the frames below m's base are its own, from now until Leave. Before and after, they are a debugger's.
+func (m Mount) Enter() { *m.at(layout.MountEntered).U8() = 1 }
+
+// Leave undoes Enter.
+func (m Mount) Leave() { *m.at(layout.MountEntered).U8() = 0 }
+
+// IsEntered reports whether Enter is in force.
+func (m Mount) IsEntered() bool { return m != 0 && *m.at(layout.MountEntered).U8() != 0 }
+
+// Continuation returns m's.
+func (t *Thread) Continuation(m Mount) model.Ref {
+	return t.Widen(*model.NarrowAt(m.at(layout.MountContinuation)))
+}
+
+// Base is the end of m's frames.
+func (t *Thread) Base(m Mount) mem.Addr { return m.at(-t.Space.FrameShapes.Table().BaseDistance) }
+
+// Entry returns the frame that has mounted m.
+func (t *Thread) Entry(m Mount) Frame { return t.frameAt(readCallIn(t.Base(m))) }
+
+// PushMount makes the top frame, which is of enterSpecial, the innermost mount. A call-in must have been pushed for it.
+func (t *Thread) PushMount() Mount {
+	m := Mount(t.Context.FP)
+	*m.at(layout.MountOuter).U64(), t.Context.Mount = t.Context.Mount, uint64(m)
+	return m
+}
+
+// PopMount undoes PushMount.
+func (t *Thread) PopMount() { t.Context.Mount = uint64(t.Mount().outer()) }
+
+// mountAbove returns the continuation that the frame at fp belongs to.
+func (t *Thread) mountAbove(fp mem.Addr) Mount {
+	m := t.Mount()
+	for mem.Addr(m) <= fp {
+		m = m.outer()
+	}
+	return m
 }
 
 // Pinning is why a continuation cannot be suspended, as Continuation numbers it.
@@ -40,80 +81,39 @@ type Suspender interface {
 	PrepareSuspend(t *Thread, timed bool) (Pinning, error)
 }
 
-// ErrSuspend asks the interpreter to suspend the continuation, at the top instruction.
-var ErrSuspend = errors.New("BUG: a continuation's suspension was taken for an error")
+// These ask the interpreter to switch, at the top instruction.
+var (
+	ErrSuspend = errors.New("BUG: a continuation's suspension was taken for an error")
+	ErrMount   = errors.New("BUG: a continuation's mounting was taken for an error")
+)
 
-// Pinning says whether t's continuation can be suspended here.
+// Pinning says whether t's continuation can be suspended here. If it can, t.Extent says what that needs.
 func (t *Thread) Pinning() Pinning {
 	switch {
-	case t.Mount.Pins > 0:
+	case *t.Mount().Pins() > 0:
 		return PinnedCritical
-	case t.Mount.CallIns != t.CallIns:
+	case !t.Mount().IsEntered() || !t.measure():
 		return PinnedNative
 	}
 	return NotPinned
 }
 
-// Extent is where the frames of a continuation lie on a stack.
-type Extent struct {
-	Low, High mem.Addr
-	// Refs holds the offsets from Low of the slots that hold references.
-	Refs []uint32
-	// Classes holds those whose code the frames run, if they could be unloaded.
-	Classes []*model.Class
-}
-
-// Words is the size of the frames.
-func (e *Extent) Words() int { return int(e.High-e.Low) / layout.SlotSize }
-
-// MeasureContinuation finds the frames of t's continuation, and keeps them in t.Extent.
-// It reports false if a call-in lies among them.
-func (t *Thread) MeasureContinuation() bool {
-	e, f := &t.Extent, t.Top()
-	e.Low, e.Refs, e.Classes = f.FP.Plus(-f.Body.FrameSize), e.Refs[:0], e.Classes[:0]
-	for {
-		for _, slot := range f.RefSlots() {
-			e.Refs = append(e.Refs, uint32(f.FP.Plus(slot)-e.Low))
-		}
-		if c := f.Method().Class(); c.LoaderData().Unloadable() {
-			e.Classes = append(e.Classes, c)
-		}
-		if !f.Body.Suspended.Load() {
-			f.Body.Suspended.Store(true)
-		}
-		caller := t.Caller(f)
-		if !caller.InCall {
-			e.High = f.FP.Plus((f.Body.ArgSlots + 1) * layout.SlotSize)
-			return caller.FP == t.Mount.Entry.FP
-		}
-		f = caller
-	}
-}
-
-// PushContinuation starts a call-in with room for words of frames, and returns the
-// lowest of them. It reports false if the stack is too small.
-func (t *Thread) PushContinuation(words int) (low mem.Addr, ok bool) {
-	fp, ok := t.PushCallIn(0)
-	low = fp + layout.SlotSize - mem.Addr(words)*layout.SlotSize
-	return low, ok && low >= t.limit-reservedZone && low <= fp
-}
-
-// virtualMount returns the continuation of the virtual thread that t carries, or nil.
-func (t *Thread) virtualMount() *Mount {
-	m := t.Mount
-	for m != nil && !m.Virtual {
-		m = m.Outer
+// virtualMount returns the continuation of the virtual thread that t carries, or 0.
+func (t *Thread) virtualMount() Mount {
+	m := t.Mount()
+	for m != 0 && !m.IsVirtual() {
+		m = m.outer()
 	}
 	return m
 }
 
 // CarriesVirtual reports whether the newest frames on t's stack are a virtual thread's.
-func (t *Thread) CarriesVirtual() bool { return t.virtualMount() != nil }
+func (t *Thread) CarriesVirtual() bool { return t.virtualMount() != 0 }
 
 // TopOf returns the newest frame of t's current Java thread, or else of its carrier.
 func (t *Thread) TopOf(current bool) Frame {
-	if m := t.virtualMount(); m != nil && !current {
-		return m.Entry
+	if m := t.virtualMount(); m != 0 && !current {
+		return t.Entry(m)
 	}
 	return t.Top()
 }
@@ -121,26 +121,5 @@ func (t *Thread) TopOf(current bool) Frame {
 // IsCarriers reports whether f lies above the frames of a virtual thread that t carries.
 func (t *Thread) IsCarriers(f Frame) bool {
 	m := t.virtualMount()
-	return m != nil && f.FP >= m.Entry.FP
-}
-
-// FramesFrom returns the frames of a stack that is not t's, from the one at fp and pc.
-func (t *Thread) FramesFrom(fp, pc mem.Addr) (frames []Frame) {
-	for f := t.frameAt(fp, pc); f.Body != nil; f = t.Caller(f) {
-		frames = append(frames, f)
-	}
-	return frames
-}
-
-// VisitReturns shows visit the return addresses in the frames of a suspended continuation, from the
-// one at fp and pc. It stops at the oldest, and does not read the call-in that was above it.
-func VisitReturns(space *model.Space, fp, pc mem.Addr, visit func(pc mem.Addr)) {
-	walker := Thread{Space: space}
-	for f := walker.frameAt(fp, pc); ; f = walker.Caller(f) {
-		if returnTo := mem.Addr(*f.Slot(layout.FrameReturn)); returnTo != 0 && returnTo != space.ReturnToInterpreter {
-			visit(returnTo)
-		} else if *f.FP.Plus(layout.FrameCaller).U32() == 0 {
-			return
-		}
-	}
+	return m != 0 && f.FP >= mem.Addr(m)
 }

@@ -65,7 +65,7 @@ func (g *Group) VisitRoots(kinds model.RootKind, visit model.Visitor) {
 
 // VisitRunningClasses shows visit the mirror of each unloadable class that has a frame on t, which is at rest.
 func (t *Thread) VisitRunningClasses(visit model.Visitor) {
-	for f := range t.Frames() {
+	for f := range t.FramesOnStack {
 		if c := f.Method().Class(); c.LoaderData().Unloadable() {
 			visit(&c.Metadata.Mirror)
 		}
@@ -87,7 +87,7 @@ func (t *Thread) VisitRoots(visit model.Visitor) {
 		scratch = array.Narrow()
 		visit(&scratch)
 	}
-	for f := range t.Frames() {
+	for f := range t.FramesOnStack {
 		for _, slot := range f.RefSlots() {
 			visit(model.NarrowAt(f.FP.Plus(slot)))
 		}

@@ -38,5 +38,5 @@ func isScheduler(m *model.Method) bool {
 
 // ParksWithTimeout reports whether t's current thread is a virtual one that is yielding for a timed park.
 func (t *Thread) ParksWithTimeout() bool {
-	return t.virtual != nil && t.Object().Int(t.Group.virtuals.fields.Load().state) == virtualTimedParking
+	return t.virtual() != nil && t.Object().Int(t.Group.virtuals.fields.Load().state) == virtualTimedParking
 }

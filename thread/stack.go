@@ -137,13 +137,12 @@ func (t *Thread) frameAt(fp, pc mem.Addr) Frame {
 }
 
 // Caller returns the frame above f. If it is not InCall, f was called in: from
-// the runtime or from C.
+// the runtime or from C. The heap must be usable, since the caller may have to be thawed.
 func (t *Thread) Caller(f Frame) Frame {
 	var caller Frame
-	returnTo := mem.Addr(*f.Slot(layout.FrameReturn))
 	if scope := f.Scope(); scope != nil && scope.Outer != nil {
 		caller = t.inScope(f.FP, f.Safepoint, scope.Outer, f.depth+1)
-	} else if returnTo != 0 && returnTo != t.Space.ReturnToInterpreter {
+	} else if returnTo := t.ReturnWord(f.FP); returnTo != 0 && returnTo != t.Space.ReturnToInterpreter {
 		code := t.Space.Code.Find(returnTo)
 		caller = t.compiledFrame(code, 0, returnTo)
 		if code.Frames != nil {
@@ -178,17 +177,30 @@ func (t *Thread) Frames() iter.Seq[Frame] {
 	}
 }
 
-// ProgramCounters yields every address at which one of t's frames may go on, and some
+// callerOnStack is Caller, but it passes over frames that are frozen, as if f had been called in.
+func (t *Thread) callerOnStack(f Frame) (caller Frame, pc mem.Addr) {
+	callIn := f.FP.Plus((f.Body.ArgSlots + 1) * layout.SlotSize)
+	if scope := f.Scope(); t.IsAtBarrier(f.FP) && (scope == nil || scope.Outer == nil) {
+		callIn = t.Base(t.mountAbove(f.FP))
+	} else if caller = t.Caller(f); caller.InCall {
+		return caller, mem.Addr(*f.Slot(layout.FrameReturn))
+	}
+	fp, pc := readCallIn(callIn)
+	return t.frameAt(fp, pc), pc
+}
+
+// FramesOnStack is Frames without those that are frozen. It does not touch the heap.
+func (t *Thread) FramesOnStack(yield func(Frame) bool) {
+	for f := t.Top(); f.Body != nil && yield(f); {
+		f, _ = t.callerOnStack(f)
+	}
+}
+
+// ProgramCounters yields every address at which one of the frames on t's stack may go on, and some
 // that are no code. The world must be stopped, or t in a handshake.
 func (t *Thread) ProgramCounters(yield func(mem.Addr) bool) {
-	pc := mem.Addr(t.Context.PC)
-	for f := t.Top(); f.Body != nil && yield(pc); {
-		caller := t.Caller(f)
-		pc = mem.Addr(*f.Slot(layout.FrameReturn))
-		if !caller.InCall {
-			_, pc = readCallIn(f.FP.Plus((f.Body.ArgSlots + 1) * layout.SlotSize))
-		}
-		f = caller
+	for f, pc := t.Top(), mem.Addr(t.Context.PC); f.Body != nil && yield(pc); {
+		f, pc = t.callerOnStack(f)
 	}
 }
 
@@ -216,6 +228,11 @@ func (t *Thread) PushCallIn(argSlots int32) (fp mem.Addr, ok bool) {
 	*mem.At[layout.CallIn](at) = record
 	*fp.Plus(layout.FrameReturn).U64(), *fp.Plus(layout.FrameCaller).U64() = 0, 0
 	return fp, true
+}
+
+// HasRoomBelow reports whether frames of that size, which have had room before, fit below fp.
+func (t *Thread) HasRoomBelow(fp mem.Addr, size int32) bool {
+	return fp >= t.limit-reservedZone+mem.Addr(size)
 }
 
 // StackLimit is the lowest address that an ordinary frame may reach.

@@ -23,17 +23,22 @@ func (g *Group) SweepVirtual(heapBytes int, objects iter.Seq[model.Ref]) {
 	for _, m := range g.monitors.used() {
 		inUse[m.State.Load()>>1] = true
 	}
+	for t := range g.All() {
+		if t.ended != nil {
+			inUse[layout.FirstVirtualOwner+t.ended.number] = true
+		}
+	}
 	class := v.fields.Load().class
 	for object := range objects {
 		if object.ClassOffset() == class {
-			inUse[firstVirtualOwner+*g.ownerNumber(object)] = true
+			inUse[layout.FirstVirtualOwner+*g.ownerNumber(object)] = true
 		}
 		if word := lockWord(object).Load(); word&layout.LockTagMask == layout.LockThin {
 			inUse[word>>layout.LockOwnerShift] = true
 		}
 	}
 	for virtual := range v.table.All() {
-		if !inUse[firstVirtualOwner+virtual.number] {
+		if !inUse[layout.FirstVirtualOwner+virtual.number] {
 			v.table.Remove(virtual.number)
 		}
 	}

@@ -22,8 +22,8 @@ func TestSweepVirtual(t *testing.T) {
 		objects[i] = model.Ref(w.Space.Heap.Start.Plus(int32(i) * objectSize))
 	}
 	*objects[0].At(0).U32(), *w.ownerNumber(objects[0]) = virtualClass, live
-	lockWord(objects[1]).Store((firstVirtualOwner+ownsThin)<<layout.LockOwnerShift | layout.LockThin)
-	lockWord(objects[2]).Store((firstVirtualOwner+ownsInflated)<<layout.LockOwnerShift | layout.LockThin)
+	lockWord(objects[1]).Store((layout.FirstVirtualOwner+ownsThin)<<layout.LockOwnerShift | layout.LockThin)
+	lockWord(objects[2]).Store((layout.FirstVirtualOwner+ownsInflated)<<layout.LockOwnerShift | layout.LockThin)
 	_, err := w.newMonitor(objects[2])
 	ok(err)
 

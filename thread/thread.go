@@ -69,9 +69,7 @@ type Thread struct {
 	Space   *model.Space
 	// Env is the thread's JNIEnv, once it has needed one.
 	Env mem.Addr
-	// Mount is the innermost continuation that is running, if any.
-	Mount *Mount
-	// Extent is what MeasureContinuation found.
+	// Extent is what Pinning has found.
 	Extent Extent
 	// Unmounting is set while room is being allocated for a virtual thread's frames.
 	Unmounting bool
@@ -113,7 +111,7 @@ type Thread struct {
 	scan           Scan
 	scanEpoch      uint64
 	exclusive      int            // nested holds of exclusive access
-	virtual        *virtualThread // the one that is current, if any
+	ended          *virtualThread // the last that has ended here, whose number the next to start takes
 }
 
 // One reservation holds, in rising order: room for signal frames, the zone for @ReservedStackAccess
@@ -177,6 +175,7 @@ func (t *Thread) ID() uint32 { return t.id }
 // Retire takes t out of its group, so that collections no longer see it.
 func (t *Thread) Retire() {
 	t.refuseHandshakes()
+	t.forgetEnded()
 	t.Group.threads.Remove(t.id)
 }
 

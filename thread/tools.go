@@ -56,7 +56,7 @@ func (t *Thread) wakeSuccessor() {
 
 // ResumesAtMonitor reports whether t's top instruction has been started before, by a
 // virtual thread that then unmounted.
-func (t *Thread) ResumesAtMonitor() bool { return t.virtual != nil && t.virtual.waiter != nil }
+func (t *Thread) ResumesAtMonitor() bool { return t.virtual() != nil && t.virtual().waiter != nil }
 
 // Locals yields the objects that t's local handles hold.
 func (t *Thread) Locals() iter.Seq[model.Ref] {
@@ -130,7 +130,7 @@ func (g *Group) ownerOf(object model.Ref) (owner, holds uint32) {
 func (t *Thread) Owns(javaThread, object model.Ref) bool {
 	owner, _ := t.Group.ownerOf(object)
 	if number := *t.Group.ownerNumber(javaThread); number != 0 {
-		return owner == firstVirtualOwner+number
+		return owner == layout.FirstVirtualOwner+number
 	}
 	platform := t.Group.Of(javaThread)
 	return platform != nil && owner == platform.id
@@ -177,13 +177,13 @@ func (g *Group) Usage(object model.Ref) (usage MonitorUsage) {
 		if t.id == owner {
 			usage.Owner, usage.Holds = t.Carrier(), int32(holds)
 		}
-		if w := t.awaiting; w != nil && w.monitor == m && w.queue != &m.waiting && t.virtual == nil {
+		if w := t.awaiting; w != nil && w.monitor == m && w.queue != &m.waiting && t.virtual() == nil {
 			usage.Entering = append(usage.Entering, t.Carrier())
 		}
 	}
 	if m != nil {
 		for w := m.waiting.first; w != nil; w = w.next {
-			if w.thread != nil && w.thread.virtual == nil {
+			if w.thread != nil && w.thread.virtual() == nil {
 				usage.Waiting = append(usage.Waiting, w.thread.Carrier())
 			}
 		}

@@ -26,15 +26,10 @@ const (
 	virtualTimedWait    = 18
 )
 
-// firstVirtualOwner is above the number of any platform thread. A lock word has
-// room for more owners than the largest heap has for threads.
-const firstVirtualOwner = 1 << 20
-
 // virtualThread is the VM's side of a virtual thread that has started and not ended.
 type virtualThread struct {
 	waiter *waiter // while it is unmounted at a monitor
 	number uint32
-	ended  bool
 }
 
 type virtualThreads struct {
@@ -55,18 +50,14 @@ type virtualFields struct {
 // ownerNumber is where a virtual thread keeps its number: the half of eetop that
 // platform threads leave alone.
 func (g *Group) ownerNumber(virtual model.Ref) *uint32 {
-	return virtual.At(g.Space.Known.ThreadEETop + 4).U32()
+	return virtual.At(g.Space.Known.ThreadEETop + layout.VirtualNumber).U32()
 }
 
-// SetCurrent is Thread.setCurrentThread. Monitors belong to the thread that is current.
+// SetCurrent is Thread.setCurrentThread. Monitors belong to the thread that is current. Generated code does the same for one that has its number.
 func (t *Thread) SetCurrent(object model.Ref) {
 	virtuals := &t.Group.virtuals
-	if t.virtual != nil && t.virtual.ended {
-		virtuals.table.Remove(t.virtual.number)
-	}
 	t.Context.Thread = object.Narrow()
 	if object == t.Carrier() {
-		t.virtual = nil
 		t.setOwner(t.id)
 		return
 	}
@@ -75,22 +66,41 @@ func (t *Thread) SetCurrent(object model.Ref) {
 		virtuals.fields.Store(&virtualFields{object.ClassOffset(), at("state"), at("next"), at("onWaitingList"), at("notified"), at("timeout")})
 	}
 	number := t.Group.ownerNumber(object)
-	if *number == 0 {
+	if *number == 0 && t.ended != nil {
+		*number, t.ended = t.ended.number, nil
+	} else if *number == 0 {
 		started := new(virtualThread)
 		started.number = virtuals.table.Add(started)
 		*number = started.number
 	}
-	t.virtual = virtuals.table.Get(*number)
-	t.setOwner(firstVirtualOwner + *number)
+	t.setOwner(layout.FirstVirtualOwner + *number)
 }
 
 // EndVirtual says that the current virtual thread has run its last code.
-func (t *Thread) EndVirtual() { t.virtual.ended = true }
+func (t *Thread) EndVirtual() {
+	t.forgetEnded()
+	t.ended = t.virtual()
+}
+
+func (t *Thread) forgetEnded() {
+	if t.ended != nil {
+		t.Group.virtuals.table.Remove(t.ended.number)
+		t.ended = nil
+	}
+}
+
+// virtual returns the virtual thread that is current, or nil.
+func (t *Thread) virtual() *virtualThread {
+	if t.Context.ID < layout.FirstVirtualOwner {
+		return nil
+	}
+	return t.Group.virtuals.table.Get(t.Context.ID - layout.FirstVirtualOwner)
+}
 
 // resumedWaiter returns the queue entry at a monitor that t was resumed for, if any. With one, it is a safepoint.
 func (t *Thread) resumedWaiter() (w *waiter) {
-	if t.virtual != nil && t.Mount != nil {
-		w, t.virtual.waiter = t.virtual.waiter, nil
+	if v := t.virtual(); v != nil && t.Mount() != 0 {
+		w, v.waiter = v.waiter, nil
 	}
 	if w != nil {
 		t.reportMount(w)
@@ -101,7 +111,7 @@ func (t *Thread) resumedWaiter() (w *waiter) {
 // readyToUnmount decides how w is to be woken: as a virtual thread, if t can unmount,
 // and otherwise as t. It is a safepoint.
 func (t *Thread) readyToUnmount(w *waiter, s Suspender, timed bool) bool {
-	ready := s != nil && t.virtual != nil && t.Mount != nil && t.Mount.Virtual
+	ready := s != nil && t.virtual() != nil && t.Mount().IsVirtual()
 	if ready {
 		t.reportUnmount(w)
 		pinning, _ := s.PrepareSuspend(t, timed) // in a full heap it waits on its carrier
@@ -126,7 +136,7 @@ func (t *Thread) readyToUnmount(w *waiter, s Suspender, timed bool) bool {
 }
 
 func (t *Thread) unmount(w *waiter, state uint32) error {
-	t.virtual.waiter, w.unmounting = w, true // a watcher may come meanwhile
+	t.virtual().waiter, w.unmounting = w, true // a watcher may come meanwhile
 	t.Object().At(t.Group.virtuals.fields.Load().state).Atomic32().Store(state)
 	return ErrSuspend
 }

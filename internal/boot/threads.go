@@ -94,7 +94,11 @@ func (m *Machine) EndThread(t *thread.Thread, err error) {
 func JavaStack(t *thread.Thread) (text []byte) {
 	const deepest = 40
 	defer func() { _ = recover() }()
-	for f, n := t.Top(), 0; f.Body != nil && n < deepest; f, n = t.Caller(f), n+1 {
+	n := 0
+	for f := range t.FramesOnStack {
+		if n++; n > deepest {
+			break
+		}
 		text = fmt.Appendf(text, "\tat %s, bytecode %d, line %d\n", f.Method(), f.BCI(), f.Body.Line(f.BCI()))
 	}
 	return append(text, '\n')

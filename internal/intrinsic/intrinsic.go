@@ -58,6 +58,9 @@ const (
 	ScopedValueCache
 	SetScopedValueCache
 	OnSpinWait
+	SetCurrentThread
+	EnterContinuation
+	YieldContinuation
 
 	RefersTo
 	ClearReferent

@@ -52,6 +52,7 @@ var classes = [...]struct {
 		{"currentCarrierThread", "()Ljava/lang/Thread;", CurrentCarrierThread, 0},
 		{"scopedValueCache", "()[Ljava/lang/Object;", ScopedValueCache, 0},
 		{"setScopedValueCache", "([Ljava/lang/Object;)V", SetScopedValueCache, 0},
+		{"setCurrentThread", "(Ljava/lang/Thread;)V", SetCurrentThread, 0},
 		{"onSpinWait", "()V", OnSpinWait, 0},
 		{"ensureMaterializedForStackWalk", "(Ljava/lang/Object;)V", NoOp, 0},
 	}},
@@ -61,6 +62,10 @@ var classes = [...]struct {
 		{"notifyJvmtiMount", "(Z)V", NoOp, 0},
 		{"notifyJvmtiUnmount", "(Z)V", NoOp, 0},
 		{"notifyJvmtiDisableSuspend", "(Z)V", NoOp, 0},
+	}},
+	{"jdk/internal/vm/Continuation", []row{
+		{"enterSpecial", "(Ljdk/internal/vm/Continuation;ZZ)V", EnterContinuation, 0},
+		{"doYield", "()I", YieldContinuation, 0},
 	}},
 	{"java/lang/ref/Reference", []row{
 		{"refersTo0", "(Ljava/lang/Object;)Z", RefersTo, 0},

@@ -48,6 +48,8 @@ type Context struct {
 
 	Native Native
 
+	Mount uint64 // see MountContinuation
+
 	StackStart, StackEnd uint64 // of the Java stack, for signal handlers
 }
 
@@ -95,6 +97,8 @@ const (
 	ContextBase             = int32(unsafe.Offsetof(Context{}.Base))
 	ContextID               = int32(unsafe.Offsetof(Context{}.ID))
 	ContextThinLock         = int32(unsafe.Offsetof(Context{}.ThinLock))
+	ContextActor            = int32(unsafe.Offsetof(Context{}.Actor))
+	ContextMount            = int32(unsafe.Offsetof(Context{}.Mount))
 	ContextHashSeed         = int32(unsafe.Offsetof(Context{}.HashSeed))
 	ContextThread           = int32(unsafe.Offsetof(Context{}.Thread))
 	ContextCarrier          = int32(unsafe.Offsetof(Context{}.Carrier))

@@ -22,10 +22,15 @@ const (
 
 // A space keeps some addresses among the cards of its unmapped start.
 const (
-	NullTrap        = CardTable + 8  // the stub for a fault on null
-	InterpreterStub = CardTable + 16 // the stub through which compiled code calls a method that is not
-	GoSide          = CardTable + 24 // the model.Space
+	NullTrap          = CardTable + 8  // the stub for a fault on null
+	InterpreterStub   = CardTable + 16 // the stub through which compiled code calls a method that is not
+	GoSide            = CardTable + 24 // the model.Space
+	ContinuationTable = CardTable + 32 // the Continuations, once there are any
+	ReserveLow        = CardTable + 40 // not an address: 1 while a virtual thread must ask the collector before it parks
 )
+
+// NullRoot is a root that is always null: the card of the unmapped first page.
+const NullRoot = CardTable
 
 // LeastCachedBox is the value of the first Integer, or Long, that valueOf shares.
 const LeastCachedBox = -128
@@ -67,7 +72,7 @@ const (
 	ResolvedFields  = 16
 
 	// A StackChunk hides the frames of a continuation that is not running.
-	ChunkWords  = 8  // a long[]: a copy of the stack
+	ChunkWords  = 8  // a long[]: a ChunkHeader, and a copy of the stack
 	ChunkRefs   = 12 // an Object[]: the references that were in it
 	ChunkFields = 16
 )

@@ -235,6 +235,7 @@ func (b *Body) Free() {
 	invariant.WorldStopped()
 	m := b.Method()
 	h, arena := m.Class().History(), m.Class().LoaderData().Arena
+	spaceOf(m).FrameShapes.Clear()
 	b.forgetSites(func(*linkedSite) bool { return true })
 	b.siteTable().free(arena)
 	b.sites.Store(0)

@@ -69,6 +69,9 @@ type Space struct {
 	// CallMethod calls the Method in the result register so that it returns to
 	// ReturnToInterpreter. Unlike a jump, it lets the processor predict that return.
 	CallMethod mem.Addr
+	// ReturnBarrier is the return address of a frame whose caller is still frozen. It is zero in a VM with no compiler.
+	ReturnBarrier mem.Addr
+	FrameShapes   FrameShapes
 
 	region mem.Region
 	recent recentRoots
@@ -107,7 +110,7 @@ func NewSpace(heapReserve, maxMetadata int64) (*Space, error) {
 		return nil, fmt.Errorf("could not reserve enough space for the object heap: %w", err)
 	}
 	s := &Space{Base: region.Start, region: region, metadataTop: layout.Metadata, metadataLimit: maxMetadataLimit}
-	s.null = NarrowAt(s.At(layout.CardTable)) // the card of the unmapped first page
+	s.null = NarrowAt(s.At(layout.NullRoot))
 	s.Heap = mem.Region{Start: s.Base + layout.Heap, Size: region.Size - layout.Heap}
 	if maxMetadata > 0 {
 		s.metadataLimit = min(maxMetadata, maxMetadataLimit)
@@ -125,7 +128,7 @@ func NewSpace(heapReserve, maxMetadata int64) (*Space, error) {
 
 // Close unmaps the space. No thread may use it any more.
 func (s *Space) Close() error {
-	return errors.Join(s.region.Unmap(), s.Globals.region.Unmap(), s.Weak.region.Unmap())
+	return errors.Join(s.region.Unmap(), s.FrameShapes.close(), s.Globals.region.Unmap(), s.Weak.region.Unmap())
 }
 
 // At is the address of a piece of metadata.

@@ -78,6 +78,7 @@ func (s *Space) Unload(unneeded []*LoaderData) {
 		s.charged.Add(-data.charged.Load())
 	}
 	s.recent.list = slices.DeleteFunc(s.recent.list, func(root recentRoot) bool { return root.owner.unloading })
+	s.FrameShapes.Clear()
 	s.Unloading.Publish(dead)
 	for _, class := range dead.Classes {
 		s.forgetClass(class)

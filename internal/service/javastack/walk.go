@@ -165,6 +165,9 @@ func (w *Walker) above(f thread.Frame) bool {
 		if pc == w.view.Space.ReturnToInterpreter {
 			pc = 0
 		}
+		if w.view.IsAtBarrier(f.FP) {
+			return w.conclude(Truncated) // its callers are in the heap
+		}
 		if pc != 0 && !w.stopsAt(pc, true) {
 			return false
 		}

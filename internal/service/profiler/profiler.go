@@ -50,6 +50,7 @@ func Start(config Config) (_ *Profiler, err error) {
 	if wanted == (options.Profiles{}) {
 		return nil, nil
 	}
+	config.Space.FrameShapes.ThawEagerly()
 	p := &Profiler{config: config, stop: make(chan struct{})}
 	add := func(wanted options.Profile, kinds [2]valueType) (*profile, error) {
 		o := &output{path: logging.ExpandPath(wanted.File, time.Now()), profile: newProfile(kinds, wanted.Interval, config.Options.ShowHiddenFrames)}

@@ -12,17 +12,18 @@ import (
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
-// feature is what a stub needs of the processor. Each includes AVX2.
+// feature is what a stub needs of the processor. Each after vectors includes AVX2.
 type feature uint8
 
 const (
-	vectors feature = iota
-	aes             // with carry-less multiplication
+	nothing feature = iota
+	vectors
+	aes // with carry-less multiplication
 	sha
 )
 
 func (f feature) availableOn(t *frontend.Target) bool {
-	return t.AVX2 && [...]bool{vectors: true, aes: t.AES, sha: t.SHA}[f]
+	return f == nothing || t.AVX2 && [...]bool{vectors: true, aes: t.AES, sha: t.SHA}[f]
 }
 
 type stub struct {
@@ -31,6 +32,10 @@ type stub struct {
 }
 
 var stubs = [intrinsic.Count]stub{
+	intrinsic.SetCurrentThread:  {nothing, (*writer).setCurrentThread},
+	intrinsic.EnterContinuation: {nothing, (*writer).enterContinuation},
+	intrinsic.YieldContinuation: {nothing, (*writer).yieldContinuation},
+
 	intrinsic.EqualsLatin1: {vectors, (*writer).equalBytes},
 	intrinsic.Mismatch:     {vectors, (*writer).mismatch},
 	intrinsic.HashElements: {vectors, (*writer).hashCode},
@@ -71,7 +76,7 @@ var stubs = [intrinsic.Count]stub{
 // Portable returns t without what cannot matter to m's optimized code, so that cached code suits more
 // processors. Only a stub itself uses AES or SHA: its callers are right to call it even where it is plain Java.
 func Portable(m *frontend.Method, t frontend.Target) frontend.Target {
-	if stubs[m.Intrinsic().ID].needs == vectors {
+	if stubs[m.Intrinsic().ID].needs <= vectors {
 		t.AES, t.SHA = true, true
 	}
 	return t

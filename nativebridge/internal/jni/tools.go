@@ -104,7 +104,7 @@ func (b *Bridge) CallOut(t *thread.Thread, code mem.Addr, args func() []uintptr)
 	frame, javaSP := e.LocalFrame, e.JavaSP
 	e.LocalFrame, e.JavaSP = uint64(t.OpenScope()), layout.InC
 	words := args()
-	t.CallIns++ // C's frame pins a continuation
+	t.CallIns++
 	t.ReleaseAccess()
 	result := gate.Call(code, words...)
 	e.t.AcquireAccess()

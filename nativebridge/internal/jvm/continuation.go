@@ -12,29 +12,27 @@ func (n *Natives) continuation() methods {
 		"registerNatives": func(t *thread.Thread, _ args) (value, error) {
 			return 0, n.Engine.UseContinuations(t, t.Top().Method().Class())
 		},
-		"enterSpecial": func(t *thread.Thread, a args) (value, error) {
-			return 0, n.Engine.RunContinuation(t, a.Ref(0), a.Bool(1), a.Bool(2))
-		},
-		"doYield": func(t *thread.Thread, _ args) (value, error) { return n.Engine.Yield(t) },
+		"enterSpecial": func(*thread.Thread, args) (value, error) { return 0, thread.ErrMount },
+		"doYield":      func(t *thread.Thread, _ args) (value, error) { return n.Engine.Yield(t) },
 		"isPinned0": func(t *thread.Thread, _ args) (value, error) {
-			if t.Mount == nil {
+			if t.Mount() == 0 {
 				return value(thread.NotPinned), nil
 			}
 			return value(t.Pinning()), nil
 		},
 		"pin": func(t *thread.Thread, _ args) (value, error) {
-			if t.Mount != nil {
-				t.Mount.Pins++
+			if t.Mount() != 0 {
+				*t.Mount().Pins()++
 			}
 			return 0, nil
 		},
 		"unpin": func(t *thread.Thread, _ args) (value, error) {
 			switch {
-			case t.Mount == nil:
-			case t.Mount.Pins == 0:
+			case t.Mount() == 0:
+			case *t.Mount().Pins() == 0:
 				return 0, model.IllegalStateException.With("not pinned")
 			default:
-				t.Mount.Pins--
+				*t.Mount().Pins()--
 			}
 			return 0, nil
 		},

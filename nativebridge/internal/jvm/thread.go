@@ -119,7 +119,7 @@ func (n *Natives) backtraceOn(t, runner *thread.Thread, object model.Ref) (trace
 		return nil, false
 	}
 	virtual := object != runner.Carrier()
-	if virtual && (runner.Object() != object || runner.Mount == nil) {
+	if virtual && (runner.Object() != object || runner.Mount() == 0) {
 		return nil, false
 	}
 	return n.Engine.HoldClasses(t, n.Engine.Backtrace(nil, runner, virtual, nil, n.Options.MaxTraceDepth)), true

@@ -102,9 +102,9 @@ func (c *call) rawMonitorEnter() status {
 
 // pin keeps the caller's continuation on its carrier for as long as it has holds, since the owner is the OS thread.
 func (c *call) pin(holds int) {
-	if caller := c.JNI.Current(); caller != nil && caller.Thread().Mount != nil {
-		mount := caller.Thread().Mount
-		mount.Pins = max(mount.Pins+holds, 0)
+	if caller := c.JNI.Current(); caller != nil && caller.Thread().Mount() != 0 {
+		pins := caller.Thread().Mount().Pins()
+		*pins = max(*pins+int32(holds), 0)
 	}
 }
 

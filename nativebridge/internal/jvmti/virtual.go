@@ -35,6 +35,7 @@ func (a *Agents) followVirtualThreads(t *thread.Thread) {
 	if !a.following.Load() {
 		t.StopTheWorld(func() {
 			a.following.Store(true)
+			a.Space.FrameShapes.SwitchInGo()
 			a.keepNotifications(a.Classes.Boot.Find(virtualThreadClass))
 		})
 	}

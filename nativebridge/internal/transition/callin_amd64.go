@@ -33,6 +33,8 @@ func (w *Writer) TryEnterJava(slow Label) {
 func (w *Writer) CallJava(table *gate.Table, resume int) {
 	vm, bottom := w.stubs.vm, w.NewLabel()
 	w.Mov(S64, abi.InContext(layout.ContextJavaSP), Imm(layout.NotInC))
+	w.Push(RDI) // twice, for alignment
+	w.Push(RDI)
 	w.Push(abi.InContext(layout.ContextFP))
 	w.Push(abi.InContext(layout.ContextPC))
 
@@ -56,7 +58,10 @@ func (w *Writer) CallJava(table *gate.Table, resume int) {
 	w.Mov(S64, RDI, abi.Context)
 	w.CallC(vm.Engine.Compiler.EntryStub())
 	w.Mov(S64, RAX, abi.InContext(layout.ContextValue))
-	w.Cmp(S64, abi.InContext(layout.ContextExit), Imm(layout.ExitReturn))
+	// A continuation's frames can return to the interpreter too.
+	w.Mov(S64, RCX, abi.InContext(layout.ContextFP))
+	w.Sub(S64, RCX, At(RSP, 16))
+	w.Or(S64, RCX, abi.InContext(layout.ContextExit)) // ExitReturn is 0
 	w.Detour(NotEqual, func() {
 		w.Mov(S64, RSI, RBX)
 		w.Mov(S64, RDX, At(RSP, 8))
@@ -65,6 +70,7 @@ func (w *Writer) CallJava(table *gate.Table, resume int) {
 	})
 	w.Pop(abi.InContext(layout.ContextPC))
 	w.Pop(abi.InContext(layout.ContextFP))
+	w.Add(S64, RSP, Imm(16))
 }
 
 // ReturnToC undoes TryEnterJava. It keeps RAX.
