@@ -66,6 +66,39 @@ func (h *Heap) NewArray(t *thread.Thread, arrayClass *model.Class, length int32)
 	return array, err
 }
 
+// NewSmallArrays is multianewarray, if all its arrays fit in t's buffer. Otherwise it returns null. No length is negative.
+// It lays them out a dimension at a time, so each array's elements are the next ones of the next dimension.
+func (h *Heap) NewSmallArrays(t *thread.Thread, arrayClass *model.Class, lengths []int32) model.Ref {
+	c := t.Context
+	start, room, count, class := mem.Addr(c.AllocTop), int(c.AllocEnd-c.AllocTop), 1, &arrayClass.Metadata
+	for _, length := range lengths {
+		if room -= count * model.ArraySize(length, class.ElementShift); room < 0 {
+			return model.Null
+		}
+		count, class = count*int(length), mem.At[layout.Class](h.space.At(class.Element))
+	}
+	at, count, offset := start, 1, arrayClass.Offset()
+	for i, length := range lengths {
+		class = mem.At[layout.Class](h.space.At(offset))
+		size, elementSize := mem.Addr(model.ArraySize(length, class.ElementShift)), mem.Addr(0)
+		if i+1 < len(lengths) {
+			elementSize = mem.Addr(model.ArraySize(lengths[i+1], mem.At[layout.Class](h.space.At(class.Element)).ElementShift))
+		}
+		for end, element := at+mem.Addr(count)*size, at+mem.Addr(count)*size; at < end; at += size {
+			*at.U32(), *at.Plus(layout.ArrayLength).U32() = uint32(offset), uint32(length)
+			for n := int32(0); elementSize != 0 && n < length; n++ {
+				*model.NarrowAt(at.Plus(layout.ArrayData + n*refSize)), element = narrow(element), element+elementSize
+			}
+		}
+		count, offset = count*int(length), class.Element
+	}
+	if start < h.youngStart {
+		model.MarkCards(start, int(at-start))
+	}
+	c.AllocTop = uint64(at)
+	return model.Ref(start)
+}
+
 // NewMirror returns a java.lang.Class object of size bytes, in which staticRefs
 // references follow the instance fields.
 func (h *Heap) NewMirror(t *thread.Thread, classClass *model.Class, size, staticRefs int32) (model.Ref, error) {

@@ -80,6 +80,10 @@ func (m *imageWriter) add(ref layout.NarrowRef) {
 		m.starts = append(m.starts, m.copies[ref])
 	}
 	switch lock := wordIn[uint32](m.objects, at+layout.ObjectLock); *lock & layout.LockTagMask {
+	case layout.LockHeldHashed:
+		if *lock != 0 {
+			*lock |= layout.LockHashed
+		}
 	case layout.LockThin:
 		*lock = 0
 	case layout.LockInflated:

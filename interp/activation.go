@@ -85,16 +85,44 @@ func (a *activation) serve(request layout.Offset) {
 	} else {
 		err = a.call(f, a.Space.MethodAt(request))
 	}
+	a.conclude(err)
+	a.t.CloseScope(scope)
+}
+
+// conclude acts on the outcome of the top frame's instruction.
+func (a *activation) conclude(err error) {
 	switch err { //nolint:errorlint // they are never wrapped
 	case thread.ErrSuspend:
-		err = a.suspend()
+		a.suspend()
+		return
 	case thread.ErrMount:
 		err = a.mount()
 	}
 	if err != nil {
 		a.unwind(err)
 	}
-	a.t.CloseScope(scope)
+}
+
+// runNative is the short way to serve compiled code's call of a native method that has been bound, and is
+// no longer counted. It does what the interpreter would with the method's three instructions, unless it reports false.
+func (a *activation) runNative(body *model.Body, fp mem.Addr) bool {
+	t, id := a.t, body.Native.Load()
+	if id == 0 || !body.CallsNative() || !body.CompileRequested.Load() || uint64(fp.Plus(-body.FrameSize)) < t.Context.Limit.Load() || a.watched() {
+		return false
+	}
+	in, scope := &body.Instructions()[ir.CallsNative], t.OpenScope()
+	*fp.Plus(layout.FrameBody).U32(), t.Context.FP, t.Context.PC, a.next = body.ID(), uint64(fp), uint64(mem.Of(in)), interpreter
+	result, err := (*a.natives.Get(id))(t, t.ArgsAt(fp.Plus(body.Local(0))))
+	switch {
+	case err != nil:
+		a.conclude(err)
+	case a.watched():
+		a.conclude(a.produce(t.Top(), in.Kind(), result, nil))
+	default:
+		a.leave(fp, result.Slot(in.Kind()))
+	}
+	t.CloseScope(scope)
+	return true
 }
 
 // takeExit handles a return from compiled code to Go.
@@ -107,7 +135,9 @@ func (a *activation) takeExit() {
 	case layout.ExitCall:
 		body, err := a.Prepare(a.Space.MethodAt(layout.Offset(ctx.Value)))
 		if err == nil {
-			a.enter(body, fp)
+			if body.Compiled.Load() != nil || !a.runNative(body, fp) {
+				a.enter(body, fp)
+			}
 			return
 		}
 		defer a.t.CloseScope(a.t.OpenScope())
@@ -119,6 +149,9 @@ func (a *activation) takeExit() {
 		a.serveSafepoint(fp, mem.Addr(ctx.Value))
 	case layout.ExitInterpret, layout.ExitStale, layout.ExitHot:
 		f := thread.FrameAt(a.Space.BodyAt(uint32(ctx.Value>>32)), fp, int32(ctx.Value))
+		if ctx.Exit == layout.ExitInterpret && f.Index == ir.CallsNative && a.runNative(f.Body, fp) {
+			return
+		}
 		a.t.SetTop(f)
 		a.next = interpreter
 		switch ctx.Exit {
@@ -175,8 +208,7 @@ func (a *activation) leave(fp mem.Addr, result uint64) {
 		frame(fp).set(instrAt(pc).A, result)
 		ctx.FP, ctx.PC, a.next = uint64(fp), uint64(pc+ir.InstrSize), interpreter
 	case a.isOldestOfMount(fp):
-		a.unmount()
-		_ = a.advance()
+		a.returnFromMount()
 	default:
 		a.result, a.next = result, finished
 	}

@@ -16,13 +16,18 @@ func (e *Engine) Box(t *thread.Thread, kind layout.Kind, v model.Value) (model.R
 	case layout.Ref:
 		return v.Ref(), nil
 	}
-	c, err := e.Classes.Require(t, model.BoxName(kind))
-	if err != nil {
-		return model.Null, err
+	known := &e.boxValues[kind-'A']
+	if known.Load() == nil {
+		c, err := e.Classes.Require(t, model.BoxName(kind))
+		if err != nil {
+			return model.Null, err
+		}
+		known.Store(c.Field("value"))
 	}
-	box, err := e.Heap.New(t, c)
+	value := known.Load()
+	box, err := e.Heap.New(t, value.Class())
 	if err == nil {
-		c.Field("value").Set(box, v)
+		model.Store(box.At(value.Offset), kind, v)
 	}
 	return box, err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/invariant"
+	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -32,11 +33,8 @@ type chunkFields struct {
 	done  int32
 }
 
-// The instructions of a native method's body, and the slots of Continuation.enter's arguments.
-const (
-	callsNative, returnsFromNative = 1, 2
-	enterArgSlots                  = 2
-)
+// enterArgSlots is for Continuation.enter.
+const enterArgSlots = 2
 
 // UseContinuations looks up the JDK's members. It must be called before any continuation runs.
 func (e *Engine) UseContinuations(t *thread.Thread, continuation *model.Class) error {
@@ -55,8 +53,8 @@ func (e *Engine) UseContinuations(t *thread.Thread, continuation *model.Class) e
 	e.chunks.Store(&chunkFields{chunk, continuation.Method("enter", "(Ljdk/internal/vm/Continuation;Z)V"), continuation.Field("done").Offset})
 	return e.Space.OpenContinuations(func(c *layout.Continuations) {
 		c.Tail, c.Bottom, c.BaseDistance = continuation.Field("tail").Offset, chunk.Field("bottom").Offset, enter.FrameSize+layout.CallInSize
-		c.EnterBody, c.EnterPC = enter.ID(), layout.Offset(enter.InstrAt(callsNative))
-		c.YieldBody, c.YieldPC = yield.ID(), layout.Offset(yield.InstrAt(returnsFromNative))
+		c.EnterBody, c.EnterPC = enter.ID(), layout.Offset(enter.InstrAt(ir.CallsNative))
+		c.YieldBody, c.YieldPC = yield.ID(), layout.Offset(yield.InstrAt(ir.CallsNative+1))
 	})
 }
 
@@ -230,10 +228,18 @@ func (e *Engine) Yield(t *thread.Thread) (model.Value, error) {
 }
 
 // suspend moves the frames that PrepareSuspend measured to the heap, and returns from enterSpecial.
-func (a *activation) suspend() error {
+func (a *activation) suspend() {
 	a.t.Freeze()
-	a.unmount()
-	return a.advance()
+	a.returnFromMount()
+}
+
+func (a *activation) returnFromMount() {
+	entry := mem.Addr(a.t.Mount())
+	if a.unmount(); a.watched() {
+		_ = a.advance()
+	} else {
+		a.leave(entry, 0)
+	}
 }
 
 // IsSuspended reports whether a continuation, which may be null, has all its frames in the heap.

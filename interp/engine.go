@@ -82,6 +82,7 @@ type Engine struct {
 	preparing  invariant.Mutex[invariant.Lowering]
 	prototypes exceptionPrototypes
 	reserve    preallocatedErrors
+	boxValues  ['Z' - 'A' + 1]atomic.Pointer[model.Field] // by kind
 	chunks     atomic.Pointer[chunkFields]
 }
 

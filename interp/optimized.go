@@ -65,9 +65,10 @@ func (a *activation) serveInPlace(f thread.Frame) bool {
 	case framemap.Poll:
 		t.Poll()
 	case framemap.Allocate:
-		lengths := make([]int32, len(p.Operands)-1)
-		for i := range lengths {
-			lengths[i] = operand(1 + i).Int()
+		const usualDimensions = 4 // so that they stay on Go's stack
+		lengths := make([]int32, 0, usualDimensions)
+		for i := 1; i < len(p.Operands); i++ {
+			lengths = append(lengths, operand(i).Int())
 		}
 		object, err := a.allocate(a.Space.ClassAt(layout.Offset(operand(0))), lengths...)
 		if err != nil {

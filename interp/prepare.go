@@ -3,6 +3,7 @@ package interp
 import (
 	"math"
 
+	"github.com/troupe-vm/troupe/internal/intrinsic"
 	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/model"
 )
@@ -56,7 +57,7 @@ func (e *Engine) lower(m *model.Method, use func(*ir.Program)) {
 		use(ir.Linker(m.Linker, m.Signature()))
 	case m.Failure() != nil:
 		use(ir.Native(ir.Signature{Descriptor: m.Descriptor(), Static: m.IsStatic()}))
-	case m.IsNative() || m.IsAbstract():
+	case m.IsNative() || m.IsAbstract() || e.isInLibm(m):
 		use(ir.Native(m.Signature()))
 	default:
 		if c := m.Class(); c.Trusted && !c.Hidden && c.Loader().IsBoot() {
@@ -66,6 +67,12 @@ func (e *Engine) lower(m *model.Method, use func(*ir.Program)) {
 		source.Exact = e.ExactCode
 		ir.LowerFor(source, use)
 	}
+}
+
+// isInLibm leaves the bytecode to a debugger, and to an agent that has changed it.
+func (e *Engine) isInLibm(m *model.Method) bool {
+	c := m.Class()
+	return m.IsStatic() && intrinsic.IsInLibm(c.Name(), m.Name(), m.Descriptor()) && c.Loader().IsBoot() && m.Original.Holds() && !e.ExactCode
 }
 
 // Free frees an obsolete body that no frame runs. The world must be stopped.

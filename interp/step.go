@@ -172,6 +172,9 @@ func (e *Engine) NewMultiArray(t *thread.Thread, c *model.Class, lengths []int32
 			return model.Null, model.NegativeArraySizeException.With("%d", length)
 		}
 	}
+	if array := e.Heap.NewSmallArrays(t, c, lengths); array != model.Null {
+		return array, nil
+	}
 	array, err := e.Heap.NewArray(t, c, lengths[0])
 	if err != nil || len(lengths) == 1 {
 		return array, err

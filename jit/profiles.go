@@ -30,7 +30,7 @@ func profileSize(body *model.Body) int {
 
 // of returns the Offset of a body's counters, or 0 if it is to have none. A nil store gives none.
 func (s *profileStore) of(body *model.Body) layout.Offset {
-	if s == nil || body.Len() > ssa.MaxInstructions || body.Flags&(classfile.AccNative|classfile.AccAbstract) != 0 {
+	if s == nil || body.Len() > ssa.MaxInstructions || body.Flags&(classfile.AccNative|classfile.AccAbstract) != 0 || body.CallsNative() {
 		return 0
 	}
 	if body.Profile.Load() == 0 {

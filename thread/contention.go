@@ -92,7 +92,9 @@ func (g *Group) Contention() map[*Thread]Awaited {
 		for _, first := range [...]*waiter{m.entering.first, m.waiting.first} {
 			for w := first; w != nil; w = w.next {
 				if w.thread != nil {
-					contention[w.thread] = Awaited{model.Widen(g.Space.Base, m.Object), owners[m.State.Load()>>1]}
+					object := model.Widen(g.Space.Base, m.Object)
+					owner, _ := g.ownerOf(object)
+					contention[w.thread] = Awaited{object, owners[owner]}
 				}
 			}
 		}

@@ -38,7 +38,7 @@ func (g *Group) monitorOf(word uint32) *monitor {
 // inflate returns object's monitor. It is a safepoint, and the result is good until the next.
 func (t *Thread) inflate(object model.Ref) (*monitor, error) {
 	g := t.Group
-	if m := g.monitorOf(lockWord(object).Load()); m != nil {
+	if m := t.ownMonitorOf(lockWord(object).Load()); m != nil {
 		return m, nil
 	}
 	if g.monitors.growth.Add(1) == mostGrowth {
@@ -47,7 +47,11 @@ func (t *Thread) inflate(object model.Ref) (*monitor, error) {
 		t.StopTheWorld(g.DeflateMonitors)
 		object = held.Get()
 	}
-	return g.newMonitor(object)
+	m, err := g.newMonitor(object)
+	if err == nil {
+		t.claim(m)
+	}
+	return m, err
 }
 
 // newMonitor gives object a monitor, which takes over whatever the lock word held.
@@ -96,6 +100,9 @@ func (m *monitor) adopt(object model.Ref, word uint32) {
 		state, extra = word>>layout.LockOwnerShift<<1, word&layout.LockHoldMask/layout.LockHold
 	} else {
 		hash = word >> layout.LockHashShift
+	}
+	if isHeldHashed(word) {
+		state = unknownOwner << 1
 	}
 	m.Object, m.Extra = object.Narrow(), extra
 	m.frameless.Store(false)

@@ -14,11 +14,12 @@ import (
 //
 //	0         free, and with no identity hash
 //	hashed    free, with the identity hash
+//	          or else held, by a thread that keeps a note of it (hashedlock.go)
 //	thin      the owner's number, and how many times the owner holds it
 //	inflated  the offset of a monitor, which has the owner, the count, the hash and the queues
 //
 // Entering a free thin lock is one compare-and-swap, and so is leaving it. A lock is inflated when
-// it is contended, waited on, held too many times, or needed beside a hash. Any thread may
+// it is contended, waited on, or held too many times. Any thread may
 // inflate it, even while another owns it, because the owner changes the word only by compare-and-swap:
 //
 //	A                            B                               word
@@ -34,7 +35,7 @@ import (
 // That happens only with the world stopped, so a thread that has read the word can use the
 // monitor until its next safepoint. One that must keep it longer counts itself in Users.
 //
-// Compiled code has its own copy of the thin paths, and of taking a free monitor.
+// Compiled code has its own copy of the thin and hashed paths, and of taking a free monitor.
 
 func lockWord(object model.Ref) *atomic.Uint32 { return object.At(layout.ObjectLock).Atomic32() }
 
@@ -74,7 +75,12 @@ func (t *Thread) MonitorEnter(object model.Ref, s Suspender) error {
 			if at.CompareAndSwap(word, word+layout.LockHold) {
 				return nil
 			}
-		case word&layout.LockTagMask == layout.LockThin && spin < thinSpins:
+		case word&layout.LockTagMask == layout.LockHashed && t.lockHashed(object, word, word>>layout.LockHashShift, 0):
+			return nil
+		case isHeldHashed(word) && t.hashedLock(object) != nil:
+			t.hashedLock(object).Extra++
+			return nil
+		case (word&layout.LockTagMask == layout.LockThin || isHeldHashed(word)) && spin < thinSpins:
 			futex.Pause()
 		default:
 			m, err := t.inflate(object)
@@ -128,8 +134,19 @@ func (t *Thread) Unlock(object model.Ref) error {
 	t.CheckAccess()
 	for at := lockWord(object); ; {
 		word := at.Load()
+		if entry := t.hashedLock(object); entry != nil && isHeldHashed(word) {
+			if entry.Extra > 0 {
+				entry.Extra--
+				return nil
+			}
+			if at.CompareAndSwap(word, word|layout.LockHashed) {
+				entry.Object = 0
+				return nil
+			}
+			continue
+		}
 		if !t.ownsThin(word) {
-			if m := t.Group.monitorOf(word); m != nil && m.ownedBy(t) {
+			if m := t.ownMonitorOf(word); m != nil && m.ownedBy(t) {
 				m.exit(t)
 				return nil
 			}
@@ -149,7 +166,7 @@ func (t *Thread) Unlock(object model.Ref) error {
 func (t *Thread) Holds(object model.Ref) bool {
 	word := lockWord(object).Load()
 	m := t.Group.monitorOf(word)
-	return t.ownsThin(word) || m != nil && m.ownedBy(t)
+	return t.ownsThin(word) || t.hashedLock(object) != nil || m != nil && m.ownedBy(t)
 }
 
 // IdentityHash is System.identityHashCode of an object. It is a safepoint.
@@ -158,7 +175,10 @@ func (t *Thread) IdentityHash(object model.Ref) (int32, error) {
 	if at.Load() == 0 {
 		at.CompareAndSwap(0, t.newHash()<<layout.LockHashShift|layout.LockHashed)
 	}
-	if word := at.Load(); word&layout.LockTagMask == layout.LockHashed {
+	if word := at.Load(); t.ownsThin(word) {
+		t.lockHashed(object, word, t.newHash(), word&layout.LockHoldMask/layout.LockHold)
+	}
+	if word := at.Load(); word&layout.LockTagMask == layout.LockHashed || isHeldHashed(word) {
 		return int32(word >> layout.LockHashShift), nil
 	}
 	m, err := t.inflate(object)

@@ -73,6 +73,9 @@ func (q *queue) before(w *waiter) **waiter {
 
 func (w *waiter) dequeue() {
 	if q := w.queue; q != nil {
+		if q == &w.monitor.waiting {
+			w.monitor.Waiters.Add(-1)
+		}
 		*q.after(w.previous), *q.before(w.next) = w.next, w.previous
 		w.queue, w.previous, w.next = nil, nil, nil
 	}

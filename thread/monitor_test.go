@@ -140,14 +140,25 @@ func TestIdleMonitorsAreBounded(t *testing.T) {
 	w.run(t, func(self *Thread) {
 		for range 4 * mostGrowth {
 			object := w.object()
-			ok(self.Lock(object))
-			_, err := self.IdentityHash(object)
-			ok(errors.Join(err, self.Unlock(object)))
+			ok(errors.Join(self.LockInflated(object), self.Unlock(object)))
 		}
 	})
 	if made := len(w.monitors.used()) + len(w.monitors.free); made > mostGrowth+1 {
 		t.Errorf("%d monitors were made", made)
 	}
+}
+
+func TestAHashInflatesNoLock(t *testing.T) {
+	w := newWorld(t)
+	w.run(t, func(self *Thread) {
+		object := w.object()
+		ok(errors.Join(self.Lock(object), self.Lock(object)))
+		hash, err := self.IdentityHash(object)
+		ok(errors.Join(err, self.Unlock(object), self.Unlock(object), self.Lock(object), self.Unlock(object)))
+		if word := lockWord(object).Load(); word != uint32(hash)<<layout.LockHashShift|layout.LockHashed {
+			t.Errorf("the lock word is %#x, for hash %#x", word, hash)
+		}
+	})
 }
 
 func TestLocksExcludeWhileTheyInflateAndDeflate(t *testing.T) {

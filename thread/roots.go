@@ -79,6 +79,9 @@ func (t *Thread) VisitRoots(visit model.Visitor) {
 	visit(&c.Carrier)
 	visit(&c.ScopedValueCache)
 	visit(&c.Exception)
+	for i := range c.HashedLocks {
+		visit(&c.HashedLocks[i].Object)
+	}
 	var scratch layout.NarrowRef
 	for at := t.handles; at < mem.Addr(c.HandleTop); at += model.HandleSize {
 		model.Handle(at).Visit(visit, &scratch)

@@ -114,10 +114,19 @@ func (t *Thread) contend(w *waiter, s Suspender) error {
 	return err
 }
 
-// ownerOf returns the number of the thread that holds object's monitor, or 0, and how many times it does.
+// ownerOf returns the number of the thread that holds object's monitor, or 0, and how many times it does. The world is stopped.
 func (g *Group) ownerOf(object model.Ref) (owner, holds uint32) {
+	if owner, holds = g.ownerInWord(object); owner == unknownOwner {
+		return g.hashedOwner(object)
+	}
+	return owner, holds
+}
+
+func (g *Group) ownerInWord(object model.Ref) (owner, holds uint32) {
 	word := lockWord(object).Load()
-	if m := g.monitorOf(word); m != nil {
+	if m := g.monitorOf(word); isHeldHashed(word) {
+		return unknownOwner, 0
+	} else if m != nil {
 		return m.State.Load() >> 1, m.Extra + 1
 	}
 	if word&layout.LockTagMask == layout.LockThin {
@@ -126,9 +135,12 @@ func (g *Group) ownerOf(object model.Ref) (owner, holds uint32) {
 	return 0, 0
 }
 
-// Owns reports whether a live java.lang.Thread holds object's monitor.
-func (t *Thread) Owns(javaThread, object model.Ref) bool {
-	owner, _ := t.Group.ownerOf(object)
+// Owns reports whether a live java.lang.Thread holds object's monitor. It runs on carrier, which is nil if it is unmounted.
+func (t *Thread) Owns(javaThread model.Ref, carrier *Thread, object model.Ref) bool {
+	if carrier != nil && carrier.hashedLock(object) != nil {
+		return carrier.Object() == javaThread
+	}
+	owner, _ := t.Group.ownerInWord(object)
 	if number := *t.Group.ownerNumber(javaThread); number != 0 {
 		return owner == layout.FirstVirtualOwner+number
 	}

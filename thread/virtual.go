@@ -54,12 +54,15 @@ func (g *Group) ownerNumber(virtual model.Ref) *uint32 {
 }
 
 // SetCurrent is Thread.setCurrentThread. Monitors belong to the thread that is current. Generated code does the same for one that has its number.
-func (t *Thread) SetCurrent(object model.Ref) {
+func (t *Thread) SetCurrent(object model.Ref) error {
+	if err := t.inflateHashedLocks(); err != nil {
+		return err
+	}
 	virtuals := &t.Group.virtuals
 	t.Context.Thread = object.Narrow()
 	if object == t.Carrier() {
 		t.setOwner(t.id)
-		return
+		return nil
 	}
 	if virtuals.fields.Load() == nil {
 		at := func(name string) int32 { return t.Space.ClassOf(object).Field(name).Offset }
@@ -74,6 +77,7 @@ func (t *Thread) SetCurrent(object model.Ref) {
 		*number = started.number
 	}
 	t.setOwner(layout.FirstVirtualOwner + *number)
+	return nil
 }
 
 // EndVirtual says that the current virtual thread has run its last code.

@@ -66,6 +66,7 @@ func (t *Thread) startWaiting(object model.Ref, timeout time.Duration, s Suspend
 	t.readyToUnmount(w, s, timeout != Forever)
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.Waiters.Add(1)
 	m.waiting.insert(w, m.waiting.last, nil)
 	return w, nil
 }
@@ -76,7 +77,7 @@ func (t *Thread) Notify(object model.Ref, all bool) error {
 	if !t.Holds(object) {
 		return errNotOwner
 	}
-	m := t.Group.monitorOf(lockWord(object).Load())
+	m := t.ownMonitorOf(lockWord(object).Load())
 	if m == nil {
 		return nil
 	}

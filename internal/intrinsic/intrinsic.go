@@ -15,6 +15,7 @@ package intrinsic
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/troupe-vm/troupe/internal/layout"
 )
@@ -42,6 +43,7 @@ const (
 	Arraycopy
 	NewArray
 	ArrayLength
+	ArrayGet
 	IsInstance
 	IsAssignableFrom
 	GetSuperclass
@@ -59,6 +61,10 @@ const (
 	SetScopedValueCache
 	OnSpinWait
 	SetCurrentThread
+	HoldsLock
+	Notify
+	Pin
+	Unpin
 	EnterContinuation
 	YieldContinuation
 
@@ -72,6 +78,9 @@ const (
 	Sqrt
 	Floor
 	Ceil
+	Pow
+	Exp
+	Log
 	Rint
 	Round
 	FMA
@@ -100,6 +109,9 @@ const (
 	FullFence
 	AllocateInstance
 	CopyMemory
+	SetMemory
+	AllocateMemory
+	FreeMemory
 
 	GetChar
 	PutChar
@@ -120,6 +132,13 @@ const (
 	CRC32OfMemory
 	CRC32COfArray
 	CRC32COfMemory
+	Adler32OfArray
+	Adler32OfMemory
+	EncodeBase64
+	DecodeBase64
+	ChaCha20
+	Poly1305
+	MD5
 	SHA1
 	SHA256
 	SHA512
@@ -181,9 +200,13 @@ func Find(class, name, descriptor string) Intrinsic {
 		if class == unsafeClass {
 			return findAccessor(name, descriptor)
 		}
-		break
 	}
 	return Intrinsic{}
+}
+
+// IsInLibm reports whether the C library stands in for a method's bytecode, in every tier. It is quick for other classes.
+func IsInLibm(class, name, descriptor string) bool {
+	return class == mathClass && slices.ContainsFunc(libmMethods, func(m row) bool { return m.name == name && m.descriptor == descriptor })
 }
 
 // Method names a method of the JDK.

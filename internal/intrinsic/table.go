@@ -19,6 +19,8 @@ var classes = [...]struct {
 	{"java/lang/Object", []row{
 		{"getClass", "()Ljava/lang/Class;", GetClass, 0},
 		{"hashCode", "()I", IdentityHash, 0},
+		{"notify", "()V", Notify, 0},
+		{"notifyAll", "()V", Notify, 0},
 		{"clone", "()Ljava/lang/Object;", Clone, 0},
 	}},
 	{"java/lang/System", []row{
@@ -38,6 +40,7 @@ var classes = [...]struct {
 	}},
 	{"java/lang/reflect/Array", []row{
 		{"newArray", "(Ljava/lang/Class;I)Ljava/lang/Object;", NewArray, 0},
+		{"get", "(Ljava/lang/Object;I)Ljava/lang/Object;", ArrayGet, 0},
 		{"getLength", "(Ljava/lang/Object;)I", ArrayLength, 0},
 	}},
 	{"jdk/internal/reflect/Reflection", []row{
@@ -53,6 +56,7 @@ var classes = [...]struct {
 		{"scopedValueCache", "()[Ljava/lang/Object;", ScopedValueCache, 0},
 		{"setScopedValueCache", "([Ljava/lang/Object;)V", SetScopedValueCache, 0},
 		{"setCurrentThread", "(Ljava/lang/Thread;)V", SetCurrentThread, 0},
+		{"holdsLock", "(Ljava/lang/Object;)Z", HoldsLock, 0},
 		{"onSpinWait", "()V", OnSpinWait, 0},
 		{"ensureMaterializedForStackWalk", "(Ljava/lang/Object;)V", NoOp, 0},
 	}},
@@ -65,6 +69,8 @@ var classes = [...]struct {
 	}},
 	{"jdk/internal/vm/Continuation", []row{
 		{"enterSpecial", "(Ljdk/internal/vm/Continuation;ZZ)V", EnterContinuation, 0},
+		{"pin", "()V", Pin, 0},
+		{"unpin", "()V", Unpin, 0},
 		{"doYield", "()I", YieldContinuation, 0},
 	}},
 	{"java/lang/ref/Reference", []row{
@@ -76,7 +82,8 @@ var classes = [...]struct {
 		{"refersTo0", "(Ljava/lang/Object;)Z", RefersTo, 0},
 		{"clear0", "()V", ClearReferent, 0},
 	}},
-	{"java/lang/Math", mathMethods},
+	{mathClass, mathMethods},
+	{mathClass, libmMethods},
 	{"java/lang/StrictMath", mathMethods},
 	{"jdk/internal/vm/vector/VectorSupport", vectorMethods},
 	{"java/lang/Integer", []row{
@@ -115,6 +122,9 @@ var classes = [...]struct {
 		{"storeStoreFence", "()V", ReleaseFence, 0},
 		{"fullFence", "()V", FullFence, 0},
 		{"allocateInstance", "(Ljava/lang/Class;)Ljava/lang/Object;", AllocateInstance, 0},
+		{"setMemory0", "(Ljava/lang/Object;JJB)V", SetMemory, 0},
+		{"allocateMemory0", "(J)J", AllocateMemory, 0},
+		{"freeMemory0", "(J)V", FreeMemory, 0},
 		{"copyMemory0", "(Ljava/lang/Object;JLjava/lang/Object;JJ)V", CopyMemory, 0},
 	}},
 	{"java/lang/String", []row{
@@ -158,6 +168,25 @@ var classes = [...]struct {
 		{"updateBytes", "(I[BII)I", CRC32COfArray, 0},
 		{"updateDirectByteBuffer", "(IJII)I", CRC32COfMemory, 0},
 	}},
+	{"java/util/zip/Adler32", []row{
+		{"updateBytes", "(I[BII)I", Adler32OfArray, 0},
+		{"updateByteBuffer", "(IJII)I", Adler32OfMemory, 0},
+	}},
+	{"java/util/Base64$Encoder", []row{
+		{"encodeBlock", "([BII[BIZ)V", EncodeBase64, 0},
+	}},
+	{"java/util/Base64$Decoder", []row{
+		{"decodeBlock", "([BII[BIZZ)I", DecodeBase64, 0},
+	}},
+	{"com/sun/crypto/provider/ChaCha20Cipher", []row{
+		{"implChaCha20Block", "([I[B)I", ChaCha20, 0},
+	}},
+	{"com/sun/crypto/provider/Poly1305", []row{
+		{"processMultipleBlocks", "([BII[J[J)V", Poly1305, 0},
+	}},
+	{"sun/security/provider/MD5", []row{
+		{"implCompress0", "([BI)V", MD5, 0},
+	}},
 	{"sun/security/provider/SHA", []row{
 		{"implCompress0", "([BI)V", SHA1, 0},
 	}},
@@ -188,6 +217,14 @@ var classes = [...]struct {
 		{"implMontgomeryMultiply", "([I[I[IIJ[I)[I", MontgomeryMultiply, 0},
 		{"implMontgomerySquare", "([I[IIJ[I)[I", MontgomerySquare, 0},
 	}},
+}
+
+const mathClass = "java/lang/Math"
+
+var libmMethods = []row{
+	{"pow", "(DD)D", Pow, layout.Double},
+	{"exp", "(D)D", Exp, layout.Double},
+	{"log", "(D)D", Log, layout.Double},
 }
 
 // mathMethods have exact results, and so are the same in Math and in StrictMath.

@@ -99,6 +99,9 @@ func Native(s Signature) *Program {
 	return b.finish(1)
 }
 
+// CallsNative is the index of the CallNative in the body of a native method that is not synchronized. Its return follows.
+const CallsNative = 1
+
 // Linker returns the body of invokeBasic or a linkTo method for one signature.
 // It runs only when a method handle names the linker; bytecode calls them inline.
 func Linker(op Op, s Signature) *Program {

@@ -48,9 +48,27 @@ type Context struct {
 
 	Native Native
 
+	HashedLocks [4]HashedLock
+
 	Mount uint64 // see MountContinuation
 
 	StackStart, StackEnd uint64 // of the Java stack, for signal handlers
+}
+
+// HashedLock is a lock that a thread holds, whose word has no room for an owner beside the identity hash.
+type HashedLock struct {
+	Object NarrowRef // 0 if the entry is free
+	Extra  uint32    // holds beyond the first
+}
+
+// HashedLocks yields the offsets in a Context of each one's object and extra holds.
+func HashedLocks(yield func(object, extra int32) bool) {
+	for i := range len(Context{}.HashedLocks) {
+		at := int32(unsafe.Offsetof(Context{}.HashedLocks) + uintptr(i)*unsafe.Sizeof(HashedLock{}))
+		if !yield(at, at+int32(unsafe.Offsetof(HashedLock{}.Extra))) {
+			return
+		}
+	}
 }
 
 // The bits of Context.Halt.

@@ -104,12 +104,13 @@ type Method struct {
 
 // Monitor is an inflated lock.
 type Monitor struct {
-	State  atomic.Uint32 // 0, or owner<<1 with MonitorContended
-	Extra  uint32        // holds beyond the first; the owner's alone to touch
-	Hash   atomic.Uint32 // the identity hash that the lock word had no room for
-	Object NarrowRef
-	ID     uint32
-	Users  atomic.Int32 // threads that are blocked or waiting here
+	State   atomic.Uint32 // 0, or owner<<1 with MonitorContended
+	Extra   uint32        // holds beyond the first; the owner's alone to touch
+	Hash    atomic.Uint32 // the identity hash that the lock word had no room for
+	Object  NarrowRef
+	ID      uint32
+	Users   atomic.Int32 // threads that are blocked or waiting here
+	Waiters atomic.Int32 // those of them that are in Object.wait, and have not been notified
 }
 
 // MonitorContended is set in Monitor.State when the owner must wake a thread as it leaves.
@@ -141,8 +142,9 @@ const (
 	MethodDispatch      = int32(unsafe.Offsetof(Method{}.Dispatch))
 	MethodTableAt       = int32(unsafe.Offsetof(Method{}.TableAt))
 
-	MonitorState = int32(unsafe.Offsetof(Monitor{}.State))
-	MonitorExtra = int32(unsafe.Offsetof(Monitor{}.Extra))
-	MonitorHash  = int32(unsafe.Offsetof(Monitor{}.Hash))
-	MonitorSize  = int32(unsafe.Sizeof(Monitor{}))
+	MonitorState   = int32(unsafe.Offsetof(Monitor{}.State))
+	MonitorExtra   = int32(unsafe.Offsetof(Monitor{}.Extra))
+	MonitorWaiters = int32(unsafe.Offsetof(Monitor{}.Waiters))
+	MonitorHash    = int32(unsafe.Offsetof(Monitor{}.Hash))
+	MonitorSize    = int32(unsafe.Sizeof(Monitor{}))
 )

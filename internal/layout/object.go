@@ -29,6 +29,18 @@ const (
 	ReserveLow        = CardTable + 40 // not an address: 1 while a virtual thread must ask the collector before it parks
 )
 
+// CFunction is the place, among those, of the address of a function of C's that generated code may call. It starts as 0.
+type CFunction int32
+
+// The functions.
+const (
+	CMalloc CFunction = ReserveLow + 8 + 8*iota
+	CFree
+	CPow
+	CExp
+	CLog
+)
+
 // NullRoot is a root that is always null: the card of the unmapped first page.
 const NullRoot = CardTable
 
@@ -81,10 +93,11 @@ const (
 // that is neither locked nor hashed. The word changes only by compare-and-swap,
 // because a contender inflates a thin lock on its owner's behalf.
 const (
-	LockTagMask  = 3
-	LockThin     = 1 // owner<<LockOwnerShift | (holds-1)*LockHold
-	LockHashed   = 2 // identity hash<<LockHashShift
-	LockInflated = 3 // Offset of a Monitor struct
+	LockTagMask    = 3
+	LockHeldHashed = 0 // identity hash<<LockHashShift; its owner has it in Context.HashedLocks
+	LockThin       = 1 // owner<<LockOwnerShift | (holds-1)*LockHold
+	LockHashed     = 2 // identity hash<<LockHashShift
+	LockInflated   = 3 // Offset of a Monitor struct
 
 	LockHold       = 1 << 2
 	LockHoldMask   = 1<<LockOwnerShift - LockHold

@@ -145,6 +145,11 @@ func (c *Code) Instr(index int32) ir.Instr {
 	return ir.Instr{Op: from.op, Aux: aux, Pool: in.Pool, A: a, B: b, C: last}
 }
 
+// CallsNative reports whether the code is that of a native method that is not synchronized.
+func (c *Code) CallsNative() bool {
+	return c.Len() > ir.CallsNative && c.Op(ir.CallsNative) == ir.CallNative
+}
+
 // Unresolved returns an instruction as the interpreter first ran it. It must not be an Enter or a Loop.
 func (c *Code) Unresolved(index int32) ir.Instr {
 	if c.Op(index) != ir.Switch {

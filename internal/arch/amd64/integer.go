@@ -164,6 +164,11 @@ func (a *Assembler) bitTest(extension Reg, s Size, rm, bit Operand) {
 	}
 }
 
+// ShiftDouble shifts dst by SHL or SHR, and fills it from the other end of src.
+func (a *Assembler) ShiftDouble(op ShiftOp, dst, src Reg, count uint8) {
+	a.modRMImm((escape0F | [...]opcode{SHL: 0xa4, SHR: 0xac}[op]).widened(S64), src, dst, imm8(count))
+}
+
 // Bswap reverses the bytes of r, at S32 or S64.
 func (a *Assembler) Bswap(s Size, r Reg) {
 	require(s >= S32)

@@ -100,7 +100,7 @@ func (o *snapshotter) observe(other *thread.Thread) *snapshot {
 		return s
 	}
 	for _, object := range o.inflated {
-		if o.t.Owns(other.Carrier(), object) && !slices.ContainsFunc(s.frames, func(f frame) bool { return slices.Contains(f.locks, o.hold(object)) }) {
+		if o.t.Owns(other.Carrier(), other, object) && !slices.ContainsFunc(s.frames, func(f frame) bool { return slices.Contains(f.locks, o.hold(object)) }) {
 			s.unframed = append(s.unframed, o.hold(object))
 		}
 	}
@@ -149,17 +149,17 @@ func (o *snapshotter) describe(object model.Ref, status thread.Status, carrier *
 		if m.Class().LoaderData().Unloadable() {
 			o.hold(m.Class().Mirror())
 		}
-		s.frames = append(s.frames, frame{m, f.Body.Version, f.BCI(), o.locksOf(f, s)})
+		s.frames = append(s.frames, frame{m, f.Body.Version, f.BCI(), o.locksOf(f, s, carrier)})
 	}
 	return s
 }
 
-func (o *snapshotter) locksOf(f thread.Frame, s *snapshot) (locks []model.Handle) {
+func (o *snapshotter) locksOf(f thread.Frame, s *snapshot, carrier *thread.Thread) (locks []model.Handle) {
 	if !o.monitors {
 		return nil
 	}
 	for _, object := range o.Engine.Locks(f) {
-		if object != model.Null && (s.inWait && object == s.lock.Get() || o.t.Owns(s.object.Get(), object)) {
+		if object != model.Null && (s.inWait && object == s.lock.Get() || o.t.Owns(s.object.Get(), carrier, object)) {
 			locks = append(locks, o.hold(object))
 		}
 	}

@@ -130,10 +130,24 @@ func (b *builder) mirrored(v *value) *frontend.ClassDetails {
 	return b.class(v.object.Mirrored)
 }
 
-// onClass builds a method of java.lang.Class, if the receiver is a constant.
+// classIn loads the class that a java.lang.Class, which is not null, stands for.
+func (b *builder) classIn(mirror *value) *value {
+	if class := b.mirrored(mirror); class != nil {
+		return b.metadata(opClass, class.Offset)
+	}
+	return b.load(address{object: mirror, offset: layout.MirrorClass, kind: layout.Int}, true)
+}
+
+// onClass builds a method of java.lang.Class.
 func (b *builder) onClass(id intrinsic.ID, args []*value) bool {
 	class, object := b.mirrored(args[0]), args[1]
 	switch {
+	case id == intrinsic.IsAssignableFrom && (class == nil || b.mirrored(object) == nil):
+		b.yield(b.compute(opIsSubtype, layout.Int, b.classIn(b.notNull(object)), b.classIn(args[0])))
+	case id == intrinsic.IsInstance && class == nil:
+		b.fork(when(object, equal, b.null()), rarely, func() { b.yield(b.integer(0)) }, func() {
+			b.yield(b.compute(opIsSubtype, layout.Int, b.classOf(object), b.classIn(args[0])))
+		})
 	case class == nil || class.Kind != layout.Ref:
 		return false
 	case id == intrinsic.IsInstance:
@@ -146,10 +160,8 @@ func (b *builder) onClass(id intrinsic.ID, args []*value) bool {
 			})
 		}
 		b.yield(object)
-	case id == intrinsic.IsAssignableFrom && b.mirrored(object) != nil:
+	case id == intrinsic.IsAssignableFrom:
 		b.yield(b.boolean(b.oracle.IsSubtype(object.object.Mirrored, class.Offset)))
-	default:
-		return false
 	}
 	return true
 }
@@ -167,7 +179,8 @@ func (b *builder) identityHash(m *frontend.Method, object *value) {
 	call := func() { b.addCall(b.knownCall(in, m), in, b.callState()) }
 	b.fork(when(object, notEqual, b.null()), usually, func() {
 		word := b.rawAccess(opLoadRaw, layout.Int, object, b.constant(layout.Long, layout.ObjectLock))
-		hashed := when(b.compute(opAnd, layout.Int, word, b.integer(layout.LockTagMask)), equal, b.integer(layout.LockHashed))
+		// Rotating puts the bit that thin and inflated words have in the sign. Any other word but zero has a hash.
+		hashed := when(b.compute(opRol, layout.Int, word, b.integer(31)), greater, b.integer(0))
 		b.fork(hashed, usually, func() { b.yield(b.compute(opUshr, layout.Int, word, b.integer(layout.LockHashShift))) }, call)
 	}, call)
 }
@@ -216,6 +229,10 @@ func (b *builder) other(id intrinsic.ID, args []*value) *value {
 	case intrinsic.NewArray:
 		if class := b.mirrored(args[0]); class != nil && b.class(class.Array) != nil {
 			return b.allocate(opNewArray, class.Array, args[1])
+		}
+	case intrinsic.Pow:
+		if args[1].op == opConst && args[1].aux == b.float(layout.Double, 2).aux {
+			return b.compute(opMul, layout.Double, args[0], args[0])
 		}
 	case intrinsic.CheckIndex:
 		b.check(when(args[1], greaterEqual, b.constant(args[1].kind, 0)))

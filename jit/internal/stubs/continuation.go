@@ -3,6 +3,7 @@ package stubs
 import (
 	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
+	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
@@ -137,7 +138,6 @@ func (w *writer) depthOf(to Mem, address Reg) {
 
 // yieldContinuation freezes its own frame as the interpreter would have left it, and its callers. Then it returns from enterSpecial.
 func (w *writer) yieldContinuation() {
-	const callsNative = 1
 	program, barrier, done, undo := w.body.Program, w.NewLabel(), w.NewLabel(), w.NewLabel()
 	w.openTable()
 	w.Mov(S64, mount, abi.InContext(layout.ContextMount))
@@ -181,7 +181,7 @@ func (w *writer) yieldContinuation() {
 	w.Bind(done)
 	w.Mov(S32, RAX, inTable(layout.ContinuationsYieldBody))
 	w.Mov(S32, At(RSP, layout.FrameBody), RAX)
-	w.Mov(S64, At(RSP, program.Code[callsNative].A), Imm(0))
+	w.Mov(S64, At(RSP, program.Code[ir.CallsNative].A), Imm(0))
 	w.depthOf(At(header, layout.ChunkTop), RSP)
 	w.Mov(S32, RAX, inTable(layout.ContinuationsYieldPC))
 	w.Mov(S32, At(header, layout.ChunkPC), RAX)
@@ -317,10 +317,15 @@ func (w *writer) thawAndReturn() {
 	w.Jmp(inTable(layout.ContinuationsReturnToInterpreter))
 }
 
-// setCurrentThread bails out for a virtual thread that has no number yet.
+// setCurrentThread bails out for a virtual thread that has no number yet, and if the present thread holds a hashed lock.
 func (w *writer) setCurrentThread() {
 	const thread, owner = RSI, RCX
 	known := w.NewLabel()
+	w.Xor(S32, RAX, RAX)
+	for object := range layout.HashedLocks {
+		w.Or(S32, RAX, abi.InContext(object))
+	}
+	w.Jcc(NotZero, w.bailOut)
 	w.args(1, thread)
 	w.Mov(S32, owner, abi.InContext(layout.ContextActor))
 	w.Cmp(S32, thread, abi.InContext(layout.ContextCarrier))

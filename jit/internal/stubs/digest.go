@@ -1,12 +1,13 @@
 package stubs
 
 import (
+	"math"
 	"math/big"
 
 	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
 )
 
-// Each of these stubs compresses one block into a digest's state, as FIPS 180-4 specifies.
+// Each of these stubs compresses one block into a digest's state, the SHAs as FIPS 180-4 specifies.
 
 const digestBlock, digestState = RSI, RDI
 
@@ -185,5 +186,52 @@ func (w *writer) sha512() {
 		w.Add(S64, At(digestState, int32(8*i)), r)
 	}
 	w.release()
+	w.Ret()
+}
+
+// md5 is as in RFC 1321. Each step adds first what does not depend on the step before, since that chain sets the speed.
+func (w *writer) md5() {
+	const steps, stepsPerRound = 64, 16
+	w.startDigest(fourBytes, 4)
+	state := [...]Reg{R8, R9, R10, R11}
+	for i, r := range state {
+		w.Mov(S32, r, At(digestState, int32(4*i)))
+	}
+	rounds := [...]struct {
+		first, stride int
+		turns         [4]Imm
+	}{{0, 1, [...]Imm{7, 12, 17, 22}}, {1, 5, [...]Imm{5, 9, 14, 20}}, {5, 3, [...]Imm{4, 11, 16, 23}}, {0, 7, [...]Imm{6, 10, 15, 21}}}
+	for n := range steps {
+		at := func(i int) Reg { return state[(i-n)&3] }
+		a, b, c, d, round := at(0), at(1), at(2), at(3), rounds[n/stepsPerRound]
+		w.Add(S32, a, Imm(int32(uint32(math.Abs(math.Sin(float64(n+1)))*(1<<32)))))
+		w.Add(S32, a, At(digestBlock, int32(4*((round.first+round.stride*n)%stepsPerRound))))
+		w.Mov(S32, RAX, d)
+		switch n / stepsPerRound {
+		case 0: // b chooses between c and d
+			w.Xor(S32, RAX, c)
+			w.And(S32, RAX, b)
+			w.Xor(S32, RAX, d)
+		case 1: // d chooses between b and c
+			w.Not(S32, RAX)
+			w.And(S32, RAX, c)
+			w.Add(S32, a, RAX)
+			w.Mov(S32, RAX, d)
+			w.And(S32, RAX, b)
+		case 2:
+			w.Xor(S32, RAX, c)
+			w.Xor(S32, RAX, b)
+		default:
+			w.Not(S32, RAX)
+			w.Or(S32, RAX, b)
+			w.Xor(S32, RAX, c)
+		}
+		w.Add(S32, a, RAX)
+		w.Rol(S32, a, round.turns[n%4])
+		w.Add(S32, a, b)
+	}
+	for i, r := range state {
+		w.Add(S32, At(digestState, int32(4*i)), r)
+	}
 	w.Ret()
 }

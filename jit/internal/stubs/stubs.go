@@ -1,5 +1,5 @@
 // Package stubs has the intrinsic stubs: hand-written machine code for the JDK's bulk methods,
-// which work on text, hashes, checksums, ciphers and big numbers.
+// which work on text, hashes, checksums, ciphers and big numbers, and for its smallest native methods.
 //
 // A stub is a fast path at a method's entry, in code of either tier. It has no frame and no safepoint.
 // It first checks its arguments. If they are in order, it does the work and returns the method's result.
@@ -9,6 +9,7 @@ package stubs
 
 import (
 	"github.com/troupe-vm/troupe/internal/intrinsic"
+	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/jit/internal/frontend"
 )
 
@@ -36,6 +37,19 @@ var stubs = [intrinsic.Count]stub{
 	intrinsic.EnterContinuation: {nothing, (*writer).enterContinuation},
 	intrinsic.YieldContinuation: {nothing, (*writer).yieldContinuation},
 
+	intrinsic.Pin:       {nothing, func(w *writer) { w.changePins(1) }},
+	intrinsic.Unpin:     {nothing, func(w *writer) { w.changePins(-1) }},
+	intrinsic.HoldsLock: {nothing, (*writer).holdsLock},
+	intrinsic.Notify:    {nothing, (*writer).notify},
+	intrinsic.ArrayGet:  {nothing, (*writer).getElement},
+	intrinsic.SetMemory: {vectors, (*writer).setMemory},
+
+	intrinsic.AllocateMemory: {nothing, func(w *writer) { w.onBlock(layout.CMalloc) }},
+	intrinsic.FreeMemory:     {nothing, func(w *writer) { w.onBlock(layout.CFree) }},
+	intrinsic.Pow:            {nothing, (*writer).pow},
+	intrinsic.Exp:            {nothing, func(w *writer) { w.ofDouble(layout.CExp) }},
+	intrinsic.Log:            {nothing, func(w *writer) { w.ofDouble(layout.CLog) }},
+
 	intrinsic.EqualsLatin1: {vectors, (*writer).equalBytes},
 	intrinsic.Mismatch:     {vectors, (*writer).mismatch},
 	intrinsic.HashElements: {vectors, (*writer).hashCode},
@@ -55,6 +69,15 @@ var stubs = [intrinsic.Count]stub{
 	intrinsic.CRC32COfArray:  {aes, func(w *writer) { w.crc32c(w.checksummedArray) }},
 	intrinsic.CRC32COfMemory: {aes, func(w *writer) { w.crc32c(w.checksummedMemory) }},
 
+	intrinsic.Adler32OfArray:  {vectors, func(w *writer) { w.adler32(w.checksummedArray) }},
+	intrinsic.Adler32OfMemory: {vectors, func(w *writer) { w.adler32(w.checksummedMemory) }},
+	intrinsic.EncodeBase64:    {vectors, (*writer).encodeBase64},
+	intrinsic.DecodeBase64:    {vectors, (*writer).decodeBase64},
+
+	intrinsic.ChaCha20: {vectors, (*writer).chaCha20},
+	intrinsic.Poly1305: {nothing, (*writer).poly1305},
+
+	intrinsic.MD5:    {nothing, (*writer).md5},
 	intrinsic.SHA1:   {sha, (*writer).sha1},
 	intrinsic.SHA256: {sha, (*writer).sha256},
 	intrinsic.SHA512: {vectors, (*writer).sha512},

@@ -22,7 +22,8 @@ const (
 func (x width) size() Size { return 1 << x }
 func (x width) bytes() int { return 1 << x }
 
-const vectorSize = 16
+// Most stubs use 128 bits of a register. Those that use all must end with Vzeroupper.
+const vectorSize, wideSize = 16, 32
 
 // writer writes one stub. It may overwrite every register but Base and Context.
 type writer struct {
@@ -146,6 +147,12 @@ func constant[T uint8 | uint32 | uint64](w *writer, table ...T) Mem {
 	w.data = append(w.data, datum{w.NewLabel(), bytes})
 	return AtLabel(w.data[len(w.data)-1].label)
 }
+
+// eachByte, times a byte, has it four times.
+const eachByte = 0x01010101
+
+// splat fills all 256 bits of x with an int.
+func (w *writer) splat(x XMM, value uint32) { w.Vector(VPBROADCASTD, x, X0, constant(w, value)) }
 
 // reversal is the shuffle that reverses the bytes within each group.
 func (w *writer) reversal(group uint8) Mem {

@@ -3,6 +3,7 @@ package jni
 import (
 	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
+	"github.com/troupe-vm/troupe/internal/ir"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -58,7 +59,6 @@ func (n *nativeMethod) placeArguments(body *model.Body) (args []cArgument, stack
 // frame looks like an interpreted one. To throw, the stub starts the method again
 // in the interpreter, where nativeMethod.call finds the exception pending.
 func (n *nativeMethod) installStub(stubs *transition.Stubs) (mem.Region, error) {
-	const callNativeIndex = 1
 	w, body := stubs.NewWriter(), n.method.Body.Load()
 	args, stackBytes, handleBytes := n.placeArguments(body)
 	localFrame := At(RSP, stackBytes)
@@ -79,7 +79,7 @@ func (n *nativeMethod) installStub(stubs *transition.Stubs) (mem.Region, error) 
 	w.Jcc(Above, interpret)
 	w.Mov(S32, At(abi.Frame, layout.FrameBody), Imm(body.ID()))
 	w.Mov(S64, abi.InContext(layout.ContextFP), abi.Frame)
-	w.Lea(S64, RAX, At(abi.Base, int32(layout.Offset(body.InstrAt(callNativeIndex)))))
+	w.Lea(S64, RAX, At(abi.Base, int32(layout.Offset(body.InstrAt(ir.CallsNative)))))
 	w.Mov(S64, abi.InContext(layout.ContextPC), RAX)
 	w.Mov(S64, RSP, abi.InContext(layout.ContextSystemSP))
 	w.Sub(S64, RSP, Imm(mem.AlignUp(stackBytes+transition.LocalFrameSize, 16)))

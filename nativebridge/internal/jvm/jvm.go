@@ -5,6 +5,7 @@
 package jvm
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/troupe-vm/troupe/internal/invariant"
@@ -38,6 +39,7 @@ type Natives struct {
 	mu      invariant.Mutex[invariant.Bindings]
 	byClass map[string]methods
 
+	walkFields   atomic.Pointer[walkFields]
 	walks        model.Table[stackWalk]
 	nextThreadID mem.Addr
 }
@@ -91,6 +93,8 @@ func (n *Natives) methodsOf(class string) methods {
 		return n.virtualThread()
 	case "jdk/internal/vm/Continuation", "jdk/internal/vm/ContinuationSupport":
 		return n.continuation()
+	case "java/lang/Math":
+		return n.math()
 	case "java/lang/String":
 		return methods{"intern": n.intern}
 	case "java/lang/Float", "java/lang/Double":

@@ -17,12 +17,18 @@ import (
 func address(a args, n int) mem.Addr { return mem.Addr(a.Ref(n)) + mem.Addr(a.Long(n+1)) }
 
 // addMemoryAccess adds Unsafe's natives for blocks of memory.
-func addMemoryAccess(table methods) {
+func (n *Natives) addMemoryAccess(table methods) {
 	table["fullFence"] = func(*thread.Thread, args) (value, error) {
 		mem.Fence()
 		return 0, nil
 	}
-	table["allocateMemory0"] = func(_ *thread.Thread, a args) (value, error) { return value(gate.Malloc(int(a.Long(1)))), nil }
+	table["allocateMemory0"] = func(_ *thread.Thread, a args) (value, error) {
+		if !n.Options.Diagnostics.TracksNativeMemory() {
+			n.shareWithStubs(layout.CMalloc, func() mem.Addr { return gate.Symbol("malloc") })
+			n.shareWithStubs(layout.CFree, func() mem.Addr { return gate.Symbol("free") })
+		}
+		return value(gate.Malloc(int(a.Long(1)))), nil
+	}
 	table["reallocateMemory0"] = func(_ *thread.Thread, a args) (value, error) {
 		return value(gate.Realloc(mem.Addr(a.Long(1)), int(a.Long(3)))), nil
 	}

@@ -35,7 +35,7 @@ func (n *Natives) initElements(t *thread.Thread, a args) (value, error) {
 
 func (n *Natives) initElementFromFrame(t *thread.Thread, a args) (value, error) {
 	b := n.Build(t)
-	b.DescribeFrame(t.Hold(a.Ref(0)), n.bodyOfFrame(a.Ref(1)), n.Get(a.Ref(1), "bci").Int())
+	b.DescribeFrame(t.Hold(a.Ref(0)), n.bodyOfFrame(a.Ref(1)), a.Ref(1).Int(n.walkFields.Load().bci))
 	return b.Result(0)
 }
 

@@ -1,6 +1,8 @@
 package jvm
 
 import (
+	"cmp"
+
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
@@ -46,18 +48,47 @@ func (n *Natives) stackWalker() methods {
 			return model.Int(count), err
 		},
 		"expandStackFrameInfo": func(t *thread.Thread, a args) (value, error) {
-			b, m := n.Build(t), n.bodyOfFrame(a.Ref(0)).Method()
-			described := fields{"name": b.Name(m.Name())}
-			if n.Get(a.Ref(0), "type") == null {
-				described["type"] = b.Name(m.Descriptor())
+			b, m, known := n.Build(t), n.bodyOfFrame(a.Ref(0)).Method(), n.walkFields.Load()
+			name := b.Name(m.Name())
+			if a.Ref(0).Ref(known.descriptor) == model.Null {
+				descriptor := b.Name(m.Descriptor())
+				a.Ref(0).SetRef(known.descriptor, descriptor.Get())
 			}
-			n.SetFields(a.Ref(0), described)
+			a.Ref(0).SetRef(known.name, name.Get())
 			return b.Result(0)
 		},
 	}
 }
 
+// walkFields are the members of the JDK's that a walk uses for each frame.
+type walkFields struct {
+	resolvedName                                  *model.Class
+	doStackWalk                                   *model.Method
+	holder, subject, flags, bci, name, descriptor int32
+}
+
+func (n *Natives) findWalkFields(t *thread.Thread) (*walkFields, error) {
+	if known := n.walkFields.Load(); known != nil {
+		return known, nil
+	}
+	info, infoErr := n.Classes.Require(t, "java/lang/StackFrameInfo")
+	resolved, err := n.Classes.Require(t, "java/lang/invoke/ResolvedMethodName")
+	if err = cmp.Or(infoErr, err); err != nil {
+		return nil, err
+	}
+	at := func(name string) int32 { return info.Field(name).Offset }
+	n.walkFields.Store(&walkFields{
+		resolved, t.Top().Method().Class().Method("doStackWalk", "(JIIII)Ljava/lang/Object;"),
+		resolved.Field("vmholder").Offset, at("classOrMemberName"), at("flags"), at("bci"), at("name"), at("type"),
+	})
+	return n.walkFields.Load(), nil
+}
+
 func (n *Natives) callStackWalk(t *thread.Thread, a args) (value, error) {
+	known, err := n.findWalkFields(t)
+	if err != nil {
+		return null, err
+	}
 	walk, skip, size, start := &stackWalk{next: t.Top(), mode: a.Int(1), live: true}, a.Int(2), a.Int(5), a.Int(6)
 	walk.continuation = t.Hold(a.Ref(4))
 	walker := walk.next.Method().Class()
@@ -83,7 +114,7 @@ func (n *Natives) callStackWalk(t *thread.Thread, a args) (value, error) {
 	}
 	anchor := n.walks.Add(walk)
 	defer n.walks.Remove(anchor)
-	return n.Engine.Call(t, walker.Method("doStackWalk", "(JIIII)Ljava/lang/Object;"),
+	return n.Engine.Call(t, known.doStackWalk,
 		a.Ref(0).Value(), value(anchor), model.Int(skip), model.Int(count), model.Int(start), model.Int(start+count))
 }
 
@@ -98,6 +129,7 @@ func (n *Natives) walkContinuation(t *thread.Thread, a args) (_ value, err error
 }
 
 func (n *Natives) fillFrames(t *thread.Thread, walk *stackWalk, infos model.Handle, start, end int32) (count int32, err error) {
+	known := n.walkFields.Load()
 	for ; walk.next.Body != nil && start+count < end; walk.advance(t) {
 		m := walk.next.Method()
 		if m.Linker != 0 || m.Has(model.Hidden) && walk.mode&walkHidden == 0 && !n.Options.ShowHiddenFrames {
@@ -108,11 +140,12 @@ func (n *Natives) fillFrames(t *thread.Thread, walk *stackWalk, infos model.Hand
 			if subject, err = n.resolvedName(t, walk.next.Body); err != nil {
 				return 0, err
 			}
-			n.SetFields(infos.Get().Element(start+count), fields{"bci": model.Int(walk.next.BCI())})
+			infos.Get().Element(start+count).SetInt(known.bci, walk.next.BCI())
 		}
-		const javaBits = ^value(1<<24 - 1)
+		const javaBits = ^(1<<24 - 1)
 		info := infos.Get().Element(start + count)
-		n.SetFields(info, fields{"classOrMemberName": subject, "flags": n.Get(info, "flags")&javaBits | value(methodFlags(m))})
+		info.SetRef(known.subject, subject.Ref())
+		info.SetInt(known.flags, info.Int(known.flags)&javaBits|methodFlags(m))
 		if walk.mode&walkLocals != 0 {
 			if err := n.fillLiveFrame(t, walk, info); err != nil {
 				return 0, err
@@ -124,16 +157,17 @@ func (n *Natives) fillFrames(t *thread.Thread, walk *stackWalk, infos model.Hand
 }
 
 func (n *Natives) resolvedName(t *thread.Thread, body *model.Body) (value, error) {
-	b, m := n.Build(t), body.Method()
-	name, err := b.Result(b.Object("java/lang/invoke/ResolvedMethodName", fields{"vmholder": m.Class().MirrorRoot()}))
+	m, version, known := body.Method(), body.Version, n.walkFields.Load()
+	name, err := n.Heap.New(t, known.resolvedName)
 	if err == nil {
-		name.Ref().SetInt(layout.MemberTarget, int32(m.Offset()))
-		name.Ref().SetInt(layout.ResolvedVersion, int32(body.Version))
+		name.SetRef(known.holder, m.Class().Mirror())
+		name.SetInt(layout.MemberTarget, int32(m.Offset()))
+		name.SetInt(layout.ResolvedVersion, int32(version))
 	}
-	return name, err
+	return name.Value(), err
 }
 
 func (n *Natives) bodyOfFrame(info model.Ref) *model.Body {
-	name := n.Get(info, "classOrMemberName").Ref()
+	name := info.Ref(n.walkFields.Load().subject)
 	return n.Space.MethodAt(layout.Offset(name.Int(layout.MemberTarget))).BodyOf(uint16(name.Int(layout.ResolvedVersion)))
 }

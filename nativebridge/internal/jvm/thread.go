@@ -29,8 +29,7 @@ func (n *Natives) thread() methods {
 			return 0, nil
 		},
 		"setCurrentThread": func(t *thread.Thread, a args) (value, error) {
-			t.SetCurrent(a.Ref(1))
-			return 0, nil
+			return 0, t.SetCurrent(a.Ref(1))
 		},
 		"start0":      func(t *thread.Thread, a args) (value, error) { return 0, n.Life.Start(t, t.Hold(a.Ref(0))) },
 		"sleepNanos0": func(t *thread.Thread, a args) (value, error) { return 0, t.Sleep(time.Duration(max(a.Long(0), 0))) },

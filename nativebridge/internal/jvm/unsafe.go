@@ -73,7 +73,7 @@ func (n *Natives) unsafe() methods {
 		},
 		"getLoadAverage0": loadAverage,
 	}
-	addMemoryAccess(table)
+	n.addMemoryAccess(table)
 	return table
 }
 

@@ -15,7 +15,7 @@ import (
 // the frame that holds each. That is -1 for one that was entered through JNI.
 func (c *call) owned(s stack) (objects []model.Ref, depths []int32) {
 	add := func(object model.Ref, depth int32) {
-		if object != model.Null && c.t.Owns(s.object, object) && !slices.Contains(objects, object) {
+		if object != model.Null && c.t.Owns(s.object, s.carrier, object) && !slices.Contains(objects, object) {
 			objects, depths = append(objects, object), append(depths, depth)
 		}
 	}

@@ -60,13 +60,13 @@ public class Routines {
 
     static void checksums(int n) throws Exception {
         byte[] b = bytes(3 * n + 5);
-        for (Checksum sum : List.of(new CRC32(), new CRC32C())) {
+        for (Checksum sum : List.of(new CRC32(), new CRC32C(), new Adler32())) {
             sum.update(n);
             sum.update(b, 5, 3 * n);
             sum.update(ByteBuffer.allocateDirect(b.length).put(b).position(2));
             note(sum.getValue());
         }
-        for (String name : List.of("SHA-1", "SHA-224", "SHA-256", "SHA-512")) {
+        for (String name : List.of("MD5", "SHA-1", "SHA-224", "SHA-256", "SHA-512")) {
             MessageDigest digest = MessageDigest.getInstance(name);
             digest.update(b, 3, 2 * n);
             note(digest.digest(b));
@@ -96,6 +96,51 @@ public class Routines {
             note(z.hashCode());
     }
 
+    /** The sums are reduced only every few thousand bytes, so these are the largest that they can meet. */
+    static void longAdler(int n) {
+        byte[] b = new byte[5500 + 3 * n * n];
+        Arrays.fill(b, (byte) -1);
+        Adler32 sum = new Adler32();
+        sum.update(b, 0, 256 + n);
+        sum.update(b);
+        note(sum.getValue());
+    }
+
+    static void base64(int n) {
+        byte[] b = bytes(n + n / 100 * 300);
+        Base64.Encoder[] encoders = {Base64.getEncoder(), Base64.getUrlEncoder().withoutPadding(), Base64.getMimeEncoder()};
+        Base64.Decoder[] decoders = {Base64.getDecoder(), Base64.getUrlDecoder(), Base64.getMimeDecoder()};
+        for (int i = 0; i < encoders.length; i++) {
+            byte[] text = encoders[i].encode(b);
+            note(text);
+            note(encoders[i].encode(ByteBuffer.wrap(b, n % 7, b.length - n % 7)).hashCode());
+            note(decoders[i].decode(text));
+            for (int bad = 0; bad < 4 && n > 0; bad++) {
+                byte[] spoilt = text.clone();
+                spoilt[random.nextInt(text.length)] = (byte) (4 * n + bad);
+                try {
+                    note(decoders[i].decode(spoilt));
+                } catch (IllegalArgumentException e) {
+                    note(e.getMessage().hashCode());
+                }
+            }
+        }
+    }
+
+    static void chaCha(int n) throws Exception {
+        byte[] key = bytes(32), text = bytes(n * (1 + n % 13));
+        if (n % 4 == 0) Arrays.fill(text, (byte) -1);
+        Cipher sealer = Cipher.getInstance("ChaCha20-Poly1305"), stream = Cipher.getInstance("ChaCha20");
+        sealer.init(Cipher.ENCRYPT_MODE, new SecretKeySpec(key, "ChaCha20"), new IvParameterSpec(bytes(12)));
+        sealer.updateAAD(text, 0, n);
+        stream.init(Cipher.ENCRYPT_MODE, new SecretKeySpec(key, "ChaCha20"), new ChaCha20ParameterSpec(bytes(12), -n));
+        for (Cipher cipher : List.of(sealer, stream)) {
+            int cut = random.nextInt(text.length + 1);
+            if (cut > 0) note(cipher.update(text, 0, cut));
+            note(cipher.doFinal(text, cut, text.length - cut));
+        }
+    }
+
     public static void main(String[] args) throws Exception {
         int longest = 140;
         for (int n = 0; n < longest; n++) strings(n);
@@ -103,7 +148,12 @@ public class Routines {
         for (int n = 0; n < longest; n++) arrays(n);
         report("arrays");
         for (int n = 0; n < longest; n++) checksums(n);
+        for (int n = 0; n < longest; n += 9) longAdler(n);
         report("checksums");
+        for (int n = 0; n < longest; n++) base64(n);
+        report("Base64");
+        for (int n = 0; n < longest; n++) chaCha(n);
+        report("ChaCha20");
         for (String name : List.of("AES/ECB/PKCS5Padding", "AES/CBC/PKCS5Padding", "AES/CTR/NoPadding", "AES/GCM/NoPadding", "DES/CBC/PKCS5Padding", "DES/CTR/NoPadding")) {
             for (int n = 0; n < longest; n += 5) cipher(name, n);
             report(name);
