@@ -225,20 +225,27 @@ func (a *activation) check(f thread.Frame) error {
 		if f.Index != 0 && f.Body.OptimizedLoops.Load() && a.enterOptimized(f) {
 			return nil
 		}
-		// Compiled code would come straight back from a frame in the reserved zone.
-		fits := uint64(f.FP.Plus(-f.Body.FrameSize)) >= a.t.Context.Limit.Load()
-		if code := a.compile(f.Body); code != nil && fits && !a.watched() {
-			entry := code.Code.Start
-			if f.Index != 0 {
-				entry = code.LoopEntry(f.Index)
-			}
-			if entry != 0 {
-				a.jump(f.FP, entry)
-				return nil
-			}
+		if a.enterBaseline(f, a.compile(f.Body)) {
+			return nil
 		}
 	}
 	return a.advance()
+}
+
+// enterBaseline moves an interpreted frame into code, which may be nil, and reports whether that has an entry for it.
+func (a *activation) enterBaseline(f thread.Frame, code *model.Compiled) bool {
+	// Compiled code would come straight back from a frame in the reserved zone.
+	if code == nil || uint64(f.FP.Plus(-f.Body.FrameSize)) < a.t.Context.Limit.Load() || a.watched() {
+		return false
+	}
+	entry := code.Code.Start
+	if f.Index != 0 {
+		entry = code.LoopEntry(f.Index)
+	}
+	if entry != 0 {
+		a.jump(f.FP, entry)
+	}
+	return entry != 0
 }
 
 // advance goes on to the top frame's next instruction.

@@ -97,7 +97,10 @@ func (a *activation) stepResolved(f thread.Frame, in *ir.Instr, site model.Const
 			lengths[i] = frame(f.FP).i(in.B - int32(i)*layout.SlotSize)
 		}
 		array, err := a.NewMultiArray(a.t, site.Class, lengths)
-		return a.produce(f, layout.Ref, array.Value(), err)
+		if err = a.produce(f, layout.Ref, array.Value(), err); err == nil { // baseline code leaves only this instruction
+			a.enterBaseline(a.t.Top(), f.Body.Compiled.Load())
+		}
+		return err
 	case ir.InstanceOf:
 		return a.produce(f, layout.Int, model.Bool(site.Class.IsInstance(a.ref(f, in.B))), nil)
 	case ir.CheckCast:

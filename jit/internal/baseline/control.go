@@ -132,10 +132,22 @@ func (c *Compiler) poll(bottom Reg) {
 
 // loop polls. The interpreter enters after the poll, which it has just made itself.
 func (c *Compiler) loop() {
-	a, index := c.asm, int32(c.scope.index)
 	c.poll(Stack)
 	c.countAndReport()
-	body := c.here()
+	c.addEntry(int32(c.scope.index))
+}
+
+// giveUpAndReenter has the interpreter run one instruction, and come back for the next.
+func (c *Compiler) giveUpAndReenter() {
+	if c.giveUp(); c.scope.depth == 0 {
+		c.state = state{reachable: true}
+		c.addEntry(int32(c.scope.index) + 1)
+	}
+}
+
+// addEntry lets an interpreted frame that is at index go on from here, where no register holds a slot.
+func (c *Compiler) addEntry(index int32) {
+	a, body := c.asm, c.here()
 	c.later(func() {
 		c.code.Loops = append(c.code.Loops, frontend.PCEntry{Offset: int32(a.Len()), Index: index})
 		a.Move(S64, Frame, Stack)

@@ -24,7 +24,9 @@ func (c *Compiler) object(in *ir.Instr) {
 		} else {
 			c.giveUp() // its intrinsic stub has declined
 		}
-	case ir.NewMultiArray, ir.NoteLock, ir.ForgetLock, ir.CheckLocks:
+	case ir.NewMultiArray:
+		c.giveUpAndReenter()
+	case ir.NoteLock, ir.ForgetLock, ir.CheckLocks:
 		c.giveUp()
 	case ir.CheckCast, ir.InstanceOf:
 		c.testType(in)
