@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/troupe-vm/troupe/internal/gotext"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
@@ -25,6 +26,29 @@ func (h *Heap) NewString(t *thread.Thread, text string) (model.Ref, error) {
 	s, value, err := h.newString(t, len(text), latin1)
 	copy(value, text)
 	return s, err
+}
+
+// NewStringFromGo returns a java.lang.String with text, which is in UTF-8.
+func (h *Heap) NewStringFromGo(t *thread.Thread, text string) (model.Ref, error) {
+	coder, fill := uint8(utf16), gotext.ToUTF16
+	length, narrow := gotext.Measure(text)
+	if narrow {
+		coder, fill = latin1, gotext.ToLatin1
+	}
+	s, value, err := h.newString(t, length, coder)
+	if err == nil {
+		fill(value, text)
+	}
+	return s, err
+}
+
+// GoText returns a java.lang.String in UTF-8, or "" for null. The caller has VM access.
+func (h *Heap) GoText(s model.Ref) string {
+	value, coder := h.contents(s)
+	if coder == latin1 {
+		return gotext.FromLatin1(value)
+	}
+	return gotext.FromUTF16(value)
 }
 
 // NewStringUTF16 returns a java.lang.String with units, which must not lie in the heap.

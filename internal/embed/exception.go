@@ -7,7 +7,6 @@ import (
 	"github.com/troupe-vm/troupe/internal/embed/api"
 	"github.com/troupe-vm/troupe/internal/embed/shim"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -60,7 +59,7 @@ func (c *exceptionCopier) copy(throwable model.Handle, depth int) *api.Throwable
 
 	e := &api.Throwable{Class: b.info(b.Space.ClassOf(throwable.Get())).supertypes}
 	e.Object, _ = b.newHandle(throwable.Get()) // it is nil if there is no room
-	e.Message = b.text(c.get(throwable, "getMessage", "()Ljava/lang/String;", known.ThrowableMessage))
+	e.Message = b.Heap.GoText(c.get(throwable, "getMessage", "()Ljava/lang/String;", known.ThrowableMessage))
 	e.Stack = b.frames(c.get(throwable, "getStackTrace", "()[Ljava/lang/StackTraceElement;", known.ThrowableStackTrace))
 	if original, ok := b.peerOf(throwable.Get()).(error); ok {
 		e.Cause = original
@@ -103,12 +102,10 @@ func (b *backend) takeRethrown(t *thread.Thread, throwable model.Handle) *api.Th
 	return nil
 }
 
-func (b *backend) text(s model.Ref) string { return mutf8.ToGo(b.Heap.Text(s)) }
-
 func (b *backend) frames(trace model.Ref) (frames []actors.Frame) {
 	for i := int32(0); trace != model.Null && i < trace.Len(); i++ {
 		if element := trace.Element(i); element != model.Null {
-			text := func(field string) string { return b.text(b.Get(element, field).Ref()) }
+			text := func(field string) string { return b.Heap.GoText(b.Get(element, field).Ref()) }
 			frames = append(frames, actors.Frame{
 				Class: text("declaringClass"), Method: text("methodName"), File: text("fileName"), Line: int(b.Get(element, "lineNumber").Int()),
 			})

@@ -52,9 +52,9 @@ func (b *backend) convert(value model.Value, kind layout.Kind, to reflect.Type, 
 		handle, err := b.newObject(object)
 		return reflect.ValueOf(handle), err
 	case to == stringType && class == b.Space.Known.String:
-		return reflect.ValueOf(b.text(object)), nil
+		return reflect.ValueOf(b.Heap.GoText(object)), nil
 	case to == nullableStringType && class == b.Space.Known.String:
-		return reflect.ValueOf(new(b.text(object))), nil
+		return reflect.ValueOf(new(b.Heap.GoText(object))), nil
 	case boxed != 0:
 		return primitiveToGo(class.Field("value").Get(object), boxed, to)
 	case to.Kind() == reflect.Slice && class.IsArray():
@@ -87,6 +87,10 @@ func (b *backend) arrayToGo(array model.Ref, kind layout.Kind, to reflect.Type, 
 	slice := reflect.MakeSlice(to, int(array.Len()), int(array.Len()))
 	if element := to.Elem(); kindOfType(element) == kind && element != intType {
 		reflect.Copy(slice, elementsOf(array, element))
+		return slice, nil
+	}
+	if ints, ok := slice.Interface().([]int); ok && (kind == layout.Int && convertInts(ints, model.Elements[int32](array)) ||
+		kind == layout.Long && convertInts(ints, model.Elements[int64](array))) {
 		return slice, nil
 	}
 	for i := range array.Len() {

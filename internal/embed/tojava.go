@@ -9,7 +9,7 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/internal/mutf8"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/interp"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -32,7 +32,7 @@ func (b *backend) toJava(t *thread.Thread, value any, to *model.Class, depth int
 		}
 	case string:
 		var text model.Ref
-		text, err = b.Heap.NewString(t, mutf8.FromGo(value))
+		text, err = b.Heap.NewStringFromGo(t, value)
 		v.held = t.Hold(text)
 	default:
 		if handle, ok := b.public.Handle(value); ok {
@@ -173,6 +173,9 @@ func (b *backend) compositeToJava(t *thread.Thread, value any, to *model.Class, 
 		return t.Hold(object), nil
 	}
 	array, kind := t.Hold(object), to.Element().Kind()
+	if flexible && copyInts(object, kind, slice.Convert(reflect.TypeFor[[]int]()).Interface().([]int)) { //nolint:forcetypeassert // it has just been converted
+		return array, nil
+	}
 	for i := range slice.Len() {
 		scope := t.OpenScope()
 		element, err := b.toJava(t, slice.Index(i).Interface(), to.Element(), depth+1)
@@ -183,6 +186,37 @@ func (b *backend) compositeToJava(t *thread.Thread, value any, to *model.Class, 
 		t.CloseScope(scope)
 	}
 	return array, nil
+}
+
+// copyInts is the quick way to fill an array of integers. It reports false if the array is of another kind, or a value does not fit.
+func copyInts(array model.Ref, kind layout.Kind, values []int) bool {
+	switch kind {
+	case layout.Byte:
+		return convertInts(mem.Slice[int8](array.At(layout.ArrayData), len(values)), values)
+	case layout.Short:
+		return convertInts(mem.Slice[int16](array.At(layout.ArrayData), len(values)), values)
+	case layout.Char:
+		return convertInts(model.Elements[uint16](array), values)
+	case layout.Int:
+		return convertInts(model.Elements[int32](array), values)
+	case layout.Long:
+		return convertInts(model.Elements[int64](array), values)
+	}
+	return false
+}
+
+type integer interface {
+	int8 | int16 | uint16 | int32 | int64 | int
+}
+
+// convertInts reports whether every value fits.
+func convertInts[To, From integer](to []To, from []From) bool {
+	var lost From
+	for i, value := range from[:len(to)] {
+		to[i] = To(value)
+		lost |= value ^ From(To(value))
+	}
+	return lost == 0
 }
 
 // elementsOf views a primitive array as a slice, which is valid until the next safepoint.

@@ -3,6 +3,7 @@ package embedding
 import (
 	"context"
 	"os/exec"
+	"strings"
 	"testing"
 
 	"github.com/troupe-vm/troupe"
@@ -36,6 +37,19 @@ func BenchmarkCall(b *testing.B) {
 	})
 	b.Run("typed", typed(background))
 	b.Run("cancellable", typed(b.Context()))
+	b.Run("typed over channels", func(b *testing.B) {
+		there, back := make(chan int32), make(chan int32)
+		defer close(there)
+		go func() {
+			for n := range there {
+				back <- must(add(background, n, 2))
+			}
+		}()
+		for b.Loop() {
+			there <- 1
+			<-back
+		}
+	})
 	b.Run("callback", func(b *testing.B) {
 		identity := must(vm.Implement(background, "java.util.function.IntUnaryOperator", troupe.Methods{"applyAsInt": func(n int32) int32 { return n }}))
 		must(vm.CallStatic(background, "Boundary", "applyRepeatedly", identity, b.N))
@@ -44,6 +58,32 @@ func BenchmarkCall(b *testing.B) {
 		b.ReportAllocs()
 		for b.Loop() {
 			must(vm.CallStatic(background, "App", "add", 1, 2))
+		}
+	})
+}
+
+// BenchmarkValues converts 16 MB of text that ends in each kind of character, and a million integers of each Go type.
+func BenchmarkValues(b *testing.B) {
+	vm := newVM(b)
+	const size = 16 << 20
+	for name, last := range map[string]string{"ASCII": "e", "accent": "é", "UTF-16": "€"} {
+		benchmarkValue(b, vm, name, strings.Repeat("a", size)+last)
+	}
+	benchmarkValue(b, vm, "int32", make([]int32, 1<<20))
+	benchmarkValue(b, vm, "int", make([]int, 1<<20))
+}
+
+func benchmarkValue[T any](b *testing.B, vm *troupe.VM, name string, value T) {
+	b.Helper()
+	b.Run(name+" in", func(b *testing.B) {
+		for b.Loop() {
+			must(vm.NewValue(background, value)).Release()
+		}
+	})
+	echo, object := must(troupe.Func1[*troupe.Object, T](background, vm, "App", "echo")), must(vm.NewValue(background, value))
+	b.Run(name+" out", func(b *testing.B) {
+		for b.Loop() {
+			must(echo(background, object))
 		}
 	})
 }

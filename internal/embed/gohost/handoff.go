@@ -12,9 +12,11 @@ import (
 	"github.com/troupe-vm/troupe/thread"
 )
 
-// spinTime is how long each side of a hand-off watches for the other before it
-// sleeps. It is about what a wake-up on another processor costs.
-const spinTime = 20 * time.Microsecond
+// A hand-off to a plain goroutine is quick, since Go runs that on the caller's processor as soon as the caller blocks.
+// A pinned thread's worker has an OS thread of its own, which the kernel would have to wake. So there each side
+// watches for the other for spinTime, which is about what that costs. On a busy machine that only keeps the other
+// from running, so after patience misses in a row they watch just one time in retryEvery.
+const spinTime, patience, retryEvery = 20 * time.Microsecond, 2, 64
 
 // job is a call that has been handed off.
 type job struct {
@@ -38,6 +40,7 @@ type job struct {
 type worker struct {
 	next     atomic.Pointer[job]
 	spinning atomic.Bool
+	misses   atomic.Uint32 // calls in a row for which watching has not paid
 
 	mu   sync.Mutex // keeps wake open until a job has been posted in full
 	wake semaphore
@@ -54,8 +57,8 @@ func (p Permit) HandOff(ctx context.Context, work func(*thread.Thread) error) er
 		pt.worker = w
 		go w.serve(pt.slot != nil)
 	}
-	if w.post(j) {
-		spin(j.answered.Load)
+	if w.post(j) && spin(j.answered.Load) {
+		w.misses.Store(0)
 	}
 	if !j.answered.Load() {
 		select {
@@ -74,8 +77,7 @@ func (p Permit) HandOff(ctx context.Context, work func(*thread.Thread) error) er
 	return j.err
 }
 
-// post reports whether the worker is awake. If not, Go runs it on this processor
-// as soon as the caller blocks, and spinning would only hold it up.
+// post reports whether the worker is watching.
 func (w *worker) post(j *job) (awake bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -94,14 +96,14 @@ func (w *worker) serve(pinned bool) {
 	}
 	for {
 		if j := w.next.Swap(nil); j != nil {
-			w.run(j)
+			w.run(j, pinned)
 		} else if _, open := <-w.wake; !open {
 			return
 		}
 	}
 }
 
-func (w *worker) run(j *job) {
+func (w *worker) run(j *job, pinned bool) {
 	h := j.permit.h
 	func() {
 		defer j.permit.finish(j)
@@ -109,8 +111,8 @@ func (w *worker) run(j *job) {
 			j.err = h.runCall(j.ctx, j.permit.thread, j, j.work)
 		}
 	}()
-	// Spin only when no other call needs the processor.
-	alone := len(h.calls) == 0 && h.parallel
+	misses := w.misses.Add(1)
+	alone := pinned && len(h.calls) == 0 && h.parallel && (misses <= patience || misses%retryEvery == 0)
 	w.spinning.Store(alone)
 	j.answered.Store(true)
 	close(j.answer)
@@ -129,14 +131,15 @@ func (w *worker) stop() {
 	}
 }
 
-func spin(done func() bool) {
+func spin(done func() bool) bool {
 	const pausesPerClockRead = 64
 	for start := clock.Now(); clock.Now()-start < int64(spinTime); {
 		for range pausesPerClockRead {
 			if done() {
-				return
+				return true
 			}
 			futex.Pause()
 		}
 	}
+	return false
 }
