@@ -68,18 +68,19 @@ func (h *Heap) findInterned(value []byte, coder uint8) model.Ref {
 func (h *Heap) addInterned(s model.Ref) (model.Ref, error) {
 	table := &h.interned
 	value, coder := h.contents(s)
-	if earlier := h.findRestored(value, coder); earlier != model.Null {
-		return earlier, nil
-	}
 	hash := maphash.Bytes(table.seed, value)
 	table.mu.Lock()
 	defer table.mu.Unlock()
 	entry := h.probeInterned(hash, value, coder)
+	if earlier := entry.handle.Get(); earlier != model.Null {
+		return earlier, nil
+	}
+	if earlier := h.findRestored(value, coder); earlier != model.Null {
+		return earlier, nil
+	}
 	if entry.handle != 0 {
-		if entry.handle.Get() == model.Null {
-			h.space.Weak.Set(entry.handle, s)
-		}
-		return entry.handle.Get(), nil
+		h.space.Weak.Set(entry.handle, s)
+		return s, nil
 	}
 	handle, err := h.space.Weak.New(s)
 	if err != nil { // dead strings may have the handles

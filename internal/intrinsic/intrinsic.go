@@ -55,6 +55,7 @@ const (
 
 	NanoTime
 	CurrentTimeMillis
+	NanoTimeAdjustment
 	CurrentThread
 	CurrentCarrierThread
 	ScopedValueCache

@@ -29,6 +29,9 @@ var classes = [...]struct {
 		{"nanoTime", "()J", NanoTime, 0},
 		{"currentTimeMillis", "()J", CurrentTimeMillis, 0},
 	}},
+	{"jdk/internal/misc/VM", []row{
+		{"getNanoTimeAdjustment", "(J)J", NanoTimeAdjustment, 0},
+	}},
 	{"java/lang/Throwable", []row{
 		{"fillInStackTrace", "(I)Ljava/lang/Throwable;", FillInStackTrace, 0},
 	}},

@@ -36,6 +36,7 @@ type CFunction int32
 const (
 	CMalloc CFunction = ReserveLow + 8 + 8*iota
 	CFree
+	CClockGettime
 	CPow
 	CExp
 	CLog

@@ -8,7 +8,7 @@ import (
 const opNames = `move materialize keepalive add sub mul div rem and or xor min max mulhigh umulhigh shl shr ushr rol neg abs sqrt fma round
 	convert narrow bits compare select bitcount leadingzeros trailingzeros reversebytes broadcast lanetest blend maskbits shiftdown
 	firstlane permute compress gather lanenumber load store loadmasked storemasked cas fetchadd swap markcard fence spinhint issubtype hassecondary findinterface selectmethod
-	mismatch guard poll allocate serve lock unlock storeargument call callregisters downcall jump branch switch return throw exit`
+	mismatch copy guard poll allocate serve lock unlock storeargument call callregisters downcall jump branch switch return throw exit`
 
 func (o Op) String() string { return strings.Fields(opNames)[o] }
 

@@ -234,6 +234,8 @@ func (b *builder) other(id intrinsic.ID, args []*value) *value {
 		if args[1].op == opConst && args[1].aux == b.float(layout.Double, 2).aux {
 			return b.compute(opMul, layout.Double, args[0], args[0])
 		}
+	case intrinsic.Arraycopy:
+		return b.copyPrimitives(args)
 	case intrinsic.CheckIndex:
 		b.check(when(args[1], greaterEqual, b.constant(args[1].kind, 0)))
 		b.check(when(args[0], below, args[1]))

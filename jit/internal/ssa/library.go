@@ -62,3 +62,18 @@ func (b *builder) compareLatin1(id intrinsic.ID, x, y *value) {
 		func() { b.yield(b.compute(opSub, layout.Int, char(x), char(y))) },
 		func() { b.yield(b.compute(opSub, layout.Int, xLength, yLength)) })
 }
+
+// copyPrimitives builds System.arraycopy between arrays of one primitive type. Most copies are short, so a call would be most of their cost.
+func (b *builder) copyPrimitives(args []*value) *value {
+	class, count := b.class(b.typeOf(args[0]).class), args[4]
+	if class == nil || class.Shape != layout.ShapePrimitiveArray || b.typeOf(args[2]).class != class.Offset || b.scope.throwsOften(b.index) {
+		return nil
+	}
+	b.check(when(b.compute(opOr, layout.Int, b.compute(opOr, layout.Int, args[1], args[3]), count), greaterEqual, b.integer(0)))
+	for _, side := range [...][]*value{args[:2], args[2:4]} {
+		b.check(when(b.length(b.notNull(side[0])), aboveEqual, b.compute(opAdd, layout.Int, side[1], count)))
+	}
+	v := b.newValue(opCopy, layout.Void, int64(b.class(class.Element).Kind.Shift()), args...)
+	b.memory = b.memory.without(func(c content) bool { return c.element })
+	return b.add(v)
+}

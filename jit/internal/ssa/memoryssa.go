@@ -63,7 +63,7 @@ func (v *value) overwrites() classMask {
 	switch {
 	case v.op.calls(), v.op.isAtomic(), v.op == opFence, v.op == opSpinHint, v.op == opLock, v.order != backend.Plain:
 		return anyMemory
-	case v.op == opStoreRaw && v.element, v.op >= opStore && v.op <= opStoreElement && v.width != 0:
+	case v.op == opStoreRaw && v.element, v.op == opCopy, v.op >= opStore && v.op <= opStoreElement && v.width != 0:
 		return anyElement
 	case v.op == opStoreRaw && !v.args[0].is(0):
 		return anyMemory

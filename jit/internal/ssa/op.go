@@ -93,6 +93,7 @@ const (
 	opSwap
 	opPending    // the exception that the call before it has thrown, or null
 	opSetContext // the word at aux
+	opCopy       // from the primitive array 0 at index 1 to array 2 at index 3, of 4 elements whose size is 1<<aux
 	opFence
 	opSpinHint
 	opGuard // deoptimize unless test(0, 1)
@@ -150,7 +151,7 @@ var ops = [opCount]struct {
 
 	opStore: {"store", backend.Store}, opStoreElement: {"storeelement", backend.Store}, opStoreRaw: {"storeraw", backend.Store},
 	opExchange: {"exchange", backend.CompareAndSwap}, opFetchAndAdd: {"fetchadd", backend.FetchAndAdd}, opSwap: {"swap", backend.Swap},
-	opPending: {name: "pending"}, opSetContext: {name: "setcontext"}, opFence: {"fence", backend.Fence}, opSpinHint: {"spinhint", backend.SpinHint},
+	opPending: {name: "pending"}, opSetContext: {name: "setcontext"}, opCopy: {"copy", backend.Copy}, opFence: {"fence", backend.Fence}, opSpinHint: {"spinhint", backend.SpinHint},
 	opGuard: {"guard", backend.Guard}, opPoll: {"poll", backend.Poll}, opLock: {"lock", backend.Lock}, opUnlock: {"unlock", backend.Unlock},
 	opFillTrace: {"filltrace", backend.Serve}, opCall: {"call", backend.CallRegisters}, opDowncall: {"downcall", backend.Downcall}, opKeepAlive: {"keepalive", backend.KeepAlive},
 	opPublish: {name: "publish"}, opLoopEntry: {name: "loopentry"}, opSideEntry: {name: "sideentry"},

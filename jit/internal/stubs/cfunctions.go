@@ -2,6 +2,7 @@ package stubs
 
 import (
 	"math"
+	"time"
 
 	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
@@ -26,6 +27,22 @@ func (w *writer) callC(f layout.CFunction) {
 func (w *writer) onBlock(f layout.CFunction) {
 	w.Mov(S64, RDI, w.arg(1))
 	w.callC(f)
+	w.Ret()
+}
+
+// nanoTimeAdjustment is the time of day in nanoseconds since some second, which is usually in the last few hours.
+func (w *writer) nanoTimeAdjustment() {
+	const realTime = 0
+	now := At(RSP, -layout.FrameHeader-16)
+	w.Mov(S32, RDI, Imm(realTime))
+	w.Lea(S64, RSI, now)
+	w.callC(layout.CClockGettime)
+	w.Mov(S64, RAX, now)
+	w.Sub(S64, RAX, w.arg(0))
+	w.Cmp(S64, RAX, Imm(math.MaxInt32))
+	w.Jcc(Above, w.bailOut)
+	w.Imul3(S64, RAX, RAX, Imm(time.Second))
+	w.Add(S64, RAX, now.Plus(8))
 	w.Ret()
 }
 

@@ -44,11 +44,12 @@ var stubs = [intrinsic.Count]stub{
 	intrinsic.ArrayGet:  {nothing, (*writer).getElement},
 	intrinsic.SetMemory: {vectors, (*writer).setMemory},
 
-	intrinsic.AllocateMemory: {nothing, func(w *writer) { w.onBlock(layout.CMalloc) }},
-	intrinsic.FreeMemory:     {nothing, func(w *writer) { w.onBlock(layout.CFree) }},
-	intrinsic.Pow:            {nothing, (*writer).pow},
-	intrinsic.Exp:            {nothing, func(w *writer) { w.ofDouble(layout.CExp) }},
-	intrinsic.Log:            {nothing, func(w *writer) { w.ofDouble(layout.CLog) }},
+	intrinsic.AllocateMemory:     {nothing, func(w *writer) { w.onBlock(layout.CMalloc) }},
+	intrinsic.FreeMemory:         {nothing, func(w *writer) { w.onBlock(layout.CFree) }},
+	intrinsic.NanoTimeAdjustment: {nothing, (*writer).nanoTimeAdjustment},
+	intrinsic.Pow:                {nothing, (*writer).pow},
+	intrinsic.Exp:                {nothing, func(w *writer) { w.ofDouble(layout.CExp) }},
+	intrinsic.Log:                {nothing, func(w *writer) { w.ofDouble(layout.CLog) }},
 
 	intrinsic.EqualsLatin1: {vectors, (*writer).equalBytes},
 	intrinsic.Mismatch:     {vectors, (*writer).mismatch},

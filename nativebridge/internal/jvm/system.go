@@ -5,10 +5,13 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/clock"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/host"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/internal/platform/proc"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -92,6 +95,7 @@ func (n *Natives) miscVM() methods {
 		"getRuntimeArguments":      func(t *thread.Thread, _ args) (value, error) { return n.goStrings(t, n.Options.VMArguments) },
 		"getNanoTimeAdjustment": func(_ *thread.Thread, a args) (value, error) {
 			const farthest = 1 << 32 // seconds; past it, the caller must take a nearer offset
+			n.shareWithStubs(layout.CClockGettime, func() mem.Addr { return gate.Symbol("clock_gettime") })
 			now := time.Now()
 			if seconds := now.Unix() - a.Long(0); seconds > -farthest && seconds < farthest {
 				return model.Long(seconds*int64(time.Second) + int64(now.Nanosecond())), nil

@@ -159,16 +159,21 @@ func (m *Machine) allocate(in *backend.Instr) {
 // monitor swaps the lock word between free and held once. The stubs, and then the runtime, do the rest.
 func (m *Machine) monitor(in *backend.Instr) {
 	word, other := abi.InObject(reg(in.Args[0]), layout.ObjectLock), Reg(in.Temps[0])
-	free, held, stub := RAX, other, abi.Lock
-	if in.Op == backend.Unlock {
-		free, held, stub = other, RAX, abi.Unlock
+	done, unusual, stub := m.label(), m.label(), abi.Lock
+	m.Mov(S32, RAX, word) // a swap that fails costs as much as one that works
+	if in.Op == backend.Lock {
+		m.Mov(S32, other, abi.InContext(layout.ContextThinLock))
+		m.Test(S32, RAX, RAX)
+	} else {
+		stub = abi.Unlock
+		m.Xor(S32, other, other)
+		m.Cmp(S32, RAX, abi.InContext(layout.ContextThinLock))
 	}
-	m.Xor(S32, free, free)
-	m.Mov(S32, held, abi.InContext(layout.ContextThinLock))
+	m.Jcc(NotEqual, unusual)
 	m.LockCmpxchg(S32, word, other)
-	done := m.label()
 	slow := m.slowPath(in, done)
 	m.outOfLine(NotEqual, func() {
+		m.bind(unusual)
 		m.aroundStub(func() {
 			m.Lea(S64, RDX, word)
 			m.callStub(stub)

@@ -90,6 +90,9 @@ func (m *Machine) constrainEffect(in *backend.Instr) {
 		in.Result.Use, in.Needs[backend.GeneralFile] = backend.Apart, 2
 		anywhere(args[:2])
 		asSource(&args[2])
+	case backend.Copy:
+		anywhere(args)
+		in.Clobbers = 1<<RSI | 1<<RDI | 1<<RCX | 1<<RDX | 0xf<<backend.FirstVector
 	case backend.Guard, backend.Branch:
 		constrainTest(in)
 	case backend.Allocate:

@@ -27,6 +27,8 @@ func (m *Machine) lookUp(in *backend.Instr) {
 		m.bind(done)
 	case backend.SelectMethod:
 		m.selectMethod(r, reg(in.Args[0]), reg(in.Args[1]))
+	case backend.Copy:
+		m.copyElements(in)
 	default:
 		m.mismatch(in)
 	}
@@ -140,4 +142,21 @@ func (m *Machine) mismatch(in *backend.Instr) {
 	m.Shr(S32, RAX, Imm(3))
 	m.Lea(S32, r, Indexed(r, RAX, 1, -word))
 	m.bind(done)
+}
+
+func (m *Machine) copyElements(in *backend.Instr) {
+	unsigned := func(r Reg, arg backend.Operand) {
+		m.copyTo(r, arg)
+		m.Mov(S32, r, r)
+	}
+	for i, pointer := range [...]Reg{RSI, RDI} {
+		m.copyTo(pointer, in.Args[2*i])
+		unsigned(RCX, in.Args[2*i+1])
+		m.Lea(S64, pointer, abi.InObject(pointer, layout.ArrayData))
+		m.Lea(S64, pointer, Indexed(pointer, RCX, 1<<in.Aux, 0))
+	}
+	if unsigned(RCX, in.Args[4]); in.Aux != 0 {
+		m.Shl(S64, RCX, Imm(in.Aux))
+	}
+	m.callStub(abi.CopyMemory)
 }
