@@ -120,7 +120,7 @@ func (w *stubWriter) guarded(no Label) *Assembler {
 // assembler for each instruction that touches memory.
 func (w *stubWriter) copyBytes(access func() *Assembler) {
 	const step = 2 * vectorSize
-	long, backward := w.NewLabel(), w.NewLabel()
+	long := w.NewLabel()
 	w.Cmp(S64, RCX, Imm(step))
 	w.Jcc(Above, long)
 
@@ -145,16 +145,29 @@ func (w *stubWriter) copyBytes(access func() *Assembler) {
 	}
 	w.succeed()
 
-	// A long one holds the far end in registers while a loop moves the rest.
+	w.Bind(long)
+	if processor().AVX2 {
+		medium := w.NewLabel()
+		w.Cmp(S64, RCX, Imm(8*step))
+		w.Jcc(Below, medium)
+		w.copyInSteps(2*vectorSize, w.Vzeroupper,
+			func(to XMM, from Mem) { access().Vector(VLOAD, to, X0, from) }, func(to Mem, from XMM) { access().Vector(VSTORE, from, X0, to) })
+		w.Bind(medium)
+	}
+	w.copyInSteps(vectorSize, func() {}, func(to XMM, from Mem) { access().Movups(to, from) }, func(to Mem, from XMM) { access().Movups(to, from) })
+}
+
+// copyInSteps copies more than two vectors of that size. It holds the far end in registers while a loop moves the rest.
+func (w *stubWriter) copyInSteps(size int32, end func(), loadOne func(XMM, Mem), storeOne func(Mem, XMM)) {
+	step, backward := 2*size, w.NewLabel()
 	load := func(low, high XMM, at Mem) {
-		access().Movups(low, at)
-		access().Movups(high, at.Plus(vectorSize))
+		loadOne(low, at)
+		loadOne(high, at.Plus(size))
 	}
 	store := func(at Mem, low, high XMM) {
-		access().Movups(at, low)
-		access().Movups(at.Plus(vectorSize), high)
+		storeOne(at, low)
+		storeOne(at.Plus(size), high)
 	}
-	w.Bind(long)
 	w.Mov(S64, RAX, RDI)
 	w.Sub(S64, RAX, RSI)
 	w.Cmp(S64, RAX, RCX)
@@ -169,6 +182,7 @@ func (w *stubWriter) copyBytes(access func() *Assembler) {
 	w.Cmp(S64, RAX, RCX)
 	w.Jcc(Below, up)
 	store(Indexed(RDI, RCX, 1, 0), X2, X3)
+	end()
 	w.succeed()
 
 	w.Bind(backward)
@@ -179,5 +193,6 @@ func (w *stubWriter) copyBytes(access func() *Assembler) {
 	w.Sub(S64, RCX, Imm(step))
 	w.Jcc(Above, down)
 	store(At(RDI, 0), X2, X3)
+	end()
 	w.succeed()
 }

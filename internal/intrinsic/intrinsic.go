@@ -47,6 +47,10 @@ const (
 	IsInstance
 	IsAssignableFrom
 	GetSuperclass
+	GetDeclaringClass
+	GetEnclosingMethod
+	IsHidden
+	IsRecord
 	Cast
 	GetCallerClass
 	FillInStackTrace

@@ -39,6 +39,10 @@ var classes = [...]struct {
 		{"isInstance", "(Ljava/lang/Object;)Z", IsInstance, 0},
 		{"isAssignableFrom", "(Ljava/lang/Class;)Z", IsAssignableFrom, 0},
 		{"getSuperclass", "()Ljava/lang/Class;", GetSuperclass, 0},
+		{"getDeclaringClass0", "()Ljava/lang/Class;", GetDeclaringClass, 0},
+		{"getEnclosingMethod0", "()[Ljava/lang/Object;", GetEnclosingMethod, 0},
+		{"isHidden", "()Z", IsHidden, 0},
+		{"isRecord0", "()Z", IsRecord, 0},
 		{"cast", "(Ljava/lang/Object;)Ljava/lang/Object;", Cast, 0},
 	}},
 	{"java/lang/reflect/Array", []row{

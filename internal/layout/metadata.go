@@ -55,8 +55,9 @@ type Class struct {
 	// SecondaryBits has the bit of each of the Secondaries. Those start with one for each bit that is set, lowest first,
 	// so counting the bits below a supertype's finds its entry, unless another has the same bit.
 	SecondaryBits uint32
-	_             uint32 // so that a record can end with this struct, and the virtual table follow
-	Display       [DisplaySize]Offset
+	// Lacks has the bit of each Trait that the class has been asked for, and does not have.
+	Lacks   atomic.Uint32
+	Display [DisplaySize]Offset
 }
 
 // Bits of Class.Flags.
@@ -66,6 +67,18 @@ const (
 	ClassIsUnloadable // an instance keeps the mirror alive, and so the class
 	ClassHasHotField  // the first of RefOffsets is one
 	ClassIsStackChunk // an instance holds the frames of a parked continuation
+)
+
+// Trait is something that reflection asks of a class.
+type Trait uint32
+
+// The traits.
+const (
+	TraitHidden Trait = 1 << iota
+	TraitRecord
+	TraitSuperclass
+	TraitDeclaringClass
+	TraitEnclosingMethod
 )
 
 // Secondary is an interface of a class, a superclass too deep for its display, or the
@@ -124,6 +137,7 @@ const (
 	ClassElementShift  = int32(unsafe.Offsetof(Class{}.ElementShift))
 	ClassElementKind   = int32(unsafe.Offsetof(Class{}.ElementKind))
 	ClassFlags         = int32(unsafe.Offsetof(Class{}.Flags))
+	ClassLacks         = int32(unsafe.Offsetof(Class{}.Lacks))
 	ClassInitializer   = int32(unsafe.Offsetof(Class{}.Initializer))
 	ClassElement       = int32(unsafe.Offsetof(Class{}.Element))
 	ClassArray         = int32(unsafe.Offsetof(Class{}.Array))

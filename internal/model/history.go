@@ -80,6 +80,8 @@ func (c *Class) Redefine(file *classfile.File, methods []*Method, fields []*Fiel
 		h.Pools = append(h.Pools, side.pool.Swap(NewPool(c, file)))
 	}
 	side.file, side.methodIndex, side.fieldIndex = file, memberIndex[Method]{}, memberIndex[Field]{}
+	side.declaring.Store(nil)
+	c.Metadata.Lacks.Store(0)
 	arena := c.LoaderData().Arena
 	return cmp.Or(c.Methods.set(arena, methods), c.Fields.set(arena, fields))
 }

@@ -19,6 +19,7 @@ type classSide struct {
 	stored       atomic.Pointer[storedBodies]
 
 	nameDigest  atomic.Pointer[classfile.Digest]
+	declaring   atomic.Pointer[Class]
 	nestError   atomic.Pointer[string]
 	methodIndex memberIndex[Method]
 	fieldIndex  memberIndex[Field]
@@ -53,6 +54,9 @@ func (c *Class) Name() string { return c.side().name }
 
 // File is the current version of c. It is nil for arrays and primitives.
 func (c *Class) File() *classfile.File { return c.side().file }
+
+// Declaring holds the class that declares c, once reflection has checked that.
+func (c *Class) Declaring() *atomic.Pointer[Class] { return &c.side().declaring }
 
 // FirstFile is the file that c was defined from.
 func (c *Class) FirstFile() *classfile.File { return c.side().first }

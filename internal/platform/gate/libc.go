@@ -43,6 +43,10 @@ func Realloc(p mem.Addr, n int) mem.Addr {
 // Free is C's free.
 func Free(p mem.Addr) { Call(libc().free, uintptr(p)) }
 
+// KeepFreedBlocks has malloc keep blocks of up to a megabyte for reuse, such as zlib's state, and not ask the kernel for
+// each. The C library raises its thresholds to the largest block that has been freed. Setting them would stop that.
+func KeepFreedBlocks() { Free(Malloc(1 << 20)) }
+
 // CString copies s, and a NUL, into memory from Malloc. It returns 0 if there is no memory.
 func CString(s string) mem.Addr {
 	p := Malloc(len(s) + 1)

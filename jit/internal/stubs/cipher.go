@@ -28,12 +28,19 @@ func (w *writer) loadKeys() {
 	w.load(keyOrder, w.reversal(4))
 }
 
-// aesRounds transforms x, using RAX and X0. A schedule for decryption has its last key first.
-func (w *writer) aesRounds(x XMM, d direction) {
+// batch has the blocks that go through the rounds together, where none depends on another.
+var batch = [...]XMM{X8, X9, X10, X11, X12, X13, X14, X15}
+
+const batchSize = int32(len(batch) * aesBlockSize)
+
+// aesRounds transforms some blocks, using RAX and X0. A schedule for decryption has its last key first.
+func (w *writer) aesRounds(d direction, blocks ...XMM) {
 	round := func(op VectorOp, key Reg) {
 		w.load(X0, At(key, 0))
 		w.vector(VPSHUFB, X0, X0, keyOrder)
-		w.vector(op, x, x, X0)
+		for _, x := range blocks {
+			w.vector(op, x, x, X0)
+		}
 	}
 	first, middle, more, last, lastKey := int32(0), VAESENC, Below, VAESENCLAST, lastRoundKey
 	if d == decrypting {
@@ -56,7 +63,7 @@ func (w *writer) aesBlock(d direction) {
 	w.span(cipherOut, R9, Imm(aesBlockSize), oneByte)
 	w.loadKeys()
 	w.load(X1, At(cipherIn, 0))
-	w.aesRounds(X1, d)
+	w.aesRounds(d, X1)
 	w.store(At(cipherOut, 0), X1)
 	w.Ret()
 }
@@ -83,15 +90,28 @@ func (w *writer) chainBlocks(d direction) {
 	w.Test(S32, cipherCount, Imm(aesBlockSize-1))
 	w.Jcc(NotZero, w.bailOut)
 	w.load(previous, At(chain, 0))
+	if d == decrypting {
+		w.inSteps(cipherAt, cipherCount, batchSize, func(Label) {
+			for i, x := range batch {
+				w.load(x, in.Plus(int32(i*aesBlockSize)))
+			}
+			w.aesRounds(d, batch[:]...)
+			for i, x := range batch {
+				w.vector(VPXOR, x, x, previous)
+				w.load(previous, in.Plus(int32(i*aesBlockSize)))
+				w.store(out.Plus(int32(i*aesBlockSize)), x)
+			}
+		})
+	}
 	w.inSteps(cipherAt, cipherCount, aesBlockSize, func(Label) {
 		if d == encrypting {
 			w.vector(VPXOR, previous, previous, in)
-			w.aesRounds(previous, d)
+			w.aesRounds(d, previous)
 			w.store(out, previous)
 			return
 		}
 		w.load(X1, in)
-		w.aesRounds(X1, d)
+		w.aesRounds(d, X1)
 		w.vector(VPXOR, X1, X1, previous)
 		w.load(previous, in)
 		w.store(out, X1)
@@ -110,14 +130,16 @@ func (w *writer) counterMode() {
 	halves := func(each func(half Reg, at Mem)) { each(high, At(counter, 0)); each(low, At(counter, 8)) }
 	halves(func(half Reg, at Mem) { w.Mov(S64, half, at); w.Bswap(S64, half) })
 	w.load(X3, w.reversal(vectorSize))
-	nextPad := func() {
-		w.vector(VMOVDFromGPR, X1, X0, low)
-		w.vector(VMOVDFromGPR, X2, X0, high)
-		w.vector(VPUNPCKLQDQ, X1, X1, X2)
-		w.vector(VPSHUFB, X1, X1, X3)
-		w.Add(S64, low, Imm(1))
-		w.ALU(ADC, S64, high, Imm(0))
-		w.aesRounds(X1, encrypting)
+	nextPads := func(pads ...XMM) {
+		for _, x := range pads {
+			w.vector(VMOVDFromGPR, x, X0, low)
+			w.vector(VMOVDFromGPR, X2, X0, high)
+			w.vector(VPUNPCKLQDQ, x, x, X2)
+			w.vector(VPSHUFB, x, x, X3)
+			w.Add(S64, low, Imm(1))
+			w.ALU(ADC, S64, high, Imm(0))
+		}
+		w.aesRounds(encrypting, pads...)
 	}
 	usePad := func() {
 		w.inSteps(cipherAt, cipherCount, 1, func(done Label) {
@@ -131,14 +153,18 @@ func (w *writer) counterMode() {
 	}
 	finished := w.NewLabel()
 	usePad()
-	w.inSteps(cipherAt, cipherCount, aesBlockSize, func(Label) {
-		nextPad()
-		w.vector(VPXOR, X1, X1, in)
-		w.store(out, X1)
-	})
+	for _, pads := range [...][]XMM{batch[:], {X1}} {
+		w.inSteps(cipherAt, cipherCount, int32(len(pads)*aesBlockSize), func(Label) {
+			nextPads(pads...)
+			for i, x := range pads {
+				w.vector(VPXOR, x, x, in.Plus(int32(i*aesBlockSize)))
+				w.store(out.Plus(int32(i*aesBlockSize)), x)
+			}
+		})
+	}
 	w.Cmp(S32, cipherAt, cipherCount)
 	w.Jcc(Equal, finished)
-	nextPad()
+	nextPads(X1)
 	w.store(At(pad, 0), X1)
 	w.Xor(S32, used, used)
 	usePad()
@@ -148,9 +174,11 @@ func (w *writer) counterMode() {
 	w.returnInt(cipherCount)
 }
 
-// ghash multiplies bit-reversed values, and so reduces from the low end (Gueron, 2012).
+// ghash multiplies bit-reversed values, and so reduces from the low end (Gueron, 2012). Long input goes a batch
+// at a time, each block times its own power of the key, with one reduction for all.
 func (w *writer) ghash() {
-	const state, key, hash, factor, modulus, order, low, middle = RDI, R10, X1, X2, X3, X4, X5, X6
+	const state, key, hash, block, modulus, order, low, middle, high = RDI, R10, X1, X2, X3, X4, X5, X6, X7
+	factor := batch[0] // and the others are its powers
 	const polynomial uint64 = 0xc2 << 56
 	w.args(0, cipherIn, cipherAt, cipherCount, state, key)
 	w.Cmp(S32, cipherCount, Imm(1<<31/aesBlockSize))
@@ -178,22 +206,49 @@ func (w *writer) ghash() {
 	w.load(order, w.reversal(vectorSize))
 	w.shuffleLanes(hash, At(state, 0), swapHalves)
 	w.Xor(S32, cipherAt, cipherAt)
-	w.inSteps(cipherAt, cipherCount, aesBlockSize, func(Label) {
-		w.load(X0, Indexed(cipherIn, cipherAt, 1, 0))
-		w.vector(VPSHUFB, X0, X0, order)
-		w.vector(VPXOR, hash, hash, X0)
-		w.vector(VPCLMULQDQ, low, hash, factor, LowByLow)
-		w.vector(VPCLMULQDQ, middle, hash, factor, LowByHigh)
-		w.vector(VPCLMULQDQ, X0, hash, factor, HighByLow)
-		w.vector(VPCLMULQDQ, hash, hash, factor, HighByHigh)
-		w.vector(VPXOR, middle, middle, X0)
-		for _, step := range [...][2]XMM{{low, middle}, {middle, hash}} {
+	multiply := func(x, y XMM, first bool) {
+		for _, part := range [...]struct {
+			sum    XMM
+			halves uint8
+		}{{low, LowByLow}, {high, HighByHigh}, {middle, LowByHigh}, {middle, HighByLow}} {
+			if first && part.halves != HighByLow {
+				w.vector(VPCLMULQDQ, part.sum, x, y, part.halves)
+			} else {
+				w.vector(VPCLMULQDQ, X0, x, y, part.halves)
+				w.vector(VPXOR, part.sum, part.sum, X0)
+			}
+		}
+	}
+	reduce := func(to XMM) {
+		for _, step := range [...][3]XMM{{low, middle, middle}, {middle, high, to}} {
 			w.vector(VPCLMULQDQ, X0, step[0], modulus, LowByLow)
 			w.shuffleLanes(step[0], step[0], swapHalves)
 			w.vector(VPXOR, step[1], step[1], step[0])
-			w.vector(VPXOR, step[1], step[1], X0)
+			w.vector(VPXOR, step[2], step[1], X0)
 		}
-	})
+	}
+	absorb := func(blocks int) {
+		w.inSteps(cipherAt, cipherCount, int32(blocks*aesBlockSize), func(Label) {
+			for power := range blocks { // the first block comes last, since it waits for the hash
+				w.load(block, Indexed(cipherIn, cipherAt, 1, int32((blocks-1-power)*aesBlockSize)))
+				if w.vector(VPSHUFB, block, block, order); power == blocks-1 {
+					w.vector(VPXOR, block, block, hash)
+				}
+				multiply(block, batch[power], power == 0)
+			}
+			reduce(hash)
+		})
+	}
+	short := w.NewLabel()
+	w.Cmp(S32, cipherCount, Imm(2*batchSize))
+	w.Jcc(Below, short)
+	for i := 1; i < len(batch); i++ {
+		multiply(batch[i/2], batch[(i-1)/2], true)
+		reduce(batch[i])
+	}
+	absorb(len(batch))
+	w.Bind(short)
+	absorb(1)
 	w.shuffleLanes(hash, hash, swapHalves)
 	w.store(At(state, 0), hash)
 	w.Ret()

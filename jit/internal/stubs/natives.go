@@ -70,6 +70,15 @@ func (w *writer) changePins(by Imm) {
 	w.Ret()
 }
 
+// lacks answers a query of Class's with null or false, if the runtime has done so before.
+func (w *writer) lacks(trait layout.Trait) {
+	w.args(0, RAX)
+	w.Mov(S32, RAX, abi.InObject(RAX, layout.MirrorClass))
+	w.Test(S8, abi.InMetadata(RAX, layout.ClassLacks), Imm(trait))
+	w.Jcc(Zero, w.bailOut)
+	w.returnInt(Imm(0))
+}
+
 // getElement is Array.get of an array of references.
 func (w *writer) getElement() {
 	const array, index = RSI, RDI

@@ -44,6 +44,12 @@ var stubs = [intrinsic.Count]stub{
 	intrinsic.ArrayGet:  {nothing, (*writer).getElement},
 	intrinsic.SetMemory: {vectors, (*writer).setMemory},
 
+	intrinsic.GetSuperclass:      {nothing, func(w *writer) { w.lacks(layout.TraitSuperclass) }},
+	intrinsic.GetDeclaringClass:  {nothing, func(w *writer) { w.lacks(layout.TraitDeclaringClass) }},
+	intrinsic.GetEnclosingMethod: {nothing, func(w *writer) { w.lacks(layout.TraitEnclosingMethod) }},
+	intrinsic.IsHidden:           {nothing, func(w *writer) { w.lacks(layout.TraitHidden) }},
+	intrinsic.IsRecord:           {nothing, func(w *writer) { w.lacks(layout.TraitRecord) }},
+
 	intrinsic.AllocateMemory:     {nothing, func(w *writer) { w.onBlock(layout.CMalloc) }},
 	intrinsic.FreeMemory:         {nothing, func(w *writer) { w.onBlock(layout.CFree) }},
 	intrinsic.NanoTimeAdjustment: {nothing, (*writer).nanoTimeAdjustment},

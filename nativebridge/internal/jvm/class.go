@@ -5,6 +5,7 @@ import (
 
 	"github.com/troupe-vm/troupe/classloader"
 	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
 )
@@ -34,6 +35,17 @@ func (n *Natives) onFile(f func(t *thread.Thread, c *model.Class) (value, error)
 	})
 }
 
+// noting wraps a query whose answer is null or false for most classes, so that generated code can give that answer the next time.
+func (n *Natives) noting(trait layout.Trait, query thread.Native) thread.Native {
+	return func(t *thread.Thread, a args) (value, error) {
+		answer, err := query(t, a)
+		if answer == 0 && err == nil {
+			n.Space.Mirrored(a.Ref(0)).Metadata.Lacks.Or(uint32(trait))
+		}
+		return answer, err
+	}
+}
+
 func (n *Natives) class() methods {
 	attribute := func(name string) thread.Native {
 		return n.onFile(func(t *thread.Thread, c *model.Class) (value, error) {
@@ -52,17 +64,17 @@ func (n *Natives) class() methods {
 			return model.Bool(n.Space.Mirrored(a.Ref(1)).IsSubtypeOf(n.Space.Mirrored(a.Ref(0)))), nil
 		},
 		"initClassName": n.onClass(n.initClassName),
-		"getSuperclass": n.onClass(func(_ *thread.Thread, c *model.Class, _ args) (value, error) {
+		"getSuperclass": n.noting(layout.TraitSuperclass, n.onClass(func(_ *thread.Thread, c *model.Class, _ args) (value, error) {
 			if c.IsInterface() {
 				return null, nil
 			}
 			return mirror(c.Super(), nil)
-		}),
+		})),
 		"getInterfaces0": n.onClass(func(t *thread.Thread, c *model.Class, _ args) (value, error) {
 			return reference(n.Classes.MirrorArray(t, c.Interfaces.Slice()))
 		}),
-		"isHidden":  n.ask(func(c *model.Class) value { return model.Bool(c.Hidden) }),
-		"isRecord0": n.ask(func(c *model.Class) value { return model.Bool(c.IsRecord()) }),
+		"isHidden":  n.noting(layout.TraitHidden, n.ask(func(c *model.Class) value { return model.Bool(c.Hidden) })),
+		"isRecord0": n.noting(layout.TraitRecord, n.ask(func(c *model.Class) value { return model.Bool(c.IsRecord()) })),
 		"desiredAssertionStatus0": n.ask(func(c *model.Class) value {
 			return model.Bool(c.File() != nil && n.Options.Assertions.Enabled(c.Name(), c.Loader().IsBoot()))
 		}),
@@ -86,8 +98,8 @@ func (n *Natives) class() methods {
 		"getDeclaredConstructors0": n.declaredMethods("java/lang/reflect/Constructor", (*model.Method).IsConstructor),
 		"getRecordComponents0":     n.onFile(n.recordComponents),
 
-		"getEnclosingMethod0":     n.onFile(n.enclosingMethod),
-		"getDeclaringClass0":      n.onFile(n.declaringClass),
+		"getEnclosingMethod0":     n.noting(layout.TraitEnclosingMethod, n.onFile(n.enclosingMethod)),
+		"getDeclaringClass0":      n.noting(layout.TraitDeclaringClass, n.onFile(n.declaringClass)),
 		"getSimpleBinaryName0":    n.onFile(n.simpleName),
 		"getDeclaredClasses0":     n.onClass(n.memberClasses),
 		"getPermittedSubclasses0": n.onFile(n.permittedSubclasses),

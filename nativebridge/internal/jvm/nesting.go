@@ -25,6 +25,9 @@ func (n *Natives) enclosingMethod(t *thread.Thread, c *model.Class) (value, erro
 }
 
 func (n *Natives) declaringClass(t *thread.Thread, c *model.Class) (value, error) {
+	if outer := c.Declaring().Load(); outer != nil {
+		return mirror(outer, nil)
+	}
 	entry, ok := classloader.InnerClassEntry(c)
 	if !ok || entry.Outer == 0 {
 		return null, nil
@@ -37,6 +40,9 @@ func (n *Natives) declaringClass(t *thread.Thread, c *model.Class) (value, error
 		return isMemberOf(outer, e) && outer.File().ClassName(e.Inner) == c.Name()
 	}) {
 		return null, model.IncompatibleClassChangeError.With("%s and %s disagree on InnerClasses attribute", outer, c)
+	}
+	if c.History() == nil { // an old version may have been asked
+		c.Declaring().Store(outer)
 	}
 	return mirror(outer, nil)
 }

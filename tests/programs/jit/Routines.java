@@ -58,6 +58,20 @@ public class Routines {
         note(ByteBuffer.allocateDirect(b.length + 1).put(b).flip().mismatch(ByteBuffer.wrap(b)));
     }
 
+    static void copies(int n) {
+        byte[] b = bytes(n + 70);
+        long[] wide = random.longs(n / 4 + 70).toArray();
+        int from = random.nextInt(70), to = random.nextInt(70);
+        System.arraycopy(b, from, b, to, n);
+        System.arraycopy(wide, from, wide, to, n / 4);
+        try {
+            System.arraycopy(b, from - 3, b, to, n + n % 40 - 9);
+        } catch (ArrayIndexOutOfBoundsException e) {
+            note(e.getMessage().hashCode());
+        }
+        note(Arrays.hashCode(b) + Arrays.hashCode(wide));
+    }
+
     static void checksums(int n) throws Exception {
         byte[] b = bytes(3 * n + 5);
         for (Checksum sum : List.of(new CRC32(), new CRC32C(), new Adler32())) {
@@ -146,6 +160,7 @@ public class Routines {
         for (int n = 0; n < longest; n++) strings(n);
         report("strings");
         for (int n = 0; n < longest; n++) arrays(n);
+        for (int n = 0; n < 5 * longest; n += 3) copies(n);
         report("arrays");
         for (int n = 0; n < longest; n++) checksums(n);
         for (int n = 0; n < longest; n += 9) longAdler(n);
@@ -156,6 +171,7 @@ public class Routines {
         report("ChaCha20");
         for (String name : List.of("AES/ECB/PKCS5Padding", "AES/CBC/PKCS5Padding", "AES/CTR/NoPadding", "AES/GCM/NoPadding", "DES/CBC/PKCS5Padding", "DES/CTR/NoPadding")) {
             for (int n = 0; n < longest; n += 5) cipher(name, n);
+            for (int n = 250; n < 700; n += 31) cipher(name, n);
             report(name);
         }
         for (int n = 0; n < longest; n++) numbers(n);

@@ -30,13 +30,17 @@ public class SmallNatives {
         }
     }
 
+    record Pair(int x, int y) {}
+
     static final Object[] VALUES = {"s", 1, new int[] {4, 5}, new String[] {"a", null}, new Runnable[0][], new ArrayList<>(), null};
-    static final Class<?>[] TYPES = {Object.class, Number.class, List.class, int.class, void.class, int[].class, Object[].class, Cloneable.class, null};
+    static final Class<?>[] TYPES = {Object.class, Number.class, List.class, int.class, void.class, int[].class, Object[].class, Cloneable.class, Map.Entry.class,
+        new Object() {}.getClass(), ((Runnable) () -> {}).getClass(), Pair.class, null};
 
     static void reflect() {
         for (Class<?> type : TYPES) {
             for (Object value : VALUES) attempt(() -> note(type.isInstance(value)));
             for (Class<?> other : TYPES) attempt(() -> note(type.isAssignableFrom(other)));
+            attempt(() -> note(Arrays.asList(type.isHidden(), type.isRecord(), type.getSuperclass(), type.getDeclaringClass(), type.getEnclosingMethod()).toString().hashCode()));
             attempt(() -> note(int.class.isAssignableFrom(type)));
             attempt(() -> note(Object[].class.isAssignableFrom(type)));
         }
@@ -87,5 +91,7 @@ public class SmallNatives {
         long first = math();
         for (int i = 0; i < 30; i++) note(math() == first);
         report("math");
+        for (int i = 0; i < 5000; i++) note(Math.abs(java.time.Instant.now().toEpochMilli() - System.currentTimeMillis()) < 3_600_000);
+        report("clock");
     }
 }

@@ -25,7 +25,7 @@ import (
 //	NoteReceiver  EAX a class that is not the first in the layout.Counters at Offset ECX; EDX
 //	              has bit 0 set if the counters before those are spare, and bit 1 for those after
 //
-// IsSubtype, Lock, Unlock and NoteReceiver change only RAX, RCX and RDX, and CopyMemory also X0 to X3. The others keep only
+// IsSubtype, Lock, Unlock and NoteReceiver change only RAX, RCX and RDX, and CopyMemory also the vector registers. The others keep only
 // Base, Context and Frame. None is a safepoint.
 const (
 	Base    = R14 // of the space

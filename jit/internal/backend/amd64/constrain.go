@@ -92,7 +92,7 @@ func (m *Machine) constrainEffect(in *backend.Instr) {
 		asSource(&args[2])
 	case backend.Copy:
 		anywhere(args)
-		in.Clobbers = 1<<RSI | 1<<RDI | 1<<RCX | 1<<RDX | 0xf<<backend.FirstVector
+		in.Clobbers = 1<<RSI | 1<<RDI | 1<<RCX | 1<<RDX | 0xffff<<backend.FirstVector
 	case backend.Guard, backend.Branch:
 		constrainTest(in)
 	case backend.Allocate:
