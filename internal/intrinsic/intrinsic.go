@@ -122,6 +122,9 @@ const (
 	PutChar
 	EqualsLatin1
 	CompareLatin1
+	CompareUTF16
+	CompareUTF16ToLatin1
+	CompareLatin1ToUTF16
 	IndexOfChar   // Kind is Byte in Latin-1 text and Char in UTF-16 text
 	IndexOfString // likewise
 	IndexOfLatin1InUTF16
@@ -131,6 +134,7 @@ const (
 	CompressToASCII
 	Mismatch
 	HashElements
+	Sort
 
 	CRC32OfByte
 	CRC32OfArray

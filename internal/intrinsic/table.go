@@ -140,12 +140,15 @@ var classes = [...]struct {
 	{"java/lang/StringLatin1", []row{
 		{"equals", "([B[B)Z", EqualsLatin1, 0},
 		{"compareTo", "([B[B)I", CompareLatin1, 0},
+		{"compareToUTF16", "([B[B)I", CompareLatin1ToUTF16, 0},
 		{"indexOfChar", "([BIII)I", IndexOfChar, layout.Byte},
 		{"indexOf", "([BI[BII)I", IndexOfString, layout.Byte},
 		{"inflate", "([BI[CII)V", Inflate, 0},
 		{"inflate", "([BI[BII)V", Inflate, 0},
 	}},
 	{"java/lang/StringUTF16", []row{
+		{"compareTo", "([B[B)I", CompareUTF16, 0},
+		{"compareToLatin1", "([B[B)I", CompareUTF16ToLatin1, 0},
 		{"getChar", "([BI)C", GetChar, 0},
 		{"putChar", "([BII)V", PutChar, 0},
 		{"indexOfChar", "([BIII)I", IndexOfChar, layout.Char},
@@ -165,6 +168,12 @@ var classes = [...]struct {
 	{"jdk/internal/util/ArraysSupport", []row{
 		{"vectorizedMismatch", "(Ljava/lang/Object;JLjava/lang/Object;JII)I", Mismatch, 0},
 		{"vectorizedHashCode", "(Ljava/lang/Object;IIII)I", HashElements, 0},
+	}},
+	{"java/util/DualPivotQuicksort", []row{
+		{"sort", "(Ljava/util/DualPivotQuicksort$Sorter;[IIII)V", Sort, layout.Int},
+		{"sort", "(Ljava/util/DualPivotQuicksort$Sorter;[JIII)V", Sort, layout.Long},
+		{"sort", "(Ljava/util/DualPivotQuicksort$Sorter;[FIII)V", Sort, layout.Float},
+		{"sort", "(Ljava/util/DualPivotQuicksort$Sorter;[DIII)V", Sort, layout.Double},
 	}},
 	{"java/util/zip/CRC32", []row{
 		{"update", "(II)I", CRC32OfByte, 0},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/jdk"
 	"github.com/troupe-vm/troupe/internal/options"
+	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/sharedcache"
 	"github.com/troupe-vm/troupe/internal/vm"
 )
@@ -20,6 +21,7 @@ func Run(args []string) int { return RunObserved(args, nil) }
 
 // RunObserved is Run for a VM that reports its calls from C to observer.
 func RunObserved(args []string, observer vm.Observer) int {
+	gate.KeepFreedBlocks()
 	return report(run(args, observer))
 }
 

@@ -72,7 +72,9 @@ func ParseSize(text string) (int64, error) { return bytesize.Parse(text) }
 // parseInt reads a Java int that is least or more.
 func parseInt(text string, least int) (int, error) {
 	n, err := strconv.ParseInt(text, 10, 32)
-	if err != nil || int(n) < least {
+	if err == nil && int(n) < least {
+		return 0, fmt.Errorf("the value is outside the allowed range: want a whole number from %d to %d", least, math.MaxInt32)
+	} else if err != nil {
 		return 0, fmt.Errorf("want a whole number from %d to %d", least, math.MaxInt32)
 	}
 	return int(n), nil

@@ -61,6 +61,12 @@ var stubs = [intrinsic.Count]stub{
 	intrinsic.Mismatch:     {vectors, (*writer).mismatch},
 	intrinsic.HashElements: {vectors, (*writer).hashCode},
 
+	intrinsic.Sort: {vectors, (*writer).sort},
+
+	intrinsic.CompareUTF16:         {vectors, func(w *writer) { w.compareWithUTF16(0, twoBytes) }},
+	intrinsic.CompareUTF16ToLatin1: {vectors, func(w *writer) { w.compareWithUTF16(0, oneByte) }},
+	intrinsic.CompareLatin1ToUTF16: {vectors, func(w *writer) { w.compareWithUTF16(1, oneByte) }},
+
 	intrinsic.IndexOfChar:          {vectors, func(w *writer) { w.indexOfChar(w.charWidth()) }},
 	intrinsic.IndexOfString:        {vectors, func(w *writer) { w.indexOfString(w.charWidth(), w.charWidth()) }},
 	intrinsic.IndexOfLatin1InUTF16: {vectors, func(w *writer) { w.indexOfString(twoBytes, oneByte) }},

@@ -2,6 +2,7 @@ package stubs
 
 import (
 	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
+	"github.com/troupe-vm/troupe/internal/layout"
 )
 
 // broadcast fills x with the character in r.
@@ -103,6 +104,53 @@ func (w *writer) indexOfString(char, patternChar width) {
 	w.Jmp(try)
 	w.Bind(absent)
 	w.returnInt(Imm(-1))
+}
+
+// compareWithUTF16 is String.compareTo of two texts. The one in argument wide is UTF-16, and the other has characters of some width.
+func (w *writer) compareWithUTF16(wide int, other width) {
+	const x, y, at, shorter, result = RSI, RDI, R8, R9, R10
+	const allEqual = 1<<vectorSize - 1
+	differs := w.NewLabel()
+	for _, side := range [...]struct {
+		n            int
+		text, length Reg
+		char         width
+	}{{wide, x, shorter, twoBytes}, {1 - wide, y, R11, other}} {
+		w.args(side.n, side.text)
+		w.span(side.text, Imm(0), Imm(0), oneByte)
+		w.Mov(S32, side.length, At(side.text, layout.ArrayLength-layout.ArrayData))
+		w.Shr(S32, side.length, Imm(side.char))
+	}
+	w.Mov(S32, result, shorter)
+	w.Sub(S32, result, R11)
+	w.Cmov(Greater, S32, shorter, R11)
+	w.Xor(S32, at, at)
+	inX, inY := Indexed(x, at, 2, 0), Indexed(y, at, other.bytes(), 0)
+	w.inSteps(at, shorter, vectorSize/2, func(done Label) {
+		same := w.NewLabel()
+		w.vector([...]VectorOp{oneByte: VPMOVZXBW, twoBytes: VLOAD}[other], X0, X0, inY)
+		w.compareChars(X0, X0, inX, twoBytes)
+		w.MoveMask(RCX, X0)
+		w.Xor(S32, RCX, Imm(allEqual))
+		w.JccShort(Zero, same)
+		w.Bsf(S32, RCX, RCX)
+		w.Shr(S32, RCX, Imm(1))
+		w.Add(S32, at, RCX)
+		w.Jmp(done)
+		w.Bind(same)
+	})
+	w.inSteps(at, shorter, 1, func(Label) {
+		w.Movzx(S16, RDX, inX)
+		w.Movzx(other.size(), RCX, inY)
+		w.Sub(S32, RDX, RCX)
+		w.Jcc(NotZero, differs)
+	})
+	w.Mov(S32, RDX, result)
+	w.Bind(differs)
+	if wide != 0 {
+		w.Neg(S32, RDX)
+	}
+	w.returnInt(RDX)
 }
 
 func (w *writer) countPositives() {

@@ -33,7 +33,7 @@ public class Routines {
             note(new StringBuilder(s).append("ab").delete(n, n + 2).indexOf("ab", from));
             String twin = new String(s.toCharArray()), near = s.substring(0, n - tail.length()) + tail.replace('a', 'b');
             note(s.hashCode() + s.compareTo(near) + 7 * s.compareTo(t) + (s.equals(twin) ? 1 : 0) + (s.equals(near) ? 2 : 0));
-            note((s + '\u2603').hashCode());
+            note((s + '\u2603').hashCode() + 3 * (s + '\u2603').compareTo(near) + 5 * near.compareTo(s + '\u2603'));
             for (var charset : List.of(UTF_8, ISO_8859_1, US_ASCII)) {
                 byte[] coded = s.getBytes(charset);
                 note(coded);
@@ -56,6 +56,21 @@ public class Routines {
         if (n % 5 != 0) other[random.nextInt(n)] ^= 0x100;
         note(Arrays.mismatch(chars, other));
         note(ByteBuffer.allocateDirect(b.length + 1).put(b).flip().mismatch(ByteBuffer.wrap(b)));
+    }
+
+    /** The values come from a range that may be tiny, and may touch either end of the type. */
+    static void sorts(int n) {
+        long spread = 1L << random.nextInt(63), from = new long[] {Long.MIN_VALUE, -spread / 2, Long.MAX_VALUE - spread + 1}[n % 3];
+        long[] longs = random.longs(n, 0, spread).map(x -> from + x).toArray();
+        int[] ints = Arrays.stream(longs).mapToInt(x -> (int) (x >> 32) ^ (int) x & Integer.MAX_VALUE >> n % 32).toArray();
+        double[] doubles = Arrays.stream(longs).mapToDouble(x -> x % 19 == 0 ? -0.0 : x % 23 == 0 ? Double.NaN : x % 1000 / 8.0).toArray();
+        float[] floats = new float[n];
+        for (int i = 0; i < n; i++) floats[i] = Float.intBitsToFloat(ints[i] * 0x9e3779b9);
+        Arrays.sort(longs, n / 9, n - n / 7);
+        Arrays.sort(ints, n / 7, n - n / 9);
+        Arrays.sort(doubles);
+        Arrays.sort(floats);
+        note(Arrays.hashCode(longs) + Arrays.hashCode(ints) + Arrays.hashCode(doubles) + Arrays.hashCode(floats));
     }
 
     static void copies(int n) {
@@ -162,6 +177,8 @@ public class Routines {
         for (int n = 0; n < longest; n++) arrays(n);
         for (int n = 0; n < 5 * longest; n += 3) copies(n);
         report("arrays");
+        for (int n = 0; n < 30_000; n += 1 + n / 8) sorts(n);
+        report("sorts");
         for (int n = 0; n < longest; n++) checksums(n);
         for (int n = 0; n < longest; n += 9) longAdler(n);
         report("checksums");
