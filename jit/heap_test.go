@@ -74,8 +74,12 @@ func TestMonitors(t *testing.T) {
 		m.expect(leftAt(exit, 1), exit, slot)
 	}
 	nest(layout.LockHoldMask/layout.LockHold + 1)
-	for _, *word = range []uint32{m.context.ThinLock | layout.LockHoldMask, m.context.ThinLock + 1<<layout.LockOwnerShift, 4 | layout.LockHashed} {
+	for _, *word = range []uint32{m.context.ThinLock | layout.LockHoldMask, m.context.ThinLock + 1<<layout.LockOwnerShift, 4 | layout.LockHeldHashed} {
 		m.expect(leftAt(enter, 1), enter, slot)
+	}
+	*word = 4 | layout.LockHashed
+	if nest(3); *word != 4|layout.LockHashed {
+		t.Errorf("a hashed lock is left as %#x", *word)
 	}
 	*word = uint32(mem.Of(monitor)) | layout.LockInflated
 	nest(3)

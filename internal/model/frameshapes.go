@@ -58,7 +58,7 @@ func (f *FrameShapes) close() error {
 // Table is nil until OpenContinuations.
 func (f *FrameShapes) Table() *layout.Continuations { return f.table.Load() }
 
-// ThawEagerly keeps whole stacks where a signal handler can copy them.
+// ThawEagerly keeps stacks where a signal handler can copy them. Generated code still stops at a frame whose shape is missing.
 func (f *FrameShapes) ThawEagerly() { f.setMode(&f.eager) }
 
 // SwitchInGo keeps generated code from switching continuations, so that a debugger hears of each switch.

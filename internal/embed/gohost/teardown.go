@@ -343,7 +343,7 @@ func (h *Host) StopThreadInC() {
 
 func isInForeignCode(t *thread.Thread) (foreign bool) {
 	defer func() { foreign = recover() != nil || foreign }() // after a failure, the stack may be corrupt
-	for f := range t.Frames() {
+	for f := range t.FramesOnStack {
 		if m := f.Method(); m.IsNative() && !m.Class().Loader().Privileged || f.Instr().Op == ir.LinkToNative {
 			return true
 		}

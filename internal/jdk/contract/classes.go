@@ -238,6 +238,11 @@ var classes = [...]Class{
 		{Field, "value", "J"},
 		{Static | Method, "valueOf", "(J)Ljava/lang/Long;"},
 	}},
+	{"java/lang/Math", []Member{
+		{Static | Method, "exp", "(D)D"},
+		{Static | Method, "log", "(D)D"},
+		{Static | Method, "pow", "(DD)D"},
+	}},
 	{"java/lang/Module", []Member{
 		{Field, "loader", "Ljava/lang/ClassLoader;"},
 		{Field, "name", "Ljava/lang/String;"},

@@ -143,7 +143,9 @@ func (b *builder) onClass(id intrinsic.ID, args []*value) bool {
 	class, object := b.mirrored(args[0]), args[1]
 	switch {
 	case id == intrinsic.IsAssignableFrom && (class == nil || b.mirrored(object) == nil):
-		b.yield(b.compute(opIsSubtype, layout.Int, b.classIn(b.notNull(object)), b.classIn(args[0])))
+		sub, super := b.classIn(b.notNull(object)), b.classIn(args[0])
+		// The test for a known interface searches the class's interfaces, and an interface is not among its own.
+		b.yield(b.choose(when(sub, equal, super), b.integer(1), b.compute(opIsSubtype, layout.Int, sub, super)))
 	case id == intrinsic.IsInstance && class == nil:
 		b.fork(when(object, equal, b.null()), rarely, func() { b.yield(b.integer(0)) }, func() {
 			b.yield(b.compute(opIsSubtype, layout.Int, b.classOf(object), b.classIn(args[0])))

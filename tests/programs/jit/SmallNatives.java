@@ -42,6 +42,7 @@ public class SmallNatives {
             for (Class<?> other : TYPES) attempt(() -> note(type.isAssignableFrom(other)));
             attempt(() -> note(Arrays.asList(type.isHidden(), type.isRecord(), type.getSuperclass(), type.getDeclaringClass(), type.getEnclosingMethod()).toString().hashCode()));
             attempt(() -> note(int.class.isAssignableFrom(type)));
+            attempt(() -> note(List.class.isAssignableFrom(type)));
             attempt(() -> note(Object[].class.isAssignableFrom(type)));
         }
         for (Object value : VALUES) {
