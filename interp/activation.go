@@ -91,11 +91,11 @@ func (a *activation) serve(request layout.Offset) {
 
 // conclude acts on the outcome of the top frame's instruction.
 func (a *activation) conclude(err error) {
-	switch err { //nolint:errorlint // they are never wrapped
-	case thread.ErrSuspend:
+	if err == thread.ErrSuspend { //nolint:errorlint // it is never wrapped
 		a.suspend()
 		return
-	case thread.ErrMount:
+	}
+	if err == thread.ErrMount { //nolint:errorlint // nor is this
 		err = a.mount()
 	}
 	if err != nil {

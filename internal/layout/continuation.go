@@ -32,7 +32,10 @@ type ChunkHeader struct {
 }
 
 // A chunk is used again if it has no more than ChunkSlack times the words that are needed, and ChunkSpare more.
-const ChunkSlack, ChunkSpare = 4, 64
+const (
+	ChunkSlack = 4
+	ChunkSpare = 64
+)
 
 // FrameShape is what freezing and thawing need to know of a frame that is in a call. Its references
 // follow it: for each, an int32 that is half of the slot's offset from the frame pointer.
