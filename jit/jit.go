@@ -102,7 +102,7 @@ func New(space *model.Space, o options.JIT, log io.Writer) (*Compiler, error) {
 		return nil, err
 	}
 	c := &Compiler{
-		vm: view{space: space, directives: directives{&o}, programs: new(programCache)}, options: o, log: log, cache: cache,
+		vm: view{space: space, directives: directives{&o}, programs: new(programCache), vectorBytes: o.VectorBytes()}, options: o, log: log, cache: cache,
 		stale: map[*model.Body]staleness{}, histories: map[*model.Body]*history{}, valid: map[*model.Compiled][]frontend.Assumption{},
 		rooted: map[*model.Compiled]bool{}, baseline: newBaseline(),
 	}

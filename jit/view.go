@@ -15,6 +15,7 @@ type view struct {
 	profiles *profileStore // nil unless baseline code keeps them
 
 	programs       *programCache
+	vectorBytes    int
 	classModifiers int32
 	finalize       frontend.Method
 }
@@ -26,6 +27,7 @@ func (v *view) target() frontend.Target {
 		v.classModifiers = known.Class.Field("modifiers").Offset
 		v.finalize = describeMethod(known.Object.Method("finalize", "()V"))
 	}
+	t.AVX512 = t.AVX2 && v.vectorBytes > 32
 	t.HandleForm, t.FormEntry, t.Referent = known.HandleForm, known.FormEntry, known.Referent
 	t.ClassModifiers, t.Finalize = v.classModifiers, v.finalize
 	if booleans := known.Primitive(layout.Boolean); booleans != nil {

@@ -15,6 +15,7 @@
 //	// javac: -parameters   compiler flags
 //	// exit: 3              the exit status, if it is not 0
 //	// stress: 5000         allocations between collections under GC stress, if 100 is too slow
+//	// vectors              also run it optimized without AVX-512
 //
 // # Running some of them
 //

@@ -35,14 +35,18 @@ var allModes = flag.Bool("programs.all", false, "have TestPrograms run every pro
 // sampledModes is the default mode, and one more: that which a group is about, or else one that the name picks.
 func (p *program) sampledModes() []mode {
 	modes := p.modes()
+	var extra []mode
+	if p.usesVectors { // a processor with AVX-512 would leave the code for AVX2 untested
+		extra = append(extra, mode{"avx2", append(p.optimized().flags, "-XX:UseAVX=2")})
+	}
 	if *allModes {
-		return modes
+		return append(modes, extra...)
 	}
 	second := modes[1+int(crc32.ChecksumIEEE([]byte(p.name)))%(len(modes)-1)]
 	if about := map[string]string{"jit": "optimized", "gc": "gcstress"}[p.group()]; about != "" {
 		second = modes[slices.IndexFunc(modes, func(m mode) bool { return m.name == about })]
 	}
-	return []mode{modes[0], second}
+	return append(extra, modes[0], second)
 }
 
 func (p *program) group() string { return filepath.Base(filepath.Dir(p.source)) }
@@ -62,6 +66,7 @@ type program struct {
 	name, source string
 	flags, javac []string
 	exit, stress int
+	usesVectors  bool
 	classes      func() (dir string, err error)
 }
 
@@ -146,6 +151,8 @@ func loadProgram(t *testing.T, source string) *program {
 			p.javac = strings.Fields(value)
 		case "exit":
 			p.exit, err = strconv.Atoi(value)
+		case "vectors":
+			p.usesVectors = true
 		case "stress":
 			p.stress, err = strconv.Atoi(value)
 		}

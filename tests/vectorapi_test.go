@@ -87,7 +87,7 @@ type laneType struct {
 
 var (
 	laneTypes   = []laneType{{"byte", 8}, {"short", 16}, {"int", 32}, {"long", 64}, {"float", 32}, {"double", 64}}
-	vectorSizes = []int{64, 128, 256}
+	vectorSizes = []int{64, 128, 256, 512}
 )
 
 func (l laneType) letter() string { return strings.ToUpper(l.primitive[:1]) }
@@ -198,6 +198,7 @@ func vectorOperations() (all []vectorOperation) {
 	// Floating-point lanes may be reduced in any order, so z has only small integers there.
 	reduce(anyLane, "z.reduceLanes(ADD)", "0", "s + z")
 	reduce(anyLane, "z.reduceLanes(MUL)", "1", "s * z")
+	all[len(all)-1].always = true // that of bytes ends with a vector that is narrower than its instruction's lanes
 	reduce(anyLane, "z.reduceLanes(ADD, k)", "0", "k ? s + z : s")
 	reduce(anyLane, "x.reduceLanes(MIN)", "x", "Math.min(s, x)")
 	reduce(anyLane, "x.reduceLanes(MAX)", "x", "Math.max(s, x)")
@@ -209,13 +210,13 @@ func vectorOperations() (all []vectorOperation) {
 	const little, big = "ByteOrder.LITTLE_ENDIAN", "ByteOrder.BIG_ENDIAN"
 	lanes(anyLane, "$V.fromArray(S, a, i + n % 8)", "a[e + n % 8]")
 	lanes(anyLane, "$V.fromArray(S, a, i, k)", "k ? x : 0")
-	lanes(anyLane, "$V.fromArray(S, a, i + 35, S.indexInRange(i + 35, SIZE))", "e + 35 < SIZE ? a[e + 35] : 0")
+	lanes(anyLane, "$V.fromArray(S, a, i + 67, S.indexInRange(i + 67, SIZE))", "e + 67 < SIZE ? a[e + 67] : 0")
 	lanes(anyLane, "$V.fromArray(S, a, i, INDEXES, n % 8)", "a[i + INDEXES[n % 8 + j]]")
 	statement(anyLane, "y.intoArray(r, i); x.intoArray(r, i, k);", "r[e] = k ? x : y;")
-	statement(anyLane, "x.intoArray(r, i + 35, S.indexInRange(i + 35, SIZE));", "if (e + 35 < SIZE) r[e + 35] = x;")
+	statement(anyLane, "x.intoArray(r, i + 67, S.indexInRange(i + 67, SIZE));", "if (e + 67 < SIZE) r[e + 67] = x;")
 	statement(anyLane, "r[i] = 9; x.intoArray(r, i); r[i + L - 1]++; $V.fromArray(S, r, i).neg().intoArray(r, i);", "r[e] = ($T) -(j == L - 1 ? x + 1 : x);")
-	statement(anyLane, "try { x.intoArray(r, i + (late ? 35 : 0)); } catch (IndexOutOfBoundsException thrown) { o.flags[i] = true; }",
-		"if (late && i + 35 + L > SIZE) o.flags[i] = true; else r[e + (late ? 35 : 0)] = x;")
+	statement(anyLane, "try { x.intoArray(r, i + (late ? 67 : 0)); } catch (IndexOutOfBoundsException thrown) { o.flags[i] = true; }",
+		"if (late && i + 67 + L > SIZE) o.flags[i] = true; else r[e + (late ? 67 : 0)] = x;")
 	lanes(anyLane, "$V.fromMemorySegment(S, MemorySegment.ofArray(a), (i + 1) * W / 8, "+little+")", "a[e + 1]")
 	statement(anyLane, "x.intoMemorySegment(MemorySegment.ofArray(r), i * W / 8, "+little+", k);", "if (k) r[e] = x;")
 	stored := "x.intoMemorySegment(NATIVE, i + n, " + little + "); $V.fromMemorySegment(S, NATIVE, i + n, "
@@ -262,8 +263,8 @@ func vectorOperations() (all []vectorOperation) {
 	statement(anyLane, "var v = x.mul(y); var p = k.not(); if (m[i]) { o.vectors[i] = v; o.masks[i] = p; }", "if (m[i]) { r[e] = ($T) (x * y); o.flags[e] = !k; }")
 	return append(all, vectorOperation{
 		types: anyLane, always: true,
-		vector: "var v = x.add(y); var p = x.lt(y); if (late && i == 32) rare(); sum = sum.add(v.blend(z, p)); seen = seen.xor(p); v.intoArray(r, i + 32);",
-		scalar: "r[j] += ($T) (x < y ? z : x + y); o.flags[j] ^= x < y; r[e + 32] = ($T) (x + y);",
+		vector: "var v = x.add(y); var p = x.lt(y); if (late && i + L == 64) rare(); sum = sum.add(v.blend(z, p)); seen = seen.xor(p); v.intoArray(r, i + 64);",
+		scalar: "r[j] += ($T) (x < y ? z : x + y); o.flags[j] ^= x < y; r[e + 64] = ($T) (x + y);",
 	})
 }
 

@@ -7,6 +7,8 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/cpu"
 )
 
 // JIT says what is compiled, and when.
@@ -21,6 +23,7 @@ type JIT struct {
 	PerfMap   bool // name compiled code for Linux perf
 	Level     Level
 	Workers   int // the most threads that optimize at once; 0 leaves it to CompilerWorkers
+	NoAVX512  bool
 
 	CodeCacheSize int64 // in bytes
 
@@ -38,6 +41,30 @@ type JIT struct {
 // CompilerWorkers returns the most threads that optimize at once. By default there is one more each time that the processors double.
 func (o *Options) CompilerWorkers() int {
 	return cmp.Or(o.JIT.Workers, max(bits.Len(uint(o.Processors))-1, 1))
+}
+
+const avx2Bytes, avx512Bytes = 32, 64
+
+// VectorBytes is the width of the vectors that compiled code uses on this processor, or 0.
+// AVX-512 is used only with the extensions that came when it ceased to slow the processor down.
+func (j *JIT) VectorBytes() int {
+	switch x := &cpu.X86; {
+	case !x.HasAVX2:
+		return 0
+	case !j.NoAVX512 && x.HasAVX512F && x.HasAVX512BW && x.HasAVX512DQ && x.HasAVX512VL && x.HasAVX512VBMI && x.HasAVX512VBMI2 &&
+		x.HasAVX512IFMA && x.HasAVX512BITALG && x.HasAVX512VPOPCNTDQ && x.HasAVX512VAES && x.HasAVX512VPCLMULQDQ:
+		return avx512Bytes
+	}
+	return avx2Bytes
+}
+
+// withoutAVX512Below is for a flag whose values under least turn AVX-512 off.
+func withoutAVX512Below(least int) func(*Options, string) error {
+	return func(o *Options, value string) error {
+		n, err := parseInt(value, 0)
+		o.JIT.NoAVX512 = o.JIT.NoAVX512 || n < least
+		return err
+	}
 }
 
 // Level says which compilers run.

@@ -107,9 +107,10 @@ func (o *Options) trueValues(sizes Sizes) map[string]string {
 	} {
 		values[name] = strconv.FormatBool(on)
 	}
-	avx := int64(VectorBytes() / 16) // the compilers use no later version than the second, and none on a processor that has only the first
+	vectorBytes := o.JIT.VectorBytes()
+	avx := map[int]int64{avx2Bytes: 2, avx512Bytes: 3}[vectorBytes] // the compilers use none on a processor that has only the first version
 	for name, n := range map[string]int64{
-		"ObjectAlignmentInBytes": layout.ObjectAlign, "UseAVX": avx, "MaxVectorSize": int64(VectorBytes()),
+		"ObjectAlignmentInBytes": layout.ObjectAlign, "UseAVX": avx, "MaxVectorSize": int64(vectorBytes),
 		"MaxHeapSize": o.MaxHeap, "SoftMaxHeapSize": cmp.Or(d.SoftMaxHeap, o.MaxHeap), "InitialHeapSize": sizes.InitialHeap, "MinHeapSize": sizes.InitialHeap,
 		"NewSize": sizes.InitialNursery, "MaxNewSize": sizes.MaxNursery, "MaxMetaspaceSize": sizes.MaxMetaspace,
 		"ParallelGCThreads": int64(sizes.GCThreads), "ConcGCThreads": int64(sizes.ConcurrentGCThreads), "MaxGCPauseMillis": sizes.PauseGoal.Milliseconds(), "G1HeapRegionSize": 0,
@@ -297,12 +298,4 @@ func (m *Manageable) set(name, value string) bool {
 		return false
 	}
 	return true
-}
-
-// VectorBytes is the width of the vectors that the optimizer uses on this processor, or 0.
-func VectorBytes() int {
-	if !cpu.X86.HasAVX2 {
-		return 0
-	}
-	return 32
 }

@@ -79,6 +79,29 @@ func TestEncodings(t *testing.T) {
 	}
 }
 
+// TestEVEXEncodings has its bytes from the GNU assembler, with {disp32}.
+func TestEVEXEncodings(t *testing.T) {
+	var a Assembler
+	for _, c := range []struct {
+		emit func()
+		want string
+	}{
+		{func() { a.Vector(VPADDQ.Of(Bytes512), X9, X2, X11) }, "6251ed48d4cb"},
+		{func() { a.Vector(VPXOR.Half(), X16+1, X31, X16+8) }, "62810500efc8"},
+		{func() { a.Vector(VLOADU.For(S16).Zeroing(K1), X1, X0, Indexed(R13, R9, 2, 64)) }, "6291ffa96f8c4d40000000"},
+		{func() { a.Vector(VPCMPU.For(S64).Of(Bytes512), XMM(K2), X8, At(RBP, 0), LanesLess) }, "62f3bd481e550001"},
+		{func() { a.ShiftBy(SAR, S64, Bytes256, X3, X12, 7) }, "62d1e52872e407"},
+		{func() { a.ShiftBy(ROL, S32, Bytes512, X16, X1, 12) }, "62f17d4072c90c"},
+		{func() { a.Vector(VPCOMPRESS.For(S8).Of(Bytes512).Merging(K2), X1, X0, X10) }, "62d27d4a63ca"},
+	} {
+		a.Reset()
+		c.emit()
+		if got := fmt.Sprintf("%x", a.Finish()); got != c.want {
+			t.Errorf("got %s, want %s", got, c.want)
+		}
+	}
+}
+
 func TestEveryAddressingMode(t *testing.T) {
 	var a Assembler
 	name := func(r Reg) x86asm.Reg { return x86asm.RAX + x86asm.Reg(r) }

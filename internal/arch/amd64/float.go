@@ -78,6 +78,7 @@ const (
 	ToNearestEven Rounding = iota
 	Down
 	Up
+	TowardZero
 )
 
 // Rounds rounds src to a whole number. It needs SSE4.1.

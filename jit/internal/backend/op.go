@@ -73,7 +73,7 @@ const (
 	FindInterface // the entry at Address.Offset in class 0's table for 1, whose bit is Aux; or 0
 	SelectMethod  // what class 0 selects for method 1, or 0
 	Mismatch      // where the bytes of strings 0 and 1 first differ; 2 or more if not among the first 2
-	Copy          // from array 0 at index 1 to array 2 at index 3, of 4 elements of 1<<Aux bytes
+	Copy          // from array 0 at index 1 to array 2 at index 3, of 4 elements of the kind From, with the write barrier if they need it
 
 	// These have a Safepoint.
 

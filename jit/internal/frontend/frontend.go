@@ -34,6 +34,8 @@ type Request struct {
 // Target describes the machine and the JDK that the code is for.
 type Target struct {
 	Popcnt, Rounding, FMA, AVX2, AES, SHA bool // what the processor can do; AVX2 includes BMI1 and BMI2
+	// AVX512 includes every extension that Ice Lake and Zen 4 share, VAES among them. Older processors slow down when they use it.
+	AVX512 bool
 	// NullTraps says that an access through null is a call of the Runtime stub.
 	NullTraps bool
 
@@ -42,6 +44,17 @@ type Target struct {
 
 	Finalize     Method // Object's
 	BooleanArray layout.Offset
+}
+
+// VectorBytes is the width of the widest vectors, or 0 if there are none.
+func (t *Target) VectorBytes() uint8 {
+	switch {
+	case t.AVX512:
+		return 64
+	case t.AVX2:
+		return 32
+	}
+	return 0
 }
 
 // Body is the code of a method.

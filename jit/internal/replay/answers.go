@@ -220,7 +220,7 @@ func (c *coder) job(v *identifiedJob) {
 	t := &v.Target
 	c.identity(&v.holder)
 	c.body(&v.Body)
-	c.flags(&t.Popcnt, &t.Rounding, &t.FMA, &t.AVX2, &t.AES, &t.SHA, &t.NullTraps, &v.Check)
+	c.flags(&t.Popcnt, &t.Rounding, &t.FMA, &t.AVX2, &t.AVX512, &t.AES, &t.SHA, &t.NullTraps, &v.Check)
 	numbers(c, &t.HandleForm, &t.FormEntry, &t.Referent, &v.Entry)
 	symbol(c, classSymbol, &t.BooleanArray)
 	numbers(c, &v.DeoptPeriod)

@@ -26,6 +26,9 @@ func (g *graph) check() {
 			if v.block != b || v.op == opPhi && len(v.args) != len(b.preds) {
 				panic(fmt.Sprintf("%s does not fit b%d", v.describe(), b.id))
 			}
+			if v.kind == vector && v.width == 0 {
+				panic(v.describe() + " has no lanes")
+			}
 			for _, arg := range v.args {
 				if v.op != opPhi {
 					checkUse(v, arg, b, defined)

@@ -29,6 +29,7 @@ func (g *graph) makeCounted() {
 	}
 	for _, l := range g.loops {
 		applying((*hoister).orderTest)(l)
+		applying((*hoister).deriveIndexes)(l)
 	}
 }
 
@@ -77,6 +78,63 @@ func (h *hoister) orderTest() bool {
 		end.test = end.test.Not()
 	}
 	return true
+}
+
+// deriveIndexes has the body compute its other indexes from the counter, so that their checks can be moved out too. In
+// "while (n-- > 0) a[j++] = 0" it uses (j₀ + n₀) - n for j. The phi stays, for frame states and for what follows the loop.
+func (h *hoister) deriveIndexes() (changed bool) {
+	if !slices.ContainsFunc(h.header.phis, h.isOtherIndex) {
+		return false
+	}
+	c := h.findInductionVar()
+	for _, phi := range h.header.phis {
+		step := h.stepOf(phi)
+		if c == nil || phi.kind != c.phi.kind || step%c.step != 0 || !h.isOtherIndex(phi) {
+			continue
+		}
+		forwards, backwards, ratio := opAdd, opSub, step/c.step
+		if ratio < 0 {
+			forwards, backwards, ratio = opSub, opAdd, -ratio
+		}
+		var made []*value
+		inBody := func(o op, x, y *value) *value {
+			made = append(made, h.newValue(o, phi.kind, 0, x, y))
+			made[len(made)-1].block = c.inside
+			return made[len(made)-1]
+		}
+		scaled, factor := c.phi, h.constant(phi.kind, ratio)
+		if ratio != 1 {
+			scaled = inBody(opMul, c.phi, factor)
+		}
+		derived := inBody(forwards, h.compute(backwards, phi.kind, phi.args[0], h.compute(opMul, phi.kind, c.phi.args[0], factor)), scaled)
+		for _, b := range h.loop.blocks[1:] {
+			for _, v := range b.values {
+				for i, arg := range v.args {
+					if arg == phi {
+						v.args[i] = derived
+					}
+				}
+			}
+		}
+		first := 0
+		if len(c.inside.values) > 0 && c.inside.values[0].op == opPoll {
+			first++
+		}
+		c.inside.values = slices.Insert(c.inside.values, first, made...)
+		phi.args[1], changed = h.header.preds[1].append(h.newValue(opAdd, phi.kind, 0, phi, h.constant(phi.kind, step))), true
+	}
+	return changed
+}
+
+// isOtherIndex reports whether a phi steps by a constant and has a range check, but is not what the loop tests.
+func (h *hoister) isOtherIndex(phi *value) bool {
+	if h.stepOf(phi) == 0 || h.header.end.uses(phi) {
+		return false
+	}
+	checks := func(v *value) bool {
+		return v.op == opGuard && v.test.Relation == below && !h.varies(v.args[1]) && h.scaleOf(&inductionVar{phi: phi}, v.args[0], 0) != 0
+	}
+	return slices.ContainsFunc(h.loop.blocks[1:], func(b *block) bool { return slices.ContainsFunc(b.values, checks) })
 }
 
 // testAtTop moves the test of an innermost loop that has no other exit from its bottom. What is used after it must then come from phis.

@@ -32,6 +32,11 @@ func (b *builder) intrinsic(m *frontend.Method, args []*value) bool {
 		return true
 	case intrinsic.IsInstance, intrinsic.Cast, intrinsic.IsAssignableFrom:
 		return b.onClass(known.ID, args)
+	case intrinsic.GetSuperclass:
+		b.superclass(m, args[0])
+		return true
+	case intrinsic.Arraycopy:
+		return b.copyArray(m, args)
 
 	case intrinsic.Box:
 		result = b.box(m, args[0])
@@ -168,17 +173,35 @@ func (b *builder) onClass(id intrinsic.ID, args []*value) bool {
 	return true
 }
 
+// superclass reads the entry before a class's own in its display. It makes the call for one that has none there.
+func (b *builder) superclass(m *frontend.Method, mirror *value) {
+	const entrySize, usually, mostly = 4, 0.7, 0.9
+	class, first := b.classIn(mirror), b.integer(int64(layout.ClassDisplay))
+	own := b.metadataField(class, layout.ClassDisplayAt)
+	// These loads are safe for any class, since they may be moved above the test.
+	entry := b.compute(opAdd, layout.Int, class, b.compute(opMax, layout.Int, b.compute(opAdd, layout.Int, own, b.integer(-entrySize)), first))
+	super := b.choose(when(own, greater, first), b.metadataField(entry, 0), class)
+	b.fork(when(own, greater, first), usually, func() { b.yield(b.pure(b.newValue(opMetadata, layout.Ref, int64(layout.ClassMirror), super))) }, func() {
+		b.fork(when(own, equal, first), mostly, func() { b.yield(b.null()) }, func() { b.callInstead(m) })
+	})
+}
+
 // instanceOfOrNull is instanceOf without speculation, since all callers of Class.isInstance share one profile.
 func (b *builder) instanceOfOrNull(v *value, class layout.Offset) {
 	no := func() { b.yield(b.integer(0)) }
 	b.fork(when(v, equal, b.null()), rarely, no, func() { b.testInstance(v, class, no) })
 }
 
+// callInstead makes the current call, on a path that an intrinsic leaves to the method.
+func (b *builder) callInstead(m *frontend.Method) {
+	in := &b.scope.Program.Code[b.index]
+	b.addCall(b.knownCall(in, m), in, b.callState())
+}
+
 // identityHash reads a hash that is in the lock word, and otherwise makes the call.
 func (b *builder) identityHash(m *frontend.Method, object *value) {
 	const usually = 0.95
-	in := &b.scope.Program.Code[b.index]
-	call := func() { b.addCall(b.knownCall(in, m), in, b.callState()) }
+	call := func() { b.callInstead(m) }
 	b.fork(when(object, notEqual, b.null()), usually, func() {
 		word := b.rawAccess(opLoadRaw, layout.Int, object, b.constant(layout.Long, layout.ObjectLock))
 		// Rotating puts the bit that thin and inflated words have in the sign. Any other word but zero has a hash.
@@ -232,12 +255,20 @@ func (b *builder) other(id intrinsic.ID, args []*value) *value {
 		if class := b.mirrored(args[0]); class != nil && b.class(class.Array) != nil {
 			return b.allocate(opNewArray, class.Array, args[1])
 		}
+	case intrinsic.ArrayLength:
+		if b.scope.throwsOften(b.index) {
+			break
+		}
+		shape := b.compute(opAnd, layout.Int, b.metadataField(b.classOf(b.notNull(args[0])), layout.ClassShape), b.integer(0xff))
+		isArray := b.compute(opAdd, layout.Int, shape, b.integer(-int64(layout.ShapePrimitiveArray)))
+		b.check(when(isArray, below, b.integer(int64(layout.ShapeRefArray-layout.ShapePrimitiveArray)+1)))
+		return b.rawAccess(opLoadRaw, layout.Int, args[0], b.constant(layout.Long, layout.ArrayLength))
 	case intrinsic.Pow:
 		if args[1].op == opConst && args[1].aux == b.float(layout.Double, 2).aux {
 			return b.compute(opMul, layout.Double, args[0], args[0])
 		}
-	case intrinsic.Arraycopy:
-		return b.copyPrimitives(args)
+	case intrinsic.Clone:
+		return b.cloneArray(args[0])
 	case intrinsic.CheckIndex:
 		b.check(when(args[1], greaterEqual, b.constant(args[1].kind, 0)))
 		b.check(when(args[0], below, args[1]))

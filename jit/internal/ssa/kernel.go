@@ -112,7 +112,7 @@ func (w *kernelWriter) access(scalar, stored *value) *value {
 	}
 	if scalar.state != nil {
 		v.state, v.virtuals = w.poll.state, w.poll.virtuals
-		if len(k.totals) == 0 {
+		if len(k.header.phis) == 1 {
 			counter := w.scalar(opAdd, w.counter.kind, w.counter, w.constant(w.counter.kind, w.skipped*k.counter.step))
 			copier{w.graph, map[*value]*value{w.first: counter}}.update(v)
 		}

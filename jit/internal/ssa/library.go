@@ -63,17 +63,48 @@ func (b *builder) compareLatin1(id intrinsic.ID, x, y *value) {
 		func() { b.yield(b.compute(opSub, layout.Int, xLength, yLength)) })
 }
 
-// copyPrimitives builds System.arraycopy between arrays of one primitive type. Most copies are short, so a call would be most of their cost.
-func (b *builder) copyPrimitives(args []*value) *value {
-	class, count := b.class(b.typeOf(args[0]).class), args[4]
-	if class == nil || class.Shape != layout.ShapePrimitiveArray || b.typeOf(args[2]).class != class.Offset || b.scope.throwsOften(b.index) {
-		return nil
+// copyArray builds System.arraycopy where no element needs a type check. Most copies are short, so a call would be most of their cost.
+func (b *builder) copyArray(m *frontend.Method, args []*value) bool {
+	const usually = 0.9
+	from, to := b.class(b.typeOf(args[0]).class), b.class(b.typeOf(args[2]).class)
+	if from == nil || to == nil || b.scope.throwsOften(b.index) {
+		return false
 	}
-	b.check(when(b.compute(opOr, layout.Int, b.compute(opOr, layout.Int, args[1], args[3]), count), greaterEqual, b.integer(0)))
-	for _, side := range [...][]*value{args[:2], args[2:4]} {
-		b.check(when(b.length(b.notNull(side[0])), aboveEqual, b.compute(opAdd, layout.Int, side[1], count)))
+	inRange := func() {
+		b.check(when(b.compute(opOr, layout.Int, b.compute(opOr, layout.Int, args[1], args[3]), args[4]), greaterEqual, b.integer(0)))
+		for _, side := range [...][]*value{args[:2], args[2:4]} {
+			b.check(when(b.length(side[0]), aboveEqual, b.compute(opAdd, layout.Int, side[1], args[4])))
+		}
+		b.yield(b.copyElements(from, args...))
 	}
-	v := b.newValue(opCopy, layout.Void, int64(b.class(class.Element).Kind.Shift()), args...)
+	switch {
+	case from.Shape == layout.ShapePrimitiveArray && from.Offset == to.Offset:
+		inRange()
+	case from.Shape == layout.ShapeRefArray && to.Shape == layout.ShapeRefArray:
+		same := when(b.classOf(b.notNull(args[0])), equal, b.classOf(b.notNull(args[2])))
+		b.fork(same, usually, inRange, func() { b.callInstead(m) })
+	default:
+		return false
+	}
+	return true
+}
+
+func (b *builder) copyElements(array *frontend.ClassDetails, args ...*value) *value {
+	v := b.newValue(opCopy, layout.Void, 0, args...)
+	v.access = b.class(array.Element).Kind
 	b.memory = b.memory.without(func(c content) bool { return c.element })
 	return b.add(v)
+}
+
+// cloneArray builds the clone of an array whose class is known.
+func (b *builder) cloneArray(original *value) *value {
+	t := b.typeOf(original)
+	class := b.class(t.class)
+	if class == nil || class.Shape != layout.ShapePrimitiveArray && (class.Shape != layout.ShapeRefArray || !t.exact) {
+		return nil
+	}
+	length := b.length(original)
+	clone := b.allocate(opNewArray, class.Offset, length)
+	b.copyElements(class, original, b.integer(0), clone, b.integer(0), length)
+	return clone
 }

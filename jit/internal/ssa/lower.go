@@ -155,7 +155,7 @@ func (l *lowering) direct(v *value) *backend.Instr {
 	in.Test, in.Order, in.Aux = v.test, v.order, v.aux
 	if v.width != 0 {
 		in.Kind, in.From, in.Width = v.access, v.from, v.width
-	} else if v.op == opNarrow {
+	} else if v.op == opNarrow || v.op == opCopy {
 		in.From = v.access
 	}
 	return in

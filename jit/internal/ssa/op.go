@@ -93,7 +93,7 @@ const (
 	opSwap
 	opPending    // the exception that the call before it has thrown, or null
 	opSetContext // the word at aux
-	opCopy       // from the primitive array 0 at index 1 to array 2 at index 3, of 4 elements whose size is 1<<aux
+	opCopy       // from array 0 at index 1 to array 2 at index 3, of 4 elements of the access kind
 	opFence
 	opSpinHint
 	opGuard // deoptimize unless test(0, 1)

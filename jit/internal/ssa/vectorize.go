@@ -30,6 +30,7 @@ const (
 	stripIterations = 1 << 16
 	vectorCopies    = 4 // of the body, in a first loop for long runs
 	mostAccesses    = 12
+	shortVector     = 32 // bytes. Wider ones are for the first loop only, or short runs would never fill one
 )
 
 // kernel is a loop that is being vectorized.
@@ -54,14 +55,7 @@ func (g *graph) vectorize() {
 		if k.counter = k.findInductionVar(); k.counter == nil || !isSmallPowerOfTwo(max(k.counter.step, -k.counter.step)) || !k.findTotals() || !k.findAccesses() || !k.findLanes() {
 			continue
 		}
-		stop, copies := k.safeStop(), 1
-		if l.iterations() >= float64(2*vectorCopies*k.lanes) {
-			copies = vectorCopies
-		}
-		if stop != nil && k.addLoop(stop, copies) {
-			if copies > 1 {
-				k.addLoop(stop, 1)
-			}
+		if k.addLoops() {
 			l.runsAtMost(fewestIterations / 2)
 			changed = true
 		}
@@ -72,6 +66,20 @@ func (g *graph) vectorize() {
 	}
 }
 
+// addLoops adds a loop for long runs, if there are any, and one that leaves the original little to do. It reports whether it could.
+func (k *kernel) addLoops() bool {
+	few, added := k.lanes, false
+	if step := vectorCopies * few; k.iterations() >= float64(2*step) {
+		k.lanes = few * max(int(k.isa.VectorWidth())/shortVector, 1)
+		if k.iterations() >= float64(2*vectorCopies*k.lanes) {
+			step = vectorCopies * k.lanes
+		}
+		added = k.addLoop(step / k.lanes)
+	}
+	k.lanes = few
+	return k.addLoop(1) || added
+}
+
 func isSmallPowerOfTwo(n int64) bool { return n <= int64(sizeOf(layout.Long)) && n&(n-1) == 0 }
 
 func (v *value) mayVectorize() bool {
@@ -79,7 +87,7 @@ func (v *value) mayVectorize() bool {
 	return v.width == 0 && v.kind != layout.Ref && (v.op <= opReverseBytes || isAccess && v.access != layout.Ref && v.order == backend.Plain || v.op == opKeepAlive)
 }
 
-// findTotals reports whether each phi but the counter is only combined with other values, by one operation whose order does not matter.
+// findTotals reports whether each phi either only counts, or is only combined with other values, by one operation whose order does not matter.
 func (k *kernel) findTotals() bool {
 	users := func(v *value) (found []*value) {
 		for _, user := range k.body.values {
@@ -92,7 +100,8 @@ func (k *kernel) findTotals() bool {
 		return found
 	}
 	for _, phi := range k.header.phis {
-		if phi == k.counter.phi {
+		keepsStep := k.stepOf(phi) != 0 && k.stepOf(phi)%k.counter.step == 0 && phi.kind == k.counter.phi.kind
+		if phi == k.counter.phi || keepsStep && len(users(phi)) == 1 && len(users(phi.args[1])) == 0 && !k.isTaken(phi.args[1], phi) {
 			continue
 		}
 		k.hoistSelect(phi)
@@ -107,11 +116,16 @@ func (k *kernel) findTotals() bool {
 			}
 			link, k.totals[phi] = next[0], o
 		}
-		if link != phi.args[1] || link == phi || slices.ContainsFunc(k.header.phis, func(other *value) bool { return other != phi && other.args[1] == link }) {
+		if link != phi.args[1] || link == phi || k.isTaken(link, phi) {
 			return false
 		}
 	}
 	return true
+}
+
+// isTaken reports whether a phi other than that one gets v next.
+func (k *kernel) isTaken(v, phi *value) bool {
+	return slices.ContainsFunc(k.header.phis, func(other *value) bool { return other != phi && other.args[1] == v })
 }
 
 // hoistSelect turns "c ? total + x : total" into "total + (c ? x : 0)".
@@ -160,7 +174,7 @@ func (k *kernel) findAccesses() bool {
 		}
 	}
 	// After a fault in a mapped file, the interpreter does the iterations again, so they must have had no effect yet.
-	repeatable := stores == 0 || stores == 1 && k.accesses[len(k.accesses)-1].op >= opStore && len(k.totals) == 0
+	repeatable := stores == 0 || stores == 1 && k.accesses[len(k.accesses)-1].op >= opStore && len(k.header.phis) == 1
 	return len(k.accesses) > 0 && len(k.accesses) <= mostAccesses && (!mayFault || repeatable)
 }
 
@@ -203,7 +217,7 @@ func (k *kernel) findLanes() bool {
 			}
 		}
 	}
-	k.lanes = int(k.isa.VectorWidth()) / widest
+	k.lanes = min(int(k.isa.VectorWidth()), shortVector) / widest
 	return k.iterations() >= float64(k.lanes)
 }
 
@@ -265,7 +279,11 @@ func (k *kernel) indexAt(index, counter *value, compute func(op, layout.Kind, ..
 }
 
 // addLoop puts a vector loop with so many copies of the body before the original. If it reports false, it has changed nothing.
-func (k *kernel) addLoop(stop *value, copies int) bool {
+func (k *kernel) addLoop(copies int) bool {
+	stop := k.safeStop()
+	if stop == nil {
+		return false
+	}
 	before, phis, kind, step := k.preheader(), k.header.phis, k.counter.phi.kind, int64(copies*k.lanes)*k.counter.step
 	entries, runs := before.frequency, max(k.header.frequency/float64(copies*k.lanes), before.frequency)
 	outer, start, inner, again, done, after := k.newBlock(2*entries), k.newBlock(entries), k.newBlock(runs), k.newBlock(runs), k.newBlock(entries), k.newBlock(entries)
@@ -304,6 +322,9 @@ func (k *kernel) addLoop(stop *value, copies int) bool {
 		if o, isTotal := k.totals[phi]; isTotal {
 			sums[phi].args = append(sums[phi].args, w.now[phi])
 			result = inDone.scalar(o, phi.kind, atStrip.of[phi], inDone.reduce(o, w.now[phi]))
+		} else if phi != k.counter.phi {
+			ratio := k.constant(kind, k.stepOf(phi)/k.counter.step)
+			result = inDone.scalar(advance, kind, atStrip.of[phi], inDone.scalar(opMul, kind, count, ratio))
 		}
 		atStrip.of[phi].args = []*value{phi.args[0], result}
 	}

@@ -54,7 +54,7 @@ func (w *vectors) has(o op, lane, from layout.Kind, width uint8) bool {
 // shaped returns a vector that is in no block yet.
 func (w *vectors) shaped(o op, lane layout.Kind, width uint8, args ...*value) *value {
 	v := w.newValue(o, vector, 0, args...)
-	v.access, v.width = lane, width
+	v.access, v.width, w.failed = lane, width, w.failed || int(width) < sizeOf(lane)
 	return v
 }
 
@@ -118,7 +118,7 @@ func (w *vectors) apply(o op, args ...*value) *value {
 	if o == opNeg && !isFloatLane(x.access) {
 		return w.apply(opSub, w.filled(x, 0), x)
 	}
-	if o != opRol && w.has(o, x.access, y.kind, x.width) || isFloatLane(x.access) {
+	if w.has(o, x.access, y.kind, x.width) || isFloatLane(x.access) {
 		return w.add(w.like(x, o, args...))
 	}
 	bitWidth := int64(8 * sizeOf(x.access))
@@ -137,7 +137,7 @@ func (w *vectors) apply(o op, args ...*value) *value {
 	case o == opMul && x.access == layout.Byte:
 		return w.inShorts(o, x, y)
 	case (o == opShl || o == opUshr) && x.access == layout.Byte && y.kind != vector:
-		shifted := w.reinterpret(w.apply(o, w.reinterpret(x, layout.Short, x.width), y), layout.Byte, x.width)
+		shifted := w.reinterpret(w.apply(o, w.asShorts(x), y), layout.Byte, x.width)
 		return w.apply(opAnd, shifted, w.broadcast(w.scalar(o, layout.Int, w.integer(0xff), y), layout.Byte, x.lanes()))
 	}
 	w.failed = true
@@ -160,11 +160,14 @@ func (w *vectors) masked(count *value, mask int64) *value {
 
 // inShorts does an operation on bytes once for the even ones, and once for the odd ones.
 func (w *vectors) inShorts(o op, x, y *value) *value {
-	eight := w.integer(8)
-	x, y = w.reinterpret(x, layout.Short, x.width), w.reinterpret(y, layout.Short, y.width)
+	eight, width := w.integer(8), x.width
+	x, y = w.asShorts(x), w.asShorts(y)
 	even, odd := w.masked(w.apply(o, x, y), 0xff), w.apply(o, w.apply(opUshr, x, eight), w.apply(opUshr, y, eight))
-	return w.reinterpret(w.apply(opOr, even, w.apply(opShl, odd, eight)), layout.Byte, x.width)
+	return w.reinterpret(w.apply(opOr, even, w.apply(opShl, odd, eight)), layout.Byte, width)
 }
+
+// asShorts pairs up bytes. The last step of a reduction has only one.
+func (w *vectors) asShorts(x *value) *value { return w.reinterpret(x, layout.Short, max(x.width, 2)) }
 
 // convert converts each lane as the bytecodes do. from is the kind of x's lanes, or the unsigned kind of their size.
 func (w *vectors) convert(x *value, from, to layout.Kind) *value {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
-	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/clock"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/host"
@@ -66,13 +65,10 @@ func (n *Natives) vectorSupport() methods {
 	return methods{
 		"registerNatives": nothing,
 		"getMaxLaneCount": func(_ *thread.Thread, a args) (value, error) {
-			return model.Int(int32(options.VectorBytes() >> n.Space.Mirrored(a.Ref(0)).Kind().Shift())), nil
+			return model.Int(int32(n.Options.JIT.VectorBytes() >> n.Space.Mirrored(a.Ref(0)).Kind().Shift())), nil
 		},
 		"getCPUFeatures": func(t *thread.Thread, _ args) (value, error) {
-			var features string
-			if options.VectorBytes() > 0 {
-				features = "avx, avx2"
-			}
+			features := map[int]string{32: "avx, avx2", 64: "avx, avx2, avx512f, avx512bw, avx512dq, avx512vl"}[n.Options.JIT.VectorBytes()]
 			return reference(n.Heap.Intern(t, features))
 		},
 	}

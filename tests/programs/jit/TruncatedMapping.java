@@ -1,3 +1,4 @@
+// vectors
 // stress: 300
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;

@@ -1,3 +1,4 @@
+// vectors
 // Loops that become vector loops: every element type and length, overlapping arrays, sums and shifts.
 import java.util.Arrays;
 import java.util.Random;

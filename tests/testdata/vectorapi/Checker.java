@@ -6,7 +6,7 @@ import jdk.incubator.vector.VectorMask;
 /** Runs the generated operations of one species both ways, on new data in each round, and compares all that they write. */
 abstract class Checker {
     /** Loops cover COUNT elements of arrays of SIZE. */
-    static final int COUNT = 64, SIZE = 96;
+    static final int COUNT = 64, SIZE = 128;
 
     static final class Output {
         final byte[] bytes = new byte[SIZE], raw = new byte[8 * SIZE];
@@ -32,7 +32,7 @@ abstract class Checker {
     static final int[] INDEXES = new int[SIZE];
 
     static {
-        for (int i = 0; i < SIZE; i++) INDEXES[i] = (i * 5 + 3) % 32;
+        for (int i = 0; i < SIZE; i++) INDEXES[i] = (i * 5 + 3) % 64;
     }
 
     /** It is true only in the last rounds. */

@@ -51,12 +51,7 @@ func (m *Machine) access(in *backend.Instr) {
 	case backend.Store:
 		m.store(in)
 	case backend.LoadMasked, backend.StoreMasked:
-		at := m.address(in, RAX)
-		if m.mayFault(in); in.Op == backend.LoadMasked {
-			m.packed(VMASKLOAD, in.Width, xmm(in.Result), xmm(in.Args[2]), at)
-		} else {
-			m.packed(VMASKSTORE, in.Width, xmm(in.Args[2]), xmm(in.Args[3]), at)
-		}
+		m.maskedAccess(in)
 	case backend.MarkCard:
 		if in.Address.Space == backend.InObject && in.Args[1].VReg == nil {
 			m.Lea(S64, RAX, Scaled(reg(in.Args[0]), 1<<layout.RefShift, in.Address.Offset))
@@ -109,6 +104,22 @@ func (m *Machine) store(in *backend.Instr) {
 		m.Mov(size, to, reg(stored))
 	}
 	m.order(in)
+}
+
+func (m *Machine) maskedAccess(in *backend.Instr) {
+	op, value, mask := VMASKLOAD, in.Result, xmm(in.Args[2])
+	if in.Op == backend.StoreMasked {
+		op, value, mask = VMASKSTORE, in.Args[2], xmm(in.Args[3])
+	}
+	if m.target.AVX512 {
+		m.toOpmask(in, mask)
+		if op, mask = VLOADU.For(sizeOf(in.Kind)).Zeroing(K1), X0; in.Op == backend.StoreMasked {
+			op = VSTOREU.For(sizeOf(in.Kind)).Merging(K1)
+		}
+	}
+	at := m.address(in, RAX)
+	m.mayFault(in)
+	m.packed(op, in.Width, xmm(value), mask, at)
 }
 
 func (m *Machine) atomic(in *backend.Instr) {

@@ -22,14 +22,14 @@ type Machine struct {
 	target *frontend.Target
 
 	frameSize   int32
-	usesWide    bool // some vector has 256 bits
+	widest      uint8 // the bytes of the widest vector
 	cold        []func()
 	literals    []literal
 	pollEntries map[*backend.Instr]Label
 }
 
 type literal struct {
-	bytes [wideVector]byte
+	bytes [Bytes512]byte
 	label Label
 }
 
@@ -145,14 +145,10 @@ func (m *Machine) Finish() []byte {
 		m.cold[i]()
 	}
 	m.Ud2() // so that the last return address is still inside the code
-	size := narrowVector
-	if m.usesWide {
-		size = wideVector
-	}
 	for _, l := range m.literals {
-		m.Align(narrowVector)
+		m.Align(Bytes128)
 		m.bind(l.label)
-		m.Bytes(l.bytes[:size]...)
+		m.Bytes(l.bytes[:max(m.widest, Bytes128)]...)
 	}
 	return m.Assembler.Finish()
 }

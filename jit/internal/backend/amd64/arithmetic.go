@@ -1,6 +1,7 @@
 package amd64
 
 import (
+	"math"
 	"math/bits"
 
 	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
@@ -190,8 +191,42 @@ func (m *Machine) floatExtreme(op backend.Op, r, other XMM, size Size) {
 	})
 }
 
-// floatRemainder goes through the red zone to the x87 unit.
+// floatRemainder takes the quotient times y from x, which FMA does exactly. That is the answer unless the quotient is too large
+// to be exact, was rounded up to a whole number, or has no value. The difference then has the wrong sign or is NaN.
 func (m *Machine) floatRemainder(in *backend.Instr, size Size) {
+	if !m.target.FMA || !m.VEX {
+		m.remainderByX87(in, size)
+		return
+	}
+	x, y, slow, done := xmm(in.Args[0]), xmm(in.Args[1]), m.label(), m.label()
+	sign, inexact := uint64(1)<<(8*size-1), math.Float64bits(1<<53)
+	if size == S32 {
+		inexact = uint64(math.Float32bits(1 << 24))
+	}
+	signs, magnitudes := m.literal(size, sign), m.literal(size, sign-1)
+	m.Vector(DIVS.Scalar(size), X0, x, y)
+	m.Rounds(size, X0, X0, TowardZero)
+	m.Xorps(X0, signs)
+	m.Movaps(X15, x)
+	m.Fmadd231s(size, X15, X0, y)
+	m.Andps(X0, magnitudes)
+	m.Ucomis(size, X0, m.literal(size, inexact))
+	m.Jcc(AboveEqual, slow)
+	m.Vector(VPAND.Half(), X0, x, signs)
+	m.Xorps(X15, X0)
+	m.Ucomis(size, X15, m.literal(size, 0))
+	m.Jcc(Below, slow)
+	m.Andps(X15, magnitudes)
+	m.Vector(VPOR.Half(), xmm(in.Result), X15, X0)
+	m.bind(done)
+	m.later(slow, func() {
+		m.remainderByX87(in, size)
+		m.Jmp(done)
+	})
+}
+
+// remainderByX87 goes through the red zone.
+func (m *Machine) remainderByX87(in *backend.Instr, size Size) {
 	scratch := At(RSP, -layout.SlotSize)
 	for _, arg := range [...]backend.Operand{in.Args[1], in.Args[0]} {
 		m.Movs(size, scratch, xmm(arg))
@@ -281,7 +316,7 @@ func (m *Machine) choose(in *backend.Instr) {
 		if size == S64 {
 			blend = VBLENDVPD
 		}
-		m.testFloats(CMPS.Scalar(size), X0, xmm(in.Args[0]), xmm(in.Args[1]), in.Test)
+		m.testFloats(CMPS.Scalar(size), 0, 0, X0, xmm(in.Args[0]), xmm(in.Args[1]), in.Test)
 		m.Vector(blend.Half(), xmm(r), xmm(no), xmm(yes), uint8(X0)<<4)
 		return
 	}

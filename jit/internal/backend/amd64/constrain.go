@@ -28,8 +28,10 @@ func anywhere(operands []backend.Operand) {
 
 // Constrain implements backend.ISA.
 func (m *Machine) Constrain(in *backend.Instr) {
-	m.usesWide = m.usesWide || in.Width == wideVector || len(in.Args) > 0 && in.Args[0].VReg != nil && in.Args[0].Width == wideVector
 	args := in.Args
+	if m.widest = max(m.widest, in.Width); len(args) > 0 && args[0].VReg != nil {
+		m.widest = max(m.widest, args[0].Width)
+	}
 	switch op := in.Op; {
 	case op == backend.KeepAlive:
 		anywhere(args)
@@ -93,6 +95,9 @@ func (m *Machine) constrainEffect(in *backend.Instr) {
 	case backend.Copy:
 		anywhere(args)
 		in.Clobbers = 1<<RSI | 1<<RDI | 1<<RCX | 1<<RDX | 0xffff<<backend.FirstVector
+		if in.From == layout.Ref {
+			in.Clobbers |= 1 << R10
+		}
 	case backend.Guard, backend.Branch:
 		constrainTest(in)
 	case backend.Allocate:

@@ -46,7 +46,7 @@ func (m *Machine) PollAgain(in *backend.Instr) {
 
 // endVectors must come before any code that may use the older encoding of floating-point instructions, or that would be slow.
 func (m *Machine) endVectors() {
-	if m.usesWide {
+	if m.widest > Bytes128 {
 		m.Vzeroupper()
 	}
 }

@@ -153,10 +153,15 @@ func (m *Machine) copyElements(in *backend.Instr) {
 		m.copyTo(pointer, in.Args[2*i])
 		unsigned(RCX, in.Args[2*i+1])
 		m.Lea(S64, pointer, abi.InObject(pointer, layout.ArrayData))
-		m.Lea(S64, pointer, Indexed(pointer, RCX, 1<<in.Aux, 0))
+		m.Lea(S64, pointer, Indexed(pointer, RCX, 1<<in.From.Shift(), 0))
 	}
-	if unsigned(RCX, in.Args[4]); in.Aux != 0 {
-		m.Shl(S64, RCX, Imm(in.Aux))
+	if unsigned(RCX, in.Args[4]); in.From.Shift() != 0 {
+		m.Shl(S64, RCX, Imm(in.From.Shift()))
 	}
-	m.callStub(abi.CopyMemory)
+	if in.From == layout.Ref {
+		m.Mov(S64, R10, RCX)
+		m.callStub(abi.CopyFields)
+	} else {
+		m.callStub(abi.CopyMemory)
+	}
 }

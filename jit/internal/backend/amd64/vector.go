@@ -10,19 +10,18 @@ import (
 )
 
 // Vectors need AVX2. One of fewer than 16 bytes lies at the bottom of a register, and the rest is unspecified.
-
-const narrowVector, wideVector = 16, 32
+// With AVX-512 they can have 64 bytes, and there are more operations for every width: avx512.go has those.
 
 // laneOps gives an operation for lanes of 1, 2, 4 and 8 bytes, or 0.
 type laneOps [4]VectorOp
 
 var (
 	integerOps = [backend.OpCount]laneOps{
-		backend.Add: {VPADDB, VPADDW, VPADDD, VPADDQ}, backend.Sub: {VPSUBB, VPSUBW, VPSUBD, VPSUBQ}, backend.Mul: {0, VPMULLW, VPMULLD, 0},
-		backend.Min: {VPMINSB, VPMINSW, VPMINSD, 0}, backend.Max: {VPMAXSB, VPMAXSW, VPMAXSD, 0},
+		backend.Add: {VPADDB, VPADDW, VPADDD, VPADDQ}, backend.Sub: {VPSUBB, VPSUBW, VPSUBD, VPSUBQ}, backend.Mul: {0, VPMULLW, VPMULLD, VPMULLQ},
+		backend.Min: {VPMINSB, VPMINSW, VPMINSD, VPMINSQ}, backend.Max: {VPMAXSB, VPMAXSW, VPMAXSD, VPMAXSQ},
 		backend.And: {VPAND, VPAND, VPAND, VPAND}, backend.Or: {VPOR, VPOR, VPOR, VPOR}, backend.Xor: {VPXOR, VPXOR, VPXOR, VPXOR},
-		backend.Shl: {0, 0, VPSLLVD, VPSLLVQ}, backend.Shr: {0, 0, VPSRAVD, 0}, backend.Ushr: {0, 0, VPSRLVD, VPSRLVQ},
-		backend.Abs: {VPABSB, VPABSB + 1, VPABSB + 2, 0},
+		backend.Shl: {0, VPSLLVW, VPSLLVD, VPSLLVQ}, backend.Shr: {0, VPSRAVW, VPSRAVD, VPSRAVQ}, backend.Ushr: {0, VPSRLVW, VPSRLVD, VPSRLVQ},
+		backend.Rol: {0, 0, VPROLVD, VPROLVQ}, backend.Abs: {VPABSB, VPABSB + 1, VPABSB + 2, VPABSQ},
 	}
 	equalLanes   = laneOps{VPCMPEQB, VPCMPEQW, VPCMPEQD, VPCMPEQQ}
 	greaterLanes = laneOps{VPCMPGTB, VPCMPGTW, VPCMPGTD, VPCMPGTQ}
@@ -33,10 +32,13 @@ func isFloat(lane layout.Kind) bool { return lane == layout.Float || lane == lay
 
 // VectorWidth implements backend.ISA.
 func (m *Machine) VectorWidth() uint8 {
-	if !m.target.AVX2 {
-		return 0
-	}
-	return wideVector
+	return m.target.VectorBytes()
+}
+
+// hasForIntegers reports whether one instruction does op on such lanes.
+func (m *Machine) hasForIntegers(op backend.Op, lane layout.Kind) bool {
+	form := integerOps[op][lane.Shift()]
+	return form != 0 && (m.target.AVX512 || !form.NeedsAVX512())
 }
 
 // HasVector implements backend.ISA.
@@ -52,28 +54,30 @@ func (m *Machine) HasVector(op backend.Op, lane, from layout.Kind, width uint8) 
 	case backend.Mul:
 		return lane != layout.Byte
 	case backend.Min, backend.Max, backend.Abs:
-		return lane != layout.Long
+		return isFloat(lane) || m.hasForIntegers(op, lane)
+	case backend.Rol:
+		return m.hasForIntegers(op, lane)
 	case backend.Div, backend.Sqrt, backend.Round, backend.Neg:
 		return isFloat(lane)
 	case backend.FMA:
 		return isFloat(lane) && m.target.FMA
 	case backend.Shl, backend.Shr, backend.Ushr:
-		return integerOps[op][lane.Shift()] != 0 || lane.Shift() == 1 && from != backend.Vector
+		return m.hasForIntegers(op, lane) || lane.Shift() == 1 && from != backend.Vector
 	case backend.BitCount, backend.ReverseBytes:
 		return !isFloat(lane)
 	case backend.LoadMasked, backend.Compress, backend.Gather:
-		return lane.Shift() >= 2 && width >= narrowVector
+		return width >= Bytes128 && (lane.Shift() >= 2 || m.target.AVX512 && op != backend.Gather)
 	case backend.Permute:
-		return lane.Shift() == 2 || lane.Shift() == 0
+		return lane.Shift() == 2 || lane.Shift() == 0 || m.target.AVX512 && (lane.Shift() == 1 || width >= Bytes256)
 	case backend.Convert:
-		return isFloat(lane) == isFloat(from) || lane == layout.Int || from == layout.Int
+		return isFloat(lane) == isFloat(from) || lane == layout.Int || from == layout.Int || m.target.AVX512
 	}
 	return false
 }
 
 func constrainVector(in *backend.Instr) {
 	switch in.Op {
-	case backend.Shl, backend.Shr, backend.Ushr, backend.Broadcast:
+	case backend.Shl, backend.Shr, backend.Ushr, backend.Rol, backend.Broadcast:
 		if last := &in.Args[len(in.Args)-1]; last.Form == backend.Constant {
 			last.Use = backend.Anywhere
 		}
@@ -86,10 +90,7 @@ func constrainVector(in *backend.Instr) {
 
 // packed emits an instruction on vectors of a width.
 func (m *Machine) packed(op VectorOp, width uint8, dst, x XMM, y Operand, imm ...uint8) {
-	if width < wideVector {
-		op = op.Half()
-	}
-	m.Vector(op, dst, x, y, imm...)
+	m.Vector(op.Of(width), dst, x, y, imm...)
 }
 
 func (m *Machine) loadVector(to XMM, from Mem, width uint8) {
@@ -113,7 +114,7 @@ func (v vectorInstr) op(op VectorOp, dst, x XMM, y Operand, imm ...uint8) {
 }
 
 func (v vectorInstr) shiftBy(op ShiftOp, size Size, dst, x XMM, count uint8) {
-	v.ShiftBy(op, size, v.Width == wideVector, dst, x, count)
+	v.ShiftBy(op, size, v.Width, dst, x, count)
 }
 
 func (m *Machine) vector(in *backend.Instr) {
@@ -122,13 +123,14 @@ func (m *Machine) vector(in *backend.Instr) {
 		v.x, v.y = xmm(in.Args[0]), xmm(in.Args[min(len(in.Args)-1, 1)])
 	}
 	switch op := in.Op; {
+	case m.target.AVX512 && v.withAVX512():
 	case op >= backend.Convert:
 		v.rearranging()
-	case op >= backend.Shl && op <= backend.Ushr:
+	case op >= backend.Shl && op <= backend.Rol:
 		v.shift()
 	case isFloat(in.Kind) && (op < backend.And || op > backend.Xor):
 		v.floats()
-	case op == backend.Mul && in.Kind == layout.Long:
+	case op == backend.Mul && !m.hasForIntegers(op, in.Kind):
 		v.multiplyLongs()
 	case op == backend.Abs:
 		v.op(integerOps[op][in.Kind.Shift()], v.r, X0, v.x)
@@ -143,9 +145,13 @@ func (v vectorInstr) shift() {
 		v.op(integerOps[v.Op][v.Kind.Shift()], v.r, v.x, v.y)
 	case count.Form == backend.Constant:
 		v.shiftBy(shiftOps[v.Op], v.size, v.r, v.x, uint8(count.Bits))
+	case v.Op == backend.Rol:
+		v.Movd(S32, X0, reg(count))
+		v.op(broadcasts[v.Kind.Shift()], X0, X0, X0)
+		v.op(integerOps[v.Op][v.Kind.Shift()], v.r, v.x, X0)
 	default:
 		v.Movd(S32, X0, reg(count))
-		v.op([...]VectorOp{SHL: VPSLLW, SHR: VPSRLW, SAR: VPSRAW}[shiftOps[v.Op]]+VectorOp(v.size/4), v.r, v.x, X0)
+		v.op(ShiftByRegister(shiftOps[v.Op], v.size), v.r, v.x, X0)
 	}
 }
 
@@ -184,9 +190,9 @@ func (v vectorInstr) floats() {
 		v.op(choose.Packed(v.size), X0, v.x, v.y)
 		v.op(choose.Packed(v.size), X15, v.y, v.x)
 		v.op(combine, X0, X0, X15)
-		v.op(CMPS.Packed(v.size), X15, v.x, v.y, UnorderedPredicate)
+		v.compareLanes(CMPS.Packed(v.size), v.size, v.Width, X15, v.x, v.y, UnorderedPredicate)
 		v.op(ADDS.Packed(v.size), v.r, v.x, v.y)
-		v.op(VPBLENDVB, v.r, X0, v.r, uint8(X15)<<4)
+		v.blend(X15, v.r, X0)
 	default:
 		v.op(floatOps[v.Op].Packed(v.size), v.r, v.x, v.y)
 	}
@@ -210,13 +216,16 @@ func (v vectorInstr) rearranging() {
 	case backend.LaneTest:
 		v.test()
 	case backend.Blend:
-		v.op(VPBLENDVB, v.r, xmm(v.Args[2]), v.y, uint8(v.x)<<4)
+		v.blend(v.x, v.y, xmm(v.Args[2]))
 	case backend.MaskBits:
 		v.maskBits(reg(v.Result))
 	case backend.ShiftDown:
-		if v.Aux == narrowVector {
+		switch v.Aux {
+		case Bytes256:
+			v.packed(VEXTRACTI256, Bytes512, v.x, X0, v.r, 1)
+		case Bytes128:
 			v.Vector(VEXTRACTI128, v.x, X0, v.r, 1)
-		} else {
+		default:
 			v.ShiftBytesDown(v.r, v.x, uint8(v.Aux))
 		}
 	case backend.FirstLane:
@@ -228,14 +237,20 @@ func (v vectorInstr) rearranging() {
 	case backend.Permute:
 		v.permute()
 	case backend.ReverseBytes:
-		v.op(VPSHUFB, v.r, v.x, v.lanes(S8, func(n int) uint64 { return uint64(n%narrowVector ^ int(v.size-1)) }))
+		v.op(VPSHUFB, v.r, v.x, v.lanes(S8, func(n int) uint64 { return uint64(n%Bytes128 ^ int(v.size-1)) }))
 	case backend.Compress:
 		v.compress()
 	case backend.Gather:
 		v.Lea(S64, RAX, abi.InObject(reg(v.Args[0]), 0))
-		v.op(VPCMPEQB, X0, X0, X0)
+		gather := [...]VectorOp{VPGATHERDD, VPGATHERDQ}[v.size/S64]
+		if v.Width == Bytes512 {
+			v.Vector(KXNORW, XMM(K1), X0, X0)
+			gather = gather.Merging(K1)
+		} else {
+			v.op(VPCMPEQB, X0, X0, X0)
+		}
 		v.Xorps(v.r, v.r) // or it would wait for the register's last value
-		v.op([...]VectorOp{VPGATHERDD, VPGATHERDQ}[v.size/S64], v.r, X0, Gathered(RAX, v.y, int(v.size), layout.ArrayData))
+		v.op(gather, v.r, X0, Gathered(RAX, v.y, int(v.size), layout.ArrayData))
 	default:
 		v.op(VLOAD, v.r, X0, v.lanes(v.size, func(n int) uint64 { return uint64(n) }))
 	}
@@ -255,8 +270,35 @@ func (v vectorInstr) broadcast() {
 	}
 }
 
-// testFloats emits a comparison that gives ones or zeros.
-func (m *Machine) testFloats(compare VectorOp, r, x, y XMM, t backend.Test) {
+// blend leaves in the result the lanes of yes where the mask has ones, and of no elsewhere.
+func (v vectorInstr) blend(mask, yes, no XMM) {
+	switch {
+	case v.Width < Bytes512:
+		v.op(VPBLENDVB, v.r, no, yes, uint8(mask)<<4)
+	case v.r == yes:
+		v.op(VPTERNLOG, v.r, mask, no, XChoosesDst)
+	case v.r == no:
+		v.op(VPTERNLOG, v.r, mask, yes, XChoosesY)
+	default:
+		if v.r != mask {
+			v.op(VLOAD, v.r, X0, mask)
+		}
+		v.op(VPTERNLOG, v.r, yes, no, DstChoosesX)
+	}
+}
+
+// compareLanes emits a comparison that gives ones or zeros. One of 512 bits gives a mask register first.
+func (m *Machine) compareLanes(compare VectorOp, lane Size, width uint8, r, x XMM, y Operand, predicate uint8) {
+	if width < Bytes512 {
+		m.packed(compare, width, r, x, y, predicate)
+		return
+	}
+	m.packed(compare, width, XMM(K1), x, y, predicate)
+	m.packed(VPMOVM2.For(lane), width, r, X0, XMM(K1))
+}
+
+// testFloats is compareLanes for a test of floats. A scalar comparison has a width of 0.
+func (m *Machine) testFloats(compare VectorOp, lane Size, width uint8, r, x, y XMM, t backend.Test) {
 	const orderedNotEqual = 0x0c
 	var opposite uint8
 	if t.Unordered {
@@ -266,17 +308,13 @@ func (m *Machine) testFloats(compare VectorOp, r, x, y XMM, t backend.Test) {
 		t, x, y = t.Swapped(), y, x
 	}
 	predicates := [...]uint8{backend.Equal: EqualPredicate, backend.NotEqual: orderedNotEqual, backend.Less: LessPredicate, backend.LessEqual: LessEqualPredicate}
-	m.Vector(compare, r, x, y, predicates[t.Relation]^opposite)
+	m.compareLanes(compare, lane, width, r, x, y, predicates[t.Relation]^opposite)
 }
 
 func (v vectorInstr) test() {
 	x, y, relation := v.x, v.y, v.Test.Relation
 	if isFloat(v.Kind) {
-		compare := CMPS.Packed(v.size)
-		if v.Width < wideVector {
-			compare = compare.Half()
-		}
-		v.testFloats(compare, v.r, x, y, v.Test)
+		v.testFloats(CMPS.Packed(v.size), v.size, v.Width, v.r, x, y, v.Test)
 		return
 	}
 	if relation >= backend.Below {
@@ -299,14 +337,18 @@ func (v vectorInstr) test() {
 }
 
 func (v vectorInstr) maskBits(r Reg) {
-	if v.size == S16 {
+	switch {
+	case v.Width == Bytes512:
+		v.toOpmask(v.Instr, v.x)
+		v.Vector(KMOVQToGPR, XMM(r), X0, XMM(K1))
+	case v.size == S16:
 		v.Vector(VEXTRACTI128, v.x, X0, X0, 1)
 		v.Vector(VPACKSSWB.Half(), X0, v.x, X0)
 		v.MoveMask(r, X0)
-	} else {
+	default:
 		v.op(laneOps{VPMOVMSKB, 0, VMOVMSKPS, VMOVMSKPD}[v.Kind.Shift()], XMM(r), X0, v.x)
 	}
-	if v.Width < narrowVector || v.Width == narrowVector && v.size == S16 {
+	if v.Width < Bytes128 || v.Width == Bytes128 && v.size == S16 {
 		v.And(S32, r, Imm(1<<(v.Width>>v.Kind.Shift())-1))
 	}
 }
@@ -337,12 +379,14 @@ func (v vectorInstr) permute() {
 	const lowHalves, highHalves = 0x44, 0xee
 	v.op(VPAND, X0, v.y, v.literal(v.size, uint64(v.Width>>v.Kind.Shift()-1)))
 	switch {
-	case v.size == S32 && v.Width == wideVector:
-		v.op(VPERMD, v.r, X0, v.x)
-	case v.size == S32:
+	case v.size == S32 && v.Width < Bytes256:
 		v.op(VPERMILPS, v.r, v.x, X0)
-	case v.Width < wideVector:
+	case v.size == S32:
+		v.op(VPERMD, v.r, X0, v.x)
+	case v.size == S8 && v.Width < Bytes256:
 		v.op(VPSHUFB, v.r, v.x, X0)
+	case v.target.AVX512:
+		v.op(VPERM.For(v.size), v.r, X0, v.x)
 	default: // bytes are shuffled only within halves
 		v.op(VPERMQ, v.r, X0, v.x, lowHalves)
 		v.op(VPERMQ, X15, X0, v.x, highHalves)
@@ -368,7 +412,7 @@ func (v vectorInstr) compress() {
 	}
 	v.Movd(S64, X0, RAX)
 	v.widen(X0, X0, layout.Byte, layout.Int, v.Width)
-	if v.Width == wideVector {
+	if v.Width == Bytes256 {
 		v.op(VPERMD, v.r, X0, v.x)
 	} else {
 		v.op(VPERMILPS, v.r, v.x, X0)
@@ -396,36 +440,52 @@ func (v vectorInstr) convert() {
 		v.cut(sizeOf(from), source)
 	case from == layout.Int:
 		v.op([...]VectorOp{VCVTDQ2PS, VCVTDQ2PD}[v.size/S64], v.r, X0, v.x)
+	case from == layout.Long:
+		v.packed([...]VectorOp{VCVTQQ2PS, VCVTQQ2PD}[v.size/S64], source, v.r, X0, v.x)
 	case v.Kind == layout.Double:
 		v.op(VCVTPS2PD, v.r, X0, v.x)
 	case v.Kind == layout.Float:
 		v.packed(VCVTPD2PS, source, v.r, X0, v.x)
-	case from == layout.Float: // the processor gives the least int for NaN and for overflow
-		v.op(CMPS.Packed(S32), X0, v.x, v.x, EqualPredicate)
-		v.op(VPAND, X0, X0, v.x)
-		v.op(VCVTTPS2DQ, v.r, X0, X0)
-		v.op(CMPS.Packed(S32), X0, X0, v.literal(S32, uint64(math.Float32bits(1<<31))), LessPredicate^NotPredicate)
-		v.op(VPXOR, v.r, v.r, X0)
+	case v.Kind == layout.Long && from == layout.Float:
+		v.op(VCVTPS2PD, v.r, X0, v.x)
+		v.truncate(VCVTTPD2QQ, v.r, math.Float64bits(1<<63))
+	case v.Kind == layout.Long:
+		v.truncate(VCVTTPD2QQ, v.x, math.Float64bits(1<<63))
+	case from == layout.Float:
+		v.truncate(VCVTTPS2DQ, v.x, uint64(math.Float32bits(1<<31)))
 	default:
-		v.packed(CMPS.Packed(S64), source, X0, v.x, v.x, EqualPredicate)
+		v.compareLanes(CMPS.Packed(S64), S64, source, X0, v.x, v.x, EqualPredicate)
 		v.packed(VPAND, source, X0, X0, v.x)
 		v.packed(MINS.Packed(S64), source, X0, X0, v.literal(S64, math.Float64bits(math.MaxInt32)))
 		v.packed(VCVTTPD2DQ, source, v.r, X0, X0)
 	}
 }
 
+// truncate converts floats to integers of their size. The processor gives the least integer for NaN, and from tooLarge on.
+func (v vectorInstr) truncate(convert VectorOp, x XMM, tooLarge uint64) {
+	v.compareLanes(CMPS.Packed(v.size), v.size, v.Width, X0, x, x, EqualPredicate)
+	v.op(VPAND, X0, X0, x)
+	v.op(convert, v.r, X0, X0)
+	v.compareLanes(CMPS.Packed(v.size), v.size, v.Width, X0, X0, v.literal(v.size, tooLarge), LessPredicate^NotPredicate)
+	v.op(VPXOR, v.r, v.r, X0)
+}
+
 // cut keeps the low bytes of each lane. Each half of the source is shuffled so that its bytes fall where the result wants them.
 func (v vectorInstr) cut(from Size, source uint8) {
 	const none = 0x80
-	perHalf := narrowVector / int(from) * int(v.size)
+	if v.target.AVX512 && source > Bytes128 {
+		v.packed(VPMOVWB+[...]VectorOp{S8: 0, S16: 3, S32: 5}[v.size]+VectorOp(v.From.Shift()-v.Kind.Shift()-1), source, v.x, X0, v.r)
+		return
+	}
+	perHalf := Bytes128 / int(from) * int(v.size)
 	v.packed(VPSHUFB, source, v.r, v.x, v.lanes(S8, func(n int) uint64 {
-		at := n%narrowVector - n/narrowVector*perHalf
+		at := n%Bytes128 - n/Bytes128*perHalf
 		if at < 0 || at >= perHalf {
 			return none
 		}
 		return uint64(at/int(v.size)*int(from) + at%int(v.size))
 	}))
-	if source == wideVector {
+	if source == Bytes256 {
 		v.Vector(VEXTRACTI128, v.r, X0, X0, 1)
 		v.Vector(VPOR.Half(), v.r, v.r, X0)
 	}
