@@ -47,6 +47,7 @@ func (h *Heap) stopWorld(t *thread.Thread, cause string, f func(*pause)) {
 	t.StopForCollection(func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
+		h.emptyInternCache()
 		f(&pause{by: t, cause: cause, stopping: time.Since(asked)})
 	})
 }

@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"hash/maphash"
 	"math/bits"
+	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/internal/invariant"
+	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/mutf8"
+	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
 )
 
@@ -20,6 +23,7 @@ type internTable struct {
 	restored model.Index   // has a snapshot's strings, which are not among the entries
 	entries  []internEntry // a power of two of them, at most three quarters used
 	used     int           // with those whose strings have died
+	cached   atomic.Bool   // the layout.InternCache has entries
 }
 
 // internEntry is empty if its handle is zero.
@@ -50,7 +54,26 @@ func (h *Heap) Intern(t *thread.Thread, text string) (model.Ref, error) {
 
 // InternString is String.intern.
 func (h *Heap) InternString(_ *thread.Thread, s model.Handle) (model.Ref, error) {
-	return h.addInterned(s.Get())
+	interned, err := h.addInterned(s.Get())
+	if value, _ := h.contents(interned); err == nil && len(value) <= layout.LongestCachedIntern {
+		h.internCache()[layout.InternSlot(value)].Store(uint32(interned.Narrow()))
+		if !h.interned.cached.Load() {
+			h.interned.cached.Store(true)
+		}
+	}
+	return interned, err
+}
+
+func (h *Heap) internCache() []atomic.Uint32 {
+	return mem.Slice[atomic.Uint32](h.space.At(layout.InternCache), 1<<layout.InternCacheBits)
+}
+
+// emptyInternCache must be called before strings move or die.
+func (h *Heap) emptyInternCache() {
+	invariant.WorldStopped()
+	if h.interned.cached.Swap(false) {
+		clear(h.internCache())
+	}
 }
 
 func (h *Heap) findInterned(value []byte, coder uint8) model.Ref {

@@ -23,6 +23,9 @@ func (e *Engine) Box(t *thread.Thread, kind layout.Kind, v model.Value) (model.R
 			return model.Null, err
 		}
 		known.Store(c.Field("value"))
+		if known.Load().Offset == layout.HeaderSize {
+			e.Space.At(layout.BoxClasses + 4*layout.Offset(kind)).Atomic32().Store(uint32(c.Offset()))
+		}
 	}
 	value := known.Load()
 	box, err := e.Heap.New(t, value.Class())

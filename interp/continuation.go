@@ -33,9 +33,6 @@ type chunkFields struct {
 	done  int32
 }
 
-// enterArgSlots is for Continuation.enter.
-const enterArgSlots = 2
-
 // UseContinuations looks up the JDK's members. It must be called before any continuation runs.
 func (e *Engine) UseContinuations(t *thread.Thread, continuation *model.Class) error {
 	chunk, err := e.Classes.Require(t, "jdk/internal/vm/StackChunk")
@@ -53,6 +50,7 @@ func (e *Engine) UseContinuations(t *thread.Thread, continuation *model.Class) e
 	e.chunks.Store(&chunkFields{chunk, continuation.Method("enter", "(Ljdk/internal/vm/Continuation;Z)V"), continuation.Field("done").Offset})
 	return e.Space.OpenContinuations(func(c *layout.Continuations) {
 		c.Tail, c.Bottom, c.BaseDistance = continuation.Field("tail").Offset, chunk.Field("bottom").Offset, enter.FrameSize+layout.CallInSize
+		c.First = e.chunks.Load().enter.Offset()
 		c.EnterBody, c.EnterPC = enter.ID(), layout.Offset(enter.InstrAt(ir.CallsNative))
 		c.YieldBody, c.YieldPC = yield.ID(), layout.Offset(yield.InstrAt(ir.CallsNative+1))
 	})
@@ -71,7 +69,7 @@ func (a *activation) mount() error {
 	if err != nil {
 		return err
 	}
-	fp, ok := t.PushCallIn(enterArgSlots)
+	fp, ok := t.PushCallIn(layout.FirstArgSlots)
 	if resume {
 		chunk, _ := thread.ChunkIn(a.Space, a.tailOf(args.Ref(0)))
 		ok = ok && t.HasRoomBelow(fp, chunk.Size())
@@ -88,7 +86,7 @@ func (a *activation) mount() error {
 		return nil
 	}
 	if a.reportSwitch(m.IsVirtual()) {
-		t.PushCallIn(enterArgSlots) // it may have made one of its own
+		t.PushCallIn(layout.FirstArgSlots) // it may have made one of its own
 	}
 	m.Enter()
 	frame(fp).set(2*layout.SlotSize, uint64(t.Continuation(m).Narrow()))
@@ -108,7 +106,7 @@ func (a *activation) reportSwitch(virtual bool) bool {
 // isOldestOfMount reports whether the frame at fp, which was called in, is the first of a continuation.
 func (a *activation) isOldestOfMount(fp mem.Addr) bool {
 	m := a.t.Mount()
-	return m.IsEntered() && fp.Plus((enterArgSlots+1)*layout.SlotSize) == a.t.Base(m)
+	return m.IsEntered() && fp.Plus((layout.FirstArgSlots+1)*layout.SlotSize) == a.t.Base(m)
 }
 
 // unmount makes enterSpecial the top frame again, once its continuation has no frames on the stack.

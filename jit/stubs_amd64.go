@@ -119,6 +119,7 @@ func (w *stubWriter) exits() (callInterpreter, callMethod, returnToInterpreter, 
 	callMethod = w.Here()
 	w.Call(abi.InMetadata(RAX, layout.MethodEntry))
 	returnToInterpreter = w.Here()
+	intrinsics.WriteContinuationEnd(&w.Assembler)
 	w.Lea(S64, abi.Frame, At(RSP, -layout.SlotSize))
 	because(layout.ExitReturn)
 

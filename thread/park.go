@@ -41,6 +41,11 @@ func (e *event) wait(timeout time.Duration) (wasSet bool) {
 			futex.Pause()
 		}
 	}
+	return e.sleep(timeout)
+}
+
+// sleep is wait without the watching.
+func (e *event) sleep(timeout time.Duration) (wasSet bool) {
 	if e.state.CompareAndSwap(eventClear, eventAwaited) {
 		e.misses++
 		futex.Wait(&e.state, eventAwaited, timeout)
@@ -86,7 +91,9 @@ func (t *Thread) Park(timeout time.Duration) {
 	t.SetStatus(timed(timeout, Parked, TimedParked))
 	deadline := newDeadline(timeout)
 	t.ReleaseAccess()
-	for left := timeout; left != 0 && !t.permit.wait(left); {
+	// It does not watch for the permit. It would then take each item of work as it came, and
+	// fight the producer for their queue's cache lines, where a sleeper comes back to a batch.
+	for left := timeout; left != 0 && !t.permit.sleep(left); {
 		left = deadline.left()
 	}
 	t.AcquireAccess()

@@ -24,8 +24,8 @@ func (g *Group) SweepVirtual(heapBytes int, objects iter.Seq[model.Ref]) {
 		inUse[m.State.Load()>>1] = true
 	}
 	for t := range g.All() {
-		if t.ended != nil {
-			inUse[layout.FirstVirtualOwner+t.ended.number] = true
+		if t.Context.Ended != 0 {
+			inUse[layout.FirstVirtualOwner+t.Context.Ended] = true
 		}
 	}
 	class := v.fields.Load().class

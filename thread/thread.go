@@ -110,8 +110,7 @@ type Thread struct {
 	sendsHandshake bool
 	scan           Scan
 	scanEpoch      uint64
-	exclusive      int            // nested holds of exclusive access
-	ended          *virtualThread // the last that has ended here, whose number the next to start takes
+	exclusive      int // nested holds of exclusive access
 }
 
 // One reservation holds, in rising order: room for signal frames, the zone for @ReservedStackAccess

@@ -53,7 +53,7 @@ func (g *Group) ownerNumber(virtual model.Ref) *uint32 {
 	return virtual.At(g.Space.Known.ThreadEETop + layout.VirtualNumber).U32()
 }
 
-// SetCurrent is Thread.setCurrentThread. Monitors belong to the thread that is current. Generated code does the same for one that has its number.
+// SetCurrent is Thread.setCurrentThread. Monitors belong to the thread that is current. Generated code does the same unless it needs a new number.
 func (t *Thread) SetCurrent(object model.Ref) error {
 	if err := t.inflateHashedLocks(); err != nil {
 		return err
@@ -69,8 +69,8 @@ func (t *Thread) SetCurrent(object model.Ref) error {
 		virtuals.fields.Store(&virtualFields{object.ClassOffset(), at("state"), at("next"), at("onWaitingList"), at("notified"), at("timeout")})
 	}
 	number := t.Group.ownerNumber(object)
-	if *number == 0 && t.ended != nil {
-		*number, t.ended = t.ended.number, nil
+	if *number == 0 && t.Context.Ended != 0 {
+		*number, t.Context.Ended = t.Context.Ended, 0
 	} else if *number == 0 {
 		started := new(virtualThread)
 		started.number = virtuals.table.Add(started)
@@ -83,13 +83,15 @@ func (t *Thread) SetCurrent(object model.Ref) error {
 // EndVirtual says that the current virtual thread has run its last code.
 func (t *Thread) EndVirtual() {
 	t.forgetEnded()
-	t.ended = t.virtual()
+	if v := t.virtual(); v != nil {
+		t.Context.Ended = v.number
+	}
 }
 
 func (t *Thread) forgetEnded() {
-	if t.ended != nil {
-		t.Group.virtuals.table.Remove(t.ended.number)
-		t.ended = nil
+	if t.Context.Ended != 0 {
+		t.Group.virtuals.table.Remove(t.Context.Ended)
+		t.Context.Ended = 0
 	}
 }
 

@@ -44,6 +44,7 @@ const (
 	NewArray
 	ArrayLength
 	ArrayGet
+	ArraySet
 	IsInstance
 	IsAssignableFrom
 	GetSuperclass
@@ -118,6 +119,7 @@ const (
 	AllocateMemory
 	FreeMemory
 
+	Intern
 	GetChar
 	PutChar
 	EqualsLatin1
@@ -157,12 +159,16 @@ const (
 	CBCDecrypt
 	CounterMode
 	GHASH
+	GCM
 
 	BigMultiply
 	BigSquare
 	BigMulAdd
 	MontgomeryMultiply
 	MontgomerySquare
+	MultiplyP256
+	Multiply25519
+	Square25519
 
 	// The methods of VectorSupport.
 

@@ -48,6 +48,7 @@ var classes = [...]struct {
 	{"java/lang/reflect/Array", []row{
 		{"newArray", "(Ljava/lang/Class;I)Ljava/lang/Object;", NewArray, 0},
 		{"get", "(Ljava/lang/Object;I)Ljava/lang/Object;", ArrayGet, 0},
+		{"set", "(Ljava/lang/Object;ILjava/lang/Object;)V", ArraySet, 0},
 		{"getLength", "(Ljava/lang/Object;)I", ArrayLength, 0},
 	}},
 	{"jdk/internal/reflect/Reflection", []row{
@@ -136,6 +137,7 @@ var classes = [...]struct {
 	}},
 	{"java/lang/String", []row{
 		{"checkIndex", "(II)V", CheckStringIndex, 0},
+		{"intern", "()Ljava/lang/String;", Intern, 0},
 	}},
 	{"java/lang/StringLatin1", []row{
 		{"equals", "([B[B)Z", EqualsLatin1, 0},
@@ -225,6 +227,16 @@ var classes = [...]struct {
 	}},
 	{"com/sun/crypto/provider/GHASH", []row{
 		{"processBlocks", "([BII[J[J)V", GHASH, 0},
+	}},
+	{"com/sun/crypto/provider/GaloisCounterMode", []row{
+		{"implGCMCrypt0", "([BII[BI[BILcom/sun/crypto/provider/GCTR;Lcom/sun/crypto/provider/GHASH;)I", GCM, 0},
+	}},
+	{"sun/security/util/math/intpoly/MontgomeryIntegerPolynomialP256", []row{
+		{"mult", "([J[J[J)V", MultiplyP256, 0},
+	}},
+	{"sun/security/util/math/intpoly/IntegerPolynomial25519", []row{
+		{"mult", "([J[J[J)V", Multiply25519, 0},
+		{"square", "([J[J)V", Square25519, 0},
 	}},
 	{"java/math/BigInteger", []row{
 		{"implMultiplyToLen", "([II[II[I)[I", BigMultiply, 0},

@@ -51,6 +51,8 @@ type Context struct {
 	HashedLocks [4]HashedLock
 
 	Mount uint64 // see MountContinuation
+	// Ended is the number of the last virtual thread that has ended here, which the next to start takes, or 0.
+	Ended uint32
 
 	StackStart, StackEnd uint64 // of the Java stack, for signal handlers
 }
@@ -117,6 +119,7 @@ const (
 	ContextThinLock         = int32(unsafe.Offsetof(Context{}.ThinLock))
 	ContextActor            = int32(unsafe.Offsetof(Context{}.Actor))
 	ContextMount            = int32(unsafe.Offsetof(Context{}.Mount))
+	ContextEnded            = int32(unsafe.Offsetof(Context{}.Ended))
 	ContextHashSeed         = int32(unsafe.Offsetof(Context{}.HashSeed))
 	ContextThread           = int32(unsafe.Offsetof(Context{}.Thread))
 	ContextCarrier          = int32(unsafe.Offsetof(Context{}.Carrier))

@@ -15,6 +15,9 @@ const (
 	MountPins         = SlotSize + 4 // calls of Continuation.pin that are still in force
 )
 
+// FirstArgSlots is for Continuation.enter, whose arguments end at the base.
+const FirstArgSlots = 2
+
 // FirstVirtualOwner is above the number of any platform thread. A virtual thread's Context.ID is this plus the number
 // that it keeps at VirtualNumber in Thread.eetop. A lock word has room for more owners than the largest heap has for threads.
 const (
@@ -60,7 +63,9 @@ type Continuations struct {
 	EnterBody, YieldBody uint32 // the IDs of the bodies of enterSpecial and doYield
 	EnterPC, YieldPC     Offset // where those are while the continuation runs, and once it has yielded
 
-	ReturnBarrier, ReturnToInterpreter uint64
+	First Offset // the Method Continuation.enter, with which each starts
+
+	ReturnBarrier, ReturnToInterpreter, CallMethod uint64
 
 	// Shapes is a hash table of their offsets from this struct, with linear probing that never wraps around.
 	Shapes [1<<ShapeBits + MostShapes]atomic.Uint32
@@ -96,5 +101,7 @@ const (
 	ContinuationsYieldPC             = int32(unsafe.Offsetof(Continuations{}.YieldPC))
 	ContinuationsReturnBarrier       = int32(unsafe.Offsetof(Continuations{}.ReturnBarrier))
 	ContinuationsReturnToInterpreter = int32(unsafe.Offsetof(Continuations{}.ReturnToInterpreter))
+	ContinuationsFirst               = int32(unsafe.Offsetof(Continuations{}.First))
+	ContinuationsCallMethod          = int32(unsafe.Offsetof(Continuations{}.CallMethod))
 	ContinuationsShapes              = int32(unsafe.Offsetof(Continuations{}.Shapes))
 )

@@ -42,6 +42,9 @@ const (
 	CLog
 )
 
+// BoxClasses has, for each letter that is a primitive Kind, the Offset of its box class, once the runtime has made such a box. The value follows the header.
+const BoxClasses = CardTable + 512
+
 // NullRoot is a root that is always null: the card of the unmapped first page.
 const NullRoot = CardTable
 

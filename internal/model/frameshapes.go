@@ -39,7 +39,7 @@ func (s *Space) OpenContinuations(fill func(*layout.Continuations)) (err error) 
 		return OutOfMemoryError.With("%v", err)
 	}
 	table := mem.At[layout.Continuations](f.region.Start)
-	table.ReturnBarrier, table.ReturnToInterpreter = uint64(s.ReturnBarrier), uint64(s.ReturnToInterpreter)
+	table.ReturnBarrier, table.ReturnToInterpreter, table.CallMethod = uint64(s.ReturnBarrier), uint64(s.ReturnToInterpreter), uint64(s.CallMethod)
 	fill(table)
 	f.eager = f.eager || s.ReturnBarrier == 0
 	f.table.Store(table)

@@ -81,4 +81,12 @@ func (t *Throw) Error() string {
 func Dotted(name string) string { return strings.ReplaceAll(name, "/", ".") }
 
 // Slashed turns a class or package name into the internal form.
-func Slashed(name string) string { return strings.ReplaceAll(name, ".", "/") }
+func Slashed(name string) string {
+	slashed := []byte(name) // strings.ReplaceAll takes several times as long
+	for i, c := range slashed {
+		if c == '.' {
+			slashed[i] = '/'
+		}
+	}
+	return string(slashed)
+}

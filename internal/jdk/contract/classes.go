@@ -17,6 +17,10 @@ var classes = [...]Class{
 		{Field, "blockSize", "I"},
 		{Field, "embeddedCipher", "Lcom/sun/crypto/provider/SymmetricCipher;"},
 	}},
+	{"com/sun/crypto/provider/GHASH", []Member{
+		{Field, "state", "[J"},
+		{Field, "subkeyHtbl", "[J"},
+	}},
 	{"com/sun/management/GcInfo", []Member{
 		{Method, "<init>", "(Lcom/sun/management/internal/GcInfoBuilder;JJJ[Ljava/lang/management/MemoryUsage;[Ljava/lang/management/MemoryUsage;[Ljava/lang/Object;)V"},
 	}},

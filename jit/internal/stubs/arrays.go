@@ -10,11 +10,8 @@ import (
 // the same, and otherwise jumps with the first that differs in R8.
 func (w *writer) firstDifference(differs Label) {
 	const allEqual, word = 1<<vectorSize - 1, 8
-	short := w.NewLabel()
 	w.Xor(S32, R8, R8)
-	w.Cmp(S64, R9, Imm(4*wideSize))
-	w.Jcc(Less, short)
-	w.inSteps(R8, R9, 2*wideSize, func(done Label) {
+	w.ifLong(R8, R9, oneByte, func(done Label) {
 		for i, x := range [...]XMM{X0, X1} {
 			w.guarded().Vector(VLOAD, x, X0, Indexed(RSI, R8, 1, int32(i*wideSize)))
 			w.guarded().Vector(VPXOR, x, x, Indexed(RDI, R8, 1, int32(i*wideSize)))
@@ -23,8 +20,6 @@ func (w *writer) firstDifference(differs Label) {
 		w.Vector(VPTEST, X0, X0, X0)
 		w.Jcc(NotZero, done)
 	})
-	w.Vzeroupper()
-	w.Bind(short)
 	w.inSteps(R8, R9, vectorSize, func(done Label) {
 		w.guarded().Vector(VLOAD.Half(), X0, X0, Indexed(RSI, R8, 1, 0))
 		w.guarded().Vector(VPCMPEQB.Half(), X0, X0, Indexed(RDI, R8, 1, 0))

@@ -80,39 +80,61 @@ func (w *writer) foldFactors(polynomial uint32, distance int) Mem {
 }
 
 func (w *writer) crc(polynomial uint32) {
-	const at, factors, incoming, block = R8, X5, X6, 4 * vectorSize
-	lanes, tail, here := [...]XMM{X1, X2, X3, X4}, w.NewLabel(), Indexed(crcData, at, 1, 0)
-	fetch := func(x XMM, lane int) { w.guarded().Vector(VLOAD.Half(), x, X0, here.Plus(int32(lane*vectorSize))) }
-	fold := func(x, next XMM) {
-		w.vector(VPCLMULQDQ, X0, x, factors, LowByLow)
-		w.vector(VPCLMULQDQ, x, x, factors, HighByHigh)
-		w.vector(VPXOR, X0, X0, next)
-		w.vector(VPXOR, x, x, X0)
+	const at, factors, incoming = R8, X5, X6
+	lanes, here := [...]XMM{X1, X2, X3, X4}, Indexed(crcData, at, 1, 0)
+	fetch := func(v vectorWriter, x XMM, lane int) {
+		w.guarded().Vector(VLOAD.Of(v.width), x, X0, here.Plus(v.bytes(lane)))
 	}
-	w.Xor(S32, at, at)
-	w.Cmp(S64, crcCount, Imm(block))
-	w.Jcc(Less, tail)
-	for i, x := range lanes {
-		fetch(x, i)
+	fold := func(v vectorWriter, x, next XMM) {
+		v.op(VPCLMULQDQ, X0, x, factors, LowByLow)
+		v.op(VPCLMULQDQ, x, x, factors, HighByHigh)
+		v.xorWith(x, X0, next)
 	}
-	w.vector(VMOVDFromGPR, X0, X0, crcValue)
-	w.vector(VPXOR, X1, X1, X0)
-	w.Mov(S32, at, Imm(block))
-	w.load(factors, w.foldFactors(polynomial, block))
-	w.inSteps(at, crcCount, block, func(Label) {
+	// inSteps folds what is left into so many vectors.
+	inSteps := func(v vectorWriter, sums []XMM) {
+		w.inSteps(at, crcCount, v.bytes(len(sums)), func(Label) {
+			for i, x := range sums {
+				fetch(v, incoming, i)
+				fold(v, x, incoming)
+			}
+		})
+	}
+	// start goes to tooShort, or folds most of the data into the lanes, which merge then folds into the first.
+	start := func(v vectorWriter, tooShort Label) {
+		w.Cmp(S64, crcCount, Imm(v.bytes(len(lanes))))
+		w.Jcc(Less, tooShort)
 		for i, x := range lanes {
-			fetch(incoming, i)
-			fold(x, incoming)
+			fetch(v, x, i)
 		}
-	})
-	w.load(factors, w.foldFactors(polynomial, vectorSize))
-	for _, x := range lanes[1:] {
-		fold(X1, x)
+		w.vector(VMOVDFromGPR, X0, X0, crcValue)
+		v.op(VPXOR, X1, X1, X0)
+		w.Mov(S32, at, Imm(v.bytes(len(lanes))))
+		v.loadRepeated(factors, w.foldFactors(polynomial, int(v.bytes(len(lanes)))))
+		inSteps(v, lanes[:])
 	}
-	w.inSteps(at, crcCount, vectorSize, func(Label) {
-		fetch(incoming, 0)
-		fold(X1, incoming)
-	})
+	merge := func(v vectorWriter) {
+		v.loadRepeated(factors, w.foldFactors(polynomial, int(v.width)))
+		for _, x := range lanes[1:] {
+			fold(v, X1, x)
+		}
+		inSteps(v, lanes[:1])
+	}
+	narrow, inLanes, tail := w.ofWidth(Bytes128), w.NewLabel(), w.NewLabel()
+	w.Xor(S32, at, at)
+	if wide := w.widestCrypto(); wide != narrow {
+		medium := w.NewLabel()
+		start(wide, medium)
+		merge(wide)
+		for i, x := range lanes[1:] {
+			wide.op(VEXTRACTI128, X1, X0, x, uint8(i+1))
+		}
+		wide.end()
+		w.Jmp(inLanes)
+		w.Bind(medium)
+	}
+	start(narrow, tail)
+	w.Bind(inLanes)
+	merge(narrow)
 	w.Xor(S32, crcValue, crcValue)
 	for range 2 {
 		w.Movq(RDX, X1)

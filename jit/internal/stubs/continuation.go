@@ -55,9 +55,7 @@ func (w *writer) openChunk() {
 	present(toRefs, abi.InObject(RAX, layout.ChunkRefs))
 	w.Mov(S32, header, abi.InObject(RAX, layout.ChunkWords))
 	w.Lea(S64, header, abi.InObject(header, layout.ArrayData))
-	w.Mov(S32, RCX, inTable(layout.ContinuationsBaseDistance))
-	w.Mov(S64, base, mount)
-	w.Sub(S64, base, RCX)
+	w.findBase()
 	w.Mov(S32, RCX, abi.InObject(toRefs, layout.ArrayLength))
 	w.Lea(S64, toWords, Indexed(header, RCX, layout.SlotSize, layout.ChunkHeaderSize))
 	w.Sub(S64, toWords, base)
@@ -197,8 +195,7 @@ func (w *writer) yieldContinuation() {
 	w.Sub(S64, RAX, abi.Base)
 	w.Sub(S64, RCX, abi.Base)
 	abi.MarkCards(w.Assembler, RAX, RCX)
-	w.Mov(S64, RAX, At(mount, layout.MountOuter))
-	w.Mov(S64, abi.InContext(layout.ContextMount), RAX)
+	w.popMount()
 	w.Lea(S64, RSP, At(mount, layout.SlotSize))
 	w.Jmp(At(mount, layout.FrameReturn))
 
@@ -210,13 +207,8 @@ func (w *writer) yieldContinuation() {
 	})
 }
 
-// enterContinuation resumes one that has yielded, by returning from its doYield through the barrier.
-func (w *writer) enterContinuation() {
-	const resumes = layout.MountOuter
-	w.Cmp(S32, At(RSP, resumes), Imm(0))
-	w.Jcc(Equal, w.bailOut)
-	w.openTable()
-	w.Mov(S64, mount, RSP)
+// resumeContinuation returns from the doYield of one that has yielded, through the barrier.
+func (w *writer) resumeContinuation() {
 	w.openChunk()
 	w.Mov(S32, RAX, inTable(layout.ContinuationsYieldPC))
 	w.Cmp(S32, RAX, At(header, layout.ChunkPC))
@@ -231,20 +223,7 @@ func (w *writer) enterContinuation() {
 	w.Sub(S32, RCX, Imm(layout.SlotSize))
 	w.Mov(S32, At(frozen, 0), RCX)
 	w.Mov(S32, At(header, layout.ChunkPC), Imm(0))
-	w.Mov(S32, RAX, inTable(layout.ContinuationsEnterBody))
-	w.Mov(S32, At(mount, layout.FrameBody), RAX)
-	w.Mov(S8, At(mount, layout.MountEntered), Imm(1))
-	w.Mov(S64, RAX, abi.InContext(layout.ContextMount))
-	w.Mov(S64, At(mount, layout.MountOuter), RAX)
-	w.Mov(S64, abi.InContext(layout.ContextMount), mount)
-
-	// The layout.CallIn.
-	w.Mov(S32, RAX, inTable(layout.ContinuationsBaseDistance))
-	w.Mov(S64, At(base, 0), RAX)
-	w.Mov(S32, RAX, inTable(layout.ContinuationsEnterPC))
-	w.Add(S64, RAX, abi.Base)
-	w.Mov(S64, At(base, layout.SlotSize), RAX)
-
+	w.pushMount()
 	w.Mov(S64, RAX, inTable(layout.ContinuationsReturnBarrier))
 	w.Mov(S64, At(frame, layout.FrameReturn), RAX)
 	w.Mov(S64, RAX, inChunk(frame, layout.FrameCaller))
@@ -315,30 +294,4 @@ func (w *writer) thawAndReturn() {
 	w.Bind(inGo) // it finds the barrier still in place
 	w.Movd(S64, abi.Result, X1)
 	w.Jmp(inTable(layout.ContinuationsReturnToInterpreter))
-}
-
-// setCurrentThread bails out for a virtual thread that has no number yet, and if the present thread holds a hashed lock.
-func (w *writer) setCurrentThread() {
-	const thread, owner = RSI, RCX
-	known := w.NewLabel()
-	w.Xor(S32, RAX, RAX)
-	for object := range layout.HashedLocks {
-		w.Or(S32, RAX, abi.InContext(object))
-	}
-	w.Jcc(NotZero, w.bailOut)
-	w.args(1, thread)
-	w.Mov(S32, owner, abi.InContext(layout.ContextActor))
-	w.Cmp(S32, thread, abi.InContext(layout.ContextCarrier))
-	w.JccShort(Equal, known)
-	w.Mov(S32, owner, w.field(thread, "java/lang/Thread", "eetop", "J").Plus(layout.VirtualNumber))
-	w.Test(S32, owner, owner)
-	w.Jcc(Zero, w.bailOut)
-	w.Add(S32, owner, Imm(layout.FirstVirtualOwner))
-	w.Bind(known)
-	w.Mov(S32, abi.InContext(layout.ContextThread), thread)
-	w.Mov(S32, abi.InContext(layout.ContextID), owner)
-	w.Shl(S32, owner, Imm(layout.LockOwnerShift))
-	w.Or(S32, owner, Imm(layout.LockThin))
-	w.Mov(S32, abi.InContext(layout.ContextThinLock), owner)
-	w.Ret()
 }

@@ -70,28 +70,6 @@ func (w *writer) changePins(by Imm) {
 	w.Ret()
 }
 
-// lacks answers a query of Class's with null or false, if the runtime has done so before.
-func (w *writer) lacks(trait layout.Trait) {
-	w.args(0, RAX)
-	w.Mov(S32, RAX, abi.InObject(RAX, layout.MirrorClass))
-	w.Test(S8, abi.InMetadata(RAX, layout.ClassLacks), Imm(trait))
-	w.Jcc(Zero, w.bailOut)
-	w.returnInt(Imm(0))
-}
-
-// getElement is Array.get of an array of references.
-func (w *writer) getElement() {
-	const array, index = RSI, RDI
-	w.args(0, array, index)
-	w.Test(S32, array, array)
-	w.Jcc(Zero, w.bailOut)
-	w.Mov(S32, RAX, abi.InObject(array, layout.ObjectClass))
-	w.Cmp(S8, abi.InMetadata(RAX, layout.ClassShape), Imm(layout.ShapeRefArray))
-	w.Jcc(NotEqual, w.bailOut)
-	w.span(array, index, Imm(1), fourBytes)
-	w.returnInt(At(array, 0))
-}
-
 // setMemory is Unsafe.setMemory0. Its last store may overlap the one before. Each is as aligned as the address and the size both are.
 func (w *writer) setMemory() {
 	const to, size, fill, last, most = RDI, RDX, RSI, RCX, 64 << 10

@@ -6,19 +6,21 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 )
 
-// The JDK's quicksort splits a large array, and this stub sorts each part that is small enough, with no branch on an element.
+// This is a quicksort with no branch on an element. partition.go splits a range. A short one is sorted by counting, for
+// each element, how many are smaller. Equal elements land on one place and leave holes after it, which a running maximum fills.
 //
-// It partitions a vector at a time. A table gives, for each outcome of the comparison, the permutation that puts the low
-// elements first. The vector is then stored twice: where the low ones go, in place, and where the high ones go, in scratch
-// space. A short range is sorted by counting, for each element, how many are smaller. Equal elements land on
-// one place and leave holes after it, which a running maximum fills.
+// The stub only ever permutes the array, so it may bail out at any time. It does so if the pivots have been poor, or
+// if a safepoint is wanted during a long sort. The JDK then splits the range, and the stub gets the parts.
 //
 // Floating-point numbers are sorted as integers, with the bits of negative ones reversed. The JDK has taken out NaN and -0.
 
 const (
-	longestSorted = 4096 // elements, which bounds the scratch space and the time without a safepoint
-	shortVectors  = 6    // are sorted by counting
-	mostPending   = 16   // ranges: the longer part waits, so this is above the logarithm of longestSorted
+	longestSorted   = 1 << 22 // elements, which bounds the time of one partition
+	longestParallel = 1 << 14 // so that a parallel sort still forks
+	shortVectors    = 6       // are sorted by counting
+	mostPasses      = 32      // over the array, in partitions of long ranges
+	mostPending     = 24      // ranges: the longer part waits, so this is above the logarithm of longestSorted
+	pendingSize     = 16
 )
 
 // The registers of a sort.
@@ -27,72 +29,86 @@ const (
 	sortPivot, sortAt, sortLow, sortHigh     = R8, R9, R10, R11
 )
 
+// Its frame has the pending ranges, then these, and then scratch space.
+var (
+	wholeFrom   = At(RSP, mostPending*pendingSize)
+	wholeTo     = wholeFrom.Plus(8)
+	sortBudget  = wholeFrom.Plus(16) // bytes that may still be partitioned
+	sortScratch = wholeFrom.Plus(24)
+)
+
+const sortFrame = mostPending*pendingSize + 24 + longRange
+
 // sorter is a writer for one width of element.
 type sorter struct {
-	*writer
+	vectorWriter
 	size                         Size
 	step                         Imm
 	greater, subtract, broadcast VectorOp
 	least                        Imm64
-	scratch                      Mem // with a vector to spare at each end
-}
-
-// partitionOrders has eight lanes for each mask: those that it leaves clear, and then the others.
-func partitionOrders() (orders []uint8) {
-	const lanes = wideSize / 4
-	for mask := range 1 << lanes {
-		for side := range 2 {
-			for lane := range uint8(lanes) {
-				if mask>>lane&1 == side {
-					orders = append(orders, lane)
-				}
-			}
-		}
-	}
-	return orders
 }
 
 func (w *writer) sort() {
-	const bits, start, end, pendingSize, tried = R8, R9, R10, 16, 44
+	const forks, bits, start, end = R11, R8, R9, R10
 	kind := w.body.Method.Intrinsic().Kind
 	x := width(kind.Shift())
-	s := sorter{w, S32, 4, VPCMPGTD, VPSUBD, VPBROADCASTD, 1 << 31, At(RSP, mostPending*pendingSize+wideSize)}
+	s := sorter{w.widest(), S32, 4, VPCMPGTD, VPSUBD, VPBROADCASTD, 1 << 31}
 	if x == eightBytes {
-		s.size, s.step, s.greater, s.subtract, s.broadcast, s.least = S64, 8, VPCMPGTQ, VPSUBQ, VPBROADCASTQ, 1<<63
+		s = sorter{w.widest(), S64, 8, VPCMPGTQ, VPSUBQ, VPBROADCASTQ, 1 << 63}
 	}
-	room := int32(mostPending*pendingSize + 2*wideSize + longestSorted<<x)
-	later := w.NewLabel()
-	w.args(1, sortFrom, bits, start, end)
+	w.args(0, forks, sortFrom, bits, start, end)
 	w.Sub(S32, end, start)
-	w.Cmp(S32, end, Imm(longestSorted))
+	w.Mov(S32, RAX, Imm(longestSorted))
+	w.Mov(S32, RCX, Imm(longestParallel))
+	w.Test(S32, forks, forks)
+	w.Cmov(NotZero, S32, RAX, RCX)
+	w.Cmp(S32, end, RAX)
 	w.Jcc(Above, w.bailOut)
-	w.Test(S32, bits, bits) // at first the JDK looks for runs that are sorted already
-	w.JccShort(NotZero, later)
-	w.Cmp(S32, end, Imm(tried))
-	w.Jcc(AboveEqual, w.bailOut)
-	w.Bind(later)
-	w.Lea(S64, RAX, At(RSP, -room))
+	w.Lea(S64, RAX, At(RSP, -sortFrame))
 	w.Cmp(S64, RAX, abi.InContext(layout.ContextLimit))
 	w.Jcc(Below, w.bailOut)
 	w.span(sortFrom, start, end, x)
+	s.leaveRuns(bits, end)
 	w.Lea(S64, sortTo, Indexed(sortFrom, end, x.bytes(), 0))
-	w.Mov(S64, R12, sortFrom)
-	w.Mov(S64, R13, sortTo)
-	w.Lea(S64, sortTable, constant(w, partitionOrders()...))
-	w.reserve(room)
+	w.reserve(sortFrame)
+	w.Mov(S64, wholeFrom, sortFrom)
+	w.Mov(S64, wholeTo, sortTo)
+	w.Imul3(S64, end, end, mostPasses*s.step)
+	w.Mov(S64, sortBudget, end)
 	isFloat := kind == layout.Float || kind == layout.Double
 	if isFloat {
 		s.reverseNegatives()
 	}
-	s.quicksort(pendingSize)
+	s.quicksort()
 	if isFloat {
-		w.Mov(S64, sortFrom, R12)
-		w.Mov(S64, sortTo, R13)
 		s.reverseNegatives()
 	}
-	w.Vzeroupper()
+	s.end()
 	w.release()
+	w.Test(S64, sortPending, sortPending)
+	w.Jcc(NotZero, w.bailOut)
 	w.Ret()
+}
+
+// leaveRuns bails out of the outermost call if the array starts with a run, since the JDK may then sort it by merging.
+func (s sorter) leaveRuns(bits, count Reg) {
+	const tried, firstRun, rises, falls = 44, 16, RCX, RDX
+	disordered := s.NewLabel()
+	s.Test(S32, bits, bits)
+	s.Jcc(NotZero, disordered)
+	s.Cmp(S32, count, Imm(tried))
+	s.Jcc(Below, disordered)
+	s.Xor(S32, rises, rises)
+	s.Xor(S32, falls, falls)
+	for i := range int32(firstRun - 1) {
+		s.Mov(s.size, RAX, At(sortFrom, i*int32(s.step)))
+		s.Cmp(s.size, RAX, At(sortFrom, (i+1)*int32(s.step)))
+		s.Cmov(Less, S32, rises, count)
+		s.Cmov(Greater, S32, falls, count)
+	}
+	s.Test(S32, rises, falls)
+	s.Jcc(Zero, s.bailOut)
+	s.Bind(disordered)
 }
 
 // each emits a loop that moves sortAt over the range.
@@ -102,7 +118,21 @@ func (s sorter) each(body func(element Mem)) {
 }
 
 func (s sorter) reverseNegatives() {
-	s.each(func(element Mem) {
+	element := At(sortAt, 0)
+	s.Mov(S64, sortAt, wholeFrom)
+	s.Mov(S64, sortTo, wholeTo)
+	s.vector(VPXOR, X2, X2, X2)
+	s.inSteps(sortAt, sortTo, s.bytes(1), func(Label) {
+		if s.load(X0, element); s.target.AVX512 {
+			s.shift(SAR, s.size, X1, X0, 8*uint8(s.size)-1)
+		} else {
+			s.op(s.greater, X1, X2, X0)
+		}
+		s.shift(SHR, s.size, X1, X1, 1)
+		s.op(VPXOR, X0, X0, X1)
+		s.store(element, X0)
+	})
+	s.inSteps(sortAt, sortTo, int32(s.step), func(Label) {
 		s.Mov(s.size, RAX, element)
 		s.Cdq(s.size)
 		s.Shr(s.size, RDX, Imm(1))
@@ -110,14 +140,26 @@ func (s sorter) reverseNegatives() {
 	})
 }
 
-func (s sorter) quicksort(pendingSize Imm) {
-	short, pop, split, lowIsLonger, done := s.NewLabel(), s.NewLabel(), s.NewLabel(), s.NewLabel(), s.NewLabel()
+// quicksort leaves zero in sortPending, unless it has given up.
+func (s sorter) quicksort() {
+	const pollFrom = 64 << 10 // bytes. A shorter sort ends sooner than it could start again
+	short, pop, split, lowIsLonger, goOn, sorted, done := s.NewLabel(), s.NewLabel(), s.NewLabel(), s.NewLabel(), s.NewLabel(), s.NewLabel(), s.NewLabel()
 	s.Mov(S64, sortPending, RSP)
+	s.Lea(S64, sortTable, s.partitionTable())
 	next := s.Here()
 	s.Mov(S64, RCX, sortTo)
 	s.Sub(S64, RCX, sortFrom)
-	s.Cmp(S64, RCX, Imm(shortVectors*wideSize))
+	s.Cmp(S64, RCX, Imm(s.bytes(shortVectors)))
 	s.Jcc(BelowEqual, short)
+	s.Cmp(S64, RCX, Imm(longRange))
+	s.Jcc(Below, goOn)
+	s.Sub(S64, sortBudget, RCX)
+	s.Jcc(Less, done)
+	s.Cmp(S64, RCX, Imm(pollFrom))
+	s.Jcc(Below, goOn)
+	s.Cmp(S64, RSP, abi.InContext(layout.ContextLimit))
+	s.Jcc(Below, done)
+	s.Bind(goOn)
 	s.choosePivot()
 	s.partition()
 	s.Cmp(S64, sortLow, sortTo)
@@ -133,7 +175,7 @@ func (s sorter) quicksort(pendingSize Imm) {
 	wait := func(from, to, shortened Reg) {
 		s.Mov(S64, At(sortPending, 0), from)
 		s.Mov(S64, At(sortPending, 8), to)
-		s.Add(S64, sortPending, pendingSize)
+		s.Add(S64, sortPending, Imm(pendingSize))
 		s.Mov(S64, shortened, sortLow)
 		s.Jmp(next)
 	}
@@ -150,11 +192,13 @@ func (s sorter) quicksort(pendingSize Imm) {
 	s.sortByCounting()
 	s.Bind(pop)
 	s.Cmp(S64, sortPending, RSP)
-	s.Jcc(Equal, done)
-	s.Sub(S64, sortPending, pendingSize)
+	s.Jcc(Equal, sorted)
+	s.Sub(S64, sortPending, Imm(pendingSize))
 	s.Mov(S64, sortFrom, At(sortPending, 0))
 	s.Mov(S64, sortTo, At(sortPending, 8))
 	s.Jmp(next)
+	s.Bind(sorted)
+	s.Xor(S32, sortPending, sortPending)
 	s.Bind(done)
 }
 
@@ -176,57 +220,12 @@ func (s sorter) choosePivot() {
 	s.Cmov(Less, s.size, sortPivot, RAX)
 }
 
-// partition puts the elements that are above the pivot last, and leaves sortLow at the first of them.
-func (s sorter) partition() {
-	const pivots, laneSize = X3, 4
-	s.vector(VMOVDFromGPR, pivots, X0, sortPivot)
-	s.Vector(s.broadcast, pivots, X0, pivots)
-	s.Lea(S64, sortHigh, s.scratch)
-	s.Add(S64, sortHigh, sortTo)
-	s.Sub(S64, sortHigh, sortFrom)
-	s.Mov(S64, sortAt, sortFrom)
-	s.Mov(S64, sortLow, sortFrom)
-	s.inSteps(sortAt, sortTo, wideSize, func(Label) {
-		s.Vector(VLOAD, X1, X0, At(sortAt, 0))
-		s.Vector(s.greater, X2, X1, pivots)
-		s.Vector(VMOVMSKPS, XMM(RCX), X0, X2)
-		s.Vector(VPMOVZXBD, X2, X0, Indexed(sortTable, RCX, wideSize/laneSize, 0))
-		s.Vector(VPERMD, X1, X2, X1)
-		s.Vector(VSTORE, X1, X0, At(sortLow, 0))
-		s.Vector(VSTORE, X1, X0, At(sortHigh, -wideSize))
-		s.Popcnt(S32, RCX, RCX)
-		s.Neg(S64, RCX)
-		s.Lea(S64, sortLow, Indexed(sortLow, RCX, laneSize, wideSize))
-		s.Lea(S64, sortHigh, Indexed(sortHigh, RCX, laneSize, 0))
-	})
-	s.inSteps(sortAt, sortTo, int32(s.step), func(Label) {
-		s.Mov(s.size, RDX, At(sortAt, 0))
-		s.Mov(s.size, At(sortLow, 0), RDX)
-		s.Mov(s.size, At(sortHigh, -int32(s.step)), RDX)
-		s.Xor(S32, RCX, RCX)
-		s.Cmp(s.size, RDX, sortPivot)
-		s.Setcc(Greater, RCX)
-		s.Neg(S64, RCX)
-		s.Lea(S64, sortLow, Indexed(sortLow, RCX, int(s.step), int32(s.step)))
-		s.Lea(S64, sortHigh, Indexed(sortHigh, RCX, int(s.step), 0))
-	})
-	s.Mov(S64, sortAt, sortLow)
-	s.Sub(S64, sortHigh, sortLow)
-	s.inSteps(sortAt, sortTo, wideSize, func(Label) {
-		s.Vector(VLOAD, X1, X0, Indexed(sortAt, sortHigh, 1, 0))
-		s.Vector(VSTORE, X1, X0, At(sortAt, 0))
-	})
-	s.inSteps(sortAt, sortTo, int32(s.step), func(Label) {
-		s.Mov(s.size, RDX, Indexed(sortAt, sortHigh, 1, 0))
-		s.Mov(s.size, At(sortAt, 0), RDX)
-	})
-}
-
 // sortByCounting works on a copy, so that every count is in range even if another thread changes the array.
 func (s sorter) sortByCounting() {
-	const part, toCopy, least, value, other = shortVectors * wideSize, sortHigh, sortPivot, X12, X13
+	const toCopy, least, value, other = sortHigh, sortPivot, X12, X13
+	part := s.bytes(shortVectors)
 	copied, count, sorted := Indexed(sortAt, toCopy, 1, 0), Indexed(sortAt, toCopy, 1, part), Indexed(sortAt, toCopy, 1, 2*part)
-	s.Lea(S64, toCopy, s.scratch)
+	s.Lea(S64, toCopy, sortScratch)
 	s.Sub(S64, toCopy, sortFrom)
 	s.Mov(S64, least, s.least)
 	s.each(func(element Mem) {
@@ -235,20 +234,26 @@ func (s sorter) sortByCounting() {
 		s.Mov(s.size, sorted, least)
 	})
 	for i := range XMM(shortVectors) {
-		s.Vector(VLOAD, i, X0, s.scratch.Plus(int32(i)*wideSize))
+		s.load(i, sortScratch.Plus(s.bytes(int(i))))
 		s.vector(VPXOR, shortVectors+i, shortVectors+i, shortVectors+i)
 	}
+	s.op(VPBROADCASTD, other, X0, constant[uint32](s.writer, 1<<32-1))
 	s.each(func(Mem) {
-		s.Vector(s.broadcast, value, X0, copied)
+		s.op(s.broadcast, value, X0, copied)
 		for i := range XMM(shortVectors) {
-			s.Vector(s.greater, other, i, value)
-			s.Vector(s.subtract, shortVectors+i, shortVectors+i, other)
+			if s.target.AVX512 {
+				s.op(VPCMP.For(s.size), XMM(K1), i, value, LanesGreater)
+				s.op(s.subtract.Merging(K1), shortVectors+i, shortVectors+i, other)
+			} else {
+				s.op(s.greater, other, i, value)
+				s.op(s.subtract, shortVectors+i, shortVectors+i, other)
+			}
 		}
 	})
 	for i := range XMM(shortVectors) {
-		s.Vector(VSTORE, shortVectors+i, X0, s.scratch.Plus(part+int32(i)*wideSize))
+		s.store(sortScratch.Plus(part+s.bytes(int(i))), shortVectors+i)
 	}
-	s.Lea(S64, sortLow, s.scratch.Plus(2*part))
+	s.Lea(S64, sortLow, sortScratch.Plus(2*part))
 	s.each(func(Mem) {
 		s.Mov(S32, RCX, count)
 		s.Mov(s.size, RDX, copied)

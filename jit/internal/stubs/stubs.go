@@ -42,9 +42,10 @@ var stubs = [intrinsic.Count]stub{
 	intrinsic.HoldsLock: {nothing, (*writer).holdsLock},
 	intrinsic.Notify:    {nothing, (*writer).notify},
 	intrinsic.ArrayGet:  {nothing, (*writer).getElement},
+	intrinsic.ArraySet:  {nothing, (*writer).setElement},
 	intrinsic.SetMemory: {vectors, (*writer).setMemory},
 
-	intrinsic.GetSuperclass:      {nothing, func(w *writer) { w.lacks(layout.TraitSuperclass) }},
+	intrinsic.GetSuperclass:      {nothing, (*writer).getSuperclass},
 	intrinsic.GetDeclaringClass:  {nothing, func(w *writer) { w.lacks(layout.TraitDeclaringClass) }},
 	intrinsic.GetEnclosingMethod: {nothing, func(w *writer) { w.lacks(layout.TraitEnclosingMethod) }},
 	intrinsic.IsHidden:           {nothing, func(w *writer) { w.lacks(layout.TraitHidden) }},
@@ -58,6 +59,7 @@ var stubs = [intrinsic.Count]stub{
 	intrinsic.Log:                {nothing, func(w *writer) { w.ofDouble(layout.CLog) }},
 
 	intrinsic.EqualsLatin1: {vectors, (*writer).equalBytes},
+	intrinsic.Intern:       {vectors, (*writer).intern},
 	intrinsic.Mismatch:     {vectors, (*writer).mismatch},
 	intrinsic.HashElements: {vectors, (*writer).hashCode},
 
@@ -101,12 +103,16 @@ var stubs = [intrinsic.Count]stub{
 	intrinsic.CBCDecrypt:  {aes, func(w *writer) { w.chainBlocks(decrypting) }},
 	intrinsic.CounterMode: {aes, (*writer).counterMode},
 	intrinsic.GHASH:       {aes, (*writer).ghash},
+	intrinsic.GCM:         {aes, (*writer).galoisCounterMode},
 
 	intrinsic.BigMultiply:        {vectors, func(w *writer) { w.product(0, 1, 2, 3, 4) }},
 	intrinsic.BigSquare:          {vectors, func(w *writer) { w.product(0, 1, 0, 1, 2) }},
 	intrinsic.BigMulAdd:          {vectors, (*writer).mulAdd},
 	intrinsic.MontgomeryMultiply: {vectors, func(w *writer) { w.montgomery(1) }},
 	intrinsic.MontgomerySquare:   {vectors, func(w *writer) { w.montgomery(0) }},
+	intrinsic.MultiplyP256:       {nothing, (*writer).multiplyP256},
+	intrinsic.Multiply25519:      {nothing, func(w *writer) { w.multiply25519(2) }},
+	intrinsic.Square25519:        {nothing, func(w *writer) { w.multiply25519(1) }},
 }
 
 // Portable returns t without what cannot matter to m's optimized code, so that cached code suits more

@@ -11,9 +11,9 @@ func (w *writer) broadcast(x XMM, r Reg, char width) {
 	w.vector([...]VectorOp{VPBROADCASTB, VPBROADCASTW}[char], x, X0, x)
 }
 
-func (w *writer) compareChars(dst, x XMM, at Mem, char width) {
-	w.vector([...]VectorOp{VPCMPEQB, VPCMPEQW}[char], dst, x, at)
-}
+var equalChars = [...]VectorOp{VPCMPEQB, VPCMPEQW}
+
+func (w *writer) compareChars(dst, x XMM, at Mem, char width) { w.vector(equalChars[char], dst, x, at) }
 
 func (w *writer) indexOfChar(char width) {
 	const text, wanted, at, end = RSI, R10, R8, R9
@@ -26,6 +26,14 @@ func (w *writer) indexOfChar(char width) {
 	w.Jcc(AboveEqual, w.bailOut)
 	w.broadcast(X1, wanted, char)
 	here := Indexed(text, at, char.bytes(), 0)
+	w.ifLong(at, end, char, func(done Label) {
+		w.Vector(VPBROADCASTD, X3, X0, X1)
+		w.Vector(equalChars[char], X0, X3, here)
+		w.Vector(equalChars[char], X2, X3, here.Plus(wideSize))
+		w.Vector(VPOR, X0, X0, X2)
+		w.Vector(VPTEST, X0, X0, X0)
+		w.Jcc(NotZero, done)
+	})
 	w.inSteps(at, end, vectorSize>>char, func(Label) {
 		w.compareChars(X0, X1, here, char)
 		w.MoveMask(RCX, X0)
@@ -159,6 +167,13 @@ func (w *writer) countPositives() {
 	w.span(bytes, at, count, oneByte)
 	w.Xor(S32, at, at)
 	here := Indexed(bytes, at, 1, 0)
+	w.ifLong(at, count, oneByte, func(done Label) {
+		w.Vector(VLOAD, X0, X0, here)
+		w.Vector(VPOR, X0, X0, here.Plus(wideSize))
+		w.Vector(VPMOVMSKB, XMM(RCX), X0, X0)
+		w.Test(S32, RCX, RCX)
+		w.Jcc(NotZero, done)
+	})
 	w.inSteps(at, count, vectorSize, func(done Label) {
 		w.load(X0, here)
 		w.MoveMask(RCX, X0)
@@ -186,6 +201,13 @@ func (w *writer) startCopy(from, to width) (source, target Mem) {
 
 func (w *writer) inflate() {
 	source, target := w.startCopy(oneByte, twoBytes)
+	w.ifLong(copyAt, copyCount, twoBytes, func(Label) {
+		v := w.widest()
+		for at := int32(0); at < 2*wideSize; at += v.bytes(1) {
+			v.op(VPMOVZXBW, X0, X0, source.Plus(at/2))
+			v.store(target.Plus(at), X0)
+		}
+	})
 	w.inSteps(copyAt, copyCount, vectorSize/2, func(Label) {
 		w.vector(VPMOVZXBW, X0, X0, source)
 		w.store(target, X0)
@@ -205,6 +227,17 @@ func (w *writer) narrow(highest Imm) {
 	source, target := w.startCopy(twoBytes, oneByte)
 	w.Mov(S32, RAX, ^highest)
 	w.broadcast(X1, RAX, twoBytes)
+	w.ifLong(copyAt, copyCount, twoBytes, func(done Label) {
+		const inOrder = 0xd8 // packing interleaves the halves
+		w.Vector(VPBROADCASTD, X3, X0, X1)
+		w.Vector(VLOAD, X0, X0, source)
+		w.Vector(VPOR, X2, X0, source.Plus(wideSize))
+		w.Vector(VPTEST, X2, X0, X3)
+		w.Jcc(NotZero, done)
+		w.Vector(VPACKUSWB, X0, X0, source.Plus(wideSize))
+		w.Vector(VPERMQ, X0, X0, X0, inOrder)
+		w.Vector(VSTORE, X0, X0, target)
+	})
 	w.inSteps(copyAt, copyCount, vectorSize/2, func(done Label) {
 		w.load(X0, source)
 		w.vector(VPTEST, X0, X0, X1)

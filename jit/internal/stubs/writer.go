@@ -22,14 +22,15 @@ const (
 func (x width) size() Size { return 1 << x }
 func (x width) bytes() int { return 1 << x }
 
-// Most stubs use 128 bits of a register. Those that use all must end with Vzeroupper.
-const vectorSize, wideSize = 16, 32
+// Most stubs use 128 bits of a register. Those that use more must end with Vzeroupper.
+const vectorSize, wideSize = Bytes128, Bytes256
 
 // writer writes one stub. It may overwrite every register but Base and Context.
 type writer struct {
 	*Assembler
 	vm           frontend.VM
 	body         *frontend.Body
+	target       *frontend.Target
 	bailOut      Label // the start of the compiled bytecode
 	pushed       int32 // bytes that the stack pointer has come down by
 	data         []datum
@@ -46,7 +47,7 @@ func Write(a *Assembler, vm frontend.VM, body *frontend.Body, t *frontend.Target
 	if !Exists(&body.Method, t) {
 		return
 	}
-	w, start := &writer{Assembler: a, vm: vm, body: body, bailOut: a.NewLabel()}, a.Len()
+	w, start := &writer{Assembler: a, vm: vm, body: body, target: t, bailOut: a.NewLabel()}, a.Len()
 	stubs[body.Method.Intrinsic().ID].write(w)
 	for _, d := range w.data {
 		w.Align(vectorSize)
@@ -132,6 +133,13 @@ func (w *writer) store(to Mem, x XMM)        { w.vector(VSTORE, x, X0, to) }
 
 func (w *writer) shuffleLanes(dst XMM, from Operand, order uint8) {
 	w.vector(VPSHUFD, dst, X0, from, order)
+}
+
+// join makes a vector of two words, using X0.
+func (w *writer) join(dst XMM, low, high Reg) {
+	w.vector(VMOVDFromGPR, dst, X0, low)
+	w.vector(VMOVDFromGPR, X0, X0, high)
+	w.vector(VPUNPCKLQDQ, dst, dst, X0)
 }
 
 // Orders for shuffleLanes.

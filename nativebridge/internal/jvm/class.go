@@ -120,16 +120,19 @@ func (n *Natives) forName(t *thread.Thread, a args) (value, error) {
 	if a.Ref(0) == model.Null {
 		return null, errNull
 	}
-	name := n.Heap.Text(a.Ref(0))
-	if err := n.checkClassName(t, name); err != nil {
-		return null, err
-	}
 	loader, err := n.Classes.LoaderOf(a.Ref(2))
 	if err != nil {
 		return null, err
 	}
-	name = model.Slashed(name)
-	c, err := n.Classes.Find(t, loader, name)
+	dotted := n.Heap.Text(a.Ref(0))
+	name := model.Slashed(dotted)
+	c := loader.Find(name)
+	if c == nil || strings.IndexByte(dotted, '/') >= 0 {
+		if err := n.checkClassName(t, dotted); err != nil {
+			return null, err
+		}
+		c, err = n.Classes.Find(t, loader, name)
+	}
 	switch {
 	case err != nil:
 	case c == nil:

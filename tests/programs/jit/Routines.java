@@ -1,12 +1,15 @@
+// vectors
 // stress: 50000
 import static java.nio.charset.StandardCharsets.*;
 
 import java.math.BigInteger;
 import java.nio.*;
-import java.security.MessageDigest;
+import java.security.*;
 import java.util.*;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
 import java.util.zip.*;
-import javax.crypto.Cipher;
+import javax.crypto.*;
 import javax.crypto.spec.*;
 
 /** The library's bulk methods, which have machine code of their own, at every length around a vector's. */
@@ -43,6 +46,17 @@ public class Routines {
         }
     }
 
+    /** These have one odd character at most, so that the loops for long text get far. */
+    static void longStrings(int n) {
+        for (char rare : "c\u00e9\u0161".toCharArray()) {
+            char[] chars = text(n, "ab", 'a').toCharArray();
+            chars[random.nextInt(n)] = rare;
+            String s = new String(chars);
+            note(s.indexOf(rare, n % 9) + 3 * s.indexOf('z') + 5 * (s + '\u2603').indexOf(rare) + Arrays.hashCode(s.toCharArray()));
+            for (var charset : List.of(UTF_8, ISO_8859_1, US_ASCII)) note(new String(s.getBytes(charset), charset).hashCode() + charset.encode(CharBuffer.wrap(chars)).hashCode());
+        }
+    }
+
     static void arrays(int n) {
         byte[] b = bytes(4 * n);
         int[] ints = new int[n];
@@ -71,6 +85,18 @@ public class Routines {
         Arrays.sort(doubles);
         Arrays.sort(floats);
         note(Arrays.hashCode(longs) + Arrays.hashCode(ints) + Arrays.hashCode(doubles) + Arrays.hashCode(floats));
+    }
+
+    /** Each of these fools a median of three in its own way, or starts with a run. */
+    static void shapedSorts(int n) {
+        for (IntUnaryOperator shape : List.<IntUnaryOperator>of(i -> i, i -> -i, i -> Math.min(i, n - i) ^ 1, i -> i % (n / 4), i -> i * 7 % 3,
+                i -> Integer.numberOfTrailingZeros(i), i -> i % 1024 == 0 ? -i : i ^ 5)) {
+            int[] ints = IntStream.range(0, n).map(shape).toArray();
+            long[] longs = Arrays.stream(ints).asLongStream().toArray();
+            Arrays.sort(ints);
+            Arrays.parallelSort(longs);
+            note(Arrays.hashCode(ints) + Arrays.hashCode(longs));
+        }
     }
 
     static void copies(int n) {
@@ -106,6 +132,7 @@ public class Routines {
         boolean aes = name.startsWith("AES");
         byte[] plain = bytes(n), start = bytes(aes ? 16 : 8);
         if (n % 2 == 0) Arrays.fill(start, 3, start.length, (byte) -1); // so that a counter carries
+        if (n % 4 == 0) start[start.length - 1] -= n % 37;
         var key = new SecretKeySpec(bytes(aes ? 16 + n % 3 * 8 : 8), name.substring(0, 3));
         var parameters = name.contains("GCM") ? new GCMParameterSpec(128, start) : name.contains("ECB") ? null : new IvParameterSpec(start);
         Cipher cipher = Cipher.getInstance(name);
@@ -115,6 +142,7 @@ public class Routines {
         cipher.doFinal(plain, part, n - part, secret, written);
         note(secret);
         cipher.init(Cipher.DECRYPT_MODE, key, parameters);
+        note(cipher.doFinal(secret));
         if (cipher.doFinal(secret, 0, secret.length, secret, 0) != n || !Arrays.equals(secret, 0, n, plain, 0, n)) throw new AssertionError(name + " " + n);
     }
 
@@ -170,16 +198,35 @@ public class Routines {
         }
     }
 
+    static void curves(int n) throws Exception {
+        SecureRandom repeatable = SecureRandom.getInstance("SHA1PRNG");
+        repeatable.setSeed(n + 1);
+        for (String[] names : new String[][] {{"EC", "ECDH"}, {"X25519", "X25519"}, {"Ed25519", null}}) {
+            KeyPairGenerator generator = KeyPairGenerator.getInstance(names[0]);
+            generator.initialize(names[0].equals("EC") ? 256 : 255, repeatable);
+            KeyPair mine = generator.generateKeyPair(), theirs = generator.generateKeyPair();
+            note(mine.getPublic().getEncoded());
+            if (names[1] == null) continue;
+            KeyAgreement agreement = KeyAgreement.getInstance(names[1]);
+            agreement.init(mine.getPrivate());
+            agreement.doPhase(theirs.getPublic(), true);
+            note(agreement.generateSecret());
+        }
+    }
+
     public static void main(String[] args) throws Exception {
         int longest = 140;
         for (int n = 0; n < longest; n++) strings(n);
+        for (int n = 0; n < longest; n++) longStrings(128 + 3 * n);
         report("strings");
         for (int n = 0; n < longest; n++) arrays(n);
         for (int n = 0; n < 5 * longest; n += 3) copies(n);
         report("arrays");
         for (int n = 0; n < 30_000; n += 1 + n / 8) sorts(n);
+        shapedSorts(40_000);
         report("sorts");
         for (int n = 0; n < longest; n++) checksums(n);
+        for (int n = longest; n < 600; n += 23) checksums(n);
         for (int n = 0; n < longest; n += 9) longAdler(n);
         report("checksums");
         for (int n = 0; n < longest; n++) base64(n);
@@ -188,11 +235,13 @@ public class Routines {
         report("ChaCha20");
         for (String name : List.of("AES/ECB/PKCS5Padding", "AES/CBC/PKCS5Padding", "AES/CTR/NoPadding", "AES/GCM/NoPadding", "DES/CBC/PKCS5Padding", "DES/CTR/NoPadding")) {
             for (int n = 0; n < longest; n += 5) cipher(name, n);
-            for (int n = 250; n < 700; n += 31) cipher(name, n);
+            for (int n = 250; n < (name.startsWith("AES") ? 5000 : 700); n += n / 9) cipher(name, n);
             report(name);
         }
         for (int n = 0; n < longest; n++) numbers(n);
         numbers(2044);
         report("numbers");
+        for (int n = 0; n < 4; n++) curves(n);
+        report("curves");
     }
 }

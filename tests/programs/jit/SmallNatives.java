@@ -32,7 +32,8 @@ public class SmallNatives {
 
     record Pair(int x, int y) {}
 
-    static final Object[] VALUES = {"s", 1, new int[] {4, 5}, new String[] {"a", null}, new Runnable[0][], new ArrayList<>(), null};
+    static final Object[] VALUES = {"s", 1, new int[] {4, 5}, new String[] {"a", null}, new Runnable[0][], new ArrayList<>(), null,
+        new long[] {-1L << 40}, new byte[] {-1, 2, 3}, new char[] {'\uffff'}, new float[] {0, -1.5f}, new boolean[] {true}};
     static final Class<?>[] TYPES = {Object.class, Number.class, List.class, int.class, void.class, int[].class, Object[].class, Cloneable.class, Map.Entry.class,
         new Object() {}.getClass(), ((Runnable) () -> {}).getClass(), Pair.class, null};
 
@@ -49,7 +50,42 @@ public class SmallNatives {
             for (int i = -1; i < 3; i++) {
                 int index = i;
                 attempt(() -> note(Objects.hashCode(Array.get(value, index))));
+                attempt(() -> note(Array.getLength(value)));
+                for (Object[] array : new Object[][] {new Object[2], new Number[2], new Runnable[2], new Cloneable[2], new String[2]}) {
+                    attempt(() -> Array.set(array, index, value));
+                    note(array[0] == value || array[1] == value);
+                }
             }
+        }
+    }
+
+    static final String[] INTERNED = new String[64];
+
+    /** Some of these have the same bytes in another coding, or the same words in another order. */
+    static void intern(int n) {
+        int which = n % INTERNED.length;
+        String text = new String[] {"ab", "\u6261", "12345678abcdefgh", "abcdefgh12345678"}[which % 4].repeat(which / 4 * (which / 4));
+        String interned = new String(text.toCharArray()).intern();
+        if (n % 1000 < INTERNED.length) INTERNED[which] = interned;
+        note(interned.equals(text) && interned == INTERNED[which]);
+        if (n % 4000 == 0) System.gc();
+    }
+
+    static void copies(int n) {
+        Object[] from = n % 3 == 0 ? new String[] {"a", "b", "c"} : new Object[] {"d", n, null}, to = n % 5 == 0 ? new String[3] : n % 5 == 1 ? from : new Object[4];
+        attempt(() -> System.arraycopy(from, n % 2, to, n % 7 / 3, 2 + n / 2900));
+        Thread.State[] states = Thread.State.values();
+        states[n % 6] = null;
+        int[] ints = {n, 2, 3}, twin = ints.clone();
+        twin[1]++;
+        note(Arrays.hashCode(to) + Arrays.hashCode(from.clone()) + Arrays.toString(states).hashCode() + Arrays.hashCode(ints) + 3 * Arrays.hashCode(twin));
+    }
+
+    static void remainders(Random random) {
+        double y = random.nextInt(9) == 0 ? SPECIAL[random.nextInt(SPECIAL.length)] : Math.scalb(random.nextDouble() - 0.5, random.nextInt(40) == 0 ? -1060 : random.nextInt(20));
+        double multiple = y * (random.nextLong() >> random.nextInt(64));
+        for (double x : new double[] {multiple, Math.nextDown(multiple), Math.nextUp((float) multiple), random.nextGaussian(), SPECIAL[random.nextInt(SPECIAL.length)]}) {
+            note(Double.doubleToLongBits(x % y) + Float.floatToIntBits((float) x % (float) y));
         }
     }
 
@@ -89,6 +125,13 @@ public class SmallNatives {
         for (int i = 0; i < 3000; i++) grids(i);
         for (int i = 0; i < 300; i++) attempt(() -> note(new int[0][-1].length));
         report("grids");
+        for (int i = 0; i < 10_000; i++) intern(i);
+        report("intern");
+        for (int i = 0; i < 3000; i++) copies(i);
+        report("copies");
+        Random random = new Random(4);
+        for (int i = 0; i < 20_000; i++) remainders(random);
+        report("remainders");
         long first = math();
         for (int i = 0; i < 30; i++) note(math() == first);
         report("math");
