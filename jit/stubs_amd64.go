@@ -180,33 +180,10 @@ func (w *stubWriter) succeed() {
 	w.Ret()
 }
 
-// isSubtype is the test that layout.Class describes.
 func (w *stubWriter) isSubtype() {
-	done, noDisplay, secondary, no := w.NewLabel(), w.NewLabel(), w.NewLabel(), w.NewLabel()
 	w.begin(abi.IsSubtype)
-	w.Cmp(S32, RAX, RCX)
-	w.JccShort(Equal, done)
-	w.Mov(S32, RDX, abi.InMetadata(RCX, layout.ClassDisplayAt))
-	w.Test(S32, RDX, RDX)
-	w.JccShort(Zero, noDisplay)
-	w.Add(S32, RDX, RAX)
-	w.Cmp(S32, RCX, abi.InMetadata(RDX, 0))
-	w.Bind(done)
+	abi.TestSubtype(&w.Assembler)
 	w.Ret()
-
-	w.Bind(noDisplay)
-	w.Cmp(S8, abi.InMetadata(RCX, layout.ClassShape), Imm(layout.ShapeRefArray))
-	w.JccShort(NotEqual, secondary)
-	w.Cmp(S8, abi.InMetadata(RAX, layout.ClassShape), Imm(layout.ShapeRefArray))
-	w.Jcc(NotEqual, done)
-	w.Mov(S32, RAX, abi.InMetadata(RAX, layout.ClassElement))
-	w.Mov(S32, RCX, abi.InMetadata(RCX, layout.ClassElement))
-	w.Jmp(w.shared[abi.IsSubtype])
-
-	w.Bind(secondary)
-	abi.FindSecondary(&w.Assembler, no)
-	w.Ret()
-	w.refuse(no)
 }
 
 // noteReceiver counts a class in the first place of a call's profile that has it, or that is empty.

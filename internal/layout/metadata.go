@@ -145,6 +145,7 @@ const (
 	ClassSecondaryBits = int32(unsafe.Offsetof(Class{}.SecondaryBits))
 	ClassDisplayAt     = int32(unsafe.Offsetof(Class{}.DisplayAt))
 	ClassDisplay       = int32(unsafe.Offsetof(Class{}.Display))
+	DisplayEntrySize   = int32(unsafe.Sizeof(Offset(0)))
 	ClassVirtualTable  = int32(unsafe.Sizeof(Class{}))
 
 	SecondaryTable = int32(unsafe.Offsetof(Secondary{}.Table))

@@ -19,11 +19,27 @@ type Native struct {
 	// FrameLimit is the lowest Java frame that may make a downcall.
 	FrameLimit uint64
 
+	// Deleted lists the slots of deleted local references, which may be free to use again.
+	// SpareGlobals are free slots for global references, which only this thread uses.
+	Deleted, SpareGlobals HandleList
+
 	Env       uint32 // index of the Go side
-	Deleted   uint32 // not zero while a deleted local reference may have left a slot to use again
 	Delivered uint32 // not zero while another thread's exception waits for a downcall to return
 	FloatMode uint32 // the floating-point mode that C last left, as package gate saves one
 }
+
+// HandleList is a slice of handles, in a form that generated code can push to and pop from.
+type HandleList struct {
+	Start    uint64
+	Len, Cap uint32
+}
+
+// Offsets of HandleList's fields.
+const (
+	ListStart = int32(unsafe.Offsetof(HandleList{}.Start))
+	ListLen   = int32(unsafe.Offsetof(HandleList{}.Len))
+	ListCap   = int32(unsafe.Offsetof(HandleList{}.Cap))
+)
 
 // EntryPointStub is the offset of NativeEntryPoint.downcallStubAddress, its widest field and so its first.
 const EntryPointStub = HeaderSize
@@ -45,6 +61,7 @@ const (
 	ContextDowncallLimit = ContextNative + int32(unsafe.Offsetof(Native{}.DowncallLimit))
 	ContextNativeLimit   = ContextNative + int32(unsafe.Offsetof(Native{}.NativeLimit))
 	ContextDeleted       = ContextNative + int32(unsafe.Offsetof(Native{}.Deleted))
+	ContextSpareGlobals  = ContextNative + int32(unsafe.Offsetof(Native{}.SpareGlobals))
 	ContextCallInLimit   = ContextNative + int32(unsafe.Offsetof(Native{}.CallInLimit))
 	ContextCallInRange   = ContextNative + int32(unsafe.Offsetof(Native{}.CallInRange))
 	ContextFloatMode     = ContextNative + int32(unsafe.Offsetof(Native{}.FloatMode))

@@ -1,8 +1,8 @@
 package model
 
 import (
+	"bytes"
 	"iter"
-	"slices"
 
 	"github.com/troupe-vm/troupe/internal/invariant"
 	"github.com/troupe-vm/troupe/internal/layout"
@@ -45,17 +45,18 @@ func (h Handle) Visit(visit Visitor, scratch *layout.NarrowRef) {
 
 // HandlePool holds handles that live until they are deleted.
 type HandlePool struct {
-	mu     invariant.Mutex[invariant.Roots]
-	region mem.Reservation
-	next   mem.Addr
-	free   []Handle
-	// recent lists the blocks of handles that have been set since the collector settled them, and isRecent has a flag for each block.
-	recent   []int32
-	isRecent []bool
+	mu invariant.Mutex[invariant.Roots]
+	// region starts with a flag for each block of handles, which says that one has been set since the collector settled them.
+	region      mem.Reservation
+	first, next mem.Addr
+	free        []Handle
 }
 
+// HandleBlockShift turns a handle's distance from the first of its pool into the number of its block.
+const HandleBlockShift = 8
+
 const (
-	handleBlock = 32 * HandleSize
+	handleBlock = 1 << HandleBlockShift
 	poolStep    = 256 << 10
 )
 
@@ -63,10 +64,15 @@ const (
 const MaxPooledHandles = 1 << 25
 
 func (p *HandlePool) open() (err error) {
-	p.region, err = mem.Reserve(MaxPooledHandles * HandleSize)
-	p.next = p.region.Start
+	const size = MaxPooledHandles * HandleSize
+	p.region, err = mem.Reserve(size/handleBlock + size)
+	p.first = p.region.Start + size/handleBlock
+	p.next = p.first
 	return err
 }
+
+// Layout is for generated code that does what Set does: it stores the reference, and then 1 in the flag of the handle's block.
+func (p *HandlePool) Layout() (flags mem.Addr, first Handle) { return p.region.Start, Handle(p.first) }
 
 // New returns a handle for r, which may be null.
 func (p *HandlePool) New(r Ref) (Handle, error) {
@@ -83,26 +89,14 @@ func (p *HandlePool) New(r Ref) (Handle, error) {
 	default:
 		p.next += HandleSize
 	}
-	p.set(h, r)
+	p.Set(h, r)
 	return h, nil
 }
 
 // Set makes one of the pool's handles stand for another object. Handle.Set may only clear one.
 func (p *HandlePool) Set(h Handle, r Ref) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.set(h, r)
-}
-
-func (p *HandlePool) set(h Handle, r Ref) {
 	h.Set(r)
-	block := int32((mem.Addr(h) - p.region.Start) / handleBlock)
-	if int(block) == len(p.isRecent) {
-		p.isRecent = append(p.isRecent, false)
-	}
-	if !p.isRecent[block] {
-		p.isRecent[block], p.recent = true, append(p.recent, block)
-	}
+	*(p.region.Start + (mem.Addr(h)-p.first)/handleBlock).U8() = 1
 }
 
 // Delete frees h. The caller has VM access.
@@ -114,13 +108,15 @@ func (p *HandlePool) Delete(h Handle) {
 }
 
 // Owns reports whether h came from p.
-func (p *HandlePool) Owns(h Handle) bool { return p.region.Contains(mem.Addr(h)) }
+func (p *HandlePool) Owns(h Handle) bool {
+	return mem.Addr(h) >= p.first && p.region.Contains(mem.Addr(h))
+}
 
 // Visit shows every object in the pool to visit. The world is stopped.
 func (p *HandlePool) Visit(visit Visitor) {
 	invariant.WorldStopped()
 	var scratch layout.NarrowRef
-	for at := p.region.Start; at < p.next; at += HandleSize {
+	for at := p.first; at < p.next; at += HandleSize {
 		Handle(at).Visit(visit, &scratch)
 	}
 }
@@ -129,7 +125,7 @@ func (p *HandlePool) Visit(visit Visitor) {
 func (p *HandlePool) All() Handles {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return Handles{Handle(p.region.Start), Handle(p.next)}
+	return Handles{Handle(p.first), Handle(p.next)}
 }
 
 // Handles is those from First up to End.
@@ -152,17 +148,28 @@ func (s Handles) Chunks(n int) iter.Seq[Handles] {
 	}
 }
 
-func (p *HandlePool) block(n int32) Handles {
-	first := p.region.Start + mem.Addr(n)*handleBlock
-	return Handles{Handle(first), Handle(min(first+handleBlock, p.next))}
+// recent yields the blocks whose flags are set, with those flags.
+func (p *HandlePool) recent(yield func(Handles, *byte) bool) {
+	flags := p.region.Start.Bytes(int(mem.AlignUp(p.next-p.first, handleBlock) / handleBlock))
+	for n := 0; ; n++ {
+		skipped := bytes.IndexByte(flags[n:], 1)
+		if skipped < 0 {
+			return
+		}
+		n += skipped
+		first := p.first + mem.Addr(n)*handleBlock
+		if !yield(Handles{Handle(first), Handle(min(first+handleBlock, p.next))}, &flags[n]) {
+			return
+		}
+	}
 }
 
 // VisitRecent is Visit for the handles that have been set since Settle last found them settled.
 func (p *HandlePool) VisitRecent(visit Visitor) {
 	invariant.WorldStopped()
 	var scratch layout.NarrowRef
-	for _, n := range p.recent {
-		for h := range p.block(n).Each {
+	for block := range p.recent {
+		for h := range block.Each {
 			h.Visit(visit, &scratch)
 		}
 	}
@@ -171,16 +178,14 @@ func (p *HandlePool) VisitRecent(visit Visitor) {
 // Settle asks whether each recent handle that is not null can be left out of VisitRecent. The world is stopped.
 func (p *HandlePool) Settle(settles func(Handle) bool) {
 	invariant.WorldStopped()
-	p.recent = slices.DeleteFunc(p.recent, func(n int32) bool {
-		settled := true
-		for h := range p.block(n).Each {
+	for block, flag := range p.recent {
+		*flag = 0
+		for h := range block.Each {
 			if h.Get() != Null && !settles(h) {
-				settled = false
+				*flag = 1
 			}
 		}
-		p.isRecent[n] = !settled
-		return settled
-	})
+	}
 }
 
 // Root is the address of a stored reference in a space's metadata. Code loads

@@ -23,7 +23,8 @@ type JIT struct {
 	PerfMap   bool // name compiled code for Linux perf
 	Level     Level
 	Workers   int // the most threads that optimize at once; 0 leaves it to CompilerWorkers
-	NoAVX512  bool
+	// Each of these turns AVX-512 off.
+	LowUseAVX, LowMaxVectorSize bool
 
 	CodeCacheSize int64 // in bytes
 
@@ -51,7 +52,7 @@ func (j *JIT) VectorBytes() int {
 	switch x := &cpu.X86; {
 	case !x.HasAVX2:
 		return 0
-	case !j.NoAVX512 && x.HasAVX512F && x.HasAVX512BW && x.HasAVX512DQ && x.HasAVX512VL && x.HasAVX512VBMI && x.HasAVX512VBMI2 &&
+	case !j.LowUseAVX && !j.LowMaxVectorSize && x.HasAVX512F && x.HasAVX512BW && x.HasAVX512DQ && x.HasAVX512VL && x.HasAVX512VBMI && x.HasAVX512VBMI2 &&
 		x.HasAVX512IFMA && x.HasAVX512BITALG && x.HasAVX512VPOPCNTDQ && x.HasAVX512VAES && x.HasAVX512VPCLMULQDQ:
 		return avx512Bytes
 	}
@@ -59,10 +60,10 @@ func (j *JIT) VectorBytes() int {
 }
 
 // withoutAVX512Below is for a flag whose values under least turn AVX-512 off.
-func withoutAVX512Below(least int) func(*Options, string) error {
+func withoutAVX512Below(least int, low func(*JIT) *bool) func(*Options, string) error {
 	return func(o *Options, value string) error {
 		n, err := parseInt(value, 0)
-		o.JIT.NoAVX512 = o.JIT.NoAVX512 || n < least
+		*low(&o.JIT) = n < least
 		return err
 	}
 }

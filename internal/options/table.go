@@ -211,8 +211,8 @@ func compilerFlags() []flag {
 			o.JIT.Disabled = o.JIT.Disabled || level == 0
 			return err
 		}),
-		vmFlag("-XX:UseAVX=<level>", "below 3, use no AVX-512", withoutAVX512Below(3)),
-		vmFlag("-XX:MaxVectorSize=<bytes>", "below 64, the same", withoutAVX512Below(avx512Bytes)),
+		vmFlag("-XX:UseAVX=<level>", "below 3, use no AVX-512", withoutAVX512Below(3, func(j *JIT) *bool { return &j.LowUseAVX })),
+		vmFlag("-XX:MaxVectorSize=<bytes>", "below 64, the same", withoutAVX512Below(avx512Bytes, func(j *JIT) *bool { return &j.LowMaxVectorSize })),
 		vmFlag("-XX:±HotFields", "copy the objects that optimized code reaches most beside their holders (on)", switchOf(func(o *Options) *bool { return &o.JIT.HotFields })),
 		vmFlag("-XX:±PerfMap, -XX:±DumpPerfMapAtExit", "name compiled code in /tmp/perf-<pid>.map, for Linux perf", switchOf(func(o *Options) *bool { return &o.JIT.PerfMap })),
 		vmFlag("-XX:±PrintCompilation", "the same as -Xjit:verbose", switchOf(func(o *Options) *bool { return &o.JIT.Verbose })),

@@ -4,13 +4,19 @@ package amd64
 // registers, and can limit an instruction to the lanes that a mask register sets. Assembler.Vector chooses it where it is needed.
 
 // The registers that only EVEX can name. The old encodings never wait for them, so they need no Vzeroupper.
-const X16, X31 XMM = 16, 31
+const (
+	X16 XMM = 16
+	X31 XMM = 31
+)
 
 // Opmask is a mask register. One that is an operand is passed as the XMM of that number.
 type Opmask uint8
 
 // The mask registers that are used.
-const K1, K2 Opmask = 1, 2
+const (
+	K1 Opmask = 1 + iota
+	K2
+)
 
 const (
 	new38 = integer38 | onlyEVEX
@@ -73,8 +79,13 @@ var (
 
 // The immediates of VPCMP and VPCMPU.
 const (
-	LanesEqual, LanesLess, LanesLessEqual          = 0, 1, 2
-	LanesNotEqual, LanesGreaterEqual, LanesGreater = 4, 5, 6
+	LanesEqual = iota
+	LanesLess
+	LanesLessEqual
+	_
+	LanesNotEqual
+	LanesGreaterEqual
+	LanesGreater
 )
 
 // For returns the instruction for a size of lane.

@@ -4,7 +4,11 @@ package amd64
 type VectorOp uint32
 
 // The widths of vectors, in bytes.
-const Bytes128, Bytes256, Bytes512 = 16, 32, 64
+const (
+	Bytes128 = 16
+	Bytes256 = 32
+	Bytes512 = 64
+)
 
 const (
 	in0F        VectorOp = 1 << 8

@@ -5,6 +5,7 @@
 package mem
 
 import (
+	"strings"
 	"sync/atomic"
 	"unsafe"
 )
@@ -73,12 +74,15 @@ func (a Addr) Bytes(n int) []byte { return Slice[byte](a, n) }
 func (a Addr) Text(n int) string { return unsafe.String(a.U8(), n) }
 
 // CString copies the NUL-terminated string at a. Address 0 gives "".
-func (a Addr) CString() string {
+func (a Addr) CString() string { return strings.Clone(a.CText()) }
+
+// CText is CString with no copy, so the bytes must not change while the string is used.
+func (a Addr) CText() string {
 	n := 0
 	for a != 0 && *(a + Addr(n)).U8() != 0 {
 		n++
 	}
-	return string(a.Bytes(n))
+	return a.Text(n)
 }
 
 // AlignUp rounds n up to a multiple of unit, which is a power of two.

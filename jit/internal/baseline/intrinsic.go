@@ -170,7 +170,6 @@ func (c *Compiler) isAssignableFrom(k call) {
 // getSuperclass reads the superclass from the class's display, where it is the entry before the class's own.
 // A class that has no entry there takes the slow path.
 func (c *Compiler) getSuperclass(k call) {
-	const entrySize = 4
 	a, mirror, r := c.asm, c.use(k.arg(0)), c.fresh()
 	done := a.NewLabel()
 	a.Clear(r)
@@ -180,7 +179,7 @@ func (c *Compiler) getSuperclass(k call) {
 	c.slowIf(Outcome(Below))
 	a.BranchNear(Outcome(Equal), done)
 	a.Binary(Add, S32, Temp0, Temp1)
-	c.loadWord(Temp0, InMetadata(Temp0, -entrySize))
+	c.loadWord(Temp0, InMetadata(Temp0, -layout.DisplayEntrySize))
 	c.loadWord(r, InMetadata(Temp0, layout.ClassMirror))
 	a.Bind(done)
 	c.define(k.result, r)

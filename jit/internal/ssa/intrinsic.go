@@ -175,11 +175,11 @@ func (b *builder) onClass(id intrinsic.ID, args []*value) bool {
 
 // superclass reads the entry before a class's own in its display. It makes the call for one that has none there.
 func (b *builder) superclass(m *frontend.Method, mirror *value) {
-	const entrySize, usually, mostly = 4, 0.7, 0.9
+	const usually, mostly = 0.7, 0.9
 	class, first := b.classIn(mirror), b.integer(int64(layout.ClassDisplay))
 	own := b.metadataField(class, layout.ClassDisplayAt)
 	// These loads are safe for any class, since they may be moved above the test.
-	entry := b.compute(opAdd, layout.Int, class, b.compute(opMax, layout.Int, b.compute(opAdd, layout.Int, own, b.integer(-entrySize)), first))
+	entry := b.compute(opAdd, layout.Int, class, b.compute(opMax, layout.Int, b.compute(opAdd, layout.Int, own, b.integer(-int64(layout.DisplayEntrySize))), first))
 	super := b.choose(when(own, greater, first), b.metadataField(entry, 0), class)
 	b.fork(when(own, greater, first), usually, func() { b.yield(b.pure(b.newValue(opMetadata, layout.Ref, int64(layout.ClassMirror), super))) }, func() {
 		b.fork(when(own, equal, first), mostly, func() { b.yield(b.null()) }, func() { b.callInstead(m) })

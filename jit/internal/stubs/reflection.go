@@ -19,7 +19,6 @@ func (w *writer) lacks(trait layout.Trait) {
 
 // getSuperclass reads the entry before the class's own in its display.
 func (w *writer) getSuperclass() {
-	const entrySize = 4
 	none := w.NewLabel()
 	w.args(0, RAX)
 	w.Mov(S32, RAX, abi.InObject(RAX, layout.MirrorClass))
@@ -27,7 +26,7 @@ func (w *writer) getSuperclass() {
 	w.Cmp(S32, RCX, Imm(layout.ClassDisplay))
 	w.JccShort(BelowEqual, none)
 	w.Add(S32, RCX, RAX)
-	w.Mov(S32, RCX, abi.InMetadata(RCX, -entrySize))
+	w.Mov(S32, RCX, abi.InMetadata(RCX, -layout.DisplayEntrySize))
 	w.returnInt(abi.InMetadata(RCX, layout.ClassMirror))
 	w.Bind(none)
 	w.lacks(layout.TraitSuperclass)
@@ -65,11 +64,7 @@ func (w *writer) getElement() {
 	w.Mov(S32, boxClass, Indexed(abi.Base, RAX, 4, layout.BoxClasses))
 	w.Test(S32, boxClass, boxClass)
 	w.Jcc(Zero, w.bailOut)
-	w.Mov(S64, box, abi.InContext(layout.ContextAllocTop))
-	w.Lea(S64, RAX, At(box, boxSize))
-	w.Cmp(S64, RAX, abi.InContext(layout.ContextAllocEnd))
-	w.Jcc(Above, w.bailOut)
-	w.Mov(S64, abi.InContext(layout.ContextAllocTop), RAX)
+	abi.Allocate(w.Assembler, box, Imm(boxSize), w.bailOut)
 	w.Mov(S32, At(box, layout.ObjectClass), boxClass)
 	for x := range eightBytes + 1 {
 		other := w.NewLabel()
@@ -85,7 +80,7 @@ func (w *writer) getElement() {
 	w.returnInt(box)
 }
 
-// setElement is for an array of references, and a value whose class has the element's in its display.
+// setElement is for an array of references.
 func (w *writer) setElement() {
 	const value = R9
 	fits := w.NewLabel()
@@ -93,13 +88,10 @@ func (w *writer) setElement() {
 	w.Jcc(Below, w.bailOut)
 	w.args(2, value)
 	w.Test(S32, value, value)
-	w.JccShort(Zero, fits)
+	w.Jcc(Zero, fits)
 	w.Mov(S32, RCX, abi.InMetadata(reflectedClass, layout.ClassElement))
-	w.Mov(S32, RAX, abi.InMetadata(RCX, layout.ClassDisplayAt))
-	w.Test(S32, RAX, RAX)
-	w.Jcc(Zero, w.bailOut)
-	w.Add(S32, RAX, abi.InObject(value, layout.ObjectClass))
-	w.Cmp(S32, RCX, abi.InMetadata(RAX, 0))
+	w.Mov(S32, RAX, abi.InObject(value, layout.ObjectClass))
+	abi.TestSubtype(w.Assembler)
 	w.Jcc(NotEqual, w.bailOut)
 	w.Bind(fits)
 	w.Lea(S64, RAX, Indexed(reflected, reflectedIndex, fourBytes.bytes(), 0))

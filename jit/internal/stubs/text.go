@@ -231,10 +231,11 @@ func (w *writer) narrow(highest Imm) {
 		const inOrder = 0xd8 // packing interleaves the halves
 		w.Vector(VPBROADCASTD, X3, X0, X1)
 		w.Vector(VLOAD, X0, X0, source)
-		w.Vector(VPOR, X2, X0, source.Plus(wideSize))
+		w.Vector(VLOAD, X4, X0, source.Plus(wideSize)) // once, since another thread may write it
+		w.Vector(VPOR, X2, X0, X4)
 		w.Vector(VPTEST, X2, X0, X3)
 		w.Jcc(NotZero, done)
-		w.Vector(VPACKUSWB, X0, X0, source.Plus(wideSize))
+		w.Vector(VPACKUSWB, X0, X0, X4)
 		w.Vector(VPERMQ, X0, X0, X0, inOrder)
 		w.Vector(VSTORE, X0, X0, target)
 	})

@@ -1,8 +1,6 @@
 package jni
 
 import (
-	"strings"
-
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
@@ -165,48 +163,4 @@ func (e *Env) releasePrimitiveArrayCritical(args arguments) (model.Value, error)
 	}
 	e.t.Unpin(args.ref(1))
 	return 0, nil
-}
-
-func (e *Env) newDirectByteBuffer(args arguments) (model.Value, error) {
-	class, err := e.bootClass("java/nio/DirectByteBuffer")
-	if err != nil {
-		return 0, err
-	}
-	made, err := e.b.vm.Engine.Allocate(e.t, class)
-	if err != nil {
-		return 0, err
-	}
-	buffer := e.t.Hold(made)
-	_, err = e.b.vm.Engine.Call(e.t, class.Method("<init>", "(JJ)V"), made.Value(), model.Value(args.Arg(1)), model.Value(args.Arg(2)))
-	return buffer.Value(), err
-}
-
-// directBufferField reads a field of a direct buffer. For any other object it returns the value of otherwise.
-func (e *Env) directBufferField(buffer model.Handle, name string, otherwise model.Value) (model.Value, error) {
-	class, err := e.bootClass("sun/nio/ch/DirectBuffer")
-	if err != nil || !class.IsInstance(buffer.Get()) {
-		return otherwise, err
-	}
-	if class, err = e.bootClass("java/nio/Buffer"); err != nil {
-		return otherwise, err
-	}
-	return class.Field(name).Get(buffer.Get()), nil
-}
-
-func (e *Env) getDirectBufferAddress(args arguments) (model.Value, error) {
-	if buffer := args.handle(1).Get(); buffer != model.Null {
-		e.b.vm.BufferExposed.Publish(buffer)
-	}
-	return e.directBufferField(args.handle(1), "address", 0)
-}
-
-// noteMember is called for each member that C looks up, since some reveal the address of a direct buffer.
-func (b *Bridge) noteMember(holder *model.Class, name string) {
-	if name == "address" && (strings.HasPrefix(holder.Name(), "java/nio/") || holder.Name() == "sun/nio/ch/DirectBuffer") {
-		b.vm.BufferExposed.Publish(model.Null)
-	}
-}
-
-func (e *Env) getDirectBufferCapacity(args arguments) (model.Value, error) {
-	return e.directBufferField(args.handle(1), "capacity", model.Long(-1))
 }

@@ -171,6 +171,7 @@ func (e *Env) detach() {
 	id := e.Env
 	e.JavaSP = layout.NotInC
 	e.releaseMonitors()
+	e.spareGlobals.shared, e.SpareGlobals = new(e.SpareGlobals), layout.HandleList{} // the context ends first
 	e.b.vm.Life.Detach(e.t)
 	e.b.forget(e.t, id)
 }

@@ -50,10 +50,11 @@ type Bridge struct {
 	// beginDestroy is nil unless a C program has created the VM.
 	beginDestroy func()
 
-	ids         *idTable
-	deleted     quarantine
-	generating  sync.Once
-	rawMonitors model.Table[sync.Mutex]
+	ids                *idTable
+	deleted            quarantine
+	generating         sync.Once
+	generatedFunctions atomic.Bool
+	rawMonitors        model.Table[sync.Mutex]
 
 	mu         invariant.Mutex[invariant.Bindings]
 	registered map[*model.Method]mem.Addr
@@ -66,6 +67,7 @@ type tables struct {
 	javaVM     mem.Addr // a JavaVM* points here
 	invocation [invocationSlots]mem.Addr
 	env        [envSlots]mem.Addr
+	buffers    bufferLayout
 }
 
 // The gate's entries: the JNIEnv table, the JavaVM table, the key's destructor,

@@ -16,6 +16,7 @@ const (
 	virtualCall dispatch = iota
 	nonvirtualCall
 	staticCall
+	constructorCall // of NewObject
 )
 
 // methodAt is the number of the jmethodID among the arguments.

@@ -32,6 +32,7 @@ const (
 	idMethod        = int32(unsafe.Offsetof(methodID{}.method))
 	idArgumentBytes = int32(unsafe.Offsetof(methodID{}.argumentBytes))
 	idStatic        = int32(unsafe.Offsetof(methodID{}.static))
+	idInstantiates  = int32(unsafe.Offsetof(methodID{}.instantiates))
 	idKinds         = int32(unsafe.Sizeof(methodID{}))
 )
 
@@ -96,19 +97,55 @@ func (w *functionWriter) callRoutine(shape callShape) Label {
 	w.Mov(S32, RCX, At(nextKind, idArgumentBytes))
 	w.TryEnterJava(w.slow)
 	w.Lea(S64, nextSlot, Indexed(RDI, RCX, 1, 0))
-	w.selectCallee(shape.how)
+	if shape.how == constructorCall {
+		w.allocateReceiver()
+	} else {
+		w.selectCallee(shape.how)
+	}
 	w.openArguments(shape)
 	w.copyArguments(shape.form)
 	w.Mov(S32, RAX, callee)
 	w.CallJava(w.b.entries, resumeSlot)
 	if shape.returnsRef {
 		w.newLocal()
+	} else if shape.how == constructorCall {
+		w.Xor(S32, RAX, RAX)
+		w.Cmp(S32, abi.InContext(layout.ContextException), Imm(0))
+		w.Cmov(Equal, S64, RAX, newObjectHandle)
 	}
 	w.ReturnToC()
 	w.Movd(S64, X0, RAX)
 	leave()
 	w.Ret()
 	return start
+}
+
+// newObjectHandle takes the place of the JNIEnv, once the function can no longer be handed to Go.
+var newObjectHandle = savedArgument(0)
+
+// allocateReceiver is selectCallee for NewObject.
+func (w *functionWriter) allocateReceiver() {
+	const object, class = R10, R9
+	w.Mov(S32, callee, At(nextKind, idMethod))
+	w.Cmp(S8, At(nextKind, idInstantiates), Imm(0))
+	w.Jcc(Equal, w.slow)
+	w.Mov(S64, RAX, savedArgument(1))
+	w.loadHandle(RAX, RAX)
+	w.Mov(S32, class, At(RAX, layout.MirrorClass))
+	w.Cmp(S32, class, abi.InMetadata(callee, layout.MethodHolder))
+	w.Jcc(NotEqual, w.slow)
+	w.Cmp(S32, abi.InMetadata(class, layout.ClassInitializer), Imm(0))
+	w.Jcc(NotEqual, w.slow)
+	w.Mov(S32, RCX, abi.InMetadata(class, layout.ClassSize))
+	abi.Allocate(&w.Assembler, object, RCX, w.slow)
+	w.Mov(S32, At(object, layout.ObjectClass), class)
+	w.takeLocal(w.slow)
+	w.Mov(S64, At(RAX, 0), object)
+	w.Mov(S64, newObjectHandle, RAX)
+	w.Shr(S64, object, Imm(layout.RefShift))
+	w.Mov(S32, object, object)
+	w.Mov(S64, At(nextSlot, 0), object)
+	w.Sub(S64, nextSlot, Imm(layout.SlotSize))
 }
 
 // selectCallee finds the Method to call, and stores any receiver.

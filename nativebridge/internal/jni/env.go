@@ -19,6 +19,8 @@ type Env struct {
 	kind           threadKind
 	detachDeferred bool // its detach has been put off for one round of its pthread's destructors
 	locals         localRefs
+	spareGlobals   handleList
+	lookups        *[lookupSlots]lookup
 	monitors       []model.Handle // entered through JNI, if the thread is attached or agents may ask; weak references
 	checker        *checker       // nil without -Xcheck:jni
 	served         uint32         // calls of JNIEnv functions that have come to Go
@@ -50,6 +52,7 @@ func (b *Bridge) forget(t *thread.Thread, id uint32) {
 	if b.vm.Observer != nil {
 		b.vm.Observer.Ended(t)
 	}
+	b.envs.Get(id).returnSpareGlobals(0)
 	b.key.set(0)
 	b.envs.Remove(id)
 	t.Env = 0
@@ -64,6 +67,7 @@ func (b *Bridge) envOf(t *thread.Thread) *Env {
 		Functions: uint64(mem.Of(&b.tables.env)), LocalFrame: t.Context.HandleTop,
 		CallInLimit: unmeasured, FrameLimit: uint64(t.StackLimit() + upcallHeadroom), Env: b.envs.Add(e),
 	}
+	e.locals.deleted.shared, e.spareGlobals.shared = &e.Deleted, &e.SpareGlobals
 	if b.vm.Options.CheckJNI {
 		e.checker = &checker{Env: e}
 	}

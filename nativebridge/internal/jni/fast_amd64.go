@@ -1,12 +1,12 @@
 package jni
 
 import (
+	"slices"
 	"strings"
 
 	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
 	"github.com/troupe-vm/troupe/internal/layout"
-	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/nativebridge/internal/transition"
@@ -40,71 +40,199 @@ func (b *Bridge) generateFunctions() {
 		for slot, start := range starts {
 			mem.Of(&b.tables.env[slot]).Atomic64().Store(uint64(code.Start) + uint64(w.Offset(start)))
 		}
+		b.generatedFunctions.Store(true)
 	}
 }
 
-// leaf writes a function that runs no Java code. Emit has the context, and an aligned stack.
+// kept is the register that a leaf function may use across a call of C.
+const kept = RBX
+
+// leaf writes a function that runs no Java code. Emit has the context, the base and an aligned stack.
 func (w *functionWriter) leaf(slot int, emit func()) Label {
-	w.slow = w.Later(func() {
+	leave := func() {
+		w.Pop(kept)
+		w.Pop(abi.Base)
 		w.Pop(abi.Context)
+	}
+	w.slow = w.Later(func() {
+		leave()
 		w.Mov(S64, R10, Imm64(w.b.entries.Entry(slot)))
 		w.Jmp(R10)
 	})
 	w.Align(16)
 	start := w.Here()
 	w.Push(abi.Context)
+	w.Push(abi.Base)
+	w.Push(kept)
 	w.Lea(S64, abi.Context, At(RDI, -layout.ContextNative))
+	w.Mov(S64, abi.Base, abi.InContext(layout.ContextBase))
 	emit()
-	w.Pop(abi.Context)
+	leave()
 	w.Ret()
 	return start
 }
 
 // emitterFor returns nil for a function that is left to Go.
 func (w *functionWriter) emitterFor(fn *function) func() {
-	withAccess := func(emit func(layout.Kind)) func() {
-		return func() {
-			w.TryAcquire(w.slow)
-			emit(fn.kind)
-			w.Release()
-			if fn.kind == layout.Float || fn.kind == layout.Double {
-				w.Movd(S64, X0, RAX)
-			}
-		}
-	}
-	switch gets := strings.HasPrefix(fn.name, "Get"); {
-	case fn.name == "ExceptionCheck":
+	switch fn.name { // these read no object
+	case "ExceptionCheck":
 		return w.exceptionCheck
-	case fn.name == "ExceptionOccurred":
+	case "ExceptionOccurred":
 		return func() {
 			w.exceptionCheck()
 			w.Jcc(NotEqual, w.slow)
 		}
-	case fn.name == "GetPrimitiveArrayCritical":
-		return withAccess(w.enterCritical)
-	case fn.name == "ReleasePrimitiveArrayCritical":
+	case "EnsureLocalCapacity":
+		return w.ensureLocalCapacity
+	case "ReleasePrimitiveArrayCritical":
 		return w.leaveCritical
-	case fn.name == "GetArrayLength":
-		return withAccess(w.arrayLength)
-	case fn.name == "DeleteLocalRef":
-		return withAccess(w.deleteTopLocal)
-	case strings.HasSuffix(fn.name, "ArrayRegion"):
-		return withAccess(func(kind layout.Kind) { w.copyRegion(kind, gets) })
-	case fn.parameters == "of" && gets:
-		return withAccess(w.getField)
-	case fn.parameters == "of":
-		return withAccess(w.setField)
+	case "ReleaseStringChars", "ReleaseStringUTFChars", "ReleaseStringCritical":
+		return func() { w.free(RDX) }
 	}
-	return nil
+	emit := w.emitterWithAccess(fn)
+	if emit == nil {
+		return nil
+	}
+	return func() {
+		w.TryAcquire(w.slow)
+		emit()
+		w.Release()
+		if fn.kind == layout.Float || fn.kind == layout.Double {
+			w.Movd(S64, X0, RAX)
+		}
+	}
+}
+
+func (w *functionWriter) emitterWithAccess(fn *function) func() {
+	var typed func(layout.Kind)
+	switch gets := strings.HasPrefix(fn.name, "Get"); {
+	case fn.name == "GetDirectBufferAddress" && w.b.vm.BufferExposed.HasListeners():
+		return nil
+	case untypedEmitters[fn.name] != nil:
+		return func() { untypedEmitters[fn.name](w) }
+	case strings.HasSuffix(fn.name, "ArrayRegion"):
+		return func() { w.copyRegion(fn.kind, gets) }
+	case strings.HasSuffix(fn.name, "ArrayElements") && gets:
+		typed = w.getElements
+	case strings.HasSuffix(fn.name, "ArrayElements"):
+		typed = w.releaseElements
+	case strings.HasPrefix(fn.name, "New") && fn.kind != layout.Ref:
+		typed = w.newArray
+	case fn.parameters == "cF" && gets:
+		typed = w.getStaticField
+	case fn.parameters == "of" && gets:
+		typed = w.getField
+	case fn.parameters == "of":
+		typed = w.setField
+	default:
+		return nil
+	}
+	return func() { typed(fn.kind) }
+}
+
+var untypedEmitters = map[string]func(*functionWriter){
+	"NewLocalRef":     (*functionWriter).newLocalRef,
+	"DeleteLocalRef":  (*functionWriter).deleteLocal,
+	"NewGlobalRef":    (*functionWriter).newGlobal,
+	"DeleteGlobalRef": (*functionWriter).deleteGlobal,
+	"IsSameObject":    (*functionWriter).isSameObject,
+	"GetObjectClass":  (*functionWriter).objectClass,
+	"IsInstanceOf":    (*functionWriter).isInstanceOf,
+
+	"GetArrayLength":            (*functionWriter).arrayLength,
+	"GetObjectArrayElement":     (*functionWriter).getElement,
+	"SetObjectArrayElement":     (*functionWriter).setElement,
+	"GetPrimitiveArrayCritical": (*functionWriter).enterCritical,
+
+	"GetStringLength":   (*functionWriter).stringLength,
+	"GetStringUTFChars": (*functionWriter).getASCII,
+	"NewStringUTF":      (*functionWriter).newASCIIString,
+
+	"GetDirectBufferAddress":  func(w *functionWriter) { w.bufferField(S64, mem.Of(&w.b.tables.buffers.address)) },
+	"GetDirectBufferCapacity": func(w *functionWriter) { w.bufferField(S32, mem.Of(&w.b.tables.buffers.capacity)) },
+}
+
+// allocateC leaves in kept a block from malloc, of the size in RAX. It keeps the function's first three arguments, and R10.
+func (w *functionWriter) allocateC() {
+	saved := []Reg{RDI, RSI, RDX, R10}
+	for _, r := range saved {
+		w.Push(r)
+	}
+	w.Mov(S64, RDI, RAX)
+	w.CallC(gate.Symbol("malloc"))
+	for _, r := range slices.Backward(saved) {
+		w.Pop(r)
+	}
+	w.Mov(S64, kept, RAX)
+	w.Test(S64, RAX, RAX)
+	w.Jcc(Zero, w.slow)
+}
+
+func (w *functionWriter) free(block Reg) {
+	w.Mov(S64, RDI, block)
+	w.CallC(gate.Symbol("free"))
+}
+
+// reportCopy sets the isCopy parameter, which is the second.
+func (w *functionWriter) reportCopy(copied Imm) {
+	done := w.NewLabel()
+	w.Test(S64, RDX, RDX)
+	w.JccShort(Zero, done)
+	w.Mov(S8, At(RDX, 0), copied)
+	w.Bind(done)
 }
 
 // object loads into R10 the function's first argument, which is not to be null.
-func (w *functionWriter) object() {
-	w.Test(S64, RSI, RSI)
+func (w *functionWriter) object() { w.loadHandle(R10, RSI) }
+
+// loadHandle loads the address of an object, which is not to be null.
+func (w *functionWriter) loadHandle(object, handle Reg) {
+	w.Test(S64, handle, handle)
 	w.Jcc(Zero, w.slow)
-	w.Mov(S64, R10, At(RSI, 0))
-	w.Test(S64, R10, R10)
+	w.Mov(S64, object, At(handle, 0))
+	w.Test(S64, object, object)
 	w.Jcc(Zero, w.slow)
+}
+
+// testInstance sets Equal if the object at an address is of the class whose Offset is in R11. It changes RAX, R9 and R11.
+func (w *functionWriter) testInstance(object Reg) {
+	w.Mov(S32, RAX, At(object, layout.ObjectClass))
+	w.Mov(S64, R9, RCX)
+	w.Mov(S32, RCX, R11)
+	w.Mov(S64, R11, RDX)
+	abi.TestSubtype(&w.Assembler)
+	w.Mov(S64, RCX, R9)
+	w.Mov(S64, RDX, R11)
+}
+
+func (w *functionWriter) objectClass() {
+	w.object()
+	w.Mov(S32, RAX, At(R10, layout.ObjectClass))
+	w.Mov(S32, RAX, abi.InMetadata(RAX, layout.ClassMirror))
+	w.newLocal()
+}
+
+func (w *functionWriter) isInstanceOf() {
+	w.object()
+	w.loadHandle(R11, RDX)
+	w.Mov(S32, R11, At(R11, layout.MirrorClass))
+	w.testInstance(R10)
+	w.Setcc(Equal, RAX)
+	w.Movzx(S8, RAX, RAX)
+}
+
+// bufferField reads the field of a direct buffer whose offset is stored at an address.
+func (w *functionWriter) bufferField(size Size, offset mem.Addr) {
+	w.object()
+	w.Mov(S64, R11, Imm64(mem.Of(&w.b.tables.buffers.direct)))
+	w.Mov(S32, R11, At(R11, 0))
+	w.Test(S32, R11, R11)
+	w.Jcc(Zero, w.slow)
+	w.testInstance(R10)
+	w.Jcc(NotEqual, w.slow)
+	w.Mov(S64, RAX, Imm64(offset))
+	w.Mov(S32, RAX, At(RAX, 0))
+	w.Mov(size, RAX, Indexed(R10, RAX, 1, 0))
 }
 
 // exceptionCheck needs no access: a collection never changes whether a reference is null.
@@ -112,20 +240,6 @@ func (w *functionWriter) exceptionCheck() {
 	w.Xor(S32, RAX, RAX)
 	w.Cmp(S32, abi.InContext(layout.ContextException), Imm(0))
 	w.Setcc(NotEqual, RAX)
-}
-
-func (w *functionWriter) arrayLength(layout.Kind) {
-	w.object()
-	w.Mov(S32, RAX, At(R10, layout.ArrayLength))
-}
-
-func (w *functionWriter) deleteTopLocal(layout.Kind) {
-	w.Lea(S64, RAX, At(RSI, model.HandleSize))
-	w.Cmp(S64, RAX, abi.InContext(layout.ContextHandleTop))
-	w.Jcc(NotEqual, w.slow)
-	w.Cmp(S64, RAX, abi.InContext(layout.ContextLocalFrame))
-	w.Jcc(BelowEqual, w.slow)
-	w.Mov(S64, abi.InContext(layout.ContextHandleTop), RSI)
 }
 
 // fieldAddress leaves in R10 the address of an instance field that has none of the flags.
@@ -139,6 +253,25 @@ func (w *functionWriter) fieldAddress(flags Imm) {
 
 func (w *functionWriter) getField(kind layout.Kind) {
 	w.fieldAddress(fieldMayChange | fieldIsStatic)
+	w.loadResult(kind)
+}
+
+func (w *functionWriter) getStaticField(kind layout.Kind) {
+	w.Mov(S32, RAX, RDX)
+	w.And(S32, RAX, Imm(fieldMayChange|fieldIsStatic))
+	w.Cmp(S32, RAX, Imm(fieldIsStatic))
+	w.Jcc(NotEqual, w.slow)
+	w.Mov(S64, RAX, RDX)
+	w.Shr(S64, RAX, Imm(fieldClassShift))
+	w.Mov(S32, RAX, abi.InMetadata(RAX, layout.ClassMirror))
+	w.Shr(S32, RDX, Imm(fieldOffsetShift))
+	w.Lea(S64, R10, abi.InObject(RAX, 0))
+	w.Add(S64, R10, RDX)
+	w.loadResult(kind)
+}
+
+// loadResult reads the variable at R10 as the function's result.
+func (w *functionWriter) loadResult(kind layout.Kind) {
 	switch size, field := Size(1<<kind.Shift()), At(R10, 0); {
 	case kind == layout.Byte || kind == layout.Short:
 		w.Movsx(S32, size, RAX, field)
@@ -164,79 +297,12 @@ func (w *functionWriter) setField(kind layout.Kind) {
 	}
 	w.Mov(Size(1<<kind.Shift()), At(R10, 0), RCX)
 	if kind == layout.Ref {
-		w.Mov(S64, RAX, abi.InContext(layout.ContextBase))
-		w.Sub(S64, R10, RAX)
-		abi.MarkCard(&w.Assembler, RAX, R10)
+		w.markCard(R10)
 	}
 }
 
-// newLocal turns the stored reference in EAX into a local reference.
-func (w *functionWriter) newLocal() {
-	done := w.NewLabel()
-	inGo := w.Later(func() {
-		w.CallGo(w.b.entries, newLocalSlot)
-		w.Jmp(done)
-	})
-	w.Test(S32, RAX, RAX)
-	w.Jcc(Zero, done)
-	w.Mov(S64, RSI, abi.InContext(layout.ContextBase))
-	w.Lea(S64, RSI, Indexed(RSI, RAX, 1<<layout.RefShift, 0))
-	w.Cmp(S32, abi.InContext(layout.ContextDeleted), Imm(0))
-	w.Jcc(NotEqual, inGo)
-	w.Mov(S64, RAX, abi.InContext(layout.ContextHandleTop))
-	w.Lea(S64, RCX, At(RAX, localsReserve*model.HandleSize))
-	w.Cmp(S64, RCX, abi.InContext(layout.ContextHandleEnd))
-	w.Jcc(AboveEqual, inGo)
-	w.Mov(S64, At(RAX, 0), RSI)
-	w.Add(S64, abi.InContext(layout.ContextHandleTop), Imm(model.HandleSize))
-	w.Bind(done)
-}
-
-// copyRegion has the start in EDX, the length in ECX and C's buffer in R8.
-func (w *functionWriter) copyRegion(kind layout.Kind, toC bool) {
-	w.object()
-	w.Mov(S32, RAX, RDX)
-	w.Mov(S32, R11, RCX)
-	w.Add(S64, R11, RAX)
-	w.Mov(S32, R9, At(R10, layout.ArrayLength))
-	w.Cmp(S64, R11, R9) // a negative number has become a large one
-	w.Jcc(Above, w.slow)
-	elements, buffer := RDI, RSI
-	if toC {
-		elements, buffer = RSI, RDI
-	}
-	w.Lea(S64, elements, Indexed(R10, RAX, 1<<kind.Shift(), layout.ArrayData))
-	w.Mov(S64, buffer, R8)
-	w.Mov(S32, RDX, RCX)
-	w.Shl(S64, RDX, Imm(kind.Shift()))
-	w.CallC(gate.Symbol("memmove"))
-}
-
-func (w *functionWriter) enterCritical(layout.Kind) {
-	done := w.NewLabel()
-	w.object()
-	w.Mov(S32, RAX, At(R10, layout.ObjectClass))
-	w.Add(S64, RAX, abi.InContext(layout.ContextBase))
-	w.Cmp(S8, At(RAX, layout.ClassShape), Imm(layout.ShapePrimitiveArray))
-	w.Jcc(NotEqual, w.slow)
-	w.Mov(S64, RAX, abi.InContext(layout.ContextPinTop))
-	w.Cmp(S64, RAX, abi.InContext(layout.ContextPinLimit))
-	w.Jcc(AboveEqual, w.slow)
-	w.Pin(R10)
-	w.Lea(S64, RAX, At(R10, layout.ArrayData))
-	w.Test(S64, RDX, RDX)
-	w.JccShort(Zero, done)
-	w.Mov(S8, At(RDX, 0), Imm(0)) // isCopy
-	w.Bind(done)
-}
-
-// leaveCritical ends the innermost region. It needs no access, since C's pointer says which array that is.
-func (w *functionWriter) leaveCritical() {
-	w.Mov(S64, RAX, abi.InContext(layout.ContextPinTop))
-	w.Cmp(S64, RAX, abi.InContext(layout.ContextPinStart))
-	w.Jcc(Equal, w.slow)
-	w.Lea(S64, R10, At(RDX, -layout.ArrayData))
-	w.Cmp(S64, R10, At(RAX, -transition.PinSize))
-	w.Jcc(NotEqual, w.slow)
-	w.Unpin(1)
+// markCard follows a store of a reference at the address in slot, which it overwrites.
+func (w *functionWriter) markCard(slot Reg) {
+	w.Sub(S64, slot, abi.Base)
+	abi.MarkCard(&w.Assembler, abi.Base, slot)
 }

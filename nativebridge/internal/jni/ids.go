@@ -2,6 +2,7 @@ package jni
 
 import (
 	"maps"
+	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/classloader/redefine"
 	"github.com/troupe-vm/troupe/internal/classfile"
@@ -17,6 +18,7 @@ type methodID struct {
 	method        layout.Offset
 	argumentBytes int32 // in the Java frame, with any receiver
 	static        bool
+	instantiates  bool // it is a constructor of a class that may have instances
 }
 
 // fieldID is a jfieldID: the Offset of the field's class in the high half, and
@@ -33,11 +35,12 @@ const (
 
 // idTable holds the IDs that C has been given.
 type idTable struct {
-	mu       invariant.Mutex[invariant.NativeTable]
-	ofMethod map[*model.Method]mem.Addr
-	methods  map[mem.Addr]*model.Method
-	fields   map[fieldID]*model.Field
-	extended bool // -XX:+EnableExtendedHCR
+	mu         invariant.Mutex[invariant.NativeTable]
+	ofMethod   map[*model.Method]mem.Addr
+	methods    map[mem.Addr]*model.Method
+	fields     map[fieldID]*model.Field
+	unloadings atomic.Uint32
+	extended   bool // -XX:+EnableExtendedHCR
 }
 
 func newIDTable(extended bool) *idTable {
@@ -62,7 +65,8 @@ func (t *idTable) forMethod(m *model.Method) (model.Value, error) {
 	if err != nil {
 		return 0, err
 	}
-	*mem.At[methodID](id) = methodID{m.Offset(), m.Signature().ArgSlots() * layout.SlotSize, m.IsStatic()}
+	*mem.At[methodID](id) = methodID{m.Offset(), m.Signature().ArgSlots() * layout.SlotSize, m.IsStatic(),
+		m.IsConstructor() && !m.Class().Is(classfile.AccAbstract) && m.Class().Metadata.Shape == layout.ShapeInstance}
 	copy(mem.Slice[layout.Kind](id+mem.Addr(header), len(kinds)), kinds)
 	t.ofMethod[m], t.methods[id] = id, m
 	return model.Value(id), nil
@@ -102,6 +106,7 @@ func (t *idTable) field(id fieldID) *model.Field {
 func (t *idTable) forget() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.unloadings.Add(1)
 	maps.DeleteFunc(t.ofMethod, func(m *model.Method, _ mem.Addr) bool { return m.Class().LoaderData().IsUnloading() })
 	maps.DeleteFunc(t.methods, func(_ mem.Addr, m *model.Method) bool { return m.Class().LoaderData().IsUnloading() })
 	maps.DeleteFunc(t.fields, func(_ fieldID, f *model.Field) bool { return f.Class().LoaderData().IsUnloading() })

@@ -3,6 +3,7 @@ package jni
 import (
 	"slices"
 
+	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/thread"
@@ -12,8 +13,21 @@ import (
 // null. A native call changes only LocalFrame and the top of that stack. So what
 // localRefs holds may be out of date, and is checked against those two before use.
 type localRefs struct {
-	deleted []model.Handle // slots that may be free to use again
+	deleted handleList // slots that may be free to use again
 	pushed  []localFrame
+}
+
+// handleList is a slice of handles that generated code shares.
+type handleList struct {
+	shared  *layout.HandleList
+	storage []model.Handle // Go's collector does not see the shared address
+}
+
+func (l *handleList) get() []model.Handle { return l.storage[:l.shared.Len] }
+
+func (l *handleList) set(handles []model.Handle) {
+	l.storage = handles[:cap(handles)]
+	*l.shared = layout.HandleList{Start: uint64(mem.Of(&l.storage[0])), Len: uint32(len(handles)), Cap: uint32(cap(handles))}
 }
 
 // localFrame is a frame that PushLocalFrame made.
@@ -44,20 +58,17 @@ func (e *Env) newLocal(object model.Ref) model.Handle {
 	if e.checker != nil {
 		e.checker.countLocal()
 	}
-	for deleted := &e.locals.deleted; len(*deleted) > 0; {
-		last := len(*deleted) - 1
-		h := (*deleted)[last]
+	for _, h := range slices.Backward(e.locals.deleted.get()) {
 		free := e.isDeleted(h)
 		if free && h < e.frameStart() {
 			break
 		}
-		*deleted = (*deleted)[:last]
+		e.Deleted.Len--
 		if free {
 			h.Set(object)
 			return h
 		}
 	}
-	e.Deleted = uint32(len(e.locals.deleted))
 	if !e.hasRoomFor(1) {
 		e.fatal("out of local references: native code must delete those that it no longer needs")
 	}
@@ -82,13 +93,13 @@ func (e *Env) deleteLocalRef(args arguments) (model.Value, error) {
 		t.CloseScope(thread.HandleScope(h))
 		return 0, nil
 	}
-	deleted := e.locals.deleted
+	deleted := e.locals.deleted.get()
 	if len(deleted) == cap(deleted) {
 		slices.Sort(deleted)
 		deleted = slices.DeleteFunc(slices.Compact(deleted), func(h model.Handle) bool { return !e.isDeleted(h) })
 		deleted = slices.Grow(deleted, len(deleted)+16)
 	}
-	e.locals.deleted, e.Deleted = append(deleted, h), 1
+	e.locals.deleted.set(append(deleted, h))
 	return 0, nil
 }
 
@@ -150,8 +161,30 @@ func newPooled(pool *model.HandlePool, object model.Ref) (model.Value, error) {
 	return model.Value(h), err
 }
 
+// spareGlobals is how many slots a thread takes from the pool, or gives back, at a time. Only generated code uses them.
+const spareGlobals = 16
+
 func (e *Env) newGlobalRef(args arguments) (model.Value, error) {
-	return newPooled(&e.t.Space.Globals, args.ref(1))
+	pool := &e.t.Space.Globals
+	if e.b.generatedFunctions.Load() {
+		spares := slices.Grow(e.spareGlobals.get(), 2*spareGlobals-len(e.spareGlobals.get()))
+		for len(spares) < spareGlobals {
+			h, err := pool.New(model.Null)
+			if err != nil {
+				break
+			}
+			spares = append(spares, h)
+		}
+		e.spareGlobals.set(spares)
+	}
+	return newPooled(pool, args.ref(1))
+}
+
+// returnSpareGlobals gives the pool all but some of the thread's slots.
+func (e *Env) returnSpareGlobals(kept uint32) {
+	for list := e.spareGlobals.shared; list.Len > kept; list.Len-- {
+		e.b.vm.Space.Globals.Delete(e.spareGlobals.get()[list.Len-1])
+	}
 }
 
 func (e *Env) newWeakGlobalRef(args arguments) (model.Value, error) {
@@ -162,6 +195,7 @@ func (e *Env) deleteGlobalRef(args arguments) (model.Value, error) {
 	// A live global reference never holds null, so deleting one twice does no harm.
 	if h, pool := args.handle(1), &e.t.Space.Globals; pool.Owns(h) && h.Get() != model.Null {
 		e.deletePooled(pool, h)
+		e.returnSpareGlobals(spareGlobals)
 	}
 	return 0, nil
 }

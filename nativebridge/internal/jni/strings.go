@@ -68,7 +68,7 @@ func (e *Env) newStringUTF(args arguments) (model.Value, error) {
 	if args.addr(1) == 0 {
 		return 0, nil
 	}
-	s, err := e.b.vm.Heap.NewString(e.t, args.text(1))
+	s, err := e.b.vm.Heap.NewString(e.t, args.addr(1).CText())
 	return s.Value(), err
 }
 

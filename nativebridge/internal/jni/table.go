@@ -155,20 +155,21 @@ func envFunctions() []function {
 
 	t.add("AllocObject", "c", returnsRef, (*Env).allocObject)
 	for form, suffix := range formSuffixes {
-		t.add("NewObject"+suffix, "cm", returnsRef, newObject(argumentForm(form)))
+		shape := &callShape{how: constructorCall, form: argumentForm(form)}
+		t = append(t, function{"NewObject" + suffix, "cm", returnsRef, newObject(shape.form), layout.Ref, shape})
 	}
 	t.add("GetObjectClass", "o", direct|returnsRef, (*Env).getObjectClass)
 	t.add("IsInstanceOf", "?c", direct, (*Env).isInstanceOf)
 
-	t.add("GetMethodID", "c", 0, getMethodID(false))
+	t.add("GetMethodID", "c", 0, remembering(lookupKind{}, getMethodID(false)))
 	t.calls("Call", "om", virtualCall)
 	t.calls("CallNonvirtual", "ocm", nonvirtualCall)
-	t.add("GetFieldID", "c", 0, getFieldID(false))
+	t.add("GetFieldID", "c", 0, remembering(lookupKind{field: true}, getFieldID(false)))
 	t.typed(variables, "Get", "Field", "of", direct|returnsRef, getField)
 	t.typed(variables, "Set", "Field", "of", direct, setField)
-	t.add("GetStaticMethodID", "c", 0, getMethodID(true))
+	t.add("GetStaticMethodID", "c", 0, remembering(lookupKind{static: true}, getMethodID(true)))
 	t.calls("CallStatic", "cM", staticCall)
-	t.add("GetStaticFieldID", "c", 0, getFieldID(true))
+	t.add("GetStaticFieldID", "c", 0, remembering(lookupKind{field: true, static: true}, getFieldID(true)))
 	t.typed(variables, "GetStatic", "Field", "cF", direct|returnsRef, getField)
 	t.typed(variables, "SetStatic", "Field", "cF", direct, setField)
 
@@ -186,7 +187,7 @@ func envFunctions() []function {
 	t.add("GetObjectArrayElement", "k", returnsRef, (*Env).getObjectArrayElement)
 	t.add("SetObjectArrayElement", "k-?", 0, (*Env).setObjectArrayElement)
 	for _, typ := range primitives {
-		t.add("New"+typ.name+"Array", "", returnsRef, newArray(typ.kind))
+		t = append(t, function{"New" + typ.name + "Array", "", returnsRef, newArray(typ.kind), typ.kind, nil})
 	}
 	t.typed(primitives, "Get", "ArrayElements", "k", 0, getArrayElements)
 	t.typed(primitives, "Release", "ArrayElements", "k", direct|whilePending, releaseArrayElements)

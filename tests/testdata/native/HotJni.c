@@ -107,3 +107,50 @@ static jint descend(JNIEnv *env, jclass type, const char *name, jint depth) {
 }
 JNIEXPORT jint Java_HotJni_recurse(JNIEnv *env, jclass type, jint depth) { return descend(env, type, "recurse", depth); }
 JNIEXPORT jint Java_HotJni_recurseLocked(JNIEnv *env, jclass type, jint depth) { return descend(env, type, "recurseLocked", depth); }
+
+JNIEXPORT jstring Java_HotJni_echo(JNIEnv *env, jclass type, jstring text) {
+    jboolean copied = JNI_FALSE;
+    const char *chars = J GetStringUTFChars(env, text, &copied);
+    jstring copy = J NewStringUTF(env, chars);
+    J ReleaseStringUTFChars(env, text, chars);
+    return copied && J GetStringLength(env, copy) == J GetStringLength(env, text) ? copy : NULL;
+}
+
+JNIEXPORT jlongArray Java_HotJni_doubled(JNIEnv *env, jclass type, jshortArray from, jint length, jint mode) {
+    jlongArray to = CHECKED(J NewLongArray(env, length));
+    jshort *in = J GetShortArrayElements(env, from, NULL);
+    jlong *out = J GetLongArrayElements(env, to, NULL);
+    for (int i = 0; i < length; i++) out[i] += 2 * in[i]++;
+    J ReleaseLongArrayElements(env, to, out, 0);
+    J ReleaseShortArrayElements(env, from, in, mode);
+    if (mode == JNI_COMMIT) J ReleaseShortArrayElements(env, from, in, JNI_ABORT);
+    return to;
+}
+
+JNIEXPORT jobject Java_HotJni_exchange(JNIEnv *env, jclass type, jobjectArray array, jint from, jint to, jobject value) {
+    jobject old = CHECKED(J GetObjectArrayElement(env, array, from));
+    J SetObjectArrayElement(env, array, to, value);
+    return old;
+}
+
+JNIEXPORT jobject Java_HotJni_make(JNIEnv *env, jclass type, jclass of, jint n) {
+    jmethodID constructor = J GetMethodID(env, of, "<init>", "(IDLjava/lang/Object;)V");
+    return n % 2 ? J NewObject(env, of, constructor, n, n / 2.0, of) : J NewObjectA(env, of, constructor, (jvalue[]){{.i = n}, {.d = 1}, {.l = NULL}});
+}
+
+JNIEXPORT jlong Java_HotJni_ask(JNIEnv *env, jclass type, jobject object, jclass of) {
+    char *address = object ? J GetDirectBufferAddress(env, object) : NULL;
+    jobject label = J GetStaticObjectField(env, type, J GetStaticFieldID(env, type, "label", "Ljava/lang/String;"));
+    return J IsInstanceOf(env, object, of) + 2 * J IsSameObject(env, object, label) + 4 * J IsSameObject(env, object, NULL)
+        + 8 * (object ? J GetDirectBufferCapacity(env, object) : 0) + (address ? address[1] : 0) + J EnsureLocalCapacity(env, 30)
+        + J GetStaticShortField(env, type, J GetStaticFieldID(env, type, "level", "S"));
+}
+
+/* Makes and deletes global references in runs that are longer than a thread's spare slots. Each returns what an earlier call left. */
+JNIEXPORT jobject Java_HotJni_remember(JNIEnv *env, jclass type, jobject object, jint n) {
+    static jobject held[100];
+    jobject *slot = &held[n % 100], old = J NewLocalRef(env, *slot);
+    if (*slot) J DeleteGlobalRef(env, *slot);
+    *slot = n / 100 % 3 == 2 ? NULL : J NewGlobalRef(env, object);
+    return old;
+}

@@ -1,3 +1,4 @@
+import java.nio.ByteBuffer;
 import java.util.*;
 import java.util.function.IntUnaryOperator;
 
@@ -24,6 +25,53 @@ public class HotJni implements IntUnaryOperator {
     static native void rebind(int which);
     static native int recurse(int depth);
     static synchronized native int recurseLocked(int depth);
+    static native String echo(String text);
+    static native long[] doubled(short[] from, int length, int mode);
+    static native Object exchange(Object[] array, int from, int to, Object value);
+    static native Object make(Class<?> type, int n);
+    static native long ask(Object object, Class<?> type);
+    static native Object remember(Object object, int n);
+
+    static String label = "label";
+    static short level = -3;
+
+    record Made(int n, double half, Object origin) {
+        Made { if (n % 11 == 0) throw new IllegalStateException(); }
+    }
+
+    abstract static class Abstract {
+        Abstract(int n, double half, Object origin) {}
+    }
+
+    static String outcome(java.util.function.Supplier<Object> call) {
+        try {
+            return String.valueOf(call.get());
+        } catch (Exception e) {
+            return e.getClass().getName();
+        }
+    }
+
+    static void values() {
+        short[] shorts = new short[9];
+        ByteBuffer direct = ByteBuffer.allocateDirect(5).put(1, (byte) 64);
+        Object[] samples = {label, null, direct, ByteBuffer.allocate(3), new String[0], new int[0][], 7};
+        Class<?>[] types = {String.class, CharSequence.class, Object[].class, Comparable[].class, java.nio.Buffer.class};
+        Object[][] arrays = {new Object[3], new CharSequence[3], new Object[3][]};
+        long hash = 0;
+        for (int i = 0; i < 3000; i++) {
+            int n = i;
+            if (n % 700 == 350) System.gc();
+            String text = "x".repeat(n % 211) + List.of("", "", "\u00e9", "\0", "\u4141", "\u007f").get(n % 6);
+            if (!text.equals(echo(text))) throw new AssertionError(text);
+            Object sample = samples[n % samples.length];
+            hash = 31 * hash + ask(sample, types[n % types.length]) + List.of(
+                    outcome(() -> Arrays.toString(doubled(shorts, n % 11 - 1, n % 3))),
+                    outcome(() -> exchange(arrays[n % 3], n % 4, n % 5 - 1, sample) == label),
+                    outcome(() -> make(n % 13 == 0 ? Abstract.class : Made.class, n)),
+                    outcome(() -> remember("held " + n, n))).hashCode();
+        }
+        System.out.println("values " + hash + " " + Arrays.toString(shorts));
+    }
 
     static double mix(boolean z, byte b, char c, short s, int i, long j, float f, double d, Object o, Object none,
             float f2, double d2, float f3, double d3, float f4, double d4, float f5, double d5, long j2, String last) {
@@ -62,6 +110,7 @@ public class HotJni implements IntUnaryOperator {
         System.out.println(sum + " " + thrown + " " + Arrays.hashCode(ints) + " " + Arrays.hashCode(doubles));
         System.out.println(List.of(plain.z, plain.b, (int) plain.c, plain.s, plain.i, plain.j, plain.f, plain.d, plain.o, plain.counted));
 
+        values();
         plain.next = sub;
         sub.next = plain;
         System.out.println("walked " + walk(plain, Integer.getInteger("laps")));

@@ -25,8 +25,8 @@ import (
 //	NoteReceiver  EAX a class that is not the first in the layout.Counters at Offset ECX; EDX
 //	              has bit 0 set if the counters before those are spare, and bit 1 for those after
 //
-// IsSubtype, Lock, Unlock and NoteReceiver change only RAX, RCX and RDX, and CopyMemory also the vector registers. The others keep only
-// Base, Context and Frame. None is a safepoint.
+// IsSubtype, Lock, Unlock and NoteReceiver change only RAX, RCX and RDX, and CopyMemory also the vector registers.
+// CopyFields changes those of CopyMemory, and its operands. The others keep only Base, Context and Frame. None is a safepoint.
 const (
 	Base    = R14 // of the space
 	Context = R15
@@ -121,6 +121,48 @@ func FindSecondary(a *Assembler, absent Label) {
 	a.Bind(test)
 	a.Cmp(S32, RCX, InMetadata(RAX, 0))
 	a.Jcc(NotEqual, next)
+}
+
+// TestSubtype emits the test that layout.Class describes, of the class whose Offset is in EAX and its supposed
+// supertype in ECX. It sets Equal if the test holds, and changes those two registers and RDX.
+func TestSubtype(a *Assembler) {
+	done, display, secondary, no := a.NewLabel(), a.NewLabel(), a.NewLabel(), a.NewLabel()
+	again := a.Here()
+	a.Cmp(S32, RAX, RCX)
+	a.JccShort(Equal, done)
+	a.Mov(S32, RDX, InMetadata(RCX, layout.ClassDisplayAt))
+	a.Test(S32, RDX, RDX)
+	a.JccShort(NotZero, display)
+	a.Cmp(S8, InMetadata(RCX, layout.ClassShape), Imm(layout.ShapeRefArray))
+	a.JccShort(NotEqual, secondary)
+	a.Cmp(S8, InMetadata(RAX, layout.ClassShape), Imm(layout.ShapeRefArray))
+	a.JccShort(NotEqual, done)
+	a.Mov(S32, RAX, InMetadata(RAX, layout.ClassElement))
+	a.Mov(S32, RCX, InMetadata(RCX, layout.ClassElement))
+	a.Jmp(again)
+
+	a.Bind(secondary)
+	FindSecondary(a, no)
+	a.JmpShort(done)
+	a.Bind(no)
+	a.Test(S64, RSP, RSP)
+	a.JmpShort(done)
+
+	a.Bind(display)
+	a.Add(S32, RDX, RAX)
+	a.Cmp(S32, RCX, InMetadata(RDX, 0))
+	a.Bind(done)
+}
+
+// Allocate emits the taking of size bytes from the thread's buffer. It leaves their address in object, and changes RAX.
+// If the buffer lacks them it jumps to full.
+func Allocate(a *Assembler, object Reg, size Operand, full Label) {
+	a.Mov(S64, object, InContext(layout.ContextAllocTop))
+	a.Mov(S64, RAX, object)
+	a.Add(S64, RAX, size)
+	a.Cmp(S64, RAX, InContext(layout.ContextAllocEnd))
+	a.Jcc(Above, full)
+	a.Mov(S64, InContext(layout.ContextAllocTop), RAX)
 }
 
 // DrawHash emits one step of the thread's xorshift generator, using RAX. It falls
