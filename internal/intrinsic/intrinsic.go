@@ -101,6 +101,7 @@ const (
 	ReverseBytes
 	RotateLeft
 	RotateRight
+	DecimalLength    // the characters of a number, with its sign
 	CheckIndex       // returns the index
 	CheckStringIndex // returns nothing
 

@@ -112,6 +112,10 @@ var classes = [...]struct {
 		{"rotateLeft", "(JI)J", RotateLeft, layout.Long},
 		{"rotateRight", "(JI)J", RotateRight, layout.Long},
 	}},
+	{"jdk/internal/util/DecimalDigits", []row{
+		{"stringSize", "(I)I", DecimalLength, layout.Int},
+		{"stringSize", "(J)I", DecimalLength, layout.Long},
+	}},
 	{"java/lang/Float", []row{
 		{"floatToRawIntBits", "(F)I", Reinterpret, layout.Int},
 		{"intBitsToFloat", "(I)F", Reinterpret, layout.Float},

@@ -45,6 +45,12 @@ const (
 // BoxClasses has, for each letter that is a primitive Kind, the Offset of its box class, once the runtime has made such a box. The value follows the header.
 const BoxClasses = CardTable + 512
 
+// PowersOfTen has those that fit in 64 bits, from 1 up.
+const (
+	PowersOfTen      = CardTable + 1024
+	PowersOfTenCount = 20
+)
+
 // NullRoot is a root that is always null: the card of the unmapped first page.
 const NullRoot = CardTable
 

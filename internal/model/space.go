@@ -123,6 +123,9 @@ func NewSpace(heapReserve, maxMetadata int64) (*Space, error) {
 	s.StoreArguments = abi.StoreArguments()
 	s.CallInterpreter, *mem.At[*Space](s.At(layout.GoSide)) = abi.CallInterpreter(), s
 	s.bodiesEnd.Store(layout.Metadata)
+	for i, power := layout.Offset(0), uint64(1); i < layout.PowersOfTenCount; i, power = i+1, power*10 {
+		*s.At(layout.PowersOfTen + 8*i).U64() = power
+	}
 	return s, nil
 }
 

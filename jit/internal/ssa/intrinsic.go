@@ -38,6 +38,8 @@ func (b *builder) intrinsic(m *frontend.Method, args []*value) bool {
 	case intrinsic.Arraycopy:
 		return b.copyArray(m, args)
 
+	case intrinsic.DecimalLength:
+		result = b.decimalLength(args[0])
 	case intrinsic.Box:
 		result = b.box(m, args[0])
 	case intrinsic.Sqrt, intrinsic.Abs, intrinsic.Min, intrinsic.Max, intrinsic.MultiplyHigh, intrinsic.UnsignedMultiplyHigh, intrinsic.MultiplyExact,

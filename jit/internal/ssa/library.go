@@ -63,6 +63,21 @@ func (b *builder) compareLatin1(id intrinsic.ID, x, y *value) {
 		func() { b.yield(b.compute(opSub, layout.Int, xLength, yLength)) })
 }
 
+// decimalLength estimates a number's digits from its bits, and corrects that by one comparison.
+func (b *builder) decimalLength(x *value) *value {
+	const log10Of2, fraction = 1233, 12 // in fixed point
+	if x.kind == layout.Int {
+		x = b.compute(opConvert, layout.Long, x)
+	}
+	// Setting the lowest bit changes no length, and gives 0 a digit. The least long stays as it is, and is read as unsigned.
+	size := b.compute(opOr, layout.Long, b.compute(opMax, layout.Long, x, b.compute(opNeg, layout.Long, x)), b.long(1))
+	bits := b.compute(opSub, layout.Int, b.integer(64), b.compute(opLeadingZeros, layout.Int, size))
+	estimate := b.compute(opUshr, layout.Int, b.compute(opMul, layout.Int, bits, b.integer(log10Of2)), b.integer(fraction))
+	power := b.pure(b.newValue(opMetadata, layout.Long, layout.PowersOfTen, b.compute(opShl, layout.Int, estimate, b.integer(3))))
+	sign := b.compute(opConvert, layout.Int, b.compute(opUshr, layout.Long, x, b.integer(63)))
+	return b.compute(opAdd, layout.Int, b.compute(opAdd, layout.Int, estimate, sign), b.choose(when(size, aboveEqual, power), b.integer(1), b.integer(0)))
+}
+
 // copyArray builds System.arraycopy where no element needs a type check. Most copies are short, so a call would be most of their cost.
 func (b *builder) copyArray(m *frontend.Method, args []*value) bool {
 	const usually = 0.9

@@ -24,6 +24,22 @@ public class Intrinsics {
         sized("encode and decode", n -> Arrays.hashCode(wide[n].getBytes(StandardCharsets.ISO_8859_1)) + new String(highBytes[n], StandardCharsets.UTF_8).charAt(n));
         sized("mismatch", n -> Arrays.mismatch(bytes[n], highBytes[n]) + 100L * Arrays.compare(bytes[n], highBytes[n]) + Arrays.compareUnsigned(bytes[n], highBytes[n]) + Arrays.mismatch(bytes[n], bytes[69]));
         sized("copy and fill", n -> { byte[] a = Arrays.copyOf(bytes[69], 80); System.arraycopy(a, 1, a, 4, n); Arrays.fill(a, n / 2, n, (byte) -2); System.arraycopy(a, 3, a, 0, n); return Arrays.hashCode(a); });
+        sized("constant copies", n -> {
+            byte[] a = Arrays.copyOf(bytes[69], 100);
+            for (int i = 0; i < a.length; i++) a[i] += i;
+            char[] c = wide[69].toCharArray();
+            long[] l = {1, 2, 3, n};
+            int at = n % 9;
+            System.arraycopy(a, at, a, 4, 1); System.arraycopy(a, 0, a, at, 2); System.arraycopy(a, at, a, 0, 3); System.arraycopy(a, 14, a, 10 + at, 5);
+            System.arraycopy(a, 20 + at, a, 24, 8); System.arraycopy(a, 40, a, 36 + at, 11); System.arraycopy(a, 60 + at, a, 64, 16); System.arraycopy(a, 80, a, 74 + at, 17);
+            System.arraycopy(c, 67, c, at, 3); System.arraycopy(c, at, c, 3, 7); System.arraycopy(l, n & 1, l, 1, 2);
+            return Arrays.hashCode(a) + 3L * Arrays.hashCode(c) + Arrays.hashCode(l);
+        });
+        hot("decimal lengths", 150, 19 * 6, i -> {
+            long x = (Math.powExact(10L, i / 6) + i % 3 - 1) * (i % 6 < 3 ? 1 : -1);
+            return (x + "," + (int) x).hashCode();
+        });
+        bits("decimal edges", (a, b) -> (Long.toString(a) + Integer.toString((int) b)).hashCode());
         sized("checksums", n -> { CRC32 a = new CRC32(); CRC32C b = new CRC32C(); Adler32 c = new Adler32(); for (Checksum k : new Checksum[] {a, b, c}) k.update(highBytes[n], n / 9, n - n / 9 + 1); return a.getValue() + b.getValue() * 3 + c.getValue(); });
         bits("counts", (a, b) -> Long.numberOfLeadingZeros(a) + 100L * Long.numberOfTrailingZeros(a) + 10_000L * Integer.numberOfLeadingZeros((int) b) + 7 * Integer.numberOfTrailingZeros((int) b) + Integer.bitCount((int) a));
         bits("reversals", (a, b) -> Long.reverse(a) + Long.reverseBytes(b) + Integer.reverseBytes((int) a) + Short.reverseBytes((short) b) + Character.reverseBytes((char) a) + Long.rotateLeft(a, (int) b));

@@ -68,6 +68,7 @@ func InMetadata(record Reg, offset int32) Mem { return Indexed(Base, record, 1, 
 
 // MarkCard emits the write barrier for the slot whose offset in the space is in slot, which it
 // overwrites. The space's address is in base: that is Base, except in code that C calls.
+// Testing the card first, to spare a shared cache line, gained nothing on two cores.
 func MarkCard(a *Assembler, base, slot Reg) {
 	a.Shr(S64, slot, Imm(layout.CardShift))
 	dirty(a, base, slot)

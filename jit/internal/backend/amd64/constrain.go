@@ -94,7 +94,10 @@ func (m *Machine) constrainEffect(in *backend.Instr) {
 		asSource(&args[2])
 	case backend.Copy:
 		anywhere(args)
-		in.Clobbers = 1<<RSI | 1<<RDI | 1<<RCX | 1<<RDX | 0xffff<<backend.FirstVector
+		in.Clobbers = 1<<RSI | 1<<RDI | 1<<RCX | 1<<RDX
+		if _, short := shortCopy(in); !short {
+			in.Clobbers |= 0xffff << backend.FirstVector
+		}
 		if in.From == layout.Ref {
 			in.Clobbers |= 1 << R10
 		}

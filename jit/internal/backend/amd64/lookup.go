@@ -1,6 +1,8 @@
 package amd64
 
 import (
+	"math/bits"
+
 	. "github.com/troupe-vm/troupe/internal/arch/amd64" //nolint:staticcheck // so that it reads as assembly
 	"github.com/troupe-vm/troupe/internal/arch/amd64/abi"
 	"github.com/troupe-vm/troupe/internal/layout"
@@ -144,6 +146,26 @@ func (m *Machine) mismatch(in *backend.Instr) {
 	m.bind(done)
 }
 
+// shortCopy returns the size of a copy that is short enough, and constant, to need no stub.
+func shortCopy(in *backend.Instr) (bytes int32, short bool) {
+	const longest = 16
+	count := in.Args[4]
+	short = in.From != layout.Ref && fitsImmediate(count.VReg) && count.Bits > 0 && count.Bits<<in.From.Shift() <= longest
+	return int32(count.Bits << in.From.Shift()), short
+}
+
+// copyShort makes one move from each end, which may overlap.
+func (m *Machine) copyShort(bytes int32) {
+	size := min(Size(1<<(bits.Len32(uint32(bytes))-1)), S64)
+	last := bytes - int32(size)
+	m.Movzx(size, RCX, At(RSI, 0))
+	if last > 0 {
+		m.Movzx(size, RDX, At(RSI, last))
+		m.Mov(size, At(RDI, last), RDX)
+	}
+	m.Mov(size, At(RDI, 0), RCX)
+}
+
 func (m *Machine) copyElements(in *backend.Instr) {
 	unsigned := func(r Reg, arg backend.Operand) {
 		m.copyTo(r, arg)
@@ -151,9 +173,15 @@ func (m *Machine) copyElements(in *backend.Instr) {
 	}
 	for i, pointer := range [...]Reg{RSI, RDI} {
 		m.copyTo(pointer, in.Args[2*i])
-		unsigned(RCX, in.Args[2*i+1])
 		m.Lea(S64, pointer, abi.InObject(pointer, layout.ArrayData))
-		m.Lea(S64, pointer, Indexed(pointer, RCX, 1<<in.From.Shift(), 0))
+		if index := in.Args[2*i+1]; !fitsImmediate(index.VReg) || index.Bits != 0 {
+			unsigned(RCX, index)
+			m.Lea(S64, pointer, Indexed(pointer, RCX, 1<<in.From.Shift(), 0))
+		}
+	}
+	if bytes, short := shortCopy(in); short {
+		m.copyShort(bytes)
+		return
 	}
 	if unsigned(RCX, in.Args[4]); in.From.Shift() != 0 {
 		m.Shl(S64, RCX, Imm(in.From.Shift()))
