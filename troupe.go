@@ -48,6 +48,7 @@ package troupe
 
 import (
 	"context"
+	"errors"
 	"maps"
 
 	"github.com/troupe-vm/troupe/actors"
@@ -86,11 +87,18 @@ func open(ctx context.Context, vm *api.VM, options []Option) error {
 	if api.InBubble() {
 		return api.ErrInBubble
 	}
-	b, err := start(ctx, vm, newConfig(options))
-	if err == nil {
-		vm.Open(b)
+	c := newConfig(options)
+	b, err := start(ctx, vm, c)
+	if err != nil {
+		return err
 	}
-	return err
+	vm.Open(b)
+	for _, step := range c.AfterBoot {
+		if err := step(ctx, vm); err != nil {
+			return errors.Join(err, vm.Close(ctx))
+		}
+	}
+	return nil
 }
 
 // CallStatic calls a static method, and returns its result.

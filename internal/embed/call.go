@@ -49,14 +49,14 @@ func (b *backend) perform(t *thread.Thread, r api.Request, p arguments) (any, er
 	case api.Implement:
 		return b.implement(t, class, r.Methods)
 	case api.CopyOut:
-		return b.toAny(target.Value(), layout.Ref)
+		return b.toAny(t, target.Value(), layout.Ref)
 	}
 	return b.call(t, class, target, r, p)
 }
 
 // toAny converts the result of a request.
-func (b *backend) toAny(value model.Value, kind layout.Kind) (any, error) {
-	result, err := b.toGo(value, kind, anyType)
+func (b *backend) toAny(t *thread.Thread, value model.Value, kind layout.Kind) (any, error) {
+	result, err := b.toGo(t, value, kind, anyType)
 	if err != nil {
 		return nil, usageError(err)
 	}
@@ -136,7 +136,7 @@ func (b *backend) call(t *thread.Thread, class *model.Class, target model.Handle
 	case c.Method.IsConstructor():
 		return b.newObject(result.Ref())
 	}
-	return b.toAny(result, kind)
+	return b.toAny(t, result, kind)
 }
 
 // objectAt returns what the host's argument at index has become, or null for a primitive.
@@ -204,7 +204,7 @@ func (b *backend) accessField(t *thread.Thread, class *model.Class, target model
 		}
 	}
 	if r.Action == api.GetField {
-		return b.toAny(f.Get(target.Get()), f.Kind())
+		return b.toAny(t, f.Get(target.Get()), f.Kind())
 	}
 	name := b.info(f.Class()).name() + "." + r.Member
 	if f.Is(classfile.AccFinal) {

@@ -34,7 +34,7 @@ func Start(ctx context.Context, owner *api.VM, c *api.Config, public api.PublicT
 	b := &backend{owner: owner, public: public, objectType: reflect.TypeOf(public.Object(nil)), natives: c.Natives}
 	b.host, err = gohost.New(gohost.Config{
 		Options: o, Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr,
-		PoolSize: c.PoolSize, MaxAbandoned: c.MaxAbandoned, Interrupt: c.Interrupt,
+		PoolSize: c.PoolSize, MaxAbandoned: c.MaxAbandoned, Interrupt: c.Interrupt, StopAfter: c.StopAfter,
 		Bind: b.bind, ExplainUnbound: b.explainUnbound, Handles: b,
 	})
 	if err != nil {

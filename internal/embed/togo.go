@@ -10,12 +10,13 @@ import (
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/interp"
+	"github.com/troupe-vm/troupe/thread"
 )
 
 // Nothing in this file is a safepoint.
 
 // toGo converts a Java value for a variable of type to. It returns nil for that type's zero.
-func (b *backend) toGo(value model.Value, kind layout.Kind, to reflect.Type) (any, error) {
+func (b *backend) toGo(_ *thread.Thread, value model.Value, kind layout.Kind, to reflect.Type) (any, error) {
 	if kind == layout.Void {
 		return nil, nil
 	}

@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/embed/api"
-	"github.com/troupe-vm/troupe/internal/embed/overload"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/interp"
@@ -78,60 +76,6 @@ func (b *backend) resolveTyped(t *thread.Thread, class *model.Class, method stri
 	return call, nil
 }
 
-// chooseForTypes treats a handle as a java.lang.Object if an overload takes one, and otherwise as any reference.
-// Varargs are not gathered, but take a slice.
-func (b *backend) chooseForTypes(t *thread.Thread, class *model.Class, method string, virtual bool, types []reflect.Type) (*overload.Candidate, error) {
-	args := make([]overload.Argument, len(types))
-	for i, typ := range types {
-		c, err := b.classOfType(t, typ)
-		if err == nil {
-			args[i], err = b.argumentOf(t, c, typ)
-		}
-		if err != nil {
-			return nil, usageError(err)
-		}
-	}
-	f, err := b.findOverloads(t, class, method, virtual)
-	if err != nil {
-		return nil, err
-	}
-	fixed := *f
-	fixed.candidates = slices.DeleteFunc(slices.Clone(f.candidates), func(c *overload.Candidate) bool { return len(c.Parameters) != len(args) })
-	if best, spread := overload.Choose(fixed.candidates, args); len(best) == 0 || spread {
-		for i := range args {
-			if args[i].Class == b.Space.Known.Object {
-				args[i].Class = nil
-			}
-		}
-	}
-	if len(fixed.candidates) == 0 {
-		return nil, f.missing(args, "")
-	}
-	chosen, _, err := fixed.choose(args)
-	if err != nil {
-		return nil, err
-	}
-	for i, arg := range args {
-		if !b.mayConvert(arg, types[i], chosen.Parameters[i]) {
-			return nil, f.missing(args, "")
-		}
-	}
-	return chosen, nil
-}
-
-// mayConvert reports whether some value of a Go type converts to a Java type.
-func (b *backend) mayConvert(arg overload.Argument, typ reflect.Type, to *model.Class) bool {
-	switch {
-	case typ == anyType || typ == b.objectType:
-		return true
-	case typ == intType && (fitsInteger(0, to.Primitive) || fitsInteger(0, boxedKind(to))):
-		return true
-	case arg.Class.IsArray() && to.IsArray() && (typ.Elem() == intType || typ.Elem() == anyType || typ.Elem() == b.objectType):
-		return true
-	}
-	return overload.IsSubtype(arg.Class, to) || arg.Converted != nil && overload.IsSubtype(arg.Converted, to)
-}
-
 func (c *typedCall) Call(ctx context.Context, args api.Words) (result api.Word, err error) {
 	if api.InBubble() {
 		return api.Word{}, api.ErrInBubble
@@ -194,13 +138,13 @@ func (c *typedCall) run(t *thread.Thread, args *api.Words, given arguments) (api
 	if err != nil || c.result == nil {
 		return api.Word{}, err
 	}
-	return c.convertResult(value, kind)
+	return c.convertResult(t, value, kind)
 }
 
-func (c *typedCall) convertResult(value model.Value, kind layout.Kind) (result api.Word, err error) {
+func (c *typedCall) convertResult(t *thread.Thread, value model.Value, kind layout.Kind) (result api.Word, err error) {
 	switch {
 	case c.resultKind == 0:
-		result.Other, err = c.b.toGo(value, kind, c.result)
+		result.Other, err = c.b.toGo(t, value, kind, c.result)
 	case kind != layout.Ref:
 		value, _ = interp.Widen(value, kind, c.resultKind) // resolveTyped has checked
 		result.Bits = uint64(value)

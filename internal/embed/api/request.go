@@ -1,27 +1,6 @@
 package api
 
-import (
-	"errors"
-	"io"
-)
-
-// Config is what the root package's options add up to.
-type Config struct {
-	Flags                  []string
-	ClassPath              []string
-	JavaHome               string
-	Stdin                  io.Reader
-	Stdout, Stderr         io.Writer
-	PoolSize, MaxAbandoned int
-	Interrupt              bool
-	Natives                []Binding
-}
-
-// Binding is one use of troupe.WithNative.
-type Binding struct {
-	Class, Method string
-	Function      any
-}
+import "errors"
 
 // Request is an untyped call.
 type Request struct {

@@ -47,6 +47,8 @@ type Config struct {
 	PoolSize, MaxAbandoned int
 	// Interrupt says whether a cancelled call's thread is interrupted.
 	Interrupt bool
+	// StopAfter is how long a cancelled call may run on, or nil for as long as it likes.
+	StopAfter *time.Duration
 
 	// Bind returns the Go implementation of a native method, or nil.
 	Bind func(t *thread.Thread, m *model.Method) (thread.Native, error)
