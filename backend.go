@@ -12,7 +12,7 @@ type publicTypes struct{}
 func (publicTypes) Object(h *api.Handle) any { return (*Object)(h) }
 
 func (publicTypes) Handle(value any) (*api.Handle, bool) {
-	o, ok := value.(*Object)
+	o, ok := objectIn(value)
 	return o.handle(), ok
 }
 

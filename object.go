@@ -1,13 +1,15 @@
 package troupe
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"reflect"
 
 	"github.com/troupe-vm/troupe/internal/embed/api"
 )
 
-// Object is a handle that keeps a Java object alive, until it is released or Go
+// Object is a handle that keeps a Java object alive, until it is released, its scope ends or Go
 // drops it. A nil *Object is null. Its methods are safe from any goroutine.
 //
 // Each call returns a new handle, so == does not tell whether two are the same object.
@@ -66,6 +68,35 @@ func (o *Object) ClassName() string {
 
 // InstanceOf reports whether the object's class is, extends or implements the one named.
 func (o *Object) InstanceOf(class string) bool { return o != nil && o.handle().Class().Has(class) }
+
+// String returns the name of the object's class, or "null". It runs no Java code.
+func (o *Object) String() string { return cmp.Or(o.ClassName(), "null") }
+
+// JavaObject returns o. Any value with this method, such as a struct that embeds an *Object, can be passed for that object.
+func (o *Object) JavaObject() *Object { return o }
+
+// objectIn returns the handle that a value is, or wraps.
+func objectIn(value any) (*Object, bool) {
+	switch v := value.(type) {
+	case *Object:
+		return v, true
+	case interface{ JavaObject() *Object }:
+		if wrapper := reflect.ValueOf(v); wrapper.Kind() == reflect.Pointer && wrapper.IsNil() {
+			return nil, true
+		}
+		return v.JavaObject(), true
+	}
+	return nil, false
+}
+
+// Keep lets the handle outlive the [VM.Do] in which it was made, and returns it. If the object
+// is a stream or a callback, that keeps working too. Elsewhere, and once the scope has ended, it does nothing.
+func (o *Object) Keep() *Object {
+	if o != nil {
+		o.handle().Keep()
+	}
+	return o
+}
 
 // Release lets Java collect the object. Any later use of the handle is an error.
 // Releasing it again, or after Close, does nothing.

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/troupe-vm/troupe/internal/embed/api"
 )
@@ -110,3 +111,8 @@ func WithNative(class, method string, function any) Option {
 		c.Natives = append(c.Natives, api.Binding{Class: class, Method: method, Function: function})
 	}
 }
+
+// WithStopAfter unwinds the Java code of a cancelled call that is still running after d, by throwing
+// ThreadDeath in it. Finally blocks run, and locks are released. The VM stays sound, but the objects
+// that the code was changing may be left half changed: discard them.
+func WithStopAfter(d time.Duration) Option { return func(c *config) { c.StopAfter = &d } }

@@ -39,6 +39,9 @@
 //	io.Writer       OutputStream
 //	*Object         the object                  any other object
 //
+// Named types, maps, structs, functions, times, durations and big integers go in too,
+// and a slice can be a List or a Set. [As] brings any of those out.
+//
 // Primitives are widened, boxed and gathered into varargs as in Java. Strings and
 // slices are copied, and the elements that a method changes are copied back as it
 // returns. To keep an array in Java instead, see [VM.NewValue] and [Func1].
@@ -112,8 +115,8 @@ func (vm *VM) NewObject(ctx context.Context, class string, args ...any) (*Object
 	return asObject(vm.ref.Do(ctx, api.Request{Action: api.Construct, Class: class, Args: args}))
 }
 
-// NewValue copies a Go value into the VM, and returns a handle to the string, array,
-// box or stream that it has become. For nil, the handle is nil.
+// NewValue copies a Go value into the VM, and returns a handle to the object
+// that it has become. For nil, the handle is nil.
 func (vm *VM) NewValue(ctx context.Context, value any) (*Object, error) {
 	return asObject(vm.ref.Do(ctx, api.Request{Action: api.CopyIn, Args: []any{value}}))
 }
@@ -153,6 +156,18 @@ func (vm *VM) Implement(ctx context.Context, iface string, methods Methods) (*Ob
 // If any file is refused, nothing changes, and the error is an [ErrRefused] that says why.
 func (vm *VM) Redefine(ctx context.Context, classFiles ...[]byte) error {
 	_, err := vm.ref.Do(ctx, api.Request{Action: api.Redefine, ClassFiles: classFiles})
+	return err
+}
+
+// Do runs f with a context whose calls to vm all run on one Java thread, one at a time, so
+// that they share thread-locals. When f ends, so do the handles, streams and callbacks
+// that those calls have made, except those marked with [Object.Keep]. It returns f's error.
+//
+// If ctx can end, f is handed to another goroutine once, and its calls with that context need no hand-off of their own.
+// When ctx ends, Do still waits for f, unless f is in such a call. Then Do returns the context's error,
+// and that call never returns to f: when the Java code ends, f ends as by runtime.Goexit, so that only its deferred calls run.
+func (vm *VM) Do(ctx context.Context, f func(ctx context.Context) error) error {
+	_, err := vm.ref.Do(ctx, api.Request{Action: api.RunScope, Body: f})
 	return err
 }
 

@@ -38,8 +38,8 @@ func (a *activation) run() {
 		case a.next == compiled:
 			gate.Run(a.Compiler.EntryStub(), ctx)
 			a.takeExit()
-		case a.watched():
-			a.runDebugged()
+		case a.t.MustInterpret():
+			a.runStepwise()
 		case a.Log.On(logging.Bytecodes, logging.Info):
 			f := a.t.Top()
 			a.Log.Printf(logging.Bytecodes, logging.Info, "[%d] %s @%d %s", ctx.ID, f.Method(), f.BCI(), f.Body.Program().Format(int(f.Index)))
@@ -52,13 +52,23 @@ func (a *activation) run() {
 	}
 }
 
+func (a *activation) runStepwise() {
+	switch {
+	case a.t.IsStopping() && a.stopIfSafe():
+	case a.watched():
+		a.runDebugged()
+	default:
+		a.serve(interpret[stepping](a.t.Context, &a.Space.Known, instrAt(mem.Addr(a.t.Context.PC))))
+	}
+}
+
 // callCompiled is the short way to serve the commonest request: a call of a method that has compiled code.
 func (a *activation) callCompiled(request layout.Offset) bool {
 	if request < layout.Metadata {
 		return false
 	}
 	entry, ctx := mem.Addr(mem.At[layout.Method](a.Space.At(request)).Entry.Load()), a.t.Context
-	if entry == a.Space.CallInterpreter || a.watched() {
+	if entry == a.Space.CallInterpreter || a.t.MustInterpret() {
 		return false
 	}
 	fp := mem.Addr(ctx.FP).Plus(instrAt(mem.Addr(ctx.PC)).B)
@@ -107,7 +117,7 @@ func (a *activation) conclude(err error) {
 // no longer counted. It does what the interpreter would with the method's three instructions, unless it reports false.
 func (a *activation) runNative(body *model.Body, fp mem.Addr) bool {
 	t, id := a.t, body.Native.Load()
-	if id == 0 || !body.CallsNative() || !body.CompileRequested.Load() || uint64(fp.Plus(-body.FrameSize)) < t.Context.Limit.Load() || a.watched() {
+	if id == 0 || !body.CallsNative() || !body.CompileRequested.Load() || uint64(fp.Plus(-body.FrameSize)) < t.Context.Limit.Load() || a.t.MustInterpret() {
 		return false
 	}
 	in, scope := &body.Instructions()[ir.CallsNative], t.OpenScope()
@@ -116,7 +126,7 @@ func (a *activation) runNative(body *model.Body, fp mem.Addr) bool {
 	switch {
 	case err != nil:
 		a.conclude(err)
-	case a.watched():
+	case a.t.MustInterpret():
 		a.conclude(a.produce(t.Top(), in.Kind(), result, nil))
 	default:
 		a.leave(fp, result.Slot(in.Kind()))
@@ -178,7 +188,7 @@ func (a *activation) call(f thread.Frame, m *model.Method) error {
 
 // enter starts a frame whose arguments and links are in place.
 func (a *activation) enter(body *model.Body, fp mem.Addr) {
-	if code := cmp.Or(body.Optimized.Load(), body.Compiled.Load()); code != nil && !a.watched() {
+	if code := cmp.Or(body.Optimized.Load(), body.Compiled.Load()); code != nil && !a.t.MustInterpret() {
 		a.jump(fp, code.Code.Start)
 		return
 	}
@@ -198,7 +208,7 @@ func (a *activation) jump(fp, code mem.Addr) {
 func (a *activation) leave(fp mem.Addr, result uint64) {
 	ctx := a.t.Context
 	switch to, call := uint64(a.t.ReturnWord(fp)), frame(fp).word(layout.FrameCaller); {
-	case to != 0 && to != uint64(a.Space.ReturnToInterpreter) && a.watched():
+	case to != 0 && to != uint64(a.Space.ReturnToInterpreter) && a.t.MustInterpret():
 		a.returnToInvalid(0, fp+layout.SlotSize, mem.Addr(to), result)
 	case to != 0 && to != uint64(a.Space.ReturnToInterpreter):
 		ctx.ResumeSP, ctx.ResumePC, ctx.Value, a.next = uint64(fp+layout.SlotSize), to, result, compiled
@@ -220,7 +230,7 @@ func (a *activation) check(f thread.Frame) error {
 	if f.Index == 0 && !a.t.Fits(f) {
 		return model.StackOverflowError.New()
 	}
-	if in := instrAt(f.Body.InstrAt(f.Index)); in.Aux == counting && in.B < 0 && !a.watched() {
+	if in := instrAt(f.Body.InstrAt(f.Index)); in.Aux == counting && in.B < 0 && !a.t.MustInterpret() {
 		in.B = 0
 		if f.Index != 0 && f.Body.OptimizedLoops.Load() && a.enterOptimized(f) {
 			return nil
@@ -235,7 +245,7 @@ func (a *activation) check(f thread.Frame) error {
 // enterBaseline moves an interpreted frame into code, which may be nil, and reports whether that has an entry for it.
 func (a *activation) enterBaseline(f thread.Frame, code *model.Compiled) bool {
 	// Compiled code would come straight back from a frame in the reserved zone.
-	if code == nil || uint64(f.FP.Plus(-f.Body.FrameSize)) < a.t.Context.Limit.Load() || a.watched() {
+	if code == nil || uint64(f.FP.Plus(-f.Body.FrameSize)) < a.t.Context.Limit.Load() || a.t.MustInterpret() {
 		return false
 	}
 	entry := code.Code.Start

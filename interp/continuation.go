@@ -233,7 +233,7 @@ func (a *activation) suspend() {
 
 func (a *activation) returnFromMount() {
 	entry := mem.Addr(a.t.Mount())
-	if a.unmount(); a.watched() {
+	if a.unmount(); a.t.MustInterpret() {
 		_ = a.advance()
 	} else {
 		a.leave(entry, 0)

@@ -15,7 +15,7 @@ func (a *activation) enterOptimized(f thread.Frame) bool {
 		return false
 	}
 	code := a.Compiler.Hot(a.t, f.Body, f.Index)
-	if code == nil || a.watched() || uint64(f.FP.Plus(-code.Frames.Room)) < a.t.Context.Limit.Load() {
+	if code == nil || a.t.MustInterpret() || uint64(f.FP.Plus(-code.Frames.Room)) < a.t.Context.Limit.Load() {
 		return false
 	}
 	a.jump(f.FP, code.Code.Start)
@@ -42,7 +42,7 @@ func (a *activation) serveSafepoint(saved, pc mem.Addr) {
 	}
 	requests := t.DeoptRequests.Load()
 	served := a.serveInPlace(f)
-	if served && t.DeoptRequests.Load() == requests && !code.Invalid.Load() && !a.watched() {
+	if served && t.DeoptRequests.Load() == requests && !code.Invalid.Load() && !a.t.MustInterpret() {
 		t.Context.ResumeSP, t.Context.ResumePC, a.next = uint64(saved), uint64(a.Compiler.ResumeStub()), compiled
 		return
 	}

@@ -85,7 +85,7 @@ func (a *activation) slowThrow(pc mem.Addr, site framemap.Position) {
 // returnThrowing resumes optimized code after a call that is ready for an exception, unless it must be deoptimized.
 func (a *activation) returnThrowing(f thread.Frame, pc mem.Addr, exception model.Handle) bool {
 	code, ctx := a.Space.Code.Find(pc), a.t.Context
-	if code.Invalid.Load() || a.watched() {
+	if code.Invalid.Load() || a.t.MustInterpret() {
 		return false
 	}
 	_ = a.t.Throw(exception.Get())
@@ -101,6 +101,9 @@ func (a *activation) findHandler(f *thread.Frame, exception model.Handle) (targe
 			continue
 		}
 		if h.CatchType != 0 {
+			if a.passesCatches(*f, exception.Get()) {
+				continue
+			}
 			// Resolving can run a class loader, and the frames below may have filled the stack.
 			if _, resolved := f.Body.Pool().Get(h.CatchType); f.InCall && !resolved && !a.popForHandler(f, exception) {
 				return 0, false

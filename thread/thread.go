@@ -6,6 +6,7 @@
 package thread
 
 import (
+	"context"
 	"errors"
 	"iter"
 	"math/rand/v2"
@@ -69,6 +70,8 @@ type Thread struct {
 	Space   *model.Space
 	// Env is the thread's JNIEnv, once it has needed one.
 	Env mem.Addr
+	// HostContext is that of the innermost call that a Go host is making on this thread, or nil.
+	HostContext context.Context
 	// Extent is what Pinning has found.
 	Extent Extent
 	// Unmounting is set while room is being allocated for a virtual thread's frames.
@@ -85,6 +88,7 @@ type Thread struct {
 	// NextSample is the count of those bytes at which an allocation is next sampled, or 0.
 	NextSample int64
 	Stalls     Stalls
+	Stop       Stop
 	// OwnsOSThread says that the VM has started a pthread for this thread alone.
 	OwnsOSThread bool
 	// OfAgent says that the thread runs an agent's function, and is none of the program's.

@@ -23,11 +23,14 @@ const (
 )
 
 // Attention returns what SetAttention set.
-func (t *Thread) Attention() Attention { return Attention(t.attention.Load()) }
+func (t *Thread) Attention() Attention { return Attention(t.attention.Load() &^ stopping) }
+
+// MustInterpret reports whether t is watched or is stopping.
+func (t *Thread) MustInterpret() bool { return t.attention.Load() != 0 }
 
 // SetAttention takes effect when t leaves the safepoint that it is at.
 func (t *Thread) SetAttention(a Attention) {
-	t.attention.Store(uint32(a))
+	t.attention.Store(t.attention.Load()&stopping | uint32(a))
 	if a != Unwatched {
 		t.RaisePoll() // it may be in C, on its way back to compiled code
 	}

@@ -2,9 +2,11 @@ package embed
 
 import (
 	"bytes"
+	"errors"
 	"reflect"
 	"slices"
 
+	"github.com/troupe-vm/troupe/internal/embed/api"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
@@ -26,7 +28,7 @@ import (
 type sliceCopy struct {
 	original reflect.Value
 	snapshot reflect.Value // the slices within it are snapshots too
-	// If the elements can be slices, elements has them as the caller gave them, and nested their copies.
+	// If the elements have parts, elements has them as the caller gave them, and nested their copies.
 	elements reflect.Value
 	nested   []*sliceCopy
 
@@ -35,6 +37,8 @@ type sliceCopy struct {
 
 	after   reflect.Value // all of a primitive array that has changed
 	changes []change      // or else the changed elements
+
+	loan *loan // if this is set, the argument is no slice, and nothing else is
 }
 
 type change struct {
@@ -49,19 +53,25 @@ func isSlice(value any) bool {
 // copySlice returns what to pass in place of a value, and a sliceCopy if that is a slice.
 func copySlice(value any, depth int) (any, *sliceCopy) {
 	slice := reflect.ValueOf(value)
-	if !isSlice(value) || slice.IsNil() || depth > maxNesting {
-		return value, nil
+	if lent, ok := value.(api.Loan); ok && depth == 0 {
+		l := &loan{bytes: lent.Bytes}
+		return l, &sliceCopy{loan: l}
+	} else if !isSlice(value) || slice.IsNil() || depth > maxNesting {
+		return snapshotOf(value, depth), nil
 	}
 	clone := func() reflect.Value {
 		return reflect.AppendSlice(reflect.MakeSlice(slice.Type(), 0, slice.Len()), slice)
 	}
 	c := &sliceCopy{original: slice, snapshot: clone()}
 	c.elements = c.snapshot
-	if kind := slice.Type().Elem().Kind(); kind == reflect.Slice || kind == reflect.Interface {
+	if hasParts(slice.Type().Elem()) {
 		c.elements, c.nested = clone(), make([]*sliceCopy, slice.Len())
 		for i := range c.nested {
 			var element any
-			if element, c.nested[i] = copySlice(c.elements.Index(i).Interface(), depth+1); c.nested[i] != nil {
+			element, c.nested[i] = copySlice(c.elements.Index(i).Interface(), depth+1)
+			if _, failed := element.(tooDeep); failed {
+				return element, nil
+			} else if element != nil {
 				c.snapshot.Index(i).Set(reflect.ValueOf(element))
 			}
 		}
@@ -96,7 +106,7 @@ func (copies *sliceCopies) add(index, count int, arg any) any {
 
 // watch says which array the argument at index has become.
 func (b *backend) watch(t *thread.Thread, copies sliceCopies, index int, array model.Ref) error {
-	if copies == nil || copies[index] == nil {
+	if copies == nil || copies[index] == nil || !b.Space.ClassOf(array).IsArray() {
 		return nil
 	}
 	c := copies[index]
@@ -107,15 +117,14 @@ func (b *backend) watch(t *thread.Thread, copies sliceCopies, index int, array m
 }
 
 // isBitwise reports whether the slice's elements have the same bits as its array's.
-func (c *sliceCopy) isBitwise() bool {
-	element := c.snapshot.Type().Elem()
-	return kindOfType(element) != 0 && element != intType
+func (b *backend) isBitwise(c *sliceCopy, array model.Ref) bool {
+	return isBitwise(c.snapshot.Type().Elem()) && b.Space.ClassOf(array).Element().Primitive != 0
 }
 
 // takeBaseline returns a copy of the array, followed by the baseline of each nested slice. For a
-// bitwise slice the snapshot is enough, and it returns null.
+// bitwise slice the snapshot is enough, and a collection is not copied back: then it returns null.
 func (b *backend) takeBaseline(t *thread.Thread, c *sliceCopy, array model.Handle) (_ model.Ref, err error) {
-	if c.isBitwise() {
+	if !b.Space.ClassOf(array.Get()).IsArray() || b.isBitwise(c, array.Get()) {
 		return model.Null, nil
 	}
 	defer t.CloseScope(t.OpenScope())
@@ -152,11 +161,26 @@ func elementOf(array model.Ref, index int32, kind layout.Kind) model.Value {
 	return model.Load(array.ElementAt(index, kind.Shift()), kind)
 }
 
-// findChanges comes after the method has returned or thrown. It is not a safepoint.
-func (b *backend) findChanges(copies sliceCopies) error {
+// invokeWatching is invoke followed by findChanges, whether the method returns or throws.
+func (b *backend) invokeWatching(t *thread.Thread, m *model.Method, receiver model.Handle, args []javaValue, copies sliceCopies) (model.Value, layout.Kind, error) {
+	value, kind, err := b.invoke(t, m, receiver, args)
+	switch {
+	case copies == nil:
+		return value, kind, err
+	case err != nil:
+		thrown := b.Classes.Catch(t, err)
+		_ = b.findChanges(t, copies) // the method's own exception matters more
+		return 0, 0, t.Throw(thrown.Get())
+	}
+	result := hold(t, value, kind)
+	err = b.findChanges(t, copies)
+	return result.get(), kind, err
+}
+
+func (b *backend) findChanges(t *thread.Thread, copies sliceCopies) error {
 	for i, c := range copies {
 		if c != nil && c.array != 0 {
-			if err := b.compare(c, c.array.Get(), c.baseline.Get()); err != nil {
+			if err := b.compare(t, c, c.array.Get(), c.baseline.Get()); err != nil {
 				return annotate(err, "troupe: copy back argument %d", i+1)
 			}
 		}
@@ -164,53 +188,78 @@ func (b *backend) findChanges(copies sliceCopies) error {
 	return nil
 }
 
-func (b *backend) compare(c *sliceCopy, array, baseline model.Ref) error {
-	typ, n := c.snapshot.Type(), array.Len()
-	if c.isBitwise() {
-		if now := elementsOf(array, typ.Elem()); !bytes.Equal(bytesOf(now), bytesOf(c.snapshot)) {
+func (b *backend) compare(t *thread.Thread, c *sliceCopy, arrayNow, baselineNow model.Ref) error {
+	typ := c.snapshot.Type()
+	if !b.Space.ClassOf(arrayNow).IsArray() {
+		return nil
+	} else if b.isBitwise(c, arrayNow) {
+		if now := elementsOf(arrayNow, typ.Elem()); !bytes.Equal(bytesOf(now), bytesOf(c.snapshot)) {
 			c.after = reflect.AppendSlice(reflect.MakeSlice(now.Type(), 0, now.Len()), now)
 		}
 		return nil
 	}
-	kind := b.Space.ClassOf(array).Element().Kind()
-	var changes []change
-	var given map[model.Value]int // where each of the caller's elements was
-	for i := range n {
-		now := elementOf(array, i, kind)
-		if now == elementOf(baseline, i, kind) {
-			continue
-		}
-		if given == nil {
-			given = make(map[model.Value]int, n)
-			for j := range n {
-				given[elementOf(baseline, j, kind)] = int(j)
+	defer t.CloseScope(t.OpenScope())
+	array, baseline, kind := t.Hold(arrayNow), t.Hold(baselineNow), b.Space.ClassOf(arrayNow).Element().Kind()
+	changes, converter := c.changedElements(arrayNow, baselineNow, kind), goConverter{backend: b, t: t}
+	for i, change := range changes {
+		if !change.value.IsValid() {
+			changes[i].value = reflect.New(typ.Elem()).Elem()
+			if err := converter.store(changes[i].value, elementOf(array.Get(), int32(change.index), kind), kind); err != nil {
+				return atIndex(err, change.index)
 			}
 		}
-		value := reflect.Zero(typ.Elem())
-		// An element that has only moved, as in a sort, keeps its Go type and identity.
-		if from, moved := given[now]; moved {
-			value = c.elements.Index(from)
-		} else if converted, err := b.convert(now, kind, typ.Elem(), nil); err != nil {
-			return err
-		} else if converted.IsValid() {
-			value = converted
-		}
-		changes = append(changes, change{int(i), value})
 	}
 	c.changes = changes
 	for i, nested := range c.nested {
 		if nested != nil {
-			if err := b.compare(nested, baseline.Element(int32(i)), baseline.Element(n+int32(i))); err != nil {
-				return err
+			if err := b.compare(t, nested, baseline.Get().Element(int32(i)), baseline.Get().Element(array.Get().Len()+int32(i))); err != nil {
+				return atIndex(err, i)
 			}
 		}
 	}
 	return nil
 }
 
+// changedElements gives a value only to an element that has moved, as in a sort, which keeps its Go type and identity.
+func (c *sliceCopy) changedElements(array, baseline model.Ref, kind layout.Kind) (changes []change) {
+	var given map[model.Value]int // where each of the caller's elements was
+	for i := range array.Len() {
+		now := elementOf(array, i, kind)
+		if now == elementOf(baseline, i, kind) {
+			continue
+		}
+		if given == nil {
+			given = make(map[model.Value]int, array.Len())
+			for j := range array.Len() {
+				given[elementOf(baseline, j, kind)] = int(j)
+			}
+		}
+		var value reflect.Value
+		if from, moved := given[now]; moved {
+			value = c.elements.Index(from)
+		}
+		changes = append(changes, change{int(i), value})
+	}
+	return changes
+}
+
 // bytesOf views a slice of primitives, so that a NaN equals itself.
 func bytesOf(slice reflect.Value) []byte {
 	return reflect.SliceAt(byteType, slice.UnsafePointer(), slice.Len()*int(slice.Type().Elem().Size())).Bytes()
+}
+
+// finish copies back and ends the loans, and returns the call's error with any of its own.
+func (copies sliceCopies) finish(err error) error {
+	copies.copyBack()
+	for _, c := range copies {
+		if c == nil || c.loan == nil || c.loan.end == nil {
+			continue
+		}
+		if failure := c.loan.end(); failure != nil {
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
 }
 
 func (copies sliceCopies) copyBack() {
@@ -282,7 +331,9 @@ func (b *backend) tieToCall(t *thread.Thread, arg any, object model.Ref) {
 		}
 	case implementation:
 		call := b.host.CallOf(t)
-		if call.Callbacks == nil {
+		if call == nil {
+			return
+		} else if call.Callbacks == nil {
 			call.Callbacks = map[int32]bool{}
 		}
 		call.Callbacks[b.peerID(object)] = true

@@ -34,6 +34,7 @@ type backend struct {
 	// unchecked names the bindings whose classes are not on the class path.
 	unchecked []string
 
+	scopes  atomic.Int32 // how many are running
 	handles handleTable
 	peers   peerTable
 	classes sync.Map // *classInfo by *model.Class
@@ -49,12 +50,17 @@ func (b *backend) Do(ctx context.Context, r api.Request) (any, error) {
 	if !r.Action.UsesPool() {
 		return b.inspect(ctx, r.Action)
 	}
+	if r.Action == api.RunScope {
+		return nil, b.runScope(ctx, r.Body)
+	} else if !r.Action.IsCall() && slices.ContainsFunc(r.Args, isLoan) {
+		return nil, usageError(errMisplacedLoan)
+	}
 	permit, err := b.host.Acquire(ctx)
 	if err != nil {
 		return nil, b.publicError(err)
 	}
 	p := arguments{handedOff: !permit.RunsOnCaller()}
-	if p.handedOff || r.Action.IsCall() && slices.ContainsFunc(r.Args, isSlice) {
+	if p.handedOff || r.Action.IsCall() && (slices.ContainsFunc(r.Args, isSlice) || slices.ContainsFunc(r.Args, isLoan)) {
 		r.Args, p.slices = copySlices(r.Args)
 	}
 	if p.handedOff {
@@ -65,8 +71,7 @@ func (b *backend) Do(ctx context.Context, r api.Request) (any, error) {
 		result, err = b.perform(t, r, p)
 		return b.finishCall(t, err)
 	})
-	p.slices.copyBack()
-	return result, b.publicError(err)
+	return result, p.slices.finish(b.publicError(err))
 }
 
 // handOffRequest is separate from Do, whose variables would otherwise move to the heap.
@@ -89,9 +94,8 @@ func handOff[R any](
 	}); err != nil {
 		return none, b.publicError(err)
 	}
-	copies.copyBack()
-	if failure != nil {
-		return none, b.publicError(failure)
+	if err := copies.finish(b.publicError(failure)); err != nil {
+		return none, err
 	}
 	return result, nil
 }

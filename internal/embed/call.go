@@ -1,7 +1,6 @@
 package embed
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -27,11 +26,11 @@ func (b *backend) perform(t *thread.Thread, r api.Request, p arguments) (any, er
 		return nil, b.replaceClasses(t, r.ClassFiles)
 	}
 	if r.Action == api.CopyIn {
-		value, err := b.toJava(t, r.Args[0], b.Space.Known.Object, 0)
+		value, err := b.toJava(t, r.Args[0], b.Space.Known.Object)
 		if err != nil {
 			return nil, usageError(err)
 		}
-		return b.newObject(value.held.Get())
+		return b.newObject(t, value.held.Get())
 	}
 	if r.Action == api.Construct {
 		class, descriptor := splitDescriptor(r.Class)
@@ -49,14 +48,22 @@ func (b *backend) perform(t *thread.Thread, r api.Request, p arguments) (any, er
 	case api.Implement:
 		return b.implement(t, class, r.Methods)
 	case api.CopyOut:
-		return b.toAny(t, target.Value(), layout.Ref)
+		return b.toResult(t, target.Value(), layout.Ref, r.Result)
+	case api.CopyElements:
+		return b.toGo(t, target.Value(), layout.Ref, reflect.TypeFor[[]any]())
+	case api.NextElement:
+		return b.nextElement(t, target)
 	}
 	return b.call(t, class, target, r, p)
 }
 
-// toAny converts the result of a request.
-func (b *backend) toAny(t *thread.Thread, value model.Value, kind layout.Kind) (any, error) {
-	result, err := b.toGo(t, value, kind, anyType)
+// toResult converts the result of a request, which may have asked for a type.
+func (b *backend) toResult(t *thread.Thread, value model.Value, kind layout.Kind, wanted reflect.Type) (any, error) {
+	c := goConverter{backend: b, t: t, eager: wanted != nil}
+	if wanted == nil {
+		wanted = anyType
+	}
+	result, err := c.toAny(value, kind, wanted)
 	if err != nil {
 		return nil, usageError(err)
 	}
@@ -111,7 +118,7 @@ func (b *backend) call(t *thread.Thread, class *model.Class, target model.Handle
 		} else {
 			arg = r.Args[i]
 		}
-		value, err := b.toJava(t, arg, parameter, 0)
+		value, err := b.toJavaAs(t, arg, parameterType(c.Method, i, parameter))
 		if err != nil {
 			return nil, overloads.refuse(types, i, err)
 		}
@@ -128,15 +135,14 @@ func (b *backend) call(t *thread.Thread, class *model.Class, target model.Handle
 	if r.Starting != nil {
 		r.Starting()
 	}
-	result, kind, err := b.invoke(t, c.Method, target, args)
-	err = cmp.Or(err, b.findChanges(p.slices))
+	result, kind, err := b.invokeWatching(t, c.Method, target, args, p.slices)
 	switch {
 	case err != nil:
 		return nil, err
 	case c.Method.IsConstructor():
-		return b.newObject(result.Ref())
+		return b.newObject(t, result.Ref())
 	}
-	return b.toAny(t, result, kind)
+	return b.toResult(t, result, kind, r.Result)
 }
 
 // objectAt returns what the host's argument at index has become, or null for a primitive.
@@ -204,7 +210,7 @@ func (b *backend) accessField(t *thread.Thread, class *model.Class, target model
 		}
 	}
 	if r.Action == api.GetField {
-		return b.toAny(t, f.Get(target.Get()), f.Kind())
+		return b.toResult(t, f.Get(target.Get()), f.Kind(), nil)
 	}
 	name := b.info(f.Class()).name() + "." + r.Member
 	if f.Is(classfile.AccFinal) {
@@ -214,7 +220,7 @@ func (b *backend) accessField(t *thread.Thread, class *model.Class, target model
 	if err != nil {
 		return nil, err
 	}
-	value, err := b.toJava(t, r.Args[0], declared, 0)
+	value, err := b.toJavaAs(t, r.Args[0], fieldType(f, declared))
 	if err != nil {
 		return nil, annotate(err, "troupe: the field %s", name)
 	}
@@ -261,7 +267,7 @@ func (b *backend) runMain(t *thread.Thread, class *model.Class, args any) error 
 		if err != nil {
 			return err
 		}
-		words, err := b.toJava(t, args, array, 0)
+		words, err := b.toJava(t, args, array)
 		if err != nil {
 			return err
 		}

@@ -146,7 +146,7 @@ func (b *backend) throw(t *thread.Thread, failure *goFailure, as shim.Class) err
 			return t.Throw(original.Get())
 		}
 	}
-	message, err := b.toJava(t, failure.message, b.Space.Known.String, 0)
+	message, err := b.toJava(t, failure.message, b.Space.Known.String)
 	if err != nil {
 		return err
 	}

@@ -32,9 +32,12 @@ type handleEntry struct {
 	root   model.Handle
 }
 
-// newObject is newHandle as a *troupe.Object.
-func (b *backend) newObject(object model.Ref) (any, error) {
+// newObject is newHandle as a *troupe.Object, which belongs to the scope of t's call.
+func (b *backend) newObject(t *thread.Thread, object model.Ref) (any, error) {
 	h, err := b.newHandle(object)
+	if s := b.scopeOf(t); s != nil && h != nil {
+		s.AddHandle(h, b.peerID(object))
+	}
 	return b.public.Object(h), err
 }
 

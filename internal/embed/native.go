@@ -56,10 +56,14 @@ func (b *backend) fit(function any, m *model.Method) (*hostFunction, error) {
 	if err := checkFunction(function); err != nil {
 		return nil, err
 	}
-	f := &hostFunction{function: reflect.ValueOf(function), method: m}
+	return b.fitValue(reflect.ValueOf(function), m)
+}
+
+func (b *backend) fitValue(function reflect.Value, m *model.Method) (*hostFunction, error) {
+	f := &hostFunction{function: function, method: m}
 	in, out := slices.Collect(f.function.Type().Ins()), slices.Collect(f.function.Type().Outs())
 	parameters := slices.Collect(classfile.Parameters(m.Descriptor()))
-	f.takesContext = len(in) > 0 && in[0] == reflect.TypeFor[context.Context]()
+	f.takesContext = len(in) > 0 && in[0] == contextType
 	if f.takesContext {
 		in = in[1:]
 	}
@@ -67,7 +71,7 @@ func (b *backend) fit(function any, m *model.Method) (*hostFunction, error) {
 	if f.takesReceiver {
 		in = in[1:]
 	}
-	f.returnsError = len(out) > 0 && out[len(out)-1] == reflect.TypeFor[error]()
+	f.returnsError = len(out) > 0 && out[len(out)-1] == errorType
 	if f.returnsError {
 		out = out[:len(out)-1]
 	}
@@ -82,7 +86,7 @@ func (b *backend) fit(function any, m *model.Method) (*hostFunction, error) {
 
 // callHost calls f for a native method. peerID is that of the receiver, or 0 for a function of WithNative.
 func (b *backend) callHost(t *thread.Thread, f *hostFunction, peerID int32, args thread.Args) (model.Value, error) {
-	in, err := b.hostArguments(f, args)
+	in, err := b.hostArguments(t, f, args)
 	if errors.Is(err, api.ErrNull) {
 		return 0, b.throw(t, b.failureOf(fmt.Errorf("an argument of %s: %w", gohost.GoString(f.method.External()), err)), goNullPointerException)
 	} else if err != nil {
@@ -108,7 +112,7 @@ func (b *backend) callHost(t *thread.Thread, f *hostFunction, peerID int32, args
 	if err != nil {
 		return 0, err
 	}
-	value, err := b.toJava(t, result, declared, 0)
+	value, err := b.toJavaAs(t, result, resultType(f.method, declared))
 	if err != nil {
 		return 0, asCastFailure(err, "the result of", f.method)
 	}
@@ -134,7 +138,7 @@ func (f *hostFunction) call(ctx context.Context, in []reflect.Value) (result any
 }
 
 // hostArguments converts a native method's arguments. If f takes a context, it leaves the first empty.
-func (b *backend) hostArguments(f *hostFunction, args thread.Args) ([]reflect.Value, error) {
+func (b *backend) hostArguments(t *thread.Thread, f *hostFunction, args thread.Args) ([]reflect.Value, error) {
 	typ := f.function.Type()
 	in := make([]reflect.Value, 0, typ.NumIn())
 	if f.takesContext {
@@ -146,9 +150,10 @@ func (b *backend) hostArguments(f *hostFunction, args thread.Args) ([]reflect.Va
 	} else if !f.method.IsStatic() {
 		slot++
 	}
+	converter := goConverter{backend: b, t: t}
 	for _, kind := range kinds {
 		to := typ.In(len(in))
-		arg, err := b.convert(args.Value(slot, kind), kind, to, nil)
+		arg, err := converter.convert(args.Value(slot, kind), kind, to)
 		if err != nil {
 			return nil, err
 		} else if !arg.IsValid() {

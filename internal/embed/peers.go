@@ -2,15 +2,10 @@ package embed
 
 import (
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/classloader"
-	"github.com/troupe-vm/troupe/internal/classfile"
-	"github.com/troupe-vm/troupe/internal/embed/overload"
 	"github.com/troupe-vm/troupe/internal/embed/shim"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/thread"
@@ -46,7 +41,11 @@ func (s *shimClass) native(m *model.Method) thread.Native {
 	return func(t *thread.Thread, args thread.Args) (model.Value, error) {
 		peer := s.b.peerOf(args.Ref(0))
 		if peer == nil {
-			return 0, model.IllegalStateException.With("this %s has no Go side", m.Class())
+			failure := model.IllegalStateException
+			if super := m.Class().Super().Name(); super == inputStream || super == outputStream {
+				failure = model.Throwable(goIOException.Super)
+			}
+			return 0, failure.With("this %s has no Go side: its scope has ended, or Go has not made it", m.Class())
 		}
 		return s.serve(t, m, peer, args)
 	}
@@ -102,83 +101,15 @@ func (b *backend) newPeer(t *thread.Thread, loader *model.Loader, file shim.Clas
 		return 0, err
 	}
 	object.Get().SetInt(s.peerField, id)
+	if scope := b.scopeOf(t); scope != nil && serve != nil && !scope.AddPeer(id) { // an exception keeps its error
+		b.peers.release(id)
+	}
 	if message == 0 {
 		_, err = b.Engine.Call(t, s.class.Super().Method(constructor, "()V"), object.Value())
 	} else {
 		_, err = b.Engine.Call(t, s.class.Super().Method(constructor, "(Ljava/lang/String;)V"), object.Value(), message.Value())
 	}
 	return object, err
-}
-
-// implementation holds the functions of an object from Implement.
-type implementation map[shim.Method]*hostFunction
-
-func (b *backend) implement(t *thread.Thread, iface *model.Class, methods map[string]any) (any, error) {
-	name := b.info(iface).name()
-	if !iface.IsInterface() {
-		return nil, fmt.Errorf("troupe: %s is not an interface", name)
-	}
-	functions, err := b.fitAll(iface, methods)
-	if err != nil {
-		return nil, fmt.Errorf("troupe: cannot implement %s: %w", name, err)
-	}
-	loader, file := b.host.Caller().Loader(), shim.Class{Name: "troupe/Go", Interfaces: []string{iface.Name()}}
-	if !iface.Is(classfile.AccPublic) {
-		loader, file.Name = iface.Loader(), iface.Name()+"$Go"
-	}
-	file.Methods = slices.SortedFunc(maps.Keys(functions), func(x, y shim.Method) int {
-		return strings.Compare(x.Name+x.Descriptor, y.Name+y.Descriptor)
-	})
-	object, err := b.newPeer(t, loader, file, func(t *thread.Thread, m *model.Method, peer any, args thread.Args) (model.Value, error) {
-		return b.callHost(t, peer.(implementation)[shim.Method{Name: m.Name(), Descriptor: m.Descriptor()}], b.peerID(args.Ref(0)), args)
-	}, functions, 0)
-	if err != nil {
-		return nil, err
-	}
-	return b.newObject(object.Get())
-}
-
-// fitAll finds the methods that each function is for, and checks that none is left abstract.
-func (b *backend) fitAll(iface *model.Class, methods map[string]any) (implementation, error) {
-	var all []*model.Method
-	for _, holder := range overload.Supertypes(iface) {
-		for m := range holder.Methods.All {
-			if m.Is(classfile.AccPublic) && !m.Is(classfile.AccStatic|classfile.AccFinal) && !m.IsConstructor() {
-				all = append(all, classloader.FindMethod(iface, m.Name(), m.Descriptor()))
-			}
-		}
-	}
-	functions := implementation{}
-	// A name with a descriptor sorts after the plain one, and so wins.
-	for _, member := range slices.Sorted(maps.Keys(methods)) {
-		failure := fmt.Errorf("it has no method %s", member)
-		fitted := false
-		for _, m := range all {
-			if !matches(member, m) {
-				continue
-			}
-			if f, err := b.fit(methods[member], m); err != nil {
-				failure = err
-			} else {
-				functions[shim.Method{Name: m.Name(), Descriptor: m.Descriptor()}], fitted = f, true
-			}
-		}
-		if !fitted {
-			return nil, failure
-		}
-	}
-	var missing []string
-	for _, m := range all {
-		inherited := iface.Super().DeclaredMethod(m.Name(), m.Descriptor())
-		if m.IsAbstract() && functions[shim.Method{Name: m.Name(), Descriptor: m.Descriptor()}] == nil && (inherited == nil || !inherited.Is(classfile.AccPublic)) {
-			missing = append(missing, signature(m))
-		}
-	}
-	slices.Sort(missing)
-	if len(missing) > 0 {
-		return nil, fmt.Errorf("these methods need a function:\n\t%s", strings.Join(slices.Compact(missing), "\n\t"))
-	}
-	return functions, nil
 }
 
 // peerTable holds the Go values behind Java objects, for as long as those objects live.
@@ -216,6 +147,15 @@ func (table *peerTable) get(id int32) any {
 	table.mu.Lock()
 	defer table.mu.Unlock()
 	return table.byID[id].value
+}
+
+// release drops a value, though its object lives.
+func (table *peerTable) release(id int32) {
+	table.mu.Lock()
+	defer table.mu.Unlock()
+	if p, ok := table.byID[id]; ok {
+		table.byID[id] = peer{object: p.object}
+	}
 }
 
 // sweep drops the values whose objects an earlier collection has found dead. The world is stopped.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/troupe-vm/troupe/classloader/redefine"
 	"github.com/troupe-vm/troupe/internal/classfile"
@@ -21,6 +22,28 @@ import (
 type classInfo struct {
 	supertypes *api.Supertypes
 	overloads  sync.Map // *overloadSet by overloadSetKey
+	functional cached[[]*model.Method]
+	properties cached[properties]
+}
+
+// cached is something that is derived from a class's members, and is made again if a redefinition adds or removes any.
+type cached[T any] struct {
+	entry atomic.Pointer[cacheEntry[T]]
+}
+
+type cacheEntry[T any] struct {
+	value    T
+	reshapes int
+}
+
+// get calls derive, which is no safepoint, unless it has the value.
+func (c *cached[T]) get(b *backend, derive func() T) T {
+	entry := c.entry.Load()
+	if entry == nil || entry.reshapes != b.Space.Reshapes {
+		entry = &cacheEntry[T]{derive(), b.Space.Reshapes}
+		c.entry.Store(entry)
+	}
+	return entry.value
 }
 
 func (i *classInfo) name() string { return i.supertypes.Name() }
@@ -192,11 +215,14 @@ func signature(m *model.Method) string {
 
 var errNoMethod = errors.New("no public")
 
-// choose returns the method that javac would. Where javac would find none, and only
-// one has the right number of parameters, it returns that: a Go int may still fit a
-// short, or a []any a String[].
+// choose returns the method that javac would. Where javac would find none, it tries the other things that
+// the arguments can become. Failing that, if only one has the right number of parameters, it returns that:
+// a Go int may still fit a short, or a []any a String[].
 func (f *overloadSet) choose(args []overload.Argument) (c *overload.Candidate, spread bool, err error) {
 	best, spread := overload.Choose(f.candidates, args)
+	if len(best) == 0 {
+		best, spread = overload.ChooseConverting(f.candidates, args)
+	}
 	if len(best) > 1 {
 		return nil, false, fmt.Errorf("troupe: the call of the %s with %s is ambiguous; the candidates are:%s", f.title, typeList(args), listing(best, nil))
 	}
@@ -225,7 +251,9 @@ func typeList(args []overload.Argument) string {
 	names := make([]string, len(args))
 	for i, arg := range args {
 		names[i] = "null"
-		if arg.Class != nil {
+		if arg.GoType != "" {
+			names[i] = "Go's " + arg.GoType
+		} else if arg.Class != nil {
 			names[i] = typeName(arg.Class)
 		}
 	}

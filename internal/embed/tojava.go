@@ -5,10 +5,16 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/big"
 	"reflect"
+	"slices"
+	"time"
 
+	"github.com/troupe-vm/troupe/internal/classfile"
+	"github.com/troupe-vm/troupe/internal/embed/api"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
+	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/interp"
 	"github.com/troupe-vm/troupe/thread"
@@ -22,40 +28,103 @@ type javaValue struct {
 
 func (v javaValue) get() model.Value { return v.bits | v.held.Value() }
 
-// toJava converts a Go value for a variable of type to.
-func (b *backend) toJava(t *thread.Thread, value any, to *model.Class, depth int) (v javaValue, err error) {
+// hold keeps a value of any kind.
+func hold(t *thread.Thread, value model.Value, kind layout.Kind) javaValue {
+	if kind == layout.Ref {
+		return javaValue{held: t.Hold(value.Ref())}
+	}
+	return javaValue{bits: value}
+}
+
+// javaConverter converts one Go value, with all that it contains. Each method is a safepoint.
+type javaConverter struct {
+	*backend
+	t     *thread.Thread
+	depth int
+	// inObject says that the value lies within a collection, a map or a struct, where a slice is a List unless an array is wanted.
+	inObject bool
+}
+
+// toJava converts a Go value for a variable of a type that is not generic.
+func (b *backend) toJava(t *thread.Thread, value any, to *model.Class) (javaValue, error) {
+	return b.toJavaAs(t, value, javaType{class: to})
+}
+
+func (b *backend) toJavaAs(t *thread.Thread, value any, to javaType) (javaValue, error) {
+	return javaConverter{backend: b, t: t}.convert(value, to)
+}
+
+func (c javaConverter) convert(value any, to javaType) (v javaValue, err error) {
 	switch value := value.(type) {
 	case nil:
-	case *string:
-		if value != nil {
-			return b.toJava(t, *value, to, depth)
-		}
 	case string:
-		var text model.Ref
-		text, err = b.Heap.NewStringFromGo(t, value)
-		v.held = t.Hold(text)
+		v.held, err = c.newString(value, to.class)
+	case *loan:
+		v.held, err = c.lend(value, to.class)
 	default:
-		if handle, ok := b.public.Handle(value); ok {
-			v.held, err = b.hold(t, handle)
-			break
+		if handle, ok := c.public.Handle(value); ok {
+			v.held, err = c.hold(c.t, handle)
+		} else if isStream(value) {
+			v.held, err = c.newStream(value, to.class)
+		} else if simple, isSimple, failure := c.convertSimple(reflect.ValueOf(value), to); isSimple {
+			return simple, failure
+		} else {
+			v.held, err = c.newComposite(reflect.ValueOf(value), to)
 		}
-		if typ := reflect.TypeOf(value); kindOfType(typ) != 0 {
-			return b.primitiveToJava(t, bitsOf(reflect.ValueOf(value)), kindOfType(typ), typ == intType, to)
-		}
-		v.held, err = b.compositeToJava(t, value, to, depth)
 	}
 	switch object := v.held.Get(); {
 	case err != nil:
 		return javaValue{}, err
-	case to.Primitive != 0:
-		if bits, ok := b.Engine.Unbox(object, to.Primitive); ok {
+	case to.class.Primitive != 0:
+		if bits, ok := c.Engine.Unbox(object, to.class.Primitive); ok {
 			return javaValue{bits: bits}, nil
 		}
-		return javaValue{}, b.mismatch(object, typeName(to))
-	case object != model.Null && !to.IsInstance(object):
-		return javaValue{}, b.mismatch(object, typeName(to))
+		return javaValue{}, c.mismatch(object, typeName(to.class))
+	case object != model.Null && !to.class.IsInstance(object):
+		return javaValue{}, c.mismatch(object, typeName(to.class))
 	}
 	return v, nil
+}
+
+// convertSimple converts a number, a named string, or what a pointer points to. It reports false for any other value.
+func (c javaConverter) convertSimple(v reflect.Value, to javaType) (result javaValue, _ bool, err error) {
+	switch plain := api.Underlying(v.Type()); {
+	case kindOfType(plain) != 0:
+		// Within an object, any integer takes the size that is declared.
+		flexible := plain == intType || c.inObject && v.CanInt() && to.class != c.Space.Known.Object
+		result, err = c.primitiveToJava(c.t, bitsOf(v), kindOfType(plain), flexible, to.class)
+	case isUnsigned(plain) && v.Uint() > math.MaxInt64:
+		err = fmt.Errorf("cannot use %d as %s", v.Uint(), typeName(to.class))
+	case isUnsigned(plain):
+		result, err = c.primitiveToJava(c.t, v.Uint(), layout.Long, to.class != c.Space.Known.Object, to.class)
+	case plain == stringType:
+		result, err = c.convert(v.String(), to)
+	case v.Kind() != reflect.Pointer || plain == bigIntType:
+		return javaValue{}, false, nil
+	case v.IsNil():
+		result, err = c.convert(nil, to)
+	case c.depth > maxNesting:
+		err = errTooDeep
+	default:
+		if kind := v.Elem().Kind(); kind == reflect.Pointer || kind == reflect.Interface {
+			c.depth++
+		}
+		result, err = c.convert(v.Elem().Interface(), to)
+	}
+	return result, true, err
+}
+
+// newString makes a String, or finds the constant of that name if an enum is wanted.
+func (c javaConverter) newString(text string, to *model.Class) (model.Handle, error) {
+	if to.Is(classfile.AccEnum) && !to.IsArray() {
+		if f := to.DeclaredField(mutf8.FromGo(text), to.Descriptor()); f != nil && f.Is(classfile.AccEnum) {
+			err := c.Classes.Initialize(c.t, to)
+			return c.t.Hold(f.Get(model.Null).Ref()), err
+		}
+		return 0, fmt.Errorf("%s has no constant %q", typeName(to), text)
+	}
+	object, err := c.Heap.NewStringFromGo(c.t, text)
+	return c.t.Hold(object), err
 }
 
 func (b *backend) mismatch(object model.Ref, wanted string) error {
@@ -136,56 +205,113 @@ func isStream(value any) bool {
 	return false
 }
 
-// compositeToJava makes a stream or an array.
-func (b *backend) compositeToJava(t *thread.Thread, value any, to *model.Class, depth int) (model.Handle, error) {
-	if w, ok := value.(io.Writer); ok && to.Name() == outputStream {
-		return b.newOutputStream(t, w)
+func (c javaConverter) newStream(value any, to *model.Class) (model.Handle, error) {
+	r, reads := value.(io.Reader)
+	if w, writes := value.(io.Writer); writes && (!reads || to.Name() == outputStream) {
+		return c.newOutputStream(c.t, w)
 	}
-	switch stream := value.(type) {
-	case io.Reader:
-		return b.newInputStream(t, stream)
-	case io.Writer:
-		return b.newOutputStream(t, stream)
+	return c.newInputStream(c.t, r)
+}
+
+// newComposite makes an object of a value that is neither a handle, a stream, a number nor a string.
+func (c javaConverter) newComposite(v reflect.Value, to javaType) (model.Handle, error) {
+	switch value := v.Interface().(type) {
+	case tooDeep:
+		return 0, errTooDeep
+	case api.Loan:
+		return 0, errMisplacedLoan
+	case time.Time:
+		return c.newTime(value, to.class)
+	case time.Duration:
+		return c.newDuration(value)
+	case *big.Int:
+		return c.newBigInteger(value)
 	}
-	slice := reflect.ValueOf(value)
-	natural, err := b.classOfType(t, slice.Type())
-	switch {
-	case err != nil:
-		return 0, err
-	case slice.IsNil():
+	switch kind := v.Kind(); {
+	case (kind == reflect.Slice || kind == reflect.Map || kind == reflect.Func) && v.IsNil():
 		return 0, nil
-	case depth > maxNesting:
-		return 0, errors.New("slices are nested too deeply")
-	case slice.Len() > math.MaxInt32:
-		return 0, errors.New("a slice is too long for an array")
-	}
-	// A slice of primitives is not an Object[], but its elements may be of another primitive type if they are Go's int.
-	flexible := slice.Type().Elem() == intType
-	if !to.IsArray() || natural.Element().Primitive != 0 && (!flexible || to.Element().Primitive == 0) || natural.IsSubtypeOf(to) {
-		to = natural
-	}
-	object, err := b.Heap.NewArray(t, to, int32(slice.Len()))
-	if err != nil {
-		return 0, err
-	}
-	if natural.Element().Primitive != 0 && !flexible {
-		reflect.Copy(elementsOf(object, slice.Type().Elem()), slice)
-		return t.Hold(object), nil
-	}
-	array, kind := t.Hold(object), to.Element().Kind()
-	if flexible && copyInts(object, kind, slice.Convert(reflect.TypeFor[[]int]()).Interface().([]int)) { //nolint:forcetypeassert // it has just been converted
-		return array, nil
-	}
-	for i := range slice.Len() {
-		scope := t.OpenScope()
-		element, err := b.toJava(t, slice.Index(i).Interface(), to.Element(), depth+1)
+	case c.depth > maxNesting:
+		return 0, errTooDeep
+	case kind == reflect.Func:
+		functions, err := c.fitFunction(v, to.class)
 		if err != nil {
 			return 0, err
 		}
+		return c.newImplementation(c.t, to.class, functions)
+	case kind == reflect.Map:
+		return c.newMap(sortedEntries(v), to)
+	case kind == reflect.Struct:
+		return c.newFromStruct(v, to)
+	case !isList(v.Type()):
+		return 0, fmt.Errorf("Java has no counterpart of a Go %v", v.Type()) //nolint:staticcheck // Java is a name
+	case v.Len() > math.MaxInt32:
+		return 0, errors.New("a slice is too long for an array")
+	case v.Type().Elem() == byteType && slices.Contains(classesFor(loanType), c.info(to.class).name()):
+		return 0, fmt.Errorf("cannot use byte[] as %s: troupe.Lend can", typeName(to.class))
+	case c.wantsCollection(v, to.class):
+		return c.newCollection(v, to)
+	}
+	return c.newArray(v, to)
+}
+
+// wantsCollection reports whether a slice is not to be an array.
+func (c javaConverter) wantsCollection(v reflect.Value, to *model.Class) bool {
+	if to == c.Space.Known.Object {
+		return c.inObject && v.Type().Elem() != byteType
+	}
+	return c.info(to).supertypes.Has("java.lang.Iterable")
+}
+
+// within returns the converter for a part of the value.
+func (c javaConverter) within(object bool) javaConverter {
+	c.depth++
+	c.inObject = c.inObject || object
+	return c
+}
+
+func (c javaConverter) newArray(slice reflect.Value, declared javaType) (model.Handle, error) {
+	natural, err := c.classOfType(c.t, slice.Type())
+	if err != nil {
+		return 0, err
+	}
+	// A slice of primitives is not an Object[], but its elements may be of another primitive type if they are Go's int.
+	to, elementType := declared.class, slice.Type().Elem()
+	flexible := elementType.Kind() == reflect.Int || isUnsigned(elementType) || c.inObject
+	if !to.IsArray() || natural.Element().Primitive != 0 && (!flexible || to.Element().Primitive == 0) || natural.IsSubtypeOf(to) {
+		to = natural
+	}
+	object, err := c.Heap.NewArray(c.t, to, int32(slice.Len()))
+	if err != nil {
+		return 0, err
+	}
+	array, kind := c.t.Hold(object), to.Element().Kind()
+	if to == natural && kind != layout.Ref && isBitwise(elementType) {
+		reflect.Copy(elementsOf(object, elementType), slice)
+		return array, nil
+	} else if ints := reflect.TypeFor[[]int](); slice.CanConvert(ints) && copyInts(object, kind, slice.Convert(ints).Interface().([]int)) { //nolint:forcetypeassert // it has just been converted
+		return array, nil
+	}
+	inner, wanted := c.within(false), declared.element(to.Element())
+	for i := range slice.Len() {
+		scope := c.t.OpenScope()
+		element, err := inner.convert(slice.Index(i).Interface(), wanted)
+		if err != nil {
+			return 0, atIndex(err, i)
+		}
 		model.Store(array.Get().ElementAt(int32(i), kind.Shift()), kind, element.get())
-		t.CloseScope(scope)
+		c.t.CloseScope(scope)
 	}
 	return array, nil
+}
+
+// part converts an element of a collection or a field of a struct, and ties any stream or callback there to the call.
+func (c javaConverter) part(v reflect.Value, to javaType) (javaValue, error) {
+	value := v.Interface()
+	converted, err := c.within(true).convert(value, to)
+	if err == nil && hasParts(v.Type()) {
+		c.tieToCall(c.t, value, converted.held.Get())
+	}
+	return converted, err
 }
 
 // copyInts is the quick way to fill an array of integers. It reports false if the array is of another kind, or a value does not fit.

@@ -1,7 +1,6 @@
 package embed
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +25,7 @@ type typedCall struct {
 }
 
 type typedParameter struct {
-	class    *model.Class
+	javaType
 	kind     layout.Kind // of the Go type, if it is primitive
 	flexible bool        // the Go type is int
 }
@@ -57,14 +56,14 @@ func (b *backend) resolveTyped(t *thread.Thread, class *model.Class, method stri
 		if chosen, err = b.chooseForTypes(t, class, method, true, types[1:]); errors.Is(err, errNoMethod) {
 			err = errors.Join(staticErr, err)
 		}
-		call.virtual, call.parameters, types = true, []typedParameter{{class: class}}, types[1:]
+		call.virtual, call.parameters, types = true, []typedParameter{{javaType: javaType{class: class}}}, types[1:]
 	}
 	if err != nil {
 		return nil, err
 	}
 	call.method = chosen.Method
 	for i, typ := range types {
-		call.parameters = append(call.parameters, typedParameter{chosen.Parameters[i], kindOfType(typ), typ == intType})
+		call.parameters = append(call.parameters, typedParameter{parameterType(chosen.Method, i, chosen.Parameters[i]), kindOfType(typ), typ == intType})
 	}
 	declared := classfile.Result(call.method.Descriptor())
 	if call.method.IsConstructor() {
@@ -92,9 +91,8 @@ func (c *typedCall) Call(ctx context.Context, args api.Words) (result api.Word, 
 		result, err = c.run(t, &args, p)
 		return c.b.finishCall(t, err)
 	})
-	p.slices.copyBack()
-	if err != nil {
-		return api.Word{}, c.b.publicError(err)
+	if err := p.slices.finish(c.b.publicError(err)); err != nil {
+		return api.Word{}, err
 	}
 	return result, nil
 }
@@ -122,7 +120,7 @@ func (c *typedCall) run(t *thread.Thread, args *api.Words, given arguments) (api
 		var err error
 		if p.kind != 0 {
 			values[i], err = b.primitiveToJava(t, args[i].Bits, p.kind, p.flexible, p.class)
-		} else if values[i], err = b.toJava(t, args[i].Other, p.class, 0); err == nil {
+		} else if values[i], err = b.toJavaAs(t, args[i].Other, p.javaType); err == nil {
 			err = b.pass(t, given, i, args[i].Other, values[i].held.Get())
 		}
 		if err != nil {
@@ -133,8 +131,7 @@ func (c *typedCall) run(t *thread.Thread, args *api.Words, given arguments) (api
 	if c.virtual {
 		receiver, values = values[0].held, values[1:]
 	}
-	value, kind, err := b.invoke(t, c.method, receiver, values)
-	err = cmp.Or(err, b.findChanges(given.slices))
+	value, kind, err := b.invokeWatching(t, c.method, receiver, values, given.slices)
 	if err != nil || c.result == nil {
 		return api.Word{}, err
 	}

@@ -11,6 +11,9 @@ import (
 	"unicode/utf8"
 )
 
+// cached is how much text is scanned before it is copied, so that the copy finds it in the processor's cache.
+const cached = 16 << 10
+
 // asciiRun returns how many bytes at the start of s are ASCII.
 func asciiRun[Text string | []byte](s Text) int {
 	const word, block, highBits = 8, 32, 0x8080808080808080
@@ -34,7 +37,7 @@ func asciiRun[Text string | []byte](s Text) int {
 func eachRun(s string, ascii func(string), other func(rune)) {
 	for s != "" {
 		if s[0] < utf8.RuneSelf {
-			n := asciiRun(s)
+			n := asciiRun(s[:min(len(s), cached)])
 			ascii(s[:n])
 			s = s[n:]
 			continue
@@ -109,7 +112,7 @@ func FromLatin1(text []byte) string {
 	}
 	var out strings.Builder
 	for out.Grow(size); len(text) > 0; {
-		n := asciiRun(text)
+		n := asciiRun(text[:min(len(text), cached)])
 		if out.Write(text[:n]); n < len(text) {
 			out.WriteRune(rune(text[n]))
 			n++

@@ -3,6 +3,7 @@ package embedding
 import (
 	"context"
 	"os/exec"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -37,6 +38,12 @@ func BenchmarkCall(b *testing.B) {
 	})
 	b.Run("typed", typed(background))
 	b.Run("cancellable", typed(b.Context()))
+	b.Run("cancellable in a scope", func(b *testing.B) {
+		must(0, vm.Do(b.Context(), func(ctx context.Context) error {
+			typed(ctx)(b)
+			return nil
+		}))
+	})
 	b.Run("typed over channels", func(b *testing.B) {
 		there, back := make(chan int32), make(chan int32)
 		defer close(there)
@@ -119,4 +126,22 @@ func BenchmarkLife(b *testing.B) {
 			must(exec.Command(jdktest.Home(b).Tool("java"), "-cp", hello, "Hello").Output())
 		}
 	})
+}
+
+// BenchmarkAs brings out a million strings from a list and from an array.
+func BenchmarkAs(b *testing.B) {
+	vm := newVM(b, troupe.WithMaxHeap(256<<20))
+	words := make([]string, 1_000_000)
+	for i := range words {
+		words[i] = "word " + strconv.Itoa(i)
+	}
+	array := must(vm.NewValue(background, words))
+	list := must(vm.NewObject(background, "java.util.ArrayList", must(vm.CallStatic(background, "java.util.Arrays", "asList", array))))
+	for _, object := range []*troupe.Object{array, list} {
+		b.Run(object.ClassName(), func(b *testing.B) {
+			for b.Loop() {
+				must(troupe.As[[]string](background, object))
+			}
+		})
+	}
 }

@@ -50,7 +50,7 @@ func TestValues(t *testing.T) {
 		got(vm.CallStatic(ctx, "App", "add", int64(1), 2)).fails(t, "add(int, int)")
 		got(vm.CallStatic(ctx, "App", "add", nil, 2)).fails(t, "cannot use null as int")
 		got(vm.CallStatic(ctx, "App", "echo", []int{1 << 40})).fails(t, "as int")
-		got(vm.CallStatic(ctx, "App", "echo", map[int]int{})).fails(t, "no counterpart")
+		got(vm.CallStatic(ctx, "App", "echo", make(chan int))).fails(t, "no counterpart")
 		got(vm.CallStatic(ctx, "App", "count", []any{1})).fails(t, "as java.lang.String")
 		endless := []any{nil}
 		endless[0] = endless

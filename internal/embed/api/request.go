@@ -1,6 +1,10 @@
 package api
 
-import "errors"
+import (
+	"context"
+	"errors"
+	"reflect"
+)
 
 // Request is an untyped call.
 type Request struct {
@@ -11,6 +15,9 @@ type Request struct {
 	Args          []any
 	Methods       map[string]any // for Implement
 	ClassFiles    [][]byte       // for Redefine
+	// Result is the Go type that the result is converted to as troupe.As would, or nil for the natural one.
+	Result reflect.Type
+	Body   func(context.Context) error // for RunScope
 	// Starting, if not nil, is called just before the Java method is.
 	Starting func()
 }
@@ -29,6 +36,11 @@ const (
 	Implement
 	CopyIn
 	CopyOut
+	// CopyElements returns an array as a []any.
+	CopyElements
+	// NextElement returns an iterator's next element, or End.
+	NextElement
+	RunScope
 	Redefine
 )
 
@@ -38,6 +50,9 @@ const (
 	DumpThreads
 	Collect
 )
+
+// End is the result of NextElement when there is no element left.
+type End struct{}
 
 // IsCall reports whether the action passes its arguments to a method.
 func (a Action) IsCall() bool { return a == CallStatic || a == CallMethod || a == Construct }
@@ -49,7 +64,7 @@ func (a Action) UsesPool() bool { return a < ListThreads }
 var (
 	ErrClosed  = errors.New("troupe: the VM is closed")
 	ErrBusy    = errors.New("troupe: the VM is busy")
-	ErrNull    = errors.New("a Go string cannot hold null: use *string or []*string, in a typed call (Func0 to Func4) or a callback")
+	ErrNull    = errors.New("a Go string cannot hold null: use *string or []*string, with As, a typed call (Func0 to Func4) or a callback")
 	ErrRefused = errors.New("troupe: the redefinition is refused")
 )
 

@@ -12,7 +12,7 @@ import (
 type PublicTypes interface {
 	// Object returns h as a *troupe.Object.
 	Object(h *Handle) any
-	// Handle is the inverse of Object. It reports false for a value of any other type.
+	// Handle is the inverse of Object, also for a value that wraps one. It reports false for any other.
 	Handle(value any) (h *Handle, ok bool)
 	// Exception returns a new *troupe.Exception that shows t.
 	Exception(t *Throwable) error
@@ -29,6 +29,8 @@ type Handle struct {
 	class    *Supertypes
 	root     uintptr
 	released atomic.Bool
+	scope    atomic.Pointer[Scope] // that will release it, or nil
+	peer     int32                 // the ID of the Go value behind the object, if it is in a scope and has one
 }
 
 // NewHandle returns a handle for the object that vm keeps in root.
@@ -48,8 +50,14 @@ func (h *Handle) Root() uintptr { return h.root }
 // Release lets the next sweep delete the root.
 func (h *Handle) Release() { h.released.Store(true) }
 
-// Released reports whether Release has been called.
-func (h *Handle) Released() bool { return h.released.Load() }
+// Released reports whether Release has been called, or the handle's scope has ended.
+func (h *Handle) Released() bool {
+	s := h.scope.Load()
+	return h.released.Load() || s != nil && s.ended.Load()
+}
+
+// Loan is what troupe.Lend returns.
+type Loan struct{ Bytes []byte }
 
 // Supertypes is the name of a class, followed by those of all its supertypes.
 // With it, InstanceOf needs no call into the VM, and works after Close.

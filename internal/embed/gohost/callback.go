@@ -28,7 +28,7 @@ func (h *Host) Callback(t *thread.Thread, run func(ctx context.Context, call *Ca
 	h.mu.Unlock()
 
 	t.ReleaseAccess()
-	err := protect(func() { run(ctx, o.call) })
+	err := protect(func() { run(ctx, o.call.share()) })
 	h.mu.Lock()
 	c.returned, h.callbacks[self] = true, outer
 	if outer == nil {

@@ -1,6 +1,7 @@
 package gohost
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -27,10 +28,12 @@ const (
 type Call struct {
 	// Callbacks holds the peer IDs of the callbacks that were passed to the call. Only its thread uses it.
 	Callbacks map[int32]bool
+	shared    bool // its thread has handed it out
 
 	mu      sync.Mutex
 	refusal error // not nil once the caller has given up
 	uses    []*use
+	loans   []func() error
 }
 
 type use struct {
@@ -43,7 +46,14 @@ type use struct {
 func (h *Host) CallOf(t *thread.Thread) *Call {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.threads[t].call
+	return h.threads[t].call.share()
+}
+
+func (c *Call) share() *Call {
+	if c != nil {
+		c.shared = true
+	}
+	return c
 }
 
 // Use runs code, which uses a Go value, unless the call has been cancelled.
@@ -68,11 +78,22 @@ func (c *Call) Use(isWrite bool, code func() error) error {
 	return code()
 }
 
-// revoke refuses new uses, and waits a limited time for those in progress.
-func (c *Call) revoke(cause error) {
+// Lend has end called if the call is cancelled, to take the host's memory back. It fails if that has happened.
+func (c *Call) Lend(end func() error) error {
+	if c == nil {
+		return nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.loans = append(c.loans, end)
+	return c.refusal
+}
+
+// revoke refuses new uses, and waits a limited time for those in progress. It returns cause, with any failure to end a loan.
+func (c *Call) revoke(cause error) error {
 	c.mu.Lock()
 	c.refusal = fmt.Errorf("the Go caller has given up: %w", cause)
-	uses := slices.Clone(c.uses)
+	uses, loans := slices.Clone(c.uses), slices.Clone(c.loans)
 	c.mu.Unlock()
 	revoked := time.Now()
 	for _, u := range uses {
@@ -85,4 +106,10 @@ func (c *Call) revoke(cause error) {
 		case <-time.After(time.Until(deadline)):
 		}
 	}
+	for _, end := range loans {
+		if err := end(); err != nil {
+			cause = errors.Join(cause, err)
+		}
+	}
+	return cause
 }

@@ -3,6 +3,7 @@ package gohost
 import (
 	"context"
 	"runtime"
+	"runtime/pprof"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,16 +24,28 @@ type job struct {
 	permit Permit
 	ctx    context.Context
 	work   func(*thread.Thread) error // nil only ends a pinned thread
-	call   *Call
+	call   Call
 
 	err      error
 	answered atomic.Bool
-	answer   chan struct{} // closed after answered is set
+	answer   semaphore // is signalled after answered is set, as the worker's last use of the job
 
 	// Host.mu orders these.
 	abandoned   atomic.Bool
 	finished    bool
 	interrupted chan struct{} // not nil if an interrupt is on its way; closed when it has come
+}
+
+var jobs = sync.Pool{New: func() any { return &job{answer: make(semaphore, 1)} }}
+
+// result ends a job that has been answered. It can be used again unless a stream or a callback has its Call.
+func (j *job) result() error {
+	err := j.err
+	if !j.call.shared {
+		*j = job{answer: j.answer}
+		jobs.Put(j)
+	}
+	return err
 }
 
 // worker is the goroutine that runs a pool thread's handed-off calls. It holds no OS thread while
@@ -50,31 +63,36 @@ type worker struct {
 // So work may outlive it, and its results are for the caller only if the error is nil.
 func (p Permit) HandOff(ctx context.Context, work func(*thread.Thread) error) error {
 	h, pt := p.h, p.thread
-	j := &job{permit: p, ctx: ctx, work: work, call: new(Call), answer: make(chan struct{})}
+	j := jobs.Get().(*job)
+	j.permit, j.ctx, j.work = p, ctx, work
+	if p.scope.runsInline(ctx) {
+		return p.scope.runInline(j)
+	}
 	w := pt.worker
 	if w == nil {
 		w = &worker{wake: make(semaphore, 1)}
 		pt.worker = w
-		go w.serve(pt.slot != nil)
+		go w.serve(pt.pinned)
 	}
 	if w.post(j) && spin(j.answered.Load) {
 		w.misses.Store(0)
 	}
-	if !j.answered.Load() {
-		select {
-		case <-j.answer:
-		case <-ctx.Done():
-			if p.abandon(j) {
-				j.call.revoke(ctx.Err())
-				return ctx.Err()
-			}
-			<-j.answer
-		case <-h.vm.Done():
-			j.call.revoke(ErrClosed)
-			return ErrEnded
-		}
+	done, ended := ctx.Done(), h.vm.Done()
+	if j.answered.Load() {
+		done, ended = nil, nil
 	}
-	return j.err
+	select {
+	case <-j.answer:
+	case <-done:
+		if p.abandon(j) {
+			return j.call.revoke(ctx.Err())
+		}
+		<-j.answer
+	case <-ended:
+		_ = j.call.revoke(ErrClosed) // a loan ends with the VM
+		return ErrEnded
+	}
+	return j.result()
 }
 
 // post reports whether the worker is watching.
@@ -103,19 +121,23 @@ func (w *worker) serve(pinned bool) {
 	}
 }
 
+func (j *job) run() {
+	defer j.permit.finish(j)
+	if j.work != nil {
+		j.err = j.permit.h.runCall(j.ctx, j.permit.thread, j, j.work)
+	}
+}
+
 func (w *worker) run(j *job, pinned bool) {
 	h := j.permit.h
-	func() {
-		defer j.permit.finish(j)
-		if j.work != nil {
-			j.err = h.runCall(j.ctx, j.permit.thread, j, j.work)
-		}
-	}()
+	pprof.SetGoroutineLabels(j.ctx)
+	j.run()
+	pprof.SetGoroutineLabels(context.Background())
 	misses := w.misses.Add(1)
 	alone := pinned && len(h.calls) == 0 && h.parallel && (misses <= patience || misses%retryEvery == 0)
 	w.spinning.Store(alone)
 	j.answered.Store(true)
-	close(j.answer)
+	j.answer <- struct{}{}
 	if alone {
 		spin(func() bool { return w.next.Load() != nil })
 		w.spinning.Store(false)

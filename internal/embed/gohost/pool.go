@@ -17,7 +17,7 @@ import (
 //   - HandOff gives the code to the pool thread's worker goroutine, and waits for either the
 //     answer or the end of the context. Every call whose context can end goes this way.
 //
-// Java has no safe way to stop running code, so cancellation only abandons it. The slot is released at
+// Stopping code is not safe in general (stop.go), so cancellation only abandons it. The slot is released at
 // once, since the caller is gone, and the thread only when the code ends. With a pool of one:
 //
 //	                                   slots used   abandoned   threads
@@ -36,7 +36,7 @@ import (
 //   - A call from a callback. The call that it is part of may hold the last slot, so waiting
 //     would deadlock. It runs on top of the callback's frames if it can, and so has the same
 //     locks. Otherwise it takes a slot of Host.nested, or fails.
-//   - A call on a pinned thread, which has one slot.
+//   - A call on a pinned thread, or in a scope (scope.go). Each of those has one slot.
 //   - A thread dump or a collection, which is needed most when the pool is full.
 
 // semaphore bounds a kind of call: each one sends to acquire a slot, and receives to release it.
@@ -56,7 +56,8 @@ func (s semaphore) tryAcquire() bool {
 type Permit struct {
 	h      *Host
 	thread *poolThread
-	slot   semaphore
+	slot   semaphore // what to release when the caller returns, if anything
+	scope  *scope
 	// resumed is the thread of the callback that makes this call, which then needs no pool thread.
 	resumed  *thread.Thread
 	onCaller bool
@@ -65,9 +66,10 @@ type Permit struct {
 // RunsOnCaller reports whether the call can Run on the caller's goroutine, or must be handed off.
 func (p Permit) RunsOnCaller() bool { return p.onCaller }
 
-// contextValue says which pinned thread or callback a context belongs to. Its key is the Host.
+// contextValue says which pinned thread, scope or callback a context belongs to. Its key is the Host.
 type contextValue struct {
 	pinned   *poolThread
+	scope    *scope
 	callback *callback
 }
 
@@ -86,35 +88,48 @@ func (h *Host) Acquire(ctx context.Context) (Permit, error) {
 	if len(h.callbacks) > 0 {
 		within = h.callbacks[gate.Self()]
 	}
-	nested := within != nil || from.callback != nil && !from.callback.returned
-	if within != nil && from.pinned != nil && from.pinned.t == within.t {
-		from.pinned = nil
-	}
-	if err := h.admissionError(nested); err != nil {
-		return Permit{}, err
-	}
-	switch {
-	case from.pinned != nil:
-		p.thread, p.slot, p.onCaller = from.pinned, from.pinned.slot, false
-	case within != nil && (done == nil || done == within.done):
-		return Permit{h: h, resumed: within.t, onCaller: true}, nil
-	case nested:
-		p.slot = h.nested
-		if !p.slot.tryAcquire() {
-			return Permit{}, ErrBusy
+	// A callback may have captured the scope's context, whose thread is waiting for it.
+	if s := from.scope; s != nil && !s.ended && within == nil {
+		if err := h.takeSlot(ctx, s.slot, true); err != nil {
+			return Permit{}, err
+		} else if !s.ended {
+			p.thread, p.scope, p.slot = s.thread, s, nil
+			return h.assignThread(p), nil
 		}
-		return h.assignThread(p), nil
+		<-s.slot
 	}
-	if !p.slot.tryAcquire() {
-		if err := h.awaitSlot(ctx, p.slot, nested); err != nil {
+	nested := within != nil || from.callback != nil && !from.callback.returned
+	switch pt := from.pinned; {
+	case pt != nil && (within == nil || pt.t != within.t):
+		if err := h.takeSlot(ctx, pt.slot, nested); err != nil {
+			return Permit{}, err
+		} else if pt.unpinned {
+			<-pt.slot
+			return Permit{}, ErrUnpinned
+		}
+		p.thread, p.slot, p.onCaller = pt, nil, false
+	case !nested:
+		if err := h.takeSlot(ctx, p.slot, false); err != nil {
 			return Permit{}, err
 		}
-	}
-	if p.thread != nil && p.thread.unpinned {
-		<-p.slot
-		return Permit{}, ErrUnpinned
+	case h.ended:
+		return Permit{}, ErrEnded
+	case within != nil && (done == nil || done == within.done):
+		return Permit{h: h, resumed: within.t, onCaller: true}, nil
+	default:
+		if p.slot = h.nested; !p.slot.tryAcquire() {
+			return Permit{}, ErrBusy
+		}
 	}
 	return h.assignThread(p), nil
+}
+
+// takeSlot admits a call, and waits for its slot. h.mu is held.
+func (h *Host) takeSlot(ctx context.Context, slot semaphore, nested bool) error {
+	if err := h.admissionError(nested); err != nil || slot.tryAcquire() {
+		return err
+	}
+	return h.awaitSlot(ctx, slot, nested)
 }
 
 // admissionError says why no call may start, or returns nil. h.mu is held.
@@ -175,8 +190,8 @@ func (h *Host) Service(ctx context.Context, work func(*thread.Thread) error) err
 	return p.HandOff(ctx, work)
 }
 
-// runUnbounded runs work of the VM's own, which no bound applies to.
-func (h *Host) runUnbounded(ctx context.Context, work func(*thread.Thread) error) error {
+// RunUnbounded runs work of the VM's own, which no bound applies to.
+func (h *Host) RunUnbounded(ctx context.Context, work func(*thread.Thread) error) error {
 	h.mu.Lock()
 	if h.ended {
 		h.mu.Unlock()
@@ -205,7 +220,7 @@ func (h *Host) assignThread(p Permit) Permit {
 // release frees the slot when the caller returns, even if the Java code runs on. h.mu is held.
 func (p Permit) release() {
 	h := p.h
-	if p.slot != nil && p.thread.slot == nil {
+	if p.slot != nil {
 		<-p.slot
 	}
 	h.running--
@@ -226,8 +241,8 @@ func (p Permit) finish(j *job) {
 			h.mu.Unlock()
 			<-j.interrupted
 			h.mu.Lock()
-			pt.interrupted = true
 		}
+		pt.interrupted = h.config.Interrupt || h.config.StopAfter != nil
 		h.addAbandoned(-1)
 	} else {
 		p.release()
@@ -262,12 +277,15 @@ func (p Permit) abandon(j *job) bool {
 		j.interrupted = make(chan struct{})
 		go h.interrupt(p.thread, j)
 	}
+	if h.config.StopAfter != nil && !p.thread.booting {
+		go h.stop(p.thread, j)
+	}
 	return true
 }
 
 // Pin returns a context whose calls all run on one thread, and the function that ends that thread.
 func (h *Host) Pin(ctx context.Context) (context.Context, func()) {
-	pt := &poolThread{slot: make(semaphore, 1)}
+	pt := &poolThread{slot: make(semaphore, 1), pinned: true}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if !h.ended {
@@ -291,7 +309,7 @@ func (h *Host) unpin(pt *poolThread) {
 	h.mu.Lock()
 	pt.unpinned = true
 	h.mu.Unlock()
-	end := func() {
+	h.whenFree(pt.slot, func() {
 		h.mu.Lock()
 		if h.ended || !h.poolThreads[pt] {
 			<-pt.slot
@@ -301,15 +319,19 @@ func (h *Host) unpin(pt *poolThread) {
 		p := h.assignThread(Permit{h: h, thread: pt})
 		h.mu.Unlock()
 		_ = p.HandOff(context.Background(), nil) // the thread is gone either way
-	}
-	if pt.slot.tryAcquire() {
-		end()
+	})
+}
+
+// whenFree takes a slot and calls then: now if it can, and otherwise on another goroutine, unless the VM ends first.
+func (h *Host) whenFree(slot semaphore, then func()) {
+	if slot.tryAcquire() {
+		then()
 		return
 	}
 	go func() {
 		select {
-		case pt.slot <- struct{}{}:
-			end()
+		case slot <- struct{}{}:
+			then()
 		case <-h.vm.Done():
 		}
 	}()

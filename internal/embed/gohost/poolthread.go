@@ -31,7 +31,8 @@ type poolThread struct {
 
 	stopwatch *thread.Stopwatch // nil until it is ready
 
-	slot     semaphore // not nil for a pinned thread, which takes one call at a time
+	slot     semaphore // not nil while it is pinned or in a scope, and so takes one call at a time
+	pinned   bool
 	unpinned bool
 	// interrupted says that the last call was cancelled with an interrupt.
 	interrupted bool
@@ -50,19 +51,21 @@ type callSite struct {
 // Run makes a call on the caller's goroutine.
 func (p Permit) Run(ctx context.Context, work func(*thread.Thread) error) error {
 	if t := p.resumed; t != nil {
-		return p.h.resume(t, work)
+		return p.h.resume(ctx, t, work)
 	}
 	defer p.finish(nil)
 	return p.h.runCall(ctx, p.thread, nil, work)
 }
 
 // resume makes a call on top of a callback's frames.
-func (h *Host) resume(t *thread.Thread, work func(*thread.Thread) error) (err error) {
+func (h *Host) resume(ctx context.Context, t *thread.Thread, work func(*thread.Thread) error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a callback has a goroutine of its own
 	defer h.recoverThread(t, &err)
 	t.AcquireAccess()
-	scope := t.OpenScope()
+	scope, outer := t.OpenScope(), t.HostContext
+	t.HostContext = ctx
 	err = work(t)
+	t.HostContext = outer
 	t.CloseScope(scope)
 	t.ReleaseAccess()
 	return err
@@ -120,12 +123,15 @@ func (h *Host) runCall(ctx context.Context, pt *poolThread, j *job, work func(*t
 			h.resetThread(pt)
 		}
 		if err == nil && (j == nil || !j.abandoned.Load()) {
-			pt.ctx = ctx
+			pt.ctx, t.HostContext = ctx, ctx
 			if j != nil {
-				pt.call = j.call
+				pt.call = &j.call
 			}
 			err = work(t)
-			pt.ctx, pt.call = nil, nil
+			pt.ctx, pt.call, t.HostContext = nil, nil, nil
+			if j != nil {
+				t.EndStop()
+			}
 		}
 		if pt.ready && pt.slot == nil {
 			h.clearThreadLocals(t)
@@ -223,7 +229,7 @@ func (h *Host) endPoolThread(pt *poolThread) {
 
 // interrupt interrupts the thread of an abandoned job. It needs a thread of its own, since Thread.interrupt runs Java code to close channels.
 func (h *Host) interrupt(pt *poolThread, j *job) {
-	_ = h.runUnbounded(context.Background(), func(t *thread.Thread) error { // there is nobody to tell
+	_ = h.RunUnbounded(context.Background(), func(t *thread.Thread) error { // there is nobody to tell
 		var target model.Ref
 		h.mu.Lock()
 		if !j.finished && pt.t != nil {

@@ -107,7 +107,7 @@ func (h *Host) shutDown(ctx context.Context) error {
 		return err
 	}
 	h.vm.StopSaving()
-	err := h.runUnbounded(ctx, func(t *thread.Thread) error {
+	err := h.RunUnbounded(ctx, func(t *thread.Thread) error {
 		// With no heap left the hooks cannot run.
 		_, _ = h.vm.Classes.CallStatic(t, "java/lang/Shutdown", "shutdown", "()V")
 		t.Catch()

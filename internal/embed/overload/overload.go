@@ -24,13 +24,44 @@ type Argument struct {
 	Class *model.Class
 	// Converted is what boxing or unboxing makes of Class, or nil.
 	Converted *model.Class
+	// GoType is set, in place of Class, for a value that has no class until it has a parameter: a function or a struct.
+	GoType string
+	// Becomes reports whether the value can be converted for a parameter, as a slice can for a List. It may be nil.
+	Becomes func(*model.Class) bool
 }
 
 // Choose returns the most specific of the candidates that apply. It returns none
 // if none applies, and several if the call is ambiguous. If spread, the trailing
 // arguments are the elements of the last parameter.
 func Choose(candidates []*Candidate, args []Argument) (best []*Candidate, spread bool) {
-	for _, p := range [...]phase{{}, {boxes: true}, {boxes: true, spreads: true}} {
+	return chooseIn(candidates, args, phase{}, phase{boxes: true}, phase{boxes: true, spreads: true})
+}
+
+// ChooseConverting is for when Choose finds none. It also asks Argument.Becomes.
+func ChooseConverting(candidates []*Candidate, args []Argument) (best []*Candidate, spread bool) {
+	if !slices.ContainsFunc(args, func(arg Argument) bool { return arg.Becomes != nil }) {
+		return nil, false
+	}
+	// An array's elements may be converted too, and that comes first if there is no other method to choose.
+	fixed := slices.DeleteFunc(slices.Clone(candidates), func(c *Candidate) bool { return len(c.Parameters) != len(args) })
+	if len(fixed) == 1 && takesArrays(fixed[0], args) {
+		return fixed, false
+	}
+	return chooseIn(candidates, args, phase{boxes: true, converts: true}, phase{boxes: true, converts: true, spreads: true})
+}
+
+// takesArrays reports whether each argument that could be converted has an array as its class and as its parameter.
+func takesArrays(c *Candidate, args []Argument) bool {
+	for i, arg := range args {
+		if arg.Becomes != nil && (arg.Class == nil || !arg.Class.IsArray() || !c.Parameters[i].IsArray() && !IsSubtype(arg.Class, c.Parameters[i])) {
+			return false
+		}
+	}
+	return true
+}
+
+func chooseIn(candidates []*Candidate, args []Argument, phases ...phase) (best []*Candidate, spread bool) {
+	for _, p := range phases {
 		applicable := slices.DeleteFunc(slices.Clone(candidates), func(c *Candidate) bool { return !p.applies(c, args) })
 		if len(applicable) < 2 {
 			best = applicable
@@ -48,8 +79,8 @@ func Choose(candidates []*Candidate, args []Argument) (best []*Candidate, spread
 	return nil, false
 }
 
-// phase is one of the three searches, each more lenient than the last.
-type phase struct{ boxes, spreads bool }
+// phase is one of the searches, each more lenient than the last.
+type phase struct{ boxes, converts, spreads bool }
 
 func (p phase) applies(c *Candidate, args []Argument) bool {
 	if n := len(c.Parameters); p.spreads && (!c.IsVariadic() || len(args) < n-1) || !p.spreads && len(args) != n {
@@ -57,7 +88,11 @@ func (p phase) applies(c *Candidate, args []Argument) bool {
 	}
 	for i, arg := range args {
 		to := c.Parameter(i, p.spreads)
-		if !IsSubtype(arg.Class, to) && (!p.boxes || arg.Converted == nil || !IsSubtype(arg.Converted, to)) {
+		switch {
+		case arg.GoType == "" && IsSubtype(arg.Class, to):
+		case p.boxes && arg.Converted != nil && IsSubtype(arg.Converted, to):
+		case p.converts && arg.Becomes != nil && arg.Becomes(to):
+		default:
 			return false
 		}
 	}

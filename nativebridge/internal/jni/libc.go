@@ -61,7 +61,9 @@ func (k *threadKey) delete() {
 
 func (k *threadKey) get() mem.Addr { return mem.Addr(gate.Call(pthread().getSpecific, uintptr(k.id))) }
 
-func (k *threadKey) set(env mem.Addr) { gate.Call(pthread().setSpecific, uintptr(k.id), uintptr(env)) }
+func (k *threadKey) set(env mem.Addr) {
+	gate.CallBrief(pthread().setSpecific, uintptr(k.id), uintptr(env))
+}
 
 // systemStack returns the calling OS thread's stack, or nothing if that is unknown.
 func systemStack() mem.Region {

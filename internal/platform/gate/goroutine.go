@@ -1,0 +1,4 @@
+package gate
+
+// Goroutine identifies the calling goroutine, for as long as that lives.
+func Goroutine() uintptr
