@@ -47,10 +47,10 @@ func (a *activation) stopIfSafe() bool {
 		return false
 	}
 	t.Stop.Steps--
-	if f.Index == 0 || f.BCI() == ir.NoBCI {
+	if f.Index == 0 || f.Body.BCI(f.Index) == ir.NoBCI {
 		return false
 	}
-	atLoop, atEntry := instrAt(f.Body.InstrAt(f.Index-1)).Op == ir.Loop, f.BCI() == 0 && f.Body.BCI(f.Index-1) == ir.NoBCI
+	atLoop, atEntry := instrAt(f.Body.InstrAt(f.Index-1)).Op == ir.Loop, endsPrologue(f)
 	anyWillDo := t.Stop.Steps < StopSteps/2
 	switch {
 	case atEntry && mayLeavePark(t, f):
@@ -67,6 +67,15 @@ func (a *activation) stopIfSafe() bool {
 	defer t.CloseScope(t.OpenScope())
 	a.unwind(threadDeath.New())
 	return true
+}
+
+// endsPrologue reports whether all that comes before f's instruction has made the frame and taken the method's lock.
+func endsPrologue(f thread.Frame) bool {
+	before := f.Index - 1
+	for before >= 0 && f.Body.BCI(before) == ir.NoBCI {
+		before--
+	}
+	return before < 0
 }
 
 func insists(t *thread.Thread) bool { return t.Stop.Thrown > 1 }
