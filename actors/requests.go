@@ -2,6 +2,8 @@ package actors
 
 import (
 	"context"
+	"math/rand/v2"
+	"strconv"
 
 	"github.com/asynkron/protoactor-go/actor"
 )
@@ -13,6 +15,52 @@ type CallStatic struct {
 	Context       context.Context
 	Class, Method string
 	Args          []any
+	// Key, if not empty, orders calls: those with one key run one at a time, in the order
+	// in which they were sent. A consistent-hash router or a cluster gives them all to one VM.
+	Key string
+}
+
+// NewObject asks for a constructor to be called, as troupe.VM.NewObject does.
+// The result is a [Handle]. The fields are as in [CallStatic].
+type NewObject struct {
+	Context context.Context
+	Class   string
+	Args    []any
+	Key     string
+}
+
+// Call asks for an instance method to be called, as troupe.Object.Call does.
+// The other fields are as in [CallStatic].
+type Call struct {
+	Context context.Context
+	Target  Handle
+	Method  string
+	Args    []any
+	Key     string
+}
+
+// Handle is a Java object in a result: a *troupe.Object, or a *cluster.Handle if it has come
+// through a cluster. It keeps the object alive until it is released or Go drops it.
+type Handle interface {
+	ClassName() string
+	InstanceOf(class string) bool
+	Release()
+}
+
+// Hash implements router.Hasher. It returns the key, or a random one if there is none.
+func (m *CallStatic) Hash() string { return keyOrRandom(m.Key) }
+
+// Hash implements router.Hasher, as [CallStatic.Hash] does.
+func (m *NewObject) Hash() string { return keyOrRandom(m.Key) }
+
+// Hash implements router.Hasher, as [CallStatic.Hash] does.
+func (m *Call) Hash() string { return keyOrRandom(m.Key) }
+
+func keyOrRandom(key string) string {
+	if key == "" {
+		return strconv.FormatUint(rand.Uint64(), 36)
+	}
+	return key
 }
 
 // Redefine asks for classes to be given new code, as troupe.VM.Redefine does.

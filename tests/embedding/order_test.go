@@ -71,6 +71,32 @@ func TestActorPassesOverCancelledAndNestedRequests(t *testing.T) {
 	}
 }
 
+func TestAKeyOrdersCalls(t *testing.T) {
+	root := newSystem()
+	pid, _ := supervise(t, root, actor.StopDirective)
+	request := func(ctx context.Context, key, method string, args ...any) *actor.Future {
+		return root.RequestFuture(pid, &actors.CallStatic{Context: ctx, Class: "Boundary", Method: method, Args: args, Key: key}, time.Minute)
+	}
+	ctx, cancel := context.WithCancel(background)
+	paused := request(ctx, "a", "pause")
+	awaitActorFrame(t, root, pid, "pause")
+	skipped := request(ctx, "a", "append", -1)
+	var behind []*actor.Future
+	for i := range 200 {
+		behind = append(behind, request(background, "a", "append", i))
+	}
+	replyOf(request(background, "b", "append", -1)).is(t, int32(0))
+	// A cancelled call keeps its key for as long as its Java code runs.
+	cancel()
+	replyOf(paused).failsWith(t, context.Canceled)
+	replyOf(skipped).failsWith(t, context.Canceled)
+	replyOf(request(background, "", "append", -1)).is(t, int32(1))
+	replyOf(request(background, "", "resume")).is(t, nil)
+	for i, future := range behind {
+		replyOf(future).is(t, int32(i+2))
+	}
+}
+
 func TestPoisonLetsEarlierRequestsFinish(t *testing.T) {
 	root := newSystem()
 	pid, _ := supervise(t, root, actor.StopDirective, troupe.WithPoolSize(1))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
+	"github.com/asynkron/protoactor-go/router"
 
 	"github.com/troupe-vm/troupe"
 	"github.com/troupe-vm/troupe/actors"
@@ -164,5 +166,38 @@ func TestActorAnswersEveryRequest(t *testing.T) {
 		if reply := replyOf(future); reply.err == nil || errors.Is(reply.err, actor.ErrTimeout) {
 			t.Fatalf("the reply is %v", reply)
 		}
+	}
+}
+
+func TestActorCallsInstances(t *testing.T) {
+	root := newSystem()
+	pid, _ := supervise(t, root, actor.RestartDirective)
+	ask := func(request any) outcome { return replyOf(root.RequestFuture(pid, request, time.Minute)) }
+	text := ask(&actors.NewObject{Class: "java.lang.StringBuilder", Args: []any{"a"}}).object(t)
+	ask(&actors.Call{Target: text, Method: "append", Args: []any{1}}).object(t).Release()
+	ask(&actors.Call{Target: text, Method: "toString"}).is(t, "a1")
+	ask(&actors.Call{Method: "toString"}).fails(t, "null")
+	ask(&actors.Call{Target: (*troupe.Object)(nil), Method: "toString"}).fails(t, "null")
+	ask(app("exitElsewhere", 3)).exits(t, 3)
+	ask(&actors.Call{Target: text, Method: "toString"}).fails(t, "another VM")
+}
+
+func TestProducerServesRouters(t *testing.T) {
+	root := newSystem()
+	pool := root.Spawn(router.NewConsistentHashPool(2, actor.WithProducer(troupe.Producer(troupe.WithClassPath(classes), troupe.WithMaxHeap(32<<20)))))
+	defer root.Stop(pool)
+	ask := func(request any) outcome { return replyOf(root.RequestFuture(pool, request, time.Minute)) }
+	next := func(key string) outcome { return ask(&actors.CallStatic{Class: "App", Method: "next", Key: key}) }
+	for i := range int32(20) {
+		next("first").is(t, i+1)
+	}
+	key := 0
+	eventually(t, "a key leads to the other VM", func() bool { key++; return next(fmt.Sprint(key)).value == int32(1) })
+
+	// These have no key, so the router gives them to either actor.
+	list := ask(&actors.NewObject{Class: "java.util.ArrayList"}).object(t)
+	for i := range int32(30) {
+		ask(&actors.Call{Target: list, Method: "size"}).is(t, i)
+		ask(&actors.CallStatic{Class: "java.util.Collections", Method: "addAll", Args: []any{list, "x"}}).is(t, true)
 	}
 }

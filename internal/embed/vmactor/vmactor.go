@@ -26,29 +26,43 @@ const (
 	eventBacklog = 1 << 14
 )
 
-// Props describes the actor. Each incarnation calls open once, to boot a VM whose pool has poolSize threads.
-func Props(poolSize int, open func(context.Context, *api.VM) error) *actor.Props {
-	subscriptions := new(sync.Map)
-	return actor.PropsFromProducer(
-		func() actor.Actor {
-			a := &vmActor{open: open, subscriptions: subscriptions, booted: make(chan struct{})}
-			a.queue.running = make(chan struct{}, max(poolSize, 1)) // open fails for less
-			return a
-		},
-		actor.WithMailbox(func() actor.Mailbox { return drainingMailbox{actor.Unbounded()()} }),
-	)
+// Config says how each incarnation of an actor gets its VM.
+type Config struct {
+	// Open boots a VM whose pool has PoolSize threads.
+	Open     func(context.Context, *api.VM) error
+	PoolSize int
+}
+
+// Props describes an actor that stands alone.
+func Props(c Config) *actor.Props {
+	return actor.PropsFromProducer(c.producer(false), actor.WithMailbox(func() actor.Mailbox { return drainingMailbox{actor.Unbounded()()} }))
+}
+
+// Producer makes the actors of a router's pool.
+func Producer(c Config) actor.Producer { return c.producer(true) }
+
+func (c Config) producer(pooled bool) actor.Producer {
+	subscriptions, owners := new(sync.Map), new(sync.Map)
+	return func() actor.Actor {
+		a := &vmActor{open: c.Open, subscriptions: subscriptions, owners: owners, pooled: pooled, booted: make(chan struct{})}
+		a.queue.running = make(chan struct{}, max(c.PoolSize, 1)) // open fails for less
+		return a
+	}
 }
 
 // vmActor is one incarnation of the actor, and has one VM. Its handlers leave all waiting to goroutines.
 type vmActor struct {
 	open          func(context.Context, *api.VM) error
 	subscriptions *sync.Map // each actor's *subscriberList by its PID, where it outlives a restart
+	owners        *sync.Map // the PID of each open *api.VM that the same producer has made
+	pooled        bool
 	root          *actor.RootContext
 	self          *actor.PID
 	subscribers   *subscriberList
 	stopBoot      context.CancelFunc
 	stopped       bool
 	queue         requestQueue
+	keys          keyQueues
 	requests      atomic.Int32 // that count towards maxRequests
 	// unanswered lags behind requests until the reply has been sent.
 	unanswered atomic.Int32
@@ -84,14 +98,12 @@ func (a *vmActor) Receive(ctx actor.Context) {
 		a.subscribers.remove(m.Who)
 	case actor.SystemMessage, actor.AutoReceiveMessage, actor.AutoRespond:
 
-	case *actors.CallStatic:
-		a.serveInOrder(ctx, m.Context, func(call context.Context, starting func()) (any, error) {
-			return a.vm.Do(call, api.Request{Action: api.CallStatic, Class: m.Class, Member: m.Method, Args: m.Args, Starting: starting})
-		})
+	case *actors.CallStatic, *actors.NewObject, *actors.Call:
+		a.call(ctx, m, nil)
+	case Restricted:
+		a.call(ctx, m.Call, m.lists)
 	case *actors.Redefine: // later calls wait until it is over, and so run the new code
-		a.serveInOrder(ctx, nil, func(call context.Context, _ func()) (any, error) {
-			return a.vm.Do(call, api.Request{Action: api.Redefine, ClassFiles: m.ClassFiles})
-		})
+		a.serveInOrder(ctx, nil, "", api.Request{Action: api.Redefine, ClassFiles: m.ClassFiles})
 	case *actors.ListThreads:
 		a.inspect(ctx, api.ListThreads)
 	case *actors.DumpThreads:
@@ -119,6 +131,7 @@ func (a *vmActor) start(ctx actor.Context) {
 		vm := new(api.VM)
 		if a.bootErr = a.open(booting, vm); a.bootErr == nil {
 			a.vm = vm
+			a.owners.Store(vm, a.self)
 			a.relayIfSubscribed()
 		}
 		close(a.booted)
@@ -162,6 +175,7 @@ func (a *vmActor) closeVM() {
 	a.stopBoot()
 	<-a.booted
 	if a.vm != nil {
+		a.owners.Delete(a.vm)
 		ctx, cancel := context.WithTimeout(context.Background(), closeTime)
 		defer cancel()
 		_ = a.vm.Close(ctx) // the calls that it cuts short get their own errors
@@ -177,43 +191,6 @@ func (a *vmActor) serve(ctx actor.Context, work func(context.Context) (any, erro
 
 func (a *vmActor) inspect(ctx actor.Context, action api.Action) {
 	a.serve(ctx, func(call context.Context) (any, error) { return a.vm.Do(call, api.Request{Action: action}) })
-}
-
-// serveInOrder answers a call. The next one waits until work calls starting, or has been answered.
-func (a *vmActor) serveInOrder(ctx actor.Context, given context.Context, work func(call context.Context, starting func()) (any, error)) {
-	// The request of a callback cannot wait for the call that the callback is part of.
-	nested := a.inCallback(given)
-	if !a.accept(ctx, nested) {
-		return
-	}
-	sender := ctx.Sender()
-	if nested {
-		go a.answer(sender, given, func(call context.Context) (any, error) { return work(call, nil) })
-		return
-	}
-	ticket := a.queue.join()
-	go func() {
-		defer ticket.finish()
-		a.answer(sender, given, func(call context.Context) (any, error) {
-			if err := ticket.wait(call, a.vm.Done()); err != nil {
-				return nil, err
-			}
-			return work(call, ticket.leave)
-		})
-	}()
-}
-
-func (a *vmActor) inCallback(ctx context.Context) bool {
-	select {
-	case <-a.booted:
-	default:
-		return false
-	}
-	if ctx == nil || a.vm == nil {
-		return false
-	}
-	b := a.vm.BackendIfOpen()
-	return b != nil && b.InCallback(ctx)
 }
 
 // accept counts a request, or else refuses it and reports false.
