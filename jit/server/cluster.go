@@ -1,28 +1,24 @@
 package server
 
 import (
-	"cmp"
+	"context"
 	"crypto/tls"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"net"
-	"strconv"
-	"strings"
+	"log/slog"
 	"sync/atomic"
-	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/asynkron/protoactor-go/cluster"
 	"github.com/asynkron/protoactor-go/cluster/identitylookup/disthash"
 	"github.com/asynkron/protoactor-go/remote"
-	clientv3 "go.etcd.io/etcd/client/v3"
-	"go.uber.org/zap"
+	"github.com/rs/zerolog"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 
+	"github.com/troupe-vm/troupe/internal/membership"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/jit/internal/replay"
 	"github.com/troupe-vm/troupe/jit/server/protocol"
@@ -39,17 +35,14 @@ type ClusterConfig struct {
 	RootCerts string
 }
 
-const joinTimeout = 10 * time.Second
-
-// membership is a server's membership of a cluster.
-type membership struct {
-	cluster  *cluster.Cluster
-	provider *etcdProvider
-	owners   *cluster.Rendezvous
-	size     atomic.Int64
+// member is a server's place in a cluster.
+type member struct {
+	*membership.Membership
+	owners *cluster.Rendezvous
+	size   atomic.Int64
 }
 
-func (s *Server) inCluster() bool { return s.cluster != nil && s.cluster.provider.joined.Load() }
+func (s *Server) inCluster() bool { return s.cluster != nil && s.cluster.Joined() }
 
 func (s *Server) clusterSize() int64 {
 	if !s.inCluster() {
@@ -81,11 +74,7 @@ func (s *Server) joinCluster() error {
 	if err != nil {
 		return err
 	}
-	etcd, err := s.etcdClient(security)
-	if err != nil {
-		return err
-	}
-	m := &membership{owners: cluster.NewRendezvous(), provider: &etcdProvider{client: etcd, log: s.Log}}
+	m := &member{owners: cluster.NewRendezvous()}
 	s.system.EventStream.Subscribe(func(event any) {
 		if topology, ok := event.(*cluster.ClusterTopology); ok {
 			m.owners.UpdateMembers(topology.GetMembers())
@@ -96,22 +85,26 @@ func (s *Server) joinCluster() error {
 	// Code of one build is of no use to another. The kind only marks the members that have a cache.
 	name := fmt.Sprintf("%s-%x", c.Name, protocol.IDOf([]byte(protocol.Build())))
 	kind := cluster.NewKind(cacheName, actor.PropsFromFunc(func(actor.Context) {}))
-	m.cluster = cluster.New(s.system, cluster.Configure(name, m.provider, disthash.New(), peers, cluster.WithKinds(kind)))
-	if err := m.start(); err != nil {
-		return errors.Join(err, etcd.Close())
+	etcd := membership.Etcd{
+		Endpoints: c.Etcd, Folder: "troupe-jitserver", TLS: security, AllowPlain: s.allowPlainEtcd, Log: slog.New(zerolog.NewSlogHandler(s.Log)),
+	}
+	if !s.Insecure {
+		etcd.DialPlain = s.trustedDialer("etcd")
+	}
+	m.Membership, err = membership.Join(context.Background(), s.system, etcd, cluster.Configure(name, nil, disthash.New(), peers, cluster.WithKinds(kind)))
+	if _, ok := errors.AsType[membership.EndpointError](err); ok {
+		return fmt.Errorf("--cluster-etcd: %w", err)
+	} else if err != nil {
+		return err
 	}
 	s.cluster = m
 	return nil
 }
 
-// start turns the library's panic back into an error.
-func (m *membership) start() (err error) {
-	defer func() {
-		if reason := recover(); reason != nil {
-			err = fmt.Errorf("join the cluster: %v", reason)
-		}
-	}()
-	m.cluster.StartMember()
+func (s *Server) allowPlainEtcd(endpoint, host string) error {
+	if s.allowPlain(host) != nil {
+		return fmt.Errorf("etcd at %s is not on loopback: reach it by https://, or give --insecure", endpoint)
+	}
 	return nil
 }
 
@@ -126,20 +119,7 @@ func (s *Server) clusterTLS() (*tls.Config, error) {
 }
 
 func (s *Server) peerConfig(security *tls.Config) (*remote.Config, error) {
-	// The port must be known beforehand, to be advertised.
-	probe, err := s.listen(s.Cluster.Port)
-	if err != nil {
-		return nil, err
-	}
-	bound := probe.Addr().(*net.TCPAddr)
-	if err := probe.Close(); err != nil {
-		return nil, err
-	}
-	if bound.IP.IsUnspecified() && s.Cluster.Advertise == "" {
-		return nil, errors.New("a member that listens on every interface needs --cluster-advertise")
-	}
-	host := cmp.Or(s.Cluster.Advertise, s.Host)
-	settings := []remote.ConfigOption{remote.WithAdvertisedHost(net.JoinHostPort(host, strconv.Itoa(bound.Port)))}
+	var settings []remote.ConfigOption
 	if s.checksUsers() {
 		settings = append(settings,
 			remote.WithServerOptions(grpc.Creds(s.memberCredentials())),
@@ -149,45 +129,9 @@ func (s *Server) peerConfig(security *tls.Config) (*remote.Config, error) {
 			remote.WithServerOptions(grpc.Creds(credentials.NewTLS(security))),
 			remote.WithDialOptions(grpc.WithTransportCredentials(credentials.NewTLS(protocol.TrustingSelfSigned(security, "")))))
 	}
-	listening, _ := strings.CutSuffix(net.JoinHostPort(s.Host, ""), ":")
-	config := remote.Configure(listening, bound.Port, settings...)
-	config.EndpointWriterBatchSize = 1 // a batch could pass the size of a message
-	return config, nil
-}
-
-func (s *Server) etcdClient(security *tls.Config) (*clientv3.Client, error) {
-	// By default, gRPC waits up to two minutes between attempts to connect.
-	retries := grpc.ConnectParams{Backoff: backoff.DefaultConfig, MinConnectTimeout: joinTimeout}
-	retries.Backoff.MaxDelay = leaseTime
-	config := clientv3.Config{
-		Endpoints: s.Cluster.Etcd, DialKeepAliveTime: joinTimeout, DialKeepAliveTimeout: joinTimeout,
-		DialOptions: []grpc.DialOption{grpc.WithConnectParams(retries)}, Logger: zap.NewNop(),
+	config, err := membership.RemoteConfig(s.Host, s.Cluster.Port, s.Cluster.Advertise, settings...)
+	if errors.Is(err, membership.ErrEveryInterface) {
+		return nil, errors.New("a member that listens on every interface needs --cluster-advertise")
 	}
-	// The client reaches every endpoint as it does the first.
-	secure := strings.HasPrefix(s.Cluster.Etcd[0], "https://")
-	if secure {
-		config.TLS = cmp.Or(security, new(tls.Config))
-	} else if !s.Insecure {
-		config.DialOptions = append(config.DialOptions, grpc.WithContextDialer(s.trustedDialer("etcd")))
-	}
-	for _, endpoint := range s.Cluster.Etcd {
-		if strings.HasPrefix(endpoint, "https://") != secure {
-			return nil, errors.New("--cluster-etcd: every endpoint must have https://, or none")
-		} else if secure {
-			continue
-		}
-		host, _, err := net.SplitHostPort(strings.TrimPrefix(endpoint, "http://"))
-		if err != nil {
-			return nil, fmt.Errorf("--cluster-etcd: %w", err)
-		}
-		if s.allowPlain(host) != nil {
-			return nil, fmt.Errorf("etcd at %s is not on loopback: reach it by https://, or give --insecure", endpoint)
-		}
-	}
-	return clientv3.New(config)
-}
-
-func (m *membership) leave() {
-	_ = m.provider.Shutdown(true) // the process is about to end
-	m.cluster.Shutdown(false)
+	return config, err
 }

@@ -24,6 +24,7 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/keepalive"
 
+	"github.com/troupe-vm/troupe/internal/membership"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/jit/server/protocol"
 )
@@ -70,7 +71,7 @@ type Server struct {
 	sites    []*http.Server
 	metrics  *metrics
 	cache    *actor.PID
-	cluster  *membership // nil for a server on its own
+	cluster  *member // nil for a server on its own
 
 	workers         chan struct{} // holds a token for each compilation that is running
 	queued, clients atomic.Int64
@@ -135,9 +136,9 @@ func (s *Server) allowPlain(host string) error {
 	if s.Insecure {
 		return nil
 	}
-	if address, err := net.ResolveIPAddr("ip", host); err != nil {
+	if local, err := membership.IsLoopback(host); err != nil {
 		return err
-	} else if !address.IP.IsLoopback() {
+	} else if !local {
 		return fmt.Errorf("%q is not a loopback address, and clients run the code that they are sent: "+
 			"give -XX:JITServerSSLKey and -XX:JITServerSSLCert for TLS, or --insecure to go without", host)
 	}
@@ -165,10 +166,9 @@ func (s *Server) Stop() {
 		_ = s.system.Root.PoisonFuture(s.cache).Wait() // it may have files to write
 	}
 	if s.cluster != nil {
-		s.cluster.leave()
-	} else {
-		s.system.Shutdown()
+		s.cluster.Leave()
 	}
+	s.system.Shutdown()
 	for _, site := range s.sites {
 		_ = site.Close()
 	}

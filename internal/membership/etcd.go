@@ -1,6 +1,7 @@
-package server
+package membership
 
 // Each member has a key in etcd, under a lease that it keeps alive, and watches the others' keys.
+// The key has its address, and the value its kinds. A client only watches.
 //
 // Proto.Actor has such a provider too, but with it a member that has once lost its lease is out for good:
 // a cluster blocks the ID of every member that leaves, and that provider keeps one ID for the life of the
@@ -8,8 +9,9 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
+	"log/slog"
 	"net"
 	"strconv"
 	"strings"
@@ -17,7 +19,6 @@ import (
 	"time"
 
 	"github.com/asynkron/protoactor-go/cluster"
-	"github.com/rs/zerolog"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/client/v3/concurrency"
 )
@@ -32,31 +33,36 @@ var errLeaseLost = errors.New("its lease has ended")
 // etcdProvider is a cluster.ClusterProvider.
 type etcdProvider struct {
 	client  *clientv3.Client
-	log     zerolog.Logger
+	log     *slog.Logger
+	folder  string
 	cluster *cluster.Cluster
 	// joined says that the cluster's topology is up to date, and has this member.
 	joined atomic.Bool
 
+	joining context.Context // limits the wait for the first join
 	stop    context.CancelFunc
 	stopped chan struct{}
 }
 
-// StartMember returns once the member has joined for the first time.
-func (p *etcdProvider) StartMember(c *cluster.Cluster) error {
+// StartMember implements cluster.ClusterProvider.
+func (p *etcdProvider) StartMember(c *cluster.Cluster) error { return p.start(c, p.holdLease) }
+
+// StartClient implements cluster.ClusterProvider.
+func (p *etcdProvider) StartClient(c *cluster.Cluster) error { return p.start(c, p.watchOnly) }
+
+// start returns once the cluster has been joined for the first time.
+func (p *etcdProvider) start(c *cluster.Cluster, stay func(ctx context.Context, onJoin func()) error) error {
 	ctx, stop := context.WithCancel(context.Background())
 	p.cluster, p.stop, p.stopped = c, stop, make(chan struct{})
 	first := make(chan struct{}, 1)
-	go p.run(ctx, first)
+	go p.run(ctx, stay, first)
 	select {
 	case <-first:
 		return nil
-	case <-time.After(joinTimeout):
-		stop()
-		return fmt.Errorf("etcd at %s has not answered in %v", strings.Join(p.client.Endpoints(), ", "), joinTimeout)
+	case <-p.joining.Done():
+		return context.Cause(p.joining)
 	}
 }
-
-func (p *etcdProvider) StartClient(*cluster.Cluster) error { return errors.ErrUnsupported }
 
 // Shutdown tells etcd, so that the others need not wait for the lease to end.
 func (p *etcdProvider) Shutdown(bool) error {
@@ -66,11 +72,11 @@ func (p *etcdProvider) Shutdown(bool) error {
 }
 
 // run joins again and again, until ctx ends.
-func (p *etcdProvider) run(ctx context.Context, joins chan<- struct{}) {
+func (p *etcdProvider) run(ctx context.Context, stay func(context.Context, func()) error, joins chan<- struct{}) {
 	defer close(p.stopped)
 	for {
-		err := p.holdLease(ctx, func() {
-			p.log.Info().Msg("joined the cluster")
+		err := stay(ctx, func() {
+			p.log.Info("joined the cluster")
 			select {
 			case joins <- struct{}{}:
 			default:
@@ -79,7 +85,7 @@ func (p *etcdProvider) run(ctx context.Context, joins chan<- struct{}) {
 		if ctx.Err() != nil {
 			return
 		}
-		p.log.Warn().Err(err).Msg("out of the cluster")
+		p.log.Warn("out of the cluster", "error", err)
 		select {
 		case <-time.After(rejoinPause):
 		case <-ctx.Done():
@@ -104,8 +110,11 @@ func (p *etcdProvider) holdLease(ctx context.Context, onJoin func()) error {
 	defer session.Orphan()
 	defer p.joined.Store(false)
 
-	address := p.cluster.ActorSystem.Address()
-	_, err = p.client.Put(session.Ctx(), p.prefix()+address, "", clientv3.WithLease(lease.ID))
+	kinds, err := json.Marshal(p.cluster.GetClusterKinds())
+	if err != nil {
+		return err
+	}
+	_, err = p.client.Put(session.Ctx(), p.prefix()+p.cluster.ActorSystem.Address(), string(kinds), clientv3.WithLease(lease.ID))
 	for err == nil {
 		err = p.follow(session.Ctx(), lease.ID, onJoin)
 	}
@@ -115,7 +124,16 @@ func (p *etcdProvider) holdLease(ctx context.Context, onJoin func()) error {
 	return err
 }
 
-func (p *etcdProvider) prefix() string { return "/troupe-jitserver/" + p.cluster.Config.Name + "/" }
+// watchOnly follows the members until that fails.
+func (p *etcdProvider) watchOnly(ctx context.Context, onJoin func()) (err error) {
+	defer p.joined.Store(false)
+	for err == nil {
+		err = p.follow(ctx, clientv3.NoLease, onJoin)
+	}
+	return err
+}
+
+func (p *etcdProvider) prefix() string { return "/" + p.folder + "/" + p.cluster.Config.Name + "/" }
 
 // follow gives the cluster its members, and returns when they have changed.
 func (p *etcdProvider) follow(ctx context.Context, own clientv3.LeaseID, onJoin func()) error {
@@ -124,9 +142,9 @@ func (p *etcdProvider) follow(ctx context.Context, own clientv3.LeaseID, onJoin 
 		return err
 	}
 	var members cluster.Members
-	listed := false
+	listed := own == clientv3.NoLease
 	for _, entry := range listing.Kvs {
-		if member, ok := memberAt(strings.TrimPrefix(string(entry.Key), p.prefix()), entry.Lease); ok {
+		if member, ok := memberAt(strings.TrimPrefix(string(entry.Key), p.prefix()), entry.Value, entry.Lease); ok {
 			members, listed = append(members, member), listed || clientv3.LeaseID(entry.Lease) == own
 		}
 	}
@@ -143,13 +161,14 @@ func (p *etcdProvider) follow(ctx context.Context, own clientv3.LeaseID, onJoin 
 	return change.Err()
 }
 
-func memberAt(address string, lease int64) (member *cluster.Member, ok bool) {
+func memberAt(address string, kinds []byte, lease int64) (member *cluster.Member, ok bool) {
 	host, portText, splitErr := net.SplitHostPort(address)
 	port, parseErr := strconv.ParseUint(portText, 10, 16)
 	if strings.Contains(host, ":") { // the cluster joins a host and a port with a bare colon
 		host = "[" + host + "]"
 	}
-	return &cluster.Member{Id: strconv.FormatInt(lease, 16), Host: host, Port: int32(port), Kinds: []string{cacheName}}, splitErr == nil && parseErr == nil
+	member = &cluster.Member{Id: strconv.FormatInt(lease, 16), Host: host, Port: int32(port)}
+	return member, errors.Join(splitErr, parseErr, json.Unmarshal(kinds, &member.Kinds)) == nil
 }
 
 func (p *etcdProvider) revoke(lease clientv3.LeaseID) {
