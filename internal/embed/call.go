@@ -102,7 +102,7 @@ func (b *backend) call(t *thread.Thread, class *model.Class, target model.Handle
 			return nil, annotate(err, "troupe: argument %d of %s.%s", i+1, b.info(class).name(), r.Member)
 		}
 	}
-	overloads, err := b.findOverloads(t, class, r.Member, target != 0)
+	overloads, err := b.listedOverloads(t, class, r.Member, target != 0, r.Listed)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +133,10 @@ func (b *backend) call(t *thread.Thread, class *model.Class, target model.Handle
 		b.tieToCall(t, b.public.Object(r.Target), target.Get())
 	}
 	if r.Starting != nil {
-		r.Starting()
+		if err := r.Starting(); err != nil {
+			return nil, err
+		}
+		defer r.Ended()
 	}
 	result, kind, err := b.invokeWatching(t, c.Method, target, args, p.slices)
 	switch {

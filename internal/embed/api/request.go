@@ -18,8 +18,12 @@ type Request struct {
 	// Result is the Go type that the result is converted to as troupe.As would, or nil for the natural one.
 	Result reflect.Type
 	Body   func(context.Context) error // for RunScope
-	// Starting, if not nil, is called just before the Java method is.
-	Starting func()
+	// Starting, if not nil, is called just before the Java method is, and prevents that with an
+	// error. Otherwise Ended is called when the method is over, even if the call has been abandoned.
+	Starting func() error
+	Ended    func()
+	// Listed, if not nil, limits a call to the methods of the classes that it accepts.
+	Listed func(class string) bool
 }
 
 // Action is what a Request asks for.
