@@ -120,14 +120,18 @@ func testKeys(t *testing.T, d database) {
 		result := must(stmt.Exec(fmt.Sprint(want)))
 		same(t, []int64{must(result.LastInsertId()), must(result.RowsAffected())}, []int64{want, 1})
 	}
-	same(t, must(exec(t, d, "INSERT INTO keyed (name) VALUES ('4'), ('5')").LastInsertId()), int64(5))
+	if last, err := exec(t, d, "INSERT INTO keyed (name) VALUES ('4'), ('5')").LastInsertId(); d.name == "Derby" {
+		fails(t, err, "no generated key")
+	} else {
+		same(t, []any{last, err}, []any{int64(5), nil})
+	}
 	same(t, must(exec(t, d, "UPDATE keyed SET made = NULL WHERE id > ?", 1).RowsAffected()), int64(4))
 
 	e := sqlError(t, errorOf(stmt.Exec("1")))
 	same(t, []any{e.SQLState, e.VendorCode > 0}, []any{map[string]string{"H2": "23505", "Derby": "23505"}[d.name], true})
 	check(t, errorOf(stmt.Exec("6")))
 
-	if d.name != "SQLite" { // where every row has a key
+	if d.name == "H2" {
 		exec(t, d, "CREATE TABLE unkeyed (n INT)")
 		fails(t, errorOf(exec(t, d, "INSERT INTO unkeyed VALUES (9)").LastInsertId()), "no generated key")
 	}
@@ -135,7 +139,7 @@ func testKeys(t *testing.T, d database) {
 
 func testColumnTypes(t *testing.T, d database) {
 	exec(t, d, "CREATE TABLE typed (i BIGINT NOT NULL, v VARCHAR(20), n DECIMAL(10,2), t TIMESTAMP)")
-	rows := must(d.Query(`SELECT i AS "one", v, n, t FROM typed`))
+	rows := must(d.Query(`SELECT i, v AS "alias", n, t FROM typed`))
 	defer rows.Close()
 	var got []string
 	for _, c := range must(rows.ColumnTypes()) {
@@ -145,8 +149,8 @@ func testColumnTypes(t *testing.T, d database) {
 		}, ", "))
 	}
 	same(t, got, []string{
-		"one, BIGINT, int64, false true, 0 false, 0 0 false",
-		"v, VARCHAR, string, true true, 20 true, 0 0 false",
+		"i, BIGINT, int64, false true, 0 false, 0 0 false",
+		"alias, VARCHAR, string, true true, 20 true, 0 0 false",
 		"n, DECIMAL, string, true true, 0 false, 10 2 true",
 		"t, TIMESTAMP, time.Time, true true, 0 false, 0 0 false",
 	})

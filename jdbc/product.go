@@ -8,10 +8,11 @@ import (
 	"time"
 )
 
-// product is a database's name for itself. JDBC alone would give wrong results on these two.
+// product is a database's name for itself. JDBC alone would give wrong results on these.
 type product string
 
 const (
+	derby  product = "Apache Derby"
 	h2     product = "H2"
 	sqlite product = "SQLite"
 )
@@ -21,7 +22,9 @@ const h2Snapshot = 6
 
 func (c *conn) adaptToProduct(database object, url string, settings map[string]string) error {
 	name, _ := c.java.getDatabaseProductName(c.thread, database) // one with no name is treated like any other
-	if c.product = product(name); c.product != h2 {
+	c.product = product(name)
+	c.hasKeys = c.hasKeys || c.product == derby // which denies it, because of what hasStaleKey allows for
+	if c.product != h2 {
 		return nil
 	}
 	// H2 gives no type for a parameter in BETWEEN and the like, and compares times with and without
@@ -32,6 +35,11 @@ func (c *conn) adaptToProduct(database object, url string, settings map[string]s
 		return err
 	}
 	return c.update("SET TIME ZONE 'UTC'")
+}
+
+// hasStaleKey reports whether Derby would give the key of an earlier statement, for one that has inserted some rows.
+func (s *stmt) hasStaleKey(rows int64) bool {
+	return s.c.product == derby && (rows > 1 || s.fromSelect)
 }
 
 // forgetCancel follows the closing of a statement that was cancelled. If that came too late, H2 keeps it with the
@@ -45,6 +53,14 @@ func (c *conn) forgetCancel() error {
 		return err
 	}
 	return errorOf(c.java.setSchema(c.thread, c.connection, schema))
+}
+
+// fromFirstWord drops leading comments, after which SQLite's driver would not see that a statement generates keys.
+func fromFirstWord(sql string) string {
+	for at := range words(sql, sqlite) {
+		return sql[at:]
+	}
+	return sql
 }
 
 // sqliteTime is how SQLite's own functions write a time in UTC, with the fraction added. Such

@@ -15,6 +15,7 @@ func TestOutline(t *testing.T) {
 		"-- add\n insert into t values (1);":  inserts,
 		"WITH a AS (VALUES 1) INSERT INTO t":  inserts,
 		"UPDATE t SET a = replace(a, 'x', 1)": {},
+		"INSERT INTO t SELECT 1":              {inserts: true, fromSelect: true},
 		"SELECT 1; DELETE FROM t":             script,
 	} {
 		if got := outlineOf(sql, sqlite); got != want {

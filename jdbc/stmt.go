@@ -46,6 +46,9 @@ func (c *conn) PrepareContext(ctx context.Context, sql string) (driver.Stmt, err
 	if s.isSQLiteScript() {
 		return s, nil
 	}
+	if s.inserts && c.product == sqlite {
+		s.sql = fromFirstWord(sql)
+	}
 	err := c.do(ctx, func(*call) (err error) {
 		if s.idle, err = s.borrow(s.wantsKeys()); err != nil {
 			return c.retryIfLost(err)
@@ -196,7 +199,7 @@ func (s *stmt) exec(k *call, p *prepared, r *result) error {
 			break
 		}
 		r.affected, r.uncounted = r.affected+n, r.uncounted || n < 0
-		if first && p.withKeys && n != 0 {
+		if first && p.withKeys && n != 0 && !s.hasStaleKey(n) {
 			r.key, r.keyErr = c.lastKey(p)
 		}
 		if !c.hasMultipleResults {
