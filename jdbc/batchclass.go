@@ -298,10 +298,7 @@ func (c code) put() {
 	for _, box := range []string{"Double", "Float"} {
 		number("java.lang."+box, tagFloat, "doubleValue()D", "putDouble(D)")
 	}
-	when("java.lang.Boolean", func(value func() code) {
-		c.item(tagBool, 8)
-		value().virtual("java.lang.Boolean", "booleanValue()Z").ops(op.I2l).virtual(bufferClass, "putLong(J)Ljava/nio/ByteBuffer;")
-	})
+	number("java.lang.Boolean", tagBool, "booleanValue()Z", "put(B)")
 	when("[B", func(value func() code) {
 		c.ops(op.Aload0)
 		value().int(int(tagBytes)).own(mPutBytes)

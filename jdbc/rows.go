@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Rows cross in batches. While the caller scans one batch, a fetch has Java fill the next, and decodes it.
+// Rows cross in batches. While the caller scans one batch, a fetch has Java fill the next.
 //
 // The first batches are small, since the caller may want only one row. A caller that has waited for
 // firstPoll takes the rows that the batch has so far, so a row that is slow to come holds up no earlier one.
@@ -31,13 +31,12 @@ type rows struct {
 	following *resultSet
 	advanced  bool
 
-	batch batch
-	at    int            // the index in batch.values of the next row
-	spare []driver.Value // the memory of the batch before
-	fetch *fetch         // nil unless one has been started and not collected
-	size  int32          // of the last batch
-	end   error          // what comes after the batch, unless that is more rows
-	told  bool           // Next has returned end
+	decoder decoder
+	batch   []byte // the rows that are left of it
+	fetch   *fetch // nil unless one has been started and not collected
+	size    int32  // of the last batch
+	end     error  // what comes after the batch, unless that is more rows
+	told    bool   // Next has returned end
 }
 
 var _ interface {
@@ -58,7 +57,7 @@ type resultSet struct {
 // fetch is the call that makes one batch.
 type fetch struct {
 	*call
-	batch batch
+	batch []byte
 	more  bool
 }
 
@@ -133,11 +132,11 @@ func (c *conn) closeSet(set *resultSet) error {
 
 func (r *rows) enterFollowing() {
 	r.set, r.following, r.advanced = r.following, nil, !r.s.c.hasMultipleResults
-	r.batch, r.at, r.size, r.end, r.told = batch{}, 0, 0, nil, false
+	r.batch, r.size, r.end, r.told = nil, 0, nil, false
 }
 
 func (r *rows) Next(row []driver.Value) error {
-	for r.batch.rows == 0 {
+	for len(r.batch) == 0 {
 		if r.end != nil {
 			if r.end == io.EOF { //nolint:errorlint // an exception that wraps it is not the end
 				r.end = cmp.Or(r.advance(), io.EOF)
@@ -147,13 +146,12 @@ func (r *rows) Next(row []driver.Value) error {
 		}
 		r.end = r.nextBatch()
 	}
-	r.at += copy(row, r.batch.values[r.at:])
-	r.batch.rows--
+	r.batch = r.decoder.row(r.batch, r.set.columns, row)
 	return nil
 }
 
 // nextBatch replaces the batch, and returns what comes after it.
-func (r *rows) nextBatch() error {
+func (r *rows) nextBatch() (err error) {
 	if r.fetch == nil {
 		if err := r.startFetch(); err != nil {
 			return err
@@ -164,8 +162,7 @@ func (r *rows) nextBatch() error {
 		select {
 		case <-f.settled:
 		case <-time.After(delay):
-			early, err := r.take(deadlineOnly{r.ctx}, r.batch.values)
-			if r.batch, r.at = early, 0; err != nil || early.rows > 0 {
+			if r.batch, err = r.s.c.java.take(deadlineOnly{r.ctx}, r.set.batcher); err != nil || len(r.batch) > 0 {
 				return err
 			}
 		}
@@ -173,7 +170,7 @@ func (r *rows) nextBatch() error {
 	if r.fetch = nil; f.abandoned {
 		return f.err
 	}
-	r.batch, r.at, r.spare = f.batch, 0, r.batch.values
+	r.batch = f.batch
 	if f.err != nil || !f.more {
 		return cmp.Or(f.err, io.EOF)
 	}
@@ -195,25 +192,19 @@ func (r *rows) startFetch() error {
 		return err
 	}
 	r.size = min(max(4*r.size, firstBatch), largestBatch)
-	f, batcher, size, memory := new(fetch), r.set.batcher, r.size, r.spare
+	f, batcher, size := new(fetch), r.set.batcher, r.size
 	hurry := func() { _, _ = j.stop(noCancel, batcher) } // it fails only if the rows have been closed
-	r.fetch, r.spare = f, nil
+	r.fetch = f
 	f.call = c.start(r.ctx, hurry, func(k *call) error {
 		failure := k.using(r.p, func() (err error) {
 			f.more, err = j.fill(c.thread, batcher, size)
 			return err
 		})
 		var err error
-		f.batch, err = r.take(noCancel, memory)
+		f.batch, err = j.take(noCancel, batcher)
 		return cmp.Or(failure, err)
 	})
 	return nil
-}
-
-// take returns the complete rows that have not been taken yet.
-func (r *rows) take(ctx context.Context, memory []driver.Value) (batch, error) {
-	encoded, err := r.s.c.java.take(ctx, r.set.batcher)
-	return decode(encoded, r.set.columns, memory), err
 }
 
 // endFetch stops a fetch whose rows are not wanted. It returns the error that the next row would have been.
@@ -229,7 +220,7 @@ func (r *rows) endFetch(closing bool) error {
 		go f.interrupt()
 	}
 	<-f.settled
-	if f.abandoned || f.interrupted || f.batch.rows > 0 {
+	if f.abandoned || f.interrupted || len(f.batch) > 0 {
 		return nil
 	}
 	return f.err
@@ -278,7 +269,7 @@ func (r *rows) Close() error {
 	c := r.s.c
 	r.end = cmp.Or(r.endFetch(true), r.end)
 	unread := r.end
-	if r.told || r.batch.rows > 0 || !threw(unread) {
+	if r.told || len(r.batch) > 0 || !threw(unread) {
 		unread = nil
 	}
 	c.openRows--
