@@ -103,7 +103,7 @@ func (c *conn) bindOne(p *prepared, index int32, value driver.Value) error {
 	case []byte:
 		return errorOf(j.setBytes(noCancel, p.statement, index, v))
 	case object:
-		return errorOf(j.setObject(c.thread, p.statement, index, v))
+		return errorOf(j.setObject(noCancel, p.statement, index, v))
 	case decimal:
 		var made temporaries
 		defer made.release()

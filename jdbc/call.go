@@ -3,17 +3,21 @@ package jdbc
 import (
 	"context"
 	"database/sql/driver"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/troupe-vm/troupe"
 )
 
 // Threads and cancellation
 //
-// A JDBC method may wait for a lock that another connection holds. If it waited on a thread of the VM's
-// pool, enough waiters would leave no thread for the commit that frees them. So each connection has a
-// pinned thread, conn.thread, for whatever may wait. Methods that only get or set a value use the pool,
-// which is quicker.
+// Nothing here uses the VM's pool. A JDBC method may wait for a lock that another connection holds, and enough
+// waiters would leave no thread for the commit that frees them. The caller may itself hold the pool's last thread,
+// in VM.Do. So each connection has a pinned thread. A hand-off to that is slow beside a call, so all of a piece of work,
+// such as binding and executing, is done in one: Java calls it back as a Runnable, and its calls are nested in that.
+// A second thread, which starts only if it is needed, is for what must happen during the work, such as Statement.cancel.
 //
 // The caller's context never reaches the VM. The VM would abandon the Java code and drop its result, so
 // nobody would know whether an INSERT had happened, or close a connection that came late. Instead the
@@ -32,10 +36,11 @@ import (
 
 const (
 	firstCancel, slowestCancel = 10 * time.Millisecond, 2 * time.Second
+	busyRetry                  = 100 * time.Millisecond
 	gracePeriod                = 500 * time.Millisecond
 )
 
-// noCancel is the context of calls on the VM's pool.
+// noCancel is the context of the calls that work makes. It keeps them on the thread that has called it back.
 var noCancel = context.Background()
 
 // call is some work on a connection.
@@ -63,7 +68,7 @@ func (c *conn) do(ctx context.Context, work func(*call) error) error {
 		return err
 	}
 	if !c.mayAbandon(ctx) {
-		return c.noteFailure(work(&call{c: c}))
+		return c.onThread(func() error { return work(&call{c: c}) })
 	}
 	k := c.start(ctx, nil, work)
 	<-k.settled
@@ -105,7 +110,7 @@ func (c *conn) start(ctx context.Context, hurry func(), work func(*call) error) 
 		if tx != nil {
 			defer k.watch(tx.ctx)()
 		}
-		err := c.noteFailure(work(k))
+		err := c.onThread(func() error { return work(k) })
 		if cause := k.cause.Load(); err != nil && cause != nil {
 			err = *cause
 			if k.interrupted && tx != nil {
@@ -120,12 +125,38 @@ func (c *conn) start(ctx context.Context, hurry func(), work func(*call) error) 
 	return k
 }
 
-// noteFailure converts the error of some work, and has the connection checked before it is used again.
-func (c *conn) noteFailure(err error) error {
+// startThreads gives the connection its threads and the Runnable.
+func (c *conn) startThreads(from *connector) (err error) {
+	var unpin, unpinAside func()
+	c.thread, unpin = from.vm.Pin(noCancel)
+	c.aside, unpinAside = from.vm.Pin(noCancel)
+	c.endThreads = func() {
+		c.runnable.Release()
+		unpinAside()
+		unpin()
+	}
+	if c.java, err = from.methods(c.thread); err == nil {
+		c.runnable, err = from.vm.Implement(c.thread, "java.lang.Runnable", troupe.Methods{"run": func() { c.work() }})
+	}
+	if err != nil {
+		c.endThreads()
+	}
+	return err
+}
+
+// onThread runs work on the connection's thread. After a failure, the connection is checked before it is used again.
+func (c *conn) onThread(work func() error) error {
+	var failure error
+	c.work = func() { failure = c.java.asError(work()) }
+	_, err := c.java.run(c.thread, c.runnable)
+	c.work = nil
+	if err == nil {
+		err = failure
+	}
 	if err != nil {
 		c.suspect.Store(true)
 	}
-	return c.java.asError(err)
+	return err
 }
 
 func (k *call) watch(ctx context.Context) (stop func() bool) {
@@ -175,7 +206,7 @@ func (k *call) cancelStatement() error {
 	if k.running == nil {
 		return nil
 	}
-	_, err := k.c.java.cancel(noCancel, k.running.statement)
+	_, err := k.c.java.cancel(k.c.aside, k.running.statement)
 	if err == nil {
 		k.interrupted, k.running.cancelled = true, true
 	}
@@ -213,21 +244,37 @@ func (k *call) using(p *prepared, part func() error) error {
 	return part()
 }
 
-// cleanUp runs work that must be done even on a bad connection. After an abandoned call it only queues the work.
+// cleanUp runs work that must be done even on a bad connection, which may hold locks. It only queues
+// the work if a call has been abandoned, or if the VM is refusing calls for now.
 func (c *conn) cleanUp(work func() error) error {
-	if last := c.last; last != nil {
+	last := c.last
+	if last != nil {
 		last.askToHurry()
 		<-last.settled
-		if last.abandoned {
-			queued := &call{ended: make(chan struct{}), settled: last.settled, abandoned: true}
-			c.last = queued
-			go func() {
-				defer close(queued.ended)
-				<-last.ended
-				_ = work() // there is nobody to tell
-			}()
-			return nil
+	}
+	if last == nil || !last.abandoned {
+		switch err := c.onThread(work); {
+		case errors.Is(err, troupe.ErrClosed):
+			return nil // the VM has freed everything
+		case !isRefusal(err):
+			return err
 		}
 	}
-	return c.noteFailure(work())
+	c.bad.Store(true)
+	queued := &call{ended: make(chan struct{}), settled: make(chan struct{}), abandoned: true}
+	close(queued.settled)
+	c.last = queued
+	go func() {
+		defer close(queued.ended)
+		if last != nil {
+			<-last.ended
+		}
+		for isRefusal(c.onThread(work)) {
+			time.Sleep(busyRetry)
+		}
+	}()
+	return nil
 }
+
+// isRefusal reports whether work has not begun, because too many of the VM's calls are abandoned.
+func isRefusal(err error) bool { return errors.Is(err, troupe.ErrBusy) && !threw(err) }

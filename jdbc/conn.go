@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
-	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -17,15 +16,18 @@ const (
 	trustedIdle = time.Second
 	// checkSeconds limits such a check.
 	checkSeconds = 10
-	busyRetry    = 100 * time.Millisecond
 )
 
 // conn is a java.sql.Connection.
 type conn struct {
 	java       *methods
 	connection object
-	thread     context.Context // see call.go
-	unpin      func()
+
+	// See call.go.
+	thread, aside context.Context
+	endThreads    func()
+	runnable      object
+	work          func()
 
 	product            product
 	hasKeys            bool // the driver has getGeneratedKeys
@@ -63,21 +65,21 @@ func (c *conn) open(url string, settings map[string]string) error {
 			return err
 		}
 	}
-	if c.connection, err = j.getConnection(c.thread, url, properties); err != nil {
+	if c.connection, err = j.getConnection(noCancel, url, properties); err != nil {
 		return err
 	}
 	// database/sql expects this, and a URL or a property may have turned it off.
-	if _, err := j.setAutoCommit(c.thread, c.connection, true); err != nil {
+	if _, err := j.setAutoCommit(noCancel, c.connection, true); err != nil {
 		return err
 	}
-	database, err := j.getDatabaseMetaData(c.thread, c.connection)
+	database, err := j.getDatabaseMetaData(noCancel, c.connection)
 	if err != nil {
 		return err
 	}
 	defer database.Release()
 	// A driver that cannot answer does not have the feature.
-	c.hasKeys, _ = j.supportsGetGeneratedKeys(c.thread, database)
-	c.hasMultipleResults, _ = j.supportsMultipleResultSets(c.thread, database)
+	c.hasKeys, _ = j.supportsGetGeneratedKeys(noCancel, database)
+	c.hasMultipleResults, _ = j.supportsMultipleResultSets(noCancel, database)
 	return c.adaptToProduct(database, url, settings)
 }
 
@@ -87,19 +89,13 @@ func (c *conn) JavaObject() *troupe.Object { return c.connection }
 func (c *conn) Close() error { return c.cleanUp(c.close) }
 
 func (c *conn) close() error {
+	defer c.endThreads()
 	if c.connection == nil {
-		c.unpin()
 		return nil
 	}
-	auto, err := c.java.getAutoCommit(c.thread, c.connection)
-	if errors.Is(err, troupe.ErrBusy) { // the connection may hold locks, so it must be closed once the VM takes calls again
-		time.AfterFunc(busyRetry, func() { _ = c.close() })
-		return nil
-	}
-	defer c.unpin()
 	// With a transaction open, some drivers would commit it, and others refuse to close.
-	if err == nil && !auto {
-		_, _ = c.java.rollback(c.thread, c.connection) // closing reports what is still wrong
+	if auto, err := c.java.getAutoCommit(noCancel, c.connection); err == nil && !auto {
+		_, _ = c.java.rollback(noCancel, c.connection) // closing reports what is still wrong
 	}
 	c.calendar.Release()
 	return c.dispose(c.connection)
@@ -111,19 +107,16 @@ func (c *conn) dispose(o object) error {
 		return nil
 	}
 	defer o.Release()
-	if _, err := c.java.close(c.thread, o); !errors.Is(err, troupe.ErrClosed) {
-		return err
-	}
-	return nil
+	return errorOf(c.java.close(noCancel, o))
 }
 
 // update runs SQL that has no parameters and no rows.
 func (c *conn) update(sql string) error {
-	statement, err := c.java.createStatement(c.thread, c.connection)
+	statement, err := c.java.createStatement(noCancel, c.connection)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(errorOf(c.java.executeUpdate(c.thread, statement, sql)), c.dispose(statement))
+	return cmp.Or(errorOf(c.java.executeUpdate(noCancel, statement, sql)), c.dispose(statement))
 }
 
 func (c *conn) Ping(ctx context.Context) error {
@@ -138,9 +131,9 @@ func (c *conn) Ping(ctx context.Context) error {
 // check asks the driver whether the connection works, and marks it bad if not.
 func (c *conn) check() bool {
 	c.suspect.Store(false)
-	valid, err := c.java.isValid(c.thread, c.connection, checkSeconds)
+	valid, err := c.java.isValid(noCancel, c.connection, checkSeconds)
 	if threw(err) { // drivers from before JDBC 4 lack that method
-		closed, err := c.java.isClosed(c.thread, c.connection)
+		closed, err := c.java.isClosed(noCancel, c.connection)
 		valid = err == nil && !closed
 	}
 	if !valid {
@@ -152,7 +145,7 @@ func (c *conn) check() bool {
 // retryIfLost is for the error of work that has changed nothing in the database.
 // If the connection is to blame, it tells database/sql to try another.
 func (c *conn) retryIfLost(err error) error {
-	if err != nil && !errors.Is(err, troupe.ErrBusy) && !c.check() {
+	if err != nil && !c.check() {
 		return fmt.Errorf("%w: %w", driver.ErrBadConn, c.java.asError(err))
 	}
 	return err

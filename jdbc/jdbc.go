@@ -88,14 +88,11 @@ func (c *connector) connect(ctx context.Context, url string) (driver.Conn, error
 	if c.vm == nil {
 		return nil, errors.New("jdbc: the VM is nil")
 	}
-	opened := &conn{}
-	opened.thread, opened.unpin = c.vm.Pin(noCancel)
-	err := opened.do(ctx, func(*call) (err error) {
-		if opened.java, err = c.methods(opened.thread); err != nil {
-			return err
-		}
-		return opened.open(url, c.properties)
-	})
+	opened := new(conn)
+	if err := opened.startThreads(c); err != nil {
+		return nil, err
+	}
+	err := opened.do(ctx, func(*call) error { return opened.open(url, c.properties) })
 	if err != nil {
 		_ = opened.Close() // the first error is the cause
 		return nil, err
@@ -137,7 +134,7 @@ func (e *Error) Unwrap() error { return e.exception }
 // asError returns an *Error for a SQLException, and any other error as it is.
 func (j *methods) asError(err error) error {
 	thrown, ok := err.(*troupe.Exception) //nolint:errorlint // one that is wrapped has been through here
-	if !ok || j == nil || !thrown.InstanceOf("java.sql.SQLException") {
+	if !ok || !thrown.InstanceOf("java.sql.SQLException") {
 		return err
 	}
 	// Without these two, the message is still worth returning.

@@ -22,7 +22,7 @@ type (
 
 // methods is the typed calls into one VM. Most have the name of their Java method.
 type methods struct {
-	close         func1[object, void]
+	run, close    func1[object, void]
 	getSQLState   func1[object, string]
 	getErrorCode  func1[object, int32]
 	newProperties func(context.Context) (object, error)
@@ -99,6 +99,8 @@ func findMethods(ctx context.Context, vm *troupe.VM) (*methods, error) {
 	if threw(f.err) {
 		return nil, fmt.Errorf("jdbc: the Java runtime needs the module java.sql: %w", f.err)
 	}
+	f.class = "java.lang.Runnable"
+	find1(f, &j.run, "run")
 	f.class = "java.lang.AutoCloseable"
 	find1(f, &j.close, "close")
 	f.class = "java.sql.SQLException"

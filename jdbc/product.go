@@ -21,7 +21,7 @@ const (
 const h2Snapshot = 6
 
 func (c *conn) adaptToProduct(database object, url string, settings map[string]string) error {
-	name, _ := c.java.getDatabaseProductName(c.thread, database) // one with no name is treated like any other
+	name, _ := c.java.getDatabaseProductName(noCancel, database) // one with no name is treated like any other
 	c.product = product(name)
 	c.hasKeys = c.hasKeys || c.product == derby // which denies it, because of what hasStaleKey allows for
 	if c.product != h2 {
@@ -29,7 +29,7 @@ func (c *conn) adaptToProduct(database object, url string, settings map[string]s
 	}
 	// H2 gives no type for a parameter in BETWEEN and the like, and compares times with and without
 	// a zone in the session's. That would be Java's default zone. Release 1 cannot change it.
-	version, err := c.java.getDatabaseMajorVersion(c.thread, database)
+	version, err := c.java.getDatabaseMajorVersion(noCancel, database)
 	namesZone := func(text string) bool { return strings.Contains(strings.ToUpper(text), "TIME ZONE") }
 	if err != nil || version < 2 || namesZone(url) || slices.ContainsFunc(slices.Collect(maps.Keys(settings)), namesZone) {
 		return err
@@ -48,11 +48,11 @@ func (c *conn) forgetCancel() error {
 	if c.product != h2 {
 		return nil
 	}
-	schema, err := c.java.getSchema(c.thread, c.connection)
+	schema, err := c.java.getSchema(noCancel, c.connection)
 	if err != nil {
 		return err
 	}
-	return errorOf(c.java.setSchema(c.thread, c.connection, schema))
+	return errorOf(c.java.setSchema(noCancel, c.connection, schema))
 }
 
 // fromFirstWord drops leading comments, after which SQLite's driver would not see that a statement generates keys.

@@ -68,7 +68,7 @@ func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driv
 	c, r := s.c, &rows{s: s, ctx: ctx, set: &resultSet{}}
 	err := s.run(ctx, false, args, func(k *call, p *prepared) error {
 		return k.using(p, func() error {
-			hasRows, err := c.java.execute(c.thread, p.statement)
+			hasRows, err := c.java.execute(noCancel, p.statement)
 			if err == nil {
 				r.following, err = c.findResultSet(p, hasRows)
 			}
@@ -98,7 +98,7 @@ func (c *conn) findResultSet(p *prepared, hasRows bool) (*resultSet, error) {
 		if err != nil || count == noMoreResults || !c.hasMultipleResults {
 			return nil, err
 		}
-		if hasRows, err = j.getMoreResults(c.thread, p.statement); err != nil {
+		if hasRows, err = j.getMoreResults(noCancel, p.statement); err != nil {
 			return nil, err
 		}
 	}
@@ -162,7 +162,10 @@ func (r *rows) nextBatch() (err error) {
 		select {
 		case <-f.settled:
 		case <-time.After(delay):
-			if r.batch, err = r.s.c.java.take(deadlineOnly{r.ctx}, r.set.batcher); err != nil || len(r.batch) > 0 {
+			if f.cancelled() != nil {
+				continue // the other thread may be held up in Statement.cancel
+			}
+			if r.batch, err = r.s.c.java.take(r.s.c.aside, r.set.batcher); err != nil || len(r.batch) > 0 {
 				return err
 			}
 		}
@@ -181,11 +184,6 @@ func (r *rows) nextBatch() (err error) {
 	return nil
 }
 
-// deadlineOnly hides a context's values, which might tie a call to one of the caller's threads.
-type deadlineOnly struct{ context.Context }
-
-func (deadlineOnly) Value(any) any { return nil }
-
 func (r *rows) startFetch() error {
 	c, j := r.s.c, r.s.c.java
 	if err := c.awaitTurn(r.ctx); err != nil {
@@ -193,11 +191,11 @@ func (r *rows) startFetch() error {
 	}
 	r.size = min(max(4*r.size, firstBatch), largestBatch)
 	f, batcher, size := new(fetch), r.set.batcher, r.size
-	hurry := func() { _, _ = j.stop(noCancel, batcher) } // it fails only if the rows have been closed
+	hurry := func() { _, _ = j.stop(c.aside, batcher) } // it fails only if the rows have been closed
 	r.fetch = f
 	f.call = c.start(r.ctx, hurry, func(k *call) error {
 		failure := k.using(r.p, func() (err error) {
-			f.more, err = j.fill(c.thread, batcher, size)
+			f.more, err = j.fill(noCancel, batcher, size)
 			return err
 		})
 		var err error
@@ -238,7 +236,7 @@ func (r *rows) advance() error {
 			if err := c.closeSet(r.set); err != nil {
 				return err
 			}
-			hasRows, err := c.java.getMoreResults(c.thread, r.p.statement)
+			hasRows, err := c.java.getMoreResults(noCancel, r.p.statement)
 			if err == nil {
 				r.following, err = c.findResultSet(r.p, hasRows)
 			}

@@ -85,17 +85,17 @@ func (s *stmt) borrow(withKeys bool) (p *prepared, err error) {
 	p = &prepared{withKeys: withKeys}
 	switch {
 	case s.isSQLiteScript():
-		p.statement, err = j.createStatement(c.thread, c.connection)
+		p.statement, err = j.createStatement(noCancel, c.connection)
 	case withKeys:
-		p.statement, err = j.prepareWithKeys(c.thread, c.connection, s.sql, returnGeneratedKeys)
+		p.statement, err = j.prepareWithKeys(noCancel, c.connection, s.sql, returnGeneratedKeys)
 	default:
-		p.statement, err = j.prepareStatement(c.thread, c.connection, s.sql)
+		p.statement, err = j.prepareStatement(noCancel, c.connection, s.sql)
 	}
 	if err != nil {
 		return nil, err
 	}
 	if !s.isSQLiteScript() {
-		p.parameters, _ = j.getParameterMetaData(c.thread, p.statement) // not every driver has it
+		p.parameters, _ = j.getParameterMetaData(noCancel, p.statement) // not every driver has it
 	}
 	return p, nil
 }
@@ -188,11 +188,11 @@ func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (drive
 func (s *stmt) exec(k *call, p *prepared, r *result) error {
 	c, j := s.c, s.c.java
 	if s.isSQLiteScript() {
-		n, err := j.executeUpdate(c.thread, p.statement, s.sql)
+		n, err := j.executeUpdate(noCancel, p.statement, s.sql)
 		r.affected = int64(n)
 		return err
 	}
-	hasRows, err := j.execute(c.thread, p.statement)
+	hasRows, err := j.execute(noCancel, p.statement)
 	for first := true; err == nil; first = false {
 		var n int64
 		if n, err = c.countResult(k, p, hasRows); err != nil || n == noMoreResults {
@@ -205,7 +205,7 @@ func (s *stmt) exec(k *call, p *prepared, r *result) error {
 		if !c.hasMultipleResults {
 			break
 		}
-		hasRows, err = j.getMoreResults(c.thread, p.statement)
+		hasRows, err = j.getMoreResults(noCancel, p.statement)
 	}
 	return err
 }
@@ -224,7 +224,7 @@ func (c *conn) countResult(k *call, p *prepared, hasRows bool) (n int64, err err
 		return 0, err
 	}
 	for more := true; err == nil && more; err = cmp.Or(err, k.cancelled()) {
-		if more, err = c.java.next(c.thread, results); more {
+		if more, err = c.java.next(noCancel, results); more {
 			n++
 		}
 	}
@@ -236,11 +236,11 @@ var errNoKey = errors.New("jdbc: the driver reports no generated key for the sta
 func (c *conn) lastKey(p *prepared) (_ int64, err error) {
 	j := c.java
 	defer func() { err = j.asError(err) }()
-	keys, err := j.getGeneratedKeys(c.thread, p.statement)
+	keys, err := j.getGeneratedKeys(noCancel, p.statement)
 	if err != nil || keys == nil {
 		return 0, cmp.Or(err, errNoKey)
 	}
-	defer func() { err = cmp.Or(err, errorOf(j.close(noCancel, keys))); keys.Release() }()
+	defer func() { err = cmp.Or(err, c.dispose(keys)) }()
 	var last *string
 	for column := int32(0); ; {
 		more, err := j.next(noCancel, keys)
@@ -278,7 +278,7 @@ func (c *conn) keyColumn(keys object) (int32, error) {
 		return 1, err
 	}
 	for column := int32(1); column <= count; column++ {
-		if is, err := c.java.isAutoIncrement(c.thread, meta, column); is || err != nil {
+		if is, err := c.java.isAutoIncrement(noCancel, meta, column); is || err != nil {
 			return column, err
 		}
 	}

@@ -51,7 +51,7 @@ func (d tiny) cancelOnceWaiting(t *testing.T, work func(context.Context) error) 
 
 func TestTinyDriver(t *testing.T) {
 	// With a pool of one, a call that waited there would hold up every other.
-	vm := newVM(t, troupe.WithClassPath(jdktest.Compile(t, "testdata/Tiny.java")), troupe.WithPoolSize(1), troupe.WithMaxHeap(64<<20))
+	vm := newVM(t, troupe.WithClassPath(jdktest.Compile(t, "testdata/Tiny.java")), troupe.WithPoolSize(1), troupe.WithMaxAbandoned(1), troupe.WithMaxHeap(64<<20))
 	d := tiny{vm: vm}
 	d.call("register")
 	for name, test := range map[string]func(*testing.T, tiny){
@@ -60,6 +60,7 @@ func TestTinyDriver(t *testing.T) {
 		"results": testResults, "transactions": testTransactions, "overlapping rows": testOverlappingRows,
 		"cancel": testCancel, "abandon": testAbandon, "abandon connecting": testAbandonConnecting,
 		"lock waits": testLockWaits, "lost connection": testLostConnection, "handles": testHandles,
+		"in a scope": testInScope,
 	} {
 		t.Run(name, func(t *testing.T) {
 			d.DB = sql.OpenDB(jdbc.Connector(vm, "jdbc:tiny:"))
@@ -70,6 +71,7 @@ func TestTinyDriver(t *testing.T) {
 			same(t, d.counter("overlaps"), 0)
 		})
 	}
+	t.Run("busy VM", func(t *testing.T) { testBusyVM(t, d) })
 	t.Run("closed VM", func(t *testing.T) {
 		db := sql.OpenDB(jdbc.Connector(vm, "jdbc:tiny:"))
 		check(t, db.Ping())
@@ -288,6 +290,15 @@ func testLockWaits(t *testing.T, d tiny) {
 	all.Wait()
 }
 
+func testInScope(t *testing.T, d tiny) {
+	check(t, d.vm.Do(background, func(ctx context.Context) error { // which has the pool's only thread
+		rows := must(d.QueryContext(ctx, "select 1 wait"))
+		same(t, rows.Next(), true)
+		return rows.Close()
+	}))
+	same(t, query(t, d, "select 1"), numbered(1))
+}
+
 func testLostConnection(t *testing.T, d tiny) {
 	for _, use := range []func() error{
 		func() error { return errorOf(d.Exec("insert 1")) },
@@ -317,4 +328,20 @@ func testHandles(t *testing.T, d tiny) {
 	check(t, d.Close())
 	check(t, d.vm.Collect(background))
 	same(t, d.call("reachable"), int64(0))
+}
+
+// testBusyVM ends a transaction while the VM refuses calls.
+func testBusyVM(t *testing.T, d tiny) {
+	d.DB = sql.OpenDB(jdbc.Connector(d.vm, "jdbc:tiny:"))
+	defer d.Close()
+	tx := must(d.Begin())
+	d.call("takeLog")
+	ctx, cancel := context.WithCancel(background)
+	resume := make(chan struct{})
+	block := must(d.vm.Implement(background, "java.lang.Runnable", troupe.Methods{"run": func() { cancel(); <-resume }}))
+	failsWith(t, errorOf(block.Call(ctx, "run")), context.Canceled)
+	failsWith(t, tx.Commit(), troupe.ErrBusy)
+	close(resume)
+	eventually(t, "it is closed", func() bool { return d.vm.Abandoned() == 0 && d.counter("open") == 0 })
+	same(t, d.call("takeLog"), "rollback AutoCommit=true")
 }

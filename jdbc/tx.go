@@ -65,7 +65,7 @@ func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx
 func (t *tx) begin(level int32, readOnly bool) error {
 	c, j := t.c, t.c.java
 	if level != 0 {
-		before, err := j.getTransactionIsolation(c.thread, c.connection)
+		before, err := j.getTransactionIsolation(noCancel, c.connection)
 		if err == nil {
 			err = change(t, j.setTransactionIsolation, before, level)
 		}
@@ -74,7 +74,7 @@ func (t *tx) begin(level int32, readOnly bool) error {
 		}
 	}
 	isReadOnly := func() bool {
-		is, _ := j.isReadOnly(c.thread, c.connection)
+		is, _ := j.isReadOnly(noCancel, c.connection)
 		return is
 	}
 	if readOnly && !isReadOnly() {
@@ -86,9 +86,9 @@ func (t *tx) begin(level int32, readOnly bool) error {
 
 // change changes a setting of the connection until the transaction ends.
 func change[T any](t *tx, set func2[object, T, void], from, to T) error {
-	_, err := set(t.c.thread, t.c.connection, to)
+	_, err := set(noCancel, t.c.connection, to)
 	if err == nil {
-		t.undo = append(t.undo, func() error { return errorOf(set(t.c.thread, t.c.connection, from)) })
+		t.undo = append(t.undo, func() error { return errorOf(set(noCancel, t.c.connection, from)) })
 	}
 	return err
 }
@@ -109,12 +109,18 @@ func (t *tx) Commit() error {
 		return cmp.Or(refusal, t.Rollback())
 	}
 	c.tx = nil
-	if _, err := c.java.commit(c.thread, c.connection); err != nil {
-		_ = t.rollBack() // the transaction may still be open
-		return c.noteFailure(err)
+	err := c.onThread(func() error {
+		if _, err := c.java.commit(noCancel, c.connection); err != nil {
+			_ = t.rollBack() // the transaction may still be open
+			return err
+		}
+		t.restore()
+		return nil
+	})
+	if isRefusal(err) {
+		_ = t.Rollback()
 	}
-	t.restore()
-	return nil
+	return err
 }
 
 func (t *tx) Rollback() error {
@@ -124,10 +130,10 @@ func (t *tx) Rollback() error {
 
 func (t *tx) rollBack() error {
 	c := t.c
-	_, err := c.java.rollback(c.thread, c.connection)
+	_, err := c.java.rollback(noCancel, c.connection)
 	// SQLite may have rolled back by itself, and its driver then needs a transaction to end.
 	if err != nil && c.product == sqlite && c.update("BEGIN") == nil {
-		_, err = c.java.rollback(c.thread, c.connection)
+		_, err = c.java.rollback(noCancel, c.connection)
 	}
 	if err != nil {
 		c.bad.Store(true) // turning auto-commit back on would commit
