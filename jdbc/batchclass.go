@@ -48,6 +48,7 @@ var batchFields = []struct {
 const (
 	mFill        = "fill(I)Z"
 	mTake        = "take()[B"
+	mTakeInto    = "takeInto(Ljava/nio/ByteBuffer;)I"
 	mStop        = "stop()V"
 	mNewCalendar = "newCalendar()Ljava/util/Calendar;"
 	mCalendar    = "calendar()Ljava/util/Calendar;"
@@ -77,6 +78,7 @@ func batchClassFile() []byte {
 		{public, "<init>(Ljava/sql/ResultSet;[I[I)V", code.constructor},
 		{public, mFill, code.fill},
 		{public | synchronized, mTake, code.take},
+		{public | synchronized, mTakeInto, code.takeInto},
 		{public, mStop, code.stop},
 		{public | classfile.AccStatic, mNewCalendar, code.newCalendar},
 		{private, mCalendar, code.calendar},
@@ -139,6 +141,22 @@ func (c code) take() {
 	c.load("buffer").virtual(bufferClass, "array()[B").load("taken")
 	c.ops(op.Aload0).load("complete").ops(op.DupX1).store("taken")
 	c.static("java.util.Arrays", "copyOfRange([BII)[B").ops(op.Areturn)
+}
+
+// takeInto writes the following, which is only for the thread that calls fill.
+//
+//	int takeInto(ByteBuffer to) { // returns 0 if the rows do not fit
+//		if (complete - taken <= to.remaining()) { to.put(buffer.array(), taken, complete - taken); taken = complete; }
+//		return to.position();
+//	}
+func (c code) takeInto() {
+	size := func() code { return c.load("complete").load("taken").ops(op.Isub) }
+	size().ops(op.Aload1).virtual(bufferClass, "remaining()I").Skip(op.IfIcmpgt, func() {
+		c.ops(op.Aload1).load("buffer").virtual(bufferClass, "array()[B").load("taken")
+		size().virtual(bufferClass, "put([BII)Ljava/nio/ByteBuffer;").ops(op.Pop)
+		c.ops(op.Aload0).load("complete").store("taken")
+	})
+	c.ops(op.Aload1).virtual(bufferClass, "position()I").ops(op.Ireturn)
 }
 
 // stop writes:

@@ -88,6 +88,7 @@ type methods struct {
 	newBatch    func3[object, []int32, []int32, object]
 	fill        func2[object, int32, bool]
 	take        func1[object, []byte]
+	takeInto    func2[object, any, int32] // of a troupe.Lend
 	stop        func1[object, void]
 	newCalendar func(context.Context) (object, error)
 }
@@ -202,6 +203,7 @@ func findMethods(ctx context.Context, vm *troupe.VM) (*methods, error) {
 	find3(f, &j.newBatch, "<init>")
 	find2(f, &j.fill, "fill")
 	find1(f, &j.take, "take")
+	find2(f, &j.takeInto, "takeInto")
 	find1(f, &j.stop, "stop")
 	find0(f, &j.newCalendar, "newCalendar")
 	if f.err != nil {

@@ -6,6 +6,8 @@ import (
 	"database/sql/driver"
 	"io"
 	"time"
+
+	"github.com/troupe-vm/troupe"
 )
 
 // Rows cross in batches. While the caller scans one batch, a fetch has Java fill the next.
@@ -16,7 +18,7 @@ import (
 
 const (
 	// A batch ends with the row that brings it to its size, in bytes.
-	firstBatch, largestBatch = 1 << 10, 256 << 10
+	firstBatch, largestBatch = 1 << 10, 1 << 20
 	firstPoll, slowestPoll   = 2 * time.Millisecond, 50 * time.Millisecond
 )
 
@@ -33,6 +35,8 @@ type rows struct {
 
 	decoder decoder
 	batch   []byte // the rows that are left of it
+	// buffers takes the largest batches by turns, so that a long result makes less work for Go's collector.
+	buffers [2][]byte
 	fetch   *fetch // nil unless one has been started and not collected
 	size    int32  // of the last batch
 	end     error  // what comes after the batch, unless that is more rows
@@ -193,16 +197,33 @@ func (r *rows) startFetch() error {
 	f, batcher, size := new(fetch), r.set.batcher, r.size
 	hurry := func() { _, _ = j.stop(c.aside, batcher) } // it fails only if the rows have been closed
 	r.fetch = f
+	var buffer []byte
+	if size == largestBatch {
+		if buffer = r.buffers[0]; buffer == nil {
+			buffer = make([]byte, largestBatch+largestBatch/8)
+		}
+		r.buffers = [...][]byte{r.buffers[1], buffer}
+	}
 	f.call = c.start(r.ctx, hurry, func(k *call) error {
 		failure := k.using(r.p, func() (err error) {
 			f.more, err = j.fill(noCancel, batcher, size)
 			return err
 		})
 		var err error
-		f.batch, err = j.take(noCancel, batcher)
+		f.batch, err = j.takeAll(batcher, buffer)
 		return cmp.Or(failure, err)
 	})
 	return nil
+}
+
+// takeAll returns a batch's rows, in the buffer if there is one and they fit.
+func (j *methods) takeAll(batcher object, buffer []byte) ([]byte, error) {
+	if buffer != nil {
+		if n, err := j.takeInto(noCancel, batcher, troupe.Lend(buffer)); n > 0 || err != nil {
+			return buffer[:n], err
+		}
+	}
+	return j.take(noCancel, batcher)
 }
 
 // endFetch stops a fetch whose rows are not wanted. It returns the error that the next row would have been.

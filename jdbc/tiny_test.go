@@ -145,7 +145,7 @@ func numbered(n int) (rows [][]any) {
 }
 
 func testBatches(t *testing.T, d tiny) {
-	for _, n := range []int{0, 1, 50000} {
+	for _, n := range []int{0, 1, 200000} {
 		same(t, query(t, d, fmt.Sprint("select ", n)), numbered(n))
 	}
 	// All of these rows would not fit the heap.
