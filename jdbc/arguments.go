@@ -79,6 +79,9 @@ func fromDecomposer(d decomposer) (decimal, error) {
 }
 
 func (c *conn) bind(p *prepared, args []driver.NamedValue) error {
+	if p.inputs >= 0 && int(p.inputs) != len(args) {
+		return fmt.Errorf("jdbc: expected %d arguments, got %d", p.inputs, len(args))
+	}
 	for _, arg := range args {
 		if err := c.bindOne(p, int32(arg.Ordinal), arg.Value); err != nil {
 			return fmt.Errorf("argument %d: %w", arg.Ordinal, c.java.asError(err))

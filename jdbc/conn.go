@@ -47,6 +47,8 @@ type conn struct {
 var _ interface {
 	driver.ConnBeginTx
 	driver.ConnPrepareContext
+	driver.ExecerContext
+	driver.QueryerContext
 	driver.NamedValueChecker
 	driver.Pinger
 	driver.SessionResetter

@@ -18,7 +18,6 @@ type stmt struct {
 	c   *conn
 	sql string
 	outline
-	inputs int // -1 if the driver cannot tell
 
 	idle   *prepared
 	closed bool
@@ -33,6 +32,7 @@ var _ interface {
 type prepared struct {
 	statement  object
 	parameters object // its ParameterMetaData, or nil
+	inputs     int32  // -1 if the driver cannot tell
 	withKeys   bool
 	cancelled  bool
 }
@@ -41,28 +41,40 @@ var errScript = errors.New("jdbc: SQLite's driver runs several statements only i
 
 func (c *conn) Prepare(sql string) (driver.Stmt, error) { return c.PrepareContext(noCancel, sql) }
 
-func (c *conn) PrepareContext(ctx context.Context, sql string) (driver.Stmt, error) {
-	s := &stmt{c: c, sql: sql, outline: outlineOf(sql, c.product), inputs: -1}
-	if s.isSQLiteScript() {
-		return s, nil
-	}
+func (c *conn) newStmt(sql string) *stmt {
+	s := &stmt{c: c, sql: sql, outline: outlineOf(sql, c.product)}
 	if s.inserts && c.product == sqlite {
 		s.sql = fromFirstWord(sql)
 	}
+	return s
+}
+
+func (c *conn) PrepareContext(ctx context.Context, sql string) (driver.Stmt, error) {
+	s := c.newStmt(sql)
 	err := c.do(ctx, func(*call) (err error) {
-		if s.idle, err = s.borrow(s.wantsKeys()); err != nil {
-			return c.retryIfLost(err)
-		}
-		if n, err := c.java.getParameterCount(noCancel, s.idle.parameters); err == nil {
-			s.inputs = int(n)
-		}
-		return nil
+		s.idle, err = s.borrow(s.wantsKeys())
+		return c.retryIfLost(err)
 	})
 	if err != nil {
 		_ = s.Close() // an abandoned call may yet prepare it
 		return nil, err
 	}
 	return s, nil
+}
+
+// once returns a statement that is prepared and closed as part of its only run, which saves two hand-offs.
+func (c *conn) once(sql string) *stmt {
+	s := c.newStmt(sql)
+	s.closed = true
+	return s
+}
+
+func (c *conn) ExecContext(ctx context.Context, sql string, args []driver.NamedValue) (driver.Result, error) {
+	return c.once(sql).ExecContext(ctx, args)
+}
+
+func (c *conn) QueryContext(ctx context.Context, sql string, args []driver.NamedValue) (driver.Rows, error) {
+	return c.once(sql).QueryContext(ctx, args)
 }
 
 // isSQLiteScript reports whether a PreparedStatement would silently run only the first statement.
@@ -82,7 +94,7 @@ func (s *stmt) borrow(withKeys bool) (p *prepared, err error) {
 			return nil, err
 		}
 	}
-	p = &prepared{withKeys: withKeys}
+	p = &prepared{withKeys: withKeys, inputs: -1}
 	switch {
 	case s.isSQLiteScript():
 		p.statement, err = j.createStatement(noCancel, c.connection)
@@ -96,6 +108,11 @@ func (s *stmt) borrow(withKeys bool) (p *prepared, err error) {
 	}
 	if !s.isSQLiteScript() {
 		p.parameters, _ = j.getParameterMetaData(noCancel, p.statement) // not every driver has it
+	}
+	if p.parameters != nil {
+		if n, err := j.getParameterCount(noCancel, p.parameters); err == nil {
+			p.inputs = n
+		}
 	}
 	return p, nil
 }
@@ -122,7 +139,8 @@ func (c *conn) discard(p *prepared) error {
 	return err
 }
 
-func (s *stmt) NumInput() int { return s.inputs }
+// NumInput leaves the check to bind.
+func (s *stmt) NumInput() int { return -1 }
 
 func (s *stmt) Close() error {
 	return s.c.cleanUp(func() error {
