@@ -7,6 +7,30 @@ import (
 	"time"
 )
 
+// batchClass is in the package of the class that the host's calls come from, whose Lookup defines it.
+const batchClass = "troupe.JDBCBatch"
+
+// getter is a way to read a column.
+type getter int32
+
+const (
+	getObject getter = iota
+	getString
+	getBytes
+	// These are getObject with a class of java.time.
+	getLocalDateTime
+	getLocalDate
+	getLocalTime
+	getOffsetDateTime
+	getOffsetTime
+	// These have the calendar.
+	getTimestamp
+	getDate
+	getTime
+	// getNumberAsTimestamp is getTimestamp if getObject gives a number, and otherwise getObject.
+	getNumberAsTimestamp
+)
+
 // tag starts each item of an encoded batch. Numbers are big-endian.
 type tag byte
 

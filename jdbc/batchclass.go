@@ -1,3 +1,5 @@
+//go:build linux && amd64
+
 package jdbc
 
 import (
@@ -21,9 +23,6 @@ import (
 //
 // One thread calls fill, and any other may call take and stop meanwhile. Bytes before complete do not change, and
 // the methods that replace or clear the buffer are synchronized, as take is. So no lock is needed for a row.
-
-// batchClass is in the package of the class that the host's calls come from, whose Lookup defines it.
-const batchClass = "troupe.JDBCBatch"
 
 const (
 	resultSetClass = "java.sql.ResultSet"
@@ -225,27 +224,6 @@ func (c code) read() {
 	c.ops(op.Pop).load("getters").ops(op.Iload1)
 	element("fallbacks").ops(op.Iastore, op.Aload0, op.Iload1).own(mRead).ops(op.Areturn)
 }
-
-// getter is a way to read a column.
-type getter int32
-
-const (
-	getObject getter = iota
-	getString
-	getBytes
-	// These are getObject with a class of java.time.
-	getLocalDateTime
-	getLocalDate
-	getLocalTime
-	getOffsetDateTime
-	getOffsetTime
-	// These have the calendar.
-	getTimestamp
-	getDate
-	getTime
-	// getNumberAsTimestamp is getTimestamp if getObject gives a number, and otherwise getObject.
-	getNumberAsTimestamp
-)
 
 // get writes:
 //
