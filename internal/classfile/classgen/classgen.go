@@ -1,5 +1,5 @@
-// Package classgen writes the small class files that the VM makes for itself. Their code has no
-// branches, and so needs no stack maps. It checks nothing. Names are internal ones, in modified UTF-8.
+// Package classgen writes the small class files that the VM makes for itself. It writes no
+// stack maps, and checks nothing. Names are internal ones, in modified UTF-8.
 package classgen
 
 import (
@@ -110,15 +110,24 @@ func (c *Class) AddMethod(flags uint16, name, descriptor string, maxStack int, w
 	}
 	write(&code)
 	c.methods.add(flags, c.text(name), c.text(descriptor), 1, c.text("Code"))
-	to := binary.BigEndian.AppendUint32(c.methods.bytes, uint32(codeOverhead+len(code.bytes)))
+	to := binary.BigEndian.AppendUint32(c.methods.bytes, uint32(codeOverhead+len(code.bytes)+len(code.handlers.bytes)))
 	to = binary.BigEndian.AppendUint32(words(to, uint16(maxStack), uint16(locals)), uint32(len(code.bytes)))
-	c.methods.bytes = words(append(to, code.bytes...), 0, 0)
+	to = words(append(to, code.bytes...), code.handlers.count)
+	c.methods.bytes = words(append(to, code.handlers.bytes...), 0)
 }
 
 // Code is a method's bytecode under construction.
 type Code struct {
-	class *Class
-	bytes []byte
+	class    *Class
+	bytes    []byte
+	handlers table
+}
+
+// Try adds the code that body writes, which must not fall through. What comes next handles any exception from it.
+func (c *Code) Try(body func()) {
+	start := uint16(len(c.bytes))
+	body()
+	c.handlers.add(start, uint16(len(c.bytes)), uint16(len(c.bytes)), 0)
 }
 
 // Op adds an instruction, with any operands of two bytes.
