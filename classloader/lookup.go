@@ -79,6 +79,10 @@ func Select(receiver *model.Class, resolved *model.Method) (*model.Method, error
 		if entry == nil {
 			return nil, NotImplemented(receiver, resolved.Class())
 		}
+		selected := (base + mem.Addr(entry.Table)).Plus(metadata.TableAt).Atomic32()
+		if entry.Table != 0 && selected.Load() != 0 {
+			return mem.At[model.Method](base + mem.Addr(selected.Load())), nil
+		}
 		var err error
 		if !resolved.Class().IsInterface() {
 			m = selectOverflow(receiver, resolved)
@@ -86,7 +90,7 @@ func Select(receiver *model.Class, resolved *model.Method) (*model.Method, error
 			return nil, err
 		}
 		if !m.IsAbstract() && (receiver.IsArray() || !receiver.Is(classfile.AccAbstract|classfile.AccInterface)) {
-			(base + mem.Addr(entry.Table)).Plus(metadata.TableAt).Atomic32().Store(uint32(m.Offset()))
+			selected.Store(uint32(m.Offset()))
 		}
 	}
 	if m.IsAbstract() {

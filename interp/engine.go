@@ -95,14 +95,20 @@ type Exhaustion struct {
 // Call runs exactly m, whose class must be initialized, with one Value for the
 // receiver and for each parameter. Any error is an exception.
 func (e *Engine) Call(t *thread.Thread, m *model.Method, args ...model.Value) (model.Value, error) {
+	result, _, err := e.CallForKind(t, m, args)
+	return result, err
+}
+
+// CallForKind is Call, and also returns the kind of the result, which it has had to find.
+func (e *Engine) CallForKind(t *thread.Thread, m *model.Method, args []model.Value) (model.Value, layout.Kind, error) {
 	body, err := e.Prepare(m)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	argSlots := body.ArgSlots
 	fp, ok := t.PushCallIn(argSlots)
 	if !ok || t.CallIns >= classloader.MaxCallIns {
-		return 0, model.StackOverflowError.New()
+		return 0, 0, model.StackOverflowError.New()
 	}
 	slot := argSlots * layout.SlotSize
 	push := func(kind layout.Kind) {
@@ -112,9 +118,12 @@ func (e *Engine) Call(t *thread.Thread, m *model.Method, args ...model.Value) (m
 	if !m.IsStatic() {
 		push(layout.Ref)
 	}
-	for parameter := range classfile.Parameters(m.Descriptor()) {
+	descriptor, resultAt := m.Descriptor(), len("()")
+	for parameter := range classfile.Parameters(descriptor) {
 		push(layout.KindOf(parameter))
+		resultAt += len(parameter)
 	}
+	kind := layout.KindOf(descriptor[resultAt:])
 
 	ctx := t.Context
 	outerFP, outerPC := ctx.FP, ctx.PC
@@ -124,7 +133,7 @@ func (e *Engine) Call(t *thread.Thread, m *model.Method, args ...model.Value) (m
 	a.run()
 	t.CallIns--
 	ctx.FP, ctx.PC = outerFP, outerPC
-	return model.FromSlot(e.Space.Base, a.result, m.Result()), a.err
+	return model.FromSlot(e.Space.Base, a.result, kind), kind, a.err
 }
 
 // CallVirtual is Call of the method that m selects on the receiver.
