@@ -40,7 +40,7 @@ func Func1[A, R any](ctx context.Context, vm *VM, class, method string) (func(co
 		return nil, err
 	}
 	return func(ctx context.Context, a A) (R, error) {
-		return api.Unpack[R](p.Call(ctx, api.Words{api.Pack(a)}))
+		return api.Unpack[R](p.Call(ctx, api.Words{First: [4]api.Word{api.Pack(a)}}))
 	}, nil
 }
 
@@ -51,7 +51,7 @@ func Func2[A, B, R any](ctx context.Context, vm *VM, class, method string) (func
 		return nil, err
 	}
 	return func(ctx context.Context, a A, b B) (R, error) {
-		return api.Unpack[R](p.Call(ctx, api.Words{api.Pack(a), api.Pack(b)}))
+		return api.Unpack[R](p.Call(ctx, api.Words{First: [4]api.Word{api.Pack(a), api.Pack(b)}}))
 	}, nil
 }
 
@@ -62,7 +62,7 @@ func Func3[A, B, C, R any](ctx context.Context, vm *VM, class, method string) (f
 		return nil, err
 	}
 	return func(ctx context.Context, a A, b B, c C) (R, error) {
-		return api.Unpack[R](p.Call(ctx, api.Words{api.Pack(a), api.Pack(b), api.Pack(c)}))
+		return api.Unpack[R](p.Call(ctx, api.Words{First: [4]api.Word{api.Pack(a), api.Pack(b), api.Pack(c)}}))
 	}, nil
 }
 
@@ -73,8 +73,25 @@ func Func4[A, B, C, D, R any](ctx context.Context, vm *VM, class, method string)
 		return nil, err
 	}
 	return func(ctx context.Context, a A, b B, c C, d D) (R, error) {
-		return api.Unpack[R](p.Call(ctx, api.Words{api.Pack(a), api.Pack(b), api.Pack(c), api.Pack(d)}))
+		return api.Unpack[R](p.Call(ctx, api.Words{First: [4]api.Word{api.Pack(a), api.Pack(b), api.Pack(c), api.Pack(d)}}))
 	}, nil
+}
+
+func init() { api.VMOf = func(vm any) *api.VM { return &vm.(*VM).ref } }
+
+// As lets errors.As find an exception by the type that troupe-bind has generated for its class, or for a superclass.
+func (e *Exception) As(target any) bool {
+	variable := reflect.ValueOf(target)
+	if variable.Kind() != reflect.Pointer || variable.IsNil() || e.Throwable() == nil {
+		return false
+	}
+	typ := variable.Type().Elem()
+	if class := api.BoundClass(typ); typ.Kind() != reflect.Pointer || class == "" || !e.InstanceOf(class) {
+		return false
+	}
+	e.source.Object.SetThrown(e)
+	variable.Elem().Set(reflect.ValueOf(e.Throwable()).Convert(typ))
+	return true
 }
 
 func (vm *VM) prepare(ctx context.Context, class, method string, result reflect.Type, parameters ...reflect.Type) (api.Prepared, error) {

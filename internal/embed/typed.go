@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/embed/api"
@@ -18,8 +19,11 @@ import (
 type typedCall struct {
 	b          *backend
 	method     *model.Method
+	field      *model.Field // instead of a method, for a binding's getter or setter
+	kind       api.MemberKind
 	parameters []typedParameter // any receiver is the first
 	virtual    bool
+	bound      bool         // generated code makes the call
 	result     reflect.Type // nil for Void
 	resultKind layout.Kind  // of that Go type, if it is primitive
 }
@@ -31,6 +35,13 @@ type typedParameter struct {
 }
 
 func (b *backend) Prepare(ctx context.Context, class, method string, result reflect.Type, parameters []reflect.Type) (api.Prepared, error) {
+	return b.resolveIn(ctx, class, func(t *thread.Thread, c *model.Class) (*typedCall, error) {
+		return b.resolveTyped(t, c, method, result, parameters)
+	})
+}
+
+// resolveIn loads a class, and resolves a call of one of its members.
+func (b *backend) resolveIn(ctx context.Context, class string, resolve func(*thread.Thread, *model.Class) (*typedCall, error)) (api.Prepared, error) {
 	permit, err := b.host.Acquire(ctx)
 	if err != nil {
 		return nil, b.publicError(err)
@@ -44,7 +55,7 @@ func (b *backend) Prepare(ctx context.Context, class, method string, result refl
 		if err != nil {
 			return nil, err
 		}
-		return b.resolveTyped(t, c, method, result, parameters)
+		return resolve(t, c)
 	})
 }
 
@@ -99,14 +110,16 @@ func (c *typedCall) Call(ctx context.Context, args api.Words) (result api.Word, 
 
 // handOff is separate from Call, whose variables would otherwise move to the heap.
 func (c *typedCall) handOff(ctx context.Context, send func(context.Context, func(*thread.Thread) error) error, args api.Words) (api.Word, error) {
+	args.More = slices.Clone(args.More)
 	p := arguments{slices: c.copySlices(&args), handedOff: true}
 	return handOff(ctx, c.b, send, p.slices, func(t *thread.Thread) (api.Word, error) { return c.run(t, &args, p) })
 }
 
 func (c *typedCall) copySlices(args *api.Words) (copies sliceCopies) {
-	for i, p := range c.parameters {
-		if p.kind == 0 {
-			args[i].Other = copies.add(i, len(c.parameters), args[i].Other)
+	for i := range c.parameters {
+		if c.parameters[i].kind == 0 {
+			arg := args.At(i)
+			arg.Other = copies.add(i, len(c.parameters), arg.Other)
 		}
 	}
 	return copies
@@ -114,32 +127,55 @@ func (c *typedCall) copySlices(args *api.Words) (copies sliceCopies) {
 
 func (c *typedCall) run(t *thread.Thread, args *api.Words, given arguments) (api.Word, error) {
 	b := c.b
-	var buffer [len(args)]javaValue
-	values := buffer[:len(c.parameters)]
-	for i, p := range c.parameters {
+	var buffer [api.StackWords]javaValue
+	values := buffer[:0]
+	for i := range c.parameters {
+		p := &c.parameters[i]
+		var value javaValue
 		var err error
-		if p.kind != 0 {
-			values[i], err = b.primitiveToJava(t, args[i].Bits, p.kind, p.flexible, p.class)
-		} else if values[i], err = b.toJavaAs(t, args[i].Other, p.javaType); err == nil {
-			err = b.pass(t, given, i, args[i].Other, values[i].held.Get())
+		if arg := args.At(i); p.kind != 0 {
+			value, err = b.primitiveToJava(t, arg.Bits, p.kind, p.flexible, p.class)
+		} else if value, err = b.toJavaAs(t, arg.Other, p.javaType); err == nil {
+			err = b.pass(t, given, i, arg.Other, value.held.Get())
 		}
 		if err != nil {
-			return api.Word{}, annotate(err, "troupe: argument %d of %s", i+1, signature(c.method))
+			return api.Word{}, c.refuse(i, err)
 		}
+		values = append(values, value)
 	}
 	var receiver model.Handle
 	if c.virtual {
 		receiver, values = values[0].held, values[1:]
 	}
-	value, kind, err := b.invokeWatching(t, c.method, receiver, values, given.slices)
+	var value model.Value
+	var kind layout.Kind
+	var err error
+	if c.kind == api.Method {
+		value, kind, err = b.invokeWatching(t, c.method, receiver, values, given.slices)
+	} else {
+		value, kind, err = c.access(t, receiver, values)
+	}
 	if err != nil || c.result == nil {
 		return api.Word{}, err
 	}
 	return c.convertResult(t, value, kind)
 }
 
+// refuse says which argument an error is about. In generated code the receiver is not one of them.
+func (c *typedCall) refuse(index int, err error) error {
+	if c.bound && c.virtual {
+		index--
+	}
+	if index < 0 {
+		return annotate(err, "troupe: the receiver of %s", c.title())
+	}
+	return annotate(err, "troupe: argument %d of %s", index+1, c.title())
+}
+
 func (c *typedCall) convertResult(t *thread.Thread, value model.Value, kind layout.Kind) (result api.Word, err error) {
 	switch {
+	case c.bound && kind == layout.Ref && value.Ref() == model.Null && (c.resultKind != 0 || c.result == stringType):
+		err = nullResult{}
 	case c.resultKind == 0:
 		result.Other, err = c.b.toGo(t, value, kind, c.result)
 	case kind != layout.Ref:
@@ -153,7 +189,7 @@ func (c *typedCall) convertResult(t *thread.Thread, value model.Value, kind layo
 		}
 	}
 	if err != nil {
-		return api.Word{}, annotate(err, "troupe: the result of %s", signature(c.method))
+		return api.Word{}, annotate(err, "troupe: the result of %s", c.title())
 	}
 	return result, nil
 }

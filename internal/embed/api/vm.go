@@ -28,6 +28,8 @@ type Backend interface {
 	Do(ctx context.Context, r Request) (any, error)
 	// Prepare resolves a method for Go types. A nil result type discards the result.
 	Prepare(ctx context.Context, class, method string, result reflect.Type, parameters []reflect.Type) (Prepared, error)
+	// Link resolves a member that generated code names.
+	Link(ctx context.Context, m Member) (Prepared, error)
 	Pin(ctx context.Context) (pinned context.Context, release func())
 	// InCallback reports whether ctx belongs to a callback that is still running.
 	InCallback(ctx context.Context) bool
@@ -45,17 +47,23 @@ type Backend interface {
 // VM refers to a Backend until Close, and then only to how it ended. So a handle or
 // an exception that outlives its VM does not keep the VM's classes in Go's heap.
 type VM struct {
-	open    atomic.Pointer[Backend]
+	open    atomic.Pointer[openVM]
 	done    <-chan struct{}
 	outcome error    // set before open is cleared
 	kept    []string // likewise
 	closing sync.Once
 }
 
+// openVM is what Close lets go of.
+type openVM struct {
+	backend Backend
+	links   linkTable
+}
+
 // Open connects vm to the Backend that has booted for it.
 func (vm *VM) Open(b Backend) {
 	vm.done = b.Done()
-	vm.open.Store(&b)
+	vm.open.Store(&openVM{backend: b})
 }
 
 // Backend returns the running VM, unless it is closed or the caller is in a synctest bubble.
@@ -72,8 +80,8 @@ func (vm *VM) Backend() (Backend, error) {
 // BackendIfOpen returns nil after Close. It works in a bubble, so it is only
 // for methods that make no goroutine, channel or timer.
 func (vm *VM) BackendIfOpen() Backend {
-	if b := vm.open.Load(); b != nil {
-		return *b
+	if open := vm.open.Load(); open != nil {
+		return open.backend
 	}
 	return nil
 }

@@ -17,8 +17,23 @@ type Word struct {
 	Other any
 }
 
-// Words holds the arguments of a typed call.
-type Words [4]Word
+// Words holds the arguments of a typed call. It is passed by value, so that the first few stay on the stack.
+type Words struct {
+	First [4]Word
+	// More has any others. A call may change them, and does not use them once it has returned.
+	More []Word
+}
+
+// At returns the argument at an index.
+func (w *Words) At(index int) *Word {
+	if index < len(w.First) {
+		return &w.First[index]
+	}
+	return &w.More[index-len(w.First)]
+}
+
+// StackWords is how many arguments, with any receiver, a call takes to Java without an allocation.
+const StackWords = 16
 
 // Pack makes a Word of an argument.
 func Pack[T any](value T) Word {
