@@ -15,13 +15,13 @@ const (
 )
 
 func (o *Options) setClassPath(path string) error {
-	o.define(classPathKey, expandWildcards(path))
+	o.define(classPathKey, ExpandWildcards(path))
 	return nil
 }
 
-// expandWildcards replaces each entry "*" or "dir/*" with the jars in that
+// ExpandWildcards replaces each entry "*" or "dir/*" with the jars in that
 // directory. An entry that finds none is left as it is.
-func expandWildcards(path string) string {
+func ExpandWildcards(path string) string {
 	var entries []string
 	for entry := range strings.SplitSeq(path, pathSeparator) {
 		if jars := jarsFor(entry); jars != nil {

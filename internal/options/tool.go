@@ -14,7 +14,7 @@ import (
 func ParseToolCommandLine(tool *jdk.Tool, home string, args []string, getenv func(string) string) (*Launch, error) {
 	flags := slices.Concat([]string{"--disable-@files", "-Dapplication.home=" + home}, tool.Flags)
 	if path := getenv("CLASSPATH"); path != "" {
-		flags = append(flags, "-Denv.class.path="+expandWildcards(path))
+		flags = append(flags, "-Denv.class.path="+ExpandWildcards(path))
 	}
 	var own []string
 	for _, arg := range args {
@@ -43,9 +43,9 @@ func expandClassPathOptions(args []string) {
 	const attached = "--class-path="
 	for i, arg := range args {
 		if path, ok := strings.CutPrefix(arg, attached); ok {
-			args[i] = attached + expandWildcards(path)
+			args[i] = attached + ExpandWildcards(path)
 		} else if i > 0 && slices.Contains([]string{"-cp", "-classpath", "--class-path"}, args[i-1]) {
-			args[i] = expandWildcards(arg)
+			args[i] = ExpandWildcards(arg)
 		}
 	}
 }

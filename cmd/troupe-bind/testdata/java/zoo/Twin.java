@@ -1,0 +1,3 @@
+package zoo;
+
+public record Twin(int x, String name) {}

@@ -1,0 +1,2 @@
+// Package zoo is where the slow tests put large bindings, through an overlay.
+package zoo
