@@ -1,0 +1,3 @@
+module example.com/pdftext
+
+go 1.26.0
