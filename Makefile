@@ -46,7 +46,7 @@ test-all: test-race
 
 # Maven, Debian's Java programs, go install, loading times and a short soak. docs/compatibility.md lists the packages.
 test-slow:
-	$(with_jdk) go test -tags slow -timeout 60m -run Slow -v $(TESTFLAGS) ./tests
+	$(with_jdk) go test -tags slow -timeout 60m -run Slow -v $(TESTFLAGS) ./tests ./cmd/troupe-bind
 
 # Current releases of large programs from Maven Central, on both VMs. go doc ./tests/ecosystem says how to add one.
 test-ecosystem:

@@ -30,6 +30,9 @@ func packages(t *testing.T) map[string]*build.Package {
 		if entry.Name() == "testdata" || slices.Contains(words(".git", "bin", "build", "dist"), dir) {
 			return fs.SkipDir
 		}
+		if _, err := os.Stat(filepath.Join("..", dir, "go.mod")); err == nil && dir != "." {
+			return fs.SkipDir // another module
+		}
 		if p, _ := build.ImportDir(filepath.Join("..", dir), 0); len(p.GoFiles) > 0 {
 			all[dir] = p
 		}
@@ -112,7 +115,7 @@ func TestImportsKeepApart(t *testing.T) {
 }
 
 func TestImportableSurfaceIsSmall(t *testing.T) {
-	const maxImportable, maxRootFiles = 15, 12
+	const maxImportable, maxRootFiles = 16, 12
 	all := packages(t)
 	importable := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool {
 		onlyDocumentation := slices.Equal(all[name].GoFiles, words("doc.go"))

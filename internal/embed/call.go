@@ -161,7 +161,7 @@ func objectAt(args []javaValue, index int, c *overload.Candidate, spread bool) m
 
 // invoke does what the bytecode for a call of m would.
 func (b *backend) invoke(t *thread.Thread, m *model.Method, receiver model.Handle, args []javaValue) (model.Value, layout.Kind, error) {
-	var buffer [len(api.Words{}) + 1]model.Value
+	var buffer [api.StackWords]model.Value
 	values := buffer[:0]
 	switch {
 	case m.IsStatic():

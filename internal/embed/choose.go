@@ -85,6 +85,8 @@ func (b *backend) classOfType(t *thread.Thread, typ reflect.Type) (*model.Class,
 			return known.Primitive(kindOfType(plain)), nil
 		case isUnsigned(typ):
 			return known.Primitive(layout.Long), nil
+		case plain == stringType && api.BoundClass(typ) != "":
+			return b.findClass(t, api.BoundClass(typ))
 		case plain == stringType:
 			return known.String, nil
 		case classesFor(typ) != nil && !isList(typ):

@@ -73,6 +73,8 @@ func (c *goConverter) convert(value model.Value, kind layout.Kind, to reflect.Ty
 		return reflect.ValueOf(handle), err
 	case to == stringType && class == c.Space.Known.String:
 		return reflect.ValueOf(c.Heap.GoText(object)), nil
+	case api.BoundClass(to) != "":
+		return c.boundToGo(object, to)
 	case c.isWrapper(to):
 		return c.wrap(object, to)
 	case class == c.Space.Known.String:
@@ -104,9 +106,7 @@ func (c *goConverter) compositeToGo(object javaValue, class *model.Class, to ref
 	case to == bigIntType && is(bigInteger):
 		return c.bigIntegerToGo(object)
 	case to.Kind() == reflect.String && is("java.lang.Enum"):
-		lib := c.library(c.t)
-		name := lib.virtual(object, "java.lang.Enum", "name")
-		return reflect.ValueOf(c.Heap.GoText(name.held.Get())).Convert(to), lib.err
+		return c.enumToGo(object.held.Get(), to)
 	case to.Kind() == reflect.Func:
 		return c.functionToGo(object, class, to)
 	case to.Kind() == reflect.Struct:
@@ -268,7 +268,9 @@ func widenToGo(value model.Value, kind layout.Kind, to reflect.Type) (reflect.Va
 
 // canReceive reports whether some value of a Java type, given by its descriptor, converts to a Go type.
 func (b *backend) canReceive(to reflect.Type, descriptor string) bool {
-	if isUnsigned(to) {
+	if api.BoundClass(to) != "" {
+		return layout.KindOf(descriptor) == layout.Ref
+	} else if isUnsigned(to) {
 		to = intType
 	} else if to.Kind() == reflect.Pointer && !hasParts(to.Elem()) {
 		to = to.Elem()

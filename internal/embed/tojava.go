@@ -58,7 +58,9 @@ func (c javaConverter) convert(value any, to javaType) (v javaValue, err error) 
 	switch value := value.(type) {
 	case nil:
 	case string:
-		v.held, err = c.newString(value, to.class)
+		if !api.IsNullString(value) {
+			v.held, err = c.newString(value, to.class)
+		}
 	case *loan:
 		v.held, err = c.lend(value, to.class)
 	default:
@@ -97,6 +99,8 @@ func (c javaConverter) convertSimple(v reflect.Value, to javaType) (result javaV
 		err = fmt.Errorf("cannot use %d as %s", v.Uint(), typeName(to.class))
 	case isUnsigned(plain):
 		result, err = c.primitiveToJava(c.t, v.Uint(), layout.Long, to.class != c.Space.Known.Object, to.class)
+	case plain == stringType && api.BoundClass(v.Type()) != "":
+		result, err = c.boundEnumToJava(v, to.class)
 	case plain == stringType:
 		result, err = c.convert(v.String(), to)
 	case v.Kind() != reflect.Pointer || plain == bigIntType:

@@ -69,6 +69,9 @@ func Scalar(v reflect.Value, to reflect.Type) (reflect.Value, error) {
 func CheckNull(to reflect.Type) error {
 	switch to.Kind() {
 	case reflect.String:
+		if BoundClass(to) != "" {
+			return nil // no constant has an empty name
+		}
 		return ErrNull
 	case reflect.Interface, reflect.Pointer, reflect.Slice, reflect.Map, reflect.Func:
 		return nil

@@ -29,6 +29,7 @@ type Handle struct {
 	class    *Supertypes
 	root     uintptr
 	released atomic.Bool
+	thrown   atomic.Pointer[error] // see Thrown
 	scope    atomic.Pointer[Scope] // that will release it, or nil
 	peer     int32                 // the ID of the Go value behind the object, if it is in a scope and has one
 }

@@ -201,6 +201,7 @@ var classes = [...]Class{
 		{Static | Native, "longBitsToDouble", "(J)D"},
 	}},
 	{"java/lang/Enum", []Member{
+		{Field, "name", "Ljava/lang/String;"},
 		{Field, "ordinal", "I"},
 	}},
 	{"java/lang/Error", nil},
