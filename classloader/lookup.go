@@ -80,7 +80,8 @@ func Select(receiver *model.Class, resolved *model.Method) (*model.Method, error
 			return nil, NotImplemented(receiver, resolved.Class())
 		}
 		selected := (base + mem.Addr(entry.Table)).Plus(metadata.TableAt).Atomic32()
-		if entry.Table != 0 && selected.Load() != 0 {
+		hasTable := receiver.IsArray() || !receiver.Is(classfile.AccAbstract|classfile.AccInterface)
+		if hasTable && selected.Load() != 0 {
 			return mem.At[model.Method](base + mem.Addr(selected.Load())), nil
 		}
 		var err error
@@ -89,7 +90,7 @@ func Select(receiver *model.Class, resolved *model.Method) (*model.Method, error
 		} else if m, err = selectForInterface(receiver, resolved); err != nil {
 			return nil, err
 		}
-		if !m.IsAbstract() && (receiver.IsArray() || !receiver.Is(classfile.AccAbstract|classfile.AccInterface)) {
+		if hasTable && !m.IsAbstract() {
 			selected.Store(uint32(m.Offset()))
 		}
 	}

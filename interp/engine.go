@@ -138,14 +138,19 @@ func (e *Engine) CallForKind(t *thread.Thread, m *model.Method, args []model.Val
 
 // CallVirtual is Call of the method that m selects on the receiver.
 func (e *Engine) CallVirtual(t *thread.Thread, m *model.Method, args ...model.Value) (model.Value, error) {
-	if args[0].Ref() == model.Null {
-		return 0, model.NullPointerException.New()
-	}
-	m, err := classloader.Select(e.Space.ClassOf(args[0].Ref()), m)
+	m, err := e.Select(m, args[0].Ref())
 	if err != nil {
 		return 0, err
 	}
 	return e.Call(t, m, args...)
+}
+
+// Select returns the method that a call of m runs on a receiver.
+func (e *Engine) Select(m *model.Method, receiver model.Ref) (*model.Method, error) {
+	if receiver == model.Null {
+		return nil, model.NullPointerException.New()
+	}
+	return classloader.Select(e.Space.ClassOf(receiver), m)
 }
 
 // Allocate initializes c, and returns an instance on which no constructor has run.

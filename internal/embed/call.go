@@ -181,14 +181,16 @@ func (b *backend) invoke(t *thread.Thread, m *model.Method, receiver model.Handl
 		values = append(values, arg.get())
 	}
 	if !m.IsStatic() && !m.IsConstructor() {
-		result, err := b.Engine.CallVirtual(t, m, values...)
-		return result, m.Result(), err
+		var err error
+		if m, err = b.Engine.Select(m, receiver.Get()); err != nil {
+			return 0, 0, err
+		}
 	}
-	result, err := b.Engine.Call(t, m, values...)
+	result, kind, err := b.Engine.CallForKind(t, m, values)
 	if m.IsConstructor() {
 		return receiver.Value(), layout.Ref, err
 	}
-	return result, m.Result(), err
+	return result, kind, err
 }
 
 func (b *backend) allocate(t *thread.Thread, class *model.Class) (model.Handle, error) {
