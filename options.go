@@ -2,6 +2,7 @@ package troupe
 
 import (
 	"io"
+	"io/fs"
 	"os"
 	"runtime"
 	"slices"
@@ -33,7 +34,36 @@ func newConfig(options []Option) *api.Config {
 // "lib/*" stands for the jars in lib. New fails if an entry does not exist.
 func WithClassPath(entries ...string) Option {
 	entries = slices.Clone(entries)
-	return func(c *config) { c.ClassPath = append(c.ClassPath, entries...) }
+	return func(c *config) {
+		for _, path := range entries {
+			c.ClassPath = append(c.ClassPath, api.ClassPathEntry{Path: path})
+		}
+	}
+}
+
+// WithClassPathFS adds the jars and directories of fsys that match the patterns, which
+// are those of [fs.Glob], and any in fsys that those jars name in their Class-Path:
+//
+//	//go:embed lib/*.jar
+//	var jars embed.FS
+//
+//	troupe.WithClassPathFS(jars, "lib/*.jar")
+//
+// New reads them into memory, and writes no file. It fails if a pattern matches nothing.
+func WithClassPathFS(fsys fs.FS, patterns ...string) Option {
+	files := &api.EmbeddedFiles{FS: fsys, Patterns: slices.Clone(patterns)}
+	return func(c *config) { c.ClassPath = append(c.ClassPath, api.ClassPathEntry{Embedded: files}) }
+}
+
+// WithBundle uses the runtime, the jars, the flags and the cache of a bundle, so that no JDK need be
+// installed. The package that troupe bundle --go writes calls it with its embedded file, which must not be changed.
+//
+// Other flags override the bundle's. A later [WithJavaHome] replaces its runtime, and the cache with it. A VM can have one bundle.
+func WithBundle(contents []byte) Option {
+	bundle := &api.Bundle{Contents: contents, Source: sourceDigest}
+	return func(c *config) {
+		c.JavaHome, c.ClassPath = "", append(c.ClassPath, api.ClassPathEntry{Bundle: bundle})
+	}
 }
 
 // WithOptions passes flags of the java command, one word to a string:

@@ -7,8 +7,10 @@
 //	troupe [options] -m <module>[/<main class>] [arguments]
 //	troupe [options] <source file>.java [arguments]
 //	troupe jdk <directory>
+//	troupe bundle -o <file> [options] -jar <file>
 //
-// The last form makes a Java home whose java, javac and other commands run on Troupe.
+// troupe jdk makes a Java home whose java, javac and other commands run on Troupe.
+// troupe bundle makes one executable of a program, which runs with no JDK.
 //
 // It needs an installed JDK 25 for the class library. Run troupe --help for the options.
 package main

@@ -176,6 +176,7 @@ func (m *Machine) Free() error {
 		closePart(m.Tools), closePart(m.crashes),
 		closePart(m.Bridge), closePart(m.Compiler), closePart(m.Beans),
 		closePart(m.Heap), closePart(m.Classes), closePart(m.Space),
+		m.Options.Unmount(),
 	)
 }
 

@@ -272,7 +272,11 @@ func (m *Machine) saveRecording(recording *snapshot.Recording, exiting bool) err
 	s := &m.sharing
 	recipe := *s.recipe
 	if recipe.Recording = recording; s.cache.Training() {
-		return m.keepSnapshotOf(&recipe)
+		err := m.keepSnapshotOf(&recipe)
+		if err == nil && m.Options.SharedCache.Bundled.Source != "" {
+			s.cache.LeaveOut(s.recipe.Image()) // it would be a sixth of a small bundle, and serves only heaps below 64 MiB
+		}
+		return err
 	}
 	if s.delegate != nil && !m.Options.SharedCache.Populate {
 		write := func(w io.Writer) error { return json.NewEncoder(w).Encode(recording) }

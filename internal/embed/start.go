@@ -1,11 +1,13 @@
 package embed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -38,7 +40,7 @@ func Start(ctx context.Context, owner *api.VM, c *api.Config, public api.PublicT
 		Bind: b.bind, ExplainUnbound: b.explainUnbound, Handles: b,
 	})
 	if err != nil {
-		return nil, fmt.Errorf("troupe: %w", err)
+		return nil, fmt.Errorf("troupe: %w", errors.Join(err, o.Unmount()))
 	}
 	b.VM, b.outcome = b.host.Parts(), sync.OnceValue(b.readOutcome)
 	b.Space.Unloading.Listen(b.forgetClasses)
@@ -59,7 +61,7 @@ func Start(ctx context.Context, owner *api.VM, c *api.Config, public api.PublicT
 }
 
 // resolveOptions checks a configuration, and turns it into the VM's options.
-func resolveOptions(c *api.Config) (*options.Options, error) {
+func resolveOptions(c *api.Config) (_ *options.Options, err error) {
 	if c.PoolSize < 1 || c.MaxAbandoned < 1 {
 		return nil, errors.New("the pool's size and the limit on abandoned calls must be at least 1")
 	}
@@ -70,23 +72,27 @@ func resolveOptions(c *api.Config) (*options.Options, error) {
 			return nil, fmt.Errorf("the binding of %s.%s: name the class with dots, as %s", native.Class, native.Method, strings.ReplaceAll(native.Class, "/", "."))
 		}
 	}
-	flags := append([]string{"-Dstdin.encoding=UTF-8", "-Dstdout.encoding=UTF-8", "-Dstderr.encoding=UTF-8"}, c.Flags...)
-	if len(c.ClassPath) > 0 {
-		for _, entry := range c.ClassPath {
-			if err := checkEntry(entry); err != nil {
-				return nil, fmt.Errorf("class path entry %q: %w", entry, err)
-			}
-		}
-		flags = append(flags, "--class-path="+strings.Join(c.ClassPath, ":"))
-	}
 	o := options.Default()
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, o.Unmount())
+		}
+	}()
+	program, err := resolveClassPath(c, o)
+	if err != nil {
+		return nil, err
+	}
 	// To the JDK, an empty class path is the working directory.
-	if err := o.Apply(append([]string{"--class-path=" + os.DevNull}, flags...)...); err != nil {
+	flags := slices.Concat([]string{"--class-path=" + os.DevNull, "-Dstdin.encoding=UTF-8", "-Dstdout.encoding=UTF-8", "-Dstderr.encoding=UTF-8"}, program.Flags, c.Flags)
+	if len(program.ClassPath) > 0 {
+		flags = append(flags, "--class-path="+strings.Join(program.ClassPath, ":"))
+	}
+	if err := o.Apply(flags...); err != nil {
 		return nil, err
 	}
 	find := jdk.Find
-	if c.JavaHome != "" {
-		find = func() (jdk.Home, error) { return jdk.At(c.JavaHome) }
+	if dir := cmp.Or(c.JavaHome, o.JavaHome); dir != "" {
+		find = func() (jdk.Home, error) { return jdk.At(dir) }
 	}
 	home, err := find()
 	if err != nil {
@@ -100,15 +106,4 @@ func resolveOptions(c *api.Config) (*options.Options, error) {
 		return nil, fmt.Errorf("%s ends a VM as soon as it has booted, so an embedded one cannot have it; -XX:AOTCacheOutput writes an archive at Close", dump)
 	}
 	return o, nil
-}
-
-func checkEntry(entry string) error {
-	if strings.Contains(entry, ":") {
-		return errors.New("give each entry as an argument of its own, with no colon")
-	}
-	if entry == "*" || strings.HasSuffix(entry, "/*") {
-		entry = strings.TrimSuffix(entry, "*") + "."
-	}
-	_, err := os.Stat(entry)
-	return errors.Unwrap(err)
 }

@@ -7,10 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/troupe-vm/troupe/internal/platform/vfs"
 )
 
 // FeatureRelease is the one Java release whose class library Troupe can boot.
@@ -42,7 +43,7 @@ func (h Home) Tool(name string) string { return filepath.Join(h.Dir, "bin", name
 // At returns the JDK in dir, or an error that says why Troupe cannot use it.
 func At(dir string) (Home, error) {
 	resolved, err := filepath.Abs(dir)
-	if err == nil {
+	if err == nil && !vfs.Contains(resolved) {
 		resolved, err = filepath.EvalSymlinks(resolved)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
@@ -50,7 +51,7 @@ func At(dir string) (Home, error) {
 	} else if err != nil {
 		return Home{}, fmt.Errorf("%s is not a JDK: %w", dir, err)
 	}
-	release, err := os.ReadFile(filepath.Join(resolved, "release"))
+	release, err := vfs.ReadFile(filepath.Join(resolved, "release"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return Home{}, fmt.Errorf("%s is not a JDK: it has no release file", dir)
 	} else if err != nil {
@@ -65,7 +66,7 @@ func At(dir string) (Home, error) {
 	if versionNumbers(home.Version)[0] != FeatureRelease {
 		return Home{}, fmt.Errorf("%s is Java %s, not %d", dir, home.Version, FeatureRelease)
 	}
-	if _, err := os.Stat(home.Modules()); err != nil {
+	if _, err := vfs.Stat(home.Modules()); err != nil {
 		return Home{}, fmt.Errorf("%s is not a complete JDK: it has no lib/modules", dir)
 	}
 	return home, nil

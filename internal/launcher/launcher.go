@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/troupe-vm/troupe/internal/bundle"
 	"github.com/troupe-vm/troupe/internal/jdk"
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/gate"
@@ -37,7 +38,9 @@ func report(status int, err error) int {
 func printError(to io.Writer, err error) { fmt.Fprintln(to, "Error:", err) }
 
 func run(args []string, observer vm.Observer) (status int, err error) {
-	if IsSnapshotCommand(args) {
+	if bundle.IsExecutable() {
+		return runBundle(args, observer)
+	} else if IsSnapshotCommand(args) {
 		return 0, command().runSnapshotCommand(args[0], args[1])
 	}
 	executable, _ := os.Executable() // with no /proc, this is plain troupe
@@ -53,16 +56,24 @@ func run(args []string, observer vm.Observer) (status int, err error) {
 		launch, err = options.ParseToolCommandLine(tool, overlay, args, os.Getenv)
 	case overlay == "" && len(args) > 0 && args[0] == "jdk":
 		return 0, makeHome(args[1:], executable)
+	case overlay == "" && len(args) > 0 && args[0] == "bundle":
+		return 0, makeBundle(args[1:])
 	default:
 		launch, err = options.ParseCommandLine(args, os.Getenv)
 	}
-	if refusal, inVMFlags := errors.AsType[options.VMFlagsError](err); inVMFlags {
-		fmt.Print(refusal.Notice)
-		return 0, fmt.Errorf("%w\nError: Could not create the Java Virtual Machine.", err) //nolint:staticcheck // java's words, which scripts look for
-	} else if err != nil {
-		return 0, err
+	if err != nil {
+		return 0, refuse(err)
 	}
 	return execute(launch, name, findHome, observer)
+}
+
+// refuse words the error of a command line as java does.
+func refuse(err error) error {
+	if refusal, inVMFlags := errors.AsType[options.VMFlagsError](err); inVMFlags {
+		fmt.Print(refusal.Notice)
+		return fmt.Errorf("%w\nError: Could not create the Java Virtual Machine.", err) //nolint:staticcheck // java's words, which scripts look for
+	}
+	return err
 }
 
 // makeHome is troupe jdk.

@@ -36,6 +36,7 @@ func (c Command) usage() string {
 `, c)
 	if c == TroupeCommand {
 		text += "       troupe jdk <directory>   (make a Java home whose commands run on Troupe)\n"
+		text += "       troupe bundle --help     (make one executable of a program)\n"
 	}
 	return text
 }

@@ -213,7 +213,7 @@ func (c *commandLine) readVMVariable(name string, getenv func(string) string) ([
 
 // chooseProgram settles Mode, What and Args, and the properties that go with them.
 func (c *commandLine) chooseProgram() error {
-	c.pass("-Dsun.java.launcher=SUN_STANDARD")
+	c.pass(launcherProperty)
 	if c.What == "" {
 		return c.runNothing()
 	}
@@ -243,8 +243,14 @@ func (c *commandLine) chooseProgram() error {
 		// First, so that any class path that the user gave overrides it.
 		c.vmArgs = slices.Insert(c.vmArgs, 0, c.table.lookup("--class-path=."))
 	}
-	c.pass("-Dsun.java.command=" + strings.Join(slices.Concat([]string{c.What}, c.Args), " "))
+	c.passCommand()
 	return nil
+}
+
+const launcherProperty = "-Dsun.java.launcher=SUN_STANDARD"
+
+func (c *commandLine) passCommand() {
+	c.pass("-Dsun.java.command=" + strings.Join(slices.Concat([]string{c.What}, c.Args), " "))
 }
 
 // runNothing handles a command line that names no program.

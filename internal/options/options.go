@@ -21,6 +21,8 @@ import (
 type Options struct {
 	// JavaHome is the JDK to run. No flag sets it: whoever starts the VM does.
 	JavaHome string
+	// Mounts hold the files in memory that JavaHome and the class path name. Freeing the VM closes them.
+	Mounts []io.Closer
 	// Properties holds every -D, and every property that another flag
 	// implies, in order. The last value of a key wins.
 	Properties []Property

@@ -20,6 +20,7 @@ type SharedCache struct {
 	Verbose  bool
 	Utility  CacheUtility
 	Archives Archives
+	Bundled  Bundled `json:"-"`
 }
 
 // CacheUtility is something that the launcher does with a cache, in place of running a program.

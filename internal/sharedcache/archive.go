@@ -9,7 +9,7 @@ package sharedcache
 //	images      a few, each of which starts a page (image.go)
 //	records     a hash table with a checksum in each record (log.go)
 //
-// It travels in a container image, so it depends on no inode, user or name of a program. A jar's time is
+// It travels in a container image or in a bundle, so it depends on no inode, user or name of a program. A jar's time is
 // of no account either, since records are found by the bytes of classes.
 //
 // A start checks the header and the file's size, and each other part only as it is wanted. Every key and checksum in
@@ -25,6 +25,7 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/internal/platform/osfile"
 )
@@ -52,7 +53,7 @@ var (
 type archiveHeader struct {
 	Magic  [len(archiveMagic)]byte
 	Build  Key
-	Inputs [2]identity // as inputsOf lists them
+	Inputs [2]identity // as archiveInputsOf lists them
 	// Launch is a digest of the class path and the boot options of the training run.
 	Launch Key
 	Images [maxImages]struct {
@@ -71,23 +72,36 @@ func (h *archiveHeader) stamp() Key {
 // archive is an open archive.
 type archive struct {
 	archiveHeader
+	name    string
+	file    *os.File // nil for one that is only in memory
+	bundled bool
 	records logFile
 	images  [maxImages]mem.FilePart
 	salt    Key
 	used    [kindCount]int // under the lock of the cache's records
 }
 
-func (a *archive) name() string { return a.records.Name() }
+func (a *archive) title() string {
+	if a.bundled {
+		return a.name
+	}
+	return "the archive " + a.name
+}
 
-// openArchive fails unless the archive is for this build and this JDK. With whole, it reads and checks every part.
-func openArchive(path, javaHome string, whole bool) (*archive, error) {
+// openArchive fails unless the archive is for this build and this JDK.
+func openArchive(path string, o *options.Options) (*archive, error) {
 	// Whoever can write it could as well write the jar beside it, so its owner is not checked.
 	file, err := os.OpenFile(path, os.O_RDONLY|osfile.NonBlocking, 0)
 	if err != nil {
 		return nil, withoutPath(err)
 	}
-	a := &archive{records: logFile{File: file, onlyRead: true}}
-	if err = a.readHeader(javaHome, whole); err != nil {
+	a := &archive{name: path, file: file}
+	if info, statErr := file.Stat(); statErr != nil || !info.Mode().IsRegular() {
+		err = errors.Join(errNoArchive, statErr)
+	} else {
+		err = a.readHeader(mem.FilePart{File: file, Size: int(info.Size())}, o)
+	}
+	if err != nil {
 		_ = file.Close() // it was only read
 		return nil, err
 	}
@@ -102,13 +116,10 @@ func withoutPath(err error) error {
 	return err
 }
 
-func (a *archive) readHeader(javaHome string, whole bool) error {
-	file, size := a.records.File, binary.Size(&a.archiveHeader)
-	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return errors.Join(errNoArchive, err)
-	}
-	program, inputs := inputsOf(javaHome)
+// readHeader reads and checks every other part too, if the options ask for that.
+func (a *archive) readHeader(contents mem.FilePart, o *options.Options) error {
+	file, size := contents.Reader(), binary.Size(&a.archiveHeader)
+	build, inputs := archiveInputsOf(o)
 	data := make([]byte, size+crc32.Size)
 	n, _ := file.ReadAt(data, 0) // a short one fails below
 	_, _ = binary.Decode(data, order, &a.archiveHeader)
@@ -119,7 +130,7 @@ func (a *archive) readHeader(javaHome string, whole bool) error {
 		return errHotSpotDynamic
 	case !bytes.HasPrefix([]byte(archiveMagic), start):
 		return errNoArchive
-	case n == len(data) && a.Build != KeyOf(program):
+	case n == len(data) && a.Build != build:
 		return errOtherBuild
 	case n < len(data) || checksum(0, data[:size]) != order.Uint32(data[size:]):
 		return errBroken
@@ -127,13 +138,15 @@ func (a *archive) readHeader(javaHome string, whole bool) error {
 	at := int64(n)
 	for i, image := range a.Images {
 		if image.Size > 0 {
-			a.images[i] = mem.FilePart{File: file, Offset: mem.AlignUp(at, mem.PageSize), Size: int(image.Size)}
-			at = a.images[i].Offset + image.Size
+			at = mem.AlignUp(at, mem.PageSize)
+			a.images[i] = contents.Slice(at, int(image.Size))
+			at += image.Size
 		}
 	}
-	if a.records.start, a.salt = at, a.stamp(); at+a.LogSize != info.Size() {
+	if at+a.LogSize != file.Size() {
 		return errBroken
 	}
+	a.salt, a.records.onlyRead, a.records.archived = a.stamp(), true, io.NewSectionReader(file, at, a.LogSize)
 	for i, in := range inputs {
 		if same, err := a.Inputs[i].matches(in); err != nil {
 			return err
@@ -141,9 +154,9 @@ func (a *archive) readHeader(javaHome string, whole bool) error {
 			return [...]error{errOtherJDK, errOtherBuild}[i]
 		}
 	}
-	if whole {
+	if o.SharedCache.Archives.Verify {
 		sum := crc32.NewIEEE()
-		if _, err := io.Copy(sum, io.NewSectionReader(file, int64(n), info.Size())); err != nil || sum.Sum32() != a.Checksum {
+		if _, err := io.Copy(sum, io.NewSectionReader(file, int64(n), file.Size())); err != nil || sum.Sum32() != a.Checksum {
 			return errors.Join(errBroken, err)
 		}
 	}
@@ -155,7 +168,7 @@ func (c *Cache) imageIn(a *archive, key Key) (mem.FilePart, error) {
 	for i, image := range a.Images {
 		if part := a.images[i]; image.Key == key && image.Size > 0 {
 			check := func() error { return checkPart(part, archiveSeed(key, a.salt), image.Checksum) }
-			return part, c.checkOnce(key.mix(KeyOf(a.name())), part.File, check)
+			return part, c.checkOnce(key.mix(KeyOf(a.name, fmt.Sprint(a.Checksum))), part.File, check)
 		}
 	}
 	return mem.FilePart{}, fs.ErrNotExist

@@ -113,7 +113,7 @@ func (c *Cache) closeFiles() error {
 		_ = file.Close() // it was only read, or has no name
 	}
 	for _, a := range c.archives {
-		_ = a.records.Close() // it was only read
+		_ = a.file.Close() // it was only read, or is nil
 	}
 	if c.folder == nil {
 		return nil

@@ -83,15 +83,23 @@ func (c *Cache) OpenImage(image Image) (mem.FilePart, error) {
 		return kept, nil
 	}
 	for _, a := range c.archives {
+		// Nobody can train a bundle again, so the folder may hold what its later runs have added.
+		if a.bundled && c.folder != nil && image.Kind != Snapshot {
+			if part, err := c.openInFolder(image); err == nil {
+				return part, nil
+			}
+		}
 		switch part, err := c.imageIn(a, image.inArchive()); {
 		case err == nil:
-			c.Explain("the %s is from %s", image.Kind, a.name())
-			c.archived = append(c.archived, image.Kind)
+			c.Explain("the %s is from %s", image.Kind, a.name)
+			if !a.bundled {
+				c.archived = append(c.archived, image.Kind)
+			}
 			return part, nil
 		case !errors.Is(err, fs.ErrNotExist):
-			c.warn("the %s in the archive %s is not used: %v", image.Kind, a.name(), err)
+			c.warn("the %s in %s is not used: %v", image.Kind, a.title(), err)
 		case image.Kind == Snapshot:
-			c.Explain("%s has no snapshot for these options and this path of the JDK", a.name())
+			c.Explain("%s has no snapshot for these options and this path of the JDK", a.name)
 		}
 	}
 	if c.folder == nil {
@@ -149,11 +157,12 @@ var bootID = sync.OnceValue(host.BootID)
 
 // checkOnce calls check, unless the folder has a note that it has passed for the file as that is now.
 func (c *Cache) checkOnce(key Key, file *os.File, check func() error) error {
+	if c.folder == nil || file == nil {
+		return check()
+	}
 	info, err := file.Stat()
 	if err != nil {
 		return err
-	} else if c.folder == nil {
-		return check()
 	}
 	status := statusOf(info)
 	name, want := c.imageName(key, checkedSuffix), KeyOf(string(status[:]), bootID())
@@ -185,9 +194,14 @@ func checkWithTrailer(part mem.FilePart, seed uint32) error {
 
 func checkPart(part mem.FilePart, seed, want uint32) error {
 	sum := summer{io.Discard, seed}
-	if n, err := io.CopyBuffer(&sum, part.Reader(), make([]byte, 64<<10)); err != nil {
+	if part.Memory != nil {
+		sum.sum = checksum(seed, part.Bytes())
+	} else if n, err := io.CopyBuffer(&sum, part.Reader(), make([]byte, 64<<10)); err != nil {
 		return err
-	} else if n != int64(part.Size) || sum.sum != want {
+	} else if n != int64(part.Size) {
+		return ErrDamaged
+	}
+	if sum.sum != want {
 		return ErrDamaged
 	}
 	return nil

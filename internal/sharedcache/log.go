@@ -25,7 +25,7 @@ import (
 // take no lock, and a writer that is killed leaves only bytes that nothing points to.
 type logFile struct {
 	*os.File
-	start int64 // of the log within an archive, which is only read
+	archived *io.SectionReader // stands for the File of a log within an archive, which is only read
 
 	// A reader that looks up many keys takes a copy of the buckets. It then misses what is added later.
 	onlyRead bool
@@ -34,7 +34,11 @@ type logFile struct {
 }
 
 func (l *logFile) readAt(into []byte, offset int64) bool {
-	_, err := l.ReadAt(into, l.start+offset)
+	var from io.ReaderAt = l.File
+	if l.archived != nil {
+		from = l.archived
+	}
+	_, err := from.ReadAt(into, offset)
 	return err == nil
 }
 

@@ -219,7 +219,7 @@ func (c *Cache) closeRecords() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, a := range c.archives {
-		c.Explain("from %s: %d verified classes, %d compiled methods", a.name(), a.used[Class], a.used[Code])
+		c.Explain("from %s: %d verified classes, %d compiled methods", a.name, a.used[Class], a.used[Code])
 	}
 	c.Explain("verified classes: %d used, %d new; compiled methods: %d used, %d new", s.used[Class], s.added[Class], s.used[Code], s.added[Code])
 }

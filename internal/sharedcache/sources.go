@@ -44,7 +44,7 @@ func (c *Cache) openArchives(o *options.Options, boot Key) error {
 	plan := &c.options.Archives
 	outputs, train := plan.Outputs, plan.Train
 	for i, path := range plan.Inputs {
-		a, err := openArchive(path, o.JavaHome, plan.Verify)
+		a, err := openArchive(path, o)
 		if err == nil {
 			c.archives = append(c.archives, a)
 			c.Explain("using %s", path)
@@ -66,10 +66,30 @@ func (c *Cache) openArchives(o *options.Options, boot Key) error {
 			}
 		}
 	}
+	c.openBundled(o)
 	if !train {
 		return nil
 	}
 	return c.startTraining(o, launchOf(o, boot), outputs)
+}
+
+// openBundled adds the archive that the executable holds, if it fits.
+func (c *Cache) openBundled(o *options.Options) {
+	bundled := &o.SharedCache.Bundled
+	if bundled.Archive.Size == 0 {
+		return
+	}
+	a := &archive{name: "the bundle", file: bundled.Archive.File, bundled: true}
+	switch err := a.readHeader(bundled.Archive, o); {
+	case errors.Is(err, errOtherBuild):
+		c.warn("the bundle's cache is not used, since it was made by another version of Troupe or of Go; run troupe bundle again")
+	case err != nil:
+		c.warn("the bundle's cache is not used: %v", err)
+	default:
+		// The images in the folder are to extend this bundle's, and not those of another that has its name.
+		c.archives, c.family = append(c.archives, a), c.family.mix(KeyOf(fmt.Sprint(a.Checksum)))
+		c.Explain("using %s", a.name)
+	}
 }
 
 // passOver returns an error if the VM may not run without the archive.
@@ -87,8 +107,8 @@ func (c *Cache) passOver(path string, reason error) error {
 
 // startTraining identifies the JDK now, since its file could be replaced before the archive is written.
 func (c *Cache) startTraining(o *options.Options, launch Key, outputs []string) (err error) {
-	program, inputs := inputsOf(o.JavaHome)
-	t := &training{header: archiveHeader{Build: KeyOf(program), Launch: launch}, optional: c.options.Archives.AutoCreate, seen: map[Key]bool{}}
+	build, inputs := archiveInputsOf(o)
+	t := &training{header: archiveHeader{Build: build, Launch: launch}, optional: c.options.Archives.AutoCreate, seen: map[Key]bool{}}
 	for i := 0; i < len(inputs) && err == nil; i++ {
 		t.header.Inputs[i], err = identityOf(inputs[i])
 	}

@@ -6,20 +6,33 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/dl"
 	"github.com/troupe-vm/troupe/internal/platform/elf"
 	"github.com/troupe-vm/troupe/internal/platform/proc"
+	"github.com/troupe-vm/troupe/internal/platform/vfs"
 )
 
 func imageIn(javaHome string) string { return filepath.Join(javaHome, "lib", "modules") }
 
 // inputsOf returns what everything cached depends on: this build of Troupe, and at most two files.
 func inputsOf(javaHome string) (program string, inputs []input) {
-	inputs = []input{{imageIn(javaHome), KeyOf(javaHome)}}
+	if !vfs.Contains(javaHome) { // whose path is a digest of its contents
+		inputs = []input{{imageIn(javaHome), KeyOf(javaHome)}}
+	}
 	if program = build(); program == "" {
 		inputs = append(inputs, ownFile())
 	}
 	return program, inputs
+}
+
+// archiveInputsOf is inputsOf for an archive. A bundle's is made before the program that holds it, so it cannot depend on a build ID.
+func archiveInputsOf(o *options.Options) (build Key, inputs []input) {
+	if source := o.SharedCache.Bundled.Source; source != "" {
+		return KeyOf(source, o.JavaHome), nil
+	}
+	program, inputs := inputsOf(o.JavaHome)
+	return KeyOf(program), inputs
 }
 
 // setStamp derives the prefix of file names from this build of Troupe and the JDK.

@@ -88,8 +88,18 @@ func (c *Cache) keepImage(key Key, write func(io.Writer) error) error {
 func (c *Cache) addImage(key Key, contents mem.FilePart) {
 	c.records.mu.Lock()
 	defer c.records.mu.Unlock()
-	others := slices.DeleteFunc(slices.Clone(c.training.images), func(image keptImage) bool { return image.key == key })
-	c.training.images = append([]keptImage{{key, contents}}, others...)
+	c.training.images = append([]keptImage{{key, contents}}, c.training.imagesBut(key)...)
+}
+
+// LeaveOut takes an image out of a training run's archive.
+func (c *Cache) LeaveOut(image Image) {
+	c.records.mu.Lock()
+	defer c.records.mu.Unlock()
+	c.training.images = c.training.imagesBut(image.inArchive())
+}
+
+func (t *training) imagesBut(key Key) []keptImage {
+	return slices.DeleteFunc(slices.Clone(t.images), func(image keptImage) bool { return image.key == key })
 }
 
 func (c *Cache) keptImage(key Key) (mem.FilePart, bool) {

@@ -17,7 +17,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/troupe-vm/troupe/internal/platform/osfile"
+	"github.com/troupe-vm/troupe/internal/platform/vfs"
 )
 
 const (
@@ -35,6 +35,7 @@ var errDamaged = errors.New("damaged image")
 // Image is an open run-time image.
 type Image struct {
 	mapping   []byte
+	unmap     func() error
 	redirects []byte // an int32 per slot
 	offsets   []byte // a uint32 per slot, into locations
 	locations []byte
@@ -44,14 +45,15 @@ type Image struct {
 
 // Open maps the image at path.
 func Open(path string) (*Image, error) {
-	data, err := osfile.Map(path)
+	data, unmap, err := vfs.Map(path)
 	if err != nil {
 		return nil, err
 	}
 	image, err := parse(data)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), osfile.Unmap(data))
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), unmap())
 	}
+	image.unmap = unmap
 	return image, nil
 }
 
@@ -80,12 +82,12 @@ func parse(data []byte) (*Image, error) {
 
 // Close unmaps the image. Closing it again does nothing.
 func (im *Image) Close() error {
-	mapping := im.mapping
-	if mapping == nil {
+	unmap := im.unmap
+	if unmap == nil {
 		return nil
 	}
 	*im = Image{}
-	return osfile.Unmap(mapping)
+	return unmap()
 }
 
 // Mapping returns the whole file, as it is mapped.

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 
 	"github.com/troupe-vm/troupe/internal/platform/elf"
@@ -78,13 +76,10 @@ func PathOf(handle mem.Addr) string { return mem.At[linkMap](handle).name.CStrin
 
 // Redirect rewrites a library's global offset table, so that its calls of each imported
 // function go to what replacement returns for it. A result of 0 leaves that import alone.
-func Redirect(handle mem.Addr, replacement func(function string) (mem.Addr, error)) error {
+func Redirect(handle mem.Addr, replacement func(function string) mem.Addr) error {
 	library := mem.At[linkMap](handle)
 	for function, slot := range (elf.Loaded{Bias: library.bias, Dynamic: library.dynamic}).ImportSlots() {
-		target, err := replacement(function)
-		if err != nil {
-			return err
-		}
+		target := replacement(function)
 		if target == 0 {
 			continue
 		}
@@ -122,27 +117,11 @@ func openWritten(file *os.File, image []byte) (mem.Addr, error) {
 	if _, err := file.Write(image); err != nil {
 		return 0, err
 	}
-	return Open(freshPath(int(file.Fd())))
+	return Open(osfile.Of(file).FreshPath())
 }
 
 // isUnmappable reports whether the file system is to blame for err, and not the library.
 func isUnmappable(err error) bool {
 	_, unwritten := errors.AsType[*os.PathError](err)
 	return unwritten || strings.Contains(err.Error(), "failed to map segment")
-}
-
-var pathSerial atomic.Uint64
-
-// freshPath returns a path to fd that the loader has never seen. Descriptor numbers are reused, and the
-// loader answers a known path with the library that was there before. So the path spells a serial
-// number's bits, lowest first, as "./" and "/": number 6 for descriptor 9 is /proc/self/fd//././9.
-func freshPath(fd int) string {
-	path := []byte("/proc/self/fd/")
-	for serial := pathSerial.Add(1); serial != 0; serial >>= 1 {
-		if serial&1 != 0 {
-			path = append(path, '.')
-		}
-		path = append(path, '/')
-	}
-	return string(path) + strconv.Itoa(fd)
 }

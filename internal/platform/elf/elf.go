@@ -20,14 +20,14 @@ const ident = "\x7fELF\x02\x01\x01" // 64 bits, little-endian, version 1
 // The records of the System V ABI.
 type (
 	fileHeader struct { // Elf64_Ehdr
-		ident                     [16]byte
-		kind, machine             uint16
-		version                   uint32
-		_, segments, sections     mem.Addr
-		_                         uint32
-		size                      uint16
-		segmentSize, segmentCount uint16
-		_, sectionCount, _        uint16
+		ident                         [16]byte
+		kind, machine                 uint16
+		version                       uint32
+		_, segments, sections         mem.Addr
+		flags                         uint32
+		size                          uint16
+		segmentSize, segmentCount     uint16
+		_, sectionCount, sectionNames uint16
 	}
 	segmentHeader struct { // Elf64_Phdr
 		kind, access                    uint32

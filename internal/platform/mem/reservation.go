@@ -1,6 +1,7 @@
 package mem
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -47,28 +48,48 @@ func (r *Reservation) CommitTo(end Addr, step int) error {
 	return r.commit(AlignUp(int(end-r.Start), step)) // near a limit, what is needed may still be had
 }
 
-// FilePart is some bytes of a file, which start a page of it.
+// FilePart is some bytes of a file. It needs File or Memory, and may have both.
 type FilePart struct {
-	File   *os.File
+	File *os.File
+	// Memory is the whole file, if the process has that.
+	Memory []byte
 	Offset int64
 	Size   int
 }
 
+// Slice returns size bytes of p from an offset in it.
+func (p FilePart) Slice(offset int64, size int) FilePart {
+	p.Offset, p.Size = p.Offset+offset, size
+	return p
+}
+
+// Bytes returns a view of a part that has Memory.
+func (p FilePart) Bytes() []byte { return p.Memory[p.Offset:][:p.Size] }
+
 // Cut returns the first size bytes of p, and the rest from the next page on.
 func (p FilePart) Cut(size int) (first, rest FilePart) {
 	whole := AlignUp(size, PageSize)
-	return FilePart{p.File, p.Offset, size}, FilePart{p.File, p.Offset + int64(whole), p.Size - whole}
+	return p.Slice(0, size), p.Slice(int64(whole), p.Size-whole)
 }
 
 // Reader reads the bytes.
 func (p FilePart) Reader() *io.SectionReader {
+	if p.Memory != nil {
+		return io.NewSectionReader(bytes.NewReader(p.Memory), p.Offset, int64(p.Size))
+	}
 	return io.NewSectionReader(p.File, p.Offset, int64(p.Size))
 }
 
 // MapFile puts a private copy of a part of a file at an address in r, and commits all before it.
 // Processes share its pages until they write them. Discard brings back the file's bytes, and Replace zeros.
+// A part that does not start a page of a File is copied.
 func (r *Reservation) MapFile(at Addr, part FilePart) error {
 	if err := r.CommitTo(at+Addr(part.Size), PageSize); err != nil {
+		return err
+	}
+	if part.File == nil || part.Offset%PageSize != 0 {
+		Region{at, part.Size}.Populate()
+		_, err := io.ReadFull(part.Reader(), at.Bytes(part.Size))
 		return err
 	}
 	defer runtime.KeepAlive(part.File)

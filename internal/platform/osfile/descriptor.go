@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 )
@@ -69,6 +71,22 @@ func (d Descriptor) Inode() (uint64, error) {
 	var stat unix.Stat_t
 	err := unix.Fstat(int(d), &stat)
 	return stat.Ino, err
+}
+
+var pathSerial atomic.Uint64
+
+// FreshPath returns a path to d that has never been used. Descriptor numbers are reused, and the dynamic
+// loader answers a known path with the library that was there before. So the path spells a serial
+// number's bits, lowest first, as "./" and "/": number 6 for descriptor 9 is /proc/self/fd//././9.
+func (d Descriptor) FreshPath() string {
+	path := []byte("/proc/self/fd/")
+	for serial := pathSerial.Add(1); serial != 0; serial >>= 1 {
+		if serial&1 != 0 {
+			path = append(path, '.')
+		}
+		path = append(path, '/')
+	}
+	return string(path) + strconv.Itoa(int(d))
 }
 
 // Size returns the file's length.

@@ -3,7 +3,6 @@ package library
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/dl"
 	"github.com/troupe-vm/troupe/internal/platform/elf"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
+	"github.com/troupe-vm/troupe/internal/platform/vfs"
 )
 
 // A tag starts the names of one Set's libraries. It is as long as the "lib" that
@@ -79,7 +79,7 @@ func (s *Set) loadCopy(name string) (mem.Addr, error) {
 
 // privateImage loads what a library needs, and returns a copy that names those of s.
 func (s *Set) privateImage(path string) ([]byte, error) {
-	image, err := os.ReadFile(path)
+	image, err := vfs.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: cannot open shared object file: %w", path, errors.Unwrap(err))
 	}
@@ -120,6 +120,6 @@ func (s *Set) loadBundled(name, home string, searchPath []string) error {
 }
 
 func exists(path string) bool {
-	_, err := os.Stat(path)
+	_, err := vfs.Stat(path)
 	return err == nil
 }

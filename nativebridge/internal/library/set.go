@@ -5,6 +5,7 @@
 // them. One VM at a time uses the real names and the files in place. Every other
 // loads copies in which a tag replaces the "lib" of each name: 001java.so needs
 // 001jvm.so. Only Publish uses RTLD_GLOBAL, which would capture other VMs' calls.
+// A bundle's libraries have no files, so they are always loaded as copies.
 //
 // Where Troupe is itself loaded as libjvm.so, the generated library has another name. See ExportThrough.
 package library
@@ -12,6 +13,7 @@ package library
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,6 +25,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/platform/gate"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
 	"github.com/troupe-vm/troupe/internal/platform/osfile"
+	"github.com/troupe-vm/troupe/internal/platform/vfs"
 )
 
 // ErrClosed means that the Set has been closed.
@@ -35,6 +38,8 @@ type Set struct {
 	symbols []string
 	table   *gate.Table
 	jvm     mem.Addr // the generated library's handle
+	// seesMounts says that the JDK's libraries can read the files of package vfs.
+	seesMounts bool
 
 	mu      invariant.Mutex[invariant.Libraries]
 	jdk     map[string]mem.Addr // handles by real file name; nil once closed
@@ -45,6 +50,7 @@ type Set struct {
 	resident   map[string]bool        // the paths of those that stay loaded
 	ranForeign bool
 	wrapper    func(library, function string) mem.Addr // nil until Redirect
+	interposed []io.Closer                             // the wrappers that the Set itself has made
 }
 
 // Open loads a generated libjvm.so, and nothing else, for the JDK at javaHome.
@@ -69,7 +75,7 @@ func Open(javaHome string, handler func(symbol int, f *gate.Frame), recovered fu
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{dir: dir, symbols: symbols, table: table, copies: map[osfile.ID]mem.Addr{}, resident: map[string]bool{}}
+	s := &Set{dir: dir, symbols: symbols, table: table, seesMounts: vfs.InUse(), copies: map[osfile.ID]mem.Addr{}, resident: map[string]bool{}}
 	if err := s.loadJVM(); err != nil {
 		return nil, errors.Join(fmt.Errorf("load the generated %s: %w", jvmName, err), table.Close())
 	}
@@ -106,9 +112,12 @@ func (s *Set) loadJVM() error {
 // Symbols names each symbol number, in sorted order. Callers must not change the slice.
 func (s *Set) Symbols() []string { return s.symbols }
 
-// InPlace reports whether s uses the JDK's own files and names. If it does not,
+// InPlace reports whether s uses the JDK's own names. If it does not,
 // a library from outside the JDK that links against libjvm.so or libjava.so is copied too.
 func (s *Set) InPlace() bool { return s.tag == realNames }
+
+// loadsCopies reports whether the JDK's libraries are loaded from memory.
+func (s *Set) loadsCopies() bool { return !s.InPlace() || vfs.Contains(s.dir) }
 
 // Publish makes libjvm.so's exports global, as the java command does, so that a library
 // can call JNI_GetCreatedJavaVMs without linking against it. The process must have no other VM.
@@ -124,6 +133,10 @@ func (s *Set) Load(path string) (mem.Addr, error) {
 			return 0, ErrClosed
 		}
 		return s.loadFromJDK(name)
+	}
+	path, err := vfs.RealPath(path)
+	if err != nil {
+		return 0, err
 	}
 	return s.loadForeign(path)
 }
@@ -149,13 +162,13 @@ func (s *Set) loadFromJDK(name string) (handle mem.Addr, err error) {
 		return handle, nil
 	}
 	// The VM itself serves libjimage's one native method, and each load leaks its C++ runtime's 72 KiB.
-	if name == "libjimage.so" && s.wrapper != nil {
+	if name == "libjimage.so" && (s.wrapper != nil || s.loadsCopies()) {
 		return s.jvm, nil
 	}
-	if s.InPlace() {
-		handle, err = dl.Open(s.pathOf(name))
-	} else {
+	if s.loadsCopies() {
 		handle, err = s.loadCopy(name)
+	} else {
+		handle, err = dl.Open(s.pathOf(name))
 	}
 	if err != nil {
 		return 0, err
@@ -195,11 +208,16 @@ func (s *Set) Unload(handle mem.Addr) {
 func (s *Set) Close() error {
 	s.mu.Lock()
 	handles := slices.Concat(s.pinned, s.foreign)
-	s.jdk, s.pinned, s.foreign = nil, nil, nil
+	interposed := s.interposed
+	s.jdk, s.pinned, s.foreign, s.interposed = nil, nil, nil, nil
 	s.mu.Unlock()
 	for _, handle := range slices.Backward(handles) {
 		dl.Close(handle)
 	}
 	s.Disown()
-	return s.table.Close()
+	err := s.table.Close()
+	for _, wrappers := range interposed {
+		err = errors.Join(err, wrappers.Close())
+	}
+	return err
 }

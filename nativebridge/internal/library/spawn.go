@@ -6,25 +6,13 @@ import (
 	"sync"
 
 	"github.com/troupe-vm/troupe/internal/platform/gate"
-	"github.com/troupe-vm/troupe/internal/platform/mem"
 )
 
 // A Go host has a handler for SIGCHLD, and the kernel gives that signal to the thread that started
 // the child. If that thread is waiting in C by then, the wait fails with EINTR. So in a host,
 // Java's child processes are all started by one thread, which does nothing else.
 
-// spawnWrapper returns the replacement for a function that a library imports, or 0.
-func spawnWrapper(library, function string) (mem.Addr, error) {
-	if library != "libjava.so" || function != "posix_spawn" {
-		return 0, nil
-	}
-	table, err := spawnTable()
-	if err != nil {
-		return 0, err
-	}
-	return table.Entry(0), nil
-}
-
+// spawnTable has the replacement for posix_spawn.
 var spawnTable = sync.OnceValues(func() (*gate.Table, error) {
 	return gate.NewTable(1, func(_ int, f *gate.Frame) {
 		done := make(chan struct{})

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/troupe-vm/troupe/internal/platform/elf"
-	"github.com/troupe-vm/troupe/internal/platform/osfile"
+	"github.com/troupe-vm/troupe/internal/platform/vfs"
 )
 
 const jvmName = "libjvm.so"
@@ -45,11 +45,11 @@ var otherSymbols = []string{
 // dir. They bind at load time, so even one that is never called must be there.
 func jvmSymbols(dir string) ([]string, error) {
 	path := filepath.Join(dir, "libjava.so")
-	image, err := osfile.Map(path)
+	image, unmap, err := vfs.Map(path)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = osfile.Unmap(image) }()
+	defer func() { _ = unmap() }()
 	table, err := elf.File(image).DynamicSymbols()
 	if err != nil {
 		return nil, &os.PathError{Op: "read", Path: path, Err: err}

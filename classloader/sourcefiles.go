@@ -1,0 +1,8 @@
+package classloader
+
+import "embed"
+
+// SourceFiles must be the same in a bundle's maker and in the program that uses its cache.
+//
+//go:embed *.go */*.go */*/*.go
+var SourceFiles embed.FS
