@@ -69,7 +69,7 @@ func (f *moduleFinder) has(module, resource string) bool {
 
 func (f *moduleFinder) add(module string) {
 	if isLinkable(module) && f.has(module, "module-info.class") {
-		f.modules[module] = true
+		f.modules[strings.Clone(module)] = true // it may be a view of the image
 	}
 }
 
