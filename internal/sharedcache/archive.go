@@ -24,6 +24,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"sync"
 
 	"github.com/troupe-vm/troupe/internal/options"
 	"github.com/troupe-vm/troupe/internal/platform/mem"
@@ -77,6 +78,7 @@ type archive struct {
 	bundled bool
 	records logFile
 	images  [maxImages]mem.FilePart
+	checks  [maxImages]func() error // each reads its image at most once
 	salt    Key
 	used    [kindCount]int // under the lock of the cache's records
 }
@@ -140,6 +142,7 @@ func (a *archive) readHeader(contents mem.FilePart, o *options.Options) error {
 		if image.Size > 0 {
 			at = mem.AlignUp(at, mem.PageSize)
 			a.images[i] = contents.Slice(at, int(image.Size))
+			a.checks[i] = sync.OnceValue(func() error { return checkPart(a.images[i], archiveSeed(image.Key, a.salt), image.Checksum) })
 			at += image.Size
 		}
 	}
@@ -167,11 +170,21 @@ func (a *archive) readHeader(contents mem.FilePart, o *options.Options) error {
 func (c *Cache) imageIn(a *archive, key Key) (mem.FilePart, error) {
 	for i, image := range a.Images {
 		if part := a.images[i]; image.Key == key && image.Size > 0 {
-			check := func() error { return checkPart(part, archiveSeed(key, a.salt), image.Checksum) }
-			return part, c.checkOnce(key.mix(KeyOf(a.name, fmt.Sprint(a.Checksum))), part.File, check)
+			return part, c.checkOnce(key.mix(KeyOf(a.name, fmt.Sprint(a.Checksum))), part.File, a.checks[i])
 		}
 	}
 	return mem.FilePart{}, fs.ErrNotExist
+}
+
+// checkAhead has a bundle's images checked while the VM is assembled, unless a note in the folder can spare that.
+func (c *Cache) checkAhead() {
+	for _, a := range c.archives {
+		for _, check := range a.checks {
+			if check != nil && a.bundled && (c.folder == nil || a.file == nil) {
+				c.checking.Go(func() { _ = check() }) // imageIn gets the result
+			}
+		}
+	}
 }
 
 func archiveSeed(key, salt Key) uint32 {

@@ -23,6 +23,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -42,9 +43,10 @@ type Cache struct {
 	program  Key // keeps programs' code apart in the folder
 	family   Key // and their images
 	archives []*archive
-	archived []ImageKind // that they have supplied as the VM booted, in preference to the folder
-	images   []*os.File  // those that have been opened or kept, under the lock of the records
-	training *training   // nil unless this run makes an archive
+	archived []ImageKind    // that they have supplied as the VM booted, in preference to the folder
+	images   []*os.File     // those that have been opened or kept, under the lock of the records
+	checking sync.WaitGroup // for checkAhead
+	training *training      // nil unless this run makes an archive
 }
 
 // Open opens the cache's folder, and creates it if necessary. With the verbose setting, it writes to log.
@@ -109,6 +111,7 @@ func (c *Cache) Close() error {
 }
 
 func (c *Cache) closeFiles() error {
+	c.checking.Wait()
 	for _, file := range c.images {
 		_ = file.Close() // it was only read, or has no name
 	}

@@ -36,6 +36,7 @@ func OpenFor(o *options.Options, boot Key, log io.Writer) (*Cache, error) {
 		}
 		return nil, nil
 	}
+	c.checkAhead()
 	return c, nil
 }
 
