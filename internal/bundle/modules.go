@@ -21,12 +21,12 @@ import (
 // with any class whose name starts in one of these ways. Without them, results would differ or features be missing.
 func providers() map[string][]string {
 	return map[string][]string{
-		"jdk.charsets":   {"java/"},
-		"jdk.localedata": {"java/util/Locale", "java/util/Currency", "java/util/Calendar", "java/text/", "java/time/format/", "java/time/temporal/WeekFields"},
-		"jdk.zipfs":      {"java/nio/file/FileSystem", "java/nio/file/spi/"},
-		"jdk.management": {"java/lang/management/", "javax/management/"},
-		"jdk.naming.dns": {"javax/naming/directory/"},
-		"java.logging":   {"java/lang/System$Logger"},
+		"jdk.charsets":   {"java."},
+		"jdk.localedata": {"java.util.Locale", "java.util.Currency", "java.util.Calendar", "java.text.", "java.time.format.", "java.time.temporal.WeekFields"},
+		"jdk.zipfs":      {"java.nio.file.FileSystem", "java.nio.file.spi."},
+		"jdk.management": {"java.lang.management.", "javax.management."},
+		"jdk.naming.dns": {"javax.naming.directory."},
+		"java.logging":   {"java.lang.System$Logger"},
 	}
 }
 
@@ -49,7 +49,7 @@ func modulesFor(image *jimage.Image, o *options.Options, app *fileSet) ([]string
 	f := &moduleFinder{image: image, providers: providers(), seen: map[string]bool{}, modules: map[string]bool{"java.base": true}}
 	_, limited := o.Property("jdk.module.limitmods")
 	if !limited {
-		f.noteName("java/lang/Object") // for a Go package with no jars
+		f.noteName("java.lang.Object") // for a Go package with no jars
 		for _, file := range app.files {
 			f.scan(file.name, file.contents, 0)
 		}
@@ -151,6 +151,7 @@ func (f *moduleFinder) noteName(name string) {
 		return
 	}
 	f.add(module)
+	name = strings.ReplaceAll(name, "/", ".")
 	for provider, starts := range f.providers {
 		if slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(name, start) }) {
 			f.add(provider)

@@ -55,10 +55,16 @@ var launcherClasses = strings.Fields(`
 	java/lang/PublicMethods$MethodList java/lang/PublicMethods$Key
 	java/nio/HeapCharBuffer java/nio/charset/CoderResult jdk/internal/misc/Blocker java/lang/Shutdown java/lang/Shutdown$Lock`)
 
+// asciiClasses are those that a boot in the C locale adds, as in most containers. The snapshot may have been made in another.
+var asciiClasses = strings.Fields(`
+	sun/nio/cs/StandardCharsets$Aliases sun/nio/cs/StandardCharsets$Cache java/nio/charset/StandardCharsets sun/nio/cs/ISO_8859_1
+	sun/nio/cs/UTF_16 sun/nio/cs/UTF_16BE sun/nio/cs/UTF_16LE sun/nio/cs/UTF_32 sun/nio/cs/UTF_32BE sun/nio/cs/UTF_32LE
+	sun/nio/cs/US_ASCII sun/nio/cs/US_ASCII$Encoder sun/nio/cs/Surrogate sun/nio/cs/Surrogate$Parser`)
+
 // WarmUp does, in a VM that has booted, what most programs would do first.
 func WarmUp(vm *vm.VM, t *thread.Thread) error {
 	defer t.CloseScope(t.OpenScope())
-	for _, name := range launcherClasses {
+	for _, name := range slices.Concat(launcherClasses, asciiClasses) {
 		if _, err := link(vm, t, name); err != nil {
 			return err
 		}

@@ -159,10 +159,11 @@ func (s *Set) loadForeignCopy(path string, traits foreignTraits) (mem.Addr, erro
 	if handle := s.copies[traits.id]; handle != 0 {
 		return handle, nil
 	}
-	image, err := s.privateImage(path)
+	image, release, err := s.privateImage(path)
 	if err != nil {
 		return 0, err
 	}
+	defer release()
 	s.noteForeign()
 	s.mu.Unlock()
 	handle, err := dl.OpenImage(filepath.Base(path), image)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -70,37 +71,56 @@ func claimTag(loadJVM func(tag) error) error {
 
 // loadCopy loads a renamed copy of one of the JDK's libraries.
 func (s *Set) loadCopy(name string) (mem.Addr, error) {
-	image, err := s.privateImage(s.pathOf(name))
+	image, release, err := s.privateImage(s.pathOf(name))
 	if err != nil {
 		return 0, err
 	}
+	defer release()
 	return dl.OpenImage(s.tag.rename(name), image)
 }
 
-// privateImage loads what a library needs, and returns a copy that names those of s.
-func (s *Set) privateImage(path string) ([]byte, error) {
-	image, err := vfs.ReadFile(path)
+// privateImage loads what a library needs, and returns its contents with the names that those have in s. They are good until release.
+func (s *Set) privateImage(path string) (image []byte, release func(), err error) {
+	image, unmap, err := vfs.Map(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: cannot open shared object file: %w", path, errors.Unwrap(err))
+		return nil, nil, fmt.Errorf("%s: cannot open shared object file: %w", path, errors.Unwrap(err))
+	}
+	release = func() { _ = unmap() } // it was only read
+	if !s.InPlace() {
+		image = slices.Clone(image)
+	}
+	if err := s.linkPrivately(path, image); err != nil {
+		release()
+		return nil, nil, err
+	}
+	return image, release, nil
+}
+
+// linkPrivately writes to image only if s does not have the real names.
+func (s *Set) linkPrivately(path string, image []byte) error {
+	rename := func(name []byte) {
+		if !s.InPlace() {
+			copy(name, s.tag.rename(string(name)))
+		}
 	}
 	links, err := elf.File(image).Links()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s: %w", path, err)
 	}
 	for _, needed := range links.Needed {
 		dependency := string(needed)
 		if s.isJDKLibrary(dependency) {
 			_, err = s.loadFromJDK(dependency)
-			copy(needed, s.tag.rename(dependency)) // the version requirements share this string
+			rename(needed) // the version requirements share this string
 		} else {
 			err = s.loadBundled(dependency, filepath.Dir(path), links.SearchPath)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	copy(links.Soname, s.tag.rename(string(links.Soname)))
-	return image, nil
+	rename(links.Soname)
+	return nil
 }
 
 // loadBundled loads, shared, a dependency that the original would find through

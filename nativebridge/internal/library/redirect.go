@@ -24,19 +24,18 @@ func (s *Set) Redirect(wrapper func(library, function string) mem.Addr) error {
 
 // redirect rewrites a loaded library's global offset table. A call goes first to
 // the wrapper for mounted files, if there is one, and from there to the host's.
-func (s *Set) redirect(name string, handle mem.Addr) (err error) {
-	if s.wrapper == nil && !s.seesMounts || name == jvmName {
-		return nil
-	}
+func (s *Set) redirect(name string, handle mem.Addr) error {
 	own, err := s.ownWrappers(name)
-	if err != nil {
+	// The other libraries open no file of the runtime or of the class path.
+	seesMounts := s.seesMounts && (name == "libjava.so" || name == "libnio.so" || name == "libjdwp.so")
+	if err != nil || name == jvmName || s.wrapper == nil && own == nil && !seesMounts {
 		return err
 	}
 	next := func(function string) mem.Addr { return own[function] }
 	if s.wrapper != nil {
 		next = func(function string) mem.Addr { return cmp.Or(s.wrapper(name, function), own[function]) }
 	}
-	if !s.seesMounts {
+	if !seesMounts {
 		return dl.Redirect(handle, next)
 	}
 	files, err := interpose.New(next)
