@@ -8,7 +8,6 @@ import (
 	"hash/crc32"
 	"io/fs"
 	"net/url"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -19,6 +18,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/mutf8"
 	"github.com/troupe-vm/troupe/internal/platform/osfile"
+	"github.com/troupe-vm/troupe/internal/platform/vfs"
 )
 
 // Finding a class in a hundred jars, inflating it and taking its digest cost more than defining it. But the JDK's own
@@ -95,7 +95,7 @@ func (p ClassPath) Key() classfile.Digest {
 
 // statusOf returns nil for a file that is missing.
 func statusOf(path string) (fs.FileInfo, classfile.Digest) {
-	info, err := os.Stat(path)
+	info, err := vfs.Stat(path)
 	switch {
 	case err != nil:
 		return nil, classfile.Digest{1}
@@ -148,7 +148,7 @@ func (s *Search) IsShadowed(c *Class, name string) bool {
 		if folder > c.Origin() {
 			return false
 		}
-		_, err := os.Stat(s.store.text(s.store.origins[folder-1].path) + string(filepath.Separator) + entryName(name))
+		_, err := vfs.Stat(s.store.text(s.store.origins[folder-1].path) + string(filepath.Separator) + entryName(name))
 		return !errors.Is(err, fs.ErrNotExist)
 	})
 }
@@ -219,7 +219,11 @@ func (s *survey) search(place string, direct bool) bool {
 
 // searchJar returns the URLs in the jar's Class-Path.
 func (s *survey) searchJar(o *origin, info fs.FileInfo, number Origin) (more []string, ok bool) {
-	jar, err := zip.OpenReader(o.path)
+	file, err := vfs.RealPath(o.path)
+	if err != nil {
+		return nil, false
+	}
+	jar, err := zip.OpenReader(file)
 	if err != nil {
 		return nil, false
 	}
@@ -261,8 +265,8 @@ func isURLOf(source string, file fs.FileInfo) bool {
 	if err != nil || parsed.Scheme != "file" {
 		return false
 	}
-	info, err := os.Stat(parsed.Path)
-	return err == nil && os.SameFile(info, file)
+	info, err := vfs.Stat(parsed.Path)
+	return err == nil && osfile.IDOf(info) == osfile.IDOf(file)
 }
 
 const metaFolder = "META-INF/"
