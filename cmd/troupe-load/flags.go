@@ -49,10 +49,10 @@ func (r *request) options() []option {
 	troupe, hotspot := []string{loadtest.Troupe}, []string{loadtest.HotSpot}
 	return []option{
 		{"workload", "NAME,...", "built-in workloads to run, or all (default int)", builtIn, list(&r.Workloads)},
-		{"target", "CLASS.METHOD", "a static method of yours to call instead", target, r.setTarget},
+		{"target", "CLASS.METHOD", "a method of yours to call instead, static or not", target, r.setTarget},
 		{"classpath", "PATH", "where the target's class is (default .)", target, text(&r.target.ClassPath)},
-		{"args", "VALUE,...", "for each parameter: seq, thread, random, a constant or buffer:BYTES", target, list(&r.target.Arguments)},
-		{"setup", "METHOD", "run before the first call", target, text(&r.target.Setup)},
+		{"args", "VALUE,...", "for each parameter: seq, thread, random, a constant, buffer:BYTES, text:TEXT, file:PATH or random:BYTES", target, list(&r.target.Arguments)},
+		{"setup", "METHOD", "run before the first call; may return the object to call", target, text(&r.target.Setup)},
 		{"check", "METHOD", "judges each call, or the whole run", target, text(&r.target.Check)},
 		{"teardown", "METHOD", "run after the last call", target, text(&r.target.Teardown)},
 
@@ -164,8 +164,9 @@ func (r *request) finish(given []option) error {
 }
 
 func (r *request) setTarget(name string) error {
-	dot := strings.LastIndexByte(name, '.')
-	if dot < 1 || dot == len(name)-1 {
+	plain, _, _ := strings.Cut(name, "(")
+	dot := strings.LastIndexByte(plain, '.')
+	if dot < 1 || dot == len(plain)-1 {
 		return errors.New("want a class and a method, such as com.example.Handler.onEvent")
 	}
 	r.target.Class, r.target.Method = name[:dot], name[dot+1:]

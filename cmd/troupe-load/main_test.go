@@ -182,7 +182,7 @@ func TestVerdicts(t *testing.T) {
 		{"halts --duration 10s", "exited with status 0 before the run was over", report.StatusBroken},
 		{"hangs --timeout 3s", "timeout of 3s", report.StatusBroken},
 		{"absent", "no static method named absent", report.StatusUsage},
-		{"takesText", "java.lang.String", report.StatusUsage},
+		{"takesList", "java.util.List", report.StatusUsage},
 		{"twice --args 1,2", "takes 1", report.StatusUsage},
 		{"twice --args buffer:8", "does not suit parameter 1", report.StatusUsage},
 		{"twice --check twice", "must return boolean", report.StatusUsage},

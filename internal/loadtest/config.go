@@ -46,12 +46,13 @@ type Config struct {
 	Gates report.Gates
 }
 
-// Target is a static method of the user's.
+// Target is a method of the user's.
 type Target struct {
+	// The name of a method may be followed by its parameters' types, as in accept(String,int).
 	ClassPath, Class, Method string
 	// Arguments has a word for each parameter, or is empty for the defaults.
 	Arguments []string
-	// These name other static methods of Class, or are empty.
+	// These name other methods of Class, or are empty.
 	Setup, Check, Teardown string
 }
 

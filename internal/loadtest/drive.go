@@ -27,6 +27,11 @@ func (s *session) drive(ctx context.Context, label, vm string, w workload, threa
 	if err := os.WriteFile(library, driver.Generate(spec), 0o600); err != nil {
 		return err
 	}
+	for i, contents := range w.contents {
+		if err := os.WriteFile(s.contentsFile(i), contents, 0o600); err != nil {
+			return err
+		}
+	}
 	// A call that stalls may end well after the run.
 	b, err := board.New(threads, 2*s.Duration)
 	if err != nil {
@@ -76,11 +81,17 @@ func (s *session) settings(w workload, library string, run *report.Run) []string
 		fmt.Sprint("threads=", run.Threads), fmt.Sprint("collect-every=", cmp.Or(s.CollectEvery, w.collectEvery).Nanoseconds()),
 	}
 	for i, p := range w.Parameters {
-		if p.Source == driver.Buffer {
+		if p.Kind.IsCopied() {
+			settings = append(settings, fmt.Sprintf("contents%d=%s", i, s.contentsFile(i)))
+		} else if p.Source == driver.Buffer {
 			settings = append(settings, fmt.Sprintf("buffer%d=%d", i, p.Value))
 		}
 	}
 	return settings
+}
+
+func (s *session) contentsFile(parameter int) string {
+	return filepath.Join(s.scratch, fmt.Sprint("contents", parameter))
 }
 
 // spinFor returns how early a paced thread wakes: enough to hide the kernel's delay

@@ -136,7 +136,7 @@ func (s *session) prepare(ctx context.Context) (workloads []workload, err error)
 	word, details, end := s.askHarness(ctx, s.process("finding the target", s.harnessCommand(vm, s.Target)), vm)
 	switch word {
 	case "described":
-		w, err := s.Target.workload(details)
+		w, err := s.Target.workload(details, s.JNI)
 		return []workload{w}, err
 	case "misuse":
 		return nil, usageError(details)

@@ -2,6 +2,7 @@ package loadtest
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,14 +15,22 @@ const (
 )
 
 // workload makes a workload of t, given the harness's description of its method.
-func (t *Target) workload(description string) (workload, error) {
+func (t *Target) workload(description string, jni bool) (workload, error) {
 	kinds, rest, _ := strings.Cut(description, ":")
-	result, checksEachCall, _ := strings.Cut(rest, ":")
-	w := workload{name: t.Class + "." + t.Method, java: *t}
+	result, rest, _ := strings.Cut(rest, ":")
+	form, checkForm, _ := strings.Cut(rest, ":")
+	w := workload{name: t.Class + "." + t.Method, java: *t, contents: map[int][]byte{}}
+	w.Virtual, w.VirtualCheck = form == "instance", checkForm == "instance"
 	if result != "V" {
 		w.Results = []driver.Kind(result)
 	}
-	if checksEachCall == "true" {
+	if slices.ContainsFunc(w.Results, driver.Kind.IsCopied) {
+		if !jni {
+			return w, misuse("%s needs --via jni, since an upcall stub cannot return a String or a byte[]", w.name)
+		}
+		w.Results[0] = driver.Pointer // to JNI, any object
+	}
+	if checkForm != "none" {
 		w.Check = driver.ByCallback
 	}
 	if len(kinds) > driver.MaxParameters {
@@ -36,6 +45,17 @@ func (t *Target) workload(description string) (workload, error) {
 			word = t.Arguments[i]
 		} else if kind == driver.Pointer {
 			word = "buffer:" + strconv.Itoa(defaultBuffer)
+		} else if kind.IsCopied() {
+			word = defaultContents
+		}
+		if kind.IsCopied() {
+			contents, err := parseContents(word, kind, jni)
+			if err != nil {
+				return w, misuse("--args: %q does not suit parameter %d of %s: %v", word, i+1, w.name, err)
+			}
+			w.contents[i] = contents
+			w.Parameters = append(w.Parameters, driver.Parameter{Kind: kind, Source: driver.Buffer, Value: uint64(len(contents))})
+			continue
 		}
 		p, ok := parseArgument(word, kind)
 		if !ok {

@@ -13,8 +13,9 @@ type workload struct {
 	name string
 	driver.Callback
 	java         Target
-	structFields string        // the kinds in a struct, if each MemorySegment is one
-	collectEvery time.Duration // 0 if no collections are forced
+	contents     map[int][]byte // of each String or byte[], by parameter
+	structFields string         // the kinds in a struct, if each MemorySegment is one
+	collectEvery time.Duration  // 0 if no collections are forced
 }
 
 // AllWorkloads is the name that stands for every built-in workload.

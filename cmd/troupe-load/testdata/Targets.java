@@ -48,5 +48,5 @@ class Targets {
         }
     }
 
-    static void takesText(String text) {}
+    static void takesList(java.util.List<String> list) {}
 }

@@ -107,20 +107,50 @@ func (w *writer) encode(kind Kind) {
 }
 
 // callJava calls one of the globals' callbacks with the worker's values, and stores the results after them.
-func (w *writer) callJava(callback int32, parameters []Parameter, results []Kind) {
-	inMemory := len(results) > 2
+func (w *writer) callJava(callback int32, virtual bool, parameters []Parameter, results []Kind) {
 	if w.JNI {
-		w.jni(callStaticMethod(results), env, w.global(callback+callbackClass), w.global(callback+callbackMethod), addressOf{value(0)})
-	} else {
-		w.passValues(parameters, inMemory)
-		w.Call(w.global(callback + callbackStub))
+		w.callThroughJNI(callback, virtual, parameters, results)
+		return
 	}
+	inMemory := len(results) > 2
+	w.passValues(parameters, inMemory)
+	w.Call(w.global(callback + callbackStub))
 	if !inMemory {
 		w.storeResults(results, len(parameters))
 	}
-	if w.JNI {
-		w.catch()
+}
+
+// callThroughJNI makes the call's strings and arrays and deletes them again, as a listener's C side does.
+// If the heap has no room for one, the call is not made, and counts as having thrown.
+func (w *writer) callThroughJNI(callback int32, virtual bool, parameters []Parameter, results []Kind) {
+	eachCopy := func(body func(i int, p Parameter)) {
+		for i, p := range parameters {
+			if p.Kind.IsCopied() {
+				body(i, p)
+			}
+		}
 	}
+	noRoom := w.NewLabel()
+	eachCopy(func(i int, _ Parameter) { w.Mov(S64, value(i), Imm(0)) })
+	eachCopy(func(i int, p Parameter) {
+		contents := At(self, workerBuffers+8*int32(i))
+		if p.Kind == String {
+			w.jni(newStringUTF, env, contents)
+		} else {
+			w.jni(newByteArray, env, Imm(p.Value))
+		}
+		w.Mov(S64, value(i), RAX)
+		w.Test(S64, RAX, RAX)
+		w.Jcc(Zero, noRoom) // whose result is then null
+		if p.Kind == Bytes {
+			w.jni(setByteArrayRegion, env, value(i), Imm(0), Imm(p.Value), contents)
+		}
+	})
+	w.jni(callMethod(virtual, results), env, w.global(callback+callbackHolder), w.global(callback+callbackMethod), addressOf{value(0)})
+	w.Bind(noRoom)
+	w.storeResults(results, len(parameters))
+	w.catch()
+	eachCopy(func(i int, _ Parameter) { w.jni(deleteLocalRef, env, value(i)) })
 }
 
 // passValues follows the System V calling convention.
@@ -233,7 +263,7 @@ func (w *writer) askCheck(wrong Label) {
 	for _, kind := range w.Results {
 		parameters = append(parameters, Parameter{Kind: kind})
 	}
-	w.callJava(globalCheck, parameters, []Kind{Boolean})
+	w.callJava(globalCheck, w.VirtualCheck, parameters, []Kind{Boolean})
 	w.Cmp(S64, At(self, workerThrew), Imm(0))
 	w.Jcc(NotEqual, wrong)
 	w.Cmp(S64, value(len(parameters)), Imm(0))

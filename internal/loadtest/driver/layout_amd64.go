@@ -17,8 +17,8 @@ type globals struct {
 	callbacks [2]callback // the target and its check
 }
 
-// callback is the two ways to a Java method.
-type callback struct{ class, method, stub, _ mem.Addr }
+// callback is the two ways to a Java method. Its holder is the receiver, or the class of a static method.
+type callback struct{ holder, method, stub, _ mem.Addr }
 
 // worker is the state of one thread. Each short-lived pthread passes it to the next.
 type worker struct {
@@ -49,7 +49,7 @@ const (
 	globalCheck     = globalTarget + callbackSize
 	globalWorkers   = int32(unsafe.Sizeof(globals{}))
 
-	callbackClass  = int32(unsafe.Offsetof(callback{}.class))
+	callbackHolder = int32(unsafe.Offsetof(callback{}.holder))
 	callbackMethod = int32(unsafe.Offsetof(callback{}.method))
 	callbackStub   = int32(unsafe.Offsetof(callback{}.stub))
 	callbackSize   = int32(unsafe.Sizeof(callback{}))

@@ -61,7 +61,7 @@ func (w *writer) callLoop() Label {
 		w.makeArguments()
 		w.awaitNextCall(finished)
 		w.attach(lost)
-		w.callJava(globalTarget, w.Parameters, w.Results)
+		w.callJava(globalTarget, w.Virtual, w.Parameters, w.Results)
 		w.finishCall()
 		w.count()
 		w.Inc(S64, At(self, workerSequence))

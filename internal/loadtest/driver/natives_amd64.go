@@ -20,12 +20,12 @@ func (w *writer) natives(threadMain Label) {
 	export(prefix+"reenter", func() {
 		w.Mov(S64, scratch(0), RDX)
 		w.Mov(S64, scratch(1), RCX)
-		w.jni(callStaticMethod([]Kind{Long}), RDI, w.global(globalTarget+callbackClass), w.global(globalTarget+callbackMethod), addressOf{scratch(0)})
+		w.jni(callMethod(false, []Kind{Long}), RDI, w.global(globalTarget+callbackHolder), w.global(globalTarget+callbackMethod), addressOf{scratch(0)})
 	})
 	export("troupe_load_reenter", func() { w.Call(w.global(globalTarget + callbackStub)) })
 }
 
-// setCallback is (env, class, int which, Class holder, Method method, long stub).
+// setCallback is (env, class, int which, Object holder, Method method, long stub).
 func (w *writer) setCallback() {
 	const entry, method = RBX, R12
 	w.Mov(S64, env, RDI)
@@ -35,7 +35,7 @@ func (w *writer) setCallback() {
 	w.Add(S64, entry, RDX)
 	w.Mov(S64, At(entry, callbackStub), R9)
 	w.jni(newGlobalRef, env, RCX)
-	w.Mov(S64, At(entry, callbackClass), RAX)
+	w.Mov(S64, At(entry, callbackHolder), RAX)
 	w.jni(fromReflectedMethod, env, method)
 	w.Mov(S64, At(entry, callbackMethod), RAX)
 }

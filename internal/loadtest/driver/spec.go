@@ -23,7 +23,14 @@ const (
 	Double  Kind = 'D'
 	// Pointer is an address in a foreign upcall, and an object that wraps one in JNI.
 	Pointer Kind = 'P'
+	// String and Bytes are parameters that each call copies from a Buffer. JNI makes a String of
+	// modified UTF-8 that ends in a NUL, or a byte[]. A foreign upcall passes the address, and Java copies.
+	String Kind = 'T'
+	Bytes  Kind = 'A'
 )
+
+// IsCopied reports whether k is String or Bytes.
+func (k Kind) IsCopied() bool { return k == String || k == Bytes }
 
 // IsFloating reports whether k is Float or Double.
 func (k Kind) IsFloating() bool { return k == Float || k == Double }
@@ -37,7 +44,7 @@ const (
 	Thread                 // the thread's number, from 0
 	Random                 // the same series in every run, and another for each thread
 	Constant
-	Buffer // memory of the thread's own
+	Buffer // memory that the harness gives the thread
 )
 
 // MaxParameters is the most that a callback may have.
@@ -73,6 +80,8 @@ type Callback struct {
 	// Results is empty for void, and has several elements for a struct.
 	Results []Kind
 	Check   Check
+	// Virtual and VirtualCheck say that the method, and that of ByCallback, have a receiver.
+	Virtual, VirtualCheck bool
 }
 
 // Spec describes one run.

@@ -139,18 +139,25 @@ const (
 	newGlobalRef           = 21
 	deleteLocalRef         = 23
 	isSameObject           = 24
-	callStaticObjectMethod = 116 // the A form; each type of result is three slots after the last
+	callObjectMethod       = 36  // the A form; each type of result is three slots after the last
+	callStaticObjectMethod = 116 // likewise
+	newStringUTF           = 167
+	newByteArray           = 176
+	setByteArrayRegion     = 208
 	getJavaVM              = 219
 	exceptionCheck         = 228
 	getDirectBufferAddress = 230
 )
 
-// callStaticMethod returns the slot of the CallStatic<Type>MethodA for a result.
-func callStaticMethod(results []Kind) int32 {
+// callMethod returns the slot of the Call<Type>MethodA or CallStatic<Type>MethodA for a result.
+func callMethod(virtual bool, results []Kind) int32 {
 	order := []Kind{Pointer, Boolean, Byte, Char, Short, Int, Long, Float, Double}
 	position := len(order) // void
 	if len(results) > 0 {
 		position = slices.Index(order, results[0])
+	}
+	if virtual {
+		return callObjectMethod + 3*int32(position)
 	}
 	return callStaticObjectMethod + 3*int32(position)
 }

@@ -12,8 +12,8 @@ final class Driver {
 
     private Driver() {}
 
-    /** Names the target or its check. JNI calls the method, and otherwise the stub is called. */
-    static native void setCallback(int which, Class<?> holder, Method method, long stub);
+    /** Names the target or its check. JNI calls the method, on its receiver or its class, and otherwise the stub is called. */
+    static native void setCallback(int which, Object holder, Method method, long stub);
 
     /** Gives a thread the memory for one parameter, and the object that stands for it in JNI. */
     static native void setBuffer(int thread, int parameter, ByteBuffer memory, Object argument);

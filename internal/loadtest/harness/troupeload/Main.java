@@ -1,9 +1,9 @@
 package troupeload;
 
+import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -55,10 +55,9 @@ public final class Main {
         System.exit(0); // whatever threads the target has left running
     }
 
-    private static String run(Target target) throws Stop {
+    private static String run(Target target) throws Stop, IOException {
         System.load(setting("driver"));
-        target.initialize();
-        call(target.setup);
+        target.setUp();
         try {
             connect(target);
             startCollecting(Long.parseLong(setting("collect-every")));
@@ -66,18 +65,25 @@ public final class Main {
             if (calls < 0) {
                 throw new Stop("broken", Long.toString(-calls));
             }
-            return passes(target.finalCheck, calls) ? "finished" : "wrong";
+            return target.passes(calls) ? "finished" : "wrong";
         } finally {
-            call(target.teardown);
+            target.tearDown();
         }
     }
 
-    private static void connect(Target target) {
+    private static void connect(Target target) throws IOException {
         int[] sizes = new int[target.method.getParameterCount() + 1]; // the check also takes the result
         Class<?>[] types = target.method.getParameterTypes();
         int threads = Integer.parseInt(setting("threads"));
         for (int parameter = 0; parameter < types.length; parameter++) {
-            String size = setting("buffer" + parameter);
+            String contents = setting("contents" + parameter), size = setting("buffer" + parameter);
+            if (!contents.isEmpty()) {
+                ByteBuffer memory = read(contents); // which no call changes, so the threads share it
+                sizes[parameter] = memory.capacity();
+                for (int thread = 0; thread < threads; thread++) {
+                    Driver.setBuffer(thread, parameter, memory, memory);
+                }
+            }
             if (size.isEmpty()) {
                 continue;
             }
@@ -88,15 +94,22 @@ public final class Main {
                 Driver.setBuffer(thread, parameter, memory, argument);
             }
         }
-        connect(Driver.TARGET, target.method, sizes);
+        connect(Driver.TARGET, target.method, target.receiver, sizes);
         if (target.callCheck != null) {
-            connect(Driver.CHECK, target.callCheck, sizes);
+            connect(Driver.CHECK, target.callCheck, target.receiver, sizes);
         }
     }
 
-    private static void connect(int which, Method method, int[] sizes) {
-        long stub = setting("via").equals("jni") ? 0 : Upcalls.stub(method, sizes);
-        Driver.setCallback(which, method.getDeclaringClass(), method, stub);
+    private static ByteBuffer read(String path) throws IOException {
+        try (var file = new FileInputStream(path)) {
+            byte[] bytes = file.readAllBytes();
+            return ByteBuffer.allocateDirect(bytes.length).put(bytes);
+        }
+    }
+
+    private static void connect(int which, Method method, Object receiver, int[] sizes) {
+        long stub = setting("via").equals("jni") ? 0 : Upcalls.stub(method, receiver, sizes);
+        Driver.setCallback(which, Target.isStatic(method) ? method.getDeclaringClass() : receiver, method, stub);
     }
 
     private static void startCollecting(long nanosBetween) {
@@ -114,20 +127,5 @@ public final class Main {
         };
         collector.setDaemon(true);
         collector.start();
-    }
-
-    private static boolean passes(Method check, long calls) throws Stop {
-        return check == null || (boolean) (check.getParameterCount() == 0 ? call(check) : call(check, calls));
-    }
-
-    private static Object call(Method method, Object... args) throws Stop {
-        try {
-            return method == null ? null : method.invoke(null, args);
-        } catch (InvocationTargetException e) {
-            e.getCause().printStackTrace();
-            throw new Stop("threw", method.getName() + " threw " + e.getCause());
-        } catch (IllegalAccessException e) {
-            throw new AssertionError("Target makes every method accessible", e);
-        }
     }
 }

@@ -14,6 +14,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 
 /** Makes the upcall stub for a method. */
@@ -23,9 +24,10 @@ final class Upcalls {
     private Upcalls() {}
 
     /** Returns a stub that lasts as long as the VM. Sizes are those of the buffers, by parameter. */
-    static long stub(Method method, int[] sizes) {
+    static long stub(Method method, Object receiver, int[] sizes) {
         try {
-            MethodHandle handle = catching(withSegments(LOOKUP.unreflect(method)));
+            MethodHandle handle = LOOKUP.unreflect(method);
+            handle = catching(withSegments(Target.isStatic(method) ? handle : handle.bindTo(receiver)));
             var parameters = new MemoryLayout[method.getParameterCount()];
             for (int i = 0; i < parameters.length; i++) {
                 parameters[i] = layoutOf(handle.type().parameterType(i), sizes[i]);
@@ -55,11 +57,13 @@ final class Upcalls {
         return MemoryLayout.structLayout(fields);
     }
 
-    /** Puts segments in the place of byte buffers, and NULL in the place of a null result. */
+    /** Puts segments in the place of byte buffers, strings and arrays, and NULL in the place of a null result. */
     private static MethodHandle withSegments(MethodHandle handle) throws ReflectiveOperationException {
         for (int i = 0; i < handle.type().parameterCount(); i++) {
-            if (handle.type().parameterType(i) == ByteBuffer.class) {
-                handle = MethodHandles.filterArguments(handle, i, own("toBuffer", ByteBuffer.class, MemorySegment.class));
+            Class<?> type = handle.type().parameterType(i);
+            if (!type.isPrimitive() && type != MemorySegment.class) {
+                String filter = type == ByteBuffer.class ? "toBuffer" : type == String.class ? "toText" : "toBytes";
+                handle = MethodHandles.filterArguments(handle, i, own(filter, type, MemorySegment.class));
             }
         }
         Class<?> result = handle.type().returnType();
@@ -88,6 +92,14 @@ final class Upcalls {
 
     private static ByteBuffer toBuffer(MemorySegment segment) {
         return segment.asByteBuffer().order(ByteOrder.nativeOrder());
+    }
+
+    private static String toText(MemorySegment segment) {
+        return new String(toBytes(segment), StandardCharsets.UTF_8);
+    }
+
+    private static byte[] toBytes(MemorySegment segment) {
+        return segment.toArray(JAVA_BYTE);
     }
 
     private static MemorySegment toSegment(MemorySegment segment) {
