@@ -11,6 +11,8 @@ import (
 // Profiles says what is sampled. A profile with no file is not taken.
 type Profiles struct {
 	CPU, Allocation Profile
+	// Host puts Java's frames in the CPU profiles that a Go host takes of itself.
+	Host bool
 }
 
 // Profile is one -Xprof.
@@ -30,11 +32,17 @@ func probeFlags() []flag {
 // configureProfile handles -Xprof, which may be given once for each kind of profile.
 func (o *Options) configureProfile(settings string) (err error) {
 	const shortest, smallest = 100 * time.Microsecond, 1
+	if settings == "host" {
+		o.Profiles.Host = true
+		return nil
+	}
 	kind, file, interval := "cpu", "", ""
 	for _, setting := range strings.FieldsFunc(settings, func(r rune) bool { return r == ',' }) {
 		switch name, value, _ := strings.Cut(setting, "="); {
 		case setting == "cpu", setting == "alloc":
 			kind = setting
+		case setting == "host":
+			return errors.New("host takes no other setting")
 		case name == "file" && value != "":
 			file = value
 		case name == "interval" && value != "":

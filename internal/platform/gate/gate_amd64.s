@@ -231,9 +231,15 @@ GLOBL holdInterval<>(SB), RODATA|NOPTR, $16
 DATA  holdInterval<>+8(SB)/8, $50000
 
 // void hold(void) keeps Go from sending the thread a preemption signal. See preempt.go.
+// It also lets a CPU profile that starts later see the thread. See profile.go.
 TEXT hold<>(SB), NOSPLIT|NOFRAME, $0
 	SIGNAL_PENDING(done)
 	MOVQ R11, R8
+	SUBQ ·goLayout+runtimeLayout_signalPending(SB), R11
+	ADDQ ·goLayout+runtimeLayout_profileRate(SB), R11
+	CMPL (R11), $0
+	JNE  2(PC)
+	MOVL $const_unknownRate, (R11)
 	MOVL $1000, R9 // the runtime can lose a signal, so the wait is limited
 
 claim:
@@ -322,6 +328,13 @@ TEXT dropM<>(SB), NOSPLIT|NOFRAME, $0
 	XORL DI, DI
 	XORL CX, CX
 	JMP  crosscall2(SB)
+
+TEXT ·supplySymbolizerCall(SB), NOSPLIT, $0-8
+	MOVQ fn+0(FP), AX
+	CMPQ _cgo_call_symbolizer_function(SB), $0
+	JNE  2(PC)
+	MOVQ AX, _cgo_call_symbolizer_function(SB)
+	RET
 
 TEXT ·runtimeBindsMs(SB), NOSPLIT, $0-1
 	MOVQ  _cgo_pthread_key_created(SB), AX

@@ -24,7 +24,10 @@ import (
 //	entersyscallblock, exitsyscall, nanotime in packages futex and clock
 //	reflect.typelinks, g.m, m.signalPending  to keep preemption signals from C
 //	m.lockedExt                              to count a thread's calls of runtime.LockOSThread
+//	m.profilehz                              to keep a thread in Go's CPU profile
 //	text, etext                              to tell Go's code from other code
+//
+// A host that asks for Java's frames in its profile relies on those of profile.go too.
 //
 // If a release drops one of the symbols, the linker names it. The fields are found by
 // name and type in the runtime's own type information. What is left is a change of
@@ -51,6 +54,7 @@ type runtimeLayout struct {
 	m             uintptr // in a g
 	signalPending uintptr // in an m
 	lockedExt     uintptr // likewise
+	profileRate   uintptr // likewise
 }
 
 var goLayout, errLayout = findLayout(findType("*runtime.g"))
@@ -69,7 +73,11 @@ func findLayout(g reflect.Type) (runtimeLayout, error) {
 	if !found || locked.Type.Kind() != reflect.Uint32 {
 		return runtimeLayout{}, errors.New("it has no 32-bit field m.lockedExt")
 	}
-	return runtimeLayout{m.Offset, pending.Offset, locked.Offset}, nil
+	rate, found := fieldBehind(m.Type, "profilehz")
+	if !found || rate.Type.Kind() != reflect.Int32 {
+		return runtimeLayout{}, errors.New("it has no 32-bit field m.profilehz")
+	}
+	return runtimeLayout{m.Offset, pending.Offset, locked.Offset, rate.Offset}, nil
 }
 
 // ThreadLocks returns how many calls of runtime.LockOSThread the calling goroutine has not undone.

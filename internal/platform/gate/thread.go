@@ -111,6 +111,7 @@ func runThread(_ int, f *Frame) {
 	threads.running.Add(1)
 	defer threads.running.Add(-1)
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(false))
+	defer forgetProfileRate()
 	resetPreemption()
 	EnlargeSignalStack()
 	takeBody(uintptr(f.Arg(0)))()

@@ -26,7 +26,7 @@ type sampleBuffer struct {
 	getSpecific mem.Addr
 }
 
-const slotCount, stackBytes = 1000, 128 << 10
+const slotCount, stackBytes, mostGoCallers = 1000, 128 << 10, 32
 
 // The states of a slot.
 const (
@@ -40,7 +40,13 @@ type slot struct {
 	registers signals.Registers
 	context   layout.Context // StackEnd is 0 if the thread is not the VM's
 	copied    mem.Region     // where stack came from
-	stack     [stackBytes]byte
+
+	// Only for a host's profile: its token's number, and the return addresses of the Go frames above the Java ones.
+	serial        uint64
+	goCallerCount int
+	goCallers     [mostGoCallers]mem.Addr
+
+	stack [stackBytes]byte
 }
 
 // A timer's signal carries its buffer's address, with a tag in the high bits that distinguishes it from other timers' signals.

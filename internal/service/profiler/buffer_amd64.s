@@ -31,17 +31,32 @@ shut:
 	RET
 
 other:
+	CMPL ·hostKeys(SB), $0
+	JEQ  2(PC)
+	JMP  ·handleForHost(SB)
 	MOVQ ·nextHandler(SB), AX
 	JMP  AX
 
-// sample takes the buffer in BX, the ticks in R12 and the ucontext_t in R13. It keeps the thread's
-// context in R14, the slot's number in R8 and its address in R9.
+// sample takes the buffer in BX, the ticks in R12 and the ucontext_t in R13.
 TEXT sample<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL sampleBuffer_key(BX), DI
-	MOVQ sampleBuffer_getSpecific(BX), AX
-	CALL AX
-	MOVQ AX, R14
+	MOVL  sampleBuffer_key(BX), DI
+	MOVQ  sampleBuffer_getSpecific(BX), AX
+	CALL  AX
+	MOVQ  AX, R14
+	CALL  ·claimSlot(SB)
+	TESTQ R9, R9
+	JZ    dropped
+	MOVL  R12, slot_ticks(R9)
+	JMP   ·fillSlot(SB)
+
+dropped:
+	LOCK; ADDL R12, sampleBuffer_dropped(BX)
+	RET
+
+// claimSlot takes the buffer in BX. It leaves a slot's number in R8, and in R9 its address, or 0 if none is vacant.
+TEXT ·claimSlot(SB), NOSPLIT|NOFRAME, $0
 	XORL R8, R8
+	XORL R9, R9
 	MOVL $const_filling, CX
 
 claim:
@@ -51,13 +66,15 @@ claim:
 	INCL  R8
 	CMPL  R8, $const_slotCount
 	JB    claim
-	LOCK; ADDL R12, sampleBuffer_dropped(BX)
 	RET
 
 claimed:
 	IMUL3Q $slot__size, R8, R9
 	ADDQ   sampleBuffer_slots(BX), R9
-	MOVL   R12, slot_ticks(R9)
+	RET
+
+// fillSlot takes what claimSlot has left, the ucontext_t in R13, and the thread's JNIEnv, or 0, in R14.
+TEXT ·fillSlot(SB), NOSPLIT|NOFRAME, $0
 	LEAQ   const_ucontextRegisters(R13), SI
 	LEAQ   slot_registers(R9), DI
 	MOVL   $const_registersSize, CX

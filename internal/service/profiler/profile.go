@@ -45,6 +45,30 @@ type profile struct {
 // function is a Java method, or has only a name.
 type function struct{ class, name, descriptor, file string }
 
+func functionOf(f *javastack.Frame) function {
+	m := f.Body.Method()
+	return function{m.Class().Name(), m.Name(), m.Descriptor(), f.Body.SourceFile()}
+}
+
+// qualified returns f's name with its class, and its file with its package.
+func (f function) qualified() (name, file string) {
+	name, file = f.name, f.file
+	if f.class != "" {
+		name = model.Dotted(f.class) + "." + f.name
+	}
+	if f.class != "" && file != "" {
+		file = path.Join(path.Dir(f.class), file)
+	}
+	return name, file
+}
+
+// clone is for keeping f, since the names of the JDK's classes are views of its image.
+func (f function) clone() function {
+	return function{strings.Clone(f.class), strings.Clone(f.name), strings.Clone(f.descriptor), strings.Clone(f.file)}
+}
+
+func validText(s string) string { return strings.ToValidUTF8(mutf8.ToGo(s), "?") }
+
 func newProfile(kinds [2]valueType, interval int64, showHidden bool) *profile {
 	p := &profile{
 		kinds: kinds, interval: interval, showHidden: showHidden, started: time.Now(),
@@ -58,24 +82,18 @@ func (p *profile) text(s string) uint64 {
 	n, known := p.texts[s]
 	if !known {
 		n = uint64(len(p.texts))
-		p.texts[strings.Clone(s)], p.tables = n, p.tables.bytes(profileText, []byte(strings.ToValidUTF8(mutf8.ToGo(s), "?")))
+		p.texts[strings.Clone(s)], p.tables = n, p.tables.bytes(profileText, []byte(validText(s)))
 	}
 	return n
 }
 
 func (p *profile) function(f function) uint64 {
 	if p.functions[f] == 0 {
-		id, name, file := uint64(len(p.functions)+1), f.name, f.file
-		if f.class != "" {
-			name = model.Dotted(f.class) + "." + f.name
-		}
-		if f.class != "" && file != "" {
-			file = path.Join(path.Dir(f.class), file)
-		}
+		id := uint64(len(p.functions) + 1)
+		name, file := f.qualified()
 		entry := message{}.number(functionID, id).number(functionName, p.text(name)).
 			number(functionSystemName, p.text(name+f.descriptor)).number(functionFile, p.text(file))
-		// The names of the JDK's classes are views of its image.
-		p.functions[function{strings.Clone(f.class), strings.Clone(f.name), strings.Clone(f.descriptor), strings.Clone(f.file)}] = id
+		p.functions[f.clone()] = id
 		p.tables = p.tables.bytes(profileFunction, entry)
 	}
 	return p.functions[f]
@@ -103,23 +121,17 @@ func (p *profile) endLocation() {
 	p.stack, p.lines, p.depth = protowire.AppendVarint(p.stack, id), p.lines[:0], p.depth+1
 }
 
-// pushMark adds a pseudo-frame, such as [runtime].
-func (p *profile) pushMark(name string) { p.push(function{name: name}, 0, false) }
-
-// pushJava reports false once the stack is deep enough.
 func (p *profile) pushJava(f *javastack.Frame) bool {
-	if m := f.Body.Method(); p.showHidden || !m.Has(model.Hidden) {
-		p.push(function{m.Class().Name(), m.Name(), m.Descriptor(), f.Body.SourceFile()}, f.Line(), f.Inlined)
+	if p.showHidden || !f.Body.Method().Has(model.Hidden) {
+		p.push(functionOf(f), f.Line(), f.Inlined)
 	} else if !f.Inlined {
 		p.endLocation()
 	}
 	if p.depth >= deepest {
-		p.pushMark(truncatedMark)
+		pushMark(p, truncatedMark)
 	}
 	return p.depth < deepest
 }
-
-const truncatedMark = "[truncated]"
 
 // count ends the sample.
 func (p *profile) count(label, value string, first, second float64) {
@@ -144,7 +156,7 @@ func (p *profile) addAllocation(allocator *thread.Thread, class layout.Offset, s
 		}
 	}
 	if p.depth == 0 {
-		p.pushMark(runtimeMark)
+		pushMark(p, runtimeMark)
 	}
 	c := allocator.Space.ClassAt(class)
 	name := c.String()

@@ -5,6 +5,8 @@
 // assembly, and only copies the registers and the Java stack into a free slot. So a sample
 // is taken at any instruction, not only at a safepoint, and compiled code runs just as it would
 // unobserved. Ten times a second one of the VM's threads turns the copies into frames.
+//
+// The same handler can put Java's frames in the profile that a Go host takes of itself (host.go).
 package profiler
 
 import (
@@ -37,7 +39,8 @@ type Config struct {
 // Profiler takes the profiles of one VM. A nil Profiler takes none.
 type Profiler struct {
 	config  Config
-	cpu     *cpuSampler // nil unless it is asked for
+	cpu     *cpuSampler  // nil unless it is asked for
+	host    *hostSampler // likewise
 	outputs []*output
 
 	stop    chan struct{}
@@ -73,7 +76,14 @@ func Start(config Config) (_ *Profiler, err error) {
 			return nil, fmt.Errorf("-Xprof: %w", err)
 		}
 		go p.repeat(100*time.Millisecond, p.cpu.timers.update)
-		go p.repeat(100*time.Millisecond, p.cpu.collectIfAny)
+		go p.repeat(100*time.Millisecond, func() { p.collectIfAny(p.cpu.buffer, p.cpu.collect) })
+	}
+	if wanted.Host {
+		if p.host, err = startHost(config); err != nil {
+			p.Finish()
+			return nil, fmt.Errorf("-Xprof:host: %w", err)
+		}
+		go p.serveHost()
 	}
 	go p.repeat(10*time.Second, func() {
 		for _, o := range p.outputs {
@@ -98,6 +108,26 @@ func (p *Profiler) repeat(interval time.Duration, work func()) {
 	}
 }
 
+// serveHost keeps its pace however long the work takes, since the end of the host's profile waits for it.
+func (p *Profiler) serveHost() {
+	for ticks := time.Tick(100 * time.Millisecond); ; {
+		select {
+		case <-p.stop:
+			return
+		case <-ticks:
+			p.collectIfAny(p.host.buffer, p.host.collect)
+		}
+	}
+}
+
+// collectIfAny takes VM access only if there are samples, so that an idle VM stays idle.
+func (p *Profiler) collectIfAny(buffer *sampleBuffer, collect func()) {
+	for range buffer.filled {
+		p.config.WithAccess(collect)
+		return
+	}
+}
+
 // ThreadStarted has the calling OS thread sampled from now on, and not from when it is next found.
 func (p *Profiler) ThreadStarted() {
 	if p != nil && p.cpu != nil {
@@ -116,6 +146,9 @@ func (p *Profiler) Finish() {
 		close(p.stop)
 		if p.cpu != nil {
 			err = p.cpu.close()
+		}
+		if p.host != nil {
+			err = errors.Join(err, p.host.close())
 		}
 		for _, o := range p.outputs {
 			err = errors.Join(err, o.save(true))
