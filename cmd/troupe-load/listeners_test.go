@@ -43,7 +43,7 @@ func TestListenerVerdicts(t *testing.T) {
 	}{
 		{"Feed.on(java.lang.String)", "ok", report.StatusPassed},
 		{"Feed.on(byte[],int) --args random:1000,999", "wrong arguments", report.StatusFailed},
-		{"Feed.on(byte[],int) --args random:24000000,0 --vm-option -Xmx32m --vm-option -XX:MaxDirectMemorySize=64m", "OutOfMemoryError", report.StatusFailed},
+		{"Feed.join --args random:20000000,random:20000000 --vm-option -Xmx32m --vm-option -XX:MaxDirectMemorySize=64m", "OutOfMemoryError", report.StatusFailed},
 		{"Feed.on", "choose from on(String), on(byte[],int)", report.StatusUsage},
 		{"Feed.echo --check isEcho --args text:", "ok", report.StatusPassed},
 		{"Feed.echo --via ffm", "needs --via jni", report.StatusUsage},

@@ -134,7 +134,7 @@ func TestProfileSeesEveryThread(t *testing.T) {
 		repeatFor(stretch, func() { time.Sleep(time.Millisecond) })
 		got(0, vm.SetStatic(background, "Hot", "stopped", true)).is(t, 0)
 		busy.Wait()
-		repeatFor(2*stretch, func() { got(vm.CallStatic(background, "Hot", "onNewThread", 1000)).is(t, nil) })
+		repeatFor(2*stretch, func() { got(vm.CallStatic(background, "Hot", "onNewThread", 5000)).is(t, nil) })
 	})
 	all.has(t, enough, `^Hot\.untilStopped`)
 	all.has(t, 3*enough, `^Hot\.stir.* java\.lang\.Thread\.run`)

@@ -36,6 +36,7 @@ class Listeners {
 
         void on(String text) { require(text.length() == 64); }
         void on(byte[] bytes, int length) { require(bytes.length == length); }
+        byte[] join(byte[] head, byte[] tail) { return head; }
         String echo(String text) { return text; }
         static boolean isEcho(String text, String result) { return text.equals(result); }
     }

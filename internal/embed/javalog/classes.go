@@ -14,7 +14,7 @@ import (
 const (
 	// Sink is the superclass of the Go side, whose one instance is in its static field SinkField.
 	Sink      = "troupe/LogSink"
-	SinkField = "instance"
+	SinkField = "logSink"
 
 	Finder  = "troupe/LoggerFinder"
 	Manager = "troupe/LogManager"
