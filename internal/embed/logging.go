@@ -146,7 +146,10 @@ func isEnabled(ctx context.Context, handler slog.Handler, severity int32) bool {
 // mayLog calls Enabled without a callback's coroutine, which would cost many times as much. If that
 // panics the answer is true, so that publishLog meets the same panic and throws it as a callback's.
 func (b *backend) mayLog(t *thread.Thread, handler slog.Handler, severity int32) (enabled bool) {
-	ctx := b.host.ContextOf(t)
+	ctx := t.HostContext
+	if ctx == nil {
+		ctx = context.Background()
+	}
 	t.Blocking(func() {
 		returned := false
 		defer func() {

@@ -113,6 +113,17 @@ func TestLoggers(t *testing.T) {
 	}
 }
 
+func TestLoggingOutlivesScopesAndCalls(t *testing.T) {
+	vm, log := newLoggingVM(t)
+	got(0, vm.Do(context.WithValue(t.Context(), requestKey{}, "a scope"), func(ctx context.Context) error {
+		_, err := vm.CallStatic(ctx, "Logged$Util", "fail")
+		return err
+	})).is(t, 0)
+	log.has(t, "ERROR failed logger=util for a scope")
+	got(vm.CallStatic(context.WithValue(background, requestKey{}, "a call"), "Logged$Util", "failOnNewThread")).is(t, nil)
+	log.has(t, "ERROR failed logger=util")
+}
+
 func TestTheJDKLogsToTheHost(t *testing.T) {
 	vm, log := newLoggingVM(t)
 	log.level.Set(slog.LevelDebug)

@@ -96,10 +96,15 @@ func TestProfileKeepsLabels(t *testing.T) {
 		callHot(background, t, vm, "direct", "compute", 1000)
 		callHot(t.Context(), t, vm, "handed off", "compute", 1000)
 		callHot(pinned, t, vm, "pinned", "compute", 1000)
+		got(0, vm.Do(t.Context(), func(ctx context.Context) error {
+			callHot(ctx, t, vm, "in a scope", "compute", 1000)
+			return nil
+		})).is(t, 0)
 	})
 	all.has(t, enough, `^runtime.cgocall.*\.callHot.*\[direct\]`)
 	all.has(t, enough, `^runtime.cgocall.*\[handed off\]`)
 	all.has(t, enough, `^runtime.cgocall.*\[pinned\]`)
+	all.has(t, enough, `^runtime.cgocall.*\[in a scope\]`)
 	got(all.count(`Hot\.stir`), nil).is(t, int64(0))
 }
 

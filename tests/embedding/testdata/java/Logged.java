@@ -63,6 +63,8 @@ public class Logged {
             return evaluations;
         }
 
+        public static void failOnNewThread() throws InterruptedException { Thread.ofVirtual().start(Util::fail).join(); }
+
         /** Returns how many records a handler of its own gets. */
         public static int configured() throws Exception {
             String settings = "handlers=java.util.logging.ConsoleHandler\nquiet.level=SEVERE\nloud.level=ALL\n";
