@@ -34,8 +34,10 @@ type ProfileLayout struct {
 
 // What no release of Go has changed: where a g has the bounds of its stack, which cgo reads too, and two values of its status.
 const (
-	StackLow, StackHigh        = 0, 8
-	StatusRunning, StatusScans = 2, 0x1000
+	StackLow      = 0
+	StackHigh     = 8
+	StatusRunning = 2
+	StatusScans   = 0x1000 // a bit that the collector adds to any status
 )
 
 // FindProfileLayout returns an error if the runtime lacks one of the fields.

@@ -77,9 +77,9 @@ const (
 func symbolizerAddress() mem.Addr
 
 // These follow the conventions that the assembly describes, and are declared only for go vet.
-func handleForHost() //nolint:unused
-func claimSlot()     //nolint:unused
-func fillSlot()      //nolint:unused
+func handleForHost() //nolint:unused // the assembly calls it
+func claimSlot()     //nolint:unused // the assembly calls it
+func fillSlot()      //nolint:unused // the assembly calls it
 
 var prepareHost = sync.OnceValue(func() error {
 	offsets, err := gate.FindProfileLayout()
