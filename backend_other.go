@@ -9,3 +9,5 @@ import (
 )
 
 func start(context.Context, *api.VM, *api.Config) (api.Backend, error) { return nil, ErrUnsupported }
+
+func sourceDigest() string { return "" }

@@ -46,7 +46,7 @@
 // slices are copied, and the elements that a method changes are copied back as it
 // returns. To keep an array in Java instead, see [VM.NewValue] and [Func1].
 //
-// This package, the messages of [actors] and package metrics are the module's only supported API.
+// This package, the messages of [actors], and packages bind, jdbc, cluster, cluster/wire and metrics are the module's only supported API.
 package troupe
 
 import (
@@ -63,7 +63,7 @@ import (
 // A call returns its context's error when that context ends, whatever the Java code is
 // doing; it waits only for a Write in progress, and for that at most a second. The code
 // itself runs on, but can no longer use the caller's slices, streams and callbacks.
-// See also [WithInterrupt] and [WithMaxAbandoned].
+// See also [WithInterrupt], [WithStopAfter] and [WithMaxAbandoned].
 //
 // A call whose context cannot end is the quickest, as it stays on the caller's goroutine.
 type VM struct{ ref api.VM }

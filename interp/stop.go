@@ -34,7 +34,7 @@ const threadDeath model.Throwable = "java/lang/ThreadDeath"
 // sharedCode is the prefixes of the names of classes that keep state for all threads.
 var sharedCode = []string{
 	"java/util/concurrent/", "java/lang/invoke/", "java/lang/ref/", "java/lang/Class", "java/lang/Thread", "java/lang/Module",
-	"java/io/Print", "jdk/internal/loader/", "jdk/internal/ref/", "jdk/internal/foreign/", "sun/nio/ch/",
+	"java/io/PrintStream", "jdk/internal/loader/", "jdk/internal/ref/", "jdk/internal/foreign/", "sun/nio/ch/",
 }
 
 // stopIfSafe comes before each instruction of a thread that is stopping. It reports whether it has thrown.

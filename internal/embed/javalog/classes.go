@@ -194,7 +194,7 @@ func handlerClass() []byte {
 		}
 		c.load(0, 1)
 		c.Call(bytecode.Invokevirtual, baseHandler, "isLoggable", "(L"+record+";)Z")
-		c.Unless(bytecode.Ifeq, func() {
+		c.Skip(bytecode.Ifeq, func() {
 			c.loadSink()
 			get("getLoggerName", text)
 			get("getLevel", levelType)
@@ -238,9 +238,9 @@ func loggerClass() []byte {
 			c.Call(bytecode.Invokespecial, baseLogger, "isLoggable", isLoggable)
 		}
 		passes(logger, "HOSTS")
-		c.Unless(bytecode.Ifeq, func() {
+		c.Skip(bytecode.Ifeq, func() {
 			passes(level, "ALL")
-			c.Unless(bytecode.Ifne, func() {
+			c.Skip(bytecode.Ifne, func() {
 				c.loadSink()
 				c.load(1)
 				c.Call(bytecode.Invokevirtual, level, "intValue", "()I")
@@ -278,10 +278,10 @@ func managerClass() []byte {
 		c.load(1)
 		c.Call(bytecode.Invokevirtual, object, "getClass", "()Ljava/lang/Class;")
 		c.OfClass(bytecode.LdcW, baseLogger)
-		c.Unless(bytecode.IfAcmpne, func() {
+		c.Skip(bytecode.IfAcmpne, func() {
 			c.load(1)
 			c.OfField(bytecode.Getstatic, baseLogger, "global", loggerType)
-			c.Unless(bytecode.IfAcmpeq, func() {
+			c.Skip(bytecode.IfAcmpeq, func() {
 				c.load(0)
 				c.construct(logger, func() {
 					c.load(1)

@@ -94,6 +94,7 @@ var classes = [...]Class{
 		{Method, "write", "(I)V"},
 		{Method, "write", "([BII)V"},
 	}},
+	{"java/io/PrintStream", nil},
 	{"java/io/RandomAccessFile", nil},
 	{"java/io/Serializable", nil},
 	{"java/io/UnixFileSystem", nil},
@@ -355,6 +356,7 @@ var classes = [...]Class{
 		{Static | Method, "initPhase2", "(ZZ)I"},
 		{Static | Method, "initPhase3", "()V"},
 		{Static | Method, "runFinalization", "()V"},
+		{Static | Method, "setProperty", "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/String;"},
 		{Static | Native, "arraycopy", "(Ljava/lang/Object;ILjava/lang/Object;II)V"},
 		{Static | Native, "currentTimeMillis", "()J"},
 		{Static | Native, "identityHashCode", "(Ljava/lang/Object;)I"},
@@ -363,6 +365,17 @@ var classes = [...]Class{
 		{Static | Native, "setErr0", "(Ljava/io/PrintStream;)V"},
 		{Static | Native, "setIn0", "(Ljava/io/InputStream;)V"},
 		{Static | Native, "setOut0", "(Ljava/io/PrintStream;)V"},
+	}},
+	{"java/lang/System$Logger", []Member{
+		{Method, "getName", "()Ljava/lang/String;"},
+		{Method, "isLoggable", "(Ljava/lang/System$Logger$Level;)Z"},
+	}},
+	{"java/lang/System$Logger$Level", []Member{
+		{Method, "getSeverity", "()I"},
+	}},
+	{"java/lang/System$LoggerFinder", []Member{
+		{Static | Field, "service", "Ljava/lang/System$LoggerFinder;"},
+		{Method, "getLogger", "(Ljava/lang/String;Ljava/lang/Module;)Ljava/lang/System$Logger;"},
 	}},
 	{"java/lang/Terminator", nil},
 	{"java/lang/Thread", []Member{
@@ -415,6 +428,9 @@ var classes = [...]Class{
 		{Field, "threadStatus", "I"},
 	}},
 	{"java/lang/Thread$ThreadIdentifiers", nil},
+	{"java/lang/ThreadDeath", []Member{
+		{Method, "<init>", "()V"},
+	}},
 	{"java/lang/ThreadGroup", []Member{
 		{Field, "daemon", "Z"},
 		{Field, "maxPriority", "I"},
@@ -752,6 +768,7 @@ var classes = [...]Class{
 	{"java/util/Properties", []Member{
 		{Method, "put", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;"},
 	}},
+	{"java/util/concurrent/CompletableFuture$Signaller", nil},
 	{"java/util/concurrent/ConcurrentHashMap", []Member{
 		{Static | Method, "runtimeSetup", "()V"},
 	}},
@@ -761,8 +778,29 @@ var classes = [...]Class{
 	{"java/util/concurrent/locks/AbstractOwnableSynchronizer", []Member{
 		{Field, "exclusiveOwnerThread", "Ljava/lang/Thread;"},
 	}},
+	{"java/util/concurrent/locks/AbstractQueuedLongSynchronizer", nil},
+	{"java/util/concurrent/locks/AbstractQueuedSynchronizer", nil},
+	{"java/util/concurrent/locks/LockSupport", nil},
 	{"java/util/function/Function", nil},
 	{"java/util/function/Predicate", nil},
+	{"java/util/logging/Handler", []Member{
+		{Method, "isLoggable", "(Ljava/util/logging/LogRecord;)Z"},
+		{Method, "publish", "(Ljava/util/logging/LogRecord;)V"},
+	}},
+	{"java/util/logging/Level", []Member{
+		{Method, "intValue", "()I"},
+		{Static | Method, "parse", "(Ljava/lang/String;)Ljava/util/logging/Level;"},
+	}},
+	{"java/util/logging/LogManager", []Member{
+		{Method, "addLogger", "(Ljava/util/logging/Logger;)Z"},
+		{Method, "getProperty", "(Ljava/lang/String;)Ljava/lang/String;"},
+	}},
+	{"java/util/logging/LogRecord", nil},
+	{"java/util/logging/Logger", []Member{
+		{Method, "<init>", "(Ljava/lang/String;Ljava/lang/String;)V"},
+		{Method, "getName", "()Ljava/lang/String;"},
+		{Method, "isLoggable", "(Ljava/util/logging/Level;)Z"},
+	}},
 	{"java/util/stream/Collectors", nil},
 	{"jdk/internal/agent/Agent", []Member{
 		{Static | Method, "getManagementAgentStatus", "()Ljava/lang/String;"},
@@ -773,6 +811,9 @@ var classes = [...]Class{
 	}},
 	{"jdk/internal/foreign/AbstractMemorySegmentImpl", []Member{
 		{Static | Method, "bufferRef", "(Ljava/nio/Buffer;)Ljava/lang/Object;"},
+	}},
+	{"jdk/internal/foreign/SegmentFactories", []Member{
+		{Static | Method, "makeNativeSegmentUnchecked", "(JJLjdk/internal/foreign/MemorySessionImpl;)Ljdk/internal/foreign/NativeMemorySegmentImpl;"},
 	}},
 	{"jdk/internal/foreign/abi/NativeEntryPoint", []Member{
 		{Field, "downcallStubAddress", "J"},
@@ -850,6 +891,18 @@ var classes = [...]Class{
 		{Static | Method, "getFromClass", "()Ljava/lang/Class;"},
 	}},
 	{"jdk/internal/loader/URLClassPath", nil},
+	{"jdk/internal/logger/BootstrapLogger", []Member{
+		{Static | Method, "redirectTemporaryLoggers", "()V"},
+	}},
+	{"jdk/internal/logger/LazyLoggers", []Member{
+		{Static | Field, "provider", "Ljava/lang/System$LoggerFinder;"},
+	}},
+	{"jdk/internal/logger/SimpleConsoleLogger", []Member{
+		{Static | Method, "getString", "(Ljava/util/ResourceBundle;Ljava/lang/String;)Ljava/lang/String;"},
+	}},
+	{"jdk/internal/logger/SimpleConsoleLogger$Formatting", []Member{
+		{Static | Method, "formatMessage", "(Ljava/lang/String;[Ljava/lang/Object;)Ljava/lang/String;"},
+	}},
 	{"jdk/internal/misc/CDS", []Member{
 		{Static | Native, "getCDSConfigStatus", "()I"},
 		{Static | Native, "getRandomSeedForDumping", "()J"},

@@ -23,6 +23,7 @@ var notOfTheJDK = []string{
 	"<removed>",              // what the handles of a removed field call
 	"writeReplace", "<make>", // methods of the classes of lambdas
 	"peer",                            // a field of Troupe's own classes
+	"logSink",                         // likewise
 	"java/lang/InvalidClassException", // only the text of a message, as HotSpot words it
 }
 

@@ -1,5 +1,0 @@
-//go:build !linux || !amd64
-
-package troupe
-
-func sourceDigest() string { return "" }
