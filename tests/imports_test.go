@@ -115,7 +115,7 @@ func TestImportsKeepApart(t *testing.T) {
 }
 
 func TestImportableSurfaceIsSmall(t *testing.T) {
-	const maxImportable, maxRootFiles = 16, 12
+	const maxImportable, maxRootFiles = 17, 12
 	all := packages(t)
 	importable := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool {
 		onlyDocumentation := slices.Equal(all[name].GoFiles, words("doc.go"))

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/troupe-vm/troupe/internal/classfile"
 	"github.com/troupe-vm/troupe/internal/embed/api"
+	"github.com/troupe-vm/troupe/internal/embed/gohost"
 	"github.com/troupe-vm/troupe/internal/layout"
 	"github.com/troupe-vm/troupe/internal/model"
 	"github.com/troupe-vm/troupe/interp"
@@ -95,7 +97,7 @@ func (c *typedCall) Call(ctx context.Context, args api.Words) (result api.Word, 
 	case err != nil:
 		return api.Word{}, c.b.publicError(err)
 	case !permit.RunsOnCaller():
-		return c.handOff(ctx, permit.HandOff, args)
+		return c.handOff(ctx, permit, &args)
 	}
 	p := arguments{slices: c.copySlices(&args)}
 	err = permit.Run(ctx, func(t *thread.Thread) (err error) {
@@ -108,11 +110,40 @@ func (c *typedCall) Call(ctx context.Context, args api.Words) (result api.Word, 
 	return result, nil
 }
 
-// handOff is separate from Call, whose variables would otherwise move to the heap.
-func (c *typedCall) handOff(ctx context.Context, send func(context.Context, func(*thread.Thread) error) error, args api.Words) (api.Word, error) {
-	args.More = slices.Clone(args.More)
-	p := arguments{slices: c.copySlices(&args), handedOff: true}
-	return handOff(ctx, c.b, send, p.slices, func(t *thread.Thread) (api.Word, error) { return c.run(t, &args, p) })
+// typedJob is what a call that is handed off shares with its thread. It is used again unless the call
+// is abandoned, since allocating these as closures took a fifth of a short call's time.
+type typedJob struct {
+	call    *typedCall
+	args    api.Words
+	given   arguments
+	result  api.Word
+	failure error
+	work    func(*thread.Thread) error
+}
+
+var typedJobs = sync.Pool{New: func() any {
+	j := new(typedJob)
+	j.work = func(t *thread.Thread) error {
+		j.result, j.failure = j.call.run(t, &j.args, j.given)
+		j.failure = j.call.b.finishCall(t, j.failure)
+		return nil
+	}
+	return j
+}}
+
+func (c *typedCall) handOff(ctx context.Context, permit gohost.Permit, args *api.Words) (api.Word, error) {
+	j := typedJobs.Get().(*typedJob)
+	j.call, j.args = c, api.Words{First: args.First, More: slices.Clone(args.More)}
+	j.given = arguments{slices: c.copySlices(&j.args), handedOff: true}
+	if err := permit.HandOff(ctx, j.work); err != nil {
+		return api.Word{}, c.b.publicError(err)
+	}
+	result, err := j.result, j.given.slices.finish(c.b.publicError(j.failure))
+	*j = typedJob{work: j.work}
+	if typedJobs.Put(j); err != nil {
+		return api.Word{}, err
+	}
+	return result, nil
 }
 
 func (c *typedCall) copySlices(args *api.Words) (copies sliceCopies) {

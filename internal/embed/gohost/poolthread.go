@@ -43,8 +43,9 @@ type callSite struct {
 	// caller is a method of the class path. Its frame lies at the bottom of each pool thread's
 	// stack, for those of the JDK's methods that ask who is calling.
 	caller        *model.Body
-	contextLoader int32    // the offset of the field
-	threadLocals  [2]int32 // likewise
+	loader        model.Root // of that class
+	contextLoader int32      // the offset of the field
+	threadLocals  [2]int32   // likewise
 	count         atomic.Int64
 }
 
@@ -148,7 +149,7 @@ func (h *Host) resetThread(pt *poolThread) {
 	*object.At(h.vm.Space.Known.ThreadInterrupted).U8() = 0
 	pt.interrupted = false
 	if pt.slot == nil {
-		object.SetRef(h.callSite.contextLoader, h.callSite.caller.Method().Class().Loader().Object.Get())
+		object.SetRef(h.callSite.contextLoader, h.callSite.loader.Get())
 	}
 }
 
@@ -174,7 +175,7 @@ func (h *Host) initThread(pt *poolThread) error {
 		return ErrNoThread
 	}
 	caller := h.callSite.caller
-	t.Object().SetRef(h.callSite.contextLoader, caller.Method().Class().Loader().Object.Get())
+	t.Object().SetRef(h.callSite.contextLoader, h.callSite.loader.Get())
 	fp, _ := t.PushCallIn(0) // the stack is empty
 	t.SetTop(thread.Frame{Body: caller, FP: fp})
 	pt.stopwatch, pt.ready = m.Threads.Live.Stopwatch(t), true
@@ -199,7 +200,7 @@ func (h *Host) bootOn(t *thread.Thread) error {
 	}
 	if err == nil {
 		offset := func(field string) int32 { return m.Space.Known.Thread.Field(field).Offset }
-		h.callSite.contextLoader = offset("contextClassLoader")
+		h.callSite.loader, h.callSite.contextLoader = class.Loader().Object, offset("contextClassLoader")
 		h.callSite.threadLocals = [...]int32{offset("threadLocals"), offset("inheritableThreadLocals")}
 		h.callSite.caller, err = m.Engine.Prepare(class.Methods.At(0))
 	}
