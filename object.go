@@ -75,18 +75,36 @@ func (o *Object) String() string { return cmp.Or(o.ClassName(), "null") }
 // JavaObject returns o. Any value with this method, such as a struct that embeds an *Object, can be passed for that object.
 func (o *Object) JavaObject() *Object { return o }
 
+type wrapper interface{ JavaObject() *Object }
+
 // objectIn returns the handle that a value is, or wraps.
 func objectIn(value any) (*Object, bool) {
 	switch v := value.(type) {
 	case *Object:
 		return v, true
-	case interface{ JavaObject() *Object }:
-		if wrapper := reflect.ValueOf(v); wrapper.Kind() == reflect.Pointer && wrapper.IsNil() {
+	case wrapper:
+		if wrapsNil(reflect.ValueOf(v), 0) {
 			return nil, true
 		}
 		return v.JavaObject(), true
 	}
 	return nil, false
+}
+
+// wrapsNil reports whether v is nil, or has its method from an embedded field that is.
+func wrapsNil(v reflect.Value, depth int) bool {
+	switch kind := v.Kind(); {
+	case depth > api.MaxNesting:
+	case kind == reflect.Pointer || kind == reflect.Interface:
+		return v.IsNil() || wrapsNil(v.Elem(), depth+1)
+	case kind == reflect.Struct && !v.Type().ConvertibleTo(reflect.TypeFor[Object]()):
+		for field, value := range v.Fields() {
+			if field.Anonymous && field.Type.Implements(reflect.TypeFor[wrapper]()) {
+				return wrapsNil(value, depth+1)
+			}
+		}
+	}
+	return false
 }
 
 // Keep lets the handle outlive the [VM.Do] in which it was made, and returns it. If the object

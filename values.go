@@ -41,7 +41,6 @@ func As[T any](ctx context.Context, value any) (result T, err error) {
 
 // convert stores a value in a variable. Handles are the VM's to convert, and the rest has been copied already.
 func convert(ctx context.Context, value any, variable reflect.Value, depth int) error {
-	const maxDepth = 100
 	v, to := reflect.ValueOf(value), variable.Type()
 	object, isObject := objectIn(value)
 	switch {
@@ -55,7 +54,7 @@ func convert(ctx context.Context, value any, variable reflect.Value, depth int) 
 			return err
 		}
 		variable.Set(reflect.ValueOf(result))
-	case depth > maxDepth:
+	case depth > api.MaxNesting:
 		return errors.New("values are nested too deeply")
 	case v.Kind() == reflect.Slice && (to.Kind() == reflect.Slice || to.Kind() == reflect.Array && to.Len() == v.Len()):
 		if to.Kind() == reflect.Slice {
@@ -163,7 +162,7 @@ func Await[T any](ctx context.Context, future any) (result T, err error) {
 	switch {
 	case object.InstanceOf("java.util.concurrent.CompletionStage"):
 		if object, err = asObject(object.Call(ctx, "toCompletableFuture")); err == nil {
-			defer object.Release()
+			defer object.Keep().Release()
 			err = awaitCompletion(ctx, object)
 		}
 	case object.InstanceOf("java.util.concurrent.Future"):
@@ -188,11 +187,18 @@ func Await[T any](ctx context.Context, future any) (result T, err error) {
 
 func awaitCompletion(ctx context.Context, future *Object) error {
 	done := make(chan struct{})
-	stage, err := asObject(future.Call(ctx, "whenComplete", func(value, failure *Object) {
-		value.Release()
-		failure.Release()
-		close(done)
-	}))
+	listener, err := asObject(future.handle().VM().Do(ctx, api.Request{Action: api.Implement, Class: "java.util.function.BiConsumer", Methods: Methods{
+		"accept": func(value, failure *Object) {
+			value.Release()
+			failure.Release()
+			close(done)
+		},
+	}}))
+	if err != nil {
+		return err
+	}
+	defer listener.Keep().Release() // the wait may outlast a scope
+	stage, err := asObject(future.Call(ctx, "whenComplete", listener))
 	if err != nil {
 		return err
 	}

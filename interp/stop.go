@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -26,8 +27,8 @@ import (
 // A program may catch the error and carry on. From the second time, it passes the program's
 // catch clauses by, and only finally blocks run. Compiled code knows nothing of that, so the thread stays in the interpreter.
 
-// StopSteps is what to give Thread.SeekStop. It comes to a few milliseconds.
-const StopSteps = 100_000
+// stopSteps is the length of a search. It comes to a few milliseconds.
+const stopSteps = 100_000
 
 const threadDeath model.Throwable = "java/lang/ThreadDeath"
 
@@ -35,6 +36,18 @@ const threadDeath model.Throwable = "java/lang/ThreadDeath"
 var sharedCode = []string{
 	"java/util/concurrent/", "java/lang/invoke/", "java/lang/ref/", "java/lang/Class", "java/lang/Thread", "java/lang/Module",
 	"java/io/PrintStream", "jdk/internal/loader/", "jdk/internal/ref/", "jdk/internal/foreign/", "sun/nio/ch/",
+}
+
+// parkingCode is the part of that through which the program itself waits for a lock, a permit or a future.
+var parkingCode = []string{
+	"java/util/concurrent/locks/", "java/util/concurrent/Semaphore", "java/util/concurrent/CompletableFuture", "java/util/concurrent/ForkJoinPool",
+}
+
+// SeekStop has a thread that is at rest look for a point at which to be unwound. A search that is under way goes on.
+func SeekStop(t *thread.Thread) {
+	if !servesVM(t) { // even an interrupt could fail an initializer
+		t.SeekStop(cmp.Or(max(t.Stop.Steps, 0), stopSteps))
+	}
 }
 
 // stopIfSafe comes before each instruction of a thread that is stopping. It reports whether it has thrown.
@@ -51,11 +64,11 @@ func (a *activation) stopIfSafe() bool {
 		return false
 	}
 	atLoop, atEntry := instrAt(f.Body.InstrAt(f.Index-1)).Op == ir.Loop, endsPrologue(f)
-	anyWillDo := t.Stop.Steps < StopSteps/2
+	anyWillDo := t.Stop.Steps < stopSteps/2
 	switch {
-	case atEntry && mayLeavePark(t, f):
+	case atEntry && mayLeavePark(t, f) && !inSharedCode(t, parkingCode):
 	case atLoop && !inJDK(f):
-	case (atLoop || atEntry) && anyWillDo && !inSharedCode(t):
+	case (atLoop || atEntry) && anyWillDo && !inSharedCode(t, nil):
 	default:
 		return false
 	}
@@ -103,14 +116,14 @@ func mayLeavePark(t *thread.Thread, f thread.Frame) bool {
 }
 
 // inSharedCode looks at the frames above the program's newest.
-func inSharedCode(t *thread.Thread) bool {
+func inSharedCode(t *thread.Thread, except []string) bool {
 	for f := range t.Frames() {
 		if !inJDK(f) {
 			break
 		}
 		t.Stop.Steps--
-		name := f.Method().Class().Name()
-		if !f.Method().Has(model.Hidden) && slices.ContainsFunc(sharedCode, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+		isWithin := func(prefix string) bool { return strings.HasPrefix(f.Method().Class().Name(), prefix) }
+		if !f.Method().Has(model.Hidden) && slices.ContainsFunc(sharedCode, isWithin) && !slices.ContainsFunc(except, isWithin) {
 			return true
 		}
 	}

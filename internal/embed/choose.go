@@ -99,7 +99,7 @@ func (b *backend) classOfType(t *thread.Thread, typ reflect.Type) (*model.Class,
 				return nil, err
 			}
 			return b.Classes.ArrayOf(t, element)
-		case typ.Kind() == reflect.Pointer && kindOfType(api.Underlying(typ.Elem())) != 0:
+		case typ.Kind() == reflect.Pointer && (kindOfType(api.Underlying(typ.Elem())) != 0 || isUnsigned(typ.Elem())):
 			element, _ := b.classOfType(t, api.Underlying(typ.Elem())) // which is a primitive
 			return b.Classes.Load(t, b.Classes.Boot, primitiveOf(element.Primitive).boxed)
 		case typ.Kind() == reflect.Pointer:
@@ -154,6 +154,8 @@ func (b *backend) argumentOfType(t *thread.Thread, typ reflect.Type) (arg overlo
 		arg.Becomes, err = func(to *model.Class) bool {
 			return slices.ContainsFunc(classes, func(c *model.Class) bool { return overload.IsSubtype(c, to) })
 		}, lib.err
+	case c == b.Space.Known.String:
+		arg.Becomes = isEnum
 	case typ.Kind() == reflect.Func:
 		arg = overload.Argument{GoType: typ.String(), Becomes: func(to *model.Class) bool {
 			_, err := b.fitFunction(reflect.Zero(typ), to)
@@ -174,7 +176,7 @@ func (b *backend) typeOfValue(t *thread.Thread, value any) (overload.Argument, e
 	case int:
 		return b.argumentOfClass(t, b.Space.Known.Primitive(kindOfInt(int64(v))))
 	case string:
-		return overload.Argument{Class: b.Space.Known.String}, nil
+		return overload.Argument{Class: b.Space.Known.String, Becomes: isEnum}, nil
 	case *loan:
 		return b.argumentOfType(t, loanType)
 	case tooDeep:

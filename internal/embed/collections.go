@@ -68,15 +68,27 @@ func sortedEntries(m reflect.Value) []mapEntry {
 	for key, value := range m.Seq2() {
 		entries = append(entries, mapEntry{key, value})
 	}
-	switch key := reflect.Zero(m.Type().Key()); {
-	case key.Kind() == reflect.String:
-		slices.SortFunc(entries, func(a, b mapEntry) int { return cmp.Compare(a.key.String(), b.key.String()) })
-	case key.CanInt():
-		slices.SortFunc(entries, func(a, b mapEntry) int { return cmp.Compare(a.key.Int(), b.key.Int()) })
-	case key.CanUint():
-		slices.SortFunc(entries, func(a, b mapEntry) int { return cmp.Compare(a.key.Uint(), b.key.Uint()) })
-	}
+	slices.SortFunc(entries, func(a, b mapEntry) int { return compareKeys(a.key, b.key) })
 	return entries
+}
+
+func compareKeys(a, b reflect.Value) int {
+	if a.Kind() == reflect.Interface {
+		a, b = a.Elem(), b.Elem()
+	}
+	switch {
+	case a.Kind() != b.Kind():
+		return cmp.Compare(a.Kind(), b.Kind())
+	case a.Kind() == reflect.String:
+		return cmp.Compare(a.String(), b.String())
+	case a.CanInt():
+		return cmp.Compare(a.Int(), b.Int())
+	case a.CanUint():
+		return cmp.Compare(a.Uint(), b.Uint())
+	case a.CanFloat():
+		return cmp.Compare(a.Float(), b.Float())
+	}
+	return 0
 }
 
 func (c javaConverter) newMap(entries []mapEntry, to javaType) (model.Handle, error) {

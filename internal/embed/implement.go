@@ -41,6 +41,8 @@ func (b *backend) newImplementation(t *thread.Thread, iface *model.Class, functi
 	loader, file := b.host.Caller().Loader(), shim.Class{Name: "troupe/Go", Interfaces: []string{iface.Name()}}
 	if !iface.Is(classfile.AccPublic) {
 		loader, file.Name = iface.Loader(), iface.Name()+"$Go"
+	} else if iface.LoaderData().Unloadable() {
+		loader = iface.Loader() // the class path may not see it
 	}
 	file.Methods = slices.SortedFunc(maps.Keys(functions), func(x, y shim.Method) int {
 		return strings.Compare(x.Name+x.Descriptor, y.Name+y.Descriptor)
@@ -159,12 +161,15 @@ func (c *goConverter) functionToGo(object javaValue, class *model.Class, to refl
 	if request.Target, _ = c.public.Handle(handle); to.NumOut() == 2 {
 		request.Result = to.Out(0)
 	}
-	return reflect.MakeFunc(to, func(in []reflect.Value) []reflect.Value { return callFunctional(request, in, first) }), err
+	ctx := context.Background()
+	if c.scopeOf(c.t) != nil { // it would otherwise wait for a second thread of the pool
+		ctx = context.WithoutCancel(c.t.HostContext)
+	}
+	return reflect.MakeFunc(to, func(in []reflect.Value) []reflect.Value { return callFunctional(ctx, request, in, first) }), err
 }
 
 // callFunctional holds no backend, which would keep a closed VM in Go's heap. The arguments from first on are Java's.
-func callFunctional(r api.Request, in []reflect.Value, first int) []reflect.Value {
-	ctx := context.Background()
+func callFunctional(ctx context.Context, r api.Request, in []reflect.Value, first int) []reflect.Value {
 	if first > 0 {
 		ctx, _ = in[0].Interface().(context.Context)
 	}

@@ -16,12 +16,13 @@ import (
 
 // shimTable holds the classes whose instances have a Go value behind them.
 type shimTable struct {
-	byKey   sync.Map // *shimClass by the text of its shim.Class
+	byKey   sync.Map // *shimClass by its loader and the text of its shim.Class
 	byClass sync.Map // *shimClass by *model.Class
 	count   atomic.Int64
 }
 
 type shimClass struct {
+	key       string
 	class     *model.Class
 	peerField int32
 	b         *backend
@@ -35,6 +36,15 @@ func (table *shimTable) of(c *model.Class) *shimClass {
 	found, _ := table.byClass.Load(c)
 	s, _ := found.(*shimClass)
 	return s
+}
+
+// forget drops the shims of classes that are being unloaded.
+func (table *shimTable) forget(dead []*model.Class) {
+	for _, c := range dead {
+		if s, ok := table.byClass.LoadAndDelete(c); ok {
+			table.byKey.Delete(s.(*shimClass).key)
+		}
+	}
 }
 
 func (s *shimClass) native(m *model.Method) thread.Native {
@@ -70,7 +80,7 @@ func (b *backend) peerID(object model.Ref) int32 {
 // defineShim returns the class that file describes. Two threads may each define one,
 // so the class's name gets a number.
 func (b *backend) defineShim(t *thread.Thread, loader *model.Loader, file shim.Class, serve shimMethod) (*shimClass, error) {
-	key := fmt.Sprint(file)
+	key := fmt.Sprintf("%p %v", loader, file)
 	if known, ok := b.shims.byKey.Load(key); ok {
 		return known.(*shimClass), nil
 	}
@@ -79,7 +89,7 @@ func (b *backend) defineShim(t *thread.Thread, loader *model.Loader, file shim.C
 	if err != nil {
 		return nil, err
 	}
-	s := &shimClass{class: class, peerField: class.Field(shim.PeerField).Offset, b: b, serve: serve}
+	s := &shimClass{key: key, class: class, peerField: class.Field(shim.PeerField).Offset, b: b, serve: serve}
 	b.shims.byClass.Store(class, s)
 	b.shims.byKey.Store(key, s)
 	return s, nil

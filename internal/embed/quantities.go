@@ -69,7 +69,13 @@ func (c *goConverter) timeToGo(object javaValue, class *model.Class) (reflect.Va
 func (c *goConverter) locationOf(lib *library, object javaValue, class string) *time.Location {
 	if class == "java.time.ZonedDateTime" {
 		id := c.Heap.GoText(lib.virtual(lib.virtual(object, class, "getZone"), "java.time.ZoneId", "getId").held.Get())
-		if region, err := time.LoadLocation(id); err == nil {
+		if c.regions[id] == nil {
+			if c.regions == nil {
+				c.regions = map[string]*time.Location{}
+			}
+			c.regions[id], _ = time.LoadLocation(id) // nil if there is none
+		}
+		if region := c.regions[id]; region != nil {
 			return region
 		}
 	}

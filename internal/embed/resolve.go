@@ -73,7 +73,10 @@ func supertypeNames(c *model.Class) (names api.Supertypes) {
 }
 
 // forgetClasses empties the cache, which would keep unloaded classes alive. It soon fills again.
-func (b *backend) forgetClasses(model.Unloading) { b.classes.Clear() }
+func (b *backend) forgetClasses(dead model.Unloading) {
+	b.classes.Clear()
+	b.shims.forget(dead.Classes)
+}
 
 // findClass loads a class as the class path sees it.
 func (b *backend) findClass(t *thread.Thread, name string) (*model.Class, error) {

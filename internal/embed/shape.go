@@ -45,6 +45,7 @@ func fieldsOf(typ reflect.Type) (fields []structField) {
 		tag := f.Tag.Get("java")
 		switch {
 		case slices.ContainsFunc(whole, func(outer []int) bool { return len(f.Index) > len(outer) && slices.Equal(f.Index[:len(outer)], outer) }):
+		case isBehindPointer(typ, f.Index):
 		case f.Anonymous && tag == "" && f.Type.Kind() == reflect.Struct && f.Type != timeType && !shapeOf(f.Type).isHandle:
 		case !f.IsExported() || tag == "-":
 			whole = append(whole, f.Index)
@@ -56,6 +57,17 @@ func fieldsOf(typ reflect.Type) (fields []structField) {
 		}
 	}
 	return fields
+}
+
+// isBehindPointer reports whether a field is promoted through a pointer, which may be nil.
+func isBehindPointer(typ reflect.Type, index []int) bool {
+	for _, i := range index {
+		if typ.Kind() != reflect.Struct {
+			return true
+		}
+		typ = typ.Field(i).Type
+	}
+	return false
 }
 
 // lowerCamel turns Name into name, ID into id, and URLPath into urlPath.
@@ -128,6 +140,9 @@ func deepCopy(v reflect.Value, depth int) (_ reflect.Value, ok bool) {
 			result.SetMapIndex(part(entries.Key(), depth+1), part(entries.Value(), depth+1))
 		}
 	case reflect.Struct:
+		if typ.Comparable() { // as a map's key, it must stay apart from others
+			result.Set(v)
+		}
 		for _, f := range shapeOf(typ).fields {
 			result.FieldByIndex(f.index).Set(part(v.FieldByIndex(f.index), depth+1))
 		}
@@ -135,7 +150,9 @@ func deepCopy(v reflect.Value, depth int) (_ reflect.Value, ok bool) {
 		if typ.Kind() == reflect.Slice {
 			result.Set(reflect.MakeSlice(typ, v.Len(), v.Len()))
 		}
-		reflect.Copy(result, v)
+		if !hasParts(typ.Elem()) {
+			reflect.Copy(result, v)
+		}
 		for i := 0; ok && hasParts(typ.Elem()) && i < v.Len(); i++ {
 			result.Index(i).Set(part(v.Index(i), depth+1))
 		}

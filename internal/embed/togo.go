@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/troupe-vm/troupe/internal/embed/api"
 	"github.com/troupe-vm/troupe/internal/layout"
@@ -23,6 +24,8 @@ type goConverter struct {
 	eager bool
 	// within is the objects that are being converted.
 	within []model.Handle
+	// regions has the time zones that have been read, each from a file.
+	regions map[string]*time.Location
 }
 
 // toGo converts a Java value for a variable of type to. It returns nil for that type's zero.

@@ -90,15 +90,16 @@ func (c javaConverter) convert(value any, to javaType) (v javaValue, err error) 
 
 // convertSimple converts a number, a named string, or what a pointer points to. It reports false for any other value.
 func (c javaConverter) convertSimple(v reflect.Value, to javaType) (result javaValue, _ bool, err error) {
+	sized := to.class.Primitive != 0 || boxedKind(to.class) != 0
 	switch plain := api.Underlying(v.Type()); {
 	case kindOfType(plain) != 0:
 		// Within an object, any integer takes the size that is declared.
-		flexible := plain == intType || c.inObject && v.CanInt() && to.class != c.Space.Known.Object
+		flexible := plain == intType || c.inObject && v.CanInt() && sized
 		result, err = c.primitiveToJava(c.t, bitsOf(v), kindOfType(plain), flexible, to.class)
 	case isUnsigned(plain) && v.Uint() > math.MaxInt64:
 		err = fmt.Errorf("cannot use %d as %s", v.Uint(), typeName(to.class))
 	case isUnsigned(plain):
-		result, err = c.primitiveToJava(c.t, v.Uint(), layout.Long, to.class != c.Space.Known.Object, to.class)
+		result, err = c.primitiveToJava(c.t, v.Uint(), layout.Long, sized, to.class)
 	case plain == stringType && api.BoundClass(v.Type()) != "":
 		result, err = c.boundEnumToJava(v, to.class)
 	case plain == stringType:
@@ -118,9 +119,11 @@ func (c javaConverter) convertSimple(v reflect.Value, to javaType) (result javaV
 	return result, true, err
 }
 
+func isEnum(c *model.Class) bool { return c.Is(classfile.AccEnum) && !c.IsArray() }
+
 // newString makes a String, or finds the constant of that name if an enum is wanted.
 func (c javaConverter) newString(text string, to *model.Class) (model.Handle, error) {
-	if to.Is(classfile.AccEnum) && !to.IsArray() {
+	if isEnum(to) {
 		if f := to.DeclaredField(mutf8.FromGo(text), to.Descriptor()); f != nil && f.Is(classfile.AccEnum) {
 			err := c.Classes.Initialize(c.t, to)
 			return c.t.Hold(f.Get(model.Null).Ref()), err

@@ -13,8 +13,7 @@ import (
 	"github.com/troupe-vm/troupe/internal/model"
 )
 
-// maxNesting bounds values within one another, which may contain themselves.
-const maxNesting = 100
+const maxNesting = api.MaxNesting
 
 var errTooDeep = fmt.Errorf("values are nested too deeply: more than %d levels, or in a cycle", maxNesting)
 

@@ -130,3 +130,22 @@ func TestStopAfter(t *testing.T) {
 		}
 	}
 }
+
+func TestScopeNeverWaitsForItself(t *testing.T) {
+	vm := newVM(t, troupe.WithPoolSize(1))
+	gate := must(vm.NewObject(background, "java.util.concurrent.Semaphore", 0))
+	future, result := must(vm.NewObject(background, "java.util.concurrent.CompletableFuture")), make(chan outcome)
+	must(0, vm.Do(background, func(ctx context.Context) error {
+		got(must(troupe.As[func(int, int) (int, error)](ctx, must(vm.CallStatic(ctx, "Shop", "divider"))))(6, 3)).is(t, 2)
+		go func() { result <- got(troupe.Await[string](ctx, future)) }()
+		eventually(t, "it waits", func() bool { return must(future.Call(ctx, "getNumberOfDependents")) == int32(1) })
+
+		limited, cancel := context.WithCancel(ctx)
+		got(vm.CallStatic(limited, "Shop", "acquire", gate, cancel)).failsWith(t, context.Canceled)
+		got(vm.CallStatic(ctx, "Shop", "user")).failsWith(t, troupe.ErrBusy)
+		return nil
+	}))
+	must(gate.Call(background, "release"))
+	must(future.Call(background, "complete", "late"))
+	(<-result).is(t, "late")
+}

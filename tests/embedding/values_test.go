@@ -239,3 +239,38 @@ func TestLend(t *testing.T) {
 	eventually(t, "the loop has failed", func() bool { return vm.Abandoned() == 0 })
 	got(buffer, nil).is(t, last)
 }
+
+func TestAwkwardGoTypes(t *testing.T) {
+	type (
+		Wrapper struct{ *troupe.Object }
+		Outer   struct{ *Wrapper }
+		Meta    struct{ Name string }
+		Inner   struct{ *Meta }
+		Shadow  struct {
+			Inner
+			Meta string
+		}
+		key struct{ Shown, hidden int }
+	)
+	vm := newVM(t)
+	bothWays(t, func(t *testing.T, ctx context.Context) {
+		got(vm.CallStatic(ctx, "App", "echo", Outer{})).is(t, nil)
+		got(vm.CallStatic(ctx, "Shop", "text", Shadow{Meta: "m"})).is(t, "{meta=m}")
+		got(vm.CallStatic(ctx, "App", "echo", [1]*uint64{nil})).is(t, []any{nil})
+		got(vm.CallStatic(ctx, "Shop", "text", map[key]int{{1, 1}: 1, {1, 2}: 2})).fails(t, "two keys")
+		got(vm.CallStatic(ctx, "Shop", "text", map[any]int{"c": 3, "a": 1, "b": 2})).is(t, "{a=1, b=2, c=3}")
+		got(vm.CallStatic(ctx, "Shop", "classOfFirst", []int64{1})).is(t, "Long")
+		half := must(vm.NewObject(ctx, "java.math.BigDecimal", "0.25"))
+		got(got(half.Call(ctx, "setScale", 1, "HALF_UP")).object(t).Call(ctx, "toString")).is(t, "0.3")
+	})
+}
+
+func TestFunctionForAnotherLoadersInterface(t *testing.T) {
+	vm, ctx := newVM(t), background
+	for range 2 {
+		greeter := got(vm.CallStatic(ctx, "Shop", "isolatedGreeter")).object(t)
+		got(greeter.Call(ctx, "greet", func() string { return "Go" })).is(t, "Hello, Go")
+		greeter.Release()
+		must(0, vm.Collect(ctx))
+	}
+}

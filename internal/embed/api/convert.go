@@ -11,6 +11,9 @@ import (
 
 // This file has the conversions that need no VM.
 
+// MaxNesting bounds values within one another, which may contain themselves.
+const MaxNesting = 100
+
 var basicTypes = [reflect.UnsafePointer + 1]reflect.Type{
 	reflect.Bool: reflect.TypeFor[bool](), reflect.String: reflect.TypeFor[string](),
 	reflect.Int: reflect.TypeFor[int](), reflect.Int8: reflect.TypeFor[int8](), reflect.Int16: reflect.TypeFor[int16](),

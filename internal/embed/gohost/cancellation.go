@@ -93,7 +93,7 @@ func (c *Call) Lend(end func() error) error {
 func (c *Call) revoke(cause error) error {
 	c.mu.Lock()
 	c.refusal = fmt.Errorf("the Go caller has given up: %w", cause)
-	uses, loans := slices.Clone(c.uses), slices.Clone(c.loans)
+	uses := slices.Clone(c.uses)
 	c.mu.Unlock()
 	revoked := time.Now()
 	for _, u := range uses {
@@ -106,6 +106,13 @@ func (c *Call) revoke(cause error) error {
 		case <-time.After(time.Until(deadline)):
 		}
 	}
+	return c.endLoans(cause)
+}
+
+func (c *Call) endLoans(cause error) error {
+	c.mu.Lock()
+	loans := slices.Clone(c.loans)
+	c.mu.Unlock()
 	for _, end := range loans {
 		if err := end(); err != nil {
 			cause = errors.Join(cause, err)

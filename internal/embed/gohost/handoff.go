@@ -126,6 +126,9 @@ func (j *job) run() {
 	if j.work != nil {
 		j.err = j.permit.h.runCall(j.ctx, j.permit.thread, j, j.work)
 	}
+	if j.err != nil {
+		_ = j.call.endLoans(nil) // the VM has ended, and the caller will not look at its arguments
+	}
 }
 
 func (w *worker) run(j *job, pinned bool) {

@@ -90,7 +90,9 @@ func (h *Host) Acquire(ctx context.Context) (Permit, error) {
 	}
 	// A callback may have captured the scope's context, whose thread is waiting for it.
 	if s := from.scope; s != nil && !s.ended && within == nil {
-		if err := h.takeSlot(ctx, s.slot, true); err != nil {
+		if s.abandoned { // the wait might never end
+			return Permit{}, ErrBusy
+		} else if err := h.takeSlot(ctx, s.slot, true); err != nil {
 			return Permit{}, err
 		} else if !s.ended {
 			p.thread, p.scope, p.slot = s.thread, s, nil
@@ -243,6 +245,7 @@ func (p Permit) finish(j *job) {
 			h.mu.Lock()
 		}
 		pt.interrupted = h.config.Interrupt || h.config.StopAfter != nil
+		p.scope.setAbandoned(false)
 		h.addAbandoned(-1)
 	} else {
 		p.release()
@@ -271,6 +274,7 @@ func (p Permit) abandon(j *job) bool {
 		return false
 	}
 	j.abandoned.Store(true)
+	p.scope.setAbandoned(true)
 	h.addAbandoned(1)
 	p.release()
 	if h.config.Interrupt && !p.thread.booting {

@@ -22,7 +22,8 @@ import (
 type scope struct {
 	thread *poolThread
 	slot   semaphore // for one call at a time
-	ended  bool      // under Host.mu
+	// Host.mu guards these.
+	ended, abandoned bool
 
 	done    <-chan struct{} // of the context
 	body    atomic.Uintptr  // its goroutine, if it has its own
@@ -131,6 +132,13 @@ func withStack(reason any) any {
 // runsInline reports whether a call that can be cancelled is the body's own, and ends when the scope does.
 func (s *scope) runsInline(ctx context.Context) bool {
 	return s != nil && s.body.Load() == gate.Goroutine() && ctx.Done() == s.done
+}
+
+// setAbandoned says whether an abandoned call has the thread. A nil scope ignores it.
+func (s *scope) setAbandoned(abandoned bool) {
+	if s != nil {
+		s.abandoned = abandoned
+	}
 }
 
 func (s *scope) runInline(j *job) error {

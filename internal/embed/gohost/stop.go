@@ -1,7 +1,6 @@
 package gohost
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -35,8 +34,8 @@ func (h *Host) stop(pt *poolThread, j *job) {
 					case pt.call != &j.call: // it has not begun, or has ended
 					case target.Stop.Thrown > thrown:
 						thrown, wait = target.Stop.Thrown, finallyTime
-					default: // a search that is under way goes on
-						target.SeekStop(cmp.Or(max(target.Stop.Steps, 0), interp.StopSteps))
+					default:
+						interp.SeekStop(target)
 					}
 				})
 			}

@@ -44,16 +44,16 @@ func ChooseConverting(candidates []*Candidate, args []Argument) (best []*Candida
 	}
 	// An array's elements may be converted too, and that comes first if there is no other method to choose.
 	fixed := slices.DeleteFunc(slices.Clone(candidates), func(c *Candidate) bool { return len(c.Parameters) != len(args) })
-	if len(fixed) == 1 && takesArrays(fixed[0], args) {
+	if len(fixed) == 1 && needsNoOtherClass(fixed[0], args) {
 		return fixed, false
 	}
 	return chooseIn(candidates, args, phase{boxes: true, converts: true}, phase{boxes: true, converts: true, spreads: true})
 }
 
-// takesArrays reports whether each argument that could be converted has an array as its class and as its parameter.
-func takesArrays(c *Candidate, args []Argument) bool {
+// needsNoOtherClass reports whether each argument that could be converted fits as it is, or is an array that an array is wanted for.
+func needsNoOtherClass(c *Candidate, args []Argument) bool {
 	for i, arg := range args {
-		if arg.Becomes != nil && (arg.Class == nil || !arg.Class.IsArray() || !c.Parameters[i].IsArray() && !IsSubtype(arg.Class, c.Parameters[i])) {
+		if to := c.Parameters[i]; arg.Becomes != nil && (arg.Class == nil || !IsSubtype(arg.Class, to) && (!arg.Class.IsArray() || !to.IsArray())) {
 			return false
 		}
 	}

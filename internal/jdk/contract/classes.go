@@ -768,6 +768,7 @@ var classes = [...]Class{
 	{"java/util/Properties", []Member{
 		{Method, "put", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;"},
 	}},
+	{"java/util/concurrent/CompletableFuture", nil},
 	{"java/util/concurrent/CompletableFuture$Signaller", nil},
 	{"java/util/concurrent/ConcurrentHashMap", []Member{
 		{Static | Method, "runtimeSetup", "()V"},
@@ -778,6 +779,8 @@ var classes = [...]Class{
 	{"java/util/concurrent/locks/AbstractOwnableSynchronizer", []Member{
 		{Field, "exclusiveOwnerThread", "Ljava/lang/Thread;"},
 	}},
+	{"java/util/concurrent/ForkJoinPool", nil},
+	{"java/util/concurrent/Semaphore", nil},
 	{"java/util/concurrent/locks/AbstractQueuedLongSynchronizer", nil},
 	{"java/util/concurrent/locks/AbstractQueuedSynchronizer", nil},
 	{"java/util/concurrent/locks/LockSupport", nil},

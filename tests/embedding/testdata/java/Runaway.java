@@ -42,7 +42,11 @@ public class Runaway {
         static final int value;
         static {
             initializing.run();
-            while (!initializerMayEnd) count++;
+            try {
+                while (!initializerMayEnd) Thread.sleep(1);
+            } catch (InterruptedException e) {
+                throw new IllegalStateException(e);
+            }
             value = 7;
         }
     }

@@ -41,6 +41,17 @@ public class Shop {
     public static String words(String[] words) { return "array"; }
     public static String words(List<String> words, int... more) { return "List"; }
 
+    public static String classOfFirst(List<? extends Number> numbers) { return numbers.getFirst().getClass().getSimpleName(); }
+
+    public interface Name { String get(); }
+    public static class Greeter {
+        public String greet(Name name) { return "Hello, " + name.get(); }
+    }
+    public static Object isolatedGreeter() throws Exception {
+        URL[] path = {Shop.class.getProtectionDomain().getCodeSource().getLocation()};
+        return new URLClassLoader(path, null).loadClass("Shop$Greeter").getConstructor().newInstance();
+    }
+
     public static volatile ByteBuffer lent;
     public static void upper(ByteBuffer buffer) {
         lent = buffer.slice();
@@ -60,6 +71,10 @@ public class Shop {
     public static IntBinaryOperator divider() { return (a, b) -> a / b; }
 
     public static final ThreadLocal<String> user = new ThreadLocal<>();
+    public static void acquire(Semaphore gate, Runnable started) {
+        started.run();
+        gate.acquireUninterruptibly();
+    }
     public static void logIn(String name) { user.set(name); }
     public static String user() { return user.get(); }
 }
