@@ -87,7 +87,16 @@ func Exception(o *troupe.Object) error {
 	if thrown := h.Thrown(); thrown != nil {
 		return thrown
 	}
-	_, err := throw.CallOn(context.Background(), o)
+	// Error has no context, and its caller may hold the pool's last thread.
+	ctx := context.Background()
+	if vm := h.VM(); vm != nil {
+		if b := vm.BackendIfOpen(); b != nil {
+			var release func()
+			ctx, release = b.Pin(ctx)
+			defer release()
+		}
+	}
+	_, err := throw.CallOn(ctx, o)
 	if e, ok := errors.AsType[*troupe.Exception](err); ok && e.ClassName == o.ClassName() {
 		h.SetThrown(e)
 		return e

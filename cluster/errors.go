@@ -17,6 +17,10 @@ var sentinels = map[wire.Error_Code]error{
 	wire.Error_UNREACHABLE: ErrUnreachable, wire.Error_DISCONNECTED: ErrDisconnected,
 }
 
+func meansNotStarted(code wire.Error_Code) bool {
+	return code == wire.Error_UNREACHABLE || code == wire.Error_STALE || code == wire.Error_NOT_LISTED
+}
+
 // describedError has a message of its own, and wraps another error if that is not nil.
 type describedError struct {
 	message string
@@ -31,23 +35,27 @@ const maxErrors = 1 << 12
 
 func encodeError(err error) *wire.Error {
 	room := maxErrors
-	return encodeChain(err, &room)
+	return encodeChain(err, &room, false)
 }
 
 // encodeChain follows Unwrap, so that errors.Is and errors.As find the same at the other end. Of an
-// error that wraps several, it keeps the first.
+// error that wraps several, it keeps the first. Below an exception, the request has run, so an error
+// that would say otherwise is about some other request, and only its message is sent.
 //
 //nolint:errorlint // each link of the chain is looked at by itself
-func encodeChain(err error, room *int) *wire.Error {
+func encodeChain(err error, room *int, hasRun bool) *wire.Error {
 	if err == nil || *room == 0 {
 		return nil
 	}
 	*room--
+	if _, thrown := err.(*troupe.Exception); thrown {
+		hasRun = true
+	}
 	out := &wire.Error{Message: validText(err.Error())}
 	if several, ok := err.(interface{ Unwrap() []error }); ok && len(several.Unwrap()) > 0 {
-		out.Cause = encodeChain(several.Unwrap()[0], room)
+		out.Cause = encodeChain(several.Unwrap()[0], room, hasRun)
 	} else {
-		out.Cause = encodeChain(errors.Unwrap(err), room)
+		out.Cause = encodeChain(errors.Unwrap(err), room, hasRun)
 	}
 	switch e := err.(type) {
 	case *troupe.Exception:
@@ -56,7 +64,7 @@ func encodeChain(err error, room *int) *wire.Error {
 			exception.Classes = convertEach(*source.Class, validText)
 		}
 		for _, suppressed := range e.Suppressed {
-			if encoded := encodeChain(suppressed, room); encoded != nil {
+			if encoded := encodeChain(suppressed, room, hasRun); encoded != nil {
 				exception.Suppressed = append(exception.Suppressed, encoded)
 			}
 		}
@@ -67,7 +75,7 @@ func encodeChain(err error, room *int) *wire.Error {
 		out.Detail = &wire.Error_InternalReport{InternalReport: validText(e.Report)}
 	default:
 		for code, sentinel := range sentinels {
-			if err == sentinel {
+			if err == sentinel && (!hasRun || !meansNotStarted(code)) {
 				out.Detail = &wire.Error_Code_{Code: code}
 			}
 		}

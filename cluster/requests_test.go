@@ -20,6 +20,7 @@ import (
 	"github.com/troupe-vm/troupe"
 	"github.com/troupe-vm/troupe/actors"
 	"github.com/troupe-vm/troupe/cluster/wire"
+	"github.com/troupe-vm/troupe/internal/embed/api"
 )
 
 func TestValuesCross(t *testing.T) {
@@ -51,6 +52,38 @@ func TestValuesCross(t *testing.T) {
 	ask(t, vm, static("zeros", maxMessageSize)).fails(t, "the call has run, but its result: it is larger than 64 MiB")
 	ask(t, vm, "nonsense").fails(t, "takes no string")
 	ask(t, vm, static("absent")).fails(t, "no public static method Service.absent")
+}
+
+func TestValuesActAsInOneProcess(t *testing.T) {
+	t.Parallel()
+	_, remote := pair(t)
+	local := must(troupe.New(t.Context(), troupe.WithClassPath(classes)))
+	defer local.Close(t.Context())
+	requests := func() []*actors.CallStatic {
+		return []*actors.CallStatic{
+			static("twice", uint32(7)), static("twice", uint(7)), static("twice", uint64(1<<40)), static("type", uint32(7)), static("type", uintptr(7)),
+			static("type", []uint32{1}), static("type", []uint64{}), static("type", [][]uint{{1}}),
+			static("scale", []uint32{1, 2}, 3), static("shift", []uint{1}, 40), static("shift", []uint32{1}, 40),
+			static("which", api.NullString), static("which", "null"), static("type", api.NullString),
+			static("hasNull", []string{"a", api.NullString}), static("hasNull", []string{"null"}),
+		}
+	}
+	sent := requests()
+	for i, r := range requests() {
+		want, o := got(local.CallStatic(t.Context(), r.Class, r.Method, r.Args...)), ask(t, remote, sent[i])
+		if o.value != want.value || (o.err == nil) != (want.err == nil) || !reflect.DeepEqual(sent[i].Args, r.Args) {
+			t.Errorf("%s%#v gives %v, %v; want %#v and %v, %v", r.Method, sent[i].Args, o.value, o.err, r.Args, want.value, want.err)
+		}
+	}
+}
+
+func TestCauseDoesNotSayThatARequestHasNotStarted(t *testing.T) {
+	for sentinel, crosses := range map[error]bool{ErrUnreachable: false, ErrStale: false, ErrNotListed: false, context.Canceled: true} {
+		cause := fmt.Errorf("inner: %w", sentinel)
+		thrown := api.Public.Exception(&api.Throwable{Class: &api.Supertypes{"java.lang.RuntimeException"}, Cause: cause})
+		err := decodeError(throughBytes(encodeError(thrown)))
+		got([]any{errors.Is(err, sentinel), errors.Unwrap(err).Error()}, nil).is(t, []any{crosses, cause.Error()})
+	}
 }
 
 func TestErrorsCross(t *testing.T) {
@@ -227,7 +260,7 @@ func TestProtobufFormsLoseNothing(t *testing.T) {
 		cross(value).is(t, value)
 	}
 	cross(map[name][]level{"a": {1}}).is(t, map[any]any{"a": []int32{1}})
-	cross([]any{uint32(7), new(int16(2)), [][2]byte{{1, 2}}}).is(t, []any{int64(7), int16(2), [][]byte{{1, 2}}})
+	cross([]any{uint32(7), new(int16(2)), [][2]byte{{1, 2}}}).is(t, []any{uint64(7), int16(2), [][]byte{{1, 2}}})
 
 	for _, sentinel := range sentinels {
 		err := decodeError(throughBytes(encodeError(fmt.Errorf("outer: %w", sentinel))))

@@ -18,6 +18,7 @@ import (
 
 	"github.com/troupe-vm/troupe/actors"
 	"github.com/troupe-vm/troupe/cluster/wire"
+	"github.com/troupe-vm/troupe/internal/embed/api"
 )
 
 // maxNesting bounds slices and maps within one another, which may contain themselves. It is above a VM's own limit.
@@ -59,6 +60,12 @@ var elementTypes = [...]reflect.Type{
 	wire.Array_CHAR: reflect.TypeFor[uint16](), wire.Array_SHORT: reflect.TypeFor[int16](), wire.Array_INT: reflect.TypeFor[int32](),
 	wire.Array_LONG: reflect.TypeFor[int64](), wire.Array_FLOAT: reflect.TypeFor[float32](), wire.Array_DOUBLE: reflect.TypeFor[float64](),
 	wire.Array_INTEGER: reflect.TypeFor[int](), wire.Array_STRING: reflect.TypeFor[string](), wire.Array_NULLABLE_STRING: reflect.TypeFor[*string](),
+	wire.Array_UNSIGNED: reflect.TypeFor[uint64](),
+}
+
+// isUnsigned reports whether Java has no type for an integer, so that it takes any that it fits.
+func isUnsigned(kind reflect.Kind) bool {
+	return kind == reflect.Uint || kind == reflect.Uint32 || kind == reflect.Uint64
 }
 
 func arrayTypeOf(element reflect.Type) wire.Array_Type {
@@ -67,6 +74,8 @@ func arrayTypeOf(element reflect.Type) wire.Array_Type {
 		return wire.Array_OBJECT
 	case kind == reflect.Int8:
 		return wire.Array_BYTE
+	case isUnsigned(kind):
+		return wire.Array_UNSIGNED
 	}
 	for code, typ := range elementTypes {
 		if typ.Kind() == element.Kind() {
@@ -139,12 +148,14 @@ func (e *encoder) value(value any, depth int) (*wire.Value, error) {
 		out.Kind = &wire.Value_Float{Float: float32(v.Float())}
 	case kind == reflect.Float64:
 		out.Kind = &wire.Value_Double{Double: v.Float()}
-	case v.CanUint() && v.Uint() > math.MaxInt64:
+	case isUnsigned(kind) && v.Uint() > math.MaxInt64:
 		err = fmt.Errorf("%d does not fit a long", v.Uint())
-	case v.CanUint():
-		out.Kind = &wire.Value_Long{Long: int64(v.Uint())}
+	case isUnsigned(kind):
+		out.Kind = &wire.Value_Unsigned{Unsigned: v.Uint()}
 	case kind == reflect.Pointer && (v.Elem().Kind() != reflect.Struct || v.Elem().Type() == reflect.TypeFor[time.Time]()):
 		return e.value(v.Elem().Interface(), depth+1)
+	case kind == reflect.String && api.IsNullString(v.String()):
+		out.Kind = &wire.Value_NullString{NullString: true}
 	case kind == reflect.String:
 		text := validText(v.String())
 		out.Kind, err = &wire.Value_Text{Text: text}, e.grow(len(text))
@@ -251,6 +262,10 @@ func (d decoder) value(v *wire.Value, depth int) (any, error) {
 		return k.Long, nil
 	case *wire.Value_Integer:
 		return narrow[int](k.Integer)
+	case *wire.Value_Unsigned:
+		return k.Unsigned, nil
+	case *wire.Value_NullString:
+		return api.NullString, nil
 	case *wire.Value_Float:
 		return k.Float, nil
 	case *wire.Value_Double:
@@ -317,7 +332,7 @@ func (d decoder) array(a *wire.Array, depth int) (any, error) {
 		}
 		if value != nil && reflect.TypeOf(value).AssignableTo(element) {
 			slice.Index(i).Set(reflect.ValueOf(value))
-		} else if kind := element.Kind(); value != nil || kind == reflect.String || kind == reflect.Int {
+		} else if kind := element.Kind(); value != nil || kind == reflect.String || kind == reflect.Int || isUnsigned(kind) {
 			return nil, errMalformed
 		}
 	}
@@ -369,6 +384,8 @@ func copyElements(to, from reflect.Value) error {
 			}
 		case !now.IsValid():
 			to.Index(i).SetZero()
+		case isUnsigned(element.Kind()) && now.CanUint() && element.OverflowUint(now.Uint()):
+			return within(fmt.Errorf("%v does not fit a Go %v", now, element), i)
 		case now.CanConvert(element):
 			to.Index(i).Set(now.Convert(element))
 		default:

@@ -202,27 +202,44 @@ func (c code) putRow() {
 }
 
 // read writes the following. A driver that lacks a getter may throw anything, AbstractMethodError included.
+// Once a getter has given a value, the driver has it, and what it throws is an error. No driver lacks getObject,
+// so the fallback of that is only for the one value.
 //
 //	Object read(int i) {
 //		try {
-//			return get(getters[i], i + 1);
+//			Object v = get(getters[i], i + 1);
+//			if (v != null && getters[i] != getObject) fallbacks[i] = getters[i];
+//			return v;
 //		} catch (Throwable e) {
 //			if (e instanceof VirtualMachineError || getters[i] == fallbacks[i]) throw e;
+//			if (getters[i] == getObject) return get(fallbacks[i], i + 1);
 //			getters[i] = fallbacks[i];
 //			return read(i);
 //		}
 //	}
 func (c code) read() {
 	element := func(array string) code { return c.load(array).ops(op.Iload1, op.Iaload) }
-	c.Try(func() {
+	get := func(array string) code {
 		c.ops(op.Aload0)
-		element("getters").ops(op.Iload1, op.Iconst1, op.Iadd).own(mGet).ops(op.Areturn)
+		return element(array).ops(op.Iload1, op.Iconst1, op.Iadd).own(mGet)
+	}
+	assign := func(to, from string) {
+		c.load(to).ops(op.Iload1)
+		element(from).ops(op.Iastore)
+	}
+	c.Try(func() {
+		get("getters").ops(op.Dup).Skip(op.Ifnull, func() {
+			element("getters").int(int(getObject)).Skip(op.IfIcmpeq, func() { assign("fallbacks", "getters") })
+		})
+		c.ops(op.Areturn)
 	})
 	c.ops(op.Dup).class(op.Instanceof, "java.lang.VirtualMachineError").Skip(op.Ifeq, func() { c.ops(op.Athrow) })
 	element("getters")
 	element("fallbacks").Skip(op.IfIcmpne, func() { c.ops(op.Athrow) })
-	c.ops(op.Pop).load("getters").ops(op.Iload1)
-	element("fallbacks").ops(op.Iastore, op.Aload0, op.Iload1).own(mRead).ops(op.Areturn)
+	c.ops(op.Pop)
+	element("getters").int(int(getObject)).Skip(op.IfIcmpne, func() { get("fallbacks").ops(op.Areturn) })
+	assign("getters", "fallbacks")
+	c.ops(op.Aload0, op.Iload1).own(mRead).ops(op.Areturn)
 }
 
 // get writes:

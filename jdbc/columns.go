@@ -40,7 +40,7 @@ func typeOf(code int32, name string) sqlType {
 
 // reading says how a column's values are read.
 type reading struct {
-	// The fallback takes the place of the getter if that throws. They are the same where that is an error.
+	// The fallback takes the place of the getter if that throws before it has given a value. They are the same where that is an error.
 	getter, fallback getter
 	scanType         reflect.Type
 	// convert, if not nil, has the last word on each value.

@@ -213,7 +213,7 @@ func (s *stmt) exec(k *call, p *prepared, r *result) error {
 	hasRows, err := j.execute(noCancel, p.statement)
 	for first := true; err == nil; first = false {
 		var n int64
-		if n, err = c.countResult(k, p, hasRows); err != nil || n == noMoreResults {
+		if n, err = s.countResult(k, p, hasRows); err != nil || n == noMoreResults {
 			break
 		}
 		r.affected, r.uncounted = r.affected+n, r.uncounted || n < 0
@@ -232,7 +232,8 @@ func (s *stmt) exec(k *call, p *prepared, r *result) error {
 const noMoreResults = -1
 
 // countResult returns how many rows the current result has, or has changed.
-func (c *conn) countResult(k *call, p *prepared, hasRows bool) (n int64, err error) {
+func (s *stmt) countResult(k *call, p *prepared, hasRows bool) (n int64, err error) {
+	c := s.c
 	if !hasRows {
 		count, err := c.java.getUpdateCount(noCancel, p.statement)
 		return int64(count), err
@@ -241,9 +242,12 @@ func (c *conn) countResult(k *call, p *prepared, hasRows bool) (n int64, err err
 	if err != nil {
 		return 0, err
 	}
-	for more := true; err == nil && more; err = cmp.Or(err, k.cancelled()) {
+	for more := true; err == nil && more; {
 		if more, err = c.java.next(noCancel, results); more {
-			n++
+			// A statement that writes may have committed already, so only the driver can say that it has stopped.
+			if n++; s.query {
+				err = k.cancelled()
+			}
 		}
 	}
 	return n, cmp.Or(err, c.dispose(results))

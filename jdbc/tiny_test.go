@@ -60,7 +60,7 @@ func TestTinyDriver(t *testing.T) {
 		"results": testResults, "transactions": testTransactions, "overlapping rows": testOverlappingRows,
 		"cancel": testCancel, "abandon": testAbandon, "abandon connecting": testAbandonConnecting,
 		"lock waits": testLockWaits, "lost connection": testLostConnection, "handles": testHandles,
-		"in a scope": testInScope,
+		"in a scope": testInScope, "cancel too late": testCancelTooLate, "fallback getters": testFallbackGetters,
 	} {
 		t.Run(name, func(t *testing.T) {
 			d.DB = sql.OpenDB(jdbc.Connector(vm, "jdbc:tiny:"))
@@ -251,6 +251,27 @@ func testCancel(t *testing.T, d tiny) {
 	d.cancelOnceWaiting(t, func(ctx context.Context) error { return errorOf(d.ExecContext(ctx, "wait")) })
 	d.awaitWaiters(t, 0)
 	same(t, query(t, d, "select 1"), numbered(1))
+}
+
+func testCancelTooLate(t *testing.T, d tiny) {
+	for _, text := range []string{"select 2 late", "returning 2"} {
+		d.cancelOnceWaiting(t, func(ctx context.Context) error {
+			result, err := d.ExecContext(ctx, text)
+			if err != nil || must(result.RowsAffected()) != 2 {
+				t.Errorf("%s has finished, but gives %v, %v", text, result, err)
+			}
+			return ctx.Err()
+		})
+	}
+}
+
+func testFallbackGetters(t *testing.T, d tiny) {
+	const other, decimal = "column 1111 ", "column 3 "
+	same(t, query(t, d, other+"null x 1"), [][]any{{nil}, {[]byte("x")}, {[]byte("1")}})
+	same(t, query(t, d, decimal+"1E+1 nan 1E+2"), [][]any{{"10"}, {"nan"}, {"100"}})
+	rows := must(d.Query(other + "1 x 2"))
+	same(t, readSet(rows), [][]any{{"1"}})
+	same(t, sqlError(t, rows.Err()).SQLState, "22018")
 }
 
 func testAbandon(t *testing.T, d tiny) {

@@ -10,6 +10,12 @@ import java.util.function.*;
 public class Service extends Unlisted {
     public static Object echo(Object o) { return o; }
     public static String type(Object o) { return o == null ? "null" : o.getClass().getSimpleName(); }
+    public static int twice(int n) { return 2 * n; }
+    public static void scale(int[] a, int by) { Arrays.setAll(a, i -> a[i] * by); }
+    public static void shift(long[] a, int by) { Arrays.setAll(a, i -> a[i] << by); }
+    public static String which(String s) { return s == null ? "no String" : s; }
+    public static String which(Integer n) { return "Integer"; }
+    public static boolean hasNull(String[] a) { return Arrays.asList(a).contains(null); }
     public static String name() { return System.getProperty("name"); }
     public static byte[] zeros(int n) { return new byte[n]; }
     public static void fill(byte[] bytes, int[][] rows) { Arrays.fill(bytes, (byte) -1); rows[1][0] = 7; }

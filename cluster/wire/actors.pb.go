@@ -102,6 +102,7 @@ const (
 	Array_INTEGER         Array_Type = 9 // Go's int
 	Array_STRING          Array_Type = 10
 	Array_NULLABLE_STRING Array_Type = 11
+	Array_UNSIGNED        Array_Type = 12 // Go's uint, uint32 or uint64
 )
 
 // Enum value maps for Array_Type.
@@ -119,6 +120,7 @@ var (
 		9:  "INTEGER",
 		10: "STRING",
 		11: "NULLABLE_STRING",
+		12: "UNSIGNED",
 	}
 	Array_Type_value = map[string]int32{
 		"OBJECT":          0,
@@ -133,6 +135,7 @@ var (
 		"INTEGER":         9,
 		"STRING":          10,
 		"NULLABLE_STRING": 11,
+		"UNSIGNED":        12,
 	}
 )
 
@@ -823,6 +826,8 @@ type Value struct {
 	//	*Value_Time
 	//	*Value_DurationNanos
 	//	*Value_BigInteger
+	//	*Value_Unsigned
+	//	*Value_NullString
 	Kind          isValue_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1009,6 +1014,24 @@ func (x *Value) GetBigInteger() *BigInteger {
 	return nil
 }
 
+func (x *Value) GetUnsigned() uint64 {
+	if x != nil {
+		if x, ok := x.Kind.(*Value_Unsigned); ok {
+			return x.Unsigned
+		}
+	}
+	return 0
+}
+
+func (x *Value) GetNullString() bool {
+	if x != nil {
+		if x, ok := x.Kind.(*Value_NullString); ok {
+			return x.NullString
+		}
+	}
+	return false
+}
+
 type isValue_Kind interface {
 	isValue_Kind()
 }
@@ -1077,6 +1100,14 @@ type Value_BigInteger struct {
 	BigInteger *BigInteger `protobuf:"bytes,16,opt,name=big_integer,json=bigInteger,proto3,oneof"`
 }
 
+type Value_Unsigned struct {
+	Unsigned uint64 `protobuf:"varint,17,opt,name=unsigned,proto3,oneof"` // Go's uint, uint32 or uint64: a long, or any integer that it fits
+}
+
+type Value_NullString struct {
+	NullString bool `protobuf:"varint,18,opt,name=null_string,json=nullString,proto3,oneof"` // a null that chooses an overload as a String does
+}
+
 func (*Value_Boolean) isValue_Kind() {}
 
 func (*Value_Byte) isValue_Kind() {}
@@ -1108,6 +1139,10 @@ func (*Value_Time) isValue_Kind() {}
 func (*Value_DurationNanos) isValue_Kind() {}
 
 func (*Value_BigInteger) isValue_Kind() {}
+
+func (*Value_Unsigned) isValue_Kind() {}
+
+func (*Value_NullString) isValue_Kind() {}
 
 type Handle struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2423,7 +2458,7 @@ const file_cluster_wire_actors_proto_rawDesc = "" +
 	"\fChangedEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\rR\x03key\x12*\n" +
 	"\x05value\x18\x02 \x01(\v2\x14.troupe.actors.ValueR\x05value:\x028\x01B\b\n" +
-	"\x06result\"\x96\x04\n" +
+	"\x06result\"\xd7\x04\n" +
 	"\x05Value\x12\x1a\n" +
 	"\aboolean\x18\x01 \x01(\bH\x00R\aboolean\x12\x14\n" +
 	"\x04byte\x18\x02 \x01(\x11H\x00R\x04byte\x12\x14\n" +
@@ -2442,16 +2477,19 @@ const file_cluster_wire_actors_proto_rawDesc = "" +
 	"\x04time\x18\x0e \x01(\v2\x13.troupe.actors.TimeH\x00R\x04time\x12'\n" +
 	"\x0eduration_nanos\x18\x0f \x01(\x12H\x00R\rdurationNanos\x12<\n" +
 	"\vbig_integer\x18\x10 \x01(\v2\x19.troupe.actors.BigIntegerH\x00R\n" +
-	"bigIntegerB\x06\n" +
+	"bigInteger\x12\x1c\n" +
+	"\bunsigned\x18\x11 \x01(\x04H\x00R\bunsigned\x12!\n" +
+	"\vnull_string\x18\x12 \x01(\bH\x00R\n" +
+	"nullStringB\x06\n" +
 	"\x04kind\"2\n" +
 	"\x06Handle\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x18\n" +
-	"\aclasses\x18\x02 \x03(\tR\aclasses\"\xb3\x02\n" +
+	"\aclasses\x18\x02 \x03(\tR\aclasses\"\xc1\x02\n" +
 	"\x05Array\x12-\n" +
 	"\x04type\x18\x01 \x01(\x0e2\x19.troupe.actors.Array.TypeR\x04type\x12\x18\n" +
 	"\anesting\x18\x02 \x01(\rR\anesting\x12\x16\n" +
 	"\x06packed\x18\x03 \x01(\fR\x06packed\x120\n" +
-	"\belements\x18\x04 \x03(\v2\x14.troupe.actors.ValueR\belements\"\x96\x01\n" +
+	"\belements\x18\x04 \x03(\v2\x14.troupe.actors.ValueR\belements\"\xa4\x01\n" +
 	"\x04Type\x12\n" +
 	"\n" +
 	"\x06OBJECT\x10\x00\x12\v\n" +
@@ -2468,7 +2506,8 @@ const file_cluster_wire_actors_proto_rawDesc = "" +
 	"\n" +
 	"\x06STRING\x10\n" +
 	"\x12\x13\n" +
-	"\x0fNULLABLE_STRING\x10\v\"]\n" +
+	"\x0fNULLABLE_STRING\x10\v\x12\f\n" +
+	"\bUNSIGNED\x10\f\"]\n" +
 	"\x03Map\x12(\n" +
 	"\x04keys\x18\x01 \x03(\v2\x14.troupe.actors.ValueR\x04keys\x12,\n" +
 	"\x06values\x18\x02 \x03(\v2\x14.troupe.actors.ValueR\x06values\"z\n" +
@@ -2715,6 +2754,8 @@ func file_cluster_wire_actors_proto_init() {
 		(*Value_Time)(nil),
 		(*Value_DurationNanos)(nil),
 		(*Value_BigInteger)(nil),
+		(*Value_Unsigned)(nil),
+		(*Value_NullString)(nil),
 	}
 	file_cluster_wire_actors_proto_msgTypes[12].OneofWrappers = []any{
 		(*Error_Code_)(nil),

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,6 +22,7 @@ import (
 
 // classPath is the contents of a class path. It lists the entries that manifests add too, in the order that the JDK searches them.
 // Each has a numbered folder to itself, so names cannot clash, and a manifest's relative paths lead to nothing.
+// A manifest that has absolute paths loses its Class-Path.
 type classPath struct {
 	fileSet
 	entries []string
@@ -109,8 +111,19 @@ func (p *classPath) addEntry(name string) error {
 	for i := 0; i < len(urls) && err == nil; i++ {
 		err = p.addReference(name, urls[i])
 	}
-	return err
+	if err != nil || !p.isRoot || !slices.ContainsFunc(urls, isAbsolute) {
+		return err
+	}
+	// The JDK would follow an absolute path where the bundle runs, before it came to the copy.
+	if isSigned(jar) {
+		p.warn("%s is signed, so the absolute paths in its Class-Path stay, and files there come before the bundle's", path.Base(name))
+	} else if p.files[first].contents, err = withoutClassPath(jar); err != nil {
+		return fmt.Errorf("%s: %w", path.Base(name), err)
+	}
+	return nil
 }
+
+func isAbsolute(reference string) bool { return path.IsAbs(strings.TrimPrefix(reference, "file:")) }
 
 // addReference adds what a jar's Class-Path names. Like the JDK, it passes over what is missing.
 func (p *classPath) addReference(jar, reference string) error {

@@ -13,6 +13,9 @@ import java.util.concurrent.atomic.*;
  * select N wide the same, with a megabyte in each
  * select N fail the same, and then an error
  * select N wait the same, and then a row that comes only with proceed(), or fails with cancel()
+ * select N late the same, and then the end, which comes only with cancel()
+ * returning N   rows 1 to N of an update that takes effect once it has had cancel()
+ * column T ...  a column of the type T, whose values are null, x (only getBytes works), nan (getObject fails) or a number
  * echo ? ? ...  one row, of the arguments
  * sets          2 rows, an update count, and 3 rows
  * insert N      an update count of N, and the keys 1 to N
@@ -61,6 +64,14 @@ public class Tiny {
             }
         } finally {
             waiting.decrementAndGet();
+        }
+    }
+
+    private static void awaitCancel(AtomicBoolean cancelled) throws Exception {
+        try {
+            await(cancelled);
+        } catch (SQLException tooLate) {
+            // The work is done.
         }
     }
 
@@ -116,7 +127,7 @@ public class Tiny {
 
     private static PreparedStatement statement(String sql, AtomicInteger inside, int born) throws SQLException {
         String[] words = sql.split(" ");
-        if (!Set.of("select", "echo", "sets", "insert", "wait", "stuck").contains(words[0])) throw new SQLSyntaxErrorException("no " + words[0], "42000", 17);
+        if (!Set.of("select", "returning", "column", "echo", "sets", "insert", "wait", "stuck").contains(words[0])) throw new SQLSyntaxErrorException("no " + words[0], "42000", 17);
         Object[] parameters = new Object[(int) sql.chars().filter(c -> c == '?').count()];
         int n = words.length > 1 && parameters.length == 0 ? Integer.parseInt(words[1]) : 1;
         String option = words.length > 2 ? words[2] : "";
@@ -136,7 +147,8 @@ public class Tiny {
                     if (born != generation) throw new SQLException("the connection is lost", "08006");
                     position.set(0);
                     if (words[0].equals("wait") || words[0].equals("stuck")) await(cancelled);
-                    return Set.of("select", "echo", "sets").contains(words[0]);
+                    if (words[0].equals("returning")) awaitCancel(cancelled);
+                    return Set.of("select", "returning", "column", "echo", "sets").contains(words[0]);
                 case "getMoreResults":
                     return position.incrementAndGet() == 2 && words[0].equals("sets");
                 case "getUpdateCount":
@@ -148,10 +160,12 @@ public class Tiny {
                         Object[] copy = parameters.clone();
                         return results(inside, 1, copy.length, row -> copy, () -> false);
                     }
+                    if (words[0].equals("column")) return column(inside, n, Arrays.copyOfRange(words, 2, words.length));
                     int count = words[0].equals("sets") ? 2 + position.get() / 2 : n;
                     return results(inside, count, 2, row -> new Object[] {row, option.equals("wide") ? "x".repeat(1 << 20) : "row " + row}, () -> {
                         if (option.equals("fail")) throw new SQLDataException("division by zero", "22012", 7);
                         if (option.equals("wait")) await(cancelled);
+                        if (option.equals("late")) awaitCancel(cancelled);
                         return false;
                     });
                 case "clearParameters":
@@ -160,6 +174,23 @@ public class Tiny {
             }
             parameters[(int) args[0] - 1] = args[1];
             return null;
+        });
+    }
+
+    private static ResultSet column(AtomicInteger inside, int type, String[] values) {
+        AtomicInteger row = new AtomicInteger(-1);
+        return resource(ResultSet.class, inside, (name, args) -> {
+            if (name.equals("next")) return row.incrementAndGet() < values.length;
+            if (name.equals("getMetaData")) return proxy(ResultSetMetaData.class, (m, a) -> switch (m) {
+                case "getColumnCount" -> 1;
+                case "getColumnType" -> type;
+                default -> throw new SQLFeatureNotSupportedException();
+            });
+            String value = values[row.get()];
+            if (value.equals("null")) return null;
+            if (name.equals("getBytes")) return value.getBytes();
+            if (value.equals("x") || value.equals("nan") && name.equals("getObject")) throw new SQLDataException("unreadable", "22018");
+            return name.equals("getObject") ? new java.math.BigDecimal(value) : value;
         });
     }
 
