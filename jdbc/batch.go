@@ -4,6 +4,7 @@ import (
 	"database/sql/driver"
 	"encoding/binary"
 	"math"
+	"sync/atomic"
 	"time"
 )
 
@@ -29,6 +30,10 @@ const (
 	getTime
 	// getNumberAsTimestamp is getTimestamp if getObject gives a number, and otherwise getObject.
 	getNumberAsTimestamp
+	// These come last. They make no object, and have no fallback.
+	getLong
+	getDouble
+	getBoolean
 )
 
 // tag starts each item of an encoded batch. Numbers are big-endian.
@@ -44,6 +49,33 @@ const (
 	tagBytes             // int32 length, bytes
 	tagTime              // int64 seconds from 1970 on the value's own clock, int32 nanoseconds, int32 seconds east of UTC
 )
+
+// batch is some rows. The decoded ones come first.
+type batch struct {
+	decoded []driver.Value
+	encoded []byte
+}
+
+func (b *batch) hasRows() bool { return len(b.decoded) > 0 || len(b.encoded) > 0 }
+
+// next removes the first row.
+func (b *batch) next(d *decoder, columns []column, to []driver.Value) {
+	if len(b.decoded) > 0 {
+		b.decoded = b.decoded[copy(to[:len(columns)], b.decoded):]
+	} else {
+		b.encoded = d.row(b.encoded, columns, to)
+	}
+}
+
+// decodeAhead decodes rows into room until that is full, or the batch is wanted.
+func (b *batch) decodeAhead(columns []column, room []driver.Value, wanted *atomic.Bool) {
+	var d decoder
+	encoded, used := b.encoded, 0
+	for n := len(columns); n > 0 && used+n <= len(room) && len(encoded) > 0 && !wanted.Load(); used += n {
+		encoded = d.row(encoded, columns, room[used:])
+	}
+	b.decoded, b.encoded = room[:used], encoded
+}
 
 // decoder reads what the class of batchclass.go has written.
 type decoder struct {

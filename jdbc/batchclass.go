@@ -45,22 +45,24 @@ var batchFields = []struct {
 
 // The class's methods.
 const (
-	mFill        = "fill(I)Z"
-	mTake        = "take()[B"
-	mTakeInto    = "takeInto(Ljava/nio/ByteBuffer;)I"
-	mStop        = "stop()V"
-	mNewCalendar = "newCalendar()Ljava/util/Calendar;"
-	mCalendar    = "calendar()Ljava/util/Calendar;"
-	mClear       = "clear()V"
-	mPutRow      = "putRow(I)V"
-	mRead        = "read(I)Ljava/lang/Object;"
-	mGet         = "get(II)Ljava/lang/Object;"
-	mPut         = "put(Ljava/lang/Object;)V"
-	mSimplify    = "simplify(Ljava/lang/Object;)Ljava/lang/Object;"
-	mPutBytes    = "putBytes([BI)V"
-	mPutTime     = "putTime(Ljava/time/LocalDateTime;I)V"
-	mBegin       = "begin(II)Ljava/nio/ByteBuffer;"
-	mGrow        = "grow(I)V"
+	mFill         = "fill(I)Z"
+	mTake         = "take()[B"
+	mTakeInto     = "takeInto(Ljava/nio/ByteBuffer;)I"
+	mStop         = "stop()V"
+	mNewCalendar  = "newCalendar()Ljava/util/Calendar;"
+	mCalendar     = "calendar()Ljava/util/Calendar;"
+	mClear        = "clear()V"
+	mPutRow       = "putRow(I)V"
+	mPutPrimitive = "putPrimitive(II)V"
+	mPutBits      = "putBits(IJ)V"
+	mRead         = "read(I)Ljava/lang/Object;"
+	mGet          = "get(II)Ljava/lang/Object;"
+	mPut          = "put(Ljava/lang/Object;)V"
+	mSimplify     = "simplify(Ljava/lang/Object;)Ljava/lang/Object;"
+	mPutBytes     = "putBytes([BI)V"
+	mPutTime      = "putTime(Ljava/time/LocalDateTime;I)V"
+	mBegin        = "begin(II)Ljava/nio/ByteBuffer;"
+	mGrow         = "grow(I)V"
 )
 
 func batchClassFile() []byte {
@@ -83,6 +85,8 @@ func batchClassFile() []byte {
 		{private, mCalendar, code.calendar},
 		{private | synchronized, mClear, code.clear},
 		{private, mPutRow, code.putRow},
+		{private, mPutPrimitive, code.putPrimitive},
+		{private, mPutBits, code.putBits},
 		{private, mRead, code.read},
 		{private, mGet, code.get},
 		{private, mPut, code.put},
@@ -191,14 +195,65 @@ func (c code) calendar() {
 
 // putRow writes:
 //
-//	void putRow(int i) { begin(tagRow, 0); for (; i < getters.length; i++) put(read(i)); }
+//	void putRow(int i) {
+//		begin(tagRow, 0);
+//		for (; i < getters.length; i++) {
+//			if (getters[i] >= getLong) putPrimitive(getters[i], i + 1);
+//			else put(read(i));
+//		}
+//	}
 func (c code) putRow() {
 	c.item(tagRow, 0).ops(op.Pop)
 	c.Repeat(op.Goto, func() {
 		c.ops(op.Iload1).load("getters").ops(op.Arraylength).Skip(op.IfIcmplt, func() { c.ops(op.Return) })
-		c.ops(op.Aload0, op.Aload0, op.Iload1).own(mRead).own(mPut)
+		getter := func() code { return c.load("getters").ops(op.Iload1, op.Iaload) }
+		getter().int(int(getLong)).Skip(op.IfIcmplt, func() {
+			c.ops(op.Aload0)
+			getter().ops(op.Iload1, op.Iconst1, op.Iadd).own(mPutPrimitive)
+		})
+		getter().int(int(getLong)).Skip(op.IfIcmpge, func() { c.ops(op.Aload0, op.Aload0, op.Iload1).own(mRead).own(mPut) })
 		c.ops(op.Iload1, op.Iconst1, op.Iadd, op.Istore1)
 	})
+}
+
+// putPrimitive writes:
+//
+//	void putPrimitive(int getter, int column) {
+//		if (getter == getLong) putBits(tagInt, results.getLong(column));
+//		else if (getter == getDouble) putBits(tagFloat, Double.doubleToRawLongBits(results.getDouble(column)));
+//		else if (results.getBoolean(column)) begin(tagBool, 1).put((byte) 1);
+//		else if (results.wasNull()) begin(tagNull, 0);
+//		else begin(tagBool, 1).put((byte) 0);
+//	}
+func (c code) putPrimitive() {
+	column := func() code { return c.load("results").ops(op.Iload2) }
+	number := func(g getter, t tag, bits func()) {
+		c.ops(op.Iload1).int(int(g)).Skip(op.IfIcmpne, func() {
+			c.ops(op.Aload0).int(int(t))
+			bits()
+			c.own(mPutBits).ops(op.Return)
+		})
+	}
+	number(getLong, tagInt, func() { column().results("getLong(I)J") })
+	number(getDouble, tagFloat, func() { column().results("getDouble(I)D").static("java.lang.Double", "doubleToRawLongBits(D)J") })
+	boolean := func(value op.Op) {
+		c.item(tagBool, 1).ops(value).virtual(bufferClass, "put(B)Ljava/nio/ByteBuffer;").ops(op.Return)
+	}
+	column().results("getBoolean(I)Z").Skip(op.Ifeq, func() { boolean(op.Iconst1) })
+	c.returnIfNull()
+	boolean(op.Iconst0)
+}
+
+// putBits writes:
+//
+//	void putBits(int tag, long bits) { if (bits == 0 && results.wasNull()) begin(tagNull, 0); else begin(tag, 8).putLong(bits); }
+func (c code) putBits() {
+	c.ops(op.Lload2, op.Lconst0, op.Lcmp).Skip(op.Ifne, c.returnIfNull)
+	c.ops(op.Aload0, op.Iload1).int(8).own(mBegin).ops(op.Lload2).virtual(bufferClass, "putLong(J)Ljava/nio/ByteBuffer;").ops(op.Return)
+}
+
+func (c code) returnIfNull() {
+	c.load("results").results("wasNull()Z").Skip(op.Ifeq, func() { c.item(tagNull, 0).ops(op.Return) })
 }
 
 // read writes the following. A driver that lacks a getter may throw anything, AbstractMethodError included.

@@ -40,7 +40,7 @@ func typeOf(code int32, name string) sqlType {
 
 // reading says how a column's values are read.
 type reading struct {
-	// The fallback takes the place of the getter if that throws before it has given a value. They are the same where that is an error.
+	// The fallback takes the place of the getter if that throws: see code.read. They are the same where that is an error.
 	getter, fallback getter
 	scanType         reflect.Type
 	// convert, if not nil, has the last word on each value.
@@ -82,6 +82,12 @@ func (t sqlType) reading() reading {
 		return only(getObject, reflect.TypeFor[any]())
 	}
 	return reading{getString, getBytes, stringType, nil}
+}
+
+// primitiveGetters has the getter that gives what getObject would, without the box.
+var primitiveGetters = map[string]getter{
+	"java.lang.Long": getLong, "java.lang.Integer": getLong, "java.lang.Short": getLong, "java.lang.Byte": getLong,
+	"java.lang.Double": getDouble, "java.lang.Boolean": getBoolean,
 }
 
 // onDayZero gives a time of day the date that time.Parse would.
@@ -133,6 +139,12 @@ func (c *conn) describe(results object) ([]column, error) {
 		col.typ, col.typeName = typeOf(code, name), strings.ToUpper(name)
 		if col.reading = col.typ.reading(); c.product == sqlite {
 			col.adaptToSQLite()
+		} else if col.getter == getObject && col.fallback == getObject && col.typ != typeNull {
+			// The type alone does not say that a primitive holds every value: a BIGINT may be unsigned, and a BIT a string of them.
+			class, _ := j.getColumnClassName(noCancel, meta, index)
+			if g, ok := primitiveGetters[class]; ok {
+				col.getter, col.fallback = g, g
+			}
 		}
 	}
 	return columns, nil

@@ -67,13 +67,13 @@ type methods struct {
 	getParameterTypeName func2[object, int32, string]
 
 	// ResultSet and ResultSetMetaData
-	next                                              func1[object, bool]
-	getString                                         func2[object, int32, *string]
-	getMetaData                                       func1[object, object]
-	getColumnCount                                    func1[object, int32]
-	getColumnLabel, getColumnTypeName                 func2[object, int32, string]
-	getColumnType, getPrecision, getScale, isNullable func2[object, int32, int32]
-	isAutoIncrement                                   func2[object, int32, bool]
+	next                                                  func1[object, bool]
+	getString                                             func2[object, int32, *string]
+	getMetaData                                           func1[object, object]
+	getColumnCount                                        func1[object, int32]
+	getColumnLabel, getColumnTypeName, getColumnClassName func2[object, int32, string]
+	getColumnType, getPrecision, getScale, isNullable     func2[object, int32, int32]
+	isAutoIncrement                                       func2[object, int32, bool]
 
 	// Values
 	newBigDecimal                                           func1[string, object]
@@ -172,6 +172,7 @@ func findMethods(ctx context.Context, vm *troupe.VM) (*methods, error) {
 	find2(f, &j.getColumnLabel, "getColumnLabel")
 	find2(f, &j.getColumnType, "getColumnType")
 	find2(f, &j.getColumnTypeName, "getColumnTypeName")
+	find2(f, &j.getColumnClassName, "getColumnClassName")
 	find2(f, &j.getPrecision, "getPrecision")
 	find2(f, &j.getScale, "getScale")
 	find2(f, &j.isNullable, "isNullable")

@@ -5,12 +5,14 @@ import (
 	"context"
 	"database/sql/driver"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"github.com/troupe-vm/troupe"
 )
 
-// Rows cross in batches. While the caller scans one batch, a fetch has Java fill the next.
+// Rows cross in batches. While the caller scans one batch, a fetch has Java fill the next. Scanning is
+// often the slower of the two, so the fetch of a large batch goes on to decode its rows until the caller wants them.
 //
 // The first batches are small, since the caller may want only one row. A caller that has waited for
 // firstPoll takes the rows that the batch has so far, so a row that is slow to come holds up no earlier one.
@@ -20,6 +22,8 @@ const (
 	// A batch ends with the row that brings it to its size, in bytes.
 	firstBatch, largestBatch = 1 << 10, 1 << 20
 	firstPoll, slowestPoll   = 2 * time.Millisecond, 50 * time.Millisecond
+	// mostDecoded is how many values a fetch may decode.
+	mostDecoded = 1 << 16
 )
 
 // rows is the results of one run of a statement.
@@ -34,9 +38,9 @@ type rows struct {
 	advanced  bool
 
 	decoder decoder
-	batch   []byte // the rows that are left of it
+	batch   batch // the rows that are left of it
 	// buffers takes the largest batches by turns, so that a long result makes less work for Go's collector.
-	buffers [2][]byte
+	buffers [2]buffer
 	fetch   *fetch // nil unless one has been started and not collected
 	size    int32  // of the last batch
 	end     error  // what comes after the batch, unless that is more rows
@@ -58,11 +62,15 @@ type resultSet struct {
 	columns          []column
 }
 
+// buffer is room for a batch.
+type buffer batch
+
 // fetch is the call that makes one batch.
 type fetch struct {
 	*call
-	batch []byte
-	more  bool
+	batch  batch
+	more   bool
+	wanted atomic.Bool // the caller is waiting for the batch
 }
 
 func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
@@ -136,11 +144,11 @@ func (c *conn) closeSet(set *resultSet) error {
 
 func (r *rows) enterFollowing() {
 	r.set, r.following, r.advanced = r.following, nil, !r.s.c.hasMultipleResults
-	r.batch, r.size, r.end, r.told = nil, 0, nil, false
+	r.batch, r.size, r.end, r.told = batch{}, 0, nil, false
 }
 
 func (r *rows) Next(row []driver.Value) error {
-	for len(r.batch) == 0 {
+	for !r.batch.hasRows() {
 		if r.end != nil {
 			if r.end == io.EOF { //nolint:errorlint // an exception that wraps it is not the end
 				r.end = cmp.Or(r.advance(), io.EOF)
@@ -150,7 +158,7 @@ func (r *rows) Next(row []driver.Value) error {
 		}
 		r.end = r.nextBatch()
 	}
-	r.batch = r.decoder.row(r.batch, r.set.columns, row)
+	r.batch.next(&r.decoder, r.set.columns, row)
 	return nil
 }
 
@@ -162,6 +170,7 @@ func (r *rows) nextBatch() (err error) {
 		}
 	}
 	f := r.fetch
+	f.wanted.Store(true)
 	for delay := firstPoll; !f.isSettled(); delay = min(2*delay, slowestPoll) {
 		select {
 		case <-f.settled:
@@ -169,7 +178,7 @@ func (r *rows) nextBatch() (err error) {
 			if f.cancelled() != nil {
 				continue // the other thread may be held up in Statement.cancel
 			}
-			if r.batch, err = r.s.c.java.take(r.s.c.aside, r.set.batcher); err != nil || len(r.batch) > 0 {
+			if r.batch.encoded, err = r.s.c.java.take(r.s.c.aside, r.set.batcher); err != nil || r.batch.hasRows() {
 				return err
 			}
 		}
@@ -194,15 +203,15 @@ func (r *rows) startFetch() error {
 		return err
 	}
 	r.size = min(max(4*r.size, firstBatch), largestBatch)
-	f, batcher, size := new(fetch), r.set.batcher, r.size
+	f, batcher, columns, size := new(fetch), r.set.batcher, r.set.columns, r.size
 	hurry := func() { _, _ = j.stop(c.aside, batcher) } // it fails only if the rows have been closed
 	r.fetch = f
-	var buffer []byte
+	var room buffer
 	if size == largestBatch {
-		if buffer = r.buffers[0]; buffer == nil {
-			buffer = make([]byte, largestBatch+largestBatch/8)
+		if room = r.buffers[0]; room.encoded == nil {
+			room = buffer{make([]driver.Value, mostDecoded), make([]byte, largestBatch+largestBatch/8)}
 		}
-		r.buffers = [...][]byte{r.buffers[1], buffer}
+		r.buffers = [...]buffer{r.buffers[1], room}
 	}
 	f.call = c.start(r.ctx, hurry, func(k *call) error {
 		failure := k.using(r.p, func() (err error) {
@@ -210,7 +219,10 @@ func (r *rows) startFetch() error {
 			return err
 		})
 		var err error
-		f.batch, err = j.takeAll(batcher, buffer)
+		// The room keeps what is decoded into it, so that must not be a large object.
+		if f.batch.encoded, err = j.takeAll(batcher, room.encoded); len(f.batch.encoded) <= len(room.encoded) {
+			f.batch.decodeAhead(columns, room.decoded, &f.wanted)
+		}
 		return cmp.Or(failure, err)
 	})
 	return nil
@@ -239,7 +251,7 @@ func (r *rows) endFetch(closing bool) error {
 		go f.interrupt()
 	}
 	<-f.settled
-	if f.abandoned || f.interrupted || len(f.batch) > 0 {
+	if f.abandoned || f.interrupted || f.batch.hasRows() {
 		return nil
 	}
 	return f.err
@@ -288,7 +300,7 @@ func (r *rows) Close() error {
 	c := r.s.c
 	r.end = cmp.Or(r.endFetch(true), r.end)
 	unread := r.end
-	if r.told || len(r.batch) > 0 || !threw(unread) {
+	if r.told || r.batch.hasRows() || !threw(unread) {
 		unread = nil
 	}
 	c.openRows--
