@@ -776,11 +776,11 @@ var classes = [...]Class{
 	{"java/util/concurrent/DelayScheduler", []Member{
 		{Method, "run", "()V"},
 	}},
+	{"java/util/concurrent/ForkJoinPool", nil},
+	{"java/util/concurrent/Semaphore", nil},
 	{"java/util/concurrent/locks/AbstractOwnableSynchronizer", []Member{
 		{Field, "exclusiveOwnerThread", "Ljava/lang/Thread;"},
 	}},
-	{"java/util/concurrent/ForkJoinPool", nil},
-	{"java/util/concurrent/Semaphore", nil},
 	{"java/util/concurrent/locks/AbstractQueuedLongSynchronizer", nil},
 	{"java/util/concurrent/locks/AbstractQueuedSynchronizer", nil},
 	{"java/util/concurrent/locks/LockSupport", nil},
