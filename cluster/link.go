@@ -20,7 +20,7 @@ func (r route) gateway() *actor.PID { return actor.NewPID(r.address, ownActors+g
 func gatewayName(kind string) string { return "vm/" + validText(kind) }
 
 // link is the caller's end of one session with a VM. It is opening until the first reply, then
-// open, and then closed for good. The next session has a new link, so no reply or handle can outlive its own.
+// open, and then closed for good. Reconnecting makes a new link, so no reply or handle can outlive its own.
 //
 // As an actor it is the session's caller: it watches the gateway, and decodes what that sends for the
 // dispatcher. Only the dispatcher uses the fields after route.
